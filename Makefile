@@ -1,0 +1,68 @@
+# `make help` lists the targets.
+
+VERSION := 0.1.0
+BUILD   := build
+
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 2) --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+CFLAGS ?= -O2 -g
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSIFT_VERSION='"$(VERSION)"' -iquote .
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	$(if $(WERROR),-Werror)
+# Each event passes through several small modules, so inlining across them is worth a fifth of the time.
+LTO      ?= -flto=auto
+LDLIBS   += -lzstd -lsqlite3 -lm -pthread
+
+LAYERS  := reader decode sched export tools
+SOURCES := $(filter-out tools/main.c,$(sort $(shell find $(LAYERS) -name '*.c')))
+objects  = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
+say      = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
+
+.PHONY: all help deps dev-deps demo lint format clean
+
+all: $(BUILD)/perfsift ## build build/perfsift
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile tests/tests.mk | expand -t 16
+
+# In `make deps demo`, nothing may start before the packages are in.
+AFTER_DEPS := $(filter deps dev-deps,$(MAKECMDGOALS))
+
+deps: ## install the packages that the build and `make check` need
+	@tools/install-deps build
+
+dev-deps: | $(filter deps,$(MAKECMDGOALS)) ## install the packages that lint and bench need too
+	@tools/install-deps dev
+
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,CC,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LTO) -MMD -MP -c -o $@ $<
+
+$(BUILD)/perfsift: $(call objects,obj,$(SOURCES) tools/main.c)
+	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+demo: $(BUILD)/perfsift ## report scheduler latency on a real recording
+	$(BUILD)/perfsift sched latency -i tests/fixtures/sched-4cpu.data
+
+include tests/tests.mk
+
+C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
+SCRIPTS := .ci/run $(shell grep -rlI '^#!.*sh$$' tools tests)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,TIDY,$<) clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) >$@ 2>&1 || { cat $@; false; }
+
+lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) ## run clang-tidy, clang-format and shellcheck
+	$(call say,STYLE,'C files') clang-format --dry-run --Werror $(C_FILES)
+	$(call say,SHELL,scripts) shellcheck -x $(SCRIPTS)
+
+format: ## lay out the C files as lint wants them
+	clang-format -i $(C_FILES)
+
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,10 @@
+/* The whole program as a function, so that tests can run commands in process. */
+#pragma once
+
+/* File descriptors that stand for standard input, output and error. They are left open. */
+struct sift_io {
+	int in, out, err;
+};
+
+/* Runs the command line @argv and returns its exit status. Frees all that it allocates; never exits. */
+int sift_main(int argc, char **argv, const struct sift_io *io);
