@@ -1,0 +1,88 @@
+#include "reader/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After a failed call: is it worth making again? */
+static bool can_retry(int fd, short events)
+{
+	if (errno == EAGAIN)
+		return poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1) >= 0 || errno == EINTR;
+	return errno == EINTR;
+}
+
+ssize_t sift_read_some(int fd, void *buffer, size_t size)
+{
+	ssize_t got;
+
+	do
+		got = read(fd, buffer, size);
+	while (got < 0 && can_retry(fd, POLLIN));
+	return got;
+}
+
+bool sift_read_at(int fd, void *buffer, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(fd, (char *)buffer + done, size - done, offset + done);
+
+		if (got == 0)
+			errno = EIO;
+		if (got > 0)
+			done += got;
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+bool sift_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put = write(fd, (const char *)bytes + done, size - done);
+
+		if (put >= 0)
+			done += put;
+		else if (!can_retry(fd, POLLOUT))
+			return false;
+	}
+	return true;
+}
+
+static const char *temp_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
+static int temp_failure(struct sift_error *err)
+{
+	return sift_fail(err, SIFT_IO,
+			 "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+			 temp_folder(), strerror(errno));
+}
+
+int sift_temp_open(struct sift_error *err)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof path, "%s/perfsift-XXXXXX", temp_folder());
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return temp_failure(err);
+	unlink(path);
+	return fd;
+}
+
+int sift_temp_write(int fd, const void *bytes, size_t size, struct sift_error *err)
+{
+	return sift_write_all(fd, bytes, size) ? 0 : temp_failure(err);
+}

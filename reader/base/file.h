@@ -1,0 +1,17 @@
+/* File descriptors: reads and writes that see the job through, and nameless temporary files. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "reader/base/error.h"
+
+/* As read(), but waits out signals and descriptors that do not block. */
+ssize_t sift_read_some(int fd, void *buffer, size_t size);
+/* Both give false, with errno set, unless all @size bytes were moved. */
+bool sift_read_at(int fd, void *buffer, size_t size, uint64_t offset);
+bool sift_write_all(int fd, const void *bytes, size_t size);
+
+/* Opens a file in $TMPDIR that vanishes when it is closed. Returns its descriptor, or -1. */
+int sift_temp_open(struct sift_error *err);
+/* Appends to such a file. */
+int sift_temp_write(int fd, const void *bytes, size_t size, struct sift_error *err);

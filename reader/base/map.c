@@ -1,0 +1,49 @@
+#include "reader/base/map.h"
+
+#include "reader/base/alloc.h"
+
+static bool grow(struct sift_map *map)
+{
+	struct sift_map bigger = { .len = map->len, .cap = map->cap ? 2 * map->cap : 16 };
+
+	bigger.slots = sift_zalloc(bigger.cap, sizeof *bigger.slots);
+	if (!bigger.slots)
+		return false;
+	sift_map_each(slot, map)
+		*sift_map_probe(&bigger, slot->key) = *slot;
+	sift_free(map->slots);
+	*map = bigger;
+	return true;
+}
+
+bool sift_map_put(struct sift_map *map, uint64_t key, void *value)
+{
+	struct sift_map_slot *slot;
+
+	if (2 * (map->len + 1) > map->cap && !grow(map))
+		return false;
+	slot = sift_map_probe(map, key);
+	map->len += !slot->value;
+	*slot = (struct sift_map_slot){ key, value };
+	return true;
+}
+
+void sift_map_free(struct sift_map *map)
+{
+	sift_free(map->slots);
+	*map = (struct sift_map){ 0 };
+}
+
+uint64_t sift_hash_bytes(const void *bytes, size_t len)
+{
+	const char *at = bytes;
+	uint64_t hash = sift_hash_mix(1, len), word;
+
+	for (; len >= sizeof word; at += sizeof word, len -= sizeof word) {
+		memcpy(&word, at, sizeof word);
+		hash = sift_hash_mix(hash, word);
+	}
+	for (word = 0; len; len--)
+		word = word << 8 | (uint8_t)*at++;
+	return sift_hash_mix(hash, word);
+}

@@ -1,0 +1,49 @@
+/* A hash map from u64 to a pointer that is never NULL. All zeros is empty. It does not own the values. */
+#pragma once
+
+#include "reader/base/util.h"
+
+struct sift_map_slot {
+	uint64_t key;
+	void *value;
+};
+
+struct sift_map {
+	struct sift_map_slot *slots;
+	size_t len, cap; /* cap is a power of two, and at least twice len */
+};
+
+/* The slot that holds @key, or the empty one that would. The map must have slots. */
+static inline struct sift_map_slot *sift_map_probe(const struct sift_map *map, uint64_t key)
+{
+	size_t mask = map->cap - 1;
+	/* Fibonacci hashing: the top bits of the product spread runs of ids and of addresses evenly. */
+	size_t i = (key * UINT64_C(0x9e3779b97f4a7c15)) >> __builtin_clzll(mask);
+
+	while (sift_unlikely(map->slots[i].key != key && map->slots[i].value))
+		i = (i + 1) & mask;
+	return &map->slots[i];
+}
+
+static inline void *sift_map_get(const struct sift_map *map, uint64_t key)
+{
+	return map->slots ? sift_map_probe(map, key)->value : NULL;
+}
+
+/* Adds or replaces. False when out of memory. */
+bool sift_map_put(struct sift_map *map, uint64_t key, void *value);
+void sift_map_free(struct sift_map *map);
+
+/* Declares @slot, and points it to each entry in no useful order. */
+#define sift_map_each(slot, map)                                                                          \
+	for (struct sift_map_slot *(slot) = (map)->slots; (slot) && (slot) < (map)->slots + (map)->cap; (slot)++) \
+		if ((slot)->value)
+
+/* One key out of two numbers. Distinct pairs can collide. */
+static inline uint64_t sift_hash_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);
+	return hash ^ hash >> 32;
+}
+
+uint64_t sift_hash_bytes(const void *bytes, size_t len);

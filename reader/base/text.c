@@ -1,0 +1,78 @@
+#include "reader/base/text.h"
+
+static void advance(struct sift_text *text, size_t len)
+{
+	text->at += len;
+	text->len -= len;
+}
+
+bool sift_text_skip(struct sift_text *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	if (len > text->len || memcmp(text->at, prefix, len) != 0)
+		return false;
+	advance(text, len);
+	return true;
+}
+
+bool sift_text_seek(struct sift_text *text, const char *needle)
+{
+	size_t len = strlen(needle);
+	const char *found = text->len ? memmem(text->at, text->len, needle, len) : NULL;
+
+	if (found)
+		advance(text, found - text->at + len);
+	return found;
+}
+
+bool sift_text_contains(struct sift_text text, const char *needle)
+{
+	return sift_text_seek(&text, needle);
+}
+
+struct sift_text sift_text_split(struct sift_text *text, char separator)
+{
+	const char *found = memchr(text->at, separator, text->len);
+	struct sift_text head = { text->at, found ? (size_t)(found - text->at) : text->len };
+
+	advance(text, head.len + !!found);
+	return head;
+}
+
+static bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+struct sift_text sift_text_trim(struct sift_text text)
+{
+	while (text.len && is_space(*text.at))
+		advance(&text, 1);
+	while (text.len && is_space(text.at[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+static unsigned digit_value(char c)
+{
+	char lower = c | 0x20;
+
+	if (sift_is_digit(c))
+		return c - '0';
+	return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : 16;
+}
+
+bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value)
+{
+	size_t used = 0;
+
+	if (sift_text_skip(text, "0x") || sift_text_skip(text, "0X"))
+		base = 16;
+	for (*value = 0; used < text->len && digit_value(text->at[used]) < base; used++)
+		if (__builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit_value(text->at[used]), value))
+			return false;
+	advance(text, used);
+	return used;
+}

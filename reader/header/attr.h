@@ -1,0 +1,45 @@
+/* One recorded event: its perf_event_attr, its name, and where its records keep their common fields. */
+#pragma once
+
+#include "reader/abi.h"
+#include "reader/base/cursor.h"
+#include "reader/base/tree.h"
+
+#define SIFT_ATTR_MIN_SIZE 64
+
+/*
+ * Where the fields that identify a record are, or 0 for one that is absent. In a sample the offsets count from
+ * the record's start. Other records keep these fields in a trailer, and the offsets count back from their end.
+ */
+struct sift_stamp_layout {
+	uint8_t tid, time, id, stream_id, cpu;
+	uint8_t size; /* of the trailer; or of a sample, up to its first field of varying size */
+};
+
+struct sift_attr {
+	uint64_t sample_type;
+	struct sift_stamp_layout in_sample, in_trailer;
+	uint8_t ip_at, addr_at, period_at; /* as in_sample */
+
+	uint32_t index; /* among the recording's events */
+	const char *name;
+	bool named; /* by the recording, rather than by us from the type and config */
+	const struct sift_tracepoint *tracepoint; /* NULL unless it is one and its format is known */
+	bool format_is_lent;
+
+	/* As in the kernel's struct, with zeros for fields newer than the file. */
+	uint64_t type, size, config, sample_period, read_format, flags;
+	uint64_t wakeup_events, bp_type, config1, config2, branch_sample_type;
+	uint64_t sample_regs_user, sample_stack_user, clockid, sample_regs_intr;
+	uint64_t aux_watermark, sample_max_stack, aux_sample_size, aux_action, sig_data, config3, config4;
+};
+
+/* Reads an attr that fills the cursor, and works out its layouts. */
+void sift_attr_read(struct sift_attr *attr, struct sift_cursor c);
+
+/* The attr's fields that are not zero, as an object, with bit masks spelt out. */
+struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_tree *tree);
+
+/* The name that perf gives an event of this type and config, such as "cycles:u". @pmu may be empty. */
+const char *sift_attr_generic_name(const struct sift_attr *attr, struct sift_text pmu,
+				   struct sift_arena *arena);

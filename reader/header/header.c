@@ -1,0 +1,161 @@
+#include "reader/header/header.h"
+
+#include <inttypes.h>
+
+#include "reader/header/feature.h"
+#include "reader/limits.h"
+
+/* Keeps what all attrs agree on. Ids can be used only if they are in the same place in every event. */
+static void share_layout(struct sift_header *header, const struct sift_attr *attr)
+{
+	const struct sift_attr *first = header->attrs.at[0];
+	const struct sift_stamp_layout *layout = &attr->in_sample;
+
+	if (attr == first) {
+		header->shared_layout = layout->time && layout->cpu ? layout : NULL;
+		return;
+	}
+	if (attr->index == 1) {
+		header->sample_id_at = first->in_sample.id;
+		header->trailer_id_at = first->in_trailer.id;
+	}
+	if (layout->id != header->sample_id_at)
+		header->sample_id_at = 0;
+	if (attr->in_trailer.id != header->trailer_id_at)
+		header->trailer_id_at = 0;
+	if (layout->time != first->in_sample.time || layout->cpu != first->in_sample.cpu)
+		header->shared_layout = NULL;
+}
+
+int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,
+		       uint32_t position, struct sift_error *err)
+{
+	struct sift_event_id *entry = sift_arena_new(&header->tree.arena, *entry);
+
+	if (!entry || !sift_map_put(&header->ids, id, entry))
+		return sift_no_memory(err);
+	*entry = (struct sift_event_id){ attr, position };
+	return 0;
+}
+
+int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, struct sift_cursor ids,
+			 struct sift_error *err)
+{
+	struct sift_attr *attr;
+
+	if (header->attrs.len == SIFT_MAX_EVENTS)
+		return sift_fail(err, SIFT_BAD_INPUT, "%s has more than %d events, which is the limit",
+				 header->name, SIFT_MAX_EVENTS);
+	attr = sift_arena_new(&header->tree.arena, *attr);
+	if (!attr || !sift_vec_push(&header->attrs, attr))
+		return sift_no_memory(err);
+	sift_attr_read(attr, bytes);
+	attr->index = header->attrs.len - 1;
+	share_layout(header, attr);
+	header->stale = true;
+	for (uint32_t position = 0; ids.left >= 8; position++)
+		if (sift_header_add_id(header, attr, sift_take_u64(&ids), position, err) < 0)
+			return -1;
+	return 0;
+}
+
+int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, uint64_t offset,
+			    struct sift_error *err)
+{
+	int sound = sift_tracing_read(&header->tracing, data);
+
+	header->stale = true;
+	if (sound)
+		return sound < 0 ? sift_no_memory(err) : 0;
+	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
+				"%s: the tracing data at offset %" PRIu64
+				" is damaged, so some tracepoints cannot be decoded",
+				header->name, offset);
+}
+
+int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
+			    struct sift_error *err)
+{
+	struct sift_cursor c = sift_cursor_over(bytes, header->swap);
+	uint64_t cpus = sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "available").u;
+	struct sift_value value;
+
+	if (id < SIFT_FEATURE_LIMIT)
+		header->features[id] = (struct sift_feature){ .present = true, .bytes = bytes };
+	if (!sift_feature_name(id)) {
+		header->health->unknown_features++;
+		return 0;
+	}
+	/* perf leaves a feature empty when it has nothing to say. */
+	if (!bytes.len)
+		return 0;
+	if (id == SIFT_FEATURE_TRACING_DATA)
+		return sift_header_add_tracing(header, bytes, offset, err);
+	if (sift_feature_is_opaque(id) || bytes.len > SIFT_MAX_FEATURE_BYTES)
+		return 0;
+
+	value = sift_feature_read(id, &c, cpus, &header->tree);
+	if (header->tree.failed)
+		return sift_no_memory(err);
+	if (c.overrun)
+		return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
+					"%s: the %s feature at offset %" PRIu64 " is damaged, and was left out",
+					header->name, sift_feature_name(id), offset);
+	header->features[id].value = value;
+	header->stale = true;
+	return 0;
+}
+
+int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, struct sift_text name,
+			  struct sift_error *err)
+{
+	const char *copy = sift_arena_text(&header->tree.arena, name);
+
+	if (!copy)
+		return sift_no_memory(err);
+	attr->name = copy;
+	attr->named = true;
+	header->stale = true;
+	return 0;
+}
+
+void sift_header_free(struct sift_header *header)
+{
+	sift_vec_free(&header->attrs);
+	sift_vec_free(&header->pieces);
+	sift_map_free(&header->ids);
+	sift_tracing_free(&header->tracing);
+	sift_tracing_free(&header->lent);
+	sift_tree_free(&header->tree);
+}
+
+bool sift_header_clock_offset(const struct sift_header *header, int64_t *offset_ns)
+{
+	struct sift_value clock = sift_header_feature(header, SIFT_FEATURE_CLOCK_DATA);
+
+	*offset_ns = sift_member(clock, "wall_clock_ns").u - sift_member(clock, "time_ns").u;
+	return clock.kind != SIFT_NULL;
+}
+
+const struct sift_attr *sift_header_find_event(const struct sift_header *header, const char *name)
+{
+	sift_vec_each(attr, &header->attrs) {
+		struct sift_text rest = sift_text_of((*attr)->name);
+
+		if (sift_text_skip(&rest, name) && (!rest.len || *rest.at == ':' || *rest.at == '/'))
+			return *attr;
+	}
+	return NULL;
+}
+
+void sift_header_list_events(const struct sift_header *header, struct sift_error *err)
+{
+	size_t shown = sift_min(header->attrs.len, 6);
+
+	if (!shown)
+		sift_error_append(err, "no events");
+	for (size_t i = 0; i < shown; i++)
+		sift_error_append(err, "%s%.80s", i ? ", " : "", header->attrs.at[i]->name);
+	if (shown < header->attrs.len)
+		sift_error_append(err, " and %zu more", header->attrs.len - shown);
+}

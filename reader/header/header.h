@@ -1,0 +1,81 @@
+/*
+ * What a recording says about itself: its events, its machine, its tracepoint formats. A file has all this at
+ * known places (file_header.h); a pipe sends it as records (header_records.h). Both end up here.
+ */
+#pragma once
+
+#include "reader/base/map.h"
+#include "reader/header/attr.h"
+#include "reader/header/tracepoint.h"
+#include "reader/health.h"
+
+/* One opened counter of an event: there is one for each CPU or thread that the recorder watched. */
+struct sift_event_id {
+	const struct sift_attr *attr;
+	uint32_t position; /* among the event's ids; the ids that share a ring buffer have the same */
+};
+
+struct sift_feature {
+	bool present;
+	struct sift_bytes bytes;
+	struct sift_value value; /* null if the feature is opaque, unknown or damaged */
+};
+
+struct sift_header {
+	const char *name; /* of the input, for messages */
+	struct sift_health *health;
+	bool swap, is_pipe;
+
+	SIFT_VEC(struct sift_attr *) attrs;
+	struct sift_map ids; /* to struct sift_event_id */
+	/* Where every event keeps its id, as in struct sift_stamp_layout; 0 if that cannot tell them apart. */
+	uint8_t sample_id_at, trailer_id_at;
+	/* Set if all samples have their time and CPU in these places, so that no look-up is needed. */
+	const struct sift_stamp_layout *shared_layout;
+
+	struct sift_feature features[SIFT_FEATURE_LIMIT];
+	struct sift_tracing tracing;
+	struct sift_tracing lent; /* another recording's formats, for tracepoints that have none of their own */
+
+	bool stale; /* the attrs' names and formats await sift_header_settle() */
+	SIFT_VEC(uint8_t) pieces; /* of a record that simpleperf split */
+	struct sift_tree tree;	  /* owns all that lives as long as the header */
+};
+
+/* These return 0 or -1. A part that makes no sense is no error: it is noted as a flaw, at @offset. */
+
+/* Adds an event, given its attr and its array of ids. */
+int sift_header_add_attr(struct sift_header *header, struct sift_cursor attr, struct sift_cursor ids,
+			 struct sift_error *err);
+int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,
+		       uint32_t position, struct sift_error *err);
+/* @bytes must live as long as the header. */
+int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
+			    struct sift_error *err);
+int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, uint64_t offset,
+			    struct sift_error *err);
+int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, struct sift_text name,
+			  struct sift_error *err);
+/* Gives each attr its name and format. The parts may have come in any order. */
+int sift_header_settle(struct sift_header *header, struct sift_error *err);
+void sift_header_free(struct sift_header *header);
+
+static inline struct sift_value sift_header_feature(const struct sift_header *header, enum sift_feature_id id)
+{
+	return header->features[id].value;
+}
+
+/* The text of a feature such as the host name; empty if absent. */
+static inline struct sift_text sift_header_text(const struct sift_header *header, enum sift_feature_id id)
+{
+	return sift_value_text(sift_header_feature(header, id));
+}
+
+/* What to add to a trace time to get nanoseconds since 1970. False if the recording has no clock data. */
+bool sift_header_clock_offset(const struct sift_header *header, int64_t *offset_ns);
+
+/* The event with this name, ignoring any modifiers after it; NULL if there is none. */
+const struct sift_attr *sift_header_find_event(const struct sift_header *header, const char *name);
+
+/* Appends the events' names to @err, for a message that says what the recording holds. */
+void sift_header_list_events(const struct sift_header *header, struct sift_error *err);

@@ -1,0 +1,49 @@
+/* How much of a recording there was, and how far it can be trusted. The counts grow as it is read. */
+#pragma once
+
+#include "reader/base/error.h"
+#include "reader/base/vec.h"
+
+enum sift_flaw_kind {
+	SIFT_FLAW_CUT,	      /* the input ends too soon */
+	SIFT_FLAW_UNFINISHED, /* the recorder never wrote the final header */
+	SIFT_FLAW_GARBAGE,    /* bytes that are no record ended the reading of a file */
+	SIFT_FLAW_HEADER,     /* a part of the header makes no sense, and was left out */
+	SIFT_FLAW_RECORD,     /* likewise a record; only the first is noted */
+};
+
+/* Something that could not be read. */
+struct sift_flaw {
+	enum sift_flaw_kind kind;
+	uint64_t offset;
+	char text[512]; /* a whole sentence, which names the file */
+};
+
+struct sift_health {
+	uint64_t records, samples;
+	uint64_t start_ns, end_ns; /* of samples and context switches, or else of all records; 0 if none */
+
+	uint64_t lost_records; /* the sum of the LOST records' counts */
+	uint64_t gaps;	       /* the number of LOST records */
+	uint64_t lost_samples; /* other losses: in the PMU, or after a buffer's last record */
+	uint64_t lost_aux;     /* times that AUX trace data was dropped */
+	uint64_t throttles;
+
+	uint64_t late_records; /* delivered after a newer record */
+	uint64_t late_gaps;    /* announced after records from within them */
+	uint64_t bad_records;  /* skipped because their fields do not fit them */
+	uint64_t unknown_records, unknown_features;
+
+	bool truncated; /* some of the recording is missing or was not reached */
+	bool compressed;
+	SIFT_VEC(struct sift_flaw) flaws;
+};
+
+/* Notes a flaw. Returns 0, or -1 when out of memory. */
+SIFT_COLD SIFT_PRINTF(5) int sift_health_note(struct sift_health *health, struct sift_error *err,
+					      enum sift_flaw_kind kind, uint64_t offset, const char *format,
+					      ...);
+const char *sift_flaw_name(enum sift_flaw_kind kind);
+
+/* Whether results can be taken at face value. `--strict` fails when they cannot. */
+bool sift_health_is_sound(const struct sift_health *health);

@@ -1,0 +1,115 @@
+#include "reader/input/census.h"
+
+#include "reader/header/header_records.h"
+#include "reader/record/describe.h"
+
+#define AUX_TRUNCATED 1
+
+static uint64_t word_of(const struct sift_header *header, const struct sift_frame *frame, unsigned index)
+{
+	struct sift_cursor body = sift_frame_body(frame, header->swap);
+
+	sift_take_words(&body, index);
+	return sift_take_u64(&body);
+}
+
+/* A count from a file can be anything, and a sum that wrapped would hide the loss. */
+static void add_count(uint64_t *sum, uint64_t count)
+{
+	*sum = sift_min(*sum + sift_min(count, INT64_MAX), INT64_MAX);
+}
+
+/* The ring buffer that a record came through: its CPU's or, if it names none, the one that its id shows. */
+static size_t buffer_of(const struct sift_header *header, const struct sift_frame *frame, int32_t cpu)
+{
+	const struct sift_event_id *id;
+
+	if (cpu >= 0)
+		return cpu;
+	id = frame->type == SIFT_RECORD_LOST ? sift_map_get(&header->ids, word_of(header, frame, 0))
+					     : sift_record_id(header, frame);
+	return id ? sift_min(id->position, SIFT_MAX_CPUS) : 0;
+}
+
+static int add_gap(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
+		   uint64_t latest, struct sift_error *err)
+{
+	struct sift_health *health = census->header->health;
+	/* Without sample_id_all it has no time, and the best guess is that of the newest record. */
+	uint64_t end_ns = stamp.time ? stamp.time : census->activity.last;
+	struct sift_found_gap found = {
+		.start_ns = sift_min(latest, end_ns),
+		.cpu = stamp.cpu,
+		.gap = { .end_ns = end_ns, .lost = word_of(census->header, frame, 1) },
+	};
+
+	health->gaps++;
+	add_count(&health->lost_records, found.gap.lost);
+	return sift_vec_push(&census->gaps, found) ? 0 : sift_no_memory(err);
+}
+
+static void count(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp)
+{
+	const struct sift_header *header = census->header;
+	struct sift_health *health = header->health;
+
+	switch (frame->type) {
+	case SIFT_RECORD_SAMPLE:
+		health->samples++;
+		/* fall through */
+	case SIFT_RECORD_SWITCH:
+	case SIFT_RECORD_SWITCH_CPU_WIDE:
+		sift_time_range_add(&census->activity, stamp.time);
+		return;
+	case SIFT_RECORD_LOST_SAMPLES:
+		if (!(frame->misc & SIFT_MISC_LOST_BY_FILTER))
+			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total, word_of(header, frame, 0));
+		break;
+	case SIFT_RECORD_AUX:
+		health->lost_aux += word_of(header, frame, 2) & AUX_TRUNCATED;
+		break;
+	case SIFT_RECORD_THROTTLE:
+		health->throttles++;
+		break;
+	default:
+		health->unknown_records += !sift_record_name(frame->type);
+	}
+	sift_time_range_add(&census->sideband, stamp.time);
+}
+
+int sift_census_add_any(struct sift_census *census, struct sift_frame frame, struct sift_stamp stamp,
+			uint64_t offset, struct sift_error *err)
+{
+	size_t buffer;
+
+	count(census, &frame, stamp);
+	if (frame.type >= SIFT_RECORD_FIRST_USER)
+		return sift_header_add_record(census->header, &frame, offset, err);
+	buffer = buffer_of(census->header, &frame, stamp.cpu);
+	if (!sift_vec_extend(&census->latest, buffer + 1))
+		return sift_no_memory(err);
+	if (frame.type == SIFT_RECORD_LOST && add_gap(census, &frame, stamp, census->latest.at[buffer], err) < 0)
+		return -1;
+	if (stamp.time && stamp.time < SIFT_TIME_RESERVED)
+		census->latest.at[buffer] = stamp.time;
+	return 0;
+}
+
+int sift_census_settle(struct sift_census *census, struct sift_error *err)
+{
+	struct sift_health *health = census->header->health;
+	struct sift_time_range range = census->activity.last ? census->activity : census->sideband;
+
+	health->start_ns = range.first;
+	health->end_ns = range.last;
+	/* The recorder's closing totals repeat what LOST records told. Only an excess is news. */
+	health->lost_samples = census->lost_in_pmu;
+	add_count(&health->lost_samples, census->lost_in_total - sift_min(census->lost_in_total, health->lost_records));
+	return sift_header_settle(census->header, err);
+}
+
+void sift_census_free(struct sift_census *census)
+{
+	sift_vec_free(&census->latest);
+	sift_vec_free(&census->gaps);
+}

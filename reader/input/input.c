@@ -1,0 +1,224 @@
+#include "reader/input/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/base/file.h"
+#include "reader/input/folder.h"
+#include "reader/input/sniff.h"
+
+#define READ_SIZE (256 * SIFT_KIB)
+#define RELEASE_EVERY (8 * SIFT_MIB)
+/* One fault can map a whole large folio, so releases are widened to the largest. */
+#define FOLIO_SIZE (2 * SIFT_MIB)
+
+static int cannot_read(const char *path, struct sift_error *err)
+{
+	const char *advice = "";
+
+	if (errno == EACCES)
+		advice = "; a recording belongs to whoever made it, so use sudo, or chown it";
+	else if (errno == ENOENT)
+		advice = "; name a recording with -i FILE";
+	return sift_fail(err, SIFT_IO, "cannot read %s: %s%s", path, strerror(errno), advice);
+}
+
+int sift_input_map(struct sift_input *input, int fd, const char *path, struct sift_error *err)
+{
+	struct sift_part part = { .path = path };
+	struct stat st;
+
+	if (fstat(fd, &st) < 0)
+		return 0;
+	if (!sift_vec_reserve(&input->parts, input->parts.len + 1))
+		return sift_no_memory(err);
+	if (st.st_size) {
+		void *map = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+		if (map == MAP_FAILED)
+			return 0;
+		part.map = (struct sift_bytes){ map, st.st_size };
+	}
+	part.data.end = part.data.claimed_end = part.map.len;
+	input->parts.at[input->parts.len++] = part;
+	return 1;
+}
+
+int sift_input_receive(struct sift_input *input, struct sift_error *err)
+{
+	uint8_t *room = sift_window_room(&input->stream, READ_SIZE);
+	ssize_t got;
+
+	if (!room)
+		return sift_no_memory(err);
+	if (input->watcher.before_wait)
+		input->watcher.before_wait(input->watcher.context);
+	got = sift_read_some(input->fd, room, READ_SIZE);
+	if (got < 0)
+		return cannot_read(input->name, err);
+	input->stream.buffer.len += got;
+	input->received += got;
+	input->ended = !got;
+	if (input->watcher.progress)
+		input->watcher.progress(input->watcher.context, input->received, 0);
+	return 0;
+}
+
+static int receive_at_least(struct sift_input *input, size_t size, struct sift_error *err)
+{
+	while (input->stream.buffer.len < size && !input->ended)
+		if (sift_input_receive(input, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int spool_to(struct sift_input *input, int spool, struct sift_error *err)
+{
+	int rc;
+
+	while (input->stream.buffer.len) {
+		if (sift_temp_write(spool, input->stream.buffer.at, input->stream.buffer.len, err) < 0)
+			return -1;
+		input->stream.buffer.len = 0;
+		if (receive_at_least(input, 1, err) < 0)
+			return -1;
+	}
+	rc = sift_input_map(input, spool, input->name, err);
+	return rc ? rc : cannot_read(input->name, err);
+}
+
+static int open_stream(struct sift_input *input, struct sift_header *header, struct sift_error *err)
+{
+	struct sift_part part = { .path = input->name, .data.begin = SIFT_PREAMBLE_SIZE };
+	struct sift_preamble preamble;
+	int spool, rc;
+
+	if (isatty(input->fd))
+		return sift_fail(err, SIFT_USAGE, "%s is a terminal; pipe a recording in, or name one with -i FILE",
+				 input->name);
+	if (receive_at_least(input, SIFT_PREAMBLE_SIZE, err) < 0)
+		return -1;
+	if (!sift_preamble_read(sift_window_bytes(&input->stream), &preamble)) {
+		if (receive_at_least(input, SIFT_SNIFF_SIZE, err) < 0)
+			return -1;
+		return sift_sniff_refuse(input->name, sift_window_bytes(&input->stream), err);
+	}
+	if (preamble.is_pipe) {
+		header->swap = preamble.swap;
+		header->is_pipe = true;
+		input->stream.used = SIFT_PREAMBLE_SIZE;
+		return sift_vec_push(&input->parts, part) ? 0 : sift_no_memory(err);
+	}
+	spool = sift_temp_open(err);
+	if (spool < 0)
+		return -1;
+	rc = spool_to(input, spool, err);
+	close(spool);
+	return rc < 0 ? -1 : 0;
+}
+
+static int read_header(struct sift_part *part, struct sift_header *header, struct sift_error *err)
+{
+	struct sift_bytes start = { part->map.at, sift_min(part->map.len, SIFT_SNIFF_SIZE) };
+	struct sift_preamble preamble;
+
+	if (!sift_preamble_read(start, &preamble))
+		return sift_sniff_refuse(part->path, start, err);
+	header->swap = preamble.swap;
+	header->is_pipe = preamble.is_pipe;
+	if (!preamble.is_pipe)
+		return sift_file_header_read(header, part->map, &part->data, err);
+	part->data.begin = SIFT_PREAMBLE_SIZE;
+	return 0;
+}
+
+static void close_fd(struct sift_input *input)
+{
+	if (input->owns_fd && input->fd >= 0)
+		close(input->fd);
+	input->fd = -1;
+}
+
+/* Sets input->fd, and returns the path of the file that holds the header. */
+static const char *open_first(struct sift_input *input, const char *path, struct sift_error *err)
+{
+	struct stat st;
+
+	if (!stat(path, &st) && S_ISDIR(st.st_mode)) {
+		input->folder = path;
+		path = sift_folder_first(input, err);
+		if (!path)
+			return NULL;
+	}
+	input->owns_fd = true;
+	input->fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (input->fd >= 0)
+		return path;
+	cannot_read(path, err);
+	return NULL;
+}
+
+int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
+		    struct sift_error *err)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat st;
+	int mapped = 0;
+
+	header->name = input->name = is_stdin ? "standard input" : path;
+	input->fd = is_stdin ? stdin_fd : -1;
+	path = is_stdin ? input->name : open_first(input, path, err);
+	if (!path)
+		return -1;
+	/* Whatever cannot be mapped can still be read: files in /proc, or on some network file systems. */
+	if (!fstat(input->fd, &st) && S_ISREG(st.st_mode) && st.st_size && !lseek(input->fd, 0, SEEK_CUR))
+		mapped = sift_input_map(input, input->fd, path, err);
+	if (mapped < 0 || (!mapped && open_stream(input, header, err) < 0))
+		return -1;
+	if (!input->parts.at[0].map.len)
+		return 0;
+	close_fd(input);
+	if (read_header(input->parts.at, header, err) < 0)
+		return -1;
+	if (input->folder || input->parts.at[0].data.in_folder)
+		return sift_folder_add_parts(input, is_stdin ? NULL : path, header->health, err);
+	return 0;
+}
+
+void sift_input_close(struct sift_input *input)
+{
+	close_fd(input);
+	sift_vec_each(part, &input->parts)
+		if (part->map.len)
+			munmap((void *)part->map.at, part->map.len);
+	sift_vec_free(&input->parts);
+	sift_vec_free(&input->stream.buffer);
+	sift_arena_free(&input->arena);
+}
+
+static void release_pages(struct sift_part *part)
+{
+	size_t begin = part->passed_begin / FOLIO_SIZE * FOLIO_SIZE;
+	size_t end = sift_min(part->passed_end / FOLIO_SIZE * FOLIO_SIZE + FOLIO_SIZE, part->map.len);
+
+	if (part->passed_end)
+		madvise((void *)(part->map.at + begin), end - begin, MADV_DONTNEED);
+	part->passed_end = 0;
+}
+
+void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes)
+{
+	size_t begin = bytes.at - part->map.at;
+
+	part->passed_begin = part->passed_end ? sift_min(part->passed_begin, begin) : begin;
+	part->passed_end = sift_max(part->passed_end, begin + bytes.len);
+	input->passed += bytes.len;
+	if (input->passed < RELEASE_EVERY)
+		return;
+	input->passed = 0;
+	sift_vec_each(each, &input->parts)
+		release_pages(each);
+}

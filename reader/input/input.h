@@ -1,0 +1,58 @@
+/*
+ * Where a recording's bytes are: in one mapped file, in the mapped files of a folder, or in a stream that is
+ * still arriving. File-format data that arrives as a stream is spooled first, since its header comes last.
+ */
+#pragma once
+
+#include "reader/header/file_header.h"
+#include "reader/input/window.h"
+
+/* How a program follows the reading. Either function may be NULL. */
+struct sift_watcher {
+	/* Called often. The units are bytes if @total is 0, and otherwise mean nothing but their ratio. */
+	void (*progress)(void *context, uint64_t done, uint64_t total);
+	/* Called before a read that may block: the moment to flush results. */
+	void (*before_wait)(void *context);
+	void *context;
+};
+
+/* One file of records. */
+struct sift_part {
+	const char *path;	/* for messages */
+	const char *file;	/* its name within a folder; else NULL */
+	struct sift_bytes map;	/* empty for a stream */
+	struct sift_data_extent data;
+	size_t passed_begin, passed_end; /* covers the pages that may still be resident */
+};
+
+struct sift_input {
+	const char *name;
+	const char *folder; /* NULL unless the recording is one */
+	SIFT_VEC(struct sift_part) parts;
+	struct sift_watcher watcher;
+
+	int fd; /* of the stream, or -1 */
+	bool owns_fd, ended;
+	struct sift_window stream;
+	uint64_t received;
+
+	size_t passed; /* bytes since pages were last released */
+	struct sift_arena arena;
+};
+
+/*
+ * Opens @path, or @stdin_fd if that is "-", and reads what there is of the header before the records. @input
+ * must be all zeros but for its watcher. Close it even after a failure.
+ */
+int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
+		    struct sift_error *err);
+void sift_input_close(struct sift_input *input);
+
+/* Waits for more of the stream, or sets `ended`. Returns 0 or -1. */
+int sift_input_receive(struct sift_input *input, struct sift_error *err);
+
+/* Says that these mapped bytes are done with for now. Every few megabytes, their pages are released. */
+void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes);
+
+/* For folder.c: maps the regular file @fd as a new part. Returns 1; 0, with errno set, if it cannot; or -1. */
+int sift_input_map(struct sift_input *input, int fd, const char *path, struct sift_error *err);

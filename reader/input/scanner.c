@@ -1,0 +1,226 @@
+#include "reader/input/scanner.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* A block fits the L2 cache. In a huge file it is larger, so that the index of blocks stays small. */
+#define BLOCK_SIZE (64 * SIFT_KIB)
+#define MOST_BLOCKS 32768
+#define PREFETCH_DISTANCE 2048
+
+void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header)
+{
+	*scanner = (struct sift_scanner){ .input = input, .census.header = header };
+	scanner->offset = input->parts.at[0].data.begin;
+	sift_vec_each(part, &input->parts)
+		scanner->total += part->map.len ? part->data.end - part->data.begin : 0;
+	scanner->block_size = sift_max(BLOCK_SIZE, scanner->total / MOST_BLOCKS);
+}
+
+static bool is_compressed(const struct sift_frame *frame)
+{
+	return frame->type == SIFT_RECORD_COMPRESSED || frame->type == SIFT_RECORD_COMPRESSED2;
+}
+
+/* Acts on a record of the recorder's own. Returns whether it must be the last of its block. */
+static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, struct sift_frame frame)
+{
+	struct sift_header *header = scanner->census.header;
+
+	if (frame.type == SIFT_RECORD_FINISHED_ROUND) {
+		/* A record that is cut in two belongs before the marker. Ignoring a marker is always safe. */
+		block->ends_round = sift_scanner_streams(scanner) &&
+				    (block->inflated || !sift_window_bytes(&scanner->inflater.out).len);
+		return block->ends_round;
+	}
+	if (!is_compressed(&frame) || block->inflated)
+		return false;
+	header->health->compressed = true;
+	scanner->compressed_at = block->offset + (frame.at - block->bytes.at);
+	sift_inflater_feed(&scanner->inflater, &frame, header->swap);
+	return true;
+}
+
+/*
+ * Shortens block->bytes to the whole records at its start that make a block, perhaps none, and takes their
+ * census. Returns the state of the last record looked at, or -1.
+ */
+static int cut(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err)
+{
+	const struct sift_header *header = scanner->census.header;
+	struct sift_bytes bytes = block->bytes;
+	uint64_t time = scanner->time, min_time = UINT64_MAX, records = 0;
+	enum sift_frame_state state = SIFT_FRAME_WHOLE;
+	struct sift_frame frame;
+	bool sorted = true;
+	size_t len = 0;
+
+	while (len < scanner->block_size && bytes.len) {
+		struct sift_stamp stamp;
+
+		state = sift_frame_read((struct sift_bytes){ bytes.at + len, bytes.len - len }, header->swap, &frame);
+		if (sift_unlikely(state != SIFT_FRAME_WHOLE))
+			break;
+		__builtin_prefetch(frame.at + PREFETCH_DISTANCE);
+		__builtin_prefetch(frame.at + PREFETCH_DISTANCE + 64);
+		stamp = sift_stamp_of(header, &frame);
+		if (sift_census_add(&scanner->census, &frame, stamp, block->offset + (block->inflated ? 0 : len), err) < 0)
+			return -1;
+		if (stamp.time) {
+			sorted &= stamp.time >= time || !len;
+			time = stamp.time;
+		}
+		min_time = sift_min(min_time, time);
+		len += sift_frame_length(&frame);
+		records++;
+		if (sift_unlikely(frame.type >= SIFT_RECORD_FIRST_USER) && ends_block(scanner, block, frame))
+			break;
+	}
+	block->bytes.len = len;
+	block->first_time = scanner->time;
+	block->min_time = min_time;
+	block->sorted = sorted;
+	block->rank = scanner->rank;
+	scanner->rank += len;
+	scanner->time = time;
+	header->health->records += records;
+	if (sift_census_settle(&scanner->census, err) < 0)
+		return -1;
+	return bytes.len ? (int)state : SIFT_FRAME_PARTIAL;
+}
+
+static struct sift_part *this_part(const struct sift_scanner *scanner)
+{
+	return &scanner->input->parts.at[scanner->part];
+}
+
+static int next_part(struct sift_scanner *scanner)
+{
+	sift_inflater_free(&scanner->inflater);
+	scanner->records_before = scanner->census.header->health->records;
+	scanner->part++;
+	scanner->offset = scanner->time = 0;
+	return 0;
+}
+
+/* Gives up on this part. @what continues a sentence that begins with its name. */
+static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uint64_t offset, const char *what,
+		     struct sift_error *err)
+{
+	struct sift_health *health = scanner->census.header->health;
+	const struct sift_part *part = this_part(scanner);
+	uint64_t records = health->records - scanner->records_before, read = offset - part->data.begin;
+	char share[64] = "";
+
+	if (part->data.claimed_end > offset && (kind != SIFT_FLAW_CUT || part->data.claimed_end > part->data.end))
+		snprintf(share, sizeof share, ", %u%% of the data",
+			 (unsigned)(100.0 * read / (part->data.claimed_end - part->data.begin)));
+	if (sift_health_note(health, err, kind, offset,
+			     "%s %s; read the %" PRIu64 " whole record%s before offset %" PRIu64 " (%" PRIu64 " bytes%s)",
+			     part->path, what, records, sift_plural(records), offset, read, share) < 0)
+		return -1;
+	return next_part(scanner);
+}
+
+/* The part's bytes have run out, with @left of them in no whole record. */
+static int end_part(struct sift_scanner *scanner, size_t left, struct sift_error *err)
+{
+	const struct sift_part *part = this_part(scanner);
+
+	if (part->map.len && !part->data.claimed_end)
+		return stop_part(scanner, SIFT_FLAW_UNFINISHED, scanner->offset,
+				 "is unfinished: its recorder was killed or is still running", err);
+	if (left && part->data.end < part->map.len)
+		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset,
+				 "is damaged: a record runs past the end of the data", err);
+	if (left || part->data.claimed_end > part->data.end || sift_window_bytes(&scanner->inflater.out).len)
+		return stop_part(scanner, SIFT_FLAW_CUT, scanner->offset, "is cut short", err);
+	return next_part(scanner);
+}
+
+#define TOO_LONG "has a record longer than the limit of 1 GiB"
+_Static_assert(SIFT_MAX_STREAM_RECORD == 1024 * SIFT_MIB, "TOO_LONG names the limit");
+
+/* Returns 1 and a block, or 0 after some other progress, or -1. So does scan_part(). */
+static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block, bool *drained,
+			 struct sift_error *err)
+{
+	struct sift_inflater *inflater = &scanner->inflater;
+	const char *damage = NULL;
+	char what[160];
+	int state;
+
+	*block = (struct sift_block){ sift_window_bytes(&inflater->out), this_part(scanner), scanner->compressed_at,
+				      .inflated = true };
+	state = cut(scanner, block, err);
+	inflater->out.used += state < 0 ? 0 : block->bytes.len;
+	if (state < 0 || block->bytes.len)
+		return state < 0 ? -1 : 1;
+	if (sift_window_bytes(&inflater->out).len > SIFT_MAX_STREAM_RECORD)
+		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->compressed_at, TOO_LONG, err);
+	if (state == SIFT_FRAME_GARBAGE)
+		damage = "it holds bytes that are no record";
+	else if (!inflater->busy)
+		*drained = true;
+	else if (sift_inflater_step(inflater, &damage, err) < 0)
+		return -1;
+	if (!damage)
+		return 0;
+	snprintf(what, sizeof what, "has damaged compressed data (%s)", damage);
+	return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->compressed_at, what, err);
+}
+
+static int scan_part(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err)
+{
+	struct sift_input *input = scanner->input;
+	struct sift_part *part = this_part(scanner);
+	struct sift_bytes rest = sift_window_bytes(&input->stream);
+	bool mapped = input->fd < 0;
+	int state;
+
+	if (part->map.len)
+		rest = (struct sift_bytes){ part->map.at + scanner->offset, part->data.end - scanner->offset };
+	*block = (struct sift_block){ rest, part, scanner->offset, .mapped = mapped };
+	state = cut(scanner, block, err);
+	if (state < 0)
+		return -1;
+	if (block->bytes.len) {
+		scanner->offset += block->bytes.len;
+		if (mapped) {
+			scanner->done += block->bytes.len;
+			sift_input_pass(input, part, block->bytes);
+		} else {
+			input->stream.used += block->bytes.len;
+		}
+		return 1;
+	}
+	if (state == SIFT_FRAME_GARBAGE)
+		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset,
+				 "is damaged: it has garbage in place of a record", err);
+	if (mapped || input->ended)
+		return end_part(scanner, rest.len, err);
+	if (rest.len > SIFT_MAX_STREAM_RECORD)
+		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset, TOO_LONG, err);
+	return sift_input_receive(input, err);
+}
+
+int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err)
+{
+	int rc = 0;
+
+	while (!rc && scanner->part < scanner->input->parts.len) {
+		bool drained = !scanner->inflater.taken;
+
+		if (!drained)
+			rc = scan_inflated(scanner, block, &drained, err);
+		if (drained)
+			rc = scan_part(scanner, block, err);
+	}
+	return rc;
+}
+
+void sift_scanner_free(struct sift_scanner *scanner)
+{
+	sift_census_free(&scanner->census);
+	sift_inflater_free(&scanner->inflater);
+}

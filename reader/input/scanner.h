@@ -1,0 +1,44 @@
+/* Walks the input in file order, inflating what is compressed, and cuts it into blocks of whole records. */
+#pragma once
+
+#include "reader/input/census.h"
+#include "reader/input/inflater.h"
+#include "reader/input/input.h"
+
+struct sift_block {
+	struct sift_bytes bytes;
+	struct sift_part *part;
+	uint64_t offset;     /* in the part; if `inflated`, that of the compressed record */
+	uint64_t rank;	     /* how many bytes of records precede it in the whole recording */
+	uint64_t first_time; /* for records at its start that have none: that of the record before it */
+	uint64_t min_time;
+	bool sorted;
+	bool inflated;
+	bool mapped;	 /* if not, the bytes last only until the next block is asked for */
+	bool ends_round; /* with a FINISHED_ROUND record; noted only where it is of use */
+};
+
+struct sift_scanner {
+	struct sift_input *input;
+	struct sift_census census;
+	struct sift_inflater inflater;
+	size_t block_size;
+	uint64_t total, done; /* bytes of mapped records */
+
+	size_t part;
+	uint64_t offset, compressed_at; /* in the part: of the next record, and of the last compressed one */
+	uint64_t rank, time;
+	uint64_t records_before; /* this part */
+};
+
+void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
+/* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
+int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
+void sift_scanner_free(struct sift_scanner *scanner);
+
+/* Whether to deliver round by round, rather than look through the whole input first. */
+static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
+{
+	return scanner->input->parts.len == 1 &&
+	       (scanner->input->fd >= 0 || scanner->census.header->health->compressed);
+}

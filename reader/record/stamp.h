@@ -1,0 +1,60 @@
+/* A record's event, time and CPU, found without decoding the rest of it. Ordering needs nothing more. */
+#pragma once
+
+#include "reader/header/header.h"
+#include "reader/limits.h"
+#include "reader/record/frame.h"
+
+struct sift_stamp {
+	uint64_t time; /* 0 if it has none */
+	int32_t cpu;   /* -1 if it has none */
+};
+
+/* Some recorders write all ones for "no time". */
+static inline uint64_t sift_load_time(const uint8_t *at, bool swap)
+{
+	uint64_t time = sift_load_u64(at, swap);
+
+	return time == UINT64_MAX ? 0 : time;
+}
+
+static inline int32_t sift_load_cpu(const uint8_t *at, bool swap)
+{
+	uint32_t cpu = sift_load_u32(at, swap);
+
+	return cpu < SIFT_MAX_CPUS ? (int32_t)cpu : -1;
+}
+
+/* The event of a sample; NULL if its id is not the recording's. Where ids cannot tell, it is the first. */
+static inline const struct sift_attr *sift_sample_attr(const struct sift_header *header,
+						       const struct sift_frame *frame)
+{
+	if (header->sample_id_at && frame->size >= header->sample_id_at + 8u) {
+		uint64_t id = sift_load_u64(frame->at + header->sample_id_at, header->swap);
+		const struct sift_event_id *known = sift_map_get(&header->ids, id);
+
+		if (known)
+			return known->attr;
+		if (id && header->ids.len)
+			return NULL;
+	}
+	return header->attrs.len ? header->attrs.at[0] : NULL;
+}
+
+/* The event whose trailer ends any other kernel record; NULL if it has no trailer. */
+const struct sift_attr *sift_trailer_attr(const struct sift_header *header, const struct sift_frame *frame);
+
+struct sift_stamp sift_stamp_look_up(const struct sift_header *header, struct sift_frame frame);
+
+static inline struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame)
+{
+	const struct sift_stamp_layout *shared = header->shared_layout;
+
+	if (sift_unlikely(frame->type != SIFT_RECORD_SAMPLE || !shared || frame->size < shared->cpu + 8u))
+		return sift_stamp_look_up(header, *frame);
+	return (struct sift_stamp){ sift_load_time(frame->at + shared->time, header->swap),
+				    sift_load_cpu(frame->at + shared->cpu, header->swap) };
+}
+
+/* The counter that wrote a kernel record; NULL if the record does not say. */
+const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame);

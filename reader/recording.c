@@ -1,0 +1,110 @@
+#include "reader/recording.h"
+
+#include <inttypes.h>
+
+#include "reader/record/describe.h"
+
+static int borrow_formats(struct sift_header *header, const struct sift_open_options *options,
+			  struct sift_error *err)
+{
+	struct sift_open_options others = { .path = options->tracing_data, .stdin_fd = options->stdin_fd };
+	struct sift_recording *lender = sift_recording_open(&others, err);
+
+	if (!lender)
+		return -1;
+	header->lent = lender->header.tracing;
+	lender->header.tracing = (struct sift_tracing){ 0 };
+	sift_recording_close(lender);
+	if (header->lent.tracepoints.len)
+		return 0;
+	return sift_fail(err, SIFT_WRONG_INPUT,
+			 "%s has no tracepoint formats to lend; give --tracing-data a finished recording of the "
+			 "same events on the same kernel",
+			 options->tracing_data);
+}
+
+/* Samples of events that cannot be told apart all count as the first event's, which the user must know. */
+static int check_ids(struct sift_header *header, struct sift_error *err)
+{
+	if (header->attrs.len < 2 || !header->health->samples || (header->sample_id_at && header->ids.len))
+		return 0;
+	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, 0,
+				"%s has %zu events but no ids that tell their samples apart, so all count as %s",
+				header->name, header->attrs.len, header->attrs.at[0]->name);
+}
+
+static int start(struct sift_recording *recording, const struct sift_open_options *options,
+		 struct sift_error *err)
+{
+	struct sift_header *header = &recording->header;
+
+	if ((options->tracing_data && borrow_formats(header, options, err) < 0) ||
+	    sift_input_open(&recording->input, options->path, options->stdin_fd, header, err) < 0 ||
+	    sift_header_settle(header, err) < 0)
+		return -1;
+	sift_scanner_init(&recording->scanner, &recording->input, header);
+	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
+		return -1;
+	return check_ids(header, err);
+}
+
+struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err)
+{
+	struct sift_recording *recording = sift_zalloc(1, sizeof *recording);
+
+	if (!recording)
+		return sift_no_memory_null(err);
+	recording->header.health = &recording->health;
+	recording->input.watcher = options->watcher;
+	if (start(recording, options, err) == 0)
+		return recording;
+	sift_recording_close(recording);
+	return NULL;
+}
+
+static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const char *reason, struct sift_error *err)
+{
+	struct sift_event *event = &recording->event;
+
+	if (!recording->health.bad_records++ &&
+	    sift_health_note(&recording->health, err, SIFT_FLAW_RECORD, event->offset,
+			     "%s%s%s: skipped the %s record at offset %" PRIu64 ": %s", recording->header.name,
+			     event->file ? "/" : "", event->file ? event->file : "",
+			     sift_record_name(event->frame.type), event->offset, reason) < 0)
+		return -1;
+	*event = (struct sift_event){
+		.frame.type = SIFT_RECORD_GAP,
+		.time = event->time,
+		.pid = -1,
+		.tid = -1,
+		.cpu = sift_stamp_of(&recording->header, &event->frame).cpu,
+		.compressed = event->compressed,
+		.file = event->file,
+		.offset = event->offset,
+		.gap = { .end_ns = event->time, .lost = 1, .undecodable = true },
+	};
+	return 1;
+}
+
+int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
+{
+	int rc = sift_merger_next(&recording->merger, &recording->event, err);
+	const char *fault;
+
+	if (sift_unlikely(rc <= 0 || recording->event.frame.type == SIFT_RECORD_GAP))
+		return rc;
+	fault = sift_event_decode(&recording->event, &recording->header);
+	return sift_unlikely(fault) ? skip_bad_record(recording, fault, err) : 1;
+}
+
+void sift_recording_close(struct sift_recording *recording)
+{
+	if (!recording)
+		return;
+	sift_merger_free(&recording->merger);
+	sift_scanner_free(&recording->scanner);
+	sift_header_free(&recording->header);
+	sift_input_close(&recording->input);
+	sift_vec_free(&recording->health.flaws);
+	sift_free(recording);
+}

@@ -1,0 +1,41 @@
+/*
+ * A recording of any form, as a sequence of events in time order. This is all that the layers above need.
+ *
+ *	while ((rc = sift_recording_next(recording, err)) > 0)
+ *		use(&recording->event);
+ *
+ * Damage does not fail a call. What can be read is delivered, and `health` tells what could not.
+ */
+#pragma once
+
+#include "reader/order/merger.h"
+
+struct sift_open_options {
+	const char *path; /* a file, a folder, or "-" for stdin_fd */
+	int stdin_fd;
+	const char *tracing_data; /* a recording that lends its tracepoint formats; or NULL */
+	bool file_order;	  /* deliver records as they are stored, and announce no gaps */
+	struct sift_watcher watcher;
+};
+
+struct sift_recording {
+	struct sift_event event; /* the latest */
+	struct sift_header header;
+	struct sift_health health;
+
+	struct sift_input input;
+	struct sift_scanner scanner;
+	struct sift_merger merger;
+};
+
+/* On return the header is known, and so is the start time. The options' strings must outlive the recording. */
+struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err);
+
+/*
+ * Moves on to the next event. Returns 1, 0 at the end, or -1. A record that cannot be decoded is counted, and
+ * comes as a gap of no length, since whatever it said is lost.
+ */
+int sift_recording_next(struct sift_recording *recording, struct sift_error *err);
+
+/* NULL is fine. */
+void sift_recording_close(struct sift_recording *recording);
