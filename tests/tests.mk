@@ -1,0 +1,47 @@
+# The rules behind `make check` and `make bench`; doc/testing.md describes them.
+
+.PHONY: check check-browser bench
+
+# The files among $1 whose path holds $(ONLY).
+chosen = $(foreach file,$(sort $(wildcard $1)),$(if $(findstring $(ONLY),$(file))$(if $(ONLY),,all),$(file)))
+
+SAN      := $(BUILD)/san
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+GENERATOR  := $(wildcard tests/gen/*.c)
+SUPPORT    := $(wildcard tests/support/*.c)
+UNIT_TESTS := $(patsubst %.c,$(SAN)/%,$(call chosen,tests/unit/test_*.c))
+CLI_TESTS  := $(call chosen,tests/cli/test_*.sh)
+
+$(SAN)/%.o: %.c Makefile tests/tests.mk | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,SAN,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(SAN)/perfsift: $(call objects,san,$(SOURCES) tools/main.c)
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# tests/support brings its own allocator.
+$(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
+		$(call objects,san,$(SUPPORT) $(GENERATOR) $(filter-out reader/base/alloc.c,$(SOURCES)))
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+
+check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
+	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
+
+BROWSER_TESTS := $(call chosen,tests/browser/test_*)
+
+check-browser: $(if $(BROWSER_TESTS),$(BUILD)/perfsift) ## test the generated pages in a browser
+	@$(if $(BROWSER_TESTS),tests/run $(BUILD) $(BROWSER_TESTS),echo 'there are no browser tests')
+
+BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+$(BUILD)/bench/measure: $(call objects,obj,tests/bench/measure.c)
+	@mkdir -p $(@D)
+	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/bench/gen-%: $(call objects,obj,tests/bench/gen-%.c $(GENERATOR))
+	@mkdir -p $(@D)
+	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
+
+bench: $(BUILD)/perfsift $(BENCH_TOOLS) ## measure time and memory against perf; takes ONLY=name and RUNS=n
+	@tests/bench/run $(BUILD) $(call chosen,tests/bench/bench_*.sh)

@@ -42,6 +42,12 @@ void bytes_free(struct bytes *b)
 	*b = (struct bytes){ .big_endian = b->big_endian };
 }
 
+void put_words(struct bytes *b, const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put_u64(b, words[i]);
+}
+
 void put_data(struct bytes *b, const void *data, size_t len)
 {
 	if (len)

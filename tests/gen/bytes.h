@@ -57,6 +57,9 @@ static inline void put_int(struct bytes *b, uint64_t value, size_t width)
 #define put_u32(b, value) put_int(b, value, 4)
 #define put_u64(b, value) put_int(b, value, 8)
 
+void put_words(struct bytes *b, const uint64_t *words, size_t count);
+#define PUT_WORDS(b, ...) put_words(b, (uint64_t[]){ __VA_ARGS__ }, COUNT(((uint64_t[]){ __VA_ARGS__ })))
+
 void put_data(struct bytes *b, const void *data, size_t len);
 void put_zeros(struct bytes *b, size_t len);
 /* Zeros up to the next multiple of @alignment. */

@@ -49,7 +49,7 @@ void write_sample(struct writer *w, int event, struct origin at, const struct sa
 	uint64_t type = w->events[event].attr.sample_type, id = writer_id(w, event, at.cpu);
 	struct bytes *b = &w->record;
 
-	record_begin(b, PERF_RECORD_SAMPLE, sample->misc ?: mode);
+	record_begin(b, PERF_RECORD_SAMPLE, mode);
 	put_if(b, type & PERF_SAMPLE_IDENTIFIER, id);
 	put_if(b, type & PERF_SAMPLE_IP, sample->ip);
 	put_pair_if(b, type & PERF_SAMPLE_TID, at.pid, at.tid);
@@ -63,8 +63,7 @@ void write_sample(struct writer *w, int event, struct origin at, const struct sa
 		put_encoded(b, sample->read);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		put_u64(b, sample->depth);
-		for (size_t i = 0; i < sample->depth; i++)
-			put_u64(b, sample->chain[i]);
+		put_words(b, sample->chain, sample->depth);
 	}
 	if (type & PERF_SAMPLE_RAW)
 		put_raw(b, sample->raw);

@@ -69,7 +69,7 @@ static const struct tracepoint *tracepoint(enum sched_event event)
 	return &tracepoints[__builtin_ctz(event)];
 }
 
-void writer_add_sched_events(struct writer *w, unsigned events, uint64_t more_sample_type)
+void writer_add_sched_events(struct writer *w, unsigned events)
 {
 	for (; events; events &= events - 1) {
 		const struct tracepoint *tp = tracepoint(events);
@@ -78,7 +78,7 @@ void writer_add_sched_events(struct writer *w, unsigned events, uint64_t more_sa
 		event.attr.type = PERF_TYPE_TRACEPOINT;
 		event.attr.config = tp->id;
 		event.attr.sample_period = 1;
-		event.attr.sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW | more_sample_type;
+		event.attr.sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW;
 		event.attr.sample_id_all = 1;
 		writer_add_event(w, &event);
 	}
@@ -95,16 +95,13 @@ struct bytes *tracepoint_begin(struct writer *w, uint16_t id, enum context conte
 	return raw;
 }
 
-/* Each tracepoint has a made-up address, which is all of its call chain too. */
+/* Each tracepoint has a made-up address. */
 static void fire(struct writer *w, enum sched_event event, struct origin at, const struct bytes *raw,
                  uint64_t period)
 {
 	const struct tracepoint *tp = tracepoint(event);
 	uint64_t ip = UINT64_C(0xffffffff81000000) + 0x100 * tp->id;
-	uint64_t chain[] = { PERF_CONTEXT_KERNEL, ip };
-	struct sample sample = {
-		.ip = ip, .period = period, .chain = chain, .depth = COUNT(chain), .raw = raw
-	};
+	struct sample sample = { .ip = ip, .period = period, .raw = raw };
 
 	write_sample(w, writer_find_event(w, tp->name), at, &sample);
 }

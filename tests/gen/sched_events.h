@@ -3,7 +3,7 @@
  *
  *	struct thread alpha = { 101, "alpha", 120 };
  *
- *	writer_add_sched_events(w, SCHED_USUAL, 0);
+ *	writer_add_sched_events(w, SCHED_USUAL);
  *	write_sched_waking(w, AT(1000, 1, 0), IN_HARDIRQ, alpha, 0);
  *	write_sched_switch(w, AT(1700, 0, 0), IDLE_THREAD, STATE_RUNNING, alpha);
  */
@@ -50,8 +50,8 @@ struct thread {
 
 #define IDLE_THREAD ((struct thread){ 0, "swapper", 120 })
 
-/* Adds each of @events. They sample SAMPLE_USUAL, PERF_SAMPLE_RAW and @more_sample_type. */
-void writer_add_sched_events(struct writer *w, unsigned events, uint64_t more_sample_type);
+/* Adds each of @events. They sample SAMPLE_USUAL and PERF_SAMPLE_RAW. */
+void writer_add_sched_events(struct writer *w, unsigned events);
 
 /* Starts the raw data of any tracepoint in the writer's scratch buffer, with the common fields. */
 struct bytes *tracepoint_begin(struct writer *w, uint16_t id, enum context context, uint32_t tid);

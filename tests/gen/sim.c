@@ -336,7 +336,7 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 	struct recorder *recorder;
 
 	boot(&m);
-	writer_add_sched_events(m.writer, m.options.events, 0);
+	writer_add_sched_events(m.writer, m.options.events);
 	populate(&m);
 	recorder = recorder_start(m.writer, &options->file, &options->recorder, ~options->seed);
 	while (m.truth.samples < options->samples)

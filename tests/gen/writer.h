@@ -88,7 +88,6 @@ struct origin {
 
 /* Only what the event's sample_type asks for is written. Pointers may be NULL. */
 struct sample {
-	uint16_t misc; /* default: kernel or user, by the top bit of @ip */
 	uint64_t ip, addr, period;
 	const uint64_t *chain;
 	size_t depth;

@@ -1,0 +1,13 @@
+/* Every command, for the tests that cut each byte and fail each allocation. A new command adds its line here.
+ */
+#pragma once
+
+static const char *const every_command[] = {
+	"info",
+	"evlist -v",
+	"dump",
+	"dump --sorted --format json",
+	"sched latency",
+	"sched latency -p --format csv --cpu 0-1 --comms alpha,beta --sort avg",
+	"export -o out.db",
+};
