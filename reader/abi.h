@@ -1,4 +1,5 @@
-/* The numbers of the perf.data format. Files are often newer than the host's kernel headers, so we keep our own. */
+/* The numbers of the perf.data format. Files are often newer than the host's kernel headers, so we keep our
+ * own. */
 #pragma once
 
 #include <stdint.h>
@@ -143,6 +144,7 @@ enum {
 	SIFT_ATTR_SAMPLE_ID_ALL = 1 << 18,
 	SIFT_ATTR_EXCLUDE_HOST = 1 << 19,
 	SIFT_ATTR_EXCLUDE_GUEST = 1 << 20,
+	SIFT_ATTR_COMM_EXEC = 1 << 24,
 	SIFT_ATTR_CONTEXT_SWITCH = 1 << 26,
 };
 

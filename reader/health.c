@@ -7,7 +7,7 @@
 #define MAX_FLAWS 64
 
 int sift_health_note(struct sift_health *health, struct sift_error *err, enum sift_flaw_kind kind,
-		     uint64_t offset, const char *format, ...)
+                     uint64_t offset, const char *format, ...)
 {
 	struct sift_flaw flaw = { .kind = kind, .offset = offset };
 	va_list args;
@@ -25,7 +25,7 @@ int sift_health_note(struct sift_health *health, struct sift_error *err, enum si
 const char *sift_flaw_name(enum sift_flaw_kind kind)
 {
 	static const char *const names[] = {
-		[SIFT_FLAW_CUT] = "truncated",	   [SIFT_FLAW_UNFINISHED] = "unfinished",
+		[SIFT_FLAW_CUT] = "truncated",     [SIFT_FLAW_UNFINISHED] = "unfinished",
 		[SIFT_FLAW_GARBAGE] = "garbage",   [SIFT_FLAW_HEADER] = "bad_header",
 		[SIFT_FLAW_RECORD] = "bad_record",
 	};

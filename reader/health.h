@@ -5,7 +5,7 @@
 #include "reader/base/vec.h"
 
 enum sift_flaw_kind {
-	SIFT_FLAW_CUT,	      /* the input ends too soon */
+	SIFT_FLAW_CUT,        /* the input ends too soon */
 	SIFT_FLAW_UNFINISHED, /* the recorder never wrote the final header */
 	SIFT_FLAW_GARBAGE,    /* bytes that are no record ended the reading of a file */
 	SIFT_FLAW_HEADER,     /* a part of the header makes no sense, and was left out */
@@ -24,7 +24,7 @@ struct sift_health {
 	uint64_t start_ns, end_ns; /* of samples and context switches, or else of all records; 0 if none */
 
 	uint64_t lost_records; /* the sum of the LOST records' counts */
-	uint64_t gaps;	       /* the number of LOST records */
+	uint64_t gaps;         /* the number of LOST records */
 	uint64_t lost_samples; /* other losses: in the PMU, or after a buffer's last record */
 	uint64_t lost_aux;     /* times that AUX trace data was dropped */
 	uint64_t throttles;
@@ -41,8 +41,8 @@ struct sift_health {
 
 /* Notes a flaw. Returns 0, or -1 when out of memory. */
 SIFT_COLD SIFT_PRINTF(5) int sift_health_note(struct sift_health *health, struct sift_error *err,
-					      enum sift_flaw_kind kind, uint64_t offset, const char *format,
-					      ...);
+                                              enum sift_flaw_kind kind, uint64_t offset, const char *format,
+                                              ...);
 const char *sift_flaw_name(enum sift_flaw_kind kind);
 
 /* Whether results can be taken at face value. `--strict` fails when they cannot. */

@@ -5,7 +5,7 @@
 #include "reader/record/describe.h"
 
 static int borrow_formats(struct sift_header *header, const struct sift_open_options *options,
-			  struct sift_error *err)
+                          struct sift_error *err)
 {
 	struct sift_open_options others = { .path = options->tracing_data, .stdin_fd = options->stdin_fd };
 	struct sift_recording *lender = sift_recording_open(&others, err);
@@ -17,10 +17,11 @@ static int borrow_formats(struct sift_header *header, const struct sift_open_opt
 	sift_recording_close(lender);
 	if (header->lent.tracepoints.len)
 		return 0;
-	return sift_fail(err, SIFT_WRONG_INPUT,
-			 "%s has no tracepoint formats to lend; give --tracing-data a finished recording of the "
-			 "same events on the same kernel",
-			 options->tracing_data);
+	return sift_fail(
+		err, SIFT_WRONG_INPUT,
+		"%s has no tracepoint formats to lend; give --tracing-data a finished recording of the "
+		"same events on the same kernel",
+		options->tracing_data);
 }
 
 /* Samples of events that cannot be told apart all count as the first event's, which the user must know. */
@@ -28,13 +29,14 @@ static int check_ids(struct sift_header *header, struct sift_error *err)
 {
 	if (header->attrs.len < 2 || !header->health->samples || (header->sample_id_at && header->ids.len))
 		return 0;
-	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, 0,
-				"%s has %zu events but no ids that tell their samples apart, so all count as %s",
-				header->name, header->attrs.len, header->attrs.at[0]->name);
+	return sift_health_note(
+		header->health, err, SIFT_FLAW_HEADER, 0,
+		"%s has %zu events but no ids that tell their samples apart, so all count as %s",
+		header->name, header->attrs.len, header->attrs.at[0]->name);
 }
 
 static int start(struct sift_recording *recording, const struct sift_open_options *options,
-		 struct sift_error *err)
+                 struct sift_error *err)
 {
 	struct sift_header *header = &recording->header;
 
@@ -62,18 +64,19 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 	return NULL;
 }
 
-static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const char *reason, struct sift_error *err)
+static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const char *reason,
+                                     struct sift_error *err)
 {
 	struct sift_event *event = &recording->event;
 
 	if (!recording->health.bad_records++ &&
 	    sift_health_note(&recording->health, err, SIFT_FLAW_RECORD, event->offset,
-			     "%s%s%s: skipped the %s record at offset %" PRIu64 ": %s", recording->header.name,
-			     event->file ? "/" : "", event->file ? event->file : "",
-			     sift_record_name(event->frame.type), event->offset, reason) < 0)
+	                     "%s%s%s: skipped the %s record at offset %" PRIu64 ": %s",
+	                     recording->header.name, event->file ? "/" : "", event->file ? event->file : "",
+	                     sift_record_name(event->frame.type), event->offset, reason) < 0)
 		return -1;
 	*event = (struct sift_event){
-		.frame.type = SIFT_RECORD_GAP,
+		.frame = { .type = SIFT_RECORD_GAP, .size = event->frame.size, .misc = event->frame.misc },
 		.time = event->time,
 		.pid = -1,
 		.tid = -1,

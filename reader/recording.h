@@ -14,7 +14,7 @@ struct sift_open_options {
 	const char *path; /* a file, a folder, or "-" for stdin_fd */
 	int stdin_fd;
 	const char *tracing_data; /* a recording that lends its tracepoint formats; or NULL */
-	bool file_order;	  /* deliver records as they are stored, and announce no gaps */
+	bool file_order;          /* deliver records as they are stored, and announce no gaps */
 	struct sift_watcher watcher;
 };
 
@@ -28,7 +28,8 @@ struct sift_recording {
 	struct sift_merger merger;
 };
 
-/* On return the header is known, and so is the start time. The options' strings must outlive the recording. */
+/* On return the header is known, and so is the start time. The options' strings must outlive the recording.
+ */
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err);
 
 /*

@@ -1,6 +1,6 @@
 /*
- * The one way to read bytes from a file: checked, unaligned, and in the file's byte order. Running out sticks,
- * and further reads give zeros, so a parser checks `overrun` once at its end.
+ * The one way to read bytes from a file: checked, unaligned, and in the file's byte order. Running out
+ * sticks, and further reads give zeros, so a parser checks `overrun` once at its end.
  */
 #pragma once
 
@@ -18,13 +18,13 @@ struct sift_cursor {
 #define SIFT_HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* The loads are for bytes whose presence has already been checked. */
-#define SIFT_DEFINE_LOAD(bits)                                                 \
+#define SIFT_DEFINE_LOAD(bits)                                                    \
 	static inline uint##bits##_t sift_load_u##bits(const void *at, bool swap) \
-	{                                                                      \
-		uint##bits##_t value;                                          \
-                                                                               \
-		memcpy(&value, at, sizeof value);                              \
-		return swap ? __builtin_bswap##bits(value) : value;            \
+	{                                                                         \
+		uint##bits##_t value;                                             \
+                                                                                  \
+		memcpy(&value, at, sizeof value);                                 \
+		return swap ? __builtin_bswap##bits(value) : value;               \
 	}
 SIFT_DEFINE_LOAD(16)
 SIFT_DEFINE_LOAD(32)
@@ -99,10 +99,10 @@ static inline uint64_t sift_take_uint(struct sift_cursor *c, size_t size)
 	return bytes.len ? sift_load_uint(bytes.at, size, c->swap) : 0;
 }
 
-#define SIFT_DEFINE_TAKE(bits) \
+#define SIFT_DEFINE_TAKE(bits)                                                \
 	static inline uint##bits##_t sift_take_u##bits(struct sift_cursor *c) \
-	{ \
-		return sift_take_uint(c, (bits) / 8); \
+	{                                                                     \
+		return sift_take_uint(c, (bits) / 8);                         \
 	}
 SIFT_DEFINE_TAKE(8)
 SIFT_DEFINE_TAKE(16)

@@ -9,11 +9,11 @@
 enum sift_code {
 	SIFT_OK,
 	SIFT_NO_MEMORY,
-	SIFT_IO,	  /* the system refused a read or a write */
-	SIFT_BAD_INPUT,	  /* not a recording, or too damaged to yield anything */
+	SIFT_IO,          /* the system refused a read or a write */
+	SIFT_BAD_INPUT,   /* not a recording, or too damaged to yield anything */
 	SIFT_WRONG_INPUT, /* a sound recording that cannot answer the question */
-	SIFT_USAGE,	  /* the question itself is malformed */
-	SIFT_CLOSED,	  /* nobody reads the output any more */
+	SIFT_USAGE,       /* the question itself is malformed */
+	SIFT_CLOSED,      /* nobody reads the output any more */
 };
 
 struct sift_error {
@@ -22,7 +22,7 @@ struct sift_error {
 };
 
 SIFT_COLD SIFT_PRINTF(3) void sift_error_set(struct sift_error *err, enum sift_code code, const char *format,
-					     ...);
+                                             ...);
 /* Adds to the text, as far as there is room. */
 SIFT_PRINTF(2) void sift_error_append(struct sift_error *err, const char *format, ...);
 

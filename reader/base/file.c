@@ -65,8 +65,8 @@ static const char *temp_folder(void)
 static int temp_failure(struct sift_error *err)
 {
 	return sift_fail(err, SIFT_IO,
-			 "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
-			 temp_folder(), strerror(errno));
+	                 "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+	                 temp_folder(), strerror(errno));
 }
 
 int sift_temp_open(struct sift_error *err)

@@ -5,7 +5,7 @@
 #define TO_THE_END UINT64_MAX
 
 static struct sift_value read_item(struct sift_cursor *c, struct sift_tree *tree,
-				   const struct sift_item *item)
+                                   const struct sift_item *item)
 {
 	struct sift_bytes bytes;
 	uint64_t count;
@@ -43,7 +43,7 @@ void sift_layout_add(struct sift_cursor *c, struct sift_tree *tree, const struct
 }
 
 struct sift_value sift_layout_read(struct sift_cursor *c, struct sift_tree *tree,
-				   const struct sift_item *layout)
+                                   const struct sift_item *layout)
 {
 	size_t begin = sift_tree_begin(tree);
 
@@ -54,7 +54,7 @@ struct sift_value sift_layout_read(struct sift_cursor *c, struct sift_tree *tree
 }
 
 struct sift_value sift_layout_repeat(struct sift_cursor *c, struct sift_tree *tree,
-				     const struct sift_item *layout, uint64_t count)
+                                     const struct sift_item *layout, uint64_t count)
 {
 	size_t begin = sift_tree_begin(tree);
 	uint64_t done = 0;
@@ -76,7 +76,7 @@ static bool bit_is_set(struct sift_bytes bitmap, size_t word_size, bool swap, si
 }
 
 struct sift_value sift_layout_bitmap(struct sift_cursor *c, struct sift_tree *tree, uint64_t words,
-				     size_t word_size)
+                                     size_t word_size)
 {
 	struct sift_bytes bitmap = sift_take_array(c, words, word_size);
 	SIFT_VEC(char) text = { 0 };

@@ -12,10 +12,10 @@ enum sift_item_op {
 	SIFT_ITEM_UINT,
 	SIFT_ITEM_INT,
 	SIFT_ITEM_HEX,
-	SIFT_ITEM_TEXT,	    /* padded with NULs to `size`, or to the end if that is 0 */
+	SIFT_ITEM_TEXT,     /* padded with NULs to `size`, or to the end if that is 0 */
 	SIFT_ITEM_STRING,   /* a u32 size, then text padded to it */
-	SIFT_ITEM_SKIP,	    /* `size` bytes of padding */
-	SIFT_ITEM_LIST,	    /* a count of `size` bytes, then that many of `inner`; with size 0, to the end */
+	SIFT_ITEM_SKIP,     /* `size` bytes of padding */
+	SIFT_ITEM_LIST,     /* a count of `size` bytes, then that many of `inner`; with size 0, to the end */
 	SIFT_ITEM_OPTIONAL, /* older writers stop here */
 	SIFT_ITEM_CUSTOM,
 };
@@ -52,11 +52,11 @@ struct sift_item {
 void sift_layout_add(struct sift_cursor *c, struct sift_tree *tree, const struct sift_item *layout);
 /* The items of @layout as an object; or, if it is one item with no name, that item's value. */
 struct sift_value sift_layout_read(struct sift_cursor *c, struct sift_tree *tree,
-				   const struct sift_item *layout);
+                                   const struct sift_item *layout);
 /* A list of @count such values. It stops, and the cursor overruns, where the bytes do. */
 struct sift_value sift_layout_repeat(struct sift_cursor *c, struct sift_tree *tree,
-				     const struct sift_item *layout, uint64_t count);
+                                     const struct sift_item *layout, uint64_t count);
 
 /* The numbers of the bits set in a bitmap of @word_size-byte words, as text such as "0-3,8". */
 struct sift_value sift_layout_bitmap(struct sift_cursor *c, struct sift_tree *tree, uint64_t words,
-				     size_t word_size);
+                                     size_t word_size);

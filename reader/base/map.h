@@ -35,8 +35,9 @@ bool sift_map_put(struct sift_map *map, uint64_t key, void *value);
 void sift_map_free(struct sift_map *map);
 
 /* Declares @slot, and points it to each entry in no useful order. */
-#define sift_map_each(slot, map)                                                                          \
-	for (struct sift_map_slot *(slot) = (map)->slots; (slot) && (slot) < (map)->slots + (map)->cap; (slot)++) \
+#define sift_map_each(slot, map)                                                                         \
+	for (struct sift_map_slot * (slot) = (map)->slots; (slot) && (slot) < (map)->slots + (map)->cap; \
+	     (slot)++)                                                                                   \
 		if ((slot)->value)
 
 /* One key out of two numbers. Distinct pairs can collide. */

@@ -6,10 +6,10 @@
 #include "reader/base/alloc.h"
 #include "reader/base/util.h"
 
-#define SIFT_VEC(type)           \
-	struct {                 \
+#define SIFT_VEC(type)                \
+	struct {                      \
 		__typeof__(type) *at; \
-		size_t len, cap; \
+		size_t len, cap;      \
 	}
 
 /* @array points to the vector's `at`. */
@@ -22,14 +22,14 @@ bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size);
 	(sift_vec_reserve(v, (v)->len + 1) && ((v)->at[(v)->len++] = (__VA_ARGS__), true))
 
 /* Makes the vector at least @count long, by adding zeroed items. */
-#define sift_vec_extend(v, count)                                                                   \
-	((count) <= (v)->len ||                                                                     \
-	 (sift_vec_reserve(v, count) &&                                                             \
-	  (memset((v)->at + (v)->len, 0, ((count) - (v)->len) * sizeof *(v)->at), (v)->len = (count), true)))
+#define sift_vec_extend(v, count)                                                                        \
+	((count) <= (v)->len || (sift_vec_reserve(v, count) &&                                           \
+	                         (memset((v)->at + (v)->len, 0, ((count) - (v)->len) * sizeof *(v)->at), \
+	                          (v)->len = (count), true)))
 
 /* Declares @item, and points it to each item in turn. */
 #define sift_vec_each(item, v) \
-	for (__typeof__(&*(v)->at)(item) = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)
+	for (__typeof__ (&*(v)->at)(item) = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)
 
 #define sift_vec_sort(v, compare) ((v)->len ? qsort((v)->at, (v)->len, sizeof *(v)->at, compare) : (void)0)
 

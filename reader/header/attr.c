@@ -4,7 +4,8 @@
 
 /* The names of the bits of a mask, from bit 0, separated by spaces. */
 static const char sample_type_bits[] =
-	"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER WEIGHT "
+	"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER "
+        "WEIGHT "
 	"DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE "
 	"WEIGHT_STRUCT";
 static const char read_format_bits[] = "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST";
@@ -13,14 +14,17 @@ static const char branch_sample_type_bits[] =
 	"NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS";
 /* All are one bit wide, except precise_ip. */
 static const char flag_names[] =
-	"disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap comm freq "
+	"disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap comm "
+        "freq "
 	"inherit_stat enable_on_exec task watermark precise_ip mmap_data sample_id_all exclude_host "
 	"exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec use_clockid "
 	"context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup text_poke build_id "
 	"inherit_thread remove_on_exec sigtrap defer_callchain defer_output";
 
-#define FIELD(member, at, width, how, names) \
-	{ #member, offsetof(struct sift_attr, member), at, width, how, names }
+#define FIELD(member, at, width, how, names)                                       \
+	{                                                                          \
+#member, offsetof(struct sift_attr, member), at, width, how, names \
+	}
 
 static const struct field {
 	const char *name;
@@ -132,7 +136,7 @@ static const char *spell_mask(uint64_t mask, const char *bits, struct sift_tree 
 
 		if (mask >> bit & 1)
 			len += name.len ? sprintf(text + len, "|%.*s", SIFT_TEXT_ARGS(name))
-					: sprintf(text + len, "|bit%u", bit);
+			                : sprintf(text + len, "|bit%u", bit);
 	}
 	return sift_tree_keep(tree, (struct sift_text){ text + 1, len - 1 });
 }
@@ -157,7 +161,7 @@ struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_t
 	for (const struct field *field = fields; field < fields + SIFT_COUNT(fields); field++) {
 		uint64_t value = *(const uint64_t *)((const char *)attr + field->member);
 		bool is_freq = attr->flags & SIFT_ATTR_FREQ &&
-			       field->member == offsetof(struct sift_attr, sample_period);
+		               field->member == offsetof(struct sift_attr, sample_period);
 
 		/* A type or a config of zero means something: hardware, and cycles. */
 		if (!value && field->offset > 8)
@@ -168,7 +172,7 @@ struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_t
 			sift_tree_add(tree, field->name, sift_string(spell_mask(value, field->bits, tree)));
 		else
 			sift_tree_add(tree, is_freq ? "sample_freq" : field->name,
-				      (struct sift_value){ .kind = field->kind, .u = value });
+			              (struct sift_value){ .kind = field->kind, .u = value });
 	}
 	return sift_tree_object(tree, begin);
 }

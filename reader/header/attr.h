@@ -8,8 +8,9 @@
 #define SIFT_ATTR_MIN_SIZE 64
 
 /*
- * Where the fields that identify a record are, or 0 for one that is absent. In a sample the offsets count from
- * the record's start. Other records keep these fields in a trailer, and the offsets count back from their end.
+ * Where the fields that identify a record are, or 0 for one that is absent. In a sample the offsets count
+ * from the record's start. Other records keep these fields in a trailer, and the offsets count back from
+ * their end.
  */
 struct sift_stamp_layout {
 	uint8_t tid, time, id, stream_id, cpu;
@@ -42,4 +43,4 @@ struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_t
 
 /* The name that perf gives an event of this type and config, such as "cycles:u". @pmu may be empty. */
 const char *sift_attr_generic_name(const struct sift_attr *attr, struct sift_text pmu,
-				   struct sift_arena *arena);
+                                   struct sift_arena *arena);

@@ -8,19 +8,20 @@
 #define LOOK_UP(names, index) ((index) < SIFT_COUNT(names) ? (names)[index] : NULL)
 
 static const char *const hardware[] = {
-	"cycles",	 "instructions", "cache-references",	    "cache-misses",	      "branches",
-	"branch-misses", "bus-cycles",	 "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+	"cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+	"branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
 };
 
 static const char *const software[] = {
-	"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
+	"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
 	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-	"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
+	"emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
 };
 
 static bool name_cache_event(uint64_t config, char *name)
 {
-	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node" };
+	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+		                              "iTLB",      "branch",    "node" };
 	static const char *const accesses[] = { "loads", "stores", "prefetches" };
 	static const char *const misses[] = { "load-misses", "store-misses", "prefetch-misses" };
 	uint8_t cache = config, op = config >> 8, missed = config >> 16;
@@ -51,8 +52,8 @@ static void name_event(const struct sift_attr *attr, struct sift_text pmu, char 
 		snprintf(name, NAME_SIZE, "raw 0x%" PRIx64, attr->config);
 	else if (attr->type == SIFT_TYPE_BREAKPOINT)
 		snprintf(name, NAME_SIZE, "mem:0x%" PRIx64 ":%s%s%s", attr->config1,
-			 attr->bp_type & 1 ? "r" : "", attr->bp_type & 2 ? "w" : "",
-			 attr->bp_type & 4 ? "x" : "");
+		         attr->bp_type & 1 ? "r" : "", attr->bp_type & 2 ? "w" : "",
+		         attr->bp_type & 4 ? "x" : "");
 	else if (pmu.len)
 		snprintf(name, NAME_SIZE, "%.*s/config=0x%" PRIx64 "/", SIFT_TEXT_ARGS(pmu), attr->config);
 	else
@@ -66,17 +67,17 @@ static void spell_modifiers(uint64_t flags, char *letters)
 	unsigned precise = flags >> SIFT_ATTR_PRECISE_SHIFT & 3;
 	/* perf leaves out guests by default whenever one of the others is given. */
 	bool by_machine = flags & SIFT_ATTR_EXCLUDE_HOST ||
-			  !!(flags & SIFT_ATTR_EXCLUDE_GUEST) == (by_level || precise);
+	                  !!(flags & SIFT_ATTR_EXCLUDE_GUEST) == (by_level || precise);
 
 	sprintf(letters, "%s%s%s%.*s%s%s", by_level && !(flags & SIFT_ATTR_EXCLUDE_KERNEL) ? "k" : "",
-		by_level && !(flags & SIFT_ATTR_EXCLUDE_USER) ? "u" : "",
-		by_level && !(flags & SIFT_ATTR_EXCLUDE_HV) ? "h" : "", (int)precise, "ppp",
-		by_machine && !(flags & SIFT_ATTR_EXCLUDE_HOST) ? "H" : "",
-		by_machine && !(flags & SIFT_ATTR_EXCLUDE_GUEST) ? "G" : "");
+	        by_level && !(flags & SIFT_ATTR_EXCLUDE_USER) ? "u" : "",
+	        by_level && !(flags & SIFT_ATTR_EXCLUDE_HV) ? "h" : "", (int)precise, "ppp",
+	        by_machine && !(flags & SIFT_ATTR_EXCLUDE_HOST) ? "H" : "",
+	        by_machine && !(flags & SIFT_ATTR_EXCLUDE_GUEST) ? "G" : "");
 }
 
 const char *sift_attr_generic_name(const struct sift_attr *attr, struct sift_text pmu,
-				   struct sift_arena *arena)
+                                   struct sift_arena *arena)
 {
 	char name[NAME_SIZE], modifiers[16] = "";
 

@@ -60,7 +60,8 @@ static void memory_blocks(struct sift_cursor *c, struct sift_tree *tree)
 /* perf writes the count and the entries. simpleperf writes only the entries. */
 static void aux_index(struct sift_cursor *c, struct sift_tree *tree)
 {
-	const struct sift_item *entries = SIFT_LAYOUT(ITEM_LIST("records", 0, ITEM_U64("offset"), ITEM_U64("size")));
+	const struct sift_item *entries =
+		SIFT_LAYOUT(ITEM_LIST("records", 0, ITEM_U64("offset"), ITEM_U64("size")));
 
 	sift_take(c, c->left % 16);
 	sift_layout_add(c, tree, entries);
@@ -76,8 +77,8 @@ static void bpf_program(struct sift_cursor *c, struct sift_tree *tree)
 	info = sift_take_cursor(c, info_size);
 	sift_take(c, arrays_size);
 	sift_layout_add(&info, tree,
-			SIFT_LAYOUT(ITEM_U32("type"), ITEM_U32("id"), ITEM_SKIP(8), ITEM_U32("jited_size"),
-				    ITEM_SKIP(44), ITEM_TEXT("name", 16)));
+	                SIFT_LAYOUT(ITEM_U32("type"), ITEM_U32("id"), ITEM_SKIP(8), ITEM_U32("jited_size"),
+	                            ITEM_SKIP(44), ITEM_TEXT("name", 16)));
 }
 
 static void sized_data(struct sift_cursor *c, struct sift_tree *tree)
@@ -91,11 +92,11 @@ static void cpu_domains(struct sift_cursor *c, struct sift_tree *tree)
 	uint32_t version = sift_take_u32(c);
 	const struct sift_item *named =
 		SIFT_LAYOUT(ITEM_LIST("cpus", 0, ITEM_U32("cpu"),
-				      ITEM_LIST("domains", 4, ITEM_U32("domain"), ITEM_STRING("name"),
-						ITEM_STRING("cpumask"), ITEM_STRING("cpus"))));
-	const struct sift_item *nameless = SIFT_LAYOUT(
-		ITEM_LIST("cpus", 0, ITEM_U32("cpu"),
-			  ITEM_LIST("domains", 4, ITEM_U32("domain"), ITEM_STRING("cpumask"), ITEM_STRING("cpus"))));
+	                              ITEM_LIST("domains", 4, ITEM_U32("domain"), ITEM_STRING("name"),
+	                                        ITEM_STRING("cpumask"), ITEM_STRING("cpus"))));
+	const struct sift_item *nameless = SIFT_LAYOUT(ITEM_LIST(
+		"cpus", 0, ITEM_U32("cpu"),
+		ITEM_LIST("domains", 4, ITEM_U32("domain"), ITEM_STRING("cpumask"), ITEM_STRING("cpus"))));
 
 	sift_tree_add(tree, "schedstat_version", sift_uint(version));
 	sift_tree_add(tree, "max_domains", sift_uint(sift_take_u32(c)));
@@ -148,45 +149,53 @@ static const struct {
 	[SIFT_FEATURE_EVENT_DESC] = { "event_desc", SIFT_LAYOUT(ITEM_CUSTOM(event_descriptions)) },
 	[SIFT_FEATURE_CPU_TOPOLOGY] = { "cpu_topology", NULL },
 	[SIFT_FEATURE_NUMA_TOPOLOGY] = { "numa_topology",
-					 SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("node"), ITEM_U64("total_kb"),
-							       ITEM_U64("free_kb"), ITEM_STRING("cpus"))) },
+	                                 SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("node"),
+	                                                       ITEM_U64("total_kb"), ITEM_U64("free_kb"),
+	                                                       ITEM_STRING("cpus"))) },
 	[SIFT_FEATURE_BRANCH_STACK] = { "branch_stack", NULL },
-	[SIFT_FEATURE_PMU_MAPPINGS] = { "pmu_mappings",
-					SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("type"), ITEM_STRING("name"))) },
-	[SIFT_FEATURE_GROUP_DESC] = { "group_desc", SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_STRING("name"),
-									  ITEM_U32("leader"), ITEM_U32("members"))) },
+	[SIFT_FEATURE_PMU_MAPPINGS] = { "pmu_mappings", SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("type"),
+	                                                                      ITEM_STRING("name"))) },
+	[SIFT_FEATURE_GROUP_DESC] = { "group_desc",
+	                              SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_STRING("name"), ITEM_U32("leader"),
+	                                                    ITEM_U32("members"))) },
 	[SIFT_FEATURE_AUXTRACE] = { "auxtrace", SIFT_LAYOUT(ITEM_CUSTOM(aux_index)) },
 	[SIFT_FEATURE_STAT] = { "stat", NULL },
-	[SIFT_FEATURE_CACHE] = { "cache",
-				 SIFT_LAYOUT(ITEM_U32("version"),
-					     ITEM_LIST("caches", 4, ITEM_U32("level"), ITEM_U32("line_size"),
-						       ITEM_U32("sets"), ITEM_U32("ways"), ITEM_STRING("type"),
-						       ITEM_STRING("size"), ITEM_STRING("cpus"))) },
-	[SIFT_FEATURE_SAMPLE_TIME] = { "sample_time", SIFT_LAYOUT(ITEM_U64("first_ns"), ITEM_U64("last_ns")) },
+	[SIFT_FEATURE_CACHE] = { "cache", SIFT_LAYOUT(ITEM_U32("version"),
+	                                              ITEM_LIST("caches", 4, ITEM_U32("level"),
+	                                                        ITEM_U32("line_size"), ITEM_U32("sets"),
+	                                                        ITEM_U32("ways"), ITEM_STRING("type"),
+	                                                        ITEM_STRING("size"), ITEM_STRING("cpus"))) },
+	[SIFT_FEATURE_SAMPLE_TIME] = { "sample_time",
+	                               SIFT_LAYOUT(ITEM_U64("first_ns"), ITEM_U64("last_ns")) },
 	[SIFT_FEATURE_MEM_TOPOLOGY] = { "mem_topology",
-					SIFT_LAYOUT(ITEM_U64("version"), ITEM_U64("block_size"),
-						    ITEM_LIST("nodes", 8, ITEM_U64("node"), ITEM_SKIP(8),
-							      ITEM_CUSTOM(memory_blocks))) },
+	                                SIFT_LAYOUT(ITEM_U64("version"), ITEM_U64("block_size"),
+	                                            ITEM_LIST("nodes", 8, ITEM_U64("node"), ITEM_SKIP(8),
+	                                                      ITEM_CUSTOM(memory_blocks))) },
 	[SIFT_FEATURE_CLOCKID] = { "clockid", SIFT_LAYOUT(ITEM_U64("resolution_ns")) },
 	[SIFT_FEATURE_DIR_FORMAT] = { "dir_format", SIFT_LAYOUT(ITEM_U64("version")) },
-	[SIFT_FEATURE_BPF_PROG_INFO] = { "bpf_prog_info", SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_CUSTOM(bpf_program))) },
+	[SIFT_FEATURE_BPF_PROG_INFO] = { "bpf_prog_info",
+	                                 SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_CUSTOM(bpf_program))) },
 	[SIFT_FEATURE_BPF_BTF] = { "bpf_btf",
-				   SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("id"), ITEM_CUSTOM(sized_data))) },
+	                           SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_U32("id"), ITEM_CUSTOM(sized_data))) },
 	[SIFT_FEATURE_COMPRESSED] = { "compressed",
-				      SIFT_LAYOUT(ITEM_U32("version"), ITEM_U32("type"), ITEM_U32("level"),
-						  ITEM_U32("ratio"), ITEM_U32("mmap_len")) },
+	                              SIFT_LAYOUT(ITEM_U32("version"), ITEM_U32("type"), ITEM_U32("level"),
+	                                          ITEM_U32("ratio"), ITEM_U32("mmap_len")) },
 	[SIFT_FEATURE_CPU_PMU_CAPS] = { "cpu_pmu_caps", SIFT_LAYOUT(CAPS(NULL)) },
-	[SIFT_FEATURE_CLOCK_DATA] = { "clock_data", SIFT_LAYOUT(ITEM_U32("version"), ITEM_U32("clockid"),
-								ITEM_U64("wall_clock_ns"), ITEM_U64("time_ns")) },
-	[SIFT_FEATURE_HYBRID_TOPOLOGY] = { "hybrid_topology", SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_STRING("pmu"),
-										    ITEM_STRING("cpus"))) },
-	[SIFT_FEATURE_PMU_CAPS] = { "pmu_caps", SIFT_LAYOUT(ITEM_LIST(NULL, 4, CAPS("caps"), ITEM_STRING("pmu"))) },
+	[SIFT_FEATURE_CLOCK_DATA] = { "clock_data",
+	                              SIFT_LAYOUT(ITEM_U32("version"), ITEM_U32("clockid"),
+	                                          ITEM_U64("wall_clock_ns"), ITEM_U64("time_ns")) },
+	[SIFT_FEATURE_HYBRID_TOPOLOGY] = { "hybrid_topology",
+	                                   SIFT_LAYOUT(ITEM_LIST(NULL, 4, ITEM_STRING("pmu"),
+	                                                         ITEM_STRING("cpus"))) },
+	[SIFT_FEATURE_PMU_CAPS] = { "pmu_caps",
+	                            SIFT_LAYOUT(ITEM_LIST(NULL, 4, CAPS("caps"), ITEM_STRING("pmu"))) },
 	[SIFT_FEATURE_CPU_DOMAIN_INFO] = { "cpu_domain_info", SIFT_LAYOUT(ITEM_CUSTOM(cpu_domains)) },
 	[SIFT_FEATURE_E_MACHINE] = { "e_machine",
-				     SIFT_LAYOUT(ITEM_U32("machine"), ITEM_OPTIONAL, ITEM_HEX("flags", 4)) },
+	                             SIFT_LAYOUT(ITEM_U32("machine"), ITEM_OPTIONAL, ITEM_HEX("flags", 4)) },
 	[SIFT_FEATURE_CLN_SIZE] = { "cln_size", SIFT_LAYOUT(ITEM_U32("bytes")) },
 	[SIFT_FEATURE_SIMPLEPERF_FILE] = { "simpleperf_file", NULL },
-	[SIFT_FEATURE_SIMPLEPERF_META_INFO] = { "simpleperf_meta_info", SIFT_LAYOUT(ITEM_CUSTOM(keys_and_values)) },
+	[SIFT_FEATURE_SIMPLEPERF_META_INFO] = { "simpleperf_meta_info",
+	                                        SIFT_LAYOUT(ITEM_CUSTOM(keys_and_values)) },
 	[SIFT_FEATURE_SIMPLEPERF_DEBUG_UNWIND] = { "simpleperf_debug_unwind", NULL },
 	[SIFT_FEATURE_SIMPLEPERF_DEBUG_UNWIND_FILE] = { "simpleperf_debug_unwind_file", NULL },
 	[SIFT_FEATURE_SIMPLEPERF_FILE2] = { "simpleperf_file2", NULL },

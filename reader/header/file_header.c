@@ -57,8 +57,8 @@ static struct sift_cursor open_section(struct sift_bytes file, struct section se
 }
 
 /*
- * The bitmap is an array of the recorder's `unsigned long`, whose size matters only if it is big-endian, and is
- * not recorded. Whichever reading sets more of the bits that every recorder sets is the right one.
+ * The bitmap is an array of the recorder's `unsigned long`, whose size matters only if it is big-endian, and
+ * is not recorded. Whichever reading sets more of the bits that every recorder sets is the right one.
  */
 static void take_features(struct sift_cursor *c, struct file_header *fh)
 {
@@ -69,18 +69,19 @@ static void take_features(struct sift_cursor *c, struct file_header *fh)
 	if (!bitmap.len)
 		return;
 	size = __builtin_popcount(sift_load_u32(bitmap.at, c->swap) & usual) >
-			       __builtin_popcount(sift_load_u64(bitmap.at, c->swap) & usual)
-		       ? 4
-		       : 8;
+	                       __builtin_popcount(sift_load_u64(bitmap.at, c->swap) & usual)
+	               ? 4
+	               : 8;
 	width = 8 * size;
 	for (size_t id = 0; id < SIFT_FEATURE_LIMIT; id++) {
-		fh->features[id] = sift_load_uint(bitmap.at + id / width * size, size, c->swap) >> id % width & 1;
+		fh->features[id] =
+			sift_load_uint(bitmap.at + id / width * size, size, c->swap) >> id % width & 1;
 		fh->feature_count += fh->features[id];
 	}
 }
 
 static int take_header(const struct sift_header *header, struct sift_bytes file, struct file_header *fh,
-		       struct sift_error *err)
+                       struct sift_error *err)
 {
 	struct sift_cursor c = sift_cursor_over(file, header->swap);
 	uint64_t size;
@@ -95,28 +96,30 @@ static int take_header(const struct sift_header *header, struct sift_bytes file,
 		take_features(&c, fh);
 	if (c.overrun)
 		return sift_fail(err, SIFT_BAD_INPUT,
-				 "%s is cut short: it ends inside its header, after %zu bytes; copy it again",
-				 header->name, file.len);
+		                 "%s is cut short: it ends inside its header, after %zu bytes; copy it again",
+		                 header->name, file.len);
 	if (size < SIZE_WITHOUT_FEATURES || fh->attr_size < SIFT_ATTR_MIN_SIZE + SECTION_SIZE ||
 	    fh->attrs.size < fh->attr_size)
-		return sift_fail(err, SIFT_BAD_INPUT,
-				 "%s has a damaged header, which describes no events; record or copy it again",
-				 header->name);
+		return sift_fail(
+			err, SIFT_BAD_INPUT,
+			"%s has a damaged header, which describes no events; record or copy it again",
+			header->name);
 	return 0;
 }
 
 static int read_attrs(struct sift_header *header, struct sift_bytes file, const struct file_header *fh,
-		      struct sift_error *err)
+                      struct sift_error *err)
 {
 	struct sift_cursor c = open_section(file, fh->attrs, header->swap);
 	/* Sections could overlap, so their sum is held to the file's size as well as each one. */
 	uint64_t id_budget = file.len;
 
 	if (c.overrun)
-		return sift_fail(err, SIFT_BAD_INPUT,
-				 "%s is cut short or damaged: it ends after %zu bytes, before its list of events "
-				 "does; copy it again",
-				 header->name, file.len);
+		return sift_fail(
+			err, SIFT_BAD_INPUT,
+			"%s is cut short or damaged: it ends after %zu bytes, before its list of events "
+			"does; copy it again",
+			header->name, file.len);
 	while (c.left >= fh->attr_size) {
 		struct sift_cursor attr = sift_take_cursor(&c, fh->attr_size - SECTION_SIZE);
 		struct section section = take_section(&c);
@@ -125,8 +128,8 @@ static int read_attrs(struct sift_header *header, struct sift_bytes file, const 
 		if (ids.overrun || ids.left > id_budget) {
 			ids.left = 0;
 			if (sift_health_note(header->health, err, SIFT_FLAW_HEADER, section.offset,
-					     "%s: the ids of event %zu are not in the file", header->name,
-					     header->attrs.len) < 0)
+			                     "%s: the ids of event %zu are not in the file", header->name,
+			                     header->attrs.len) < 0)
 				return -1;
 		}
 		id_budget -= ids.left;
@@ -145,7 +148,7 @@ static struct sift_cursor open_feature_table(struct sift_bytes file, uint64_t of
 }
 
 static int read_features(struct sift_header *header, struct sift_bytes file, const struct file_header *fh,
-			 uint64_t table_offset, struct sift_error *err)
+                         uint64_t table_offset, struct sift_error *err)
 {
 	struct sift_cursor table = open_feature_table(file, table_offset, header->swap);
 	size_t missing = 0;
@@ -160,21 +163,22 @@ static int read_features(struct sift_header *header, struct sift_bytes file, con
 		c = open_section(file, section, header->swap);
 		if (table.overrun || c.overrun)
 			missing++;
-		else if (sift_header_add_feature(header, id, (struct sift_bytes){ c.at, c.left }, section.offset,
-						 err) < 0)
+		else if (sift_header_add_feature(header, id, (struct sift_bytes){ c.at, c.left },
+		                                 section.offset, err) < 0)
 			return -1;
 	}
 	if (!missing)
 		return 0;
 	return sift_health_note(header->health, err, SIFT_FLAW_CUT, file.len,
-				"%s is cut short at %zu bytes: all its records are there, but %zu of the %zu "
-				"header features that follow them are not",
-				header->name, file.len, missing, fh->feature_count);
+	                        "%s is cut short at %zu bytes: all its records are there, but %zu of the %zu "
+	                        "header features that follow them are not",
+	                        header->name, file.len, missing, fh->feature_count);
 }
 
 /*
- * A data size of 0 is left by a recorder that was killed, but also by one that had nothing to record. Then the
- * feature table follows at once. Its first word is an offset, which is far smaller than any record's header.
+ * A data size of 0 is left by a recorder that was killed, but also by one that had nothing to record. Then
+ * the feature table follows at once. Its first word is an offset, which is far smaller than any record's
+ * header.
  */
 static bool is_unfinished(struct sift_bytes file, const struct file_header *fh, bool swap)
 {
@@ -189,7 +193,7 @@ static bool is_unfinished(struct sift_bytes file, const struct file_header *fh, 
 }
 
 int sift_file_header_read(struct sift_header *header, struct sift_bytes file, struct sift_data_extent *data,
-			  struct sift_error *err)
+                          struct sift_error *err)
 {
 	struct file_header fh = { 0 };
 

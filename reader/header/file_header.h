@@ -16,11 +16,11 @@ bool sift_preamble_read(struct sift_bytes start, struct sift_preamble *preamble)
 
 /* Where a file's records are, and how well that is known. */
 struct sift_data_extent {
-	uint64_t begin, end; /* within the file */
+	uint64_t begin, end;  /* within the file */
 	uint64_t claimed_end; /* by the header: past `end` if the file is cut, 0 if it is unfinished */
-	bool in_folder;	      /* more records are in data.N files beside it */
+	bool in_folder;       /* more records are in data.N files beside it */
 };
 
 /* Fills @header from the whole of @file, which must outlive it. Fails if the events cannot be read. */
 int sift_file_header_read(struct sift_header *header, struct sift_bytes file, struct sift_data_extent *data,
-			  struct sift_error *err);
+                          struct sift_error *err);

@@ -28,7 +28,7 @@ static void share_layout(struct sift_header *header, const struct sift_attr *att
 }
 
 int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,
-		       uint32_t position, struct sift_error *err)
+                       uint32_t position, struct sift_error *err)
 {
 	struct sift_event_id *entry = sift_arena_new(&header->tree.arena, *entry);
 
@@ -39,13 +39,13 @@ int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr,
 }
 
 int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, struct sift_cursor ids,
-			 struct sift_error *err)
+                         struct sift_error *err)
 {
 	struct sift_attr *attr;
 
 	if (header->attrs.len == SIFT_MAX_EVENTS)
 		return sift_fail(err, SIFT_BAD_INPUT, "%s has more than %d events, which is the limit",
-				 header->name, SIFT_MAX_EVENTS);
+		                 header->name, SIFT_MAX_EVENTS);
 	attr = sift_arena_new(&header->tree.arena, *attr);
 	if (!attr || !sift_vec_push(&header->attrs, attr))
 		return sift_no_memory(err);
@@ -60,7 +60,7 @@ int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, s
 }
 
 int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, uint64_t offset,
-			    struct sift_error *err)
+                            struct sift_error *err)
 {
 	int sound = sift_tracing_read(&header->tracing, data);
 
@@ -68,13 +68,13 @@ int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, 
 	if (sound)
 		return sound < 0 ? sift_no_memory(err) : 0;
 	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-				"%s: the tracing data at offset %" PRIu64
-				" is damaged, so some tracepoints cannot be decoded",
-				header->name, offset);
+	                        "%s: the tracing data at offset %" PRIu64
+	                        " is damaged, so some tracepoints cannot be decoded",
+	                        header->name, offset);
 }
 
 int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
-			    struct sift_error *err)
+                            struct sift_error *err)
 {
 	struct sift_cursor c = sift_cursor_over(bytes, header->swap);
 	uint64_t cpus = sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "available").u;
@@ -99,15 +99,16 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 		return sift_no_memory(err);
 	if (c.overrun)
 		return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-					"%s: the %s feature at offset %" PRIu64 " is damaged, and was left out",
-					header->name, sift_feature_name(id), offset);
+		                        "%s: the %s feature at offset %" PRIu64
+		                        " is damaged, and was left out",
+		                        header->name, sift_feature_name(id), offset);
 	header->features[id].value = value;
 	header->stale = true;
 	return 0;
 }
 
 int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, struct sift_text name,
-			  struct sift_error *err)
+                          struct sift_error *err)
 {
 	const char *copy = sift_arena_text(&header->tree.arena, name);
 

@@ -28,34 +28,36 @@ struct sift_header {
 
 	SIFT_VEC(struct sift_attr *) attrs;
 	struct sift_map ids; /* to struct sift_event_id */
-	/* Where every event keeps its id, as in struct sift_stamp_layout; 0 if that cannot tell them apart. */
+	/* Where every event keeps its id, as in struct sift_stamp_layout; 0 if that cannot tell them apart.
+	 */
 	uint8_t sample_id_at, trailer_id_at;
 	/* Set if all samples have their time and CPU in these places, so that no look-up is needed. */
 	const struct sift_stamp_layout *shared_layout;
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
 	struct sift_tracing tracing;
-	struct sift_tracing lent; /* another recording's formats, for tracepoints that have none of their own */
+	struct sift_tracing
+		lent; /* another recording's formats, for tracepoints that have none of their own */
 
-	bool stale; /* the attrs' names and formats await sift_header_settle() */
+	bool stale;               /* the attrs' names and formats await sift_header_settle() */
 	SIFT_VEC(uint8_t) pieces; /* of a record that simpleperf split */
-	struct sift_tree tree;	  /* owns all that lives as long as the header */
+	struct sift_tree tree;    /* owns all that lives as long as the header */
 };
 
 /* These return 0 or -1. A part that makes no sense is no error: it is noted as a flaw, at @offset. */
 
 /* Adds an event, given its attr and its array of ids. */
 int sift_header_add_attr(struct sift_header *header, struct sift_cursor attr, struct sift_cursor ids,
-			 struct sift_error *err);
+                         struct sift_error *err);
 int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,
-		       uint32_t position, struct sift_error *err);
+                       uint32_t position, struct sift_error *err);
 /* @bytes must live as long as the header. */
 int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
-			    struct sift_error *err);
+                            struct sift_error *err);
 int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, uint64_t offset,
-			    struct sift_error *err);
+                            struct sift_error *err);
 int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, struct sift_text name,
-			  struct sift_error *err);
+                          struct sift_error *err);
 /* Gives each attr its name and format. The parts may have come in any order. */
 int sift_header_settle(struct sift_header *header, struct sift_error *err);
 void sift_header_free(struct sift_header *header);

@@ -17,15 +17,15 @@ struct sift_cursor sift_take_attr(struct sift_cursor *body)
 }
 
 static int add_attr(struct sift_header *header, struct sift_cursor body, uint64_t offset,
-		    struct sift_error *err)
+                    struct sift_error *err)
 {
 	struct sift_cursor attr = sift_take_attr(&body);
 
 	if (attr.overrun)
 		return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-					"%s: the event described at offset %" PRIu64
-					" is damaged, and was left out",
-					header->name, offset);
+		                        "%s: the event described at offset %" PRIu64
+		                        " is damaged, and was left out",
+		                        header->name, offset);
 	return sift_header_add_attr(header, attr, body, err);
 }
 
@@ -53,7 +53,7 @@ static int update_event(struct sift_header *header, struct sift_cursor body, str
 }
 
 static int add_feature(struct sift_header *header, struct sift_cursor body, uint64_t offset,
-		       struct sift_error *err)
+                       struct sift_error *err)
 {
 	uint64_t id = sift_take_u64(&body);
 	const uint8_t *copy;
@@ -72,7 +72,8 @@ static int add_simpleperf_ids(struct sift_header *header, struct sift_cursor bod
 	for (uint64_t count = sift_take_u64(&body); count && body.left >= 16; count--) {
 		uint64_t index = sift_take_u64(&body), id = sift_take_u64(&body);
 
-		if (index < header->attrs.len && sift_header_add_id(header, header->attrs.at[index], id, 0, err) < 0)
+		if (index < header->attrs.len &&
+		    sift_header_add_id(header, header->attrs.at[index], id, 0, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -80,13 +81,13 @@ static int add_simpleperf_ids(struct sift_header *header, struct sift_cursor bod
 
 /* perf sends tracing data after the record. simpleperf has it inside, behind its size. */
 static int add_tracing(struct sift_header *header, const struct sift_frame *record, uint64_t offset,
-		       struct sift_error *err)
+                       struct sift_error *err)
 {
 	struct sift_cursor body = sift_frame_body(record, header->swap);
 	struct sift_bytes inside = sift_take(&body, sift_take_u32(&body));
 
-	return sift_header_add_tracing(header, record->payload_size ? sift_frame_payload(record) : inside, offset,
-				       err);
+	return sift_header_add_tracing(header, record->payload_size ? sift_frame_payload(record) : inside,
+	                               offset, err);
 }
 
 static int add_piece(struct sift_header *header, struct sift_cursor piece, struct sift_error *err)
@@ -115,7 +116,7 @@ static int join_pieces(struct sift_header *header, uint64_t offset, struct sift_
 }
 
 int sift_header_add_record(struct sift_header *header, const struct sift_frame *record, uint64_t offset,
-			   struct sift_error *err)
+                           struct sift_error *err)
 {
 	struct sift_cursor body = sift_frame_body(record, header->swap);
 

@@ -6,7 +6,7 @@
 
 /* Takes in any whole record that is not the kernel's; most say nothing about the header. Returns 0 or -1. */
 int sift_header_add_record(struct sift_header *header, const struct sift_frame *record, uint64_t offset,
-			   struct sift_error *err);
+                           struct sift_error *err);
 
 /* The oldest recorders name tracepoints by a u64 config and a name. */
 int sift_header_add_event_type(struct sift_header *header, struct sift_cursor entry, struct sift_error *err);

@@ -3,7 +3,8 @@
 
 static int name_from_descriptions(struct sift_header *header, struct sift_error *err)
 {
-	struct sift_value events = sift_member(sift_header_feature(header, SIFT_FEATURE_EVENT_DESC), "events");
+	struct sift_value events =
+		sift_member(sift_header_feature(header, SIFT_FEATURE_EVENT_DESC), "events");
 
 	for (uint32_t i = 0; i < events.len; i++) {
 		struct sift_value ids = sift_member(events.items[i], "ids");
@@ -42,8 +43,10 @@ static int name_from_simpleperf(struct sift_header *header, struct sift_error *e
 	return 0;
 }
 
-/* Ids differ between kernels, and between boots for modules, so a lent format goes by name if there is one. */
-static const struct sift_tracepoint *borrow_format(const struct sift_tracing *lent, const struct sift_attr *attr)
+/* Ids differ between kernels, and between boots for modules, so a lent format goes by name if there is one.
+ */
+static const struct sift_tracepoint *borrow_format(const struct sift_tracing *lent,
+                                                   const struct sift_attr *attr)
 {
 	if (!attr->named)
 		return sift_map_get(&lent->by_id, attr->config);

@@ -37,16 +37,17 @@ static uint32_t size_of_type(struct sift_text type, unsigned long_size)
 
 /* @bound is what stood between the brackets of an array: a number, a macro's name or nothing. */
 static void shape_array(struct sift_field *field, struct sift_text type, struct sift_text bound,
-			unsigned long_size)
+                        unsigned long_size)
 {
 	uint64_t count;
 
 	field->item_size = size_of_type(type, long_size);
-	if (field->place == SIFT_FIELD_INLINE && sift_text_number(&bound, 10, &count) && !bound.len && count &&
-	    field->size % count == 0)
+	if (field->place == SIFT_FIELD_INLINE && sift_text_number(&bound, 10, &count) && !bound.len &&
+	    count && field->size % count == 0)
 		field->item_size = field->size / count;
 
-	if (field->item_size == 1 && sift_text_contains(type, "char") && !sift_text_contains(type, "unsigned"))
+	if (field->item_size == 1 && sift_text_contains(type, "char") &&
+	    !sift_text_contains(type, "unsigned"))
 		field->shape = SIFT_FIELD_TEXT;
 	else if (field->item_size > 1 && is_word_size(field->item_size))
 		field->shape = SIFT_FIELD_NUMBERS;
@@ -54,7 +55,8 @@ static void shape_array(struct sift_field *field, struct sift_text type, struct 
 		field->shape = SIFT_FIELD_BYTES;
 }
 
-/* Splits "char comm[16]" into its parts, and returns the name. @bound->at stays NULL unless it is an array. */
+/* Splits "char comm[16]" into its parts, and returns the name. @bound->at stays NULL unless it is an array.
+ */
 static struct sift_text split_declaration(struct sift_text *type, struct sift_text *bound)
 {
 	struct sift_text name;
@@ -138,7 +140,8 @@ static int parse_format(struct sift_tracepoint *tp, struct sift_arena *arena, un
 			tp->fixed_size = sift_max(tp->fixed_size, field->offset + field->size);
 			tp->varies |= field->place != SIFT_FIELD_INLINE;
 		} else if (sift_text_skip(&line, "print fmt:")) {
-			tp->print_format = sift_text_trim((struct sift_text){ line.at, text.at + text.len - line.at });
+			tp->print_format =
+				sift_text_trim((struct sift_text){ line.at, text.at + text.len - line.at });
 			break;
 		} else if (!has_id) {
 			has_id = number_after(line, "ID:", &tp->id);
@@ -149,7 +152,7 @@ static int parse_format(struct sift_tracepoint *tp, struct sift_arena *arena, un
 
 /* Reads the formats of one system, and returns as parse_format() does for the worst of them. */
 static int read_system(struct sift_tracing *tracing, struct sift_cursor *c, struct sift_text name,
-		       unsigned long_size)
+                       unsigned long_size)
 {
 	const char *system = sift_arena_text(&tracing->arena, name);
 	int sound = 1;
@@ -166,7 +169,7 @@ static int read_system(struct sift_tracing *tracing, struct sift_cursor *c, stru
 		tp->print_format = sift_text_of("");
 		rc = parse_format(tp, &tracing->arena, long_size);
 		if (rc < 0 || (rc && (!sift_vec_push(&tracing->tracepoints, tp) ||
-				      !sift_map_put(&tracing->by_id, tp->id, tp))))
+		                      !sift_map_put(&tracing->by_id, tp->id, tp))))
 			return -1;
 		sound &= rc;
 	}
@@ -217,11 +220,12 @@ const struct sift_field *sift_tracepoint_field(const struct sift_tracepoint *tra
 
 static struct sift_value number_at(const uint8_t *at, size_t size, bool is_signed, bool swap)
 {
-	return is_signed ? sift_int(sift_load_int(at, size, swap)) : sift_uint(sift_load_uint(at, size, swap));
+	return is_signed ? sift_int(sift_load_int(at, size, swap))
+	                 : sift_uint(sift_load_uint(at, size, swap));
 }
 
 struct sift_value sift_field_value(const struct sift_field *field, struct sift_bytes payload, bool swap,
-				   struct sift_tree *tree)
+                                   struct sift_tree *tree)
 {
 	struct sift_bytes bytes = sift_field_bytes(field, payload, swap);
 	size_t begin = sift_tree_begin(tree);
@@ -235,7 +239,8 @@ struct sift_value sift_field_value(const struct sift_field *field, struct sift_b
 		return sift_text_value(sift_text_in(bytes));
 	case SIFT_FIELD_NUMBERS:
 		for (size_t at = 0; at + field->item_size <= bytes.len; at += field->item_size)
-			sift_tree_add(tree, NULL, number_at(bytes.at + at, field->item_size, field->is_signed, swap));
+			sift_tree_add(tree, NULL,
+			              number_at(bytes.at + at, field->item_size, field->is_signed, swap));
 		return sift_tree_list(tree, begin);
 	default:
 		return sift_blob(bytes);

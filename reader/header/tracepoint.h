@@ -1,4 +1,5 @@
-/* Tracepoint formats, from the tracing data that a recording carries, and the fields of samples through them. */
+/* Tracepoint formats, from the tracing data that a recording carries, and the fields of samples through them.
+ */
 #pragma once
 
 #include "reader/base/cursor.h"
@@ -33,8 +34,8 @@ struct sift_tracepoint {
 	const char *system, *name;
 	struct sift_field *fields; /* the common_* ones first */
 	uint32_t field_count;
-	uint32_t fixed_size; /* a payload this long holds every inline field */
-	bool varies;	     /* it has fields that are not inline */
+	uint32_t fixed_size;           /* a payload this long holds every inline field */
+	bool varies;                   /* it has fields that are not inline */
 	struct sift_text format;       /* the whole description */
 	struct sift_text print_format; /* what follows "print fmt: " */
 };
@@ -64,12 +65,12 @@ static inline int64_t sift_field_int(const struct sift_field *field, struct sift
 	const uint8_t *at = payload.at + field->offset;
 
 	return field->is_signed ? sift_load_int(at, field->size, swap)
-				: (int64_t)sift_load_uint(at, field->size, swap);
+	                        : (int64_t)sift_load_uint(at, field->size, swap);
 }
 
 /* Where any field's data is. It is cut short at the end of the payload. */
 static inline struct sift_bytes sift_field_bytes(const struct sift_field *field, struct sift_bytes payload,
-						 bool swap)
+                                                 bool swap)
 {
 	size_t offset = field->offset, len = payload.len;
 
@@ -87,7 +88,7 @@ static inline struct sift_bytes sift_field_bytes(const struct sift_field *field,
 
 /* Any field as a typed value, which borrows from @payload and @tree. */
 struct sift_value sift_field_value(const struct sift_field *field, struct sift_bytes payload, bool swap,
-				   struct sift_tree *tree);
+                                   struct sift_tree *tree);
 
 /* Whether it is one of the fields that the kernel puts before every tracepoint's own. */
 static inline bool sift_field_is_common(const struct sift_field *field)

@@ -27,12 +27,12 @@ static size_t buffer_of(const struct sift_header *header, const struct sift_fram
 	if (cpu >= 0)
 		return cpu;
 	id = frame->type == SIFT_RECORD_LOST ? sift_map_get(&header->ids, word_of(header, frame, 0))
-					     : sift_record_id(header, frame);
+	                                     : sift_record_id(header, frame);
 	return id ? sift_min(id->position, SIFT_MAX_CPUS) : 0;
 }
 
 static int add_gap(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
-		   uint64_t latest, struct sift_error *err)
+                   uint64_t latest, struct sift_error *err)
 {
 	struct sift_health *health = census->header->health;
 	/* Without sample_id_all it has no time, and the best guess is that of the newest record. */
@@ -63,7 +63,8 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 		return;
 	case SIFT_RECORD_LOST_SAMPLES:
 		if (!(frame->misc & SIFT_MISC_LOST_BY_FILTER))
-			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total, word_of(header, frame, 0));
+			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total,
+			          word_of(header, frame, 0));
 		break;
 	case SIFT_RECORD_AUX:
 		health->lost_aux += word_of(header, frame, 2) & AUX_TRUNCATED;
@@ -78,7 +79,7 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 }
 
 int sift_census_add_any(struct sift_census *census, struct sift_frame frame, struct sift_stamp stamp,
-			uint64_t offset, struct sift_error *err)
+                        uint64_t offset, struct sift_error *err)
 {
 	size_t buffer;
 
@@ -88,7 +89,8 @@ int sift_census_add_any(struct sift_census *census, struct sift_frame frame, str
 	buffer = buffer_of(census->header, &frame, stamp.cpu);
 	if (!sift_vec_extend(&census->latest, buffer + 1))
 		return sift_no_memory(err);
-	if (frame.type == SIFT_RECORD_LOST && add_gap(census, &frame, stamp, census->latest.at[buffer], err) < 0)
+	if (frame.type == SIFT_RECORD_LOST &&
+	    add_gap(census, &frame, stamp, census->latest.at[buffer], err) < 0)
 		return -1;
 	if (stamp.time && stamp.time < SIFT_TIME_RESERVED)
 		census->latest.at[buffer] = stamp.time;
@@ -104,7 +106,8 @@ int sift_census_settle(struct sift_census *census, struct sift_error *err)
 	health->end_ns = range.last;
 	/* The recorder's closing totals repeat what LOST records told. Only an excess is news. */
 	health->lost_samples = census->lost_in_pmu;
-	add_count(&health->lost_samples, census->lost_in_total - sift_min(census->lost_in_total, health->lost_records));
+	add_count(&health->lost_samples,
+	          census->lost_in_total - sift_min(census->lost_in_total, health->lost_records));
 	return sift_header_settle(census->header, err);
 }
 

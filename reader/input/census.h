@@ -1,6 +1,6 @@
 /*
- * What the first look at each record, in file order, adds to the header and to the recording's health. It also
- * finds the gaps: only file order tells which record came before a LOST record in the same buffer.
+ * What the first look at each record, in file order, adds to the header and to the recording's health. It
+ * also finds the gaps: only file order tells which record came before a LOST record in the same buffer.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ struct sift_time_range {
 
 struct sift_census {
 	struct sift_header *header;
-	SIFT_VEC(uint64_t) latest;	      /* the time of each buffer's last record */
+	SIFT_VEC(uint64_t) latest;            /* the time of each buffer's last record */
 	SIFT_VEC(struct sift_found_gap) gaps; /* for the caller to take */
 	struct sift_time_range activity, sideband;
 	uint64_t lost_in_pmu, lost_in_total; /* by the kernel's LOST_SAMPLES records, and by the recorder's */
@@ -35,14 +35,14 @@ static inline void sift_time_range_add(struct sift_time_range *range, uint64_t t
 }
 
 int sift_census_add_any(struct sift_census *census, struct sift_frame frame, struct sift_stamp stamp,
-			uint64_t offset, struct sift_error *err);
+                        uint64_t offset, struct sift_error *err);
 
 /* Returns 0 or -1. The usual sample is counted inline. */
 static inline int sift_census_add(struct sift_census *census, const struct sift_frame *frame,
-				  struct sift_stamp stamp, uint64_t offset, struct sift_error *err)
+                                  struct sift_stamp stamp, uint64_t offset, struct sift_error *err)
 {
 	if (sift_unlikely(frame->type != SIFT_RECORD_SAMPLE || (uint32_t)stamp.cpu >= census->latest.len ||
-			  stamp.time >= SIFT_TIME_RESERVED))
+	                  stamp.time >= SIFT_TIME_RESERVED))
 		return sift_census_add_any(census, *frame, stamp, offset, err);
 	census->header->health->samples++;
 	census->latest.at[stamp.cpu] = stamp.time;

@@ -36,11 +36,12 @@ const char *sift_folder_first(struct sift_input *input, struct sift_error *err)
 	if (is_file(first) || errno == EACCES)
 		return first;
 	sift_error_set(err, SIFT_BAD_INPUT, "%s is a folder, but no recording: it has no file named `data`; ",
-		       input->folder);
+	               input->folder);
 	if (!access(usual, F_OK))
 		sift_error_append(err, "did you mean -i %s?", usual);
 	else
-		sift_error_append(err, "name a perf.data file, or a folder that `perf record --threads` wrote");
+		sift_error_append(err,
+		                  "name a perf.data file, or a folder that `perf record --threads` wrote");
 	return NULL;
 }
 
@@ -77,14 +78,15 @@ static int add_part(struct sift_input *input, uint64_t n, struct sift_health *he
 		close(fd);
 	if (!rc)
 		return sift_health_note(health, err, SIFT_FLAW_CUT, 0,
-					"cannot read %s: %s; the records of its CPUs are missing", path, strerror(cause));
+		                        "cannot read %s: %s; the records of its CPUs are missing", path,
+		                        strerror(cause));
 	if (rc > 0)
 		input->parts.at[input->parts.len - 1].file = file;
 	return rc < 0 ? -1 : 0;
 }
 
 int sift_folder_add_parts(struct sift_input *input, const char *first, struct sift_health *health,
-			  struct sift_error *err)
+                          struct sift_error *err)
 {
 	const char *slash = first ? strrchr(first, '/') : NULL, *kcore;
 	uint64_t count = 0;
@@ -104,10 +106,11 @@ int sift_folder_add_parts(struct sift_input *input, const char *first, struct si
 			return 0;
 	}
 	if (!count)
-		return sift_health_note(health, err, SIFT_FLAW_CUT, 0,
-					"%s is only the header of a recording that is a folder: its data.N files are "
-					"missing; name the whole folder with -i",
-					input->name);
+		return sift_health_note(
+			health, err, SIFT_FLAW_CUT, 0,
+			"%s is only the header of a recording that is a folder: its data.N files are "
+			"missing; name the whole folder with -i",
+			input->name);
 	for (uint64_t n = 0; n < count; n++)
 		if (add_part(input, n, health, err) < 0)
 			return -1;

@@ -1,4 +1,5 @@
-/* The compressed records of one file form one zstd stream. This turns it back into bytes. All zeros is ready. */
+/* The compressed records of one file form one zstd stream. This turns it back into bytes. All zeros is ready.
+ */
 #pragma once
 
 #include <zstd.h>

@@ -97,8 +97,9 @@ static int open_stream(struct sift_input *input, struct sift_header *header, str
 	int spool, rc;
 
 	if (isatty(input->fd))
-		return sift_fail(err, SIFT_USAGE, "%s is a terminal; pipe a recording in, or name one with -i FILE",
-				 input->name);
+		return sift_fail(err, SIFT_USAGE,
+		                 "%s is a terminal; pipe a recording in, or name one with -i FILE",
+		                 input->name);
 	if (receive_at_least(input, SIFT_PREAMBLE_SIZE, err) < 0)
 		return -1;
 	if (!sift_preamble_read(sift_window_bytes(&input->stream), &preamble)) {
@@ -162,7 +163,7 @@ static const char *open_first(struct sift_input *input, const char *path, struct
 }
 
 int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
-		    struct sift_error *err)
+                    struct sift_error *err)
 {
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;

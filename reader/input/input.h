@@ -18,9 +18,9 @@ struct sift_watcher {
 
 /* One file of records. */
 struct sift_part {
-	const char *path;	/* for messages */
-	const char *file;	/* its name within a folder; else NULL */
-	struct sift_bytes map;	/* empty for a stream */
+	const char *path;      /* for messages */
+	const char *file;      /* its name within a folder; else NULL */
+	struct sift_bytes map; /* empty for a stream */
 	struct sift_data_extent data;
 	size_t passed_begin, passed_end; /* covers the pages that may still be resident */
 };
@@ -45,7 +45,7 @@ struct sift_input {
  * must be all zeros but for its watcher. Close it even after a failure.
  */
 int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
-		    struct sift_error *err);
+                    struct sift_error *err);
 void sift_input_close(struct sift_input *input);
 
 /* Waits for more of the stream, or sets `ended`. Returns 0 or -1. */
@@ -54,5 +54,6 @@ int sift_input_receive(struct sift_input *input, struct sift_error *err);
 /* Says that these mapped bytes are done with for now. Every few megabytes, their pages are released. */
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes);
 
-/* For folder.c: maps the regular file @fd as a new part. Returns 1; 0, with errno set, if it cannot; or -1. */
+/* For folder.c: maps the regular file @fd as a new part. Returns 1; 0, with errno set, if it cannot; or -1.
+ */
 int sift_input_map(struct sift_input *input, int fd, const char *path, struct sift_error *err);

@@ -30,7 +30,7 @@ static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, s
 	if (frame.type == SIFT_RECORD_FINISHED_ROUND) {
 		/* A record that is cut in two belongs before the marker. Ignoring a marker is always safe. */
 		block->ends_round = sift_scanner_streams(scanner) &&
-				    (block->inflated || !sift_window_bytes(&scanner->inflater.out).len);
+		                    (block->inflated || !sift_window_bytes(&scanner->inflater.out).len);
 		return block->ends_round;
 	}
 	if (!is_compressed(&frame) || block->inflated)
@@ -58,13 +58,15 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 	while (len < scanner->block_size && bytes.len) {
 		struct sift_stamp stamp;
 
-		state = sift_frame_read((struct sift_bytes){ bytes.at + len, bytes.len - len }, header->swap, &frame);
+		state = sift_frame_read((struct sift_bytes){ bytes.at + len, bytes.len - len }, header->swap,
+		                        &frame);
 		if (sift_unlikely(state != SIFT_FRAME_WHOLE))
 			break;
 		__builtin_prefetch(frame.at + PREFETCH_DISTANCE);
 		__builtin_prefetch(frame.at + PREFETCH_DISTANCE + 64);
 		stamp = sift_stamp_of(header, &frame);
-		if (sift_census_add(&scanner->census, &frame, stamp, block->offset + (block->inflated ? 0 : len), err) < 0)
+		if (sift_census_add(&scanner->census, &frame, stamp,
+		                    block->offset + (block->inflated ? 0 : len), err) < 0)
 			return -1;
 		if (stamp.time) {
 			sorted &= stamp.time >= time || !len;
@@ -104,20 +106,22 @@ static int next_part(struct sift_scanner *scanner)
 }
 
 /* Gives up on this part. @what continues a sentence that begins with its name. */
-static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uint64_t offset, const char *what,
-		     struct sift_error *err)
+static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uint64_t offset,
+                     const char *what, struct sift_error *err)
 {
 	struct sift_health *health = scanner->census.header->health;
 	const struct sift_part *part = this_part(scanner);
 	uint64_t records = health->records - scanner->records_before, read = offset - part->data.begin;
 	char share[64] = "";
 
-	if (part->data.claimed_end > offset && (kind != SIFT_FLAW_CUT || part->data.claimed_end > part->data.end))
+	if (part->data.claimed_end > offset &&
+	    (kind != SIFT_FLAW_CUT || part->data.claimed_end > part->data.end))
 		snprintf(share, sizeof share, ", %u%% of the data",
-			 (unsigned)(100.0 * read / (part->data.claimed_end - part->data.begin)));
+		         (unsigned)(100.0 * read / (part->data.claimed_end - part->data.begin)));
 	if (sift_health_note(health, err, kind, offset,
-			     "%s %s; read the %" PRIu64 " whole record%s before offset %" PRIu64 " (%" PRIu64 " bytes%s)",
-			     part->path, what, records, sift_plural(records), offset, read, share) < 0)
+	                     "%s %s; read the %" PRIu64 " whole record%s before offset %" PRIu64 " (%" PRIu64
+	                     " bytes%s)",
+	                     part->path, what, records, sift_plural(records), offset, read, share) < 0)
 		return -1;
 	return next_part(scanner);
 }
@@ -129,10 +133,10 @@ static int end_part(struct sift_scanner *scanner, size_t left, struct sift_error
 
 	if (part->map.len && !part->data.claimed_end)
 		return stop_part(scanner, SIFT_FLAW_UNFINISHED, scanner->offset,
-				 "is unfinished: its recorder was killed or is still running", err);
+		                 "is unfinished: its recorder was killed or is still running", err);
 	if (left && part->data.end < part->map.len)
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset,
-				 "is damaged: a record runs past the end of the data", err);
+		                 "is damaged: a record runs past the end of the data", err);
 	if (left || part->data.claimed_end > part->data.end || sift_window_bytes(&scanner->inflater.out).len)
 		return stop_part(scanner, SIFT_FLAW_CUT, scanner->offset, "is cut short", err);
 	return next_part(scanner);
@@ -143,15 +147,15 @@ _Static_assert(SIFT_MAX_STREAM_RECORD == 1024 * SIFT_MIB, "TOO_LONG names the li
 
 /* Returns 1 and a block, or 0 after some other progress, or -1. So does scan_part(). */
 static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block, bool *drained,
-			 struct sift_error *err)
+                         struct sift_error *err)
 {
 	struct sift_inflater *inflater = &scanner->inflater;
 	const char *damage = NULL;
 	char what[160];
 	int state;
 
-	*block = (struct sift_block){ sift_window_bytes(&inflater->out), this_part(scanner), scanner->compressed_at,
-				      .inflated = true };
+	*block = (struct sift_block){ sift_window_bytes(&inflater->out), this_part(scanner),
+		                      scanner->compressed_at, .inflated = true };
 	state = cut(scanner, block, err);
 	inflater->out.used += state < 0 ? 0 : block->bytes.len;
 	if (state < 0 || block->bytes.len)
@@ -179,7 +183,8 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	int state;
 
 	if (part->map.len)
-		rest = (struct sift_bytes){ part->map.at + scanner->offset, part->data.end - scanner->offset };
+		rest = (struct sift_bytes){ part->map.at + scanner->offset,
+			                    part->data.end - scanner->offset };
 	*block = (struct sift_block){ rest, part, scanner->offset, .mapped = mapped };
 	state = cut(scanner, block, err);
 	if (state < 0)
@@ -196,7 +201,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	}
 	if (state == SIFT_FRAME_GARBAGE)
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset,
-				 "is damaged: it has garbage in place of a record", err);
+		                 "is damaged: it has garbage in place of a record", err);
 	if (mapped || input->ended)
 		return end_part(scanner, rest.len, err);
 	if (rest.len > SIFT_MAX_STREAM_RECORD)

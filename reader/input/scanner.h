@@ -9,12 +9,12 @@ struct sift_block {
 	struct sift_bytes bytes;
 	struct sift_part *part;
 	uint64_t offset;     /* in the part; if `inflated`, that of the compressed record */
-	uint64_t rank;	     /* how many bytes of records precede it in the whole recording */
+	uint64_t rank;       /* how many bytes of records precede it in the whole recording */
 	uint64_t first_time; /* for records at its start that have none: that of the record before it */
 	uint64_t min_time;
 	bool sorted;
 	bool inflated;
-	bool mapped;	 /* if not, the bytes last only until the next block is asked for */
+	bool mapped;     /* if not, the bytes last only until the next block is asked for */
 	bool ends_round; /* with a FINISHED_ROUND record; noted only where it is of use */
 };
 

@@ -5,7 +5,11 @@
 #define PREFETCH_DISTANCE 384
 
 struct run {
-	enum { RUN_SORTED, RUN_UNOPENED, RUN_GAP } kind;
+	enum {
+		RUN_SORTED,
+		RUN_UNOPENED,
+		RUN_GAP
+	} kind;
 	struct sift_kept_block *kept; /* NULL for a gap */
 	union {
 		struct {
@@ -33,7 +37,7 @@ static void free_run(struct sift_merger *merger, struct run *run)
 
 /* Adds a copy of @model to the waiting heap, as one more user of its block. */
 static int add_waiting(struct sift_merger *merger, struct run model, uint64_t time, uint64_t rank,
-		       struct sift_error *err)
+                       struct sift_error *err)
 {
 	struct run *run = merger->spare;
 
@@ -41,7 +45,8 @@ static int add_waiting(struct sift_merger *merger, struct run model, uint64_t ti
 		merger->spare = run->next_spare;
 	else
 		run = sift_arena_new(&merger->runs, *run);
-	if (!run || !sift_heap_push(&merger->waiting, (struct sift_heap_entry){ time & merger->time_mask, rank, run }))
+	if (!run || !sift_heap_push(&merger->waiting,
+	                            (struct sift_heap_entry){ time & merger->time_mask, rank, run }))
 		return sift_no_memory(err);
 	*run = model;
 	if (run->kept)
@@ -106,7 +111,8 @@ static void report_progress(const struct sift_merger *merger)
 
 	/* Scanning is the lesser part of the work. */
 	if (watcher->progress && scanner->total)
-		watcher->progress(watcher->context, scanner->done + 7 * merger->delivered, 8 * scanner->total);
+		watcher->progress(watcher->context, scanner->done + 7 * merger->delivered,
+		                  8 * scanner->total);
 }
 
 static int add_gaps(struct sift_merger *merger, uint64_t rank, struct sift_error *err)
@@ -144,7 +150,8 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 	kept = sift_store_keep(&merger->store, &block, err);
 	if (!kept)
 		return -1;
-	rc = add_waiting(merger, (struct run){ .kind = RUN_UNOPENED, .kept = kept }, block.min_time, block.rank, err);
+	rc = add_waiting(merger, (struct run){ .kind = RUN_UNOPENED, .kept = kept }, block.min_time,
+	                 block.rank, err);
 	if (rc < 0)
 		sift_store_drop(&merger->store, kept);
 	else
@@ -153,7 +160,7 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 }
 
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
-		      struct sift_error *err)
+                      struct sift_error *err)
 {
 	const struct sift_time_range *activity = &scanner->census.activity;
 
@@ -165,14 +172,20 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 	return 0;
 }
 
-static void announce_gap(struct sift_merger *merger, const struct sift_found_gap *found, struct sift_event *event)
+static void announce_gap(struct sift_merger *merger, const struct sift_found_gap *found,
+                         struct sift_event *event)
 {
 	struct sift_health *health = header_of(merger)->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
 	health->late_gaps += start_ns < merger->now;
-	*event = (struct sift_event){ .frame.type = SIFT_RECORD_GAP, .time = start_ns, .timed = true,
-				      .pid = -1, .tid = -1, .cpu = found->cpu, .gap = found->gap };
+	*event = (struct sift_event){ .frame.type = SIFT_RECORD_GAP,
+		                      .time = start_ns,
+		                      .timed = true,
+		                      .pid = -1,
+		                      .tid = -1,
+		                      .cpu = found->cpu,
+		                      .gap = found->gap };
 }
 
 /* Opens or activates the first of the waiting; or, if it is a gap, makes that the event and returns 1. */
@@ -196,11 +209,16 @@ static int admit(struct sift_merger *merger, struct sift_event *event, struct si
 	return rc;
 }
 
-enum turn { TURN_FAILED = -1, TURN_END, TURN_GAP, TURN_RECORD };
+enum turn {
+	TURN_FAILED = -1,
+	TURN_END,
+	TURN_GAP,
+	TURN_RECORD
+};
 
 /* Does whatever must be done before the next record can be taken from the first active run. */
 static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, struct sift_event *event,
-						   struct sift_error *err)
+                                                   struct sift_error *err)
 {
 	if (merger->spent)
 		free_run(merger, merger->spent);
@@ -215,7 +233,8 @@ static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, s
 
 		if (first && first->time <= merger->watermark) {
 			if (!waiting_first) {
-				merger->horizon = sift_min(merger->watermark, waiting ? waiting->time : UINT64_MAX);
+				merger->horizon =
+					sift_min(merger->watermark, waiting ? waiting->time : UINT64_MAX);
 				return TURN_RECORD;
 			}
 			rc = admit(merger, event, err);
@@ -263,8 +282,9 @@ int sift_merger_next(struct sift_merger *merger, struct sift_event *event, struc
 	__builtin_prefetch(next + PREFETCH_DISTANCE);
 	__builtin_prefetch(next + PREFETCH_DISTANCE + 64);
 	step_to(run, next, header);
-	sift_heap_replace(&merger->active, (struct sift_heap_entry){ run->time & merger->time_mask,
-								     block->rank + (next - block->bytes.at), run });
+	sift_heap_replace(&merger->active,
+	                  (struct sift_heap_entry){ run->time & merger->time_mask,
+	                                            block->rank + (next - block->bytes.at), run });
 	return 1;
 }
 

@@ -16,21 +16,22 @@ struct sift_merger {
 	uint64_t time_mask; /* 0 to deliver in file order: all times then compare equal */
 
 	sift_heap active, waiting; /* of struct run */
-	uint64_t horizon;	   /* before this time, nothing competes with the active runs */
-	uint64_t watermark;	   /* no record older than this is still to be scanned */
-	uint64_t round_newest;	   /* the newest time when the last round ended */
+	uint64_t horizon;          /* before this time, nothing competes with the active runs */
+	uint64_t watermark;        /* no record older than this is still to be scanned */
+	uint64_t round_newest;     /* the newest time when the last round ended */
 	bool scanned_all;
 
-	uint64_t now;	    /* the newest time delivered */
+	uint64_t now;       /* the newest time delivered */
 	uint64_t delivered; /* bytes of mapped blocks, for the progress bar */
 	struct run *spent;  /* the last record came from it, and still borrows its block */
 	struct run *spare;
 	struct sift_arena runs;
 };
 
-/* Scans until the recording's events and its start are known: a whole file, or the first rounds of a stream. */
+/* Scans until the recording's events and its start are known: a whole file, or the first rounds of a stream.
+ */
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
-		      struct sift_error *err);
+                      struct sift_error *err);
 
 /*
  * Sets the frame, time and place of @event to those of the next record; or all of it, for a gap. Returns 1, 0

@@ -36,7 +36,7 @@ static uint8_t *make_room(struct sift_store *store, struct sift_kept_block *kept
 }
 
 struct sift_kept_block *sift_store_keep(struct sift_store *store, const struct sift_block *block,
-					struct sift_error *err)
+                                        struct sift_error *err)
 {
 	struct sift_kept_block *kept = sift_alloc(1, sizeof *kept);
 	uint8_t *room;
@@ -69,7 +69,8 @@ int sift_store_load(struct sift_store *store, struct sift_kept_block *kept, stru
 		return -1;
 	if (!sift_read_at(store->spill_fd, room, len, kept->spilled_at))
 		return sift_fail(err, SIFT_IO, "cannot read back a temporary file: %s", strerror(errno));
-	/* An endless stream must not fill the disk. Where holes are not supported, it only takes more room. */
+	/* An endless stream must not fill the disk. Where holes are not supported, it only takes more room.
+	 */
 	(void)!fallocate(store->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kept->spilled_at, len);
 	return 0;
 }

@@ -21,7 +21,7 @@ struct sift_store {
 
 /* The result has one user. NULL on failure. */
 struct sift_kept_block *sift_store_keep(struct sift_store *store, const struct sift_block *block,
-					struct sift_error *err);
+                                        struct sift_error *err);
 /* Brings a block back into memory, if it was spilled. */
 int sift_store_load(struct sift_store *store, struct sift_kept_block *kept, struct sift_error *err);
 /* Takes away one user, and frees the block after the last. */

@@ -108,7 +108,11 @@ static void bpf_tag(struct sift_cursor *c, struct sift_tree *tree)
 
 static void cpu_map(struct sift_cursor *c, struct sift_tree *tree)
 {
-	enum { LIST, MASK, RANGE };
+	enum {
+		LIST,
+		MASK,
+		RANGE
+	};
 	uint16_t form = sift_take_u16(c), words, word_size;
 
 	switch (form) {
@@ -123,8 +127,8 @@ static void cpu_map(struct sift_cursor *c, struct sift_tree *tree)
 		break;
 	case RANGE:
 		sift_layout_add(c, tree,
-				SIFT_LAYOUT(ITEM_U8("any_cpu"), ITEM_SKIP(1), ITEM_U16("first_cpu"),
-					    ITEM_U16("last_cpu")));
+		                SIFT_LAYOUT(ITEM_U8("any_cpu"), ITEM_SKIP(1), ITEM_U16("first_cpu"),
+		                            ITEM_U16("last_cpu")));
 		break;
 	default:
 		sift_tree_add(tree, "form", sift_uint(form));
@@ -133,12 +137,18 @@ static void cpu_map(struct sift_cursor *c, struct sift_tree *tree)
 
 static void event_update(struct sift_cursor *c, struct sift_tree *tree)
 {
-	enum { UNIT, SCALE, NAME, CPUS };
+	enum {
+		UNIT,
+		SCALE,
+		NAME,
+		CPUS
+	};
 	uint64_t what = sift_take_u64(c);
 
 	sift_tree_add(tree, "id", sift_uint(sift_take_u64(c)));
 	if (what == UNIT || what == NAME)
-		sift_tree_add(tree, what == UNIT ? "unit" : "name", sift_text_value(sift_take_text(c, c->left)));
+		sift_tree_add(tree, what == UNIT ? "unit" : "name",
+		              sift_text_value(sift_take_text(c, c->left)));
 	else if (what == SCALE)
 		sift_tree_add(tree, "scale", (struct sift_value){ .kind = SIFT_REAL, .u = sift_take_u64(c) });
 	else if (what == CPUS)
@@ -155,8 +165,9 @@ static void data_size(struct sift_cursor *c, struct sift_tree *tree)
 #define OPAQUE SIFT_LAYOUT(ITEM_CUSTOM(data_size))
 #define TYPED(type, function) [SIFT_RECORD_##type] = { .name = #type, .describe = (function) }
 #define LAID_OUT(type, ...) [SIFT_RECORD_##type] = { .name = #type, .layout = (__VA_ARGS__) }
-#define SIMPLEPERF(type, ...) \
-	[SIFT_RECORD_SIMPLEPERF_##type - SIFT_RECORD_FIRST_SIMPLEPERF] = { .name = "SIMPLEPERF_" #type, .layout = (__VA_ARGS__) }
+#define SIMPLEPERF(type, ...)            \
+	[SIFT_RECORD_SIMPLEPERF_##type - \
+		SIFT_RECORD_FIRST_SIMPLEPERF] = { .name = "SIMPLEPERF_" #type, .layout = (__VA_ARGS__) }
 
 struct record_kind {
 	const char *name;
@@ -181,14 +192,16 @@ static const struct record_kind perf_kinds[] = {
 	TYPED(SWITCH, describe_switch),
 	TYPED(SWITCH_CPU_WIDE, describe_switch),
 	LAID_OUT(NAMESPACES, SIFT_LAYOUT(ITEM_S32("pid"), ITEM_S32("tid"),
-					 ITEM_LIST("namespaces", 8, ITEM_U64("dev"), ITEM_U64("inode")))),
+	                                 ITEM_LIST("namespaces", 8, ITEM_U64("dev"), ITEM_U64("inode")))),
 	LAID_OUT(KSYMBOL, SIFT_LAYOUT(ITEM_HEX("addr", 8), ITEM_U32("len"), ITEM_U16("ksym_type"),
-				      ITEM_HEX("flags", 2), ITEM_TEXT("name", 0))),
-	LAID_OUT(BPF_EVENT, SIFT_LAYOUT(ITEM_U16("type"), ITEM_HEX("flags", 2), ITEM_U32("id"), ITEM_CUSTOM(bpf_tag))),
+	                              ITEM_HEX("flags", 2), ITEM_TEXT("name", 0))),
+	LAID_OUT(BPF_EVENT,
+	         SIFT_LAYOUT(ITEM_U16("type"), ITEM_HEX("flags", 2), ITEM_U32("id"), ITEM_CUSTOM(bpf_tag))),
 	LAID_OUT(CGROUP, SIFT_LAYOUT(ITEM_U64("id"), ITEM_TEXT("path", 0))),
 	LAID_OUT(TEXT_POKE, SIFT_LAYOUT(ITEM_HEX("addr", 8), ITEM_CUSTOM(poked_bytes))),
 	LAID_OUT(AUX_OUTPUT_HW_ID, SIFT_LAYOUT(ITEM_HEX("hw_id", 8))),
-	LAID_OUT(CALLCHAIN_DEFERRED, SIFT_LAYOUT(ITEM_HEX("cookie", 8), ITEM_LIST("callchain", 8, ITEM_HEX(NULL, 8)))),
+	LAID_OUT(CALLCHAIN_DEFERRED,
+	         SIFT_LAYOUT(ITEM_HEX("cookie", 8), ITEM_LIST("callchain", 8, ITEM_HEX(NULL, 8)))),
 
 	LAID_OUT(ATTR, SIFT_LAYOUT(ITEM_CUSTOM(attr_and_ids))),
 	LAID_OUT(EVENT_TYPE, SIFT_LAYOUT(ITEM_HEX("config", 8), ITEM_TEXT("name", 0))),
@@ -196,48 +209,55 @@ static const struct record_kind perf_kinds[] = {
 	TYPED(BUILD_ID, describe_build_id),
 	TYPED(FINISHED_ROUND, NULL),
 	LAID_OUT(ID_INDEX, SIFT_LAYOUT(ITEM_LIST("ids", 8, ITEM_U64("id"), ITEM_U64("idx"), ITEM_S64("cpu"),
-						 ITEM_S64("tid")),
-				       ITEM_OPTIONAL, ITEM_LIST("guests", 0, ITEM_S64("machine_pid"), ITEM_S64("vcpu")))),
-	LAID_OUT(AUXTRACE_INFO, SIFT_LAYOUT(ITEM_U32("type"), ITEM_SKIP(4), ITEM_LIST("private", 0, ITEM_HEX(NULL, 8)))),
-	LAID_OUT(AUXTRACE, SIFT_LAYOUT(ITEM_U64("data_size"), ITEM_HEX("aux_offset", 8), ITEM_HEX("reference", 8),
-				       ITEM_U32("idx"), ITEM_S32("tid"), ITEM_S32("cpu"))),
-	LAID_OUT(AUXTRACE_ERROR, SIFT_LAYOUT(ITEM_U32("type"), ITEM_U32("code"), ITEM_S32("cpu"), ITEM_S32("pid"),
-					     ITEM_S32("tid"), ITEM_U32("fmt"), ITEM_HEX("ip", 8), ITEM_U64("time"),
-					     ITEM_TEXT("message", 0))),
+	                                         ITEM_S64("tid")),
+	                               ITEM_OPTIONAL,
+	                               ITEM_LIST("guests", 0, ITEM_S64("machine_pid"), ITEM_S64("vcpu")))),
+	LAID_OUT(AUXTRACE_INFO,
+	         SIFT_LAYOUT(ITEM_U32("type"), ITEM_SKIP(4), ITEM_LIST("private", 0, ITEM_HEX(NULL, 8)))),
+	LAID_OUT(AUXTRACE,
+	         SIFT_LAYOUT(ITEM_U64("data_size"), ITEM_HEX("aux_offset", 8), ITEM_HEX("reference", 8),
+	                     ITEM_U32("idx"), ITEM_S32("tid"), ITEM_S32("cpu"))),
+	LAID_OUT(AUXTRACE_ERROR, SIFT_LAYOUT(ITEM_U32("type"), ITEM_U32("code"), ITEM_S32("cpu"),
+	                                     ITEM_S32("pid"), ITEM_S32("tid"), ITEM_U32("fmt"),
+	                                     ITEM_HEX("ip", 8), ITEM_U64("time"), ITEM_TEXT("message", 0))),
 	LAID_OUT(THREAD_MAP, SIFT_LAYOUT(ITEM_LIST("threads", 8, ITEM_S64("tid"), ITEM_TEXT("comm", 16)))),
 	LAID_OUT(CPU_MAP, SIFT_LAYOUT(ITEM_CUSTOM(cpu_map))),
 	LAID_OUT(STAT_CONFIG, SIFT_LAYOUT(ITEM_LIST("terms", 8, ITEM_U64("tag"), ITEM_U64("value")))),
 	LAID_OUT(STAT, SIFT_LAYOUT(ITEM_U64("id"), ITEM_S32("cpu"), ITEM_S32("thread"), ITEM_U64("value"),
-				   ITEM_U64("time_enabled"), ITEM_U64("time_running"))),
+	                           ITEM_U64("time_enabled"), ITEM_U64("time_running"))),
 	LAID_OUT(STAT_ROUND, SIFT_LAYOUT(ITEM_U64("type"), ITEM_U64("time"))),
 	LAID_OUT(EVENT_UPDATE, SIFT_LAYOUT(ITEM_CUSTOM(event_update))),
 	LAID_OUT(TIME_CONV, SIFT_LAYOUT(ITEM_U64("time_shift"), ITEM_U64("time_mult"), ITEM_U64("time_zero"),
-					ITEM_OPTIONAL, ITEM_U64("time_cycles"), ITEM_HEX("time_mask", 8),
-					ITEM_U8("cap_user_time_zero"), ITEM_U8("cap_user_time_short"))),
+	                                ITEM_OPTIONAL, ITEM_U64("time_cycles"), ITEM_HEX("time_mask", 8),
+	                                ITEM_U8("cap_user_time_zero"), ITEM_U8("cap_user_time_short"))),
 	LAID_OUT(FEATURE, SIFT_LAYOUT(ITEM_CUSTOM(feature))),
 	LAID_OUT(COMPRESSED, OPAQUE),
 	TYPED(FINISHED_INIT, NULL),
 	LAID_OUT(COMPRESSED2, SIFT_LAYOUT(ITEM_U64("data_size"))),
-	LAID_OUT(BPF_METADATA, SIFT_LAYOUT(ITEM_TEXT("program", 512),
-					   ITEM_LIST("entries", 8, ITEM_TEXT("key", 64), ITEM_TEXT("value", 256)))),
-	LAID_OUT(SCHEDSTAT_CPU, SIFT_LAYOUT(SCHEDSTAT, ITEM_SKIP(2), ITEM_U32("yld_count"), ITEM_SKIP(4),
-					    ITEM_U32("sched_count"), ITEM_U32("sched_goidle"), ITEM_U32("ttwu_count"),
-					    ITEM_U32("ttwu_local"), ITEM_U64("rq_cpu_time"), ITEM_U64("run_delay"),
-					    ITEM_U64("pcount"))),
+	LAID_OUT(BPF_METADATA,
+	         SIFT_LAYOUT(ITEM_TEXT("program", 512),
+	                     ITEM_LIST("entries", 8, ITEM_TEXT("key", 64), ITEM_TEXT("value", 256)))),
+	LAID_OUT(SCHEDSTAT_CPU,
+	         SIFT_LAYOUT(SCHEDSTAT, ITEM_SKIP(2), ITEM_U32("yld_count"), ITEM_SKIP(4),
+	                     ITEM_U32("sched_count"), ITEM_U32("sched_goidle"), ITEM_U32("ttwu_count"),
+	                     ITEM_U32("ttwu_local"), ITEM_U64("rq_cpu_time"), ITEM_U64("run_delay"),
+	                     ITEM_U64("pcount"))),
 	/* The counters are those of a domain's line in /proc/schedstat, which differ by version. */
-	LAID_OUT(SCHEDSTAT_DOMAIN, SIFT_LAYOUT(SCHEDSTAT, ITEM_U16("domain"), ITEM_LIST("counters", 0, ITEM_U32(NULL)))),
+	LAID_OUT(SCHEDSTAT_DOMAIN,
+	         SIFT_LAYOUT(SCHEDSTAT, ITEM_U16("domain"), ITEM_LIST("counters", 0, ITEM_U32(NULL)))),
 };
 
 static const struct record_kind simpleperf_kinds[] = {
 	SIMPLEPERF(KERNEL_SYMBOL, SIFT_LAYOUT(ITEM_U32("data_size"))),
 	SIMPLEPERF(DSO, SIFT_LAYOUT(ITEM_U64("dso_type"), ITEM_U64("dso_id"), ITEM_HEX("min_vaddr", 8),
-				    ITEM_TEXT("filename", 0))),
-	SIMPLEPERF(SYMBOL, SIFT_LAYOUT(ITEM_HEX("addr", 8), ITEM_U64("len"), ITEM_U64("dso_id"), ITEM_TEXT("name", 0))),
+	                            ITEM_TEXT("filename", 0))),
+	SIMPLEPERF(SYMBOL, SIFT_LAYOUT(ITEM_HEX("addr", 8), ITEM_U64("len"), ITEM_U64("dso_id"),
+	                               ITEM_TEXT("name", 0))),
 	SIMPLEPERF(SPLIT, OPAQUE),
 	SIMPLEPERF(SPLIT_END, NULL),
 	SIMPLEPERF(EVENT_ID, SIFT_LAYOUT(ITEM_LIST("ids", 8, ITEM_U64("attr"), ITEM_U64("id")))),
-	SIMPLEPERF(CALLCHAIN, SIFT_LAYOUT(ITEM_S32("pid"), ITEM_S32("tid"), ITEM_U64("chain_type"), ITEM_U64("time"),
-					  ITEM_LIST("callchain", 8, ITEM_HEX(NULL, 8)))),
+	SIMPLEPERF(CALLCHAIN, SIFT_LAYOUT(ITEM_S32("pid"), ITEM_S32("tid"), ITEM_U64("chain_type"),
+	                                  ITEM_U64("time"), ITEM_LIST("callchain", 8, ITEM_HEX(NULL, 8)))),
 	SIMPLEPERF(UNWINDING_RESULT, OPAQUE),
 	SIMPLEPERF(TRACING_DATA, SIFT_LAYOUT(ITEM_U32("data_size"))),
 	SIMPLEPERF(DEBUG, SIFT_LAYOUT(ITEM_U64("time"), ITEM_TEXT("message", 0))),

@@ -17,4 +17,5 @@ struct sift_value sift_event_trace_fields(const struct sift_event *event, struct
 
 /* These add to the object being built. */
 void sift_sample_describe(const struct sift_event *event, struct sift_tree *tree);
-void sift_counters_describe(const struct sift_counters *counters, uint64_t read_format, struct sift_tree *tree);
+void sift_counters_describe(const struct sift_counters *counters, uint64_t read_format,
+                            struct sift_tree *tree);

@@ -15,7 +15,8 @@ static void add_if(struct sift_tree *tree, bool present, const char *name, struc
 		sift_tree_add(tree, name, value);
 }
 
-void sift_counters_describe(const struct sift_counters *counters, uint64_t read_format, struct sift_tree *tree)
+void sift_counters_describe(const struct sift_counters *counters, uint64_t read_format,
+                            struct sift_tree *tree)
 {
 	size_t list;
 
@@ -79,7 +80,8 @@ struct sift_value sift_event_trace_fields(const struct sift_event *event, struct
 		return sift_null();
 	for (const struct sift_field *field = tp->fields; field < tp->fields + tp->field_count; field++)
 		if (!sift_field_is_common(field))
-			sift_tree_add(tree, field->name, sift_field_value(field, event->sample.raw, event->swap, tree));
+			sift_tree_add(tree, field->name,
+			              sift_field_value(field, event->sample.raw, event->swap, tree));
 	return sift_tree_object(tree, begin);
 }
 
@@ -118,7 +120,8 @@ void sift_sample_describe(const struct sift_event *event, struct sift_tree *tree
 	if (type & SIFT_SAMPLE_REGS_USER)
 		sift_tree_add(tree, "user_regs", register_set(&sample->user_regs, tree));
 	add_if(tree, type & SIFT_SAMPLE_STACK_USER, "user_stack_size", sift_uint(sample->user_stack.len));
-	add_if(tree, type & (SIFT_SAMPLE_WEIGHT | SIFT_SAMPLE_WEIGHT_STRUCT), "weight", sift_uint(sample->weight));
+	add_if(tree, type & (SIFT_SAMPLE_WEIGHT | SIFT_SAMPLE_WEIGHT_STRUCT), "weight",
+	       sift_uint(sample->weight));
 	add_if(tree, type & SIFT_SAMPLE_WEIGHT_STRUCT, "weight2", sift_uint(sample->weight2));
 	add_if(tree, type & SIFT_SAMPLE_WEIGHT_STRUCT, "weight3", sift_uint(sample->weight3));
 	add_if(tree, type & SIFT_SAMPLE_DATA_SRC, "data_src", sift_hex(sample->data_src));

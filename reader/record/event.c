@@ -6,7 +6,7 @@
 
 /* @step is 1 for the offsets of a sample, which count from @base up, and -1 for those of a trailer. */
 static inline void read_stamp(struct sift_event *event, const struct sift_stamp_layout *layout,
-			      const uint8_t *base, int step)
+                              const uint8_t *base, int step)
 {
 	bool swap = event->swap;
 
@@ -46,15 +46,17 @@ static inline const char *decode_sample(struct sift_event *event, const struct s
 	sample->addr = attr->addr_at ? sift_load_u64(at + attr->addr_at, swap) : 0;
 	sample->period = attr->period_at ? sift_load_u64(at + attr->period_at, swap) : attr->sample_period;
 
-	c = (struct sift_cursor){ at + attr->in_sample.size, event->frame.size - attr->in_sample.size, swap, false };
+	c = (struct sift_cursor){ at + attr->in_sample.size, event->frame.size - attr->in_sample.size, swap,
+		                  false };
 	sift_sample_read_tail(sample, &c, attr);
 	if (sift_unlikely(c.overrun))
 		return TOO_SHORT;
 	if (attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    sift_unlikely(sample->raw.len < attr->tracepoint->fixed_size ||
-			  (attr->format_is_lent && !lent_format_fits(attr->tracepoint, sample->raw.len))))
-		return attr->format_is_lent ? "it does not fit the lent format, which must be from another kernel"
-					    : "it is shorter than its tracepoint's format";
+	                  (attr->format_is_lent && !lent_format_fits(attr->tracepoint, sample->raw.len))))
+		return attr->format_is_lent
+		               ? "it does not fit the lent format, which must be from another kernel"
+		               : "it is shorter than its tracepoint's format";
 	return NULL;
 }
 
@@ -119,7 +121,7 @@ static void take_body(struct sift_event *event, struct sift_cursor *c)
 }
 
 static __attribute__((noinline)) const char *decode_other(struct sift_event *event,
-							  const struct sift_header *header)
+                                                          const struct sift_header *header)
 {
 	static const struct sift_stamp_layout no_trailer;
 	const struct sift_attr *attr = sift_trailer_attr(header, &event->frame);
@@ -128,7 +130,8 @@ static __attribute__((noinline)) const char *decode_other(struct sift_event *eve
 
 	event->attr = attr;
 	read_stamp(event, layout, event->frame.at + event->frame.size, -1);
-	/* The trailer of a record that the recorder made up is all zeros, which is not CPU 0 and the idle task. */
+	/* The trailer of a record that the recorder made up is all zeros, which is not CPU 0 and the idle
+	 * task. */
 	if (layout->time && !event->timed)
 		event->pid = event->tid = event->cpu = -1;
 	c.left -= layout->size;
@@ -139,5 +142,6 @@ static __attribute__((noinline)) const char *decode_other(struct sift_event *eve
 const char *sift_event_decode(struct sift_event *event, const struct sift_header *header)
 {
 	event->swap = header->swap;
-	return event->frame.type == SIFT_RECORD_SAMPLE ? decode_sample(event, header) : decode_other(event, header);
+	return event->frame.type == SIFT_RECORD_SAMPLE ? decode_sample(event, header)
+	                                               : decode_other(event, header);
 }

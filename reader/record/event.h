@@ -34,14 +34,14 @@ struct sift_switch {
 /* Records of the event's CPU, or of any if that is -1, are missing between the event's time and `end_ns`. */
 struct sift_gap {
 	uint64_t end_ns;
-	uint64_t lost; /* how many */
+	uint64_t lost;    /* how many */
 	bool undecodable; /* the one record is in the file, but makes no sense */
 };
 
 struct sift_event {
-	struct sift_frame frame; /* for SIFT_RECORD_GAP, only the type is set */
+	struct sift_frame frame;      /* that of a gap has no bytes */
 	const struct sift_attr *attr; /* NULL if the record belongs to no event */
-	uint64_t time;	       /* in ns; if it is not `timed`, that of the record before it in the file */
+	uint64_t time;         /* in ns; if it is not `timed`, that of the record before it in the file */
 	int32_t pid, tid, cpu; /* where it was recorded; -1 if unknown */
 	uint64_t id, stream_id;
 	bool timed;

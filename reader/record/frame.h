@@ -21,7 +21,7 @@ enum sift_frame_state {
 enum sift_frame_state sift_frame_finish(struct sift_frame *frame, size_t left, bool swap);
 
 static inline enum sift_frame_state sift_frame_read(struct sift_bytes bytes, bool swap,
-						    struct sift_frame *frame)
+                                                    struct sift_frame *frame)
 {
 	if (sift_unlikely(bytes.len < SIFT_RECORD_HEADER_SIZE))
 		return SIFT_FRAME_PARTIAL;
@@ -31,7 +31,8 @@ static inline enum sift_frame_state sift_frame_read(struct sift_bytes bytes, boo
 		.misc = sift_load_u16(bytes.at + 4, swap),
 		.size = sift_load_u16(bytes.at + 6, swap),
 	};
-	if (sift_unlikely(frame->type - 1 >= SIFT_RECORD_FIRST_USER - 1 || frame->size < SIFT_RECORD_HEADER_SIZE)) {
+	if (sift_unlikely(frame->type - 1 >= SIFT_RECORD_FIRST_USER - 1 ||
+	                  frame->size < SIFT_RECORD_HEADER_SIZE)) {
 		/* Through a copy, so that the caller's frame can stay in registers. */
 		struct sift_frame copy = *frame;
 		enum sift_frame_state state = sift_frame_finish(&copy, bytes.len, swap);
@@ -51,7 +52,8 @@ static inline size_t sift_frame_length(const struct sift_frame *frame)
 
 static inline struct sift_cursor sift_frame_body(const struct sift_frame *frame, bool swap)
 {
-	struct sift_bytes body = { frame->at + SIFT_RECORD_HEADER_SIZE, frame->size - SIFT_RECORD_HEADER_SIZE };
+	struct sift_bytes body = { frame->at + SIFT_RECORD_HEADER_SIZE,
+		                   frame->size - SIFT_RECORD_HEADER_SIZE };
 
 	return sift_cursor_over(body, swap);
 }

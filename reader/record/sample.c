@@ -22,7 +22,8 @@ struct sift_counters sift_take_counters(struct sift_cursor *c, uint64_t read_for
 	counters.time_enabled = take_if(c, read_format & SIFT_READ_TIME_ENABLED);
 	counters.time_running = take_if(c, read_format & SIFT_READ_TIME_RUNNING);
 	if (!group) {
-		counters.stride += __builtin_popcount(read_format & (SIFT_READ_TIME_ENABLED | SIFT_READ_TIME_RUNNING));
+		counters.stride +=
+			__builtin_popcount(read_format & (SIFT_READ_TIME_ENABLED | SIFT_READ_TIME_RUNNING));
 		count = 1;
 		*c = lone;
 	}
@@ -108,7 +109,7 @@ static void take_weight(struct sift_sample *sample, struct sift_cursor *c, bool 
 
 /* The order is the kernel's, which is not that of the bits. */
 static __attribute__((noinline)) void read_after_raw(struct sift_sample *sample, struct sift_cursor *c,
-						     const struct sift_attr *attr)
+                                                     const struct sift_attr *attr)
 {
 	uint64_t type = attr->sample_type;
 

@@ -9,8 +9,9 @@ const struct sift_attr *sift_trailer_attr(const struct sift_header *header, cons
 	if (frame->type >= SIFT_RECORD_FIRST_USER || !header->attrs.len)
 		return NULL;
 	if (header->trailer_id_at && body >= header->trailer_id_at)
-		known = sift_map_get(&header->ids,
-				     sift_load_u64(frame->at + frame->size - header->trailer_id_at, header->swap));
+		known = sift_map_get(
+			&header->ids,
+			sift_load_u64(frame->at + frame->size - header->trailer_id_at, header->swap));
 	/* What perf makes up for tasks that already exist has an id of 0, and the first event's trailer. */
 	attr = known ? known->attr : header->attrs.at[0];
 	return attr->in_trailer.size && attr->in_trailer.size <= body ? attr : NULL;
@@ -24,7 +25,8 @@ struct places {
 static struct places find_places(const struct sift_header *header, const struct sift_frame *frame)
 {
 	bool is_sample = frame->type == SIFT_RECORD_SAMPLE;
-	const struct sift_attr *attr = is_sample ? sift_sample_attr(header, frame) : sift_trailer_attr(header, frame);
+	const struct sift_attr *attr =
+		is_sample ? sift_sample_attr(header, frame) : sift_trailer_attr(header, frame);
 	const uint8_t *base = is_sample ? frame->at : frame->at + frame->size;
 	const struct sift_stamp_layout *layout;
 	int step = is_sample ? 1 : -1;
@@ -44,7 +46,7 @@ struct sift_stamp sift_stamp_look_up(const struct sift_header *header, struct si
 	struct places at = find_places(header, &frame);
 
 	return (struct sift_stamp){ at.time ? sift_load_time(at.time, header->swap) : 0,
-				    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1 };
+		                    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1 };
 }
 
 const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame)

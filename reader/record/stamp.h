@@ -27,7 +27,7 @@ static inline int32_t sift_load_cpu(const uint8_t *at, bool swap)
 
 /* The event of a sample; NULL if its id is not the recording's. Where ids cannot tell, it is the first. */
 static inline const struct sift_attr *sift_sample_attr(const struct sift_header *header,
-						       const struct sift_frame *frame)
+                                                       const struct sift_frame *frame)
 {
 	if (header->sample_id_at && frame->size >= header->sample_id_at + 8u) {
 		uint64_t id = sift_load_u64(frame->at + header->sample_id_at, header->swap);
@@ -46,14 +46,15 @@ const struct sift_attr *sift_trailer_attr(const struct sift_header *header, cons
 
 struct sift_stamp sift_stamp_look_up(const struct sift_header *header, struct sift_frame frame);
 
-static inline struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame)
+static inline struct sift_stamp sift_stamp_of(const struct sift_header *header,
+                                              const struct sift_frame *frame)
 {
 	const struct sift_stamp_layout *shared = header->shared_layout;
 
 	if (sift_unlikely(frame->type != SIFT_RECORD_SAMPLE || !shared || frame->size < shared->cpu + 8u))
 		return sift_stamp_look_up(header, *frame);
 	return (struct sift_stamp){ sift_load_time(frame->at + shared->time, header->swap),
-				    sift_load_cpu(frame->at + shared->cpu, header->swap) };
+		                    sift_load_cpu(frame->at + shared->cpu, header->swap) };
 }
 
 /* The counter that wrote a kernel record; NULL if the record does not say. */

@@ -1,0 +1,29 @@
+#include "decode/filter.h"
+
+static bool has_name(const struct sift_filter *filter, const char *comm)
+{
+	sift_vec_each(name, &filter->comms)
+		if (comm && sift_text_is(*name, comm))
+			return true;
+	return !filter->comms.len;
+}
+
+bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task)
+{
+	return sift_id_set_has(&filter->pids, task->pid) && sift_id_set_has(&filter->tids, task->tid) &&
+	       has_name(filter, task->comm);
+}
+
+bool sift_filter_is_set(const struct sift_filter *filter)
+{
+	return sift_filter_has_window(filter) || filter->cpus.len || filter->pids.len || filter->tids.len ||
+	       filter->comms.len;
+}
+
+void sift_filter_free(struct sift_filter *filter)
+{
+	sift_vec_free(&filter->cpus);
+	sift_vec_free(&filter->pids);
+	sift_vec_free(&filter->tids);
+	sift_vec_free(&filter->comms);
+}

@@ -1,0 +1,199 @@
+#include "decode/tasks.h"
+
+static bool set_name(struct sift_tasks *tasks, struct sift_task *task, struct sift_text text, uint64_t time,
+                     bool by_exec)
+{
+	struct sift_name *name = sift_arena_new(&tasks->arena, *name);
+	const char *comm = sift_intern_text(&tasks->texts, text);
+
+	if (!name || !comm)
+		return false;
+	*name = (struct sift_name){ comm, time, tasks->name_count++, by_exec };
+	task->comm = comm;
+	task->name = name;
+	memset(task->traced_comm, 0, sizeof task->traced_comm);
+	/* For a task older than the recording, the recorder makes up a FORK and then tells the real name. */
+	if (by_exec || !task->program || (!time && !task->program->by_exec))
+		task->program = name;
+	return true;
+}
+
+/* An exiting task can have a pid but no tid. Each process gets one stand-in for those. */
+static uint64_t key_of(int32_t pid, int32_t tid)
+{
+	return (uint32_t)tid | (tid == -1 ? (uint64_t)(uint32_t)pid << 32 : 0);
+}
+
+static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_map *map, int32_t pid, int32_t tid)
+{
+	struct sift_task *task = sift_arena_new(&tasks->arena, *task);
+
+	if (!task)
+		return NULL;
+	*task = (struct sift_task){ .index = tasks->all.len, .tid = tid, .pid = -1 };
+	if (!sift_vec_push(&tasks->all, task) || !sift_map_put(map, key_of(pid, tid), task))
+		return NULL;
+	return tid || set_name(tasks, task, sift_text_of("swapper"), 0, false) ? task : NULL;
+}
+
+struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid)
+{
+	return sift_map_get(&tasks->by_tid, key_of(-1, tid));
+}
+
+static struct sift_task *set_pid(struct sift_tasks *tasks, struct sift_task *task, int32_t pid)
+{
+	if (!task || task->pid != -1 || pid == -1)
+		return task;
+	task->pid = pid;
+	task->leader = pid == task->tid ? task : sift_tasks_get(tasks, pid, pid);
+	return task->leader ? task : NULL;
+}
+
+struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t tid)
+{
+	struct sift_task *task = sift_map_get(&tasks->by_tid, key_of(pid, tid));
+
+	if (task && task->pid == pid)
+		return task;
+	if (!task || (task->exited && task->pid > 0 && pid > 0))
+		task = add_task(tasks, &tasks->by_tid, pid, tid);
+	return set_pid(tasks, task, pid);
+}
+
+/* Whether news of a birth means another task than @task, which has that tid. */
+static bool is_reborn(const struct sift_task *task, enum sift_birth birth)
+{
+	return task->exited || task->dead || task->births & birth || (!task->births && task->active);
+}
+
+static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
+{
+	const struct sift_lineage *fork = &event->lineage;
+	struct sift_task *parent = sift_tasks_find(tasks, fork->parent_tid);
+	struct sift_task *task = sift_tasks_find(tasks, fork->tid);
+
+	/* A FORK with no time is the recorder's way to list a task that exists, and is no birth. */
+	if (!task || (event->timed ? is_reborn(task, SIFT_BIRTH_RECORD) : task->exited) ||
+	    (task->pid != -1 && task->pid != fork->pid))
+		task = add_task(tasks, &tasks->by_tid, fork->pid, fork->tid);
+	if (!set_pid(tasks, task, fork->pid))
+		return false;
+	task->births |= event->timed ? SIFT_BIRTH_RECORD : 0;
+	if (task->name || !parent || !parent->name)
+		return true;
+	return set_name(tasks, task, sift_text_of(parent->name->text), event->timed ? event->time : 0, false);
+}
+
+static bool take_comm(struct sift_tasks *tasks, const struct sift_event *event)
+{
+	const struct sift_comm *comm = &event->comm;
+	struct sift_task *task = sift_tasks_get(tasks, comm->pid, comm->tid);
+
+	/* A thread that calls exec takes the tid of its leader, which has exited. */
+	if (task && (task->exited || task->dead))
+		task = set_pid(tasks, add_task(tasks, &tasks->by_tid, comm->pid, comm->tid), comm->pid);
+	return task && set_name(tasks, task, comm->name, event->timed ? event->time : 0,
+	                        event->frame.misc & SIFT_MISC_COMM_EXEC);
+}
+
+bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event)
+{
+	struct sift_task *task;
+
+	switch (event->frame.type) {
+	case SIFT_RECORD_FORK:
+		return take_fork(tasks, event);
+	case SIFT_RECORD_COMM:
+		return take_comm(tasks, event);
+	case SIFT_RECORD_EXIT:
+		task = sift_tasks_get(tasks, event->lineage.pid, event->lineage.tid);
+		if (task)
+			task->exited = task->tid > 0;
+		return task;
+	default:
+		return true;
+	}
+}
+
+static struct sift_map *traced_map(struct sift_tasks *tasks)
+{
+	return tasks->namespaced ? &tasks->by_kernel_tid : &tasks->by_tid;
+}
+
+static struct sift_task *set_traced_name(struct sift_tasks *tasks, struct sift_task *task,
+                                         struct sift_bytes comm)
+{
+	struct sift_text text = sift_text_in(comm);
+
+	if (!task || !text.len)
+		return task;
+	/* Each CPU's idle task has its own name, but to us they are one. */
+	if (task->tid && !(task->comm && sift_text_is(text, task->comm)))
+		task->comm = sift_intern_text(&tasks->texts, text);
+	memcpy(task->traced_comm, comm.at, sift_min(comm.len, SIFT_COMM_SIZE));
+	return task->comm ? task : NULL;
+}
+
+struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
+{
+	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
+
+	if (!task || task->dead)
+		task = add_task(tasks, traced_map(tasks), -1, tid);
+	return set_traced_name(tasks, task, comm);
+}
+
+struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm,
+                                      enum sift_birth birth)
+{
+	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
+
+	if (!task || is_reborn(task, birth))
+		task = add_task(tasks, traced_map(tasks), -1, tid);
+	if (task)
+		task->births |= birth;
+	return set_traced_name(tasks, task, comm);
+}
+
+/* Tasks that tracepoints have already named keep their state, by moving to the map that tracepoints use now.
+ */
+static bool enter_namespace(struct sift_tasks *tasks)
+{
+	tasks->namespaced = true;
+	sift_map_each(slot, &tasks->by_tid) {
+		struct sift_task *task = slot->value;
+
+		if (task->traced_comm[0] && !sift_map_put(&tasks->by_kernel_tid, slot->key, task))
+			return false;
+	}
+	return true;
+}
+
+bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *task, int32_t pid, int32_t tid)
+{
+	struct sift_task *inside;
+
+	if (tid == -1 || (tid == task->tid && !tasks->namespaced))
+		return set_pid(tasks, task, pid);
+	if (!tasks->namespaced && !enter_namespace(tasks))
+		return false;
+	if (!tid)
+		return true;
+	inside = sift_tasks_get(tasks, pid, tid);
+	if (!inside)
+		return false;
+	inside->kernel_tid = task->tid;
+	if (inside->leader && inside->leader->kernel_tid)
+		task->pid = inside->leader->kernel_tid;
+	return true;
+}
+
+void sift_tasks_free(struct sift_tasks *tasks)
+{
+	sift_vec_free(&tasks->all);
+	sift_map_free(&tasks->by_tid);
+	sift_map_free(&tasks->by_kernel_tid);
+	sift_intern_free(&tasks->texts);
+	sift_arena_free(&tasks->arena);
+}

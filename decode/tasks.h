@@ -1,0 +1,95 @@
+/*
+ * The tasks of a recording through time. Feed it every event, and ask it who a tid is at that moment. Tasks
+ * live as long as the set, so a pointer to one stays good after its tid has been reused. All zeros is empty.
+ */
+#pragma once
+
+#include "reader/base/intern.h"
+#include "reader/record/event.h"
+
+#define SIFT_COMM_SIZE 16
+
+/* A name that a task took by a COMM record, or inherited by a FORK. */
+struct sift_name {
+	const char *text;
+	uint64_t since_ns;
+	uint32_t index; /* among all names */
+	bool by_exec;
+};
+
+/* The events that tell of a new task. One birth may be told in all these ways, in any order. */
+enum sift_birth {
+	SIFT_BIRTH_RECORD = 1,
+	SIFT_BIRTH_FORK_EVENT = 2,
+	SIFT_BIRTH_FIRST_WAKEUP = 4,
+};
+
+struct sift_task {
+	uint32_t index;   /* in order of first mention */
+	int32_t tid, pid; /* -1 if unknown */
+	uint8_t births;   /* how its birth has been told */
+	bool active;      /* it has been seen to run */
+	bool exited;      /* it may still run a little, but its tid is about to be free */
+	bool dead;        /* it has left the CPU for the last time */
+
+	const char
+		*comm; /* the latest name from any source; equal names are equal pointers; NULL if unknown */
+	char traced_comm[SIFT_COMM_SIZE]; /* the bytes that a tracepoint last gave for it */
+	const struct sift_name *name;     /* the latest from a record; NULL if none */
+	const struct sift_name *program;  /* from its last exec, or else the first that was its own */
+
+	struct sift_task *leader; /* of its process, perhaps itself; NULL while the pid is unknown */
+	int32_t kernel_tid;       /* if it has another outside the recorder's pid namespace; else 0 */
+};
+
+struct sift_tasks {
+	SIFT_VEC(struct sift_task *) all;
+	struct sift_map by_tid;
+	/* Used only once the recorder turns out to have run in a pid namespace. Tracepoints ignore those. */
+	struct sift_map by_kernel_tid;
+	bool namespaced;
+
+	struct sift_intern texts;
+	uint32_t name_count;
+	struct sift_arena arena;
+};
+
+/* All calls give NULL or false when out of memory. */
+
+bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event);
+
+/* Follows COMM, FORK and EXIT records. */
+static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_event *event)
+{
+	return event->frame.type == SIFT_RECORD_SAMPLE || sift_tasks_feed_record(tasks, event);
+}
+
+/* The task that a record's @pid and @tid mean now. It is added if it is new. */
+struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t tid);
+/* The same, but NULL if no such task has been seen. */
+struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid);
+
+/* The calls for tracepoints, whose fields give a tid and the bytes of a name. */
+
+struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm);
+
+static inline struct sift_task *sift_tasks_get_traced(struct sift_tasks *tasks, int32_t tid,
+                                                      struct sift_bytes comm)
+{
+	struct sift_task *task =
+		sift_map_get(tasks->namespaced ? &tasks->by_kernel_tid : &tasks->by_tid, (uint32_t)tid);
+
+	if (task && !task->dead && comm.len == SIFT_COMM_SIZE &&
+	    !memcmp(task->traced_comm, comm.at, SIFT_COMM_SIZE))
+		return task;
+	return sift_tasks_get_traced_slowly(tasks, tid, comm);
+}
+
+/* The same for a tracepoint that tells of a birth. */
+struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm,
+                                      enum sift_birth birth);
+
+/* Says that @task, from a tracepoint's field, is the one that the sample calls @pid and @tid. */
+bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *task, int32_t pid, int32_t tid);
+
+void sift_tasks_free(struct sift_tasks *tasks);

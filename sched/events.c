@@ -1,0 +1,111 @@
+#include "sched/events.h"
+
+#define NEEDED (SIFT_SAMPLE_TIME | SIFT_SAMPLE_CPU | SIFT_SAMPLE_RAW)
+#define HOW_TO_RECORD "record with `perf sched record -a`"
+
+static const struct known_event {
+	const char *name;
+	enum sift_sched_event kind;
+	const char *tid, *comm, *prio, *value;
+} known_events[] = {
+	{ "sched_switch", SIFT_SCHED_SWITCH, "next_pid", "next_comm", "next_prio", "prev_state" },
+	{ "sched_waking", SIFT_SCHED_WAKEUP, "pid", "comm", "prio", "target_cpu" },
+	{ "sched_wakeup", SIFT_SCHED_WAKEUP, "pid", "comm", "prio", "target_cpu" },
+	{ "sched_wakeup_new", SIFT_SCHED_WAKEUP_NEW, "pid", "comm", "prio", "target_cpu" },
+	{ "sched_stat_runtime", SIFT_SCHED_STAT_RUNTIME, "pid", "comm", "", "runtime" },
+	{ "sched_migrate_task", SIFT_SCHED_MIGRATE, "pid", "comm", "prio", "dest_cpu" },
+	{ "sched_process_fork", SIFT_SCHED_FORK, "child_pid", "child_comm", "", "" },
+};
+
+static struct sift_field field_of(const struct sift_tracepoint *tp, const char *name,
+                                  enum sift_field_shape shape)
+{
+	const struct sift_field *field = sift_tracepoint_field(tp, name);
+
+	return field && field->shape == shape ? *field : (struct sift_field){ 0 };
+}
+
+static struct sift_task_fields task_fields(const struct sift_tracepoint *tp, const char *tid,
+                                           const char *comm, const char *prio)
+{
+	return (struct sift_task_fields){ field_of(tp, tid, SIFT_FIELD_NUMBER),
+		                          field_of(tp, comm, SIFT_FIELD_TEXT),
+		                          field_of(tp, prio, SIFT_FIELD_NUMBER) };
+}
+
+static bool is_complete(const struct sift_sched_format *format)
+{
+	if (format->kind == SIFT_SCHED_SWITCH && !format->prev.tid.size)
+		return false;
+	if (format->kind == SIFT_SCHED_SWITCH || format->kind == SIFT_SCHED_STAT_RUNTIME)
+		return format->task.tid.size && format->value.size;
+	return format->task.tid.size;
+}
+
+struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr)
+{
+	const struct sift_tracepoint *tp = attr->tracepoint;
+	struct sift_sched_format other = { .kind = SIFT_SCHED_OTHER, .tracepoint = tp };
+
+	if (!tp || strcmp(tp->system, "sched") != 0 || (attr->sample_type & NEEDED) != NEEDED)
+		return other;
+	for (const struct known_event *known = known_events; known < known_events + SIFT_COUNT(known_events);
+	     known++) {
+		struct sift_sched_format format = { .kind = known->kind, .tracepoint = tp };
+
+		if (strcmp(tp->name, known->name) != 0)
+			continue;
+		format.task = task_fields(tp, known->tid, known->comm, known->prio);
+		format.prev = task_fields(tp, "prev_pid", "prev_comm", "prev_prio");
+		format.value = field_of(tp, known->value, SIFT_FIELD_NUMBER);
+		format.flags = field_of(tp, "common_flags", SIFT_FIELD_NUMBER);
+		format.current = field_of(tp, "common_pid", SIFT_FIELD_NUMBER);
+		return is_complete(&format) ? format : other;
+	}
+	return other;
+}
+
+const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind)
+{
+	sift_vec_each(attr, &header->attrs)
+		if (sift_sched_format_of(*attr).kind == kind)
+			return *attr;
+	return NULL;
+}
+
+static bool lacks_formats(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->type == SIFT_TYPE_TRACEPOINT && !(*attr)->tracepoint &&
+		    (!(*attr)->named || strstr((*attr)->name, "sched_switch")))
+			return true;
+	return false;
+}
+
+int sift_sched_require(const struct sift_header *header, struct sift_error *err)
+{
+	const struct sift_attr *attr = sift_header_find_event(header, "sched:sched_switch");
+
+	if (sift_sched_find(header, SIFT_SCHED_SWITCH))
+		return 0;
+	if (attr && (attr->sample_type & NEEDED) != NEEDED)
+		return sift_fail(
+			err, SIFT_WRONG_INPUT,
+			"the sched_switch events in %s were recorded without their %s; " HOW_TO_RECORD,
+			header->name, attr->sample_type & SIFT_SAMPLE_RAW ? "time or CPU" : "fields");
+	if (lacks_formats(header))
+		return sift_fail(
+			err, SIFT_WRONG_INPUT,
+			"%s has no tracing data%s, so its tracepoints cannot be decoded; borrow that of a "
+			"finished recording from the same kernel with --tracing-data OTHER.data",
+			header->name, header->health->truncated ? " (it is cut short or unfinished)" : "");
+	if (attr)
+		return sift_fail(err, SIFT_WRONG_INPUT,
+		                 "the format of sched_switch in %s lacks prev_pid, prev_state or "
+		                 "next_pid; " HOW_TO_RECORD,
+		                 header->name);
+	sift_error_set(err, SIFT_WRONG_INPUT, "no sched_switch events in %s (it holds ", header->name);
+	sift_header_list_events(header, err);
+	sift_error_append(err, "); " HOW_TO_RECORD);
+	return -1;
+}

@@ -1,0 +1,40 @@
+/* Recognises the scheduler's tracepoints, and finds their fields in the recording's formats. */
+#pragma once
+
+#include "reader/record/event.h"
+#include "sched/states.h"
+
+enum sift_sched_event {
+	SIFT_SCHED_OTHER,
+	SIFT_SCHED_SWITCH,
+	SIFT_SCHED_WAKEUP, /* sched_waking too */
+	SIFT_SCHED_WAKEUP_NEW,
+	SIFT_SCHED_STAT_RUNTIME,
+	SIFT_SCHED_MIGRATE,
+	SIFT_SCHED_FORK,
+};
+
+/* The fields that name one task. Only the tid is sure to be there: a missing one has a size of 0. */
+struct sift_task_fields {
+	struct sift_field tid, comm, prio;
+};
+
+struct sift_sched_format {
+	enum sift_sched_event kind;
+	const struct sift_tracepoint *tracepoint; /* that it was made from */
+	struct sift_task_fields task;             /* the one that it is about; of a switch, the next */
+	struct sift_task_fields prev;
+	struct sift_field value;          /* prev_state, target_cpu, runtime or dest_cpu */
+	struct sift_field flags, current; /* common_flags and common_pid */
+};
+
+/* The kind is SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that is needed to use it.
+ */
+struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr);
+
+/* The first usable event of that kind; NULL if there is none. */
+const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind);
+
+/* Returns 0 if the recording has a usable sched_switch. Otherwise -1, with what it lacks and how to get it.
+ */
+int sift_sched_require(const struct sift_header *header, struct sift_error *err);

@@ -1,0 +1,75 @@
+/* Sums the scheduler's steps by task, and then by whatever group is asked for. */
+#pragma once
+
+#include "decode/filter.h"
+#include "sched/histogram.h"
+#include "sched/machine.h"
+
+struct sift_latency_sums {
+	uint64_t verdicts[SIFT_VERDICTS]; /* switch-ins; the measured ones are the delays */
+	uint64_t total_ns, max_ns, max_end_ns;
+	uint64_t slice_ns, reported_ns; /* the two measures of run time */
+	bool has_reports;               /* the task has sched_stat_runtime events, selected or not */
+	struct sift_histogram histogram;
+};
+
+struct sift_latency_row {
+	const struct sift_task *task; /* the first of the group */
+	uint64_t tasks;
+	int32_t pid; /* -1 if unknown, or not the same throughout */
+	uint64_t runtime_ns, p50_ns, p99_ns;
+	struct sift_latency_sums sums;
+};
+
+enum sift_latency_key {
+	SIFT_BY_MAX,
+	SIFT_BY_AVG,
+	SIFT_BY_TOTAL,
+	SIFT_BY_P99,
+	SIFT_BY_SWITCHES,
+	SIFT_BY_RUNTIME,
+	SIFT_BY_TID,
+	SIFT_BY_COMM,
+	SIFT_LATENCY_KEYS,
+};
+
+/* Each key puts the worst first; tids and names ascend. */
+struct sift_latency_order {
+	enum sift_latency_key keys[SIFT_LATENCY_KEYS];
+	size_t count;
+};
+
+/* Starts with: struct sift_latency latency = { .filter = ... }. */
+struct sift_latency {
+	const struct sift_filter *filter;
+	SIFT_VEC(struct sift_latency_sums) by_task;
+	SIFT_VEC(struct sift_latency_row) rows;
+	struct sift_latency_row total;
+};
+
+int sift_latency_feed(struct sift_latency *latency, const struct sift_event *event,
+                      const struct sift_sched_step *step, struct sift_error *err);
+
+/* After the last event: fills `rows` and `total`. Tasks are selected and grouped by their last names. */
+int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks, bool by_task,
+                        const struct sift_latency_order *order, struct sift_error *err);
+void sift_latency_free(struct sift_latency *latency);
+
+/* Zeros for a task that did nothing. */
+const struct sift_latency_sums *sift_latency_of(const struct sift_latency *latency,
+                                                const struct sift_task *task);
+
+static inline uint64_t sift_latency_runtime(const struct sift_latency_sums *sums)
+{
+	return sums->has_reports ? sums->reported_ns : sums->slice_ns;
+}
+
+static inline uint64_t sift_latency_unmeasured(const struct sift_latency_sums *sums)
+{
+	return sums->verdicts[SIFT_NO_START] + sums->verdicts[SIFT_ACROSS_GAP];
+}
+
+static inline uint64_t sift_latency_average(const struct sift_latency_sums *sums)
+{
+	return sums->total_ns / sift_max(sums->verdicts[SIFT_MEASURED], 1);
+}

@@ -1,0 +1,306 @@
+#include "sched/machine.h"
+
+/* In common_flags. */
+#define IN_HARD_INTERRUPT (0x08 | 0x40)
+#define IN_SOFT_INTERRUPT 0x10
+
+struct sift_task_state {
+	enum {
+		UNKNOWN,
+		ASLEEP,
+		RUNNABLE,
+		MAYBE_RUNNABLE,
+		RUNNING
+	} doing;
+	int32_t cpu; /* while it is running */
+	uint64_t since;
+	struct sift_readying readying; /* while it is runnable */
+};
+
+struct sift_cpu_state {
+	struct sift_task *task;
+	uint64_t since; /* 0 until its first switch */
+	uint64_t gap_end;
+};
+
+static inline int64_t number(const struct sift_field *field, const struct sift_event *event,
+                             int64_t otherwise)
+{
+	return field->size ? sift_field_int(field, event->sample.raw, event->swap) : otherwise;
+}
+
+static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, const struct sift_event *event)
+{
+	return sift_field_bytes(&fields->comm, event->sample.raw, event->swap);
+}
+
+static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
+{
+	return &sched->task_states.at[task->index];
+}
+
+/* Sees that a task that was just looked up has a state. False when out of memory. */
+static inline bool track(struct sift_sched *sched, const struct sift_task *task)
+{
+	return task && sift_vec_extend(&sched->task_states, task->index + (size_t)1);
+}
+
+/* Sets *@task to the one that @fields name, which for the idle task is NULL. */
+static inline bool look_up(struct sift_sched *sched, const struct sift_task_fields *fields,
+                           const struct sift_event *event, struct sift_task **task)
+{
+	int32_t tid = number(&fields->tid, event, 0);
+
+	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, event)) : NULL;
+	return tid <= 0 || track(sched, *task);
+}
+
+/* Whether the CPU's last switch is known, with none lost since. */
+static inline bool is_followed(const struct sift_sched *sched, const struct sift_cpu_state *cpu)
+{
+	return cpu->since && cpu->since >= sift_max(cpu->gap_end, sched->blind_gap_end);
+}
+
+static inline void depart(struct sift_sched *sched, const struct sift_event *event, struct sift_task *task,
+                          struct sift_state left)
+{
+	struct sift_task_state *state = state_of(sched, task);
+
+	task->active = true;
+	/* In a stream, a record can come after newer ones about the same task. Those know better. */
+	if (sift_unlikely(event->time < state->since))
+		return;
+	/* With equal times, a task's switch-in on another CPU may be stored first. */
+	if (sift_unlikely(state->doing == RUNNING && state->cpu != event->cpu && state->since == event->time))
+		return;
+	state->since = event->time;
+	state->doing = left.letter != 'R' ? ASLEEP : left.doubtful ? MAYBE_RUNNABLE : RUNNABLE;
+	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
+	task->dead = sift_state_is_final(left.letter);
+}
+
+static inline void arrive(struct sift_sched *sched, const struct sift_event *event, struct sift_arrival *in)
+{
+	struct sift_task_state *state = state_of(sched, in->task);
+	bool runnable = state->doing == RUNNABLE || state->doing == MAYBE_RUNNABLE;
+
+	in->task->active = true;
+	in->readying = state->readying;
+	if (sift_unlikely(event->time < state->since)) {
+		in->verdict = SIFT_NO_START;
+		return;
+	}
+	/* If no wakeup was seen but records were lost meanwhile, it was probably among them. */
+	if (sift_unlikely(state->since < sched->gap_end && state->doing != UNKNOWN))
+		in->verdict = SIFT_ACROSS_GAP;
+	else
+		in->verdict = runnable ? SIFT_MEASURED : SIFT_NO_START;
+	state->doing = RUNNING;
+	state->cpu = event->cpu;
+	state->since = event->time;
+}
+
+/* The task that the CPU was running must have left unseen. */
+static SIFT_COLD void lose_track(struct sift_sched *sched, const struct sift_cpu_state *cpu,
+                                 int32_t cpu_number)
+{
+	struct sift_task_state *state = cpu->task ? state_of(sched, cpu->task) : NULL;
+
+	sched->mismatches += is_followed(sched, cpu);
+	if (state && state->doing == RUNNING && state->cpu == cpu_number)
+		state->doing = UNKNOWN;
+}
+
+static inline bool take_switch(struct sift_sched *sched, const struct sift_sched_format *format,
+                               const struct sift_event *event, struct sift_sched_step *step)
+{
+	struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
+	struct sift_departure *out = &step->out;
+	struct sift_arrival *in = &step->in;
+	struct sift_state left;
+
+	if (!look_up(sched, &format->prev, event, &out->task))
+		return false;
+	if (out->task && sift_unlikely(out->task->pid == -1 || out->task->tid != event->tid) &&
+	    !sift_tasks_identify(sched->tasks, out->task, event->pid, event->tid))
+		return false;
+	if (!look_up(sched, &format->task, event, &in->task))
+		return false;
+	left = sift_states_read(&sched->states, number(&format->value, event, 0), !out->task);
+	out->state = left.letter;
+	out->prio = number(&format->prev.prio, event, -1);
+	in->prio = number(&format->task.prio, event, -1);
+
+	out->arrived_ns = 0;
+	if (event->time >= cpu->since) {
+		if (sift_unlikely(cpu->task != out->task))
+			lose_track(sched, cpu, event->cpu);
+		else if (is_followed(sched, cpu))
+			out->arrived_ns = cpu->since;
+		cpu->task = in->task;
+		cpu->since = event->time;
+	}
+	if (out->task)
+		depart(sched, event, out->task, left);
+	if (in->task)
+		arrive(sched, event, in);
+	return true;
+}
+
+/* A wakeup of a task that is known to be running or runnable starts nothing. */
+static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
+{
+	if (state->doing == RUNNABLE)
+		return state->since < sched->gap_end;
+	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
+}
+
+/* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
+static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_format *format,
+                              const struct sift_event *event, struct sift_readying *readying)
+{
+	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
+	uint64_t flags = number(&format->flags, event, 0);
+	int32_t tid = number(&format->current, event, event->tid);
+
+	readying->waker = NULL;
+	if (flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT)) {
+		readying->waker_kind = flags & IN_HARD_INTERRUPT ? SIFT_WAKER_IRQ : SIFT_WAKER_SOFTIRQ;
+		return true;
+	}
+	/* The idle task wakes others only to deliver what another CPU queued, in place of an interrupt. */
+	readying->waker_kind = tid > 0 ? SIFT_WAKER_TASK : SIFT_WAKER_IRQ;
+	if (tid <= 0)
+		return true;
+	readying->waker = cpu->task && cpu->task->tid == tid
+	                          ? cpu->task
+	                          : sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
+	return readying->waker;
+}
+
+static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
+                               const struct sift_event *event, struct sift_sched_step *step)
+{
+	struct sift_task_state *state = state_of(sched, step->task);
+
+	if (!can_be_woken(sched, state) || event->time < state->since)
+		return true;
+	state->doing = RUNNABLE;
+	state->since = state->readying.time = event->time;
+	state->readying.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP;
+	return find_waker(sched, format, event, &state->readying);
+}
+
+static bool look_up_born(struct sift_sched *sched, const struct sift_sched_format *format,
+                         const struct sift_event *event, struct sift_task **task)
+{
+	enum sift_birth birth =
+		format->kind == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
+	int32_t tid = number(&format->task.tid, event, 0);
+
+	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(&format->task, event), birth) : NULL;
+	return tid <= 0 || track(sched, *task);
+}
+
+static inline bool take_task_event(struct sift_sched *sched, const struct sift_sched_format *format,
+                                   const struct sift_event *event, struct sift_sched_step *step)
+{
+	bool is_birth = format->kind == SIFT_SCHED_FORK || format->kind == SIFT_SCHED_WAKEUP_NEW;
+	const struct sift_task_state *state;
+
+	if (!(is_birth ? look_up_born(sched, format, event, &step->task)
+	               : look_up(sched, &format->task, event, &step->task)))
+		return false;
+	if (!step->task) {
+		step->kind = SIFT_SCHED_OTHER;
+	} else if (format->kind == SIFT_SCHED_STAT_RUNTIME) {
+		/* One CPU can bring the account of another's task up to date. */
+		state = state_of(sched, step->task);
+		step->cpu = state->doing == RUNNING ? state->cpu : event->cpu;
+		step->runtime_ns = number(&format->value, event, 0);
+	} else {
+		step->cpu = number(&format->value, event, -1);
+		if (format->kind == SIFT_SCHED_WAKEUP || format->kind == SIFT_SCHED_WAKEUP_NEW)
+			return take_wakeup(sched, format, event, step);
+	}
+	return true;
+}
+
+static bool take_gap(struct sift_sched *sched, const struct sift_event *event)
+{
+	/* A record that cannot be decoded may have come after those that share its time. */
+	uint64_t end = event->gap.end_ns + event->gap.undecodable;
+
+	sched->gap_end = sift_max(sched->gap_end, end);
+	if (event->cpu < 0) {
+		sched->blind_gap_end = sift_max(sched->blind_gap_end, end);
+		return true;
+	}
+	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
+		return false;
+	sched->cpus.at[event->cpu].gap_end = sift_max(sched->cpus.at[event->cpu].gap_end, end);
+	return true;
+}
+
+/* In a pipe, an event or its format can arrive at any time. */
+static SIFT_COLD bool learn_format(struct sift_sched *sched, const struct sift_attr *attr)
+{
+	if (!sift_vec_extend(&sched->formats, attr->index + (size_t)1))
+		return false;
+	sched->formats.at[attr->index] = sift_sched_format_of(attr);
+	if (sched->formats.at[attr->index].kind == SIFT_SCHED_SWITCH)
+		sift_states_init(&sched->states, attr->tracepoint, sched->header);
+	return true;
+}
+
+static inline bool take_sample(struct sift_sched *sched, const struct sift_event *event,
+                               struct sift_sched_step *step)
+{
+	const struct sift_attr *attr = event->attr;
+	const struct sift_sched_format *format;
+
+	if (sift_unlikely(attr->index >= sched->formats.len ||
+	                  sched->formats.at[attr->index].tracepoint != attr->tracepoint) &&
+	    !learn_format(sched, attr))
+		return false;
+	format = &sched->formats.at[attr->index];
+	if (format->kind == SIFT_SCHED_OTHER || sift_unlikely(event->cpu < 0 || !event->timed))
+		return true;
+	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
+		return false;
+	step->kind = format->kind;
+	return format->kind == SIFT_SCHED_SWITCH ? take_switch(sched, format, event, step)
+	                                         : take_task_event(sched, format, event, step);
+}
+
+int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
+                    struct sift_error *err)
+{
+	step->kind = SIFT_SCHED_OTHER;
+	if (event->frame.type == SIFT_RECORD_SAMPLE)
+		return take_sample(sched, event, step) ? 0 : sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_GAP && !take_gap(sched, event))
+		return sift_no_memory(err);
+	return 0;
+}
+
+void sift_sched_free(struct sift_sched *sched)
+{
+	sift_vec_free(&sched->formats);
+	sift_vec_free(&sched->task_states);
+	sift_vec_free(&sched->cpus);
+}
+
+const char *sift_cause_name(enum sift_cause cause)
+{
+	static const char *const names[] = { "wakeup", "preempt", "new" };
+
+	return names[cause];
+}
+
+const char *sift_waker_kind_name(enum sift_waker_kind kind)
+{
+	static const char *const names[] = { NULL, "task", "irq", "softirq" };
+
+	return names[kind];
+}

@@ -1,0 +1,92 @@
+/*
+ * The scheduler state machine: what each task and each CPU was doing. Feed it every event in time order, and
+ * it says what each one meant. Every scheduler analysis is a consumer of these steps. doc/sched.md has the
+ * rules.
+ *
+ * Times are 0 where they are unknown. The idle task appears as NULL.
+ */
+#pragma once
+
+#include "decode/tasks.h"
+#include "sched/events.h"
+
+enum sift_cause {
+	SIFT_CAUSE_WAKEUP,
+	SIFT_CAUSE_PREEMPT,
+	SIFT_CAUSE_NEW
+};
+enum sift_waker_kind {
+	SIFT_WAKER_NONE,
+	SIFT_WAKER_TASK,
+	SIFT_WAKER_IRQ,
+	SIFT_WAKER_SOFTIRQ
+};
+
+/* Whether a switch-in has a delay, and if not, why. */
+enum sift_verdict {
+	SIFT_MEASURED,
+	SIFT_NO_START, /* nothing in the trace made the task runnable */
+	SIFT_ACROSS_GAP,
+	SIFT_VERDICTS,
+};
+
+/* How a task became runnable. */
+struct sift_readying {
+	uint64_t time;
+	struct sift_task *waker; /* NULL unless the kind is SIFT_WAKER_TASK */
+	enum sift_cause cause : 8;
+	enum sift_waker_kind waker_kind : 8;
+};
+
+/* A switch-out. It ends a slice if the switch-in was seen, with nothing lost since. */
+struct sift_departure {
+	struct sift_task *task;
+	uint64_t arrived_ns;
+	int32_t prio;
+	char state;
+};
+
+/* A switch-in. It ends a delay if it is SIFT_MEASURED. */
+struct sift_arrival {
+	struct sift_task *task;
+	int32_t prio;
+	enum sift_verdict verdict;
+	struct sift_readying readying;
+};
+
+struct sift_sched_step {
+	enum sift_sched_event kind;
+	union {
+		struct { /* SIFT_SCHED_SWITCH */
+			struct sift_departure out;
+			struct sift_arrival in;
+		};
+		struct { /* the other kinds */
+			struct sift_task *task;
+			uint64_t runtime_ns;
+			int32_t cpu; /* where the task ran; or, for a wakeup or a migration, where it is to
+			                run */
+		};
+	};
+};
+
+struct sift_sched {
+	struct sift_tasks *tasks;
+	const struct sift_header *header;
+	SIFT_VEC(struct sift_sched_format) formats; /* by event */
+	struct sift_states states;
+	SIFT_VEC(struct sift_task_state) task_states;
+	SIFT_VEC(struct sift_cpu_state) cpus;
+	uint64_t gap_end;       /* of the latest gap on any CPU */
+	uint64_t blind_gap_end; /* of the latest whose CPU is unknown */
+	uint64_t mismatches;    /* switches whose prev was not the task that the CPU was running */
+};
+
+/* Starts with: struct sift_sched sched = { .tasks = ..., .header = ... }. Feed @event to the tasks first. */
+int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
+                    struct sift_error *err);
+void sift_sched_free(struct sift_sched *sched);
+
+const char *sift_cause_name(enum sift_cause cause);
+/* NULL for SIFT_WAKER_NONE. */
+const char *sift_waker_kind_name(enum sift_waker_kind kind);
