@@ -4,6 +4,9 @@
 /* File descriptors that stand for standard input, output and error. They are left open. */
 struct sift_io {
 	int in, out, err;
+	/* If not NULL, it is kept pointing to the path of any unfinished output, for a signal handler to
+	 * remove. */
+	const char *volatile *unfinished;
 };
 
 /* Runs the command line @argv and returns its exit status. Frees all that it allocates; never exits. */

@@ -1,0 +1,19 @@
+/* An output file that appears whole or not at all: it is written beside its name, and then renamed. */
+#pragma once
+
+#include <limits.h>
+
+#include "reader/base/error.h"
+
+/* All zeros is closed. */
+struct sift_output {
+	const char *name; /* as the user gave it; NULL while closed */
+	int fd;
+	char temp[PATH_MAX]; /* empty for a pipe or a device, which is written in place */
+	char target[PATH_MAX];
+};
+
+int sift_output_open(struct sift_output *output, const char *path, struct sift_error *err);
+/* Both leave it closed, and do nothing if it already is. */
+int sift_output_commit(struct sift_output *output, struct sift_error *err);
+void sift_output_discard(struct sift_output *output);

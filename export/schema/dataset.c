@@ -1,0 +1,187 @@
+#include "export/schema/dataset.h"
+
+#include "export/tables/columns.h"
+#include "export/tables/summary.h"
+
+int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
+{
+	const struct sift_header *header = &dataset->recording->header;
+
+	dataset->sched = (struct sift_sched){ .tasks = &dataset->tasks, .header = header };
+	dataset->latency = (struct sift_latency){ .filter = dataset->filter };
+	dataset->perf = (struct sift_perf_rows){ .sinks = dataset->sinks,
+		                                 .header = header,
+		                                 .tasks = &dataset->tasks };
+	return sift_perf_rows_begin(&dataset->perf, err);
+}
+
+static int put_slice(struct sift_dataset *dataset, const struct sift_event *event,
+                     const struct sift_departure *out, struct sift_error *err)
+{
+	uint64_t start_ns = out->arrived_ns, end_ns = event->time;
+
+	if (!out->task || !start_ns || !sift_filter_clip(dataset->filter, &start_ns, &end_ns) ||
+	    !sift_filter_task(dataset->filter, out->task))
+		return 0;
+	return SIFT_ROW(dataset->sinks[SIFT_SCHED_SLICES], err, sift_task_id(out->task),
+	                sift_int(out->task->tid), sift_int(event->cpu), sift_uint(start_ns),
+	                sift_uint(end_ns - start_ns), sift_int(out->prio),
+	                sift_text_value((struct sift_text){ &out->state, 1 }));
+}
+
+static int put_delay(struct sift_dataset *dataset, const struct sift_event *event,
+                     const struct sift_arrival *in, struct sift_error *err)
+{
+	const struct sift_readying *readying = &in->readying;
+
+	if (!in->task || in->verdict != SIFT_MEASURED || !sift_filter_time(dataset->filter, event->time) ||
+	    !sift_filter_task(dataset->filter, in->task))
+		return 0;
+	return SIFT_ROW(dataset->sinks[SIFT_SCHED_DELAYS], err, sift_task_id(in->task),
+	                sift_int(in->task->tid), sift_int(event->cpu), sift_uint(readying->time),
+	                sift_uint(event->time - readying->time), sift_int(in->prio),
+	                sift_string(sift_cause_name(readying->cause)),
+	                sift_string(sift_waker_kind_name(readying->waker_kind)),
+	                sift_if(readying->waker, sift_int(readying->waker->tid)));
+}
+
+static int follow_scheduler(struct sift_dataset *dataset, const struct sift_event *event,
+                            struct sift_error *err)
+{
+	struct sift_sched_step step;
+
+	if (sift_sched_feed(&dataset->sched, event, &step, err) < 0 ||
+	    (dataset->sinks[SIFT_TASKS] && sift_latency_feed(&dataset->latency, event, &step, err) < 0))
+		return -1;
+	if (step.kind != SIFT_SCHED_SWITCH || !sift_id_set_has(&dataset->filter->cpus, event->cpu))
+		return 0;
+	return put_slice(dataset, event, &step.out, err) < 0 ? -1 : put_delay(dataset, event, &step.in, err);
+}
+
+static int put_tracepoint(struct sift_dataset *dataset, const struct sift_event *event,
+                          struct sift_error *err)
+{
+	const struct sift_schema *schema = dataset->schema;
+	const struct sift_tracepoint_table *described =
+		event->attr->index < schema->by_event.len ? schema->by_event.at[event->attr->index] : NULL;
+	struct sift_value *cells;
+
+	if (!described || !dataset->sinks[described->id])
+		return 0;
+	if (!sift_vec_extend(&dataset->cells, described->table.width))
+		return sift_no_memory(err);
+	sift_tree_reset(&dataset->tree);
+	cells = dataset->cells.at;
+	cells[0] = sift_uint(dataset->samples);
+	cells[1] = sift_if(event->timed, sift_uint(event->time));
+	cells[2] = sift_id(event->cpu);
+	cells[3] = sift_id(event->tid);
+	for (size_t i = SIFT_TRACEPOINT_LEAD; i < described->table.width; i++)
+		cells[i] = sift_if(event->sample.raw.len,
+		                   sift_field_value(described->fields[i - SIFT_TRACEPOINT_LEAD],
+		                                    event->sample.raw, event->swap, &dataset->tree));
+	if (dataset->tree.failed)
+		return sift_no_memory(err);
+	return sift_sink_put(dataset->sinks[described->id], cells, described->table.width, err);
+}
+
+static int put_activity(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+{
+	const struct sift_task *task = sift_tasks_get(&dataset->tasks, event->pid, event->tid);
+	bool is_sample = event->frame.type == SIFT_RECORD_SAMPLE;
+
+	if (!task)
+		return sift_no_memory(err);
+	dataset->samples += is_sample;
+	if (!sift_filter_moment(dataset->filter, event->time, event->cpu) ||
+	    !sift_filter_task(dataset->filter, task))
+		return 0;
+	if (!is_sample)
+		return sift_perf_rows_add_switch(&dataset->perf, event, err);
+	if (sift_perf_rows_add_sample(&dataset->perf, dataset->samples, event, task, err) < 0)
+		return -1;
+	return put_tracepoint(dataset, event, err);
+}
+
+static int put_gap(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+{
+	bool bad = event->gap.undecodable;
+
+	return SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err,
+	                sift_string(bad ? sift_flaw_name(SIFT_FLAW_RECORD) : "lost"), sift_time(event->time),
+	                sift_uint(event->gap.end_ns - event->time), sift_id(event->cpu),
+	                sift_uint(event->gap.lost), sift_if(bad, sift_uint(event->offset)),
+	                sift_string(bad ? "a record could not be decoded" : "the kernel's buffer was full"));
+}
+
+static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+{
+	uint32_t type = event->frame.type;
+
+	if (!sift_tasks_feed(&dataset->tasks, event))
+		return sift_no_memory(err);
+	if (follow_scheduler(dataset, event, err) < 0)
+		return -1;
+	if (type == SIFT_RECORD_SAMPLE || type == SIFT_RECORD_SWITCH || type == SIFT_RECORD_SWITCH_CPU_WIDE)
+		return put_activity(dataset, event, err);
+	return type == SIFT_RECORD_GAP ? put_gap(dataset, event, err) : 0;
+}
+
+static int put_tasks(struct sift_dataset *dataset, struct sift_error *err)
+{
+	bool scheduled = sift_sched_find(&dataset->recording->header, SIFT_SCHED_SWITCH);
+
+	sift_vec_each(each, &dataset->tasks.all) {
+		const struct sift_task *task = *each;
+		const struct sift_latency_sums *sums = sift_latency_of(&dataset->latency, task);
+
+		if (task->tid > 0 && sift_filter_task(dataset->filter, task) &&
+		    SIFT_ROW(dataset->sinks[SIFT_TASKS], err, sift_task_id(task), sift_int(task->tid),
+		             sift_id(task->pid), sift_string(task->comm),
+		             sift_if(scheduled || sums->has_reports, sift_uint(sift_latency_runtime(sums))),
+		             sift_if(scheduled, sift_uint(sift_latency_unmeasured(sums)))) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int put_health(struct sift_dataset *dataset, struct sift_error *err)
+{
+	struct sift_value summary = sift_summary_describe(dataset->recording, &dataset->tree);
+
+	if (dataset->tree.failed)
+		return sift_no_memory(err);
+	for (uint32_t i = 0; i < summary.len; i++)
+		if (SIFT_ROW(dataset->sinks[SIFT_METADATA], err, sift_string(summary.members[i].name),
+		             summary.members[i].value) < 0)
+			return -1;
+	/* Bad records have been listed one by one. */
+	sift_vec_each(flaw, &dataset->recording->health.flaws)
+		if (flaw->kind != SIFT_FLAW_RECORD &&
+		    SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err, sift_string(sift_flaw_name(flaw->kind)),
+		             sift_null(), sift_null(), sift_null(), sift_null(), sift_uint(flaw->offset),
+		             sift_string(flaw->text)) < 0)
+			return -1;
+	return 0;
+}
+
+int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
+{
+	int rc = sift_recording_next(dataset->recording, err);
+
+	if (rc)
+		return rc < 0 || take_event(dataset, &dataset->recording->event, err) < 0 ? -1 : 1;
+	if (put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
+		return -1;
+	return sift_perf_rows_finish(&dataset->perf, err);
+}
+
+void sift_dataset_free(struct sift_dataset *dataset)
+{
+	sift_perf_rows_free(&dataset->perf);
+	sift_latency_free(&dataset->latency);
+	sift_sched_free(&dataset->sched);
+	sift_tasks_free(&dataset->tasks);
+	sift_vec_free(&dataset->cells);
+	sift_tree_free(&dataset->tree);
+}

@@ -1,0 +1,143 @@
+#include "export/schema/perf_rows.h"
+
+#include <stdio.h>
+
+#include "decode/branch.h"
+#include "export/tables/columns.h"
+
+#define ZERO sift_int(0)
+#define UNKNOWN sift_string("unknown")
+
+static const struct branch_type {
+	unsigned bits; /* beside SIFT_IP_BRANCH */
+	const char *name;
+} branch_types[] = {
+	{ 0, "unconditional jump" },
+	{ SIFT_IP_CALL, "call" },
+	{ SIFT_IP_RETURN, "return" },
+	{ SIFT_IP_CONDITIONAL, "conditional jump" },
+	{ SIFT_IP_CALL | SIFT_IP_SYSCALL, "system call" },
+	{ SIFT_IP_RETURN | SIFT_IP_SYSCALL, "return from system call" },
+	{ SIFT_IP_ASYNC, "asynchronous branch" },
+	{ SIFT_IP_CALL | SIFT_IP_INTERRUPT, "software interrupt" },
+	{ SIFT_IP_CALL | SIFT_IP_INTERRUPT | SIFT_IP_ASYNC, "hardware interrupt" },
+	{ SIFT_IP_RETURN | SIFT_IP_INTERRUPT, "return from interrupt" },
+	{ SIFT_IP_TX_ABORT, "transaction abort" },
+	{ SIFT_IP_CALL | SIFT_IP_VM_ENTRY, "vm entry" },
+	{ SIFT_IP_CALL | SIFT_IP_VM_EXIT, "vm exit" },
+};
+
+/* Each kind of branch can also be where tracing begins or ends. */
+static int put_branch_type(struct sift_sink *sink, unsigned bits, const char *name, struct sift_error *err)
+{
+	char begin[64] = "trace begin", end[64] = "trace end";
+
+	if (bits != SIFT_IP_BRANCH) {
+		snprintf(begin, sizeof begin, "trace begin / %s", name);
+		snprintf(end, sizeof end, "%s / trace end", name);
+	}
+	if (SIFT_ROW(sink, err, sift_int(bits), sift_string(name)) < 0 ||
+	    SIFT_ROW(sink, err, sift_int(bits | SIFT_IP_TRACE_BEGIN), sift_string(begin)) < 0)
+		return -1;
+	return SIFT_ROW(sink, err, sift_int(bits | SIFT_IP_TRACE_END), sift_string(end));
+}
+
+static int put_zeros(struct sift_sink *sink, struct sift_error *err)
+{
+	struct sift_value cells[32];
+
+	for (size_t i = 0; i < SIFT_COUNT(cells); i++)
+		cells[i] = ZERO;
+	return sink ? sift_sink_put(sink, cells, sift_min(sink->table->width, SIFT_COUNT(cells)), err) : 0;
+}
+
+int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
+{
+	struct sift_sink *const *sinks = rows->sinks;
+
+	sift_vec_each(attr, &rows->header->attrs)
+		rows->marks_exec |= !!((*attr)->flags & SIFT_ATTR_COMM_EXEC);
+	if (SIFT_ROW(sinks[SIFT_MACHINES], err, ZERO, ZERO, UNKNOWN) < 0 ||
+	    SIFT_ROW(sinks[SIFT_MACHINES], err, sift_int(SIFT_HOST_ID), sift_int(-1), sift_string("")) < 0 ||
+	    SIFT_ROW(sinks[SIFT_SELECTED_EVENTS], err, ZERO, UNKNOWN) < 0 ||
+	    SIFT_ROW(sinks[SIFT_DSOS], err, ZERO, ZERO, UNKNOWN, UNKNOWN, sift_string("")) < 0 ||
+	    SIFT_ROW(sinks[SIFT_SYMBOLS], err, ZERO, ZERO, ZERO, ZERO, ZERO, UNKNOWN) < 0 ||
+	    put_zeros(sinks[SIFT_SAMPLES], err) < 0 || put_zeros(sinks[SIFT_CALL_PATHS], err) < 0 ||
+	    put_zeros(sinks[SIFT_CALLS], err) < 0 ||
+	    put_branch_type(sinks[SIFT_BRANCH_TYPES], 0, "no branch", err) < 0)
+		return -1;
+	for (size_t i = 0; i < SIFT_COUNT(branch_types); i++)
+		if (put_branch_type(sinks[SIFT_BRANCH_TYPES], SIFT_IP_BRANCH | branch_types[i].bits,
+		                    branch_types[i].name, err) < 0)
+			return -1;
+	return 0;
+}
+
+int sift_perf_rows_add_sample(struct sift_perf_rows *rows, uint64_t id, const struct sift_event *event,
+                              const struct sift_task *task, struct sift_error *err)
+{
+	const struct sift_sample *sample = &event->sample;
+	uint32_t comm_id = sift_threads_use(&rows->threads, task, rows->marks_exec);
+	size_t event_id = event->attr->index + 1;
+
+	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
+		return sift_no_memory(err);
+	rows->events_used.at[event->attr->index] = true;
+	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(id), sift_uint(event_id),
+	                sift_int(SIFT_HOST_ID), sift_task_id(task), sift_int(comm_id), ZERO, ZERO, ZERO,
+	                sift_hex(sample->ip), event->timed ? sift_uint(event->time) : sift_int(-1),
+	                sift_int(event->cpu), ZERO, ZERO, ZERO, sift_hex(sample->addr),
+	                sift_uint(sample->period), sift_uint(sample->weight), sift_hex(sample->transaction),
+	                sift_hex(sample->data_src), ZERO, ZERO, ZERO, ZERO, ZERO, ZERO);
+}
+
+/* One of the two tasks in a switch. Both ids stay 0 for a task that was not traced. */
+struct side {
+	struct sift_value thread_id, comm_id;
+	bool is_of_interest;
+};
+
+static bool find_side(struct sift_perf_rows *rows, int32_t tid, struct side *side)
+{
+	const struct sift_task *task = sift_tasks_find(rows->tasks, tid);
+
+	*side = (struct side){ ZERO, ZERO, false };
+	if (!task || !task->name)
+		return true;
+	*side = (struct side){ sift_task_id(task),
+		               sift_int(sift_threads_use(&rows->threads, task, rows->marks_exec)), tid };
+	return side->comm_id.i;
+}
+
+int sift_perf_rows_add_switch(struct sift_perf_rows *rows, const struct sift_event *event,
+                              struct sift_error *err)
+{
+	const struct sift_switch *sw = &event->context_switch;
+	struct side out, in;
+
+	if (!find_side(rows, event->tid, sw->out ? &out : &in) ||
+	    !find_side(rows, sw->other_tid, sw->out ? &in : &out))
+		return sift_no_memory(err);
+	if (!out.is_of_interest && !in.is_of_interest)
+		return 0;
+	rows->switches++;
+	return SIFT_ROW(rows->sinks[SIFT_CONTEXT_SWITCHES], err, sift_uint(rows->switches),
+	                sift_int(SIFT_HOST_ID), sift_uint(event->time), sift_int(event->cpu), out.thread_id,
+	                out.comm_id, in.thread_id, in.comm_id, sift_int(sw->out ? 1 + 2 * sw->preempted : 0));
+}
+
+int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err)
+{
+	for (size_t i = 0; i < rows->events_used.len; i++)
+		if (rows->events_used.at[i] &&
+		    SIFT_ROW(rows->sinks[SIFT_SELECTED_EVENTS], err, sift_uint(i + 1),
+		             sift_string(rows->header->attrs.at[i]->name)) < 0)
+			return -1;
+	return sift_threads_put(&rows->threads, rows->tasks, rows->sinks, err);
+}
+
+void sift_perf_rows_free(struct sift_perf_rows *rows)
+{
+	sift_threads_free(&rows->threads);
+	sift_vec_free(&rows->events_used);
+}

@@ -1,0 +1,128 @@
+/* The tables that queries written for perf's export expect. In these, an id of 0 stands for "unknown". */
+#include "export/schema/schema.h"
+
+#define INT(name, doc) SIFT_COLUMN(name, INT, doc)
+#define HEX(name, doc) SIFT_COLUMN(name, HEX, doc)
+#define TEXT(name, doc) SIFT_COLUMN(name, TEXT, doc)
+#define REF(name, table) INT(name, "a row of " table)
+#define TABLE(id_doc, name, doc, ...)                                                  \
+	{                                                                              \
+		name, doc, .keyed = true, SIFT_COLUMNS(INT("id", id_doc), __VA_ARGS__) \
+	}
+#define OWN_ID "the row's number"
+#define SAMPLE_ID "its row in samples"
+#define EXACT_IP INT("exact_ip", "1 if the sample's ip is that of the very instruction")
+
+/* clang-format off */
+static const struct sift_table tables[SIFT_FIXED_TABLES] = {
+	[SIFT_SELECTED_EVENTS] = TABLE(OWN_ID, "selected_events", "an event that has samples",
+		TEXT("name", "its name")),
+	[SIFT_MACHINES] = TABLE(OWN_ID, "machines", "the recorded machine",
+		INT("pid", "-1 for the host"),
+		TEXT("root_dir", "empty for the host")),
+	[SIFT_THREADS] = TABLE("the same as task_id in tasks", "threads", "a task that has samples or context switches",
+		REF("machine_id", "machines"),
+		INT("process_id", "the row of its process's main thread"),
+		INT("pid", "the process id"),
+		INT("tid", "the thread id")),
+	[SIFT_COMMS] = TABLE(OWN_ID, "comms", "a name that a thread had",
+		TEXT("comm", "the name"),
+		REF("c_thread_id", "threads"),
+		INT("c_time", "when the thread took it"),
+		INT("exec_flag", "1 if it did so by exec"),
+		INT("has_calls", "1 if it occurs in calls")),
+	[SIFT_COMM_THREADS] = TABLE(OWN_ID, "comm_threads", "a thread of a program",
+		INT("comm_id", "the program's row in comms"),
+		REF("thread_id", "threads")),
+	[SIFT_DSOS] = TABLE(OWN_ID, "dsos", "a binary",
+		REF("machine_id", "machines"),
+		TEXT("short_name", "its file name"),
+		TEXT("long_name", "its path"),
+		TEXT("build_id", "its build id, in hex")),
+	[SIFT_SYMBOLS] = TABLE(OWN_ID, "symbols", "a function",
+		REF("dso_id", "dsos"),
+		HEX("sym_start", "where it starts in the binary"),
+		HEX("sym_end", "where it ends"),
+		INT("binding", "0 local, 1 global, 2 weak"),
+		TEXT("name", "its name")),
+	[SIFT_BRANCH_TYPES] = TABLE("the bits that describe it", "branch_types", "a kind of branch",
+		TEXT("name", "its name")),
+	[SIFT_SAMPLES] = TABLE("its number, in time order", "samples", "a sample of any event",
+		REF("evsel_id", "selected_events"),
+		REF("machine_id", "machines"),
+		REF("thread_id", "threads"),
+		INT("comm_id", "the row in comms of the program that its process was running"),
+		REF("dso_id", "dsos"),
+		REF("symbol_id", "symbols"),
+		INT("sym_offset", "how far into the symbol the ip is"),
+		HEX("ip", "the instruction's address"),
+		INT("time", "trace time, in ns"),
+		INT("cpu", "the CPU, or -1"),
+		INT("to_dso_id", "of a branch's target"),
+		INT("to_symbol_id", "likewise"),
+		INT("to_sym_offset", "likewise"),
+		HEX("to_ip", "a branch's target, or the address of the data"),
+		INT("period", "how many events it stands for"),
+		INT("weight", "its cost, such as a latency in cycles"),
+		HEX("transaction_", "why a hardware transaction aborted"),
+		HEX("data_src", "where the data came from"),
+		REF("branch_type", "branch_types"),
+		INT("in_tx", "1 inside a hardware transaction"),
+		INT("call_path_id", "its stack: a row of call_paths"),
+		INT("insn_count", "instructions since the last sample that has a count"),
+		INT("cyc_count", "cycles likewise"),
+		INT("flags", "the branch type, with more bits")),
+	[SIFT_CALL_PATHS] = TABLE(OWN_ID, "call_paths", "a frame of a stack",
+		INT("parent_id", "its caller's row"),
+		REF("symbol_id", "symbols"),
+		HEX("ip", "its address, if it has no symbol")),
+	[SIFT_CALLS] = TABLE(OWN_ID, "calls", "a function call in a hardware trace",
+		REF("thread_id", "threads"),
+		REF("comm_id", "comms"),
+		REF("call_path_id", "call_paths"),
+		INT("call_time", "when it began"),
+		INT("return_time", "when it ended"),
+		INT("branch_count", "the branches taken within it"),
+		INT("call_id", "the call's row in samples"),
+		INT("return_id", "the return's row in samples"),
+		INT("parent_call_path_id", "the caller's row in call_paths"),
+		INT("flags", "1 if no call was seen, 2 if no return was, 4 if it was reached by a jump"),
+		INT("parent_id", "the caller's row"),
+		INT("insn_count", "the instructions within it"),
+		INT("cyc_count", "the cycles within it")),
+	[SIFT_CONTEXT_SWITCHES] = TABLE(OWN_ID, "context_switches", "a context-switch record",
+		REF("machine_id", "machines"),
+		INT("time", "trace time, in ns"),
+		INT("cpu", "the CPU, or -1"),
+		REF("thread_out_id", "threads"),
+		REF("comm_out_id", "comms"),
+		REF("thread_in_id", "threads"),
+		REF("comm_in_id", "comms"),
+		INT("flags", "0 in, 1 out, 3 out by preemption")),
+	[SIFT_PTWRITE] = TABLE(SAMPLE_ID, "ptwrite", "a PTWRITE instruction",
+		HEX("payload", "what it wrote"),
+		EXACT_IP),
+	[SIFT_CBR] = TABLE(SAMPLE_ID, "cbr", "a change of core frequency",
+		INT("cbr", "the core-to-bus ratio"),
+		INT("mhz", "the frequency"),
+		INT("percent", "of the highest frequency without turbo")),
+	[SIFT_MWAIT] = TABLE(SAMPLE_ID, "mwait", "an MWAIT instruction",
+		HEX("hints", "its hints"),
+		HEX("extensions", "its extensions")),
+	[SIFT_PWRE] = TABLE(SAMPLE_ID, "pwre", "an entry into a sleep state",
+		INT("cstate", "the C-state"),
+		INT("subcstate", "its sub-state"),
+		INT("hw", "1 if the hardware chose it")),
+	[SIFT_EXSTOP] = TABLE(SAMPLE_ID, "exstop", "a stop of execution, to save power",
+		EXACT_IP),
+	[SIFT_PWRX] = TABLE(SAMPLE_ID, "pwrx", "an exit from a sleep state",
+		INT("deepest_cstate", "the deepest C-state reached"),
+		INT("last_cstate", "the one that it left"),
+		INT("wake_reason", "1 interrupt, 2 timer, 4 monitored address, 8 hardware")),
+};
+/* clang-format on */
+
+const struct sift_table *sift_perf_table(enum sift_table_id id)
+{
+	return &tables[id];
+}

@@ -1,0 +1,27 @@
+/* Fills perf's threads, comms and comm_threads: with the tasks and names that other rows refer to. */
+#pragma once
+
+#include "decode/tasks.h"
+#include "export/schema/schema.h"
+
+/* The machine_id of every row that has one. */
+#define SIFT_HOST_ID 1
+
+/* All zeros is empty. */
+struct sift_threads {
+	SIFT_VEC(struct sift_thread_entry) by_task;
+	SIFT_VEC(uint32_t) comm_ids; /* by name; 0 until it is used */
+	SIFT_VEC(struct sift_comm_entry) comms;
+	SIFT_VEC(struct sift_comm_link) links;
+};
+
+/*
+ * Notes that a row refers to @task. Returns the comm_id for that row, or 0 when out of memory. @marks_exec
+ * says whether the recording's COMM records tell an exec from a change of name.
+ */
+uint32_t sift_threads_use(struct sift_threads *threads, const struct sift_task *task, bool marks_exec);
+
+/* Puts all rows, after the last event. @sinks are by table id. */
+int sift_threads_put(const struct sift_threads *threads, const struct sift_tasks *tasks,
+                     struct sift_sink *const *sinks, struct sift_error *err);
+void sift_threads_free(struct sift_threads *threads);

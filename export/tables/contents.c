@@ -1,0 +1,136 @@
+#include "export/tables/contents.h"
+
+#include "export/tables/columns.h"
+#include "reader/header/feature.h"
+#include "reader/record/describe.h"
+
+struct sift_type_tally {
+	uint32_t type;
+	uint64_t records, bytes;
+};
+
+const struct sift_table sift_events_table = {
+	"events",
+	"a recorded event",
+	SIFT_COLUMNS(COLUMN_EVENT(.title = "Event"),
+	             SIFT_COLUMN("samples", UINT, "its sample records; null where they were not counted",
+	                         .title = "Samples"),
+	             SIFT_COLUMN("type", UINT, "its attr's type", .title = "Type"),
+	             SIFT_COLUMN("config", HEX, "its attr's config", .title = "Config"),
+	             SIFT_COLUMN("attr", OBJECT, "every field of its attr that is set", SIFT_HIDDEN),
+	             SIFT_COLUMN("trace_fields", LIST, "the names of a tracepoint's fields", SIFT_HIDDEN), ),
+};
+
+const struct sift_table sift_features_table = {
+	"features",
+	"a feature of the header",
+	SIFT_COLUMNS(SIFT_COLUMN("id", UINT, "its number", .title = "Id"),
+	             SIFT_COLUMN("feature", TEXT, "its name; null if it is newer than this program",
+	                         .title = "Feature"),
+	             SIFT_COLUMN("size", UINT, "its bytes", .title = "Size"),
+	             SIFT_COLUMN("value", NULL, "what it says; null if it is a mass of data, such as BTF",
+	                         .title = "Value"), ),
+};
+
+const struct sift_table sift_record_types_table = {
+	"records",
+	"a type of record",
+	SIFT_COLUMNS(
+		SIFT_COLUMN("type", TEXT, "its name; null if it is newer than this program", .title = "Type"),
+		SIFT_COLUMN("type_id", UINT, "its number", .title = "Id"),
+		SIFT_COLUMN("records", UINT, "how many there are", .title = "Records"),
+		SIFT_COLUMN("size", UINT, "their bytes", .title = "Size"), ),
+};
+
+static struct sift_type_tally *tally_of(struct sift_tally *tally, uint32_t type)
+{
+	size_t i = 0;
+
+	while (i < tally->types.len && tally->types.at[i].type < type)
+		i++;
+	if (i < tally->types.len && tally->types.at[i].type == type)
+		return &tally->types.at[i];
+	if (!sift_vec_reserve(&tally->types, tally->types.len + 1))
+		return NULL;
+	memmove(&tally->types.at[i + 1], &tally->types.at[i],
+	        (tally->types.len++ - i) * sizeof *tally->types.at);
+	tally->types.at[i] = (struct sift_type_tally){ .type = type };
+	return &tally->types.at[i];
+}
+
+int sift_tally_feed(struct sift_tally *tally, const struct sift_event *event, struct sift_error *err)
+{
+	struct sift_type_tally *type;
+
+	if (event->frame.type == SIFT_RECORD_GAP)
+		return 0;
+	type = tally_of(tally, event->frame.type);
+	if (!type)
+		return sift_no_memory(err);
+	type->records++;
+	type->bytes += sift_frame_length(&event->frame);
+	if (event->frame.type != SIFT_RECORD_SAMPLE)
+		return 0;
+	if (!sift_vec_extend(&tally->samples, event->attr->index + (size_t)1))
+		return sift_no_memory(err);
+	tally->samples.at[event->attr->index]++;
+	return 0;
+}
+
+void sift_tally_free(struct sift_tally *tally)
+{
+	sift_vec_free(&tally->samples);
+	sift_vec_free(&tally->types);
+}
+
+static struct sift_value field_names(const struct sift_tracepoint *tp, struct sift_tree *tree)
+{
+	size_t begin = sift_tree_begin(tree);
+
+	for (uint32_t i = 0; i < tp->field_count; i++)
+		if (!sift_field_is_common(&tp->fields[i]))
+			sift_tree_add(tree, NULL, sift_string(tp->fields[i].name));
+	return sift_tree_list(tree, begin);
+}
+
+int sift_events_put(struct sift_sink *sink, const struct sift_header *header, const struct sift_tally *tally,
+                    struct sift_error *err)
+{
+	struct sift_tree tree = { 0 };
+	int rc = 0;
+
+	for (size_t i = 0; i < header->attrs.len && !rc; i++) {
+		const struct sift_attr *attr = header->attrs.at[i];
+		struct sift_value described = sift_attr_describe(attr, &tree);
+		struct sift_value fields = sift_if(attr->tracepoint, field_names(attr->tracepoint, &tree));
+
+		rc = tree.failed ? sift_no_memory(err)
+		                 : SIFT_ROW(sink, err, sift_string(attr->name),
+		                            sift_if(tally, sift_uint(sift_tally_samples(tally, attr))),
+		                            sift_uint(attr->type), sift_hex(attr->config), described, fields);
+		sift_tree_reset(&tree);
+	}
+	sift_tree_free(&tree);
+	return rc;
+}
+
+int sift_features_put(struct sift_sink *sink, const struct sift_header *header, struct sift_error *err)
+{
+	for (size_t id = 0; id < SIFT_FEATURE_LIMIT; id++) {
+		const struct sift_feature *feature = &header->features[id];
+
+		if (feature->present && SIFT_ROW(sink, err, sift_uint(id), sift_string(sift_feature_name(id)),
+		                                 sift_uint(feature->bytes.len), feature->value) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int sift_record_types_put(struct sift_sink *sink, const struct sift_tally *tally, struct sift_error *err)
+{
+	sift_vec_each(type, &tally->types)
+		if (SIFT_ROW(sink, err, sift_string(sift_record_name(type->type)), sift_uint(type->type),
+		             sift_uint(type->records), sift_uint(type->bytes)) < 0)
+			return -1;
+	return 0;
+}

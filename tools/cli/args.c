@@ -1,0 +1,240 @@
+#include "tools/cli/args.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "reader/base/nearest.h"
+
+/* The words that are left. The one that names a subcommand is skipped when it comes up. */
+struct words {
+	char **at, **end, **subcommand;
+};
+
+static const char *next_word(struct words *words)
+{
+	words->at += words->at == words->subcommand;
+	return words->at < words->end ? *words->at++ : NULL;
+}
+
+/* As in perf, `sched -i FILE lat` is `sched latency -i FILE`. */
+static char **find_subcommand(const struct words *words)
+{
+	for (char **word = words->at; word < words->end; word++) {
+		if (**word != '-')
+			return word;
+		word += word + 1 < words->end && (!strcmp(*word, "-i") || !strcmp(*word, "--input"));
+	}
+	return NULL;
+}
+
+static int unknown_command(const char *first, const char *second, bool is_group, struct sift_error *err)
+{
+	struct sift_nearest nearest = { .typed = sift_text_of(is_group && second ? second : first) };
+	const char *separator = ": ";
+	char prefix[32] = "";
+
+	if (is_group)
+		snprintf(prefix, sizeof prefix, "%s ", first);
+	if (is_group && !second)
+		sift_error_set(err, SIFT_USAGE, "%s needs a subcommand", first);
+	else
+		sift_error_set(err, SIFT_USAGE, "unknown command '%s%s'", prefix, is_group ? second : first);
+	for (const struct sift_command *const *command = sift_commands; *command; command++) {
+		struct sift_text name = sift_text_of((*command)->name);
+		const char *space = strchr(name.at, ' ');
+
+		if (!sift_text_skip(&name, prefix))
+			continue;
+		if (is_group && !second)
+			sift_error_append(err, "%s%s", separator, name.at);
+		else if (!is_group && space && (!strcmp(space + 1, first) || !strncmp(name.at, first, 4)))
+			nearest.best = nearest.best ? nearest.best : name.at;
+		else
+			sift_nearest_offer(&nearest, name.at);
+		separator = ", ";
+	}
+	if (!sift_nearest_suggest(&nearest, prefix, err))
+		sift_error_append(err, "; see `perfsift --help`");
+	return -1;
+}
+
+static int find_command(struct sift_args *args, struct words *words, struct sift_error *err)
+{
+	const char *first = next_word(words);
+	char **second = find_subcommand(words);
+	bool is_group = false;
+
+	for (const struct sift_command *const *command = sift_commands; *command; command++) {
+		struct sift_text rest = sift_text_of((*command)->name);
+
+		if (!sift_text_is(sift_text_split(&rest, ' '), first))
+			continue;
+		is_group = rest.len;
+		if (!is_group || (second && strlen(*second) >= 3 && sift_text_skip(&rest, *second))) {
+			args->command = *command;
+			words->subcommand = is_group ? second : NULL;
+			return 0;
+		}
+	}
+	return unknown_command(first, second ? *second : NULL, is_group, err);
+}
+
+static int unknown_option(const struct sift_command *command, struct sift_text name, const char *dashes,
+                          struct sift_error *err)
+{
+	struct sift_nearest nearest = { .typed = name };
+	const struct sift_option *option = NULL;
+
+	for (size_t group = 0; sift_command_next_option(command, &group, &option);)
+		sift_nearest_offer(&nearest, option->name);
+	sift_error_set(err, SIFT_USAGE, "%s has no option %s%.*s", command->name, dashes,
+	               SIFT_TEXT_ARGS(name));
+	if (!sift_nearest_suggest(&nearest, "--", err))
+		sift_error_append(err, "; see `perfsift %s --help`", command->name);
+	return -1;
+}
+
+/* @joined is the value that was in the same word as the option, or NULL. */
+static int add_option(struct sift_args *args, const struct sift_option *option, const char *joined,
+                      struct words *words, struct sift_error *err)
+{
+	const char *value = joined;
+
+	if (joined && !option->value)
+		return sift_fail(err, SIFT_USAGE, "--%s takes no value", option->name);
+	if (!joined && option->value && *option->value != '[' && !(value = next_word(words)))
+		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
+	return sift_vec_push(&args->given, (struct sift_arg){ option, value ? value : "" })
+	               ? 0
+	               : sift_no_memory(err);
+}
+
+static int parse_long(struct sift_args *args, const char *word, struct words *words, struct sift_error *err)
+{
+	const char *equals = strchr(word, '=');
+	struct sift_text name = { word, equals ? (size_t)(equals - word) : strlen(word) };
+	const struct sift_option *option = sift_command_option(args->command, name, 0);
+
+	if (!option)
+		return unknown_option(args->command, name, "--", err);
+	return add_option(args, option, equals ? equals + 1 : NULL, words, err);
+}
+
+static int parse_short(struct sift_args *args, const char *letters, struct words *words,
+                       struct sift_error *err)
+{
+	for (; *letters; letters++) {
+		const struct sift_option *option =
+			sift_command_option(args->command, sift_text_of(""), *letters);
+
+		if (!option)
+			return unknown_option(args->command, (struct sift_text){ letters, 1 }, "-", err);
+		if (option->value)
+			return add_option(args, option, letters[1] ? letters + 1 : NULL, words, err);
+		if (add_option(args, option, NULL, words, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_operand(struct sift_args *args, const char *word, struct sift_error *err)
+{
+	if (!args->command->operands)
+		return sift_fail(err, SIFT_USAGE, "unexpected argument '%s'; to name a recording, use -i %s",
+		                 word, word);
+	return sift_vec_push(&args->operands, word) ? 0 : sift_no_memory(err);
+}
+
+int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err)
+{
+	struct words words = { given, given + count, NULL };
+	bool options_ended = false;
+	int rc = find_command(args, &words, err);
+
+	for (const char *word; !rc && (word = next_word(&words));) {
+		if (options_ended || word[0] != '-' || !word[1])
+			rc = add_operand(args, word, err);
+		else if (!strcmp(word, "--"))
+			options_ended = true;
+		else
+			rc = word[1] == '-' ? parse_long(args, word + 2, &words, err)
+			                    : parse_short(args, word + 1, &words, err);
+	}
+	return rc;
+}
+
+void sift_args_free(struct sift_args *args)
+{
+	sift_vec_free(&args->given);
+	sift_vec_free(&args->operands);
+}
+
+const char *sift_arg(const struct sift_args *args, const char *name)
+{
+	for (size_t i = args->given.len; i--;)
+		if (!strcmp(args->given.at[i].option->name, name))
+			return args->given.at[i].value;
+	return NULL;
+}
+
+bool sift_arg_next_item(struct sift_arg_items *items, struct sift_text *item)
+{
+	if (!items->rest.len) {
+		const struct sift_args *args = items->args;
+
+		while (items->next < args->given.len &&
+		       strcmp(args->given.at[items->next].option->name, items->name) != 0)
+			items->next++;
+		if (items->next == args->given.len)
+			return false;
+		items->rest = sift_text_of(args->given.at[items->next++].value);
+	}
+	*item = sift_text_split(&items->rest, ',');
+	return true;
+}
+
+int sift_choose(const char *option, struct sift_text word, const char *choices, struct sift_error *err)
+{
+	struct sift_text rest = sift_text_of(choices);
+
+	word = sift_text_trim(word);
+	for (int index = 0; rest.len; index++) {
+		struct sift_text choice = sift_text_split(&rest, ' ');
+
+		if (choice.len == word.len && !strncasecmp(choice.at, word.at, word.len))
+			return index;
+	}
+	sift_error_set(err, SIFT_USAGE, "--%s has no choice '%.*s'; it takes ", option, SIFT_TEXT_ARGS(word));
+	for (rest = sift_text_of(choices); rest.len;) {
+		struct sift_text choice = sift_text_split(&rest, ' ');
+
+		sift_error_append(err, "%s%.*s",
+		                  choice.at == choices ? ""
+		                  : rest.len           ? ", "
+		                                       : " or ",
+		                  SIFT_TEXT_ARGS(choice));
+	}
+	return -1;
+}
+
+int sift_arg_choice(const struct sift_args *args, const char *name, const char *choices,
+                    struct sift_error *err)
+{
+	const char *value = sift_arg(args, name);
+
+	return value ? sift_choose(name, sift_text_of(value), choices, err) : 0;
+}
+
+int sift_arg_number(const struct sift_args *args, const char *name, uint64_t least, uint64_t most,
+                    uint64_t *value, struct sift_error *err)
+{
+	const char *given = sift_arg(args, name);
+	struct sift_text text = sift_text_trim(sift_text_of(given ? given : ""));
+
+	if (!given || (sift_text_number(&text, 10, value) && !text.len && *value >= least && *value <= most))
+		return 0;
+	return sift_fail(err, SIFT_USAGE,
+	                 "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, least,
+	                 most, given);
+}

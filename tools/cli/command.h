@@ -1,0 +1,51 @@
+/* Commands and their options are rows. The same rows drive parsing, help and the checks of the manual. */
+#pragma once
+
+#include "export/table.h"
+#include "reader/header/header.h"
+
+struct sift_session;
+
+struct sift_option {
+	const char *name;
+	char letter; /* 0 if it has no short form */
+	const char
+		*value; /* what to call its argument; NULL if it takes none; in brackets if it is optional */
+	const char *help; /* NULL for another spelling of the row above */
+};
+
+/* clang-format off */
+#define SIFT_OPTIONS(...) (const struct sift_option[]){ __VA_ARGS__, { 0 } }
+/* clang-format on */
+
+#define SIFT_OPTION_GROUPS 6
+#define SIFT_COMMAND_TABLES 6
+
+struct sift_command {
+	const char *name; /* one word, or two */
+	const char *summary;
+	const char *operands; /* as in the usage line; NULL if it takes none */
+	const char *example;
+	/* Its own first: they win over a later group's of the same name or letter. */
+	const struct sift_option *options[SIFT_OPTION_GROUPS];
+	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
+
+	/* Returns 0, or -1 with the session's error set. */
+	int (*run)(struct sift_session *session);
+	/* Whether `info` should suggest it for a recording; NULL for never. */
+	bool (*suits)(const struct sift_header *header);
+};
+
+/* Ends with NULL. */
+extern const struct sift_command *const sift_commands[];
+
+/* The groups of options that many commands share. Every command takes the general ones. */
+extern const struct sift_option sift_input_options[], sift_filter_options[], sift_table_options[],
+	sift_general_options[];
+
+/* Steps through the options of @command. Start with *@option NULL and *@group 0. */
+bool sift_command_next_option(const struct sift_command *command, size_t *group,
+                              const struct sift_option **option);
+/* By long name or, if that is empty, by @letter. Gives the row that has the help; NULL if there is none. */
+const struct sift_option *sift_command_option(const struct sift_command *command, struct sift_text name,
+                                              char letter);

@@ -1,0 +1,158 @@
+#include "tools/cli/times.h"
+
+#include <time.h>
+
+static const struct {
+	const char *name;
+	uint64_t ns;
+} units[] = {
+	{ "ns", 1 },       { "us", SIFT_US },    { "µs", SIFT_US },         { "μs", SIFT_US },
+	{ "ms", SIFT_MS }, { "s", SIFT_SECOND }, { "m", 60 * SIFT_SECOND }, { "h", 3600 * SIFT_SECOND },
+};
+
+static struct sift_text take_digits(struct sift_text *text)
+{
+	struct sift_text digits = { text->at, 0 };
+
+	for (; text->len && sift_is_digit(*text->at); text->at++, text->len--)
+		digits.len++;
+	return digits;
+}
+
+/* The digits after a decimal point, of a @unit. */
+static uint64_t fraction_of(struct sift_text digits, uint64_t unit)
+{
+	uint64_t sum = 0;
+
+	while (digits.len)
+		sum = (sum + (digits.at[--digits.len] - '0') * unit) / 10;
+	return sum;
+}
+
+bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns)
+{
+	struct sift_text whole, fraction = { 0 };
+	uint64_t unit, count = 0;
+
+	text = sift_text_trim(text);
+	whole = take_digits(&text);
+	if (sift_text_skip(&text, "."))
+		fraction = take_digits(&text);
+	text = sift_text_trim(text);
+	unit = text.len ? 0 : bare_unit_ns;
+	for (size_t i = 0; i < SIFT_COUNT(units); i++)
+		if (sift_text_is(text, units[i].name))
+			unit = units[i].ns;
+	if (!unit || (whole.len ? !sift_text_number(&whole, 10, &count) : !fraction.len))
+		return false;
+	return !__builtin_mul_overflow(count, unit, ns) &&
+	       !__builtin_add_overflow(*ns, fraction_of(fraction, unit), ns);
+}
+
+/* Takes @separator, and then @width digits no greater than @most. */
+static bool take_field(struct sift_text *text, const char *separator, size_t width, int most, int *value)
+{
+	struct sift_text digits;
+	uint64_t number;
+
+	if (!sift_text_skip(text, separator))
+		return false;
+	digits = take_digits(text);
+	if (digits.len != width || !sift_text_number(&digits, 10, &number))
+		return false;
+	*value = number;
+	return *value <= most;
+}
+
+/* Nothing, "Z", "UTC" or an offset such as "+02:00". */
+static bool parse_zone(struct sift_text text, int *east_seconds)
+{
+	int hours, minutes, sign;
+
+	*east_seconds = 0;
+	text = sift_text_trim(text);
+	if (!text.len || sift_text_is(text, "Z") || sift_text_is(text, "z") || sift_text_is(text, "UTC"))
+		return true;
+	sign = *text.at == '-' ? -1 : 1;
+	if (!take_field(&text, sign < 0 ? "-" : "+", 2, 23, &hours) ||
+	    !take_field(&text, ":", 2, 59, &minutes))
+		return false;
+	*east_seconds = sign * (hours * 3600 + minutes * 60);
+	return !text.len;
+}
+
+static bool parse_date(struct sift_text text, uint64_t *ns)
+{
+	struct sift_text fraction = { 0 };
+	struct tm tm = { 0 };
+	int day, east_seconds;
+	int64_t seconds;
+
+	if (!take_field(&text, "", 4, 2500, &tm.tm_year) || !take_field(&text, "-", 2, 12, &tm.tm_mon) ||
+	    !take_field(&text, "-", 2, 31, &day) || !text.len || !tm.tm_mon ||
+	    !take_field(&text,
+	                *text.at == 'T'   ? "T"
+	                : *text.at == 't' ? "t"
+	                                  : " ",
+	                2, 23, &tm.tm_hour) ||
+	    !take_field(&text, ":", 2, 59, &tm.tm_min) ||
+	    (text.len && *text.at == ':' && !take_field(&text, ":", 2, 59, &tm.tm_sec)))
+		return false;
+	if (sift_text_skip(&text, "."))
+		fraction = take_digits(&text);
+	tm.tm_year -= 1900;
+	tm.tm_mon--;
+	tm.tm_mday = day;
+	if (!parse_zone(text, &east_seconds))
+		return false;
+	seconds = timegm(&tm) - east_seconds;
+	*ns = seconds * SIFT_SECOND + fraction_of(fraction, SIFT_SECOND);
+	/* timegm() would take the 30th of February for a day in March. */
+	return seconds >= 0 && tm.tm_mday == day;
+}
+
+int sift_moment_parse(struct sift_moment *moment, struct sift_text text, const char *option,
+                      struct sift_error *err)
+{
+	struct sift_text rest = sift_text_trim(text);
+
+	*moment = (struct sift_moment){ SIFT_MOMENT_NONE, 0 };
+	if (!rest.len)
+		return 0;
+	moment->base = sift_text_skip(&rest, "+") ? SIFT_MOMENT_FROM_START : SIFT_MOMENT_TRACE;
+	if (sift_parse_duration(rest, SIFT_SECOND, &moment->ns))
+		return 0;
+	moment->base = SIFT_MOMENT_UTC;
+	if (parse_date(sift_text_trim(text), &moment->ns))
+		return 0;
+	return sift_fail(err, SIFT_USAGE,
+	                 "--%s: '%.*s' is no time; give trace seconds (35.25), time since the start (+1.5s, "
+	                 "+200ms) or "
+	                 "UTC (2026-03-01T14:00:05.5)",
+	                 option, SIFT_TEXT_ARGS(text));
+}
+
+int sift_moment_resolve(const struct sift_moment *moment, const struct sift_header *header, uint64_t *time,
+                        struct sift_error *err)
+{
+	int64_t offset;
+
+	*time = moment->ns;
+	if (moment->base == SIFT_MOMENT_NONE)
+		return 0;
+	if (moment->base == SIFT_MOMENT_FROM_START &&
+	    __builtin_add_overflow(moment->ns, header->health->start_ns, time))
+		*time = UINT64_MAX;
+	if (moment->base == SIFT_MOMENT_UTC) {
+		if (!sift_header_clock_offset(header, &offset))
+			return sift_fail(
+				err, SIFT_WRONG_INPUT,
+				"%s has no clock data, so a date means nothing in it; give trace seconds or "
+				"+SECONDS, or record with -k CLOCK_MONOTONIC",
+				header->name);
+		if (__builtin_sub_overflow(moment->ns, offset, time))
+			*time = 0;
+	}
+	*time = sift_max(*time, 1);
+	return 0;
+}

@@ -1,0 +1,48 @@
+/* `evlist`: the recorded events. */
+#include "export/formats/plain.h"
+#include "export/tables/contents.h"
+#include "tools/session.h"
+
+static int list_as_text(struct sift_session *session)
+{
+	struct sift_writer *w = sift_session_text(session);
+	struct sift_tree tree = { 0 };
+	bool failed;
+
+	sift_vec_each(attr, &session->recording->header.attrs) {
+		struct sift_value fields =
+			sift_if(sift_arg(&session->args, "verbose"), sift_attr_describe(*attr, &tree));
+
+		sift_put_printable(w, sift_text_of((*attr)->name));
+		for (uint32_t i = 0; i < fields.len; i++) {
+			sift_putf(w, "%c %s: ", i ? ',' : ':', fields.members[i].name);
+			sift_put_plain(w, fields.members[i].value);
+		}
+		sift_put_char(w, '\n');
+	}
+	failed = tree.failed;
+	sift_tree_free(&tree);
+	return failed ? sift_no_memory(&session->err) : 0;
+}
+
+static int run(struct sift_session *session)
+{
+	struct sift_sink *sink;
+
+	if (sift_session_open(session, true) < 0)
+		return -1;
+	if (sift_session_wants_prose(session))
+		return list_as_text(session);
+	sink = sift_session_table(session, &sift_events_table);
+	return sink ? sift_events_put(sink, &session->recording->header, NULL, &session->err) : -1;
+}
+
+const struct sift_command sift_evlist_command = {
+	.name = "evlist",
+	.summary = "the recorded events",
+	.example = "-v -i perf.data",
+	.options = { SIFT_OPTIONS({ "verbose", 'v', NULL, "show every field of their attrs" }),
+	             sift_input_options, sift_table_options },
+	.tables = { &sift_events_table },
+	.run = run,
+};

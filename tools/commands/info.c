@@ -1,0 +1,193 @@
+/* `info`: what is in this file, and can I trust it? */
+#include "export/formats/plain.h"
+#include "export/tables/contents.h"
+#include "export/tables/summary.h"
+#include "tools/session.h"
+
+#define LABEL_WIDTH 12
+
+struct page {
+	struct sift_writer *w;
+	struct sift_value summary;
+	bool color;
+	const char *label; /* of the line that is yet to begin */
+};
+
+static uint64_t figure(const struct page *page, const char *name)
+{
+	return sift_member(page->summary, name).u;
+}
+
+/* Starts the next item of a line. A line with no items is left out. */
+static struct sift_writer *item(struct page *page)
+{
+	if (page->label)
+		sift_putf(page->w, "%s%-*s%s", page->color ? SIFT_BOLD : "", LABEL_WIDTH, page->label,
+		          page->color ? SIFT_RESET : "");
+	else
+		sift_put_string(page->w, ", ");
+	page->label = NULL;
+	return page->w;
+}
+
+static void new_line(struct page *page, const char *label)
+{
+	if (!page->label)
+		sift_put_char(page->w, '\n');
+	page->label = label;
+}
+
+static void show_value(struct page *page, const char *before, const char *name)
+{
+	struct sift_value value = sift_member(page->summary, name);
+
+	if (value.kind == SIFT_NULL)
+		return;
+	sift_put_string(item(page), before);
+	sift_put_plain(page->w, value);
+}
+
+static void show_count(struct page *page, const char *name, const char *noun)
+{
+	if (figure(page, name))
+		sift_put_counted(item(page), figure(page, name), noun);
+}
+
+static void show_size(struct page *page, double bytes, const char *after)
+{
+	static const char *const units[] = { "bytes", "kB", "MB", "GB", "TB" };
+	size_t unit = 0;
+
+	for (; bytes >= 999.95 && unit + 1 < SIFT_COUNT(units); unit++)
+		bytes /= 1000;
+	if (bytes > 0)
+		sift_putf(item(page), "%.*f %s%s", !!unit, bytes, units[unit], after);
+}
+
+static void show_origin(struct page *page)
+{
+	struct sift_value words = sift_member(page->summary, "command_line");
+
+	show_value(page, "", "file");
+	show_size(page, figure(page, "size"), "");
+	show_value(page, "", "form");
+	sift_put_string(page->w, figure(page, "compressed") ? " format, compressed" : " format");
+	sift_put_string(page->w, figure(page, "big_endian") ? ", big-endian" : "");
+	new_line(page, "Machine");
+	show_value(page, "", "hostname");
+	show_value(page, "Linux ", "os_release");
+	show_value(page, "", "arch");
+	show_count(page, "cpus", "CPU");
+	show_size(page, figure(page, "memory_kb") * 1024.0, " of memory");
+	new_line(page, "Processor");
+	show_value(page, "", "cpu_model");
+	new_line(page, "Recorder");
+	show_value(page, "version ", "recorder_version");
+	new_line(page, "Command");
+	for (uint32_t i = 0; i < words.len; i++) {
+		sift_put_string(i ? page->w : item(page), i ? " " : "");
+		sift_put_plain(page->w, words.items[i]);
+	}
+}
+
+static void show_extent(struct page *page)
+{
+	new_line(page, "Duration");
+	if (figure(page, "end_ns")) {
+		sift_put_duration(item(page), figure(page, "dur_ns"));
+		sift_put_string(item(page), "from ");
+		sift_put_seconds(page->w, figure(page, "start_ns"), 0, 6);
+		sift_put_string(page->w, " to ");
+		sift_put_seconds(page->w, figure(page, "end_ns"), 0, 6);
+	}
+	show_value(page, "starting ", "start_utc");
+	new_line(page, "Contents");
+	sift_put_counted(item(page), figure(page, "samples"), "sample");
+	sift_put_string(page->w, " among ");
+	sift_put_counted(page->w, figure(page, "records"), "record");
+}
+
+static void show_health(struct page *page, const struct sift_health *health)
+{
+	new_line(page, "Health");
+	if (sift_health_is_sound(health))
+		sift_put_string(item(page), "complete: nothing is lost, late or damaged");
+	else if (health->flaws.len)
+		sift_put_string(item(page), health->truncated ? "TRUNCATED" : "DAMAGED");
+	show_count(page, "lost_records", "lost record");
+	show_count(page, "gaps", "gap");
+	show_count(page, "lost_samples", "lost sample");
+	show_count(page, "lost_aux", "hardware trace gap");
+	show_count(page, "late_records", "late record");
+	show_count(page, "bad_records", "undecodable record");
+	show_count(page, "throttles", "throttle");
+	show_count(page, "unknown_records", "unknown record");
+	show_count(page, "unknown_features", "unknown header feature");
+	new_line(page, NULL);
+}
+
+static int show_page(struct sift_session *session, struct sift_value summary, const struct sift_tally *tally)
+{
+	const struct sift_header *header = &session->recording->header;
+	struct page page = { sift_session_text(session), summary, session->style.color, "File" };
+	struct sift_sink *sink;
+
+	show_origin(&page);
+	show_extent(&page);
+	show_health(&page, header->health);
+	sift_put_char(page.w, '\n');
+	sink = sift_session_table(session, &sift_events_table);
+	if (!sink || sift_events_put(sink, header, tally, &session->err) < 0)
+		return -1;
+	sift_put_string(sift_session_text(session), "\nCommands that suit this recording:\n");
+	for (const struct sift_command *const *command = sift_commands; *command; command++)
+		if ((*command)->suits && (*command)->suits(header))
+			sift_putf(page.w, "  perfsift %-16s %s\n", (*command)->name, (*command)->summary);
+	return 0;
+}
+
+static int show(struct sift_session *session, struct sift_value summary, const struct sift_tally *tally)
+{
+	const struct sift_header *header = &session->recording->header;
+	struct sift_sink *sink;
+
+	if (session->style.format == SIFT_FORMAT_TEXT && session->table == &sift_summary_table)
+		return show_page(session, summary, tally);
+	sink = sift_session_table(session, session->table);
+	if (!sink)
+		return -1;
+	if (session->table == &sift_events_table)
+		return sift_events_put(sink, header, tally, &session->err);
+	if (session->table == &sift_features_table)
+		return sift_features_put(sink, header, &session->err);
+	if (session->table == &sift_record_types_table)
+		return sift_record_types_put(sink, tally, &session->err);
+	return sift_summary_put(sink, summary, &session->err);
+}
+
+static int run(struct sift_session *session)
+{
+	struct sift_tally tally = { 0 };
+	struct sift_tree tree = { 0 };
+	int rc = sift_session_open(session, false);
+
+	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)
+		rc = sift_tally_feed(&tally, &session->recording->event, &session->err);
+	if (!rc) {
+		struct sift_value summary = sift_summary_describe(session->recording, &tree);
+
+		rc = tree.failed ? sift_no_memory(&session->err) : show(session, summary, &tally);
+	}
+	sift_tree_free(&tree);
+	sift_tally_free(&tally);
+	return rc;
+}
+
+const struct sift_command sift_info_command = {
+	.name = "info",
+	.summary = "what a recording holds, and whether it can be trusted",
+	.example = "-i perf.data --format json",
+	.options = { sift_input_options, sift_table_options },
+	.tables = { &sift_summary_table, &sift_events_table, &sift_features_table, &sift_record_types_table },
+	.run = run,
+};

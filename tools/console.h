@@ -1,0 +1,20 @@
+/* Standard error: warnings, errors, and a progress bar that gets out of their way. */
+#pragma once
+
+#include "export/formats/writer.h"
+
+/* Starts with: struct sift_console console = { .fd = ... }. */
+struct sift_console {
+	int fd;
+	bool color;
+	bool wants_progress, showing_progress;
+	uint64_t next_draw_ns; /* 0 until work has begun */
+};
+
+/* These never allocate. The text may hold any bytes. */
+SIFT_PRINTF(2) void sift_warn(struct sift_console *console, const char *format, ...);
+void sift_console_error(struct sift_console *console, const char *text);
+
+/* Takes what a struct sift_watcher is given. Work that ends soon shows no bar. */
+void sift_console_progress(struct sift_console *console, uint64_t done, uint64_t total);
+void sift_console_clear(struct sift_console *console);

@@ -1,0 +1,35 @@
+#include <signal.h>
+#include <stddef.h>
+#include <unistd.h>
+
+#include "tools/program.h"
+
+static const char *volatile unfinished;
+
+static void remove_unfinished(int signal_number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	raise(signal_number);
+}
+
+/* A signal that was ignored, as under nohup, stays so. */
+static void clean_up_on(int signal_number)
+{
+	struct sigaction action = { .sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND }, before;
+
+	if (!sigaction(signal_number, NULL, &before) && before.sa_handler != SIG_IGN)
+		sigaction(signal_number, &action, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	/* Both then show as failed writes, which leave no partial file behind. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	clean_up_on(SIGINT);
+	clean_up_on(SIGTERM);
+	clean_up_on(SIGHUP);
+	return sift_main(argc, argv,
+	                 &(struct sift_io){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, &unfinished });
+}

@@ -1,0 +1,88 @@
+#include "tools/program.h"
+
+#include "tools/cli/help.h"
+#include "tools/session.h"
+#include "tools/warnings.h"
+
+enum status {
+	STATUS_RESULT,
+	STATUS_FAILURE,
+	STATUS_USAGE,
+	STATUS_UNSOUND
+};
+
+static bool is_any(const char *word, const char *name, const char *option, const char *letter)
+{
+	return !strcmp(word, name) || !strcmp(word, option) || !strcmp(word, letter);
+}
+
+/* Whether the words ask for help that no one command gives: `--help`, or `sched --help`. */
+static bool wants_overview(char **words, size_t count)
+{
+	struct sift_text group = sift_text_of(words[0]);
+
+	if (count > 2 || !is_any(words[count - 1], "help", "--help", "-h"))
+		return false;
+	for (const struct sift_command *const *command = sift_commands; *command; command++)
+		if (!strncmp((*command)->name, group.at, group.len) && (*command)->name[group.len] == ' ')
+			return true;
+	return count == 1;
+}
+
+static int dispatch(struct sift_session *session, char **words, size_t count)
+{
+	bool help;
+
+	if (!count || wants_overview(words, count)) {
+		sift_help_program(&session->out);
+		return count ? 0 : sift_fail(&session->err, SIFT_USAGE, "no command was given");
+	}
+	if (is_any(words[0], "version", "--version", "-V")) {
+		sift_put_string(&session->out, "perfsift " SIFT_VERSION "\n");
+		return 0;
+	}
+	help = !strcmp(words[0], "help");
+	if (sift_args_parse(&session->args, words + help, count - help, &session->err) < 0)
+		return -1;
+	if (help || sift_arg(&session->args, "help")) {
+		sift_help_command(&session->out, session->args.command);
+		return 0;
+	}
+	return sift_session_start(session) < 0 ? -1 : session->args.command->run(session);
+}
+
+static enum status conclude(struct sift_session *session, int rc)
+{
+	const struct sift_header *header = session->recording ? &session->recording->header : NULL;
+	enum sift_code code;
+
+	if (!rc)
+		rc = sift_session_finish(session);
+	else
+		sift_writer_flush(sift_session_text(session));
+	code = rc ? session->err.code : SIFT_OK;
+	if (code == SIFT_CLOSED)
+		return STATUS_RESULT;
+	if (header && code != SIFT_USAGE)
+		sift_warn_of_health(&session->console, header);
+	if (code) {
+		sift_console_error(&session->console, session->err.text);
+		return code == SIFT_USAGE ? STATUS_USAGE : STATUS_FAILURE;
+	}
+	if (!header)
+		return STATUS_RESULT;
+	sift_warn_of_window(&session->console, header, &session->filter);
+	return sift_arg(&session->args, "strict") && !sift_health_is_sound(header->health) ? STATUS_UNSOUND
+	                                                                                   : STATUS_RESULT;
+}
+
+int sift_main(int argc, char **argv, const struct sift_io *io)
+{
+	struct sift_session session = { .io = io,
+		                        .console.fd = io->err,
+		                        .out = sift_writer_to(io->out, "standard output") };
+	enum status status = conclude(&session, dispatch(&session, argv + 1, argc > 1 ? argc - 1 : 0));
+
+	sift_session_free(&session);
+	return status;
+}

@@ -1,0 +1,178 @@
+#include "tools/session.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_JOBS 1024
+
+static const char *input_path(const struct sift_session *session)
+{
+	const char *path = sift_arg(&session->args, "input");
+
+	return path ? path : "perf.data";
+}
+
+static bool is_same_file(const struct sift_session *session, const struct stat *output, const char *path)
+{
+	struct stat st;
+
+	return path && !(strcmp(path, "-") ? stat(path, &st) : fstat(session->io->in, &st)) &&
+	       st.st_dev == output->st_dev && st.st_ino == output->st_ino;
+}
+
+static int refuse_to_replace(struct sift_session *session, const char *input)
+{
+	struct stat output;
+
+	if (!session->file.name || !*session->file.temp || stat(session->file.target, &output) < 0 ||
+	    !is_same_file(session, &output, input))
+		return 0;
+	return sift_fail(&session->err, SIFT_USAGE, "the output %s is an input; give -o another name",
+	                 session->file.name);
+}
+
+static int open_output(struct sift_session *session)
+{
+	const char *path = sift_arg(&session->args, "output");
+
+	if (path && strcmp(path, "-") != 0) {
+		if (session->io->unfinished)
+			*session->io->unfinished = session->file.temp;
+		if (sift_output_open(&session->file, path, &session->err) < 0)
+			return -1;
+		session->out = sift_writer_to(session->file.fd, path);
+	}
+	session->out_is_terminal = isatty(session->out.fd);
+	return 0;
+}
+
+static int choose_color(struct sift_session *session)
+{
+	enum {
+		AUTO,
+		ALWAYS,
+		NEVER
+	};
+	const char *given = sift_arg(&session->args, "color"), *refusal = getenv("NO_COLOR"),
+		   *term = getenv("TERM");
+	int when = given && !*given
+	                   ? ALWAYS
+	                   : sift_arg_choice(&session->args, "color", "auto always never", &session->err);
+	bool is_dumb = term && !strcmp(term, "dumb"),
+	     welcome = when == AUTO && !is_dumb && !(refusal && *refusal);
+
+	session->style.color = when == ALWAYS || (welcome && session->out_is_terminal);
+	session->console.color = when == ALWAYS || (welcome && isatty(session->console.fd));
+	session->console.wants_progress = !is_dumb && isatty(session->console.fd);
+	return when < 0 ? -1 : 0;
+}
+
+static int choose_table(struct sift_session *session)
+{
+	const struct sift_table *const *tables = session->args.command->tables;
+	char names[256] = "";
+	int index;
+
+	for (size_t i = 0, len = 0; i < SIFT_COMMAND_TABLES && tables[i]; i++)
+		len += snprintf(names + len, sizeof names - len, "%s ", tables[i]->name);
+	index = sift_arg_choice(&session->args, "table", names, &session->err);
+	session->table = index < 0 ? NULL : tables[index];
+	return index < 0 ? -1 : 0;
+}
+
+int sift_session_start(struct sift_session *session)
+{
+	const struct sift_args *args = &session->args;
+	int format = sift_arg_choice(args, "format", "text csv json", &session->err);
+
+	session->style = (struct sift_style){ .format = format, .raw_csv = sift_arg(args, "raw-csv") };
+	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
+	if (format < 0 || choose_table(session) < 0 ||
+	    sift_arg_number(args, "jobs", 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
+	    sift_filters_parse(&session->filter, &session->window, args, &session->err) < 0 ||
+	    open_output(session) < 0)
+		return -1;
+	return choose_color(session);
+}
+
+/* Once results are on the terminal, they are the sign of progress. */
+static void show_progress(void *context, uint64_t done, uint64_t total)
+{
+	struct sift_session *session = context;
+
+	if (!session->out_is_terminal || (!session->out.len && !session->out.flushed))
+		sift_console_progress(&session->console, done, total);
+	else
+		sift_console_clear(&session->console);
+}
+
+static void flush_results(void *context)
+{
+	struct sift_session *session = context;
+
+	sift_writer_flush(sift_session_text(session));
+}
+
+int sift_session_open(struct sift_session *session, bool file_order)
+{
+	struct sift_open_options options = {
+		.path = input_path(session),
+		.stdin_fd = session->io->in,
+		.tracing_data = sift_arg(&session->args, "tracing-data"),
+		.file_order = file_order,
+		.watcher = { show_progress, flush_results, session },
+	};
+
+	if (refuse_to_replace(session, options.path) < 0 ||
+	    refuse_to_replace(session, options.tracing_data) < 0)
+		return -1;
+	session->recording = sift_recording_open(&options, &session->err);
+	if (!session->recording)
+		return -1;
+	sift_vec_each(part, &session->recording->input.parts)
+		if (part->file && refuse_to_replace(session, part->path) < 0)
+			return -1;
+	return sift_filters_resolve(&session->filter, &session->window, &session->recording->header,
+	                            &session->err);
+}
+
+struct sift_writer *sift_session_text(struct sift_session *session)
+{
+	if (session->out_is_terminal)
+		sift_console_clear(&session->console);
+	sift_printer_flush(&session->printer);
+	return &session->out;
+}
+
+struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table)
+{
+	return sift_printer_begin(&session->printer, sift_session_text(session), table, &session->style,
+	                          &session->err);
+}
+
+bool sift_session_wants_prose(const struct sift_session *session)
+{
+	return session->style.format == SIFT_FORMAT_TEXT && !sift_arg(&session->args, "table");
+}
+
+int sift_session_finish(struct sift_session *session)
+{
+	flush_results(session);
+	return sift_writer_check(&session->out, &session->err) < 0
+	               ? -1
+	               : sift_output_commit(&session->file, &session->err);
+}
+
+void sift_session_free(struct sift_session *session)
+{
+	sift_console_clear(&session->console);
+	sift_printer_free(&session->printer);
+	sift_writer_free(&session->out);
+	sift_output_discard(&session->file);
+	if (session->io->unfinished)
+		*session->io->unfinished = NULL;
+	sift_filter_free(&session->filter);
+	sift_recording_close(session->recording);
+	sift_args_free(&session->args);
+}

@@ -1,0 +1,45 @@
+/* All that one run of a command owns. What a command opens through its session, the session closes. */
+#pragma once
+
+#include "export/formats/output.h"
+#include "export/formats/printer.h"
+#include "reader/recording.h"
+#include "tools/cli/args.h"
+#include "tools/cli/filters.h"
+#include "tools/console.h"
+#include "tools/program.h"
+
+struct sift_session {
+	const struct sift_io *io;
+	struct sift_args args;
+	struct sift_error err;
+	struct sift_console console;
+
+	struct sift_recording *recording;
+	struct sift_filter filter;
+	struct sift_window_request window;
+	uint64_t jobs;
+
+	struct sift_output file; /* that -o names */
+	struct sift_writer out;  /* to that file, or to standard output */
+	bool out_is_terminal;
+	struct sift_style style;
+	const struct sift_table *table; /* the one that --table chose, or the command's first */
+	struct sift_printer printer;
+};
+
+/* Unless it says otherwise, each call returns 0, or -1 with the session's error set. */
+
+/* Acts on the options that commands share. */
+int sift_session_start(struct sift_session *session);
+/* Opens the recording that -i names, and makes the filter ready for it. */
+int sift_session_open(struct sift_session *session, bool file_order);
+/* Starts a table in the chosen format, and ends the one before. NULL on failure. */
+struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
+/* The writer for text of the command's own, after any table so far. */
+struct sift_writer *sift_session_text(struct sift_session *session);
+/* Whether the command should show its own text form, rather than one table. */
+bool sift_session_wants_prose(const struct sift_session *session);
+/* Makes the output final. */
+int sift_session_finish(struct sift_session *session);
+void sift_session_free(struct sift_session *session);

@@ -1,0 +1,61 @@
+#include "tools/warnings.h"
+
+#include <inttypes.h>
+
+#define COUNTED "%" PRIu64 " %s%s"
+#define COUNT_OF(count, noun) (count), (noun), sift_plural(count)
+#define SECONDS "%" PRIu64 ".%06" PRIu64
+#define SECONDS_OF(ns) (ns) / SIFT_SECOND, (ns) % SIFT_SECOND / SIFT_US
+
+static void warn_of_losses(struct sift_console *console, const char *name, const struct sift_health *health)
+{
+	if (health->gaps)
+		sift_warn(console, "%s lost " COUNTED " in " COUNTED "; record with larger buffers (-m)",
+		          name, COUNT_OF(health->lost_records, "record"), COUNT_OF(health->gaps, "gap"));
+	if (health->lost_samples)
+		sift_warn(console, "%s lost " COUNTED " at unknown times", name,
+		          COUNT_OF(health->lost_samples, "sample"));
+	if (health->lost_aux)
+		sift_warn(console,
+		          "%s lost hardware trace data " COUNTED
+		          "; record with a larger AUX buffer (-m ,SIZE)",
+		          name, COUNT_OF(health->lost_aux, "time"));
+}
+
+void sift_warn_of_health(struct sift_console *console, const struct sift_header *header)
+{
+	const struct sift_health *health = header->health;
+
+	sift_vec_each(flaw, &health->flaws)
+		sift_warn(console, "%s", flaw->text);
+	if (health->bad_records > 1)
+		sift_warn(console, "%s: skipped " COUNTED " in all that could not be decoded", header->name,
+		          COUNT_OF(health->bad_records, "record"));
+	warn_of_losses(console, header->name, health);
+	if (health->late_records)
+		sift_warn(console,
+		          "%s: " COUNTED
+		          " came too late to be put in order, so results near them may be wrong; "
+		          "an uncompressed file is always read in exact order",
+		          header->name, COUNT_OF(health->late_records, "record"));
+	if (health->late_gaps)
+		sift_warn(console,
+		          "%s: " COUNTED " came to light after results from within had been counted; an "
+		          "uncompressed file shows its gaps in time",
+		          header->name, COUNT_OF(health->late_gaps, "gap"));
+	if (health->unknown_records)
+		sift_warn(console, "%s: skipped " COUNTED " of a type that this version does not know",
+		          header->name, COUNT_OF(health->unknown_records, "record"));
+}
+
+void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
+                         const struct sift_filter *filter)
+{
+	const struct sift_health *health = header->health;
+
+	if (filter->start_ns > health->end_ns || (filter->end_ns && filter->end_ns < health->start_ns))
+		sift_warn(console,
+		          "--time selects nothing: %s runs from " SECONDS " to " SECONDS
+		          "; put + before a time that counts from its start",
+		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(health->end_ns));
+}

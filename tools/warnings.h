@@ -1,0 +1,10 @@
+/* Tells the user where a result may be incomplete. */
+#pragma once
+
+#include "decode/filter.h"
+#include "tools/console.h"
+
+void sift_warn_of_health(struct sift_console *console, const struct sift_header *header);
+/* Warns if the filter's window misses the whole recording. */
+void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
+                         const struct sift_filter *filter);
