@@ -51,7 +51,7 @@ run_test() {
 	output=$(
 		exec 2>&1
 		set -eE
-		trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
+		trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
 		cd "$folder"
 		"${@:3}"
 	)

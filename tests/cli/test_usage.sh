@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Help, the version, and wrong usage.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+COMMANDS=(info evlist dump "sched latency" export)
+
+test_help_lists_every_command() {
+	expect 0 perfsift --help
+	holds out "${COMMANDS[@]}"
+}
+
+test_every_command_has_help_with_an_example() {
+	local command words
+	for command in "${COMMANDS[@]}"; do
+		read -ra words <<<"$command"
+		expect 0 perfsift "${words[@]}" --help
+		holds out "[Uu]sage: perfsift $command" --input '[Ee]xample' " +(.* \| )?perfsift $command"
+		same "$(<err)" ""
+	done
+}
+
+test_version() {
+	expect 0 perfsift --version
+	holds out '^perfsift [0-9]+\.[0-9]+\.[0-9]+'
+}
+
+# misused PATTERN ARGUMENT...
+misused() {
+	expect 2 perfsift "${@:2}"
+	same "$(<out)" ""
+	holds err "$1"
+}
+
+test_wrong_usage_exits_with_2_and_names_the_mistake() {
+	cp fixtures/late-wakeup.data perf.data
+	expect 2 perfsift
+	misused frobnicate frobnicate
+	misused latency sched
+	misused frobnicate sched frobnicate
+	misused --frobnicate info --frobnicate
+	misused -i info -i
+	misused yaml info --format yaml
+	misused nonesuch sched latency --table nonesuch
+	misused many sched latency --jobs many
+	misused stray info stray
+	misused -o export
+}
+
+test_the_input_is_perf_data_unless_named() {
+	refused 1 'perf\.data' perfsift info
+	cp fixtures/sched-4cpu.data perf.data
+	expect 0 perfsift info --format json
+	same "$(jq .samples out)" 5409
+}
+
+run_tests
