@@ -47,7 +47,9 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	sift_scanner_init(&recording->scanner, &recording->input, header);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
-	return check_ids(header, err);
+	if (check_ids(header, err) < 0)
+		return -1;
+	return options->threaded ? sift_relay_start(&recording->relay, &recording->merger, err) : 0;
 }
 
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err)
@@ -57,6 +59,7 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 	if (!recording)
 		return sift_no_memory_null(err);
 	recording->header.health = &recording->health;
+	recording->header.shared = SIFT_NOTHING_SHARED;
 	recording->input.watcher = options->watcher;
 	if (start(recording, options, err) == 0)
 		return recording;
@@ -68,42 +71,83 @@ static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const cha
                                      struct sift_error *err)
 {
 	struct sift_event *event = &recording->event;
+	struct sift_place place = sift_recording_place(recording);
 
 	if (!recording->health.bad_records++ &&
-	    sift_health_note(&recording->health, err, SIFT_FLAW_RECORD, event->offset,
+	    sift_health_note(&recording->health, err, SIFT_FLAW_RECORD, place.offset,
 	                     "%s%s%s: skipped the %s record at offset %" PRIu64 ": %s",
-	                     recording->header.name, event->file ? "/" : "", event->file ? event->file : "",
-	                     sift_record_name(event->frame.type), event->offset, reason) < 0)
+	                     recording->header.name, place.file ? "/" : "", place.file ? place.file : "",
+	                     sift_record_name(event->frame.type), place.offset, reason) < 0)
 		return -1;
 	*event = (struct sift_event){
-		.frame = { .type = SIFT_RECORD_GAP, .size = event->frame.size, .misc = event->frame.misc },
+		.frame = { .type = SIFT_RECORD_GAP,
+		           .at = event->frame.at,
+		           .size = event->frame.size,
+		           .misc = event->frame.misc },
 		.time = event->time,
 		.pid = -1,
 		.tid = -1,
 		.cpu = sift_stamp_of(&recording->header, &event->frame).cpu,
-		.compressed = event->compressed,
-		.file = event->file,
-		.offset = event->offset,
 		.gap = { .end_ns = event->time, .lost = 1, .undecodable = true },
 	};
 	return 1;
 }
 
-int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
+static __attribute__((noinline)) int take_unusual(struct sift_recording *recording,
+                                                  const struct sift_ticket *ticket, struct sift_error *err)
 {
-	int rc = sift_merger_next(&recording->merger, &recording->event, err);
+	struct sift_event *event = &recording->event;
 	const char *fault;
 
-	if (sift_unlikely(rc <= 0 || recording->event.frame.type == SIFT_RECORD_GAP))
-		return rc;
-	fault = sift_event_decode(&recording->event, &recording->header);
-	return sift_unlikely(fault) ? skip_bad_record(recording, fault, err) : 1;
+	if (!ticket->at) {
+		*event = (struct sift_event){
+			.frame.type = SIFT_RECORD_GAP,
+			.time = ticket->time,
+			.timed = true,
+			.pid = -1,
+			.tid = -1,
+			.cpu = ticket->gap.cpu,
+			.gap = { ticket->gap.end_ns, ticket->gap.lost },
+		};
+		return 1;
+	}
+	sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
+	                &event->frame);
+	fault = sift_event_decode(event, &recording->header);
+	return fault ? skip_bad_record(recording, fault, err) : 1;
+}
+
+static __attribute__((noinline)) int merge_here(struct sift_recording *recording, struct sift_error *err)
+{
+	return sift_merger_next(&recording->merger, &recording->ticket, err);
+}
+
+int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
+{
+	struct sift_relay *relay = &recording->relay;
+	struct sift_event *event = &recording->event;
+	const struct sift_ticket *ticket = &recording->ticket;
+
+	if (relay->next == relay->end) {
+		int rc = relay->batches ? sift_relay_refill(relay, err) : merge_here(recording, err);
+
+		if (sift_unlikely(rc <= 0))
+			return rc;
+	}
+	if (relay->batches)
+		ticket = sift_relay_take(relay);
+	event->time = ticket->time;
+	if (sift_unlikely(!ticket->at || !ticket->attr ||
+	                  !sift_event_decode_plain(event, ticket->at, ticket->length, ticket->attr)))
+		return take_unusual(recording, ticket, err);
+	return 1;
 }
 
 void sift_recording_close(struct sift_recording *recording)
 {
 	if (!recording)
 		return;
+	sift_relay_stop(&recording->relay);
 	sift_merger_free(&recording->merger);
 	sift_scanner_free(&recording->scanner);
 	sift_header_free(&recording->header);

@@ -8,13 +8,14 @@
  */
 #pragma once
 
-#include "reader/order/merger.h"
+#include "reader/order/relay.h"
 
 struct sift_open_options {
 	const char *path; /* a file, a folder, or "-" for stdin_fd */
 	int stdin_fd;
 	const char *tracing_data; /* a recording that lends its tracepoint formats; or NULL */
 	bool file_order;          /* deliver records as they are stored, and announce no gaps */
+	bool threaded;            /* a second thread may help */
 	struct sift_watcher watcher;
 };
 
@@ -23,9 +24,12 @@ struct sift_recording {
 	struct sift_header header;
 	struct sift_health health;
 
+	struct sift_ticket ticket;
 	struct sift_input input;
 	struct sift_scanner scanner;
 	struct sift_merger merger;
+	char apart[128]; /* so that the two threads share no cache line */
+	struct sift_relay relay;
 };
 
 /* On return the header is known, and so is the start time. The options' strings must outlive the recording.
@@ -37,6 +41,12 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
  * comes as a gap of no length, since whatever it said is lost.
  */
 int sift_recording_next(struct sift_recording *recording, struct sift_error *err);
+
+/* Where the latest event is stored. It must be a record, or the gap that stands for an undecodable one. */
+static inline struct sift_place sift_recording_place(const struct sift_recording *recording)
+{
+	return sift_merger_place(&recording->merger, recording->event.frame.at);
+}
 
 /* NULL is fine. */
 void sift_recording_close(struct sift_recording *recording);

@@ -25,12 +25,19 @@ static struct sift_field field_of(const struct sift_tracepoint *tp, const char *
 	return field && field->shape == shape ? *field : (struct sift_field){ 0 };
 }
 
+/* Tids and priorities are ints in every kernel, so they can be read without a test of their size. */
+static struct sift_field int_field(const struct sift_tracepoint *tp, const char *name)
+{
+	struct sift_field field = field_of(tp, name, SIFT_FIELD_NUMBER);
+
+	return field.size == 4 ? field : (struct sift_field){ 0 };
+}
+
 static struct sift_task_fields task_fields(const struct sift_tracepoint *tp, const char *tid,
                                            const char *comm, const char *prio)
 {
-	return (struct sift_task_fields){ field_of(tp, tid, SIFT_FIELD_NUMBER),
-		                          field_of(tp, comm, SIFT_FIELD_TEXT),
-		                          field_of(tp, prio, SIFT_FIELD_NUMBER) };
+	return (struct sift_task_fields){ int_field(tp, tid), field_of(tp, comm, SIFT_FIELD_TEXT),
+		                          int_field(tp, prio) };
 }
 
 static bool is_complete(const struct sift_sched_format *format)
@@ -59,7 +66,7 @@ struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr)
 		format.prev = task_fields(tp, "prev_pid", "prev_comm", "prev_prio");
 		format.value = field_of(tp, known->value, SIFT_FIELD_NUMBER);
 		format.flags = field_of(tp, "common_flags", SIFT_FIELD_NUMBER);
-		format.current = field_of(tp, "common_pid", SIFT_FIELD_NUMBER);
+		format.current = int_field(tp, "common_pid");
 		return is_complete(&format) ? format : other;
 	}
 	return other;

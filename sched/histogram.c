@@ -1,51 +1,32 @@
 #include "sched/histogram.h"
 
-#define MOST_EXACT 128
+#define BUCKET_BITS 6
+#define BUCKETS (1 << BUCKET_BITS)
+#define OCTAVES (64 - BUCKET_BITS + 1)
 
 static bool add_to_bucket(struct sift_histogram *histogram, unsigned octave, unsigned bucket, uint64_t count)
 {
 	uint32_t **counts = &histogram->octaves[octave];
 
-	if (!*counts && !(*counts = sift_zalloc(SIFT_BUCKETS, sizeof **counts)))
+	if (!*counts && !(*counts = sift_zalloc(BUCKETS, sizeof **counts)))
 		return false;
 	(*counts)[bucket] = sift_min((*counts)[bucket] + count, UINT32_MAX);
 	return true;
 }
 
-static bool add_inexactly(struct sift_histogram *histogram, uint64_t value)
+/* Octave 0 holds the values below BUCKETS, one to a bucket, and so does octave 1 for the next as many. */
+bool sift_histogram_count(struct sift_histogram *histogram)
 {
-	unsigned octave = sift_octave_of(value);
-
-	return add_to_bucket(histogram, octave, sift_bucket_of(value, octave), 1);
-}
-
-static bool use_buckets(struct sift_histogram *histogram)
-{
-	if (histogram->octaves)
-		return true;
-	histogram->octaves = sift_zalloc(SIFT_OCTAVES, sizeof *histogram->octaves);
-	if (!histogram->octaves)
+	if (!histogram->octaves && !(histogram->octaves = sift_zalloc(OCTAVES, sizeof *histogram->octaves)))
 		return false;
-	sift_vec_each(value, &histogram->exact)
-		if (!add_inexactly(histogram, *value))
+	sift_vec_each(value, &histogram->exact) {
+		unsigned octave = 64 - BUCKET_BITS - __builtin_clzll(*value | (BUCKETS - 1));
+
+		if (!add_to_bucket(histogram, octave, *value >> (octave - !!octave) & (BUCKETS - 1), 1))
 			return false;
-	sift_vec_free(&histogram->exact);
+	}
+	histogram->exact.len = 0;
 	return true;
-}
-
-bool sift_histogram_add_slowly(struct sift_histogram *histogram, uint64_t value)
-{
-	if (!histogram->octaves && histogram->exact.len < MOST_EXACT)
-		return sift_vec_push(&histogram->exact, value);
-	return use_buckets(histogram) && add_inexactly(histogram, value);
-}
-
-/* The buckets are numbered through all octaves. */
-static uint64_t count_in(const struct sift_histogram *histogram, unsigned number)
-{
-	const uint32_t *counts = histogram->octaves[number / SIFT_BUCKETS];
-
-	return counts ? counts[number % SIFT_BUCKETS] : 0;
 }
 
 bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogram *from)
@@ -53,21 +34,13 @@ bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogr
 	sift_vec_each(value, &from->exact)
 		if (!sift_histogram_add(into, *value))
 			return false;
-	if (from->octaves && !use_buckets(into))
+	if (from->octaves && !sift_histogram_count(into))
 		return false;
-	for (unsigned i = 0; from->octaves && i < SIFT_OCTAVES * SIFT_BUCKETS; i++)
-		if (count_in(from, i) &&
-		    !add_to_bucket(into, i / SIFT_BUCKETS, i % SIFT_BUCKETS, count_in(from, i)))
-			return false;
+	for (unsigned octave = 0; from->octaves && octave < OCTAVES; octave++)
+		for (unsigned bucket = 0; from->octaves[octave] && bucket < BUCKETS; bucket++)
+			if (!add_to_bucket(into, octave, bucket, from->octaves[octave][bucket]))
+				return false;
 	return true;
-}
-
-static uint64_t middle_of(unsigned number)
-{
-	unsigned octave = number / SIFT_BUCKETS;
-	uint64_t width = UINT64_C(1) << (octave - !!octave);
-
-	return (number % SIFT_BUCKETS + (octave ? SIFT_BUCKETS : 0)) * width + width / 2;
 }
 
 static int compare_values(const void *a, const void *b)
@@ -75,35 +48,53 @@ static int compare_values(const void *a, const void *b)
 	return sift_compare(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+bool sift_histogram_finish(struct sift_histogram *histogram)
+{
+	if (histogram->octaves)
+		return sift_histogram_count(histogram);
+	sift_vec_sort(&histogram->exact, compare_values);
+	return true;
+}
+
+/* Counts up through the buckets until it reaches @rank, and sets *@middle to that bucket's. Returns the
+ * count. */
+static uint64_t count_up_to(const struct sift_histogram *histogram, uint64_t rank, uint64_t *middle)
+{
+	uint64_t count = 0;
+
+	for (unsigned octave = 0; octave < OCTAVES; octave++) {
+		uint64_t width = UINT64_C(1) << (octave - !!octave);
+
+		for (unsigned bucket = 0; histogram->octaves[octave] && bucket < BUCKETS; bucket++) {
+			count += histogram->octaves[octave][bucket];
+			*middle = (bucket + (octave ? BUCKETS : 0)) * width + width / 2;
+			if (count >= rank)
+				return count;
+		}
+	}
+	return count;
+}
+
 static uint64_t nearest_rank(uint64_t count, unsigned percent)
 {
 	return sift_max((count * percent + 99) / 100, 1);
 }
 
-uint64_t sift_histogram_percentile(struct sift_histogram *histogram, unsigned percent)
+uint64_t sift_histogram_percentile(const struct sift_histogram *histogram, unsigned percent)
 {
-	uint64_t count = 0, rank;
+	uint64_t value = 0;
 
-	if (!histogram->octaves) {
-		sift_vec_sort(&histogram->exact, compare_values);
-		return histogram->exact.len
-		               ? histogram->exact.at[nearest_rank(histogram->exact.len, percent) - 1]
-		               : 0;
-	}
-	for (unsigned i = 0; i < SIFT_OCTAVES * SIFT_BUCKETS; i++)
-		count += count_in(histogram, i);
-	rank = nearest_rank(count, percent);
-	for (unsigned i = 0; i < SIFT_OCTAVES * SIFT_BUCKETS; i++) {
-		if (rank <= count_in(histogram, i))
-			return middle_of(i);
-		rank -= count_in(histogram, i);
-	}
-	return 0;
+	if (histogram->octaves)
+		count_up_to(histogram, nearest_rank(count_up_to(histogram, UINT64_MAX, &value), percent),
+		            &value);
+	else if (histogram->exact.len)
+		value = histogram->exact.at[nearest_rank(histogram->exact.len, percent) - 1];
+	return value;
 }
 
 void sift_histogram_free(struct sift_histogram *histogram)
 {
-	for (unsigned i = 0; histogram->octaves && i < SIFT_OCTAVES; i++)
+	for (unsigned i = 0; histogram->octaves && i < OCTAVES; i++)
 		sift_free(histogram->octaves[i]);
 	sift_free(histogram->octaves);
 	sift_vec_free(&histogram->exact);

@@ -126,11 +126,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 /* A bucket's middle can lie past the largest value in it. */
-static void find_percentiles(struct sift_latency_row *row)
+static bool find_percentiles(struct sift_latency_row *row)
 {
+	if (!sift_histogram_finish(&row->sums.histogram))
+		return false;
 	row->p50_ns = sift_min(sift_histogram_percentile(&row->sums.histogram, 50), row->sums.max_ns);
 	row->p99_ns = sift_min(sift_histogram_percentile(&row->sums.histogram, 99), row->sums.max_ns);
 	sift_histogram_free(&row->sums.histogram);
+	return true;
 }
 
 /* The vector has room for a row per task, so rows do not move. */
@@ -168,11 +171,10 @@ int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *t
 	          group(latency, tasks, by_task, &names);
 
 	sift_map_free(&names);
-	if (!ok)
-		return sift_no_memory(err);
 	sift_vec_each(row, &latency->rows)
-		find_percentiles(row);
-	find_percentiles(&latency->total);
+		ok = ok && find_percentiles(row);
+	if (!ok || !find_percentiles(&latency->total))
+		return sift_no_memory(err);
 	qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows, (void *)order);
 	return 0;
 }

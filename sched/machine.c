@@ -19,6 +19,7 @@ struct sift_task_state {
 
 struct sift_cpu_state {
 	struct sift_task *task;
+	int32_t tid;
 	uint64_t since; /* 0 until its first switch */
 	uint64_t gap_end;
 };
@@ -27,6 +28,18 @@ static inline int64_t number(const struct sift_field *field, const struct sift_e
                              int64_t otherwise)
 {
 	return field->size ? sift_field_int(field, event->sample.raw, event->swap) : otherwise;
+}
+
+static inline int32_t tid_of(const struct sift_task_fields *fields, const struct sift_event *event)
+{
+	return sift_load_u32(event->sample.raw.at + fields->tid.offset, event->swap);
+}
+
+static inline int32_t int_of(const struct sift_field *field, const struct sift_event *event,
+                             int32_t otherwise)
+{
+	return field->size ? (int32_t)sift_load_u32(event->sample.raw.at + field->offset, event->swap)
+	                   : otherwise;
 }
 
 static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, const struct sift_event *event)
@@ -49,7 +62,7 @@ static inline bool track(struct sift_sched *sched, const struct sift_task *task)
 static inline bool look_up(struct sift_sched *sched, const struct sift_task_fields *fields,
                            const struct sift_event *event, struct sift_task **task)
 {
-	int32_t tid = number(&fields->tid, event, 0);
+	int32_t tid = tid_of(fields, event);
 
 	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, event)) : NULL;
 	return tid <= 0 || track(sched, *task);
@@ -74,7 +87,7 @@ static inline void depart(struct sift_sched *sched, const struct sift_event *eve
 	if (sift_unlikely(state->doing == RUNNING && state->cpu != event->cpu && state->since == event->time))
 		return;
 	state->since = event->time;
-	state->doing = left.letter != 'R' ? ASLEEP : left.doubtful ? MAYBE_RUNNABLE : RUNNABLE;
+	state->doing = ASLEEP + (left.letter == 'R') + left.doubtful;
 	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
 	task->dead = sift_state_is_final(left.letter);
 }
@@ -128,8 +141,8 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		return false;
 	left = sift_states_read(&sched->states, number(&format->value, event, 0), !out->task);
 	out->state = left.letter;
-	out->prio = number(&format->prev.prio, event, -1);
-	in->prio = number(&format->task.prio, event, -1);
+	out->prio = int_of(&format->prev.prio, event, -1);
+	in->prio = int_of(&format->task.prio, event, -1);
 
 	out->arrived_ns = 0;
 	if (event->time >= cpu->since) {
@@ -138,6 +151,7 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		else if (is_followed(sched, cpu))
 			out->arrived_ns = cpu->since;
 		cpu->task = in->task;
+		cpu->tid = tid_of(&format->task, event);
 		cpu->since = event->time;
 	}
 	if (out->task)
@@ -159,23 +173,22 @@ static inline bool can_be_woken(const struct sift_sched *sched, const struct sif
 static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_format *format,
                               const struct sift_event *event, struct sift_readying *readying)
 {
+	/* By hard interrupt, soft interrupt and whether there is a task. A table, since no branch could be
+	 * predicted. */
+	static const uint8_t kinds[2][2][2] = {
+		{ { SIFT_WAKER_IRQ, SIFT_WAKER_TASK }, { SIFT_WAKER_SOFTIRQ, SIFT_WAKER_SOFTIRQ } },
+		{ { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ }, { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ } },
+	};
 	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
 	uint64_t flags = number(&format->flags, event, 0);
-	int32_t tid = number(&format->current, event, event->tid);
+	int32_t tid = int_of(&format->current, event, event->tid);
 
-	readying->waker = NULL;
-	if (flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT)) {
-		readying->waker_kind = flags & IN_HARD_INTERRUPT ? SIFT_WAKER_IRQ : SIFT_WAKER_SOFTIRQ;
-		return true;
-	}
 	/* The idle task wakes others only to deliver what another CPU queued, in place of an interrupt. */
-	readying->waker_kind = tid > 0 ? SIFT_WAKER_TASK : SIFT_WAKER_IRQ;
-	if (tid <= 0)
-		return true;
-	readying->waker = cpu->task && cpu->task->tid == tid
-	                          ? cpu->task
-	                          : sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
-	return readying->waker;
+	readying->waker_kind = kinds[!!(flags & IN_HARD_INTERRUPT)][!!(flags & IN_SOFT_INTERRUPT)][tid > 0];
+	if (sift_unlikely(cpu->tid != tid) && readying->waker_kind == SIFT_WAKER_TASK)
+		return (readying->waker = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 }));
+	readying->waker = (struct sift_task *[]){ NULL, cpu->task }[readying->waker_kind == SIFT_WAKER_TASK];
+	return true;
 }
 
 static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
@@ -196,7 +209,7 @@ static bool look_up_born(struct sift_sched *sched, const struct sift_sched_forma
 {
 	enum sift_birth birth =
 		format->kind == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
-	int32_t tid = number(&format->task.tid, event, 0);
+	int32_t tid = tid_of(&format->task, event);
 
 	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(&format->task, event), birth) : NULL;
 	return tid <= 0 || track(sched, *task);

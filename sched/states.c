@@ -37,7 +37,7 @@ static void guess_shift(struct sift_states *states, struct sift_text release)
 void sift_states_init(struct sift_states *states, const struct sift_tracepoint *sched_switch,
                       const struct sift_header *header)
 {
-	*states = (struct sift_states){ 0 };
+	*states = (struct sift_states){ .letters[SIFT_STATE_BITS] = 'R' };
 	read_letters(states, sched_switch->print_format);
 	if (!states->lettered) {
 		memcpy(states->letters, MODERN_LETTERS, strlen(MODERN_LETTERS));

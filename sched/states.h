@@ -7,8 +7,8 @@
 #define SIFT_STATE_BITS 32
 
 struct sift_states {
-	char letters[SIFT_STATE_BITS]; /* by bit */
-	uint64_t lettered;             /* the bits that have one */
+	char letters[SIFT_STATE_BITS + 1]; /* by bit; then 'R', for none */
+	uint64_t lettered;                 /* the bits that have one */
 	/* From 4.14 until some stable updates, kernels wrote each state one bit too high. */
 	bool may_be_shifted, shifted;
 };
@@ -25,8 +25,7 @@ struct sift_state sift_states_read_shifted(struct sift_states *states, uint64_t 
 
 static inline char sift_states_letter(const struct sift_states *states, uint64_t value)
 {
-	value &= states->lettered;
-	return value ? states->letters[__builtin_ctzll(value)] : 'R';
+	return states->letters[__builtin_ctzll((value & states->lettered) | UINT64_C(1) << SIFT_STATE_BITS)];
 }
 
 static inline struct sift_state sift_states_read(struct sift_states *states, uint64_t value,
@@ -39,5 +38,5 @@ static inline struct sift_state sift_states_read(struct sift_states *states, uin
 
 static inline bool sift_state_is_final(char letter)
 {
-	return letter == 'X' || letter == 'Z' || letter == 'x';
+	return (letter == 'X') | (letter == 'Z') | (letter == 'x');
 }

@@ -121,6 +121,7 @@ int sift_session_open(struct sift_session *session, bool file_order)
 		.stdin_fd = session->io->in,
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
+		.threaded = session->jobs > 1,
 		.watcher = { show_progress, flush_results, session },
 	};
 

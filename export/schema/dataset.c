@@ -110,7 +110,8 @@ static int put_gap(struct sift_dataset *dataset, const struct sift_event *event,
 	return SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err,
 	                sift_string(bad ? sift_flaw_name(SIFT_FLAW_RECORD) : "lost"), sift_time(event->time),
 	                sift_uint(event->gap.end_ns - event->time), sift_id(event->cpu),
-	                sift_uint(event->gap.lost), sift_if(bad, sift_uint(event->offset)),
+	                sift_uint(event->gap.lost),
+	                sift_if(bad, sift_uint(sift_recording_place(dataset->recording).offset)),
 	                sift_string(bad ? "a record could not be decoded" : "the kernel's buffer was full"));
 }
 

@@ -85,10 +85,11 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, uint64_t id, const st
 	rows->events_used.at[event->attr->index] = true;
 	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(id), sift_uint(event_id),
 	                sift_int(SIFT_HOST_ID), sift_task_id(task), sift_int(comm_id), ZERO, ZERO, ZERO,
-	                sift_hex(sample->ip), event->timed ? sift_uint(event->time) : sift_int(-1),
-	                sift_int(event->cpu), ZERO, ZERO, ZERO, sift_hex(sample->addr),
-	                sift_uint(sample->period), sift_uint(sample->weight), sift_hex(sample->transaction),
-	                sift_hex(sample->data_src), ZERO, ZERO, ZERO, ZERO, ZERO, ZERO);
+	                sift_hex(sift_sample_ip(event)), event->timed ? sift_uint(event->time) : sift_int(-1),
+	                sift_int(event->cpu), ZERO, ZERO, ZERO, sift_hex(sift_sample_addr(event)),
+	                sift_uint(sift_sample_period(event)), sift_uint(sample->weight),
+	                sift_hex(sample->transaction), sift_hex(sample->data_src), ZERO, ZERO, ZERO, ZERO,
+	                ZERO, ZERO);
 }
 
 /* One of the two tasks in a switch. Both ids stay 0 for a task that was not traced. */

@@ -24,8 +24,8 @@ const struct sift_table sift_records_table = {
 		SIFT_COLUMN("fields", OBJECT, "all else that it says", .title = "Fields"), ),
 };
 
-int sift_records_put(struct sift_sink *sink, const struct sift_event *event, struct sift_tree *tree,
-                     struct sift_error *err)
+int sift_records_put(struct sift_sink *sink, const struct sift_event *event, struct sift_place place,
+                     struct sift_tree *tree, struct sift_error *err)
 {
 	const struct sift_frame *frame = &event->frame;
 	const char *name = sift_record_name(frame->type);
@@ -36,8 +36,8 @@ int sift_records_put(struct sift_sink *sink, const struct sift_event *event, str
 	fields = sift_if(decoded, sift_event_describe(event, tree));
 	if (tree->failed)
 		return sift_no_memory(err);
-	return SIFT_ROW(sink, err, sift_string(event->file), sift_uint(event->offset),
-	                sift_uint(sift_frame_length(frame)), sift_bool(event->compressed),
+	return SIFT_ROW(sink, err, sift_string(place.file), sift_uint(place.offset),
+	                sift_uint(sift_frame_length(frame)), sift_bool(place.compressed),
 	                sift_if(event->timed, sift_uint(event->time)), sift_id(event->cpu),
 	                sift_id(event->pid), sift_id(event->tid),
 	                sift_string(name      ? name

@@ -7,5 +7,5 @@
 extern const struct sift_table sift_records_table;
 
 /* @tree is scratch space. */
-int sift_records_put(struct sift_sink *sink, const struct sift_event *event, struct sift_tree *tree,
-                     struct sift_error *err);
+int sift_records_put(struct sift_sink *sink, const struct sift_event *event, struct sift_place place,
+                     struct sift_tree *tree, struct sift_error *err);

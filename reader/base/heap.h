@@ -17,29 +17,29 @@ static inline bool sift_heap_before(const struct sift_heap_entry *a, const struc
 	return (a->time < b->time) | ((a->time == b->time) & (a->rank < b->rank));
 }
 
-/* Puts @entry in place of the least. */
-static inline void sift_heap_replace(sift_heap *heap, struct sift_heap_entry entry)
+/* Puts an entry in place of the least. It comes in pieces, so that it stays in registers. */
+static inline void sift_heap_replace(sift_heap *heap, uint64_t time, uint64_t rank, void *item)
 {
 	struct sift_heap_entry *at = heap->at;
-	size_t hole = 0;
+	size_t hole = 0, len = heap->len;
 
-	for (size_t child = 1; child < heap->len; child = 2 * hole + 1) {
-		if (child + 1 < heap->len)
-			child += sift_heap_before(&at[child + 1], &at[child]);
-		if (!sift_heap_before(&at[child], &entry))
+	for (size_t child = 1; child < len; child = 2 * hole + 1) {
+		child += sift_heap_before(&at[child + (child + 1 < len)], &at[child]);
+		if (at[child].time > time || (at[child].time == time && at[child].rank > rank))
 			break;
 		at[hole] = at[child];
 		hole = child;
 	}
-	at[hole] = entry;
+	at[hole].time = time;
+	at[hole].rank = rank;
+	at[hole].item = item;
 }
 
 static inline struct sift_heap_entry sift_heap_pop(sift_heap *heap)
 {
-	struct sift_heap_entry least = heap->at[0];
+	struct sift_heap_entry least = heap->at[0], last = heap->at[--heap->len];
 
-	heap->len--;
-	sift_heap_replace(heap, heap->at[heap->len]);
+	sift_heap_replace(heap, last.time, last.rank, last.item);
 	return least;
 }
 

@@ -6,6 +6,7 @@ static bool grow(struct sift_map *map)
 {
 	struct sift_map bigger = { .len = map->len, .cap = map->cap ? 2 * map->cap : 16 };
 
+	bigger.shift = __builtin_clzll(bigger.cap - 1);
 	bigger.slots = sift_zalloc(bigger.cap, sizeof *bigger.slots);
 	if (!bigger.slots)
 		return false;

@@ -11,17 +11,18 @@ struct sift_map_slot {
 struct sift_map {
 	struct sift_map_slot *slots;
 	size_t len, cap; /* cap is a power of two, and at least twice len */
+	unsigned shift;  /* 64 - log2(cap) */
 };
 
 /* The slot that holds @key, or the empty one that would. The map must have slots. */
 static inline struct sift_map_slot *sift_map_probe(const struct sift_map *map, uint64_t key)
 {
-	size_t mask = map->cap - 1;
+
 	/* Fibonacci hashing: the top bits of the product spread runs of ids and of addresses evenly. */
-	size_t i = (key * UINT64_C(0x9e3779b97f4a7c15)) >> __builtin_clzll(mask);
+	size_t i = (key * UINT64_C(0x9e3779b97f4a7c15)) >> map->shift;
 
 	while (sift_unlikely(map->slots[i].key != key && map->slots[i].value))
-		i = (i + 1) & mask;
+		i = (i + 1) & (map->cap - 1);
 	return &map->slots[i];
 }
 

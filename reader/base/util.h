@@ -10,6 +10,10 @@
 #define SIFT_STRING_OF(tokens) #tokens
 #define SIFT_STRING(macro) SIFT_STRING_OF(macro)
 #define SIFT_COLD __attribute__((cold, noinline))
+/* For a loop over all events: the stages that it calls are inlined into it, and so share registers. */
+#define SIFT_HOT_LOOP __attribute__((flatten, noinline))
+/* For a function that is worth a copy for each constant argument, such as the byte order. */
+#define SIFT_INLINE inline __attribute__((always_inline))
 #define sift_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define sift_container(member_ptr, type, member) ((type *)((char *)(member_ptr)-offsetof(type, member)))
 

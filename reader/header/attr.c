@@ -5,7 +5,7 @@
 /* The names of the bits of a mask, from bit 0, separated by spaces. */
 static const char sample_type_bits[] =
 	"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER "
-        "WEIGHT "
+	"WEIGHT "
 	"DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE "
 	"WEIGHT_STRUCT";
 static const char read_format_bits[] = "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST";
@@ -15,7 +15,7 @@ static const char branch_sample_type_bits[] =
 /* All are one bit wide, except precise_ip. */
 static const char flag_names[] =
 	"disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap comm "
-        "freq "
+	"freq "
 	"inherit_stat enable_on_exec task watermark precise_ip mmap_data sample_id_all exclude_host "
 	"exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec use_clockid "
 	"context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup text_poke build_id "
@@ -115,7 +115,7 @@ static void lay_out_trailers(struct sift_attr *attr)
 
 void sift_attr_read(struct sift_attr *attr, struct sift_cursor c)
 {
-	*attr = (struct sift_attr){ 0 };
+	*attr = (struct sift_attr){ .plain_type = UINT64_MAX };
 	for (const struct field *field = fields; field < fields + SIFT_COUNT(fields); field++)
 		if ((size_t)field->offset + field->size <= c.left)
 			*(uint64_t *)((char *)attr + field->member) =

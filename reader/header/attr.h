@@ -22,6 +22,10 @@ struct sift_attr {
 	struct sift_stamp_layout in_sample, in_trailer;
 	uint8_t ip_at, addr_at, period_at; /* as in_sample */
 
+	/* The sample_type if its samples suit sift_event_decode_plain(), and else all ones. */
+	uint64_t plain_type;
+	uint32_t least_raw; /* the size that its tracepoint's format needs */
+
 	uint32_t index; /* among the recording's events */
 	const char *name;
 	bool named; /* by the recording, rather than by us from the type and config */

@@ -12,7 +12,9 @@ static void share_layout(struct sift_header *header, const struct sift_attr *att
 	const struct sift_stamp_layout *layout = &attr->in_sample;
 
 	if (attr == first) {
-		header->shared_layout = layout->time && layout->cpu ? layout : NULL;
+		header->shared =
+			layout->time ? (struct sift_shared_layout){ layout->size, layout->time, layout->cpu }
+				     : SIFT_NOTHING_SHARED;
 		return;
 	}
 	if (attr->index == 1) {
@@ -24,7 +26,7 @@ static void share_layout(struct sift_header *header, const struct sift_attr *att
 	if (attr->in_trailer.id != header->trailer_id_at)
 		header->trailer_id_at = 0;
 	if (layout->time != first->in_sample.time || layout->cpu != first->in_sample.cpu)
-		header->shared_layout = NULL;
+		header->shared = SIFT_NOTHING_SHARED;
 }
 
 int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,

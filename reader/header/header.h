@@ -15,6 +15,14 @@ struct sift_event_id {
 	uint32_t position; /* among the event's ids; the ids that share a ring buffer have the same */
 };
 
+struct sift_shared_layout {
+	uint32_t
+		size; /* that a sample must have for these to hold; more than any has, if nothing is shared */
+	uint8_t time, cpu;
+};
+
+#define SIFT_NOTHING_SHARED ((struct sift_shared_layout){ .size = UINT32_MAX })
+
 struct sift_feature {
 	bool present;
 	struct sift_bytes bytes;
@@ -31,8 +39,8 @@ struct sift_header {
 	/* Where every event keeps its id, as in struct sift_stamp_layout; 0 if that cannot tell them apart.
 	 */
 	uint8_t sample_id_at, trailer_id_at;
-	/* Set if all samples have their time and CPU in these places, so that no look-up is needed. */
-	const struct sift_stamp_layout *shared_layout;
+	/* Where all samples have their time and CPU, so that no look-up is needed.  */
+	struct sift_shared_layout shared;
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
 	struct sift_tracing tracing;

@@ -70,6 +70,17 @@ static struct sift_text pmu_name(const struct sift_header *header, uint64_t type
 	return sift_text_of("");
 }
 
+static void judge_plainness(const struct sift_header *header, struct sift_attr *attr)
+{
+	const uint64_t plain = ((2 * SIFT_SAMPLE_RAW - 1) & ~SIFT_SAMPLE_READ) | SIFT_SAMPLE_IDENTIFIER;
+	bool is_plain = !(attr->sample_type & ~plain) && attr->in_sample.tid && !header->swap &&
+	                !(attr->tracepoint && attr->format_is_lent);
+
+	attr->plain_type = is_plain ? attr->sample_type : UINT64_MAX;
+	attr->least_raw =
+		attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW ? attr->tracepoint->fixed_size : 0;
+}
+
 static int settle_attr(struct sift_header *header, struct sift_attr *attr, struct sift_error *err)
 {
 	struct sift_arena *arena = &header->tree.arena;
@@ -96,9 +107,11 @@ int sift_header_settle(struct sift_header *header, struct sift_error *err)
 		return 0;
 	if (name_from_descriptions(header, err) < 0 || name_from_simpleperf(header, err) < 0)
 		return -1;
-	sift_vec_each(attr, &header->attrs)
+	sift_vec_each(attr, &header->attrs) {
 		if (settle_attr(header, *attr, err) < 0)
 			return -1;
+		judge_plainness(header, *attr);
+	}
 	header->stale = false;
 	return 0;
 }

@@ -5,6 +5,14 @@
 
 #define AUX_TRUNCATED 1
 
+static void widen(struct sift_time_range *range, uint64_t time)
+{
+	if (!time || time >= SIFT_TIME_RESERVED)
+		return;
+	range->first = range->first ? sift_min(range->first, time) : time;
+	range->last = sift_max(range->last, time);
+}
+
 static uint64_t word_of(const struct sift_header *header, const struct sift_frame *frame, unsigned index)
 {
 	struct sift_cursor body = sift_frame_body(frame, header->swap);
@@ -59,7 +67,7 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 		/* fall through */
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
-		sift_time_range_add(&census->activity, stamp.time);
+		widen(&census->activity, stamp.time);
 		return;
 	case SIFT_RECORD_LOST_SAMPLES:
 		if (!(frame->misc & SIFT_MISC_LOST_BY_FILTER))
@@ -75,26 +83,35 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 	default:
 		health->unknown_records += !sift_record_name(frame->type);
 	}
-	sift_time_range_add(&census->sideband, stamp.time);
+	widen(&census->sideband, stamp.time);
 }
 
-int sift_census_add_any(struct sift_census *census, struct sift_frame frame, struct sift_stamp stamp,
-                        uint64_t offset, struct sift_error *err)
+int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
+                    uint64_t offset, struct sift_error *err)
 {
 	size_t buffer;
 
-	count(census, &frame, stamp);
-	if (frame.type >= SIFT_RECORD_FIRST_USER)
-		return sift_header_add_record(census->header, &frame, offset, err);
-	buffer = buffer_of(census->header, &frame, stamp.cpu);
+	census->header->health->records++;
+	count(census, frame, stamp);
+	if (frame->type >= SIFT_RECORD_FIRST_USER)
+		return sift_header_add_record(census->header, frame, offset, err);
+	buffer = buffer_of(census->header, frame, stamp.cpu);
 	if (!sift_vec_extend(&census->latest, buffer + 1))
 		return sift_no_memory(err);
-	if (frame.type == SIFT_RECORD_LOST &&
-	    add_gap(census, &frame, stamp, census->latest.at[buffer], err) < 0)
+	if (frame->type == SIFT_RECORD_LOST &&
+	    add_gap(census, frame, stamp, census->latest.at[buffer], err) < 0)
 		return -1;
 	if (stamp.time && stamp.time < SIFT_TIME_RESERVED)
 		census->latest.at[buffer] = stamp.time;
 	return 0;
+}
+
+void sift_census_add_samples(struct sift_census *census, uint64_t count, uint64_t first_ns, uint64_t last_ns)
+{
+	census->header->health->records += count;
+	census->header->health->samples += count;
+	widen(&census->activity, first_ns);
+	widen(&census->activity, last_ns);
 }
 
 int sift_census_settle(struct sift_census *census, struct sift_error *err)

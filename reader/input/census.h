@@ -25,30 +25,12 @@ struct sift_census {
 	uint64_t lost_in_pmu, lost_in_total; /* by the kernel's LOST_SAMPLES records, and by the recorder's */
 };
 
-/* Widens @range to hold @time, unless that is no real time. */
-static inline void sift_time_range_add(struct sift_time_range *range, uint64_t time)
-{
-	if (time - 1 >= SIFT_TIME_RESERVED - 1)
-		return;
-	range->first = sift_min(range->first - 1, time - 1) + 1;
-	range->last = sift_max(range->last, time);
-}
+/* Returns 0 or -1. */
+int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
+                    uint64_t offset, struct sift_error *err);
 
-int sift_census_add_any(struct sift_census *census, struct sift_frame frame, struct sift_stamp stamp,
-                        uint64_t offset, struct sift_error *err);
-
-/* Returns 0 or -1. The usual sample is counted inline. */
-static inline int sift_census_add(struct sift_census *census, const struct sift_frame *frame,
-                                  struct sift_stamp stamp, uint64_t offset, struct sift_error *err)
-{
-	if (sift_unlikely(frame->type != SIFT_RECORD_SAMPLE || (uint32_t)stamp.cpu >= census->latest.len ||
-	                  stamp.time >= SIFT_TIME_RESERVED))
-		return sift_census_add_any(census, *frame, stamp, offset, err);
-	census->header->health->samples++;
-	census->latest.at[stamp.cpu] = stamp.time;
-	sift_time_range_add(&census->activity, stamp.time);
-	return 0;
-}
+/* What is needed of a stretch of samples, whose times are in order. The caller keeps `latest` up to date. */
+void sift_census_add_samples(struct sift_census *census, uint64_t count, uint64_t first_ns, uint64_t last_ns);
 
 /* Brings the header and the health up to date with the records so far. */
 int sift_census_settle(struct sift_census *census, struct sift_error *err);

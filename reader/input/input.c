@@ -200,26 +200,29 @@ void sift_input_close(struct sift_input *input)
 	sift_arena_free(&input->arena);
 }
 
-static void release_pages(struct sift_part *part)
+static void release_pages(const struct sift_part *part, struct sift_span span)
 {
-	size_t begin = part->passed_begin / FOLIO_SIZE * FOLIO_SIZE;
-	size_t end = sift_min(part->passed_end / FOLIO_SIZE * FOLIO_SIZE + FOLIO_SIZE, part->map.len);
+	size_t begin = span.begin / FOLIO_SIZE * FOLIO_SIZE;
+	size_t end = sift_min(span.end / FOLIO_SIZE * FOLIO_SIZE + FOLIO_SIZE, part->map.len);
 
-	if (part->passed_end)
+	if (span.end)
 		madvise((void *)(part->map.at + begin), end - begin, MADV_DONTNEED);
-	part->passed_end = 0;
 }
 
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes)
 {
 	size_t begin = bytes.at - part->map.at;
 
-	part->passed_begin = part->passed_end ? sift_min(part->passed_begin, begin) : begin;
-	part->passed_end = sift_max(part->passed_end, begin + bytes.len);
+	part->passed.begin = part->passed.end ? sift_min(part->passed.begin, begin) : begin;
+	part->passed.end = sift_max(part->passed.end, begin + bytes.len);
 	input->passed += bytes.len;
 	if (input->passed < RELEASE_EVERY)
 		return;
 	input->passed = 0;
-	sift_vec_each(each, &input->parts)
-		release_pages(each);
+	sift_vec_each(each, &input->parts) {
+		release_pages(each, each->passed_before);
+		release_pages(each, each->passed);
+		each->passed_before = each->passed;
+		each->passed.end = 0;
+	}
 }

@@ -22,7 +22,11 @@ struct sift_part {
 	const char *file;      /* its name within a folder; else NULL */
 	struct sift_bytes map; /* empty for a stream */
 	struct sift_data_extent data;
-	size_t passed_begin, passed_end; /* covers the pages that may still be resident */
+	/* What was passed since the last release, and before that one: a second thread may have been still at
+	 * it. */
+	struct sift_span {
+		size_t begin, end;
+	} passed, passed_before;
 };
 
 struct sift_input {

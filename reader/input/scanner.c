@@ -5,7 +5,7 @@
 
 /* A block fits the L2 cache. In a huge file it is larger, so that the index of blocks stays small. */
 #define BLOCK_SIZE (64 * SIFT_KIB)
-#define MOST_BLOCKS 32768
+#define MOST_BLOCKS 8192
 #define PREFETCH_DISTANCE 2048
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header)
@@ -22,23 +22,76 @@ static bool is_compressed(const struct sift_frame *frame)
 	return frame->type == SIFT_RECORD_COMPRESSED || frame->type == SIFT_RECORD_COMPRESSED2;
 }
 
-/* Acts on a record of the recorder's own. Returns whether it must be the last of its block. */
-static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, struct sift_frame frame)
+/* Acts on markers and compressed records. Returns whether it must be the last of its block. */
+static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, const struct sift_frame *frame)
 {
 	struct sift_header *header = scanner->census.header;
 
-	if (frame.type == SIFT_RECORD_FINISHED_ROUND) {
+	if (frame->type == SIFT_RECORD_FINISHED_ROUND) {
 		/* A record that is cut in two belongs before the marker. Ignoring a marker is always safe. */
 		block->ends_round = sift_scanner_streams(scanner) &&
 		                    (block->inflated || !sift_window_bytes(&scanner->inflater.out).len);
 		return block->ends_round;
 	}
-	if (!is_compressed(&frame) || block->inflated)
+	if (!is_compressed(frame) || block->inflated)
 		return false;
 	header->health->compressed = true;
-	scanner->compressed_at = block->offset + (frame.at - block->bytes.at);
-	sift_inflater_feed(&scanner->inflater, &frame, header->swap);
+	scanner->compressed_at = block->offset + (frame->at - block->bytes.at);
+	sift_inflater_feed(&scanner->inflater, frame, header->swap);
 	return true;
+}
+
+/*
+ * The hot loop: passes over usual samples from @at, for as long as their times rise from scanner->time.
+ * Returns where it stopped, which is at or soon after @stop if nothing else came first.
+ */
+static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, const uint8_t *at,
+                                               const uint8_t *stop, const uint8_t *end, bool swap)
+{
+	struct sift_census *census = &scanner->census;
+	const struct sift_shared_layout shared = census->header->shared;
+	uint64_t *const latest = census->latest.at;
+	const size_t cpus = census->latest.len;
+	const uint8_t *first = at;
+	uint64_t newest = sift_max(scanner->time, 1), count = 0;
+
+	while (at < stop && end - at >= SIFT_RECORD_HEADER_SIZE) {
+		size_t size = sift_usual_size(shared, at, swap);
+		uint64_t time;
+		uint32_t cpu;
+
+		if (size - 1 >= (size_t)(end - at))
+			break;
+		time = sift_load_u64(at + shared.time, swap);
+		cpu = sift_load_u32(at + shared.cpu, swap);
+		if (time < newest || time >= SIFT_TIME_RESERVED || cpu >= cpus)
+			break;
+		__builtin_prefetch(at + PREFETCH_DISTANCE);
+		__builtin_prefetch(at + PREFETCH_DISTANCE + 64);
+		latest[cpu] = newest = time;
+		at += size;
+		count++;
+	}
+	if (count) {
+		sift_census_add_samples(census, count, sift_load_u64(first + shared.time, swap), newest);
+		scanner->time = newest;
+	}
+	return at;
+}
+
+/* Adds any one record to the end of @block. */
+static int add_record(struct sift_scanner *scanner, struct sift_block *block, const struct sift_frame *frame,
+                      struct sift_stamp stamp, struct sift_error *err)
+{
+	uint64_t offset = block->offset + (block->inflated ? 0 : block->bytes.len);
+
+	if (stamp.time) {
+		block->sorted &= stamp.time >= scanner->time || !block->bytes.len;
+		scanner->time = stamp.time;
+	}
+	block->min_time = sift_min(block->min_time, scanner->time);
+	block->bytes.len += sift_frame_length(frame);
+	return sift_census_add(&scanner->census, frame, stamp, offset, err);
 }
 
 /*
@@ -48,47 +101,38 @@ static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, s
 static int cut(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err)
 {
 	const struct sift_header *header = scanner->census.header;
-	struct sift_bytes bytes = block->bytes;
-	uint64_t time = scanner->time, min_time = UINT64_MAX, records = 0;
-	enum sift_frame_state state = SIFT_FRAME_WHOLE;
+	enum sift_frame_state state = SIFT_FRAME_PARTIAL;
+	const uint8_t *at = block->bytes.at, *stop, *end;
 	struct sift_frame frame;
-	bool sorted = true;
-	size_t len = 0;
 
-	while (len < scanner->block_size && bytes.len) {
-		struct sift_stamp stamp;
-
-		state = sift_frame_read((struct sift_bytes){ bytes.at + len, bytes.len - len }, header->swap,
-		                        &frame);
-		if (sift_unlikely(state != SIFT_FRAME_WHOLE))
-			break;
-		__builtin_prefetch(frame.at + PREFETCH_DISTANCE);
-		__builtin_prefetch(frame.at + PREFETCH_DISTANCE + 64);
-		stamp = sift_stamp_of(header, &frame);
-		if (sift_census_add(&scanner->census, &frame, stamp,
-		                    block->offset + (block->inflated ? 0 : len), err) < 0)
-			return -1;
-		if (stamp.time) {
-			sorted &= stamp.time >= time || !len;
-			time = stamp.time;
-		}
-		min_time = sift_min(min_time, time);
-		len += sift_frame_length(&frame);
-		records++;
-		if (sift_unlikely(frame.type >= SIFT_RECORD_FIRST_USER) && ends_block(scanner, block, frame))
-			break;
-	}
-	block->bytes.len = len;
+	if (!block->bytes.len)
+		return state;
+	stop = at + sift_min(block->bytes.len, scanner->block_size);
+	end = at + block->bytes.len;
+	block->bytes.len = 0;
 	block->first_time = scanner->time;
-	block->min_time = min_time;
-	block->sorted = sorted;
+	block->min_time = UINT64_MAX;
+	block->sorted = true;
+	while (at < stop && (state = sift_frame_read((struct sift_bytes){ at, end - at }, header->swap,
+	                                             &frame)) == SIFT_FRAME_WHOLE) {
+		struct sift_stamp stamp = sift_stamp_of(header, &frame);
+
+		/* A block that is one run need not be read again to be split. */
+		if (stamp.time && stamp.time < scanner->time && block->bytes.len >= scanner->block_size / 16)
+			break;
+		if (add_record(scanner, block, &frame, stamp, err) < 0)
+			return -1;
+		if (ends_block(scanner, block, &frame))
+			break;
+		at = block->bytes.at + block->bytes.len;
+		if (header->shared.cpu)
+			at = header->swap ? pass_samples(scanner, at, stop, end, true)
+			                  : pass_samples(scanner, at, stop, end, false);
+		block->bytes.len = at - block->bytes.at;
+	}
 	block->rank = scanner->rank;
-	scanner->rank += len;
-	scanner->time = time;
-	header->health->records += records;
-	if (sift_census_settle(&scanner->census, err) < 0)
-		return -1;
-	return bytes.len ? (int)state : SIFT_FRAME_PARTIAL;
+	scanner->rank += block->bytes.len;
+	return sift_census_settle(&scanner->census, err) < 0 ? -1 : (int)state;
 }
 
 static struct sift_part *this_part(const struct sift_scanner *scanner)
@@ -222,6 +266,14 @@ int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, st
 			rc = scan_part(scanner, block, err);
 	}
 	return rc;
+}
+
+void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,
+                         uint64_t delivered)
+{
+	/* Scanning is the lesser part of the work. */
+	if (watcher->progress && scanner->total)
+		watcher->progress(watcher->context, scanner->done + 7 * delivered, 8 * scanner->total);
 }
 
 void sift_scanner_free(struct sift_scanner *scanner)

@@ -34,6 +34,9 @@ struct sift_scanner {
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
+/* Tells @watcher how far the work is, given how many mapped bytes have been put in order. */
+void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,
+                         uint64_t delivered);
 void sift_scanner_free(struct sift_scanner *scanner);
 
 /* Whether to deliver round by round, rather than look through the whole input first. */

@@ -2,7 +2,7 @@
 
 /* A gap begins after the records that share its start time. */
 #define GAP_RANK (UINT64_C(1) << 63)
-#define PREFETCH_DISTANCE 384
+#define PREFETCH_DISTANCE 768
 
 struct run {
 	enum {
@@ -13,19 +13,15 @@ struct run {
 	struct sift_kept_block *kept; /* NULL for a gap */
 	union {
 		struct {
-			struct sift_frame frame; /* of its next record */
+			const uint8_t *at, *end; /* `at` is its next record */
+			size_t length;
 			uint64_t time;
-			const uint8_t *end;
+			const struct sift_attr *attr; /* if it is a usual sample; else NULL */
 		};
 		struct sift_found_gap found;
 		struct run *next_spare;
 	};
 };
-
-static struct sift_header *header_of(const struct sift_merger *merger)
-{
-	return merger->scanner->census.header;
-}
 
 static void free_run(struct sift_merger *merger, struct run *run)
 {
@@ -54,33 +50,53 @@ static int add_waiting(struct sift_merger *merger, struct run model, uint64_t ti
 	return 0;
 }
 
-/* Moves @run on to the record at @at. The scanner has seen that it is whole. */
-static inline void step_to(struct run *run, const uint8_t *at, const struct sift_header *header)
+static __attribute__((noinline)) void step_to_any(struct run *run, const struct sift_header *header)
 {
 	struct sift_frame frame = { 0 };
 	uint64_t time;
 
-	sift_frame_read((struct sift_bytes){ at, run->end - at }, header->swap, &frame);
+	sift_frame_read((struct sift_bytes){ run->at, run->end - run->at }, header->swap, &frame);
 	time = sift_stamp_of(header, &frame).time;
 	run->time = time ? time : run->time;
-	run->frame = frame;
+	run->length = sift_frame_length(&frame);
+	run->attr = NULL;
+}
+
+/*
+ * Moves @run on to the record at @at, which the scanner has seen to be whole. A sample's event is looked up
+ * now, so that the answer is there by the time that a branch depends on it.
+ */
+static SIFT_INLINE void step_to(struct run *run, const uint8_t *at, const struct sift_header *header,
+                                bool swap)
+{
+	size_t size = sift_usual_size(header->shared, at, swap);
+	uint64_t time = size ? sift_load_u64(at + header->shared.time, swap) : 0;
+
+	run->at = at;
+	if (sift_unlikely(time - 1 >= SIFT_NEVER - 1)) {
+		step_to_any(run, header);
+		return;
+	}
+	run->time = time;
+	run->length = size;
+	run->attr = sift_sample_attr(header, at, size, swap);
 }
 
 static inline const uint8_t *after(const struct run *run)
 {
-	return run->frame.at + sift_frame_length(&run->frame);
+	return run->at + run->length;
 }
 
 static int add_run(struct sift_merger *merger, struct run run, struct sift_error *err)
 {
 	const struct sift_block *block = &run.kept->block;
 
-	return add_waiting(merger, run, run.time, block->rank + (run.frame.at - block->bytes.at), err);
+	return add_waiting(merger, run, run.time, block->rank + (run.at - block->bytes.at), err);
 }
 
 static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *kept, struct sift_error *err)
 {
-	const struct sift_header *header = header_of(merger);
+	const struct sift_header *header = merger->header;
 	const struct sift_block *block = &kept->block;
 	struct run first = { .kind = RUN_SORTED, .kept = kept, .time = block->first_time }, probe;
 
@@ -88,31 +104,20 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 		return -1;
 	merger->delivered += block->mapped ? block->bytes.len : 0;
 	first.end = block->bytes.at + block->bytes.len;
-	step_to(&first, block->bytes.at, header);
+	step_to(&first, block->bytes.at, header, header->swap);
 	for (probe = first; !block->sorted && merger->time_mask && after(&probe) < probe.end;) {
 		uint64_t time = probe.time;
 
-		__builtin_prefetch(probe.frame.at + 4 * PREFETCH_DISTANCE);
-		step_to(&probe, after(&probe), header);
+		__builtin_prefetch(probe.at + 4 * PREFETCH_DISTANCE);
+		step_to(&probe, after(&probe), header, header->swap);
 		if (probe.time >= time)
 			continue;
-		first.end = probe.frame.at;
+		first.end = probe.at;
 		if (add_run(merger, first, err) < 0)
 			return -1;
 		first = probe;
 	}
 	return add_run(merger, first, err);
-}
-
-static void report_progress(const struct sift_merger *merger)
-{
-	const struct sift_scanner *scanner = merger->scanner;
-	const struct sift_watcher *watcher = &scanner->input->watcher;
-
-	/* Scanning is the lesser part of the work. */
-	if (watcher->progress && scanner->total)
-		watcher->progress(watcher->context, scanner->done + 7 * merger->delivered,
-		                  8 * scanner->total);
 }
 
 static int add_gaps(struct sift_merger *merger, uint64_t rank, struct sift_error *err)
@@ -146,7 +151,7 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 		merger->watermark = merger->round_newest;
 		merger->round_newest = sift_max(census->activity.last, census->sideband.last);
 	}
-	report_progress(merger);
+	sift_scanner_report(merger->scanner, &merger->watcher, merger->delivered);
 	kept = sift_store_keep(&merger->store, &block, err);
 	if (!kept)
 		return -1;
@@ -164,7 +169,10 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 {
 	const struct sift_time_range *activity = &scanner->census.activity;
 
-	*merger = (struct sift_merger){ .scanner = scanner, .store.input = scanner->input };
+	*merger = (struct sift_merger){ .scanner = scanner,
+		                        .header = scanner->census.header,
+		                        .store.input = scanner->input };
+	merger->watcher = scanner->input->watcher;
 	merger->time_mask = file_order ? 0 : UINT64_MAX;
 	while (!merger->scanned_all && (!activity->first || merger->watermark < activity->first))
 		if (scan_block(merger, err) < 0)
@@ -173,40 +181,47 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 }
 
 static void announce_gap(struct sift_merger *merger, const struct sift_found_gap *found,
-                         struct sift_event *event)
+                         struct sift_ticket *ticket)
 {
-	struct sift_health *health = header_of(merger)->health;
+	struct sift_health *health = merger->header->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
-	health->late_gaps += start_ns < merger->now;
-	*event = (struct sift_event){ .frame.type = SIFT_RECORD_GAP,
-		                      .time = start_ns,
-		                      .timed = true,
-		                      .pid = -1,
-		                      .tid = -1,
-		                      .cpu = found->cpu,
-		                      .gap = found->gap };
+	if (start_ns < merger->now)
+		health->late_gaps++;
+	*ticket = (struct sift_ticket){ .time = start_ns,
+		                        .gap = { found->gap.end_ns, sift_min(found->gap.lost, UINT32_MAX),
+		                                 found->cpu } };
 }
 
-/* Opens or activates the first of the waiting; or, if it is a gap, makes that the event and returns 1. */
-static int admit(struct sift_merger *merger, struct sift_event *event, struct sift_error *err)
+/* Opens or activates the first of the waiting; or, if it is a gap, makes that the ticket and returns 1. */
+static int admit(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err)
 {
 	struct sift_heap_entry entry = sift_heap_pop(&merger->waiting);
 	struct run *run = entry.item;
 	int rc = 1;
 
 	if (run->kind == RUN_GAP) {
-		announce_gap(merger, &run->found, event);
+		announce_gap(merger, &run->found, ticket);
 	} else if (run->kind == RUN_UNOPENED) {
 		rc = split_into_runs(merger, run->kept, err);
-		report_progress(merger);
-	} else if (sift_heap_push(&merger->active, entry)) {
+		sift_scanner_report(merger->scanner, &merger->watcher, merger->delivered);
+	} else if (sift_tournament_enter(&merger->active, entry.time, entry.rank, run)) {
 		return 0;
 	} else {
 		rc = sift_no_memory(err);
 	}
 	free_run(merger, run);
 	return rc;
+}
+
+static const struct sift_heap_entry *first_active(const struct sift_merger *merger,
+                                                  struct sift_heap_entry *entry)
+{
+	if (sift_tournament_is_empty(&merger->active))
+		return NULL;
+	*entry = (struct sift_heap_entry){ merger->active.nodes[1].time,
+		                           merger->active.nodes[1].tag >> SIFT_SEAT_BITS, NULL };
+	return entry;
 }
 
 enum turn {
@@ -217,7 +232,7 @@ enum turn {
 };
 
 /* Does whatever must be done before the next record can be taken from the first active run. */
-static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, struct sift_event *event,
+static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, struct sift_ticket *ticket,
                                                    struct sift_error *err)
 {
 	if (merger->spent)
@@ -225,7 +240,8 @@ static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, s
 	merger->spent = NULL;
 	merger->horizon = 0;
 	for (;;) {
-		const struct sift_heap_entry *active = merger->active.len ? merger->active.at : NULL;
+		struct sift_heap_entry winner;
+		const struct sift_heap_entry *active = first_active(merger, &winner);
 		const struct sift_heap_entry *waiting = merger->waiting.len ? merger->waiting.at : NULL;
 		bool waiting_first = waiting && (!active || sift_heap_before(waiting, active));
 		const struct sift_heap_entry *first = waiting_first ? waiting : active;
@@ -237,7 +253,7 @@ static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, s
 					sift_min(merger->watermark, waiting ? waiting->time : UINT64_MAX);
 				return TURN_RECORD;
 			}
-			rc = admit(merger, event, err);
+			rc = admit(merger, ticket, err);
 		} else if (merger->scanned_all) {
 			return TURN_END;
 		} else {
@@ -248,55 +264,79 @@ static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, s
 	}
 }
 
-int sift_merger_next(struct sift_merger *merger, struct sift_event *event, struct sift_error *err)
+/* A record with no time of its own is only as late as the one before it. */
+static SIFT_COLD void count_late(struct sift_merger *merger, const struct run *run)
 {
-	const struct sift_header *header = header_of(merger);
-	const struct sift_block *block;
-	const uint8_t *next;
-	struct run *run;
+	struct sift_frame frame = { 0 };
 
-	if (sift_unlikely(!merger->horizon || merger->active.at[0].time >= merger->horizon)) {
-		enum turn turn = prepare(merger, event, err);
+	sift_frame_read((struct sift_bytes){ run->at, run->length }, merger->header->swap, &frame);
+	if (merger->time_mask && sift_stamp_of(merger->header, &frame).time)
+		merger->header->health->late_records++;
+}
 
-		if (turn != TURN_RECORD)
-			return turn;
-	}
-	run = merger->active.at[0].item;
-	block = &run->kept->block;
-	event->frame = run->frame;
-	event->time = run->time;
-	event->compressed = block->inflated;
-	event->file = block->part->file;
-	event->offset = block->offset + (block->inflated ? 0 : run->frame.at - block->bytes.at);
+static SIFT_INLINE int deliver(struct sift_merger *merger, struct sift_ticket *ticket, bool swap)
+{
+	const struct sift_header *header = merger->header;
+	struct sift_player winner = merger->active.nodes[1];
+	struct run *run = merger->active.items[sift_player_seat(winner)];
+	const uint8_t *next = after(run);
+
+	merger->last = run;
+	ticket->at = run->at;
+	ticket->time = run->time;
+	ticket->attr = run->attr;
+	ticket->length = run->length;
 	if (sift_unlikely(run->time < merger->now))
-		header->health->late_records += merger->time_mask && sift_stamp_of(header, &run->frame).time;
+		count_late(merger, run);
 	else
 		merger->now = run->time;
-
-	next = after(run);
 	if (sift_unlikely(next == run->end)) {
-		merger->spent = sift_heap_pop(&merger->active).item;
+		merger->spent = sift_tournament_retire(&merger->active);
 		merger->horizon = 0;
 		return 1;
 	}
 	__builtin_prefetch(next + PREFETCH_DISTANCE);
 	__builtin_prefetch(next + PREFETCH_DISTANCE + 64);
-	step_to(run, next, header);
-	sift_heap_replace(&merger->active,
-	                  (struct sift_heap_entry){ run->time & merger->time_mask,
-	                                            block->rank + (next - block->bytes.at), run });
+	step_to(run, next, header, swap);
+	sift_tournament_play(&merger->active,
+	                     (struct sift_player){ run->time & merger->time_mask, winner.tag });
 	return 1;
+}
+
+int sift_merger_next(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err)
+{
+	if (sift_unlikely(!merger->horizon || merger->active.nodes[1].time >= merger->horizon)) {
+		enum turn turn = prepare(merger, ticket, err);
+
+		if (turn != TURN_RECORD)
+			return turn;
+	}
+	return sift_unlikely(merger->header->swap) ? deliver(merger, ticket, true)
+	                                           : deliver(merger, ticket, false);
+}
+
+struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at)
+{
+	const struct sift_block *block;
+
+	sift_vec_each(part, &merger->scanner->input->parts)
+		if ((uintptr_t)at - (uintptr_t)part->map.at < part->map.len)
+			return (struct sift_place){ part->file, at - part->map.at, false };
+	block = &merger->last->kept->block;
+	return (struct sift_place){ block->part->file,
+		                    block->offset + (block->inflated ? 0 : at - block->bytes.at),
+		                    block->inflated };
 }
 
 void sift_merger_free(struct sift_merger *merger)
 {
 	if (merger->spent)
 		free_run(merger, merger->spent);
-	sift_vec_each(entry, &merger->active)
-		free_run(merger, entry->item);
+	while (!sift_tournament_is_empty(&merger->active))
+		free_run(merger, sift_tournament_retire(&merger->active));
 	sift_vec_each(entry, &merger->waiting)
 		free_run(merger, entry->item);
-	sift_vec_free(&merger->active);
+	sift_tournament_free(&merger->active);
 	sift_vec_free(&merger->waiting);
 	sift_arena_free(&merger->runs);
 	sift_store_free(&merger->store);

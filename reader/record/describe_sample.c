@@ -101,11 +101,12 @@ void sift_sample_describe(const struct sift_event *event, struct sift_tree *tree
 	const struct sift_attr *attr = event->attr;
 	uint64_t type = attr->sample_type;
 
-	add_if(tree, attr->in_sample.id, "id", sift_uint(event->id));
-	add_if(tree, type & SIFT_SAMPLE_STREAM_ID, "stream_id", sift_uint(event->stream_id));
-	add_if(tree, type & SIFT_SAMPLE_IP, "ip", sift_hex(sample->ip));
-	add_if(tree, type & SIFT_SAMPLE_ADDR, "addr", sift_hex(sample->addr));
-	add_if(tree, type & SIFT_SAMPLE_PERIOD, "period", sift_uint(sample->period));
+	add_if(tree, attr->in_sample.id, "id", sift_uint(sift_sample_word(event, attr->in_sample.id)));
+	add_if(tree, type & SIFT_SAMPLE_STREAM_ID, "stream_id",
+	       sift_uint(sift_sample_word(event, attr->in_sample.stream_id)));
+	add_if(tree, type & SIFT_SAMPLE_IP, "ip", sift_hex(sift_sample_ip(event)));
+	add_if(tree, type & SIFT_SAMPLE_ADDR, "addr", sift_hex(sift_sample_addr(event)));
+	add_if(tree, type & SIFT_SAMPLE_PERIOD, "period", sift_uint(sift_sample_period(event)));
 	if (type & SIFT_SAMPLE_READ)
 		sift_counters_describe(&sample->counters, attr->read_format, tree);
 	if (type & SIFT_SAMPLE_CALLCHAIN)

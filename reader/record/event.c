@@ -5,16 +5,16 @@
 #define TOO_SHORT "it is too short for its fields"
 
 /* @step is 1 for the offsets of a sample, which count from @base up, and -1 for those of a trailer. */
-static inline void read_stamp(struct sift_event *event, const struct sift_stamp_layout *layout,
-                              const uint8_t *base, int step)
+static void read_stamp(struct sift_event *event, const struct sift_stamp_layout *layout, const uint8_t *base,
+                       int step)
 {
 	bool swap = event->swap;
+	const uint8_t *ids =
+		layout->tid ? base + step * layout->tid : (const uint8_t *)(const int32_t[]){ -1, -1 };
 
-	event->pid = layout->tid ? (int32_t)sift_load_u32(base + step * layout->tid, swap) : -1;
-	event->tid = layout->tid ? (int32_t)sift_load_u32(base + step * layout->tid + 4, swap) : -1;
+	event->pid = sift_load_u32(ids, swap);
+	event->tid = sift_load_u32(ids + 4, swap);
 	event->timed = layout->time && sift_load_time(base + step * layout->time, swap);
-	event->id = layout->id ? sift_load_u64(base + step * layout->id, swap) : 0;
-	event->stream_id = layout->stream_id ? sift_load_u64(base + step * layout->stream_id, swap) : 0;
 	event->cpu = layout->cpu ? sift_load_cpu(base + step * layout->cpu, swap) : -1;
 }
 
@@ -24,32 +24,28 @@ static bool lent_format_fits(const struct sift_tracepoint *tracepoint, size_t pa
 	return tracepoint->varies || payload_size < tracepoint->fixed_size + 16;
 }
 
-static inline const char *decode_sample(struct sift_event *event, const struct sift_header *header)
+static const char *decode_sample(struct sift_event *event, const struct sift_header *header)
 {
-	const struct sift_attr *attr = sift_sample_attr(header, &event->frame);
+	bool swap = event->swap;
+	const struct sift_attr *attr = sift_sample_attr(header, event->frame.at, event->frame.size, swap);
 	struct sift_sample *sample = &event->sample;
 	const uint8_t *at = event->frame.at;
-	bool swap = event->swap;
 	struct sift_cursor c;
 
 	event->attr = attr;
-	if (sift_unlikely(!attr))
+	if (!attr)
 		return "it belongs to none of the recording's events";
-	if (sift_unlikely(event->frame.size < attr->in_sample.size))
+	if (event->frame.size < attr->in_sample.size)
 		return TOO_SHORT;
 	if (sift_unlikely(event->sample_type != attr->sample_type)) {
 		*sample = (struct sift_sample){ 0 };
-		event->sample_type = attr->sample_type;
+		event->sample_type = attr->sample_type & INT64_MAX;
 	}
 	read_stamp(event, &attr->in_sample, at, 1);
-	sample->ip = attr->ip_at ? sift_load_u64(at + attr->ip_at, swap) : 0;
-	sample->addr = attr->addr_at ? sift_load_u64(at + attr->addr_at, swap) : 0;
-	sample->period = attr->period_at ? sift_load_u64(at + attr->period_at, swap) : attr->sample_period;
-
 	c = (struct sift_cursor){ at + attr->in_sample.size, event->frame.size - attr->in_sample.size, swap,
 		                  false };
 	sift_sample_read_tail(sample, &c, attr);
-	if (sift_unlikely(c.overrun))
+	if (c.overrun)
 		return TOO_SHORT;
 	if (attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    sift_unlikely(sample->raw.len < attr->tracepoint->fixed_size ||
@@ -120,8 +116,7 @@ static void take_body(struct sift_event *event, struct sift_cursor *c)
 	}
 }
 
-static __attribute__((noinline)) const char *decode_other(struct sift_event *event,
-                                                          const struct sift_header *header)
+static const char *decode_other(struct sift_event *event, const struct sift_header *header)
 {
 	static const struct sift_stamp_layout no_trailer;
 	const struct sift_attr *attr = sift_trailer_attr(header, &event->frame);

@@ -1,9 +1,8 @@
 /* One record, decoded. It borrows from the input, and lasts until the next one is asked for. */
 #pragma once
 
-#include "reader/header/header.h"
-#include "reader/record/frame.h"
 #include "reader/record/sample.h"
+#include "reader/record/stamp.h"
 
 struct sift_comm {
 	int32_t pid, tid;
@@ -38,18 +37,21 @@ struct sift_gap {
 	bool undecodable; /* the one record is in the file, but makes no sense */
 };
 
+/* Where a record is stored. */
+struct sift_place {
+	const char *file; /* within a folder; else NULL */
+	uint64_t offset;
+	bool compressed; /* then the offset is that of the compressed record in which it ends */
+};
+
 struct sift_event {
-	struct sift_frame frame;      /* that of a gap has no bytes */
+	struct sift_frame frame;      /* a gap's has bytes only if it is `undecodable` */
 	const struct sift_attr *attr; /* NULL if the record belongs to no event */
 	uint64_t time;         /* in ns; if it is not `timed`, that of the record before it in the file */
 	int32_t pid, tid, cpu; /* where it was recorded; -1 if unknown */
-	uint64_t id, stream_id;
+
 	bool timed;
 	bool swap;
-
-	bool compressed;  /* then the offset is that of the compressed record in which it ended */
-	const char *file; /* within a folder; else NULL */
-	uint64_t offset;
 
 	union {
 		struct sift_comm comm;
@@ -64,7 +66,58 @@ struct sift_event {
 };
 
 /*
- * Decodes event->frame into the rest of @event, apart from its time and its place in the input. An event must
+ * Decodes event->frame into the rest of @event, apart from its time.  An event must
  * be all zeros before its first use. Returns NULL, or what is wrong with the record.
  */
 const char *sift_event_decode(struct sift_event *event, const struct sift_header *header);
+
+/*
+ * The same for the commonest case: a sample at @at with a time, which is laid out like the one before it.
+ * Returns false for any other, and for one that is damaged.
+ */
+static inline bool sift_event_decode_plain(struct sift_event *event, const uint8_t *at, size_t size,
+                                           const struct sift_attr *attr)
+{
+	struct sift_cursor c = { at + attr->in_sample.size, size - attr->in_sample.size, false, false };
+
+	if (event->sample_type != attr->plain_type || size < attr->in_sample.size)
+		return false;
+	event->frame.at = at;
+	event->frame.type = SIFT_RECORD_SAMPLE;
+	event->frame.size = size;
+	event->frame.payload_size = 0;
+	event->frame.misc = sift_load_u16(at + 4, false);
+	event->attr = attr;
+	event->timed = true;
+	event->pid = sift_load_u32(at + attr->in_sample.tid, false);
+	event->tid = sift_load_u32(at + attr->in_sample.tid + 4, false);
+	event->cpu = attr->in_sample.cpu ? sift_load_cpu(at + attr->in_sample.cpu, false) : -1;
+	if (attr->plain_type & SIFT_SAMPLE_CALLCHAIN)
+		event->sample.callchain = sift_take_words(&c, sift_take_u64(&c));
+	if (attr->plain_type & SIFT_SAMPLE_RAW)
+		event->sample.raw = sift_take(&c, sift_take_u32(&c));
+	return !c.overrun && event->sample.raw.len >= attr->least_raw;
+}
+
+/* The word at @offset in a sample, which is one of its attr's layout; 0 for a field that is absent. */
+static inline uint64_t sift_sample_word(const struct sift_event *event, uint8_t offset)
+{
+	return offset ? sift_load_u64(event->frame.at + offset, event->swap) : 0;
+}
+
+static inline uint64_t sift_sample_ip(const struct sift_event *event)
+{
+	return sift_sample_word(event, event->attr->ip_at);
+}
+
+static inline uint64_t sift_sample_addr(const struct sift_event *event)
+{
+	return sift_sample_word(event, event->attr->addr_at);
+}
+
+/* The attr's, if the sample has none. */
+static inline uint64_t sift_sample_period(const struct sift_event *event)
+{
+	return event->attr->period_at ? sift_sample_word(event, event->attr->period_at)
+	                              : event->attr->sample_period;
+}

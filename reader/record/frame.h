@@ -25,21 +25,14 @@ static inline enum sift_frame_state sift_frame_read(struct sift_bytes bytes, boo
 {
 	if (sift_unlikely(bytes.len < SIFT_RECORD_HEADER_SIZE))
 		return SIFT_FRAME_PARTIAL;
-	*frame = (struct sift_frame){
-		.at = bytes.at,
-		.type = sift_load_u32(bytes.at, swap),
-		.misc = sift_load_u16(bytes.at + 4, swap),
-		.size = sift_load_u16(bytes.at + 6, swap),
-	};
+	frame->at = bytes.at;
+	frame->type = sift_load_u32(bytes.at, swap);
+	frame->misc = sift_load_u16(bytes.at + 4, swap);
+	frame->size = sift_load_u16(bytes.at + 6, swap);
+	frame->payload_size = 0;
 	if (sift_unlikely(frame->type - 1 >= SIFT_RECORD_FIRST_USER - 1 ||
-	                  frame->size < SIFT_RECORD_HEADER_SIZE)) {
-		/* Through a copy, so that the caller's frame can stay in registers. */
-		struct sift_frame copy = *frame;
-		enum sift_frame_state state = sift_frame_finish(&copy, bytes.len, swap);
-
-		*frame = copy;
-		return state;
-	}
+	                  frame->size < SIFT_RECORD_HEADER_SIZE))
+		return sift_frame_finish(frame, bytes.len, swap);
 	return frame->size <= bytes.len ? SIFT_FRAME_WHOLE : SIFT_FRAME_PARTIAL;
 }
 

@@ -108,11 +108,16 @@ static void take_weight(struct sift_sample *sample, struct sift_cursor *c, bool 
 }
 
 /* The order is the kernel's, which is not that of the bits. */
-static __attribute__((noinline)) void read_after_raw(struct sift_sample *sample, struct sift_cursor *c,
-                                                     const struct sift_attr *attr)
+void sift_sample_read_tail(struct sift_sample *sample, struct sift_cursor *c, const struct sift_attr *attr)
 {
 	uint64_t type = attr->sample_type;
 
+	if (type & SIFT_SAMPLE_READ)
+		sample->counters = sift_take_counters(c, attr->read_format);
+	if (type & SIFT_SAMPLE_CALLCHAIN)
+		sample->callchain = sift_take_words(c, sift_take_u64(c));
+	if (type & SIFT_SAMPLE_RAW)
+		sample->raw = sift_take(c, sift_take_u32(c));
 	if (type & SIFT_SAMPLE_BRANCH_STACK)
 		sample->branches = take_branches(c, attr->branch_sample_type);
 	if (type & SIFT_SAMPLE_REGS_USER)
@@ -131,19 +136,4 @@ static __attribute__((noinline)) void read_after_raw(struct sift_sample *sample,
 	sample->code_page_size = take_if(c, type & SIFT_SAMPLE_CODE_PAGE_SIZE);
 	if (type & SIFT_SAMPLE_AUX)
 		sample->aux = sift_take(c, sift_take_u64(c));
-}
-
-void sift_sample_read_tail(struct sift_sample *sample, struct sift_cursor *c, const struct sift_attr *attr)
-{
-	const uint64_t up_to_raw = (2 * SIFT_SAMPLE_RAW - 1) | SIFT_SAMPLE_IDENTIFIER;
-	uint64_t type = attr->sample_type;
-
-	if (type & SIFT_SAMPLE_READ)
-		sample->counters = sift_take_counters(c, attr->read_format);
-	if (type & SIFT_SAMPLE_CALLCHAIN)
-		sample->callchain = sift_take_words(c, sift_take_u64(c));
-	if (type & SIFT_SAMPLE_RAW)
-		sample->raw = sift_take(c, sift_take_u32(c));
-	if (type & ~up_to_raw)
-		read_after_raw(sample, c, attr);
 }

@@ -1,4 +1,5 @@
-/* The fields of a sample. Those that its event does not record are zero or empty. Arrays stay in the file. */
+/* The fields of a sample that follow its period. Those that its event does not record are zero or empty.
+ * Arrays stay in the file. */
 #pragma once
 
 #include "reader/header/attr.h"
@@ -35,8 +36,6 @@ struct sift_registers {
 };
 
 struct sift_sample {
-	uint64_t ip, addr;
-	uint64_t period; /* the attr's, if the sample has none */
 	struct sift_bytes raw;
 	struct sift_words callchain; /* innermost first, with context markers */
 	struct sift_counters counters;

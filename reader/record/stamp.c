@@ -26,7 +26,8 @@ static struct places find_places(const struct sift_header *header, const struct 
 {
 	bool is_sample = frame->type == SIFT_RECORD_SAMPLE;
 	const struct sift_attr *attr =
-		is_sample ? sift_sample_attr(header, frame) : sift_trailer_attr(header, frame);
+		is_sample ? sift_sample_attr(header, frame->at, frame->size, header->swap)
+			  : sift_trailer_attr(header, frame);
 	const uint8_t *base = is_sample ? frame->at : frame->at + frame->size;
 	const struct sift_stamp_layout *layout;
 	int step = is_sample ? 1 : -1;
@@ -41,9 +42,9 @@ static struct places find_places(const struct sift_header *header, const struct 
 	};
 }
 
-struct sift_stamp sift_stamp_look_up(const struct sift_header *header, struct sift_frame frame)
+struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame)
 {
-	struct places at = find_places(header, &frame);
+	struct places at = find_places(header, frame);
 
 	return (struct sift_stamp){ at.time ? sift_load_time(at.time, header->swap) : 0,
 		                    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1 };

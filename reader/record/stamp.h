@@ -10,12 +10,12 @@ struct sift_stamp {
 	int32_t cpu;   /* -1 if it has none */
 };
 
-/* Some recorders write all ones for "no time". */
+/* Some recorders write all ones for "no time". The value below that is kept free for ordering. */
 static inline uint64_t sift_load_time(const uint8_t *at, bool swap)
 {
 	uint64_t time = sift_load_u64(at, swap);
 
-	return time == UINT64_MAX ? 0 : time;
+	return time >= UINT64_MAX - 1 ? 0 : time;
 }
 
 static inline int32_t sift_load_cpu(const uint8_t *at, bool swap)
@@ -26,11 +26,11 @@ static inline int32_t sift_load_cpu(const uint8_t *at, bool swap)
 }
 
 /* The event of a sample; NULL if its id is not the recording's. Where ids cannot tell, it is the first. */
-static inline const struct sift_attr *sift_sample_attr(const struct sift_header *header,
-                                                       const struct sift_frame *frame)
+static inline const struct sift_attr *sift_sample_attr(const struct sift_header *header, const uint8_t *at,
+                                                       size_t size, bool swap)
 {
-	if (header->sample_id_at && frame->size >= header->sample_id_at + 8u) {
-		uint64_t id = sift_load_u64(frame->at + header->sample_id_at, header->swap);
+	if (header->sample_id_at && size >= header->sample_id_at + 8u) {
+		uint64_t id = sift_load_u64(at + header->sample_id_at, swap);
 		const struct sift_event_id *known = sift_map_get(&header->ids, id);
 
 		if (known)
@@ -44,17 +44,18 @@ static inline const struct sift_attr *sift_sample_attr(const struct sift_header 
 /* The event whose trailer ends any other kernel record; NULL if it has no trailer. */
 const struct sift_attr *sift_trailer_attr(const struct sift_header *header, const struct sift_frame *frame);
 
-struct sift_stamp sift_stamp_look_up(const struct sift_header *header, struct sift_frame frame);
+struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame);
 
-static inline struct sift_stamp sift_stamp_of(const struct sift_header *header,
-                                              const struct sift_frame *frame)
+/*
+ * Nearly all records are samples that keep their time and CPU in the same places. Ordering looks at each
+ * record several times, so it tries this first: it gives the size of such a sample at @at, and 0 for any
+ * other record. The record's header must be there, but the rest need not be.
+ */
+static inline size_t sift_usual_size(struct sift_shared_layout shared, const uint8_t *at, bool swap)
 {
-	const struct sift_stamp_layout *shared = header->shared_layout;
+	size_t size = sift_load_u16(at + 6, swap);
 
-	if (sift_unlikely(frame->type != SIFT_RECORD_SAMPLE || !shared || frame->size < shared->cpu + 8u))
-		return sift_stamp_look_up(header, *frame);
-	return (struct sift_stamp){ sift_load_time(frame->at + shared->time, header->swap),
-		                    sift_load_cpu(frame->at + shared->cpu, header->swap) };
+	return sift_load_u32(at, swap) == SIFT_RECORD_SAMPLE && size >= shared.size ? size : 0;
 }
 
 /* The counter that wrote a kernel record; NULL if the record does not say. */

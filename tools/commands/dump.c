@@ -26,7 +26,8 @@ static int take_event(struct dump *dump, const struct sift_event *event)
 		if (!sift_filter_moment(filter, event->time, event->cpu) || !sift_filter_task(filter, task))
 			return 0;
 	}
-	return sift_records_put(dump->sink, event, &dump->tree, &dump->session->err);
+	return sift_records_put(dump->sink, event, sift_recording_place(dump->session->recording),
+	                        &dump->tree, &dump->session->err);
 }
 
 static int run(struct sift_session *session)

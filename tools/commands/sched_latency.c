@@ -31,10 +31,11 @@ static int parse_order(struct sift_session *session, struct sift_latency_order *
 	return 0;
 }
 
-static int analyse(struct analysis *analysis, struct sift_recording *recording, struct sift_error *err)
+static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_recording *recording,
+                                 struct sift_error *err)
 {
 	const struct sift_event *event = &recording->event;
-	struct sift_sched_step step;
+	struct sift_sched_step step = { 0 };
 	int rc;
 
 	while ((rc = sift_recording_next(recording, err)) > 0) {
