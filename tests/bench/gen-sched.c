@@ -8,36 +8,24 @@
 #include "tests/gen/sim.h"
 
 static const char usage[] = "usage: gen-sched [OPTION]... TRACE >TRUTH.json\n"
-			    "  --seed N         default 0\n"
 			    "  --samples N      default 100000\n"
 			    "  --cpus N         1 to 1024\n"
-			    "  --tasks N        alive at a time; default 8 per CPU\n"
 			    "  --churn N        one step in N forks, exits or renames; default 1000\n"
-			    "  --loss N         one step in N starts to lose records\n"
-			    "  --quirks         include kernel habits that perf miscounts\n"
 			    "  --round-kb N     default 512\n"
 			    "  --no-markers     leave out the round markers\n"
-			    "  --break-promise  write records later than the markers allow\n"
 			    "  --pipe           pipe format\n"
 			    "  --parts N        a directory with N data files\n"
-			    "  --zstd TYPE      compress into records of type 81 or 83\n"
-			    "  --big-endian\n";
+			    "  --zstd TYPE      compress into records of type 81 or 83\n";
 
 static const struct option long_options[] = {
-	{ "seed", required_argument, NULL, 's' },
 	{ "samples", required_argument, NULL, 'n' },
 	{ "cpus", required_argument, NULL, 'c' },
-	{ "tasks", required_argument, NULL, 't' },
 	{ "churn", required_argument, NULL, 'f' },
-	{ "loss", required_argument, NULL, 'l' },
-	{ "quirks", no_argument, NULL, 'q' },
 	{ "round-kb", required_argument, NULL, 'r' },
 	{ "no-markers", no_argument, NULL, 'm' },
-	{ "break-promise", no_argument, NULL, 'b' },
 	{ "pipe", no_argument, NULL, 'p' },
 	{ "parts", required_argument, NULL, 'd' },
 	{ "zstd", required_argument, NULL, 'z' },
-	{ "big-endian", no_argument, NULL, 'e' },
 	{ 0 },
 };
 
@@ -55,20 +43,14 @@ static bool set_option(struct sim_options *o, int letter, uint64_t value)
 {
 	/* clang-format off */
 	switch (letter) {
-	case 's': o->seed = value; break;
 	case 'n': o->samples = value; break;
 	case 'c': o->file.cpus = value; return value >= 1 && value <= 1024;
-	case 't': o->tasks = value; break;
 	case 'f': o->churn = value; break;
-	case 'l': o->loss = value; break;
-	case 'q': o->quirks = true; break;
 	case 'r': o->recorder.round_bytes = value << 10; break;
 	case 'm': o->recorder.no_markers = true; break;
-	case 'b': o->recorder.break_promise = true; break;
 	case 'p': o->file.form = FORM_PIPE; o->file.parts = 0; break;
 	case 'd': o->file.form = FORM_DIRECTORY; o->file.parts = value; break;
 	case 'z': o->file.zstd = value; return value == RECORD_COMPRESSED || value == RECORD_COMPRESSED2;
-	case 'e': o->file.big_endian = true; break;
 	default: return false;
 	}
 	/* clang-format on */

@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# What the benchmark scripts share. They run in the folder of traces, with perfsift and the generators on
+# PATH and the reference perf in $PERF.
+set -euo pipefail
+
+heading() {
+	printf '\n%s\n' "$*"
+}
+
+# trace NAME GENERATOR OPTION...
+# Leaves the trace in NAME.data and the generator's output in NAME.truth, unless they are there already.
+trace() {
+	local name=$1 recipe
+	shift
+	recipe="$* $(cksum <"$(command -v "$1")")"
+	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$recipe" ]] && return
+	rm -rf "$name.recipe" "$name.data"
+	"$@" "$name.data" >"$name.truth"
+	# Or else the writeback would compete with the first measurements.
+	sync "$name.data"
+	echo "$recipe" >"$name.recipe"
+}
+
+# calc EXPRESSION: its value, to two decimals.
+calc() {
+	awk "BEGIN { printf \"%.2f\", $1 }"
+}
+
+measure_or_die() {
+	measure "$@" >/dev/null 2>stderr || { cat stderr >&2; echo "failed: $*" >&2; exit 1; }
+}
+
+# best_of LABEL COMMAND...
+# Prints the least wall time and the highest peak RSS of $RUNS runs, and leaves them in $best_us and $rss_mb.
+best_of() {
+	local label=$1 run us kib peak_kib=0
+	shift
+	best_us=
+	for ((run = 0; run < ${RUNS:-5}; run++)); do
+		measure_or_die figures "$@"
+		read -r us kib _ <figures
+		best_us=$((run == 0 || us < best_us ? us : best_us))
+		peak_kib=$((kib > peak_kib ? kib : peak_kib))
+	done
+	rss_mb=$(calc "$peak_kib * 1024 / 1e6")
+	printf '  %-32s %9.1f ms %9.1f MB\n' "$label" "$(calc "$best_us / 1000")" "$rss_mb"
+}
+
+# target LABEL VALUE OPERATOR BOUND: a verdict on, say, `12.5 >= 10`.
+target() {
+	local verdict=met
+	awk "BEGIN { exit !($2 $3 $4) }" || verdict=MISSED
+	printf '  %-32s %9.1f    target %-6s %s\n' "$1" "$2" "$3 $4" "$verdict"
+	echo "$verdict" >>verdicts
+}
+
+# race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
+# Times perf and then perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
+race() {
+	local ratio=$1 ours=() perf_us
+	shift
+	while (($#)) && [[ $1 != -- ]]; do
+		ours+=("$1")
+		shift
+	done
+	if (($#)); then shift; else set -- "${ours[@]}"; fi
+	best_of perf "$PERF" "$@"
+	perf_us=$best_us
+	best_of perfsift perfsift "${ours[@]}"
+	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$ratio"
+}
+
+# rss_below MB: a verdict on the last command timed.
+rss_below() {
+	target "peak RSS, MB" "$rss_mb" '<' "$1"
+}
+
+# anonymous_below MB COMMAND...: a verdict on the memory that COMMAND holds apart from mapped files.
+anonymous_below() {
+	local bound=$1 kib
+	shift
+	measure_or_die --anon figures "$@"
+	read -r _ _ kib <figures
+	target "peak anonymous memory, MB" "$(calc "$kib * 1024 / 1e6")" '<' "$bound"
+}
+
+# agree LABEL FILE FILE: stops the benchmark unless the two hold the same lines, and some.
+agree() {
+	if [[ ! -s $2 ]] || ! diff <(sort "$2") <(sort "$3") >differences; then
+		echo "  $1 DISAGREE: see $PWD/differences" >&2
+		exit 1
+	fi
+	echo "  $1 agree on all $(wc -l <"$2") rows"
+}
