@@ -8,7 +8,7 @@
  *	}
  *
  * There is no main() to write and no list to keep. Each test starts in an empty folder of its own, in which
- * `fixtures` leads to tests/fixtures and `tmp` is TMPDIR. What the helpers return is freed when it ends.
+ * `fixtures` leads to tests/fixtures and `tmp` is TMPDIR. What these functions return is freed when it ends.
  */
 #pragma once
 

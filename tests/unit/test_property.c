@@ -133,3 +133,22 @@ TEST(as_a_compressed_directory)
 {
 	check_seeds(FORM_DIRECTORY, RECORD_COMPRESSED, "-i perf.data");
 }
+
+/* A delay may be measured before its gap is heard of, but then the reader must own up. */
+TEST(a_stream_that_learns_late_of_gaps_misses_no_switch_in)
+{
+	struct truth truth = simulate((struct sim_options){ .samples = 20000,
+	                                                    .loss = 200,
+	                                                    .file = { .form = FORM_PIPE, .cpus = 8 },
+	                                                    .recorder.round_bytes = 500 });
+	struct rows rows = sift_rows("sched latency -p -i - | perf.data");
+	const char *info = only_row(sift_rows("info -i - | perf.data"));
+	uint64_t switch_ins = 0;
+
+	for (size_t i = 0; i < truth.task_count; i++)
+		switch_ins += truth.tasks[i].switches + truth.tasks[i].unmeasured;
+	assert_number(column_sum(rows, "switches") + column_sum(rows, "unmeasured"), switch_ins,
+	              "switch-ins");
+	assert_fields(info, "lost_records=%" PRIu64 " late_records=0", truth.lost_records);
+	assert_true(number(info, "late_gaps") > 0);
+}
