@@ -31,6 +31,7 @@ static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_map *map
 	if (!task)
 		return NULL;
 	*task = (struct sift_task){ .index = tasks->all.len, .tid = tid, .pid = -1 };
+	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = NULL;
 	if (!sift_vec_push(&tasks->all, task) || !sift_map_put(map, key_of(pid, tid), task))
 		return NULL;
 	return tid || set_name(tasks, task, sift_text_of("swapper"), 0, false) ? task : NULL;
@@ -97,7 +98,7 @@ static bool take_comm(struct sift_tasks *tasks, const struct sift_event *event)
 	                        event->frame.misc & SIFT_MISC_COMM_EXEC);
 }
 
-bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event)
+SIFT_APART bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event)
 {
 	struct sift_task *task;
 
@@ -135,17 +136,19 @@ static struct sift_task *set_traced_name(struct sift_tasks *tasks, struct sift_t
 	return task->comm ? task : NULL;
 }
 
-struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
+SIFT_APART struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid,
+                                                          struct sift_bytes comm)
 {
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 
 	if (!task || task->dead)
 		task = add_task(tasks, traced_map(tasks), -1, tid);
+	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = task;
 	return set_traced_name(tasks, task, comm);
 }
 
-struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm,
-                                      enum sift_birth birth)
+SIFT_COLD struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm,
+                                                enum sift_birth birth)
 {
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 
@@ -161,6 +164,7 @@ struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, str
 static bool enter_namespace(struct sift_tasks *tasks)
 {
 	tasks->namespaced = true;
+	memset(tasks->lately_traced, 0, sizeof tasks->lately_traced);
 	sift_map_each(slot, &tasks->by_tid) {
 		struct sift_task *task = slot->value;
 
@@ -170,7 +174,7 @@ static bool enter_namespace(struct sift_tasks *tasks)
 	return true;
 }
 
-bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *task, int32_t pid, int32_t tid)
+SIFT_COLD bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *task, int32_t pid, int32_t tid)
 {
 	struct sift_task *inside;
 

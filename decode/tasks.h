@@ -8,6 +8,7 @@
 #include "reader/record/event.h"
 
 #define SIFT_COMM_SIZE 16
+#define SIFT_LATELY_TRACED 2048
 
 /* A name that a task took by a COMM record, or inherited by a FORK. */
 struct sift_name {
@@ -48,6 +49,7 @@ struct sift_tasks {
 	/* Used only once the recorder turns out to have run in a pid namespace. Tracepoints ignore those. */
 	struct sift_map by_kernel_tid;
 	bool namespaced;
+	struct sift_task *lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
 
 	struct sift_intern texts;
 	uint32_t name_count;
@@ -76,10 +78,9 @@ struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t
 static inline struct sift_task *sift_tasks_get_traced(struct sift_tasks *tasks, int32_t tid,
                                                       struct sift_bytes comm)
 {
-	struct sift_task *task =
-		sift_map_get(tasks->namespaced ? &tasks->by_kernel_tid : &tasks->by_tid, (uint32_t)tid);
+	struct sift_task *task = tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)];
 
-	if (task && !task->dead && comm.len == SIFT_COMM_SIZE &&
+	if (task && task->tid == tid && !task->dead && comm.len == SIFT_COMM_SIZE &&
 	    !memcmp(task->traced_comm, comm.at, SIFT_COMM_SIZE))
 		return task;
 	return sift_tasks_get_traced_slowly(tasks, tid, comm);

@@ -93,8 +93,8 @@ static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const cha
 	return 1;
 }
 
-static __attribute__((noinline)) int take_unusual(struct sift_recording *recording,
-                                                  const struct sift_ticket *ticket, struct sift_error *err)
+static SIFT_APART int take_unusual(struct sift_recording *recording, const struct sift_ticket *ticket,
+                                   struct sift_error *err)
 {
 	struct sift_event *event = &recording->event;
 	const char *fault;
@@ -117,7 +117,7 @@ static __attribute__((noinline)) int take_unusual(struct sift_recording *recordi
 	return fault ? skip_bad_record(recording, fault, err) : 1;
 }
 
-static __attribute__((noinline)) int merge_here(struct sift_recording *recording, struct sift_error *err)
+static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_error *err)
 {
 	return sift_merger_next(&recording->merger, &recording->ticket, err);
 }

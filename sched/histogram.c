@@ -15,7 +15,7 @@ static bool add_to_bucket(struct sift_histogram *histogram, unsigned octave, uns
 }
 
 /* Octave 0 holds the values below BUCKETS, one to a bucket, and so does octave 1 for the next as many. */
-bool sift_histogram_count(struct sift_histogram *histogram)
+SIFT_APART bool sift_histogram_count(struct sift_histogram *histogram)
 {
 	if (!histogram->octaves && !(histogram->octaves = sift_zalloc(OCTAVES, sizeof *histogram->octaves)))
 		return false;

@@ -12,6 +12,8 @@
 #define SIFT_COLD __attribute__((cold, noinline))
 /* For a loop over all events: the stages that it calls are inlined into it, and so share registers. */
 #define SIFT_HOT_LOOP __attribute__((flatten, noinline))
+/* Keeps a rarer path out of such a loop. */
+#define SIFT_APART __attribute__((noinline))
 /* For a function that is worth a copy for each constant argument, such as the byte order. */
 #define SIFT_INLINE inline __attribute__((always_inline))
 #define sift_unlikely(condition) __builtin_expect(!!(condition), 0)

@@ -1,6 +1,6 @@
 #include "reader/base/vec.h"
 
-bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size)
+SIFT_COLD bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size)
 {
 	size_t count = sift_max(wanted, sift_max(4, *cap + *cap / 2));
 	void *items;

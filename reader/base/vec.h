@@ -22,10 +22,11 @@ bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size);
 	(sift_vec_reserve(v, (v)->len + 1) && ((v)->at[(v)->len++] = (__VA_ARGS__), true))
 
 /* Makes the vector at least @count long, by adding zeroed items. */
-#define sift_vec_extend(v, count)                                                                        \
-	((count) <= (v)->len || (sift_vec_reserve(v, count) &&                                           \
-	                         (memset((v)->at + (v)->len, 0, ((count) - (v)->len) * sizeof *(v)->at), \
-	                          (v)->len = (count), true)))
+#define sift_vec_extend(v, count)                                                                     \
+	(!sift_unlikely((count) > (v)->len) ||                                                        \
+	 (sift_vec_reserve(v, count) &&                                                               \
+	  (memset((v)->at + (v)->len, 0, ((count) - (v)->len) * sizeof *(v)->at), (v)->len = (count), \
+	   true)))
 
 /* Declares @item, and points it to each item in turn. */
 #define sift_vec_each(item, v) \

@@ -2,7 +2,7 @@
 
 /* A gap begins after the records that share its start time. */
 #define GAP_RANK (UINT64_C(1) << 63)
-#define PREFETCH_DISTANCE 768
+#define PREFETCH_DISTANCE 2048
 
 struct run {
 	enum {
@@ -50,7 +50,7 @@ static int add_waiting(struct sift_merger *merger, struct run model, uint64_t ti
 	return 0;
 }
 
-static __attribute__((noinline)) void step_to_any(struct run *run, const struct sift_header *header)
+static SIFT_APART void step_to_any(struct run *run, const struct sift_header *header)
 {
 	struct sift_frame frame = { 0 };
 	uint64_t time;
@@ -104,11 +104,14 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 		return -1;
 	merger->delivered += block->mapped ? block->bytes.len : 0;
 	first.end = block->bytes.at + block->bytes.len;
+	for (size_t ahead = 0; ahead < PREFETCH_DISTANCE; ahead += 64)
+		__builtin_prefetch(block->bytes.at + ahead);
 	step_to(&first, block->bytes.at, header, header->swap);
 	for (probe = first; !block->sorted && merger->time_mask && after(&probe) < probe.end;) {
 		uint64_t time = probe.time;
 
-		__builtin_prefetch(probe.at + 4 * PREFETCH_DISTANCE);
+		__builtin_prefetch(probe.at + PREFETCH_DISTANCE);
+		__builtin_prefetch(probe.at + PREFETCH_DISTANCE + 64);
 		step_to(&probe, after(&probe), header, header->swap);
 		if (probe.time >= time)
 			continue;
@@ -232,8 +235,8 @@ enum turn {
 };
 
 /* Does whatever must be done before the next record can be taken from the first active run. */
-static __attribute__((noinline)) enum turn prepare(struct sift_merger *merger, struct sift_ticket *ticket,
-                                                   struct sift_error *err)
+static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_ticket *ticket,
+                                    struct sift_error *err)
 {
 	if (merger->spent)
 		free_run(merger, merger->spent);

@@ -67,7 +67,7 @@ int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struc
 	return 0;
 }
 
-__attribute__((noinline)) int sift_relay_refill(struct sift_relay *relay, struct sift_error *err)
+SIFT_APART int sift_relay_refill(struct sift_relay *relay, struct sift_error *err)
 {
 	while (relay->next == relay->end) {
 		const struct sift_relay_batch *batch = &relay->batches[relay->used % SIFT_RELAY_BATCHES];
