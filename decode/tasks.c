@@ -97,6 +97,14 @@ static bool take_comm(struct sift_tasks *tasks, const struct sift_event *event)
 	                        event->frame.misc & SIFT_MISC_COMM_EXEC);
 }
 
+static bool take_cgroup(struct sift_tasks *tasks, struct sift_cursor body)
+{
+	uint64_t id = sift_take_u64(&body);
+	const char *path = sift_intern_text(&tasks->texts, sift_take_text(&body, body.left));
+
+	return path && sift_map_put(&tasks->cgroups, id, (void *)path);
+}
+
 bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event)
 {
 	struct sift_task *task;
@@ -106,6 +114,8 @@ bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *e
 		return take_fork(tasks, event);
 	case SIFT_RECORD_COMM:
 		return take_comm(tasks, event);
+	case SIFT_RECORD_CGROUP:
+		return take_cgroup(tasks, event->body);
 	case SIFT_RECORD_EXIT:
 		task = sift_tasks_get(tasks, event->lineage.pid, event->lineage.tid);
 		if (task)
@@ -194,6 +204,7 @@ void sift_tasks_free(struct sift_tasks *tasks)
 	sift_vec_free(&tasks->all);
 	sift_map_free(&tasks->by_tid);
 	sift_map_free(&tasks->by_kernel_tid);
+	sift_map_free(&tasks->cgroups);
 	sift_intern_free(&tasks->texts);
 	sift_arena_free(&tasks->arena);
 }

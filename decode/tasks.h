@@ -49,6 +49,7 @@ struct sift_tasks {
 	struct sift_map by_kernel_tid;
 	bool namespaced;
 
+	struct sift_map cgroups; /* their paths, by id */
 	struct sift_intern texts;
 	uint32_t name_count;
 	struct sift_arena arena;
@@ -58,7 +59,7 @@ struct sift_tasks {
 
 bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event);
 
-/* Follows COMM, FORK and EXIT records. */
+/* Follows COMM, FORK, EXIT and CGROUP records. */
 static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_event *event)
 {
 	return event->frame.type == SIFT_RECORD_SAMPLE || sift_tasks_feed_record(tasks, event);
@@ -68,6 +69,12 @@ static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_e
 struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t tid);
 /* The same, but NULL if no such task has been seen. */
 struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid);
+
+/* NULL if the recording does not name it. */
+static inline const char *sift_tasks_cgroup(const struct sift_tasks *tasks, uint64_t id)
+{
+	return sift_map_get(&tasks->cgroups, id);
+}
 
 /* The calls for tracepoints, whose fields give a tid and the bytes of a name. */
 

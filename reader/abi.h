@@ -118,6 +118,12 @@ enum {
 	SIFT_SAMPLE_WEIGHT_STRUCT = 1 << 24,
 };
 
+/* Entries of a call chain from the first up are no addresses: they say whose frames follow. */
+#define SIFT_CONTEXT_FIRST ((uint64_t)-4095)
+#define SIFT_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define SIFT_CONTEXT_USER ((uint64_t)-512)
+#define SIFT_CONTEXT_KERNEL ((uint64_t)-128)
+
 /* attr.read_format */
 enum {
 	SIFT_READ_TIME_ENABLED = 1 << 0,
@@ -136,6 +142,7 @@ enum {
 
 /* The attr's bit field, as a little-endian compiler lays it out. */
 enum {
+	SIFT_ATTR_INHERIT = 1 << 1,
 	SIFT_ATTR_EXCLUDE_USER = 1 << 4,
 	SIFT_ATTR_EXCLUDE_KERNEL = 1 << 5,
 	SIFT_ATTR_EXCLUDE_HV = 1 << 6,

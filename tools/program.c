@@ -53,7 +53,7 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 
 static enum status conclude(struct sift_session *session, int rc)
 {
-	const struct sift_header *header = session->recording ? &session->recording->header : NULL;
+	bool sound = true;
 	enum sift_code code;
 
 	if (!rc)
@@ -63,17 +63,18 @@ static enum status conclude(struct sift_session *session, int rc)
 	code = rc ? session->err.code : SIFT_OK;
 	if (code == SIFT_CLOSED)
 		return STATUS_RESULT;
-	if (header && code != SIFT_USAGE)
-		sift_warn_of_health(&session->console, header);
+	sift_vec_each(recording, &session->recordings) {
+		if (code != SIFT_USAGE)
+			sift_warn_of_health(&session->console, &(*recording)->header);
+		sound &= sift_health_is_sound(&(*recording)->health);
+	}
 	if (code) {
 		sift_console_error(&session->console, session->err.text);
 		return code == SIFT_USAGE ? STATUS_USAGE : STATUS_FAILURE;
 	}
-	if (!header)
-		return STATUS_RESULT;
-	sift_warn_of_window(&session->console, header, &session->filter);
-	return sift_arg(&session->args, "strict") && !sift_health_is_sound(header->health) ? STATUS_UNSOUND
-	                                                                                   : STATUS_RESULT;
+	if (session->recording)
+		sift_warn_of_window(&session->console, &session->recording->header, &session->filter);
+	return sound || !sift_arg(&session->args, "strict") ? STATUS_RESULT : STATUS_UNSOUND;
 }
 
 int sift_main(int argc, char **argv, const struct sift_io *io)

@@ -114,10 +114,10 @@ static void flush_results(void *context)
 	sift_writer_flush(sift_session_text(session));
 }
 
-int sift_session_open(struct sift_session *session, bool file_order)
+int sift_session_open(struct sift_session *session, const char *path, bool file_order)
 {
 	struct sift_open_options options = {
-		.path = input_path(session),
+		.path = path ? path : input_path(session),
 		.stdin_fd = session->io->in,
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
@@ -128,9 +128,12 @@ int sift_session_open(struct sift_session *session, bool file_order)
 	if (refuse_to_replace(session, options.path) < 0 ||
 	    refuse_to_replace(session, options.tracing_data) < 0)
 		return -1;
+	if (!sift_vec_reserve(&session->recordings, session->recordings.len + 1))
+		return sift_no_memory(&session->err);
 	session->recording = sift_recording_open(&options, &session->err);
 	if (!session->recording)
 		return -1;
+	session->recordings.at[session->recordings.len++] = session->recording;
 	sift_vec_each(part, &session->recording->input.parts)
 		if (part->file && refuse_to_replace(session, part->path) < 0)
 			return -1;
@@ -174,6 +177,8 @@ void sift_session_free(struct sift_session *session)
 	if (session->io->unfinished)
 		*session->io->unfinished = NULL;
 	sift_filter_free(&session->filter);
-	sift_recording_close(session->recording);
+	sift_vec_each(recording, &session->recordings)
+		sift_recording_close(*recording);
+	sift_vec_free(&session->recordings);
 	sift_args_free(&session->args);
 }

@@ -15,7 +15,8 @@ struct sift_session {
 	struct sift_error err;
 	struct sift_console console;
 
-	struct sift_recording *recording;
+	SIFT_VEC(struct sift_recording *) recordings;
+	struct sift_recording *recording; /* the last that was opened */
 	struct sift_filter filter;
 	struct sift_window_request window;
 	uint64_t jobs;
@@ -32,8 +33,9 @@ struct sift_session {
 
 /* Acts on the options that commands share. */
 int sift_session_start(struct sift_session *session);
-/* Opens the recording that -i names, and makes the filter ready for it. */
-int sift_session_open(struct sift_session *session, bool file_order);
+/* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
+ */
+int sift_session_open(struct sift_session *session, const char *path, bool file_order);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
 /* The writer for text of the command's own, after any table so far. */

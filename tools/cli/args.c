@@ -178,6 +178,18 @@ const char *sift_arg(const struct sift_args *args, const char *name)
 	return NULL;
 }
 
+bool sift_arg_switch(const struct sift_args *args, const char *name, bool otherwise)
+{
+	for (size_t i = args->given.len; i--;) {
+		struct sift_text given = sift_text_of(args->given.at[i].option->name);
+		bool denied = sift_text_skip(&given, "no-");
+
+		if (sift_text_is(given, name))
+			return !denied;
+	}
+	return otherwise;
+}
+
 bool sift_arg_next_item(struct sift_arg_items *items, struct sift_text *item)
 {
 	if (!items->rest.len) {

@@ -23,6 +23,9 @@ void sift_args_free(struct sift_args *args);
 /* The value that the option was last given; NULL if it never was. */
 const char *sift_arg(const struct sift_args *args, const char *name);
 
+/* Whichever of --NAME and --no-NAME came last, or @otherwise. */
+bool sift_arg_switch(const struct sift_args *args, const char *name, bool otherwise);
+
 /* Steps through the comma-separated items of every use of an option. Starts as { args, name }. */
 struct sift_arg_items {
 	const struct sift_args *args;

@@ -1,12 +1,17 @@
 #include "tools/cli/command.h"
 
-extern const struct sift_command sift_info_command, sift_evlist_command, sift_dump_command,
-	sift_sched_latency_command, sift_export_command;
+/* In the order of the help. */
+#define EACH_COMMAND(X)  \
+	X(info)          \
+	X(evlist)        \
+	X(dump)          \
+	X(sched_latency) \
+	X(export)
 
-const struct sift_command *const sift_commands[] = {
-	&sift_info_command,          &sift_evlist_command, &sift_dump_command,
-	&sift_sched_latency_command, &sift_export_command, NULL,
-};
+#define DECLARE(name) extern const struct sift_command sift_##name##_command;
+#define LIST(name) &sift_##name##_command,
+EACH_COMMAND(DECLARE)
+const struct sift_command *const sift_commands[] = { EACH_COMMAND(LIST) NULL };
 
 const struct sift_option sift_input_options[] = {
 	{ "input", 'i', "FILE",

@@ -35,7 +35,7 @@ static int run(struct sift_session *session)
 	struct dump dump = { .session = session };
 	int rc = 0;
 
-	if (sift_session_open(session, !sift_arg(&session->args, "sorted")) < 0 ||
+	if (sift_session_open(session, NULL, !sift_arg(&session->args, "sorted")) < 0 ||
 	    !(dump.sink = sift_session_table(session, &sift_records_table)))
 		return -1;
 	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)

@@ -29,7 +29,7 @@ static int run(struct sift_session *session)
 {
 	struct sift_sink *sink;
 
-	if (sift_session_open(session, true) < 0)
+	if (sift_session_open(session, NULL, true) < 0)
 		return -1;
 	if (sift_session_wants_prose(session))
 		return list_as_text(session);

@@ -54,7 +54,7 @@ static int run(struct sift_session *session)
 	if (!*session->file.temp)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "export needs a regular file to write: -o FILE.db");
-	if (sift_session_open(session, false) < 0)
+	if (sift_session_open(session, NULL, false) < 0)
 		return -1;
 	rc = sift_schema_build(&schema, &session->recording->header, &session->err) < 0
 	             ? -1

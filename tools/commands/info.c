@@ -169,7 +169,7 @@ static int run(struct sift_session *session)
 {
 	struct sift_tally tally = { 0 };
 	struct sift_tree tree = { 0 };
-	int rc = sift_session_open(session, false);
+	int rc = sift_session_open(session, NULL, false);
 
 	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)
 		rc = sift_tally_feed(&tally, &session->recording->event, &session->err);

@@ -120,7 +120,7 @@ static int run(struct sift_session *session)
 	struct analysis analysis = { .latency.filter = &session->filter };
 	int rc = -1;
 
-	if (parse_order(session, &order) < 0 || sift_session_open(session, false) < 0 ||
+	if (parse_order(session, &order) < 0 || sift_session_open(session, NULL, false) < 0 ||
 	    sift_sched_require(&session->recording->header, err) < 0)
 		return -1;
 	analysis.sched =

@@ -1,0 +1,38 @@
+#include "decode/profile/paths.h"
+
+static SIFT_COLD const struct sift_path *add_path(struct sift_paths *paths, uint64_t key,
+                                                  const struct sift_path *caller,
+                                                  const struct sift_stack_frame *frame)
+{
+	struct sift_path *path = sift_arena_new(&paths->arena, *path);
+
+	if (!path)
+		return NULL;
+	*path = (struct sift_path){ caller,    frame->symbol,  frame->location,
+		                    frame->ip, paths->all.len, caller ? caller->depth + 1 : 1 };
+	return sift_vec_push(&paths->all, path) && sift_map_put(&paths->by_key, key, path) ? path : NULL;
+}
+
+const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct sift_stack *stack)
+{
+	const struct sift_path *path = NULL;
+
+	for (size_t i = stack->frames.len; i--;) {
+		const struct sift_stack_frame *frame = &stack->frames.at[i];
+		uint32_t function = frame->symbol ? 2 * frame->symbol->index : 2 * frame->location->index + 1;
+		uint64_t key = (uint64_t)(path ? path->index + 1 : 0) << 32 | function;
+		const struct sift_path *known = sift_map_get(&paths->by_key, key);
+
+		path = known ? known : add_path(paths, key, path, frame);
+		if (!path)
+			break;
+	}
+	return path;
+}
+
+void sift_paths_free(struct sift_paths *paths)
+{
+	sift_vec_free(&paths->all);
+	sift_map_free(&paths->by_key);
+	sift_arena_free(&paths->arena);
+}

@@ -1,0 +1,149 @@
+#include "decode/sampler.h"
+
+static void fill_hit(struct sift_hit *hit, const struct sift_event *event)
+{
+	hit->event = event;
+	hit->attr = event->attr;
+	hit->time = event->time;
+	hit->ip = sift_sample_ip(event);
+	hit->addr = sift_sample_addr(event);
+	hit->period = sift_sample_period(event);
+	hit->cgroup = event->sample.cgroup;
+	hit->pid = event->pid;
+	hit->tid = event->tid;
+	hit->cpu = event->cpu;
+	hit->cpumode = event->frame.misc & SIFT_MISC_CPUMODE;
+	hit->callchain = event->sample.callchain;
+	hit->branches = event->sample.branches;
+}
+
+/* Counters whose ids were not recorded cannot be told apart, so the sample then counts as any other. */
+static uint32_t counters_in(const struct sift_event *event)
+{
+	return event->sample.counters.id_at ? event->sample.counters.count : 0;
+}
+
+/* The values are cumulative, and inherited counters keep one for each thread. Returns 1, 0 for no hit, or -1.
+ */
+static int take_counter(struct sift_sampler *sampler, struct sift_counter counter, struct sift_error *err)
+{
+	const struct sift_event_id *id = sift_map_get(&sampler->recording->header.ids, counter.id);
+	struct sift_hit *hit = &sampler->hit;
+	uint64_t key, *last;
+
+	if (!id)
+		return 0;
+	key = id->attr->flags & SIFT_ATTR_INHERIT
+	              ? sift_hash_mix(sift_hash_mix(0, counter.id), hit->task->index)
+	              : counter.id;
+	last = sift_map_get(&sampler->last_values, key);
+	if (!last && (!(last = sift_arena_new(&sampler->arena, *last)) ||
+	              !sift_map_put(&sampler->last_values, key, last)))
+		return sift_no_memory(err);
+	hit->attr = id->attr;
+	hit->period = counter.value - (counter.value >= *last ? *last : 0);
+	*last = counter.value;
+	return hit->period > 0;
+}
+
+/* Makes the next hit of sampler->sample. Returns 1, 0 if that one is dropped, or -1. */
+static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
+{
+	const struct sift_event *event = sampler->sample;
+	struct sift_hit *hit = &sampler->hit;
+	uint32_t counter = sampler->next_counter++;
+	int rc = 1;
+
+	hit->number += !!counter;
+	if (sampler->next_counter >= counters_in(event))
+		sampler->sample = NULL;
+	if (counters_in(event))
+		rc = take_counter(sampler, sift_counter_at(&event->sample.counters, counter), err);
+	if (rc <= 0)
+		return rc;
+	if (!sift_filter_moment(sampler->filter, hit->time, hit->cpu) ||
+	    !sift_filter_task(sampler->filter, hit->task))
+		return 0;
+	if (!sampler->resolver)
+		return 1;
+	hit->location = sift_resolver_locate(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
+	                                     hit->time);
+	if (!hit->location)
+		return sift_no_memory(err);
+	sift_resolver_count_sample(sampler->resolver, hit->location);
+	return 1;
+}
+
+static bool begin_sample(struct sift_sampler *sampler, const struct sift_event *event, uint64_t number)
+{
+	struct sift_hit *hit = &sampler->hit;
+
+	fill_hit(hit, event);
+	hit->number = number;
+	hit->task = sift_tasks_get(&sampler->tasks, hit->pid, hit->tid);
+	sampler->sample = event;
+	sampler->next_counter = 0;
+	return hit->task;
+}
+
+static bool take_sample(struct sift_sampler *sampler, const struct sift_event *event)
+{
+	uint64_t number = sampler->hits + 1;
+
+	sampler->hits += sift_max(counters_in(event), 1);
+	if (!begin_sample(sampler, event, number))
+		return false;
+	if (!sift_sample_is_deferred(event))
+		return true;
+	sampler->sample = NULL;
+	return sift_deferrals_hold(&sampler->deferrals, &sampler->recording->header, event, sampler->hit.task,
+	                           number);
+}
+
+static int take_event(struct sift_sampler *sampler, const struct sift_event *event, struct sift_error *err)
+{
+	const struct sift_task *task;
+
+	if (event->frame.type == SIFT_RECORD_SAMPLE)
+		return take_sample(sampler, event) ? 0 : sift_no_memory(err);
+	if (!sift_tasks_feed(&sampler->tasks, event))
+		return sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_CALLCHAIN_DEFERRED &&
+	    (task = sift_tasks_find(&sampler->tasks, event->tid)) &&
+	    !sift_deferrals_complete(&sampler->deferrals, event, task))
+		return sift_no_memory(err);
+	return sampler->resolver ? sift_resolver_feed(sampler->resolver, &sampler->tasks, event, err) : 0;
+}
+
+int sift_sampler_next(struct sift_sampler *sampler, struct sift_error *err)
+{
+	struct sift_deferrals *deferrals = &sampler->deferrals;
+	int rc = 0;
+
+	while (!rc) {
+		if (sampler->sample) {
+			rc = next_of_sample(sampler, err);
+		} else if (deferrals->released.first) {
+			const struct sift_deferred *held = sift_deferrals_take(deferrals);
+
+			rc = begin_sample(sampler, &held->event, held->number) ? 0 : sift_no_memory(err);
+		} else if ((rc = sift_recording_next(sampler->recording, err)) > 0) {
+			rc = take_event(sampler, &sampler->recording->event, err);
+			if (!rc && sampler->wants_events)
+				return SIFT_SAMPLED_EVENT;
+		} else if (!rc) {
+			sift_deferrals_give_up(deferrals);
+			if (!deferrals->released.first)
+				break;
+		}
+	}
+	return rc;
+}
+
+void sift_sampler_free(struct sift_sampler *sampler)
+{
+	sift_deferrals_free(&sampler->deferrals);
+	sift_tasks_free(&sampler->tasks);
+	sift_map_free(&sampler->last_values);
+	sift_arena_free(&sampler->arena);
+}

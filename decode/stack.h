@@ -1,0 +1,36 @@
+/* The stack of a hit, from whatever was recorded of it. */
+#pragma once
+
+#include "decode/sampler.h"
+
+struct sift_stack_frame {
+	uint64_t ip;
+	const struct sift_location *location;
+	const struct sift_symbol
+		*symbol; /* the location's, or that of a function inlined there; NULL if unknown */
+	const struct sift_source *source; /* NULL unless inlines are wanted */
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_stack {
+	struct sift_resolver *resolver;
+	uint32_t max_depth; /* not counting inlined frames */
+	bool inlines;
+
+	SIFT_VEC(struct sift_stack_frame) frames; /* innermost first */
+	bool cut_short; /* there were more callers than could be found or were wanted */
+};
+
+#define SIFT_DEFAULT_MAX_DEPTH 127
+
+/* Whether the hit's event records any kind of stack. */
+static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
+{
+	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN;
+}
+
+/* Replaces the frames with those of @hit; with none, if it has no stack. Returns 0 or -1. */
+int sift_stack_read(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err);
+/* The same, but a hit with no stack gets its ip as one. */
+int sift_stack_read_or_ip(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err);
+void sift_stack_free(struct sift_stack *stack);

@@ -1,0 +1,76 @@
+/*
+ * What is at an address: the address spaces of a recording through time, and the symbols of the binaries in
+ * them. Binaries are loaded on first use. All that it returns lives as long as it does. One that cannot be
+ * found or read is no error, and costs only its own symbols; calls give NULL or -1 only when out of memory.
+ */
+#pragma once
+
+#include "decode/tasks.h"
+
+/* Strings must outlive the resolver. */
+struct sift_symbol_options {
+	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
+	const char *const *paths;               /* files and folders to match by build id */
+	size_t path_count;
+	const char *recording_folder; /* if the recording is one */
+	bool mangled;                 /* leave C++ and Rust names as they are */
+};
+
+/* A binary, the kernel, a module, or a process's JIT code. */
+struct sift_dso {
+	uint32_t index;         /* dense, from 0 */
+	const char *name;       /* as `perf script` shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]" */
+	const char *short_name; /* as `perf report` does: "libc.so.6" */
+	struct sift_bytes build_id;
+	bool is_kernel;
+};
+
+struct sift_symbol {
+	const struct sift_dso *dso;
+	const char *name;
+	uint64_t start, end; /* in the terms of a location's offset */
+	uint32_t index;      /* dense, from 0, among the symbols that have been returned */
+	uint8_t binding;     /* as in ELF */
+	bool inlined;        /* it stands for a function that was inlined into others in its binary */
+};
+
+/* A place in a binary. There is one for each, however many processes map it, so pointers can be compared. */
+struct sift_location {
+	const struct sift_dso *dso;       /* NULL if nothing is mapped at the address */
+	const struct sift_symbol *symbol; /* NULL if unknown */
+	uint64_t offset; /* the address as perf reports it within the binary; or else as it is */
+	uint32_t index;  /* dense, from 0 */
+};
+
+/* The line of source that a location belongs to, in one of the functions that were inlined there. */
+struct sift_source {
+	const struct sift_symbol *symbol; /* in the last of the list, the location's own */
+	const char *path;                 /* NULL if unknown */
+	uint32_t line;
+	const struct sift_source *caller; /* where this one was inlined; NULL if it was not */
+};
+
+struct sift_resolver;
+
+/* @header must outlive it. Fails if a file that the options name cannot be used. */
+struct sift_resolver *sift_resolver_create(const struct sift_header *header,
+                                           const struct sift_symbol_options *options, struct sift_error *err);
+/* NULL is fine. */
+void sift_resolver_free(struct sift_resolver *resolver);
+
+/* Follows mappings, forks, execs and kernel symbols. Give it every event but samples, after @tasks has had
+ * it. */
+int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                       const struct sift_event *event, struct sift_error *err);
+
+/* What is at @address in the kernel or in @task's process, given the events so far. JIT code goes by @time
+ * too. */
+const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
+                                                 bool in_kernel, uint64_t address, uint64_t time);
+
+/* The innermost function first. There is always at least one. */
+const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
+                                               const struct sift_location *location);
+
+/* Counts a sample, so that the binaries without symbols can be listed with their shares. */
+void sift_resolver_count_sample(struct sift_resolver *resolver, const struct sift_location *location);

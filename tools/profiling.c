@@ -1,0 +1,69 @@
+#include "tools/profiling.h"
+
+#define MOST_DEPTH 65535
+
+const struct sift_option sift_symbol_options[] = {
+	{ "symbol-path", 0, "PATH", "a file or folder with binaries, matched by build id; may be repeated" },
+	{ "symfs", 0, "FOLDER", "look for the recorded paths under this root" },
+	{ "kallsyms", 0, "FILE", "a copy of the recorded machine's /proc/kallsyms" },
+	{ "vmlinux", 'k', "FILE", "the recorded kernel, with its symbols" },
+	{ "no-demangle", 0, NULL, "leave C++ and Rust names as they are" },
+	{ 0 },
+};
+
+const struct sift_option sift_stack_options[] = {
+	{ "max-stack", 0, "N", "use at most N frames of each stack (default 127)" },
+	{ "inline", 0, NULL, "show inlined functions as frames" },
+	{ "no-inline", 0, NULL, "do not" },
+	{ 0 },
+};
+
+static int create_resolver(struct sift_profiling *profiling, struct sift_session *session)
+{
+	const struct sift_args *args = &session->args;
+
+	sift_vec_each(arg, &args->given)
+		if (!strcmp(arg->option->name, "symbol-path") &&
+		    !sift_vec_push(&profiling->symbol_paths, arg->value))
+			return sift_no_memory(&session->err);
+	profiling->sampler.resolver =
+		sift_resolver_create(&session->recording->header,
+	                             &(struct sift_symbol_options){
+					     .symfs = sift_arg(args, "symfs"),
+					     .kallsyms = sift_arg(args, "kallsyms"),
+					     .vmlinux = sift_arg(args, "vmlinux"),
+					     .paths = profiling->symbol_paths.at,
+					     .path_count = profiling->symbol_paths.len,
+					     .recording_folder = session->recording->input.folder,
+					     .mangled = sift_arg(args, "no-demangle"),
+				     },
+	                             &session->err);
+	return profiling->sampler.resolver ? 0 : -1;
+}
+
+int sift_profiling_open(struct sift_profiling *profiling, struct sift_session *session, const char *path)
+{
+	uint64_t max_depth = SIFT_DEFAULT_MAX_DEPTH;
+
+	if (sift_arg_number(&session->args, "max-stack", 1, MOST_DEPTH, &max_depth, &session->err) < 0 ||
+	    sift_session_open(session, path, false) < 0 || create_resolver(profiling, session) < 0)
+		return -1;
+	profiling->sampler.recording = session->recording;
+	profiling->sampler.filter = &session->filter;
+	profiling->stack = (struct sift_stack){
+		.resolver = profiling->sampler.resolver,
+		.max_depth = max_depth,
+		.inlines = sift_arg_switch(&session->args, "inline", true),
+	};
+	return 0;
+}
+
+int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc)
+{
+	(void)session;
+	sift_stack_free(&profiling->stack);
+	sift_sampler_free(&profiling->sampler);
+	sift_resolver_free(profiling->sampler.resolver);
+	sift_vec_free(&profiling->symbol_paths);
+	return rc;
+}
