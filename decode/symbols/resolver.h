@@ -74,3 +74,26 @@ const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
 
 /* Counts a sample, so that the binaries without symbols can be listed with their shares. */
 void sift_resolver_count_sample(struct sift_resolver *resolver, const struct sift_location *location);
+
+/* The location @distance bytes from another in the same binary, and in the same version of JIT code. */
+const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
+                                               const struct sift_location *location, int64_t distance);
+
+/* The bytes from @location to the end of its segment or its JIT function; none if they are not at hand. */
+struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location);
+
+/* A location in the terms of its binary's ELF files, which have passed the check of the build id. */
+struct sift_elf_view {
+	struct Elf *elf;       /* the file with the code and .eh_frame; NULL if there is none */
+	struct Elf *debug_elf; /* the one with DWARF, perhaps the same; NULL if there is none */
+	uint64_t address;      /* virtual, as in both files */
+};
+
+/* All zeros if the location is in no segment of a file that was found. */
+struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location);
+
+/* The DWARF of the location's binary, or NULL. The first call may have to decompress it, which is slow. */
+struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct sift_location *location);
+
+/* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
+bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);

@@ -1,0 +1,85 @@
+/* What the resolver knows of each binary, and the catalog that names them as perf does. */
+#pragma once
+
+#include "decode/symbols/image.h"
+#include "decode/symbols/resolver.h"
+#include "decode/symbols/symtab.h"
+
+#define SIFT_KERNEL_NAME "[kernel.kallsyms]"
+
+enum sift_binary_kind {
+	SIFT_BINARY_FILE,
+	SIFT_BINARY_VDSO,
+	SIFT_BINARY_MEMORY, /* anonymous, with no code */
+	SIFT_BINARY_JIT,    /* all the anonymous code of one process */
+	SIFT_BINARY_KERNEL,
+	SIFT_BINARY_MODULE,
+	SIFT_BINARY_KSYMBOL, /* one function that the kernel made, such as a BPF program */
+};
+
+/* The files of one binary, of which several may be the same. Any may be NULL. */
+struct sift_files {
+	struct sift_image *code, *symbols, *debug;
+	bool symbols_are_partial; /* they are MiniDebugInfo, which leaves out what .dynsym has */
+	bool mismatched;          /* a file was passed over, for its build id or its machine */
+	bool unchecked;           /* they were chosen by name, for want of a build id */
+};
+
+struct sift_binary {
+	struct sift_dso dso;
+	enum sift_binary_kind kind;
+	const char *path; /* as recorded */
+	uint64_t base;    /* where a module or ksymbol starts; or the offset at which code was first mapped */
+	uint64_t size;    /* of a ksymbol */
+	bool has_base, loaded;
+	bool wants_files; /* it is part of the kernel, and kallsyms does not cover it */
+
+	struct sift_files files;
+	struct sift_symtab table;
+	uint64_t shift;    /* in the kernel and modules: added to a mapping's offset to give a location's */
+	uint64_t elf_bias; /* there too: added to a location's offset to give an ELF address */
+	struct sift_jit *jit;
+	struct sift_lines *lines;
+
+	struct sift_map spots; /* by offset */
+	uint64_t samples, unnamed_samples;
+};
+
+/* All zeros is empty. */
+struct sift_catalog {
+	SIFT_VEC(struct sift_binary *) binaries;
+	struct sift_intern keys;
+	struct sift_map by_key;
+	struct sift_map listed;  /* the build ids that the recording lists, by the key of their path */
+	const char *kernel_path; /* under which it lists the kernel's; or NULL */
+	struct sift_arena arena;
+};
+
+/* These give NULL or false when out of memory. */
+
+/* The one binary of this kind, path, build id (which may be empty) and, unless it is a user's, base. */
+struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
+                                     struct sift_text path, struct sift_bytes build_id, uint64_t base);
+/* Takes note of an entry of the recording's list of build ids, as sift_build_id_describe() gives it. */
+bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry);
+/* Gives @binary the build id that is listed for it, unless it has one. In a pipe, that follows its MMAP. */
+bool sift_catalog_identify(struct sift_catalog *catalog, struct sift_binary *binary);
+void sift_catalog_free(struct sift_catalog *catalog);
+
+static inline struct sift_binary *sift_binary_of(const struct sift_dso *dso)
+{
+	return (struct sift_binary *)dso;
+}
+
+static inline const char *sift_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* The file whose segments say how the binary is laid out; or NULL. */
+static inline struct sift_image *sift_files_layout(const struct sift_files *files)
+{
+	return files->code ? files->code : files->symbols ? files->symbols : files->debug;
+}

@@ -1,0 +1,172 @@
+#include "decode/symbols/contents.h"
+
+#include <fcntl.h>
+#include <lzma.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "reader/base/file.h"
+#include "reader/base/vec.h"
+
+/* The most to read or unpack, so that an endless input or a small bomb cannot take all memory. */
+#define MOST_BYTES (1024 * SIFT_MIB)
+#define STEP (64 * SIFT_KIB)
+
+typedef SIFT_VEC(uint8_t) buffer;
+
+int sift_contents_map(struct sift_contents *contents, const char *path)
+{
+	void *at = MAP_FAILED;
+	struct stat status;
+	int fd;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+		return 0;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return 0;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+		at = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	close(fd);
+	if (at == MAP_FAILED)
+		return 0;
+	*contents = (struct sift_contents){ at, status.st_size, true };
+	return 1;
+}
+
+/* Replaces @contents with @bytes if @rc is 1, and with nothing otherwise. */
+static int adopt(struct sift_contents *contents, buffer *bytes, int rc)
+{
+	sift_contents_free(contents);
+	if (rc > 0)
+		*contents = (struct sift_contents){ bytes->at, bytes->len, false };
+	else
+		sift_vec_free(bytes);
+	return rc;
+}
+
+static int read_all(int fd, buffer *out)
+{
+	while (out->len < MOST_BYTES) {
+		ssize_t got;
+
+		if (!sift_vec_reserve(out, out->len + STEP))
+			return -1;
+		got = sift_read_some(fd, out->at + out->len, out->cap - out->len);
+		if (got <= 0)
+			return !got;
+		out->len += got;
+	}
+	return 0;
+}
+
+int sift_contents_read(struct sift_contents *contents, const char *path)
+{
+	buffer bytes = { 0 };
+	int fd, rc;
+
+	if (sift_contents_map(contents, path))
+		return 1;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return 0;
+	rc = read_all(fd, &bytes);
+	close(fd);
+	return adopt(contents, &bytes, rc);
+}
+
+int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes)
+{
+	uint8_t *at;
+
+	if (!bytes.len)
+		return 0;
+	at = sift_alloc(bytes.len, 1);
+	if (!at)
+		return -1;
+	*contents = (struct sift_contents){ memcpy(at, bytes.at, bytes.len), bytes.len, false };
+	return 1;
+}
+
+static int unpack_zstd(ZSTD_DCtx *context, ZSTD_inBuffer in, buffer *out)
+{
+	/* With room for a whole frame, zstd needs no window of its own. */
+	uint64_t whole = ZSTD_getFrameContentSize(in.src, in.size);
+
+	if (!context || (whole < MOST_BYTES && !sift_vec_reserve(out, whole)))
+		return -1;
+	while (out->len < MOST_BYTES) {
+		ZSTD_outBuffer room;
+		size_t pending;
+
+		if (!sift_vec_reserve(out, out->len + STEP))
+			return -1;
+		room = (ZSTD_outBuffer){ out->at, out->cap, out->len };
+		pending = ZSTD_decompressStream(context, &room, &in);
+		out->len = room.pos;
+		if (ZSTD_isError(pending))
+			return 0;
+		if (in.pos == in.size && (!pending || room.pos < room.size))
+			return !pending;
+	}
+	return 0;
+}
+
+static int unpack_xz(lzma_stream *stream, buffer *out)
+{
+	lzma_ret state = lzma_stream_decoder(stream, MOST_BYTES, 0);
+
+	while (state == LZMA_OK && out->len < MOST_BYTES) {
+		if (!sift_vec_reserve(out, out->len + STEP))
+			return -1;
+		stream->next_out = out->at + out->len;
+		stream->avail_out = out->cap - out->len;
+		state = lzma_code(stream, LZMA_FINISH);
+		out->len = stream->total_out;
+	}
+	return state == LZMA_MEM_ERROR ? -1 : state == LZMA_STREAM_END;
+}
+
+static bool starts_with(const struct sift_contents *contents, const char *magic)
+{
+	return contents->len >= strlen(magic) && !memcmp(contents->at, magic, strlen(magic));
+}
+
+int sift_contents_unpack(struct sift_contents *contents)
+{
+	buffer bytes = { 0 };
+	int rc;
+
+	if (starts_with(contents, "\x28\xb5\x2f\xfd")) {
+		ZSTD_DCtx *context = ZSTD_createDCtx();
+
+		rc = unpack_zstd(context, (ZSTD_inBuffer){ contents->at, contents->len, 0 }, &bytes);
+		ZSTD_freeDCtx(context);
+	} else if (starts_with(contents, "\3757zXZ")) {
+		lzma_stream stream = { .next_in = contents->at, .avail_in = contents->len };
+
+		rc = unpack_xz(&stream, &bytes);
+		lzma_end(&stream);
+	} else {
+		return 1;
+	}
+	return adopt(contents, &bytes, rc);
+}
+
+void sift_contents_free(struct sift_contents *contents)
+{
+	if (contents->mapped)
+		munmap(contents->at, contents->len);
+	else
+		sift_free(contents->at);
+	*contents = (struct sift_contents){ 0 };
+}
+
+struct sift_text sift_contents_lines(const struct sift_contents *contents)
+{
+	const uint8_t *last = contents->len ? memrchr(contents->at, '\n', contents->len) : NULL;
+
+	return (struct sift_text){ (const char *)contents->at, last ? last + 1 - contents->at : 0 };
+}

@@ -1,0 +1,28 @@
+/* The whole of a file in memory. All zeros is empty. The calls return 1, 0 if there is none, or -1 when out
+ * of memory. */
+#pragma once
+
+#include "reader/base/util.h"
+
+struct sift_contents {
+	uint8_t *at; /* a private copy, since libelf writes to it */
+	size_t len;
+	bool mapped;
+};
+
+/* Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. */
+int sift_contents_map(struct sift_contents *contents, const char *path);
+/* Reads any file to its end. For the paths that the user gave, and for those in /proc and /sys. */
+int sift_contents_read(struct sift_contents *contents, const char *path);
+int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes);
+/* Undoes zstd or xz, if either was applied. Damaged contents become empty. */
+int sift_contents_unpack(struct sift_contents *contents);
+void sift_contents_free(struct sift_contents *contents);
+
+static inline struct sift_bytes sift_contents_bytes(const struct sift_contents *contents)
+{
+	return (struct sift_bytes){ contents->at, contents->len };
+}
+
+/* The part up to the last line feed. A line without one may have been cut, and would give a wrong name. */
+struct sift_text sift_contents_lines(const struct sift_contents *contents);

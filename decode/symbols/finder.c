@@ -1,0 +1,359 @@
+#include "decode/symbols/finder.h"
+
+#include <link.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* One search. Running out of memory sticks. */
+struct search {
+	struct sift_finder *finder;
+	struct sift_files *files;
+	struct sift_bytes build_id; /* the recording's, or else that of the first file found */
+	const char *root;           /* --symfs, or "" */
+	bool failed;
+};
+
+/* A build id as the caches spell it: "ab/cdef...". */
+struct id_path {
+	char text[2 * SIFT_BUILD_ID_SIZE + 2];
+};
+
+static struct id_path id_path(struct sift_bytes id)
+{
+	struct id_path path = { "" };
+
+	for (size_t i = 0, at = 0; i < sift_min(id.len, SIFT_BUILD_ID_SIZE); i++)
+		at += snprintf(path.text + at, sizeof path.text - at, i ? "%02x" : "%02x/", id.at[i]);
+	return path;
+}
+
+/* The path of @file in the entry of perf's cache for @id. As in perf, --symfs moves the cache too. */
+static bool cache_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
+                       char path[static PATH_MAX])
+{
+	const char *cache = finder->options.symfs ? NULL : getenv("PERF_BUILDID_DIR");
+	const char *home = finder->options.symfs ? finder->options.symfs : getenv("HOME");
+
+	return id.len && (cache || home) &&
+	       snprintf(path, PATH_MAX, "%s%s/.build-id/%s%s", cache ? cache : home, cache ? "" : "/.debug",
+	                id_path(id).text, file) < PATH_MAX;
+}
+
+static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
+{
+	struct search search = { finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
+		                 false };
+
+	if (!finder->shelf_filled)
+		search.failed =
+			!sift_shelf_fill(&finder->shelf, finder->options.paths, finder->options.path_count);
+	finder->shelf_filled = true;
+	return search;
+}
+
+static bool is_over(const struct search *search)
+{
+	return search->failed || (search->files->code && search->files->symbols && search->files->debug);
+}
+
+static struct sift_image *keep(struct search *search, struct sift_image *image)
+{
+	struct sift_image *kept = sift_arena_new(&search->finder->arena, *kept);
+
+	if (!kept || !sift_vec_push(&search->finder->images, kept)) {
+		search->failed = true;
+		return NULL;
+	}
+	*kept = *image;
+	*image = (struct sift_image){ 0 };
+	return kept;
+}
+
+static bool is_match(const struct search *search, const struct sift_image *image)
+{
+	if (search->build_id.len)
+		return sift_build_id_equal(search->build_id, image->build_id);
+	return sift_image_suits(image, sift_header_text(search->finder->header, SIFT_FEATURE_ARCH));
+}
+
+/* Takes from @image, for which opening gave @rc, what the search still lacks. */
+static void consider(struct search *search, struct sift_image *image, int rc)
+{
+	struct sift_files *files = search->files;
+	bool code, symbols, debug;
+	struct sift_image *kept;
+
+	search->failed |= rc < 0;
+	if (rc <= 0)
+		return;
+	if (!is_match(search, image)) {
+		files->mismatched = true;
+		return;
+	}
+	code = !files->code && sift_image_section(image, ".text").header.sh_type != SHT_NOBITS &&
+	       (sift_image_has(image, ".text") || (!image->header.e_shnum && image->segments.len));
+	symbols = !files->symbols && sift_image_has(image, ".symtab");
+	debug = !files->debug &&
+	        (sift_image_has(image, ".debug_info") || sift_image_has(image, ".zdebug_info") ||
+	         sift_image_has(image, ".debug_frame") || sift_image_has(image, ".debug_str"));
+	if (!(code || symbols || debug) || !(kept = keep(search, image)))
+		return;
+	files->code = code ? kept : files->code;
+	files->symbols = symbols ? kept : files->symbols;
+	files->debug = debug ? kept : files->debug;
+	files->unchecked |= !search->build_id.len;
+	if (kept->build_id.len)
+		search->build_id = kept->build_id;
+}
+
+SIFT_PRINTF(2) static void try_path(struct search *search, const char *format, ...)
+{
+	struct sift_image image = { 0 };
+	char path[PATH_MAX];
+	va_list args;
+	int len;
+
+	va_start(args, format);
+	len = vsnprintf(path, sizeof path, format, args);
+	va_end(args);
+	if (len < PATH_MAX && !is_over(search))
+		consider(search, &image, sift_image_open(&image, path));
+	sift_image_close(&image);
+}
+
+static void try_remote(struct search *search, enum sift_remote_file which)
+{
+	char path[PATH_MAX];
+
+	if (!search->failed && sift_remote_fetch(&search->finder->remote, which, search->build_id, path))
+		try_path(search, "%s", path);
+}
+
+static void try_name(struct search *search, const char *name)
+{
+	for (const struct sift_shelved *file = sift_shelf_by_name(&search->finder->shelf, name); file;
+	     file = file->same_name) {
+		/* Without a build id, nothing shows that two files of one name belong together. */
+		if (!strcmp(sift_base_name(file->path), name) &&
+		    (search->build_id.len || !search->files->symbols))
+			try_path(search, "%s", file->path);
+	}
+}
+
+static void try_build_id(struct search *search)
+{
+	/* The oldest caches have the file itself in place of a folder. */
+	static const char *const cached[] = { "/elf", "/debug", "/vdso", "" };
+	char path[PATH_MAX];
+
+	if (!search->build_id.len)
+		return;
+	for (const struct sift_shelved *file = sift_shelf_by_id(&search->finder->shelf, search->build_id);
+	     file; file = file->same_id)
+		try_path(search, "%s", file->path);
+	try_path(search, "%s" DEBUG_ROOT "/.build-id/%s.debug", search->root, id_path(search->build_id).text);
+	for (size_t i = 0; i < SIFT_COUNT(cached); i++)
+		if (cache_path(search->finder, search->build_id, cached[i], path))
+			try_path(search, "%s", path);
+}
+
+/* The places where gdb looks, for the file that .gnu_debuglink names. */
+static void try_debuglink(struct search *search, const char *path)
+{
+	const struct sift_image *code = search->files->code;
+	struct sift_section section = sift_image_section(code, ".gnu_debuglink");
+	struct sift_cursor link = sift_cursor_over(sift_image_section_bytes(code, &section), false);
+	const char *name = sift_take_string(&link).at;
+	int folder = (int)(sift_base_name(path) - path);
+
+	if (link.overrun)
+		return;
+	try_name(search, name);
+	try_path(search, "%s%.*s%s", search->root, folder, path, name);
+	try_path(search, "%s%.*s.debug/%s", search->root, folder, path, name);
+	try_path(search, "%s" DEBUG_ROOT "%.*s%s", search->root, folder, path, name);
+}
+
+/* MiniDebugInfo is a compressed ELF file within the binary, and so needs no check. */
+static void try_embedded(struct search *search)
+{
+	struct sift_files *files = search->files;
+	struct sift_section section = sift_image_section(files->code, ".gnu_debugdata");
+	struct sift_image image = { 0 };
+	int rc = sift_image_open_copy(&image, sift_image_section_bytes(files->code, &section));
+
+	search->failed |= rc < 0;
+	if (rc > 0 && sift_image_has(&image, ".symtab")) {
+		files->symbols = keep(search, &image);
+		files->symbols_are_partial = true;
+	}
+	sift_image_close(&image);
+}
+
+/* Every process on a kernel has the same vdso, this one too. */
+static void try_own_vdso(struct search *search)
+{
+	const ElfW(Ehdr) *vdso =
+		(const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
+	struct sift_image image = { 0 };
+	struct sift_bytes bytes;
+
+	if (!vdso || (!search->build_id.len && !sift_finder_is_at_home(search->finder)))
+		return;
+	bytes = (struct sift_bytes){ (const uint8_t *)vdso,
+		                     vdso->e_shoff + vdso->e_shnum * sizeof(ElfW(Shdr)) };
+	consider(search, &image, sift_image_open_copy(&image, bytes));
+	sift_image_close(&image);
+	search->files->mismatched = false;
+}
+
+static void try_vmlinux(struct search *search)
+{
+	static const char *const places[][2] = {
+		{ "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
+	};
+	struct sift_text release = sift_header_text(search->finder->header, SIFT_FEATURE_OSRELEASE);
+
+	if (search->finder->options.vmlinux)
+		try_path(search, "%s", search->finder->options.vmlinux);
+	if (!search->build_id.len)
+		try_name(search, "vmlinux");
+	for (size_t i = 0; search->build_id.len && i < SIFT_COUNT(places); i++)
+		try_path(search, "%s%s%.*s%s", search->root, places[i][0], SIFT_TEXT_ARGS(release),
+		         places[i][1]);
+}
+
+/*
+ * A file that has only debug information has lost its segments' offsets. That of the code follows from where
+ * it was mapped, since an offset and its address agree within a page.
+ */
+static void restore_layout(struct sift_image *image, uint64_t mapped_offset)
+{
+	sift_vec_each(segment, &image->segments) {
+		if (segment->executable && segment->file_size < segment->memory_size) {
+			image->segments.at[0] =
+				(struct sift_segment){ segment->address,
+				                       mapped_offset + segment->address % 4096,
+				                       segment->memory_size, segment->memory_size, true };
+			image->segments.len = 1;
+		}
+	}
+}
+
+bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
+{
+	struct sift_files *files = &binary->files;
+	struct search search = begin(finder, files, binary->dso.build_id);
+
+	if (binary->kind == SIFT_BINARY_KERNEL)
+		try_vmlinux(&search);
+	if (binary->kind == SIFT_BINARY_VDSO && !strcmp(binary->path, "[vdso]"))
+		try_own_vdso(&search);
+	if (binary->path[0] == '/') {
+		try_name(&search, sift_base_name(binary->path));
+		if (search.build_id.len || !sift_files_layout(files))
+			try_path(&search, "%s%s", search.root, binary->path);
+	}
+	try_build_id(&search);
+	if (files->code && !is_over(&search))
+		try_debuglink(&search, binary->path);
+	if (binary->path[0] == '/' && search.build_id.len) {
+		try_path(&search, "%s" DEBUG_ROOT "%s.debug", search.root, binary->path);
+		try_path(&search, "%s" DEBUG_ROOT "%s", search.root, binary->path);
+	}
+	if (!files->code && !binary->dso.is_kernel)
+		try_remote(&search, SIFT_REMOTE_CODE);
+	if (!files->symbols && (!binary->dso.is_kernel || binary->wants_files))
+		try_remote(&search, SIFT_REMOTE_DEBUG);
+	if (files->code && !files->symbols)
+		try_embedded(&search);
+	if (!files->code && sift_files_layout(files) && binary->has_base)
+		restore_layout(sift_files_layout(files), binary->base);
+	if (!binary->dso.build_id.len)
+		binary->dso.build_id = search.build_id;
+	return !search.failed;
+}
+
+bool sift_finder_fetch_debug(struct sift_finder *finder, struct sift_binary *binary)
+{
+	struct sift_files found = { 0 };
+	struct search search = begin(finder, &found, binary->dso.build_id);
+
+	if (binary->files.debug || !sift_files_layout(&binary->files))
+		return !search.failed;
+	try_remote(&search, SIFT_REMOTE_DEBUG);
+	binary->files.debug = found.debug;
+	return !search.failed;
+}
+
+bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_binary *binary,
+                              struct sift_image **shared)
+{
+	struct sift_section section = sift_image_section(binary->files.debug, ".gnu_debugaltlink");
+	struct sift_cursor link =
+		sift_cursor_over(sift_image_section_bytes(binary->files.debug, &section), false);
+	const char *path = sift_take_string(&link).at;
+	struct sift_files found = { 0 };
+	struct search search = begin(finder, &found, sift_take(&link, link.left));
+
+	if (search.build_id.len) {
+		try_build_id(&search);
+		try_path(&search, "%s%s", search.root, path);
+		try_path(&search, "%s" DEBUG_ROOT "/.dwz/%s", search.root, sift_base_name(path));
+		if (!found.debug)
+			try_remote(&search, SIFT_REMOTE_DEBUG);
+	}
+	*shared = found.debug;
+	return !search.failed;
+}
+
+bool sift_finder_map(struct sift_finder *finder, const char *path, struct sift_contents *contents)
+{
+	struct search search = begin(finder, NULL, (struct sift_bytes){ 0 });
+	const char *name = sift_base_name(path);
+	char rooted[PATH_MAX];
+
+	for (const struct sift_shelved *file = sift_shelf_by_name(&finder->shelf, name); file;
+	     file = file->same_name)
+		if (!strcmp(sift_base_name(file->path), name) && sift_contents_map(contents, file->path))
+			return !search.failed;
+	if (snprintf(rooted, sizeof rooted, "%s%s", search.root, path) >= PATH_MAX ||
+	    !sift_contents_map(contents, rooted))
+		sift_contents_map(contents, path);
+	return !search.failed;
+}
+
+void sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
+                                 struct sift_contents *contents)
+{
+	char path[PATH_MAX];
+
+	if (cache_path(finder, build_id, "/kallsyms", path))
+		sift_contents_map(contents, path);
+}
+
+bool sift_finder_is_at_home(const struct sift_finder *finder)
+{
+	struct utsname host;
+
+	return !uname(&host) &&
+	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME), host.nodename) &&
+	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_OSRELEASE), host.release);
+}
+
+void sift_finder_free(struct sift_finder *finder)
+{
+	sift_vec_each(image, &finder->images)
+		sift_image_close(*image);
+	sift_vec_free(&finder->images);
+	sift_shelf_free(&finder->shelf);
+	sift_remote_free(&finder->remote);
+	sift_arena_free(&finder->arena);
+}

@@ -1,0 +1,115 @@
+#include "decode/symbols/kallsyms.h"
+
+#include <elf.h>
+
+#include "reader/base/text.h"
+
+static struct sift_text word_at(const char *at)
+{
+	size_t len = 0;
+
+	while ((uint8_t)at[len] > ' ')
+		len++;
+	return (struct sift_text){ at, len };
+}
+
+struct sift_text sift_kallsyms_name(const struct sift_symtab_entry *entry)
+{
+	return word_at(entry->name);
+}
+
+struct sift_text sift_kallsyms_module(const struct sift_symtab_entry *entry)
+{
+	const char *at = entry->name;
+
+	if (!entry->in_module)
+		return sift_text_of("");
+	while (*at != '[')
+		at++;
+	return word_at(at);
+}
+
+/* Takes the hex digits at the start of a line, whose line feed stops it. */
+static uint64_t take_address(const char **at)
+{
+	static const uint8_t one_more[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
+		12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+	};
+	const uint8_t *digit = (const uint8_t *)*at;
+	uint64_t address = 0;
+
+	for (; one_more[*digit]; digit++)
+		address = address * 16 + one_more[*digit] - 1;
+	*at = (const char *)digit;
+	return address;
+}
+
+static bool is_code_or_data(char type)
+{
+	type |= 'a' - 'A';
+	return type == 't' || type == 'w' || type == 'd' || type == 'b';
+}
+
+/* A line is "ADDRESS TYPE NAME", perhaps with "\t[MODULE]". */
+static bool add_line(struct sift_kallsyms *kallsyms, const char *at, const char *end, struct sift_text anchor)
+{
+	uint64_t address = take_address(&at);
+	struct sift_symtab_entry entry = { .start = address, .origin = SIFT_FROM_KALLSYMS };
+
+	if (!address || end - at < 4 || at[0] != ' ' || at[2] != ' ')
+		return true;
+	entry.name = at + 3;
+	entry.in_module = end[end[-1] == '\r' ? -2 : -1] == ']' && memchr(entry.name, '[', end - entry.name);
+	entry.binding = at[1] == 'W' ? STB_WEAK : at[1] < 'a' ? STB_GLOBAL : STB_LOCAL;
+	if (!kallsyms->anchor && sift_text_equal(sift_kallsyms_name(&entry), anchor))
+		kallsyms->anchor = address;
+	return !is_code_or_data(at[1]) || entry.name[0] == '$' ||
+	       sift_vec_push(&kallsyms->table.entries, entry);
+}
+
+/* A symbol reaches the next, but the last of the kernel or of a module does not span the gap after it. */
+static void set_ends(struct sift_kallsyms *kallsyms)
+{
+	const struct sift_symtab_entry *next = NULL;
+
+	for (size_t i = kallsyms->table.entries.len; i--;) {
+		struct sift_symtab_entry *entry = &kallsyms->table.entries.at[i];
+
+		entry->end = next ? next->start : UINT64_MAX;
+		if (!next || ((entry->in_module || next->in_module) &&
+		              !sift_text_equal(sift_kallsyms_module(entry), sift_kallsyms_module(next))))
+			entry->end = sift_min(entry->end, sift_last_symbol_end(entry->start));
+		if (!entry->in_module) {
+			kallsyms->start = entry->start;
+			kallsyms->end = sift_max(kallsyms->end, entry->end);
+		}
+		next = entry;
+	}
+}
+
+bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name)
+{
+	struct sift_text rest = sift_contents_lines(&kallsyms->contents), anchor = sift_text_of(anchor_name);
+
+	/* Room for lines of the usual length saves copying. */
+	if (!sift_vec_reserve(&kallsyms->table.entries, rest.len / 36))
+		return false;
+	while (rest.len) {
+		struct sift_text line = sift_text_split(&rest, '\n');
+
+		if (!add_line(kallsyms, line.at, line.at + line.len, anchor))
+			return false;
+	}
+	if (!sift_symtab_sort(&kallsyms->table))
+		return false;
+	set_ends(kallsyms);
+	return true;
+}
+
+void sift_kallsyms_free(struct sift_kallsyms *kallsyms)
+{
+	sift_contents_free(&kallsyms->contents);
+	sift_vec_free(&kallsyms->table.entries);
+	*kallsyms = (struct sift_kallsyms){ 0 };
+}

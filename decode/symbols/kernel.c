@@ -1,0 +1,210 @@
+#include "decode/symbols/kernel.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "decode/symbols/elf_symbols.h"
+
+static int read_kallsyms(struct sift_contents *contents, const char *path, struct sift_error *err)
+{
+	int rc = sift_contents_read(contents, path);
+	struct sift_text first;
+	uint64_t address;
+
+	if (!rc)
+		return sift_fail(err, SIFT_IO, "cannot read --kallsyms %s: %s", path, strerror(errno));
+	if (rc < 0 || sift_contents_unpack(contents) < 0)
+		return sift_no_memory(err);
+	first = sift_text_trim(sift_contents_lines(contents));
+	sift_text_skip(&first, "\xef\xbb\xbf");
+	if (!sift_text_number(&first, 16, &address) || !sift_text_skip(&first, " "))
+		return sift_fail(
+			err, SIFT_BAD_INPUT,
+			"--kallsyms %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
+			"compressed with zstd or xz",
+			path);
+	return 0;
+}
+
+static int check_vmlinux(const char *path, struct sift_error *err)
+{
+	struct sift_image image = { 0 };
+	int rc;
+
+	if (access(path, R_OK))
+		return sift_fail(err, SIFT_IO, "cannot read --vmlinux %s: %s", path, strerror(errno));
+	rc = sift_image_open(&image, path);
+	sift_image_close(&image);
+	if (!rc)
+		return sift_fail(
+			err, SIFT_BAD_INPUT,
+			"--vmlinux %s is no ELF file; give the uncompressed kernel, or use --kallsyms", path);
+	return rc < 0 ? sift_no_memory(err) : 0;
+}
+
+int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
+                     struct sift_error *err)
+{
+	if (options->kallsyms && read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, err) < 0)
+		return -1;
+	return options->vmlinux ? check_vmlinux(options->vmlinux, err) : 0;
+}
+
+void sift_kernel_free(struct sift_kernel *kernel)
+{
+	sift_kallsyms_free(&kernel->kallsyms);
+	sift_image_close(&kernel->kcore);
+}
+
+static bool has_kallsyms(const struct sift_kernel *kernel)
+{
+	return kernel->kallsyms.table.entries.len;
+}
+
+/* Parses the contents at hand, and drops them unless they can be placed. */
+static bool adopt_kallsyms(struct sift_kernel *kernel)
+{
+	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
+
+	if (!sift_kallsyms_parse(kallsyms, kernel->anchor_name))
+		return false;
+	if (!has_kallsyms(kernel) || (kernel->anchor && !kallsyms->anchor)) {
+		sift_kallsyms_free(kallsyms);
+		return true;
+	}
+	kernel->slide = kernel->anchor ? kallsyms->anchor - kernel->anchor : 0;
+	return true;
+}
+
+static bool load_kcore(struct sift_kernel *kernel, const char *folder)
+{
+	char path[PATH_MAX];
+	int rc;
+
+	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
+	if (!kernel->kallsyms.contents.len)
+		sift_contents_map(&kernel->kallsyms.contents, path);
+	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
+	rc = sift_image_open(&kernel->kcore, path);
+	return rc >= 0;
+}
+
+static bool load_host_kallsyms(struct sift_kernel *kernel)
+{
+	struct sift_contents notes = { 0 };
+	int rc = sift_contents_read(&notes, "/sys/kernel/notes");
+
+	if (sift_build_id_equal(sift_build_id_in_notes(sift_contents_bytes(&notes), false),
+	                        kernel->binary->dso.build_id))
+		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
+	sift_contents_free(&notes);
+	return rc >= 0 && adopt_kallsyms(kernel);
+}
+
+/* A copy is read many times faster than the kernel makes the list, but one of another boot lacks the modules.
+ */
+static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
+{
+	struct sift_kallsyms cached;
+	uint64_t slide;
+	bool ok;
+
+	sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &kernel->kallsyms.contents);
+	if (!adopt_kallsyms(kernel))
+		return false;
+	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->slide))
+		return true;
+	cached = kernel->kallsyms;
+	slide = kernel->slide;
+	kernel->kallsyms = (struct sift_kallsyms){ 0 };
+	ok = load_host_kallsyms(kernel);
+	if (!ok || has_kallsyms(kernel)) {
+		sift_kallsyms_free(&cached);
+		return ok;
+	}
+	kernel->kallsyms = cached;
+	kernel->slide = slide;
+	return true;
+}
+
+/* Offsets are addresses if kallsyms names them, and otherwise places in vmlinux, as in perf. */
+static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary)
+{
+	const struct sift_image *image = binary->files.symbols;
+	uint64_t linked = 0;
+	GElf_Shdr text;
+
+	if (!image || (kernel->anchor && !sift_elf_symbol_address(image, kernel->anchor_name, &linked))) {
+		binary->files = (struct sift_files){ .mismatched = binary->files.mismatched };
+		return true;
+	}
+	binary->elf_bias = linked - kernel->anchor;
+	if (has_kallsyms(kernel))
+		return true;
+	text = sift_image_section(sift_files_layout(&binary->files), ".text").header;
+	binary->shift = binary->elf_bias + text.sh_offset - text.sh_addr;
+	binary->elf_bias -= binary->shift;
+	return sift_elf_symbols_load(binary);
+}
+
+static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
+{
+	if (finder->options.recording_folder && !load_kcore(kernel, finder->options.recording_folder))
+		return false;
+	if (!adopt_kallsyms(kernel) || !sift_finder_search(finder, binary))
+		return false;
+	/* Without the anchor, a vmlinux is right only if KASLR was off, which is for the user to say. */
+	if (!kernel->anchor && !finder->options.vmlinux)
+		binary->files = (struct sift_files){ 0 };
+	if (!has_kallsyms(kernel) && !binary->files.symbols && !finder->options.kallsyms) {
+		if (!find_kallsyms(kernel, finder))
+			return false;
+		binary->wants_files = !has_kallsyms(kernel) && kernel->anchor;
+		if (binary->wants_files && !sift_finder_search(finder, binary))
+			return false;
+	}
+	if (!place_vmlinux(kernel, binary))
+		return false;
+	/* The recording maps only the main text. Samples also fall in the code that runs at boot. */
+	if (has_kallsyms(kernel) && kernel->kallsyms.end) {
+		kernel->start = kernel->kallsyms.start - kernel->slide;
+		kernel->end = kernel->kallsyms.end - kernel->slide;
+	}
+	return true;
+}
+
+static bool load_module(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
+{
+	binary->wants_files = !sift_kernel_find(kernel, binary, 0);
+	if (!sift_finder_search(finder, binary))
+		return false;
+	if (!binary->files.symbols)
+		return true;
+	binary->shift = sift_image_section(sift_files_layout(&binary->files), ".text").header.sh_offset;
+	binary->elf_bias = -binary->shift;
+	/* A module's DWARF means nothing until it is relocated. */
+	binary->files.debug = NULL;
+	return sift_elf_symbols_load(binary);
+}
+
+bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
+{
+	return (binary->kind == SIFT_BINARY_KERNEL ? load_kernel : load_module)(kernel, finder, binary);
+}
+
+struct sift_symtab_entry *sift_kernel_find(const struct sift_kernel *kernel, const struct sift_binary *binary,
+                                           uint64_t offset)
+{
+	bool is_module = binary->kind == SIFT_BINARY_MODULE;
+	struct sift_symtab_entry *entry;
+
+	/* Modules do not move in step with the kernel from one boot to the next. */
+	if (is_module && kernel->slide)
+		return NULL;
+	entry = sift_symtab_find(&kernel->kallsyms.table, sift_kernel_address(binary, offset) + kernel->slide,
+	                         NULL);
+	return entry && sift_text_is(sift_kallsyms_module(entry), is_module ? binary->dso.short_name : "")
+	               ? entry
+	               : NULL;
+}

@@ -1,0 +1,37 @@
+/* The recorded kernel and its modules: where they were, and whether kallsyms or ELF files name their code. */
+#pragma once
+
+#include "decode/symbols/finder.h"
+#include "decode/symbols/kallsyms.h"
+#include "decode/symbols/space.h"
+
+/* All zeros is a kernel of which nothing is known. */
+struct sift_kernel {
+	struct sift_binary *binary; /* NULL until the recording maps it */
+	uint64_t start, end;
+	const char *anchor_name;  /* a symbol whose address the recording gives, which reveals KASLR's work */
+	uint64_t anchor;          /* 0 if kptr_restrict hid it */
+	struct sift_space extras; /* modules, ksymbols and trampolines */
+
+	struct sift_kallsyms kallsyms;
+	uint64_t slide; /* from a recorded address to that in kallsyms, which may be of another boot */
+	struct sift_image kcore; /* the code as it ran, from a recording made with --kcore */
+};
+
+/* Reads and checks the files that the options name. */
+int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
+                     struct sift_error *err);
+void sift_kernel_free(struct sift_kernel *kernel);
+
+/* Finds the symbols of the kernel; or, once that is done, of a module. False when out of memory. */
+bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary);
+
+/* The address at which a location of the kernel, a module or a ksymbol was. */
+static inline uint64_t sift_kernel_address(const struct sift_binary *binary, uint64_t offset)
+{
+	return offset - binary->shift + binary->base;
+}
+
+/* What kallsyms has at a location, or NULL. */
+struct sift_symtab_entry *sift_kernel_find(const struct sift_kernel *kernel, const struct sift_binary *binary,
+                                           uint64_t offset);

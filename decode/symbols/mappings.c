@@ -1,0 +1,220 @@
+/* Follows the records that change address spaces. */
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "decode/symbols/state.h"
+#include "reader/header/feature.h"
+
+#define KSYMBOL_UNREGISTER 1
+/* The recorded machine's MAP_HUGETLB, on all but a few architectures. */
+#define HUGE_PAGES 0x40000
+
+static bool starts_with(struct sift_text text, const char *prefix)
+{
+	return sift_text_skip(&text, prefix);
+}
+
+static struct sift_space *space_of(struct sift_resolver *resolver, const struct sift_task *task)
+{
+	if (!task || !sift_vec_extend(&resolver->spaces, (size_t)sift_space_index(task) + 1))
+		return NULL;
+	return &resolver->spaces.at[sift_space_index(task)];
+}
+
+static bool is_anonymous(const struct sift_mmap *map)
+{
+	return sift_text_is(map->path, "//anon") || sift_text_is(map->path, "[heap]") ||
+	       starts_with(map->path, "/dev/zero") || starts_with(map->path, "/anon_hugepage") ||
+	       starts_with(map->path, "[stack") || starts_with(map->path, "/SYSV") || map->flags & HUGE_PAGES;
+}
+
+static bool is_executable(const struct sift_event *event)
+{
+	return event->frame.type == SIFT_RECORD_MMAP2 ? event->mmap.prot & PROT_EXEC
+	                                              : !(event->frame.misc & SIFT_MISC_MMAP_DATA);
+}
+
+static struct sift_binary *jit_of(struct sift_resolver *resolver, int32_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
+	return sift_catalog_get(&resolver->catalog, SIFT_BINARY_JIT, sift_text_of(path),
+	                        (struct sift_bytes){ 0 }, (uint32_t)pid);
+}
+
+static struct sift_binary *user_binary(struct sift_resolver *resolver, const struct sift_event *event)
+{
+	const struct sift_mmap *map = &event->mmap;
+	enum sift_binary_kind kind = SIFT_BINARY_FILE;
+
+	if (is_anonymous(map) && is_executable(event))
+		return jit_of(resolver, map->pid);
+	if (is_anonymous(map))
+		kind = SIFT_BINARY_MEMORY;
+	else if (sift_text_is(map->path, "[vdso]"))
+		kind = SIFT_BINARY_VDSO;
+	return sift_catalog_get(&resolver->catalog, kind, map->path, map->build_id, 0);
+}
+
+static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
+{
+	const struct sift_mmap *map = &event->mmap;
+	struct sift_space *space = space_of(resolver, sift_tasks_get(tasks, map->pid, map->tid));
+	struct sift_binary *binary = user_binary(resolver, event);
+	struct sift_range range = { map->start, sift_range_end(map->start, map->len), 0, binary };
+
+	if (!space || !binary)
+		return false;
+	if (binary->kind == SIFT_BINARY_VDSO)
+		range.bias = -map->start;
+	if (binary->kind == SIFT_BINARY_FILE) {
+		range.bias = map->pgoff - map->start;
+		if (!binary->has_base && is_executable(event)) {
+			binary->base = map->pgoff;
+			binary->has_base = true;
+		}
+	}
+	return sift_space_put(&resolver->pool, space, range);
+}
+
+static bool map_kernel_proper(struct sift_resolver *resolver, const struct sift_mmap *map)
+{
+	struct sift_kernel *kernel = &resolver->kernel;
+	const char *path = resolver->catalog.kernel_path ? resolver->catalog.kernel_path : SIFT_KERNEL_NAME;
+	struct sift_text anchor = map->path;
+
+	/* A recording that switched its output, or was joined from several, says it again. */
+	if (kernel->binary && kernel->binary->loaded)
+		return true;
+	sift_text_split(&anchor, ']');
+	kernel->start = map->start;
+	kernel->end = map->start || map->len ? sift_range_end(map->start, map->len) : UINT64_MAX;
+	kernel->anchor = map->pgoff;
+	kernel->anchor_name = sift_arena_text(&resolver->arena, anchor);
+	kernel->extras.version = ++resolver->pool.stamps;
+	kernel->binary = sift_catalog_get(&resolver->catalog, SIFT_BINARY_KERNEL, sift_text_of(path),
+	                                  map->build_id, 0);
+	return kernel->anchor_name && kernel->binary;
+}
+
+static bool map_kernel(struct sift_resolver *resolver, const struct sift_mmap *map)
+{
+	struct sift_range range = { map->start, sift_range_end(map->start, map->len), -map->start, NULL };
+
+	if (starts_with(map->path, "[kernel.kallsyms"))
+		return map_kernel_proper(resolver, map);
+	if (starts_with(map->path, "/") || starts_with(map->path, "[")) {
+		range.target = sift_catalog_get(&resolver->catalog, SIFT_BINARY_MODULE, map->path,
+		                                map->build_id, map->start);
+		if (!range.target)
+			return false;
+	} else if (sift_text_is(map->path, "__entry_SYSCALL_64_trampoline")) {
+		/* With page table isolation, each CPU has a second mapping of the entry code. */
+		range.target = resolver->kernel.binary;
+		range.bias += map->pgoff;
+	}
+	return !range.target || sift_space_put(&resolver->pool, &resolver->kernel.extras, range);
+}
+
+static bool take_mmap(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                      const struct sift_event *event)
+{
+	unsigned mode = event->frame.misc & SIFT_MISC_CPUMODE;
+
+	if (mode == SIFT_MISC_KERNEL)
+		return map_kernel(resolver, &event->mmap);
+	/* The modes above these are of hypervisors and guests. */
+	return mode > SIFT_MISC_USER || map_user(resolver, tasks, event);
+}
+
+static bool take_ksymbol(struct sift_resolver *resolver, struct sift_cursor body)
+{
+	uint64_t start = sift_take_u64(&body), len = sift_take_u32(&body);
+	struct sift_range range = { start, sift_range_end(start, len), -start, NULL };
+	struct sift_binary *binary = sift_space_target(&resolver->kernel.extras, start);
+	uint16_t flags;
+
+	sift_take_u16(&body);
+	flags = sift_take_u16(&body);
+	if (body.overrun || (binary && binary->kind != SIFT_BINARY_KSYMBOL && flags & KSYMBOL_UNREGISTER))
+		return true;
+	if (!(flags & KSYMBOL_UNREGISTER)) {
+		range.target = binary =
+			sift_catalog_get(&resolver->catalog, SIFT_BINARY_KSYMBOL,
+		                         sift_take_text(&body, body.left), (struct sift_bytes){ 0 }, start);
+		if (!binary)
+			return false;
+		binary->size = len;
+	}
+	return sift_space_put(&resolver->pool, &resolver->kernel.extras, range);
+}
+
+/*
+ * A FORK that the recorder made up is followed by the task's own mappings. An exec needs no work: the new
+ * mappings cover the old, and until it returns the user's part of a stack is still in the old program.
+ */
+static bool take_fork(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                      const struct sift_event *event)
+{
+	const struct sift_lineage *fork = &event->lineage;
+	const struct sift_task *parent = sift_tasks_find(tasks, fork->parent_pid);
+	const struct sift_task *child = sift_tasks_find(tasks, fork->tid);
+
+	if (fork->pid == fork->parent_pid || event->frame.misc & SIFT_MISC_FORK_EXEC || !parent || !child ||
+	    sift_space_index(parent) == sift_space_index(child))
+		return true;
+	return space_of(resolver, parent) && space_of(resolver, child) &&
+	       sift_space_inherit(&resolver->pool, space_of(resolver, child), space_of(resolver, parent));
+}
+
+static bool take_build_id(struct sift_resolver *resolver, const struct sift_event *event)
+{
+	struct sift_cursor body = event->body;
+	struct sift_tree tree = { 0 };
+	struct sift_value entry;
+	bool ok;
+
+	sift_build_id_describe(&body, event->frame.misc, &tree);
+	entry = sift_tree_object(&tree, 0);
+	ok = !tree.failed && (body.overrun || sift_catalog_list(&resolver->catalog, entry));
+	sift_tree_free(&tree);
+	return ok;
+}
+
+/* A pipe may send the feature after other records. */
+static bool take_listed_build_ids(struct sift_resolver *resolver)
+{
+	struct sift_value list = sift_header_feature(resolver->finder.header, SIFT_FEATURE_BUILD_ID);
+
+	if (resolver->has_build_ids || list.kind != SIFT_LIST)
+		return true;
+	resolver->has_build_ids = true;
+	for (uint32_t i = 0; i < list.len; i++)
+		if (!sift_catalog_list(&resolver->catalog, list.items[i]))
+			return false;
+	return true;
+}
+
+static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
+{
+	switch (event->frame.type) {
+	case SIFT_RECORD_MMAP:
+	case SIFT_RECORD_MMAP2:
+		return take_listed_build_ids(resolver) && take_mmap(resolver, tasks, event);
+	case SIFT_RECORD_FORK:
+		return take_fork(resolver, tasks, event);
+	case SIFT_RECORD_KSYMBOL:
+		return take_ksymbol(resolver, event->body);
+	case SIFT_RECORD_BUILD_ID:
+		return take_build_id(resolver, event);
+	default:
+		return true;
+	}
+}
+
+int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                       const struct sift_event *event, struct sift_error *err)
+{
+	return take(resolver, tasks, event) ? 0 : sift_no_memory(err);
+}

@@ -1,0 +1,51 @@
+#include "decode/symbols/remote.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define CALL_OF(remote, name) ((__typeof__(&(name)))dlsym((remote)->library, #name))
+
+static void start(struct sift_remote *remote)
+{
+	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
+
+	remote->tried = true;
+	/* The libraries beneath it keep state of their own, and are not safe to unload. */
+	if (urls && *urls)
+		remote->library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+	if (remote->library)
+		remote->client = CALL_OF(remote, debuginfod_begin)();
+}
+
+bool sift_remote_fetch(struct sift_remote *remote, enum sift_remote_file which, struct sift_bytes build_id,
+                       char path[static PATH_MAX])
+{
+	__typeof__(&debuginfod_find_executable) find;
+	char *cached = NULL;
+	int fd;
+
+	if (!remote->tried)
+		start(remote);
+	if (!remote->client || !build_id.len)
+		return false;
+	find = which == SIFT_REMOTE_CODE ? CALL_OF(remote, debuginfod_find_executable)
+	                                 : CALL_OF(remote, debuginfod_find_debuginfo);
+	fd = find(remote->client, build_id.at, (int)build_id.len, &cached);
+	if (fd < 0)
+		return false;
+	close(fd);
+	snprintf(path, PATH_MAX, "%s", cached);
+	free(cached);
+	return true;
+}
+
+void sift_remote_free(struct sift_remote *remote)
+{
+	if (remote->client)
+		CALL_OF(remote, debuginfod_end)(remote->client);
+	if (remote->library)
+		dlclose(remote->library);
+}

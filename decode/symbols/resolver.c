@@ -1,0 +1,204 @@
+#include "decode/symbols/resolver.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/state.h"
+
+/* Marks the version of the kernel's space, so that an empty one differs from a process's. */
+#define IN_KERNEL (UINT64_C(1) << 63)
+
+static int check_path(const char *option, const char *path, struct sift_error *err)
+{
+	if (path && access(path, R_OK))
+		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
+	return 0;
+}
+
+struct sift_resolver *sift_resolver_create(const struct sift_header *header,
+                                           const struct sift_symbol_options *options, struct sift_error *err)
+{
+	struct sift_resolver *resolver;
+
+	for (size_t i = 0; i < options->path_count; i++)
+		if (check_path("symbol-path", options->paths[i], err) < 0)
+			return NULL;
+	if (check_path("symfs", options->symfs, err) < 0)
+		return NULL;
+	resolver = sift_zalloc(1, sizeof *resolver);
+	if (!resolver)
+		return sift_no_memory_null(err);
+	resolver->finder.header = header;
+	resolver->finder.options = *options;
+	resolver->demangler.off = options->mangled;
+	if (sift_kernel_open(&resolver->kernel, options, err) < 0) {
+		sift_resolver_free(resolver);
+		return NULL;
+	}
+	return resolver;
+}
+
+void sift_resolver_free(struct sift_resolver *resolver)
+{
+	if (!resolver)
+		return;
+	sift_catalog_free(&resolver->catalog);
+	sift_kernel_free(&resolver->kernel);
+	sift_finder_free(&resolver->finder);
+	sift_demangler_free(&resolver->demangler);
+	sift_vec_free(&resolver->spaces);
+	sift_vec_free(&resolver->symbols);
+	sift_map_free(&resolver->unmapped);
+	sift_arena_free(&resolver->pool.arena);
+	sift_arena_free(&resolver->arena);
+	sift_free(resolver);
+}
+
+static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
+{
+	if (!binary || binary->loaded)
+		return true;
+	binary->loaded = true;
+	if (!sift_catalog_identify(&resolver->catalog, binary))
+		return false;
+	switch (binary->kind) {
+	case SIFT_BINARY_FILE:
+	case SIFT_BINARY_VDSO:
+		return sift_finder_search(&resolver->finder, binary) && sift_elf_symbols_load(binary);
+	case SIFT_BINARY_KERNEL:
+	case SIFT_BINARY_MODULE:
+		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
+	case SIFT_BINARY_KSYMBOL:
+		return sift_vec_push(&binary->table.entries,
+		                     (struct sift_symtab_entry){ .end = binary->size, .name = binary->path });
+	default:
+		return true;
+	}
+}
+
+struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, struct sift_symbol model,
+                                             struct sift_text name, const char *suffix)
+{
+	struct sift_symbol *symbol = sift_arena_new(&resolver->arena, *symbol);
+
+	model.index = resolver->symbols.len;
+	model.name = *suffix ? sift_arena_printf(&resolver->arena, "%.*s%s", SIFT_TEXT_ARGS(name), suffix)
+	                     : sift_arena_text(&resolver->arena, name);
+	if (!symbol || !model.name || resolver->demangler.failed ||
+	    !sift_vec_push(&resolver->symbols, symbol))
+		return NULL;
+	*symbol = model;
+	return symbol;
+}
+
+/* @bias leads from the entry's addresses to the binary's offsets. */
+static const struct sift_symbol *symbol_of(struct sift_resolver *resolver, const struct sift_binary *binary,
+                                           struct sift_symtab_entry *entry, uint64_t bias)
+{
+	struct sift_symbol model = { &binary->dso,   NULL, entry->start + bias, entry->end + bias, 0,
+		                     entry->binding, false };
+	const struct sift_symbol *symbol;
+
+	if (entry->symbol && resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso)
+		return resolver->symbols.at[entry->symbol - 1];
+	symbol = sift_resolver_add_symbol(
+		resolver, model,
+		entry->origin == SIFT_FROM_KALLSYMS
+			? sift_kallsyms_name(entry)
+			: sift_text_of(sift_demangle(&resolver->demangler, entry->name)),
+		entry->origin == SIFT_FROM_PLT ? "@plt" : "");
+	entry->symbol = symbol ? symbol->index + 1 : 0;
+	return symbol;
+}
+
+static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *binary,
+                        struct sift_location *location)
+{
+	struct sift_symtab_entry *entry = NULL;
+	uint64_t bias = 0;
+
+	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
+		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
+	if (entry)
+		bias = -(sift_kernel_address(binary, 0) + resolver->kernel.slide);
+	else
+		entry = sift_symtab_find(&binary->table, location->offset, &resolver->demangler);
+	return !entry || (location->symbol = symbol_of(resolver, binary, entry, bias));
+}
+
+static struct sift_spot *add_spot(struct sift_resolver *resolver, struct sift_map *spots, uint64_t key,
+                                  struct sift_location location)
+{
+	struct sift_spot *spot = sift_arena_new(&resolver->arena, *spot);
+
+	if (!spot || !sift_map_put(spots, key, spot))
+		return NULL;
+	spot->location = location;
+	spot->location.index = resolver->spot_count++;
+	return spot;
+}
+
+/* @binary is loaded, or NULL for an address at which nothing is mapped. */
+static const struct sift_location *location_in(struct sift_resolver *resolver, struct sift_binary *binary,
+                                               uint64_t offset)
+{
+	struct sift_map *spots = binary ? &binary->spots : &resolver->unmapped;
+	struct sift_location location = { .dso = binary ? &binary->dso : NULL, .offset = offset };
+	struct sift_spot *spot = sift_map_get(spots, offset);
+
+	if (!spot && (!binary || find_symbol(resolver, binary, &location)))
+		spot = add_spot(resolver, spots, offset, location);
+	return spot ? &spot->location : NULL;
+}
+
+static __attribute__((noinline)) const struct sift_location *
+locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, uint64_t address, uint64_t time)
+{
+	const struct sift_range *range = sift_space_find(space, address);
+	struct sift_binary *binary = range ? range->target : NULL;
+	const struct sift_kernel *kernel = &resolver->kernel;
+
+	(void)time;
+	if (space == &kernel->extras) {
+		if (!load(resolver, kernel->binary))
+			return NULL;
+		if (!range && address >= kernel->start && address < kernel->end)
+			binary = kernel->binary;
+	}
+	if (!load(resolver, binary))
+		return NULL;
+	return location_in(resolver, binary,
+	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
+}
+
+const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
+                                                 bool in_kernel, uint64_t address, uint64_t time)
+{
+	static const struct sift_space empty;
+	const struct sift_space *space = &resolver->kernel.extras;
+	const struct sift_location *location;
+	struct sift_recent *recent;
+	uint64_t version;
+
+	if (!in_kernel)
+		space = task && sift_space_index(task) < resolver->spaces.len
+		                ? &resolver->spaces.at[sift_space_index(task)]
+		                : &empty;
+	/* The one is added so that no version matches a slot that was never filled. */
+	version = space->version + (in_kernel ? IN_KERNEL : 1);
+	recent = &resolver->recent[(address + (version << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
+	                           (64 - SIFT_RECENT_BITS)];
+	if (recent->address == address && recent->version == version)
+		return recent->location;
+	location = locate_slowly(resolver, space, address, time);
+	if (location)
+		*recent = (struct sift_recent){ address, version, location };
+	return location;
+}
+
+const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
+                                               const struct sift_location *location, int64_t distance)
+{
+	return location_in(resolver, sift_binary_of(location->dso), location->offset + distance);
+}

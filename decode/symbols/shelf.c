@@ -1,0 +1,108 @@
+#include "decode/symbols/shelf.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "decode/symbols/binary.h"
+
+typedef SIFT_VEC(const char *) path_stack;
+
+static uint64_t name_key(const char *name)
+{
+	return sift_hash_bytes(name, strlen(name));
+}
+
+static uint64_t id_key(struct sift_bytes id)
+{
+	uint8_t padded[SIFT_BUILD_ID_SIZE] = { 0 };
+
+	if (id.len)
+		memcpy(padded, id.at, sift_min(id.len, sizeof padded));
+	return sift_hash_bytes(padded, sizeof padded);
+}
+
+static bool prepend(struct sift_map *map, uint64_t key, struct sift_shelved *file, struct sift_shelved **link)
+{
+	*link = sift_map_get(map, key);
+	return sift_map_put(map, key, file);
+}
+
+static bool add_file(struct sift_shelf *shelf, const char *path)
+{
+	struct sift_shelved *file = sift_arena_new(&shelf->arena, *file);
+	struct sift_image image = { 0 };
+	bool ok;
+
+	if (!file)
+		return false;
+	file->path = path;
+	ok = sift_image_open(&image, path) >= 0 &&
+	     prepend(&shelf->by_name, name_key(sift_base_name(path)), file, &file->same_name) &&
+	     (!image.build_id.len || prepend(&shelf->by_id, id_key(image.build_id), file, &file->same_id));
+	sift_image_close(&image);
+	return ok;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack *pending)
+{
+	size_t first = pending->len;
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	bool ok = true;
+
+	if (!folder)
+		return true;
+	while (ok && (entry = readdir(folder))) {
+		const char *child;
+
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+			continue;
+		child = sift_arena_printf(&shelf->arena, "%s/%s", path, entry->d_name);
+		ok = child && sift_vec_push(pending, child);
+	}
+	closedir(folder);
+	if (pending->len > first)
+		qsort(pending->at + first, pending->len - first, sizeof *pending->at, compare_paths);
+	return ok;
+}
+
+/* Files are visited last to first, so that each goes to the front of its chains. */
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count)
+{
+	path_stack pending = { 0 };
+	bool ok = true;
+
+	while (ok && (pending.len || count)) {
+		bool given = !pending.len;
+		const char *path = given ? paths[--count] : pending.at[--pending.len];
+		struct stat status;
+
+		if (!(given ? stat : lstat)(path, &status))
+			ok = S_ISDIR(status.st_mode) ? push_entries(shelf, path, &pending)
+			                             : add_file(shelf, path);
+	}
+	sift_vec_free(&pending);
+	return ok;
+}
+
+void sift_shelf_free(struct sift_shelf *shelf)
+{
+	sift_map_free(&shelf->by_name);
+	sift_map_free(&shelf->by_id);
+	sift_arena_free(&shelf->arena);
+}
+
+const struct sift_shelved *sift_shelf_by_name(const struct sift_shelf *shelf, const char *name)
+{
+	return sift_map_get(&shelf->by_name, name_key(name));
+}
+
+const struct sift_shelved *sift_shelf_by_id(const struct sift_shelf *shelf, struct sift_bytes build_id)
+{
+	return sift_map_get(&shelf->by_id, id_key(build_id));
+}

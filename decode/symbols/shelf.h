@@ -1,0 +1,25 @@
+/* The files at and under the paths that the user gave, by name and by build id. All zeros is empty. */
+#pragma once
+
+#include "reader/base/arena.h"
+#include "reader/base/map.h"
+
+struct sift_shelved {
+	const char *path;
+	/* The next file whose name, or build id, has the same hash. Callers check what they get. */
+	struct sift_shelved *same_name, *same_id;
+};
+
+struct sift_shelf {
+	struct sift_map by_name, by_id;
+	struct sift_arena arena;
+};
+
+/* Links to files are followed, but below the given paths those to folders are not. False when out of memory.
+ */
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count);
+void sift_shelf_free(struct sift_shelf *shelf);
+
+/* The first of a chain, which is in the order of the paths and then of the names; or NULL. */
+const struct sift_shelved *sift_shelf_by_name(const struct sift_shelf *shelf, const char *name);
+const struct sift_shelved *sift_shelf_by_id(const struct sift_shelf *shelf, struct sift_bytes build_id);

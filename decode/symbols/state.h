@@ -1,0 +1,47 @@
+/* The inside of the resolver, for the files that make it up. */
+#pragma once
+
+#include "decode/symbols/kernel.h"
+
+#define SIFT_RECENT_BITS 14
+
+/* A location, with what only the resolver needs. */
+struct sift_spot {
+	struct sift_location location;
+	const struct sift_source *source;   /* NULL until it is asked for */
+	struct sift_jit_function *function; /* in JIT code; else NULL */
+};
+
+/* A recent answer, which holds for every space of that version. */
+struct sift_recent {
+	uint64_t address, version;
+	const struct sift_location *location;
+};
+
+struct sift_resolver {
+	SIFT_VEC(struct sift_space) spaces; /* of processes, by the index of their leader */
+	struct sift_space_pool pool;
+	struct sift_kernel kernel;
+	struct sift_catalog catalog;
+	struct sift_finder finder;
+	struct sift_demangler demangler;
+	bool has_build_ids; /* the header's list has been read */
+
+	SIFT_VEC(struct sift_symbol *) symbols;
+	struct sift_map unmapped; /* spots, by address */
+	uint32_t spot_count;
+	uint64_t samples, unmapped_samples;
+	bool kernel_sampled;
+	struct sift_arena arena;
+
+	struct sift_recent recent[1 << SIFT_RECENT_BITS];
+};
+
+static inline uint32_t sift_space_index(const struct sift_task *task)
+{
+	return (task->leader ? task->leader : task)->index;
+}
+
+/* A new symbol with a copy of @name. NULL when out of memory. */
+struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, struct sift_symbol model,
+                                             struct sift_text name, const char *suffix);

@@ -1,0 +1,147 @@
+#include "decode/symbols/symtab.h"
+
+#include <elf.h>
+
+#define DIGIT_BITS 11
+#define DIGITS (1U << DIGIT_BITS)
+/* How many symbols may lie within another, whose later part is still found. */
+#define MOST_NESTED 32
+
+static void sort_by_digit(const struct sift_symtab_entry *from, struct sift_symtab_entry *to, size_t count,
+                          unsigned shift)
+{
+	uint32_t next[DIGITS + 1] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		next[(from[i].start >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
+		next[digit] += next[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[next[(from[i].start >> shift) % DIGITS]++] = from[i];
+}
+
+bool sift_symtab_sort(struct sift_symtab *table)
+{
+	struct sift_symtab_entry *from = table->entries.at, *to;
+	size_t count = table->entries.len;
+	uint64_t varying = 0;
+	bool in_order = true;
+
+	for (size_t i = 1; i < count; i++) {
+		varying |= from[i].start ^ from[0].start;
+		in_order &= from[i].start >= from[i - 1].start;
+	}
+	if (in_order)
+		return true;
+	to = sift_alloc(count, sizeof *to);
+	if (!to)
+		return false;
+	while (varying) {
+		unsigned shift = __builtin_ctzll(varying);
+
+		sort_by_digit(from, to, count, shift);
+		varying &= ~((uint64_t)(DIGITS - 1) << shift);
+		table->entries.at = to;
+		to = from;
+		from = table->entries.at;
+	}
+	table->entries.cap = count;
+	sift_free(to);
+	return true;
+}
+
+/* To end where they do in perf, the symbols of .symtab take no notice of those of .dynsym. */
+void sift_symtab_fill_gaps(struct sift_symtab *table)
+{
+	const struct sift_symtab_entry *next = NULL, *next_static = NULL;
+
+	for (size_t i = table->entries.len; i--;) {
+		struct sift_symtab_entry *entry = &table->entries.at[i];
+		const struct sift_symtab_entry *bound =
+			entry->origin == SIFT_FROM_SYMTAB ? next_static : next;
+
+		if (entry->end == entry->start)
+			entry->end = bound ? bound->start : sift_last_symbol_end(entry->start);
+		next = entry;
+		if (entry->origin == SIFT_FROM_SYMTAB)
+			next_static = entry;
+	}
+}
+
+static unsigned standing(const struct sift_symtab_entry *entry)
+{
+	return (entry->end > entry->start) << 2 | (entry->binding != STB_WEAK) << 1 |
+	       (entry->binding == STB_GLOBAL);
+}
+
+/* Fewer leading underscores are better, and then a longer name. */
+static int64_t name_merit(const struct sift_symtab_entry *entry, struct sift_demangler *demangler)
+{
+	const char *name = sift_demangle(demangler, entry->name);
+
+	return (int64_t)strlen(name) - (int64_t)(strspn(name, "_") << 32);
+}
+
+static bool is_better(const struct sift_symtab_entry *a, const struct sift_symtab_entry *b,
+                      struct sift_demangler *demangler)
+{
+	if (standing(a) != standing(b))
+		return standing(a) > standing(b);
+	return a->origin != SIFT_FROM_KALLSYMS && name_merit(a, demangler) > name_merit(b, demangler);
+}
+
+/* How many entries start at or before @address. */
+static size_t count_up_to(const struct sift_symtab *table, uint64_t address)
+{
+	size_t low = 0, high = table->entries.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->entries.at[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The best of the entries that start where @last, the last of them, does. */
+static struct sift_symtab_entry *best_alias(const struct sift_symtab *table, struct sift_symtab_entry *last,
+                                            struct sift_demangler *demangler)
+{
+	struct sift_symtab_entry *best = last;
+
+	while (!best->chosen && best > table->entries.at && best[-1].start == last->start)
+		best--;
+	if (best->chosen)
+		return best;
+	for (struct sift_symtab_entry *alias = best + 1; alias <= last; alias++)
+		if (is_better(alias, best, demangler))
+			best = alias;
+	best->chosen = true;
+	return best;
+}
+
+static bool covers(const struct sift_symtab_entry *entry, uint64_t address)
+{
+	return address < entry->end || address == entry->start;
+}
+
+struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint64_t address,
+                                           struct sift_demangler *demangler)
+{
+	size_t count = count_up_to(table, address);
+
+	for (size_t back = 1; back <= sift_min(count, MOST_NESTED); back++) {
+		struct sift_symtab_entry *entry = &table->entries.at[count - back];
+
+		if (!covers(entry, address))
+			continue;
+		entry = best_alias(table, &table->entries.at[count_up_to(table, entry->start) - 1],
+		                   demangler);
+		if (covers(entry, address))
+			return entry;
+	}
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/*
+ * The symbols of one binary, by address. To load one costs little more than to sort it: names stay in their
+ * file, and aliases are demangled and compared only when an address asks for them. All zeros is empty.
+ */
+#pragma once
+
+#include "decode/symbols/demangle.h"
+
+enum sift_origin {
+	SIFT_FROM_SYMTAB,
+	SIFT_FROM_DYNSYM,
+	SIFT_FROM_PLT, /* its name lacks the "@plt" */
+	SIFT_FROM_KALLSYMS,
+};
+
+struct sift_symtab_entry {
+	uint64_t start, end;
+	const char *name; /* one from kallsyms ends with its line, and any other with a NUL */
+	uint32_t symbol;  /* for the table's user: 0 until it has been returned */
+	uint8_t binding, origin;
+	bool in_module; /* kallsyms names one after it */
+	bool chosen;    /* it is known to be the best at its address */
+};
+
+struct sift_symtab {
+	SIFT_VEC(struct sift_symtab_entry) entries;
+};
+
+/* Orders the entries by start, and equal ones as they were added. False when out of memory. */
+bool sift_symtab_sort(struct sift_symtab *table);
+/* Makes each ELF symbol that has no size reach the next. The table must be in order. */
+void sift_symtab_fill_gaps(struct sift_symtab *table);
+
+/* The best of the symbols that cover @address, or NULL. */
+struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint64_t address,
+                                           struct sift_demangler *demangler);
+
+/* Where a symbol at @start ends if nothing follows it. */
+static inline uint64_t sift_last_symbol_end(uint64_t start)
+{
+	return ((start + 4095) & ~UINT64_C(4095)) + 4096;
+}
