@@ -1,4 +1,7 @@
-/* The stack of a hit, from whatever was recorded of it. */
+/*
+ * The stack of a hit, from whatever was recorded of it: a call chain, LBR calls, or a copy of the user stack.
+ * As in perf, only frames that are unwound from such a copy show inlined functions and have a source.
+ */
 #pragma once
 
 #include "decode/sampler.h"
@@ -18,15 +21,28 @@ struct sift_stack {
 	bool inlines;
 
 	SIFT_VEC(struct sift_stack_frame) frames; /* innermost first */
-	bool cut_short; /* there were more callers than could be found or were wanted */
+	bool cut_short;              /* there were more callers than could be found or were wanted */
+	struct sift_rulebook *rules; /* NULL until something is unwound */
 };
 
 #define SIFT_DEFAULT_MAX_DEPTH 127
 
+static inline bool sift_attr_has_stack_dumps(const struct sift_attr *attr)
+{
+	return attr->sample_type & SIFT_SAMPLE_REGS_USER && attr->sample_type & SIFT_SAMPLE_STACK_USER;
+}
+
+static inline bool sift_attr_has_lbr_stacks(const struct sift_attr *attr)
+{
+	return attr->sample_type & SIFT_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & SIFT_BRANCH_CALL_STACK;
+}
+
 /* Whether the hit's event records any kind of stack. */
 static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
 {
-	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN;
+	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN || sift_attr_has_stack_dumps(attr) ||
+	       sift_attr_has_lbr_stacks(attr);
 }
 
 /* Replaces the frames with those of @hit; with none, if it has no stack. Returns 0 or -1. */

@@ -123,6 +123,7 @@ enum {
 #define SIFT_CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define SIFT_CONTEXT_USER ((uint64_t)-512)
 #define SIFT_CONTEXT_KERNEL ((uint64_t)-128)
+#define SIFT_CONTEXT_HYPERVISOR ((uint64_t)-32)
 
 /* attr.read_format */
 enum {

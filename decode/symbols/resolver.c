@@ -39,6 +39,11 @@ struct sift_resolver *sift_resolver_create(const struct sift_header *header,
 	return resolver;
 }
 
+const struct sift_header *sift_resolver_header(const struct sift_resolver *resolver)
+{
+	return resolver->finder.header;
+}
+
 void sift_resolver_free(struct sift_resolver *resolver)
 {
 	if (!resolver)

@@ -57,6 +57,7 @@ struct sift_resolver *sift_resolver_create(const struct sift_header *header,
                                            const struct sift_symbol_options *options, struct sift_error *err);
 /* NULL is fine. */
 void sift_resolver_free(struct sift_resolver *resolver);
+const struct sift_header *sift_resolver_header(const struct sift_resolver *resolver);
 
 /* Follows mappings, forks, execs and kernel symbols. Give it every event but samples, after @tasks has had
  * it. */

@@ -1,0 +1,75 @@
+#include "decode/unwind/conventions.h"
+
+#define X86_ENDBR64 "\xf3\x0f\x1e\xfa"
+#define X86_PUSH_RBP "\x55"
+#define X86_MOV_RSP_RBP "\x48\x89\xe5"
+#define X86_RET 0xc3
+
+/* mov x8, #__NR_rt_sigreturn; svc #0. Instructions are little-endian on every aarch64. */
+static const uint8_t aarch64_sigreturn[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
+/* Where struct rt_sigframe has x0, which the others, sp and pc follow. */
+#define AARCH64_SIGFRAME_X0 312
+
+static void begin(struct sift_rule *rule, const struct sift_arch *arch, unsigned cfa_register, int32_t offset)
+{
+	rule->kind = SIFT_RULE_CALL;
+	rule->cfa_register = cfa_register;
+	rule->cfa_offset = offset;
+	rule->return_address = arch->return_address;
+}
+
+void sift_rule_at_entry(const struct sift_arch *arch, struct sift_rule *rule)
+{
+	begin(rule, arch, arch->sp, arch->link ? 0 : 8);
+	rule->unchanged = arch->preserved | arch->link;
+	if (!arch->link)
+		sift_rule_save(rule, arch->return_address, -8);
+}
+
+void sift_rule_by_frame_pointer(const struct sift_arch *arch, struct sift_rule *rule)
+{
+	begin(rule, arch, arch->fp, 16);
+	/* Where no call pushes the return address, the pair can be anywhere in the frame. */
+	rule->loses_sp = arch->link;
+	rule->is_guess = true;
+	sift_rule_save(rule, arch->fp, -16);
+	sift_rule_save(rule, arch->return_address, -8);
+}
+
+void sift_rule_by_prologue(const struct sift_arch *arch, struct sift_bytes code, uint64_t offset,
+                           struct sift_rule *rule)
+{
+	struct sift_text rest = { (const char *)code.at, code.len };
+	size_t pushed;
+
+	if (arch != &sift_x86_64 || offset >= code.len)
+		return;
+	sift_text_skip(&rest, X86_ENDBR64);
+	if (!sift_text_skip(&rest, X86_PUSH_RBP))
+		return;
+	pushed = code.len - rest.len;
+	if (!sift_text_skip(&rest, X86_MOV_RSP_RBP))
+		return;
+	if (offset > pushed && code.at[offset] != X86_RET) {
+		sift_rule_by_frame_pointer(arch, rule);
+		return;
+	}
+	sift_rule_at_entry(arch, rule);
+	rule->cfa_offset += offset == pushed ? 8 : 0;
+}
+
+void sift_rule_for_sigreturn(const struct sift_arch *arch, struct sift_bytes code, uint64_t address,
+                             struct sift_rule *rule)
+{
+	/* A return address is looked up a byte early, which for this stub is outside it. */
+	size_t skip = -address % 4;
+
+	if (arch != &sift_aarch64 || code.len < skip + sizeof aarch64_sigreturn ||
+	    memcmp(code.at + skip, aarch64_sigreturn, sizeof aarch64_sigreturn) != 0)
+		return;
+	begin(rule, arch, arch->sp, AARCH64_SIGFRAME_X0);
+	rule->kind = SIFT_RULE_SIGNAL;
+	rule->return_address = arch->pc;
+	for (int number = 0; number < SIFT_REGISTERS; number++)
+		sift_rule_save(rule, number, 8 * number);
+}

@@ -1,0 +1,111 @@
+#include "decode/unwind/rulebook.h"
+
+#include <gelf.h>
+
+#include "decode/symbols/binary.h"
+#include "decode/unwind/cfi.h"
+#include "decode/unwind/conventions.h"
+
+/* The dynamic linker starts with a few instructions that have no CFI, and often no symbol. */
+#define START_UP_BYTES 64
+
+struct sift_eh_frame {
+	Dwarf_CFI *cfi; /* NULL if the binary has none */
+	bool opened;
+};
+
+/* The helpers give false when out of memory. They leave the rule unknown if they do not apply. */
+
+static bool by_cfi(struct sift_rulebook *rules, const struct sift_location *location,
+                   struct sift_elf_view view, struct sift_rule *rule)
+{
+	struct sift_eh_frame *eh_frame;
+	Dwarf *dwarf;
+
+	if (!sift_vec_extend(&rules->by_dso, location->dso->index + (size_t)1))
+		return false;
+	eh_frame = &rules->by_dso.at[location->dso->index];
+	if (!eh_frame->opened)
+		*eh_frame = (struct sift_eh_frame){ view.elf ? dwarf_getcfi_elf(view.elf) : NULL, true };
+	if (!sift_cfi_compile(eh_frame->cfi, view.address, rules->arch, &rules->kept, rule))
+		return false;
+	if (rule->kind != SIFT_RULE_UNKNOWN)
+		return true;
+	dwarf = sift_resolver_dwarf(rules->resolver, location);
+	return sift_cfi_compile(dwarf ? dwarf_getcfi(dwarf) : NULL, view.address, rules->arch, &rules->kept,
+	                        rule);
+}
+
+static bool is_start_up_code(const struct sift_location *location, uint64_t past_entry)
+{
+	const struct sift_symbol *symbol = location->symbol;
+
+	if (!symbol)
+		return past_entry < START_UP_BYTES;
+	return !strcmp(symbol->name, "_start") || !strcmp(symbol->name, "_dl_start_user");
+}
+
+static bool by_symbol(struct sift_rulebook *rules, const struct sift_location *location,
+                      struct sift_rule *rule)
+{
+	const struct sift_symbol *symbol = location->symbol;
+	uint64_t offset = location->offset - symbol->start;
+	const struct sift_location *start = sift_resolver_step(rules->resolver, location, -(int64_t)offset);
+	/* An x86 entry pushes a word only after the jump that starts it. */
+	bool only_jumps =
+		sift_text_contains(sift_text_of(symbol->name), "@plt") && (rules->arch->link || offset <= 6);
+
+	if (!start)
+		return false;
+	if (only_jumps || !offset)
+		sift_rule_at_entry(rules->arch, rule);
+	else
+		sift_rule_by_prologue(rules->arch, sift_resolver_code(rules->resolver, start), offset, rule);
+	return true;
+}
+
+static bool compile(struct sift_rulebook *rules, const struct sift_location *location, struct sift_rule *rule)
+{
+	struct sift_elf_view view = sift_resolver_elf(rules->resolver, location);
+	GElf_Ehdr header;
+
+	if (location->dso && sift_binary_of(location->dso)->kind == SIFT_BINARY_JIT) {
+		sift_rule_by_frame_pointer(rules->arch, rule);
+		return true;
+	}
+	if (!location->dso || !gelf_getehdr(view.elf ? view.elf : view.debug_elf, &header) ||
+	    header.e_machine != rules->arch->machine)
+		return true;
+	/* Where this stub has CFI at all, that leaves out the interrupted function. */
+	sift_rule_for_sigreturn(rules->arch, sift_resolver_code(rules->resolver, location), view.address,
+	                        rule);
+	if (rule->kind == SIFT_RULE_UNKNOWN && !by_cfi(rules, location, view, rule))
+		return false;
+	if (rule->kind == SIFT_RULE_UNKNOWN && is_start_up_code(location, view.address - header.e_entry))
+		rule->kind = SIFT_RULE_OUTERMOST;
+	return rule->kind != SIFT_RULE_UNKNOWN || !location->symbol || by_symbol(rules, location, rule);
+}
+
+SIFT_COLD const struct sift_rule *sift_rulebook_add(struct sift_rulebook *rules,
+                                                    const struct sift_location *location)
+{
+	const struct sift_interned *kept;
+	struct sift_rule rule;
+
+	memset(&rule, 0, sizeof rule);
+	if (!compile(rules, location, &rule) ||
+	    !sift_vec_extend(&rules->by_location, location->index + (size_t)1))
+		return NULL;
+	kept = sift_intern(&rules->kept, &rule,
+	                   offsetof(struct sift_rule, saved) + rule.saved_count * sizeof *rule.saved);
+	return rules->by_location.at[location->index] = kept ? (const struct sift_rule *)kept->bytes : NULL;
+}
+
+void sift_rulebook_free(struct sift_rulebook *rules)
+{
+	sift_vec_each(eh_frame, &rules->by_dso)
+		dwarf_cfi_end(eh_frame->cfi);
+	sift_vec_free(&rules->by_dso);
+	sift_vec_free(&rules->by_location);
+	sift_intern_free(&rules->kept);
+}
