@@ -1,0 +1,172 @@
+#include "decode/profile/annotation.h"
+
+#include "reader/base/nearest.h"
+
+enum verdict {
+	UNSEEN,
+	WANTED,
+	UNWANTED
+};
+
+static bool has_name(const struct sift_annotation *a, const struct sift_symbol *symbol)
+{
+	struct sift_text name = sift_text_of(symbol->name);
+
+	return sift_text_skip(&name, a->name) && (!name.len || *name.at == '(');
+}
+
+static bool wants_dso(const struct sift_annotation *a, const struct sift_dso *dso)
+{
+	sift_vec_each(name, &a->dsos)
+		if (sift_text_is(*name, dso->name) || sift_text_is(*name, dso->short_name))
+			return true;
+	return !a->dsos.len;
+}
+
+static bool count_unresolved(struct sift_annotation *a, const struct sift_dso *dso)
+{
+	uint64_t *counts;
+
+	if (!dso || !wants_dso(a, dso))
+		return true;
+	if (!sift_vec_extend(&a->unresolved_by_dso, dso->index + (size_t)1))
+		return false;
+	counts = a->unresolved_by_dso.at;
+	counts[dso->index]++;
+	if (!a->unresolved || counts[dso->index] > counts[a->unresolved->index])
+		a->unresolved = dso;
+	return true;
+}
+
+static uint64_t key_of(const struct sift_hit *hit, uint32_t index)
+{
+	return (uint64_t)hit->attr->index << 32 | index;
+}
+
+static struct sift_annotated *function_of(struct sift_annotation *a, const struct sift_hit *hit)
+{
+	uint64_t key = key_of(hit, hit->location->symbol->index);
+	struct sift_annotated *function = sift_map_get(&a->functions_by_key, key);
+
+	if (function)
+		return function;
+	function = sift_arena_new(&a->arena, *function);
+	if (!function)
+		return NULL;
+	*function = (struct sift_annotated){ .attr = hit->attr, .symbol = hit->location->symbol };
+	return sift_vec_push(&a->functions, function) && sift_map_put(&a->functions_by_key, key, function)
+	               ? function
+	               : NULL;
+}
+
+static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct sift_tally tally)
+{
+	uint64_t key = key_of(hit, hit->location->index);
+	struct sift_annotated *function = function_of(a, hit);
+	struct sift_hot_spot *spot = sift_map_get(&a->spots_by_key, key);
+
+	if (!function)
+		return false;
+	if (!spot && (!(spot = sift_arena_new(&a->arena, *spot)) || !sift_vec_push(&function->spots, spot) ||
+	              !sift_map_put(&a->spots_by_key, key, spot)))
+		return false;
+	spot->location = hit->location;
+	sift_tally_add(&spot->tally, tally);
+	sift_tally_add(&function->tally, tally);
+	return true;
+}
+
+bool sift_annotation_feed(struct sift_annotation *a, const struct sift_hit *hit)
+{
+	const struct sift_symbol *symbol = hit->location->symbol;
+	struct sift_tally tally = { 1, hit->period };
+	uint8_t *verdict;
+
+	if (!sift_vec_extend(&a->by_event, hit->attr->index + (size_t)1))
+		return false;
+	sift_tally_add(&a->by_event.at[hit->attr->index], tally);
+	if (!symbol)
+		return count_unresolved(a, hit->location->dso);
+	if (!sift_vec_extend(&a->verdicts, symbol->index + (size_t)1))
+		return false;
+	verdict = &a->verdicts.at[symbol->index];
+	if (*verdict == UNSEEN) {
+		*verdict = has_name(a, symbol) && wants_dso(a, symbol->dso) ? WANTED : UNWANTED;
+		if (*verdict == UNWANTED && !sift_vec_push(&a->others, symbol))
+			return false;
+	}
+	return *verdict == UNWANTED || count(a, hit, tally);
+}
+
+static int explain_absence(const struct sift_annotation *a, const struct sift_header *header,
+                           struct sift_error *err)
+{
+	struct sift_nearest nearest = { .typed = sift_text_of(a->name) };
+
+	sift_error_set(err, SIFT_WRONG_INPUT, "no samples in a symbol named %s in %s", a->name, header->name);
+	sift_vec_each(other, &a->others) {
+		if (has_name(a, *other)) {
+			sift_error_append(err, " that --dsos allows; there are some in %s",
+			                  (*other)->dso->name);
+			return -1;
+		}
+		sift_nearest_offer(&nearest, (*other)->name);
+	}
+	if (sift_nearest_suggest(&nearest, "", err))
+		return -1;
+	if (a->unresolved)
+		sift_error_append(err, "; if it is in %s, whose symbols are missing, supply that with %s",
+		                  a->unresolved->name,
+		                  a->unresolved->is_kernel ? "--vmlinux" : "--symbol-path");
+	else
+		sift_error_append(err, "; `perfsift report` lists those that have some");
+	return -1;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct sift_annotated *a = *(struct sift_annotated *const *)left;
+	const struct sift_annotated *b = *(struct sift_annotated *const *)right;
+
+	if (a->attr != b->attr)
+		return sift_compare(a->attr->index, b->attr->index);
+	if (a->tally.period != b->tally.period)
+		return sift_compare(b->tally.period, a->tally.period);
+	return sift_compare(a->symbol->index, b->symbol->index);
+}
+
+static int compare_spots(const void *left, const void *right)
+{
+	const struct sift_location *a = (*(struct sift_hot_spot *const *)left)->location;
+	const struct sift_location *b = (*(struct sift_hot_spot *const *)right)->location;
+
+	return a->offset != b->offset ? sift_compare(a->offset, b->offset) : sift_compare(a->index, b->index);
+}
+
+int sift_annotation_finish(struct sift_annotation *a, const struct sift_header *header,
+                           struct sift_error *err)
+{
+	if (!a->functions.len)
+		return explain_absence(a, header, err);
+	sift_vec_sort(&a->functions, compare_functions);
+	sift_vec_each(function, &a->functions) {
+		(*function)->of_event = a->by_event.at[(*function)->attr->index];
+		sift_vec_sort(&(*function)->spots, compare_spots);
+	}
+	return 0;
+}
+
+void sift_annotation_free(struct sift_annotation *a)
+{
+	sift_vec_each(function, &a->functions)
+		sift_vec_free(&(*function)->spots);
+	sift_vec_free(&a->dsos);
+	sift_vec_free(&a->functions);
+	sift_vec_free(&a->others);
+	sift_vec_free(&a->verdicts);
+	sift_vec_free(&a->unresolved_by_dso);
+	sift_vec_free(&a->by_event);
+	sift_map_free(&a->functions_by_key);
+	sift_map_free(&a->spots_by_key);
+	sift_arena_free(&a->arena);
+}

@@ -1,0 +1,19 @@
+/* The text of source files, read on first use. All zeros is empty. */
+#pragma once
+
+#include "reader/base/intern.h"
+#include "reader/base/vec.h"
+
+struct sift_source_files {
+	struct sift_intern paths;
+	SIFT_VEC(struct sift_source_file) files; /* by the id of the path */
+	struct sift_arena arena;
+};
+
+/*
+ * Finds a line, counted from 1, without its ending. @text->at is NULL if there is no such line, or @path is
+ * no regular file that can be read. False when out of memory.
+ */
+bool sift_source_files_line(struct sift_source_files *files, const char *path, uint32_t line,
+                            struct sift_text *text);
+void sift_source_files_free(struct sift_source_files *files);

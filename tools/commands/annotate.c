@@ -1,0 +1,114 @@
+/* `annotate`: where in a function did the time go? */
+#include "export/tables/annotation.h"
+#include "export/tables/annotation_text.h"
+#include "tools/profiling.h"
+
+struct analysis {
+	struct sift_profiling profiling;
+	struct sift_annotation annotation;
+	struct sift_listing listing;
+	struct sift_listing_printer printer;
+	struct sift_sink *sink;
+};
+
+static int parse(struct sift_session *session, struct analysis *analysis)
+{
+	const struct sift_args *args = &session->args;
+	struct sift_arg_items dsos = { .args = args, .name = "dsos" };
+	const char *flagged = sift_arg(args, "symbol");
+	int syntax = sift_arg_choice(args, "disassembler-style", "att intel", &session->err);
+
+	if (syntax < 0)
+		return -1;
+	if (args->operands.len + !!flagged != 1)
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"annotate takes one symbol; `perfsift report` lists those that have samples");
+	analysis->annotation.name = flagged ? flagged : args->operands.at[0];
+	analysis->listing.intel_syntax = syntax;
+	for (struct sift_text dso; sift_arg_next_item(&dsos, &dso);)
+		if (!sift_vec_push(&analysis->annotation.dsos, dso))
+			return sift_no_memory(&session->err);
+	return 0;
+}
+
+static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_error *err)
+{
+	struct sift_sampler *sampler = &analysis->profiling.sampler;
+	int rc;
+
+	while ((rc = sift_sampler_next(sampler, err)) > 0)
+		if (!sift_annotation_feed(&analysis->annotation, &sampler->hit))
+			return sift_no_memory(err);
+	return rc < 0 ? -1 : sift_annotation_finish(&analysis->annotation, &sampler->recording->header, err);
+}
+
+static int show_listing(struct sift_session *session, struct analysis *analysis)
+{
+	if (sift_session_wants_prose(session)) {
+		analysis->printer.out = sift_session_text(session);
+		analysis->printer.color = session->style.color;
+		analysis->printer.with_source = sift_arg_switch(&session->args, "source", true);
+		return sift_listing_print(&analysis->printer, &analysis->listing, &session->err);
+	}
+	if (!analysis->sink)
+		analysis->sink = sift_session_table(session, session->table);
+	return analysis->sink ? sift_listing_put(analysis->sink, &analysis->listing, &session->err) : -1;
+}
+
+static int show(struct sift_session *session, struct analysis *analysis)
+{
+	const struct sift_symbol *missing = NULL;
+	bool shown = false;
+
+	analysis->listing.resolver = analysis->profiling.sampler.resolver;
+	sift_vec_each(function, &analysis->annotation.functions) {
+		int rc = sift_listing_make(&analysis->listing, *function, &session->err);
+
+		if (rc < 0 || (rc && show_listing(session, analysis) < 0))
+			return -1;
+		shown |= rc;
+		missing = rc || missing ? missing : (*function)->symbol;
+	}
+	if (!missing)
+		return 0;
+	sift_error_set(
+		&session->err, SIFT_WRONG_INPUT, "the code of %s in %s is missing; supply the binary with %s",
+		missing->name, missing->dso->name,
+		missing->dso->is_kernel ? "--vmlinux, or a module with --symbol-path" : "--symbol-path");
+	if (!shown)
+		return -1;
+	sift_warn(&session->console, "%s", session->err.text);
+	return 0;
+}
+
+static int run(struct sift_session *session)
+{
+	struct analysis analysis = { 0 };
+	int rc = -1;
+
+	if (parse(session, &analysis) == 0 && sift_profiling_open(&analysis.profiling, session, NULL) == 0 &&
+	    analyse(&analysis, &session->err) == 0)
+		rc = show(session, &analysis);
+	sift_source_files_free(&analysis.printer.files);
+	sift_listing_free(&analysis.listing);
+	sift_annotation_free(&analysis.annotation);
+	return sift_profiling_close(&analysis.profiling, session, rc);
+}
+
+const struct sift_command sift_annotate_command = {
+	.name = "annotate",
+	.summary = "the instructions and source lines of a function, with their samples",
+	.operands = "SYMBOL",
+	.example = "main -M intel -i perf.data",
+	.options = { SIFT_OPTIONS(
+			     { "symbol", 's', "SYMBOL", "the function, if it is not given by itself" },
+			     { "dsos", 'd', "LIST", "only in these binaries, by path or file name" },
+			     { "disassembler-style", 'M', "STYLE", "att (the default) or intel" },
+			     { "source", 0, NULL, "put source lines between the instructions (the default)" },
+			     { "no-source", 0, NULL, "do not" },
+			     { "stdio", 0, NULL, "accepted for perf's sake" }),
+	             sift_symbol_options, sift_input_options, sift_filter_options, sift_table_options },
+	.tables = { &sift_instructions_table, &sift_source_lines_table },
+	.run = run,
+};
