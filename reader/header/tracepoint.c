@@ -167,6 +167,7 @@ static int read_system(struct sift_tracing *tracing, struct sift_cursor *c, stru
 			return -1;
 		*tp = (struct sift_tracepoint){ .system = system, .format = { format, text.len } };
 		tp->print_format = sift_text_of("");
+		tp->long_size = long_size;
 		rc = parse_format(tp, &tracing->arena, long_size);
 		if (rc < 0 || (rc && (!sift_vec_push(&tracing->tracepoints, tp) ||
 		                      !sift_map_put(&tracing->by_id, tp->id, tp))))

@@ -35,6 +35,7 @@ struct sift_tracepoint {
 	struct sift_field *fields; /* the common_* ones first */
 	uint32_t field_count;
 	uint32_t fixed_size;           /* a payload this long holds every inline field */
+	uint8_t long_size;             /* in the recorder */
 	bool varies;                   /* it has fields that are not inline */
 	struct sift_text format;       /* the whole description */
 	struct sift_text print_format; /* what follows "print fmt: " */

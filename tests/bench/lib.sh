@@ -57,17 +57,44 @@ target() {
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
 # Times perf and then perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
 race() {
-	local ratio=$1 ours=() perf_us
+	local ratio=$1 ours=() perf perf_us=0
 	shift
 	while (($#)) && [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
 	done
 	if (($#)); then shift; else set -- "${ours[@]}"; fi
-	best_of perf "$PERF" "$@"
-	perf_us=$best_us
+	for perf in "$PERF" ${rival:+"$rival"}; do
+		best_of "$("$perf" --version)" "$perf" "$@"
+		perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
+	done
 	best_of perfsift perfsift "${ours[@]}"
 	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$ratio"
+}
+
+# race_fastest RATIO ARGUMENT... [-- PERF-ARGUMENT...]
+# The same, against the faster of the reference and the distribution's perf.
+race_fastest() {
+	local rival
+	rival=$(command -v perf) || { echo "no perf on PATH: run make dev-deps" >&2; exit 1; }
+	race "$@"
+}
+
+# compiler_profile NAME SAMPLES RECORD-OPTION...
+# Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
+compiler_profile() {
+	local name=$1 samples=$2 hertz=10000 root
+	shift 2
+	root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
+	rm -rf "$name.recipe" "$name.data"
+	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
+	"$PERF" record -q -N -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
+		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
+	(($(perfsift info --format json -i "$name.data" | jq .samples) >= samples)) ||
+		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
+	sync "$name.data"
+	echo "$samples $*" >"$name.recipe"
 }
 
 # rss_below MB: a verdict on the last command timed.

@@ -5,6 +5,7 @@
 	X(info)          \
 	X(evlist)        \
 	X(dump)          \
+	X(script)        \
 	X(annotate)      \
 	X(sched_latency) \
 	X(export)

@@ -1,0 +1,46 @@
+/* The parts of a line, for the files of this folder. */
+#pragma once
+
+#include "export/script/script.h"
+
+struct sift_line;
+
+/* Puts one field of @hit. Returns 0 or -1; a failure to write is left in the writer. */
+typedef int sift_part_fn(struct sift_script *script, const struct sift_line *line, const struct sift_hit *hit,
+                         struct sift_error *err);
+
+/* How the lines of one event are made. */
+struct sift_line {
+	const struct sift_attr *attr;
+	uint64_t fields;
+	bool shows_stack;
+	struct sift_trace_format *trace;       /* NULL if it has none to show */
+	sift_part_fn *parts[SIFT_F_COUNT + 1]; /* what follows the lead; ends with NULL */
+};
+
+/* NULL when out of memory. */
+const struct sift_line *sift_script_line(struct sift_script *script, const struct sift_attr *attr);
+
+/* Who, where and when: the start of every line. */
+struct sift_lead {
+	const struct sift_name *name; /* if NULL, the task is shown by `named_tid` */
+	int32_t named_tid, pid, tid, cpu;
+	uint64_t time;
+};
+
+void sift_put_lead(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead);
+
+/* places.c */
+sift_part_fn sift_part_ip, sift_part_addr, sift_part_brstack, sift_part_brstacksym;
+/* registers.c */
+sift_part_fn sift_part_iregs, sift_part_uregs;
+/* memory.c */
+sift_part_fn sift_part_data_src, sift_part_phys_addr, sift_part_data_page_size, sift_part_code_page_size;
+/* bpf_output.c */
+sift_part_fn sift_part_bpf_output;
+
+/* Starts the definition of a part, which need not use all its arguments. */
+#define SIFT_UNUSED __attribute__((unused))
+#define SIFT_PART(name)                                                                \
+	int name(struct sift_script *script, SIFT_UNUSED const struct sift_line *line, \
+	         SIFT_UNUSED const struct sift_hit *hit, SIFT_UNUSED struct sift_error *err)

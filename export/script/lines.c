@@ -1,0 +1,247 @@
+/* Which parts a line has and in which order, and the simple ones among them. */
+#include <stdio.h>
+
+#include "export/script/line.h"
+#include "export/script/trace/format.h"
+
+#define COMM_WIDTH 16
+#define ID_WIDTH 7
+
+static void draft_task(struct sift_page *page, const struct sift_line *line, const struct sift_lead *lead)
+{
+	struct sift_writer *w = &page->draft;
+	bool has_pid = line->fields & SIFT_F(PID), has_tid = line->fields & SIFT_F(TID);
+
+	if (line->fields & SIFT_F(COMM)) {
+		char nameless[sizeof ":-2147483648"];
+
+		if (!lead->name)
+			snprintf(nameless, sizeof nameless, ":%d", lead->named_tid);
+		sift_page_padded_name(page, w, sift_text_of(lead->name ? lead->name->text : nameless),
+		                      line->shows_stack ? 0 : COMM_WIDTH);
+		sift_put_char(w, ' ');
+	}
+	if (has_pid && has_tid) {
+		sift_putf(w, "%*d/%-*d ", ID_WIDTH, lead->pid, ID_WIDTH, lead->tid);
+	} else if (has_pid || has_tid) {
+		sift_put_signed(w, has_pid ? lead->pid : lead->tid, ID_WIDTH);
+		sift_put_char(w, ' ');
+	}
+}
+
+static inline char *three_digits(char *at, uint32_t value)
+{
+	uint32_t hundreds = value * 41 >> 12, rest = value - hundreds * 100, tens = rest * 103 >> 10;
+
+	at[0] = '0' + hundreds;
+	at[1] = '0' + tens;
+	at[2] = '0' + rest - tens * 10;
+	return at + 3;
+}
+
+/* The CPU and the whole seconds, which change seldom enough to be remembered together. */
+static void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, uint64_t seconds)
+{
+	if (fields & SIFT_F(CPU))
+		sift_putf(w, "[%03d] ", cpu);
+	if (fields & SIFT_F(TIME)) {
+		sift_put_decimal(w, seconds, 5, ' ');
+		sift_put_char(w, '.');
+	}
+}
+
+static inline void put_fraction(struct sift_writer *w, uint32_t ns, bool nanoseconds)
+{
+	uint32_t us = ns / 1000;
+	char *at = three_digits(three_digits(sift_writer_room(w), us / 1000), us % 1000);
+
+	if (nanoseconds)
+		at = three_digits(at, ns % 1000);
+	*at++ = ':';
+	*at++ = ' ';
+	sift_writer_done(w, at);
+}
+
+void sift_put_lead(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead)
+{
+	struct sift_page *page = &script->page;
+	uint32_t style = (line->fields & (SIFT_F(PERIOD) - 1)) << 1 | line->shows_stack;
+	uint64_t seconds = lead->time / SIFT_SECOND;
+	struct sift_page_key task = { lead->name ? (const void *)lead->name : script->tasks,
+		                      (uint32_t)lead->named_tid,
+		                      (uint64_t)(uint32_t)lead->pid << 32 | (uint32_t)lead->tid, style },
+			     moment = { script, seconds, lead->cpu, style };
+
+	if (!sift_page_recall(page, task)) {
+		draft_task(page, line, lead);
+		sift_page_learn(page, task);
+	}
+	if (!sift_page_recall(page, moment)) {
+		draft_moment(&page->draft, line->fields, lead->cpu, seconds);
+		sift_page_learn(page, moment);
+	}
+	if (line->fields & SIFT_F(TIME))
+		put_fraction(page->out, lead->time % SIFT_SECOND, script->nanoseconds);
+}
+
+static SIFT_PART(put_period)
+{
+	sift_put_decimal(script->page.out, hit->period, 10, ' ');
+	sift_put_char(script->page.out, ' ');
+	return 0;
+}
+
+static SIFT_PART(put_event)
+{
+	struct sift_page *page = &script->page;
+	struct sift_page_key key = { line, (uintptr_t)line->attr->name, 0, 0 };
+	size_t width = 0;
+
+	if (sift_page_recall(page, key))
+		return 0;
+	sift_vec_each(attr, &script->header->attrs)
+		width = sift_max(width, strlen((*attr)->name));
+	sift_page_padded_name(page, &page->draft, sift_text_of(line->attr->name), width);
+	sift_put_string(&page->draft, ": ");
+	sift_page_learn(page, key);
+	return 0;
+}
+
+static SIFT_PART(put_trace)
+{
+	/* The other counters of a group have the leader's sample, whose payload is not theirs. */
+	if (!line->trace || hit->event->attr != hit->attr)
+		return 0;
+	return sift_trace_format_put(line->trace, &script->page, hit, err);
+}
+
+static SIFT_PART(put_weight)
+{
+	sift_put_decimal(script->page.out, hit->event->sample.weight, 16, ' ');
+	return 0;
+}
+
+static SIFT_PART(put_ins_lat)
+{
+	sift_put_decimal(script->page.out, hit->event->sample.weight2, 16, ' ');
+	return 0;
+}
+
+static SIFT_PART(put_retire_lat)
+{
+	sift_put_decimal(script->page.out, hit->event->sample.weight3, 16, ' ');
+	return 0;
+}
+
+static SIFT_PART(put_cgroup)
+{
+	const char *path = sift_tasks_cgroup(script->tasks, hit->cgroup);
+
+	sift_put_char(script->page.out, ' ');
+	sift_page_name(&script->page, script->page.out, sift_text_of(path ? path : "unknown"));
+	return 0;
+}
+
+/* In the order of a line. */
+static const struct part {
+	uint64_t field;
+	sift_part_fn *put;
+	uint64_t yields_to; /* fields that take its place */
+} parts[] = {
+	{ SIFT_F(PERIOD), put_period, 0 },
+	{ SIFT_F(EVENT), put_event, 0 },
+	{ SIFT_F(TRACE), put_trace, 0 },
+	{ SIFT_F(ADDR), sift_part_addr, 0 },
+	{ SIFT_F(DATA_SRC), sift_part_data_src, 0 },
+	{ SIFT_F(WEIGHT), put_weight, 0 },
+	{ SIFT_F(INS_LAT), put_ins_lat, 0 },
+	{ SIFT_F(RETIRE_LAT), put_retire_lat, 0 },
+	{ SIFT_F(CGROUP), put_cgroup, 0 },
+	{ SIFT_F(IP), sift_part_ip, 0 },
+	{ SIFT_F(IREGS), sift_part_iregs, 0 },
+	{ SIFT_F(UREGS), sift_part_uregs, 0 },
+	{ SIFT_F(BRSTACK), sift_part_brstack, 0 },
+	{ SIFT_F(BRSTACKSYM), sift_part_brstacksym, SIFT_F(BRSTACK) },
+	{ SIFT_F(BPF_OUTPUT), sift_part_bpf_output, 0 },
+	{ SIFT_F(PHYS_ADDR), sift_part_phys_addr, 0 },
+	{ SIFT_F(DATA_PAGE_SIZE), sift_part_data_page_size, 0 },
+	{ SIFT_F(CODE_PAGE_SIZE), sift_part_code_page_size, 0 },
+};
+
+static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, const struct sift_attr *attr)
+{
+	struct sift_line *line = sift_arena_new(&script->arena, *line);
+	size_t count = 0;
+
+	if (!line || !sift_vec_extend(&script->lines, attr->index + (size_t)1))
+		return NULL;
+	line->attr = attr;
+	line->fields = sift_fields_of_lines(script->fields, script->header, attr);
+	line->shows_stack =
+		line->fields & SIFT_F(IP) && sift_attr_has_stacks(attr) && !script->fields->hide_stacks;
+	for (const struct part *part = parts; part < parts + SIFT_COUNT(parts); part++)
+		if (line->fields & part->field && !(line->fields & part->yields_to))
+			line->parts[count++] = part->put;
+	if (line->fields & SIFT_F(TRACE) && attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
+	    !(line->trace = sift_trace_format_compile(attr->tracepoint, script->header->swap,
+	                                              script->stack->resolver)))
+		return NULL;
+	return script->lines.at[attr->index] = line;
+}
+
+const struct sift_line *sift_script_line(struct sift_script *script, const struct sift_attr *attr)
+{
+	const struct sift_line *line = attr->index < script->lines.len ? script->lines.at[attr->index] : NULL;
+
+	return line ? line : make_line(script, attr);
+}
+
+/* perf forgets a task at its EXIT. The off-CPU sums come after that, and would be useless without names. */
+static const struct sift_name *name_of(const struct sift_hit *hit)
+{
+	return hit->task->exited && hit->time < SIFT_TIME_RESERVED ? NULL : hit->task->name;
+}
+
+int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
+{
+	const struct sift_line *line = sift_script_line(script, hit->attr);
+
+	if (!line)
+		return sift_no_memory(err);
+	if (!line->fields)
+		return 0;
+	sift_put_lead(script, line,
+	              &(struct sift_lead){ name_of(hit), hit->tid, hit->pid, hit->tid, hit->cpu,
+	                                   hit->event->timed ? hit->time : 0 });
+	for (sift_part_fn *const *part = line->parts; *part; part++)
+		if ((*part)(script, line, hit, err) < 0)
+			return -1;
+	sift_put_char(script->page.out, '\n');
+	return sift_writer_check(script->page.out, err);
+}
+
+bool sift_script_needs_symbols(const struct sift_script *script)
+{
+	sift_vec_each(each, &script->header->attrs) {
+		const struct sift_attr *attr = *each;
+		uint64_t fields = sift_fields_of_lines(script->fields, script->header, attr);
+
+		if (sift_attr_is_dummy(attr))
+			continue;
+		if (fields & (SIFT_F_SYMBOLIC | SIFT_F(IP)) ||
+		    (fields & SIFT_F(TRACE) && attr->tracepoint &&
+		     sift_text_contains(attr->tracepoint->print_format, "%p")))
+			return true;
+	}
+	return false;
+}
+
+void sift_script_free(struct sift_script *script)
+{
+	sift_vec_each(line, &script->lines)
+		if (*line)
+			sift_trace_format_free((*line)->trace);
+	sift_vec_free(&script->lines);
+	sift_arena_free(&script->arena);
+	sift_page_free(&script->page);
+}

@@ -1,0 +1,225 @@
+/* The parts of a line that show code: the ip or the stack, the address, and the branches. */
+#include "export/script/places.h"
+
+#include "export/script/line.h"
+
+#define PLACE_FIELDS (SIFT_F(SYM) | SIFT_F(SYMOFF) | SIFT_F(DSO) | SIFT_F(SRCLINE))
+
+const struct sift_location *sift_locate_either_side(struct sift_resolver *resolver,
+                                                    const struct sift_hit *hit, uint64_t address)
+{
+	bool in_kernel = sift_hit_in_kernel(hit);
+	const struct sift_location *location =
+		sift_resolver_locate(resolver, hit->task, in_kernel, address, hit->time);
+
+	return !location || location->dso
+	               ? location
+	               : sift_resolver_locate(resolver, hit->task, !in_kernel, address, hit->time);
+}
+
+static void put_symbol(const struct sift_page *page, struct sift_writer *w, const struct sift_symbol *symbol,
+                       const struct sift_location *location, bool with_offset)
+{
+	sift_page_name(page, w, sift_text_of(symbol ? symbol->name : "[unknown]"));
+	if (with_offset && location->symbol) {
+		sift_put_string(w, "+0x");
+		sift_put_hex(w, sift_symbol_offset(location), 0, ' ');
+	}
+}
+
+static void put_dso(const struct sift_page *page, struct sift_writer *w, const struct sift_location *location)
+{
+	sift_put_string(w, " (");
+	sift_page_name(page, w, sift_text_of(location->dso ? location->dso->name : "[unknown]"));
+	sift_put_char(w, ')');
+}
+
+static bool draft_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
+{
+	struct sift_page *page = &script->page;
+	const struct sift_source *source =
+		frame->source ? frame->source
+			      : sift_resolver_source(script->stack->resolver, frame->location);
+
+	if (!source)
+		return false;
+	sift_put_string(&page->draft, "\n  ");
+	if (source->path) {
+		const char *slash = strrchr(source->path, '/');
+
+		sift_page_name(page, &page->draft, sift_text_of(slash ? slash + 1 : source->path));
+		sift_put_char(&page->draft, ':');
+		sift_put_uint(&page->draft, source->line);
+	} else {
+		sift_page_name(page, &page->draft, sift_text_of(frame->location->dso->short_name));
+		sift_put_char(&page->draft, '[');
+		sift_put_hex(&page->draft, frame->location->offset, 0, ' ');
+		sift_put_char(&page->draft, ']');
+	}
+	return true;
+}
+
+/* A frame of a stack is a line of its own. False when out of memory. */
+static bool draft_frame(struct sift_script *script, uint64_t fields, const struct sift_stack_frame *frame,
+                        bool in_stack)
+{
+	struct sift_page *page = &script->page;
+	struct sift_writer *w = &page->draft;
+	bool inlined = frame->symbol && frame->symbol->inlined;
+
+	sift_put_char(w, in_stack ? '\t' : ' ');
+	sift_put_hex(w, frame->ip, 16, ' ');
+	if (fields & SIFT_F(SYM)) {
+		sift_put_char(w, ' ');
+		put_symbol(page, w, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
+	}
+	if (fields & SIFT_F(DSO) && !inlined)
+		put_dso(page, w, frame->location);
+	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !draft_srcline(script, frame))
+		return false;
+	if (inlined)
+		sift_put_string(w, " (inlined)");
+	if (in_stack)
+		sift_put_char(w, '\n');
+	return true;
+}
+
+static inline bool put_frame(struct sift_script *script, uint64_t fields,
+                             const struct sift_stack_frame *frame, bool in_stack)
+{
+	struct sift_page_key key = { frame->location, (uintptr_t)frame->source, frame->ip,
+		                     (fields & PLACE_FIELDS) >> SIFT_F_IP | in_stack };
+
+	if (sift_page_recall(&script->page, key))
+		return true;
+	if (!draft_frame(script, fields, frame, in_stack))
+		return false;
+	sift_page_learn(&script->page, key);
+	return true;
+}
+
+SIFT_PART(sift_part_ip)
+{
+	/* The other counters of a group record no stacks, but have the leader's. */
+	if (!line->shows_stack && (!hit->callchain.count || script->fields->hide_stacks)) {
+		struct sift_stack_frame frame = { .ip = hit->ip,
+			                          .location = hit->location,
+			                          .symbol = hit->location->symbol };
+
+		return put_frame(script, line->fields, &frame, false) ? 0 : sift_no_memory(err);
+	}
+	if (sift_stack_read(script->stack, hit, err) < 0)
+		return -1;
+	sift_put_char(script->page.out, '\n');
+	sift_vec_each(frame, &script->stack->frames)
+		if (!put_frame(script, line->fields, frame, true))
+			return sift_no_memory(err);
+	return 0;
+}
+
+static bool is_page_fault(const struct sift_attr *attr)
+{
+	return attr->type == SIFT_TYPE_SOFTWARE &&
+	       (attr->config == SIFT_SOFTWARE_PAGE_FAULTS || attr->config == SIFT_SOFTWARE_MINOR_FAULTS ||
+	        attr->config == SIFT_SOFTWARE_MAJOR_FAULTS);
+}
+
+SIFT_PART(sift_part_addr)
+{
+	struct sift_page *page = &script->page;
+	const struct sift_location *location;
+
+	sift_put_hex(page->out, hit->addr, 16, ' ');
+	if (!is_page_fault(hit->attr) || !(line->fields & (SIFT_F(SYM) | SIFT_F(DSO))))
+		return 0;
+	location = sift_locate_either_side(script->stack->resolver, hit, hit->addr);
+	if (!location)
+		return sift_no_memory(err);
+	if (line->fields & SIFT_F(SYM)) {
+		sift_put_char(page->out, ' ');
+		put_symbol(page, page->out, location->symbol, location, line->fields & SIFT_F(SYMOFF));
+	}
+	if (line->fields & SIFT_F(DSO))
+		put_dso(page, page->out, location);
+	return 0;
+}
+
+const char *sift_branch_type_name(struct sift_branch branch)
+{
+	static const char *const types[] = { NULL,       "COND", "UNCOND",  "IND",    "CALL",
+		                             "IND_CALL", "RET",  "SYSCALL", "SYSRET", "COND_CALL",
+		                             "COND_RET", "ERET", "IRQ",     "SERROR", "NO_TX" };
+	static const char *const new_types[] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
+		                                 "ARCH_2",     "ARCH_3",     "ARCH_4",     "ARCH_5" };
+
+	if (branch.type < SIFT_COUNT(types))
+		return types[branch.type];
+	return branch.new_type < SIFT_COUNT(new_types) ? new_types[branch.new_type] : NULL;
+}
+
+static void put_branch_flags(struct sift_writer *w, struct sift_branch branch)
+{
+	static const char *const speculations[] = { "/- ", "/SPEC_WRONG_PATH ", "/NON_SPEC_CORRECT_PATH ",
+		                                    "/SPEC_CORRECT_PATH " };
+	const char *type = sift_branch_type_name(branch);
+	char guess = branch.predicted ? 'P' : branch.mispredicted ? 'M' : '-';
+
+	sift_put(w,
+	         (char[]){ '/', guess, '/', branch.in_tx ? 'X' : '-', '/', branch.aborted ? 'A' : '-', '/' },
+	         7);
+	sift_put_uint(w, branch.cycles);
+	sift_put_char(w, '/');
+	sift_put_string(w, type ? type : "");
+	sift_put_string(w, speculations[branch.speculation % SIFT_COUNT(speculations)]);
+}
+
+static bool put_branch_end(struct sift_script *script, const struct sift_line *line,
+                           const struct sift_hit *hit, uint64_t address, bool as_symbol)
+{
+	struct sift_page *page = &script->page;
+	bool with_dso = line->fields & SIFT_F(DSO);
+	const struct sift_location *location = NULL;
+
+	if ((as_symbol || with_dso) &&
+	    !(location = sift_locate_either_side(script->stack->resolver, hit, address)))
+		return false;
+	if (as_symbol) {
+		put_symbol(page, page->out, location->symbol, location, true);
+	} else {
+		sift_put_string(page->out, "0x");
+		sift_put_hex(page->out, address, 0, ' ');
+	}
+	if (with_dso)
+		put_dso(page, page->out, location);
+	return true;
+}
+
+static int put_branches(struct sift_script *script, const struct sift_line *line, const struct sift_hit *hit,
+                        bool as_symbols, struct sift_error *err)
+{
+	struct sift_writer *w = script->page.out;
+
+	for (uint32_t i = 0; i < hit->branches.count; i++) {
+		struct sift_branch branch = sift_branch_at(&hit->branches, i);
+
+		if (!as_symbols)
+			sift_put_char(w, ' ');
+		if (!put_branch_end(script, line, hit, branch.from, as_symbols))
+			return sift_no_memory(err);
+		sift_put_char(w, '/');
+		if (!put_branch_end(script, line, hit, branch.to, as_symbols))
+			return sift_no_memory(err);
+		put_branch_flags(w, branch);
+	}
+	return 0;
+}
+
+SIFT_PART(sift_part_brstack)
+{
+	return put_branches(script, line, hit, false, err);
+}
+
+SIFT_PART(sift_part_brstacksym)
+{
+	return put_branches(script, line, hit, true, err);
+}

@@ -1,0 +1,135 @@
+/* The lines of the records that are not samples. */
+#include <inttypes.h>
+
+#include "export/script/line.h"
+#include "reader/record/describe.h"
+
+/* As in mmap(2), on every architecture. */
+enum {
+	MAY_READ = 1,
+	MAY_WRITE = 2,
+	MAY_EXECUTE = 4,
+	IS_SHARED = 1,
+};
+
+static void put_mmap(struct sift_page *page, const struct sift_event *event)
+{
+	const struct sift_mmap *map = &event->mmap;
+	struct sift_writer *w = page->out;
+
+	sift_putf(w, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, map->pid, map->tid, map->start,
+	          map->len, map->pgoff);
+	if (event->frame.type == SIFT_RECORD_MMAP) {
+		sift_put_string(w, event->frame.misc & SIFT_MISC_MMAP_DATA ? "]: r " : "]: x ");
+	} else {
+		if (event->frame.misc & SIFT_MISC_MMAP_BUILD_ID) {
+			sift_put_string(w, " <");
+			sift_put_hex_bytes(w, map->build_id);
+			sift_put_char(w, '>');
+		} else {
+			sift_putf(w, " %02x:%02x %" PRIu64 " %" PRIu64, map->major, map->minor, map->inode,
+			          map->inode_generation);
+		}
+		sift_putf(w, "]: %c%c%c%c ", map->prot & MAY_READ ? 'r' : '-',
+		          map->prot & MAY_WRITE ? 'w' : '-', map->prot & MAY_EXECUTE ? 'x' : '-',
+		          map->flags & IS_SHARED ? 's' : 'p');
+	}
+	sift_page_name(page, w, map->path);
+}
+
+static void put_switch(struct sift_writer *w, const struct sift_event *event)
+{
+	const struct sift_switch *change = &event->context_switch;
+
+	sift_put_string(w, !change->out        ? " IN         "
+	                   : change->preempted ? " OUT preempt"
+	                                       : " OUT        ");
+	if (event->frame.type == SIFT_RECORD_SWITCH_CPU_WIDE)
+		sift_putf(w, "  %s pid/tid: %5d/%-5d", change->out ? "next" : "prev", change->other_pid,
+		          change->other_tid);
+}
+
+static void put_body(struct sift_page *page, const struct sift_event *event)
+{
+	struct sift_cursor body = event->body;
+
+	switch (event->frame.type) {
+	case SIFT_RECORD_MMAP:
+	case SIFT_RECORD_MMAP2:
+		put_mmap(page, event);
+		break;
+	case SIFT_RECORD_COMM:
+		sift_put_string(page->out, event->frame.misc & SIFT_MISC_COMM_EXEC ? " exec: " : ": ");
+		sift_page_name(page, page->out, event->comm.name);
+		sift_putf(page->out, ":%d/%d", event->comm.pid, event->comm.tid);
+		break;
+	case SIFT_RECORD_FORK:
+	case SIFT_RECORD_EXIT:
+		sift_putf(page->out, "(%d:%d):(%d:%d)", event->lineage.pid, event->lineage.tid,
+		          event->lineage.parent_pid, event->lineage.parent_tid);
+		break;
+	case SIFT_RECORD_LOST:
+		sift_take_u64(&body);
+		sift_putf(page->out, " lost %" PRIu64, sift_take_u64(&body));
+		break;
+	default:
+		put_switch(page->out, event);
+	}
+}
+
+/* The task that a record is about, which need not be the one that was running. */
+static struct sift_lead subject_of(const struct sift_event *event)
+{
+	switch (event->frame.type) {
+	case SIFT_RECORD_MMAP:
+	case SIFT_RECORD_MMAP2:
+		return (struct sift_lead){ .pid = event->mmap.pid, .tid = event->mmap.tid };
+	case SIFT_RECORD_COMM:
+		return (struct sift_lead){ .pid = event->comm.pid, .tid = event->comm.tid };
+	case SIFT_RECORD_FORK:
+	case SIFT_RECORD_EXIT:
+		return (struct sift_lead){ .pid = event->lineage.pid, .tid = event->lineage.tid };
+	default:
+		return (struct sift_lead){ .pid = event->pid, .tid = event->tid };
+	}
+}
+
+static struct sift_lead lead_of(const struct sift_script *script, const struct sift_event *event,
+                                const struct sift_attr *attr)
+{
+	struct sift_lead lead = subject_of(event);
+	const struct sift_task *task = lead.tid == -1 ? NULL : sift_tasks_find(script->tasks, lead.tid);
+
+	lead.name = task && (!task->exited || event->frame.type == SIFT_RECORD_EXIT) ? task->name : NULL;
+	lead.named_tid = lead.tid;
+	if (attr->in_trailer.size) {
+		/* The records that the recorder made up have a trailer of zeros. */
+		bool made_up = attr->in_trailer.time && !event->timed;
+
+		lead.pid = made_up ? 0 : event->pid;
+		lead.tid = made_up ? 0 : event->tid;
+		lead.cpu = made_up && attr->in_trailer.cpu ? 0 : event->cpu;
+		lead.time = event->timed ? event->time : 0;
+	}
+	return lead;
+}
+
+int sift_script_put_record(struct sift_script *script, const struct sift_event *event, struct sift_error *err)
+{
+	struct sift_writer *w = script->page.out;
+
+	if (script->header->attrs.len) {
+		const struct sift_attr *attr = event->attr ? event->attr : script->header->attrs.at[0];
+		const struct sift_line *line = sift_script_line(script, attr);
+		struct sift_lead lead = lead_of(script, event, attr);
+
+		if (!line)
+			return sift_no_memory(err);
+		sift_put_lead(script, line, &lead);
+	}
+	sift_put_string(w, "PERF_RECORD_");
+	sift_put_string(w, sift_record_name(event->frame.type));
+	put_body(&script->page, event);
+	sift_put_char(w, '\n');
+	return sift_writer_check(w, err);
+}
