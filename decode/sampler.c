@@ -64,6 +64,7 @@ static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
 	if (!sift_filter_moment(sampler->filter, hit->time, hit->cpu) ||
 	    !sift_filter_task(sampler->filter, hit->task))
 		return 0;
+	sampler->selected++;
 	if (!sampler->resolver)
 		return 1;
 	hit->location = sift_resolver_locate(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
@@ -146,4 +147,15 @@ void sift_sampler_free(struct sift_sampler *sampler)
 	sift_tasks_free(&sampler->tasks);
 	sift_map_free(&sampler->last_values);
 	sift_arena_free(&sampler->arena);
+}
+
+const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
+                                            uint64_t address)
+{
+	const struct sift_location *location =
+		sift_resolver_locate(resolver, hit->task, false, address, hit->time);
+
+	return !location || location->dso
+	               ? location
+	               : sift_resolver_locate(resolver, hit->task, true, address, hit->time);
 }

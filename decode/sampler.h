@@ -40,7 +40,7 @@ struct sift_sampler {
 
 	const struct sift_event *sample; /* that has more hits to give */
 	uint32_t next_counter;
-	uint64_t hits;
+	uint64_t hits, selected;
 	struct sift_map last_values; /* of counters, by id */
 	struct sift_deferrals deferrals;
 	struct sift_arena arena;
@@ -56,3 +56,8 @@ static inline bool sift_hit_in_kernel(const struct sift_hit *hit)
 {
 	return hit->cpumode == SIFT_MISC_KERNEL;
 }
+
+/* What is at an address that does not say whose it is, such as one end of a branch. NULL when out of memory.
+ */
+const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
+                                            uint64_t address);

@@ -36,6 +36,8 @@ int sift_session_start(struct sift_session *session);
 /* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
  */
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
+/* After the last event: fails if the recording has no samples, and warns if none of them was @selected. */
+int sift_session_require_samples(struct sift_session *session, uint64_t selected);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
 /* The writer for text of the command's own, after any table so far. */

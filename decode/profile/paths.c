@@ -8,8 +8,7 @@ static SIFT_COLD const struct sift_path *add_path(struct sift_paths *paths, uint
 
 	if (!path)
 		return NULL;
-	*path = (struct sift_path){ caller,    frame->symbol,  frame->location,
-		                    frame->ip, paths->all.len, caller ? caller->depth + 1 : 1 };
+	*path = (struct sift_path){ caller, *frame, paths->all.len, caller ? caller->depth + 1 : 1 };
 	return sift_vec_push(&paths->all, path) && sift_map_put(&paths->by_key, key, path) ? path : NULL;
 }
 
@@ -19,7 +18,7 @@ const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct si
 
 	for (size_t i = stack->frames.len; i--;) {
 		const struct sift_stack_frame *frame = &stack->frames.at[i];
-		uint32_t function = frame->symbol ? 2 * frame->symbol->index : 2 * frame->location->index + 1;
+		uint32_t function = paths->by_location ? frame->location->index : sift_frame_function(frame);
 		uint64_t key = (uint64_t)(path ? path->index + 1 : 0) << 32 | function;
 		const struct sift_path *known = sift_map_get(&paths->by_key, key);
 

@@ -8,19 +8,23 @@
 
 struct sift_path {
 	const struct sift_path *caller; /* NULL for an outermost frame */
-	const struct sift_symbol
-		*symbol; /* NULL if unknown; each such location is then a function of its own */
-	const struct sift_location *location; /* the first seen in this function on this path */
-	uint64_t ip;                          /* likewise */
-	uint32_t index;                       /* dense, from 0; a caller's is less than its callee's */
-	uint32_t depth;                       /* 1 for an outermost frame */
+	struct sift_stack_frame frame;  /* the first seen in this function on this path */
+	uint32_t index;                 /* dense, from 0; a caller's is less than its callee's */
+	uint32_t depth;                 /* 1 for an outermost frame */
 };
 
 struct sift_paths {
+	bool by_location; /* tell apart the places within a function too */
 	SIFT_VEC(const struct sift_path *) all;
 	struct sift_map by_key; /* of the caller and the function */
 	struct sift_arena arena;
 };
+
+/* A number for the frame's function. Where the symbol is unknown, each location is a function of its own. */
+static inline uint32_t sift_frame_function(const struct sift_stack_frame *frame)
+{
+	return frame->symbol ? 2 * frame->symbol->index : 2 * frame->location->index + 1;
+}
 
 /* The path of the innermost frame of @stack, which must have one. NULL when out of memory. */
 const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct sift_stack *stack);

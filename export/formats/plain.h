@@ -11,6 +11,12 @@
 #define SIFT_YELLOW "\033[33m"
 #define SIFT_RESET "\033[0m"
 
+/* For a percentage or a change: red from 5 either way, green above 0.5, and otherwise NULL. */
+static inline const char *sift_color_of_size(double value)
+{
+	return value >= 5 || value <= -5 ? SIFT_RED : value > 0.5 || value < -0.5 ? SIFT_GREEN : NULL;
+}
+
 /* Null is "-", a list is "[a, b]", and an object is "name=value name=value", in braces if it is nested. */
 void sift_put_plain(struct sift_writer *w, struct sift_value value);
 

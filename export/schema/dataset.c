@@ -5,13 +5,17 @@
 
 int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 {
-	const struct sift_header *header = &dataset->recording->header;
+	struct sift_sampler *sampler = dataset->sampler;
+	const struct sift_header *header = &sampler->recording->header;
 
-	dataset->sched = (struct sift_sched){ .tasks = &dataset->tasks, .header = header };
+	sampler->wants_events = true;
+	dataset->recording = sampler->recording;
+	dataset->filter = sampler->filter;
+	dataset->sched = (struct sift_sched){ .tasks = &sampler->tasks, .header = header };
 	dataset->latency = (struct sift_latency){ .filter = dataset->filter };
-	dataset->perf = (struct sift_perf_rows){ .sinks = dataset->sinks,
-		                                 .header = header,
-		                                 .tasks = &dataset->tasks };
+	dataset->perf = (struct sift_perf_rows){
+		.sinks = dataset->sinks, .header = header, .tasks = &sampler->tasks, .stack = dataset->stack
+	};
 	return sift_perf_rows_begin(&dataset->perf, err);
 }
 
@@ -58,21 +62,21 @@ static int follow_scheduler(struct sift_dataset *dataset, const struct sift_even
 	return put_slice(dataset, event, &step.out, err) < 0 ? -1 : put_delay(dataset, event, &step.in, err);
 }
 
-static int put_tracepoint(struct sift_dataset *dataset, const struct sift_event *event,
-                          struct sift_error *err)
+static int put_tracepoint(struct sift_dataset *dataset, const struct sift_hit *hit, struct sift_error *err)
 {
+	const struct sift_event *event = hit->event;
 	const struct sift_schema *schema = dataset->schema;
 	const struct sift_tracepoint_table *described =
 		event->attr->index < schema->by_event.len ? schema->by_event.at[event->attr->index] : NULL;
 	struct sift_value *cells;
 
-	if (!described || !dataset->sinks[described->id])
+	if (!described || !dataset->sinks[described->id] || hit->attr != event->attr)
 		return 0;
 	if (!sift_vec_extend(&dataset->cells, described->table.width))
 		return sift_no_memory(err);
 	sift_tree_reset(&dataset->tree);
 	cells = dataset->cells.at;
-	cells[0] = sift_uint(dataset->samples);
+	cells[0] = sift_uint(hit->number);
 	cells[1] = sift_if(event->timed, sift_uint(event->time));
 	cells[2] = sift_id(event->cpu);
 	cells[3] = sift_id(event->tid);
@@ -85,22 +89,16 @@ static int put_tracepoint(struct sift_dataset *dataset, const struct sift_event 
 	return sift_sink_put(dataset->sinks[described->id], cells, described->table.width, err);
 }
 
-static int put_activity(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+static int put_switch(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
 {
-	const struct sift_task *task = sift_tasks_get(&dataset->tasks, event->pid, event->tid);
-	bool is_sample = event->frame.type == SIFT_RECORD_SAMPLE;
+	const struct sift_task *task = sift_tasks_get(&dataset->sampler->tasks, event->pid, event->tid);
 
 	if (!task)
 		return sift_no_memory(err);
-	dataset->samples += is_sample;
 	if (!sift_filter_moment(dataset->filter, event->time, event->cpu) ||
 	    !sift_filter_task(dataset->filter, task))
 		return 0;
-	if (!is_sample)
-		return sift_perf_rows_add_switch(&dataset->perf, event, err);
-	if (sift_perf_rows_add_sample(&dataset->perf, dataset->samples, event, task, err) < 0)
-		return -1;
-	return put_tracepoint(dataset, event, err);
+	return sift_perf_rows_add_switch(&dataset->perf, event, err);
 }
 
 static int put_gap(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
@@ -119,12 +117,10 @@ static int take_event(struct sift_dataset *dataset, const struct sift_event *eve
 {
 	uint32_t type = event->frame.type;
 
-	if (!sift_tasks_feed(&dataset->tasks, event))
-		return sift_no_memory(err);
 	if (follow_scheduler(dataset, event, err) < 0)
 		return -1;
-	if (type == SIFT_RECORD_SAMPLE || type == SIFT_RECORD_SWITCH || type == SIFT_RECORD_SWITCH_CPU_WIDE)
-		return put_activity(dataset, event, err);
+	if (type == SIFT_RECORD_SWITCH || type == SIFT_RECORD_SWITCH_CPU_WIDE)
+		return put_switch(dataset, event, err);
 	return type == SIFT_RECORD_GAP ? put_gap(dataset, event, err) : 0;
 }
 
@@ -132,7 +128,7 @@ static int put_tasks(struct sift_dataset *dataset, struct sift_error *err)
 {
 	bool scheduled = sift_sched_find(&dataset->recording->header, SIFT_SCHED_SWITCH);
 
-	sift_vec_each(each, &dataset->tasks.all) {
+	sift_vec_each(each, &dataset->sampler->tasks.all) {
 		const struct sift_task *task = *each;
 		const struct sift_latency_sums *sums = sift_latency_of(&dataset->latency, task);
 
@@ -168,10 +164,16 @@ static int put_health(struct sift_dataset *dataset, struct sift_error *err)
 
 int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
 {
-	int rc = sift_recording_next(dataset->recording, err);
+	const struct sift_hit *hit = &dataset->sampler->hit;
+	int rc = sift_sampler_next(dataset->sampler, err);
 
+	if (rc == SIFT_SAMPLED_EVENT)
+		return take_event(dataset, &dataset->recording->event, err) < 0 ? -1 : 1;
 	if (rc)
-		return rc < 0 || take_event(dataset, &dataset->recording->event, err) < 0 ? -1 : 1;
+		return rc < 0 || sift_perf_rows_add_sample(&dataset->perf, hit, err) < 0 ||
+		                       put_tracepoint(dataset, hit, err) < 0
+		               ? -1
+		               : 1;
 	if (put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
 		return -1;
 	return sift_perf_rows_finish(&dataset->perf, err);
@@ -182,7 +184,7 @@ void sift_dataset_free(struct sift_dataset *dataset)
 	sift_perf_rows_free(&dataset->perf);
 	sift_latency_free(&dataset->latency);
 	sift_sched_free(&dataset->sched);
-	sift_tasks_free(&dataset->tasks);
+
 	sift_vec_free(&dataset->cells);
 	sift_tree_free(&dataset->tree);
 }

@@ -2,22 +2,21 @@
 #pragma once
 
 #include "export/schema/perf_rows.h"
-#include "reader/recording.h"
+
 #include "sched/latency.h"
 
-/* Starts with: struct sift_dataset dataset = { .recording = ..., .schema = ..., .filter = ..., .sinks = ...
- * }. */
+/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_dataset {
-	struct sift_recording *recording;
 	const struct sift_schema *schema;
-	const struct sift_filter *filter;
+	struct sift_sampler *sampler; /* at the start of its recording */
+	struct sift_stack *stack;
 	struct sift_sink *const *sinks; /* by table id; NULL for a table that is not wanted */
 
-	struct sift_tasks tasks;
+	struct sift_recording *recording;
+	const struct sift_filter *filter;
 	struct sift_sched sched;
 	struct sift_latency latency;
 	struct sift_perf_rows perf;
-	uint64_t samples;
 	SIFT_VEC(struct sift_value) cells;
 	struct sift_tree tree;
 };

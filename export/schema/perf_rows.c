@@ -60,9 +60,7 @@ int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
 	if (SIFT_ROW(sinks[SIFT_MACHINES], err, ZERO, ZERO, UNKNOWN) < 0 ||
 	    SIFT_ROW(sinks[SIFT_MACHINES], err, sift_int(SIFT_HOST_ID), sift_int(-1), sift_string("")) < 0 ||
 	    SIFT_ROW(sinks[SIFT_SELECTED_EVENTS], err, ZERO, UNKNOWN) < 0 ||
-	    SIFT_ROW(sinks[SIFT_DSOS], err, ZERO, ZERO, UNKNOWN, UNKNOWN, sift_string("")) < 0 ||
-	    SIFT_ROW(sinks[SIFT_SYMBOLS], err, ZERO, ZERO, ZERO, ZERO, ZERO, UNKNOWN) < 0 ||
-	    put_zeros(sinks[SIFT_SAMPLES], err) < 0 || put_zeros(sinks[SIFT_CALL_PATHS], err) < 0 ||
+	    sift_code_rows_begin(&rows->code, sinks, err) < 0 || put_zeros(sinks[SIFT_SAMPLES], err) < 0 ||
 	    put_zeros(sinks[SIFT_CALLS], err) < 0 ||
 	    put_branch_type(sinks[SIFT_BRANCH_TYPES], 0, "no branch", err) < 0)
 		return -1;
@@ -73,23 +71,56 @@ int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
 	return 0;
 }
 
-int sift_perf_rows_add_sample(struct sift_perf_rows *rows, uint64_t id, const struct sift_event *event,
-                              const struct sift_task *task, struct sift_error *err)
+static int put_branches(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
 {
-	const struct sift_sample *sample = &event->sample;
-	uint32_t comm_id = sift_threads_use(&rows->threads, task, rows->marks_exec);
-	size_t event_id = event->attr->index + 1;
+	for (uint32_t i = 0; i < hit->branches.count; i++) {
+		struct sift_branch branch = sift_branch_at(&hit->branches, i);
+		struct sift_code_ids from, to;
+
+		if (sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, branch.from),
+		                       &from, err) < 0 ||
+		    sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, branch.to),
+		                       &to, err) < 0 ||
+		    SIFT_ROW(rows->sinks[SIFT_BRANCH_STACKS], err, sift_uint(hit->number), sift_uint(i),
+		             sift_hex(branch.from), sift_uint(from.symbol), sift_hex(branch.to),
+		             sift_uint(to.symbol),
+		             sift_if(branch.mispredicted || branch.predicted, sift_bool(branch.mispredicted)),
+		             sift_if(branch.cycles, sift_uint(branch.cycles))) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int find_call_path(struct sift_perf_rows *rows, const struct sift_hit *hit, uint64_t *id,
+                          struct sift_error *err)
+{
+	*id = 0;
+	if (sift_stack_read(rows->stack, hit, err) < 0)
+		return -1;
+	return rows->stack->frames.len ? sift_code_rows_use_stack(&rows->code, rows->stack, id, err) : 0;
+}
+
+int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
+{
+	const struct sift_sample *sample = &hit->event->sample;
+	uint32_t comm_id = sift_threads_use(&rows->threads, hit->task, rows->marks_exec);
+	size_t event_id = hit->attr->index + 1;
+	struct sift_code_ids at, to = { 0 };
+	uint64_t call_path_id;
 
 	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
 		return sift_no_memory(err);
-	rows->events_used.at[event->attr->index] = true;
-	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(id), sift_uint(event_id),
-	                sift_int(SIFT_HOST_ID), sift_task_id(task), sift_int(comm_id), ZERO, ZERO, ZERO,
-	                sift_hex(sift_sample_ip(event)), event->timed ? sift_uint(event->time) : sift_int(-1),
-	                sift_int(event->cpu), ZERO, ZERO, ZERO, sift_hex(sift_sample_addr(event)),
-	                sift_uint(sift_sample_period(event)), sift_uint(sample->weight),
-	                sift_hex(sample->transaction), sift_hex(sample->data_src), ZERO, ZERO, ZERO, ZERO,
-	                ZERO, ZERO);
+	rows->events_used.at[hit->attr->index] = true;
+	if (sift_code_rows_use(&rows->code, hit->location, &at, err) < 0 ||
+	    find_call_path(rows, hit, &call_path_id, err) < 0 || put_branches(rows, hit, err) < 0)
+		return -1;
+	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(hit->number), sift_uint(event_id),
+	                sift_int(SIFT_HOST_ID), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),
+	                sift_uint(at.symbol), sift_uint(at.offset), sift_hex(hit->ip),
+	                hit->event->timed ? sift_uint(hit->time) : sift_int(-1), sift_int(hit->cpu),
+	                sift_uint(to.dso), sift_uint(to.symbol), sift_uint(to.offset), sift_hex(hit->addr),
+	                sift_uint(hit->period), sift_uint(sample->weight), sift_hex(sample->transaction),
+	                sift_hex(sample->data_src), ZERO, ZERO, sift_uint(call_path_id), ZERO, ZERO, ZERO);
 }
 
 /* One of the two tasks in a switch. Both ids stay 0 for a task that was not traced. */
@@ -140,5 +171,6 @@ int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err)
 void sift_perf_rows_free(struct sift_perf_rows *rows)
 {
 	sift_threads_free(&rows->threads);
+	sift_code_rows_free(&rows->code);
 	sift_vec_free(&rows->events_used);
 }

@@ -1,24 +1,27 @@
 /* Fills perf's tables. */
 #pragma once
 
+#include "export/schema/code_rows.h"
 #include "export/schema/threads.h"
 
-/* Starts with: struct sift_perf_rows rows = { .sinks = ..., .header = ..., .tasks = ... }. */
+/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_perf_rows {
 	struct sift_sink *const *sinks; /* by table id */
 	const struct sift_header *header;
 	const struct sift_tasks *tasks;
+	struct sift_stack *stack;
 
 	bool marks_exec;
 	struct sift_threads threads;
+	struct sift_code_rows code;
 	SIFT_VEC(bool) events_used;
 	uint64_t switches;
 };
 
 /* Puts the rows that every database has, such as those with id 0. */
 int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err);
-int sift_perf_rows_add_sample(struct sift_perf_rows *rows, uint64_t id, const struct sift_event *event,
-                              const struct sift_task *task, struct sift_error *err);
+int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit *hit,
+                              struct sift_error *err);
 int sift_perf_rows_add_switch(struct sift_perf_rows *rows, const struct sift_event *event,
                               struct sift_error *err);
 int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err);

@@ -51,6 +51,17 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 	                                            "task, irq or softirq; null if it was preempted"),
 					SIFT_COLUMN("waker_tid", INT,
 	                                            "the task that woke it; null unless a task did"), ) },
+	[SIFT_BRANCH_STACKS] = { "branch_stacks", "one of the last branches before a sample",
+	                         SIFT_COLUMNS(
+					 SIFT_COLUMN("sample_id", UINT, "the sample's row in samples"),
+					 SIFT_COLUMN("position", UINT, "0 for the latest branch"),
+					 SIFT_COLUMN("from_ip", HEX, "the branch's address"),
+					 SIFT_COLUMN("from_symbol_id", UINT, "its row in symbols"),
+					 SIFT_COLUMN("to_ip", HEX, "its target"),
+					 SIFT_COLUMN("to_symbol_id", UINT, "the target's row in symbols"),
+					 SIFT_COLUMN("mispredicted", BOOL, "1 if it was mispredicted"),
+					 SIFT_COLUMN("cycles", UINT,
+	                                             "the cycles since the branch before"), ) },
 };
 
 static const struct sift_column lead_columns[SIFT_TRACEPOINT_LEAD] = {

@@ -7,6 +7,9 @@
 /* It goes up when a database is no longer what an older program expects. */
 #define SIFT_SCHEMA_VERSION 1
 
+/* The machine_id of every row that has one. */
+#define SIFT_HOST_ID 1
+
 /* The tables that every database has. Those of a recording's tracepoints follow. */
 enum sift_table_id {
 	SIFT_METADATA,
@@ -14,6 +17,7 @@ enum sift_table_id {
 	SIFT_TASKS,
 	SIFT_SCHED_SLICES,
 	SIFT_SCHED_DELAYS,
+	SIFT_BRANCH_STACKS,
 
 	/* As perf's export-to-sqlite.py has them. */
 	SIFT_FIRST_PERF_TABLE,

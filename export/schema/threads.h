@@ -4,9 +4,6 @@
 #include "decode/tasks.h"
 #include "export/schema/schema.h"
 
-/* The machine_id of every row that has one. */
-#define SIFT_HOST_ID 1
-
 /* All zeros is empty. */
 struct sift_threads {
 	SIFT_VEC(struct sift_thread_entry) by_task;

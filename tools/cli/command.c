@@ -7,6 +7,8 @@
 	X(dump)          \
 	X(script)        \
 	X(annotate)      \
+	X(report)        \
+	X(diff)          \
 	X(sched_latency) \
 	X(export)
 

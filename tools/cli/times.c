@@ -29,24 +29,32 @@ static uint64_t fraction_of(struct sift_text digits, uint64_t unit)
 	return sum;
 }
 
-bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns)
+bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value)
 {
 	struct sift_text whole, fraction = { 0 };
-	uint64_t unit, count = 0;
+	uint64_t count = 0;
 
 	text = sift_text_trim(text);
 	whole = take_digits(&text);
 	if (sift_text_skip(&text, "."))
 		fraction = take_digits(&text);
-	text = sift_text_trim(text);
-	unit = text.len ? 0 : bare_unit_ns;
-	for (size_t i = 0; i < SIFT_COUNT(units); i++)
-		if (sift_text_is(text, units[i].name))
-			unit = units[i].ns;
-	if (!unit || (whole.len ? !sift_text_number(&whole, 10, &count) : !fraction.len))
+	if (text.len || (whole.len ? !sift_text_number(&whole, 10, &count) : !fraction.len))
 		return false;
-	return !__builtin_mul_overflow(count, unit, ns) &&
-	       !__builtin_add_overflow(*ns, fraction_of(fraction, unit), ns);
+	return !__builtin_mul_overflow(count, unit, value) &&
+	       !__builtin_add_overflow(*value, fraction_of(fraction, unit), value);
+}
+
+bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns)
+{
+	text = sift_text_trim(text);
+	for (size_t i = 0; i < SIFT_COUNT(units); i++) {
+		size_t len = text.len - strlen(units[i].name);
+
+		if (len < text.len &&
+		    sift_text_is((struct sift_text){ text.at + len, text.len - len }, units[i].name))
+			return sift_parse_decimal((struct sift_text){ text.at, len }, units[i].ns, ns);
+	}
+	return sift_parse_decimal(text, bare_unit_ns, ns);
 }
 
 /* Takes @separator, and then @width digits no greater than @most. */

@@ -1,0 +1,29 @@
+/* The callers or callees of one entry of a profile, without the branches that weigh too little. All zeros is
+ * ready. */
+#pragma once
+
+#include "decode/profile/profile.h"
+
+struct sift_tree_node {
+	const struct sift_path *path; /* one of the frames that it stands for */
+	struct sift_weight weight;
+	uint32_t depth; /* from 0 */
+	bool is_last;   /* among its siblings */
+};
+
+struct sift_call_tree {
+	SIFT_VEC(struct sift_tree_node)
+	nodes; /* each is followed by its descendants; siblings are largest first */
+
+	SIFT_VEC(const struct sift_path *) frames;
+	SIFT_VEC(struct sift_strand) strands;
+};
+
+/*
+ * With @callers_first, a node's children are its callees. That tree starts at the entry if the profile has
+ * children, and otherwise at the outermost frames. The other kind always starts at the entry. False when out
+ * of memory.
+ */
+bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
+                         const struct sift_entry *entry, bool callers_first);
+void sift_call_tree_free(struct sift_call_tree *tree);

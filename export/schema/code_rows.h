@@ -1,0 +1,31 @@
+/* Fills perf's dsos, symbols and call_paths, with each row put when another first refers to it. */
+#pragma once
+
+#include "decode/profile/paths.h"
+#include "export/formats/writer.h"
+#include "export/schema/schema.h"
+
+/* All zeros, and then sift_code_rows_begin(). */
+struct sift_code_rows {
+	struct sift_sink *const *sinks;
+	SIFT_VEC(uint32_t) dso_ids;    /* by dso; 0 until it is put */
+	SIFT_VEC(uint32_t) symbol_ids; /* likewise, by sift_frame_function() */
+	uint32_t dso_count, symbol_count;
+	struct sift_paths paths;
+	struct sift_writer scratch;
+};
+
+/* All 0 for an address where nothing is mapped. */
+struct sift_code_ids {
+	uint32_t dso, symbol;
+	uint64_t offset; /* into the symbol */
+};
+
+int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *sinks, struct sift_error *err);
+/* A @location of NULL stands for the failure to allocate one. */
+int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
+                       struct sift_code_ids *ids, struct sift_error *err);
+/* Sets *@id to the call path of @stack, which must have a frame. */
+int sift_code_rows_use_stack(struct sift_code_rows *rows, const struct sift_stack *stack, uint64_t *id,
+                             struct sift_error *err);
+void sift_code_rows_free(struct sift_code_rows *rows);

@@ -1,0 +1,20 @@
+/* The rows of `report` and `diff`. */
+#pragma once
+
+#include "decode/profile/call_tree.h"
+#include "decode/profile/comparison.h"
+#include "export/table.h"
+
+extern const struct sift_table sift_profile_table, sift_branch_profile_table, sift_call_tree_table,
+	sift_diff_table;
+
+/* For either of the first two tables, whichever suits the profile. @rank counts the entries of an event
+ * from 1. */
+int sift_profile_put(struct sift_sink *sink, const struct sift_profile *profile,
+                     const struct sift_entry *entry, uint64_t rank, struct sift_error *err);
+int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profile,
+                       const struct sift_entry *entry, uint64_t rank, const struct sift_call_tree *tree,
+                       struct sift_error *err);
+/* The change from the baseline to the profile @index, which was read from @file. */
+int sift_diff_put(struct sift_sink *sink, const struct sift_comparison *comparison,
+                  const struct sift_compared *row, size_t index, const char *file, struct sift_error *err);

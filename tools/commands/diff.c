@@ -1,0 +1,148 @@
+/* `diff`: what changed between profiles? */
+#include "export/profile/diff_text.h"
+#include "export/tables/profile.h"
+#include "tools/profiling.h"
+#include "tools/sort_keys.h"
+
+#define MOST_WEIGHT 1000000
+
+struct diff {
+	struct sift_session *session;
+	const char *const *files;
+	struct sift_comparison comparison;
+	struct sift_key_columns columns;
+	int keys;
+};
+
+static bool parse_weights(struct sift_comparison *comparison, struct sift_text text)
+{
+	return sift_text_number(&text, 10, &comparison->old_weight) && sift_text_skip(&text, ",") &&
+	       sift_text_number(&text, 10, &comparison->new_weight) && !text.len &&
+	       sift_max(comparison->old_weight, comparison->new_weight) <= MOST_WEIGHT;
+}
+
+/* As in perf, a + may come before the method. */
+static int parse_compute(struct diff *diff)
+{
+	const char *given = sift_arg(&diff->session->args, "compute");
+	struct sift_text rest = sift_text_of(given ? given + (*given == '+') : "delta-abs");
+	int compute = sift_choose("compute", sift_text_split(&rest, ':'), "delta-abs delta ratio wdiff",
+	                          &diff->session->err);
+
+	if (compute < 0)
+		return -1;
+	diff->comparison.compute = compute;
+	if (compute == SIFT_WDIFF ? parse_weights(&diff->comparison, rest) : !rest.len)
+		return 0;
+	return sift_fail(&diff->session->err, SIFT_USAGE,
+	                 "--compute takes two whole weights after wdiff, and only there: wdiff:1,2");
+}
+
+static int configure(struct diff *diff)
+{
+	static const char *const usual_files[] = { "perf.data.old", "perf.data" };
+	struct sift_session *session = diff->session;
+	const struct sift_args *args = &session->args;
+	uint64_t order = 1;
+
+	if (args->operands.len == 1 || sift_arg(args, "input"))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "diff takes two or more recordings, the baseline first, and no -i");
+	diff->files = args->operands.len ? args->operands.at : usual_files;
+	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
+	diff->keys = sift_sort_keys_parse(&diff->columns, args, "dso,sym", &session->err);
+	if (diff->keys < 0 ||
+	    sift_arg_number(args, "order", 0, diff->comparison.profiles - 1, &order, &session->err) < 0)
+		return -1;
+	diff->comparison.order = order;
+	return parse_compute(diff);
+}
+
+static int add_file(struct diff *diff, size_t index)
+{
+	struct sift_session *session = diff->session;
+	struct sift_profiling profiling = { 0 };
+	struct sift_profile profile = { .stack = &profiling.stack,
+		                        .tasks = &profiling.sampler.tasks,
+		                        .keys = diff->keys };
+	int rc = -1;
+
+	if (sift_profiling_open(&profiling, session, diff->files[index]) == 0 &&
+	    sift_profile_build(&profile, &profiling.sampler, &session->err) == 0 &&
+	    sift_session_require_samples(session, profiling.sampler.selected) == 0)
+		rc = sift_comparison_add(&diff->comparison, index, &profile, &session->err);
+	sift_profile_free(&profile);
+	return sift_profiling_close(&profiling, session, rc);
+}
+
+static void keep_baseline_only(struct sift_comparison *comparison)
+{
+	size_t kept = 0;
+
+	sift_vec_each(row, &comparison->rows)
+		if ((*row)->weights[0].samples)
+			comparison->rows.at[kept++] = *row;
+	comparison->rows.len = kept;
+}
+
+static int show(struct diff *diff)
+{
+	struct sift_session *session = diff->session;
+	const struct sift_comparison *comparison = &diff->comparison;
+	struct sift_sink *sink;
+
+	sift_vec_each(event, &comparison->events)
+		for (size_t i = 0; i < comparison->profiles; i++)
+			if (!(*event)->totals[i].samples)
+				sift_warn(&session->console, "%s has no samples of %s to compare",
+				          diff->files[i], (*event)->name);
+	if (sift_session_wants_prose(session)) {
+		sift_diff_put_text(&(struct sift_diff_text){ sift_session_text(session), &diff->columns,
+		                                             comparison, diff->files, session->style.color,
+		                                             sift_arg(&session->args, "period") });
+		return sift_writer_check(&diff->columns.scratch, &session->err);
+	}
+	sink = sift_session_table(session, &sift_diff_table);
+	sift_vec_each(row, &comparison->rows)
+		for (size_t i = 1; sink && i < comparison->profiles; i++)
+			if (sift_diff_put(sink, comparison, *row, i, diff->files[i], &session->err) < 0)
+				return -1;
+	return sink ? 0 : -1;
+}
+
+static int run(struct sift_session *session)
+{
+	struct diff diff = { .session = session, .comparison = { .old_weight = 1, .new_weight = 1 } };
+	int rc = configure(&diff);
+
+	for (size_t i = 0; !rc && i < diff.comparison.profiles; i++)
+		rc = add_file(&diff, i);
+	if (!rc) {
+		if (sift_arg(&session->args, "baseline-only"))
+			keep_baseline_only(&diff.comparison);
+		sift_comparison_sort(&diff.comparison);
+		rc = show(&diff);
+	}
+	sift_key_columns_free(&diff.columns);
+	sift_comparison_free(&diff.comparison);
+	return rc;
+}
+
+const struct sift_command sift_diff_command = {
+	.name = "diff",
+	.summary = "what changed from one profile to others",
+	.operands = "[BASELINE OTHER...]",
+	.example = "-c ratio before.data after.data",
+	.options = { SIFT_OPTIONS(
+			     { "compute", 'c', "METHOD",
+	                       "delta-abs (the default), delta, ratio or wdiff:W1,W2" },
+			     { "sort", 's', "KEYS", "what to compare by, as in report (default dso,sym)" },
+			     { "order", 'o', "N",
+	                       "sort by the change in recording N (default 1), or with 0 by the baseline" },
+			     { "baseline-only", 'b', NULL, "leave out entries that are not in the baseline" },
+			     { "period", 'p', NULL, "show the periods too" },
+			     { "comms", 'C', "LIST", "only tasks with these names" }),
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_table_options },
+	.tables = { &sift_diff_table },
+	.run = run,
+};

@@ -1,0 +1,225 @@
+/* `report`: where did the CPU time go? */
+#include "export/profile/report_text.h"
+#include "export/tables/profile.h"
+#include "tools/profiling.h"
+#include "tools/sort_keys.h"
+
+#define TREE_PERCENT 0.5
+
+struct report {
+	struct sift_session *session;
+	struct sift_profiling profiling;
+	struct sift_profile profile;
+	struct sift_key_columns columns;
+	struct sift_call_tree tree;
+	struct sift_sink *sink; /* NULL for perf's text */
+	double percent_limit;
+	bool callers_first;
+};
+
+static bool any_event(const struct sift_header *header, bool (*has)(const struct sift_attr *attr))
+{
+	sift_vec_each(attr, &header->attrs)
+		if (has(*attr))
+			return true;
+	return false;
+}
+
+static bool has_branches(const struct sift_attr *attr)
+{
+	return attr->sample_type & SIFT_SAMPLE_BRANCH_STACK;
+}
+
+static int parse_percent(struct sift_text text, const char *option, double *percent, struct sift_error *err)
+{
+	uint64_t billionths;
+
+	text.len -= text.len && text.at[text.len - 1] == '%';
+	if (!sift_parse_decimal(text, SIFT_SECOND, &billionths) || billionths > 100 * SIFT_SECOND)
+		return sift_fail(err, SIFT_USAGE, "--%s takes a percentage from 0 to 100, not '%.*s'", option,
+		                 SIFT_TEXT_ARGS(text));
+	*percent = billionths / 1e9;
+	return 0;
+}
+
+/* As in perf, the words of -g may come in any order. */
+static int parse_call_graph(struct report *report)
+{
+	enum {
+		NONE,
+		CALLER,
+		CALLEE
+	};
+	struct sift_arg_items items = { .args = &report->session->args, .name = "call-graph" };
+	struct sift_error *err = &report->session->err;
+
+	for (struct sift_text item; sift_arg_next_item(&items, &item);) {
+		int word;
+
+		if (!item.len)
+			continue;
+		if (sift_is_digit(*item.at) || *item.at == '.') {
+			if (parse_percent(item, "call-graph", &report->profile.tree_percent, err) < 0)
+				return -1;
+			continue;
+		}
+		word = sift_choose("call-graph", item, "none caller callee graph function percent", err);
+		if (word < 0)
+			return -1;
+		report->profile.trees &= word != NONE;
+		report->callers_first = word == CALLER || (word != CALLEE && report->callers_first);
+	}
+	return 0;
+}
+
+static int choose_mode(struct report *report)
+{
+	struct sift_session *session = report->session;
+	const struct sift_header *header = &session->recording->header;
+	const struct sift_args *args = &session->args;
+	struct sift_profile *profile = &report->profile;
+	bool wants_branches =
+		session->table == &sift_branch_profile_table ||
+		(!sift_arg(args, "table") && header->features[SIFT_FEATURE_BRANCH_STACK].present);
+	bool has_stacks;
+
+	profile->of_branches = report->columns.of_branches =
+		sift_arg_switch(args, "branch-stack", wants_branches);
+	if (profile->of_branches && !any_event(header, has_branches))
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 "%s has no branch stacks; record with `perf record -b`", header->name);
+	has_stacks = !profile->of_branches && any_event(header, sift_attr_has_stacks);
+	if (!has_stacks && (session->table == &sift_call_tree_table))
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 "%s has no stacks to make a tree of; record with `perf record -g`",
+		                 header->name);
+	profile->children = has_stacks && sift_arg_switch(args, "children", true);
+	profile->trees =
+		has_stacks && (sift_session_wants_prose(session) || session->table == &sift_call_tree_table);
+	report->callers_first = profile->children || sift_arg(args, "inverted");
+	return 0;
+}
+
+static int configure(struct report *report)
+{
+	struct sift_session *session = report->session;
+	const char *limit = sift_arg(&session->args, "percent-limit");
+	struct sift_profile *profile = &report->profile;
+	int keys;
+
+	if (choose_mode(report) < 0 || (limit && parse_percent(sift_text_of(limit), "percent-limit",
+	                                                       &report->percent_limit, &session->err) < 0))
+		return -1;
+	profile->tree_percent = limit ? report->percent_limit : TREE_PERCENT;
+	profile->stack = &report->profiling.stack;
+	profile->tasks = &report->profiling.sampler.tasks;
+	keys = sift_sort_keys_parse(&report->columns, &session->args,
+	                            profile->of_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
+	                                                 : "comm,dso,sym",
+	                            &session->err);
+	profile->keys = keys;
+	return keys < 0 ? -1 : parse_call_graph(report);
+}
+
+static int show_section(struct report *report, struct sift_entry *const *entries, size_t count)
+{
+	struct sift_session *session = report->session;
+	struct sift_report_text text = { &session->out, &report->columns, &report->profile,
+		                         session->style.color, sift_arg(&session->args, "show-nr-samples") };
+	int rc = 0;
+
+	if (!report->sink)
+		sift_report_put_heading(&text, entries, count);
+	for (size_t i = 0; i < count && !rc; i++) {
+		if (!sift_call_tree_grow(&report->tree, &report->profile, entries[i], report->callers_first))
+			return sift_no_memory(&session->err);
+		if (!report->sink)
+			sift_report_put_entry(&text, entries[i], &report->tree);
+		else if (session->table == &sift_call_tree_table)
+			rc = sift_call_tree_put(report->sink, &report->profile, entries[i], i + 1,
+			                        &report->tree, &session->err);
+		else
+			rc = sift_profile_put(report->sink, &report->profile, entries[i], i + 1,
+			                      &session->err);
+	}
+	return rc < 0 ? -1 : sift_writer_check(&report->columns.scratch, &session->err);
+}
+
+static int show(struct report *report)
+{
+	struct sift_session *session = report->session;
+	const struct sift_profile *profile = &report->profile;
+	struct sift_entry *const *entries = profile->entries.at;
+	const char *separator = "";
+
+	if (session->table != &sift_call_tree_table)
+		session->table = profile->of_branches ? &sift_branch_profile_table : &sift_profile_table;
+	if (!sift_session_wants_prose(session) &&
+	    !(report->sink = sift_session_table(session, session->table)))
+		return -1;
+	for (size_t first = 0, end = 0; first < profile->entries.len; first = end) {
+		size_t shown = 0;
+
+		for (; end < profile->entries.len && entries[end]->key.attr == entries[first]->key.attr;
+		     end++)
+			shown += sift_profile_percent(profile, entries[end],
+			                              sift_entry_weight(profile, entries[end]).period) >=
+			         report->percent_limit;
+		if (!shown)
+			continue;
+		if (!report->sink)
+			sift_put_string(sift_session_text(session), separator);
+		separator = "\n";
+		if (show_section(report, entries + first, shown) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int run(struct sift_session *session)
+{
+	struct report report = { .session = session };
+	int rc = -1;
+
+	if (sift_profiling_open(&report.profiling, session, NULL) == 0 && configure(&report) == 0 &&
+	    sift_profile_build(&report.profile, &report.profiling.sampler, &session->err) == 0 &&
+	    sift_session_require_samples(session, report.profiling.sampler.selected) == 0)
+		rc = show(&report);
+	sift_call_tree_free(&report.tree);
+	sift_key_columns_free(&report.columns);
+	sift_profile_free(&report.profile);
+	return sift_profiling_close(&report.profiling, session, rc);
+}
+
+static bool suits(const struct sift_header *header)
+{
+	return header->health->samples;
+}
+
+const struct sift_command sift_report_command = {
+	.name = "report",
+	.summary = "where the time went, by function, with call trees",
+	.example = "--no-children --sort dso,sym --percent-limit 1 -i perf.data",
+	.options = { SIFT_OPTIONS(
+			     { "sort", 's', "KEYS",
+	                       "comm, pid (a thread), tgid, cpu, cgroup, dso, sym, srcline (default "
+	                       "comm,dso,sym)" },
+			     { "children", 0, NULL,
+	                       "count callees' samples too; the default if there are stacks" },
+			     { "no-children", 0, NULL, "count only each entry's own samples" },
+			     { "call-graph", 'g', "[HOW]",
+	                       "none, caller (callers first) or callee, and the least percentage (default "
+	                       "0.5)" },
+			     { "inverted", 'G', NULL, "the same as -g caller" },
+			     { "show-nr-samples", 'n', NULL, "show the number of samples" },
+			     { "percent-limit", 0, "PERCENT", "leave out entries below this share" },
+			     { "branch-stack", 'b', NULL,
+	                       "sum sampled branches; the default if they were recorded" },
+			     { "no-branch-stack", 0, NULL, "sum samples even so" },
+			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
+	             sift_table_options },
+	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table },
+	.run = run,
+	.suits = suits,
+};
