@@ -35,6 +35,8 @@ static struct sift_compared *row_for(struct sift_comparison *comparison,
 	const struct sift_interned *key;
 	struct sift_compared *row;
 
+	/* An address means nothing in another build, so a binary's unknown functions count as one. */
+	label.site.addr = label.site.nameless = 0;
 	label.event = event->name;
 	label.unused = event->index;
 	if (!sift_label_intern(&label, &comparison->texts) ||

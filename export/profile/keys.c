@@ -32,8 +32,8 @@ static void put_name(struct sift_writer *w, const char *name, const char *otherw
 
 void sift_put_function(struct sift_writer *w, const struct sift_site_label *site)
 {
-	if (site->sym) {
-		put_name(w, site->sym, "");
+	if (!site->nameless) {
+		put_name(w, site->sym, "[unknown]");
 		sift_put_string(w, site->inlined ? " (inlined)" : "");
 	} else {
 		sift_put_string(w, "0x");

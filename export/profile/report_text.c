@@ -50,12 +50,12 @@ struct forks {
 		uint32_t depth; /* of the node */
 		bool has_more;  /* siblings are still to come, so its bar goes on */
 	} open[MOST_FORKS];
-	size_t count;
+	size_t count, margin;
 };
 
 static void put_bars(struct sift_writer *w, const struct forks *forks, size_t count)
 {
-	sift_put_repeat(w, ' ', MARGIN);
+	sift_put_repeat(w, ' ', forks->margin);
 	for (size_t i = 0; i < count; i++)
 		sift_put_string(w, forks->open[i].has_more ? "|          " : "           ");
 }
@@ -63,7 +63,7 @@ static void put_bars(struct sift_writer *w, const struct forks *forks, size_t co
 static void put_tree(const struct sift_report_text *text, const struct sift_entry *entry,
                      const struct sift_call_tree *tree)
 {
-	struct forks forks = { .count = 0 };
+	struct forks forks = { .margin = MARGIN };
 	struct sift_writer *w = text->w;
 
 	sift_vec_each(node, &tree->nodes) {
@@ -74,7 +74,12 @@ static void put_tree(const struct sift_report_text *text, const struct sift_entr
 		while (forks.count && forks.open[forks.count - 1].depth >= node->depth)
 			forks.count--;
 		put_bars(w, &forks, forks.count);
-		if (!continues) {
+		if (!node->depth && node->weight.period == sift_entry_weight(text->profile, entry).period) {
+			sift_put_string(w, "|\n");
+			put_bars(w, &forks, 0);
+			sift_put_string(w, "---");
+			forks.margin += strlen("---");
+		} else if (!continues) {
 			sift_put_string(w, "|\n");
 			put_bars(w, &forks, forks.count);
 			sift_put_string(w, node->is_last ? " --" : "|--");

@@ -103,7 +103,11 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 
 	if (joined && !option->value)
 		return sift_fail(err, SIFT_USAGE, "--%s takes no value", option->name);
-	if (!joined && option->value && *option->value != '[' && !(value = next_word(words)))
+	/* Where the next word could be nothing else, it is an optional value too, as in `-g none`. */
+	if (!joined && option->value && !args->command->operands && words->at < words->end &&
+	    **words->at != '-' && words->at != words->subcommand)
+		value = next_word(words);
+	if (!value && option->value && *option->value != '[' && !(value = next_word(words)))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
 	return sift_vec_push(&args->given, (struct sift_arg){ option, value ? value : "" })
 	               ? 0
