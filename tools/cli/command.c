@@ -6,9 +6,9 @@
 	X(evlist)        \
 	X(dump)          \
 	X(script)        \
-	X(annotate)      \
 	X(report)        \
 	X(diff)          \
+	X(annotate)      \
 	X(sched_latency) \
 	X(export)
 
