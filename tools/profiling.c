@@ -58,9 +58,71 @@ int sift_profiling_open(struct sift_profiling *profiling, struct sift_session *s
 	return 0;
 }
 
+static void append_share(struct sift_error *message, uint64_t samples, uint64_t all)
+{
+	uint64_t tenths = all ? (samples * 1000 + all / 2) / all : 0;
+
+	if (samples && !tenths)
+		sift_error_append(message, "<0.1%%");
+	else
+		sift_error_append(message, "%u.%u%%", (unsigned)(tenths / 10), (unsigned)(tenths % 10));
+}
+
+/* Lists as many binaries as leave room for the advice. */
+static void list_lacking(struct sift_error *message, const struct sift_shortfall *shortfall)
+{
+	static const char *const reasons[] = {
+		[SIFT_LACK_FILE] = "not found",
+		[SIFT_LACK_MATCH] = "another build was found",
+		[SIFT_LACK_SYMBOLS] = "stripped",
+		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
+		[SIFT_LACK_CLOCK] = "jitdump times need `perf record -k mono`",
+		[SIFT_LACK_LINE_END] = "its last line may be cut",
+	};
+	size_t i = 0;
+
+	for (; i < sift_min(shortfall->count, SIFT_MOST_LACKING) &&
+	       strlen(message->text) < sizeof message->text - 256;
+	     i++) {
+		const struct sift_lacking *lacking = &shortfall->worst[i];
+
+		sift_error_append(message, "%s%.160s (", i ? ", " : "", lacking->dso->name);
+		if (lacking->samples)
+			append_share(message, lacking->samples, shortfall->all_samples);
+		sift_error_append(message, "%s, %s)", lacking->samples ? "" : "in stacks",
+		                  reasons[lacking->lack]);
+	}
+	if (i < shortfall->count)
+		sift_error_append(message, " and %zu more", shortfall->count - i);
+}
+
+static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_console *console)
+{
+	struct sift_shortfall shortfall = sift_resolver_shortfall(sampler->resolver);
+	struct sift_error message = { 0 };
+	bool kernel = false, others = false;
+
+	if (!shortfall.count)
+		return;
+	for (size_t i = 0; i < sift_min(shortfall.count, SIFT_MOST_LACKING); i++)
+		*(shortfall.worst[i].dso->is_kernel ? &kernel : &others) = true;
+	if (shortfall.samples) {
+		sift_error_append(&message, " for ");
+		append_share(&message, shortfall.samples, shortfall.all_samples);
+		sift_error_append(&message, " of the samples");
+	}
+	sift_error_append(&message, ": ");
+	list_lacking(&message, &shortfall);
+	sift_warn(console, "%s: symbols are missing%s; supply %s%s%s", sampler->recording->header.name,
+	          message.text, others ? "binaries with --symbol-path, --symfs or DEBUGINFOD_URLS" : "",
+	          others && kernel ? ", and " : "",
+	          kernel ? "the kernel's with --kallsyms or --vmlinux" : "");
+}
+
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc)
 {
-	(void)session;
+	if (!rc && profiling->sampler.resolver)
+		warn_of_shortfall(&profiling->sampler, &session->console);
 	sift_stack_free(&profiling->stack);
 	sift_sampler_free(&profiling->sampler);
 	sift_resolver_free(profiling->sampler.resolver);

@@ -1,5 +1,8 @@
 #include "decode/symbols/binary.h"
 
+#include "decode/symbols/jit.h"
+#include "decode/symbols/lines.h"
+
 /* All that tells binaries apart. It has no padding. */
 struct key {
 	uint64_t base;
@@ -74,7 +77,9 @@ struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_bin
 	if (!binary)
 		return NULL;
 	*binary = (struct sift_binary){
-		.dso = { .index = catalog->binaries.len, .is_kernel = kind >= SIFT_BINARY_KERNEL },
+		.dso = { .index = catalog->binaries.len,
+		         .is_kernel = kind >= SIFT_BINARY_KERNEL,
+		         .is_jit = kind == SIFT_BINARY_JIT },
 		.kind = kind,
 		.path = name->bytes,
 		.base = base,
@@ -126,6 +131,9 @@ void sift_catalog_free(struct sift_catalog *catalog)
 {
 	sift_vec_each(binary, &catalog->binaries) {
 		sift_vec_free(&(*binary)->table.entries);
+		sift_vec_free(&(*binary)->stubs.entries);
+		sift_jit_free((*binary)->jit);
+		sift_lines_close((*binary)->lines);
 		sift_map_free(&(*binary)->spots);
 	}
 	sift_vec_free(&catalog->binaries);

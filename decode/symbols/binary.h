@@ -35,10 +35,11 @@ struct sift_binary {
 	bool wants_files; /* it is part of the kernel, and kallsyms does not cover it */
 
 	struct sift_files files;
-	struct sift_symtab table;
+	struct sift_symtab table, stubs;
 	uint64_t shift;    /* in the kernel and modules: added to a mapping's offset to give a location's */
 	uint64_t elf_bias; /* there too: added to a location's offset to give an ELF address */
 	struct sift_jit *jit;
+	const char *dump_path; /* of a jitdump that is yet to be read */
 	struct sift_lines *lines;
 
 	struct sift_map spots; /* by offset */

@@ -1,4 +1,5 @@
 /* What lies behind a location: its bytes, its ELF files and its source. */
+#include "decode/symbols/lines.h"
 #include "decode/symbols/state.h"
 
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location)
@@ -22,22 +23,29 @@ struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const str
 		                       files->debug ? files->debug->elf : NULL, location->offset + bias };
 }
 
+static struct sift_bytes bytes_from(struct sift_bytes bytes, uint64_t offset)
+{
+	return offset < bytes.len ? (struct sift_bytes){ bytes.at + offset, bytes.len - offset }
+	                          : (struct sift_bytes){ 0 };
+}
+
 /* A module has no segments, and only its .text is at a known place. */
 static struct sift_bytes module_code(const struct sift_image *image, uint64_t address)
 {
 	struct sift_section text = sift_image_section(image, ".text");
-	struct sift_cursor code = sift_cursor_over(sift_image_section_bytes(image, &text), false);
 
-	sift_take(&code, address);
-	return sift_take(&code, code.left);
+	return bytes_from(sift_image_section_bytes(image, &text), address);
 }
 
 struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location)
 {
 	const struct sift_binary *binary = sift_binary_of(location->dso);
 	struct sift_elf_view view = sift_resolver_elf(resolver, location);
+	const struct sift_jit_function *function = sift_spot_of(location)->function;
 	struct sift_bytes code = { 0 };
 
+	if (function && function->body)
+		return bytes_from(function->body->code, location->offset - function->start);
 	if (binary && binary->dso.is_kernel)
 		code = sift_image_bytes_at(&resolver->kernel.kcore,
 		                           sift_kernel_address(binary, location->offset));
@@ -47,21 +55,90 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 	                                                                                view.address);
 }
 
+/* NULL when out of memory. */
+static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_binary *binary)
+{
+	struct sift_image *shared;
+
+	if (binary->lines)
+		return binary->lines;
+	binary->lines = sift_arena_new(&resolver->catalog.arena, *binary->lines);
+	/* A module's DWARF means nothing until it is relocated. */
+	if (!binary->lines || binary->kind == SIFT_BINARY_MODULE)
+		return binary->lines;
+	if (!sift_finder_fetch_debug(&resolver->finder, binary))
+		return NULL;
+	if (!binary->files.debug)
+		return binary->lines;
+	if (!sift_finder_shared_debug(&resolver->finder, binary, &shared))
+		return NULL;
+	sift_lines_open(binary->lines, binary->files.debug, shared);
+	return binary->lines;
+}
+
 struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct sift_location *location)
 {
-	(void)resolver, (void)location;
-	return NULL;
+	const struct sift_lines *lines =
+		location->dso ? lines_of(resolver, sift_binary_of(location->dso)) : NULL;
+
+	return lines ? lines->dwarf : NULL;
+}
+
+/* There is one for each name in a binary, however many units have the function. */
+static const struct sift_symbol *inlined_symbol(struct sift_resolver *resolver, struct sift_binary *binary,
+                                                const char *name)
+{
+	const struct sift_interned *key = sift_intern(&resolver->catalog.keys, name, strlen(name));
+	struct sift_symbol *symbol = key ? sift_map_get(&binary->lines->inlined, key->id) : NULL;
+
+	if (!key || symbol)
+		return symbol;
+	symbol = sift_resolver_add_symbol(resolver,
+	                                  (struct sift_symbol){ .dso = &binary->dso, .inlined = true },
+	                                  sift_text_of(sift_demangle(&resolver->demangler, name)), "");
+	return symbol && sift_map_put(&binary->lines->inlined, key->id, symbol) ? symbol : NULL;
+}
+
+/* Fills in @source, which has the location's symbol, and appends a caller for each inlined call. */
+static bool read_dwarf_source(struct sift_resolver *resolver, const struct sift_location *location,
+                              struct sift_source *source)
+{
+	struct sift_binary *binary = sift_binary_of(location->dso);
+	struct sift_lines *lines = lines_of(resolver, binary);
+	const struct sift_scope *scope;
+	struct sift_line line;
+
+	if (!lines || !sift_lines_find(lines, sift_resolver_elf(resolver, location).address, &line, &scope))
+		return false;
+	for (; scope && scope->function; scope = scope->outer) {
+		struct sift_source *caller = sift_arena_new(&resolver->arena, *caller);
+
+		*source = (struct sift_source){ inlined_symbol(resolver, binary, scope->function), line.path,
+			                        line.number, caller };
+		if (!caller || !source->symbol)
+			return false;
+		source = caller;
+		line = scope->call;
+	}
+	*source = (struct sift_source){ location->symbol, line.path, line.number, NULL };
+	return true;
 }
 
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
                                                const struct sift_location *location)
 {
-	struct sift_spot *spot = sift_container(location, struct sift_spot, location);
+	struct sift_spot *spot = sift_spot_of(location);
 	struct sift_source *source;
 
-	if (!spot->source && (source = sift_arena_new(&resolver->arena, *source))) {
-		source->symbol = location->symbol;
-		spot->source = source;
-	}
-	return spot->source;
+	if (spot->source)
+		return spot->source;
+	source = sift_arena_new(&resolver->arena, *source);
+	if (!source)
+		return NULL;
+	source->symbol = location->symbol;
+	if (spot->function)
+		sift_jit_source(spot->function, location->offset, source);
+	else if (location->dso && !read_dwarf_source(resolver, location, source))
+		return NULL;
+	return spot->source = source;
 }

@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 #include "reader/base/file.h"
+#include "reader/base/text.h"
 #include "reader/base/vec.h"
 
 /* The most to read or unpack, so that an endless input or a small bomb cannot take all memory. */
@@ -164,9 +165,15 @@ void sift_contents_free(struct sift_contents *contents)
 	*contents = (struct sift_contents){ 0 };
 }
 
-struct sift_text sift_contents_lines(const struct sift_contents *contents)
+struct sift_text sift_contents_lines(const struct sift_contents *contents, struct sift_text *unfinished)
 {
-	const uint8_t *last = contents->len ? memrchr(contents->at, '\n', contents->len) : NULL;
+	struct sift_text text = { contents->len ? (const char *)contents->at : "", contents->len };
+	const char *last;
+	size_t len;
 
-	return (struct sift_text){ (const char *)contents->at, last ? last + 1 - contents->at : 0 };
+	sift_text_skip(&text, "\xef\xbb\xbf");
+	last = memrchr(text.at, '\n', text.len);
+	len = last ? last + 1 - text.at : 0;
+	*unfinished = (struct sift_text){ text.at + len, text.len - len };
+	return (struct sift_text){ text.at, len };
 }

@@ -24,5 +24,5 @@ static inline struct sift_bytes sift_contents_bytes(const struct sift_contents *
 	return (struct sift_bytes){ contents->at, contents->len };
 }
 
-/* The part up to the last line feed. A line without one may have been cut, and would give a wrong name. */
-struct sift_text sift_contents_lines(const struct sift_contents *contents);
+/* The whole lines of a text, without any byte order mark. *@unfinished is what follows the last line feed. */
+struct sift_text sift_contents_lines(const struct sift_contents *contents, struct sift_text *unfinished);

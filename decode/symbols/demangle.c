@@ -21,7 +21,7 @@ static bool try_style(struct sift_demangler *demangler, const char *name,
                       int (*style)(const char *, int, demangle_callbackref, void *))
 {
 	demangler->text.len = 0;
-	return style(name, DMGL_NO_OPTS, append, demangler) && demangler->text.len && !demangler->failed;
+	return style(name, DMGL_PARAMS, append, demangler) && demangler->text.len && !demangler->failed;
 }
 
 const char *sift_demangle(struct sift_demangler *demangler, const char *name)

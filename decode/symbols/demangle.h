@@ -1,4 +1,5 @@
-/* C++ and Rust names as people write them: without parameters, return types or hashes, as in perf. */
+/* C++ and Rust names as perf 6.12 writes them: the former with their parameters, the latter without their
+ * hashes. */
 #pragma once
 
 #include "reader/base/vec.h"

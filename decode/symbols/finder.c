@@ -98,8 +98,7 @@ static void consider(struct search *search, struct sift_image *image, int rc)
 	       (sift_image_has(image, ".text") || (!image->header.e_shnum && image->segments.len));
 	symbols = !files->symbols && sift_image_has(image, ".symtab");
 	debug = !files->debug &&
-	        (sift_image_has(image, ".debug_info") || sift_image_has(image, ".zdebug_info") ||
-	         sift_image_has(image, ".debug_frame") || sift_image_has(image, ".debug_str"));
+	        (sift_image_has(image, ".debug_info") || sift_image_has(image, ".zdebug_info"));
 	if (!(code || symbols || debug) || !(kept = keep(search, image)))
 		return;
 	files->code = code ? kept : files->code;

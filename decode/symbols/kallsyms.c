@@ -90,7 +90,8 @@ static void set_ends(struct sift_kallsyms *kallsyms)
 
 bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name)
 {
-	struct sift_text rest = sift_contents_lines(&kallsyms->contents), anchor = sift_text_of(anchor_name);
+	struct sift_text cut, rest = sift_contents_lines(&kallsyms->contents, &cut);
+	struct sift_text anchor = sift_text_of(anchor_name);
 
 	/* Room for lines of the usual length saves copying. */
 	if (!sift_vec_reserve(&kallsyms->table.entries, rest.len / 36))

@@ -9,15 +9,14 @@
 static int read_kallsyms(struct sift_contents *contents, const char *path, struct sift_error *err)
 {
 	int rc = sift_contents_read(contents, path);
-	struct sift_text first;
+	struct sift_text first, cut;
 	uint64_t address;
 
 	if (!rc)
 		return sift_fail(err, SIFT_IO, "cannot read --kallsyms %s: %s", path, strerror(errno));
 	if (rc < 0 || sift_contents_unpack(contents) < 0)
 		return sift_no_memory(err);
-	first = sift_text_trim(sift_contents_lines(contents));
-	sift_text_skip(&first, "\xef\xbb\xbf");
+	first = sift_text_trim(sift_contents_lines(contents, &cut));
 	if (!sift_text_number(&first, 16, &address) || !sift_text_skip(&first, " "))
 		return sift_fail(
 			err, SIFT_BAD_INPUT,
@@ -80,14 +79,12 @@ static bool adopt_kallsyms(struct sift_kernel *kernel)
 static bool load_kcore(struct sift_kernel *kernel, const char *folder)
 {
 	char path[PATH_MAX];
-	int rc;
 
 	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
 	if (!kernel->kallsyms.contents.len)
 		sift_contents_map(&kernel->kallsyms.contents, path);
 	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
-	rc = sift_image_open(&kernel->kcore, path);
-	return rc >= 0;
+	return sift_image_open(&kernel->kcore, path) >= 0;
 }
 
 static bool load_host_kallsyms(struct sift_kernel *kernel)
@@ -164,6 +161,7 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 		if (binary->wants_files && !sift_finder_search(finder, binary))
 			return false;
 	}
+	binary->wants_files = !has_kallsyms(kernel);
 	if (!place_vmlinux(kernel, binary))
 		return false;
 	/* The recording maps only the main text. Samples also fall in the code that runs at boot. */
@@ -183,8 +181,7 @@ static bool load_module(struct sift_kernel *kernel, struct sift_finder *finder, 
 		return true;
 	binary->shift = sift_image_section(sift_files_layout(&binary->files), ".text").header.sh_offset;
 	binary->elf_bias = -binary->shift;
-	/* A module's DWARF means nothing until it is relocated. */
-	binary->files.debug = NULL;
+
 	return sift_elf_symbols_load(binary);
 }
 

@@ -57,6 +57,22 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 	return sift_catalog_get(&resolver->catalog, kind, map->path, map->build_id, 0);
 }
 
+/* A JIT maps its jit-PID.dump for no other reason than to have the path recorded. */
+static bool note_jitdump(struct sift_resolver *resolver, int32_t pid, const char *path)
+{
+	struct sift_text name = sift_text_of(sift_base_name(path));
+	struct sift_binary *binary;
+	uint64_t number;
+
+	if (!sift_text_skip(&name, "jit-") || !sift_text_number(&name, 10, &number) ||
+	    !sift_text_is(name, ".dump"))
+		return true;
+	binary = jit_of(resolver, pid);
+	if (binary)
+		binary->dump_path = path;
+	return binary;
+}
+
 static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
 {
 	const struct sift_mmap *map = &event->mmap;
@@ -64,7 +80,7 @@ static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, c
 	struct sift_binary *binary = user_binary(resolver, event);
 	struct sift_range range = { map->start, sift_range_end(map->start, map->len), 0, binary };
 
-	if (!space || !binary)
+	if (!space || !binary || !note_jitdump(resolver, map->pid, binary->path))
 		return false;
 	if (binary->kind == SIFT_BINARY_VDSO)
 		range.bias = -map->start;
@@ -196,6 +212,13 @@ static bool take_listed_build_ids(struct sift_resolver *resolver)
 	return true;
 }
 
+static void take_time_conv(struct sift_cycle_clock *clock, struct sift_cursor body)
+{
+	clock->shift = sift_take_u64(&body);
+	clock->multiplier = sift_take_u64(&body);
+	clock->zero = sift_take_u64(&body);
+}
+
 static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
 {
 	switch (event->frame.type) {
@@ -208,6 +231,9 @@ static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const
 		return take_ksymbol(resolver, event->body);
 	case SIFT_RECORD_BUILD_ID:
 		return take_build_id(resolver, event);
+	case SIFT_RECORD_TIME_CONV:
+		take_time_conv(&resolver->cycle_clock, event->body);
+		return true;
 	default:
 		return true;
 	}

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/plt.h"
 #include "decode/symbols/state.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
@@ -70,7 +71,12 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 	switch (binary->kind) {
 	case SIFT_BINARY_FILE:
 	case SIFT_BINARY_VDSO:
-		return sift_finder_search(&resolver->finder, binary) && sift_elf_symbols_load(binary);
+		return sift_finder_search(&resolver->finder, binary) && sift_elf_symbols_load(binary) &&
+		       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
+	case SIFT_BINARY_JIT:
+		return (binary->jit = sift_arena_new(&resolver->catalog.arena, *binary->jit)) &&
+		       sift_finder_map(&resolver->finder, binary->path, &binary->jit->map) &&
+		       sift_jit_read_map(binary->jit);
 	case SIFT_BINARY_KERNEL:
 	case SIFT_BINARY_MODULE:
 		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
@@ -128,6 +134,8 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 	if (entry)
 		bias = -(sift_kernel_address(binary, 0) + resolver->kernel.slide);
 	else
+		entry = sift_symtab_find(&binary->stubs, location->offset, &resolver->demangler);
+	if (!entry)
 		entry = sift_symtab_find(&binary->table, location->offset, &resolver->demangler);
 	return !entry || (location->symbol = symbol_of(resolver, binary, entry, bias));
 }
@@ -157,6 +165,53 @@ static const struct sift_location *location_in(struct sift_resolver *resolver, s
 	return spot ? &spot->location : NULL;
 }
 
+static const struct sift_location *location_in_function(struct sift_resolver *resolver,
+                                                        struct sift_binary *binary,
+                                                        struct sift_jit_function *function, uint64_t address)
+{
+	uint64_t key = (uint64_t)function->index << 32 | (address - function->start);
+	struct sift_spot *spot = sift_map_get(&binary->jit->spots, key);
+	struct sift_symbol model = { &binary->dso, NULL, function->start, function->start + function->size,
+		                     .binding = STB_GLOBAL };
+
+	if (spot)
+		return &spot->location;
+	if (!function->symbol &&
+	    !(function->symbol = sift_resolver_add_symbol(resolver, model, function->name, "")))
+		return NULL;
+	spot = add_spot(resolver, &binary->jit->spots, key,
+	                (struct sift_location){ &binary->dso, function->symbol, address, 0 });
+	if (!spot)
+		return NULL;
+	spot->function = function;
+	return &spot->location;
+}
+
+static const struct sift_location *location_in_jit(struct sift_resolver *resolver, struct sift_binary *binary,
+                                                   uint64_t address, uint64_t time)
+{
+	struct sift_jit_function *function;
+	struct sift_jit *jit = binary->jit;
+
+	if (binary->dump_path && !jit->dump.len &&
+	    (!sift_finder_map(&resolver->finder, binary->dump_path, &jit->dump) ||
+	     !sift_jit_read_dump(jit, &resolver->cycle_clock)))
+		return NULL;
+	binary->dump_path = NULL;
+	if (!sift_jit_find(jit, address, time, &function))
+		return NULL;
+	return function ? location_in_function(resolver, binary, function, address)
+	                : location_in(resolver, binary, address);
+}
+
+/* What is in the code of a jitdump depends on the time, so that cannot be remembered by address. */
+static bool is_lasting(const struct sift_location *location)
+{
+	const struct sift_binary *binary = sift_binary_of(location->dso);
+
+	return !binary || !binary->jit || !binary->jit->dump.len;
+}
+
 static __attribute__((noinline)) const struct sift_location *
 locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, uint64_t address, uint64_t time)
 {
@@ -164,7 +219,6 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	struct sift_binary *binary = range ? range->target : NULL;
 	const struct sift_kernel *kernel = &resolver->kernel;
 
-	(void)time;
 	if (space == &kernel->extras) {
 		if (!load(resolver, kernel->binary))
 			return NULL;
@@ -173,6 +227,8 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	}
 	if (!load(resolver, binary))
 		return NULL;
+	if (binary && binary->jit)
+		return location_in_jit(resolver, binary, address, time);
 	return location_in(resolver, binary,
 	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
 }
@@ -197,7 +253,7 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 	if (recent->address == address && recent->version == version)
 		return recent->location;
 	location = locate_slowly(resolver, space, address, time);
-	if (location)
+	if (location && is_lasting(location))
 		*recent = (struct sift_recent){ address, version, location };
 	return location;
 }
@@ -205,5 +261,13 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
                                                const struct sift_location *location, int64_t distance)
 {
-	return location_in(resolver, sift_binary_of(location->dso), location->offset + distance);
+	struct sift_jit_function *function = sift_spot_of(location)->function;
+	struct sift_binary *binary = sift_binary_of(location->dso);
+	uint64_t offset = location->offset + distance;
+
+	if (!function)
+		return location_in(resolver, binary, offset);
+	if (offset - function->start < function->size)
+		return location_in_function(resolver, binary, function, offset);
+	return location_in_jit(resolver, binary, offset, function->time);
 }

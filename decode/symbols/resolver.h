@@ -22,7 +22,7 @@ struct sift_dso {
 	const char *name;       /* as `perf script` shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]" */
 	const char *short_name; /* as `perf report` does: "libc.so.6" */
 	struct sift_bytes build_id;
-	bool is_kernel;
+	bool is_kernel, is_jit;
 };
 
 struct sift_symbol {
@@ -31,7 +31,8 @@ struct sift_symbol {
 	uint64_t start, end; /* in the terms of a location's offset */
 	uint32_t index;      /* dense, from 0, among the symbols that have been returned */
 	uint8_t binding;     /* as in ELF */
-	bool inlined;        /* it stands for a function that was inlined into others in its binary */
+	bool inlined; /* it stands for a function that was inlined into others in its binary, and has no range
+	               */
 };
 
 /* A place in a binary. There is one for each, however many processes map it, so pointers can be compared. */
@@ -98,3 +99,31 @@ struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct s
 
 /* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
 bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);
+
+/* Why a binary's symbols are missing; or, from SIFT_LACK_BUILD_ID on, in doubt. */
+enum sift_lack {
+	SIFT_LACK_NOTHING,
+	SIFT_LACK_FILE,
+	SIFT_LACK_MATCH,    /* the file that was found is another build */
+	SIFT_LACK_SYMBOLS,  /* it is stripped */
+	SIFT_LACK_BUILD_ID, /* it was recorded on another machine, and only its name says that it is the same
+	                     */
+	SIFT_LACK_CLOCK,    /* its jitdump's times are on another clock than the samples' */
+	SIFT_LACK_LINE_END, /* the last line of its map file may have been cut */
+};
+
+struct sift_lacking {
+	const struct sift_dso *dso;
+	enum sift_lack lack;
+	uint64_t samples; /* that it affects; 0 if the binary was only in stacks */
+};
+
+#define SIFT_MOST_LACKING 10
+
+struct sift_shortfall {
+	struct sift_lacking worst[SIFT_MOST_LACKING]; /* most samples first */
+	size_t count;                                 /* of all such binaries, which may be more */
+	uint64_t samples, all_samples;                /* those affected, and those counted */
+};
+
+struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolver);

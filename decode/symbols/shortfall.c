@@ -20,3 +20,74 @@ bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver)
 
 	return !kernel->anchor && (resolver->kernel_sampled || (kernel->binary && kernel->binary->samples));
 }
+
+static bool has_chosen_clock(const struct sift_header *header)
+{
+	return header->attrs.len && header->attrs.at[0]->flags & SIFT_ATTR_USE_CLOCKID;
+}
+
+static enum sift_lack lack_of_jit(const struct sift_resolver *resolver, const struct sift_binary *binary)
+{
+	const struct sift_jit *jit = binary->jit;
+
+	if (!jit || !jit->functions.len)
+		return binary->spots.len ? SIFT_LACK_FILE : SIFT_LACK_NOTHING;
+	if (jit->dump.len && !has_chosen_clock(resolver->finder.header) &&
+	    (jit->reuses_addresses || binary->unnamed_samples))
+		return SIFT_LACK_CLOCK;
+	return jit->unfinished && jit->unfinished->symbol ? SIFT_LACK_LINE_END : SIFT_LACK_NOTHING;
+}
+
+static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct sift_binary *binary)
+{
+	const struct sift_files *files = &binary->files;
+
+	if (binary->kind == SIFT_BINARY_JIT)
+		return lack_of_jit(resolver, binary);
+	if (!binary->spots.len || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)
+		return SIFT_LACK_NOTHING;
+	if (binary->dso.is_kernel && !binary->wants_files && !binary->table.entries.len)
+		return SIFT_LACK_NOTHING;
+	if (!sift_files_layout(files))
+		return files->mismatched ? SIFT_LACK_MATCH : SIFT_LACK_FILE;
+	if (files->unchecked && !sift_finder_is_at_home(&resolver->finder))
+		return SIFT_LACK_BUILD_ID;
+	/* Nobody has the vdso's full symbols. */
+	return !files->symbols && binary->unnamed_samples && binary->kind != SIFT_BINARY_VDSO
+	               ? SIFT_LACK_SYMBOLS
+	               : SIFT_LACK_NOTHING;
+}
+
+static bool goes_before(const struct sift_lacking *a, const struct sift_lacking *b)
+{
+	return a->samples != b->samples ? a->samples > b->samples : strcmp(a->dso->name, b->dso->name) < 0;
+}
+
+static void add_lacking(struct sift_shortfall *shortfall, struct sift_lacking lacking)
+{
+	size_t at = sift_min(shortfall->count++, SIFT_MOST_LACKING);
+
+	shortfall->samples += lacking.samples;
+	for (; at && goes_before(&lacking, &shortfall->worst[at - 1]); at--)
+		if (at < SIFT_MOST_LACKING)
+			shortfall->worst[at] = shortfall->worst[at - 1];
+	if (at < SIFT_MOST_LACKING)
+		shortfall->worst[at] = lacking;
+}
+
+struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolver)
+{
+	struct sift_shortfall shortfall = { .all_samples = resolver->samples };
+
+	sift_vec_each(each, &resolver->catalog.binaries) {
+		const struct sift_binary *binary = *each;
+		enum sift_lack lack = lack_of(resolver, binary);
+
+		if (lack != SIFT_LACK_NOTHING)
+			add_lacking(&shortfall,
+			            (struct sift_lacking){ &binary->dso, lack,
+			                                   lack < SIFT_LACK_BUILD_ID ? binary->unnamed_samples
+			                                                             : binary->samples });
+	}
+	return shortfall;
+}

@@ -1,6 +1,7 @@
 /* The inside of the resolver, for the files that make it up. */
 #pragma once
 
+#include "decode/symbols/jit.h"
 #include "decode/symbols/kernel.h"
 
 #define SIFT_RECENT_BITS 14
@@ -25,17 +26,23 @@ struct sift_resolver {
 	struct sift_catalog catalog;
 	struct sift_finder finder;
 	struct sift_demangler demangler;
+	struct sift_cycle_clock cycle_clock;
 	bool has_build_ids; /* the header's list has been read */
 
 	SIFT_VEC(struct sift_symbol *) symbols;
 	struct sift_map unmapped; /* spots, by address */
 	uint32_t spot_count;
-	uint64_t samples, unmapped_samples;
+	uint64_t samples;
 	bool kernel_sampled;
 	struct sift_arena arena;
 
 	struct sift_recent recent[1 << SIFT_RECENT_BITS];
 };
+
+static inline struct sift_spot *sift_spot_of(const struct sift_location *location)
+{
+	return sift_container(location, struct sift_spot, location);
+}
 
 static inline uint32_t sift_space_index(const struct sift_task *task)
 {

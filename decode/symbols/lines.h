@@ -1,0 +1,47 @@
+/*
+ * The DWARF of one binary, as a tree of scopes by address: units hold functions, which hold the calls that
+ * were inlined into them. Each level is indexed when an address first falls in it.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "decode/symbols/image.h"
+#include "decode/symbols/space.h"
+#include "reader/base/map.h"
+
+struct sift_line {
+	const char *path; /* NULL if unknown */
+	uint32_t number;
+};
+
+struct sift_scope {
+	Dwarf_Die die;
+	struct sift_scope *outer;
+	struct sift_space inner;
+	bool indexed, searched;
+
+	/* These are for an inlined call, and are set once it is indexed. */
+	const char *function; /* mangled, if the compiler says how; NULL for any other scope */
+	struct sift_line call;
+};
+
+/* All zeros has no lines. */
+struct sift_lines {
+	Dwarf *dwarf, *shared_dwarf;
+	struct sift_space units;
+	bool indexed;
+	struct sift_space_pool pool;
+	struct sift_map paths;   /* made absolute, by the address of libdw's own */
+	struct sift_map inlined; /* for the resolver */
+	struct sift_arena arena;
+};
+
+/* @shared is dwz's file, or NULL. Both must outlive @lines. */
+void sift_lines_open(struct sift_lines *lines, struct sift_image *debug, struct sift_image *shared);
+/* NULL is fine. */
+void sift_lines_close(struct sift_lines *lines);
+
+/* Gives the line at @address, and the innermost scope there or NULL. False when out of memory. */
+bool sift_lines_find(struct sift_lines *lines, uint64_t address, struct sift_line *line,
+                     const struct sift_scope **scope);
