@@ -13,6 +13,11 @@ static struct sift_text word_at(const char *at)
 	return (struct sift_text){ at, len };
 }
 
+bool sift_kallsyms_is_code(const struct sift_symtab_entry *entry)
+{
+	return strchr("tTwW", entry->name[-2]);
+}
+
 struct sift_text sift_kallsyms_name(const struct sift_symtab_entry *entry)
 {
 	return word_at(entry->name);

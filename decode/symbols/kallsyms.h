@@ -16,6 +16,7 @@ struct sift_kallsyms {
 bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name);
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms);
 
+bool sift_kallsyms_is_code(const struct sift_symtab_entry *entry);
 struct sift_text sift_kallsyms_name(const struct sift_symtab_entry *entry);
 /* Such as "[ext4]"; empty for the kernel proper. */
 struct sift_text sift_kallsyms_module(const struct sift_symtab_entry *entry);

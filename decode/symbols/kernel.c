@@ -172,9 +172,25 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 	return true;
 }
 
+static bool has_code_of(const struct sift_kernel *kernel, const struct sift_binary *module, uint64_t address)
+{
+	const struct sift_symtab_entry *entry = sift_symtab_find(&kernel->kallsyms.table, address, NULL);
+
+	return entry && sift_kallsyms_is_code(entry) &&
+	       sift_text_is(sift_kallsyms_module(entry), module->dso.short_name);
+}
+
+/* Modules move from boot to boot even without KASLR, so kallsyms must agree on where this one begins. */
+static bool is_in_kallsyms(const struct sift_kernel *kernel, const struct sift_binary *module)
+{
+	return !kernel->slide && !has_code_of(kernel, module, module->base - 1) &&
+	       (has_code_of(kernel, module, module->base) ||
+	        has_code_of(kernel, module, module->base + 4095));
+}
+
 static bool load_module(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
-	binary->wants_files = !sift_kernel_find(kernel, binary, 0);
+	binary->wants_files = !is_in_kallsyms(kernel, binary);
 	if (!sift_finder_search(finder, binary))
 		return false;
 	if (!binary->files.symbols)
@@ -196,8 +212,7 @@ struct sift_symtab_entry *sift_kernel_find(const struct sift_kernel *kernel, con
 	bool is_module = binary->kind == SIFT_BINARY_MODULE;
 	struct sift_symtab_entry *entry;
 
-	/* Modules do not move in step with the kernel from one boot to the next. */
-	if (is_module && kernel->slide)
+	if (binary->wants_files)
 		return NULL;
 	entry = sift_symtab_find(&kernel->kallsyms.table, sift_kernel_address(binary, offset) + kernel->slide,
 	                         NULL);
