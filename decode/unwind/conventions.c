@@ -58,18 +58,14 @@ void sift_rule_by_prologue(const struct sift_arch *arch, struct sift_bytes code,
 	rule->cfa_offset += offset == pushed ? 8 : 0;
 }
 
-void sift_rule_for_sigreturn(const struct sift_arch *arch, struct sift_bytes code, uint64_t address,
-                             struct sift_rule *rule)
+void sift_rule_for_sigreturn(struct sift_bytes code, struct sift_rule *rule)
 {
-	/* A return address is looked up a byte early, which for this stub is outside it. */
-	size_t skip = -address % 4;
-
-	if (arch != &sift_aarch64 || code.len < skip + sizeof aarch64_sigreturn ||
-	    memcmp(code.at + skip, aarch64_sigreturn, sizeof aarch64_sigreturn) != 0)
+	if (code.len < sizeof aarch64_sigreturn ||
+	    memcmp(code.at, aarch64_sigreturn, sizeof aarch64_sigreturn) != 0)
 		return;
-	begin(rule, arch, arch->sp, AARCH64_SIGFRAME_X0);
+	begin(rule, &sift_aarch64, sift_aarch64.sp, AARCH64_SIGFRAME_X0);
 	rule->kind = SIFT_RULE_SIGNAL;
-	rule->return_address = arch->pc;
+	rule->return_address = sift_aarch64.pc;
 	for (int number = 0; number < SIFT_REGISTERS; number++)
 		sift_rule_save(rule, number, 8 * number);
 }

@@ -12,7 +12,5 @@ void sift_rule_by_frame_pointer(const struct sift_arch *arch, struct sift_rule *
 /* For @offset bytes into the function whose @code this is, if it is seen to set up a frame pointer. */
 void sift_rule_by_prologue(const struct sift_arch *arch, struct sift_bytes code, uint64_t offset,
                            struct sift_rule *rule);
-/* For the @code at the ELF @address, if that is in or just before the stub to which signal handlers return.
- */
-void sift_rule_for_sigreturn(const struct sift_arch *arch, struct sift_bytes code, uint64_t address,
-                             struct sift_rule *rule);
+/* For either instruction of @code, if that is the aarch64 stub to which signal handlers return. */
+void sift_rule_for_sigreturn(struct sift_bytes code, struct sift_rule *rule);

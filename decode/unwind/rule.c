@@ -28,20 +28,26 @@ static bool find_cfa(const struct sift_rule *rule, const struct sift_arch *arch,
 }
 
 /* Returns the bits of the registers that it found. */
-static SIFT_COLD uint64_t compute(const struct sift_rule *rule, struct sift_thread_state *state, uint64_t cfa)
+static SIFT_COLD uint64_t compute(const struct sift_rule *rule, const struct sift_arch *arch,
+                                  struct sift_thread_state *state, uint64_t cfa)
 {
 	const struct sift_thread_state callee = *state;
 	uint64_t found = 0, value;
 
 	for (unsigned i = 0; i < rule->computed_count; i++) {
 		const struct sift_computed_register *reg = &rule->computed[i];
+		uint64_t bit = SIFT_REGISTER_BIT(reg->number);
 
 		if (!sift_expression_evaluate(reg->expression, &callee, &cfa, &value))
 			continue;
-		if (reg->in_memory && !sift_state_load(&callee, value, &value))
-			continue;
-		state->registers[reg->number] = value;
-		found |= SIFT_REGISTER_BIT(reg->number);
+		/* A realigned frame finds its slots by the frame pointer, even after it has popped that. */
+		if (reg->in_memory && rule->kind == SIFT_RULE_CALL && bit & arch->preserved &&
+		    (value < callee.registers[arch->sp] || value >= cfa)) {
+			found |= callee.known & bit;
+		} else if (!reg->in_memory || sift_state_load(&callee, value, &value)) {
+			state->registers[reg->number] = value;
+			found |= bit;
+		}
 	}
 	return found;
 }
@@ -54,7 +60,7 @@ bool sift_rule_apply(const struct sift_rule *rule, const struct sift_arch *arch,
 	if (!find_cfa(rule, arch, state, &cfa))
 		return false;
 	if (sift_unlikely(rule->computed_count))
-		known |= compute(rule, state, cfa);
+		known |= compute(rule, arch, state, cfa);
 	for (unsigned i = 0; i < rule->saved_count; i++) {
 		struct sift_saved_register reg = rule->saved[i];
 		uint64_t address = cfa + reg.offset, bit = SIFT_REGISTER_BIT(reg.number);

@@ -36,6 +36,25 @@ static bool by_cfi(struct sift_rulebook *rules, const struct sift_location *loca
 	                        rule);
 }
 
+/* This goes before CFI, since where the stub has any, that leaves out the interrupted function. */
+static bool by_sigreturn(struct sift_rulebook *rules, const struct sift_location *location,
+                         struct sift_rule *rule)
+{
+	/* A return address is looked up a byte early. Otherwise this may be the first instruction or the
+	 * second. */
+	for (int distance = 1; distance >= -4 && rule->kind == SIFT_RULE_UNKNOWN; distance--) {
+		const struct sift_location *start;
+
+		if ((location->offset + distance) % 4 || (distance < 0 && location->offset % 4))
+			continue;
+		start = sift_resolver_step(rules->resolver, location, distance);
+		if (!start)
+			return false;
+		sift_rule_for_sigreturn(sift_resolver_code(rules->resolver, start), rule);
+	}
+	return true;
+}
+
 static bool is_start_up_code(const struct sift_location *location, uint64_t past_entry)
 {
 	const struct sift_symbol *symbol = location->symbol;
@@ -76,9 +95,8 @@ static bool compile(struct sift_rulebook *rules, const struct sift_location *loc
 	if (!location->dso || !gelf_getehdr(view.elf ? view.elf : view.debug_elf, &header) ||
 	    header.e_machine != rules->arch->machine)
 		return true;
-	/* Where this stub has CFI at all, that leaves out the interrupted function. */
-	sift_rule_for_sigreturn(rules->arch, sift_resolver_code(rules->resolver, location), view.address,
-	                        rule);
+	if (rules->arch == &sift_aarch64 && !by_sigreturn(rules, location, rule))
+		return false;
 	if (rule->kind == SIFT_RULE_UNKNOWN && !by_cfi(rules, location, view, rule))
 		return false;
 	if (rule->kind == SIFT_RULE_UNKNOWN && is_start_up_code(location, view.address - header.e_entry))

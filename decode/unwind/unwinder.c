@@ -1,6 +1,15 @@
 #include "decode/unwind/unwinder.h"
 
+#include "decode/symbols/binary.h"
+
 #define ABI_64_BIT 2
+/* A leaf can do without a frame, and so can its caller, by keeping its return address in a register. */
+#define MOST_FRAMELESS 2
+
+static bool is_code(const struct sift_location *location)
+{
+	return location->dso && sift_binary_of(location->dso)->kind != SIFT_BINARY_MEMORY;
+}
 
 static const struct sift_location *locate(const struct sift_unwinder *u, uint64_t address)
 {
@@ -25,7 +34,7 @@ int sift_unwinder_begin(struct sift_unwinder *u, struct sift_rulebook *rules, co
 {
 	const struct sift_arch *arch = rules->arch;
 
-	*u = (struct sift_unwinder){ .ip = ip, .rules = rules, .hit = hit, .interrupted = true };
+	*u = (struct sift_unwinder){ .ip = ip, .rules = rules, .hit = hit };
 	if (arch) {
 		load_registers(&u->state, arch, &hit->event->sample.user_regs);
 		sift_state_get(&u->state, arch->pc, &u->ip);
@@ -56,7 +65,7 @@ static const struct sift_location *locate_signed(const struct sift_unwinder *u, 
 			continue;
 		*address = signed_address & ((UINT64_C(1) << sizes[i]) - 1);
 		location = locate(u, *address);
-		if (!location || location->dso)
+		if (!location || is_code(location))
 			break;
 	}
 	return location;
@@ -67,12 +76,10 @@ static bool moved_outwards(struct sift_unwinder *u, const struct sift_rule *rule
 {
 	uint64_t sp = u->state.registers[u->rules->arch->sp];
 
-	if (sp > old_sp)
-		return true;
-	if (rule->kind != SIFT_RULE_SIGNAL)
-		return sp == old_sp && u->interrupted;
-	/* The handler ran on a stack of its own, and the sample holds nothing of the other. */
-	u->state.stack.len = 0;
+	u->frameless = sp > old_sp ? 0 : u->frameless + 1;
+	if (sp >= old_sp || rule->kind != SIFT_RULE_SIGNAL)
+		return sp >= old_sp && u->frameless <= MOST_FRAMELESS;
+	/* The handler ran on a stack of its own, so the next frame is the last that can be found. */
 	return u->state.stack_address > sp;
 }
 
@@ -90,17 +97,18 @@ int sift_unwinder_step(struct sift_unwinder *u)
 	if (rule->kind == SIFT_RULE_OUTERMOST)
 		return SIFT_UNWOUND_ALL;
 	sp = u->state.registers[arch->sp];
-	if (rule->kind == SIFT_RULE_UNKNOWN || !sift_rule_apply(rule, arch, &u->state, &pc) ||
-	    !moved_outwards(u, rule, sp))
+	if (rule->kind == SIFT_RULE_UNKNOWN || sp - u->state.stack_address > u->state.stack.len ||
+	    !sift_rule_apply(rule, arch, &u->state, &pc) || !moved_outwards(u, rule, sp))
 		return SIFT_UNWOUND_STUCK;
 	if (!pc)
 		return rule->is_guess ? SIFT_UNWOUND_STUCK : SIFT_UNWOUND_ALL;
-	u->interrupted = rule->kind == SIFT_RULE_SIGNAL;
-	ip = pc - !u->interrupted;
+	ip = rule->kind == SIFT_RULE_SIGNAL ? pc : pc - 1;
+	if (u->frameless && ip == u->ip)
+		return SIFT_UNWOUND_STUCK;
 	u->location = arch == &sift_aarch64 ? locate_signed(u, &ip) : locate(u, ip);
 	if (!u->location)
 		return -1;
 	u->ip = ip;
 	sift_state_set(&u->state, arch->pc, pc);
-	return u->location->dso ? SIFT_UNWOUND_FRAME : SIFT_UNWOUND_STUCK;
+	return is_code(u->location) ? SIFT_UNWOUND_FRAME : SIFT_UNWOUND_STUCK;
 }

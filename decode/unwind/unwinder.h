@@ -20,7 +20,7 @@ struct sift_unwinder {
 	struct sift_rulebook *rules;
 	const struct sift_hit *hit;
 	struct sift_thread_state state;
-	bool interrupted; /* the frame is the innermost, or one that a signal broke into */
+	unsigned frameless; /* how many steps in a row have not raised the stack pointer */
 };
 
 /* These return an enum sift_unwound, or -1 when out of memory. */

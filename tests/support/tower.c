@@ -12,7 +12,7 @@ void put_feature_text(struct bytes *b, const char *text)
 
 struct writer *tower_scene(const char *arch, const struct event *event)
 {
-	struct writer *w = writer_open("perf.data", NULL);
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2 });
 
 	writer_add_event(w, event);
 	put_feature_text(writer_add_feature(w, FEATURE_ARCH), arch);

@@ -1,0 +1,211 @@
+/* `annotate`, on samples that are put at known instructions. */
+#include <sys/stat.h>
+
+#include "tests/support/test.h"
+#include "tests/support/tower.h"
+
+#define OTHER_COPY 0x500000
+
+static void hit(struct writer *w, int event, unsigned cpu, uint64_t ip, uint64_t period)
+{
+	write_sample(w, event, AT(1000, cpu, ALPHA.tid), &(struct sample){ .ip = ip, .period = period });
+}
+
+static struct writer *scene(const char *arch)
+{
+	struct event event = clock_event(SAMPLE_USUAL);
+	struct writer *w = tower_scene(arch, &event);
+
+	event.name = "page-faults";
+	event.attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	writer_add_event(w, &event);
+	tower_map(w, tower_path(arch));
+	return w;
+}
+
+/* The leaf has three instructions from an inlined loop, and then its return. */
+static void write_leaf_samples(const char *arch)
+{
+	uint64_t leaf = tower_address(arch, "leaf");
+	struct writer *w = scene(arch);
+
+	hit(w, 0, 0, leaf, 500);
+	hit(w, 0, 0, leaf, 486);
+	hit(w, 0, 0, leaf + (*arch == 'x' ? 2 : 4), 4);
+	hit(w, 0, 1, leaf + 12, 10);
+	hit(w, 0, 0, tower_address(arch, "handler"), 3000);
+	hit(w, 1, 0, leaf + 12, 1);
+	writer_close(w);
+}
+
+static void copy_file(const char *from, const char *to)
+{
+	struct contents file = read_file(from);
+
+	write_file(to, file.at, file.len);
+}
+
+TEST(each_instruction_has_its_share_of_the_period)
+{
+	struct rows rows;
+
+	write_leaf_samples("x86_64");
+	rows = rows_where(sift_rows("annotate leaf"), "event=\"cpu-clock\"");
+	assert_text(column(rows, "symoff"), "0 2 7 12");
+	assert_text(column(rows, "samples"), "2 1 0 1");
+	assert_text(column(rows, "period"), "986 4 0 10");
+	assert_fields(rows.at[0], "percent=98.6 addr=\"0x%" PRIx64 "\"", tower_address("x86_64", "leaf"));
+	assert_text(column(rows, "line"), "102 102 102 108");
+	assert_text(field(rows.at[1], "instruction"), "\"mov $0x1, %eax\"");
+	assert_text(field(sift_rows("annotate -s leaf -M intel").at[1], "instruction"), "\"mov eax, 0x1\"");
+}
+
+TEST(each_event_has_a_section_and_filters_apply)
+{
+	write_leaf_samples("x86_64");
+	assert_contains(sift_ok("annotate --stdio leaf").out, ": 4 samples, 25.00% of cpu-clock\n");
+	assert_contains(sift_ok("annotate --stdio leaf").out, ": 1 sample, 100.00% of page-faults\n");
+	assert_text(column(sift_rows("annotate leaf --cpu 1"), "period"), "0 0 0 10");
+}
+
+TEST(targets_are_named)
+{
+	write_leaf_samples("x86_64");
+	assert_row(sift_rows("annotate handler"), "symoff=0 target_sym=\"leaf\" target_symoff=0");
+	assert_contains(sift_ok("annotate spin -i fixtures/dwarf.data --symbol-path fixtures/load").out,
+	                "jl 0x12ae <spin+0x15>\n");
+}
+
+TEST(the_shares_of_a_real_recording_are_those_of_perf)
+{
+	struct rows rows = sift_rows("annotate spin -i fixtures/dwarf.data --symbol-path fixtures/load");
+
+	assert_number(rows.count, 14, "instructions");
+	assert_row(rows, "addr=\"0x12ae\" samples=78");
+	assert_number(column_sum(rows, "samples"), 78, "samples");
+}
+
+TEST(shares_are_coloured_by_size)
+{
+	const char *out;
+
+	write_leaf_samples("x86_64");
+	out = sift_ok("annotate leaf --color=always").out;
+	assert_contains(out, "\033[31m   98.60\033[0m");
+	assert_contains(out, "\033[32m    1.00\033[0m");
+	assert_contains(out, "\n    0.40 ");
+}
+
+TEST(source_text_comes_from_regular_files_only)
+{
+	write_leaf_samples("x86_64");
+	assert_contains(sift_ok("annotate leaf").out, "tower.c:102  (inlined inlined)\n");
+	assert_int_equal(mkfifo("tower.c", 0600), 0);
+	assert_contains(sift_ok("annotate leaf").out, "tower.c:108\n");
+	remove_tree("tower.c");
+	write_file("tower.c", "too short\n", 10);
+	assert_contains(sift_ok("annotate leaf").out, "tower.c:108\n");
+	copy_file("fixtures/tower/tower.c", "tower.c");
+	assert_contains(sift_ok("annotate leaf").out, " tower.c:102  USE(i);");
+	require(!strstr(sift_ok("annotate leaf --no-source").out, "tower.c"), "there is source");
+}
+
+TEST(source_text_is_escaped)
+{
+	char lines[112];
+
+	write_leaf_samples("x86_64");
+	memset(lines, '\n', sizeof lines);
+	memcpy(lines + 101, "a\033[2J\r", sizeof "a\033[2J\r" - 1);
+	write_file("tower.c", lines, sizeof lines);
+	assert_contains(sift_ok("annotate leaf").out, "tower.c:102  a\\x1b[2J  (");
+}
+
+TEST(other_processors_get_source_lines)
+{
+	struct rows rows;
+
+	write_leaf_samples("aarch64");
+	copy_file("fixtures/tower/tower.c", "tower.c");
+	assert_contains(sift_ok("annotate leaf").out,
+	                "   99.00  tower.c:102                  USE(i);\n    1.00  tower.c:108  }\n");
+	assert_text(column(sift_rows("annotate handler --table lines"), "period"), "3000 0 0 0");
+	rows = rows_where(sift_rows("annotate leaf"), "event=\"cpu-clock\" instruction=null");
+	assert_text(column(rows, "symoff"), "0 4 12");
+}
+
+TEST(a_sample_inside_an_instruction_is_not_lost)
+{
+	struct writer *w = scene("x86_64");
+
+	hit(w, 0, 0, tower_address("x86_64", "leaf") + 1, 5);
+	writer_close(w);
+	assert_row(sift_rows("annotate leaf"), "symoff=1 period=5");
+	assert_contains(sift_ok("annotate leaf").out, ".byte 0x31\n");
+}
+
+TEST(dsos_picks_among_symbols_of_one_name)
+{
+	uint64_t leaf = tower_address("x86_64", "leaf");
+	struct writer *w = scene("x86_64");
+
+	copy_file(tower_path("x86_64"), "copy");
+	write_mmap2(w, AT(0, 0, ALPHA.tid),
+	            &(struct mapping){ OTHER_COPY, 0x1000, 0, keep(realpath("copy", NULL)) });
+	hit(w, 0, 0, leaf, 1);
+	hit(w, 0, 0, leaf - TOWER_START + OTHER_COPY, 2);
+	writer_close(w);
+	assert_text(column(sift_rows("annotate leaf"), "period"), "2 0 0 0 1 0 0 0");
+	assert_text(column(sift_rows("annotate leaf -d x86_64"), "period"), "1 0 0 0");
+	assert_refused(sift("annotate leaf -d libc.so"), 1, "there are some in /");
+}
+
+TEST(an_unknown_symbol_suggests_the_nearest)
+{
+	write_leaf_samples("x86_64");
+	assert_refused(sift("annotate hnadler"), 1, "did you mean handler?");
+	assert_refused(sift("annotate zzz"), 1, "perfsift report");
+	assert_refused(sift("annotate"), 2, "one symbol");
+	assert_refused(sift("annotate leaf -s handler"), 2, "one symbol");
+	assert_refused(sift("annotate leaf -M arm"), 2, "intel");
+}
+
+TEST(a_missing_binary_says_how_to_supply_it)
+{
+	static const char kallsyms[] =
+		"ffffffff81000000 T _text\nffffffff81000100 T work\nffffffff81000200 T rest\n";
+	struct writer *w = scene("x86_64");
+
+	write_mmap2(w, AT(0, 0, ALPHA.tid), &(struct mapping){ OTHER_COPY, 0x1000, 0, "/no/such/binary" });
+	write_mmap2(w, AT(0, 0, -1),
+	            &(struct mapping){ 0xffffffff81000000, 0x1000, 0xffffffff81000000,
+	                               "[kernel.kallsyms]_text" });
+	hit(w, 0, 0, OTHER_COPY + 0x230, 1);
+	hit(w, 0, 0, 0xffffffff81000104, 1);
+	writer_close(w);
+	write_file("kallsyms", kallsyms, strlen(kallsyms));
+	assert_refused(sift("annotate leaf --kallsyms kallsyms"), 1,
+	               "/no/such/binary, whose symbols are missing, supply that with --symbol-path");
+	assert_refused(sift("annotate work --kallsyms kallsyms"), 1, "supply the binary with --vmlinux");
+}
+
+TEST(each_allocation_fails_in_turn)
+{
+	static const char *const lines[] = { "annotate handler -d x86_64", "annotate leaf --table lines" };
+
+	write_leaf_samples("x86_64");
+	copy_file("fixtures/tower/tower.c", "tower.c");
+	for (size_t i = 0; i < COUNT(lines); i++) {
+		struct result whole = sift_ok("%s", lines[i]);
+
+		for (size_t failing = 1; failing <= whole.allocations; failing++) {
+			struct result result = sift_short_of_memory(failing, lines[i]);
+
+			test_case("allocation %zu fails", failing);
+			if (result.status)
+				assert_contains(result.err, "memory");
+			else
+				assert_text(result.out, whole.out);
+		}
+	}
+}

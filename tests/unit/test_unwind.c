@@ -1,0 +1,374 @@
+/* DWARF unwinding, on stacks that were taken from a running program whose calls are known. */
+#include "tests/gen/rng.h"
+#include "tests/support/stacks.h"
+#include "tests/support/test.h"
+#include "tests/support/tower.h"
+
+#define REGISTERS 33
+#define TRUE_STACK " leaf handler stub clobbers bare realigned debug_only sized run _start"
+#define STACK 0x7ffd00001000
+#define JIT 0x7f0000000000
+
+struct arch {
+	const char *name;
+	uint64_t mask;
+	unsigned fp, sp, pc;
+};
+
+static const struct arch arches[] = { { "x86_64", 0xff0fff, 6, 7, 8 },
+	                              { "aarch64", 0x1ffffffff, 29, 31, 32 } };
+static const struct arch *const x86_64 = &arches[0], *const aarch64 = &arches[1];
+
+#define EACH_ARCH(arch) for (const struct arch *(arch) = arches; (arch) < arches + COUNT(arches); (arch)++)
+
+struct snapshot {
+	uint64_t registers[REGISTERS], size;
+	uint64_t words[1024];
+	bool is_32_bit;
+};
+
+/* The fixtures are little-endian. */
+static uint64_t take_word(struct contents *file)
+{
+	uint64_t word = 0;
+
+	for (int i = 8; i--;)
+		word = word << 8 | (uint8_t)file->at[i];
+	file->at += 8;
+	file->len -= 8;
+	return word;
+}
+
+static bool next_snapshot(struct contents *file, struct snapshot *s)
+{
+	if (!file->len)
+		return false;
+	*s = (struct snapshot){ 0 };
+	for (size_t i = 0; i < REGISTERS; i++)
+		s->registers[i] = take_word(file);
+	s->size = take_word(file);
+	for (size_t i = 0; i < s->size / 8; i++)
+		s->words[i] = take_word(file);
+	return true;
+}
+
+static struct contents snapshots(const struct arch *arch)
+{
+	return read_file(text_of("fixtures/tower/%s.stacks", arch->name));
+}
+
+/* One that was taken at the top of the tower. */
+static struct snapshot in_leaf(const struct arch *arch)
+{
+	uint64_t leaf = tower_address(arch->name, "leaf");
+	struct contents file = snapshots(arch);
+	struct snapshot s;
+
+	while (next_snapshot(&file, &s))
+		if (s.registers[arch->pc] - leaf < 12)
+			return s;
+	test_fail("no snapshot is in the leaf");
+}
+
+static struct writer *scene_with(const struct arch *arch, const char *machine, const char *binary)
+{
+	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+	                                 PERF_SAMPLE_STACK_USER);
+	struct writer *w;
+
+	event.attr.sample_regs_user = arch->mask;
+	w = tower_scene(machine, &event);
+	tower_map(w, binary);
+	write_mmap2(w, AT(0, 0, ALPHA.tid), &(struct mapping){ JIT, 0x1000, 0, "//anon" });
+	return w;
+}
+
+static struct writer *scene(const struct arch *arch)
+{
+	return scene_with(arch, arch->name, tower_path(arch->name));
+}
+
+static void write_with_chain(struct writer *w, const struct arch *arch, const struct snapshot *s,
+                             const uint64_t *chain, size_t depth)
+{
+	struct bytes *tail = writer_scratch(w);
+	size_t words = (s->size + 7) / 8;
+
+	put_u64(tail, s->is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
+	for (size_t i = 0; i < REGISTERS; i++)
+		if (arch->mask >> i & 1)
+			put_u64(tail, s->registers[i]);
+	put_u64(tail, 8 * words);
+	put_words(tail, s->words, words);
+	if (words)
+		put_u64(tail, s->size);
+	write_sample(w, 0, AT(1000, 0, ALPHA.tid),
+	             &(struct sample){ depth ? chain[1] : s->registers[arch->pc], .period = 1, .chain = chain,
+	                               .depth = depth, .tail = tail });
+}
+
+static void write_snapshot(struct writer *w, const struct arch *arch, const struct snapshot *s)
+{
+	write_with_chain(w, arch, s, NULL, 0);
+}
+
+static struct rows finish(struct writer *w)
+{
+	writer_close(w);
+	return read_stacks((struct stack_request){ 0 });
+}
+
+static const char *unwind(const struct arch *arch, const struct snapshot *s)
+{
+	struct writer *w = scene(arch);
+
+	write_snapshot(w, arch, s);
+	return only_row(finish(w));
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
+}
+
+/* Through prologues and epilogues, alloca, realignment, .debug_frame, a signal and signed return addresses.
+ */
+TEST(every_instruction_unwinds_to_the_start)
+{
+	EACH_ARCH(arch)
+	{
+		struct contents file = snapshots(arch);
+		struct writer *w = scene(arch);
+		struct snapshot s;
+		struct rows stacks;
+
+		while (next_snapshot(&file, &s))
+			write_snapshot(w, arch, &s);
+		stacks = finish(w);
+		require(stacks.count > 60, "only %zu snapshots", stacks.count);
+		for (size_t i = 0; i < stacks.count; i++)
+			require(ends_with(TRUE_STACK, text_of(" %s", stacks.at[i])), "%s snapshot %zu: %s",
+			        arch->name, i, stacks.at[i]);
+	}
+}
+
+TEST(a_short_copy_gives_the_inner_frames_and_says_so)
+{
+	EACH_ARCH(arch)
+	{
+		struct snapshot s = in_leaf(arch);
+		struct writer *w = scene(arch);
+		struct rows stacks;
+
+		for (; s.size; s.size -= 4)
+			write_snapshot(w, arch, &s);
+		write_snapshot(w, arch, &s);
+		stacks = finish(w);
+		assert_text(stacks.at[0], TRUE_STACK + 1);
+		assert_text(stacks.at[stacks.count - 1], "...");
+		for (size_t i = 0; i < stacks.count; i++)
+			require(!strcmp(stacks.at[i], TRUE_STACK + 1) ||
+			                (ends_with(stacks.at[i], "...") &&
+			                 !strncmp(stacks.at[i], TRUE_STACK + 1, strlen(stacks.at[i]) - 3)),
+			        "%s cut %zu: %s", arch->name, i, stacks.at[i]);
+	}
+}
+
+TEST(the_kernel_half_comes_from_the_chain_and_each_half_has_the_limit)
+{
+	static const uint64_t chain[] = { PERF_CONTEXT_KERNEL, 0xffffffff81000010, 0xffffffff81000020 };
+	struct snapshot s = in_leaf(x86_64);
+	struct writer *w = scene(x86_64);
+
+	write_with_chain(w, x86_64, &s, chain, COUNT(chain));
+	assert_text(only_row(finish(w)), "ffffffff81000010 ffffffff81000020" TRUE_STACK);
+	assert_text(only_row(read_stacks((struct stack_request){ .max_depth = 10 })),
+	            "ffffffff81000010 ffffffff81000020" TRUE_STACK);
+	assert_text(only_row(read_stacks((struct stack_request){ .max_depth = 2 })),
+	            "ffffffff81000010 ffffffff81000020 leaf handler ...");
+}
+
+TEST(a_stack_that_simpleperf_has_unwound_is_not_unwound_again)
+{
+	uint64_t chain[] = { PERF_CONTEXT_USER, tower_address("aarch64", "leaf"),
+		             tower_address("aarch64", "run") };
+	struct snapshot s = in_leaf(aarch64);
+	struct writer *w = scene(aarch64);
+
+	write_with_chain(w, aarch64, &s, chain, COUNT(chain));
+	assert_text(only_row(finish(w)), "leaf run");
+}
+
+TEST(inlined_functions_are_frames_that_the_limit_does_not_count)
+{
+	EACH_ARCH(arch)
+	{
+		struct snapshot s = in_leaf(arch);
+
+		unwind(arch, &s);
+		assert_text(only_row(read_stacks((struct stack_request){ .max_depth = 2, .inlines = true })),
+		            "inlined leaf handler ...");
+	}
+}
+
+TEST(the_mask_of_registers_stands_in_for_the_name_of_the_machine)
+{
+	EACH_ARCH(arch)
+	{
+		struct snapshot s = in_leaf(arch);
+		struct writer *w = scene_with(arch, "", tower_path(arch->name));
+
+		write_snapshot(w, arch, &s);
+		assert_text(only_row(finish(w)), TRUE_STACK + 1);
+	}
+}
+
+TEST(what_cannot_be_unwound_keeps_its_innermost_frame)
+{
+	struct snapshot s = in_leaf(x86_64);
+	const char *cases[][2] = { { "x86_64", "/no/such/binary" },
+		                   { "x86_64", tower_path("aarch64") },
+		                   { "riscv64", tower_path("x86_64") } };
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct writer *w = scene_with(x86_64, cases[i][0], cases[i][1]);
+
+		test_case("%s on %s", cases[i][1], cases[i][0]);
+		write_snapshot(w, x86_64, &s);
+		assert_text(strchr(only_row(finish(w)), ' '), " ...");
+	}
+	s.is_32_bit = true;
+	assert_text(unwind(x86_64, &s), "leaf ...");
+}
+
+static struct snapshot by_hand(const struct arch *arch, uint64_t pc)
+{
+	struct snapshot s = { .size = 256 };
+
+	s.registers[arch->pc] = pc;
+	s.registers[arch->sp] = s.registers[arch->fp] = STACK;
+	return s;
+}
+
+TEST(jit_code_is_passed_by_its_frame_pointers)
+{
+	EACH_ARCH(arch)
+	{
+		struct snapshot s = by_hand(arch, JIT + 0x10);
+
+		memcpy(s.words,
+		       (uint64_t[]){ STACK + 32, JIT + 0x21, 0, 0, 0,
+		                     tower_address(arch->name, "_start") + 8 },
+		       48);
+		assert_text(unwind(arch, &s), "7f0000000010 7f0000000020 _start");
+		s.words[5] = 0x1234;
+		assert_text(unwind(arch, &s), "7f0000000010 7f0000000020 ...");
+		s.words[0] = STACK;
+		assert_text(unwind(arch, &s), "7f0000000010 7f0000000020 ...");
+	}
+}
+
+/* The pair that its frame pointer leads to does not tell where an aarch64 frame ends. */
+TEST(after_jit_code_the_stack_pointer_is_found_again)
+{
+	struct snapshot s = by_hand(aarch64, JIT);
+
+	s.words[0] = STACK + 80;
+	s.words[1] = tower_address("aarch64", "realigned") + 12;
+	s.words[11] = tower_address("aarch64", "_start") + 8;
+	assert_text(unwind(aarch64, &s), "7f0000000000 realigned _start");
+}
+
+/* An entry pushes a word in its second instruction, which one expression describes for them all. */
+TEST(plt_entries)
+{
+	static const uint64_t base = 0x550000000000, entry = 0x1030, start = 0x11b0;
+
+	for (unsigned pushed = 0; pushed < 2; pushed++) {
+		struct snapshot s = by_hand(x86_64, base + entry + (pushed ? 11 : 6));
+		struct writer *w = scene(x86_64);
+
+		write_mmap2(w, AT(0, 0, ALPHA.tid),
+		            &(struct mapping){ base, 0x2000, 0, keep(realpath("fixtures/load", NULL)) });
+		s.words[pushed] = base + start + 0x21;
+		write_snapshot(w, x86_64, &s);
+		assert_text(strchr(only_row(finish(w)), ' '), " _start");
+	}
+}
+
+TEST(spoilt_stacks_end_and_stay_in_mapped_code)
+{
+	struct rng rng = { 1 };
+
+	EACH_ARCH(arch)
+	{
+		struct contents file = snapshots(arch);
+		struct writer *w = scene(arch);
+		struct rows stacks;
+
+		for (struct snapshot s; next_snapshot(&file, &s);) {
+			for (int round = 0; round < 10; round++) {
+				for (size_t i = 0; i < s.size / 8; i++)
+					if (!rng_below(&rng, 4))
+						s.words[i] =
+							rng_below(&rng, 2)
+								? TOWER_START + 0x180 + rng_below(&rng, 0x300)
+								: s.registers[arch->sp] +
+									  8 * rng_below(&rng, 64) - 64;
+				write_snapshot(w, arch, &s);
+			}
+		}
+		writer_close(w);
+		stacks = read_stacks((struct stack_request){ .max_depth = 65535, .addresses = true });
+		for (size_t i = 0; i < stacks.count; i++) {
+			require(strlen(stacks.at[i]) < 7000, "stack %zu has more frames than words", i);
+			for (const char *at = stacks.at[i]; (at = strchr(at, ' ')); at++)
+				require(at[1] == '.' || !strncmp(at, " 400", 4), "stack %zu: %s", i,
+				        stacks.at[i]);
+		}
+	}
+}
+
+TEST(spoilt_cfi_does_no_harm)
+{
+	struct contents binary = read_file(tower_path("x86_64"));
+	struct snapshot s = in_leaf(x86_64);
+	struct writer *w;
+
+	write_file("binary", binary.at, binary.len);
+	w = scene_with(x86_64, "x86_64", keep(realpath("binary", NULL)));
+	write_snapshot(w, x86_64, &s);
+	writer_close(w);
+	/* .eh_frame_hdr and .eh_frame lie within these bytes. */
+	for (size_t i = 0x440; i < 0x640; i++) {
+		test_case("byte %zu", i);
+		binary.at[i] ^= 0x55;
+		write_file("binary", binary.at, binary.len);
+		read_stacks((struct stack_request){ 0 });
+		binary.at[i] ^= 0x55;
+	}
+}
+
+TEST(each_allocation_fails_in_turn)
+{
+	EACH_ARCH(arch)
+	{
+		struct snapshot s = in_leaf(arch);
+
+		unwind(arch, &s);
+		read_stacks_short_of_memory((struct stack_request){ .inlines = true });
+	}
+}
+
+/* The C library of this machine may not be the recorded one, so only the program's own frames are sure. */
+TEST(a_real_recording_unwinds_into_a_binary_that_has_moved)
+{
+	struct rows stacks = read_stacks(
+		(struct stack_request){ .path = "fixtures/dwarf.data", .symbol_path = "fixtures/load" });
+	size_t found = 0;
+
+	for (size_t i = 0; i < stacks.count; i++)
+		found += strstr(stacks.at[i], "spin hog start") != NULL;
+	assert_number(stacks.count, 282, "stacks");
+	assert_number(found, 81, "stacks from spin to start, by perf");
+}
