@@ -47,14 +47,20 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 {
 	const struct sift_mmap *map = &event->mmap;
 	enum sift_binary_kind kind = SIFT_BINARY_FILE;
+	struct sift_text path = map->path;
 
 	if (is_anonymous(map) && is_executable(event))
 		return jit_of(resolver, map->pid);
 	if (is_anonymous(map))
 		kind = SIFT_BINARY_MEMORY;
-	else if (sift_text_is(map->path, "[vdso]"))
+	if (sift_text_is(path, "[vdso]")) {
 		kind = SIFT_BINARY_VDSO;
-	return sift_catalog_get(&resolver->catalog, kind, map->path, map->build_id, 0);
+		/* A 32-bit process has another, under the same name. */
+		if (map->start <= UINT32_MAX &&
+		    sift_text_is(sift_header_text(resolver->finder.header, SIFT_FEATURE_ARCH), "x86_64"))
+			path = sift_text_of("[vdso32]");
+	}
+	return sift_catalog_get(&resolver->catalog, kind, path, map->build_id, 0);
 }
 
 /* A JIT maps its jit-PID.dump for no other reason than to have the path recorded. */
