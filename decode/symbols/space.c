@@ -32,15 +32,6 @@ static struct sift_space_node *copy_node(struct edit *edit, const struct sift_sp
 	return node;
 }
 
-static struct sift_space_node *new_node(struct edit *edit, struct sift_range range)
-{
-	uint64_t random = sift_hash_mix(sift_hash_mix(0, ++edit->pool->stamps), 0);
-
-	if (!range.target)
-		return NULL;
-	return copy_node(edit, &(struct sift_space_node){ .range = range, .priority = random >> 40 });
-}
-
 static struct sift_space_node *writable(struct edit *edit, struct sift_space_node *node)
 {
 	return !node || node->owner == edit->owner ? node : copy_node(edit, node);
@@ -126,27 +117,52 @@ const struct sift_range *sift_space_find(const struct sift_space *space, uint64_
 	return range && range->start <= address ? range : NULL;
 }
 
-bool sift_space_put(struct sift_space_pool *pool, struct sift_space *space, struct sift_range range)
+/* Adds a range that overlaps no other. */
+static void insert(struct edit *edit, struct sift_space_node **link, struct sift_range range)
 {
-	const struct sift_range *last = sift_space_find(space, range.end);
+	uint64_t random = sift_hash_mix(sift_hash_mix(0, ++edit->pool->stamps), 0);
+	struct sift_space_node *node =
+		copy_node(edit, &(struct sift_space_node){ .range = range, .priority = random >> 40 });
+
+	if (!node)
+		return;
+	while ((*link = writable(edit, *link)) && (*link)->priority > node->priority)
+		link = range.start < (*link)->range.start ? &(*link)->low : &(*link)->high;
+	split(edit, *link, range.start, &node->low, &node->high);
+	*link = node;
+}
+
+static void unmap(struct edit *edit, struct sift_space *space, uint64_t start, uint64_t end)
+{
+	const struct sift_range *last = sift_space_find(space, end);
 	struct sift_space_node *low, *covered, *high;
 	struct sift_range rest = { 0 };
+
+	if (last && last->start < end)
+		rest = (struct sift_range){ end, last->end, last->bias, last->target };
+	split(edit, space->root, end, &low, &high);
+	split(edit, low, start, &low, &covered);
+	recycle(edit, covered);
+	space->root = join(edit, low, high);
+	if (rest.target)
+		insert(edit, &space->root, rest);
+}
+
+bool sift_space_put(struct sift_space_pool *pool, struct sift_space *space, struct sift_range range)
+{
+	const struct sift_range *next = first_after(space->root, range.start);
 	struct edit edit;
 
 	if (range.start >= range.end)
 		return true;
-	if (last && last->start < range.end)
-		rest = (struct sift_range){ range.end, last->end, last->bias, last->target };
 	space->version = ++pool->stamps;
 	if (!space->owner)
 		space->owner = space->version;
 	edit = (struct edit){ pool, space->owner, false };
-
-	split(&edit, space->root, range.end, &low, &high);
-	split(&edit, low, range.start, &low, &covered);
-	recycle(&edit, covered);
-	low = join(&edit, low, new_node(&edit, range));
-	space->root = join(&edit, low, join(&edit, new_node(&edit, rest), high));
+	if (next && next->start < range.end)
+		unmap(&edit, space, range.start, range.end);
+	if (range.target)
+		insert(&edit, &space->root, range);
 	return !edit.failed;
 }
 
