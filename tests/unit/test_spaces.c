@@ -230,8 +230,7 @@ TEST(a_map_file_need_not_be_clean)
 	static const char *const forms[] = {
 		"1000 10 stale\n1000 10 LazyCompile:*f a.js\n1010 20 g\n",
 		"1000 10 LazyCompile:*f a.js\r\n\r\n1010 20 g\r\n",
-		"\xef\xbb\xbf"
-		"0x1000 0x10 LazyCompile:*f a.js\n\nnonsense\n0x1010\t0x20\tg\n1030 1",
+		"\357\273\2770x1000 0x10 LazyCompile:*f a.js\n\nnonsense\n0x1010\t0x20\tg\n1030 1",
 		"1000 10 LazyCompile:*f a.js\n1010 20 g\n1000 10 LazyCom",
 		"1000 10 LazyCompile:*f a.js\n1010 20 g",
 	};
