@@ -8,7 +8,8 @@ MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 2) --no-builtin-rules --no-prin
 .SECONDARY:
 
 CFLAGS ?= -O2 -g
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSIFT_VERSION='"$(VERSION)"' -iquote .
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSIFT_VERSION='"$(VERSION)"' -iquote . \
+	-iquote $(BUILD)/embed
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(WERROR),-Werror)
 # Each event passes through several small modules, so inlining across them is worth a fifth of the time.
@@ -20,7 +21,7 @@ SOURCES := $(filter-out tools/main.c,$(sort $(shell find $(LAYERS) -name '*.c'))
 objects  = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
 say      = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
 
-.PHONY: all help deps dev-deps demo lint format clean
+.PHONY: all help deps dev-deps demo lint lint-js format clean
 
 all: $(BUILD)/perfsift ## build build/perfsift
 
@@ -33,10 +34,18 @@ AFTER_DEPS := $(filter deps dev-deps,$(MAKECMDGOALS))
 deps: ## install the packages that the build and `make check` need
 	@tools/install-deps build
 
-dev-deps: | $(filter deps,$(MAKECMDGOALS)) ## install the packages that lint and bench need too
+dev-deps: | $(filter deps,$(MAKECMDGOALS)) ## install the packages that lint, bench and check-browser need too
 	@tools/install-deps dev
 
-$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
+# The scripts and styles of the web pages. C includes FILE.inc, which lists the bytes of FILE.
+PAGE_FILES := $(sort $(shell find export -name '*.js' -o -name '*.css'))
+EMBEDDED   := $(PAGE_FILES:%=$(BUILD)/embed/%.inc)
+
+$(BUILD)/embed/%.inc: % | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,EMBED,$<) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(call say,CC,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LTO) -MMD -MP -c -o $@ $<
 
@@ -51,11 +60,16 @@ include tests/tests.mk
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell grep -rlI '^#!.*sh$$' tools tests)
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(call say,TIDY,$<) clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) >$@ 2>&1 || { cat $@; false; }
 
-lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) ## run clang-tidy, clang-format and shellcheck
+# Debian's eslint finds its modules only with Debian's node, unless it is told where they are.
+lint-js: | $(AFTER_DEPS) ## run eslint and the TypeScript checker on the JavaScript
+	$(call say,JS,eslint) NODE_PATH=$${NODE_PATH:-/usr/share/nodejs} eslint -f unix export tests/browser
+	$(call say,JS,tsc) tsc -p export && tsc -p tests/browser
+
+lint: lint-js $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) ## run clang-tidy, clang-format, shellcheck and lint-js
 	$(call say,STYLE,'C files') clang-format --dry-run --Werror $(C_FILES)
 	$(call say,SHELL,scripts) shellcheck -x $(SCRIPTS)
 

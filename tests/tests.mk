@@ -13,7 +13,7 @@ SUPPORT    := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(SAN)/%,$(call chosen,tests/unit/test_*.c))
 CLI_TESTS  := $(call chosen,tests/cli/test_*.sh)
 
-$(SAN)/%.o: %.c Makefile tests/tests.mk | $(AFTER_DEPS)
+$(SAN)/%.o: %.c Makefile tests/tests.mk | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(call say,SAN,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
@@ -30,8 +30,11 @@ check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes 
 
 BROWSER_TESTS := $(call chosen,tests/browser/test_*)
 
-check-browser: $(if $(BROWSER_TESTS),$(BUILD)/perfsift) ## test the generated pages in a browser
-	@$(if $(BROWSER_TESTS),tests/run $(BUILD) $(BROWSER_TESTS),echo 'there are no browser tests')
+$(BUILD)/gen-stacks: $(call objects,obj,tests/browser/gen-stacks.c $(GENERATOR))
+	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
+
+check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks ## test the generated pages in headless Chromium
+	@tests/run $(BUILD) $(BROWSER_TESTS)
 
 BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 

@@ -8,6 +8,7 @@ static const char *const every_command[] = {
 	"dump",
 	"dump --sorted --format json",
 	"report --sort comm,pid,dso,sym,srcline",
+	"flamegraph",
 	"sched latency",
 	"sched latency -p --format csv --cpu 0-1 --comms alpha,beta --sort avg",
 	"export -o out.db",

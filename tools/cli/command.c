@@ -9,6 +9,7 @@
 	X(report)        \
 	X(diff)          \
 	X(annotate)      \
+	X(flamegraph)    \
 	X(sched_latency) \
 	X(export)
 

@@ -1,0 +1,71 @@
+#include "export/formats/flame/calls.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#define CUT_MARK "[truncated]"
+
+void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *task, const char *comm)
+{
+	char number[16];
+
+	if (!comm) {
+		snprintf(number, sizeof number, ":%d", task->tid);
+		comm = number;
+	}
+	sift_flame_begin(flame, comm, task->pid, task->tid);
+}
+
+static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_activity activity)
+{
+	const struct sift_dso *dso = path->frame.location->dso;
+
+	if (activity == SIFT_ACTIVITY_WAKING)
+		return SIFT_FRAME_WAKER;
+	if (activity == SIFT_ACTIVITY_WAITING)
+		return dso && dso->is_kernel ? SIFT_FRAME_WAITING_KERNEL : SIFT_FRAME_WAITING;
+	if (!dso)
+		return SIFT_FRAME_UNKNOWN;
+	if (path->frame.symbol && path->frame.symbol->inlined)
+		return SIFT_FRAME_INLINED;
+	return dso->is_kernel ? SIFT_FRAME_KERNEL : dso->is_jit ? SIFT_FRAME_JIT : SIFT_FRAME_USER;
+}
+
+/* Code without a symbol goes by its file, as in stackcollapse-perf.pl; by address it would be dust. */
+static void push_function(struct sift_flame *flame, const struct sift_path *path, enum sift_activity activity)
+{
+	const struct sift_dso *dso = path->frame.location->dso;
+	char file[NAME_MAX + sizeof "[]"];
+
+	if (!path->frame.symbol)
+		snprintf(file, sizeof file, "[%.*s]", NAME_MAX, dso ? basename(dso->name) : "unknown");
+	sift_flame_push(flame, path->frame.symbol ? path->frame.symbol->name : file, kind_of(path, activity));
+}
+
+static void push_outermost_first(struct sift_flame *flame, const struct sift_path *path,
+                                 enum sift_activity activity)
+{
+	const struct sift_path **calls = sift_alloc(path->depth, sizeof *calls);
+	size_t count = 0;
+
+	if (!calls) {
+		flame->top = NULL;
+		return;
+	}
+	for (; path; path = path->caller)
+		calls[count++] = path;
+	while (count)
+		push_function(flame, calls[--count], activity);
+	sift_free(calls);
+}
+
+void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
+                          enum sift_activity activity)
+{
+	for (; path && activity == SIFT_ACTIVITY_WAKING; path = path->caller)
+		push_function(flame, path, activity);
+	if (cut_short)
+		sift_flame_push(flame, CUT_MARK, SIFT_FRAME_MARK);
+	if (path)
+		push_outermost_first(flame, path, activity);
+}

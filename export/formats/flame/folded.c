@@ -1,0 +1,131 @@
+#include "export/formats/flame/folded.h"
+
+#include "export/formats/flame/words.h"
+#include "export/formats/unicode.h"
+
+static const struct sift_column columns[] = {
+	SIFT_COLUMN("comm", TEXT, "the thread's name at the time", .title = "Task"),
+	SIFT_COLUMN("stack", LIST, "the functions, innermost first", .title = "Stack"),
+	SIFT_COLUMN("samples", UINT, "how many had this stack", .title = "Samples"),
+	SIFT_COLUMN("period", UINT, "the sum of their periods", .title = "Period"),
+	SIFT_COLUMN("base_samples", UINT, "how many had it in the base", .title = "Base samples"),
+	SIFT_COLUMN("base_period", UINT, "the sum of their periods", .title = "Base period"),
+};
+
+const struct sift_table sift_stacks_table = { "stacks", "each distinct stack of each thread name",
+	                                      .columns = columns, .width = SIFT_COUNT(columns) - 2 };
+const struct sift_table sift_compared_stacks_table = { "stacks", "each distinct stack of either recording",
+	                                               .columns = columns, .width = SIFT_COUNT(columns) };
+
+/* At the end of a line, flamegraph.pl would take it for the first of two counts. */
+static bool is_number(const char *at, const char *end)
+{
+	while (at < end && (sift_is_digit(*at) || *at == '.' || *at == ' '))
+		at++;
+	return at == end;
+}
+
+/* As in stackcollapse-perf.pl: no parameters, ':' for ';', and no space in a comm. There are no escapes. */
+static void spell_folded(struct sift_writer *w, const struct sift_flame_frame *frame)
+{
+	const char *name = *frame->name ? frame->name : "[unnamed]";
+
+	sift_put_printable(w, frame->kind == SIFT_FRAME_THREAD ? sift_text_of(name)
+	                                                       : sift_without_parameters(name));
+	for (size_t i = 0; i < w->len; i++) {
+		if (w->at[i] == ';')
+			w->at[i] = ':';
+		else if (w->at[i] == ' ' &&
+		         (frame->kind == SIFT_FRAME_THREAD || is_number(w->at + i, w->at + w->len)))
+			w->at[i] = '_';
+	}
+}
+
+static void put_line(struct sift_writer *w, struct sift_text stack, const struct sift_flame_node *node,
+                     bool has_base)
+{
+	sift_put_text(w, stack);
+	if (has_base) {
+		sift_put_char(w, ' ');
+		sift_put_uint(w, node->self[SIFT_FLAME_BASE].weight);
+	}
+	sift_put_char(w, ' ');
+	sift_put_uint(w, node->self[SIFT_FLAME_MAIN].weight);
+	sift_put_char(w, '\n');
+}
+
+/* Each line starts as the one before it did, so only the end is made anew. */
+static int put_lines(struct sift_writer *w, const struct sift_flame *flame, bool has_base,
+                     struct sift_error *err)
+{
+	struct sift_writer stack = { 0 };
+	int rc = 0;
+
+	for (size_t i = 1; !rc && i < flame->nodes.len; i++) {
+		const struct sift_flame_node *node = flame->nodes.at[i];
+
+		for (const struct sift_flame_node *old = flame->nodes.at[i - 1];
+		     stack.len && old != node->parent; old = old->parent)
+			stack.len -= strlen(old->frame->name) + (old->depth > 1);
+		if (node->depth > 1)
+			sift_put_char(&stack, ';');
+		sift_put_string(&stack, node->frame->name);
+		rc = sift_writer_check(&stack, err) < 0 ? -1 : sift_writer_check(w, err);
+		if (!rc && sift_flame_is_top(node))
+			put_line(w, sift_writer_text(&stack), node, has_base);
+	}
+	sift_writer_free(&stack);
+	return rc;
+}
+
+int sift_flame_put_folded(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
+{
+	struct sift_flame folded = { 0 };
+	int rc = sift_flame_respell(&folded, flame, spell_folded, err) < 0
+	                 ? -1
+	                 : put_lines(w, &folded, flame->base_name, err);
+
+	sift_flame_free(&folded);
+	return rc;
+}
+
+static void spell_as_is(struct sift_writer *w, const struct sift_flame_frame *frame)
+{
+	sift_put_string(w, frame->name);
+}
+
+/* @names has room for the node's depth. */
+static int put_row(struct sift_sink *sink, const struct sift_flame_node *node, struct sift_value *names,
+                   struct sift_error *err)
+{
+	const struct sift_amount *self = node->self;
+	size_t count = 0;
+
+	for (; node->depth > 1; node = node->parent)
+		names[count++] = sift_string(node->frame->name);
+	return sift_sink_put(sink,
+	                     (struct sift_value[]){ sift_string(node->frame->name), sift_list(names, count),
+	                                            sift_uint(self[SIFT_FLAME_MAIN].samples),
+	                                            sift_uint(self[SIFT_FLAME_MAIN].weight),
+	                                            sift_uint(self[SIFT_FLAME_BASE].samples),
+	                                            sift_uint(self[SIFT_FLAME_BASE].weight) },
+	                     sink->table->width, err);
+}
+
+int sift_flame_put_rows(struct sift_sink *sink, const struct sift_flame *flame, struct sift_error *err)
+{
+	struct sift_flame merged = { 0 };
+	SIFT_VEC(struct sift_value) names = { 0 };
+	int rc = sift_flame_respell(&merged, flame, spell_as_is, err);
+
+	for (size_t i = 1; !rc && i < merged.nodes.len; i++) {
+		const struct sift_flame_node *node = merged.nodes.at[i];
+
+		if (sift_flame_is_top(node))
+			rc = sift_vec_reserve(&names, node->depth) ? put_row(sink, node, names.at, err)
+			                                           : sift_no_memory(err);
+	}
+	sift_vec_free(&names);
+	sift_flame_free(&merged);
+	return rc;
+}

@@ -1,0 +1,126 @@
+/* Long lists go column by column, which is half the size of objects and quicker to parse. */
+#include "export/formats/flame/page.h"
+#include "export/formats/flame/palette.h"
+#include "export/formats/flame/words.h"
+
+/* Above this, a JavaScript number is not exact. */
+#define MOST_EXACT ((UINT64_C(1) << 53) - 1)
+
+struct data {
+	struct sift_writer *out;
+	const struct sift_flame *flame;
+	struct sift_draft draft;
+};
+
+/* Writes "name":[...], with the statement that follows writing item `i`. */
+#define PUT_LIST(w, name, count, ...)                  \
+	do {                                           \
+		sift_put_string(w, "\"" name "\":[");  \
+		for (size_t i = 0; i < (count); i++) { \
+			if (i)                         \
+				sift_put_char(w, ','); \
+			__VA_ARGS__;                   \
+		}                                      \
+		sift_put_string(w, "],\n");            \
+	} while (0)
+
+/* With no '<' at all, nothing in it can end the script element or open a comment. */
+static void put_draft(struct data *data)
+{
+	struct sift_text text = sift_draft_take(&data->draft);
+
+	sift_put_char(data->out, '"');
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.at[i];
+
+		if (c == '<' || c == '"' || c == '\\')
+			sift_put_string(data->out, c == '<' ? "\\u003c" : c == '"' ? "\\\"" : "\\\\");
+		else
+			sift_put_char(data->out, c);
+	}
+	sift_put_char(data->out, '"');
+}
+
+static void put_text(struct data *data, const char *text)
+{
+	sift_put_string(&data->draft.text, text);
+	put_draft(data);
+}
+
+static void put_exact(struct sift_writer *w, uint64_t number)
+{
+	const char *quote = number > MOST_EXACT ? "\"" : "";
+
+	sift_put_string(w, quote);
+	sift_put_uint(w, number);
+	sift_put_string(w, quote);
+}
+
+/* Empty if it would be the name. */
+static void put_short_name(struct data *data, const char *name)
+{
+	if (strpbrk(name, "<("))
+		sift_put_short_name(&data->draft.text, name);
+	put_draft(data);
+}
+
+static void put_frames(struct data *data)
+{
+	struct sift_writer *w = data->out;
+	struct sift_flame_frame *const *frames = data->flame->frames.at;
+	size_t count = data->flame->frames.len;
+
+	PUT_LIST(w, "frameNames", count, put_text(data, frames[i]->name));
+	PUT_LIST(w, "frameShortNames", count, put_short_name(data, frames[i]->name));
+	PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
+	PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
+	PUT_LIST(w, "kinds", SIFT_FRAME_KINDS,
+	         sift_putf(w, "{\"label\":\"%s\",\"color\":%u,\"inLegend\":%s}", sift_frame_looks[i].label,
+	                   sift_frame_kind_color(i), i == SIFT_FRAME_MARK ? "false" : "true"));
+	PUT_LIST(w, "changeColors", SIFT_CHANGE_STEPS, sift_put_uint(w, sift_change_colors[i]));
+}
+
+static void put_thread(struct data *data, const struct sift_flame_thread *thread)
+{
+	sift_put_string(data->out, "{\"name\":");
+	put_text(data, thread->name);
+	sift_putf(data->out, ",\"pid\":%d,\"tid\":%d}", thread->pid, thread->tid);
+}
+
+static void put_stacks(struct data *data)
+{
+	struct sift_writer *w = data->out;
+	const struct sift_flame *flame = data->flame;
+	struct sift_flame_stack *const *stacks = flame->stacks.at;
+	size_t count = flame->stacks.len, base_count = flame->base_name ? count : 0;
+
+	PUT_LIST(w, "threads", flame->threads.len, put_thread(data, &flame->threads.at[i]));
+	PUT_LIST(w, "nodeFrames", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->frame->index));
+	PUT_LIST(w, "nodeDepths", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->depth));
+	PUT_LIST(w, "stackNodes", count, sift_put_uint(w, stacks[i]->node->index));
+	PUT_LIST(w, "stackThreads", count, sift_put_uint(w, stacks[i]->thread));
+	PUT_LIST(w, "samples", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].samples));
+	PUT_LIST(w, "weights", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].weight));
+	PUT_LIST(w, "baseSamples", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].samples));
+	PUT_LIST(w, "baseWeights", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].weight));
+}
+
+int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
+{
+	struct data data = { .out = w, .flame = flame };
+
+	sift_put_char(w, '{');
+	put_frames(&data);
+	put_stacks(&data);
+	sift_put_string(w, "\"title\":");
+	put_text(&data, flame->title);
+	sift_put_string(w, ",\"summary\":");
+	sift_flame_put_summary(&data.draft.text, flame);
+	put_draft(&data);
+	sift_put_string(w, ",\"sampleNoun\":");
+	put_text(&data, flame->sample_noun);
+	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",
+	          flame->unit == SIFT_FLAME_NANOSECONDS ? "ns" : "events",
+	          flame->base_name ? "true" : "false");
+	return sift_draft_close(&data.draft, err);
+}

@@ -1,0 +1,172 @@
+/* `flamegraph`: where did the time go, as a picture? */
+#include "export/formats/flame/folded.h"
+#include "export/formats/flame/page.h"
+#include "export/formats/flame/samples.h"
+#include "export/formats/flame/svg.h"
+#include "tools/profiling.h"
+
+/* The first is the default. */
+static const struct form {
+	const char *extension;
+	int (*put)(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err);
+} forms[] = {
+	{ ".folded", sift_flame_put_folded },
+	{ ".svg", sift_flame_put_svg },
+	{ ".html", sift_flame_put_page },
+};
+
+/* Leaves *@form NULL if the table is wanted. */
+static int choose_form(struct sift_session *session, const struct form **form)
+{
+	const char *path = session->file.name, *extension = path ? strrchr(path, '.') : NULL;
+
+	for (size_t i = 0; extension && i < SIFT_COUNT(forms); i++)
+		if (!strcasecmp(extension, forms[i].extension))
+			*form = &forms[i];
+	if (!sift_session_wants_prose(session))
+		return *form ? sift_fail(&session->err, SIFT_USAGE,
+		                         "--format and --table give a table, which does not belong in %s",
+		                         path)
+		             : 0;
+	if (!*form && *session->file.temp)
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"cannot tell what to write to %s; end its name in .html, .svg or .folded, or give "
+			"--format csv or json",
+			path);
+	*form = *form ? *form : forms;
+	return 0;
+}
+
+static int fix_event(struct sift_session *session, struct sift_flame_samples *samples, const char *name)
+{
+	const struct sift_header *header = &session->recording->header;
+
+	samples->event_is_fixed = true;
+	if ((samples->event = sift_header_find_event(header, name)))
+		return 0;
+	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no %s events in %s (it holds ", name, header->name);
+	sift_header_list_events(header, &session->err);
+	sift_error_append(&session->err, "); choose another with -e");
+	return -1;
+}
+
+static int sum_samples(struct sift_profiling *profiling, struct sift_flame_samples *samples,
+                       struct sift_error *err)
+{
+	int rc;
+
+	while ((rc = sift_sampler_next(&profiling->sampler, err)) > 0)
+		if (sift_flame_samples_feed(samples, &profiling->sampler.hit, &profiling->stack, err) < 0)
+			return -1;
+	return rc;
+}
+
+/* Says what the user may not expect of the graph. Fails if there can be none. */
+static int review(struct sift_session *session, struct sift_flame_samples *samples)
+{
+	const struct sift_header *header = &session->recording->header;
+
+	if (!header->health->samples || !header->attrs.len)
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 "no samples in %s; record with `perf record -g`", header->name);
+	if (!samples->event)
+		samples->event = header->attrs.at[0];
+	if (samples->other_event)
+		sift_warn(&session->console,
+		          "showing only %s; %s has other events too, such as %s: choose with -e",
+		          samples->event->name, header->name, samples->other_event->name);
+	if (!samples->sums.len)
+		sift_warn(&session->console, "%s has no %s samples%s", header->name, samples->event->name,
+		          sift_filter_is_set(&session->filter) ? " that pass the filters" : "");
+	else if (!sift_attr_has_stacks(samples->event))
+		sift_warn(
+			&session->console,
+			"%s has no stacks for %s, so the graph is flat; record with -g or --call-graph dwarf",
+			header->name, samples->event->name);
+	return 0;
+}
+
+static void describe(struct sift_flame *flame, enum sift_flame_side side, const struct sift_header *header,
+                     const struct sift_attr *event)
+{
+	bool is_clock = event->type == SIFT_TYPE_SOFTWARE && event->config <= SIFT_SOFTWARE_TASK_CLOCK;
+
+	if (side == SIFT_FLAME_BASE) {
+		flame->base_name = header->name;
+		return;
+	}
+	flame->title = flame->title ? flame->title : header->name;
+	flame->event = event->name;
+	flame->unit = is_clock ? SIFT_FLAME_NANOSECONDS : SIFT_FLAME_EVENTS;
+}
+
+/* Adds the recording at @path, or if that is NULL the input. The base follows the main side's event. */
+static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
+                         const char *path)
+{
+	const char *given = sift_arg(&session->args, "event"), *event = given ? given : flame->event;
+	struct sift_profiling profiling = { 0 };
+	struct sift_flame_samples samples = { 0 };
+	int rc = -1;
+
+	if (sift_profiling_open(&profiling, session, path) == 0 &&
+	    (!event || fix_event(session, &samples, event) == 0) &&
+	    sum_samples(&profiling, &samples, &session->err) == 0 && review(session, &samples) == 0) {
+		describe(flame, side, &session->recording->header, samples.event);
+		rc = sift_flame_samples_pour(&samples, flame, side, &session->err);
+	}
+	sift_flame_samples_free(&samples);
+	return sift_profiling_close(&profiling, session, rc);
+}
+
+static int show(struct sift_session *session, const struct sift_flame *flame, const struct form *form)
+{
+	struct sift_sink *sink;
+
+	if (form)
+		return form->put(sift_session_text(session), flame, &session->err);
+	sink = sift_session_table(session,
+	                          flame->base_name ? &sift_compared_stacks_table : &sift_stacks_table);
+	return sink ? sift_flame_put_rows(sink, flame, &session->err) : -1;
+}
+
+static int run(struct sift_session *session)
+{
+	const char *base = sift_arg(&session->args, "diff");
+	struct sift_flame flame = { .title = sift_arg(&session->args, "title"), .sample_noun = "sample" };
+	const struct form *form = NULL;
+	int rc = -1;
+
+	if (choose_form(session, &form) == 0 && add_recording(session, &flame, SIFT_FLAME_MAIN, NULL) == 0 &&
+	    (!base || add_recording(session, &flame, SIFT_FLAME_BASE, base) == 0) &&
+	    sift_flame_finish(&flame, &session->err) == 0)
+		rc = show(session, &flame, form);
+	sift_flame_free(&flame);
+	return rc;
+}
+
+static bool suits(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if (sift_attr_has_stacks(*attr))
+			return header->health->samples;
+	return false;
+}
+
+const struct sift_command sift_flamegraph_command = {
+	.name = "flamegraph",
+	.summary = "stacks as a flame graph: a web page, a picture or folded text",
+	.example = "-i perf.data -o flames.html",
+	.options = { SIFT_OPTIONS({ "output", 'o', "FILE",
+	                            "a .html, .svg or .folded file (default: folded, to standard output)" },
+	                          { "event", 'e', "NAME",
+	                            "the event to show (default: the first that has samples)" },
+	                          { "diff", 0, "BASE", "colour by the change since this recording" },
+	                          { "title", 0, "TEXT", "the heading (default: the recording's name)" }),
+	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options,
+	             sift_table_options },
+	.tables = { &sift_stacks_table },
+	.run = run,
+	.suits = suits,
+};
