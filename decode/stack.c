@@ -56,9 +56,10 @@ static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint
 		           ip == SIFT_CONTEXT_HYPERVISOR) {
 			context = ip;
 		} else {
-			/* Either the user half never came, or this is a guest's or damaged, and none of it is
-			 * trusted. */
-			stack->frames.len = ip == SIFT_CONTEXT_USER_DEFERRED ? stack->frames.len : 0;
+			/* Any other marker is a guest's, or damage. If perf gets that far, it trusts nothing.
+			 */
+			if (ip != SIFT_CONTEXT_USER_DEFERRED && stack->frames.len < stack->max_depth)
+				stack->frames.len = 0;
 			stack->cut_short = true;
 		}
 	}
@@ -124,8 +125,13 @@ static bool read_with_lbr(struct sift_stack *stack, const struct sift_hit *hit)
 {
 	uint32_t user = user_part(hit->callchain);
 
-	if (hit->callchain.count && sift_word(hit->callchain, user - 1) != SIFT_CONTEXT_USER)
-		return add_chain(stack, hit, user);
+	/* Here perf counts the markers against the limit too. */
+	if (user > stack->max_depth || (user && sift_word(hit->callchain, user - 1) != SIFT_CONTEXT_USER)) {
+		bool ok = add_chain(stack, hit, hit->callchain.count);
+
+		stack->cut_short |= user < hit->callchain.count;
+		return ok;
+	}
 	/* The chain's own user frames followed frame pointers, which such programs lack. Only its leaf is
 	 * sure. */
 	if (!hit->branches.count)
@@ -159,6 +165,7 @@ static bool add_unwound(struct sift_stack *stack, const struct sift_hit *hit)
 		rc = add_with_inlines(stack, unwinder.ip, unwinder.location) ? sift_unwinder_step(&unwinder)
 		                                                             : -1;
 	stack->cut_short |= rc != SIFT_UNWOUND_ALL;
+	stack->copy_ended = rc == SIFT_UNWOUND_OUT;
 	return rc >= 0;
 }
 
@@ -214,7 +221,7 @@ static bool read_frames(struct sift_stack *stack, const struct sift_hit *hit)
 int sift_stack_read(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err)
 {
 	stack->frames.len = 0;
-	stack->cut_short = false;
+	stack->cut_short = stack->copy_ended = false;
 	return read_frames(stack, hit) ? 0 : sift_no_memory(err);
 }
 

@@ -22,6 +22,7 @@ struct sift_stack {
 
 	SIFT_VEC(struct sift_stack_frame) frames; /* innermost first */
 	bool cut_short;              /* there were more callers than could be found or were wanted */
+	bool copy_ended;             /* that is because the sample holds too little of the user stack */
 	struct sift_rulebook *rules; /* NULL until something is unwound */
 };
 

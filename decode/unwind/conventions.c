@@ -1,10 +1,5 @@
 #include "decode/unwind/conventions.h"
 
-#define X86_ENDBR64 "\xf3\x0f\x1e\xfa"
-#define X86_PUSH_RBP "\x55"
-#define X86_MOV_RSP_RBP "\x48\x89\xe5"
-#define X86_RET 0xc3
-
 /* mov x8, #__NR_rt_sigreturn; svc #0. Instructions are little-endian on every aarch64. */
 static const uint8_t aarch64_sigreturn[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
 /* Where struct rt_sigframe has x0, which the others, sp and pc follow. */
@@ -18,12 +13,10 @@ static void begin(struct sift_rule *rule, const struct sift_arch *arch, unsigned
 	rule->return_address = arch->return_address;
 }
 
-void sift_rule_at_entry(const struct sift_arch *arch, struct sift_rule *rule)
+void sift_rule_by_link_register(const struct sift_arch *arch, struct sift_rule *rule)
 {
-	begin(rule, arch, arch->sp, arch->link ? 0 : 8);
+	begin(rule, arch, arch->sp, 0);
 	rule->unchanged = arch->preserved | arch->link;
-	if (!arch->link)
-		sift_rule_save(rule, arch->return_address, -8);
 }
 
 void sift_rule_by_frame_pointer(const struct sift_arch *arch, struct sift_rule *rule)
@@ -34,28 +27,6 @@ void sift_rule_by_frame_pointer(const struct sift_arch *arch, struct sift_rule *
 	rule->is_guess = true;
 	sift_rule_save(rule, arch->fp, -16);
 	sift_rule_save(rule, arch->return_address, -8);
-}
-
-void sift_rule_by_prologue(const struct sift_arch *arch, struct sift_bytes code, uint64_t offset,
-                           struct sift_rule *rule)
-{
-	struct sift_text rest = { (const char *)code.at, code.len };
-	size_t pushed;
-
-	if (arch != &sift_x86_64 || offset >= code.len)
-		return;
-	sift_text_skip(&rest, X86_ENDBR64);
-	if (!sift_text_skip(&rest, X86_PUSH_RBP))
-		return;
-	pushed = code.len - rest.len;
-	if (!sift_text_skip(&rest, X86_MOV_RSP_RBP))
-		return;
-	if (offset > pushed && code.at[offset] != X86_RET) {
-		sift_rule_by_frame_pointer(arch, rule);
-		return;
-	}
-	sift_rule_at_entry(arch, rule);
-	rule->cfa_offset += offset == pushed ? 8 : 0;
 }
 
 void sift_rule_for_sigreturn(struct sift_bytes code, struct sift_rule *rule)

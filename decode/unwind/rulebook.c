@@ -5,6 +5,7 @@
 #include "decode/symbols/binary.h"
 #include "decode/unwind/cfi.h"
 #include "decode/unwind/conventions.h"
+#include "decode/unwind/x86_frames.h"
 
 /* The dynamic linker starts with a few instructions that have no CFI, and often no symbol. */
 #define START_UP_BYTES 64
@@ -70,16 +71,13 @@ static bool by_symbol(struct sift_rulebook *rules, const struct sift_location *l
 	const struct sift_symbol *symbol = location->symbol;
 	uint64_t offset = location->offset - symbol->start;
 	const struct sift_location *start = sift_resolver_step(rules->resolver, location, -(int64_t)offset);
-	/* An x86 entry pushes a word only after the jump that starts it. */
-	bool only_jumps =
-		sift_text_contains(sift_text_of(symbol->name), "@plt") && (rules->arch->link || offset <= 6);
 
 	if (!start)
 		return false;
-	if (only_jumps || !offset)
-		sift_rule_at_entry(rules->arch, rule);
-	else
-		sift_rule_by_prologue(rules->arch, sift_resolver_code(rules->resolver, start), offset, rule);
+	if (rules->arch == &sift_x86_64)
+		sift_rule_by_x86_code(sift_resolver_code(rules->resolver, start), offset, rule);
+	else if (!offset || sift_text_contains(sift_text_of(symbol->name), "@plt"))
+		sift_rule_by_link_register(rules->arch, rule);
 	return true;
 }
 

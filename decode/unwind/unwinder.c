@@ -71,6 +71,11 @@ static const struct sift_location *locate_signed(const struct sift_unwinder *u, 
 	return location;
 }
 
+static bool is_in_copy(const struct sift_thread_state *state, uint64_t sp)
+{
+	return sp - state->stack_address <= state->stack.len;
+}
+
 /* Stacks grow down, so a caller's frame is higher. This is what rules out loops. */
 static bool moved_outwards(struct sift_unwinder *u, const struct sift_rule *rule, uint64_t old_sp)
 {
@@ -97,8 +102,14 @@ int sift_unwinder_step(struct sift_unwinder *u)
 	if (rule->kind == SIFT_RULE_OUTERMOST)
 		return SIFT_UNWOUND_ALL;
 	sp = u->state.registers[arch->sp];
-	if (rule->kind == SIFT_RULE_UNKNOWN || sp - u->state.stack_address > u->state.stack.len ||
-	    !sift_rule_apply(rule, arch, &u->state, &pc) || !moved_outwards(u, rule, sp))
+	if (rule->kind == SIFT_RULE_UNKNOWN)
+		return SIFT_UNWOUND_STUCK;
+	if (!is_in_copy(&u->state, sp))
+		return SIFT_UNWOUND_OUT;
+	if (!sift_rule_apply(rule, arch, &u->state, &pc))
+		return is_in_copy(&u->state, u->state.registers[arch->sp]) ? SIFT_UNWOUND_STUCK
+		                                                           : SIFT_UNWOUND_OUT;
+	if (!moved_outwards(u, rule, sp))
 		return SIFT_UNWOUND_STUCK;
 	if (!pc)
 		return rule->is_guess ? SIFT_UNWOUND_STUCK : SIFT_UNWOUND_ALL;

@@ -11,6 +11,7 @@ enum sift_unwound {
 	SIFT_UNWOUND_ALL,   /* the last frame was the outermost */
 	SIFT_UNWOUND_FRAME, /* there is another */
 	SIFT_UNWOUND_STUCK, /* there is another, but it cannot be found */
+	SIFT_UNWOUND_OUT,   /* likewise, because the copy of the stack ends */
 };
 
 struct sift_unwinder {

@@ -71,7 +71,7 @@ void read_stacks_short_of_memory(struct stack_request request)
 			assert_contains(err.text, "memory");
 		else
 			assert_number(rows.count, whole.count, "stacks");
-		for (size_t i = 0; i < rows.count; i++)
+		for (size_t i = 0; i < rows.count && i < whole.count; i++)
 			assert_text(rows.at[i], whole.at[i]);
 	}
 	alloc_restart(0);

@@ -1,11 +1,12 @@
 /* DWARF unwinding, on stacks that were taken from a running program whose calls are known. */
+#include "decode/unwind/x86_frames.h"
 #include "tests/gen/rng.h"
 #include "tests/support/stacks.h"
 #include "tests/support/test.h"
 #include "tests/support/tower.h"
 
 #define REGISTERS 33
-#define TRUE_STACK " leaf handler stub clobbers bare realigned debug_only sized run _start"
+#define TRUE_STACK "leaf handler stub clobbers bare realigned debug_only sized run _start"
 #define STACK 0x7ffd00001000
 #define JIT 0x7f0000000000
 
@@ -147,8 +148,8 @@ TEST(every_instruction_unwinds_to_the_start)
 		stacks = finish(w);
 		require(stacks.count > 60, "only %zu snapshots", stacks.count);
 		for (size_t i = 0; i < stacks.count; i++)
-			require(ends_with(TRUE_STACK, text_of(" %s", stacks.at[i])), "%s snapshot %zu: %s",
-			        arch->name, i, stacks.at[i]);
+			require(ends_with(" " TRUE_STACK, text_of(" %s", stacks.at[i])),
+			        "%s snapshot %zu: %s", arch->name, i, stacks.at[i]);
 	}
 }
 
@@ -164,12 +165,12 @@ TEST(a_short_copy_gives_the_inner_frames_and_says_so)
 			write_snapshot(w, arch, &s);
 		write_snapshot(w, arch, &s);
 		stacks = finish(w);
-		assert_text(stacks.at[0], TRUE_STACK + 1);
+		assert_text(stacks.at[0], TRUE_STACK);
 		assert_text(stacks.at[stacks.count - 1], "...");
 		for (size_t i = 0; i < stacks.count; i++)
-			require(!strcmp(stacks.at[i], TRUE_STACK + 1) ||
+			require(!strcmp(stacks.at[i], TRUE_STACK) ||
 			                (ends_with(stacks.at[i], "...") &&
-			                 !strncmp(stacks.at[i], TRUE_STACK + 1, strlen(stacks.at[i]) - 3)),
+			                 !strncmp(stacks.at[i], TRUE_STACK, strlen(stacks.at[i]) - 3)),
 			        "%s cut %zu: %s", arch->name, i, stacks.at[i]);
 	}
 }
@@ -181,9 +182,9 @@ TEST(the_kernel_half_comes_from_the_chain_and_each_half_has_the_limit)
 	struct writer *w = scene(x86_64);
 
 	write_with_chain(w, x86_64, &s, chain, COUNT(chain));
-	assert_text(only_row(finish(w)), "ffffffff81000010 ffffffff81000020" TRUE_STACK);
+	assert_text(only_row(finish(w)), "ffffffff81000010 ffffffff81000020 " TRUE_STACK);
 	assert_text(only_row(read_stacks((struct stack_request){ .max_depth = 10 })),
-	            "ffffffff81000010 ffffffff81000020" TRUE_STACK);
+	            "ffffffff81000010 ffffffff81000020 " TRUE_STACK);
 	assert_text(only_row(read_stacks((struct stack_request){ .max_depth = 2 })),
 	            "ffffffff81000010 ffffffff81000020 leaf handler ...");
 }
@@ -219,7 +220,7 @@ TEST(the_mask_of_registers_stands_in_for_the_name_of_the_machine)
 		struct writer *w = scene_with(arch, "", tower_path(arch->name));
 
 		write_snapshot(w, arch, &s);
-		assert_text(only_row(finish(w)), TRUE_STACK + 1);
+		assert_text(only_row(finish(w)), TRUE_STACK);
 	}
 }
 
@@ -293,6 +294,46 @@ TEST(plt_entries)
 		s.words[pushed] = base + start + 0x21;
 		write_snapshot(w, x86_64, &s);
 		assert_text(strchr(only_row(finish(w)), ' '), " _start");
+	}
+}
+
+static const char *rule_at(const char *code, size_t len, uint64_t offset)
+{
+	struct sift_rule rule = { 0 };
+	const char *text;
+
+	sift_rule_by_x86_code((struct sift_bytes){ (const uint8_t *)code, len }, offset, &rule);
+	if (rule.kind == SIFT_RULE_UNKNOWN)
+		return "unknown";
+	text = text_of("r%d+%d", rule.cfa_register, rule.cfa_offset);
+	for (int i = 0; i + 1 < rule.saved_count; i++)
+		text = text_of("%s r%u@%d", text, rule.saved[i].number, rule.saved[i].offset);
+	return text;
+}
+
+TEST(x86_code_without_cfi_is_followed_from_its_start)
+{
+	static const char code[] = "\x75\x0a"         /*  0: jne 12 */
+				   "\x53"             /*  2: push %rbx */
+				   "\x48\x83\xec\x18" /*  3: sub $24, %rsp */
+				   "\x48\x29\xfc"     /*  7: sub %rdi, %rsp */
+				   "\xeb\xfe"         /* 10: jmp 10 */
+				   "\x55"             /* 12: push %rbp */
+				   "\x48\x89\xe5"     /* 13: mov %rsp, %rbp */
+				   "\x48\x29\xfc"     /* 16: sub %rdi, %rsp */
+				   "\xff\xd0"         /* 19: call *%rax */
+				   "\xc9\xc3"         /* 21: leave; ret */
+				   "\x90";            /* 23: nop, which nothing leads to */
+	static const struct {
+		uint64_t offset;
+		const char *rule;
+	} cases[] = { { 0, "r7+8" },     { 3, "r7+16 r3@-16" },  { 7, "r7+40 r3@-16" },  { 10, "unknown" },
+		      { 12, "r7+8" },    { 13, "r7+16 r6@-16" }, { 20, "r6+16 r6@-16" }, { 22, "r7+8" },
+		      { 23, "unknown" }, { 99, "unknown" } };
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		test_case("offset %" PRIu64, cases[i].offset);
+		assert_text(rule_at(code, sizeof code - 1, cases[i].offset), cases[i].rule);
 	}
 }
 
