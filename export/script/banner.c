@@ -70,7 +70,7 @@ static void put_events(struct banner *b, struct sift_value events)
 		for (uint32_t j = 0; j < ids.len; j++)
 			sift_putf(b->w, "%s%" PRIu64, j ? ", " : ", id = { ", ids.items[j].u);
 		sift_put_string(b->w, ids.len ? " }" : "");
-		sift_banner_put_attr(b->page, b->header->attrs.at[i], &b->tree);
+		sift_banner_put_attr(b->page, b->header, b->header->attrs.at[i], &b->tree);
 		sift_put_char(b->w, '\n');
 	}
 }
@@ -235,19 +235,26 @@ static void put_missing_features(struct banner *b)
 	sift_put_char(b->w, '\n');
 }
 
+static bool has_old_magic(const struct sift_part *part)
+{
+	struct sift_cursor c = sift_cursor_over(part->map, false);
+
+	return sift_text_is(sift_take_text(&c, 8), "PERFFILE");
+}
+
 int sift_banner_put(struct sift_page *page, const struct sift_header *header,
-                    const struct sift_data_extent *data, int64_t captured, struct sift_error *err)
+                    const struct sift_part *part, int64_t captured, struct sift_error *err)
 {
 	struct banner b = { .page = page, .w = page->out, .header = header };
-	uint64_t begin = header->is_pipe ? 0 : data->begin,
-		 end = header->is_pipe ? 0 : sift_max(data->claimed_end, begin);
+	uint64_t begin = header->is_pipe ? 0 : part->data.begin,
+		 end = header->is_pipe ? 0 : sift_max(part->data.claimed_end, begin);
 	bool failed;
 
 	put_date(&b, "# ========\n# captured on    : ", captured, true);
 	sift_putf(b.w,
-	          "\n# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
+	          "\n# header version : %d\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
 	          "\n# feat offset    : %" PRIu64 "\n",
-	          begin, end - begin, end);
+	          !has_old_magic(part), begin, end - begin, end);
 	if (!header->is_pipe) {
 		put_features(&b);
 		put_missing_features(&b);

@@ -53,14 +53,20 @@ static void put_config(struct sift_page *page, const struct sift_attr *attr)
 	}
 }
 
-static void put_type(struct sift_writer *w, uint64_t type)
+/* perf names a PMU as the machine that it runs on does. We ask the recording. */
+static void put_type(struct sift_page *page, const struct sift_header *header, uint64_t type)
 {
 	static const char *const types[] = { "PERF_TYPE_HARDWARE", "software",      "tracepoint",
 		                             "PERF_TYPE_HW_CACHE", "PERF_TYPE_RAW", "breakpoint" };
+	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_MAPPINGS);
+	struct sift_text name = sift_text_of(type < SIFT_COUNT(types) ? types[type] : "");
 
-	sift_putf(w, ", type = %" PRIu64, type);
-	if (type < SIFT_COUNT(types))
-		sift_putf(w, " (%s)", types[type]);
+	for (uint32_t i = 0; i < pmus.len; i++)
+		if (sift_member(pmus.items[i], "type").u == type)
+			name = sift_value_text(sift_member(pmus.items[i], "name"));
+	sift_putf(page->out, ", type = %" PRIu64 "%s", type, name.len ? " (" : "");
+	sift_page_name(page, page->out, name);
+	sift_put_string(page->out, name.len ? ")" : "");
 }
 
 /* perf names both members of a union. */
@@ -83,7 +89,7 @@ static const char *perfs_name(const char *name)
 	return name;
 }
 
-void sift_banner_put_attr(struct sift_page *page, const struct sift_attr *attr, struct sift_tree *tree)
+void sift_banner_put_attr(struct sift_page *page, const struct sift_header *header, const struct sift_attr *attr, struct sift_tree *tree)
 {
 	struct sift_value fields = sift_attr_describe(attr, tree);
 
@@ -91,7 +97,7 @@ void sift_banner_put_attr(struct sift_page *page, const struct sift_attr *attr, 
 		const struct sift_member *field = &fields.members[i];
 
 		if (!strcmp(field->name, "type")) {
-			put_type(page->out, attr->type);
+			put_type(page, header, attr->type);
 		} else if (!strcmp(field->name, "config")) {
 			put_config(page, attr);
 		} else {

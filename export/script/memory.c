@@ -4,6 +4,9 @@
 /* perf cuts the description to this. */
 #define MOST_WIDTH 99
 
+/* Every part of it says "not available". */
+#define NO_SOURCE UINT64_C(0x1e05080021)
+
 #define NAMES(...)                \
 	(const char *const[])     \
 	{                         \
@@ -113,7 +116,8 @@ static void put_source(struct sift_writer *w, uint64_t source)
 SIFT_PART(sift_part_data_src)
 {
 	struct sift_page *page = &script->page;
-	struct sift_page_key key = { &script->data_src_width, hit->event->sample.data_src,
+	bool recorded = hit->attr->sample_type & SIFT_SAMPLE_DATA_SRC;
+	struct sift_page_key key = { &script->data_src_width, recorded ? hit->event->sample.data_src : NO_SOURCE,
 		                     script->data_src_width, 0 };
 
 	if (sift_page_recall(page, key))

@@ -97,10 +97,12 @@ static struct sift_lead subject_of(const struct sift_event *event)
 static struct sift_lead lead_of(const struct sift_script *script, const struct sift_event *event,
                                 const struct sift_attr *attr)
 {
+	static const struct sift_name idle = { .text = "swapper" };
 	struct sift_lead lead = subject_of(event);
 	const struct sift_task *task = lead.tid == -1 ? NULL : sift_tasks_find(script->tasks, lead.tid);
 
 	lead.name = task && (!task->exited || event->frame.type == SIFT_RECORD_EXIT) ? task->name : NULL;
+	lead.name = lead.name || lead.tid ? lead.name : &idle;
 	lead.named_tid = lead.tid;
 	if (attr->in_trailer.size) {
 		/* The records that the recorder made up have a trailer of zeros. */

@@ -82,8 +82,9 @@ race_fastest() {
 
 # compiler_profile NAME SAMPLES RECORD-OPTION...
 # Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
+# The work is the same for any number.
 compiler_profile() {
-	local name=$1 samples=$2 hertz=10000 root
+	local name=$1 samples=$2 hertz=$(($2 / 20)) root
 	shift 2
 	root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
@@ -95,6 +96,17 @@ compiler_profile() {
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
 	sync "$name.data"
 	echo "$samples $*" >"$name.recipe"
+}
+
+# ten_times_the_samples FEW MANY ARGUMENT...
+# A verdict on the growth of perfsift's peak RSS from the recording FEW.data to MANY.data.
+ten_times_the_samples() {
+	local few_mb
+
+	best_of "a tenth of the samples" perfsift "${@:3}" -i "$1.data"
+	few_mb=$rss_mb
+	best_of "all of them" perfsift "${@:3}" -i "$2.data"
+	target "times the peak RSS" "$(calc "$rss_mb / $few_mb")" '<' 1.5
 }
 
 # rss_below MB: a verdict on the last command timed.

@@ -9,6 +9,8 @@ static const char *const every_command[] = {
 	"dump --sorted --format json",
 	"report --sort comm,pid,dso,sym,srcline",
 	"flamegraph",
+	"script --header --show-task-events --show-lost-events",
+	"script --format json -F +srcline",
 	"sched latency",
 	"sched latency -p --format csv --cpu 0-1 --comms alpha,beta --sort avg",
 	"export -o out.db",

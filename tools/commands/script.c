@@ -59,7 +59,7 @@ static int put_banner(struct sift_session *session, struct sift_page *page)
 
 	if ((path && !strcmp(path, "-") ? fstat(session->io->in, &st) : stat(part->path, &st)) < 0)
 		st.st_mtime = 0;
-	return sift_banner_put(page, &recording->header, &part->data, st.st_mtime, &session->err);
+	return sift_banner_put(page, &recording->header, part, st.st_mtime, &session->err);
 }
 
 /* As in perf, the only filter on these is --cpu. */

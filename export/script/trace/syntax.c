@@ -93,7 +93,7 @@ struct sift_text sift_take_argument(struct sift_text *text)
 	return sift_text_trim(argument);
 }
 
-static const struct sift_field *take_field_name(const struct sift_tracepoint *tracepoint,
+const struct sift_field *sift_take_field(const struct sift_tracepoint *tracepoint,
                                                 struct sift_text *text)
 {
 	struct sift_text name = sift_take_token(text);
@@ -154,7 +154,7 @@ const struct sift_field *sift_argument_field(const struct sift_tracepoint *trace
 	gets_string = sift_text_skip(&argument, "__get_str(") || sift_text_skip(&argument, "__get_rel_str(");
 	if (!gets_string && !sift_text_skip(&argument, "REC->"))
 		return NULL;
-	field = take_field_name(tracepoint, &argument);
+	field = sift_take_field(tracepoint, &argument);
 	if (!field || is_located(field) != gets_string)
 		return NULL;
 	return take_any_of(&argument, ")").len == open + gets_string && !argument.len ? field : NULL;
@@ -170,7 +170,7 @@ const struct sift_field *sift_argument_only_number(const struct sift_tracepoint 
 			return NULL;
 		if (!sift_text_is(token, "REC"))
 			continue;
-		if (!sift_text_skip(&argument, "->") || !(field = take_field_name(tracepoint, &argument)) ||
+		if (!sift_text_skip(&argument, "->") || !(field = sift_take_field(tracepoint, &argument)) ||
 		    field->shape != SIFT_FIELD_NUMBER || (only && field != only))
 			return NULL;
 		only = field;

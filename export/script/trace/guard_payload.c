@@ -1,11 +1,10 @@
+/* Walks the tree that the library made of a format, with a payload in hand. */
 #include "export/script/trace/guard.h"
 
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
-#include "export/script/trace/syntax.h"
-
-#define MOST_WIDTH 999
+#include "reader/base/text.h"
 
 struct payload {
 	struct tep_event *event;
@@ -160,17 +159,4 @@ bool sift_guard_payload(struct tep_event *event, struct sift_bytes bytes, bool s
 		if (!is_safe(arg, &payload))
 			return false;
 	return true;
-}
-
-bool sift_guard_name(const char *name)
-{
-	struct sift_text rest = sift_text_of(name);
-
-	return (*name == '_' || ((*name | ' ') >= 'a' && (*name | ' ') <= 'z')) &&
-	       sift_take_token(&rest).len && !rest.len;
-}
-
-bool sift_guard_format(struct sift_text print_format)
-{
-	return print_format.len;
 }

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# `script`: its speed against perf's on call chains and on a scheduler trace, and its memory as samples grow.
+# shellcheck source=tests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# same_lines ARGUMENT...
+same_lines() {
+	perfsift script "$@" >ours 2>/dev/null
+	"$PERF" script "$@" >theirs 2>/dev/null
+	cmp -s ours theirs || { echo "  perfsift and perf DISAGREE: compare $PWD/ours and theirs" >&2; exit 1; }
+	echo "  perfsift and perf agree on all $(wc -l <ours) lines"
+	rm ours theirs
+}
+
+compiler_profile compiler 200000 -g
+compiler_profile compiler-tenth 20000 -g
+heading "script: the compiler, $(perfsift info --format json -i compiler.data | jq .samples) samples with call chains"
+# Inlined frames are left out, since perf would spend most of its time waiting for addr2line.
+same_lines --no-inline -i compiler.data
+race_fastest 10 script --no-inline -i compiler.data
+ten_times_the_samples compiler-tenth compiler script --no-inline
+
+trace sched-4cpu gen-sched --samples 2000000 --cpus 4 --churn 1000
+heading "script: 2 million scheduler events"
+same_lines -i sched-4cpu.data
+race_fastest 10 script -i sched-4cpu.data
