@@ -242,8 +242,8 @@ static bool has_old_magic(const struct sift_part *part)
 	return sift_text_is(sift_take_text(&c, 8), "PERFFILE");
 }
 
-int sift_banner_put(struct sift_page *page, const struct sift_header *header,
-                    const struct sift_part *part, int64_t captured, struct sift_error *err)
+int sift_banner_put(struct sift_page *page, const struct sift_header *header, const struct sift_part *part,
+                    int64_t captured, struct sift_error *err)
 {
 	struct banner b = { .page = page, .w = page->out, .header = header };
 	uint64_t begin = header->is_pipe ? 0 : part->data.begin,

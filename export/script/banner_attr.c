@@ -89,7 +89,8 @@ static const char *perfs_name(const char *name)
 	return name;
 }
 
-void sift_banner_put_attr(struct sift_page *page, const struct sift_header *header, const struct sift_attr *attr, struct sift_tree *tree)
+void sift_banner_put_attr(struct sift_page *page, const struct sift_header *header,
+                          const struct sift_attr *attr, struct sift_tree *tree)
 {
 	struct sift_value fields = sift_attr_describe(attr, tree);
 

@@ -117,7 +117,8 @@ SIFT_PART(sift_part_data_src)
 {
 	struct sift_page *page = &script->page;
 	bool recorded = hit->attr->sample_type & SIFT_SAMPLE_DATA_SRC;
-	struct sift_page_key key = { &script->data_src_width, recorded ? hit->event->sample.data_src : NO_SOURCE,
+	struct sift_page_key key = { &script->data_src_width,
+		                     recorded ? hit->event->sample.data_src : NO_SOURCE,
 		                     script->data_src_width, 0 };
 
 	if (sift_page_recall(page, key))

@@ -94,15 +94,24 @@ static struct sift_lead subject_of(const struct sift_event *event)
 	}
 }
 
+/* perf knows the idle task from the start, and forgets any other after its EXIT. */
+static const struct sift_name *name_of(const struct sift_tasks *tasks, const struct sift_event *event,
+                                       int32_t tid)
+{
+	static const struct sift_name idle = { .text = "swapper" };
+	const struct sift_task *task = tid == -1 ? NULL : sift_tasks_find(tasks, tid);
+
+	if (task && task->name)
+		return !task->exited || event->frame.type == SIFT_RECORD_EXIT ? task->name : NULL;
+	return !tid || (event->frame.type == SIFT_RECORD_FORK && !event->lineage.parent_tid) ? &idle : NULL;
+}
+
 static struct sift_lead lead_of(const struct sift_script *script, const struct sift_event *event,
                                 const struct sift_attr *attr)
 {
-	static const struct sift_name idle = { .text = "swapper" };
 	struct sift_lead lead = subject_of(event);
-	const struct sift_task *task = lead.tid == -1 ? NULL : sift_tasks_find(script->tasks, lead.tid);
 
-	lead.name = task && (!task->exited || event->frame.type == SIFT_RECORD_EXIT) ? task->name : NULL;
-	lead.name = lead.name || lead.tid ? lead.name : &idle;
+	lead.name = name_of(script->tasks, event, lead.tid);
 	lead.named_tid = lead.tid;
 	if (attr->in_trailer.size) {
 		/* The records that the recorder made up have a trailer of zeros. */

@@ -37,9 +37,8 @@ static inline void put_comm(struct sift_page *page, const uint8_t *at)
 }
 
 /* A conversion that would take the library outside the payload is shown as a question mark. */
-static __attribute__((noinline)) bool ask_library(struct sift_trace_format *format,
-                                                  const struct sift_step *step, struct sift_page *page,
-                                                  const struct sift_hit *hit)
+static SIFT_APART bool ask_library(struct sift_trace_format *format, const struct sift_step *step,
+                                   struct sift_page *page, const struct sift_hit *hit)
 {
 	struct sift_writer *w = step->op == SIFT_STEP_REMEMBERED ? &page->draft : page->out;
 	struct sift_text text;

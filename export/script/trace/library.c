@@ -91,7 +91,8 @@ int sift_library_parse(struct sift_library *library, struct sift_text print_form
 	struct sift_writer description = { 0 };
 	int rc;
 
-	if (library->tracepoint->fixed_size > SIFT_MOST_PAYLOAD || !sift_guard_format(library->tracepoint, print_format))
+	if (library->tracepoint->fixed_size > SIFT_MOST_PAYLOAD ||
+	    !sift_guard_format(library->tracepoint, print_format))
 		return 0;
 	if (!library->payload && !(library->payload = sift_zalloc(SIFT_GUARD_SIZE, 1)))
 		return -1;

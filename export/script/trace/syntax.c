@@ -93,8 +93,7 @@ struct sift_text sift_take_argument(struct sift_text *text)
 	return sift_text_trim(argument);
 }
 
-const struct sift_field *sift_take_field(const struct sift_tracepoint *tracepoint,
-                                                struct sift_text *text)
+const struct sift_field *sift_take_field(const struct sift_tracepoint *tracepoint, struct sift_text *text)
 {
 	struct sift_text name = sift_take_token(text);
 
