@@ -1,13 +1,14 @@
 /* Which parts a line has and in which order, and the simple ones among them. */
 #include <stdio.h>
 
+#include "export/script/digits.h"
 #include "export/script/line.h"
 #include "export/script/trace/format.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 
-static void draft_task(struct sift_page *page, const struct sift_line *line, const struct sift_lead *lead)
+static SIFT_APART void draft_task(struct sift_page *page, const struct sift_line *line, const struct sift_lead *lead)
 {
 	struct sift_writer *w = &page->draft;
 	bool has_pid = line->fields & SIFT_F(PID), has_tid = line->fields & SIFT_F(TID);
@@ -29,18 +30,8 @@ static void draft_task(struct sift_page *page, const struct sift_line *line, con
 	}
 }
 
-static inline char *three_digits(char *at, uint32_t value)
-{
-	uint32_t hundreds = value * 41 >> 12, rest = value - hundreds * 100, tens = rest * 103 >> 10;
-
-	at[0] = '0' + hundreds;
-	at[1] = '0' + tens;
-	at[2] = '0' + rest - tens * 10;
-	return at + 3;
-}
-
 /* The CPU and the whole seconds, which change seldom enough to be remembered together. */
-static void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, uint64_t seconds)
+static SIFT_APART void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, uint64_t seconds)
 {
 	if (fields & SIFT_F(CPU))
 		sift_putf(w, "[%03d] ", cpu);
@@ -52,11 +43,10 @@ static void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, ui
 
 static inline void put_fraction(struct sift_writer *w, uint32_t ns, bool nanoseconds)
 {
-	uint32_t us = ns / 1000;
-	char *at = three_digits(three_digits(sift_writer_room(w), us / 1000), us % 1000);
+	char *at = sift_write_digits(sift_writer_room(w), ns / 1000, 6);
 
 	if (nanoseconds)
-		at = three_digits(at, ns % 1000);
+		at = sift_write_digits(at, ns % 1000, 3);
 	*at++ = ':';
 	*at++ = ' ';
 	sift_writer_done(w, at);
@@ -91,19 +81,25 @@ static SIFT_PART(put_period)
 	return 0;
 }
 
-static SIFT_PART(put_event)
+static SIFT_APART void draft_event(struct sift_script *script, const struct sift_attr *attr)
 {
 	struct sift_page *page = &script->page;
-	struct sift_page_key key = { line, (uintptr_t)line->attr->name, 0, 0 };
 	size_t width = 0;
 
-	if (sift_page_recall(page, key))
-		return 0;
-	sift_vec_each(attr, &script->header->attrs)
-		width = sift_max(width, strlen((*attr)->name));
-	sift_page_padded_name(page, &page->draft, sift_text_of(line->attr->name), width);
+	sift_vec_each(each, &script->header->attrs)
+		width = sift_max(width, strlen((*each)->name));
+	sift_page_padded_name(page, &page->draft, sift_text_of(attr->name), width);
 	sift_put_string(&page->draft, ": ");
-	sift_page_learn(page, key);
+}
+
+static SIFT_PART(put_event)
+{
+	struct sift_page_key key = { line, 0, (uintptr_t)line->attr->name, 0 };
+
+	if (!sift_page_recall(&script->page, key)) {
+		draft_event(script, line->attr);
+		sift_page_learn(&script->page, key);
+	}
 	return 0;
 }
 
@@ -202,7 +198,7 @@ static const struct sift_name *name_of(const struct sift_hit *hit)
 	return hit->task->exited && hit->time < SIFT_TIME_RESERVED ? NULL : hit->task->name;
 }
 
-int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
+SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_line *line = sift_script_line(script, hit->attr);
 

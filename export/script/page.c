@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "export/formats/unicode.h"
+#include "export/script/digits.h"
 #include "reader/base/alloc.h"
 
 bool sift_page_init(struct sift_page *page, struct sift_writer *out, bool is_terminal)
@@ -20,7 +21,7 @@ void sift_page_free(struct sift_page *page)
 	sift_free(page->slots);
 }
 
-void sift_page_learn(struct sift_page *page, struct sift_page_key key)
+SIFT_APART void sift_page_learn(struct sift_page *page, struct sift_page_key key)
 {
 	struct sift_text text = sift_writer_text(&page->draft);
 	struct sift_page_slot *slot = sift_page_slot(page, key);
@@ -41,20 +42,19 @@ void sift_page_learn(struct sift_page *page, struct sift_page_key key)
 
 static bool is_plain_ascii(struct sift_text text)
 {
-	const uint64_t ones = UINT64_MAX / 255;
 	uint64_t word, odd = 0;
 	size_t at = 0;
 
 	for (; at + sizeof word <= text.len; at += sizeof word) {
 		memcpy(&word, text.at + at, sizeof word);
-		odd |= word | (word - ' ' * ones) | (word + ones);
+		odd |= word | (word - SIFT_EACH_BYTE(' ')) | (word + SIFT_EACH_BYTE(1));
 	}
 	for (; at < text.len; at++)
 		odd |= (uint8_t)(text.at[at] - ' ') > '~' - ' ' ? 0x80 : 0;
-	return !(odd & 0x80 * ones);
+	return !(odd & SIFT_EACH_BYTE(0x80));
 }
 
-void sift_page_name(const struct sift_page *page, struct sift_writer *w, struct sift_text name)
+SIFT_APART void sift_page_name(const struct sift_page *page, struct sift_writer *w, struct sift_text name)
 {
 	if (is_plain_ascii(name)) {
 		sift_put_text(w, name);

@@ -13,7 +13,7 @@
 
 #define SIFT_PAGE_SLOT_BITS 12
 /* Text is copied in whole chunks of this size, which is quicker than by its exact length. */
-#define SIFT_CHUNK 32
+#define SIFT_CHUNK ((size_t)32)
 
 /* All that a piece of text depends on. Its owner is never NULL, and keeps users' keys apart. */
 struct sift_page_key {
@@ -26,7 +26,7 @@ struct sift_page_slot {
 	const void *owner;
 	uint64_t a, b;
 	uint32_t c, len;
-	char text[7 * SIFT_CHUNK];
+	char text[5 * SIFT_CHUNK];
 };
 
 struct sift_page {
@@ -40,37 +40,38 @@ struct sift_page {
 bool sift_page_init(struct sift_page *page, struct sift_writer *out, bool is_terminal);
 void sift_page_free(struct sift_page *page);
 
-/* @len is at most SIFT_WRITER_ROOM, and @text is padded to a whole number of chunks, at least one. */
-static inline void sift_put_chunks(struct sift_writer *w, const char *text, size_t len)
-{
-	char *room = sift_writer_room(w);
-
-	w->len += len;
-	memcpy(room, text, SIFT_CHUNK);
-	for (size_t at = SIFT_CHUNK; at < len; at += SIFT_CHUNK) {
-		memcpy(room + at, text + at, SIFT_CHUNK);
-		/* Or else the compiler turns the loop back into one slow copy. */
-		__asm__("" : "+r"(at));
-	}
-}
-
 static inline struct sift_page_slot *sift_page_slot(const struct sift_page *page, struct sift_page_key key)
 {
-	uint64_t hash = ((uintptr_t)key.owner + (key.a << 7) + key.b) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((uintptr_t)key.owner + key.a * 129 + key.b) * UINT64_C(0x9e3779b97f4a7c15);
 
 	return &page->slots[((hash >> (64 - SIFT_PAGE_SLOT_BITS)) ^ key.c) % (1 << SIFT_PAGE_SLOT_BITS)];
+}
+
+/* Writes the text for @key at @at, where there must be room for a slot's. Returns its end, or NULL. */
+static inline char *sift_page_copy(const struct sift_page *page, struct sift_page_key key, char *at)
+{
+	const struct sift_page_slot *slot = sift_page_slot(page, key);
+	size_t len;
+
+	if (sift_unlikely(slot->owner != key.owner || slot->a != key.a || slot->b != key.b || slot->c != key.c))
+		return NULL;
+	len = slot->len;
+	memcpy(at, slot->text, SIFT_CHUNK);
+	if (len > SIFT_CHUNK)
+		memcpy(at + SIFT_CHUNK, slot->text + SIFT_CHUNK, SIFT_CHUNK);
+	if (len > 2 * SIFT_CHUNK)
+		memcpy(at + 2 * SIFT_CHUNK, slot->text + 2 * SIFT_CHUNK, sizeof slot->text - 2 * SIFT_CHUNK);
+	return at + len;
 }
 
 /* Puts the text for @key, if it is remembered. */
 static inline bool sift_page_recall(struct sift_page *page, struct sift_page_key key)
 {
-	const struct sift_page_slot *slot = sift_page_slot(page, key);
+	char *end = sift_page_copy(page, key, sift_writer_room(page->out));
 
-	if (sift_unlikely(slot->owner != key.owner || slot->a != key.a || slot->b != key.b ||
-	                  slot->c != key.c))
-		return false;
-	sift_put_chunks(page->out, slot->text, slot->len);
-	return true;
+	if (end)
+		sift_writer_done(page->out, end);
+	return end;
 }
 
 /* Puts the draft, remembers it for @key, and empties it. */

@@ -1,9 +1,10 @@
 /* The parts of a line that show code: the ip or the stack, the address, and the branches. */
 #include "export/script/places.h"
 
+#include "export/script/digits.h"
 #include "export/script/line.h"
 
-#define PLACE_FIELDS (SIFT_F(SYM) | SIFT_F(SYMOFF) | SIFT_F(DSO) | SIFT_F(SRCLINE))
+#define IP_WIDTH 16
 
 const struct sift_location *sift_locate_either_side(struct sift_resolver *resolver,
                                                     const struct sift_hit *hit, uint64_t address)
@@ -17,84 +18,81 @@ const struct sift_location *sift_locate_either_side(struct sift_resolver *resolv
 	               : sift_resolver_locate(resolver, hit->task, !in_kernel, address, hit->time);
 }
 
-static void put_symbol(const struct sift_page *page, struct sift_writer *w, const struct sift_symbol *symbol,
-                       const struct sift_location *location, bool with_offset)
+static SIFT_APART void learn_name(struct sift_page *page, struct sift_page_key key, const char *before,
+                                  const char *name, const char *after)
 {
-	sift_page_name(page, w, sift_text_of(symbol ? symbol->name : "[unknown]"));
-	if (with_offset && location->symbol) {
-		sift_put_string(w, "+0x");
-		sift_put_hex(w, sift_symbol_offset(location), 0, ' ');
-	}
+	sift_put_string(&page->draft, before);
+	sift_page_name(page, &page->draft, sift_text_of(name ? name : "[unknown]"));
+	sift_put_string(&page->draft, after);
+	sift_page_learn(page, key);
 }
 
-static void put_dso(const struct sift_page *page, struct sift_writer *w, const struct sift_location *location)
+/* Names are remembered apart from addresses and offsets, of which there are far more. */
+static inline void put_symbol(struct sift_page *page, const struct sift_symbol *symbol,
+                              const struct sift_location *location, bool with_offset)
 {
-	sift_put_string(w, " (");
-	sift_page_name(page, w, sift_text_of(location->dso ? location->dso->name : "[unknown]"));
-	sift_put_char(w, ')');
+	bool has_offset = with_offset && location->symbol;
+	struct sift_page_key key = { page, 0, (uintptr_t)symbol, has_offset };
+
+	if (!sift_page_recall(page, key))
+		learn_name(page, key, "", symbol ? symbol->name : NULL, has_offset ? "+0x" : "");
+	if (has_offset)
+		sift_writer_done(page->out, sift_write_hex(sift_writer_room(page->out), sift_symbol_offset(location)));
 }
 
-static bool draft_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
+static inline void put_dso(struct sift_page *page, const struct sift_location *location)
+{
+	struct sift_page_key key = { page, 1, (uintptr_t)location->dso, 0 };
+
+	if (!sift_page_recall(page, key))
+		learn_name(page, key, " (", location->dso ? location->dso->name : NULL, ")");
+}
+
+static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
 {
 	struct sift_page *page = &script->page;
 	const struct sift_source *source =
-		frame->source ? frame->source
-			      : sift_resolver_source(script->stack->resolver, frame->location);
+		frame->source ? frame->source : sift_resolver_source(script->stack->resolver, frame->location);
 
 	if (!source)
 		return false;
-	sift_put_string(&page->draft, "\n  ");
+	sift_put_string(page->out, "\n  ");
 	if (source->path) {
 		const char *slash = strrchr(source->path, '/');
 
-		sift_page_name(page, &page->draft, sift_text_of(slash ? slash + 1 : source->path));
-		sift_put_char(&page->draft, ':');
-		sift_put_uint(&page->draft, source->line);
+		sift_page_name(page, page->out, sift_text_of(slash ? slash + 1 : source->path));
+		sift_put_char(page->out, ':');
+		sift_put_uint(page->out, source->line);
 	} else {
-		sift_page_name(page, &page->draft, sift_text_of(frame->location->dso->short_name));
-		sift_put_char(&page->draft, '[');
-		sift_put_hex(&page->draft, frame->location->offset, 0, ' ');
-		sift_put_char(&page->draft, ']');
+		sift_page_name(page, page->out, sift_text_of(frame->location->dso->short_name));
+		sift_put_char(page->out, '[');
+		sift_put_hex(page->out, frame->location->offset, 0, ' ');
+		sift_put_char(page->out, ']');
 	}
 	return true;
 }
 
-/* A frame of a stack is a line of its own. False when out of memory. */
-static bool draft_frame(struct sift_script *script, uint64_t fields, const struct sift_stack_frame *frame,
-                        bool in_stack)
+/* False when out of memory. */
+static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields, const struct sift_stack_frame *frame,
+                                  char indent)
 {
 	struct sift_page *page = &script->page;
-	struct sift_writer *w = &page->draft;
-	bool inlined = frame->symbol && frame->symbol->inlined;
+	bool inlined = frame->source && frame->symbol && frame->symbol->inlined;
+	char *at = sift_writer_room(page->out);
 
-	sift_put_char(w, in_stack ? '\t' : ' ');
-	sift_put_hex(w, frame->ip, 16, ' ');
-	if (fields & SIFT_F(SYM)) {
-		sift_put_char(w, ' ');
-		put_symbol(page, w, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
-	}
+	*at++ = indent;
+	memset(at, ' ', IP_WIDTH);
+	at = sift_write_hex(at + IP_WIDTH - sift_hex_length(frame->ip), frame->ip);
+	*at = ' ';
+	sift_writer_done(page->out, at + !!(fields & SIFT_F(SYM)));
+	if (fields & SIFT_F(SYM))
+		put_symbol(page, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
 	if (fields & SIFT_F(DSO) && !inlined)
-		put_dso(page, w, frame->location);
-	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !draft_srcline(script, frame))
+		put_dso(page, frame->location);
+	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !put_srcline(script, frame))
 		return false;
 	if (inlined)
-		sift_put_string(w, " (inlined)");
-	if (in_stack)
-		sift_put_char(w, '\n');
-	return true;
-}
-
-static inline bool put_frame(struct sift_script *script, uint64_t fields,
-                             const struct sift_stack_frame *frame, bool in_stack)
-{
-	struct sift_page_key key = { frame->location, (uintptr_t)frame->source, frame->ip,
-		                     (fields & PLACE_FIELDS) >> SIFT_F_IP | in_stack };
-
-	if (sift_page_recall(&script->page, key))
-		return true;
-	if (!draft_frame(script, fields, frame, in_stack))
-		return false;
-	sift_page_learn(&script->page, key);
+		sift_put_string(page->out, " (inlined)");
 	return true;
 }
 
@@ -106,14 +104,16 @@ SIFT_PART(sift_part_ip)
 			                          .location = hit->location,
 			                          .symbol = hit->location->symbol };
 
-		return put_frame(script, line->fields, &frame, false) ? 0 : sift_no_memory(err);
+		return put_frame(script, line->fields, &frame, ' ') ? 0 : sift_no_memory(err);
 	}
 	if (sift_stack_read(script->stack, hit, err) < 0)
 		return -1;
 	sift_put_char(script->page.out, '\n');
-	sift_vec_each(frame, &script->stack->frames)
-		if (!put_frame(script, line->fields, frame, true))
+	sift_vec_each(frame, &script->stack->frames) {
+		if (!put_frame(script, line->fields, frame, '\t'))
 			return sift_no_memory(err);
+		sift_put_char(script->page.out, '\n');
+	}
 	return 0;
 }
 
@@ -137,10 +137,10 @@ SIFT_PART(sift_part_addr)
 		return sift_no_memory(err);
 	if (line->fields & SIFT_F(SYM)) {
 		sift_put_char(page->out, ' ');
-		put_symbol(page, page->out, location->symbol, location, line->fields & SIFT_F(SYMOFF));
+		put_symbol(page, location->symbol, location, line->fields & SIFT_F(SYMOFF));
 	}
 	if (line->fields & SIFT_F(DSO))
-		put_dso(page, page->out, location);
+		put_dso(page, location);
 	return 0;
 }
 
@@ -184,13 +184,13 @@ static bool put_branch_end(struct sift_script *script, const struct sift_line *l
 	    !(location = sift_locate_either_side(script->stack->resolver, hit, address)))
 		return false;
 	if (as_symbol) {
-		put_symbol(page, page->out, location->symbol, location, true);
+		put_symbol(page, location->symbol, location, true);
 	} else {
 		sift_put_string(page->out, "0x");
 		sift_put_hex(page->out, address, 0, ' ');
 	}
 	if (with_dso)
-		put_dso(page, page->out, location);
+		put_dso(page, location);
 	return true;
 }
 

@@ -15,10 +15,9 @@ same_lines() {
 compiler_profile compiler 200000 -g
 compiler_profile compiler-tenth 20000 -g
 heading "script: the compiler, $(perfsift info --format json -i compiler.data | jq .samples) samples with call chains"
-# Inlined frames are left out, since perf would spend most of its time waiting for addr2line.
-same_lines --no-inline -i compiler.data
-race_fastest 10 script --no-inline -i compiler.data
-ten_times_the_samples compiler-tenth compiler script --no-inline
+same_lines -i compiler.data
+race_fastest 10 script -i compiler.data
+ten_times_the_samples compiler-tenth compiler script
 
 trace sched-4cpu gen-sched --samples 2000000 --cpus 4 --churn 1000
 heading "script: 2 million scheduler events"

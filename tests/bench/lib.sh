@@ -90,7 +90,8 @@ compiler_profile() {
 	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
 	rm -rf "$name.recipe" "$name.data"
 	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
-	"$PERF" record -q -N -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
+	# The distribution's perf records, since it may be unable to read what a newer one writes.
+	perf record -q -N -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
 		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
 	(($(perfsift info --format json -i "$name.data" | jq .samples) >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }

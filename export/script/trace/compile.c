@@ -103,6 +103,9 @@ static int add_conversion(struct sift_trace_format *format, struct sift_text *te
 	step->width = conversion.width;
 	step->pad = conversion.pad;
 	step->spare_bits = 64 - conversion.bits;
+	if ((step->op == SIFT_STEP_SIGNED || step->op == SIFT_STEP_UNSIGNED) &&
+	    step->width <= (step->pad == '0' ? 8 : 1))
+		step->quick_below = sift_min(step->mask, INT64_MAX >> step->spare_bits);
 	return 1;
 }
 

@@ -1,5 +1,6 @@
 /* Runs the steps of a print format on a payload. */
 #include "export/formats/plain.h"
+#include "export/script/digits.h"
 #include "export/script/trace/steps.h"
 #include "reader/record/describe.h"
 
@@ -9,7 +10,7 @@ static inline uint64_t number_of(const struct sift_step *step, struct sift_bytes
 }
 
 /* As libtraceevent does, this extends no field's sign: only the conversion's type has one. */
-static inline void put_number(struct sift_writer *w, const struct sift_step *step, uint64_t number)
+static void put_number(struct sift_writer *w, const struct sift_step *step, uint64_t number)
 {
 	uint64_t top = (number & step->mask) << step->spare_bits, value = top >> step->spare_bits;
 
@@ -25,40 +26,71 @@ static inline void put_number(struct sift_writer *w, const struct sift_step *ste
 	}
 }
 
-static inline void put_comm(struct sift_page *page, const uint8_t *at)
+/* For the steps whose text is remembered. All arrays of a name's size share theirs. */
+static inline struct sift_page_key key_of(const struct sift_step *step, struct sift_bytes payload, bool swap)
 {
-	static const char owner;
-	struct sift_page_key key = { &owner, sift_load_u64(at, false), sift_load_u64(at + 8, false), 0 };
+	static const char any_comm;
+	const uint8_t *at = payload.at + step->field.offset;
 
-	if (!sift_page_recall(page, key)) {
-		sift_page_name(page, &page->draft, sift_text_in((struct sift_bytes){ at, SIFT_COMM_SIZE }));
-		sift_page_learn(page, key);
-	}
+	if (step->op == SIFT_STEP_COMM)
+		return (struct sift_page_key){ &any_comm, sift_load_u64(at, false), sift_load_u64(at + 8, false), 0 };
+	return (struct sift_page_key){ step, 0, number_of(step, payload, swap), 0 };
 }
 
-/* A conversion that would take the library outside the payload is shown as a question mark. */
-static SIFT_APART bool ask_library(struct sift_trace_format *format, const struct sift_step *step,
-                                   struct sift_page *page, const struct sift_hit *hit)
+/* Any conversion, the long way. False when out of memory. */
+static SIFT_APART bool put_conversion(struct sift_trace_format *format, const struct sift_step *step,
+                                      struct sift_page *page, const struct sift_hit *hit)
 {
-	struct sift_writer *w = step->op == SIFT_STEP_REMEMBERED ? &page->draft : page->out;
-	struct sift_text text;
-	int rc = sift_library_print(&format->library, step->library, hit, &text);
+	struct sift_bytes payload = hit->event->sample.raw;
+	bool remembered = step->op == SIFT_STEP_COMM || step->op == SIFT_STEP_REMEMBERED;
+	/* This stays if the conversion would take the library outside the payload. */
+	struct sift_text text = sift_text_of("?");
 
-	if (rc >= 0)
-		sift_page_name(page, w, rc ? text : sift_text_of("?"));
-	return rc >= 0;
-}
-
-static inline bool put_remembered(struct sift_trace_format *format, const struct sift_step *step,
-                                  struct sift_page *page, const struct sift_hit *hit, uint64_t number)
-{
-	struct sift_page_key key = { step, 0, number, 0 };
-
-	if (sift_page_recall(page, key))
+	if (step->op == SIFT_STEP_COMM || step->op == SIFT_STEP_TEXT) {
+		text = sift_text_in(sift_field_bytes(&step->field, payload, format->swap));
+	} else if (!step->library) {
+		put_number(page->out, step, number_of(step, payload, format->swap));
 		return true;
-	if (!ask_library(format, step, page, hit))
+	} else if (sift_library_print(&format->library, step->library, hit, &text) < 0) {
 		return false;
-	sift_page_learn(page, key);
+	}
+	sift_page_name(page, remembered ? &page->draft : page->out, text);
+	if (remembered)
+		sift_page_learn(page, key_of(step, payload, format->swap));
+	return true;
+}
+
+/* The commonest conversions, written at @at. Returns their end, or NULL for any other. */
+static inline char *write_conversion(const struct sift_step *step, const struct sift_page *page,
+                                     struct sift_bytes payload, bool swap, char *at)
+{
+	if (step->quick_below) {
+		uint64_t number = number_of(step, payload, swap);
+
+		return number < step->quick_below ? sift_write_decimal(at, number, step->width + !step->width) : NULL;
+	}
+	if (step->op == SIFT_STEP_COMM || step->op == SIFT_STEP_REMEMBERED)
+		return sift_page_copy(page, key_of(step, payload, swap), at);
+	return step->op == SIFT_STEP_NOTHING ? at : NULL;
+}
+
+static SIFT_INLINE bool put_steps(struct sift_trace_format *format, struct sift_page *page,
+                                  const struct sift_hit *hit, bool swap)
+{
+	struct sift_bytes payload = hit->event->sample.raw;
+	struct sift_writer *w = page->out;
+	const struct sift_step *step = format->steps.at;
+
+	for (size_t left = format->steps.len; left; left--, step++) {
+		char *at = sift_writer_room(w), *end;
+
+		memcpy(at, step->literal, sizeof step->literal);
+		at += step->literal_len;
+		end = write_conversion(step, page, payload, swap, at);
+		sift_writer_done(w, end ? end : at);
+		if (sift_unlikely(!end) && !put_conversion(format, step, page, hit))
+			return false;
+	}
 	return true;
 }
 
@@ -80,40 +112,11 @@ static SIFT_COLD int put_unparsed(struct sift_trace_format *format, struct sift_
 SIFT_HOT_LOOP int sift_trace_format_put(struct sift_trace_format *format, struct sift_page *page,
                                         const struct sift_hit *hit, struct sift_error *err)
 {
-	struct sift_bytes payload = hit->event->sample.raw;
-	struct sift_writer *w = page->out;
-	bool swap = format->swap;
-
-	if (payload.len < format->tracepoint->fixed_size)
+	if (hit->event->sample.raw.len < format->tracepoint->fixed_size)
 		return 0;
 	if (format->unparsed)
-		return put_unparsed(format, w, hit->event, err);
-	for (const struct sift_step *step = format->steps.at, *end = step + format->steps.len; step != end;
-	     step++) {
-		sift_put_chunks(w, step->literal, sift_min(step->literal_len, SIFT_CHUNK));
-		switch (step->op) {
-		case SIFT_STEP_NOTHING:
-			break;
-		case SIFT_STEP_SIGNED:
-		case SIFT_STEP_UNSIGNED:
-		case SIFT_STEP_HEX:
-			put_number(w, step, number_of(step, payload, swap));
-			break;
-		case SIFT_STEP_COMM:
-			put_comm(page, payload.at + step->field.offset);
-			break;
-		case SIFT_STEP_TEXT:
-			sift_page_name(page, w, sift_text_in(sift_field_bytes(&step->field, payload, swap)));
-			break;
-		case SIFT_STEP_REMEMBERED:
-			if (!put_remembered(format, step, page, hit, number_of(step, payload, swap)))
-				return sift_no_memory(err);
-			break;
-		case SIFT_STEP_LIBRARY:
-			if (!ask_library(format, step, page, hit))
-				return sift_no_memory(err);
-			break;
-		}
-	}
-	return 0;
+		return put_unparsed(format, page->out, hit->event, err);
+	return (format->swap ? put_steps(format, page, hit, true) : put_steps(format, page, hit, false))
+	               ? 0
+	               : sift_no_memory(err);
 }
