@@ -8,7 +8,8 @@
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 
-static SIFT_APART void draft_task(struct sift_page *page, const struct sift_line *line, const struct sift_lead *lead)
+static SIFT_APART void draft_task(struct sift_page *page, const struct sift_line *line,
+                                  const struct sift_lead *lead)
 {
 	struct sift_writer *w = &page->draft;
 	bool has_pid = line->fields & SIFT_F(PID), has_tid = line->fields & SIFT_F(TID);
@@ -198,7 +199,8 @@ static const struct sift_name *name_of(const struct sift_hit *hit)
 	return hit->task->exited && hit->time < SIFT_TIME_RESERVED ? NULL : hit->task->name;
 }
 
-SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
+SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit,
+                                      struct sift_error *err)
 {
 	const struct sift_line *line = sift_script_line(script, hit->attr);
 

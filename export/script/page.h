@@ -53,7 +53,8 @@ static inline char *sift_page_copy(const struct sift_page *page, struct sift_pag
 	const struct sift_page_slot *slot = sift_page_slot(page, key);
 	size_t len;
 
-	if (sift_unlikely(slot->owner != key.owner || slot->a != key.a || slot->b != key.b || slot->c != key.c))
+	if (sift_unlikely(slot->owner != key.owner || slot->a != key.a || slot->b != key.b ||
+	                  slot->c != key.c))
 		return NULL;
 	len = slot->len;
 	memcpy(at, slot->text, SIFT_CHUNK);

@@ -37,7 +37,8 @@ static inline void put_symbol(struct sift_page *page, const struct sift_symbol *
 	if (!sift_page_recall(page, key))
 		learn_name(page, key, "", symbol ? symbol->name : NULL, has_offset ? "+0x" : "");
 	if (has_offset)
-		sift_writer_done(page->out, sift_write_hex(sift_writer_room(page->out), sift_symbol_offset(location)));
+		sift_writer_done(page->out,
+		                 sift_write_hex(sift_writer_room(page->out), sift_symbol_offset(location)));
 }
 
 static inline void put_dso(struct sift_page *page, const struct sift_location *location)
@@ -52,7 +53,8 @@ static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift
 {
 	struct sift_page *page = &script->page;
 	const struct sift_source *source =
-		frame->source ? frame->source : sift_resolver_source(script->stack->resolver, frame->location);
+		frame->source ? frame->source
+			      : sift_resolver_source(script->stack->resolver, frame->location);
 
 	if (!source)
 		return false;
@@ -73,8 +75,8 @@ static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift
 }
 
 /* False when out of memory. */
-static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields, const struct sift_stack_frame *frame,
-                                  char indent)
+static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
+                                  const struct sift_stack_frame *frame, char indent)
 {
 	struct sift_page *page = &script->page;
 	bool inlined = frame->source && frame->symbol && frame->symbol->inlined;
@@ -96,6 +98,17 @@ static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields, c
 	return true;
 }
 
+/* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
+static bool put_end_of_copy(struct sift_script *script, uint64_t fields)
+{
+	struct sift_location nowhere = { .offset = UINT64_MAX };
+	bool done = put_frame(script, fields,
+	                      &(struct sift_stack_frame){ .ip = UINT64_MAX, .location = &nowhere }, '\t');
+
+	sift_put_char(script->page.out, '\n');
+	return done;
+}
+
 SIFT_PART(sift_part_ip)
 {
 	/* The other counters of a group record no stacks, but have the leader's. */
@@ -114,7 +127,7 @@ SIFT_PART(sift_part_ip)
 			return sift_no_memory(err);
 		sift_put_char(script->page.out, '\n');
 	}
-	return 0;
+	return !script->stack->copy_ended || put_end_of_copy(script, line->fields) ? 0 : sift_no_memory(err);
 }
 
 static bool is_page_fault(const struct sift_attr *attr)

@@ -3,15 +3,16 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# The named entries of a report, with their shares. The two tools tell unknown addresses apart differently.
+# The named entries of a report, with their shares. The two tools tell unknown addresses apart differently,
+# and perf misses the names of some PLT stubs.
 entries() {
-	awk '/^ +[0-9.]+% +[0-9.]+% / && !/\] 0x?[0-9a-f]+$/ { $1 = $1; print }'
+	awk '/^ +[0-9.]+% +[0-9.]+% / && !/\] 0x?[0-9a-f]+$|@plt$/ { $1 = $1; print }'
 }
 
 compiler_profile compiler 200000 -g
 compiler_profile compiler-tenth 20000 -g
 heading "report: the compiler, $(samples_in compiler) samples with call chains"
-# perf would look for inlined frames, which it does not show in `script`, by asking addr2line about each address.
+# With inlined frames, perf would spend most of its time waiting for addr2line.
 perfsift report --stdio --no-inline -g none -i compiler.data 2>/dev/null | entries >ours
 "$PERF" report --stdio --no-inline -g none -w 8,8,20,80,100000 -i compiler.data 2>/dev/null | entries >theirs
 agree "perfsift and perf" ours theirs

@@ -3,10 +3,15 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# perf misses the names of some PLT stubs.
+without_stub_names() {
+	sed '/@plt+0x/ s/^\(\t *[0-9a-f]* \).*@plt/\1@plt/'
+}
+
 # same_lines ARGUMENT...
 same_lines() {
-	perfsift script "$@" >ours 2>/dev/null
-	"$PERF" script "$@" >theirs 2>/dev/null
+	perfsift script "$@" 2>/dev/null | without_stub_names >ours
+	"$PERF" script "$@" 2>/dev/null | without_stub_names >theirs
 	cmp -s ours theirs || { echo "  perfsift and perf DISAGREE: compare $PWD/ours and theirs" >&2; exit 1; }
 	echo "  perfsift and perf agree on all $(wc -l <ours) lines"
 	rm ours theirs
@@ -14,7 +19,7 @@ same_lines() {
 
 compiler_profile compiler 200000 -g
 compiler_profile compiler-tenth 20000 -g
-heading "script: the compiler, $(perfsift info --format json -i compiler.data | jq .samples) samples with call chains"
+heading "script: the compiler, $(samples_in compiler) samples with call chains"
 same_lines -i compiler.data
 race_fastest 10 script -i compiler.data
 ten_times_the_samples compiler-tenth compiler script

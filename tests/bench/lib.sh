@@ -80,6 +80,11 @@ race_fastest() {
 	race "$@"
 }
 
+# samples_in NAME
+samples_in() {
+	perfsift info --format json -i "$1.data" 2>/dev/null | jq .samples
+}
+
 # compiler_profile NAME SAMPLES RECORD-OPTION...
 # Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
 # The work is the same for any number.
@@ -93,7 +98,7 @@ compiler_profile() {
 	# The distribution's perf records, since it may be unable to read what a newer one writes.
 	perf record -q -N -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
 		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
-	(($(perfsift info --format json -i "$name.data" | jq .samples) >= samples)) ||
+	(($(samples_in "$name") >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
 	sync "$name.data"
 	echo "$samples $*" >"$name.recipe"

@@ -25,8 +25,9 @@ static void write_profile(uint64_t sample_type)
 
 	write_file("perf-101.map", map, strlen(map));
 	write_mmap2(w, AT(SECOND, 2, 101), &(struct mapping){ APP_START, 0x1000, 0, "//anon" });
-	write_sample(w, 0, AT(12 * SECOND + 345678901, 2, 101),
-	             &(struct sample){ .ip = 0x400110, .period = 250, .chain = chain, .depth = COUNT(chain) });
+	write_sample(
+		w, 0, AT(12 * SECOND + 345678901, 2, 101),
+		&(struct sample){ .ip = 0x400110, .period = 250, .chain = chain, .depth = COUNT(chain) });
 	writer_close(w);
 }
 
@@ -61,10 +62,12 @@ TEST(a_stack_has_a_line_for_each_frame)
 TEST(a_stack_is_an_array_in_a_table)
 {
 	write_profile(PERF_SAMPLE_CALLCHAIN);
-	assert_fields(only_row(sift_rows("script --symbol-path .")),
-	              "comm=\"alpha\" pid=101 tid=101 cpu=2 time_ns=12345678901 period=250 event=\"cpu-clock\" "
-	              "sym=\"leaf\" trace=null stack.1.ip=\"0x400234\" stack.1.sym=\"main\" stack.1.symoff=\"0x34\" "
-	              "stack.2.sym=null stack.2.dso=null stack_cut_short=false");
+	assert_fields(
+		only_row(sift_rows("script --symbol-path .")),
+		"comm=\"alpha\" pid=101 tid=101 cpu=2 time_ns=12345678901 period=250 event=\"cpu-clock\" "
+		"sym=\"leaf\" trace=null stack.1.ip=\"0x400234\" stack.1.sym=\"main\" "
+	        "stack.1.symoff=\"0x34\" "
+		"stack.2.sym=null stack.2.dso=null stack_cut_short=false");
 	assert_fields(only_row(sift_rows("script --max-stack 2")), "stack_cut_short=true");
 	assert_text(script("--format csv -G -F tid,time,ip"), "tid,time_ns,ip\n101,12345678901,0x400110\n");
 }
@@ -144,7 +147,8 @@ TEST(a_group_read_has_a_line_for_each_counter_that_moved)
 		write_sample(w, 0, AT(i, 0, 101), &(struct sample){ .read = read });
 	}
 	writer_close(w);
-	assert_text(script("-F period,event"), "       100 cpu-clock: \n         7    faults: \n       100 cpu-clock: \n");
+	assert_text(script("-F period,event"),
+	            "       100 cpu-clock: \n         7    faults: \n       100 cpu-clock: \n");
 }
 
 TEST(branches_registers_and_memory)
@@ -166,13 +170,15 @@ TEST(branches_registers_and_memory)
 	write_sample(w, 0, AT(1, 0, 101), &(struct sample){ .addr = 0xbeef, .tail = tail });
 	writer_close(w);
 	assert_text(script("-F brstack"), " 0x10/0x20/M/-/-/9/CALL/- \n");
-	assert_text(script("-F brstacksym,dso"), "[unknown] ([unknown])/[unknown] ([unknown])/M/-/-/9/CALL/- \n");
+	assert_text(script("-F brstacksym,dso"),
+	            "[unknown] ([unknown])/[unknown] ([unknown])/M/-/-/9/CALL/- \n");
 	assert_text(script("-F iregs,uregs"), " ABI:2   R15:0xc  ABI:2    AX:0xa    SP:0xb \n");
 	assert_text(script("-F addr,weight,data_page_size"), "            beef              33 2M\n");
 	assert_text(script("-F data_src"),
 	            "        50800842 |OP LOAD|LVL L3 hit|SNP HitM|TLB L2 miss|LCK No|BLK  N/A\n");
 	assert_fields(only_row(sift_rows("script -F addr,weight,uregs,brstack,brstacksym")),
-	              "addr=\"0xbeef\" weight=33 uregs.SP=\"0xb\" brstack.0.to=\"0x20\" brstack.0.mispredicted=true "
+	              "addr=\"0xbeef\" weight=33 uregs.SP=\"0xb\" brstack.0.to=\"0x20\" "
+	              "brstack.0.mispredicted=true "
 	              "brstack.0.type=\"CALL\" brstacksym.0.from.ip=\"0x10\"");
 }
 
@@ -180,7 +186,8 @@ TEST(numbers_are_written_as_printf_writes_them)
 {
 	for (uint64_t base = 10; base <= 16; base += 6) {
 		for (uint64_t power = 1, i = 0; i < 21; i++, power *= base) {
-			const uint64_t values[] = { power - 1, power, power / 7 * 5, UINT64_MAX / (power | 1) };
+			const uint64_t values[] = { power - 1, power, power / 7 * 5,
+				                    UINT64_MAX / (power | 1) };
 
 			for (size_t j = 0; j < COUNT(values); j++) {
 				char text[32];

@@ -37,12 +37,13 @@ static const char *const formats[] = {
 	"\"%d,%d %lu\", ((unsigned int) ((REC->num) >> 20)), REC->small + REC->half, REC->wide / 1000",
 	"\"%pM %s %s %u\", REC->mac, __print_hex(REC->mac, 6), __print_array(REC->pair, 2, 4), REC->pair[1]",
 	"\"%.*s|%*d|%u\", REC->flag, REC->comm, REC->small, REC->num, (u8)REC->num",
+	"\"the kernel leaves\tthese\nas they are %d\", REC->num",
 	"\"in two\" \" parts %d\", REC->num",
 };
 /* clang-format on */
 
-static const uint64_t numbers[] = { 0,   1,          9,          10,        0x8c,       999,
-	                            -1,  -42,        0x8000,     INT32_MAX, 0x80000000, 0x100000000,
+static const uint64_t numbers[] = { 0,   1,          9,         10,        0x8c,       999,
+	                            -1,  -42,        0x8000,    INT32_MAX, 0x80000000, 0x100000000,
 	                            140, 1234567890, INT64_MAX, INT64_MIN };
 
 static struct bytes *payload(struct writer *w, uint64_t number)
@@ -60,7 +61,10 @@ static struct bytes *payload(struct writer *w, uint64_t number)
 	put_u8(b, number & 1);
 	put_u32(b, 8 << 16 | 76);
 	put_u32(b, 8 << 16 | (84 - 56));
-	put_data(b, "\1\2\3\4\5\xff" "abcdef", 12);
+	put_data(b,
+	         "\1\2\3\4\5\xff"
+	         "abcdef",
+	         12);
 	put_u32(b, 5);
 	put_u32(b, number);
 	put_chars(b, "/bin/ls", 8);
@@ -72,11 +76,12 @@ static struct writer *open_trace(const char *print_format, bool big_endian)
 {
 	struct writer *w = writer_open("perf.data", &(struct writer_options){ .big_endian = big_endian });
 
-	writer_add_event(w, &(struct event){ .name = "test:event",
-	                                     .attr = { .type = PERF_TYPE_TRACEPOINT,
-	                                               .config = ID,
-	                                               .sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW },
-	                                     .format = text_of("%s\nprint fmt: %s\n", fields, print_format) });
+	writer_add_event(w,
+	                 &(struct event){ .name = "test:event",
+	                                  .attr = { .type = PERF_TYPE_TRACEPOINT,
+	                                            .config = ID,
+	                                            .sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW },
+	                                  .format = text_of("%s\nprint fmt: %s\n", fields, print_format) });
 	return w;
 }
 
@@ -87,8 +92,9 @@ static void write_payload(struct writer *w, const struct bytes *raw)
 
 static void check_against_library(const char *print_format, bool big_endian)
 {
-	const char *text = text_of("name: event\nID: %d\nformat:\n" FIELD("unsigned short common_type", 0, 2, 0)
-	                           "\n%s\nprint fmt: %s\n", ID, fields, print_format);
+	const char *text = text_of("name: event\nID: %d\nformat:\n" FIELD("unsigned short common_type", 0, 2,
+	                                                                  0) "\n%s\nprint fmt: %s\n",
+	                           ID, fields, print_format);
 	struct writer *w = open_trace(print_format, big_endian);
 	struct tep_handle *tep = tep_alloc();
 	struct trace_seq expected;
@@ -101,8 +107,8 @@ static void check_against_library(const char *print_format, bool big_endian)
 	for (size_t i = 0; i < 2 * COUNT(numbers); i++) {
 		struct bytes *raw = payload(w, numbers[i % COUNT(numbers)]);
 
-		tep_print_event(tep, &expected, &(struct tep_record){ .data = raw->at, .size = raw->len }, "%s\n",
-		                TEP_PRINT_INFO);
+		tep_print_event(tep, &expected, &(struct tep_record){ .data = raw->at, .size = raw->len },
+		                "%s\n", TEP_PRINT_INFO);
 		write_payload(w, raw);
 	}
 	writer_close(w);
@@ -131,7 +137,8 @@ static const char *printed(const char *print_format, uint64_t number)
 
 TEST(a_format_that_cannot_be_parsed_shows_the_fields)
 {
-	assert_contains(printed("\"%d\", jiffies_to_msecs(REC->num)", 5), "[FAILED TO PARSE] comm=kworker/u8:1 x wide=5 ");
+	assert_contains(printed("\"%d\", jiffies_to_msecs(REC->num)", 5),
+	                "[FAILED TO PARSE] comm=kworker/u8:1 x wide=5 ");
 	assert_contains(printed("\"%d\", ({ int x = REC->num; x; })", 5), "[FAILED TO PARSE] ");
 	assert_contains(printed("\"%99999999d\", REC->num", 5), "[FAILED TO PARSE] ");
 	assert_contains(printed("", 5), "[FAILED TO PARSE] ");
@@ -188,11 +195,46 @@ TEST(fields_are_typed_in_a_table)
 static const char *mutate(struct rng *rng, const char *format)
 {
 	static const char *const words[] = {
-		"(", ")", ",", "\"", "0", "-1", "/", "%", "?", ":", "[", "]", "{", "}", "sizeof(int)", "REC->name",
-		"__get_dynamic_array(name)", "__get_dynamic_array_len(mac)", "__get_bitmask(name)", "__get_str(num)",
-		"%s", "%pI6", "%pU", "%ph", "%pISpc", "%pS", "%n", "*", "(void *)", "REC->pair", "\\", " / 0", " % (1 << 2)", "4 / 2", " - 2", "'a'", "x",
+		"(",
+		")",
+		",",
+		"\"",
+		"0",
+		"-1",
+		"/",
+		"%",
+		"?",
+		":",
+		"[",
+		"]",
+		"{",
+		"}",
+		"sizeof(int)",
+		"REC->name",
+		"__get_dynamic_array(name)",
+		"__get_dynamic_array_len(mac)",
+		"__get_bitmask(name)",
+		"__get_str(num)",
+		"%s",
+		"%pI6",
+		"%pU",
+		"%ph",
+		"%pISpc",
+		"%pS",
+		"%n",
+		"*",
+		"(void *)",
+		"REC->pair",
+		"\\",
+		" / 0",
+		" % (1 << 2)",
+		"4 / 2",
+		" - 2",
+		"'a'",
+		"x",
 	};
-	const char *other = formats[rng_below(rng, COUNT(formats))], *piece = other + rng_below(rng, strlen(other));
+	const char *other = formats[rng_below(rng, COUNT(formats))],
+		   *piece = other + rng_below(rng, strlen(other));
 	size_t len = strlen(format), start = rng_below(rng, len + 1), end, piece_len = rng_below(rng, 30);
 
 	if (rng_below(rng, 2))

@@ -70,7 +70,7 @@ static bool shows_record(const struct sift_event *event, uint64_t records, const
 }
 
 static SIFT_HOT_LOOP int put_each_line(struct sift_session *session, struct sift_sampler *sampler,
-                         struct sift_script *script, uint64_t records)
+                                       struct sift_script *script, uint64_t records)
 {
 	const struct sift_event *event = &session->recording->event;
 	int rc = 0;

@@ -29,7 +29,7 @@ static int add_literal(struct sift_trace_format *format, struct sift_text *text)
 		c = '\t';
 	else if (sift_text_skip(text, "\\\""))
 		c = '"';
-	else if (c >= ' ' && c <= '~' && c != '\\')
+	else if ((c >= ' ' && c <= '~' && c != '\\') || c == '\n' || c == '\t')
 		sift_text_skip(text, c == '%' ? "%%" : (char[]){ c, 0 });
 	else if (!sift_text_skip(text, "\\\\"))
 		return 0;

@@ -33,7 +33,8 @@ static inline struct sift_page_key key_of(const struct sift_step *step, struct s
 	const uint8_t *at = payload.at + step->field.offset;
 
 	if (step->op == SIFT_STEP_COMM)
-		return (struct sift_page_key){ &any_comm, sift_load_u64(at, false), sift_load_u64(at + 8, false), 0 };
+		return (struct sift_page_key){ &any_comm, sift_load_u64(at, false),
+			                       sift_load_u64(at + 8, false), 0 };
 	return (struct sift_page_key){ step, 0, number_of(step, payload, swap), 0 };
 }
 
@@ -67,7 +68,8 @@ static inline char *write_conversion(const struct sift_step *step, const struct 
 	if (step->quick_below) {
 		uint64_t number = number_of(step, payload, swap);
 
-		return number < step->quick_below ? sift_write_decimal(at, number, step->width + !step->width) : NULL;
+		return number < step->quick_below ? sift_write_decimal(at, number, step->width + !step->width)
+		                                  : NULL;
 	}
 	if (step->op == SIFT_STEP_COMM || step->op == SIFT_STEP_REMEMBERED)
 		return sift_page_copy(page, key_of(step, payload, swap), at);

@@ -23,7 +23,7 @@ struct sift_step {
 	uint8_t spare_bits; /* of 64, that the conversion's type lacks */
 	char pad;
 	enum sift_step_op op;
-	uint64_t mask; /* what the casts leave */
+	uint64_t mask;        /* what the casts leave */
 	uint64_t quick_below; /* numbers below this are just their decimal digits, and perhaps zeros */
 	struct sift_field field;
 	struct sift_library_format *library;
