@@ -57,15 +57,15 @@ target() {
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
 # Times perf and then perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
 race() {
-	local ratio=$1 ours=() perf perf_us=0
+	local ratio=$1 ours=() program perf_us=0
 	shift
 	while (($#)) && [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
 	done
 	if (($#)); then shift; else set -- "${ours[@]}"; fi
-	for perf in "$PERF" ${rival:+"$rival"}; do
-		best_of "$("$perf" --version)" "$perf" "$@"
+	for program in "$PERF" ${rival:+"$rival"}; do
+		best_of "$("$program" --version)" "$program" "$@"
 		perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
 	done
 	best_of perfsift perfsift "${ours[@]}"

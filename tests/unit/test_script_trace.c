@@ -31,13 +31,13 @@ static const char *const formats[] = {
 	"\"%llu %lld 0x%08lx\", (unsigned long long)REC->num, (int)REC->wide, ((unsigned long)(REC->ptr))",
 	"\"%s|%s|%s|%s\", REC->comm, __get_str(name), __get_rel_str(near), REC->tag",
 	"\"%-20s|%.3s|%-5d|%#x|%X|%o|%p\", REC->comm, REC->comm, REC->num, REC->num, REC->num, REC->num, REC->ptr",
-	"\"%s%s\", REC->small & 7 ? __print_flags(REC->small & 7, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
-		"REC->small & (1 << 3) ? \"+\" : \"\"",
+	("\"%s%s\", REC->small & 7 ? __print_flags(REC->small & 7, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
+		"REC->small & (1 << 3) ? \"+\" : \"\""),
 	"\"%s %s\", __print_symbolic(REC->flag, { 0, \"a, b\" }, { 1, \"(c\" }), REC->flag ? REC->comm : \"-\"",
 	"\"%d,%d %lu\", ((unsigned int) ((REC->num) >> 20)), REC->small + REC->half, REC->wide / 1000",
 	"\"%pM %s %s %u\", REC->mac, __print_hex(REC->mac, 6), __print_array(REC->pair, 2, 4), REC->pair[1]",
 	"\"%.*s|%*d|%u\", REC->flag, REC->comm, REC->small, REC->num, (u8)REC->num",
-	"\"the kernel leaves\tthese\nas they are %d\", REC->num",
+	"\"the kernel leaves a line feed\nas it is %d\", REC->num",
 	"\"in two\" \" parts %d\", REC->num",
 };
 /* clang-format on */

@@ -57,7 +57,8 @@ static int put_banner(struct sift_session *session, struct sift_page *page)
 	const char *path = sift_arg(&session->args, "input");
 	struct stat st;
 
-	if ((path && !strcmp(path, "-") ? fstat(session->io->in, &st) : stat(part->path, &st)) < 0)
+	if ((path && !strcmp(path, "-") ? fstat(session->io->in, &st) : stat(part->path, &st)) < 0 ||
+	    !S_ISREG(st.st_mode))
 		st.st_mtime = 0;
 	return sift_banner_put(page, &recording->header, part, st.st_mtime, &session->err);
 }

@@ -11,7 +11,7 @@ static struct sift_step *open_step(struct sift_trace_format *format)
 
 	if (last && last->op == SIFT_STEP_NOTHING && last->literal_len < sizeof last->literal)
 		return last;
-	return sift_vec_extend(&format->steps, format->steps.len + 1)
+	return sift_vec_push(&format->steps, (struct sift_step){ 0 })
 	               ? &format->steps.at[format->steps.len - 1]
 	               : NULL;
 }
