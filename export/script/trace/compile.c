@@ -7,13 +7,13 @@
 /* The step that is being made: the last, unless that has its conversion or has no more room. */
 static struct sift_step *open_step(struct sift_trace_format *format)
 {
-	struct sift_step *last = format->steps.len ? &format->steps.at[format->steps.len - 1] : NULL;
+	size_t count = format->steps.len;
+	bool is_open = count && format->steps.at[count - 1].op == SIFT_STEP_NOTHING &&
+	               format->steps.at[count - 1].literal_len < SIFT_CHUNK;
 
-	if (last && last->op == SIFT_STEP_NOTHING && last->literal_len < sizeof last->literal)
-		return last;
-	return sift_vec_push(&format->steps, (struct sift_step){ 0 })
-	               ? &format->steps.at[format->steps.len - 1]
-	               : NULL;
+	if (!is_open && !sift_vec_push(&format->steps, (struct sift_step){ 0 }))
+		return NULL;
+	return &format->steps.at[format->steps.len - 1];
 }
 
 static int add_literal(struct sift_trace_format *format, struct sift_text *text)
