@@ -21,6 +21,12 @@ struct sift_line {
 /* NULL when out of memory. */
 const struct sift_line *sift_script_line(struct sift_script *script, const struct sift_attr *attr);
 
+/* perf forgets a task at its EXIT, unless there is a hardware trace to decode. */
+static inline bool sift_script_forgets(const struct sift_script *script, const struct sift_task *task)
+{
+	return task->exited && !script->header->features[SIFT_FEATURE_AUXTRACE].present;
+}
+
 /* Who, where and when: the start of every line. */
 struct sift_lead {
 	const struct sift_name *name; /* if NULL, the task is shown by `named_tid` */

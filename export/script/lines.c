@@ -193,10 +193,11 @@ const struct sift_line *sift_script_line(struct sift_script *script, const struc
 	return line ? line : make_line(script, attr);
 }
 
-/* perf forgets a task at its EXIT. The off-CPU sums come after that, and would be useless without names. */
-static const struct sift_name *name_of(const struct sift_hit *hit)
+/* The off-CPU sums come after every EXIT, and would be useless without names. */
+static const struct sift_name *name_of(const struct sift_script *script, const struct sift_hit *hit)
 {
-	return hit->task->exited && hit->time < SIFT_TIME_RESERVED ? NULL : hit->task->name;
+	return sift_script_forgets(script, hit->task) && hit->time < SIFT_TIME_RESERVED ? NULL
+	                                                                                : hit->task->name;
 }
 
 SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit,
@@ -209,7 +210,7 @@ SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct s
 	if (!line->fields)
 		return 0;
 	sift_put_lead(script, line,
-	              &(struct sift_lead){ name_of(hit), hit->tid, hit->pid, hit->tid, hit->cpu,
+	              &(struct sift_lead){ name_of(script, hit), hit->tid, hit->pid, hit->tid, hit->cpu,
 	                                   hit->event->timed ? hit->time : 0 });
 	for (sift_part_fn *const *part = line->parts; *part; part++)
 		if ((*part)(script, line, hit, err) < 0)

@@ -94,16 +94,25 @@ static struct sift_lead subject_of(const struct sift_event *event)
 	}
 }
 
-/* perf knows the idle task from the start, and forgets any other after its EXIT. */
-static const struct sift_name *name_of(const struct sift_tasks *tasks, const struct sift_event *event,
+/* perf knows the idle task from the start. */
+static const struct sift_name *name_of(const struct sift_script *script, const struct sift_event *event,
                                        int32_t tid)
 {
 	static const struct sift_name idle = { .text = "swapper" };
-	const struct sift_task *task = tid == -1 ? NULL : sift_tasks_find(tasks, tid);
+	const struct sift_task *task = tid == -1 ? NULL : sift_tasks_find(script->tasks, tid);
 
 	if (task && task->name)
-		return !task->exited || event->frame.type == SIFT_RECORD_EXIT ? task->name : NULL;
+		return !sift_script_forgets(script, task) || event->frame.type == SIFT_RECORD_EXIT
+		               ? task->name
+		               : NULL;
 	return !tid || (event->frame.type == SIFT_RECORD_FORK && !event->lineage.parent_tid) ? &idle : NULL;
+}
+
+/* The event has no ids if the recorder made the record up, but perf shows whatever stands there. */
+static int32_t in_trailer(const struct sift_event *event, uint8_t back, size_t skip)
+{
+	return back ? (int32_t)sift_load_u32(event->frame.at + event->frame.size - back + skip, event->swap)
+	            : -1;
 }
 
 static struct sift_lead lead_of(const struct sift_script *script, const struct sift_event *event,
@@ -111,15 +120,12 @@ static struct sift_lead lead_of(const struct sift_script *script, const struct s
 {
 	struct sift_lead lead = subject_of(event);
 
-	lead.name = name_of(script->tasks, event, lead.tid);
+	lead.name = name_of(script, event, lead.tid);
 	lead.named_tid = lead.tid;
-	if (attr->in_trailer.size) {
-		/* The records that the recorder made up have a trailer of zeros. */
-		bool made_up = attr->in_trailer.time && !event->timed;
-
-		lead.pid = made_up ? 0 : event->pid;
-		lead.tid = made_up ? 0 : event->tid;
-		lead.cpu = made_up && attr->in_trailer.cpu ? 0 : event->cpu;
+	if (event->attr && attr->in_trailer.size) {
+		lead.pid = in_trailer(event, attr->in_trailer.tid, 0);
+		lead.tid = in_trailer(event, attr->in_trailer.tid, 4);
+		lead.cpu = in_trailer(event, attr->in_trailer.cpu, 0);
 		lead.time = event->timed ? event->time : 0;
 	}
 	return lead;

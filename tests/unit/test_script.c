@@ -66,7 +66,7 @@ TEST(a_stack_is_an_array_in_a_table)
 		only_row(sift_rows("script --symbol-path .")),
 		"comm=\"alpha\" pid=101 tid=101 cpu=2 time_ns=12345678901 period=250 event=\"cpu-clock\" "
 		"sym=\"leaf\" trace=null stack.1.ip=\"0x400234\" stack.1.sym=\"main\" "
-	        "stack.1.symoff=\"0x34\" "
+		"stack.1.symoff=\"0x34\" "
 		"stack.2.sym=null stack.2.dso=null stack_cut_short=false");
 	assert_fields(only_row(sift_rows("script --max-stack 2")), "stack_cut_short=true");
 	assert_text(script("--format csv -G -F tid,time,ip"), "tid,time_ns,ip\n101,12345678901,0x400110\n");
