@@ -16,7 +16,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 LTO      ?= -flto=auto
 LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -ltraceevent -lZydis -lm -pthread
 
-LAYERS  := reader decode sched export tools
+LAYERS  := reader decode sched offcpu export tools
 SOURCES := $(filter-out tools/main.c,$(sort $(shell find $(LAYERS) -name '*.c')))
 objects  = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
 say      = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)

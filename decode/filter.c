@@ -8,16 +8,27 @@ static bool has_name(const struct sift_filter *filter, const char *comm)
 	return !filter->comms.len;
 }
 
+static bool has_cgroup(const struct sift_filter *filter, const char *path)
+{
+	if (path)
+		path += *path == '/';
+	sift_vec_each(wanted, &filter->cgroups)
+		if (path && !strncmp(path, wanted->at, wanted->len) &&
+		    (!wanted->len || !path[wanted->len] || path[wanted->len] == '/'))
+			return true;
+	return !filter->cgroups.len;
+}
+
 bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task)
 {
 	return sift_id_set_has(&filter->pids, task->pid) && sift_id_set_has(&filter->tids, task->tid) &&
-	       has_name(filter, task->comm);
+	       has_name(filter, task->comm) && has_cgroup(filter, task->cgroup);
 }
 
 bool sift_filter_is_set(const struct sift_filter *filter)
 {
 	return sift_filter_has_window(filter) || filter->cpus.len || filter->pids.len || filter->tids.len ||
-	       filter->comms.len;
+	       filter->comms.len || filter->cgroups.len;
 }
 
 void sift_filter_free(struct sift_filter *filter)
@@ -26,4 +37,5 @@ void sift_filter_free(struct sift_filter *filter)
 	sift_vec_free(&filter->pids);
 	sift_vec_free(&filter->tids);
 	sift_vec_free(&filter->comms);
+	sift_vec_free(&filter->cgroups);
 }

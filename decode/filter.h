@@ -17,6 +17,7 @@ struct sift_filter {
 	uint64_t start_ns, end_ns; /* both are inside the window; an end of 0 means none */
 	sift_id_set cpus, pids, tids;
 	SIFT_VEC(struct sift_text) comms;
+	SIFT_VEC(struct sift_text) cgroups; /* each with all below it; with no slash at either end */
 };
 
 static inline bool sift_id_set_has(const sift_id_set *set, int64_t id)
@@ -39,6 +40,9 @@ static inline bool sift_filter_time(const struct sift_filter *filter, uint64_t t
 
 static inline bool sift_filter_moment(const struct sift_filter *filter, uint64_t time, int32_t cpu)
 {
+	/* An off-CPU sum belongs to no time and no CPU. */
+	if (sift_unlikely(time >= SIFT_TIME_RESERVED))
+		return !sift_filter_has_window(filter) && !filter->cpus.len;
 	return sift_filter_time(filter, time) && sift_id_set_has(&filter->cpus, cpu);
 }
 
@@ -52,7 +56,7 @@ static inline bool sift_filter_clip(const struct sift_filter *filter, uint64_t *
 	return had_length ? *start_ns < *end_ns : *start_ns == *end_ns;
 }
 
-/* By the name that @task has now. */
+/* By the name and the cgroup that @task has now. */
 bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task);
 
 bool sift_filter_is_set(const struct sift_filter *filter);

@@ -1,22 +1,5 @@
 #include "decode/sampler.h"
 
-static void fill_hit(struct sift_hit *hit, const struct sift_event *event)
-{
-	hit->event = event;
-	hit->attr = event->attr;
-	hit->time = event->time;
-	hit->ip = sift_sample_ip(event);
-	hit->addr = sift_sample_addr(event);
-	hit->period = sift_sample_period(event);
-	hit->cgroup = event->sample.cgroup;
-	hit->pid = event->pid;
-	hit->tid = event->tid;
-	hit->cpu = event->cpu;
-	hit->cpumode = event->frame.misc & SIFT_MISC_CPUMODE;
-	hit->callchain = event->sample.callchain;
-	hit->branches = event->sample.branches;
-}
-
 /* Counters whose ids were not recorded cannot be told apart, so the sample then counts as any other. */
 static uint32_t counters_in(const struct sift_event *event)
 {
@@ -79,12 +62,10 @@ static bool begin_sample(struct sift_sampler *sampler, const struct sift_event *
 {
 	struct sift_hit *hit = &sampler->hit;
 
-	fill_hit(hit, event);
 	hit->number = number;
-	hit->task = sift_tasks_get(&sampler->tasks, hit->pid, hit->tid);
 	sampler->sample = event;
 	sampler->next_counter = 0;
-	return hit->task;
+	return sift_hit_read(hit, event, &sampler->tasks);
 }
 
 static bool take_sample(struct sift_sampler *sampler, const struct sift_event *event)
@@ -105,10 +86,10 @@ static int take_event(struct sift_sampler *sampler, const struct sift_event *eve
 {
 	const struct sift_task *task;
 
-	if (event->frame.type == SIFT_RECORD_SAMPLE)
-		return take_sample(sampler, event) ? 0 : sift_no_memory(err);
 	if (!sift_tasks_feed(&sampler->tasks, event))
 		return sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_SAMPLE)
+		return sampler->skips_hits || take_sample(sampler, event) ? 0 : sift_no_memory(err);
 	if (event->frame.type == SIFT_RECORD_CALLCHAIN_DEFERRED &&
 	    (task = sift_tasks_find(&sampler->tasks, event->tid)) &&
 	    !sift_deferrals_complete(&sampler->deferrals, event, task))
@@ -147,15 +128,4 @@ void sift_sampler_free(struct sift_sampler *sampler)
 	sift_tasks_free(&sampler->tasks);
 	sift_map_free(&sampler->last_values);
 	sift_arena_free(&sampler->arena);
-}
-
-const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
-                                            uint64_t address)
-{
-	const struct sift_location *location =
-		sift_resolver_locate(resolver, hit->task, false, address, hit->time);
-
-	return !location || location->dso
-	               ? location
-	               : sift_resolver_locate(resolver, hit->task, true, address, hit->time);
 }

@@ -42,8 +42,8 @@ static inline bool sift_attr_has_lbr_stacks(const struct sift_attr *attr)
 /* Whether the hit's event records any kind of stack. */
 static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
 {
-	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN || sift_attr_has_stack_dumps(attr) ||
-	       sift_attr_has_lbr_stacks(attr);
+	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN || attr->is_off_cpu ||
+	       sift_attr_has_stack_dumps(attr) || sift_attr_has_lbr_stacks(attr);
 }
 
 /* Replaces the frames with those of @hit; with none, if it has no stack. Returns 0 or -1. */

@@ -81,6 +81,8 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	if (!set_pid(tasks, task, fork->pid))
 		return false;
 	task->births |= event->timed ? SIFT_BIRTH_RECORD : 0;
+	if (parent && event->timed && !task->cgroup)
+		task->cgroup = parent->cgroup;
 	if (task->name || !parent || !parent->name)
 		return true;
 	return set_name(tasks, task, sift_text_of(parent->name->text), event->timed ? event->time : 0, false);
@@ -115,6 +117,11 @@ SIFT_APART bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct si
 		return take_fork(tasks, event);
 	case SIFT_RECORD_COMM:
 		return take_comm(tasks, event);
+	case SIFT_RECORD_SAMPLE:
+		task = sift_tasks_get(tasks, event->pid, event->tid);
+		if (task)
+			task->cgroup = sift_tasks_cgroup(tasks, event->sample.cgroup);
+		return task;
 	case SIFT_RECORD_CGROUP:
 		return take_cgroup(tasks, event->body);
 	case SIFT_RECORD_EXIT:

@@ -39,6 +39,7 @@ struct sift_task {
 	const struct sift_name *name;     /* the latest from a record; NULL if none */
 	const struct sift_name *program;  /* from its last exec, or else the first that was its own */
 
+	const char *cgroup;       /* its path, as of the task's latest sample; NULL if unknown */
 	struct sift_task *leader; /* of its process, perhaps itself; NULL while the pid is unknown */
 	int32_t kernel_tid;       /* if it has another outside the recorder's pid namespace; else 0 */
 };
@@ -61,10 +62,11 @@ struct sift_tasks {
 
 bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event);
 
-/* Follows COMM, FORK, EXIT and CGROUP records. */
+/* Follows COMM, FORK, EXIT and CGROUP records, and the cgroups of samples. */
 static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_event *event)
 {
-	return event->frame.type == SIFT_RECORD_SAMPLE || sift_tasks_feed_record(tasks, event);
+	return (event->frame.type == SIFT_RECORD_SAMPLE && !event->sample.cgroup) ||
+	       sift_tasks_feed_record(tasks, event);
 }
 
 /* The task that a record's @pid and @tid mean now. It is added if it is new. */

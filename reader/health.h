@@ -21,6 +21,7 @@ struct sift_flaw {
 
 struct sift_health {
 	uint64_t records, samples;
+	uint64_t task_switches, cpu_switches; /* context-switch records of chosen tasks, and of whole CPUs */
 	uint64_t start_ns, end_ns; /* of samples and context switches, or else of all records; 0 if none */
 
 	uint64_t lost_records; /* the sum of the LOST records' counts */

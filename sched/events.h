@@ -14,6 +14,9 @@ enum sift_sched_event {
 	SIFT_SCHED_FORK,
 };
 
+/* A deadline task's priority is -1, so this is what stands for "unknown". */
+#define SIFT_NO_PRIO INT32_MIN
+
 /* The fields that name one task. Only the tid is sure to be there: a missing one has a size of 0. */
 struct sift_task_fields {
 	struct sift_field tid, comm, prio;

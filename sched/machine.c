@@ -12,9 +12,10 @@ struct sift_task_state {
 		MAYBE_RUNNABLE,
 		RUNNING
 	} doing;
-	int32_t cpu; /* while it is running */
+	int32_t cpu; /* while it is running; -1 if switches come from records */
 	uint64_t since;
 	struct sift_readying readying; /* while it is runnable */
+	struct sift_state leaving;     /* from a sched_switch whose record is still to come */
 };
 
 struct sift_cpu_state {
@@ -74,17 +75,19 @@ static inline bool is_followed(const struct sift_sched *sched, const struct sift
 	return cpu->since && cpu->since >= sift_max(cpu->gap_end, sched->blind_gap_end);
 }
 
-static inline void depart(struct sift_sched *sched, const struct sift_event *event, struct sift_task *task,
-                          struct sift_state left)
+static inline void depart(struct sift_sched *sched, const struct sift_event *event,
+                          struct sift_departure *out, struct sift_state left)
 {
+	struct sift_task *task = out->task;
 	struct sift_task_state *state = state_of(sched, task);
 
 	task->active = true;
-	/* In a stream, a record can come after newer ones about the same task. Those know better. */
-	if (sift_unlikely(event->time < state->since))
-		return;
-	/* With equal times, a task's switch-in on another CPU may be stored first. */
-	if (sift_unlikely(state->doing == RUNNING && state->cpu != event->cpu && state->since == event->time))
+	/* A record of a stream can come late; and with equal times, a switch-in elsewhere can be stored
+	 * first. */
+	out->outdated = event->time <= state->since &&
+	                (event->time < state->since ||
+	                 (state->doing == RUNNING && state->cpu >= 0 && state->cpu != event->cpu));
+	if (sift_unlikely(out->outdated))
 		return;
 	state->since = event->time;
 	state->doing = ASLEEP + (left.letter == 'R') + left.doubtful;
@@ -140,9 +143,15 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 	if (!look_up(sched, &format->task, event, &in->task))
 		return false;
 	left = sift_states_read(&sched->states, number(&format->value, event, 0), !out->task);
+	if (sift_unlikely(sched->by_records)) {
+		if (out->task)
+			state_of(sched, out->task)->leaving = left;
+		step->kind = SIFT_SCHED_OTHER;
+		return true;
+	}
 	out->state = left.letter;
-	out->prio = int_of(&format->prev.prio, event, -1);
-	in->prio = int_of(&format->task.prio, event, -1);
+	out->prio = int_of(&format->prev.prio, event, SIFT_NO_PRIO);
+	in->prio = int_of(&format->task.prio, event, SIFT_NO_PRIO);
 
 	out->arrived_ns = 0;
 	if (event->time >= cpu->since) {
@@ -155,16 +164,47 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		cpu->since = event->time;
 	}
 	if (out->task)
-		depart(sched, event, out->task, left);
+		depart(sched, event, out, left);
 	if (in->task)
 		arrive(sched, event, in);
+	return true;
+}
+
+static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct sift_event *event,
+                                          struct sift_sched_step *step)
+{
+	struct sift_task *task = sift_tasks_get(sched->tasks, event->pid, event->tid);
+	struct sift_task_state *state;
+
+	if (!track(sched, task))
+		return false;
+	state = state_of(sched, task);
+	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
+		                          .out.prio = SIFT_NO_PRIO,
+		                          .in.prio = SIFT_NO_PRIO };
+	if (!event->context_switch.out) {
+		step->in.task = task;
+		arrive(sched, event, &step->in);
+		state->cpu = -1;
+	} else {
+		if (event->context_switch.preempted || !state->leaving.letter)
+			state->leaving = (struct sift_state){ .letter = event->context_switch.preempted
+				                                                ? 'R'
+				                                                : SIFT_ASLEEP };
+		step->out.task = task;
+		step->out.state = state->leaving.letter;
+		if (state->doing == RUNNING && state->since >= sched->gap_end && state->since <= event->time)
+			step->out.arrived_ns = state->since;
+		depart(sched, event, &step->out, state->leaving);
+	}
+	state->leaving.letter = 0;
 	return true;
 }
 
 /* A wakeup of a task that is known to be running or runnable starts nothing. */
 static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
 {
-	if (state->doing == RUNNABLE)
+	if (state->doing == RUNNABLE || (state->doing == RUNNING && state->cpu < 0))
 		return state->since < sched->gap_end;
 	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
 }
@@ -196,7 +236,8 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
 {
 	struct sift_task_state *state = state_of(sched, step->task);
 
-	if (!can_be_woken(sched, state) || event->time < state->since)
+	step->started_delay = can_be_woken(sched, state) && event->time >= state->since;
+	if (!step->started_delay)
 		return true;
 	state->doing = RUNNABLE;
 	state->since = state->readying.time = event->time;
@@ -229,7 +270,7 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 	} else if (format->kind == SIFT_SCHED_STAT_RUNTIME) {
 		/* One CPU can bring the account of another's task up to date. */
 		state = state_of(sched, step->task);
-		step->cpu = state->doing == RUNNING ? state->cpu : event->cpu;
+		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
 		step->runtime_ns = number(&format->value, event, 0);
 	} else {
 		step->cpu = number(&format->value, event, -1);
@@ -286,12 +327,24 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 	                                         : take_task_event(sched, format, event, step);
 }
 
+/* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */
+struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header)
+{
+	bool by_records = !sift_sched_find(header, SIFT_SCHED_SWITCH) ||
+	                  (header->health->task_switches && !header->health->cpu_switches);
+
+	return (struct sift_sched){ .tasks = tasks, .header = header, .by_records = by_records };
+}
+
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
                     struct sift_error *err)
 {
 	step->kind = SIFT_SCHED_OTHER;
 	if (event->frame.type == SIFT_RECORD_SAMPLE)
 		return take_sample(sched, event, step) ? 0 : sift_no_memory(err);
+	if (sched->by_records && sift_event_is_switch(event) && event->tid > 0 && event->timed &&
+	    !take_switch_record(sched, event, step))
+		return sift_no_memory(err);
 	if (event->frame.type == SIFT_RECORD_GAP && !take_gap(sched, event))
 		return sift_no_memory(err);
 	return 0;

@@ -10,6 +10,8 @@
 #include "decode/tasks.h"
 #include "sched/events.h"
 
+#define SIFT_ASLEEP '?'
+
 enum sift_cause {
 	SIFT_CAUSE_WAKEUP,
 	SIFT_CAUSE_PREEMPT,
@@ -43,7 +45,8 @@ struct sift_departure {
 	struct sift_task *task;
 	uint64_t arrived_ns;
 	int32_t prio;
-	char state;
+	char state;    /* as in struct sift_state; SIFT_ASLEEP if it is not known how it sleeps */
+	bool outdated; /* the task's next switch-in came first */
 };
 
 /* A switch-in. It ends a delay if it is SIFT_MEASURED. */
@@ -64,6 +67,7 @@ struct sift_sched_step {
 		struct { /* the other kinds */
 			struct sift_task *task;
 			uint64_t runtime_ns;
+			bool started_delay; /* of a wakeup */
 			int32_t cpu; /* where the task ran; or, for a wakeup or a migration, where it is to
 			                run */
 		};
@@ -73,6 +77,10 @@ struct sift_sched_step {
 struct sift_sched {
 	struct sift_tasks *tasks;
 	const struct sift_header *header;
+	/* Switches come from context-switch records, each with one of its two tasks, and not from
+	 * sched_switch. */
+	bool by_records;
+
 	SIFT_VEC(struct sift_sched_format) formats; /* by event */
 	struct sift_states states;
 	SIFT_VEC(struct sift_task_state) task_states;
@@ -82,7 +90,9 @@ struct sift_sched {
 	uint64_t mismatches;    /* switches whose prev was not the task that the CPU was running */
 };
 
-/* Starts with: struct sift_sched sched = { .tasks = ..., .header = ... }. Feed @event to the tasks first. */
+/* A machine that takes switches from whichever suits the recording. */
+struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header);
+/* Feed @event to the tasks first. */
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
                     struct sift_error *err);
 void sift_sched_free(struct sift_sched *sched);

@@ -1,6 +1,7 @@
 #include "export/schema/dataset.h"
 
 #include "export/tables/columns.h"
+#include "export/tables/sched_cells.h"
 #include "export/tables/summary.h"
 
 int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
@@ -11,7 +12,7 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	sampler->wants_events = true;
 	dataset->recording = sampler->recording;
 	dataset->filter = sampler->filter;
-	dataset->sched = (struct sift_sched){ .tasks = &sampler->tasks, .header = header };
+	dataset->sched = sift_sched_start(&sampler->tasks, header);
 	dataset->latency = (struct sift_latency){ .filter = dataset->filter };
 	dataset->perf = (struct sift_perf_rows){
 		.sinks = dataset->sinks, .header = header, .tasks = &sampler->tasks, .stack = dataset->stack
@@ -28,9 +29,8 @@ static int put_slice(struct sift_dataset *dataset, const struct sift_event *even
 	    !sift_filter_task(dataset->filter, out->task))
 		return 0;
 	return SIFT_ROW(dataset->sinks[SIFT_SCHED_SLICES], err, sift_task_id(out->task),
-	                sift_int(out->task->tid), sift_int(event->cpu), sift_uint(start_ns),
-	                sift_uint(end_ns - start_ns), sift_int(out->prio),
-	                sift_text_value((struct sift_text){ &out->state, 1 }));
+	                sift_int(out->task->tid), sift_id(event->cpu), sift_uint(start_ns),
+	                sift_uint(end_ns - start_ns), sift_prio(out->prio), sift_state_value(&out->state));
 }
 
 static int put_delay(struct sift_dataset *dataset, const struct sift_event *event,
@@ -42,8 +42,8 @@ static int put_delay(struct sift_dataset *dataset, const struct sift_event *even
 	    !sift_filter_task(dataset->filter, in->task))
 		return 0;
 	return SIFT_ROW(dataset->sinks[SIFT_SCHED_DELAYS], err, sift_task_id(in->task),
-	                sift_int(in->task->tid), sift_int(event->cpu), sift_uint(readying->time),
-	                sift_uint(event->time - readying->time), sift_int(in->prio),
+	                sift_int(in->task->tid), sift_id(event->cpu), sift_uint(readying->time),
+	                sift_uint(event->time - readying->time), sift_prio(in->prio),
 	                sift_string(sift_cause_name(readying->cause)),
 	                sift_string(sift_waker_kind_name(readying->waker_kind)),
 	                sift_if(readying->waker, sift_int(readying->waker->tid)));
@@ -115,18 +115,18 @@ static int put_gap(struct sift_dataset *dataset, const struct sift_event *event,
 
 static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
 {
-	uint32_t type = event->frame.type;
 
 	if (follow_scheduler(dataset, event, err) < 0)
 		return -1;
-	if (type == SIFT_RECORD_SWITCH || type == SIFT_RECORD_SWITCH_CPU_WIDE)
+	if (sift_event_is_switch(event))
 		return put_switch(dataset, event, err);
-	return type == SIFT_RECORD_GAP ? put_gap(dataset, event, err) : 0;
+	return event->frame.type == SIFT_RECORD_GAP ? put_gap(dataset, event, err) : 0;
 }
 
 static int put_tasks(struct sift_dataset *dataset, struct sift_error *err)
 {
-	bool scheduled = sift_sched_find(&dataset->recording->header, SIFT_SCHED_SWITCH);
+	const struct sift_health *health = &dataset->recording->health;
+	bool scheduled = !dataset->sched.by_records || health->task_switches || health->cpu_switches;
 
 	sift_vec_each(each, &dataset->sampler->tasks.all) {
 		const struct sift_task *task = *each;

@@ -6,18 +6,6 @@
 
 #define IP_WIDTH 16
 
-const struct sift_location *sift_locate_either_side(struct sift_resolver *resolver,
-                                                    const struct sift_hit *hit, uint64_t address)
-{
-	bool in_kernel = sift_hit_in_kernel(hit);
-	const struct sift_location *location =
-		sift_resolver_locate(resolver, hit->task, in_kernel, address, hit->time);
-
-	return !location || location->dso
-	               ? location
-	               : sift_resolver_locate(resolver, hit->task, !in_kernel, address, hit->time);
-}
-
 static SIFT_APART void learn_name(struct sift_page *page, struct sift_page_key key, const char *before,
                                   const char *name, const char *after)
 {
@@ -145,7 +133,7 @@ SIFT_PART(sift_part_addr)
 	sift_put_hex(page->out, hit->addr, 16, ' ');
 	if (!is_page_fault(hit->attr) || !(line->fields & (SIFT_F(SYM) | SIFT_F(DSO))))
 		return 0;
-	location = sift_locate_either_side(script->stack->resolver, hit, hit->addr);
+	location = sift_hit_locate(hit, script->stack->resolver, hit->addr);
 	if (!location)
 		return sift_no_memory(err);
 	if (line->fields & SIFT_F(SYM)) {
@@ -194,7 +182,7 @@ static bool put_branch_end(struct sift_script *script, const struct sift_line *l
 	const struct sift_location *location = NULL;
 
 	if ((as_symbol || with_dso) &&
-	    !(location = sift_locate_either_side(script->stack->resolver, hit, address)))
+	    !(location = sift_hit_locate(hit, script->stack->resolver, address)))
 		return false;
 	if (as_symbol) {
 		put_symbol(page, location->symbol, location, true);

@@ -3,10 +3,6 @@
 
 #include "decode/stack.h"
 
-/* For an address of @hit that may be on either side of the kernel's boundary. NULL when out of memory. */
-const struct sift_location *sift_locate_either_side(struct sift_resolver *resolver,
-                                                    const struct sift_hit *hit, uint64_t address);
-
 /* From the start of the function that holds it. The location must have a symbol. */
 static inline uint64_t sift_symbol_offset(const struct sift_location *location)
 {

@@ -137,7 +137,7 @@ static struct sift_value branch_end(struct sift_script_rows *rows, const struct 
 
 	if (!as_frame)
 		return sift_hex(address);
-	frame.location = sift_locate_either_side(rows->stack->resolver, hit, address);
+	frame.location = sift_hit_locate(hit, rows->stack->resolver, address);
 	if (!frame.location) {
 		rows->tree.failed = true;
 		return sift_null();

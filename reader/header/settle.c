@@ -1,6 +1,8 @@
 /* Finds each event's name and tracepoint format among the several places that recorders keep them. */
 #include "reader/header/header.h"
 
+#define OFF_CPU "offcpu-time"
+
 static int name_from_descriptions(struct sift_header *header, struct sift_error *err)
 {
 	struct sift_value events =
@@ -74,7 +76,7 @@ static void judge_plainness(const struct sift_header *header, struct sift_attr *
 {
 	const uint64_t plain = ((2 * SIFT_SAMPLE_RAW - 1) & ~SIFT_SAMPLE_READ) | SIFT_SAMPLE_IDENTIFIER;
 	bool is_plain = !(attr->sample_type & ~plain) && attr->in_sample.tid && !header->swap &&
-	                !(attr->tracepoint && attr->format_is_lent);
+	                !attr->is_off_cpu && !(attr->tracepoint && attr->format_is_lent);
 
 	attr->plain_type = is_plain ? attr->sample_type : UINT64_MAX;
 	attr->least_raw =
@@ -110,6 +112,8 @@ int sift_header_settle(struct sift_header *header, struct sift_error *err)
 	sift_vec_each(attr, &header->attrs) {
 		if (settle_attr(header, *attr, err) < 0)
 			return -1;
+		(*attr)->is_off_cpu = (*attr)->type == SIFT_TYPE_SOFTWARE &&
+		                      !strncmp((*attr)->name, OFF_CPU, strlen(OFF_CPU));
 		judge_plainness(header, *attr);
 	}
 	header->stale = false;

@@ -64,9 +64,11 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 	switch (frame->type) {
 	case SIFT_RECORD_SAMPLE:
 		health->samples++;
-		/* fall through */
+		widen(&census->activity, stamp.time);
+		return;
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
+		++*(frame->type == SIFT_RECORD_SWITCH ? &health->task_switches : &health->cpu_switches);
 		widen(&census->activity, stamp.time);
 		return;
 	case SIFT_RECORD_LOST_SAMPLES:

@@ -24,6 +24,16 @@ static bool lent_format_fits(const struct sift_tracepoint *tracepoint, size_t pa
 	return tracepoint->varies || payload_size < tracepoint->fixed_size + 16;
 }
 
+/* Ids, period and call chain. */
+static bool holds_off_cpu_fields(struct sift_bytes raw, bool swap)
+{
+	struct sift_cursor c = sift_cursor_over(raw, swap);
+
+	sift_take_words(&c, 2);
+	sift_take_words(&c, sift_take_u64(&c));
+	return !c.overrun;
+}
+
 static const char *decode_sample(struct sift_event *event, const struct sift_header *header)
 {
 	bool swap = event->swap;
@@ -46,6 +56,8 @@ static const char *decode_sample(struct sift_event *event, const struct sift_hea
 		                  false };
 	sift_sample_read_tail(sample, &c, attr);
 	if (c.overrun)
+		return TOO_SHORT;
+	if (attr->is_off_cpu && sample->raw.len && !holds_off_cpu_fields(sample->raw, swap))
 		return TOO_SHORT;
 	if (attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    sift_unlikely(sample->raw.len < attr->tracepoint->fixed_size ||

@@ -99,6 +99,11 @@ static inline bool sift_event_decode_plain(struct sift_event *event, const uint8
 	return !c.overrun && event->sample.raw.len >= attr->least_raw;
 }
 
+static inline bool sift_event_is_switch(const struct sift_event *event)
+{
+	return event->frame.type == SIFT_RECORD_SWITCH || event->frame.type == SIFT_RECORD_SWITCH_CPU_WIDE;
+}
+
 /* The word at @offset in a sample, which is one of its attr's layout; 0 for a field that is absent. */
 static inline uint64_t sift_sample_word(const struct sift_event *event, uint8_t offset)
 {

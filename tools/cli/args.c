@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "reader/base/nearest.h"
+#include "tools/cli/times.h"
 
 /* The words that are left. The one that names a subcommand is skipped when it comes up. */
 struct words {
@@ -253,4 +254,17 @@ int sift_arg_number(const struct sift_args *args, const char *name, uint64_t lea
 	return sift_fail(err, SIFT_USAGE,
 	                 "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, least,
 	                 most, given);
+}
+
+int sift_arg_duration(const struct sift_args *args, const char *name, uint64_t *ns, struct sift_error *err)
+{
+	const char *given = sift_arg(args, name);
+
+	/* A bare number could be in any unit, unless it is 0. */
+	if (!given || (sift_parse_duration(sift_text_of(given), 1, ns) &&
+	               (!*ns || !sift_is_digit(given[strlen(given) - 1]))))
+		return 0;
+	return sift_fail(err, SIFT_USAGE,
+	                 "--%s takes a duration with its unit, such as 500us, 10ms or 1.5s, not '%s'", name,
+	                 given);
 }

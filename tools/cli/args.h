@@ -44,3 +44,5 @@ int sift_arg_choice(const struct sift_args *args, const char *name, const char *
 /* Leaves *@value alone if the option was not given. */
 int sift_arg_number(const struct sift_args *args, const char *name, uint64_t least, uint64_t most,
                     uint64_t *value, struct sift_error *err);
+/* Likewise for a duration with a unit, such as 10ms. */
+int sift_arg_duration(const struct sift_args *args, const char *name, uint64_t *ns, struct sift_error *err);

@@ -36,6 +36,7 @@ const struct sift_option sift_filter_options[] = {
 	{ "pid", 0, "LIST", "only these processes" },
 	{ "tid", 0, "LIST", "only these threads" },
 	{ "comms", 'c', "LIST", "only tasks with these names" },
+	{ "cgroup", 0, "LIST", "only tasks in these cgroups, or below them" },
 	{ 0 },
 };
 

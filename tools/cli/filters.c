@@ -30,6 +30,20 @@ static int parse_ids(sift_id_set *set, const struct sift_args *args, const char 
 	return 0;
 }
 
+static int parse_cgroups(struct sift_filter *filter, const struct sift_args *args, struct sift_error *err)
+{
+	struct sift_arg_items items = { .args = args, .name = "cgroup" };
+
+	for (struct sift_text path; sift_arg_next_item(&items, &path);) {
+		sift_text_skip(&path, "/sys/fs/cgroup");
+		sift_text_skip(&path, "/");
+		path.len -= path.len && path.at[path.len - 1] == '/';
+		if (!sift_vec_push(&filter->cgroups, path))
+			return sift_no_memory(err);
+	}
+	return 0;
+}
+
 static int parse_window(struct sift_window_request *window, const char *value, struct sift_error *err)
 {
 	struct sift_text rest = sift_text_of(value), start = sift_text_split(&rest, ',');
@@ -52,9 +66,20 @@ int sift_filters_parse(struct sift_filter *filter, struct sift_window_request *w
 		if (!sift_vec_push(&filter->comms, name))
 			return sift_no_memory(err);
 	if (parse_ids(&filter->cpus, args, "cpu", err) < 0 ||
-	    parse_ids(&filter->pids, args, "pid", err) < 0 || parse_ids(&filter->tids, args, "tid", err) < 0)
+	    parse_ids(&filter->pids, args, "pid", err) < 0 ||
+	    parse_ids(&filter->tids, args, "tid", err) < 0 || parse_cgroups(filter, args, err) < 0)
 		return -1;
 	return time ? parse_window(window, time, err) : 0;
+}
+
+int sift_require_cgroups(const struct sift_header *header, struct sift_error *err)
+{
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->sample_type & SIFT_SAMPLE_CGROUP)
+			return 0;
+	return sift_fail(err, SIFT_WRONG_INPUT,
+	                 "the samples in %s do not say their cgroups; record with --all-cgroups",
+	                 header->name);
 }
 
 int sift_filters_resolve(struct sift_filter *filter, const struct sift_window_request *window,
@@ -65,5 +90,5 @@ int sift_filters_resolve(struct sift_filter *filter, const struct sift_window_re
 		return -1;
 	if (filter->end_ns && filter->end_ns < filter->start_ns)
 		return sift_fail(err, SIFT_USAGE, "--time ends before it starts");
-	return 0;
+	return filter->cgroups.len ? sift_require_cgroups(header, err) : 0;
 }

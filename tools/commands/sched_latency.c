@@ -123,8 +123,7 @@ static int run(struct sift_session *session)
 	if (parse_order(session, &order) < 0 || sift_session_open(session, NULL, false) < 0 ||
 	    sift_sched_require(&session->recording->header, err) < 0)
 		return -1;
-	analysis.sched =
-		(struct sift_sched){ .tasks = &analysis.tasks, .header = &session->recording->header };
+	analysis.sched = sift_sched_start(&analysis.tasks, &session->recording->header);
 	if (analyse(&analysis, session->recording, err) == 0 &&
 	    sift_latency_finish(&analysis.latency, &analysis.tasks, sift_arg(&session->args, "pids"), &order,
 	                        err) == 0) {

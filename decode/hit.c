@@ -1,0 +1,74 @@
+#include "decode/hit.h"
+
+static void fill_hit(struct sift_hit *hit, const struct sift_event *event)
+{
+	hit->event = event;
+	hit->attr = event->attr;
+	hit->time = event->time;
+	hit->ip = sift_sample_ip(event);
+	hit->addr = sift_sample_addr(event);
+	hit->period = sift_sample_period(event);
+	hit->cgroup = event->sample.cgroup;
+	hit->pid = event->pid;
+	hit->tid = event->tid;
+	hit->cpu = event->cpu;
+	hit->cpumode = event->frame.misc & SIFT_MISC_CPUMODE;
+	hit->callchain = event->sample.callchain;
+	hit->branches = event->sample.branches;
+}
+
+/* Released perf swaps the two in a direct sample. What is known of the tasks tells; or else, leaders come
+ * first. */
+static void order_ids(struct sift_hit *hit, const struct sift_tasks *tasks)
+{
+	const struct sift_task *as_given = sift_tasks_find(tasks, hit->tid),
+			       *swapped = sift_tasks_find(tasks, hit->pid);
+	int32_t pid = hit->pid;
+
+	if ((as_given && as_given->pid == pid) || (!(swapped && swapped->pid == hit->tid) && pid <= hit->tid))
+		return;
+	hit->pid = hit->tid;
+	hit->tid = pid;
+}
+
+/* In the new form, the sample's own fields describe the task that was switched out. All of ours is in RAW. */
+static void unpack_off_cpu(struct sift_hit *hit, const struct sift_tasks *tasks)
+{
+	struct sift_cursor c = sift_cursor_over(hit->event->sample.raw, hit->event->swap);
+
+	hit->pid = sift_take_u32(&c);
+	hit->tid = sift_take_u32(&c);
+	hit->period = sift_take_u64(&c);
+	hit->callchain = sift_take_words(&c, sift_take_u64(&c));
+	hit->cgroup = sift_take_u64(&c);
+	hit->ip = hit->callchain.count > 1 ? sift_word(hit->callchain, 1) : 0;
+	hit->cpumode = hit->ip && sift_word(hit->callchain, 0) == SIFT_CONTEXT_KERNEL ? SIFT_MISC_KERNEL
+	                                                                              : SIFT_MISC_USER;
+	if (!sift_hit_is_accumulated(hit))
+		order_ids(hit, tasks);
+}
+
+bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct sift_tasks *tasks)
+{
+	struct sift_task *task;
+
+	fill_hit(hit, event);
+	if (sift_unlikely(event->attr->is_off_cpu) && event->sample.raw.len)
+		unpack_off_cpu(hit, tasks);
+	hit->task = task = sift_tasks_get(tasks, hit->pid, hit->tid);
+	if (task && hit->cgroup)
+		task->cgroup = sift_tasks_cgroup(tasks, hit->cgroup);
+	return task;
+}
+
+const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
+                                            uint64_t address)
+{
+	bool in_kernel = sift_hit_in_kernel(hit);
+	const struct sift_location *location =
+		sift_resolver_locate(resolver, hit->task, in_kernel, address, hit->time);
+
+	return !location || location->dso
+	               ? location
+	               : sift_resolver_locate(resolver, hit->task, !in_kernel, address, hit->time);
+}

@@ -1,0 +1,36 @@
+/* A sample as analyses see it, whatever form it was recorded in. It borrows from its event. */
+#pragma once
+
+#include "decode/symbols/resolver.h"
+
+struct sift_hit {
+	const struct sift_event *event; /* the record, for the fields that are not here */
+	const struct sift_attr *attr;
+	const struct sift_task *task;
+	uint64_t number; /* from 1 in time order, whether or not earlier ones were filtered out */
+	uint64_t time, ip, addr, period, cgroup;
+	int32_t pid, tid, cpu;
+	uint8_t cpumode;
+	struct sift_words callchain; /* innermost first, with context markers */
+	struct sift_branches branches;
+	const struct sift_location *location; /* of the ip; NULL if there is no resolver */
+};
+
+/* Sets all of @hit but its number and its location. False when out of memory. */
+bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct sift_tasks *tasks);
+
+/* A sum of short off-CPU waits, whose time and CPU mean nothing. */
+static inline bool sift_hit_is_accumulated(const struct sift_hit *hit)
+{
+	return hit->time >= SIFT_TIME_RESERVED;
+}
+
+static inline bool sift_hit_in_kernel(const struct sift_hit *hit)
+{
+	return hit->cpumode == SIFT_MISC_KERNEL;
+}
+
+/* What is at an address that does not say whose it is, such as one end of a branch. NULL when out of memory.
+ */
+const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
+                                            uint64_t address);
