@@ -25,8 +25,8 @@ bool sift_deferrals_hold(struct sift_deferrals *deferrals, const struct sift_hea
 		                        .number = number };
 	held->event.frame.at = memcpy(held->record, event->frame.at, event->frame.size);
 	sift_event_decode(&held->event, header);
-	/* Without the marker and the cookie, which stay behind its end. */
-	held->event.sample.callchain.count -= 2;
+	/* The cookie stays behind its end. If no more comes, the marker shows that the stack is cut short. */
+	held->event.sample.callchain.count--;
 	append(&deferrals->by_task.at[task->index], (struct sift_deferred_list){ held, held });
 	deferrals->held_bytes += sizeof *held + event->frame.size;
 	return true;
@@ -37,10 +37,10 @@ static bool join(struct sift_deferred *held, struct sift_words user)
 	struct sift_words *kernel = &held->event.sample.callchain;
 	uint32_t count = 0;
 
-	held->chain = sift_alloc(kernel->count + 1 + user.count, sizeof *held->chain);
+	held->chain = sift_alloc(kernel->count + user.count, sizeof *held->chain);
 	if (!held->chain)
 		return false;
-	for (uint32_t i = 0; i < kernel->count; i++)
+	for (uint32_t i = 0; i + 1 < kernel->count; i++)
 		held->chain[count++] = sift_word(*kernel, i);
 	held->chain[count++] = SIFT_CONTEXT_USER;
 	for (uint32_t i = 0; i < user.count; i++)
@@ -65,7 +65,7 @@ bool sift_deferrals_complete(struct sift_deferrals *deferrals, const struct sift
 	for (struct sift_deferred *held = list.first; held; held = held->next) {
 		struct sift_words chain = held->event.sample.callchain;
 
-		if (sift_word(chain, chain.count + 1) == cookie && !join(held, user))
+		if (sift_word(chain, chain.count) == cookie && !join(held, user))
 			return false;
 	}
 	return true;

@@ -65,7 +65,7 @@ struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t 
 /* Whether news of a birth means another task than @task, which has that tid. */
 static bool is_reborn(const struct sift_task *task, enum sift_birth birth)
 {
-	return task->exited || task->dead || task->births & birth || (!task->births && task->active);
+	return task->exited || task->dead || task->births & birth || task->active;
 }
 
 static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
@@ -74,14 +74,16 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	struct sift_task *parent = sift_tasks_find(tasks, fork->parent_tid);
 	struct sift_task *task = sift_tasks_find(tasks, fork->tid);
 
+	bool is_birth = event->timed || fork->time;
+
 	/* A FORK with no time is the recorder's way to list a task that exists, and is no birth. */
-	if (!task || (event->timed ? is_reborn(task, SIFT_BIRTH_RECORD) : task->exited) ||
+	if (!task || (is_birth ? is_reborn(task, SIFT_BIRTH_RECORD) : task->exited) ||
 	    (task->pid != -1 && task->pid != fork->pid))
 		task = add_task(tasks, &tasks->by_tid, fork->pid, fork->tid);
 	if (!set_pid(tasks, task, fork->pid))
 		return false;
-	task->births |= event->timed ? SIFT_BIRTH_RECORD : 0;
-	if (parent && event->timed && !task->cgroup)
+	task->births |= is_birth ? SIFT_BIRTH_RECORD : 0;
+	if (parent && is_birth && !task->cgroup)
 		task->cgroup = parent->cgroup;
 	if (task->name || !parent || !parent->name)
 		return true;
@@ -153,12 +155,32 @@ static struct sift_task *set_traced_name(struct sift_tasks *tasks, struct sift_t
 	return task->comm ? task : NULL;
 }
 
+/* A task does not rename itself while it exits. */
+static bool is_successor(const struct sift_task *task, struct sift_bytes comm)
+{
+	return task->dead || (task->exited && task->traced_comm[0] && comm.len &&
+	                      !sift_text_is(sift_text_in(comm), task->comm));
+}
+
+/* One stray sample is enough to suggest a namespace. If both number and name agree, this task is in none. */
+static struct sift_task *find_namesake(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
+{
+	struct sift_task *task = sift_tasks_find(tasks, tid);
+
+	return task && task->comm && sift_text_is(sift_text_in(comm), task->comm) &&
+	                       sift_map_put(&tasks->by_kernel_tid, key_of(-1, tid), task)
+	               ? task
+	               : NULL;
+}
+
 SIFT_APART struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid,
                                                           struct sift_bytes comm)
 {
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 
-	if (!task || task->dead)
+	if (!task && tasks->namespaced)
+		task = find_namesake(tasks, tid, comm);
+	if (!task || is_successor(task, comm))
 		task = add_task(tasks, traced_map(tasks), -1, tid);
 	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = task;
 	return set_traced_name(tasks, task, comm);
@@ -195,8 +217,8 @@ SIFT_COLD bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *t
 {
 	struct sift_task *inside;
 
-	if (tid == -1 || (tid == task->tid && !tasks->namespaced))
-		return set_pid(tasks, task, pid);
+	if (tid == -1 || tid == task->tid)
+		return (tid == -1 && tasks->namespaced) || set_pid(tasks, task, pid);
 	if (!tasks->namespaced && !enter_namespace(tasks))
 		return false;
 	if (!tid)

@@ -29,7 +29,7 @@ struct sift_task {
 	uint32_t index;   /* in order of first mention */
 	int32_t tid, pid; /* -1 if unknown */
 	uint8_t births;   /* how its birth has been told */
-	bool active;      /* it has been seen to run */
+	bool active;      /* it has been seen to run, or to be woken from sleep */
 	bool exited;      /* it may still run a little, but its tid is about to be free */
 	bool dead;        /* it has left the CPU for the last time */
 

@@ -155,6 +155,7 @@ enum {
 	SIFT_ATTR_USE_CLOCKID = 1 << 25,
 	SIFT_ATTR_COMM_EXEC = 1 << 24,
 	SIFT_ATTR_CONTEXT_SWITCH = 1 << 26,
+	SIFT_ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
 /* attr.type */

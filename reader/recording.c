@@ -88,7 +88,7 @@ static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const cha
 		.pid = -1,
 		.tid = -1,
 		.cpu = sift_stamp_of(&recording->header, &event->frame).cpu,
-		.gap = { .end_ns = event->time, .lost = 1, .undecodable = true },
+		.gap = { .end_ns = event->time, .lost = 1, .kind = SIFT_GAP_UNDECODABLE },
 	};
 	return 1;
 }
@@ -107,7 +107,7 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 			.pid = -1,
 			.tid = -1,
 			.cpu = ticket->gap.cpu,
-			.gap = { ticket->gap.end_ns, ticket->gap.lost },
+			.gap = ticket->gap,
 		};
 		return 1;
 	}

@@ -100,6 +100,13 @@ int sift_sched_require(const struct sift_header *header, struct sift_error *err)
 			err, SIFT_WRONG_INPUT,
 			"the sched_switch events in %s were recorded without their %s; " HOW_TO_RECORD,
 			header->name, attr->sample_type & SIFT_SAMPLE_RAW ? "time or CPU" : "fields");
+	if (lacks_formats(header) && header->lent.tracepoints.len)
+		return sift_fail(
+			err, SIFT_WRONG_INPUT,
+			"the borrowed tracing data has no format for the tracepoints in %s, so it must be "
+			"from another kernel; give --tracing-data a recording of the same events on the same "
+			"one",
+			header->name);
 	if (lacks_formats(header))
 		return sift_fail(
 			err, SIFT_WRONG_INPUT,

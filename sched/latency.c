@@ -37,12 +37,18 @@ static inline bool add_arrival(struct sift_latency *latency, const struct sift_a
 static inline bool add_report(struct sift_latency *latency, const struct sift_sched_step *step, uint64_t time)
 {
 	struct sift_latency_sums *sums = sums_of(latency, step->task);
+	uint64_t start_ns = time - sift_min(time, step->runtime_ns);
 
 	if (!sums)
 		return false;
 	sums->has_reports = true;
-	if (sift_filter_moment(latency->filter, time, step->cpu))
+	if (!sift_id_set_has(&latency->filter->cpus, step->cpu))
+		return true;
+	/* It reports the time that has just passed, which is clipped like a slice. */
+	if (!sift_filter_has_window(latency->filter))
 		sums->reported_ns += step->runtime_ns;
+	else if (sift_filter_clip(latency->filter, &start_ns, &time))
+		sums->reported_ns += time - start_ns;
 	return true;
 }
 

@@ -3,6 +3,8 @@
 /* In common_flags. */
 #define IN_HARD_INTERRUPT (0x08 | 0x40)
 #define IN_SOFT_INTERRUPT 0x10
+/* Longer than the kernel takes to choose a CPU for a task that it wakes. */
+#define WAKEUP_NS (100 * SIFT_US)
 
 struct sift_task_state {
 	enum {
@@ -12,7 +14,7 @@ struct sift_task_state {
 		MAYBE_RUNNABLE,
 		RUNNING
 	} doing;
-	int32_t cpu; /* while it is running; -1 if switches come from records */
+	int32_t cpu; /* that it runs on or waits for; -1 if that is not sure, or switches come from records */
 	uint64_t since;
 	struct sift_readying readying; /* while it is runnable */
 	struct sift_state leaving;     /* from a sched_switch whose record is still to come */
@@ -23,6 +25,7 @@ struct sift_cpu_state {
 	int32_t tid;
 	uint64_t since; /* 0 until its first switch */
 	uint64_t gap_end;
+	uint64_t idled_ns; /* when it last went idle, while records are partial */
 };
 
 static inline int64_t number(const struct sift_field *field, const struct sift_event *event,
@@ -90,9 +93,21 @@ static inline void depart(struct sift_sched *sched, const struct sift_event *eve
 	if (sift_unlikely(out->outdated))
 		return;
 	state->since = event->time;
+	state->cpu = event->cpu;
 	state->doing = ASLEEP + (left.letter == 'R') + left.doubtful;
 	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
 	task->dead = sift_state_is_final(left.letter);
+}
+
+/*
+ * While some CPUs are missing, a task may have run there unseen. A delay is then believed only if the task
+ * was queued for this very CPU, which did not go idle in the meantime.
+ */
+static SIFT_COLD bool may_have_run_elsewhere(const struct sift_sched *sched, const struct sift_event *event,
+                                             const struct sift_task_state *state)
+{
+	return sched->by_records || state->cpu != event->cpu ||
+	       sched->cpus.at[event->cpu].idled_ns > state->since;
 }
 
 static inline void arrive(struct sift_sched *sched, const struct sift_event *event, struct sift_arrival *in)
@@ -108,6 +123,9 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 	}
 	/* If no wakeup was seen but records were lost meanwhile, it was probably among them. */
 	if (sift_unlikely(state->since < sched->gap_end && state->doing != UNKNOWN))
+		in->verdict = SIFT_ACROSS_GAP;
+	else if (sift_unlikely(state->since < sched->partial_end) && runnable &&
+	         may_have_run_elsewhere(sched, event, state))
 		in->verdict = SIFT_ACROSS_GAP;
 	else
 		in->verdict = runnable ? SIFT_MEASURED : SIFT_NO_START;
@@ -162,6 +180,8 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		cpu->task = in->task;
 		cpu->tid = tid_of(&format->task, event);
 		cpu->since = event->time;
+		if (sift_unlikely(sched->partial_end) && !in->task)
+			cpu->idled_ns = event->time;
 	}
 	if (out->task)
 		depart(sched, event, out, left);
@@ -205,8 +225,20 @@ static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct
 static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
 {
 	if (state->doing == RUNNABLE || (state->doing == RUNNING && state->cpu < 0))
-		return state->since < sched->gap_end;
+		return state->since < sift_max(sched->gap_end, sched->partial_end);
 	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
+}
+
+/* A task that is waiting for a CPU does something, so its switch-in is missing. That is usual at either end
+ * of a trace, where events are turned on and off one by one. False if @task is NULL. */
+static SIFT_APART bool catch_running(struct sift_sched *sched, const struct sift_event *event,
+                                     const struct sift_task *task)
+{
+	struct sift_task_state *state = track(sched, task) ? state_of(sched, task) : NULL;
+
+	if (state && state->doing == RUNNABLE && state->since < event->time && state->since >= sched->gap_end)
+		state->doing = UNKNOWN;
+	return state;
 }
 
 /* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
@@ -235,14 +267,21 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
                                const struct sift_event *event, struct sift_sched_step *step)
 {
 	struct sift_task_state *state = state_of(sched, step->task);
+	const struct sift_task *waker;
 
 	step->started_delay = can_be_woken(sched, state) && event->time >= state->since;
 	if (!step->started_delay)
 		return true;
+	step->task->active |= format->kind == SIFT_SCHED_WAKEUP;
 	state->doing = RUNNABLE;
+	state->cpu = step->cpu;
 	state->since = state->readying.time = event->time;
 	state->readying.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP;
-	return find_waker(sched, format, event, &state->readying);
+	if (!find_waker(sched, format, event, &state->readying))
+		return false;
+	waker = state->readying.waker;
+	return !sift_unlikely(waker && waker != sched->cpus.at[event->cpu].task) || waker == step->task ||
+	       catch_running(sched, event, waker);
 }
 
 static bool look_up_born(struct sift_sched *sched, const struct sift_sched_format *format,
@@ -260,7 +299,7 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
                                    const struct sift_event *event, struct sift_sched_step *step)
 {
 	bool is_birth = format->kind == SIFT_SCHED_FORK || format->kind == SIFT_SCHED_WAKEUP_NEW;
-	const struct sift_task_state *state;
+	struct sift_task_state *state;
 
 	if (!(is_birth ? look_up_born(sched, format, event, &step->task)
 	               : look_up(sched, &format->task, event, &step->task)))
@@ -272,10 +311,16 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 		state = state_of(sched, step->task);
 		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
 		step->runtime_ns = number(&format->value, event, 0);
+		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
+			return catch_running(sched, event, step->task);
 	} else {
 		step->cpu = number(&format->value, event, -1);
 		if (format->kind == SIFT_SCHED_WAKEUP || format->kind == SIFT_SCHED_WAKEUP_NEW)
 			return take_wakeup(sched, format, event, step);
+		/* A move that is part of the wakeup itself leaves no time to have run. */
+		state = state_of(sched, step->task);
+		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE)
+			state->cpu = event->time - state->since < WAKEUP_NS ? step->cpu : -1;
 	}
 	return true;
 }
@@ -283,8 +328,12 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 static bool take_gap(struct sift_sched *sched, const struct sift_event *event)
 {
 	/* A record that cannot be decoded may have come after those that share its time. */
-	uint64_t end = event->gap.end_ns + event->gap.undecodable;
+	uint64_t end = event->gap.end_ns + (event->gap.kind == SIFT_GAP_UNDECODABLE);
 
+	if (event->gap.kind == SIFT_GAP_PARTIAL) {
+		sched->partial_end = sift_max(sched->partial_end, end);
+		return true;
+	}
 	sched->gap_end = sift_max(sched->gap_end, end);
 	if (event->cpu < 0) {
 		sched->blind_gap_end = sift_max(sched->blind_gap_end, end);
@@ -318,8 +367,12 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 	    !learn_format(sched, attr))
 		return false;
 	format = &sched->formats.at[attr->index];
-	if (format->kind == SIFT_SCHED_OTHER || sift_unlikely(event->cpu < 0 || !event->timed))
+	if (format->kind == SIFT_SCHED_OTHER)
 		return true;
+	if (sift_unlikely(event->cpu < 0 || !event->timed)) {
+		sched->timeless++;
+		return true;
+	}
 	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
 		return false;
 	step->kind = format->kind;

@@ -87,6 +87,8 @@ struct sift_sched {
 	SIFT_VEC(struct sift_cpu_state) cpus;
 	uint64_t gap_end;       /* of the latest gap on any CPU */
 	uint64_t blind_gap_end; /* of the latest whose CPU is unknown */
+	uint64_t partial_end;   /* of the time for which some CPUs' records are not in the file */
+	uint64_t timeless;      /* scheduler events that had no time or no CPU, and were ignored */
 	uint64_t mismatches;    /* switches whose prev was not the task that the CPU was running */
 };
 

@@ -13,6 +13,20 @@ static void remove_unfinished(int signal_number)
 	raise(signal_number);
 }
 
+/* A mapped page is gone: the file was cut, or its disk failed. */
+static void lose_input(int signal_number)
+{
+	static const char message[] =
+		"perfsift: an input file shrank or became unreadable while it was being read; "
+		"wait until it is complete, or read a copy\n";
+
+	(void)signal_number;
+	if (unfinished)
+		unlink(unfinished);
+	(void)!write(STDERR_FILENO, message, sizeof message - 1);
+	_exit(1);
+}
+
 /* A signal that was ignored, as under nohup, stays so. */
 static void clean_up_on(int signal_number)
 {
@@ -27,6 +41,7 @@ int main(int argc, char **argv)
 	/* Both then show as failed writes, which leave no partial file behind. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGBUS, lose_input);
 	clean_up_on(SIGINT);
 	clean_up_on(SIGTERM);
 	clean_up_on(SIGHUP);

@@ -66,6 +66,8 @@ static enum status conclude(struct sift_session *session, int rc)
 	sift_vec_each(recording, &session->recordings) {
 		if (code != SIFT_USAGE)
 			sift_warn_of_health(&session->console, &(*recording)->header);
+		if (!code)
+			sift_warn_of_formats(&session->console, &(*recording)->header);
 		sound &= sift_health_is_sound(&(*recording)->health);
 	}
 	if (code) {

@@ -32,11 +32,20 @@ static int refuse_to_replace(struct sift_session *session, const char *input)
 	                 session->file.name);
 }
 
+/* As with `-o /dev/stdout >>log`, where a rename would lose the log. */
+static bool is_standard_output(const struct sift_session *session, const char *path)
+{
+	struct stat named, out;
+
+	return !strcmp(path, "-") || (!stat(path, &named) && !fstat(session->io->out, &out) &&
+	                              named.st_dev == out.st_dev && named.st_ino == out.st_ino);
+}
+
 static int open_output(struct sift_session *session)
 {
 	const char *path = sift_arg(&session->args, "output");
 
-	if (path && strcmp(path, "-") != 0) {
+	if (path && !is_standard_output(session, path)) {
 		if (session->io->unfinished)
 			*session->io->unfinished = session->file.temp;
 		if (sift_output_open(&session->file, path, &session->err) < 0)

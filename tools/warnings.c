@@ -48,6 +48,42 @@ void sift_warn_of_health(struct sift_console *console, const struct sift_header 
 		          header->name, COUNT_OF(health->unknown_records, "record"));
 }
 
+void sift_warn_of_formats(struct sift_console *console, const struct sift_header *header)
+{
+	uint64_t count = 0;
+
+	sift_vec_each(attr, &header->attrs)
+		count += (*attr)->type == SIFT_TYPE_TRACEPOINT && (*attr)->sample_type & SIFT_SAMPLE_RAW &&
+		         !(*attr)->tracepoint;
+	if (count)
+		sift_warn(console,
+		          "%s has no format for " COUNTED
+		          ", whose fields cannot be decoded; borrow the formats of a "
+		          "finished recording from the same kernel with --tracing-data OTHER.data",
+		          header->name, COUNT_OF(count, "tracepoint"));
+}
+
+void sift_warn_of_switches(struct sift_console *console, const struct sift_sched *sched)
+{
+	const char *name = sched->header->name;
+
+	if (sched->partial_end)
+		sift_warn(console,
+		          "for a part of %s some CPUs' records are missing, and tasks may have run there "
+		          "unseen; a delay in "
+		          "that part is measured only if its own CPU bears it out, and may still be too long",
+		          name);
+	if (sched->mismatches)
+		sift_warn(console,
+		          "%s lacks switches in " COUNTED
+		          ", so delays and run times may be missing or too long; that is "
+		          "usual unless it was recorded with -a or --switch-events",
+		          name, COUNT_OF(sched->mismatches, "place"));
+	if (sched->timeless)
+		sift_warn(console, "%s: ignored " COUNTED " with no time or no CPU", name,
+		          COUNT_OF(sched->timeless, "scheduler event"));
+}
+
 void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
                          const struct sift_filter *filter)
 {

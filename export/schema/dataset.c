@@ -20,14 +20,27 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	return sift_perf_rows_begin(&dataset->perf, err);
 }
 
+/* A task that the filter takes now may be called otherwise at the end, but its rows still refer to it. */
+static int select_task(struct sift_dataset *dataset, const struct sift_task *task, struct sift_error *err)
+{
+	if (!sift_filter_task(dataset->filter, task))
+		return 0;
+	if (!sift_vec_extend(&dataset->selected, task->index + (size_t)1))
+		return sift_no_memory(err);
+	dataset->selected.at[task->index] = true;
+	return 1;
+}
+
 static int put_slice(struct sift_dataset *dataset, const struct sift_event *event,
                      const struct sift_departure *out, struct sift_error *err)
 {
 	uint64_t start_ns = out->arrived_ns, end_ns = event->time;
+	int rc;
 
-	if (!out->task || !start_ns || !sift_filter_clip(dataset->filter, &start_ns, &end_ns) ||
-	    !sift_filter_task(dataset->filter, out->task))
+	if (!out->task || !start_ns || !sift_filter_clip(dataset->filter, &start_ns, &end_ns))
 		return 0;
+	if ((rc = select_task(dataset, out->task, err)) <= 0)
+		return rc;
 	return SIFT_ROW(dataset->sinks[SIFT_SCHED_SLICES], err, sift_task_id(out->task),
 	                sift_int(out->task->tid), sift_id(event->cpu), sift_uint(start_ns),
 	                sift_uint(end_ns - start_ns), sift_prio(out->prio), sift_state_value(&out->state));
@@ -37,10 +50,12 @@ static int put_delay(struct sift_dataset *dataset, const struct sift_event *even
                      const struct sift_arrival *in, struct sift_error *err)
 {
 	const struct sift_readying *readying = &in->readying;
+	int rc;
 
-	if (!in->task || in->verdict != SIFT_MEASURED || !sift_filter_time(dataset->filter, event->time) ||
-	    !sift_filter_task(dataset->filter, in->task))
+	if (!in->task || in->verdict != SIFT_MEASURED || !sift_filter_time(dataset->filter, event->time))
 		return 0;
+	if ((rc = select_task(dataset, in->task, err)) <= 0)
+		return rc;
 	return SIFT_ROW(dataset->sinks[SIFT_SCHED_DELAYS], err, sift_task_id(in->task),
 	                sift_int(in->task->tid), sift_id(event->cpu), sift_uint(readying->time),
 	                sift_uint(event->time - readying->time), sift_prio(in->prio),
@@ -103,14 +118,20 @@ static int put_switch(struct sift_dataset *dataset, const struct sift_event *eve
 
 static int put_gap(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
 {
-	bool bad = event->gap.undecodable;
+	static const char *const words[][2] = {
+		[SIFT_GAP_LOST] = { "lost", "the kernel's buffer was full" },
+		[SIFT_GAP_UNDECODABLE] = { "bad_record", "a record could not be decoded" },
+		[SIFT_GAP_PARTIAL] = { "partial", "the records of some CPUs are not in the file" },
+	};
+	const struct sift_gap *gap = &event->gap;
 
-	return SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err,
-	                sift_string(bad ? sift_flaw_name(SIFT_FLAW_RECORD) : "lost"), sift_time(event->time),
-	                sift_uint(event->gap.end_ns - event->time), sift_id(event->cpu),
-	                sift_uint(event->gap.lost),
-	                sift_if(bad, sift_uint(sift_recording_place(dataset->recording).offset)),
-	                sift_string(bad ? "a record could not be decoded" : "the kernel's buffer was full"));
+	return SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err, sift_string(words[gap->kind][0]),
+	                sift_time(event->time),
+	                sift_if(gap->end_ns < SIFT_TIME_RESERVED, sift_uint(gap->end_ns - event->time)),
+	                sift_id(event->cpu), sift_if(gap->lost, sift_uint(gap->lost)),
+	                sift_if(gap->kind == SIFT_GAP_UNDECODABLE,
+	                        sift_uint(sift_recording_place(dataset->recording).offset)),
+	                sift_string(words[gap->kind][1]));
 }
 
 static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
@@ -132,7 +153,9 @@ static int put_tasks(struct sift_dataset *dataset, struct sift_error *err)
 		const struct sift_task *task = *each;
 		const struct sift_latency_sums *sums = sift_latency_of(&dataset->latency, task);
 
-		if (task->tid > 0 && sift_filter_task(dataset->filter, task) &&
+		bool has_rows = task->index < dataset->selected.len && dataset->selected.at[task->index];
+
+		if (task->tid > 0 && (has_rows || sift_filter_task(dataset->filter, task)) &&
 		    SIFT_ROW(dataset->sinks[SIFT_TASKS], err, sift_task_id(task), sift_int(task->tid),
 		             sift_id(task->pid), sift_string(task->comm),
 		             sift_if(scheduled || sums->has_reports, sift_uint(sift_latency_runtime(sums))),
@@ -185,6 +208,7 @@ void sift_dataset_free(struct sift_dataset *dataset)
 	sift_latency_free(&dataset->latency);
 	sift_sched_free(&dataset->sched);
 
+	sift_vec_free(&dataset->selected);
 	sift_vec_free(&dataset->cells);
 	sift_tree_free(&dataset->tree);
 }

@@ -17,6 +17,7 @@ struct sift_dataset {
 	struct sift_sched sched;
 	struct sift_latency latency;
 	struct sift_perf_rows perf;
+	SIFT_VEC(bool) selected; /* by task */
 	SIFT_VEC(struct sift_value) cells;
 	struct sift_tree tree;
 };

@@ -16,14 +16,16 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 	                    SIFT_COLUMNS(SIFT_COLUMN("key", TEXT, "its name"),
 	                                 SIFT_COLUMN("value", NULL, "a number, text, or a JSON list"), ) },
 	[SIFT_TRACE_ERRORS] = { "trace_errors", "a gap, or something that could not be decoded",
-	                        SIFT_COLUMNS(SIFT_COLUMN("kind", TEXT,
-	                                                 "lost, bad_record, truncated, unfinished, garbage "
-	                                                 "or bad_header"),
-	                                     COLUMN_TIME(),
-	                                     SIFT_COLUMN("dur_ns", UINT, "the length of a gap"), COLUMN_CPU(),
-	                                     SIFT_COLUMN("records", UINT, "how many records it cost"),
-	                                     SIFT_COLUMN("file_offset", UINT, "where it is in the file"),
-	                                     SIFT_COLUMN("message", TEXT, "what happened"), ) },
+	                        SIFT_COLUMNS(
+					SIFT_COLUMN(
+						"kind", TEXT,
+						"lost, partial, bad_record, truncated, unfinished, garbage "
+						"or bad_header"),
+					COLUMN_TIME(), SIFT_COLUMN("dur_ns", UINT, "the length of a gap"),
+					COLUMN_CPU(),
+					SIFT_COLUMN("records", UINT, "how many records it cost"),
+					SIFT_COLUMN("file_offset", UINT, "where it is in the file"),
+					SIFT_COLUMN("message", TEXT, "what happened"), ) },
 	[SIFT_TASKS] = { "tasks", "a task", .keyed = true,
 	                 SIFT_COLUMNS(
 				 COLUMN_TASK_ID(), COLUMN_TID(), COLUMN_PID(),

@@ -54,7 +54,6 @@ int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, s
 	sift_attr_read(attr, bytes);
 	attr->index = header->attrs.len - 1;
 	share_layout(header, attr);
-	header->stale = true;
 	for (uint32_t position = 0; ids.left >= 8; position++)
 		if (sift_header_add_id(header, attr, sift_take_u64(&ids), position, err) < 0)
 			return -1;
@@ -105,7 +104,7 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 		                        " is damaged, and was left out",
 		                        header->name, sift_feature_name(id), offset);
 	header->features[id].value = value;
-	header->stale = true;
+	header->stale |= id == SIFT_FEATURE_EVENT_DESC || id == SIFT_FEATURE_SIMPLEPERF_META_INFO;
 	return 0;
 }
 
@@ -118,7 +117,7 @@ int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, st
 		return sift_no_memory(err);
 	attr->name = copy;
 	attr->named = true;
-	header->stale = true;
+	header->settled = sift_min(header->settled, attr->index);
 	return 0;
 }
 

@@ -47,7 +47,8 @@ struct sift_header {
 	struct sift_tracing
 		lent; /* another recording's formats, for tracepoints that have none of their own */
 
-	bool stale;               /* the attrs' names and formats await sift_header_settle() */
+	bool stale;               /* names or formats have arrived, and await sift_header_settle() */
+	size_t settled;           /* the attrs from this one on await it too */
 	SIFT_VEC(uint8_t) pieces; /* of a record that simpleperf split */
 	struct sift_tree tree;    /* owns all that lives as long as the header */
 };

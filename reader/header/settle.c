@@ -105,17 +105,20 @@ static int settle_attr(struct sift_header *header, struct sift_attr *attr, struc
 
 int sift_header_settle(struct sift_header *header, struct sift_error *err)
 {
-	if (!header->stale)
-		return 0;
-	if (name_from_descriptions(header, err) < 0 || name_from_simpleperf(header, err) < 0)
-		return -1;
-	sift_vec_each(attr, &header->attrs) {
-		if (settle_attr(header, *attr, err) < 0)
+	if (header->stale) {
+		if (name_from_descriptions(header, err) < 0 || name_from_simpleperf(header, err) < 0)
 			return -1;
-		(*attr)->is_off_cpu = (*attr)->type == SIFT_TYPE_SOFTWARE &&
-		                      !strncmp((*attr)->name, OFF_CPU, strlen(OFF_CPU));
-		judge_plainness(header, *attr);
+		header->stale = false;
+		header->settled = 0;
 	}
-	header->stale = false;
+	for (; header->settled < header->attrs.len; header->settled++) {
+		struct sift_attr *attr = header->attrs.at[header->settled];
+
+		if (settle_attr(header, attr, err) < 0)
+			return -1;
+		attr->is_off_cpu =
+			attr->type == SIFT_TYPE_SOFTWARE && !strncmp(attr->name, OFF_CPU, strlen(OFF_CPU));
+		judge_plainness(header, attr);
+	}
 	return 0;
 }

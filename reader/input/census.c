@@ -39,21 +39,89 @@ static size_t buffer_of(const struct sift_header *header, const struct sift_fram
 	return id ? sift_min(id->position, SIFT_MAX_CPUS) : 0;
 }
 
-static int add_gap(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
-                   uint64_t latest, struct sift_error *err)
+static int add_gap(struct sift_census *census, struct sift_found_gap found, struct sift_error *err)
+{
+	found.start_ns = sift_min(found.start_ns, found.gap.end_ns);
+	return sift_vec_push(&census->gaps, found) ? 0 : sift_no_memory(err);
+}
+
+static bool is_written_backward(const struct sift_header *header)
+{
+	return header->attrs.len && header->attrs.at[0]->flags & SIFT_ATTR_WRITE_BACKWARD;
+}
+
+static int close_gap(struct sift_census *census, uint64_t time, struct sift_error *err)
+{
+	struct sift_found_gap *found = &census->open_gap;
+
+	if (!census->has_open_gap)
+		return 0;
+	census->has_open_gap = false;
+	*(found->gap.end_ns ? &found->start_ns : &found->gap.end_ns) = time;
+	return add_gap(census, *found, err);
+}
+
+/*
+ * A gap lies between its LOST record and the record before it in the buffer. That is the next in the file if
+ * the buffer was written backward. Without sample_id_all the LOST record has no time, and the next one's
+ * stands in.
+ */
+static int take_lost(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
+                     uint64_t latest, struct sift_error *err)
 {
 	struct sift_health *health = census->header->health;
-	/* Without sample_id_all it has no time, and the best guess is that of the newest record. */
-	uint64_t end_ns = stamp.time ? stamp.time : census->activity.last;
+	uint64_t lost = word_of(census->header, frame, 1);
 	struct sift_found_gap found = {
-		.start_ns = sift_min(latest, end_ns),
-		.cpu = stamp.cpu,
-		.gap = { .end_ns = end_ns, .lost = word_of(census->header, frame, 1) },
+		latest, { stamp.time, sift_min(lost, UINT32_MAX), SIFT_GAP_LOST, stamp.cpu }
 	};
 
 	health->gaps++;
-	add_count(&health->lost_records, found.gap.lost);
-	return sift_vec_push(&census->gaps, found) ? 0 : sift_no_memory(err);
+	add_count(&health->lost_records, lost);
+	if (stamp.time && !is_written_backward(census->header))
+		return add_gap(census, found, err);
+	if (close_gap(census, census->activity.last, err) < 0)
+		return -1;
+	census->open_gap = found;
+	census->has_open_gap = true;
+	return 0;
+}
+
+int sift_census_add_tail(struct sift_census *census, uint64_t start_ns, struct sift_error *err)
+{
+	return add_gap(census,
+	               (struct sift_found_gap){ start_ns, { SIFT_TIME_RESERVED, 0, SIFT_GAP_PARTIAL, -1 } },
+	               err);
+}
+
+/* Buffers that overwrite themselves reach back to different times. With so few samples, none can have
+ * wrapped. */
+int sift_census_finish(struct sift_census *census, struct sift_error *err)
+{
+	const uint64_t samples_in_a_page = 32;
+	uint64_t all_from_ns = 0;
+
+	if (close_gap(census, census->activity.last, err) < 0)
+		return -1;
+	if (!is_written_backward(census->header) || census->header->health->samples < samples_in_a_page)
+		return 0;
+	sift_vec_each(oldest, &census->latest)
+		all_from_ns = sift_max(all_from_ns, *oldest);
+	return add_gap(census, (struct sift_found_gap){ 0, { all_from_ns, 0, SIFT_GAP_PARTIAL, -1 } }, err);
+}
+
+static void count_buffers(struct sift_census *census, struct sift_cursor index)
+{
+	enum {
+		ID,
+		BUFFER,
+		CPU,
+		TID,
+		ENTRY_WORDS
+	};
+
+	for (uint64_t count = sift_take_u64(&index); count && index.left >= 8 * ENTRY_WORDS; count--)
+		census->buffers = sift_max(census->buffers,
+		                           sift_word(sift_take_words(&index, ENTRY_WORDS), BUFFER) + 1);
 }
 
 static void count(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp)
@@ -79,6 +147,13 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 	case SIFT_RECORD_AUX:
 		health->lost_aux += word_of(header, frame, 2) & AUX_TRUNCATED;
 		break;
+	case SIFT_RECORD_FINISHED_ROUND:
+		census->round_end_ns = census->activity.last;
+		census->records_by_round = health->records;
+		break;
+	case SIFT_RECORD_ID_INDEX:
+		count_buffers(census, sift_frame_body(frame, header->swap));
+		break;
 	case SIFT_RECORD_THROTTLE:
 		health->throttles++;
 		break;
@@ -100,8 +175,10 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 	buffer = buffer_of(census->header, frame, stamp.cpu);
 	if (!sift_vec_extend(&census->latest, buffer + 1))
 		return sift_no_memory(err);
+	if (stamp.time && close_gap(census, stamp.time, err) < 0)
+		return -1;
 	if (frame->type == SIFT_RECORD_LOST &&
-	    add_gap(census, frame, stamp, census->latest.at[buffer], err) < 0)
+	    take_lost(census, frame, stamp, census->latest.at[buffer], err) < 0)
 		return -1;
 	if (stamp.time && stamp.time < SIFT_TIME_RESERVED)
 		census->latest.at[buffer] = stamp.time;

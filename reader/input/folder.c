@@ -76,6 +76,7 @@ static int add_part(struct sift_input *input, uint64_t n, struct sift_health *he
 	cause = errno;
 	if (fd >= 0)
 		close(fd);
+	input->lacks_parts |= !rc;
 	if (!rc)
 		return sift_health_note(health, err, SIFT_FLAW_CUT, 0,
 		                        "cannot read %s: %s; the records of its CPUs are missing", path,

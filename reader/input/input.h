@@ -33,6 +33,7 @@ struct sift_input {
 	const char *name;
 	const char *folder; /* NULL unless the recording is one */
 	SIFT_VEC(struct sift_part) parts;
+	bool lacks_parts;
 	struct sift_watcher watcher;
 
 	int fd; /* of the stream, or -1 */

@@ -125,7 +125,7 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 		if (ends_block(scanner, block, &frame))
 			break;
 		at = block->bytes.at + block->bytes.len;
-		if (header->shared.cpu)
+		if (header->shared.cpu && !scanner->census.has_open_gap)
 			at = header->swap ? pass_samples(scanner, at, stop, end, true)
 			                  : pass_samples(scanner, at, stop, end, false);
 		block->bytes.len = at - block->bytes.at;
@@ -140,13 +140,48 @@ static struct sift_part *this_part(const struct sift_scanner *scanner)
 	return &scanner->input->parts.at[scanner->part];
 }
 
-static int next_part(struct sift_scanner *scanner)
+/* A folder has a file for each buffer. A hole in their numbers shows at once, but a missing last one only
+ * now. */
+static int check_parts(struct sift_scanner *scanner, struct sift_error *err)
+{
+	const struct sift_input *input = scanner->input;
+	struct sift_census *census = &scanner->census;
+	size_t files = input->parts.len - 1;
+
+	if (files && !input->lacks_parts && census->buffers > files &&
+	    sift_health_note(census->header->health, err, SIFT_FLAW_CUT, 0,
+	                     "%s has %zu data.N file%s, but its recorder had %" PRIu64
+	                     " buffers; the records of the other CPUs are missing",
+	                     input->name, files, sift_plural(files), census->buffers) < 0)
+		return -1;
+	return files && (input->lacks_parts || census->buffers > files) ? sift_census_add_tail(census, 0, err)
+	                                                                : 0;
+}
+
+/* The recorder drains the buffers in turn. If the file stops amid a round, some CPUs reach further than
+ * others. */
+static int note_tail(struct sift_scanner *scanner, struct sift_error *err)
+{
+	struct sift_census *census = &scanner->census;
+	const struct sift_header *header = census->header;
+
+	if (scanner->part)
+		return sift_census_add_tail(census, scanner->time, err);
+	if (scanner->input->parts.len > 1 || header->health->records == census->records_by_round ||
+	    (census->latest.len < 2 && header->ids.len <= header->attrs.len))
+		return 0;
+	return sift_census_add_tail(census, census->round_end_ns, err);
+}
+
+static int next_part(struct sift_scanner *scanner, struct sift_error *err)
 {
 	sift_inflater_free(&scanner->inflater);
 	scanner->records_before = scanner->census.header->health->records;
 	scanner->part++;
 	scanner->offset = scanner->time = 0;
-	return 0;
+	if (scanner->part < scanner->input->parts.len)
+		return 0;
+	return check_parts(scanner, err) < 0 ? -1 : sift_census_finish(&scanner->census, err);
 }
 
 /* Gives up on this part. @what continues a sentence that begins with its name. */
@@ -165,9 +200,10 @@ static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uin
 	if (sift_health_note(health, err, kind, offset,
 	                     "%s %s; read the %" PRIu64 " whole record%s before offset %" PRIu64 " (%" PRIu64
 	                     " bytes%s)",
-	                     part->path, what, records, sift_plural(records), offset, read, share) < 0)
+	                     part->path, what, records, sift_plural(records), offset, read, share) < 0 ||
+	    note_tail(scanner, err) < 0)
 		return -1;
-	return next_part(scanner);
+	return next_part(scanner, err);
 }
 
 /* The part's bytes have run out, with @left of them in no whole record. */
@@ -183,7 +219,7 @@ static int end_part(struct sift_scanner *scanner, size_t left, struct sift_error
 		                 "is damaged: a record runs past the end of the data", err);
 	if (left || part->data.claimed_end > part->data.end || sift_window_bytes(&scanner->inflater.out).len)
 		return stop_part(scanner, SIFT_FLAW_CUT, scanner->offset, "is cut short", err);
-	return next_part(scanner);
+	return next_part(scanner, err);
 }
 
 #define TOO_LONG "has a record longer than the limit of 1 GiB"

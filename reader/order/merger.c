@@ -147,7 +147,7 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 	if (rc <= 0) {
 		merger->scanned_all = true;
 		merger->watermark = UINT64_MAX;
-		return rc;
+		return rc < 0 ? -1 : add_gaps(merger, merger->scanner->rank, err);
 	}
 	/* A marker promises only that nothing later is older than the newest record of the round before. */
 	if (block.ends_round) {
@@ -189,11 +189,9 @@ static void announce_gap(struct sift_merger *merger, const struct sift_found_gap
 	struct sift_health *health = merger->header->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
-	if (start_ns < merger->now)
+	if (start_ns < merger->now && found->gap.kind == SIFT_GAP_LOST)
 		health->late_gaps++;
-	*ticket = (struct sift_ticket){ .time = start_ns,
-		                        .gap = { found->gap.end_ns, sift_min(found->gap.lost, UINT32_MAX),
-		                                 found->cpu } };
+	*ticket = (struct sift_ticket){ .time = start_ns, .gap = found->gap };
 }
 
 /* Opens or activates the first of the waiting; or, if it is a gap, makes that the ticket and returns 1. */
@@ -210,6 +208,11 @@ static int admit(struct sift_merger *merger, struct sift_ticket *ticket, struct 
 		sift_scanner_report(merger->scanner, &merger->watcher, merger->delivered);
 	} else if (sift_tournament_enter(&merger->active, entry.time, entry.rank, run)) {
 		return 0;
+	} else if (merger->active.seats >> SIFT_SEAT_BITS) {
+		rc = sift_fail(err, SIFT_BAD_INPUT,
+		               "%s is in such disorder that more than %d runs of records overlap, which is "
+		               "the limit",
+		               merger->header->name, 1 << SIFT_SEAT_BITS);
 	} else {
 		rc = sift_no_memory(err);
 	}

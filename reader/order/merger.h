@@ -21,11 +21,7 @@ struct sift_ticket {
 			const struct sift_attr *attr; /* if it is a usual sample, with a time; else NULL */
 			size_t length;
 		};
-		struct {
-			uint64_t end_ns;
-			uint32_t lost; /* saturated */
-			int32_t cpu;
-		} gap;
+		struct sift_gap gap;
 	};
 };
 

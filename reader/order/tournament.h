@@ -7,7 +7,7 @@
 
 #include "reader/base/vec.h"
 
-#define SIFT_SEAT_BITS 18
+#define SIFT_SEAT_BITS 20
 /* Past every time that takes part. */
 #define SIFT_NEVER (UINT64_MAX - 1)
 

@@ -111,6 +111,7 @@ static void take_body(struct sift_event *event, struct sift_cursor *c)
 		event->lineage.parent_pid = sift_take_u32(c);
 		event->lineage.tid = sift_take_u32(c);
 		event->lineage.parent_tid = sift_take_u32(c);
+		event->lineage.time = c->left >= 8 ? sift_take_u64(c) : 0;
 		break;
 	case SIFT_RECORD_MMAP:
 	case SIFT_RECORD_MMAP2:

@@ -12,6 +12,7 @@ struct sift_comm {
 /* FORK and EXIT. */
 struct sift_lineage {
 	int32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time; /* 0 if the recorder made the record up */
 };
 
 /* MMAP and MMAP2. The latter has either a build id or a device and inode. */
@@ -30,11 +31,16 @@ struct sift_switch {
 	int32_t other_pid, other_tid; /* the next task if `out`, else the previous; -1 if not recorded */
 };
 
-/* Records of the event's CPU, or of any if that is -1, are missing between the event's time and `end_ns`. */
+/* Records of a CPU, or of any if that is -1, are missing between the event's time and `end_ns`. */
 struct sift_gap {
 	uint64_t end_ns;
-	uint64_t lost;    /* how many */
-	bool undecodable; /* the one record is in the file, but makes no sense */
+	uint32_t lost; /* how many, saturated; 0 if unknown */
+	enum {
+		SIFT_GAP_LOST,        /* a buffer was full */
+		SIFT_GAP_UNDECODABLE, /* the one record is in the file, but makes no sense */
+		SIFT_GAP_PARTIAL,     /* the file has only some of the CPUs' records of this time */
+	} kind : 8;
+	int cpu : 24;
 };
 
 /* Where a record is stored. */
@@ -45,7 +51,7 @@ struct sift_place {
 };
 
 struct sift_event {
-	struct sift_frame frame;      /* a gap's has bytes only if it is `undecodable` */
+	struct sift_frame frame;      /* a gap's has bytes only if it is undecodable */
 	const struct sift_attr *attr; /* NULL if the record belongs to no event */
 	uint64_t time;         /* in ns; if it is not `timed`, that of the record before it in the file */
 	int32_t pid, tid, cpu; /* where it was recorded; -1 if unknown */

@@ -128,4 +128,17 @@ test_output_is_the_same_for_any_jobs_locale_and_time_zone() {
 	done
 }
 
+test_dev_stdout_appends_to_a_redirected_file() {
+	echo before >log
+	perfsift evlist -i fixtures/dwarf.data -o /dev/stdout >>log
+	same "$(<log)" $'before\ncpu-clock'
+}
+
+test_an_input_that_shrinks_is_an_error_and_no_crash() {
+	cp fixtures/sched-s390x.data perf.data
+	{ perfsift dump --format json 2>err || echo $? >status; } | { head -c 1 >/dev/null && : >perf.data && cat >/dev/null; }
+	same "$(<status)" 1
+	holds err shrank
+}
+
 run_tests

@@ -145,6 +145,10 @@ static int parse_short(struct sift_args *args, const char *letters, struct words
 
 static int add_operand(struct sift_args *args, const char *word, struct sift_error *err)
 {
+	if (!args->command->operands && sift_is_digit(*word))
+		return sift_fail(err, SIFT_USAGE,
+		                 "unexpected argument '%s'; did you mean --pid %s, or -i %s?", word, word,
+		                 word);
 	if (!args->command->operands)
 		return sift_fail(err, SIFT_USAGE, "unexpected argument '%s'; to name a recording, use -i %s",
 		                 word, word);

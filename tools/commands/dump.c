@@ -14,7 +14,7 @@ static int take_event(struct dump *dump, const struct sift_event *event)
 	const struct sift_filter *filter = &dump->session->filter;
 
 	/* The LOST record is in the file, but the announcement of its gap is not. */
-	if (event->frame.type == SIFT_RECORD_GAP && !event->gap.undecodable)
+	if (event->frame.type == SIFT_RECORD_GAP && event->gap.kind != SIFT_GAP_UNDECODABLE)
 		return 0;
 	if (sift_filter_is_set(filter)) {
 		const struct sift_task *task = sift_tasks_feed(&dump->tasks, event)

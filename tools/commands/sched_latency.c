@@ -1,9 +1,9 @@
 /* `sched latency`: who waited for a CPU, and for how long? */
-#include <inttypes.h>
 
 #include "export/formats/plain.h"
 #include "export/tables/latency.h"
 #include "tools/session.h"
+#include "tools/warnings.h"
 
 /* In the order of enum sift_latency_key; then perf's name for tid, and the column's for switch. */
 #define SORT_KEYS "max avg total p99 switch runtime tid comm pid switches"
@@ -103,14 +103,13 @@ static void warn(struct sift_session *session, const struct analysis *analysis)
 
 	if (!sift_sched_find(header, SIFT_SCHED_WAKEUP))
 		sift_warn(&session->console,
-		          "%s has no sched_waking or sched_wakeup events, so only delays after "
+		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
 		          "preemption are measured; record with `perf sched record -a`",
 		          header->name);
-	if (analysis->sched.mismatches)
-		sift_warn(&session->console,
-		          "%s lacks switches in %" PRIu64 " place%s, so some delays and slices are not "
-		          "measured; that is usual unless it was recorded with -a",
-		          header->name, analysis->sched.mismatches, sift_plural(analysis->sched.mismatches));
+	sift_warn_of_switches(&session->console, &analysis->sched);
+	if (!analysis->latency.rows.len && sift_filter_is_set(&session->filter))
+		sift_warn(&session->console, "no task that ran passes the filters; note that --pid takes a "
+		                             "process, and --tid a thread");
 }
 
 static int run(struct sift_session *session)
