@@ -1,0 +1,73 @@
+/*
+ * All that happened during a few chosen stretches of a trace: every task's waits, and what each CPU ran. It
+ * is filled in a second pass, once the stretches are known, so memory follows their length and not the
+ * trace's.
+ */
+#pragma once
+
+#include "offcpu/waits.h"
+
+/* Every list of these is in time order, and they do not overlap. */
+struct sift_stretch {
+	uint64_t start_ns, end_ns;
+	const struct sift_task *task; /* that held a CPU; NULL if it was idle */
+	int32_t prio;
+};
+
+typedef SIFT_VEC(struct sift_stretch) sift_stretches;
+
+struct sift_cpu_history {
+	sift_stretches holders, interrupts;
+
+	struct sift_stretch holder; /* the present one; it starts at 0 until the CPU shows any sign */
+	bool has_switched;
+	uint64_t interrupted_ns;
+	uint32_t interrupt_depth;
+};
+
+struct sift_migration {
+	uint64_t time;
+	int32_t to_cpu;
+};
+
+struct sift_task_history {
+	SIFT_VEC(struct sift_wait) waits;
+	SIFT_VEC(struct sift_migration) migrations;
+	bool has_switched;
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_history {
+	struct sift_waits *waits;
+
+	sift_stretches wanted, gaps;
+	size_t begun; /* how many of the wanted have */
+	SIFT_VEC(struct sift_task_history) tasks;
+	SIFT_VEC(struct sift_cpu_history) cpus;
+	SIFT_VEC(uint8_t) roles; /* by event: whether it begins or ends an interrupt */
+	bool has_interrupts;
+};
+
+/* These give false when out of memory. Add what is wanted, in any order, and then begin. */
+bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t end_ns);
+bool sift_history_begin(struct sift_history *history);
+/* After the waits have had the event. */
+bool sift_history_feed(struct sift_history *history, const struct sift_event *event,
+                       const struct sift_sched_step *step);
+/* After the last event. It takes the waits that are still open. */
+bool sift_history_finish(struct sift_history *history);
+void sift_history_free(struct sift_history *history);
+
+/* Empty for a task of which nothing is known. */
+const struct sift_task_history *sift_history_of(const struct sift_history *history,
+                                                const struct sift_task *task);
+/* The index of the first that ends after @time. */
+size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time);
+
+static inline uint64_t sift_overlap(uint64_t start_ns, uint64_t end_ns, uint64_t other_start_ns,
+                                    uint64_t other_end_ns)
+{
+	uint64_t from = sift_max(start_ns, other_start_ns), to = sift_min(end_ns, other_end_ns);
+
+	return to > from ? to - from : 0;
+}

@@ -1,0 +1,29 @@
+/* Keeps the longest of many waits. Starts with: struct sift_longest longest = { .most = ... }. */
+#pragma once
+
+#include "offcpu/wait.h"
+
+struct sift_ranked_wait {
+	struct sift_wait wait;
+	const char *comm; /* at the time */
+	uint64_t length;  /* that it is ranked by */
+};
+
+struct sift_longest {
+	size_t most;
+	SIFT_VEC(struct sift_ranked_wait) waits;
+	uint64_t threshold; /* nothing shorter can be among them any more */
+};
+
+bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length);
+
+/* False when out of memory. */
+static inline bool sift_longest_offer(struct sift_longest *longest, const struct sift_wait *wait,
+                                      uint64_t length)
+{
+	return length < longest->threshold || sift_longest_keep(longest, wait, length);
+}
+
+/* Leaves at most `most`, longest first, and the earliest among equals. */
+void sift_longest_sort(struct sift_longest *longest);
+void sift_longest_free(struct sift_longest *longest);

@@ -1,0 +1,33 @@
+#include "offcpu/selection.h"
+
+static bool has_state(struct sift_wait_selection *selection, const struct sift_wait *wait)
+{
+	const char *states = selection->states;
+
+	if (!states || wait->state != SIFT_ASLEEP)
+		return !states || (wait->state && strchr(states, wait->state));
+	if (strchr(states, 'S') && strchr(states, 'D'))
+		return true;
+	if (strpbrk(states, "SD") && sift_wait_is_counted(wait) &&
+	    sift_filter_task(selection->filter, wait->task))
+		selection->stateless_ns += sift_wait_length(wait);
+	return false;
+}
+
+bool sift_wait_select(struct sift_wait_selection *selection, struct sift_wait *wait)
+{
+	const struct sift_filter *filter = selection->filter;
+
+	if (wait->kind == SIFT_WAIT_FIRST || !has_state(selection, wait))
+		return false;
+	if (wait->kind != SIFT_WAIT_ACCUMULATED)
+		return sift_wait_length(wait) >= selection->least_ns &&
+		       sift_id_set_has(&filter->cpus, wait->cpu) &&
+		       sift_filter_clip(filter, &wait->start_ns, &wait->end_ns);
+	if (!selection->single && !selection->least_ns && !sift_filter_has_window(filter) &&
+	    !filter->cpus.len)
+		return true;
+	if (sift_filter_task(filter, wait->task))
+		selection->untimed_ns += sift_wait_length(wait);
+	return false;
+}

@@ -1,0 +1,148 @@
+#include "offcpu/summary.h"
+
+/* Keys whose hashes collide take the next free one. */
+static inline struct sift_wait_group *group_for(struct sift_wait_summary *summary,
+                                                const struct sift_wait_group_key *key)
+{
+	uint64_t hash = summary->keys == 1 << SIFT_WAITS_BY_TASK ? (uintptr_t)key->task
+	                                                         : sift_hash_bytes(key, sizeof *key);
+	struct sift_wait_group *group;
+
+	for (; (group = sift_map_get(&summary->by_key, hash)); hash++)
+		if (!memcmp(&group->key, key, sizeof *key))
+			return group;
+	group = sift_arena_new(&summary->arena, *group);
+	if (!group)
+		return NULL;
+	*group = (struct sift_wait_group){ .key = *key, .index = summary->groups.len };
+	return sift_vec_push(&summary->groups, group) && sift_map_put(&summary->by_key, hash, group) ? group
+	                                                                                             : NULL;
+}
+
+static inline void add_wait(struct sift_wait_sums *sums, const struct sift_wait *wait)
+{
+	uint64_t length = sift_wait_length(wait);
+
+	if (wait->kind == SIFT_WAIT_WHOLE) {
+		sums->waits++;
+		sums->total_ns += length;
+		sums->max_ns = sift_max(sums->max_ns, length);
+		if (wait->readying.time) {
+			sums->splits++;
+			sums->blocked_ns += sift_wait_blocked_ns(wait);
+			sums->runnable_ns += sift_wait_runnable_ns(wait);
+		}
+	} else if (wait->kind == SIFT_WAIT_ACCUMULATED) {
+		sums->accumulations++;
+		sums->total_ns += length;
+		sums->accumulated_ns += length;
+	} else if (wait->kind == SIFT_WAIT_ACROSS_GAP) {
+		sums->gap_waits++;
+		sums->gap_ns += length;
+	} else {
+		sums->open_waits++;
+		sums->open_ns += length;
+	}
+}
+
+/* Until the end every group is of one task, since only its last name tells whether it is selected. */
+int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_wait *wait,
+                          struct sift_error *err)
+{
+	struct sift_wait_group_key key = { .task = wait->task };
+	struct sift_wait_group *group;
+
+	if (sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
+		key.path = wait->stack.path;
+		key.cut_short = wait->stack.cut_short;
+	}
+	if (sift_summary_has(summary, SIFT_WAITS_BY_WAKER)) {
+		key.waker = wait->readying.waker;
+		key.waker_kind = wait->readying.waker_kind;
+	}
+	if (sift_summary_has(summary, SIFT_WAITS_BY_WAKER_STACK)) {
+		key.waker_path = wait->waker_stack.path;
+		key.waker_cut_short = wait->waker_stack.cut_short;
+	}
+	key.state = sift_summary_has(summary, SIFT_WAITS_BY_STATE) ? wait->state : 0;
+	key.cgroup = sift_summary_has(summary, SIFT_WAITS_BY_CGROUP) ? wait->task->cgroup : NULL;
+	group = group_for(summary, &key);
+	if (!group)
+		return sift_no_memory(err);
+	add_wait(&group->sums, wait);
+	return 0;
+}
+
+static bool is_empty(const struct sift_wait_sums *sums)
+{
+	return !sums->waits && !sums->accumulations && !sums->open_waits && !sums->gap_waits;
+}
+
+static void join(struct sift_wait_group *group, const struct sift_task *task,
+                 const struct sift_wait_sums *more)
+{
+	struct sift_wait_sums *sums = &group->sums;
+	bool is_first = is_empty(sums);
+
+	group->comm = is_first || group->comm == task->comm ? task->comm : NULL;
+	group->pid = is_first || group->pid == task->pid ? task->pid : -1;
+	group->tid = is_first || group->tid == task->tid ? task->tid : -1;
+	sums->waits += more->waits;
+	sums->total_ns += more->total_ns;
+	sums->max_ns = sift_max(sums->max_ns, more->max_ns);
+	sums->blocked_ns += more->blocked_ns;
+	sums->runnable_ns += more->runnable_ns;
+	sums->splits += more->splits;
+	sums->accumulated_ns += more->accumulated_ns;
+	sums->accumulations += more->accumulations;
+	sums->open_waits += more->open_waits;
+	sums->open_ns += more->open_ns;
+	sums->gap_waits += more->gap_waits;
+	sums->gap_ns += more->gap_ns;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct sift_wait_group *a = *(struct sift_wait_group *const *)left,
+				     *b = *(struct sift_wait_group *const *)right;
+	int rc = sift_compare(b->sums.total_ns, a->sums.total_ns);
+
+	return rc ? rc : sift_compare(a->index, b->index);
+}
+
+int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
+                             struct sift_error *err)
+{
+	struct sift_wait_summary by_task = *summary;
+	int rc = 0;
+
+	*summary = (struct sift_wait_summary){ .keys = by_task.keys, .total = { .pid = -1, .tid = -1 } };
+	for (size_t i = 0; i < by_task.groups.len && !rc; i++) {
+		const struct sift_wait_group *part = by_task.groups.at[i];
+		struct sift_wait_group_key key = part->key;
+		struct sift_wait_group *group;
+
+		if (!sift_filter_task(filter, key.task))
+			continue;
+		join(&summary->total, key.task, &part->sums);
+		/* Only a task is worth a row for nothing but waits that are reported apart. */
+		if (!part->sums.waits && !part->sums.accumulations &&
+		    summary->keys != 1 << SIFT_WAITS_BY_TASK)
+			continue;
+		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
+		if ((group = group_for(summary, &key)))
+			join(group, part->key.task, &part->sums);
+		else
+			rc = sift_no_memory(err);
+	}
+	sift_wait_summary_free(&by_task);
+	sift_vec_sort(&summary->groups, compare_groups);
+	return rc;
+}
+
+void sift_wait_summary_free(struct sift_wait_summary *summary)
+{
+	sift_vec_free(&summary->groups);
+	sift_map_free(&summary->by_key);
+	sift_arena_free(&summary->arena);
+}

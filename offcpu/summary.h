@@ -1,0 +1,60 @@
+/* Sums waits by a choice of keys. Memory follows the number of tasks and of groups. */
+#pragma once
+
+#include "offcpu/wait.h"
+
+enum sift_wait_key {
+	SIFT_WAITS_BY_TASK,
+	SIFT_WAITS_BY_STACK,
+	SIFT_WAITS_BY_STATE,
+	SIFT_WAITS_BY_WAKER,
+	SIFT_WAITS_BY_CGROUP,
+	SIFT_WAITS_BY_WAKER_STACK,
+};
+
+/* What a group's waits have in common. What is not among the keys is zero. It has no padding. */
+struct sift_wait_group_key {
+	const struct sift_task *task, *waker;
+	const struct sift_path *path, *waker_path;
+	const char *cgroup;
+	uint8_t cut_short, waker_cut_short, waker_kind;
+	char state;
+	uint32_t unused;
+};
+
+struct sift_wait_sums {
+	uint64_t waits, total_ns, max_ns;
+	uint64_t blocked_ns, runnable_ns, splits; /* of those whose readying is known */
+	uint64_t accumulated_ns, accumulations;   /* part of total_ns, but not of `waits` */
+	uint64_t open_waits, open_ns, gap_waits, gap_ns;
+};
+
+struct sift_wait_group {
+	struct sift_wait_group_key key;
+	struct sift_wait_sums sums;
+	const char *comm; /* these three where they are the same throughout; else NULL or -1 */
+	int32_t pid, tid;
+	uint32_t index;
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_wait_summary {
+	unsigned keys; /* a bit for each */
+
+	SIFT_VEC(struct sift_wait_group *) groups; /* at the end, largest first */
+	struct sift_wait_group total;
+	struct sift_map by_key;
+	struct sift_arena arena;
+};
+
+static inline bool sift_summary_has(const struct sift_wait_summary *summary, enum sift_wait_key key)
+{
+	return summary->keys >> key & 1;
+}
+
+int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_wait *wait,
+                          struct sift_error *err);
+/* After the last wait. Tasks are selected by their last names. */
+int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
+                             struct sift_error *err);
+void sift_wait_summary_free(struct sift_wait_summary *summary);

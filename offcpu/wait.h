@@ -1,0 +1,56 @@
+/* A wait runs from a switch-out to the task's next switch-in. Every source yields this same record. */
+#pragma once
+
+#include "decode/profile/paths.h"
+#include "sched/machine.h"
+
+enum sift_wait_kind {
+	SIFT_WAIT_WHOLE,
+	SIFT_WAIT_ACCUMULATED, /* a sum of short waits, with no time */
+	/* The rest are reported apart. Their times are only those of the part that the trace covers. */
+	SIFT_WAIT_OPEN_AT_START,
+	SIFT_WAIT_OPEN_AT_END,
+	SIFT_WAIT_ACROSS_GAP, /* records are missing, so the task may have run meanwhile */
+	SIFT_WAIT_FIRST, /* a new task's delay: it follows no switch-out, so it is only of use to stories */
+};
+
+struct sift_call_stack {
+	const struct sift_path *path; /* NULL if unknown */
+	bool cut_short;
+};
+
+struct sift_wait {
+	enum sift_wait_kind kind;
+	const struct sift_task *task;
+	uint64_t start_ns, end_ns; /* an accumulated sum starts at 0 */
+	struct sift_call_stack stack;
+	char state;  /* as in struct sift_departure; 0 if the switch-out was not seen */
+	int32_t cpu; /* that it came back on; -1 if unknown */
+	int32_t prio;
+
+	/* Where the blocked part ends and the runnable part begins. Its time is 0 if that is unknown. */
+	struct sift_readying readying;
+	struct sift_call_stack waker_stack;
+	int32_t queued_cpu; /* that it first waited for; -1 if unknown */
+};
+
+static inline bool sift_wait_is_counted(const struct sift_wait *wait)
+{
+	return wait->kind <= SIFT_WAIT_ACCUMULATED;
+}
+
+static inline uint64_t sift_wait_length(const struct sift_wait *wait)
+{
+	return wait->end_ns - wait->start_ns;
+}
+
+/* The two parts add up to the length. They mean something only if the readying is known. */
+static inline uint64_t sift_wait_runnable_ns(const struct sift_wait *wait)
+{
+	return wait->end_ns - sift_min(sift_max(wait->readying.time, wait->start_ns), wait->end_ns);
+}
+
+static inline uint64_t sift_wait_blocked_ns(const struct sift_wait *wait)
+{
+	return sift_wait_length(wait) - sift_wait_runnable_ns(wait);
+}
