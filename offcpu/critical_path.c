@@ -123,7 +123,7 @@ bool sift_critical_path_trace(sift_critical_path *path, const struct sift_histor
 
 const char *sift_doing_name(enum sift_doing doing)
 {
-	static const char *const names[] = { "unknown", "running", "runnable", "blocked", "link" };
+	static const char *const names[] = { "unknown", "running", "runnable", "blocked", "blocked" };
 
 	return names[doing];
 }

@@ -1,7 +1,8 @@
 /* Waits from offcpu-time samples. The BPF program timed each one itself, so a gap does not spoil it. */
 #include "offcpu/waits.h"
 
-int sift_waits_from_bpf(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err)
+SIFT_APART int sift_waits_from_bpf(struct sift_waits *waits, const struct sift_event *event,
+                                   struct sift_error *err)
 {
 	struct sift_wait *wait = waits->ended;
 	struct sift_hit hit = { 0 };

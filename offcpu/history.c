@@ -186,6 +186,8 @@ bool sift_history_feed(struct sift_history *history, const struct sift_event *ev
 {
 	struct sift_cpu_history *cpu;
 
+	if (!event)
+		return take_waits(history);
 	if (event->frame.type == SIFT_RECORD_GAP)
 		return take_gap(history, event);
 	if (!take_waits(history))
@@ -210,9 +212,6 @@ bool sift_history_finish(struct sift_history *history)
 {
 	const struct sift_sched *sched = history->waits->sched;
 
-	while (sift_waits_next_open(history->waits))
-		if (!take_waits(history))
-			return false;
 	sift_vec_each(cpu, &history->cpus) {
 		cpu->holder.end_ns = sched->header->health->end_ns;
 		if (cpu->holder.start_ns >= sift_max(sched->gap_end, sched->partial_end) &&
@@ -228,6 +227,15 @@ const struct sift_task_history *sift_history_of(const struct sift_history *histo
 	static const struct sift_task_history nothing;
 
 	return task->index < history->tasks.len ? &history->tasks.at[task->index] : &nothing;
+}
+
+const struct sift_wait *sift_history_find(const struct sift_history *history, int32_t tid, uint64_t end_ns)
+{
+	sift_vec_each(known, &history->tasks)
+		for (size_t i = 0; i < known->waits.len && known->waits.at[i].task->tid == tid; i++)
+			if (known->waits.at[i].end_ns == end_ns)
+				return &known->waits.at[i];
+	return NULL;
 }
 
 void sift_history_free(struct sift_history *history)

@@ -51,16 +51,18 @@ struct sift_history {
 /* These give false when out of memory. Add what is wanted, in any order, and then begin. */
 bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t end_ns);
 bool sift_history_begin(struct sift_history *history);
-/* After the waits have had the event. */
+/* After the waits have had the event. It is NULL for the waits that are still open at the end. */
 bool sift_history_feed(struct sift_history *history, const struct sift_event *event,
                        const struct sift_sched_step *step);
-/* After the last event. It takes the waits that are still open. */
+
 bool sift_history_finish(struct sift_history *history);
 void sift_history_free(struct sift_history *history);
 
 /* Empty for a task of which nothing is known. */
 const struct sift_task_history *sift_history_of(const struct sift_history *history,
                                                 const struct sift_task *task);
+/* The wait of a thread that ended at @end_ns, if it was wanted; else NULL. */
+const struct sift_wait *sift_history_find(const struct sift_history *history, int32_t tid, uint64_t end_ns);
 /* The index of the first that ends after @time. */
 size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time);
 

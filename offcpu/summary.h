@@ -14,7 +14,8 @@ enum sift_wait_key {
 
 /* What a group's waits have in common. What is not among the keys is zero. It has no padding. */
 struct sift_wait_group_key {
-	const struct sift_task *task, *waker;
+	const struct sift_task *task;
+	struct sift_task *waker;
 	const struct sift_path *path, *waker_path;
 	const char *cgroup;
 	uint8_t cut_short, waker_cut_short, waker_kind;

@@ -54,8 +54,8 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 	return -1;
 }
 
-int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, struct sift_call_stack *stack,
-                          struct sift_error *err)
+SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit,
+                                     struct sift_call_stack *stack, struct sift_error *err)
 {
 	*stack = (struct sift_call_stack){ 0 };
 	if (!waits->stack)

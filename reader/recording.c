@@ -41,7 +41,8 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	struct sift_header *header = &recording->header;
 
 	if ((options->tracing_data && borrow_formats(header, options, err) < 0) ||
-	    sift_input_open(&recording->input, options->path, options->stdin_fd, header, err) < 0 ||
+	    sift_input_open(&recording->input, options->path, options->stdin_fd, options->copy_fd, header,
+	                    err) < 0 ||
 	    sift_header_settle(header, err) < 0)
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);

@@ -13,6 +13,7 @@
 struct sift_open_options {
 	const char *path; /* a file, a folder, or "-" for stdin_fd */
 	int stdin_fd;
+	int copy_fd;              /* from sift_input_copy_stream(), to read in place of the path; or 0 */
 	const char *tracing_data; /* a recording that lends its tracepoint formats; or NULL */
 	bool file_order;          /* deliver records as they are stored, and announce no gaps */
 	bool threaded;            /* a second thread may help */

@@ -128,6 +128,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 	struct sift_open_options options = {
 		.path = path ? path : input_path(session),
 		.stdin_fd = session->io->in,
+		.copy_fd = path ? 0 : session->kept_fd,
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
 		.threaded = session->jobs > 1,
@@ -148,6 +149,18 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 			return -1;
 	return sift_filters_resolve(&session->filter, &session->window, &session->recording->header,
 	                            &session->err);
+}
+
+int sift_session_keep_input(struct sift_session *session)
+{
+	session->kept_fd = sift_input_copy_stream(input_path(session), session->io->in, &session->err);
+	return session->kept_fd < 0 ? -1 : 0;
+}
+
+void sift_session_forget(struct sift_session *session)
+{
+	sift_recording_close(session->recordings.at[--session->recordings.len]);
+	session->recording = NULL;
 }
 
 int sift_session_require_samples(struct sift_session *session, uint64_t selected)
@@ -207,5 +220,7 @@ void sift_session_free(struct sift_session *session)
 	sift_vec_each(recording, &session->recordings)
 		sift_recording_close(*recording);
 	sift_vec_free(&session->recordings);
+	if (session->kept_fd > 0)
+		close(session->kept_fd);
 	sift_args_free(&session->args);
 }

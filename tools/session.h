@@ -17,6 +17,7 @@ struct sift_session {
 
 	SIFT_VEC(struct sift_recording *) recordings;
 	struct sift_recording *recording; /* the last that was opened */
+	int kept_fd; /* a copy of an input that can be read only once; 0 if there is none */
 	struct sift_filter filter;
 	struct sift_window_request window;
 	uint64_t jobs;
@@ -36,6 +37,10 @@ int sift_session_start(struct sift_session *session);
 /* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
  */
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
+/* Sees that the input can be opened twice, by copying it to TMPDIR if it is a stream. */
+int sift_session_keep_input(struct sift_session *session);
+/* Closes the last recording without a word about it, so that it can be opened again. */
+void sift_session_forget(struct sift_session *session);
 /* After the last event: fails if the recording has no samples, and warns if none of them was @selected. */
 int sift_session_require_samples(struct sift_session *session, uint64_t selected);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */

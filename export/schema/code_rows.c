@@ -72,22 +72,18 @@ static uint64_t id_of(const struct sift_path *path)
 	return ROOT_ID + (path ? path->index + UINT64_C(1) : 0);
 }
 
-int sift_code_rows_use_stack(struct sift_code_rows *rows, const struct sift_stack *stack, uint64_t *id,
-                             struct sift_error *err)
+int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path *path, uint64_t *id,
+                            struct sift_error *err)
 {
 	struct sift_sink *sink = rows->sinks[SIFT_CALL_PATHS];
-	size_t known = rows->paths.all.len;
-	const struct sift_path *path = sift_paths_add(&rows->paths, stack);
 
-	if (!path)
-		return sift_no_memory(err);
-	*id = id_of(path);
-	if (!known && SIFT_ROW(sink, err, sift_int(ROOT_ID), ZERO, ZERO, ZERO) < 0)
+	*id = path ? id_of(path) : 0;
+	if (path && !rows->paths_put && SIFT_ROW(sink, err, sift_int(ROOT_ID), ZERO, ZERO, ZERO) < 0)
 		return -1;
-	for (; known < rows->paths.all.len; known++) {
+	for (size_t end = path ? rows->paths.all.len : 0; rows->paths_put < end; rows->paths_put++) {
 		struct sift_code_ids ids;
 
-		path = rows->paths.all.at[known];
+		path = rows->paths.all.at[rows->paths_put];
 		if (use_frame(rows, &path->frame, &ids, err) < 0 ||
 		    SIFT_ROW(sink, err, sift_uint(id_of(path)), sift_uint(id_of(path->caller)),
 		             sift_uint(ids.symbol), sift_hex(ids.symbol ? 0 : path->frame.ip)) < 0)

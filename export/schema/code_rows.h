@@ -12,6 +12,7 @@ struct sift_code_rows {
 	SIFT_VEC(uint32_t) symbol_ids; /* likewise, by sift_frame_function() */
 	uint32_t dso_count, symbol_count;
 	struct sift_paths paths;
+	size_t paths_put;
 	struct sift_writer scratch;
 };
 
@@ -25,7 +26,7 @@ int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *s
 /* A @location of NULL stands for the failure to allocate one. */
 int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
                        struct sift_code_ids *ids, struct sift_error *err);
-/* Sets *@id to the call path of @stack, which must have a frame. */
-int sift_code_rows_use_stack(struct sift_code_rows *rows, const struct sift_stack *stack, uint64_t *id,
-                             struct sift_error *err);
+/* Sets *@id to that of @path, which is one of `paths` or else NULL for id 0. */
+int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path *path, uint64_t *id,
+                            struct sift_error *err);
 void sift_code_rows_free(struct sift_code_rows *rows);

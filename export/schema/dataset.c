@@ -17,6 +17,9 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	dataset->perf = (struct sift_perf_rows){
 		.sinks = dataset->sinks, .header = header, .tasks = &sampler->tasks, .stack = dataset->stack
 	};
+	dataset->waits = (struct sift_waits){ sift_source_for(header), &dataset->sched, dataset->stack,
+		                              .paths = &dataset->perf.code.paths };
+	dataset->selection.filter = dataset->filter;
 	return sift_perf_rows_begin(&dataset->perf, err);
 }
 
@@ -64,6 +67,28 @@ static int put_delay(struct sift_dataset *dataset, const struct sift_event *even
 	                sift_if(readying->waker, sift_int(readying->waker->tid)));
 }
 
+static int put_wait(struct sift_dataset *dataset, struct sift_wait *wait, struct sift_error *err)
+{
+	const struct sift_readying *readying = &wait->readying;
+	uint64_t path_id;
+	int rc;
+
+	if (!sift_wait_is_counted(wait) || !sift_wait_select(&dataset->selection, wait))
+		return 0;
+	if ((rc = select_task(dataset, wait->task, err)) <= 0)
+		return rc;
+	if (sift_code_rows_use_path(&dataset->perf.code, wait->stack.path, &path_id, err) < 0)
+		return -1;
+	return SIFT_ROW(dataset->sinks[SIFT_OFFCPU], err, sift_task_id(wait->task), sift_int(wait->task->tid),
+	                sift_if(wait->kind == SIFT_WAIT_WHOLE, sift_uint(wait->start_ns)),
+	                sift_uint(sift_wait_length(wait)),
+	                sift_if(readying->time, sift_uint(sift_wait_blocked_ns(wait))),
+	                sift_if(readying->time, sift_uint(sift_wait_runnable_ns(wait))),
+	                sift_state_value(&wait->state),
+	                sift_string(sift_waker_kind_name(readying->waker_kind)), sift_tid_of(readying->waker),
+	                sift_if(path_id, sift_uint(path_id)));
+}
+
 static int follow_scheduler(struct sift_dataset *dataset, const struct sift_event *event,
                             struct sift_error *err)
 {
@@ -72,6 +97,11 @@ static int follow_scheduler(struct sift_dataset *dataset, const struct sift_even
 	if (sift_sched_feed(&dataset->sched, event, &step, err) < 0 ||
 	    (dataset->sinks[SIFT_TASKS] && sift_latency_feed(&dataset->latency, event, &step, err) < 0))
 		return -1;
+	if (sift_waits_feed(&dataset->waits, event, &step, err) < 0)
+		return -1;
+	for (size_t i = 0; i < dataset->waits.ended_count; i++)
+		if (put_wait(dataset, &dataset->waits.ended[i], err) < 0)
+			return -1;
 	if (step.kind != SIFT_SCHED_SWITCH || !sift_id_set_has(&dataset->filter->cpus, event->cpu))
 		return 0;
 	return put_slice(dataset, event, &step.out, err) < 0 ? -1 : put_delay(dataset, event, &step.in, err);
@@ -205,6 +235,7 @@ int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
 void sift_dataset_free(struct sift_dataset *dataset)
 {
 	sift_perf_rows_free(&dataset->perf);
+	sift_waits_free(&dataset->waits);
 	sift_latency_free(&dataset->latency);
 	sift_sched_free(&dataset->sched);
 

@@ -3,6 +3,8 @@
 
 #include "export/schema/perf_rows.h"
 
+#include "offcpu/selection.h"
+#include "offcpu/waits.h"
 #include "sched/latency.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -16,6 +18,8 @@ struct sift_dataset {
 	const struct sift_filter *filter;
 	struct sift_sched sched;
 	struct sift_latency latency;
+	struct sift_waits waits;
+	struct sift_wait_selection selection;
 	struct sift_perf_rows perf;
 	SIFT_VEC(bool) selected; /* by task */
 	SIFT_VEC(struct sift_value) cells;

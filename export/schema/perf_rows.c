@@ -94,10 +94,13 @@ static int put_branches(struct sift_perf_rows *rows, const struct sift_hit *hit,
 static int find_call_path(struct sift_perf_rows *rows, const struct sift_hit *hit, uint64_t *id,
                           struct sift_error *err)
 {
-	*id = 0;
+	const struct sift_path *path = NULL;
+
 	if (sift_stack_read(rows->stack, hit, err) < 0)
 		return -1;
-	return rows->stack->frames.len ? sift_code_rows_use_stack(&rows->code, rows->stack, id, err) : 0;
+	if (rows->stack->frames.len && !(path = sift_paths_add(&rows->code.paths, rows->stack)))
+		return sift_no_memory(err);
+	return sift_code_rows_use_path(&rows->code, path, id, err);
 }
 
 int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)

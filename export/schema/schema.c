@@ -53,6 +53,24 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 	                                            "task, irq or softirq; null if it was preempted"),
 					SIFT_COLUMN("waker_tid", INT,
 	                                            "the task that woke it; null unless a task did"), ) },
+	[SIFT_OFFCPU] = { "offcpu",
+	                  "a whole wait, from a switch-out to the next switch-in; or a sum of waits that the "
+	                  "recorder made",
+	                  SIFT_COLUMNS(
+				  COLUMN_TASK_ID(), COLUMN_TID(),
+				  START("it was switched out; null for a sum"),
+				  SIFT_COLUMN("total_ns", UINT, "the time off the CPU"),
+				  SIFT_COLUMN("blocked_ns", UINT,
+	                                      "the part before the wakeup; null if that is unknown"),
+				  SIFT_COLUMN("runnable_ns", UINT, "the part after it"),
+				  SIFT_COLUMN("state", TEXT,
+	                                      "how it left: R if still runnable, else S, D, I and so on"),
+				  SIFT_COLUMN("waker_kind", TEXT, "task, irq or softirq"),
+				  SIFT_COLUMN("waker_tid", INT,
+	                                      "the task that woke it; null unless a task did"),
+				  SIFT_COLUMN(
+					  "call_path_id", UINT,
+					  "where it left the CPU: a row of call_paths; null if unknown"), ) },
 	[SIFT_BRANCH_STACKS] = { "branch_stacks", "one of the last branches before a sample",
 	                         SIFT_COLUMNS(
 					 SIFT_COLUMN("sample_id", UINT, "the sample's row in samples"),

@@ -17,6 +17,7 @@ enum sift_table_id {
 	SIFT_TASKS,
 	SIFT_SCHED_SLICES,
 	SIFT_SCHED_DELAYS,
+	SIFT_OFFCPU,
 	SIFT_BRANCH_STACKS,
 
 	/* As perf's export-to-sqlite.py has them. */

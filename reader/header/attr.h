@@ -40,6 +40,12 @@ struct sift_attr {
 	uint64_t aux_watermark, sample_max_stack, aux_sample_size, aux_action, sig_data, config3, config4;
 };
 
+/* Whether its period is in nanoseconds on a CPU. */
+static inline bool sift_attr_is_clock(const struct sift_attr *attr)
+{
+	return attr->type == SIFT_TYPE_SOFTWARE && attr->config <= SIFT_SOFTWARE_TASK_CLOCK;
+}
+
 /* Reads an attr that fills the cursor, and works out its layouts. */
 void sift_attr_read(struct sift_attr *attr, struct sift_cursor c);
 

@@ -75,26 +75,28 @@ static int receive_at_least(struct sift_input *input, size_t size, struct sift_e
 	return 0;
 }
 
-static int spool_to(struct sift_input *input, int spool, struct sift_error *err)
+/* Returns a temporary file that holds what is left of the stream, or -1. */
+static int spool(struct sift_input *input, struct sift_error *err)
 {
-	int rc;
+	int fd = sift_temp_open(err), rc = fd < 0 ? -1 : receive_at_least(input, 1, err);
 
-	while (input->stream.buffer.len) {
-		if (sift_temp_write(spool, input->stream.buffer.at, input->stream.buffer.len, err) < 0)
-			return -1;
+	while (!rc && input->stream.buffer.len) {
+		rc = sift_temp_write(fd, input->stream.buffer.at, input->stream.buffer.len, err);
 		input->stream.buffer.len = 0;
-		if (receive_at_least(input, 1, err) < 0)
-			return -1;
+		rc = rc < 0 ? -1 : receive_at_least(input, 1, err);
 	}
-	rc = sift_input_map(input, spool, input->name, err);
-	return rc ? rc : cannot_read(input->name, err);
+	if (rc < 0 && fd >= 0)
+		close(fd);
+	else if (!rc)
+		lseek(fd, 0, SEEK_SET);
+	return rc < 0 ? -1 : fd;
 }
 
 static int open_stream(struct sift_input *input, struct sift_header *header, struct sift_error *err)
 {
 	struct sift_part part = { .path = input->name, .data.begin = SIFT_PREAMBLE_SIZE };
 	struct sift_preamble preamble;
-	int spool, rc;
+	int fd, rc;
 
 	if (isatty(input->fd))
 		return sift_fail(err, SIFT_USAGE,
@@ -113,11 +115,13 @@ static int open_stream(struct sift_input *input, struct sift_header *header, str
 		input->stream.used = SIFT_PREAMBLE_SIZE;
 		return sift_vec_push(&input->parts, part) ? 0 : sift_no_memory(err);
 	}
-	spool = sift_temp_open(err);
-	if (spool < 0)
+	fd = spool(input, err);
+	if (fd < 0)
 		return -1;
-	rc = spool_to(input, spool, err);
-	close(spool);
+	rc = sift_input_map(input, fd, input->name, err);
+	if (!rc)
+		rc = cannot_read(input->name, err);
+	close(fd);
 	return rc < 0 ? -1 : 0;
 }
 
@@ -162,16 +166,16 @@ static const char *open_first(struct sift_input *input, const char *path, struct
 	return NULL;
 }
 
-int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
-                    struct sift_error *err)
+int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, int copy_fd,
+                    struct sift_header *header, struct sift_error *err)
 {
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;
 	int mapped = 0;
 
 	header->name = input->name = is_stdin ? "standard input" : path;
-	input->fd = is_stdin ? stdin_fd : -1;
-	path = is_stdin ? input->name : open_first(input, path, err);
+	input->fd = copy_fd ? copy_fd : is_stdin ? stdin_fd : -1;
+	path = input->fd >= 0 ? input->name : open_first(input, path, err);
 	if (!path)
 		return -1;
 	/* Whatever cannot be mapped can still be read: files in /proc, or on some network file systems. */
@@ -187,6 +191,22 @@ int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, st
 	if (input->folder || input->parts.at[0].data.in_folder)
 		return sift_folder_add_parts(input, is_stdin ? NULL : path, header->health, err);
 	return 0;
+}
+
+int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *err)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct sift_input input = { .name = is_stdin ? "standard input" : path,
+		                    .fd = is_stdin ? stdin_fd : -1 };
+	struct stat st;
+	int fd;
+
+	if ((is_stdin ? fstat(stdin_fd, &st) : stat(path, &st)) < 0 || S_ISDIR(st.st_mode) ||
+	    S_ISCHR(st.st_mode) || (S_ISREG(st.st_mode) && !(is_stdin && lseek(stdin_fd, 0, SEEK_CUR))))
+		return 0;
+	fd = is_stdin || open_first(&input, path, err) ? spool(&input, err) : -1;
+	sift_input_close(&input);
+	return fd;
 }
 
 void sift_input_close(struct sift_input *input)

@@ -47,11 +47,18 @@ struct sift_input {
 
 /*
  * Opens @path, or @stdin_fd if that is "-", and reads what there is of the header before the records. @input
- * must be all zeros but for its watcher. Close it even after a failure.
+ * must be all zeros but for its watcher. Close it even after a failure. A @copy_fd that is not 0 stands in
+ * for the path.
  */
-int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, struct sift_header *header,
-                    struct sift_error *err);
+int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, int copy_fd,
+                    struct sift_header *header, struct sift_error *err);
 void sift_input_close(struct sift_input *input);
+
+/*
+ * If @path names something that can be read only once, copies all of it to a temporary file and returns that.
+ * Otherwise returns 0; or -1.
+ */
+int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *err);
 
 /* Waits for more of the stream, or sets `ended`. Returns 0 or -1. */
 int sift_input_receive(struct sift_input *input, struct sift_error *err);

@@ -1,6 +1,8 @@
 #include "reader/order/relay.h"
 
 #define BATCH_TICKETS 4096
+/* Pages are released as the merger passes them, so it must not get far ahead. */
+#define BATCH_BYTES SIFT_MIB
 /* Below this, starting a thread takes longer than it saves. */
 #define LEAST_BYTES (4 * SIFT_MIB)
 
@@ -14,10 +16,11 @@ struct sift_relay_batch {
 static SIFT_HOT_LOOP void fill(struct sift_relay *relay, struct sift_relay_batch *batch)
 {
 	struct sift_merger *merger = relay->merger;
+	uint64_t enough = merger->delivered + BATCH_BYTES;
 	size_t count = 0;
 	int rc = 1;
 
-	while (count < BATCH_TICKETS &&
+	while (count < BATCH_TICKETS && merger->delivered < enough &&
 	       (rc = sift_merger_next(merger, &batch->tickets[count], &relay->err)) > 0)
 		count++;
 	batch->count = count;

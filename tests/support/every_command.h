@@ -13,5 +13,8 @@ static const char *const every_command[] = {
 	"script --format json -F +srcline",
 	"sched latency",
 	"sched latency -p --format csv --cpu 0-1 --comms alpha,beta --sort avg",
+	"sched why",
+	"sched why --blocked --top 3 --format json",
+	"offcpu --by waker,state",
 	"export -o out.db",
 };

@@ -11,6 +11,8 @@
 	X(annotate)      \
 	X(flamegraph)    \
 	X(sched_latency) \
+	X(sched_why)     \
+	X(offcpu)        \
 	X(export)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

@@ -3,7 +3,8 @@
 #include "export/formats/flame/page.h"
 #include "export/formats/flame/samples.h"
 #include "export/formats/flame/svg.h"
-#include "tools/profiling.h"
+#include "tools/flame_waits.h"
+#include "tools/waiting.h"
 
 /* The first is the default. */
 static const struct form {
@@ -87,23 +88,9 @@ static int review(struct sift_session *session, struct sift_flame_samples *sampl
 	return 0;
 }
 
-static void describe(struct sift_flame *flame, enum sift_flame_side side, const struct sift_header *header,
-                     const struct sift_attr *event)
-{
-	bool is_clock = event->type == SIFT_TYPE_SOFTWARE && event->config <= SIFT_SOFTWARE_TASK_CLOCK;
-
-	if (side == SIFT_FLAME_BASE) {
-		flame->base_name = header->name;
-		return;
-	}
-	flame->title = flame->title ? flame->title : header->name;
-	flame->event = event->name;
-	flame->unit = is_clock ? SIFT_FLAME_NANOSECONDS : SIFT_FLAME_EVENTS;
-}
-
 /* Adds the recording at @path, or if that is NULL the input. The base follows the main side's event. */
-static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
-                         const char *path)
+static int add_samples(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
+                       const char *path)
 {
 	const char *given = sift_arg(&session->args, "event"), *event = given ? given : flame->event;
 	struct sift_profiling profiling = { 0 };
@@ -113,11 +100,33 @@ static int add_recording(struct sift_session *session, struct sift_flame *flame,
 	if (sift_profiling_open(&profiling, session, path) == 0 &&
 	    (!event || fix_event(session, &samples, event) == 0) &&
 	    sum_samples(&profiling, &samples, &session->err) == 0 && review(session, &samples) == 0) {
-		describe(flame, side, &session->recording->header, samples.event);
+		if (side == SIFT_FLAME_MAIN) {
+			flame->event = samples.event->name;
+			flame->unit = sift_attr_is_clock(samples.event) ? SIFT_FLAME_NANOSECONDS
+			                                                : SIFT_FLAME_EVENTS;
+		}
 		rc = sift_flame_samples_pour(&samples, flame, side, &session->err);
 	}
 	sift_flame_samples_free(&samples);
 	return sift_profiling_close(&profiling, session, rc);
+}
+
+static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
+                         const char *path)
+{
+	const struct sift_args *args = &session->args;
+	bool of_waits = sift_arg(args, "off-cpu") || sift_arg(args, "wall") || sift_arg(args, "wakers");
+
+	if (!of_waits && (sift_arg(args, "source") || sift_arg(args, "states") || sift_arg(args, "min")))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--source, --states and --min choose waits; add --off-cpu or --wall");
+	if ((of_waits ? sift_flame_add_waits : add_samples)(session, flame, side, path) < 0)
+		return -1;
+	if (side == SIFT_FLAME_BASE)
+		flame->base_name = session->recording->header.name;
+	else if (!flame->title)
+		flame->title = session->recording->header.name;
+	return 0;
 }
 
 static int show(struct sift_session *session, const struct sift_flame *flame, const struct form *form)
@@ -162,10 +171,14 @@ const struct sift_command sift_flamegraph_command = {
 	                            "a .html, .svg or .folded file (default: folded, to standard output)" },
 	                          { "event", 'e', "NAME",
 	                            "the event to show (default: the first that has samples)" },
+	                          { "off-cpu", 0, NULL, "draw time off the CPU" },
+	                          { "wall", 0, NULL, "draw time both on and off the CPU" },
+	                          { "wakers", 0, NULL,
+	                            "draw time off the CPU, with the waker's stack above the sleeper's" },
 	                          { "diff", 0, "BASE", "colour by the change since this recording" },
 	                          { "title", 0, "TEXT", "the heading (default: the recording's name)" }),
-	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options,
-	             sift_table_options },
+	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_input_options,
+	             sift_filter_options, sift_table_options },
 	.tables = { &sift_stacks_table },
 	.run = run,
 	.suits = suits,

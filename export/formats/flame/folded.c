@@ -2,6 +2,7 @@
 
 #include "export/formats/flame/words.h"
 #include "export/formats/unicode.h"
+#include "reader/base/tree.h"
 
 static const struct sift_column columns[] = {
 	SIFT_COLUMN("comm", TEXT, "the thread's name at the time", .title = "Task"),
@@ -94,17 +95,24 @@ static void spell_as_is(struct sift_writer *w, const struct sift_flame_frame *fr
 	sift_put_string(w, frame->name);
 }
 
-/* @names has room for the node's depth. */
-static int put_row(struct sift_sink *sink, const struct sift_flame_node *node, struct sift_value *names,
+static int put_row(struct sift_sink *sink, const struct sift_flame_node *node, struct sift_tree *tree,
                    struct sift_error *err)
 {
 	const struct sift_amount *self = node->self;
-	size_t count = 0;
+	struct sift_value stack;
 
-	for (; node->depth > 1; node = node->parent)
-		names[count++] = sift_string(node->frame->name);
+	sift_tree_reset(tree);
+	for (; node->depth > 1; node = node->parent) {
+		size_t begin = sift_tree_begin(tree);
+
+		sift_tree_add(tree, "sym", sift_string(node->frame->name));
+		sift_tree_add(tree, NULL, sift_tree_object(tree, begin));
+	}
+	stack = sift_tree_list(tree, 0);
+	if (tree->failed)
+		return sift_no_memory(err);
 	return sift_sink_put(sink,
-	                     (struct sift_value[]){ sift_string(node->frame->name), sift_list(names, count),
+	                     (struct sift_value[]){ sift_string(node->frame->name), stack,
 	                                            sift_uint(self[SIFT_FLAME_MAIN].samples),
 	                                            sift_uint(self[SIFT_FLAME_MAIN].weight),
 	                                            sift_uint(self[SIFT_FLAME_BASE].samples),
@@ -115,17 +123,16 @@ static int put_row(struct sift_sink *sink, const struct sift_flame_node *node, s
 int sift_flame_put_rows(struct sift_sink *sink, const struct sift_flame *flame, struct sift_error *err)
 {
 	struct sift_flame merged = { 0 };
-	SIFT_VEC(struct sift_value) names = { 0 };
+	struct sift_tree tree = { 0 };
 	int rc = sift_flame_respell(&merged, flame, spell_as_is, err);
 
 	for (size_t i = 1; !rc && i < merged.nodes.len; i++) {
 		const struct sift_flame_node *node = merged.nodes.at[i];
 
 		if (sift_flame_is_top(node))
-			rc = sift_vec_reserve(&names, node->depth) ? put_row(sink, node, names.at, err)
-			                                           : sift_no_memory(err);
+			rc = put_row(sink, node, &tree, err);
 	}
-	sift_vec_free(&names);
+	sift_tree_free(&tree);
 	sift_flame_free(&merged);
 	return rc;
 }

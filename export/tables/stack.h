@@ -1,0 +1,8 @@
+/* A call path as a cell: a list of frames, innermost first, each an object as in `script`. */
+#pragma once
+
+#include "offcpu/wait.h"
+#include "reader/base/tree.h"
+
+/* Null if the stack is unknown. Check tree->failed. */
+struct sift_value sift_stack_cell(struct sift_call_stack stack, struct sift_tree *tree);

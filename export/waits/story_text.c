@@ -1,0 +1,215 @@
+#include "export/waits/story_text.h"
+
+#include <inttypes.h>
+
+#include "export/formats/plain.h"
+#include "export/waits/words.h"
+
+#define INDENT "   "
+#define DURATION_WIDTH 10
+#define MOST_HOLDERS 8
+#define MOST_NODES 40
+#define MOST_INDENT 16
+
+/* Starts a line of a list, with a duration in a column of its own. */
+static void put_lead(struct sift_writer *w, uint64_t ns, unsigned depth)
+{
+	char buffer[2 * SIFT_WRITER_ROOM];
+	struct sift_writer duration = { .at = buffer, .cap = sizeof buffer };
+
+	sift_put_duration(&duration, ns);
+	sift_putf(w, INDENT "%*.*s  %*s", DURATION_WIDTH, (int)duration.len, buffer,
+	          2 * (int)sift_min(depth, MOST_INDENT), "");
+}
+
+static void put_stack_line(struct sift_writer *w, size_t indent, const char *words,
+                           struct sift_call_stack stack)
+{
+	if (!stack.path)
+		return;
+	sift_put_repeat(w, ' ', strlen(INDENT) + indent);
+	sift_put_string(w, words);
+	sift_put_stack_in_brief(w, stack.path);
+	sift_put_char(w, '\n');
+}
+
+static void put_node(struct sift_writer *w, const struct sift_path_node *node)
+{
+	static const char *const deeds[] = {
+		[SIFT_DOING_UNKNOWN] = ": unknown, as the trace does not tell",
+		[SIFT_DOING_RUNNING] = " ran",
+		[SIFT_DOING_RUNNABLE] = " waited for a CPU",
+		[SIFT_DOING_BLOCKED] = " slept until ",
+		[SIFT_DOING_LINK] = " waited for ",
+	};
+	bool is_blocked = node->doing == SIFT_DOING_LINK || node->doing == SIFT_DOING_BLOCKED;
+
+	put_lead(w, node->end_ns - node->start_ns, node->depth);
+	sift_put_task(w, node->task);
+	sift_put_string(w, is_blocked && node->wait->kind == SIFT_WAIT_FIRST ? " had yet to be forked by "
+	                                                                     : deeds[node->doing]);
+	if (is_blocked)
+		sift_put_waker(w, &node->wait->readying);
+	sift_put_char(w, '\n');
+	if (node->wait && node->doing != SIFT_DOING_RUNNABLE)
+		put_stack_line(w, DURATION_WIDTH + 4 + 2 * sift_min(node->depth, MOST_INDENT), "in ",
+		               node->wait->stack);
+}
+
+/* A long path is shown by its largest parts. No node is larger than the link above it, so the tree holds. */
+static uint64_t least_shown(const sift_critical_path *path, uint64_t length)
+{
+	for (uint64_t least = 0;; least = least ? 2 * least : sift_max(length / 1024, 1)) {
+		size_t shown = 0;
+
+		sift_vec_each(node, path)
+			shown += node->end_ns - node->start_ns >= least;
+		if (shown <= MOST_NODES)
+			return least;
+	}
+}
+
+static void put_path(struct sift_writer *w, const struct sift_story *story)
+{
+	uint64_t least = least_shown(&story->path, sift_wait_length(story->wait)), hidden = 0, hidden_ns = 0;
+
+	sift_put_string(w, INDENT "The critical path, in time order:\n");
+	sift_vec_each(node, &story->path) {
+		if (node->end_ns - node->start_ns >= least) {
+			put_node(w, node);
+		} else if (node->doing != SIFT_DOING_LINK) {
+			hidden++;
+			hidden_ns += node->end_ns - node->start_ns;
+		}
+	}
+	if (!hidden)
+		return;
+	put_lead(w, hidden_ns, 0);
+	sift_put_counted(w, hidden, "shorter segment");
+	sift_put_string(w, ", which --table segments lists\n");
+}
+
+static void put_cause(struct sift_writer *w, const struct sift_wait *wait)
+{
+	if (wait->readying.cause == SIFT_CAUSE_PREEMPT) {
+		sift_put_string(w, INDENT "It was preempted, or it yielded.\n");
+		put_stack_line(w, 2, "in ", wait->stack);
+		return;
+	}
+	sift_put_string(w, wait->readying.cause == SIFT_CAUSE_NEW ? INDENT "It was new, and forked by "
+	                                                          : INDENT "It was woken by ");
+	sift_put_waker(w, &wait->readying);
+	sift_put_string(w, ".\n");
+	put_stack_line(w, 2, "from ", wait->waker_stack);
+}
+
+static void put_holders(struct sift_writer *w, const struct sift_contention *contention)
+{
+	uint64_t others_ns = 0;
+
+	sift_put_string(w, INDENT "Meanwhile its CPU went to:\n");
+	sift_vec_each(holder, &contention->holders) {
+		if (holder - contention->holders.at >= MOST_HOLDERS) {
+			others_ns += holder->ns;
+			continue;
+		}
+		put_lead(w, holder->ns, 0);
+		if (holder->task)
+			sift_put_task(w, holder->task);
+		else
+			sift_put_string(w, "nobody: it was idle");
+		if (holder->prio != SIFT_NO_PRIO)
+			sift_putf(w, ", at priority %d", holder->prio);
+		sift_putf(w, contention->migrations ? ", on CPU %d\n" : "\n", holder->cpu);
+	}
+	if (others_ns) {
+		put_lead(w, others_ns, 0);
+		sift_put_counted(w, contention->holders.len - MOST_HOLDERS, "other");
+		sift_put_char(w, '\n');
+	}
+	if (contention->unknown_ns) {
+		put_lead(w, contention->unknown_ns, 0);
+		sift_put_string(w, "unknown, as the trace does not tell\n");
+	}
+}
+
+static void put_circumstances(struct sift_writer *w, const struct sift_story *story)
+{
+	const struct sift_contention *contention = &story->contention;
+
+	if (story->has_interrupts) {
+		sift_put_string(w, INDENT "Interrupts took ");
+		sift_put_duration(w, contention->interrupt_ns);
+		sift_put_string(w, " of that.\n");
+	}
+	if (contention->migrations) {
+		sift_put_string(w, INDENT "It migrated ");
+		sift_put_counted(w, contention->migrations, "time");
+		sift_putf(w, contention->first_cpu < 0 ? ". " : ", starting from CPU %d. ",
+		          contention->first_cpu);
+	} else {
+		sift_put_string(w, INDENT "It did not migrate. ");
+	}
+	if (!contention->idle_ns) {
+		sift_put_string(w, "No other CPU was seen idle.\n");
+		return;
+	}
+	sift_putf(w, "CPU %d sat idle for ", contention->idle_cpu);
+	sift_put_duration(w, contention->idle_ns);
+	sift_put_string(w, " of the delay.\n");
+}
+
+static void put_delay(struct sift_writer *w, const struct sift_wait *wait)
+{
+	sift_put_string(w, " waited ");
+	sift_put_duration(w, wait->end_ns - wait->readying.time);
+	sift_putf(w, wait->cpu < 0 ? " for a CPU" : " for CPU %d", wait->cpu);
+	if (wait->prio != SIFT_NO_PRIO)
+		sift_putf(w, " at priority %d", wait->prio);
+}
+
+static void put_headline(struct sift_writer *w, const struct sift_story *story, bool color)
+{
+	static const char *const doubts[] = {
+		[SIFT_WAIT_OPEN_AT_START] = "The wait began before the trace did.",
+		[SIFT_WAIT_OPEN_AT_END] = "The wait had not ended when the trace did.",
+		[SIFT_WAIT_ACROSS_GAP] = "Records are missing here, so it may have run in between.",
+		[SIFT_WAIT_FIRST] = NULL,
+	};
+	const struct sift_wait *wait = story->wait;
+
+	sift_putf(w, "%s%s%" PRIu64 ". ", story->rank > 1 ? "\n" : "", color ? SIFT_BOLD : "", story->rank);
+	sift_put_task(w, wait->task);
+	if (story->is_whole) {
+		sift_put_string(w, " was off the CPU for ");
+		sift_put_duration(w, sift_wait_length(wait));
+		if (wait->state && wait->state != SIFT_ASLEEP)
+			sift_putf(w, " in state %c", wait->state);
+	} else {
+		put_delay(w, wait);
+	}
+	sift_put_string(w, ", from ");
+	sift_put_seconds(w, sift_story_start(story), 0, 9);
+	sift_put_string(w, color ? "." SIFT_RESET "\n" : ".\n");
+	if (story->is_whole && doubts[wait->kind])
+		sift_putf(w, INDENT "%s\n", doubts[wait->kind]);
+}
+
+void sift_story_put_text(struct sift_writer *w, const struct sift_story *story, bool color)
+{
+	const struct sift_wait *wait = story->wait;
+
+	put_headline(w, story, color);
+	if (story->is_whole)
+		put_path(w, story);
+	if (!wait->readying.time)
+		return;
+	put_cause(w, wait);
+	if (story->is_whole) {
+		sift_put_string(w, INDENT "Then it");
+		put_delay(w, wait);
+		sift_put_string(w, ".\n");
+	}
+	put_holders(w, &story->contention);
+	put_circumstances(w, story);
+}

@@ -1,0 +1,83 @@
+#include "export/waits/words.h"
+
+#include "export/formats/unicode.h"
+
+#define KERNEL_FRAMES 2
+#define USER_FRAMES 4
+
+void sift_put_task(struct sift_writer *w, const struct sift_task *task)
+{
+	sift_put_printable(w, sift_text_of(task->comm ? task->comm : "a task"));
+	sift_putf(w, " (%d)", task->tid);
+}
+
+void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
+{
+	if (readying->waker)
+		sift_put_task(w, readying->waker);
+	else
+		sift_put_string(w, readying->waker_kind == SIFT_WAKER_SOFTIRQ ? "a softirq" : "an interrupt");
+}
+
+static bool is_in_kernel(const struct sift_path *path)
+{
+	const struct sift_location *location = path->frame.location;
+
+	return location->dso ? location->dso->is_kernel : location->offset >> 63;
+}
+
+static bool is_plumbing(const struct sift_path *path)
+{
+	static const char *const starts[] = {
+		"__schedule",   "schedule",     "preempt_schedule",      "perf_trace_",
+		"__traceiter_", "trace_event_", "try_to_wake_up",        "ttwu_",
+		"wake_up_",     "__wake_up",    "default_wake_function", "autoremove_wake_function",
+		"bpf_",         "__bpf_"
+	};
+
+	for (size_t i = 0; i < SIFT_COUNT(starts) && path->frame.symbol && is_in_kernel(path); i++)
+		if (!strncmp(path->frame.symbol->name, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
+const struct sift_path *sift_telling_frame(const struct sift_path *path)
+{
+	while (path->caller && is_plumbing(path))
+		path = path->caller;
+	return path;
+}
+
+void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *frame)
+{
+	const struct sift_dso *dso = frame->location->dso;
+	const char *name = frame->symbol ? frame->symbol->name : dso ? dso->short_name : "unknown";
+	bool bracketed = !frame->symbol && *name != '[';
+
+	sift_put_string(w, bracketed ? "[" : "");
+	sift_put_printable(w, sift_text_of(name));
+	sift_put_string(w, bracketed ? "]" : "");
+}
+
+/* A run of nameless frames in one binary says no more than its first. */
+void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path)
+{
+	unsigned left[2] = { USER_FRAMES, KERNEL_FRAMES };
+	const struct sift_path *last = NULL;
+	bool skipped = false;
+
+	for (path = sift_telling_frame(path); path && left[false]; path = path->caller) {
+		if (last && !last->frame.symbol && !path->frame.symbol &&
+		    last->frame.location->dso == path->frame.location->dso)
+			continue;
+		if (!left[is_in_kernel(path)]) {
+			skipped = true;
+			continue;
+		}
+		left[is_in_kernel(path)]--;
+		sift_put_string(w, !last ? "" : skipped ? " < ... < " : " < ");
+		sift_put_frame_name(w, &path->frame);
+		skipped = false;
+		last = path;
+	}
+}

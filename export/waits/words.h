@@ -1,0 +1,18 @@
+/* The phrases that the texts about waits share. */
+#pragma once
+
+#include "export/formats/writer.h"
+#include "offcpu/wait.h"
+
+/* "chain A (158)" */
+void sift_put_task(struct sift_writer *w, const struct sift_task *task);
+/* "chain C (160)", "an interrupt" or "a softirq". */
+void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying);
+
+/* The innermost frame that says something: one past those of the scheduler and of tracing. */
+const struct sift_path *sift_telling_frame(const struct sift_path *path);
+/* A function's name, or else its binary's in brackets. */
+void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *frame);
+/* "pipe_read < vfs_read < ... < read < take < chain_a": a few frames of the kernel, and a few of the program.
+ */
+void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path);

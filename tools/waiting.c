@@ -1,0 +1,130 @@
+#include "tools/waiting.h"
+
+#include "tools/warnings.h"
+
+#define STATE_LETTERS "RSDTtXZPIKWNx"
+#define MOST_LISTED 8
+
+const struct sift_option sift_wait_options[] = {
+	{ "source", 0, "NAME", "bpf, sched or switch (default: the first that suits the recording)" },
+	{ "states", 0, "LIST", "only waits that began in these states, such as S,D; R is preemption" },
+	{ "min", 0, "DURATION", "only waits at least this long, such as 10ms" },
+	{ 0 },
+};
+
+static int parse_selection(struct sift_waiting *waiting, struct sift_session *session)
+{
+	struct sift_arg_items items = { .args = &session->args, .name = "states" };
+
+	waiting->selection.filter = &session->filter;
+	for (struct sift_text item; sift_arg_next_item(&items, &item);) {
+		char letter;
+
+		item = sift_text_trim(item);
+		letter = item.len == 1 ? *item.at : ' ';
+		letter = strchr(STATE_LETTERS, letter) ? letter : letter & ~0x20;
+		if (!letter || !strchr(STATE_LETTERS, letter))
+			return sift_fail(&session->err, SIFT_USAGE,
+			                 "--states takes letters such as S,D,R or I, not '%.*s'",
+			                 SIFT_TEXT_ARGS(item));
+		if (!strchr(waiting->states, letter))
+			waiting->states[strlen(waiting->states)] = letter;
+		waiting->selection.states = waiting->states;
+	}
+	return sift_arg_duration(&session->args, "min", &waiting->selection.least_ns, &session->err);
+}
+
+int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session, const char *path,
+                      unsigned needs)
+{
+	struct sift_sampler *sampler = &waiting->profiling.sampler;
+	int named = sift_arg_choice(&session->args, "source", SIFT_SOURCE_NAMES, &session->err);
+	const struct sift_header *header;
+	enum sift_source_kind source;
+
+	if (named < 0 || parse_selection(waiting, session) < 0 ||
+	    sift_profiling_open(&waiting->profiling, session, path) < 0)
+		return -1;
+	header = &session->recording->header;
+	source = sift_arg(&session->args, "source") ? (enum sift_source_kind)named : sift_source_for(header);
+	if (needs & SIFT_NEEDS_SCHEDULER)
+		source = sift_sched_start(NULL, header).by_records ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
+	if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)
+	                                  : sift_source_require(header, source, &session->err)) < 0)
+		return -1;
+	sampler->wants_events = sampler->skips_hits = true;
+	waiting->sched = sift_sched_start(&sampler->tasks, header);
+	if (source != SIFT_SOURCE_BPF)
+		waiting->sched.by_records = source == SIFT_SOURCE_SWITCH;
+	waiting->waits =
+		(struct sift_waits){ .source = source, .sched = &waiting->sched, .paths = &waiting->paths };
+	sift_vec_each(attr, &header->attrs)
+		if (needs & SIFT_NEEDS_STACKS && sift_attr_has_stacks(*attr))
+			waiting->waits.stack = &waiting->profiling.stack;
+	return 0;
+}
+
+static bool has_run(const struct sift_waiting *waiting, const struct sift_task *task)
+{
+	return task->tid > 0 && (task->active || waiting->waits.source == SIFT_SOURCE_BPF);
+}
+
+static int refuse_tid(const struct sift_waiting *waiting, struct sift_session *session, int64_t tid)
+{
+	size_t count = 0;
+
+	sift_error_set(&session->err, SIFT_WRONG_INPUT, "thread %d never ran in %s; ", (int)tid,
+	               session->recording->header.name);
+	sift_vec_each(task, &waiting->profiling.sampler.tasks.all)
+		if (has_run(waiting, *task) && count++ < MOST_LISTED)
+			sift_error_append(&session->err, "%s%d (%s)",
+			                  count > 1 ? ", " : "these did: ", (*task)->tid,
+			                  (*task)->comm ? (*task)->comm : "no name");
+	if (count > MOST_LISTED)
+		sift_error_append(&session->err, " and %zu more, which `perfsift offcpu` lists",
+		                  count - MOST_LISTED);
+	sift_error_append(&session->err, "%s", count ? "" : "nor did any other");
+	return -1;
+}
+
+int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_session *session)
+{
+	sift_vec_each(range, &session->filter.tids) {
+		bool found = false;
+
+		sift_vec_each(task, &waiting->profiling.sampler.tasks.all)
+			found |= has_run(waiting, *task) && (*task)->tid >= range->first &&
+			         (*task)->tid <= range->last;
+		if (!found)
+			return refuse_tid(waiting, session, range->first);
+	}
+	return 0;
+}
+
+static void warn_of_omissions(const struct sift_waiting *waiting, struct sift_console *console)
+{
+	const struct sift_wait_selection *selection = &waiting->selection;
+
+	if (waiting->waits.source != SIFT_SOURCE_BPF)
+		sift_warn_of_switches(console, &waiting->sched);
+	if (selection->untimed_ns)
+		sift_warn(console,
+		          "left out %.9g s of accumulated samples, which have no time, CPU or single length "
+		          "to go by",
+		          selection->untimed_ns / 1e9);
+	if (selection->stateless_ns)
+		sift_warn(console,
+		          "left out %.9g s of sleep, since the source %s does not tell S from D; --states "
+		          "S,D takes both",
+		          selection->stateless_ns / 1e9, sift_source_name(waiting->waits.source));
+}
+
+int sift_waiting_close(struct sift_waiting *waiting, struct sift_session *session, int rc)
+{
+	if (!rc)
+		warn_of_omissions(waiting, &session->console);
+	sift_waits_free(&waiting->waits);
+	sift_paths_free(&waiting->paths);
+	sift_sched_free(&waiting->sched);
+	return sift_profiling_close(&waiting->profiling, session, rc);
+}
