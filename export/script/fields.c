@@ -186,7 +186,7 @@ static uint64_t suited(uint64_t chosen, const struct sift_attr *attr)
 {
 	if (attr->type != SIFT_TYPE_TRACEPOINT)
 		chosen &= ~SIFT_F(TRACE);
-	if (attr->type != SIFT_TYPE_SOFTWARE || attr->config != SIFT_SOFTWARE_BPF_OUTPUT)
+	if (attr->type != SIFT_TYPE_SOFTWARE || attr->config != SIFT_SOFTWARE_BPF_OUTPUT || attr->is_off_cpu)
 		chosen &= ~SIFT_F(BPF_OUTPUT);
 	return chosen;
 }
