@@ -18,6 +18,8 @@ struct task {
 	size_t index; /* in truth.tasks */
 	unsigned cpu;
 	bool has_threads, exiting;
+	uint64_t left_ns; /* when it was switched out; 0 if that was before the trace */
+	bool left_asleep;
 	struct task *next;       /* in a run queue, or among the dead */
 	struct true_delay delay; /* the one in progress; start_ns is 0 if it began before the trace */
 };
@@ -64,6 +66,8 @@ void observe_migration(struct machine *m, struct cpu *cpu, const struct task *ta
 void observe_fork(struct machine *m, struct cpu *cpu, struct task *child);
 void observe_rename(struct machine *m, struct cpu *cpu);
 void observe_exit(struct machine *m, struct cpu *cpu);
+/* Writes what the off-CPU program has summed, as a recorder does at the end. */
+void observe_off_cpu_sums(struct machine *m);
 /* Gives @task its place in the truth. */
 void observe_birth(struct machine *m, struct task *task);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/gen/machine.h"
+#include "tests/gen/off_cpu.h"
 
 static struct origin here(const struct machine *m, const struct cpu *cpu)
 {
@@ -134,6 +135,60 @@ static void end_slice(struct machine *m, const struct cpu *cpu)
 	}
 }
 
+static void begin_wait(struct machine *m, struct task *task, enum task_state state)
+{
+	struct true_task *truth = truth_of(m, task);
+
+	truth->first_ns = truth->first_ns ?: m->now;
+	truth->last_ns = task->left_ns = m->now;
+	task->left_asleep = state != STATE_RUNNING && state != STATE_PREEMPTED;
+}
+
+static void end_wait(struct machine *m, const struct cpu *cpu, const struct task *task)
+{
+	struct true_task *truth = truth_of(m, task);
+	uint64_t length = task->left_ns ? m->now - task->left_ns : 0;
+
+	truth->first_ns = truth->first_ns ?: m->now;
+	truth->last_ns = m->now;
+	truth->off_ns += length;
+	if (!length || !task->left_asleep)
+		return;
+	truth->slept_ns += length;
+	truth->blocked_ns += task->delay.start_ns - task->left_ns;
+	if (m->options.off_cpu_threshold && length >= m->options.off_cpu_threshold)
+		write_off_cpu(m->writer, here(m, cpu),
+		              &(struct off_cpu){ .pid = task->pid, .tid = task->thread.tid, .ns = length });
+	else
+		truth->summed_ns += length;
+}
+
+void observe_off_cpu_sums(struct machine *m)
+{
+	for (size_t i = 0; i < m->truth.task_count && m->options.off_cpu_threshold; i++) {
+		const struct true_task *task = &m->truth.tasks[i];
+
+		if (task->summed_ns)
+			write_off_cpu(m->writer, AT(OFF_CPU_SUMS_TIME + i, 0, 0),
+			              &(struct off_cpu){
+					      .pid = task->pid, .tid = task->tid, .ns = task->summed_ns });
+	}
+}
+
+static void record_switch(struct machine *m, const struct cpu *cpu, enum task_state state,
+                          const struct task *next)
+{
+	struct origin out = here(m, cpu),
+		      in = { m->now, cpu->id, next ? next->pid : 0, next ? next->thread.tid : 0 };
+	bool stays_runnable = state == STATE_RUNNING || state == STATE_PREEMPTED;
+
+	write_switch_cpu_wide(m->writer, out,
+	                      PERF_RECORD_MISC_SWITCH_OUT |
+	                              (stays_runnable ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
+	                      in.pid, in.tid);
+	write_switch_cpu_wide(m->writer, in, 0, out.pid, out.tid);
+}
+
 void observe_switch(struct machine *m, struct cpu *cpu, enum task_state state, struct task *next)
 {
 	struct task *prev = cpu->current;
@@ -150,6 +205,12 @@ void observe_switch(struct machine *m, struct cpu *cpu, enum task_state state, s
 		if (next)
 			end_delay(m, cpu, next);
 	}
+	if (m->options.switch_records)
+		record_switch(m, cpu, state, next);
+	if (prev)
+		begin_wait(m, prev, state);
+	if (next)
+		end_wait(m, cpu, next);
 	cpu->slice_start = cpu->accounted = m->now;
 }
 

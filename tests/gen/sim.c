@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/gen/machine.h"
+#include "tests/gen/off_cpu.h"
 
 #define BOOT_TO_TRACE_NS UINT64_C(1000000000000)
 
@@ -337,6 +338,8 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 
 	boot(&m);
 	writer_add_sched_events(m.writer, m.options.events);
+	if (options->off_cpu_threshold)
+		writer_add_off_cpu_event(m.writer);
 	populate(&m);
 	recorder = recorder_start(m.writer, &options->file, &options->recorder, ~options->seed);
 	while (m.truth.samples < options->samples)
@@ -347,6 +350,7 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 			gap_close(&m, &m.cpus[i]);
 	}
 	recorder_stop(recorder);
+	observe_off_cpu_sums(&m);
 	writer_close(m.writer);
 	shut_down(&m);
 	return m.truth;

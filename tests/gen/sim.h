@@ -25,6 +25,10 @@ struct sim_options {
 	 */
 	bool quirks;
 	bool list_delays; /* fill in true_task.delays, at a cost in memory that grows with the trace */
+	/* Record each switch in these ways too. Neither goes with `loss`. */
+	bool switch_records;
+	uint64_t off_cpu_threshold; /* if not 0: sleeps this long are direct samples, and the rest are summed
+	                             */
 	struct writer_options file;
 	struct recorder_options recorder;
 };
@@ -46,13 +50,17 @@ struct true_delay {
 /* Of all that a task did, the part that the trace can prove: what began before it or touches a gap is out. */
 struct true_task {
 	uint32_t pid, tid;
-	char comm[16];               /* its last name */
-	uint64_t slices, slice_ns;   /* whole stays on a CPU */
-	uint64_t reported_ns;        /* the sum of its sched_stat_runtime samples */
-	uint64_t switches, delay_ns; /* measured delays */
-	uint64_t unmeasured;         /* its other switch-ins that are in the trace */
-	struct true_delay worst;     /* the first of the longest */
-	struct true_delay *delays;   /* all @switches of them, in time order */
+	char comm[16];                 /* its last name */
+	uint64_t slices, slice_ns;     /* whole stays on a CPU */
+	uint64_t reported_ns;          /* the sum of its sched_stat_runtime samples */
+	uint64_t switches, delay_ns;   /* measured delays */
+	uint64_t unmeasured;           /* its other switch-ins that are in the trace */
+	uint64_t first_ns, last_ns;    /* its first and last switch; these five take no account of gaps */
+	uint64_t off_ns;               /* all its waits in between */
+	uint64_t slept_ns, blocked_ns; /* those that began asleep, and their parts before the wakeup */
+	uint64_t summed_ns;            /* by the off-CPU program */
+	struct true_delay worst;       /* the first of the longest */
+	struct true_delay *delays;     /* all @switches of them, in time order */
 };
 
 struct truth {

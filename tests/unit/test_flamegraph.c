@@ -82,14 +82,14 @@ TEST(folded_names_lose_only_their_parameters_and_labels_their_templates_too)
 TEST(stacks_that_fold_alike_are_one_line_but_two_rows)
 {
 	assert_text(folded("101|a b|1|x;y\n102|a_b|2|x:y\n", ""), "a_b;x:y 3\n");
-	assert_text(column(sift_rows("flamegraph"), "stack.0"), "\"x;y\" \"x:y\"");
+	assert_text(column(sift_rows("flamegraph"), "stack.0.sym"), "\"x;y\" \"x:y\"");
 }
 
 TEST(the_table_has_a_row_for_each_stack)
 {
 	record_stacks("perf.data", STACKS);
 	assert_row(sift_rows("flamegraph"),
-	           "comm=\"alpha\" stack.0=\"lex\" stack.2=\"main\" samples=2 period=55");
+	           "comm=\"alpha\" stack.0.sym=\"lex\" stack.2.sym=\"main\" samples=2 period=55");
 	assert_contains(sift_ok("flamegraph --format csv").out, "comm,stack,samples,period");
 }
 
@@ -113,7 +113,7 @@ TEST(a_comparison_has_both_counts_with_the_base_first)
 	            "alpha;main;parse 0 15\nalpha;main;parse;lex 100 55\nalpha;main;print 700 10\n"
 	            "alpha;main;reap 200 0\nbeta;main;walk;walk 0 20\n");
 	assert_row(sift_rows("flamegraph --diff base.data"),
-	           "stack.0=\"lex\" samples=2 period=55 base_samples=1 base_period=100");
+	           "stack.0.sym=\"lex\" samples=2 period=55 base_samples=1 base_period=100");
 	assert_contains(drawn(STACKS, "out.svg", "--diff base.data"),
 	                "print (1 sample, 10 events, 10.00%; was 70.00%, -60.00 points)");
 	assert_contains(read_file("out.svg").at, "20.00% of it in stacks that are gone");

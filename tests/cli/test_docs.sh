@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# The manual tells the truth: its examples run, its transcripts are exact, and it has every command and option.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+root=$(dirname "$TESTS")
+
+# A page's console blocks hold commands after `$ `, each followed by its output. Prints the page with fresh output.
+replay() {
+	local line in_block=false
+	while IFS= read -r line; do
+		if $in_block && [[ $line == '$ '* ]]; then
+			echo "$line"
+			eval "${line#$ }" 2>/dev/null </dev/null
+		elif ! $in_block || [[ $line == '```' ]]; then
+			echo "$line"
+			[[ $line == '```console' ]] && in_block=true || in_block=false
+		fi
+	done <"$1"
+}
+
+test_transcripts_are_exact() {
+	local page pages
+	ln -s "$TESTS" tests
+	mapfile -t pages < <(grep -l '^```console' "$root"/README.md "$root"/doc/*.md)
+	((${#pages[@]})) || fail "no page has a transcript"
+	for page in "${pages[@]}"; do
+		replay "$page" >fresh
+		[[ ! ${UPDATE-} ]] || cp fresh "$page"
+		diff -u "$page" fresh || fail "if this is meant, run: make check ONLY=docs UPDATE=1"
+	done
+}
+
+test_examples_on_fixtures_run() {
+	local example examples
+	ln -s "$TESTS" tests
+	mapfile -t examples < <(sed -n 's/^    \(perfsift .*tests\/fixtures.*\)/\1/p' "$root"/doc/*.md)
+	((${#examples[@]})) || fail "no page has an example"
+	for example in "${examples[@]}"; do
+		expect 0 eval "$example"
+	done
+}
+
+test_every_command_and_option_is_documented() {
+	local command words option missing=
+	while read -r command; do
+		read -ra words <<<"$command"
+		grep -qE "(\`|perfsift )$command\b" "$root"/doc/*.md || missing+=" '$command'"
+		while read -r option; do
+			grep -qE -- "$option([^a-z-]|$)" "$root"/doc/*.md || missing+=" '$command $option'"
+		done < <(perfsift "${words[@]}" --help | sed -n 's/^  .... *\(--[a-zA-Z-]*\).*/\1/p')
+	done < <(perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)\?\)  .*/\1/p')
+	[[ ! $missing ]] || fail "doc/ does not mention$missing"
+}
+
+run_tests
