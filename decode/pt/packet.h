@@ -1,0 +1,75 @@
+/* The packets of Intel Processor Trace, as volume 3 of Intel's manual defines them. */
+#pragma once
+
+#include "reader/base/cursor.h"
+
+#define SIFT_PT_PSB_SIZE 16
+
+/* Beside each kind: what a packet's `payload` holds; and its `detail`. */
+enum sift_pt_packet_kind {
+	SIFT_PT_PACKET_BAD, /* one byte that starts no packet */
+	SIFT_PT_PACKET_CUT, /* all the remaining bytes, which are only the start of one */
+	SIFT_PT_PACKET_PAD,
+	SIFT_PT_PACKET_TNT, /* a bit for each branch, the oldest at the top of the word; how many */
+	SIFT_PT_PACKET_TIP, /* for these four: the address as stored; its compression, 0 if there is none */
+	SIFT_PT_PACKET_TIP_PGE,
+	SIFT_PT_PACKET_TIP_PGD,
+	SIFT_PT_PACKET_FUP,
+	SIFT_PT_PACKET_TSC,       /* the low 56 bits of the counter */
+	SIFT_PT_PACKET_TMA,       /* the low 16 bits of the crystal clock; the fast counter */
+	SIFT_PT_PACKET_MTC,       /* 8 bits of the crystal clock */
+	SIFT_PT_PACKET_CYC,       /* cycles since the last */
+	SIFT_PT_PACKET_CBR,       /* the ratio of core to bus, in the low byte of two */
+	SIFT_PT_PACKET_MODE_EXEC, /* 16, 32 or 64; the whole byte, which has SIFT_PT_MODE_INTERRUPTS */
+	SIFT_PT_PACKET_MODE_TSX,  /* SIFT_PT_TSX_... */
+	SIFT_PT_PACKET_PIP,       /* its 48 bits, of which the lowest says that a guest is running */
+	SIFT_PT_PACKET_VMCS,      /* its 40 bits */
+	SIFT_PT_PACKET_PSB,
+	SIFT_PT_PACKET_PSBEND,
+	SIFT_PT_PACKET_OVF,
+	SIFT_PT_PACKET_STOP,
+	SIFT_PT_PACKET_MNT,     /* its 64 bits */
+	SIFT_PT_PACKET_PTWRITE, /* the operand; 0 if that has 4 bytes, 1 if 8 */
+	SIFT_PT_PACKET_EXSTOP,
+	SIFT_PT_PACKET_MWAIT, /* its 64 bits */
+	SIFT_PT_PACKET_PWRE,  /* its 16 bits */
+	SIFT_PT_PACKET_PWRX,  /* its 40 bits */
+	SIFT_PT_PACKET_BBP,   /* the type of the block; 1 if its items have 4 bytes, 0 if 8 */
+	SIFT_PT_PACKET_BIP,   /* the value; the item's id */
+	SIFT_PT_PACKET_BEP,
+	SIFT_PT_PACKET_CFE, /* the vector; the type of the event */
+	SIFT_PT_PACKET_EVD, /* the data; its type */
+	SIFT_PT_PACKET_KINDS
+};
+
+enum {
+	SIFT_PT_TSX_INSIDE = 1,
+	SIFT_PT_TSX_ABORTED = 2,
+	SIFT_PT_MODE_INTERRUPTS = 4,
+};
+
+struct sift_pt_packet {
+	uint64_t payload;
+	uint16_t detail;
+	uint8_t size;
+	bool has_fup; /* a PTWRITE, EXSTOP, BEP or CFE whose address follows in a FUP */
+	enum sift_pt_packet_kind kind;
+};
+
+/* Set `at` and `end`, and leave the rest zero. */
+struct sift_pt_packets {
+	const uint8_t *at, *end;
+	uint8_t item_size; /* within a PEBS block, where some bytes mean another packet; else 0 */
+};
+
+/* Takes the next packet, which may be a bad one. False at the end. */
+bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet);
+
+/* As perf spells it: "TIP.PGE", "MODE.Exec". */
+const char *sift_pt_packet_name(enum sift_pt_packet_kind kind);
+
+/* The address in a TIP or FUP that has one, given the last such address. */
+uint64_t sift_pt_packet_ip(const struct sift_pt_packet *packet, uint64_t last_ip);
+
+/* The first whole PSB from @at on; or @end. */
+const uint8_t *sift_pt_find_psb(const uint8_t *at, const uint8_t *end);
