@@ -8,7 +8,7 @@ static bool has_name(const struct sift_filter *filter, const char *comm)
 	return !filter->comms.len;
 }
 
-static bool has_cgroup(const struct sift_filter *filter, const char *path)
+bool sift_filter_cgroup(const struct sift_filter *filter, const char *path)
 {
 	if (path)
 		path += *path == '/';
@@ -19,10 +19,10 @@ static bool has_cgroup(const struct sift_filter *filter, const char *path)
 	return !filter->cgroups.len;
 }
 
-bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task)
+bool sift_filter_identity(const struct sift_filter *filter, const struct sift_task *task)
 {
 	return sift_id_set_has(&filter->pids, task->pid) && sift_id_set_has(&filter->tids, task->tid) &&
-	       has_name(filter, task->comm) && has_cgroup(filter, task->cgroup);
+	       has_name(filter, task->comm);
 }
 
 bool sift_filter_is_set(const struct sift_filter *filter)

@@ -56,8 +56,14 @@ static inline bool sift_filter_clip(const struct sift_filter *filter, uint64_t *
 	return had_length ? *start_ns < *end_ns : *start_ns == *end_ns;
 }
 
-/* By the name and the cgroup that @task has now. */
-bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task);
+/* By its ids, and the name that it has now. */
+bool sift_filter_identity(const struct sift_filter *filter, const struct sift_task *task);
+bool sift_filter_cgroup(const struct sift_filter *filter, const char *path);
+
+static inline bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task)
+{
+	return sift_filter_identity(filter, task) && sift_filter_cgroup(filter, task->cgroup);
+}
 
 bool sift_filter_is_set(const struct sift_filter *filter);
 void sift_filter_free(struct sift_filter *filter);

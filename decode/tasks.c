@@ -83,6 +83,7 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	if (!set_pid(tasks, task, fork->pid))
 		return false;
 	task->births |= is_birth ? SIFT_BIRTH_RECORD : 0;
+	task->born_ns = is_birth ? event->time : task->born_ns;
 	if (parent && is_birth && !task->cgroup)
 		task->cgroup = parent->cgroup;
 	if (task->name || !parent || !parent->name)

@@ -40,6 +40,7 @@ struct sift_task {
 	const struct sift_name *program;  /* from its last exec, or else the first that was its own */
 
 	const char *cgroup;       /* its path, as of the task's latest sample; NULL if unknown */
+	uint64_t born_ns;         /* 0 unless its FORK is in the trace */
 	struct sift_task *leader; /* of its process, perhaps itself; NULL while the pid is unknown */
 	int32_t kernel_tid;       /* if it has another outside the recorder's pid namespace; else 0 */
 };

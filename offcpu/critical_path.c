@@ -71,27 +71,12 @@ static bool add_wait(struct tracer *tracer, struct sift_path_node bounds, const 
 	return add(tracer, bounds, SIFT_DOING_RUNNABLE, sift_max(woken_ns, start_ns), wait->end_ns, wait);
 }
 
-static size_t first_wait_after(const struct sift_task_history *known, uint64_t time)
-{
-	size_t low = 0, high = known->waits.len;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (known->waits.at[middle].end_ns > time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
-}
-
 /* Tiles the times of @bounds with what its task was doing. */
 static bool explain(struct tracer *tracer, struct sift_path_node bounds)
 {
 	const struct sift_task_history *known = sift_history_of(tracer->history, bounds.task);
 
-	for (size_t i = first_wait_after(known, bounds.start_ns);
+	for (size_t i = sift_waits_after(known, bounds.start_ns);
 	     i < known->waits.len && bounds.start_ns < bounds.end_ns; i++) {
 		const struct sift_wait *wait = &known->waits.at[i];
 

@@ -27,5 +27,5 @@ SIFT_APART int sift_waits_from_bpf(struct sift_waits *waits, const struct sift_e
 		wait->cpu = hit.cpu;
 	}
 	waits->ended_count = 1;
-	return sift_waits_read_stack(waits, &hit, &wait->stack, err);
+	return sift_waits_read_stack(waits, &hit, false, &wait->stack, err);
 }

@@ -8,6 +8,7 @@ struct sift_absence {
 	struct sift_call_stack next_stack; /* from a sched_switch whose record is still to come */
 	int32_t queued_cpu;
 	char state;
+	bool vanished; /* it left at some time after left_ns */
 };
 
 static inline struct sift_absence *absence_of(struct sift_waits *waits, const struct sift_task *task)
@@ -16,13 +17,13 @@ static inline struct sift_absence *absence_of(struct sift_waits *waits, const st
 	                                                                  : NULL;
 }
 
-static SIFT_APART int read_stack(struct sift_waits *waits, const struct sift_event *event,
+static SIFT_APART int read_stack(struct sift_waits *waits, const struct sift_event *event, bool in_interrupt,
                                  struct sift_call_stack *stack, struct sift_error *err)
 {
 	struct sift_hit hit = { 0 };
 
 	return sift_hit_read(&hit, event, waits->sched->tasks)
-	               ? sift_waits_read_stack(waits, &hit, stack, err)
+	               ? sift_waits_read_stack(waits, &hit, in_interrupt, stack, err)
 	               : sift_no_memory(err);
 }
 
@@ -32,7 +33,8 @@ static inline struct sift_wait *end_wait(struct sift_waits *waits, const struct 
 {
 	struct sift_wait *wait = &waits->ended[waits->ended_count++];
 
-	wait->kind = kind;
+	wait->kind = absence->vanished ? SIFT_WAIT_ACROSS_GAP : kind;
+	absence->vanished = false;
 	wait->task = task;
 	wait->start_ns = absence->left_ns;
 	wait->end_ns = time;
@@ -66,7 +68,7 @@ static inline int leave(struct sift_waits *waits, const struct sift_event *event
 		return 0;
 	absence->stack = absence->next_stack;
 	absence->next_stack = absence->waker_stack = (struct sift_call_stack){ 0 };
-	return waits->sched->by_records ? 0 : read_stack(waits, event, &absence->stack, err);
+	return waits->sched->by_records ? 0 : read_stack(waits, event, false, &absence->stack, err);
 }
 
 static inline int come_back(struct sift_waits *waits, const struct sift_event *event,
@@ -88,13 +90,13 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 		absence->left_ns = absence->arrived_ns
 		                           ? absence->arrived_ns
 		                           : sift_min(sched->header->health->start_ns, event->time);
-		if (is_new) {
+		if (is_new || (!absence->arrived_ns && in->task->born_ns)) {
 			kind = SIFT_WAIT_FIRST;
-			absence->left_ns = in->readying.time;
+			absence->left_ns =
+				is_new ? in->readying.time : sift_min(in->task->born_ns, event->time);
 		}
 	}
-	if (sift_unlikely(absence->left_ns < sift_max(sched->gap_end, sched->partial_end)) &&
-	    kind != SIFT_WAIT_FIRST)
+	if (sift_unlikely(absence->left_ns < sift_sched_missing_until(sched)) && kind != SIFT_WAIT_FIRST)
 		kind = SIFT_WAIT_ACROSS_GAP;
 	wait = end_wait(waits, in->task, absence, kind, event->time);
 	wait->cpu = event->cpu;
@@ -108,6 +110,17 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 	return 0;
 }
 
+static void note_vanishing(struct sift_waits *waits, const struct sift_task *task)
+{
+	struct sift_absence *absence =
+		task->index < waits->absences.len ? &waits->absences.at[task->index] : NULL;
+
+	if (absence && !absence->left_ns) {
+		absence->left_ns = absence->arrived_ns;
+		absence->vanished = absence->left_ns;
+	}
+}
+
 static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
                        const struct sift_sched_step *step, struct sift_error *err)
 {
@@ -116,7 +129,9 @@ static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
 	if (!absence)
 		return sift_no_memory(err);
 	absence->queued_cpu = step->cpu;
-	return waits->stack ? read_stack(waits, event, &absence->waker_stack, err) : 0;
+	return waits->stack ? read_stack(waits, event, step->woken_by != SIFT_WAKER_TASK,
+	                                 &absence->waker_stack, err)
+	                    : 0;
 }
 
 /* It comes just before the record of the same switch-out. simpleperf records it with no fields. */
@@ -125,26 +140,33 @@ static int note_sched_switch(struct sift_waits *waits, const struct sift_event *
 	const struct sift_task *task = sift_tasks_get(waits->sched->tasks, event->pid, event->tid);
 	struct sift_absence *absence = task ? absence_of(waits, task) : NULL;
 
-	return absence ? read_stack(waits, event, &absence->next_stack, err) : sift_no_memory(err);
+	return absence ? read_stack(waits, event, false, &absence->next_stack, err) : sift_no_memory(err);
 }
 
+/* The software event context-switches does as well. */
 static bool is_sched_switch(const struct sift_event *event)
 {
 	static const char name[] = "sched:sched_switch";
 
-	return event->frame.type == SIFT_RECORD_SAMPLE && !strncmp(event->attr->name, name, strlen(name));
+	const struct sift_attr *attr = event->attr;
+
+	return event->frame.type == SIFT_RECORD_SAMPLE &&
+	       (!strncmp(attr->name, name, strlen(name)) ||
+	        (attr->type == SIFT_TYPE_SOFTWARE && attr->config == SIFT_SOFTWARE_CONTEXT_SWITCHES));
 }
 
 int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *event,
                           const struct sift_sched_step *step, struct sift_error *err)
 {
 	if (step->kind == SIFT_SCHED_SWITCH) {
+		if (sift_unlikely(step->vanished))
+			note_vanishing(waits, step->vanished);
 		if (step->out.task && !step->out.outdated && leave(waits, event, &step->out, err) < 0)
 			return -1;
 		return step->in.task ? come_back(waits, event, &step->in, err) : 0;
 	}
 	if (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)
-		return step->started_delay ? note_wakeup(waits, event, step, err) : 0;
+		return step->woken_by ? note_wakeup(waits, event, step, err) : 0;
 	return waits->stack && waits->sched->by_records && is_sched_switch(event)
 	               ? note_sched_switch(waits, event, err)
 	               : 0;
@@ -161,9 +183,8 @@ bool sift_waits_next_open(struct sift_waits *waits)
 
 		if (absence->left_ns && !task->exited)
 			end_wait(waits, task, absence,
-			         absence->left_ns < sift_max(sched->gap_end, sched->partial_end)
-			                 ? SIFT_WAIT_ACROSS_GAP
-			                 : SIFT_WAIT_OPEN_AT_END,
+			         absence->left_ns < sift_sched_missing_until(sched) ? SIFT_WAIT_ACROSS_GAP
+			                                                            : SIFT_WAIT_OPEN_AT_END,
 			         sift_max(sched->header->health->end_ns, absence->left_ns));
 	}
 	return waits->ended_count;

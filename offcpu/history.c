@@ -21,10 +21,12 @@ size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time)
 	return low;
 }
 
-bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t end_ns)
+bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t runnable_ns, uint64_t end_ns)
 {
-	return sift_vec_push(&history->wanted,
-	                     (struct sift_stretch){ .start_ns = start_ns, .end_ns = end_ns + 1 });
+	return sift_vec_push(&history->for_tasks.all,
+	                     (struct sift_stretch){ .start_ns = start_ns, .end_ns = end_ns + 1 }) &&
+	       sift_vec_push(&history->for_cpus.all,
+	                     (struct sift_stretch){ .start_ns = runnable_ns, .end_ns = end_ns + 1 });
 }
 
 /* Adds @more to the end of a list, or joins it to the last. */
@@ -56,14 +58,20 @@ static enum role role_of(const struct sift_tracepoint *tp)
 	                                  : NO_ROLE;
 }
 
+static void merge(sift_stretches *stretches)
+{
+	size_t count = stretches->len;
+
+	sift_vec_sort(stretches, compare_starts);
+	stretches->len = 0;
+	for (size_t i = 0; i < count; i++)
+		extend(stretches, stretches->at[i]);
+}
+
 bool sift_history_begin(struct sift_history *history)
 {
-	size_t count = history->wanted.len;
-
-	sift_vec_sort(&history->wanted, compare_starts);
-	history->wanted.len = 0;
-	for (size_t i = 0; i < count; i++)
-		extend(&history->wanted, history->wanted.at[i]);
+	merge(&history->for_tasks.all);
+	merge(&history->for_cpus.all);
 	sift_vec_each(attr, &history->waits->sched->header->attrs) {
 		enum role role = role_of((*attr)->tracepoint);
 
@@ -75,13 +83,13 @@ bool sift_history_begin(struct sift_history *history)
 }
 
 /* @end_ns is the present, and only grows. */
-static inline bool is_wanted(struct sift_history *history, uint64_t start_ns, uint64_t end_ns)
+static inline bool is_wanted(struct sift_windows *windows, uint64_t start_ns, uint64_t end_ns)
 {
-	const sift_stretches *wanted = &history->wanted;
+	const sift_stretches *wanted = &windows->all;
 
-	while (history->begun < wanted->len && wanted->at[history->begun].start_ns <= end_ns)
-		history->begun++;
-	return history->begun && wanted->at[history->begun - 1].end_ns > start_ns;
+	while (windows->begun < wanted->len && wanted->at[windows->begun].start_ns <= end_ns)
+		windows->begun++;
+	return windows->begun && wanted->at[windows->begun - 1].end_ns > start_ns;
 }
 
 static inline struct sift_task_history *task_history(struct sift_history *history,
@@ -97,7 +105,7 @@ static inline bool take_waits(struct sift_history *history)
 		const struct sift_wait *wait = &history->waits->ended[i];
 		struct sift_task_history *known = task_history(history, wait->task);
 
-		if (!known || (is_wanted(history, wait->start_ns, wait->end_ns) &&
+		if (!known || (is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns) &&
 		               !sift_vec_push(&known->waits, *wait)))
 			return false;
 		known->has_switched = true;
@@ -108,24 +116,16 @@ static inline bool take_waits(struct sift_history *history)
 static inline bool end_holder(struct sift_history *history, struct sift_cpu_history *cpu,
                               struct sift_stretch holder)
 {
-	return !holder.start_ns || !is_wanted(history, holder.start_ns, holder.end_ns) ||
+	return !holder.start_ns || !is_wanted(&history->for_cpus, holder.start_ns, holder.end_ns) ||
 	       sift_vec_push(&cpu->holders, holder);
-}
-
-/* When nothing has been lost, whoever leaves at a CPU's first switch has held it since the trace began. */
-static uint64_t start_if_whole(const struct sift_history *history)
-{
-	const struct sift_sched *sched = history->waits->sched;
-
-	return sched->by_records || sched->gap_end || sched->partial_end ? 0
-	                                                                 : sched->header->health->start_ns;
 }
 
 static inline bool take_switch(struct sift_history *history, struct sift_cpu_history *cpu, uint64_t time,
                                const struct sift_sched_step *step)
 {
-	struct sift_stretch left = { cpu->has_switched ? step->out.arrived_ns : start_if_whole(history), time,
-		                     step->out.task, step->out.prio };
+	struct sift_stretch left = { cpu->has_switched ? step->out.arrived_ns
+		                                       : sift_sched_whole_since(history->waits->sched),
+		                     time, step->out.task, step->out.prio };
 
 	cpu->has_switched = true;
 	cpu->interrupt_depth = 0;
@@ -143,7 +143,7 @@ static bool take_interrupt(struct sift_history *history, struct sift_cpu_history
 		return true;
 	}
 	if (!cpu->interrupt_depth || --cpu->interrupt_depth || time < cpu->interrupted_ns ||
-	    !is_wanted(history, cpu->interrupted_ns, time))
+	    !is_wanted(&history->for_cpus, cpu->interrupted_ns, time))
 		return true;
 	return extend(&cpu->interrupts,
 	              (struct sift_stretch){ .start_ns = cpu->interrupted_ns, .end_ns = time });
@@ -153,7 +153,7 @@ static bool take_migration(struct sift_history *history, uint64_t time, const st
 {
 	struct sift_task_history *known;
 
-	return !is_wanted(history, time, time) ||
+	return !is_wanted(&history->for_cpus, time, time) ||
 	       ((known = task_history(history, step->task)) &&
 	        sift_vec_push(&known->migrations, (struct sift_migration){ time, step->cpu }));
 }
@@ -175,7 +175,7 @@ static SIFT_APART bool note_holder(struct sift_history *history, struct sift_cpu
 	if (event->tid < 0 || tasks->namespaced)
 		return true;
 	cpu->holder =
-		(struct sift_stretch){ start_if_whole(history), 0,
+		(struct sift_stretch){ sift_sched_whole_since(history->waits->sched), 0,
 		                       event->tid ? sift_tasks_get(tasks, event->pid, event->tid) : NULL,
 		                       SIFT_NO_PRIO };
 	return !event->tid || cpu->holder.task;
@@ -214,7 +214,7 @@ bool sift_history_finish(struct sift_history *history)
 
 	sift_vec_each(cpu, &history->cpus) {
 		cpu->holder.end_ns = sched->header->health->end_ns;
-		if (cpu->holder.start_ns >= sift_max(sched->gap_end, sched->partial_end) &&
+		if (cpu->holder.start_ns >= sift_sched_missing_until(sched) &&
 		    !end_holder(history, cpu, cpu->holder))
 			return false;
 	}
@@ -229,12 +229,31 @@ const struct sift_task_history *sift_history_of(const struct sift_history *histo
 	return task->index < history->tasks.len ? &history->tasks.at[task->index] : &nothing;
 }
 
+size_t sift_waits_after(const struct sift_task_history *known, uint64_t time)
+{
+	size_t low = 0, high = known->waits.len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (known->waits.at[middle].end_ns > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
 const struct sift_wait *sift_history_find(const struct sift_history *history, int32_t tid, uint64_t end_ns)
 {
-	sift_vec_each(known, &history->tasks)
-		for (size_t i = 0; i < known->waits.len && known->waits.at[i].task->tid == tid; i++)
-			if (known->waits.at[i].end_ns == end_ns)
-				return &known->waits.at[i];
+	sift_vec_each(known, &history->tasks) {
+		size_t i = known->waits.len && known->waits.at->task->tid == tid
+		                   ? sift_waits_after(known, end_ns - 1)
+		                   : known->waits.len;
+
+		if (i < known->waits.len && known->waits.at[i].end_ns == end_ns)
+			return &known->waits.at[i];
+	}
 	return NULL;
 }
 
@@ -250,7 +269,8 @@ void sift_history_free(struct sift_history *history)
 	}
 	sift_vec_free(&history->tasks);
 	sift_vec_free(&history->cpus);
-	sift_vec_free(&history->wanted);
+	sift_vec_free(&history->for_tasks.all);
+	sift_vec_free(&history->for_cpus.all);
 	sift_vec_free(&history->gaps);
 	sift_vec_free(&history->roles);
 }

@@ -40,16 +40,20 @@ struct sift_task_history {
 struct sift_history {
 	struct sift_waits *waits;
 
-	sift_stretches wanted, gaps;
-	size_t begun; /* how many of the wanted have */
+	struct sift_windows {
+		sift_stretches all;
+		size_t begun;
+	} for_tasks, for_cpus; /* the times in which what they did is wanted */
+	sift_stretches gaps;
 	SIFT_VEC(struct sift_task_history) tasks;
 	SIFT_VEC(struct sift_cpu_history) cpus;
 	SIFT_VEC(uint8_t) roles; /* by event: whether it begins or ends an interrupt */
 	bool has_interrupts;
 };
 
-/* These give false when out of memory. Add what is wanted, in any order, and then begin. */
-bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t end_ns);
+/* These give false when out of memory. Add the waits that are wanted, in any order, and then begin. */
+bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t runnable_ns,
+                       uint64_t end_ns);
 bool sift_history_begin(struct sift_history *history);
 /* After the waits have had the event. It is NULL for the waits that are still open at the end. */
 bool sift_history_feed(struct sift_history *history, const struct sift_event *event,
@@ -64,6 +68,7 @@ const struct sift_task_history *sift_history_of(const struct sift_history *histo
 /* The wait of a thread that ended at @end_ns, if it was wanted; else NULL. */
 const struct sift_wait *sift_history_find(const struct sift_history *history, int32_t tid, uint64_t end_ns);
 /* The index of the first that ends after @time. */
+size_t sift_waits_after(const struct sift_task_history *known, uint64_t time);
 size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time);
 
 static inline uint64_t sift_overlap(uint64_t start_ns, uint64_t end_ns, uint64_t other_start_ns,

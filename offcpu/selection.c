@@ -8,7 +8,7 @@ static bool has_state(struct sift_wait_selection *selection, const struct sift_w
 		return !states || (wait->state && strchr(states, wait->state));
 	if (strchr(states, 'S') && strchr(states, 'D'))
 		return true;
-	if (strpbrk(states, "SD") && sift_wait_is_counted(wait) &&
+	if (strcmp(states, "R") != 0 && sift_wait_is_counted(wait) &&
 	    sift_filter_task(selection->filter, wait->task))
 		selection->stateless_ns += sift_wait_length(wait);
 	return false;
@@ -18,7 +18,9 @@ bool sift_wait_select(struct sift_wait_selection *selection, struct sift_wait *w
 {
 	const struct sift_filter *filter = selection->filter;
 
-	if (wait->kind == SIFT_WAIT_FIRST || !has_state(selection, wait))
+	if (wait->kind == SIFT_WAIT_FIRST ||
+	    (filter->cgroups.len && !sift_filter_cgroup(filter, wait->task->cgroup)) ||
+	    !has_state(selection, wait))
 		return false;
 	if (wait->kind != SIFT_WAIT_ACCUMULATED)
 		return sift_wait_length(wait) >= selection->least_ns &&

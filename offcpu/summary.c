@@ -64,6 +64,7 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 		key.waker_path = wait->waker_stack.path;
 		key.waker_cut_short = wait->waker_stack.cut_short;
 	}
+	key.name = sift_summary_has(summary, SIFT_WAITS_BY_NAME) ? wait->task->comm : NULL;
 	key.state = sift_summary_has(summary, SIFT_WAITS_BY_STATE) ? wait->state : 0;
 	key.cgroup = sift_summary_has(summary, SIFT_WAITS_BY_CGROUP) ? wait->task->cgroup : NULL;
 	group = group_for(summary, &key);
@@ -122,13 +123,15 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 		struct sift_wait_group_key key = part->key;
 		struct sift_wait_group *group;
 
-		if (!sift_filter_task(filter, key.task))
+		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
 			continue;
 		join(&summary->total, key.task, &part->sums);
 		/* Only a task is worth a row for nothing but waits that are reported apart. */
 		if (!part->sums.waits && !part->sums.accumulations &&
 		    summary->keys != 1 << SIFT_WAITS_BY_TASK)
 			continue;
+		summary->has_stacks |= !!key.path;
+		summary->has_wakers |= !!key.waker_kind;
 		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
 		if ((group = group_for(summary, &key)))
 			join(group, part->key.task, &part->sums);

@@ -10,6 +10,7 @@ enum sift_wait_key {
 	SIFT_WAITS_BY_WAKER,
 	SIFT_WAITS_BY_CGROUP,
 	SIFT_WAITS_BY_WAKER_STACK,
+	SIFT_WAITS_BY_NAME, /* at the time; then it is for the caller to select tasks */
 };
 
 /* What a group's waits have in common. What is not among the keys is zero. It has no padding. */
@@ -17,7 +18,7 @@ struct sift_wait_group_key {
 	const struct sift_task *task;
 	struct sift_task *waker;
 	const struct sift_path *path, *waker_path;
-	const char *cgroup;
+	const char *cgroup, *name;
 	uint8_t cut_short, waker_cut_short, waker_kind;
 	char state;
 	uint32_t unused;
@@ -44,6 +45,7 @@ struct sift_wait_summary {
 
 	SIFT_VEC(struct sift_wait_group *) groups; /* at the end, largest first */
 	struct sift_wait_group total;
+	bool has_stacks, has_wakers; /* among the keys of any group */
 	struct sift_map by_key;
 	struct sift_arena arena;
 };

@@ -54,7 +54,33 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 	return -1;
 }
 
-SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit,
+static bool enters_interrupt(const struct sift_symbol *symbol)
+{
+	static const char *const starts[] = {
+		"asm_sysvec_",          "asm_common_interrupt", "ret_from_intr",
+		"apic_timer_interrupt", "el1h_64_irq",          "el0t_64_irq",
+		"handle_softirqs",      "__do_softirq",         "__softirqentry_text_start"
+	};
+
+	for (size_t i = 0; symbol && i < SIFT_COUNT(starts); i++)
+		if (!strncmp(symbol->name, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
+/* An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. */
+static void drop_bystander(struct sift_stack *stack)
+{
+	size_t kept = 0;
+
+	while (kept < stack->frames.len && sift_location_in_kernel(stack->frames.at[kept].location))
+		if (enters_interrupt(stack->frames.at[kept++].symbol))
+			break;
+	stack->cut_short &= kept == stack->frames.len;
+	stack->frames.len = kept;
+}
+
+SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, bool in_interrupt,
                                      struct sift_call_stack *stack, struct sift_error *err)
 {
 	*stack = (struct sift_call_stack){ 0 };
@@ -62,6 +88,8 @@ SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift
 		return 0;
 	if (sift_stack_read(waits->stack, hit, err) < 0)
 		return -1;
+	if (in_interrupt)
+		drop_bystander(waits->stack);
 	if (!waits->stack->frames.len)
 		return 0;
 	*stack = (struct sift_call_stack){ sift_paths_add(waits->paths, waits->stack),

@@ -45,5 +45,5 @@ void sift_waits_free(struct sift_waits *waits);
 int sift_waits_from_bpf(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err);
 int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *event,
                           const struct sift_sched_step *step, struct sift_error *err);
-int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, struct sift_call_stack *stack,
-                          struct sift_error *err);
+int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, bool in_interrupt,
+                          struct sift_call_stack *stack, struct sift_error *err);

@@ -134,15 +134,30 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 	state->since = event->time;
 }
 
-/* The task that the CPU was running must have left unseen. */
-static SIFT_COLD void lose_track(struct sift_sched *sched, const struct sift_cpu_state *cpu,
-                                 int32_t cpu_number)
+/* The task that the CPU was running must have left unseen. Returns it, unless it has shown up elsewhere. */
+static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, const struct sift_cpu_state *cpu,
+                                              int32_t cpu_number)
 {
 	struct sift_task_state *state = cpu->task ? state_of(sched, cpu->task) : NULL;
 
 	sched->mismatches += is_followed(sched, cpu);
-	if (state && state->doing == RUNNING && state->cpu == cpu_number)
-		state->doing = UNKNOWN;
+	if (!state || state->doing != RUNNING || state->cpu != cpu_number)
+		return NULL;
+	state->doing = UNKNOWN;
+	return cpu->task;
+}
+
+/* The record of this switch follows, and names the task as the sample does. */
+static SIFT_APART bool note_leaving(struct sift_sched *sched, const struct sift_event *event,
+                                    struct sift_state left, struct sift_sched_step *step)
+{
+	const struct sift_task *task = sift_tasks_get(sched->tasks, event->pid, event->tid);
+
+	step->kind = SIFT_SCHED_OTHER;
+	if (!track(sched, task))
+		return false;
+	state_of(sched, task)->leaving = left;
+	return true;
 }
 
 static inline bool take_switch(struct sift_sched *sched, const struct sift_sched_format *format,
@@ -161,20 +176,17 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 	if (!look_up(sched, &format->task, event, &in->task))
 		return false;
 	left = sift_states_read(&sched->states, number(&format->value, event, 0), !out->task);
-	if (sift_unlikely(sched->by_records)) {
-		if (out->task)
-			state_of(sched, out->task)->leaving = left;
-		step->kind = SIFT_SCHED_OTHER;
-		return true;
-	}
+	if (sift_unlikely(sched->by_records))
+		return note_leaving(sched, event, left, step);
 	out->state = left.letter;
 	out->prio = int_of(&format->prev.prio, event, SIFT_NO_PRIO);
 	in->prio = int_of(&format->task.prio, event, SIFT_NO_PRIO);
 
 	out->arrived_ns = 0;
+	step->vanished = NULL;
 	if (event->time >= cpu->since) {
 		if (sift_unlikely(cpu->task != out->task))
-			lose_track(sched, cpu, event->cpu);
+			step->vanished = lose_track(sched, cpu, event->cpu);
 		else if (is_followed(sched, cpu))
 			out->arrived_ns = cpu->since;
 		cpu->task = in->task;
@@ -225,7 +237,7 @@ static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct
 static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
 {
 	if (state->doing == RUNNABLE || (state->doing == RUNNING && state->cpu < 0))
-		return state->since < sift_max(sched->gap_end, sched->partial_end);
+		return state->since < sift_sched_missing_until(sched);
 	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
 }
 
@@ -269,9 +281,10 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
 	struct sift_task_state *state = state_of(sched, step->task);
 	const struct sift_task *waker;
 
-	step->started_delay = can_be_woken(sched, state) && event->time >= state->since;
-	if (!step->started_delay)
+	step->woken_by = SIFT_WAKER_NONE;
+	if (!can_be_woken(sched, state) || event->time < state->since)
 		return true;
+
 	step->task->active |= format->kind == SIFT_SCHED_WAKEUP;
 	state->doing = RUNNABLE;
 	state->cpu = step->cpu;
@@ -279,6 +292,7 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
 	state->readying.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP;
 	if (!find_waker(sched, format, event, &state->readying))
 		return false;
+	step->woken_by = state->readying.waker_kind;
 	waker = state->readying.waker;
 	return !sift_unlikely(waker && waker != sched->cpus.at[event->cpu].task) || waker == step->task ||
 	       catch_running(sched, event, waker);

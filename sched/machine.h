@@ -63,11 +63,14 @@ struct sift_sched_step {
 		struct { /* SIFT_SCHED_SWITCH */
 			struct sift_departure out;
 			struct sift_arrival in;
+			struct sift_task
+				*vanished; /* the CPU was last seen to switch to it, yet another leaves */
 		};
 		struct { /* the other kinds */
 			struct sift_task *task;
 			uint64_t runtime_ns;
-			bool started_delay; /* of a wakeup */
+			enum sift_waker_kind
+				woken_by; /* of a wakeup; SIFT_WAKER_NONE if it starts no delay */
 			int32_t cpu; /* where the task ran; or, for a wakeup or a migration, where it is to
 			                run */
 		};
@@ -98,6 +101,21 @@ struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_h
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
                     struct sift_error *err);
 void sift_sched_free(struct sift_sched *sched);
+
+/* The end of the latest time, so far, of which records are missing; 0 if none are. */
+static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
+{
+	return sift_max(sched->gap_end, sched->partial_end);
+}
+
+/* The trace's start if every switch since is known: whoever leaves at a CPU's first has held it so long. Else
+ * 0. */
+static inline uint64_t sift_sched_whole_since(const struct sift_sched *sched)
+{
+	return sched->by_records || sched->mismatches || sift_sched_missing_until(sched)
+	               ? 0
+	               : sched->header->health->start_ns;
+}
 
 const char *sift_cause_name(enum sift_cause cause);
 /* NULL for SIFT_WAKER_NONE. */

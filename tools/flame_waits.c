@@ -4,6 +4,11 @@
 #include "export/formats/flame/waits.h"
 #include "tools/waiting.h"
 
+struct holder {
+	const struct sift_task *task;
+	uint64_t since; /* 0 until the CPU switches */
+};
+
 struct drawing {
 	struct sift_session *session;
 	struct sift_waiting waiting;
@@ -11,7 +16,9 @@ struct drawing {
 	bool is_wall;
 	struct sift_flame_samples samples; /* with no event, time on the CPU comes from slices */
 	uint64_t sample_ns;                /* what one sample stands for, unless its period says */
-	SIFT_VEC(uint64_t) slice_ns;       /* by task */
+	SIFT_VEC(struct holder) holders;   /* by CPU */
+	struct sift_flame *flame;
+	enum sift_flame_side side;
 };
 
 static bool tells_time(const struct sift_attr *attr)
@@ -45,6 +52,11 @@ static int choose_clock(struct drawing *drawing)
 		          header->name);
 	else if (!sift_attr_is_clock(clock))
 		drawing->sample_ns = SIFT_SECOND / clock->sample_period;
+	if (clock && clock->flags & (SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_USER))
+		sift_warn(&session->console,
+		          "%s does not sample both the kernel and user space, so some time on the CPU is not "
+		          "drawn",
+		          clock->name);
 	if (drawing->sample_ns)
 		sift_warn(&session->console,
 		          "time on the CPU is estimated from the rate at which %s was sampled", clock->name);
@@ -64,18 +76,46 @@ static int take_hit(struct drawing *drawing)
 	                : 0;
 }
 
-static int take_slice(struct drawing *drawing, const struct sift_departure *out)
+static int draw_slice(struct drawing *drawing, struct holder holder, int32_t cpu, uint64_t end_ns)
 {
 	struct sift_session *session = drawing->session;
-	const struct sift_event *event = &session->recording->event;
-	uint64_t start_ns = out->arrived_ns, end_ns = event->time;
 
-	if (!out->task || !start_ns || !sift_id_set_has(&session->filter.cpus, event->cpu) ||
-	    !sift_filter_clip(&session->filter, &start_ns, &end_ns))
+	if (!holder.task || !holder.since || !sift_id_set_has(&session->filter.cpus, cpu) ||
+	    !sift_filter_task(&session->filter, holder.task) ||
+	    !sift_filter_clip(&session->filter, &holder.since, &end_ns) || holder.since == end_ns)
 		return 0;
-	if (!sift_vec_extend(&drawing->slice_ns, out->task->index + (size_t)1))
-		return sift_no_memory(&session->err);
-	drawing->slice_ns.at[out->task->index] += end_ns - start_ns;
+	sift_flame_begin_task(drawing->flame, holder.task, holder.task->comm);
+	sift_flame_push(drawing->flame, "[on-CPU]", SIFT_FRAME_USER);
+	return sift_flame_end(drawing->flame, drawing->side, (struct sift_amount){ 1, end_ns - holder.since },
+	                      &session->err);
+}
+
+/* A hog may hold its CPU from the trace's start or to its end, so those slices count too. */
+static int take_switch(struct drawing *drawing, const struct sift_event *event,
+                       const struct sift_sched_step *step)
+{
+	const struct sift_sched *sched = &drawing->waiting.sched;
+	struct holder left = { step->out.task, step->out.arrived_ns };
+
+	if (!sched->by_records) {
+		if (!sift_vec_extend(&drawing->holders, event->cpu + (size_t)1))
+			return sift_no_memory(&drawing->session->err);
+		left.since =
+			drawing->holders.at[event->cpu].since ? left.since : sift_sched_whole_since(sched);
+		drawing->holders.at[event->cpu] = (struct holder){ step->in.task, event->time };
+	}
+	return draw_slice(drawing, left, event->cpu, event->time);
+}
+
+static int draw_last_slices(struct drawing *drawing)
+{
+	const struct sift_sched *sched = &drawing->waiting.sched;
+
+	sift_vec_each(holder, &drawing->holders)
+		if (holder->since >= sift_sched_missing_until(sched) && !sched->mismatches &&
+		    draw_slice(drawing, *holder, holder - drawing->holders.at,
+		               sched->header->health->end_ns) < 0)
+			return -1;
 	return 0;
 }
 
@@ -85,51 +125,16 @@ static int take_event(struct drawing *drawing)
 
 	for (size_t i = 0; i < waiting->waits.ended_count; i++)
 		if (sift_wait_select(&waiting->selection, &waiting->waits.ended[i]) &&
+		    sift_filter_identity(&drawing->session->filter, waiting->waits.ended[i].task) &&
 		    sift_wait_summary_add(&drawing->summary, &waiting->waits.ended[i],
 		                          &drawing->session->err) < 0)
 			return -1;
 	return drawing->is_wall && !drawing->samples.event && waiting->step.kind == SIFT_SCHED_SWITCH
-	               ? take_slice(drawing, &waiting->step.out)
+	               ? take_switch(drawing, &drawing->session->recording->event, &waiting->step)
 	               : 0;
 }
 
-static int pour_slices(const struct drawing *drawing, struct sift_flame *flame, enum sift_flame_side side)
-{
-	for (size_t i = 0; i < drawing->slice_ns.len; i++) {
-		const struct sift_task *task = drawing->waiting.profiling.sampler.tasks.all.at[i];
-
-		if (!drawing->slice_ns.at[i] || !sift_filter_task(&drawing->session->filter, task))
-			continue;
-		sift_flame_begin_task(flame, task, task->comm);
-		sift_flame_push(flame, "[on-CPU]", SIFT_FRAME_USER);
-		if (sift_flame_end(flame, side, (struct sift_amount){ 1, drawing->slice_ns.at[i] },
-		                   &drawing->session->err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static void review(const struct drawing *drawing)
-{
-	struct sift_session *session = drawing->session;
-	const struct sift_waits *waits = &drawing->waiting.waits;
-	const struct sift_wait_sums *total = &drawing->summary.total.sums;
-	const char *name = session->recording->header.name;
-
-	if (!waits->stack)
-		sift_warn(&session->console, "%s has no stacks, so the graph is flat; record with -g", name);
-	if (waits->source == SIFT_SOURCE_BPF && drawing->is_wall)
-		sift_warn(&session->console, "the source bpf covers only waits that began asleep, so time "
-		                             "after preemption is not drawn");
-	if (sift_summary_has(&drawing->summary, SIFT_WAITS_BY_WAKER) && !total->splits)
-		sift_warn(&session->console, "%s tells no wakers; record with `perf sched record -a -g`",
-		          name);
-	if (total->gap_waits)
-		sift_warn(&session->console, "waits during which records are missing are not drawn; "
-		                             "`perfsift offcpu` counts them");
-}
-
-static int draw(struct drawing *drawing, struct sift_flame *flame, enum sift_flame_side side)
+static int draw(struct drawing *drawing)
 {
 	static const char *const titles[][SIFT_SOURCE_NONE] = {
 		{ "off-CPU time (source: bpf)", "off-CPU time (source: sched)",
@@ -138,6 +143,7 @@ static int draw(struct drawing *drawing, struct sift_flame *flame, enum sift_fla
 		  "wall-clock time (source: switch)" },
 	};
 	struct sift_session *session = drawing->session;
+	struct sift_flame *flame = drawing->flame;
 	int rc;
 
 	while ((rc = sift_waiting_next(&drawing->waiting, &session->err)) > 0)
@@ -146,31 +152,37 @@ static int draw(struct drawing *drawing, struct sift_flame *flame, enum sift_fla
 	if (rc < 0 || sift_waiting_check_tids(&drawing->waiting, session) < 0 ||
 	    sift_wait_summary_finish(&drawing->summary, &session->filter, &session->err) < 0)
 		return -1;
-	review(drawing);
+	sift_waiting_review(&drawing->waiting, session, &drawing->summary, false);
 	flame->event = flame->event ? flame->event : titles[drawing->is_wall][drawing->waiting.waits.source];
 	flame->sample_noun =
 		drawing->is_wall || drawing->summary.total.sums.accumulations ? "sample" : "wait";
 	flame->unit = SIFT_FLAME_NANOSECONDS;
-	if (sift_flame_samples_pour(&drawing->samples, flame, side, &session->err) < 0 ||
-	    pour_slices(drawing, flame, side) < 0)
+	if (sift_flame_samples_pour(&drawing->samples, flame, drawing->side, &session->err) < 0 ||
+	    draw_last_slices(drawing) < 0)
 		return -1;
-	return sift_flame_pour_waits(&drawing->summary, flame, side, drawing->is_wall, &session->err);
+	return sift_flame_pour_waits(&drawing->summary, flame, drawing->side, drawing->is_wall,
+	                             &session->err);
 }
 
 int sift_flame_add_waits(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
                          const char *path)
 {
-	struct drawing drawing = { session,
-		                   .summary.keys = 1 << SIFT_WAITS_BY_TASK | 1 << SIFT_WAITS_BY_STACK,
-		                   .is_wall = sift_arg(&session->args, "wall") };
+	bool with_wakers = sift_arg(&session->args, "wakers");
+	struct drawing drawing = { session, .is_wall = sift_arg(&session->args, "wall"), .flame = flame,
+		                   .side = side };
 	int rc = -1;
 
-	if (sift_arg(&session->args, "wakers"))
+	if (!drawing.is_wall && sift_arg(&session->args, "event"))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-e chooses samples, which only --wall draws beside waits");
+	drawing.summary.keys = 1 << SIFT_WAITS_BY_TASK | 1 << SIFT_WAITS_BY_NAME | 1 << SIFT_WAITS_BY_STACK;
+	if (with_wakers)
 		drawing.summary.keys |= 1 << SIFT_WAITS_BY_WAKER | 1 << SIFT_WAITS_BY_WAKER_STACK;
-	if (sift_waiting_open(&drawing.waiting, session, path, SIFT_NEEDS_STACKS) == 0 &&
+	if (sift_waiting_open(&drawing.waiting, session, path,
+	                      SIFT_NEEDS_STACKS | (with_wakers ? SIFT_NEEDS_WAKERS : 0)) == 0 &&
 	    (!drawing.is_wall || choose_clock(&drawing) == 0))
-		rc = draw(&drawing, flame, side);
-	sift_vec_free(&drawing.slice_ns);
+		rc = draw(&drawing);
+	sift_vec_free(&drawing.holders);
 	sift_flame_samples_free(&drawing.samples);
 	sift_wait_summary_free(&drawing.summary);
 	return sift_waiting_close(&drawing.waiting, session, rc);

@@ -47,7 +47,9 @@ int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session
 		return -1;
 	header = &session->recording->header;
 	source = sift_arg(&session->args, "source") ? (enum sift_source_kind)named : sift_source_for(header);
-	if (needs & SIFT_NEEDS_SCHEDULER)
+	if (needs & SIFT_NEEDS_SCHEDULER ||
+	    (needs & SIFT_NEEDS_WAKERS && !sift_arg(&session->args, "source") &&
+	     sift_sched_find(header, SIFT_SCHED_SWITCH)))
 		source = sift_sched_start(NULL, header).by_records ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
 	if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)
 	                                  : sift_source_require(header, source, &session->err)) < 0)
@@ -101,6 +103,34 @@ int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_sess
 	return 0;
 }
 
+void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session *session,
+                         const struct sift_wait_summary *summary, bool footnoted)
+{
+	const struct sift_wait_sums *total = &summary->total.sums;
+	const char *name = session->recording->header.name;
+	struct sift_console *console = &session->console;
+
+	if (!total->waits && !total->accumulations) {
+		sift_warn(console, "no whole wait in %s is selected", name);
+	} else {
+		if (sift_summary_has(summary, SIFT_WAITS_BY_STACK) && !summary->has_stacks)
+			sift_warn(console,
+			          "the waits in %s have no stacks; record sched:sched_switch with -g", name);
+		if (sift_summary_has(summary, SIFT_WAITS_BY_WAKER) && !summary->has_wakers)
+			sift_warn(console,
+			          "the waits in %s have no wakers; record with `perf sched record -a`", name);
+	}
+	if (footnoted)
+		return;
+	if (waiting->waits.source == SIFT_SOURCE_BPF)
+		sift_warn(console, "the source is bpf, which covers only waits that began asleep");
+	if (total->open_ns || total->gap_ns)
+		sift_warn(console,
+		          "not counted: %.9g s in waits that are open at an end of the trace, and %.9g s in "
+		          "waits that span missing switches",
+		          total->open_ns / 1e9, total->gap_ns / 1e9);
+}
+
 static void warn_of_omissions(const struct sift_waiting *waiting, struct sift_console *console)
 {
 	const struct sift_wait_selection *selection = &waiting->selection;
@@ -114,8 +144,8 @@ static void warn_of_omissions(const struct sift_waiting *waiting, struct sift_co
 		          selection->untimed_ns / 1e9);
 	if (selection->stateless_ns)
 		sift_warn(console,
-		          "left out %.9g s of sleep, since the source %s does not tell S from D; --states "
-		          "S,D takes both",
+		          "left out %.9g s of sleep, since the source %s does not tell S from D or other "
+		          "sleep; --states S,D takes it all",
 		          selection->stateless_ns / 1e9, sift_source_name(waiting->waits.source));
 }
 

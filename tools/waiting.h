@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offcpu/selection.h"
+#include "offcpu/summary.h"
 #include "offcpu/waits.h"
 #include "tools/profiling.h"
 
@@ -10,7 +11,8 @@ extern const struct sift_option sift_wait_options[];
 
 enum sift_wait_needs {
 	SIFT_NEEDS_STACKS = 1,
-	SIFT_NEEDS_SCHEDULER = 2, /* the waits must come from the state machine */
+	SIFT_NEEDS_WAKERS = 2,
+	SIFT_NEEDS_SCHEDULER = 4, /* the waits must come from the state machine */
 };
 
 /* All zeros is closed. */
@@ -55,5 +57,9 @@ static inline int sift_waiting_next(struct sift_waiting *waiting, struct sift_er
 
 /* After the last event: fails if --tid names a thread that the recording knows nothing of. */
 int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_session *session);
+/* Warns where a finished @summary lacks what its keys ask for; and unless it is @footnoted, of the waits set
+ * apart. */
+void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session *session,
+                         const struct sift_wait_summary *summary, bool footnoted);
 /* If @rc is 0, first warns of what was missing or left out. Returns @rc. */
 int sift_waiting_close(struct sift_waiting *waiting, struct sift_session *session, int rc);

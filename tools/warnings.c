@@ -89,7 +89,19 @@ void sift_warn_of_window(struct sift_console *console, const struct sift_header 
 {
 	const struct sift_health *health = header->health;
 
-	if (filter->start_ns > health->end_ns || (filter->end_ns && filter->end_ns < health->start_ns))
+	bool has_cpus = false, reaches_back = false;
+
+	/* A direct off-CPU sample covers time before it. */
+	sift_vec_each(attr, &header->attrs) {
+		has_cpus |= !!((*attr)->sample_type & SIFT_SAMPLE_CPU);
+		reaches_back |= (*attr)->is_off_cpu;
+	}
+	if (filter->cpus.len && !has_cpus)
+		sift_warn(console,
+		          "--cpu selects nothing: %s does not say its CPUs; record with --sample-cpu",
+		          header->name);
+	if (filter->start_ns > health->end_ns ||
+	    (filter->end_ns && filter->end_ns < health->start_ns && !reaches_back))
 		sift_warn(console,
 		          "--time selects nothing: %s runs from " SECONDS " to " SECONDS
 		          "; put + before a time that counts from its start",

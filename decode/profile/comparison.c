@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-/* Modifiers are in a name but not in a config. A tracepoint's config, though, differs between boots. */
+#define EXCLUSIONS (SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL)
+
+/* One event has several spellings. A tracepoint's config, though, differs between boots. */
 static bool is_same_event(const struct sift_compared_event *event, const struct sift_attr *attr)
 {
 	return !strcmp(event->name, attr->name) ||
 	       (attr->type != SIFT_TYPE_TRACEPOINT && event->type == attr->type &&
-	        event->config == attr->config);
+	        event->config == attr->config && event->exclusions == (attr->flags & EXCLUSIONS));
 }
 
 static struct sift_compared_event *event_for(struct sift_comparison *comparison, size_t index,
@@ -25,6 +27,7 @@ static struct sift_compared_event *event_for(struct sift_comparison *comparison,
 	event->name = sift_intern_text(&comparison->texts, sift_text_of(attr->name));
 	event->type = attr->type;
 	event->config = attr->config;
+	event->exclusions = attr->flags & EXCLUSIONS;
 	event->index = comparison->events.len;
 	return event->name && sift_vec_push(&comparison->events, event) ? event : NULL;
 }

@@ -13,7 +13,7 @@ enum sift_compute {
 /* An event, as all recordings that have it know it. */
 struct sift_compared_event {
 	const char *name; /* in the first of them */
-	uint64_t type, config;
+	uint64_t type, config, exclusions;
 	uint32_t index;
 	size_t taken_by;             /* 1 + the last profile that had it */
 	struct sift_weight totals[]; /* by profile */

@@ -43,6 +43,12 @@ struct sift_location {
 	uint32_t index;  /* dense, from 0 */
 };
 
+/* Where nothing is mapped, the upper half of a 64-bit address space is taken for the kernel's. */
+static inline bool sift_location_in_kernel(const struct sift_location *location)
+{
+	return location->dso ? location->dso->is_kernel : location->offset >> 63;
+}
+
 /* The line of source that a location belongs to, in one of the functions that were inlined there. */
 struct sift_source {
 	const struct sift_symbol *symbol; /* in the last of the list, the location's own */

@@ -81,5 +81,5 @@ void sift_waits_put_footnotes(struct sift_writer *w, enum sift_source_kind sourc
 		sift_put_string(w, " in waits whose wakeup is not in the trace\n");
 	}
 	put_apart(w, total->open_waits, total->open_ns, "open at an end of the trace");
-	put_apart(w, total->gap_waits, total->gap_ns, "during which records are missing");
+	put_apart(w, total->gap_waits, total->gap_ns, "across missing switches");
 }

@@ -19,13 +19,6 @@ void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
 		sift_put_string(w, readying->waker_kind == SIFT_WAKER_SOFTIRQ ? "a softirq" : "an interrupt");
 }
 
-static bool is_in_kernel(const struct sift_path *path)
-{
-	const struct sift_location *location = path->frame.location;
-
-	return location->dso ? location->dso->is_kernel : location->offset >> 63;
-}
-
 static bool is_plumbing(const struct sift_path *path)
 {
 	static const char *const starts[] = {
@@ -35,7 +28,9 @@ static bool is_plumbing(const struct sift_path *path)
 		"bpf_",         "__bpf_"
 	};
 
-	for (size_t i = 0; i < SIFT_COUNT(starts) && path->frame.symbol && is_in_kernel(path); i++)
+	for (size_t i = 0;
+	     i < SIFT_COUNT(starts) && path->frame.symbol && sift_location_in_kernel(path->frame.location);
+	     i++)
 		if (!strncmp(path->frame.symbol->name, starts[i], strlen(starts[i])))
 			return true;
 	return false;
@@ -70,11 +65,11 @@ void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path
 		if (last && !last->frame.symbol && !path->frame.symbol &&
 		    last->frame.location->dso == path->frame.location->dso)
 			continue;
-		if (!left[is_in_kernel(path)]) {
+		if (!left[sift_location_in_kernel(path->frame.location)]) {
 			skipped = true;
 			continue;
 		}
-		left[is_in_kernel(path)]--;
+		left[sift_location_in_kernel(path->frame.location)]--;
 		sift_put_string(w, !last ? "" : skipped ? " < ... < " : " < ");
 		sift_put_frame_name(w, &path->frame);
 		skipped = false;

@@ -164,3 +164,30 @@ TEST(an_off_cpu_sample_that_is_too_short_is_skipped)
 	assert_fields(only_row(sift_rows("offcpu")), "total_ns=700");
 	assert_number(sift("offcpu --strict").status, 3, "exit status");
 }
+
+TEST(a_wall_graph_goes_by_the_name_at_the_time_and_keeps_the_outer_slices)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+	struct thread renamed = { ALPHA.tid, "later", 120 };
+
+	wake(w, 1000, 1, GAMMA);
+	switch_tasks(w, 2000, 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, 5000, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	write_comm(w, AT(5001, 0, ALPHA.tid), renamed.comm);
+	wake(w, 5500, 1, BETA);
+	writer_close(w);
+	assert_text(sift_ok("flamegraph --wall").out,
+	            "alpha;[off-CPU] 3000\nalpha;[on-CPU] 1000\nlater;[on-CPU] 500\n");
+}
+
+TEST(an_interrupts_stack_stops_before_the_bystander)
+{
+	const char *folded = sift_ok("flamegraph --wakers -i fixtures/sched-8cpu-callchains.data --kallsyms "
+	                             "fixtures/kallsyms.zst --symbol-path fixtures/load")
+	                             .out;
+
+	assert_contains(folded, ";asm_sysvec_apic_timer_interrupt;[irq] ");
+	for (const char *top = folded; (top = strstr(top + 1, "irq] "));)
+		require(strncmp(top - strlen("_thread;["), "_thread;[", strlen("_thread;[")) != 0,
+		        "a bystander is in %.80s", top - 60);
+}

@@ -94,3 +94,17 @@ TEST(a_moment_with_no_wait_is_an_error)
 	assert_refused(sift("sched why -i fixtures/wake-chain.data --tid 9 --at +1us"), 1, "never ran");
 	assert_refused(sift("sched why --at +1us"), 2, "--tid");
 }
+
+TEST(a_task_whose_switch_out_is_missing_is_not_said_to_run)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+
+	switch_tasks(w, 1000, 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, 1000, 1, IDLE_THREAD, STATE_RUNNING, BETA);
+	switch_tasks(w, 3000, 1, GAMMA, STATE_SLEEPING, IDLE_THREAD);
+	write_sched_waking(w, AT(6000, 2, BETA.tid), IN_TASK, ALPHA, 0);
+	switch_tasks(w, 6500, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	writer_close(w);
+	assert_row(sift_rows("sched why --tid 101 --at 3us --table segments"),
+	           "doing=\"unknown\" tid=102 dur_ns=5000");
+}

@@ -46,23 +46,20 @@ static int parse_options(struct offcpu *offcpu)
 	return 0;
 }
 
-static int check_keys(struct offcpu *offcpu)
+static int open_waits(struct offcpu *offcpu)
 {
 	struct sift_session *session = offcpu->session;
-	const struct sift_header *header = &session->recording->header;
-	const struct sift_waits *waits = &offcpu->waiting.waits;
+	const struct sift_wait_summary *summary = &offcpu->summary;
+	bool with_stacks = sift_summary_has(summary, SIFT_WAITS_BY_STACK) ||
+	                   (offcpu->lists && session->style.format != SIFT_FORMAT_TEXT);
 
-	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK) && !waits->stack)
-		sift_warn(&session->console, "%s has no stacks; record with -g", header->name);
-	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_WAKER) &&
-	    (waits->source == SIFT_SOURCE_BPF || !sift_sched_find(header, SIFT_SCHED_WAKEUP)))
-		sift_warn(&session->console,
-		          "the source %s of %s tells no wakers; record with `perf sched record -a`",
-		          sift_source_name(waits->source), header->name);
-	if (waits->source == SIFT_SOURCE_BPF && session->style.format != SIFT_FORMAT_TEXT)
-		sift_warn(&session->console, "the source is bpf, which covers only waits that began asleep");
-	return sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_CGROUP)
-	               ? sift_require_cgroups(header, &session->err)
+	if (sift_waiting_open(
+		    &offcpu->waiting, session, NULL,
+		    (with_stacks ? SIFT_NEEDS_STACKS : 0) |
+			    (sift_summary_has(summary, SIFT_WAITS_BY_WAKER) ? SIFT_NEEDS_WAKERS : 0)) < 0)
+		return -1;
+	return sift_summary_has(summary, SIFT_WAITS_BY_CGROUP)
+	               ? sift_require_cgroups(&session->recording->header, &session->err)
 	               : 0;
 }
 
@@ -168,6 +165,8 @@ static int show(struct offcpu *offcpu)
 	if ((offcpu->lists ? show_list : show_sums)(offcpu) < 0)
 		return -1;
 	w = sift_session_text(session);
+	sift_waiting_review(&offcpu->waiting, session, &offcpu->summary,
+	                    session->style.format == SIFT_FORMAT_TEXT);
 	if (session->style.format == SIFT_FORMAT_TEXT) {
 		sift_put_string(w, sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK) ? "" : "\n");
 		sift_waits_put_footnotes(w, offcpu->waiting.waits.source, &offcpu->summary.total.sums);
@@ -178,17 +177,13 @@ static int show(struct offcpu *offcpu)
 static int run(struct sift_session *session)
 {
 	struct offcpu offcpu = { .session = session };
-	int rc = parse_options(&offcpu);
-	bool with_stacks = sift_summary_has(&offcpu.summary, SIFT_WAITS_BY_STACK) ||
-	                   (offcpu.lists && session->style.format != SIFT_FORMAT_TEXT);
+	int rc = -1;
 
-	if (rc < 0 ||
-	    sift_waiting_open(&offcpu.waiting, session, NULL, with_stacks ? SIFT_NEEDS_STACKS : 0) < 0 ||
-	    check_keys(&offcpu) < 0 || take_waits(&offcpu) < 0 ||
-	    sift_waiting_check_tids(&offcpu.waiting, session) < 0 ||
-	    sift_wait_summary_finish(&offcpu.summary, &session->filter, &session->err) < 0 ||
-	    show(&offcpu) < 0)
-		rc = -1;
+	if (parse_options(&offcpu) == 0 && open_waits(&offcpu) == 0 && take_waits(&offcpu) == 0 &&
+	    sift_waiting_check_tids(&offcpu.waiting, session) == 0 &&
+	    sift_wait_summary_finish(&offcpu.summary, &session->filter, &session->err) == 0)
+		rc = show(&offcpu);
+	/* The rows that text holds back refer to `shown`. */
 	sift_session_text(session);
 	sift_tree_free(&offcpu.tree);
 	sift_longest_free(&offcpu.longest);

@@ -52,6 +52,7 @@ static int parse_call_graph(struct report *report)
 	};
 	struct sift_arg_items items = { .args = &report->session->args, .name = "call-graph" };
 	struct sift_error *err = &report->session->err;
+	unsigned numbers = 0;
 
 	for (struct sift_text item; sift_arg_next_item(&items, &item);) {
 		int word;
@@ -59,7 +60,9 @@ static int parse_call_graph(struct report *report)
 		if (!item.len)
 			continue;
 		if (sift_is_digit(*item.at) || *item.at == '.') {
-			if (parse_percent(item, "call-graph", &report->profile.tree_percent, err) < 0)
+			/* A second number is perf's limit on how many branches to print. */
+			if (!numbers++ &&
+			    parse_percent(item, "call-graph", &report->profile.tree_percent, err) < 0)
 				return -1;
 			continue;
 		}

@@ -13,7 +13,7 @@
 /* What finds a wait again in the second pass. */
 struct target {
 	int32_t tid;
-	uint64_t start_ns, end_ns;
+	uint64_t start_ns, runnable_ns, end_ns;
 	bool is_whole;
 };
 
@@ -93,10 +93,12 @@ static int refuse_moment(struct why *why)
 		                 "counts from its start",
 		                 session->recording->header.name, health->start_ns / 1e9,
 		                 health->end_ns / 1e9);
-	return sift_fail(&session->err, SIFT_WRONG_INPUT,
-	                 "thread %" PRId64 " was not waiting at that time: it was running, or did not exist; "
-	                 "`perfsift offcpu --list --tid %" PRId64 "` shows when it waited",
-	                 session->filter.tids.at->first, session->filter.tids.at->first);
+	return sift_fail(
+		&session->err, SIFT_WRONG_INPUT,
+		"thread %" PRId64
+		" was not waiting at that time: it was running, or did not exist, or its switches were lost; "
+		"`perfsift offcpu --list --tid %" PRId64 "` shows when it waited",
+		session->filter.tids.at->first, session->filter.tids.at->first);
 }
 
 static int choose_targets(struct why *why)
@@ -116,6 +118,7 @@ static int choose_targets(struct why *why)
 		if (!sift_vec_push(&why->targets,
 		                   (struct target){ wait->task->tid,
 		                                    is_whole ? wait->start_ns : wait->readying.time,
+		                                    wait->readying.time ? wait->readying.time : wait->end_ns,
 		                                    wait->end_ns, is_whole }))
 			return sift_no_memory(&why->session->err);
 	}
@@ -153,7 +156,7 @@ static SIFT_HOT_LOOP int learn_history(struct why *why, struct sift_waiting *wai
 	int rc;
 
 	sift_vec_each(target, &why->targets)
-		if (!sift_history_want(history, target->start_ns, target->end_ns))
+		if (!sift_history_want(history, target->start_ns, target->runnable_ns, target->end_ns))
 			return sift_no_memory(err);
 	if (!sift_history_begin(history))
 		return sift_no_memory(err);

@@ -23,7 +23,7 @@ int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_f
 
 		if (!sums->total_ns)
 			continue;
-		sift_flame_begin_task(flame, key->task, key->task->comm);
+		sift_flame_begin_task(flame, key->task, key->name);
 		sift_flame_push_path(flame, key->path, key->cut_short, SIFT_ACTIVITY_WAITING);
 		if (marked || !key->path)
 			sift_flame_push(flame, "[off-CPU]", SIFT_FRAME_WAITING);

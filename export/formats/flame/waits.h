@@ -5,7 +5,8 @@
 #include "offcpu/summary.h"
 
 /*
- * @summary is by task and stack. If it is by waker too, the waker's stack goes above the sleeper's. With
+ * @summary is by task, name and stack. If it is by waker too, the waker's stack goes above the sleeper's.
+ * With
  * @marked, a frame on top says that the time was off the CPU, for formats that have no colours.
  */
 int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_flame *flame,
