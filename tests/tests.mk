@@ -9,9 +9,12 @@ SAN      := $(BUILD)/san
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 GENERATOR  := $(wildcard tests/gen/*.c)
+PT_GEN     := $(wildcard tests/gen/pt/*.c)
 SUPPORT    := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(SAN)/%,$(call chosen,tests/unit/test_*.c))
 CLI_TESTS  := $(call chosen,tests/cli/test_*.sh)
+
+include tests/traced/traced.mk
 
 $(SAN)/%.o: %.c Makefile tests/tests.mk | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
@@ -22,8 +25,8 @@ $(SAN)/perfsift: $(call objects,san,$(SOURCES) tools/main.c)
 
 # tests/support brings its own allocator.
 $(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
-		$(call objects,san,$(SUPPORT) $(GENERATOR) $(filter-out reader/base/alloc.c,$(SOURCES)))
-	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+		$(call objects,san,$(SUPPORT) $(GENERATOR) $(PT_GEN) $(filter-out reader/base/alloc.c,$(SOURCES))) | $(TRACED)
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lipt -lcmocka
 
 check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
 	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
@@ -45,6 +48,10 @@ $(BUILD)/bench/measure: $(call objects,obj,tests/bench/measure.c)
 $(BUILD)/bench/gen-%: $(call objects,obj,tests/bench/gen-%.c $(GENERATOR))
 	@mkdir -p $(@D)
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
+
+$(BUILD)/bench/gen-pt: $(call objects,obj,tests/bench/gen-pt.c $(GENERATOR) $(PT_GEN)) | $(TRACED)
+	@mkdir -p $(@D)
+	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd -lipt -lZydis
 
 bench: $(BUILD)/perfsift $(BENCH_TOOLS) ## measure time and memory against perf; takes ONLY=name and RUNS=n
 	@tests/bench/run $(BUILD) $(call chosen,tests/bench/bench_*.sh)

@@ -1,0 +1,351 @@
+/* Replays a thread's steps on a CPU, telling the trace unit and the truth what each one did. */
+#include "tests/gen/pt/machine.h"
+
+enum {
+	/* Long enough for MTCs to show on which side of a record the code ran. */
+	PAUSE_TICKS = 3 * TICKS_PER_MTC,
+	MOST_LOST_STEPS = 200,
+};
+
+#define NEVER UINT64_MAX
+
+static uint64_t in_about(struct core *c, uint64_t instructions)
+{
+	if (!instructions)
+		return NEVER;
+	return c->unit.tsc +
+	       TICKS_PER_NS * (instructions / 2 + 1 + rng_below(&c->machine->rng, instructions));
+}
+
+static void pass_time(struct core *c, uint64_t ticks)
+{
+	c->unit.tsc += ticks;
+	if (c->unit.tsc >= c->unit.mtc_due)
+		unit_tick(&c->unit);
+}
+
+static void retire(struct core *c, unsigned instructions)
+{
+	c->thread->instructions += instructions;
+	c->machine->truth->instructions += instructions;
+	pass_time(c, (uint64_t)instructions * TICKS_PER_NS);
+}
+
+static void took(struct core *c, enum true_kind kind, uint64_t from, uint64_t to)
+{
+	struct machine *m = c->machine;
+
+	m->truth->branch_count++;
+	if (!m->options.count_only) {
+		struct true_branch branch = { tsc_to_ns(c->unit.tsc),
+			                      from,
+			                      to,
+			                      c->thread->tid,
+			                      c->index,
+			                      c->thread->instructions,
+			                      kind,
+			                      keeps_windows(&m->options) };
+
+		put_data(&m->branches, &branch, sizeof branch);
+	}
+	c->thread->instructions = 0;
+}
+
+static unsigned bits_at(const struct core *c, uint64_t ip)
+{
+	return ip >= KERNEL_TEXT ? 64 : c->thread->run->bits;
+}
+
+static void synchronize(struct core *c, uint64_t ip)
+{
+	struct machine *m = c->machine;
+	struct sync_point point = { .branch = m->branches.len / sizeof(struct true_branch),
+		                    .instructions = c->thread->instructions };
+
+	unit_synchronize(&c->unit, ip, bits_at(c, ip));
+	c->psb_tsc = NEVER;
+	if (!keeps_windows(&m->options))
+		return;
+	point.offset = c->unit.psb_at;
+	put_data(&c->sync_points, &point, sizeof point);
+}
+
+static void resume(struct core *c)
+{
+	uint64_t ip = c->thread->next->ip;
+
+	unit_enable(&c->unit, ip, bits_at(c, ip));
+	took(c, TRUE_BEGIN, 0, ip);
+}
+
+static void suspend(struct core *c)
+{
+	unit_interrupt(&c->unit, c->thread->next->ip);
+	unit_far(&c->unit, 0, 0);
+	took(c, TRUE_INTERRUPT, c->thread->next->ip, 0);
+	pass_time(c, PAUSE_TICKS);
+}
+
+/* The PSB brings a TSC, so a decoder can tell the old code from the new without MTC. */
+static void change_code(struct core *c, const struct run *run, const struct step *step)
+{
+	pass_time(c, PAUSE_TICKS);
+	sideband_change(&c->machine->sideband, core_origin(c), run, &run->changes[step->value]);
+	pass_time(c, PAUSE_TICKS);
+	synchronize(c, step[1].ip);
+}
+
+/* Any step that stays at its privilege level. */
+static void execute(struct core *c, const struct run *run, const struct step *step)
+{
+	uint64_t to = step[1].ip, after = step->ip + step->length;
+	struct unit *u = &c->unit;
+
+	retire(c, 1);
+	switch (step->kind) {
+	case STEP_NOT_TAKEN:
+		unit_condition(u, false);
+		break;
+	case STEP_TAKEN:
+		unit_condition(u, true);
+		took(c, TRUE_JCC, step->ip, to);
+		break;
+	case STEP_INDIRECT_JUMP:
+		unit_indirect(u, to);
+		/* fall through */
+	case STEP_JUMP:
+		took(c, TRUE_JMP, step->ip, to);
+		break;
+	case STEP_INDIRECT_CALL:
+		unit_indirect(u, to);
+		/* fall through */
+	case STEP_CALL:
+		if (to != after)
+			unit_push_return(u, after);
+		took(c, TRUE_CALL, step->ip, to);
+		break;
+	case STEP_RETURN:
+		unit_return(u, to);
+		took(c, TRUE_RETURN, step->ip, to);
+		break;
+	case STEP_PTWRITE_4:
+	case STEP_PTWRITE_8:
+		if (c->machine->options.ptwrite) {
+			unit_ptwrite(u, step->ip, step->value, step->kind == STEP_PTWRITE_8);
+			c->machine->truth->ptwrites++;
+		}
+		break;
+	case STEP_NOTE:
+		change_code(c, run, step);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Runs the kernel's handler at @*cursor, and leaves there the next run of the same handler. */
+static void handle(struct core *c, enum true_kind entry, uint64_t from, const struct step **cursor)
+{
+	const struct run *kernel = c->machine->kernel;
+	const struct step *step = *cursor;
+	uint64_t start = step->ip, back = c->thread->next->ip;
+
+	unit_far(&c->unit, start, 64);
+	took(c, entry, from, start);
+	for (; step->kind != STEP_SYSRET && step->kind != STEP_IRET; step++)
+		execute(c, kernel, step);
+	retire(c, 1);
+	unit_far(&c->unit, back, bits_at(c, back));
+	took(c, step->kind == STEP_IRET ? TRUE_IRET : TRUE_SYSRET, step->ip, back);
+	do
+		step = step + 1 < kernel->steps + kernel->count ? step + 1 : kernel->steps;
+	while (step->ip != start);
+	*cursor = step;
+}
+
+static void system_call(struct core *c, const struct step *step)
+{
+	enum true_kind kind = step->kind == STEP_INT ? TRUE_INT : TRUE_SYSCALL;
+
+	retire(c, 1);
+	if (c->machine->kernel) {
+		handle(c, kind, step->ip, &c->machine->next_syscall);
+		return;
+	}
+	unit_far(&c->unit, 0, 0);
+	took(c, kind, step->ip, 0);
+	pass_time(c, PAUSE_TICKS);
+	if (c->machine->options.power)
+		unit_sleep(&c->unit);
+	resume(c);
+}
+
+static void interrupt(struct core *c)
+{
+	if (c->machine->kernel) {
+		unit_interrupt(&c->unit, c->thread->next->ip);
+		handle(c, TRUE_INTERRUPT, c->thread->next->ip, &c->machine->next_interrupt);
+	} else {
+		suspend(c);
+		resume(c);
+	}
+	c->interrupt_tsc = in_about(c, c->machine->options.interrupt_every);
+}
+
+/* Runs some steps untraced. It stops short of any that the sideband would show, and of the pass's end. */
+static void lose_steps(struct core *c)
+{
+	struct thread *t = c->thread;
+	const struct step *last = t->run->steps + t->run->count - 1;
+
+	for (uint64_t left = 1 + rng_below(&c->machine->rng, MOST_LOST_STEPS);
+	     left && t->next < last && t->next->kind != STEP_NOTE; left--) {
+		t->next++;
+		c->unit.tsc += TICKS_PER_NS;
+	}
+	t->instructions = 0;
+}
+
+static void overflow(struct core *c)
+{
+	lose_steps(c);
+	unit_overflow(&c->unit, c->thread->next->ip);
+	took(c, TRUE_BEGIN, 0, c->thread->next->ip);
+	c->machine->truth->overflows++;
+	c->overflow_tsc = in_about(c, c->machine->options.overflow_every);
+}
+
+static void fill_buffer(struct core *c)
+{
+	suspend(c);
+	buffer_save(c, true);
+	sideband_aux(&c->machine->sideband, core_origin(c), c->saved, 0, true);
+	lose_steps(c);
+	c->unit.tsc += PAUSE_TICKS;
+	synchronize(c, 0);
+	resume(c);
+	c->machine->truth->losses++;
+	c->loss_tsc = in_about(c, c->machine->options.loss_every);
+}
+
+static void look_at_trace(struct core *c)
+{
+	suspend(c);
+	if (c->unit.tsc >= c->sample_tsc) {
+		buffer_sample(c, c->thread->next->ip);
+		c->sample_tsc = in_about(c, c->machine->options.sample_every) + 2 * PAUSE_TICKS;
+	} else {
+		buffer_snapshot(c);
+		c->snapshot_tsc = in_about(c, c->machine->options.snapshot_every) + 2 * PAUSE_TICKS;
+	}
+	pass_time(c, PAUSE_TICKS);
+	resume(c);
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static uint64_t next_disturbance(const struct core *c)
+{
+	return earlier(earlier(c->interrupt_tsc, c->loss_tsc), earlier(c->sample_tsc, c->snapshot_tsc));
+}
+
+static void disturb(struct core *c)
+{
+	if (c->unit.tsc >= c->psb_tsc)
+		synchronize(c, c->thread->next->ip);
+	else if (c->unit.tsc >= c->interrupt_tsc)
+		interrupt(c);
+	else if (c->unit.tsc >= c->loss_tsc)
+		fill_buffer(c);
+	else
+		look_at_trace(c);
+}
+
+static void end_pass(struct core *c)
+{
+	const struct machine *m = c->machine;
+	struct thread *t = c->thread;
+
+	t->next = t->run->steps;
+	t->done = ++t->passes >= m->options.passes && m->truth->trace_bytes >= m->options.min_bytes;
+}
+
+/* Runs up to the next branch, but not past @deadline. */
+static void advance(struct core *c, uint64_t deadline)
+{
+	struct thread *t = c->thread;
+	const struct step *step = t->next;
+
+	if (step->plain) {
+		unsigned count = earlier(step->plain, (deadline - c->unit.tsc) / TICKS_PER_NS ?: 1);
+
+		t->next += count;
+		retire(c, count);
+		return;
+	}
+	t->next++;
+	if (step->kind == STEP_SYSCALL || step->kind == STEP_INT)
+		system_call(c, step);
+	else
+		execute(c, t->run, step);
+	/* Only a branch with a packet of its own tells exactly how far the trace got. */
+	if (c->unit.tsc >= c->overflow_tsc && (step->kind == STEP_TAKEN || step->kind == STEP_RETURN))
+		overflow(c);
+	if (t->next == t->run->steps + t->run->count)
+		end_pass(c);
+	/* A PSB comes a little after it is due, so some fall inside a basic block. */
+	if (c->psb_tsc == NEVER && c->unit.size - c->unit.psb_at >= c->machine->options.psb_bytes)
+		c->psb_tsc = in_about(c, 6);
+}
+
+static void switch_in(struct core *c, uint64_t tsc)
+{
+	struct machine *m = c->machine;
+	bool still_tracing = c->started && m->options.cpu_wide;
+
+	if (still_tracing)
+		pass_time(c, tsc - c->unit.tsc);
+	c->unit.tsc = tsc;
+	sideband_switch(&m->sideband, core_origin(c), false);
+	if (!c->started) {
+		sideband_trace_start(&m->sideband, core_origin(c));
+		c->interrupt_tsc = in_about(c, m->options.interrupt_every);
+		c->overflow_tsc = in_about(c, m->options.overflow_every);
+		c->loss_tsc = in_about(c, m->options.loss_every);
+		c->sample_tsc = in_about(c, m->options.sample_every);
+		c->snapshot_tsc = in_about(c, m->options.snapshot_every);
+		c->started = true;
+	}
+	if (still_tracing) {
+		pass_time(c, PAUSE_TICKS);
+		unit_forget_returns(&c->unit);
+	} else {
+		c->unit.tsc += PAUSE_TICKS;
+		synchronize(c, 0);
+	}
+	resume(c);
+}
+
+void core_run(struct core *c, struct thread *thread, uint64_t tsc)
+{
+	uint64_t end;
+
+	c->thread = thread;
+	switch_in(c, tsc);
+	end = in_about(c, c->machine->options.slice);
+	while (!thread->done && c->unit.tsc < end) {
+		uint64_t deadline = earlier(c->psb_tsc, next_disturbance(c));
+
+		/* Whatever is due, the thread gets on. */
+		if (c->unit.tsc >= deadline)
+			disturb(c);
+		advance(c, deadline > c->unit.tsc ? earlier(deadline, end) : c->unit.tsc);
+	}
+	suspend(c);
+	if (thread->done)
+		write_exit(c->machine->sideband.writer, core_origin(c));
+	sideband_switch(&c->machine->sideband, core_origin(c), true);
+}
