@@ -27,8 +27,7 @@ bool sift_filter_identity(const struct sift_filter *filter, const struct sift_ta
 
 bool sift_filter_is_set(const struct sift_filter *filter)
 {
-	return sift_filter_has_window(filter) || filter->cpus.len || filter->pids.len || filter->tids.len ||
-	       filter->comms.len || filter->cgroups.len;
+	return sift_filter_has_window(filter) || filter->cpus.len || sift_filter_picks_tasks(filter);
 }
 
 void sift_filter_free(struct sift_filter *filter)

@@ -56,6 +56,11 @@ static inline bool sift_filter_clip(const struct sift_filter *filter, uint64_t *
 	return had_length ? *start_ns < *end_ns : *start_ns == *end_ns;
 }
 
+static inline bool sift_filter_picks_tasks(const struct sift_filter *filter)
+{
+	return filter->pids.len || filter->tids.len || filter->comms.len || filter->cgroups.len;
+}
+
 /* By its ids, and the name that it has now. */
 bool sift_filter_identity(const struct sift_filter *filter, const struct sift_task *task);
 bool sift_filter_cgroup(const struct sift_filter *filter, const char *path);

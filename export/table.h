@@ -15,7 +15,8 @@ enum sift_look {
 	SIFT_LOOK_HIDDEN, /* a detail for programs */
 	SIFT_LOOK_TIME,
 	SIFT_LOOK_DURATION,
-	SIFT_LOOK_DELAY, /* a duration that is coloured when it is long */
+	SIFT_LOOK_DELAY,  /* a duration that is coloured when it is long */
+	SIFT_LOOK_CHANGE, /* by how much a duration grew, where more is worse */
 };
 
 struct sift_column {

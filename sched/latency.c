@@ -91,31 +91,37 @@ static bool join(struct sift_latency_row *row, const struct sift_task *task,
 	                         (from->max_ns == sums->max_ns && from->max_end_ns < sums->max_end_ns))) {
 		sums->max_ns = from->max_ns;
 		sums->max_end_ns = from->max_end_ns;
+		row->worst = task;
 	}
 	return sift_histogram_merge(&sums->histogram, &from->histogram);
+}
+
+uint64_t sift_latency_figure(const struct sift_latency_row *row, enum sift_latency_key key)
+{
+	switch (key) {
+	case SIFT_BY_MAX:
+		return row->sums.max_ns;
+	case SIFT_BY_AVG:
+		return sift_latency_average(&row->sums);
+	case SIFT_BY_TOTAL:
+		return row->sums.total_ns;
+	case SIFT_BY_P99:
+		return row->p99_ns;
+	case SIFT_BY_SWITCHES:
+		return row->sums.verdicts[SIFT_MEASURED];
+	default:
+		return row->runtime_ns;
+	}
 }
 
 static int compare_by(enum sift_latency_key key, const struct sift_latency_row *a,
                       const struct sift_latency_row *b)
 {
-	switch (key) {
-	case SIFT_BY_MAX:
-		return sift_compare(b->sums.max_ns, a->sums.max_ns);
-	case SIFT_BY_AVG:
-		return sift_compare(sift_latency_average(&b->sums), sift_latency_average(&a->sums));
-	case SIFT_BY_TOTAL:
-		return sift_compare(b->sums.total_ns, a->sums.total_ns);
-	case SIFT_BY_P99:
-		return sift_compare(b->p99_ns, a->p99_ns);
-	case SIFT_BY_SWITCHES:
-		return sift_compare(b->sums.verdicts[SIFT_MEASURED], a->sums.verdicts[SIFT_MEASURED]);
-	case SIFT_BY_RUNTIME:
-		return sift_compare(b->runtime_ns, a->runtime_ns);
-	case SIFT_BY_TID:
+	if (key == SIFT_BY_TID)
 		return sift_compare(a->task->tid, b->task->tid);
-	default:
-		return strcmp(a->task->comm ? a->task->comm : "", b->task->comm ? b->task->comm : "");
-	}
+	if (key == SIFT_BY_COMM)
+		return strcmp(a->name ? a->name : "", b->name ? b->name : "");
+	return sift_compare(sift_latency_figure(b, key), sift_latency_figure(a, key));
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -143,14 +149,15 @@ static bool find_percentiles(struct sift_latency_row *row)
 }
 
 /* The vector has room for a row per task, so rows do not move. */
-static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, bool by_task,
+static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, enum sift_latency_group by,
                   struct sift_map *names)
 {
 	for (size_t i = 0; i < latency->by_task.len; i++) {
 		const struct sift_task *task = tasks->all.at[i];
 		struct sift_latency_sums *sums = &latency->by_task.at[i];
-		bool alone = by_task || !task->comm;
-		struct sift_latency_row *row = alone ? NULL : sift_map_get(names, (uintptr_t)task->comm);
+		const char *name = by == SIFT_GROUP_CGROUP ? task->cgroup : task->comm;
+		bool alone = by == SIFT_GROUP_TASK || (by == SIFT_GROUP_COMM && !name);
+		struct sift_latency_row *row = alone ? NULL : sift_map_get(names, (uintptr_t)name);
 
 		if (!sift_filter_task(latency->filter, task) ||
 		    !(sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
@@ -158,8 +165,8 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 			continue;
 		if (!row) {
 			row = &latency->rows.at[latency->rows.len++];
-			*row = (struct sift_latency_row){ 0 };
-			if (!alone && !sift_map_put(names, (uintptr_t)task->comm, row))
+			*row = (struct sift_latency_row){ .name = name };
+			if (!alone && !sift_map_put(names, (uintptr_t)name, row))
 				return false;
 		}
 		if (!join(row, task, sums) || !join(&latency->total, task, sums))
@@ -169,12 +176,13 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 	return true;
 }
 
-int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks, bool by_task,
-                        const struct sift_latency_order *order, struct sift_error *err)
+int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
+                        enum sift_latency_group by, const struct sift_latency_order *order,
+                        struct sift_error *err)
 {
 	struct sift_map names = { 0 };
 	bool ok = sift_vec_reserve(&latency->rows, latency->by_task.len + 1) &&
-	          group(latency, tasks, by_task, &names);
+	          group(latency, tasks, by, &names);
 
 	sift_map_free(&names);
 	sift_vec_each(row, &latency->rows)

@@ -14,13 +14,21 @@ struct sift_latency_sums {
 };
 
 struct sift_latency_row {
-	const struct sift_task *task; /* the first of the group */
+	const char *name;                     /* that the group shares: a comm or a cgroup; NULL if unknown */
+	const struct sift_task *task, *worst; /* the first of the group, and the one with the longest delay */
 	uint64_t tasks;
 	int32_t pid; /* -1 if unknown, or not the same throughout */
 	uint64_t runtime_ns, p50_ns, p99_ns;
 	struct sift_latency_sums sums;
 };
 
+enum sift_latency_group {
+	SIFT_GROUP_COMM,
+	SIFT_GROUP_TASK,
+	SIFT_GROUP_CGROUP,
+};
+
+/* Those before SIFT_BY_TID are figures. */
 enum sift_latency_key {
 	SIFT_BY_MAX,
 	SIFT_BY_AVG,
@@ -50,10 +58,14 @@ struct sift_latency {
 int sift_latency_feed(struct sift_latency *latency, const struct sift_event *event,
                       const struct sift_sched_step *step, struct sift_error *err);
 
-/* After the last event: fills `rows` and `total`. Tasks are selected and grouped by their last names. */
-int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks, bool by_task,
-                        const struct sift_latency_order *order, struct sift_error *err);
+/* After the last event: fills `rows` and `total`. Tasks are selected and grouped by their last names and
+ * cgroups. */
+int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
+                        enum sift_latency_group by, const struct sift_latency_order *order,
+                        struct sift_error *err);
 void sift_latency_free(struct sift_latency *latency);
+
+uint64_t sift_latency_figure(const struct sift_latency_row *row, enum sift_latency_key key);
 
 /* Zeros for a task that did nothing. */
 const struct sift_latency_sums *sift_latency_of(const struct sift_latency *latency,

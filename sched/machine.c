@@ -417,6 +417,25 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
 	return 0;
 }
 
+struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
+                                     enum sift_waker_kind *kind)
+{
+	const struct sift_sched_format *format = &sched->formats.at[event->attr->index];
+	int32_t tid = int_of(&format->current, event, event->tid);
+	struct sift_readying readying;
+	struct sift_task *task;
+
+	if (!find_waker(sched, format, event, &readying))
+		return NULL;
+	*kind = readying.waker_kind;
+	if (tid <= 0)
+		return sift_tasks_get(sched->tasks, 0, 0);
+	task = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
+	return task && (task->pid != -1 || sift_tasks_identify(sched->tasks, task, event->pid, event->tid))
+	               ? task
+	               : NULL;
+}
+
 void sift_sched_free(struct sift_sched *sched)
 {
 	sift_vec_free(&sched->formats);

@@ -100,6 +100,12 @@ struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_h
 /* Feed @event to the tasks first. */
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
                     struct sift_error *err);
+/*
+ * For a wakeup or a migration that has just been fed: the task that its CPU was running, with tid 0 if it was
+ * idle, and whether that task or an interrupt did it. NULL when out of memory.
+ */
+struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
+                                     enum sift_waker_kind *kind);
 void sift_sched_free(struct sift_sched *sched);
 
 /* The end of the latest time, so far, of which records are missing; 0 if none are. */

@@ -8,7 +8,8 @@ enum status {
 	STATUS_RESULT,
 	STATUS_FAILURE,
 	STATUS_USAGE,
-	STATUS_UNSOUND
+	STATUS_UNSOUND,
+	STATUS_BREACH
 };
 
 static bool is_any(const char *word, const char *name, const char *option, const char *letter)
@@ -51,6 +52,16 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 	return sift_session_start(session) < 0 ? -1 : session->args.command->run(session);
 }
 
+/* A limit holds even if nobody reads the results to their end. */
+static enum status judge(struct sift_session *session, bool sound)
+{
+	if (*session->breach.text)
+		sift_console_error(&session->console, session->breach.text);
+	if (!sound && sift_arg(&session->args, "strict"))
+		return STATUS_UNSOUND;
+	return *session->breach.text ? STATUS_BREACH : STATUS_RESULT;
+}
+
 static enum status conclude(struct sift_session *session, int rc)
 {
 	bool sound = true;
@@ -62,7 +73,7 @@ static enum status conclude(struct sift_session *session, int rc)
 		sift_writer_flush(sift_session_text(session));
 	code = rc ? session->err.code : SIFT_OK;
 	if (code == SIFT_CLOSED)
-		return STATUS_RESULT;
+		return judge(session, true);
 	sift_vec_each(recording, &session->recordings) {
 		if (code != SIFT_USAGE)
 			sift_warn_of_health(&session->console, &(*recording)->header);
@@ -76,7 +87,7 @@ static enum status conclude(struct sift_session *session, int rc)
 	}
 	if (session->recording)
 		sift_warn_of_window(&session->console, &session->recording->header, &session->filter);
-	return sound || !sift_arg(&session->args, "strict") ? STATUS_RESULT : STATUS_UNSOUND;
+	return judge(session, sound);
 }
 
 int sift_main(int argc, char **argv, const struct sift_io *io)

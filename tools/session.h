@@ -13,6 +13,7 @@ struct sift_session {
 	const struct sift_io *io;
 	struct sift_args args;
 	struct sift_error err;
+	struct sift_error breach; /* has text if the result is past a limit that the user set */
 	struct sift_console console;
 
 	SIFT_VEC(struct sift_recording *) recordings;

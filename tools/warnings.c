@@ -84,6 +84,21 @@ void sift_warn_of_switches(struct sift_console *console, const struct sift_sched
 		          COUNT_OF(sched->timeless, "scheduler event"));
 }
 
+void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *sched,
+                         const struct sift_filter *filter, uint64_t results)
+{
+	if (!sift_sched_find(sched->header, SIFT_SCHED_WAKEUP))
+		sift_warn(console,
+		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
+		          "preemption are measured; record with `perf sched record -a`",
+		          sched->header->name);
+	sift_warn_of_switches(console, sched);
+	if (!results && sift_filter_is_set(filter))
+		sift_warn(console, "no task that ran in %s passes the filters; %s", sched->header->name,
+		          filter->cgroups.len ? "`perfsift sched latency --by cgroup` lists its cgroups"
+		                              : "note that --pid takes a process, and --tid a thread");
+}
+
 void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
                          const struct sift_filter *filter)
 {

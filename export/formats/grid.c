@@ -68,6 +68,11 @@ static const char *put_cell(struct sift_writer *w, enum sift_look look, struct s
 		sift_put_seconds(w, value.u, 0, 9);
 		return NULL;
 	}
+	if (look == SIFT_LOOK_CHANGE) {
+		sift_put_string(w, value.i < 0 ? "-" : value.i ? "+" : "");
+		sift_put_duration(w, value.i < 0 ? -value.u : value.u);
+		return value.i < 0 ? SIFT_GREEN : value.i ? SIFT_RED : NULL;
+	}
 	sift_put_duration(w, value.u);
 	if (look != SIFT_LOOK_DELAY || value.u < SIFT_MS)
 		return NULL;

@@ -4,5 +4,6 @@
 #include "offcpu/wait.h"
 #include "reader/base/tree.h"
 
+struct sift_value sift_frame_cell(const struct sift_stack_frame *frame, struct sift_tree *tree);
 /* Null if the stack is unknown. Check tree->failed. */
 struct sift_value sift_stack_cell(struct sift_call_stack stack, struct sift_tree *tree);

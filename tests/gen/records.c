@@ -1,5 +1,6 @@
 /* Samples and the kernel's other records, laid out as linux/perf_event.h describes them. */
 #include <assert.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "tests/gen/writer_private.h"
@@ -68,6 +69,8 @@ void write_sample(struct writer *w, int event, struct origin at, const struct sa
 	if (type & PERF_SAMPLE_RAW)
 		put_raw(b, sample->raw);
 	put_encoded(b, sample->tail);
+	if (type & PERF_SAMPLE_CGROUP && w->options.cgroup_of)
+		put_u64(b, w->options.cgroup_of(at.tid));
 	send_record(w, at);
 }
 
@@ -160,6 +163,15 @@ void write_mmap2(struct writer *w, struct origin at, const struct mapping *mappi
 	put_u32(b, MAP_PRIVATE);
 	put_string(b, mapping->path);
 	finish(w, at);
+}
+
+void write_cgroup(struct writer *w, uint64_t id, const char *path)
+{
+	struct bytes *b = begin(w, PERF_RECORD_CGROUP, 0);
+
+	put_u64(b, id);
+	put_data(b, path, strlen(path) + 1);
+	finish(w, AT(0, 0, 0));
 }
 
 void write_lost(struct writer *w, struct origin at, uint64_t count)

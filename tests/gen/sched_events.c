@@ -1,5 +1,7 @@
 #include "tests/gen/sched_events.h"
 
+#include "tests/gen/writer_private.h"
+
 #define FIELD(declaration, offset, size, is_signed) \
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
 
@@ -78,7 +80,8 @@ void writer_add_sched_events(struct writer *w, unsigned events)
 		event.attr.type = PERF_TYPE_TRACEPOINT;
 		event.attr.config = tp->id;
 		event.attr.sample_period = 1;
-		event.attr.sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW;
+		event.attr.sample_type =
+			SAMPLE_USUAL | PERF_SAMPLE_RAW | (w->options.cgroup_of ? PERF_SAMPLE_CGROUP : 0);
 		event.attr.sample_id_all = 1;
 		writer_add_event(w, &event);
 	}

@@ -62,6 +62,7 @@ struct writer_options {
 	unsigned zstd_piece; /* small pieces cut zstd's own blocks across records, which perf cannot read */
 	bool bare;           /* none of the usual features: no machine, event names or tracing data */
 	uint64_t epoch_ns;   /* if set, clock data that puts trace time 0 this long after 1970 */
+	uint64_t (*cgroup_of)(uint32_t tid); /* if set, the scheduler's samples end with the id of a cgroup */
 };
 
 /* The strings must outlive the writer. */
@@ -128,6 +129,7 @@ void write_exec(struct writer *w, struct origin at, const char *comm);
 void write_fork(struct writer *w, struct origin at, uint32_t child_pid, uint32_t child_tid);
 void write_exit(struct writer *w, struct origin at);
 void write_mmap2(struct writer *w, struct origin at, const struct mapping *mapping);
+void write_cgroup(struct writer *w, uint64_t id, const char *path);
 void write_lost(struct writer *w, struct origin at, uint64_t count);
 /* @misc is 0 for a switch-in, or PERF_RECORD_MISC_SWITCH_OUT and perhaps ..._PREEMPT. */
 void write_switch(struct writer *w, struct origin at, uint16_t misc);

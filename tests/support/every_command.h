@@ -16,5 +16,8 @@ static const char *const every_command[] = {
 	"sched why",
 	"sched why --blocked --top 3 --format json",
 	"offcpu --by waker,state",
+	"sched timehist -SwMnV --state --show-prio",
+	"sched timehist -wM --format json",
+	"sched hist --by cpu --comms alpha,beta",
 	"export -o out.db",
 };

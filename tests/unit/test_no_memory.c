@@ -73,4 +73,6 @@ TEST(borrowing_formats_for_an_unfinished_file)
 TEST(decoding_the_features_of_a_real_header)
 {
 	fail_each_allocation("info -i fixtures/sched-zstd.data");
+	fail_each_allocation("sched latency --baseline fixtures/wake-chain.data -i fixtures/late-wakeup.data "
+	                     "--fail-above 1s");
 }

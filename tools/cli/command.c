@@ -1,18 +1,20 @@
 #include "tools/cli/command.h"
 
 /* In the order of the help. */
-#define EACH_COMMAND(X)  \
-	X(info)          \
-	X(evlist)        \
-	X(dump)          \
-	X(script)        \
-	X(report)        \
-	X(diff)          \
-	X(annotate)      \
-	X(flamegraph)    \
-	X(sched_latency) \
-	X(sched_why)     \
-	X(offcpu)        \
+#define EACH_COMMAND(X)   \
+	X(info)           \
+	X(evlist)         \
+	X(dump)           \
+	X(script)         \
+	X(report)         \
+	X(diff)           \
+	X(annotate)       \
+	X(flamegraph)     \
+	X(sched_latency)  \
+	X(sched_timehist) \
+	X(sched_hist)     \
+	X(sched_why)      \
+	X(offcpu)         \
 	X(export)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

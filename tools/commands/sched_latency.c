@@ -1,12 +1,20 @@
 /* `sched latency`: who waited for a CPU, and for how long? */
 
 #include "export/formats/plain.h"
+#include "export/formats/unicode.h"
 #include "export/tables/latency.h"
 #include "tools/session.h"
 #include "tools/warnings.h"
 
 /* In the order of enum sift_latency_key; then perf's name for tid, and the column's for switch. */
 #define SORT_KEYS "max avg total p99 switch runtime tid comm pid switches"
+
+struct question {
+	enum sift_latency_group by;
+	struct sift_latency_order order;
+	const char *baseline;
+	uint64_t limit_ns;
+};
 
 struct analysis {
 	struct sift_tasks tasks;
@@ -29,6 +37,32 @@ static int parse_order(struct sift_session *session, struct sift_latency_order *
 				key < SIFT_LATENCY_KEYS ? (unsigned)key : aliases[key - SIFT_LATENCY_KEYS];
 	}
 	return 0;
+}
+
+static int parse_question(struct sift_session *session, struct question *question)
+{
+	const struct sift_args *args = &session->args;
+	const char *input = sift_arg(args, "input"), *baseline = sift_arg(args, "baseline");
+	struct sift_error *err = &session->err;
+	int by = sift_arg_choice(args, "by", "comm task cgroup", err);
+
+	if (by < 0)
+		return -1;
+	if (sift_arg(args, "pids") && sift_arg(args, "by") && by != SIFT_GROUP_TASK)
+		return sift_fail(err, SIFT_USAGE, "-p means --by task, so it cannot go with --by %s",
+		                 sift_arg(args, "by"));
+	*question = (struct question){ .by = sift_arg(args, "pids") ? SIFT_GROUP_TASK : by,
+		                       .baseline = baseline,
+		                       .limit_ns = UINT64_MAX };
+	if (baseline && question->by == SIFT_GROUP_TASK)
+		return sift_fail(
+			err, SIFT_USAGE,
+			"--baseline compares by name or by cgroup, since tids differ from run to run");
+	if (baseline && input && !strcmp(baseline, "-") && !strcmp(input, "-"))
+		return sift_fail(err, SIFT_USAGE, "only one of the two recordings can be standard input");
+	if (parse_order(session, &question->order) < 0)
+		return -1;
+	return sift_arg_duration(args, "fail-above", &question->limit_ns, err);
 }
 
 static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_recording *recording,
@@ -58,12 +92,16 @@ static void put_note(struct sift_writer *w, const char *label, uint64_t count, c
 	sift_putf(w, " %s\n", rest);
 }
 
-static void put_footnotes(struct sift_writer *w, const struct analysis *analysis,
-                          const struct sift_health *health)
+static void put_footnotes(struct sift_writer *w, const struct analysis *analysis, bool named)
 {
+	const struct sift_health *health = analysis->sched.header->health;
 	const uint64_t *verdicts = analysis->latency.total.sums.verdicts;
 
 	sift_put_char(w, '\n');
+	if (named) {
+		sift_put_printable(w, sift_text_of(analysis->sched.header->name));
+		sift_put_string(w, ":\n");
+	}
 	put_note(w, "Unmeasured:", verdicts[SIFT_NO_START], "switch-in",
 	         "with no wakeup or preemption in the trace");
 	put_note(w, "Unmeasured:", verdicts[SIFT_ACROSS_GAP], "switch-in", "whose wait overlaps a gap");
@@ -78,9 +116,10 @@ static void put_footnotes(struct sift_writer *w, const struct analysis *analysis
 		sift_put_string(w, "No records were lost or late.\n");
 }
 
-static int show(struct sift_session *session, const struct analysis *analysis)
+static int show(struct sift_session *session, const struct analysis *analysis, bool by_cgroup)
 {
-	struct sift_sink *sink = sift_session_table(session, &sift_latency_table);
+	struct sift_sink *sink =
+		sift_session_table(session, by_cgroup ? &sift_cgroup_latency_table : &sift_latency_table);
 
 	if (!sink)
 		return -1;
@@ -93,45 +132,105 @@ static int show(struct sift_session *session, const struct analysis *analysis)
 		return sift_no_memory(&session->err);
 	if (sift_latency_put(sink, &analysis->latency.total, "Total", &session->err) < 0)
 		return -1;
-	put_footnotes(sift_session_text(session), analysis, &session->recording->health);
+	put_footnotes(sift_session_text(session), analysis, false);
 	return 0;
 }
 
-static void warn(struct sift_session *session, const struct analysis *analysis)
+static int show_changes(struct sift_session *session, const struct analysis *before,
+                        const struct analysis *after, const struct question *question)
 {
-	const struct sift_header *header = &session->recording->header;
+	struct sift_latency_pair total = { &before->latency.total, &after->latency.total };
+	struct sift_sink *sink =
+		sift_session_table(session, question->by == SIFT_GROUP_CGROUP ? &sift_cgroup_baseline_table
+	                                                                      : &sift_baseline_table);
+	struct sift_error *err = &session->err;
+	sift_latency_pairs pairs = { 0 };
+	int rc = sink ? sift_latency_compare(&pairs, &before->latency, &after->latency, &question->order, err)
+	              : -1;
 
-	if (!sift_sched_find(header, SIFT_SCHED_WAKEUP))
-		sift_warn(&session->console,
-		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
-		          "preemption are measured; record with `perf sched record -a`",
-		          header->name);
-	sift_warn_of_switches(&session->console, &analysis->sched);
-	if (!analysis->latency.rows.len && sift_filter_is_set(&session->filter))
-		sift_warn(&session->console, "no task that ran passes the filters; note that --pid takes a "
-		                             "process, and --tid a thread");
+	for (size_t i = 0; !rc && i < pairs.len; i++)
+		rc = sift_baseline_put(sink, &pairs.at[i], NULL, err);
+	sift_vec_free(&pairs);
+	if (rc < 0 || session->style.format != SIFT_FORMAT_TEXT)
+		return rc;
+	if (!sift_grid_add_rule(&session->printer.grid))
+		return sift_no_memory(err);
+	if (sift_baseline_put(sink, &total, "Total", err) < 0)
+		return -1;
+	put_footnotes(sift_session_text(session), before, true);
+	put_footnotes(sift_session_text(session), after, true);
+	return 0;
+}
+
+static int check_limit(struct sift_session *session, const struct sift_latency_row *total, uint64_t limit_ns)
+{
+	struct sift_writer w = { 0 };
+	int rc;
+
+	if (limit_ns != UINT64_MAX && !sift_latency_has_delays(total))
+		sift_warn(&session->console, "no delay was measured, so --fail-above had nothing to check");
+	if (total->sums.max_ns <= limit_ns)
+		return 0;
+	sift_putf(&w, "%s (tid %d) waited ", total->worst->comm ? total->worst->comm : "a task",
+	          total->worst->tid);
+	sift_put_duration(&w, total->sums.max_ns);
+	sift_put_string(&w, " for a CPU from ");
+	sift_put_seconds(&w, total->sums.max_end_ns - total->sums.max_ns, 0, 9);
+	rc = sift_writer_check(&w, &session->err);
+	if (!rc)
+		sift_error_append(&session->breach, "%.*s, which is more than --fail-above %s",
+		                  SIFT_TEXT_ARGS(sift_writer_text(&w)),
+		                  sift_arg(&session->args, "fail-above"));
+	sift_writer_free(&w);
+	return rc;
+}
+
+/* The filter's window is that of the recording opened last, so each is finished before the next. */
+static int measure(struct sift_session *session, const char *path, const struct question *question,
+                   struct analysis *analysis)
+{
+	struct sift_error *err = &session->err;
+	const struct sift_header *header;
+
+	if (sift_session_open(session, path, false) < 0)
+		return -1;
+	header = &session->recording->header;
+	if (sift_sched_require(header, err) < 0 ||
+	    (question->by == SIFT_GROUP_CGROUP && sift_require_cgroups(header, err) < 0))
+		return -1;
+	analysis->latency.filter = &session->filter;
+	analysis->sched = sift_sched_start(&analysis->tasks, header);
+	if (analyse(analysis, session->recording, err) < 0 ||
+	    sift_latency_finish(&analysis->latency, &analysis->tasks, question->by, &question->order, err) <
+	            0)
+		return -1;
+	sift_warn_of_delays(&session->console, &analysis->sched, &session->filter,
+	                    analysis->latency.rows.len);
+	return 0;
+}
+
+static void free_analysis(struct analysis *analysis)
+{
+	sift_latency_free(&analysis->latency);
+	sift_sched_free(&analysis->sched);
+	sift_tasks_free(&analysis->tasks);
 }
 
 static int run(struct sift_session *session)
 {
-	struct sift_error *err = &session->err;
-	struct sift_latency_order order = { 0 };
-	struct analysis analysis = { .latency.filter = &session->filter };
+	struct analysis baseline = { 0 }, analysis = { 0 };
+	struct question question;
 	int rc = -1;
 
-	if (parse_order(session, &order) < 0 || sift_session_open(session, NULL, false) < 0 ||
-	    sift_sched_require(&session->recording->header, err) < 0)
+	if (parse_question(session, &question) < 0)
 		return -1;
-	analysis.sched = sift_sched_start(&analysis.tasks, &session->recording->header);
-	if (analyse(&analysis, session->recording, err) == 0 &&
-	    sift_latency_finish(&analysis.latency, &analysis.tasks, sift_arg(&session->args, "pids"), &order,
-	                        err) == 0) {
-		warn(session, &analysis);
-		rc = show(session, &analysis);
-	}
-	sift_latency_free(&analysis.latency);
-	sift_sched_free(&analysis.sched);
-	sift_tasks_free(&analysis.tasks);
+	if ((!question.baseline || measure(session, question.baseline, &question, &baseline) == 0) &&
+	    measure(session, NULL, &question, &analysis) == 0 &&
+	    check_limit(session, &analysis.latency.total, question.limit_ns) == 0)
+		rc = question.baseline ? show_changes(session, &baseline, &analysis, &question)
+		                       : show(session, &analysis, question.by == SIFT_GROUP_CGROUP);
+	free_analysis(&baseline);
+	free_analysis(&analysis);
 	return rc;
 }
 
@@ -144,7 +243,12 @@ const struct sift_command sift_sched_latency_command = {
 	.name = "sched latency",
 	.summary = "who waited for a CPU, and for how long",
 	.example = "-p --sort p99 --time +1s,+2s -i perf.data",
-	.options = { SIFT_OPTIONS({ "pids", 'p', NULL, "a row for each task, rather than for each name" },
+	.options = { SIFT_OPTIONS({ "by", 0, "WHAT", "a row for each comm (the default), task or cgroup" },
+	                          { "pids", 'p', NULL, "the same as --by task" },
+	                          { "baseline", 0, "FILE",
+	                            "compare with this earlier recording, worst regression first" },
+	                          { "fail-above", 0, "DURATION",
+	                            "exit with 4 if a selected task had a longer delay, such as 10ms" },
 	                          { "sort", 's', "KEYS",
 	                            "max (the default), avg, total, p99, switch, runtime, tid or comm" }),
 	             sift_input_options, sift_filter_options, sift_table_options },

@@ -1,0 +1,303 @@
+#include "export/formats/plain.h"
+#include "export/sched/timehist_text.h"
+#include "export/script/digits.h"
+
+#define NAME_WIDTH SIFT_TIMEHIST_NAME_WIDTH
+#define PRIO_WIDTH 8
+#define DASHES "------------------------------"
+/* More than any kernel supports, so a damaged header cannot make endless lines. */
+#define MOST_CPUS 8192
+
+/* The ways in which a line names a task. */
+enum naming {
+	IN_COLUMN,
+	AS_IDLE,
+	AT_END,
+	AS_NEXT,
+};
+
+size_t sift_timehist_cpus(const struct sift_header *header)
+{
+	return sift_min(sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "online").u, MOST_CPUS);
+}
+
+/* /proc adds a worker's queue to its name, and perf shows that. */
+static const char *name_of(const struct sift_task *task)
+{
+	struct sift_text rest = sift_text_of(task->name ? task->name->text : "");
+
+	if (!task->comm)
+		return "?";
+	return sift_text_skip(&rest, task->comm) && (*rest.at == '-' || *rest.at == '+') && task->name
+	               ? task->name->text
+	               : task->comm;
+}
+
+void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *task)
+{
+	struct sift_writer *w = &page->draft;
+
+	sift_page_name(page, w, sift_text_of(name_of(task)));
+	if (!task->tid)
+		return;
+	sift_put_char(w, '[');
+	sift_put_signed(w, task->tid, 0);
+	if (task->pid > 0 && task->pid != task->tid) {
+		sift_put_char(w, '/');
+		sift_put_signed(w, task->pid, 0);
+	}
+	sift_put_char(w, ']');
+}
+
+static void draft_next(struct sift_page *page, const struct sift_task *task, int32_t cpu)
+{
+	struct sift_writer *w = &page->draft;
+
+	sift_put_string(w, "next: ");
+	sift_page_name(page, w, sift_text_of(task->comm ? task->comm : "?"));
+	if (!task->tid) {
+		sift_put_char(w, '/');
+		sift_put_signed(w, cpu, 0);
+	}
+	sift_put_char(w, '[');
+	sift_put_signed(w, task->tid, 0);
+	sift_put_char(w, ']');
+}
+
+static SIFT_APART void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
+{
+	struct sift_writer *w = &page->draft;
+
+	sift_put_char(w, ' ');
+	if (naming == AS_IDLE)
+		sift_put_string(w, "<idle>");
+	else if (naming == AS_NEXT)
+		draft_next(page, key.owner, key.c);
+	else
+		sift_timehist_draft_task(page, key.owner);
+	if (naming != AT_END)
+		sift_put_repeat(w, ' ', NAME_WIDTH + 1 - sift_min(w->len, NAME_WIDTH + 1));
+	if (naming == IN_COLUMN || naming == AS_IDLE)
+		sift_put_char(w, ' ');
+	sift_page_learn(page, key);
+}
+
+/* With a space before it. */
+static inline void put_task(struct sift_page *page, const struct sift_task *task, enum naming naming,
+                            int32_t cpu)
+{
+	struct sift_page_key key = { task, (uintptr_t)task->comm, (uintptr_t)task->name + naming,
+		                     naming == AS_NEXT && !task->tid ? cpu : task->pid };
+
+	if (!sift_page_recall(page, key))
+		learn_task(page, key, naming);
+}
+
+/* Eight digits as characters, with spaces for the leading zeros of all but the last @kept. */
+static inline uint64_t blank_padded(uint32_t value, unsigned kept)
+{
+	uint64_t digits = sift_eight_digits(value);
+	unsigned zeros = __builtin_ctzll(digits | UINT64_C(1) << (64 - 8 * kept)) & ~7u;
+
+	return digits | SIFT_EACH_BYTE(' ') | SIFT_EACH_BYTE('0') << zeros;
+}
+
+static SIFT_APART void put_odd_duration(struct sift_writer *w, uint64_t ns)
+{
+	if (ns == SIFT_BROKEN) {
+		sift_put_string(w, "         - ");
+		return;
+	}
+	ns = ns == SIFT_UNTOLD ? 0 : ns;
+	sift_put_decimal(w, ns / SIFT_MS, 6, ' ');
+	sift_put_char(w, '.');
+	sift_put_decimal(w, ns % SIFT_MS / SIFT_US, 3, '0');
+	sift_put_char(w, ' ');
+}
+
+/* As "%6d.%03d " in milliseconds. */
+static inline void put_duration(struct sift_writer *w, uint64_t ns)
+{
+	uint64_t characters;
+	char *at;
+
+	if (sift_unlikely(ns >= 100 * SIFT_SECOND)) {
+		put_odd_duration(w, ns);
+		return;
+	}
+	characters = blank_padded(ns / SIFT_US, 4);
+	at = sift_writer_room(w);
+	sift_write_last(at, characters << 8 | ' ', 8);
+	sift_write_last(at + 6, (characters >> 40 << 8) | '.' | (uint64_t)' ' << 32, 8);
+	sift_writer_done(w, at + 11);
+}
+
+static inline void put_time(struct sift_writer *w, uint64_t time)
+{
+	char *at;
+
+	if (sift_unlikely(time >= 100000000 * SIFT_SECOND)) {
+		sift_put_seconds(w, time, 8, 6);
+		return;
+	}
+	at = sift_write_last(sift_writer_room(w), blank_padded(time / SIFT_SECOND, 1), 8);
+	*at = '.';
+	sift_writer_done(w, sift_write_digits(at + 1, time % SIFT_SECOND / SIFT_US, 6));
+}
+
+static inline void put_cpu(struct sift_writer *w, int32_t cpu)
+{
+	sift_put_string(w, " [");
+	if (sift_unlikely(cpu < 0))
+		sift_put_string(w, "   -");
+	else
+		sift_writer_done(w, sift_write_decimal(sift_writer_room(w), cpu, 4));
+	sift_put_string(w, "] ");
+}
+
+static SIFT_APART void put_visual(struct sift_timehist_text *text, const struct sift_timehist_row *row)
+{
+	struct sift_writer *w = text->page.out;
+	size_t margin = row->kind == SIFT_ROW_MIGRATION ? 2 : 1, place = row->cpu < 0 ? 0 : row->cpu;
+	const char *mark = row->kind == SIFT_ROW_MIGRATION                ? "m"
+	                   : row->kind == SIFT_ROW_WAKEUP || row->cpu < 0 ? " "
+	                   : row->task->tid                               ? "s"
+	                                                                  : "i";
+
+	text->visual_width = sift_max(text->visual_width, place + 1);
+	sift_put_repeat(w, ' ', margin + place);
+	sift_put_string(w, mark);
+	sift_put_repeat(w, ' ', text->visual_width - place - 1 + margin);
+}
+
+static SIFT_APART void put_prio(struct sift_page *page, const struct sift_timehist_row *row)
+{
+	struct sift_page_key key = { page, row->before.prio, row->prio, 0 };
+	struct sift_writer *w = &page->draft;
+
+	if (sift_page_recall(page, key))
+		return;
+	sift_put_char(w, ' ');
+	if (row->before.prio != SIFT_NO_PRIO && row->before.prio != row->prio)
+		sift_putf(w, "%d->", row->before.prio);
+	sift_put_plain(w, sift_if(row->prio != SIFT_NO_PRIO, sift_int(row->prio)));
+	sift_put_repeat(w, ' ', PRIO_WIDTH + 2 - sift_min(w->len, PRIO_WIDTH + 1));
+	sift_page_learn(page, key);
+}
+
+/* Every switch passes through these. */
+static bool is_scheduler(const char *name)
+{
+	return !strcmp(name, "schedule") || !strcmp(name, "__schedule") || !strcmp(name, "preempt_schedule");
+}
+
+static SIFT_APART void put_stack(struct sift_page *page, const struct sift_stack *stack)
+{
+	const char *separator = " ";
+
+	sift_vec_each(frame, &stack->frames) {
+		const struct sift_symbol *symbol = frame->symbol;
+
+		if (symbol && is_scheduler(symbol->name))
+			continue;
+		sift_put_string(page->out, separator);
+		sift_page_name(page, page->out, sift_text_of(symbol ? symbol->name : "[unknown]"));
+		sift_put_string(page->out, symbol && symbol->inlined ? " (inlined)" : "");
+		separator = " <- ";
+	}
+}
+
+static inline void put_switch(struct sift_timehist_text *text, const struct sift_timehist_row *row,
+                              const struct sift_stack *stack)
+{
+	struct sift_writer *w = text->page.out;
+	bool idle = !row->task->tid;
+
+	put_task(&text->page, row->task, idle ? AS_IDLE : IN_COLUMN, row->cpu);
+	if (text->prio)
+		put_prio(&text->page, row);
+	put_duration(w, row->before.wait_ns);
+	/* To perf the idle task is always runnable, so all of its wait is delay. */
+	put_duration(w, idle ? row->before.wait_ns : row->before.delay_ns);
+	put_duration(w, row->run_ns);
+	if (text->state)
+		sift_put(w, (char[]){ ' ', ' ', ' ', ' ', ' ', idle ? 'I' : row->state, ' ' }, 7);
+	if (text->next && row->next)
+		put_task(&text->page, row->next, AS_NEXT, row->cpu);
+	else if (text->wakeups)
+		sift_put_repeat(w, ' ', NAME_WIDTH + 2);
+	if (text->stacks && !idle)
+		sift_put_string(w, "  ");
+	if (stack && !idle)
+		put_stack(&text->page, stack);
+}
+
+static SIFT_APART void put_task_event(struct sift_page *page, const struct sift_timehist_row *row)
+{
+	put_task(page, row->current, IN_COLUMN, row->cpu);
+	sift_put_repeat(page->out, ' ', 34);
+	sift_put_string(page->out, row->kind == SIFT_ROW_WAKEUP ? "awakened:" : "migrated:");
+	put_task(page, row->task, AT_END, row->cpu);
+	if (row->kind == SIFT_ROW_WAKEUP)
+		return;
+	sift_put_string(page->out, " cpu ");
+	sift_put_plain(page->out, sift_id(row->from_cpu));
+	sift_put_string(page->out, " => ");
+	sift_put_plain(page->out, sift_id(row->to_cpu));
+}
+
+void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
+                            const struct sift_stack *stack)
+{
+	struct sift_writer *w = text->page.out;
+
+	put_time(w, row->time);
+	put_cpu(w, row->cpu);
+	if (text->visual)
+		put_visual(text, row);
+	if (row->kind == SIFT_ROW_SWITCH)
+		put_switch(text, row, stack);
+	else
+		put_task_event(&text->page, row);
+	sift_put_char(w, '\n');
+}
+
+SIFT_COLD void sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event)
+{
+	struct sift_writer *w = text->page.out;
+	struct sift_cursor body = event->body;
+
+	sift_take_u64(&body); /* the event's id */
+	put_time(w, event->time);
+	sift_put_string(w, " lost ");
+	sift_put_uint(w, sift_take_u64(&body));
+	sift_putf(w, " events on cpu %d\n", event->cpu);
+}
+
+void sift_timehist_put_heading(struct sift_timehist_text *text)
+{
+	static const struct heading {
+		const char *time, *cpu, *task, *prio, *wait, *delay, *run, *state;
+	} headings[] = {
+		{ "time", "cpu", "task name", "prio", "wait time", "sch delay", "run time", "state" },
+		{ "", "", "[tid/pid]", "", "(msec)", "(msec)", "(msec)", "" },
+		{ DASHES, DASHES, DASHES, DASHES, DASHES, DASHES, DASHES, DASHES },
+	};
+	struct sift_writer *w = text->page.out;
+
+	text->visual_width = sift_timehist_cpus(text->header) + 1;
+	for (size_t line = 0; line < SIFT_COUNT(headings); line++) {
+		const struct heading *heading = &headings[line];
+
+		sift_putf(w, "%15.15s %6.6s %s", heading->time, heading->cpu, text->visual ? " " : "");
+		for (size_t cpu = 0; text->visual && cpu < text->visual_width; cpu++)
+			sift_put_char(w, line ? " -"[line - 1] : "0123456789abcdef"[cpu % 16]);
+		sift_putf(w, "%s %-*s", text->visual ? " " : "", NAME_WIDTH, heading->task);
+		if (text->prio)
+			sift_putf(w, "  %-*.*s", PRIO_WIDTH, PRIO_WIDTH, heading->prio);
+		sift_putf(w, "  %9.9s  %9.9s  %9.9s", heading->wait, heading->delay, heading->run);
+		if (text->state)
+			sift_putf(w, "  %5.5s", heading->state);
+		sift_put_char(w, '\n');
+	}
+}

@@ -1,0 +1,33 @@
+/* `sched timehist` as perf's lines. */
+#pragma once
+
+#include "decode/stack.h"
+#include "export/script/page.h"
+#include "sched/timehist_sums.h"
+
+#define SIFT_TIMEHIST_NAME_WIDTH 30
+
+/* Set the members before the first blank line, leave the rest zero, and start the page. */
+struct sift_timehist_text {
+	const struct sift_header *header;
+	bool state, next, wakeups, prio, visual; /* the columns that options add */
+	bool stacks;
+
+	struct sift_page page;
+	size_t visual_width;
+};
+
+/* Failures stick in the page's writer. */
+
+void sift_timehist_put_heading(struct sift_timehist_text *text);
+/* @stack is NULL if the row has none. */
+void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
+                            const struct sift_stack *stack);
+/* Takes a LOST record. */
+void sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event);
+void sift_timehist_put_summary(struct sift_timehist_text *text, const struct sift_timehist_sums *sums);
+
+/* "name[tid]" or "name[tid/pid]", into the page's draft. */
+void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *task);
+/* How many CPUs the machine had; 0 if the recording does not say. */
+size_t sift_timehist_cpus(const struct sift_header *header);

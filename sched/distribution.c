@@ -1,0 +1,109 @@
+#include "sched/distribution.h"
+
+static SIFT_APART struct sift_delay_counts *add_group(struct sift_distribution *distribution, uint64_t key,
+                                                      const struct sift_task *task, int32_t cpu)
+{
+	struct sift_delay_counts *counts = sift_arena_new(&distribution->arena, *counts);
+
+	if (!counts || !sift_vec_push(&distribution->groups, counts) ||
+	    !sift_map_put(&distribution->by_key, key, counts))
+		return NULL;
+	counts->task = task;
+	counts->cpu = cpu;
+	return counts;
+}
+
+/* Whether a task passes the filter is known only at the end, so until then each has counts of its own. */
+static inline struct sift_delay_counts *counts_of(struct sift_distribution *distribution,
+                                                  const struct sift_task *task, int32_t cpu)
+{
+	struct sift_delay_counts *counts;
+	uint64_t key;
+
+	if (distribution->split != SIFT_SPLIT_TASK && !sift_filter_picks_tasks(distribution->filter))
+		task = NULL;
+	if (distribution->split != SIFT_SPLIT_CPU)
+		cpu = -1;
+	key = (uint64_t)(uint32_t)cpu << 32 | (task ? task->index : 0);
+	counts = sift_map_get(&distribution->by_key, key);
+	return counts ? counts : add_group(distribution, key, task, cpu);
+}
+
+int sift_distribution_feed(struct sift_distribution *distribution, const struct sift_event *event,
+                           const struct sift_sched_step *step, struct sift_error *err)
+{
+	struct sift_delay_counts *counts;
+	uint64_t delay;
+
+	if (step->kind != SIFT_SCHED_SWITCH || !step->in.task ||
+	    !sift_filter_moment(distribution->filter, event->time, event->cpu))
+		return 0;
+	counts = counts_of(distribution, step->in.task, event->cpu);
+	if (!counts)
+		return sift_no_memory(err);
+	counts->verdicts[step->in.verdict]++;
+	if (step->in.verdict != SIFT_MEASURED)
+		return 0;
+	delay = event->time - step->in.readying.time;
+	counts->total_ns += delay;
+	counts->max_ns = sift_max(counts->max_ns, delay);
+	counts->buckets[delay ? 64 - __builtin_clzll(delay) : 0]++;
+	return 0;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct sift_delay_counts *a = *(struct sift_delay_counts *const *)left,
+				       *b = *(struct sift_delay_counts *const *)right;
+
+	if (a->cpu != b->cpu || !a->task || !b->task)
+		return sift_compare(a->cpu, b->cpu);
+	return a->max_ns != b->max_ns ? sift_compare(b->max_ns, a->max_ns)
+	                              : sift_compare(a->task->index, b->task->index);
+}
+
+static void merge(struct sift_delay_counts *into, const struct sift_delay_counts *from)
+{
+	for (int i = 0; i < SIFT_VERDICTS; i++)
+		into->verdicts[i] += from->verdicts[i];
+	for (int i = 0; i < SIFT_DELAY_BUCKETS; i++)
+		into->buckets[i] += from->buckets[i];
+	into->total_ns += from->total_ns;
+	into->max_ns = sift_max(into->max_ns, from->max_ns);
+}
+
+void sift_distribution_finish(struct sift_distribution *distribution)
+{
+	struct sift_delay_counts **kept = distribution->groups.at;
+	size_t count = 0;
+
+	sift_vec_sort(&distribution->groups, compare_groups);
+	for (size_t i = 0; i < distribution->groups.len; i++) {
+		struct sift_delay_counts *counts = kept[i];
+
+		if (counts->task && !sift_filter_task(distribution->filter, counts->task))
+			continue;
+		if (distribution->split != SIFT_SPLIT_TASK)
+			counts->task = NULL;
+		if (!counts->task && count && kept[count - 1]->cpu == counts->cpu)
+			merge(kept[count - 1], counts);
+		else
+			kept[count++] = counts;
+	}
+	distribution->groups.len = count;
+}
+
+void sift_distribution_free(struct sift_distribution *distribution)
+{
+	sift_vec_free(&distribution->groups);
+	sift_map_free(&distribution->by_key);
+	sift_arena_free(&distribution->arena);
+}
+
+void sift_buckets_used(const struct sift_delay_counts *counts, unsigned *first, unsigned *end)
+{
+	for (*end = SIFT_DELAY_BUCKETS; *end && !counts->buckets[*end - 1];)
+		--*end;
+	for (*first = 0; *first < *end && !counts->buckets[*first];)
+		++*first;
+}

@@ -1,0 +1,186 @@
+#include "sched/timehist.h"
+
+struct sift_timehist_task {
+	uint64_t left_ns;    /* 0 unless it is known to be off the CPU */
+	uint64_t arrived_ns; /* 0 until its first switch-in */
+	struct sift_prelude before;
+};
+
+struct sift_timehist_cpu {
+	bool has_switched;
+	uint64_t busy_since; /* 0 until it has been idle; SIFT_BROKEN if it may have been so again */
+};
+
+static inline struct sift_prelude no_prelude(uint64_t why)
+{
+	return (struct sift_prelude){ .wait_ns = why, .delay_ns = why, .prio = SIFT_NO_PRIO };
+}
+
+static inline struct sift_timehist_task *memory_of(struct sift_timehist *timehist,
+                                                   const struct sift_task *task)
+{
+	return sift_vec_extend(&timehist->tasks, task->index + (size_t)1) ? &timehist->tasks.at[task->index]
+	                                                                  : NULL;
+}
+
+static inline bool arrive(struct sift_timehist *timehist, const struct sift_arrival *in, uint64_t time)
+{
+	struct sift_timehist_task *task = memory_of(timehist, in->task);
+	const struct sift_sched *sched = timehist->sched;
+
+	if (!task)
+		return false;
+	task->before.prio = in->prio;
+	task->before.delay_ns = in->verdict == SIFT_MEASURED   ? time - in->readying.time
+	                        : in->verdict == SIFT_NO_START ? SIFT_UNTOLD
+	                                                       : SIFT_BROKEN;
+	/* A task that stayed runnable has a delay, unless it has been caught running unseen. */
+	if (sift_unlikely(!task->left_ns))
+		task->before.wait_ns = task->arrived_ns ? SIFT_BROKEN : SIFT_UNTOLD;
+	else if (sift_unlikely(task->left_ns < sift_max(sched->gap_end, sched->partial_end) ||
+	                       task->left_ns > time ||
+	                       ((in->verdict != SIFT_MEASURED) & (task->before.state == 'R'))))
+		task->before.wait_ns = SIFT_BROKEN;
+	else
+		task->before.wait_ns = time - task->left_ns;
+	task->left_ns = 0;
+	task->arrived_ns = time;
+	return true;
+}
+
+static inline bool depart(struct sift_timehist *timehist, const struct sift_departure *out)
+{
+	struct sift_timehist_task *task = memory_of(timehist, out->task);
+	struct sift_timehist_row *row = &timehist->row;
+
+	if (!task)
+		return false;
+	if (sift_unlikely(timehist->sched->by_records) && !out->arrived_ns)
+		row->run_ns = task->arrived_ns || task->left_ns ? SIFT_BROKEN : SIFT_UNTOLD;
+	if (sift_unlikely(!out->arrived_ns || task->arrived_ns != out->arrived_ns))
+		row->before = no_prelude(out->arrived_ns ? SIFT_BROKEN : row->run_ns);
+	else
+		row->before = task->before;
+	if (!out->outdated) {
+		task->left_ns = row->time;
+		task->before.state = out->state;
+	}
+	return true;
+}
+
+/* For a switch that a tracepoint told of, which unlike a record always has a CPU and two tasks. */
+static inline bool follow_cpu(struct sift_timehist *timehist, const struct sift_sched_step *step)
+{
+	struct sift_timehist_row *row = &timehist->row;
+	struct sift_timehist_cpu *cpu;
+
+	if (!sift_vec_extend(&timehist->cpus, row->cpu + (size_t)1))
+		return false;
+	cpu = &timehist->cpus.at[row->cpu];
+	if (sift_unlikely(!step->out.arrived_ns)) {
+		row->run_ns = cpu->has_switched ? SIFT_BROKEN : SIFT_UNTOLD;
+		cpu->busy_since = cpu->has_switched ? SIFT_BROKEN : 0;
+		cpu->has_switched = true;
+	}
+	row->next = step->in.task ? step->in.task : timehist->idle;
+	if (step->out.task)
+		return true;
+	row->before = no_prelude(cpu->busy_since > step->out.arrived_ns ? SIFT_BROKEN : SIFT_UNTOLD);
+	if (cpu->busy_since && cpu->busy_since <= step->out.arrived_ns)
+		row->before.wait_ns = step->out.arrived_ns - cpu->busy_since;
+	cpu->busy_since = row->time;
+	return true;
+}
+
+/* Cuts the stay to the window. False if none of it is inside. */
+static SIFT_APART bool clip(const struct sift_filter *filter, struct sift_timehist_row *row)
+{
+	uint64_t start_ns = row->arrived_ns;
+
+	if (!start_ns)
+		return sift_filter_time(filter, row->time);
+	if (row->time < filter->start_ns || (filter->end_ns && start_ns > filter->end_ns))
+		return false;
+	sift_filter_clip(filter, &start_ns, &row->time);
+	row->run_ns = row->time - start_ns;
+	return true;
+}
+
+static inline int take_switch(struct sift_timehist *timehist, const struct sift_event *event,
+                              const struct sift_sched_step *step, struct sift_error *err)
+{
+	const struct sift_departure *out = &step->out;
+	struct sift_timehist_row *row = &timehist->row;
+	bool by_records = timehist->sched->by_records;
+
+	row->kind = SIFT_ROW_SWITCH;
+	row->time = event->time;
+	row->cpu = event->cpu;
+	row->task = out->task ? out->task : timehist->idle;
+	row->arrived_ns = out->arrived_ns;
+	row->run_ns = event->time - out->arrived_ns;
+	row->prio = out->prio;
+	row->state = out->state;
+	row->next = NULL;
+	if ((!by_records && !follow_cpu(timehist, step)) || (out->task && !depart(timehist, out)) ||
+	    (step->in.task && !arrive(timehist, &step->in, event->time)))
+		return sift_no_memory(err);
+	return (!by_records || out->task) && sift_id_set_has(&timehist->filter->cpus, event->cpu) &&
+	       (!sift_filter_has_window(timehist->filter) || clip(timehist->filter, row));
+}
+
+static int32_t origin_of(const struct sift_event *event)
+{
+	const struct sift_field *field = sift_tracepoint_field(event->attr->tracepoint, "orig_cpu");
+
+	return field && field->shape == SIFT_FIELD_NUMBER
+	               ? sift_field_int(field, event->sample.raw, event->swap)
+	               : -1;
+}
+
+static SIFT_APART int take_task_event(struct sift_timehist *timehist, const struct sift_event *event,
+                                      const struct sift_sched_step *step, struct sift_error *err)
+{
+	bool moved = step->kind == SIFT_SCHED_MIGRATE;
+	struct sift_timehist_row *row = &timehist->row;
+
+	if (event->attr == timehist->echo || !sift_filter_moment(timehist->filter, event->time, event->cpu))
+		return 0;
+	*row = (struct sift_timehist_row){
+		.kind = moved ? SIFT_ROW_MIGRATION : SIFT_ROW_WAKEUP,
+		.time = event->time,
+		.cpu = event->cpu,
+		.task = step->task,
+		.from_cpu = moved ? origin_of(event) : -1,
+		.to_cpu = step->cpu,
+	};
+	row->current = sift_sched_context(timehist->sched, event, &row->waker_kind);
+	return row->current ? 1 : sift_no_memory(err);
+}
+
+int sift_timehist_start(struct sift_timehist *timehist, struct sift_error *err)
+{
+	const struct sift_header *header = timehist->sched->header;
+
+	if (sift_header_find_event(header, "sched:sched_waking"))
+		timehist->echo = sift_header_find_event(header, "sched:sched_wakeup");
+	timehist->idle = sift_tasks_get(timehist->sched->tasks, 0, 0);
+	return timehist->idle ? 0 : sift_no_memory(err);
+}
+
+int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *event,
+                       const struct sift_sched_step *step, struct sift_error *err)
+{
+	if (step->kind == SIFT_SCHED_SWITCH)
+		return take_switch(timehist, event, step, err);
+	if ((timehist->wakeups && (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)) ||
+	    (timehist->migrations && step->kind == SIFT_SCHED_MIGRATE))
+		return take_task_event(timehist, event, step, err);
+	return 0;
+}
+
+void sift_timehist_free(struct sift_timehist *timehist)
+{
+	sift_vec_free(&timehist->tasks);
+	sift_vec_free(&timehist->cpus);
+}

@@ -1,0 +1,75 @@
+/* Turns the scheduler's steps into a listing: a row for each stay on a CPU, and perhaps what led up to it. */
+#pragma once
+
+#include "decode/filter.h"
+#include "sched/machine.h"
+
+/* In place of a duration: the trace does not say when it began; or records are missing from within it. */
+#define SIFT_UNTOLD UINT64_MAX
+#define SIFT_BROKEN (UINT64_MAX - 1)
+
+static inline bool sift_is_measured(uint64_t ns)
+{
+	return ns < SIFT_BROKEN;
+}
+
+/* What came before a switch-in. The idle task's wait is the time for which its CPU was busy. */
+struct sift_prelude {
+	uint64_t wait_ns, delay_ns;
+	int32_t prio;
+	char state; /* in which it waited */
+};
+
+struct sift_timehist_row {
+	enum sift_row_kind {
+		SIFT_ROW_SWITCH,
+		SIFT_ROW_WAKEUP,
+		SIFT_ROW_MIGRATION,
+	} kind;
+	uint64_t time;
+	int32_t cpu;
+	/* That left the CPU, was woken or was moved. Here the idle task is one like any other, with tid 0. */
+	const struct sift_task *task;
+	union {
+		struct { /* of a switch */
+			struct sift_prelude before;
+			uint64_t arrived_ns; /* 0 if unknown */
+			uint64_t run_ns;     /* cut to the window, like the time */
+			int32_t prio;
+			char state;
+			const struct sift_task *next; /* NULL if unknown */
+		};
+		struct {
+			const struct sift_task *current; /* on the CPU, though perhaps interrupted */
+			enum sift_waker_kind waker_kind;
+			int32_t from_cpu, to_cpu; /* -1 if unknown */
+		};
+	};
+};
+
+/* Set the members before the first blank line, leave the rest zero, and call sift_timehist_start(). */
+struct sift_timehist {
+	struct sift_sched *sched;
+	const struct sift_filter *filter;
+	bool wakeups, migrations; /* whether they make rows */
+
+	struct sift_timehist_row row;
+	const struct sift_task *idle;
+	const struct sift_attr *echo; /* sched_wakeup, if sched_waking tells of the same wakeups */
+	SIFT_VEC(struct sift_timehist_task) tasks;
+	SIFT_VEC(struct sift_timehist_cpu) cpus;
+};
+
+int sift_timehist_start(struct sift_timehist *timehist, struct sift_error *err);
+/* Returns 1 if the step makes a row inside the filter's window and CPUs, whatever its task; else 0, or -1. */
+int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *event,
+                       const struct sift_sched_step *step, struct sift_error *err);
+void sift_timehist_free(struct sift_timehist *timehist);
+
+/* A wakeup or a migration concerns two tasks, and either will do. */
+static inline bool sift_timehist_selects(const struct sift_filter *filter,
+                                         const struct sift_timehist_row *row)
+{
+	return sift_filter_task(filter, row->task) ||
+	       (row->kind != SIFT_ROW_SWITCH && sift_filter_task(filter, row->current));
+}

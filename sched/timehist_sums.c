@@ -1,0 +1,116 @@
+#include "sched/timehist_sums.h"
+
+#include <math.h>
+
+static struct sift_task_sums *sums_of(struct sift_timehist_sums *sums, const struct sift_task *task)
+{
+	return sift_vec_extend(&sums->tasks, task->index + (size_t)1) ? &sums->tasks.at[task->index] : NULL;
+}
+
+static uint64_t or_zero(uint64_t ns)
+{
+	return sift_is_measured(ns) ? ns : 0;
+}
+
+/* Welford's method, which stays accurate where a sum of squares would not. */
+static void add_slice(struct sift_task_sums *task, uint64_t ns)
+{
+	double distance = ns - task->mean_ns;
+
+	task->min_run_ns = task->slices++ ? sift_min(task->min_run_ns, ns) : ns;
+	task->max_run_ns = sift_max(task->max_run_ns, ns);
+	task->run_ns += ns;
+	task->mean_ns += distance / task->slices;
+	task->squares += distance * (ns - task->mean_ns);
+}
+
+/* A wait is cut to the window, and a delay belongs to the window in which it ended. */
+static void add_to_task(struct sift_task_sums *task, const struct sift_timehist_row *row, uint64_t window_ns)
+{
+	char state = row->before.state;
+	uint64_t *waited = state == 'R'   ? &task->preempt_ns
+	                   : state == 'D' ? &task->iowait_ns
+	                                  : &task->sleep_ns;
+
+	task->task = row->task;
+	task->switch_outs++;
+	if (row->arrived_ns >= window_ns) {
+		*waited += sift_min(or_zero(row->before.wait_ns), row->arrived_ns - window_ns);
+		task->delay_ns += or_zero(row->before.delay_ns);
+	}
+	if (sift_is_measured(row->run_ns))
+		add_slice(task, row->run_ns);
+}
+
+static bool add_to_cpu(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
+{
+	struct sift_cpu_sums *cpu;
+
+	if (!sift_vec_extend(&sums->cpus, row->cpu + (size_t)1))
+		return false;
+	cpu = &sums->cpus.at[row->cpu];
+	cpu->switches++;
+	*(row->task->tid ? &cpu->busy_ns : &cpu->idle_ns) += or_zero(row->run_ns);
+	return true;
+}
+
+SIFT_APART bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
+{
+	struct sift_task_sums *task = sums_of(sums, row->task);
+	uint64_t start_ns;
+
+	if (!task)
+		return false;
+	task->migrations += row->kind == SIFT_ROW_MIGRATION;
+	if (row->kind != SIFT_ROW_SWITCH)
+		return true;
+	start_ns = row->time - or_zero(row->run_ns);
+	sums->start_ns = sums->end_ns ? sift_min(sums->start_ns, start_ns) : start_ns;
+	sums->end_ns = sift_max(sums->end_ns, row->time);
+	sums->broken += row->run_ns == SIFT_BROKEN || row->before.wait_ns == SIFT_BROKEN ||
+	                row->before.delay_ns == SIFT_BROKEN;
+	if (row->task->tid)
+		add_to_task(task, row, sums->filter->start_ns);
+	return row->cpu < 0 || add_to_cpu(sums, row);
+}
+
+SIFT_APART bool sift_timehist_sums_fork(struct sift_timehist_sums *sums, const struct sift_tasks *tasks,
+                                        const struct sift_lineage *fork)
+{
+	const struct sift_task *child = sift_tasks_find(tasks, fork->tid);
+	struct sift_task_sums *task = child ? sums_of(sums, child) : NULL;
+
+	if (task && fork->parent_tid >= 0 && fork->parent_tid < INT32_MAX)
+		task->parent_tid = fork->parent_tid + 1;
+	return task || !child;
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct sift_task *a = ((const struct sift_task_sums *)left)->task,
+			       *b = ((const struct sift_task_sums *)right)->task;
+
+	return a->tid != b->tid ? sift_compare(a->tid, b->tid) : sift_compare(a->index, b->index);
+}
+
+void sift_timehist_sums_finish(struct sift_timehist_sums *sums)
+{
+	size_t kept = 0;
+
+	sift_vec_each(task, &sums->tasks)
+		if (task->task && sift_filter_task(sums->filter, task->task))
+			sums->tasks.at[kept++] = *task;
+	sums->tasks.len = kept;
+	sift_vec_sort(&sums->tasks, compare_tasks);
+}
+
+void sift_timehist_sums_free(struct sift_timehist_sums *sums)
+{
+	sift_vec_free(&sums->tasks);
+	sift_vec_free(&sums->cpus);
+}
+
+double sift_run_deviation(const struct sift_task_sums *task)
+{
+	return task->slices > 1 ? sqrt(task->squares / (task->slices - 1)) : 0;
+}
