@@ -38,4 +38,7 @@ APART static void do_interrupt(void)
 
 FUNCTION(entry_SYSCALL_64, "_start: .globl _start\ncall do_syscall\nsysretq");
 FUNCTION(asm_interrupt, "call do_interrupt\niretq");
+/* The kernel's one indirect jump is where the thread changes. */
+FUNCTION(asm_reschedule, "call do_interrupt\nlea __switch_to(%rip),%rax\njmp *%rax");
+FUNCTION(__switch_to, "call do_interrupt\niretq");
 FUNCTION(next_turn, "cmpl $4,calls(%rip)\njne _start\n" END_NOTE "jmp _start");

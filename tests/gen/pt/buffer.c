@@ -1,14 +1,13 @@
 #include "tests/gen/pt/machine.h"
 
-void buffer_save(struct core *c, bool last)
+void buffer_save(struct core *c)
 {
 	struct machine *m = c->machine;
 	struct bytes *out = &c->unit.out;
 	size_t len;
 
-	if (last || !m->options.split_packets)
-		unit_drain(&c->unit);
-	len = out->len / 8 * 8;
+	unit_drain(&c->unit);
+	len = out->len;
 	if (!len)
 		return;
 	sideband_aux(&m->sideband, core_origin(c), c->saved, len, false);

@@ -2,9 +2,7 @@
 #include "tests/gen/pt/machine.h"
 
 enum {
-	/* Long enough for MTCs to show on which side of a record the code ran. */
-	PAUSE_TICKS = 3 * TICKS_PER_MTC,
-	MOST_LOST_STEPS = 200,
+	MOST_LOST_STEPS = 200
 };
 
 #define NEVER UINT64_MAX
@@ -15,6 +13,12 @@ static uint64_t in_about(struct core *c, uint64_t instructions)
 		return NEVER;
 	return c->unit.tsc +
 	       TICKS_PER_NS * (instructions / 2 + 1 + rng_below(&c->machine->rng, instructions));
+}
+
+/* Long enough for MTCs to show on which side of a record the code ran. */
+static uint64_t pause_ticks(const struct core *c)
+{
+	return 3 * c->unit.mtc_ticks;
 }
 
 static void pass_time(struct core *c, uint64_t ticks)
@@ -83,15 +87,15 @@ static void suspend(struct core *c)
 	unit_interrupt(&c->unit, c->thread->next->ip);
 	unit_far(&c->unit, 0, 0);
 	took(c, TRUE_INTERRUPT, c->thread->next->ip, 0);
-	pass_time(c, PAUSE_TICKS);
+	pass_time(c, pause_ticks(c));
 }
 
 /* The PSB brings a TSC, so a decoder can tell the old code from the new without MTC. */
 static void change_code(struct core *c, const struct run *run, const struct step *step)
 {
-	pass_time(c, PAUSE_TICKS);
+	pass_time(c, pause_ticks(c));
 	sideband_change(&c->machine->sideband, core_origin(c), run, &run->changes[step->value]);
-	pass_time(c, PAUSE_TICKS);
+	pass_time(c, pause_ticks(c));
 	synchronize(c, step[1].ip);
 }
 
@@ -101,7 +105,7 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 	uint64_t to = step[1].ip, after = step->ip + step->length;
 	struct unit *u = &c->unit;
 
-	retire(c, 1);
+	retire(c, step->kind != STEP_XABORT);
 	switch (step->kind) {
 	case STEP_NOT_TAKEN:
 		unit_condition(u, false);
@@ -135,6 +139,15 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 			c->machine->truth->ptwrites++;
 		}
 		break;
+	case STEP_XBEGIN:
+	case STEP_XEND:
+		unit_transaction(u, step->ip, step->kind == STEP_XBEGIN, false);
+		break;
+	case STEP_XABORT:
+		unit_transaction(u, step->ip, false, true);
+		unit_far(u, to, run->bits);
+		took(c, TRUE_ABORT, step->ip, to);
+		break;
 	case STEP_NOTE:
 		change_code(c, run, step);
 		break;
@@ -143,17 +156,36 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 	}
 }
 
-/* Runs the kernel's handler at @*cursor, and leaves there the next run of the same handler. */
-static void handle(struct core *c, enum true_kind entry, uint64_t from, const struct step **cursor)
+static void announce_switch(struct core *c, uint16_t misc, const struct thread *other)
+{
+	pass_time(c, pause_ticks(c));
+	write_switch_cpu_wide(c->machine->sideband.writer, core_origin(c), misc, other->pid, other->tid);
+	pass_time(c, pause_ticks(c));
+}
+
+/* Runs the kernel's handler at @*cursor, which returns to @next, and leaves there its next run. */
+static void handle(struct core *c, enum true_kind entry, uint64_t from, const struct step **cursor,
+                   struct thread *next)
 {
 	const struct run *kernel = c->machine->kernel;
 	const struct step *step = *cursor;
-	uint64_t start = step->ip, back = c->thread->next->ip;
+	uint64_t start = step->ip, back = next->next->ip;
 
 	unit_far(&c->unit, start, 64);
 	took(c, entry, from, start);
-	for (; step->kind != STEP_SYSRET && step->kind != STEP_IRET; step++)
+	for (; step->kind != STEP_SYSRET && step->kind != STEP_IRET; step++) {
+		bool switches = step->kind == STEP_INDIRECT_JUMP;
+
+		if (switches)
+			announce_switch(c, PERF_RECORD_MISC_SWITCH_OUT, next);
 		execute(c, kernel, step);
+		if (switches) {
+			struct thread *previous = c->thread;
+
+			c->thread = next;
+			announce_switch(c, 0, previous);
+		}
+	}
 	retire(c, 1);
 	unit_far(&c->unit, back, bits_at(c, back));
 	took(c, step->kind == STEP_IRET ? TRUE_IRET : TRUE_SYSRET, step->ip, back);
@@ -169,22 +201,25 @@ static void system_call(struct core *c, const struct step *step)
 
 	retire(c, 1);
 	if (c->machine->kernel) {
-		handle(c, kind, step->ip, &c->machine->next_syscall);
+		handle(c, kind, step->ip, &c->machine->next_syscall, c->thread);
 		return;
 	}
 	unit_far(&c->unit, 0, 0);
 	took(c, kind, step->ip, 0);
-	pass_time(c, PAUSE_TICKS);
+	pass_time(c, pause_ticks(c));
 	if (c->machine->options.power)
-		unit_sleep(&c->unit);
+		unit_sleep(&c->unit, 0);
 	resume(c);
+	/* No program may run MWAIT, so the next instruction stands in for it. */
+	if (c->machine->options.power)
+		unit_sleep(&c->unit, c->thread->next->ip);
 }
 
 static void interrupt(struct core *c)
 {
 	if (c->machine->kernel) {
 		unit_interrupt(&c->unit, c->thread->next->ip);
-		handle(c, TRUE_INTERRUPT, c->thread->next->ip, &c->machine->next_interrupt);
+		handle(c, TRUE_INTERRUPT, c->thread->next->ip, &c->machine->next_interrupt, c->thread);
 	} else {
 		suspend(c);
 		resume(c);
@@ -218,10 +253,10 @@ static void overflow(struct core *c)
 static void fill_buffer(struct core *c)
 {
 	suspend(c);
-	buffer_save(c, true);
+	buffer_save(c);
 	sideband_aux(&c->machine->sideband, core_origin(c), c->saved, 0, true);
 	lose_steps(c);
-	c->unit.tsc += PAUSE_TICKS;
+	c->unit.tsc += pause_ticks(c);
 	synchronize(c, 0);
 	resume(c);
 	c->machine->truth->losses++;
@@ -233,12 +268,12 @@ static void look_at_trace(struct core *c)
 	suspend(c);
 	if (c->unit.tsc >= c->sample_tsc) {
 		buffer_sample(c, c->thread->next->ip);
-		c->sample_tsc = in_about(c, c->machine->options.sample_every) + 2 * PAUSE_TICKS;
+		c->sample_tsc = in_about(c, c->machine->options.sample_every) + 2 * pause_ticks(c);
 	} else {
 		buffer_snapshot(c);
-		c->snapshot_tsc = in_about(c, c->machine->options.snapshot_every) + 2 * PAUSE_TICKS;
+		c->snapshot_tsc = in_about(c, c->machine->options.snapshot_every) + 2 * pause_ticks(c);
 	}
-	pass_time(c, PAUSE_TICKS);
+	pass_time(c, pause_ticks(c));
 	resume(c);
 }
 
@@ -301,7 +336,7 @@ static void advance(struct core *c, uint64_t deadline)
 		c->psb_tsc = in_about(c, 6);
 }
 
-static void switch_in(struct core *c, uint64_t tsc)
+static void switch_in(struct core *c, struct thread *thread, uint64_t tsc)
 {
 	struct machine *m = c->machine;
 	bool still_tracing = c->started && m->options.cpu_wide;
@@ -309,6 +344,7 @@ static void switch_in(struct core *c, uint64_t tsc)
 	if (still_tracing)
 		pass_time(c, tsc - c->unit.tsc);
 	c->unit.tsc = tsc;
+	c->thread = thread;
 	sideband_switch(&m->sideband, core_origin(c), false);
 	if (!c->started) {
 		sideband_trace_start(&m->sideband, core_origin(c));
@@ -320,21 +356,33 @@ static void switch_in(struct core *c, uint64_t tsc)
 		c->started = true;
 	}
 	if (still_tracing) {
-		pass_time(c, PAUSE_TICKS);
+		pass_time(c, pause_ticks(c));
 		unit_forget_returns(&c->unit);
 	} else {
-		c->unit.tsc += PAUSE_TICKS;
+		c->unit.tsc += pause_ticks(c);
 		synchronize(c, 0);
 	}
 	resume(c);
+}
+
+/* A switch that is itself traced. */
+static void preempt(struct core *c, struct thread *next, uint64_t tsc)
+{
+	pass_time(c, tsc - c->unit.tsc);
+	if (next == c->thread)
+		return;
+	unit_interrupt(&c->unit, c->thread->next->ip);
+	handle(c, TRUE_INTERRUPT, c->thread->next->ip, &c->machine->next_switch, next);
 }
 
 void core_run(struct core *c, struct thread *thread, uint64_t tsc)
 {
 	uint64_t end;
 
-	c->thread = thread;
-	switch_in(c, tsc);
+	if (c->occupied)
+		preempt(c, thread, tsc);
+	else
+		switch_in(c, thread, tsc);
 	end = in_about(c, c->machine->options.slice);
 	while (!thread->done && c->unit.tsc < end) {
 		uint64_t deadline = earlier(c->psb_tsc, next_disturbance(c));
@@ -344,6 +392,9 @@ void core_run(struct core *c, struct thread *thread, uint64_t tsc)
 			disturb(c);
 		advance(c, deadline > c->unit.tsc ? earlier(deadline, end) : c->unit.tsc);
 	}
+	c->occupied = !thread->done && c->machine->kernel && c->machine->options.cpu_wide;
+	if (c->occupied)
+		return;
 	suspend(c);
 	if (thread->done)
 		write_exit(c->machine->sideband.writer, core_origin(c));

@@ -28,6 +28,7 @@ struct core {
 	struct unit unit;
 	struct thread *thread;
 	bool started;
+	bool occupied; /* the thread's slice is over, but the kernel has yet to switch it out */
 	/* When each is next due, by the TSC. */
 	uint64_t psb_tsc, interrupt_tsc, overflow_tsc, loss_tsc, sample_tsc, snapshot_tsc;
 	uint64_t saved;           /* the file has the trace up to here */
@@ -40,7 +41,7 @@ struct machine {
 	struct sideband sideband;
 	struct rng rng;
 	const struct run *kernel;
-	const struct step *next_syscall, *next_interrupt;
+	const struct step *next_syscall, *next_interrupt, *next_switch;
 	struct thread *threads;
 	struct core *cores;
 	unsigned core_count;
@@ -62,7 +63,7 @@ static inline struct origin core_origin(const struct core *c)
 void core_run(struct core *c, struct thread *thread, uint64_t tsc);
 
 /* Writes the trace that is not in the file yet. */
-void buffer_save(struct core *c, bool last);
+void buffer_save(struct core *c);
 /* Writes the end of the trace, as a snapshot or with a sample at @ip, and shows the branches in it. */
 void buffer_snapshot(struct core *c);
 void buffer_sample(struct core *c, uint64_t ip);

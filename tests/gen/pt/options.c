@@ -33,12 +33,14 @@ static const struct {
 	OPTION(slice),
 	OPTION(cpu_wide),
 	OPTION(kernel),
+	OPTION(kcore),
 	OPTION(psb_bytes),
 	OPTION(no_return_compression),
 	OPTION(long_tnt),
 	OPTION(deferred_tips),
 	OPTION(no_tsc),
 	OPTION(mtc),
+	OPTION(mtc_period),
 	OPTION(cyc),
 	OPTION(no_branches),
 	OPTION(no_tnt),
@@ -53,7 +55,7 @@ static const struct {
 	OPTION(aux_samples),
 	OPTION(window),
 	OPTION(pipe),
-	OPTION(split_packets),
+
 	OPTION(count_only),
 };
 
@@ -89,8 +91,8 @@ void pt_parse_options(struct pt_options *options, char *words)
 
 const char *true_kind_name(enum true_kind kind)
 {
-	static const char *const names[] = { "jcc",    "jmp", "call", "return", "syscall",
-		                             "sysret", "int", "iret", "hw int", "tr strt" };
+	static const char *const names[] = { "jcc", "jmp",  "call",    "return", "syscall", "sysret",
+		                             "int", "iret", "tx abrt", "hw int", "tr strt" };
 
 	return names[kind];
 }

@@ -33,10 +33,14 @@ static struct pt_options with_defaults(struct pt_options o)
 	o.threads = o.threads ?: 1;
 	o.slice = o.slice ?: o.threads > 1 || o.cpus > 1 ? 2000 : 1000000;
 	o.psb_bytes = o.psb_bytes ?: 2048;
+	o.mtc_period = o.mtc_period ?: 3;
+	o.kernel |= o.kcore;
 	o.window = o.window ?: 4096;
 	o.mtc |= o.cpu_wide || o.sample_every;
 	o.no_return_compression |= o.no_tnt;
 	assert(!o.cpu_wide || o.cpus);
+	assert(!o.kernel || o.threads == 1 || o.cpus == 1);
+	assert(!o.kernel || !o.cpu_wide || o.cpus == 1);
 	assert(!o.no_tsc || !(o.cpus || o.mtc));
 	assert(!keeps_windows(&o) || !(o.count_only || o.loss_every || o.window % 8));
 	return o;
@@ -66,6 +70,9 @@ static void start_kernel(struct machine *m)
 	m->next_syscall = m->next_interrupt = m->kernel->steps;
 	while (m->next_interrupt++->kind != STEP_SYSRET)
 		;
+	m->next_switch = m->next_interrupt;
+	while (m->next_switch++->kind != STEP_IRET)
+		;
 }
 
 /* Returns when the turn ended, or 0 if no thread is left. */
@@ -93,7 +100,7 @@ static void collect(struct machine *m, bool last)
 {
 	for (struct core *c = m->cores; c < m->cores + m->core_count; c++) {
 		if (c->started && !keeps_windows(&m->options))
-			buffer_save(c, last);
+			buffer_save(c);
 		else if (c->started && last && m->options.snapshot_every)
 			buffer_snapshot(c);
 	}
@@ -149,8 +156,8 @@ bool pt_generate(const char *path, const struct pt_options *options, struct pt_t
 		                     run_of(options->other_program ?: m.options.program) };
 
 	*truth = (struct pt_truth){ 0 };
-	m.kernel = options->kernel ? run_of("kernel") : NULL;
-	if (!runs[0] || !runs[1] || (options->kernel && !m.kernel))
+	m.kernel = m.options.kernel ? run_of("kernel") : NULL;
+	if (!runs[0] || !runs[1] || (m.options.kernel && !m.kernel))
 		return false;
 	m.core_count = m.options.cpus ?: m.options.threads;
 	m.cores = must_calloc(m.core_count, sizeof *m.cores);

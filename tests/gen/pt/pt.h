@@ -22,23 +22,26 @@ enum {
 /* Zero gives the default. "Every N" counts instructions, and is an average. */
 struct pt_options {
 	/*
-	 * work (default), work-O0, work-32, busy (a long pass of work), remap or jit. With @other_program,
-	 * every second thread belongs to a second process, which has other code at the same addresses.
+	 * work (default), work-O0, work-32, busy (a long pass of work), tsx, remap or jit. With
+	 * @other_program, every second thread belongs to a second process, which has other code at the same
+	 * addresses.
 	 */
 	const char *program, *other_program;
 	uint64_t passes;    /* of each thread; default 1 */
 	uint64_t min_bytes; /* go on for more passes until there is this much trace */
 	uint64_t seed;
 
-	uint64_t threads; /* default 1, which remap, jit and @kernel need */
+	uint64_t threads; /* default 1, which remap and jit need, and @kernel unless @cpus is 1 */
 	uint64_t cpus;    /* a trace for each of so many CPUs; by default one for each thread */
 	uint64_t slice;   /* threads change CPU every N; default 2,000, or a million for a lone thread */
 	bool cpu_wide;    /* as `perf record -a`: tracing stays on between threads. Implies @mtc */
 	bool kernel;      /* system calls and interrupts are traced too, in traced_path("vmlinux") */
+	bool kcore;       /* the same, but the recording is a folder that holds the kernel's code */
 
 	uint64_t psb_bytes; /* default 2,048 */
 	bool no_return_compression, long_tnt, deferred_tips;
 	bool no_tsc, mtc, cyc;
+	uint64_t mtc_period;      /* an MTC every 25 << N ns; default 3 */
 	bool no_branches, no_tnt; /* branch=0 and notnt: the truth then holds no branches */
 	bool ptwrite, power, events;
 
@@ -50,8 +53,7 @@ struct pt_options {
 	uint64_t window;         /* default 4,096 */
 
 	bool pipe;
-	bool split_packets; /* AUXTRACE records end in mid-packet */
-	bool count_only;    /* leave the truth's list of branches empty */
+	bool count_only; /* leave the truth's list of branches empty */
 };
 
 enum true_kind {
@@ -63,6 +65,7 @@ enum true_kind {
 	TRUE_SYSRET,
 	TRUE_INT,
 	TRUE_IRET,
+	TRUE_ABORT,     /* of a transaction */
 	TRUE_INTERRUPT, /* @from is the instruction that has not run yet */
 	TRUE_BEGIN,     /* tracing starts, or resumes after an overflow; a PSB is no such thing */
 };

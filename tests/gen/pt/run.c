@@ -48,6 +48,7 @@ struct tracee {
 	pid_t pid;
 	struct user_regs_struct regs;
 	ZydisDecoder decoder;
+	struct user_regs_struct fallback; /* after an abort */
 	bool ended;
 };
 
@@ -115,6 +116,9 @@ static enum step_kind classify(const ZydisDecodedInstruction *insn)
 	case ZYDIS_MNEMONIC_INT: return STEP_INT;
 	case ZYDIS_MNEMONIC_SYSRET: return STEP_SYSRET;
 	case ZYDIS_MNEMONIC_IRETQ: return STEP_IRET;
+	case ZYDIS_MNEMONIC_XBEGIN: return STEP_XBEGIN;
+	case ZYDIS_MNEMONIC_XEND: return STEP_XEND;
+	case ZYDIS_MNEMONIC_XABORT: return STEP_XABORT;
 	case ZYDIS_MNEMONIC_PTWRITE: return insn->raw.rex.W ? STEP_PTWRITE_8 : STEP_PTWRITE_4;
 	case ZYDIS_MNEMONIC_NOP:
 		return insn->raw.disp.value > NOTE_END && insn->raw.disp.value <= NOTE_POKE ? STEP_NOTE : STEP_PLAIN;
@@ -170,8 +174,14 @@ static struct step take_step(struct run *run, struct tracee *t)
 	step.value = step.kind == STEP_NOTE ? take_note(run, t, insn.raw.disp.value) : t->regs.rax;
 	t->ended = insn.mnemonic == ZYDIS_MNEMONIC_NOP && insn.raw.disp.value == NOTE_END;
 
+	if (step.kind == STEP_XBEGIN) {
+		t->fallback = t->regs;
+		t->fallback.rip += step.length + insn.raw.imm[0].value.s;
+	}
 	if (step.kind >= STEP_SYSRET) {
 		t->regs.rip += step.length;
+		if (step.kind == STEP_XABORT)
+			t->regs = t->fallback;
 		if (ptrace(PTRACE_SETREGS, t->pid, 0, &t->regs))
 			err(1, "stepping over an instruction");
 	} else {

@@ -16,10 +16,14 @@ enum step_kind {
 	STEP_RETURN,
 	STEP_SYSCALL,
 	STEP_INT,
+	/* The tracer steps over the rest. */
 	STEP_SYSRET,
 	STEP_IRET,
 	STEP_PTWRITE_4,
 	STEP_PTWRITE_8,
+	STEP_XBEGIN,
+	STEP_XEND,
+	STEP_XABORT,
 	STEP_NOTE,
 };
 

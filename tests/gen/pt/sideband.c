@@ -2,18 +2,16 @@
 
 #include <elf.h>
 #include <err.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/gen/pt/unit.h"
 
 enum {
-	RECORD_ID_INDEX = 69,
-	RECORD_AUXTRACE_INFO = 70,
-	RECORD_AUXTRACE = 71,
-	RECORD_TIME_CONV = 79,
-	FEATURE_AUXTRACE = 18,
 	AUXTRACE_INTEL_PT = 1,
 	PMU_TYPE = 8,
 	TIME_SHIFT = 31,
@@ -58,7 +56,7 @@ static uint64_t ns_to_tsc(uint64_t ns)
 static uint64_t config(const struct pt_options *o)
 {
 	return CONFIG_PT | (o->cyc ? CONFIG_CYC : 0) | (o->power ? CONFIG_POWER : 0) |
-	       (o->mtc ? CONFIG_MTC | MTC_SHIFT << CONFIG_MTC_PERIOD_SHIFT : 0) |
+	       (o->mtc ? CONFIG_MTC | o->mtc_period << CONFIG_MTC_PERIOD_SHIFT : 0) |
 	       (o->no_tsc ? 0 : CONFIG_TSC) | (o->no_return_compression ? CONFIG_NORETCOMP : 0) |
 	       (o->ptwrite ? CONFIG_PTW | CONFIG_FUP_ON_PTW : 0) | (o->no_branches ? 0 : CONFIG_BRANCH) |
 	       (o->events ? CONFIG_EVENT : 0) | (o->no_tnt ? CONFIG_NOTNT : 0);
@@ -133,10 +131,12 @@ static void write_trace_info(struct writer *w, const struct pt_options *o)
 
 void sideband_open(struct sideband *s, const char *path, const struct pt_options *options)
 {
-	struct writer_options file = { .form = options->pipe ? FORM_PIPE : FORM_FILE,
+	struct writer_options file = { .form = options->pipe    ? FORM_PIPE
+		                               : options->kcore ? FORM_DIRECTORY
+		                                                : FORM_FILE,
 		                       .cpus = buffer_count(options) };
 
-	*s = (struct sideband){ .options = options, .writer = writer_open(path, &file) };
+	*s = (struct sideband){ .options = options, .path = path, .writer = writer_open(path, &file) };
 	add_events(s->writer, options);
 	if (!options->pipe)
 		put_u64(writer_add_feature(s->writer, FEATURE_AUXTRACE), 0); /* an empty index */
@@ -144,16 +144,69 @@ void sideband_open(struct sideband *s, const char *path, const struct pt_options
 	write_trace_info(s->writer, options);
 }
 
+static void save(const char *folder, const char *name, const struct bytes *contents)
+{
+	char path[PATH_MAX];
+	FILE *file;
+
+	snprintf(path, sizeof path, "%s/%s", folder, name);
+	file = fopen(path, "w");
+	if (!file || (contents->len && !fwrite(contents->at, contents->len, 1, file)) || fclose(file))
+		err(1, "%s", path);
+}
+
 void sideband_close(struct sideband *s)
 {
 	writer_close(s->writer);
-	if (s->jit_count) {
-		FILE *file = fopen(JITDUMP_NAME, "w");
-
-		if (!file || fwrite(s->jitdump.at, s->jitdump.len, 1, file) != 1 || fclose(file))
-			err(1, JITDUMP_NAME);
-	}
+	if (s->jit_count)
+		save(".", JITDUMP_NAME, &s->jitdump);
 	bytes_free(&s->jitdump);
+}
+
+/* What `perf record --kcore` copies from /proc. */
+static void save_kcore(const char *recording, const struct run *kernel)
+{
+	enum {
+		CODE_OFFSET = 4096
+	};
+	Elf64_Ehdr header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+		                           EV_CURRENT },
+		              .e_type = ET_CORE,
+		              .e_machine = EM_X86_64,
+		              .e_version = EV_CURRENT,
+		              .e_phoff = sizeof header,
+		              .e_ehsize = sizeof header,
+		              .e_phentsize = sizeof(Elf64_Phdr),
+		              .e_phnum = 1 };
+	Elf64_Phdr code = { .p_type = PT_LOAD,
+		            .p_flags = PF_R | PF_W | PF_X,
+		            .p_offset = CODE_OFFSET,
+		            .p_vaddr = kernel->text_start,
+		            .p_filesz = kernel->text_length,
+		            .p_memsz = kernel->text_length };
+	FILE *vmlinux = fopen(kernel->path, "r");
+	struct bytes b = { 0 };
+	char folder[PATH_MAX / 2];
+
+	snprintf(folder, sizeof folder, "%s/kcore_dir", recording);
+	if (mkdir(folder, 0777) && errno != EEXIST)
+		err(1, "%s", folder);
+	save(folder, "modules", &b);
+
+	put_data(&b, &header, sizeof header);
+	put_data(&b, &code, sizeof code);
+	put_padding(&b, CODE_OFFSET);
+	if (!vmlinux || fseek(vmlinux, kernel->text_offset, SEEK_SET) ||
+	    !fread(bytes_extend(&b, code.p_filesz), code.p_filesz, 1, vmlinux) || fclose(vmlinux))
+		err(1, "%s", kernel->path);
+	save(folder, "kcore", &b);
+
+	b.len = 0;
+	put_text(&b, "%" PRIx64 " T _text\n%" PRIx64 " T _stext\n", code.p_vaddr, code.p_vaddr);
+	put_text(&b, "%" PRIx64 " T entry_SYSCALL_64\n", kernel->steps->ip);
+	put_text(&b, "%" PRIx64 " T _etext\n", code.p_vaddr + code.p_filesz);
+	save(folder, "kallsyms", &b);
+	bytes_free(&b);
 }
 
 void sideband_kernel(struct sideband *s, const struct run *kernel)
@@ -165,6 +218,8 @@ void sideband_kernel(struct sideband *s, const struct run *kernel)
 	PUT_WORDS(b, kernel->text_start, kernel->text_length, kernel->text_start);
 	put_string(b, "[kernel.kallsyms]_text");
 	write_kernel_record(s->writer, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, (struct origin){ 0 }, b);
+	if (s->options->kcore)
+		save_kcore(s->path, kernel);
 }
 
 void sideband_process(struct sideband *s, struct origin at, const struct run *run)

@@ -4,11 +4,20 @@
 #include "tests/gen/pt/pt.h"
 #include "tests/gen/writer.h"
 
+enum {
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
+	FEATURE_AUXTRACE = 18,
+};
+
 /* The TSC when the simulation starts. */
 #define FIRST_TSC UINT64_C(20000000000)
 
 struct sideband {
 	const struct pt_options *options;
+	const char *path;
 	struct writer *writer;
 	struct bytes jitdump;
 	uint64_t jit_count;

@@ -12,6 +12,7 @@ void unit_init(struct unit *u, const struct pt_options *options)
 		                    .end = u->packet + sizeof u->packet };
 
 	*u = (struct unit){ .options = options, .encoder = pt_alloc_encoder(&config), .mtc_due = UINT64_MAX };
+	u->mtc_ticks = (uint64_t)TICKS_PER_CTC << options->mtc_period;
 	if (!u->encoder)
 		errx(1, "libipt gave no encoder");
 }
@@ -80,10 +81,10 @@ static void prepare(struct unit *u)
 
 void unit_tick(struct unit *u)
 {
-	for (; u->mtc_due <= u->tsc; u->mtc_due += TICKS_PER_MTC) {
+	for (; u->mtc_due <= u->tsc; u->mtc_due += u->mtc_ticks) {
 		flush(u);
 		emit_cycles(u, u->mtc_due);
-		EMIT(u, ppt_mtc, .payload.mtc.ctc = u->mtc_due / TICKS_PER_MTC);
+		EMIT(u, ppt_mtc, .payload.mtc.ctc = u->mtc_due / u->mtc_ticks);
 	}
 }
 
@@ -115,13 +116,13 @@ void unit_synchronize(struct unit *u, uint64_t ip, unsigned bits)
 		EMIT(u, ppt_tsc, .payload.tsc.tsc = u->tsc);
 	if (u->options->mtc) {
 		EMIT(u, ppt_tma, .payload.tma = { u->tsc / TICKS_PER_CTC, u->tsc % TICKS_PER_CTC });
-		u->mtc_due = (u->tsc / TICKS_PER_MTC + 1) * TICKS_PER_MTC;
+		u->mtc_due = (u->tsc / u->mtc_ticks + 1) * u->mtc_ticks;
 	}
 	EMIT(u, ppt_cbr, .payload.cbr.ratio = BUS_RATIO);
 	if (u->options->kernel)
 		EMIT(u, ppt_pip, .payload.pip.cr3 = 0x1234000);
 	if (ip && !u->options->no_branches) {
-		EMIT(u, ppt_mode, .payload.mode.leaf = pt_mol_tsx);
+		EMIT(u, ppt_mode, .payload.mode = { pt_mol_tsx, .bits.tsx.intx = u->in_transaction });
 		emit_mode(u, bits);
 		emit_ip(u, ppt_fup, ip);
 	}
@@ -214,6 +215,14 @@ void unit_overflow(struct unit *u, uint64_t ip)
 		emit_ip(u, ppt_fup, ip);
 }
 
+void unit_transaction(struct unit *u, uint64_t ip, bool inside, bool aborted)
+{
+	prepare(u);
+	EMIT(u, ppt_mode, .payload.mode = { pt_mol_tsx, .bits.tsx = { inside, aborted } });
+	emit_ip(u, ppt_fup, ip);
+	u->in_transaction = inside;
+}
+
 void unit_ptwrite(struct unit *u, uint64_t ip, uint64_t value, bool wide)
 {
 	prepare(u);
@@ -221,11 +230,14 @@ void unit_ptwrite(struct unit *u, uint64_t ip, uint64_t value, bool wide)
 	emit_ip(u, ppt_fup, ip);
 }
 
-void unit_sleep(struct unit *u)
+void unit_sleep(struct unit *u, uint64_t ip)
 {
 	prepare(u);
-	EMIT(u, ppt_mwait, .payload.mwait = { .hints = 0x20, .ext = 1 });
+	if (ip)
+		EMIT(u, ppt_mwait, .payload.mwait = { .hints = 0x20, .ext = 1 });
 	EMIT(u, ppt_pwre, .payload.pwre = { .state = 2 });
-	EMIT(u, ppt_exstop);
+	EMIT(u, ppt_exstop, .payload.exstop.ip = ip != 0);
+	if (ip)
+		emit_ip(u, ppt_fup, ip);
 	EMIT(u, ppt_pwrx, .payload.pwrx = { .last = 2, .deepest = 2, .interrupt = 1 });
 }

@@ -10,8 +10,6 @@ enum {
 	TICKS_PER_NS = 2,
 	BUS_RATIO = 20,     /* times 100 MHz */
 	TICKS_PER_CTC = 50, /* the crystal clock, which MTC counts */
-	MTC_SHIFT = 3,
-	TICKS_PER_MTC = TICKS_PER_CTC << MTC_SHIFT,
 	RETURN_STACK_SIZE = 64,
 	MAX_DEFERRED_TIPS = 4,
 };
@@ -25,9 +23,10 @@ struct unit {
 	uint64_t psb_at;  /* where the last PSB starts */
 
 	uint64_t tsc; /* now; the caller moves it on */
-	uint64_t mtc_due, cyc_tsc;
+	uint64_t mtc_ticks, mtc_due, cyc_tsc;
 	uint64_t last_ip;
 	unsigned bits; /* of the code, as last announced */
+	bool in_transaction;
 
 	uint64_t tnt, tnt_tsc;
 	unsigned tnt_count;
@@ -61,6 +60,8 @@ void unit_interrupt(struct unit *u, uint64_t ip);
 /* Ends an overflow; the instruction at @ip is the first that is traced again. */
 void unit_overflow(struct unit *u, uint64_t ip);
 
+/* A transaction begins, commits or aborts at @ip. unit_far() must follow an abort. */
+void unit_transaction(struct unit *u, uint64_t ip, bool inside, bool aborted);
 void unit_ptwrite(struct unit *u, uint64_t ip, uint64_t value, bool wide);
-/* A visit to a C-state. */
-void unit_sleep(struct unit *u);
+/* A visit to a C-state: by an MWAIT at @ip, or if that is 0 outside the traced code. */
+void unit_sleep(struct unit *u, uint64_t ip);
