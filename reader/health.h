@@ -28,6 +28,7 @@ struct sift_health {
 	uint64_t gaps;         /* the number of LOST records */
 	uint64_t lost_samples; /* other losses: in the PMU, or after a buffer's last record */
 	uint64_t lost_aux;     /* times that AUX trace data was dropped */
+	uint64_t trace_errors; /* met in decoding that data */
 	uint64_t throttles;
 
 	uint64_t late_records; /* delivered after a newer record */

@@ -1,6 +1,7 @@
 #include "reader/recording.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "reader/record/describe.h"
 
@@ -142,6 +143,19 @@ int sift_recording_next(struct sift_recording *recording, struct sift_error *err
 	                  !sift_event_decode_plain(event, ticket->at, ticket->length, ticket->attr)))
 		return take_unusual(recording, ticket, err);
 	return 1;
+}
+
+static void release(struct sift_bytes map)
+{
+	if (map.len)
+		madvise((void *)map.at, map.len, MADV_DONTNEED);
+}
+
+void sift_recording_release(const struct sift_recording *recording)
+{
+	sift_vec_each(part, &recording->input.parts)
+		release(part->map);
+	release(recording->header.aux.spool);
 }
 
 void sift_recording_close(struct sift_recording *recording)

@@ -49,5 +49,8 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 	return sift_merger_place(&recording->merger, recording->event.frame.at);
 }
 
+/* Gives back the pages of the input that are in memory. Those that are needed again will return. */
+void sift_recording_release(const struct sift_recording *recording);
+
 /* NULL is fine. */
 void sift_recording_close(struct sift_recording *recording);

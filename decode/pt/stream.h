@@ -40,9 +40,9 @@ enum sift_pt_fault {
 /* Beside each kind: what an item's `payload` holds; and its `detail`. */
 enum sift_pt_kind {
 	SIFT_PT_BRANCHES,
-	SIFT_PT_ERROR,       /* nothing; an enum sift_pt_fault. The flow is broken here. */
-	SIFT_PT_GAP,         /* the flow is broken, as expected: a new snapshot starts */
-	SIFT_PT_IP,          /* `ip` ran. It stands in for branches in quick mode, and if none were traced. */
+	SIFT_PT_ERROR, /* nothing; an enum sift_pt_fault. The flow is broken here. */
+	SIFT_PT_GAP,   /* the flow is broken, but by no new fault. It goes on at `ip`, unless that is 0. */
+	SIFT_PT_IP,    /* `ip` ran. It stands in for branches in quick mode, and if none were traced. */
 	SIFT_PT_TRANSACTION, /* nothing; SIFT_IP_IN_TX at its start, 0 at a commit, or SIFT_IP_TX_ABORT */
 	SIFT_PT_PTWRITE,     /* the operand; whether a FUP gave the address */
 	SIFT_PT_CBR,         /* the packet's; nothing. It comes only when the ratio changes. */
@@ -67,6 +67,7 @@ struct sift_pt_item {
 	int32_t cpu;                  /* -1 in a per-thread trace */
 	uint8_t width;                /* of the code: 16, 32 or 64 */
 	uint64_t time;                /* in ns; 0 if the trace has no time */
+	uint64_t ticks;               /* the same, as a value of the TSC */
 	uint64_t cycles;              /* in this queue so far, by CYC or else MTC packets; 0 if unknown */
 
 	const struct sift_pt_branch *branches; /* oldest first; NULL if only counts are wanted */
@@ -96,7 +97,7 @@ struct sift_pt_config {
 	const struct sift_attr *attr; /* the trace's own event; NULL if it is not in the header */
 	bool per_cpu, snapshots;
 	bool timed; /* it has TSC packets, and they can be converted */
-	bool has_branches, has_tnt, has_cyc;
+	bool has_branches, has_tnt, has_cyc, has_event_trace;
 	uint64_t time_shift, time_multiplier, time_zero;
 	uint8_t mtc_shift;
 	uint32_t tsc_ticks, crystal_ticks; /* that take the same time; 0 if unknown */

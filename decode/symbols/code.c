@@ -55,6 +55,18 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 	                                                                                view.address);
 }
 
+bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit_load *load)
+{
+	const struct sift_jit *jit = sift_binary_of(dso)->jit;
+	const struct sift_jit_function *function;
+
+	if (!jit || index >= jit->functions.len)
+		return false;
+	function = jit->functions.at[index];
+	*load = (struct sift_jit_load){ function->time, function->start, function->size };
+	return true;
+}
+
 /* NULL when out of memory. */
 static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_binary *binary)
 {

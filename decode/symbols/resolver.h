@@ -90,6 +90,14 @@ const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
 /* The bytes from @location to the end of its segment or its JIT function; none if they are not at hand. */
 struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location);
 
+/* Code that a JIT put in place. */
+struct sift_jit_load {
+	uint64_t time, start, size;
+};
+
+/* The loads of a JIT in which something has been located, in order of time. False past the last. */
+bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit_load *load);
+
 /* A location in the terms of its binary's ELF files, which have passed the check of the build id. */
 struct sift_elf_view {
 	struct Elf *elf;       /* the file with the code and .eh_frame; NULL if there is none */

@@ -123,6 +123,7 @@ int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, st
 
 void sift_header_free(struct sift_header *header)
 {
+	sift_aux_data_free(&header->aux);
 	sift_vec_free(&header->attrs);
 	sift_vec_free(&header->pieces);
 	sift_map_free(&header->ids);

@@ -6,6 +6,7 @@
 
 #include "reader/base/map.h"
 #include "reader/header/attr.h"
+#include "reader/header/aux_data.h"
 #include "reader/header/tracepoint.h"
 #include "reader/health.h"
 
@@ -43,6 +44,7 @@ struct sift_header {
 	struct sift_shared_layout shared;
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
+	struct sift_aux_data aux;
 	struct sift_tracing tracing;
 	struct sift_tracing
 		lent; /* another recording's formats, for tracepoints that have none of their own */

@@ -3,8 +3,6 @@
 #include "reader/header/header_records.h"
 #include "reader/record/describe.h"
 
-#define AUX_TRUNCATED 1
-
 static void widen(struct sift_time_range *range, uint64_t time)
 {
 	if (!time || time >= SIFT_TIME_RESERVED)
@@ -100,7 +98,8 @@ int sift_census_finish(struct sift_census *census, struct sift_error *err)
 	const uint64_t samples_in_a_page = 32;
 	uint64_t all_from_ns = 0;
 
-	if (close_gap(census, census->activity.last, err) < 0)
+	if (close_gap(census, census->activity.last, err) < 0 ||
+	    sift_aux_data_finish(&census->header->aux, err) < 0)
 		return -1;
 	if (!is_written_backward(census->header) || census->header->health->samples < samples_in_a_page)
 		return 0;
@@ -144,9 +143,6 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total,
 			          word_of(header, frame, 0));
 		break;
-	case SIFT_RECORD_AUX:
-		health->lost_aux += word_of(header, frame, 2) & AUX_TRUNCATED;
-		break;
 	case SIFT_RECORD_FINISHED_ROUND:
 		census->round_end_ns = census->activity.last;
 		census->records_by_round = health->records;
@@ -163,6 +159,19 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 	widen(&census->sideband, stamp.time);
 }
 
+static bool take_aux(struct sift_header *header, const struct sift_frame *frame)
+{
+	struct sift_event event = { .frame = *frame };
+
+	if (!(word_of(header, frame, 2) & SIFT_AUX_TRUNCATED))
+		return true;
+	header->health->lost_aux++;
+	return sift_event_decode(&event, header) ||
+	       sift_vec_push(&header->aux.losses,
+	                     (struct sift_aux_loss){ word_of(header, frame, 0) + word_of(header, frame, 1),
+	                                             event.tid, event.cpu });
+}
+
 int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
                     uint64_t offset, struct sift_error *err)
 {
@@ -173,7 +182,8 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 	if (frame->type >= SIFT_RECORD_FIRST_USER)
 		return sift_header_add_record(census->header, frame, offset, err);
 	buffer = buffer_of(census->header, frame, stamp.cpu);
-	if (!sift_vec_extend(&census->latest, buffer + 1))
+	if (!sift_vec_extend(&census->latest, buffer + 1) ||
+	    (frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame)))
 		return sift_no_memory(err);
 	if (stamp.time && close_gap(census, stamp.time, err) < 0)
 		return -1;

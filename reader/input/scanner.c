@@ -84,6 +84,7 @@ static int add_record(struct sift_scanner *scanner, struct sift_block *block, co
                       struct sift_stamp stamp, struct sift_error *err)
 {
 	uint64_t offset = block->offset + (block->inflated ? 0 : block->bytes.len);
+	struct sift_header *header = scanner->census.header;
 
 	if (stamp.time) {
 		block->sorted &= stamp.time >= scanner->time || !block->bytes.len;
@@ -91,6 +92,9 @@ static int add_record(struct sift_scanner *scanner, struct sift_block *block, co
 	}
 	block->min_time = sift_min(block->min_time, scanner->time);
 	block->bytes.len += sift_frame_length(frame);
+	if (frame->type >= SIFT_RECORD_FIRST_USER &&
+	    sift_aux_data_add(&header->aux, frame, header->swap, block->mapped, err) < 0)
+		return -1;
 	return sift_census_add(&scanner->census, frame, stamp, offset, err);
 }
 

@@ -39,9 +39,12 @@ void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_w
                          uint64_t delivered);
 void sift_scanner_free(struct sift_scanner *scanner);
 
-/* Whether to deliver round by round, rather than look through the whole input first. */
+/*
+ * Whether to deliver round by round, rather than look through the whole input first. The markers promise
+ * nothing about Intel PT data, which is saved only when its buffer fills.
+ */
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
-	return scanner->input->parts.len == 1 &&
+	return scanner->input->parts.len == 1 && scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
 	       (scanner->input->fd >= 0 || scanner->census.header->health->compressed);
 }

@@ -1,0 +1,281 @@
+#include "decode/pt/atlas.h"
+
+#include <stdatomic.h>
+
+#define PAGE 4096
+#define BUCKETS 64
+#define KERNEL_KEY UINT64_MAX
+
+/* Code within one page. */
+struct region {
+	uint64_t start;
+	struct sift_bytes bytes;
+	const struct region *next;
+};
+
+struct sift_pt_view {
+	const struct region *_Atomic buckets[BUCKETS];
+};
+
+/* What TEXT_POKE records have written to a page of the kernel. */
+struct poked_page {
+	uint8_t bytes[PAGE];
+	bool written[PAGE];
+	struct region patched; /* the latest copy with these changes; empty if it is out of date */
+};
+
+static bool holds(const struct region *region, uint64_t address)
+{
+	return address - region->start < region->bytes.len;
+}
+
+static const struct region *bucket_of(const struct sift_pt_view *view, uint64_t page)
+{
+	return atomic_load_explicit(&view->buckets[page % BUCKETS], memory_order_acquire);
+}
+
+struct sift_bytes sift_pt_view_bytes(const struct sift_pt_view *view, uint64_t address)
+{
+	for (const struct region *region = bucket_of(view, address / PAGE); region; region = region->next)
+		if (holds(region, address))
+			return (struct sift_bytes){ region->bytes.at + (address - region->start),
+				                    region->bytes.len - (address - region->start) };
+	return (struct sift_bytes){ 0 };
+}
+
+static bool overlaps(const struct sift_pt_view *view, uint64_t start, uint64_t len)
+{
+	for (uint64_t i = 0; len && i < sift_min(len / PAGE + 2, BUCKETS); i++)
+		for (const struct region *region = bucket_of(view, start / PAGE + i); region;
+		     region = region->next)
+			if (holds(region, start) || region->start - start < len)
+				return true;
+	return false;
+}
+
+static bool replace(struct sift_pt_atlas *atlas, struct sift_pt_process *process, uint64_t start,
+                    uint64_t len)
+{
+	struct sift_pt_view *view;
+
+	if (!process || !overlaps(process->view, start, len))
+		return true;
+	view = sift_arena_new(&atlas->arena, *view);
+	if (view)
+		process->view = view;
+	return view;
+}
+
+static bool follow_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *process)
+{
+	struct sift_jit_load load;
+
+	for (; sift_dso_jit_load(process->jit, process->next_load, &load); process->next_load++) {
+		process->next_load_ns = load.time;
+		if (load.time > atlas->now)
+			return true;
+		if (!replace(atlas, process, load.start, load.size))
+			return false;
+	}
+	process->next_load_ns = UINT64_MAX;
+	return true;
+}
+
+static uint64_t key_of(const struct sift_task *task)
+{
+	return task ? (task->leader ? task->leader : task)->index : KERNEL_KEY;
+}
+
+struct sift_pt_process *sift_pt_atlas_process(struct sift_pt_atlas *atlas, const struct sift_task *task)
+{
+	struct sift_pt_process *process = sift_map_get(&atlas->processes, key_of(task));
+
+	if (process)
+		return !process->jit || process->next_load_ns > atlas->now || follow_jit(atlas, process)
+		               ? process
+		               : NULL;
+	process = sift_arena_new(&atlas->arena, *process);
+	if (!process || !(process->view = sift_arena_new(&atlas->arena, *process->view)))
+		return NULL;
+	process->next_load_ns = UINT64_MAX;
+	return sift_map_put(&atlas->processes, key_of(task), process) ? process : NULL;
+}
+
+static struct sift_pt_missing *missing_entry(const struct sift_pt_atlas *atlas, const struct sift_dso *dso)
+{
+	sift_vec_each(missing, &atlas->missing)
+		if (missing->dso == dso)
+			return missing;
+	return NULL;
+}
+
+/* Makes @region, which may be empty, show the pokes. A trampoline has no other code than theirs. */
+static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t address,
+                  struct region *region)
+{
+	size_t first = region->start % PAGE, len = region->bytes.len;
+	uint8_t *copy;
+
+	if (!holds(&page->patched, address)) {
+		while (!region->bytes.len && first + len < PAGE && page->written[first + len])
+			len++;
+		if (!len)
+			return true;
+		copy = sift_arena_alloc(&atlas->arena, len, 1);
+		if (!copy)
+			return false;
+		for (size_t i = 0; i < len; i++)
+			copy[i] = i < region->bytes.len && !page->written[first + i] ? region->bytes.at[i]
+			                                                             : page->bytes[first + i];
+		page->patched = (struct region){ region->start, { copy, len }, NULL };
+	}
+	*region = page->patched;
+	return true;
+}
+
+/* A file is mapped in whole pages, so its region can start with the page. A JIT's functions come one by one.
+ */
+static bool read_region(struct sift_pt_atlas *atlas, const struct sift_location *location, uint64_t address,
+                        struct region *region)
+{
+	struct poked_page *page = sift_map_get(&atlas->poked_pages, address / PAGE);
+	uint64_t back = address % PAGE;
+
+	*region = (struct region){ address, sift_resolver_code(atlas->resolver, location), NULL };
+	if (region->bytes.len && !location->dso->is_jit) {
+		const struct sift_location *first =
+			sift_resolver_step(atlas->resolver, location, -(int64_t)back);
+		struct sift_bytes whole;
+
+		if (!first)
+			return false;
+		whole = sift_resolver_code(atlas->resolver, first);
+		if (whole.len > back && whole.at + back == region->bytes.at)
+			*region = (struct region){ address - back, whole, NULL };
+	}
+	region->bytes.len = sift_min(region->bytes.len, PAGE - region->start % PAGE);
+	return !page || patch(atlas, page, address, region);
+}
+
+/* The loads up to now cannot have replaced anything, since nothing of the JIT's has been read. */
+static void watch_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *process,
+                      const struct sift_dso *jit)
+{
+	struct sift_jit_load load;
+
+	process->jit = jit;
+	process->next_load_ns = UINT64_MAX;
+	for (process->next_load = 0; sift_dso_jit_load(jit, process->next_load, &load);
+	     process->next_load++) {
+		if (load.time > atlas->now) {
+			process->next_load_ns = load.time;
+			break;
+		}
+	}
+}
+
+enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct sift_task *task,
+                                       uint64_t address, uint64_t time)
+{
+	bool in_kernel = sift_pt_in_kernel(address);
+	struct sift_pt_process *process = sift_pt_atlas_process(atlas, in_kernel ? NULL : task);
+	const struct sift_location *location =
+		sift_resolver_locate(atlas->resolver, task, in_kernel, address, time);
+	struct region found, *region;
+	const struct sift_dso *dso;
+
+	if (!process || !location || !read_region(atlas, location, address, &found))
+		return SIFT_PT_FOUND_NO_MEMORY;
+	dso = location->dso;
+	if (dso && dso->is_jit && !process->jit)
+		watch_jit(atlas, process, dso);
+	if (!found.bytes.len) {
+		if (!in_kernel && (!dso || (dso->is_jit && process->next_load_ns != UINT64_MAX)))
+			return SIFT_PT_FOUND_NOTHING_YET;
+		if (dso && !missing_entry(atlas, dso) &&
+		    !sift_vec_push(&atlas->missing, (struct sift_pt_missing){ dso, 0 }))
+			return SIFT_PT_FOUND_NO_MEMORY;
+		return SIFT_PT_FOUND_NOTHING;
+	}
+	region = sift_arena_new(&atlas->arena, *region);
+	if (!region)
+		return SIFT_PT_FOUND_NO_MEMORY;
+	*region = found;
+	region->next = bucket_of(process->view, address / PAGE);
+	atomic_store_explicit(&process->view->buckets[address / PAGE % BUCKETS], region,
+	                      memory_order_release);
+	return SIFT_PT_FOUND;
+}
+
+static bool poke_byte(struct sift_pt_atlas *atlas, uint64_t address, uint8_t byte)
+{
+	struct poked_page *page = sift_map_get(&atlas->poked_pages, address / PAGE);
+
+	if (!page && (!(page = sift_arena_new(&atlas->arena, *page)) ||
+	              !sift_map_put(&atlas->poked_pages, address / PAGE, page)))
+		return false;
+	page->bytes[address % PAGE] = byte;
+	page->written[address % PAGE] = true;
+	page->patched.bytes.len = 0;
+	return true;
+}
+
+static bool take_poke(struct sift_pt_atlas *atlas, struct sift_cursor body)
+{
+	uint64_t address = sift_take_u64(&body);
+	uint16_t old_len = sift_take_u16(&body), new_len = sift_take_u16(&body);
+	struct sift_bytes bytes;
+
+	sift_take(&body, old_len);
+	bytes = sift_take(&body, new_len);
+	for (size_t i = 0; i < bytes.len; i++)
+		if (!poke_byte(atlas, address + i, bytes.at[i]))
+			return false;
+	return replace(atlas, sift_map_get(&atlas->processes, KERNEL_KEY), address, bytes.len);
+}
+
+bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *tasks,
+                        const struct sift_event *event)
+{
+	struct sift_cursor body = event->body;
+	const struct sift_task *task = NULL;
+	uint64_t start, len;
+
+	switch (event->frame.type) {
+	case SIFT_RECORD_MMAP:
+	case SIFT_RECORD_MMAP2:
+		if ((event->frame.misc & SIFT_MISC_CPUMODE) != SIFT_MISC_KERNEL)
+			task = sift_tasks_find(tasks, event->mmap.tid);
+		start = event->mmap.start;
+		len = event->mmap.len;
+		break;
+	case SIFT_RECORD_KSYMBOL:
+		start = sift_take_u64(&body);
+		len = sift_take_u32(&body);
+		break;
+	case SIFT_RECORD_TEXT_POKE:
+		return take_poke(atlas, body);
+	default:
+		return true;
+	}
+	return replace(atlas, sift_map_get(&atlas->processes, key_of(task)), start, len);
+}
+
+bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_pt_item *error)
+{
+	const struct sift_location *location = sift_resolver_locate(
+		atlas->resolver, error->task, sift_pt_in_kernel(error->ip), error->ip, error->time);
+	struct sift_pt_missing *missing = location ? missing_entry(atlas, location->dso) : NULL;
+
+	if (missing)
+		missing->errors++;
+	return location;
+}
+
+void sift_pt_atlas_free(struct sift_pt_atlas *atlas)
+{
+	sift_vec_free(&atlas->missing);
+	sift_map_free(&atlas->processes);
+	sift_map_free(&atlas->poked_pages);
+	sift_arena_free(&atlas->arena);
+}

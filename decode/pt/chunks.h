@@ -1,0 +1,36 @@
+/*
+ * The trace of one CPU or thread, cut at PSBs into chunks that can be decoded apart. The cuts depend on the
+ * bytes alone. A chunk ends with the PSB+ that the next one starts with, since that says how far its code
+ * ran.
+ */
+#pragma once
+
+#include "decode/pt/stream.h"
+
+struct sift_pt_chunk {
+	struct sift_bytes bytes;
+	uint64_t offset, reference; /* as in struct sift_aux_buffer */
+	bool continues;             /* its first PSB+ is the last of the chunk before */
+};
+
+/* All zeros is empty. */
+struct sift_pt_chunker {
+	SIFT_VEC(struct sift_pt_chunk)
+	pieces; /* of buffers; here `continues` means that no byte is missing */
+	struct sift_bytes last_buffer;
+	size_t piece, position;
+	bool amid_run;
+};
+
+typedef SIFT_VEC(uint8_t) sift_pt_joint;
+
+/* These give false when out of memory. */
+
+bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_buffer *buffer,
+                         const struct sift_aux_data *aux, bool is_snapshot);
+/*
+ * The next chunk, which has at least @size bytes unless the trace breaks off; or an empty one at the end. One
+ * that spans buffers is copied to @joint.
+ */
+bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_joint *joint,
+                          struct sift_pt_chunk *chunk);

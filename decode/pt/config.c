@@ -1,0 +1,80 @@
+#include "decode/pt/config.h"
+
+/* The words of AUXTRACE_INFO. A mask says where a setting is in the event's config. */
+enum {
+	PMU_TYPE,
+	TIME_SHIFT,
+	TIME_MULTIPLIER,
+	TIME_ZERO,
+	HAS_TIME_ZERO,
+	TSC_MASK,
+	NO_RETURN_COMPRESSION_MASK,
+	SWITCH_SOURCE,
+	SNAPSHOTS,
+	PER_CPU,
+	MTC_MASK,
+	MTC_PERIOD_MASK,
+	TSC_TICKS,
+	CRYSTAL_TICKS,
+	CYC_MASK,
+	NOMINAL_RATIO,
+};
+
+/* The settings for which it has no mask. */
+#define BRANCHES_ARE_OPTIONAL (UINT64_C(1) << 0)
+#define BRANCHES (UINT64_C(1) << 13)
+#define EVENT_TRACE (UINT64_C(1) << 31)
+#define NO_TNT (UINT64_C(1) << 55)
+
+bool sift_pt_present(const struct sift_header *header, const char **other)
+{
+	static const char *const names[] = {
+		[SIFT_AUX_INTEL_BTS] = "Intel BTS",    [SIFT_AUX_CORESIGHT] = "Arm CoreSight",
+		[SIFT_AUX_ARM_SPE] = "Arm SPE",        [SIFT_AUX_S390_CPUMSF] = "s390 CPU-MF",
+		[SIFT_AUX_HISI_PTT] = "HiSilicon PTT",
+	};
+	uint32_t format = header->aux.format;
+
+	*other = NULL;
+	if (header->aux.present && format != SIFT_AUX_INTEL_PT)
+		*other = format < SIFT_COUNT(names) && names[format] ? names[format] : "an unknown format";
+	return format == SIFT_AUX_INTEL_PT;
+}
+
+struct sift_pt_config sift_pt_config_read(const struct sift_header *header)
+{
+	const uint64_t *words = header->aux.settings;
+	struct sift_pt_config config = {
+		.per_cpu = words[PER_CPU],
+		.snapshots = words[SNAPSHOTS],
+		.timed = words[HAS_TIME_ZERO] && words[TIME_MULTIPLIER] && words[TIME_SHIFT] < 64,
+		.time_shift = words[TIME_SHIFT] & 63,
+		.time_multiplier = words[TIME_MULTIPLIER],
+		.time_zero = words[TIME_ZERO],
+		.tsc_ticks = words[TSC_TICKS],
+		.crystal_ticks = words[CRYSTAL_TICKS],
+		.nominal_ratio = words[NOMINAL_RATIO],
+	};
+	uint64_t bits;
+
+	sift_vec_each(attr, &header->attrs) {
+		if ((*attr)->type == words[PMU_TYPE] && !config.attr)
+			config.attr = *attr;
+		config.timed &= !!((*attr)->sample_type & SIFT_SAMPLE_TIME);
+	}
+	bits = config.attr ? config.attr->config : words[TSC_MASK];
+	config.timed &= !!(bits & words[TSC_MASK]);
+	config.has_branches = !(bits & BRANCHES_ARE_OPTIONAL) || bits & BRANCHES;
+	config.has_tnt = !(bits & NO_TNT);
+	config.has_cyc = bits & words[CYC_MASK];
+	config.has_event_trace = bits & EVENT_TRACE;
+	if (words[MTC_PERIOD_MASK])
+		config.mtc_shift =
+			(bits & words[MTC_PERIOD_MASK]) >> __builtin_ctzll(words[MTC_PERIOD_MASK]) & 15;
+	return config;
+}
+
+uint64_t sift_pt_tsc_near(const struct sift_pt_config *config, uint64_t ns)
+{
+	return config->timed ? (ns - config->time_zero) / config->time_multiplier << config->time_shift : 0;
+}

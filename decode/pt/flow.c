@@ -1,0 +1,481 @@
+#include "decode/pt/flow.h"
+
+/* A damaged packet may swallow this much of a PSB. */
+#define LONGEST_PACKET 11
+/* An item takes as much memory as this many branches. */
+#define BRANCHES_PER_ITEM 4
+
+void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *config,
+                        const struct sift_pt_options *options, const struct sift_pt_chunk *chunk,
+                        struct sift_pt_output *out)
+{
+	*flow = (struct sift_pt_flow){
+		.chunk = *chunk,
+		.packets = { chunk->bytes.at, chunk->bytes.at + chunk->bytes.len, 0 },
+		.quick = sift_max(options->quick, !config->has_tnt || !config->has_branches),
+		.wants_events = options->wants_events,
+		.out = out,
+		.silent = chunk->continues,
+		.next_width = 64,
+		.clock = { config, chunk->reference },
+	};
+	sift_pt_output_reset(out, options->counts_only);
+}
+
+void sift_pt_flow_set_time(struct sift_pt_flow *flow, uint64_t ns)
+{
+	if (ns <= flow->out->time)
+		return;
+	sift_pt_output_close_batch(flow->out);
+	flow->out->time = ns;
+}
+
+static void set_tsc(struct sift_pt_flow *flow, uint64_t tsc)
+{
+	if (!flow->clock.config->timed || !flow->clock.now)
+		return;
+	sift_pt_flow_set_time(flow, sift_min(sift_pt_ns_of(flow->clock.config, tsc), SIFT_TIME_RESERVED - 1));
+	flow->out->ticks = sift_max(flow->out->ticks, tsc);
+}
+
+void sift_pt_flow_commit(struct sift_pt_flow *flow)
+{
+	if (!flow->clock_moved)
+		return;
+	flow->clock_moved = false;
+	sift_pt_output_close_batch(flow->out);
+	flow->out->cycles = flow->clock.cycles;
+	set_tsc(flow, flow->clock.now);
+}
+
+static void emit(struct sift_pt_flow *flow, enum sift_pt_kind kind, uint64_t ip, uint64_t payload,
+                 uint32_t detail)
+{
+	sift_pt_flow_commit(flow);
+	if (!flow->silent && (kind < SIFT_PT_TRANSACTION || flow->wants_events))
+		sift_pt_output_event(flow->out, kind, ip, payload, detail);
+}
+
+static void emit_bound(struct sift_pt_flow *flow, uint64_t ip)
+{
+	for (unsigned i = 0; i < flow->bound_count; i++) {
+		const struct sift_pt_bound *bound = &flow->bound[i];
+
+		emit(flow, bound->kind, ip, bound->payload, bound->detail);
+		if (bound->kind != SIFT_PT_TRANSACTION)
+			continue;
+		sift_pt_output_close_batch(flow->out);
+		flow->out->in_transaction = bound->detail == SIFT_IP_IN_TX;
+		flow->aborted = bound->detail == SIFT_IP_TX_ABORT;
+	}
+	flow->bound_count = 0;
+}
+
+static void bind(struct sift_pt_flow *flow, enum sift_pt_kind kind, uint64_t payload, uint32_t detail)
+{
+	if (flow->bound_count == SIFT_COUNT(flow->bound))
+		emit_bound(flow, 0);
+	flow->bound[flow->bound_count++] = (struct sift_pt_bound){ kind, detail, payload };
+}
+
+static void go_on_at(struct sift_pt_flow *flow, uint64_t ip)
+{
+	if (flow->out->width != flow->next_width) {
+		sift_pt_output_close_batch(flow->out);
+		flow->out->width = flow->next_width;
+		flow->returns.depth = 0;
+	}
+	sift_pt_flow_move(flow, ip, NULL);
+	flow->state = SIFT_PT_ON;
+	flow->after_error = false;
+	flow->direct_branches = 0;
+}
+
+void sift_pt_flow_branch(struct sift_pt_flow *flow, struct sift_pt_branch branch)
+{
+	sift_pt_flow_commit(flow);
+	/* Records that the kernel wrote meanwhile must come first, even if the trace has no newer time. */
+	if (branch.to && !sift_pt_in_kernel(branch.to) && (!branch.from || sift_pt_in_kernel(branch.from)))
+		set_tsc(flow, sift_pt_clock_guess(&flow->clock, flow->out->executed + branch.instructions -
+		                                                        flow->executed_at_tick));
+	sift_pt_output_branch(flow->out, branch);
+	go_on_at(flow, branch.to ? branch.to : branch.from);
+	flow->goal = SIFT_PT_GOAL_NONE;
+	if (branch.flags & SIFT_IP_TRACE_END)
+		flow->state = SIFT_PT_OFF;
+	else if (flow->quick)
+		emit(flow, SIFT_PT_IP, branch.to, 0, 0);
+}
+
+static void begin(struct sift_pt_flow *flow, uint64_t ip)
+{
+	if (flow->out->executed != flow->out->branched)
+		emit(flow, SIFT_PT_GAP, 0, 0, 0);
+	sift_pt_flow_branch(
+		flow, (struct sift_pt_branch){ .to = ip, .flags = SIFT_IP_BRANCH | SIFT_IP_TRACE_BEGIN });
+}
+
+void sift_pt_flow_lose(struct sift_pt_flow *flow, enum sift_pt_state state)
+{
+	flow->state = state;
+	flow->after_error = true;
+	flow->goal = SIFT_PT_GOAL_NONE;
+	flow->bit_count = flow->bound_count = flow->returns.depth = 0;
+	flow->returns.incomplete = true;
+	flow->fup_is_alone = flow->aborted = flow->in_header = false;
+	sift_pt_flow_move(flow, 0, NULL);
+}
+
+/* Packets that do not fit the code may be damaged, and so may all addresses that are compressed against
+ * theirs. */
+void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
+{
+	flow->silent = false;
+	emit(flow, SIFT_PT_ERROR, flow->ip, 0, fault);
+	if (fault == SIFT_PT_OVERFLOW)
+		flow->out->in_transaction = false;
+	sift_pt_flow_lose(flow, fault == SIFT_PT_OVERFLOW  ? SIFT_PT_OVERFLOWED
+	                        : fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT
+	                                                   : SIFT_PT_UNSYNCED);
+}
+
+static void finish_header(struct sift_pt_flow *flow)
+{
+	uint64_t ip = flow->header_ip;
+
+	emit(flow, SIFT_PT_PSB, ip, flow->chunk.offset + (flow->last_psb - flow->chunk.bytes.at), 0);
+	flow->returns.depth = 0;
+	flow->returns.incomplete = false;
+	if (ip && flow->after_error && flow->clock.config->has_branches) {
+		begin(flow, ip);
+	} else if (ip) {
+		if (flow->state != SIFT_PT_ON && !flow->quick)
+			emit(flow, SIFT_PT_GAP, ip, 0, 0);
+		go_on_at(flow, ip);
+		if (flow->quick)
+			emit(flow, SIFT_PT_IP, ip, 0, 0);
+	} else {
+		if (flow->state == SIFT_PT_ON && !flow->quick)
+			emit(flow, SIFT_PT_GAP, 0, 0, 0);
+		flow->state = SIFT_PT_OFF;
+		flow->after_error = false;
+	}
+	emit_bound(flow, ip);
+	flow->silent = false;
+	if (flow->quick > 1)
+		flow->state = SIFT_PT_UNSYNCED;
+}
+
+void sift_pt_flow_arrive(struct sift_pt_flow *flow)
+{
+	enum sift_pt_goal goal = flow->goal;
+
+	flow->goal = SIFT_PT_GOAL_NONE;
+	flow->direct_branches = 0;
+	if (goal == SIFT_PT_GOAL_PSB) {
+		finish_header(flow);
+		return;
+	}
+	emit_bound(flow, flow->ip);
+	if (!flow->fup_is_alone)
+		flow->state = SIFT_PT_INTERRUPTED;
+	flow->fup_is_alone = false;
+}
+
+static void aim(struct sift_pt_flow *flow, enum sift_pt_goal goal, uint64_t ip)
+{
+	flow->goal = goal;
+	flow->goal_ip = ip;
+}
+
+/* 0 if the packet has none. */
+static uint64_t take_ip(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	return packet->detail ? flow->last_ip = sift_pt_packet_ip(packet, flow->last_ip) : 0;
+}
+
+static void end_interruption(struct sift_pt_flow *flow, uint64_t to, uint16_t flags)
+{
+	flags |= flow->aborted ? SIFT_IP_TX_ABORT
+	                       : SIFT_IP_ASYNC | (to ? SIFT_IP_CALL | SIFT_IP_INTERRUPT : 0);
+	flow->aborted = false;
+	sift_pt_flow_branch(
+		flow, (struct sift_pt_branch){ .from = flow->ip, .to = to, .flags = flags | SIFT_IP_BRANCH });
+}
+
+static void take_tip(struct sift_pt_flow *flow, uint64_t ip)
+{
+	if (flow->state == SIFT_PT_INTERRUPTED && ip) {
+		end_interruption(flow, ip, 0);
+	} else if (flow->quick) {
+		if (!ip)
+			return;
+		go_on_at(flow, ip);
+		emit(flow, SIFT_PT_IP, ip, 0, 0);
+	} else if (flow->state == SIFT_PT_OFF || !ip) {
+		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
+	} else {
+		aim(flow, flow->state == SIFT_PT_ON ? SIFT_PT_GOAL_TIP : SIFT_PT_GOAL_RESUME, ip);
+	}
+}
+
+static void take_disable(struct sift_pt_flow *flow, uint64_t ip)
+{
+	if (flow->state == SIFT_PT_INTERRUPTED)
+		end_interruption(flow, ip, SIFT_IP_TRACE_END);
+	else if (flow->state == SIFT_PT_ON && !flow->quick)
+		aim(flow, SIFT_PT_GOAL_DISABLE, ip);
+	else
+		flow->state = SIFT_PT_OFF;
+}
+
+static void take_fup(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	uint64_t ip = take_ip(flow, packet);
+	bool has_branches = flow->clock.config->has_branches;
+
+	if (flow->in_header) {
+		flow->header_ip = ip;
+		return;
+	}
+	flow->fup_is_alone |= flow->after_mode == flow->packets.at - packet->size || !has_branches;
+	if (ip && flow->state == SIFT_PT_ON) {
+		aim(flow, SIFT_PT_GOAL_FUP, ip);
+		if (!flow->quick)
+			return;
+		flow->ip = ip;
+		emit(flow, SIFT_PT_IP, ip, 0, 0);
+		sift_pt_flow_arrive(flow);
+		return;
+	}
+	if (ip && flow->state == SIFT_PT_OVERFLOWED && has_branches)
+		begin(flow, ip);
+	else if (ip && flow->quick)
+		emit(flow, SIFT_PT_IP, ip, 0, 0);
+	emit_bound(flow, ip);
+	flow->fup_is_alone = flow->aborted = false;
+}
+
+static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	bool enabled = packet->detail & SIFT_PT_MODE_INTERRUPTS;
+
+	flow->next_width = packet->payload;
+	flow->after_mode = flow->packets.at;
+	if (flow->clock.config->has_event_trace && enabled != flow->interrupts_enabled && !flow->in_header)
+		bind(flow, SIFT_PT_IFLAG, enabled, 0);
+	flow->interrupts_enabled = enabled;
+}
+
+static void take_tsx_mode(struct sift_pt_flow *flow, uint64_t mode)
+{
+	if (flow->in_header || flow->state != SIFT_PT_ON) {
+		sift_pt_output_close_batch(flow->out);
+		flow->out->in_transaction = mode & SIFT_PT_TSX_INSIDE;
+		return;
+	}
+	bind(flow, SIFT_PT_TRANSACTION, 0,
+	     mode & SIFT_PT_TSX_ABORTED ? SIFT_IP_TX_ABORT
+	     : mode                     ? SIFT_IP_IN_TX
+	                                : 0);
+	flow->fup_is_alone = !(mode & SIFT_PT_TSX_ABORTED);
+}
+
+static void take_event(struct sift_pt_flow *flow, const struct sift_pt_packet *packet, enum sift_pt_kind kind,
+                       uint32_t detail, bool waits)
+{
+	flow->fup_is_alone |= packet->has_fup;
+	if (packet->has_fup || waits)
+		bind(flow, kind, packet->payload, detail);
+	else
+		emit(flow, kind, flow->ip, packet->payload, detail);
+}
+
+static void take_timing(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	uint8_t ratio = flow->clock.ratio;
+
+	sift_pt_clock_take(&flow->clock, packet, &flow->packets,
+	                   flow->state == SIFT_PT_ON || flow->state == SIFT_PT_INTERRUPTED);
+	if (packet->kind == SIFT_PT_PACKET_CBR && ratio != flow->clock.ratio && flow->wants_events) {
+		take_event(flow, packet, SIFT_PT_CBR, 0, flow->in_header);
+	} else if (packet->kind != SIFT_PT_PACKET_CBR && packet->kind != SIFT_PT_PACKET_PAD) {
+		flow->clock_moved = true;
+		flow->executed_at_tick = flow->out->executed;
+	}
+}
+
+static void take_psb_end(struct sift_pt_flow *flow)
+{
+	if (!flow->in_header)
+		return;
+	flow->in_header = false;
+	if (flow->state == SIFT_PT_ON && flow->header_ip && !flow->quick)
+		aim(flow, SIFT_PT_GOAL_PSB, flow->header_ip);
+	else
+		finish_header(flow);
+}
+
+/* Whether the packet cannot come at this point in a sound trace. */
+static bool is_out_of_place(const struct sift_pt_flow *flow, enum sift_pt_packet_kind kind)
+{
+	if (flow->in_header)
+		return kind >= SIFT_PT_PACKET_TNT && kind <= SIFT_PT_PACKET_TIP_PGD;
+	if (flow->state == SIFT_PT_INTERRUPTED || flow->goal == SIFT_PT_GOAL_DEFERRED)
+		return kind == SIFT_PT_PACKET_TNT || kind == SIFT_PT_PACKET_FUP ||
+		       kind == SIFT_PT_PACKET_PSB || kind == SIFT_PT_PACKET_TIP_PGE ||
+		       (kind == SIFT_PT_PACKET_TIP_PGD && flow->bit_count);
+	return kind == SIFT_PT_PACKET_TNT && flow->state == SIFT_PT_OFF && !flow->quick;
+}
+
+/* The packets that say nothing of where the code went. */
+static void take_other(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	switch (packet->kind) {
+	case SIFT_PT_PACKET_MODE_EXEC:
+		take_exec_mode(flow, packet);
+		break;
+	case SIFT_PT_PACKET_MODE_TSX:
+		take_tsx_mode(flow, packet->payload);
+		break;
+	case SIFT_PT_PACKET_PTWRITE:
+		take_event(flow, packet, SIFT_PT_PTWRITE, packet->has_fup, false);
+		break;
+	case SIFT_PT_PACKET_EXSTOP:
+		take_event(flow, packet, SIFT_PT_EXSTOP, packet->has_fup, false);
+		break;
+	case SIFT_PT_PACKET_MWAIT:
+		take_event(flow, packet, SIFT_PT_MWAIT, 0, true);
+		flow->fup_is_alone = true;
+		break;
+	case SIFT_PT_PACKET_PWRE:
+		take_event(flow, packet, SIFT_PT_PWRE, 0, flow->bound_count);
+		break;
+	case SIFT_PT_PACKET_PWRX:
+		take_event(flow, packet, SIFT_PT_PWRX, 0, false);
+		break;
+	case SIFT_PT_PACKET_CFE:
+		take_event(flow, packet, SIFT_PT_EVENT,
+		           packet->detail |
+		                   (packet->has_fup || flow->state == SIFT_PT_ON ? SIFT_PT_EVENT_HAS_IP : 0),
+		           flow->state == SIFT_PT_ON);
+		break;
+	case SIFT_PT_PACKET_EVD:
+		if (flow->wants_events)
+			sift_pt_output_event(flow->out, SIFT_PT_EVENT_DATA, 0, packet->payload,
+			                     packet->detail);
+		break;
+	default:
+		flow->fup_is_alone |= packet->has_fup;
+	}
+}
+
+static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	switch (packet->kind) {
+	case SIFT_PT_PACKET_BAD:
+		sift_pt_flow_fail(flow, SIFT_PT_BAD_PACKET);
+		break;
+	case SIFT_PT_PACKET_PAD:
+	case SIFT_PT_PACKET_TSC ... SIFT_PT_PACKET_CBR:
+		take_timing(flow, packet);
+		break;
+	case SIFT_PT_PACKET_TNT:
+		flow->bits = packet->payload;
+		flow->bit_count = flow->state == SIFT_PT_ON && !flow->quick ? packet->detail : 0;
+		break;
+	case SIFT_PT_PACKET_TIP:
+		take_tip(flow, take_ip(flow, packet));
+		break;
+	case SIFT_PT_PACKET_TIP_PGE:
+		if (take_ip(flow, packet))
+			begin(flow, flow->last_ip);
+		emit_bound(flow, flow->ip);
+		break;
+	case SIFT_PT_PACKET_TIP_PGD:
+		take_disable(flow, take_ip(flow, packet));
+		break;
+	case SIFT_PT_PACKET_FUP:
+		take_fup(flow, packet);
+		break;
+	case SIFT_PT_PACKET_PSB:
+		flow->last_psb = flow->packets.at - packet->size;
+		flow->last_ip = flow->header_ip = 0;
+		flow->in_header = true;
+		break;
+	case SIFT_PT_PACKET_PSBEND:
+		take_psb_end(flow);
+		break;
+	case SIFT_PT_PACKET_OVF:
+		sift_pt_flow_fail(flow, SIFT_PT_OVERFLOW);
+		break;
+	case SIFT_PT_PACKET_STOP:
+		flow->state = SIFT_PT_OFF;
+		break;
+	default:
+		take_other(flow, packet);
+	}
+}
+
+/* Goes to the first PSB after the last that was read, even if that is a little way back. */
+static void seek_psb(struct sift_pt_flow *flow)
+{
+	const uint8_t *from = flow->last_psb ? flow->last_psb + SIFT_PT_PSB_SIZE : flow->chunk.bytes.at;
+
+	if (flow->packets.at - from > SIFT_PT_PSB_SIZE + LONGEST_PACKET)
+		from = flow->packets.at - (SIFT_PT_PSB_SIZE + LONGEST_PACKET);
+	flow->packets.at = sift_pt_find_psb(from, flow->packets.end);
+	flow->packets.item_size = 0;
+	flow->state = SIFT_PT_OFF;
+}
+
+static enum sift_pt_status read_packet(struct sift_pt_flow *flow)
+{
+	struct sift_pt_packet packet;
+
+	if (flow->state == SIFT_PT_UNSYNCED)
+		seek_psb(flow);
+	if (!sift_pt_packet_next(&flow->packets, &packet))
+		return SIFT_PT_ENDED;
+	if (is_out_of_place(flow, packet.kind))
+		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
+	else
+		take_packet(flow, &packet);
+	return SIFT_PT_GOING;
+}
+
+static void use_code(struct sift_pt_flow *flow, const struct sift_pt_code *code)
+{
+	sift_pt_cache_trim(code->cache);
+	if (code->cache != flow->code.cache || code->cache->epoch != flow->epoch ||
+	    memcmp(code->views, flow->code.views, sizeof code->views) != 0) {
+		sift_pt_flow_move(flow, flow->ip, NULL);
+		for (size_t i = 0; i < SIFT_COUNT(flow->returns.ring); i++)
+			flow->returns.ring[i].link = NULL;
+	}
+	flow->code = *code;
+	flow->epoch = code->cache->epoch;
+}
+
+enum sift_pt_status sift_pt_flow_run(struct sift_pt_flow *flow, const struct sift_pt_code *code,
+                                     uint64_t horizon, size_t most)
+{
+	struct sift_pt_output *out = flow->out;
+	enum sift_pt_status status = SIFT_PT_GOING;
+
+	use_code(flow, code);
+	flow->horizon = horizon;
+	while (status == SIFT_PT_GOING) {
+		if (!sift_pt_output_prepare(out))
+			return SIFT_PT_NO_MEMORY;
+		if (out->time >= flow->horizon || out->items.len >= most / BRANCHES_PER_ITEM ||
+		    (!out->counts_only && out->branches.len + out->open >= most))
+			status = SIFT_PT_PAUSED;
+		else if (flow->goal > SIFT_PT_GOAL_DEFERRED || (flow->bit_count && !flow->goal))
+			status = sift_pt_walk(flow);
+		else
+			status = read_packet(flow);
+	}
+	sift_pt_output_close_batch(out);
+	return status;
+}

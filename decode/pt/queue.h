@@ -1,0 +1,57 @@
+/* The items of one CPU's or thread's trace, in order, whichever thread or engine decoded them. */
+#pragma once
+
+#include "decode/pt/crew.h"
+#include "decode/pt/reference.h"
+
+/* What the queues of a recording share. */
+struct sift_pt_shop {
+	struct sift_recording *recording;
+	struct sift_pt_config config;
+	struct sift_pt_options options;
+	struct sift_pt_atlas atlas;
+	struct sift_pt_cache cache;
+	struct sift_pt_crew crew;
+
+	struct sift_pt_job *spare_jobs;
+	size_t posted;     /* jobs that are ahead of their queues */
+	size_t unreleased; /* bytes of trace read since its pages were last released */
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_pt_queue {
+	uint32_t number;
+	int32_t cpu, tid;
+	const struct sift_task *task; /* that is running */
+	struct sift_pt_chunker chunker;
+	bool alone; /* its bytes do not last, so the crew gets none */
+
+	uint64_t time; /* no item that is still to come is older */
+	bool ended;
+
+	struct sift_pt_job *job, *ahead; /* the current one, and a list of those that are posted */
+	size_t ahead_count;
+	unsigned lost_bets, rest; /* in a row; and the chunks to let pass before the next bet */
+	size_t next_item;
+	bool live; /* the job's output is being made by one of these two, as it is needed */
+	struct sift_pt_flow flow;
+	struct sift_pt_reference *reference;
+
+	/* What the chunks before leave over. */
+	uint64_t instructions, ticks, cycles, ratio;
+	bool flowed;
+};
+
+/* The code of @task as of the atlas's time. False when out of memory. */
+bool sift_pt_shop_code(struct sift_pt_shop *shop, const struct sift_task *task, struct sift_pt_code *code);
+
+/*
+ * Moves on, given that no record is still to come before @until, which must be after the queue's time.
+ * Returns 1 and an item of that time; 0 if it has only changed that time, decoded more or ended; or -1 for no
+ * memory.
+ */
+int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, uint64_t until,
+                       struct sift_pt_item *item);
+/* Hands its jobs back to the shop. None may be with the crew. */
+void sift_pt_queue_free(struct sift_pt_queue *queue, struct sift_pt_shop *shop);
+void sift_pt_shop_free(struct sift_pt_shop *shop);

@@ -1,0 +1,285 @@
+#include "decode/pt/reference.h"
+
+#include <intel-pt.h>
+
+/* libipt would follow a jump to itself for ever. */
+#define ENDLESS 1000000
+
+struct sift_pt_reference {
+	struct pt_insn_decoder *decoder;
+	const struct sift_pt_config *config;
+	struct sift_pt_output *out;
+	struct sift_pt_code code;
+	struct sift_pt_clock clock; /* only to give TSC values their top byte */
+	bool out_of_memory;
+
+	int status; /* of libipt's last call; negative if it needs a PSB */
+	bool ended;
+	bool flowing, announces; /* whether the place is known; and if not, whether finding it is a branch */
+	/* A branch's target is known only with the next instruction or event. Its flags are 0 if none waits.
+	 */
+	struct sift_pt_branch waiting;
+	uint64_t ip, offset, stalled;
+};
+
+static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip, void *context)
+{
+	struct sift_pt_reference *reference = context;
+	size_t have = 0;
+
+	(void)asid;
+	reference->code.time = reference->config->timed ? reference->out->time : reference->code.time;
+	while (have < size) {
+		struct sift_bytes bytes;
+		enum sift_pt_found found = sift_pt_code_bytes(&reference->code, ip + have, &bytes);
+
+		reference->out_of_memory |= found == SIFT_PT_FOUND_NO_MEMORY;
+		if (found != SIFT_PT_FOUND)
+			break;
+		bytes.len = sift_min(bytes.len, size - have);
+		memcpy(buffer + have, bytes.at, bytes.len);
+		have += bytes.len;
+	}
+	return have ? (int)have : -pte_nomap;
+}
+
+struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *config,
+                                                  const struct sift_pt_options *options,
+                                                  const struct sift_pt_chunk *chunk,
+                                                  struct sift_pt_output *out)
+{
+	struct sift_pt_reference *reference = sift_alloc(1, sizeof *reference);
+	struct pt_config settings = {
+		.size = sizeof settings,
+		.begin = (uint8_t *)chunk->bytes.at,
+		.end = (uint8_t *)chunk->bytes.at + chunk->bytes.len,
+		.cpuid_0x15_eax = config->crystal_ticks,
+		.cpuid_0x15_ebx = config->tsc_ticks,
+		.mtc_freq = config->mtc_shift,
+		.nom_freq = config->nominal_ratio,
+		.errata.bdm70 = 1,
+	};
+
+	if (!reference)
+		return NULL;
+	*reference =
+		(struct sift_pt_reference){ pt_insn_alloc_decoder(&settings), config, out,
+		                            .clock = { config, chunk->reference }, .status = -pte_nosync };
+	if (!reference->decoder) {
+		sift_free(reference);
+		return NULL;
+	}
+	pt_image_set_callback(pt_insn_get_image(reference->decoder), read_code, reference);
+	sift_pt_output_reset(out, options->counts_only);
+	return reference;
+}
+
+static void set_time(struct sift_pt_reference *reference, uint64_t tsc)
+{
+	struct sift_pt_packet packet = { .kind = SIFT_PT_PACKET_TSC, .payload = tsc };
+	uint64_t before = reference->clock.now;
+
+	sift_pt_clock_take(&reference->clock, &packet,
+	                   &(struct sift_pt_packets){ (const uint8_t *)&packet, NULL, 0 }, false);
+	if (!reference->config->timed || reference->clock.now == before)
+		return;
+	sift_pt_output_close_batch(reference->out);
+	reference->out->ticks = reference->clock.now;
+	reference->out->time = sift_max(
+		reference->out->time,
+		sift_min(sift_pt_ns_of(reference->config, reference->clock.now), SIFT_TIME_RESERVED - 1));
+}
+
+/* libipt's classes do not tell a system call from an interrupt, so the opcode must. */
+static uint16_t far_flags(const struct pt_insn *insn)
+{
+	const uint8_t *end = insn->raw + insn->size;
+
+	if (insn->size >= 2 && end[-2] == 0x0f)
+		return SIFT_IP_SYSCALL;
+	if (insn->size >= 3 && end[-3] == 0x0f && end[-2] == 0x01)
+		return SIFT_IP_VM_ENTRY;
+	return insn->raw[0] == 0xcc || insn->raw[0] == 0xcd || end[-1] == 0xcf ? SIFT_IP_INTERRUPT : 0;
+}
+
+static uint16_t flags_of(const struct pt_insn *insn)
+{
+	/* It does not count a call of the next instruction as a branch. */
+	static const uint8_t call_next[] = { 0xe8, 0, 0, 0, 0 };
+
+	switch (insn->iclass) {
+	case ptic_call:
+		return SIFT_IP_BRANCH | SIFT_IP_CALL;
+	case ptic_return:
+		return SIFT_IP_BRANCH | SIFT_IP_RETURN;
+	case ptic_jump:
+	case ptic_far_jump:
+		return SIFT_IP_BRANCH;
+	case ptic_cond_jump:
+		return SIFT_IP_BRANCH | SIFT_IP_CONDITIONAL;
+	case ptic_far_call:
+		return SIFT_IP_BRANCH | SIFT_IP_CALL | far_flags(insn);
+	case ptic_far_return:
+		return SIFT_IP_BRANCH | SIFT_IP_RETURN | far_flags(insn);
+	default:
+		return insn->size == sizeof call_next && !memcmp(insn->raw, call_next, sizeof call_next)
+		               ? SIFT_IP_BRANCH | SIFT_IP_CALL
+		               : 0;
+	}
+}
+
+/* The flow has reached @ip. */
+static void arrive(struct sift_pt_reference *reference, uint64_t ip)
+{
+	struct sift_pt_branch branch = reference->waiting;
+
+	if (!reference->flowing && reference->announces)
+		branch = (struct sift_pt_branch){ .flags = SIFT_IP_BRANCH | SIFT_IP_TRACE_BEGIN };
+	else if (!reference->flowing)
+		sift_pt_output_event(reference->out, SIFT_PT_GAP, ip, 0, 0);
+	branch.to = ip;
+	if (branch.flags && !(branch.flags & SIFT_IP_CONDITIONAL && ip == branch.from + branch.len))
+		sift_pt_output_branch(reference->out, branch);
+	reference->waiting.flags = 0;
+	reference->flowing = true;
+	reference->ip = ip;
+}
+
+static void fail(struct sift_pt_reference *reference, enum sift_pt_fault fault)
+{
+	sift_pt_output_event(reference->out, SIFT_PT_ERROR, reference->ip, 0, fault);
+	reference->waiting.flags = 0;
+	reference->flowing = false;
+	reference->announces = true;
+}
+
+static void interrupt(struct sift_pt_reference *reference, uint64_t from, uint64_t to, uint16_t flags)
+{
+	arrive(reference, from);
+	flags |= SIFT_IP_BRANCH | SIFT_IP_ASYNC | (to ? SIFT_IP_CALL | SIFT_IP_INTERRUPT : 0);
+	sift_pt_output_branch(reference->out,
+	                      (struct sift_pt_branch){ .from = from, .to = to, .flags = flags });
+}
+
+static void take_event(struct sift_pt_reference *reference, const struct pt_event *event)
+{
+	switch (event->type) {
+	case ptev_enabled:
+		if (event->status_update)
+			break;
+		if (event->has_tsc)
+			set_time(reference, event->tsc);
+		reference->flowing = false;
+		reference->announces = true;
+		arrive(reference, event->variant.enabled.ip);
+		break;
+	case ptev_disabled:
+		reference->waiting.flags |= reference->waiting.flags ? SIFT_IP_TRACE_END : 0;
+		if (reference->flowing)
+			arrive(reference, event->ip_suppressed ? 0 : event->variant.disabled.ip);
+		break;
+	case ptev_async_disabled:
+		interrupt(reference, event->variant.async_disabled.at,
+		          event->ip_suppressed ? 0 : event->variant.async_disabled.ip, SIFT_IP_TRACE_END);
+		break;
+	case ptev_async_branch:
+		interrupt(reference, event->variant.async_branch.from, event->variant.async_branch.to, 0);
+		break;
+	case ptev_overflow:
+		fail(reference, SIFT_PT_OVERFLOW);
+		break;
+	default:
+		break;
+	}
+}
+
+static int take_instruction(struct sift_pt_reference *reference)
+{
+	struct pt_insn insn = { 0 };
+	int status = pt_insn_next(reference->decoder, &insn, sizeof insn);
+	uint64_t offset = 0, tsc;
+
+	if (insn.iclass == ptic_error && status != -pte_nomap)
+		return status;
+	arrive(reference, insn.ip);
+	if (insn.iclass == ptic_error)
+		return status;
+	if (reference->out->width != (insn.mode == ptem_64bit ? 64 : insn.mode == ptem_32bit ? 32 : 16)) {
+		sift_pt_output_close_batch(reference->out);
+		reference->out->width = insn.mode == ptem_64bit ? 64 : insn.mode == ptem_32bit ? 32 : 16;
+	}
+	reference->out->executed++;
+	reference->waiting =
+		(struct sift_pt_branch){ .from = insn.ip, .flags = flags_of(&insn), .len = insn.size };
+	pt_insn_get_offset(reference->decoder, &offset);
+	reference->stalled = offset == reference->offset ? reference->stalled + 1 : 0;
+	reference->offset = offset;
+	/* It reads ahead, so before an event its time may be that of another task. */
+	if (!status && !reference->stalled && pt_insn_time(reference->decoder, &tsc, NULL, NULL) >= 0)
+		set_time(reference, tsc);
+	return reference->stalled > ENDLESS ? -pte_bad_query : status;
+}
+
+static int step(struct sift_pt_reference *reference)
+{
+	struct pt_event event;
+	uint64_t tsc;
+	int status;
+
+	if (reference->status < 0) {
+		reference->stalled = 0;
+		status = pt_insn_sync_forward(reference->decoder);
+		if (status >= 0 && pt_insn_time(reference->decoder, &tsc, NULL, NULL) >= 0 &&
+		    !reference->out->time)
+			set_time(reference, tsc);
+		return status;
+	}
+	if (!(reference->status & pts_event_pending))
+		return take_instruction(reference);
+	status = pt_insn_event(reference->decoder, &event, sizeof event);
+	if (status >= 0)
+		take_event(reference, &event);
+	return status;
+}
+
+static enum sift_pt_fault fault_of(int status)
+{
+	if (status == -pte_nomap || status == -pte_bad_insn)
+		return SIFT_PT_NO_CODE;
+	return status == -pte_bad_opc || status == -pte_bad_packet ? SIFT_PT_BAD_PACKET : SIFT_PT_MISMATCH;
+}
+
+enum sift_pt_status sift_pt_reference_run(struct sift_pt_reference *reference,
+                                          const struct sift_pt_code *code, uint64_t horizon, size_t most)
+{
+	struct sift_pt_output *out = reference->out;
+
+	reference->code = *code;
+	while (!reference->ended && out->time < horizon &&
+	       out->items.len + out->branches.len + out->open < most) {
+		uint64_t before = 0, after = 0;
+		bool syncing = reference->status < 0;
+
+		if (!sift_pt_output_prepare(out))
+			return SIFT_PT_NO_MEMORY;
+		syncing &= pt_insn_get_sync_offset(reference->decoder, &before) >= 0;
+		reference->status = step(reference);
+		if (reference->out_of_memory || reference->status == -pte_nomem)
+			return SIFT_PT_NO_MEMORY;
+		pt_insn_get_sync_offset(reference->decoder, &after);
+		if (reference->status < 0 && reference->status != -pte_eos)
+			fail(reference, fault_of(reference->status));
+		reference->ended = reference->status == -pte_eos || (syncing && after <= before);
+		if (horizon != UINT64_MAX)
+			horizon = sift_min(horizon, code->process->next_load_ns);
+	}
+	sift_pt_output_close_batch(out);
+	return reference->ended ? SIFT_PT_ENDED : SIFT_PT_PAUSED;
+}
+
+void sift_pt_reference_free(struct sift_pt_reference *reference)
+{
+	if (reference)
+		pt_insn_free_decoder(reference->decoder);
+	sift_free(reference);
+}

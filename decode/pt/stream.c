@@ -1,0 +1,273 @@
+/* Merges the queues by time, and tells each which task it is running. */
+#include "decode/pt/stream.h"
+
+#include "decode/pt/queue.h"
+#include "reader/base/heap.h"
+
+#define MOST_THREADS 16
+/* As a horizon, it means that there is no time to wait for: all the code is taken as it is now. */
+#define TIMELESS UINT64_MAX
+
+struct sift_pt {
+	struct sift_pt_shop shop;
+	struct sift_tasks *tasks;
+	SIFT_VEC(struct sift_pt_queue *) queues;
+	struct sift_map by_owner; /* queues, by their CPU or else their thread */
+	sift_heap due;            /* those that have not ended, by their time */
+	struct sift_pt_queue sample;
+
+	struct sift_pt_item item;
+	bool item_is_loss; /* and has yet to be given */
+	uint64_t errors, overflows;
+};
+
+static uint64_t owner_key(int32_t cpu, int32_t tid)
+{
+	return cpu >= 0 ? (uint64_t)cpu << 32 | UINT32_MAX : (uint32_t)tid;
+}
+
+static struct sift_pt_queue *add_queue(struct sift_pt *pt, const struct sift_aux_buffer *buffer)
+{
+	struct sift_pt_queue *queue = sift_zalloc(1, sizeof *queue);
+
+	if (!queue || !sift_vec_push(&pt->queues, queue)) {
+		sift_free(queue);
+		return NULL;
+	}
+	queue->number = pt->queues.len - 1;
+	queue->cpu = buffer->cpu >= 0 ? buffer->cpu : -1;
+	queue->tid = buffer->tid;
+	return sift_map_put(&pt->by_owner, owner_key(buffer->cpu, buffer->tid), queue) &&
+	                       sift_heap_push(&pt->due,
+	                                      (struct sift_heap_entry){
+						      0, owner_key(buffer->cpu, buffer->tid), queue })
+	               ? queue
+	               : NULL;
+}
+
+static bool add_buffers(struct sift_pt *pt, const struct sift_aux_data *aux)
+{
+	sift_vec_each(buffer, &aux->buffers) {
+		struct sift_pt_queue *queue =
+			sift_map_get(&pt->by_owner, owner_key(buffer->cpu, buffer->tid));
+
+		if ((!queue && !(queue = add_queue(pt, buffer))) ||
+		    !sift_pt_chunker_add(&queue->chunker, buffer, aux, pt->shop.config.snapshots))
+			return false;
+		if (pt->shop.config.snapshots)
+			sift_recording_release(pt->shop.recording);
+	}
+	return true;
+}
+
+struct sift_pt *sift_pt_open(struct sift_recording *recording, struct sift_tasks *tasks,
+                             struct sift_resolver *resolver, const struct sift_pt_options *options,
+                             struct sift_error *err)
+{
+	struct sift_pt *pt = sift_zalloc(1, sizeof *pt);
+	struct sift_pt_shop *shop;
+
+	if (!pt)
+		return sift_no_memory_null(err);
+	shop = &pt->shop;
+	shop->recording = recording;
+	shop->config = sift_pt_config_read(&recording->header);
+	shop->options = *options;
+	shop->options.reference &= !options->quick && shop->config.has_tnt && shop->config.has_branches;
+	shop->atlas.resolver = resolver;
+	shop->crew = (struct sift_pt_crew){ .config = &shop->config, .options = &shop->options };
+	pt->tasks = tasks;
+	if (add_buffers(pt, &recording->header.aux) &&
+	    (options->jobs < 2 || shop->options.reference || !pt->queues.len ||
+	     sift_pt_crew_start(&shop->crew, sift_min(options->jobs, MOST_THREADS) - 1)))
+		return pt;
+	sift_pt_close(pt);
+	return sift_no_memory_null(err);
+}
+
+void sift_pt_close(struct sift_pt *pt)
+{
+	if (!pt)
+		return;
+	sift_pt_crew_stop(&pt->shop.crew);
+	sift_vec_each(queue, &pt->queues) {
+		sift_pt_queue_free(*queue, &pt->shop);
+		sift_free(*queue);
+	}
+	sift_pt_queue_free(&pt->sample, &pt->shop);
+	sift_pt_shop_free(&pt->shop);
+	sift_vec_free(&pt->queues);
+	sift_vec_free(&pt->due);
+	sift_map_free(&pt->by_owner);
+	sift_free(pt);
+}
+
+const struct sift_pt_config *sift_pt_config(const struct sift_pt *pt)
+{
+	return &pt->shop.config;
+}
+
+struct sift_pt_totals sift_pt_totals(const struct sift_pt *pt)
+{
+	return (struct sift_pt_totals){ pt->errors, pt->overflows, pt->shop.atlas.missing.at,
+		                        pt->shop.atlas.missing.len };
+}
+
+static SIFT_COLD bool count_error(struct sift_pt *pt)
+{
+	pt->errors++;
+	pt->overflows += pt->item.detail == SIFT_PT_OVERFLOW;
+	pt->shop.recording->health.trace_errors++;
+	return pt->item.detail != SIFT_PT_NO_CODE || sift_pt_atlas_blame(&pt->shop.atlas, &pt->item);
+}
+
+/* The thread that a buffer names is looked up late, so that the records about it have come. */
+static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
+{
+	int rc;
+
+	if (!queue->task && !(queue->task = sift_tasks_find(pt->tasks, queue->tid)) &&
+	    !(queue->task = sift_tasks_get(pt->tasks, -1, queue->tid)))
+		return -1;
+	rc = sift_pt_queue_step(queue, &pt->shop, until, &pt->item);
+	return rc > 0 && pt->item.kind == SIFT_PT_ERROR && !count_error(pt) ? -1 : rc;
+}
+
+static int drain(struct sift_pt *pt, struct sift_pt_queue *queue)
+{
+	int rc = 0;
+
+	while (!rc && queue && !queue->ended)
+		rc = step(pt, queue, TIMELESS);
+	return rc;
+}
+
+static int next_due(struct sift_pt *pt, uint64_t until)
+{
+	int rc = 0;
+
+	while (!rc && pt->due.len && pt->due.at->time < until) {
+		struct sift_pt_queue *queue = pt->due.at->item;
+
+		if (pt->shop.config.timed)
+			pt->shop.atlas.now = sift_max(pt->shop.atlas.now, queue->time);
+		rc = queue->ended ? 0 : step(pt, queue, pt->shop.config.timed ? until : TIMELESS);
+		if (queue->ended)
+			sift_heap_pop(&pt->due);
+		else if (queue->time != pt->due.at->time)
+			sift_heap_replace(&pt->due, queue->time, pt->due.at->rank, queue);
+	}
+	return rc;
+}
+
+int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struct sift_pt_item **item,
+                 struct sift_error *err)
+{
+	int rc = 0;
+
+	*item = &pt->item;
+	if (sift_unlikely(pt->item_is_loss)) {
+		pt->item_is_loss = false;
+		rc = count_error(pt) ? 1 : -1;
+	} else if (!event || pt->shop.config.timed) {
+		rc = next_due(pt, event ? sift_min(event->time, SIFT_TIME_RESERVED) : SIFT_TIME_RESERVED);
+	} else {
+		pt->shop.atlas.now = sift_max(pt->shop.atlas.now, event->time);
+		if (event->frame.type == SIFT_RECORD_EXIT)
+			rc = drain(pt, sift_map_get(&pt->by_owner, owner_key(-1, event->lineage.tid)));
+	}
+	return rc < 0 ? sift_no_memory(err) : rc;
+}
+
+/* Without time, there is no telling which part of a CPU's trace came after a switch. */
+static bool switch_to(struct sift_pt *pt, int32_t cpu, int32_t pid, int32_t tid)
+{
+	struct sift_pt_queue *queue = cpu >= 0 ? sift_map_get(&pt->by_owner, owner_key(cpu, -1)) : NULL;
+
+	if (!queue || tid == -1 || (!pt->shop.config.timed && (queue->task || queue->tid != -1)))
+		return true;
+	queue->task = sift_tasks_get(pt->tasks, pid, tid);
+	return queue->task;
+}
+
+static bool take_loss(struct sift_pt *pt, const struct sift_event *event)
+{
+	const struct sift_pt_queue *queue = sift_map_get(&pt->by_owner, owner_key(event->cpu, -1));
+
+	if (!queue)
+		queue = sift_map_get(&pt->by_owner, owner_key(-1, event->tid));
+	pt->item = (struct sift_pt_item){
+		.kind = SIFT_PT_ERROR,
+		.queue = queue ? queue->number : pt->queues.len,
+		.task = sift_tasks_get(pt->tasks, event->pid, event->tid),
+		.cpu = event->cpu,
+		.width = 64,
+		.time = event->time,
+		.detail = SIFT_PT_LOST,
+	};
+	pt->item_is_loss = pt->item.task;
+	return pt->item.task;
+}
+
+static bool take(struct sift_pt *pt, const struct sift_event *event)
+{
+	const struct sift_switch *change = &event->context_switch;
+	struct sift_cursor body = event->body;
+	int32_t pid;
+
+	switch (event->frame.type) {
+	case SIFT_RECORD_SAMPLE:
+		return true;
+	case SIFT_RECORD_SWITCH:
+	case SIFT_RECORD_SWITCH_CPU_WIDE:
+		return change->out ? switch_to(pt, event->cpu, change->other_pid, change->other_tid)
+		                   : switch_to(pt, event->cpu, event->pid, event->tid);
+	case SIFT_RECORD_ITRACE_START:
+		pid = sift_take_u32(&body);
+		return switch_to(pt, event->cpu, pid, sift_take_u32(&body));
+	case SIFT_RECORD_AUX:
+		sift_take_words(&body, 2);
+		return !(sift_take_u64(&body) & SIFT_AUX_TRUNCATED) || take_loss(pt, event);
+	default:
+		return sift_pt_atlas_feed(&pt->shop.atlas, pt->tasks, event);
+	}
+}
+
+int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err)
+{
+	return take(pt, event) ? 0 : sift_no_memory(err);
+}
+
+int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample, struct sift_error *err)
+{
+	struct sift_pt_queue *queue = &pt->sample;
+	struct sift_pt_chunk piece = { sample->sample.aux, 0,
+		                       sift_pt_tsc_near(&pt->shop.config, sample->time), false };
+
+	sift_pt_queue_free(queue, &pt->shop);
+	*queue = (struct sift_pt_queue){ .number = pt->queues.len,
+		                         .cpu = sample->cpu,
+		                         .task = sift_tasks_get(pt->tasks, sample->pid, sample->tid),
+		                         .alone = true };
+	pt->shop.atlas.now = sift_max(pt->shop.atlas.now, sample->time);
+	return queue->task && sift_vec_push(&queue->chunker.pieces, piece) ? 0 : sift_no_memory(err);
+}
+
+int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item, struct sift_error *err)
+{
+	int rc = drain(pt, &pt->sample);
+
+	*item = &pt->item;
+	return rc < 0 ? sift_no_memory(err) : rc;
+}
+
+int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruction *instruction,
+                        struct sift_error *err)
+{
+	enum sift_pt_found found = SIFT_PT_FOUND_NO_MEMORY;
+	struct sift_pt_code code;
+
+	if (sift_pt_shop_code(&pt->shop, pt->item.task, &code))
+		found = sift_pt_code_instruction(&code, ip, pt->item.width, instruction);
+	return found == SIFT_PT_FOUND_NO_MEMORY ? sift_no_memory(err) : found == SIFT_PT_FOUND;
+}

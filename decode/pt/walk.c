@@ -1,0 +1,215 @@
+/* Follows the code one block at a time. Whatever the hot loop of race.c cannot do is done here. */
+#include "decode/pt/flow.h"
+
+/* More direct branches in a row than any real code has. */
+#define ENDLESS 100000
+
+/*
+ * The time between two timing packets is unknown, so code that is not there yet may be by the time that it
+ * ran. Returns whether the flow will now wait for the next record.
+ */
+static bool wait_for_code(struct sift_pt_flow *flow)
+{
+	uint64_t next;
+
+	if (flow->horizon == UINT64_MAX || !flow->clock.config->timed)
+		return false;
+	next = flow->clock_moved ? flow->clock.now : sift_pt_clock_next(&flow->clock, flow->packets);
+	if (next != UINT64_MAX && sift_pt_ns_of(flow->clock.config, next) < flow->horizon)
+		return false;
+	sift_pt_flow_set_time(flow, flow->horizon);
+	return true;
+}
+
+static enum sift_pt_found find_block(struct sift_pt_flow *flow, uint64_t ip, uint8_t width,
+                                     struct sift_pt_block **block)
+{
+	enum sift_pt_found found;
+
+	flow->code.time = flow->clock.config->timed ? flow->out->time : flow->code.time;
+	found = sift_pt_code_block(&flow->code, ip, width, block);
+	if (flow->code.process && flow->horizon != UINT64_MAX)
+		flow->horizon = sift_min(flow->horizon, flow->code.process->next_load_ns);
+	return found;
+}
+
+/* What to do when no block was found, apart from noting that there is none. */
+static enum sift_pt_status status_of(enum sift_pt_found found)
+{
+	return found == SIFT_PT_FOUND_NO_MEMORY  ? SIFT_PT_NO_MEMORY
+	       : found == SIFT_PT_FOUND_NO_ATLAS ? SIFT_PT_STUCK
+	                                         : SIFT_PT_GOING;
+}
+
+static enum sift_pt_status load_block(struct sift_pt_flow *flow)
+{
+	enum sift_pt_found found = find_block(flow, flow->ip, flow->out->width, &flow->block);
+
+	if (found == SIFT_PT_FOUND) {
+		flow->shelf = sift_pt_code_shelf(&flow->code, flow->ip, flow->out->width);
+		if (flow->link)
+			*flow->link = flow->block;
+	} else if (found == SIFT_PT_FOUND_NOTHING ||
+	           (found == SIFT_PT_FOUND_NOTHING_YET && !wait_for_code(flow))) {
+		sift_pt_flow_fail(flow, SIFT_PT_NO_CODE);
+	}
+	return status_of(found);
+}
+
+/* Within code that is missing, one error is enough. */
+static enum sift_pt_status resume(struct sift_pt_flow *flow)
+{
+	struct sift_pt_block *block;
+	enum sift_pt_found found;
+
+	if (flow->clock_moved) {
+		sift_pt_flow_commit(flow);
+		return SIFT_PT_GOING;
+	}
+	found = find_block(flow, flow->goal_ip, flow->next_width, &block);
+	flow->goal = SIFT_PT_GOAL_NONE;
+	if (found == SIFT_PT_FOUND)
+		sift_pt_flow_branch(flow,
+		                    (struct sift_pt_branch){ .to = flow->goal_ip,
+		                                             .flags = SIFT_IP_BRANCH | SIFT_IP_TRACE_BEGIN });
+	return status_of(found);
+}
+
+static bool holds_goal(const struct sift_pt_flow *flow, const struct sift_pt_block *block)
+{
+	return (flow->goal == SIFT_PT_GOAL_FUP || flow->goal == SIFT_PT_GOAL_PSB) &&
+	       flow->goal_ip - block->start < sift_pt_block_end(block) - block->start;
+}
+
+static uint64_t successor(const struct sift_pt_block *block)
+{
+	return block->ending == SIFT_PT_END_NOWHERE ? sift_pt_block_end(block) : block->branch.to;
+}
+
+/* Looks ahead for a way out of a run of direct branches, before any more of them are believed. */
+static enum sift_pt_status check_for_loop(struct sift_pt_flow *flow)
+{
+	struct sift_pt_block *block = flow->block;
+	enum sift_pt_found found = SIFT_PT_FOUND;
+	int steps = 0;
+
+	while (found == SIFT_PT_FOUND && block->ending < SIFT_PT_END_CONDITIONAL &&
+	       !holds_goal(flow, block)) {
+		if (++steps == ENDLESS) {
+			sift_pt_flow_fail(flow, SIFT_PT_ENDLESS_LOOP);
+			break;
+		}
+		found = find_block(flow, successor(block), flow->out->width, &block);
+	}
+	flow->direct_branches = -steps;
+	return status_of(found);
+}
+
+/* The block is left by an instruction that needs no packet. */
+static void pass(struct sift_pt_flow *flow, struct sift_pt_block *block)
+{
+	bool branches = block->ending != SIFT_PT_END_NOWHERE;
+
+	if (branches)
+		sift_pt_output_branch(flow->out, block->branch);
+	else
+		flow->out->executed += block->branch.instructions;
+	if (block->ending == SIFT_PT_END_CALL)
+		sift_pt_returns_push(&flow->returns, block);
+	flow->direct_branches += branches;
+	sift_pt_flow_move(flow, successor(block), &block->next[branches]);
+}
+
+static void stop_within(struct sift_pt_flow *flow, const struct sift_pt_block *block)
+{
+	uint64_t ip = block->start;
+	uint32_t count = 0;
+
+	while (ip < flow->goal_ip && count < block->branch.instructions)
+		ip += block->lengths[count++];
+	if (ip != flow->goal_ip) {
+		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
+		return;
+	}
+	flow->out->executed += count;
+	sift_pt_flow_move(flow, ip, NULL);
+	sift_pt_flow_arrive(flow);
+}
+
+/* All but the block's last instruction have run, and the packets do not say where that one led. */
+static void stop_at_end(struct sift_pt_flow *flow, const struct sift_pt_block *block)
+{
+	flow->out->executed += block->branch.instructions - 1;
+	flow->ip = block->branch.from;
+	if (flow->goal || !(flow->bits >> 63) || !flow->returns.incomplete) {
+		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
+		return;
+	}
+	/* It returns from a call that an earlier error hid. */
+	sift_pt_output_event(flow->out, SIFT_PT_GAP, 0, 0, 0);
+	sift_pt_flow_lose(flow, SIFT_PT_ADRIFT);
+}
+
+static void take_target(struct sift_pt_flow *flow, struct sift_pt_block *block)
+{
+	struct sift_pt_branch branch = block->branch;
+
+	branch.to = flow->goal_ip;
+	if (flow->goal == SIFT_PT_GOAL_DISABLE)
+		branch.flags |= SIFT_IP_TRACE_END;
+	if (block->ending == SIFT_PT_END_CALL)
+		sift_pt_returns_push(&flow->returns, block);
+	sift_pt_returns_follow(&flow->returns, block);
+	sift_pt_flow_branch(flow, branch);
+}
+
+/* Whether the block's last instruction is the one that a TIP or a TIP.PGD is about. */
+static bool meets_goal(const struct sift_pt_flow *flow, const struct sift_pt_block *block)
+{
+	if (block->ending > SIFT_PT_END_CONDITIONAL)
+		return flow->goal == SIFT_PT_GOAL_TIP || flow->goal == SIFT_PT_GOAL_DISABLE;
+	/* Any branch can leave the range of an address filter. */
+	return flow->goal == SIFT_PT_GOAL_DISABLE && flow->goal_ip && block->branch.to == flow->goal_ip;
+}
+
+/* Timing packets tell when the branch after them was taken, so the time changes just before it. */
+static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
+{
+	if (flow->clock_moved) {
+		sift_pt_flow_commit(flow);
+		if (flow->out->time >= flow->horizon)
+			return;
+	}
+	if (block->ending > SIFT_PT_END_RETURN)
+		flow->goal = SIFT_PT_GOAL_DEFERRED;
+	else if (block->ending == SIFT_PT_END_RETURN && (!(flow->bits >> 63) || !flow->returns.depth))
+		stop_at_end(flow, block);
+	else
+		sift_pt_race(flow);
+}
+
+enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
+{
+	struct sift_pt_block *block = flow->block;
+
+	if (flow->goal == SIFT_PT_GOAL_RESUME)
+		return resume(flow);
+	/* The goal itself need not be code: the fetch of it may be what faulted. */
+	if ((flow->goal == SIFT_PT_GOAL_FUP || flow->goal == SIFT_PT_GOAL_PSB) && flow->ip == flow->goal_ip)
+		sift_pt_flow_arrive(flow);
+	else if (!block)
+		return load_block(flow);
+	else if (holds_goal(flow, block))
+		stop_within(flow, block);
+	else if (meets_goal(flow, block))
+		take_target(flow, block);
+	else if (block->ending < SIFT_PT_END_CONDITIONAL && flow->direct_branches >= SIFT_PT_SUSPECT_RUN)
+		return check_for_loop(flow);
+	else if (block->ending < SIFT_PT_END_CONDITIONAL)
+		pass(flow, block);
+	else if (flow->goal)
+		stop_at_end(flow, block);
+	else
+		take_bits(flow, block);
+	return SIFT_PT_GOING;
+}

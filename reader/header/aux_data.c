@@ -1,0 +1,82 @@
+#include "reader/header/aux_data.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "reader/base/file.h"
+
+static int spool(struct sift_aux_data *aux, struct sift_bytes bytes, struct sift_error *err)
+{
+	int fd = aux->spool_fd ? aux->spool_fd : sift_temp_open(err);
+
+	if (fd < 0)
+		return -1;
+	aux->spool_fd = fd;
+	aux->spool.len += bytes.len;
+	return sift_temp_write(fd, bytes.at, bytes.len, err);
+}
+
+static int add_buffer(struct sift_aux_data *aux, struct sift_cursor body, struct sift_bytes bytes,
+                      bool mapped, struct sift_error *err)
+{
+	struct sift_aux_buffer buffer = { .bytes = { mapped ? bytes.at : NULL, bytes.len } };
+
+	sift_take_u64(&body);
+	buffer.offset = sift_take_u64(&body);
+	buffer.reference = sift_take_u64(&body);
+	buffer.ring = sift_take_u32(&body);
+	buffer.tid = sift_take_u32(&body);
+	buffer.cpu = sift_take_u32(&body);
+	if (body.overrun || !bytes.len)
+		return 0;
+	if (!sift_vec_push(&aux->buffers, buffer))
+		return sift_no_memory(err);
+	return mapped ? 0 : spool(aux, bytes, err);
+}
+
+int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame, bool swap, bool mapped,
+                      struct sift_error *err)
+{
+	struct sift_cursor body = sift_frame_body(frame, swap);
+
+	if (frame->type == SIFT_RECORD_AUXTRACE && aux->format == SIFT_AUX_INTEL_PT)
+		return add_buffer(aux, body, sift_frame_payload(frame), mapped, err);
+	if (frame->type != SIFT_RECORD_AUXTRACE_INFO || aux->present)
+		return 0;
+	aux->present = true;
+	aux->format = sift_take_u32(&body);
+	sift_take_u32(&body);
+	for (size_t i = 0; i < SIFT_AUX_SETTINGS; i++)
+		aux->settings[i] = sift_take_u64(&body);
+	return 0;
+}
+
+int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
+{
+	const uint8_t *at;
+
+	if (!aux->spool.len)
+		return 0;
+	at = mmap(NULL, aux->spool.len, PROT_READ, MAP_PRIVATE, aux->spool_fd, 0);
+	if (at == MAP_FAILED)
+		return sift_fail(err, SIFT_IO, "cannot map a temporary file: %s", strerror(errno));
+	aux->spool.at = at;
+	sift_vec_each(buffer, &aux->buffers) {
+		if (buffer->bytes.at)
+			continue;
+		buffer->bytes.at = at;
+		at += buffer->bytes.len;
+	}
+	return 0;
+}
+
+void sift_aux_data_free(struct sift_aux_data *aux)
+{
+	if (aux->spool.at)
+		munmap((void *)aux->spool.at, aux->spool.len);
+	if (aux->spool_fd)
+		close(aux->spool_fd);
+	sift_vec_free(&aux->buffers);
+	sift_vec_free(&aux->losses);
+}
