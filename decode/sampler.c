@@ -50,8 +50,8 @@ static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
 	sampler->selected++;
 	if (!sampler->resolver)
 		return 1;
-	hit->location = sift_resolver_locate(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
-	                                     hit->time);
+	hit->location = sift_resolver_glance(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
+	                                     hit->time, sampler->glances ? &sampler->scratch : NULL);
 	if (!hit->location)
 		return sift_no_memory(err);
 	sift_resolver_count_sample(sampler->resolver, hit->location);

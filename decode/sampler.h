@@ -20,12 +20,14 @@ struct sift_sampler {
 	const struct sift_filter *filter;
 	struct sift_resolver *resolver; /* NULL if no symbols are wanted */
 	bool skips_hits;
+	bool glances;      /* a hit may have a fleeting location, which lasts until the next */
 	bool wants_events; /* stop at every event too, before any hits that it makes */
 
 	struct sift_hit hit;
 	struct sift_tasks tasks;
 
 	const struct sift_event *sample; /* that has more hits to give */
+	struct sift_location scratch;
 	uint32_t next_counter;
 	uint64_t hits, selected;
 	struct sift_map last_values; /* of counters, by id */

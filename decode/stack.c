@@ -17,10 +17,14 @@ static bool add_address(struct sift_stack *stack, const struct sift_hit *hit, ui
 {
 	/* Nothing is known to be mapped in a hypervisor. */
 	const struct sift_task *task = context == SIFT_CONTEXT_HYPERVISOR ? NULL : hit->task;
+	struct sift_location *scratch = stack->glances ? &stack->scratch.at[stack->frames.len] : NULL;
+	bool in_kernel = context == SIFT_CONTEXT_KERNEL;
 
-	return add_frame(
-		stack, ip,
-		sift_resolver_locate(stack->resolver, task, context == SIFT_CONTEXT_KERNEL, ip, hit->time));
+	/* A chain begins with the ip, which the sampler has looked up. */
+	if (scratch && task && ip == hit->ip && in_kernel == sift_hit_in_kernel(hit) && hit->location)
+		return add_frame(stack, ip, hit->location);
+	return add_frame(stack, ip,
+	                 sift_resolver_glance(stack->resolver, task, in_kernel, ip, hit->time, scratch));
 }
 
 static bool add_with_inlines(struct sift_stack *stack, uint64_t ip, const struct sift_location *location)
@@ -203,6 +207,9 @@ static bool read_frames(struct sift_stack *stack, const struct sift_hit *hit)
 {
 	uint32_t user;
 
+	if (stack->glances &&
+	    !sift_vec_reserve(&stack->scratch, (size_t)hit->callchain.count + hit->branches.count + 1))
+		return false;
 	if (sift_attr_has_lbr_stacks(hit->attr))
 		return read_with_lbr(stack, hit);
 	if (!add_chain(stack, hit, hit->callchain.count))
@@ -239,4 +246,5 @@ void sift_stack_free(struct sift_stack *stack)
 	sift_free(stack->rules);
 	stack->rules = NULL;
 	sift_vec_free(&stack->frames);
+	sift_vec_free(&stack->scratch);
 }

@@ -19,11 +19,13 @@ struct sift_stack {
 	struct sift_resolver *resolver;
 	uint32_t max_depth; /* not counting inlined frames */
 	bool inlines;
+	bool glances; /* frames may have fleeting locations, which last until the next read or hit */
 
 	SIFT_VEC(struct sift_stack_frame) frames; /* innermost first */
-	bool cut_short;              /* there were more callers than could be found or were wanted */
-	bool copy_ended;             /* that is because the sample holds too little of the user stack */
-	struct sift_rulebook *rules; /* NULL until something is unwound */
+	bool cut_short;  /* there were more callers than could be found or were wanted */
+	bool copy_ended; /* that is because the sample holds too little of the user stack */
+	SIFT_VEC(struct sift_location) scratch; /* for each frame; it does not move during a read */
+	struct sift_rulebook *rules;            /* NULL until something is unwound */
 };
 
 #define SIFT_DEFAULT_MAX_DEPTH 127

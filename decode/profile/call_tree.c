@@ -1,32 +1,53 @@
 #include "decode/profile/call_tree.h"
 
-/* The part of one stack that is in the tree, in the tree's order. */
+/* The part of one stack that is in the tree, and is yet to be grown. */
 struct sift_strand {
-	size_t next, end; /* in `frames` */
-	struct sift_weight weight;
-	uint64_t function, group_period; /* for sorting, at the level being grown */
+	uint64_t group_period; /* for sorting, at the level being grown */
+	uint32_t function;     /* likewise: the index of its site */
+	uint32_t stack;
+	uint32_t next, left; /* among the profile's frames */
 };
 
-#define NO_FUNCTION UINT64_MAX
+#define NO_FUNCTION UINT32_MAX
 
-static bool add_strand(struct sift_call_tree *tree, struct sift_profile *profile,
-                       const struct sift_entry *entry, const struct sift_stack_sum *sum, bool callers_first)
+struct growth {
+	struct sift_call_tree *tree;
+	struct sift_profile *profile;
+	int step; /* from one frame to the next */
+	double least_period;
+};
+
+static void advance(const struct growth *growth, struct sift_strand *strand)
 {
-	struct sift_strand strand = { .next = tree->frames.len, .weight = sum->weight };
-	size_t depth = sum->path->depth, at = 0;
-	const struct sift_path **frames;
+	strand->next += growth->step;
+	strand->left--;
+}
 
-	if (!sift_vec_reserve(&tree->frames, strand.next + depth))
-		return false;
-	frames = tree->frames.at + strand.next;
-	for (const struct sift_path *path = sum->path; path; path = path->caller, at++)
-		frames[callers_first ? depth - 1 - at : at] = path;
-	strand.end = tree->frames.len += depth;
-	for (at = 0; profile->children && at < depth && !sift_profile_matches(profile, entry, frames[at]);
-	     at++)
-		continue;
-	strand.next += at;
-	return sift_vec_push(&tree->strands, strand);
+static const struct sift_site *next_site(const struct growth *growth, const struct sift_strand *strand,
+                                         unsigned detail)
+{
+	return sift_site_widen(&growth->profile->sites, sift_profile_frame(growth->profile, strand->next),
+	                       detail);
+}
+
+static bool add_strand(const struct growth *growth, const struct sift_entry *entry, uint32_t stack)
+{
+	const struct sift_profile *profile = growth->profile;
+	uint32_t start = profile->stacks.at[stack].start, end = sift_profile_stack_end(profile, stack);
+	struct sift_strand strand = { .stack = stack,
+		                      .next = growth->step > 0 ? start : end - 1,
+		                      .left = end - start };
+
+	for (; profile->children && strand.left; advance(growth, &strand)) {
+		const struct sift_site *site =
+			next_site(growth, &strand, sift_profile_detail(profile, SIFT_KEY_DSO));
+
+		if (!site)
+			return false;
+		if (site == entry->site)
+			break;
+	}
+	return sift_vec_push(&growth->tree->strands, strand);
 }
 
 static int by_function(const void *a, const void *b)
@@ -44,59 +65,61 @@ static int by_group(const void *a, const void *b)
 }
 
 /* The end of the strands from @first that go on to the same function. */
-static struct sift_strand *group_end(struct sift_strand *first, const struct sift_strand *end,
-                                     struct sift_weight *weight)
+static struct sift_strand *group_end(const struct growth *growth, struct sift_strand *first,
+                                     const struct sift_strand *end, struct sift_weight *weight)
 {
 	struct sift_strand *strand = first;
 
 	*weight = (struct sift_weight){ 0 };
 	for (; strand < end && strand->function == first->function; strand++)
-		sift_weight_add(weight, strand->weight);
+		sift_weight_add(weight, growth->profile->stacks.at[strand->stack].weight);
 	return strand;
 }
 
 /* Brings together those that go on to the same function: the heaviest first, and those that end here last. */
-static void sort_strands(const struct sift_call_tree *tree, struct sift_strand *first,
-                         struct sift_strand *end)
+static bool sort_strands(const struct growth *growth, struct sift_strand *first, struct sift_strand *end)
 {
 	struct sift_weight weight;
 	bool all_same = true;
 
 	for (struct sift_strand *strand = first; strand < end; strand++) {
-		strand->function = strand->next < strand->end
-		                           ? sift_frame_function(&tree->frames.at[strand->next]->frame)
-		                           : NO_FUNCTION;
+		const struct sift_site *site = NULL;
+
+		if (strand->left && !(site = next_site(growth, strand, SIFT_BY_FUNCTION)))
+			return false;
+		strand->function = site ? site->index : NO_FUNCTION;
 		all_same &= strand->function == first->function;
 	}
 	if (all_same)
-		return;
+		return true;
 	qsort(first, end - first, sizeof *first, by_function);
 	for (struct sift_strand *strand = first; strand < end;)
-		for (const struct sift_strand *last = group_end(strand, end, &weight); strand < last;
+		for (const struct sift_strand *last = group_end(growth, strand, end, &weight); strand < last;
 		     strand++)
 			strand->group_period = strand->function == NO_FUNCTION ? 0 : weight.period;
 	qsort(first, end - first, sizeof *first, by_group);
+	return true;
 }
 
-static bool branch_out(struct sift_call_tree *tree, struct sift_strand *first, struct sift_strand *end,
-                       uint32_t depth, double least_period)
+static bool branch_out(const struct growth *growth, struct sift_strand *first, struct sift_strand *end,
+                       uint32_t depth)
 {
+	struct sift_call_tree *tree = growth->tree;
 	size_t last_child = SIZE_MAX;
-	struct sift_weight weight;
 
-	sort_strands(tree, first, end);
+	if (!sort_strands(growth, first, end))
+		return false;
 	while (first < end && first->function != NO_FUNCTION) {
-		struct sift_strand *next = group_end(first, end, &weight);
+		struct sift_tree_node node = { growth->profile->sites.all.at[first->function],
+			                       .depth = depth };
+		struct sift_strand *next = group_end(growth, first, end, &node.weight);
 
-		if (weight.period < least_period)
+		if (node.weight.period < growth->least_period)
 			break;
 		last_child = tree->nodes.len;
-		if (!sift_vec_push(&tree->nodes, (struct sift_tree_node){ tree->frames.at[first->next],
-		                                                          weight, depth, false }))
-			return false;
 		for (struct sift_strand *strand = first; strand < next; strand++)
-			strand->next++;
-		if (!branch_out(tree, first, next, depth + 1, least_period))
+			advance(growth, strand);
+		if (!sift_vec_push(&tree->nodes, node) || !branch_out(growth, first, next, depth + 1))
 			return false;
 		first = next;
 	}
@@ -108,18 +131,20 @@ static bool branch_out(struct sift_call_tree *tree, struct sift_strand *first, s
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first)
 {
-	tree->nodes.len = tree->frames.len = tree->strands.len = 0;
-	sift_vec_each(stack, &entry->stacks)
-		if (!add_strand(tree, profile, entry, profile->stack_sums.at[*stack], callers_first))
+	struct growth growth = { tree, profile, callers_first ? -1 : 1,
+		                 profile->tree_percent / 100 *
+		                         profile->totals.at[entry->context->attr->index].period };
+
+	tree->nodes.len = tree->strands.len = 0;
+	for (uint32_t share = entry->last_share; share; share = profile->shares.at[share - 1].previous)
+		if (!add_strand(&growth, entry, profile->shares.at[share - 1].stack))
 			return false;
 	return !tree->strands.len ||
-	       branch_out(tree, tree->strands.at, tree->strands.at + tree->strands.len, 0,
-	                  profile->tree_percent / 100 * profile->totals.at[entry->key.attr->index].period);
+	       branch_out(&growth, tree->strands.at, tree->strands.at + tree->strands.len, 0);
 }
 
 void sift_call_tree_free(struct sift_call_tree *tree)
 {
 	sift_vec_free(&tree->nodes);
-	sift_vec_free(&tree->frames);
 	sift_vec_free(&tree->strands);
 }

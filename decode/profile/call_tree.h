@@ -5,7 +5,7 @@
 #include "decode/profile/profile.h"
 
 struct sift_tree_node {
-	const struct sift_path *path; /* one of the frames that it stands for */
+	const struct sift_site *function;
 	struct sift_weight weight;
 	uint32_t depth; /* from 0 */
 	bool is_last;   /* among its siblings */
@@ -15,7 +15,6 @@ struct sift_call_tree {
 	SIFT_VEC(struct sift_tree_node)
 	nodes; /* each is followed by its descendants; siblings are largest first */
 
-	SIFT_VEC(const struct sift_path *) frames;
 	SIFT_VEC(struct sift_strand) strands;
 };
 

@@ -66,8 +66,8 @@ int sift_comparison_add(struct sift_comparison *comparison, size_t index, const 
 	sift_vec_each(entry, &profile->entries) {
 		struct sift_compared *row;
 
-		if (!event || (*entry)->key.attr != attr) {
-			attr = (*entry)->key.attr;
+		if (!event || (*entry)->context->attr != attr) {
+			attr = (*entry)->context->attr;
 			event = event_for(comparison, index, attr);
 			if (!event)
 				return sift_no_memory(err);

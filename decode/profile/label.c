@@ -2,44 +2,43 @@
 
 static struct sift_site_label label_site(const struct sift_site *site, bool in_kernel)
 {
+	const struct sift_symbol *symbol = site->nameless ? NULL : site->symbol;
+
 	return (struct sift_site_label){
-		.dso = site->dso,
-		.sym = site->symbol ? site->symbol->name : NULL,
+		.dso = site->dso ? site->dso->short_name : NULL,
+		.sym = symbol ? symbol->name : NULL,
 		.srcline = site->srcline,
-		.addr = site->nameless ? site->nameless->offset : 0,
-		.nameless = !!site->nameless,
-		.inlined = site->symbol && site->symbol->inlined,
-		.in_kernel = in_kernel && (site->symbol || site->nameless),
+		.addr = site->nameless ? site->offset : 0,
+		.nameless = site->nameless,
+		.inlined = symbol && symbol->inlined,
+		.in_kernel = in_kernel && (symbol || site->nameless),
 	};
 }
 
-struct sift_site_label sift_label_frame(const struct sift_stack_frame *frame)
+struct sift_site_label sift_label_function(const struct sift_site *site)
 {
-	const struct sift_dso *dso = frame->location->dso;
-
-	return label_site(&(struct sift_site){ dso ? dso->short_name : NULL, frame->symbol,
-	                                       frame->symbol ? NULL : frame->location, NULL },
-	                  dso && dso->is_kernel);
+	return label_site(site, site->dso && site->dso->is_kernel);
 }
 
 struct sift_label sift_label_of(const struct sift_entry *entry)
 {
-	const struct sift_profile_key *key = &entry->key;
+	const struct sift_context *context = entry->context;
 	const struct sift_task *task = entry->task;
 
 	return (struct sift_label){
-		.event = key->attr->name,
-		.comm = key->comm,
-		.cgroup = key->cgroup,
-		.thread_name = key->tid >= 0 ? task->comm : NULL,
-		.process_name = key->pid >= 0 && task->leader ? task->leader->comm : NULL,
-		.pid = key->pid,
-		.tid = key->tid,
-		.cpu = key->cpu,
-		.mispredicted = key->mispredicted,
-		.cycles = key->cycles,
-		.site = label_site(&key->site, entry->in_kernel),
-		.target = label_site(&key->target, entry->target_in_kernel),
+		.event = context->attr->name,
+		.comm = context->comm,
+		.cgroup = context->cgroup,
+		.thread_name = context->tid >= 0 ? task->comm : NULL,
+		.process_name = context->pid >= 0 && task->leader ? task->leader->comm : NULL,
+		.pid = context->pid,
+		.tid = context->tid,
+		.cpu = context->cpu,
+		.mispredicted = context->mispredicted,
+		.cycles = context->cycles,
+		.site = label_site(entry->site, entry->in_kernel),
+		.target = context->target ? label_site(context->target, entry->target_in_kernel)
+		                          : (struct sift_site_label){ 0 },
 	};
 }
 

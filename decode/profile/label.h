@@ -20,6 +20,6 @@ struct sift_label {
 };
 
 struct sift_label sift_label_of(const struct sift_entry *entry);
-struct sift_site_label sift_label_frame(const struct sift_stack_frame *frame);
+struct sift_site_label sift_label_function(const struct sift_site *site);
 /* Makes the strings those of @texts, so that equal labels have equal bytes. False when out of memory. */
 bool sift_label_intern(struct sift_label *label, struct sift_intern *texts);

@@ -18,8 +18,7 @@ const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct si
 
 	for (size_t i = stack->frames.len; i--;) {
 		const struct sift_stack_frame *frame = &stack->frames.at[i];
-		uint32_t function = paths->by_location ? frame->location->index : sift_frame_function(frame);
-		uint64_t key = (uint64_t)(path ? path->index + 1 : 0) << 32 | function;
+		uint64_t key = (uint64_t)(path ? path->index + 1 : 0) << 32 | sift_frame_function(frame);
 		const struct sift_path *known = sift_map_get(&paths->by_key, key);
 
 		path = known ? known : add_path(paths, key, path, frame);

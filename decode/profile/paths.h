@@ -14,7 +14,6 @@ struct sift_path {
 };
 
 struct sift_paths {
-	bool by_location; /* tell apart the places within a function too */
 	SIFT_VEC(const struct sift_path *) all;
 	struct sift_map by_key; /* of the caller and the function */
 	struct sift_arena arena;

@@ -1,98 +1,49 @@
 #include "decode/profile/profile.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
-/* Binaries of one name count as one, wherever they lie. */
-static const char *dso_name(struct sift_profile *profile, const struct sift_dso *dso)
+static const struct sift_site *site_at(struct sift_profile *profile, enum sift_key first,
+                                       const struct sift_location *location)
 {
-	const char **name;
-
-	if (!sift_vec_extend(&profile->dso_names, dso->index + (size_t)1))
-		return NULL;
-	name = &profile->dso_names.at[dso->index];
-	return *name ? *name : (*name = sift_intern_text(&profile->texts, sift_text_of(dso->short_name)));
+	return location ? sift_site_of(&profile->sites,
+	                               &(struct sift_stack_frame){ .location = location,
+	                                                           .symbol = location->symbol },
+	                               sift_profile_detail(profile, first))
+	                : NULL;
 }
 
-static const char *spell_srcline(struct sift_profile *profile, const struct sift_location *location,
-                                 const struct sift_source *source)
+static const struct sift_context *intern_context(struct sift_profile *profile,
+                                                 const struct sift_context *context)
 {
-	const char *slash = source->path ? strrchr(source->path, '/') : NULL;
-	char text[512];
+	const struct sift_interned *kept;
 
-	if (source->path)
-		snprintf(text, sizeof text, "%s:%" PRIu32, slash ? slash + 1 : source->path, source->line);
-	else if (location->symbol)
-		snprintf(text, sizeof text, "%.480s+%" PRIu64, location->symbol->name,
-		         location->offset - location->symbol->start);
-	else
-		snprintf(text, sizeof text, "%.480s[%" PRIx64 "]",
-		         location->dso ? location->dso->short_name : "??", location->offset);
-	return sift_intern_text(&profile->texts, sift_text_of(text));
+	if (profile->last_context && !memcmp(profile->last_context, context, sizeof *context))
+		return profile->last_context;
+	kept = sift_intern(&profile->contexts, context, sizeof *context);
+	return profile->last_context = kept ? (const struct sift_context *)kept->bytes : NULL;
 }
 
-/* @source is that of an inlined frame or its caller; or NULL for the location's innermost. */
-static const char *srcline_of(struct sift_profile *profile, const struct sift_location *location,
-                              const struct sift_source *source)
+/* NULL when out of memory, as it is if @context or @site is NULL. */
+static struct sift_entry *entry_for(struct sift_profile *profile, const struct sift_context *context,
+                                    const struct sift_site *site, const struct sift_task *task,
+                                    bool in_kernel)
 {
-	const char **known;
-
-	if (source)
-		return spell_srcline(profile, location, source);
-	if (!sift_vec_extend(&profile->srclines, location->index + (size_t)1))
-		return NULL;
-	known = &profile->srclines.at[location->index];
-	if (!*known && (source = sift_resolver_source(profile->stack->resolver, location)))
-		*known = spell_srcline(profile, location, source);
-	return *known;
-}
-
-/* @first is SIFT_KEY_DSO or SIFT_KEY_DSO_TO. False when out of memory. */
-static bool find_site(struct sift_profile *profile, enum sift_key first, const struct sift_stack_frame *frame,
-                      struct sift_site *site)
-{
-	const struct sift_location *location = frame->location;
-	bool by_symbol = sift_profile_has(profile, first + 1);
-
-	*site = (struct sift_site){ 0 };
-	if (!location)
-		return false;
-	if (by_symbol) {
-		site->symbol = frame->symbol;
-		site->nameless = frame->symbol ? NULL : location;
-	}
-	if ((by_symbol || sift_profile_has(profile, first)) && location->dso &&
-	    !(site->dso = dso_name(profile, location->dso)))
-		return false;
-	return !sift_profile_has(profile, first + 2) ||
-	       (site->srcline = srcline_of(profile, location, frame->source));
-}
-
-static struct sift_stack_frame frame_at(const struct sift_location *location)
-{
-	return (struct sift_stack_frame){ .location = location,
-		                          .symbol = location ? location->symbol : NULL };
-}
-
-/* Keys whose hashes collide take the next free one. */
-static struct sift_entry *entry_for(struct sift_profile *profile, const struct sift_profile_key *key,
-                                    const struct sift_task *task, bool in_kernel)
-{
-	uint64_t hash = sift_hash_bytes(
-		key, profile->of_branches ? sizeof *key : offsetof(struct sift_profile_key, target));
+	uint32_t hash = sift_hash_mix(sift_hash_mix(0, (uintptr_t)context), (uintptr_t)site);
 	struct sift_entry *entry;
 
-	for (; (entry = sift_map_get(&profile->by_key, hash)); hash++)
-		if (!memcmp(&entry->key, key, sizeof *key))
-			return entry;
+	if (!context || !site)
+		return NULL;
+	sift_hash_index_each(i, &profile->entry_index, hash)
+		if (profile->entries.at[i]->site == site && profile->entries.at[i]->context == context)
+			return profile->entries.at[i];
 	entry = sift_arena_new(&profile->arena, *entry);
 	if (!entry)
 		return NULL;
-	*entry = (struct sift_entry){
-		.key = *key, .task = task, .in_kernel = in_kernel, .index = profile->entries.len
-	};
-	return sift_vec_push(&profile->entries, entry) && sift_map_put(&profile->by_key, hash, entry) ? entry
-	                                                                                              : NULL;
+	*entry = (struct sift_entry){ context, site, task, .index = profile->entries.len,
+		                      .in_kernel = in_kernel };
+	return sift_vec_push(&profile->entries, entry) && sift_hash_index_add(&profile->entry_index, hash)
+	               ? entry
+	               : NULL;
 }
 
 static const char *comm_of(struct sift_profile *profile, const struct sift_task *task)
@@ -105,11 +56,12 @@ static const char *comm_of(struct sift_profile *profile, const struct sift_task 
 	return sift_intern_text(&profile->texts, sift_text_of(text));
 }
 
-static bool start_key(struct sift_profile *profile, const struct sift_hit *hit, struct sift_profile_key *key)
+static bool read_context(struct sift_profile *profile, const struct sift_hit *hit,
+                         struct sift_context *context)
 {
 	bool by_thread = sift_profile_has(profile, SIFT_KEY_THREAD);
 
-	*key = (struct sift_profile_key){
+	*context = (struct sift_context){
 		.attr = hit->attr,
 		.cgroup = sift_profile_has(profile, SIFT_KEY_CGROUP)
 		                  ? sift_tasks_cgroup(profile->tasks, hit->cgroup)
@@ -120,37 +72,70 @@ static bool start_key(struct sift_profile *profile, const struct sift_hit *hit, 
 		.mispredicted = -1,
 		.cycles = -1,
 	};
-	return !sift_profile_has(profile, SIFT_KEY_COMM) || (key->comm = comm_of(profile, hit->task));
+	return !sift_profile_has(profile, SIFT_KEY_COMM) || (context->comm = comm_of(profile, hit->task));
 }
 
-static bool add_stack(struct sift_profile *profile, struct sift_entry *entry, struct sift_weight weight)
+/*
+ * Appends the frames of the stack that was read. Following the frame pointers of code that has none yields
+ * ever more callers at which nothing is mapped, so these share a site, and a run of them is one frame.
+ */
+static bool add_frames(struct sift_profile *profile, const struct sift_hit *hit)
 {
-	const struct sift_path *path = sift_paths_add(&profile->paths, profile->stack);
-	uint64_t key = path ? (uint64_t)entry->index << 32 | path->index : 0;
-	struct sift_stack_sum *sum = sift_map_get(&profile->by_entry_and_path, key);
+	unsigned detail =
+		SIFT_BY_FUNCTION | (profile->children ? sift_profile_detail(profile, SIFT_KEY_DSO) : 0);
+	bool was_stray = false;
 
-	if (!path)
-		return false;
-	if (!sum) {
-		sum = sift_arena_new(&profile->arena, *sum);
-		if (!sum || !sift_vec_push(&profile->stack_sums, sum) ||
-		    !sift_map_put(&profile->by_entry_and_path, key, sum))
+	sift_vec_each(frame, &profile->stack->frames) {
+		bool is_stray = !frame->location->dso && frame->ip != hit->ip;
+		const struct sift_site *site;
+
+		if (is_stray && was_stray)
+			continue;
+		was_stray = is_stray;
+		site = sift_site_of(&profile->sites, frame, is_stray ? 0 : detail);
+		if (!site || !sift_vec_push(&profile->frames, site->index))
 			return false;
-		*sum = (struct sift_stack_sum){ .entry = entry, .path = path };
 	}
-	sift_weight_add(&sum->weight, weight);
-	return true;
+	return profile->frames.len < UINT32_MAX;
 }
 
-static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_profile_key *key,
+/* Its frames go where those of a new stack would, and are dropped if it is known. */
+static bool add_stack(struct sift_profile *profile, const struct sift_hit *hit,
+                      const struct sift_entry *entry)
+{
+	struct sift_stack_sum sum = { { hit->period, 1 }, entry->index, profile->frames.len };
+	const uint32_t *frames;
+	uint32_t hash;
+	size_t depth;
+
+	if (!add_frames(profile, hit))
+		return false;
+	frames = profile->frames.at;
+	depth = profile->frames.len - sum.start;
+	hash = sift_hash_mix(sift_hash_bytes(frames + sum.start, depth * sizeof *frames), sum.entry);
+	profile->frames.len = sum.start;
+	sift_hash_index_each(i, &profile->stack_index, hash) {
+		struct sift_stack_sum *known = &profile->stacks.at[i];
+
+		if (known->entry == sum.entry && sift_profile_stack_end(profile, i) - known->start == depth &&
+		    !memcmp(frames + known->start, frames + sum.start, depth * sizeof *frames)) {
+			sift_weight_add(&known->weight, sum.weight);
+			return true;
+		}
+	}
+	profile->frames.len += depth;
+	return sift_vec_push(&profile->stacks, sum) && sift_hash_index_add(&profile->stack_index, hash);
+}
+
+static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_context *context,
                    struct sift_error *err)
 {
-	struct sift_stack_frame frame = frame_at(hit->location);
+	struct sift_entry *entry =
+		entry_for(profile, intern_context(profile, context),
+	                  site_at(profile, SIFT_KEY_DSO, hit->location), hit->task, sift_hit_in_kernel(hit));
 	struct sift_weight weight = { hit->period, 1 };
-	struct sift_entry *entry;
 
-	if (!find_site(profile, SIFT_KEY_DSO, &frame, &key->site) ||
-	    !(entry = entry_for(profile, key, hit->task, sift_hit_in_kernel(hit))))
+	if (!entry)
 		return sift_no_memory(err);
 	sift_weight_add(&entry->self, weight);
 	sift_weight_add(&entry->children, weight);
@@ -159,35 +144,35 @@ static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, str
 		return 0;
 	if (sift_stack_read(profile->stack, hit, err) < 0)
 		return -1;
-	return !profile->stack->frames.len || add_stack(profile, entry, weight) ? 0 : sift_no_memory(err);
+	return !profile->stack->frames.len || add_stack(profile, hit, entry) ? 0 : sift_no_memory(err);
 }
 
-static bool is_in_kernel(const struct sift_location *location)
+static bool is_in_kernel(const struct sift_dso *dso, uint64_t offset)
 {
-	return location->dso ? location->dso->is_kernel : location->offset >> 63;
+	return dso ? dso->is_kernel : offset >> 63;
 }
 
 /* Each branch weighs 1, since the period of its sample says nothing about it. */
 static int add_branches(struct sift_profile *profile, const struct sift_hit *hit,
-                        struct sift_profile_key *key, struct sift_error *err)
+                        struct sift_context *context, struct sift_error *err)
 {
 	for (uint32_t i = 0; i < hit->branches.count; i++) {
 		struct sift_branch branch = sift_branch_at(&hit->branches, i);
-		struct sift_stack_frame from =
-			frame_at(sift_hit_locate(hit, profile->stack->resolver, branch.from));
-		struct sift_stack_frame to =
-			frame_at(sift_hit_locate(hit, profile->stack->resolver, branch.to));
+		const struct sift_location *from =
+			sift_hit_locate(hit, profile->stack->resolver, branch.from);
+		const struct sift_location *to = sift_hit_locate(hit, profile->stack->resolver, branch.to);
+		const struct sift_site *site = site_at(profile, SIFT_KEY_DSO, from);
 		struct sift_entry *entry;
 
 		if (sift_profile_has(profile, SIFT_KEY_MISPREDICT))
-			key->mispredicted = branch.mispredicted ? 1 : branch.predicted ? 0 : -1;
+			context->mispredicted = branch.mispredicted ? 1 : branch.predicted ? 0 : -1;
 		if (sift_profile_has(profile, SIFT_KEY_CYCLES))
-			key->cycles = branch.cycles ? branch.cycles : -1;
-		if (!find_site(profile, SIFT_KEY_DSO, &from, &key->site) ||
-		    !find_site(profile, SIFT_KEY_DSO_TO, &to, &key->target) ||
-		    !(entry = entry_for(profile, key, hit->task, is_in_kernel(from.location))))
+			context->cycles = branch.cycles ? branch.cycles : -1;
+		if (!site || !(context->target = site_at(profile, SIFT_KEY_DSO_TO, to)) ||
+		    !(entry = entry_for(profile, intern_context(profile, context), site, hit->task,
+		                        is_in_kernel(from->dso, from->offset))))
 			return sift_no_memory(err);
-		entry->target_in_kernel = is_in_kernel(to.location);
+		entry->target_in_kernel = is_in_kernel(to->dso, to->offset);
 		sift_weight_add(&entry->self, (struct sift_weight){ 1, 1 });
 		sift_weight_add(&profile->totals.at[hit->attr->index], (struct sift_weight){ 1, 1 });
 	}
@@ -196,65 +181,48 @@ static int add_branches(struct sift_profile *profile, const struct sift_hit *hit
 
 /* The entry of a frame in the stack of a hit that went to @like. */
 static struct sift_entry *entry_of_frame(struct sift_profile *profile, const struct sift_entry *like,
-                                         const struct sift_path *path)
+                                         const struct sift_site *frame)
 {
-	struct sift_profile_key key = like->key;
-
-	if (!find_site(profile, SIFT_KEY_DSO, &path->frame, &key.site))
-		return NULL;
-	return entry_for(profile, &key, like->task, is_in_kernel(path->frame.location));
-}
-
-bool sift_profile_matches(struct sift_profile *profile, const struct sift_entry *entry,
-                          const struct sift_path *path)
-{
-	struct sift_site site;
-
-	return find_site(profile, SIFT_KEY_DSO, &path->frame, &site) &&
-	       !memcmp(&site, &entry->key.site, sizeof site);
-}
-
-/* Most stacks share their outer frames, and the keys that are not about code. So a frame recalls its entry.
- */
-typedef SIFT_VEC(struct sift_entry *) recalled_entries;
-
-static struct sift_entry *recall(struct sift_profile *profile, recalled_entries *recalled,
-                                 const struct sift_entry *like, const struct sift_path *path)
-{
-	struct sift_entry **entry = &recalled->at[path->index];
-
-	if (!*entry || memcmp(&(*entry)->key, &like->key, offsetof(struct sift_profile_key, site)) != 0)
-		*entry = entry_of_frame(profile, like, path);
-	return *entry;
+	return entry_for(profile, like->context,
+	                 sift_site_widen(&profile->sites, frame, sift_profile_detail(profile, SIFT_KEY_DSO)),
+	                 like->task, is_in_kernel(frame->dso, frame->nameless ? frame->offset : 0));
 }
 
 /* Gives a stack to the children of @entry, or else to its tree. */
-static bool credit(struct sift_profile *profile, struct sift_entry *entry, size_t stack, bool for_trees)
+static bool credit(struct sift_profile *profile, struct sift_entry *entry, uint32_t stack, bool for_trees)
 {
-	size_t stamp = 2 * stack + 1 + for_trees;
+	const struct sift_stack_sum *sum = &profile->stacks.at[stack];
 
-	if (entry->last_stack == stamp)
+	if (entry->last_stack == stack + 1)
 		return true;
-	entry->last_stack = stamp;
-	if (for_trees)
-		return sift_profile_percent(profile, entry, sift_entry_weight(profile, entry).period) <
-		               profile->tree_percent ||
-		       sift_vec_push(&entry->stacks, stack);
-	if (entry != profile->stack_sums.at[stack]->entry)
-		sift_weight_add(&entry->children, profile->stack_sums.at[stack]->weight);
+	entry->last_stack = stack + 1;
+	if (!for_trees) {
+		if (entry->index != sum->entry)
+			sift_weight_add(&entry->children, sum->weight);
+		return true;
+	}
+	if (sift_profile_percent(profile, entry, sift_entry_weight(profile, entry).period) <
+	    profile->tree_percent)
+		return true;
+	if (!sift_vec_push(&profile->shares, (struct sift_share){ stack, entry->last_share }))
+		return false;
+	entry->last_share = profile->shares.len;
 	return true;
 }
 
-static bool spread_stacks(struct sift_profile *profile, recalled_entries *recalled, bool for_trees)
+static bool spread_stacks(struct sift_profile *profile, bool for_trees)
 {
-	for (size_t i = 0; i < profile->stack_sums.len; i++) {
-		const struct sift_stack_sum *sum = profile->stack_sums.at[i];
+	sift_vec_each(entry, &profile->entries)
+		(*entry)->last_stack = 0;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		struct sift_entry *own = profile->entries.at[profile->stacks.at[i].entry];
+		size_t end = profile->children ? sift_profile_stack_end(profile, i) : 0;
 
-		if (!credit(profile, sum->entry, i, for_trees))
+		if (!credit(profile, own, i, for_trees))
 			return false;
-		for (const struct sift_path *path = sum->path; path && profile->children;
-		     path = path->caller) {
-			struct sift_entry *entry = recall(profile, recalled, sum->entry, path);
+		for (size_t frame = profile->stacks.at[i].start; frame < end; frame++) {
+			struct sift_entry *entry =
+				entry_of_frame(profile, own, sift_profile_frame(profile, frame));
 
 			if (!entry || !credit(profile, entry, i, for_trees))
 				return false;
@@ -268,7 +236,7 @@ static int compare_entries(const void *left, const void *right, void *context)
 {
 	const struct sift_entry *a = *(struct sift_entry *const *)left,
 				*b = *(struct sift_entry *const *)right;
-	int rc = sift_compare(a->key.attr->index, b->key.attr->index);
+	int rc = sift_compare(a->context->attr->index, b->context->attr->index);
 
 	rc = rc ? rc
 	        : sift_compare(sift_entry_weight(context, b).period, sift_entry_weight(context, a).period);
@@ -280,12 +248,12 @@ static int compare_entries(const void *left, const void *right, void *context)
 
 static int finish(struct sift_profile *profile, struct sift_error *err)
 {
-	recalled_entries recalled = { 0 };
-	bool ok = sift_vec_extend(&recalled, profile->paths.all.len) &&
-	          (!profile->children || spread_stacks(profile, &recalled, false)) &&
-	          (!profile->trees || spread_stacks(profile, &recalled, true));
+	bool ok;
 
-	sift_vec_free(&recalled);
+	sift_hash_index_free(&profile->stack_index);
+	ok = (!profile->children || spread_stacks(profile, false)) &&
+	     (!profile->trees || spread_stacks(profile, true));
+	sift_hash_index_free(&profile->entry_index);
 	if (ok && profile->entries.len)
 		qsort_r(profile->entries.at, profile->entries.len, sizeof *profile->entries.at,
 		        compare_entries, profile);
@@ -295,15 +263,16 @@ static int finish(struct sift_profile *profile, struct sift_error *err)
 int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sampler, struct sift_error *err)
 {
 	const struct sift_hit *hit = &sampler->hit;
-	struct sift_profile_key key;
+	struct sift_context context;
 	int rc;
 
-	profile->paths.by_location = sift_profile_has(profile, SIFT_KEY_SRCLINE);
+	profile->sites.resolver = profile->stack->resolver;
+	sampler->glances = profile->stack->glances = true;
 	while ((rc = sift_sampler_next(sampler, err)) > 0) {
 		if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1) ||
-		    !start_key(profile, hit, &key))
+		    !read_context(profile, hit, &context))
 			return sift_no_memory(err);
-		if ((profile->of_branches ? add_branches : add_hit)(profile, hit, &key, err) < 0)
+		if ((profile->of_branches ? add_branches : add_hit)(profile, hit, &context, err) < 0)
 			return -1;
 	}
 	return rc < 0 ? -1 : finish(profile, err);
@@ -311,16 +280,15 @@ int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sample
 
 void sift_profile_free(struct sift_profile *profile)
 {
-	sift_vec_each(entry, &profile->entries)
-		sift_vec_free(&(*entry)->stacks);
 	sift_vec_free(&profile->entries);
 	sift_vec_free(&profile->totals);
-	sift_map_free(&profile->by_key);
-	sift_paths_free(&profile->paths);
-	sift_vec_free(&profile->stack_sums);
-	sift_map_free(&profile->by_entry_and_path);
-	sift_vec_free(&profile->dso_names);
-	sift_vec_free(&profile->srclines);
+	sift_sites_free(&profile->sites);
+	sift_vec_free(&profile->stacks);
+	sift_vec_free(&profile->frames);
+	sift_vec_free(&profile->shares);
+	sift_hash_index_free(&profile->entry_index);
+	sift_hash_index_free(&profile->stack_index);
+	sift_intern_free(&profile->contexts);
 	sift_intern_free(&profile->texts);
 	sift_arena_free(&profile->arena);
 }

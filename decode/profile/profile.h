@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "decode/profile/paths.h"
+#include "decode/profile/sites.h"
 
 enum sift_key {
 	SIFT_KEY_COMM,
@@ -13,7 +13,7 @@ enum sift_key {
 	SIFT_KEY_PROCESS,
 	SIFT_KEY_CPU,
 	SIFT_KEY_CGROUP,
-	SIFT_KEY_DSO, /* of a branch, these three are its source's */
+	SIFT_KEY_DSO, /* of a branch, these three are its source's; in the order of enum sift_detail */
 	SIFT_KEY_SYM,
 	SIFT_KEY_SRCLINE,
 	SIFT_KEY_DSO_TO,
@@ -24,21 +24,14 @@ enum sift_key {
 	SIFT_KEYS,
 };
 
-/* A place in the code, as finely as the keys tell places apart. What they leave out is NULL. */
-struct sift_site {
-	const char *dso; /* its short name; equal names are equal pointers */
-	const struct sift_symbol *symbol;
-	const struct sift_location *nameless; /* in place of a symbol that is unknown */
-	const char *srcline;
-};
-
-/* What an entry's hits have in common. Numbers that the keys leave out are -1. It has no padding. */
-struct sift_profile_key {
+/* What an entry's hits have in common besides their site. Numbers that the keys leave out are -1. No padding.
+ */
+struct sift_context {
 	const struct sift_attr *attr;
 	const char *comm, *cgroup;
+	const struct sift_site *target; /* of a branch; else NULL */
 	int32_t pid, tid, cpu;
 	int32_t mispredicted, cycles, unused;
-	struct sift_site site, target;
 };
 
 struct sift_weight {
@@ -46,20 +39,27 @@ struct sift_weight {
 };
 
 struct sift_entry {
-	struct sift_profile_key key;
-	const struct sift_task *task; /* one of those in it */
-	bool in_kernel, target_in_kernel;
+	const struct sift_context *context; /* equal ones are equal pointers, as are sites */
+	const struct sift_site *site;
+	const struct sift_task *task;      /* one of those in it */
 	struct sift_weight self, children; /* the latter includes the former */
-	size_t last_stack;                 /* that was added to `children`, so that recursion counts once */
-	SIFT_VEC(uint32_t) stacks;         /* for its tree */
-	uint32_t index;
+	uint32_t index;                    /* in order of arrival */
+	uint32_t last_stack; /* that was credited to it, plus 1, so that recursion counts once */
+	uint32_t last_share; /* of those that make its tree, plus 1 */
+	bool in_kernel, target_in_kernel;
 };
 
 /* The hits of one entry that had one stack. */
 struct sift_stack_sum {
-	struct sift_entry *entry;
-	const struct sift_path *path;
 	struct sift_weight weight;
+	uint32_t entry; /* its index */
+	uint32_t start; /* of its frames, which end where those of the next start */
+};
+
+/* A stack that is part of an entry's tree. */
+struct sift_share {
+	uint32_t stack;
+	uint32_t previous; /* of the same entry, plus 1 */
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -74,12 +74,13 @@ struct sift_profile {
 	SIFT_VEC(struct sift_entry *) entries; /* at the end: by event, and then largest first */
 	SIFT_VEC(struct sift_weight) totals;   /* by event */
 
-	struct sift_map by_key;
-	struct sift_paths paths;
-	SIFT_VEC(struct sift_stack_sum *) stack_sums;
-	struct sift_map by_entry_and_path;
-	SIFT_VEC(const char *) dso_names; /* by dso */
-	SIFT_VEC(const char *) srclines;  /* by location */
+	struct sift_sites sites;
+	SIFT_VEC(struct sift_stack_sum) stacks;
+	SIFT_VEC(uint32_t) frames; /* the index of each one's site; innermost first */
+	SIFT_VEC(struct sift_share) shares;
+	struct sift_hash_index entry_index, stack_index;
+	const struct sift_context *last_context;
+	struct sift_intern contexts;
 	struct sift_intern texts;
 	struct sift_arena arena;
 };
@@ -88,9 +89,22 @@ struct sift_profile {
 int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sampler, struct sift_error *err);
 void sift_profile_free(struct sift_profile *profile);
 
-/* Whether the frame @path is one of those that @entry stands for. It must have been seen by the profile. */
-bool sift_profile_matches(struct sift_profile *profile, const struct sift_entry *entry,
-                          const struct sift_path *path);
+/* Where the frames of a stack end. */
+static inline size_t sift_profile_stack_end(const struct sift_profile *profile, size_t stack)
+{
+	return stack + 1 < profile->stacks.len ? profile->stacks.at[stack + 1].start : profile->frames.len;
+}
+
+static inline const struct sift_site *sift_profile_frame(const struct sift_profile *profile, size_t frame)
+{
+	return profile->sites.all.at[profile->frames.at[frame]];
+}
+
+/* The detail of entries' sites; or with SIFT_KEY_DSO_TO for @first, of their targets. */
+static inline unsigned sift_profile_detail(const struct sift_profile *profile, enum sift_key first)
+{
+	return profile->keys >> first & (SIFT_BY_DSO | SIFT_BY_FUNCTION | SIFT_BY_SRCLINE);
+}
 
 static inline bool sift_profile_has(const struct sift_profile *profile, enum sift_key key)
 {
@@ -101,7 +115,7 @@ static inline bool sift_profile_has(const struct sift_profile *profile, enum sif
 static inline double sift_profile_percent(const struct sift_profile *profile, const struct sift_entry *entry,
                                           uint64_t period)
 {
-	uint64_t total = profile->totals.at[entry->key.attr->index].period;
+	uint64_t total = profile->totals.at[entry->context->attr->index].period;
 
 	return total ? 100.0 * period / total : 0;
 }

@@ -22,6 +22,15 @@ static const char *module_name(struct sift_arena *arena, const char *path)
 	return name;
 }
 
+uint16_t sift_plain_length(const char *name)
+{
+	size_t len = 0;
+
+	while (name[len] >= ' ' && name[len] <= '~')
+		len++;
+	return name[len] || len > UINT16_MAX ? 0 : len;
+}
+
 static bool set_names(struct sift_catalog *catalog, struct sift_binary *binary, bool listed)
 {
 	struct sift_dso *dso = &binary->dso;
@@ -38,6 +47,7 @@ static bool set_names(struct sift_catalog *catalog, struct sift_binary *binary, 
 		if (!listed)
 			dso->name = dso->short_name;
 	}
+	dso->plain_len = dso->name ? sift_plain_length(dso->name) : 0;
 	return dso->short_name;
 }
 
@@ -130,8 +140,8 @@ bool sift_catalog_identify(struct sift_catalog *catalog, struct sift_binary *bin
 void sift_catalog_free(struct sift_catalog *catalog)
 {
 	sift_vec_each(binary, &catalog->binaries) {
-		sift_vec_free(&(*binary)->table.entries);
-		sift_vec_free(&(*binary)->stubs.entries);
+		sift_symtab_free(&(*binary)->table);
+		sift_symtab_free(&(*binary)->stubs);
 		sift_jit_free((*binary)->jit);
 		sift_lines_close((*binary)->lines);
 		sift_map_free(&(*binary)->spots);

@@ -32,6 +32,7 @@ struct sift_binary {
 	uint64_t base;    /* where a module or ksymbol starts; or the offset at which code was first mapped */
 	uint64_t size;    /* of a ksymbol */
 	bool has_base, loaded;
+	bool searched;    /* its tables have been asked for an address */
 	bool wants_files; /* it is part of the kernel, and kallsyms does not cover it */
 
 	struct sift_files files;
@@ -71,6 +72,9 @@ static inline struct sift_binary *sift_binary_of(const struct sift_dso *dso)
 {
 	return (struct sift_binary *)dso;
 }
+
+/* For `plain_len`. */
+uint16_t sift_plain_length(const char *name);
 
 static inline const char *sift_base_name(const char *path)
 {

@@ -41,7 +41,7 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 {
 	const struct sift_binary *binary = sift_binary_of(location->dso);
 	struct sift_elf_view view = sift_resolver_elf(resolver, location);
-	const struct sift_jit_function *function = sift_spot_of(location)->function;
+	const struct sift_jit_function *function = sift_jit_function_at(location);
 	struct sift_bytes code = { 0 };
 
 	if (function && function->body)
@@ -139,11 +139,11 @@ static bool read_dwarf_source(struct sift_resolver *resolver, const struct sift_
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
                                                const struct sift_location *location)
 {
-	struct sift_spot *spot = sift_spot_of(location);
+	struct sift_spot *spot = sift_resolver_spot(resolver, location);
 	struct sift_source *source;
 
-	if (spot->source)
-		return spot->source;
+	if (!spot || spot->source)
+		return spot ? spot->source : NULL;
 	source = sift_arena_new(&resolver->arena, *source);
 	if (!source)
 		return NULL;

@@ -120,5 +120,5 @@ bool sift_elf_symbols_load(struct sift_binary *binary)
 	    !sift_symtab_sort(&binary->table))
 		return false;
 	sift_symtab_fill_gaps(&binary->table);
-	return true;
+	return sift_symtab_index(&binary->table);
 }

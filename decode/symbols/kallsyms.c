@@ -110,12 +110,12 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 	if (!sift_symtab_sort(&kallsyms->table))
 		return false;
 	set_ends(kallsyms);
-	return true;
+	return sift_symtab_index(&kallsyms->table);
 }
 
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms)
 {
 	sift_contents_free(&kallsyms->contents);
-	sift_vec_free(&kallsyms->table.entries);
+	sift_symtab_free(&kallsyms->table);
 	*kallsyms = (struct sift_kallsyms){ 0 };
 }

@@ -183,10 +183,12 @@ bool sift_plt_load(struct sift_binary *binary, struct sift_demangler *demangler,
 		return true;
 	/* _init has no size, and so was made to reach across the stubs. */
 	before = sift_symtab_find(&binary->table, plt.header.sh_offset, demangler);
-	if (before && before->start < plt.header.sh_offset)
+	if (before && before->start < plt.header.sh_offset) {
 		before->end = plt.header.sh_offset;
+		before->outermost = false;
+	}
 	ok = add_lazy_stubs(&builder, &plt.header) && add_eager_stubs(&builder) &&
-	     sift_symtab_sort(&binary->stubs);
+	     sift_symtab_sort(&binary->stubs) && sift_symtab_index(&binary->stubs);
 	sift_vec_free(&builder.slots);
 	return ok;
 }

@@ -100,6 +100,7 @@ struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, str
 	    !sift_vec_push(&resolver->symbols, symbol))
 		return NULL;
 	*symbol = model;
+	symbol->plain_len = sift_plain_length(model.name);
 	return symbol;
 }
 
@@ -107,8 +108,8 @@ struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, str
 static const struct sift_symbol *symbol_of(struct sift_resolver *resolver, const struct sift_binary *binary,
                                            struct sift_symtab_entry *entry, uint64_t bias)
 {
-	struct sift_symbol model = { &binary->dso,   NULL, entry->start + bias, entry->end + bias, 0,
-		                     entry->binding, false };
+	struct sift_symbol model = { &binary->dso, NULL, entry->start + bias, entry->end + bias,
+		                     .binding = entry->binding };
 	const struct sift_symbol *symbol;
 
 	if (entry->symbol && resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso)
@@ -129,6 +130,7 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 	struct sift_symtab_entry *entry = NULL;
 	uint64_t bias = 0;
 
+	binary->searched = true;
 	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
 		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
 	if (entry)
@@ -163,6 +165,13 @@ static const struct sift_location *location_in(struct sift_resolver *resolver, s
 	if (!spot && (!binary || find_symbol(resolver, binary, &location)))
 		spot = add_spot(resolver, spots, offset, location);
 	return spot ? &spot->location : NULL;
+}
+
+struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location)
+{
+	if (location->index == SIFT_FLEETING)
+		location = location_in(resolver, sift_binary_of(location->dso), location->offset);
+	return location ? sift_container(location, struct sift_spot, location) : NULL;
 }
 
 static const struct sift_location *location_in_function(struct sift_resolver *resolver,
@@ -233,19 +242,23 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
 }
 
+static const struct sift_space *user_space(const struct sift_resolver *resolver, const struct sift_task *task)
+{
+	static const struct sift_space empty;
+
+	return task && sift_space_index(task) < resolver->spaces.len
+	               ? &resolver->spaces.at[sift_space_index(task)]
+	               : &empty;
+}
+
 const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time)
 {
-	static const struct sift_space empty;
-	const struct sift_space *space = &resolver->kernel.extras;
+	const struct sift_space *space = in_kernel ? &resolver->kernel.extras : user_space(resolver, task);
 	const struct sift_location *location;
 	struct sift_recent *recent;
 	uint64_t version;
 
-	if (!in_kernel)
-		space = task && sift_space_index(task) < resolver->spaces.len
-		                ? &resolver->spaces.at[sift_space_index(task)]
-		                : &empty;
 	/* The one is added so that no version matches a slot that was never filled. */
 	version = space->version + (in_kernel ? IN_KERNEL : 1);
 	recent = &resolver->recent[(address + (version << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
@@ -258,10 +271,49 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 	return location;
 }
 
+/* Most addresses are in the same mapping as the one before. */
+static const struct sift_range *find_range(struct sift_resolver *resolver, const struct sift_space *space,
+                                           uint64_t address)
+{
+	struct sift_range *last = &resolver->last_range;
+	const struct sift_range *range;
+
+	if (resolver->last_version == space->version && address - last->start < last->end - last->start)
+		return last;
+	range = sift_space_find(space, address);
+	if (range) {
+		*last = *range;
+		resolver->last_version = space->version;
+	}
+	return range;
+}
+
+const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver, const struct sift_task *task,
+                                                 bool in_kernel, uint64_t address, uint64_t time,
+                                                 struct sift_location *scratch)
+{
+	const struct sift_range *range;
+	struct sift_binary *binary;
+
+	/* The kernel's addresses recur in every process, so they are worth keeping. */
+	if (in_kernel || !scratch)
+		return sift_resolver_locate(resolver, task, in_kernel, address, time);
+	*scratch = (struct sift_location){ .offset = address, .index = SIFT_FLEETING };
+	range = find_range(resolver, user_space(resolver, task), address);
+	if (!range)
+		return scratch;
+	binary = range->target;
+	if (!binary->loaded || binary->jit)
+		return sift_resolver_locate(resolver, task, false, address, time);
+	scratch->dso = &binary->dso;
+	scratch->offset += range->bias;
+	return find_symbol(resolver, binary, scratch) ? scratch : NULL;
+}
+
 const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
                                                const struct sift_location *location, int64_t distance)
 {
-	struct sift_jit_function *function = sift_spot_of(location)->function;
+	struct sift_jit_function *function = sift_jit_function_at(location);
 	struct sift_binary *binary = sift_binary_of(location->dso);
 	uint64_t offset = location->offset + distance;
 

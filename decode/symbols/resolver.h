@@ -23,6 +23,7 @@ struct sift_dso {
 	const char *short_name; /* as `perf report` does: "libc.so.6" */
 	struct sift_bytes build_id;
 	bool is_kernel, is_jit;
+	uint16_t plain_len; /* of the name, if that is all printable ASCII; else 0 */
 };
 
 struct sift_symbol {
@@ -33,14 +34,20 @@ struct sift_symbol {
 	uint8_t binding;     /* as in ELF */
 	bool inlined; /* it stands for a function that was inlined into others in its binary, and has no range
 	               */
+	uint16_t plain_len; /* of the name, if that is all printable ASCII; else 0 */
 };
 
-/* A place in a binary. There is one for each, however many processes map it, so pointers can be compared. */
+#define SIFT_FLEETING UINT32_MAX
+
+/*
+ * A place in a binary. There is one for each, however many processes map it, so pointers can be compared.
+ * That does not hold for the fleeting ones of sift_resolver_glance().
+ */
 struct sift_location {
 	const struct sift_dso *dso;       /* NULL if nothing is mapped at the address */
 	const struct sift_symbol *symbol; /* NULL if unknown */
 	uint64_t offset; /* the address as perf reports it within the binary; or else as it is */
-	uint32_t index;  /* dense, from 0 */
+	uint32_t index;  /* dense, from 0; or SIFT_FLEETING */
 };
 
 /* Where nothing is mapped, the upper half of a 64-bit address space is taken for the kernel's. */
@@ -75,6 +82,15 @@ int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
  * too. */
 const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time);
+
+/*
+ * The same, but the answer may be put in @scratch, unless that is NULL, and not kept. Most addresses of a big
+ * program are seen just once or twice, so for a caller that only reads the answer this is quicker, and costs
+ * no memory.
+ */
+const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver, const struct sift_task *task,
+                                                 bool in_kernel, uint64_t address, uint64_t time,
+                                                 struct sift_location *scratch);
 
 /* The innermost function first. There is always at least one. */
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,

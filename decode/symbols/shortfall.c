@@ -31,7 +31,7 @@ static enum sift_lack lack_of_jit(const struct sift_resolver *resolver, const st
 	const struct sift_jit *jit = binary->jit;
 
 	if (!jit || !jit->functions.len)
-		return binary->spots.len ? SIFT_LACK_FILE : SIFT_LACK_NOTHING;
+		return binary->searched ? SIFT_LACK_FILE : SIFT_LACK_NOTHING;
 	if (jit->dump.len && !has_chosen_clock(resolver->finder.header) &&
 	    (jit->reuses_addresses || binary->unnamed_samples))
 		return SIFT_LACK_CLOCK;
@@ -44,7 +44,7 @@ static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct
 
 	if (binary->kind == SIFT_BINARY_JIT)
 		return lack_of_jit(resolver, binary);
-	if (!binary->spots.len || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)
+	if (!binary->searched || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)
 		return SIFT_LACK_NOTHING;
 	if (binary->dso.is_kernel && !binary->wants_files && !binary->table.entries.len)
 		return SIFT_LACK_NOTHING;

@@ -36,12 +36,20 @@ struct sift_resolver {
 	bool kernel_sampled;
 	struct sift_arena arena;
 
+	struct sift_range last_range; /* that was glanced at, in spaces of `last_version` */
+	uint64_t last_version;
 	struct sift_recent recent[1 << SIFT_RECENT_BITS];
 };
 
-static inline struct sift_spot *sift_spot_of(const struct sift_location *location)
+/* The spot of a location, which is made now if that is fleeting. NULL when out of memory. */
+struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location);
+
+/* NULL unless it is in a function of JIT code, where none is fleeting. */
+static inline struct sift_jit_function *sift_jit_function_at(const struct sift_location *location)
 {
-	return sift_container(location, struct sift_spot, location);
+	return location->index == SIFT_FLEETING
+	               ? NULL
+	               : sift_container(location, struct sift_spot, location)->function;
 }
 
 static inline uint32_t sift_space_index(const struct sift_task *task)

@@ -68,6 +68,38 @@ void sift_symtab_fill_gaps(struct sift_symtab *table)
 	}
 }
 
+static uint64_t stretch_of(const struct sift_symtab *table, uint64_t address)
+{
+	return (address - table->entries.at[0].start) >> table->stretch_bits;
+}
+
+bool sift_symtab_index(struct sift_symtab *table)
+{
+	size_t count = table->entries.len;
+	uint64_t reach = 0;
+
+	if (!count)
+		return true;
+	while (stretch_of(table, table->entries.at[count - 1].start) >= count)
+		table->stretch_bits++;
+	if (!sift_vec_extend(&table->before, stretch_of(table, table->entries.at[count - 1].start) + 2))
+		return false;
+	sift_vec_each(entry, &table->entries) {
+		table->before.at[stretch_of(table, entry->start) + 1]++;
+		entry->outermost = entry->end >= reach;
+		reach = sift_max(reach, entry->end);
+	}
+	for (size_t i = 1; i < table->before.len; i++)
+		table->before.at[i] += table->before.at[i - 1];
+	return true;
+}
+
+void sift_symtab_free(struct sift_symtab *table)
+{
+	sift_vec_free(&table->entries);
+	sift_vec_free(&table->before);
+}
+
 static unsigned standing(const struct sift_symtab_entry *entry)
 {
 	return (entry->end > entry->start) << 2 | (entry->binding != STB_WEAK) << 1 |
@@ -95,6 +127,14 @@ static size_t count_up_to(const struct sift_symtab *table, uint64_t address)
 {
 	size_t low = 0, high = table->entries.len;
 
+	if (!high || address < table->entries.at[0].start)
+		return 0;
+	if (table->before.len) {
+		uint64_t stretch = sift_min(stretch_of(table, address), table->before.len - 2);
+
+		low = table->before.at[stretch];
+		high = table->before.at[stretch + 1];
+	}
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -132,16 +172,20 @@ struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint
                                            struct sift_demangler *demangler)
 {
 	size_t count = count_up_to(table, address);
+	struct sift_symtab_entry *last_alias = NULL;
 
 	for (size_t back = 1; back <= sift_min(count, MOST_NESTED); back++) {
 		struct sift_symtab_entry *entry = &table->entries.at[count - back];
 
-		if (!covers(entry, address))
-			continue;
-		entry = best_alias(table, &table->entries.at[count_up_to(table, entry->start) - 1],
-		                   demangler);
-		if (covers(entry, address))
-			return entry;
+		if (!last_alias || last_alias->start != entry->start)
+			last_alias = entry;
+		if (covers(entry, address)) {
+			entry = best_alias(table, last_alias, demangler);
+			if (covers(entry, address))
+				return entry;
+		} else if (entry->outermost) {
+			break;
+		}
 	}
 	return NULL;
 }

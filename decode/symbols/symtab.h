@@ -18,18 +18,25 @@ struct sift_symtab_entry {
 	const char *name; /* one from kallsyms ends with its line, and any other with a NUL */
 	uint32_t symbol;  /* for the table's user: 0 until it has been returned */
 	uint8_t binding, origin;
-	bool in_module; /* kallsyms names one after it */
-	bool chosen;    /* it is known to be the best at its address */
+	bool in_module : 1; /* kallsyms names one after it */
+	bool chosen : 1;    /* it is known to be the best at its address */
+	bool outermost : 1; /* it is known that no earlier one ends later */
 };
 
 struct sift_symtab {
 	SIFT_VEC(struct sift_symtab_entry) entries;
+	/* The index parts the addresses from the first entry's on into equal stretches. */
+	SIFT_VEC(uint32_t) before; /* how many entries start before each stretch, and then the count of all */
+	unsigned stretch_bits;
 };
 
 /* Orders the entries by start, and equal ones as they were added. False when out of memory. */
 bool sift_symtab_sort(struct sift_symtab *table);
 /* Makes each ELF symbol that has no size reach the next. The table must be in order. */
 void sift_symtab_fill_gaps(struct sift_symtab *table);
+/* Makes searches quicker, once the entries are final. False when out of memory. */
+bool sift_symtab_index(struct sift_symtab *table);
+void sift_symtab_free(struct sift_symtab *table);
 
 /* The best of the symbols that cover @address, or NULL. */
 struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint64_t address,

@@ -11,7 +11,7 @@
 void sift_report_put_heading(const struct sift_report_text *text, struct sift_entry *const *entries,
                              size_t count)
 {
-	const struct sift_attr *attr = entries[0]->key.attr;
+	const struct sift_attr *attr = entries[0]->context->attr;
 	struct sift_weight total = text->profile->totals.at[attr->index];
 	bool children = text->profile->children;
 	struct sift_writer *w = text->w;
@@ -67,7 +67,7 @@ static void put_tree(const struct sift_report_text *text, const struct sift_entr
 	struct sift_writer *w = text->w;
 
 	sift_vec_each(node, &tree->nodes) {
-		struct sift_site_label site = sift_label_frame(&node->path->frame);
+		struct sift_site_label site = sift_label_function(node->function);
 		bool continues = node->depth && node[-1].depth < node->depth &&
 		                 node[-1].weight.period == node->weight.period;
 

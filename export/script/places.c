@@ -6,35 +6,69 @@
 
 #define IP_WIDTH 16
 
-static SIFT_APART void learn_name(struct sift_page *page, struct sift_page_key key, const char *before,
-                                  const char *name, const char *after)
+static SIFT_INLINE void put_name(const struct sift_page *page, struct sift_writer *w, const char *name,
+                                 size_t plain_len)
 {
-	sift_put_string(&page->draft, before);
-	sift_page_name(page, &page->draft, sift_text_of(name ? name : "[unknown]"));
-	sift_put_string(&page->draft, after);
-	sift_page_learn(page, key);
+	if (plain_len)
+		sift_put(w, name, plain_len);
+	else
+		sift_page_name(page, w, sift_text_of(name));
 }
 
-/* Names are remembered apart from addresses and offsets, of which there are far more. */
-static inline void put_symbol(struct sift_page *page, const struct sift_symbol *symbol,
-                              const struct sift_location *location, bool with_offset)
+static SIFT_INLINE void put_symbol(const struct sift_page *page, struct sift_writer *w,
+                                   const struct sift_symbol *symbol, const struct sift_location *location,
+                                   bool with_offset)
 {
-	bool has_offset = with_offset && location->symbol;
-	struct sift_page_key key = { page, 0, (uintptr_t)symbol, has_offset };
-
-	if (!sift_page_recall(page, key))
-		learn_name(page, key, "", symbol ? symbol->name : NULL, has_offset ? "+0x" : "");
-	if (has_offset)
-		sift_writer_done(page->out,
-		                 sift_write_hex(sift_writer_room(page->out), sift_symbol_offset(location)));
+	if (symbol)
+		put_name(page, w, symbol->name, symbol->plain_len);
+	else
+		sift_put_string(w, "[unknown]");
+	if (with_offset && location->symbol)
+		sift_writer_done(w, sift_write_hex(mempcpy(sift_writer_room(w), "+0x", 3),
+		                                   sift_symbol_offset(location)));
 }
 
-static inline void put_dso(struct sift_page *page, const struct sift_location *location)
+static SIFT_INLINE void put_dso(const struct sift_page *page, struct sift_writer *w,
+                                const struct sift_dso *dso)
 {
-	struct sift_page_key key = { page, 1, (uintptr_t)location->dso, 0 };
+	if (!dso) {
+		sift_put_string(w, " ([unknown])");
+		return;
+	}
+	sift_put_string(w, " (");
+	put_name(page, w, dso->name, dso->plain_len);
+	sift_put_char(w, ')');
+}
 
-	if (!sift_page_recall(page, key))
-		learn_name(page, key, " (", location->dso ? location->dso->name : NULL, ")");
+static SIFT_INLINE void put_place(const struct sift_page *page, struct sift_writer *w, uint64_t fields,
+                                  const struct sift_stack_frame *frame, char indent)
+{
+	char *at = sift_writer_room(w);
+
+	*at++ = indent;
+	memset(at, ' ', IP_WIDTH);
+	at = sift_write_hex(at + IP_WIDTH - sift_hex_length(frame->ip), frame->ip);
+	*at = ' ';
+	sift_writer_done(w, at + !!(fields & SIFT_F(SYM)));
+	if (fields & SIFT_F(SYM))
+		put_symbol(page, w, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
+	if (fields & SIFT_F(DSO))
+		put_dso(page, w, frame->location->dso);
+}
+
+/* A location that the resolver keeps is likely to come again, and so is its text. */
+static SIFT_INLINE void put_kept_place(struct sift_page *page, uint64_t fields,
+                                       const struct sift_stack_frame *frame, char indent)
+{
+	struct sift_page_key key = { frame->location, frame->ip, (uintptr_t)frame->symbol,
+		                     (indent == ' ') | !!(fields & SIFT_F(SYM)) << 1 |
+		                             !!(fields & SIFT_F(SYMOFF)) << 2 |
+		                             !!(fields & SIFT_F(DSO)) << 3 };
+
+	if (!sift_page_recall(page, key)) {
+		put_place(page, &page->draft, fields, frame, indent);
+		sift_page_learn(page, key);
+	}
 }
 
 static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
@@ -68,17 +102,13 @@ static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
 {
 	struct sift_page *page = &script->page;
 	bool inlined = frame->source && frame->symbol && frame->symbol->inlined;
-	char *at = sift_writer_room(page->out);
 
-	*at++ = indent;
-	memset(at, ' ', IP_WIDTH);
-	at = sift_write_hex(at + IP_WIDTH - sift_hex_length(frame->ip), frame->ip);
-	*at = ' ';
-	sift_writer_done(page->out, at + !!(fields & SIFT_F(SYM)));
-	if (fields & SIFT_F(SYM))
-		put_symbol(page, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
-	if (fields & SIFT_F(DSO) && !inlined)
-		put_dso(page, frame->location);
+	if (inlined)
+		fields &= ~SIFT_F(DSO);
+	if (frame->location->index == SIFT_FLEETING)
+		put_place(page, page->out, fields, frame, indent);
+	else
+		put_kept_place(page, fields, frame, indent);
 	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !put_srcline(script, frame))
 		return false;
 	if (inlined)
@@ -89,7 +119,7 @@ static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
 /* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
 static bool put_end_of_copy(struct sift_script *script, uint64_t fields)
 {
-	struct sift_location nowhere = { .offset = UINT64_MAX };
+	struct sift_location nowhere = { .offset = UINT64_MAX, .index = SIFT_FLEETING };
 	bool done = put_frame(script, fields,
 	                      &(struct sift_stack_frame){ .ip = UINT64_MAX, .location = &nowhere }, '\t');
 
@@ -138,10 +168,10 @@ SIFT_PART(sift_part_addr)
 		return sift_no_memory(err);
 	if (line->fields & SIFT_F(SYM)) {
 		sift_put_char(page->out, ' ');
-		put_symbol(page, location->symbol, location, line->fields & SIFT_F(SYMOFF));
+		put_symbol(page, page->out, location->symbol, location, line->fields & SIFT_F(SYMOFF));
 	}
 	if (line->fields & SIFT_F(DSO))
-		put_dso(page, location);
+		put_dso(page, page->out, location->dso);
 	return 0;
 }
 
@@ -181,17 +211,16 @@ static bool put_branch_end(struct sift_script *script, const struct sift_line *l
 	bool with_dso = line->fields & SIFT_F(DSO);
 	const struct sift_location *location = NULL;
 
-	if ((as_symbol || with_dso) &&
-	    !(location = sift_hit_locate(hit, script->stack->resolver, address)))
+	if ((as_symbol || with_dso) && !(location = sift_hit_locate(hit, script->stack->resolver, address)))
 		return false;
 	if (as_symbol) {
-		put_symbol(page, location->symbol, location, true);
+		put_symbol(page, page->out, location->symbol, location, true);
 	} else {
 		sift_put_string(page->out, "0x");
 		sift_put_hex(page->out, address, 0, ' ');
 	}
 	if (with_dso)
-		put_dso(page, location);
+		put_dso(page, page->out, location->dso);
 	return true;
 }
 

@@ -106,9 +106,9 @@ int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profil
                        struct sift_error *err)
 {
 	sift_vec_each(node, &tree->nodes) {
-		struct sift_site_label site = sift_label_frame(&node->path->frame);
+		struct sift_site_label site = sift_label_function(node->function);
 
-		if (SIFT_ROW(sink, err, sift_string(entry->key.attr->name), sift_uint(rank),
+		if (SIFT_ROW(sink, err, sift_string(entry->context->attr->name), sift_uint(rank),
 		             sift_uint(node->depth), SHARE(true, node->weight), SITE(site),
 		             sift_if(site.sym, sift_bool(site.inlined))) < 0)
 			return -1;

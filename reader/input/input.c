@@ -236,7 +236,8 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 	part->passed.begin = part->passed.end ? sift_min(part->passed.begin, begin) : begin;
 	part->passed.end = sift_max(part->passed.end, begin + bytes.len);
 	input->passed += bytes.len;
-	if (input->passed < RELEASE_EVERY)
+	/* A small file would otherwise be resident almost as a whole. */
+	if (input->passed < sift_min(sift_max(part->map.len / 8, FOLIO_SIZE), RELEASE_EVERY))
 		return;
 	input->passed = 0;
 	sift_vec_each(each, &input->parts) {

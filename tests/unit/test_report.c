@@ -106,6 +106,31 @@ TEST(trees_of_callers_and_of_callees)
 	                "                          m\n");
 }
 
+TEST(callers_at_which_nothing_is_mapped_count_as_one)
+{
+	struct writer *w = scene("perf.data", clock_event(STACKS));
+	uint64_t lost[] = { PERF_CONTEXT_USER, 0x5000, 0x6000 };
+	struct rows rows;
+
+	for (uint64_t i = 1; i <= 100; i++) {
+		uint64_t chain[] = { PERF_CONTEXT_KERNEL, letter_address('a'), PERF_CONTEXT_USER, i,
+			             i << 20 };
+
+		write_sample(
+			w, 0, AT(i, 0, 101),
+			&(struct sample){
+				.ip = chain[1], .period = 1, .chain = chain, .depth = COUNT(chain) - i % 2 });
+	}
+	write_sample(w, 0, AT(200, 0, 101),
+	             &(struct sample){ .ip = lost[1], .period = 7, .chain = lost, .depth = COUNT(lost) });
+	writer_close(w);
+	rows = sift_rows("report -s sym " LETTERS);
+	assert_number(rows.count, 3, "rows");
+	assert_row(rows, "sym=null addr=null period=0 children_period=107");
+	assert_row(rows, "addr=\"0x5000\" period=7 children_period=7");
+	assert_text(tree_of("", 1), " 0u107 1a100 1u7");
+}
+
 TEST(branches_count_one_each)
 {
 	struct writer *w = scene("perf.data", clock_event(SAMPLE_USUAL | PERF_SAMPLE_BRANCH_STACK));
@@ -177,7 +202,7 @@ TEST(deferred_user_frames_join_the_samples_with_their_cookie)
 	rows = sift_rows("report -s sym " LETTERS);
 	assert_number(rows.count, 2, "rows");
 	assert_row(rows, "sym=\"a\" period=1111");
-	assert_row(rows, "addr=\"0x401000\" children_period=110");
+	assert_row(rows, "sym=null children_period=110");
 }
 
 TEST(export_has_each_stack_as_a_call_path)

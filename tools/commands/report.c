@@ -168,7 +168,8 @@ static int show(struct report *report)
 	for (size_t first = 0, end = 0; first < profile->entries.len; first = end) {
 		size_t shown = 0;
 
-		for (; end < profile->entries.len && entries[end]->key.attr == entries[first]->key.attr;
+		for (; end < profile->entries.len &&
+		       entries[end]->context->attr == entries[first]->context->attr;
 		     end++)
 			shown += sift_profile_percent(profile, entries[end],
 			                              sift_entry_weight(profile, entries[end]).period) >=

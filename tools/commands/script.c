@@ -154,6 +154,7 @@ static int run(struct sift_session *session)
 	if (choose_fields(session, &fields) < 0 || choose_records(session, &records) < 0)
 		return -1;
 	rc = sift_profiling_open(&profiling, session, NULL);
+	profiling.sampler.glances = profiling.stack.glances = true;
 	if (!rc)
 		rc = sift_fields_check(&fields, &session->recording->header, &session->err);
 	if (!rc)

@@ -1,0 +1,129 @@
+#include "decode/profile/sites.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Binaries of one name count as one, wherever they lie. */
+static const struct sift_dso *first_namesake(struct sift_sites *sites, const struct sift_dso *dso)
+{
+	const struct sift_interned *name;
+	const struct sift_dso **first;
+
+	if (!sift_vec_extend(&sites->namesakes, dso->index + (size_t)1))
+		return NULL;
+	first = &sites->namesakes.at[dso->index];
+	if (*first || !(name = sift_intern(&sites->texts, dso->short_name, strlen(dso->short_name))))
+		return *first;
+	*first = sift_map_get(&sites->dsos_by_name, name->id);
+	if (!*first && sift_map_put(&sites->dsos_by_name, name->id, (void *)dso))
+		*first = dso;
+	return *first;
+}
+
+static const char *spell_srcline(struct sift_sites *sites, const struct sift_location *location,
+                                 const struct sift_source *source)
+{
+	const char *slash = source->path ? strrchr(source->path, '/') : NULL;
+	char text[512];
+
+	if (source->path)
+		snprintf(text, sizeof text, "%s:%" PRIu32, slash ? slash + 1 : source->path, source->line);
+	else if (location->symbol)
+		snprintf(text, sizeof text, "%.480s+%" PRIu64, location->symbol->name,
+		         location->offset - location->symbol->start);
+	else
+		snprintf(text, sizeof text, "%.480s[%" PRIx64 "]",
+		         location->dso ? location->dso->short_name : "??", location->offset);
+	return sift_intern_text(&sites->texts, sift_text_of(text));
+}
+
+static const char *srcline_of(struct sift_sites *sites, const struct sift_stack_frame *frame)
+{
+	const struct sift_source *source =
+		frame->source ? frame->source : sift_resolver_source(sites->resolver, frame->location);
+	const char *text = sift_map_get(&sites->srclines_by_source, (uintptr_t)source);
+
+	if (text || !source)
+		return text;
+	text = spell_srcline(sites, frame->location, source);
+	return text && sift_map_put(&sites->srclines_by_source, (uintptr_t)source, (void *)text) ? text
+	                                                                                         : NULL;
+}
+
+static bool is_same(const struct sift_site *a, const struct sift_site *b)
+{
+	return a->dso == b->dso && a->srcline == b->srcline && a->nameless == b->nameless &&
+	       (a->nameless ? a->offset == b->offset : a->symbol == b->symbol);
+}
+
+static const struct sift_site *intern(struct sift_sites *sites, struct sift_site model)
+{
+	uint32_t hash = sift_hash_mix(sift_hash_mix((uintptr_t)model.dso, (uintptr_t)model.srcline),
+	                              model.nameless ? model.offset : (uintptr_t)model.symbol);
+	struct sift_site *site;
+
+	sift_hash_index_each(i, &sites->by_content, hash)
+		if (is_same(sites->all.at[i], &model))
+			return sites->all.at[i];
+	site = sift_arena_new(&sites->arena, *site);
+	if (!site)
+		return NULL;
+	*site = model;
+	site->index = sites->all.len;
+	return sift_vec_push(&sites->all, site) && sift_hash_index_add(&sites->by_content, hash) ? site
+	                                                                                         : NULL;
+}
+
+const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct sift_site *site,
+                                        unsigned detail)
+{
+	struct sift_site model = { 0 };
+
+	if (detail & SIFT_BY_FUNCTION)
+		model = *site;
+	else if (detail & SIFT_BY_DSO && site->dso && !(model.dso = first_namesake(sites, site->dso)))
+		return NULL;
+	model.srcline = detail & SIFT_BY_SRCLINE ? site->srcline : NULL;
+	return site->index != SIFT_FLEETING && is_same(site, &model) ? site : intern(sites, model);
+}
+
+static const struct sift_site *find_slowly(struct sift_sites *sites, const struct sift_stack_frame *frame,
+                                           unsigned detail)
+{
+	struct sift_site site = { .dso = frame->location->dso,
+		                  .nameless = !frame->symbol,
+		                  .index = SIFT_FLEETING };
+
+	if (site.nameless)
+		site.offset = frame->location->offset;
+	else
+		site.symbol = frame->symbol;
+	if (detail & SIFT_BY_SRCLINE && !(site.srcline = srcline_of(sites, frame)))
+		return NULL;
+	return sift_site_widen(sites, &site, detail);
+}
+
+const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift_stack_frame *frame,
+                                     unsigned detail)
+{
+	const struct sift_site **known;
+
+	if (!frame->symbol || (detail & ~SIFT_BY_DSO) != SIFT_BY_FUNCTION)
+		return find_slowly(sites, frame, detail);
+	if (!sift_vec_extend(&sites->by_symbol, frame->symbol->index + (size_t)1))
+		return NULL;
+	known = &sites->by_symbol.at[frame->symbol->index];
+	return *known ? *known : (*known = find_slowly(sites, frame, detail));
+}
+
+void sift_sites_free(struct sift_sites *sites)
+{
+	sift_vec_free(&sites->all);
+	sift_hash_index_free(&sites->by_content);
+	sift_vec_free(&sites->by_symbol);
+	sift_vec_free(&sites->namesakes);
+	sift_map_free(&sites->dsos_by_name);
+	sift_map_free(&sites->srclines_by_source);
+	sift_intern_free(&sites->texts);
+	sift_arena_free(&sites->arena);
+}
