@@ -1,0 +1,124 @@
+#include "export/pt/packets.h"
+
+#include "export/pt/packet_words.h"
+#include "export/script/digits.h"
+#include "export/tables/columns.h"
+
+enum {
+	/* As in perf, PADs go with the packet before them, until it has this many bytes. */
+	PADDED_SIZE = 8,
+	BYTES_WIDTH = 3 * SIFT_PT_PSB_SIZE,
+};
+
+const struct sift_table sift_packets_table = {
+	"packets",
+	"an Intel PT packet",
+	SIFT_COLUMNS(SIFT_COLUMN("offset", UINT, "that of the record which holds it", .title = "Offset"),
+	             COLUMN_CPU(.title = "CPU"), COLUMN_TID(.title = "TID"),
+	             SIFT_COLUMN("position", UINT, "where it is in that record's trace", .title = "Position"),
+	             SIFT_COLUMN("bytes", TEXT, "in hex, with any padding after it", .title = "Bytes"),
+	             SIFT_COLUMN("kind", TEXT, "such as TNT or TIP.PGE; or Bad packet", SIFT_HIDDEN),
+	             SIFT_COLUMN("text", TEXT, "all that it says", .title = "Packet"), ),
+};
+
+struct sift_bytes sift_aux_data(const struct sift_event *event)
+{
+	if (event->frame.type == SIFT_RECORD_AUXTRACE)
+		return sift_frame_payload(&event->frame);
+	return event->frame.type == SIFT_RECORD_SAMPLE ? event->sample.aux : (struct sift_bytes){ 0 };
+}
+
+/* A listing goes on from the next byte after any that starts no whole packet. */
+static bool next_entry(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+{
+	struct sift_pt_packets before = *packets;
+
+	if (!sift_pt_packet_next(packets, packet))
+		return false;
+	if (packet->kind == SIFT_PT_PACKET_BAD || packet->kind == SIFT_PT_PACKET_CUT) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_BAD, .size = 1 };
+		*packets = before;
+		packets->at++;
+		return true;
+	}
+	for (; packet->size < PADDED_SIZE && packets->at < packets->end && !*packets->at; packets->at++)
+		packet->size++;
+	return true;
+}
+
+static char *write_byte(char *at, uint8_t byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	at[0] = digits[byte >> 4];
+	at[1] = digits[byte & 15];
+	return at + 2;
+}
+
+static char *write_line(char *at, uint64_t position, const uint8_t *bytes,
+                        const struct sift_pt_packet *packet)
+{
+	at = mempcpy(at, ".  ", 3);
+	at = position >> 32 ? sift_write_hex(at, position)
+	                    : sift_write_last(at, sift_eight_hex_characters(position), 8);
+	at = mempcpy(at, ": ", 2);
+	memset(at, ' ', BYTES_WIDTH + 1);
+	for (size_t i = 0; i < packet->size; i++)
+		write_byte(at + 3 * i + 1, bytes[i]);
+	at = sift_write_packet(at + BYTES_WIDTH + 1, packet);
+	*at = '\n';
+	return at + 1;
+}
+
+SIFT_HOT_LOOP int sift_packets_put_lines(struct sift_writer *out, struct sift_bytes trace,
+                                         struct sift_error *err)
+{
+	struct sift_pt_packets packets = { .at = trace.at, .end = trace.at + trace.len };
+	struct sift_pt_packet packet;
+
+	sift_putf(out, ". ... Intel Processor Trace data: size %zu bytes\n", trace.len);
+	for (const uint8_t *at = trace.at; !out->error && next_entry(&packets, &packet); at = packets.at)
+		sift_writer_done(out, write_line(sift_writer_room(out), at - trace.at, at, &packet));
+	return sift_writer_check(out, err);
+}
+
+/* An AUXTRACE record has no trailer, but names the thread or the CPU that its buffer follows. */
+static void find_owner(const struct sift_event *event, int32_t *tid, int32_t *cpu)
+{
+	struct sift_cursor body = sift_frame_body(&event->frame, event->swap);
+
+	*tid = event->tid;
+	*cpu = event->cpu;
+	if (event->frame.type != SIFT_RECORD_AUXTRACE)
+		return;
+	sift_take(&body, 3 * sizeof(uint64_t) + sizeof(uint32_t)); /* size, offset, reference and index */
+	*tid = sift_take_u32(&body);
+	*cpu = sift_take_u32(&body);
+	/* Beside a CPU, the thread is merely the one that perf started. */
+	if (body.overrun || *cpu >= 0)
+		*tid = -1;
+	if (body.overrun)
+		*cpu = -1;
+}
+
+int sift_packets_put_rows(struct sift_sink *sink, struct sift_bytes trace, const struct sift_event *event,
+                          struct sift_place place, struct sift_error *err)
+{
+	struct sift_pt_packets packets = { .at = trace.at, .end = trace.at + trace.len };
+	struct sift_pt_packet packet;
+	int32_t tid, cpu;
+	int rc = 0;
+
+	find_owner(event, &tid, &cpu);
+	for (const uint8_t *at = trace.at; !rc && next_entry(&packets, &packet); at = packets.at) {
+		char bytes[2 * SIFT_PT_PSB_SIZE + 1] = "", text[SIFT_PACKET_WORDS_ROOM];
+
+		for (size_t i = 0; i < packet.size; i++)
+			write_byte(bytes + 2 * i, at[i]);
+		*sift_write_packet(text, &packet) = '\0';
+		rc = SIFT_ROW(sink, err, sift_uint(place.offset), sift_id(cpu), sift_id(tid),
+		              sift_uint(at - trace.at), sift_string(bytes),
+		              sift_string(sift_pt_packet_name(packet.kind)), sift_string(text));
+	}
+	return rc;
+}
