@@ -4,6 +4,8 @@
 
 #define NAME_WIDTH SIFT_TIMEHIST_NAME_WIDTH
 #define PRIO_WIDTH 8
+/* Less than this has at most eight digits of microseconds. */
+#define LONG_NS (UINT64_C(1) << 36)
 #define DASHES "------------------------------"
 /* More than any kernel supports, so a damaged header cannot make endless lines. */
 #define MOST_CPUS 8192
@@ -102,7 +104,7 @@ static inline uint64_t blank_padded(uint32_t value, unsigned kept)
 	return digits | SIFT_EACH_BYTE(' ') | SIFT_EACH_BYTE('0') << zeros;
 }
 
-static SIFT_APART void put_odd_duration(struct sift_writer *w, uint64_t ns)
+static SIFT_APART void put_any_duration(struct sift_writer *w, uint64_t ns)
 {
 	if (ns == SIFT_BROKEN) {
 		sift_put_string(w, "         - ");
@@ -115,44 +117,58 @@ static SIFT_APART void put_odd_duration(struct sift_writer *w, uint64_t ns)
 	sift_put_char(w, ' ');
 }
 
-/* As "%6d.%03d " in milliseconds. */
-static inline void put_duration(struct sift_writer *w, uint64_t ns)
+/* As "%6d.%03d " in milliseconds, for less than LONG_NS. */
+static inline char *write_duration(char *at, uint64_t ns)
 {
-	uint64_t characters;
-	char *at;
+	uint64_t characters = blank_padded(ns / SIFT_US, 4);
 
-	if (sift_unlikely(ns >= 100 * SIFT_SECOND)) {
-		put_odd_duration(w, ns);
-		return;
-	}
-	characters = blank_padded(ns / SIFT_US, 4);
-	at = sift_writer_room(w);
 	sift_write_last(at, characters << 8 | ' ', 8);
 	sift_write_last(at + 6, (characters >> 40 << 8) | '.' | (uint64_t)' ' << 32, 8);
-	sift_writer_done(w, at + 11);
+	return at + 11;
 }
 
-static inline void put_time(struct sift_writer *w, uint64_t time)
+static inline void put_durations(struct sift_writer *w, uint64_t wait_ns, uint64_t delay_ns, uint64_t run_ns)
 {
-	char *at;
-
-	if (sift_unlikely(time >= 100000000 * SIFT_SECOND)) {
-		sift_put_seconds(w, time, 8, 6);
+	if (sift_unlikely((wait_ns | delay_ns | run_ns) >= LONG_NS)) {
+		put_any_duration(w, wait_ns);
+		put_any_duration(w, delay_ns);
+		put_any_duration(w, run_ns);
 		return;
 	}
-	at = sift_write_last(sift_writer_room(w), blank_padded(time / SIFT_SECOND, 1), 8);
-	*at = '.';
-	sift_writer_done(w, sift_write_digits(at + 1, time % SIFT_SECOND / SIFT_US, 6));
+	sift_writer_done(
+		w, write_duration(write_duration(write_duration(sift_writer_room(w), wait_ns), delay_ns),
+	                          run_ns));
 }
 
-static inline void put_cpu(struct sift_writer *w, int32_t cpu)
+static SIFT_APART void put_any_moment(struct sift_writer *w, uint64_t time, int32_t cpu)
 {
-	sift_put_string(w, " [");
-	if (sift_unlikely(cpu < 0))
-		sift_put_string(w, "   -");
-	else
-		sift_writer_done(w, sift_write_decimal(sift_writer_room(w), cpu, 4));
+	sift_put_seconds(w, time, 8, 6);
+	sift_put_string(w, cpu < 0 ? " [   -" : " [");
+	if (cpu >= 0)
+		sift_put_decimal(w, cpu, 4, '0');
 	sift_put_string(w, "] ");
+}
+
+/* Only the microseconds differ from one line of a CPU to its next, so the rest is remembered. */
+static inline void put_moment(struct sift_timehist_text *text, uint64_t time, int32_t cpu)
+{
+	struct sift_timehist_stamp *stamp = &text->stamps[(uint32_t)cpu % SIFT_COUNT(text->stamps)];
+	struct sift_writer *w = text->page.out;
+	char *at = sift_writer_room(w);
+
+	if (sift_unlikely(time - stamp->second_ns >= SIFT_SECOND || stamp->cpu != cpu || !*stamp->text)) {
+		put_any_moment(w, time, cpu);
+		if (w->at + w->len == at + sizeof stamp->text - 1) {
+			*stamp = (struct sift_timehist_stamp){ .second_ns = time - time % SIFT_SECOND,
+				                               .cpu = cpu };
+			memcpy(stamp->text, at, sizeof stamp->text - 1);
+		}
+		return;
+	}
+	memcpy(at, stamp->text, sizeof stamp->text);
+	sift_write_digits(at + 9, (uint32_t)(time - stamp->second_ns) / 1000, 6);
+	memcpy(at + 15, stamp->text + 15, 2);
+	sift_writer_done(w, at + sizeof stamp->text - 1);
 }
 
 static SIFT_APART void put_visual(struct sift_timehist_text *text, const struct sift_timehist_row *row)
@@ -216,10 +232,8 @@ static inline void put_switch(struct sift_timehist_text *text, const struct sift
 	put_task(&text->page, row->task, idle ? AS_IDLE : IN_COLUMN, row->cpu);
 	if (text->prio)
 		put_prio(&text->page, row);
-	put_duration(w, row->before.wait_ns);
 	/* To perf the idle task is always runnable, so all of its wait is delay. */
-	put_duration(w, idle ? row->before.wait_ns : row->before.delay_ns);
-	put_duration(w, row->run_ns);
+	put_durations(w, row->before.wait_ns, idle ? row->before.wait_ns : row->before.delay_ns, row->run_ns);
 	if (text->state)
 		sift_put(w, (char[]){ ' ', ' ', ' ', ' ', ' ', idle ? 'I' : row->state, ' ' }, 7);
 	if (text->next && row->next)
@@ -251,8 +265,7 @@ void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_t
 {
 	struct sift_writer *w = text->page.out;
 
-	put_time(w, row->time);
-	put_cpu(w, row->cpu);
+	put_moment(text, row->time, row->cpu);
 	if (text->visual)
 		put_visual(text, row);
 	if (row->kind == SIFT_ROW_SWITCH)
@@ -268,7 +281,7 @@ SIFT_COLD void sift_timehist_put_loss(struct sift_timehist_text *text, const str
 	struct sift_cursor body = event->body;
 
 	sift_take_u64(&body); /* the event's id */
-	put_time(w, event->time);
+	sift_put_seconds(w, event->time, 8, 6);
 	sift_put_string(w, " lost ");
 	sift_put_uint(w, sift_take_u64(&body));
 	sift_putf(w, " events on cpu %d\n", event->cpu);

@@ -7,6 +7,13 @@
 
 #define SIFT_TIMEHIST_NAME_WIDTH 30
 
+/* The start of a line, such as "      34.503990 [0001] ". */
+struct sift_timehist_stamp {
+	uint64_t second_ns;
+	int32_t cpu;
+	char text[24];
+};
+
 /* Set the members before the first blank line, leave the rest zero, and start the page. */
 struct sift_timehist_text {
 	const struct sift_header *header;
@@ -15,6 +22,7 @@ struct sift_timehist_text {
 
 	struct sift_page page;
 	size_t visual_width;
+	struct sift_timehist_stamp stamps[256]; /* by the low bits of the CPU */
 };
 
 /* Failures stick in the page's writer. */
