@@ -15,4 +15,9 @@ enum {
 	SIFT_IP_IN_TX = 1 << 10,
 	SIFT_IP_VM_ENTRY = 1 << 11,
 	SIFT_IP_VM_EXIT = 1 << 12,
+	SIFT_IP_INTR_DISABLE = 1 << 13,
+	SIFT_IP_INTR_TOGGLE = 1 << 14,
+
+	/* These tell of the CPU, and not of the kind of branch. */
+	SIFT_IP_STATE = SIFT_IP_IN_TX | SIFT_IP_INTR_DISABLE | SIFT_IP_INTR_TOGGLE,
 };

@@ -44,10 +44,11 @@ static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
 		rc = take_counter(sampler, sift_counter_at(&event->sample.counters, counter), err);
 	if (rc <= 0)
 		return rc;
-	if (!sift_filter_moment(sampler->filter, hit->time, hit->cpu) ||
-	    !sift_filter_task(sampler->filter, hit->task))
+	if (!sift_sampler_selects(sampler, hit))
 		return 0;
 	sampler->selected++;
+	if (sift_unlikely(sampler->synth))
+		sift_synth_add_stacks(sampler->synth, hit);
 	if (!sampler->resolver)
 		return 1;
 	hit->location = sift_resolver_glance(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
@@ -94,7 +95,61 @@ static int take_event(struct sift_sampler *sampler, const struct sift_event *eve
 	    (task = sift_tasks_find(&sampler->tasks, event->tid)) &&
 	    !sift_deferrals_complete(&sampler->deferrals, event, task))
 		return sift_no_memory(err);
-	return sampler->resolver ? sift_resolver_feed(sampler->resolver, &sampler->tasks, event, err) : 0;
+	if (sampler->resolver && sift_resolver_feed(sampler->resolver, &sampler->tasks, event, err) < 0)
+		return -1;
+	return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
+}
+
+static int take_synthesised(struct sift_sampler *sampler, enum sift_synthesised kind)
+{
+	struct sift_hit *hit = &sampler->hit;
+
+	if (kind != SIFT_SYNTHESISED_HIT)
+		return kind == SIFT_SYNTHESISED_ITEM ? SIFT_SAMPLED_ITEM
+		       : sampler->wants_errors       ? SIFT_SAMPLED_ERROR
+		                                     : 0;
+	hit->number = ++sampler->hits;
+	if (!sift_sampler_selects(sampler, hit))
+		return 0;
+	sampler->selected++;
+	sift_resolver_count_sample(sampler->resolver, hit->location);
+	return SIFT_SAMPLED_HIT;
+}
+
+/*
+ * Reads an event, but gives what the trace has from before it first. Returns as sift_sampler_next(), but with
+ * SIFT_SAMPLED_EVENT for an event that is still to be taken.
+ */
+static SIFT_HOT_LOOP int catch_up(struct sift_sampler *sampler, struct sift_error *err)
+{
+	const struct sift_event *event = &sampler->recording->event;
+	int rc;
+
+	if (!sampler->awaits) {
+		if ((rc = sift_recording_next(sampler->recording, err)) < 0)
+			return -1;
+		sampler->awaits = rc ? SIFT_AWAITS_EVENT : SIFT_AWAITS_END;
+	}
+	if (sampler->awaits == SIFT_AWAITS_END)
+		event = NULL;
+	while ((rc = sift_synth_next(sampler->synth, event, &sampler->hit, err)) > 0)
+		if ((rc = take_synthesised(sampler, rc)))
+			return rc;
+	sampler->hit.traced = (struct sift_traced){ 0 };
+	if (rc || !event)
+		return rc;
+	sampler->awaits = SIFT_AWAITS_NOTHING;
+	return SIFT_SAMPLED_EVENT;
+}
+
+static int next_event(struct sift_sampler *sampler, struct sift_error *err)
+{
+	int rc;
+
+	if (sift_unlikely(sampler->synth))
+		return catch_up(sampler, err);
+	rc = sift_recording_next(sampler->recording, err);
+	return rc > 0 ? SIFT_SAMPLED_EVENT : rc;
 }
 
 int sift_sampler_next(struct sift_sampler *sampler, struct sift_error *err)
@@ -109,7 +164,7 @@ int sift_sampler_next(struct sift_sampler *sampler, struct sift_error *err)
 			const struct sift_deferred *held = sift_deferrals_take(deferrals);
 
 			rc = begin_sample(sampler, &held->event, held->number) ? 0 : sift_no_memory(err);
-		} else if ((rc = sift_recording_next(sampler->recording, err)) > 0) {
+		} else if ((rc = next_event(sampler, err)) == SIFT_SAMPLED_EVENT) {
 			rc = take_event(sampler, &sampler->recording->event, err);
 			if (!rc && sampler->wants_events)
 				return SIFT_SAMPLED_EVENT;
@@ -124,6 +179,7 @@ int sift_sampler_next(struct sift_sampler *sampler, struct sift_error *err)
 
 void sift_sampler_free(struct sift_sampler *sampler)
 {
+	sift_synth_close(sampler->synth);
 	sift_deferrals_free(&sampler->deferrals);
 	sift_tasks_free(&sampler->tasks);
 	sift_map_free(&sampler->last_values);

@@ -41,10 +41,15 @@ static inline bool sift_attr_has_lbr_stacks(const struct sift_attr *attr)
 	       attr->branch_sample_type & SIFT_BRANCH_CALL_STACK;
 }
 
+static inline bool sift_attr_has_branches(const struct sift_attr *attr)
+{
+	return (attr->sample_type | attr->added_type) & SIFT_SAMPLE_BRANCH_STACK;
+}
+
 /* Whether the hit's event records any kind of stack. */
 static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
 {
-	return attr->sample_type & SIFT_SAMPLE_CALLCHAIN || attr->is_off_cpu ||
+	return (attr->sample_type | attr->added_type) & SIFT_SAMPLE_CALLCHAIN || attr->is_off_cpu ||
 	       sift_attr_has_stack_dumps(attr) || sift_attr_has_lbr_stacks(attr);
 }
 

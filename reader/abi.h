@@ -168,6 +168,27 @@ enum {
 	SIFT_TYPE_BREAKPOINT,
 };
 
+/* No PMU's type, but perf's for the events in a hardware trace that have no counterpart in a counter. */
+#define SIFT_TYPE_SYNTH (UINT64_C(1) << 31)
+
+enum {
+	SIFT_SYNTH_PTWRITE,
+	SIFT_SYNTH_MWAIT,
+	SIFT_SYNTH_PWRE,
+	SIFT_SYNTH_EXSTOP,
+	SIFT_SYNTH_PWRX,
+	SIFT_SYNTH_CBR,
+	SIFT_SYNTH_PSB,
+	SIFT_SYNTH_EVT,
+	SIFT_SYNTH_IFLAG,
+};
+
+enum {
+	SIFT_HARDWARE_CYCLES = 0,
+	SIFT_HARDWARE_INSTRUCTIONS = 1,
+	SIFT_HARDWARE_BRANCHES = 4,
+};
+
 /* attr.config of a software event */
 enum {
 	SIFT_SOFTWARE_CPU_CLOCK = 0,

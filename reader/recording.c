@@ -51,7 +51,10 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 		return -1;
 	if (check_ids(header, err) < 0)
 		return -1;
-	return options->threaded ? sift_relay_start(&recording->relay, &recording->merger, err) : 0;
+	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
+	return options->threaded && !header->features[SIFT_FEATURE_AUXTRACE].present
+	               ? sift_relay_start(&recording->relay, &recording->merger, err)
+	               : 0;
 }
 
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err)

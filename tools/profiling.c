@@ -1,5 +1,7 @@
 #include "tools/profiling.h"
 
+#include "tools/itrace.h"
+
 #define MOST_DEPTH 65535
 
 const struct sift_option sift_symbol_options[] = {
@@ -121,6 +123,8 @@ static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_co
 
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc)
 {
+	if (!rc && profiling->sampler.synth)
+		sift_itrace_review(profiling->sampler.synth, session);
 	if (!rc && profiling->sampler.resolver)
 		warn_of_shortfall(&profiling->sampler, &session->console);
 	sift_stack_free(&profiling->stack);

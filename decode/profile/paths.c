@@ -12,19 +12,22 @@ static SIFT_COLD const struct sift_path *add_path(struct sift_paths *paths, uint
 	return sift_vec_push(&paths->all, path) && sift_map_put(&paths->by_key, key, path) ? path : NULL;
 }
 
+const struct sift_path *sift_paths_extend(struct sift_paths *paths, const struct sift_path *caller,
+                                          const struct sift_stack_frame *frame)
+{
+	uint64_t key = (uint64_t)(caller ? caller->index + 1 : 0) << 32 | sift_frame_function(frame);
+	const struct sift_path *known = sift_map_get(&paths->by_key, key);
+
+	return known ? known : add_path(paths, key, caller, frame);
+}
+
 const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct sift_stack *stack)
 {
 	const struct sift_path *path = NULL;
 
-	for (size_t i = stack->frames.len; i--;) {
-		const struct sift_stack_frame *frame = &stack->frames.at[i];
-		uint64_t key = (uint64_t)(path ? path->index + 1 : 0) << 32 | sift_frame_function(frame);
-		const struct sift_path *known = sift_map_get(&paths->by_key, key);
-
-		path = known ? known : add_path(paths, key, path, frame);
-		if (!path)
+	for (size_t i = stack->frames.len; i--;)
+		if (!(path = sift_paths_extend(paths, path, &stack->frames.at[i])))
 			break;
-	}
 	return path;
 }
 

@@ -27,4 +27,7 @@ static inline uint32_t sift_frame_function(const struct sift_stack_frame *frame)
 
 /* The path of the innermost frame of @stack, which must have one. NULL when out of memory. */
 const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct sift_stack *stack);
+/* The path of @frame below @caller, which is NULL for an outermost one. NULL when out of memory. */
+const struct sift_path *sift_paths_extend(struct sift_paths *paths, const struct sift_path *caller,
+                                          const struct sift_stack_frame *frame);
 void sift_paths_free(struct sift_paths *paths);

@@ -67,7 +67,7 @@ int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *
 	                 ids, err);
 }
 
-static uint64_t id_of(const struct sift_path *path)
+uint64_t sift_call_path_id(const struct sift_path *path)
 {
 	return ROOT_ID + (path ? path->index + UINT64_C(1) : 0);
 }
@@ -77,7 +77,7 @@ int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path 
 {
 	struct sift_sink *sink = rows->sinks[SIFT_CALL_PATHS];
 
-	*id = path ? id_of(path) : 0;
+	*id = path ? sift_call_path_id(path) : 0;
 	if (path && !rows->paths_put && SIFT_ROW(sink, err, sift_int(ROOT_ID), ZERO, ZERO, ZERO) < 0)
 		return -1;
 	for (size_t end = path ? rows->paths.all.len : 0; rows->paths_put < end; rows->paths_put++) {
@@ -85,8 +85,9 @@ int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path 
 
 		path = rows->paths.all.at[rows->paths_put];
 		if (use_frame(rows, &path->frame, &ids, err) < 0 ||
-		    SIFT_ROW(sink, err, sift_uint(id_of(path)), sift_uint(id_of(path->caller)),
-		             sift_uint(ids.symbol), sift_hex(ids.symbol ? 0 : path->frame.ip)) < 0)
+		    SIFT_ROW(sink, err, sift_uint(sift_call_path_id(path)),
+		             sift_uint(sift_call_path_id(path->caller)), sift_uint(ids.symbol),
+		             sift_hex(ids.symbol ? 0 : path->frame.ip)) < 0)
 			return -1;
 	}
 	return 0;

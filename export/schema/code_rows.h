@@ -29,4 +29,6 @@ int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *
 /* Sets *@id to that of @path, which is one of `paths` or else NULL for id 0. */
 int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path *path, uint64_t *id,
                             struct sift_error *err);
+/* That of the root, if @path is NULL. */
+uint64_t sift_call_path_id(const struct sift_path *path);
 void sift_code_rows_free(struct sift_code_rows *rows);

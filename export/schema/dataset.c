@@ -1,5 +1,6 @@
 #include "export/schema/dataset.h"
 
+#include "decode/pt/synth/faults.h"
 #include "export/tables/columns.h"
 #include "export/tables/sched_cells.h"
 #include "export/tables/summary.h"
@@ -9,7 +10,7 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	struct sift_sampler *sampler = dataset->sampler;
 	const struct sift_header *header = &sampler->recording->header;
 
-	sampler->wants_events = true;
+	sampler->wants_events = sampler->wants_errors = true;
 	dataset->recording = sampler->recording;
 	dataset->filter = sampler->filter;
 	dataset->sched = sift_sched_start(&sampler->tasks, header);
@@ -17,6 +18,8 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	dataset->perf = (struct sift_perf_rows){
 		.sinks = dataset->sinks, .header = header, .tasks = &sampler->tasks, .stack = dataset->stack
 	};
+	dataset->perf.pairs_calls =
+		sampler->synth && sift_itrace_pairs_calls(sift_synth_itrace(sampler->synth));
 	dataset->waits = (struct sift_waits){ sift_source_for(header), &dataset->sched, dataset->stack,
 		                              .paths = &dataset->perf.code.paths };
 	dataset->selection.filter = dataset->filter;
@@ -161,7 +164,16 @@ static int put_gap(struct sift_dataset *dataset, const struct sift_event *event,
 	                sift_id(event->cpu), sift_if(gap->lost, sift_uint(gap->lost)),
 	                sift_if(gap->kind == SIFT_GAP_UNDECODABLE,
 	                        sift_uint(sift_recording_place(dataset->recording).offset)),
-	                sift_string(words[gap->kind][1]));
+	                sift_string(words[gap->kind][1]), sift_null(), sift_null());
+}
+
+static int put_trace_error(struct sift_dataset *dataset, const struct sift_hit *hit, struct sift_error *err)
+{
+	struct sift_fault_words words = sift_fault_words(hit->traced.error);
+
+	return SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err, sift_string(words.name), sift_time(hit->time),
+	                sift_null(), sift_id(hit->cpu), sift_null(), sift_null(), sift_string(words.message),
+	                sift_id(hit->tid), sift_if(hit->ip, sift_hex(hit->ip)));
 }
 
 static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
@@ -210,7 +222,7 @@ static int put_health(struct sift_dataset *dataset, struct sift_error *err)
 		if (flaw->kind != SIFT_FLAW_RECORD &&
 		    SIFT_ROW(dataset->sinks[SIFT_TRACE_ERRORS], err, sift_string(sift_flaw_name(flaw->kind)),
 		             sift_null(), sift_null(), sift_null(), sift_null(), sift_uint(flaw->offset),
-		             sift_string(flaw->text)) < 0)
+		             sift_string(flaw->text), sift_null(), sift_null()) < 0)
 			return -1;
 	return 0;
 }
@@ -222,6 +234,8 @@ int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
 
 	if (rc == SIFT_SAMPLED_EVENT)
 		return take_event(dataset, &dataset->recording->event, err) < 0 ? -1 : 1;
+	if (rc == SIFT_SAMPLED_ERROR)
+		return put_trace_error(dataset, hit, err) < 0 ? -1 : 1;
 	if (rc)
 		return rc < 0 || sift_perf_rows_add_sample(&dataset->perf, hit, err) < 0 ||
 		                       put_tracepoint(dataset, hit, err) < 0

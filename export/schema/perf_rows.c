@@ -55,6 +55,7 @@ int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
 {
 	struct sift_sink *const *sinks = rows->sinks;
 
+	rows->calls = (struct sift_call_rows){ .code = &rows->code, .threads = &rows->threads };
 	sift_vec_each(attr, &rows->header->attrs)
 		rows->marks_exec |= !!((*attr)->flags & SIFT_ATTR_COMM_EXEC);
 	if (SIFT_ROW(sinks[SIFT_MACHINES], err, ZERO, ZERO, UNKNOWN) < 0 ||
@@ -103,9 +104,40 @@ static int find_call_path(struct sift_perf_rows *rows, const struct sift_hit *hi
 	return sift_code_rows_use_path(&rows->code, path, id, err);
 }
 
+/* The details of such a sample are the columns of its event's table. */
+static int put_details(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
+{
+	static const enum sift_table_id tables[] = {
+		[SIFT_SYNTH_PTWRITE] = SIFT_PTWRITE, [SIFT_SYNTH_MWAIT] = SIFT_MWAIT,
+		[SIFT_SYNTH_PWRE] = SIFT_PWRE,       [SIFT_SYNTH_EXSTOP] = SIFT_EXSTOP,
+		[SIFT_SYNTH_PWRX] = SIFT_PWRX,       [SIFT_SYNTH_CBR] = SIFT_CBR,
+	};
+	struct sift_value cells[4] = { sift_uint(hit->number) };
+	struct sift_sink *sink;
+
+	if (hit->attr->config >= SIFT_COUNT(tables) || !(sink = rows->sinks[tables[hit->attr->config]]))
+		return 0;
+	for (size_t i = 1; i < sink->table->width; i++)
+		cells[i] = sift_member(hit->traced.details, sink->table->columns[i].name);
+	return sift_sink_put(sink, cells, sink->table->width, err);
+}
+
+static int put_traced(struct sift_perf_rows *rows, const struct sift_hit *hit, uint32_t comm_id,
+                      struct sift_code_ids *to, struct sift_error *err)
+{
+	if (hit->traced.details.kind != SIFT_NULL)
+		return put_details(rows, hit, err);
+	if (!hit->traced.target)
+		return 0;
+	if (sift_code_rows_use(&rows->code, hit->traced.target, to, err) < 0)
+		return -1;
+	return rows->pairs_calls ? sift_call_rows_add(&rows->calls, hit, comm_id, err) : 0;
+}
+
 int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_sample *sample = &hit->event->sample;
+	const struct sift_traced *traced = &hit->traced;
 	uint32_t comm_id = sift_threads_use(&rows->threads, hit->task, rows->marks_exec);
 	size_t event_id = hit->attr->index + 1;
 	struct sift_code_ids at, to = { 0 };
@@ -115,7 +147,8 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 		return sift_no_memory(err);
 	rows->events_used.at[hit->attr->index] = true;
 	if (sift_code_rows_use(&rows->code, hit->location, &at, err) < 0 ||
-	    find_call_path(rows, hit, &call_path_id, err) < 0 || put_branches(rows, hit, err) < 0)
+	    find_call_path(rows, hit, &call_path_id, err) < 0 || put_branches(rows, hit, err) < 0 ||
+	    put_traced(rows, hit, comm_id, &to, err) < 0)
 		return -1;
 	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(hit->number), sift_uint(event_id),
 	                sift_int(SIFT_HOST_ID), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),
@@ -123,7 +156,10 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 	                hit->event->timed ? sift_uint(hit->time) : sift_int(-1), sift_int(hit->cpu),
 	                sift_uint(to.dso), sift_uint(to.symbol), sift_uint(to.offset), sift_hex(hit->addr),
 	                sift_uint(hit->period), sift_uint(sample->weight), sift_hex(sample->transaction),
-	                sift_hex(sample->data_src), ZERO, ZERO, sift_uint(call_path_id), ZERO, ZERO, ZERO);
+	                sift_hex(sample->data_src), sift_uint(traced->flags & ~SIFT_IP_STATE),
+	                sift_uint(!!(traced->flags & SIFT_IP_IN_TX)), sift_uint(call_path_id),
+	                sift_uint(traced->insn_count), sift_uint(traced->cycle_count),
+	                sift_uint(traced->flags));
 }
 
 /* One of the two tasks in a switch. Both ids stay 0 for a task that was not traced. */
@@ -163,6 +199,8 @@ int sift_perf_rows_add_switch(struct sift_perf_rows *rows, const struct sift_eve
 
 int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err)
 {
+	if (sift_call_rows_finish(&rows->calls, err) < 0)
+		return -1;
 	for (size_t i = 0; i < rows->events_used.len; i++)
 		if (rows->events_used.at[i] &&
 		    SIFT_ROW(rows->sinks[SIFT_SELECTED_EVENTS], err, sift_uint(i + 1),
@@ -173,6 +211,7 @@ int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err)
 
 void sift_perf_rows_free(struct sift_perf_rows *rows)
 {
+	sift_call_rows_free(&rows->calls);
 	sift_threads_free(&rows->threads);
 	sift_code_rows_free(&rows->code);
 	sift_vec_free(&rows->events_used);

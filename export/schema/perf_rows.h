@@ -1,7 +1,7 @@
 /* Fills perf's tables. */
 #pragma once
 
-#include "export/schema/code_rows.h"
+#include "export/schema/call_rows.h"
 #include "export/schema/threads.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -10,10 +10,12 @@ struct sift_perf_rows {
 	const struct sift_header *header;
 	const struct sift_tasks *tasks;
 	struct sift_stack *stack;
+	bool pairs_calls; /* the samples of branches have the returns of their calls */
 
 	bool marks_exec;
 	struct sift_threads threads;
 	struct sift_code_rows code;
+	struct sift_call_rows calls;
 	SIFT_VEC(bool) events_used;
 	uint64_t switches;
 };

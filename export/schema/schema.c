@@ -20,12 +20,14 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 					SIFT_COLUMN(
 						"kind", TEXT,
 						"lost, partial, bad_record, truncated, unfinished, garbage "
-						"or bad_header"),
+						"or bad_header; in a hardware trace, overflow, lost_trace, "
+	                                        "no_code, mismatch, bad_packet or endless_loop"),
 					COLUMN_TIME(), SIFT_COLUMN("dur_ns", UINT, "the length of a gap"),
 					COLUMN_CPU(),
 					SIFT_COLUMN("records", UINT, "how many records it cost"),
 					SIFT_COLUMN("file_offset", UINT, "where it is in the file"),
-					SIFT_COLUMN("message", TEXT, "what happened"), ) },
+					SIFT_COLUMN("message", TEXT, "what happened"), COLUMN_TID(),
+					SIFT_COLUMN("ip", HEX, "where a hardware trace breaks off"), ) },
 	[SIFT_TASKS] = { "tasks", "a task", .keyed = true,
 	                 SIFT_COLUMNS(
 				 COLUMN_TASK_ID(), COLUMN_TID(), COLUMN_PID(),

@@ -12,6 +12,7 @@ struct sift_thread_entry {
 struct sift_comm_entry {
 	const struct sift_name *name; /* NULL for ":TID" */
 	const struct sift_task *task;
+	bool has_calls;
 };
 
 struct sift_comm_link {
@@ -29,7 +30,7 @@ static uint32_t use_name(struct sift_threads *threads, const struct sift_task *t
 	if (name && !sift_vec_extend(&threads->comm_ids, name->index + (size_t)1))
 		return 0;
 	id = name ? &threads->comm_ids.at[name->index] : &threads->by_task.at[task->index].nameless_comm_id;
-	if (!*id && sift_vec_push(&threads->comms, (struct sift_comm_entry){ name, task }))
+	if (!*id && sift_vec_push(&threads->comms, (struct sift_comm_entry){ name, task, false }))
 		*id = threads->comms.len;
 	return *id;
 }
@@ -56,6 +57,11 @@ uint32_t sift_threads_use(struct sift_threads *threads, const struct sift_task *
 		id = add_link(threads, id, task);
 	threads->by_task.at[task->index].used = true;
 	return use_name(threads, task, task->name) ? id : 0;
+}
+
+void sift_threads_note_calls(struct sift_threads *threads, uint32_t comm_id)
+{
+	threads->comms.at[comm_id - 1].has_calls = true;
 }
 
 static int put_threads(const struct sift_threads *threads, const struct sift_tasks *tasks,
@@ -88,7 +94,7 @@ static int put_comms(const struct sift_threads *threads, struct sift_sink *sink,
 		if (SIFT_ROW(sink, err, sift_int(comm - threads->comms.at + 1),
 		             sift_string(name ? name->text : nameless), sift_task_id(comm->task),
 		             sift_uint(name ? name->since_ns : 0), sift_int(name && name->by_exec),
-		             sift_null()) < 0)
+		             sift_if(comm->has_calls, sift_int(1))) < 0)
 			return -1;
 	}
 	return 0;

@@ -18,6 +18,9 @@ struct sift_threads {
  */
 uint32_t sift_threads_use(struct sift_threads *threads, const struct sift_task *task, bool marks_exec);
 
+/* Notes that a row of `calls` has this comm_id. */
+void sift_threads_note_calls(struct sift_threads *threads, uint32_t comm_id);
+
 /* Puts all rows, after the last event. @sinks are by table id. */
 int sift_threads_put(const struct sift_threads *threads, const struct sift_tasks *tasks,
                      struct sift_sink *const *sinks, struct sift_error *err);

@@ -15,7 +15,10 @@ static const struct {
 	[SIFT_F_TIME] = { "time", SIFT_SAMPLE_TIME, "-T" },
 	[SIFT_F_PERIOD] = { "period", 0, NULL },
 	[SIFT_F_EVENT] = { "event", 0, NULL },
+	[SIFT_F_FLAGS] = { "flags", 0, NULL },
+	[SIFT_F_CALLINDENT] = { "callindent", 0, NULL },
 	[SIFT_F_TRACE] = { "trace", 0, NULL },
+	[SIFT_F_SYNTH] = { "synth", 0, NULL },
 	[SIFT_F_ADDR] = { "addr", SIFT_SAMPLE_ADDR, "-d" },
 	[SIFT_F_DATA_SRC] = { "data_src", SIFT_SAMPLE_DATA_SRC, "-d" },
 	[SIFT_F_WEIGHT] = { "weight", SIFT_SAMPLE_WEIGHT | SIFT_SAMPLE_WEIGHT_STRUCT, "-W" },
@@ -32,14 +35,17 @@ static const struct {
 	[SIFT_F_BRSTACK] = { "brstack", 0, NULL },
 	[SIFT_F_BRSTACKSYM] = { "brstacksym", 0, NULL },
 	[SIFT_F_BPF_OUTPUT] = { "bpf-output", 0, NULL },
+	[SIFT_F_INSNLEN] = { "insnlen", 0, NULL },
+	[SIFT_F_INSN] = { "insn", 0, NULL },
 	[SIFT_F_PHYS_ADDR] = { "phys_addr", SIFT_SAMPLE_PHYS_ADDR, "--phys-data" },
 	[SIFT_F_DATA_PAGE_SIZE] = { "data_page_size", SIFT_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
 	[SIFT_F_CODE_PAGE_SIZE] = { "code_page_size", SIFT_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
+	[SIFT_F_IPC] = { "ipc", 0, NULL },
 };
 
 static const char *const type_prefixes[SIFT_SCRIPT_TYPES] = {
 	[SIFT_TYPE_HARDWARE] = "hw", [SIFT_TYPE_SOFTWARE] = "sw",      [SIFT_TYPE_TRACEPOINT] = "trace",
-	[SIFT_TYPE_RAW] = "raw",     [SIFT_TYPE_BREAKPOINT] = "break",
+	[SIFT_TYPE_RAW] = "raw",     [SIFT_TYPE_BREAKPOINT] = "break", [SIFT_TYPE_OF_SYNTH] = "synth",
 };
 
 #define LEAD (SIFT_F(COMM) | SIFT_F(TID) | SIFT_F(CPU) | SIFT_F(TIME) | SIFT_F(EVENT))
@@ -55,7 +61,9 @@ struct sift_fields sift_fields_default(bool for_table)
 	for (size_t type = 0; type < SIFT_SCRIPT_TYPES; type++)
 		fields.types[type].chosen =
 			LEAD | PLACE | SIFT_F(PERIOD) | (for_table ? SIFT_F(PID) | SIFT_F(TRACE) : 0);
+	fields.types[SIFT_TYPE_OF_SYNTH].chosen |= SIFT_F(SYNTH);
 	if (!for_table) {
+		fields.types[SIFT_TYPE_OF_SYNTH].chosen &= ~SIFT_F(PERIOD);
 		fields.types[SIFT_TYPE_SOFTWARE].chosen |= SIFT_F(BPF_OUTPUT);
 		fields.types[SIFT_TYPE_TRACEPOINT].chosen = LEAD | SIFT_F(TRACE);
 		fields.types[SIFT_TYPE_RAW].chosen |= MEMORY;
@@ -114,9 +122,10 @@ int sift_fields_parse(struct sift_fields *fields, struct sift_text list, struct 
 		for (size_t type = 0; type < SIFT_SCRIPT_TYPES; type++)
 			if (type_prefixes[type] && sift_text_is(prefix, type_prefixes[type]))
 				return apply_list(&fields->types[type], list, err);
-		return sift_fail(err, SIFT_USAGE,
-		                 "--fields has no type of event '%.*s'; it takes hw, sw, trace, raw or break",
-		                 SIFT_TEXT_ARGS(prefix));
+		return sift_fail(
+			err, SIFT_USAGE,
+			"--fields has no type of event '%.*s'; it takes hw, sw, trace, raw, break or synth",
+			SIFT_TEXT_ARGS(prefix));
 	}
 	if (!list.len)
 		return sift_fail(err, SIFT_USAGE, "--fields needs at least one field");
@@ -128,7 +137,7 @@ int sift_fields_parse(struct sift_fields *fields, struct sift_text list, struct 
 
 static size_t type_of(const struct sift_attr *attr)
 {
-	return sift_min(attr->type, SIFT_TYPE_OTHER);
+	return attr->type == SIFT_TYPE_SYNTH ? SIFT_TYPE_OF_SYNTH : sift_min(attr->type, SIFT_TYPE_OTHER);
 }
 
 /* NULL if there is none that has samples. */
@@ -186,6 +195,10 @@ static uint64_t suited(uint64_t chosen, const struct sift_attr *attr)
 {
 	if (attr->type != SIFT_TYPE_TRACEPOINT)
 		chosen &= ~SIFT_F(TRACE);
+	if (attr->type != SIFT_TYPE_SYNTH)
+		chosen &= ~SIFT_F(SYNTH);
+	if (!sift_attr_is_of_branches(attr))
+		chosen &= ~SIFT_F(CALLINDENT);
 	if (attr->type != SIFT_TYPE_SOFTWARE || attr->config != SIFT_SOFTWARE_BPF_OUTPUT || attr->is_off_cpu)
 		chosen &= ~SIFT_F(BPF_OUTPUT);
 	return chosen;
@@ -193,19 +206,25 @@ static uint64_t suited(uint64_t chosen, const struct sift_attr *attr)
 
 uint64_t sift_fields_chosen(const struct sift_fields *fields, const struct sift_attr *attr)
 {
-	return fields->types[type_of(attr)].chosen;
+	const struct sift_type_fields *type = &fields->types[type_of(attr)];
+
+	/* A branch is nothing without its target. */
+	return type->chosen | (sift_attr_is_of_branches(attr) && !type->changed ? SIFT_F(ADDR) : 0);
 }
 
 uint64_t sift_fields_of_lines(const struct sift_fields *fields, const struct sift_header *header,
                               const struct sift_attr *attr)
 {
 	const struct sift_type_fields *type = &fields->types[type_of(attr)];
-	uint64_t chosen = type->chosen;
+	uint64_t chosen = sift_fields_chosen(fields, attr);
+	uint64_t missing = unrecorded(first_of_type(header, type_of(attr)));
 
+	if (sift_attr_is_of_branches(attr))
+		missing &= unrecorded(attr) | ~SIFT_F(ADDR);
 	if (attr->type == SIFT_TYPE_TRACEPOINT && !type->changed && !fields->hide_stacks &&
 	    tracepoints_have_stacks(header))
 		chosen |= PLACE;
-	return suited(chosen, attr) & (type->demanded | ~unrecorded(first_of_type(header, type_of(attr))));
+	return suited(chosen, attr) & (type->demanded | ~missing);
 }
 
 uint64_t sift_fields_of_rows(const struct sift_fields *fields, const struct sift_attr *attr)

@@ -13,7 +13,10 @@ enum sift_script_field {
 	SIFT_F_TIME,
 	SIFT_F_PERIOD,
 	SIFT_F_EVENT,
+	SIFT_F_FLAGS,
+	SIFT_F_CALLINDENT,
 	SIFT_F_TRACE,
+	SIFT_F_SYNTH,
 	SIFT_F_ADDR,
 	SIFT_F_DATA_SRC,
 	SIFT_F_WEIGHT,
@@ -30,19 +33,24 @@ enum sift_script_field {
 	SIFT_F_BRSTACK,
 	SIFT_F_BRSTACKSYM,
 	SIFT_F_BPF_OUTPUT,
+	SIFT_F_INSNLEN,
+	SIFT_F_INSN,
 	SIFT_F_PHYS_ADDR,
 	SIFT_F_DATA_PAGE_SIZE,
 	SIFT_F_CODE_PAGE_SIZE,
+	SIFT_F_IPC,
 	SIFT_F_COUNT
 };
 
 /* A set of fields is a uint64_t of these. */
 #define SIFT_F(name) (UINT64_C(1) << SIFT_F_##name)
-#define SIFT_F_SYMBOLIC (SIFT_F(SYM) | SIFT_F(DSO) | SIFT_F(SRCLINE) | SIFT_F(BRSTACKSYM))
+#define SIFT_F_SYMBOLIC \
+	(SIFT_F(SYM) | SIFT_F(DSO) | SIFT_F(SRCLINE) | SIFT_F(BRSTACKSYM) | SIFT_F(CALLINDENT))
 
-/* The kernel's fixed types of event, then one for all other PMUs. */
+/* The kernel's fixed types of event, then one for all other PMUs, and one for SIFT_TYPE_SYNTH. */
 enum {
 	SIFT_TYPE_OTHER = SIFT_TYPE_BREAKPOINT + 1,
+	SIFT_TYPE_OF_SYNTH,
 	SIFT_SCRIPT_TYPES
 };
 
@@ -53,6 +61,7 @@ struct sift_fields {
 		bool changed;
 	} types[SIFT_SCRIPT_TYPES];
 	bool hide_stacks;
+	bool pads_dso; /* before a callindent */
 };
 
 /* A table has the same default fields for every type; lines have perf's. */

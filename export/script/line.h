@@ -37,11 +37,16 @@ struct sift_lead {
 void sift_put_lead(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead);
 
 /* places.c */
+sift_part_fn sift_part_source, sift_part_target, sift_part_source_line; /* of a branch */
 sift_part_fn sift_part_ip, sift_part_addr, sift_part_brstack, sift_part_brstacksym;
 /* registers.c */
 sift_part_fn sift_part_iregs, sift_part_uregs;
 /* memory.c */
 sift_part_fn sift_part_data_src, sift_part_phys_addr, sift_part_data_page_size, sift_part_code_page_size;
+/* flow.c */
+sift_part_fn sift_part_flags, sift_part_callindent, sift_part_insnlen, sift_part_insn, sift_part_ipc;
+/* synth.c */
+sift_part_fn sift_part_synth;
 /* bpf_output.c */
 sift_part_fn sift_part_bpf_output;
 

@@ -144,10 +144,12 @@ static const struct part {
 	uint64_t field;
 	sift_part_fn *put;
 	uint64_t yields_to; /* fields that take its place */
-} parts[] = {
+} sample_parts[] = {
 	{ SIFT_F(PERIOD), put_period, 0 },
 	{ SIFT_F(EVENT), put_event, 0 },
+	{ SIFT_F(FLAGS), sift_part_flags, 0 },
 	{ SIFT_F(TRACE), put_trace, 0 },
+	{ SIFT_F(SYNTH), sift_part_synth, 0 },
 	{ SIFT_F(ADDR), sift_part_addr, 0 },
 	{ SIFT_F(DATA_SRC), sift_part_data_src, 0 },
 	{ SIFT_F(WEIGHT), put_weight, 0 },
@@ -160,9 +162,27 @@ static const struct part {
 	{ SIFT_F(BRSTACK), sift_part_brstack, 0 },
 	{ SIFT_F(BRSTACKSYM), sift_part_brstacksym, SIFT_F(BRSTACK) },
 	{ SIFT_F(BPF_OUTPUT), sift_part_bpf_output, 0 },
+	{ SIFT_F(INSNLEN), sift_part_insnlen, 0 },
+	{ SIFT_F(INSN), sift_part_insn, 0 },
 	{ SIFT_F(PHYS_ADDR), sift_part_phys_addr, 0 },
 	{ SIFT_F(DATA_PAGE_SIZE), sift_part_data_page_size, 0 },
 	{ SIFT_F(CODE_PAGE_SIZE), sift_part_code_page_size, 0 },
+	{ SIFT_F(IPC), sift_part_ipc, 0 },
+	{ 0 },
+};
+
+static const struct part branch_parts[] = {
+	{ SIFT_F(PERIOD), put_period, 0 },
+	{ SIFT_F(EVENT), put_event, 0 },
+	{ SIFT_F(FLAGS), sift_part_flags, 0 },
+	{ SIFT_F(CALLINDENT), sift_part_callindent, 0 },
+	{ SIFT_F(IP), sift_part_source, 0 },
+	{ SIFT_F(ADDR), sift_part_target, 0 },
+	{ SIFT_F(IPC), sift_part_ipc, 0 },
+	{ SIFT_F(SRCLINE), sift_part_source_line, 0 },
+	{ SIFT_F(INSNLEN), sift_part_insnlen, 0 },
+	{ SIFT_F(INSN), sift_part_insn, 0 },
+	{ 0 },
 };
 
 static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, const struct sift_attr *attr)
@@ -176,7 +196,8 @@ static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, c
 	line->fields = sift_fields_of_lines(script->fields, script->header, attr);
 	line->shows_stack =
 		line->fields & SIFT_F(IP) && sift_attr_has_stacks(attr) && !script->fields->hide_stacks;
-	for (const struct part *part = parts; part < parts + SIFT_COUNT(parts); part++)
+	for (const struct part *part = sift_attr_is_of_branches(attr) ? branch_parts : sample_parts;
+	     part->put; part++)
 		if (line->fields & part->field && !(line->fields & part->yields_to))
 			line->parts[count++] = part->put;
 	if (line->fields & SIFT_F(TRACE) && attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&

@@ -71,6 +71,14 @@ static SIFT_INLINE void put_kept_place(struct sift_page *page, uint64_t fields,
 	}
 }
 
+static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields, const struct sift_stack_frame *frame, char indent)
+{
+	if (frame->location->index == SIFT_FLEETING)
+		put_place(page, page->out, fields, frame, indent);
+	else
+		put_kept_place(page, fields, frame, indent);
+}
+
 static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
 {
 	struct sift_page *page = &script->page;
@@ -105,10 +113,7 @@ static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
 
 	if (inlined)
 		fields &= ~SIFT_F(DSO);
-	if (frame->location->index == SIFT_FLEETING)
-		put_place(page, page->out, fields, frame, indent);
-	else
-		put_kept_place(page, fields, frame, indent);
+	put_any_place(page, fields, frame, indent);
 	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !put_srcline(script, frame))
 		return false;
 	if (inlined)
@@ -146,6 +151,38 @@ SIFT_PART(sift_part_ip)
 		sift_put_char(script->page.out, '\n');
 	}
 	return !script->stack->copy_ended || put_end_of_copy(script, line->fields) ? 0 : sift_no_memory(err);
+}
+
+SIFT_PART(sift_part_source)
+{
+	struct sift_stack_frame frame = { hit->ip, hit->location, hit->location->symbol, NULL };
+
+	if (line->shows_stack)
+		return sift_part_ip(script, line, hit, err);
+	put_any_place(&script->page, line->fields, &frame, ' ');
+	return 0;
+}
+
+SIFT_PART(sift_part_target)
+{
+	struct sift_stack_frame frame = { .ip = hit->addr, .location = hit->traced.target };
+
+	/* A branch that was recorded as a sample, or made one by `perf inject`, has only the address. */
+	if (!frame.location && !(frame.location = sift_hit_locate(hit, script->stack->resolver, hit->addr)))
+		return sift_no_memory(err);
+	frame.symbol = frame.location->symbol;
+	sift_put_string(script->page.out, " =>");
+	put_kept_place(&script->page, line->fields, &frame, ' ');
+	return 0;
+}
+
+SIFT_PART(sift_part_source_line)
+{
+	struct sift_stack_frame frame = { .ip = hit->ip, .location = hit->location };
+
+	if (line->shows_stack || !(line->fields & SIFT_F(IP)) || !hit->location->dso)
+		return 0;
+	return put_srcline(script, &frame) ? 0 : sift_no_memory(err);
 }
 
 static bool is_page_fault(const struct sift_attr *attr)

@@ -16,12 +16,15 @@ struct sift_script {
 	struct sift_page page;
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
 	size_t data_src_width;              /* the greatest so far */
+	size_t indent_width;                /* of the callindent field, which changes seldom */
 	struct sift_arena arena;
 };
 
 /* These return 0 or -1. */
 
 int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err);
+/* For an error in a hardware trace. */
+int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err);
 /* For MMAP, MMAP2, COMM, FORK, EXIT, SWITCH, SWITCH_CPU_WIDE and LOST, once the tasks have been fed it. */
 int sift_script_put_record(struct sift_script *script, const struct sift_event *event,
                            struct sift_error *err);

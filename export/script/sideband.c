@@ -1,6 +1,7 @@
 /* The lines of the records that are not samples. */
 #include <inttypes.h>
 
+#include "decode/pt/synth/faults.h"
 #include "export/script/line.h"
 #include "reader/record/describe.h"
 
@@ -148,5 +149,18 @@ int sift_script_put_record(struct sift_script *script, const struct sift_event *
 	sift_put_string(w, sift_record_name(event->frame.type));
 	put_body(&script->page, event);
 	sift_put_char(w, '\n');
+	return sift_writer_check(w, err);
+}
+
+int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
+{
+	struct sift_writer *w = script->page.out;
+
+	sift_put_string(w, " instruction trace error type 1 time ");
+	sift_put_uint(w, hit->time / SIFT_SECOND);
+	if (hit->time)
+		sift_putf(w, ".%09" PRIu64, hit->time % SIFT_SECOND);
+	sift_putf(w, " cpu %d pid %d tid %d ip %#" PRIx64 " code %u: %s\n", hit->cpu, hit->pid, hit->tid,
+	          hit->ip, hit->traced.error, sift_fault_words(hit->traced.error).message);
 	return sift_writer_check(w, err);
 }

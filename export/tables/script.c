@@ -1,14 +1,17 @@
 #include "export/tables/script.h"
 
+#include "decode/pt/synth/faults.h"
+#include "export/script/flow.h"
 #include "export/script/places.h"
 #include "export/script/registers.h"
 #include "export/tables/columns.h"
 #include "reader/record/describe.h"
 
-/* Each field has the column of its own number. These two follow, and go with the ip. */
+/* Each field has the column of its own number. These follow; the first two go with the ip. */
 enum {
 	STACK = SIFT_F_COUNT,
 	STACK_CUT_SHORT,
+	ERROR,
 	COLUMN_COUNT
 };
 
@@ -20,8 +23,17 @@ const struct sift_table sift_script_table = {
 	             [SIFT_F_TIME] = COLUMN_TIME(SIFT_SHOWN("time", TIME)),
 	             [SIFT_F_PERIOD] = SIFT_COLUMN("period", UINT, "how many events it stands for"),
 	             [SIFT_F_EVENT] = COLUMN_EVENT(),
+	             [SIFT_F_FLAGS] = SIFT_COLUMN("flags", TEXT, "the kind of branch, such as call or jcc"),
+	             [SIFT_F_CALLINDENT] = SIFT_COLUMN("depth", UINT, "how many calls are open at a branch"),
+	             [SIFT_F_SYNTH] =
+	                     SIFT_COLUMN("synth", OBJECT, "the fields of an event in a hardware trace"),
+	             [SIFT_F_INSNLEN] = SIFT_COLUMN("insnlen", UINT, "the length of the instruction"),
+	             [SIFT_F_INSN] = SIFT_COLUMN("insn", BLOB, "its bytes"),
+	             [SIFT_F_IPC] = SIFT_COLUMN("ipc", REAL,
+	                                        "instructions per cycle, since the last row that has it"),
 	             [SIFT_F_TRACE] = SIFT_COLUMN("trace", OBJECT, "a tracepoint's fields"),
-	             [SIFT_F_ADDR] = SIFT_COLUMN("addr", HEX, "the address of the data"),
+	             [SIFT_F_ADDR] =
+	                     SIFT_COLUMN("addr", HEX, "the address of the data, or a branch's target"),
 	             [SIFT_F_DATA_SRC] = SIFT_COLUMN("data_src", HEX, "where the data came from"),
 	             [SIFT_F_WEIGHT] = SIFT_COLUMN("weight", UINT, "its cost, usually in cycles"),
 	             [SIFT_F_INS_LAT] = SIFT_COLUMN("ins_lat", UINT, "the instruction's latency"),
@@ -45,11 +57,15 @@ const struct sift_table sift_script_table = {
 	                     SIFT_COLUMN("code_page_size", UINT, "the size of the ip's page"),
 	             [STACK] = SIFT_COLUMN("stack", LIST, "its frames, innermost first"),
 	             [STACK_CUT_SHORT] =
-	                     SIFT_COLUMN("stack_cut_short", BOOL, "whether outer frames are missing"), ),
+	                     SIFT_COLUMN("stack_cut_short", BOOL, "whether outer frames are missing"),
+	             [ERROR] = SIFT_COLUMN("error", TEXT,
+	                                   "in a row that is no sample, why a hardware trace breaks off"), ),
 };
 
 static bool has_column(const struct sift_script_rows *rows, uint64_t fields, size_t column)
 {
+	if (column == ERROR)
+		return rows->has_errors;
 	return column < SIFT_F_COUNT ? fields >> column & 1
 	                             : fields & SIFT_F(IP) && !rows->fields->hide_stacks;
 }
@@ -152,7 +168,7 @@ static struct sift_value branches_cell(struct sift_script_rows *rows, const stru
 	struct sift_tree *tree = &rows->tree;
 	size_t list = sift_tree_begin(tree);
 
-	if (!hit->branches.count && !(hit->attr->sample_type & SIFT_SAMPLE_BRANCH_STACK))
+	if (!hit->branches.count && !sift_attr_has_branches(hit->attr))
 		return sift_null();
 	for (uint32_t i = 0; i < hit->branches.count; i++) {
 		struct sift_branch branch = sift_branch_at(&hit->branches, i);
@@ -216,6 +232,37 @@ static struct sift_value sample_cell(struct sift_script_rows *rows, const struct
 	}
 }
 
+static struct sift_value flags_cell(struct sift_script_rows *rows, uint32_t flags)
+{
+	struct sift_branch_words words = sift_branch_words(flags);
+	const char *text = sift_arena_printf(&rows->tree.arena, "%s%s%s", words.kind, *words.state ? " " : "",
+	                                     words.state);
+
+	rows->tree.failed |= !text;
+	return sift_string(text);
+}
+
+static struct sift_value traced_cell(struct sift_script_rows *rows, const struct sift_traced *traced,
+                                     size_t field)
+{
+	switch (field) {
+	case SIFT_F_FLAGS:
+		return sift_if(traced->flags, flags_cell(rows, traced->flags));
+	case SIFT_F_CALLINDENT:
+		return sift_uint(traced->depth);
+	case SIFT_F_SYNTH:
+		return traced->details;
+	case SIFT_F_INSNLEN:
+		return sift_if(traced->insn_len, sift_uint(traced->insn_len));
+	case SIFT_F_INSN:
+		return sift_if(traced->insn,
+		               sift_blob((struct sift_bytes){ traced->insn, traced->insn_len }));
+	default:
+		return sift_if(traced->cycle_count,
+		               sift_real((double)traced->insn_count / traced->cycle_count));
+	}
+}
+
 static struct sift_value cell(struct sift_script_rows *rows, const struct sift_hit *hit, uint64_t fields,
                               size_t column)
 {
@@ -231,7 +278,7 @@ static struct sift_value cell(struct sift_script_rows *rows, const struct sift_h
 	case SIFT_F_TIME:
 		return sift_if(hit->event->timed && hit->time < SIFT_TIME_RESERVED, sift_uint(hit->time));
 	case SIFT_F_PERIOD:
-		return sift_uint(hit->period);
+		return sift_if(!hit->traced.error, sift_uint(hit->period));
 	case SIFT_F_EVENT:
 		return sift_string(hit->attr->name);
 	case SIFT_F_TRACE:
@@ -250,6 +297,15 @@ static struct sift_value cell(struct sift_script_rows *rows, const struct sift_h
 	case SIFT_F_BRSTACK:
 	case SIFT_F_BRSTACKSYM:
 		return branches_cell(rows, hit, column == SIFT_F_BRSTACKSYM);
+	case SIFT_F_FLAGS:
+	case SIFT_F_CALLINDENT:
+	case SIFT_F_SYNTH:
+	case SIFT_F_INSNLEN:
+	case SIFT_F_INSN:
+	case SIFT_F_IPC:
+		return traced_cell(rows, &hit->traced, column);
+	case ERROR:
+		return sift_if(hit->traced.error, sift_string(sift_fault_words(hit->traced.error).name));
 	case STACK:
 		return stack_cell(rows, fields);
 	case STACK_CUT_SHORT:
@@ -275,7 +331,9 @@ int sift_script_rows_put(struct sift_script_rows *rows, struct sift_sink *sink, 
 	for (size_t i = 0; i < rows->table.width; i++) {
 		size_t column = rows->sources[i];
 
-		cells[i] = sift_if(column < SIFT_F_COUNT ? has_column(rows, fields, column) : has_stack,
+		cells[i] = sift_if(column == STACK || column == STACK_CUT_SHORT
+		                           ? has_stack
+		                           : has_column(rows, fields, column),
 		                   cell(rows, hit, fields, column));
 	}
 	return rows->tree.failed ? sift_no_memory(err) : sift_sink_put(sink, cells, rows->table.width, err);

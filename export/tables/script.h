@@ -14,10 +14,11 @@ struct sift_script_rows {
 	const struct sift_fields *fields;
 	const struct sift_tasks *tasks;
 	struct sift_stack *stack; /* with the resolver */
+	bool has_errors;          /* of a hardware trace, among the hits */
 
 	struct sift_table table;
-	struct sift_column columns[SIFT_F_COUNT + 2];
-	uint8_t sources[SIFT_F_COUNT + 2]; /* the place of each in sift_script_table */
+	struct sift_column columns[SIFT_F_COUNT + 3];
+	uint8_t sources[SIFT_F_COUNT + 3]; /* the place of each in sift_script_table */
 	struct sift_tree tree;
 };
 

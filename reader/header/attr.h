@@ -31,7 +31,8 @@ struct sift_attr {
 	bool named; /* by the recording, rather than by us from the type and config */
 	const struct sift_tracepoint *tracepoint; /* NULL unless it is one and its format is known */
 	bool format_is_lent;
-	bool is_off_cpu; /* its samples are waits, from a BPF program */
+	bool is_off_cpu;     /* its samples are waits, from a BPF program */
+	uint64_t added_type; /* more fields that its samples get from a hardware trace */
 
 	/* As in the kernel's struct, with zeros for fields newer than the file. */
 	uint64_t type, size, config, sample_period, read_format, flags;
@@ -44,6 +45,13 @@ struct sift_attr {
 static inline bool sift_attr_is_clock(const struct sift_attr *attr)
 {
 	return attr->type == SIFT_TYPE_SOFTWARE && attr->config <= SIFT_SOFTWARE_TASK_CLOCK;
+}
+
+/* Whether it samples every branch, with the target as the address. */
+static inline bool sift_attr_is_of_branches(const struct sift_attr *attr)
+{
+	return attr->type == SIFT_TYPE_HARDWARE && attr->config == SIFT_HARDWARE_BRANCHES &&
+	       attr->sample_period == 1;
 }
 
 /* Reads an attr that fills the cursor, and works out its layouts. */

@@ -15,6 +15,8 @@
 	X(sched_hist)     \
 	X(sched_why)      \
 	X(offcpu)         \
+	X(pt_stats)       \
+	X(pt_calls)       \
 	X(export)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

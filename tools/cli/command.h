@@ -18,7 +18,7 @@ struct sift_option {
 #define SIFT_OPTIONS(...) (const struct sift_option[]){ __VA_ARGS__, { 0 } }
 /* clang-format on */
 
-#define SIFT_OPTION_GROUPS 8
+#define SIFT_OPTION_GROUPS 9
 #define SIFT_COMMAND_TABLES 6
 
 struct sift_command {

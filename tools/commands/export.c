@@ -1,7 +1,7 @@
 /* `export`: the whole recording as an SQLite database. */
 #include "export/formats/database.h"
 #include "export/schema/dataset.h"
-#include "tools/profiling.h"
+#include "tools/itrace.h"
 
 struct export
 {
@@ -48,12 +48,15 @@ static int fill_tables(struct export *export)
 static int run(struct sift_session *session)
 {
 	struct export export = { .session = session };
+	struct sift_itrace itrace = { 0 };
 	int rc = -1;
 
 	if (!*session->file.temp)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "export needs a regular file to write: -o FILE.db");
-	if (sift_profiling_open(&export.profiling, session, NULL) == 0 && create_tables(&export) == 0)
+	if (sift_itrace_choose(session, SIFT_ITRACE_EXPORT, SIFT_ITRACE_EXPORT, &itrace) == 0 &&
+	    sift_profiling_open(&export.profiling, session, NULL) == 0 &&
+	    sift_itrace_start(&export.profiling, session, &itrace) == 0 && create_tables(&export) == 0)
 		rc = fill_tables(&export);
 	sift_database_close(export.database);
 	sift_vec_free(&export.sinks);
@@ -63,7 +66,7 @@ static int run(struct sift_session *session)
 
 static bool suits(const struct sift_header *header)
 {
-	return header->health->samples;
+	return header->health->samples || sift_has_trace(header);
 }
 
 const struct sift_command sift_export_command = {
@@ -71,7 +74,7 @@ const struct sift_command sift_export_command = {
 	.summary = "the whole recording as an SQLite database",
 	.example = "-i perf.data -o perf.db",
 	.options = { SIFT_OPTIONS({ "output", 'o', "FILE", "the database to write" }), sift_input_options,
-	             sift_filter_options, sift_symbol_options, sift_stack_options },
+	             sift_filter_options, sift_symbol_options, sift_itrace_options, sift_stack_options },
 	.run = run,
 	.suits = suits,
 };

@@ -4,6 +4,7 @@
 #include "export/formats/flame/samples.h"
 #include "export/formats/flame/svg.h"
 #include "tools/flame_waits.h"
+#include "tools/itrace.h"
 #include "tools/waiting.h"
 
 /* The first is the default. */
@@ -64,11 +65,12 @@ static int sum_samples(struct sift_profiling *profiling, struct sift_flame_sampl
 }
 
 /* Says what the user may not expect of the graph. Fails if there can be none. */
-static int review(struct sift_session *session, struct sift_flame_samples *samples)
+static int review(struct sift_session *session, const struct sift_sampler *sampler,
+                  struct sift_flame_samples *samples)
 {
 	const struct sift_header *header = &session->recording->header;
 
-	if (!header->health->samples || !header->attrs.len)
+	if ((!header->health->samples && !sampler->hits) || !header->attrs.len)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
 		                 "no samples in %s; record with `perf record -g`", header->name);
 	if (!samples->event)
@@ -98,8 +100,10 @@ static int add_samples(struct sift_session *session, struct sift_flame *flame, e
 	int rc = -1;
 
 	if (sift_profiling_open(&profiling, session, path) == 0 &&
+	    sift_itrace_start_profile(&profiling, session) == 0 &&
 	    (!event || fix_event(session, &samples, event) == 0) &&
-	    sum_samples(&profiling, &samples, &session->err) == 0 && review(session, &samples) == 0) {
+	    sum_samples(&profiling, &samples, &session->err) == 0 &&
+	    review(session, &profiling.sampler, &samples) == 0) {
 		if (side == SIFT_FLAME_MAIN) {
 			flame->event = samples.event->name;
 			flame->unit = sift_attr_is_clock(samples.event) ? SIFT_FLAME_NANOSECONDS
@@ -177,8 +181,8 @@ const struct sift_command sift_flamegraph_command = {
 	                            "draw time off the CPU, with the waker's stack above the sleeper's" },
 	                          { "diff", 0, "BASE", "colour by the change since this recording" },
 	                          { "title", 0, "TEXT", "the heading (default: the recording's name)" }),
-	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_input_options,
-	             sift_filter_options, sift_table_options },
+	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_itrace_options,
+	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_stacks_table },
 	.run = run,
 	.suits = suits,

@@ -1,7 +1,7 @@
 /* `report`: where did the CPU time go? */
 #include "export/profile/report_text.h"
 #include "export/tables/profile.h"
-#include "tools/profiling.h"
+#include "tools/itrace.h"
 #include "tools/sort_keys.h"
 
 #define TREE_PERCENT 0.5
@@ -23,11 +23,6 @@ static bool any_event(const struct sift_header *header, bool (*has)(const struct
 		if (has(*attr))
 			return true;
 	return false;
-}
-
-static bool has_branches(const struct sift_attr *attr)
-{
-	return attr->sample_type & SIFT_SAMPLE_BRANCH_STACK;
 }
 
 static int parse_percent(struct sift_text text, const char *option, double *percent, struct sift_error *err)
@@ -81,14 +76,16 @@ static int choose_mode(struct report *report)
 	const struct sift_header *header = &session->recording->header;
 	const struct sift_args *args = &session->args;
 	struct sift_profile *profile = &report->profile;
+	const struct sift_synth *synth = report->profiling.sampler.synth;
+	bool about_branches = header->features[SIFT_FEATURE_BRANCH_STACK].present ||
+	                      (synth && sift_synth_itrace(synth)->branch_stack_size);
 	bool wants_branches =
-		session->table == &sift_branch_profile_table ||
-		(!sift_arg(args, "table") && header->features[SIFT_FEATURE_BRANCH_STACK].present);
+		session->table == &sift_branch_profile_table || (!sift_arg(args, "table") && about_branches);
 	bool has_stacks;
 
 	profile->of_branches = report->columns.of_branches =
 		sift_arg_switch(args, "branch-stack", wants_branches);
-	if (profile->of_branches && !any_event(header, has_branches))
+	if (profile->of_branches && !any_event(header, sift_attr_has_branches))
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
 		                 "%s has no branch stacks; record with `perf record -b`", header->name);
 	has_stacks = !profile->of_branches && any_event(header, sift_attr_has_stacks);
@@ -190,7 +187,8 @@ static int run(struct sift_session *session)
 	struct report report = { .session = session };
 	int rc = -1;
 
-	if (sift_profiling_open(&report.profiling, session, NULL) == 0 && configure(&report) == 0 &&
+	if (sift_profiling_open(&report.profiling, session, NULL) == 0 &&
+	    sift_itrace_start_profile(&report.profiling, session) == 0 && configure(&report) == 0 &&
 	    sift_profile_build(&report.profile, &report.profiling.sampler, &session->err) == 0 &&
 	    sift_session_require_samples(session, report.profiling.sampler.selected) == 0)
 		rc = show(&report);
@@ -226,8 +224,8 @@ const struct sift_command sift_report_command = {
 	                       "sum sampled branches; the default if they were recorded" },
 			     { "no-branch-stack", 0, NULL, "sum samples even so" },
 			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
-	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
-	             sift_table_options },
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
+	             sift_stack_options, sift_table_options },
 	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table },
 	.run = run,
 	.suits = suits,

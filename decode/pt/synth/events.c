@@ -1,0 +1,221 @@
+/* The events that samples are made of, and the samples of those that are single packets. */
+#include <stdio.h>
+
+#include "decode/pt/synth/state.h"
+
+/* In the config of the trace's own event. */
+#define TRACES_POWER (UINT64_C(1) << 4)
+#define TRACES_EVENTS (UINT64_C(1) << 31)
+
+#define EXCLUSIONS                                                                                           \
+	(SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_HV | SIFT_ATTR_EXCLUDE_HOST | \
+	 SIFT_ATTR_EXCLUDE_GUEST)
+
+static uint64_t stack_types(bool stacks, bool branch_stacks)
+{
+	return (stacks ? SIFT_SAMPLE_CALLCHAIN : 0) | (branch_stacks ? SIFT_SAMPLE_BRANCH_STACK : 0);
+}
+
+/* What all the events have. */
+static struct sift_attr model(const struct sift_synth *synth)
+{
+	const struct sift_pt_config *config = synth->config;
+
+	return (struct sift_attr){
+		.sample_type = SIFT_SAMPLE_IP | SIFT_SAMPLE_TID | SIFT_SAMPLE_PERIOD |
+		               (config->timed ? SIFT_SAMPLE_TIME : 0) |
+		               (config->per_cpu ? SIFT_SAMPLE_CPU : 0),
+		.plain_type = UINT64_MAX,
+		.flags = config->attr ? config->attr->flags & EXCLUSIONS : 0,
+		.sample_period = 1,
+		.sample_max_stack = synth->itrace.stack_size,
+		.named = true,
+	};
+}
+
+struct made_event {
+	bool wanted;
+	unsigned kind;
+	const char *name; /* NULL for the usual one of its config */
+	uint64_t config;  /* if it is a hardware event */
+};
+
+static bool add_event(struct sift_synth *synth, const struct made_event *event)
+{
+	struct sift_header *header = &synth->recording->header;
+	struct sift_attr *attr = sift_arena_new(&header->tree.arena, *attr);
+	bool is_hardware = event->kind >= SIFT_MADE_BRANCHES;
+
+	if (!attr)
+		return false;
+	*attr = model(synth);
+	attr->index = header->attrs.len;
+	attr->type = is_hardware ? SIFT_TYPE_HARDWARE : SIFT_TYPE_SYNTH;
+	attr->config = is_hardware ? event->config : event->kind;
+	attr->sample_type |= event->kind == SIFT_MADE_BRANCHES
+	                             ? SIFT_SAMPLE_ADDR
+	                             : stack_types(synth->itrace.stacks, synth->itrace.branch_stacks);
+	attr->name = event->name ? event->name
+	                         : sift_attr_generic_name(attr, sift_text_of(""), &header->tree.arena);
+	synth->attrs[event->kind] = attr;
+	return attr->name && sift_vec_push(&header->attrs, attr);
+}
+
+int sift_synth_add_events(struct sift_synth *synth, struct sift_error *err)
+{
+	const struct sift_itrace *itrace = &synth->itrace;
+	uint64_t config = synth->config->attr ? synth->config->attr->config : 0;
+	bool sleeps = itrace->power && config & TRACES_POWER,
+	     interrupts = itrace->interrupts && config & TRACES_EVENTS;
+	const struct made_event events[] = {
+		{ itrace->branches, SIFT_MADE_BRANCHES, NULL, SIFT_HARDWARE_BRANCHES },
+		{ itrace->instructions, SIFT_MADE_INSTRUCTIONS, NULL, SIFT_HARDWARE_INSTRUCTIONS },
+		{ itrace->cycles, SIFT_MADE_CYCLES, NULL, SIFT_HARDWARE_CYCLES },
+		{ itrace->transactions, SIFT_MADE_TRANSACTIONS, "transactions", SIFT_HARDWARE_INSTRUCTIONS },
+		{ itrace->ptwrites, SIFT_SYNTH_PTWRITE, "ptwrite", 0 },
+		{ itrace->power, SIFT_SYNTH_CBR, "cbr", 0 },
+		{ itrace->power, SIFT_SYNTH_PSB, "psb", 0 },
+		{ sleeps, SIFT_SYNTH_MWAIT, "mwait", 0 },
+		{ sleeps, SIFT_SYNTH_PWRE, "pwre", 0 },
+		{ sleeps, SIFT_SYNTH_EXSTOP, "exstop", 0 },
+		{ sleeps, SIFT_SYNTH_PWRX, "pwrx", 0 },
+		{ interrupts, SIFT_SYNTH_EVT, "evt", 0 },
+		{ itrace->interrupts && synth->config->has_event_trace, SIFT_SYNTH_IFLAG, "iflag", 0 },
+	};
+
+	sift_vec_each(attr, &synth->recording->header.attrs)
+		(*attr)->added_type =
+			stack_types(itrace->adds_stacks, itrace->adds_branch_stacks) & ~(*attr)->sample_type;
+	synth->error_attr = model(synth);
+	synth->error_attr.name = "error";
+	synth->blank = (struct sift_event){ .attr = &synth->error_attr, .timed = synth->config->timed };
+	synth->error_attr.index = UINT32_MAX;
+	for (size_t i = 0; i < SIFT_COUNT(events); i++)
+		if (events[i].wanted && !add_event(synth, &events[i]))
+			return sift_no_memory(err);
+	return 0;
+}
+
+static struct sift_value keep_details(struct sift_synth *synth, const struct sift_member *members,
+                                      size_t count)
+{
+	return sift_object(memcpy(synth->details, members, count * sizeof *members), count);
+}
+
+#define DETAILS(synth, ...)                                              \
+	keep_details(synth, (const struct sift_member[]){ __VA_ARGS__ }, \
+	             sizeof((const struct sift_member[]){ __VA_ARGS__ }) / sizeof(struct sift_member))
+
+/* The TSC ticks at the nominal ratio. */
+static struct sift_value describe_cbr(struct sift_synth *synth, uint64_t ratio)
+{
+	uint64_t hertz = sift_synth_ticks_in(synth, SIFT_SECOND), nominal = synth->config->nominal_ratio;
+	uint64_t kilohertz = nominal ? ratio * (hertz / nominal / 1000) : 0;
+
+	return DETAILS(synth, { "cbr", sift_uint(ratio) },
+	               { "mhz", sift_if(kilohertz, sift_uint((kilohertz + 500) / 1000)) },
+	               { "percent", sift_if(nominal, sift_uint((1000 * ratio / nominal + 5) / 10)) });
+}
+
+static void keep_event_data(struct sift_synth *synth, const struct sift_pt_item *item)
+{
+	static const char *const names[] = { "PFA", "VMXQ", "VMXR" };
+	unsigned type = item->detail % 64;
+	char *number;
+
+	if (synth->data_count == SIFT_MOST_EVENT_DATA)
+		return;
+	number = synth->data_names[synth->data_count];
+	snprintf(number, sizeof *synth->data_names, "EVD_%u", type);
+	synth->data[synth->data_count++] =
+		(struct sift_member){ type < SIFT_COUNT(names) ? names[type] : number,
+		                      sift_hex(item->payload) };
+}
+
+static struct sift_value describe_event(struct sift_synth *synth, const struct sift_pt_item *item)
+{
+	static const char *const names[32] = { NULL,       "INTR", "IRET",    "SMI",    "RSM",
+		                               "SIPI",     "INIT", "VMENTRY", "VMEXIT", "VMEXIT_INTR",
+		                               "SHUTDOWN", NULL,   "UINTR",   "UIRET" };
+	unsigned type = item->detail % SIFT_COUNT(names);
+	struct sift_value details =
+		DETAILS(synth, { "cfe", names[type] ? sift_string(names[type]) : sift_uint(type) },
+	                { "exact_ip", sift_uint(!!(item->detail & SIFT_PT_EVENT_HAS_IP)) },
+	                { "vector", sift_uint(item->payload) });
+
+	memcpy(synth->details + details.len, synth->data, synth->data_count * sizeof *synth->data);
+	details.len += synth->data_count;
+	synth->data_count = 0;
+	return details;
+}
+
+/* Returns the kind of event that the item is, and its details: named as, and in the order of, perf's columns.
+ */
+static unsigned describe(struct sift_synth *synth, const struct sift_pt_item *item,
+                         struct sift_value *details)
+{
+	uint64_t bits = item->payload;
+
+	switch (item->kind) {
+	case SIFT_PT_PTWRITE:
+		*details = DETAILS(synth, { "payload", sift_hex(bits) },
+		                   { "exact_ip", sift_uint(item->detail) });
+		return SIFT_SYNTH_PTWRITE;
+	case SIFT_PT_CBR:
+		*details = describe_cbr(synth, bits & 0xff);
+		return SIFT_SYNTH_CBR;
+	case SIFT_PT_MWAIT:
+		*details = DETAILS(synth, { "hints", sift_hex(bits & 0xff) },
+		                   { "extensions", sift_hex(bits >> 32 & 3) });
+		return SIFT_SYNTH_MWAIT;
+	case SIFT_PT_PWRE:
+		*details = DETAILS(synth, { "cstate", sift_uint(bits >> 12 & 15) },
+		                   { "subcstate", sift_uint(bits >> 8 & 15) },
+		                   { "hw", sift_uint(bits >> 7 & 1) });
+		return SIFT_SYNTH_PWRE;
+	case SIFT_PT_EXSTOP:
+		*details = DETAILS(synth, { "exact_ip", sift_uint(item->detail) });
+		return SIFT_SYNTH_EXSTOP;
+	case SIFT_PT_PWRX:
+		*details = DETAILS(synth, { "deepest_cstate", sift_uint(bits & 15) },
+		                   { "last_cstate", sift_uint(bits >> 4 & 15) },
+		                   { "wake_reason", sift_uint(bits >> 8 & 15) });
+		return SIFT_SYNTH_PWRX;
+	case SIFT_PT_PSB:
+		*details = DETAILS(synth, { "offset", sift_hex(bits) });
+		return SIFT_SYNTH_PSB;
+	case SIFT_PT_EVENT:
+		*details = describe_event(synth, item);
+		return SIFT_SYNTH_EVT;
+	case SIFT_PT_IFLAG:
+		*details = DETAILS(synth, { "iflag", sift_uint(bits) },
+		                   { "via_branch", sift_uint(item->detail) });
+		return SIFT_SYNTH_IFLAG;
+	case SIFT_PT_TRANSACTION:
+		return SIFT_MADE_TRANSACTIONS;
+	default:
+		return SIFT_MADE_INSTRUCTIONS;
+	}
+}
+
+int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+{
+	const struct sift_pt_item *item = synth->item;
+	struct sift_pt_branch place = { .from = item->ip };
+	struct sift_value details = sift_null();
+	const struct sift_attr *attr;
+	int rc;
+
+	if (item->kind == SIFT_PT_EVENT_DATA) {
+		keep_event_data(synth, item);
+		return 0;
+	}
+	attr = synth->attrs[describe(synth, item, &details)];
+	if (!attr || sift_synth_skips(synth))
+		return 0;
+	if (item->kind == SIFT_PT_TRANSACTION)
+		place.flags = item->detail | (item->detail & SIFT_IP_TX_ABORT ? SIFT_IP_BRANCH : 0);
+	rc = sift_synth_make_hit(synth, attr, &place, hit, err);
+	hit->traced.details = details;
+	return rc;
+}

@@ -1,0 +1,122 @@
+#include "tools/itrace.h"
+
+#include <inttypes.h>
+
+#define MOST_LISTED 20
+
+const struct sift_option sift_itrace_options[] = {
+	{ "itrace", 0, "[LETTERS]", "what to make of an Intel PT trace, such as b, cr, i100usg or L32" },
+	{ "no-itrace", 0, NULL, "leave the trace undecoded" },
+	{ "pt-engine", 0, "NAME", "fast (the default), or libipt: slow, and only for branches and errors" },
+	{ 0 },
+};
+
+int sift_itrace_choose(struct sift_session *session, const char *bare, const char *otherwise,
+                       struct sift_itrace *itrace)
+{
+	int engine = sift_arg_choice(&session->args, "pt-engine", "fast libipt", &session->err);
+
+	if (engine < 0)
+		return -1;
+	itrace->by_libipt = engine;
+	sift_vec_each(arg, &session->args.given)
+		if (!strcmp(arg->option->name, "itrace") &&
+		    sift_itrace_parse(itrace, *arg->value ? arg->value : bare, &session->err) < 0)
+			return -1;
+	return sift_arg(&session->args, "itrace") ? 0 : sift_itrace_parse(itrace, otherwise, &session->err);
+}
+
+int sift_itrace_start(struct sift_profiling *profiling, struct sift_session *session,
+                      const struct sift_itrace *itrace)
+{
+	struct sift_sampler *sampler = &profiling->sampler;
+	const struct sift_header *header = &session->recording->header;
+	const char *other;
+
+	if (!sift_arg_switch(&session->args, "itrace", true))
+		return 0;
+	if (sift_pt_present(header, &other)) {
+		sampler->synth = sift_synth_open(session->recording, &sampler->tasks, sampler->resolver,
+		                                 itrace, session->jobs, &session->err);
+		return sampler->synth ? 0 : -1;
+	}
+	if (other)
+		sift_warn(&session->console,
+		          "%s has a trace from %s, which is unsupported; only its other events are used",
+		          header->name, other);
+	else if (sift_arg(&session->args, "itrace"))
+		sift_warn(&session->console, "%s has no hardware trace, so --itrace changes nothing",
+		          header->name);
+	return 0;
+}
+
+int sift_itrace_start_profile(struct sift_profiling *profiling, struct sift_session *session)
+{
+	struct sift_itrace itrace = { 0 };
+
+	return sift_itrace_choose(session, SIFT_ITRACE_BARE_PROFILE, SIFT_ITRACE_PROFILE, &itrace) < 0
+	               ? -1
+	               : sift_itrace_start(profiling, session, &itrace);
+}
+
+int sift_itrace_open_items(struct sift_profiling *profiling, struct sift_session *session, bool with_branches)
+{
+	profiling->sampler.skips_hits = true;
+	if (sift_profiling_open(profiling, session, NULL) < 0 || sift_require_trace(session) < 0)
+		return -1;
+	return sift_itrace_start(profiling, session,
+	                         &(struct sift_itrace){ .branches = with_branches, .wants_items = true });
+}
+
+static void warn_of_missing(struct sift_console *console, const char *name, const struct sift_dso *dso)
+{
+	struct sift_error id = { 0 };
+
+	sift_error_append(&id, "%sbuild id ", dso->build_id.len ? "" : "no ");
+	for (size_t i = 0; i < dso->build_id.len; i++)
+		sift_error_append(&id, "%02x", dso->build_id.at[i]);
+	sift_warn(console, "%s: the trace runs through %s (%s%s), whose code is missing; supply it with %s",
+	          name, dso->name, id.text, dso->build_id.len ? "" : "was recorded",
+	          dso->is_kernel ? "--vmlinux, or record with --kcore" : "--symbol-path or --symfs");
+}
+
+void sift_itrace_review(const struct sift_synth *synth, struct sift_session *session)
+{
+	struct sift_pt_totals totals = sift_synth_totals(synth);
+	const char *name = session->recording->header.name;
+
+	if (totals.errors)
+		sift_warn(&session->console,
+		          "%s: the trace breaks off in %" PRIu64 " place%s (%" PRIu64
+		          " by overflow), so branches are "
+		          "missing; `perfsift script --itrace=e` lists them",
+		          name, totals.errors, sift_plural(totals.errors), totals.overflows);
+	for (size_t i = 0; i < sift_min(totals.missing_count, MOST_LISTED); i++)
+		warn_of_missing(&session->console, name, totals.missing[i].dso);
+	if (totals.missing_count > MOST_LISTED)
+		sift_warn(&session->console, "%s: and %zu more", name, totals.missing_count - MOST_LISTED);
+}
+
+bool sift_has_trace(const struct sift_header *header)
+{
+	const char *other;
+
+	return sift_pt_present(header, &other);
+}
+
+int sift_require_trace(struct sift_session *session)
+{
+	const struct sift_header *header = &session->recording->header;
+	const char *other;
+
+	if (sift_pt_present(header, &other))
+		return 0;
+	if (other)
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 "%s has a trace from %s, which is unsupported; only Intel PT is decoded",
+		                 header->name, other);
+	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no Intel PT trace in %s (it holds ", header->name);
+	sift_header_list_events(header, &session->err);
+	sift_error_append(&session->err, "); record with `perf record -e intel_pt//u`");
+	return -1;
+}
