@@ -49,6 +49,8 @@ struct sift_pt_code {
 	struct sift_pt_cache *cache;
 	const struct sift_pt_view *views[2]; /* the process's and the kernel's */
 
+	uint64_t switch_ip; /* of __switch_to(), if its calls are to be marked; else 0 */
+
 	/* For what the views do not hold yet. A worker has no atlas. */
 	struct sift_pt_atlas *atlas;
 	const struct sift_task *task;

@@ -65,30 +65,37 @@ static void skip(struct sift_pt_chunk *piece, size_t len)
 	piece->offset += len;
 }
 
-/* Cuts from a snapshot what the one before has too. Their offsets do not tell, so their bytes and times must.
- */
-static void drop_overlap(struct sift_pt_chunker *chunker, struct sift_pt_chunk *piece)
+/* The offsets of snapshots do not tell, so their bytes and times must. */
+struct sift_pt_overlap sift_pt_overlap(struct sift_bytes before, struct sift_bytes snapshot)
 {
-	struct sift_pt_chunk *before = &chunker->pieces.at[chunker->pieces.len - 1];
-	const uint8_t *end = end_of(piece->bytes), *at = piece->bytes.at;
+	const uint8_t *end = end_of(snapshot), *at = snapshot.at;
 	uint64_t old_tsc = 0, tsc = 0;
-	struct sift_bytes tail = tail_of(chunker->last_buffer, &old_tsc), header;
+	struct sift_bytes tail = before.len ? tail_of(before, &old_tsc) : before, header;
 
 	for (; tail.len && (header = find_header(at, end, &tsc)).len; at = end_of(header)) {
 		if ((size_t)(end - header.at) >= tail.len && !memcmp(header.at, tail.at, tail.len)) {
-			before->bytes.len -=
-				sift_min(before->bytes.len, end_of(before->bytes) - end_of(tail));
-			skip(piece, header.at + tail.len - piece->bytes.at);
-			piece->continues = true;
-			return;
+			const uint8_t *seam = end_of(tail);
+
+			/* Zeros that both have may end a packet. */
+			for (at = header.at + tail.len; at < end && seam < end_of(before) && !*at; at++)
+				seam++;
+			return (struct sift_pt_overlap){ at - snapshot.at, seam };
 		}
-		if (tsc > old_tsc) {
-			skip(piece, header.at - piece->bytes.at);
-			return;
-		}
+		if (tsc > old_tsc)
+			return (struct sift_pt_overlap){ header.at - snapshot.at, NULL };
 	}
-	if (old_tsc)
-		skip(piece, piece->bytes.len);
+	return (struct sift_pt_overlap){ old_tsc ? snapshot.len : 0, NULL };
+}
+
+static void drop_overlap(struct sift_pt_chunker *chunker, struct sift_pt_chunk *piece)
+{
+	struct sift_pt_chunk *before = &chunker->pieces.at[chunker->pieces.len - 1];
+	struct sift_pt_overlap overlap = sift_pt_overlap(chunker->last_buffer, piece->bytes);
+
+	skip(piece, overlap.len);
+	piece->continues = overlap.seam;
+	if (overlap.seam)
+		before->bytes.len -= sift_min(before->bytes.len, end_of(before->bytes) - overlap.seam);
 }
 
 /* The offsets show how much of the buffer before is padding, and whether anything is missing. */
@@ -138,14 +145,14 @@ bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_
 	return sift_vec_push(&chunker->pieces, piece);
 }
 
-static bool append(sift_pt_joint *joint, struct sift_bytes bytes)
+bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes)
 {
 	if (!bytes.len)
 		return true;
-	if (!sift_vec_reserve(joint, joint->len + bytes.len))
+	if (!sift_vec_reserve(copy, copy->len + bytes.len))
 		return false;
-	memcpy(joint->at + joint->len, bytes.at, bytes.len);
-	joint->len += bytes.len;
+	memcpy(copy->at + copy->len, bytes.at, bytes.len);
+	copy->len += bytes.len;
 	return true;
 }
 
@@ -169,7 +176,7 @@ static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_bytes
 	return ++chunker->piece == chunker->pieces.len || !chunker->pieces.at[chunker->piece].continues;
 }
 
-bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_joint *joint,
+bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joint,
                           struct sift_pt_chunk *chunk)
 {
 	for (*chunk = (struct sift_pt_chunk){ 0 };
@@ -184,11 +191,11 @@ bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_
 		if (take(chunker, size, &chunk->bytes))
 			continue;
 		joint->len = 0;
-		if (!append(joint, chunk->bytes))
+		if (!sift_pt_copy_append(joint, chunk->bytes))
 			return false;
 		do {
 			ended = take(chunker, size - sift_min(size, joint->len), &bytes);
-			if (!append(joint, bytes))
+			if (!sift_pt_copy_append(joint, bytes))
 				return false;
 		} while (!ended);
 		chunk->bytes = (struct sift_bytes){ joint->at, joint->len };

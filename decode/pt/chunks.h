@@ -22,9 +22,20 @@ struct sift_pt_chunker {
 	bool amid_run;
 };
 
-typedef SIFT_VEC(uint8_t) sift_pt_joint;
+typedef SIFT_VEC(uint8_t) sift_pt_copy;
+
+/* How much of the start of a snapshot was in the one before. */
+struct sift_pt_overlap {
+	size_t len;
+	const uint8_t
+		*seam; /* where the rest follows on in the one before; NULL if something is missing between */
+};
+
+struct sift_pt_overlap sift_pt_overlap(struct sift_bytes before, struct sift_bytes snapshot);
 
 /* These give false when out of memory. */
+
+bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes);
 
 bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_buffer *buffer,
                          const struct sift_aux_data *aux, bool is_snapshot);
@@ -32,5 +43,5 @@ bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_
  * The next chunk, which has at least @size bytes unless the trace breaks off; or an empty one at the end. One
  * that spans buffers is copied to @joint.
  */
-bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_joint *joint,
+bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joint,
                           struct sift_pt_chunk *chunk);

@@ -9,14 +9,19 @@
 static void do_first_job(struct sift_pt_crew *crew, struct sift_pt_cache *cache)
 {
 	struct sift_pt_job *job = crew->first;
-	struct sift_pt_code code = { .cache = cache, .views = { job->views[0], job->views[1] } };
+	struct sift_pt_code code = job->code;
+	enum sift_pt_status status;
 	struct sift_pt_flow flow;
 
 	crew->first = job->next_posted;
 	job->state = SIFT_PT_JOB_TAKEN;
 	pthread_mutex_unlock(&crew->lock);
 	sift_pt_flow_start(&flow, crew->config, crew->options, &job->chunk, &job->out);
-	job->decoded = sift_pt_flow_run(&flow, &code, UINT64_MAX, MOST_BRANCHES) == SIFT_PT_ENDED;
+	code.cache = cache;
+	do
+		status = sift_pt_flow_run(&flow, &code, SIFT_PT_TIMELESS, MOST_BRANCHES);
+	while (status == SIFT_PT_SWITCHED);
+	job->decoded = status == SIFT_PT_ENDED;
 	pthread_mutex_lock(&crew->lock);
 	job->state = SIFT_PT_JOB_IDLE;
 	pthread_cond_signal(&crew->finished);

@@ -10,9 +10,10 @@
 
 struct sift_pt_job {
 	struct sift_pt_chunk chunk;
-	sift_pt_joint joint;
-	const struct sift_pt_view *views[2];
+	sift_pt_copy joint;
+	struct sift_pt_code code; /* without a cache or an atlas */
 	struct sift_pt_output out;
+	bool was_posted;
 	bool decoded; /* the output is that of the whole chunk */
 
 	enum {

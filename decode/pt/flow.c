@@ -78,12 +78,18 @@ static void bind(struct sift_pt_flow *flow, enum sift_pt_kind kind, uint64_t pay
 	flow->bound[flow->bound_count++] = (struct sift_pt_bound){ kind, detail, payload };
 }
 
+static void unlink_returns(struct sift_pt_returns *returns)
+{
+	for (size_t i = 0; i < SIFT_COUNT(returns->ring); i++)
+		returns->ring[i].link = NULL;
+}
+
 static void go_on_at(struct sift_pt_flow *flow, uint64_t ip)
 {
 	if (flow->out->width != flow->next_width) {
 		sift_pt_output_close_batch(flow->out);
 		flow->out->width = flow->next_width;
-		flow->returns.depth = 0;
+		unlink_returns(&flow->returns);
 	}
 	sift_pt_flow_move(flow, ip, NULL);
 	flow->state = SIFT_PT_ON;
@@ -101,6 +107,7 @@ void sift_pt_flow_branch(struct sift_pt_flow *flow, struct sift_pt_branch branch
 	sift_pt_output_branch(flow->out, branch);
 	go_on_at(flow, branch.to ? branch.to : branch.from);
 	flow->goal = SIFT_PT_GOAL_NONE;
+	emit_bound(flow, flow->ip);
 	if (branch.flags & SIFT_IP_TRACE_END)
 		flow->state = SIFT_PT_OFF;
 	else if (flow->quick)
@@ -124,19 +131,6 @@ void sift_pt_flow_lose(struct sift_pt_flow *flow, enum sift_pt_state state)
 	flow->returns.incomplete = true;
 	flow->fup_is_alone = flow->aborted = flow->in_header = false;
 	sift_pt_flow_move(flow, 0, NULL);
-}
-
-/* Packets that do not fit the code may be damaged, and so may all addresses that are compressed against
- * theirs. */
-void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
-{
-	flow->silent = false;
-	emit(flow, SIFT_PT_ERROR, flow->ip, 0, fault);
-	if (fault == SIFT_PT_OVERFLOW)
-		flow->out->in_transaction = false;
-	sift_pt_flow_lose(flow, fault == SIFT_PT_OVERFLOW  ? SIFT_PT_OVERFLOWED
-	                        : fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT
-	                                                   : SIFT_PT_UNSYNCED);
 }
 
 static void finish_header(struct sift_pt_flow *flow)
@@ -164,6 +158,25 @@ static void finish_header(struct sift_pt_flow *flow)
 	flow->silent = false;
 	if (flow->quick > 1)
 		flow->state = SIFT_PT_UNSYNCED;
+}
+
+/*
+ * Packets that do not fit the code may be damaged, and so may all addresses that are compressed against
+ * theirs. After the other faults, the next address will do.
+ */
+void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
+{
+	bool has_header = flow->goal == SIFT_PT_GOAL_PSB;
+
+	flow->silent = false;
+	emit(flow, SIFT_PT_ERROR, flow->ip, 0, fault);
+	sift_pt_flow_lose(flow, fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT : SIFT_PT_UNSYNCED);
+	if (fault == SIFT_PT_OVERFLOW) {
+		flow->state = SIFT_PT_OVERFLOWED;
+		flow->out->in_transaction = false;
+	}
+	if (has_header)
+		finish_header(flow);
 }
 
 void sift_pt_flow_arrive(struct sift_pt_flow *flow)
@@ -390,7 +403,6 @@ static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	case SIFT_PT_PACKET_TIP_PGE:
 		if (take_ip(flow, packet))
 			begin(flow, flow->last_ip);
-		emit_bound(flow, flow->ip);
 		break;
 	case SIFT_PT_PACKET_TIP_PGD:
 		take_disable(flow, take_ip(flow, packet));
@@ -450,8 +462,7 @@ static void use_code(struct sift_pt_flow *flow, const struct sift_pt_code *code)
 	if (code->cache != flow->code.cache || code->cache->epoch != flow->epoch ||
 	    memcmp(code->views, flow->code.views, sizeof code->views) != 0) {
 		sift_pt_flow_move(flow, flow->ip, NULL);
-		for (size_t i = 0; i < SIFT_COUNT(flow->returns.ring); i++)
-			flow->returns.ring[i].link = NULL;
+		unlink_returns(&flow->returns);
 	}
 	flow->code = *code;
 	flow->epoch = code->cache->epoch;

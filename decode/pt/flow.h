@@ -9,10 +9,14 @@
 #include "decode/pt/clock.h"
 #include "decode/pt/output.h"
 
+/* As a horizon, it means that no record is to be waited for: all the code is taken as it is now. */
+#define SIFT_PT_TIMELESS UINT64_MAX
+
 enum sift_pt_status {
 	SIFT_PT_NO_MEMORY = -1,
 	SIFT_PT_GOING,
-	SIFT_PT_PAUSED, /* the output is full, or its time has reached the horizon */
+	SIFT_PT_PAUSED,   /* the output is full, or its time has reached the horizon */
+	SIFT_PT_SWITCHED, /* its last item is a SIFT_PT_SWITCH */
 	SIFT_PT_ENDED,
 	SIFT_PT_STUCK, /* it needs code, and has no atlas */
 };

@@ -7,6 +7,10 @@
 #define SIFT_PT_SPARE_ITEMS 16
 #define SIFT_PT_SPARE_BRANCHES 512
 
+/* An item that only the stream sees: the kernel has just entered __switch_to(), and runs the next task now.
+ */
+#define SIFT_PT_SWITCH ((enum sift_pt_kind)(SIFT_PT_IFLAG + 1))
+
 /* All zeros is empty. */
 struct sift_pt_output {
 	/* They have no queue, task or CPU. A batch has the index of its first branch for a payload. */

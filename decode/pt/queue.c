@@ -3,7 +3,8 @@
 /* A chunk is long enough to be worth a hand-over, and its branches still fit in a cache. */
 #define CHUNK_SIZE (8 * SIFT_KIB)
 #define LIVE_BRANCHES 1024
-#define JOBS_PER_THREAD 4
+#define JOBS_PER_THREAD 3
+#define MOST_POSTED 96
 #define LONGEST_REST 6 /* as a power of two */
 #define RELEASE_EVERY (8 * SIFT_MIB)
 
@@ -14,14 +15,17 @@ bool sift_pt_shop_code(struct sift_pt_shop *shop, const struct sift_task *task, 
 
 	if (!process || !kernel)
 		return false;
-	*code = (struct sift_pt_code){ &shop->cache, { process->view, kernel->view },
-		                       &shop->atlas, task,
-		                       process,      shop->atlas.now };
+	*code = (struct sift_pt_code){
+		&shop->cache,   { process->view, kernel->view }, shop->switch_ip, &shop->atlas, task, process,
+		shop->atlas.now
+	};
 	return true;
 }
 
 static void give_back(struct sift_pt_shop *shop, struct sift_pt_job *job)
 {
+	shop->posted -= job->was_posted;
+	job->was_posted = false;
 	job->next = shop->spare_jobs;
 	shop->spare_jobs = job;
 }
@@ -64,13 +68,16 @@ static bool post_jobs(struct sift_pt_queue *queue, struct sift_pt_shop *shop, co
 	}
 	while (*link)
 		link = &(*link)->next;
-	/* A queue that is idle keeps its jobs, so a busy one may always have a few. */
-	while (queue->ahead_count < 2 || (queue->ahead_count < most && shop->posted < 2 * most)) {
+	/* A queue that is idle keeps its jobs, so some are held back for those that have few. */
+	while (queue->ahead_count < most &&
+	       shop->posted < (queue->ahead_count < 2 ? MOST_POSTED : MOST_POSTED / 2)) {
 		if (!cut_job(queue, shop, link))
 			return false;
 		if (!*link)
 			break;
-		memcpy((*link)->views, code->views, sizeof code->views);
+		(*link)->code = (struct sift_pt_code){ .views = { code->views[0], code->views[1] },
+			                               .switch_ip = code->switch_ip };
+		(*link)->was_posted = true;
 		sift_pt_crew_post(&shop->crew, *link);
 		queue->ahead_count++;
 		shop->posted++;
@@ -81,17 +88,19 @@ static bool post_jobs(struct sift_pt_queue *queue, struct sift_pt_shop *shop, co
 
 static bool go_live(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
 {
+	struct sift_pt_options options = shop->options;
 	struct sift_pt_job *job = queue->job;
 
+	options.counts_only &= !queue->alone;
 	queue->live = true;
 	queue->next_item = 0;
 	job->decoded = false;
 	if (!shop->options.reference) {
-		sift_pt_flow_start(&queue->flow, &shop->config, &shop->options, &job->chunk, &job->out);
+		sift_pt_flow_start(&queue->flow, &shop->config, &options, &job->chunk, &job->out);
 		return true;
 	}
 	sift_pt_reference_free(queue->reference);
-	queue->reference = sift_pt_reference_start(&shop->config, &shop->options, &job->chunk, &job->out);
+	queue->reference = sift_pt_reference_start(&shop->config, &options, &job->chunk, &job->out);
 	return queue->reference;
 }
 
@@ -99,12 +108,10 @@ static bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
                         const struct sift_pt_code *code)
 {
 	struct sift_pt_job *job = queue->ahead;
-	bool was_posted = job;
 
-	if (was_posted) {
+	if (job) {
 		queue->ahead = job->next;
 		queue->ahead_count--;
-		shop->posted--;
 	} else if (!cut_job(queue, shop, &job)) {
 		return false;
 	}
@@ -115,34 +122,47 @@ static bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
 	/* Until a chunk has been decoded, the views are empty. */
 	if (shop->crew.threads.len && queue->flowed && !queue->alone && !post_jobs(queue, shop, code))
 		return false;
-	if (was_posted)
+	if (job->was_posted)
 		sift_pt_crew_claim(&shop->crew, job, &shop->cache);
+	else if (shop->crew.threads.len)
+		sift_pt_output_free(&job->out); /* it may be large, and there may be thousands of queues */
 	queue->next_item = 0;
 	return job->decoded || go_live(queue, shop);
 }
 
-/* The worker's output was right up to @time. Decodes that far again, with its code, to go on from there. */
-static bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop, uint64_t time)
+/* The worker's output was right so far. Decodes that much again, with its code, to go on from there. */
+static bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
 {
-	struct sift_pt_job *job = queue->job;
-	struct sift_pt_code code = { .cache = &shop->cache, .views = { job->views[0], job->views[1] } };
-	enum sift_pt_status status;
+	struct sift_pt_output *out = &queue->job->out;
+	struct sift_pt_code code = queue->job->code;
+	uint64_t time = out->items.at[queue->next_item].time;
+	enum sift_pt_status status = SIFT_PT_SWITCHED;
+	size_t switches = 0;
 
+	for (size_t i = 0; i < queue->next_item; i++)
+		switches += out->items.at[i].kind == SIFT_PT_SWITCH;
+	code.cache = &shop->cache;
 	queue->lost_bets += queue->lost_bets < LONGEST_REST;
 	queue->rest = (1U << queue->lost_bets) - 2;
 	go_live(queue, shop);
-	status = sift_pt_flow_run(&queue->flow, &code, time, SIZE_MAX);
-	while (queue->next_item < job->out.items.len && job->out.items.at[queue->next_item].time < time)
+	for (; switches && status == SIFT_PT_SWITCHED; switches--)
+		status = sift_pt_flow_run(&queue->flow, &code, SIFT_PT_TIMELESS, SIZE_MAX);
+	queue->next_item = out->items.len;
+	if (status == SIFT_PT_SWITCHED)
+		status = sift_pt_flow_run(&queue->flow, &code, time, SIZE_MAX);
+	while (queue->next_item < out->items.len && out->items.at[queue->next_item].time < time)
 		queue->next_item++;
 	return status != SIFT_PT_NO_MEMORY;
 }
 
-static bool decode_more(struct sift_pt_queue *queue, const struct sift_pt_code *code, uint64_t until)
+static bool decode_more(struct sift_pt_queue *queue, struct sift_pt_code *code, uint64_t until)
 {
 	struct sift_pt_output *out = &queue->job->out;
-	uint64_t horizon = until == UINT64_MAX ? until : sift_min(until, code->process->next_load_ns);
+	uint64_t horizon = until == SIFT_PT_TIMELESS ? until : sift_min(until, code->process->next_load_ns);
 	enum sift_pt_status status;
 
+	if (queue->alone)
+		code->switch_ip = 0;
 	out->items.len = out->branches.len = queue->next_item = 0;
 	status = queue->reference ? sift_pt_reference_run(queue->reference, code, horizon, LIVE_BRANCHES)
 	                          : sift_pt_flow_run(&queue->flow, code, horizon, LIVE_BRANCHES);
@@ -223,10 +243,16 @@ int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, u
 			return (job ? decode_more(queue, &code, until) : start_chunk(queue, shop, &code))
 			               ? 0
 			               : -1;
-		if (code.views[0] != job->views[0] || code.views[1] != job->views[1])
-			return take_over(queue, shop, time) ? 0 : -1;
+		if (code.views[0] != job->code.views[0] || code.views[1] != job->code.views[1])
+			return take_over(queue, shop) ? 0 : -1;
 	}
 	*item = job->out.items.at[queue->next_item++];
+	if (item->kind == SIFT_PT_SWITCH) {
+		queue->awaits_switch = !queue->next_task;
+		queue->task = queue->next_task ? queue->next_task : queue->task;
+		queue->next_task = NULL;
+		return 0;
+	}
 	hand_over(queue, item);
 	return is_news(queue, item);
 }

@@ -12,9 +12,10 @@ struct sift_pt_shop {
 	struct sift_pt_atlas atlas;
 	struct sift_pt_cache cache;
 	struct sift_pt_crew crew;
+	uint64_t switch_ip; /* as in struct sift_pt_code */
 
 	struct sift_pt_job *spare_jobs;
-	size_t posted;     /* jobs that are ahead of their queues */
+	size_t posted;     /* jobs that have been with the crew, and are not spare yet */
 	size_t unreleased; /* bytes of trace read since its pages were last released */
 };
 
@@ -24,7 +25,10 @@ struct sift_pt_queue {
 	int32_t cpu, tid;
 	const struct sift_task *task; /* that is running */
 	struct sift_pt_chunker chunker;
-	bool alone; /* its bytes do not last, so the crew gets none */
+	bool alone; /* it is a sample's, whose bytes do not last and whose branches are always needed */
+
+	const struct sift_task *next_task; /* whose switch the records have told, but not yet the trace */
+	bool awaits_switch;                /* the other way round */
 
 	uint64_t time; /* no item that is still to come is older */
 	bool ended;

@@ -10,11 +10,16 @@ struct sift_pt_reference {
 	const struct sift_pt_config *config;
 	struct sift_pt_output *out;
 	struct sift_pt_code code;
-	struct sift_pt_clock clock; /* only to give TSC values their top byte */
 	bool out_of_memory;
+	bool blind; /* it gets no code for now */
+
+	/* Its own times overshoot in traces with CYC packets, so ours follow it through the packets. */
+	struct sift_pt_clock clock;
+	struct sift_pt_packets timed;
+	const uint8_t *begin;
 
 	int status; /* of libipt's last call; negative if it needs a PSB */
-	bool ended;
+	bool ended, switched;
 	bool flowing, announces; /* whether the place is known; and if not, whether finding it is a branch */
 	/* A branch's target is known only with the next instruction or event. Its flags are 0 if none waits.
 	 */
@@ -29,7 +34,7 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, u
 
 	(void)asid;
 	reference->code.time = reference->config->timed ? reference->out->time : reference->code.time;
-	while (have < size) {
+	while (have < size && !reference->blind) {
 		struct sift_bytes bytes;
 		enum sift_pt_found found = sift_pt_code_bytes(&reference->code, ip + have, &bytes);
 
@@ -53,18 +58,18 @@ struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *c
 		.size = sizeof settings,
 		.begin = (uint8_t *)chunk->bytes.at,
 		.end = (uint8_t *)chunk->bytes.at + chunk->bytes.len,
-		.cpuid_0x15_eax = config->crystal_ticks,
-		.cpuid_0x15_ebx = config->tsc_ticks,
-		.mtc_freq = config->mtc_shift,
-		.nom_freq = config->nominal_ratio,
 		.errata.bdm70 = 1,
 	};
 
 	if (!reference)
 		return NULL;
-	*reference =
-		(struct sift_pt_reference){ pt_insn_alloc_decoder(&settings), config, out,
-		                            .clock = { config, chunk->reference }, .status = -pte_nosync };
+	*reference = (struct sift_pt_reference){ pt_insn_alloc_decoder(&settings),
+		                                 config,
+		                                 out,
+		                                 .clock = { config, chunk->reference },
+		                                 .timed = { settings.begin, settings.end, 0 },
+		                                 .begin = settings.begin,
+		                                 .status = -pte_nosync };
 	if (!reference->decoder) {
 		sift_free(reference);
 		return NULL;
@@ -74,20 +79,29 @@ struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *c
 	return reference;
 }
 
-static void set_time(struct sift_pt_reference *reference, uint64_t tsc)
+/* Takes the timing packets up to @stop, or the first packet of the kind @last, but none past a change of
+ * state. */
+static void follow_time(struct sift_pt_reference *reference, const uint8_t *stop,
+                        enum sift_pt_packet_kind last)
 {
-	struct sift_pt_packet packet = { .kind = SIFT_PT_PACKET_TSC, .payload = tsc };
-	uint64_t before = reference->clock.now;
+	struct sift_pt_output *out = reference->out;
+	struct sift_pt_packets next = reference->timed;
+	struct sift_pt_packet packet = { 0 };
 
-	sift_pt_clock_take(&reference->clock, &packet,
-	                   &(struct sift_pt_packets){ (const uint8_t *)&packet, NULL, 0 }, false);
-	if (!reference->config->timed || reference->clock.now == before)
-		return;
-	sift_pt_output_close_batch(reference->out);
-	reference->out->ticks = reference->clock.now;
-	reference->out->time = sift_max(
-		reference->out->time,
-		sift_min(sift_pt_ns_of(reference->config, reference->clock.now), SIFT_TIME_RESERVED - 1));
+	while (packet.kind != last && next.at < stop && sift_pt_packet_next(&next, &packet)) {
+		if (last != SIFT_PT_PACKET_TIP_PGE &&
+		    (packet.kind == SIFT_PT_PACKET_TIP_PGE || packet.kind == SIFT_PT_PACKET_TIP_PGD))
+			break;
+		reference->timed = next;
+		if (packet.kind >= SIFT_PT_PACKET_TSC && packet.kind <= SIFT_PT_PACKET_CBR)
+			sift_pt_clock_take(&reference->clock, &packet, &next, false);
+	}
+	if (reference->config->timed && reference->clock.now > out->ticks) {
+		sift_pt_output_close_batch(out);
+		out->ticks = reference->clock.now;
+		out->time = sift_max(out->time, sift_min(sift_pt_ns_of(reference->config, out->ticks),
+		                                         SIFT_TIME_RESERVED - 1));
+	}
 }
 
 /* libipt's classes do not tell a system call from an interrupt, so the opcode must. */
@@ -140,6 +154,9 @@ static void arrive(struct sift_pt_reference *reference, uint64_t ip)
 	branch.to = ip;
 	if (branch.flags && !(branch.flags & SIFT_IP_CONDITIONAL && ip == branch.from + branch.len))
 		sift_pt_output_branch(reference->out, branch);
+	reference->switched = ip && ip == reference->code.switch_ip && reference->waiting.flags;
+	if (reference->switched)
+		sift_pt_output_event(reference->out, SIFT_PT_SWITCH, ip, 0, 0);
 	reference->waiting.flags = 0;
 	reference->flowing = true;
 	reference->ip = ip;
@@ -167,8 +184,7 @@ static void take_event(struct sift_pt_reference *reference, const struct pt_even
 	case ptev_enabled:
 		if (event->status_update)
 			break;
-		if (event->has_tsc)
-			set_time(reference, event->tsc);
+		follow_time(reference, reference->timed.end, SIFT_PT_PACKET_TIP_PGE);
 		reference->flowing = false;
 		reference->announces = true;
 		arrive(reference, event->variant.enabled.ip);
@@ -197,7 +213,7 @@ static int take_instruction(struct sift_pt_reference *reference)
 {
 	struct pt_insn insn = { 0 };
 	int status = pt_insn_next(reference->decoder, &insn, sizeof insn);
-	uint64_t offset = 0, tsc;
+	uint64_t offset = 0;
 
 	if (insn.iclass == ptic_error && status != -pte_nomap)
 		return status;
@@ -214,29 +230,43 @@ static int take_instruction(struct sift_pt_reference *reference)
 	pt_insn_get_offset(reference->decoder, &offset);
 	reference->stalled = offset == reference->offset ? reference->stalled + 1 : 0;
 	reference->offset = offset;
-	/* It reads ahead, so before an event its time may be that of another task. */
-	if (!status && !reference->stalled && pt_insn_time(reference->decoder, &tsc, NULL, NULL) >= 0)
-		set_time(reference, tsc);
+	if (!reference->stalled)
+		follow_time(reference, reference->begin + offset, SIFT_PT_PACKET_OVF);
 	return reference->stalled > ENDLESS ? -pte_bad_query : status;
+}
+
+/* libipt tells where it is only with an instruction. If it cannot read that, it stays there. */
+static uint64_t peek_ip(struct sift_pt_reference *reference)
+{
+	struct pt_insn insn = { 0 };
+
+	reference->blind = true;
+	pt_insn_next(reference->decoder, &insn, sizeof insn);
+	reference->blind = false;
+	return insn.ip;
 }
 
 static int step(struct sift_pt_reference *reference)
 {
 	struct pt_event event;
-	uint64_t tsc;
+	uint64_t offset, ip;
 	int status;
 
 	if (reference->status < 0) {
 		reference->stalled = 0;
 		status = pt_insn_sync_forward(reference->decoder);
-		if (status >= 0 && pt_insn_time(reference->decoder, &tsc, NULL, NULL) >= 0 &&
-		    !reference->out->time)
-			set_time(reference, tsc);
+		if (status >= 0 && pt_insn_get_sync_offset(reference->decoder, &offset) >= 0) {
+			reference->timed.at = reference->begin + offset;
+			follow_time(reference, reference->timed.end, SIFT_PT_PACKET_PSBEND);
+		}
 		return status;
 	}
 	if (!(reference->status & pts_event_pending))
 		return take_instruction(reference);
+	ip = reference->waiting.flags ? peek_ip(reference) : 0;
 	status = pt_insn_event(reference->decoder, &event, sizeof event);
+	if (status >= 0 && event.type == ptev_overflow && ip)
+		arrive(reference, ip);
 	if (status >= 0)
 		take_event(reference, &event);
 	return status;
@@ -255,7 +285,8 @@ enum sift_pt_status sift_pt_reference_run(struct sift_pt_reference *reference,
 	struct sift_pt_output *out = reference->out;
 
 	reference->code = *code;
-	while (!reference->ended && out->time < horizon &&
+	reference->switched = false;
+	while (!reference->ended && !reference->switched && out->time < horizon &&
 	       out->items.len + out->branches.len + out->open < most) {
 		uint64_t before = 0, after = 0;
 		bool syncing = reference->status < 0;
@@ -270,11 +301,11 @@ enum sift_pt_status sift_pt_reference_run(struct sift_pt_reference *reference,
 		if (reference->status < 0 && reference->status != -pte_eos)
 			fail(reference, fault_of(reference->status));
 		reference->ended = reference->status == -pte_eos || (syncing && after <= before);
-		if (horizon != UINT64_MAX)
+		if (horizon != SIFT_PT_TIMELESS)
 			horizon = sift_min(horizon, code->process->next_load_ns);
 	}
 	sift_pt_output_close_batch(out);
-	return reference->ended ? SIFT_PT_ENDED : SIFT_PT_PAUSED;
+	return reference->ended ? SIFT_PT_ENDED : reference->switched ? SIFT_PT_SWITCHED : SIFT_PT_PAUSED;
 }
 
 void sift_pt_reference_free(struct sift_pt_reference *reference)

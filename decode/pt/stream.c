@@ -1,20 +1,19 @@
 /* Merges the queues by time, and tells each which task it is running. */
 #include "decode/pt/stream.h"
 
-#include "decode/pt/queue.h"
+#include "decode/pt/sampled.h"
 #include "reader/base/heap.h"
 
 #define MOST_THREADS 16
-/* As a horizon, it means that there is no time to wait for: all the code is taken as it is now. */
-#define TIMELESS UINT64_MAX
 
 struct sift_pt {
 	struct sift_pt_shop shop;
 	struct sift_tasks *tasks;
 	SIFT_VEC(struct sift_pt_queue *) queues;
 	struct sift_map by_owner; /* queues, by their CPU or else their thread */
-	sift_heap due;            /* those that have not ended, by their time */
-	struct sift_pt_queue sample;
+	sift_heap due;            /* those that have not ended and await no switch, by their time */
+	struct sift_pt_sampled sampled;
+	bool seeks_switch_ip, records_ended;
 
 	struct sift_pt_item item;
 	bool item_is_loss; /* and has yet to be given */
@@ -24,6 +23,13 @@ struct sift_pt {
 static uint64_t owner_key(int32_t cpu, int32_t tid)
 {
 	return cpu >= 0 ? (uint64_t)cpu << 32 | UINT32_MAX : (uint32_t)tid;
+}
+
+static bool make_due(struct sift_pt *pt, struct sift_pt_queue *queue)
+{
+	queue->awaits_switch = false;
+	return sift_heap_push(
+		&pt->due, (struct sift_heap_entry){ queue->time, owner_key(queue->cpu, queue->tid), queue });
 }
 
 static struct sift_pt_queue *add_queue(struct sift_pt *pt, const struct sift_aux_buffer *buffer)
@@ -37,12 +43,9 @@ static struct sift_pt_queue *add_queue(struct sift_pt *pt, const struct sift_aux
 	queue->number = pt->queues.len - 1;
 	queue->cpu = buffer->cpu >= 0 ? buffer->cpu : -1;
 	queue->tid = buffer->tid;
-	return sift_map_put(&pt->by_owner, owner_key(buffer->cpu, buffer->tid), queue) &&
-	                       sift_heap_push(&pt->due,
-	                                      (struct sift_heap_entry){
-						      0, owner_key(buffer->cpu, buffer->tid), queue })
-	               ? queue
-	               : NULL;
+	if (!sift_map_put(&pt->by_owner, owner_key(queue->cpu, queue->tid), queue) || !make_due(pt, queue))
+		return NULL;
+	return queue;
 }
 
 static bool add_buffers(struct sift_pt *pt, const struct sift_aux_data *aux)
@@ -77,6 +80,8 @@ struct sift_pt *sift_pt_open(struct sift_recording *recording, struct sift_tasks
 	shop->atlas.resolver = resolver;
 	shop->crew = (struct sift_pt_crew){ .config = &shop->config, .options = &shop->options };
 	pt->tasks = tasks;
+	pt->seeks_switch_ip = shop->config.per_cpu && shop->config.timed && recording->health.cpu_switches &&
+	                      shop->config.attr && !(shop->config.attr->flags & SIFT_ATTR_EXCLUDE_KERNEL);
 	if (add_buffers(pt, &recording->header.aux) &&
 	    (options->jobs < 2 || shop->options.reference || !pt->queues.len ||
 	     sift_pt_crew_start(&shop->crew, sift_min(options->jobs, MOST_THREADS) - 1)))
@@ -94,7 +99,7 @@ void sift_pt_close(struct sift_pt *pt)
 		sift_pt_queue_free(*queue, &pt->shop);
 		sift_free(*queue);
 	}
-	sift_pt_queue_free(&pt->sample, &pt->shop);
+	sift_pt_sampled_free(&pt->sampled, &pt->shop);
 	sift_pt_shop_free(&pt->shop);
 	sift_vec_free(&pt->queues);
 	sift_vec_free(&pt->due);
@@ -121,7 +126,8 @@ static SIFT_COLD bool count_error(struct sift_pt *pt)
 	return pt->item.detail != SIFT_PT_NO_CODE || sift_pt_atlas_blame(&pt->shop.atlas, &pt->item);
 }
 
-/* The thread that a buffer names is looked up late, so that the records about it have come. */
+/* The thread that a buffer names and the kernel's symbols are looked up late, so that their records have
+ * come. */
 static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
 {
 	int rc;
@@ -129,6 +135,12 @@ static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
 	if (!queue->task && !(queue->task = sift_tasks_find(pt->tasks, queue->tid)) &&
 	    !(queue->task = sift_tasks_get(pt->tasks, -1, queue->tid)))
 		return -1;
+	if (sift_unlikely(pt->seeks_switch_ip) && queue->time) {
+		pt->seeks_switch_ip = false;
+		if (!sift_resolver_kernel_function(pt->shop.atlas.resolver, "__switch_to",
+		                                   &pt->shop.switch_ip))
+			return -1;
+	}
 	rc = sift_pt_queue_step(queue, &pt->shop, until, &pt->item);
 	return rc > 0 && pt->item.kind == SIFT_PT_ERROR && !count_error(pt) ? -1 : rc;
 }
@@ -138,7 +150,7 @@ static int drain(struct sift_pt *pt, struct sift_pt_queue *queue)
 	int rc = 0;
 
 	while (!rc && queue && !queue->ended)
-		rc = step(pt, queue, TIMELESS);
+		rc = step(pt, queue, SIFT_PT_TIMELESS);
 	return rc;
 }
 
@@ -151,13 +163,24 @@ static int next_due(struct sift_pt *pt, uint64_t until)
 
 		if (pt->shop.config.timed)
 			pt->shop.atlas.now = sift_max(pt->shop.atlas.now, queue->time);
-		rc = queue->ended ? 0 : step(pt, queue, pt->shop.config.timed ? until : TIMELESS);
-		if (queue->ended)
+		rc = queue->ended ? 0 : step(pt, queue, pt->shop.config.timed ? until : SIFT_PT_TIMELESS);
+		queue->awaits_switch &= !pt->records_ended;
+		if (queue->ended || queue->awaits_switch)
 			sift_heap_pop(&pt->due);
 		else if (queue->time != pt->due.at->time)
 			sift_heap_replace(&pt->due, queue->time, pt->due.at->rank, queue);
 	}
 	return rc;
+}
+
+/* No record is left to wait for. */
+static bool stop_waiting(struct sift_pt *pt)
+{
+	sift_vec_each(queue, &pt->queues)
+		if ((*queue)->awaits_switch && !make_due(pt, *queue))
+			return false;
+	pt->records_ended = true;
+	return true;
 }
 
 int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struct sift_pt_item **item,
@@ -169,8 +192,10 @@ int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struc
 	if (sift_unlikely(pt->item_is_loss)) {
 		pt->item_is_loss = false;
 		rc = count_error(pt) ? 1 : -1;
-	} else if (!event || pt->shop.config.timed) {
-		rc = next_due(pt, event ? sift_min(event->time, SIFT_TIME_RESERVED) : SIFT_TIME_RESERVED);
+	} else if (!event) {
+		rc = pt->records_ended || stop_waiting(pt) ? next_due(pt, SIFT_TIME_RESERVED) : -1;
+	} else if (pt->shop.config.timed) {
+		rc = next_due(pt, sift_min(event->time, SIFT_TIME_RESERVED));
 	} else {
 		pt->shop.atlas.now = sift_max(pt->shop.atlas.now, event->time);
 		if (event->frame.type == SIFT_RECORD_EXIT)
@@ -179,20 +204,47 @@ int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struc
 	return rc < 0 ? sift_no_memory(err) : rc;
 }
 
+static struct sift_pt_queue *queue_of_cpu(const struct sift_pt *pt, int32_t cpu)
+{
+	return cpu >= 0 ? sift_map_get(&pt->by_owner, owner_key(cpu, -1)) : NULL;
+}
+
 /* Without time, there is no telling which part of a CPU's trace came after a switch. */
 static bool switch_to(struct sift_pt *pt, int32_t cpu, int32_t pid, int32_t tid)
 {
-	struct sift_pt_queue *queue = cpu >= 0 ? sift_map_get(&pt->by_owner, owner_key(cpu, -1)) : NULL;
+	struct sift_pt_queue *queue = queue_of_cpu(pt, cpu);
 
 	if (!queue || tid == -1 || (!pt->shop.config.timed && (queue->task || queue->tid != -1)))
 		return true;
+	queue->next_task = NULL;
 	queue->task = sift_tasks_get(pt->tasks, pid, tid);
 	return queue->task;
 }
 
+/*
+ * Where the kernel is traced, the trace shows the very branch at which the task changes. Its time is too
+ * coarse to say whether that comes before the record, so whichever is first waits for the other.
+ */
+static bool switch_out(struct sift_pt *pt, const struct sift_event *event)
+{
+	const struct sift_switch *change = &event->context_switch;
+	struct sift_pt_queue *queue = queue_of_cpu(pt, event->cpu);
+
+	if (queue && pt->shop.switch_ip && !queue->awaits_switch) {
+		queue->next_task = sift_tasks_get(pt->tasks, change->other_pid, change->other_tid);
+		return queue->next_task;
+	}
+	if (queue && queue->awaits_switch) {
+		queue->time = sift_max(queue->time, sift_min(event->time, SIFT_TIME_RESERVED - 1));
+		if (!make_due(pt, queue))
+			return false;
+	}
+	return switch_to(pt, event->cpu, change->other_pid, change->other_tid);
+}
+
 static bool take_loss(struct sift_pt *pt, const struct sift_event *event)
 {
-	const struct sift_pt_queue *queue = sift_map_get(&pt->by_owner, owner_key(event->cpu, -1));
+	const struct sift_pt_queue *queue = queue_of_cpu(pt, event->cpu);
 
 	if (!queue)
 		queue = sift_map_get(&pt->by_owner, owner_key(-1, event->tid));
@@ -211,7 +263,6 @@ static bool take_loss(struct sift_pt *pt, const struct sift_event *event)
 
 static bool take(struct sift_pt *pt, const struct sift_event *event)
 {
-	const struct sift_switch *change = &event->context_switch;
 	struct sift_cursor body = event->body;
 	int32_t pid;
 
@@ -220,8 +271,8 @@ static bool take(struct sift_pt *pt, const struct sift_event *event)
 		return true;
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
-		return change->out ? switch_to(pt, event->cpu, change->other_pid, change->other_tid)
-		                   : switch_to(pt, event->cpu, event->pid, event->tid);
+		return event->context_switch.out ? switch_out(pt, event)
+		                                 : switch_to(pt, event->cpu, event->pid, event->tid);
 	case SIFT_RECORD_ITRACE_START:
 		pid = sift_take_u32(&body);
 		return switch_to(pt, event->cpu, pid, sift_take_u32(&body));
@@ -240,24 +291,24 @@ int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift
 
 int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample, struct sift_error *err)
 {
-	struct sift_pt_queue *queue = &pt->sample;
-	struct sift_pt_chunk piece = { sample->sample.aux, 0,
-		                       sift_pt_tsc_near(&pt->shop.config, sample->time), false };
+	struct sift_pt_item model = { .queue = pt->queues.len,
+		                      .cpu = sample->cpu,
+		                      .task = sift_tasks_get(pt->tasks, sample->pid, sample->tid) };
+	uint64_t owner = owner_key(pt->shop.config.per_cpu ? sample->cpu : -1, sample->tid);
 
-	sift_pt_queue_free(queue, &pt->shop);
-	*queue = (struct sift_pt_queue){ .number = pt->queues.len,
-		                         .cpu = sample->cpu,
-		                         .task = sift_tasks_get(pt->tasks, sample->pid, sample->tid),
-		                         .alone = true };
 	pt->shop.atlas.now = sift_max(pt->shop.atlas.now, sample->time);
-	return queue->task && sift_vec_push(&queue->chunker.pieces, piece) ? 0 : sift_no_memory(err);
+	return model.task && sift_pt_sampled_begin(&pt->sampled, &pt->shop, &model, owner, sample)
+	               ? 0
+	               : sift_no_memory(err);
 }
 
 int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item, struct sift_error *err)
 {
-	int rc = drain(pt, &pt->sample);
+	int rc = sift_pt_sampled_next(&pt->sampled, &pt->shop, &pt->item);
 
 	*item = &pt->item;
+	if (rc > 0 && pt->item.kind == SIFT_PT_ERROR && !pt->item.repeated && !count_error(pt))
+		rc = -1;
 	return rc < 0 ? sift_no_memory(err) : rc;
 }
 

@@ -65,10 +65,11 @@ struct sift_pt_item {
 	uint32_t queue; /* dense, from 0: the CPU's or thread's buffer, within which the flow is continuous */
 	const struct sift_task *task; /* never NULL, but its pid and tid are -1 if they are unknown */
 	int32_t cpu;                  /* -1 in a per-thread trace */
-	uint8_t width;                /* of the code: 16, 32 or 64 */
-	uint64_t time;                /* in ns; 0 if the trace has no time */
-	uint64_t ticks;               /* the same, as a value of the TSC */
-	uint64_t cycles;              /* in this queue so far, by CYC or else MTC packets; 0 if unknown */
+	bool repeated;   /* an earlier sample's AUX data held it too: it is history, and no news */
+	uint8_t width;   /* of the code: 16, 32 or 64 */
+	uint64_t time;   /* in ns; 0 if the trace has no time */
+	uint64_t ticks;  /* the same, as a value of the TSC */
+	uint64_t cycles; /* in this queue so far, by CYC or else MTC packets; 0 if unknown */
 
 	const struct sift_pt_branch *branches; /* oldest first; NULL if only counts are wanted */
 	size_t count;                          /* of the branches; at least 1 in a batch */

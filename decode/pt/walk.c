@@ -12,7 +12,7 @@ static bool wait_for_code(struct sift_pt_flow *flow)
 {
 	uint64_t next;
 
-	if (flow->horizon == UINT64_MAX || !flow->clock.config->timed)
+	if (flow->horizon == SIFT_PT_TIMELESS || !flow->clock.config->timed)
 		return false;
 	next = flow->clock_moved ? flow->clock.now : sift_pt_clock_next(&flow->clock, flow->packets);
 	if (next != UINT64_MAX && sift_pt_ns_of(flow->clock.config, next) < flow->horizon)
@@ -28,7 +28,7 @@ static enum sift_pt_found find_block(struct sift_pt_flow *flow, uint64_t ip, uin
 
 	flow->code.time = flow->clock.config->timed ? flow->out->time : flow->code.time;
 	found = sift_pt_code_block(&flow->code, ip, width, block);
-	if (flow->code.process && flow->horizon != UINT64_MAX)
+	if (flow->code.process && flow->horizon != SIFT_PT_TIMELESS)
 		flow->horizon = sift_min(flow->horizon, flow->code.process->next_load_ns);
 	return found;
 }
@@ -127,13 +127,12 @@ static void stop_within(struct sift_pt_flow *flow, const struct sift_pt_block *b
 
 	while (ip < flow->goal_ip && count < block->branch.instructions)
 		ip += block->lengths[count++];
-	if (ip != flow->goal_ip) {
-		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
-		return;
-	}
 	flow->out->executed += count;
 	sift_pt_flow_move(flow, ip, NULL);
-	sift_pt_flow_arrive(flow);
+	if (ip == flow->goal_ip)
+		sift_pt_flow_arrive(flow);
+	else
+		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
 }
 
 /* All but the block's last instruction have run, and the packets do not say where that one led. */
@@ -188,6 +187,14 @@ static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
 		sift_pt_race(flow);
 }
 
+/* The branch that led here is never linked, so the hot loop always stops at it. */
+static enum sift_pt_status mark_switch(struct sift_pt_flow *flow)
+{
+	flow->link = NULL;
+	sift_pt_output_event(flow->out, SIFT_PT_SWITCH, flow->ip, 0, 0);
+	return SIFT_PT_SWITCHED;
+}
+
 enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 {
 	struct sift_pt_block *block = flow->block;
@@ -211,5 +218,6 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 		stop_at_end(flow, block);
 	else
 		take_bits(flow, block);
-	return SIFT_PT_GOING;
+	return !flow->block && flow->link && flow->ip == flow->code.switch_ip && flow->ip ? mark_switch(flow)
+	                                                                                  : SIFT_PT_GOING;
 }

@@ -106,6 +106,9 @@ const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
 /* The bytes from @location to the end of its segment or its JIT function; none if they are not at hand. */
 struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location);
 
+/* Sets *@address to where the kernel had the function @name, or to 0. False when out of memory. */
+bool sift_resolver_kernel_function(struct sift_resolver *resolver, const char *name, uint64_t *address);
+
 /* Code that a JIT put in place. */
 struct sift_jit_load {
 	uint64_t time, start, size;

@@ -1,0 +1,100 @@
+#include "decode/pt/sampled.h"
+
+static bool restart(struct sift_pt_queue *queue, struct sift_pt_shop *shop, const struct sift_pt_item *model,
+                    struct sift_pt_chunk piece)
+{
+	sift_pt_queue_free(queue, shop);
+	*queue = (struct sift_pt_queue){
+		.number = model->queue, .cpu = model->cpu, .task = model->task, .alone = true
+	};
+	return sift_vec_push(&queue->chunker.pieces, piece);
+}
+
+static int next_item(struct sift_pt_queue *queue, struct sift_pt_shop *shop, struct sift_pt_item *item)
+{
+	int rc = 0;
+
+	while (!rc && !queue->ended)
+		rc = sift_pt_queue_step(queue, shop, SIFT_PT_TIMELESS, item);
+	return rc;
+}
+
+/* Counts what the first @len bytes of @piece hold. */
+static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                          const struct sift_pt_item *model, struct sift_pt_chunk piece, size_t len)
+{
+	struct sift_pt_item item;
+	int rc;
+
+	sampled->repeats = sampled->rest.count = 0;
+	piece.bytes.len = len;
+	if (!restart(&sampled->queue, shop, model, piece))
+		return false;
+	while ((rc = next_item(&sampled->queue, shop, &item)) > 0)
+		sampled->repeats += sift_max(item.count, 1);
+	return !rc;
+}
+
+bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                           const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample)
+{
+	struct sift_pt_chunk piece = { sample->sample.aux, 0, sift_pt_tsc_near(&shop->config, sample->time),
+		                       false };
+	sift_pt_copy *previous = sift_map_get(&sampled->previous, owner);
+	size_t overlap;
+
+	if (!previous && (!(previous = sift_zalloc(1, sizeof *previous)) ||
+	                  !sift_map_put(&sampled->previous, owner, previous))) {
+		sift_free(previous);
+		return false;
+	}
+	overlap = sift_pt_overlap((struct sift_bytes){ previous->at, previous->len }, piece.bytes).len;
+	previous->len = 0;
+	return sift_pt_copy_append(previous, piece.bytes) &&
+	       count_repeats(sampled, shop, model, piece, overlap) &&
+	       restart(&sampled->queue, shop, model, piece);
+}
+
+static void split(struct sift_pt_item *batch, size_t count, struct sift_pt_item *rest)
+{
+	*rest = *batch;
+	rest->count -= count;
+	batch->count = count;
+	batch->instructions = 0;
+	for (size_t i = 0; i < count; i++)
+		batch->instructions += batch->branches[i].instructions;
+	rest->branches += count;
+	rest->instructions -= batch->instructions;
+}
+
+int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                         struct sift_pt_item *item)
+{
+	int rc;
+
+	if (sampled->rest.count) {
+		*item = sampled->rest;
+		sampled->rest.count = 0;
+		return 1;
+	}
+	rc = next_item(&sampled->queue, shop, item);
+	if (rc <= 0 || !sampled->repeats)
+		return rc;
+	if (item->count > sampled->repeats)
+		split(item, sampled->repeats, &sampled->rest);
+	sampled->repeats -= sift_max(item->count, 1);
+	item->repeated = true;
+	return 1;
+}
+
+void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop)
+{
+	sift_pt_queue_free(&sampled->queue, shop);
+	sift_map_each(slot, &sampled->previous) {
+		sift_pt_copy *copy = slot->value;
+
+		sift_vec_free(copy);
+		sift_free(copy);
+	}
+	sift_map_free(&sampled->previous);
+}

@@ -1,0 +1,23 @@
+/*
+ * The trace that samples carry. Each is decoded whole, so that it has its own last branches; but samples that
+ * are close together overlap, and what an earlier one held too is marked as repeated.
+ */
+#pragma once
+
+#include "decode/pt/queue.h"
+
+/* All zeros is empty. */
+struct sift_pt_sampled {
+	struct sift_pt_queue queue;
+	struct sift_map previous; /* the last sample's trace, by the key of its CPU or thread */
+	uint64_t repeats;         /* branches and events that are still to be marked */
+	struct sift_pt_item rest; /* of a batch that is repeated only in part */
+};
+
+/* @model has the queue's number, task and CPU. False when out of memory. */
+bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                           const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample);
+/* Returns 1, 0 at the end of the sample, or -1 for no memory. */
+int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                         struct sift_pt_item *item);
+void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop);
