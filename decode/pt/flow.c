@@ -20,6 +20,7 @@ void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *
 		.clock = { config, chunk->reference },
 	};
 	sift_pt_output_reset(out, options->counts_only);
+	out->state = config->has_event_trace ? SIFT_IP_INTR_DISABLE : 0;
 }
 
 void sift_pt_flow_set_time(struct sift_pt_flow *flow, uint64_t ns)
@@ -62,11 +63,12 @@ static void emit_bound(struct sift_pt_flow *flow, uint64_t ip)
 		const struct sift_pt_bound *bound = &flow->bound[i];
 
 		emit(flow, bound->kind, ip, bound->payload, bound->detail);
-		if (bound->kind != SIFT_PT_TRANSACTION)
-			continue;
-		sift_pt_output_close_batch(flow->out);
-		flow->out->in_transaction = bound->detail == SIFT_IP_IN_TX;
-		flow->aborted = bound->detail == SIFT_IP_TX_ABORT;
+		if (bound->kind == SIFT_PT_IFLAG)
+			sift_pt_output_set_state(flow->out, SIFT_IP_INTR_DISABLE, !bound->payload);
+		if (bound->kind == SIFT_PT_TRANSACTION) {
+			sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, bound->detail == SIFT_IP_IN_TX);
+			flow->aborted = bound->detail == SIFT_IP_TX_ABORT;
+		}
 	}
 	flow->bound_count = 0;
 }
@@ -104,10 +106,16 @@ void sift_pt_flow_branch(struct sift_pt_flow *flow, struct sift_pt_branch branch
 	if (branch.to && !sift_pt_in_kernel(branch.to) && (!branch.from || sift_pt_in_kernel(branch.from)))
 		set_tsc(flow, sift_pt_clock_guess(&flow->clock, flow->out->executed + branch.instructions -
 		                                                        flow->executed_at_tick));
+	for (unsigned i = 0; i < flow->bound_count; i++) {
+		if (flow->bound[i].kind == SIFT_PT_IFLAG) {
+			flow->bound[i].detail = true;
+			branch.flags |= SIFT_IP_INTR_TOGGLE;
+		}
+	}
 	sift_pt_output_branch(flow->out, branch);
 	go_on_at(flow, branch.to ? branch.to : branch.from);
 	flow->goal = SIFT_PT_GOAL_NONE;
-	emit_bound(flow, flow->ip);
+	emit_bound(flow, branch.from);
 	if (branch.flags & SIFT_IP_TRACE_END)
 		flow->state = SIFT_PT_OFF;
 	else if (flow->quick)
@@ -173,7 +181,8 @@ void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
 	sift_pt_flow_lose(flow, fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT : SIFT_PT_UNSYNCED);
 	if (fault == SIFT_PT_OVERFLOW) {
 		flow->state = SIFT_PT_OVERFLOWED;
-		flow->out->in_transaction = false;
+		flow->executed_at_tick = flow->out->executed;
+		sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, false);
 	}
 	if (has_header)
 		finish_header(flow);
@@ -275,16 +284,18 @@ static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packe
 
 	flow->next_width = packet->payload;
 	flow->after_mode = flow->packets.at;
-	if (flow->clock.config->has_event_trace && enabled != flow->interrupts_enabled && !flow->in_header)
-		bind(flow, SIFT_PT_IFLAG, enabled, 0);
-	flow->interrupts_enabled = enabled;
+	if (!flow->clock.config->has_event_trace)
+		return;
+	if (flow->in_header)
+		sift_pt_output_set_state(flow->out, SIFT_IP_INTR_DISABLE, !enabled);
+	else if (enabled == !!(flow->out->state & SIFT_IP_INTR_DISABLE))
+		bind(flow, SIFT_PT_IFLAG, enabled, false);
 }
 
 static void take_tsx_mode(struct sift_pt_flow *flow, uint64_t mode)
 {
 	if (flow->in_header || flow->state != SIFT_PT_ON) {
-		sift_pt_output_close_batch(flow->out);
-		flow->out->in_transaction = mode & SIFT_PT_TSX_INSIDE;
+		sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, mode & SIFT_PT_TSX_INSIDE);
 		return;
 	}
 	bind(flow, SIFT_PT_TRANSACTION, 0,

@@ -70,7 +70,7 @@ struct sift_pt_flow {
 	bool in_header, silent;
 	uint64_t last_ip, header_ip;
 	uint8_t next_width;
-	bool interrupts_enabled, aborted;
+	bool aborted; /* the interruption is a transaction's abort */
 
 	uint64_t bits; /* of TNT packets, the next at the top */
 	unsigned bit_count;

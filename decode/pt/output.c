@@ -26,9 +26,15 @@ void sift_pt_output_close_batch(struct sift_pt_output *out)
 	out->open = 0;
 	if (out->counts_only)
 		return;
-	for (size_t i = 0; out->in_transaction && i < batch->count; i++)
-		out->branches.at[out->branches.len + i].flags |= SIFT_IP_IN_TX;
+	for (size_t i = 0; out->state && i < batch->count; i++)
+		out->branches.at[out->branches.len + i].flags |= out->state;
 	out->branches.len += batch->count;
+}
+
+void sift_pt_output_set_state(struct sift_pt_output *out, uint16_t flag, bool on)
+{
+	sift_pt_output_close_batch(out);
+	out->state = on ? out->state | flag : out->state & ~flag;
 }
 
 void sift_pt_output_event(struct sift_pt_output *out, enum sift_pt_kind kind, uint64_t ip, uint64_t payload,

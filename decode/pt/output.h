@@ -22,7 +22,7 @@ struct sift_pt_output {
 	/* What the next item gets. Close the batch before changing one of these. */
 	uint64_t time, ticks, cycles;
 	uint8_t width;
-	bool in_transaction;
+	uint16_t state; /* flags for each branch: SIFT_IP_IN_TX and SIFT_IP_INTR_DISABLE */
 
 	/* Counts of instructions: in all, up to the last branch, and up to the last item that counts them. */
 	uint64_t executed, branched, reported;
@@ -48,6 +48,7 @@ static inline void sift_pt_output_branch(struct sift_pt_output *out, struct sift
 }
 
 void sift_pt_output_close_batch(struct sift_pt_output *out);
+void sift_pt_output_set_state(struct sift_pt_output *out, uint16_t flag, bool on);
 void sift_pt_output_event(struct sift_pt_output *out, enum sift_pt_kind kind, uint64_t ip, uint64_t payload,
                           uint32_t detail);
 

@@ -76,7 +76,7 @@ static SIFT_INLINE bool take_bit(struct racer *r)
 	return bit;
 }
 
-/* The target of the TIP that is next, if it is on the same side of the kernel's boundary as @from; else 0. */
+/* The target of the TIP that is next; or 0 if there is none, or it leaves the code of the task or kernel. */
 static SIFT_INLINE uint64_t take_tip(struct racer *r, struct sift_pt_flow *flow, uint64_t from)
 {
 	/* By the kind of compression: the size of the packet, and the bits that it gives. */
@@ -91,7 +91,7 @@ static SIFT_INLINE uint64_t take_tip(struct racer *r, struct sift_pt_flow *flow,
 	word = sift_load_u64(r->at + 1, SIFT_HOST_BIG_ENDIAN);
 	ip = kind == 3 ? (uint64_t)((int64_t)(word << 16) >> 16)
 	               : (flow->last_ip & ~masks[kind]) | (word & masks[kind]);
-	if (!sizes[kind] || !ip || sift_pt_in_kernel(ip ^ from))
+	if (!sizes[kind] || !ip || ip == flow->code.switch_ip || sift_pt_in_kernel(ip ^ from))
 		return 0;
 	r->at += sizes[kind];
 	r->direct_branches = 0;

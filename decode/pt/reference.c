@@ -154,7 +154,8 @@ static void arrive(struct sift_pt_reference *reference, uint64_t ip)
 	branch.to = ip;
 	if (branch.flags && !(branch.flags & SIFT_IP_CONDITIONAL && ip == branch.from + branch.len))
 		sift_pt_output_branch(reference->out, branch);
-	reference->switched = ip && ip == reference->code.switch_ip && reference->waiting.flags;
+	reference->switched = ip && ip == reference->code.switch_ip && reference->waiting.flags &&
+	                      !(branch.flags & SIFT_IP_INTERRUPT);
 	if (reference->switched)
 		sift_pt_output_event(reference->out, SIFT_PT_SWITCH, ip, 0, 0);
 	reference->waiting.flags = 0;

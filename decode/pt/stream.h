@@ -53,7 +53,7 @@ enum sift_pt_kind {
 	SIFT_PT_PSB,         /* its offset in the trace */
 	SIFT_PT_EVENT_DATA,  /* as an EVD packet. It belongs to the next SIFT_PT_EVENT. */
 	SIFT_PT_EVENT,       /* the vector; the CFE's type, plus SIFT_PT_EVENT_HAS_IP */
-	SIFT_PT_IFLAG,       /* whether interrupts are now enabled */
+	SIFT_PT_IFLAG,       /* whether interrupts are now enabled; whether a branch changed that */
 };
 
 #define SIFT_PT_EVENT_HAS_IP 0x80

@@ -149,7 +149,17 @@ static void stop_at_end(struct sift_pt_flow *flow, const struct sift_pt_block *b
 	sift_pt_flow_lose(flow, SIFT_PT_ADRIFT);
 }
 
-static void take_target(struct sift_pt_flow *flow, struct sift_pt_block *block)
+/* A branch to __switch_to() is never linked, so the hot loop always stops at it. */
+static enum sift_pt_status mark_switch(struct sift_pt_flow *flow)
+{
+	if (!flow->ip || flow->ip != flow->code.switch_ip)
+		return SIFT_PT_GOING;
+	flow->link = NULL;
+	sift_pt_output_event(flow->out, SIFT_PT_SWITCH, flow->ip, 0, 0);
+	return SIFT_PT_SWITCHED;
+}
+
+static enum sift_pt_status take_target(struct sift_pt_flow *flow, struct sift_pt_block *block)
 {
 	struct sift_pt_branch branch = block->branch;
 
@@ -160,6 +170,7 @@ static void take_target(struct sift_pt_flow *flow, struct sift_pt_block *block)
 		sift_pt_returns_push(&flow->returns, block);
 	sift_pt_returns_follow(&flow->returns, block);
 	sift_pt_flow_branch(flow, branch);
+	return branch.flags & SIFT_IP_INTERRUPT ? SIFT_PT_GOING : mark_switch(flow);
 }
 
 /* Whether the block's last instruction is the one that a TIP or a TIP.PGD is about. */
@@ -187,14 +198,6 @@ static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
 		sift_pt_race(flow);
 }
 
-/* The branch that led here is never linked, so the hot loop always stops at it. */
-static enum sift_pt_status mark_switch(struct sift_pt_flow *flow)
-{
-	flow->link = NULL;
-	sift_pt_output_event(flow->out, SIFT_PT_SWITCH, flow->ip, 0, 0);
-	return SIFT_PT_SWITCHED;
-}
-
 enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 {
 	struct sift_pt_block *block = flow->block;
@@ -209,7 +212,7 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 	else if (holds_goal(flow, block))
 		stop_within(flow, block);
 	else if (meets_goal(flow, block))
-		take_target(flow, block);
+		return take_target(flow, block);
 	else if (block->ending < SIFT_PT_END_CONDITIONAL && flow->direct_branches >= SIFT_PT_SUSPECT_RUN)
 		return check_for_loop(flow);
 	else if (block->ending < SIFT_PT_END_CONDITIONAL)
@@ -218,6 +221,5 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 		stop_at_end(flow, block);
 	else
 		take_bits(flow, block);
-	return !flow->block && flow->link && flow->ip == flow->code.switch_ip && flow->ip ? mark_switch(flow)
-	                                                                                  : SIFT_PT_GOING;
+	return !flow->block && flow->link ? mark_switch(flow) : SIFT_PT_GOING;
 }

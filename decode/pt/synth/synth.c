@@ -255,6 +255,24 @@ static int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift
 	return SIFT_SYNTHESISED_ITEM;
 }
 
+/* What an earlier sample held too only adds to the history. Returns 0 or -1. */
+static int recall(struct sift_synth *synth, struct sift_error *err)
+{
+	const struct sift_pt_item *item = synth->item;
+
+	if (!find_owners(synth, item))
+		return sift_no_memory(err);
+	if (item->kind == SIFT_PT_BRANCHES) {
+		end_run(synth->queue, 0, item->branches[item->count - 1].to);
+		return sift_history_follow_all(&synth->thread->history, item->branches, item->count)
+		               ? 0
+		               : sift_no_memory(err);
+	}
+	if (item->kind <= SIFT_PT_GAP)
+		break_off(synth);
+	return 0;
+}
+
 /* The trace before the event, and then that within it. Returns 1, 0 or -1. */
 static int take_item(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
 {
@@ -290,6 +308,8 @@ int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, st
 			rc = next_at_break(synth, hit, err);
 		else if ((rc = take_item(synth, event, err)) <= 0)
 			break;
+		else if (synth->item->repeated)
+			rc = recall(synth, err);
 		else
 			rc = synth->itrace.wants_items ? hand_over(synth, hit, err)
 			                               : begin_item(synth, hit, err);
