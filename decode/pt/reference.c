@@ -230,9 +230,10 @@ static int take_instruction(struct sift_pt_reference *reference)
 		(struct sift_pt_branch){ .from = insn.ip, .flags = flags_of(&insn), .len = insn.size };
 	pt_insn_get_offset(reference->decoder, &offset);
 	reference->stalled = offset == reference->offset ? reference->stalled + 1 : 0;
-	reference->offset = offset;
+	/* It reads ahead, so the packets that it has used are those that it had read before. */
 	if (!reference->stalled)
-		follow_time(reference, reference->begin + offset, SIFT_PT_PACKET_OVF);
+		follow_time(reference, reference->begin + reference->offset, SIFT_PT_PACKET_OVF);
+	reference->offset = offset;
 	return reference->stalled > ENDLESS ? -pte_bad_query : status;
 }
 
