@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "reader/record/describe.h"
 
@@ -36,6 +37,21 @@ static int check_ids(struct sift_header *header, struct sift_error *err)
 		header->name, header->attrs.len, header->attrs.at[0]->name);
 }
 
+/* It must be possible to start again, and the header must say all that matters before the records do. */
+static bool can_be_hasty(const struct sift_recording *recording, const struct sift_open_options *options)
+{
+	const struct sift_header *header = &recording->header;
+	struct stat st;
+
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->flags & (SIFT_ATTR_CONTEXT_SWITCH | SIFT_ATTR_WRITE_BACKWARD))
+			return false;
+	return !header->is_pipe && !header->features[SIFT_FEATURE_AUXTRACE].present &&
+	       !header->features[SIFT_FEATURE_COMPRESSED].present && strcmp(options->path, "-") != 0 &&
+	       !stat(options->path, &st) && S_ISREG(st.st_mode) && recording->input.parts.len == 1 &&
+	       !(options->tracing_data && (stat(options->tracing_data, &st) < 0 || !S_ISREG(st.st_mode)));
+}
+
 static int start(struct sift_recording *recording, const struct sift_open_options *options,
                  struct sift_error *err)
 {
@@ -47,14 +63,12 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	    sift_header_settle(header, err) < 0)
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);
+	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
+	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
+	recording->wants_thread = options->threaded && !header->features[SIFT_FEATURE_AUXTRACE].present;
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
-	if (check_ids(header, err) < 0)
-		return -1;
-	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
-	return options->threaded && !header->features[SIFT_FEATURE_AUXTRACE].present
-	               ? sift_relay_start(&recording->relay, &recording->merger, err)
-	               : 0;
+	return check_ids(header, err);
 }
 
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err)
@@ -119,11 +133,24 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 	sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
 	                &event->frame);
 	fault = sift_event_decode(event, &recording->header);
+	if (fault && recording->scanner.hasty) {
+		sift_recording_halt(recording);
+		recording->met_bad_record = true;
+		return 0;
+	}
 	return fault ? skip_bad_record(recording, fault, err) : 1;
 }
 
 static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_error *err)
 {
+	/* Not before now, so that the caller has had the header and the health to itself. */
+	if (sift_unlikely(recording->wants_thread)) {
+		recording->wants_thread = false;
+		if (sift_relay_start(&recording->relay, &recording->merger, err) < 0)
+			return -1;
+		if (recording->relay.batches)
+			return sift_relay_refill(&recording->relay, err);
+	}
 	return sift_merger_next(&recording->merger, &recording->ticket, err);
 }
 
@@ -165,7 +192,7 @@ void sift_recording_close(struct sift_recording *recording)
 {
 	if (!recording)
 		return;
-	sift_relay_stop(&recording->relay);
+	sift_recording_halt(recording);
 	sift_merger_free(&recording->merger);
 	sift_scanner_free(&recording->scanner);
 	sift_header_free(&recording->header);

@@ -16,7 +16,13 @@ struct sift_open_options {
 	int copy_fd;              /* from sift_input_copy_stream(), to read in place of the path; or 0 */
 	const char *tracing_data; /* a recording that lends its tracepoint formats; or NULL */
 	bool file_order;          /* deliver records as they are stored, and announce no gaps */
-	bool threaded;            /* a second thread may help */
+	/*
+	 * Read a file in one pass where that may work, by trusting its round markers as for a stream. If they
+	 * turn out to lie, the recording ends early and sift_recording_is_spoilt(): then start again without
+	 * this.
+	 */
+	bool hasty;
+	bool threaded; /* a second thread may help */
 	struct sift_watcher watcher;
 };
 
@@ -25,6 +31,7 @@ struct sift_recording {
 	struct sift_header header;
 	struct sift_health health;
 
+	bool wants_thread, met_bad_record;
 	struct sift_ticket ticket;
 	struct sift_input input;
 	struct sift_scanner scanner;
@@ -51,6 +58,18 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */
 void sift_recording_release(const struct sift_recording *recording);
+
+/* After the last event. */
+static inline bool sift_recording_is_spoilt(const struct sift_recording *recording)
+{
+	return recording->met_bad_record || sift_merger_is_spoilt(&recording->merger);
+}
+
+/* Stops reading, so that the health stands still. No more events may be asked for. */
+static inline void sift_recording_halt(struct sift_recording *recording)
+{
+	sift_relay_stop(&recording->relay);
+}
 
 /* NULL is fine. */
 void sift_recording_close(struct sift_recording *recording);

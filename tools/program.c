@@ -75,6 +75,7 @@ static enum status conclude(struct sift_session *session, int rc)
 	if (code == SIFT_CLOSED)
 		return judge(session, true);
 	sift_vec_each(recording, &session->recordings) {
+		sift_recording_halt(*recording);
 		if (code != SIFT_USAGE)
 			sift_warn_of_health(&session->console, &(*recording)->header);
 		if (!code)

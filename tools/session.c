@@ -131,6 +131,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.copy_fd = path ? 0 : session->kept_fd,
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
+		.hasty = session->hasty,
 		.threaded = session->jobs > 1,
 		.watcher = { show_progress, flush_results, session },
 	};

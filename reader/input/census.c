@@ -179,6 +179,10 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 
 	census->header->health->records++;
 	count(census, frame, stamp);
+	if (frame->type >= SIFT_RECORD_FIRST_USER && census->header_is_final) {
+		census->missed_header |= frame->type != SIFT_RECORD_FINISHED_ROUND;
+		return 0;
+	}
 	if (frame->type >= SIFT_RECORD_FIRST_USER)
 		return sift_header_add_record(census->header, frame, offset, err);
 	buffer = buffer_of(census->header, frame, stamp.cpu);

@@ -241,8 +241,16 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 		return;
 	input->passed = 0;
 	sift_vec_each(each, &input->parts) {
-		release_pages(each, each->passed_before);
-		release_pages(each, each->passed);
+		struct sift_span both = each->passed_before;
+
+		/* Each call interrupts the other thread, so two that touch are made one. */
+		if (both.end && each->passed.end && each->passed.begin <= both.end + FOLIO_SIZE &&
+		    both.begin <= each->passed.end)
+			both = (struct sift_span){ sift_min(both.begin, each->passed.begin),
+				                   sift_max(both.end, each->passed.end) };
+		else
+			release_pages(each, each->passed);
+		release_pages(each, both);
 		each->passed_before = each->passed;
 		each->passed.end = 0;
 	}

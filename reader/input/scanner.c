@@ -6,6 +6,7 @@
 /* A block fits the L2 cache. In a huge file it is larger, so that the index of blocks stays small. */
 #define BLOCK_SIZE (64 * SIFT_KIB)
 #define MOST_BLOCKS 8192
+#define ROUND_KEPT (8 * SIFT_MIB)
 #define PREFETCH_DISTANCE 2048
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header)
@@ -277,7 +278,12 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 		scanner->offset += block->bytes.len;
 		if (mapped) {
 			scanner->done += block->bytes.len;
-			sift_input_pass(input, part, block->bytes);
+			/* In a hasty reading the merge follows closely, unless markers turn out to be rare.
+			 */
+			if (!scanner->hasty || scanner->offset - scanner->round_offset > ROUND_KEPT)
+				sift_input_pass(input, part, block->bytes);
+			if (block->ends_round)
+				scanner->round_offset = scanner->offset;
 		} else {
 			input->stream.used += block->bytes.len;
 		}
@@ -309,11 +315,11 @@ int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, st
 }
 
 void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,
-                         uint64_t delivered)
+                         uint64_t scanned, uint64_t delivered)
 {
 	/* Scanning is the lesser part of the work. */
 	if (watcher->progress && scanner->total)
-		watcher->progress(watcher->context, scanner->done + 7 * delivered, 8 * scanner->total);
+		watcher->progress(watcher->context, scanned + 7 * delivered, 8 * scanner->total);
 }
 
 void sift_scanner_free(struct sift_scanner *scanner)

@@ -23,10 +23,12 @@ struct sift_scanner {
 	struct sift_census census;
 	struct sift_inflater inflater;
 	size_t block_size;
+	bool hasty;           /* take the round markers of a mapped file on trust, too */
 	uint64_t total, done; /* bytes of mapped records */
 
 	size_t part;
 	uint64_t offset, compressed_at; /* in the part: of the next record, and of the last compressed one */
+	uint64_t round_offset;          /* of the last round's end */
 	uint64_t rank, time;
 	uint64_t records_before; /* this part */
 };
@@ -34,9 +36,9 @@ struct sift_scanner {
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
-/* Tells @watcher how far the work is, given how many mapped bytes have been put in order. */
+/* Tells @watcher how far the work is, given how many mapped bytes have been @scanned and put in order. */
 void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,
-                         uint64_t delivered);
+                         uint64_t scanned, uint64_t delivered);
 void sift_scanner_free(struct sift_scanner *scanner);
 
 /*
@@ -46,5 +48,5 @@ void sift_scanner_free(struct sift_scanner *scanner);
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
 	return scanner->input->parts.len == 1 && scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
-	       (scanner->input->fd >= 0 || scanner->census.header->health->compressed);
+	       (scanner->input->fd >= 0 || scanner->hasty || scanner->census.header->health->compressed);
 }

@@ -154,7 +154,7 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 		merger->watermark = merger->round_newest;
 		merger->round_newest = sift_max(census->activity.last, census->sideband.last);
 	}
-	sift_scanner_report(merger->scanner, &merger->watcher, merger->delivered);
+	sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done, merger->delivered);
 	kept = sift_store_keep(&merger->store, &block, err);
 	if (!kept)
 		return -1;
@@ -180,6 +180,7 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 	while (!merger->scanned_all && (!activity->first || merger->watermark < activity->first))
 		if (scan_block(merger, err) < 0)
 			return -1;
+	scanner->census.header_is_final = scanner->hasty;
 	return 0;
 }
 
@@ -205,7 +206,8 @@ static int admit(struct sift_merger *merger, struct sift_ticket *ticket, struct 
 		announce_gap(merger, &run->found, ticket);
 	} else if (run->kind == RUN_UNOPENED) {
 		rc = split_into_runs(merger, run->kept, err);
-		sift_scanner_report(merger->scanner, &merger->watcher, merger->delivered);
+		sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done,
+		                    merger->delivered);
 	} else if (sift_tournament_enter(&merger->active, entry.time, entry.rank, run)) {
 		return 0;
 	} else if (merger->active.seats >> SIFT_SEAT_BITS) {
@@ -245,6 +247,8 @@ static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_tick
 		free_run(merger, merger->spent);
 	merger->spent = NULL;
 	merger->horizon = 0;
+	if (sift_merger_is_spoilt(merger))
+		return TURN_END;
 	for (;;) {
 		struct sift_heap_entry winner;
 		const struct sift_heap_entry *active = first_active(merger, &winner);

@@ -10,7 +10,7 @@ struct sift_relay_batch {
 	struct sift_ticket tickets[BATCH_TICKETS + 2 * SIFT_RELAY_LOOK_AHEAD];
 	size_t count;
 	int rc; /* the merger's last answer */
-	uint64_t delivered;
+	uint64_t scanned, delivered;
 };
 
 static SIFT_HOT_LOOP void fill(struct sift_relay *relay, struct sift_relay_batch *batch)
@@ -25,6 +25,7 @@ static SIFT_HOT_LOOP void fill(struct sift_relay *relay, struct sift_relay_batch
 		count++;
 	batch->count = count;
 	batch->rc = rc;
+	batch->scanned = merger->scanner->done;
 	batch->delivered = merger->delivered;
 }
 
@@ -49,7 +50,7 @@ static void *work(void *context)
 
 int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struct sift_error *err)
 {
-	if (!merger->scanned_all || merger->header->health->compressed ||
+	if (!(merger->scanned_all || merger->scanner->hasty) || merger->header->health->compressed ||
 	    merger->scanner->total < LEAST_BYTES)
 		return 0;
 	*relay = (struct sift_relay){
@@ -89,7 +90,8 @@ SIFT_APART int sift_relay_refill(struct sift_relay *relay, struct sift_error *er
 		batch = &relay->batches[relay->used % SIFT_RELAY_BATCHES];
 		relay->next = batch->tickets;
 		relay->end = batch->tickets + batch->count;
-		sift_scanner_report(relay->merger->scanner, &relay->watcher, batch->delivered);
+		sift_scanner_report(relay->merger->scanner, &relay->watcher, batch->scanned,
+		                    batch->delivered);
 	}
 	return 1;
 }

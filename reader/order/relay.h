@@ -1,7 +1,7 @@
 /*
- * Runs the merger on a thread of its own, a few batches ahead. That is possible once a whole recording has
- * been scanned and is mapped: nothing that the merger reads changes any more, and records stay where they
- * are.
+ * Runs the merger on a thread of its own, a few batches ahead. That is possible for a mapped recording whose
+ * header is final: records stay where they are, and nothing that both threads read changes any more. If the
+ * reading is hasty, the scan goes on in that thread too, so leave the health alone until the end.
  */
 #pragma once
 
