@@ -32,10 +32,11 @@ bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t
 /* Adds @more to the end of a list, or joins it to the last. */
 static bool extend(sift_stretches *stretches, struct sift_stretch more)
 {
-	struct sift_stretch *last = stretches->len ? &stretches->at[stretches->len - 1] : NULL;
+	struct sift_stretch *last;
 
-	if (!last || last->end_ns < more.start_ns)
+	if (!stretches->len || stretches->at[stretches->len - 1].end_ns < more.start_ns)
 		return sift_vec_push(stretches, more);
+	last = &stretches->at[stretches->len - 1];
 	last->end_ns = sift_max(last->end_ns, more.end_ns);
 	return true;
 }

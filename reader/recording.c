@@ -133,11 +133,9 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 	sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
 	                &event->frame);
 	fault = sift_event_decode(event, &recording->header);
-	if (fault && recording->scanner.hasty) {
-		sift_recording_halt(recording);
-		recording->met_bad_record = true;
-		return 0;
-	}
+	if (fault && recording->scanner.hasty)
+		return sift_fail(err, SIFT_HASTE, "%s has a record that cannot be decoded",
+		                 recording->header.name);
 	return fault ? skip_bad_record(recording, fault, err) : 1;
 }
 

@@ -18,8 +18,8 @@ struct sift_open_options {
 	bool file_order;          /* deliver records as they are stored, and announce no gaps */
 	/*
 	 * Read a file in one pass where that may work, by trusting its round markers as for a stream. If they
-	 * turn out to lie, the recording ends early and sift_recording_is_spoilt(): then start again without
-	 * this.
+	 * turn out to lie, a call fails with SIFT_HASTE. Until the end, the health is good only for its start
+	 * time.
 	 */
 	bool hasty;
 	bool threaded; /* a second thread may help */
@@ -31,7 +31,7 @@ struct sift_recording {
 	struct sift_header header;
 	struct sift_health health;
 
-	bool wants_thread, met_bad_record;
+	bool wants_thread;
 	struct sift_ticket ticket;
 	struct sift_input input;
 	struct sift_scanner scanner;
@@ -58,12 +58,6 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */
 void sift_recording_release(const struct sift_recording *recording);
-
-/* After the last event. */
-static inline bool sift_recording_is_spoilt(const struct sift_recording *recording)
-{
-	return recording->met_bad_record || sift_merger_is_spoilt(&recording->merger);
-}
 
 /* Stops reading, so that the health stands still. No more events may be asked for. */
 static inline void sift_recording_halt(struct sift_recording *recording)

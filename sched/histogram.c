@@ -4,14 +4,12 @@
 #define BUCKETS (1 << BUCKET_BITS)
 #define OCTAVES (64 - BUCKET_BITS + 1)
 
-static bool add_to_bucket(struct sift_histogram *histogram, unsigned octave, unsigned bucket, uint64_t count)
+/* NULL when out of memory. Counts stop at their largest value. */
+static uint32_t *counts_of(struct sift_histogram *histogram, unsigned octave)
 {
 	uint32_t **counts = &histogram->octaves[octave];
 
-	if (!*counts && !(*counts = sift_zalloc(BUCKETS, sizeof **counts)))
-		return false;
-	(*counts)[bucket] = sift_min((*counts)[bucket] + count, UINT32_MAX);
-	return true;
+	return *counts ? *counts : (*counts = sift_zalloc(BUCKETS, sizeof **counts));
 }
 
 /* Octave 0 holds the values below BUCKETS, one to a bucket, and so does octave 1 for the next as many. */
@@ -21,12 +19,24 @@ SIFT_APART bool sift_histogram_count(struct sift_histogram *histogram)
 		return false;
 	sift_vec_each(value, &histogram->exact) {
 		unsigned octave = 64 - BUCKET_BITS - __builtin_clzll(*value | (BUCKETS - 1));
+		unsigned bucket = *value >> (octave - !!octave) & (BUCKETS - 1);
+		uint32_t *counts = counts_of(histogram, octave);
 
-		if (!add_to_bucket(histogram, octave, *value >> (octave - !!octave) & (BUCKETS - 1), 1))
+		if (!counts)
 			return false;
+		counts[bucket] += counts[bucket] < UINT32_MAX;
 	}
 	histogram->exact.len = 0;
 	return true;
+}
+
+static bool add_octave(struct sift_histogram *histogram, unsigned octave, const uint32_t *more)
+{
+	uint32_t *counts = counts_of(histogram, octave);
+
+	for (unsigned bucket = 0; counts && bucket < BUCKETS; bucket++)
+		counts[bucket] += more[bucket] < ~counts[bucket] ? more[bucket] : ~counts[bucket];
+	return counts;
 }
 
 bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogram *from)
@@ -37,9 +47,8 @@ bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogr
 	if (from->octaves && !sift_histogram_count(into))
 		return false;
 	for (unsigned octave = 0; from->octaves && octave < OCTAVES; octave++)
-		for (unsigned bucket = 0; from->octaves[octave] && bucket < BUCKETS; bucket++)
-			if (!add_to_bucket(into, octave, bucket, from->octaves[octave][bucket]))
-				return false;
+		if (from->octaves[octave] && !add_octave(into, octave, from->octaves[octave]))
+			return false;
 	return true;
 }
 

@@ -30,6 +30,20 @@ static bool wants_overview(char **words, size_t count)
 	return count == 1;
 }
 
+static int run(struct sift_session *session, const struct sift_command *command)
+{
+	int rc;
+
+	session->hasty = command->hasty;
+	rc = command->run(session);
+	if (rc == 0 || session->err.code != SIFT_HASTE)
+		return rc;
+	while (session->recordings.len)
+		sift_session_forget(session);
+	session->hasty = false;
+	return command->run(session);
+}
+
 static int dispatch(struct sift_session *session, char **words, size_t count)
 {
 	bool help;
@@ -49,7 +63,7 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 		sift_help_command(&session->out, session->args.command);
 		return 0;
 	}
-	return sift_session_start(session) < 0 ? -1 : session->args.command->run(session);
+	return sift_session_start(session) < 0 ? -1 : run(session, session->args.command);
 }
 
 /* A limit holds even if nobody reads the results to their end. */

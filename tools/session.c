@@ -145,6 +145,8 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 	if (!session->recording)
 		return -1;
 	session->recordings.at[session->recordings.len++] = session->recording;
+	/* Starting again means opening this one again too. */
+	session->hasty &= session->recording->scanner.hasty;
 	sift_vec_each(part, &session->recording->input.parts)
 		if (part->file && refuse_to_replace(session, part->path) < 0)
 			return -1;

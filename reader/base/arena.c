@@ -22,7 +22,9 @@ static bool add_block(struct sift_arena *arena, size_t at_least)
 	if (!block)
 		return false;
 	block->next = arena->blocks;
-	*arena = (struct sift_arena){ block, block->bytes, size, size };
+	arena->blocks = block;
+	arena->spare = block->bytes;
+	arena->spare_size = arena->block_size = size;
 	return true;
 }
 

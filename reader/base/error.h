@@ -14,6 +14,7 @@ enum sift_code {
 	SIFT_WRONG_INPUT, /* a sound recording that cannot answer the question */
 	SIFT_USAGE,       /* the question itself is malformed */
 	SIFT_CLOSED,      /* nobody reads the output any more */
+	SIFT_HASTE,       /* a hasty reading went wrong; start again without haste */
 };
 
 struct sift_error {

@@ -212,7 +212,9 @@ int sift_census_settle(struct sift_census *census, struct sift_error *err)
 	struct sift_health *health = census->header->health;
 	struct sift_time_range range = census->activity.last ? census->activity : census->sideband;
 
-	health->start_ns = range.first;
+	/* Another thread may be reading it, so it is left alone once it is right. */
+	if (health->start_ns != range.first)
+		health->start_ns = range.first;
 	health->end_ns = range.last;
 	/* The recorder's closing totals repeat what LOST records told. Only an excess is news. */
 	health->lost_samples = census->lost_in_pmu;

@@ -190,7 +190,7 @@ static void announce_gap(struct sift_merger *merger, const struct sift_found_gap
 	struct sift_health *health = merger->header->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
-	if (start_ns < merger->now && found->gap.kind == SIFT_GAP_LOST)
+	if (start_ns < merger->now && (found->gap.kind == SIFT_GAP_LOST || merger->scanner->hasty))
 		health->late_gaps++;
 	*ticket = (struct sift_ticket){ .time = start_ns, .gap = found->gap };
 }
@@ -232,6 +232,14 @@ static const struct sift_heap_entry *first_active(const struct sift_merger *merg
 	return entry;
 }
 
+static bool is_spoilt(const struct sift_merger *merger)
+{
+	const struct sift_health *health = merger->header->health;
+
+	return merger->scanner->hasty && (health->late_records || health->late_gaps || health->compressed ||
+	                                  merger->scanner->census.missed_header);
+}
+
 enum turn {
 	TURN_FAILED = -1,
 	TURN_END,
@@ -247,9 +255,7 @@ static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_tick
 		free_run(merger, merger->spent);
 	merger->spent = NULL;
 	merger->horizon = 0;
-	if (sift_merger_is_spoilt(merger))
-		return TURN_END;
-	for (;;) {
+	while (!is_spoilt(merger)) {
 		struct sift_heap_entry winner;
 		const struct sift_heap_entry *active = first_active(merger, &winner);
 		const struct sift_heap_entry *waiting = merger->waiting.len ? merger->waiting.at : NULL;
@@ -272,6 +278,7 @@ static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_tick
 		if (rc)
 			return rc < 0 ? TURN_FAILED : TURN_GAP;
 	}
+	return sift_fail(err, SIFT_HASTE, "%s cannot be read in one pass", merger->header->name);
 }
 
 /* A record with no time of its own is only as late as the one before it. */

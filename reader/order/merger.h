@@ -56,13 +56,4 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 int sift_merger_next(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err);
 /* Where the record at @at is stored. Unless it is mapped, it must be the last that was delivered. */
 struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at);
-/* Whether a hasty reading has gone wrong. It then ends early. */
-static inline bool sift_merger_is_spoilt(const struct sift_merger *merger)
-{
-	const struct sift_health *health = merger->header->health;
-
-	return merger->scanner->hasty && (health->late_records || health->late_gaps || health->compressed ||
-	                                  merger->scanner->census.missed_header);
-}
-
 void sift_merger_free(struct sift_merger *merger);

@@ -152,3 +152,22 @@ TEST(a_stream_that_learns_late_of_gaps_misses_no_switch_in)
 	assert_fields(info, "lost_records=%" PRIu64 " late_records=0", truth.lost_records);
 	assert_true(number(info, "late_gaps") > 0);
 }
+
+/* Only a large file gets a second thread. Late rounds and losses make the one-pass reading start again. */
+TEST(a_large_file_on_two_threads)
+{
+	for (uint64_t seed = 0; seed < 3; seed++) {
+		struct sim_options o = { .seed = seed,
+			                 .samples = 50000,
+			                 .churn = 500,
+			                 .loss = seed == 1 ? 5000 : 0,
+			                 .file.cpus = 6 };
+		struct truth truth;
+
+		o.recorder = (struct recorder_options){ .round_bytes = 20000, .break_promise = seed == 2 };
+		truth = simulate(o);
+		assert_true_latency(sift_rows("sched latency -p --jobs 2"), &truth);
+		assert_text(sift_ok("offcpu --by waker --jobs 2").out,
+		            sift_ok("offcpu --by waker --jobs 1 -i - < perf.data").out);
+	}
+}

@@ -30,6 +30,8 @@ struct sift_command {
 	const struct sift_option *options[SIFT_OPTION_GROUPS];
 	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
 
+	/* It shows nothing before it has read all, so it can be run again if a hasty reading goes wrong. */
+	bool hasty;
 	/* Returns 0, or -1 with the session's error set. */
 	int (*run)(struct sift_session *session);
 	/* Whether `info` should suggest it for a recording; NULL for never. */

@@ -69,5 +69,6 @@ const struct sift_command sift_sched_hist_command = {
 			     { "by", 0, "WHAT", "one chart for all (the default), or for each task or cpu" }),
 	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_hist_table, &sift_hist_groups_table },
+	.hasty = true,
 	.run = run,
 };

@@ -253,6 +253,7 @@ const struct sift_command sift_sched_latency_command = {
 	                            "max (the default), avg, total, p99, switch, runtime, tid or comm" }),
 	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_latency_table },
+	.hasty = true,
 	.run = run,
 	.suits = suits,
 };

@@ -239,6 +239,7 @@ const struct sift_command sift_sched_why_command = {
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
 	             sift_table_options },
 	.tables = { &sift_stories_table, &sift_holders_table, &sift_segments_table, &sift_links_table },
+	.hasty = true,
 	.run = run,
 	.suits = suits,
 };
