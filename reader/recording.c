@@ -64,10 +64,10 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);
 	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
-	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
-	recording->wants_thread = options->threaded && !header->features[SIFT_FEATURE_AUXTRACE].present;
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
+	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
+	recording->wants_thread = options->threaded && !header->aux.present;
 	return check_ids(header, err);
 }
 

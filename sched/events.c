@@ -82,10 +82,13 @@ const struct sift_attr *sift_sched_find(const struct sift_header *header, enum s
 
 static bool lacks_formats(const struct sift_header *header)
 {
-	sift_vec_each(attr, &header->attrs)
-		if ((*attr)->type == SIFT_TYPE_TRACEPOINT && !(*attr)->tracepoint &&
-		    (!(*attr)->named || strstr((*attr)->name, "sched_switch")))
+	for (size_t i = 0; i < header->attrs.len; i++) {
+		const struct sift_attr *attr = header->attrs.at[i];
+
+		if (attr->type == SIFT_TYPE_TRACEPOINT && !attr->tracepoint &&
+		    (!attr->named || strstr(attr->name, "sched_switch")))
 			return true;
+	}
 	return false;
 }
 

@@ -122,10 +122,9 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 		return;
 	}
 	/* If no wakeup was seen but records were lost meanwhile, it was probably among them. */
-	if (sift_unlikely(state->since < sched->gap_end && state->doing != UNKNOWN))
-		in->verdict = SIFT_ACROSS_GAP;
-	else if (sift_unlikely(state->since < sched->partial_end) && runnable &&
-	         may_have_run_elsewhere(sched, event, state))
+	if (sift_unlikely(state->since < sched->gap_end && state->doing != UNKNOWN) ||
+	    (sift_unlikely(state->since < sched->partial_end) && runnable &&
+	     may_have_run_elsewhere(sched, event, state)))
 		in->verdict = SIFT_ACROSS_GAP;
 	else
 		in->verdict = runnable ? SIFT_MEASURED : SIFT_NO_START;

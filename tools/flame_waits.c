@@ -57,7 +57,7 @@ static int choose_clock(struct drawing *drawing)
 		          "%s does not sample both the kernel and user space, so some time on the CPU is not "
 		          "drawn",
 		          clock->name);
-	if (drawing->sample_ns)
+	if (clock && drawing->sample_ns)
 		sift_warn(&session->console,
 		          "time on the CPU is estimated from the rate at which %s was sampled", clock->name);
 	drawing->samples = (struct sift_flame_samples){ .event = clock, .event_is_fixed = true };

@@ -57,8 +57,8 @@ struct sift_header {
 
 /* These return 0 or -1. A part that makes no sense is no error: it is noted as a flaw, at @offset. */
 
-/* Adds an event, given its attr and its array of ids. */
-int sift_header_add_attr(struct sift_header *header, struct sift_cursor attr, struct sift_cursor ids,
+/* Adds an event, given the bytes of its attr and its array of ids. */
+int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, struct sift_cursor ids,
                          struct sift_error *err);
 int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr, uint64_t id,
                        uint32_t position, struct sift_error *err);

@@ -228,7 +228,7 @@ static int end_part(struct sift_scanner *scanner, size_t left, struct sift_error
 }
 
 #define TOO_LONG "has a record longer than the limit of 1 GiB"
-_Static_assert(SIFT_MAX_STREAM_RECORD == 1024 * SIFT_MIB, "TOO_LONG names the limit");
+_Static_assert(SIFT_MAX_STREAM_RECORD / SIFT_MIB == 1024, "TOO_LONG names the limit");
 
 /* Returns 1 and a block, or 0 after some other progress, or -1. So does scan_part(). */
 static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block, bool *drained,

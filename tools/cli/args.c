@@ -14,7 +14,8 @@ struct words {
 
 static const char *next_word(struct words *words)
 {
-	words->at += words->at == words->subcommand;
+	if (words->subcommand && words->at == words->subcommand)
+		words->at++;
 	return words->at < words->end ? *words->at++ : NULL;
 }
 
@@ -62,7 +63,7 @@ static int unknown_command(const char *first, const char *second, bool is_group,
 
 static int find_command(struct sift_args *args, struct words *words, struct sift_error *err)
 {
-	const char *first = next_word(words);
+	const char *first = words->at < words->end ? *words->at++ : "";
 	char **second = find_subcommand(words);
 	bool is_group = false;
 
