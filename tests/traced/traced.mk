@@ -6,7 +6,7 @@ TRACED := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)), \
 %/tests/gen/pt/run.o %/tests/gen/pt/run.ok: LANGUAGE += -DTRACED_FOLDER='"$(abspath $(BUILD))/traced"'
 
 FREESTANDING := -iquote . -O2 -g -ffreestanding -nostdlib -static -no-pie -fno-pie -fno-stack-protector \
-	-fcf-protection=none -mgeneral-regs-only -Wl,--build-id,-z,separate-code,-z,noexecstack
+	-fcf-protection=none -mgeneral-regs-only -Wl,--build-id=sha1,-z,separate-code,-z,noexecstack
 AS_KERNEL    := -fpie -fno-toplevel-reorder -Wl,--defsym,_text=ADDR\(.text\),--defsym,_stext=_text
 
 $(addprefix $(BUILD)/traced/,work work-O0 work-32 busy): tests/traced/work.c

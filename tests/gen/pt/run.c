@@ -103,6 +103,20 @@ static void find_text(struct run *run, const struct tracee *t)
 	run->text_offset = strtoull(rest + strlen(" r-xp "), NULL, 16);
 }
 
+static void find_build_id(struct run *run)
+{
+	static const char note[] = "\4\0\0\0\24\0\0\0\3\0\0\0GNU";
+	FILE *file = fopen(run->path, "r");
+	char head[4096], *found;
+
+	if (!file || !fread(head, sizeof head, 1, file) || fclose(file))
+		err(1, "%s", run->path);
+	found = memmem(head, sizeof head - sizeof run->build_id, note, sizeof note);
+	if (!found)
+		errx(1, "%s has no build id", run->path);
+	memcpy(run->build_id, found + sizeof note, sizeof run->build_id);
+}
+
 static enum step_kind classify(const ZydisDecodedInstruction *insn)
 {
 	bool direct = insn->raw.imm[0].is_relative;
@@ -260,6 +274,8 @@ bool run_record(struct run *run, const char *program)
 		run_free(run);
 	else if (!strcmp(program, "kernel"))
 		move_to_vmlinux(run);
+	if (run->count)
+		find_build_id(run);
 	return run->count;
 }
 

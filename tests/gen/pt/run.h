@@ -51,6 +51,7 @@ struct run {
 	struct change *changes;
 	size_t change_count;
 	uint64_t text_start, text_length, text_offset;
+	uint8_t build_id[20];
 };
 
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)

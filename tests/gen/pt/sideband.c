@@ -138,8 +138,10 @@ void sideband_open(struct sideband *s, const char *path, const struct pt_options
 
 	*s = (struct sideband){ .options = options, .path = path, .writer = writer_open(path, &file) };
 	add_events(s->writer, options);
-	if (!options->pipe)
+	if (!options->pipe) {
 		put_u64(writer_add_feature(s->writer, FEATURE_AUXTRACE), 0); /* an empty index */
+		s->build_ids = writer_add_feature(s->writer, FEATURE_BUILD_ID);
+	}
 	write_id_index(s->writer, options);
 	write_trace_info(s->writer, options);
 }
@@ -161,6 +163,21 @@ void sideband_close(struct sideband *s)
 	if (s->jit_count)
 		save(".", JITDUMP_NAME, &s->jitdump);
 	bytes_free(&s->jitdump);
+}
+
+static void note_build_id(struct sideband *s, const struct run *run, const char *name, uint16_t mode)
+{
+	size_t name_size = (strlen(name) / 64 + 1) * 64;
+
+	if (!s->build_ids)
+		return;
+	put_u32(s->build_ids, 0);
+	put_u16(s->build_ids, mode);
+	put_u16(s->build_ids, 36 + name_size);
+	put_u32(s->build_ids, -1); /* the host */
+	put_data(s->build_ids, run->build_id, sizeof run->build_id);
+	put_u32(s->build_ids, 0);
+	put_chars(s->build_ids, name, name_size);
 }
 
 /* What `perf record --kcore` copies from /proc. */
@@ -220,10 +237,13 @@ void sideband_kernel(struct sideband *s, const struct run *kernel)
 	write_kernel_record(s->writer, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, (struct origin){ 0 }, b);
 	if (s->options->kcore)
 		save_kcore(s->path, kernel);
+	else
+		note_build_id(s, kernel, "[kernel.kallsyms]", PERF_RECORD_MISC_KERNEL);
 }
 
 void sideband_process(struct sideband *s, struct origin at, const struct run *run)
 {
+	note_build_id(s, run, run->path, PERF_RECORD_MISC_USER);
 	write_exec(s->writer, at, strrchr(run->path, '/') + 1);
 	write_mmap2(s->writer, at,
 	            &(struct mapping){ run->text_start, run->text_length, run->text_offset, run->path });

@@ -9,6 +9,7 @@ enum {
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
 	RECORD_TIME_CONV = 79,
+	FEATURE_BUILD_ID = 2,
 	FEATURE_AUXTRACE = 18,
 };
 
@@ -19,6 +20,7 @@ struct sideband {
 	const struct pt_options *options;
 	const char *path;
 	struct writer *writer;
+	struct bytes *build_ids; /* NULL in pipe format, which has none */
 	struct bytes jitdump;
 	uint64_t jit_count;
 };
