@@ -48,7 +48,7 @@ static int fill_tables(struct export *export)
 static int run(struct sift_session *session)
 {
 	struct export export = { .session = session };
-	struct sift_itrace itrace = { 0 };
+	struct sift_itrace itrace = { .wants_ipc = true };
 	int rc = -1;
 
 	if (!*session->file.temp)

@@ -56,7 +56,8 @@ static int choose_itrace(struct sift_session *session, const struct sift_fields 
 	const struct sift_args *args = &session->args;
 
 	itrace->wants_depth = fields->types[SIFT_TYPE_HARDWARE].chosen & SIFT_F(CALLINDENT);
-	itrace->wants_code = fields->types[SIFT_TYPE_HARDWARE].chosen & SIFT_F(INSN);
+	itrace->wants_code = fields->types[SIFT_TYPE_HARDWARE].chosen & (SIFT_F(INSN) | SIFT_F(INSNLEN));
+	itrace->wants_ipc = fields->types[SIFT_TYPE_HARDWARE].chosen & SIFT_F(IPC);
 	sift_vec_each(arg, &args->given)
 		if (shorthand_of(arg) &&
 		    sift_itrace_parse(itrace, shorthand_of(arg)->letters, &session->err) < 0)

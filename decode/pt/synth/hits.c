@@ -14,8 +14,10 @@ static SIFT_APART int add_code(struct sift_synth *synth, struct sift_hit *hit, s
 {
 	int rc = sift_pt_instruction(synth->pt, hit->ip, &synth->instruction, err);
 
-	if (rc > 0 && synth->instruction.len == hit->traced.insn_len)
+	if (rc > 0) {
 		hit->traced.insn = synth->instruction.bytes;
+		hit->traced.insn_len = synth->instruction.len;
+	}
 	return rc;
 }
 
@@ -58,7 +60,7 @@ int sift_synth_make_hit(struct sift_synth *synth, const struct sift_attr *attr,
 		return sift_no_memory(err);
 	if (attr->sample_type & (SIFT_SAMPLE_CALLCHAIN | SIFT_SAMPLE_BRANCH_STACK))
 		add_stacks(synth, &synth->thread->history, attr->sample_type, false, hit);
-	return synth->itrace.wants_code && place->len && add_code(synth, hit, err) < 0 ? -1
+	return synth->itrace.wants_code && place->from && add_code(synth, hit, err) < 0 ? -1
 	                                                                               : SIFT_SYNTHESISED_HIT;
 }
 

@@ -93,6 +93,22 @@ static bool is_conditional(const struct sift_pt_instruction *instruction)
 	return at < last && (*at >> 4 == 7 || *at >> 2 == 0xe0 >> 2 || (*at == 0x0f && at[1] >> 4 == 8));
 }
 
+int sift_synth_find_timed(struct sift_synth *synth, struct sift_error *err)
+{
+	uint64_t count = synth->item->branches->instructions, ip = synth->queue->ip;
+	struct sift_pt_instruction instruction;
+
+	/* Other branches than these have a packet to themselves. */
+	synth->timed_at = synth->item->branches->flags & (SIFT_IP_CONDITIONAL | SIFT_IP_RETURN) ? 1 : sift_max(count, 1);
+	for (; ip && synth->timed_at < count; synth->timed_at++, ip += instruction.len) {
+		int rc = sift_pt_instruction(synth->pt, ip, &instruction, err);
+
+		if (rc <= 0 || is_conditional(&instruction))
+			return rc < 0 ? -1 : 0;
+	}
+	return 0;
+}
+
 /* Finds the last instruction that was counted. Returns 1, 0 if it cannot be known, or -1. */
 static int walk(struct sift_synth *synth, struct sift_pt_branch *place, struct sift_error *err)
 {
@@ -136,6 +152,7 @@ static int sample_instruction(struct sift_synth *synth, const struct sift_pt_bra
 {
 	const struct sift_attr *attr = synth->attrs[SIFT_MADE_INSTRUCTIONS];
 	struct sift_queue *queue = synth->queue;
+	bool has_cycles = sift_synth_reads_cycles(synth, queue->counted);
 	struct sift_counts now = counts_now(queue);
 	struct sift_pt_branch place = { .flags = state };
 	int rc = branch ? 1 : walk(synth, &place, err);
@@ -145,12 +162,14 @@ static int sample_instruction(struct sift_synth *synth, const struct sift_pt_bra
 		                         branch ? branch : &place, hit, err);
 	if (rc <= 0)
 		return rc;
-	synth->cycles_are_due = synth->itrace.cycles && sift_synth_has_cycles(synth, branch);
+	if (queue->counted < synth->timed_at)
+		hit->time = sift_min(hit->time, synth->earlier_time);
+	synth->cycles_are_due = synth->itrace.cycles && has_cycles;
 	if (!attr || sift_synth_skips(synth))
 		return 0;
 	hit->period = now.instructions - queue->sampled;
 	queue->sampled = now.instructions;
-	if (sift_synth_has_cycles(synth, branch))
+	if (has_cycles)
 		sift_take_ipc(hit, &queue->at_sample, now);
 	return rc;
 }
@@ -159,7 +178,7 @@ int sift_synth_sample_run(struct sift_synth *synth, const struct sift_pt_branch 
                           struct sift_hit *hit, struct sift_error *err)
 {
 	struct sift_queue *queue = synth->queue;
-	uint16_t state = branch ? branch->flags & SIFT_IP_IN_TX : 0;
+	uint16_t state = !branch ? 0 : branch->flags & SIFT_IP_TX_ABORT ? SIFT_IP_IN_TX : branch->flags & SIFT_IP_STATE & ~SIFT_IP_INTR_TOGGLE;
 	int rc = 0;
 
 	while (!rc) {

@@ -24,6 +24,7 @@ struct sift_queue {
 	struct sift_counts total;                           /* up to the last branch */
 	struct sift_counts at_branch, at_sample, at_cycles; /* as of each event's last sample with an IPC */
 	uint64_t sampled; /* total instructions at the last sample of them */
+	uint64_t time, cycles; /* of its last item */
 	uint64_t breaks;  /* how often much of its trace was missing */
 
 	/* The run: the instructions from one branch to the next. */
@@ -65,7 +66,13 @@ struct sift_synth {
 	struct sift_queue *queue;          /* the item's */
 	struct sift_traced_thread *thread; /* likewise */
 	const struct sift_pt_branch *next, *end;
-	const struct sift_pt_branch *timed; /* the branch at which the cycle count is exact, if any */
+	uint64_t earlier_time; /* of the item or event before */
+	uint64_t latest_time;
+	/*
+	 * A batch's time and cycles are those of the first instruction that its packet tells of. This is its
+	 * number in the first run, from 1; or 0 after that run, and if the clock has not moved.
+	 */
+	uint64_t timed_at;
 	bool at_break;                      /* the item is an error or a gap, and has not been dealt with */
 	bool cycles_are_due;                /* at the instruction of the last hit */
 	bool in_sample;                     /* the items come from a sample's AUX data */
@@ -97,6 +104,8 @@ uint64_t sift_synth_ticks_in(const struct sift_synth *synth, uint64_t ns);
 void sift_synth_set_period(struct sift_synth *synth);
 /* Takes the time of a new item. */
 void sift_synth_tick(struct sift_synth *synth);
+/* Sets `timed_at` for a new batch. Returns 0 or -1. */
+int sift_synth_find_timed(struct sift_synth *synth, struct sift_error *err);
 /* If no sample is due within the next @count instructions, passes over them. */
 bool sift_synth_pass(struct sift_synth *synth, uint64_t count);
 /* The next sample in the run of @count instructions that @branch, or else an error, ends. */
@@ -124,8 +133,12 @@ static inline void sift_take_ipc(struct sift_hit *hit, struct sift_counts *last,
 	*last = now;
 }
 
-/* Whether the count of cycles is that of the moment of @branch. CYC packets time only some branches. */
-static inline bool sift_synth_has_cycles(const struct sift_synth *synth, const struct sift_pt_branch *branch)
+/* Whether a sample at instruction @number of the run has an exact count of cycles, which it then takes. */
+static inline bool sift_synth_reads_cycles(struct sift_synth *synth, uint64_t number)
 {
-	return !synth->config->has_cyc || (branch && branch == synth->timed);
+	if (synth->timed_at && number == synth->timed_at) {
+		synth->queue->total.cycles = synth->item->cycles;
+		return true;
+	}
+	return !synth->config->has_cyc;
 }

@@ -141,19 +141,24 @@ static void end_run(struct sift_queue *queue, uint64_t instructions, uint64_t ne
 }
 
 /* Makes the batch's branches the next to step through, unless no sample comes of any. */
-static bool begin_batch(struct sift_synth *synth, const struct sift_pt_item *item, bool has_new_cycles)
+static int begin_batch(struct sift_synth *synth, const struct sift_pt_item *item, struct sift_error *err)
 {
 	const struct sift_pt_branch *branches = item->branches;
+	struct sift_queue *queue = synth->queue;
+	bool has_moved = item->time != queue->time || item->cycles != queue->cycles;
 
-	if (synth->branch_mask ||
-	    (samples_instructions(synth) && !sift_synth_pass(synth, item->instructions))) {
+	queue->time = item->time;
+	queue->cycles = item->cycles;
+	if (synth->branch_mask || (samples_instructions(synth) && !sift_synth_pass(synth, item->instructions))) {
 		synth->next = branches;
 		synth->end = branches + item->count;
-		synth->timed = has_new_cycles ? branches : NULL;
-		return true;
+		return has_moved && (samples_instructions(synth) || (synth->itrace.wants_ipc && item->cycles)) ? sift_synth_find_timed(synth, err) : 0;
 	}
-	end_run(synth->queue, item->instructions, branches[item->count - 1].to);
-	return sift_history_follow_all(&synth->thread->history, branches, item->count);
+	/* A later sample may still take the count of an MTC packet, which is rough anyway. */
+	if (!synth->config->has_cyc)
+		queue->total.cycles = item->cycles;
+	end_run(queue, item->instructions, branches[item->count - 1].to);
+	return sift_history_follow_all(&synth->thread->history, branches, item->count) ? 0 : sift_no_memory(err);
 }
 
 static void tell_of_gap(struct sift_synth *synth, struct sift_hit *hit)
@@ -168,11 +173,14 @@ static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct 
 
 	while (synth->next != synth->end) {
 		const struct sift_pt_branch *branch = synth->next;
+		bool has_cycles;
 		int rc;
 
 		if (samples_instructions(synth) &&
 		    (rc = sift_synth_sample_run(synth, branch, branch->instructions, hit, err)))
 			return rc;
+		has_cycles = sift_synth_reads_cycles(synth, sift_max(branch->instructions, 1));
+		synth->timed_at = 0;
 		synth->next++;
 		end_run(queue, branch->instructions, branch->to);
 		if (!sift_history_follow(&synth->thread->history, branch))
@@ -181,7 +189,7 @@ static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct 
 			continue;
 		rc = sift_synth_make_hit(synth, synth->attrs[SIFT_MADE_BRANCHES], branch, hit, err);
 		tell_of_gap(synth, hit);
-		if (sift_synth_has_cycles(synth, branch))
+		if (has_cycles)
 			sift_take_ipc(hit, &queue->at_branch, queue->total);
 		return rc;
 	}
@@ -225,23 +233,27 @@ static SIFT_APART int next_at_break(struct sift_synth *synth, struct sift_hit *h
 	return SIFT_SYNTHESISED_ERROR;
 }
 
+static void pass_time(struct sift_synth *synth, uint64_t time)
+{
+	synth->earlier_time = synth->latest_time;
+	synth->latest_time = time;
+}
+
 static int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
-	bool has_new_cycles;
 
 	if (item->kind == SIFT_PT_BRANCHES && !item->branches)
 		return 0;
 	if (!find_owners(synth, item))
 		return sift_no_memory(err);
+	pass_time(synth, item->time);
 	if (item->kind > SIFT_PT_GAP)
 		return sift_synth_make_event(synth, hit, err);
-	has_new_cycles = item->cycles != synth->queue->total.cycles;
-	synth->queue->total.cycles = item->cycles;
 	if (samples_instructions(synth))
 		sift_synth_tick(synth);
 	synth->at_break = item->kind != SIFT_PT_BRANCHES;
-	return synth->at_break || begin_batch(synth, item, has_new_cycles) ? 0 : sift_no_memory(err);
+	return synth->at_break ? 0 : begin_batch(synth, item, err);
 }
 
 static int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
@@ -286,6 +298,8 @@ static int take_item(struct sift_synth *synth, const struct sift_event *event, s
 		}
 		synth->sample_queue = 0;
 		rc = sift_pt_next(synth->pt, event, &synth->item, err);
+		if (!rc && event)
+			pass_time(synth, event->time);
 		if (rc || !event || event->frame.type != SIFT_RECORD_SAMPLE || !event->sample.aux.len)
 			return rc;
 		if (sift_pt_begin_sample(synth->pt, event, err) < 0)

@@ -1,0 +1,235 @@
+/* The samples that --itrace makes, and the stacks that it gives others, held against the generator's truth.
+ */
+#include <string.h>
+
+#include "tests/support/test.h"
+#include "tests/support/traced.h"
+
+static uint64_t address(const char *row, const char *path)
+{
+	return strtoull(field(row, path) + 1, NULL, 16);
+}
+
+static size_t lines_in(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
+/* How many of its thread's branches precede the sample, apart from the interrupt that took it. */
+static size_t branches_before(struct pt_truth truth, const struct true_sample *sample)
+{
+	size_t end = 0;
+
+	for (size_t i = 0; i < truth.branch_count; i++)
+		if (truth.branches[i].tid == sample->tid && truth.branches[i].time_ns <= sample->time_ns &&
+		    truth.branches[i].kind == TRUE_INTERRUPT && truth.branches[i].from == sample->ip)
+			end = i;
+	return end;
+}
+
+/* @line has a sample's entries, as " 0xFROM/0xTO/...". Returns how many. */
+static size_t assert_last_branches(struct pt_truth truth, size_t end, uint32_t tid, const char *line)
+{
+	size_t count = 0;
+
+	for (const char *at = strstr(line, " 0x"); at && at < strchr(line, '\n');
+	     at = strstr(at, " 0x"), count++) {
+		uint64_t from = strtoull(at, (char **)&at, 16), to = strtoull(at + 1, NULL, 16);
+
+		do
+			require(end--, "entry %zu is before the first branch", count);
+		while (truth.branches[end].tid != tid);
+		assert_number(from, truth.branches[end].from, text_of("the source of entry %zu", count));
+		assert_number(to, truth.branches[end].to, text_of("the target of entry %zu", count));
+	}
+	return count;
+}
+
+TEST(virtual_lbr_is_the_true_last_branches)
+{
+	static const char *const modes[] = {
+		"sample_every=700",
+		"sample_every=900 threads=3 cpus=2 cyc slice=500",
+		"sample_every=700 kernel",
+		"sample_every=4000 aux_samples window=512 psb_bytes=128 passes=3",
+		"sample_every=1000 aux_samples window=1024 psb_bytes=128 cpus=1",
+	};
+
+	for (size_t m = 0; m < sizeof modes / sizeof *modes; m++) {
+		struct pt_truth truth = record_trace(modes[m]);
+		const char *line = sift_ok("script --itrace=L24 -F tid,brstack --vmlinux %s",
+		                           (char *)keep(traced_path("vmlinux")))
+		                           .out;
+		size_t full = 0;
+
+		assert_number(lines_in(line), truth.sample_count, "samples");
+		for (size_t i = 0; i < truth.sample_count; i++, line = strchr(line, '\n') + 1)
+			full += assert_last_branches(truth, branches_before(truth, &truth.samples[i]),
+			                             truth.samples[i].tid, line) == 24;
+		assert_in_range(full, truth.sample_count - 2, truth.sample_count);
+	}
+}
+
+TEST(virtual_lbr_reaches_report_and_export)
+{
+	struct pt_truth truth = record_trace("sample_every=700");
+
+	assert_number(column_sum(sift_rows("report --itrace=L4 -b"), "samples"), 4 * truth.sample_count,
+	              "entries");
+	sift_ok("export --itrace=L4 -o out.db");
+	assert_number(query("out.db", "SELECT * FROM branch_stacks").count, 4 * truth.sample_count,
+	              "entries");
+	assert_refused(sift("report --no-itrace -b"), 1, "no branch stacks");
+}
+
+TEST(instructions_come_one_for_each_period)
+{
+	struct pt_truth truth = record_trace("interrupt_every=300");
+	struct rows all = sift_rows("script --itrace=i1i -F ip,insnlen,addr"),
+		    some = sift_rows("script --itrace=i97il8 -F ip,period");
+	const struct true_branch *branch = truth.branches;
+
+	assert_number(all.count, truth.instructions, "instructions");
+	for (size_t i = 0; branch < truth.branches + truth.branch_count; i += branch++->instructions)
+		if (branch->instructions && branch->kind != TRUE_INTERRUPT)
+			assert_number(address(all.at[i + branch->instructions - 1], "ip"), branch->from,
+			              "a branch");
+	assert_number(some.count, truth.instructions / 97, "samples");
+	for (size_t i = 0; i < some.count; i++)
+		assert_fields(some.at[i], "period=97 ip=%s", field(all.at[97 * i + 96], "ip"));
+	assert_number(sift_rows("script --itrace=i97is5").count, some.count - 5, "samples that are left");
+	assert_number(lines_in(sift_ok("script --insn-trace").out), truth.instructions, "lines");
+}
+
+TEST(made_samples_have_the_true_last_branches)
+{
+	struct pt_truth truth = record_trace("");
+	const char *line = sift_ok("script --itrace=i500il8 -F tid,brstack").out;
+	size_t end = 0;
+
+	for (uint64_t due = 500, done = 0; *line; due += 500, line = strchr(line, '\n') + 1) {
+		while (end < truth.branch_count && done + truth.branches[end].instructions < due)
+			done += truth.branches[end++].instructions;
+		assert_number(assert_last_branches(truth, end, PT_FIRST_TID, line), 8, "entries");
+	}
+}
+
+/* An instruction takes 1 ns, which is two cycles and two ticks. */
+TEST(a_period_can_be_a_time)
+{
+	struct pt_truth truth = record_trace("mtc cyc passes=3");
+	struct rows rows = sift_rows("script --itrace=i512t -F period");
+
+	assert_in_range(rows.count, truth.instructions / 256 - 1, truth.instructions / 200);
+	assert_in_range(column_sum(rows, "period"), truth.instructions - 300, truth.instructions);
+	assert_number(sift_rows("script --itrace=i300ns").count, rows.count, "samples");
+	assert_in_range(column_sum(sift_rows("script --itrace=y1i -F period"), "period"),
+	                2 * truth.instructions - 100, 3 * truth.instructions);
+	assert_contains(sift_ok("script --itrace=b -F +ipc").out, "IPC: 0.50 (");
+}
+
+TEST(stacks_lead_from_the_start_to_the_sample)
+{
+	const char *folded;
+
+	record_trace("program=work-O0 sample_every=300 threads=2 cpus=2 slice=500");
+	folded = sift_ok("flamegraph --itrace=i10ig128 -e instructions").out;
+	assert_contains(folded, ";pass;one_round;interpret;draw ");
+	assert_contains(folded, ";pass;leap_out;descend;descend;descend;descend;descend;descend ");
+	assert_contains(sift_ok("flamegraph --itrace=G128").out, ";pass;one_round;sort;sort ");
+	assert_null(strstr(folded, "draw;"));
+	assert_contains(sift_ok("script --call-trace").out, ")\t            interpret ");
+	assert_contains(sift_ok("report").out, "Children");
+}
+
+TEST(c_and_r_choose_among_the_branches)
+{
+	struct pt_truth truth = record_trace("");
+	size_t calls = 0, returns = 0;
+
+	for (size_t i = 0; i < truth.branch_count; i++) {
+		calls += truth.branches[i].kind == TRUE_CALL || !truth.branches[i].to;
+		returns += truth.branches[i].kind == TRUE_RETURN || !truth.branches[i].from;
+	}
+	assert_number(sift_rows("script --itrace=c").count, calls, "calls");
+	assert_number(sift_rows("script --itrace=r").count, returns, "returns");
+	assert_number(rows_where(sift_rows("script"), "event=\"branches:u\"").count, calls,
+	              "calls by default");
+	assert_text(sift_ok("script --no-itrace").out, "");
+}
+
+TEST(samples_merge_in_time_order)
+{
+	struct pt_truth truth = record_trace("sample_every=500 threads=3 cpus=2");
+	struct rows rows = sift_rows("script --itrace=b -F time,event");
+
+	assert_number(rows.count, truth.branch_count + truth.sample_count, "samples");
+	for (size_t i = 1; i < rows.count; i++)
+		require(number(rows.at[i - 1], "time_ns") <= number(rows.at[i], "time_ns"),
+		        "row %zu is too early", i);
+}
+
+TEST(errors_are_lines_and_rows)
+{
+	struct pt_truth truth = record_trace("overflow_every=700 loss_every=3000 mtc passes=2");
+	struct result result = sift_ok("script --itrace=e");
+
+	assert_number(lines_in(result.out), truth.overflows + truth.losses, "errors");
+	assert_contains(result.out, " instruction trace error type 1 time ");
+	assert_contains(result.out, " code 7: Overflow packet\n");
+	assert_contains(result.err, "the trace breaks off");
+	assert_number(rows_where(sift_rows("script --itrace=e-o"), "error=\"lost_trace\"").count,
+	              truth.losses, "losses");
+	assert_number(sift_rows("script --itrace=e-l").count, truth.overflows, "overflows");
+	record_trace("overflow_every=700");
+	assert_int_equal(sift("script --itrace=b --strict").status, 3);
+}
+
+TEST(single_events_have_their_fields)
+{
+	struct pt_truth truth = record_trace("ptwrite power mtc");
+
+	assert_number(rows_where(sift_rows("script --itrace=w"), "synth.payload=\"0x1234\"").count,
+	              truth.ptwrites, "ptwrites");
+	assert_contains(sift_ok("script --itrace=w").out, "ptwrite:  IP: 1 payload: 0x1234  ");
+	assert_contains(sift_ok("script --itrace=p").out, " freq: 2000 MHz (100%) ");
+	record_trace("events interrupt_every=500");
+	assert_contains(sift_ok("script --itrace=I").out, "evt:  cfe: INTR IP: ");
+}
+
+TEST(wrong_letters_are_refused)
+{
+	static const char *const wrong[] = {
+		"z", "i10x", "i99999999999999999999i", "i18446744073709551615ms", "g0", "L1025", "s", "e-x"
+	};
+
+	for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
+		assert_refused(sift("script --itrace=%s -i fixtures/dwarf.data", wrong[i]), 2, "--itrace");
+	assert_contains(sift_ok("report --itrace=i -i fixtures/dwarf.data").err, "no hardware trace");
+}
+
+TEST(every_allocation_can_fail)
+{
+	static const char *const lines[] = {
+		"script --itrace=i99ibwpegGlL --call-trace -F +insn,+flags --jobs 1", "pt calls --jobs 1",
+		"pt stats --jobs 1", "export --itrace=cr -o out.db --jobs 1"
+	};
+
+	record_trace("sample_every=2000 ptwrite");
+	for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+		struct result whole = sift_ok("%s", lines[i]);
+
+		for (size_t failing = 1; failing <= whole.allocations; failing++) {
+			struct result result = sift_short_of_memory(failing, lines[i]);
+
+			if (result.status)
+				assert_contains(result.err, "memory");
+			else
+				assert_text(result.out, whole.out);
+		}
+	}
+}
