@@ -100,6 +100,14 @@ static int take_event(struct sift_sampler *sampler, const struct sift_event *eve
 	return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
 }
 
+static SIFT_APART int read_ahead(struct sift_sampler *sampler, struct sift_error *err)
+{
+	int rc = sift_recording_next(sampler->recording, err);
+
+	sampler->awaits = rc ? SIFT_AWAITS_EVENT : SIFT_AWAITS_END;
+	return rc;
+}
+
 static int take_synthesised(struct sift_sampler *sampler, enum sift_synthesised kind)
 {
 	struct sift_hit *hit = &sampler->hit;
@@ -125,11 +133,8 @@ static SIFT_HOT_LOOP int catch_up(struct sift_sampler *sampler, struct sift_erro
 	const struct sift_event *event = &sampler->recording->event;
 	int rc;
 
-	if (!sampler->awaits) {
-		if ((rc = sift_recording_next(sampler->recording, err)) < 0)
-			return -1;
-		sampler->awaits = rc ? SIFT_AWAITS_EVENT : SIFT_AWAITS_END;
-	}
+	if (!sampler->awaits && read_ahead(sampler, err) < 0)
+		return -1;
 	if (sampler->awaits == SIFT_AWAITS_END)
 		event = NULL;
 	while ((rc = sift_synth_next(sampler->synth, event, &sampler->hit, err)) > 0)

@@ -130,6 +130,9 @@ static void put_row(struct sift_grid *grid, const struct sift_grid_cell *cell, s
 
 void sift_grid_flush(struct sift_grid *grid)
 {
+	/* A page that could not grow has lost its text. */
+	if (grid->page.error)
+		grid->cells.len = 0;
 	for (size_t i = 0; i + grid->columns.len <= grid->cells.len && i < grid->cells.len;
 	     i += grid->columns.len)
 		put_row(grid, &grid->cells.at[i], i ? grid->cells.at[i - 1].end : 0);

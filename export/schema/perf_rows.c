@@ -134,6 +134,13 @@ static int put_traced(struct sift_perf_rows *rows, const struct sift_hit *hit, u
 	return rows->pairs_calls ? sift_call_rows_add(&rows->calls, hit, comm_id, err) : 0;
 }
 
+/* Where there is none, perf has -1 for a sample that was recorded, and 0 for one that was made of a trace. */
+static struct sift_value time_cell(const struct sift_hit *hit)
+{
+	return hit->event->timed ? sift_uint(hit->time)
+	                         : sift_int(hit->event->frame.type == SIFT_RECORD_SAMPLE ? -1 : 0);
+}
+
 int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_sample *sample = &hit->event->sample;
@@ -152,11 +159,11 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 		return -1;
 	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(hit->number), sift_uint(event_id),
 	                sift_int(SIFT_HOST_ID), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),
-	                sift_uint(at.symbol), sift_uint(at.offset), sift_hex(hit->ip),
-	                hit->event->timed ? sift_uint(hit->time) : sift_int(-1), sift_int(hit->cpu),
-	                sift_uint(to.dso), sift_uint(to.symbol), sift_uint(to.offset), sift_hex(hit->addr),
-	                sift_uint(hit->period), sift_uint(sample->weight), sift_hex(sample->transaction),
-	                sift_hex(sample->data_src), sift_uint(traced->flags & ~SIFT_IP_STATE),
+	                sift_uint(at.symbol), sift_uint(at.offset), sift_hex(hit->ip), time_cell(hit),
+	                sift_int(hit->cpu), sift_uint(to.dso), sift_uint(to.symbol), sift_uint(to.offset),
+	                sift_hex(hit->addr), sift_uint(hit->period), sift_uint(sample->weight),
+	                sift_hex(sample->transaction), sift_hex(sample->data_src),
+	                sift_uint(traced->flags & ~SIFT_IP_STATE),
 	                sift_uint(!!(traced->flags & SIFT_IP_IN_TX)), sift_uint(call_path_id),
 	                sift_uint(traced->insn_count), sift_uint(traced->cycle_count),
 	                sift_uint(traced->flags));

@@ -21,7 +21,7 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 						"kind", TEXT,
 						"lost, partial, bad_record, truncated, unfinished, garbage "
 						"or bad_header; in a hardware trace, overflow, lost_trace, "
-	                                        "no_code, mismatch, bad_packet or endless_loop"),
+						"no_code, mismatch, bad_packet or endless_loop"),
 					COLUMN_TIME(), SIFT_COLUMN("dur_ns", UINT, "the length of a gap"),
 					COLUMN_CPU(),
 					SIFT_COLUMN("records", UINT, "how many records it cost"),

@@ -61,7 +61,7 @@ uint32_t sift_threads_use(struct sift_threads *threads, const struct sift_task *
 
 void sift_threads_note_calls(struct sift_threads *threads, uint32_t comm_id)
 {
-	threads->comms.at[comm_id - 1].has_calls = true;
+	threads->has_calls = threads->comms.at[comm_id - 1].has_calls = true;
 }
 
 static int put_threads(const struct sift_threads *threads, const struct sift_tasks *tasks,
@@ -84,7 +84,7 @@ static int put_threads(const struct sift_threads *threads, const struct sift_tas
 static int put_comms(const struct sift_threads *threads, struct sift_sink *sink, struct sift_error *err)
 {
 	if (SIFT_ROW(sink, err, sift_int(0), sift_string("unknown"), sift_int(0), sift_int(0), sift_int(0),
-	             sift_null()) < 0)
+	             sift_if(threads->has_calls, sift_int(1))) < 0)
 		return -1;
 	sift_vec_each(comm, &threads->comms) {
 		const struct sift_name *name = comm->name;

@@ -10,6 +10,7 @@ struct sift_threads {
 	SIFT_VEC(uint32_t) comm_ids; /* by name; 0 until it is used */
 	SIFT_VEC(struct sift_comm_entry) comms;
 	SIFT_VEC(struct sift_comm_link) links;
+	bool has_calls;
 };
 
 /*

@@ -71,7 +71,8 @@ static SIFT_INLINE void put_kept_place(struct sift_page *page, uint64_t fields,
 	}
 }
 
-static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields, const struct sift_stack_frame *frame, char indent)
+static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields,
+                                      const struct sift_stack_frame *frame, char indent)
 {
 	if (frame->location->index == SIFT_FLEETING)
 		put_place(page, page->out, fields, frame, indent);

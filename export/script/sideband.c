@@ -152,7 +152,8 @@ int sift_script_put_record(struct sift_script *script, const struct sift_event *
 	return sift_writer_check(w, err);
 }
 
-int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
+SIFT_APART int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit,
+                                     struct sift_error *err)
 {
 	struct sift_writer *w = script->page.out;
 

@@ -49,6 +49,13 @@ static size_t assert_last_branches(struct pt_truth truth, size_t end, uint32_t t
 	return count;
 }
 
+static int by_time(const void *left, const void *right)
+{
+	const struct true_sample *a = left, *b = right;
+
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
 TEST(virtual_lbr_is_the_true_last_branches)
 {
 	static const char *const modes[] = {
@@ -66,6 +73,7 @@ TEST(virtual_lbr_is_the_true_last_branches)
 		                           .out;
 		size_t full = 0;
 
+		qsort(truth.samples, truth.sample_count, sizeof *truth.samples, by_time);
 		assert_number(lines_in(line), truth.sample_count, "samples");
 		for (size_t i = 0; i < truth.sample_count; i++, line = strchr(line, '\n') + 1)
 			full += assert_last_branches(truth, branches_before(truth, &truth.samples[i]),

@@ -1,4 +1,5 @@
 /* `pt stats`: how much is in an Intel PT trace, and how much of it can be decoded? */
+#include "export/pt/packets.h"
 #include "export/tables/pt.h"
 #include "tools/itrace.h"
 
@@ -33,13 +34,6 @@ static int show_threads(struct sift_session *session)
 		rc = sift_pt_stat_put(sink, stats.all.at[i], &session->err);
 	sift_pt_stats_free(&stats);
 	return sift_profiling_close(&profiling, session, rc);
-}
-
-static struct sift_bytes sift_aux_data(const struct sift_event *event)
-{
-	if (event->frame.type == SIFT_RECORD_AUXTRACE)
-		return sift_frame_payload(&event->frame);
-	return event->frame.type == SIFT_RECORD_SAMPLE ? event->sample.aux : (struct sift_bytes){ 0 };
 }
 
 static int show_packets(struct sift_session *session)

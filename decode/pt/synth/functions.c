@@ -214,8 +214,8 @@ static struct thread *thread_of(struct sift_functions *functions, const struct s
 	return sift_map_put(&functions->threads, key, thread) ? thread : NULL;
 }
 
-SIFT_HOT_LOOP int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_item *batch,
-                                      bool resumes, struct sift_error *err)
+int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_item *batch, bool resumes,
+                        struct sift_error *err)
 {
 	struct thread *thread = thread_of(functions, batch);
 

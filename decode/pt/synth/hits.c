@@ -60,8 +60,9 @@ int sift_synth_make_hit(struct sift_synth *synth, const struct sift_attr *attr,
 		return sift_no_memory(err);
 	if (attr->sample_type & (SIFT_SAMPLE_CALLCHAIN | SIFT_SAMPLE_BRANCH_STACK))
 		add_stacks(synth, &synth->thread->history, attr->sample_type, false, hit);
-	return synth->itrace.wants_code && place->from && add_code(synth, hit, err) < 0 ? -1
-	                                                                               : SIFT_SYNTHESISED_HIT;
+	return synth->itrace.wants_code && place->from && add_code(synth, hit, err) < 0
+	               ? -1
+	               : SIFT_SYNTHESISED_HIT;
 }
 
 /* Between snapshots, and between samples that have their own AUX data, a thread runs untraced. */
@@ -74,7 +75,7 @@ static bool is_current(const struct sift_synth *synth, const struct sift_traced_
 	       hit->time < thread->time + LONGEST_SILENCE;
 }
 
-void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit)
+SIFT_APART void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit)
 {
 	static const struct sift_history unknown;
 	const struct sift_traced_thread *thread =

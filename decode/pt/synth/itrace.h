@@ -31,7 +31,7 @@ struct sift_itrace {
 	/* These have no letter. */
 	bool by_libipt;
 	bool wants_depth; /* of the stack at each branch */
-	bool wants_ipc; /* of branches */
+	bool wants_ipc;   /* of branches */
 	bool wants_code;  /* the bytes of each sample's instruction */
 	bool wants_items; /* what the decoder gives, in place of samples; with `branches` if any are asked for
 	                   */

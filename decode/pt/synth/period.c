@@ -99,7 +99,9 @@ int sift_synth_find_timed(struct sift_synth *synth, struct sift_error *err)
 	struct sift_pt_instruction instruction;
 
 	/* Other branches than these have a packet to themselves. */
-	synth->timed_at = synth->item->branches->flags & (SIFT_IP_CONDITIONAL | SIFT_IP_RETURN) ? 1 : sift_max(count, 1);
+	synth->timed_at = synth->item->branches->flags & (SIFT_IP_CONDITIONAL | SIFT_IP_RETURN)
+	                          ? 1
+	                          : sift_max(count, 1);
 	for (; ip && synth->timed_at < count; synth->timed_at++, ip += instruction.len) {
 		int rc = sift_pt_instruction(synth->pt, ip, &instruction, err);
 
@@ -174,11 +176,14 @@ static int sample_instruction(struct sift_synth *synth, const struct sift_pt_bra
 	return rc;
 }
 
-int sift_synth_sample_run(struct sift_synth *synth, const struct sift_pt_branch *branch, uint64_t count,
-                          struct sift_hit *hit, struct sift_error *err)
+SIFT_APART int sift_synth_sample_run(struct sift_synth *synth, const struct sift_pt_branch *branch,
+                                     uint64_t count, struct sift_hit *hit, struct sift_error *err)
 {
 	struct sift_queue *queue = synth->queue;
-	uint16_t state = !branch ? 0 : branch->flags & SIFT_IP_TX_ABORT ? SIFT_IP_IN_TX : branch->flags & SIFT_IP_STATE & ~SIFT_IP_INTR_TOGGLE;
+	uint16_t state = !branch ? 0
+	                 : branch->flags & SIFT_IP_TX_ABORT
+	                         ? SIFT_IP_IN_TX
+	                         : branch->flags & SIFT_IP_STATE & ~SIFT_IP_INTR_TOGGLE;
 	int rc = 0;
 
 	while (!rc) {

@@ -23,9 +23,9 @@ struct sift_counts {
 struct sift_queue {
 	struct sift_counts total;                           /* up to the last branch */
 	struct sift_counts at_branch, at_sample, at_cycles; /* as of each event's last sample with an IPC */
-	uint64_t sampled; /* total instructions at the last sample of them */
+	uint64_t sampled;      /* total instructions at the last sample of them */
 	uint64_t time, cycles; /* of its last item */
-	uint64_t breaks;  /* how often much of its trace was missing */
+	uint64_t breaks;       /* how often much of its trace was missing */
 
 	/* The run: the instructions from one branch to the next. */
 	uint64_t ip;     /* that of number `walked` in it; 0 if unknown */
@@ -73,10 +73,10 @@ struct sift_synth {
 	 * number in the first run, from 1; or 0 after that run, and if the clock has not moved.
 	 */
 	uint64_t timed_at;
-	bool at_break;                      /* the item is an error or a gap, and has not been dealt with */
-	bool cycles_are_due;                /* at the instruction of the last hit */
-	bool in_sample;                     /* the items come from a sample's AUX data */
-	uint32_t sample_queue;              /* theirs, plus one; 0 once the sample has passed */
+	bool at_break;         /* the item is an error or a gap, and has not been dealt with */
+	bool cycles_are_due;   /* at the instruction of the last hit */
+	bool in_sample;        /* the items come from a sample's AUX data */
+	uint32_t sample_queue; /* theirs, plus one; 0 once the sample has passed */
 
 	SIFT_VEC(struct sift_queue) queues;
 	struct sift_map threads; /* by sift_thread_key() */

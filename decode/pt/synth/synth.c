@@ -149,16 +149,20 @@ static int begin_batch(struct sift_synth *synth, const struct sift_pt_item *item
 
 	queue->time = item->time;
 	queue->cycles = item->cycles;
-	if (synth->branch_mask || (samples_instructions(synth) && !sift_synth_pass(synth, item->instructions))) {
+	if (synth->branch_mask ||
+	    (samples_instructions(synth) && !sift_synth_pass(synth, item->instructions))) {
 		synth->next = branches;
 		synth->end = branches + item->count;
-		return has_moved && (samples_instructions(synth) || (synth->itrace.wants_ipc && item->cycles)) ? sift_synth_find_timed(synth, err) : 0;
+		return has_moved && (samples_instructions(synth) || (synth->itrace.wants_ipc && item->cycles))
+		               ? sift_synth_find_timed(synth, err)
+		               : 0;
 	}
 	/* A later sample may still take the count of an MTC packet, which is rough anyway. */
 	if (!synth->config->has_cyc)
 		queue->total.cycles = item->cycles;
 	end_run(queue, item->instructions, branches[item->count - 1].to);
-	return sift_history_follow_all(&synth->thread->history, branches, item->count) ? 0 : sift_no_memory(err);
+	return sift_history_follow_all(&synth->thread->history, branches, item->count) ? 0
+	                                                                               : sift_no_memory(err);
 }
 
 static void tell_of_gap(struct sift_synth *synth, struct sift_hit *hit)
@@ -239,7 +243,7 @@ static void pass_time(struct sift_synth *synth, uint64_t time)
 	synth->latest_time = time;
 }
 
-static int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static SIFT_APART int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
 
@@ -256,7 +260,7 @@ static int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sif
 	return synth->at_break ? 0 : begin_batch(synth, item, err);
 }
 
-static int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static SIFT_APART int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	if (!find_owners(synth, synth->item))
 		return sift_no_memory(err);
@@ -286,7 +290,8 @@ static int recall(struct sift_synth *synth, struct sift_error *err)
 }
 
 /* The trace before the event, and then that within it. Returns 1, 0 or -1. */
-static int take_item(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
+static SIFT_APART int take_item(struct sift_synth *synth, const struct sift_event *event,
+                                struct sift_error *err)
 {
 	int rc;
 
@@ -331,7 +336,8 @@ int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, st
 	return rc;
 }
 
-int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
+SIFT_APART int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event,
+                               struct sift_error *err)
 {
 	return sift_pt_feed(synth->pt, event, err);
 }
