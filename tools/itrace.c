@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define MOST_LISTED 20
-
 const struct sift_option sift_itrace_options[] = {
 	{ "itrace", 0, "[LETTERS]", "what to make of an Intel PT trace, such as b, cr, i100usg or L32" },
 	{ "no-itrace", 0, NULL, "leave the trace undecoded" },
@@ -91,10 +89,19 @@ void sift_itrace_review(const struct sift_synth *synth, struct sift_session *ses
 		          " by overflow), so branches are "
 		          "missing; `perfsift script --itrace=e` lists them",
 		          name, totals.errors, sift_plural(totals.errors), totals.overflows);
-	for (size_t i = 0; i < sift_min(totals.missing_count, MOST_LISTED); i++)
-		warn_of_missing(&session->console, name, totals.missing[i].dso);
-	if (totals.missing_count > MOST_LISTED)
-		sift_warn(&session->console, "%s: and %zu more", name, totals.missing_count - MOST_LISTED);
+	for (size_t i = 0; i < totals.missing_count; i++)
+		if (totals.missing[i].errors)
+			warn_of_missing(&session->console, name, totals.missing[i].dso);
+}
+
+bool sift_itrace_has_named(const struct sift_synth *synth, const struct sift_dso *dso)
+{
+	struct sift_pt_totals totals = sift_synth_totals(synth);
+
+	for (size_t i = 0; i < totals.missing_count; i++)
+		if (totals.missing[i].dso == dso)
+			return totals.missing[i].errors;
+	return false;
 }
 
 bool sift_has_trace(const struct sift_header *header)

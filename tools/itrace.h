@@ -29,6 +29,8 @@ int sift_itrace_open_items(struct sift_profiling *profiling, struct sift_session
 /* For sift_profiling_close(): tells of the errors and of the missing code.
  */
 void sift_itrace_review(const struct sift_synth *synth, struct sift_session *session);
+/* Whether that names @dso. */
+bool sift_itrace_has_named(const struct sift_synth *synth, const struct sift_dso *dso);
 
 /* For a command's `suits`. */
 bool sift_has_trace(const struct sift_header *header);

@@ -98,12 +98,30 @@ static void list_lacking(struct sift_error *message, const struct sift_shortfall
 		sift_error_append(message, " and %zu more", shortfall->count - i);
 }
 
+/* A binary whose code a hardware trace lacked has had its warning. */
+static void drop_named(struct sift_shortfall *shortfall, const struct sift_synth *synth)
+{
+	size_t listed = sift_min(shortfall->count, SIFT_MOST_LACKING), kept = 0;
+
+	for (size_t i = 0; i < listed; i++) {
+		if (sift_itrace_has_named(synth, shortfall->worst[i].dso))
+			shortfall->samples -= shortfall->worst[i].samples;
+		else
+			shortfall->worst[kept++] = shortfall->worst[i];
+	}
+	/* There is nothing to move up in their places. */
+	if (kept < listed)
+		shortfall->count = kept;
+}
+
 static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_console *console)
 {
 	struct sift_shortfall shortfall = sift_resolver_shortfall(sampler->resolver);
 	struct sift_error message = { 0 };
 	bool kernel = false, others = false;
 
+	if (sampler->synth)
+		drop_named(&shortfall, sampler->synth);
 	if (!shortfall.count)
 		return;
 	for (size_t i = 0; i < sift_min(shortfall.count, SIFT_MOST_LACKING); i++)

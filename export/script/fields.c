@@ -163,7 +163,7 @@ int sift_fields_check(const struct sift_fields *fields, const struct sift_header
                       struct sift_error *err)
 {
 	/* Samples that are made from a hardware trace can have more than was recorded. */
-	if (header->features[SIFT_FEATURE_AUXTRACE].present)
+	if (header->aux.present)
 		return 0;
 	for (size_t type = 0; type < SIFT_SCRIPT_TYPES; type++) {
 		const struct sift_attr *attr = first_of_type(header, type);

@@ -24,7 +24,7 @@ const struct sift_line *sift_script_line(struct sift_script *script, const struc
 /* perf forgets a task at its EXIT, unless there is a hardware trace to decode. */
 static inline bool sift_script_forgets(const struct sift_script *script, const struct sift_task *task)
 {
-	return task->exited && !script->header->features[SIFT_FEATURE_AUXTRACE].present;
+	return task->exited && !script->header->aux.present;
 }
 
 /* Who, where and when: the start of every line. */

@@ -209,6 +209,14 @@ TEST(single_events_have_their_fields)
 	assert_contains(sift_ok("script --itrace=I").out, "evt:  cfe: INTR IP: ");
 }
 
+TEST(a_pipe_gives_the_same_branches)
+{
+	struct pt_truth truth = record_trace("pipe");
+
+	assert_number(lines_in(sift_ok("script --itrace=b -F tid,ip,addr -i - | perf.data").out),
+	              truth.branch_count, "lines");
+}
+
 TEST(wrong_letters_are_refused)
 {
 	static const char *const wrong[] = {
