@@ -101,14 +101,6 @@ struct sift_pt_process *sift_pt_atlas_process(struct sift_pt_atlas *atlas, const
 	return sift_map_put(&atlas->processes, key_of(task), process) ? process : NULL;
 }
 
-static struct sift_pt_missing *missing_entry(const struct sift_pt_atlas *atlas, const struct sift_dso *dso)
-{
-	sift_vec_each(missing, &atlas->missing)
-		if (missing->dso == dso)
-			return missing;
-	return NULL;
-}
-
 /* Makes @region, which may be empty, show the pokes. A trampoline has no other code than theirs. */
 static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t address,
                   struct region *region)
@@ -189,14 +181,10 @@ enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct
 	dso = location->dso;
 	if (dso && dso->is_jit && !process->jit)
 		watch_jit(atlas, process, dso);
-	if (!found.bytes.len) {
-		if (!in_kernel && (!dso || (dso->is_jit && process->next_load_ns != UINT64_MAX)))
-			return SIFT_PT_FOUND_NOTHING_YET;
-		if (dso && !missing_entry(atlas, dso) &&
-		    !sift_vec_push(&atlas->missing, (struct sift_pt_missing){ dso, 0 }))
-			return SIFT_PT_FOUND_NO_MEMORY;
-		return SIFT_PT_FOUND_NOTHING;
-	}
+	if (!found.bytes.len)
+		return !in_kernel && (!dso || (dso->is_jit && process->next_load_ns != UINT64_MAX))
+		               ? SIFT_PT_FOUND_NOTHING_YET
+		               : SIFT_PT_FOUND_NOTHING;
 	region = sift_arena_new(&atlas->arena, *region);
 	if (!region)
 		return SIFT_PT_FOUND_NO_MEMORY;
@@ -261,15 +249,21 @@ bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *ta
 	return replace(atlas, sift_map_get(&atlas->processes, key_of(task)), start, len);
 }
 
-bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_pt_item *error)
+bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_task *task, uint64_t address,
+                         uint64_t time, bool is_error)
 {
-	const struct sift_location *location = sift_resolver_locate(
-		atlas->resolver, error->task, sift_pt_in_kernel(error->ip), error->ip, error->time);
-	struct sift_pt_missing *missing = location ? missing_entry(atlas, location->dso) : NULL;
+	const struct sift_location *location =
+		sift_resolver_locate(atlas->resolver, task, sift_pt_in_kernel(address), address, time);
 
-	if (missing)
-		missing->errors++;
-	return location;
+	if (!location || !location->dso || sift_resolver_code(atlas->resolver, location).len)
+		return location;
+	sift_vec_each(missing, &atlas->missing) {
+		if (missing->dso == location->dso) {
+			missing->errors += is_error;
+			return true;
+		}
+	}
+	return sift_vec_push(&atlas->missing, (struct sift_pt_missing){ location->dso, is_error });
 }
 
 void sift_pt_atlas_free(struct sift_pt_atlas *atlas)

@@ -50,6 +50,7 @@ enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct
 /* Follows MMAP, KSYMBOL and TEXT_POKE records. */
 bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *tasks,
                         const struct sift_event *event);
-/* Counts an error against the missing binary that it is in, if any. */
-bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_pt_item *error);
+/* Notes that the trace ran through @address, if that is in a binary whose code is missing. */
+bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_task *task, uint64_t address,
+                         uint64_t time, bool is_error);
 void sift_pt_atlas_free(struct sift_pt_atlas *atlas);

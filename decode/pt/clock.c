@@ -75,8 +75,9 @@ static bool upsets_rate(const struct sift_pt_packet *packet, uint8_t ratio)
 }
 
 /* The true rate, from the cycles between this MTC and the next that has a CYC of its own. */
-static double measure_rate(struct sift_pt_clock ahead, struct sift_pt_packets rest)
+static SIFT_APART double measure_rate(const struct sift_pt_clock *clock, struct sift_pt_packets rest)
 {
+	struct sift_pt_clock ahead = *clock;
 	double nominal = nominal_ticks_per_cycle(&ahead);
 	uint64_t start = ahead.now, cycles = 0;
 	struct sift_pt_packet packet;
@@ -135,7 +136,7 @@ void sift_pt_clock_take(struct sift_pt_clock *clock, const struct sift_pt_packet
 	case SIFT_PT_PACKET_MTC:
 		take_mtc(clock, packet->payload);
 		if (after_cyc && clock->known_mtc_bits)
-			restart_cycles(clock, measure_rate(*clock, *rest));
+			restart_cycles(clock, measure_rate(clock, *rest));
 		break;
 	case SIFT_PT_PACKET_TMA:
 		take_tma(clock, packet);

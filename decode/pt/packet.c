@@ -164,26 +164,52 @@ static uint8_t item_size_after(const struct sift_pt_packet *packet, uint8_t item
 	}
 }
 
-bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+/* A short cut for the commonest packets: a short TNT, and a CYC of one byte. */
+static bool take_one_byte(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+{
+	uint8_t byte = *packets->at;
+
+	if ((byte & 7) == 3) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_CYC,
+			                           .size = 1,
+			                           .payload = byte >> 3 };
+	} else if (!(byte & 1) && byte > ESCAPE && !packets->item_size) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TNT, .size = 1 };
+		finish_tnt(packet, byte >> 1);
+	} else {
+		return false;
+	}
+	packets->at++;
+	return true;
+}
+
+static SIFT_APART void take_any(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
 {
 	const uint8_t *at = packets->at;
 	size_t left = packets->end - at;
-	struct shape shape;
+	struct shape shape = shape_of(at, left, packets->item_size);
+	uint64_t payload = 0;
 
-	if (!left)
-		return false;
-	shape = shape_of(at, left, packets->item_size);
-	*packet = (struct sift_pt_packet){ .kind = shape.kind, .size = shape.size };
 	if (shape.size > left) {
 		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_CUT, .size = left };
 	} else {
 		for (unsigned i = shape.size; i > shape.header; i--)
-			packet->payload = packet->payload << 8 | at[i - 1];
+			payload = payload << 8 | at[i - 1];
+		*packet =
+			(struct sift_pt_packet){ .kind = shape.kind, .size = shape.size, .payload = payload };
 		if (!finish(packet, at))
 			*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_BAD, .size = 1 };
 	}
 	packets->at += packet->size;
 	packets->item_size = item_size_after(packet, packets->item_size);
+}
+
+bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+{
+	if (packets->at == packets->end)
+		return false;
+	if (!take_one_byte(packets, packet))
+		take_any(packets, packet);
 	return true;
 }
 

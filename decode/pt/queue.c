@@ -104,8 +104,8 @@ static bool go_live(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
 	return queue->reference;
 }
 
-static bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
-                        const struct sift_pt_code *code)
+static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
+                                   const struct sift_pt_code *code)
 {
 	struct sift_pt_job *job = queue->ahead;
 
@@ -131,7 +131,7 @@ static bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
 }
 
 /* The worker's output was right so far. Decodes that much again, with its code, to go on from there. */
-static bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
+static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
 {
 	struct sift_pt_output *out = &queue->job->out;
 	struct sift_pt_code code = queue->job->code;
@@ -155,7 +155,7 @@ static bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
 	return status != SIFT_PT_NO_MEMORY;
 }
 
-static bool decode_more(struct sift_pt_queue *queue, struct sift_pt_code *code, uint64_t until)
+static SIFT_APART bool decode_more(struct sift_pt_queue *queue, struct sift_pt_code *code, uint64_t until)
 {
 	struct sift_pt_output *out = &queue->job->out;
 	uint64_t horizon = until == SIFT_PT_TIMELESS ? until : sift_min(until, code->process->next_load_ns);
@@ -191,7 +191,8 @@ static void hand_over(struct sift_pt_queue *queue, struct sift_pt_item *item)
 }
 
 /* Returns whether the trace breaks off there and has more to come, which @item then says. */
-static bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop, struct sift_pt_item *item)
+static SIFT_APART bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
+                                 struct sift_pt_item *item)
 {
 	const struct sift_pt_chunker *chunker = &queue->chunker;
 	struct sift_pt_job *job = queue->job;

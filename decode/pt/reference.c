@@ -19,7 +19,7 @@ struct sift_pt_reference {
 	const uint8_t *begin;
 
 	int status; /* of libipt's last call; negative if it needs a PSB */
-	bool ended, switched;
+	bool ended, switched, aborted;
 	bool flowing, announces; /* whether the place is known; and if not, whether finding it is a branch */
 	/* A branch's target is known only with the next instruction or event. Its flags are 0 if none waits.
 	 */
@@ -174,7 +174,10 @@ static void fail(struct sift_pt_reference *reference, enum sift_pt_fault fault)
 static void interrupt(struct sift_pt_reference *reference, uint64_t from, uint64_t to, uint16_t flags)
 {
 	arrive(reference, from);
-	flags |= SIFT_IP_BRANCH | SIFT_IP_ASYNC | (to ? SIFT_IP_CALL | SIFT_IP_INTERRUPT : 0);
+	flags |= SIFT_IP_BRANCH |
+	         (reference->aborted ? SIFT_IP_TX_ABORT
+	                             : SIFT_IP_ASYNC | (to ? SIFT_IP_CALL | SIFT_IP_INTERRUPT : 0));
+	reference->aborted = false;
 	sift_pt_output_branch(reference->out,
 	                      (struct sift_pt_branch){ .from = from, .to = to, .flags = flags });
 }
@@ -201,6 +204,12 @@ static void take_event(struct sift_pt_reference *reference, const struct pt_even
 		break;
 	case ptev_async_branch:
 		interrupt(reference, event->variant.async_branch.from, event->variant.async_branch.to, 0);
+		break;
+	case ptev_tsx:
+		if (reference->waiting.flags && !event->ip_suppressed && !event->status_update)
+			arrive(reference, event->variant.tsx.ip);
+		reference->aborted = event->variant.tsx.aborted && !event->status_update;
+		sift_pt_output_set_state(reference->out, SIFT_IP_IN_TX, event->variant.tsx.speculative);
 		break;
 	case ptev_overflow:
 		fail(reference, SIFT_PT_OVERFLOW);

@@ -123,7 +123,9 @@ static SIFT_COLD bool count_error(struct sift_pt *pt)
 	pt->errors++;
 	pt->overflows += pt->item.detail == SIFT_PT_OVERFLOW;
 	pt->shop.recording->health.trace_errors++;
-	return pt->item.detail != SIFT_PT_NO_CODE || sift_pt_atlas_blame(&pt->shop.atlas, &pt->item);
+	return pt->item.detail != SIFT_PT_NO_CODE ||
+	       sift_pt_atlas_blame(&pt->shop.atlas, pt->item.task, pt->item.ip,
+	                           sift_max(pt->item.time, pt->shop.atlas.now), true);
 }
 
 /* The thread that a buffer names and the kernel's symbols are looked up late, so that their records have
@@ -154,7 +156,7 @@ static int drain(struct sift_pt *pt, struct sift_pt_queue *queue)
 	return rc;
 }
 
-static int next_due(struct sift_pt *pt, uint64_t until)
+static SIFT_HOT_LOOP int next_due(struct sift_pt *pt, uint64_t until)
 {
 	int rc = 0;
 

@@ -108,7 +108,7 @@ struct sift_pt_config {
 /* Code that the trace ran through, and that was not at hand. */
 struct sift_pt_missing {
 	const struct sift_dso *dso;
-	uint64_t errors;
+	uint64_t errors; /* 0 if it was entered only from other missing code */
 };
 
 struct sift_pt_totals {

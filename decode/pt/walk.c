@@ -68,6 +68,9 @@ static enum sift_pt_status resume(struct sift_pt_flow *flow)
 	}
 	found = find_block(flow, flow->goal_ip, flow->next_width, &block);
 	flow->goal = SIFT_PT_GOAL_NONE;
+	if (found > SIFT_PT_FOUND && flow->code.atlas &&
+	    !sift_pt_atlas_blame(flow->code.atlas, flow->code.task, flow->goal_ip, flow->code.time, false))
+		return SIFT_PT_NO_MEMORY;
 	if (found == SIFT_PT_FOUND)
 		sift_pt_flow_branch(flow,
 		                    (struct sift_pt_branch){ .to = flow->goal_ip,
