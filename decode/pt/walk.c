@@ -12,7 +12,7 @@ static bool wait_for_code(struct sift_pt_flow *flow)
 {
 	uint64_t next;
 
-	if (flow->horizon == SIFT_PT_TIMELESS || !flow->clock.config->timed)
+	if (flow->horizon >= SIFT_TIME_RESERVED || !flow->clock.config->timed)
 		return false;
 	next = flow->clock_moved ? flow->clock.now : sift_pt_clock_next(&flow->clock, flow->packets);
 	if (next != UINT64_MAX && sift_pt_ns_of(flow->clock.config, next) < flow->horizon)

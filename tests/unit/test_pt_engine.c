@@ -180,6 +180,12 @@ TEST(code_may_be_mapped_after_the_last_timing_packet)
 	require(!strstr(out, "error"), "%s", out);
 }
 
+TEST(code_that_is_never_mapped_is_an_error_in_the_end)
+{
+	/* The jump leads to 0x500000, where a branch is taken. */
+	assert_contains(DECODE("\xff\xe0", START_NS, "\x4d\x00\x00\x50\x00\x06"), "ip 0x500000 code 5");
+}
+
 TEST(a_direct_branch_may_leave_an_address_filter)
 {
 	/* nop; jmp 0x400080, and TIP.PGD with the low 16 bits of that */
