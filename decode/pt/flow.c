@@ -17,7 +17,7 @@ void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *
 		.out = out,
 		.silent = chunk->continues,
 		.next_width = 64,
-		.clock = { config, chunk->reference },
+		.clock = { .config = config, .reference = chunk->reference },
 	};
 	sift_pt_output_reset(out, options->counts_only);
 	out->state = config->has_event_trace ? SIFT_IP_INTR_DISABLE : 0;

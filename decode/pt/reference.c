@@ -66,7 +66,7 @@ struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *c
 	*reference = (struct sift_pt_reference){ pt_insn_alloc_decoder(&settings),
 		                                 config,
 		                                 out,
-		                                 .clock = { config, chunk->reference },
+		                                 .clock = { .config = config, .reference = chunk->reference },
 		                                 .timed = { settings.begin, settings.end, 0 },
 		                                 .begin = settings.begin,
 		                                 .status = -pte_nosync };
