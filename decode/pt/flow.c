@@ -23,11 +23,21 @@ void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *
 	out->state = config->has_event_trace ? SIFT_IP_INTR_DISABLE : 0;
 }
 
+static void end_moment(struct sift_pt_flow *flow)
+{
+	struct sift_pt_output *out = flow->out;
+
+	sift_pt_output_close_batch(out);
+	if (!flow->code.atlas && !flow->silent &&
+	    (!out->items.len || out->items.at[out->items.len - 1].time != out->time))
+		sift_pt_output_event(out, SIFT_PT_MOMENT, 0, 0, 0);
+}
+
 void sift_pt_flow_set_time(struct sift_pt_flow *flow, uint64_t ns)
 {
 	if (ns <= flow->out->time)
 		return;
-	sift_pt_output_close_batch(flow->out);
+	end_moment(flow);
 	flow->out->time = ns;
 }
 
@@ -499,5 +509,7 @@ enum sift_pt_status sift_pt_flow_run(struct sift_pt_flow *flow, const struct sif
 			status = read_packet(flow);
 	}
 	sift_pt_output_close_batch(out);
+	if (status == SIFT_PT_ENDED)
+		end_moment(flow);
 	return status;
 }

@@ -7,9 +7,11 @@
 #define SIFT_PT_SPARE_ITEMS 16
 #define SIFT_PT_SPARE_BRANCHES 512
 
-/* An item that only the stream sees: the kernel has just entered __switch_to(), and runs the next task now.
- */
+/* Items that go no further than their queue. */
+/* The kernel has just entered __switch_to(), and runs the next task now. */
 #define SIFT_PT_SWITCH ((enum sift_pt_kind)(SIFT_PT_IFLAG + 1))
+/* A worker followed code at this time, and has no other item by which its bet could be checked. */
+#define SIFT_PT_MOMENT ((enum sift_pt_kind)(SIFT_PT_IFLAG + 2))
 
 /* All zeros is empty. */
 struct sift_pt_output {

@@ -78,9 +78,9 @@ static struct pt_truth generate(const char *mode)
 TEST(workers_change_nothing_when_the_code_changes)
 {
 	static const char *const modes[] = {
-		"threads=3 cpus=2 other_program=work-O0 slice=150000 mtc",
 		"threads=4 cpus=2 other_program=work-32 slice=9000 mtc cyc",
 		"kernel cpu_wide cpus=1 threads=3 other_program=work-O0 slice=100000",
+		"threads=3 cpus=2 other_program=work-O0 slice=150000 mtc min_bytes=600000",
 		"program=remap mtc",
 		"program=jit",
 		"kernel interrupt_every=5000 overflow_every=30000",
