@@ -112,7 +112,9 @@ static const struct sift_symbol *symbol_of(struct sift_resolver *resolver, const
 		                     .binding = entry->binding };
 	const struct sift_symbol *symbol;
 
-	if (entry->symbol && resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso)
+	/* Only kallsyms serves several binaries, and a look at the symbol is likely to miss the cache. */
+	if (entry->symbol && (entry->origin != SIFT_FROM_KALLSYMS ||
+	                      resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso))
 		return resolver->symbols.at[entry->symbol - 1];
 	symbol = sift_resolver_add_symbol(
 		resolver, model,
@@ -130,7 +132,9 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 	struct sift_symtab_entry *entry = NULL;
 	uint64_t bias = 0;
 
-	binary->searched = true;
+	/* A needless write would take the dso from the cache of a thread that prints its name. */
+	if (!binary->searched)
+		binary->searched = true;
 	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
 		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
 	if (entry)
