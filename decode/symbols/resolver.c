@@ -56,6 +56,7 @@ void sift_resolver_free(struct sift_resolver *resolver)
 	sift_vec_free(&resolver->spaces);
 	sift_vec_free(&resolver->symbols);
 	sift_map_free(&resolver->unmapped);
+	sift_map_free(&resolver->promises);
 	sift_arena_free(&resolver->pool.arena);
 	sift_arena_free(&resolver->arena);
 	sift_free(resolver);
@@ -225,19 +226,30 @@ static bool is_lasting(const struct sift_location *location)
 	return !binary || !binary->jit || !binary->jit->dump.len;
 }
 
+const struct sift_location *sift_resolver_in_kernel(struct sift_resolver *resolver,
+                                                    const struct sift_range *range, uint64_t address)
+{
+	struct sift_binary *binary = range ? range->target : NULL;
+	const struct sift_kernel *kernel = &resolver->kernel;
+
+	if (!load(resolver, kernel->binary))
+		return NULL;
+	if (!range && address >= kernel->start && address < kernel->end)
+		binary = kernel->binary;
+	if (!load(resolver, binary))
+		return NULL;
+	return location_in(resolver, binary,
+	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
+}
+
 static __attribute__((noinline)) const struct sift_location *
 locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, uint64_t address, uint64_t time)
 {
 	const struct sift_range *range = sift_space_find(space, address);
 	struct sift_binary *binary = range ? range->target : NULL;
-	const struct sift_kernel *kernel = &resolver->kernel;
 
-	if (space == &kernel->extras) {
-		if (!load(resolver, kernel->binary))
-			return NULL;
-		if (!range && address >= kernel->start && address < kernel->end)
-			binary = kernel->binary;
-	}
+	if (space == &resolver->kernel.extras)
+		return sift_resolver_in_kernel(resolver, range, address);
 	if (!load(resolver, binary))
 		return NULL;
 	if (binary && binary->jit)
@@ -299,6 +311,8 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
 	const struct sift_range *range;
 	struct sift_binary *binary;
 
+	if (resolver->may_promise && in_kernel && scratch)
+		return sift_resolver_promise(resolver, address, time);
 	/* The kernel's addresses recur in every process, so they are worth keeping. */
 	if (in_kernel || !scratch)
 		return sift_resolver_locate(resolver, task, in_kernel, address, time);

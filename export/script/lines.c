@@ -185,6 +185,13 @@ static const struct part branch_parts[] = {
 	{ 0 },
 };
 
+/* Other than to leave them to the press. */
+static bool reads_locations(const struct sift_line *line)
+{
+	return !line->shows_stack || sift_attr_is_of_branches(line->attr) ||
+	       line->fields & (SIFT_F(SRCLINE) | SIFT_F(INSN) | SIFT_F(INSNLEN));
+}
+
 static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, const struct sift_attr *attr)
 {
 	struct sift_line *line = sift_arena_new(&script->arena, *line);
@@ -203,6 +210,9 @@ static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, c
 	if (line->fields & SIFT_F(TRACE) && attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    !(line->trace = sift_trace_format_compile(attr->tracepoint, script->header->swap,
 	                                              script->stack->resolver)))
+		return NULL;
+	/* Only the press can wait for a location that is promised. */
+	if (script->press && reads_locations(line) && !sift_resolver_settle(script->stack->resolver))
 		return NULL;
 	return script->lines.at[attr->index] = line;
 }

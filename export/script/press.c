@@ -1,9 +1,20 @@
 #include "export/script/press.h"
 
+#include <errno.h>
+
 #include "export/script/places.h"
 
 /* A symbol is fetched twice this many frames ahead, and then its name. */
 #define LOOK_AHEAD ((size_t)6)
+
+static void put_frame(struct sift_page *page, const struct sift_press_frame *frame)
+{
+	struct sift_location fleeting = { frame->dso, frame->symbol, frame->offset, SIFT_FLEETING };
+	uint64_t fields = frame->shows_symbol * SIFT_F(SYM) | frame->shows_offset * SIFT_F(SYMOFF) |
+	                  frame->shows_dso * SIFT_F(DSO);
+
+	sift_put_frame_line(page, fields, frame->ip, frame->is_kept ? frame->kept : &fleeting);
+}
 
 static SIFT_HOT_LOOP void print(struct sift_page *page, const struct sift_press_batch *batch)
 {
@@ -15,14 +26,14 @@ static SIFT_HOT_LOOP void print(struct sift_page *page, const struct sift_press_
 		const struct sift_press_frame *frame = &frames[i];
 
 		if (i + 2 * LOOK_AHEAD < count) {
-			__builtin_prefetch(frame[2 * LOOK_AHEAD].copy.symbol);
-			if (frame[LOOK_AHEAD].copy.symbol)
-				__builtin_prefetch(frame[LOOK_AHEAD].copy.symbol->name);
+			__builtin_prefetch(frame[2 * LOOK_AHEAD].symbol);
+			if (frame[LOOK_AHEAD].symbol)
+				__builtin_prefetch(frame[LOOK_AHEAD].symbol->name);
 		}
 		if (frame->at > done)
 			sift_put(page->out, text.at + done, frame->at - done);
 		done = frame->at;
-		sift_put_frame_line(page, frame->fields, frame->ip, frame->kept ? frame->kept : &frame->copy);
+		put_frame(page, frame);
 	}
 	sift_put(page->out, text.at + done, text.len - done);
 }
@@ -33,9 +44,9 @@ static void *work(void *context)
 
 	pthread_mutex_lock(&press->lock);
 	for (;;) {
-		while (press->printed == press->sent && !press->stopping)
+		while (press->printed == press->released && !press->stopping)
 			pthread_cond_wait(&press->changed, &press->lock);
-		if (press->printed == press->sent)
+		if (press->printed == press->released)
 			break;
 		pthread_mutex_unlock(&press->lock);
 		print(&press->page, &press->batches[press->printed % SIFT_PRESS_BATCHES]);
@@ -65,14 +76,17 @@ static void free_press(struct sift_press *press)
 	sift_free(press);
 }
 
-int sift_press_start(struct sift_press **started, struct sift_page *page, struct sift_error *err)
+int sift_press_start(struct sift_press **started, struct sift_page *page, struct sift_resolver *resolver,
+                     struct sift_error *err)
 {
 	struct sift_press *press = sift_alloc(1, sizeof *press);
 
 	*started = NULL;
 	if (!press)
 		return sift_no_memory(err);
-	*press = (struct sift_press){ .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+	*press = (struct sift_press){ .resolver = resolver,
+		                      .lock = PTHREAD_MUTEX_INITIALIZER,
+		                      .changed = PTHREAD_COND_INITIALIZER };
 	if (!sift_page_init(&press->page, page->out, page->is_terminal)) {
 		free_press(press);
 		return sift_no_memory(err);
@@ -82,45 +96,60 @@ int sift_press_start(struct sift_press **started, struct sift_page *page, struct
 		return 0;
 	}
 	page->out = &press->open.text;
+	sift_resolver_allow_promises(resolver);
 	*started = press;
 	return 0;
 }
 
-/* Swaps the open batch, whose text is whole, for one that has been printed. False if the thread gave up. */
-static bool swap_batch(struct sift_press *press)
+/* Puts the open batch in a free slot. The next takes the buffers of one that has been printed, if any. */
+static void rotate(struct sift_press *press)
 {
-	struct sift_press_batch *slot = &press->batches[press->sent % SIFT_PRESS_BATCHES], spent;
+	press->batches[press->sent++ % SIFT_PRESS_BATCHES] = press->open;
+	press->open = (struct sift_press_batch){ 0 };
+	if (!sift_resolver_owes(press->resolver))
+		press->released = press->sent;
+	pthread_cond_signal(&press->changed);
+	while (press->sent - press->printed == SIFT_PRESS_BATCHES && !press->failed)
+		pthread_cond_wait(&press->changed, &press->lock);
+	if (press->reused < press->printed) {
+		struct sift_press_batch *spent = &press->batches[press->reused++ % SIFT_PRESS_BATCHES];
+
+		press->open = *spent;
+		press->open.text.len = press->open.frames.len = 0;
+		*spent = (struct sift_press_batch){ 0 };
+	}
+}
+
+/* False if the thread has given up. */
+static bool hand_over(struct sift_press *press)
+{
 	bool failed;
 
 	pthread_mutex_lock(&press->lock);
-	while (press->sent - press->printed == SIFT_PRESS_BATCHES && !press->failed)
-		pthread_cond_wait(&press->changed, &press->lock);
+	if (!press->failed)
+		rotate(press);
 	failed = press->failed;
-	if (!failed) {
-		spent = *slot;
-		*slot = press->open;
-		press->open = spent;
-		press->open.text.len = press->open.frames.len = 0;
-		press->sent++;
-	}
 	pthread_mutex_unlock(&press->lock);
-	pthread_cond_signal(&press->changed);
 	return !failed;
 }
 
 SIFT_APART int sift_press_send(struct sift_press *press, struct sift_error *err)
 {
+	if (press->sent + 1 - press->released == SIFT_PRESS_BATCHES && !sift_resolver_settle(press->resolver))
+		press->open.text.error = ENOMEM;
 	if (sift_writer_check(&press->open.text, err) < 0)
 		return -1;
-	return swap_batch(press) ? 0 : sift_writer_explain(press->page.out, err);
+	return hand_over(press) ? 0 : sift_writer_explain(press->page.out, err);
 }
 
 void sift_press_stop(struct sift_press *press, struct sift_page *page)
 {
 	if (!press)
 		return;
+	if (!press->open.text.error && !sift_resolver_settle(press->resolver))
+		press->open.text.error = ENOMEM;
 	if (!press->open.text.error)
-		swap_batch(press);
+		hand_over(press);
 	pthread_mutex_lock(&press->lock);
 	press->stopping = true;
 	pthread_cond_signal(&press->changed);

@@ -7,18 +7,25 @@
 #include <pthread.h>
 
 #include "decode/stack.h"
+#include "export/script/fields.h"
 #include "export/script/page.h"
 
-#define SIFT_PRESS_BATCHES 8
+/* So many are filled only while the kernel lists its symbols, or when the reader of the output is slow. */
+#define SIFT_PRESS_BATCHES 80
 #define SIFT_PRESS_FRAMES 2048
 #define SIFT_PRESS_TEXT (128 * SIFT_KIB)
 
-/* A frame that shows no source. Nothing that it points to changes any more. */
+/* A frame that shows no source. Once its batch is released, nothing that it points to changes. */
 struct sift_press_frame {
-	size_t at; /* where it belongs in the text */
-	uint64_t fields, ip;
-	const struct sift_location *kept; /* NULL if the location was fleeting */
-	struct sift_location copy;        /* of one that was */
+	uint32_t at; /* where it belongs in the text */
+	bool is_kept, shows_symbol, shows_offset, shows_dso;
+	uint64_t ip;
+	const struct sift_symbol *symbol; /* as far as it was known */
+	union {
+		const struct sift_location *kept;
+		const struct sift_dso *dso; /* of a location that was fleeting */
+	};
+	uint64_t offset; /* likewise */
 };
 
 struct sift_press_batch {
@@ -29,20 +36,24 @@ struct sift_press_batch {
 struct sift_press {
 	struct sift_press_batch open; /* that is being filled */
 	struct sift_press_batch batches[SIFT_PRESS_BATCHES];
+	struct sift_resolver *resolver;
+	uint64_t sent, reused; /* batches so far */
 
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	uint64_t sent, printed; /* batches so far; these and the next two are under the lock */
+	uint64_t released, printed; /* likewise; these and the next two are under the lock */
 	bool stopping, failed;
 	struct sift_page page; /* the thread's */
 };
 
 /*
- * Takes over the writer of @page, and gives the page another. Leaves NULL in @press if the system has no
- * thread to give. Returns 0 or -1.
+ * Takes over the writer of @page, and gives the page another. Lets @resolver make promises, and holds
+ * batches back while it owes any. Leaves NULL in @started if the system has no thread to give. Returns 0 or
+ * -1.
  */
-int sift_press_start(struct sift_press **press, struct sift_page *page, struct sift_error *err);
+int sift_press_start(struct sift_press **started, struct sift_page *page, struct sift_resolver *resolver,
+                     struct sift_error *err);
 /* Hands the open batch to the thread. Returns 0, or -1 if output has been dropped. */
 int sift_press_send(struct sift_press *press, struct sift_error *err);
 /* Prints all that is left, and gives @page its writer back, with any failure in it. NULL is fine. */
@@ -59,10 +70,17 @@ static inline bool sift_press_add(struct sift_press *press, uint64_t fields,
 		return false;
 	row = &open->frames.at[open->frames.len++];
 	row->at = open->text.len;
-	row->fields = fields;
+	row->shows_symbol = fields & SIFT_F(SYM);
+	row->shows_offset = fields & SIFT_F(SYMOFF);
+	row->shows_dso = fields & SIFT_F(DSO);
 	row->ip = frame->ip;
-	row->kept = frame->location->index == SIFT_FLEETING ? NULL : frame->location;
-	row->copy = *frame->location;
+	row->symbol = frame->symbol;
+	row->offset = frame->location->offset;
+	row->is_kept = frame->location->index != SIFT_FLEETING;
+	if (row->is_kept)
+		row->kept = frame->location;
+	else
+		row->dso = frame->location->dso;
 	return true;
 }
 

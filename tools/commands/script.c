@@ -177,7 +177,7 @@ static int put_lines(struct sift_session *session, struct sift_profiling *profil
 	if (!script.header->is_pipe && !profiling->sampler.synth && !sift_script_needs_symbols(&script))
 		profiling->sampler.resolver = NULL;
 	if (!rc && !header_only && wants_press(session))
-		rc = sift_press_start(&script.press, &script.page, &session->err);
+		rc = sift_press_start(&script.press, &script.page, profiling->stack.resolver, &session->err);
 	if (!rc && !header_only)
 		rc = put_each_line(session, &profiling->sampler, &script, records);
 	sift_press_stop(script.press, &script.page);
