@@ -9,11 +9,14 @@
 
 static void put_frame(struct sift_page *page, const struct sift_press_frame *frame)
 {
-	struct sift_location fleeting = { frame->dso, frame->symbol, frame->offset, SIFT_FLEETING };
+	const struct sift_symbol *symbol = frame->kind == SIFT_PRESS_NAMED ? frame->place : NULL;
+	struct sift_location fleeting = { symbol ? symbol->dso : frame->place, symbol, frame->offset,
+		                          SIFT_FLEETING };
 	uint64_t fields = frame->shows_symbol * SIFT_F(SYM) | frame->shows_offset * SIFT_F(SYMOFF) |
 	                  frame->shows_dso * SIFT_F(DSO);
 
-	sift_put_frame_line(page, fields, frame->ip, frame->is_kept ? frame->kept : &fleeting);
+	sift_put_frame_line(page, fields, frame->ip,
+	                    frame->kind == SIFT_PRESS_KEPT ? frame->place : &fleeting);
 }
 
 static SIFT_HOT_LOOP void print(struct sift_page *page, const struct sift_press_batch *batch)
@@ -26,9 +29,10 @@ static SIFT_HOT_LOOP void print(struct sift_page *page, const struct sift_press_
 		const struct sift_press_frame *frame = &frames[i];
 
 		if (i + 2 * LOOK_AHEAD < count) {
-			__builtin_prefetch(frame[2 * LOOK_AHEAD].symbol);
-			if (frame[LOOK_AHEAD].symbol)
-				__builtin_prefetch(frame[LOOK_AHEAD].symbol->name);
+			__builtin_prefetch(frame[2 * LOOK_AHEAD].place);
+			if (frame[LOOK_AHEAD].kind == SIFT_PRESS_NAMED)
+				__builtin_prefetch(
+					((const struct sift_symbol *)frame[LOOK_AHEAD].place)->name);
 		}
 		if (frame->at > done)
 			sift_put(page->out, text.at + done, frame->at - done);

@@ -11,21 +11,21 @@
 #include "export/script/page.h"
 
 /* So many are filled only while the kernel lists its symbols, or when the reader of the output is slow. */
-#define SIFT_PRESS_BATCHES 80
-#define SIFT_PRESS_FRAMES 2048
+#define SIFT_PRESS_BATCHES 24
+#define SIFT_PRESS_FRAMES 4096
 #define SIFT_PRESS_TEXT (128 * SIFT_KIB)
 
 /* A frame that shows no source. Once its batch is released, nothing that it points to changes. */
 struct sift_press_frame {
 	uint32_t at; /* where it belongs in the text */
-	bool is_kept, shows_symbol, shows_offset, shows_dso;
-	uint64_t ip;
-	const struct sift_symbol *symbol; /* as far as it was known */
-	union {
-		const struct sift_location *kept;
-		const struct sift_dso *dso; /* of a location that was fleeting */
-	};
-	uint64_t offset; /* likewise */
+	enum __attribute__((packed)) sift_press_kind {
+		SIFT_PRESS_KEPT,
+		SIFT_PRESS_NAMED, /* this and the next are what is left of a fleeting location */
+		SIFT_PRESS_UNNAMED,
+	} kind;
+	bool shows_symbol, shows_offset, shows_dso;
+	uint64_t ip, offset;
+	const void *place; /* by kind: the location, its symbol, or its dso if any */
 };
 
 struct sift_press_batch {
@@ -64,23 +64,24 @@ static inline bool sift_press_add(struct sift_press *press, uint64_t fields,
                                   const struct sift_stack_frame *frame)
 {
 	struct sift_press_batch *open = &press->open;
-	struct sift_press_frame *row;
+	const struct sift_location *location = frame->location;
+	bool fleeting = location->index == SIFT_FLEETING;
+	const void *rest = location->symbol ? (const void *)location->symbol : location->dso;
 
 	if (!sift_vec_reserve(&open->frames, open->frames.len + 1))
 		return false;
-	row = &open->frames.at[open->frames.len++];
-	row->at = open->text.len;
-	row->shows_symbol = fields & SIFT_F(SYM);
-	row->shows_offset = fields & SIFT_F(SYMOFF);
-	row->shows_dso = fields & SIFT_F(DSO);
-	row->ip = frame->ip;
-	row->symbol = frame->symbol;
-	row->offset = frame->location->offset;
-	row->is_kept = frame->location->index != SIFT_FLEETING;
-	if (row->is_kept)
-		row->kept = frame->location;
-	else
-		row->dso = frame->location->dso;
+	open->frames.at[open->frames.len++] = (struct sift_press_frame){
+		.at = open->text.len,
+		.kind = !fleeting          ? SIFT_PRESS_KEPT
+		        : location->symbol ? SIFT_PRESS_NAMED
+		                           : SIFT_PRESS_UNNAMED,
+		.shows_symbol = fields & SIFT_F(SYM),
+		.shows_offset = fields & SIFT_F(SYMOFF),
+		.shows_dso = fields & SIFT_F(DSO),
+		.ip = frame->ip,
+		.offset = location->offset,
+		.place = fleeting ? rest : location,
+	};
 	return true;
 }
 
