@@ -43,10 +43,10 @@ static int enter(struct sift_call_stack *stack, const struct sift_location *loca
                  struct call call, struct sift_error *err)
 {
 	struct sift_stack_frame frame = { address, location, location->symbol, NULL };
+	const struct sift_path *caller = stack->calls.len ? stack->calls.at[stack->calls.len - 1].path : NULL;
 
 	call.start = stack->now;
-	call.path =
-		sift_paths_extend(&stack->rows->code->paths, top(stack) ? top(stack)->path : NULL, &frame);
+	call.path = sift_paths_extend(&stack->rows->code->paths, caller, &frame);
 	return call.path && sift_vec_push(&stack->calls, call) ? 0 : sift_no_memory(err);
 }
 
@@ -144,10 +144,10 @@ static int return_uncalled(struct sift_call_stack *stack, const struct sift_hit 
 
 	if ((!sift_pt_in_kernel(hit->ip) || !sift_pt_in_kernel(hit->addr)) && abandon_kernel(stack, err) < 0)
 		return -1;
-	if (!top(stack) && sift_pt_in_kernel(hit->ip))
+	if (!stack->calls.len && sift_pt_in_kernel(hit->ip))
 		return enter(stack, target, hit->addr, (struct call){ .flags = NO_CALL }, err);
 	/* Neither function is on the stack: the one has just ended, and the other goes on. */
-	if (!top(stack) || !is_in(top(stack), hit->location))
+	if (!stack->calls.len || !is_in(top(stack), hit->location))
 		return enter(stack, target, hit->addr, caller, err) < 0 ||
 		                       enter(stack, hit->location, hit->ip, caller, err) < 0
 		               ? -1
@@ -232,8 +232,8 @@ int sift_call_rows_add(struct sift_call_rows *rows, const struct sift_hit *hit, 
 	stack->comm_id = comm_id;
 	stack->now.sample_id = hit->number;
 	stack->now.time = hit->time;
-	if (!top(stack) && enter(stack, hit->ip ? hit->location : hit->traced.target, address,
-	                         (struct call){ .return_address = address, .flags = NO_CALL }, err) < 0)
+	if (!stack->calls.len && enter(stack, hit->ip ? hit->location : hit->traced.target, address,
+	                               (struct call){ .return_address = address, .flags = NO_CALL }, err) < 0)
 		return -1;
 	stack->now.branches++;
 	stack->now.instructions += hit->traced.insn_count;

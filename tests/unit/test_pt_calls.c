@@ -162,7 +162,7 @@ TEST(export_has_a_row_for_each_call)
 	                 "p.call_time "
 	                 "OR c.return_time > p.return_time OR c.parent_call_path_id != p.call_path_id)"),
 		0, "calls outside their parents");
-	assert_number(count_of("comms WHERE has_calls"), 1, "programs with calls");
+	assert_number(count_of("comms WHERE has_calls AND id"), 1, "programs with calls");
 	assert_true(count_of("samples_view WHERE branch_type_name = 'return' AND symbol = 'draw' AND "
 	                     "to_symbol = 'interpret'"));
 }

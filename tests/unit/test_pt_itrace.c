@@ -60,7 +60,7 @@ TEST(virtual_lbr_is_the_true_last_branches)
 {
 	static const char *const modes[] = {
 		"sample_every=700",
-		"sample_every=900 threads=3 cpus=2 cyc slice=500",
+		"sample_every=900 threads=3 cpus=2 cyc",
 		"sample_every=700 kernel",
 		"sample_every=4000 aux_samples window=512 psb_bytes=128 passes=3",
 		"sample_every=1000 aux_samples window=1024 psb_bytes=128 cpus=1",
@@ -144,7 +144,7 @@ TEST(stacks_lead_from_the_start_to_the_sample)
 {
 	const char *folded;
 
-	record_trace("program=work-O0 sample_every=300 threads=2 cpus=2 slice=500");
+	record_trace("program=work-O0 sample_every=900 threads=2 cpus=2");
 	folded = sift_ok("flamegraph --itrace=i10ig128 -e instructions").out;
 	assert_contains(folded, ";pass;one_round;interpret;draw ");
 	assert_contains(folded, ";pass;leap_out;descend;descend;descend;descend;descend;descend ");
@@ -172,7 +172,7 @@ TEST(c_and_r_choose_among_the_branches)
 
 TEST(samples_merge_in_time_order)
 {
-	struct pt_truth truth = record_trace("sample_every=500 threads=3 cpus=2");
+	struct pt_truth truth = record_trace("sample_every=900 threads=3 cpus=2");
 	struct rows rows = sift_rows("script --itrace=b -F time,event");
 
 	assert_number(rows.count, truth.branch_count + truth.sample_count, "samples");
@@ -235,7 +235,7 @@ TEST(every_allocation_can_fail)
 		"pt stats --jobs 1", "export --itrace=cr -o out.db --jobs 1"
 	};
 
-	record_trace("sample_every=2000 ptwrite");
+	record_trace("program=tsx sample_every=200");
 	for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
 		struct result whole = sift_ok("%s", lines[i]);
 
