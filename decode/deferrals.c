@@ -11,8 +11,9 @@ static void append(struct sift_deferred_list *list, struct sift_deferred_list mo
 	list->last = more.last;
 }
 
-bool sift_deferrals_hold(struct sift_deferrals *deferrals, const struct sift_header *header,
-                         const struct sift_event *event, const struct sift_task *task, uint64_t number)
+SIFT_APART bool sift_deferrals_hold(struct sift_deferrals *deferrals, const struct sift_header *header,
+                                    const struct sift_event *event, const struct sift_task *task,
+                                    uint64_t number)
 {
 	struct sift_deferred *held;
 
@@ -49,8 +50,8 @@ static bool join(struct sift_deferred *held, struct sift_words user)
 	return true;
 }
 
-bool sift_deferrals_complete(struct sift_deferrals *deferrals, const struct sift_event *event,
-                             const struct sift_task *task)
+SIFT_APART bool sift_deferrals_complete(struct sift_deferrals *deferrals, const struct sift_event *event,
+                                        const struct sift_task *task)
 {
 	struct sift_cursor body = event->body;
 	uint64_t cookie = sift_take_u64(&body);

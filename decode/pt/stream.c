@@ -185,8 +185,8 @@ static bool stop_waiting(struct sift_pt *pt)
 	return true;
 }
 
-int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struct sift_pt_item **item,
-                 struct sift_error *err)
+SIFT_APART int sift_pt_next(struct sift_pt *pt, const struct sift_event *event,
+                            const struct sift_pt_item **item, struct sift_error *err)
 {
 	int rc = 0;
 
@@ -286,12 +286,13 @@ static bool take(struct sift_pt *pt, const struct sift_event *event)
 	}
 }
 
-int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err)
+SIFT_APART int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err)
 {
 	return take(pt, event) ? 0 : sift_no_memory(err);
 }
 
-int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample, struct sift_error *err)
+SIFT_APART int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample,
+                                    struct sift_error *err)
 {
 	struct sift_pt_item model = { .queue = pt->queues.len,
 		                      .cpu = sample->cpu,
@@ -304,7 +305,8 @@ int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample, st
 	               : sift_no_memory(err);
 }
 
-int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item, struct sift_error *err)
+SIFT_APART int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item,
+                                      struct sift_error *err)
 {
 	int rc = sift_pt_sampled_next(&pt->sampled, &pt->shop, &pt->item);
 
@@ -314,8 +316,8 @@ int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item,
 	return rc < 0 ? sift_no_memory(err) : rc;
 }
 
-int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruction *instruction,
-                        struct sift_error *err)
+SIFT_APART int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruction *instruction,
+                                   struct sift_error *err)
 {
 	enum sift_pt_found found = SIFT_PT_FOUND_NO_MEMORY;
 	struct sift_pt_code code;

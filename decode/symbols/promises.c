@@ -11,8 +11,8 @@ bool sift_resolver_owes(const struct sift_resolver *resolver)
 	return resolver->promises.len;
 }
 
-const struct sift_location *sift_resolver_promise(struct sift_resolver *resolver, uint64_t address,
-                                                  uint64_t time)
+SIFT_APART const struct sift_location *sift_resolver_promise(struct sift_resolver *resolver, uint64_t address,
+                                                             uint64_t time)
 {
 	struct sift_kernel *kernel = &resolver->kernel;
 	struct sift_promise *promise;

@@ -1,8 +1,9 @@
 #include "reader/base/alloc.h"
+#include "reader/base/util.h"
 
 #include <stdlib.h>
 
-void *sift_realloc(void *old, size_t count, size_t size)
+SIFT_APART void *sift_realloc(void *old, size_t count, size_t size)
 {
 	size_t bytes;
 

@@ -28,7 +28,7 @@ static bool add_block(struct sift_arena *arena, size_t at_least)
 	return true;
 }
 
-void *sift_arena_alloc(struct sift_arena *arena, size_t count, size_t size)
+SIFT_APART void *sift_arena_alloc(struct sift_arena *arena, size_t count, size_t size)
 {
 	size_t len;
 	char *memory;

@@ -2,7 +2,7 @@
 
 #include "reader/base/alloc.h"
 
-static bool grow(struct sift_map *map)
+static SIFT_COLD bool grow(struct sift_map *map)
 {
 	struct sift_map bigger = { .len = map->len, .cap = map->cap ? 2 * map->cap : 16 };
 
