@@ -15,7 +15,7 @@ void write_lettered_kernel(struct writer *w)
 	const char *symbols = text_of("%" PRIx64 " T _text\n", KERNEL_START);
 	struct bytes *body = writer_scratch(w);
 
-	for (char letter = 'a'; letter <= 'z'; letter++)
+	for (int letter = 'a'; letter <= 'z'; letter++)
 		symbols = text_of("%s%" PRIx64 " T %c\n", symbols, letter_address(letter) - 0x10, letter);
 	write_file("letters", symbols, strlen(symbols));
 	put_u32(body, UINT32_MAX);

@@ -4,6 +4,7 @@ TRACED := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)), \
 	$(addprefix $(BUILD)/traced/,work work-O0 work-32 busy remap jit tsx kernel vmlinux))
 
 %/tests/gen/pt/run.o %/tests/gen/pt/run.ok: LANGUAGE += -DTRACED_FOLDER='"$(abspath $(BUILD))/traced"'
+$(BUILD)/tidy/tests/traced/%.ok: LANGUAGE += -ffreestanding -Wno-unknown-attributes
 
 FREESTANDING := -iquote . -O2 -g -ffreestanding -nostdlib -static -no-pie -fno-pie -fno-stack-protector \
 	-fcf-protection=none -mgeneral-regs-only -Wl,--build-id=sha1,-z,separate-code,-z,noexecstack
