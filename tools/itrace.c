@@ -5,7 +5,7 @@
 const struct sift_option sift_itrace_options[] = {
 	{ "itrace", 0, "[LETTERS]", "what to make of an Intel PT trace, such as b, cr, i100usg or L32" },
 	{ "no-itrace", 0, NULL, "leave the trace undecoded" },
-	{ "pt-engine", 0, "NAME", "fast (the default), or libipt: slow, and only for branches and errors" },
+	{ "pt-engine", 0, "NAME", "fast (the default), or libipt: slow, and only for control flow" },
 	{ 0 },
 };
 
@@ -34,6 +34,10 @@ int sift_itrace_start(struct sift_profiling *profiling, struct sift_session *ses
 	if (!sift_arg_switch(&session->args, "itrace", true))
 		return 0;
 	if (sift_pt_present(header, &other)) {
+		if (itrace->by_libipt && sift_arg(&session->args, "itrace") &&
+		    (itrace->ptwrites || itrace->power || itrace->interrupts))
+			sift_warn(&session->console,
+			          "--pt-engine libipt gives no ptwrite, power or interrupt events");
 		sampler->synth = sift_synth_open(session->recording, &sampler->tasks, sampler->resolver,
 		                                 itrace, session->jobs, &session->err);
 		return sampler->synth ? 0 : -1;
@@ -59,11 +63,28 @@ int sift_itrace_start_profile(struct sift_profiling *profiling, struct sift_sess
 
 int sift_itrace_open_items(struct sift_profiling *profiling, struct sift_session *session, bool with_branches)
 {
+	const struct sift_pt_config *config;
+	const char *name, *lack;
+
 	profiling->sampler.skips_hits = true;
 	if (sift_profiling_open(profiling, session, NULL) < 0 || sift_require_trace(session) < 0)
 		return -1;
-	return sift_itrace_start(profiling, session,
-	                         &(struct sift_itrace){ .branches = with_branches, .wants_items = true });
+	if (sift_itrace_start(profiling, session,
+	                      &(struct sift_itrace){ .branches = with_branches, .wants_items = true }) < 0)
+		return -1;
+	config = sift_synth_config(profiling->sampler.synth);
+	if (config->has_branches && config->has_tnt)
+		return 0;
+	name = session->recording->header.name;
+	lack = config->has_branches ? "notnt" : "branch=0";
+	if (with_branches)
+		return sift_fail(
+			&session->err, SIFT_WRONG_INPUT,
+			"%s was recorded with %s, so its calls cannot be followed; record without that", name,
+			lack);
+	sift_warn(&session->console,
+	          "%s was recorded with %s, so its instructions and branches cannot be counted", name, lack);
+	return 0;
 }
 
 static void warn_of_missing(struct sift_console *console, const char *name, const struct sift_dso *dso)

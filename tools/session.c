@@ -179,8 +179,11 @@ int sift_session_require_samples(struct sift_session *session, uint64_t selected
 	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",
 	               header->name);
 	sift_header_list_events(header, &session->err);
-	sift_error_append(&session->err,
-	                  "); record a busier or a longer run, as with `perf record -g COMMAND`");
+	sift_error_append(
+		&session->err, "); %s",
+		header->aux.present
+			? "script, report and flamegraph make some of an Intel PT trace, with --itrace=i100i"
+			: "record a busier or a longer run, as with `perf record -g COMMAND`");
 	return -1;
 }
 

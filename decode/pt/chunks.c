@@ -125,7 +125,8 @@ static uint64_t first_loss(const struct sift_aux_data *aux, const struct sift_au
 bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_buffer *buffer,
                          const struct sift_aux_data *aux, bool is_snapshot)
 {
-	struct sift_pt_chunk piece = { buffer->bytes, buffer->offset, buffer->reference, false };
+	struct sift_pt_chunk piece = { buffer->bytes, buffer->offset, buffer->reference,
+		                       .opens = !is_snapshot && !buffer->offset && !chunker->pieces.len };
 
 	if (chunker->pieces.len)
 		(is_snapshot ? drop_overlap : join)(chunker, &piece);
@@ -140,7 +141,7 @@ bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_
 		if (!sift_vec_push(&chunker->pieces, head))
 			return false;
 		skip(&piece, cut);
-		piece.continues = false;
+		piece.continues = piece.opens = false;
 	}
 	return sift_vec_push(&chunker->pieces, piece);
 }
@@ -187,7 +188,9 @@ bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_
 
 		*chunk = (struct sift_pt_chunk){ .offset = piece->offset + chunker->position,
 			                         .reference = piece->reference,
-			                         .continues = chunker->amid_run };
+			                         .continues = chunker->amid_run,
+			                         .opens = piece->opens && !chunker->position &&
+			                                  !chunker->amid_run };
 		if (take(chunker, size, &chunk->bytes))
 			continue;
 		joint->len = 0;

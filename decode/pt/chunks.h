@@ -11,6 +11,7 @@ struct sift_pt_chunk {
 	struct sift_bytes bytes;
 	uint64_t offset, reference; /* as in struct sift_aux_buffer */
 	bool continues;             /* its first PSB+ is the last of the chunk before */
+	bool opens;                 /* tracing began here, so only padding may come before a PSB */
 };
 
 /* All zeros is empty. */

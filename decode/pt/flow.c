@@ -450,6 +450,13 @@ static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	}
 }
 
+static bool is_padding(const uint8_t *at, const uint8_t *end)
+{
+	while (at < end && !*at)
+		at++;
+	return at == end;
+}
+
 /* Goes to the first PSB after the last that was read, even if that is a little way back. */
 static void seek_psb(struct sift_pt_flow *flow)
 {
@@ -459,6 +466,8 @@ static void seek_psb(struct sift_pt_flow *flow)
 		from = flow->packets.at - (SIFT_PT_PSB_SIZE + LONGEST_PACKET);
 	flow->packets.at = sift_pt_find_psb(from, flow->packets.end);
 	flow->packets.item_size = 0;
+	if (flow->chunk.opens && !flow->last_psb && !is_padding(from, flow->packets.at))
+		sift_pt_flow_fail(flow, SIFT_PT_BAD_PACKET);
 	flow->state = SIFT_PT_OFF;
 }
 

@@ -39,7 +39,7 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop 
                            const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample)
 {
 	struct sift_pt_chunk piece = { sample->sample.aux, 0, sift_pt_tsc_near(&shop->config, sample->time),
-		                       false };
+		                       false, false };
 	sift_pt_copy *previous = sift_map_get(&sampled->previous, owner);
 	size_t overlap;
 

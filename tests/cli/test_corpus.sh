@@ -34,7 +34,7 @@ list_events() {
 }
 
 export_soundly() {
-	expect 0 perfsift export -i "$1" -o trace.db
+	expect 0 perfsift export --no-itrace -i "$1" -o trace.db
 	same "$1: $(sqlite3 trace.db 'PRAGMA integrity_check')" "$1: ok"
 	same "$1: $(sqlite3 trace.db 'SELECT count(*) > 0 FROM samples WHERE id')" "$1: $(($2 > 0))"
 }

@@ -56,7 +56,7 @@ APART static void callback(void)
 
 APART static void pass(void)
 {
-	plugin *volatile run = (plugin *)PLACE;
+	plugin *volatile run = (plugin *)PLACE; /* NOLINT(performance-no-int-to-ptr) */
 
 	system_call(SYS_MMAP, PLACE, PAGE, READ_WRITE_EXECUTE, PRIVATE_FIXED | ANONYMOUS, -1, 0);
 	for (int turns = 5; turns < 8; turns++) {

@@ -282,7 +282,16 @@ TEST(traces_without_control_flow_still_give_what_they_hold)
 
 		test_case("mode %zu", i);
 		assert_number(sift_rows("script --itrace=we --strict").count, truth.ptwrites, "events");
+		require(strstr(sift("pt stats").err, "cannot be counted"), "pt stats gave no warning");
+		require(strstr(sift("pt calls").err, "cannot be followed"), "pt calls was not refused");
 	}
+}
+
+TEST(a_flame_graph_shows_the_event_that_itrace_asks_for)
+{
+	generate((struct pt_options){ .sample_every = 900 });
+	assert_string_equal(sift("flamegraph --itrace=i100ig --format folded").out,
+	                    sift("flamegraph --itrace=i100ig --format folded -e instructions:u").out);
 }
 
 /* A recording of one thread in pipe format, whose one piece of trace a test can spoil or cut. */
@@ -375,6 +384,16 @@ TEST(a_bad_packet_is_reported_and_invents_nothing)
 		assert_recovered(got, &s.truth);
 	}
 	assert_number(sift("script --itrace=e --strict").status, 3, "status");
+}
+
+TEST(damage_to_the_first_sync_point_is_reported)
+{
+	struct specimen s = make_specimen();
+	struct branches got = decode_spoilt(&s, 3, 0x05);
+
+	assert_number(got.errors, 1, "errors");
+	assert_none_invented(got, &s.truth);
+	assert_recovered(got, &s.truth);
 }
 
 /* A changed byte can tell of another flow that is just as possible, but not beyond the next PSB. */

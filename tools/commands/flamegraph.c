@@ -64,6 +64,15 @@ static int sum_samples(struct sift_profiling *profiling, struct sift_flame_sampl
 	return rc;
 }
 
+/* The events that --itrace asks for are added after the recording's own, and are preferred to them. */
+static int start_trace(struct sift_profiling *profiling, struct sift_session *session,
+                       struct sift_flame_samples *samples)
+{
+	if (sift_arg(&session->args, "itrace"))
+		samples->first_index = session->recording->header.attrs.len;
+	return sift_itrace_start_profile(profiling, session);
+}
+
 /* Says what the user may not expect of the graph. Fails if there can be none. */
 static int review(struct sift_session *session, const struct sift_sampler *sampler,
                   struct sift_flame_samples *samples)
@@ -81,7 +90,9 @@ static int review(struct sift_session *session, const struct sift_sampler *sampl
 		          samples->event->name, header->name, samples->other_event->name);
 	if (!samples->sums.len)
 		sift_warn(&session->console, "%s has no %s samples%s", header->name, samples->event->name,
-		          sift_filter_is_set(&session->filter) ? " that pass the filters" : "");
+		          sift_filter_is_set(&session->filter) ? " that pass the filters"
+		          : sampler->synth ? "; take more from its trace, as with --itrace=i100ig"
+		                           : "");
 	else if (!sift_attr_has_stacks(samples->event))
 		sift_warn(
 			&session->console,
@@ -100,7 +111,7 @@ static int add_samples(struct sift_session *session, struct sift_flame *flame, e
 	int rc = -1;
 
 	if (sift_profiling_open(&profiling, session, path) == 0 &&
-	    sift_itrace_start_profile(&profiling, session) == 0 &&
+	    start_trace(&profiling, session, &samples) == 0 &&
 	    (!event || fix_event(session, &samples, event) == 0) &&
 	    sum_samples(&profiling, &samples, &session->err) == 0 &&
 	    review(session, &profiling.sampler, &samples) == 0) {

@@ -86,8 +86,10 @@ static int choose_mode(struct report *report)
 	profile->of_branches = report->columns.of_branches =
 		sift_arg_switch(args, "branch-stack", wants_branches);
 	if (profile->of_branches && !any_event(header, sift_attr_has_branches))
-		return sift_fail(&session->err, SIFT_WRONG_INPUT,
-		                 "%s has no branch stacks; record with `perf record -b`", header->name);
+		return sift_fail(&session->err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
+		                 sift_has_trace(header)
+		                         ? "take them from its trace with --itrace=L, or --itrace=il"
+		                         : "record with `perf record -b`");
 	has_stacks = !profile->of_branches && any_event(header, sift_attr_has_stacks);
 	if (!has_stacks && (session->table == &sift_call_tree_table))
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,

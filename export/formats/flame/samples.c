@@ -1,17 +1,28 @@
 #include "export/formats/flame/samples.h"
 
+static bool precedes(const struct sift_flame_samples *samples, const struct sift_attr *a,
+                     const struct sift_attr *b)
+{
+	return a->index - samples->first_index < b->index - samples->first_index;
+}
+
 /* A stream cannot be read twice, so when an earlier event shows up, the sums start afresh. */
 static bool wants_event(struct sift_flame_samples *samples, const struct sift_attr *attr)
 {
 	if (attr == samples->event || samples->event_is_fixed)
 		return attr == samples->event;
-	if (samples->event && samples->event->index < attr->index) {
-		if (!samples->other_event || attr->index < samples->other_event->index)
+	/* What a hardware trace says of clocks and power is no profile. */
+	if (attr->type == SIFT_TYPE_SYNTH)
+		return false;
+	if (samples->event && precedes(samples, samples->event, attr)) {
+		if (!samples->other_event || precedes(samples, attr, samples->other_event))
 			samples->other_event = attr;
 		return false;
 	}
 	sift_flame_samples_free(samples);
-	*samples = (struct sift_flame_samples){ .event = attr, .other_event = samples->event };
+	*samples = (struct sift_flame_samples){ .event = attr,
+		                                .first_index = samples->first_index,
+		                                .other_event = samples->event };
 	return true;
 }
 

@@ -15,6 +15,7 @@ struct sift_flame_sum {
 struct sift_flame_samples {
 	const struct sift_attr *event; /* that is being summed */
 	bool event_is_fixed;
+	uint32_t first_index; /* events from this one on come before the others */
 
 	const struct sift_attr *other_event; /* the first of the others that had hits; NULL if none did */
 	SIFT_VEC(struct sift_flame_sum) sums;
