@@ -6,7 +6,7 @@
 # The named entries of a report, with their shares. The two tools tell unknown addresses apart differently,
 # and perf misses the names of some PLT stubs.
 entries() {
-	awk '/^ +[0-9.]+% +[0-9.]+% / && !/\] 0x?[0-9a-f]+$|@plt$/ { $1 = $1; print }'
+	awk '/^ +[0-9.]+% +[0-9.]+% / && !/\] (0x?[0-9a-f]+|\[unknown\])$|@plt$/ { $1 = $1; print }'
 }
 
 compiler_profile compiler 200000 -g
