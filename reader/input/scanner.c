@@ -211,11 +211,26 @@ static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uin
 	return next_part(scanner, err);
 }
 
-/* The part's bytes have run out, with @left of them in no whole record. */
-static int end_part(struct sift_scanner *scanner, size_t left, struct sift_error *err)
+/* A buffer of a hardware trace can be megabytes long, and its start decodes without its end. */
+static int keep_cut_trace(struct sift_scanner *scanner, struct sift_bytes rest, struct sift_error *err)
+{
+	struct sift_header *header = scanner->census.header;
+	struct sift_frame frame = { 0 };
+
+	if (sift_frame_read(rest, header->swap, &frame) != SIFT_FRAME_PARTIAL || !frame.payload_size)
+		return 0;
+	frame.payload_size = rest.len - frame.size;
+	return sift_aux_data_add(&header->aux, &frame, header->swap, scanner->input->fd < 0, err);
+}
+
+/* The part's bytes have run out, with @rest in no whole record. */
+static int end_part(struct sift_scanner *scanner, struct sift_bytes rest, struct sift_error *err)
 {
 	const struct sift_part *part = this_part(scanner);
+	size_t left = rest.len;
 
+	if (part->data.end >= part->map.len && keep_cut_trace(scanner, rest, err) < 0)
+		return -1;
 	if (part->map.len && !part->data.claimed_end)
 		return stop_part(scanner, SIFT_FLAW_UNFINISHED, scanner->offset,
 		                 "is unfinished: its recorder was killed or is still running", err);
@@ -293,7 +308,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset,
 		                 "is damaged: it has garbage in place of a record", err);
 	if (mapped || input->ended)
-		return end_part(scanner, rest.len, err);
+		return end_part(scanner, rest, err);
 	if (rest.len > SIFT_MAX_STREAM_RECORD)
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset, TOO_LONG, err);
 	return sift_input_receive(input, err);

@@ -372,6 +372,18 @@ TEST(a_cut_trace_gives_the_branches_before_the_cut)
 	require(most > s.truth.branch_count * 9 / 10, "only %zu branches came", most);
 }
 
+TEST(a_file_that_ends_inside_a_buffer_gives_the_start_of_it)
+{
+	struct specimen s = make_specimen();
+	struct branches got;
+
+	write_file("perf.data", s.file.at, s.start + s.len / 2);
+	got = parse_branches(script(&s.options, ""));
+	require(got.count > s.truth.branch_count / 3, "only %zu branches came", got.count);
+	assert_none_invented(got, &s.truth);
+	assert_number(sift("pt stats --strict").status, 3, "status");
+}
+
 TEST(a_bad_packet_is_reported_and_invents_nothing)
 {
 	struct specimen s = make_specimen();
