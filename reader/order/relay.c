@@ -48,10 +48,15 @@ static void *work(void *context)
 	return NULL;
 }
 
+bool sift_relay_suits(const struct sift_merger *merger)
+{
+	return (merger->scanned_all || merger->scanner->hasty) && !merger->header->health->compressed &&
+	       merger->scanner->total >= LEAST_BYTES;
+}
+
 int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struct sift_error *err)
 {
-	if (!(merger->scanned_all || merger->scanner->hasty) || merger->header->health->compressed ||
-	    merger->scanner->total < LEAST_BYTES)
+	if (!sift_relay_suits(merger))
 		return 0;
 	*relay = (struct sift_relay){
 		.batches = sift_zalloc(SIFT_RELAY_BATCHES, sizeof *relay->batches),

@@ -148,7 +148,7 @@ static bool wants_press(const struct sift_session *session)
 {
 	const struct sift_recording *recording = session->recording;
 
-	if (!recording->relay.batches || session->out_is_terminal)
+	if (!recording->wants_thread || !sift_relay_suits(&recording->merger) || session->out_is_terminal)
 		return false;
 	sift_vec_each(attr, &recording->header.attrs)
 		if (sift_attr_has_stacks(*attr))
