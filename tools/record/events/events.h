@@ -1,0 +1,90 @@
+/*
+ * From the text of -e to attrs for perf_event_open(). doc/events.md gives the syntax. Parsing reads sysfs and
+ * tracefs, and does nothing else: it opens no event, and leaves the sampling settings to the command.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "reader/base/arena.h"
+#include "reader/base/error.h"
+#include "reader/base/vec.h"
+
+/* The kernel's attr, with room for config3 even where the system's header is too old to have it. */
+union sift_wide_attr {
+	struct perf_event_attr attr; /* `size` bytes count, which may be more than this struct has */
+	uint64_t words[17];
+};
+
+#define SIFT_CONFIG3_WORD 16
+
+/* Bits for what the event's own terms have set, and the command's options must leave alone. */
+enum {
+	SIFT_FIXED_PERIOD = 1 << 0,     /* freq, and sample_period or sample_freq */
+	SIFT_FIXED_CALL_GRAPH = 1 << 1, /* call_graph */
+	SIFT_FIXED_STACK_SIZE = 1 << 2, /* sample_stack_user, which counts only with DWARF call graphs */
+	SIFT_FIXED_MAX_STACK = 1 << 3,  /* sample_max_stack */
+	SIFT_FIXED_BRANCHES = 1 << 4,   /* branch_sample_type; 0 for no branch stack */
+	SIFT_FIXED_TIME = 1 << 5,       /* the TIME bit of sample_type */
+	SIFT_FIXED_INHERIT = 1 << 6,    /* inherit */
+	SIFT_FIXED_AUX_SAMPLE = 1 << 7, /* aux_sample_size */
+	SIFT_FIXED_LEVELS = 1 << 8,     /* exclude_user, exclude_kernel and exclude_hv */
+};
+
+enum sift_call_graph {
+	SIFT_CALL_GRAPH_NONE,
+	SIFT_CALL_GRAPH_FP,
+	SIFT_CALL_GRAPH_DWARF,
+	SIFT_CALL_GRAPH_LBR,
+};
+
+/* One event to open. Its strings and its PMU belong to the list. */
+struct sift_event_spec {
+	union sift_wide_attr wide; /* type, size, the configs, the modifiers' bits, and all that is `fixed` */
+	const char *name;          /* as perf would write it in a recording */
+	struct sift_pmu *pmu;      /* NULL if its type is one of the kernel's fixed ones */
+	const char *system, *tracepoint; /* such as "sched" and "sched_switch"; NULL for other events */
+
+	/* A group is a leader and the members that follow it in the list. */
+	bool is_member;
+	uint32_t members;       /* how many follow; 0 for a member, and for an event on its own */
+	const char *group_name; /* of a leader; NULL if it was given none */
+
+	unsigned fixed;
+	enum sift_call_graph call_graph;
+	uint64_t given_config; /* the bits of config that its terms named, rather than defaults */
+	bool most_precise;     /* :P; open it with the highest precise_ip that the kernel takes */
+	bool reads_group;      /* :S; the leader's samples carry the counts of the group */
+	bool weak;             /* :W; if the group cannot be opened, open its events one by one */
+
+	const char *cpus; /* such as "0-3,8" if its PMU serves only those; see sift_event_runs_on() */
+	bool is_uncore;   /* it counts for a part of the machine, and cannot follow a task */
+	double scale;     /* a count times this is in `unit`; 1 for most events */
+	const char *unit; /* NULL for a plain count */
+};
+
+/* All zeros is empty. */
+struct sift_event_list {
+	SIFT_VEC(struct sift_event_spec) specs;
+
+	/* Where to look. While NULL, they are taken from SYSFS_PATH and TRACEFS_PATH or the usual places. */
+	const char *sysfs, *tracefs;
+
+	struct sift_arena arena;
+	SIFT_VEC(struct sift_pmu *) pmus; /* those that have been looked at */
+};
+
+/*
+ * Appends the events of @text, such as "{cycles,instructions}:u,sched:*". One name may give several: a
+ * wildcard, or an event that several PMUs have. Text that is wrong gives SIFT_USAGE. A failure adds nothing.
+ */
+int sift_events_parse(struct sift_event_list *list, const char *text, struct sift_error *err);
+void sift_events_free(struct sift_event_list *list);
+
+/* The folder that holds events/. NULL, and an error with the fix, if it is not mounted or not readable. */
+const char *sift_events_tracefs(struct sift_event_list *list, struct sift_error *err);
+/* The folder that stands for /sys. */
+const char *sift_events_sysfs(struct sift_event_list *list);
+
+/* Whether the event can be opened on @cpu. With -1, for a task on any CPU, only uncore events cannot. */
+bool sift_event_runs_on(const struct sift_event_spec *spec, int cpu);
