@@ -17,16 +17,16 @@ LTO      ?= -flto=auto
 LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -ltraceevent -lZydis -lipt -lm -pthread
 
 LAYERS  := reader decode sched offcpu export tools
-SOURCES := $(filter-out tools/main.c,$(sort $(shell find $(LAYERS) -name '*.c')))
+SOURCES := $(filter-out tools/main.c tools/record/%,$(sort $(shell find $(LAYERS) -name '*.c')))
 objects  = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
 say      = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
 
 .PHONY: all help deps dev-deps demo lint lint-js format clean
 
-all: $(BUILD)/perfsift ## build build/perfsift
+all: $(BUILD)/perfsift $(BUILD)/perfsift-record ## build build/perfsift and build/perfsift-record
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile tests/tests.mk | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
 # In `make deps demo`, nothing may start before the packages are in.
 AFTER_DEPS := $(filter deps dev-deps,$(MAKECMDGOALS))
@@ -56,6 +56,7 @@ demo: $(BUILD)/perfsift ## report scheduler latency on a real recording
 	$(BUILD)/perfsift sched latency -i tests/fixtures/sched-4cpu.data
 
 include tests/tests.mk
+include tools/record/record.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell grep -rlI '^#!.*sh$$' tools tests)

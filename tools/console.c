@@ -46,6 +46,17 @@ void sift_warn(struct sift_console *console, const char *format, ...)
 	say(console, SIFT_YELLOW, "warning: ", text);
 }
 
+void sift_note(struct sift_console *console, const char *format, ...)
+{
+	char text[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	say(console, "", "", text);
+}
+
 void sift_console_error(struct sift_console *console, const char *text)
 {
 	say(console, SIFT_RED, "", text);

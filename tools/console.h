@@ -13,6 +13,7 @@ struct sift_console {
 
 /* These never allocate. The text may hold any bytes. */
 SIFT_PRINTF(2) void sift_warn(struct sift_console *console, const char *format, ...);
+SIFT_PRINTF(2) void sift_note(struct sift_console *console, const char *format, ...);
 void sift_console_error(struct sift_console *console, const char *text);
 
 /* Takes what a struct sift_watcher is given. Work that ends soon shows no bar. */

@@ -18,13 +18,13 @@ static bool is_any(const char *word, const char *name, const char *option, const
 }
 
 /* Whether the words ask for help that no one command gives: `--help`, or `sched --help`. */
-static bool wants_overview(char **words, size_t count)
+static bool wants_overview(const struct sift_program *program, char **words, size_t count)
 {
 	struct sift_text group = sift_text_of(words[0]);
 
 	if (count > 2 || !is_any(words[count - 1], "help", "--help", "-h"))
 		return false;
-	for (const struct sift_command *const *command = sift_commands; *command; command++)
+	for (const struct sift_command *const *command = program->commands; *command; command++)
 		if (!strncmp((*command)->name, group.at, group.len) && (*command)->name[group.len] == ' ')
 			return true;
 	return count == 1;
@@ -46,21 +46,24 @@ static int run(struct sift_session *session, const struct sift_command *command)
 
 static int dispatch(struct sift_session *session, char **words, size_t count)
 {
+	const struct sift_program *program = session->args.program;
 	bool help;
 
-	if (!count || wants_overview(words, count)) {
-		sift_help_program(&session->out);
+	if (!count || wants_overview(program, words, count)) {
+		sift_help_program(&session->out, program);
 		return count ? 0 : sift_fail(&session->err, SIFT_USAGE, "no command was given");
 	}
 	if (is_any(words[0], "version", "--version", "-V")) {
-		sift_put_string(&session->out, "perfsift " SIFT_VERSION "\n");
+		sift_putf(&session->out, "%s " SIFT_VERSION "\n", program->name);
 		return 0;
 	}
 	help = !strcmp(words[0], "help");
 	if (sift_args_parse(&session->args, words + help, count - help, &session->err) < 0)
 		return -1;
+	if (session->args.command->forwarded)
+		return session->args.command->run(session);
 	if (help || sift_arg(&session->args, "help")) {
-		sift_help_command(&session->out, session->args.command);
+		sift_help_command(&session->out, program, session->args.command);
 		return 0;
 	}
 	return sift_session_start(session) < 0 ? -1 : run(session, session->args.command);
@@ -105,13 +108,15 @@ static enum status conclude(struct sift_session *session, int rc)
 	return judge(session, sound);
 }
 
-int sift_main(int argc, char **argv, const struct sift_io *io)
+int sift_program_run(const struct sift_program *program, int argc, char **argv, const struct sift_io *io)
 {
 	struct sift_session session = { .io = io,
+		                        .argv = argv,
+		                        .args.program = program,
 		                        .console.fd = io->err,
 		                        .out = sift_writer_to(io->out, "standard output") };
 	enum status status = conclude(&session, dispatch(&session, argv + 1, argc > 1 ? argc - 1 : 0));
 
 	sift_session_free(&session);
-	return status;
+	return status ? (int)status : session.workload_status;
 }

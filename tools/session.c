@@ -45,7 +45,7 @@ static int open_output(struct sift_session *session)
 {
 	const char *path = sift_arg(&session->args, "output");
 
-	if (path && !is_standard_output(session, path)) {
+	if (path && !session->args.command->owns_output && !is_standard_output(session, path)) {
 		if (session->io->unfinished)
 			*session->io->unfinished = session->file.temp;
 		if (sift_output_open(&session->file, path, &session->err) < 0)

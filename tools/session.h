@@ -11,9 +11,11 @@
 
 struct sift_session {
 	const struct sift_io *io;
+	char **argv; /* ends with NULL */
 	struct sift_args args;
 	struct sift_error err;
 	struct sift_error breach; /* has text if the result is past a limit that the user set */
+	int workload_status;      /* the exit status if all goes well */
 	struct sift_console console;
 
 	SIFT_VEC(struct sift_recording *) recordings;

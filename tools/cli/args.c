@@ -30,7 +30,8 @@ static char **find_subcommand(const struct words *words)
 	return NULL;
 }
 
-static int unknown_command(const char *first, const char *second, bool is_group, struct sift_error *err)
+static int unknown_command(const struct sift_program *program, const char *first, const char *second,
+                           bool is_group, struct sift_error *err)
 {
 	struct sift_nearest nearest = { .typed = sift_text_of(is_group && second ? second : first) };
 	const char *separator = ": ";
@@ -42,7 +43,7 @@ static int unknown_command(const char *first, const char *second, bool is_group,
 		sift_error_set(err, SIFT_USAGE, "%s needs a subcommand", first);
 	else
 		sift_error_set(err, SIFT_USAGE, "unknown command '%s%s'", prefix, is_group ? second : first);
-	for (const struct sift_command *const *command = sift_commands; *command; command++) {
+	for (const struct sift_command *const *command = program->commands; *command; command++) {
 		struct sift_text name = sift_text_of((*command)->name);
 		const char *space = strchr(name.at, ' ');
 
@@ -57,7 +58,7 @@ static int unknown_command(const char *first, const char *second, bool is_group,
 		separator = ", ";
 	}
 	if (!sift_nearest_suggest(&nearest, prefix, err))
-		sift_error_append(err, "; see `perfsift --help`");
+		sift_error_append(err, "; see `%s --help`", program->name);
 	return -1;
 }
 
@@ -67,7 +68,7 @@ static int find_command(struct sift_args *args, struct words *words, struct sift
 	char **second = find_subcommand(words);
 	bool is_group = false;
 
-	for (const struct sift_command *const *command = sift_commands; *command; command++) {
+	for (const struct sift_command *const *command = args->program->commands; *command; command++) {
 		struct sift_text rest = sift_text_of((*command)->name);
 
 		if (!sift_text_is(sift_text_split(&rest, ' '), first))
@@ -79,12 +80,18 @@ static int find_command(struct sift_args *args, struct words *words, struct sift
 			return 0;
 		}
 	}
-	return unknown_command(first, second ? *second : NULL, is_group, err);
+	if (*first == '-' && args->program->implied) {
+		args->command = args->program->implied;
+		words->at--;
+		return 0;
+	}
+	return unknown_command(args->program, first, second ? *second : NULL, is_group, err);
 }
 
-static int unknown_option(const struct sift_command *command, struct sift_text name, const char *dashes,
+static int unknown_option(const struct sift_args *args, struct sift_text name, const char *dashes,
                           struct sift_error *err)
 {
+	const struct sift_command *command = args->command;
 	struct sift_nearest nearest = { .typed = name };
 	const struct sift_option *option = NULL;
 
@@ -93,7 +100,7 @@ static int unknown_option(const struct sift_command *command, struct sift_text n
 	sift_error_set(err, SIFT_USAGE, "%s has no option %s%.*s", command->name, dashes,
 	               SIFT_TEXT_ARGS(name));
 	if (!sift_nearest_suggest(&nearest, "--", err))
-		sift_error_append(err, "; see `perfsift %s --help`", command->name);
+		sift_error_append(err, "; see `%s %s --help`", args->program->name, command->name);
 	return -1;
 }
 
@@ -123,7 +130,7 @@ static int parse_long(struct sift_args *args, const char *word, struct words *wo
 	const struct sift_option *option = sift_command_option(args->command, name, 0);
 
 	if (!option)
-		return unknown_option(args->command, name, "--", err);
+		return unknown_option(args, name, "--", err);
 	return add_option(args, option, equals ? equals + 1 : NULL, words, err);
 }
 
@@ -135,7 +142,7 @@ static int parse_short(struct sift_args *args, const char *letters, struct words
 			sift_command_option(args->command, sift_text_of(""), *letters);
 
 		if (!option)
-			return unknown_option(args->command, (struct sift_text){ letters, 1 }, "-", err);
+			return unknown_option(args, (struct sift_text){ letters, 1 }, "-", err);
 		if (option->value)
 			return add_option(args, option, letters[1] ? letters + 1 : NULL, words, err);
 		if (add_option(args, option, NULL, words, err) < 0)
@@ -162,14 +169,16 @@ int sift_args_parse(struct sift_args *args, char **given, size_t count, struct s
 	bool options_ended = false;
 	int rc = find_command(args, &words, err);
 
-	for (const char *word; !rc && (word = next_word(&words));) {
-		if (options_ended || word[0] != '-' || !word[1])
+	for (const char *word; !rc && !args->command->forwarded && (word = next_word(&words));) {
+		if (options_ended || word[0] != '-' || !word[1]) {
 			rc = add_operand(args, word, err);
-		else if (!strcmp(word, "--"))
+			options_ended |= args->command->runs_workload;
+		} else if (!strcmp(word, "--")) {
 			options_ended = true;
-		else
+		} else {
 			rc = word[1] == '-' ? parse_long(args, word + 2, &words, err)
 			                    : parse_short(args, word + 1, &words, err);
+		}
 	}
 	return rc;
 }

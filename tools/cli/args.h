@@ -9,8 +9,9 @@ struct sift_arg {
 	const char *value; /* "" if it has none */
 };
 
-/* All zeros is empty. It borrows from argv. */
+/* Starts as { program }. It borrows from argv. */
 struct sift_args {
+	const struct sift_program *program;
 	const struct sift_command *command;
 	SIFT_VEC(struct sift_arg) given;
 	SIFT_VEC(const char *) operands;

@@ -32,13 +32,23 @@ struct sift_command {
 
 	/* It shows nothing before it has read all, so it can be run again if a hasty reading goes wrong. */
 	bool hasty;
+	bool runs_workload; /* its first operand ends its options */
+	bool owns_output;   /* it opens what -o names by itself */
+	bool forwarded;     /* another program parses its words, and gives its help */
 	/* Returns 0, or -1 with the session's error set. */
 	int (*run)(struct sift_session *session);
 	/* Whether `info` should suggest it for a recording; NULL for never. */
 	bool (*suits)(const struct sift_header *header);
 };
 
-/* Ends with NULL. */
+struct sift_program {
+	const char *name, *purpose;
+	const char *usage, *example;                /* what follows its name and a command, and its name */
+	const struct sift_command *const *commands; /* ends with NULL */
+	const struct sift_command *implied;         /* when the first word is an option; may be NULL */
+};
+
+/* Those of perfsift itself. Ends with NULL. */
 extern const struct sift_command *const sift_commands[];
 
 /* The groups of options that many commands share. Every command takes the general ones. */

@@ -1,0 +1,28 @@
+/* The commands of perfsift-record. Each also has a row in tools/commands/forward.c. */
+#include "tools/program.h"
+
+#include "tools/cli/command.h"
+
+/* In the order of the help. */
+#define EACH_COMMAND(X) \
+	X(record)       \
+	X(sched_record)
+
+#define DECLARE(name) extern const struct sift_command sift_##name##_command;
+#define LIST(name) &sift_##name##_command,
+EACH_COMMAND(DECLARE)
+
+int sift_recorder_main(int argc, char **argv, const struct sift_io *io)
+{
+	static const struct sift_command *const commands[] = { EACH_COMMAND(LIST) NULL };
+	const struct sift_program program = {
+		.name = argc && !strcmp(basename(argv[0]), "perfsift") ? "perfsift" : "perfsift-record",
+		.purpose = "makes perf.data files, and counts events",
+		.usage = "[OPTION]... [[--] WORKLOAD...]",
+		.example = "record -g make",
+		.commands = commands,
+		.implied = &sift_record_command,
+	};
+
+	return sift_program_run(&program, argc, argv, io);
+}

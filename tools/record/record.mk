@@ -1,0 +1,33 @@
+# perfsift-record: its own folder, and what it shares with perfsift. It links none of libdw, libipt and SQLite.
+
+.PHONY: static
+
+RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find tools/record -name '*.c')))
+RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode/filter.c decode/tasks.c sched/events.c \
+	$(patsubst %,export/formats/%.c,csv grid json output plain printer unicode writer) \
+	$(patsubst %,tools/cli/%.c,args filters help options times) \
+	$(patsubst %,tools/%.c,console program session warnings)
+RECORD_LIBS   := -lzstd -lm -pthread
+
+RECORD_SOURCES := $(RECORD_OWN) $(RECORD_SHARED) tools/record/main.c
+
+$(BUILD)/perfsift-record: $(call objects,obj,$(RECORD_SOURCES))
+	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(RECORD_LIBS)
+
+$(BUILD)/static/perfsift-record: $(call objects,obj,$(RECORD_SOURCES))
+	@mkdir -p $(@D)
+	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+		$(RECORD_LIBS)
+
+static: $(BUILD)/static/perfsift-record ## build build/static/perfsift-record, one file to copy to any machine
+
+$(SAN)/perfsift-record: $(call objects,san,$(RECORD_SOURCES))
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(RECORD_LIBS)
+
+# Only the unit tests named test_record_* link the recorder.
+RECORD_TESTS := $(filter $(SAN)/tests/unit/test_record_%,$(UNIT_TESTS))
+$(RECORD_TESTS): $(call objects,san,$(RECORD_OWN))
+$(RECORD_TESTS): LDLIBS += $(RECORD_LIBS)
+
+check: $(if $(CLI_TESTS),$(SAN)/perfsift-record)
+bench: $(BUILD)/perfsift-record
