@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "decode/symbols/contents.h"
+#include "reader/base/notes.h"
 #include "reader/base/vec.h"
 
 struct sift_segment {
@@ -50,9 +51,5 @@ struct sift_bytes sift_image_bytes_at(const struct sift_image *image, uint64_t a
 /* Whether it could run on the machine that uname calls @arch. True for one that we do not know. */
 bool sift_image_suits(const struct sift_image *image, struct sift_text arch);
 
-/* The build id among ELF notes, if any. */
-struct sift_bytes sift_build_id_in_notes(struct sift_bytes notes, bool swap);
 /* Recordings hold at most 20 bytes of an id, and older ones pad a shorter id with zeros. */
 bool sift_build_id_equal(struct sift_bytes a, struct sift_bytes b);
-
-#define SIFT_BUILD_ID_SIZE 20

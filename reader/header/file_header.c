@@ -192,6 +192,23 @@ static bool is_unfinished(struct sift_bytes file, const struct file_header *fh, 
 	return first <= fh->data.offset || first > file.len || first > UINT32_MAX;
 }
 
+/* Between the attrs and the data, our own writer leaves a spare copy of the features, as a pipe has them. */
+static int read_spare_features(struct sift_header *header, struct sift_bytes file,
+                               const struct file_header *fh, struct sift_error *err)
+{
+	uint64_t at = fh->attrs.offset + fh->attrs.size, end = sift_min(fh->data.offset, file.len);
+	struct sift_frame record;
+
+	for (; at < end; at += sift_frame_length(&record)) {
+		if (sift_frame_read((struct sift_bytes){ file.at + at, end - at }, header->swap, &record) !=
+		    SIFT_FRAME_WHOLE)
+			break;
+		if (sift_header_add_record(header, &record, at, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int sift_file_header_read(struct sift_header *header, struct sift_bytes file, struct sift_data_extent *data,
                           struct sift_error *err)
 {
@@ -205,11 +222,11 @@ int sift_file_header_read(struct sift_header *header, struct sift_bytes file, st
 		.in_folder = fh.features[SIFT_FEATURE_DIR_FORMAT],
 	};
 	if (is_unfinished(file, &fh, header->swap))
-		return 0;
+		return read_spare_features(header, file, &fh, err);
 	if (__builtin_add_overflow(fh.data.offset, fh.data.size, &data->claimed_end))
 		data->claimed_end = UINT64_MAX;
 	if (data->claimed_end > file.len)
-		return 0;
+		return read_spare_features(header, file, &fh, err);
 	data->end = data->claimed_end;
 	return read_features(header, file, &fh, data->end, err);
 }
