@@ -29,6 +29,7 @@ enum {
 	SIFT_FIXED_INHERIT = 1 << 6,    /* inherit */
 	SIFT_FIXED_AUX_SAMPLE = 1 << 7, /* aux_sample_size */
 	SIFT_FIXED_LEVELS = 1 << 8,     /* exclude_user, exclude_kernel and exclude_hv */
+	SIFT_FIXED_MACHINES = 1 << 9,   /* exclude_host and exclude_guest */
 };
 
 enum sift_call_graph {
@@ -41,7 +42,7 @@ enum sift_call_graph {
 /* One event to open. Its strings and its PMU belong to the list. */
 struct sift_event_spec {
 	union sift_wide_attr wide; /* type, size, the configs, the modifiers' bits, and all that is `fixed` */
-	const char *name;          /* as perf would write it in a recording */
+	const char *name;          /* as in a recording; the units of an uncore PMU share it */
 	struct sift_pmu *pmu;      /* NULL if its type is one of the kernel's fixed ones */
 	const char *system, *tracepoint; /* such as "sched" and "sched_switch"; NULL for other events */
 
@@ -70,8 +71,11 @@ struct sift_event_list {
 	/* Where to look. While NULL, they are taken from SYSFS_PATH and TRACEFS_PATH or the usual places. */
 	const char *sysfs, *tracefs;
 
+	struct sift_text culprit; /* after a failure, the part of the text that is wrong; `at` may be NULL */
+
 	struct sift_arena arena;
-	SIFT_VEC(struct sift_pmu *) pmus; /* those that have been looked at */
+	SIFT_VEC(struct sift_pmu *) pmus; /* filled by sift_pmus_load() */
+	bool has_pmus;
 };
 
 /*
