@@ -5,7 +5,7 @@
 #define MOST_DEPTH 65535
 
 const struct sift_option sift_symbol_options[] = {
-	{ "symbol-path", 0, "PATH", "a file or folder with binaries, matched by build id; may be repeated" },
+	{ "symbol-path", 0, "PATH", "an archive, or a file or folder with binaries; may be repeated" },
 	{ "symfs", 0, "FOLDER", "look for the recorded paths under this root" },
 	{ "kallsyms", 0, "FILE", "a copy of the recorded machine's /proc/kallsyms" },
 	{ "vmlinux", 'k', "FILE", "the recorded kernel, with its symbols" },
@@ -76,6 +76,7 @@ static void list_lacking(struct sift_error *message, const struct sift_shortfall
 	static const char *const reasons[] = {
 		[SIFT_LACK_FILE] = "not found",
 		[SIFT_LACK_MATCH] = "another build was found",
+		[SIFT_LACK_ARCHIVE] = "damaged in the archive",
 		[SIFT_LACK_SYMBOLS] = "stripped",
 		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
 		[SIFT_LACK_CLOCK] = "jitdump times need `perf record -k mono`",

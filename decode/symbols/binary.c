@@ -1,8 +1,5 @@
 #include "decode/symbols/binary.h"
 
-#include "decode/symbols/jit.h"
-#include "decode/symbols/lines.h"
-
 /* All that tells binaries apart. It has no padding. */
 struct key {
 	uint64_t base;
@@ -142,8 +139,6 @@ void sift_catalog_free(struct sift_catalog *catalog)
 	sift_vec_each(binary, &catalog->binaries) {
 		sift_symtab_free(&(*binary)->table);
 		sift_symtab_free(&(*binary)->stubs);
-		sift_jit_free((*binary)->jit);
-		sift_lines_close((*binary)->lines);
 		sift_map_free(&(*binary)->spots);
 	}
 	sift_vec_free(&catalog->binaries);

@@ -22,6 +22,7 @@ struct sift_files {
 	struct sift_image *code, *symbols, *debug;
 	bool symbols_are_partial; /* they are MiniDebugInfo, which leaves out what .dynsym has */
 	bool mismatched;          /* a file was passed over, for its build id or its machine */
+	bool damaged;             /* one was in an archive, but could not be unpacked */
 	bool unchecked;           /* they were chosen by name, for want of a build id */
 };
 
@@ -66,6 +67,7 @@ struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_bin
 bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry);
 /* Gives @binary the build id that is listed for it, unless it has one. In a pipe, that follows its MMAP. */
 bool sift_catalog_identify(struct sift_catalog *catalog, struct sift_binary *binary);
+/* Leaves each binary's `jit` and `lines` to whoever opened them. */
 void sift_catalog_free(struct sift_catalog *catalog);
 
 static inline struct sift_binary *sift_binary_of(const struct sift_dso *dso)

@@ -78,6 +78,16 @@ int sift_contents_read(struct sift_contents *contents, const char *path)
 	return adopt(contents, &bytes, rc);
 }
 
+int sift_contents_read_part(struct sift_contents *contents, int fd, uint64_t offset, uint64_t size)
+{
+	buffer bytes = { .len = size };
+
+	if (!size)
+		return 0;
+	bytes.at = bytes.len == size ? sift_alloc(size, 1) : NULL;
+	return bytes.at ? adopt(contents, &bytes, sift_read_at(fd, bytes.at, size, offset)) : -1;
+}
+
 int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes)
 {
 	uint8_t *at;

@@ -14,6 +14,8 @@ struct sift_contents {
 int sift_contents_map(struct sift_contents *contents, const char *path);
 /* Reads any file to its end. For the paths that the user gave, and for those in /proc and /sys. */
 int sift_contents_read(struct sift_contents *contents, const char *path);
+/* Reads @size bytes at @offset, which must all be there. */
+int sift_contents_read_part(struct sift_contents *contents, int fd, uint64_t offset, uint64_t size);
 int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes);
 /* Undoes zstd or xz, if either was applied. Damaged contents become empty. */
 int sift_contents_unpack(struct sift_contents *contents);

@@ -1,10 +1,12 @@
 #include "decode/symbols/finder.h"
 
+#include <errno.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -41,6 +43,24 @@ static bool cache_path(const struct sift_finder *finder, struct sift_bytes id, c
 	return id.len && (cache || home) &&
 	       snprintf(path, PATH_MAX, "%s%s/.build-id/%s%s", cache ? cache : home, cache ? "" : "/.debug",
 	                id_path(id).text, file) < PATH_MAX;
+}
+
+static int check_path(const char *option, const char *path, struct sift_error *err)
+{
+	if (path && access(path, R_OK))
+		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
+	return 0;
+}
+
+int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
+{
+	const struct sift_symbol_options *options = &finder->options;
+
+	for (size_t i = 0; i < options->path_count; i++)
+		if (check_path("symbol-path", options->paths[i], err) < 0 ||
+		    sift_archives_add(&finder->archives, options->paths[i], finder->header, err) < 0)
+			return -1;
+	return check_path("symfs", options->symfs, err);
 }
 
 static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
@@ -128,8 +148,28 @@ static void try_remote(struct search *search, enum sift_remote_file which)
 {
 	char path[PATH_MAX];
 
-	if (!search->failed && sift_remote_fetch(&search->finder->remote, which, search->build_id, path))
+	if (!search->failed && search->finder->fetch &&
+	    search->finder->fetch(&search->finder->remote, which, search->build_id, path))
 		try_path(search, "%s", path);
+}
+
+/* Without a build id, @path must be the one that the file was packed for. */
+static void try_archives(struct search *search, const char *path)
+{
+	const struct sift_archived *file = NULL;
+
+	while (!is_over(search) &&
+	       sift_archives_next(&search->finder->archives, SIFT_ROLE_ELF, search->build_id, path, &file)) {
+		bool unchecked = search->files->unchecked;
+		struct sift_image image = { 0 };
+		int rc = sift_archived_read(file, &image.contents);
+
+		search->files->damaged |= !rc;
+		consider(search, &image, rc > 0 ? sift_image_parse(&image) : rc);
+		sift_image_close(&image);
+		if (file->is_own)
+			search->files->unchecked = unchecked;
+	}
 }
 
 static void try_name(struct search *search, const char *name)
@@ -251,6 +291,7 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	struct sift_files *files = &binary->files;
 	struct search search = begin(finder, files, binary->dso.build_id);
 
+	try_archives(&search, binary->path);
 	if (binary->kind == SIFT_BINARY_KERNEL)
 		try_vmlinux(&search);
 	if (binary->kind == SIFT_BINARY_VDSO && !strcmp(binary->path, "[vdso]"))
@@ -303,6 +344,7 @@ bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_bina
 	struct search search = begin(finder, &found, sift_take(&link, link.left));
 
 	if (search.build_id.len) {
+		try_archives(&search, path);
 		try_build_id(&search);
 		try_path(&search, "%s%s", search.root, path);
 		try_path(&search, "%s" DEBUG_ROOT "/.dwz/%s", search.root, sift_base_name(path));
@@ -313,7 +355,24 @@ bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_bina
 	return !search.failed;
 }
 
-bool sift_finder_map(struct sift_finder *finder, const char *path, struct sift_contents *contents)
+bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
+                        struct sift_contents *contents)
+{
+	const struct sift_archived *file = NULL;
+	int rc = 0;
+
+	while (!rc &&
+	       sift_archives_next(&finder->archives, role, binary->dso.build_id, binary->path, &file)) {
+		/* Only a build id shows that another recording was of the same kernel. */
+		if (role == SIFT_ROLE_KALLSYMS && !binary->dso.build_id.len && !file->is_own)
+			break;
+		rc = sift_archived_read(file, contents);
+		binary->files.damaged |= !rc;
+	}
+	return rc >= 0;
+}
+
+static bool map_by_name(struct sift_finder *finder, const char *path, struct sift_contents *contents)
 {
 	struct search search = begin(finder, NULL, (struct sift_bytes){ 0 });
 	const char *name = sift_base_name(path);
@@ -327,6 +386,14 @@ bool sift_finder_map(struct sift_finder *finder, const char *path, struct sift_c
 	    !sift_contents_map(contents, rooted))
 		sift_contents_map(contents, path);
 	return !search.failed;
+}
+
+bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
+                          struct sift_contents *contents)
+{
+	return sift_finder_unpack(finder, binary, role, contents) &&
+	       (contents->len ||
+	        map_by_name(finder, role == SIFT_ROLE_JITDUMP ? binary->dump_path : binary->path, contents));
 }
 
 void sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
@@ -353,6 +420,6 @@ void sift_finder_free(struct sift_finder *finder)
 		sift_image_close(*image);
 	sift_vec_free(&finder->images);
 	sift_shelf_free(&finder->shelf);
-	sift_remote_free(&finder->remote);
+	sift_archives_free(&finder->archives);
 	sift_arena_free(&finder->arena);
 }

@@ -1,6 +1,7 @@
 /* Finds the files of a binary, and makes sure that they are the ones that were recorded. */
 #pragma once
 
+#include "decode/symbols/archive.h"
 #include "decode/symbols/binary.h"
 #include "decode/symbols/remote.h"
 #include "decode/symbols/shelf.h"
@@ -9,12 +10,19 @@
 struct sift_finder {
 	const struct sift_header *header;
 	struct sift_symbol_options options;
+	struct sift_archives archives;
 	struct sift_shelf shelf;
 	bool shelf_filled;
 	struct sift_remote remote;
+	/* sift_remote_fetch(), or NULL to ask no server. It is a pointer since a static program cannot link
+	 * it. */
+	__typeof__(sift_remote_fetch) *fetch;
 	SIFT_VEC(struct sift_image *) images;
 	struct sift_arena arena;
 };
+
+/* Checks the paths that the options name, and opens those that are archives. */
+int sift_finder_open(struct sift_finder *finder, struct sift_error *err);
 
 /* These give false when out of memory. */
 
@@ -25,12 +33,17 @@ bool sift_finder_fetch_debug(struct sift_finder *finder, struct sift_binary *bin
 /* Sets *@shared to the file into which dwz moved parts of the binary's DWARF, or to NULL. */
 bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_binary *binary,
                               struct sift_image **shared);
-/* Maps the file that is not ELF and was recorded at @path, if it is there or in a symbol path. */
-bool sift_finder_map(struct sift_finder *finder, const char *path, struct sift_contents *contents);
+/* Reads the first sound file of @role that an archive has for @binary, if any. */
+bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
+                        struct sift_contents *contents);
+/* Gets the map file or the jitdump of a JIT's @binary: from an archive, a symbol path, or where it was. */
+bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
+                          struct sift_contents *contents);
 
 /* Maps the copy of kallsyms that perf's cache may have for this kernel. */
 void sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
                                  struct sift_contents *contents);
 /* Whether the recording names this host and its kernel release. */
 bool sift_finder_is_at_home(const struct sift_finder *finder);
+/* Leaves `remote` to whoever set `fetch`. */
 void sift_finder_free(struct sift_finder *finder);

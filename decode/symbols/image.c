@@ -28,7 +28,7 @@ static void look_for_build_id(struct sift_image *image, struct sift_bytes notes)
 		image->build_id = sift_build_id_in_notes(notes, swap);
 }
 
-static int read_headers(struct sift_image *image)
+int sift_image_parse(struct sift_image *image)
 {
 	struct sift_section section;
 	GElf_Phdr part;
@@ -59,7 +59,7 @@ int sift_image_open(struct sift_image *image, const char *path)
 	/* Of all ELF files, only kernel modules are installed compressed. */
 	if (rc > 0 && strstr(path, ".ko."))
 		rc = sift_contents_unpack(&image->contents);
-	return rc > 0 ? read_headers(image) : rc;
+	return rc > 0 ? sift_image_parse(image) : rc;
 }
 
 int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes)
@@ -68,7 +68,7 @@ int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes)
 
 	if (rc > 0)
 		rc = sift_contents_unpack(&image->contents);
-	return rc > 0 ? read_headers(image) : rc;
+	return rc > 0 ? sift_image_parse(image) : rc;
 }
 
 void sift_image_close(struct sift_image *image)

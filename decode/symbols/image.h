@@ -30,6 +30,8 @@ struct sift_section {
 int sift_image_open(struct sift_image *image, const char *path);
 /* The same for bytes, which are copied, and may be compressed. */
 int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes);
+/* The same for an image whose contents, and nothing else, the caller has filled in. */
+int sift_image_parse(struct sift_image *image);
 void sift_image_close(struct sift_image *image);
 
 struct sift_section sift_image_section_at(const struct sift_image *image, size_t index);

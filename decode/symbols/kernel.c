@@ -124,7 +124,7 @@ bool sift_kernel_read_ahead(struct sift_kernel *kernel, const struct sift_finder
 	struct sift_contents cached = { 0 };
 	int rc;
 
-	if (options->kallsyms || options->vmlinux || options->symfs)
+	if (options->kallsyms || options->vmlinux || options->symfs || finder->archives.files.len)
 		return true;
 	sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &cached);
 	rc = cached.len ? 0 : is_the_hosts(kernel);
@@ -180,7 +180,8 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 	GElf_Shdr text;
 
 	if (!image || (kernel->anchor && !sift_elf_symbol_address(image, kernel->anchor_name, &linked))) {
-		binary->files = (struct sift_files){ .mismatched = binary->files.mismatched };
+		binary->files = (struct sift_files){ .mismatched = binary->files.mismatched,
+			                             .damaged = binary->files.damaged };
 		return true;
 	}
 	binary->elf_bias = linked - kernel->anchor;
@@ -195,6 +196,9 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
 	if (finder->options.recording_folder && !load_kcore(kernel, finder->options.recording_folder))
+		return false;
+	if (!kernel->kallsyms.contents.len &&
+	    !sift_finder_unpack(finder, binary, SIFT_ROLE_KALLSYMS, &kernel->kallsyms.contents))
 		return false;
 	if (!adopt_kallsyms(kernel) || !sift_finder_search(finder, binary))
 		return false;

@@ -107,7 +107,7 @@ static bool map_kernel_proper(struct sift_resolver *resolver, const struct sift_
 	struct sift_text anchor = map->path;
 
 	/* A recording that switched its output, or was joined from several, says it again. */
-	if (kernel->binary && (kernel->binary->loaded || sift_resolver_owes(resolver)))
+	if (kernel->binary && (kernel->binary->loaded || resolver->promises.len))
 		return true;
 	sift_text_split(&anchor, ']');
 	kernel->start = map->start;
@@ -249,4 +249,14 @@ SIFT_APART int sift_resolver_feed(struct sift_resolver *resolver, struct sift_ta
                                   const struct sift_event *event, struct sift_error *err)
 {
 	return take(resolver, tasks, event) ? 0 : sift_no_memory(err);
+}
+
+void sift_resolver_free_mappings(struct sift_resolver *resolver)
+{
+	sift_catalog_free(&resolver->catalog);
+	sift_kernel_free(&resolver->kernel);
+	sift_finder_free(&resolver->finder);
+	sift_vec_free(&resolver->spaces);
+	sift_arena_free(&resolver->pool.arena);
+	sift_arena_free(&resolver->arena);
 }

@@ -1,39 +1,26 @@
 #include "decode/symbols/resolver.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/lines.h"
 #include "decode/symbols/plt.h"
 #include "decode/symbols/state.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
 #define IN_KERNEL (UINT64_C(1) << 63)
 
-static int check_path(const char *option, const char *path, struct sift_error *err)
-{
-	if (path && access(path, R_OK))
-		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
-	return 0;
-}
-
 struct sift_resolver *sift_resolver_create(const struct sift_header *header,
                                            const struct sift_symbol_options *options, struct sift_error *err)
 {
-	struct sift_resolver *resolver;
+	struct sift_resolver *resolver = sift_zalloc(1, sizeof *resolver);
 
-	for (size_t i = 0; i < options->path_count; i++)
-		if (check_path("symbol-path", options->paths[i], err) < 0)
-			return NULL;
-	if (check_path("symfs", options->symfs, err) < 0)
-		return NULL;
-	resolver = sift_zalloc(1, sizeof *resolver);
 	if (!resolver)
 		return sift_no_memory_null(err);
 	resolver->finder.header = header;
 	resolver->finder.options = *options;
+	resolver->finder.fetch = sift_remote_fetch;
 	resolver->demangler.off = options->mangled;
-	if (sift_kernel_open(&resolver->kernel, options, err) < 0) {
+	if (sift_finder_open(&resolver->finder, err) < 0 ||
+	    sift_kernel_open(&resolver->kernel, options, err) < 0) {
 		sift_resolver_free(resolver);
 		return NULL;
 	}
@@ -49,16 +36,16 @@ void sift_resolver_free(struct sift_resolver *resolver)
 {
 	if (!resolver)
 		return;
-	sift_catalog_free(&resolver->catalog);
-	sift_kernel_free(&resolver->kernel);
-	sift_finder_free(&resolver->finder);
+	sift_vec_each(binary, &resolver->catalog.binaries) {
+		sift_jit_free((*binary)->jit);
+		sift_lines_close((*binary)->lines);
+	}
+	sift_remote_free(&resolver->finder.remote);
 	sift_demangler_free(&resolver->demangler);
-	sift_vec_free(&resolver->spaces);
 	sift_vec_free(&resolver->symbols);
 	sift_map_free(&resolver->unmapped);
 	sift_map_free(&resolver->promises);
-	sift_arena_free(&resolver->pool.arena);
-	sift_arena_free(&resolver->arena);
+	sift_resolver_free_mappings(resolver);
 	sift_free(resolver);
 }
 
@@ -76,7 +63,8 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 		       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
 	case SIFT_BINARY_JIT:
 		return (binary->jit = sift_arena_new(&resolver->catalog.arena, *binary->jit)) &&
-		       sift_finder_map(&resolver->finder, binary->path, &binary->jit->map) &&
+		       sift_finder_jit_file(&resolver->finder, binary, SIFT_ROLE_JIT_MAP,
+		                            &binary->jit->map) &&
 		       sift_jit_read_map(binary->jit);
 	case SIFT_BINARY_KERNEL:
 	case SIFT_BINARY_MODULE:
@@ -208,7 +196,7 @@ static const struct sift_location *location_in_jit(struct sift_resolver *resolve
 	struct sift_jit *jit = binary->jit;
 
 	if (binary->dump_path && !jit->dump.len &&
-	    (!sift_finder_map(&resolver->finder, binary->dump_path, &jit->dump) ||
+	    (!sift_finder_jit_file(&resolver->finder, binary, SIFT_ROLE_JITDUMP, &jit->dump) ||
 	     !sift_jit_read_dump(jit, &resolver->cycle_clock)))
 		return NULL;
 	binary->dump_path = NULL;

@@ -10,7 +10,7 @@
 /* Strings must outlive the resolver. */
 struct sift_symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
-	const char *const *paths;               /* files and folders to match by build id */
+	const char *const *paths;               /* archives, and files and folders to match by build id */
 	size_t path_count;
 	const char *recording_folder; /* if the recording is one */
 	bool mangled;                 /* leave C++ and Rust names as they are */
@@ -147,6 +147,7 @@ enum sift_lack {
 	SIFT_LACK_NOTHING,
 	SIFT_LACK_FILE,
 	SIFT_LACK_MATCH,    /* the file that was found is another build */
+	SIFT_LACK_ARCHIVE,  /* its file in an archive is damaged */
 	SIFT_LACK_SYMBOLS,  /* it is stripped */
 	SIFT_LACK_BUILD_ID, /* it was recorded on another machine, and only its name says that it is the same
 	                     */

@@ -46,6 +46,8 @@ static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct
 {
 	const struct sift_files *files = &binary->files;
 
+	if (files->damaged)
+		return SIFT_LACK_ARCHIVE;
 	if (binary->kind == SIFT_BINARY_JIT)
 		return lack_of_jit(resolver, binary);
 	if (!binary->searched || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)

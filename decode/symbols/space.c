@@ -117,6 +117,11 @@ const struct sift_range *sift_space_find(const struct sift_space *space, uint64_
 	return range && range->start <= address ? range : NULL;
 }
 
+const struct sift_range *sift_space_after(const struct sift_space *space, uint64_t address)
+{
+	return first_after(space->root, address);
+}
+
 /* Adds a range that overlaps no other. */
 static void insert(struct edit *edit, struct sift_space_node **link, struct sift_range range)
 {

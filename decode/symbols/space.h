@@ -33,6 +33,8 @@ bool sift_space_inherit(struct sift_space_pool *pool, struct sift_space *child, 
 
 /* NULL if there is none. It lasts until the next change. */
 const struct sift_range *sift_space_find(const struct sift_space *space, uint64_t address);
+/* The same, or else the nearest range above. */
+const struct sift_range *sift_space_after(const struct sift_space *space, uint64_t address);
 
 static inline void *sift_space_target(const struct sift_space *space, uint64_t address)
 {

@@ -51,6 +51,9 @@ struct sift_resolver {
 	struct sift_recent recent[1 << SIFT_RECENT_BITS];
 };
 
+/* Frees the spaces, the binaries and their files: all that a resolver has which has located nothing. */
+void sift_resolver_free_mappings(struct sift_resolver *resolver);
+
 /* The spot of a location, which is made now if that is fleeting. NULL when out of memory. */
 struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location);
 

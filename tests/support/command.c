@@ -25,6 +25,12 @@ struct feeder {
 };
 
 static const char *last_line, *last_err;
+static __typeof__(sift_main) *program = sift_main;
+
+void use_program(int (*entry)(int argc, char **argv, const struct sift_io *io))
+{
+	program = entry;
+}
 
 void report_last_command(void)
 {
@@ -35,6 +41,7 @@ void report_last_command(void)
 void forget_last_command(void)
 {
 	last_line = last_err = NULL;
+	program = sift_main;
 }
 
 static struct words split(const char *line)
@@ -117,7 +124,7 @@ static struct result execute(const char *line)
 
 	io.in = piped ? start_feeder(&feeder, piped) : open(redirected ?: "/dev/null", O_RDONLY | O_CLOEXEC);
 	require(io.in >= 0 && io.out >= 0 && io.err >= 0, "cannot set up the standard streams");
-	result.status = sift_main(words.count, words.at, &io);
+	result.status = program(words.count, words.at, &io);
 	close(io.in);
 	if (piped)
 		pthread_join(feeder.thread, NULL);

@@ -14,6 +14,11 @@ struct result {
 	size_t allocations, peak_bytes;
 };
 
+struct sift_io;
+
+/* Chooses what the calls below run: sift_main, as at the start of each test, or sift_recorder_main. */
+void use_program(int (*entry)(int argc, char **argv, const struct sift_io *io));
+
 /* Runs a command, whatever comes of it. */
 struct result sift(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Runs a command that must succeed. */

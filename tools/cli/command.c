@@ -21,7 +21,8 @@
 	X(offcpu)               \
 	X(pt_stats)             \
 	X(pt_calls)             \
-	X(export)
+	X(export)               \
+	X(forward_archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;
 #define LIST(name) &sift_##name##_command,

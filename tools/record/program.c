@@ -6,7 +6,8 @@
 /* In the order of the help. */
 #define EACH_COMMAND(X) \
 	X(record)       \
-	X(sched_record)
+	X(sched_record) \
+	X(archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;
 #define LIST(name) &sift_##name##_command,

@@ -1,0 +1,20 @@
+/* Makes the archive of a recording, for `archive` and for `record --archive`. */
+#pragma once
+
+#include "decode/symbols/resolver.h"
+#include "tools/record/archive/containers.h"
+#include "tools/session.h"
+
+#define SIFT_ARCHIVE_SUFFIX ".symbols.tar"
+
+struct sift_archive_request {
+	const char *recording;
+	const char
+		*output; /* "-" for standard output; NULL for the recording's name and SIFT_ARCHIVE_SUFFIX */
+	struct sift_symbol_options symbols;
+	struct sift_containers *containers; /* those already known, to which it adds */
+};
+
+/* Says on the console what it packed and what it could not find. Returns 0, or -1 with the session's error
+ * set. */
+int sift_archive_make(struct sift_session *session, const struct sift_archive_request *request);

@@ -1,0 +1,232 @@
+#include "tools/record/archive/gather.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "decode/symbols/tar.h"
+
+static struct sift_finder *finder_of(const struct sift_gathering *gathering)
+{
+	return &gathering->inventory->resolver.finder;
+}
+
+static bool miss(struct sift_gathering *gathering, const struct sift_binary *binary)
+{
+	return sift_vec_push(&gathering->missing, binary);
+}
+
+static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_packed file)
+{
+	file.path = binary->path;
+	if (file.bytes.len > SIFT_TAR_MOST_BYTES)
+		return miss(gathering, binary);
+	return sift_packer_add(gathering->packer, &file);
+}
+
+static bool add_image(struct sift_gathering *gathering, const struct sift_binary *binary,
+                      const struct sift_image *image, const char *suffix)
+{
+	return !image || add(gathering, binary,
+	                     (struct sift_packed){ SIFT_ROLE_ELF, image->build_id, NULL, suffix,
+	                                           sift_contents_bytes(&image->contents) });
+}
+
+/* MiniDebugInfo is within the code's file already. */
+static bool add_images(struct sift_gathering *gathering, const struct sift_binary *binary)
+{
+	const struct sift_files *files = &binary->files;
+	bool symbols_apart = !files->symbols_are_partial && files->symbols != files->code &&
+	                     files->symbols != files->debug;
+
+	return add_image(gathering, binary, files->code, "") &&
+	       (!symbols_apart || add_image(gathering, binary, files->symbols, ".sym")) &&
+	       (files->debug == files->code || add_image(gathering, binary, files->debug, ".debug"));
+}
+
+/* Adds to the binary's files, and to *@shared, what @container has; or this machine, if that is NULL. */
+static bool search_in(struct sift_finder *finder, const struct sift_container *container,
+                      struct sift_binary *binary, struct sift_image **shared)
+{
+	const char *own_root = finder->options.symfs;
+	bool ok;
+
+	if (container)
+		finder->options.symfs = container->root;
+	ok = sift_finder_search(finder, binary) &&
+	     (!binary->files.debug || *shared || sift_finder_shared_debug(finder, binary, shared));
+	finder->options.symfs = own_root;
+	return ok;
+}
+
+/* With a build id, any copy will do. Without one, only the file that the process itself saw. */
+static bool search(struct sift_gathering *gathering, const struct sift_container *container,
+                   struct sift_binary *binary, struct sift_image **shared)
+{
+	struct sift_finder *finder = finder_of(gathering);
+
+	if (!search_in(finder, container, binary, shared))
+		return false;
+	if (!binary->dso.build_id.len)
+		return true;
+	if (container && !search_in(finder, NULL, binary, shared))
+		return false;
+	sift_vec_each(other, &gathering->containers->all)
+		if (!binary->files.code && *other != container && !search_in(finder, *other, binary, shared))
+			return false;
+	return true;
+}
+
+static bool add_shared_debug(struct sift_gathering *gathering, const struct sift_image *shared)
+{
+	return add_image(gathering, &(struct sift_binary){ .path = "" }, shared, "shared.debug");
+}
+
+static bool gather_file(struct sift_gathering *gathering, struct sift_binary *binary, int32_t pid)
+{
+	const struct sift_resident *resident = sift_containers_resident(gathering->containers, pid);
+	struct sift_image *shared = NULL;
+
+	/* A reader trusts the name of a file in the recording's own archive, so it must not be a guess. */
+	if (!binary->dso.build_id.len && !gathering->is_at_home)
+		return miss(gathering, binary);
+	return search(gathering, resident ? resident->container : NULL, binary, &shared) &&
+	       (sift_files_layout(&binary->files) ? add_images(gathering, binary)
+	                                          : miss(gathering, binary)) &&
+	       add_shared_debug(gathering, shared);
+}
+
+/*
+ * Anyone can put a link in /tmp, and must not get some other file packed by that. It is copied, since the JIT
+ * may still be at work on it. Returns 1, 0 if there is none, or -1 when out of memory.
+ */
+static int read_jit_file(const char *path, struct sift_contents *contents)
+{
+	struct stat status;
+	int fd, rc = 0;
+
+	if (lstat(path, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return 0;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size)
+		rc = sift_contents_read_part(contents, fd, 0, status.st_size);
+	close(fd);
+	return rc;
+}
+
+/* Returns 1 if the file is there and was added, 0 if not, or -1 when out of memory. */
+static int gather_jit_file(struct sift_gathering *gathering, const struct sift_binary *binary,
+                           enum sift_role role, const char *root, const char *path)
+{
+	struct sift_contents contents = { 0 };
+	char rooted[PATH_MAX];
+	int rc;
+
+	if (!sift_vec_reserve(&gathering->jit_files, gathering->jit_files.len + 1))
+		return -1;
+	rc = snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX ? read_jit_file(rooted, &contents)
+	                                                                    : 0;
+	if (rc <= 0)
+		return rc;
+	gathering->jit_files.at[gathering->jit_files.len++] = contents;
+	return add(gathering, binary,
+	           (struct sift_packed){ role,
+	                                 { 0 },
+	                                 NULL,
+	                                 role == SIFT_ROLE_JITDUMP ? ".dump" : "",
+	                                 sift_contents_bytes(&contents) })
+	               ? 1
+	               : -1;
+}
+
+/* A JIT names its map by the pid that it knows. Both files are listed under the name that the recording has.
+ */
+static bool gather_jit(struct sift_gathering *gathering, const struct sift_binary *binary)
+{
+	const struct sift_resident *resident = sift_containers_resident(gathering->containers, binary->base);
+	const char *symfs = finder_of(gathering)->options.symfs, *own_root = symfs ? symfs : "";
+	const char *root = resident && resident->container ? resident->container->root : own_root;
+	char map_path[32];
+	int map, dump = 0;
+
+	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map",
+	         resident ? resident->own_pid : (int)binary->base);
+	map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP, root, map_path);
+	if (!map)
+		map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP, own_root, binary->path);
+	if (binary->dump_path)
+		dump = gather_jit_file(gathering, binary, SIFT_ROLE_JITDUMP, root, binary->dump_path);
+	return map >= 0 && dump >= 0 && (map || dump || miss(gathering, binary));
+}
+
+/* It takes the very sources that an analysis here would choose. The kernel proper must come first. */
+static bool gather_kernel(struct sift_gathering *gathering, struct sift_binary *binary)
+{
+	struct sift_kernel *kernel = &gathering->inventory->resolver.kernel;
+	struct sift_bytes kallsyms;
+	struct sift_image *shared = NULL;
+
+	if (!sift_kernel_load(kernel, finder_of(gathering), binary) || !add_images(gathering, binary))
+		return false;
+	if (binary->wants_files && !binary->files.symbols)
+		return miss(gathering, binary);
+	if (binary != kernel->binary)
+		return true;
+	if (binary->files.debug && !sift_finder_shared_debug(finder_of(gathering), binary, &shared))
+		return false;
+	kallsyms = sift_contents_bytes(&kernel->kallsyms.contents);
+	return add_shared_debug(gathering, shared) &&
+	       (!kallsyms.len ||
+	        add(gathering, binary,
+	            (struct sift_packed){ SIFT_ROLE_KALLSYMS, binary->dso.build_id, NULL, "", kallsyms }));
+}
+
+static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *binary)
+{
+	const struct sift_need *need = &gathering->inventory->needs.at[binary->dso.index];
+
+	if (!need->is_needed)
+		return true;
+	if (!sift_catalog_identify(&gathering->inventory->resolver.catalog, binary))
+		return false;
+	if (binary->dso.is_kernel)
+		return gather_kernel(gathering, binary);
+	return binary->dso.is_jit ? gather_jit(gathering, binary) : gather_file(gathering, binary, need->pid);
+}
+
+/* All are looked for first: a process that has gone may have left its files with a neighbour that has not. */
+static bool find_containers(struct sift_gathering *gathering)
+{
+	sift_vec_each(task, &gathering->inventory->tasks.all)
+		if ((*task)->pid > 0 && (*task)->leader == *task && !(*task)->exited &&
+		    !sift_containers_resident(gathering->containers, (*task)->pid) &&
+		    !sift_containers_note(gathering->containers, (*task)->pid))
+			return false;
+	return true;
+}
+
+bool sift_gather(struct sift_gathering *gathering)
+{
+	struct sift_resolver *resolver = &gathering->inventory->resolver;
+
+	/* Elsewhere, the recording's pids are those of other processes. */
+	gathering->is_at_home = sift_finder_is_at_home(&resolver->finder);
+	if ((gathering->is_at_home && !find_containers(gathering)) ||
+	    (resolver->kernel.binary && !gather_binary(gathering, resolver->kernel.binary)))
+		return false;
+	sift_vec_each(binary, &resolver->catalog.binaries)
+		if ((*binary)->kind != SIFT_BINARY_KERNEL && !gather_binary(gathering, *binary))
+			return false;
+	return true;
+}
+
+void sift_gathering_free(struct sift_gathering *gathering)
+{
+	sift_vec_each(contents, &gathering->jit_files)
+		sift_contents_free(contents);
+	sift_vec_free(&gathering->jit_files);
+	sift_vec_free(&gathering->missing);
+}

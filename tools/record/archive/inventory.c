@@ -1,0 +1,154 @@
+#include "tools/record/archive/inventory.h"
+
+#include "decode/hit.h"
+
+static struct sift_need *need_of(struct sift_inventory *inventory, const struct sift_binary *binary)
+{
+	return &inventory->needs.at[binary->dso.index];
+}
+
+/* A file that was never mapped as code, such as a font, has no symbols to give. */
+static void need(struct sift_inventory *inventory, const struct sift_binary *binary)
+{
+	if (!binary || binary->kind == SIFT_BINARY_MEMORY ||
+	    (binary->kind == SIFT_BINARY_FILE && !binary->has_base))
+		return;
+	need_of(inventory, binary)->is_needed = binary->kind != SIFT_BINARY_KSYMBOL;
+	if (binary->dso.is_kernel && inventory->resolver.kernel.binary)
+		need_of(inventory, inventory->resolver.kernel.binary)->is_needed = true;
+}
+
+static const struct sift_space *space_of(const struct sift_inventory *inventory, const struct sift_task *task)
+{
+	static const struct sift_space empty;
+
+	return task && sift_space_index(task) < inventory->resolver.spaces.len
+	               ? &inventory->resolver.spaces.at[sift_space_index(task)]
+	               : &empty;
+}
+
+/* It asks both sides, since a branch does not say whose its ends are. */
+static void need_address(struct sift_inventory *inventory, const struct sift_space *space, uint64_t address)
+{
+	const struct sift_kernel *kernel = &inventory->resolver.kernel;
+
+	if (address >= SIFT_CONTEXT_FIRST)
+		return;
+	need(inventory, sift_space_target(space, address));
+	need(inventory, sift_space_target(&kernel->extras, address));
+	if (address >> 63 || (kernel->anchor && address >= kernel->start && address < kernel->end))
+		need(inventory, kernel->binary);
+}
+
+/* Only unwinding would tell where a copy of the stack leads, and it may lead anywhere. */
+static bool need_space(struct sift_inventory *inventory, const struct sift_task *task)
+{
+	const struct sift_space *space = space_of(inventory, task);
+	size_t index = sift_space_index(task);
+
+	if (!sift_vec_extend(&inventory->swept, index + 1))
+		return false;
+	if (inventory->swept.at[index] == space->version)
+		return true;
+	inventory->swept.at[index] = space->version;
+	for (const struct sift_range *range = sift_space_after(space, 0); range;
+	     range = sift_space_after(space, range->end))
+		need(inventory, range->target);
+	return true;
+}
+
+static bool take_sample(struct sift_inventory *inventory, const struct sift_event *event)
+{
+	const struct sift_space *space;
+	struct sift_hit hit;
+
+	if (!sift_hit_read(&hit, event, &inventory->tasks))
+		return false;
+	space = space_of(inventory, hit.task);
+	need_address(inventory, space, hit.ip);
+	need_address(inventory, space, hit.addr);
+	for (uint32_t i = 0; i < hit.callchain.count; i++)
+		need_address(inventory, space, sift_word(hit.callchain, i));
+	for (uint32_t i = 0; i < hit.branches.count; i++) {
+		struct sift_branch branch = sift_branch_at(&hit.branches, i);
+
+		need_address(inventory, space, branch.from);
+		need_address(inventory, space, branch.to);
+	}
+	/* A tracepoint's fields may be printed as functions. */
+	if (event->attr->tracepoint)
+		need(inventory, inventory->resolver.kernel.binary);
+	return !event->sample.user_stack.len || need_space(inventory, hit.task);
+}
+
+static void note_mapper(struct sift_inventory *inventory, const struct sift_mmap *map)
+{
+	const struct sift_binary *binary = sift_space_target(
+		space_of(inventory, sift_tasks_find(&inventory->tasks, map->tid)), map->start);
+
+	if (binary)
+		need_of(inventory, binary)->pid = map->pid;
+}
+
+static int take_event(struct sift_inventory *inventory, const struct sift_event *event,
+                      struct sift_error *err)
+{
+	uint32_t type = event->frame.type;
+
+	if (!sift_tasks_feed(&inventory->tasks, event))
+		return sift_no_memory(err);
+	if (type == SIFT_RECORD_SAMPLE)
+		return take_sample(inventory, event) ? 0 : sift_no_memory(err);
+	if (sift_resolver_feed(&inventory->resolver, &inventory->tasks, event, err) < 0)
+		return -1;
+	if (!sift_vec_extend(&inventory->needs, inventory->resolver.catalog.binaries.len))
+		return sift_no_memory(err);
+	if (type == SIFT_RECORD_MMAP || type == SIFT_RECORD_MMAP2)
+		note_mapper(inventory, &event->mmap);
+	return 0;
+}
+
+static int take_all(struct sift_inventory *inventory, struct sift_recording *recording,
+                    struct sift_error *err)
+{
+	struct sift_resolver *resolver = &inventory->resolver;
+	int rc;
+
+	if (sift_finder_open(&resolver->finder, err) < 0 ||
+	    sift_kernel_open(&resolver->kernel, &resolver->finder.options, err) < 0)
+		return -1;
+	while ((rc = sift_recording_next(recording, err)) > 0)
+		if (take_event(inventory, &recording->event, err) < 0)
+			return -1;
+	/* The same goes for a hardware trace as for a copy of the stack. */
+	if (recording->header.aux.present)
+		sift_vec_each(binary, &resolver->catalog.binaries)
+			need(inventory, *binary);
+	return rc;
+}
+
+struct sift_inventory *sift_inventory_take(struct sift_recording *recording,
+                                           const struct sift_symbol_options *options, struct sift_error *err)
+{
+	struct sift_inventory *inventory = sift_zalloc(1, sizeof *inventory);
+
+	if (!inventory)
+		return sift_no_memory_null(err);
+	inventory->resolver.finder.header = &recording->header;
+	inventory->resolver.finder.options = *options;
+	if (!take_all(inventory, recording, err))
+		return inventory;
+	sift_inventory_free(inventory);
+	return NULL;
+}
+
+void sift_inventory_free(struct sift_inventory *inventory)
+{
+	if (!inventory)
+		return;
+	sift_resolver_free_mappings(&inventory->resolver);
+	sift_tasks_free(&inventory->tasks);
+	sift_vec_free(&inventory->needs);
+	sift_vec_free(&inventory->swept);
+	sift_free(inventory);
+}

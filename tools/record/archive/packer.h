@@ -1,0 +1,28 @@
+/* Writes an archive in the form that decode/symbols/archive.h reads. All zeros is empty. */
+#pragma once
+
+#include "decode/symbols/archive.h"
+#include "export/formats/writer.h"
+
+struct sift_packed {
+	enum sift_role role;
+	struct sift_bytes build_id;
+	const char *path;   /* of the binary that it belongs to */
+	const char *suffix; /* tells it from that binary's other files, for whoever lists the archive */
+	struct sift_bytes bytes;
+};
+
+struct sift_packer {
+	SIFT_VEC(struct sift_parcel *) members;
+	struct sift_map by_content; /* to a member */
+	struct sift_writer lines;   /* of the index */
+	struct sift_arena arena;
+	uint64_t written;
+};
+
+/* Lists a file, whose bytes must stay until they are written. False when out of memory. */
+bool sift_packer_add(struct sift_packer *packer, const struct sift_packed *file);
+/* Writes all that was added, as the archive of @header's recording. */
+int sift_packer_write(struct sift_packer *packer, const struct sift_header *header, struct sift_writer *out,
+                      struct sift_error *err);
+void sift_packer_free(struct sift_packer *packer);
