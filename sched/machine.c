@@ -28,27 +28,35 @@ struct sift_cpu_state {
 	uint64_t idled_ns; /* when it last went idle, while records are partial */
 };
 
-static inline int64_t number(const struct sift_field *field, const struct sift_event *event,
-                             int64_t otherwise)
+/* A tracepoint's fields. It goes by value, so that it stays in registers and `swap` can be a constant. */
+struct payload {
+	struct sift_bytes raw;
+	bool swap;
+};
+
+static inline struct payload payload_of(const struct sift_event *event)
 {
-	return field->size ? sift_field_int(field, event->sample.raw, event->swap) : otherwise;
+	return (struct payload){ event->sample.raw, event->swap };
 }
 
-static inline int32_t tid_of(const struct sift_task_fields *fields, const struct sift_event *event)
+static inline int64_t number(const struct sift_field *field, struct payload payload, int64_t otherwise)
 {
-	return sift_load_u32(event->sample.raw.at + fields->tid.offset, event->swap);
+	return field->size ? sift_field_int(field, payload.raw, payload.swap) : otherwise;
 }
 
-static inline int32_t int_of(const struct sift_field *field, const struct sift_event *event,
-                             int32_t otherwise)
+static inline int32_t tid_of(const struct sift_task_fields *fields, struct payload payload)
 {
-	return field->size ? (int32_t)sift_load_u32(event->sample.raw.at + field->offset, event->swap)
-	                   : otherwise;
+	return sift_load_u32(payload.raw.at + fields->tid.offset, payload.swap);
 }
 
-static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, const struct sift_event *event)
+static inline int32_t int_of(const struct sift_field *field, struct payload payload, int32_t otherwise)
 {
-	return sift_field_bytes(&fields->comm, event->sample.raw, event->swap);
+	return field->size ? (int32_t)sift_load_u32(payload.raw.at + field->offset, payload.swap) : otherwise;
+}
+
+static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, struct payload payload)
+{
+	return sift_field_bytes(&fields->comm, payload.raw, payload.swap);
 }
 
 static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
@@ -64,11 +72,11 @@ static inline bool track(struct sift_sched *sched, const struct sift_task *task)
 
 /* Sets *@task to the one that @fields name, which for the idle task is NULL. */
 static inline bool look_up(struct sift_sched *sched, const struct sift_task_fields *fields,
-                           const struct sift_event *event, struct sift_task **task)
+                           struct payload payload, struct sift_task **task)
 {
-	int32_t tid = tid_of(fields, event);
+	int32_t tid = tid_of(fields, payload);
 
-	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, event)) : NULL;
+	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, payload)) : NULL;
 	return tid <= 0 || track(sched, *task);
 }
 
@@ -160,26 +168,27 @@ static SIFT_APART bool note_leaving(struct sift_sched *sched, const struct sift_
 }
 
 static inline bool take_switch(struct sift_sched *sched, const struct sift_sched_format *format,
-                               const struct sift_event *event, struct sift_sched_step *step)
+                               const struct sift_event *event, struct payload payload,
+                               struct sift_sched_step *step)
 {
 	struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
 	struct sift_departure *out = &step->out;
 	struct sift_arrival *in = &step->in;
 	struct sift_state left;
 
-	if (!look_up(sched, &format->prev, event, &out->task))
+	if (!look_up(sched, &format->prev, payload, &out->task))
 		return false;
 	if (out->task && sift_unlikely(out->task->pid == -1 || out->task->tid != event->tid) &&
 	    !sift_tasks_identify(sched->tasks, out->task, event->pid, event->tid))
 		return false;
-	if (!look_up(sched, &format->task, event, &in->task))
+	if (!look_up(sched, &format->task, payload, &in->task))
 		return false;
-	left = sift_states_read(&sched->states, number(&format->value, event, 0), !out->task);
+	left = sift_states_read(&sched->states, number(&format->value, payload, 0), !out->task);
 	if (sift_unlikely(sched->by_records))
 		return note_leaving(sched, event, left, step);
 	out->state = left.letter;
-	out->prio = int_of(&format->prev.prio, event, SIFT_NO_PRIO);
-	in->prio = int_of(&format->task.prio, event, SIFT_NO_PRIO);
+	out->prio = int_of(&format->prev.prio, payload, SIFT_NO_PRIO);
+	in->prio = int_of(&format->task.prio, payload, SIFT_NO_PRIO);
 
 	out->arrived_ns = 0;
 	step->vanished = NULL;
@@ -189,7 +198,7 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		else if (is_followed(sched, cpu))
 			out->arrived_ns = cpu->since;
 		cpu->task = in->task;
-		cpu->tid = tid_of(&format->task, event);
+		cpu->tid = tid_of(&format->task, payload);
 		cpu->since = event->time;
 		if (sift_unlikely(sched->partial_end) && !in->task)
 			cpu->idled_ns = event->time;
@@ -254,7 +263,8 @@ static SIFT_APART bool catch_running(struct sift_sched *sched, const struct sift
 
 /* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
 static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_format *format,
-                              const struct sift_event *event, struct sift_readying *readying)
+                              const struct sift_event *event, struct payload payload,
+                              struct sift_readying *readying)
 {
 	/* By hard interrupt, soft interrupt and whether there is a task. A table, since no branch could be
 	 * predicted. */
@@ -263,8 +273,8 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
 		{ { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ }, { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ } },
 	};
 	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
-	uint64_t flags = number(&format->flags, event, 0);
-	int32_t tid = int_of(&format->current, event, event->tid);
+	uint64_t flags = number(&format->flags, payload, 0);
+	int32_t tid = int_of(&format->current, payload, event->tid);
 
 	/* The idle task wakes others only to deliver what another CPU queued, in place of an interrupt. */
 	readying->waker_kind = kinds[!!(flags & IN_HARD_INTERRUPT)][!!(flags & IN_SOFT_INTERRUPT)][tid > 0];
@@ -275,7 +285,8 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
 }
 
 static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
-                               const struct sift_event *event, struct sift_sched_step *step)
+                               const struct sift_event *event, struct payload payload,
+                               struct sift_sched_step *step)
 {
 	struct sift_task_state *state = state_of(sched, step->task);
 	const struct sift_task *waker;
@@ -289,7 +300,7 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
 	state->cpu = step->cpu;
 	state->since = state->readying.time = event->time;
 	state->readying.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP;
-	if (!find_waker(sched, format, event, &state->readying))
+	if (!find_waker(sched, format, event, payload, &state->readying))
 		return false;
 	step->woken_by = state->readying.waker_kind;
 	waker = state->readying.waker;
@@ -298,24 +309,26 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
 }
 
 static bool look_up_born(struct sift_sched *sched, const struct sift_sched_format *format,
-                         const struct sift_event *event, struct sift_task **task)
+                         struct payload payload, struct sift_task **task)
 {
 	enum sift_birth birth =
 		format->kind == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
-	int32_t tid = tid_of(&format->task, event);
+	int32_t tid = tid_of(&format->task, payload);
 
-	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(&format->task, event), birth) : NULL;
+	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(&format->task, payload), birth)
+	                : NULL;
 	return tid <= 0 || track(sched, *task);
 }
 
 static inline bool take_task_event(struct sift_sched *sched, const struct sift_sched_format *format,
-                                   const struct sift_event *event, struct sift_sched_step *step)
+                                   const struct sift_event *event, struct payload payload,
+                                   struct sift_sched_step *step)
 {
 	bool is_birth = format->kind == SIFT_SCHED_FORK || format->kind == SIFT_SCHED_WAKEUP_NEW;
 	struct sift_task_state *state;
 
-	if (!(is_birth ? look_up_born(sched, format, event, &step->task)
-	               : look_up(sched, &format->task, event, &step->task)))
+	if (!(is_birth ? look_up_born(sched, format, payload, &step->task)
+	               : look_up(sched, &format->task, payload, &step->task)))
 		return false;
 	if (!step->task) {
 		step->kind = SIFT_SCHED_OTHER;
@@ -323,13 +336,13 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 		/* One CPU can bring the account of another's task up to date. */
 		state = state_of(sched, step->task);
 		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
-		step->runtime_ns = number(&format->value, event, 0);
+		step->runtime_ns = number(&format->value, payload, 0);
 		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
 			return catch_running(sched, event, step->task);
 	} else {
-		step->cpu = number(&format->value, event, -1);
+		step->cpu = number(&format->value, payload, -1);
 		if (format->kind == SIFT_SCHED_WAKEUP || format->kind == SIFT_SCHED_WAKEUP_NEW)
-			return take_wakeup(sched, format, event, step);
+			return take_wakeup(sched, format, event, payload, step);
 		/* A move that is part of the wakeup itself leaves no time to have run. */
 		state = state_of(sched, step->task);
 		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE)
@@ -370,7 +383,7 @@ static SIFT_COLD bool learn_format(struct sift_sched *sched, const struct sift_a
 }
 
 static inline bool take_sample(struct sift_sched *sched, const struct sift_event *event,
-                               struct sift_sched_step *step)
+                               struct payload payload, struct sift_sched_step *step)
 {
 	const struct sift_attr *attr = event->attr;
 	const struct sift_sched_format *format;
@@ -389,8 +402,14 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
 		return false;
 	step->kind = format->kind;
-	return format->kind == SIFT_SCHED_SWITCH ? take_switch(sched, format, event, step)
-	                                         : take_task_event(sched, format, event, step);
+	return format->kind == SIFT_SCHED_SWITCH ? take_switch(sched, format, event, payload, step)
+	                                         : take_task_event(sched, format, event, payload, step);
+}
+
+static SIFT_APART bool take_swapped_sample(struct sift_sched *sched, const struct sift_event *event,
+                                           struct sift_sched_step *step)
+{
+	return take_sample(sched, event, payload_of(event), step);
 }
 
 /* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */
@@ -406,8 +425,14 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
                     struct sift_error *err)
 {
 	step->kind = SIFT_SCHED_OTHER;
-	if (event->frame.type == SIFT_RECORD_SAMPLE)
-		return take_sample(sched, event, step) ? 0 : sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_SAMPLE) {
+		bool taken = sift_unlikely(event->swap)
+		                     ? take_swapped_sample(sched, event, step)
+		                     : take_sample(sched, event, (struct payload){ event->sample.raw, false },
+		                                   step);
+
+		return taken ? 0 : sift_no_memory(err);
+	}
 	if (sched->by_records && sift_event_is_switch(event) && event->tid > 0 && event->timed &&
 	    !take_switch_record(sched, event, step))
 		return sift_no_memory(err);
@@ -420,11 +445,12 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
                                      enum sift_waker_kind *kind)
 {
 	const struct sift_sched_format *format = &sched->formats.at[event->attr->index];
-	int32_t tid = int_of(&format->current, event, event->tid);
+	struct payload payload = payload_of(event);
+	int32_t tid = int_of(&format->current, payload, event->tid);
 	struct sift_readying readying;
 	struct sift_task *task;
 
-	if (!find_waker(sched, format, event, &readying))
+	if (!find_waker(sched, format, event, payload, &readying))
 		return NULL;
 	*kind = readying.waker_kind;
 	if (tid <= 0)

@@ -1,11 +1,8 @@
 #include "export/formats/plain.h"
 #include "export/sched/timehist_text.h"
-#include "export/script/digits.h"
 
 #define NAME_WIDTH SIFT_TIMEHIST_NAME_WIDTH
 #define PRIO_WIDTH 8
-/* Less than this has at most eight digits of microseconds. */
-#define LONG_NS (UINT64_C(1) << 36)
 #define DASHES "------------------------------"
 /* More than any kernel supports, so a damaged header cannot make endless lines. */
 #define MOST_CPUS 8192
@@ -95,15 +92,6 @@ static inline void put_task(struct sift_page *page, const struct sift_task *task
 		learn_task(page, key, naming);
 }
 
-/* Eight digits as characters, with spaces for the leading zeros of all but the last @kept. */
-static inline uint64_t blank_padded(uint32_t value, unsigned kept)
-{
-	uint64_t digits = sift_eight_digits(value);
-	unsigned zeros = __builtin_ctzll(digits | UINT64_C(1) << (64 - 8 * kept)) & ~7u;
-
-	return digits | SIFT_EACH_BYTE(' ') | SIFT_EACH_BYTE('0') << zeros;
-}
-
 static SIFT_APART void put_any_duration(struct sift_writer *w, uint64_t ns)
 {
 	if (ns == SIFT_BROKEN) {
@@ -117,27 +105,30 @@ static SIFT_APART void put_any_duration(struct sift_writer *w, uint64_t ns)
 	sift_put_char(w, ' ');
 }
 
-/* As "%6d.%03d " in milliseconds, for less than LONG_NS. */
-static inline char *write_duration(char *at, uint64_t ns)
+/* As "%6d.%03d " in milliseconds, for less than a second. */
+static inline char *write_duration(const struct sift_timehist_text *text, char *at, uint32_t ns)
 {
-	uint64_t characters = blank_padded(ns / SIFT_US, 4);
-
-	sift_write_last(at, characters << 8 | ' ', 8);
-	sift_write_last(at + 6, (characters >> 40 << 8) | '.' | (uint64_t)' ' << 32, 8);
+	memcpy(at, "    ", 4);
+	memcpy(at + 3, text->units[ns / 1000000], 4);
+	memcpy(at + 7, text->thousandths[ns / 1000 % 1000], 4);
 	return at + 11;
 }
 
-static inline void put_durations(struct sift_writer *w, uint64_t wait_ns, uint64_t delay_ns, uint64_t run_ns)
+static inline void put_durations(struct sift_timehist_text *text, uint64_t wait_ns, uint64_t delay_ns,
+                                 uint64_t run_ns)
 {
-	if (sift_unlikely((wait_ns | delay_ns | run_ns) >= LONG_NS)) {
+	struct sift_writer *w = text->page.out;
+	char *at;
+
+	if (sift_unlikely((wait_ns | delay_ns | run_ns) >= SIFT_SECOND)) {
 		put_any_duration(w, wait_ns);
 		put_any_duration(w, delay_ns);
 		put_any_duration(w, run_ns);
 		return;
 	}
-	sift_writer_done(
-		w, write_duration(write_duration(write_duration(sift_writer_room(w), wait_ns), delay_ns),
-	                          run_ns));
+	at = write_duration(text, sift_writer_room(w), wait_ns);
+	at = write_duration(text, at, delay_ns);
+	sift_writer_done(w, write_duration(text, at, run_ns));
 }
 
 static SIFT_APART void put_any_moment(struct sift_writer *w, uint64_t time, int32_t cpu)
@@ -155,6 +146,7 @@ static inline void put_moment(struct sift_timehist_text *text, uint64_t time, in
 	struct sift_timehist_stamp *stamp = &text->stamps[(uint32_t)cpu % SIFT_COUNT(text->stamps)];
 	struct sift_writer *w = text->page.out;
 	char *at = sift_writer_room(w);
+	uint32_t ns = time - stamp->second_ns;
 
 	if (sift_unlikely(time - stamp->second_ns >= SIFT_SECOND || stamp->cpu != cpu || !*stamp->text)) {
 		put_any_moment(w, time, cpu);
@@ -166,8 +158,8 @@ static inline void put_moment(struct sift_timehist_text *text, uint64_t time, in
 		return;
 	}
 	memcpy(at, stamp->text, sizeof stamp->text);
-	sift_write_digits(at + 9, (uint32_t)(time - stamp->second_ns) / 1000, 6);
-	memcpy(at + 15, stamp->text + 15, 2);
+	memcpy(at + 9, text->thousandths[ns / 1000000], 4);
+	memcpy(at + 12, text->thousandths[ns / 1000 % 1000], 4);
 	sift_writer_done(w, at + sizeof stamp->text - 1);
 }
 
@@ -233,7 +225,8 @@ static inline void put_switch(struct sift_timehist_text *text, const struct sift
 	if (text->prio)
 		put_prio(&text->page, row);
 	/* To perf the idle task is always runnable, so all of its wait is delay. */
-	put_durations(w, row->before.wait_ns, idle ? row->before.wait_ns : row->before.delay_ns, row->run_ns);
+	put_durations(text, row->before.wait_ns, idle ? row->before.wait_ns : row->before.delay_ns,
+	              row->run_ns);
 	if (text->state)
 		sift_put(w, (char[]){ ' ', ' ', ' ', ' ', ' ', idle ? 'I' : row->state, ' ' }, 7);
 	if (text->next && row->next)
@@ -287,6 +280,17 @@ SIFT_COLD void sift_timehist_put_loss(struct sift_timehist_text *text, const str
 	sift_putf(w, " events on cpu %d\n", event->cpu);
 }
 
+static void spell_numbers(struct sift_timehist_text *text)
+{
+	for (int n = 0; n < 1000; n++) {
+		char hundreds = '0' + n / 100, tens = '0' + n / 10 % 10, ones = '0' + n % 10;
+
+		memcpy(text->units[n], (char[]){ n < 100 ? ' ' : hundreds, n < 10 ? ' ' : tens, ones, '.' },
+		       4);
+		memcpy(text->thousandths[n], (char[]){ hundreds, tens, ones, ' ' }, 4);
+	}
+}
+
 void sift_timehist_put_heading(struct sift_timehist_text *text)
 {
 	static const struct heading {
@@ -298,6 +302,7 @@ void sift_timehist_put_heading(struct sift_timehist_text *text)
 	};
 	struct sift_writer *w = text->page.out;
 
+	spell_numbers(text);
 	text->visual_width = sift_timehist_cpus(text->header) + 1;
 	for (size_t line = 0; line < SIFT_COUNT(headings); line++) {
 		const struct heading *heading = &headings[line];

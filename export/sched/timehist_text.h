@@ -22,11 +22,13 @@ struct sift_timehist_text {
 
 	struct sift_page page;
 	size_t visual_width;
-	struct sift_timehist_stamp stamps[256]; /* by the low bits of the CPU */
+	struct sift_timehist_stamp stamps[256];    /* by the low bits of the CPU */
+	char units[1000][4], thousandths[1000][4]; /* such as " 42." and "042 " */
 };
 
 /* Failures stick in the page's writer. */
 
+/* It must come before the lines. */
 void sift_timehist_put_heading(struct sift_timehist_text *text);
 /* @stack is NULL if the row has none. */
 void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
