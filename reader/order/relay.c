@@ -2,7 +2,7 @@
 
 #define BATCH_TICKETS 4096
 /* Pages are released as the merger passes them, so it must not get far ahead. */
-#define BATCH_BYTES SIFT_MIB
+#define BATCH_BYTES (512 * SIFT_KIB)
 /* Below this, starting a thread takes longer than it saves. */
 #define LEAST_BYTES (4 * SIFT_MIB)
 
@@ -88,7 +88,9 @@ SIFT_APART int sift_relay_refill(struct sift_relay *relay, struct sift_error *er
 		}
 		pthread_mutex_lock(&relay->lock);
 		relay->used += !!relay->next;
-		pthread_cond_signal(&relay->changed);
+		/* Waking a CPU is dear, above all a virtual one, so it is done for several batches at once. */
+		if (relay->filled - relay->used <= SIFT_RELAY_BATCHES / 2)
+			pthread_cond_signal(&relay->changed);
 		while (relay->used == relay->filled)
 			pthread_cond_wait(&relay->changed, &relay->lock);
 		pthread_mutex_unlock(&relay->lock);
