@@ -44,7 +44,7 @@ static bool add_with_inlines(struct sift_stack *stack, uint64_t ip, const struct
 }
 
 /* Adds the first @count entries of the call chain. */
-static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint32_t count)
+static SIFT_HOT_LOOP bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint32_t count)
 {
 	uint64_t context = SIFT_CONTEXT_USER;
 

@@ -50,25 +50,8 @@ int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_option
 	return options->vmlinux ? check_vmlinux(options->vmlinux, err) : 0;
 }
 
-static void *run_errand(void *context)
-{
-	struct sift_errand *errand = context;
-
-	errand->rc = sift_contents_read(&errand->contents, "/proc/kallsyms");
-	return NULL;
-}
-
-static void await_errand(struct sift_errand *errand)
-{
-	if (errand->running)
-		pthread_join(errand->thread, NULL);
-	errand->running = false;
-}
-
 void sift_kernel_free(struct sift_kernel *kernel)
 {
-	await_errand(&kernel->errand);
-	sift_contents_free(&kernel->errand.contents);
 	sift_kallsyms_free(&kernel->kallsyms);
 	sift_image_close(&kernel->kcore);
 }
@@ -117,33 +100,13 @@ static int is_the_hosts(const struct sift_kernel *kernel)
 	return rc;
 }
 
-bool sift_kernel_read_ahead(struct sift_kernel *kernel, const struct sift_finder *finder)
-{
-	const struct sift_symbol_options *options = &finder->options;
-	struct sift_errand *errand = &kernel->errand;
-	struct sift_contents cached = { 0 };
-	int rc;
-
-	if (options->kallsyms || options->vmlinux || options->symfs || finder->archives.files.len)
-		return true;
-	sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &cached);
-	rc = cached.len ? 0 : is_the_hosts(kernel);
-	sift_contents_free(&cached);
-	errand->running = rc > 0 && !pthread_create(&errand->thread, NULL, run_errand, errand);
-	return rc >= 0;
-}
-
 static bool load_host_kallsyms(struct sift_kernel *kernel)
 {
-	struct sift_errand *errand = &kernel->errand;
+	int rc = is_the_hosts(kernel);
 
-	if (errand->running)
-		await_errand(errand);
-	else if ((errand->rc = is_the_hosts(kernel)) > 0)
-		run_errand(errand);
-	kernel->kallsyms.contents = errand->contents;
-	errand->contents = (struct sift_contents){ 0 };
-	return errand->rc >= 0 && adopt_kallsyms(kernel);
+	if (rc > 0)
+		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
+	return rc >= 0 && adopt_kallsyms(kernel);
 }
 
 /* A copy is read many times faster than the kernel makes the list, but one of another boot lacks the modules.

@@ -1,19 +1,9 @@
 /* The recorded kernel and its modules: where they were, and whether kallsyms or ELF files name their code. */
 #pragma once
 
-#include <pthread.h>
-
 #include "decode/symbols/finder.h"
 #include "decode/symbols/kallsyms.h"
 #include "decode/symbols/space.h"
-
-/* A thread that reads this machine's kallsyms. */
-struct sift_errand {
-	bool running;
-	pthread_t thread;
-	struct sift_contents contents;
-	int rc;
-};
 
 /* All zeros is a kernel of which nothing is known. */
 struct sift_kernel {
@@ -23,7 +13,6 @@ struct sift_kernel {
 	uint64_t anchor;          /* 0 if kptr_restrict hid it */
 	struct sift_space extras; /* modules, ksymbols and trampolines */
 
-	struct sift_errand errand;
 	struct sift_kallsyms kallsyms;
 	uint64_t slide; /* from a recorded address to that in kallsyms, which may be of another boot */
 	struct sift_image kcore; /* the code as it ran, from a recording made with --kcore */
@@ -34,8 +23,6 @@ int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_option
                      struct sift_error *err);
 void sift_kernel_free(struct sift_kernel *kernel);
 
-/* Starts the errand, if the kernel is likely to need it. False when out of memory. */
-bool sift_kernel_read_ahead(struct sift_kernel *kernel, const struct sift_finder *finder);
 /* Finds the symbols of the kernel; or, once that is done, of a module. False when out of memory. */
 bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary);
 

@@ -107,7 +107,7 @@ static bool map_kernel_proper(struct sift_resolver *resolver, const struct sift_
 	struct sift_text anchor = map->path;
 
 	/* A recording that switched its output, or was joined from several, says it again. */
-	if (kernel->binary && (kernel->binary->loaded || resolver->promises.len))
+	if (kernel->binary && kernel->binary->loaded)
 		return true;
 	sift_text_split(&anchor, ']');
 	kernel->start = map->start;

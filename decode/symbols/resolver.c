@@ -44,7 +44,6 @@ void sift_resolver_free(struct sift_resolver *resolver)
 	sift_demangler_free(&resolver->demangler);
 	sift_vec_free(&resolver->symbols);
 	sift_map_free(&resolver->unmapped);
-	sift_map_free(&resolver->promises);
 	sift_resolver_free_mappings(resolver);
 	sift_free(resolver);
 }
@@ -121,9 +120,7 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 	struct sift_symtab_entry *entry = NULL;
 	uint64_t bias = 0;
 
-	/* A needless write would take the dso from the cache of a thread that prints its name. */
-	if (!binary->searched)
-		binary->searched = true;
+	binary->searched = true;
 	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
 		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
 	if (entry)
@@ -214,8 +211,8 @@ static bool is_lasting(const struct sift_location *location)
 	return !binary || !binary->jit || !binary->jit->dump.len;
 }
 
-const struct sift_location *sift_resolver_in_kernel(struct sift_resolver *resolver,
-                                                    const struct sift_range *range, uint64_t address)
+static const struct sift_location *location_in_kernel(struct sift_resolver *resolver,
+                                                      const struct sift_range *range, uint64_t address)
 {
 	struct sift_binary *binary = range ? range->target : NULL;
 	const struct sift_kernel *kernel = &resolver->kernel;
@@ -237,7 +234,7 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	struct sift_binary *binary = range ? range->target : NULL;
 
 	if (space == &resolver->kernel.extras)
-		return sift_resolver_in_kernel(resolver, range, address);
+		return location_in_kernel(resolver, range, address);
 	if (!load(resolver, binary))
 		return NULL;
 	if (binary && binary->jit)
@@ -299,8 +296,6 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
 	const struct sift_range *range;
 	struct sift_binary *binary;
 
-	if (resolver->may_promise && in_kernel && scratch)
-		return sift_resolver_promise(resolver, address, time);
 	/* The kernel's addresses recur in every process, so they are worth keeping. */
 	if (in_kernel || !scratch)
 		return sift_resolver_locate(resolver, task, in_kernel, address, time);
@@ -313,7 +308,13 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
 		return sift_resolver_locate(resolver, task, false, address, time);
 	scratch->dso = &binary->dso;
 	scratch->offset += range->bias;
-	return find_symbol(resolver, binary, scratch) ? scratch : NULL;
+	if (!find_symbol(resolver, binary, scratch))
+		return NULL;
+	/* Its name follows it in the arena, and will be wanted soon. */
+	__builtin_prefetch(scratch->symbol);
+	if (scratch->symbol)
+		__builtin_prefetch(scratch->symbol + 2);
+	return scratch;
 }
 
 const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,

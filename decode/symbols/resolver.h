@@ -92,15 +92,6 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
                                                  bool in_kernel, uint64_t address, uint64_t time,
                                                  struct sift_location *scratch);
 
-/*
- * A kernel takes some 50 ms to list its symbols. Once this is called, a glance at the kernel may start that
- * on a thread, and answer with a promise: a location that lasts, but may only be counted until it is settled.
- */
-void sift_resolver_allow_promises(struct sift_resolver *resolver);
-bool sift_resolver_owes(const struct sift_resolver *resolver);
-/* Fills in the promises, and makes no more. False when out of memory. */
-bool sift_resolver_settle(struct sift_resolver *resolver);
-
 /* The innermost function first. There is always at least one. */
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
                                                const struct sift_location *location);

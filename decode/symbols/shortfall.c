@@ -5,10 +5,6 @@ void sift_resolver_count_sample(struct sift_resolver *resolver, const struct sif
 {
 	struct sift_binary *binary = sift_binary_of(location->dso);
 
-	if (location->index == SIFT_PROMISED) {
-		sift_container(location, struct sift_promise, spot.location)->samples++;
-		return;
-	}
 	resolver->samples++;
 	if (!binary) {
 		resolver->kernel_sampled |= location->offset >> 63;

@@ -13,14 +13,6 @@ struct sift_spot {
 	struct sift_jit_function *function; /* in JIT code; else NULL */
 };
 
-/* The index of a promise's location until it is settled. */
-#define SIFT_PROMISED (SIFT_FLEETING - 1)
-
-struct sift_promise {
-	struct sift_spot spot;
-	uint64_t samples; /* still to be counted */
-};
-
 /* A recent answer, which holds for every space of that version. */
 struct sift_recent {
 	uint64_t address, version;
@@ -39,8 +31,6 @@ struct sift_resolver {
 
 	SIFT_VEC(struct sift_symbol *) symbols;
 	struct sift_map unmapped; /* spots, by address */
-	struct sift_map promises; /* that are not settled, by address */
-	bool may_promise;
 	uint32_t spot_count;
 	uint64_t samples;
 	bool kernel_sampled;
@@ -56,13 +46,6 @@ void sift_resolver_free_mappings(struct sift_resolver *resolver);
 
 /* The spot of a location, which is made now if that is fleeting. NULL when out of memory. */
 struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location);
-
-/* What is at @address, which is in @range of the kernel's extras or in none. NULL when out of memory. */
-const struct sift_location *sift_resolver_in_kernel(struct sift_resolver *resolver,
-                                                    const struct sift_range *range, uint64_t address);
-/* As sift_resolver_locate() in the kernel, but with a promise if that saves a wait. */
-const struct sift_location *sift_resolver_promise(struct sift_resolver *resolver, uint64_t address,
-                                                  uint64_t time);
 
 /* NULL unless it is in a function of JIT code, where none is fleeting. */
 static inline struct sift_jit_function *sift_jit_function_at(const struct sift_location *location)

@@ -53,6 +53,22 @@ static inline char *sift_write_decimal(char *at, uint64_t value, unsigned width)
 	return at;
 }
 
+/* With spaces before it to make @width, which is from 8 to 16. */
+static inline char *sift_write_padded(char *at, uint64_t value, unsigned width)
+{
+	uint64_t digits = sift_eight_digits(value % 100000000);
+	unsigned zero_bits = __builtin_ctzll(digits | UINT64_C(1) << 56) & ~7u;
+	unsigned spaces = width - 8;
+
+	for (uint64_t high = value / 100000000; high && spaces; high /= 10)
+		spaces--;
+	memset(at, ' ', 8);
+	if (sift_unlikely(value >= 100000000))
+		return sift_write_decimal(at + spaces, value, 1);
+	return sift_write_last(at + spaces, digits | SIFT_EACH_BYTE(' ') | SIFT_EACH_BYTE('0') << zero_bits,
+	                       8);
+}
+
 static inline uint64_t sift_eight_hex_characters(uint32_t value)
 {
 	uint64_t nibbles = (value | (uint64_t)value << 16) & UINT64_C(0xffff0000ffff);

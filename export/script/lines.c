@@ -77,8 +77,9 @@ void sift_put_lead(struct sift_script *script, const struct sift_line *line, con
 
 static SIFT_PART(put_period)
 {
-	sift_put_decimal(script->page.out, hit->period, 10, ' ');
-	sift_put_char(script->page.out, ' ');
+	char *at = sift_writer_room(script->page.out);
+
+	sift_writer_done(script->page.out, mempcpy(sift_write_padded(at, hit->period, 10), " ", 1));
 	return 0;
 }
 
@@ -185,13 +186,6 @@ static const struct part branch_parts[] = {
 	{ 0 },
 };
 
-/* Other than to leave them to the press. */
-static bool reads_locations(const struct sift_line *line)
-{
-	return !line->shows_stack || sift_attr_is_of_branches(line->attr) ||
-	       line->fields & (SIFT_F(SRCLINE) | SIFT_F(INSN) | SIFT_F(INSNLEN));
-}
-
 static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, const struct sift_attr *attr)
 {
 	struct sift_line *line = sift_arena_new(&script->arena, *line);
@@ -210,9 +204,6 @@ static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, c
 	if (line->fields & SIFT_F(TRACE) && attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    !(line->trace = sift_trace_format_compile(attr->tracepoint, script->header->swap,
 	                                              script->stack->resolver)))
-		return NULL;
-	/* Only the press can wait for a location that is promised. */
-	if (script->press && reads_locations(line) && !sift_resolver_settle(script->stack->resolver))
 		return NULL;
 	return script->lines.at[attr->index] = line;
 }

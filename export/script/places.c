@@ -3,7 +3,6 @@
 
 #include "export/script/digits.h"
 #include "export/script/line.h"
-#include "export/script/press.h"
 
 #define IP_WIDTH 16
 
@@ -81,13 +80,6 @@ static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields,
 		put_kept_place(page, fields, frame, indent);
 }
 
-void sift_put_frame_line(struct sift_page *page, uint64_t fields, uint64_t ip,
-                         const struct sift_location *location)
-{
-	put_any_place(page, fields, &(struct sift_stack_frame){ ip, location, location->symbol, NULL }, '\t');
-	sift_put_char(page->out, '\n');
-}
-
 static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
 {
 	struct sift_page *page = &script->page;
@@ -155,11 +147,6 @@ SIFT_PART(sift_part_ip)
 		return -1;
 	sift_put_char(script->page.out, '\n');
 	sift_vec_each(frame, &script->stack->frames) {
-		if (script->press && !frame->source && !(line->fields & SIFT_F(SRCLINE))) {
-			if (!sift_press_add(script->press, line->fields, frame))
-				return sift_no_memory(err);
-			continue;
-		}
 		if (!put_frame(script, line->fields, frame, '\t'))
 			return sift_no_memory(err);
 		sift_put_char(script->page.out, '\n');

@@ -12,7 +12,3 @@ static inline uint64_t sift_symbol_offset(const struct sift_location *location)
 
 /* NULL if the type is not known. */
 const char *sift_branch_type_name(struct sift_branch branch);
-
-/* The whole line of a frame that shows no source. It only reads @location, so any thread may call it. */
-void sift_put_frame_line(struct sift_page *page, uint64_t fields, uint64_t ip,
-                         const struct sift_location *location);

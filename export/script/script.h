@@ -13,7 +13,6 @@ struct sift_script {
 	struct sift_stack *stack; /* with the resolver */
 	bool nanoseconds;
 
-	struct sift_press *press; /* NULL unless frames are left to another thread */
 	struct sift_page page;
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
 	size_t data_src_width;              /* the greatest so far */

@@ -64,7 +64,7 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 		if (size - 1 >= (size_t)(end - at))
 			break;
 		time = sift_load_u64(at + shared.time, swap);
-		cpu = sift_load_u32(at + shared.cpu, swap);
+		cpu = shared.cpu ? sift_load_u32(at + shared.cpu, swap) : 0;
 		if (time < newest || time >= SIFT_TIME_RESERVED || cpu >= cpus)
 			break;
 		__builtin_prefetch(at + PREFETCH_DISTANCE);
@@ -78,6 +78,13 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 		scanner->time = newest;
 	}
 	return at;
+}
+
+/* As when perf samples a command's time. The census then takes all samples for the first buffer's. */
+static bool names_no_buffer(const struct sift_header *header)
+{
+	return header->attrs.len == 1 && !header->attrs.at[0]->in_sample.cpu &&
+	       !header->attrs.at[0]->in_sample.id;
 }
 
 /* Adds any one record to the end of @block. */
@@ -108,6 +115,7 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 	const struct sift_header *header = scanner->census.header;
 	enum sift_frame_state state = SIFT_FRAME_PARTIAL;
 	const uint8_t *at = block->bytes.at, *stop, *end;
+	bool is_plain = header->shared.cpu || names_no_buffer(header);
 	struct sift_frame frame;
 
 	if (!block->bytes.len)
@@ -130,7 +138,7 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 		if (ends_block(scanner, block, &frame))
 			break;
 		at = block->bytes.at + block->bytes.len;
-		if (header->shared.cpu && !scanner->census.has_open_gap)
+		if (is_plain && !scanner->census.has_open_gap)
 			at = header->swap ? pass_samples(scanner, at, stop, end, true)
 			                  : pass_samples(scanner, at, stop, end, false);
 		block->bytes.len = at - block->bytes.at;

@@ -48,7 +48,7 @@ static void *work(void *context)
 	return NULL;
 }
 
-bool sift_relay_suits(const struct sift_merger *merger)
+static bool suits(const struct sift_merger *merger)
 {
 	return (merger->scanned_all || merger->scanner->hasty) && !merger->header->health->compressed &&
 	       merger->scanner->total >= LEAST_BYTES;
@@ -56,7 +56,7 @@ bool sift_relay_suits(const struct sift_merger *merger)
 
 int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struct sift_error *err)
 {
-	if (!sift_relay_suits(merger))
+	if (!suits(merger))
 		return 0;
 	*relay = (struct sift_relay){
 		.batches = sift_zalloc(SIFT_RELAY_BATCHES, sizeof *relay->batches),
@@ -88,7 +88,8 @@ SIFT_APART int sift_relay_refill(struct sift_relay *relay, struct sift_error *er
 		}
 		pthread_mutex_lock(&relay->lock);
 		relay->used += !!relay->next;
-		/* Waking a CPU is dear, above all a virtual one, so it is done for several batches at once. */
+		/* Waking a CPU is dear, above all a virtual one, so it is done for several batches at once.
+		 */
 		if (relay->filled - relay->used <= SIFT_RELAY_BATCHES / 2)
 			pthread_cond_signal(&relay->changed);
 		while (relay->used == relay->filled)

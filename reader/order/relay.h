@@ -27,9 +27,8 @@ struct sift_relay {
 	struct sift_error err;
 };
 
-/* Whether a thread can run @merger, and is worth it. */
-bool sift_relay_suits(const struct sift_merger *merger);
-/* Starts it if it suits. From then on, only the relay may use @merger. Returns 0 or -1. */
+/* Starts it, if a thread can run @merger and is worth it. From then on, only the relay may use @merger.
+ * Returns 0 or -1. */
 int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struct sift_error *err);
 /* Waits for the next batch. Returns 1, 0 at the end, or -1. */
 int sift_relay_refill(struct sift_relay *relay, struct sift_error *err);

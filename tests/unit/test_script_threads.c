@@ -1,34 +1,16 @@
-/* `script` on recordings that are big enough for its threads. With --jobs 1 it starts none. */
+/* `script` on recordings that are big enough for the merge to have a thread. With --jobs 1 it has none. */
 
-#include "decode/symbols/image.h"
 #include "tests/support/named.h"
 
 #define APP_START 0x400000
-/* More frames than the press can hold back. */
 #define SAMPLES 24000
 #define DEPTH 16
-
-/* So that the recorded kernel is the one that runs, whose symbols are read in the background. */
-static void list_this_kernel(struct writer *w)
-{
-	struct sift_contents notes = { 0 };
-	struct sift_bytes id;
-	const char *hex = "";
-
-	sift_contents_read(&notes, "/sys/kernel/notes");
-	id = sift_build_id_in_notes(sift_contents_bytes(&notes), false);
-	for (size_t i = 0; i < id.len; i++)
-		hex = text_of("%s%02x", hex, id.at[i]);
-	sift_contents_free(&notes);
-	list_build_id(w, "[kernel.kallsyms]", hex);
-}
 
 static void write_big_profile(void)
 {
 	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN);
 	struct writer *w = writer_open("perf.data", NULL);
 
-	list_this_kernel(w);
 	writer_add_event(w, &event);
 	write_comm(w, AT(0, 0, 101), "alpha");
 	map_kernel(w, KERNEL_START, KERNEL_START);
@@ -60,7 +42,7 @@ TEST(lines_and_warnings_are_the_same_for_any_jobs)
 	}
 }
 
-TEST(a_write_that_fails_on_another_thread_is_reported)
+TEST(a_write_that_fails_stops_the_other_thread)
 {
 	write_big_profile();
 	assert_refused(sift("script --jobs 4 -o /dev/full"), 1, "No space left");

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "export/script/banner.h"
-#include "export/script/press.h"
 #include "export/script/script.h"
 #include "tools/itrace.h"
 
@@ -134,26 +133,8 @@ static SIFT_HOT_LOOP int put_each_line(struct sift_session *session, struct sift
 			rc = sift_script_put_record(script, event, &session->err);
 		else
 			rc = 0;
-		if (!rc && script->press)
-			rc = sift_press_turn(script->press, &session->err);
 	}
 	return rc;
-}
-
-/*
- * The merge has a thread only if the recording is big and mapped. Then nothing else uses the output, which
- * is otherwise flushed while a pipe is awaited, and watched by the progress bar on a terminal.
- */
-static bool wants_press(const struct sift_session *session)
-{
-	const struct sift_recording *recording = session->recording;
-
-	if (!recording->wants_thread || !sift_relay_suits(&recording->merger) || session->out_is_terminal)
-		return false;
-	sift_vec_each(attr, &recording->header.attrs)
-		if (sift_attr_has_stacks(*attr))
-			return true;
-	return false;
 }
 
 static int put_lines(struct sift_session *session, struct sift_profiling *profiling,
@@ -176,11 +157,8 @@ static int put_lines(struct sift_session *session, struct sift_profiling *profil
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
 	if (!script.header->is_pipe && !profiling->sampler.synth && !sift_script_needs_symbols(&script))
 		profiling->sampler.resolver = NULL;
-	if (!rc && !header_only && wants_press(session))
-		rc = sift_press_start(&script.press, &script.page, profiling->stack.resolver, &session->err);
 	if (!rc && !header_only)
 		rc = put_each_line(session, &profiling->sampler, &script, records);
-	sift_press_stop(script.press, &script.page);
 	profiling->sampler.resolver = profiling->stack.resolver;
 	sift_script_free(&script);
 	return rc;
