@@ -49,18 +49,18 @@ static int pack(struct sift_session *session, struct sift_gathering *gathering, 
 	bool is_named = session->file.name;
 	struct sift_writer out = sift_writer_to(is_named ? session->file.fd : session->io->out,
 	                                        is_named ? path : "standard output");
-	const struct sift_packer *packer = gathering->packer;
+	const struct sift_bundle *bundle = gathering->bundle;
 	int rc;
 
 	if (!sift_gather(gathering))
 		return sift_no_memory(&session->err);
-	rc = sift_packer_write(gathering->packer, &session->recording->header, &out, &session->err);
+	rc = sift_bundle_write(gathering->bundle, &session->recording->header, &out, &session->err);
 	sift_writer_free(&out);
 	if (rc < 0 || sift_output_commit(&session->file, &session->err) < 0)
 		return -1;
 	warn_of_missing(session, gathering);
 	sift_note(&session->console, "%zu file%s, %.1f MB; on another machine, add --symbol-path %s",
-	          packer->members.len, sift_plural(packer->members.len), packer->written / 1e6,
+	          bundle->members.len, sift_plural(bundle->members.len), bundle->written / 1e6,
 	          is_named ? path : "ARCHIVE");
 	return 0;
 }
@@ -68,8 +68,8 @@ static int pack(struct sift_session *session, struct sift_gathering *gathering, 
 static int make(struct sift_session *session, const struct sift_archive_request *request, const char *path)
 {
 	struct sift_symbol_options symbols = request->symbols;
-	struct sift_packer packer = { 0 };
-	struct sift_gathering gathering = { .containers = request->containers, .packer = &packer };
+	struct sift_bundle bundle = { 0 };
+	struct sift_gathering gathering = { .containers = request->containers, .bundle = &bundle };
 	int rc;
 
 	if (open_output(session, path) < 0 || sift_session_open(session, request->recording, false) < 0)
@@ -77,7 +77,7 @@ static int make(struct sift_session *session, const struct sift_archive_request 
 	symbols.recording_folder = session->recording->input.folder;
 	gathering.inventory = sift_inventory_take(session->recording, &symbols, &session->err);
 	rc = gathering.inventory ? pack(session, &gathering, path) : -1;
-	sift_packer_free(&packer);
+	sift_bundle_free(&bundle);
 	sift_gathering_free(&gathering);
 	sift_inventory_free(gathering.inventory);
 	return rc;

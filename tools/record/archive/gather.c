@@ -17,20 +17,20 @@ static bool miss(struct sift_gathering *gathering, const struct sift_binary *bin
 	return sift_vec_push(&gathering->missing, binary);
 }
 
-static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_packed file)
+static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_bundled file)
 {
 	file.path = binary->path;
 	if (file.bytes.len > SIFT_TAR_MOST_BYTES)
 		return miss(gathering, binary);
-	return sift_packer_add(gathering->packer, &file);
+	return sift_bundle_add(gathering->bundle, &file);
 }
 
 static bool add_image(struct sift_gathering *gathering, const struct sift_binary *binary,
                       const struct sift_image *image, const char *suffix)
 {
 	return !image || add(gathering, binary,
-	                     (struct sift_packed){ SIFT_ROLE_ELF, image->build_id, NULL, suffix,
-	                                           sift_contents_bytes(&image->contents) });
+	                     (struct sift_bundled){ SIFT_ROLE_ELF, image->build_id, NULL, suffix,
+	                                            sift_contents_bytes(&image->contents) });
 }
 
 /* MiniDebugInfo is within the code's file already. */
@@ -133,11 +133,11 @@ static int gather_jit_file(struct sift_gathering *gathering, const struct sift_b
 		return rc;
 	gathering->jit_files.at[gathering->jit_files.len++] = contents;
 	return add(gathering, binary,
-	           (struct sift_packed){ role,
-	                                 { 0 },
-	                                 NULL,
-	                                 role == SIFT_ROLE_JITDUMP ? ".dump" : "",
-	                                 sift_contents_bytes(&contents) })
+	           (struct sift_bundled){ role,
+	                                  { 0 },
+	                                  NULL,
+	                                  role == SIFT_ROLE_JITDUMP ? ".dump" : "",
+	                                  sift_contents_bytes(&contents) })
 	               ? 1
 	               : -1;
 }
@@ -181,7 +181,7 @@ static bool gather_kernel(struct sift_gathering *gathering, struct sift_binary *
 	return add_shared_debug(gathering, shared) &&
 	       (!kallsyms.len ||
 	        add(gathering, binary,
-	            (struct sift_packed){ SIFT_ROLE_KALLSYMS, binary->dso.build_id, NULL, "", kallsyms }));
+	            (struct sift_bundled){ SIFT_ROLE_KALLSYMS, binary->dso.build_id, NULL, "", kallsyms }));
 }
 
 static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *binary)

@@ -1,16 +1,17 @@
 /* Finds the files of the binaries that a recording needs, where an analysis on this machine would. */
 #pragma once
 
+#include "tools/record/archive/bundle.h"
 #include "tools/record/archive/containers.h"
 #include "tools/record/archive/inventory.h"
-#include "tools/record/archive/packer.h"
 
-/* Starts with the first three members set. What it gives the packer lasts as long as it and the inventory do.
+/* Starts with the first three members set. What it puts in the bundle lasts as long as it and the inventory
+ * do.
  */
 struct sift_gathering {
 	struct sift_inventory *inventory;
 	struct sift_containers *containers;
-	struct sift_packer *packer;
+	struct sift_bundle *bundle;
 
 	SIFT_VEC(const struct sift_binary *) missing;
 	SIFT_VEC(struct sift_contents) jit_files;

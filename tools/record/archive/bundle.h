@@ -4,7 +4,7 @@
 #include "decode/symbols/archive.h"
 #include "export/formats/writer.h"
 
-struct sift_packed {
+struct sift_bundled {
 	enum sift_role role;
 	struct sift_bytes build_id;
 	const char *path;   /* of the binary that it belongs to */
@@ -12,7 +12,7 @@ struct sift_packed {
 	struct sift_bytes bytes;
 };
 
-struct sift_packer {
+struct sift_bundle {
 	SIFT_VEC(struct sift_parcel *) members;
 	struct sift_map by_content; /* to a member */
 	struct sift_writer lines;   /* of the index */
@@ -21,8 +21,8 @@ struct sift_packer {
 };
 
 /* Lists a file, whose bytes must stay until they are written. False when out of memory. */
-bool sift_packer_add(struct sift_packer *packer, const struct sift_packed *file);
+bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file);
 /* Writes all that was added, as the archive of @header's recording. */
-int sift_packer_write(struct sift_packer *packer, const struct sift_header *header, struct sift_writer *out,
+int sift_bundle_write(struct sift_bundle *bundle, const struct sift_header *header, struct sift_writer *out,
                       struct sift_error *err);
-void sift_packer_free(struct sift_packer *packer);
+void sift_bundle_free(struct sift_bundle *bundle);

@@ -1,4 +1,4 @@
-#include "tools/record/archive/packer.h"
+#include "tools/record/archive/bundle.h"
 
 #include <inttypes.h>
 #include <lzma.h>
@@ -26,7 +26,7 @@ static void spell_build_id(struct sift_bytes id, char text[static 2 * SIFT_BUILD
 }
 
 /* Paths come from a recording, so only harmless characters of them go into what tar would make a file of. */
-static const char *name_member(struct sift_packer *packer, const struct sift_packed *file, const char *id)
+static const char *name_member(struct sift_bundle *bundle, const struct sift_bundled *file, const char *id)
 {
 	char base[MOST_OF_NAME + 1];
 	size_t len = 0;
@@ -34,25 +34,25 @@ static const char *name_member(struct sift_packer *packer, const struct sift_pac
 	for (const char *at = sift_base_name(file->path); *at && len < MOST_OF_NAME; at++)
 		if (sift_is_digit(*at) || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z') || strchr("._+-", *at))
 			base[len++] = *at;
-	return sift_arena_printf(&packer->arena, SIFT_ARCHIVE_FOLDER "%s/%zu-%.*s%s%s",
-	                         file->build_id.len ? id : "no-build-id", packer->members.len + 1, (int)len,
+	return sift_arena_printf(&bundle->arena, SIFT_ARCHIVE_FOLDER "%s/%zu-%.*s%s%s",
+	                         file->build_id.len ? id : "no-build-id", bundle->members.len + 1, (int)len,
 	                         base, file->suffix, file->bytes.len > MOST_TO_COMPRESS ? "" : ".zst");
 }
 
 /* One library is often mapped under several paths, and is stored once. NULL when out of memory. */
-static const char *member_for(struct sift_packer *packer, const struct sift_packed *file, const char *id)
+static const char *member_for(struct sift_bundle *bundle, const struct sift_bundled *file, const char *id)
 {
 	uint64_t key = sift_hash_mix(sift_hash_bytes(id, strlen(id)), file->bytes.len);
-	struct sift_parcel *member = sift_map_get(&packer->by_content, key);
+	struct sift_parcel *member = sift_map_get(&bundle->by_content, key);
 
 	if (member && member->bytes.len == file->bytes.len &&
 	    !memcmp(member->bytes.at, file->bytes.at, file->bytes.len))
 		return member->name;
-	member = sift_arena_new(&packer->arena, *member);
+	member = sift_arena_new(&bundle->arena, *member);
 	if (!member)
 		return NULL;
-	*member = (struct sift_parcel){ name_member(packer, file, id), file->bytes };
-	return sift_vec_push(&packer->members, member) && sift_map_put(&packer->by_content, key, member)
+	*member = (struct sift_parcel){ name_member(bundle, file, id), file->bytes };
+	return sift_vec_push(&bundle->members, member) && sift_map_put(&bundle->by_content, key, member)
 	               ? member->name
 	               : NULL;
 }
@@ -65,22 +65,22 @@ static void put_last_field(struct sift_writer *w, struct sift_text text)
 	sift_put_char(w, '\n');
 }
 
-bool sift_packer_add(struct sift_packer *packer, const struct sift_packed *file)
+bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file)
 {
 	char id[2 * SIFT_BUILD_ID_SIZE + 1];
 	const char *member;
 
 	spell_build_id(file->build_id, id);
-	member = member_for(packer, file, id);
+	member = member_for(bundle, file, id);
 	if (!member)
 		return false;
-	sift_putf(&packer->lines, "%s\t%s\t%s\t", sift_role_names[file->role], id, member);
-	put_last_field(&packer->lines, sift_text_of(file->path));
-	return !packer->lines.error;
+	sift_putf(&bundle->lines, "%s\t%s\t%s\t", sift_role_names[file->role], id, member);
+	put_last_field(&bundle->lines, sift_text_of(file->path));
+	return !bundle->lines.error;
 }
 
 /* With no owner and no time, equal files make equal archives. */
-static void put_member(struct sift_packer *packer, struct sift_writer *out, const char *name,
+static void put_member(struct sift_bundle *bundle, struct sift_writer *out, const char *name,
                        struct sift_bytes bytes)
 {
 	struct sift_tar_header tar = { .mode = "0000600",
@@ -97,10 +97,10 @@ static void put_member(struct sift_packer *packer, struct sift_writer *out, cons
 	sift_put(out, &tar, sizeof tar);
 	sift_put(out, bytes.at, bytes.len);
 	sift_put_repeat(out, '\0', sift_tar_padding(bytes.len));
-	packer->written += sizeof tar + bytes.len + sift_tar_padding(bytes.len);
+	bundle->written += sizeof tar + bytes.len + sift_tar_padding(bytes.len);
 }
 
-static bool put_index(struct sift_packer *packer, const struct sift_header *header, struct sift_writer *out)
+static bool put_index(struct sift_bundle *bundle, const struct sift_header *header, struct sift_writer *out)
 {
 	struct sift_writer index = { 0 };
 	bool ok;
@@ -108,17 +108,17 @@ static bool put_index(struct sift_packer *packer, const struct sift_header *head
 	sift_putf(&index, SIFT_ARCHIVE_MAGIC "%d\nrecording\t%" PRIu64 "\t", SIFT_ARCHIVE_VERSION,
 	          sift_least_event_id(header));
 	put_last_field(&index, sift_header_text(header, SIFT_FEATURE_HOSTNAME));
-	sift_put_text(&index, sift_writer_text(&packer->lines));
+	sift_put_text(&index, sift_writer_text(&bundle->lines));
 	sift_putf(&index, "check\t%08" PRIx32 "\n", lzma_crc32((uint8_t *)index.at, index.len, 0));
 	ok = !index.error;
 	if (ok)
-		put_member(packer, out, SIFT_ARCHIVE_INDEX,
+		put_member(bundle, out, SIFT_ARCHIVE_INDEX,
 		           (struct sift_bytes){ (uint8_t *)index.at, index.len });
 	sift_writer_free(&index);
 	return ok;
 }
 
-static bool put_compressed(struct sift_packer *packer, ZSTD_CCtx *context, struct sift_writer *out,
+static bool put_compressed(struct sift_bundle *bundle, ZSTD_CCtx *context, struct sift_writer *out,
                            const struct sift_parcel *member)
 {
 	size_t room = ZSTD_compressBound(member->bytes.len), len;
@@ -128,39 +128,39 @@ static bool put_compressed(struct sift_packer *packer, ZSTD_CCtx *context, struc
 		return false;
 	len = ZSTD_compress2(context, packed, room, member->bytes.at, member->bytes.len);
 	if (!ZSTD_isError(len))
-		put_member(packer, out, member->name, (struct sift_bytes){ packed, len });
+		put_member(bundle, out, member->name, (struct sift_bytes){ packed, len });
 	sift_free(packed);
 	return !ZSTD_isError(len);
 }
 
-int sift_packer_write(struct sift_packer *packer, const struct sift_header *header, struct sift_writer *out,
+int sift_bundle_write(struct sift_bundle *bundle, const struct sift_header *header, struct sift_writer *out,
                       struct sift_error *err)
 {
 	ZSTD_CCtx *context = ZSTD_createCCtx();
 	bool ok = context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1)) &&
-	          put_index(packer, header, out);
+	          put_index(bundle, header, out);
 
-	for (size_t i = 0; ok && !out->error && i < packer->members.len; i++) {
-		const struct sift_parcel *member = packer->members.at[i];
+	for (size_t i = 0; ok && !out->error && i < bundle->members.len; i++) {
+		const struct sift_parcel *member = bundle->members.at[i];
 
 		if (member->bytes.len > MOST_TO_COMPRESS)
-			put_member(packer, out, member->name, member->bytes);
+			put_member(bundle, out, member->name, member->bytes);
 		else
-			ok = put_compressed(packer, context, out, member);
+			ok = put_compressed(bundle, context, out, member);
 	}
 	ZSTD_freeCCtx(context);
 	if (!ok)
 		return sift_no_memory(err);
 	sift_put_repeat(out, '\0', 2 * SIFT_TAR_BLOCK);
-	packer->written += 2 * SIFT_TAR_BLOCK;
+	bundle->written += 2 * SIFT_TAR_BLOCK;
 	sift_writer_flush(out);
 	return sift_writer_check(out, err);
 }
 
-void sift_packer_free(struct sift_packer *packer)
+void sift_bundle_free(struct sift_bundle *bundle)
 {
-	sift_vec_free(&packer->members);
-	sift_map_free(&packer->by_content);
-	sift_writer_free(&packer->lines);
-	sift_arena_free(&packer->arena);
+	sift_vec_free(&bundle->members);
+	sift_map_free(&bundle->by_content);
+	sift_writer_free(&bundle->lines);
+	sift_arena_free(&bundle->arena);
 }
