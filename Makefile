@@ -14,7 +14,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 	$(if $(WERROR),-Werror)
 # Each event passes through several small modules, so inlining across them is worth a fifth of the time.
 LTO      ?= -flto=auto
-LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -ltraceevent -lZydis -lipt -lm -pthread
+LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -lz -ltraceevent -lZydis -lipt -lm -pthread
 
 LAYERS  := reader decode sched offcpu export tools
 SOURCES := $(filter-out tools/main.c tools/record/%,$(sort $(shell find $(LAYERS) -name '*.c')))

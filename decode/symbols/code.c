@@ -1,5 +1,6 @@
 /* What lies behind a location: its bytes, its ELF files and its source. */
 #include "decode/symbols/lines.h"
+#include "decode/symbols/relocate.h"
 #include "decode/symbols/state.h"
 
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location)
@@ -75,12 +76,12 @@ static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_b
 	if (binary->lines)
 		return binary->lines;
 	binary->lines = sift_arena_new(&resolver->catalog.arena, *binary->lines);
-	/* A module's DWARF means nothing until it is relocated. */
-	if (!binary->lines || binary->kind == SIFT_BINARY_MODULE)
-		return binary->lines;
+	if (!binary->lines)
+		return NULL;
 	if (!sift_finder_fetch_debug(&resolver->finder, binary))
 		return NULL;
-	if (!binary->files.debug)
+	if (!binary->files.debug ||
+	    (binary->kind == SIFT_BINARY_MODULE && !sift_relocate_dwarf(binary->files.debug)))
 		return binary->lines;
 	if (!sift_finder_shared_debug(&resolver->finder, binary, &shared))
 		return NULL;
@@ -118,9 +119,11 @@ static bool read_dwarf_source(struct sift_resolver *resolver, const struct sift_
 	struct sift_binary *binary = sift_binary_of(location->dso);
 	struct sift_lines *lines = lines_of(resolver, binary);
 	const struct sift_scope *scope;
+	uint64_t text = binary->kind == SIFT_BINARY_MODULE ? SIFT_MODULE_TEXT : 0;
 	struct sift_line line;
 
-	if (!lines || !sift_lines_find(lines, sift_resolver_elf(resolver, location).address, &line, &scope))
+	if (!lines ||
+	    !sift_lines_find(lines, text + sift_resolver_elf(resolver, location).address, &line, &scope))
 		return false;
 	for (; scope && scope->function; scope = scope->outer) {
 		struct sift_source *caller = sift_arena_new(&resolver->arena, *caller);

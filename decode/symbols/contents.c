@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include "reader/base/file.h"
@@ -140,6 +141,22 @@ static int unpack_xz(lzma_stream *stream, buffer *out)
 	return state == LZMA_MEM_ERROR ? -1 : state == LZMA_STREAM_END;
 }
 
+static int unpack_gzip(z_stream *stream, buffer *out)
+{
+	const int gzip_window = 16 + MAX_WBITS;
+	int state = inflateInit2(stream, gzip_window);
+
+	while (state == Z_OK && out->len < MOST_BYTES) {
+		if (!sift_vec_reserve(out, out->len + STEP))
+			return -1;
+		stream->next_out = out->at + out->len;
+		stream->avail_out = STEP;
+		state = inflate(stream, Z_NO_FLUSH);
+		out->len = stream->total_out;
+	}
+	return state == Z_MEM_ERROR ? -1 : state == Z_STREAM_END;
+}
+
 static bool starts_with(const struct sift_contents *contents, const char *magic)
 {
 	return contents->len >= strlen(magic) && !memcmp(contents->at, magic, strlen(magic));
@@ -160,6 +177,12 @@ int sift_contents_unpack(struct sift_contents *contents)
 
 		rc = unpack_xz(&stream, &bytes);
 		lzma_end(&stream);
+	} else if (starts_with(contents, "\x1f\x8b")) {
+		z_stream stream = { .next_in = contents->at,
+			            .avail_in = sift_min(contents->len, MOST_BYTES) };
+
+		rc = unpack_gzip(&stream, &bytes);
+		inflateEnd(&stream);
 	} else {
 		return 1;
 	}

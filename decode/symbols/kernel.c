@@ -21,7 +21,7 @@ static int read_kallsyms(struct sift_contents *contents, const char *path, struc
 		return sift_fail(
 			err, SIFT_BAD_INPUT,
 			"--kallsyms %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
-			"compressed with zstd or xz",
+			"compressed with zstd, xz or gzip",
 			path);
 	return 0;
 }

@@ -223,16 +223,25 @@ TEST(vmlinux_is_moved_to_where_the_kernel_was)
 	assert_contains(script_warning("--vmlinux app.so"), "another build");
 }
 
-TEST(a_module_is_named_by_its_compressed_file)
+TEST(a_module_is_named_by_its_compressed_file_and_has_source_lines)
 {
-	struct writer *w = clock_scene(NULL);
+	static const char *const packers[] = { "zstd -q app.so -o app.ko.zst", "gzip <app.so >app.ko.gz" };
 
 	write_text("app.c", program);
-	shell("gcc -O1 -c app.c -o app.so && zstd -q app.so -o app.ko.zst");
-	map_at(w, 0, 0, 0xffffffffc0000000, 0x1000, "/lib/modules/app.ko.zst");
-	sample_at(w, 1, 101, 0xffffffffc0000000 + address_of("public"));
-	writer_close(w);
-	assert_text(script_column("sym", "--symbol-path app.ko.zst"), "public");
+	for (size_t i = 0; i < COUNT(packers); i++) {
+		const char *module = strstr(packers[i], "app.ko");
+		const char *options = text_of("--symbol-path %s", module);
+		struct writer *w = clock_scene(NULL);
+
+		shell("gcc -g %s -O1 -c app.c -o app.so && %s", i ? "-gz" : "", packers[i]);
+		map_at(w, 0, 0, 0xffffffffc0000000, 0x1000, text_of("/lib/modules/%s", module));
+		sample_at(w, 1, 101, 0xffffffffc0000000 + address_of("public"));
+		sample_at(w, 2, 101, 0xffffffffc0000000 + address_of("private"));
+		writer_close(w);
+		assert_text(script_column("sym", options), "public private");
+		assert_contains(sift_ok("script -F ip,srcline %s", options).out, "app.c:8\n");
+		assert_contains(sift_ok("script -F ip,srcline %s", options).out, "app.c:7\n");
+	}
 }
 
 /* A debuginfod server that has app.debug and nothing else. */
