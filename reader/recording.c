@@ -9,7 +9,9 @@
 static int borrow_formats(struct sift_header *header, const struct sift_open_options *options,
                           struct sift_error *err)
 {
-	struct sift_open_options others = { .path = options->tracing_data, .stdin_fd = options->stdin_fd };
+	struct sift_open_options others = { .path = options->tracing_data,
+		                            .stdin_fd = options->stdin_fd,
+		                            .never_map = options->never_map };
 	struct sift_recording *lender = sift_recording_open(&others, err);
 
 	if (!lender)
@@ -80,6 +82,7 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 	recording->header.health = &recording->health;
 	recording->header.shared = SIFT_NOTHING_SHARED;
 	recording->input.watcher = options->watcher;
+	recording->input.never_map = options->never_map;
 	if (start(recording, options, err) == 0)
 		return recording;
 	sift_recording_close(recording);
@@ -181,6 +184,8 @@ static void release(struct sift_bytes map)
 
 void sift_recording_release(const struct sift_recording *recording)
 {
+	if (recording->input.never_map)
+		return;
 	sift_vec_each(part, &recording->input.parts)
 		release(part->map);
 	release(recording->header.aux.spool);

@@ -22,7 +22,8 @@ struct sift_open_options {
 	 * time.
 	 */
 	bool hasty;
-	bool threaded; /* a second thread may help */
+	bool threaded;  /* a second thread may help */
+	bool never_map; /* read files into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_watcher watcher;
 };
 

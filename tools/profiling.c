@@ -73,15 +73,6 @@ static void append_share(struct sift_error *message, uint64_t samples, uint64_t 
 /* Lists as many binaries as leave room for the advice. */
 static void list_lacking(struct sift_error *message, const struct sift_shortfall *shortfall)
 {
-	static const char *const reasons[] = {
-		[SIFT_LACK_FILE] = "not found",
-		[SIFT_LACK_MATCH] = "another build was found",
-		[SIFT_LACK_ARCHIVE] = "damaged in the archive",
-		[SIFT_LACK_SYMBOLS] = "stripped",
-		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
-		[SIFT_LACK_CLOCK] = "jitdump times need `perf record -k mono`",
-		[SIFT_LACK_LINE_END] = "its last line may be cut",
-	};
 	size_t i = 0;
 
 	for (; i < sift_min(shortfall->count, SIFT_MOST_LACKING) &&
@@ -93,7 +84,7 @@ static void list_lacking(struct sift_error *message, const struct sift_shortfall
 		if (lacking->samples)
 			append_share(message, lacking->samples, shortfall->all_samples);
 		sift_error_append(message, "%s, %s)", lacking->samples ? "" : "in stacks",
-		                  reasons[lacking->lack]);
+		                  sift_lack_reason(lacking->lack));
 	}
 	if (i < shortfall->count)
 		sift_error_append(message, " and %zu more", shortfall->count - i);

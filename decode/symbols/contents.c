@@ -14,15 +14,36 @@
 
 /* The most to read or unpack, so that an endless input or a small bomb cannot take all memory. */
 #define MOST_BYTES (1024 * SIFT_MIB)
+/* A recording can name any file as a binary, even /proc/kcore. */
+#define MOST_COPIED (UINT64_C(8) << 30)
 #define STEP (64 * SIFT_KIB)
 
 typedef SIFT_VEC(uint8_t) buffer;
 
-int sift_contents_map(struct sift_contents *contents, const char *path)
+static int map_file(struct sift_contents *contents, int fd, size_t size)
 {
-	void *at = MAP_FAILED;
+	void *at = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+
+	if (at == MAP_FAILED)
+		return 0;
+	*contents = (struct sift_contents){ at, size, true };
+	return 1;
+}
+
+static int copy_file(struct sift_contents *contents, int fd, uint64_t size)
+{
+	struct sift_bytes copy;
+	int rc = size <= MOST_COPIED ? sift_read_whole(fd, size, &copy) : 0;
+
+	if (rc > 0)
+		*contents = (struct sift_contents){ (uint8_t *)copy.at, copy.len, false };
+	return rc;
+}
+
+int sift_contents_map(struct sift_contents *contents, const char *path, bool never_map)
+{
 	struct stat status;
-	int fd;
+	int fd, rc = 0;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
 		return 0;
@@ -30,12 +51,10 @@ int sift_contents_map(struct sift_contents *contents, const char *path)
 	if (fd < 0)
 		return 0;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		at = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+		rc = never_map ? copy_file(contents, fd, status.st_size)
+		               : map_file(contents, fd, status.st_size);
 	close(fd);
-	if (at == MAP_FAILED)
-		return 0;
-	*contents = (struct sift_contents){ at, status.st_size, true };
-	return 1;
+	return rc;
 }
 
 /* Replaces @contents with @bytes if @rc is 1, and with nothing otherwise. */
@@ -67,11 +86,8 @@ static int read_all(int fd, buffer *out)
 int sift_contents_read(struct sift_contents *contents, const char *path)
 {
 	buffer bytes = { 0 };
-	int fd, rc;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), rc;
 
-	if (sift_contents_map(contents, path))
-		return 1;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0)
 		return 0;
 	rc = read_all(fd, &bytes);

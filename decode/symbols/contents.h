@@ -10,8 +10,11 @@ struct sift_contents {
 	bool mapped;
 };
 
-/* Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. */
-int sift_contents_map(struct sift_contents *contents, const char *path);
+/*
+ * Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. With
+ * @never_map it is copied instead.
+ */
+int sift_contents_map(struct sift_contents *contents, const char *path, bool never_map);
 /* Reads any file to its end. For the paths that the user gave, and for those in /proc and /sys. */
 int sift_contents_read(struct sift_contents *contents, const char *path);
 /* Reads @size bytes at @offset, which must all be there. */

@@ -69,8 +69,8 @@ static struct search begin(struct sift_finder *finder, struct sift_files *files,
 		                 false };
 
 	if (!finder->shelf_filled)
-		search.failed =
-			!sift_shelf_fill(&finder->shelf, finder->options.paths, finder->options.path_count);
+		search.failed = !sift_shelf_fill(&finder->shelf, finder->options.paths,
+		                                 finder->options.path_count, finder->options.never_map);
 	finder->shelf_filled = true;
 	return search;
 }
@@ -140,7 +140,7 @@ SIFT_PRINTF(2) static void try_path(struct search *search, const char *format, .
 	len = vsnprintf(path, sizeof path, format, args);
 	va_end(args);
 	if (len < PATH_MAX && !is_over(search))
-		consider(search, &image, sift_image_open(&image, path));
+		consider(search, &image, sift_image_open(&image, path, search->finder->options.never_map));
 	sift_image_close(&image);
 }
 
@@ -376,16 +376,19 @@ static bool map_by_name(struct sift_finder *finder, const char *path, struct sif
 {
 	struct search search = begin(finder, NULL, (struct sift_bytes){ 0 });
 	const char *name = sift_base_name(path);
+	bool never_map = finder->options.never_map;
 	char rooted[PATH_MAX];
+	int rc = 0;
 
-	for (const struct sift_shelved *file = sift_shelf_by_name(&finder->shelf, name); file;
+	for (const struct sift_shelved *file = sift_shelf_by_name(&finder->shelf, name); file && !rc;
 	     file = file->same_name)
-		if (!strcmp(sift_base_name(file->path), name) && sift_contents_map(contents, file->path))
-			return !search.failed;
-	if (snprintf(rooted, sizeof rooted, "%s%s", search.root, path) >= PATH_MAX ||
-	    !sift_contents_map(contents, rooted))
-		sift_contents_map(contents, path);
-	return !search.failed;
+		if (!strcmp(sift_base_name(file->path), name))
+			rc = sift_contents_map(contents, file->path, never_map);
+	if (!rc && snprintf(rooted, sizeof rooted, "%s%s", search.root, path) < PATH_MAX)
+		rc = sift_contents_map(contents, rooted, never_map);
+	if (!rc)
+		rc = sift_contents_map(contents, path, never_map);
+	return rc >= 0 && !search.failed;
 }
 
 bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
@@ -396,13 +399,13 @@ bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary
 	        map_by_name(finder, role == SIFT_ROLE_JITDUMP ? binary->dump_path : binary->path, contents));
 }
 
-void sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
+bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
                                  struct sift_contents *contents)
 {
 	char path[PATH_MAX];
 
-	if (cache_path(finder, build_id, "/kallsyms", path))
-		sift_contents_map(contents, path);
+	return !cache_path(finder, build_id, "/kallsyms", path) ||
+	       sift_contents_map(contents, path, finder->options.never_map) >= 0;
 }
 
 bool sift_finder_is_at_home(const struct sift_finder *finder)

@@ -41,8 +41,9 @@ bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary
                           struct sift_contents *contents);
 
 /* Maps the copy of kallsyms that perf's cache may have for this kernel. */
-void sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
+bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
                                  struct sift_contents *contents);
+
 /* Whether the recording names this host and its kernel release. */
 bool sift_finder_is_at_home(const struct sift_finder *finder);
 /* Leaves `remote` to whoever set `fetch`. */

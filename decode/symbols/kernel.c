@@ -6,13 +6,14 @@
 
 #include "decode/symbols/elf_symbols.h"
 
-static int read_kallsyms(struct sift_contents *contents, const char *path, struct sift_error *err)
+static int read_kallsyms(struct sift_contents *contents, const char *path, bool never_map,
+                         struct sift_error *err)
 {
-	int rc = sift_contents_read(contents, path);
+	int rc = sift_contents_map(contents, path, never_map);
 	struct sift_text first, cut;
 	uint64_t address;
 
-	if (!rc)
+	if (!rc && !(rc = sift_contents_read(contents, path)))
 		return sift_fail(err, SIFT_IO, "cannot read --kallsyms %s: %s", path, strerror(errno));
 	if (rc < 0 || sift_contents_unpack(contents) < 0)
 		return sift_no_memory(err);
@@ -26,14 +27,14 @@ static int read_kallsyms(struct sift_contents *contents, const char *path, struc
 	return 0;
 }
 
-static int check_vmlinux(const char *path, struct sift_error *err)
+static int check_vmlinux(const char *path, bool never_map, struct sift_error *err)
 {
 	struct sift_image image = { 0 };
 	int rc;
 
 	if (access(path, R_OK))
 		return sift_fail(err, SIFT_IO, "cannot read --vmlinux %s: %s", path, strerror(errno));
-	rc = sift_image_open(&image, path);
+	rc = sift_image_open(&image, path, never_map);
 	sift_image_close(&image);
 	if (!rc)
 		return sift_fail(
@@ -45,9 +46,10 @@ static int check_vmlinux(const char *path, struct sift_error *err)
 int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
                      struct sift_error *err)
 {
-	if (options->kallsyms && read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, err) < 0)
+	if (options->kallsyms &&
+	    read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, options->never_map, err) < 0)
 		return -1;
-	return options->vmlinux ? check_vmlinux(options->vmlinux, err) : 0;
+	return options->vmlinux ? check_vmlinux(options->vmlinux, options->never_map, err) : 0;
 }
 
 void sift_kernel_free(struct sift_kernel *kernel)
@@ -76,15 +78,16 @@ static bool adopt_kallsyms(struct sift_kernel *kernel)
 	return true;
 }
 
-static bool load_kcore(struct sift_kernel *kernel, const char *folder)
+static bool load_kcore(struct sift_kernel *kernel, const char *folder, bool never_map)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
-	if (!kernel->kallsyms.contents.len)
-		sift_contents_map(&kernel->kallsyms.contents, path);
+	if (!kernel->kallsyms.contents.len &&
+	    sift_contents_map(&kernel->kallsyms.contents, path, never_map) < 0)
+		return false;
 	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
-	return sift_image_open(&kernel->kcore, path) >= 0;
+	return sift_image_open(&kernel->kcore, path, never_map) >= 0;
 }
 
 /* Returns 1 if this machine runs the recorded kernel, 0 if not, or -1 when out of memory. */
@@ -117,8 +120,8 @@ static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *
 	uint64_t slide;
 	bool ok;
 
-	sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &kernel->kallsyms.contents);
-	if (!adopt_kallsyms(kernel))
+	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &kernel->kallsyms.contents) ||
+	    !adopt_kallsyms(kernel))
 		return false;
 	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->slide))
 		return true;
@@ -158,7 +161,8 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 
 static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
-	if (finder->options.recording_folder && !load_kcore(kernel, finder->options.recording_folder))
+	if (finder->options.recording_folder &&
+	    !load_kcore(kernel, finder->options.recording_folder, finder->options.never_map))
 		return false;
 	if (!kernel->kallsyms.contents.len &&
 	    !sift_finder_unpack(finder, binary, SIFT_ROLE_KALLSYMS, &kernel->kallsyms.contents))

@@ -14,6 +14,7 @@ struct sift_symbol_options {
 	size_t path_count;
 	const char *recording_folder; /* if the recording is one */
 	bool mangled;                 /* leave C++ and Rust names as they are */
+	bool never_map;               /* read files into memory, so that none can raise SIGBUS by shrinking */
 };
 
 /* A binary, the kernel, a module, or a process's JIT code. */
@@ -145,6 +146,11 @@ enum sift_lack {
 	SIFT_LACK_CLOCK,    /* its jitdump's times are on another clock than the samples' */
 	SIFT_LACK_LINE_END, /* the last line of its map file may have been cut */
 };
+
+/* A few words; NULL for SIFT_LACK_NOTHING. */
+const char *sift_lack_reason(enum sift_lack lack);
+/* It goes by the samples that have been counted. */
+enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso);
 
 struct sift_lacking {
 	const struct sift_dso *dso;

@@ -27,7 +27,7 @@ static bool prepend(struct sift_map *map, uint64_t key, struct sift_shelved *fil
 	return sift_map_put(map, key, file);
 }
 
-static bool add_file(struct sift_shelf *shelf, const char *path)
+static bool add_file(struct sift_shelf *shelf, const char *path, bool never_map)
 {
 	struct sift_shelved *file = sift_arena_new(&shelf->arena, *file);
 	struct sift_image image = { 0 };
@@ -36,7 +36,7 @@ static bool add_file(struct sift_shelf *shelf, const char *path)
 	if (!file)
 		return false;
 	file->path = path;
-	ok = sift_image_open(&image, path) >= 0 &&
+	ok = sift_image_open(&image, path, never_map) >= 0 &&
 	     prepend(&shelf->by_name, name_key(sift_base_name(path)), file, &file->same_name) &&
 	     (!image.build_id.len || prepend(&shelf->by_id, id_key(image.build_id), file, &file->same_id));
 	sift_image_close(&image);
@@ -72,7 +72,7 @@ static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack 
 }
 
 /* Files are visited last to first, so that each goes to the front of its chains. */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count)
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count, bool never_map)
 {
 	path_stack pending = { 0 };
 	bool ok = true;
@@ -84,7 +84,7 @@ bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t 
 
 		if (!(given ? stat : lstat)(path, &status))
 			ok = S_ISDIR(status.st_mode) ? push_entries(shelf, path, &pending)
-			                             : add_file(shelf, path);
+			                             : add_file(shelf, path, never_map);
 	}
 	sift_vec_free(&pending);
 	return ok;

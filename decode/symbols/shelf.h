@@ -17,7 +17,7 @@ struct sift_shelf {
 
 /* Links to files are followed, but below the given paths those to folders are not. False when out of memory.
  */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count);
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count, bool never_map);
 void sift_shelf_free(struct sift_shelf *shelf);
 
 /* The first of a chain, which is in the order of the paths and then of the names; or NULL. */

@@ -38,8 +38,24 @@ static enum sift_lack lack_of_jit(const struct sift_resolver *resolver, const st
 	return jit->unfinished && jit->unfinished->symbol ? SIFT_LACK_LINE_END : SIFT_LACK_NOTHING;
 }
 
-static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct sift_binary *binary)
+const char *sift_lack_reason(enum sift_lack lack)
 {
+	static const char *const reasons[] = {
+		[SIFT_LACK_FILE] = "not found",
+		[SIFT_LACK_MATCH] = "another build was found",
+		[SIFT_LACK_ARCHIVE] = "damaged in the archive",
+		[SIFT_LACK_SYMBOLS] = "stripped",
+		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
+		[SIFT_LACK_CLOCK] = "jitdump times need `perf record -k mono`",
+		[SIFT_LACK_LINE_END] = "its last line may be cut",
+	};
+
+	return reasons[lack];
+}
+
+enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso)
+{
+	const struct sift_binary *binary = sift_binary_of(dso);
 	const struct sift_files *files = &binary->files;
 
 	if (files->damaged)
@@ -83,7 +99,7 @@ struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolv
 
 	sift_vec_each(each, &resolver->catalog.binaries) {
 		const struct sift_binary *binary = *each;
-		enum sift_lack lack = lack_of(resolver, binary);
+		enum sift_lack lack = sift_resolver_lack(resolver, &binary->dso);
 
 		if (lack != SIFT_LACK_NOTHING)
 			add_lacking(&shortfall,

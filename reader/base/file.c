@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "reader/base/alloc.h"
+
 /* After a failed call: is it worth making again? */
 static bool can_retry(int fd, short events)
 {
@@ -40,6 +42,27 @@ bool sift_read_at(int fd, void *buffer, size_t size, uint64_t offset)
 			return false;
 	}
 	return true;
+}
+
+int sift_read_whole(int fd, uint64_t size, struct sift_bytes *copy)
+{
+	uint8_t *at = size == (size_t)size ? sift_alloc(size, 1) : NULL;
+	ssize_t got = 0;
+	size_t len = 0;
+
+	if (!at)
+		return -1;
+	while (len < size && (got = pread(fd, at + len, size - len, len)) && (got > 0 || errno == EINTR))
+		len += got > 0 ? got : 0;
+	if (got < 0 || !len) {
+		int cause = got < 0 ? errno : ENODATA;
+
+		sift_free(at);
+		errno = cause;
+		return 0;
+	}
+	*copy = (struct sift_bytes){ at, len };
+	return 1;
 }
 
 bool sift_write_all(int fd, const void *bytes, size_t size)

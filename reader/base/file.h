@@ -10,6 +10,11 @@ ssize_t sift_read_some(int fd, void *buffer, size_t size);
 /* Both give false, with errno set, unless all @size bytes were moved. */
 bool sift_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 bool sift_write_all(int fd, const void *bytes, size_t size);
+/*
+ * Copies the first @size bytes of a file to the heap, or as many as it has by now. Returns 1; 0, with errno
+ * set, if it cannot be read or has become empty; or -1 when out of memory.
+ */
+int sift_read_whole(int fd, uint64_t size, struct sift_bytes *copy);
 
 /* Opens a file in $TMPDIR that vanishes when it is closed. Returns its descriptor, or -1. */
 int sift_temp_open(struct sift_error *err);

@@ -35,7 +35,12 @@ int sift_input_map(struct sift_input *input, int fd, const char *path, struct si
 		return 0;
 	if (!sift_vec_reserve(&input->parts, input->parts.len + 1))
 		return sift_no_memory(err);
-	if (st.st_size) {
+	if (st.st_size && input->never_map) {
+		int rc = sift_read_whole(fd, st.st_size, &part.map);
+
+		if (rc <= 0)
+			return rc < 0 ? sift_no_memory(err) : 0;
+	} else if (st.st_size) {
 		void *map = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 		if (map == MAP_FAILED)
@@ -213,7 +218,9 @@ void sift_input_close(struct sift_input *input)
 {
 	close_fd(input);
 	sift_vec_each(part, &input->parts)
-		if (part->map.len)
+		if (input->never_map)
+			sift_free((void *)part->map.at);
+		else if (part->map.len)
 			munmap((void *)part->map.at, part->map.len);
 	sift_vec_free(&input->parts);
 	sift_vec_free(&input->stream.buffer);
@@ -233,6 +240,8 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 {
 	size_t begin = bytes.at - part->map.at;
 
+	if (input->never_map)
+		return;
 	part->passed.begin = part->passed.end ? sift_min(part->passed.begin, begin) : begin;
 	part->passed.end = sift_max(part->passed.end, begin + bytes.len);
 	input->passed += bytes.len;

@@ -35,6 +35,7 @@ struct sift_input {
 	SIFT_VEC(struct sift_part) parts;
 	bool lacks_parts;
 	struct sift_watcher watcher;
+	bool never_map; /* the parts' maps are copies on the heap */
 
 	int fd; /* of the stream, or -1 */
 	bool owns_fd, ended;
@@ -47,8 +48,8 @@ struct sift_input {
 
 /*
  * Opens @path, or @stdin_fd if that is "-", and reads what there is of the header before the records. @input
- * must be all zeros but for its watcher. Close it even after a failure. A @copy_fd that is not 0 stands in
- * for the path.
+ * must be all zeros but for `watcher` and `never_map`. Close it even after a failure. A @copy_fd that is not
+ * 0 stands in for the path.
  */
 int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, int copy_fd,
                     struct sift_header *header, struct sift_error *err);
