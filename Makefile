@@ -14,22 +14,34 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 	$(if $(WERROR),-Werror)
 # Each event passes through several small modules, so inlining across them is worth a fifth of the time.
 LTO      ?= -flto=auto
-LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -lz -ltraceevent -lZydis -lipt -lm -pthread
+LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -lz -ltraceevent $(OPTIONAL_LIBS) -lm -pthread
+# The programs and the library are linked from the same objects.
+SHAREABLE := -fPIC -fno-semantic-interposition
+
+include tools/package/optional.mk
 
 LAYERS  := reader decode sched offcpu export tools
-SOURCES := $(filter-out tools/main.c tools/record/%,$(sort $(shell find $(LAYERS) -name '*.c')))
+SOURCES := $(filter-out $(LEFT_OUT) export/lib/example.c tools/main.c tools/record/%,$(sort $(shell find $(LAYERS) -name '*.c')))
 objects  = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
 say      = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
 
 .PHONY: all help deps dev-deps demo lint lint-js format clean
 
-all: $(BUILD)/perfsift $(BUILD)/perfsift-record ## build build/perfsift and build/perfsift-record
+all: $(BUILD)/perfsift $(BUILD)/perfsift-record ## build the programs, the library and the manual pages in build/
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
 # In `make deps demo`, nothing may start before the packages are in.
 AFTER_DEPS := $(filter deps dev-deps,$(MAKECMDGOALS))
+
+# What was learnt of the compiler and the libraries may be out of date by then. Remaking an included file has make
+# start again, but is done even under -n.
+ifeq ($(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),)
+-include $(if $(AFTER_DEPS),$(BUILD)/restart.mk)
+$(BUILD)/restart.mk: $(AFTER_DEPS)
+	@mkdir -p $(@D) && touch $@
+endif
 
 deps: ## install the packages that the build and `make check` need
 	@tools/install-deps build
@@ -47,7 +59,7 @@ $(BUILD)/embed/%.inc: % | $(AFTER_DEPS)
 
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
-	$(call say,CC,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LTO) -MMD -MP -c -o $@ $<
+	$(call say,CC,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SHAREABLE) $(CFLAGS) $(LTO) -MMD -MP -c -o $@ $<
 
 $(BUILD)/perfsift: $(call objects,obj,$(SOURCES) tools/main.c)
 	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -59,7 +71,7 @@ include tests/tests.mk
 include tools/record/record.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell grep -rlI '^#!.*sh$$' tools tests)
+SCRIPTS := .ci/run tools/package/completion.bash $(shell grep -rlI '^#!.*sh$$' tools tests)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
@@ -80,4 +92,4 @@ format: ## lay out the C files as lint wants them
 clean: ## remove all that was built
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

@@ -9,7 +9,7 @@ SAN      := $(BUILD)/san
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 GENERATOR  := $(wildcard tests/gen/*.c)
-PT_GEN     := $(wildcard tests/gen/pt/*.c)
+PT_GEN     := $(filter-out $(LEFT_OUT),$(wildcard tests/gen/pt/*.c))
 SUPPORT    := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(SAN)/%,$(call chosen,tests/unit/test_*.c))
 CLI_TESTS  := $(call chosen,tests/cli/test_*.sh)
@@ -18,7 +18,7 @@ include tests/traced/traced.mk
 
 $(SAN)/%.o: %.c Makefile tests/tests.mk | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)
-	$(call say,SAN,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	$(call say,SAN,$<) $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SHAREABLE) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(SAN)/perfsift: $(call objects,san,$(SOURCES) tools/main.c)
 	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -26,7 +26,7 @@ $(SAN)/perfsift: $(call objects,san,$(SOURCES) tools/main.c)
 # tests/support brings its own allocator.
 $(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
 		$(call objects,san,$(SUPPORT) $(GENERATOR) $(PT_GEN) $(filter-out reader/base/alloc.c,$(SOURCES))) | $(TRACED)
-	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lipt -lcmocka
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
 	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
@@ -39,7 +39,7 @@ $(BUILD)/gen-stacks: $(call objects,obj,tests/browser/gen-stacks.c $(GENERATOR))
 check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks ## test the generated pages in headless Chromium
 	@tests/run $(BUILD) $(BROWSER_TESTS)
 
-BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildcard tests/bench/*.c)))
 
 $(BUILD)/bench/measure: $(call objects,obj,tests/bench/measure.c)
 	@mkdir -p $(@D)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "decode/pt/reference.h"
+
 const struct sift_option sift_itrace_options[] = {
 	{ "itrace", 0, "[LETTERS]", "what to make of an Intel PT trace, such as b, cr, i100usg or L32" },
 	{ "no-itrace", 0, NULL, "leave the trace undecoded" },
@@ -16,6 +18,11 @@ int sift_itrace_choose(struct sift_session *session, const char *bare, const cha
 
 	if (engine < 0)
 		return -1;
+	if (engine && !SIFT_HAS_LIBIPT)
+		return sift_fail(
+			&session->err, SIFT_WRONG_INPUT,
+			"--pt-engine libipt needs libipt, and this perfsift was built without it; leave "
+			"the option out to use perfsift's own decoder");
 	itrace->by_libipt = engine;
 	sift_vec_each(arg, &session->args.given)
 		if (!strcmp(arg->option->name, "itrace") &&

@@ -146,7 +146,8 @@ int sift_listing_make(struct sift_listing *listing, const struct sift_annotated 
 	if (walk.code.len < sampled && !view.debug_elf)
 		return 0;
 	listing->function = function;
-	listing->disassembled = walk.code.len >= sampled && (machine == EM_X86_64 || machine == EM_386);
+	listing->disassembled =
+		SIFT_HAS_ZYDIS && walk.code.len >= sampled && (machine == EM_X86_64 || machine == EM_386);
 	listing->instructions.len = listing->lines.len = 0;
 	sift_arena_reset(&listing->arena);
 	sift_x86_init(&walk.x86, machine == EM_X86_64, listing->intel_syntax);

@@ -11,14 +11,18 @@
 struct pt_truth record_trace(const char *options)
 {
 	struct pt_options parsed = { 0 };
-	struct pt_truth truth;
+	struct pt_truth truth = { 0 };
 
 	test_case("%s", options);
 	pt_parse_options(&parsed, (char *)text_of("%s", options));
 	if (!access("perf.data", F_OK))
 		remove_tree("perf.data");
+#ifdef SIFT_NO_LIBIPT
+	skip();
+#else
 	if (!pt_generate("perf.data", &parsed, &truth))
 		skip();
+#endif
 	if (truth.branches)
 		keep(truth.branches);
 	if (truth.samples)

@@ -1,6 +1,6 @@
 # The programs that the Intel PT generator single-steps. Only an x86-64 machine builds them.
 
-TRACED := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)), \
+TRACED := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)), \
 	$(addprefix $(BUILD)/traced/,work work-O0 work-32 busy remap jit tsx kernel vmlinux))
 
 %/tests/gen/pt/run.o %/tests/gen/pt/run.ok: LANGUAGE += -DTRACED_FOLDER='"$(abspath $(BUILD))/traced"'

@@ -1,4 +1,5 @@
 /* `annotate`: where in a function did the time go? */
+#include "decode/x86.h"
 #include "export/tables/annotation.h"
 #include "export/tables/annotation_text.h"
 #include "tools/profiling.h"
@@ -61,6 +62,9 @@ static int show(struct sift_session *session, struct analysis *analysis)
 	const struct sift_symbol *missing = NULL;
 	bool shown = false;
 
+	if (!SIFT_HAS_ZYDIS)
+		sift_warn(&session->console,
+		          "this perfsift was built without Zydis, so it disassembles nothing");
 	analysis->listing.resolver = analysis->profiling.sampler.resolver;
 	sift_vec_each(function, &analysis->annotation.functions) {
 		int rc = sift_listing_make(&analysis->listing, *function, &session->err);

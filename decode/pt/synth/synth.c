@@ -1,5 +1,6 @@
 /* Takes the decoder's items, and steps through the branches of each batch. */
 #include "decode/pt/synth/state.h"
+#include "decode/x86.h"
 
 /* An interrupt handler takes fewer branches than this before it has recorded its sample. */
 #define HANDLER_BRANCHES 1024
@@ -36,7 +37,7 @@ struct sift_synth *sift_synth_open(struct sift_recording *recording, struct sift
                                    struct sift_resolver *resolver, const struct sift_itrace *itrace,
                                    unsigned jobs, struct sift_error *err)
 {
-	struct sift_synth *synth = sift_zalloc(1, sizeof *synth);
+	struct sift_synth *synth;
 	struct sift_pt_options options = {
 		.jobs = jobs,
 		.quick = itrace->quick,
@@ -47,6 +48,15 @@ struct sift_synth *sift_synth_open(struct sift_recording *recording, struct sift
 			itrace->transactions || itrace->ptwrites || itrace->power || itrace->interrupts,
 	};
 
+	if (!SIFT_HAS_ZYDIS) {
+		sift_error_set(
+			err, SIFT_WRONG_INPUT,
+			"the Intel PT trace in %s cannot be decoded, since this perfsift was built without "
+			"Zydis; use its other events with --no-itrace, or read it on another machine",
+			recording->header.name);
+		return NULL;
+	}
+	synth = sift_zalloc(1, sizeof *synth);
 	if (!synth)
 		return sift_no_memory_null(err);
 	synth->itrace = *itrace;

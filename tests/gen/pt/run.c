@@ -21,7 +21,7 @@ void run_free(struct run *run)
 	*run = (struct run){ 0 };
 }
 
-#ifndef __x86_64__
+#if !defined __x86_64__ || defined SIFT_NO_LIBIPT
 
 bool run_record(struct run *run, const char *program __attribute__((unused)))
 {
