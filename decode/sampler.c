@@ -49,7 +49,7 @@ static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
 	sampler->selected++;
 	if (sift_unlikely(sampler->synth))
 		sift_synth_add_stacks(sampler->synth, hit);
-	if (!sampler->resolver)
+	if (!sampler->resolver || sampler->skips_locations)
 		return 1;
 	hit->location = sift_resolver_glance(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
 	                                     hit->time, sampler->glances ? &sampler->scratch : NULL);

@@ -24,7 +24,8 @@ struct sift_sampler {
 	struct sift_resolver *resolver; /* NULL if no symbols are wanted */
 	struct sift_synth *synth; /* NULL unless a hardware trace is to be decoded; the sampler closes it */
 	bool skips_hits;
-	bool glances; /* a hit may have a fleeting location, which lasts until the next */
+	bool skips_locations; /* of the file's own hits; no binary is then opened for them */
+	bool glances;         /* a hit may have a fleeting location, which lasts until the next */
 	bool wants_errors;
 	bool wants_events; /* stop at every event too, before any hits that it makes */
 

@@ -1,0 +1,109 @@
+#include "export/lib/handles.h"
+#include "export/script/places.h"
+
+static bool read_frames(struct perfsift_stack *stack, struct sift_hit hit)
+{
+	struct sift_resolver *resolver = stack->inner.resolver;
+	struct sift_error err;
+
+	/* A sample that has no ip has nothing to stand for its stack. */
+	if (hit.ip && !(hit.location = sift_resolver_locate(resolver, hit.task, sift_hit_in_kernel(&hit),
+	                                                    hit.ip, hit.time)))
+		return false;
+	if ((hit.ip ? sift_stack_read_or_ip : sift_stack_read)(&stack->inner, &hit, &err) < 0)
+		return false;
+	sift_vec_each(frame, &stack->inner.frames) {
+		if (!sift_vec_push(&stack->frames, (struct perfsift_frame){ frame, resolver }))
+			return false;
+		/* The caveats go by this count. */
+		sift_resolver_count_sample(resolver, frame->location);
+	}
+	return true;
+}
+
+const struct perfsift_stack *perfsift_event_stack(const struct perfsift_event *event,
+                                                  struct perfsift_error *error)
+{
+	struct perfsift_stack *stack = &event->owner->stack;
+
+	if (event->stack)
+		return event->stack;
+	stack->frames.len = 0;
+	stack->inner.cut_short = false;
+	if (event->hit && !read_frames(stack, *event->hit))
+		return sift_lib_no_memory(error);
+	return event->owner->event.stack = stack;
+}
+
+size_t perfsift_stack_depth(const struct perfsift_stack *stack)
+{
+	return stack->frames.len;
+}
+
+bool perfsift_stack_is_cut_short(const struct perfsift_stack *stack)
+{
+	return stack->inner.cut_short;
+}
+
+const struct perfsift_frame *perfsift_stack_frame(const struct perfsift_stack *stack, size_t index)
+{
+	return index < stack->frames.len ? &stack->frames.at[index] : NULL;
+}
+
+uint64_t perfsift_frame_ip(const struct perfsift_frame *frame)
+{
+	return frame->inner->ip;
+}
+
+const char *perfsift_frame_sym(const struct perfsift_frame *frame)
+{
+	return frame->inner->symbol ? frame->inner->symbol->name : NULL;
+}
+
+const char *perfsift_frame_dso(const struct perfsift_frame *frame)
+{
+	const struct sift_dso *dso = frame->inner->location->dso;
+
+	return dso ? dso->name : NULL;
+}
+
+int64_t perfsift_frame_symoff(const struct perfsift_frame *frame)
+{
+	const struct sift_location *location = frame->inner->location;
+
+	return location->symbol ? (int64_t)sift_symbol_offset(location) : -1;
+}
+
+bool perfsift_frame_is_inlined(const struct perfsift_frame *frame)
+{
+	return frame->inner->symbol && frame->inner->symbol->inlined;
+}
+
+bool perfsift_frame_is_kernel(const struct perfsift_frame *frame)
+{
+	return sift_location_in_kernel(frame->inner->location);
+}
+
+const char *perfsift_frame_caveat(const struct perfsift_frame *frame)
+{
+	const struct sift_dso *dso = frame->inner->location->dso;
+	enum sift_lack lack = dso ? sift_resolver_lack(frame->resolver, dso) : SIFT_LACK_NOTHING;
+
+	return frame->inner->symbol && lack < SIFT_LACK_BUILD_ID ? NULL : sift_lack_reason(lack);
+}
+
+int perfsift_frame_source(const struct perfsift_frame *frame, const char **path, uint32_t *line,
+                          struct perfsift_error *error)
+{
+	const struct sift_source *source = frame->inner->source;
+
+	if (!source && !(source = sift_resolver_source(frame->resolver, frame->inner->location))) {
+		sift_lib_no_memory(error);
+		return -1;
+	}
+	if (!source->path)
+		return 0;
+	*path = source->path;
+	*line = source->line;
+	return 1;
+}
