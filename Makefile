@@ -70,6 +70,7 @@ demo: $(BUILD)/perfsift ## report scheduler latency on a real recording
 include tests/tests.mk
 include tools/record/record.mk
 include export/lib/lib.mk
+include tools/package/package.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
 SCRIPTS := .ci/run tools/package/completion.bash $(shell grep -rlI '^#!.*sh$$' tools tests)

@@ -1,0 +1,85 @@
+# Installation, the tarball and the Debian package; doc/install.md describes them.
+
+.PHONY: install uninstall dist deb
+
+PREFIX       ?= /usr/local
+BINDIR       ?= $(PREFIX)/bin
+LIBDIR       ?= $(PREFIX)/lib
+INCLUDEDIR   ?= $(PREFIX)/include
+DATADIR      ?= $(PREFIX)/share
+MANDIR       ?= $(DATADIR)/man
+DOCDIR       ?= $(DATADIR)/doc/perfsift
+PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
+BASHCOMPDIR  ?= $(DATADIR)/bash-completion/completions
+
+# The build to install. The tests name the sanitized one.
+FROM     := $(BUILD)
+PROGRAMS := perfsift perfsift-record
+PAGES    := $(wildcard doc/*.md)
+
+# Dates in what is made are those of the last commit, or in a tarball of its files.
+SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct 2>/dev/null || stat -c %Y Makefile)
+DATED = SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH)
+
+all: $(BUILD)/manual/perfsift.1
+
+# The pages are made by running the programs, so a cross build needs NATIVE, a folder with ones that run here.
+%/manual/perfsift.1: $(addprefix %/,$(PROGRAMS)) $(wildcard tools/package/* doc/man/*) $(PAGES)
+	$(call say,MAN,$(@D)) $(DATED) tools/package/make-manual $(or $(NATIVE),$*) $(@D)
+
+# $(call put,MODE,FOLDER,FILES), and likewise for the output of a command.
+put        = install -d '$(DESTDIR)$2' && install -m $1 $3 '$(DESTDIR)$2'
+put_output = install -d '$(DESTDIR)$1' && $3 >'$(DESTDIR)$1'/$2 && chmod 644 '$(DESTDIR)$1'/$2
+SPACE     := $() $()
+for_pc     = $(subst $(SPACE),\$(SPACE),$1)
+# The loader finds a library in /usr/local/lib only through its cache.
+REFRESH_LOADER = $(if $(DESTDIR),,@[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
+
+install: $(addprefix $(FROM)/,$(PROGRAMS) $(LIBRARY) manual/perfsift.1) ## install; takes PREFIX and DESTDIR
+	$(call say,PUT,'$(DESTDIR)$(BINDIR)') $(call put,755,$(BINDIR),$(addprefix $(FROM)/,$(PROGRAMS)))
+	$(call say,PUT,'$(DESTDIR)$(LIBDIR)') $(call put,644,$(LIBDIR),$(FROM)/$(LIBRARY)) && \
+		ln -sf $(LIBRARY) '$(DESTDIR)$(LIBDIR)/$(SONAME)' && ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libperfsift.so'
+	$(call say,PUT,'$(DESTDIR)$(INCLUDEDIR)') $(call put,644,$(INCLUDEDIR),export/lib/perfsift.h)
+	$(call say,PUT,'$(DESTDIR)$(PKGCONFIGDIR)') $(call put_output,$(PKGCONFIGDIR),perfsift.pc, \
+		printf '%s=%s\n' libdir '$(call for_pc,$(LIBDIR))' includedir '$(call for_pc,$(INCLUDEDIR))' \
+		version $(VERSION) | cat - export/lib/perfsift.pc.in)
+	$(call say,PUT,'$(DESTDIR)$(MANDIR)') for page in $(FROM)/manual/*.[13]; do \
+		$(call put_output,$(MANDIR)/man'$${page##*.}',$${page##*/},sed 's|@DOC@|$(DOCDIR)|' $$page) || exit; done
+	$(call say,PUT,'$(DESTDIR)$(BASHCOMPDIR)') $(call put_output,$(BASHCOMPDIR),perfsift,cat $(FROM)/manual/completion.bash) && \
+		ln -sf perfsift '$(DESTDIR)$(BASHCOMPDIR)/perfsift-record'
+	$(call say,PUT,'$(DESTDIR)$(DOCDIR)') $(call put,644,$(DOCDIR),README.md LICENSE export/lib/example.c) && \
+		$(call put,644,$(DOCDIR)/doc,$(PAGES))
+	$(REFRESH_LOADER)
+
+# $(call remove,FOLDER,FILES), where the files may be patterns.
+remove = rm -f $(addprefix '$(DESTDIR)$1'/,$2)
+
+uninstall: ## remove what install put in place; takes the same variables
+	@$(call remove,$(BINDIR),$(PROGRAMS))
+	@$(call remove,$(LIBDIR),$(LIBRARY) $(SONAME) libperfsift.so)
+	@$(call remove,$(INCLUDEDIR),perfsift.h)
+	@$(call remove,$(PKGCONFIGDIR),perfsift.pc)
+	@$(call remove,$(MANDIR),man1/perfsift.1 man1/perfsift-*.1 man3/libperfsift.3)
+	@$(call remove,$(BASHCOMPDIR),$(PROGRAMS))
+	@$(call remove,$(DOCDIR),README.md LICENSE example.c $(PAGES))
+	@rmdir '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+	$(REFRESH_LOADER)
+
+TARBALL := $(BUILD)/perfsift-$(VERSION).tar.gz
+SHIPPED := $(LAYERS) tests doc Makefile README.md LICENSE .ci .clang-format .clang-tidy .eslintrc.json .gitignore
+
+dist: ## make build/perfsift-VERSION.tar.gz of the sources
+	@mkdir -p $(BUILD)
+	@if [ -e .git ]; then git ls-files -z; else find $(SHIPPED) ! -type d -print0; fi >$(TARBALL).list
+	$(call say,TAR,$(TARBALL)) LC_ALL=C sort -z $(TARBALL).list | tar --null -T - -I 'gzip -n' -cf $(TARBALL) \
+		--transform 's|^|perfsift-$(VERSION)/|S' --owner=0 --group=0 --numeric-owner --mode=go-w,a+rX \
+		--mtime=@$(SOURCE_DATE_EPOCH)
+	@rm $(TARBALL).list
+
+deb: $(addprefix $(FROM)/,$(PROGRAMS) $(LIBRARY) manual/perfsift.1) ## make build/perfsift_VERSION_ARCH.deb
+	@rm -rf $(FROM)/deb
+	@$(MAKE) -s install DESTDIR=$(FROM)/deb PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) V=1
+	@$(DATED) tools/package/make-deb $(FROM)/deb $(VERSION) $(FROM)
+	@rm -rf $(FROM)/deb
+
+check: $(if $(filter %/test_install.sh,$(CLI_TESTS)),$(SAN)/$(LIBRARY) $(SAN)/manual/perfsift.1)
