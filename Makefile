@@ -71,6 +71,7 @@ include tests/tests.mk
 include tools/record/record.mk
 include export/lib/lib.mk
 include tools/package/package.mk
+include tests/cross/cross.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
 SCRIPTS := .ci/run tools/package/completion.bash $(shell grep -rlI '^#!.*sh$$' tools tests)
