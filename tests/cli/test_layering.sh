@@ -43,8 +43,8 @@ test_a_folder_uses_only_symbols_from_itself_and_below() {
 }
 
 test_only_tools_prints_handles_signals_or_exits() {
-	local names='std(in|out|err)|(__)?v?printf(_chk)?|puts|putchar|perror|v?(err|warn)x?|error|_?exit|_Exit|abort'
-	symbols "${LAYERS[@]:0:5}" | awk '$2 == "U" && $3 ~ /^('"$names"'|signal|sigaction|raise|kill)$/' |
+	local banned='std(in|out|err)|(__)?v?printf(_chk)?|puts|putchar|perror|v?(err|warn)x?|error|_?exit|_Exit|abort'
+	symbols "${LAYERS[@]:0:5}" | awk '$2 == "U" && $3 ~ /^('"$banned"'|signal|sigaction|raise|kill)$/' |
 		none "only tools/ may use these"
 }
 
