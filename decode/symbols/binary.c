@@ -7,8 +7,7 @@ struct key {
 	uint8_t build_id[24];
 };
 
-/* "/lib/modules/6.1/snd-hda.ko.xz" is known as "[snd_hda]". */
-static const char *module_name(struct sift_arena *arena, const char *path)
+const char *sift_module_name(struct sift_arena *arena, const char *path)
 {
 	const char *file = sift_base_name(path), *suffix = strstr(file, ".ko");
 	char *name = suffix && file[0] != '[' ? sift_arena_printf(arena, "[%.*s]", (int)(suffix - file), file)
@@ -39,7 +38,7 @@ static bool set_names(struct sift_catalog *catalog, struct sift_binary *binary, 
 	if (binary->kind == SIFT_BINARY_KERNEL && strstr(binary->path, "vmlinux"))
 		dso->short_name = "[kernel.vmlinux]";
 	if (binary->kind == SIFT_BINARY_MODULE) {
-		dso->short_name = module_name(&catalog->arena, binary->path);
+		dso->short_name = sift_module_name(&catalog->arena, binary->path);
 		/* perf shows a module's path only if it learns of the module from the list of build ids. */
 		if (!listed)
 			dso->name = dso->short_name;

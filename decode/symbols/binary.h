@@ -90,3 +90,6 @@ static inline struct sift_image *sift_files_layout(const struct sift_files *file
 {
 	return files->code ? files->code : files->symbols ? files->symbols : files->debug;
 }
+
+/* "/lib/modules/6.1/snd-hda.ko.xz" is known as "[snd_hda]". NULL when out of memory. */
+const char *sift_module_name(struct sift_arena *arena, const char *path);

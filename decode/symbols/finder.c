@@ -177,8 +177,7 @@ static void try_name(struct search *search, const char *name)
 	for (const struct sift_shelved *file = sift_shelf_by_name(&search->finder->shelf, name); file;
 	     file = file->same_name) {
 		/* Without a build id, nothing shows that two files of one name belong together. */
-		if (!strcmp(sift_base_name(file->path), name) &&
-		    (search->build_id.len || !search->files->symbols))
+		if (!strcmp(file->name, name) && (search->build_id.len || !search->files->symbols))
 			try_path(search, "%s", file->path);
 	}
 }
@@ -296,6 +295,8 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 		try_vmlinux(&search);
 	if (binary->kind == SIFT_BINARY_VDSO && !strcmp(binary->path, "[vdso]"))
 		try_own_vdso(&search);
+	if (binary->kind == SIFT_BINARY_MODULE)
+		try_name(&search, binary->dso.short_name);
 	if (binary->path[0] == '/') {
 		try_name(&search, sift_base_name(binary->path));
 		if (search.build_id.len || !sift_files_layout(files))

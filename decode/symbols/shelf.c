@@ -27,6 +27,13 @@ static bool prepend(struct sift_map *map, uint64_t key, struct sift_shelved *fil
 	return sift_map_put(map, key, file);
 }
 
+static bool is_module(const char *name)
+{
+	const char *suffix = strstr(name, ".ko");
+
+	return suffix && (!suffix[3] || suffix[3] == '.');
+}
+
 static bool add_file(struct sift_shelf *shelf, const char *path, bool never_map)
 {
 	struct sift_shelved *file = sift_arena_new(&shelf->arena, *file);
@@ -36,8 +43,10 @@ static bool add_file(struct sift_shelf *shelf, const char *path, bool never_map)
 	if (!file)
 		return false;
 	file->path = path;
-	ok = sift_image_open(&image, path, never_map) >= 0 &&
-	     prepend(&shelf->by_name, name_key(sift_base_name(path)), file, &file->same_name) &&
+	file->name = is_module(sift_base_name(path)) ? sift_module_name(&shelf->arena, path)
+	                                             : sift_base_name(path);
+	ok = file->name && sift_image_open(&image, path, never_map) >= 0 &&
+	     prepend(&shelf->by_name, name_key(file->name), file, &file->same_name) &&
 	     (!image.build_id.len || prepend(&shelf->by_id, id_key(image.build_id), file, &file->same_id));
 	sift_image_close(&image);
 	return ok;

@@ -6,6 +6,7 @@
 
 struct sift_shelved {
 	const char *path;
+	const char *name; /* the last part of the path; for a module, as in sift_module_name() */
 	/* The next file whose name, or build id, has the same hash. Callers check what they get. */
 	struct sift_shelved *same_name, *same_id;
 };

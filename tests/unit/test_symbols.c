@@ -234,7 +234,7 @@ TEST(a_module_is_named_by_its_compressed_file_and_has_source_lines)
 		struct writer *w = clock_scene(NULL);
 
 		shell("gcc -g %s -O1 -c app.c -o app.so && %s", i ? "-gz" : "", packers[i]);
-		map_at(w, 0, 0, 0xffffffffc0000000, 0x1000, text_of("/lib/modules/%s", module));
+		map_at(w, 0, 0, 0xffffffffc0000000, 0x1000, i ? "[app]" : "/lib/modules/app.ko.xz");
 		sample_at(w, 1, 101, 0xffffffffc0000000 + address_of("public"));
 		sample_at(w, 2, 101, 0xffffffffc0000000 + address_of("private"));
 		writer_close(w);
