@@ -62,6 +62,10 @@ struct sift_event_spec {
 	bool is_uncore;   /* it counts for a part of the machine, and cannot follow a task */
 	double scale;     /* a count times this is in `unit`; 1 for most events */
 	const char *unit; /* NULL for a plain count */
+
+	/* For the command to set. */
+	bool is_sideband;   /* it runs from the start in spite of -D, and on every CPU in spite of -C */
+	bool for_all_tasks; /* it is opened on every CPU for all that runs there, whatever the target */
 };
 
 /* All zeros is empty. */

@@ -1,0 +1,241 @@
+#include "tools/record/run/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/record/run/refusal.h"
+
+struct opener {
+	struct sift_counter_set *counters;
+	struct sift_event_list *list;
+	const struct sift_target *target;
+	struct sift_error *err;
+	bool left_out_kernel;
+
+	/* The last refusal that could not be helped. */
+	struct sift_counter_fd refused;
+	int error;
+};
+
+/* The kernel writes to an attr that it finds too large, so it is given a copy. */
+static int open_event(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd)
+{
+	return syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+int sift_attr_try(union sift_wide_attr wide)
+{
+	int fd;
+
+	wide.attr.disabled = true;
+	fd = open_event(wide, 0, -1, -1);
+	return fd < 0 ? errno : (close(fd), 0);
+}
+
+bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift_target *target)
+{
+	return target->kind == SIFT_TARGET_CPUS || spec->is_uncore || spec->for_all_tasks;
+}
+
+static bool allow_more_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0 || files.rlim_cur == files.rlim_max)
+		return false;
+	files.rlim_cur = files.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static bool lacks(struct perf_event_attr feature)
+{
+	feature.type = PERF_TYPE_SOFTWARE;
+	feature.config = PERF_COUNT_SW_CPU_CLOCK;
+	feature.size = sizeof feature;
+	feature.exclude_kernel = true;
+	return sift_attr_try((union sift_wide_attr){ .attr = feature }) == EINVAL;
+}
+
+/* Drops what a recording can do without, and an older kernel does not know. Each is tried by itself. */
+static bool suit_old_kernel(struct perf_event_attr *attr)
+{
+	const struct perf_event_attr before = *attr;
+
+	if (attr->read_format & SIFT_READ_LOST &&
+	    lacks((struct perf_event_attr){ .read_format = SIFT_READ_LOST }))
+		attr->read_format &= ~(uint64_t)SIFT_READ_LOST; /* since Linux 6.0 */
+	if (attr->build_id && lacks((struct perf_event_attr){ .build_id = true }))
+		attr->build_id = false; /* 5.12 */
+	if (attr->text_poke && lacks((struct perf_event_attr){ .text_poke = true }))
+		attr->text_poke = false; /* 5.9 */
+	if (attr->ksymbol && lacks((struct perf_event_attr){ .ksymbol = true }))
+		attr->ksymbol = false; /* 5.1 */
+	if (attr->use_clockid &&
+	    lacks((struct perf_event_attr){ .use_clockid = true, .clockid = CLOCK_MONOTONIC })) {
+		attr->use_clockid = false; /* 4.1 */
+		attr->clockid = 0;
+	}
+	return memcmp(&before, attr, sizeof before) != 0;
+}
+
+/* Tracepoints are in the kernel, and would never fire. */
+static bool leave_out_kernel(struct opener *o, struct sift_event_spec *spec)
+{
+	struct perf_event_attr *attr = &spec->wide.attr;
+	bool has_modifiers = strchr(spec->name, ':') || strchr(spec->name, '/');
+	const char *name;
+
+	if (attr->exclude_kernel || spec->fixed & SIFT_FIXED_LEVELS || attr->type == PERF_TYPE_TRACEPOINT ||
+	    sift_event_takes_cpus(spec, o->target) || sift_kernel_setting("perf_event_paranoid", 0) < 2)
+		return false;
+	name = sift_arena_printf(&o->list->arena, "%s%su", spec->name, has_modifiers ? "" : ":");
+	if (!name)
+		return false;
+	spec->name = name;
+	attr->exclude_kernel = attr->exclude_hv = true;
+	o->left_out_kernel |= !sift_event_is_dummy(spec);
+	return true;
+}
+
+/* Changes something so that another try may succeed, or returns false. */
+static bool give_way(struct opener *o, struct sift_event_spec *spec, int error)
+{
+	struct perf_event_attr *attr = &spec->wide.attr;
+
+	if (error == EMFILE)
+		return allow_more_files();
+	if (error == ESRCH)
+		return false;
+	if ((error == EACCES && leave_out_kernel(o, spec)) || (error == EINVAL && suit_old_kernel(attr)))
+		return true;
+	if (spec->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+		return true;
+	}
+	/* Some PMUs cannot tell a guest from its host. */
+	if ((error == EINVAL || error == EOPNOTSUPP) && attr->exclude_guest) {
+		attr->exclude_guest = false;
+		return true;
+	}
+	return false;
+}
+
+/* Returns 1 if it was opened, 0 if the kernel refused, or -1. So do the others. */
+static int open_counter(struct opener *o, struct sift_counter_fd counter, int group_fd)
+{
+	struct sift_event_spec *spec = &o->list->specs.at[counter.event];
+
+	if (!sift_vec_reserve(&o->counters->open, o->counters->open.len + 1))
+		return sift_no_memory(o->err);
+	while ((counter.fd = open_event(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
+		o->error = errno;
+		o->refused = counter;
+		if (!give_way(o, spec, o->error))
+			return 0;
+	}
+	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
+	o->counters->open.at[o->counters->open.len++] = counter;
+	return 1;
+}
+
+static void close_from(struct sift_counter_set *counters, size_t first)
+{
+	while (counters->open.len > first)
+		close(counters->open.at[--counters->open.len].fd);
+}
+
+static bool may_skip(const struct opener *o)
+{
+	return o->counters->skips_unsupported && sift_refusal_is_lack(o->error);
+}
+
+static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t tid)
+{
+	const struct sift_event_spec *specs = o->list->specs.at;
+	size_t first = o->counters->open.len;
+
+	for (uint32_t event = leader; event <= leader + specs[leader].members; event++) {
+		int rc = sift_event_runs_on(&specs[event], cpu)
+		                 ? open_counter(o, (struct sift_counter_fd){ -1, event, cpu, tid, 0 },
+		                                event == leader ? -1 : o->counters->open.at[first].fd)
+		                 : 1;
+
+		/* Threads come and go. */
+		if (!rc && o->error == ESRCH) {
+			close_from(o->counters, first);
+			return 1;
+		}
+		if (rc < 0 || (!rc && (event == leader || specs[leader].weak || !may_skip(o))))
+			return rc;
+	}
+	return 1;
+}
+
+static int open_group(struct opener *o, uint32_t leader)
+{
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	const struct sift_target *target = o->target;
+	const sift_cpu_list *cpus =
+		spec->is_sideband || spec->for_all_tasks ? &target->online : &target->cpus;
+	bool takes_cpus = sift_event_takes_cpus(spec, target), any_cpu = target->per_thread && !takes_cpus;
+	int rc = 1;
+
+	for (size_t c = 0; rc > 0 && c < (any_cpu ? 1 : cpus->len); c++) {
+		int32_t cpu = any_cpu ? -1 : cpus->at[c];
+
+		for (size_t t = 0; rc > 0 && t < (takes_cpus ? 1 : target->threads.len); t++)
+			if (sift_event_runs_on(spec, cpu))
+				rc = open_group_at(o, leader, cpu,
+				                   takes_cpus ? -1 : target->threads.at[t].tid);
+	}
+	return rc;
+}
+
+static void dissolve(struct sift_event_spec *leader)
+{
+	for (struct sift_event_spec *member = leader + 1; member <= leader + leader->members; member++) {
+		member->is_member = false;
+		member->wide.attr.disabled = leader->wide.attr.disabled;
+		member->wide.attr.enable_on_exec = leader->wide.attr.enable_on_exec;
+	}
+	leader->members = 0;
+}
+
+int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list *list,
+                       const struct sift_target *target, struct sift_console *console, struct sift_error *err)
+{
+	struct opener o = { .counters = counters, .list = list, .target = target, .err = err };
+
+	for (uint32_t leader = 0; leader < list->specs.len;) {
+		struct sift_event_spec *spec = &list->specs.at[leader];
+		size_t first = counters->open.len;
+		int rc = open_group(&o, leader);
+
+		if (rc < 0)
+			return -1;
+		if (!rc)
+			close_from(counters, first);
+		if (!rc && spec->weak && o.refused.event != leader)
+			dissolve(spec);
+		else if (!rc && !may_skip(&o))
+			return sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
+			                            err);
+		else
+			leader += 1 + spec->members;
+	}
+	if (!counters->open.len && o.error == ESRCH)
+		return sift_fail(err, SIFT_IO, "the tasks to measure have exited");
+	if (o.left_out_kernel)
+		sift_refusal_warn_of_kernel(console);
+	return 0;
+}
+
+void sift_counters_close(struct sift_counter_set *counters)
+{
+	close_from(counters, 0);
+	sift_vec_free(&counters->open);
+}

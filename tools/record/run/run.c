@@ -1,0 +1,246 @@
+#include "tools/record/run/run.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/cli/times.h"
+
+/* How often to see whether tasks that are not our children have exited. */
+#define LOOK_NS (20 * SIFT_MS)
+#define LONGEST_DELAY_NS (UINT64_MAX / 2)
+
+const struct sift_option sift_run_options[] = {
+	{ "all-cpus", 'a', NULL, "all that runs on any CPU (the default without a command)" },
+	{ "cpu", 'C', "LIST", "all that runs on these CPUs, such as 0,2-3" },
+	{ "pid", 'p', "LIST", "these processes, and the tasks that they start" },
+	{ "tid", 't', "LIST", "these threads" },
+	{ "no-inherit", 'i', NULL, "not the threads and processes that are started meanwhile" },
+	{ "delay", 'D', "MS", "leave out the first MS milliseconds; a unit may be given, as in 2s" },
+	{ "initial-delay", 0, "MS", NULL },
+	{ 0 },
+};
+
+uint64_t sift_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SIFT_SECOND + now.tv_nsec;
+}
+
+int sift_run_plan(struct sift_run *run)
+{
+	const char *delay = sift_arg(&run->session->args, "delay");
+
+	if (delay && (!sift_parse_duration(sift_text_of(delay), SIFT_MS, &run->delay_ns) ||
+	              run->delay_ns > LONGEST_DELAY_NS))
+		return sift_fail(&run->session->err, SIFT_USAGE,
+		                 "--delay takes milliseconds, or a duration such as 1.5s, not '%s'", delay);
+	return sift_target_choose(&run->target, run->session);
+}
+
+void sift_run_arm(struct sift_run *run)
+{
+	sift_vec_each(spec, &run->events.specs) {
+		struct perf_event_attr *attr = &spec->wide.attr;
+		bool takes_cpus = sift_event_takes_cpus(spec, &run->target);
+
+		/* A member runs whenever its leader does. */
+		attr->disabled = !spec->is_member;
+		attr->enable_on_exec = !spec->is_member && !takes_cpus &&
+		                       run->target.kind == SIFT_TARGET_WORKLOAD &&
+		                       (spec->is_sideband || !run->delay_ns);
+		if (!(spec->fixed & SIFT_FIXED_INHERIT))
+			attr->inherit = run->target.inherits && !takes_cpus;
+	}
+}
+
+int sift_run_watch(struct sift_run *run, int fd)
+{
+	return sift_vec_push(&run->polls, (struct pollfd){ fd, POLLIN, 0 })
+	               ? 0
+	               : sift_no_memory(&run->session->err);
+}
+
+/* A hangup that was ignored, as under nohup, stays so. */
+static int catch_signals(struct sift_run *run)
+{
+	struct sigaction hangup;
+	sigset_t caught;
+	int fd;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGCHLD);
+	sigaddset(&caught, SIGUSR2);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (fd < 0)
+		return sift_fail(&run->session->err, SIFT_IO, "cannot catch signals: %s", strerror(errno));
+	if (sift_run_watch(run, fd) < 0) {
+		close(fd);
+		return -1;
+	}
+	sigprocmask(SIG_BLOCK, &caught, &run->old_mask);
+	return 0;
+}
+
+static int fork_workload(struct sift_run *run)
+{
+	struct sift_session *session = run->session;
+	struct sift_io io = *session->io;
+	pid_t pid;
+
+	if (run->keeps_stdout)
+		io.out = io.err;
+	if (!sift_vec_push(&session->args.operands, NULL))
+		return sift_no_memory(&session->err);
+	session->args.operands.len--;
+	if (sift_workload_fork(&run->workload, (char *const *)session->args.operands.at, &io, &run->old_mask,
+	                       &session->err) < 0)
+		return -1;
+	pid = run->workload.pid;
+	if (run->target.kind == SIFT_TARGET_WORKLOAD &&
+	    !sift_vec_push(&run->target.threads, (struct sift_target_thread){ pid, pid }))
+		return sift_no_memory(&session->err);
+	return 0;
+}
+
+int sift_run_open(struct sift_run *run)
+{
+	struct sift_session *session = run->session;
+
+	if (catch_signals(run) < 0 || (session->args.operands.len && fork_workload(run) < 0))
+		return -1;
+	return sift_counters_open(&run->counters, &run->events, &run->target, &session->console,
+	                          &session->err);
+}
+
+/* The request reaches the counters that were inherited from these too. */
+static void switch_counters(struct sift_run *run, bool sideband, unsigned long request)
+{
+	sift_vec_each(counter, &run->counters.open) {
+		const struct sift_event_spec *spec = &run->events.specs.at[counter->event];
+
+		if (!spec->is_member && spec->is_sideband == sideband &&
+		    (request == PERF_EVENT_IOC_DISABLE || !spec->wide.attr.enable_on_exec))
+			ioctl(counter->fd, request, 0);
+	}
+}
+
+void sift_run_listen(struct sift_run *run)
+{
+	switch_counters(run, true, PERF_EVENT_IOC_ENABLE);
+}
+
+static void enable(struct sift_run *run)
+{
+	run->due_ns = 0;
+	run->enabled_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	switch_counters(run, false, PERF_EVENT_IOC_ENABLE);
+}
+
+int sift_run_start(struct sift_run *run)
+{
+	if (!run->delay_ns)
+		enable(run);
+	if (run->workload.pid && sift_workload_exec(&run->workload, &run->session->err) < 0)
+		return -1;
+	if (run->delay_ns)
+		run->due_ns = sift_clock_ns(CLOCK_MONOTONIC) + run->delay_ns;
+	return 0;
+}
+
+/* 0 if none is pending. */
+static int next_signal(const struct sift_run *run)
+{
+	struct signalfd_siginfo info;
+
+	return read(run->polls.at[0].fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}
+
+static bool is_order_to_end(int signal_number)
+{
+	return signal_number && signal_number != SIGCHLD && signal_number != SIGUSR2;
+}
+
+static enum sift_run_news take_signal(struct sift_run *run)
+{
+	int signal_number = next_signal(run);
+
+	if (signal_number == SIGUSR2)
+		return SIFT_RUN_POKED;
+	return is_order_to_end(signal_number) || (run->workload.name && !sift_workload_runs(&run->workload))
+	               ? SIFT_RUN_OVER
+	               : SIFT_RUN_READY;
+}
+
+enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
+{
+	bool must_look = !run->workload.name && run->target.threads.len;
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC), end = timeout_ns ? now + timeout_ns : UINT64_MAX;
+
+	for (; now < end; now = sift_clock_ns(CLOCK_MONOTONIC)) {
+		uint64_t ns = sift_min(end - now, must_look ? LOOK_NS : INT32_MAX * SIFT_SECOND);
+		int ready;
+
+		if (run->due_ns && now >= run->due_ns) {
+			enable(run);
+			return SIFT_RUN_ENABLED;
+		}
+		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
+		ready = ppoll(run->polls.at, run->polls.len,
+		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
+		if (ready > 0)
+			return run->polls.at[0].revents ? take_signal(run) : SIFT_RUN_READY;
+		if (must_look && !sift_target_lives(&run->target, &run->probe))
+			return SIFT_RUN_OVER;
+	}
+	return SIFT_RUN_READY;
+}
+
+void sift_run_stop(struct sift_run *run)
+{
+	switch_counters(run, false, PERF_EVENT_IOC_DISABLE);
+	run->stopped_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	switch_counters(run, true, PERF_EVENT_IOC_DISABLE);
+	sift_workload_dismiss(&run->workload);
+	if (run->due_ns)
+		sift_warn(&run->session->console,
+		          "nothing was measured, since it all ended within the time of --delay");
+}
+
+/* A signal that came twice, as from a terminal and a wrapper, must not end us once it is unblocked. */
+static void await_workload(struct sift_run *run)
+{
+	int signal_number = 0;
+
+	while (next_signal(run))
+		continue;
+	while (sift_workload_runs(&run->workload) && !is_order_to_end(signal_number)) {
+		poll(run->polls.at, 1, -1);
+		signal_number = next_signal(run);
+	}
+	run->session->workload_status = run->workload.pid ? 128 + signal_number : run->workload.status;
+}
+
+void sift_run_free(struct sift_run *run)
+{
+	if (!run->stopped_ns)
+		sift_workload_dismiss(&run->workload);
+	sift_counters_close(&run->counters);
+	if (run->polls.len) {
+		await_workload(run);
+		close(run->polls.at[0].fd);
+		sigprocmask(SIG_SETMASK, &run->old_mask, NULL);
+	}
+	sift_vec_free(&run->polls);
+	sift_events_free(&run->events);
+	sift_target_free(&run->target);
+	sift_probe_free(&run->probe);
+}

@@ -1,0 +1,173 @@
+#include "tools/record/run/target.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "reader/limits.h"
+#include "tools/record/events/files.h"
+
+/* From a list such as "0-3,8". */
+static bool add_cpus(sift_cpu_list *cpus, struct sift_text list)
+{
+	while (list.len) {
+		struct sift_text range = sift_text_split(&list, ',');
+		int64_t first = sift_leading_number(sift_text_split(&range, '-'), 0);
+		int64_t last = sift_leading_number(range, first);
+
+		for (int64_t cpu = first; cpu <= last && cpu < SIFT_MAX_CPUS; cpu++)
+			if (!sift_vec_push(cpus, cpu))
+				return false;
+	}
+	return true;
+}
+
+/* These are the kernel's own, so SYSFS_PATH does not move them. */
+static int find_online(struct sift_target *target, struct sift_probe *probe, struct sift_error *err)
+{
+	if (!add_cpus(&target->online, sift_probe_read(probe, "/sys/devices/system/cpu/online")))
+		return sift_no_memory(err);
+	for (long cpu = 0, count = target->online.len ? 0 : sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)
+		if (!sift_vec_push(&target->online, cpu))
+			return sift_no_memory(err);
+	return 0;
+}
+
+static bool is_online(const struct sift_target *target, int64_t cpu)
+{
+	sift_vec_each(online, &target->online)
+		if (*online == cpu)
+			return true;
+	return false;
+}
+
+static int choose_cpus(struct sift_target *target, const sift_id_set *wanted, struct sift_error *err)
+{
+	sift_vec_each(range, wanted)
+		for (int64_t cpu = range->first; cpu <= range->last; cpu++)
+			if (!is_online(target, cpu))
+				return sift_fail(err, SIFT_USAGE,
+				                 "CPU %" PRId64
+				                 " is not online; /sys/devices/system/cpu/online lists the "
+				                 "%zu that are",
+				                 cpu, target->online.len);
+	sift_vec_each(cpu, &target->online)
+		if (sift_id_set_has(wanted, *cpu) && !sift_vec_push(&target->cpus, *cpu))
+			return sift_no_memory(err);
+	return 0;
+}
+
+static int add_task(struct sift_target *target, struct sift_probe *probe, int32_t id, bool whole_process,
+                    struct sift_error *err)
+{
+	struct sift_text status = sift_probe_read(probe, "/proc/%d/status", id);
+	struct sift_target_thread thread = { sift_leading_number(sift_keyed_value(status, "Tgid"), 0), id };
+	struct sift_names tids = { 0 };
+	struct sift_arena arena = { 0 };
+	bool ok;
+
+	if (!thread.pid)
+		return sift_fail(err, SIFT_IO, "there is no %s %d", whole_process ? "process" : "thread", id);
+	if (!whole_process)
+		return sift_vec_push(&target->threads, thread) ? 0 : sift_no_memory(err);
+	ok = sift_names_read(&tids, &arena, "/proc/%d/task", thread.pid);
+	for (size_t i = 0; ok && i < tids.len; i++) {
+		thread.tid = sift_leading_number(sift_text_of(tids.at[i]), 0);
+		ok = sift_vec_push(&target->threads, thread);
+	}
+	sift_arena_free(&arena);
+	return ok ? 0 : sift_no_memory(err);
+}
+
+static int add_tasks(struct sift_target *target, struct sift_probe *probe, const sift_id_set *ids,
+                     bool whole_processes, struct sift_error *err)
+{
+	sift_vec_each(range, ids)
+		for (int64_t id = range->first; id <= range->last; id++)
+			if (add_task(target, probe, id, whole_processes, err) < 0)
+				return -1;
+	return 0;
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct sift_target_thread *x = a, *y = b;
+
+	return x->pid != y->pid ? sift_compare(x->pid, y->pid) : sift_compare(x->tid, y->tid);
+}
+
+/* A thread that was named twice would be counted twice. */
+static void sort_threads(struct sift_target *target)
+{
+	size_t kept = 0;
+
+	sift_vec_sort(&target->threads, compare_threads);
+	sift_vec_each(thread, &target->threads)
+		if (!kept || thread->tid != target->threads.at[kept - 1].tid)
+			target->threads.at[kept++] = *thread;
+	target->threads.len = kept;
+}
+
+/* Where options contradict each other, the same ones win as in perf. */
+static void choose_kind(struct sift_target *target, struct sift_session *session)
+{
+	const struct sift_filter *named = &session->filter;
+	bool wants_cpus = named->cpus.len || sift_arg(&session->args, "all-cpus");
+
+	target->per_thread = sift_arg(&session->args, "per-thread");
+	if (named->pids.len || named->tids.len) {
+		target->kind = named->pids.len ? SIFT_TARGET_PROCESSES : SIFT_TARGET_THREADS;
+		if (wants_cpus)
+			sift_warn(&session->console, "-a and -C are ignored beside -p or -t");
+	} else if (wants_cpus || !session->args.operands.len || target->kind == SIFT_TARGET_CPUS) {
+		target->kind = SIFT_TARGET_CPUS;
+		if (target->per_thread)
+			sift_warn(&session->console,
+			          "--per-thread is ignored, since -a and -C measure whole CPUs");
+		target->per_thread = false;
+	}
+	target->inherits = target->kind != SIFT_TARGET_THREADS && !target->per_thread &&
+	                   !sift_arg(&session->args, "no-inherit");
+}
+
+int sift_target_choose(struct sift_target *target, struct sift_session *session)
+{
+	const struct sift_filter *named = &session->filter;
+	const sift_id_set any = { 0 };
+	struct sift_error *err = &session->err;
+	struct sift_probe probe = { 0 };
+	bool ok;
+
+	choose_kind(target, session);
+	ok = !find_online(target, &probe, err) &&
+	     !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
+	     !add_tasks(target, &probe, &named->pids, true, err) &&
+	     !add_tasks(target, &probe, &named->tids, false, err);
+	sort_threads(target);
+	ok &= !sift_probe_check(&probe, err);
+	sift_probe_free(&probe);
+	return ok ? 0 : -1;
+}
+
+bool sift_target_lives(const struct sift_target *target, struct sift_probe *probe)
+{
+	bool by_process = target->kind == SIFT_TARGET_PROCESSES;
+
+	sift_vec_each(thread, &target->threads) {
+		struct sift_text status =
+			sift_probe_read(probe, "/proc/%d/status", by_process ? thread->pid : thread->tid);
+		struct sift_text state = sift_keyed_value(status, "State");
+
+		/* A process goes on after its first thread has exited. */
+		if ((state.len && *state.at != 'Z' && *state.at != 'X') ||
+		    (by_process && sift_leading_number(sift_keyed_value(status, "Threads"), 0) > 1))
+			return true;
+	}
+	return false;
+}
+
+void sift_target_free(struct sift_target *target)
+{
+	sift_vec_free(&target->threads);
+	sift_vec_free(&target->online);
+	sift_vec_free(&target->cpus);
+}

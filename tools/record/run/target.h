@@ -1,0 +1,32 @@
+/* What is measured: some threads wherever they run, or all that runs on some CPUs. */
+#pragma once
+
+#include "tools/record/probe.h"
+#include "tools/session.h"
+
+struct sift_target_thread {
+	int32_t pid, tid;
+};
+
+typedef SIFT_VEC(int32_t) sift_cpu_list;
+
+/* All zeros is empty. */
+struct sift_target {
+	enum {
+		SIFT_TARGET_WORKLOAD,
+		SIFT_TARGET_PROCESSES, /* -p, perhaps with -t */
+		SIFT_TARGET_THREADS,   /* -t */
+		SIFT_TARGET_CPUS,      /* -a, -C, or nothing at all */
+	} kind;
+	SIFT_VEC(struct sift_target_thread) threads; /* the workload is added when it is forked */
+	sift_cpu_list online, cpus;                  /* the second is those that -C chose, or else all */
+	bool inherits;                               /* tasks that the threads start are measured too */
+	/* A thread gets one counter, not one for each CPU. The kernel gives that no buffer if it inherits. */
+	bool per_thread;
+};
+
+/* Acts on --all-cpus, --cpu, --pid, --tid, --per-thread and --no-inherit. */
+int sift_target_choose(struct sift_target *target, struct sift_session *session);
+/* Whether any process or thread that was named has yet to exit. */
+bool sift_target_lives(const struct sift_target *target, struct sift_probe *probe);
+void sift_target_free(struct sift_target *target);
