@@ -33,7 +33,7 @@ static int refuse_to_replace(struct sift_session *session, const char *input)
 }
 
 /* As with `-o /dev/stdout >>log`, where a rename would lose the log. */
-static bool is_standard_output(const struct sift_session *session, const char *path)
+bool sift_session_is_stdout(const struct sift_session *session, const char *path)
 {
 	struct stat named, out;
 
@@ -45,7 +45,7 @@ static int open_output(struct sift_session *session)
 {
 	const char *path = sift_arg(&session->args, "output");
 
-	if (path && !session->args.command->owns_output && !is_standard_output(session, path)) {
+	if (path && !session->args.command->owns_output && !sift_session_is_stdout(session, path)) {
 		if (session->io->unfinished)
 			*session->io->unfinished = session->file.temp;
 		if (sift_output_open(&session->file, path, &session->err) < 0)

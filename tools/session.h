@@ -38,6 +38,8 @@ struct sift_session {
 
 /* Acts on the options that commands share. */
 int sift_session_start(struct sift_session *session);
+/* Whether @path is "-", or another name of standard output. */
+bool sift_session_is_stdout(const struct sift_session *session, const char *path);
 /* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
  */
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);

@@ -36,7 +36,7 @@ static int create_temp(struct sift_output *output, mode_t mode)
 	return -1;
 }
 
-int sift_output_open(struct sift_output *output, const char *path, struct sift_error *err)
+static int open_output(struct sift_output *output, const char *path, bool is_private, struct sift_error *err)
 {
 	struct stat st;
 	bool exists = !stat(path, &st);
@@ -48,12 +48,22 @@ int sift_output_open(struct sift_output *output, const char *path, struct sift_e
 		/* A symbolic link stays, and what it points to is replaced. */
 		if (!exists || !realpath(path, output->target))
 			snprintf(output->target, sizeof output->target, "%s", path);
-		output->fd = create_temp(output, exists ? (st.st_mode & 0777) | S_IRUSR | S_IWUSR : 0666);
+		output->fd = create_temp(output, 0600 | (is_private ? 0 : exists ? st.st_mode & 0777 : 0666));
 	}
 	if (output->fd < 0)
 		return cannot_write(path, err);
 	output->name = path;
 	return 0;
+}
+
+int sift_output_open(struct sift_output *output, const char *path, struct sift_error *err)
+{
+	return open_output(output, path, false, err);
+}
+
+int sift_output_open_private(struct sift_output *output, const char *path, struct sift_error *err)
+{
+	return open_output(output, path, true, err);
 }
 
 int sift_output_commit(struct sift_output *output, struct sift_error *err)

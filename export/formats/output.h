@@ -14,6 +14,8 @@ struct sift_output {
 };
 
 int sift_output_open(struct sift_output *output, const char *path, struct sift_error *err);
+/* The same for a file that only its owner may read. */
+int sift_output_open_private(struct sift_output *output, const char *path, struct sift_error *err);
 /* Both leave it closed, and do nothing if it already is. */
 int sift_output_commit(struct sift_output *output, struct sift_error *err);
 void sift_output_discard(struct sift_output *output);

@@ -24,20 +24,18 @@ void sift_pack_fixed(struct sift_packer *p, struct sift_bytes bytes, size_t size
 	sift_put_repeat(&p->out, 0, size - bytes.len);
 }
 
-static size_t padded_size(struct sift_text text)
-{
-	return text.len + 8 - text.len % 8;
-}
-
 void sift_pack_text(struct sift_packer *p, struct sift_text text)
 {
-	sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)text.at, text.len }, padded_size(text));
+	sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)text.at, text.len },
+	                text.len + 8 - text.len % 8);
 }
 
 void sift_pack_string(struct sift_packer *p, struct sift_text text)
 {
-	sift_pack_u32(p, padded_size(text));
-	sift_pack_text(p, text);
+	size_t size = text.len + 64 - text.len % 64;
+
+	sift_pack_u32(p, size);
+	sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)text.at, text.len }, size);
 }
 
 size_t sift_pack_later(struct sift_packer *p)

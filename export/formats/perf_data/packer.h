@@ -17,7 +17,7 @@ void sift_pack_u64(struct sift_packer *p, uint64_t value);
 void sift_pack_fixed(struct sift_packer *p, struct sift_bytes bytes, size_t size);
 /* As in a record: with 1 to 8 NULs, so that it fills whole words. */
 void sift_pack_text(struct sift_packer *p, struct sift_text text);
-/* As in a feature: the same, behind its size. */
+/* As in a feature: behind its size, and padded to 64 bytes, which perf relies on. */
 void sift_pack_string(struct sift_packer *p, struct sift_text text);
 
 /* For a count that is known only after its items: leaves room for a u32, and returns its place. */

@@ -191,6 +191,8 @@ void sift_preface_pack_front(const struct sift_preface *preface, struct sift_pac
 		pack_section(p, ids_at, 8 * event->ids.len);
 		ids_at += 8 * event->ids.len;
 	}
+	if (preface->features[SIFT_FEATURE_BUILD_ID].len - 1 < MOST_IN_RECORD)
+		pack_feature_record(p, SIFT_FEATURE_BUILD_ID, preface->features[SIFT_FEATURE_BUILD_ID]);
 	pack_as_records(preface, p);
 }
 

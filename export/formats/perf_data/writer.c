@@ -230,6 +230,11 @@ int sift_perf_finish(struct sift_perf_writer *w, struct sift_error *err)
 	return w->is_pipe ? 0 : finish_file(w, err);
 }
 
+uint64_t sift_perf_taken(const struct sift_perf_writer *w)
+{
+	return w->size + (w->squeezer ? w->squeezer->len : 0);
+}
+
 void sift_perf_free(struct sift_perf_writer *w)
 {
 	if (w->squeezer)

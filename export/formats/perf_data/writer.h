@@ -54,6 +54,8 @@ void sift_perf_end_round(struct sift_perf_writer *w);
 int sift_perf_flush(struct sift_perf_writer *w, struct sift_error *err);
 /* If it fails, a file stays readable as an unfinished one. */
 int sift_perf_finish(struct sift_perf_writer *w, struct sift_error *err);
+/* The size of the output so far, with what has yet to be compressed. */
+uint64_t sift_perf_taken(const struct sift_perf_writer *w);
 /* Leaves the descriptor open. */
 void sift_perf_free(struct sift_perf_writer *w);
 

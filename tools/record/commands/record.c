@@ -1,27 +1,34 @@
 /* `record` and `sched record`. */
-#include "tools/session.h"
+#include "tools/record/capture/recorder.h"
+#include "tools/record/events/table.h"
+
+#define SHARED                                                                       \
+	.operands = "[[--] COMMAND...]", .runs_workload = true, .owns_output = true, \
+	.options = { sift_record_options, sift_run_options, sift_table_options },    \
+	.tables = { &sift_attrs_table }
 
 static int run(struct sift_session *session)
 {
-	return sift_fail(&session->err, SIFT_USAGE, "this build cannot record");
+	return sift_record(session, false);
+}
+
+static int run_sched(struct sift_session *session)
+{
+	return sift_record(session, true);
 }
 
 const struct sift_command sift_record_command = {
 	.name = "record",
 	.summary = "record a command, some tasks or the whole machine",
-	.operands = "[[--] COMMAND...]",
 	.example = "-g make",
-	.runs_workload = true,
-	.owns_output = true,
 	.run = run,
+	SHARED,
 };
 
 const struct sift_command sift_sched_record_command = {
 	.name = "sched record",
 	.summary = "record the scheduler on all CPUs",
-	.operands = "[[--] COMMAND...]",
 	.example = "sleep 5",
-	.runs_workload = true,
-	.owns_output = true,
-	.run = run,
+	.run = run_sched,
+	SHARED,
 };

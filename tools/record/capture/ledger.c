@@ -1,0 +1,50 @@
+#include "tools/record/capture/ledger.h"
+
+#include <sys/mman.h>
+
+#include "reader/record/frame.h"
+
+static void enter_mapping(struct sift_build_ids *build_ids, const struct sift_frame *frame)
+{
+	struct sift_cursor c = sift_frame_body(frame, false), file;
+	struct sift_mapping mapping = { .pid = sift_take_u32(&c) };
+
+	sift_take_u32(&c);
+	mapping.start = sift_take_u64(&c);
+	mapping.end = mapping.start + sift_take_u64(&c);
+	mapping.offset = sift_take_u64(&c);
+	file = sift_take_cursor(&c, SIFT_MAPPING_FILE_SIZE);
+	mapping.prot = sift_take_u32(&c);
+	mapping.flags = sift_take_u32(&c);
+	mapping.path = sift_take_text(&c, c.left);
+	if (!(mapping.prot & PROT_EXEC))
+		return;
+	if (frame->misc & SIFT_MISC_MMAP_BUILD_ID) {
+		uint8_t size = sift_take_u8(&file);
+
+		sift_take(&file, 3);
+		sift_build_ids_add(build_ids, SIFT_MISC_USER, mapping.path, sift_take(&file, size));
+	} else {
+		/* The kernel is too old to give one, or found the file's first page not in memory. */
+		mapping.major = sift_take_u32(&file);
+		mapping.minor = sift_take_u32(&file);
+		mapping.inode = sift_take_u64(&file);
+		sift_build_ids_find(build_ids, &mapping);
+	}
+}
+
+SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record)
+{
+	struct sift_frame frame;
+	struct sift_cursor body;
+
+	if (sift_frame_read(record, false, &frame) != SIFT_FRAME_WHOLE)
+		return;
+	body = sift_frame_body(&frame, false);
+	if (frame.type == SIFT_RECORD_LOST)
+		ledger->lost_records += sift_word(sift_take_words(&body, 2), 1);
+	else if (frame.type == SIFT_RECORD_LOST_SAMPLES)
+		ledger->lost_samples += sift_take_u64(&body);
+	else if (frame.type == SIFT_RECORD_MMAP2 && ledger->build_ids)
+		enter_mapping(ledger->build_ids, &frame);
+}

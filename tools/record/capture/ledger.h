@@ -1,0 +1,33 @@
+/* What the recorder learns from records as they pass, so that it never has to read its file again. */
+#pragma once
+
+#include "reader/base/cursor.h"
+#include "tools/record/capture/build_ids.h"
+
+/* All zeros is empty. */
+struct sift_ledger {
+	size_t time_at; /* in every sample; 0 if some have no time */
+	uint64_t samples, first_ns, last_ns;
+	uint64_t lost_records, lost_samples; /* for lack of room in a buffer, and inside a PMU */
+	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
+	uint8_t joined[UINT16_MAX];          /* for a record that wraps around its buffer */
+};
+
+void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record);
+
+/* One whole record of the kernel's. */
+static inline void sift_ledger_enter(struct sift_ledger *ledger, struct sift_bytes record)
+{
+	uint64_t time;
+
+	if (sift_unlikely(sift_load_u32(record.at, false) != SIFT_RECORD_SAMPLE)) {
+		sift_ledger_enter_other(ledger, record);
+		return;
+	}
+	ledger->samples++;
+	if (!ledger->time_at)
+		return;
+	time = sift_load_u64(record.at + ledger->time_at, false);
+	ledger->first_ns = ledger->first_ns ? sift_min(ledger->first_ns, time) : time;
+	ledger->last_ns = sift_max(ledger->last_ns, time);
+}

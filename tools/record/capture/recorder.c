@@ -1,0 +1,140 @@
+#include "tools/record/capture/recorder.h"
+
+#include <time.h>
+
+#include "tools/record/capture/sampling.h"
+#include "tools/record/events/table.h"
+
+/* What is older than this has reached the file, even if the recorder is killed. */
+#define FLUSH_NS (250 * SIFT_MS)
+/* A CPU that stalls between stamping a record and writing it must not miss two rounds, so they are not short.
+ */
+#define ROUND_NS (20 * SIFT_MS)
+
+/* Decides on the target and on every attr. Opens nothing. */
+static int plan(struct sift_recorder *r)
+{
+	if (sift_record_settings_parse(&r->settings, r->session) < 0)
+		return -1;
+	if (r->settings.scheduler)
+		r->run.target.kind = SIFT_TARGET_CPUS;
+	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0)
+		return -1;
+	return sift_sampling_configure(&r->run, &r->settings);
+}
+
+static int show_attrs(struct sift_recorder *r)
+{
+	struct sift_sink *sink = sift_session_table(r->session, &sift_attrs_table);
+
+	return sink ? sift_attrs_put(sink, &r->run.events, &r->session->err) : -1;
+}
+
+/* All that can be refused comes here, before the workload runs. */
+static int prepare(struct sift_recorder *r)
+{
+	if (sift_destination_open(&r->destination, r->session) < 0)
+		return -1;
+	r->run.keeps_stdout = r->destination.is_stdout;
+	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
+	    sift_recorder_describe(r) < 0)
+		return -1;
+	sift_run_listen(&r->run);
+	if (sift_recorder_begin(r) < 0)
+		return -1;
+	/* A reader of a pipe should get nothing from a workload that cannot be run. */
+	return r->destination.is_stream ? 0 : sift_perf_flush(&r->writer, &r->session->err);
+}
+
+static int start(struct sift_recorder *r)
+{
+	if (sift_run_start(&r->run) < 0)
+		return -1;
+	return sift_destination_publish(&r->destination, &r->session->err);
+}
+
+static void drain(struct sift_recorder *r)
+{
+	sift_vec_each(ring, &r->rings.all)
+		sift_ring_drain(ring, &r->writer, &r->ledger);
+}
+
+/* A reader of a stream holds records back for two rounds, so that many end even if nothing more comes. */
+static void end_round(struct sift_recorder *r)
+{
+	if (sift_perf_taken(&r->writer) > r->round_end)
+		r->rounds_owed = 2;
+	if (!r->rounds_owed)
+		return;
+	r->rounds_owed--;
+	sift_perf_end_round(&r->writer);
+	r->round_end = sift_perf_taken(&r->writer);
+}
+
+static int keep_up(struct sift_recorder *r)
+{
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+	bool must_flush = now - r->flush_ns >= FLUSH_NS;
+
+	sift_rings_rewatch(&r->rings, &r->run);
+	drain(r);
+	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
+		return -1;
+	if (now - r->round_ns >= ROUND_NS) {
+		r->round_ns = now;
+		end_round(r);
+	}
+	r->flush_ns = must_flush ? now : r->flush_ns;
+	return must_flush ? sift_perf_flush(&r->writer, &r->session->err)
+	                  : sift_perf_check(&r->writer, &r->session->err);
+}
+
+static int follow(struct sift_recorder *r)
+{
+	int rc = 0;
+
+	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	while (!rc && sift_run_wait(&r->run, FLUSH_NS) != SIFT_RUN_OVER)
+		rc = keep_up(r);
+	sift_run_stop(&r->run);
+	if (rc < 0)
+		return -1;
+	drain(r);
+	end_round(r);
+	return sift_recorder_finish(r);
+}
+
+static int record(struct sift_recorder *r)
+{
+	struct sift_error *err = &r->session->err;
+
+	if (prepare(r) < 0 || start(r) < 0)
+		return -1;
+	if (follow(r) < 0) {
+		if (!r->destination.is_stream)
+			sift_error_append(err,
+			                  "; the recording ends there, and what it holds can be analysed");
+		return -1;
+	}
+	sift_recorder_report(r);
+	return 0;
+}
+
+int sift_record(struct sift_session *session, bool scheduler)
+{
+	struct sift_recorder *r = sift_zalloc(1, sizeof *r);
+	int rc;
+
+	if (!r)
+		return sift_no_memory(&session->err);
+	r->session = r->run.session = session;
+	r->settings.scheduler = scheduler;
+	rc = plan(r) < 0 ? -1 : sift_arg(&session->args, "dry-run") ? show_attrs(r) : record(r);
+	sift_rings_unmap(&r->rings);
+	sift_run_free(&r->run);
+	sift_perf_free(&r->writer);
+	sift_destination_close(&r->destination);
+	sift_build_ids_free(&r->build_ids);
+	sift_free(r);
+	return rc;
+}

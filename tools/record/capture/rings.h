@@ -1,0 +1,33 @@
+/* The buffers through which the kernel hands over records. All counters of one CPU, or thread, share one. */
+#pragma once
+
+#include "export/formats/perf_data/writer.h"
+#include "tools/record/capture/ledger.h"
+#include "tools/record/capture/settings.h"
+#include "tools/record/run/run.h"
+
+struct sift_ring {
+	struct perf_event_mmap_page *control; /* the records begin on the next page */
+	const uint8_t *data;
+	size_t size;
+	const struct sift_counter_fd *owner;   /* the first counter of its CPU or thread, which was mapped */
+	const struct sift_counter_fd *watched; /* the one that is polled; NULL once all have hung up */
+	size_t poll;                           /* its index among the run's polls */
+};
+
+/* All zeros is none. */
+struct sift_rings {
+	SIFT_VEC(struct sift_ring) all;
+	struct sift_map by_place;
+};
+
+/* Maps a buffer for each place that the run has counters in, and has the run watch it. */
+int sift_rings_map(struct sift_rings *rings, struct sift_run *run,
+                   const struct sift_record_settings *settings);
+void sift_rings_unmap(struct sift_rings *rings);
+struct sift_ring *sift_ring_of(const struct sift_rings *rings, const struct sift_counter_fd *counter);
+/* After a wait. The counter of a task that has exited is always ready, so another has to take its turn. */
+void sift_rings_rewatch(struct sift_rings *rings, struct sift_run *run);
+
+/* Moves all that @ring holds to @w, and enters it in @ledger. */
+void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct sift_ledger *ledger);

@@ -1,0 +1,164 @@
+#include "tools/record/capture/settings.h"
+
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "tools/record/probe.h"
+
+#define DEFAULT_STACK_SIZE 8192
+#define MOST_STACK_SIZE 65528
+/* For the scheduler's events and for copies of stacks, which come by the hundred megabytes a second. */
+#define LARGE_BUFFER (4 * SIFT_MIB)
+#define MOST_BUFFER (1024 * SIFT_MIB)
+
+const struct sift_option sift_record_options[] = {
+	{ "event", 'e', "EVENTS",
+	  "what to sample (default cycles, or cpu-clock where there are no counters)" },
+	{ "sched", 0, NULL, "the scheduler's events, on all CPUs" },
+	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)" },
+	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)" },
+	{ "call-graphs", 'g', NULL, "record stacks, by frame pointers" },
+	{ "call-graph", 0, "HOW",
+	  "record stacks by fp, lbr, or dwarf[,BYTES] (default 8192 bytes of stack)" },
+	{ "branch-any", 'b', NULL, "record the last branches with each sample" },
+	{ "data", 'd', NULL, "record data addresses with each sample" },
+	{ "sample-cpu", 0, NULL, "record the CPU with each sample, even of a command" },
+	{ "switch-events", 0, NULL, "record context switches" },
+	{ "all-cgroups", 0, NULL, "record the cgroup with each sample" },
+	{ "per-thread", 0, NULL, "a buffer for each thread instead of each CPU; follows no new tasks" },
+	{ "clockid", 'k', "CLOCK",
+	  "monotonic (the default), monotonic_raw, boottime, realtime, tai or perf" },
+	{ "mmap-pages", 'm', "PAGES[,AUX]", "the size of each buffer, in pages or with B, K, M or G" },
+	{ "compression-level", 'z', "[LEVEL]", "compress with zstd, at a level from 1 (the default) to 22" },
+	{ "output", 'o', "FILE", "the recording, or - for standard output (default perf.data)" },
+	{ "no-buildid", 'B', NULL, "record no build ids" },
+	{ "no-buildid-cache", 'N', NULL, "accepted for perf's sake: nothing is ever copied to ~/.debug" },
+	{ "quiet", 'q', NULL, "leave out the closing line" },
+	{ "dry-run", 0, NULL, "show the events' attrs as a table, and open nothing" },
+	{ 0 },
+};
+
+static int parse_rate(struct sift_record_settings *settings, struct sift_session *session)
+{
+	const struct sift_args *args = &session->args;
+	const char *frequency = sift_arg(args, "freq");
+
+	if (frequency && sift_arg(args, "count"))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-F and -c both say how often to sample; give only one");
+	if (frequency && !strcmp(frequency, "max"))
+		settings->frequency = sift_kernel_setting("perf_event_max_sample_rate", 0);
+	else if (sift_arg_number(args, "freq", 1, INT32_MAX, &settings->frequency, &session->err) < 0)
+		return -1;
+	return sift_arg_number(args, "count", 1, INT64_MAX, &settings->period, &session->err);
+}
+
+static int parse_call_graph(struct sift_record_settings *settings, const struct sift_args *args,
+                            struct sift_error *err)
+{
+	const char *given = sift_arg(args, "call-graph");
+	struct sift_text size = sift_text_of(given ? given : sift_arg(args, "call-graphs") ? "fp" : "no");
+	int how = sift_choose("call-graph", sift_text_split(&size, ','), "no fp dwarf lbr", err);
+
+	if (how < 0)
+		return -1;
+	settings->call_graph = how;
+	settings->stack_size = DEFAULT_STACK_SIZE;
+	if (!size.len)
+		return 0;
+	if (how != SIFT_CALL_GRAPH_DWARF)
+		return sift_fail(err, SIFT_USAGE,
+		                 "--call-graph takes a size only with dwarf; for a depth, give the event the "
+		                 "term max-stack");
+	if (!sift_text_number(&size, 10, &settings->stack_size) || size.len ||
+	    settings->stack_size - 1 >= MOST_STACK_SIZE)
+		return sift_fail(err, SIFT_USAGE, "--call-graph %s: the size is from 1 to %d bytes", given,
+		                 MOST_STACK_SIZE);
+	settings->stack_size += -settings->stack_size % 8;
+	return 0;
+}
+
+static int parse_clock(struct sift_record_settings *settings, const struct sift_args *args,
+                       struct sift_error *err)
+{
+	static const int clocks[] = { CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_BOOTTIME,
+		                      CLOCK_REALTIME,  CLOCK_TAI,           SIFT_PERF_CLOCK };
+	const char *given = sift_arg(args, "clockid");
+	struct sift_text name = sift_text_of(given ? given : "");
+	int choice = 0;
+
+	sift_text_skip(&name, "CLOCK_");
+	/* As the manuals of JIT agents have it. */
+	if (given && !sift_text_is(name, "mono") && !sift_text_is(name, "1"))
+		choice = sift_choose("clockid", name, "monotonic monotonic_raw boottime realtime tai perf",
+		                     err);
+	settings->clock = choice < 0 ? 0 : clocks[choice];
+	return choice < 0 ? -1 : 0;
+}
+
+/* Rounds up to a power of two. Leaves *@size alone if there is no text. */
+static bool parse_size(struct sift_text text, size_t *size)
+{
+	static const char units[] = "BKMG";
+	const size_t page = sysconf(_SC_PAGESIZE);
+	uint64_t count, unit = page;
+	const char *letter;
+
+	if (!text.len)
+		return true;
+	if (!sift_text_number(&text, 10, &count) || text.len > 1)
+		return false;
+	if (text.len) {
+		letter = memchr(units, *text.at & ~0x20, sizeof units - 1);
+		if (!letter)
+			return false;
+		unit = UINT64_C(1) << 10 * (letter - units);
+	}
+	if (!count || count > MOST_BUFFER / unit)
+		return false;
+	for (*size = page; *size < count * unit;)
+		*size *= 2;
+	return true;
+}
+
+static int parse_buffers(struct sift_record_settings *settings, const struct sift_args *args,
+                         struct sift_error *err)
+{
+	const char *given = sift_arg(args, "mmap-pages");
+	struct sift_text aux = sift_text_of(given ? given : ""), data = sift_text_split(&aux, ',');
+
+	settings->buffer_is_default = !data.len;
+	settings->buffer_size = settings->scheduler || settings->call_graph == SIFT_CALL_GRAPH_DWARF
+	                                ? LARGE_BUFFER
+	                                : SIFT_LEAST_DEFAULT_BUFFER;
+	if (parse_size(data, &settings->buffer_size) && parse_size(aux, &settings->aux_size))
+		return 0;
+	return sift_fail(err, SIFT_USAGE,
+	                 "--mmap-pages takes PAGES[,AUX], each a number of pages or a size such as 8M, up to "
+	                 "1G, not '%s'",
+	                 given);
+}
+
+int sift_record_settings_parse(struct sift_record_settings *settings, struct sift_session *session)
+{
+	const struct sift_args *args = &session->args;
+	const char *level = sift_arg(args, "compression-level");
+	struct sift_error *err = &session->err;
+
+	settings->branches = sift_arg(args, "branch-any");
+	settings->addresses = sift_arg(args, "data");
+	settings->sample_cpu = sift_arg(args, "sample-cpu");
+	settings->switch_events = sift_arg(args, "switch-events");
+	settings->all_cgroups = sift_arg(args, "all-cgroups");
+	settings->scheduler |= !!sift_arg(args, "sched");
+	settings->build_ids = !sift_arg(args, "no-buildid");
+	settings->level = !!level;
+	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, args, err) < 0 ||
+	    parse_clock(settings, args, err) < 0 || parse_buffers(settings, args, err) < 0)
+		return -1;
+	return level && *level ? sift_arg_number(args, "compression-level", 0, ZSTD_maxCLevel(),
+	                                         &settings->level, err)
+	                       : 0;
+}

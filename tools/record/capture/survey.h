@@ -1,0 +1,32 @@
+/*
+ * Records of what was there before the recording began, as the kernel would have written them then. They have
+ * a time of 0. Each call adds to `records`, where lack of memory sticks, as it does in the probe.
+ */
+#pragma once
+
+#include "tools/record/capture/build_ids.h"
+#include "tools/record/probe.h"
+
+/* Starts with the first three. */
+struct sift_survey {
+	uint64_t sample_type;             /* of the first event, whose trailer these records have */
+	bool maps_data;                   /* mappings that are not executable count too */
+	struct sift_build_ids *build_ids; /* to add to; NULL if none are wanted */
+
+	struct sift_packer records;
+	struct sift_probe probe;
+	struct sift_arena names; /* of the entries of folders */
+};
+
+/* The kernel's text, and its modules. False if their addresses are hidden. */
+bool sift_survey_kernel(struct sift_survey *survey);
+/* Its threads and its mappings. False if those are hidden. */
+bool sift_survey_process(struct sift_survey *survey, int32_t pid);
+void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, struct sift_text comm);
+/* False if no hierarchy for perf events is mounted. */
+bool sift_survey_cgroups(struct sift_survey *survey);
+void sift_survey_free(struct sift_survey *survey);
+
+/* Ends the open record of @p with the trailer of a @sample_type, which has no time. */
+void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
+                                uint64_t id);

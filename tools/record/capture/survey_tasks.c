@@ -1,0 +1,152 @@
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+#include "tools/record/capture/survey.h"
+#include "tools/record/events/files.h"
+
+/* /proc makes the names of kernel threads longer than the kernel's records and tracepoints have them. */
+#define MOST_IN_COMM 15
+
+void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
+                                uint64_t id)
+{
+	sift_pack_u32(p, pid);
+	sift_pack_u32(p, tid);
+	if (sample_type & SIFT_SAMPLE_TIME)
+		sift_pack_u64(p, 0);
+	if (sample_type & SIFT_SAMPLE_CPU)
+		sift_pack_u64(p, 0);
+	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
+		sift_pack_u64(p, id);
+	sift_pack_end(p);
+}
+
+static void begin(struct sift_survey *survey, uint32_t type, uint16_t misc, int32_t first, int32_t second)
+{
+	sift_pack_begin(&survey->records, type, misc);
+	sift_pack_u32(&survey->records, first);
+	sift_pack_u32(&survey->records, second);
+}
+
+void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, struct sift_text comm)
+{
+	begin(survey, SIFT_RECORD_COMM, 0, pid, tid);
+	sift_pack_text(&survey->records, (struct sift_text){ comm.at, sift_min(comm.len, MOST_IN_COMM) });
+	sift_pack_end_with_trailer(&survey->records, survey->sample_type, pid, tid, 0);
+}
+
+/* FORK_EXEC tells a reader that the parent's mappings are not the child's. */
+static void describe_thread(struct sift_survey *survey, int32_t pid, int32_t tid, int32_t parent)
+{
+	struct sift_text comm = sift_probe_read(&survey->probe, "/proc/%d/task/%d/comm", pid, tid);
+
+	if (!comm.len--)
+		return;
+	begin(survey, SIFT_RECORD_FORK, SIFT_MISC_FORK_EXEC, pid, parent);
+	sift_pack_u32(&survey->records, tid);
+	sift_pack_u32(&survey->records, parent);
+	sift_pack_u64(&survey->records, 0);
+	sift_pack_end_with_trailer(&survey->records, survey->sample_type, pid, tid, 0);
+	sift_survey_name(survey, pid, tid, comm);
+}
+
+static uint64_t take_number(struct sift_text *line, unsigned base, char separator)
+{
+	struct sift_text digits = sift_text_split(line, separator);
+	uint64_t value = 0;
+
+	sift_text_number(&digits, base, &value);
+	return value;
+}
+
+/* Such as "7f20c8a26000-7f20c8b7b000 r-xp 00026000 fe:00 3328   /usr/lib/libc.so.6". */
+static bool parse_mapping(struct sift_mapping *mapping, struct sift_text line)
+{
+	struct sift_text rights;
+
+	mapping->start = take_number(&line, 16, '-');
+	mapping->end = take_number(&line, 16, ' ');
+	rights = sift_text_split(&line, ' ');
+	mapping->offset = take_number(&line, 16, ' ');
+	mapping->major = take_number(&line, 16, ':');
+	mapping->minor = take_number(&line, 16, ' ');
+	mapping->inode = take_number(&line, 10, ' ');
+	while (sift_text_skip(&line, " "))
+		continue;
+	mapping->path = !line.len              ? sift_text_of("//anon")
+	                : line.len >= PATH_MAX ? sift_text_of("//toolong")
+	                                       : line;
+	if (rights.len != 4)
+		return false;
+	mapping->prot = (rights.at[0] == 'r' ? PROT_READ : 0) | (rights.at[1] == 'w' ? PROT_WRITE : 0) |
+	                (rights.at[2] == 'x' ? PROT_EXEC : 0);
+	mapping->flags = rights.at[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	return true;
+}
+
+static void describe_mapping(struct sift_survey *survey, const struct sift_mapping *mapping)
+{
+	struct sift_packer *p = &survey->records;
+	bool is_code = mapping->prot & PROT_EXEC;
+	struct sift_bytes id = { 0 };
+
+	if (is_code && survey->build_ids)
+		id = sift_build_ids_find(survey->build_ids, mapping);
+	begin(survey, SIFT_RECORD_MMAP2,
+	      SIFT_MISC_USER | (is_code ? 0 : SIFT_MISC_MMAP_DATA) | (id.len ? SIFT_MISC_MMAP_BUILD_ID : 0),
+	      mapping->pid, mapping->pid);
+	sift_pack_u64(p, mapping->start);
+	sift_pack_u64(p, mapping->end - mapping->start);
+	sift_pack_u64(p, mapping->offset);
+	if (id.len) {
+		sift_pack_fixed(p, (struct sift_bytes){ &(uint8_t){ id.len }, 1 }, 4);
+		sift_pack_fixed(p, id, SIFT_BUILD_ID_SIZE);
+	} else {
+		sift_pack_u32(p, mapping->major);
+		sift_pack_u32(p, mapping->minor);
+		sift_pack_u64(p, mapping->inode);
+		sift_pack_u64(p, 0); /* its generation */
+	}
+	sift_pack_u32(p, mapping->prot);
+	sift_pack_u32(p, mapping->flags);
+	sift_pack_text(p, mapping->path);
+	sift_pack_end_with_trailer(p, survey->sample_type, mapping->pid, mapping->pid, 0);
+}
+
+bool sift_survey_process(struct sift_survey *survey, int32_t pid)
+{
+	struct sift_text maps = { 0 }, status = sift_probe_read(&survey->probe, "/proc/%d/status", pid);
+	int32_t parent = sift_leading_number(sift_keyed_value(status, "PPid"), 0);
+	struct sift_mapping mapping = { .pid = pid };
+	struct sift_names tids = { 0 };
+	bool is_hidden = false;
+
+	sift_arena_reset(&survey->names);
+	survey->probe.no_memory |= !sift_names_read(&tids, &survey->names, "/proc/%d/task", pid);
+	describe_thread(survey, pid, pid, parent);
+	for (size_t i = 0; i < tids.len; i++) {
+		int32_t tid = sift_leading_number(sift_text_of(tids.at[i]), pid);
+
+		if (tid != pid)
+			describe_thread(survey, pid, tid, pid);
+	}
+	/* The first thread has no mappings once it has exited. */
+	for (size_t i = 0; i < sift_min(tids.len, 2) && !maps.len; i++) {
+		errno = 0;
+		maps = sift_probe_read(&survey->probe, "/proc/%d/task/%s/maps", pid, tids.at[i]);
+		is_hidden = !maps.len && errno == EACCES;
+	}
+	while (maps.len)
+		if (parse_mapping(&mapping, sift_text_split(&maps, '\n')) &&
+		    (survey->maps_data || mapping.prot & PROT_EXEC))
+			describe_mapping(survey, &mapping);
+	return !is_hidden;
+}
+
+void sift_survey_free(struct sift_survey *survey)
+{
+	sift_packer_free(&survey->records);
+	sift_probe_free(&survey->probe);
+	sift_arena_free(&survey->names);
+}
