@@ -47,6 +47,17 @@ test_wrong_usage_exits_with_2_and_names_the_mistake() {
 	misused -o export
 }
 
+test_a_mistyped_command_or_flag_suggests_the_nearest() {
+	misused 'mean report\?' reprot
+	misused 'mean record\?' recrod
+	misused 'mean sched latency\?' latency
+	misused 'mean sched latency\?' sched latncy
+	misused 'mean sched timehist\?' shced timehist
+	misused 'mean --version\?' --verison
+	misused 'mean --sort\?' report --srot sym
+	misused 'mean --help\?' record --hlep true
+}
+
 test_the_input_is_perf_data_unless_named() {
 	refused 1 'perf\.data' perfsift info
 	cp fixtures/sched-4cpu.data perf.data

@@ -43,6 +43,10 @@ static int unknown_command(const struct sift_program *program, const char *first
 		sift_error_set(err, SIFT_USAGE, "%s needs a subcommand", first);
 	else
 		sift_error_set(err, SIFT_USAGE, "unknown command '%s%s'", prefix, is_group ? second : first);
+	if (*first == '-') {
+		sift_nearest_offer(&nearest, "--help");
+		sift_nearest_offer(&nearest, "--version");
+	}
 	for (const struct sift_command *const *command = program->commands; *command; command++) {
 		struct sift_text name = sift_text_of((*command)->name);
 		const char *space = strchr(name.at, ' ');
@@ -51,6 +55,8 @@ static int unknown_command(const struct sift_program *program, const char *first
 			continue;
 		if (is_group && !second)
 			sift_error_append(err, "%s%s", separator, name.at);
+		else if (!is_group && space && second && !strcmp(space + 1, second))
+			nearest = (struct sift_nearest){ nearest.typed, name.at, 0 };
 		else if (!is_group && space && (!strcmp(space + 1, first) || !strncmp(name.at, first, 4)))
 			nearest.best = nearest.best ? nearest.best : name.at;
 		else
