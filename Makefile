@@ -3,7 +3,7 @@
 VERSION := 0.1.0
 BUILD   := build
 
-MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 2) --no-builtin-rules --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc 2>/dev/null || echo 2)) --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 

@@ -1,13 +1,15 @@
-# The libraries that are not packaged for every machine. Each is used if its header is there, unless make is told
+# The libraries that are not packaged for every machine. Each is used if it is installed, unless make is told
 # ZYDIS=no or LIBIPT=no.
 
-has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /dev/null >/dev/null 2>&1 && echo yes || echo no)
+# $(call has,HEADER,LIBRARY). It links too, since a cross compiler sees this machine's headers.
+has = $(shell $(CC) $(CPPFLAGS) $(LDFLAGS) -shared -include $1 -o /dev/null -x c /dev/null -l$2 2>/dev/null && \
+	echo yes || echo no)
 
 ifndef ZYDIS
-ZYDIS := $(call has_header,Zydis/Zydis.h)
+ZYDIS := $(call has,Zydis/Zydis.h,Zydis)
 endif
 ifndef LIBIPT
-LIBIPT := $(call has_header,intel-pt.h)
+LIBIPT := $(call has,intel-pt.h,ipt)
 endif
 
 ifeq ($(ZYDIS),no)

@@ -66,11 +66,11 @@ uninstall: ## remove what install put in place; takes the same variables
 	$(REFRESH_LOADER)
 
 TARBALL := $(BUILD)/perfsift-$(VERSION).tar.gz
-SHIPPED := $(LAYERS) tests doc Makefile README.md LICENSE .ci .clang-format .clang-tidy .eslintrc.json .gitignore
+SHIPPED := $(filter-out . .. .git build $(BUILD) perf.data%,$(wildcard * .*))
 
 dist: ## make build/perfsift-VERSION.tar.gz of the sources
 	@mkdir -p $(BUILD)
-	@if [ -e .git ]; then git ls-files -z; else find $(SHIPPED) ! -type d -print0; fi >$(TARBALL).list
+	@{ [ -e .git ] && git ls-files -z 2>/dev/null || find $(SHIPPED) ! -type d -print0; } >$(TARBALL).list
 	$(call say,TAR,$(TARBALL)) LC_ALL=C sort -z $(TARBALL).list | tar --null -T - -I 'gzip -n' -cf $(TARBALL) \
 		--transform 's|^|perfsift-$(VERSION)/|S' --owner=0 --group=0 --numeric-owner --mode=go-w,a+rX \
 		--mtime=@$(SOURCE_DATE_EPOCH)
