@@ -57,6 +57,12 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 	return sift_merger_place(&recording->merger, recording->event.frame.at);
 }
 
+/* Before the first event: whether none can come late, since the whole recording has been scanned. */
+static inline bool sift_recording_is_exact(const struct sift_recording *recording)
+{
+	return recording->merger.scanned_all;
+}
+
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */
 void sift_recording_release(const struct sift_recording *recording);
 

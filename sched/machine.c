@@ -461,6 +461,19 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
 	               : NULL;
 }
 
+uint64_t sift_sched_open_since(const struct sift_sched *sched)
+{
+	uint64_t since = UINT64_MAX;
+
+	sift_vec_each(state, &sched->task_states)
+		if (state->doing != UNKNOWN && state->doing != ASLEEP)
+			since = sift_min(since, state->since);
+	sift_vec_each(cpu, &sched->cpus)
+		if (cpu->task)
+			since = sift_min(since, cpu->since);
+	return since;
+}
+
 void sift_sched_free(struct sift_sched *sched)
 {
 	sift_vec_free(&sched->formats);

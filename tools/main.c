@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
+#include "export/formats/output.h"
 #include "tools/program.h"
 
 static const char *volatile unfinished;
@@ -9,7 +10,7 @@ static const char *volatile unfinished;
 static void remove_unfinished(int signal_number)
 {
 	if (unfinished)
-		unlink(unfinished);
+		sift_output_remove(unfinished);
 	raise(signal_number);
 }
 
@@ -22,7 +23,7 @@ static void lose_input(int signal_number)
 
 	(void)signal_number;
 	if (unfinished)
-		unlink(unfinished);
+		sift_output_remove(unfinished);
 	(void)!write(STDERR_FILENO, message, sizeof message - 1);
 	_exit(1);
 }

@@ -6,7 +6,7 @@
 
 #define MOST_JOBS 1024
 
-static const char *input_path(const struct sift_session *session)
+const char *sift_session_input(const struct sift_session *session)
 {
 	const char *path = sift_arg(&session->args, "input");
 
@@ -21,7 +21,7 @@ static bool is_same_file(const struct sift_session *session, const struct stat *
 	       st.st_dev == output->st_dev && st.st_ino == output->st_ino;
 }
 
-static int refuse_to_replace(struct sift_session *session, const char *input)
+int sift_session_protect(struct sift_session *session, const char *input)
 {
 	struct stat output;
 
@@ -41,14 +41,15 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 	                              named.st_dev == out.st_dev && named.st_ino == out.st_ino);
 }
 
-static int open_output(struct sift_session *session)
+int sift_session_open_output(struct sift_session *session, bool is_folder)
 {
 	const char *path = sift_arg(&session->args, "output");
 
-	if (path && !session->args.command->owns_output && !sift_session_is_stdout(session, path)) {
+	if (path && !sift_session_is_stdout(session, path)) {
 		if (session->io->unfinished)
 			*session->io->unfinished = session->file.temp;
-		if (sift_output_open(&session->file, path, &session->err) < 0)
+		if ((is_folder ? sift_output_open_folder : sift_output_open)(&session->file, path,
+		                                                             &session->err) < 0)
 			return -1;
 		session->out = sift_writer_to(session->file.fd, path);
 	}
@@ -93,14 +94,15 @@ static int choose_table(struct sift_session *session)
 int sift_session_start(struct sift_session *session)
 {
 	const struct sift_args *args = &session->args;
-	int format = sift_arg_choice(args, "format", "text csv json", &session->err);
+	const char *formats = args->command->formats ? args->command->formats : "text csv json";
+	int format = sift_arg_choice(args, "format", formats, &session->err);
 
 	session->style = (struct sift_style){ .format = format, .raw_csv = sift_arg(args, "raw-csv") };
 	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
 	if (format < 0 || choose_table(session) < 0 ||
 	    sift_arg_number(args, "jobs", 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
 	    sift_filters_parse(&session->filter, &session->window, args, &session->err) < 0 ||
-	    open_output(session) < 0)
+	    (!args->command->owns_output && sift_session_open_output(session, false) < 0))
 		return -1;
 	return choose_color(session);
 }
@@ -123,12 +125,21 @@ static void flush_results(void *context)
 	sift_writer_flush(sift_session_text(session));
 }
 
+/* 0 if there is none. */
+static int copy_of(const struct sift_session *session, const char *path)
+{
+	sift_vec_each(kept, &session->kept)
+		if (!strcmp(kept->path, path))
+			return kept->fd;
+	return 0;
+}
+
 int sift_session_open(struct sift_session *session, const char *path, bool file_order)
 {
 	struct sift_open_options options = {
-		.path = path ? path : input_path(session),
+		.path = path ? path : sift_session_input(session),
 		.stdin_fd = session->io->in,
-		.copy_fd = path ? 0 : session->kept_fd,
+		.copy_fd = copy_of(session, path ? path : sift_session_input(session)),
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
 		.hasty = session->hasty,
@@ -136,8 +147,8 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.watcher = { show_progress, flush_results, session },
 	};
 
-	if (refuse_to_replace(session, options.path) < 0 ||
-	    refuse_to_replace(session, options.tracing_data) < 0)
+	if (sift_session_protect(session, options.path) < 0 ||
+	    sift_session_protect(session, options.tracing_data) < 0)
 		return -1;
 	if (!sift_vec_reserve(&session->recordings, session->recordings.len + 1))
 		return sift_no_memory(&session->err);
@@ -148,22 +159,42 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 	/* Starting again means opening this one again too. */
 	session->hasty &= session->recording->scanner.hasty;
 	sift_vec_each(part, &session->recording->input.parts)
-		if (part->file && refuse_to_replace(session, part->path) < 0)
+		if (part->file && sift_session_protect(session, part->path) < 0)
 			return -1;
 	return sift_filters_resolve(&session->filter, &session->window, &session->recording->header,
 	                            &session->err);
 }
 
-int sift_session_keep_input(struct sift_session *session)
+int sift_session_keep_input(struct sift_session *session, const char *path)
 {
-	session->kept_fd = sift_input_copy_stream(input_path(session), session->io->in, &session->err);
-	return session->kept_fd < 0 ? -1 : 0;
+	struct sift_kept_input kept = { .path = path ? path : sift_session_input(session) };
+
+	if (copy_of(session, kept.path))
+		return 0;
+	if (!sift_vec_reserve(&session->kept, session->kept.len + 1))
+		return sift_no_memory(&session->err);
+	kept.fd = sift_input_copy_stream(kept.path, session->io->in, &session->err);
+	if (kept.fd > 0)
+		session->kept.at[session->kept.len++] = kept;
+	return kept.fd < 0 ? -1 : 0;
 }
 
 void sift_session_forget(struct sift_session *session)
 {
-	sift_recording_close(session->recordings.at[--session->recordings.len]);
-	session->recording = NULL;
+	sift_session_forget_one(session, session->recordings.at[session->recordings.len - 1]);
+}
+
+void sift_session_forget_one(struct sift_session *session, struct sift_recording *recording)
+{
+	size_t kept = 0;
+
+	sift_vec_each(each, &session->recordings)
+		if (*each != recording)
+			session->recordings.at[kept++] = *each;
+	session->recordings.len = kept;
+	if (session->recording == recording)
+		session->recording = NULL;
+	sift_recording_close(recording);
 }
 
 int sift_session_require_samples(struct sift_session *session, uint64_t selected)
@@ -226,7 +257,8 @@ void sift_session_free(struct sift_session *session)
 	sift_vec_each(recording, &session->recordings)
 		sift_recording_close(*recording);
 	sift_vec_free(&session->recordings);
-	if (session->kept_fd > 0)
-		close(session->kept_fd);
+	sift_vec_each(kept, &session->kept)
+		close(kept->fd);
+	sift_vec_free(&session->kept);
 	sift_args_free(&session->args);
 }

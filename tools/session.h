@@ -9,6 +9,11 @@
 #include "tools/console.h"
 #include "tools/program.h"
 
+struct sift_kept_input {
+	const char *path;
+	int fd;
+};
+
 struct sift_session {
 	const struct sift_io *io;
 	char **argv; /* ends with NULL */
@@ -19,8 +24,8 @@ struct sift_session {
 	struct sift_console console;
 
 	SIFT_VEC(struct sift_recording *) recordings;
-	struct sift_recording *recording; /* the last that was opened */
-	int kept_fd; /* a copy of an input that can be read only once; 0 if there is none */
+	struct sift_recording *recording;      /* the last that was opened */
+	SIFT_VEC(struct sift_kept_input) kept; /* copies of inputs that can be read only once */
 	struct sift_filter filter;
 	struct sift_window_request window;
 	uint64_t jobs;
@@ -43,10 +48,18 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 /* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
  */
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
-/* Sees that the input can be opened twice, by copying it to TMPDIR if it is a stream. */
-int sift_session_keep_input(struct sift_session *session);
+/* Sees that such an input can be opened twice, by copying it to TMPDIR if it is a stream. */
+int sift_session_keep_input(struct sift_session *session, const char *path);
 /* Closes the last recording without a word about it, so that it can be opened again. */
 void sift_session_forget(struct sift_session *session);
+/* The same for any that the session has opened. */
+void sift_session_forget_one(struct sift_session *session, struct sift_recording *recording);
+/* What -i names, or its default. */
+const char *sift_session_input(const struct sift_session *session);
+/* Fails if the output would take the place of the file @input. */
+int sift_session_protect(struct sift_session *session, const char *input);
+/* For a command that owns its output: opens what -o names as a file, or as a folder of new files. */
+int sift_session_open_output(struct sift_session *session, bool is_folder);
 /* After the last event: fails if the recording has no samples, and warns if none of them was @selected. */
 int sift_session_require_samples(struct sift_session *session, uint64_t selected);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */

@@ -1,18 +1,28 @@
-/* Tables as an SQLite database. */
+/*
+ * Tables as an SQLite database. Rows go in many to a statement, and on a second thread if that is allowed, so
+ * a failure to write one may come to light only at a later call.
+ */
 #pragma once
 
-#include "export/formats/writer.h"
-#include "export/table.h"
+#include "export/formats/sqlite.h"
 
 struct sift_database;
 
-/* Starts a database in the empty file @path. It is no use until finished. @name is for messages. */
-struct sift_database *sift_database_create(const char *path, const char *name, struct sift_error *err);
-/* The sink for the rows of a new table. It lives as long as the database, and so must @table. NULL on
- * failure. */
+/*
+ * Starts a database in the empty file @path; or, if that is "", in a temporary one that lasts until it is
+ * closed.
+ * @name is for messages.
+ */
+struct sift_database *sift_database_create(const char *path, const char *name, bool threaded,
+                                           struct sift_error *err);
+/*
+ * The sink for the rows of a new table, or NULL. It and @table are used until the database is settled. Add
+ * all tables before the first row.
+ */
 struct sift_sink *sift_database_add_table(struct sift_database *database, const struct sift_table *table,
                                           struct sift_error *err);
-int sift_database_execute(struct sift_database *database, const char *sql, struct sift_error *err);
-int sift_database_finish(struct sift_database *database, unsigned schema_version, struct sift_error *err);
-/* NULL is fine. */
+/* After the last row: waits until all are in, and hands over the connection, in a transaction. NULL on
+ * failure. */
+sqlite3 *sift_database_settle(struct sift_database *database, struct sift_error *err);
+/* NULL is fine. Whatever has not been committed is lost. */
 void sift_database_close(struct sift_database *database);

@@ -5,23 +5,38 @@
 #include "export/tables/sched_cells.h"
 #include "export/tables/summary.h"
 
+/* Whether an early stop is safe: no event is out of order, nor a sample without a time. */
+static bool is_in_order(const struct sift_sampler *sampler)
+{
+	sift_vec_each(attr, &sampler->recording->header.attrs)
+		if (!((*attr)->sample_type & SIFT_SAMPLE_TIME) || (*attr)->is_off_cpu)
+			return false;
+	return sift_recording_is_exact(sampler->recording) && !sampler->synth;
+}
+
 int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 {
 	struct sift_sampler *sampler = dataset->sampler;
 	const struct sift_header *header = &sampler->recording->header;
+	bool pairs_calls = sampler->synth && sift_itrace_pairs_calls(sift_synth_itrace(sampler->synth));
+	/* comms tells which programs have calls. */
+	struct sift_stack *stack =
+		dataset->wants_symbols || (pairs_calls && dataset->sinks[SIFT_COMMS]) ? dataset->stack : NULL;
 
 	sampler->wants_events = sampler->wants_errors = true;
+	sampler->skips_locations = !stack;
+	dataset->in_order = is_in_order(sampler);
 	dataset->recording = sampler->recording;
 	dataset->filter = sampler->filter;
 	dataset->sched = sift_sched_start(&sampler->tasks, header);
 	dataset->latency = (struct sift_latency){ .filter = dataset->filter };
-	dataset->perf = (struct sift_perf_rows){
-		.sinks = dataset->sinks, .header = header, .tasks = &sampler->tasks, .stack = dataset->stack
-	};
-	dataset->perf.pairs_calls =
-		sampler->synth && sift_itrace_pairs_calls(sift_synth_itrace(sampler->synth));
-	dataset->waits = (struct sift_waits){ sift_source_for(header), &dataset->sched, dataset->stack,
+	dataset->perf = (struct sift_perf_rows){ dataset->sinks, header, &sampler->tasks, stack,
+		                                 .pairs_calls = pairs_calls };
+	dataset->waits = (struct sift_waits){ sift_source_for(header), &dataset->sched, stack,
 		                              .paths = &dataset->perf.code.paths };
+	/* Waits add to the stacks and the tasks, and so bear on their ids. */
+	dataset->follows_waits = stack || dataset->sinks[SIFT_OFFCPU] || dataset->sinks[SIFT_TASKS] ||
+	                         dataset->waits.source == SIFT_SOURCE_BPF;
 	dataset->selection.filter = dataset->filter;
 	return sift_perf_rows_begin(&dataset->perf, err);
 }
@@ -100,7 +115,7 @@ static int follow_scheduler(struct sift_dataset *dataset, const struct sift_even
 	if (sift_sched_feed(&dataset->sched, event, &step, err) < 0 ||
 	    (dataset->sinks[SIFT_TASKS] && sift_latency_feed(&dataset->latency, event, &step, err) < 0))
 		return -1;
-	if (sift_waits_feed(&dataset->waits, event, &step, err) < 0)
+	if (dataset->follows_waits && sift_waits_feed(&dataset->waits, event, &step, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dataset->waits.ended_count; i++)
 		if (put_wait(dataset, &dataset->waits.ended[i], err) < 0)
@@ -178,7 +193,6 @@ static int put_trace_error(struct sift_dataset *dataset, const struct sift_hit *
 
 static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
 {
-
 	if (follow_scheduler(dataset, event, err) < 0)
 		return -1;
 	if (sift_event_is_switch(event))
@@ -241,9 +255,41 @@ int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
 		                       put_tracepoint(dataset, hit, err) < 0
 		               ? -1
 		               : 1;
+	dataset->ended = true;
 	if (put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
 		return -1;
 	return sift_perf_rows_finish(&dataset->perf, err);
+}
+
+int sift_dataset_run(struct sift_dataset *dataset, struct sift_error *err)
+{
+	int rc;
+
+	do
+		rc = sift_dataset_step(dataset, err);
+	while (rc > 0);
+	return rc;
+}
+
+uint64_t sift_dataset_horizon(const struct sift_dataset *dataset, size_t id, size_t column)
+{
+	const struct sift_table *table = dataset->schema->tables.at[id];
+	uint64_t now = dataset->recording->event.time;
+
+	if (dataset->sampler->deferrals.held_bytes)
+		return 0;
+	if (!column && (id == SIFT_SAMPLES || id == SIFT_BRANCH_STACKS || id >= SIFT_FIXED_TABLES))
+		return dataset->sampler->hit.number;
+	if (!dataset->in_order)
+		return 0;
+	if (id == SIFT_SCHED_SLICES || id == SIFT_SCHED_DELAYS)
+		return strcmp(table->columns[column].name, "start_ns") != 0
+		               ? 0
+		               : sift_min(now, sift_sched_open_since(&dataset->sched));
+	if (id != SIFT_SAMPLES && id != SIFT_CONTEXT_SWITCHES && id < SIFT_FIXED_TABLES)
+		return 0;
+	return strcmp(table->columns[column].name, id < SIFT_FIXED_TABLES ? "time" : "time_ns") != 0 ? 0
+	                                                                                             : now;
 }
 
 void sift_dataset_free(struct sift_dataset *dataset)

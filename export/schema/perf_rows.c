@@ -72,16 +72,23 @@ int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
 	return 0;
 }
 
+static int use_address(struct sift_perf_rows *rows, const struct sift_hit *hit, uint64_t address,
+                       struct sift_code_ids *ids, struct sift_error *err)
+{
+	if (!rows->stack)
+		return 0;
+	return sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, address), ids,
+	                          err);
+}
+
 static int put_branches(struct sift_perf_rows *rows, const struct sift_hit *hit, struct sift_error *err)
 {
 	for (uint32_t i = 0; i < hit->branches.count; i++) {
 		struct sift_branch branch = sift_branch_at(&hit->branches, i);
-		struct sift_code_ids from, to;
+		struct sift_code_ids from = { 0 }, to = { 0 };
 
-		if (sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, branch.from),
-		                       &from, err) < 0 ||
-		    sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, branch.to),
-		                       &to, err) < 0 ||
+		if (use_address(rows, hit, branch.from, &from, err) < 0 ||
+		    use_address(rows, hit, branch.to, &to, err) < 0 ||
 		    SIFT_ROW(rows->sinks[SIFT_BRANCH_STACKS], err, sift_uint(hit->number), sift_uint(i),
 		             sift_hex(branch.from), sift_uint(from.symbol), sift_hex(branch.to),
 		             sift_uint(to.symbol),
@@ -127,7 +134,7 @@ static int put_traced(struct sift_perf_rows *rows, const struct sift_hit *hit, u
 {
 	if (hit->traced.details.kind != SIFT_NULL)
 		return put_details(rows, hit, err);
-	if (!hit->traced.target)
+	if (!hit->traced.target || !rows->stack)
 		return 0;
 	if (sift_code_rows_use(&rows->code, hit->traced.target, to, err) < 0)
 		return -1;
@@ -147,15 +154,16 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 	const struct sift_traced *traced = &hit->traced;
 	uint32_t comm_id = sift_threads_use(&rows->threads, hit->task, rows->marks_exec);
 	size_t event_id = hit->attr->index + 1;
-	struct sift_code_ids at, to = { 0 };
-	uint64_t call_path_id;
+	struct sift_code_ids at = { 0 }, to = { 0 };
+	uint64_t call_path_id = 0;
 
 	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
 		return sift_no_memory(err);
 	rows->events_used.at[hit->attr->index] = true;
-	if (sift_code_rows_use(&rows->code, hit->location, &at, err) < 0 ||
-	    find_call_path(rows, hit, &call_path_id, err) < 0 || put_branches(rows, hit, err) < 0 ||
-	    put_traced(rows, hit, comm_id, &to, err) < 0)
+	if (rows->stack && (sift_code_rows_use(&rows->code, hit->location, &at, err) < 0 ||
+	                    find_call_path(rows, hit, &call_path_id, err) < 0))
+		return -1;
+	if (put_branches(rows, hit, err) < 0 || put_traced(rows, hit, comm_id, &to, err) < 0)
 		return -1;
 	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(hit->number), sift_uint(event_id),
 	                sift_int(SIFT_HOST_ID), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),

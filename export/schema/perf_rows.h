@@ -9,8 +9,8 @@ struct sift_perf_rows {
 	struct sift_sink *const *sinks; /* by table id */
 	const struct sift_header *header;
 	const struct sift_tasks *tasks;
-	struct sift_stack *stack;
-	bool pairs_calls; /* the samples of branches have the returns of their calls */
+	struct sift_stack *stack; /* NULL if no symbols are wanted: their ids are then 0 */
+	bool pairs_calls;         /* the samples of branches have the returns of their calls */
 
 	bool marks_exec;
 	struct sift_threads threads;

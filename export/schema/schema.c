@@ -93,6 +93,9 @@ static const struct sift_column lead_columns[SIFT_TRACEPOINT_LEAD] = {
 	SIFT_COLUMN("tid", INT, "the thread that was running"),
 };
 
+const struct sift_table sift_any_tracepoint_table = { "tp_", "a sample of this tracepoint", lead_columns,
+	                                              SIFT_TRACEPOINT_LEAD, .keyed = true };
+
 static enum sift_kind kind_of(const struct sift_field *field)
 {
 	static const enum sift_kind kinds[] = {
@@ -109,7 +112,7 @@ static const char *free_column_name(struct sift_schema *schema, const struct sif
                                     const char *name)
 {
 	for (size_t i = 0; name && i < table->width; i++)
-		if (!strcasecmp(table->columns[i].name, name))
+		if (!strcasecmp(table->columns[i].name, name) || !strcasecmp(SIFT_RECORDING_ID, name))
 			return free_column_name(schema, table,
 			                        sift_arena_printf(&schema->arena, "%s_", name));
 	return name;
@@ -143,8 +146,9 @@ static bool describe_tracepoint(struct sift_schema *schema, struct sift_tracepoi
 		sift_arena_alloc(&schema->arena, SIFT_TRACEPOINT_LEAD + count, sizeof *columns);
 
 	described->fields = sift_arena_alloc(&schema->arena, count, sizeof *described->fields);
-	*table = (struct sift_table){ name_table(schema, tp), "a sample of this tracepoint", columns,
-		                      SIFT_TRACEPOINT_LEAD, .keyed = true };
+	*table = sift_any_tracepoint_table;
+	table->name = name_table(schema, tp);
+	table->columns = columns;
 	if (!columns || !described->fields || !table->name)
 		return false;
 	memcpy(columns, lead_columns, sizeof lead_columns);
@@ -157,8 +161,7 @@ static bool describe_tracepoint(struct sift_schema *schema, struct sift_tracepoi
 		if (!name)
 			return false;
 		described->fields[table->width - SIFT_TRACEPOINT_LEAD] = field;
-		columns[table->width++] =
-			(struct sift_column){ name, kind_of(field), .doc = "a field of the tracepoint" };
+		columns[table->width++] = (struct sift_column){ name, kind_of(field), .doc = SIFT_FIELD_DOC };
 	}
 	return true;
 }
@@ -180,11 +183,35 @@ static struct sift_tracepoint_table *table_for(struct sift_schema *schema, const
 	               : NULL;
 }
 
+const struct sift_table *sift_fixed_table(enum sift_table_id id)
+{
+	return id < SIFT_FIRST_PERF_TABLE ? &own_tables[id] : sift_perf_table(id);
+}
+
+bool sift_table_is_long(size_t id)
+{
+	return (id >= SIFT_SCHED_SLICES && id <= SIFT_BRANCH_STACKS) || id == SIFT_SAMPLES ||
+	       id >= SIFT_CALLS;
+}
+
+bool sift_columns_need_symbols(size_t id, sift_column_set columns)
+{
+	if (id == SIFT_DSOS || id == SIFT_SYMBOLS || id == SIFT_CALL_PATHS || id == SIFT_CALLS)
+		return true;
+	for (size_t i = 0; id < SIFT_FIXED_TABLES && i < sift_fixed_table(id)->width; i++) {
+		const char *name = sift_fixed_table(id)->columns[i].name;
+
+		if (sift_column_set_has(columns, i) &&
+		    (strstr(name, "dso_id") || strstr(name, "sym") || !strcmp(name, "call_path_id")))
+			return true;
+	}
+	return false;
+}
+
 int sift_schema_build(struct sift_schema *schema, const struct sift_header *header, struct sift_error *err)
 {
 	for (enum sift_table_id id = 0; id < SIFT_FIXED_TABLES; id++)
-		if (!sift_vec_push(&schema->tables,
-		                   id < SIFT_FIRST_PERF_TABLE ? &own_tables[id] : sift_perf_table(id)))
+		if (!sift_vec_push(&schema->tables, sift_fixed_table(id)))
 			return sift_no_memory(err);
 	sift_vec_each(attr, &header->attrs) {
 		const struct sift_tracepoint *tp = (*attr)->tracepoint;

@@ -44,12 +44,23 @@ enum sift_table_id {
 	SIFT_FIXED_TABLES,
 };
 
-/* Creates perf's views. */
-extern const char *const sift_perf_views[];
-extern const size_t sift_perf_view_count;
+struct sift_view {
+	const char *name, *doc;
+	const char *columns, *selection; /* as SQL; the latter follows SELECT */
+};
+
+/* Ends with one that has no name. */
+extern const struct sift_view sift_perf_views[];
+
+/* The column that comes first in the files of an exported folder. No table has one of this name. */
+#define SIFT_RECORDING_ID "recording_id"
 
 /* The columns of a tracepoint's table that come before its fields. */
 #define SIFT_TRACEPOINT_LEAD 4
+
+/* Has just those. */
+extern const struct sift_table sift_any_tracepoint_table;
+#define SIFT_FIELD_DOC "a field of the tracepoint"
 
 struct sift_tracepoint_table {
 	struct sift_table table;
@@ -68,6 +79,22 @@ struct sift_schema {
 /* Lists the tables for a recording with this header, which must outlive the schema. */
 int sift_schema_build(struct sift_schema *schema, const struct sift_header *header, struct sift_error *err);
 void sift_schema_free(struct sift_schema *schema);
+
+/* A bit for each column. As in SQLite, the last stands for all from there on. */
+typedef uint64_t sift_column_set;
+#define SIFT_ALL_COLUMNS UINT64_MAX
+
+static inline bool sift_column_set_has(sift_column_set set, size_t column)
+{
+	return set >> sift_min(column, 63) & 1;
+}
+
+/* @id is below SIFT_FIXED_TABLES. */
+const struct sift_table *sift_fixed_table(enum sift_table_id id);
+/* Whether the table grows with the length of a recording, and not just with its tasks, symbols or stacks. */
+bool sift_table_is_long(size_t id);
+/* Whether any of these columns of a table is known only once addresses have been looked up. */
+bool sift_columns_need_symbols(size_t id, sift_column_set columns);
 
 /* For schema.c: the description of one of perf's tables. */
 const struct sift_table *sift_perf_table(enum sift_table_id id);

@@ -17,7 +17,8 @@ static const struct {
 	{ MAGIC(257, "ustar"), "a tar archive", "unpack it with `tar xf`, and name the recording in it" },
 	{ MAGIC(0, "PK\3\4"), "a zip archive", "unpack it with `unzip`, and name the recording in it" },
 	{ MAGIC(0, "\177ELF"), "a program or library", "name the perf.data that was recorded from it" },
-	{ MAGIC(0, "SQLite format 3"), "an SQLite database", "name the perf.data that it was exported from" },
+	{ MAGIC(0, "SQLite format 3"), "an SQLite database",
+	  "name the perf.data that it was exported from, or query it with `perfsift sql -i FILE`" },
 	{ MAGIC(0, "\x17\x08\x44tracing"), "a trace-cmd file",
 	  "read it with trace-cmd, or record with perf" },
 };

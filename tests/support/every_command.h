@@ -20,4 +20,6 @@ static const char *const every_command[] = {
 	"sched timehist -wM --format json",
 	"sched hist --by cpu --comms alpha,beta",
 	"export -o out.db",
+	"export --format csv --tables tasks,sched_* -o out.db",
+	"sql 'SELECT comm, percentile(dur_ns, 50) FROM sched_delays JOIN tasks USING (task_id) GROUP BY 1'",
 };

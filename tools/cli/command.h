@@ -29,6 +29,8 @@ struct sift_command {
 	/* Its own first: they win over a later group's of the same name or letter. */
 	const struct sift_option *options[SIFT_OPTION_GROUPS];
 	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
+	const char
+		*formats; /* for --format, if another word stands in place of text, as in "sqlite csv json" */
 
 	/* It shows nothing before it has read all, so it can be run again if a hasty reading goes wrong. */
 	bool hasty;

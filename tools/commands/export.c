@@ -1,80 +1,207 @@
-/* `export`: the whole recording as an SQLite database. */
-#include "export/formats/database.h"
-#include "export/schema/dataset.h"
-#include "tools/itrace.h"
+/* `export`: the whole recording as an SQLite database, or as a folder with a file for each table. */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
 
-struct export
-{
+#include "export/formats/database.h"
+#include "export/formats/table_files.h"
+#include "export/schema/finishing.h"
+#include "export/schema/recording_id.h"
+#include "reader/base/nearest.h"
+#include "tools/itrace.h"
+#include "tools/passes.h"
+
+struct job {
 	struct sift_session *session;
-	struct sift_profiling profiling;
-	struct sift_schema schema;
-	struct sift_database *database;
-	SIFT_VEC(struct sift_sink *) sinks;
+	struct sift_passes passes;
+	bool *chosen;             /* by table id */
+	struct sift_sink **sinks; /* likewise */
+	bool wants_symbols;
+	struct sift_dataset *dataset; /* its warnings wait until all is written */
+	struct sift_arena arena;
 };
 
-static int create_tables(struct export *export)
+static int choose_matching(struct job *job, struct sift_text item)
 {
-	struct sift_session *session = export->session;
-	struct sift_error *err = &session->err;
+	const char *pattern = sift_arena_text(&job->arena, sift_text_trim(item));
+	struct sift_nearest nearest = { .typed = item };
+	struct sift_error *err = &job->session->err;
+	bool found = false;
 
-	if (sift_schema_build(&export->schema, &session->recording->header, err) < 0 ||
-	    !(export->database = sift_database_create(session->file.temp, session->file.name, err)))
-		return -1;
-	sift_vec_each(table, &export->schema.tables) {
-		struct sift_sink *sink = sift_database_add_table(export->database, *table, err);
+	if (!pattern)
+		return sift_no_memory(err);
+	for (size_t id = 0; id < job->passes.schema.tables.len; id++) {
+		const char *name = job->passes.schema.tables.at[id]->name;
 
-		if (!sink || !sift_vec_push(&export->sinks, sink))
-			return sink ? sift_no_memory(err) : -1;
+		if (!fnmatch(pattern, name, FNM_CASEFOLD))
+			found = job->chosen[id] = true;
+		sift_nearest_offer(&nearest, name);
 	}
-	for (size_t i = 0; i < sift_perf_view_count; i++)
-		if (sift_database_execute(export->database, sift_perf_views[i], err) < 0)
+	if (found)
+		return 0;
+	/* The same command may be run on many recordings, of which some have no tracepoints. */
+	if (!strcmp(pattern, "tp_*")) {
+		sift_warn(&job->session->console, "%s has no tracepoints",
+		          job->passes.recording->header.name);
+		return 0;
+	}
+	sift_error_set(err, SIFT_USAGE, "%s has no table '%s'", job->passes.recording->header.name, pattern);
+	if (!sift_nearest_suggest(&nearest, "", err))
+		sift_error_append(err, "; `perfsift sql --schema` lists them");
+	return -1;
+}
+
+static int choose_tables(struct job *job)
+{
+	const struct sift_schema *schema = &job->passes.schema;
+	struct sift_arg_items items = { .args = &job->session->args, .name = "tables" };
+
+	if (!(job->chosen = sift_arena_alloc(&job->arena, schema->tables.len, sizeof *job->chosen)) ||
+	    !(job->sinks = sift_arena_alloc(&job->arena, schema->tables.len, sizeof *job->sinks)))
+		return sift_no_memory(&job->session->err);
+	for (struct sift_text item; sift_arg_next_item(&items, &item);)
+		if (choose_matching(job, item) < 0)
 			return -1;
+	for (size_t id = 0; id < schema->tables.len; id++) {
+		job->chosen[id] |= !sift_arg(items.args, "tables");
+		job->wants_symbols |= job->chosen[id] && sift_columns_need_symbols(id, SIFT_ALL_COLUMNS);
+	}
 	return 0;
 }
 
-static int fill_tables(struct export *export)
+static int put_rows(struct job *job, struct sift_error *err)
 {
-	struct sift_dataset dataset = { &export->schema, &export->profiling.sampler, &export->profiling.stack,
-		                        .sinks = export->sinks.at };
-	struct sift_error *err = &export->session->err;
-	int rc = sift_dataset_begin(&dataset, err) < 0 ? -1 : 1;
+	job->dataset = job->passes.origin.begin(&job->passes.origin, job->sinks, job->wants_symbols, err);
+	return job->dataset ? sift_dataset_run(job->dataset, err) : -1;
+}
 
-	while (rc > 0)
-		rc = sift_dataset_step(&dataset, err);
-	sift_dataset_free(&dataset);
-	return rc < 0 ? -1 : sift_database_finish(export->database, SIFT_SCHEMA_VERSION, err);
+static int fill_database(struct job *job, struct sift_database *database, struct sift_error *err)
+{
+	const struct sift_schema *schema = &job->passes.schema;
+	sqlite3 *db;
+	int rc;
+
+	for (size_t id = 0; id < schema->tables.len; id++)
+		if (job->chosen[id] &&
+		    !(job->sinks[id] = sift_database_add_table(database, schema->tables.at[id], err)))
+			return -1;
+	if (put_rows(job, err) < 0 || !(db = sift_database_settle(database, err)))
+		return -1;
+	rc = sift_schema_add_views(db, "main");
+	if (!rc && sift_arg(&job->session->args, "tables"))
+		rc = sift_schema_drop_broken_views(db);
+	for (size_t id = 0; !rc && id < schema->tables.len; id++)
+		rc = job->chosen[id] ? sift_schema_add_indexes(db, schema->tables.at[id]) : SQLITE_OK;
+	if (!rc)
+		rc = sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
+	return rc ? sift_sqlite_fail(db, rc, "write", job->session->file.name, err) : 0;
+}
+
+static int write_database(struct job *job)
+{
+	struct sift_session *session = job->session;
+	struct sift_database *database = sift_database_create(session->file.temp, session->file.name,
+	                                                      session->jobs > 1, &session->err);
+	int rc = database ? fill_database(job, database, &session->err) : -1;
+
+	sift_database_close(database);
+	return rc;
+}
+
+static int protect_input(struct job *job, const char *file)
+{
+	struct sift_session *session = job->session;
+	const char *path = sift_arena_printf(&job->arena, "%s/%s", session->file.name, file);
+	struct stat output, input;
+
+	if (!path)
+		return sift_no_memory(&session->err);
+	if (lstat(path, &output) < 0 || stat(sift_session_input(session), &input) < 0 ||
+	    input.st_dev != output.st_dev || input.st_ino != output.st_ino)
+		return 0;
+	return sift_fail(&session->err, SIFT_USAGE, "the output %s is an input; give -o another name", path);
+}
+
+static int fill_folder(struct job *job, struct sift_table_files *files, struct sift_error *err)
+{
+	const struct sift_schema *schema = &job->passes.schema;
+
+	for (size_t id = 0; id < schema->tables.len; id++)
+		if (job->chosen[id] &&
+		    (!(job->sinks[id] = sift_table_files_add(files, schema->tables.at[id], err)) ||
+		     protect_input(job, sift_table_file_name(job->sinks[id])) < 0))
+			return -1;
+	return put_rows(job, err) < 0 ? -1 : sift_table_files_finish(files, err);
+}
+
+static int write_folder(struct job *job)
+{
+	struct sift_session *session = job->session;
+	const char *given = sift_arg(&session->args, "recording-id"),
+		   *id = given ? given : sift_recording_id(job->passes.recording, &job->arena);
+	struct sift_table_files files = { session->file.fd, session->file.name, session->style,
+		                          SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart"),
+		                          .label = sift_string(id) };
+	int rc = id ? fill_folder(job, &files, &session->err) : sift_no_memory(&session->err);
+
+	sift_table_files_free(&files);
+	return rc;
+}
+
+static int open_output(struct sift_session *session, bool is_folder)
+{
+	const char *path = sift_arg(&session->args, "output");
+	struct sift_error *err = &session->err;
+	struct stat st;
+
+	if (!is_folder && sift_arg(&session->args, "recording-id"))
+		return sift_fail(err, SIFT_USAGE, "--recording-id is for the files of --format csv or json");
+	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
+		path = NULL;
+	if (path && *path && sift_session_open_output(session, is_folder) < 0)
+		return -1;
+	if (*session->file.temp)
+		return 0;
+	return sift_fail(
+		err, SIFT_USAGE,
+		is_folder
+			? "export needs a folder for its files: -o FOLDER; for one table, use `perfsift sql`"
+			: "export needs a regular file to write: -o FILE.db; or -o FOLDER --format csv");
 }
 
 static int run(struct sift_session *session)
 {
-	struct export export = { .session = session };
-	struct sift_itrace itrace = { .wants_ipc = true };
+	bool is_folder = session->style.format != SIFT_FORMAT_TEXT;
+	struct job job = { .session = session };
 	int rc = -1;
 
-	if (!*session->file.temp)
-		return sift_fail(&session->err, SIFT_USAGE,
-		                 "export needs a regular file to write: -o FILE.db");
-	if (sift_itrace_choose(session, SIFT_ITRACE_EXPORT, SIFT_ITRACE_EXPORT, &itrace) == 0 &&
-	    sift_profiling_open(&export.profiling, session, NULL) == 0 &&
-	    sift_itrace_start(&export.profiling, session, &itrace) == 0 && create_tables(&export) == 0)
-		rc = fill_tables(&export);
-	sift_database_close(export.database);
-	sift_vec_free(&export.sinks);
-	sift_schema_free(&export.schema);
-	return sift_profiling_close(&export.profiling, session, rc);
-}
-
-static bool suits(const struct sift_header *header)
-{
-	return header->health->samples || sift_has_trace(header);
+	if (open_output(session, is_folder) == 0 && sift_passes_open(&job.passes, session, NULL) == 0 &&
+	    choose_tables(&job) == 0)
+		rc = is_folder ? write_folder(&job) : write_database(&job);
+	if (job.dataset)
+		job.passes.origin.end(&job.passes.origin, job.dataset);
+	sift_passes_close(&job.passes);
+	sift_arena_free(&job.arena);
+	return rc;
 }
 
 const struct sift_command sift_export_command = {
 	.name = "export",
-	.summary = "the whole recording as an SQLite database",
+	.summary = "the whole recording as an SQLite database, or as CSV or JSON files",
 	.example = "-i perf.data -o perf.db",
-	.options = { SIFT_OPTIONS({ "output", 'o', "FILE", "the database to write" }), sift_input_options,
-	             sift_filter_options, sift_symbol_options, sift_itrace_options, sift_stack_options },
+	.options = { SIFT_OPTIONS(
+			     { "output", 'o', "PATH", "the database to write, or the folder for the files" },
+			     { "format", 0, "FORMAT",
+	                       "sqlite (the default); or csv or json, with a file for each table" },
+			     { "tables", 0, "LIST", "only these tables, such as tasks,sched_*" },
+			     { "recording-id", 0, "TEXT",
+	                       "what starts each row of the files (default: the host and a hash)" },
+			     { "raw-csv", 0, NULL,
+	                       "put no ' before CSV text that a spreadsheet would evaluate" }),
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
+	             sift_stack_options },
+	.formats = "sqlite csv json",
+	.owns_output = true,
 	.run = run,
-	.suits = suits,
+	.suits = sift_has_rows,
 };

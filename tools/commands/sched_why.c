@@ -210,7 +210,8 @@ static int tell_stories(struct why *why)
 static int run(struct sift_session *session)
 {
 	struct why why = { .session = session };
-	int rc = parse_options(&why) < 0 || sift_session_keep_input(session) < 0 || find_targets(&why) < 0
+	int rc = parse_options(&why) < 0 || sift_session_keep_input(session, NULL) < 0 ||
+	                         find_targets(&why) < 0
 	                 ? -1
 	                 : 0;
 

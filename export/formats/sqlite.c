@@ -1,0 +1,78 @@
+#include "export/formats/sqlite.h"
+
+const char *sift_sqlite_type(enum sift_kind kind)
+{
+	static const char *const names[] = {
+		[SIFT_NULL] = "",        [SIFT_BOOL] = "INTEGER", [SIFT_INT] = "INTEGER",
+		[SIFT_UINT] = "INTEGER", [SIFT_HEX] = "HEXINT",   [SIFT_REAL] = "REAL",
+		[SIFT_TEXT] = "TEXT",    [SIFT_BLOB] = "BLOB",    [SIFT_LIST] = "TEXT",
+		[SIFT_OBJECT] = "TEXT",
+	};
+
+	return names[kind];
+}
+
+void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table)
+{
+	for (size_t i = 0; i < table->width; i++) {
+		const char *type = sift_sqlite_type(table->columns[i].kind);
+
+		sqlite3_str_appendf(sql, "%s\"%w\"%s%s%s", i ? ", " : "(", table->columns[i].name,
+		                    *type ? " " : "", type, !i && table->keyed ? " PRIMARY KEY" : "");
+	}
+	sqlite3_str_appendall(sql, ")");
+}
+
+int sift_sqlite_prepare(sqlite3 *db, char *sql, sqlite3_stmt **statement)
+{
+	int rc = sql ? sqlite3_prepare_v2(db, sql, -1, statement, NULL) : SQLITE_NOMEM;
+
+	sqlite3_free(sql);
+	return rc;
+}
+
+int sift_sqlite_execute(sqlite3 *db, char *sql)
+{
+	int rc = sql ? sqlite3_exec(db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+
+	sqlite3_free(sql);
+	return rc;
+}
+
+int sift_sqlite_fail(sqlite3 *db, int rc, const char *verb, const char *name, struct sift_error *err)
+{
+	int error = rc == SQLITE_IOERR || rc == SQLITE_CANTOPEN ? sqlite3_system_errno(db) : 0;
+
+	if (rc == SQLITE_NOMEM)
+		return sift_no_memory(err);
+	/* A commit that fails leaves the cause only with the file. */
+	if (rc == SQLITE_IOERR && !error)
+		sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &error);
+	return sift_fail(err, SIFT_IO, "cannot %s %s: %s", verb, name,
+	                 error ? strerror(error) : sqlite3_errmsg(db));
+}
+
+bool sift_sqlite_read(sqlite3_stmt *statement, int column, struct sift_value *cell)
+{
+	switch (sqlite3_column_type(statement, column)) {
+	case SQLITE_INTEGER:
+		*cell = sift_int(sqlite3_column_int64(statement, column));
+		return true;
+	case SQLITE_FLOAT:
+		*cell = sift_real(sqlite3_column_double(statement, column));
+		return true;
+	case SQLITE_TEXT:
+		*cell = (struct sift_value){ SIFT_TEXT, .blob = sqlite3_column_text(statement, column) };
+		break;
+	case SQLITE_BLOB:
+		*cell = (struct sift_value){ SIFT_BLOB, .blob = sqlite3_column_blob(statement, column) };
+		break;
+	default:
+		*cell = sift_null();
+		return true;
+	}
+	cell->len = sqlite3_column_bytes(statement, column);
+	if (!cell->len)
+		cell->text = "";
+	return cell->text;
+}

@@ -1,0 +1,29 @@
+/* What all users of SQLite share: its types and errors in our terms. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "export/formats/batch.h"
+#include "export/table.h"
+
+/* Before 3.38, an error has no exact place, and a plan is made with less knowledge. */
+#if SQLITE_VERSION_NUMBER < 3038000
+#define sqlite3_error_offset(db) ((void)(db), -1)
+#define sqlite3_vtab_in(info, term, handle) 0
+#define sqlite3_vtab_rhs_value(info, term, value) ((void)(value), SQLITE_NOTFOUND)
+#endif
+
+/* The declared type of a column. That of an address is an integer's too, but tells how to show it. */
+const char *sift_sqlite_type(enum sift_kind kind);
+/* Appends the list of @table's columns, in parentheses. */
+void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table);
+
+/* These free @sql, which is NULL if it could not be allocated, and return SQLite's code. */
+int sift_sqlite_prepare(sqlite3 *db, char *sql, sqlite3_stmt **statement);
+int sift_sqlite_execute(sqlite3 *db, char *sql);
+
+/* Makes an error of the code @rc, such as "cannot VERB NAME: why". Returns -1. */
+int sift_sqlite_fail(sqlite3 *db, int rc, const char *verb, const char *name, struct sift_error *err);
+
+/* Sets *@cell to a column of the row at hand, which it borrows from. False when out of memory. */
+bool sift_sqlite_read(sqlite3_stmt *statement, int column, struct sift_value *cell);

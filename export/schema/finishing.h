@@ -1,0 +1,11 @@
+/* What a database has beside its tables. These return SQLite's code. */
+#pragma once
+
+#include "export/formats/sqlite.h"
+
+/* Gives the database that the connection calls @name its views, and its version. */
+int sift_schema_add_views(sqlite3 *db, const char *name);
+/* For an export of only some tables. */
+int sift_schema_drop_broken_views(sqlite3 *db);
+/* It is quickest once the table is full. */
+int sift_schema_add_indexes(sqlite3 *db, const struct sift_table *table);

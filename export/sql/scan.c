@@ -1,0 +1,124 @@
+#include "export/sql/scan.h"
+
+#include <math.h>
+
+/* How often to ask whether any wanted row can still come. */
+#define STEPS_BETWEEN_LOOKS 1024
+
+/* Both ends are included. */
+struct bound {
+	size_t column;
+	int64_t least, most;
+};
+
+struct sift_scan {
+	struct sift_sink sink;
+	struct sift_origin *origin;
+	struct sift_dataset *dataset;
+	size_t id;
+	struct bound bounds[SIFT_MOST_TERMS];
+	size_t bound_count;
+	struct sift_batch rows; /* of the last step */
+	size_t next_cell;
+	uint64_t row_count, steps;
+	bool ended;
+	struct sift_sink *sinks[];
+};
+
+static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
+{
+	struct sift_scan *scan = sift_container(sink, struct sift_scan, sink);
+
+	scan->row_count++;
+	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++) {
+		const struct sift_value *cell = &cells[bound->column];
+
+		if (cell->kind == SIFT_NULL || cell->i < bound->least || cell->i > bound->most)
+			return 0;
+	}
+	if (!sift_batch_add(&scan->rows, cells, sink->table->width) ||
+	    !sift_vec_push(&scan->rows.cells, sink->table->keyed ? cells[0] : sift_uint(scan->row_count)))
+		return sift_no_memory(err);
+	return 0;
+}
+
+/* A bound may be too wide, since SQLite checks the term again. */
+static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_value *value)
+{
+	struct bound bound = { .column = term.column };
+	int type = sqlite3_value_type(value);
+
+	if (!sift_kind_is_integer(scan->sink.table->columns[term.column].kind))
+		return;
+	if (type == SQLITE_INTEGER) {
+		bound.least = bound.most = sqlite3_value_int64(value);
+	} else if (type == SQLITE_FLOAT && fabs(sqlite3_value_double(value)) < 0x1p62) {
+		bound.least = floor(sqlite3_value_double(value));
+		bound.most = ceil(sqlite3_value_double(value));
+	} else {
+		return;
+	}
+	if (term.op == SQLITE_INDEX_CONSTRAINT_LT || term.op == SQLITE_INDEX_CONSTRAINT_LE)
+		bound.least = INT64_MIN;
+	if (term.op == SQLITE_INDEX_CONSTRAINT_GT || term.op == SQLITE_INDEX_CONSTRAINT_GE)
+		bound.most = INT64_MAX;
+	scan->bounds[scan->bound_count++] = bound;
+}
+
+struct sift_scan *sift_scan_begin(struct sift_origin *origin, size_t id, const struct sift_search *search,
+                                  sqlite3_value **values, struct sift_error *err)
+{
+	const struct sift_table *table = origin->schema->tables.at[id];
+	struct sift_scan *scan =
+		sift_zalloc(1, sizeof *scan + origin->schema->tables.len * sizeof *scan->sinks);
+
+	if (!scan)
+		return sift_no_memory_null(err);
+	*scan = (struct sift_scan){ { table, put_row }, origin, .id = id };
+	scan->sinks[id] = &scan->sink;
+	for (size_t i = 0; i < search->term_count; i++)
+		add_bound(scan, search->terms[i], values[i]);
+	scan->dataset =
+		origin->begin(origin, scan->sinks, sift_columns_need_symbols(id, search->columns), err);
+	if (scan->dataset)
+		return scan;
+	sift_scan_end(scan);
+	return NULL;
+}
+
+static bool is_past_bounds(const struct sift_scan *scan)
+{
+	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++)
+		if (bound->most >= 0 && bound->most < INT64_MAX &&
+		    sift_dataset_horizon(scan->dataset, scan->id, bound->column) > (uint64_t)bound->most)
+			return true;
+	return false;
+}
+
+int sift_scan_next(struct sift_scan *scan, const struct sift_value **row, struct sift_error *err)
+{
+	if (scan->next_cell == scan->rows.cells.len) {
+		sift_batch_clear(&scan->rows);
+		scan->next_cell = 0;
+	}
+	while (!scan->rows.cells.len) {
+		int rc = scan->ended ? 0 : sift_dataset_step(scan->dataset, err);
+
+		if (rc < 0 || scan->ended)
+			return rc;
+		scan->ended = !rc || (++scan->steps % STEPS_BETWEEN_LOOKS == 0 && is_past_bounds(scan));
+	}
+	*row = scan->rows.cells.at + scan->next_cell;
+	scan->next_cell += scan->sink.table->width + 1;
+	return 1;
+}
+
+void sift_scan_end(struct sift_scan *scan)
+{
+	if (!scan)
+		return;
+	if (scan->dataset)
+		scan->origin->end(scan->origin, scan->dataset);
+	sift_batch_free(&scan->rows);
+	sift_free(scan);
+}

@@ -1,0 +1,101 @@
+#include "export/sql/search.h"
+
+/*
+ * No table's length is known before it is read. These costs make a long table the outer loop of a join, where
+ * it is never stored, and make any look-up in an inner loop better than a scan.
+ */
+#define LONG_ROWS 1e6
+#define SHORT_ROWS 1e3
+#define STORING_COST 2e4
+
+/* From the most useful to an index to the least. A term varies if it is not a literal, as in a join. */
+enum rank {
+	VARYING_EQUALITY,
+	FIXED_EQUALITY,
+	VARYING_RANGE,
+	FIXED_RANGE,
+	USELESS,
+};
+
+static enum rank rank_of(sqlite3_index_info *info, int at, const struct sift_table *table, bool is_long)
+{
+	const struct sqlite3_index_constraint *term = &info->aConstraint[at];
+	bool is_equality = term->op == SQLITE_INDEX_CONSTRAINT_EQ;
+	sqlite3_value *literal;
+
+	if (!term->usable || (term->iColumn < 0 && !table->keyed))
+		return USELESS;
+	if (!is_equality && term->op != SQLITE_INDEX_CONSTRAINT_LT &&
+	    term->op != SQLITE_INDEX_CONSTRAINT_LE && term->op != SQLITE_INDEX_CONSTRAINT_GT &&
+	    term->op != SQLITE_INDEX_CONSTRAINT_GE)
+		return USELESS;
+	/* SQLite would search once for each value after IN, and one scan is quicker than storing for that. */
+	if (sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") ||
+	    (is_long && sqlite3_vtab_in(info, at, -1)))
+		return USELESS;
+	return (is_equality ? VARYING_EQUALITY : VARYING_RANGE) +
+	       (sqlite3_vtab_rhs_value(info, at, &literal) == SQLITE_OK);
+}
+
+static void estimate(sqlite3_index_info *info, const unsigned *counts, bool is_long, bool is_unique)
+{
+	double rows = is_long ? LONG_ROWS : SHORT_ROWS, cost = rows;
+
+	if (is_unique) {
+		info->idxFlags = SQLITE_INDEX_SCAN_UNIQUE;
+		rows = 1;
+		cost = is_long ? 10 : 2;
+	} else if (counts[VARYING_EQUALITY]) {
+		rows /= is_long ? 1000 : 100;
+		cost = is_long ? STORING_COST : rows;
+	} else if (counts[VARYING_RANGE]) {
+		rows = cost = rows / 8;
+	}
+	/* Each further term makes it a little better. */
+	cost -= cost / 16 * (counts[VARYING_EQUALITY] + counts[VARYING_RANGE]);
+	if (is_long && counts[FIXED_EQUALITY] + counts[FIXED_RANGE])
+		rows /= 4;
+	info->estimatedRows = rows < 1 ? 1 : rows;
+	info->estimatedCost = cost;
+}
+
+struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table, size_t id)
+{
+	struct sift_search search = { .columns = info->colUsed | table->keyed };
+	bool is_long = sift_table_is_long(id), is_unique = false;
+	bool are_integers = true;
+	unsigned counts[USELESS] = { 0 };
+
+	for (enum rank rank = 0; rank < USELESS; rank++) {
+		for (int i = 0; i < info->nConstraint && search.term_count < SIFT_MOST_TERMS; i++) {
+			int column = info->aConstraint[i].iColumn < 0 ? 0 : info->aConstraint[i].iColumn;
+
+			if (rank_of(info, i, table, is_long) != rank)
+				continue;
+			search.terms[search.term_count++] =
+				(struct sift_term){ column, info->aConstraint[i].op };
+			search.columns |= UINT64_C(1) << sift_min(column, 63);
+			info->aConstraintUsage[i].argvIndex = search.term_count;
+			is_unique |= table->keyed && !column && rank <= FIXED_EQUALITY;
+			are_integers &= sift_kind_is_integer(table->columns[column].kind);
+			counts[rank]++;
+		}
+	}
+	/* As in "the last switch on this CPU before that time", which an index answers at once. */
+	if (counts[VARYING_EQUALITY] && counts[VARYING_RANGE] && info->nOrderBy == 1 &&
+	    info->aOrderBy->iColumn == search.terms[sift_search_equalities(&search)].column && are_integers) {
+		search.order = info->aOrderBy->desc ? -1 : 1;
+		info->orderByConsumed = true;
+	}
+	estimate(info, counts, is_long, is_unique);
+	return search;
+}
+
+size_t sift_search_equalities(const struct sift_search *search)
+{
+	size_t count = 0;
+
+	while (count < search->term_count && search->terms[count].op == SQLITE_INDEX_CONSTRAINT_EQ)
+		count++;
+	return count;
+}

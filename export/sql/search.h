@@ -1,0 +1,24 @@
+/* What a query wants of a table: which columns, and which rows. SQLite checks each row again. */
+#pragma once
+
+#include "export/formats/sqlite.h"
+#include "export/schema/dataset.h"
+
+#define SIFT_MOST_TERMS 8
+
+/* Equal searches have equal bytes. */
+struct sift_search {
+	sift_column_set columns;
+	/* Each compares a column with a value that comes later. Equalities are first, and then the best
+	 * range. */
+	struct sift_term {
+		uint16_t column, op; /* such as SQLITE_INDEX_CONSTRAINT_EQ */
+	} terms[SIFT_MOST_TERMS];
+	uint32_t term_count;
+	int32_t order; /* 1 or -1 if rows must ascend or descend in the column of that range; else 0 */
+};
+
+/* Answers SQLite's question of how the table @id would be searched, and at what cost. */
+struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table, size_t id);
+/* How many of its terms are equalities. */
+size_t sift_search_equalities(const struct sift_search *search);

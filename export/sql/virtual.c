@@ -1,0 +1,352 @@
+#include "export/sql/virtual.h"
+
+#include "export/schema/finishing.h"
+#include "export/sql/scan.h"
+
+/* What the present statement does with a table. */
+struct use {
+	sift_column_set columns; /* none if it has no plan to read it */
+	bool was_read;
+};
+
+/* A search of one table. SQLite knows it by its number. */
+struct plan {
+	struct sift_search search;
+	const struct sift_stored *stored; /* that the next is for */
+	sqlite3_stmt *idle;
+};
+
+struct sift_virtual {
+	struct sift_origin *origin;
+	struct sift_error *err;
+	struct use *uses;        /* by table id */
+	sift_column_set *wanted; /* likewise; only for store() */
+	struct sift_intern plan_keys;
+	SIFT_VEC(struct plan) plans;
+	struct sift_table_store store;
+	struct cursor *spare; /* since a subquery opens a cursor for each row */
+	struct sift_arena arena;
+};
+
+struct table {
+	sqlite3_vtab base;
+	struct sift_virtual *all;
+	const struct sift_table *described;
+	size_t id;
+};
+
+struct cursor {
+	sqlite3_vtab_cursor base;
+	bool at_end;
+	struct sift_scan *scan; /* or else, */
+	const struct sift_value *row;
+	sqlite3_stmt *statement;
+	size_t plan;
+	sift_column_set columns;
+	struct cursor *next;
+};
+
+static struct table *table_of(const struct cursor *cursor)
+{
+	return sift_container(cursor->base.pVtab, struct table, base);
+}
+
+/* Its one argument is the table's id. */
+static int connect_table(sqlite3 *db, void *context, int count, const char *const *arguments,
+                         sqlite3_vtab **base, char **message)
+{
+	struct sift_virtual *all = context;
+	struct table *table = sift_arena_new(&all->arena, *table);
+	sqlite3_str *sql;
+	char *text;
+	int rc;
+
+	(void)message;
+	if (!table)
+		return SQLITE_NOMEM;
+	*table = (struct table){ .all = all, .id = strtoul(arguments[count - 1], NULL, 10) };
+	table->described = all->origin->schema->tables.at[table->id];
+	*base = &table->base;
+	sql = sqlite3_str_new(NULL);
+	sqlite3_str_appendall(sql, "CREATE TABLE x ");
+	sift_sqlite_append_columns(sql, table->described);
+	text = sqlite3_str_finish(sql);
+	rc = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
+	sqlite3_free(text);
+	return rc ? rc : sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+}
+
+/* Were it the same function as the above, SQLite would make a table of the module itself. */
+static int create_table(sqlite3 *db, void *context, int count, const char *const *arguments,
+                        sqlite3_vtab **base, char **message)
+{
+	return connect_table(db, context, count, arguments, base, message);
+}
+
+static int forget_table(sqlite3_vtab *base)
+{
+	(void)base;
+	return SQLITE_OK;
+}
+
+/* Returns the number of the plan, or -1 when out of memory. */
+static int plan_for(const struct table *table, struct sift_search search)
+{
+	struct sift_virtual *all = table->all;
+	struct {
+		struct sift_search search;
+		uint64_t id;
+	} key = { search, table->id };
+	const struct sift_interned *known = sift_vec_reserve(&all->plans, all->plans.len + 1)
+	                                            ? sift_intern(&all->plan_keys, &key, sizeof key)
+	                                            : NULL;
+
+	if (known && known->id == all->plans.len)
+		all->plans.at[all->plans.len++] = (struct plan){ .search = search };
+	return known ? (int)known->id : -1;
+}
+
+static int plan_search(sqlite3_vtab *base, sqlite3_index_info *info)
+{
+	struct table *table = sift_container(base, struct table, base);
+	struct sift_search search = sift_search_plan(info, table->described, table->id);
+
+	/* A table with no column could not be stored. */
+	table->all->uses[table->id].columns |= search.columns | 1;
+	info->idxNum = plan_for(table, search);
+	return info->idxNum < 0 ? SQLITE_NOMEM : SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
+{
+	struct sift_virtual *all = sift_container(base, struct table, base)->all;
+	struct cursor *cursor = all->spare ? all->spare : sift_arena_new(&all->arena, *cursor);
+
+	if (!cursor)
+		return SQLITE_NOMEM;
+	all->spare = cursor->next;
+	*opened = &cursor->base;
+	return SQLITE_OK;
+}
+
+static void end_search(struct cursor *cursor)
+{
+	struct plan *plan = cursor->statement ? &table_of(cursor)->all->plans.at[cursor->plan] : NULL;
+
+	sift_scan_end(cursor->scan);
+	if (plan && !plan->idle && plan->stored->db == sqlite3_db_handle(cursor->statement)) {
+		sqlite3_reset(cursor->statement);
+		plan->idle = cursor->statement;
+	} else {
+		sqlite3_finalize(cursor->statement);
+	}
+	cursor->scan = NULL;
+	cursor->statement = NULL;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = sift_container(base, struct cursor, base);
+	struct sift_virtual *all = table_of(cursor)->all;
+
+	end_search(cursor);
+	cursor->next = all->spare;
+	all->spare = cursor;
+	return SQLITE_OK;
+}
+
+static int next_row(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = sift_container(base, struct cursor, base);
+	struct sift_error *err = table_of(cursor)->all->err;
+	int rc;
+
+	if (cursor->scan) {
+		rc = sift_scan_next(cursor->scan, &cursor->row, err);
+		cursor->at_end = rc <= 0;
+		return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
+	}
+	rc = sqlite3_step(cursor->statement);
+	cursor->at_end = rc != SQLITE_ROW;
+	if (rc == SQLITE_ROW || rc == SQLITE_DONE)
+		return SQLITE_OK;
+	sift_sqlite_fail(sqlite3_db_handle(cursor->statement), rc, "read", SIFT_STORE_NAME, err);
+	return SQLITE_ERROR;
+}
+
+/* The same pass stores the short tables that the statement will read. NULL on failure. */
+static const struct sift_stored *store(const struct table *table, sift_column_set columns)
+{
+	struct sift_virtual *all = table->all;
+
+	for (size_t id = 0; id < all->origin->schema->tables.len; id++) {
+		const struct sift_stored *stored = sift_table_store_find(&all->store, id, 0);
+
+		if (sift_table_is_long(id))
+			all->wanted[id] = id != table->id ? 0
+			                                  : columns | all->uses[id].columns |
+			                                            (stored ? stored->columns : 1);
+		else
+			all->wanted[id] =
+				!stored && (all->uses[id].columns || id == table->id) ? SIFT_ALL_COLUMNS : 0;
+	}
+	return sift_table_store_fill(&all->store, all->wanted, all->err) < 0
+	               ? NULL
+	               : sift_table_store_find(&all->store, table->id, columns);
+}
+
+/* How text compares with a number depends on where the number came from, which only SQLite knows. */
+static bool compares_plainly(const struct table *table, const struct sift_search *search,
+                             sqlite3_value **values)
+{
+	for (size_t i = 0; i < search->term_count; i++) {
+		int type = sqlite3_value_type(values[i]);
+
+		if (!sift_kind_is_integer(table->described->columns[search->terms[i].column].kind) &&
+		    (type == SQLITE_INTEGER || type == SQLITE_FLOAT))
+			return false;
+	}
+	return true;
+}
+
+static int search_stored(struct cursor *cursor, const struct sift_stored *stored, sqlite3_value **values)
+{
+	const struct table *table = table_of(cursor);
+	struct plan *plan = &table->all->plans.at[cursor->plan];
+
+	if (plan->stored == stored)
+		cursor->statement = plan->idle;
+	else
+		sqlite3_finalize(plan->idle);
+	plan->stored = stored;
+	plan->idle = NULL;
+	if (!cursor->statement && sift_stored_prepare(stored, table->described, &plan->search,
+	                                              &cursor->statement, table->all->err) < 0)
+		return SQLITE_ERROR;
+	for (size_t i = 0; i < plan->search.term_count; i++)
+		if (sqlite3_bind_value(cursor->statement, i + 1, values[i]) != SQLITE_OK)
+			return SQLITE_NOMEM;
+	return next_row(&cursor->base);
+}
+
+static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused, int count,
+                        sqlite3_value **values)
+{
+	struct cursor *cursor = sift_container(base, struct cursor, base);
+	const struct table *table = table_of(cursor);
+	struct sift_virtual *all = table->all;
+	struct sift_search search = all->plans.at[plan].search;
+	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search.columns);
+
+	(void)unused, (void)count;
+	end_search(cursor);
+	if (!stored && sift_table_is_long(table->id) && !all->uses[table->id].was_read && !search.order) {
+		all->uses[table->id].was_read = true;
+		cursor->scan = sift_scan_begin(all->origin, table->id, &search, values, all->err);
+		return cursor->scan ? next_row(base) : SQLITE_ERROR;
+	}
+	if (!stored && !(stored = store(table, search.columns)))
+		return SQLITE_ERROR;
+	if (!compares_plainly(table, &search, values) &&
+	    (plan = plan_for(table, (struct sift_search){ .columns = search.columns })) < 0)
+		return SQLITE_NOMEM;
+	cursor->plan = plan;
+	cursor->columns = search.columns;
+	return search_stored(cursor, stored, values);
+}
+
+static int is_at_end(sqlite3_vtab_cursor *base)
+{
+	return sift_container(base, struct cursor, base)->at_end;
+}
+
+static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
+{
+	const struct cursor *cursor = sift_container(base, struct cursor, base);
+	const struct sift_value *cell;
+
+	if (!cursor->scan) {
+		size_t bit = sift_min(column, 63);
+		int before =
+			__builtin_popcountll(cursor->columns & ((UINT64_C(1) << bit) - 1)) + column - bit;
+
+		sqlite3_result_value(result, sqlite3_column_value(cursor->statement, 1 + before));
+		return SQLITE_OK;
+	}
+	cell = &cursor->row[column];
+	if (sift_kind_is_integer(cell->kind))
+		sqlite3_result_int64(result, cell->i);
+	else if (cell->kind == SIFT_TEXT)
+		sqlite3_result_text(result, cell->text, cell->len, SQLITE_TRANSIENT);
+	else if (cell->kind == SIFT_BLOB)
+		sqlite3_result_blob(result, cell->blob, cell->len, SQLITE_TRANSIENT);
+	else if (cell->kind == SIFT_REAL)
+		sqlite3_result_double(result, cell->real);
+	return SQLITE_OK;
+}
+
+static int get_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
+{
+	const struct cursor *cursor = sift_container(base, struct cursor, base);
+
+	*rowid = cursor->scan ? cursor->row[table_of(cursor)->described->width].i
+	                      : sqlite3_column_int64(cursor->statement, 0);
+	return SQLITE_OK;
+}
+
+static const sqlite3_module module = {
+	.xCreate = create_table,
+	.xConnect = connect_table,
+	.xDisconnect = forget_table,
+	.xDestroy = forget_table,
+	.xBestIndex = plan_search,
+	.xOpen = open_cursor,
+	.xClose = close_cursor,
+	.xFilter = begin_search,
+	.xNext = next_row,
+	.xEof = is_at_end,
+	.xColumn = get_column,
+	.xRowid = get_rowid,
+};
+
+int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *name,
+                        struct sift_origin *origin, struct sift_error *err)
+{
+	struct sift_virtual *all = *tables = sift_zalloc(1, sizeof *all);
+	size_t count = origin->schema->tables.len;
+	const char *module_name;
+	int rc;
+
+	if (!all || !(all->uses = sift_arena_alloc(&all->arena, count, sizeof *all->uses)) ||
+	    !(all->wanted = sift_arena_alloc(&all->arena, count, sizeof *all->wanted)) ||
+	    !(module_name = sift_arena_printf(&all->arena, "recording %s", name)))
+		return sift_no_memory(err);
+	all->origin = all->store.origin = origin;
+	all->err = err;
+	rc = sqlite3_create_module(db, module_name, &module, all);
+	for (size_t id = 0; !rc && id < count; id++)
+		rc = sift_sqlite_execute(
+			db, sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\".\"%w\" USING \"%w\"(%d)", name,
+		                            origin->schema->tables.at[id]->name, module_name, (int)id));
+	if (!rc)
+		rc = sift_schema_add_views(db, name);
+	return rc ? sift_sqlite_fail(db, rc, "create the tables of", name, err) : 0;
+}
+
+void sift_virtual_next_statement(struct sift_virtual *tables)
+{
+	memset(tables->uses, 0, tables->origin->schema->tables.len * sizeof *tables->uses);
+}
+
+void sift_virtual_free(struct sift_virtual *tables)
+{
+	if (!tables)
+		return;
+	sift_vec_each(plan, &tables->plans)
+		sqlite3_finalize(plan->idle);
+	sift_vec_free(&tables->plans);
+	sift_intern_free(&tables->plan_keys);
+	sift_table_store_free(&tables->store);
+	sift_arena_free(&tables->arena);
+	sift_free(tables);
+}

@@ -1,0 +1,275 @@
+/* `sql`: any question, straight on a recording or on an exported database. */
+#include <errno.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "export/sql/catalog.h"
+#include "export/sql/script.h"
+#include "reader/base/file.h"
+#include "reader/base/nearest.h"
+#include "tools/itrace.h"
+#include "tools/passes.h"
+
+#define MOST_SCRIPT (64 * SIFT_MIB)
+
+struct query {
+	struct sift_session *session;
+	struct sift_connection connection;
+	struct sift_sql_script script;
+	SIFT_VEC(struct sift_passes *) recordings;
+	struct sift_schema bare; /* of no recording */
+	struct sift_origin nothing;
+	struct sift_writer text; /* of a script that was read */
+	struct sift_arena arena;
+};
+
+static int read_script(struct query *query, int fd, const char *name)
+{
+	struct sift_error *err = &query->session->err;
+	struct sift_writer *text = &query->text;
+	char buffer[16 * SIFT_KIB];
+	ssize_t got;
+
+	while ((got = fd < 0 ? -1 : sift_read_some(fd, buffer, sizeof buffer)) > 0) {
+		if (memchr(buffer, 0, got) || text->len > MOST_SCRIPT)
+			return sift_fail(err, SIFT_USAGE,
+			                 "%s is not SQL; name a recording with -i, and a script with -f",
+			                 name);
+		sift_put(text, buffer, got);
+	}
+	if (got < 0)
+		return sift_fail(err, SIFT_IO, "cannot read %s: %s", name, strerror(errno));
+	sift_put_char(text, '\0');
+	query->script.name = name;
+	query->script.text = text->at;
+	return sift_writer_check(text, err);
+}
+
+static bool reads_standard_input(const struct sift_args *args)
+{
+	sift_vec_each(arg, &args->given) {
+		const char *equals = strchr(arg->value, '=');
+
+		if (!strcmp(arg->option->name, "attach")
+		            ? equals && !strcmp(equals, "=-")
+		            : !strcmp(arg->option->name, "input") && !strcmp(arg->value, "-"))
+			return true;
+	}
+	return false;
+}
+
+static int find_script(struct query *query)
+{
+	struct sift_session *session = query->session;
+	const struct sift_args *args = &session->args;
+	const char *path = sift_arg(args, "file");
+	int fd, rc;
+
+	if (args->operands.len + !!path > 1)
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"sql takes one query, in quotes, or else -f FILE.sql; name a recording with -i");
+	if (args->operands.len) {
+		query->script.name = "query";
+		query->script.text = args->operands.at[0];
+		return 0;
+	}
+	if (!path || !strcmp(path, "-")) {
+		if (reads_standard_input(args) || (!path && isatty(session->io->in)))
+			return sift_fail(&session->err, SIFT_USAGE,
+			                 "sql needs a query, such as 'SELECT * FROM tasks', or -f FILE.sql; "
+			                 "--schema lists the tables");
+		return read_script(query, session->io->in, "standard input");
+	}
+	if (sift_session_protect(session, path) < 0)
+		return -1;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	rc = read_script(query, fd, path);
+	if (fd >= 0)
+		close(fd);
+	return rc;
+}
+
+static int attach(struct query *query, const char *name, const char *path)
+{
+	struct sift_session *session = query->session;
+	struct sift_passes *passes;
+
+	if (strcmp(path, "-") != 0 && sift_is_database(path)) {
+		if (sift_filter_is_set(&session->filter) || sift_arg(&session->args, "time"))
+			return sift_fail(&session->err, SIFT_USAGE,
+			                 "%s is a database, and filters are for recordings; use WHERE", path);
+		return sift_session_protect(session, path) < 0
+		               ? -1
+		               : sift_connection_attach(&query->connection,
+		                                        (struct sift_sql_input){ name, path, NULL });
+	}
+	if (!(passes = sift_arena_new(&query->arena, *passes)) || !sift_vec_push(&query->recordings, passes))
+		return sift_no_memory(&session->err);
+	if (sift_session_keep_input(session, path) < 0 || sift_passes_open(passes, session, path) < 0)
+		return -1;
+	passes->explains_empty_tables = true;
+	return sift_connection_attach(&query->connection,
+	                              (struct sift_sql_input){ name, path, &passes->origin });
+}
+
+static int attach_named(struct query *query, const char *value)
+{
+	struct sift_text path = sift_text_of(value), word = sift_text_split(&path, '=');
+	const char *name = sift_arena_text(&query->arena, word);
+	struct sift_error *err = &query->session->err;
+	bool is_taken;
+
+	if (!name)
+		return sift_no_memory(err);
+	if (!word.len || !path.len)
+		return sift_fail(err, SIFT_USAGE,
+		                 "--attach takes NAME=FILE, such as old=perf.data.old, not '%s'", value);
+	is_taken = !strcasecmp(name, "temp");
+	sift_vec_each(attachment, &query->connection.attached)
+		is_taken |= !strcasecmp(name, attachment->input.name);
+	return is_taken ? sift_fail(err, SIFT_USAGE, "--attach needs another name: %s is taken", name)
+	                : attach(query, name, path.at);
+}
+
+static int attach_all(struct query *query)
+{
+	if (attach(query, "main", sift_session_input(query->session)) < 0)
+		return -1;
+	sift_vec_each(arg, &query->session->args.given)
+		if (!strcmp(arg->option->name, "attach") && attach_named(query, arg->value) < 0)
+			return -1;
+	return 0;
+}
+
+static int run_script(struct query *query)
+{
+	struct sift_session *session = query->session;
+	struct sift_sql_script *script = &query->script;
+	int rc;
+
+	script->connection = &query->connection;
+	script->wants_one_result = session->style.format != SIFT_FORMAT_TEXT;
+	for (size_t results = 0; (rc = sift_sql_script_next(script)) > 0; results++) {
+		struct sift_sink *sink;
+
+		sift_put_repeat(sift_session_text(session), '\n', !!results);
+		if (!(sink = sift_session_table(session, script->table)) ||
+		    sift_sql_script_put(script, sink) < 0)
+			return -1;
+	}
+	if (!rc && !script->table)
+		sift_warn(&session->console, "%s has no statement with a result, such as a SELECT",
+		          script->name);
+	return rc;
+}
+
+static int check_names(struct sift_session *session, const struct sift_sql_catalog *catalog)
+{
+	sift_vec_each(name, &session->args.operands) {
+		struct sift_nearest nearest = { .typed = sift_text_of(*name) };
+
+		sift_vec_each(relation, &catalog->relations)
+			sift_nearest_offer(&nearest, relation->full_name);
+		if (!nearest.best || strcasecmp(nearest.best, *name) != 0) {
+			sift_error_set(&session->err, SIFT_USAGE, "no such table: %s", *name);
+			sift_nearest_suggest(&nearest, "", &session->err);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int show_relations(struct sift_session *session, const struct sift_sql_catalog *catalog)
+{
+	bool is_prose = session->style.format == SIFT_FORMAT_TEXT;
+	struct sift_sink *sink = NULL;
+	size_t shown = 0;
+
+	if (check_names(session, catalog) < 0 ||
+	    (!is_prose && !(sink = sift_session_table(session, &sift_sql_schema_table))))
+		return -1;
+	sift_vec_each(relation, &catalog->relations) {
+		bool is_wanted = !session->args.operands.len;
+
+		sift_vec_each(name, &session->args.operands)
+			is_wanted |= !strcasecmp(*name, relation->full_name);
+		if (is_wanted && is_prose) {
+			sift_put_repeat(sift_session_text(session), '\n', !!shown++);
+			sift_sql_relation_put_text(&session->out, relation, session->style.color);
+		} else if (is_wanted && sift_sql_relation_put(sink, relation, &session->err) < 0) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
+/* With no recording at hand, it shows the tables that every one has. */
+static int show_schema(struct query *query)
+{
+	struct sift_session *session = query->session;
+	struct sift_sql_catalog catalog = { 0 };
+	int rc;
+
+	if (sift_arg(&session->args, "file"))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--schema runs no script, so it cannot go with -f");
+	if (sift_arg(&session->args, "input") || sift_arg(&session->args, "attach") ||
+	    !access(sift_session_input(session), F_OK))
+		rc = attach_all(query);
+	else if ((rc = sift_schema_build(&query->bare, &(struct sift_header){ 0 }, &session->err)) == 0)
+		rc = sift_connection_attach(&query->connection,
+		                            (struct sift_sql_input){ "main", "the schema", &query->nothing });
+	if (!rc && (rc = sift_sql_catalog_read(&catalog, &query->connection, &session->err)) == 0)
+		rc = show_relations(session, &catalog);
+	sift_sql_catalog_free(&catalog);
+	return rc;
+}
+
+static int run(struct sift_session *session)
+{
+	struct query query = { .session = session,
+		               .connection.err = &session->err,
+		               .nothing.schema = &query.bare };
+	int rc = -1;
+
+	if (sift_arg(&session->args, "schema"))
+		rc = show_schema(&query);
+	else if (find_script(&query) == 0 && attach_all(&query) == 0)
+		rc = run_script(&query);
+	sift_sql_script_free(&query.script);
+	sift_connection_close(&query.connection);
+	for (size_t i = query.recordings.len; i--;)
+		sift_passes_close(query.recordings.at[i]);
+	sift_vec_free(&query.recordings);
+	sift_schema_free(&query.bare);
+	sift_writer_free(&query.text);
+	sift_arena_free(&query.arena);
+	return rc;
+}
+
+const struct sift_command sift_sql_command = {
+	.name = "sql",
+	.summary = "any question in SQL, straight on a recording or on an exported database",
+	.operands = "[QUERY]",
+	.example = "-i perf.data 'SELECT tid, max(dur_ns) FROM sched_delays GROUP BY tid'",
+	.options = { SIFT_OPTIONS({ "input", 'i', "FILE",
+	                            "a recording, an exported database, or - for standard input (default "
+	                            "perf.data)" },
+	                          { "file", 'f', "FILE",
+	                            "run this script; with no query either, the one on standard input" },
+	                          { "schema", 0, NULL,
+	                            "describe the tables and their columns; or just those that are named" },
+	                          { "attach", 0, "NAME=FILE",
+	                            "add a recording or a database, whose tables are NAME.table" },
+	                          { "output", 'o', "FILE", "write there instead of to standard output" },
+	                          { "format", 0, "FORMAT",
+	                            "text (the default), csv, or json with one object to a line" },
+	                          { "raw-csv", 0, NULL,
+	                            "put no ' before CSV text that a spreadsheet would evaluate" }),
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
+	             sift_stack_options },
+	.run = run,
+	.suits = sift_has_rows,
+};

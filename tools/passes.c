@@ -1,0 +1,135 @@
+#include "tools/passes.h"
+
+#include "tools/itrace.h"
+#include "tools/warnings.h"
+
+struct sift_pass {
+	struct sift_dataset dataset;
+	struct sift_profiling profiling;
+};
+
+/* What goes for all passes is said once. */
+static void warn_of_scheduler(struct sift_passes *passes, const struct sift_dataset *dataset)
+{
+	const struct sift_header *header = &dataset->recording->header;
+	struct sift_sink *const *sinks = dataset->sinks;
+	struct sift_console *console = &passes->session->console;
+	struct sift_error lack;
+
+	if (passes->warned_of_switches ||
+	    !(sinks[SIFT_SCHED_SLICES] || sinks[SIFT_SCHED_DELAYS] || sinks[SIFT_OFFCPU]))
+		return;
+	passes->warned_of_switches = true;
+	sift_warn_of_switches(console, &dataset->sched);
+	if (passes->explains_empty_tables && dataset->waits.source == SIFT_SOURCE_NONE &&
+	    sift_source_require(header, SIFT_SOURCE_NONE, &lack) < 0)
+		sift_warn(console, "%s", lack.text);
+}
+
+/* Later recordings are closed at once. What the first whole pass found is kept, for the session to warn of.
+ */
+static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
+{
+	struct sift_session *session = passes->session;
+	struct sift_recording *recording = pass->profiling.sampler.recording;
+	bool speaks = !session->err.code && !passes->warned_of_code && pass->dataset.sampler &&
+	              (pass->dataset.perf.stack || passes->has_trace);
+
+	if (recording)
+		sift_recording_halt(recording);
+	if (pass->dataset.ended && !session->err.code)
+		warn_of_scheduler(passes, &pass->dataset);
+	passes->warned_of_code |= speaks;
+	sift_dataset_free(&pass->dataset);
+	sift_profiling_close(&pass->profiling, session, speaks ? 0 : -1);
+	if (recording && recording == passes->recording) {
+		sift_recording_release(recording);
+	} else if (recording) {
+		if (pass->dataset.ended && !passes->findings.records) {
+			passes->findings = recording->health;
+			recording->health = (struct sift_health){ 0 };
+		}
+		sift_session_forget_one(session, recording);
+	}
+	sift_free(pass);
+}
+
+static struct sift_pass *open_pass(struct sift_passes *passes)
+{
+	struct sift_session *session = passes->session;
+	struct sift_pass *pass = sift_zalloc(1, sizeof *pass);
+	struct sift_itrace itrace = { .wants_ipc = true };
+	bool is_first = !passes->recording;
+
+	if (!pass)
+		return sift_no_memory_null(&session->err);
+	if (sift_itrace_choose(session, SIFT_ITRACE_EXPORT, SIFT_ITRACE_EXPORT, &itrace) == 0 &&
+	    sift_profiling_open(&pass->profiling, session, passes->path) == 0) {
+		if (is_first) {
+			passes->recording = session->recording;
+			passes->filter = session->filter;
+		}
+		pass->profiling.sampler.filter = &passes->filter;
+		if ((!is_first && !passes->has_trace) ||
+		    sift_itrace_start(&pass->profiling, session, &itrace) == 0)
+			return pass;
+	}
+	close_pass(passes, pass);
+	return NULL;
+}
+
+static struct sift_dataset *begin(struct sift_origin *origin, struct sift_sink *const *sinks,
+                                  bool wants_symbols, struct sift_error *err)
+{
+	struct sift_passes *passes = sift_container(origin, struct sift_passes, origin);
+	struct sift_pass *pass = passes->unused ? passes->unused : open_pass(passes);
+
+	assert(err == &passes->session->err);
+	passes->unused = NULL;
+	if (!pass)
+		return NULL;
+	pass->dataset =
+		(struct sift_dataset){ &passes->schema, &pass->profiling.sampler, &pass->profiling.stack,
+		                       sinks, .wants_symbols = wants_symbols };
+	if (sift_dataset_begin(&pass->dataset, err) == 0)
+		return &pass->dataset;
+	close_pass(passes, pass);
+	return NULL;
+}
+
+static void end(struct sift_origin *origin, struct sift_dataset *dataset)
+{
+	close_pass(sift_container(origin, struct sift_passes, origin),
+	           sift_container(dataset, struct sift_pass, dataset));
+}
+
+int sift_passes_open(struct sift_passes *passes, struct sift_session *session, const char *path)
+{
+	*passes = (struct sift_passes){ { &passes->schema, session->jobs > 1, begin, end },
+		                        session,
+		                        .path = path };
+	if (!(passes->unused = open_pass(passes)))
+		return -1;
+	passes->has_trace = passes->unused->profiling.sampler.synth;
+	return sift_schema_build(&passes->schema, &passes->recording->header, &session->err);
+}
+
+void sift_passes_close(struct sift_passes *passes)
+{
+	if (passes->unused)
+		close_pass(passes, passes->unused);
+	if (passes->findings.records) {
+		sift_vec_free(&passes->recording->health.flaws);
+		passes->recording->health = passes->findings;
+	}
+	if (passes->recording) {
+		passes->session->recording = passes->recording;
+		passes->session->filter = passes->filter;
+	}
+	sift_schema_free(&passes->schema);
+}
+
+bool sift_has_rows(const struct sift_header *header)
+{
+	return header->health->samples || sift_has_trace(header);
+}
