@@ -52,10 +52,10 @@ dev-deps: | $(filter deps,$(MAKECMDGOALS)) ## install the packages that lint, be
 # The scripts and styles of the web pages. C includes FILE.inc, which lists the bytes of FILE.
 PAGE_FILES := $(sort $(shell find export -name '*.js' -o -name '*.css'))
 EMBEDDED   := $(PAGE_FILES:%=$(BUILD)/embed/%.inc)
+embed       = $(call say,EMBED,$<) mkdir -p $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 $(BUILD)/embed/%.inc: % | $(AFTER_DEPS)
-	@mkdir -p $(@D)
-	$(call say,EMBED,$<) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(embed)
 
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS) $(EMBEDDED)
 	@mkdir -p $(@D)

@@ -10,7 +10,9 @@ RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode
 	$(patsubst %,export/formats/%.c,csv grid json output plain printer unicode writer) \
 	$(patsubst %,tools/cli/%.c,args filters help options times) \
 	$(patsubst %,tools/%.c,console program session warnings)
-RECORD_LIBS   := -lelf -lz -liberty -llzma -lzstd -lm -pthread
+RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -pthread
+
+include tools/record/offcpu/offcpu.mk
 
 RECORD_SOURCES := $(RECORD_OWN) $(RECORD_SHARED) tools/record/main.c
 

@@ -108,7 +108,7 @@ static int put_counters(struct sift_recorder *r)
 
 static void survey_kernel(struct sift_recorder *r, struct sift_survey *survey)
 {
-	bool is_sampled = false;
+	bool is_sampled = r->settings.has_made_event;
 
 	sift_vec_each(spec, &r->run.events.specs)
 		is_sampled |= !spec->wide.attr.exclude_kernel && !sift_event_is_dummy(spec);

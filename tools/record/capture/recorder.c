@@ -20,14 +20,14 @@ static int plan(struct sift_recorder *r)
 		r->run.target.kind = SIFT_TARGET_CPUS;
 	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0)
 		return -1;
-	return sift_sampling_configure(&r->run, &r->settings);
+	return sift_off_cpu_plan(r) < 0 ? -1 : sift_sampling_configure(&r->run, &r->settings);
 }
 
 static int show_attrs(struct sift_recorder *r)
 {
 	struct sift_sink *sink = sift_session_table(r->session, &sift_attrs_table);
 
-	return sink ? sift_attrs_put(sink, &r->run.events, &r->session->err) : -1;
+	return sink && !sift_off_cpu_list(r) ? sift_attrs_put(sink, &r->run.events, &r->session->err) : -1;
 }
 
 /* All that can be refused comes here, before the workload runs. */
@@ -37,7 +37,7 @@ static int prepare(struct sift_recorder *r)
 		return -1;
 	r->run.keeps_stdout = r->destination.is_stdout;
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
-	    sift_recorder_describe(r) < 0)
+	    sift_recorder_describe(r) < 0 || sift_off_cpu_prepare(r) < 0)
 		return -1;
 	sift_run_listen(&r->run);
 	if (sift_recorder_begin(r) < 0)
@@ -48,6 +48,7 @@ static int prepare(struct sift_recorder *r)
 
 static int start(struct sift_recorder *r)
 {
+	sift_off_cpu_enable(r, !r->run.delay_ns);
 	if (sift_run_start(&r->run) < 0)
 		return -1;
 	return sift_destination_publish(&r->destination, &r->session->err);
@@ -57,6 +58,7 @@ static void drain(struct sift_recorder *r)
 {
 	sift_vec_each(ring, &r->rings.all)
 		sift_ring_drain(ring, &r->writer, &r->ledger);
+	sift_off_cpu_drain(r);
 }
 
 /* A reader of a stream holds records back for two rounds, so that many end even if nothing more comes. */
@@ -76,6 +78,7 @@ static int keep_up(struct sift_recorder *r)
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
 	bool must_flush = now - r->flush_ns >= FLUSH_NS;
 
+	sift_off_cpu_enable(r, r->run.enabled_ns);
 	sift_rings_rewatch(&r->rings, &r->run);
 	drain(r);
 	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
@@ -96,12 +99,13 @@ static int follow(struct sift_recorder *r)
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	while (!rc && sift_run_wait(&r->run, FLUSH_NS) != SIFT_RUN_OVER)
 		rc = keep_up(r);
+	sift_off_cpu_enable(r, false);
 	sift_run_stop(&r->run);
 	if (rc < 0)
 		return -1;
 	drain(r);
 	end_round(r);
-	return sift_recorder_finish(r);
+	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
 }
 
 static int record(struct sift_recorder *r)
@@ -130,6 +134,7 @@ int sift_record(struct sift_session *session, bool scheduler)
 	r->session = r->run.session = session;
 	r->settings.scheduler = scheduler;
 	rc = plan(r) < 0 ? -1 : sift_arg(&session->args, "dry-run") ? show_attrs(r) : record(r);
+	sift_off_cpu_free(&r->off_cpu);
 	sift_rings_unmap(&r->rings);
 	sift_run_free(&r->run);
 	sift_perf_free(&r->writer);

@@ -3,12 +3,14 @@
 
 #include "tools/record/capture/destination.h"
 #include "tools/record/capture/rings.h"
+#include "tools/record/offcpu/off_cpu.h"
 
 struct sift_recorder {
 	struct sift_session *session;
 	struct sift_record_settings settings;
 	struct sift_run run;
 	struct sift_rings rings;
+	struct sift_off_cpu off_cpu;
 
 	struct sift_destination destination;
 	struct sift_perf_writer writer;

@@ -167,7 +167,7 @@ static uint64_t shared_fields(const struct sift_run *run, const struct sift_reco
 		wants_cpu |= spec->wide.attr.type == PERF_TYPE_TRACEPOINT ||
 		             sift_event_takes_cpus(spec, &run->target);
 	return fields | (wants_cpu ? PERF_SAMPLE_CPU : 0) |
-	       (run->events.specs.len > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
+	       (run->events.specs.len + settings->has_made_event > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
 	       (settings->all_cgroups ? PERF_SAMPLE_CGROUP : 0);
 }
 

@@ -16,6 +16,7 @@ struct sift_record_settings {
 	uint64_t stack_size; /* that DWARF call graphs copy */
 	bool branches, addresses, sample_cpu;
 	bool switch_events, all_cgroups, scheduler, build_ids;
+	bool has_made_event; /* the recording has one more event, whose samples the recorder makes */
 	int clock;
 
 	/* In bytes, as a power of two. A default shrinks if it may not be locked in memory. */

@@ -1,0 +1,67 @@
+/*
+ * The few members of the kernel's structs that the program reads. libbpf finds their offsets in the BTF of
+ * the kernel that runs it, so only their names and kinds matter.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define PF_KTHREAD 0x00200000
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_WAKING 0x200
+#define MAX_PID_NS_LEVEL 32
+
+#define RELOCATED __attribute__((preserve_access_index))
+
+enum cgroup_subsys_id {
+	perf_event_cgrp_id
+};
+
+struct ns_common {
+	unsigned inum;
+} RELOCATED;
+
+struct pid_namespace {
+	struct ns_common ns;
+} RELOCATED;
+
+/* Its size matters too, and has never changed. */
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+} RELOCATED;
+
+struct pid {
+	unsigned level;
+	struct upid numbers[];
+} RELOCATED;
+
+struct kernfs_node {
+	__u64 id;
+} RELOCATED;
+
+struct cgroup {
+	struct kernfs_node *kn;
+} RELOCATED;
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+} RELOCATED;
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+} RELOCATED;
+
+struct task_struct {
+	unsigned __state, flags;
+	int pid, tgid;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct css_set *cgroups;
+} RELOCATED;
+
+/* Before Linux 5.14. libbpf ignores a name from the three underscores on. */
+struct task_struct___old {
+	long state;
+} RELOCATED;

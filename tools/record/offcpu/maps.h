@@ -1,0 +1,49 @@
+/* What the BPF program and the recorder tell each other. Both compile this. */
+#pragma once
+
+#include <linux/types.h>
+
+/* As the kernel allows a sample by default. */
+#define SIFT_BPF_FRAMES 127
+#define SIFT_BPF_CPUS 8192
+#define SIFT_BPF_STACKS 32768
+#define SIFT_BPF_SUMS 131072
+/* For the tasks whose waits found no room among the others. */
+#define SIFT_BPF_SPARE_SUMS 32768
+
+struct sift_bpf_settings {
+	__u64 threshold_ns;
+	__u32 pid_namespace; /* the inode of the recorder's; 0 for the initial one */
+	__u32 own_pid;
+	__u8 enabled;
+	__u8 everyone; /* else only the targets */
+	__u8 inherits;
+	__u8 cgroups;
+	__u8 cpus[SIFT_BPF_CPUS / 8]; /* those on which a wait may begin */
+};
+
+struct sift_bpf_losses {
+	__u64 overflows;    /* direct samples that were summed for want of room */
+	__u64 stackless_ns; /* summed without a stack, likewise */
+	__u64 dropped;      /* waits, or tasks, that could not be recorded at all */
+};
+
+/* Innermost first: the kernel's frames, and then the user's. */
+struct sift_bpf_stack {
+	__u32 depth, kernel_depth;
+	__u64 ips[SIFT_BPF_FRAMES];
+};
+
+/* Ids are those of the recorder's pid namespace. */
+struct sift_bpf_key {
+	__u32 pid, tid;
+	__u64 cgroup;
+	__u64 stack; /* its hash, by which the map of stacks has it; 0 for none */
+};
+
+/* A direct sample. It ends after the last frame. */
+struct sift_bpf_wait {
+	struct sift_bpf_key key;
+	__u64 ns;
+	struct sift_bpf_stack stack;
+};

@@ -1,0 +1,33 @@
+/*
+ * The part that --off-cpu has in each step of a recording. Without the option, or without BPF, only the first
+ * does anything. Those that give an int give 0, or -1 with the session's error set.
+ */
+#pragma once
+
+#include "tools/cli/command.h"
+#include "tools/record/offcpu/program.h"
+#include "tools/record/offcpu/samples.h"
+
+struct sift_recorder;
+
+extern const struct sift_option sift_off_cpu_options[];
+
+/* All zeros is off. */
+struct sift_off_cpu {
+	struct sift_bpf_program program;
+	struct sift_wait_form form;
+	struct sift_packer sample;
+};
+
+/* Before the events are configured: loads the program, or else asks for context switches. */
+int sift_off_cpu_plan(struct sift_recorder *r);
+/* For a dry run: adds the event to those that would be opened. */
+int sift_off_cpu_list(struct sift_recorder *r);
+/* Once the target is known and the preface has the other events. */
+int sift_off_cpu_prepare(struct sift_recorder *r);
+void sift_off_cpu_enable(struct sift_recorder *r, bool enabled);
+/* Writes the direct samples so far. */
+void sift_off_cpu_drain(struct sift_recorder *r);
+/* Writes the sums, and warns of what had to be given up. */
+int sift_off_cpu_finish(struct sift_recorder *r);
+void sift_off_cpu_free(struct sift_off_cpu *off_cpu);

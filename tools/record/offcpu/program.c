@@ -1,0 +1,161 @@
+#include "tools/record/offcpu/program.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "reader/abi.h"
+#include "reader/base/cursor.h"
+
+/* Below this, direct samples may be so many that the recorder should not be woken for each. */
+#define RARE_NS (10 * SIFT_MS)
+
+static const _Alignas(8) uint8_t object_file[] = {
+#include "tools/record/offcpu/waits.bpf.o.inc"
+};
+
+static const uint32_t only_entry;
+
+static int map_fd(const struct sift_bpf_program *program, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(program->object, name);
+}
+
+static int explain(const char *doing, struct sift_error *err)
+{
+	int cause = errno;
+	char text[128];
+
+	if (access("/sys/kernel/btf/vmlinux", F_OK))
+		return sift_fail(err, SIFT_IO, "this kernel was built without CONFIG_DEBUG_INFO_BTF");
+	if (cause == EPERM)
+		return sift_fail(err, SIFT_IO, "it takes root, or CAP_BPF and CAP_PERFMON");
+	libbpf_strerror(cause, text, sizeof text);
+	return sift_fail(err, SIFT_IO, "%s failed (%s)", doing, text);
+}
+
+static int send_settings(const struct sift_bpf_program *program)
+{
+	return bpf_map_update_elem(map_fd(program, "settings"), &only_entry, &program->settings, BPF_ANY);
+}
+
+int sift_bpf_load(struct sift_bpf_program *program, size_t target_count, struct sift_error *err)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
+	struct bpf_program *each = NULL;
+
+	libbpf_set_print(NULL);
+	program->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
+	if (!program->object ||
+	    bpf_map__set_max_entries(bpf_object__find_map_by_name(program->object, "targets"),
+	                             target_count) ||
+	    bpf_object__load(program->object) || send_settings(program))
+		return explain("loading the program, which needs Linux 5.13,", err);
+	for (size_t i = 0; i < SIFT_COUNT(program->links); i++) {
+		each = bpf_object__next_program(program->object, each);
+		program->links[i] = bpf_program__attach(each);
+		if (!program->links[i])
+			return explain("attaching the program", err);
+	}
+	return 0;
+}
+
+/* The kernel adds LOST records for the samples that did not fit, but those are in the sums. */
+static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_event_header *header)
+{
+	struct sift_cursor c = { .at = (const uint8_t *)(header + 1), .left = header->size - sizeof *header };
+	const struct sift_bpf_program *program = context;
+	struct sift_bpf_wait wait;
+	struct sift_bytes raw;
+	uint64_t time;
+
+	if (header->type != PERF_RECORD_SAMPLE)
+		return LIBBPF_PERF_EVENT_CONT;
+	time = sift_take_u64(&c);
+	raw = sift_take(&c, sift_take_u32(&c));
+	memcpy(&wait, raw.at, sift_min(raw.len, sizeof wait));
+	program->take(program->context, &wait, time, cpu);
+	return LIBBPF_PERF_EVENT_CONT;
+}
+
+int sift_bpf_open_rings(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
+                        struct sift_error *err)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof attr,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
+		.wakeup_events = program->settings.threshold_ns >= RARE_NS,
+		.use_clockid = model->use_clockid,
+		.clockid = model->clockid,
+	};
+
+	program->rings =
+		perf_buffer__new_raw(map_fd(program, "rings"), pages, &attr, take_record, program, NULL);
+	return program->rings ? 0 : explain("making its buffers", err);
+}
+
+int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err)
+{
+	return bpf_map_update_elem(map_fd(program, "targets"), &tid, &(uint8_t){ 0 }, BPF_ANY)
+	               ? explain("naming its targets", err)
+	               : 0;
+}
+
+void sift_bpf_enable(struct sift_bpf_program *program, bool enabled)
+{
+	program->settings.enabled = enabled;
+	/* The entry of an array is always there to be replaced. */
+	send_settings(program);
+}
+
+int sift_bpf_fd(const struct sift_bpf_program *program)
+{
+	return perf_buffer__epoll_fd(program->rings);
+}
+
+void sift_bpf_drain(struct sift_bpf_program *program)
+{
+	perf_buffer__consume(program->rings);
+}
+
+static void take_map(struct sift_bpf_program *program, int sums, uint64_t *time)
+{
+	int stacks = map_fd(program, "stacks");
+	struct sift_bpf_wait sum;
+
+	for (const void *last = NULL; !bpf_map_get_next_key(sums, last, &sum.key); last = &sum.key) {
+		if (!sum.key.stack || bpf_map_lookup_elem(stacks, &sum.key.stack, &sum.stack))
+			sum.stack.depth = sum.stack.kernel_depth = 0;
+		if (!bpf_map_lookup_elem(sums, &sum.key, &sum.ns))
+			program->take(program->context, &sum, (*time)++, 0);
+	}
+}
+
+void sift_bpf_take_sums(struct sift_bpf_program *program)
+{
+	uint64_t time = SIFT_TIME_RESERVED;
+
+	take_map(program, map_fd(program, "sums"), &time);
+	take_map(program, map_fd(program, "spare_sums"), &time);
+}
+
+struct sift_bpf_losses sift_bpf_losses(const struct sift_bpf_program *program)
+{
+	struct sift_bpf_losses losses = { 0 };
+
+	bpf_map_lookup_elem(map_fd(program, "losses"), &only_entry, &losses);
+	return losses;
+}
+
+void sift_bpf_free(struct sift_bpf_program *program)
+{
+	for (size_t i = 0; i < SIFT_COUNT(program->links); i++)
+		bpf_link__destroy(program->links[i]);
+	perf_buffer__free(program->rings);
+	bpf_object__close(program->object);
+	*program = (struct sift_bpf_program){ 0 };
+}

@@ -1,0 +1,40 @@
+/* The BPF program of --off-cpu, from loading it to reading its sums. All that knows of libbpf is here. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "reader/base/error.h"
+#include "tools/record/offcpu/maps.h"
+
+/* Takes a wait, or a sum of waits, which has no time and no CPU. */
+typedef void sift_bpf_taker(void *context, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu);
+
+/* Starts with the first three members set. It must not move. */
+struct sift_bpf_program {
+	struct sift_bpf_settings settings;
+	sift_bpf_taker *take;
+	void *context;
+
+	struct bpf_object *object;
+	struct bpf_link *links[2];
+	struct perf_buffer *rings;
+};
+
+/* Those that return an int give 0, or -1 and a reason that can follow "cannot use BPF: ". */
+
+/* Loads and attaches the program, disabled, with room for @target_count targets. */
+int sift_bpf_load(struct sift_bpf_program *program, size_t target_count, struct sift_error *err);
+/* Makes a buffer of @pages for the direct samples of each CPU. Their times are on the clock of @model. */
+int sift_bpf_open_rings(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
+                        struct sift_error *err);
+int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err);
+void sift_bpf_enable(struct sift_bpf_program *program, bool enabled);
+
+/* It is readable when direct samples should be drained. */
+int sift_bpf_fd(const struct sift_bpf_program *program);
+void sift_bpf_drain(struct sift_bpf_program *program);
+/* Once it is disabled. Each has a time of its own, from SIFT_TIME_RESERVED up. */
+void sift_bpf_take_sums(struct sift_bpf_program *program);
+struct sift_bpf_losses sift_bpf_losses(const struct sift_bpf_program *program);
+/* Leaves it all zeros. */
+void sift_bpf_free(struct sift_bpf_program *program);
