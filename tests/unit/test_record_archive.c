@@ -106,9 +106,8 @@ TEST(an_archive_gives_the_same_results_as_the_files)
 
 	stage_everything();
 	expected = sift_ok("%s --symfs root --kallsyms kallsyms", line).out;
-	assert_contains(
-		pack_ok(PACK),
-		"perfsift: 5 files, 0.0 MB; on another machine, add --symbol-path perf.data.symbols.tar");
+	assert_contains(pack_ok(PACK), "perfsift: packed 5 files in 0.0 MB; on another machine, add "
+	                               "--symbol-path perf.data.symbols.tar");
 	shell("rm -r root kallsyms app.so");
 	assert_text(script_column("sym", "--symbol-path perf.data.symbols.tar"),
 	            "outer inner schedule hda_poll from_map from_dump");

@@ -1,7 +1,6 @@
 #include "tools/record/archive/archive.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/record/archive/gather.h"
@@ -11,20 +10,14 @@
 /* It is as private as a recording, since kallsyms gives away where the kernel is. */
 static int open_output(struct sift_session *session, const char *path)
 {
-	mode_t mask;
-	int rc;
-
-	if (!strcmp(path, "-"))
+	if (sift_session_is_stdout(session, path))
 		return isatty(session->io->out)
 		               ? sift_fail(&session->err, SIFT_USAGE,
 		                           "an archive is no text for a terminal; give -o FILE")
 		               : 0;
 	if (session->io->unfinished)
 		*session->io->unfinished = session->file.temp;
-	mask = umask(S_IRWXG | S_IRWXO);
-	rc = sift_output_open(&session->file, path, &session->err);
-	umask(mask);
-	return rc;
+	return sift_output_open_private(&session->file, path, &session->err);
 }
 
 static void warn_of_missing(struct sift_session *session, const struct sift_gathering *gathering)
@@ -59,9 +52,11 @@ static int pack(struct sift_session *session, struct sift_gathering *gathering, 
 	if (rc < 0 || sift_output_commit(&session->file, &session->err) < 0)
 		return -1;
 	warn_of_missing(session, gathering);
-	sift_note(&session->console, "%zu file%s, %.1f MB; on another machine, add --symbol-path %s",
-	          bundle->members.len, sift_plural(bundle->members.len), bundle->written / 1e6,
-	          is_named ? path : "ARCHIVE");
+	if (!sift_arg(&session->args, "quiet"))
+		sift_note(&session->console,
+		          "packed %zu file%s in %.1f MB; on another machine, add --symbol-path %s",
+		          bundle->members.len, sift_plural(bundle->members.len), bundle->written / 1e6,
+		          is_named ? path : "ARCHIVE");
 	return 0;
 }
 

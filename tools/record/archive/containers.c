@@ -125,19 +125,17 @@ static bool note_process(struct sift_containers *containers, int process_fd, int
 	return true;
 }
 
-bool sift_containers_note(struct sift_containers *containers, int32_t pid)
+void sift_containers_note(struct sift_containers *containers, int32_t pid)
 {
 	char path[32];
-	bool ok;
 	int fd;
 
 	snprintf(path, sizeof path, "/proc/%d", pid);
 	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
-		return true;
-	ok = note_process(containers, fd, pid);
+		return;
+	containers->no_memory |= !note_process(containers, fd, pid);
 	close(fd);
-	return ok;
 }
 
 void sift_containers_free(struct sift_containers *containers)

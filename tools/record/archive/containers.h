@@ -26,11 +26,11 @@ struct sift_containers {
 	SIFT_VEC(struct sift_container *) all;
 	struct sift_map residents; /* by pid */
 	struct sift_arena arena;
+	bool no_memory; /* sticks */
 };
 
-/* Notes where @pid lives now. One that has gone, or is not ours to look at, is no error. False when out of
- * memory. */
-bool sift_containers_note(struct sift_containers *containers, int32_t pid);
+/* Notes where @pid lives now. One that has gone, or is not ours to look at, is no error. */
+void sift_containers_note(struct sift_containers *containers, int32_t pid);
 void sift_containers_free(struct sift_containers *containers);
 
 /* NULL if it was never found. */

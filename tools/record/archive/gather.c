@@ -198,14 +198,12 @@ static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *
 }
 
 /* All are looked for first: a process that has gone may have left its files with a neighbour that has not. */
-static bool find_containers(struct sift_gathering *gathering)
+static void find_containers(struct sift_gathering *gathering)
 {
 	sift_vec_each(task, &gathering->inventory->tasks.all)
 		if ((*task)->pid > 0 && (*task)->leader == *task && !(*task)->exited &&
-		    !sift_containers_resident(gathering->containers, (*task)->pid) &&
-		    !sift_containers_note(gathering->containers, (*task)->pid))
-			return false;
-	return true;
+		    !sift_containers_resident(gathering->containers, (*task)->pid))
+			sift_containers_note(gathering->containers, (*task)->pid);
 }
 
 bool sift_gather(struct sift_gathering *gathering)
@@ -214,7 +212,9 @@ bool sift_gather(struct sift_gathering *gathering)
 
 	/* Elsewhere, the recording's pids are those of other processes. */
 	gathering->is_at_home = sift_finder_is_at_home(&resolver->finder);
-	if ((gathering->is_at_home && !find_containers(gathering)) ||
+	if (gathering->is_at_home)
+		find_containers(gathering);
+	if (gathering->containers->no_memory ||
 	    (resolver->kernel.binary && !gather_binary(gathering, resolver->kernel.binary)))
 		return false;
 	sift_vec_each(binary, &resolver->catalog.binaries)

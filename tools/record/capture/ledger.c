@@ -41,6 +41,9 @@ SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_
 	if (sift_frame_read(record, false, &frame) != SIFT_FRAME_WHOLE)
 		return;
 	body = sift_frame_body(&frame, false);
+	/* A process that enters a container goes on to map a program there. */
+	if (frame.type == SIFT_RECORD_MMAP2 && ledger->containers)
+		sift_containers_note(ledger->containers, sift_take_u32(&body));
 	if (frame.type == SIFT_RECORD_LOST)
 		ledger->lost_records += sift_word(sift_take_words(&body, 2), 1);
 	else if (frame.type == SIFT_RECORD_LOST_SAMPLES)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reader/base/cursor.h"
+#include "tools/record/archive/containers.h"
 #include "tools/record/capture/build_ids.h"
 
 /* All zeros is empty. */
@@ -10,6 +11,7 @@ struct sift_ledger {
 	uint64_t samples, first_ns, last_ns;
 	uint64_t lost_records, lost_samples; /* for lack of room in a buffer, and inside a PMU */
 	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
+	struct sift_containers *containers;  /* NULL unless an archive is to be made */
 	uint8_t joined[UINT16_MAX];          /* for a record that wraps around its buffer */
 };
 

@@ -129,6 +129,8 @@ static unsigned put_process(struct sift_recorder *r, struct sift_survey *survey,
 	bool is_seen = sift_survey_process(survey, pid);
 
 	sift_perf_put(&r->writer, sift_packer_take(&survey->records));
+	if (r->ledger.containers)
+		sift_containers_note(r->ledger.containers, pid);
 	return !is_seen;
 }
 

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "tools/record/archive/archive.h"
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
 
@@ -10,6 +11,8 @@
 /* A CPU that stalls between stamping a record and writing it must not miss two rounds, so they are not short.
  */
 #define ROUND_NS (20 * SIFT_MS)
+/* For an archive, a container must be seen while it lives. */
+#define WATCH_NS (50 * SIFT_MS)
 
 /* Decides on the target and on every attr. Opens nothing. */
 static int plan(struct sift_recorder *r)
@@ -30,10 +33,21 @@ static int show_attrs(struct sift_recorder *r)
 	return sink && !sift_off_cpu_list(r) ? sift_attrs_put(sink, &r->run.events, &r->session->err) : -1;
 }
 
+static int plan_archive(struct sift_recorder *r)
+{
+	if (!sift_arg(&r->session->args, "archive"))
+		return 0;
+	r->ledger.containers = &r->containers;
+	return r->destination.is_stream ? sift_fail(&r->session->err, SIFT_USAGE,
+	                                            "--archive reads the recording again, so give -o a file; "
+	                                            "or pipe it to `archive -i -`")
+	                                : 0;
+}
+
 /* All that can be refused comes here, before the workload runs. */
 static int prepare(struct sift_recorder *r)
 {
-	if (sift_destination_open(&r->destination, r->session) < 0)
+	if (sift_destination_open(&r->destination, r->session) < 0 || plan_archive(r) < 0)
 		return -1;
 	r->run.keeps_stdout = r->destination.is_stdout;
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
@@ -97,7 +111,7 @@ static int follow(struct sift_recorder *r)
 	int rc = 0;
 
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	while (!rc && sift_run_wait(&r->run, FLUSH_NS) != SIFT_RUN_OVER)
+	while (!rc && sift_run_wait(&r->run, r->ledger.containers ? WATCH_NS : FLUSH_NS) != SIFT_RUN_OVER)
 		rc = keep_up(r);
 	sift_off_cpu_enable(r, false);
 	sift_run_stop(&r->run);
@@ -124,6 +138,22 @@ static int record(struct sift_recorder *r)
 	return 0;
 }
 
+/* It comes when signals have their usual effect again, so that Ctrl-C can cut it short. */
+static int make_archive(struct sift_recorder *r)
+{
+	const char *name = sift_arg(&r->session->args, "archive");
+	struct sift_archive_request request = { r->destination.name, *name ? name : NULL,
+		                                .containers = &r->containers };
+
+	if (sift_archive_make(r->session, &request) < 0) {
+		sift_error_append(&r->session->err, "; the recording is whole, so try `archive`");
+		return -1;
+	}
+	/* The closing line has told of its losses. */
+	sift_session_forget(r->session);
+	return 0;
+}
+
 int sift_record(struct sift_session *session, bool scheduler)
 {
 	struct sift_recorder *r = sift_zalloc(1, sizeof *r);
@@ -137,6 +167,9 @@ int sift_record(struct sift_session *session, bool scheduler)
 	sift_off_cpu_free(&r->off_cpu);
 	sift_rings_unmap(&r->rings);
 	sift_run_free(&r->run);
+	if (!rc && r->ledger.containers)
+		rc = make_archive(r);
+	sift_containers_free(&r->containers);
 	sift_perf_free(&r->writer);
 	sift_destination_close(&r->destination);
 	sift_build_ids_free(&r->build_ids);

@@ -33,6 +33,8 @@ const struct sift_option sift_record_options[] = {
 	{ "mmap-pages", 'm', "PAGES[,AUX]", "the size of each buffer, in pages or with B, K, M or G" },
 	{ "compression-level", 'z', "[LEVEL]", "compress with zstd, at a level from 1 (the default) to 22" },
 	{ "output", 'o', "FILE", "the recording, or - for standard output (default perf.data)" },
+	{ "archive", 0, "[FILE]",
+	  "then pack its symbols, for another machine (default: its name and .symbols.tar)" },
 	{ "no-buildid", 'B', NULL, "record no build ids" },
 	{ "no-buildid-cache", 'N', NULL, "accepted for perf's sake: nothing is ever copied to ~/.debug" },
 	{ "quiet", 'q', NULL, "leave out the closing line" },
