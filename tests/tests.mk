@@ -3,7 +3,7 @@
 .PHONY: check check-browser bench
 
 # The files among $1 whose path holds $(ONLY).
-chosen = $(foreach file,$(sort $(wildcard $1)),$(if $(findstring $(ONLY),$(file))$(if $(ONLY),,all),$(file)))
+chosen = $(foreach file,$(filter-out $(LEFT_OUT),$(sort $(wildcard $1))),$(if $(findstring $(ONLY),$(file))$(if $(ONLY),,all),$(file)))
 
 SAN      := $(BUILD)/san
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -10,6 +10,10 @@
  */
 void sift_rule_by_x86_code(struct sift_bytes code, uint64_t offset, struct sift_rule *rule);
 #else
-#define sift_rule_by_x86_code(code, offset, rule) \
-	((void)(code), (void)(offset), *(rule) = (struct sift_rule){ 0 })
+static inline void sift_rule_by_x86_code(struct sift_bytes code, uint64_t offset, struct sift_rule *rule)
+{
+	(void)code;
+	(void)offset;
+	*rule = (struct sift_rule){ 0 };
+}
 #endif

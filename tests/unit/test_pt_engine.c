@@ -119,9 +119,6 @@ TEST(workers_change_nothing_in_a_damaged_trace)
 	}
 }
 
-/* libipt encodes the packets that these tests start with. */
-#ifndef SIFT_NO_LIBIPT
-
 static void write_program(const char *code, size_t len)
 {
 	struct {
@@ -226,8 +223,6 @@ TEST(a_block_may_be_longer_than_any_that_is_kept)
 	assert_contains(decode(code, sizeof code, START_NS, "\x01", 1), "4003e8 =>                0");
 	assert_number(digest_of(1).instructions, 1001, "instructions");
 }
-
-#endif
 
 TEST(the_top_byte_of_the_tsc_comes_from_the_reference)
 {

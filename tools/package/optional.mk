@@ -14,7 +14,7 @@ endif
 
 ifeq ($(ZYDIS),no)
 LANGUAGE += -DSIFT_NO_ZYDIS
-LEFT_OUT += decode/x86.c decode/pt/scan.c decode/unwind/x86_frames.c
+LEFT_OUT += decode/x86.c decode/pt/scan.c decode/unwind/x86_frames.c tests/unit/test_annotate.c tests/unit/test_unwind.c
 else
 OPTIONAL_LIBS += -lZydis
 endif
@@ -22,7 +22,8 @@ endif
 # Without Zydis no trace is decoded, so libipt is of no use.
 ifneq ($(filter no,$(LIBIPT) $(ZYDIS)),)
 LANGUAGE += -DSIFT_NO_LIBIPT
-LEFT_OUT += decode/pt/reference.c $(patsubst %,tests/gen/pt/%.c,buffer core pt unit) tests/bench/gen-pt.c
+LEFT_OUT += decode/pt/reference.c $(patsubst %,tests/gen/pt/%.c,buffer core pt unit) tests/bench/gen-pt.c \
+	tests/unit/test_pt_engine.c tests/unit/test_pt_flow.c
 else
 OPTIONAL_LIBS += -lipt
 endif
