@@ -268,6 +268,39 @@ static void try_vmlinux(struct search *search)
 		         places[i][1]);
 }
 
+/* Whether @file, such as "kernel/snd-hda.ko.xz", is that of the module @name, such as "[snd_hda]". */
+static bool is_module_file(struct sift_text file, const char *name)
+{
+	const char *slash = memrchr(file.at, '/', file.len), *end = file.at + file.len;
+	const char *at = slash ? slash + 1 : file.at;
+
+	for (name++; at < end && *name && *name == (*at == '-' ? '_' : *at); name++)
+		at++;
+	return *name == ']' && at < end && *at == '.';
+}
+
+/* For a module that was recorded by its name alone. Each line of modules.dep begins with a path and a colon.
+ */
+static void try_installed_module(struct search *search, const char *name)
+{
+	struct sift_text release = sift_header_text(search->finder->header, SIFT_FEATURE_OSRELEASE), lines,
+			 cut;
+	struct sift_contents list = { 0 };
+	char path[PATH_MAX];
+
+	if (snprintf(path, sizeof path, "%s/lib/modules/%.*s/modules.dep", search->root,
+	             SIFT_TEXT_ARGS(release)) < PATH_MAX)
+		search->failed |= sift_contents_map(&list, path, search->finder->options.never_map) < 0;
+	for (lines = sift_contents_lines(&list, &cut); lines.len;) {
+		struct sift_text line = sift_text_split(&lines, '\n'), file = sift_text_split(&line, ':');
+
+		if (is_module_file(file, name))
+			try_path(search, "%s/lib/modules/%.*s/%.*s", search->root, SIFT_TEXT_ARGS(release),
+			         SIFT_TEXT_ARGS(file));
+	}
+	sift_contents_free(&list);
+}
+
 /*
  * A file that has only debug information has lost its segments' offsets. That of the code follows from where
  * it was mapped, since an offset and its address agree within a page.
@@ -293,6 +326,8 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	try_archives(&search, binary->path);
 	if (binary->kind == SIFT_BINARY_KERNEL)
 		try_vmlinux(&search);
+	if (binary->kind == SIFT_BINARY_MODULE && binary->path[0] == '[' && search.build_id.len)
+		try_installed_module(&search, binary->path);
 	if (binary->kind == SIFT_BINARY_VDSO && !strcmp(binary->path, "[vdso]"))
 		try_own_vdso(&search);
 	if (binary->kind == SIFT_BINARY_MODULE)

@@ -24,7 +24,7 @@ void list_build_id(struct writer *w, const char *path, const char *hex)
 	struct bytes *b = writer_add_feature(w, FEATURE_BUILD_ID);
 
 	put_u32(b, 0);
-	put_u16(b, strstr(path, "kernel") ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	put_u16(b, strstr(path, "kernel") || *path == '[' ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 	put_u16(b, 36 + 256);
 	put_u32(b, UINT32_MAX);
 	for (const char *pair = hex; *pair; pair += 2)

@@ -231,6 +231,39 @@ TEST(callers_are_packed_and_copies_only_once)
 	            "/leaf.so /caller.so\n");
 }
 
+TEST(a_module_is_found_by_its_name)
+{
+	struct writer *w = clock_scene(NULL);
+
+	build("unused", "");
+	shell("gcc -O1 -c app.c && ld -r --build-id=0x" ID " app.o -o app.so && M=root/lib/modules/6.1.0 && "
+	      "mkdir -p $M/sound && zstd -q app.so -o $M/sound/snd-hda.ko.zst && "
+	      "printf 'snd.ko:\\nsound/snd-hda.ko.zst: snd.ko\\n' >$M/modules.dep");
+	list_build_id(w, "[snd_hda]", ID);
+	map_at(w, 0, 0, MODULE, 0x1000, "[snd_hda]");
+	sample_at(w, 1, 101, MODULE + address_of("outer") - BASE);
+	writer_close(w);
+	pack_ok("archive --symfs root");
+	assert_text(script_column("sym", "--symbol-path perf.data.symbols.tar"), "outer");
+}
+
+TEST(vmlinux_is_packed_with_the_debug_file_that_it_shares)
+{
+	struct writer *w = clock_scene(NULL);
+
+	build("root/usr/lib/debug/.dwz/common", "-Wl,--build-id=0x41424344");
+	build("unused", "-Wl,--build-id=0x" ID " -Wl,--defsym=_text=0");
+	shell("mkdir root/boot && printf '../common\\0ABCD' >link && "
+	      "objcopy --add-section .gnu_debugaltlink=link app.so root/boot/vmlinux-6.1.0");
+	list_build_id(w, "[kernel.kallsyms]", ID);
+	map_kernel(w, KERNEL_START, KERNEL_START);
+	sample_at(w, 1, 101, KERNEL_START + address_of("inner") - BASE);
+	writer_close(w);
+	pack_ok("archive --symfs root");
+	assert_text(members(), "index 1-kernel.kallsyms.zst 2-shared.debug.zst\n");
+	assert_text(script_column("sym", "--symbol-path perf.data.symbols.tar"), "inner");
+}
+
 TEST(a_real_recording_unwinds_from_its_archive)
 {
 	const char *files = "--symbol-path fixtures/load --kallsyms fixtures/kallsyms.zst";
