@@ -17,7 +17,7 @@
 /* Decides on the target and on every attr. Opens nothing. */
 static int plan(struct sift_recorder *r)
 {
-	if (sift_record_settings_parse(&r->settings, r->session) < 0)
+	if (sift_record_settings_parse(&r->settings, r->session) < 0 || sift_off_cpu_load(r) < 0)
 		return -1;
 	if (r->settings.scheduler)
 		r->run.target.kind = SIFT_TARGET_CPUS;

@@ -6,6 +6,7 @@
 /* As the kernel allows a sample by default. */
 #define SIFT_BPF_FRAMES 127
 #define SIFT_BPF_CPUS 8192
+#define SIFT_BPF_TARGETS 65536
 #define SIFT_BPF_STACKS 32768
 #define SIFT_BPF_SUMS 131072
 /* For the tasks whose waits found no room among the others. */

@@ -64,11 +64,11 @@ static void take_wait(void *context, const struct sift_bpf_wait *wait, uint64_t 
 		r->ledger.samples++;
 }
 
-static struct sift_bpf_settings settings_for(const struct sift_recorder *r, uint64_t threshold_ns)
+static struct sift_bpf_settings settings_for(const struct sift_recorder *r)
 {
 	const struct sift_target *target = &r->run.target;
 	struct sift_bpf_settings settings = {
-		.threshold_ns = threshold_ns,
+		.threshold_ns = r->off_cpu.threshold_ns,
 		.own_pid = getpid(),
 		.everyone = target->kind == SIFT_TARGET_CPUS,
 		.inherits = target->kind != SIFT_TARGET_CPUS && target->inherits,
@@ -84,20 +84,17 @@ static struct sift_bpf_settings settings_for(const struct sift_recorder *r, uint
 	return settings;
 }
 
-static int load(struct sift_recorder *r, uint64_t threshold_ns, struct sift_error *err)
+static int configure(struct sift_recorder *r)
 {
 	struct sift_bpf_program *program = &r->off_cpu.program;
 	struct perf_event_attr clock = { .use_clockid = r->settings.clock != SIFT_PERF_CLOCK };
+	size_t pages = sift_min(r->settings.buffer_size / sysconf(_SC_PAGESIZE), MOST_PAGES);
 
 	clock.clockid = clock.use_clockid ? r->settings.clock : 0;
-	*program = (struct sift_bpf_program){ .settings = settings_for(r, threshold_ns),
-		                              .take = take_wait,
-		                              .context = r };
-	/* A workload is yet to be forked. */
-	if (sift_bpf_load(program, r->run.target.threads.len + 1, err) < 0)
-		return -1;
-	return sift_bpf_open_rings(
-		program, &clock, sift_min(r->settings.buffer_size / sysconf(_SC_PAGESIZE), MOST_PAGES), err);
+	program->settings = settings_for(r);
+	program->take = take_wait;
+	program->context = r;
+	return sift_bpf_configure(program, &clock, pages, &r->off_cpu.refusal);
 }
 
 /* Context-switch records have no stacks, but the tracepoint lends them. Returns 1, 0 if it may not, or -1. */
@@ -119,7 +116,7 @@ static int add_switch_stacks(struct sift_event_list *list, struct sift_error *er
 	return 0;
 }
 
-static int fall_back(struct sift_recorder *r, const char *reason)
+static int fall_back(struct sift_recorder *r)
 {
 	int with_stacks = add_switch_stacks(&r->run.events, &r->session->err);
 
@@ -128,24 +125,29 @@ static int fall_back(struct sift_recorder *r, const char *reason)
 		return -1;
 	r->settings.switch_events = true;
 	sift_warn(&r->session->console, "--off-cpu cannot use BPF: %s; recording context switches instead%s",
-	          reason, with_stacks ? ", with their stacks" : "");
+	          r->off_cpu.refusal.text, with_stacks ? ", with their stacks" : "");
+	return 0;
+}
+
+int sift_off_cpu_load(struct sift_recorder *r)
+{
+	const struct sift_args *args = &r->session->args;
+
+	if (parse_threshold(r->session, &r->off_cpu.threshold_ns) < 0)
+		return -1;
+	if (sift_arg(args, "off-cpu") && !sift_arg(args, "dry-run"))
+		sift_bpf_load(&r->off_cpu.program, &r->off_cpu.refusal);
 	return 0;
 }
 
 int sift_off_cpu_plan(struct sift_recorder *r)
 {
-	struct sift_session *session = r->session;
-	struct sift_error refusal;
-	uint64_t threshold_ns;
-
-	if (parse_threshold(session, &threshold_ns) < 0)
-		return -1;
-	if (!sift_arg(&session->args, "off-cpu"))
+	if (!sift_arg(&r->session->args, "off-cpu"))
 		return 0;
 	r->next_command = "offcpu";
 	r->off_cpu.form.has_cgroup = r->settings.all_cgroups;
-	if (!sift_arg(&session->args, "dry-run") && load(r, threshold_ns, &refusal) < 0)
-		return fall_back(r, refusal.text);
+	if (r->off_cpu.refusal.code || (is_on(r) && configure(r) < 0))
+		return fall_back(r);
 	r->settings.has_made_event = true;
 	return 0;
 }

@@ -1,6 +1,6 @@
 /*
- * The part that --off-cpu has in each step of a recording. Without the option, or without BPF, only the first
- * does anything. Those that give an int give 0, or -1 with the session's error set.
+ * The part that --off-cpu has in each step of a recording, in their order. All are safe to call without the
+ * option. Those that give an int give 0, or -1 with the session's error set.
  */
 #pragma once
 
@@ -14,12 +14,16 @@ extern const struct sift_option sift_off_cpu_options[];
 
 /* All zeros is off. */
 struct sift_off_cpu {
+	uint64_t threshold_ns;
+	struct sift_error refusal; /* why BPF cannot be used, if it has a code */
 	struct sift_bpf_program program;
 	struct sift_wait_form form;
 	struct sift_packer sample;
 };
 
-/* Before the events are configured: loads the program, or else asks for context switches. */
+/* Before the target's threads are listed, since one that starts while the program loads would be missed. */
+int sift_off_cpu_load(struct sift_recorder *r);
+/* Before the events are configured: tells the program what to do, or else asks for context switches. */
 int sift_off_cpu_plan(struct sift_recorder *r);
 /* For a dry run: adds the event to those that would be opened. */
 int sift_off_cpu_list(struct sift_recorder *r);

@@ -40,17 +40,14 @@ static int send_settings(const struct sift_bpf_program *program)
 	return bpf_map_update_elem(map_fd(program, "settings"), &only_entry, &program->settings, BPF_ANY);
 }
 
-int sift_bpf_load(struct sift_bpf_program *program, size_t target_count, struct sift_error *err)
+int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
 	struct bpf_program *each = NULL;
 
 	libbpf_set_print(NULL);
 	program->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
-	if (!program->object ||
-	    bpf_map__set_max_entries(bpf_object__find_map_by_name(program->object, "targets"),
-	                             target_count) ||
-	    bpf_object__load(program->object) || send_settings(program))
+	if (!program->object || bpf_object__load(program->object))
 		return explain("loading the program, which needs Linux 5.13,", err);
 	for (size_t i = 0; i < SIFT_COUNT(program->links); i++) {
 		each = bpf_object__next_program(program->object, each);
@@ -79,8 +76,8 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
-int sift_bpf_open_rings(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
-                        struct sift_error *err)
+int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
+                       struct sift_error *err)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -95,7 +92,7 @@ int sift_bpf_open_rings(struct sift_bpf_program *program, const struct perf_even
 
 	program->rings =
 		perf_buffer__new_raw(map_fd(program, "rings"), pages, &attr, take_record, program, NULL);
-	return program->rings ? 0 : explain("making its buffers", err);
+	return program->rings && !send_settings(program) ? 0 : explain("making its buffers", err);
 }
 
 int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err)

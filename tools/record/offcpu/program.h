@@ -9,7 +9,7 @@
 /* Takes a wait, or a sum of waits, which has no time and no CPU. */
 typedef void sift_bpf_taker(void *context, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu);
 
-/* Starts with the first three members set. It must not move. */
+/* All zeros is not loaded. It must not move. */
 struct sift_bpf_program {
 	struct sift_bpf_settings settings;
 	sift_bpf_taker *take;
@@ -22,11 +22,14 @@ struct sift_bpf_program {
 
 /* Those that return an int give 0, or -1 and a reason that can follow "cannot use BPF: ". */
 
-/* Loads and attaches the program, disabled, with room for @target_count targets. */
-int sift_bpf_load(struct sift_bpf_program *program, size_t target_count, struct sift_error *err);
-/* Makes a buffer of @pages for the direct samples of each CPU. Their times are on the clock of @model. */
-int sift_bpf_open_rings(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
-                        struct sift_error *err);
+/* Loads and attaches the program, which does nothing yet. */
+int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err);
+/*
+ * Once the first three members are set: sends the settings, and makes a buffer of @pages for the direct
+ * samples of each CPU. Their times are on the clock of @model.
+ */
+int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
+                       struct sift_error *err);
 int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err);
 void sift_bpf_enable(struct sift_bpf_program *program, bool enabled);
 

@@ -35,7 +35,7 @@ struct watch {
 /* The hash maps are allocated beforehand, since older kernels cannot do that safely within the scheduler. */
 MAP(settings, ARRAY, __u32, struct sift_bpf_settings, 1, 0);
 MAP(losses, ARRAY, __u32, struct sift_bpf_losses, 1, 0);
-MAP(targets, HASH, __u32, __u8, 1, 0); /* the tids that have no watch yet; the recorder gives its size */
+MAP(targets, HASH, __u32, __u8, SIFT_BPF_TARGETS, 0); /* the tids that have no watch yet */
 MAP(watches, TASK_STORAGE, int, struct watch, 0, BPF_F_NO_PREALLOC);
 MAP(rings, PERF_EVENT_ARRAY, __u32, __u32, 0, 0);
 MAP(stacks, HASH, __u64, struct sift_bpf_stack, SIFT_BPF_STACKS, 0);
