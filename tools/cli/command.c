@@ -23,6 +23,8 @@
 	X(pt_calls)             \
 	X(sql)                  \
 	X(export)               \
+	X(forward_stat)         \
+	X(forward_list)         \
 	X(forward_archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

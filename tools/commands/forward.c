@@ -41,4 +41,6 @@ static int forward(struct sift_session *session)
 
 FORWARD(record, "record", "record a command, some tasks or the whole machine");
 FORWARD(sched_record, "sched record", "record the scheduler on all CPUs");
+FORWARD(stat, "stat", "count the events of a command, some tasks or the whole machine");
+FORWARD(list, "list", "the events of this machine");
 FORWARD(archive, "archive", "pack a recording's binaries and symbols, for another machine");

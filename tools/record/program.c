@@ -7,6 +7,8 @@
 #define EACH_COMMAND(X) \
 	X(record)       \
 	X(sched_record) \
+	X(stat)         \
+	X(list)         \
 	X(archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

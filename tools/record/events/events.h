@@ -17,6 +17,8 @@ union sift_wide_attr {
 };
 
 #define SIFT_CONFIG3_WORD 16
+/* A record has at most 64 KiB, and the rest of the sample needs room too. */
+#define SIFT_MOST_AUX_SAMPLE (60 * SIFT_KIB)
 
 /* Bits for what the event's own terms have set, and the command's options must leave alone. */
 enum {

@@ -10,6 +10,8 @@
 
 #define DEVICES "bus/event_source/devices"
 
+const char *const sift_config_names[SIFT_CONFIGS] = { "config", "config1", "config2", "config3" };
+
 const char *sift_events_sysfs(struct sift_event_list *list)
 {
 	if (!list->sysfs)

@@ -4,7 +4,10 @@
 #include "tools/record/events/events.h"
 #include "tools/record/events/files.h"
 
+#define SIFT_PT_PMU "intel_pt"
 #define SIFT_CONFIGS 4
+
+extern const char *const sift_config_names[SIFT_CONFIGS];
 
 struct sift_pmu {
 	const char *name, *folder;

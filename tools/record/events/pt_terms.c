@@ -23,7 +23,7 @@ static const struct need {
 
 bool sift_event_is_pt(const struct sift_event_spec *spec)
 {
-	return spec->pmu && !strcmp(spec->pmu->name, "intel_pt");
+	return spec->pmu && !strcmp(spec->pmu->name, SIFT_PT_PMU);
 }
 
 uint64_t sift_pt_term(const struct sift_event_spec *spec, const char *term)

@@ -237,7 +237,7 @@ static int unknown_event(struct sift_parser *p, const struct sift_phrase *phrase
 	p->list->culprit = phrase->name;
 	sift_error_set(p->err, SIFT_USAGE, "unknown event %s'%.*s'", phrase->has_slashes ? "or PMU " : "",
 	               SIFT_TEXT_ARGS(phrase->name));
-	if (sift_text_is(phrase->name, "intel_pt"))
+	if (sift_text_is(phrase->name, SIFT_PT_PMU))
 		sift_error_append(p->err, ": this CPU, or the hypervisor above it, does not offer Intel PT");
 	sift_error_append(p->err, "%s `perfsift list` shows the valid events",
 	                  sift_nearest_suggest(&nearest, "", p->err) ? "" : ";");

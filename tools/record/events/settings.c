@@ -4,7 +4,6 @@
 #include "tools/record/events/parse.h"
 
 #define MOST_STACK_BYTES 65528
-#define MOST_AUX_SAMPLE_BYTES (60 * SIFT_KIB)
 
 enum setting {
 	NAME,
@@ -37,7 +36,7 @@ static const struct {
 	[INHERIT] = { "inherit", 1, SIFT_FIXED_INHERIT },
 	[NO_INHERIT] = { "no-inherit", 1, SIFT_FIXED_INHERIT },
 	[AUX_OUTPUT] = { "aux-output", 1, 0 },
-	[AUX_SAMPLE_SIZE] = { "aux-sample-size", MOST_AUX_SAMPLE_BYTES, SIFT_FIXED_AUX_SAMPLE },
+	[AUX_SAMPLE_SIZE] = { "aux-sample-size", SIFT_MOST_AUX_SAMPLE, SIFT_FIXED_AUX_SAMPLE },
 };
 
 /* In the order of enum sift_call_graph, and of the bits of branch_sample_type. */

@@ -4,8 +4,6 @@
 #include "tools/record/events/generic.h"
 #include "tools/record/events/parse.h"
 
-static const char *const whole_configs[SIFT_CONFIGS] = { "config", "config1", "config2", "config3" };
-
 static int unknown_term(struct sift_parser *p, const struct sift_event_spec *spec, struct sift_text name)
 {
 	const struct sift_pmu none = { .name = "this event" }, *pmu = spec->pmu ? spec->pmu : &none;
@@ -39,7 +37,7 @@ static int find_field(struct sift_parser *p, const struct sift_pmu *pmu, struct 
 
 	for (unsigned i = 0; i < SIFT_CONFIGS; i++) {
 		*field = (struct sift_pmu_field){ i, UINT64_MAX };
-		if (sift_text_is(name, whole_configs[i]))
+		if (sift_text_is(name, sift_config_names[i]))
 			return 1;
 	}
 	if (!term)
