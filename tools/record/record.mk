@@ -36,3 +36,6 @@ $(RECORD_TESTS): LDLIBS += $(RECORD_LIBS)
 
 check: $(if $(CLI_TESTS),$(SAN)/perfsift-record)
 bench: $(BUILD)/perfsift-record
+
+# This test stands in for the kernel where AUX buffers are mapped.
+$(SAN)/tests/unit/test_record_pt: LDLIBS += -Wl,--wrap=mmap64

@@ -70,6 +70,8 @@ static const char *next_command(const struct sift_recorder *r)
 
 	if (r->next_command)
 		return r->next_command;
+	if (r->tracer.plan.mode)
+		return r->tracer.plan.mode == SIFT_PT_SAMPLES ? "report --itrace=L -b" : "pt stats";
 	if (r->settings.scheduler)
 		return r->run.target.kind == SIFT_TARGET_CPUS ? "sched latency" : "script";
 	sift_vec_each(spec, &r->run.events.specs) {
@@ -106,7 +108,13 @@ void sift_recorder_report(struct sift_recorder *r)
 	sift_putf(&line, "wrote %.1f %s to %s: %" PRIu64 " sample%s, %" PRIu64 " lost",
 	          size / (size < 1e6 ? 1e3 : 1e6), size < 1e6 ? "kB" : "MB", name, ledger->samples,
 	          sift_plural(ledger->samples), lost);
-	if (ledger->lost_records)
+	if (r->tracer.plan.mode == SIFT_PT_WHOLE)
+		sift_putf(&line, ", %" PRIu64 " gap%s in the trace", ledger->trace_gaps,
+		          sift_plural(ledger->trace_gaps));
+	if (r->tracer.plan.mode == SIFT_PT_SNAPSHOTS)
+		sift_putf(&line, ", %" PRIu64 " snapshot%s", r->tracer.snapshots,
+		          sift_plural(r->tracer.snapshots));
+	if (ledger->lost_records || ledger->trace_gaps)
 		sift_put_string(&line, " (a larger -m may help)");
 	sift_putf(&line, "; next: perfsift %s", next_command(r));
 	if (strcmp(name, "perf.data") != 0) {

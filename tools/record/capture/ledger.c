@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "reader/header/aux_data.h"
 #include "reader/record/frame.h"
 
 static void enter_mapping(struct sift_build_ids *build_ids, const struct sift_frame *frame)
@@ -48,6 +49,8 @@ SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_
 		ledger->lost_records += sift_word(sift_take_words(&body, 2), 1);
 	else if (frame.type == SIFT_RECORD_LOST_SAMPLES)
 		ledger->lost_samples += sift_take_u64(&body);
+	else if (frame.type == SIFT_RECORD_AUX)
+		ledger->trace_gaps += sift_word(sift_take_words(&body, 3), 2) & SIFT_AUX_TRUNCATED;
 	else if (frame.type == SIFT_RECORD_MMAP2 && ledger->build_ids)
 		enter_mapping(ledger->build_ids, &frame);
 }

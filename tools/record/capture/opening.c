@@ -3,6 +3,7 @@
 #include "tools/record/capture/features.h"
 #include "tools/record/capture/recorder.h"
 #include "tools/record/capture/survey.h"
+#include "tools/record/capture/time_conversion.h"
 #include "tools/record/events/files.h"
 
 #define IDS_IN_A_RECORD 1024
@@ -41,7 +42,7 @@ int sift_recorder_describe(struct sift_recorder *r)
 	r->writer.level = r->settings.level;
 	r->ledger.time_at = place_of_time(&r->run.events);
 	r->ledger.build_ids = r->settings.build_ids ? &r->build_ids : NULL;
-	if (add_events(r, err) < 0 ||
+	if (add_events(r, err) < 0 || sift_tracer_describe(&r->tracer, &r->writer, err) < 0 ||
 	    sift_features_describe(&r->writer.preface, &r->run.events, r->session->argv, err) < 0)
 		return -1;
 	return sift_features_add_tracing_data(&r->writer.preface, &r->run.events, err);
@@ -66,39 +67,13 @@ static void pack_id_index(const struct sift_recorder *r, struct sift_packer *p)
 	}
 }
 
-/* How the CPU's cycle counter, which hardware traces and some JITs go by, turns into perf's clock. */
-static void pack_time_conversion(const volatile struct perf_event_mmap_page *page, struct sift_packer *p)
-{
-	uint64_t words[6];
-	uint8_t caps[8] = { 0 };
-	uint32_t version;
-
-	do {
-		version = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
-		words[0] = page->time_shift;
-		words[1] = page->time_mult;
-		words[2] = page->time_zero;
-		words[3] = page->time_cycles;
-		words[4] = page->time_mask;
-		caps[0] = page->cap_user_time_zero;
-		caps[1] = page->cap_user_time_short;
-		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	} while (version != page->lock || version % 2);
-	if (!caps[0])
-		return;
-	memcpy(&words[5], caps, sizeof caps);
-	sift_pack_begin(p, SIFT_RECORD_TIME_CONV, 0);
-	sift_put(&p->out, words, sizeof words);
-	sift_pack_end(p);
-}
-
 static int put_counters(struct sift_recorder *r)
 {
 	struct sift_packer p = { 0 };
 	int rc;
 
 	if (r->rings.all.len)
-		pack_time_conversion(r->rings.all.at[0].control, &p);
+		sift_time_conversion_pack(sift_time_conversion_read(r->rings.all.at[0].control), &p);
 	pack_id_index(r, &p);
 	rc = sift_writer_check(&p.out, &r->session->err);
 	sift_perf_put_plain(&r->writer, sift_packer_take(&p));
@@ -165,7 +140,7 @@ static int begin(struct sift_recorder *r, struct sift_survey *survey, struct sif
 	/* Its build ids go into the preface, which even an unfinished file has. */
 	survey_kernel(r, survey);
 	if (sift_recorder_save_build_ids(r) < 0 || sift_perf_begin(&r->writer, err) < 0 ||
-	    put_counters(r) < 0)
+	    put_counters(r) < 0 || sift_tracer_begin(&r->tracer, &r->run, &r->writer) < 0)
 		return -1;
 	if (r->settings.all_cgroups && !sift_survey_cgroups(survey))
 		sift_warn(&r->session->console, "cgroups will have no names, since none are mounted; use "

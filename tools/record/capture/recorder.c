@@ -5,6 +5,7 @@
 #include "tools/record/archive/archive.h"
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
+#include "tools/record/pt/kcore.h"
 
 /* What is older than this has reached the file, even if the recorder is killed. */
 #define FLUSH_NS (250 * SIFT_MS)
@@ -21,7 +22,8 @@ static int plan(struct sift_recorder *r)
 		return -1;
 	if (r->settings.scheduler)
 		r->run.target.kind = SIFT_TARGET_CPUS;
-	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0)
+	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0 ||
+	    sift_tracer_plan(&r->tracer, &r->run, &r->settings) < 0)
 		return -1;
 	return sift_off_cpu_plan(r) < 0 ? -1 : sift_sampling_configure(&r->run, &r->settings);
 }
@@ -44,6 +46,18 @@ static int plan_archive(struct sift_recorder *r)
 	                                : 0;
 }
 
+/* The events that tell of patches to the kernel's code are running by now, so none is missed. */
+static int copy_kernel(struct sift_recorder *r)
+{
+	struct sift_error *err = &r->session->err;
+
+	if (!sift_arg(&r->session->args, "kcore"))
+		return 0;
+	if (sift_destination_make_folder(&r->destination, err) < 0)
+		return -1;
+	return sift_kcore_copy("/proc", r->destination.folder, err);
+}
+
 /* All that can be refused comes here, before the workload runs. */
 static int prepare(struct sift_recorder *r)
 {
@@ -51,10 +65,11 @@ static int prepare(struct sift_recorder *r)
 		return -1;
 	r->run.keeps_stdout = r->destination.is_stdout;
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
-	    sift_recorder_describe(r) < 0 || sift_off_cpu_prepare(r) < 0)
+	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
+	    sift_off_cpu_prepare(r) < 0)
 		return -1;
 	sift_run_listen(&r->run);
-	if (sift_recorder_begin(r) < 0)
+	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
 		return -1;
 	/* A reader of a pipe should get nothing from a workload that cannot be run. */
 	return r->destination.is_stream ? 0 : sift_perf_flush(&r->writer, &r->session->err);
@@ -73,6 +88,7 @@ static void drain(struct sift_recorder *r)
 	sift_vec_each(ring, &r->rings.all)
 		sift_ring_drain(ring, &r->writer, &r->ledger);
 	sift_off_cpu_drain(r);
+	sift_tracer_drain(&r->tracer, &r->run, &r->writer);
 }
 
 /* A reader of a stream holds records back for two rounds, so that many end even if nothing more comes. */
@@ -108,16 +124,22 @@ static int keep_up(struct sift_recorder *r)
 
 static int follow(struct sift_recorder *r)
 {
+	uint64_t patience_ns = r->ledger.containers ? WATCH_NS : FLUSH_NS;
+	enum sift_run_news news;
 	int rc = 0;
 
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	while (!rc && sift_run_wait(&r->run, r->ledger.containers ? WATCH_NS : FLUSH_NS) != SIFT_RUN_OVER)
+	while (!rc && (news = sift_run_wait(&r->run, patience_ns)) != SIFT_RUN_OVER) {
+		if (news == SIFT_RUN_POKED)
+			sift_tracer_snapshot(&r->tracer, &r->run, &r->writer);
 		rc = keep_up(r);
+	}
 	sift_off_cpu_enable(r, false);
 	sift_run_stop(&r->run);
 	if (rc < 0)
 		return -1;
 	drain(r);
+	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
 	end_round(r);
 	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
 }
@@ -165,6 +187,7 @@ int sift_record(struct sift_session *session, bool scheduler)
 	r->settings.scheduler = scheduler;
 	rc = plan(r) < 0 ? -1 : sift_arg(&session->args, "dry-run") ? show_attrs(r) : record(r);
 	sift_off_cpu_free(&r->off_cpu);
+	sift_tracer_free(&r->tracer);
 	sift_rings_unmap(&r->rings);
 	sift_run_free(&r->run);
 	if (!rc && r->ledger.containers)

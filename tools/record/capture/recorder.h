@@ -4,6 +4,7 @@
 #include "tools/record/capture/destination.h"
 #include "tools/record/capture/rings.h"
 #include "tools/record/offcpu/off_cpu.h"
+#include "tools/record/pt/tracer.h"
 
 struct sift_recorder {
 	struct sift_session *session;
@@ -11,6 +12,7 @@ struct sift_recorder {
 	struct sift_run run;
 	struct sift_rings rings;
 	struct sift_off_cpu off_cpu;
+	struct sift_tracer tracer;
 
 	struct sift_destination destination;
 	struct sift_perf_writer writer;

@@ -2,9 +2,10 @@
 #include "tools/record/capture/recorder.h"
 #include "tools/record/events/table.h"
 
-#define SHARED                                                                                          \
-	.operands = "[[--] COMMAND...]", .runs_workload = true, .owns_output = true,                    \
-	.options = { sift_record_options, sift_run_options, sift_off_cpu_options, sift_table_options }, \
+#define SHARED                                                                                     \
+	.operands = "[[--] COMMAND...]", .runs_workload = true, .owns_output = true,               \
+	.options = { sift_record_options, sift_run_options, sift_off_cpu_options, sift_pt_options, \
+		     sift_table_options },                                                         \
 	.tables = { &sift_attrs_table }
 
 static int run(struct sift_session *session)
