@@ -96,7 +96,7 @@ enum sift_pt_found sift_pt_scan_block(const struct sift_pt_code *code, uint8_t w
 	ZydisDecoder decoder;
 
 	init_decoder(&decoder, width);
-	last->from = block->start;
+	*last = (struct sift_pt_branch){ .from = block->start };
 	while (!last->flags && last->instructions < SIFT_PT_LONGEST_BLOCK) {
 		struct sift_pt_instruction raw;
 		enum sift_pt_found found = decode(code, &decoder, sift_pt_block_end(block), &raw, &decoded);

@@ -1,4 +1,4 @@
-# `make cross-check`: perfsift and the tests of its reader and scheduler analysis on other machines, under qemu-user.
+# `make cross-check`: both programs, and the tests of its reader and scheduler analysis on other machines, under qemu-user.
 
 CROSS_MACHINES := aarch64 s390x
 CROSS_TESTS    := header records samples order fixtures damage tasks sched property timehist baseline cgroups filters \
@@ -22,5 +22,5 @@ $(CROSS_MACHINES:%=cross-check-%): cross-check-%: $(BUILD)/cross/%/sysroot
 		CC=$*-linux-gnu-gcc SANITIZE=-O1 CPPFLAGS='-isystem $(SYSROOT)/usr/include' \
 		LDFLAGS='-L$(SYSLIBS) -Wl,-rpath,$(SYSLIBS),--disable-new-dtags'
 
-emulated-check: $(SAN)/perfsift $(filter $(CROSS_TESTS:%=$(SAN)/tests/unit/test_%),$(UNIT_TESTS))
-	@tests/run $(SAN) $(filter-out $<,$^)
+emulated-check: $(SAN)/perfsift $(SAN)/perfsift-record $(filter $(CROSS_TESTS:%=$(SAN)/tests/unit/test_%),$(UNIT_TESTS))
+	@tests/run $(SAN) $(filter $(UNIT_TESTS),$^)

@@ -7,7 +7,7 @@ BPF_OBJECT := $(BPF_SOURCE:.c=.o)
 # The byte order and the kernel's headers are those of the machine that $(CC) builds for.
 BPF_FLAGS   = -std=gnu11 -iquote . -Wall -Wextra $(if $(WERROR),-Werror) \
 	-target $(if $(shell $(CC) -dM -E -x c /dev/null | grep '__BYTE_ORDER__.*BIG'),bpfeb,bpfel) \
-	$(addprefix -idirafter /usr/include/,$(shell $(CC) -print-multiarch))
+	$(foreach triplet,$(shell $(CC) -print-multiarch),-idirafter /usr/include/$(triplet) -idirafter /usr/$(triplet)/include)
 
 # -g makes the BTF by which libbpf fits the program to the kernel.
 $(BUILD)/bpf/$(BPF_OBJECT): $(BPF_SOURCE) tools/record/offcpu/offcpu.mk | $(AFTER_DEPS)
