@@ -34,10 +34,10 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 {
 	static const char *const lacks[] = { "offcpu-time samples", "usable sched_switch events",
 		                             "context-switch records", "record of waits" };
-	static const char *const remedies[] = {
-		"`perf record --off-cpu`", "`perf sched record -a -g`", "`perf record --switch-events`",
-		"`perf sched record -a -g`, `perf record --off-cpu` or `perf record --switch-events`"
-	};
+	static const char *const remedies[] = { "`perfsift record --off-cpu`", "`perfsift record --sched -g`",
+		                                "`perfsift record --switch-events`",
+		                                "`perfsift record --sched -g`, `perfsift record --off-cpu` "
+		                                "or `perfsift record --switch-events`" };
 	enum sift_source_kind other = sift_source_for(header);
 
 	if (has_source(header, source))

@@ -1,7 +1,7 @@
 #include "sched/events.h"
 
 #define NEEDED (SIFT_SAMPLE_TIME | SIFT_SAMPLE_CPU | SIFT_SAMPLE_RAW)
-#define HOW_TO_RECORD "record with `perf sched record -a`"
+#define HOW_TO_RECORD "record with `perfsift record --sched`"
 
 static const struct known_event {
 	const char *name;

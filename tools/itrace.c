@@ -152,6 +152,6 @@ int sift_require_trace(struct sift_session *session)
 		                 header->name, other);
 	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no Intel PT trace in %s (it holds ", header->name);
 	sift_header_list_events(header, &session->err);
-	sift_error_append(&session->err, "); record with `perf record -e intel_pt//u`");
+	sift_error_append(&session->err, "); record with `perfsift record -e intel_pt//u`");
 	return -1;
 }

@@ -214,7 +214,7 @@ int sift_session_require_samples(struct sift_session *session, uint64_t selected
 		&session->err, "); %s",
 		header->aux.present
 			? "script, report and flamegraph make some of an Intel PT trace, with --itrace=i100i"
-			: "record a busier or a longer run, as with `perf record -g COMMAND`");
+			: "record a busier or a longer run, as with `perfsift record -g COMMAND`");
 	return -1;
 }
 

@@ -118,7 +118,8 @@ void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session
 			          "the waits in %s have no stacks; record sched:sched_switch with -g", name);
 		if (sift_summary_has(summary, SIFT_WAITS_BY_WAKER) && !summary->has_wakers)
 			sift_warn(console,
-			          "the waits in %s have no wakers; record with `perf sched record -a`", name);
+			          "the waits in %s have no wakers; record with `perfsift record --sched`",
+			          name);
 	}
 	if (footnoted)
 		return;

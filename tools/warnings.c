@@ -90,7 +90,7 @@ void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *
 	if (!sift_sched_find(sched->header, SIFT_SCHED_WAKEUP))
 		sift_warn(console,
 		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
-		          "preemption are measured; record with `perf sched record -a`",
+		          "preemption are measured; record with `perfsift record --sched`",
 		          sched->header->name);
 	sift_warn_of_switches(console, sched);
 	if (!results && sift_filter_is_set(filter))

@@ -148,7 +148,7 @@ TEST(branches_count_one_each)
 	                                   "from_symbol_id ORDER BY position"),
 	                   "name"),
 	            "\"a\" \"b\" \"a\" \"a\"");
-	assert_refused(sift("report -b -i fixtures/dwarf.data"), 1, "perf record -b");
+	assert_refused(sift("report -b -i fixtures/dwarf.data"), 1, "perfsift record -b");
 }
 
 TEST(a_group_read_gives_each_counter_its_increase)

@@ -81,7 +81,7 @@ static int review(struct sift_session *session, const struct sift_sampler *sampl
 
 	if ((!header->health->samples && !sampler->hits) || !header->attrs.len)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
-		                 "no samples in %s; record with `perf record -g`", header->name);
+		                 "no samples in %s; record with `perfsift record -g`", header->name);
 	if (!samples->event)
 		samples->event = header->attrs.at[0];
 	if (samples->other_event)

@@ -89,11 +89,11 @@ static int choose_mode(struct report *report)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
 		                 sift_has_trace(header)
 		                         ? "take them from its trace with --itrace=L, or --itrace=il"
-		                         : "record with `perf record -b`");
+		                         : "record with `perfsift record -b`");
 	has_stacks = !profile->of_branches && any_event(header, sift_attr_has_stacks);
 	if (!has_stacks && (session->table == &sift_call_tree_table))
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
-		                 "%s has no stacks to make a tree of; record with `perf record -g`",
+		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
 		                 header->name);
 	profile->children = has_stacks && sift_arg_switch(args, "children", true);
 	profile->trees =
