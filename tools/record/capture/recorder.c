@@ -71,7 +71,7 @@ static int prepare(struct sift_recorder *r)
 	sift_run_listen(&r->run);
 	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
 		return -1;
-	/* A reader of a pipe should get nothing from a workload that cannot be run. */
+	/* A disk that is full already should not cost the earlier recording its name. */
 	return r->destination.is_stream ? 0 : sift_perf_flush(&r->writer, &r->session->err);
 }
 

@@ -133,6 +133,8 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 
 	if (!(spec->fixed & SIFT_FIXED_CALL_GRAPH))
 		spec->call_graph = settings->call_graph;
+	if (spec->call_graph && !(spec->fixed & SIFT_FIXED_MAX_STACK))
+		attr->sample_max_stack = settings->stack_depth;
 	if (settings->branches && !(spec->fixed & SIFT_FIXED_BRANCHES))
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	if (spec->call_graph == SIFT_CALL_GRAPH_LBR && attr->branch_sample_type)

@@ -20,8 +20,7 @@ const struct sift_option sift_record_options[] = {
 	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)" },
 	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)" },
 	{ "call-graphs", 'g', NULL, "record stacks, by frame pointers" },
-	{ "call-graph", 0, "HOW",
-	  "record stacks by fp, lbr, or dwarf[,BYTES] (default 8192 bytes of stack)" },
+	{ "call-graph", 0, "HOW", "record stacks by fp[,DEPTH], lbr, or dwarf[,BYTES] (default 8192 bytes)" },
 	{ "branch-any", 'b', NULL, "record the last branches with each sample" },
 	{ "data", 'd', NULL, "record data addresses with each sample" },
 	{ "sample-cpu", 0, NULL, "record the CPU with each sample, even of a command" },
@@ -63,6 +62,7 @@ static int parse_call_graph(struct sift_record_settings *settings, const struct 
 	const char *given = sift_arg(args, "call-graph");
 	struct sift_text size = sift_text_of(given ? given : sift_arg(args, "call-graphs") ? "fp" : "no");
 	int how = sift_choose("call-graph", sift_text_split(&size, ','), "no fp dwarf lbr", err);
+	uint64_t number;
 
 	if (how < 0)
 		return -1;
@@ -70,15 +70,15 @@ static int parse_call_graph(struct sift_record_settings *settings, const struct 
 	settings->stack_size = DEFAULT_STACK_SIZE;
 	if (!size.len)
 		return 0;
-	if (how != SIFT_CALL_GRAPH_DWARF)
-		return sift_fail(err, SIFT_USAGE,
-		                 "--call-graph takes a size only with dwarf; for a depth, give the event the "
-		                 "term max-stack");
-	if (!sift_text_number(&size, 10, &settings->stack_size) || size.len ||
-	    settings->stack_size - 1 >= MOST_STACK_SIZE)
-		return sift_fail(err, SIFT_USAGE, "--call-graph %s: the size is from 1 to %d bytes", given,
+	if (how != SIFT_CALL_GRAPH_DWARF && how != SIFT_CALL_GRAPH_FP)
+		return sift_fail(err, SIFT_USAGE, "--call-graph takes a number only with fp or dwarf");
+	if (!sift_text_number(&size, 10, &number) || size.len || number - 1 >= MOST_STACK_SIZE)
+		return sift_fail(err, SIFT_USAGE, "--call-graph %s: the number is from 1 to %d", given,
 		                 MOST_STACK_SIZE);
-	settings->stack_size += -settings->stack_size % 8;
+	if (how == SIFT_CALL_GRAPH_FP)
+		settings->stack_depth = number;
+	else
+		settings->stack_size = number + -number % 8;
 	return 0;
 }
 

@@ -23,6 +23,7 @@ static int paranoia_allowed(const struct perf_event_attr *attr, const struct sif
 	return attr->exclude_kernel ? 2 : 1;
 }
 
+/* Levels above 2 are the distributions' own, and make no exception for CAP_PERFMON. */
 static void explain_denial(const struct perf_event_attr *attr, const struct sift_counter_fd *counter,
                            struct sift_error *err)
 {
@@ -35,8 +36,8 @@ static void explain_denial(const struct perf_event_attr *attr, const struct sift
 	else if (paranoia > allowed)
 		sift_error_append(err,
 		                  "kernel.perf_event_paranoid is %" PRId64 "; allow it with `sysctl "
-		                  "kernel.perf_event_paranoid=%d`, " PRIVILEGED,
-		                  paranoia, allowed);
+		                  "kernel.perf_event_paranoid=%d`, %s",
+		                  paranoia, allowed, paranoia > 2 ? "or run as root" : PRIVILEGED);
 	if (counter->tid < 0 && paranoia > allowed)
 		sift_error_append(err, " (measuring whole CPUs needs more rights than measuring a command)");
 	if (paranoia <= allowed || !geteuid())

@@ -112,13 +112,14 @@ static void choose_kind(struct sift_target *target, struct sift_session *session
 {
 	const struct sift_filter *named = &session->filter;
 	bool wants_cpus = named->cpus.len || sift_arg(&session->args, "all-cpus");
+	bool has_command = session->args.operands.len || sift_arg(&session->args, "dry-run");
 
 	target->per_thread = sift_arg(&session->args, "per-thread");
 	if (named->pids.len || named->tids.len) {
 		target->kind = named->pids.len ? SIFT_TARGET_PROCESSES : SIFT_TARGET_THREADS;
 		if (wants_cpus)
 			sift_warn(&session->console, "-a and -C are ignored beside -p or -t");
-	} else if (wants_cpus || !session->args.operands.len || target->kind == SIFT_TARGET_CPUS) {
+	} else if (wants_cpus || !has_command || target->kind == SIFT_TARGET_CPUS) {
 		target->kind = SIFT_TARGET_CPUS;
 		if (target->per_thread)
 			sift_warn(&session->console,
