@@ -33,7 +33,7 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
 # In `make deps demo`, nothing may start before the packages are in.
-AFTER_DEPS := $(filter deps dev-deps,$(MAKECMDGOALS))
+AFTER_DEPS := $(filter deps dev-deps guest-deps,$(MAKECMDGOALS))
 
 # What was learnt of the compiler and the libraries may be out of date by then. Remaking an included file has make
 # start again, but is done even under -n.

@@ -35,7 +35,8 @@ $(RECORD_TESTS): $(call objects,san,$(RECORD_OWN))
 $(RECORD_TESTS): LDLIBS += $(RECORD_LIBS)
 
 check: $(if $(CLI_TESTS),$(SAN)/perfsift-record)
-bench: $(BUILD)/perfsift-record
 
 # This test stands in for the kernel where AUX buffers are mapped.
 $(SAN)/tests/unit/test_record_pt: LDLIBS += -Wl,--wrap=mmap64
+
+include tests/record/record.mk

@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Whole machines are recorded in a throw-away guest with 8 CPUs, by the static recorder, and read out here.
+# shellcheck source=tests/record/lib.sh
+. "$(dirname "$0")/../record/lib.sh"
+
+build=$(dirname "$(command -v perfsift)")
+made=$(mktemp -d)
+trap 'rm -rf "$made"' EXIT
+chmod 755 "$made"
+cp "$build/static/perfsift-record" "$build/workload" "$TESTS/guest/record-machine" "$made"
+# With KASLR, and without the binaries afterwards, so that names can come only from the archive.
+GUEST_APPEND='' GUEST_TIMEOUT=500 "$TESTS/guest/guest-run" -c 8 "$made" ./record-machine >&2 || exit 1
+rm "$made/workload"
+
+# ended NAME STATUS [PATTERN]...
+ended() {
+	[[ $(<"$made/$1.status") == "$2" ]] || fail "$1: exit status $(<"$made/$1.status"): $(<"$made/$1.err")"
+	holds "$made/$1.err" "${@:3}"
+}
+
+test_the_static_recorder_is_small() {
+	between 1 2999999 "$(stat -c %s "$made/perfsift-record")"
+	! readelf -l "$made/perfsift-record" | grep INTERP
+}
+
+test_an_archive_names_kernel_and_user_functions() {
+	local in=(-i "$made/cpu.data" --symbol-path "$made/cpu.tar")
+	ended cpu 0 ' 0 lost'
+	ended archive 0
+	same "$(info cpus "$made/cpu.data") $(samples 'map(.cpu) | unique | length' "${in[@]}")" "8 8"
+	same "$(samples 'map(select(.sym == "burn") | .comm) | unique | join(" ")' "${in[@]}")" \
+		"child resident thread workload"
+	same "$(samples 'map(select(.dso == "[kernel.kallsyms]") | .sym != null) | unique | .[]' "${in[@]}")" true
+	expect 0 perfsift flamegraph "${in[@]}"
+	holds out '^resident;.*main;outer;middle;burn' '^swapper;.*do_idle' '\bp9_'
+}
+
+test_cgroups_that_existed_have_names() {
+	same "$(perfsift report -i "$made/cpu.data" --comms resident --sort cgroup --format json | jq -r .cgroup)" /box/inner
+}
+
+test_only_the_chosen_cpus_are_sampled_but_all_are_followed() {
+	same "$(samples 'map(.cpu) | unique | join(" ")' -i "$made/chosen.data")" "1 3"
+	same "$(samples 'map(select(.dso == "/data/workload") | .comm) | unique | .[]' -i "$made/chosen.data")" workload
+}
+
+test_scheduler_recordings_are_sound() {
+	local name
+	for name in sched zstd pipe; do
+		ended $name 0 ' 0 lost; next: perfsift sched latency'
+		expect 0 perfsift sched latency --strict -i "$made/$name.data"
+		holds out workload\|thread\|ping
+	done
+	expect 0 perfsift evlist -i "$made/sched.data"
+	holds out 'sched_wakeup$' sched_waking
+}
+
+test_perf_reads_the_same_events() {
+	local program name fields=(-F 'comm,tid,cpu,time,event,trace' --ns)
+	[[ $(perfs) ]] || skip "there is no perf"
+	for program in $(perfs); do
+		for name in sched zstd pipe; do
+			expect 0 "$program" script -f "${fields[@]}" -i "$made/$name.data"
+			same "$(grep -c ' sched:' out)" "$(info samples "$made/$name.data")"
+		done
+		expect 0 "$program" report -f --stdio --no-children -g none --sort comm,dso -i "$made/cpu.data"
+		holds out 'resident +resident' 'swapper +\[kernel'
+	done
+}
+
+# perf counts a switch-in with no known start as a delay of zero, and shows microseconds.
+test_perf_6_12_finds_the_same_delays() {
+	local program name
+	program=$(perfs | sed -n 1p)
+	[[ $program && $("$program" --version) == *' 6.12'* ]] || skip "tests/bench/build-perf has not built perf 6.12"
+	for name in sched zstd; do
+		"$program" sched -f -i "$made/$name.data" latency -p |
+			awk -F '[|]' '/max:/ { sub(/.*:/, "", $1); gsub(/[^0-9]/, "", $5); print $1 + 0, $5 + 0 }' | sort >theirs
+		perfsift sched latency -p --format json -i "$made/$name.data" |
+			jq -r '"\(.tid) \(.max_delay_ns // 0)"' | sort >ours
+		join theirs ours >both
+		between 5 1000 "$(wc -l <both)"
+		same "$(wc -l <theirs) $(awk '($2 - $3 / 1000) ^ 2 > 1' both)" "$(wc -l <both) "
+	done
+}
+
+test_a_killed_recorder_and_a_full_disk_leave_usable_files() {
+	local name
+	ended full 1 'No space left on device'
+	for name in killed full; do
+		expect 0 perfsift sched latency -i "$made/$name.data"
+		holds err unfinished
+		holds out '^(p[io]ng|workload) '
+	done
+}
+
+test_each_refusal_names_its_setting() {
+	ended forbidden 1 'perf_event_paranoid is 3'
+	ended all-cpus 1 'perf_event_paranoid=0'
+	ended tracefs 1 'tracefs'
+	ended hidden 0 'kptr_restrict is 2'
+}
+
+run_tests

@@ -1,0 +1,148 @@
+/*
+ * workload MODE NUMBER: things to record whose shape is known.
+ *
+ *	spin MS       uses that much CPU time in burn(), under middle() and outer()
+ *	phases MS     spins in early() for that long by the clock, and then uses as much CPU time in late()
+ *	family MS     spins so in itself, in a thread named "thread" and in a child named "child"
+ *	rename N      fires the tracepoint task:task_rename N times
+ *	pingpong N    has two children pass a byte to and fro N times; prints the microseconds of CPU of all
+ *three
+ */
+#include <err.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FRAME static __attribute__((noinline, used))
+
+static long number;
+
+static long now_ms(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static inline __attribute__((always_inline)) void spin_on(clockid_t clock)
+{
+	for (long end = now_ms(clock) + number; now_ms(clock) < end;)
+		for (volatile int i = 0; i < 200000; i++)
+			continue;
+}
+
+FRAME void burn(void)
+{
+	spin_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
+FRAME void middle(void)
+{
+	burn();
+}
+
+FRAME void outer(void)
+{
+	middle();
+}
+
+FRAME void early(void)
+{
+	spin_on(CLOCK_MONOTONIC);
+}
+
+FRAME void late(void)
+{
+	spin_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void phases(void)
+{
+	early();
+	late();
+}
+
+static void *spin_as(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	outer();
+	return NULL;
+}
+
+static void family(void)
+{
+	pthread_t thread;
+
+	if (!fork())
+		_exit(!!spin_as("child"));
+	pthread_create(&thread, NULL, spin_as, "thread");
+	outer();
+	pthread_join(thread, NULL);
+	wait(NULL);
+}
+
+static void rename_often(void)
+{
+	for (long i = 0; i < number; i++)
+		prctl(PR_SET_NAME, i % 2 ? "odd" : "even");
+}
+
+static void play(const char *name, int from, int to)
+{
+	char ball = 0;
+
+	if (fork())
+		return;
+	prctl(PR_SET_NAME, name);
+	for (long i = 0; i < number; i++)
+		if (read(from, &ball, 1) != 1 || write(to, &ball, 1) != 1)
+			err(1, "%s", name);
+	_exit(0);
+}
+
+static long cpu_us(int who)
+{
+	struct rusage usage;
+
+	getrusage(who, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 + usage.ru_utime.tv_usec +
+	       usage.ru_stime.tv_usec;
+}
+
+static void pingpong(void)
+{
+	int there[2], back[2];
+
+	if (pipe(there) || pipe(back) || write(back[1], "", 1) != 1)
+		err(1, "pipe");
+	play("ping", back[0], there[1]);
+	play("pong", there[0], back[1]);
+	while (wait(NULL) > 0)
+		continue;
+	printf("%ld\n", cpu_us(RUSAGE_SELF) + cpu_us(RUSAGE_CHILDREN));
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode {
+		const char *name;
+		void (*run)(void);
+	} modes[] = { { "spin", outer },          { "phases", phases },     { "family", family },
+		      { "rename", rename_often }, { "pingpong", pingpong }, { 0 } };
+
+	for (const struct mode *mode = modes; argc == 3 && mode->name; mode++) {
+		if (!strcmp(argv[1], mode->name)) {
+			number = strtol(argv[2], NULL, 10);
+			mode->run();
+			return 0;
+		}
+	}
+	errx(2, "usage: workload spin|phases|family|rename|pingpong NUMBER");
+}
