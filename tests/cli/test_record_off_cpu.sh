@@ -54,12 +54,13 @@ test_stacks_go_from_the_scheduler_to_the_program() {
 }
 
 test_what_does_not_fit_in_the_buffer_is_summed() {
-	record -m 1 --off-cpu-thresh 500us "$waiter" flood
+	record -m 1 --off-cpu-thresh 0 "$waiter" flood >sleeps
 	local overflows direct
 	overflows=$(sed -n 's/.*: \([0-9]*\) long waits did not fit.*/\1/p' said)
 	direct=$(sum waits)
 	((overflows > 0 && direct > 0)) || fail "$direct were direct; it said: $(<said)"
-	between $((overflows + direct)) 295 330
+	# A few come before the recording begins, or after they are counted.
+	between $((overflows + direct)) $(($(<sleeps) - 3)) $(($(<sleeps) + 4))
 	(($(sum accumulated_ns) >= overflows * MS / 2)) || fail "the sum is too small"
 	expect 0 perfsift offcpu --strict
 }

@@ -2,8 +2,10 @@
  */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,13 +40,18 @@ static void in_child(void)
 	wait(NULL);
 }
 
-/* Naps of 1 ms, while the recorder cannot drain its buffers. */
+/* Naps while the recorder cannot drain its buffers, and prints how often the kernel says that it has slept.
+ */
 static void flood(void)
 {
+	struct rusage usage;
+
 	kill(getppid(), SIGSTOP);
 	for (int i = 0; i < NAPS; i++)
 		doze(1000);
 	kill(getppid(), SIGCONT);
+	getrusage(RUSAGE_SELF, &usage);
+	printf("%ld\n", usage.ru_nvcsw);
 }
 
 int main(int argc, char **argv)
