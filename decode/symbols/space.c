@@ -125,7 +125,7 @@ const struct sift_range *sift_space_after(const struct sift_space *space, uint64
 /* Adds a range that overlaps no other. */
 static void insert(struct edit *edit, struct sift_space_node **link, struct sift_range range)
 {
-	uint64_t random = sift_hash_mix(sift_hash_mix(0, ++edit->pool->stamps), 0);
+	uint64_t random = sift_hash_mix(sift_hash_mix(sift_hash_salt(), ++edit->pool->stamps), 0);
 	struct sift_space_node *node =
 		copy_node(edit, &(struct sift_space_node){ .range = range, .priority = random >> 40 });
 

@@ -2,11 +2,22 @@
 
 #include "reader/base/alloc.h"
 
+#define MOST_UNSALTED_SLOTS 1024
+
+/* The loader puts the program at a random address. */
+uint64_t sift_hash_salt(void)
+{
+	static const char anchor;
+
+	return sift_hash_mix(sift_hash_mix(0, (uintptr_t)&anchor), 0);
+}
+
 static SIFT_COLD bool grow(struct sift_map *map)
 {
 	struct sift_map bigger = { .len = map->len, .cap = map->cap ? 2 * map->cap : 16 };
 
 	bigger.shift = __builtin_clzll(bigger.cap - 1);
+	bigger.salt = bigger.cap > MOST_UNSALTED_SLOTS ? sift_hash_salt() : 0;
 	bigger.slots = sift_zalloc(bigger.cap, sizeof *bigger.slots);
 	if (!bigger.slots)
 		return false;
@@ -35,14 +46,15 @@ void sift_map_free(struct sift_map *map)
 	*map = (struct sift_map){ 0 };
 }
 
+/* Each word is salted by itself. Otherwise a change in one could be undone by the next, whatever the salt. */
 uint64_t sift_hash_bytes(const void *bytes, size_t len)
 {
 	const char *at = bytes;
-	uint64_t hash = sift_hash_mix(1, len), word;
+	uint64_t salt = sift_hash_salt(), hash = sift_hash_mix(salt, len), word;
 
 	for (; len >= sizeof word; at += sizeof word, len -= sizeof word) {
 		memcpy(&word, at, sizeof word);
-		hash = sift_hash_mix(hash, word);
+		hash = sift_hash_mix(hash, sift_hash_mix(salt, word));
 	}
 	for (word = 0; len; len--)
 		word = word << 8 | (uint8_t)*at++;

@@ -12,14 +12,14 @@ struct sift_map {
 	struct sift_map_slot *slots;
 	size_t len, cap; /* cap is a power of two, and at least twice len */
 	unsigned shift;  /* 64 - log2(cap) */
+	uint64_t salt;   /* 0 while the map is too small for collisions to matter */
 };
 
 /* The slot that holds @key, or the empty one that would. The map must have slots. */
 static inline struct sift_map_slot *sift_map_probe(const struct sift_map *map, uint64_t key)
 {
-
 	/* Fibonacci hashing: the top bits of the product spread runs of ids and of addresses evenly. */
-	size_t i = (key * UINT64_C(0x9e3779b97f4a7c15)) >> map->shift;
+	size_t i = ((key ^ map->salt) * UINT64_C(0x9e3779b97f4a7c15)) >> map->shift;
 
 	while (sift_unlikely(map->slots[i].key != key && map->slots[i].value))
 		i = (i + 1) & (map->cap - 1);
@@ -35,7 +35,7 @@ static inline void *sift_map_get(const struct sift_map *map, uint64_t key)
 bool sift_map_put(struct sift_map *map, uint64_t key, void *value);
 void sift_map_free(struct sift_map *map);
 
-/* Declares @slot, and points it to each entry in no useful order. */
+/* Declares @slot, and points it to each entry in an order that differs between runs. */
 #define sift_map_each(slot, map)                                                                         \
 	for (struct sift_map_slot * (slot) = (map)->slots; (slot) && (slot) < (map)->slots + (map)->cap; \
 	     (slot)++)                                                                                   \
@@ -48,4 +48,9 @@ static inline uint64_t sift_hash_mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
+/*
+ * A number that the author of a file cannot know, and so cannot choose keys that collide. It stays the same
+ * while the process lives. No result may depend on it, nor on sift_hash_bytes().
+ */
+uint64_t sift_hash_salt(void);
 uint64_t sift_hash_bytes(const void *bytes, size_t len);
