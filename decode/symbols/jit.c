@@ -4,6 +4,7 @@
 #define DUMP_HEADER_SIZE 40
 #define DUMP_COUNTS_CYCLES 1
 #define RECORD_HEADER_SIZE 16
+#define STRETCH 8192
 
 enum dump_record {
 	CODE_LOAD,
@@ -159,20 +160,49 @@ bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_cycle_clock *clo
 	return ok;
 }
 
+static bool put_in_stretch(struct sift_jit *jit, uint64_t stretch, struct sift_range range)
+{
+	struct sift_space *space = sift_map_get(&jit->stretches, stretch);
+
+	if (!space && (!(space = sift_arena_new(&jit->arena, *space)) ||
+	               !sift_map_put(&jit->stretches, stretch, space)))
+		return false;
+	return sift_space_put(&jit->pool, space, range);
+}
+
+static bool put(struct sift_jit *jit, struct sift_jit_function *function)
+{
+	struct sift_range range = { function->start, sift_range_end(function->start, function->size), 0,
+		                    function };
+	uint64_t first = range.start / STRETCH, last = range.end / STRETCH;
+
+	if (function->size > STRETCH)
+		return sift_space_put(&jit->pool, &jit->long_functions, range);
+	return put_in_stretch(jit, first, range) && (last == first || put_in_stretch(jit, last, range));
+}
+
+/* The function that was last put at @address, or NULL. */
+static struct sift_jit_function *latest_at(const struct sift_jit *jit, uint64_t address)
+{
+	const struct sift_space *stretch = sift_map_get(&jit->stretches, address / STRETCH);
+	struct sift_jit_function *usual = stretch ? sift_space_target(stretch, address) : NULL;
+	struct sift_jit_function *longer = sift_space_target(&jit->long_functions, address);
+
+	return !usual || (longer && compare_functions(&usual, &longer) < 0) ? longer : usual;
+}
+
 static bool replay(struct sift_jit *jit, uint64_t time)
 {
 	for (; jit->replayed < jit->functions.len && jit->functions.at[jit->replayed]->time <= time;
 	     jit->replayed++) {
 		struct sift_jit_function *function = jit->functions.at[jit->replayed];
-		struct sift_range range = { function->start, sift_range_end(function->start, function->size),
-			                    0, function };
 
 		if (function->body && !jit->reuses_addresses) {
-			const struct sift_jit_function *old = sift_space_target(&jit->space, function->start);
+			const struct sift_jit_function *old = latest_at(jit, function->start);
 
 			jit->reuses_addresses = old && old->body;
 		}
-		if (!sift_space_put(&jit->pool, &jit->space, range))
+		if (!put(jit, function))
 			return false;
 	}
 	return true;
@@ -182,13 +212,14 @@ bool sift_jit_find(struct sift_jit *jit, uint64_t address, uint64_t time, struct
 {
 	if (!replay(jit, time))
 		return false;
-	*function = sift_space_target(&jit->space, address);
+	*function = latest_at(jit, address);
 	if (!*function || (*function)->time <= time)
 		return true;
 	/* A sample that was held back, and whose code was replaced meanwhile, is rare enough for a search. */
 	for (size_t i = jit->replayed; i--;) {
 		*function = jit->functions.at[i];
-		if ((*function)->time <= time && address - (*function)->start < (*function)->size)
+		if ((*function)->time <= time && (*function)->start <= address &&
+		    address - (*function)->start < (*function)->size)
 			return true;
 	}
 	*function = NULL;
@@ -222,6 +253,7 @@ void sift_jit_free(struct sift_jit *jit)
 	sift_contents_free(&jit->map);
 	sift_contents_free(&jit->dump);
 	sift_vec_free(&jit->functions);
+	sift_map_free(&jit->stretches);
 	sift_map_free(&jit->spots);
 	sift_arena_free(&jit->pool.arena);
 	sift_arena_free(&jit->arena);

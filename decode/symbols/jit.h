@@ -35,7 +35,12 @@ struct sift_jit {
 	const struct sift_jit_function *unfinished;     /* from a last line that may have been cut */
 	bool reuses_addresses;                          /* as far as the jitdump has been replayed */
 
-	struct sift_space space;
+	/*
+	 * One space of a million functions would miss the cache at twenty levels. So there is one for each
+	 * stretch of addresses, and another for the few functions that are longer than that.
+	 */
+	struct sift_map stretches;
+	struct sift_space long_functions;
 	struct sift_space_pool pool;
 	size_t replayed;
 	struct sift_map spots; /* for the resolver */

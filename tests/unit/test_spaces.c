@@ -251,6 +251,21 @@ TEST(a_map_file_need_not_be_clean)
 	assert_contains(script_warning("--symbol-path perf-4200001.map"), "last line may be cut");
 }
 
+/* Long functions are kept apart from the others, and those by stretches of 8 KiB. */
+TEST(the_last_function_at_an_address_wins_whatever_its_length)
+{
+	static const uint64_t addresses[] = { 0x1000, 0x1ff0, 0x2008, 0x2010, 0x5000, 0x7000 };
+	struct writer *w = clock_scene(NULL);
+
+	map_at(w, 1, JIT_PID, 0x1000, 0x10000, "//anon");
+	for (size_t i = 0; i < COUNT(addresses); i++)
+		sample_at(w, 2, JIT_PID, addresses[i]);
+	writer_close(w);
+	write_text("perf-4200001.map", "5000 10 covered\n1000 6000 long\n1ff0 20 astride\n");
+	assert_text(script_column("sym", "--symbol-path perf-4200001.map"),
+	            "long astride astride long long null");
+}
+
 static void put_jit_record(struct bytes *b, uint32_t type, uint64_t time, size_t size)
 {
 	put_u32(b, type);
