@@ -1,8 +1,9 @@
 #include "offcpu/summary.h"
 
-/* Keys whose hashes collide take the next free one. */
+/* A new group goes in @room, unless that is NULL. Keys whose hashes collide take the next free one. */
 static inline struct sift_wait_group *group_for(struct sift_wait_summary *summary,
-                                                const struct sift_wait_group_key *key)
+                                                const struct sift_wait_group_key *key,
+                                                struct sift_wait_group *room)
 {
 	uint64_t hash = summary->keys == 1 << SIFT_WAITS_BY_TASK ? (uintptr_t)key->task
 	                                                         : sift_hash_bytes(key, sizeof *key);
@@ -11,7 +12,7 @@ static inline struct sift_wait_group *group_for(struct sift_wait_summary *summar
 	for (; (group = sift_map_get(&summary->by_key, hash)); hash++)
 		if (!memcmp(&group->key, key, sizeof *key))
 			return group;
-	group = sift_arena_new(&summary->arena, *group);
+	group = room ? room : sift_arena_new(&summary->arena, *group);
 	if (!group)
 		return NULL;
 	*group = (struct sift_wait_group){ .key = *key, .index = summary->groups.len };
@@ -67,7 +68,7 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 	key.name = sift_summary_has(summary, SIFT_WAITS_BY_NAME) ? wait->task->comm : NULL;
 	key.state = sift_summary_has(summary, SIFT_WAITS_BY_STATE) ? wait->state : 0;
 	key.cgroup = sift_summary_has(summary, SIFT_WAITS_BY_CGROUP) ? wait->task->cgroup : NULL;
-	group = group_for(summary, &key);
+	group = group_for(summary, &key, NULL);
 	if (!group)
 		return sift_no_memory(err);
 	add_wait(&group->sums, wait);
@@ -111,34 +112,36 @@ static int compare_groups(const void *left, const void *right)
 	return rc ? rc : sift_compare(a->index, b->index);
 }
 
+/* The final groups take the places of the tasks' own, so that there is never a second copy of all. */
 int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
                              struct sift_error *err)
 {
-	struct sift_wait_summary by_task = *summary;
+	size_t count = summary->groups.len;
 	int rc = 0;
 
-	*summary = (struct sift_wait_summary){ .keys = by_task.keys, .total = { .pid = -1, .tid = -1 } };
-	for (size_t i = 0; i < by_task.groups.len && !rc; i++) {
-		const struct sift_wait_group *part = by_task.groups.at[i];
-		struct sift_wait_group_key key = part->key;
+	summary->total = (struct sift_wait_group){ .pid = -1, .tid = -1 };
+	summary->groups.len = 0;
+	sift_map_free(&summary->by_key);
+	for (size_t i = 0; i < count && !rc; i++) {
+		const struct sift_wait_group part = *summary->groups.at[i];
+		struct sift_wait_group_key key = part.key;
 		struct sift_wait_group *group;
 
 		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
 			continue;
-		join(&summary->total, key.task, &part->sums);
+		join(&summary->total, key.task, &part.sums);
 		/* Only a task is worth a row for nothing but waits that are reported apart. */
-		if (!part->sums.waits && !part->sums.accumulations &&
-		    summary->keys != 1 << SIFT_WAITS_BY_TASK)
+		if (!part.sums.waits && !part.sums.accumulations && summary->keys != 1 << SIFT_WAITS_BY_TASK)
 			continue;
 		summary->has_stacks |= !!key.path;
 		summary->has_wakers |= !!key.waker_kind;
 		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
-		if ((group = group_for(summary, &key)))
-			join(group, part->key.task, &part->sums);
+		if ((group = group_for(summary, &key, summary->groups.at[i])))
+			join(group, part.key.task, &part.sums);
 		else
 			rc = sift_no_memory(err);
 	}
-	sift_wait_summary_free(&by_task);
+	sift_map_free(&summary->by_key);
 	sift_vec_sort(&summary->groups, compare_groups);
 	return rc;
 }
