@@ -133,8 +133,9 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 		};
 		return 1;
 	}
-	sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
-	                &event->frame);
+	if (sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
+	                    &event->frame) != SIFT_FRAME_WHOLE)
+		return sift_input_changed(&recording->input, err);
 	fault = sift_event_decode(event, &recording->header);
 	if (fault && recording->scanner.hasty)
 		return sift_fail(err, SIFT_HASTE, "%s has a record that cannot be decoded",
@@ -155,6 +156,14 @@ static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_e
 	return sift_merger_next(&recording->merger, &recording->ticket, err);
 }
 
+static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_error *err)
+{
+	bool again = recording->ended;
+
+	recording->ended = true;
+	return again ? 0 : sift_input_check_sizes(&recording->input, &recording->health, err);
+}
+
 int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
 {
 	struct sift_relay *relay = &recording->relay;
@@ -165,7 +174,7 @@ int sift_recording_next(struct sift_recording *recording, struct sift_error *err
 		int rc = relay->batches ? sift_relay_refill(relay, err) : merge_here(recording, err);
 
 		if (sift_unlikely(rc <= 0))
-			return rc;
+			return rc < 0 ? -1 : reach_end(recording, err);
 	}
 	if (relay->batches)
 		ticket = sift_relay_take(relay);

@@ -32,7 +32,7 @@ struct sift_recording {
 	struct sift_header header;
 	struct sift_health health;
 
-	bool wants_thread;
+	bool wants_thread, ended;
 	struct sift_ticket ticket;
 	struct sift_input input;
 	struct sift_scanner scanner;

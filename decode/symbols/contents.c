@@ -11,11 +11,11 @@
 #include "reader/base/file.h"
 #include "reader/base/text.h"
 #include "reader/base/vec.h"
+#include "reader/limits.h"
 
-/* The most to read or unpack, so that an endless input or a small bomb cannot take all memory. */
-#define MOST_BYTES (1024 * SIFT_MIB)
 /* A recording can name any file as a binary, even /proc/kcore. */
 #define MOST_COPIED (UINT64_C(8) << 30)
+#define MOST_BYTES (SIFT_MAX_UNPACKED_MIB * SIFT_MIB)
 #define STEP (64 * SIFT_KIB)
 
 typedef SIFT_VEC(uint8_t) buffer;
@@ -118,14 +118,19 @@ int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes)
 	return 1;
 }
 
+static uint64_t most_unpacked(size_t packed)
+{
+	return sift_min(sift_most_expanded(packed, SIFT_MAX_EXPANSION), MOST_BYTES);
+}
+
 static int unpack_zstd(ZSTD_DCtx *context, ZSTD_inBuffer in, buffer *out)
 {
 	/* With room for a whole frame, zstd needs no window of its own. */
-	uint64_t whole = ZSTD_getFrameContentSize(in.src, in.size);
+	uint64_t whole = ZSTD_getFrameContentSize(in.src, in.size), most = most_unpacked(in.size);
 
-	if (!context || (whole < MOST_BYTES && !sift_vec_reserve(out, whole)))
+	if (!context || (whole < most && !sift_vec_reserve(out, whole)))
 		return -1;
-	while (out->len < MOST_BYTES) {
+	while (out->len < most) {
 		ZSTD_outBuffer room;
 		size_t pending;
 
@@ -144,9 +149,11 @@ static int unpack_zstd(ZSTD_DCtx *context, ZSTD_inBuffer in, buffer *out)
 
 static int unpack_xz(lzma_stream *stream, buffer *out)
 {
-	lzma_ret state = lzma_stream_decoder(stream, MOST_BYTES, 0);
+	/* Enough for the dictionary of `xz -9`. */
+	lzma_ret state = lzma_stream_decoder(stream, 128 * SIFT_MIB, 0);
+	uint64_t most = most_unpacked(stream->avail_in);
 
-	while (state == LZMA_OK && out->len < MOST_BYTES) {
+	while (state == LZMA_OK && out->len < most) {
 		if (!sift_vec_reserve(out, out->len + STEP))
 			return -1;
 		stream->next_out = out->at + out->len;

@@ -20,7 +20,7 @@ int sift_contents_read(struct sift_contents *contents, const char *path);
 /* Reads @size bytes at @offset, which must all be there. */
 int sift_contents_read_part(struct sift_contents *contents, int fd, uint64_t offset, uint64_t size);
 int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes);
-/* Undoes zstd, xz or gzip, if one was applied. Damaged contents become empty. */
+/* Undoes zstd, xz or gzip. Contents that are damaged, or grow past the limit, become empty. */
 int sift_contents_unpack(struct sift_contents *contents);
 void sift_contents_free(struct sift_contents *contents);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
+#include "reader/limits.h"
 
 static int read_kallsyms(struct sift_contents *contents, const char *path, bool never_map,
                          struct sift_error *err)
@@ -22,8 +23,9 @@ static int read_kallsyms(struct sift_contents *contents, const char *path, bool 
 		return sift_fail(
 			err, SIFT_BAD_INPUT,
 			"--kallsyms %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
-			"compressed with zstd, xz or gzip",
-			path);
+			"compressed with zstd, xz or gzip, within the limits of %d MiB and %d times its "
+		        "packed size",
+			path, SIFT_MAX_UNPACKED_MIB, SIFT_MAX_EXPANSION);
 	return 0;
 }
 

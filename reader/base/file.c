@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "reader/base/alloc.h"
+#include "reader/limits.h"
 
 /* After a failed call: is it worth making again? */
 static bool can_retry(int fd, short events)
@@ -103,6 +104,16 @@ int sift_temp_open(struct sift_error *err)
 		return temp_failure(err);
 	unlink(path);
 	return fd;
+}
+
+int sift_temp_allow(uint64_t bytes, struct sift_error *err)
+{
+	if (bytes <= (uint64_t)SIFT_MAX_SPILL_GIB << 30)
+		return 0;
+	return sift_fail(err, SIFT_BAD_INPUT,
+	                 "the input needs more than the limit of %d GiB in %s; "
+	                 "save it uncompressed to a file, and name that with -i",
+	                 SIFT_MAX_SPILL_GIB, temp_folder());
 }
 
 int sift_temp_write(int fd, const void *bytes, size_t size, struct sift_error *err)

@@ -18,5 +18,7 @@ int sift_read_whole(int fd, uint64_t size, struct sift_bytes *copy);
 
 /* Opens a file in $TMPDIR that vanishes when it is closed. Returns its descriptor, or -1. */
 int sift_temp_open(struct sift_error *err);
+/* Fails if input that waits in such a file would take more than the limit, at @bytes. */
+int sift_temp_allow(uint64_t bytes, struct sift_error *err);
 /* Appends to such a file. */
 int sift_temp_write(int fd, const void *bytes, size_t size, struct sift_error *err);

@@ -14,7 +14,7 @@ static int spool(struct sift_aux_data *aux, struct sift_bytes bytes, struct sift
 		return -1;
 	aux->spool_fd = fd;
 	aux->spool.len += bytes.len;
-	return sift_temp_write(fd, bytes.at, bytes.len, err);
+	return sift_temp_allow(aux->spool.len, err) < 0 ? -1 : sift_temp_write(fd, bytes.at, bytes.len, err);
 }
 
 static int add_buffer(struct sift_aux_data *aux, struct sift_cursor body, struct sift_bytes bytes,

@@ -53,6 +53,7 @@ int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, s
 		return sift_no_memory(err);
 	sift_attr_read(attr, bytes);
 	attr->index = header->attrs.len - 1;
+	header->has_backward_events |= !!(attr->flags & SIFT_ATTR_WRITE_BACKWARD);
 	share_layout(header, attr);
 	for (uint32_t position = 0; ids.left >= 8; position++)
 		if (sift_header_add_id(header, attr, sift_take_u64(&ids), position, err) < 0)
@@ -92,8 +93,13 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 		return 0;
 	if (id == SIFT_FEATURE_TRACING_DATA)
 		return sift_header_add_tracing(header, bytes, offset, err);
-	if (sift_feature_is_opaque(id) || bytes.len > SIFT_MAX_FEATURE_BYTES)
+	if (sift_feature_is_opaque(id))
 		return 0;
+	if (bytes.len > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
+		return sift_health_note(
+			header->health, err, SIFT_FLAW_HEADER, offset,
+			"%s: the %s feature is larger than the limit of %d MiB, and was left out",
+			header->name, sift_feature_name(id), SIFT_MAX_FEATURE_MIB);
 
 	value = sift_feature_read(id, &c, cpus, &header->tree);
 	if (header->tree.failed)

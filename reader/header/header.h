@@ -34,6 +34,7 @@ struct sift_header {
 	const char *name; /* of the input, for messages */
 	struct sift_health *health;
 	bool swap, is_pipe;
+	bool has_backward_events;
 
 	SIFT_VEC(struct sift_attr *) attrs;
 	struct sift_map ids; /* to struct sift_event_id */

@@ -94,7 +94,7 @@ static int add_piece(struct sift_header *header, struct sift_cursor piece, struc
 {
 	size_t have = header->pieces.len;
 
-	if (!piece.left || have > SIFT_MAX_FEATURE_BYTES)
+	if (!piece.left || have > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
 		return 0;
 	if (!sift_vec_extend(&header->pieces, have + piece.left))
 		return sift_no_memory(err);

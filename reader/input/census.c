@@ -172,6 +172,14 @@ static bool take_aux(struct sift_header *header, const struct sift_frame *frame)
 	                                             event.tid, event.cpu });
 }
 
+static SIFT_COLD int note_cpu_limit(struct sift_census *census, uint64_t offset, struct sift_error *err)
+{
+	census->passed_cpu_limit = true;
+	return sift_health_note(census->header->health, err, SIFT_FLAW_HEADER, offset,
+	                        "%s has samples from past the limit of %d CPUs; their CPU counts as unknown",
+	                        census->header->name, SIFT_MAX_CPUS);
+}
+
 int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
                     uint64_t offset, struct sift_error *err)
 {
@@ -185,6 +193,9 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 	}
 	if (frame->type >= SIFT_RECORD_FIRST_USER)
 		return sift_header_add_record(census->header, frame, offset, err);
+	if (stamp.past_cpu_limit && frame->type == SIFT_RECORD_SAMPLE && !census->passed_cpu_limit &&
+	    note_cpu_limit(census, offset, err) < 0)
+		return -1;
 	buffer = buffer_of(census->header, frame, stamp.cpu);
 	if (!sift_vec_extend(&census->latest, buffer + 1) ||
 	    (frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame)))

@@ -21,7 +21,7 @@ struct sift_census {
 	SIFT_VEC(uint64_t) latest;            /* the time of each buffer's last record */
 	SIFT_VEC(struct sift_found_gap) gaps; /* for the caller to take */
 	struct sift_found_gap open_gap;       /* one of whose ends is the time of the next record */
-	bool has_open_gap;
+	bool has_open_gap, passed_cpu_limit;
 	bool header_is_final,
 		missed_header; /* another thread reads the header; and a record would have changed it */
 	struct sift_time_range activity, sideband;

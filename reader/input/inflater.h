@@ -6,13 +6,14 @@
 
 #include "reader/base/error.h"
 #include "reader/input/window.h"
-#include "reader/record/frame.h"
+#include "reader/record/event.h"
 
 struct sift_inflater {
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer in;
 	bool busy; /* the last record may yield more */
 	uint64_t taken, given;
+	uint64_t weight; /* of the records that came out, by the work that they make */
 	struct sift_window out;
 };
 
@@ -21,6 +22,10 @@ void sift_inflater_feed(struct sift_inflater *inflater, const struct sift_frame 
 
 /* Adds some bytes to `out`. Returns 0 or -1. If the data is damaged, *@damage is set to the reason. */
 int sift_inflater_step(struct sift_inflater *inflater, const char **damage, struct sift_error *err);
+/* Takes @len bytes of whole records from `out`. */
+void sift_inflater_take(struct sift_inflater *inflater, size_t len, const struct sift_header *header);
+/* The limit on expansion that has been passed, in times the compressed size; or 0. */
+unsigned sift_inflater_excess(const struct sift_inflater *inflater);
 
 /* Leaves it ready for another stream. */
 void sift_inflater_free(struct sift_inflater *inflater);

@@ -47,6 +47,8 @@ int sift_input_map(struct sift_input *input, int fd, const char *path, struct si
 			return 0;
 		part.map = (struct sift_bytes){ map, st.st_size };
 	}
+	part.device = st.st_dev;
+	part.inode = st.st_ino;
 	part.data.end = part.data.claimed_end = part.map.len;
 	input->parts.at[input->parts.len++] = part;
 	return 1;
@@ -86,7 +88,9 @@ static int spool(struct sift_input *input, struct sift_error *err)
 	int fd = sift_temp_open(err), rc = fd < 0 ? -1 : receive_at_least(input, 1, err);
 
 	while (!rc && input->stream.buffer.len) {
-		rc = sift_temp_write(fd, input->stream.buffer.at, input->stream.buffer.len, err);
+		rc = sift_temp_allow(input->received, err);
+		rc = rc < 0 ? -1
+		            : sift_temp_write(fd, input->stream.buffer.at, input->stream.buffer.len, err);
 		input->stream.buffer.len = 0;
 		rc = rc < 0 ? -1 : receive_at_least(input, 1, err);
 	}
@@ -180,6 +184,7 @@ int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, in
 
 	header->name = input->name = is_stdin ? "standard input" : path;
 	input->fd = copy_fd ? copy_fd : is_stdin ? stdin_fd : -1;
+	input->given_fd = input->fd;
 	path = input->fd >= 0 ? input->name : open_first(input, path, err);
 	if (!path)
 		return -1;
@@ -196,6 +201,32 @@ int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, in
 	if (input->folder || input->parts.at[0].data.in_folder)
 		return sift_folder_add_parts(input, is_stdin ? NULL : path, header->health, err);
 	return 0;
+}
+
+#define READ_A_COPY "while it was being read; wait until it is complete, or read a copy"
+
+int sift_input_check_sizes(const struct sift_input *input, struct sift_health *health, struct sift_error *err)
+{
+	sift_vec_each(part, &input->parts) {
+		struct stat st;
+
+		/* A file that has merely lost its name to another is as it was. */
+		if ((input->given_fd >= 0 ? fstat(input->given_fd, &st) : stat(part->path, &st)) < 0 ||
+		    st.st_dev != part->device || st.st_ino != part->inode ||
+		    (uint64_t)st.st_size == part->map.len)
+			continue;
+		if (sift_health_note(health, err, SIFT_FLAW_CUT, part->map.len,
+		                     "%s %s from %zu to %jd bytes " READ_A_COPY, part->path,
+		                     (uint64_t)st.st_size < part->map.len ? "shrank" : "grew", part->map.len,
+		                     (intmax_t)st.st_size) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int sift_input_changed(const struct sift_input *input, struct sift_error *err)
+{
+	return sift_fail(err, SIFT_IO, "%s shrank or was rewritten " READ_A_COPY, input->name);
 }
 
 int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *err)

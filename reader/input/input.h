@@ -21,6 +21,7 @@ struct sift_part {
 	const char *path;      /* for messages */
 	const char *file;      /* its name within a folder; else NULL */
 	struct sift_bytes map; /* empty for a stream */
+	uint64_t device, inode;
 	struct sift_data_extent data;
 	/* What was passed since the last release, and before that one: a second thread may have been still at
 	 * it. */
@@ -37,7 +38,8 @@ struct sift_input {
 	struct sift_watcher watcher;
 	bool never_map; /* the parts' maps are copies on the heap */
 
-	int fd; /* of the stream, or -1 */
+	int given_fd; /* that the caller gave in place of a path, or -1 */
+	int fd;       /* of the stream, or -1 */
 	bool owns_fd, ended;
 	struct sift_window stream;
 	uint64_t received;
@@ -60,6 +62,12 @@ void sift_input_close(struct sift_input *input);
  * Otherwise returns 0; or -1.
  */
 int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *err);
+
+/* After the last record: notes a flaw for each file that has changed its size. Returns 0 or -1. */
+int sift_input_check_sizes(const struct sift_input *input, struct sift_health *health,
+                           struct sift_error *err);
+/* Fails, because a mapped record that was whole when it was scanned no longer is. */
+SIFT_COLD int sift_input_changed(const struct sift_input *input, struct sift_error *err);
 
 /* Waits for more of the stream, or sets `ended`. Returns 0 or -1. */
 int sift_input_receive(struct sift_input *input, struct sift_error *err);

@@ -250,8 +250,8 @@ static int end_part(struct sift_scanner *scanner, struct sift_bytes rest, struct
 	return next_part(scanner, err);
 }
 
-#define TOO_LONG "has a record longer than the limit of 1 GiB"
-_Static_assert(SIFT_MAX_STREAM_RECORD / SIFT_MIB == 1024, "TOO_LONG names the limit");
+#define LONGEST_RECORD (SIFT_MAX_STREAM_RECORD_MIB * SIFT_MIB)
+#define TOO_LONG "has a record longer than the limit of " SIFT_STRING(SIFT_MAX_STREAM_RECORD_MIB) " MiB"
 
 /* Returns 1 and a block, or 0 after some other progress, or -1. So does scan_part(). */
 static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block, bool *drained,
@@ -259,16 +259,24 @@ static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block,
 {
 	struct sift_inflater *inflater = &scanner->inflater;
 	const char *damage = NULL;
+	unsigned excess = sift_inflater_excess(inflater);
 	char what[160];
 	int state;
 
+	if (excess) {
+		snprintf(what, sizeof what,
+		         "has compressed data that expands past the limit of %u times its size", excess);
+		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->compressed_at, what, err);
+	}
 	*block = (struct sift_block){ sift_window_bytes(&inflater->out), this_part(scanner),
 		                      scanner->compressed_at, .inflated = true };
 	state = cut(scanner, block, err);
-	inflater->out.used += state < 0 ? 0 : block->bytes.len;
-	if (state < 0 || block->bytes.len)
-		return state < 0 ? -1 : 1;
-	if (sift_window_bytes(&inflater->out).len > SIFT_MAX_STREAM_RECORD)
+	if (state < 0)
+		return -1;
+	sift_inflater_take(inflater, block->bytes.len, scanner->census.header);
+	if (block->bytes.len)
+		return 1;
+	if (sift_window_bytes(&inflater->out).len > LONGEST_RECORD)
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->compressed_at, TOO_LONG, err);
 	if (state == SIFT_FRAME_GARBAGE)
 		damage = "it holds bytes that are no record";
@@ -317,7 +325,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 		                 "is damaged: it has garbage in place of a record", err);
 	if (mapped || input->ended)
 		return end_part(scanner, rest, err);
-	if (rest.len > SIFT_MAX_STREAM_RECORD)
+	if (rest.len > LONGEST_RECORD)
 		return stop_part(scanner, SIFT_FLAW_GARBAGE, scanner->offset, TOO_LONG, err);
 	return sift_input_receive(input, err);
 }

@@ -2,6 +2,7 @@
 
 /* A gap begins after the records that share its start time. */
 #define GAP_RANK (UINT64_C(1) << 63)
+#define LAST_RANK (UINT64_MAX >> SIFT_SEAT_BITS)
 #define PREFETCH_DISTANCE 2048
 
 struct run {
@@ -55,11 +56,15 @@ static SIFT_APART void step_to_any(struct run *run, const struct sift_header *he
 	struct sift_frame frame = { 0 };
 	uint64_t time;
 
-	sift_frame_read((struct sift_bytes){ run->at, run->end - run->at }, header->swap, &frame);
+	run->attr = NULL;
+	/* The file has changed under its mapping. The rest goes as one record, which will not decode. */
+	run->length = run->end - run->at;
+	if (sift_frame_read((struct sift_bytes){ run->at, run->length }, header->swap, &frame) !=
+	    SIFT_FRAME_WHOLE)
+		return;
 	time = sift_stamp_of(header, &frame).time;
 	run->time = time ? time : run->time;
 	run->length = sift_frame_length(&frame);
-	run->attr = NULL;
 }
 
 /*
@@ -70,7 +75,8 @@ static SIFT_INLINE void step_to(struct run *run, const uint8_t *at, const struct
                                 bool swap)
 {
 	size_t size = sift_usual_size(header->shared, at, swap);
-	uint64_t time = size ? sift_load_u64(at + header->shared.time, swap) : 0;
+	uint64_t time =
+		size - 1 < (size_t)(run->end - at) ? sift_load_u64(at + header->shared.time, swap) : 0;
 
 	run->at = at;
 	if (sift_unlikely(time - 1 >= SIFT_NEVER - 1)) {
@@ -87,11 +93,28 @@ static inline const uint8_t *after(const struct run *run)
 	return run->at + run->length;
 }
 
+/* Whether the next record of @run is from a buffer that was filled from its end, with the newest first. */
+static bool is_backward(const struct sift_merger *merger, const struct run *run)
+{
+	const struct sift_header *header = merger->header;
+	const struct sift_attr *attr;
+	struct sift_frame frame = { 0 };
+
+	if (!header->has_backward_events || !merger->time_mask ||
+	    sift_frame_read((struct sift_bytes){ run->at, run->length }, header->swap, &frame) !=
+	            SIFT_FRAME_WHOLE)
+		return false;
+	attr = frame.type == SIFT_RECORD_SAMPLE ? sift_sample_attr(header, frame.at, frame.size, header->swap)
+	                                        : sift_trailer_attr(header, &frame);
+	return attr && attr->flags & SIFT_ATTR_WRITE_BACKWARD && sift_stamp_of(header, &frame).time;
+}
+
 static int add_run(struct sift_merger *merger, struct run run, struct sift_error *err)
 {
 	const struct sift_block *block = &run.kept->block;
+	uint64_t rank = block->rank + (run.at - block->bytes.at);
 
-	return add_waiting(merger, run, run.time, block->rank + (run.at - block->bytes.at), err);
+	return add_waiting(merger, run, run.time, is_backward(merger, &run) ? LAST_RANK - rank : rank, err);
 }
 
 static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *kept, struct sift_error *err)
@@ -99,6 +122,7 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 	const struct sift_header *header = merger->header;
 	const struct sift_block *block = &kept->block;
 	struct run first = { .kind = RUN_SORTED, .kept = kept, .time = block->first_time }, probe;
+	bool is_one_run = !merger->time_mask || (block->sorted && !header->has_backward_events);
 
 	if (sift_store_load(&merger->store, kept, err) < 0)
 		return -1;
@@ -107,13 +131,14 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 	for (size_t ahead = 0; ahead < PREFETCH_DISTANCE; ahead += 64)
 		__builtin_prefetch(block->bytes.at + ahead);
 	step_to(&first, block->bytes.at, header, header->swap);
-	for (probe = first; !block->sorted && merger->time_mask && after(&probe) < probe.end;) {
+	for (probe = first; !is_one_run && after(&probe) < probe.end;) {
 		uint64_t time = probe.time;
 
 		__builtin_prefetch(probe.at + PREFETCH_DISTANCE);
 		__builtin_prefetch(probe.at + PREFETCH_DISTANCE + 64);
 		step_to(&probe, after(&probe), header, header->swap);
-		if (probe.time >= time)
+		if (probe.time >= time && !(header->has_backward_events &&
+		                            (is_backward(merger, &first) || is_backward(merger, &probe))))
 			continue;
 		first.end = probe.at;
 		if (add_run(merger, first, err) < 0)
@@ -286,8 +311,10 @@ static SIFT_COLD void count_late(struct sift_merger *merger, const struct run *r
 {
 	struct sift_frame frame = { 0 };
 
-	sift_frame_read((struct sift_bytes){ run->at, run->length }, merger->header->swap, &frame);
-	if (merger->time_mask && sift_stamp_of(merger->header, &frame).time)
+	if (merger->time_mask &&
+	    sift_frame_read((struct sift_bytes){ run->at, run->length }, merger->header->swap, &frame) ==
+	            SIFT_FRAME_WHOLE &&
+	    sift_stamp_of(merger->header, &frame).time)
 		merger->header->health->late_records++;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Puts records in time order. A recording is a series of sorted runs, so it merges runs, and never queues
  * single records. Equal times keep file order, and a record with no time stays behind the one before it.
+ * In a buffer that was written backward, each record is a run, and equal times go against file order.
  *
  * A block waits unopened until its oldest record is due. Then it is split into runs, and each of those waits
  * until its first record is due. So the tournament that every record passes through holds about one run per

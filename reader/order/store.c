@@ -14,6 +14,9 @@ static int spill(struct sift_store *store, struct sift_kept_block *kept, struct 
 {
 	struct sift_bytes bytes = kept->block.bytes;
 
+	store->spilled += bytes.len;
+	if (sift_temp_allow(store->spilled, err) < 0)
+		return -1;
 	if (!store->spill_size)
 		store->spill_fd = sift_temp_open(err);
 	if (store->spill_fd < 0)
@@ -69,6 +72,7 @@ int sift_store_load(struct sift_store *store, struct sift_kept_block *kept, stru
 		return -1;
 	if (!sift_read_at(store->spill_fd, room, len, kept->spilled_at))
 		return sift_fail(err, SIFT_IO, "cannot read back a temporary file: %s", strerror(errno));
+	store->spilled -= len;
 	/* An endless stream must not fill the disk. Where holes are not supported, it only takes more room.
 	 */
 	(void)!fallocate(store->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kept->spilled_at, len);

@@ -17,6 +17,7 @@ struct sift_store {
 	size_t held; /* bytes of copies in memory */
 	int spill_fd;
 	uint64_t spill_size; /* 0 until the file is opened */
+	uint64_t spilled;    /* bytes that wait there now */
 };
 
 /* The result has one user. NULL on failure. */

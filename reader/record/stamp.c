@@ -47,7 +47,8 @@ struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct s
 	struct places at = find_places(header, frame);
 
 	return (struct sift_stamp){ at.time ? sift_load_time(at.time, header->swap) : 0,
-		                    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1 };
+		                    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1,
+		                    at.cpu && (int32_t)sift_load_u32(at.cpu, header->swap) >= SIFT_MAX_CPUS };
 }
 
 const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame)

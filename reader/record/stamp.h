@@ -8,6 +8,7 @@
 struct sift_stamp {
 	uint64_t time; /* 0 if it has none */
 	int32_t cpu;   /* -1 if it has none */
+	bool past_cpu_limit;
 };
 
 /* Some recorders write all ones for "no time". The value below that is kept free for ordering. */

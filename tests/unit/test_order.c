@@ -180,3 +180,23 @@ TEST(a_stream_with_no_markers_spills_to_tmpdir)
 	setenv("TMPDIR", "nowhere", 1);
 	assert_refused(sift("sched latency -i - | perf.data"), 1, "nowhere");
 }
+
+/* With --overwrite, the kernel fills a buffer from its end. There are enough ties to span several blocks. */
+TEST(equal_times_in_a_backward_buffer_keep_the_order_in_which_they_were_written)
+{
+	struct writer *w = writer_open("perf.data", &file);
+	struct event event = clock_event(SAMPLE_USUAL);
+	struct rows samples;
+
+	event.attr.write_backward = 1;
+	writer_add_event(w, &event);
+	write_comm(w, AT(0, 0, ALPHA.tid), "first");
+	write_comm(w, AT(0, 0, ALPHA.tid), "second");
+	for (unsigned label = 3000; label; label--)
+		tick(w, 10 + label / 1300, 0, label);
+	writer_close(w);
+	samples = rows_where(sift_rows("script"), "comm=\"second\"");
+	assert_number(samples.count, 3000, "samples");
+	for (size_t i = 0; i < samples.count; i++)
+		assert_number(number(samples.at[i], "period"), i + 1, "label");
+}
