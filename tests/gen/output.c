@@ -28,7 +28,7 @@ void output_open(struct output *out, const char *path, const struct writer_optio
 	out->zstd = ZSTD_createCCtx();
 	if (!out->zstd)
 		errx(1, "no memory for zstd");
-	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_compressionLevel, options->zstd_level ?: 1);
 }
 
 /* As in perf, the zstd frame is left open. */

@@ -59,6 +59,7 @@ struct writer_options {
 	unsigned parts;      /* how many data.N files a directory has */
 	unsigned zstd;       /* RECORD_COMPRESSED or RECORD_COMPRESSED2 */
 	unsigned zstd_cut;   /* the stream is flushed after this many bytes, in mid-record; default 60,000 */
+	int zstd_level;      /* default 1 */
 	unsigned zstd_piece; /* small pieces cut zstd's own blocks across records, which perf cannot read */
 	bool bare;           /* none of the usual features: no machine, event names or tracing data */
 	uint64_t epoch_ns;   /* if set, clock data that puts trace time 0 this long after 1970 */

@@ -1,7 +1,12 @@
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/support/alloc.h"
@@ -10,7 +15,8 @@
 
 enum {
 	MAX_WORDS = 32,
-	WATCHED_FDS = 32
+	WATCHED_FDS = 32,
+	LARGEST_SEED = 16384
 };
 
 struct words {
@@ -133,12 +139,28 @@ static struct result execute(const char *line)
 	return result;
 }
 
+/* The small recordings that tests write have layouts that no fixture has, and so make good seeds to fuzz. */
+static void save_seed(void)
+{
+	static unsigned saved;
+	const char *folder = getenv("SEED_FOLDER");
+	struct contents seed;
+	struct stat status;
+
+	if (!folder || stat("perf.data", &status) || !S_ISREG(status.st_mode) ||
+	    status.st_size > LARGEST_SEED)
+		return;
+	seed = read_file("perf.data");
+	write_file(text_of("%s/%s-%u", folder, program_invocation_short_name, saved++), seed.at, seed.len);
+}
+
 struct result sift_short_of_memory(size_t failing, const char *line)
 {
 	size_t blocks = alloc_counts().blocks;
 	int fds = count_open_fds();
 	struct result result;
 
+	save_seed();
 	last_line = line;
 	last_err = NULL;
 	alloc_restart(failing);
@@ -151,6 +173,43 @@ struct result sift_short_of_memory(size_t failing, const char *line)
 	assert_number(alloc_counts().blocks, blocks, "blocks of memory in use");
 	assert_number(count_open_fds(), fds, "open file descriptors");
 	require(!*list_folder("tmp"), "left in TMPDIR: %s", list_folder("tmp"));
+	return result;
+}
+
+static __typeof__(sift_main) *cramped_program;
+static size_t cramped_bytes;
+
+/* Standard error goes through a pipe, to which the limit does not apply. */
+static int run_cramped(int argc, char **argv, const struct sift_io *io)
+{
+	struct sift_io piped = *io;
+	struct rlimit usual;
+	char text[PIPE_BUF];
+	int ends[2], status;
+
+	require(!pipe2(ends, O_CLOEXEC | O_NONBLOCK) && !getrlimit(RLIMIT_FSIZE, &usual),
+	        "cannot set a limit");
+	piped.err = ends[1];
+	signal(SIGXFSZ, SIG_IGN);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ cramped_bytes, usual.rlim_max });
+	status = cramped_program(argc, argv, &piped);
+	setrlimit(RLIMIT_FSIZE, &usual);
+	for (ssize_t len; (len = read(ends[0], text, sizeof text)) > 0;)
+		require(write(io->err, text, len) == len, "cannot copy standard error");
+	close(ends[0]);
+	close(ends[1]);
+	return status;
+}
+
+struct result sift_short_of_space(size_t bytes, const char *line)
+{
+	struct result result;
+
+	cramped_program = program;
+	cramped_bytes = bytes;
+	program = run_cramped;
+	result = sift_short_of_memory(0, line);
+	program = cramped_program;
 	return result;
 }
 

@@ -26,6 +26,9 @@ struct result sift_ok(const char *format, ...) __attribute__((format(printf, 1, 
 /* Runs a command whose allocation number @failing, from 1, is refused. */
 struct result sift_short_of_memory(size_t failing, const char *line);
 
+/* Runs a command for which no file can grow past @bytes, not even its standard output. */
+struct result sift_short_of_space(size_t bytes, const char *line);
+
 /* Requires exit status @status, no results, and one line of diagnosis that holds @part. */
 void assert_refused(struct result result, int status, const char *part);
 

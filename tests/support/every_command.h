@@ -1,7 +1,13 @@
-/* Every command, for the tests that cut each byte and fail each allocation. A new command adds its line here.
+/*
+ * Every command that reads a recording, for the fuzzers and for the tests that spoil each byte, fail each
+ * allocation and fail each output. A new command adds its line here. What it writes is named out.*.
  */
 #pragma once
 
+#include "tests/support/test.h"
+#include "tools/program.h"
+
+/* These give a result for any recording of the scheduler. */
 static const char *const every_command[] = {
 	"info",
 	"evlist -v",
@@ -23,3 +29,71 @@ static const char *const every_command[] = {
 	"export --format csv --tables tasks,sched_* -o out.db",
 	"sql 'SELECT comm, percentile(dur_ns, 50) FROM sched_delays JOIN tasks USING (task_id) GROUP BY 1'",
 };
+
+/* These may refuse a recording that lacks what they need. */
+static const char *const particular_commands[] = {
+	"info --table features --format json",
+	"dump --table packets --format csv",
+	"script --show-mmap-events --show-switch-events -F +flags,+insn,+brstack,+brstacksym",
+	"script -F +addr,+data_src,+weight,+phys_addr,+data_page_size",
+	"script -F +iregs,+uregs",
+	"report -g callee -n --sort cgroup,cpu,sym",
+	"report -b --format json",
+	"diff -p perf.data perf.data",
+	"annotate spin --symbol-path fixtures/load",
+	"flamegraph --wall -o out.html",
+	"flamegraph --wakers -o out.svg",
+	"offcpu --by stack,cgroup --format json",
+	"offcpu --list --source switch",
+	"sched latency --by cgroup --baseline perf.data",
+	"pt stats",
+	"pt calls",
+	"archive -o out.tar",
+};
+
+#define COMMAND_COUNT (COUNT(every_command) + COUNT(particular_commands))
+
+/* Those of both lists in turn, round and round. */
+static inline const char *command_number(size_t number)
+{
+	number %= COMMAND_COUNT;
+	return number < COUNT(every_command) ? every_command[number]
+	                                     : particular_commands[number - COUNT(every_command)];
+}
+
+/* A command line with options for the input, which a command that names perf.data itself has no use for. */
+static inline const char *command_on(const char *command, const char *input)
+{
+	return strstr(command, "perf.data") ? command : text_of("%s %s", command, input);
+}
+
+/* For use_program(). perfsift would hand `archive` to another process. */
+static inline int either_program(int argc, char **argv, const struct sift_io *io)
+{
+	return strcmp(argv[1], "archive") ? sift_main(argc, argv, io) : sift_recorder_main(argc, argv, io);
+}
+
+static inline void remove_outputs(void)
+{
+	char *names = (char *)text_of("%s", list_folder("."));
+
+	for (const char *name; (name = strsep(&names, " "));)
+		if (!strncmp(name, "out.", strlen("out.")))
+			remove_tree(name);
+}
+
+/* Runs a command line, which must give a result, or fail and say why, and take less than @most_bytes. */
+static inline struct result survive(const char *line, size_t most_bytes)
+{
+	const char *files = list_folder(".");
+	struct result result;
+
+	use_program(either_program);
+	result = sift("%s", line);
+	require(result.status == 0 || (result.status == 1 && *result.err), "exit status %d", result.status);
+	require(result.peak_bytes < most_bytes, "it took %zu bytes", result.peak_bytes);
+	if (!result.status)
+		remove_outputs();
+	assert_text(list_folder("."), files);
+	return result;
+}

@@ -47,6 +47,9 @@ void *keep(void *memory) __attribute__((returns_nonnull));
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *text_of_list(const char *format, va_list args) __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* Frees all that was kept, as the end of a test does. */
+void test_forget(void);
+
 void assert_text(const char *text, const char *expected);
 void assert_number(uint64_t number, uint64_t expected, const char *what);
 void assert_contains(const char *text, const char *part);

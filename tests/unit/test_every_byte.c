@@ -1,9 +1,13 @@
 /* Small recordings, cut or spoilt at every byte, never bring a command down. */
+#include "tests/gen/rng.h"
 #include "tests/support/every_command.h"
-#include "tests/support/test.h"
+#include "tests/support/traced.h"
+#include "tools/cli/command.h"
 
 /* Far more than a few kilobytes of input can justify, and far less than a spoilt count would ask for. */
 #define MEMORY_BOUND (32 << 20)
+/* So many commands see each cut, and so every command sees one within any word. */
+#define TURNS (COMMAND_COUNT / 8 + 1)
 
 static struct contents write_small_trace(struct writer_options options)
 {
@@ -21,17 +25,9 @@ static struct contents write_small_trace(struct writer_options options)
 	return read_file("whole.data");
 }
 
-/* A result, or a failure that says why and leaves nothing behind. */
-static struct result survive(const char *command, const char *input)
+static struct result try(const char *command, const char *input)
 {
-	struct result result = sift("%s %s", command, input);
-
-	require(result.status == 0 || (result.status == 1 && *result.err), "exit status %d", result.status);
-	require(result.peak_bytes < MEMORY_BOUND, "it took %zu bytes", result.peak_bytes);
-	if (!result.status)
-		remove_tree("out.db");
-	assert_text(list_folder("."), "fixtures perf.data tmp whole.data");
-	return result;
+	return survive(command_on(command, input), MEMORY_BOUND);
 }
 
 static size_t samples_within(struct rows samples, size_t len)
@@ -54,7 +50,7 @@ static void check_each_cut(struct contents whole, const char *input, bool is_fil
 
 		test_case("cut to %zu of %zu bytes", len, whole.len);
 		write_file("perf.data", whole.at, len);
-		info = survive("info --format json", input);
+		info = try("info --format json", input);
 		if (expected || !info.status)
 			assert_row(parse_rows(info.out), "samples=%zu%s", expected,
 			           is_file ? " truncated=true" : "");
@@ -83,10 +79,11 @@ TEST(every_command_survives_a_fixture_cut_anywhere)
 	for (size_t len = 0; len < whole.len; len++) {
 		test_case("cut to %zu bytes", len);
 		write_file("perf.data", whole.at, len);
-		/* Within the features one cut is much like the next, so the commands take turns there. */
-		for (size_t i = 0; i < COUNT(every_command); i++)
-			if (len <= features_at || i == len % COUNT(every_command))
-				survive(every_command[i], "--tracing-data whole.data");
+		/* One cut is much like the next, so the commands take turns, and more so within the features.
+		 */
+		for (size_t i = 0; i < (len <= features_at ? TURNS : 1); i++)
+			try(command_number(len <= features_at ? TURNS * len + i : len),
+			    "--tracing-data whole.data");
 	}
 }
 
@@ -98,7 +95,7 @@ static void check_each_spoilt_byte(struct contents whole, const char *input)
 		whole.at[at] ^= 0xff;
 		write_file("perf.data", whole.at, whole.len);
 		whole.at[at] ^= 0xff;
-		survive(every_command[at % COUNT(every_command)], input);
+		try(command_number(at), input);
 	}
 }
 
@@ -117,4 +114,58 @@ TEST(a_compressed_big_endian_stream_may_have_any_byte_spoilt)
 
 	write_small_trace((struct writer_options){ .big_endian = true });
 	check_each_spoilt_byte(stream, "--tracing-data whole.data");
+}
+
+/* Each command reads @whole so many @times, with other bits flipped each time. */
+static void check_flipped_bits(struct contents whole, unsigned times, const char *only)
+{
+	struct rng rng = { whole.len };
+
+	for (size_t turn = 0; turn < times * COMMAND_COUNT; turn++) {
+		char *spoilt;
+
+		if (!strstr(command_number(turn), only))
+			continue;
+		test_case("turn %zu", turn);
+		spoilt = memcpy(keep(malloc(whole.len)), whole.at, whole.len);
+		for (unsigned flips = 0; flips <= turn % 5; flips++)
+			((uint8_t *)spoilt)[rng_below(&rng, whole.len)] ^= 1 << rng_below(&rng, 8);
+		write_file("perf.data", spoilt, whole.len);
+		try(command_number(turn), "");
+	}
+}
+
+TEST(every_command_survives_fixtures_with_bits_flipped)
+{
+	static const char *const names[] = { "wake-chain.data", "offcpu-two-sources.data",
+		                             "offcpu-direct.data", "archive-1/perf.data" };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		check_flipped_bits(read_file(text_of("fixtures/%s", names[i])), 6, "");
+}
+
+TEST(every_command_survives_a_hardware_trace_with_bits_flipped)
+{
+	struct contents whole;
+
+	record_trace("threads=2 cpus=2 mtc cyc psb_bytes=200");
+	whole = read_file("perf.data");
+	check_flipped_bits(whole, 1, "");
+	check_flipped_bits(whole, 20, "pt ");
+}
+
+static bool is_listed(const char *name)
+{
+	for (size_t i = 0; i < COMMAND_COUNT; i++)
+		if (!strncmp(text_of("%s ", command_number(i)), text_of("%s ", name), strlen(name) + 1))
+			return true;
+	return false;
+}
+
+/* The recorder's commands, but for `archive`, read no recording. */
+TEST(no_command_is_missing_from_the_list)
+{
+	for (const struct sift_command *const *command = sift_commands; *command; command++)
+		require((*command)->forwarded || is_listed((*command)->name), "every_command.h lacks %s",
+		        (*command)->name);
 }

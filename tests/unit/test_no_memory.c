@@ -3,7 +3,10 @@
 
 #include "tests/support/every_command.h"
 #include "tests/support/oracle.h"
-#include "tests/support/test.h"
+#include "tests/support/traced.h"
+
+/* The function `spin` in fixtures/load. */
+#define SPIN 0x1299
 
 /* A command may do without the memory and give the same result, or else must say what it lacked. */
 static void fail_each_allocation(const char *line)
@@ -16,7 +19,7 @@ static void fail_each_allocation(const char *line)
 		struct result result;
 
 		test_case("allocation %zu of %zu fails", failing, whole.allocations);
-		remove_tree("out.db");
+		remove_outputs();
 		result = sift_short_of_memory(failing, line);
 		if (!result.status) {
 			assert_text(result.out, whole.out);
@@ -26,7 +29,7 @@ static void fail_each_allocation(const char *line)
 		assert_contains(result.err, "memory");
 		assert_text(list_folder("."), files);
 	}
-	remove_tree("out.db");
+	remove_outputs();
 }
 
 static void check_commands(struct writer_options file, const char *input)
@@ -39,7 +42,7 @@ static void check_commands(struct writer_options file, const char *input)
 	                               .file = file,
 	                               .recorder.round_bytes = 2000 });
 	for (size_t i = 0; i < COUNT(every_command); i++)
-		fail_each_allocation(text_of("%s %s", every_command[i], input));
+		fail_each_allocation(command_on(every_command[i], input));
 }
 
 TEST(reading_a_file)
@@ -75,4 +78,60 @@ TEST(decoding_the_features_of_a_real_header)
 	fail_each_allocation("info -i fixtures/sched-zstd.data");
 	fail_each_allocation("sched latency --baseline fixtures/wake-chain.data -i fixtures/late-wakeup.data "
 	                     "--fail-above 1s");
+}
+
+static void write_profile(void)
+{
+	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK);
+	const uint64_t chain[] = { PERF_CONTEXT_USER, SPIN, SPIN + 4, 0x99 };
+	struct writer *w = writer_open("perf.data", NULL);
+	struct bytes branches = { 0 };
+
+	writer_add_event(w, &event);
+	write_comm(w, AT(0, 0, 101), "alpha");
+	write_mmap2(w, AT(0, 0, 101), &(struct mapping){ 0, 0x10000, 0, "/data/load" });
+	PUT_WORDS(&branches, 1, SPIN, SPIN + 4, 0);
+	for (uint64_t time = 1000; time < 4000; time += 1000) {
+		write_sample(w, 0, AT(time, 0, 101),
+		             &(struct sample){ SPIN, .period = 1, .chain = chain, .depth = COUNT(chain),
+		                               .tail = &branches });
+		write_switch(w, AT(time + 100, 0, 101), PERF_RECORD_MISC_SWITCH_OUT);
+		write_switch(w, AT(time + 900, 0, 101), 0);
+	}
+	writer_close(w);
+	bytes_free(&branches);
+}
+
+static void check_particular_commands(const char *only)
+{
+	use_program(either_program);
+	for (size_t i = 0; i < COUNT(particular_commands); i++) {
+		bool suits =
+			strstr(particular_commands[i], only) && !sift("%s", particular_commands[i]).status;
+
+		remove_outputs();
+		if (suits)
+			fail_each_allocation(particular_commands[i]);
+	}
+}
+
+TEST(the_commands_for_profiles)
+{
+	write_profile();
+	check_particular_commands("");
+	fail_each_allocation("annotate spin --symbol-path fixtures/load");
+}
+
+TEST(the_commands_for_waits)
+{
+	struct contents chain = read_file("fixtures/wake-chain.data");
+
+	write_file("perf.data", chain.at, chain.len);
+	check_particular_commands("");
+}
+
+TEST(the_commands_for_a_hardware_trace)
+{
+	record_trace("program=tsx");
+	check_particular_commands("pt ");
 }
