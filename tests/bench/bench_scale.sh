@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# How time and memory grow when a recording is ten times as large, in each of five directions.
+# shellcheck source=tests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Ten times the work, of which less fits the caches. Quadratic growth would give 100.
+SLOWER=20
+RUNS=${RUNS:-3}
+
+# grows TIME MEMORY ARGUMENT...
+# Verdicts on the growth of a command's time and peak RSS from $small.data to $large.data.
+grows() {
+	local small_us small_mb
+
+	echo "  perfsift ${*:3}"
+	best_of "  a tenth" perfsift "${@:3}" -i "$small.data"
+	small_us=$best_us small_mb=$rss_mb
+	best_of "  all" perfsift "${@:3}" -i "$large.data"
+	target "  times as long" "$(calc "$best_us / $small_us")" '<' "$1"
+	target "  times the peak RSS" "$(calc "$rss_mb / $small_mb")" '<' "$2"
+}
+
+delays_agree() {
+	local columns='select(.switches > 0) | [.tid, .switches, .total_delay_ns, .max_delay_ns]'
+
+	perfsift sched latency -p --format json -i "$large.data" | jq -c "$columns" >ours
+	jq -c "$columns" "$large.truth" >theirs
+	agree "perfsift and the simulator" ours theirs
+}
+
+# rows_agree COUNT ARGUMENT...: `report` must have a row for each of the things that were generated.
+rows_agree() {
+	perfsift report --no-children -g none --format csv "${@:2}" -i "$large.data" 2>/dev/null |
+		awk 'END { print NR - 1 }' >ours
+	echo "$1" >theirs
+	agree "the counts of perfsift and the generator" ours theirs
+}
+
+# generated KIND COUNT
+generated() {
+	small=scale-$1-tenth large=scale-$1
+	trace "$small" gen-scale "$1" $(($2 / 10))
+	trace "$large" gen-scale "$1" "$2"
+}
+
+length() {
+	local events=44000000
+
+	small=scale-length-tenth large=scale-length
+	trap 'rm -f scale-length*' EXIT
+	trace $small gen-sched --samples $((events / 10)) --cpus 64 --churn $((events / 20000))
+	trace $large gen-sched --samples $events --cpus 64 --churn $((events / 2000))
+	heading "scale: a file of $(du -m $large.data | cut -f1) MiB"
+	target "its size, GiB" "$(calc "$(wc -c <$large.data) / 2 ^ 30")" '>' 4
+	delays_agree
+	grows 13 2 sched latency
+	grows 13 2 sched timehist
+	grows 13 2 offcpu
+	grows 13 2 script
+	rm -f scale-length*
+}
+
+# Each CPU is as busy in both, and has as many tasks.
+cpus() {
+	small=scale-cpus-tenth large=scale-cpus
+	trace $small gen-sched --samples 400000 --cpus 102 --churn 2000 --round-kb 3200
+	trace $large gen-sched --samples 4000000 --cpus 1024 --churn 2000 --round-kb 32000
+	heading "scale: 1,024 CPUs"
+	delays_agree
+	grows $SLOWER 10 sched latency
+	grows $SLOWER 10 sched timehist
+	grows $SLOWER 10 sched why
+	grows $SLOWER 10 offcpu
+}
+
+tasks() {
+	generated tasks 200000
+	heading "scale: 200,000 short-lived tasks"
+	perfsift sched latency --comms child --format json -i "$large.data" | jq .switches >ours
+	echo 400000 >theirs
+	agree "the counts of perfsift and the generator" ours theirs
+	grows $SLOWER 10 sched latency
+	grows $SLOWER 10 sched latency -p
+	grows $SLOWER 10 sched timehist -S
+	grows $SLOWER 10 sched why
+	grows $SLOWER 10 offcpu
+	grows $SLOWER 10 report
+	grows $SLOWER 10 script
+}
+
+mappings() {
+	generated mappings 100000
+	heading "scale: 100,000 mappings in one process"
+	rows_agree 100000 --sort dso
+	grows $SLOWER 10 report
+	grows $SLOWER 10 script
+}
+
+jit() {
+	local path=(--symbol-path perf-100000.map --symbol-path perf-1000000.map)
+
+	generated jit 1000000
+	heading "scale: a million JIT symbols"
+	rows_agree 1000000 --sort sym "${path[@]}"
+	grows $SLOWER 10 report "${path[@]}"
+	grows $SLOWER 10 script "${path[@]}"
+}
+
+for direction in ${DIRECTIONS:-length cpus tasks mappings jit}; do
+	$direction
+done
