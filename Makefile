@@ -72,6 +72,8 @@ include tools/record/record.mk
 include export/lib/lib.mk
 include tools/package/package.mk
 include tests/cross/cross.mk
+include tests/fuzz/fuzz.mk
+include tests/variants.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
 SCRIPTS := .ci/run tools/package/completion.bash $(shell grep -rlI '^#!.*sh$$' tools tests)

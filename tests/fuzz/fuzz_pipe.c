@@ -1,0 +1,13 @@
+/* A recording in pipe format, through every command: as it arrives, and saved to a file. */
+#include "tests/fuzz/fuzz.h"
+
+void try_input(struct sift_bytes input)
+{
+	if (is_pipe_format(input))
+		try_any_command(input, input.at[input.len / 2] & 1 ? "" : "-i - | perf.data");
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return mutate_words(data, size, room, seed);
+}
