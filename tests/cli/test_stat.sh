@@ -96,6 +96,14 @@ test_an_event_that_the_machine_lacks() {
 	holds err 'cannot count software/config=999/u'
 }
 
+test_what_permissions_hide_is_not_zero() {
+	need_counters
+	((EUID == 0 && $(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs root, and perf_event_paranoid 2"
+	expect 0 setpriv --bounding-set -all perfsift stat -e cs,faults --format json true
+	same "$(jq -r '"\(.event) \(.status)"' out | paste -sd,)" 'cs:u not counted,faults:u exact'
+	holds err perf_event_paranoid
+}
+
 test_the_exit_status_is_the_commands() {
 	need_counters
 	expect 7 perfsift stat -e cs:u sh -c 'exit 7'

@@ -59,6 +59,18 @@ static int measure(struct sift_run *run, struct sift_count_times *times)
 	return 0;
 }
 
+/* Switches happen in the kernel. Where permissions made us leave that out, a count of 0 would mislead. */
+static bool is_out_of_sight(const struct sift_event_spec *spec)
+{
+	const struct perf_event_attr *attr = &spec->wide.attr;
+
+	return attr->exclude_kernel && !(spec->fixed & SIFT_FIXED_LEVELS) &&
+	       attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	        attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+	        attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 /* A pinned counter that lost its place on the hardware reads as empty. */
 static int read_counters(struct sift_run *run, struct sift_counts *counts)
 {
@@ -66,7 +78,8 @@ static int read_counters(struct sift_run *run, struct sift_counts *counts)
 		return -1;
 	sift_vec_each(counter, &run->counters.open) {
 		struct sift_reading reading;
-		bool known = run->enabled_ns && read(counter->fd, &reading, sizeof reading) == sizeof reading;
+		bool known = run->enabled_ns && !is_out_of_sight(&run->events.specs.at[counter->event]) &&
+		             read(counter->fd, &reading, sizeof reading) == sizeof reading;
 
 		sift_counts_add(counts, counter->event, known ? &reading : NULL);
 	}
@@ -83,7 +96,7 @@ static void warn_of_gaps(const struct sift_run *run, const struct sift_counts *c
 			sift_warn(&session->console,
 			          "this machine cannot count %s%s; `perfsift list` shows its events",
 			          row->spec->name, row->spec->is_member ? " in its group" : "");
-		else if (row->status == SIFT_COUNT_MISSED && run->enabled_ns)
+		else if (row->status == SIFT_COUNT_MISSED && run->enabled_ns && !is_out_of_sight(row->spec))
 			sift_warn(&session->console,
 			          "%s never had a turn on the hardware; count fewer events or for longer, or "
 			          "free "
