@@ -60,7 +60,7 @@ static bool make_cache_event(size_t cache, size_t operation, bool misses, struct
 	struct sift_text verb = misses ? singular : sift_text_split(&verbs, ' ');
 
 	*event = (struct sift_generic_event){ .type = PERF_TYPE_HW_CACHE,
-		                              .config = cache | operation << 8 | (uint64_t)misses << 16 };
+		                              .config = cache | operation << 8 | (misses ? 1 << 16 : 0) };
 	snprintf(event->name, sizeof event->name, "%.*s-%.*s%s", SIFT_TEXT_ARGS(name), SIFT_TEXT_ARGS(verb),
 	         misses ? "-misses" : "");
 	return is_possible(cache, operation);

@@ -123,7 +123,7 @@ static int fall_back(struct sift_recorder *r)
 	sift_bpf_free(&r->off_cpu.program);
 	if (with_stacks < 0)
 		return -1;
-	r->settings.switch_events = true;
+	r->settings.switch_events = !r->tracer.switches; /* a trace has them already */
 	sift_warn(&r->session->console, "--off-cpu cannot use BPF: %s; recording context switches instead%s",
 	          r->off_cpu.refusal.text, with_stacks ? ", with their stacks" : "");
 	return 0;
