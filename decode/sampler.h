@@ -49,6 +49,12 @@ struct sift_sampler {
 /* Returns SIFT_SAMPLED_HIT for sampler->hit, another kind if that was asked for, 0 at the end, or -1. */
 int sift_sampler_next(struct sift_sampler *sampler, struct sift_error *err);
 
+/* After SIFT_SAMPLED_EVENT: gives up the hits that the event is about to make. */
+static inline void sift_sampler_drop_hits(struct sift_sampler *sampler)
+{
+	sampler->sample = NULL;
+}
+
 static inline bool sift_sampler_selects(const struct sift_sampler *sampler, const struct sift_hit *hit)
 {
 	return sift_filter_moment(sampler->filter, hit->time, hit->cpu) &&

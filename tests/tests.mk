@@ -36,8 +36,8 @@ BROWSER_TESTS := $(call chosen,tests/browser/test_*)
 $(BUILD)/gen-stacks: $(call objects,obj,tests/browser/gen-stacks.c $(GENERATOR))
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
 
-check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks ## test the generated pages in headless Chromium
-	@tests/run $(BUILD) $(BROWSER_TESTS)
+check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks $(BUILD)/bench/gen-sched ## test the generated pages in headless Chromium
+	@PATH='$(abspath $(BUILD))/bench':$$PATH tests/run $(BUILD) $(BROWSER_TESTS)
 
 BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildcard tests/bench/*.c)))
 

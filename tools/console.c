@@ -43,7 +43,12 @@ void sift_warn(struct sift_console *console, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	say(console, SIFT_YELLOW, "warning: ", text);
+	if (console->fd >= 0)
+		say(console, SIFT_YELLOW, "warning: ", text);
+	if (console->minutes) {
+		sift_put_printable(console->minutes, sift_text_of(text));
+		sift_put_char(console->minutes, '\n');
+	}
 }
 
 void sift_note(struct sift_console *console, const char *format, ...)

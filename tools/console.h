@@ -5,13 +5,14 @@
 
 /* Starts with: struct sift_console console = { .fd = ... }. */
 struct sift_console {
-	int fd;
+	int fd;                      /* -1 to say nothing */
+	struct sift_writer *minutes; /* if it is set, it gets each warning too, as a printable line */
 	bool color;
 	bool wants_progress, showing_progress;
 	uint64_t next_draw_ns; /* 0 until work has begun */
 };
 
-/* These never allocate. The text may hold any bytes. */
+/* These allocate only for the minutes. The text may hold any bytes. */
 SIFT_PRINTF(2) void sift_warn(struct sift_console *console, const char *format, ...);
 SIFT_PRINTF(2) void sift_note(struct sift_console *console, const char *format, ...);
 void sift_console_error(struct sift_console *console, const char *text);

@@ -51,8 +51,10 @@ int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session
 	    (needs & SIFT_NEEDS_WAKERS && !sift_arg(&session->args, "source") &&
 	     sift_sched_find(header, SIFT_SCHED_SWITCH)))
 		source = sift_sched_start(NULL, header).by_records ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
-	if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)
-	                                  : sift_source_require(header, source, &session->err)) < 0)
+	if (needs & SIFT_NEEDS_NO_WAITS && sift_source_for(header) == SIFT_SOURCE_NONE)
+		source = SIFT_SOURCE_NONE;
+	else if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)
+	                                       : sift_source_require(header, source, &session->err)) < 0)
 		return -1;
 	sampler->wants_events = sampler->skips_hits = true;
 	waiting->sched = sift_sched_start(&sampler->tasks, header);

@@ -13,6 +13,7 @@ enum sift_wait_needs {
 	SIFT_NEEDS_STACKS = 1,
 	SIFT_NEEDS_WAKERS = 2,
 	SIFT_NEEDS_SCHEDULER = 4, /* the waits must come from the state machine */
+	SIFT_NEEDS_NO_WAITS = 8,  /* a recording that has none will do */
 };
 
 /* All zeros is closed. */

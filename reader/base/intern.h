@@ -30,3 +30,9 @@ static inline const char *sift_intern_text(struct sift_intern *set, struct sift_
 
 	return entry ? entry->bytes : NULL;
 }
+
+/* The number of what sift_intern_text() returned. */
+static inline uint32_t sift_interned_id(const char *text)
+{
+	return sift_container(text, const struct sift_interned, bytes)->id;
+}

@@ -21,6 +21,7 @@
 	X(offcpu)               \
 	X(pt_stats)             \
 	X(pt_calls)             \
+	X(timeline)             \
 	X(sql)                  \
 	X(export)               \
 	X(forward_stat)         \

@@ -3,9 +3,10 @@
 /* What one thread has to do with one function. */
 struct activity {
 	struct sift_function *function;
-	uint32_t frames;  /* that it has on the stack */
-	uint64_t since;   /* it got the first of them */
-	uint64_t stretch; /* in which it has had `covered_ns` */
+	const struct sift_location *location; /* the first that it met there */
+	uint32_t frames;                      /* that it has on the stack */
+	uint64_t since;                       /* it got the first of them */
+	uint64_t stretch;                     /* in which it has had `covered_ns` */
 	uint64_t covered_ns;
 };
 
@@ -28,6 +29,8 @@ struct thread {
 	uint64_t time, clock;
 	uint64_t stretch, stretch_start; /* the unbroken part of its trace */
 	SIFT_VEC(struct frame) frames;
+	SIFT_VEC(struct sift_call) calls; /* one for each frame, if there is a watcher */
+	int32_t cpu;
 	struct sift_map activities; /* by code */
 };
 
@@ -52,6 +55,7 @@ static SIFT_COLD struct activity *add_activity(struct thread *thread, uintptr_t 
 	if (!activity || !sift_map_put(&thread->activities, code, activity))
 		return NULL;
 	activity->function = function;
+	activity->location = location;
 	return activity;
 }
 
@@ -79,6 +83,29 @@ static struct frame *top(const struct thread *thread)
 	return &thread->frames.at[thread->frames.len - 1];
 }
 
+static SIFT_APART bool begin_call(struct thread *thread, const struct sift_location *location)
+{
+	const struct sift_call_watcher *watcher = thread->functions->watcher;
+	size_t depth = thread->calls.len;
+	struct sift_call begun = { thread->batch->task, depth ? thread->calls.at[depth - 1].path : NULL,
+		                   thread->time, .too_deep = depth >= watcher->max_depth };
+
+	if (!begun.too_deep)
+		begun.path = sift_paths_extend(
+			watcher->paths, begun.path,
+			&(struct sift_stack_frame){ .location = location, .symbol = location->symbol });
+	return begun.path && sift_vec_push(&thread->calls, begun);
+}
+
+static SIFT_APART void end_call(struct thread *thread)
+{
+	struct sift_call *ended = &thread->calls.at[--thread->calls.len];
+
+	ended->end_ns = thread->time;
+	ended->cpu = thread->cpu;
+	thread->functions->watcher->take(thread->functions->watcher, ended);
+}
+
 static bool push(struct thread *thread, struct frame frame)
 {
 	struct activity *activity = frame.place.activity;
@@ -88,7 +115,8 @@ static bool push(struct thread *thread, struct frame frame)
 	activity->stretch = thread->stretch;
 	if (!activity->frames++)
 		activity->since = thread->clock;
-	return sift_vec_push(&thread->frames, frame);
+	return (!thread->functions->watcher || begin_call(thread, activity->location)) &&
+	       sift_vec_push(&thread->frames, frame);
 }
 
 static void unwind_to(struct thread *thread, size_t depth)
@@ -96,11 +124,21 @@ static void unwind_to(struct thread *thread, size_t depth)
 	for (; thread->frames.len > depth; thread->frames.len--) {
 		struct activity *activity = top(thread)->place.activity;
 
+		if (thread->calls.len)
+			end_call(thread);
 		if (--activity->frames)
 			continue;
 		activity->function->total_ns += thread->clock - activity->since;
 		activity->covered_ns += thread->clock - activity->since;
 	}
+}
+
+/* Ends the calls whose returns will not be seen. */
+static void break_off(struct thread *thread)
+{
+	sift_vec_each(unfinished, &thread->calls)
+		unfinished->open = true;
+	unwind_to(thread, 0);
 }
 
 /* A function that turns up below all that was known has been on the stack since the stretch began. */
@@ -109,6 +147,8 @@ static bool reveal(struct thread *thread, struct place place)
 	if (!push(thread, (struct frame){ .place = place }))
 		return false;
 	place.activity->since = thread->stretch_start + place.activity->covered_ns;
+	if (thread->calls.len)
+		thread->calls.at[0].open = true;
 	return true;
 }
 
@@ -168,6 +208,8 @@ static bool follow(struct thread *thread, const struct sift_pt_branch *branch)
 		return false;
 	if (thread->frames.len && thread->selected)
 		top(thread)->place.activity->function->instructions += branch->instructions;
+	if (thread->calls.len && thread->selected)
+		thread->calls.at[thread->calls.len - 1].instructions += branch->instructions;
 	if (!branch->to)
 		return true;
 	if (branch->flags & SIFT_IP_CALL && branch->to != next) {
@@ -192,6 +234,7 @@ static void pass_time(struct thread *thread, const struct sift_pt_item *batch)
 	uint64_t start_ns = thread->time, end_ns = batch->time;
 
 	thread->batch = batch;
+	thread->cpu = batch->cpu;
 	thread->selected = chosen && sift_filter_time(filter, batch->time);
 	thread->time = sift_max(thread->time, batch->time);
 	if (chosen && thread->frames.len && start_ns < end_ns &&
@@ -222,7 +265,7 @@ int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_i
 	if (!thread)
 		return sift_no_memory(err);
 	if (resumes || thread->frames.len > SIFT_MOST_OPEN_CALLS) {
-		unwind_to(thread, 0);
+		break_off(thread);
 		thread->stretch++;
 		thread->stretch_start = thread->clock;
 	}
@@ -239,7 +282,7 @@ int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_i
 void sift_functions_finish(struct sift_functions *functions)
 {
 	sift_map_each(slot, &functions->threads)
-		unwind_to(slot->value, 0);
+		break_off(slot->value);
 }
 
 void sift_functions_free(struct sift_functions *functions)
@@ -248,6 +291,7 @@ void sift_functions_free(struct sift_functions *functions)
 		struct thread *thread = slot->value;
 
 		sift_vec_free(&thread->frames);
+		sift_vec_free(&thread->calls);
 		sift_map_free(&thread->activities);
 	}
 	sift_map_free(&functions->threads);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "decode/filter.h"
+#include "decode/profile/paths.h"
 #include "decode/pt/synth/history.h"
 
 /* All the code of a binary that has no symbol counts as one function. */
@@ -20,10 +21,28 @@ struct sift_function {
 	uint64_t untraced_ns;  /* likewise while it was off */
 };
 
+/* One stay of a function on a thread's stack. It is told of when it ends, so after its callees. */
+struct sift_call {
+	const struct sift_task *task;
+	const struct sift_path *path;
+	uint64_t start_ns, end_ns; /* whatever the filter; 0 if the trace has no time */
+	uint64_t instructions;     /* its own, as far as the filter selects them */
+	int32_t cpu;               /* where it ended */
+	bool open;                 /* its start or its end is not in the trace */
+	bool too_deep;             /* so the path is that of a caller */
+};
+
+struct sift_call_watcher {
+	void (*take)(struct sift_call_watcher *watcher, const struct sift_call *call);
+	struct sift_paths *paths;
+	uint32_t max_depth;
+};
+
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_functions {
 	struct sift_resolver *resolver;
 	const struct sift_filter *filter;
+	struct sift_call_watcher *watcher; /* NULL if only sums are wanted */
 
 	SIFT_VEC(struct sift_function *) all;
 	struct sift_map by_code, threads;

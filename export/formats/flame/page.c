@@ -16,33 +16,41 @@ static const unsigned char script[] = {
 #include "export/formats/flame/viewer/words.js.inc"
 };
 
-void sift_flame_put_viewer(struct sift_writer *w)
+static void put_viewer(struct sift_writer *w)
 {
 	sift_put_string(w, "<style>\n");
 	sift_put(w, style, sizeof style);
 	sift_put_string(w, "</style>\n<script>\nconst siftFlame = (() => {\n'use strict';\n");
 	sift_put(w, script, sizeof script);
-	sift_put_string(w, "return { mount };\n})();\n</script>\n");
+	sift_put_string(w, "return { button, countedText, durationText, element, mount, percentText "
+	                   "};\n})();\n</script>\n");
 }
 
-int sift_flame_put_page(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
+int sift_flame_put_head(struct sift_writer *w, const char *title, struct sift_error *err)
 {
-	struct sift_draft title = { 0 };
+	struct sift_draft draft = { 0 };
 
 	sift_put_string(w, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 	                   "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
 	                   "<link rel=\"icon\" href=\"data:,\">\n<title>");
-	sift_put_string(&title.text, flame->title);
-	sift_put_markup(w, sift_draft_take(&title));
+	sift_put_string(&draft.text, title);
+	sift_put_markup(w, sift_draft_take(&draft));
 	sift_put_string(w, "</title>\n");
-	sift_flame_put_viewer(w);
+	put_viewer(w);
+	return sift_draft_close(&draft, err);
+}
+
+int sift_flame_put_page(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
+{
+	if (sift_flame_put_head(w, flame->title, err) < 0)
+		return -1;
 	sift_put_string(w, "</head>\n<body style=\"margin: 0\">\n<main style=\"height: 100vh\"></main>\n"
 	                   "<noscript style=\"position: fixed; top: 1em; left: 1em\">"
 	                   "This page needs JavaScript. A flame graph in .svg does not.</noscript>\n"
 	                   "<script type=\"application/json\" id=\"data\">");
-	if (sift_draft_close(&title, err) < 0 || sift_flame_put_data(w, flame, err) < 0)
+	if (sift_flame_put_data(w, flame, err) < 0)
 		return -1;
 	sift_put_string(w, "</script>\n<script>\nsiftFlame.mount(document.querySelector('main'), "
 	                   "JSON.parse(document.getElementById('data').textContent)).focus();\n"

@@ -1,6 +1,6 @@
 /*
- * A finished flame graph as a web page that needs no other file. Another page can hold graphs too: it puts
- * the viewer in its head, and calls siftFlame.mount(element, data) for each.
+ * A finished flame graph as a web page that needs no other file. Another page can hold graphs too: it starts
+ * with the same head, and calls siftFlame.mount(element, data) for each.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 int sift_flame_put_page(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err);
 
-/* A style element and a script element. */
-void sift_flame_put_viewer(struct sift_writer *w);
+/* The start of a page that may ask the network for nothing, up to the viewer. The head is left open. */
+int sift_flame_put_head(struct sift_writer *w, const char *title, struct sift_error *err);
 /* The FlameData of viewer/profile.js, as JSON that is safe inside a script element. */
 int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err);

@@ -12,39 +12,10 @@ struct data {
 	struct sift_draft draft;
 };
 
-/* Writes "name":[...], with the statement that follows writing item `i`. */
-#define PUT_LIST(w, name, count, ...)                  \
-	do {                                           \
-		sift_put_string(w, "\"" name "\":[");  \
-		for (size_t i = 0; i < (count); i++) { \
-			if (i)                         \
-				sift_put_char(w, ','); \
-			__VA_ARGS__;                   \
-		}                                      \
-		sift_put_string(w, "],\n");            \
-	} while (0)
-
-/* With no '<' at all, nothing in it can end the script element or open a comment. */
-static void put_draft(struct data *data)
-{
-	struct sift_text text = sift_draft_take(&data->draft);
-
-	sift_put_char(data->out, '"');
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.at[i];
-
-		if (c == '<' || c == '"' || c == '\\')
-			sift_put_string(data->out, c == '<' ? "\\u003c" : c == '"' ? "\\\"" : "\\\\");
-		else
-			sift_put_char(data->out, c);
-	}
-	sift_put_char(data->out, '"');
-}
-
 static void put_text(struct data *data, const char *text)
 {
 	sift_put_string(&data->draft.text, text);
-	put_draft(data);
+	sift_draft_put_json(data->out, &data->draft);
 }
 
 static void put_exact(struct sift_writer *w, uint64_t number)
@@ -61,7 +32,7 @@ static void put_short_name(struct data *data, const char *name)
 {
 	if (strpbrk(name, "<("))
 		sift_put_short_name(&data->draft.text, name);
-	put_draft(data);
+	sift_draft_put_json(data->out, &data->draft);
 }
 
 static void put_frames(struct data *data)
@@ -70,14 +41,15 @@ static void put_frames(struct data *data)
 	struct sift_flame_frame *const *frames = data->flame->frames.at;
 	size_t count = data->flame->frames.len;
 
-	PUT_LIST(w, "frameNames", count, put_text(data, frames[i]->name));
-	PUT_LIST(w, "frameShortNames", count, put_short_name(data, frames[i]->name));
-	PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
-	PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
-	PUT_LIST(w, "kinds", SIFT_FRAME_KINDS,
-	         sift_putf(w, "{\"label\":\"%s\",\"color\":%u,\"inLegend\":%s}", sift_frame_looks[i].label,
-	                   sift_frame_kind_color(i), i == SIFT_FRAME_MARK ? "false" : "true"));
-	PUT_LIST(w, "changeColors", SIFT_CHANGE_STEPS, sift_put_uint(w, sift_change_colors[i]));
+	SIFT_PUT_LIST(w, "frameNames", count, put_text(data, frames[i]->name));
+	SIFT_PUT_LIST(w, "frameShortNames", count, put_short_name(data, frames[i]->name));
+	SIFT_PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
+	SIFT_PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
+	SIFT_PUT_LIST(w, "kinds", SIFT_FRAME_KINDS,
+	              sift_putf(w, "{\"label\":\"%s\",\"color\":%u,\"inLegend\":%s}",
+	                        sift_frame_looks[i].label, sift_frame_kind_color(i),
+	                        i == SIFT_FRAME_MARK ? "false" : "true"));
+	SIFT_PUT_LIST(w, "changeColors", SIFT_CHANGE_STEPS, sift_put_uint(w, sift_change_colors[i]));
 }
 
 static void put_thread(struct data *data, const struct sift_flame_thread *thread)
@@ -94,15 +66,15 @@ static void put_stacks(struct data *data)
 	struct sift_flame_stack *const *stacks = flame->stacks.at;
 	size_t count = flame->stacks.len, base_count = flame->base_name ? count : 0;
 
-	PUT_LIST(w, "threads", flame->threads.len, put_thread(data, &flame->threads.at[i]));
-	PUT_LIST(w, "nodeFrames", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->frame->index));
-	PUT_LIST(w, "nodeDepths", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->depth));
-	PUT_LIST(w, "stackNodes", count, sift_put_uint(w, stacks[i]->node->index));
-	PUT_LIST(w, "stackThreads", count, sift_put_uint(w, stacks[i]->thread));
-	PUT_LIST(w, "samples", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].samples));
-	PUT_LIST(w, "weights", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].weight));
-	PUT_LIST(w, "baseSamples", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].samples));
-	PUT_LIST(w, "baseWeights", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].weight));
+	SIFT_PUT_LIST(w, "threads", flame->threads.len, put_thread(data, &flame->threads.at[i]));
+	SIFT_PUT_LIST(w, "nodeFrames", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->frame->index));
+	SIFT_PUT_LIST(w, "nodeDepths", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->depth));
+	SIFT_PUT_LIST(w, "stackNodes", count, sift_put_uint(w, stacks[i]->node->index));
+	SIFT_PUT_LIST(w, "stackThreads", count, sift_put_uint(w, stacks[i]->thread));
+	SIFT_PUT_LIST(w, "samples", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].samples));
+	SIFT_PUT_LIST(w, "weights", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].weight));
+	SIFT_PUT_LIST(w, "baseSamples", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].samples));
+	SIFT_PUT_LIST(w, "baseWeights", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].weight));
 }
 
 int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
@@ -116,7 +88,7 @@ int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, s
 	put_text(&data, flame->title);
 	sift_put_string(w, ",\"summary\":");
 	sift_flame_put_summary(&data.draft.text, flame);
-	put_draft(&data);
+	sift_draft_put_json(w, &data.draft);
 	sift_put_string(w, ",\"sampleNoun\":");
 	put_text(&data, flame->sample_noun);
 	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",

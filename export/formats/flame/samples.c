@@ -26,37 +26,35 @@ static bool wants_event(struct sift_flame_samples *samples, const struct sift_at
 	return true;
 }
 
-static struct sift_flame_sum *get_sum(struct sift_flame_samples *samples, const struct sift_task *task,
-                                      const struct sift_stack *stack)
+int sift_flame_samples_add(struct sift_flame_samples *samples, struct sift_flame_sum more,
+                           struct sift_error *err)
 {
-	const struct sift_path *path = sift_paths_add(&samples->paths, stack);
-	uintptr_t parts[] = { (uintptr_t)task, (uintptr_t)task->comm, (uintptr_t)path, stack->cut_short };
-	const struct sift_interned *key = path ? sift_intern(&samples->keys, parts, sizeof parts) : NULL;
+	uintptr_t parts[] = { (uintptr_t)more.task, (uintptr_t)more.comm, (uintptr_t)more.path,
+		              more.cut_short };
+	const struct sift_interned *key = sift_intern(&samples->keys, parts, sizeof parts);
+	struct sift_amount *amount;
 
-	if (!key ||
-	    (key->id == samples->sums.len &&
-	     !sift_vec_push(&samples->sums,
-	                    (struct sift_flame_sum){ task, task->comm, path, stack->cut_short, { 0 } })))
-		return NULL;
-	return &samples->sums.at[key->id];
+	if (!key || key->id == samples->sums.len)
+		return key && sift_vec_push(&samples->sums, more) ? 0 : sift_no_memory(err);
+	amount = &samples->sums.at[key->id].amount;
+	amount->samples += more.amount.samples;
+	return __builtin_add_overflow(amount->weight, more.amount.weight, &amount->weight)
+	               ? sift_flame_too_heavy(err)
+	               : 0;
 }
 
 int sift_flame_samples_feed(struct sift_flame_samples *samples, const struct sift_hit *hit,
                             struct sift_stack *stack, struct sift_error *err)
 {
-	struct sift_flame_sum *sum;
+	const struct sift_path *path;
 
 	if (!wants_event(samples, hit->attr))
 		return 0;
 	if (sift_stack_read_or_ip(stack, hit, err) < 0)
 		return -1;
-	if (!(sum = get_sum(samples, hit->task, stack)))
+	if (!(path = sift_paths_add(&samples->paths, stack)))
 		return sift_no_memory(err);
-	sum->amount.samples++;
-	/* A sample with no period still happened, and needs a width. */
-	if (__builtin_add_overflow(sum->amount.weight, sift_max(hit->period, 1), &sum->amount.weight))
-		return sift_flame_too_heavy(err);
-	return 0;
+	return sift_flame_samples_add(samples, sift_flame_sum_of(hit, path, stack->cut_short), err);
 }
 
 int sift_flame_samples_pour(const struct sift_flame_samples *samples, struct sift_flame *flame,

@@ -11,6 +11,15 @@ struct sift_flame_sum {
 	struct sift_amount amount;
 };
 
+/* A sample with no period still happened, and needs a width. */
+static inline struct sift_flame_sum sift_flame_sum_of(const struct sift_hit *hit,
+                                                      const struct sift_path *path, bool cut_short)
+{
+	return (struct sift_flame_sum){
+		hit->task, hit->task->comm, path, cut_short, { 1, sift_max(hit->period, 1) }
+	};
+}
+
 /* All zeros takes the first of the recording's events that turns out to have hits. */
 struct sift_flame_samples {
 	const struct sift_attr *event; /* that is being summed */
@@ -26,6 +35,9 @@ struct sift_flame_samples {
 /* Reads the stack of @hit with @stack, if it is wanted. */
 int sift_flame_samples_feed(struct sift_flame_samples *samples, const struct sift_hit *hit,
                             struct sift_stack *stack, struct sift_error *err);
+/* For a caller that has read the stack itself, into paths of its own. */
+int sift_flame_samples_add(struct sift_flame_samples *samples, struct sift_flame_sum more,
+                           struct sift_error *err);
 /* Adds the sums to @flame, weighted by period. Their tasks and resolver must still be there. */
 int sift_flame_samples_pour(const struct sift_flame_samples *samples, struct sift_flame *flame,
                             enum sift_flame_side side, struct sift_error *err);

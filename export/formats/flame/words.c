@@ -119,3 +119,20 @@ void sift_put_markup(struct sift_writer *w, struct sift_text text)
 		text = (struct sift_text){ text.at + 1, text.len - 1 };
 	}
 }
+
+/* With no '<' at all, nothing in it can end the script element or open a comment. */
+void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft)
+{
+	struct sift_text text = sift_draft_take(draft);
+
+	sift_put_char(w, '"');
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.at[i];
+
+		if (c == '<' || c == '"' || c == '\\')
+			sift_put_string(w, c == '<' ? "\\u003c" : c == '"' ? "\\\"" : "\\\\");
+		else
+			sift_put_char(w, c);
+	}
+	sift_put_char(w, '"');
+}

@@ -24,3 +24,17 @@ int sift_draft_close(struct sift_draft *draft, struct sift_error *err);
 
 /* Printable @text as the content of an XML or HTML element. */
 void sift_put_markup(struct sift_writer *w, struct sift_text text);
+/* Takes the draft, and writes it as a JSON string that is safe inside a script element. */
+void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft);
+
+/* Writes "name":[...], and a comma, with the statement that follows writing item `i`. */
+#define SIFT_PUT_LIST(w, name, count, ...)             \
+	do {                                           \
+		sift_put_string(w, "\"" name "\":[");  \
+		for (size_t i = 0; i < (count); i++) { \
+			if (i)                         \
+				sift_put_char(w, ','); \
+			__VA_ARGS__;                   \
+		}                                      \
+		sift_put_string(w, "],\n");            \
+	} while (0)

@@ -1,5 +1,5 @@
 // Numbers and names as a person reads them. Like the rest of perfsift, they do not depend on the locale.
-/* exported amountText, changeText, cssColor, fitLabel, percentText */
+/* exported amountText, changeText, countedText, cssColor, durationText, fitLabel, percentText */
 
 /**
  * @param {bigint | number} count

@@ -1,0 +1,202 @@
+/*
+ * A lane is a string of numbers in base 64: five bits to a digit, the lowest first, and 32 added to all but a
+ * number's last. That takes about nine bytes a slice, and needs no step between the text and the arrays.
+ */
+#include <inttypes.h>
+
+#include "decode/pt/synth/faults.h"
+#include "export/formats/flame/page.h"
+#include "export/formats/flame/words.h"
+#include "export/formats/json.h"
+#include "export/formats/timeline/page.h"
+
+/* A merged slice's times go as shares of its length. */
+#define WHOLE 1000
+
+struct data {
+	struct sift_writer *out;
+	const struct sift_timeline *timeline;
+	struct sift_draft draft;
+};
+
+static char *put_number(char *at, uint64_t number)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (; number >= 32; number >>= 5)
+		*at++ = digits[32 | (number & 31)];
+	*at++ = digits[number];
+	return at;
+}
+
+/* Rounded up, so that what there is stays visible. */
+static uint32_t share_of(const struct sift_slice *slice, uint64_t ns)
+{
+	return ns ? sift_min(WHOLE, 1 + (double)ns * WHOLE / sift_max(slice->end_ns - slice->start_ns, ns))
+	          : 0;
+}
+
+/*
+ * The kind; a bit for each of the numbers that may be left out as 0; the length; and those numbers. The first
+ * is the time since @last_ns, doubled, plus 1 if it is negative.
+ */
+static void put_slice(struct sift_writer *w, const struct sift_slice *slice, uint64_t last_ns)
+{
+	bool is_merged = slice->kind == SIFT_SLICE_MERGED;
+	uint64_t optional[] = {
+		slice->start_ns >= last_ns ? 2 * (slice->start_ns - last_ns)
+					   : 2 * (last_ns - slice->start_ns) + 1,
+		slice->cpu + 1,
+		slice->detail,
+		is_merged ? share_of(slice, slice->running_ns) : slice->thread,
+		is_merged ? share_of(slice, slice->runnable_ns) : slice->frame,
+	};
+	char *at = put_number(sift_writer_room(w), 2 * slice->kind + slice->open);
+	unsigned present = 0;
+
+	for (size_t i = 0; i < SIFT_COUNT(optional); i++)
+		present |= !!optional[i] << i;
+	at = put_number(put_number(at, present), slice->end_ns - slice->start_ns);
+	for (size_t i = 0; i < SIFT_COUNT(optional); i++)
+		if (optional[i])
+			at = put_number(at, optional[i]);
+	sift_writer_done(w, at);
+}
+
+static void put_slices(const struct data *data, const struct sift_slice *slices, size_t count)
+{
+	sift_putf(data->out, "{\"count\":%zu,\"code\":\"", count);
+	for (size_t i = 0; i < count; i++)
+		put_slice(data->out, &slices[i], i ? slices[i - 1].end_ns : data->timeline->origin_ns);
+	sift_put_string(data->out, "\"}");
+}
+
+static void put_text(struct data *data, const char *before, struct sift_text text)
+{
+	sift_put_string(data->out, before);
+	sift_put_text(&data->draft.text, text);
+	sift_draft_put_json(data->out, &data->draft);
+}
+
+static void put_track(struct data *data, const struct sift_track *track)
+{
+	struct sift_writer *w = data->out;
+
+	if (!track) {
+		sift_put_string(w, "null");
+		return;
+	}
+	put_text(data, "{\"name\":", sift_text_of(track->name ? track->name : ""));
+	sift_put_char(w, ',');
+	SIFT_PUT_LIST(w, "lanes", track->lanes.len,
+	              put_slices(data, track->lanes.at[i].at, track->lanes.at[i].len));
+	sift_putf(w,
+	          "\"pid\":%d,\"tid\":%d,\"cpu\":%d,\"running\":%" PRIu64 ",\"runnable\":%" PRIu64
+	          ",\"samples\":%" PRIu64 "}",
+	          track->pid, track->tid, track->cpu, track->running_ns, track->runnable_ns, track->samples);
+}
+
+static void put_delay(struct data *data, const struct sift_timeline_delay *delay)
+{
+	sift_putf(data->out, "{\"thread\":%u,\"slice\":", delay->thread);
+	put_slices(data, &delay->slice, 1);
+	sift_put_char(data->out, '}');
+}
+
+/* Many frames share a name, so each is listed once, by its number among the timeline's names. */
+static int put_frames(struct data *data, struct sift_error *err)
+{
+	const struct sift_timeline *timeline = data->timeline;
+	const struct sift_timeline_frame *frames = timeline->frames.at;
+	const char **names = sift_zalloc(timeline->names.count + (size_t)1, sizeof *names);
+	struct sift_writer *w = data->out;
+	size_t count = timeline->frames.len;
+
+	if (!names)
+		return sift_no_memory(err);
+	sift_vec_each(frame, &timeline->frames) {
+		names[sift_interned_id(frame->function)] = frame->function;
+		names[sift_interned_id(frame->file)] = frame->file;
+	}
+	SIFT_PUT_LIST(w, "names", timeline->names.count,
+	              put_text(data, "", sift_text_of(names[i] ? names[i] : "")));
+	SIFT_PUT_LIST(w, "frameFunctions", count, sift_put_uint(w, sift_interned_id(frames[i].function)));
+	SIFT_PUT_LIST(w, "frameFiles", count, sift_put_uint(w, sift_interned_id(frames[i].file)));
+	SIFT_PUT_LIST(w, "frameCallers", count, sift_put_uint(w, frames[i].caller));
+	SIFT_PUT_LIST(w, "frameInKernel", count, sift_put_uint(w, frames[i].in_kernel));
+	sift_free(names);
+	return 0;
+}
+
+/* In JSON, a '<' can only be within a string. */
+static void put_summary(struct data *data, struct sift_value summary)
+{
+	struct sift_writer *json = &data->draft.text;
+
+	sift_put_json(json, summary);
+	sift_put_string(data->out, "\"summary\":");
+	for (size_t i = 0; i < json->len; i++) {
+		if (json->at[i] == '<')
+			sift_put_string(data->out, "\\u003c");
+		else
+			sift_put_char(data->out, json->at[i]);
+	}
+	sift_put_string(data->out, ",\n");
+	json->len = 0;
+}
+
+static void put_words(struct data *data, const struct sift_timeline_page *page)
+{
+	const struct sift_header *header = page->header;
+	struct sift_text warnings = page->warnings;
+	struct sift_writer *w = data->out;
+
+	put_text(data, "\"title\":", sift_text_of(page->title));
+	sift_put_string(w, ",\"warnings\":[");
+	for (const char *before = ""; warnings.len; before = ",")
+		put_text(data, before, sift_text_split(&warnings, '\n'));
+	sift_put_string(w, "],\n");
+	SIFT_PUT_LIST(w, "events", header->attrs.len,
+	              put_text(data, "", sift_text_of(header->attrs.at[i]->name)));
+	SIFT_PUT_LIST(w, "faults", SIFT_PT_ENDLESS_LOOP + 1,
+	              put_text(data, "", sift_text_of(sift_fault_words(i).message ?: "")));
+	put_summary(data, page->summary);
+}
+
+static void put_figures(const struct data *data, const struct sift_health *health)
+{
+	const struct sift_timeline *timeline = data->timeline;
+
+	sift_putf(data->out,
+	          "\"origin\":\"%" PRIu64 "\",\"start\":%" PRIu64 ",\"end\":%" PRIu64 ",\"grain\":%" PRIu64
+	          ",",
+	          timeline->origin_ns, timeline->start_ns - timeline->origin_ns,
+	          timeline->end_ns - timeline->origin_ns, timeline->grain_ns);
+	sift_putf(data->out,
+	          "\"switches\":%" PRIu64 ",\"delays\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"calls\":%" PRIu64
+	          ",",
+	          timeline->switches, timeline->delays, timeline->samples, timeline->calls);
+	sift_putf(data->out, "\"isSound\":%s,\"isFiltered\":%s,\"version\":\"" SIFT_VERSION "\"",
+	          sift_health_is_sound(health) ? "true" : "false",
+	          sift_filter_is_set(timeline->filter) ? "true" : "false");
+}
+
+int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_page *page,
+                           struct sift_error *err)
+{
+	const struct sift_timeline *timeline = page->timeline;
+	struct data data = { .out = w, .timeline = timeline };
+	int rc;
+
+	sift_put_char(w, '{');
+	put_words(&data, page);
+	SIFT_PUT_LIST(w, "cpus", timeline->cpus.len, put_track(&data, timeline->cpus.at[i]));
+	SIFT_PUT_LIST(w, "threads", timeline->threads.len, put_track(&data, timeline->threads.at[i]));
+	SIFT_PUT_LIST(w, "worst", timeline->worst.len, put_delay(&data, &timeline->worst.at[i]));
+	rc = put_frames(&data, err);
+	SIFT_PUT_LIST(w, "flames", page->flame_count,
+	              rc = rc ? rc : sift_flame_put_data(w, &page->flames[i], err));
+	put_figures(&data, page->header->health);
+	sift_put_char(w, '}');
+	return sift_draft_close(&data.draft, err) < 0 ? -1 : rc;
+}

@@ -1,0 +1,122 @@
+/*
+ * A timeline: a track for each CPU and each thread, whose lanes hold slices of time. It keeps about `most`
+ * slices. Beyond that it merges short neighbours at a grain that doubles, so memory is bounded and long
+ * slices stay as they were.
+ *
+ * Calls that add report no failure: it sticks, and sift_timeline_finish() tells of it. After that the
+ * timeline borrows nothing, and is ready for trace_events.h and page.h.
+ */
+#pragma once
+
+#include "offcpu/longest.h"
+
+/* viewer/model.js has the same numbers. Beside each kind is what its `detail` holds. */
+enum sift_slice_kind {
+	SIFT_SLICE_RUNNING,  /* the state that it left in; 0 if unknown */
+	SIFT_SLICE_RUNNABLE, /* see sift_readying_detail() */
+	SIFT_SLICE_BLOCKED,  /* its state; 0 if unknown */
+	SIFT_SLICE_OFF_CPU,  /* likewise. It is blocked and then runnable, but the wakeup was not recorded. */
+	SIFT_SLICE_UNKNOWN,  /* switches are missing */
+	SIFT_SLICE_SAMPLE,   /* the event's index */
+	SIFT_SLICE_CALL,
+	SIFT_SLICE_LOST,        /* how many records; 0 if unknown */
+	SIFT_SLICE_UNDECODABLE, /* a record is */
+	SIFT_SLICE_PARTIAL,     /* some CPUs' records are not in the file */
+	SIFT_SLICE_TRACE_ERROR, /* an enum sift_pt_fault */
+	SIFT_SLICE_MERGED,      /* how many slices */
+};
+
+/* Threads and frames are given by their numbers, which count from 1, so that 0 is none. */
+struct sift_slice {
+	uint64_t start_ns, end_ns;
+	enum sift_slice_kind kind : 8;
+	bool open : 1; /* an end of it lies outside the trace */
+	int cpu : 23;  /* -1 if unknown */
+	uint32_t detail;
+	union {
+		struct {
+			uint32_t thread; /* on a CPU's track, its own; on a thread's, the waker */
+			uint32_t frame;  /* the innermost of its stack; when runnable, of the waker's */
+		};
+		struct { /* once merged */
+			uint64_t running_ns, runnable_ns;
+		};
+	};
+};
+
+enum sift_lane {
+	SIFT_LANE_STATES,
+	SIFT_LANE_SAMPLES,
+	SIFT_LANE_GAPS,
+	SIFT_LANE_CALLS, /* the outermost; each depth has the next */
+};
+
+/* Once finished, in order of their starts. */
+typedef SIFT_VEC(struct sift_slice) sift_slices;
+
+struct sift_track {
+	const struct sift_task *task; /* of a thread, until the timeline is finished */
+	const char *name;             /* from then on */
+	uint32_t number;              /* of a thread; 0 for a CPU */
+	int32_t pid, tid, cpu;
+	SIFT_VEC(sift_slices) lanes;
+	uint64_t running_ns, runnable_ns, samples;
+};
+
+struct sift_timeline_frame {
+	const char *function, *file;
+	uint32_t caller;
+	bool in_kernel;
+};
+
+struct sift_timeline_delay {
+	uint32_t thread;
+	struct sift_slice slice; /* not clipped to the window */
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_timeline {
+	const struct sift_filter *filter;
+	uint64_t most;
+
+	SIFT_VEC(struct sift_track *) threads; /* also those that have no slices, but are mentioned */
+	SIFT_VEC(struct sift_track *) cpus;    /* by number, after one for "any CPU"; NULL where unused */
+	SIFT_VEC(struct sift_timeline_frame) frames;
+	SIFT_VEC(struct sift_timeline_delay) worst; /* once finished; the longest first */
+	uint64_t delays, switches, samples, calls;
+	uint64_t added, kept; /* slices, before and after merging */
+	uint64_t grain_ns;    /* no slice this long was merged; 0 if none was at all */
+
+	/* Once finished: what times count from, and the part that is drawn. */
+	uint64_t origin_ns, start_ns, end_ns;
+
+	struct sift_longest longest;
+	SIFT_VEC(uint32_t) threads_by_task, frames_by_path;
+	struct sift_intern names;
+	struct sift_arena arena;
+	bool failed;
+};
+
+static inline uint32_t sift_readying_detail(const struct sift_readying *readying)
+{
+	return readying->cause | readying->waker_kind << 2;
+}
+
+/* The tracks are made on first use. NULL, and 0, after a failure; the calls below take those too. */
+struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task);
+struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu);
+/* 0 for NULL. All paths must be of one set. */
+uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_path *path);
+
+/* Adds the part of @slice that is in the window. */
+void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track, uint32_t lane,
+                       struct sift_slice slice);
+/* The runnable slice in which @wait ends. */
+struct sift_slice sift_timeline_delay(struct sift_timeline *timeline, const struct sift_wait *wait);
+/* Counts that delay, and keeps it if it is among the worst. */
+void sift_timeline_rank(struct sift_timeline *timeline, const struct sift_wait *wait);
+
+/* The tasks and the paths must still be there. */
+int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_health *health,
+                         struct sift_error *err);
+void sift_timeline_free(struct sift_timeline *timeline);

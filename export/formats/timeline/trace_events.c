@@ -1,0 +1,292 @@
+#include "export/formats/timeline/trace_events.h"
+
+#include <stdio.h>
+
+#include "decode/pt/synth/faults.h"
+#include "export/formats/json.h"
+
+/* The format has only processes and threads, so other tracks get ids above any that Linux gives out. */
+enum {
+	CPUS_ID = 5000000,   /* the process of the CPUs; each one's tid follows */
+	SPARE_ID = 10000000, /* plus its number: a thread whose own tid is taken or unknown */
+	SIDE_ID =
+		100000000 /* times the lane, plus the track's tid: calls, and gaps that may overlap slices */
+};
+
+struct place {
+	int64_t pid, tid;
+};
+
+struct events {
+	struct sift_writer *w;
+	const struct sift_timeline *timeline;
+	const struct sift_header *header;
+	struct place *places;     /* by thread number */
+	struct sift_writer draft; /* of a name or a stack */
+	uint64_t count, wakeups;
+	unsigned args; /* of the current event */
+};
+
+static void put_microseconds(struct sift_writer *w, const char *before, uint64_t ns)
+{
+	sift_put_string(w, before);
+	sift_put_uint(w, ns / SIFT_US);
+	sift_put_char(w, '.');
+	sift_put_decimal(w, ns % SIFT_US, 3, '0');
+}
+
+static void begin_event(struct events *events, char phase, struct place place, struct sift_text name)
+{
+	struct sift_writer *w = events->w;
+
+	sift_put_string(w, events->count++ ? ",\n{\"ph\":\"" : "{\"ph\":\"");
+	sift_put_char(w, phase);
+	sift_put_string(w, "\",\"pid\":");
+	sift_put_signed(w, place.pid, 0);
+	sift_put_string(w, ",\"tid\":");
+	sift_put_signed(w, place.tid, 0);
+	sift_put_string(w, ",\"name\":");
+	sift_put_json_string(w, name);
+	events->args = 0;
+}
+
+/* Leaves out a null. */
+static void put_arg(struct events *events, const char *name, struct sift_value value)
+{
+	if (value.kind == SIFT_NULL)
+		return;
+	sift_put_string(events->w, events->args++ ? ",\"" : ",\"args\":{\"");
+	sift_put_string(events->w, name);
+	sift_put_string(events->w, "\":");
+	sift_put_json(events->w, value);
+}
+
+static void end_event(struct events *events)
+{
+	sift_put_string(events->w, events->args ? "}}" : "}");
+}
+
+static void put_name(struct events *events, const char *kind, struct place place, const char *name,
+                     const char *suffix)
+{
+	events->draft.len = 0;
+	sift_put_string(&events->draft, name);
+	sift_put_string(&events->draft, suffix);
+	begin_event(events, 'M', place, sift_text_of(kind));
+	put_arg(events, "name", sift_text_value(sift_writer_text(&events->draft)));
+	end_event(events);
+}
+
+/* Innermost first, since a viewer shows the start of a long value. */
+static struct sift_value stack_text(struct events *events, uint32_t frame)
+{
+	const struct sift_timeline_frame *frames = events->timeline->frames.at;
+
+	events->draft.len = 0;
+	for (uint32_t at = frame; at; at = frames[at - 1].caller) {
+		sift_put_string(&events->draft, at == frame ? "" : " < ");
+		sift_put_string(&events->draft, frames[at - 1].function);
+	}
+	return sift_if(frame, sift_text_value(sift_writer_text(&events->draft)));
+}
+
+static const char *name_of(const struct events *events, const struct sift_track *track,
+                           const struct sift_slice *slice)
+{
+	static const char *const names[] = {
+		[SIFT_SLICE_RUNNING] = "running",         [SIFT_SLICE_RUNNABLE] = "runnable",
+		[SIFT_SLICE_BLOCKED] = "blocked",         [SIFT_SLICE_OFF_CPU] = "off CPU",
+		[SIFT_SLICE_UNKNOWN] = "unknown",         [SIFT_SLICE_LOST] = "lost records",
+		[SIFT_SLICE_UNDECODABLE] = "bad record",  [SIFT_SLICE_PARTIAL] = "missing CPUs",
+		[SIFT_SLICE_TRACE_ERROR] = "trace error", [SIFT_SLICE_MERGED] = "merged",
+	};
+
+	if (slice->kind == SIFT_SLICE_SAMPLE || slice->kind == SIFT_SLICE_CALL)
+		return events->timeline->frames.at[slice->frame - 1].function;
+	if (slice->kind == SIFT_SLICE_RUNNING && !track->number)
+		return events->timeline->threads.at[slice->thread - 1]->name;
+	return names[slice->kind];
+}
+
+static void put_details(struct events *events, const struct sift_track *track, const struct sift_slice *slice)
+{
+	const struct sift_timeline *timeline = events->timeline;
+	const struct sift_track *other = slice->thread ? timeline->threads.at[slice->thread - 1] : NULL;
+	char state[] = { (char)slice->detail, 0 };
+
+	put_arg(events, "cpu", sift_if(track->number, sift_id(slice->cpu)));
+	put_arg(events, track->number ? "waker_tid" : "tid", sift_if(other, sift_id(other->tid)));
+	put_arg(events, "open", sift_if(slice->open, sift_bool(true)));
+	if (slice->kind == SIFT_SLICE_RUNNABLE) {
+		put_arg(events, "cause", sift_string(sift_cause_name(slice->detail & 3)));
+		put_arg(events, "waker_kind", sift_string(sift_waker_kind_name(slice->detail >> 2)));
+	} else if (slice->kind <= SIFT_SLICE_OFF_CPU) {
+		put_arg(events, slice->kind == SIFT_SLICE_RUNNING ? "end_state" : "state",
+		        sift_if(*state, sift_string(state)));
+	} else if (slice->kind == SIFT_SLICE_SAMPLE) {
+		put_arg(events, "event", sift_string(events->header->attrs.at[slice->detail]->name));
+	} else if (slice->kind == SIFT_SLICE_LOST) {
+		put_arg(events, "lost_records", sift_if(slice->detail, sift_uint(slice->detail)));
+	} else if (slice->kind == SIFT_SLICE_TRACE_ERROR) {
+		put_arg(events, "error", sift_string(sift_fault_words(slice->detail).name));
+	}
+	if (slice->kind == SIFT_SLICE_SAMPLE || slice->kind == SIFT_SLICE_CALL)
+		put_arg(events, "dso", sift_string(timeline->frames.at[slice->frame - 1].file));
+	if (slice->kind != SIFT_SLICE_CALL)
+		put_arg(events, slice->kind == SIFT_SLICE_RUNNABLE ? "waker_stack" : "stack",
+		        stack_text(events, slice->frame));
+}
+
+static void put_slice(struct events *events, const struct sift_track *track, struct place place,
+                      enum sift_lane lane, const struct sift_slice *slice)
+{
+	static const char *const categories[] = { "sched", "sample", "gap", "call" };
+	bool is_instant = lane == SIFT_LANE_SAMPLES;
+	struct sift_writer *w = events->w;
+
+	begin_event(events, is_instant ? 'i' : 'X', place, sift_text_of(name_of(events, track, slice)));
+	sift_put_string(w, ",\"cat\":\"");
+	sift_put_string(w, categories[lane]);
+	put_microseconds(w, "\",\"ts\":", slice->start_ns - events->timeline->origin_ns);
+	if (is_instant)
+		sift_put_string(w, ",\"s\":\"t\"");
+	else
+		put_microseconds(w, ",\"dur\":", slice->end_ns - slice->start_ns);
+	if (slice->kind == SIFT_SLICE_MERGED) {
+		put_arg(events, "slices", sift_uint(slice->detail));
+		put_arg(events, "running_ns",
+		        sift_if(lane == SIFT_LANE_STATES, sift_uint(slice->running_ns)));
+		put_arg(events, "runnable_ns",
+		        sift_if(lane == SIFT_LANE_STATES, sift_uint(slice->runnable_ns)));
+	} else {
+		put_details(events, track, slice);
+	}
+	end_event(events);
+}
+
+/* Each end of a flow holds on to the slice that it lies in. */
+static void put_flow(struct events *events, char phase, struct place place, uint64_t time)
+{
+	begin_event(events, phase, place, sift_text_of("wakeup"));
+	sift_put_string(events->w, ",\"cat\":\"wakeup\",\"bp\":\"e\",\"id\":");
+	sift_put_uint(events->w, events->wakeups);
+	put_microseconds(events->w, ",\"ts\":", time - events->timeline->origin_ns);
+	end_event(events);
+}
+
+static void put_wakeup(struct events *events, struct place place, const struct sift_slice *slice)
+{
+	const struct sift_timeline *timeline = events->timeline;
+
+	/* The waker may not be selected, and a slice that the window cuts no longer starts at its wakeup. */
+	if (slice->kind != SIFT_SLICE_RUNNABLE || !slice->thread ||
+	    !timeline->threads.at[slice->thread - 1]->running_ns ||
+	    slice->start_ns == timeline->filter->start_ns)
+		return;
+	events->wakeups++;
+	put_flow(events, 's', events->places[slice->thread], slice->start_ns);
+	put_flow(events, 'f', place, slice->start_ns);
+}
+
+static void put_track(struct events *events, const struct sift_track *track, struct place place,
+                      const char *name)
+{
+	put_name(events, "thread_name", place, name, "");
+	for (size_t i = 0; i < track->lanes.len; i++) {
+		enum sift_lane lane = sift_min(i, SIFT_LANE_CALLS);
+		struct place side = { place.pid,
+			              place.tid + (lane >= SIFT_LANE_GAPS) * (int64_t)lane * SIDE_ID };
+
+		if (i == SIFT_LANE_CALLS || (i == SIFT_LANE_GAPS && track->lanes.at[i].len))
+			put_name(events, "thread_name", side, name, i == SIFT_LANE_GAPS ? " gaps" : " calls");
+		sift_vec_each(slice, &track->lanes.at[i]) {
+			put_slice(events, track, side, lane, slice);
+			put_wakeup(events, side, slice);
+		}
+	}
+}
+
+static void put_cpus(struct events *events)
+{
+	if (events->timeline->cpus.len)
+		put_name(events, "process_name", (struct place){ CPUS_ID, CPUS_ID }, "CPUs", "");
+	sift_vec_each(each, &events->timeline->cpus) {
+		const struct sift_track *track = *each;
+		char name[32] = "any CPU";
+
+		if (!track)
+			continue;
+		if (track->cpu >= 0)
+			snprintf(name, sizeof name, "CPU %d", track->cpu);
+		put_track(events, track, (struct place){ CPUS_ID, CPUS_ID + 1 + track->cpu }, name);
+	}
+}
+
+static bool place_threads(struct events *events)
+{
+	struct sift_map taken = { 0 };
+	bool ok = (events->places = sift_alloc(events->timeline->threads.len + 1, sizeof *events->places));
+
+	for (size_t i = 0; ok && i < events->timeline->threads.len; i++) {
+		struct sift_track *track = events->timeline->threads.at[i];
+		bool is_free = track->tid > 0 && track->tid < CPUS_ID && !sift_map_get(&taken, track->tid);
+		int64_t tid = is_free ? track->tid : SPARE_ID + (int64_t)track->number;
+
+		events->places[track->number] =
+			(struct place){ track->pid > 0 && track->pid != track->tid ? track->pid : tid, tid };
+		ok = !is_free || sift_map_put(&taken, track->tid, track);
+	}
+	sift_map_free(&taken);
+	return ok;
+}
+
+static void put_threads(struct events *events)
+{
+	sift_vec_each(each, &events->timeline->threads) {
+		const struct sift_track *track = *each;
+		struct place place = events->places[track->number];
+
+		if (track->lanes.len && place.pid == place.tid)
+			put_name(events, "process_name", place, track->name, "");
+		if (track->lanes.len)
+			put_track(events, track, place, track->name);
+	}
+}
+
+/* The start is a string, since a reader in JavaScript would round it. */
+static void put_metadata(struct events *events, struct sift_text warnings)
+{
+	struct sift_writer *w = events->w;
+
+	sift_put_string(w, "\"displayTimeUnit\":\"ns\",\"metadata\":{\"file\":");
+	sift_put_json_string(w, sift_text_of(events->header->name));
+	sift_put_string(w, ",\"start_ns\":\"");
+	sift_put_uint(w, events->timeline->origin_ns);
+	sift_put_string(w, "\",\"warnings\":[");
+	while (warnings.len) {
+		sift_put_json_string(w, sift_text_split(&warnings, '\n'));
+		sift_put_string(w, warnings.len ? "," : "");
+	}
+	sift_put_string(w, "]}");
+}
+
+int sift_timeline_put_trace_events(struct sift_writer *w, const struct sift_timeline *timeline,
+                                   const struct sift_header *header, struct sift_text warnings,
+                                   struct sift_error *err)
+{
+	struct events events = { .w = w, .timeline = timeline, .header = header };
+	bool ok = place_threads(&events);
+
+	if (ok) {
+		sift_put_string(w, "{\"traceEvents\":[\n");
+		put_cpus(&events);
+		put_threads(&events);
+		sift_put_string(w, "\n],");
+		put_metadata(&events, warnings);
+		sift_put_string(w, "}\n");
+	}
+	ok &= !events.draft.error;
+	sift_writer_free(&events.draft);
+	sift_free(events.places);
+	return ok ? 0 : sift_no_memory(err);
+}

@@ -1,0 +1,309 @@
+// What page_data.c wrote, and the questions that do not depend on how it is drawn. Times are nanoseconds since
+// the trace's start, so they are exact for 104 days.
+/* exported CALLS, GAPS, Kind, Lane, SAMPLES, STATES, Timeline, WHOLE */
+
+/** @typedef {{count: number, code: string}} LaneData */
+
+/**
+ * @typedef {object} TrackData
+ * @property {string} name
+ * @property {number} pid
+ * @property {number} tid
+ * @property {number} cpu
+ * @property {number} running
+ * @property {number} runnable
+ * @property {number} samples
+ * @property {LaneData[]} lanes
+ */
+
+/**
+ * Threads and frames are referred to by numbers that count from 1.
+ * @typedef {object} TimelineData
+ * @property {string} title
+ * @property {string} version
+ * @property {Record<string, any>} summary as `info --format json` has it
+ * @property {string[]} warnings
+ * @property {boolean} isSound
+ * @property {boolean} isFiltered
+ * @property {string} origin the trace's start, in digits
+ * @property {number} start
+ * @property {number} end
+ * @property {number} grain 0 unless slices were merged
+ * @property {number} switches
+ * @property {number} delays
+ * @property {number} samples
+ * @property {number} calls
+ * @property {string[]} events
+ * @property {string[]} faults
+ * @property {(TrackData | null)[]} cpus
+ * @property {TrackData[]} threads
+ * @property {{thread: number, slice: LaneData}[]} worst
+ * @property {string[]} names
+ * @property {number[]} frameFunctions
+ * @property {number[]} frameFiles
+ * @property {number[]} frameCallers
+ * @property {number[]} frameInKernel
+ * @property {FlameData[]} flames
+ */
+
+/**
+ * As struct sift_slice. In a merged one, `thread` and `frame` are the shares that are running and runnable.
+ * @typedef {object} Slice
+ * @property {Track} track
+ * @property {number} lane
+ * @property {number} start
+ * @property {number} end
+ * @property {number} kind
+ * @property {boolean} open
+ * @property {number} cpu
+ * @property {number} detail
+ * @property {number} thread
+ * @property {number} frame
+ */
+
+/** As in timeline.h. */
+const Kind = {
+	RUNNING: 0, RUNNABLE: 1, BLOCKED: 2, OFF_CPU: 3, UNKNOWN: 4, SAMPLE: 5, CALL: 6, LOST: 7, UNDECODABLE: 8,
+	PARTIAL: 9, TRACE_ERROR: 10, MERGED: 11,
+};
+const [STATES, SAMPLES, GAPS, CALLS] = [0, 1, 2, 3];
+const WHOLE = 1000;
+
+const DIGIT_VALUES = new Uint8Array(128);
+[...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'].forEach((digit, value) => {
+	DIGIT_VALUES[digit.charCodeAt(0)] = value;
+});
+
+/** @param {string} code */
+function numberReader(code) {
+	let at = 0;
+
+	return () => {
+		let number = 0;
+		for (let scale = 1, digit = 32; digit >= 32; scale *= 32) {
+			digit = DIGIT_VALUES[code.charCodeAt(at++)];
+			number += (digit & 31) * scale;
+		}
+		return number;
+	};
+}
+
+/** Slices in order of their starts, column by column. */
+class Lane {
+	/**
+	 * @param {Track} track
+	 * @param {number} number
+	 * @param {LaneData} data
+	 */
+	constructor(track, number, { count, code }) {
+		const next = numberReader(code);
+
+		this.track = track;
+		this.number = number;
+		this.count = count;
+		this.starts = new Float64Array(count);
+		this.ends = new Float64Array(count);
+		this.kinds = new Uint8Array(count);
+		this.opens = new Uint8Array(count);
+		this.cpus = new Int32Array(count);
+		this.details = new Uint32Array(count);
+		this.threads = new Uint32Array(count);
+		this.frames = new Uint32Array(count);
+		/** @type {{running: Float64Array, runnable: Float64Array} | null} */
+		this.sums = null;
+		for (let i = 0, last = 0; i < count; i++) {
+			const head = next(), present = next(), length = next(), step = present & 1 ? next() : 0;
+
+			this.kinds[i] = head >> 1;
+			this.opens[i] = head & 1;
+			this.starts[i] = last + (step % 2 ? 1 - step : step) / 2;
+			this.ends[i] = last = this.starts[i] + length;
+			this.cpus[i] = present & 2 ? next() - 1 : -1;
+			this.details[i] = present & 4 ? next() : 0;
+			this.threads[i] = present & 8 ? next() : 0;
+			this.frames[i] = present & 16 ? next() : 0;
+		}
+	}
+
+	/**
+	 * @param {number} i
+	 * @returns {Slice}
+	 */
+	at(i) {
+		return {
+			track: this.track, lane: this.number, start: this.starts[i], end: this.ends[i], kind: this.kinds[i],
+			open: Boolean(this.opens[i]), cpu: this.cpus[i], detail: this.details[i], thread: this.threads[i],
+			frame: this.frames[i],
+		};
+	}
+
+	/**
+	 * The first slice that starts at `time` or later; `count` if there is none.
+	 * @param {number} time
+	 */
+	from(time) {
+		let low = 0;
+
+		for (let high = this.count; low < high;) {
+			const middle = (low + high) >>> 1;
+			if (this.starts[middle] < time)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		return low;
+	}
+
+	/**
+	 * The first slice that reaches `time`.
+	 * @param {number} time
+	 */
+	reaching(time) {
+		const i = this.from(time);
+		return i && this.ends[i - 1] >= time ? i - 1 : i;
+	}
+
+	/**
+	 * The slice at `time`, or the nearest within `reach`. One too thin to point at wins over its wide neighbours.
+	 * @param {number} time
+	 * @param {number} reach
+	 */
+	near(time, reach) {
+		const after = this.from(time);
+		/** @type {(i: number) => number} */
+		const distance = i => Math.max(this.starts[i] - time, time - this.ends[i], 0);
+		/** @type {(i: number) => number} */
+		const rank = i => distance(i) + (this.ends[i] - this.starts[i] > reach ? reach : 0);
+		const found = [after - 2, after - 1, after].filter(i => i >= 0 && i < this.count && distance(i) <= reach);
+
+		return found.length ? this.at(found.sort((a, b) => rank(a) - rank(b))[0]) : null;
+	}
+
+	/**
+	 * How much of slice `i` is spent running, or else runnable; from 0 to 1.
+	 * @param {number} i
+	 * @param {boolean} running
+	 */
+	share(i, running) {
+		if (this.kinds[i] === Kind.MERGED)
+			return (running ? this.threads : this.frames)[i] / WHOLE;
+		return Number(running ? this.kinds[i] === Kind.RUNNING || this.kinds[i] === Kind.CALL
+			: this.kinds[i] === Kind.RUNNABLE);
+	}
+
+	/** The time in each state before each slice, so that a pixel costs the same however many it covers. */
+	summed() {
+		if (!this.sums) {
+			const [running, runnable] = [new Float64Array(this.count + 1), new Float64Array(this.count + 1)];
+
+			for (let i = 0; i < this.count; i++) {
+				running[i + 1] = running[i] + this.share(i, true) * (this.ends[i] - this.starts[i]);
+				runnable[i + 1] = runnable[i] + this.share(i, false) * (this.ends[i] - this.starts[i]);
+			}
+			this.sums = { running, runnable };
+		}
+		return this.sums;
+	}
+}
+
+class Track {
+	/**
+	 * @param {TrackData} data
+	 * @param {number} number of a thread; 0 for a CPU
+	 */
+	constructor(data, number) {
+		this.data = data;
+		this.number = number;
+		this.name = number ? data.name : data.cpu < 0 ? 'any CPU' : `CPU ${data.cpu}`;
+		this.label = number ? `${this.name} (${data.tid})` : this.name;
+		this.lanes = data.lanes.map((lane, i) => new Lane(this, i, lane));
+		this.calls = this.lanes.slice(CALLS).reduce((sum, lane) => sum + lane.count, 0);
+		/** Among the threads, the busiest first. */
+		this.rank = 0;
+	}
+
+	/**
+	 * @param {number} number
+	 * @returns {Lane | null} null if it is empty
+	 */
+	lane(number) {
+		return this.lanes[number]?.count ? this.lanes[number] : null;
+	}
+}
+
+class Timeline {
+	/** @param {TimelineData} data */
+	constructor(data) {
+		this.data = data;
+		this.start = data.start;
+		this.end = Math.max(data.end, data.start + 1);
+		this.cpus = data.cpus.flatMap(cpu => cpu ? [new Track(cpu, 0)] : []);
+		this.threads = data.threads.map((thread, i) => new Track(thread, i + 1));
+		this.worst = data.worst.map(({ thread, slice }) => new Lane(this.thread(thread), STATES, slice).at(0));
+		/** Those that have slices, the busiest first. */
+		this.active = this.threads.filter(thread => thread.lanes.length).sort((a, b) =>
+			b.data.running - a.data.running || b.calls - a.calls || b.data.samples - a.data.samples);
+		this.active.forEach((thread, rank) => {
+			thread.rank = rank;
+		});
+	}
+
+	/** @param {number} number */
+	thread(number) {
+		return this.threads[number - 1];
+	}
+
+	/** @param {number} number */
+	cpu(number) {
+		return number < 0 ? undefined : this.cpus.find(cpu => cpu.data.cpu === number);
+	}
+
+	/** @param {number} frame */
+	functionOf(frame) {
+		return this.data.names[this.data.frameFunctions[frame - 1]];
+	}
+
+	/** @param {number} frame */
+	fileOf(frame) {
+		return this.data.names[this.data.frameFiles[frame - 1]];
+	}
+
+	/**
+	 * Innermost first.
+	 * @param {number} frame
+	 */
+	stack(frame) {
+		const frames = [];
+
+		for (let at = frame; at; at = this.data.frameCallers[at - 1])
+			frames.push(at);
+		return frames;
+	}
+
+	/**
+	 * Who ran, during a delay, on the CPU where it ended; the longest first. Merged slices do not say.
+	 * @param {Slice} delay
+	 */
+	holders({ cpu, start, end }) {
+		const lane = this.cpu(cpu)?.lane(STATES);
+		/** @type {Map<number, number>} */
+		const times = new Map();
+
+		for (let i = lane ? lane.reaching(start) : 0; lane && i < lane.count && lane.starts[i] < end; i++) {
+			const time = Math.min(end, lane.ends[i]) - Math.max(start, lane.starts[i]);
+			if (lane.kinds[i] === Kind.RUNNING && time > 0)
+				times.set(lane.threads[i], (times.get(lane.threads[i]) || 0) + time);
+		}
+		return [...times].sort((a, b) => b[1] - a[1])
+			.map(([number, time]) => ({ thread: this.thread(number), share: time / (end - start) }));
+	}
+
+	/**
+	 * In seconds by the recording's own clock, as --time takes it.
+	 * @param {number} time
+	 */
+	traceSeconds(time) {
+		const digits = String(BigInt(this.data.origin) + BigInt(Math.round(time))).padStart(10, '0');
+		return `${digits.slice(0, -9)}.${digits.slice(-9)}`;
+	}
+}

@@ -1,0 +1,127 @@
+/* `timeline`: what was each CPU and thread doing, and when? */
+#include "export/formats/plain.h"
+#include "export/formats/timeline/page.h"
+#include "export/formats/timeline/trace_events.h"
+#include "export/tables/summary.h"
+#include "tools/charting.h"
+#include "tools/profiling.h"
+#include "tools/warnings.h"
+
+#define DEFAULT_SLICES 2000000
+
+/* Returns 1 for a page, 0 for Trace Events, or -1. */
+static int choose_form(struct sift_session *session)
+{
+	const char *path = session->file.name, *extension = path ? strrchr(path, '.') : NULL;
+
+	if (extension && !strcasecmp(extension, ".html"))
+		return 1;
+	if (*session->file.temp && !(extension && !strcasecmp(extension, ".json")))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "cannot tell what to write to %s; end its name in .html or .json", path);
+	if (session->out_is_terminal && !sift_arg(&session->args, "output"))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "a timeline is no use on a terminal; give -o FILE.html, or -o FILE.json for "
+		                 "Perfetto");
+	return 0;
+}
+
+static int warn_of_merging(struct sift_session *session, const struct sift_timeline *timeline)
+{
+	struct sift_writer words = { 0 };
+	int rc;
+
+	if (timeline->kept == timeline->added)
+		return 0;
+	sift_put_count(&words, timeline->added);
+	sift_put_string(&words, " slices are more than the limit of ");
+	sift_put_count(&words, timeline->most);
+	sift_put_string(&words, ", so neighbours shorter than ");
+	sift_put_duration(&words, timeline->grain_ns);
+	sift_put_string(&words, " were merged, which leaves ");
+	sift_put_count(&words, timeline->kept);
+	if ((rc = sift_writer_check(&words, &session->err)) == 0)
+		sift_warn(&session->console,
+		          "%.*s; to see them all, choose a part with --time, or raise --max-slices",
+		          SIFT_TEXT_ARGS(sift_writer_text(&words)));
+	sift_writer_free(&words);
+	return rc;
+}
+
+static int put_page(struct sift_session *session, const struct sift_chart *chart, struct sift_text warnings)
+{
+	const struct sift_header *header = &session->recording->header;
+	const char *title = sift_arg(&session->args, "title");
+	struct sift_tree tree = { 0 };
+	struct sift_timeline_page page = {
+		.title = title ? title : header->name,
+		.timeline = &chart->timeline,
+		.header = header,
+		.summary = sift_summary_describe(session->recording, &tree),
+		.warnings = warnings,
+		.flames = chart->flames.at,
+		.flame_count = chart->flames.len,
+	};
+	int rc = tree.failed ? sift_no_memory(&session->err)
+	                     : sift_timeline_put_page(sift_session_text(session), &page, &session->err);
+
+	sift_tree_free(&tree);
+	return rc;
+}
+
+/* Whoever gets the file has not seen standard error, so it carries the warnings, even those still to come. */
+static int show(struct sift_session *session, const struct sift_chart *chart, bool as_page)
+{
+	const struct sift_header *header = &session->recording->header;
+	struct sift_writer *minutes = session->console.minutes;
+	struct sift_console silent = { .fd = -1, .minutes = minutes };
+
+	sift_warn_of_health(&silent, header);
+	sift_warn_of_formats(&silent, header);
+	sift_warn_of_window(&silent, header, &session->filter);
+	if (sift_writer_check(minutes, &session->err) < 0)
+		return -1;
+	return as_page ? put_page(session, chart, sift_writer_text(minutes))
+	               : sift_timeline_put_trace_events(sift_session_text(session), &chart->timeline, header,
+	                                                sift_writer_text(minutes), &session->err);
+}
+
+static int run(struct sift_session *session)
+{
+	struct sift_chart chart = { .timeline = { .filter = &session->filter, .most = DEFAULT_SLICES } };
+	struct sift_writer minutes = { 0 };
+	int as_page = choose_form(session), rc = -1;
+
+	session->console.minutes = &minutes;
+	if (as_page >= 0 &&
+	    sift_arg_number(&session->args, "max-slices", 1, UINT32_MAX, &chart.timeline.most,
+	                    &session->err) == 0 &&
+	    sift_chart_read(&chart, session, as_page) == 0 && warn_of_merging(session, &chart.timeline) == 0)
+		rc = show(session, &chart, as_page);
+	session->console.minutes = NULL;
+	sift_writer_free(&minutes);
+	sift_chart_free(&chart);
+	return rc;
+}
+
+static bool suits(const struct sift_header *header)
+{
+	return header->health->end_ns > header->health->start_ns;
+}
+
+const struct sift_command sift_timeline_command = {
+	.name = "timeline",
+	.summary = "CPUs and threads through time: a web page, or a trace for Perfetto",
+	.example = "-i perf.data -o report.html",
+	.options = { SIFT_OPTIONS(
+			     { "output", 'o', "FILE",
+	                       "a .html or .json file (default: JSON, to standard output)" },
+			     { "title", 0, "TEXT", "the page's heading (default: the recording's name)" },
+			     { "max-slices", 0, "N",
+	                       "beyond this many, merge short ones (default " SIFT_STRING(
+				       DEFAULT_SLICES) ")" },
+			     { "no-itrace", 0, NULL, "leave an Intel PT trace undecoded" }),
+	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options },
+	.run = run,
+	.suits = suits,
+};
