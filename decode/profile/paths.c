@@ -1,23 +1,29 @@
 #include "decode/profile/paths.h"
 
-static SIFT_COLD const struct sift_path *add_path(struct sift_paths *paths, uint64_t key,
-                                                  const struct sift_path *caller,
-                                                  const struct sift_stack_frame *frame)
+static SIFT_APART const struct sift_path *add_path(struct sift_paths *paths, uint64_t key,
+                                                   const struct sift_path *caller,
+                                                   const struct sift_stack_frame *frame)
 {
 	struct sift_path *path = sift_arena_new(&paths->arena, *path);
 
-	if (!path)
+	if (!path || !sift_vec_push(&paths->all, path))
 		return NULL;
-	*path = (struct sift_path){ caller, *frame, paths->all.len, caller ? caller->depth + 1 : 1 };
-	return sift_vec_push(&paths->all, path) && sift_map_put(&paths->by_key, key, path) ? path : NULL;
+	*path = (struct sift_path){ caller, *frame, paths->all.len - 1, caller ? caller->depth + 1 : 1,
+		                    .function = (uint32_t)key };
+	if (caller && !caller->first_callee)
+		return ((struct sift_path *)caller)->first_callee = path;
+	return sift_map_put(&paths->by_key, key, path) ? path : NULL;
 }
 
 const struct sift_path *sift_paths_extend(struct sift_paths *paths, const struct sift_path *caller,
                                           const struct sift_stack_frame *frame)
 {
-	uint64_t key = (uint64_t)(caller ? caller->index + 1 : 0) << 32 | sift_frame_function(frame);
-	const struct sift_path *known = sift_map_get(&paths->by_key, key);
+	uint32_t function = sift_frame_function(frame);
+	uint64_t key = (uint64_t)(caller ? caller->index + 1 : 0) << 32 | function;
+	const struct sift_path *known = caller ? caller->first_callee : NULL;
 
+	if (!caller || (known && known->function != function))
+		known = sift_map_get(&paths->by_key, key);
 	return known ? known : add_path(paths, key, caller, frame);
 }
 

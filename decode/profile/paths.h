@@ -11,11 +11,14 @@ struct sift_path {
 	struct sift_stack_frame frame;  /* the first seen in this function on this path */
 	uint32_t index;                 /* dense, from 0; a caller's is less than its callee's */
 	uint32_t depth;                 /* 1 for an outermost frame */
+	/* Most paths have just one callee, which then needs no place in the map. */
+	const struct sift_path *first_callee;
+	uint32_t function; /* sift_frame_function() */
 };
 
 struct sift_paths {
 	SIFT_VEC(const struct sift_path *) all;
-	struct sift_map by_key; /* of the caller and the function */
+	struct sift_map by_key; /* of the caller and the function, for all but first callees */
 	struct sift_arena arena;
 };
 

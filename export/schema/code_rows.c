@@ -5,6 +5,10 @@
 /* perf's viewer looks for the outermost frames under this row. */
 #define ROOT_ID 1
 
+struct sift_code_ids {
+	uint32_t dso, symbol;
+};
+
 int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *sinks, struct sift_error *err)
 {
 	rows->sinks = sinks;
@@ -33,38 +37,50 @@ static int use_dso(struct sift_code_rows *rows, const struct sift_dso *dso, uint
 }
 
 /* An address with no symbol gets one of no size, called "unknown", which still tells its binary. */
-static int use_frame(struct sift_code_rows *rows, const struct sift_stack_frame *frame,
-                     struct sift_code_ids *ids, struct sift_error *err)
+static SIFT_APART int put_symbol(struct sift_code_rows *rows, const struct sift_stack_frame *frame,
+                                 struct sift_code_ids *ids, struct sift_error *err)
 {
-	const struct sift_location *location = frame->location;
 	const struct sift_symbol *symbol = frame->symbol;
-	uint32_t function = sift_frame_function(frame);
-	uint64_t start = symbol ? symbol->start : location->offset;
+	const struct sift_dso *dso = symbol ? symbol->dso : frame->location->dso;
+	uint64_t start = symbol ? symbol->start : frame->location->offset;
 
-	*ids = (struct sift_code_ids){ 0 };
-	if (!location->dso)
+	if (!dso)
 		return 0;
-	if (!sift_vec_extend(&rows->symbol_ids, function + (size_t)1))
-		return sift_no_memory(err);
-	if (use_dso(rows, location->dso, &ids->dso, err) < 0)
+	if (use_dso(rows, dso, &ids->dso, err) < 0)
 		return -1;
-	ids->offset = location->offset - start;
-	ids->symbol = rows->symbol_ids.at[function];
-	if (ids->symbol)
-		return 0;
-	ids->symbol = rows->symbol_ids.at[function] = ++rows->symbol_count;
+	ids->symbol = ++rows->symbol_count;
 	return SIFT_ROW(rows->sinks[SIFT_SYMBOLS], err, sift_uint(ids->symbol), sift_uint(ids->dso),
 	                sift_hex(start), sift_hex(symbol ? symbol->end : start),
 	                sift_int(symbol ? symbol->binding : 0), symbol ? sift_string(symbol->name) : UNKNOWN);
 }
 
-int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
-                       struct sift_code_ids *ids, struct sift_error *err)
+/* NULL on failure. */
+static const struct sift_code_ids *use_function(struct sift_code_rows *rows,
+                                                const struct sift_stack_frame *frame, uint32_t function,
+                                                struct sift_error *err)
 {
+	struct sift_code_ids *ids;
+
+	if (!sift_vec_extend(&rows->by_function, function + (size_t)1))
+		return sift_no_memory_null(err);
+	ids = &rows->by_function.at[function];
+	return ids->symbol || put_symbol(rows, frame, ids, err) == 0 ? ids : NULL;
+}
+
+int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
+                       struct sift_code_place *place, struct sift_error *err)
+{
+	struct sift_stack_frame frame = { .location = location };
+	const struct sift_code_ids *ids;
+
 	if (!location)
 		return sift_no_memory(err);
-	return use_frame(rows, &(struct sift_stack_frame){ .location = location, .symbol = location->symbol },
-	                 ids, err);
+	frame.symbol = location->symbol;
+	if (!(ids = use_function(rows, &frame, sift_frame_function(&frame), err)))
+		return -1;
+	*place = (struct sift_code_place){ ids->dso, ids->symbol,
+		                           frame.symbol ? location->offset - frame.symbol->start : 0 };
+	return 0;
 }
 
 uint64_t sift_call_path_id(const struct sift_path *path)
@@ -81,13 +97,13 @@ int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path 
 	if (path && !rows->paths_put && SIFT_ROW(sink, err, sift_int(ROOT_ID), ZERO, ZERO, ZERO) < 0)
 		return -1;
 	for (size_t end = path ? rows->paths.all.len : 0; rows->paths_put < end; rows->paths_put++) {
-		struct sift_code_ids ids;
+		const struct sift_code_ids *ids;
 
 		path = rows->paths.all.at[rows->paths_put];
-		if (use_frame(rows, &path->frame, &ids, err) < 0 ||
+		if (!(ids = use_function(rows, &path->frame, path->function, err)) ||
 		    SIFT_ROW(sink, err, sift_uint(sift_call_path_id(path)),
-		             sift_uint(sift_call_path_id(path->caller)), sift_uint(ids.symbol),
-		             sift_hex(ids.symbol ? 0 : path->frame.ip)) < 0)
+		             sift_uint(sift_call_path_id(path->caller)), sift_uint(ids->symbol),
+		             sift_hex(ids->symbol ? 0 : path->frame.ip)) < 0)
 			return -1;
 	}
 	return 0;
@@ -96,7 +112,7 @@ int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path 
 void sift_code_rows_free(struct sift_code_rows *rows)
 {
 	sift_vec_free(&rows->dso_ids);
-	sift_vec_free(&rows->symbol_ids);
+	sift_vec_free(&rows->by_function);
 	sift_paths_free(&rows->paths);
 	sift_writer_free(&rows->scratch);
 }

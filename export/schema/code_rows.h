@@ -8,16 +8,16 @@
 /* All zeros, and then sift_code_rows_begin(). */
 struct sift_code_rows {
 	struct sift_sink *const *sinks;
-	SIFT_VEC(uint32_t) dso_ids;    /* by dso; 0 until it is put */
-	SIFT_VEC(uint32_t) symbol_ids; /* likewise, by sift_frame_function() */
+	SIFT_VEC(uint32_t) dso_ids;                 /* by dso; 0 until it is put */
+	SIFT_VEC(struct sift_code_ids) by_function; /* likewise, by sift_frame_function() */
 	uint32_t dso_count, symbol_count;
-	struct sift_paths paths;
+	struct sift_paths paths; /* a frame that has a symbol may have no location */
 	size_t paths_put;
 	struct sift_writer scratch;
 };
 
 /* All 0 for an address where nothing is mapped. */
-struct sift_code_ids {
+struct sift_code_place {
 	uint32_t dso, symbol;
 	uint64_t offset; /* into the symbol */
 };
@@ -25,7 +25,7 @@ struct sift_code_ids {
 int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *sinks, struct sift_error *err);
 /* A @location of NULL stands for the failure to allocate one. */
 int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
-                       struct sift_code_ids *ids, struct sift_error *err);
+                       struct sift_code_place *place, struct sift_error *err);
 /* Sets *@id to that of @path, which is one of `paths` or else NULL for id 0. */
 int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path *path, uint64_t *id,
                             struct sift_error *err);

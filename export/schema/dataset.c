@@ -14,6 +14,14 @@ static bool is_in_order(const struct sift_sampler *sampler)
 	return sift_recording_is_exact(sampler->recording) && !sampler->synth;
 }
 
+static bool has_rows_of_samples(const struct sift_dataset *dataset)
+{
+	for (size_t id = SIFT_BRANCH_STACKS; id < dataset->schema->tables.len; id++)
+		if (dataset->sinks[id])
+			return true;
+	return false;
+}
+
 int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 {
 	struct sift_sampler *sampler = dataset->sampler;
@@ -25,6 +33,7 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 
 	sampler->wants_events = sampler->wants_errors = true;
 	sampler->skips_locations = !stack;
+	sampler->glances = !sampler->synth;
 	dataset->in_order = is_in_order(sampler);
 	dataset->recording = sampler->recording;
 	dataset->filter = sampler->filter;
@@ -37,6 +46,7 @@ int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err)
 	/* Waits add to the stacks and the tasks, and so bear on their ids. */
 	dataset->follows_waits = stack || dataset->sinks[SIFT_OFFCPU] || dataset->sinks[SIFT_TASKS] ||
 	                         dataset->waits.source == SIFT_SOURCE_BPF;
+	sampler->skips_hits = !stack && !has_rows_of_samples(dataset);
 	dataset->selection.filter = dataset->filter;
 	return sift_perf_rows_begin(&dataset->perf, err);
 }
@@ -85,7 +95,7 @@ static int put_delay(struct sift_dataset *dataset, const struct sift_event *even
 	                sift_if(readying->waker, sift_int(readying->waker->tid)));
 }
 
-static int put_wait(struct sift_dataset *dataset, struct sift_wait *wait, struct sift_error *err)
+static SIFT_APART int put_wait(struct sift_dataset *dataset, struct sift_wait *wait, struct sift_error *err)
 {
 	const struct sift_readying *readying = &wait->readying;
 	uint64_t path_id;
@@ -152,7 +162,8 @@ static int put_tracepoint(struct sift_dataset *dataset, const struct sift_hit *h
 	return sift_sink_put(dataset->sinks[described->id], cells, described->table.width, err);
 }
 
-static int put_switch(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+static SIFT_APART int put_switch(struct sift_dataset *dataset, const struct sift_event *event,
+                                 struct sift_error *err)
 {
 	const struct sift_task *task = sift_tasks_get(&dataset->sampler->tasks, event->pid, event->tid);
 
@@ -164,7 +175,8 @@ static int put_switch(struct sift_dataset *dataset, const struct sift_event *eve
 	return sift_perf_rows_add_switch(&dataset->perf, event, err);
 }
 
-static int put_gap(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
+static SIFT_COLD int put_gap(struct sift_dataset *dataset, const struct sift_event *event,
+                             struct sift_error *err)
 {
 	static const char *const words[][2] = {
 		[SIFT_GAP_LOST] = { "lost", "the kernel's buffer was full" },
@@ -182,7 +194,8 @@ static int put_gap(struct sift_dataset *dataset, const struct sift_event *event,
 	                sift_string(words[gap->kind][1]), sift_null(), sift_null());
 }
 
-static int put_trace_error(struct sift_dataset *dataset, const struct sift_hit *hit, struct sift_error *err)
+static SIFT_COLD int put_trace_error(struct sift_dataset *dataset, const struct sift_hit *hit,
+                                     struct sift_error *err)
 {
 	struct sift_fault_words words = sift_fault_words(hit->traced.error);
 
@@ -193,6 +206,12 @@ static int put_trace_error(struct sift_dataset *dataset, const struct sift_hit *
 
 static int take_event(struct sift_dataset *dataset, const struct sift_event *event, struct sift_error *err)
 {
+	struct sift_sampler *sampler = dataset->sampler;
+
+	/* A sample may be the first to mention its task. */
+	if (sampler->skips_hits && event->frame.type == SIFT_RECORD_SAMPLE &&
+	    !sift_hit_read(&sampler->hit, event, &sampler->tasks))
+		return sift_no_memory(err);
 	if (follow_scheduler(dataset, event, err) < 0)
 		return -1;
 	if (sift_event_is_switch(event))
@@ -241,34 +260,39 @@ static int put_health(struct sift_dataset *dataset, struct sift_error *err)
 	return 0;
 }
 
-int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err)
+static SIFT_COLD int finish(struct sift_dataset *dataset, struct sift_error *err)
 {
-	const struct sift_hit *hit = &dataset->sampler->hit;
-	int rc = sift_sampler_next(dataset->sampler, err);
-
-	if (rc == SIFT_SAMPLED_EVENT)
-		return take_event(dataset, &dataset->recording->event, err) < 0 ? -1 : 1;
-	if (rc == SIFT_SAMPLED_ERROR)
-		return put_trace_error(dataset, hit, err) < 0 ? -1 : 1;
-	if (rc)
-		return rc < 0 || sift_perf_rows_add_sample(&dataset->perf, hit, err) < 0 ||
-		                       put_tracepoint(dataset, hit, err) < 0
-		               ? -1
-		               : 1;
 	dataset->ended = true;
 	if (put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
 		return -1;
 	return sift_perf_rows_finish(&dataset->perf, err);
 }
 
-int sift_dataset_run(struct sift_dataset *dataset, struct sift_error *err)
+static SIFT_APART int take_hit(struct sift_dataset *dataset, const struct sift_hit *hit,
+                               struct sift_error *err)
 {
-	int rc;
+	return sift_perf_rows_add_sample(&dataset->perf, hit, err) < 0 ? -1
+	                                                               : put_tracepoint(dataset, hit, err);
+}
 
-	do
-		rc = sift_dataset_step(dataset, err);
-	while (rc > 0);
-	return rc;
+SIFT_HOT_LOOP int sift_dataset_run(struct sift_dataset *dataset, uint64_t steps, struct sift_error *err)
+{
+	const struct sift_hit *hit = &dataset->sampler->hit;
+
+	while (steps--) {
+		int rc = sift_sampler_next(dataset->sampler, err);
+
+		if (rc <= 0)
+			return rc < 0 ? -1 : finish(dataset, err);
+		if (rc == SIFT_SAMPLED_EVENT)
+			rc = take_event(dataset, &dataset->recording->event, err);
+		else
+			rc = rc == SIFT_SAMPLED_ERROR ? put_trace_error(dataset, hit, err)
+			                              : take_hit(dataset, hit, err);
+		if (rc < 0)
+			return -1;
+	}
+	return 1;
 }
 
 uint64_t sift_dataset_horizon(const struct sift_dataset *dataset, size_t id, size_t column)

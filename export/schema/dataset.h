@@ -28,12 +28,14 @@ struct sift_dataset {
 	struct sift_tree tree;
 };
 
+#define SIFT_TO_THE_END UINT64_MAX
+
 int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err);
-/* Puts the rows of the next event and returns 1; or those that need the whole recording, and returns 0; or
- * -1. */
-int sift_dataset_step(struct sift_dataset *dataset, struct sift_error *err);
-/* Takes all the steps that are left. Returns 0 or -1. */
-int sift_dataset_run(struct sift_dataset *dataset, struct sift_error *err);
+/*
+ * Puts the rows of so many more events and samples, and returns 1. At the end it puts
+ * those that need the whole recording, and returns 0. Or -1.
+ */
+int sift_dataset_run(struct sift_dataset *dataset, uint64_t steps, struct sift_error *err);
 /* A time or a sample id that no row still to come is below, in a column of the table @id; 0 if none is known.
  * It is not quick. */
 uint64_t sift_dataset_horizon(const struct sift_dataset *dataset, size_t id, size_t column);

@@ -73,11 +73,11 @@ int sift_perf_rows_begin(struct sift_perf_rows *rows, struct sift_error *err)
 }
 
 static int use_address(struct sift_perf_rows *rows, const struct sift_hit *hit, uint64_t address,
-                       struct sift_code_ids *ids, struct sift_error *err)
+                       struct sift_code_place *place, struct sift_error *err)
 {
 	if (!rows->stack)
 		return 0;
-	return sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, address), ids,
+	return sift_code_rows_use(&rows->code, sift_hit_locate(hit, rows->stack->resolver, address), place,
 	                          err);
 }
 
@@ -85,7 +85,7 @@ static int put_branches(struct sift_perf_rows *rows, const struct sift_hit *hit,
 {
 	for (uint32_t i = 0; i < hit->branches.count; i++) {
 		struct sift_branch branch = sift_branch_at(&hit->branches, i);
-		struct sift_code_ids from = { 0 }, to = { 0 };
+		struct sift_code_place from = { 0 }, to = { 0 };
 
 		if (use_address(rows, hit, branch.from, &from, err) < 0 ||
 		    use_address(rows, hit, branch.to, &to, err) < 0 ||
@@ -99,13 +99,42 @@ static int put_branches(struct sift_perf_rows *rows, const struct sift_hit *hit,
 	return 0;
 }
 
+/*
+ * Most addresses are seen just once, and only their function matters, so they are merely glanced at. One that
+ * has no symbol is a function of its own, and must last. False when out of memory.
+ */
+static bool settle(struct sift_perf_rows *rows, const struct sift_location **location)
+{
+	if ((*location)->index != SIFT_FLEETING)
+		return true;
+	if (!(*location)->symbol)
+		return (*location = sift_resolver_step(rows->stack->resolver, *location, 0));
+	*location = NULL;
+	return true;
+}
+
+static int use_ip(struct sift_perf_rows *rows, const struct sift_location *location,
+                  struct sift_code_place *place, struct sift_error *err)
+{
+	if (location->index == SIFT_FLEETING && !location->symbol)
+		location = sift_resolver_step(rows->stack->resolver, location, 0);
+	return sift_code_rows_use(&rows->code, location, place, err);
+}
+
 static int find_call_path(struct sift_perf_rows *rows, const struct sift_hit *hit, uint64_t *id,
                           struct sift_error *err)
 {
 	const struct sift_path *path = NULL;
+	int rc;
 
-	if (sift_stack_read(rows->stack, hit, err) < 0)
+	rows->stack->glances = true;
+	rc = sift_stack_read(rows->stack, hit, err);
+	rows->stack->glances = false;
+	if (rc < 0)
 		return -1;
+	sift_vec_each(frame, &rows->stack->frames)
+		if (!settle(rows, &frame->location))
+			return sift_no_memory(err);
 	if (rows->stack->frames.len && !(path = sift_paths_add(&rows->code.paths, rows->stack)))
 		return sift_no_memory(err);
 	return sift_code_rows_use_path(&rows->code, path, id, err);
@@ -130,7 +159,7 @@ static int put_details(struct sift_perf_rows *rows, const struct sift_hit *hit, 
 }
 
 static int put_traced(struct sift_perf_rows *rows, const struct sift_hit *hit, uint32_t comm_id,
-                      struct sift_code_ids *to, struct sift_error *err)
+                      struct sift_code_place *to, struct sift_error *err)
 {
 	if (hit->traced.details.kind != SIFT_NULL)
 		return put_details(rows, hit, err);
@@ -154,14 +183,14 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 	const struct sift_traced *traced = &hit->traced;
 	uint32_t comm_id = sift_threads_use(&rows->threads, hit->task, rows->marks_exec);
 	size_t event_id = hit->attr->index + 1;
-	struct sift_code_ids at = { 0 }, to = { 0 };
+	struct sift_code_place at = { 0 }, to = { 0 };
 	uint64_t call_path_id = 0;
 
 	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
 		return sift_no_memory(err);
 	rows->events_used.at[hit->attr->index] = true;
-	if (rows->stack && (sift_code_rows_use(&rows->code, hit->location, &at, err) < 0 ||
-	                    find_call_path(rows, hit, &call_path_id, err) < 0))
+	if (rows->stack &&
+	    (use_ip(rows, hit->location, &at, err) < 0 || find_call_path(rows, hit, &call_path_id, err) < 0))
 		return -1;
 	if (put_branches(rows, hit, err) < 0 || put_traced(rows, hit, comm_id, &to, err) < 0)
 		return -1;

@@ -53,10 +53,7 @@ static int open_first(struct sift_connection *connection, const char *uri)
 		rc = sqlite3_db_config(connection->db, settings[i][0], settings[i][1], NULL);
 	if (!rc)
 		rc = sift_sql_add_numeric_functions(connection->db);
-	if (!rc)
-		rc = sift_sql_add_stack_function(connection->db, &connection->stacks);
-	/* A sort goes to disk when it outgrows this. */
-	return rc ? rc : sqlite3_exec(connection->db, "PRAGMA cache_size = -32768", NULL, NULL, NULL);
+	return rc ? rc : sift_sql_add_stack_function(connection->db, &connection->stacks);
 }
 
 /* One from perf's script has the version 0. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* How often to ask whether any wanted row can still come. */
-#define STEPS_BETWEEN_LOOKS 1024
+/* How far reading can be ahead of the query. */
+#define STEPS_AT_A_TIME 1024
 
 /* Both ends are included. */
 struct bound {
@@ -18,10 +18,9 @@ struct sift_scan {
 	size_t id;
 	struct bound bounds[SIFT_MOST_TERMS];
 	size_t bound_count;
-	struct sift_batch rows; /* of the last step */
+	struct sift_batch rows; /* of the last steps */
 	size_t next_cell;
-	uint64_t row_count, steps;
-	bool ended;
+	uint64_t row_count;
 	struct sift_sink *sinks[];
 };
 
@@ -102,11 +101,10 @@ int sift_scan_next(struct sift_scan *scan, const struct sift_value **row, struct
 		scan->next_cell = 0;
 	}
 	while (!scan->rows.cells.len) {
-		int rc = scan->ended ? 0 : sift_dataset_step(scan->dataset, err);
-
-		if (rc < 0 || scan->ended)
-			return rc;
-		scan->ended = !rc || (++scan->steps % STEPS_BETWEEN_LOOKS == 0 && is_past_bounds(scan));
+		if (scan->dataset->ended || is_past_bounds(scan))
+			return 0;
+		if (sift_dataset_run(scan->dataset, STEPS_AT_A_TIME, err) < 0)
+			return -1;
 	}
 	*row = scan->rows.cells.at + scan->next_cell;
 	scan->next_cell += scan->sink.table->width + 1;

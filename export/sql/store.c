@@ -47,7 +47,7 @@ static int read_all(struct sift_origin *origin, struct sift_sink *const *sinks, 
                     struct sift_error *err)
 {
 	struct sift_dataset *dataset = origin->begin(origin, sinks, wants_symbols, err);
-	int rc = dataset ? sift_dataset_run(dataset, err) : -1;
+	int rc = dataset ? sift_dataset_run(dataset, SIFT_TO_THE_END, err) : -1;
 
 	if (dataset)
 		origin->end(origin, dataset);

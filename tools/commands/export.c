@@ -72,7 +72,7 @@ static int choose_tables(struct job *job)
 static int put_rows(struct job *job, struct sift_error *err)
 {
 	job->dataset = job->passes.origin.begin(&job->passes.origin, job->sinks, job->wants_symbols, err);
-	return job->dataset ? sift_dataset_run(job->dataset, err) : -1;
+	return job->dataset ? sift_dataset_run(job->dataset, SIFT_TO_THE_END, err) : -1;
 }
 
 static int fill_database(struct job *job, struct sift_database *database, struct sift_error *err)
