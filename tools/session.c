@@ -179,6 +179,27 @@ int sift_session_keep_input(struct sift_session *session, const char *path)
 	return kept.fd < 0 ? -1 : 0;
 }
 
+int sift_session_keep_option(struct sift_session *session, const char *name)
+{
+	sift_vec_each(arg, &session->args.given) {
+		size_t count = session->kept.len, size = sizeof "/proc/self/fd/2147483647";
+		struct sift_kept_input *kept;
+
+		if (strcmp(arg->option->name, name) != 0)
+			continue;
+		if (sift_session_keep_input(session, arg->value) < 0)
+			return -1;
+		if (session->kept.len == count)
+			continue;
+		kept = &session->kept.at[count];
+		if (!(kept->copy_path = sift_alloc(size, 1)))
+			return sift_no_memory(&session->err);
+		snprintf(kept->copy_path, size, "/proc/self/fd/%d", kept->fd);
+		arg->value = kept->copy_path;
+	}
+	return 0;
+}
+
 void sift_session_forget(struct sift_session *session)
 {
 	sift_session_forget_one(session, session->recordings.at[session->recordings.len - 1]);
@@ -257,8 +278,10 @@ void sift_session_free(struct sift_session *session)
 	sift_vec_each(recording, &session->recordings)
 		sift_recording_close(*recording);
 	sift_vec_free(&session->recordings);
-	sift_vec_each(kept, &session->kept)
+	sift_vec_each(kept, &session->kept) {
 		close(kept->fd);
+		sift_free(kept->copy_path);
+	}
 	sift_vec_free(&session->kept);
 	sift_args_free(&session->args);
 }

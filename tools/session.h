@@ -12,6 +12,7 @@
 struct sift_kept_input {
 	const char *path;
 	int fd;
+	char *copy_path; /* NULL unless it was asked for */
 };
 
 struct sift_session {
@@ -50,6 +51,8 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
 /* Sees that such an input can be opened twice, by copying it to TMPDIR if it is a stream. */
 int sift_session_keep_input(struct sift_session *session, const char *path);
+/* The same for the file that an option names, if it was given. Its value becomes the name of the copy. */
+int sift_session_keep_option(struct sift_session *session, const char *name);
 /* Closes the last recording without a word about it, so that it can be opened again. */
 void sift_session_forget(struct sift_session *session);
 /* The same for any that the session has opened. */

@@ -44,8 +44,6 @@ static SIFT_APART int put_symbol(struct sift_code_rows *rows, const struct sift_
 	const struct sift_dso *dso = symbol ? symbol->dso : frame->location->dso;
 	uint64_t start = symbol ? symbol->start : frame->location->offset;
 
-	if (!dso)
-		return 0;
 	if (use_dso(rows, dso, &ids->dso, err) < 0)
 		return -1;
 	ids->symbol = ++rows->symbol_count;
@@ -59,8 +57,11 @@ static const struct sift_code_ids *use_function(struct sift_code_rows *rows,
                                                 const struct sift_stack_frame *frame, uint32_t function,
                                                 struct sift_error *err)
 {
+	static const struct sift_code_ids unmapped;
 	struct sift_code_ids *ids;
 
+	if (!frame->symbol && !frame->location->dso)
+		return &unmapped;
 	if (!sift_vec_extend(&rows->by_function, function + (size_t)1))
 		return sift_no_memory_null(err);
 	ids = &rows->by_function.at[function];

@@ -176,7 +176,8 @@ int sift_args_parse(struct sift_args *args, char **given, size_t count, struct s
 	int rc = find_command(args, &words, err);
 
 	for (const char *word; !rc && !args->command->forwarded && (word = next_word(&words));) {
-		if (options_ended || word[0] != '-' || !word[1]) {
+		/* No option starts with "-- ", but SQL with a comment does. */
+		if (options_ended || word[0] != '-' || !word[1] || !strncmp(word, "-- ", 3)) {
 			rc = add_operand(args, word, err);
 			options_ended |= args->command->runs_workload;
 		} else if (!strcmp(word, "--")) {

@@ -135,7 +135,9 @@ static int attach_named(struct query *query, const char *value)
 
 static int attach_all(struct query *query)
 {
-	if (attach(query, "main", sift_session_input(query->session)) < 0)
+	if (sift_session_keep_option(query->session, "kallsyms") < 0 ||
+	    sift_session_keep_option(query->session, "tracing-data") < 0 ||
+	    attach(query, "main", sift_session_input(query->session)) < 0)
 		return -1;
 	sift_vec_each(arg, &query->session->args.given)
 		if (!strcmp(arg->option->name, "attach") && attach_named(query, arg->value) < 0)
