@@ -15,6 +15,7 @@ struct table_sink {
 	/* These are the inserter's. */
 	sqlite3_stmt *insert_one, *insert_many;
 	struct sift_value *bound; /* to insert_many */
+	int64_t highest_key;
 	struct table_sink *next;
 };
 
@@ -127,12 +128,29 @@ static int insert_many(struct table_sink *sink, const struct sift_value *cells)
 	return sqlite3_reset(sink->insert_many);
 }
 
+/* Given null, SQLite takes the key after the highest, and so spares itself the search for a row that has it.
+ */
+static void imply_keys(struct table_sink *sink, struct sift_batch *batch)
+{
+	for (size_t at = 0; at < batch->cells.len; at += sink->sink.table->width) {
+		int64_t key = batch->cells.at[at].i;
+
+		if (key <= sink->highest_key)
+			continue;
+		if (key - 1 == sink->highest_key)
+			batch->cells.at[at] = sift_null();
+		sink->highest_key = key;
+	}
+}
+
 /* Empties @batch into the table. Returns SQLite's code. */
 static int insert(struct table_sink *sink, struct sift_batch *batch)
 {
 	size_t at = 0;
 	int rc = SQLITE_OK;
 
+	if (sink->sink.table->keyed)
+		imply_keys(sink, batch);
 	for (; !rc && sink->bound && at + sink->statement_cells <= batch->cells.len;
 	     at += sink->statement_cells)
 		rc = insert_many(sink, batch->cells.at + at);
