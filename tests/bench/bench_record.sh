@@ -47,6 +47,7 @@ contest() {
 }
 
 contest -m 128
+contest -m 128 -B
 contest -m 1024 -g
 contest -m 128 -z
 rm -f pingpong.data

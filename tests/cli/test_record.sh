@@ -102,13 +102,10 @@ test_recording_a_process_ends_when_it_does() {
 }
 
 test_a_delay_leaves_out_the_start() {
-	local option
 	needs_event cpu-clock:u
-	for option in -D --initial-delay; do
-		expect 0 perfsift record "${CLOCK[@]}" $option 450 workload phases 300
-		same "$(samples 'map(.sym | select(. == "early" or . == "late")) | unique | join(" ")')" late
-	done
-	expect 0 perfsift record "${CLOCK[@]}" --delay 1000s true
+	expect 0 perfsift record "${CLOCK[@]}" -D 1000 workload phases 650
+	same "$(samples 'map(.sym | select(. == "early" or . == "late")) | unique | join(" ")')" late
+	expect 0 perfsift record "${CLOCK[@]}" --initial-delay 1000s true
 	holds err 'nothing was measured' ' 0 samples'
 }
 
@@ -195,8 +192,9 @@ test_the_command_inherits_nothing_of_the_recorder_s() {
 	same "$(info form out)" pipe
 }
 
+# has_samples [LEAST]
 has_samples() {
-	[[ $(info samples) -gt 0 ]]
+	[[ $(info samples) -ge ${1:-1} ]]
 }
 
 test_signals_finish_the_file() {
@@ -220,9 +218,8 @@ test_a_killed_recorder_leaves_tracepoints_that_decode() {
 		rm -f perf.data
 		# shellcheck disable=SC2016 # for the workload's shell
 		perfsift record $option -e task:task_rename sh -c 'workload rename 50; echo $$ >pid; exec sleep 20' &
-		await has_samples
+		await has_samples 51
 		await test -s pid
-		sleep 0.6
 		kill -KILL $! "$(<pid)"
 		wait $! || rm pid
 		expect 0 perfsift script

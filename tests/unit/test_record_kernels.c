@@ -13,6 +13,7 @@
 /* Returns the errno to refuse with, or 0. It may change the attr. */
 static int (*filter)(struct perf_event_attr *attr, int group_fd);
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");

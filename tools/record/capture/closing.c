@@ -114,7 +114,10 @@ void sift_recorder_report(struct sift_recorder *r)
 	if (r->tracer.plan.mode == SIFT_PT_SNAPSHOTS)
 		sift_putf(&line, ", %" PRIu64 " snapshot%s", r->tracer.snapshots,
 		          sift_plural(r->tracer.snapshots));
-	if (ledger->lost_records || ledger->trace_gaps)
+	/* Some kernels also count as lost the ticks of a clock that came too fast to be sampled. */
+	if (ledger->lost_records)
+		sift_put_string(&line, " (a larger -m or a lower rate may help)");
+	else if (ledger->trace_gaps)
 		sift_put_string(&line, " (a larger -m may help)");
 	sift_putf(&line, "; next: perfsift %s", next_command(r));
 	if (strcmp(name, "perf.data") != 0) {
