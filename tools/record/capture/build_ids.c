@@ -71,8 +71,7 @@ static int open_regular(const char *path, uint64_t inode)
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* The first way reaches even a deleted file, but needs privileges. The last is for a process that has exited.
- */
+/* The first way reaches even a deleted file, with privileges. The last is for a process that has exited. */
 static int open_mapped(const struct sift_mapping *mapping)
 {
 	char path[PATH_MAX + 32];

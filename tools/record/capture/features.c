@@ -171,8 +171,7 @@ static bool numa_topology(struct describer *d)
 	return count;
 }
 
-/* It makes perf's report show branches in place of samples, which is not what a call stack in the LBR is for.
- */
+/* It makes perf's report show branches in place of samples, which does not suit call stacks in the LBR. */
 static bool branch_stack(struct describer *d)
 {
 	sift_vec_each(spec, &d->list->specs)

@@ -9,8 +9,7 @@
 
 /* What is older than this has reached the file, even if the recorder is killed. */
 #define FLUSH_NS (250 * SIFT_MS)
-/* A CPU that stalls between stamping a record and writing it must not miss two rounds, so they are not short.
- */
+/* Long enough that a CPU which stalls between stamping a record and writing it misses no two rounds. */
 #define ROUND_NS (20 * SIFT_MS)
 /* For an archive, a container must be seen while it lives. */
 #define WATCH_NS (50 * SIFT_MS)

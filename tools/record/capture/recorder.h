@@ -27,8 +27,7 @@ struct sift_recorder {
 	const char *next_command; /* for the closing line; NULL to go by the events */
 };
 
-/* Does all of `record`, or with @scheduler of `sched record`. Returns 0, or -1 with the session's error set.
- */
+/* Does all of `record`, or with @scheduler of `sched record`. Returns 0 or -1, as do the calls below. */
 int sift_record(struct sift_session *session, bool scheduler);
 
 /* opening.c: all that a recording has before the kernel's first record. */
