@@ -49,9 +49,11 @@ struct sift_database *sift_database_create(const char *path, const char *name, b
 {
 	/* Nobody sees the file until it is whole, so it needs no journal. */
 	static const char setup[] =
-		"PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-		"PRAGMA secure_delete = OFF; PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -16384; "
-		"BEGIN";
+		"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF;"
+		"PRAGMA locking_mode = EXCLUSIVE; BEGIN";
+	/* An export is only appended to, but a temporary database is there to be searched. */
+	const char *pages = *path ? "page_size = 16384; PRAGMA cache_size = -2048"
+	                          : "page_size = 4096; PRAGMA cache_size = -16384";
 	struct sift_database *database = sift_alloc(1, sizeof *database);
 	int rc;
 
@@ -62,7 +64,9 @@ struct sift_database *sift_database_create(const char *path, const char *name, b
 		                            .lock = PTHREAD_MUTEX_INITIALIZER,
 		                            .changed = PTHREAD_COND_INITIALIZER };
 	rc = sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-	if (check(database, rc ? rc : sqlite3_exec(database->db, setup, NULL, NULL, NULL), err) == 0)
+	if (!rc)
+		rc = sift_sqlite_execute(database->db, sqlite3_mprintf("PRAGMA %s; %s", pages, setup));
+	if (check(database, rc, err) == 0)
 		return database;
 	sift_database_close(database);
 	return NULL;
