@@ -8,22 +8,43 @@ struct sift_pass {
 	struct sift_profiling profiling;
 };
 
-/* What goes for all passes is said once. */
-static void warn_of_scheduler(struct sift_passes *passes, const struct sift_dataset *dataset)
+/* A query can ask for a table that the recording has nothing for, or only a part. */
+static void explain_tables(struct sift_console *console, const struct sift_dataset *dataset)
 {
 	const struct sift_header *header = &dataset->recording->header;
-	struct sift_sink *const *sinks = dataset->sinks;
-	struct sift_console *console = &passes->session->console;
+	bool has_switches =
+		!dataset->sched.by_records || header->health->task_switches || header->health->cpu_switches;
 	struct sift_error lack;
 
-	if (passes->warned_of_switches ||
-	    !(sinks[SIFT_SCHED_SLICES] || sinks[SIFT_SCHED_DELAYS] || sinks[SIFT_OFFCPU]))
-		return;
-	passes->warned_of_switches = true;
-	sift_warn_of_switches(console, &dataset->sched);
-	if (passes->explains_empty_tables && dataset->waits.source == SIFT_SOURCE_NONE &&
-	    sift_source_require(header, SIFT_SOURCE_NONE, &lack) < 0)
+	if (dataset->sinks[SIFT_OFFCPU]) {
+		if (dataset->waits.source == SIFT_SOURCE_BPF)
+			sift_warn(console,
+			          "%s: offcpu comes from offcpu-time samples, which cover only waits that "
+			          "began asleep",
+			          header->name);
+		else if (sift_source_require(header, dataset->waits.source, &lack) < 0)
+			sift_warn(console, "%s", lack.text);
+	} else if (!has_switches && sift_sched_require(header, &lack) < 0) {
 		sift_warn(console, "%s", lack.text);
+	} else if (dataset->sinks[SIFT_SCHED_DELAYS]) {
+		sift_warn_of_wakeups(console, header);
+	}
+}
+
+/* However many passes there are, each thing is said once. */
+static void warn_of_scheduler(struct sift_passes *passes, const struct sift_dataset *dataset)
+{
+	for (enum sift_table_id id = SIFT_SCHED_SLICES; id <= SIFT_OFFCPU; id++) {
+		if (!dataset->sinks[id])
+			continue;
+		if (passes->explains_tables && !passes->explained[id])
+			explain_tables(&passes->session->console, dataset);
+		passes->explained[id] = true;
+		if (!passes->warned_of_switches && (dataset->ended || dataset->sched.mismatches)) {
+			sift_warn_of_switches(&passes->session->console, &dataset->sched);
+			passes->warned_of_switches = true;
+		}
+	}
 }
 
 /* Later recordings are closed at once. What the first whole pass found is kept, for the session to warn of.
@@ -37,7 +58,7 @@ static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
 
 	if (recording)
 		sift_recording_halt(recording);
-	if (pass->dataset.ended && !session->err.code)
+	if (pass->dataset.sampler && !session->err.code)
 		warn_of_scheduler(passes, &pass->dataset);
 	passes->warned_of_code |= speaks;
 	sift_dataset_free(&pass->dataset);

@@ -14,8 +14,8 @@ struct sift_passes {
 	struct sift_schema schema;
 	struct sift_pass *unused;    /* the first, until it is begun */
 	struct sift_health findings; /* of a later pass that came to the end */
-	bool explains_empty_tables; /* set it to warn if the scheduler's tables are read, and cannot have rows
-	                             */
+	bool explains_tables; /* set it to warn of a table that is read, and cannot have all its rows */
+	bool explained[SIFT_FIXED_TABLES];
 	bool has_trace, warned_of_code, warned_of_switches;
 };
 

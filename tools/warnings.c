@@ -84,14 +84,19 @@ void sift_warn_of_switches(struct sift_console *console, const struct sift_sched
 		          COUNT_OF(sched->timeless, "scheduler event"));
 }
 
+void sift_warn_of_wakeups(struct sift_console *console, const struct sift_header *header)
+{
+	if (!sift_sched_find(header, SIFT_SCHED_WAKEUP))
+		sift_warn(console,
+		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
+		          "preemption are measured; record with `perf sched record -a`",
+		          header->name);
+}
+
 void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *sched,
                          const struct sift_filter *filter, uint64_t results)
 {
-	if (!sift_sched_find(sched->header, SIFT_SCHED_WAKEUP))
-		sift_warn(console,
-		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
-		          "preemption are measured; record with `perfsift record --sched`",
-		          sched->header->name);
+	sift_warn_of_wakeups(console, sched->header);
 	sift_warn_of_switches(console, sched);
 	if (!results && sift_filter_is_set(filter))
 		sift_warn(console, "no task that ran in %s passes the filters; %s", sched->header->name,

@@ -10,7 +10,9 @@ void sift_warn_of_health(struct sift_console *console, const struct sift_header 
 void sift_warn_of_formats(struct sift_console *console, const struct sift_header *header);
 /* Of what the state machine found missing, after the last event. */
 void sift_warn_of_switches(struct sift_console *console, const struct sift_sched *sched);
-/* The same for an analysis of delays, which also needs wakeups, and which found @results things to show. */
+/* Of a recording whose delays lack those after a wakeup. */
+void sift_warn_of_wakeups(struct sift_console *console, const struct sift_header *header);
+/* Both, for an analysis of delays which found @results things to show. */
 void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *sched,
                          const struct sift_filter *filter, uint64_t results);
 /* Warns if the filter's window or its CPUs miss the whole recording. */

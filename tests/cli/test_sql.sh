@@ -105,7 +105,11 @@ test_warnings_come_once_however_many_passes_there_are() {
 		'SELECT count(symbol) FROM samples_view; SELECT count(*) FROM sched_delays; SELECT max(symbol_id) FROM samples'
 	same "$(grep -c 'lost 168' err) $(grep -c 'symbols are missing' err)" "1 1"
 	expect 0 perfsift sql -i fixtures/dwarf.data 'SELECT * FROM sched_delays'
-	holds err 'perf sched record'
+	holds err 'no sched_switch events'
+	expect 0 perfsift sql -i fixtures/switch-events.data 'SELECT count(*) FROM sched_delays'
+	holds err 'only delays after preemption'
+	expect 0 perfsift sql -i fixtures/offcpu-direct.data 'SELECT count(*) FROM offcpu'
+	holds err 'began asleep'
 }
 
 test_tables_cuts_an_export_down() {

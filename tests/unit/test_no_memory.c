@@ -135,3 +135,12 @@ TEST(the_commands_for_a_hardware_trace)
 	record_trace("program=tsx");
 	check_particular_commands("pt ");
 }
+
+TEST(answering_in_sql)
+{
+	fail_each_allocation("sql --schema tasks -i fixtures/wake-chain.data");
+	fail_each_allocation(
+		"sql -i fixtures/offcpu-direct.data --attach b=fixtures/wake-chain.data "
+		"'SELECT stack(call_path_id), s.dur_ns FROM offcpu, b.sched_slices s, b.sched_delays d "
+		"WHERE s.task_id = d.task_id'");
+}

@@ -214,6 +214,35 @@ TEST(symbols_are_looked_for_only_if_they_are_used)
 	                "symbols are missing");
 }
 
+/* SQLite tells of the use of only the first 63 columns one by one. */
+TEST(a_wide_tracepoint_can_be_joined)
+{
+	struct writer *w = writer_open("perf.data", NULL);
+	struct event event = { .name = "wide:wide",
+		               .attr = clock_event(SAMPLE_USUAL | PERF_SAMPLE_RAW).attr,
+		               .format = "" };
+
+	event.attr.type = PERF_TYPE_TRACEPOINT;
+	event.attr.config = 900;
+	for (int i = 0; i < 70; i++)
+		event.format = text_of("%s\tfield:int f%d;\toffset:%d;\tsize:4;\tsigned:1;\n", event.format,
+		                       i, 8 + 4 * i);
+	event.format = text_of("%s\nprint fmt: \"\"\n", event.format);
+	writer_add_event(w, &event);
+	for (int row = 0; row < 3; row++) {
+		struct bytes *raw = tracepoint_begin(w, 900, IN_TASK, 101);
+
+		for (int i = 0; i < 70; i++)
+			put_u32(raw, i + row);
+		write_sample(w, 0, AT(1000 + row, 0, 101), &(struct sample){ .raw = raw });
+	}
+	writer_close(w);
+	assert_text(column(ask("", "SELECT b.f5 + 100 * b.f69 AS n FROM tp_wide a CROSS JOIN tp_wide b ON "
+	                           "b.f66 = a.f67 ORDER BY 1"),
+	                   "n"),
+	            "7006 7107");
+}
+
 #define SMALL "-i fixtures/wake-chain.data"
 
 TEST(percentile_is_by_nearest_rank)

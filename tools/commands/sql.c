@@ -109,7 +109,7 @@ static int attach(struct query *query, const char *name, const char *path)
 		return sift_no_memory(&session->err);
 	if (sift_session_keep_input(session, path) < 0 || sift_passes_open(passes, session, path) < 0)
 		return -1;
-	passes->explains_empty_tables = true;
+	passes->explains_tables = true;
 	return sift_connection_attach(&query->connection,
 	                              (struct sift_sql_input){ name, path, &passes->origin });
 }
