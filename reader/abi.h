@@ -170,6 +170,9 @@ enum {
 
 /* No PMU's type, but perf's for the events in a hardware trace that have no counterpart in a counter. */
 #define SIFT_TYPE_SYNTH (UINT64_C(1) << 31)
+/* Ours, for a tracepoint whose format is lost: perf would refuse the whole file. It is read as a tracepoint.
+ */
+#define SIFT_TYPE_BARE_TRACEPOINT (SIFT_TYPE_SYNTH - 2)
 
 enum {
 	SIFT_SYNTH_PTWRITE,

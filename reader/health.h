@@ -30,6 +30,7 @@ struct sift_health {
 	uint64_t lost_aux;     /* times that AUX trace data was dropped */
 	uint64_t trace_errors; /* met in decoding that data */
 	uint64_t throttles;
+	uint64_t deferred_chains; /* records with the user half of call chains */
 
 	uint64_t late_records; /* delivered after a newer record */
 	uint64_t late_gaps;    /* announced after records from within them */

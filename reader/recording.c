@@ -65,6 +65,7 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	    sift_header_settle(header, err) < 0)
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);
+	recording->scanner.patient = options->patient;
 	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;

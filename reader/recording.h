@@ -22,6 +22,9 @@ struct sift_open_options {
 	 * time.
 	 */
 	bool hasty;
+	/* Look through even a stream before its first event, so that its order is exact and its header whole.
+	 */
+	bool patient;
 	bool threaded;  /* a second thread may help */
 	bool never_map; /* read files into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_watcher watcher;

@@ -143,6 +143,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
 		.file_order = file_order,
 		.hasty = session->hasty,
+		.patient = session->patient,
 		.threaded = session->jobs > 1,
 		.watcher = { show_progress, flush_results, session },
 	};

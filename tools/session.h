@@ -30,7 +30,7 @@ struct sift_session {
 	struct sift_filter filter;
 	struct sift_window_request window;
 	uint64_t jobs;
-	bool hasty; /* as in struct sift_open_options, for the next recording */
+	bool hasty, patient; /* as in struct sift_open_options, for the next recording */
 
 	struct sift_output file; /* that -o names */
 	struct sift_writer out;  /* to that file, or to standard output */

@@ -120,9 +120,35 @@ void sift_attr_read(struct sift_attr *attr, struct sift_cursor c)
 		if ((size_t)field->offset + field->size <= c.left)
 			*(uint64_t *)((char *)attr + field->member) =
 				sift_load_uint(c.at + field->offset, field->size, c.swap);
+	attr->type = attr->type == SIFT_TYPE_BARE_TRACEPOINT ? SIFT_TYPE_TRACEPOINT : attr->type;
 	attr->flags = little_endian_flags(attr->flags, c.swap != SIFT_HOST_BIG_ENDIAN);
 	lay_out_samples(attr);
 	lay_out_trailers(attr);
+}
+
+static uint64_t big_endian_flags(uint64_t flags)
+{
+	uint64_t word = 0;
+
+	for (unsigned bit = 0; bit < 64; bit += flag_width(bit))
+		word |= sift_bit_field(flags, bit, flag_width(bit), false) << (64 - bit - flag_width(bit));
+	return word;
+}
+
+void sift_attr_write(const struct sift_attr *attr, uint8_t bytes[static SIFT_ATTR_MOST_SIZE], bool swap)
+{
+	bool big_endian = swap != SIFT_HOST_BIG_ENDIAN;
+	struct sift_attr stored = *attr;
+
+	stored.size = SIFT_ATTR_MOST_SIZE;
+	stored.flags = big_endian ? big_endian_flags(attr->flags) : attr->flags;
+	memset(bytes, 0, SIFT_ATTR_MOST_SIZE);
+	for (const struct field *field = fields; field < fields + SIFT_COUNT(fields); field++) {
+		uint64_t value = *(const uint64_t *)((const char *)&stored + field->member);
+
+		for (unsigned i = 0; i < field->size; i++)
+			bytes[field->offset + (big_endian ? field->size - 1 - i : i)] = value >> 8 * i;
+	}
 }
 
 static const char *spell_mask(uint64_t mask, const char *bits, struct sift_tree *tree)

@@ -6,6 +6,7 @@
 #include "reader/base/tree.h"
 
 #define SIFT_ATTR_MIN_SIZE 64
+#define SIFT_ATTR_MOST_SIZE 144 /* with all the fields that we know */
 
 /*
  * Where the fields that identify a record are, or 0 for one that is absent. In a sample the offsets count
@@ -56,6 +57,8 @@ static inline bool sift_attr_is_of_branches(const struct sift_attr *attr)
 
 /* Reads an attr that fills the cursor, and works out its layouts. */
 void sift_attr_read(struct sift_attr *attr, struct sift_cursor c);
+/* The reverse. */
+void sift_attr_write(const struct sift_attr *attr, uint8_t bytes[static SIFT_ATTR_MOST_SIZE], bool swap);
 
 /* The attr's fields that are not zero, as an object, with bit masks spelt out. */
 struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_tree *tree);

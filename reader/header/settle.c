@@ -45,12 +45,18 @@ static int name_from_simpleperf(struct sift_header *header, struct sift_error *e
 	return 0;
 }
 
+/* A rewritten file has a name even for a tracepoint that had none, but that tells only its id. */
+static bool has_own_name(const struct sift_attr *attr)
+{
+	return attr->named && strncmp(attr->name, "tracepoint-", strlen("tracepoint-")) != 0;
+}
+
 /* Ids differ between kernels, and between boots for modules, so a lent format goes by name if there is one.
  */
 static const struct sift_tracepoint *borrow_format(const struct sift_tracing *lent,
                                                    const struct sift_attr *attr)
 {
-	if (!attr->named)
+	if (!has_own_name(attr))
 		return sift_map_get(&lent->by_id, attr->config);
 	sift_vec_each(tp, &lent->tracepoints) {
 		struct sift_text name = sift_text_of(attr->name);
@@ -93,7 +99,7 @@ static int settle_attr(struct sift_header *header, struct sift_attr *attr, struc
 
 		attr->format_is_lent = !tp;
 		attr->tracepoint = tp = tp ? tp : borrow_format(&header->lent, attr);
-		if (tp && !attr->named) {
+		if (tp && !has_own_name(attr)) {
 			attr->name = sift_arena_printf(arena, "%s:%s", tp->system, tp->name);
 			return attr->name ? 0 : sift_no_memory(err);
 		}

@@ -201,7 +201,10 @@ int sift_tracing_read(struct sift_tracing *tracing, struct sift_bytes data)
 
 		sound = rc < sound ? rc : sound;
 	}
-	return sound > 0 ? !c.overrun : sound;
+	if (sound <= 0 || c.overrun)
+		return sound < 0 ? -1 : 0;
+	tracing->data = (struct sift_bytes){ sift_arena_copy(&tracing->arena, data.at, data.len), data.len };
+	return tracing->data.at ? 1 : -1;
 }
 
 void sift_tracing_free(struct sift_tracing *tracing)

@@ -45,6 +45,7 @@ struct sift_tracepoint {
 struct sift_tracing {
 	SIFT_VEC(struct sift_tracepoint *) tracepoints;
 	struct sift_map by_id;
+	struct sift_bytes data; /* the last that was read, unless that was damaged */
 	struct sift_arena arena;
 };
 

@@ -150,6 +150,9 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 	case SIFT_RECORD_ID_INDEX:
 		count_buffers(census, sift_frame_body(frame, header->swap));
 		break;
+	case SIFT_RECORD_CALLCHAIN_DEFERRED:
+		health->deferred_chains++;
+		break;
 	case SIFT_RECORD_THROTTLE:
 		health->throttles++;
 		break;

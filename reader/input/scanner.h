@@ -24,6 +24,7 @@ struct sift_scanner {
 	struct sift_inflater inflater;
 	size_t block_size;
 	bool hasty;           /* take the round markers of a mapped file on trust, too */
+	bool patient;         /* take none, not even a stream's */
 	uint64_t total, done; /* bytes of mapped records */
 
 	size_t part;
@@ -47,6 +48,7 @@ void sift_scanner_free(struct sift_scanner *scanner);
  */
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
-	return scanner->input->parts.len == 1 && scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
+	return !scanner->patient && scanner->input->parts.len == 1 &&
+	       scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
 	       (scanner->input->fd >= 0 || scanner->hasty || scanner->census.header->health->compressed);
 }

@@ -45,6 +45,39 @@ test_a_failed_write_leaves_the_old_file() {
 	same "$(files)" result
 }
 
+test_a_full_disk_leaves_the_old_timeline_and_the_old_recording() {
+	local name
+	for name in old.html old.json old.data; do
+		echo old >$name
+	done
+	refused 1 old.html with_small_files perfsift timeline -i $trace -o old.html
+	refused 1 old.json with_small_files perfsift timeline -i $trace -o old.json
+	refused 1 old.data with_small_files perfsift inject -i $trace -o old.data
+	same "$(cat old.* | xargs)" "old old old"
+	same "$(files)" "old.data old.html old.json"
+}
+
+test_an_interrupted_timeline_or_inject_leaves_the_old_file() {
+	local command pid
+	mkfifo input
+	echo old >old.json
+	for command in timeline inject; do
+		perfsift $command -i - -o old.json <input &
+		pid=$!
+		exec 3>input
+		cat fixtures/sched-pipe.data >&3
+		kill -TERM $pid
+		exec 3>&-
+		wait $pid && fail "$command ignored the signal"
+		same "$(<old.json) $(files)" "old input old.json"
+	done
+}
+
+test_inject_feeds_a_pipe() {
+	perfsift inject -i fixtures/sched-s390x.data | perfsift sched latency -i - >piped
+	perfsift sched latency -i fixtures/sched-s390x.data | cmp - piped
+}
+
 test_an_interrupted_export_leaves_nothing() {
 	local pid
 	mkfifo input

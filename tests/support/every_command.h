@@ -26,6 +26,7 @@ static const char *const every_command[] = {
 	"sched timehist -wM --format json",
 	"sched hist --by cpu --comms alpha,beta",
 	"timeline --max-slices 50",
+	"inject -b --comms alpha,beta -o out.db",
 	"export -o out.db",
 	"export --format csv --tables tasks,sched_* -o out.db",
 	"sql 'SELECT comm, percentile(dur_ns, 50) FROM sched_delays JOIN tasks USING (task_id) GROUP BY 1'",

@@ -24,6 +24,7 @@
 	X(timeline)             \
 	X(sql)                  \
 	X(export)               \
+	X(inject)               \
 	X(forward_stat)         \
 	X(forward_list)         \
 	X(forward_archive)

@@ -1,5 +1,7 @@
 #include "export/formats/perf_data/preface.h"
 
+#include "reader/base/cursor.h"
+
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" in little-endian order */
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
@@ -147,6 +149,19 @@ static void pack_as_records(const struct sift_preface *preface, struct sift_pack
 			pack_name_record(p, event);
 }
 
+/* The entries of the feature are records, except that perf leaves their type at 0. */
+static void pack_build_id_records(struct sift_packer *p, const struct sift_preface *preface)
+{
+	struct sift_cursor c = sift_cursor_over(preface->features[SIFT_FEATURE_BUILD_ID], preface->swap);
+
+	while (c.left >= SIFT_RECORD_HEADER_SIZE && !c.overrun) {
+		sift_take_u32(&c);
+		sift_pack_begin(p, SIFT_RECORD_BUILD_ID, sift_take_u16(&c));
+		sift_pack_bytes(p, sift_take(&c, (uint64_t)sift_take_u16(&c) - SIFT_RECORD_HEADER_SIZE));
+		sift_pack_end(p);
+	}
+}
+
 int sift_preface_pack_pipe(const struct sift_preface *preface, struct sift_packer *p, struct sift_error *err)
 {
 	size_t size = attr_size(preface);
@@ -165,7 +180,7 @@ int sift_preface_pack_pipe(const struct sift_preface *preface, struct sift_packe
 		sift_pack_end(p);
 	}
 	pack_as_records(preface, p);
-	sift_pack_bytes(p, preface->features[SIFT_FEATURE_BUILD_ID]);
+	pack_build_id_records(p, preface);
 	return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "tools/record/archive/inventory.h"
+#include "decode/symbols/inventory.h"
 
 #include "decode/hit.h"
 

@@ -1,0 +1,25 @@
+/*
+ * Which records of a recording pass the filters. Samples and switches do or do not; what says who is who and
+ * what is mapped where always does.
+ */
+#pragma once
+
+#include "decode/filter.h"
+#include "sched/machine.h"
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_cutter {
+	const struct sift_filter *filter;
+	struct sift_sched sched;
+	bool keeps_switches; /* a hardware trace cannot be decoded without them */
+
+	const uint64_t *values; /* for the counters of the last sample, less what was cut; or NULL */
+	uint64_t gap_end;       /* of the latest that began in the window or before it */
+	SIFT_VEC(uint64_t) new_values;
+	struct sift_map counters;
+	struct sift_arena arena;
+};
+
+/* Give it every event, after the tasks have had it. Returns 1 to keep it, 0 not to, or -1. */
+int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err);
+void sift_cutter_free(struct sift_cutter *cutter);

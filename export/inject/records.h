@@ -1,0 +1,29 @@
+/* Lays out the records of a rewritten recording that cannot simply be copied. Each call packs one. */
+#pragma once
+
+#include "decode/hit.h"
+#include "decode/pt/stream.h"
+#include "export/inject/events.h"
+
+/* What a sample of the recording's own gets in place of what it has. */
+struct sift_sample_changes {
+	const uint64_t *values;        /* of its counters; NULL to keep them */
+	struct sift_words callchain;   /* whether it had one or not */
+	struct sift_words deferred;    /* follows that, as the user's part, unless it is empty */
+	struct sift_branches branches; /* if it had none */
+};
+
+/* Where the record would pass 64 KiB, its new stacks lose their far ends. */
+void sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *events,
+                          const struct sift_event *event, const struct sift_sample_changes *changes);
+/* Any other of the kernel's records, with an identifier at its end. */
+void sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
+                          const struct sift_event *event);
+/* Says that @count records of @cpu, or 0 for an unknown number, are missing before @time. */
+void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu, uint64_t time,
+                    uint64_t count);
+
+/* A sample that was made from @item. */
+void sift_pack_made_sample(struct sift_packer *p, const struct sift_new_events *events,
+                           const struct sift_hit *hit, const struct sift_pt_item *item);
+void sift_pack_trace_error(struct sift_packer *p, const struct sift_hit *hit);

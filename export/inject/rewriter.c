@@ -1,0 +1,340 @@
+#include "export/inject/rewriter.h"
+
+#include "export/inject/records.h"
+
+/* A reader holds back two rounds. */
+#define ROUND_SIZE (512 * SIFT_KIB)
+
+static const struct sift_header *header_of(const struct sift_rewriter *rewriter)
+{
+	return &rewriter->sampler->recording->header;
+}
+
+static void end_round(struct sift_rewriter *rewriter)
+{
+	sift_perf_end_round(&rewriter->file);
+	rewriter->round_at = rewriter->file.size;
+}
+
+static struct sift_bytes bytes_of(const struct sift_event *event)
+{
+	return (struct sift_bytes){ event->frame.at, event->frame.size };
+}
+
+static void put_packed(struct sift_rewriter *rewriter)
+{
+	sift_perf_put(&rewriter->file, sift_packer_take(&rewriter->record));
+}
+
+/* perf takes a sample with no time at once, ahead of the mappings that wait for their round to pass. */
+static void count_sample(struct sift_rewriter *rewriter, bool timed, uint64_t time)
+{
+	rewriter->samples++;
+	if (timed && time < SIFT_TIME_RESERVED) {
+		rewriter->first_ns = rewriter->first_ns ? sift_min(rewriter->first_ns, time) : time;
+		rewriter->last_ns = sift_max(rewriter->last_ns, time);
+	}
+	if (!timed && rewriter->has_queued) {
+		end_round(rewriter);
+		end_round(rewriter);
+	}
+	rewriter->has_queued = timed;
+}
+
+static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+{
+	struct sift_sample_changes changes = {
+		rewriter->cutter.values, event->sample.callchain, { 0 }, { 0 }
+	};
+	const struct sift_attr *attr = event->attr;
+	struct sift_sampler *sampler = rewriter->sampler;
+	struct sift_hit hit = { 0 };
+
+	count_sample(rewriter, event->timed, event->time);
+	if (sift_sample_is_deferred(event)) {
+		changes.deferred = sift_user_stacks_find(rewriter->user_stacks, event);
+		changes.callchain.count -= 2;
+	} else if (!changes.values &&
+	           attr->sample_type == rewriter->events.all.at[attr->index].attr.sample_type) {
+		sift_perf_put(&rewriter->file, bytes_of(event));
+		return 0;
+	}
+	if (attr->added_type) {
+		if (!sift_hit_read(&hit, event, &sampler->tasks))
+			return sift_no_memory(err);
+		sift_synth_add_stacks(sampler->synth, &hit);
+		changes.callchain =
+			attr->added_type & SIFT_SAMPLE_CALLCHAIN ? hit.callchain : changes.callchain;
+		changes.branches = hit.branches;
+	}
+	sift_pack_own_sample(&rewriter->record, &rewriter->events, event, &changes);
+	put_packed(rewriter);
+	return 0;
+}
+
+static void put_sideband(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	rewriter->has_queued |= event->timed;
+	if (rewriter->events.adds_ids && event->attr &&
+	    !(event->attr->sample_type & SIFT_SAMPLE_IDENTIFIER)) {
+		sift_pack_identified(&rewriter->record, &rewriter->events, event);
+		put_packed(rewriter);
+	} else {
+		sift_perf_put(&rewriter->file, bytes_of(event));
+	}
+}
+
+static void put_loss(struct sift_rewriter *rewriter, int32_t cpu, uint64_t time, uint64_t count)
+{
+	sift_pack_loss(&rewriter->record, &rewriter->events, cpu, time, count);
+	put_packed(rewriter);
+	rewriter->marked_partial |= !count;
+}
+
+/* Intel PT goes first, as a whole: it keeps the order of its buffers, and is there before any time in it. */
+static void put_whole_trace(struct sift_rewriter *rewriter)
+{
+	rewriter->trace_is_due = false;
+	sift_vec_each(buffer, &header_of(rewriter)->aux.buffers) {
+		struct sift_trace_origin origin = { buffer->offset, buffer->reference, buffer->ring,
+			                            buffer->tid, buffer->cpu };
+
+		sift_perf_put_trace(&rewriter->file, &origin, buffer->bytes, (struct sift_bytes){ 0 });
+		sift_recording_release(rewriter->sampler->recording);
+	}
+}
+
+static void put_other_trace(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	struct sift_cursor body = event->body;
+	struct sift_trace_origin origin;
+
+	sift_take_u64(&body);
+	origin.offset = sift_take_u64(&body);
+	origin.reference = sift_take_u64(&body);
+	origin.buffer = sift_take_u32(&body);
+	origin.tid = sift_take_u32(&body);
+	origin.cpu = sift_take_u32(&body);
+	sift_perf_put_trace(&rewriter->file, &origin, sift_frame_payload(&event->frame),
+	                    (struct sift_bytes){ 0 });
+}
+
+/*
+ * The new file will not show that it was cut, or overwritten, and a delay across the missing part would pass
+ * for a measured one. So each CPU gets a gap before its first record, or after its last.
+ */
+static void take_gap(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	if (event->gap.kind == SIFT_GAP_UNDECODABLE)
+		put_loss(rewriter, event->cpu, event->time, 1);
+	else if (event->gap.kind == SIFT_GAP_PARTIAL && rewriter->has_switches)
+		*(event->gap.end_ns < SIFT_TIME_RESERVED ? &rewriter->whole_from : &rewriter->whole_until) =
+			event->gap.end_ns < SIFT_TIME_RESERVED ? event->gap.end_ns : event->time;
+}
+
+static bool note_cpu(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	uint64_t *last;
+
+	if (event->cpu < 0 || !event->timed || event->time >= SIFT_TIME_RESERVED)
+		return true;
+	if (!sift_vec_extend(&rewriter->last_on_cpu, event->cpu + (size_t)1))
+		return false;
+	last = &rewriter->last_on_cpu.at[event->cpu];
+	if (!*last && rewriter->first_ns && event->time <= rewriter->whole_from)
+		put_loss(rewriter, event->cpu, event->time, 0);
+	*last = event->time;
+	return true;
+}
+
+static void mark_tails(struct sift_rewriter *rewriter)
+{
+	size_t count = rewriter->last_on_cpu.len;
+	uint64_t end_ns = 0;
+
+	if (!rewriter->whole_until)
+		return;
+	sift_vec_each(last, &rewriter->last_on_cpu)
+		end_ns = sift_max(end_ns, *last);
+	/* If it was never whole, there is a CPU of which it has nothing. */
+	if (rewriter->whole_until <= header_of(rewriter)->health->start_ns) {
+		put_loss(rewriter, count, end_ns, 0);
+		return;
+	}
+	for (size_t cpu = 0; cpu < count; cpu++)
+		if (rewriter->last_on_cpu.at[cpu] && rewriter->last_on_cpu.at[cpu] < end_ns)
+			put_loss(rewriter, cpu, end_ns, 0);
+}
+
+/* Whether a record is of no use without the trace, or is not wanted beside its samples. */
+static bool is_replaced(const struct sift_rewriter *rewriter, uint32_t type)
+{
+	switch (type) {
+	case SIFT_RECORD_AUX:
+	case SIFT_RECORD_ITRACE_START:
+	case SIFT_RECORD_AUX_OUTPUT_HW_ID:
+	case SIFT_RECORD_AUXTRACE_INFO:
+	case SIFT_RECORD_AUXTRACE:
+		return true;
+	case SIFT_RECORD_SAMPLE:
+	case SIFT_RECORD_SWITCH:
+	case SIFT_RECORD_SWITCH_CPU_WIDE:
+		return rewriter->strips;
+	default:
+		return false;
+	}
+}
+
+static void put_other(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	uint32_t type = event->frame.type;
+
+	switch (type) {
+	case SIFT_RECORD_GAP:
+		take_gap(rewriter, event);
+		break;
+	case SIFT_RECORD_AUXTRACE:
+		if (header_of(rewriter)->aux.format != SIFT_AUX_INTEL_PT)
+			put_other_trace(rewriter, event);
+		break;
+	case SIFT_RECORD_BUILD_ID:
+		if (rewriter->file.is_pipe)
+			sift_perf_put_plain(&rewriter->file, bytes_of(event));
+		else
+			sift_pack_bytes(&rewriter->listed_ids, bytes_of(event));
+		break;
+	/* What these said is in the header, or in other records. */
+	case SIFT_RECORD_CALLCHAIN_DEFERRED:
+	case SIFT_RECORD_ATTR:
+	case SIFT_RECORD_EVENT_TYPE:
+	case SIFT_RECORD_TRACING_DATA:
+	case SIFT_RECORD_FEATURE:
+	case SIFT_RECORD_FINISHED_ROUND:
+	case SIFT_RECORD_COMPRESSED:
+	case SIFT_RECORD_COMPRESSED2:
+	case SIFT_RECORD_SIMPLEPERF_EVENT_ID:
+	case SIFT_RECORD_SIMPLEPERF_TRACING_DATA:
+		break;
+	default:
+		if (type <= SIFT_RECORD_AUX_OUTPUT_HW_ID)
+			put_sideband(rewriter, event);
+		else if (type >= SIFT_RECORD_FIRST_USER && type <= SIFT_RECORD_FINISHED_INIT)
+			sift_perf_put_plain(&rewriter->file, bytes_of(event));
+		else
+			rewriter->foreign_records++;
+		rewriter->trace_is_due |= type == SIFT_RECORD_AUXTRACE_INFO && !rewriter->has_trace;
+		rewriter->has_trace |= type == SIFT_RECORD_AUXTRACE_INFO;
+	}
+}
+
+static int take_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+{
+	int is_kept = rewriter->is_filtered ? sift_cutter_feed(&rewriter->cutter, event, err) : 1;
+
+	if (is_kept <= 0 || (rewriter->sampler->synth && is_replaced(rewriter, event->frame.type)))
+		return is_kept < 0 ? -1 : 0;
+	if (rewriter->trace_is_due && event->timed)
+		put_whole_trace(rewriter);
+	if (event->frame.type != SIFT_RECORD_GAP && !note_cpu(rewriter, event))
+		return sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_SAMPLE)
+		return put_sample(rewriter, event, err);
+	put_other(rewriter, event);
+	return 0;
+}
+
+static void take_made(struct sift_rewriter *rewriter, enum sift_sampled kind)
+{
+	const struct sift_sampler *sampler = rewriter->sampler;
+	const struct sift_hit *hit = &sampler->hit;
+
+	if (kind == SIFT_SAMPLED_HIT) {
+		count_sample(rewriter, hit->attr->sample_type & SIFT_SAMPLE_TIME, hit->time);
+		rewriter->made_samples++;
+		sift_pack_made_sample(&rewriter->record, &rewriter->events, hit,
+		                      sift_synth_item(sampler->synth));
+		put_packed(rewriter);
+	} else if (sift_sampler_selects(sampler, hit)) {
+		sift_pack_trace_error(&rewriter->record, hit);
+		sift_perf_put_plain(&rewriter->file, sift_packer_take(&rewriter->record));
+	}
+}
+
+static int list_build_ids(struct sift_rewriter *rewriter, struct sift_bytes more, struct sift_error *err)
+{
+	struct sift_preface *preface = &rewriter->file.preface;
+	struct sift_packer *p = &rewriter->record;
+
+	if (!more.len)
+		return 0;
+	sift_pack_bytes(p, preface->features[SIFT_FEATURE_BUILD_ID]);
+	sift_pack_bytes(p, more);
+	return sift_preface_set_packed(preface, SIFT_FEATURE_BUILD_ID, p, err);
+}
+
+static int begin(struct sift_rewriter *rewriter, struct sift_error *err)
+{
+	struct sift_sampler *sampler = rewriter->sampler;
+	const struct sift_header *header = header_of(rewriter);
+
+	sampler->wants_events = sampler->wants_errors = sampler->skips_hits = true;
+	rewriter->record.swap = header->swap;
+	rewriter->is_filtered = sift_filter_is_set(sampler->filter);
+	rewriter->has_switches = sift_sched_find(header, SIFT_SCHED_SWITCH) ||
+	                         header->health->task_switches || header->health->cpu_switches;
+	rewriter->cutter = (struct sift_cutter){ sampler->filter, sift_sched_start(&sampler->tasks, header),
+		                                 .keeps_switches = header->aux.present && !sampler->synth };
+	rewriter->events = (struct sift_new_events){ header, rewriter->own_events, sampler->synth,
+		                                     .strips = rewriter->strips };
+	return sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) < 0 ||
+	                       list_build_ids(rewriter, rewriter->build_ids, err) < 0
+	               ? -1
+	               : sift_perf_begin(&rewriter->file, err);
+}
+
+static int finish(struct sift_rewriter *rewriter, struct sift_error *err)
+{
+	struct sift_packer *p = &rewriter->record;
+
+	if (rewriter->trace_is_due)
+		put_whole_trace(rewriter);
+	mark_tails(rewriter);
+	end_round(rewriter);
+	if (sift_writer_check(&p->out, err) < 0 || sift_writer_check(&rewriter->listed_ids.out, err) < 0 ||
+	    list_build_ids(rewriter, sift_packer_take(&rewriter->listed_ids), err) < 0)
+		return -1;
+	if (rewriter->first_ns) {
+		sift_pack_u64(p, rewriter->first_ns);
+		sift_pack_u64(p, rewriter->last_ns);
+		if (sift_preface_set_packed(&rewriter->file.preface, SIFT_FEATURE_SAMPLE_TIME, p, err) < 0)
+			return -1;
+	}
+	return sift_perf_finish(&rewriter->file, err);
+}
+
+int sift_rewrite(struct sift_rewriter *rewriter, struct sift_error *err)
+{
+	struct sift_sampler *sampler = rewriter->sampler;
+	int rc = begin(rewriter, err);
+
+	while (rc >= 0 && (rc = sift_sampler_next(sampler, err)) > 0) {
+		if (rc != SIFT_SAMPLED_EVENT)
+			take_made(rewriter, rc);
+		else if (take_event(rewriter, &sampler->recording->event, err) < 0)
+			return -1;
+		if (rewriter->file.size - rewriter->round_at > ROUND_SIZE)
+			end_round(rewriter);
+		rc = sift_perf_check(&rewriter->file, err);
+	}
+	return rc < 0 ? -1 : finish(rewriter, err);
+}
+
+void sift_rewriter_free(struct sift_rewriter *rewriter)
+{
+	sift_perf_free(&rewriter->file);
+	sift_new_events_free(&rewriter->events);
+	sift_cutter_free(&rewriter->cutter);
+	sift_packer_free(&rewriter->record);
+	sift_packer_free(&rewriter->listed_ids);
+	sift_vec_free(&rewriter->last_on_cpu);
+}
