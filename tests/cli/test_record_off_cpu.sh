@@ -55,12 +55,13 @@ test_stacks_go_from_the_scheduler_to_the_program() {
 
 test_what_does_not_fit_in_the_buffer_is_summed() {
 	record -m 1 --off-cpu-thresh 0 "$waiter" flood >sleeps
-	local overflows direct
+	local overflows direct naps all
+	read -r naps all <sleeps
 	overflows=$(sed -n 's/.*: \([0-9]*\) long waits did not fit.*/\1/p' said)
 	direct=$(sum waits)
 	((overflows > 0 && direct > 0)) || fail "$direct were direct; it said: $(<said)"
-	# A few come before the recording begins, or after they are counted.
-	between $((overflows + direct)) $(($(<sleeps) - 3)) $(($(<sleeps) + 4))
+	# No nap may be missing. Writing the counts and exiting can take some more waits, but none counts twice.
+	between $((overflows + direct)) "$naps" $((all + 50))
 	(($(sum accumulated_ns) >= overflows * MS / 2)) || fail "the sum is too small"
 	expect 0 perfsift offcpu --strict
 }

@@ -40,18 +40,24 @@ static void in_child(void)
 	wait(NULL);
 }
 
-/* Naps while the recorder cannot drain its buffers, and prints how often the kernel says that it has slept.
- */
-static void flood(void)
+static long sleeps(void)
 {
 	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* Naps while the recorder cannot drain its buffers. Prints the kernel's count of those sleeps, and of all. */
+static void flood(void)
+{
+	long before = sleeps();
 
 	kill(getppid(), SIGSTOP);
 	for (int i = 0; i < NAPS; i++)
 		doze(1000);
 	kill(getppid(), SIGCONT);
-	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_nvcsw);
+	printf("%ld %ld\n", sleeps() - before, sleeps());
 }
 
 int main(int argc, char **argv)

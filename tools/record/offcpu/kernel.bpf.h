@@ -53,9 +53,14 @@ struct css_set {
 	struct cgroup_subsys_state *subsys[1];
 } RELOCATED;
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+} RELOCATED;
+
 struct task_struct {
 	unsigned __state, flags;
 	int pid, tgid;
+	struct sched_entity se;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;

@@ -26,6 +26,7 @@ struct sift_bpf_settings {
 struct sift_bpf_losses {
 	__u64 overflows;    /* direct samples that were summed for want of room */
 	__u64 stackless_ns; /* summed without a stack, likewise */
+	__u64 estimates;    /* waits whose end was not seen */
 	__u64 dropped;      /* waits, or tasks, that could not be recorded at all */
 };
 
@@ -46,5 +47,6 @@ struct sift_bpf_key {
 struct sift_bpf_wait {
 	struct sift_bpf_key key;
 	__u64 ns;
+	__u64 ago_ns; /* since it ended */
 	struct sift_bpf_stack stack;
 };

@@ -210,6 +210,11 @@ static void warn_of_losses(struct sift_console *console, struct sift_bpf_losses 
 		          "%.3f s of waits have no stack, since there were too many; record less, or for "
 		          "less long",
 		          (double)losses.stackless_ns / SIFT_SECOND);
+	if (losses.estimates)
+		sift_warn(console,
+		          "the kernel did not report the end of %llu wait%s, so it was estimated from the "
+		          "task's CPU time",
+		          losses.estimates, sift_plural(losses.estimates));
 	if (losses.dropped)
 		sift_warn(
 			console,

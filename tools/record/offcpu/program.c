@@ -72,7 +72,7 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 	time = sift_take_u64(&c);
 	raw = sift_take(&c, sift_take_u32(&c));
 	memcpy(&wait, raw.at, sift_min(raw.len, sizeof wait));
-	program->take(program->context, &wait, time, cpu);
+	program->take(program->context, &wait, time - wait.ago_ns, cpu);
 	return LIBBPF_PERF_EVENT_CONT;
 }
 

@@ -12,13 +12,16 @@
 #include "tools/record/offcpu/maps.h"
 
 #define KERNEL_FRAMES 63
+/* A direct sample that is older would come too late for its round of the recording. */
+#define MOST_AGO_NS 10000000
 
 /* The kernel lends its stack helpers only to programs whose licence allows the GPL. */
 char terms[] SEC("license") = "Dual MIT/GPL";
 
 /* That a task has one is what says that it is a target. */
 struct watch {
-	__u64 since_ns; /* 0 unless it is in a wait */
+	__u64 since_ns;   /* 0 unless it is in a wait */
+	__u64 runtime_ns; /* its CPU time by then */
 	struct sift_bpf_wait wait;
 	__u64 slack[KERNEL_FRAMES]; /* lets the verifier see that both halves of a stack fit */
 };
@@ -134,9 +137,10 @@ static __always_inline __u64 take_frames(void *context, __u64 *ips, __u64 most, 
 	return count < most ? count : most;
 }
 
-static __always_inline void begin_wait(void *context, struct watch *watch, __u64 now)
+static __always_inline void begin_wait(void *context, struct watch *watch, struct task_struct *task)
 {
 	struct sift_bpf_stack *stack = &watch->wait.stack;
+	__u64 now = bpf_ktime_get_ns();
 	__u64 kernel_depth = take_frames(context, stack->ips, KERNEL_FRAMES, 0);
 	__u64 depth = kernel_depth +
 	              take_frames(context, stack->ips + kernel_depth, SIFT_BPF_FRAMES, BPF_F_USER_STACK);
@@ -144,6 +148,7 @@ static __always_inline void begin_wait(void *context, struct watch *watch, __u64
 	stack->kernel_depth = kernel_depth;
 	stack->depth = depth < SIFT_BPF_FRAMES ? depth : SIFT_BPF_FRAMES;
 	watch->since_ns = now;
+	watch->runtime_ns = task->se.sum_exec_runtime;
 }
 
 /* The kernel's own maps of stacks lose one whenever two share a bucket. 64 bits are never shared, in
@@ -200,21 +205,19 @@ static __always_inline bool send(void *context, struct sift_bpf_wait *wait)
 	return false;
 }
 
-static __always_inline void end_wait(void *context, const struct sift_bpf_settings *set,
-                                     struct task_struct *task)
+static __always_inline void end_wait(void *context, const struct sift_bpf_settings *set, struct watch *watch,
+                                     struct task_struct *task, __u64 ago_ns)
 {
-	struct watch *watch = bpf_task_storage_get(&watches, task, NULL, 0);
-	struct sift_bpf_wait *wait;
+	struct sift_bpf_wait *wait = &watch->wait;
+	__u64 ns = bpf_ktime_get_ns() - watch->since_ns;
 
-	if (!watch || !watch->since_ns)
-		return;
-	wait = &watch->wait;
-	wait->ns = bpf_ktime_get_ns() - watch->since_ns;
+	wait->ns = ns > ago_ns ? ns - ago_ns : 0;
+	wait->ago_ns = ago_ns;
 	watch->since_ns = 0;
 	wait->key.pid = tid_of(set, task->group_leader);
 	wait->key.tid = tid_of(set, task);
 	wait->key.cgroup = set->cgroups ? cgroup_of(task) : 0;
-	if (wait->key.tid && (wait->ns <= set->threshold_ns || !send(context, wait)))
+	if (wait->key.tid && (wait->ns <= set->threshold_ns || ago_ns > MOST_AGO_NS || !send(context, wait)))
 		accumulate(wait);
 }
 
@@ -236,13 +239,19 @@ int on_switch(void **args)
 
 	if (!set || !set->enabled)
 		return 0;
-	end_wait(args, set, next);
+	watch = bpf_task_storage_get(&watches, next, NULL, 0);
+	if (watch && watch->since_ns)
+		end_wait(args, set, watch, next, 0);
 	watch = watch_of(set, prev);
 	if (!watch)
 		return 0;
-	watch->since_ns = 0;
+	/* Not every kernel reports every switch. The task has been back for as long as it has run since. */
+	if (watch->since_ns) {
+		COUNT_LOSS(estimates, 1);
+		end_wait(args, set, watch, prev, prev->se.sum_exec_runtime - watch->runtime_ns);
+	}
 	if (!preempted && is_asleep(prev) && is_chosen_cpu(set))
-		begin_wait(args, watch, bpf_ktime_get_ns());
+		begin_wait(args, watch, prev);
 	return 0;
 }
 
