@@ -2,9 +2,10 @@
 
 .PHONY: check-threads coverage
 
+# gcc warns of a fence that it cannot follow, but that one is shared with the kernel and no thread.
 check-threads: ## run the tests of threads under ThreadSanitizer
 	+@TSAN_OPTIONS=exitcode=99:halt_on_error=1 $(MAKE) check ONLY=threads BUILD=$(BUILD)/threads \
-		SANITIZE='-O1 -g -fsanitize=thread'
+		SANITIZE='-O1 -g -fsanitize=thread -Wno-tsan -Wno-unknown-warning-option'
 
 COVERAGE := $(BUILD)/coverage
 

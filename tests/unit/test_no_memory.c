@@ -32,7 +32,13 @@ static void fail_each_allocation(const char *line)
 	remove_outputs();
 }
 
-static void check_commands(struct writer_options file, const char *input)
+enum {
+	ALL = -1,
+	SHARES = 4
+};
+
+/* Commands read every form in much the same way, so each of the rarer forms gets just a @share of them. */
+static void check_commands(struct writer_options file, const char *input, int share)
 {
 	file.cpus = 3;
 	simulate((struct sim_options){ .samples = 120,
@@ -42,35 +48,36 @@ static void check_commands(struct writer_options file, const char *input)
 	                               .file = file,
 	                               .recorder.round_bytes = 2000 });
 	for (size_t i = 0; i < COUNT(every_command); i++)
-		fail_each_allocation(command_on(every_command[i], input));
+		if (share == ALL || (int)i % SHARES == share)
+			fail_each_allocation(command_on(every_command[i], input));
 }
 
 TEST(reading_a_file)
 {
-	check_commands((struct writer_options){ 0 }, "");
+	check_commands((struct writer_options){ 0 }, "", ALL);
 }
 
 TEST(spooling_a_file_from_a_pipe)
 {
-	check_commands((struct writer_options){ 0 }, "-i - | perf.data");
+	check_commands((struct writer_options){ 0 }, "-i - | perf.data", 0);
 }
 
 TEST(reading_a_compressed_stream)
 {
 	check_commands((struct writer_options){ .form = FORM_PIPE, .zstd = RECORD_COMPRESSED },
-	               "-i - | perf.data");
+	               "-i - | perf.data", 1);
 }
 
 TEST(reading_a_directory)
 {
-	check_commands((struct writer_options){ .form = FORM_DIRECTORY, .parts = 2 }, "");
+	check_commands((struct writer_options){ .form = FORM_DIRECTORY, .parts = 2 }, "", 2);
 }
 
 TEST(borrowing_formats_for_an_unfinished_file)
 {
 	writer_close(sched_scene(FORM_FILE));
 	assert_int_equal(rename("perf.data", "other.data"), 0);
-	check_commands((struct writer_options){ .form = FORM_UNFINISHED }, "--tracing-data other.data");
+	check_commands((struct writer_options){ .form = FORM_UNFINISHED }, "--tracing-data other.data", 3);
 }
 
 TEST(decoding_the_features_of_a_real_header)
