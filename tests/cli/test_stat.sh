@@ -111,4 +111,10 @@ test_the_exit_status_is_the_commands() {
 	refused 1 'Workload failed: No such file or directory' perfsift stat -e cs:u ./nonesuch
 }
 
+test_list_does_not_deny_what_it_cannot_see() {
+	expect 0 env TRACEFS_PATH=/nowhere perfsift list tracepoint
+	holds err 'tracepoints are left out'
+	same "$(wc -l <err)" 1
+}
+
 run_tests

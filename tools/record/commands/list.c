@@ -2,8 +2,11 @@
 #include "tools/record/events/catalog.h"
 #include "tools/session.h"
 
+/* Returns 0, 1 if some are left out, or -1. */
 static int put_events(struct sift_session *session, struct sift_catalog *catalog)
 {
+	int rc = 0;
+
 	for (enum sift_event_kind kind = 0; kind < SIFT_KINDS; kind++) {
 		struct sift_error why;
 
@@ -15,8 +18,9 @@ static int put_events(struct sift_session *session, struct sift_catalog *catalog
 			return -1;
 		}
 		sift_warn(&session->console, "tracepoints are left out: %s", why.text);
+		rc = 1;
 	}
-	return 0;
+	return rc;
 }
 
 static int run(struct sift_session *session)
@@ -36,7 +40,7 @@ static int run(struct sift_session *session)
 	if (!rc && !catalog.rows)
 		sift_warn(&session->console, "this machine has no such %s", session->table->name);
 	sift_events_free(&catalog.list);
-	return rc;
+	return rc < 0 ? -1 : 0;
 }
 
 const struct sift_command sift_list_command = {
