@@ -63,7 +63,7 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 {
 	struct sift_cursor c = { .at = (const uint8_t *)(header + 1), .left = header->size - sizeof *header };
 	const struct sift_bpf_program *program = context;
-	struct sift_bpf_wait wait;
+	struct sift_bpf_wait wait = { 0 };
 	struct sift_bytes raw;
 	uint64_t time;
 
