@@ -71,10 +71,9 @@ static void pack_counters(struct sift_packer *p, const uint8_t **from, const str
 	}
 }
 
-void sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *events,
+bool sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event, const struct sift_sample_changes *changes)
 {
-	const size_t new_words = 3; /* an identifier and two counts */
 	const struct sift_attr *attr = event->attr;
 	const struct sift_sample *sample = &event->sample;
 	uint64_t old_type = attr->sample_type, type = events->all.at[attr->index].attr.sample_type;
@@ -82,9 +81,13 @@ void sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *e
 	const uint8_t *end = old_type & ~type & SIFT_SAMPLE_AUX ? sample->aux.at - 8 : at + event->frame.size;
 	struct sift_cursor c = { at + attr->in_sample.size, end - at - attr->in_sample.size, event->swap,
 		                 false };
-	size_t room = (MOST_RECORD_SIZE - sift_min(end - at + 8 * new_words, MOST_RECORD_SIZE)) / 8 +
-	              sample->callchain.count;
+	/* Each new field is an identifier, or begins with a count. */
+	size_t fixed =
+		end - at + 8 * (__builtin_popcountll(type & ~old_type) - (size_t)sample->callchain.count);
+	size_t room = (MOST_RECORD_SIZE - fixed) / 8;
 
+	if (fixed > MOST_RECORD_SIZE)
+		return false;
 	sift_pack_begin(p, SIFT_RECORD_SAMPLE, event->frame.misc);
 	if (type & ~old_type & SIFT_SAMPLE_IDENTIFIER)
 		sift_pack_u64(p, sift_new_events_id(events, attr,
@@ -106,20 +109,24 @@ void sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *e
 		pack_branches(p, &changes->branches, &room);
 	sift_pack_bytes(p, sift_take(&c, c.left));
 	sift_pack_end(p);
+	return true;
 }
 
-void sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
+bool sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event)
 {
 	const struct sift_frame *frame = &event->frame;
 	uint8_t back = event->attr->in_trailer.id;
 
+	if (frame->size + 8 > MOST_RECORD_SIZE)
+		return false;
 	sift_pack_begin(p, frame->type, frame->misc);
 	sift_pack_bytes(p, (struct sift_bytes){ frame->at + SIFT_RECORD_HEADER_SIZE,
 	                                        frame->size - SIFT_RECORD_HEADER_SIZE });
 	sift_pack_u64(p,
 	              sift_new_events_id(events, event->attr, back ? frame->at + frame->size - back : NULL));
 	sift_pack_end(p);
+	return true;
 }
 
 void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu, uint64_t time,

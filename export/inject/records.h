@@ -13,11 +13,14 @@ struct sift_sample_changes {
 	struct sift_branches branches; /* if it had none */
 };
 
-/* Where the record would pass 64 KiB, its new stacks lose their far ends. */
-void sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *events,
+/*
+ * Where a record would pass 64 KiB, its new stacks lose their far ends. If that is not enough, these two pack
+ * nothing and give false.
+ */
+bool sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event, const struct sift_sample_changes *changes);
 /* Any other of the kernel's records, with an identifier at its end. */
-void sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
+bool sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event);
 /* Says that @count records of @cpu, or 0 for an unknown number, are missing before @time. */
 void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu, uint64_t time,

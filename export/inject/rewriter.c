@@ -26,6 +26,22 @@ static void put_packed(struct sift_rewriter *rewriter)
 	sift_perf_put(&rewriter->file, sift_packer_take(&rewriter->record));
 }
 
+static void put_loss(struct sift_rewriter *rewriter, int32_t cpu, uint64_t time, uint64_t count)
+{
+	sift_pack_loss(&rewriter->record, &rewriter->events, cpu, time, count);
+	put_packed(rewriter);
+	rewriter->marked_partial |= !count;
+}
+
+static void put_changed(struct sift_rewriter *rewriter, const struct sift_event *event, bool fits)
+{
+	rewriter->oversized_records += !fits;
+	if (fits)
+		put_packed(rewriter);
+	else
+		put_loss(rewriter, event->cpu, event->time, 1);
+}
+
 /* perf takes a sample with no time at once, ahead of the mappings that wait for their round to pass. */
 static void count_sample(struct sift_rewriter *rewriter, bool timed, uint64_t time)
 {
@@ -67,28 +83,19 @@ static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *e
 			attr->added_type & SIFT_SAMPLE_CALLCHAIN ? hit.callchain : changes.callchain;
 		changes.branches = hit.branches;
 	}
-	sift_pack_own_sample(&rewriter->record, &rewriter->events, event, &changes);
-	put_packed(rewriter);
+	put_changed(rewriter, event,
+	            sift_pack_own_sample(&rewriter->record, &rewriter->events, event, &changes));
 	return 0;
 }
 
 static void put_sideband(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
 	rewriter->has_queued |= event->timed;
-	if (rewriter->events.adds_ids && event->attr &&
-	    !(event->attr->sample_type & SIFT_SAMPLE_IDENTIFIER)) {
-		sift_pack_identified(&rewriter->record, &rewriter->events, event);
-		put_packed(rewriter);
-	} else {
+	if (rewriter->events.adds_ids && event->attr && !(event->attr->sample_type & SIFT_SAMPLE_IDENTIFIER))
+		put_changed(rewriter, event,
+		            sift_pack_identified(&rewriter->record, &rewriter->events, event));
+	else
 		sift_perf_put(&rewriter->file, bytes_of(event));
-	}
-}
-
-static void put_loss(struct sift_rewriter *rewriter, int32_t cpu, uint64_t time, uint64_t count)
-{
-	sift_pack_loss(&rewriter->record, &rewriter->events, cpu, time, count);
-	put_packed(rewriter);
-	rewriter->marked_partial |= !count;
 }
 
 /* Intel PT goes first, as a whole: it keeps the order of its buffers, and is there before any time in it. */

@@ -22,6 +22,7 @@ struct sift_rewriter {
 
 	uint64_t samples, made_samples; /* written; the second are among the first */
 	uint64_t foreign_records;       /* left out, since perf 6.12 would stop at them */
+	uint64_t oversized_records;     /* left out, since they had no room for their new fields */
 	bool marked_partial;            /* LOST records say where some CPUs' records are missing */
 
 	struct sift_new_events events;

@@ -196,6 +196,24 @@ TEST(counters_forget_what_was_cut)
 	assert_text(column(sift_rows("script -i out.data"), "period"), "20 40");
 }
 
+TEST(a_sample_that_cannot_be_repacked_becomes_a_gap)
+{
+	const size_t size = UINT16_MAX - 3; /* which cannot be padded to whole words */
+	struct event event = clock_event(PERF_SAMPLE_TID | PERF_SAMPLE_READ);
+	struct writer *w = writer_open("perf.data", NULL);
+	struct bytes body = { 0 };
+
+	event.attr.read_format = PERF_FORMAT_ID;
+	writer_add_event(w, &event);
+	PUT_WORDS(&body, 101 | UINT64_C(101) << 32, 5, writer_id(w, 0, 0));
+	put_zeros(&body, size - sizeof(struct perf_event_header) - body.len);
+	write_record(w, PERF_RECORD_SAMPLE, 0, &body);
+	bytes_free(&body);
+	writer_close(w);
+	assert_contains(sift_ok("inject -o out.data --tid 101").err, "past 64 KiB");
+	assert_fields(summary(), "samples=0 lost_records=1");
+}
+
 TEST(deferred_frames_join_their_samples)
 {
 	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN);

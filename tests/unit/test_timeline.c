@@ -121,7 +121,7 @@ struct sums {
 /* Also requires that no two slices of a track overlap. */
 static struct sums sum_up(struct trace trace)
 {
-	uint64_t tid = 0, end_ns = 0;
+	uint64_t tid = 0, end_ns = 0, blocked_ns = 0; /* by the slice before */
 	struct sums sums = { 0 };
 
 	for (size_t i = 0; i < trace.events.count; i++) {
@@ -147,9 +147,9 @@ static struct sums sum_up(struct trace trace)
 			sums.merged_runnable_ns += length;
 			sums.delays += !json_find(event, "args.open");
 			sums.delay_ns += json_find(event, "args.open") ? 0 : length;
-		} else if (is(event, "name", "\"blocked\"") && !json_find(event, "args.open")) {
-			sums.blocked_ns += length;
+			sums.blocked_ns += json_find(event, "args.open") ? 0 : blocked_ns;
 		}
+		blocked_ns = is(event, "name", "\"blocked\"") && !json_find(event, "args.open") ? length : 0;
 	}
 	return sums;
 }
@@ -183,8 +183,8 @@ static void assert_true_slices(struct sim_options options)
 	assert_number(sums.delay_ns, wanted.delay_ns, "runnable time");
 	assert_number(column_sum(rows_where(trace.events, "name=\"lost records\""), "args.lost_records"),
 	              truth.lost_records, "lost records");
-	/* The truth ends at a task's last switch, and the timeline goes on to a wakeup after that. */
-	require(options.loss || sums.blocked_ns >= wanted.blocked_ns, "blocked time is missing");
+	if (!options.loss)
+		assert_number(sums.blocked_ns, wanted.blocked_ns, "blocked time");
 }
 
 TEST(slices_are_the_simulators)

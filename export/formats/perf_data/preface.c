@@ -155,9 +155,12 @@ static void pack_build_id_records(struct sift_packer *p, const struct sift_prefa
 	struct sift_cursor c = sift_cursor_over(preface->features[SIFT_FEATURE_BUILD_ID], preface->swap);
 
 	while (c.left >= SIFT_RECORD_HEADER_SIZE && !c.overrun) {
+		struct sift_bytes body;
+
 		sift_take_u32(&c);
 		sift_pack_begin(p, SIFT_RECORD_BUILD_ID, sift_take_u16(&c));
-		sift_pack_bytes(p, sift_take(&c, (uint64_t)sift_take_u16(&c) - SIFT_RECORD_HEADER_SIZE));
+		body = sift_take(&c, (uint64_t)sift_take_u16(&c) - SIFT_RECORD_HEADER_SIZE);
+		sift_pack_fixed(p, body, sift_min(body.len, MOST_IN_RECORD));
 		sift_pack_end(p);
 	}
 }

@@ -140,11 +140,10 @@ static void take_departure(struct sift_plotter *plotter, const struct sift_event
 static void take_switch(struct sift_plotter *plotter, const struct sift_event *event,
                         const struct sift_sched_step *step)
 {
-	struct sift_loose_ends *vanished = ends_of(plotter, step->vanished);
 	size_t index = event->cpu + 1;
 
-	if (vanished)
-		vanished->arrived_ns = 0;
+	if (step->vanished && step->vanished->index < plotter->loose_ends.len)
+		plotter->loose_ends.at[step->vanished->index].arrived_ns = 0;
 	if (!sift_vec_extend(&plotter->has_switched, index + 1)) {
 		plotter->timeline->failed = true;
 		return;
