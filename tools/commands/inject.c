@@ -132,9 +132,7 @@ static void review(const struct injection *injection)
 		sift_warn(console, "left out %" PRIu64 " record%s of %s that perf 6.12 does not know",
 		          rewriter->foreign_records, sift_plural(rewriter->foreign_records), name);
 	if (rewriter->oversized_records)
-		sift_warn(console,
-		          "left out %" PRIu64 " record%s of %s that would have grown past 64 KiB; record "
-		                              "smaller copies of the stack",
+		sift_warn(console, "left out %" PRIu64 " record%s of %s that would have grown past 64 KiB",
 		          rewriter->oversized_records, sift_plural(rewriter->oversized_records), name);
 	if (rewriter->marked_partial)
 		sift_warn(console,
