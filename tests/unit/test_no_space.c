@@ -50,7 +50,7 @@ static void fail_outputs_of(const char *command)
 {
 	use_program(either_program);
 	if (fail_output(command) && !strstr(command, " -o "))
-		require(fail_output(text_of("%s --output out.folded", command)), "it cannot write a file");
+		require(fail_output(text_of("%s --output out.html", command)), "it cannot write a file");
 }
 
 TEST(with_a_recording_of_the_scheduler)
