@@ -7,9 +7,10 @@
 EVENTS=2000000
 MAX_MB=128
 
-# Each sample with its function and its caller's. perf misses the names of some PLT stubs.
+# Each sample, with the function of its innermost frame. perf misses the names of some PLT stubs. It also misnames
+# callers that have no symbol, so whole stacks are for compare-export, on a program that has them all.
 samples_of() {
-	sqlite3 "$1" "SELECT time, tid, command, ip_hex, v.dso_short_name, v.symbol, parent_symbol
+	sqlite3 "$1" "SELECT time, tid, command, ip_hex, v.dso_short_name, v.symbol, p.symbol
 		FROM samples_view AS v JOIN samples USING (id, time) JOIN call_paths_view AS p ON p.id = call_path_id" |
 		sed -E 's/[^|]*@plt/unknown/g'
 }
@@ -34,6 +35,16 @@ rss_below $MAX_MB
 samples_of ours.db >ours
 samples_of perf.db >theirs
 agree "perfsift and perf" ours theirs
+
+heading "export: the rows of perf's views"
+perf record -q -N -e cpu-clock:u -g -o generator.data -- gen-sched --samples 1000000 generated.data >/dev/null
+export PERFSIFT=perfsift KEEP=compared
+"$(dirname "$0")/compare-export" generator.data
+if [[ $(uname -m) == x86_64 ]]; then
+	trace pt-calls gen-pt threads=3 passes=3
+	"$(dirname "$0")/compare-export" --itrace=be pt-calls.data
+fi
+rm -rf generator.data* generated.data compared
 
 trace sched-4cpu gen-sched --samples $EVENTS --cpus 4 --churn $((EVENTS / 2000))
 heading "export: $((EVENTS / 1000000)) million scheduler events"

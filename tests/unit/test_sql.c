@@ -337,9 +337,9 @@ static void ask_manual(const char *recording, const char *options, const char *m
 
 	sift_ok("export -o trace.db %s", options);
 	for (const char *at = read_file("fixtures/../../doc/sql.md").at; (at = strstr(at, start)); count++) {
-		const char *question = (at += strlen(start));
+		const char *end = strstr(at += strlen(start), "```");
+		const char *question = text_of("%.*s", (int)(end - at), at);
 
-		question = text_of("%.*s", (int)(strstr(at, "```") - at), at);
 		test_case("%s", question);
 		assert_true(ask(text_of("%s %s", options, more), question).count);
 		assert_text(run_script(text_of("%s %s", options, more), question).out,
