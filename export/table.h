@@ -31,7 +31,8 @@ struct sift_table {
 	const char *name, *doc;
 	const struct sift_column *columns;
 	size_t width;
-	bool keyed; /* the first column is a unique integer */
+	bool keyed;       /* the first column is a unique integer */
+	bool mostly_zero; /* most columns are 0 throughout; there are under 64, all integers and never null */
 };
 
 /* clang-format off */

@@ -18,7 +18,9 @@ struct sift_path {
 
 struct sift_paths {
 	SIFT_VEC(const struct sift_path *) all;
-	struct sift_map by_key; /* of the caller and the function, for all but first callees */
+	SIFT_VEC(uint32_t) outermost; /* by function: the path's index plus 1, or 0 */
+	struct sift_map by_key; /* of the caller and the function, for those that are neither outermost nor
+	                           first callees */
 	struct sift_arena arena;
 };
 

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-/* A statement takes as many rows as fit in this many cells, which old versions of SQLite limit to 999. */
-#define STATEMENT_CELLS 800
+#include "export/formats/inserter.h"
+
 #define BATCH_STATEMENTS 4
 #define QUEUE_SIZE 64
 
@@ -11,17 +11,17 @@ struct table_sink {
 	struct sift_sink sink;
 	struct sift_database *database;
 	struct sift_batch batch;
-	size_t statement_cells;
-	/* These are the inserter's. */
-	sqlite3_stmt *insert_one, *insert_many;
-	struct sift_value *bound; /* to insert_many */
-	int64_t highest_key;
+	size_t rows, most_rows; /* in that */
+	uint64_t omitted;       /* from those: a bit for each column that has had only its default of 0 */
 	struct table_sink *next;
+	char apart[128]; /* so that the two threads share no cache line */
+	struct sift_inserter inserter;
 };
 
 struct parcel {
-	struct table_sink *sink;
+	struct sift_inserter *inserter;
 	struct sift_batch batch;
+	uint64_t omitted;
 };
 
 struct sift_database {
@@ -72,98 +72,6 @@ struct sift_database *sift_database_create(const char *path, const char *name, b
 	return NULL;
 }
 
-static int prepare_insert(const struct table_sink *sink, size_t cells, sqlite3_stmt **statement)
-{
-	const struct sift_table *table = sink->sink.table;
-	sqlite3_str *sql = sqlite3_str_new(NULL);
-
-	/* With OR FAIL, SQLite keeps no journal by which to undo the statement. */
-	sqlite3_str_appendf(sql, "INSERT OR FAIL INTO \"%w\" VALUES (?", table->name);
-	for (size_t i = 1; i < cells; i++)
-		sqlite3_str_appendall(sql, i % table->width ? ",?" : "),(?");
-	sqlite3_str_appendall(sql, ")");
-	return sift_sqlite_prepare(sink->database->db, sqlite3_str_finish(sql), statement);
-}
-
-/* It cannot fail, since nothing is copied. A kernel address turns negative, as in perf's export. */
-static inline void bind(sqlite3_stmt *statement, int at, const struct sift_value *cell)
-{
-	if (sift_kind_is_integer(cell->kind))
-		sqlite3_bind_int64(statement, at, cell->i);
-	else if (cell->kind == SIFT_TEXT)
-		sqlite3_bind_text(statement, at, cell->text, cell->len, SQLITE_STATIC);
-	else if (cell->kind == SIFT_BLOB)
-		sqlite3_bind_blob(statement, at, cell->blob, cell->len, SQLITE_STATIC);
-	else if (cell->kind == SIFT_REAL)
-		sqlite3_bind_double(statement, at, cell->real);
-	else
-		sqlite3_bind_null(statement, at);
-}
-
-static int insert_one(struct table_sink *sink, const struct sift_value *cells)
-{
-	size_t width = sink->sink.table->width;
-	int rc = sink->insert_one ? SQLITE_OK : prepare_insert(sink, width, &sink->insert_one);
-
-	if (rc != SQLITE_OK)
-		return rc;
-	for (size_t i = 0; i < width; i++)
-		bind(sink->insert_one, i + 1, &cells[i]);
-	sqlite3_step(sink->insert_one);
-	return sqlite3_reset(sink->insert_one);
-}
-
-static int insert_many(struct table_sink *sink, const struct sift_value *cells)
-{
-	size_t count = sink->statement_cells;
-	int rc = sink->insert_many ? SQLITE_OK : prepare_insert(sink, count, &sink->insert_many);
-
-	if (rc != SQLITE_OK)
-		return rc;
-	/* Bindings last, and in most tables most columns never change. */
-	for (size_t i = 0; i < count; i++) {
-		if (cells[i].u != sink->bound[i].u || cells[i].kind != sink->bound[i].kind ||
-		    cells[i].kind >= SIFT_TEXT) {
-			bind(sink->insert_many, i + 1, &cells[i]);
-			sink->bound[i] = cells[i];
-		}
-	}
-	sqlite3_step(sink->insert_many);
-	return sqlite3_reset(sink->insert_many);
-}
-
-/* Given null, SQLite takes the key after the highest, and so spares itself the search for a row that has it.
- */
-static void imply_keys(struct table_sink *sink, struct sift_batch *batch)
-{
-	for (size_t at = 0; at < batch->cells.len; at += sink->sink.table->width) {
-		int64_t key = batch->cells.at[at].i;
-
-		if (key <= sink->highest_key)
-			continue;
-		if (key - 1 == sink->highest_key)
-			batch->cells.at[at] = sift_null();
-		sink->highest_key = key;
-	}
-}
-
-/* Empties @batch into the table. Returns SQLite's code. */
-static int insert(struct table_sink *sink, struct sift_batch *batch)
-{
-	size_t at = 0;
-	int rc = SQLITE_OK;
-
-	if (sink->sink.table->keyed)
-		imply_keys(sink, batch);
-	for (; !rc && sink->bound && at + sink->statement_cells <= batch->cells.len;
-	     at += sink->statement_cells)
-		rc = insert_many(sink, batch->cells.at + at);
-	for (; !rc && at < batch->cells.len; at += sink->sink.table->width)
-		rc = insert_one(sink, batch->cells.at + at);
-	sift_batch_clear(batch);
-	return rc;
-}
-
 /* Each side wakes the other only for a fair amount of work. */
 static void *insert_queued(void *context)
 {
@@ -179,7 +87,7 @@ static void *insert_queued(void *context)
 			continue;
 		}
 		pthread_mutex_unlock(&database->lock);
-		rc = insert(parcel->sink, &parcel->batch);
+		rc = sift_inserter_put(parcel->inserter, &parcel->batch, parcel->omitted);
 		pthread_mutex_lock(&database->lock);
 		database->failure = rc;
 		if (database->queued - ++database->inserted == QUEUE_SIZE / 2 || rc)
@@ -201,7 +109,7 @@ static int enqueue(struct sift_database *database, struct table_sink *sink)
 	if (!(rc = database->failure)) {
 		struct sift_batch empty = parcel->batch;
 
-		*parcel = (struct parcel){ sink, sink->batch };
+		*parcel = (struct parcel){ &sink->inserter, sink->batch, sink->omitted };
 		sink->batch = empty;
 		if (++database->queued - database->inserted == QUEUE_SIZE / 16)
 			pthread_cond_signal(&database->changed);
@@ -214,12 +122,14 @@ static SIFT_APART int ship(struct table_sink *sink, struct sift_error *err)
 {
 	struct sift_database *database = sink->database;
 
-	if (!sink->bound && !(sink->bound = sift_zalloc(sink->statement_cells, sizeof *sink->bound)))
-		return sift_no_memory(err);
-	if (database->wants_thread)
+	if (database->wants_thread && sink->rows == sink->most_rows) {
 		database->has_thread = !pthread_create(&database->thread, NULL, insert_queued, database);
-	database->wants_thread = false;
-	return check(database, database->has_thread ? enqueue(database, sink) : insert(sink, &sink->batch),
+		database->wants_thread = false;
+	}
+	sink->rows = 0;
+	return check(database,
+	             database->has_thread ? enqueue(database, sink)
+	                                  : sift_inserter_put(&sink->inserter, &sink->batch, sink->omitted),
 	             err);
 }
 
@@ -229,7 +139,29 @@ static int put_row(struct sift_sink *base, const struct sift_value *cells, struc
 
 	if (!sift_batch_add(&sink->batch, cells, base->table->width))
 		return sift_no_memory(err);
-	return sink->batch.cells.len < BATCH_STATEMENTS * sink->statement_cells ? 0 : ship(sink, err);
+	return ++sink->rows < sink->most_rows ? 0 : ship(sink, err);
+}
+
+/* A column that is left out costs neither thread anything. */
+static int put_row_of_zeros(struct sift_sink *base, const struct sift_value *cells, struct sift_error *err)
+{
+	struct table_sink *sink = sift_container(base, struct table_sink, sink);
+	size_t width = base->table->width;
+	uint64_t used = 0;
+
+	for (size_t i = 0; i < width; i++)
+		used |= (uint64_t)(cells[i].u != 0) << i;
+	if (sift_unlikely(used & sink->omitted)) {
+		if (ship(sink, err) < 0)
+			return -1;
+		sink->omitted &= ~used;
+	}
+	if (!sift_vec_reserve(&sink->batch.cells, sink->batch.cells.len + width))
+		return sift_no_memory(err);
+	for (size_t i = 0; i < width; i++)
+		if (!(sink->omitted >> i & 1))
+			sink->batch.cells.at[sink->batch.cells.len++] = cells[i];
+	return ++sink->rows < sink->most_rows ? 0 : ship(sink, err);
 }
 
 struct sift_sink *sift_database_add_table(struct sift_database *database, const struct sift_table *table,
@@ -241,9 +173,11 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
 	if (!sink)
 		return sift_no_memory_null(err);
 	*sink = (struct table_sink){
-		.sink = { table, put_row },
+		.sink = { table, table->mostly_zero ? put_row_of_zeros : put_row },
 		.database = database,
-		.statement_cells = sift_max(sift_min(STATEMENT_CELLS / table->width, 100), 1) * table->width,
+		.most_rows = BATCH_STATEMENTS * sift_inserter_rows(table),
+		.omitted = table->mostly_zero ? (UINT64_C(1) << table->width) - 2 : 0,
+		.inserter = { .db = database->db, .table = table },
 		.next = database->sinks,
 	};
 	database->sinks = sink;
@@ -275,22 +209,25 @@ static void free_sinks(struct sift_database *database)
 		struct table_sink *sink = database->sinks;
 
 		database->sinks = sink->next;
-		sqlite3_finalize(sink->insert_one);
-		sqlite3_finalize(sink->insert_many);
+		sift_inserter_free(&sink->inserter);
 		sift_batch_free(&sink->batch);
-		sift_free(sink->bound);
 		sift_free(sink);
 	}
 }
 
-sqlite3 *sift_database_settle(struct sift_database *database, struct sift_error *err)
+int sift_database_settle(struct sift_database *database, struct sift_error *err)
 {
 	end_thread(database);
 	for (struct table_sink *sink = database->sinks; sink && !database->failure; sink = sink->next)
-		database->failure = insert(sink, &sink->batch);
+		database->failure = sift_inserter_put(&sink->inserter, &sink->batch, sink->omitted);
 	if (check(database, database->failure, err) < 0)
-		return NULL;
+		return -1;
 	free_sinks(database);
+	return 0;
+}
+
+sqlite3 *sift_database_connection(const struct sift_database *database)
+{
 	return database->db;
 }
 

@@ -21,8 +21,9 @@ struct sift_database *sift_database_create(const char *path, const char *name, b
  */
 struct sift_sink *sift_database_add_table(struct sift_database *database, const struct sift_table *table,
                                           struct sift_error *err);
-/* After the last row: waits until all are in, and hands over the connection, in a transaction. NULL on
- * failure. */
-sqlite3 *sift_database_settle(struct sift_database *database, struct sift_error *err);
+/* After the last row: waits until all are in. Returns 0 or -1. */
+int sift_database_settle(struct sift_database *database, struct sift_error *err);
+/* It is in a transaction. Leave it alone from the first row until the database is settled. */
+sqlite3 *sift_database_connection(const struct sift_database *database);
 /* NULL is fine. Whatever has not been committed is lost. */
 void sift_database_close(struct sift_database *database);

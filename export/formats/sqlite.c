@@ -18,7 +18,10 @@ void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table
 		const char *type = sift_sqlite_type(table->columns[i].kind);
 
 		sqlite3_str_appendf(sql, "%s\"%w\"%s%s%s", i ? ", " : "(", table->columns[i].name,
-		                    *type ? " " : "", type, !i && table->keyed ? " PRIMARY KEY" : "");
+		                    *type ? " " : "", type,
+		                    !i && table->keyed   ? " PRIMARY KEY"
+		                    : table->mostly_zero ? " DEFAULT 0"
+		                                         : "");
 	}
 	sqlite3_str_appendall(sql, ")");
 }

@@ -194,7 +194,7 @@ static int take_branch(struct sift_call_stack *stack, const struct sift_hit *hit
 	if (flags & SIFT_IP_TRACE_BEGIN)
 		return top(stack)->untraced ? leave(stack, 0, err) : 0;
 	if (flags & SIFT_IP_TRACE_END) {
-		/* The time until the trace resumes is a call of nothing. */
+		/* The time until the trace resumes is a call of nothing, which always has a caller. */
 		static const struct sift_location nowhere = { .index = INT32_MAX };
 
 		return stack->calls.at->start.sample_id == hit->number ? 0

@@ -47,7 +47,8 @@ static const struct sift_table tables[SIFT_FIXED_TABLES] = {
 		TEXT("name", "its name")),
 	[SIFT_BRANCH_TYPES] = TABLE("the bits that describe it", "branch_types", "a kind of branch",
 		TEXT("name", "its name")),
-	[SIFT_SAMPLES] = TABLE("its number, in time order", "samples", "a sample of any event",
+	[SIFT_SAMPLES] = { "samples", "a sample of any event", .keyed = true, .mostly_zero = true, SIFT_COLUMNS(
+		INT("id", "its number, in time order"),
 		REF("evsel_id", "selected_events"),
 		REF("machine_id", "machines"),
 		REF("thread_id", "threads"),
@@ -71,7 +72,7 @@ static const struct sift_table tables[SIFT_FIXED_TABLES] = {
 		INT("call_path_id", "its stack: a row of call_paths"),
 		INT("insn_count", "instructions since the last sample that has a count"),
 		INT("cyc_count", "cycles likewise"),
-		INT("flags", "the branch type, with more bits")),
+		INT("flags", "the branch type, with more bits")) },
 	[SIFT_CALL_PATHS] = TABLE(OWN_ID, "call_paths", "a frame of a stack",
 		INT("parent_id", "its caller's row"),
 		REF("symbol_id", "symbols"),

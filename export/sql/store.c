@@ -35,9 +35,9 @@ static struct sift_sink *begin_copy(struct sift_table_store *store, struct sift_
 			copy->picks[width++] = i;
 		}
 	}
-	copy->stored =
-		(struct sift_stored){ .columns = columns,
-		                      .table = { table->name, table->doc, kept, width, table->keyed } };
+	copy->stored = (struct sift_stored){
+		.columns = columns, .table = { table->name, table->doc, kept, width, .keyed = table->keyed }
+	};
 	copy->sink = (struct sift_sink){ table, put_row };
 	copy->narrow = sift_database_add_table(database, &copy->stored.table, err);
 	return copy->narrow ? &copy->sink : NULL;
@@ -61,7 +61,6 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
 	struct sift_sink **sinks = sift_arena_alloc(&store->arena, schema->tables.len, sizeof *sinks);
 	struct sift_database *database;
 	bool wants_symbols = false;
-	sqlite3 *db;
 
 	if (!sinks || !sift_vec_extend(&store->by_id, schema->tables.len) ||
 	    !sift_vec_reserve(&store->databases, store->databases.len + 1))
@@ -75,13 +74,12 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
 			return -1;
 		wants_symbols |= wanted[id] && sift_columns_need_symbols(id, wanted[id]);
 	}
-	if (read_all(store->origin, sinks, wants_symbols, err) < 0 ||
-	    !(db = sift_database_settle(database, err)))
+	if (read_all(store->origin, sinks, wants_symbols, err) < 0 || sift_database_settle(database, err) < 0)
 		return -1;
 	for (size_t id = 0; id < schema->tables.len; id++) {
 		if (sinks[id]) {
 			store->by_id.at[id] = &sift_container(sinks[id], struct copy, sink)->stored;
-			store->by_id.at[id]->db = db;
+			store->by_id.at[id]->db = sift_database_connection(database);
 		}
 	}
 	return 0;

@@ -75,23 +75,35 @@ static int put_rows(struct job *job, struct sift_error *err)
 	return job->dataset ? sift_dataset_run(job->dataset, SIFT_TO_THE_END, err) : -1;
 }
 
+static int add_indexes(const struct job *job, sqlite3 *db, enum sift_index_time time)
+{
+	int rc = SQLITE_OK;
+
+	for (size_t id = 0; !rc && id < job->passes.schema.tables.len; id++)
+		rc = job->chosen[id] ? sift_schema_add_indexes(db, job->passes.schema.tables.at[id], time)
+		                     : SQLITE_OK;
+	return rc;
+}
+
 static int fill_database(struct job *job, struct sift_database *database, struct sift_error *err)
 {
 	const struct sift_schema *schema = &job->passes.schema;
-	sqlite3 *db;
+	sqlite3 *db = sift_database_connection(database);
 	int rc;
 
 	for (size_t id = 0; id < schema->tables.len; id++)
 		if (job->chosen[id] &&
 		    !(job->sinks[id] = sift_database_add_table(database, schema->tables.at[id], err)))
 			return -1;
-	if (put_rows(job, err) < 0 || !(db = sift_database_settle(database, err)))
+	rc = add_indexes(job, db, SIFT_INDEX_WHILE_EMPTY);
+	if (!rc && (put_rows(job, err) < 0 || sift_database_settle(database, err) < 0))
 		return -1;
-	rc = sift_schema_add_views(db, "main");
+	if (!rc)
+		rc = add_indexes(job, db, SIFT_INDEX_WHEN_FULL);
+	if (!rc)
+		rc = sift_schema_add_views(db, "main");
 	if (!rc && sift_arg(&job->session->args, "tables"))
 		rc = sift_schema_drop_broken_views(db);
-	for (size_t id = 0; !rc && id < schema->tables.len; id++)
-		rc = job->chosen[id] ? sift_schema_add_indexes(db, schema->tables.at[id]) : SQLITE_OK;
 	if (!rc)
 		rc = sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
 	return rc ? sift_sqlite_fail(db, rc, "write", job->session->file.name, err) : 0;
