@@ -24,12 +24,11 @@ compiler_profile compiler 200000 -g
 heading "export: the compiler, $(samples_in compiler) samples with call chains"
 perf_us=0
 for program in perf "$PERF"; do
-	rm -f perf.db
-	RUNS=1 best_of "$("$program" --version)" "$program" script -i compiler.data \
+	FRESH=perf.db RUNS=1 best_of "$("$program" --version)" "$program" script -i compiler.data \
 		-s "$("$program" --exec-path)/scripts/python/export-to-sqlite.py" perf.db all calls callchains
 	perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
 done
-best_of perfsift perfsift export -i compiler.data -o ours.db
+FRESH=ours.db best_of perfsift perfsift export -i compiler.data -o ours.db
 target "times as fast" "$(calc "$perf_us / $best_us")" '>=' 20
 rss_below $MAX_MB
 samples_of ours.db >ours
@@ -48,7 +47,7 @@ rm -rf generator.data* generated.data compared
 
 trace sched-4cpu gen-sched --samples $EVENTS --cpus 4 --churn $((EVENTS / 2000))
 heading "export: $((EVENTS / 1000000)) million scheduler events"
-RUNS=${RUNS:-2} best_of perfsift perfsift export -i sched-4cpu.data -o ours.db
+FRESH=ours.db RUNS=${RUNS:-2} best_of perfsift perfsift export -i sched-4cpu.data -o ours.db
 rows=$(rows_in ours.db)
 target "thousands of rows a second" "$(calc "$rows * 1000 / $best_us")" '>=' 500
 rss_below $MAX_MB

@@ -32,11 +32,13 @@ measure_or_die() {
 
 # best_of LABEL COMMAND...
 # Prints the least wall time and the highest peak RSS of $RUNS runs, and leaves them in $best_us and $rss_mb.
+# A file that $FRESH names is removed before each.
 best_of() {
 	local label=$1 run us kib peak_kib=0
 	shift
 	best_us=
 	for ((run = 0; run < ${RUNS:-5}; run++)); do
+		[[ ! ${FRESH-} ]] || rm -f "$FRESH"
 		measure_or_die figures "$@"
 		read -r us kib _ <figures
 		best_us=$((run == 0 || us < best_us ? us : best_us))
