@@ -174,4 +174,13 @@ test_an_input_that_shrinks_is_an_error_and_no_crash() {
 	holds err shrank
 }
 
+# It opens the recording, and then waits for the symbols.
+test_an_input_that_shrinks_under_archive() {
+	cp fixtures/dwarf.data perf.data
+	mkfifo kallsyms
+	{ : >perf.data && echo 'ffffffff81000000 T _text'; } >kallsyms &
+	refused 1 shrank perfsift archive --kallsyms kallsyms -o out.tar
+	same "$(find . -name '*out.tar*')" ''
+}
+
 run_tests
