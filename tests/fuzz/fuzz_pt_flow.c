@@ -17,6 +17,8 @@ static const char *const commands[] = {
 	"script --call-ret-trace",
 	"report --itrace=i20il4 -b",
 	"flamegraph",
+	"timeline",
+	"inject --itrace=i100il4 -o out.data",
 	"export --itrace=cr -o out.db",
 };
 

@@ -48,6 +48,7 @@ static const char *const particular_commands[] = {
 	"offcpu --by stack,cgroup --format json",
 	"offcpu --list --source switch",
 	"sched latency --by cgroup --baseline perf.data",
+	"timeline -o out.html",
 	"pt stats",
 	"pt calls",
 	"archive -o out.tar",

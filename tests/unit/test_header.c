@@ -160,3 +160,68 @@ TEST(tracepoint_fields_are_read_by_the_format_in_the_file)
 		            "\"sda\",\"path\":\"/mnt\"}");
 	}
 }
+
+enum {
+	SIMPLEPERF_SPLIT = 32772,
+	SIMPLEPERF_SPLIT_END,
+	SIMPLEPERF_EVENT_ID,
+	SIMPLEPERF_TRACING_DATA = 32777,
+	SIMPLEPERF_META_INFO = 129,
+};
+
+TEST(simpleperf_has_its_own_places_for_names_and_ids)
+{
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .bare = true });
+	struct event event = clock_event(SAMPLE_USUAL);
+	struct bytes *b = writer_add_feature(w, SIMPLEPERF_META_INFO);
+
+	put_string(b, "event_type_info");
+	put_string(b, "second,1,1\nfirst,1,0");
+	event.no_ids = true;
+	writer_add_event(w, &event);
+	event.attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	writer_add_event(w, &event);
+	b = writer_scratch(w);
+	PUT_WORDS(b, 2, 0, writer_id(w, 0, 0), 1, writer_id(w, 1, 0));
+	write_record(w, SIMPLEPERF_EVENT_ID, 0, b);
+	write_sample(w, 1, AT(1000, 0, 101), &(struct sample){ 0 });
+	write_sample(w, 0, AT(2000, 0, 101), &(struct sample){ 0 });
+	writer_close(w);
+	assert_text(column(sift_rows("script --strict"), "event"), "\"second\" \"first\"");
+}
+
+/* From its magic to the end of the file, since a reader stops where the data does. */
+static struct contents tracing_data_of(const char *path)
+{
+	struct contents file = read_file(path);
+	char *start = memmem(file.at, file.len, "\027\010Dtracing", 10);
+
+	require(start, "%s has no tracing data", path);
+	return (struct contents){ start, file.at + file.len - start };
+}
+
+TEST(simpleperf_may_split_its_tracing_data)
+{
+	struct writer *w = sched_scene(FORM_PIPE);
+	struct bytes whole = { 0 };
+	struct contents formats;
+
+	visit(w, 1000, 0, ALPHA, 10, 100);
+	writer_close(w);
+	formats = tracing_data_of("perf.data");
+	put_u32(&whole, SIMPLEPERF_TRACING_DATA);
+	put_u16(&whole, 0);
+	put_u16(&whole, 12 + formats.len);
+	put_u32(&whole, formats.len);
+	put_data(&whole, formats.at, formats.len);
+
+	w = writer_open("perf.data", &(struct writer_options){ .bare = true });
+	writer_add_sched_events(w, SCHED_USUAL);
+	write_record(w, SIMPLEPERF_SPLIT, 0, &(struct bytes){ whole.at, .len = 1000 });
+	write_record(w, SIMPLEPERF_SPLIT, 0, &(struct bytes){ whole.at + 1000, .len = whole.len - 1000 });
+	write_record(w, SIMPLEPERF_SPLIT_END, 0, NULL);
+	visit(w, 1000, 0, ALPHA, 10, 100);
+	writer_close(w);
+	bytes_free(&whole);
+	assert_row(sift_rows("sched latency -p --strict"), "tid=101 total_delay_ns=10");
+}

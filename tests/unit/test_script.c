@@ -200,3 +200,55 @@ TEST(numbers_are_written_as_printf_writes_them)
 		}
 	}
 }
+
+TEST(what_a_bpf_program_wrote_is_shown_as_bytes_and_as_a_string)
+{
+	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_RAW);
+	struct writer *w = writer_open("perf.data", NULL);
+	struct bytes *raw = writer_scratch(w);
+
+	event.name = "bpf-output";
+	event.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	writer_add_event(w, &event);
+	put_chars(raw, "hello, you", 12);
+	write_sample(w, 0, AT(1000, 0, 101), &(struct sample){ .raw = raw });
+	writer_close(w);
+	assert_contains(sift_ok("script").out, "\n      BPF output: 0000: 68 65 6c 6c 6f 2c 20 79  hello, y\n"
+	                                       "                  0008: 6f 75 00 00              ou..    \n"
+	                                       "      BPF string: \"hello, you\"\n");
+}
+
+static void put_feature_string(struct bytes *b, const char *text)
+{
+	put_u32(b, 64);
+	put_chars(b, text, 64);
+}
+
+TEST(the_header_shows_groups_capabilities_and_the_clock)
+{
+	enum {
+		GROUP_DESC = 17,
+		CPU_PMU_CAPS = 28
+	};
+	struct writer *w = clock_scene(&(struct writer_options){ .epoch_ns = UINT64_C(86400000000000) });
+	struct event second = clock_event(SAMPLE_USUAL);
+	struct bytes *b = writer_add_feature(w, GROUP_DESC);
+	const char *out;
+
+	second.name = "second";
+	writer_add_event(w, &second);
+	put_u32(b, 1);
+	put_feature_string(b, "pair");
+	put_u32(b, 0);
+	put_u32(b, 2);
+	b = writer_add_feature(w, CPU_PMU_CAPS);
+	put_u32(b, 1);
+	put_feature_string(b, "branches");
+	put_feature_string(b, "32");
+	tick(w, 1000, 0, 1);
+	writer_close(w);
+	out = sift_ok("script --header-only").out;
+	assert_contains(out, "# group: pair{cpu-clock,second}\n");
+	assert_contains(out, "# cpu pmu capabilities: branches=32\n");
+	assert_contains(out, "# reference time: 1970-01-02 ");
+}

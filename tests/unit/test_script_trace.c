@@ -154,6 +154,26 @@ TEST(a_conversion_that_would_crash_costs_only_itself)
 	assert_text(printed("\"%*d\", REC->num, REC->num", INT32_MAX), "?\n");
 }
 
+TEST(a_length_is_worked_out_before_it_is_used)
+{
+	static const char *const four_at_two[] = {
+		"REC->num + 2",
+		"6 - REC->num",
+		"REC->num * 2",
+		"REC->num << 1",
+		"(unsigned long)REC->num + 2",
+		"__get_dynamic_array_len(name) / 4 + REC->num",
+	};
+
+	for (size_t i = 0; i < COUNT(four_at_two); i++) {
+		const char *format = text_of("\"%%s\", __print_hex(REC->mac, %s)", four_at_two[i]);
+
+		test_case("%s", four_at_two[i]);
+		assert_text(printed(format, 2), "01 02 03 04\n");
+		assert_text(printed(format, 1 << 29), "?\n");
+	}
+}
+
 TEST(text_in_a_payload_is_escaped)
 {
 	struct writer *w = open_trace("\"%s\\t%s %5s\", REC->comm, __get_str(name), REC->comm", false);

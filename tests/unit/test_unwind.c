@@ -1,4 +1,7 @@
 /* DWARF unwinding, on stacks that were taken from a running program whose calls are known. */
+#include <dwarf.h>
+
+#include "decode/unwind/expression.h"
 #include "decode/unwind/x86_frames.h"
 #include "tests/gen/rng.h"
 #include "tests/support/stacks.h"
@@ -412,4 +415,45 @@ TEST(a_real_recording_unwinds_into_a_binary_that_has_moved)
 		found += strstr(stacks.at[i], "spin hog start") != NULL;
 	assert_number(stacks.count, 282, "stacks");
 	assert_number(found, 81, "stacks from spin to start, by perf");
+}
+
+/* The answers follow from section 2.5 of DWARF 5. Each expression starts with -6 and then 3 on the stack. */
+TEST(each_operation_of_an_expression)
+{
+	static const struct {
+		uint8_t first, second;
+		int64_t result;
+	} cases[] = {
+		{ DW_OP_minus, DW_OP_nop, -9 },
+		{ DW_OP_mul, DW_OP_nop, -18 },
+		{ DW_OP_or, DW_OP_nop, -5 },
+		{ DW_OP_xor, DW_OP_nop, -7 },
+		{ DW_OP_shr, DW_OP_nop, INT64_MAX >> 2 },
+		{ DW_OP_shra, DW_OP_nop, -1 },
+		{ DW_OP_eq, DW_OP_nop, 0 },
+		{ DW_OP_ne, DW_OP_nop, 1 },
+		{ DW_OP_lt, DW_OP_nop, 1 },
+		{ DW_OP_le, DW_OP_nop, 1 },
+		{ DW_OP_gt, DW_OP_nop, 0 },
+		{ DW_OP_neg, DW_OP_nop, -3 },
+		{ DW_OP_not, DW_OP_nop, -4 },
+		{ DW_OP_dup, DW_OP_mul, 9 },
+		{ DW_OP_over, DW_OP_plus, -3 },
+		{ DW_OP_drop, DW_OP_nop, -6 },
+		{ DW_OP_swap, DW_OP_minus, 9 },
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		const Dwarf_Op ops[] = { { DW_OP_consts, .number = -6 },
+			                 { .atom = DW_OP_lit3 },
+			                 { .atom = cases[i].first },
+			                 { .atom = cases[i].second } };
+		uint64_t result;
+
+		test_case("operation %#x", cases[i].first);
+		require(sift_expression_evaluate((struct sift_expression){ ops, COUNT(ops) },
+		                                 &(struct sift_thread_state){ 0 }, NULL, &result),
+		        "it failed");
+		assert_number(result, cases[i].result, "the result");
+	}
 }
