@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "decode/pt/synth/state.h"
 #include "tests/support/test.h"
 #include "tests/support/traced.h"
 
@@ -138,6 +139,21 @@ TEST(a_period_can_be_a_time)
 	assert_in_range(column_sum(sift_rows("script --itrace=y1i -F period"), "period"),
 	                2 * truth.instructions - 100, 3 * truth.instructions);
 	assert_contains(sift_ok("script --itrace=b -F +ipc").out, "IPC: 0.50 (");
+}
+
+/* Tracing has just resumed, and the period ends with the last of the run's three instructions. */
+TEST(a_period_that_ends_with_a_run_does_not_count_past_it)
+{
+	struct sift_queue queue = { .ticks = 1020 };
+	struct sift_synth synth = { .config = &(struct sift_pt_config){ 0 },
+		                    .item = &(struct sift_pt_item){ 0 },
+		                    .itrace.unit = SIFT_PERIOD_TICKS,
+		                    .period = 256,
+		                    .queue = &queue };
+	struct sift_error err;
+
+	assert_int_equal(sift_synth_sample_run(&synth, NULL, 3, &(struct sift_hit){ 0 }, &err), 0);
+	assert_number(queue.counted, 3, "instructions");
 }
 
 TEST(stacks_lead_from_the_start_to_the_sample)

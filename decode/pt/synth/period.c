@@ -195,7 +195,8 @@ SIFT_APART int sift_synth_sample_run(struct sift_synth *synth, const struct sift
 		}
 		if (sift_synth_pass(synth, count - queue->counted))
 			return 0;
-		step = until_due(synth);
+		/* Where tracing has just resumed, asking again can give one more. */
+		step = sift_min(sift_max(until_due(synth), 1), count - queue->counted);
 		advance(queue, step);
 		queue->counted += step;
 		begin_period(synth);
