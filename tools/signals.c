@@ -24,7 +24,7 @@ static void lose_input(int signal_number)
 
 	(void)signal_number;
 	if (unfinished)
-		sift_output_remove(unfinished);
+		sift_output_remove(unfinished); /* NOLINT(bugprone-signal-handler): it is safe */
 	(void)!write(STDERR_FILENO, message, sizeof message - 1);
 	_exit(1);
 }

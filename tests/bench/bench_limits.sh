@@ -9,7 +9,8 @@ worst_of_all() {
 
 	ln -sf "$1" perf.data
 	while read -r line; do
-		mapfile -t words < <(xargs -n 1 <<<"$line")
+		mapfile -t words < <(xargs printf '%s\n' <<<"$line")
+		rm -rf out.*
 		measure figures perfsift "${words[@]}" >/dev/null 2>stderr </dev/null || (($? == 1)) ||
 			{ cat stderr >&2; echo "failed: $line" >&2; exit 1; }
 		read -r us kib _ <figures
