@@ -25,10 +25,10 @@ const struct sift_table sift_instructions_table = {
 	"instructions",
 	"each instruction of the function; for other processors than x86, those with samples",
 	SIFT_COLUMNS(FUNCTION_COLUMNS, SIFT_COLUMN("addr", HEX, "its address in the ELF file"),
-	             SIFT_COLUMN("symoff", UINT, "how many bytes into the function it is"), TALLY_COLUMNS,
+	             SIFT_COLUMN("symoff", HEX, "how many bytes into the function it is"), TALLY_COLUMNS,
 	             SIFT_COLUMN("instruction", TEXT, "its disassembly"),
 	             SIFT_COLUMN("target_sym", TEXT, "the function that it calls, or jumps in or into"),
-	             SIFT_COLUMN("target_symoff", UINT, "how many bytes into that"), SOURCE_COLUMNS),
+	             SIFT_COLUMN("target_symoff", HEX, "how many bytes into that"), SOURCE_COLUMNS),
 };
 
 const struct sift_table sift_source_lines_table = {
@@ -49,10 +49,10 @@ int sift_listing_put(struct sift_sink *sink, const struct sift_listing *listing,
 		return 0;
 	}
 	sift_vec_each(at, &listing->instructions)
-		if (SIFT_ROW(sink, err, FUNCTION_CELLS(function), sift_hex(at->address),
-		             sift_uint(at->offset), TALLY_CELLS(at->tally, function), sift_string(at->text),
+		if (SIFT_ROW(sink, err, FUNCTION_CELLS(function), sift_hex(at->address), sift_hex(at->offset),
+		             TALLY_CELLS(at->tally, function), sift_string(at->text),
 		             sift_if(at->target, sift_string(at->target->name)),
-		             sift_if(at->target, sift_uint(at->target_offset)), SOURCE_CELLS(at->source)) < 0)
+		             sift_if(at->target, sift_hex(at->target_offset)), SOURCE_CELLS(at->source)) < 0)
 			return -1;
 	return 0;
 }

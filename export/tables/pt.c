@@ -20,9 +20,9 @@ const struct sift_table sift_pt_threads_table = {
 const struct sift_table sift_pt_packets_table = {
 	"packets",
 	"a kind of packet",
-	SIFT_COLUMNS(SIFT_COLUMN("packet", TEXT, "its name, as in `dump`", .title = "Packet"),
-	             SIFT_COLUMN("count", UINT, "how many the file has", .title = "Count"),
-	             SIFT_COLUMN("bytes", UINT, "their total size", .title = "Bytes"), ),
+	SIFT_COLUMNS(SIFT_COLUMN("kind", TEXT, "its name, as in `dump`", .title = "Packet"),
+	             SIFT_COLUMN("packets", UINT, "how many the file has", .title = "Count"),
+	             SIFT_COLUMN("size", UINT, "their bytes", .title = "Size"), ),
 };
 
 const struct sift_table sift_pt_functions_table = {
@@ -36,7 +36,7 @@ const struct sift_table sift_pt_functions_table = {
 	             SIFT_COLUMN("untraced_ns", UINT, "time for which tracing paused in its own code",
 	                         SIFT_SHOWN("Untraced", DURATION)),
 	             SIFT_COLUMN("instructions", UINT, "that ran in its own code", .title = "Instructions"),
-	             SIFT_COLUMN("dso", TEXT, "the binary", .title = "Binary"),
+	             SIFT_COLUMN("dso", TEXT, "the binary's file name", .title = "Binary"),
 	             SIFT_COLUMN("sym", TEXT, "the function", .title = "Function"), ),
 };
 

@@ -48,7 +48,7 @@ const struct sift_table sift_timehist_tasks_table = {
 	                    SIFT_SHOWN("I/O wait", DURATION)),
 		SIFT_COLUMN("preempt_ns", UINT, "waits that began in state R",
 	                    SIFT_SHOWN("Preempted", DURATION)),
-		SIFT_COLUMN("delay_ns", UINT, "the sum of the delays", SIFT_SHOWN("Delay", DURATION)),
+		SIFT_COLUMN("total_delay_ns", UINT, "the sum of the delays", SIFT_SHOWN("Delay", DURATION)),
 		SIFT_COLUMN("migrations", UINT, "how often it was moved", .title = "Migrations"), ),
 };
 

@@ -51,7 +51,7 @@ TEST(each_instruction_has_its_share_of_the_period)
 
 	write_leaf_samples("x86_64");
 	rows = rows_where(sift_rows("annotate leaf"), "event=\"cpu-clock\"");
-	assert_text(column(rows, "symoff"), "0 2 7 12");
+	assert_text(column(rows, "symoff"), "\"0x0\" \"0x2\" \"0x7\" \"0xc\"");
 	assert_text(column(rows, "samples"), "2 1 0 1");
 	assert_text(column(rows, "period"), "986 4 0 10");
 	assert_fields(rows.at[0], "percent=98.6 addr=\"0x%" PRIx64 "\"", tower_address("x86_64", "leaf"));
@@ -71,7 +71,7 @@ TEST(each_event_has_a_section_and_filters_apply)
 TEST(targets_are_named)
 {
 	write_leaf_samples("x86_64");
-	assert_row(sift_rows("annotate handler"), "symoff=0 target_sym=\"leaf\" target_symoff=0");
+	assert_row(sift_rows("annotate handler"), "symoff=\"0x0\" target_sym=\"leaf\" target_symoff=\"0x0\"");
 	assert_contains(sift_ok("annotate spin -i fixtures/dwarf.data --symbol-path fixtures/load").out,
 	                "jl 0x12ae <spin+0x15>\n");
 }
@@ -131,7 +131,7 @@ TEST(other_processors_get_source_lines)
 	                "   99.00  tower.c:102                  USE(i);\n    1.00  tower.c:108  }\n");
 	assert_text(column(sift_rows("annotate handler --table lines"), "period"), "3000 0 0 0");
 	rows = rows_where(sift_rows("annotate leaf"), "event=\"cpu-clock\" instruction=null");
-	assert_text(column(rows, "symoff"), "0 4 12");
+	assert_text(column(rows, "symoff"), "\"0x0\" \"0x4\" \"0xc\"");
 }
 
 TEST(a_sample_inside_an_instruction_is_not_lost)
@@ -140,7 +140,7 @@ TEST(a_sample_inside_an_instruction_is_not_lost)
 
 	hit(w, 0, 0, tower_address("x86_64", "leaf") + 1, 5);
 	writer_close(w);
-	assert_row(sift_rows("annotate leaf"), "symoff=1 period=5");
+	assert_row(sift_rows("annotate leaf"), "symoff=\"0x1\" period=5");
 	assert_contains(sift_ok("annotate leaf").out, ".byte 0x31\n");
 }
 

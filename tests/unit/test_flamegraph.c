@@ -113,7 +113,7 @@ TEST(a_comparison_has_both_counts_with_the_base_first)
 	            "alpha;main;parse 0 15\nalpha;main;parse;lex 100 55\nalpha;main;print 700 10\n"
 	            "alpha;main;reap 200 0\nbeta;main;walk;walk 0 20\n");
 	assert_row(sift_rows("flamegraph --diff base.data"),
-	           "stack.0.sym=\"lex\" samples=2 period=55 base_samples=1 base_period=100");
+	           "stack.0.sym=\"lex\" samples=2 period=55 baseline_samples=1 baseline_period=100");
 	assert_contains(drawn(STACKS, "out.svg", "--diff base.data"),
 	                "print (1 sample, 10 events, 10.00%; was 70.00%, -60.00 points)");
 	assert_contains(read_file("out.svg").at, "20.00% of it in stacks that are gone");

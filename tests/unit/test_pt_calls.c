@@ -128,8 +128,8 @@ TEST(stats_have_a_row_for_each_thread_and_cpu)
 	assert_fields(only_row(sift_rows("pt stats")), "cpu=null errors=%" PRIu64 " overflows=%" PRIu64,
 	              truth.overflows, truth.overflows);
 	rows = sift_rows("pt stats --table packets");
-	assert_row(rows, "packet=\"OVF\" count=%" PRIu64, truth.overflows);
-	assert_in_range(column_sum(rows, "bytes"), truth.trace_bytes, truth.trace_bytes + 100);
+	assert_row(rows, "kind=\"OVF\" packets=%" PRIu64, truth.overflows);
+	assert_in_range(column_sum(rows, "size"), truth.trace_bytes, truth.trace_bytes + 100);
 }
 
 TEST(the_commands_need_a_trace_and_info_suggests_them)

@@ -253,13 +253,13 @@ TEST(each_kind_of_core_gets_its_own_event)
 
 	fake_machine("hybrid");
 	rows = attrs("branches,LLC-loads,mem-stores,slots,r1a8,cpu_atom/instructions/");
-	assert_row(rows, "event=\"cpu_atom/branches/\" type=0 config=\"0xa00000004\" cpus=\"12-19\"");
-	assert_row(rows, "event=\"cpu_core/branches/\" type=0 config=\"0x400000004\" cpus=\"0-11\"");
+	assert_row(rows, "event=\"cpu_atom/branches/\" type=0 config=\"0xa00000004\" cpu_list=\"12-19\"");
+	assert_row(rows, "event=\"cpu_core/branches/\" type=0 config=\"0x400000004\" cpu_list=\"0-11\"");
 	assert_row(rows, "event=\"cpu_core/LLC-loads/\" type=3 config=\"0x400000002\"");
 	assert_row(rows, "event=\"cpu_atom/mem-stores/\" type=10 config=\"0x6d0\"");
 	assert_row(rows, "event=\"cpu_core/mem-stores/\" type=4 config=\"0x2cd\"");
 	assert_row(rows, "event=\"cpu_core/slots/\"");
-	assert_row(rows, "event=\"r1a8\" type=4 cpus=\"0-11\"");
+	assert_row(rows, "event=\"r1a8\" type=4 cpu_list=\"0-11\"");
 	assert_row(rows, "event=\"cpu_atom/instructions/\" config=\"0xa00000001\"");
 }
 
@@ -272,10 +272,10 @@ TEST(uncore_events_have_units_cpus_and_scales)
 
 	fake_machine("server");
 	for (size_t i = 0; i < COUNT(spellings); i++)
-		assert_text(
-			column(rows_where(attrs(spellings[i]), "config=\"0x304\" unit=\"MiB\" cpus=\"0,28\""),
-		               "pmu"),
-			"\"uncore_imc_2\" \"uncore_imc_10\"");
+		assert_text(column(rows_where(attrs(spellings[i]),
+		                              "config=\"0x304\" unit=\"MiB\" cpu_list=\"0,28\""),
+		                   "pmu"),
+		            "\"uncore_imc_2\" \"uncore_imc_10\"");
 	assert_int_equal(sift_events_parse(&list, "power/energy-pkg/", &err), 0);
 	assert_true(list.specs.at->scale == 0x1p-32);
 	for (int cpu = -1; cpu < 64; cpu++)

@@ -85,7 +85,7 @@ TEST(the_summaries_add_up_the_rows)
 	assert_row(sift_rows("sched timehist -s"),
 	           "tid=101 switch_outs=3 slices=2 run_ns=400000 min_run_ns=100000 avg_run_ns=200000 "
 	           "max_run_ns=300000 stddev_run_ns=141421 sleep_ns=0 iowait_ns=600000 preempt_ns=50000 "
-	           "delay_ns=150000 migrations=1");
+	           "total_delay_ns=150000 migrations=1");
 	cpus = sift_rows("sched timehist --table cpus");
 	assert_row(cpus, "cpu=0 switch_outs=3 run_ns=40000 idle_ns=110000 unknown_ns=1850000");
 	assert_row(cpus, "cpu=1 switch_outs=6 run_ns=850000 idle_ns=950000 unknown_ns=200000");
@@ -97,9 +97,10 @@ TEST(a_window_cuts_stays_and_the_sums_of_waits)
 	write_story();
 	assert_fields(only_row(sift_rows("sched timehist -t 101 --time 0.0017,0.0018")),
 	              "time_ns=1800000 wait_ns=600000 delay_ns=100000 run_ns=100000");
-	assert_row(sift_rows("sched timehist -s --time 0.0017,0.0018"), "tid=101 iowait_ns=0 delay_ns=0");
+	assert_row(sift_rows("sched timehist -s --time 0.0017,0.0018"),
+	           "tid=101 iowait_ns=0 total_delay_ns=0");
 	assert_row(sift_rows("sched timehist -s --time 0.00155,0.0018"),
-	           "tid=101 iowait_ns=50000 delay_ns=100000 run_ns=200000");
+	           "tid=101 iowait_ns=50000 total_delay_ns=100000 run_ns=200000");
 }
 
 TEST(nothing_is_measured_across_a_gap)

@@ -9,8 +9,8 @@ static const struct sift_column columns[] = {
 	SIFT_COLUMN("stack", LIST, "the functions, innermost first", .title = "Stack"),
 	SIFT_COLUMN("samples", UINT, "how many had this stack", .title = "Samples"),
 	SIFT_COLUMN("period", UINT, "the sum of their periods", .title = "Period"),
-	SIFT_COLUMN("base_samples", UINT, "how many had it in the base", .title = "Base samples"),
-	SIFT_COLUMN("base_period", UINT, "the sum of their periods", .title = "Base period"),
+	SIFT_COLUMN("baseline_samples", UINT, "how many had it in the baseline", .title = "Old samples"),
+	SIFT_COLUMN("baseline_period", UINT, "the sum of their periods", .title = "Old period"),
 };
 
 const struct sift_table sift_stacks_table = { "stacks", "each distinct stack of each thread name",

@@ -33,7 +33,7 @@ const struct sift_table sift_pmus_table = {
 	"a source of events in sysfs",
 	SIFT_COLUMNS(SIFT_COLUMN("pmu", TEXT, "its name", .title = "PMU"),
 	             SIFT_COLUMN("type", UINT, "the attr type of its events", .title = "Type"),
-	             SIFT_COLUMN("cpus", TEXT, "the CPUs that it serves; null for all", .title = "CPUs"),
+	             SIFT_COLUMN("cpu_list", TEXT, "the CPUs that it serves; null for all", .title = "CPUs"),
 	             SIFT_COLUMN("events", UINT, "how many events it names", .title = "Events"),
 	             SIFT_COLUMN("caps", OBJECT, "the files of its caps folder", .title = "Capabilities"), ),
 };

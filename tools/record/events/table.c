@@ -19,7 +19,7 @@ const struct sift_table sift_attrs_table = {
 		SIFT_COLUMN("sample_freq", UINT, "samples a second; null with a period", .title = "Freq"),
 		SIFT_COLUMN("leader", TEXT, "the first event of its group; null if it is in none",
 	                    .title = "Leader"),
-		SIFT_COLUMN("cpus", TEXT, "the CPUs that its PMU serves; null for all", .title = "CPUs"),
+		SIFT_COLUMN("cpu_list", TEXT, "the CPUs that its PMU serves; null for all", .title = "CPUs"),
 		SIFT_COLUMN("scale", REAL, "what a count is multiplied by; null for 1", SIFT_HIDDEN),
 		SIFT_COLUMN("unit", TEXT, "the unit of a scaled count", SIFT_HIDDEN),
 		SIFT_COLUMN("attr", OBJECT, "every field of its attr that is set", SIFT_HIDDEN), ),
