@@ -50,8 +50,8 @@ struct sift_program {
 	const struct sift_command *implied;         /* when the first word is an option; may be NULL */
 };
 
-/* Those of perfsift itself. Ends with NULL. */
-extern const struct sift_command *const sift_commands[];
+/* Those of perfsift, and those of perfsift-record. Each ends with NULL. */
+extern const struct sift_command *const sift_commands[], *const sift_recorder_commands[];
 
 /* The groups of options that many commands share. Every command takes the general ones. */
 extern const struct sift_option sift_input_options[], sift_filter_options[], sift_table_options[],

@@ -14,16 +14,16 @@
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;
 #define LIST(name) &sift_##name##_command,
 EACH_COMMAND(DECLARE)
+const struct sift_command *const sift_recorder_commands[] = { EACH_COMMAND(LIST) NULL };
 
 int sift_recorder_main(int argc, char **argv, const struct sift_io *io)
 {
-	static const struct sift_command *const commands[] = { EACH_COMMAND(LIST) NULL };
 	const struct sift_program program = {
 		.name = argc && !strcmp(basename(argv[0]), "perfsift") ? "perfsift" : "perfsift-record",
 		.purpose = "makes perf.data files, and counts events",
 		.usage = "[OPTION]... [[--] WORKLOAD...]",
 		.example = "record -g make",
-		.commands = commands,
+		.commands = sift_recorder_commands,
 		.implied = &sift_record_command,
 	};
 

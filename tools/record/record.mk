@@ -29,9 +29,9 @@ static: $(BUILD)/static/perfsift-record ## build build/static/perfsift-record, o
 $(SAN)/perfsift-record: $(call objects,san,$(RECORD_SOURCES))
 	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(RECORD_LIBS)
 
-# Only the unit tests named test_record_*, and those that run every command, link the recorder.
+# Only the unit tests named test_record_*, and those that go through every command, link the recorder.
 RECORD_TESTS := $(filter $(SAN)/tests/unit/test_record_%,$(UNIT_TESTS)) \
-	$(patsubst %.c,$(SAN)/%,$(shell grep -l every_command.h tests/unit/*.c))
+	$(patsubst %.c,$(SAN)/%,$(shell grep -lE 'every_command.h|sift_recorder_commands' tests/unit/*.c))
 $(RECORD_TESTS): $(call objects,san,$(RECORD_OWN))
 $(RECORD_TESTS): LDLIBS += $(RECORD_LIBS)
 
