@@ -12,8 +12,7 @@ extern const struct sift_option sift_itrace_options[];
 /* The table of calls needs the returns too. */
 #define SIFT_ITRACE_EXPORT "crxwpIe"
 
-/* Adds to @itrace the letters of each --itrace, for which @bare stands in if it has none; or else @otherwise.
- */
+/* Adds to @itrace the letters of each --itrace, or @bare if it has none; without the option, @otherwise. */
 int sift_itrace_choose(struct sift_session *session, const char *bare, const char *otherwise,
                        struct sift_itrace *itrace);
 /* If the recording that has just been opened has Intel PT, makes its sampler decode that. */
@@ -26,8 +25,7 @@ int sift_itrace_start_profile(struct sift_profiling *profiling, struct sift_sess
 int sift_itrace_open_items(struct sift_profiling *profiling, struct sift_session *session,
                            bool with_branches);
 
-/* For sift_profiling_close(): tells of the errors and of the missing code.
- */
+/* For sift_profiling_close(): tells of the errors and of the missing code. */
 void sift_itrace_review(const struct sift_synth *synth, struct sift_session *session);
 /* Whether that names @dso. */
 bool sift_itrace_has_named(const struct sift_synth *synth, const struct sift_dso *dso);

@@ -47,8 +47,7 @@ static void warn_of_scheduler(struct sift_passes *passes, const struct sift_data
 	}
 }
 
-/* Later recordings are closed at once. What the first whole pass found is kept, for the session to warn of.
- */
+/* Later recordings are closed at once. What the first whole pass found is kept, to be warned of. */
 static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
 {
 	struct sift_session *session = passes->session;

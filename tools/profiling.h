@@ -1,5 +1,4 @@
-/* What the commands that need symbols share: their options, and a recording opened for its hits and stacks.
- */
+/* What the commands that need symbols share: their options, and a recording opened for hits and stacks. */
 #pragma once
 
 #include "decode/stack.h"

@@ -6,8 +6,7 @@ struct sift_program;
 /* File descriptors that stand for standard input, output and error. They are left open. */
 struct sift_io {
 	int in, out, err;
-	/* If not NULL, it is kept pointing to the path of any unfinished output, for a signal handler to
-	 * remove. */
+	/* If not NULL, it is kept at the path of any unfinished output, for a signal handler to remove. */
 	const char *volatile *unfinished;
 };
 

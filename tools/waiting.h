@@ -58,8 +58,7 @@ static inline int sift_waiting_next(struct sift_waiting *waiting, struct sift_er
 
 /* After the last event: fails if --tid names a thread that the recording knows nothing of. */
 int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_session *session);
-/* Warns where a finished @summary lacks what its keys ask for; and unless it is @footnoted, of the waits set
- * apart. */
+/* Warns where a finished @summary lacks what its keys ask for, and unless @footnoted, of waits set apart. */
 void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session *session,
                          const struct sift_wait_summary *summary, bool footnoted);
 /* If @rc is 0, first warns of what was missing or left out. Returns @rc. */

@@ -74,8 +74,7 @@ static int insert_many(struct sift_inserter *inserter, const struct sift_value *
 	return sqlite3_reset(inserter->many);
 }
 
-/* Given null, SQLite takes the key after the highest, and so spares itself the search for a row that has it.
- */
+/* Given null, SQLite takes the key after the highest, and need not search for a row that has it. */
 static void imply_keys(struct sift_inserter *inserter, struct sift_batch *batch, size_t width)
 {
 	for (size_t at = 0; at < batch->cells.len; at += width) {

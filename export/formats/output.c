@@ -95,8 +95,7 @@ int sift_output_open_folder(struct sift_output *output, const char *path, struct
 	return 0;
 }
 
-/* Moves each file of the folder @from to the folder @to, or removes it if that is -1. readdir() would
- * allocate. */
+/* Moves each file of the folder @from to @to, or removes it if that is -1. readdir() would allocate. */
 static bool empty_folder(int from, int to)
 {
 	union {

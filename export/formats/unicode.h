@@ -5,8 +5,7 @@
 
 #include "export/formats/writer.h"
 
-/* Decodes the character at the start of @text, which is not empty. Returns its length, or 0 if it is invalid.
- */
+/* Decodes the first character of @text, which is not empty. Returns its length, or 0 if it is invalid. */
 size_t sift_utf8_decode(struct sift_text text, uint32_t *code);
 bool sift_utf8_is_valid(struct sift_text text);
 

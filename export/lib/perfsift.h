@@ -71,8 +71,7 @@ struct perfsift_options {
 /* @path is a file, a folder, or "-" for standard input. @options may be NULL. */
 struct perfsift_recording *perfsift_open(const char *path, const struct perfsift_options *options,
                                          struct perfsift_error *error);
-/* Reads a file, pipe or socket from where it stands. @fd stays the caller's, and must outlive the recording.
- */
+/* Reads a file, pipe or socket from where it stands. @fd stays yours, and must outlive the recording. */
 struct perfsift_recording *perfsift_open_fd(int fd, const struct perfsift_options *options,
                                             struct perfsift_error *error);
 /* Ends the life of all that came from it. NULL is fine. */
@@ -139,8 +138,7 @@ enum perfsift_kind_of_value {
 };
 
 enum perfsift_kind_of_value perfsift_value_kind(const struct perfsift_value *value);
-/* These two take a BOOL, INT, UINT or HEX that fits. For any other they give false, and leave *@number alone.
- */
+/* These two take a BOOL, INT, UINT or HEX that fits. Otherwise they give false, and leave *@number alone. */
 bool perfsift_value_int(const struct perfsift_value *value, int64_t *number);
 bool perfsift_value_uint(const struct perfsift_value *value, uint64_t *number);
 /* Likewise for a REAL. */
@@ -158,8 +156,7 @@ const struct perfsift_value *perfsift_value_member(const struct perfsift_value *
 
 /* Stacks. No binary is opened before one is asked for. */
 
-/* From a sample's call chain, LBR or copy of the user stack; failing those, just its ip. Others have no
- * frames. */
+/* From a sample's call chain, LBR or copy of the user stack, or else its ip. Other events have no frames. */
 const struct perfsift_stack *perfsift_event_stack(const struct perfsift_event *event,
                                                   struct perfsift_error *error);
 size_t perfsift_stack_depth(const struct perfsift_stack *stack);

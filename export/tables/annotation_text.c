@@ -28,8 +28,7 @@ static void put_percent(struct sift_listing_printer *p, double percent, unsigned
 	sift_put_decimal(p->out, hundredths % 100, 2, '0');
 }
 
-/* Blank if there are no samples, so that those with some stand out. The colours and their bounds are perf's.
- */
+/* Blank without samples, so that lines with some stand out. The colours and their bounds are perf's. */
 static void put_share(struct sift_listing_printer *p, struct sift_tally part, struct sift_tally whole)
 {
 	double percent = sift_tally_percent(part, whole);

@@ -8,8 +8,7 @@
 extern const struct sift_table sift_profile_table, sift_branch_profile_table, sift_call_tree_table,
 	sift_diff_table;
 
-/* For either of the first two tables, whichever suits the profile. @rank counts the entries of an event
- * from 1. */
+/* For whichever of the first two tables suits the profile. @rank counts an event's entries from 1. */
 int sift_profile_put(struct sift_sink *sink, const struct sift_profile *profile,
                      const struct sift_entry *entry, uint64_t rank, struct sift_error *err);
 int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profile,

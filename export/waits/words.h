@@ -13,6 +13,5 @@ void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
 const struct sift_path *sift_telling_frame(const struct sift_path *path);
 /* A function's name, or else its binary's in brackets. */
 void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *frame);
-/* "pipe_read < vfs_read < ... < read < take < chain_a": a few frames of the kernel, and a few of the program.
- */
+/* "pipe_read < vfs_read < ... < read < take < chain_a": a few of the kernel's frames and the program's. */
 void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path);

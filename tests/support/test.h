@@ -3,8 +3,7 @@
  *
  *	TEST(a_late_wakeup_is_put_in_order)
  *	{
- *		assert_row(sift_rows("sched latency -p -i fixtures/late-wakeup.data"), "tid=101
- *total_delay_ns=3000");
+ *		assert_row(sift_rows("sched latency -i fixtures/late-wakeup.data"), "max_delay_ns=3000");
  *	}
  *
  * There is no main() to write and no list to keep. Each test starts in an empty folder of its own, in which

@@ -1,5 +1,4 @@
-/* A command line, checked against the command's options. Commands then ask for options by their long names.
- */
+/* A command line, checked against the command's options. Commands ask for those by their long names. */
 #pragma once
 
 #include "tools/cli/command.h"

@@ -1,5 +1,4 @@
-/* The filter options. Their syntax is checked before a recording is opened, and their times resolved after.
- */
+/* The filter options. Their syntax is checked before a recording is opened, and times resolved after. */
 #pragma once
 
 #include "decode/filter.h"

@@ -5,8 +5,7 @@
 
 /* A number such as "2" or "0.25", times @unit. */
 bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value);
-/* "1.5s", "200ms", "40us" or "7ns"; a bare number counts in @bare_unit_ns. False if @text is none of these.
- */
+/* "1.5s", "200ms", "40us" or "7ns"; a bare number counts in @bare_unit_ns. False for anything else. */
 bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns);
 
 struct sift_moment {

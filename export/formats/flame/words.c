@@ -47,8 +47,7 @@ static bool follows_operator(const char *name, const char *at)
 	return (size_t)(at - name) >= len && !memcmp(at - len, "operator", len);
 }
 
-/* Other parentheses are told by what is around them: "f<void (int)>", "{lambda()#1}", Go's
- * "http.(*Client).Do". */
+/* Context tells other parentheses apart: "f<void (int)>", "{lambda()#1}", Go's "http.(*Client).Do". */
 struct sift_text sift_without_parameters(const char *name)
 {
 	const char *open = strrchr(name, ')');
