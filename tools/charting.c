@@ -202,12 +202,12 @@ static void review(const struct reading *reading)
 		if (samples->event && !(samples->event->sample_type & SIFT_SAMPLE_TIME))
 			sift_warn(console,
 			          "the %s samples in %s have no times, so they are not on the timeline; "
-			          "record with -T",
+			          "record with `perf record -T`",
 			          samples->event->name, header->name);
 	if (timeline->switches && !synth && !sift_sched_find(header, SIFT_SCHED_WAKEUP))
 		sift_warn(console,
 		          "%s has no wakeups, so a sleep cannot be told from the delay after it; record with "
-		          "`perf sched record -a`",
+		          "`perfsift record --sched`",
 		          header->name);
 	if (!timeline->added)
 		sift_warn(console, "the timeline is empty: %s has no timed samples, switches or calls%s",

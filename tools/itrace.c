@@ -114,8 +114,8 @@ void sift_itrace_review(const struct sift_synth *synth, struct sift_session *ses
 	if (totals.errors)
 		sift_warn(&session->console,
 		          "%s: the trace breaks off in %" PRIu64 " place%s (%" PRIu64
-		          " by overflow), so branches are "
-		          "missing; `perfsift script --itrace=e` lists them",
+		          " by overflow), so branches are missing; "
+		          "`perfsift script --itrace=e` lists them",
 		          name, totals.errors, sift_plural(totals.errors), totals.overflows);
 	for (size_t i = 0; i < totals.missing_count; i++)
 		if (totals.missing[i].errors)

@@ -13,6 +13,18 @@ const char *sift_session_input(const struct sift_session *session)
 	return path ? path : "perf.data";
 }
 
+int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count)
+{
+	size_t readers = 0;
+
+	for (size_t i = 0; i < count; i++)
+		readers += paths[i] && !strcmp(paths[i], "-");
+	return readers > 1
+	               ? sift_fail(&session->err, SIFT_USAGE,
+	                           "only one of the recordings can be standard input; name the other's file")
+	               : 0;
+}
+
 static bool is_same_file(const struct sift_session *session, const struct stat *output, const char *path)
 {
 	struct stat st;

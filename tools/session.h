@@ -46,8 +46,7 @@ struct sift_session {
 int sift_session_start(struct sift_session *session);
 /* Whether @path is "-", or another name of standard output. */
 bool sift_session_is_stdout(const struct sift_session *session, const char *path);
-/* Opens the recording at @path, or if that is NULL the one that -i names, and makes the filter ready for it.
- */
+/* Opens the recording at @path, or with NULL the one that -i names, and readies the filter for it. */
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
 /* Sees that such an input can be opened twice, by copying it to TMPDIR if it is a stream. */
 int sift_session_keep_input(struct sift_session *session, const char *path);
@@ -59,6 +58,8 @@ void sift_session_forget(struct sift_session *session);
 void sift_session_forget_one(struct sift_session *session, struct sift_recording *recording);
 /* What -i names, or its default. */
 const char *sift_session_input(const struct sift_session *session);
+/* Fails if more than one of these recordings is "-". Any may be NULL. */
+int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count);
 /* Fails if the output would take the place of the file @input. */
 int sift_session_protect(struct sift_session *session, const char *input);
 /* For a command that owns its output: opens what -o names as a file, or as a folder of new files. */

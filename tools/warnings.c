@@ -70,8 +70,8 @@ void sift_warn_of_switches(struct sift_console *console, const struct sift_sched
 	if (sched->partial_end)
 		sift_warn(console,
 		          "for a part of %s some CPUs' records are missing, and tasks may have run there "
-		          "unseen; a delay in "
-		          "that part is measured only if its own CPU bears it out, and may still be too long",
+		          "unseen; a delay in that part is measured only if its own CPU bears it out, and "
+		          "may still be too long",
 		          name);
 	if (sched->mismatches)
 		sift_warn(console,
@@ -89,7 +89,7 @@ void sift_warn_of_wakeups(struct sift_console *console, const struct sift_header
 	if (!sift_sched_find(header, SIFT_SCHED_WAKEUP))
 		sift_warn(console,
 		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
-		          "preemption are measured; record with `perf sched record -a`",
+		          "preemption are measured; record with `perfsift record --sched`",
 		          header->name);
 }
 
@@ -108,7 +108,6 @@ void sift_warn_of_window(struct sift_console *console, const struct sift_header 
                          const struct sift_filter *filter)
 {
 	const struct sift_health *health = header->health;
-
 	bool has_cpus = false, reaches_back = false;
 
 	/* A direct off-CPU sample covers time before it. */

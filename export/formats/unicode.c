@@ -96,13 +96,10 @@ size_t sift_ruler_measure(struct sift_ruler *ruler, struct sift_text text)
 	size_t width = 0;
 
 	for (size_t at = 0; at < text.len;) {
-		uint32_t code = (uint8_t)text.at[at];
+		struct sift_text rest = { text.at + at, text.len - at };
+		uint32_t code = (uint8_t)*rest.at;
 
-		at += code < 0x80
-		              ? 1
-		              : sift_max(1,
-		                         sift_utf8_decode((struct sift_text){ text.at + at, text.len - at },
-		                                          &code));
+		at += code < 0x80 ? 1 : sift_max(1, sift_utf8_decode(rest, &code));
 		width += code < 0x80 ? 1 : width_of(ruler, code);
 	}
 	return width;

@@ -176,7 +176,7 @@ int sift_fields_check(const struct sift_fields *fields, const struct sift_header
 		sift_error_set(err, SIFT_WRONG_INPUT, "the %s samples in %s have no %s; leave it out of -F",
 		               attr->name, header->name, known[field].name);
 		if (known[field].flag)
-			sift_error_append(err, ", or record with %s", known[field].flag);
+			sift_error_append(err, ", or record with `perf record %s`", known[field].flag);
 		return -1;
 	}
 	return 0;

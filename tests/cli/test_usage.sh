@@ -47,6 +47,12 @@ test_wrong_usage_exits_with_2_and_names_the_mistake() {
 	misused -o export
 }
 
+test_standard_input_is_only_one_of_the_recordings() {
+	misused 'only one' diff - - </dev/null
+	misused 'only one' flamegraph -i - --diff - </dev/null
+	misused 'only one' sched latency -i - --baseline - </dev/null
+}
+
 test_a_mistyped_command_or_flag_suggests_the_nearest() {
 	misused 'mean report\?' reprot
 	misused 'mean record\?' recrod

@@ -8,10 +8,9 @@ struct sift_session;
 
 struct sift_option {
 	const char *name;
-	char letter; /* 0 if it has no short form */
-	const char
-		*value; /* what to call its argument; NULL if it takes none; in brackets if it is optional */
-	const char *help; /* NULL for another spelling of the row above */
+	char letter;       /* 0 if it has no short form */
+	const char *value; /* what to call its argument, in brackets if optional; NULL if it takes none */
+	const char *help;  /* NULL for another spelling of the row above */
 };
 
 /* clang-format off */
@@ -29,8 +28,7 @@ struct sift_command {
 	/* Its own first: they win over a later group's of the same name or letter. */
 	const struct sift_option *options[SIFT_OPTION_GROUPS];
 	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
-	const char
-		*formats; /* for --format, if another word stands in place of text, as in "sqlite csv json" */
+	const char *formats;                                  /* for --format, if it is not "text csv json" */
 
 	/* It shows nothing before it has read all, so it can be run again if a hasty reading goes wrong. */
 	bool hasty;

@@ -135,8 +135,7 @@ int sift_moment_parse(struct sift_moment *moment, struct sift_text text, const c
 		return 0;
 	return sift_fail(err, SIFT_USAGE,
 	                 "--%s: '%.*s' is no time; give trace seconds (35.25), time since the start (+1.5s, "
-	                 "+200ms) or "
-	                 "UTC (2026-03-01T14:00:05.5)",
+	                 "+200ms) or UTC (2026-03-01T14:00:05.5)",
 	                 option, SIFT_TEXT_ARGS(text));
 }
 

@@ -111,7 +111,7 @@ const struct sift_command sift_annotate_command = {
 			     { "disassembler-style", 'M', "STYLE", "att (the default) or intel" },
 			     { "source", 0, NULL, "put source lines between the instructions (the default)" },
 			     { "no-source", 0, NULL, "do not" },
-			     { "stdio", 0, NULL, "accepted for perf's sake" }),
+			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
 	             sift_symbol_options, sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_instructions_table, &sift_source_lines_table },
 	.run = run,

@@ -51,7 +51,7 @@ static int configure(struct diff *diff)
 	diff->files = args->operands.len ? args->operands.at : usual_files;
 	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
 	diff->keys = sift_sort_keys_parse(&diff->columns, args, "dso,sym", &session->err);
-	if (diff->keys < 0 ||
+	if (diff->keys < 0 || sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
 	    sift_arg_number(args, "order", 0, diff->comparison.profiles - 1, &order, &session->err) < 0)
 		return -1;
 	diff->comparison.order = order;
@@ -141,7 +141,8 @@ const struct sift_command sift_diff_command = {
 	                       "sort by the change in recording N (default 1), or with 0 by the baseline" },
 			     { "baseline-only", 'b', NULL, "leave out entries that are not in the baseline" },
 			     { "period", 'p', NULL, "show the periods too" },
-			     { "comms", 'C', "LIST", "only tasks with these names" }),
+			     { "comms", 'C', "LIST", "only tasks with these names" },
+			     { "input", 'i', "FILE", "refused: give the recordings by themselves" }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_table_options },
 	.tables = { &sift_diff_table },
 	.run = run,

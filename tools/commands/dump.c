@@ -63,9 +63,12 @@ static int run(struct sift_session *session)
 	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)
 		rc = take_event(&dump, &session->recording->event);
 	if (dump.other_aux)
-		sift_warn(&session->console, "unsupported AUX data is not listed: %s", dump.other_aux);
+		sift_warn(&session->console,
+		          "%s has a trace from %s, which is unsupported; its packets are not listed",
+		          session->recording->header.name, dump.other_aux);
 	else if (!rc && only_packets && !dump.saw_packets)
-		sift_warn(&session->console, "found no Intel PT packets");
+		sift_warn(&session->console, "found no Intel PT packets in %s",
+		          session->recording->header.name);
 	sift_tasks_free(&dump.tasks);
 	sift_tree_free(&dump.tree);
 	return rc;

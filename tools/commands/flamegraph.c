@@ -162,7 +162,9 @@ static int run(struct sift_session *session)
 	const struct form *form = NULL;
 	int rc = -1;
 
-	if (choose_form(session, &form) == 0 && add_recording(session, &flame, SIFT_FLAME_MAIN, NULL) == 0 &&
+	if (sift_session_check_stdin(session, (const char *[]){ sift_session_input(session), base }, 2) ==
+	            0 &&
+	    choose_form(session, &form) == 0 && add_recording(session, &flame, SIFT_FLAME_MAIN, NULL) == 0 &&
 	    (!base || add_recording(session, &flame, SIFT_FLAME_BASE, base) == 0) &&
 	    sift_flame_finish(&flame, &session->err) == 0)
 		rc = show(session, &flame, form);
@@ -190,7 +192,7 @@ const struct sift_command sift_flamegraph_command = {
 	                          { "wall", 0, NULL, "draw time both on and off the CPU" },
 	                          { "wakers", 0, NULL,
 	                            "draw time off the CPU, with the waker's stack above the sleeper's" },
-	                          { "diff", 0, "BASE", "colour by the change since this recording" },
+	                          { "diff", 0, "FILE", "colour by the change since this recording" },
 	                          { "title", 0, "TEXT", "the heading (default: the recording's name)" }),
 	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_itrace_options,
 	             sift_input_options, sift_filter_options, sift_table_options },

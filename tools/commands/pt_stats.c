@@ -31,7 +31,8 @@ static int show_threads(struct sift_session *session)
 	    (sink = sift_session_table(session, &sift_pt_threads_table)))
 		rc = 0;
 	if (!rc && !stats.all.len && sift_filter_is_set(&session->filter))
-		sift_warn(&session->console, "nothing in the trace passes the filters");
+		sift_warn(&session->console, "nothing in the trace of %s passes the filters",
+		          session->recording->header.name);
 	for (size_t i = 0; !rc && i < stats.all.len; i++)
 		rc = sift_pt_stat_put(sink, stats.all.at[i], &session->err);
 	sift_pt_stats_free(&stats);

@@ -157,8 +157,7 @@ static int show(struct report *report)
 	if (sift_resolver_kernel_hidden(report->profiling.sampler.resolver))
 		sift_warn(&session->console,
 		          "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
-		          "have no "
-		          "symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
+		          "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
 	if (session->table != &sift_call_tree_table)
 		session->table = profile->of_branches ? &sift_branch_profile_table : &sift_profile_table;
 	if (!sift_session_wants_prose(session) &&

@@ -58,9 +58,8 @@ static int parse_question(struct sift_session *session, struct question *questio
 		return sift_fail(
 			err, SIFT_USAGE,
 			"--baseline compares by name or by cgroup, since tids differ from run to run");
-	if (baseline && input && !strcmp(baseline, "-") && !strcmp(input, "-"))
-		return sift_fail(err, SIFT_USAGE, "only one of the two recordings can be standard input");
-	if (parse_order(session, &question->order) < 0)
+	if (sift_session_check_stdin(session, (const char *[]){ input, baseline }, 2) < 0 ||
+	    parse_order(session, &question->order) < 0)
 		return -1;
 	return sift_arg_duration(args, "fail-above", &question->limit_ns, err);
 }

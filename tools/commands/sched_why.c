@@ -1,5 +1,4 @@
-/* `sched why`: the story of a delay or of a wait. One pass finds the waits, and a second learns their
- * history. */
+/* `sched why`: the story of a delay or a wait. One pass finds the waits, and a second their history. */
 #include <inttypes.h>
 
 #include "export/tables/story.h"
@@ -107,8 +106,9 @@ static int choose_targets(struct why *why)
 	if (why->at_ns && !why->longest.waits.len)
 		return refuse_moment(why);
 	if (!why->longest.waits.len)
-		sift_warn(&why->session->console, "no %s was measured that passes the filters",
-		          why->of_blocked ? "blocked wait" : "delay");
+		sift_warn(&why->session->console, "no %s was measured in %s%s",
+		          why->of_blocked ? "blocked wait" : "delay", why->session->recording->header.name,
+		          sift_filter_is_set(&why->session->filter) ? " that passes the filters" : "");
 	sift_vec_each(ranked, &why->longest.waits) {
 		const struct sift_wait *wait = &ranked->wait;
 		bool is_whole =

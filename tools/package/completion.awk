@@ -16,7 +16,7 @@ function offer(i,    t, words)
 {
 	if (value[i] ~ /FOLDER/)
 		return "@folders"
-	if (value[i] ~ /FILE|PATH|BASE/)
+	if (value[i] ~ /FILE|PATH/)
 		return "@files"
 	if (value[i] == "FORMAT" || value[i] == "WHEN")
 		return choices(help[i])

@@ -13,7 +13,7 @@
 
 const struct sift_option sift_off_cpu_options[] = {
 	{ "off-cpu", 0, NULL, "time the waits that begin asleep, with their stacks" },
-	{ "off-cpu-thresh", 0, "TIME",
+	{ "off-cpu-thresh", 0, "DURATION",
 	  "a longer wait is a sample of its own, and others are summed (default 500ms; a bare number is in "
 	  "us)" },
 	{ 0 },
