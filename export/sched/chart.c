@@ -2,6 +2,7 @@
 
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
+#include "export/sched/footnotes.h"
 
 #define BAR_WIDTH 30
 #define EIGHTHS 8
@@ -95,15 +96,6 @@ static void put_buckets(struct chart *chart, const struct sift_delay_counts *cou
 	}
 }
 
-static void put_unmeasured(struct sift_writer *w, uint64_t count, const char *why)
-{
-	if (!count)
-		return;
-	sift_put_string(w, "Unmeasured: ");
-	sift_put_counted(w, count, "switch-in");
-	sift_putf(w, " %s\n", why);
-}
-
 int sift_chart_put(struct sift_writer *out, const struct sift_distribution *distribution, bool color,
                    struct sift_error *err)
 {
@@ -119,8 +111,7 @@ int sift_chart_put(struct sift_writer *out, const struct sift_distribution *dist
 		put_title(&chart, *group, distribution->split);
 		if (verdicts[SIFT_MEASURED])
 			put_buckets(&chart, *group);
-		put_unmeasured(out, verdicts[SIFT_NO_START], "with no wakeup or preemption in the trace");
-		put_unmeasured(out, verdicts[SIFT_ACROSS_GAP], "whose wait overlaps a gap");
+		sift_put_unmeasured(out, verdicts);
 	}
 	rc = sift_writer_check(&chart.cell, err);
 	sift_writer_free(&chart.cell);

@@ -1,7 +1,7 @@
 /* `annotate`: where in a function did the time go? */
 #include "decode/x86.h"
+#include "export/profile/annotation_text.h"
 #include "export/tables/annotation.h"
-#include "export/tables/annotation_text.h"
 #include "tools/profiling.h"
 
 struct analysis {

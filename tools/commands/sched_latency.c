@@ -2,6 +2,7 @@
 
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
+#include "export/sched/footnotes.h"
 #include "export/tables/latency.h"
 #include "tools/session.h"
 #include "tools/warnings.h"
@@ -81,38 +82,15 @@ static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_recordin
 	return rc;
 }
 
-static void put_note(struct sift_writer *w, const char *label, uint64_t count, const char *noun,
-                     const char *rest)
-{
-	if (!count)
-		return;
-	sift_putf(w, "%-12s", label);
-	sift_put_counted(w, count, noun);
-	sift_putf(w, " %s\n", rest);
-}
-
 static void put_footnotes(struct sift_writer *w, const struct analysis *analysis, bool named)
 {
-	const struct sift_health *health = analysis->sched.header->health;
-	const uint64_t *verdicts = analysis->latency.total.sums.verdicts;
-
 	sift_put_char(w, '\n');
 	if (named) {
 		sift_put_printable(w, sift_text_of(analysis->sched.header->name));
 		sift_put_string(w, ":\n");
 	}
-	put_note(w, "Unmeasured:", verdicts[SIFT_NO_START], "switch-in",
-	         "with no wakeup or preemption in the trace");
-	put_note(w, "Unmeasured:", verdicts[SIFT_ACROSS_GAP], "switch-in", "whose wait overlaps a gap");
-	put_note(w, "Lost:", health->lost_records + health->lost_samples + health->bad_records, "record",
-	         "that the kernel dropped or that could not be decoded");
-	put_note(w, "Late:", health->late_records, "record", "that came after newer ones");
-	put_note(w, "Missing:", analysis->sched.mismatches, "place",
-	         "where a switch does not follow from its CPU's last");
-	if (health->truncated)
-		sift_put_string(w, "Truncated:  the recording could not be read to its end\n");
-	if (sift_health_is_sound(health) && !analysis->sched.mismatches)
-		sift_put_string(w, "No records were lost or late.\n");
+	sift_put_unmeasured(w, analysis->latency.total.sums.verdicts);
+	sift_put_losses(w, &analysis->sched);
 }
 
 static int show(struct sift_session *session, const struct analysis *analysis, bool by_cgroup)

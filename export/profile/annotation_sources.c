@@ -1,4 +1,4 @@
-#include "export/tables/annotation_sources.h"
+#include "export/profile/annotation_sources.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

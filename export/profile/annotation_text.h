@@ -3,7 +3,7 @@
 
 #include "decode/profile/annotation_listing.h"
 #include "export/formats/writer.h"
-#include "export/tables/annotation_sources.h"
+#include "export/profile/annotation_sources.h"
 
 /* Set the members before the first blank line, and leave the rest zero. Free `files` at the end. */
 struct sift_listing_printer {

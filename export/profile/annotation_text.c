@@ -1,4 +1,4 @@
-#include "export/tables/annotation_text.h"
+#include "export/profile/annotation_text.h"
 
 #include <inttypes.h>
 
@@ -28,18 +28,19 @@ static void put_percent(struct sift_listing_printer *p, double percent, unsigned
 	sift_put_decimal(p->out, hundredths % 100, 2, '0');
 }
 
-/* Blank without samples, so that lines with some stand out. The colours and their bounds are perf's. */
+/* Blank without samples, so that lines with some stand out. */
 static void put_share(struct sift_listing_printer *p, struct sift_tally part, struct sift_tally whole)
 {
 	double percent = sift_tally_percent(part, whole);
+	const char *color = sift_color_of_size(percent);
 
 	if (!part.samples) {
 		sift_put_repeat(p->out, ' ', PERCENT_WIDTH);
 		return;
 	}
-	paint(p, percent >= 5 ? SIFT_RED : percent > 0.5 ? SIFT_GREEN : "");
+	paint(p, color ? color : "");
 	put_percent(p, percent, PERCENT_WIDTH);
-	paint(p, percent > 0.5 ? SIFT_RESET : "");
+	paint(p, color ? SIFT_RESET : "");
 }
 
 static void put_heading(struct sift_listing_printer *p, const struct sift_annotated *function)
