@@ -6,13 +6,13 @@
 static const struct {
 	const char *name;
 	uint64_t needs;   /* any of these bits of the sample_type */
-	const char *flag; /* with which perf records it */
+	const char *flag; /* that records it; a whole command if only perf has it */
 } known[SIFT_F_COUNT] = {
 	[SIFT_F_COMM] = { "comm", 0, NULL },
 	[SIFT_F_PID] = { "pid", SIFT_SAMPLE_TID, NULL },
 	[SIFT_F_TID] = { "tid", SIFT_SAMPLE_TID, NULL },
 	[SIFT_F_CPU] = { "cpu", SIFT_SAMPLE_CPU, "--sample-cpu" },
-	[SIFT_F_TIME] = { "time", SIFT_SAMPLE_TIME, "-T" },
+	[SIFT_F_TIME] = { "time", SIFT_SAMPLE_TIME, "`perf record -T`" },
 	[SIFT_F_PERIOD] = { "period", 0, NULL },
 	[SIFT_F_EVENT] = { "event", 0, NULL },
 	[SIFT_F_FLAGS] = { "flags", 0, NULL },
@@ -21,25 +21,27 @@ static const struct {
 	[SIFT_F_SYNTH] = { "synth", 0, NULL },
 	[SIFT_F_ADDR] = { "addr", SIFT_SAMPLE_ADDR, "-d" },
 	[SIFT_F_DATA_SRC] = { "data_src", SIFT_SAMPLE_DATA_SRC, "-d" },
-	[SIFT_F_WEIGHT] = { "weight", SIFT_SAMPLE_WEIGHT | SIFT_SAMPLE_WEIGHT_STRUCT, "-W" },
-	[SIFT_F_INS_LAT] = { "ins_lat", SIFT_SAMPLE_WEIGHT_STRUCT, "-W" },
-	[SIFT_F_RETIRE_LAT] = { "retire_lat", SIFT_SAMPLE_WEIGHT_STRUCT, "-W" },
+	[SIFT_F_WEIGHT] = { "weight", SIFT_SAMPLE_WEIGHT | SIFT_SAMPLE_WEIGHT_STRUCT, "`perf record -W`" },
+	[SIFT_F_INS_LAT] = { "ins_lat", SIFT_SAMPLE_WEIGHT_STRUCT, "`perf record -W`" },
+	[SIFT_F_RETIRE_LAT] = { "retire_lat", SIFT_SAMPLE_WEIGHT_STRUCT, "`perf record -W`" },
 	[SIFT_F_CGROUP] = { "cgroup", SIFT_SAMPLE_CGROUP, "--all-cgroups" },
 	[SIFT_F_IP] = { "ip", SIFT_SAMPLE_IP, NULL },
 	[SIFT_F_SYM] = { "sym", 0, NULL },
 	[SIFT_F_SYMOFF] = { "symoff", 0, NULL },
 	[SIFT_F_DSO] = { "dso", 0, NULL },
 	[SIFT_F_SRCLINE] = { "srcline", 0, NULL },
-	[SIFT_F_IREGS] = { "iregs", SIFT_SAMPLE_REGS_INTR, "-I" },
-	[SIFT_F_UREGS] = { "uregs", SIFT_SAMPLE_REGS_USER, "--user-regs" },
+	[SIFT_F_IREGS] = { "iregs", SIFT_SAMPLE_REGS_INTR, "`perf record -I`" },
+	[SIFT_F_UREGS] = { "uregs", SIFT_SAMPLE_REGS_USER, "`perf record --user-regs`" },
 	[SIFT_F_BRSTACK] = { "brstack", 0, NULL },
 	[SIFT_F_BRSTACKSYM] = { "brstacksym", 0, NULL },
 	[SIFT_F_BPF_OUTPUT] = { "bpf-output", 0, NULL },
 	[SIFT_F_INSNLEN] = { "insnlen", 0, NULL },
 	[SIFT_F_INSN] = { "insn", 0, NULL },
-	[SIFT_F_PHYS_ADDR] = { "phys_addr", SIFT_SAMPLE_PHYS_ADDR, "--phys-data" },
-	[SIFT_F_DATA_PAGE_SIZE] = { "data_page_size", SIFT_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
-	[SIFT_F_CODE_PAGE_SIZE] = { "code_page_size", SIFT_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
+	[SIFT_F_PHYS_ADDR] = { "phys_addr", SIFT_SAMPLE_PHYS_ADDR, "`perf record --phys-data`" },
+	[SIFT_F_DATA_PAGE_SIZE] = { "data_page_size", SIFT_SAMPLE_DATA_PAGE_SIZE,
+	                            "`perf record --data-page-size`" },
+	[SIFT_F_CODE_PAGE_SIZE] = { "code_page_size", SIFT_SAMPLE_CODE_PAGE_SIZE,
+	                            "`perf record --code-page-size`" },
 	[SIFT_F_IPC] = { "ipc", 0, NULL },
 };
 
@@ -176,7 +178,7 @@ int sift_fields_check(const struct sift_fields *fields, const struct sift_header
 		sift_error_set(err, SIFT_WRONG_INPUT, "the %s samples in %s have no %s; leave it out of -F",
 		               attr->name, header->name, known[field].name);
 		if (known[field].flag)
-			sift_error_append(err, ", or record with `perf record %s`", known[field].flag);
+			sift_error_append(err, ", or record with %s", known[field].flag);
 		return -1;
 	}
 	return 0;
