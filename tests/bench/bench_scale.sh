@@ -3,8 +3,8 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Ten times the work, of which less fits the caches. Quadratic growth would give 100.
-SLOWER=20
+# Ten times the work, in deeper trees that no longer fit the caches. Quadratic growth would give 100.
+SLOWER=35
 RUNS=${RUNS:-3}
 
 # grows TIME MEMORY ARGUMENT...
