@@ -1,6 +1,6 @@
 #include "export/formats/flame/page.h"
 
-#include "export/formats/flame/words.h"
+#include "export/formats/markup.h"
 
 /* The Makefile turns each file into a list of its bytes. */
 static const unsigned char style[] = {

@@ -2,6 +2,7 @@
 #include "export/formats/flame/page.h"
 #include "export/formats/flame/palette.h"
 #include "export/formats/flame/words.h"
+#include "export/formats/markup.h"
 
 /* Above this, a JavaScript number is not exact. */
 #define MOST_EXACT ((UINT64_C(1) << 53) - 1)

@@ -2,6 +2,7 @@
 
 #include "export/formats/flame/palette.h"
 #include "export/formats/flame/words.h"
+#include "export/formats/markup.h"
 #include "export/formats/unicode.h"
 
 /* In pixels. */

@@ -1,7 +1,6 @@
 #include "export/formats/flame/words.h"
 
 #include "export/formats/plain.h"
-#include "export/formats/unicode.h"
 
 void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame, struct sift_amount amount)
 {
@@ -81,57 +80,4 @@ void sift_put_short_name(struct sift_writer *w, const char *name)
 		}
 	}
 	sift_put(w, written, end - written);
-}
-
-struct sift_text sift_draft_take(struct sift_draft *draft)
-{
-	draft->printable.len = 0;
-	sift_put_printable(&draft->printable, sift_writer_text(&draft->text));
-	draft->text.len = 0;
-	return sift_writer_text(&draft->printable);
-}
-
-int sift_draft_close(struct sift_draft *draft, struct sift_error *err)
-{
-	bool failed = draft->text.error || draft->printable.error;
-
-	sift_writer_free(&draft->text);
-	sift_writer_free(&draft->printable);
-	return failed ? sift_no_memory(err) : 0;
-}
-
-void sift_put_markup(struct sift_writer *w, struct sift_text text)
-{
-	while (text.len) {
-		char c = *text.at;
-
-		/* XML forbids U+FFFE and U+FFFF, even as references. */
-		if (c == '\xef' &&
-		    (sift_text_skip(&text, "\xef\xbf\xbe") || sift_text_skip(&text, "\xef\xbf\xbf"))) {
-			sift_put_string(w, "&#xfffd;");
-			continue;
-		}
-		if (c == '<' || c == '>' || c == '&')
-			sift_put_string(w, c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;");
-		else
-			sift_put_char(w, c);
-		text = (struct sift_text){ text.at + 1, text.len - 1 };
-	}
-}
-
-/* With no '<' at all, nothing in it can end the script element or open a comment. */
-void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft)
-{
-	struct sift_text text = sift_draft_take(draft);
-
-	sift_put_char(w, '"');
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.at[i];
-
-		if (c == '<' || c == '"' || c == '\\')
-			sift_put_string(w, c == '<' ? "\\u003c" : c == '"' ? "\\\"" : "\\\\");
-		else
-			sift_put_char(w, c);
-	}
-	sift_put_char(w, '"');
 }

@@ -6,8 +6,8 @@
 
 #include "decode/pt/synth/faults.h"
 #include "export/formats/flame/page.h"
-#include "export/formats/flame/words.h"
 #include "export/formats/json.h"
+#include "export/formats/markup.h"
 #include "export/formats/timeline/page.h"
 
 /* A merged slice's times go as shares of its length. */
