@@ -46,15 +46,6 @@ static bool next_entry(struct sift_pt_packets *packets, struct sift_pt_packet *p
 	return true;
 }
 
-static char *write_byte(char *at, uint8_t byte)
-{
-	static const char digits[] = "0123456789abcdef";
-
-	at[0] = digits[byte >> 4];
-	at[1] = digits[byte & 15];
-	return at + 2;
-}
-
 static char *write_line(char *at, uint64_t position, const uint8_t *bytes,
                         const struct sift_pt_packet *packet)
 {
@@ -64,7 +55,7 @@ static char *write_line(char *at, uint64_t position, const uint8_t *bytes,
 	at = mempcpy(at, ": ", 2);
 	memset(at, ' ', BYTES_WIDTH + 1);
 	for (size_t i = 0; i < packet->size; i++)
-		write_byte(at + 3 * i + 1, bytes[i]);
+		sift_write_byte(at + 3 * i + 1, bytes[i]);
 	at = sift_write_packet(at + BYTES_WIDTH + 1, packet);
 	*at = '\n';
 	return at + 1;
@@ -114,7 +105,7 @@ int sift_packets_put_rows(struct sift_sink *sink, struct sift_bytes trace, const
 		char bytes[2 * SIFT_PT_PSB_SIZE + 1] = "", text[SIFT_PACKET_WORDS_ROOM];
 
 		for (size_t i = 0; i < packet.size; i++)
-			write_byte(bytes + 2 * i, at[i]);
+			sift_write_byte(bytes + 2 * i, at[i]);
 		*sift_write_packet(text, &packet) = '\0';
 		rc = SIFT_ROW(sink, err, sift_uint(place.offset), sift_id(cpu), sift_id(tid),
 		              sift_uint(at - trace.at), sift_string(bytes),

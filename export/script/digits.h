@@ -92,3 +92,13 @@ static inline char *sift_write_hex(char *at, uint64_t value)
 		at = sift_write_last(at, sift_eight_hex_characters(value >> 32), count - 8);
 	return sift_write_last(at, sift_eight_hex_characters(value), count > 8 ? 8 : count);
 }
+
+/* Exactly two hex digits. */
+static inline char *sift_write_byte(char *at, uint8_t byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	at[0] = digits[byte >> 4];
+	at[1] = digits[byte & 15];
+	return at + 2;
+}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "decode/branch.h"
+#include "export/script/digits.h"
 #include "export/script/line.h"
 
 #define INDENT 4
@@ -163,8 +164,7 @@ SIFT_PART(sift_part_insn)
 	at = sift_writer_room(w);
 	for (size_t i = 0; i < hit->traced.insn_len; i++) {
 		*at++ = ' ';
-		*at++ = "0123456789abcdef"[hit->traced.insn[i] >> 4];
-		*at++ = "0123456789abcdef"[hit->traced.insn[i] & 15];
+		at = sift_write_byte(at, hit->traced.insn[i]);
 	}
 	sift_writer_done(w, at);
 	return 0;
