@@ -44,7 +44,6 @@ static inline bool sift_hit_in_kernel(const struct sift_hit *hit)
 	return hit->cpumode == SIFT_MISC_KERNEL;
 }
 
-/* What is at an address that does not say whose it is, such as one end of a branch. NULL when out of memory.
- */
+/* What is at an address that does not say whose it is, such as a branch's end. NULL when out of memory. */
 const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
                                             uint64_t address);

@@ -6,8 +6,7 @@ static uint32_t counters_in(const struct sift_event *event)
 	return event->sample.counters.id_at ? event->sample.counters.count : 0;
 }
 
-/* The values are cumulative, and inherited counters keep one for each thread. Returns 1, 0 for no hit, or -1.
- */
+/* Values are cumulative; inherited counters keep one for each thread. Returns 1, 0 for no hit, or -1. */
 static int take_counter(struct sift_sampler *sampler, struct sift_counter counter, struct sift_error *err)
 {
 	const struct sift_event_id *id = sift_map_get(&sampler->recording->header.ids, counter.id);

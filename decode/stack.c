@@ -60,8 +60,7 @@ static SIFT_HOT_LOOP bool add_chain(struct sift_stack *stack, const struct sift_
 		           ip == SIFT_CONTEXT_HYPERVISOR) {
 			context = ip;
 		} else {
-			/* Any other marker is a guest's, or damage. If perf gets that far, it trusts nothing.
-			 */
+			/* Any other marker is a guest's, or damage. On meeting one, perf trusts nothing. */
 			if (ip != SIFT_CONTEXT_USER_DEFERRED && stack->frames.len < stack->max_depth)
 				stack->frames.len = 0;
 			stack->cut_short = true;
@@ -109,8 +108,7 @@ static uint64_t lbr_capacity(const struct sift_header *header)
 	return capacity;
 }
 
-/* The hardware keeps the calls that have not returned. As in perf, the start of the last callee is the leaf.
- */
+/* The hardware keeps the calls still open. As in perf, the start of the last callee is the leaf. */
 static bool add_lbr(struct sift_stack *stack, const struct sift_hit *hit)
 {
 	const struct sift_branches *calls = &hit->branches;

@@ -199,8 +199,7 @@ SIFT_COLD struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_
 	return set_traced_name(tasks, task, comm);
 }
 
-/* Tasks that tracepoints have already named keep their state, by moving to the map that tracepoints use now.
- */
+/* Tasks already named by tracepoints keep their state, by moving to the map that tracepoints use now. */
 static bool enter_namespace(struct sift_tasks *tasks)
 {
 	tasks->namespaced = true;

@@ -14,6 +14,5 @@ struct sift_wait_selection {
 	uint64_t stateless_ns; /* sleep of unknown kind that could not be */
 };
 
-/* Whether @wait is selected, by all but its task's ids and name. If so, it is clipped to the filter's window.
- */
+/* Whether @wait is selected, by all but its task's ids and name. If so, clips it to the filter's window. */
 bool sift_wait_select(struct sift_wait_selection *selection, struct sift_wait *wait);

@@ -170,8 +170,7 @@ enum {
 
 /* No PMU's type, but perf's for the events in a hardware trace that have no counterpart in a counter. */
 #define SIFT_TYPE_SYNTH (UINT64_C(1) << 31)
-/* Ours, for a tracepoint whose format is lost: perf would refuse the whole file. It is read as a tracepoint.
- */
+/* Ours, for a tracepoint whose format is lost: perf would refuse the file. It reads as a tracepoint. */
 #define SIFT_TYPE_BARE_TRACEPOINT (SIFT_TYPE_SYNTH - 2)
 
 enum {

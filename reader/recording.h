@@ -22,8 +22,7 @@ struct sift_open_options {
 	 * time.
 	 */
 	bool hasty;
-	/* Look through even a stream before its first event, so that its order is exact and its header whole.
-	 */
+	/* Look through even a stream before its first event, for an exact order and a whole header. */
 	bool patient;
 	bool threaded;  /* a second thread may help */
 	bool never_map; /* read files into memory, so that none can raise SIGBUS by shrinking */
@@ -44,8 +43,7 @@ struct sift_recording {
 	struct sift_relay relay;
 };
 
-/* On return the header is known, and so is the start time. The options' strings must outlive the recording.
- */
+/* On return the header and the start time are known. The options' strings must outlive the recording. */
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err);
 
 /*

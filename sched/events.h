@@ -31,13 +31,11 @@ struct sift_sched_format {
 	struct sift_field flags, current; /* common_flags and common_pid */
 };
 
-/* The kind is SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that is needed to use it.
- */
+/* The kind is SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that its use needs. */
 struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr);
 
 /* The first usable event of that kind; NULL if there is none. */
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind);
 
-/* Returns 0 if the recording has a usable sched_switch. Otherwise -1, with what it lacks and how to get it.
- */
+/* Returns 0 if the recording has a usable sched_switch, or -1 with what it lacks and how to get it. */
 int sift_sched_require(const struct sift_header *header, struct sift_error *err);

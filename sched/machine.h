@@ -106,8 +106,7 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
  */
 struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
                                      enum sift_waker_kind *kind);
-/* The earliest start of a slice or a delay that is still open; UINT64_MAX if none is. It looks at every task.
- */
+/* The earliest start of a slice or a delay still open; UINT64_MAX if none is. It looks at every task. */
 uint64_t sift_sched_open_since(const struct sift_sched *sched);
 void sift_sched_free(struct sift_sched *sched);
 

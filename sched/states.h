@@ -1,5 +1,4 @@
-/* What sched_switch's prev_state means. It differs between kernels, so the recording's own format text says.
- */
+/* What sched_switch's prev_state means. It differs between kernels, so the recording's format says. */
 #pragma once
 
 #include "reader/header/header.h"

@@ -24,8 +24,7 @@ enum sift_key {
 	SIFT_KEYS,
 };
 
-/* What an entry's hits have in common besides their site. Numbers that the keys leave out are -1. No padding.
- */
+/* What an entry's hits share besides their site. Numbers that the keys leave out are -1. No padding. */
 struct sift_context {
 	const struct sift_attr *attr;
 	const char *comm, *cgroup;

@@ -125,8 +125,7 @@ static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t
 	return true;
 }
 
-/* A file is mapped in whole pages, so its region can start with the page. A JIT's functions come one by one.
- */
+/* A file is mapped in whole pages, so its region can start with one. A JIT's functions come one by one. */
 static bool read_region(struct sift_pt_atlas *atlas, const struct sift_location *location, uint64_t address,
                         struct region *region)
 {

@@ -21,8 +21,7 @@ struct sift_pt_reference {
 	int status; /* of libipt's last call; negative if it needs a PSB */
 	bool ended, switched, aborted;
 	bool flowing, announces; /* whether the place is known; and if not, whether finding it is a branch */
-	/* A branch's target is known only with the next instruction or event. Its flags are 0 if none waits.
-	 */
+	/* A branch's target comes with the next instruction or event. Its flags are 0 if none waits. */
 	struct sift_pt_branch waiting;
 	uint64_t ip, offset, stalled;
 };

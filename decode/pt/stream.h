@@ -58,8 +58,7 @@ enum sift_pt_kind {
 
 #define SIFT_PT_EVENT_HAS_IP 0x80
 
-/* A batch of branches, or one event between two branches. It lasts until the next call of any function here.
- */
+/* A batch of branches, or one event between two. It lasts until the next call of any function here. */
 struct sift_pt_item {
 	enum sift_pt_kind kind;
 	uint32_t queue; /* dense, from 0: the CPU's or thread's buffer, within which the flow is continuous */

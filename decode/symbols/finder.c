@@ -279,8 +279,7 @@ static bool is_module_file(struct sift_text file, const char *name)
 	return *name == ']' && at < end && *at == '.';
 }
 
-/* For a module that was recorded by its name alone. Each line of modules.dep begins with a path and a colon.
- */
+/* For a module recorded by name alone. Each line of modules.dep begins with a path and a colon. */
 static void try_installed_module(struct search *search, const char *name)
 {
 	struct sift_text release = sift_header_text(search->finder->header, SIFT_FEATURE_OSRELEASE), lines,

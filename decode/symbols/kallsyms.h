@@ -11,8 +11,7 @@ struct sift_kallsyms {
 	uint64_t anchor;     /* the address of the symbol that was asked for; 0 if it is not there */
 };
 
-/* Makes the table from the contents. Hidden addresses, which are 0, are left out. False when out of memory.
- */
+/* Makes the table from the contents, without hidden addresses, which are 0. False when out of memory. */
 bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name);
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms);
 

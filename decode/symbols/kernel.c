@@ -114,8 +114,7 @@ static bool load_host_kallsyms(struct sift_kernel *kernel)
 	return rc >= 0 && adopt_kallsyms(kernel);
 }
 
-/* A copy is read many times faster than the kernel makes the list, but one of another boot lacks the modules.
- */
+/* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
 static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
 {
 	struct sift_kallsyms cached;

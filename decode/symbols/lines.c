@@ -82,8 +82,7 @@ static bool index_units(struct sift_lines *lines)
 	return true;
 }
 
-/* Adds the scopes below @parent. Only a thorough search looks in types and functions for further functions.
- */
+/* Adds the scopes below @parent. Only a thorough search looks in types and functions for more functions. */
 static bool add_children(struct sift_lines *lines, struct sift_scope *scope, Dwarf_Die *parent,
                          unsigned depth)
 {

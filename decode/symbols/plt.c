@@ -146,8 +146,7 @@ static struct shape shape_of(unsigned machine, const GElf_Shdr *plt)
 	}
 }
 
-/* There is a stub for each slot, in order. With indirect branch tracking they are in a section of their own.
- */
+/* Each slot has a stub, in order. With indirect branch tracking they are in a section of their own. */
 static bool add_lazy_stubs(struct builder *builder, const GElf_Shdr *plt)
 {
 	struct sift_section apart = sift_image_section(builder->image, ".plt.sec");

@@ -1,5 +1,4 @@
-/* A kernel module is not linked, so its DWARF lacks every address, and every reference between its sections.
- */
+/* A kernel module is not linked, so its DWARF lacks all addresses and references between sections. */
 #pragma once
 
 #include "decode/symbols/image.h"

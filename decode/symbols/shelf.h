@@ -16,8 +16,7 @@ struct sift_shelf {
 	struct sift_arena arena;
 };
 
-/* Links to files are followed, but below the given paths those to folders are not. False when out of memory.
- */
+/* Links to files are followed, but not those to folders below the given paths. False when out of memory. */
 bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count, bool never_map);
 void sift_shelf_free(struct sift_shelf *shelf);
 

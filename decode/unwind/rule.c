@@ -65,8 +65,7 @@ bool sift_rule_apply(const struct sift_rule *rule, const struct sift_arch *arch,
 		struct sift_saved_register reg = rule->saved[i];
 		uint64_t address = cfa + reg.offset, bit = SIFT_REGISTER_BIT(reg.number);
 
-		/* Compilers do not say when an epilogue has popped a register: its slot is just left behind.
-		 */
+		/* Compilers do not say when an epilogue pops a register: its slot is just left behind. */
 		if (sift_unlikely(address < sp))
 			known |= state->known & arch->preserved & bit;
 		else if (sift_state_load(state, address, &state->registers[reg.number]))

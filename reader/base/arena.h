@@ -1,5 +1,4 @@
-/* Memory for things that all die together. All zeros is an empty arena. Calls give NULL when out of memory.
- */
+/* Memory for things that die together. All zeros is an empty arena. Calls give NULL when out of memory. */
 #pragma once
 
 #include "reader/base/util.h"

@@ -38,8 +38,7 @@ struct sift_header {
 
 	SIFT_VEC(struct sift_attr *) attrs;
 	struct sift_map ids; /* to struct sift_event_id */
-	/* Where every event keeps its id, as in struct sift_stamp_layout; 0 if that cannot tell them apart.
-	 */
+	/* Where all events keep their id, as in struct sift_stamp_layout; 0 if it cannot tell them apart. */
 	uint8_t sample_id_at, trailer_id_at;
 	/* Where all samples have their time and CPU, so that no look-up is needed.  */
 	struct sift_shared_layout shared;

@@ -51,8 +51,7 @@ static bool has_own_name(const struct sift_attr *attr)
 	return attr->named && strncmp(attr->name, "tracepoint-", strlen("tracepoint-")) != 0;
 }
 
-/* Ids differ between kernels, and between boots for modules, so a lent format goes by name if there is one.
- */
+/* Ids differ between kernels, and between boots for modules, so a lent format goes by name, if any. */
 static const struct sift_tracepoint *borrow_format(const struct sift_tracing *lent,
                                                    const struct sift_attr *attr)
 {

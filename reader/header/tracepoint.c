@@ -55,8 +55,7 @@ static void shape_array(struct sift_field *field, struct sift_text type, struct 
 		field->shape = SIFT_FIELD_BYTES;
 }
 
-/* Splits "char comm[16]" into its parts, and returns the name. @bound->at stays NULL unless it is an array.
- */
+/* Splits "char comm[16]" into its parts, and returns the name. Only an array sets @bound->at. */
 static struct sift_text split_declaration(struct sift_text *type, struct sift_text *bound)
 {
 	struct sift_text name;

@@ -1,5 +1,4 @@
-/* Tracepoint formats, from the tracing data that a recording carries, and the fields of samples through them.
- */
+/* Tracepoint formats, from a recording's tracing data, and the fields of samples through them. */
 #pragma once
 
 #include "reader/base/cursor.h"

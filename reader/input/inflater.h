@@ -1,5 +1,4 @@
-/* The compressed records of one file form one zstd stream. This turns it back into bytes. All zeros is ready.
- */
+/* A file's compressed records form one zstd stream. This turns it back into bytes. All zeros is ready. */
 #pragma once
 
 #include <zstd.h>

@@ -75,6 +75,5 @@ int sift_input_receive(struct sift_input *input, struct sift_error *err);
 /* Says that these mapped bytes are done with for now. Every few megabytes, their pages are released. */
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes);
 
-/* For folder.c: maps the regular file @fd as a new part. Returns 1; 0, with errno set, if it cannot; or -1.
- */
+/* For folder.c: maps the regular file @fd as a new part. Returns 1, 0 with errno if it cannot, or -1. */
 int sift_input_map(struct sift_input *input, int fd, const char *path, struct sift_error *err);

@@ -309,8 +309,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 		scanner->offset += block->bytes.len;
 		if (mapped) {
 			scanner->done += block->bytes.len;
-			/* In a hasty reading the merge follows closely, unless markers turn out to be rare.
-			 */
+			/* In a hasty reading the merge follows closely, unless markers prove rare. */
 			if (!scanner->hasty || scanner->offset - scanner->round_offset > ROUND_KEPT)
 				sift_input_pass(input, part, block->bytes);
 			if (block->ends_round)

@@ -48,8 +48,7 @@ struct sift_merger {
 	struct sift_arena runs;
 };
 
-/* Scans until the recording's events and its start are known: a whole file, or the first rounds of a stream.
- */
+/* Scans until the recording's events and start are known: a whole file, or the first rounds of a stream. */
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
                       struct sift_error *err);
 

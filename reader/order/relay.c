@@ -88,8 +88,7 @@ SIFT_APART int sift_relay_refill(struct sift_relay *relay, struct sift_error *er
 		}
 		pthread_mutex_lock(&relay->lock);
 		relay->used += !!relay->next;
-		/* Waking a CPU is dear, above all a virtual one, so it is done for several batches at once.
-		 */
+		/* Waking a CPU is dear, above all a virtual one, so do it once for several batches. */
 		if (relay->filled - relay->used <= SIFT_RELAY_BATCHES / 2)
 			pthread_cond_signal(&relay->changed);
 		while (relay->used == relay->filled)

@@ -34,8 +34,7 @@ int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struc
 int sift_relay_refill(struct sift_relay *relay, struct sift_error *err);
 void sift_relay_stop(struct sift_relay *relay);
 
-/* Takes a ticket from a batch that is not used up. Its record was last seen by another core, so look ahead.
- */
+/* Takes a ticket from a batch that is not used up. Another core saw its record last, so look ahead. */
 static inline const struct sift_ticket *sift_relay_take(struct sift_relay *relay)
 {
 	const uint8_t *soon = relay->next[SIFT_RELAY_LOOK_AHEAD].at;

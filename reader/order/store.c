@@ -73,8 +73,7 @@ int sift_store_load(struct sift_store *store, struct sift_kept_block *kept, stru
 	if (!sift_read_at(store->spill_fd, room, len, kept->spilled_at))
 		return sift_fail(err, SIFT_IO, "cannot read back a temporary file: %s", strerror(errno));
 	store->spilled -= len;
-	/* An endless stream must not fill the disk. Where holes are not supported, it only takes more room.
-	 */
+	/* An endless stream must not fill the disk. Without support for holes, it only takes more room. */
 	(void)!fallocate(store->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kept->spilled_at, len);
 	return 0;
 }

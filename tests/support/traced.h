@@ -3,8 +3,7 @@
 
 #include "tests/gen/pt/pt.h"
 
-/* Writes perf.data with options such as "mtc threads=3", or skips the test. The truth lasts as long as that.
- */
+/* Writes perf.data with options such as "mtc threads=3", or skips the test. The truth lasts for the test. */
 struct pt_truth record_trace(const char *options);
 
 struct true_function {

@@ -149,8 +149,7 @@ static struct sift_value describe_event(struct sift_synth *synth, const struct s
 	return details;
 }
 
-/* Returns the kind of event that the item is, and its details: named as, and in the order of, perf's columns.
- */
+/* Returns the item's kind of event, and its details: named as, and in the order of, perf's columns. */
 static unsigned describe(struct sift_synth *synth, const struct sift_pt_item *item,
                          struct sift_value *details)
 {

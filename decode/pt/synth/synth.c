@@ -216,8 +216,7 @@ static bool shows_error(const struct sift_itrace *itrace, enum sift_pt_fault fau
 	       !(fault == SIFT_PT_LOST && itrace->hides_losses);
 }
 
-/* After an error or a gap, nothing is known of the thread; nor of any that ran here before, if it was long.
- */
+/* After an error or a gap, nothing is known of the thread; after a long one, nor of any that ran here. */
 static void break_off(struct sift_synth *synth)
 {
 	const struct sift_pt_item *item = synth->item;

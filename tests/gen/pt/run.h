@@ -1,5 +1,4 @@
-/* One pass of a program from tests/traced, as ptrace saw it: the facts that every generated trace rests on.
- */
+/* One pass of a program from tests/traced, as ptrace saw it: the facts behind every generated trace. */
 #pragma once
 
 #include "tests/gen/bytes.h"
