@@ -38,8 +38,7 @@ static inline bool sift_sample_is_deferred(const struct sift_event *event)
 /* Keeps a copy of a deferred sample of @task, with its @number. */
 bool sift_deferrals_hold(struct sift_deferrals *deferrals, const struct sift_header *header,
                          const struct sift_event *event, const struct sift_task *task, uint64_t number);
-/* Releases the samples of @task. Those with the cookie of the CALLCHAIN_DEFERRED record @event get its
- * frames. */
+/* Releases @task's samples. Those with the cookie of @event, a CALLCHAIN_DEFERRED, get its frames. */
 bool sift_deferrals_complete(struct sift_deferrals *deferrals, const struct sift_event *event,
                              const struct sift_task *task);
 /* Releases all samples, with no user frames. */

@@ -17,8 +17,7 @@ static void fill_hit(struct sift_hit *hit, const struct sift_event *event)
 	hit->branches = event->sample.branches;
 }
 
-/* Released perf swaps the two in a direct sample. What is known of the tasks tells; or else, leaders come
- * first. */
+/* Released perf swaps the two in a direct sample. The known tasks tell; or else, leaders come first. */
 static void order_ids(struct sift_hit *hit, const struct sift_tasks *tasks)
 {
 	const struct sift_task *as_given = sift_tasks_find(tasks, hit->tid),

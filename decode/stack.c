@@ -134,8 +134,7 @@ static bool read_with_lbr(struct sift_stack *stack, const struct sift_hit *hit)
 		stack->cut_short |= user < hit->callchain.count;
 		return ok;
 	}
-	/* The chain's own user frames followed frame pointers, which such programs lack. Only its leaf is
-	 * sure. */
+	/* The chain's user frames came by frame pointers, which such programs lack. Only its leaf is sure. */
 	if (!hit->branches.count)
 		return add_chain(stack, hit, sift_min(user + 1, hit->callchain.count));
 	return add_chain(stack, hit, user) && (stack->cut_short || add_lbr(stack, hit));

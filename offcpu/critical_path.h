@@ -22,8 +22,7 @@ struct sift_path_node {
 	const struct sift_wait *wait; /* that it is part of; NULL while running, or if unknown */
 };
 
-/* Each link is followed by the nodes that tile it. Those that are no links, the segments, tile the whole
- * wait. */
+/* Each link is followed by the nodes that tile it. The segments, which are no links, tile the wait. */
 typedef SIFT_VEC(struct sift_path_node) sift_critical_path;
 
 /* @wait must be in @history. False when out of memory. */

@@ -1,5 +1,4 @@
-/* The numbers of the perf.data format. Files are often newer than the host's kernel headers, so we keep our
- * own. */
+/* Our own copy of perf.data's numbers, since files are often newer than the host's kernel headers. */
 #pragma once
 
 #include <stdint.h>

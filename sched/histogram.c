@@ -65,8 +65,7 @@ bool sift_histogram_finish(struct sift_histogram *histogram)
 	return true;
 }
 
-/* Counts up through the buckets until it reaches @rank, and sets *@middle to that bucket's. Returns the
- * count. */
+/* Counts through the buckets up to @rank, and sets *@middle to that bucket's. Returns the count. */
 static uint64_t count_up_to(const struct sift_histogram *histogram, uint64_t rank, uint64_t *middle)
 {
 	uint64_t count = 0;

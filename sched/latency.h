@@ -58,8 +58,7 @@ struct sift_latency {
 int sift_latency_feed(struct sift_latency *latency, const struct sift_event *event,
                       const struct sift_sched_step *step, struct sift_error *err);
 
-/* After the last event: fills `rows` and `total`. Tasks are selected and grouped by their last names and
- * cgroups. */
+/* After the last event: fills `rows` and `total`. Selects and groups tasks by their last name and cgroup. */
 int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
                         enum sift_latency_group by, const struct sift_latency_order *order,
                         struct sift_error *err);

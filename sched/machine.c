@@ -93,8 +93,7 @@ static inline void depart(struct sift_sched *sched, const struct sift_event *eve
 	struct sift_task_state *state = state_of(sched, task);
 
 	task->active = true;
-	/* A record of a stream can come late; and with equal times, a switch-in elsewhere can be stored
-	 * first. */
+	/* A stream's record can be late; and at equal times, a switch-in elsewhere can be stored first. */
 	out->outdated = event->time <= state->since &&
 	                (event->time < state->since ||
 	                 (state->doing == RUNNING && state->cpu >= 0 && state->cpu != event->cpu));
@@ -266,8 +265,7 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
                               const struct sift_event *event, struct payload payload,
                               struct sift_readying *readying)
 {
-	/* By hard interrupt, soft interrupt and whether there is a task. A table, since no branch could be
-	 * predicted. */
+	/* By hard interrupt, soft interrupt and whether there is a task. A table, as branches mispredict. */
 	static const uint8_t kinds[2][2][2] = {
 		{ { SIFT_WAKER_IRQ, SIFT_WAKER_TASK }, { SIFT_WAKER_SOFTIRQ, SIFT_WAKER_SOFTIRQ } },
 		{ { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ }, { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ } },

@@ -80,8 +80,7 @@ struct sift_sched_step {
 struct sift_sched {
 	struct sift_tasks *tasks;
 	const struct sift_header *header;
-	/* Switches come from context-switch records, each with one of its two tasks, and not from
-	 * sched_switch. */
+	/* Switches come from context-switch records, each with one of the two tasks, not sched_switch. */
 	bool by_records;
 
 	SIFT_VEC(struct sift_sched_format) formats; /* by event */
@@ -116,8 +115,7 @@ static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
 	return sift_max(sched->gap_end, sched->partial_end);
 }
 
-/* The trace's start if every switch since is known: whoever leaves at a CPU's first has held it so long. Else
- * 0. */
+/* The trace's start if all switches since are known, else 0: a CPU's first leaver has held it so long. */
 static inline uint64_t sift_sched_whole_since(const struct sift_sched *sched)
 {
 	return sched->by_records || sched->mismatches || sift_sched_missing_until(sched)

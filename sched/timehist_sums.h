@@ -34,8 +34,7 @@ bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const struct sift_t
 bool sift_timehist_sums_fork(struct sift_timehist_sums *sums, const struct sift_tasks *tasks,
                              const struct sift_lineage *fork);
 
-/* After the last row: leaves the tasks that ran and that pass the filter by their last names, in order of
- * tid. */
+/* After the last row: leaves the tasks that ran and pass the filter by their last names, in tid order. */
 void sift_timehist_sums_finish(struct sift_timehist_sums *sums);
 void sift_timehist_sums_free(struct sift_timehist_sums *sums);
 

@@ -94,8 +94,7 @@ static void merge_lines(struct sift_listing *listing)
 	listing->lines.len = kept;
 }
 
-/* A sample shows where an instruction starts, so no step passes over one, even if data has misled the
- * decoder. */
+/* A sample shows where an instruction starts, so no step skips one, even if data misled the decoder. */
 static bool list(struct walk *walk, uint64_t size)
 {
 	struct sift_listing *listing = walk->listing;

@@ -1,5 +1,4 @@
-/* The callers or callees of one entry of a profile, without the branches that weigh too little. All zeros is
- * ready. */
+/* The callers or callees of a profile's entry, less branches that weigh too little. All zeros is ready. */
 #pragma once
 
 #include "decode/profile/profile.h"

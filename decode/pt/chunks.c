@@ -157,8 +157,7 @@ bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes)
 	return true;
 }
 
-/* Takes bytes of the current piece, up to a PSB+ at least @size bytes on. Returns whether the chunk ends
- * there. */
+/* Takes bytes of the current piece, up to a PSB+ at least @size bytes on. True if the chunk ends there. */
 static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_bytes *bytes)
 {
 	struct sift_bytes piece = chunker->pieces.at[chunker->piece].bytes, header = { 0 };

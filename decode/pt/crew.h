@@ -40,8 +40,7 @@ struct sift_pt_crew {
 /* Starts up to @count threads, as the system allows. False when out of memory. */
 bool sift_pt_crew_start(struct sift_pt_crew *crew, unsigned count);
 void sift_pt_crew_post(struct sift_pt_crew *crew, struct sift_pt_job *job);
-/* Takes back a job, which may not have been begun. While it is being done, the caller does others with
- * @cache. */
+/* Takes back a job, begun or not. While it is being done, the caller does others with @cache. */
 void sift_pt_crew_claim(struct sift_pt_crew *crew, struct sift_pt_job *job, struct sift_pt_cache *cache);
 /* After this, no thread touches a job. */
 void sift_pt_crew_stop(struct sift_pt_crew *crew);

@@ -102,8 +102,7 @@ void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *
                         const struct sift_pt_options *options, const struct sift_pt_chunk *chunk,
                         struct sift_pt_output *out);
 
-/* Decodes until the output holds about @most branches or a fraction as many items, or its time reaches
- * @horizon. */
+/* Decodes until it has about @most branches or a fraction as many items, or its time reaches @horizon. */
 enum sift_pt_status sift_pt_flow_run(struct sift_pt_flow *flow, const struct sift_pt_code *code,
                                      uint64_t horizon, size_t most);
 

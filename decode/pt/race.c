@@ -1,5 +1,4 @@
-/* The hot loop. It leaves the flow at the start of any block that it cannot get past, for walk.c to deal
- * with. */
+/* The hot loop. It leaves the flow at the start of any block that it cannot get past, for walk.c. */
 #include "decode/pt/flow.h"
 
 #define LONGEST_TIP 9

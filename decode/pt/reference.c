@@ -78,8 +78,7 @@ struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *c
 	return reference;
 }
 
-/* Takes the timing packets up to @stop, or the first packet of the kind @last, but none past a change of
- * state. */
+/* Takes timing packets up to @stop, or the first packet of kind @last, but none past a change of state. */
 static void follow_time(struct sift_pt_reference *reference, const uint8_t *stop,
                         enum sift_pt_packet_kind last)
 {

@@ -1,5 +1,4 @@
-/* The reference engine: libipt's instruction flow decoder, behind the calls of flow.h. Nothing else uses
- * libipt. */
+/* The reference engine: libipt's instruction flow decoder, behind flow.h. Nothing else uses libipt. */
 #pragma once
 
 #include "decode/pt/flow.h"

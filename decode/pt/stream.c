@@ -128,8 +128,7 @@ static SIFT_COLD bool count_error(struct sift_pt *pt)
 	                           sift_max(pt->item.time, pt->shop.atlas.now), true);
 }
 
-/* The thread that a buffer names and the kernel's symbols are looked up late, so that their records have
- * come. */
+/* A buffer's thread and the kernel's symbols are looked up late, so that their records have come. */
 static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
 {
 	int rc;

@@ -1,5 +1,4 @@
-/* The whole of a file in memory. All zeros is empty. The calls return 1, 0 if there is none, or -1 when out
- * of memory. */
+/* A whole file in memory. All zeros is empty. Calls return 1, 0 if there is none, or -1 out of memory. */
 #pragma once
 
 #include "reader/base/util.h"

@@ -1,5 +1,4 @@
-/* C++ and Rust names as perf 6.12 writes them: the former with their parameters, the latter without their
- * hashes. */
+/* C++ and Rust names as perf 6.12 writes them: the former with parameters, the latter without hashes. */
 #pragma once
 
 #include "reader/base/vec.h"

@@ -14,8 +14,7 @@ struct sift_finder {
 	struct sift_shelf shelf;
 	bool shelf_filled;
 	struct sift_remote remote;
-	/* sift_remote_fetch(), or NULL to ask no server. It is a pointer since a static program cannot link
-	 * it. */
+	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */
 	__typeof__(sift_remote_fetch) *fetch;
 	SIFT_VEC(struct sift_image *) images;
 	struct sift_arena arena;

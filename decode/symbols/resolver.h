@@ -74,13 +74,11 @@ struct sift_resolver *sift_resolver_create(const struct sift_header *header,
 void sift_resolver_free(struct sift_resolver *resolver);
 const struct sift_header *sift_resolver_header(const struct sift_resolver *resolver);
 
-/* Follows mappings, forks, execs and kernel symbols. Give it every event but samples, after @tasks has had
- * it. */
+/* Follows mappings, forks, execs and kernel symbols. Give it every event but samples, after @tasks. */
 int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
                        const struct sift_event *event, struct sift_error *err);
 
-/* What is at @address in the kernel or in @task's process, given the events so far. JIT code goes by @time
- * too. */
+/* What is at @address in the kernel or @task's process, by the events so far. JIT code goes by @time too. */
 const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time);
 

@@ -41,8 +41,7 @@ static bool by_cfi(struct sift_rulebook *rules, const struct sift_location *loca
 static bool by_sigreturn(struct sift_rulebook *rules, const struct sift_location *location,
                          struct sift_rule *rule)
 {
-	/* A return address is looked up a byte early. Otherwise this may be the first instruction or the
-	 * second. */
+	/* A return address is looked up a byte early. Else this may be the first or second instruction. */
 	for (int distance = 1; distance >= -4 && rule->kind == SIFT_RULE_UNKNOWN; distance--) {
 		const struct sift_location *start;
 

@@ -91,8 +91,7 @@ int sift_census_add_tail(struct sift_census *census, uint64_t start_ns, struct s
 	               err);
 }
 
-/* Buffers that overwrite themselves reach back to different times. With so few samples, none can have
- * wrapped. */
+/* Overwriting buffers reach back to different times. With so few samples, none can have wrapped. */
 int sift_census_finish(struct sift_census *census, struct sift_error *err)
 {
 	const uint64_t samples_in_a_page = 32;

@@ -23,8 +23,7 @@ struct sift_part {
 	struct sift_bytes map; /* empty for a stream */
 	uint64_t device, inode;
 	struct sift_data_extent data;
-	/* What was passed since the last release, and before that one: a second thread may have been still at
-	 * it. */
+	/* What was passed since the last release, and before: a second thread may still have been at it. */
 	struct sift_span {
 		size_t begin, end;
 	} passed, passed_before;

@@ -153,8 +153,7 @@ static struct sift_part *this_part(const struct sift_scanner *scanner)
 	return &scanner->input->parts.at[scanner->part];
 }
 
-/* A folder has a file for each buffer. A hole in their numbers shows at once, but a missing last one only
- * now. */
+/* A folder has a file for each buffer. A hole in their numbers shows at once, a missing last one only now. */
 static int check_parts(struct sift_scanner *scanner, struct sift_error *err)
 {
 	const struct sift_input *input = scanner->input;
@@ -171,8 +170,7 @@ static int check_parts(struct sift_scanner *scanner, struct sift_error *err)
 	                                                                : 0;
 }
 
-/* The recorder drains the buffers in turn. If the file stops amid a round, some CPUs reach further than
- * others. */
+/* Buffers are drained in turn, so if the file stops amid a round, some CPUs reach further than others. */
 static int note_tail(struct sift_scanner *scanner, struct sift_error *err)
 {
 	struct sift_census *census = &scanner->census;

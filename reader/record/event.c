@@ -138,8 +138,7 @@ static const char *decode_other(struct sift_event *event, const struct sift_head
 
 	event->attr = attr;
 	read_stamp(event, layout, event->frame.at + event->frame.size, -1);
-	/* The trailer of a record that the recorder made up is all zeros, which is not CPU 0 and the idle
-	 * task. */
+	/* A record that the recorder made up has a trailer of zeros: not CPU 0 and the idle task. */
 	if (layout->time && !event->timed)
 		event->pid = event->tid = event->cpu = -1;
 	c.left -= layout->size;

@@ -185,8 +185,7 @@ static bool land(struct thread *thread, uint64_t address)
 	return push(thread, (struct frame){ place, frame.place.activity, frame.return_address });
 }
 
-/* One that matches no call ends the top frame, unless that is a signal handler's, which goes on to its
- * restorer. */
+/* One that matches no call ends the top frame, except a signal handler's, which goes on to its restorer. */
 static void take_return(struct thread *thread, uint64_t address)
 {
 	size_t depth = thread->frames.len;

@@ -42,6 +42,5 @@ const struct sift_pt_item *sift_synth_item(const struct sift_synth *synth);
 /* Give it each event but samples, after sift_synth_next() has given 0 for it, and the tasks and the resolver
  * have had it. */
 int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err);
-/* Gives a hit of the file's own the stacks that G and L ask for. They last until the next call of any
- * function. */
+/* Gives a hit of the file's own the stacks that G and L ask for. They last until any next call. */
 void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit);
