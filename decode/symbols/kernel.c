@@ -24,7 +24,7 @@ static int read_kallsyms(struct sift_contents *contents, const char *path, bool 
 			err, SIFT_BAD_INPUT,
 			"--kallsyms %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
 			"compressed with zstd, xz or gzip, within the limits of %d MiB and %d times its "
-		        "packed size",
+			"packed size",
 			path, SIFT_MAX_UNPACKED_MIB, SIFT_MAX_EXPANSION);
 	return 0;
 }
