@@ -101,6 +101,34 @@ test_recording_a_process_ends_when_it_does() {
 	between 10 200 "$(samples 'map(select(.sym == "burn")) | length')"
 }
 
+test_recording_a_process_ends_with_it_though_its_child_is_busy() {
+	local pid
+	needs_event task:task_rename
+	mkfifo go
+	{ read -r <go; workload rename 2000000000 & echo $! >child; sleep 0.2; } &
+	pid=$!
+	trap 'kill "$(<child)"' EXIT
+	timeout 20 perfsift record -e task:task_rename -z -m 1 -p $pid 2>err &
+	await test -e perf.data
+	echo >go
+	wait $!
+}
+
+test_threads_that_start_while_attaching_are_followed_or_warned_of() {
+	local pid
+	needs_event cpu-clock:u
+	workload relay 200 &
+	pid=$!
+	# shellcheck disable=SC2064 # the pid is known now
+	trap "kill $pid" EXIT
+	await has_thread $pid
+	for _ in 1 2 3; do
+		expect 0 perfsift stat -e task-clock:u -p $pid --format json sleep 0.3
+		jq -e '.status == "exact" and .count > 0' out || holds err 'threads kept starting'
+		[[ ! -s err ]] || same "$(jq -r .status out)" partial
+	done
+}
+
 test_a_delay_leaves_out_the_start() {
 	needs_event cpu-clock:u
 	expect 0 perfsift record "${CLOCK[@]}" -D 1000 workload phases 650
@@ -155,6 +183,7 @@ test_samples_have_their_cgroup() {
 test_a_group_can_be_read_in_its_leader_s_samples() {
 	needs_event cpu-clock:u
 	expect 0 perfsift record -e '{cpu-clock,task-clock}:uS' -c 1000000 workload spin 30
+	holds err 'with :S, .* is not sampled in new threads'
 	same "$(samples 'map(.event) | unique | length')" 2
 }
 
@@ -190,6 +219,9 @@ test_the_command_inherits_nothing_of_the_recorder_s() {
 	expect 0 perfsift record "${CLOCK[@]}" -o - echo hello
 	holds err '^hello$'
 	same "$(info form out)" pipe
+	expect 0 perfsift record "${CLOCK[@]}" --archive=- echo hello
+	holds err '^hello$'
+	same "$(tar tf out | sed -n 1p)" perfsift-archive/index
 }
 
 # has_samples [LEAST]

@@ -94,6 +94,11 @@ test_a_killed_recorder_and_a_full_disk_leave_usable_files() {
 	done
 }
 
+test_a_cpu_that_goes_offline_is_warned_of() {
+	ended hotplug 0 '1 CPU went offline'
+	same "$(grep -c offline "$made/cpu.err")" 0
+}
+
 test_each_refusal_names_its_setting() {
 	ended forbidden 1 'perf_event_paranoid is 3'
 	ended all-cpus 1 'perf_event_paranoid=0'

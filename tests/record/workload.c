@@ -4,6 +4,7 @@
  *	spin MS       uses that much CPU time in burn(), under middle() and outer()
  *	phases MS     spins in early() for that long by the clock, and then uses as much CPU time in late()
  *	family MS     spins so in itself, in a thread named "thread" and in a child named "child"
+ *	relay N       has N idle threads, and for 20 s one more that naps, starts its successor and exits
  *	rename N      fires the tracepoint task:task_rename N times
  *	pingpong N    has two children pass a byte to and fro N times; prints the microseconds of CPU of all
  *three
@@ -88,6 +89,33 @@ static void family(void)
 	wait(NULL);
 }
 
+static void *idle(void *unused)
+{
+	pause();
+	return unused;
+}
+
+static void *hand_on(void *unused)
+{
+	pthread_t next;
+
+	prctl(PR_SET_NAME, "thread");
+	pthread_detach(pthread_self());
+	usleep(500);
+	while (pthread_create(&next, NULL, hand_on, NULL))
+		continue;
+	return unused;
+}
+
+static void relay(void)
+{
+	pthread_t thread;
+
+	for (long i = 0; i <= number; i++)
+		pthread_create(&thread, NULL, i < number ? idle : hand_on, NULL);
+	sleep(20);
+}
+
 static void rename_often(void)
 {
 	for (long i = 0; i < number; i++)
@@ -134,8 +162,13 @@ int main(int argc, char **argv)
 	static const struct mode {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "spin", outer },          { "phases", phases },     { "family", family },
-		      { "rename", rename_often }, { "pingpong", pingpong }, { 0 } };
+	} modes[] = { { "spin", outer },
+		      { "phases", phases },
+		      { "family", family },
+		      { "rename", rename_often },
+		      { "pingpong", pingpong },
+		      { "relay", relay },
+		      { 0 } };
 
 	for (const struct mode *mode = modes; argc == 3 && mode->name; mode++) {
 		if (!strcmp(argv[1], mode->name)) {
@@ -144,5 +177,5 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	errx(2, "usage: workload spin|phases|family|rename|pingpong NUMBER");
+	errx(2, "usage: workload spin|phases|family|relay|rename|pingpong NUMBER");
 }

@@ -36,8 +36,11 @@ static int show_attrs(struct sift_recorder *r)
 
 static int plan_archive(struct sift_recorder *r)
 {
-	if (!sift_arg(&r->session->args, "archive"))
+	const char *name = sift_arg(&r->session->args, "archive");
+
+	if (!name)
 		return 0;
+	r->run.keeps_stdout |= *name && sift_session_is_stdout(r->session, name);
 	r->ledger.containers = &r->containers;
 	return r->destination.is_stream ? sift_fail(&r->session->err, SIFT_USAGE,
 	                                            "--archive reads the recording again, so give -o a file; "
@@ -62,7 +65,7 @@ static int prepare(struct sift_recorder *r)
 {
 	if (sift_destination_open(&r->destination, r->session) < 0 || plan_archive(r) < 0)
 		return -1;
-	r->run.keeps_stdout = r->destination.is_stdout;
+	r->run.keeps_stdout |= r->destination.is_stdout;
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
 	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
 	    sift_off_cpu_prepare(r) < 0)

@@ -198,8 +198,13 @@ static int configure(struct sift_event_spec *spec, const struct sift_record_sett
 }
 
 /* With :S, only the leader is sampled, and its samples hold the counts. Few kernels let that be inherited. */
-static void read_group_in_samples(struct sift_event_spec *leader)
+static void read_group_in_samples(struct sift_event_spec *leader, const struct sift_run *run)
 {
+	if (run->target.inherits && !sift_event_takes_cpus(leader, &run->target))
+		sift_warn(&run->session->console,
+		          "with :S, %s is not sampled in new threads and processes; use -a for those, or say "
+		          "--no-inherit",
+		          leader->name);
 	for (struct sift_event_spec *spec = leader; spec <= leader + leader->members; spec++) {
 		struct perf_event_attr *attr = &spec->wide.attr;
 
@@ -271,7 +276,7 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 	}
 	sift_vec_each(spec, &list->specs)
 		if (spec->reads_group && !spec->is_member)
-			read_group_in_samples(spec);
+			read_group_in_samples(spec, run);
 	list->specs.at[switcher].wide.attr.context_switch |= settings->switch_events;
 	set_tracking(&list->specs.at[tracker].wide.attr, settings, maps_data);
 	limit_rates(run, !settings->frequency);

@@ -19,7 +19,7 @@ const struct sift_option sift_record_options[] = {
 	{ "sched", 0, NULL, "the scheduler's events, on all CPUs" },
 	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)" },
 	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)" },
-	{ "call-graphs", 'g', NULL, "record stacks, by frame pointers" },
+	{ "frame-pointers", 'g', NULL, "record stacks, by frame pointers" },
 	{ "call-graph", 0, "HOW", "record stacks by fp[,DEPTH], lbr, or dwarf[,BYTES] (default 8192 bytes)" },
 	{ "branch-any", 'b', NULL, "record the last branches with each sample" },
 	{ "data", 'd', NULL, "record data addresses with each sample" },
@@ -60,7 +60,7 @@ static int parse_call_graph(struct sift_record_settings *settings, const struct 
                             struct sift_error *err)
 {
 	const char *given = sift_arg(args, "call-graph");
-	struct sift_text size = sift_text_of(given ? given : sift_arg(args, "call-graphs") ? "fp" : "no");
+	struct sift_text size = sift_text_of(given ? given : sift_arg(args, "frame-pointers") ? "fp" : "no");
 	int how = sift_choose("call-graph", sift_text_split(&size, ','), "no fp dwarf lbr", err);
 	uint64_t number;
 

@@ -84,6 +84,9 @@ static int read_counters(struct sift_run *run, struct sift_counts *counts)
 		sift_counts_add(counts, counter->event, known ? &reading : NULL);
 	}
 	sift_counts_settle(counts, run->target.kind != SIFT_TARGET_CPUS);
+	sift_vec_each(row, &counts->rows)
+		if (run->is_partial && row->status == SIFT_COUNT_EXACT)
+			row->status = SIFT_COUNT_PARTIAL;
 	return 0;
 }
 

@@ -166,6 +166,16 @@ int sift_off_cpu_list(struct sift_recorder *r)
 	               : sift_no_memory(&r->session->err);
 }
 
+static int add_targets(struct sift_recorder *r, struct sift_error *err)
+{
+	if (sift_target_refresh(&r->run.target, err) < 0)
+		return -1;
+	sift_vec_each(thread, &r->run.target.threads)
+		if (sift_bpf_add_target(&r->off_cpu.program, thread->tid, err) < 0)
+			return -1;
+	return 0;
+}
+
 int sift_off_cpu_prepare(struct sift_recorder *r)
 {
 	struct sift_preface *preface = &r->writer.preface;
@@ -174,8 +184,9 @@ int sift_off_cpu_prepare(struct sift_recorder *r)
 
 	if (!is_on(r))
 		return 0;
-	sift_vec_each(thread, &r->run.target.threads)
-		if (sift_bpf_add_target(&r->off_cpu.program, thread->tid, err) < 0)
+	/* Threads may have started since the counters were opened, and then while the first pass went on. */
+	for (int pass = 0; pass < 2; pass++)
+		if (add_targets(r, err) < 0)
 			return -1;
 	if (!sift_wait_form_locate_scheduler(&r->off_cpu.form))
 		return sift_no_memory(err);

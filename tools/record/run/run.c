@@ -10,6 +10,7 @@
 
 /* How often to see whether tasks that are not our children have exited. */
 #define LOOK_NS (20 * SIFT_MS)
+#define MOST_ATTEMPTS 3
 #define LONGEST_DELAY_NS (UINT64_MAX / 2)
 
 const struct sift_option sift_run_options[] = {
@@ -111,14 +112,42 @@ static int fork_workload(struct sift_run *run)
 	return 0;
 }
 
+/*
+ * A new thread gets counters only if its parent has them by then, and nothing tells whether it did. To open
+ * others for it could count it twice, so the only cure is to begin again.
+ */
+static int attach(struct sift_run *run)
+{
+	struct sift_session *session = run->session;
+	int rc = sift_target_refresh(&run->target, &session->err) < 0 ? -1 : 1;
+
+	for (int attempt = 0; rc > 0 && attempt < MOST_ATTEMPTS; attempt++) {
+		sift_counters_close(&run->counters);
+		if (sift_counters_open(&run->counters, &run->events, &run->target, &session->console,
+		                       &session->err) < 0)
+			return -1;
+		rc = sift_target_refresh(&run->target, &session->err);
+	}
+	run->is_partial = rc > 0;
+	if (run->is_partial)
+		sift_warn(
+			&session->console,
+			"threads kept starting while the events were opened, so some of those, and what they "
+			"start, may be left out; -a misses none");
+	return rc < 0 ? -1 : 0;
+}
+
 int sift_run_open(struct sift_run *run)
 {
 	struct sift_session *session = run->session;
 
 	if (catch_signals(run) < 0 || (session->args.operands.len && fork_workload(run) < 0))
 		return -1;
-	return sift_counters_open(&run->counters, &run->events, &run->target, &session->console,
-	                          &session->err);
+	if (attach(run) < 0)
+		return -1;
+	if (run->target.kind == SIFT_TARGET_CPUS && !sift_sentinels_post(&run->sentinels, &run->target.cpus))
+		return sift_no_memory(&session->err);
+	return 0;
 }
 
 /* The request reaches the counters that were inherited from these too. */
@@ -180,6 +209,17 @@ static enum sift_run_news take_signal(struct sift_run *run)
 	               : SIFT_RUN_READY;
 }
 
+/* It goes by the clock, since children that outlive them may never let the buffers rest. */
+static bool have_exited(struct sift_run *run)
+{
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+
+	if (now - run->looked_ns < LOOK_NS)
+		return false;
+	run->looked_ns = now;
+	return !sift_target_lives(&run->target, &run->probe);
+}
+
 enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 {
 	bool must_look = !run->workload.name && run->target.threads.len;
@@ -196,12 +236,24 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
 		ready = ppoll(run->polls.at, run->polls.len,
 		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
+		if (must_look && have_exited(run))
+			return SIFT_RUN_OVER;
 		if (ready > 0)
 			return run->polls.at[0].revents ? take_signal(run) : SIFT_RUN_READY;
-		if (must_look && !sift_target_lives(&run->target, &run->probe))
-			return SIFT_RUN_OVER;
 	}
 	return SIFT_RUN_READY;
+}
+
+static void warn_of_hotplug(struct sift_run *run)
+{
+	size_t fallen = sift_sentinels_fallen(&run->sentinels);
+
+	run->is_partial |= fallen > 0;
+	if (fallen)
+		sift_warn(&run->session->console,
+		          "%zu CPU%s went offline, as in a suspend, and nothing was measured there from then "
+		          "on",
+		          fallen, sift_plural(fallen));
 }
 
 void sift_run_stop(struct sift_run *run)
@@ -210,6 +262,7 @@ void sift_run_stop(struct sift_run *run)
 	run->stopped_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	switch_counters(run, true, PERF_EVENT_IOC_DISABLE);
 	sift_workload_dismiss(&run->workload);
+	warn_of_hotplug(run);
 	if (run->due_ns)
 		sift_warn(&run->session->console,
 		          "nothing was measured, since it all ended within the time of --delay");
@@ -234,6 +287,7 @@ void sift_run_free(struct sift_run *run)
 	if (!run->stopped_ns)
 		sift_workload_dismiss(&run->workload);
 	sift_counters_close(&run->counters);
+	sift_sentinels_free(&run->sentinels);
 	if (run->polls.len) {
 		await_workload(run);
 		close(run->polls.at[0].fd);

@@ -8,6 +8,7 @@
 #include <poll.h>
 
 #include "tools/record/run/counters.h"
+#include "tools/record/run/hotplug.h"
 #include "tools/record/run/workload.h"
 
 /* --all-cpus, --cpu, --pid, --tid, --no-inherit and --delay. A command may add --per-thread. */
@@ -23,6 +24,10 @@ struct sift_run {
 	bool keeps_stdout; /* for the command's own output, so the workload's goes to standard error */
 	uint64_t delay_ns;
 
+	bool is_partial; /* some threads or CPUs may have been missed, and a warning has said so */
+	sift_sentinels sentinels;
+
+	uint64_t looked_ns;              /* when the tasks were last seen to live */
 	uint64_t due_ns;                 /* when the delay ends; 0 if it has */
 	uint64_t enabled_ns, stopped_ns; /* on CLOCK_MONOTONIC; 0 until then */
 

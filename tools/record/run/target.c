@@ -56,26 +56,33 @@ static int choose_cpus(struct sift_target *target, const sift_id_set *wanted, st
 	return 0;
 }
 
+static int add_threads_of(struct sift_target *target, int32_t pid, struct sift_error *err)
+{
+	struct sift_names tids = { 0 };
+	struct sift_arena arena = { 0 };
+	bool ok = sift_names_read(&tids, &arena, "/proc/%d/task", pid);
+
+	for (size_t i = 0; ok && i < tids.len; i++) {
+		struct sift_target_thread thread = { pid, sift_leading_number(sift_text_of(tids.at[i]), 0) };
+
+		ok = sift_vec_push(&target->threads, thread);
+	}
+	sift_arena_free(&arena);
+	return ok ? 0 : sift_no_memory(err);
+}
+
 static int add_task(struct sift_target *target, struct sift_probe *probe, int32_t id, bool whole_process,
                     struct sift_error *err)
 {
 	struct sift_text status = sift_probe_read(probe, "/proc/%d/status", id);
 	struct sift_target_thread thread = { sift_leading_number(sift_keyed_value(status, "Tgid"), 0), id };
-	struct sift_names tids = { 0 };
-	struct sift_arena arena = { 0 };
-	bool ok;
 
 	if (!thread.pid)
 		return sift_fail(err, SIFT_IO, "there is no %s %d", whole_process ? "process" : "thread", id);
 	if (!whole_process)
 		return sift_vec_push(&target->threads, thread) ? 0 : sift_no_memory(err);
-	ok = sift_names_read(&tids, &arena, "/proc/%d/task", thread.pid);
-	for (size_t i = 0; ok && i < tids.len; i++) {
-		thread.tid = sift_leading_number(sift_text_of(tids.at[i]), 0);
-		ok = sift_vec_push(&target->threads, thread);
-	}
-	sift_arena_free(&arena);
-	return ok ? 0 : sift_no_memory(err);
+	return sift_vec_push(&target->pids, thread.pid) ? add_threads_of(target, thread.pid, err)
+	                                                : sift_no_memory(err);
 }
 
 static int add_tasks(struct sift_target *target, struct sift_probe *probe, const sift_id_set *ids,
@@ -149,6 +156,19 @@ int sift_target_choose(struct sift_target *target, struct sift_session *session)
 	return ok ? 0 : -1;
 }
 
+int sift_target_refresh(struct sift_target *target, struct sift_error *err)
+{
+	size_t known = target->threads.len;
+
+	if (!target->inherits)
+		return 0;
+	sift_vec_each(pid, &target->pids)
+		if (add_threads_of(target, *pid, err) < 0)
+			return -1;
+	sort_threads(target);
+	return target->threads.len > known;
+}
+
 bool sift_target_lives(const struct sift_target *target, struct sift_probe *probe)
 {
 	bool by_process = target->kind == SIFT_TARGET_PROCESSES;
@@ -169,6 +189,7 @@ bool sift_target_lives(const struct sift_target *target, struct sift_probe *prob
 void sift_target_free(struct sift_target *target)
 {
 	sift_vec_free(&target->threads);
+	sift_vec_free(&target->pids);
 	sift_vec_free(&target->online);
 	sift_vec_free(&target->cpus);
 }

@@ -19,6 +19,7 @@ struct sift_target {
 		SIFT_TARGET_CPUS,      /* -a, -C, or nothing at all */
 	} kind;
 	SIFT_VEC(struct sift_target_thread) threads; /* the workload is added when it is forked */
+	SIFT_VEC(int32_t) pids;                      /* of -p */
 	sift_cpu_list online, cpus;                  /* the second is those that -C chose, or else all */
 	bool inherits;                               /* tasks that the threads start are measured too */
 	/* A thread gets one counter, not one for each CPU. The kernel gives that no buffer if it inherits. */
@@ -27,6 +28,11 @@ struct sift_target {
 
 /* Acts on --all-cpus, --cpu, --pid, --tid, --per-thread and --no-inherit. */
 int sift_target_choose(struct sift_target *target, struct sift_session *session);
+/*
+ * Adds the threads that the processes have started since, if such are to be followed. Returns 1 if there were
+ * any, 0, or -1.
+ */
+int sift_target_refresh(struct sift_target *target, struct sift_error *err);
 /* Whether any process or thread that was named has yet to exit. */
 bool sift_target_lives(const struct sift_target *target, struct sift_probe *probe);
 void sift_target_free(struct sift_target *target);

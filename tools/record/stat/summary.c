@@ -141,7 +141,9 @@ void sift_put_count_summary(struct sift_writer *w, const struct sift_counts *cou
 		put_padded(w, row->spec->name, known ? name_width + 2 : 0);
 		if (known && !put_ratio(w, counts, row))
 			put_rate(w, row, sift_max(times->elapsed_ns, 1));
-		if (known && row->status != SIFT_COUNT_EXACT)
+		if (row->status == SIFT_COUNT_PARTIAL && row->sum.running_ns >= row->sum.enabled_ns)
+			sift_put_string(w, "  (partial)");
+		else if (known && row->status != SIFT_COUNT_EXACT)
 			sift_putf(w, "  (%s: counted %.1f%% of the time)",
 			          sift_count_status_name(row->status),
 			          100.0 * (double)row->sum.running_ns / (double)row->sum.enabled_ns);
