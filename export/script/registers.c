@@ -17,7 +17,7 @@ static register_names x86 = {
 	[32] = XMM(0), XMM(1), XMM(2), XMM(3), XMM(4), XMM(5), XMM(6), XMM(7),
 	XMM(8), XMM(9), XMM(10), XMM(11), XMM(12), XMM(13), XMM(14), XMM(15),
 };
-static register_names arm64 = { TEN("x"), TEN("x1"), TEN("x2"), "sp", "lr", "pc", [46] = "vg" };
+static register_names arm64 = { TEN("x"), TEN("x1"), TEN("x2"), "lr", "sp", "pc", [46] = "vg" };
 static register_names arm = { TEN("r"), "r10", "fp", "ip", "sp", "lr", "pc" };
 static register_names s390 = { SIXTEEN("R"), SIXTEEN("FP"), "MASK", "PC" };
 static register_names powerpc = {

@@ -2,6 +2,7 @@
 
 #include "export/script/digits.h"
 #include "tests/support/test.h"
+#include "tests/support/tower.h"
 
 #define SECOND UINT64_C(1000000000)
 #define APP_START 0x400000
@@ -180,6 +181,38 @@ TEST(branches_registers_and_memory)
 	              "addr=\"0xbeef\" weight=33 uregs.SP=\"0xb\" brstack.0.to=\"0x20\" "
 	              "brstack.0.mispredicted=true "
 	              "brstack.0.type=\"CALL\" brstacksym.0.from.ip=\"0x10\"");
+}
+
+/* The bits are those of each architecture's asm/perf_regs.h. */
+TEST(registers_have_the_names_of_the_recorded_machine)
+{
+	static const struct {
+		const char *arch;
+		unsigned bits[3];
+		const char *line;
+	} machines[] = {
+		{ "aarch64", { 30, 31, 32 }, " ABI:2    lr:0x1    sp:0x2    pc:0x3 \n" },
+		{ "armv7l", { 13, 14, 15 }, " ABI:2    sp:0x1    lr:0x2    pc:0x3 \n" },
+		{ "s390x", { 15, 32, 33 }, " ABI:2   R15:0x1  MASK:0x2    PC:0x3 \n" },
+		{ "ppc64le", { 31, 32, 36 }, " ABI:2   r31:0x1   nip:0x2  link:0x3 \n" },
+		{ "riscv64", { 0, 2, 31 }, " ABI:2    pc:0x1    sp:0x2    t6:0x3 \n" },
+	};
+
+	for (size_t i = 0; i < COUNT(machines); i++) {
+		struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_REGS_USER);
+		struct writer *w;
+		struct bytes *tail;
+
+		test_case("%s", machines[i].arch);
+		for (size_t j = 0; j < COUNT(machines[i].bits); j++)
+			event.attr.sample_regs_user |= UINT64_C(1) << machines[i].bits[j];
+		w = tower_scene(machines[i].arch, &event);
+		tail = writer_scratch(w);
+		PUT_WORDS(tail, 2, 1, 2, 3);
+		write_sample(w, 0, AT(1, 0, 101), &(struct sample){ .tail = tail });
+		writer_close(w);
+		assert_text(script("-F uregs"), machines[i].line);
+	}
 }
 
 TEST(numbers_are_written_as_printf_writes_them)
