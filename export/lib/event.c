@@ -23,8 +23,10 @@ const char *perfsift_event_name(const struct perfsift_event *event)
 uint64_t perfsift_event_time_ns(const struct perfsift_event *event)
 {
 	const struct sift_event *record = event->record;
+	/* The gap for a bad record has no time of its own, but lies where that record does. */
+	bool known = record->timed || (is_gap(event) && record->time);
 
-	return record->timed && record->time < SIFT_TIME_RESERVED ? record->time : PERFSIFT_NO_TIME;
+	return known && record->time < SIFT_TIME_RESERVED ? record->time : PERFSIFT_NO_TIME;
 }
 
 int32_t perfsift_event_pid(const struct perfsift_event *event)
@@ -56,18 +58,21 @@ uint64_t perfsift_event_period(const struct perfsift_event *event)
 	return event->hit ? event->hit->period : 0;
 }
 
-static struct sift_value describe_gap(struct sift_gap gap, struct sift_tree *tree)
+/* In the words of the SQL table trace_errors. */
+static struct sift_value describe_gap(const struct sift_event *record, struct sift_tree *tree)
 {
-	static const char *const causes[] = {
+	static const char *const kinds[] = {
 		[SIFT_GAP_LOST] = "lost",
-		[SIFT_GAP_UNDECODABLE] = "undecodable",
+		[SIFT_GAP_UNDECODABLE] = "bad_record",
 		[SIFT_GAP_PARTIAL] = "partial",
 	};
+	struct sift_gap gap = record->gap;
 	size_t begin = sift_tree_begin(tree);
 
-	sift_tree_add(tree, "end_ns", sift_if(gap.end_ns < SIFT_TIME_RESERVED, sift_uint(gap.end_ns)));
-	sift_tree_add(tree, "lost", sift_if(gap.lost, sift_uint(gap.lost)));
-	sift_tree_add(tree, "cause", sift_string(causes[gap.kind]));
+	sift_tree_add(tree, "kind", sift_string(kinds[gap.kind]));
+	sift_tree_add(tree, "dur_ns",
+	              sift_if(gap.end_ns < SIFT_TIME_RESERVED, sift_uint(gap.end_ns - record->time)));
+	sift_tree_add(tree, "records", sift_if(gap.lost, sift_uint(gap.lost)));
 	return sift_tree_object(tree, begin);
 }
 
@@ -79,7 +84,7 @@ const struct perfsift_value *perfsift_event_fields(const struct perfsift_event *
 	if (event->fields)
 		return event->fields;
 	return event->owner->event.fields =
-	               sift_lib_publish(is_gap(event) ? describe_gap(event->record->gap, tree)
+	               sift_lib_publish(is_gap(event) ? describe_gap(event->record, tree)
 	                                              : sift_event_describe(event->record, tree),
 	                                tree, error);
 }

@@ -96,7 +96,7 @@ const struct perfsift_value *perfsift_info(struct perfsift_recording *recording,
 enum perfsift_kind_of_event {
 	PERFSIFT_EVENT_SAMPLE = 1, /* or one counter of a sample that read a group */
 	PERFSIFT_EVENT_RECORD = 2, /* any other record, such as MMAP2 or COMM */
-	PERFSIFT_EVENT_GAP = 3,    /* records are missing from this time on; its fields say until when */
+	PERFSIFT_EVENT_GAP = 3,    /* records are missing from this time on; its fields say for how long */
 };
 
 #define PERFSIFT_NO_TIME UINT64_MAX

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "decode/stack.h"
-#include "export/script/page.h"
 
 /* From the start of the function that holds it. The location must have a symbol. */
 static inline uint64_t sift_symbol_offset(const struct sift_location *location)

@@ -203,23 +203,41 @@ TEST(a_frame_says_why_it_has_no_name)
 	perfsift_close(recording);
 }
 
-TEST(losses_come_as_gaps)
+/* Returns how many records they cost. */
+static uint64_t check_gaps(const char *path)
 {
-	struct perfsift_recording *recording =
-		must_open("fixtures/sched-lost.data", (struct perfsift_options){ 0 });
-	uint64_t lost = 0;
+	struct rows rows = sift_rows("sql -i %s 'SELECT * FROM trace_errors WHERE time_ns'", path);
+	struct perfsift_recording *recording = must_open(path, (struct perfsift_options){ 0 });
+	uint64_t records = 0;
 
-	while (next_of_kind(recording, PERFSIFT_EVENT_GAP)) {
-		const struct perfsift_value *fields = perfsift_event_fields(event, NULL);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct perfsift_value *fields;
 
+		assert_true(next_of_kind(recording, PERFSIFT_EVENT_GAP));
+		fields = perfsift_event_fields(event, NULL);
 		assert_text(perfsift_event_name(event), "GAP");
-		assert_true(member(fields, "end_ns") >= perfsift_event_time_ns(event));
-		if (!strcmp(perfsift_value_text(perfsift_value_member(fields, "cause")), "lost"))
-			lost += member(fields, "lost");
+		assert_fields(
+			rows.at[i], "kind=\"%s\" time_ns=%" PRIu64 " dur_ns=%" PRIu64 " records=%" PRIu64,
+			perfsift_value_text(perfsift_value_member(fields, "kind")),
+			perfsift_event_time_ns(event), member(fields, "dur_ns"), member(fields, "records"));
+		records += member(fields, "records");
 	}
-	assert_number(lost, 168, "lost records");
+	assert_false(next_of_kind(recording, PERFSIFT_EVENT_GAP));
 	assert_false(perfsift_is_sound(recording));
 	perfsift_close(recording);
+	return records;
+}
+
+TEST(gaps_are_those_of_sql)
+{
+	struct writer *w = clock_scene(NULL);
+
+	tick(w, 1000, 0, 1);
+	write_record(w, PERF_RECORD_SAMPLE, 0, NULL);
+	tick(w, 2000, 0, 2);
+	writer_close(w);
+	assert_number(check_gaps("perf.data"), 1, "bad records");
+	assert_number(check_gaps("fixtures/sched-lost.data"), 168, "lost records");
 }
 
 TEST(other_records_have_fields_but_no_stack)
