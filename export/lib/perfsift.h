@@ -8,9 +8,11 @@
  *	perfsift_close(recording);
  *
  * It prints nothing, handles no signal, starts no thread and never exits. Use a recording, and all that comes
- * from it, on one thread at a time. Text from a recording can be any bytes, so escape it before you show it.
+ * from it, on one thread at a time; different recordings share nothing. Text from a recording can be any
+ * bytes, so escape it before you show it.
  *
- * Later versions only add: functions, options, enumerators, and members of objects.
+ * Later versions only add: functions, options, enumerators, and members of objects. So expect codes and kinds
+ * that are not listed here. struct perfsift_error never grows, and its text is no part of the contract.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -80,7 +82,8 @@ void perfsift_close(struct perfsift_recording *recording);
 /*
  * Sets *@event to the next in time order, and returns 1; or returns 0 at the end, or -1, as it then always
  * will. The event, and all that comes from it, lasts until the next call. Damage is no failure: what can be
- * read is delivered, and perfsift_is_sound() tells whether that was all.
+ * read is delivered, and perfsift_is_sound() tells whether that was all. On a pipe or a socket it waits for
+ * input, even through O_NONBLOCK and signals.
  */
 int perfsift_next(struct perfsift_recording *recording, const struct perfsift_event **event,
                   struct perfsift_error *error);
@@ -154,7 +157,10 @@ const struct perfsift_value *perfsift_value_item(const struct perfsift_value *va
 const char *perfsift_value_key(const struct perfsift_value *value, size_t index);
 const struct perfsift_value *perfsift_value_member(const struct perfsift_value *value, const char *key);
 
-/* Stacks. No binary is opened before one is asked for. */
+/*
+ * Stacks. No binary is opened before one is asked for. These calls too can be chained: NULL is a stack with
+ * no frames, or a frame of which nothing is known.
+ */
 
 /* From a sample's call chain, LBR or copy of the user stack, or else its ip. Other events have no frames. */
 const struct perfsift_stack *perfsift_event_stack(const struct perfsift_event *event,

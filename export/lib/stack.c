@@ -37,67 +37,77 @@ const struct perfsift_stack *perfsift_event_stack(const struct perfsift_event *e
 
 size_t perfsift_stack_depth(const struct perfsift_stack *stack)
 {
-	return stack->frames.len;
+	return stack ? stack->frames.len : 0;
 }
 
 bool perfsift_stack_is_cut_short(const struct perfsift_stack *stack)
 {
-	return stack->inner.cut_short;
+	return stack && stack->inner.cut_short;
 }
 
 const struct perfsift_frame *perfsift_stack_frame(const struct perfsift_stack *stack, size_t index)
 {
-	return index < stack->frames.len ? &stack->frames.at[index] : NULL;
+	return index < perfsift_stack_depth(stack) ? &stack->frames.at[index] : NULL;
+}
+
+/* Nothing is known of the NULL frame. */
+static const struct sift_stack_frame *inner(const struct perfsift_frame *frame)
+{
+	static const struct sift_location nowhere;
+	static const struct sift_source no_source;
+	static const struct sift_stack_frame unknown = { .location = &nowhere, .source = &no_source };
+
+	return frame ? frame->inner : &unknown;
 }
 
 uint64_t perfsift_frame_ip(const struct perfsift_frame *frame)
 {
-	return frame->inner->ip;
+	return inner(frame)->ip;
 }
 
 const char *perfsift_frame_sym(const struct perfsift_frame *frame)
 {
-	return frame->inner->symbol ? frame->inner->symbol->name : NULL;
+	return inner(frame)->symbol ? inner(frame)->symbol->name : NULL;
 }
 
 const char *perfsift_frame_dso(const struct perfsift_frame *frame)
 {
-	const struct sift_dso *dso = frame->inner->location->dso;
+	const struct sift_dso *dso = inner(frame)->location->dso;
 
 	return dso ? dso->name : NULL;
 }
 
 int64_t perfsift_frame_symoff(const struct perfsift_frame *frame)
 {
-	const struct sift_location *location = frame->inner->location;
+	const struct sift_location *location = inner(frame)->location;
 
 	return location->symbol ? (int64_t)sift_symbol_offset(location) : -1;
 }
 
 bool perfsift_frame_is_inlined(const struct perfsift_frame *frame)
 {
-	return frame->inner->symbol && frame->inner->symbol->inlined;
+	return inner(frame)->symbol && inner(frame)->symbol->inlined;
 }
 
 bool perfsift_frame_is_kernel(const struct perfsift_frame *frame)
 {
-	return sift_location_in_kernel(frame->inner->location);
+	return sift_location_in_kernel(inner(frame)->location);
 }
 
 const char *perfsift_frame_caveat(const struct perfsift_frame *frame)
 {
-	const struct sift_dso *dso = frame->inner->location->dso;
+	const struct sift_dso *dso = inner(frame)->location->dso;
 	enum sift_lack lack = dso ? sift_resolver_lack(frame->resolver, dso) : SIFT_LACK_NOTHING;
 
-	return frame->inner->symbol && lack < SIFT_LACK_BUILD_ID ? NULL : sift_lack_reason(lack);
+	return inner(frame)->symbol && lack < SIFT_LACK_BUILD_ID ? NULL : sift_lack_reason(lack);
 }
 
 int perfsift_frame_source(const struct perfsift_frame *frame, const char **path, uint32_t *line,
                           struct perfsift_error *error)
 {
-	const struct sift_source *source = frame->inner->source;
+	const struct sift_source *source = inner(frame)->source;
 
-	if (!source && !(source = sift_resolver_source(frame->resolver, frame->inner->location))) {
+	if (!source && !(source = sift_resolver_source(frame->resolver, inner(frame)->location))) {
 		sift_lib_no_memory(error);
 		return -1;
 	}

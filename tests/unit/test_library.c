@@ -261,6 +261,21 @@ TEST(other_records_have_fields_but_no_stack)
 	perfsift_close(recording);
 }
 
+TEST(null_is_an_empty_stack_or_an_unknown_frame)
+{
+	const struct perfsift_frame *frame = perfsift_stack_frame(NULL, 0);
+	const char *path;
+	uint32_t line;
+
+	assert_null(frame);
+	assert_false(perfsift_stack_depth(NULL) || perfsift_stack_is_cut_short(NULL));
+	assert_false(perfsift_frame_sym(frame) || perfsift_frame_dso(frame) || perfsift_frame_caveat(frame));
+	assert_false(perfsift_frame_ip(frame) || perfsift_frame_is_inlined(frame) ||
+	             perfsift_frame_is_kernel(frame));
+	assert_int_equal(perfsift_frame_symoff(frame), -1);
+	assert_int_equal(perfsift_frame_source(frame, &path, &line, NULL), 0);
+}
+
 TEST(a_value_gives_nothing_that_it_is_not)
 {
 	struct perfsift_recording *recording =
