@@ -17,17 +17,23 @@ static bool is_any(const char *word, const char *name, const char *option, const
 	return !strcmp(word, name) || !strcmp(word, option) || !strcmp(word, letter);
 }
 
-/* Whether the words ask for help that no one command gives: `--help`, or `sched --help`. */
+static bool is_help(const char *word)
+{
+	return is_any(word, "help", "--help", "-h");
+}
+
+/* Whether the words ask for help that no one command gives: `--help`, `sched --help` or `help sched`. */
 static bool wants_overview(const struct sift_program *program, char **words, size_t count)
 {
-	struct sift_text group = sift_text_of(words[0]);
+	struct sift_text group;
 
-	if (count > 2 || !is_any(words[count - 1], "help", "--help", "-h"))
-		return false;
+	if (count != 2 || !(is_help(words[0]) || is_help(words[1])))
+		return count == 1 && is_help(words[0]);
+	group = sift_text_of(words[is_help(words[0])]);
 	for (const struct sift_command *const *command = program->commands; *command; command++)
 		if (!strncmp((*command)->name, group.at, group.len) && (*command)->name[group.len] == ' ')
 			return true;
-	return count == 1;
+	return is_help(group.at);
 }
 
 static int run(struct sift_session *session, const struct sift_command *command)
@@ -57,7 +63,7 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 		sift_putf(&session->out, "%s " SIFT_VERSION "\n", program->name);
 		return 0;
 	}
-	help = !strcmp(words[0], "help");
+	help = is_help(words[0]);
 	if (sift_args_parse(&session->args, words + help, count - help, &session->err) < 0)
 		return -1;
 	if (session->args.command->forwarded)

@@ -62,6 +62,23 @@ test_a_mistyped_command_or_flag_suggests_the_nearest() {
 	misused 'mean --version\?' --verison
 	misused 'mean --sort\?' report --srot sym
 	misused 'mean --help\?' record --hlep true
+	misused 'command comes before' -i perf.data info
+}
+
+test_a_long_option_with_one_dash_is_not_taken_for_letters() {
+	misused 'mean --output\?' info -i fixtures/late-wakeup.data -output=x
+	misused 'mean --cpu\?' report -cpu 1
+	misused 'mean --help\?' report -help
+}
+
+test_help_may_come_first() {
+	local word
+	for word in help --help -h; do
+		same "$(perfsift $word report)" "$(perfsift report --help)"
+		same "$(perfsift $word sched record)" "$(perfsift sched record --help)"
+		same "$(perfsift $word sched)" "$(perfsift --help)"
+		same "$(perfsift $word help)" "$(perfsift --help)"
+	done
 }
 
 test_the_input_is_perf_data_unless_named() {

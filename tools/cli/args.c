@@ -64,7 +64,9 @@ static int unknown_command(const struct sift_program *program, const char *first
 		separator = ", ";
 	}
 	if (!sift_nearest_suggest(&nearest, prefix, err))
-		sift_error_append(err, "; see `%s --help`", program->name);
+		sift_error_append(err, "; %ssee `%s --help`",
+		                  *first == '-' ? "the command comes before its options: " : "",
+		                  program->name);
 	return -1;
 }
 
@@ -143,6 +145,11 @@ static int parse_long(struct sift_args *args, const char *word, struct words *wo
 static int parse_short(struct sift_args *args, const char *letters, struct words *words,
                        struct sift_error *err)
 {
+	struct sift_text name = { letters, strcspn(letters, "=") };
+
+	/* Or else `-output x` would write to "utput". As in perf, two letters are always letters. */
+	if (name.len > 2 && sift_command_option(args->command, name, 0))
+		return unknown_option(args, name, "-", err);
 	for (; *letters; letters++) {
 		const struct sift_option *option =
 			sift_command_option(args->command, sift_text_of(""), *letters);
