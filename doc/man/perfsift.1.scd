@@ -24,6 +24,12 @@ suit it.
 # COMMANDS
 
 @COMMANDS@
+# THE RECORDER
+
+*record*, *sched record*, *stat*, *list* and *archive* are run by a second
+program, *perfsift-record*, which is looked for beside *perfsift* and then in
+*PATH*. It takes the same words, and works on a machine that lacks *perfsift*.
+
 # INPUT
 
 *-i* names a file, a folder, or *-* for standard input. The default is
@@ -62,6 +68,9 @@ never 0. A file that *-o* names appears whole or not at all.
 *4*
 	Otherwise, a result is past the limit of *--fail-above*.
 
+*record*, *sched record* and *stat* pass on the status of the command that they
+ran.
+
 # ENVIRONMENT
 
 *TMPDIR*
@@ -76,6 +85,9 @@ never 0. A file that *-o* names appears whole or not at all.
 *DEBUGINFOD_URLS*
 	Servers to ask for binaries that are not found. Without it, perfsift never
 	uses the network.
+
+*SYSFS_PATH*, *TRACEFS_PATH*
+	What the recorder reads in place of _/sys_ and _/sys/kernel/tracing_.
 
 # EXAMPLES
 

@@ -15,7 +15,7 @@ BASHCOMPDIR  ?= $(DATADIR)/bash-completion/completions
 # The build to install. The tests name the sanitized one.
 FROM     := $(BUILD)
 PROGRAMS := perfsift perfsift-record
-PAGES    := $(wildcard doc/*.md)
+PAGES    := $(wildcard doc/*.md doc/*.png)
 
 # Dates in what is made are those of the last commit, or in a tarball of its files.
 SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct 2>/dev/null || stat -c %Y Makefile)
@@ -27,11 +27,15 @@ all: $(BUILD)/manual/perfsift.1
 %/manual/perfsift.1: $(addprefix %/,$(PROGRAMS)) $(wildcard tools/package/* doc/man/*) $(PAGES)
 	$(call say,MAN,$(@D)) $(DATED) tools/package/make-manual $(or $(NATIVE),$*) $(@D)
 
+# `install -d` would reset the mode of a folder that is there, such as a private ~/.local/bin.
+folder     = umask 022 && mkdir -p '$(DESTDIR)$1'
 # $(call put,MODE,FOLDER,FILES), and likewise for the output of a command.
-put        = install -d '$(DESTDIR)$2' && install -m $1 $3 '$(DESTDIR)$2'
-put_output = install -d '$(DESTDIR)$1' && $3 >'$(DESTDIR)$1'/$2 && chmod 644 '$(DESTDIR)$1'/$2
+put        = $(call folder,$2) && install -m $1 $3 '$(DESTDIR)$2'
+put_output = $(call folder,$1) && $3 >'$(DESTDIR)$1'/$2 && chmod 644 '$(DESTDIR)$1'/$2
 SPACE     := $() $()
 for_pc     = $(subst $(SPACE),\$(SPACE),$1)
+# A folder in terms of pkg-config's prefix, so that the installed tree can be moved.
+in_prefix  = $(call for_pc,$(subst ^,,$(subst ^$(PREFIX)/,$${prefix}/,^$1)))
 # The loader finds a library in /usr/local/lib only through its cache.
 REFRESH_LOADER = $(if $(DESTDIR),,@[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
 
@@ -41,8 +45,8 @@ install: $(addprefix $(FROM)/,$(PROGRAMS) $(LIBRARY) manual/perfsift.1) ## insta
 		ln -sf $(LIBRARY) '$(DESTDIR)$(LIBDIR)/$(SONAME)' && ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libperfsift.so'
 	$(call say,PUT,'$(DESTDIR)$(INCLUDEDIR)') $(call put,644,$(INCLUDEDIR),export/lib/perfsift.h)
 	$(call say,PUT,'$(DESTDIR)$(PKGCONFIGDIR)') $(call put_output,$(PKGCONFIGDIR),perfsift.pc, \
-		printf '%s=%s\n' libdir '$(call for_pc,$(LIBDIR))' includedir '$(call for_pc,$(INCLUDEDIR))' \
-		version $(VERSION) | cat - export/lib/perfsift.pc.in)
+		printf '%s=%s\n' prefix '$(call for_pc,$(PREFIX))' libdir '$(call in_prefix,$(LIBDIR))' \
+		includedir '$(call in_prefix,$(INCLUDEDIR))' version $(VERSION) | cat - export/lib/perfsift.pc.in)
 	$(call say,PUT,'$(DESTDIR)$(MANDIR)') for page in $(FROM)/manual/*.[13]; do \
 		$(call put_output,$(MANDIR)/man'$${page##*.}',$${page##*/},sed 's|@DOC@|$(DOCDIR)|' $$page) || exit; done
 	$(call say,PUT,'$(DESTDIR)$(BASHCOMPDIR)') $(call put_output,$(BASHCOMPDIR),perfsift,cat $(FROM)/manual/completion.bash) && \
