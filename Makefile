@@ -3,7 +3,11 @@
 VERSION := 0.1.0
 BUILD   := build
 
-MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc 2>/dev/null || echo 2)) --no-builtin-rules --no-print-directory
+# Every CPU is used, unless the caller has chosen a number, or a goal would run while `clean` does.
+ifeq ($(filter-out 0,$(MAKELEVEL))$(filter -j% --jobs%,$(shell echo "$$MAKEFLAGS"))$(filter clean,$(MAKECMDGOALS)),)
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 2)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 

@@ -45,6 +45,36 @@ test_the_example_builds_against_the_installed_library() {
 	refused 1 nothing env LD_LIBRARY_PATH="$prefix/lib" ./example nothing
 }
 
+test_pkg_config_follows_a_tree_that_was_moved() {
+	same "$(PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig pkg-config --define-prefix --variable libdir perfsift)" "$prefix/lib"
+}
+
+test_the_links_of_the_installed_manual_lead_somewhere() {
+	local page link
+	grep -rHoP --include='*.md' '\]\(\K[^)#]+' "$prefix/share/doc" >links
+	while IFS=: read -r page link; do
+		[[ -e ${page%/*}/$link ]] || fail "$page leads to $link"
+	done <links
+}
+
+test_a_folder_that_is_there_keeps_its_mode() {
+	mkdir -m 700 bin
+	(umask 077 && run_make install DESTDIR="$PWD" PREFIX= >out)
+	same "$(stat -c %a bin lib | paste -sd' ')" "700 755"
+}
+
+# parallel ARGUMENT...: prints the -j with which make would run.
+parallel() {
+	MAKELEVEL='' make -C "$root" -pq BUILD="$scratch/build" "$@" | sed -n 's/^MAKEFLAGS = .* \(-j[0-9]\+\).*/\1/p' || true
+}
+
+test_make_uses_every_cpu_unless_it_must_not() {
+	unset MAKEFLAGS
+	(($(nproc) == 1)) || same "$(parallel help)" "-j$(nproc)"
+	same "$(MAKEFLAGS=-j97 parallel help)" -j97
+	same "$(parallel clean help)" ""
+}
+
 test_the_header_suits_cplusplus() {
 	c++ -fsyntax-only -std=c++11 -pedantic -Wall -Wextra -Wshadow -Werror -x c++ "$prefix/include/perfsift.h"
 }
