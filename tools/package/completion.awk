@@ -1,13 +1,13 @@
 # Prints a command's case for the function _perfsift_offers of completion.bash. Follows read-help.awk.
 
-# The help of a FORMAT or a WHEN lists the choices: "text (the default), csv, or json with ...".
+# From help that lists them: "text (the default), csv, or json with ...".
 function choices(text,    clauses, count, i, words)
 {
-	sub(/[:;].*/, "", text)
-	gsub(/,? or /, ", ", text)
+	sub(/(:|, with ).*/, "", text)
+	gsub(/[,;]? or /, ", ", text)
 	count = split(text, clauses, ", ")
 	for (i = 1; i <= count; i++)
-		if (match(clauses[i], /^[a-z]+/))
+		if (match(clauses[i], /^[a-z][-a-z0-9_]*/))
 			words = words " " substr(clauses[i], 1, RLENGTH)
 	return substr(words, 2)
 }
@@ -18,7 +18,7 @@ function offer(i,    t, words)
 		return "@folders"
 	if (value[i] ~ /FILE|PATH/)
 		return "@files"
-	if (value[i] == "FORMAT" || value[i] == "WHEN")
+	if (value[i] == "WHEN" || help[i] ~ /^[^ ]+ \(the default\)/)
 		return choices(help[i])
 	for (t = 1; name[i] == "table" && t <= tables; t++)
 		words = words " " table[t]

@@ -40,25 +40,40 @@ _perfsift_command() {
 	_perfsift_reply "$words" "$3"
 }
 
+# Whether a word from number $1 on, before the cursor's, is neither an option nor a piece of an option's value.
+_perfsift_has_operand() {
+	local i before
+	for ((i = $1; i < COMP_CWORD; i++)); do
+		before=${COMP_WORDS[i - 1]:-none}
+		[[ ${COMP_WORDS[i]} == [-=:]* || $before == [=:] || ${values[$before]+set} ]] || return 0
+	done
+	return 1
+}
+
 _perfsift() {
-	local word=$2 before=$3 flags operands joined=
+	local word=$2 before=$3 flags operands joined='' start=2
 	local -A values
 
+	if [[ ${COMP_WORDS[1]} == help ]] && ((COMP_CWORD > 1)); then
+		local -a words=("$1" "${COMP_WORDS[@]:2}")
+		local COMP_WORDS=("${words[@]}") COMP_CWORD=$((COMP_CWORD - 1))
+	fi
 	# Bash splits --format=csv into three words.
 	if [[ ${COMP_WORDS[COMP_CWORD]} == = ]]; then
 		word='' joined='='
 	elif [[ $before == = ]]; then
 		before=${COMP_WORDS[COMP_CWORD - 2]} joined='='
 	fi
+	_perfsift_offers "${COMP_WORDS[1]}" || start=3
 
 	if ((COMP_CWORD == 1)); then
 		_perfsift_command "$1" "" "$word"
-	elif ! _perfsift_offers "${COMP_WORDS[1]}" && ((COMP_CWORD == 2)); then
+	elif ((COMP_CWORD < start)); then
 		_perfsift_command "$1" "${COMP_WORDS[1]} " "$word"
-	elif [[ ! ${flags-} ]] && ! _perfsift_offers "${COMP_WORDS[*]:1:2}"; then
+	elif ((start == 3)) && ! _perfsift_offers "${COMP_WORDS[*]:1:2}"; then
 		COMPREPLY=()
-	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
-		_perfsift_reply "$([[ $before == -- ]] && echo "$operands" || echo @files)" "$word"
+	elif [[ $operands == @commands ]] && _perfsift_has_operand $start; then
+		_perfsift_reply @files "$word"
 	elif [[ $joined || ${values[${before:-none}]+set} ]]; then
 		_perfsift_reply "${values[$before]-${values[$before=]-}}" "$word"
 	elif [[ $word == -* || ! $operands ]]; then
