@@ -16,8 +16,7 @@ const struct sift_table sift_records_table = {
 		SIFT_COLUMN("compressed", BOOL, "whether it was inside a compressed record", SIFT_HIDDEN),
 		COLUMN_TIME(SIFT_SHOWN("Time", TIME)), COLUMN_CPU(.title = "CPU"), COLUMN_PID(.title = "PID"),
 		COLUMN_TID(.title = "TID"),
-		SIFT_COLUMN("type", TEXT, "such as SAMPLE or MMAP2; UNKNOWN, or UNDECODABLE",
-	                    .title = "Type"),
+		SIFT_COLUMN("type", TEXT, "such as SAMPLE or MMAP2; UNKNOWN, or BAD_RECORD", .title = "Type"),
 		SIFT_COLUMN("type_id", UINT, "the type's number", SIFT_HIDDEN),
 		SIFT_COLUMN("misc", HEX, "the flags in its header", .title = "Misc"),
 		COLUMN_EVENT(.title = "Event"),
@@ -42,7 +41,7 @@ int sift_records_put(struct sift_sink *sink, const struct sift_event *event, str
 	                sift_id(event->pid), sift_id(event->tid),
 	                sift_string(name      ? name
 	                            : decoded ? "UNKNOWN"
-	                                      : "UNDECODABLE"),
+	                                      : "BAD_RECORD"),
 	                sift_if(decoded, sift_uint(frame->type)), sift_hex(frame->misc),
 	                sift_if(event->attr && (event->timed || frame->type == SIFT_RECORD_SAMPLE),
 	                        sift_string(event->attr->name)),

@@ -235,3 +235,14 @@ TEST(lost_samples_that_repeat_lost_records_are_not_added)
 	writer_close(w);
 	assert_row(sift_rows("info"), "lost_records=5 lost_samples=5");
 }
+
+TEST(a_record_that_cannot_be_decoded_has_one_name)
+{
+	struct writer *w = clock_scene(NULL);
+
+	write_record(w, PERF_RECORD_SAMPLE, 0, NULL);
+	writer_close(w);
+	assert_row(sift_rows("info"), "bad_records=1");
+	assert_row(sift_rows("dump"), "type=\"BAD_RECORD\"");
+	assert_row(sift_rows("sql 'SELECT kind FROM trace_errors'"), "kind=\"bad_record\"");
+}
