@@ -4,8 +4,8 @@
 struct sift_absence {
 	uint64_t left_ns;    /* 0 while the task is on a CPU, or has not been seen */
 	uint64_t arrived_ns; /* 0 until it is seen to */
-	struct sift_call_stack stack, waker_stack;
-	struct sift_call_stack next_stack; /* from a sched_switch whose record is still to come */
+	struct sift_wait_stack stack, waker_stack;
+	struct sift_wait_stack next_stack; /* from a sched_switch whose record is still to come */
 	int32_t queued_cpu;
 	char state;
 	bool vanished; /* it left at some time after left_ns */
@@ -18,7 +18,7 @@ static inline struct sift_absence *absence_of(struct sift_waits *waits, const st
 }
 
 static SIFT_APART int read_stack(struct sift_waits *waits, const struct sift_event *event, bool in_interrupt,
-                                 struct sift_call_stack *stack, struct sift_error *err)
+                                 struct sift_wait_stack *stack, struct sift_error *err)
 {
 	struct sift_hit hit = { 0 };
 
@@ -43,9 +43,9 @@ static inline struct sift_wait *end_wait(struct sift_waits *waits, const struct 
 	wait->cpu = wait->queued_cpu = -1;
 	wait->prio = SIFT_NO_PRIO;
 	wait->readying = (struct sift_readying){ 0 };
-	wait->waker_stack = (struct sift_call_stack){ 0 };
+	wait->waker_stack = (struct sift_wait_stack){ 0 };
 	absence->left_ns = 0;
-	absence->stack = (struct sift_call_stack){ 0 };
+	absence->stack = (struct sift_wait_stack){ 0 };
 	absence->state = 0;
 	return wait;
 }
@@ -67,7 +67,7 @@ static inline int leave(struct sift_waits *waits, const struct sift_event *event
 	if (!waits->stack)
 		return 0;
 	absence->stack = absence->next_stack;
-	absence->next_stack = absence->waker_stack = (struct sift_call_stack){ 0 };
+	absence->next_stack = absence->waker_stack = (struct sift_wait_stack){ 0 };
 	return waits->sched->by_records ? 0 : read_stack(waits, event, false, &absence->stack, err);
 }
 

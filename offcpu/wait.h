@@ -14,7 +14,7 @@ enum sift_wait_kind {
 	SIFT_WAIT_FIRST, /* a new task's delay: it follows no switch-out, so it is only of use to stories */
 };
 
-struct sift_call_stack {
+struct sift_wait_stack {
 	const struct sift_path *path; /* NULL if unknown */
 	bool cut_short;
 };
@@ -23,14 +23,14 @@ struct sift_wait {
 	enum sift_wait_kind kind;
 	const struct sift_task *task;
 	uint64_t start_ns, end_ns; /* an accumulated sum starts at 0 */
-	struct sift_call_stack stack;
+	struct sift_wait_stack stack;
 	char state;  /* as in struct sift_departure; 0 if the switch-out was not seen */
 	int32_t cpu; /* that it came back on; -1 if unknown */
 	int32_t prio;
 
 	/* Where the blocked part ends and the runnable part begins. Its time is 0 if that is unknown. */
 	struct sift_readying readying;
-	struct sift_call_stack waker_stack;
+	struct sift_wait_stack waker_stack;
 	int32_t queued_cpu; /* that it first waited for; -1 if unknown */
 };
 

@@ -81,9 +81,9 @@ static void drop_bystander(struct sift_stack *stack)
 }
 
 SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, bool in_interrupt,
-                                     struct sift_call_stack *stack, struct sift_error *err)
+                                     struct sift_wait_stack *stack, struct sift_error *err)
 {
-	*stack = (struct sift_call_stack){ 0 };
+	*stack = (struct sift_wait_stack){ 0 };
 	if (!waits->stack)
 		return 0;
 	if (sift_stack_read(waits->stack, hit, err) < 0)
@@ -92,7 +92,7 @@ SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift
 		drop_bystander(waits->stack);
 	if (!waits->stack->frames.len)
 		return 0;
-	*stack = (struct sift_call_stack){ sift_paths_add(waits->paths, waits->stack),
+	*stack = (struct sift_wait_stack){ sift_paths_add(waits->paths, waits->stack),
 		                           waits->stack->cut_short };
 	return stack->path ? 0 : sift_no_memory(err);
 }

@@ -46,4 +46,4 @@ int sift_waits_from_bpf(struct sift_waits *waits, const struct sift_event *event
 int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *event,
                           const struct sift_sched_step *step, struct sift_error *err);
 int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, bool in_interrupt,
-                          struct sift_call_stack *stack, struct sift_error *err);
+                          struct sift_wait_stack *stack, struct sift_error *err);

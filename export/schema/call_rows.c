@@ -1,6 +1,6 @@
 #include "export/schema/call_rows.h"
 
-#include "decode/pt/synth/history.h"
+#include "decode/pt/synth/trail.h"
 #include "export/tables/columns.h"
 
 /* The bits of the column `flags`. */

@@ -68,7 +68,7 @@ int sift_wait_sums_put(struct sift_sink *sink, enum sift_source_kind source,
 	struct sift_value stack;
 
 	sift_tree_reset(tree);
-	stack = sift_stack_cell((struct sift_call_stack){ key->path, key->cut_short }, tree);
+	stack = sift_stack_cell((struct sift_wait_stack){ key->path, key->cut_short }, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
 	return SIFT_ROW(sink, err, sift_string(label ? label : group->comm),

@@ -16,7 +16,7 @@ struct sift_value sift_frame_cell(const struct sift_stack_frame *frame, struct s
 	return sift_tree_object(tree, begin);
 }
 
-struct sift_value sift_stack_cell(struct sift_call_stack stack, struct sift_tree *tree)
+struct sift_value sift_stack_cell(struct sift_wait_stack stack, struct sift_tree *tree)
 {
 	size_t begin = sift_tree_begin(tree);
 

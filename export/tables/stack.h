@@ -6,4 +6,4 @@
 
 struct sift_value sift_frame_cell(const struct sift_stack_frame *frame, struct sift_tree *tree);
 /* Null if the stack is unknown. Check tree->failed. */
-struct sift_value sift_stack_cell(struct sift_call_stack stack, struct sift_tree *tree);
+struct sift_value sift_stack_cell(struct sift_wait_stack stack, struct sift_tree *tree);

@@ -23,7 +23,7 @@ static void put_lead(struct sift_writer *w, uint64_t ns, unsigned depth)
 }
 
 static void put_stack_line(struct sift_writer *w, size_t indent, const char *words,
-                           struct sift_call_stack stack)
+                           struct sift_wait_stack stack)
 {
 	if (!stack.path)
 		return;

@@ -6,7 +6,7 @@
 
 #include "decode/filter.h"
 #include "decode/profile/paths.h"
-#include "decode/pt/synth/history.h"
+#include "decode/pt/synth/trail.h"
 
 /* All the code of a binary that has no symbol counts as one function. */
 struct sift_function {

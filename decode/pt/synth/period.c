@@ -129,9 +129,9 @@ static int walk(struct sift_synth *synth, struct sift_pt_branch *place, struct s
 	return rc;
 }
 
-static struct sift_counts counts_now(const struct sift_queue *queue)
+static struct sift_progress counts_now(const struct sift_queue *queue)
 {
-	return (struct sift_counts){ queue->total.instructions + queue->counted, queue->total.cycles };
+	return (struct sift_progress){ queue->total.instructions + queue->counted, queue->total.cycles };
 }
 
 /* Turns the hit of an instruction into one of the cycles since the last. */
@@ -155,7 +155,7 @@ static int sample_instruction(struct sift_synth *synth, const struct sift_pt_bra
 	const struct sift_attr *attr = synth->attrs[SIFT_MADE_INSTRUCTIONS];
 	struct sift_queue *queue = synth->queue;
 	bool has_cycles = sift_synth_reads_cycles(synth, queue->counted);
-	struct sift_counts now = counts_now(queue);
+	struct sift_progress now = counts_now(queue);
 	struct sift_pt_branch place = { .flags = state };
 	int rc = branch ? 1 : walk(synth, &place, err);
 

@@ -1,8 +1,8 @@
 /* The insides of a sift_synth, for the files of this folder. */
 #pragma once
 
-#include "decode/pt/synth/history.h"
 #include "decode/pt/synth/synth.h"
+#include "decode/pt/synth/trail.h"
 
 /* The events that samples are made of. They follow those of SIFT_TYPE_SYNTH, which go by their configs. */
 enum {
@@ -15,14 +15,14 @@ enum {
 
 #define SIFT_MOST_EVENT_DATA 64
 
-struct sift_counts {
+struct sift_progress {
 	uint64_t instructions, cycles;
 };
 
 /* The state of one CPU's or thread's buffer. */
 struct sift_queue {
-	struct sift_counts total;                           /* up to the last branch */
-	struct sift_counts at_branch, at_sample, at_cycles; /* as of each event's last sample with an IPC */
+	struct sift_progress total;                           /* up to the last branch */
+	struct sift_progress at_branch, at_sample, at_cycles; /* as of each event's last sample with an IPC */
 	uint64_t sampled;      /* total instructions at the last sample of them */
 	uint64_t time, cycles; /* of its last item */
 	uint64_t breaks;       /* how often much of its trace was missing */
@@ -40,7 +40,7 @@ struct sift_queue {
 };
 
 struct sift_traced_thread {
-	struct sift_history history;
+	struct sift_trail trail;
 	const struct sift_name *program;
 	uint32_t queue;  /* in which it last ran */
 	uint64_t breaks; /* of that queue, then */
@@ -124,7 +124,7 @@ static inline bool sift_synth_skips(struct sift_synth *synth)
 }
 
 /* Gives the hit the instructions and cycles from *@last to @now, if the clock has moved. */
-static inline void sift_take_ipc(struct sift_hit *hit, struct sift_counts *last, struct sift_counts now)
+static inline void sift_take_ipc(struct sift_hit *hit, struct sift_progress *last, struct sift_progress now)
 {
 	if (now.cycles <= last->cycles)
 		return;

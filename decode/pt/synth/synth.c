@@ -80,7 +80,7 @@ void sift_synth_close(struct sift_synth *synth)
 		return;
 	sift_pt_close(synth->pt);
 	sift_map_each(slot, &synth->threads)
-		sift_vec_free(&((struct sift_traced_thread *)slot->value)->history.calls);
+		sift_vec_free(&((struct sift_traced_thread *)slot->value)->trail.calls);
 	sift_map_free(&synth->threads);
 	sift_vec_free(&synth->queues);
 	sift_arena_free(&synth->arena);
@@ -113,10 +113,10 @@ static SIFT_COLD struct sift_traced_thread *add_thread(struct sift_synth *synth,
 
 	if (!thread)
 		return NULL;
-	thread->history.keeps_calls = keeps_calls(&synth->itrace);
-	thread->history.ring_size = synth->ring_size;
-	if (synth->ring_size && !(thread->history.ring = sift_arena_alloc(&synth->arena, synth->ring_size,
-	                                                                  sizeof *thread->history.ring)))
+	thread->trail.keeps_calls = keeps_calls(&synth->itrace);
+	thread->trail.ring_size = synth->ring_size;
+	if (synth->ring_size && !(thread->trail.ring = sift_arena_alloc(&synth->arena, synth->ring_size,
+	                                                                sizeof *thread->trail.ring)))
 		return NULL;
 	return sift_map_put(&synth->threads, key, thread) ? thread : NULL;
 }
@@ -135,7 +135,7 @@ static bool find_owners(struct sift_synth *synth, const struct sift_pt_item *ite
 	synth->sample_queue = synth->in_sample ? item->queue + 1 : 0;
 	if (thread->program != item->task->program ||
 	    thread->breaks != synth->queues.at[thread->queue].breaks)
-		sift_history_forget(&thread->history);
+		sift_trail_forget(&thread->trail);
 	thread->program = item->task->program;
 	thread->queue = item->queue;
 	thread->breaks = synth->queue->breaks;
@@ -171,14 +171,13 @@ static int begin_batch(struct sift_synth *synth, const struct sift_pt_item *item
 	if (!synth->config->has_cyc)
 		queue->total.cycles = item->cycles;
 	end_run(queue, item->instructions, branches[item->count - 1].to);
-	return sift_history_follow_all(&synth->thread->history, branches, item->count) ? 0
-	                                                                               : sift_no_memory(err);
+	return sift_trail_follow_all(&synth->thread->trail, branches, item->count) ? 0 : sift_no_memory(err);
 }
 
 static void tell_of_gap(struct sift_synth *synth, struct sift_hit *hit)
 {
-	hit->traced.resumes = synth->thread->history.forgot;
-	synth->thread->history.forgot = false;
+	hit->traced.resumes = synth->thread->trail.forgot;
+	synth->thread->trail.forgot = false;
 }
 
 static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
@@ -197,7 +196,7 @@ static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct 
 		synth->timed_at = 0;
 		synth->next++;
 		end_run(queue, branch->instructions, branch->to);
-		if (!sift_history_follow(&synth->thread->history, branch))
+		if (!sift_trail_follow(&synth->thread->trail, branch))
 			return sift_no_memory(err);
 		if (!(branch->flags & synth->branch_mask) || sift_synth_skips(synth))
 			continue;
@@ -222,7 +221,7 @@ static void break_off(struct sift_synth *synth)
 	const struct sift_pt_item *item = synth->item;
 
 	end_run(synth->queue, item->instructions, item->kind == SIFT_PT_GAP ? item->ip : 0);
-	sift_history_forget(&synth->thread->history);
+	sift_trail_forget(&synth->thread->trail);
 	synth->queue->breaks += item->kind == SIFT_PT_GAP || item->detail == SIFT_PT_LOST;
 }
 
@@ -280,7 +279,7 @@ static SIFT_APART int hand_over(struct sift_synth *synth, struct sift_hit *hit, 
 	return SIFT_SYNTHESISED_ITEM;
 }
 
-/* What an earlier sample held too only adds to the history. Returns 0 or -1. */
+/* What an earlier sample held too only adds to the trail. Returns 0 or -1. */
 static int recall(struct sift_synth *synth, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
@@ -289,7 +288,7 @@ static int recall(struct sift_synth *synth, struct sift_error *err)
 		return sift_no_memory(err);
 	if (item->kind == SIFT_PT_BRANCHES) {
 		end_run(synth->queue, 0, item->branches[item->count - 1].to);
-		return sift_history_follow_all(&synth->thread->history, item->branches, item->count)
+		return sift_trail_follow_all(&synth->thread->trail, item->branches, item->count)
 		               ? 0
 		               : sift_no_memory(err);
 	}

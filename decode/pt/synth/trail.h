@@ -10,7 +10,7 @@
 #define SIFT_MOST_OPEN_CALLS 65536
 
 /* Set the members before the first blank line, and leave the rest zero. */
-struct sift_history {
+struct sift_trail {
 	bool keeps_calls;
 	struct sift_pt_branch *ring; /* NULL to keep no branches */
 	uint32_t ring_size;          /* a power of two */
@@ -24,29 +24,28 @@ struct sift_history {
 	calls;
 };
 
-/* All threads have their own history, but the idle task has one for each CPU. */
+/* All threads have their own trail, but the idle task has one for each CPU. */
 static inline uint64_t sift_thread_key(const struct sift_task *task, int32_t cpu)
 {
 	return task->tid ? task->index : UINT64_C(1) << 32 | (uint32_t)cpu;
 }
 
 /* Both give false when out of memory. */
-bool sift_history_follow_call(struct sift_history *history, const struct sift_pt_branch *branch);
-bool sift_history_follow_all(struct sift_history *history, const struct sift_pt_branch *branches,
-                             size_t count);
+bool sift_trail_follow_call(struct sift_trail *trail, const struct sift_pt_branch *branch);
+bool sift_trail_follow_all(struct sift_trail *trail, const struct sift_pt_branch *branches, size_t count);
 
-static inline bool sift_history_follow(struct sift_history *history, const struct sift_pt_branch *branch)
+static inline bool sift_trail_follow(struct sift_trail *trail, const struct sift_pt_branch *branch)
 {
-	if (history->ring)
-		history->ring[history->branches++ & (history->ring_size - 1)] = *branch;
+	if (trail->ring)
+		trail->ring[trail->branches++ & (trail->ring_size - 1)] = *branch;
 	return !(branch->flags & (SIFT_IP_CALL | SIFT_IP_RETURN | SIFT_IP_TRACE_BEGIN)) ||
-	       !history->keeps_calls || sift_history_follow_call(history, branch);
+	       !trail->keeps_calls || sift_trail_follow_call(trail, branch);
 }
 
-static inline void sift_history_forget(struct sift_history *history)
+static inline void sift_trail_forget(struct sift_trail *trail)
 {
-	history->branches = history->calls.len = 0;
-	history->forgot = true;
+	trail->branches = trail->calls.len = 0;
+	trail->forgot = true;
 }
 
 /*
@@ -55,8 +54,8 @@ static inline void sift_history_forget(struct sift_history *history)
  */
 
 /* @ip and its callers, in at most @size + 1 words with the context markers. */
-struct sift_words sift_history_chain(const struct sift_history *history, uint64_t ip, bool late,
-                                     uint64_t *words, uint32_t size);
+struct sift_words sift_trail_chain(const struct sift_trail *trail, uint64_t ip, bool late, uint64_t *words,
+                                   uint32_t size);
 /* At most @size branches before @ip, in three words each. */
-struct sift_branches sift_history_branches(const struct sift_history *history, uint64_t ip, bool late,
-                                           uint64_t *words, uint32_t size);
+struct sift_branches sift_trail_branches(const struct sift_trail *trail, uint64_t ip, bool late,
+                                         uint64_t *words, uint32_t size);
