@@ -10,7 +10,7 @@ const char *sift_source_name(enum sift_source_kind source)
 static bool has_source(const struct sift_header *header, enum sift_source_kind source)
 {
 	if (source == SIFT_SOURCE_SCHED)
-		return sift_sched_find(header, SIFT_SCHED_SWITCH);
+		return sift_sched_has_switches(header);
 	sift_vec_each(attr, &header->attrs)
 		if (source == SIFT_SOURCE_BPF
 		            ? (*attr)->is_off_cpu
@@ -24,7 +24,7 @@ enum sift_source_kind sift_source_for(const struct sift_header *header)
 {
 	if (has_source(header, SIFT_SOURCE_BPF))
 		return SIFT_SOURCE_BPF;
-	if (!sift_sched_start(NULL, header).by_records)
+	if (!sift_sched_needs_records(header))
 		return SIFT_SOURCE_SCHED;
 	return has_source(header, SIFT_SOURCE_SWITCH) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_NONE;
 }

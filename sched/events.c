@@ -80,6 +80,18 @@ const struct sift_attr *sift_sched_find(const struct sift_header *header, enum s
 	return NULL;
 }
 
+bool sift_sched_has_switches(const struct sift_header *header)
+{
+	return sift_sched_find(header, SIFT_SCHED_SWITCH);
+}
+
+/* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */
+bool sift_sched_needs_records(const struct sift_header *header)
+{
+	return !sift_sched_has_switches(header) ||
+	       (header->health->task_switches && !header->health->cpu_switches);
+}
+
 static bool lacks_formats(const struct sift_header *header)
 {
 	for (size_t i = 0; i < header->attrs.len; i++) {
@@ -96,7 +108,7 @@ int sift_sched_require(const struct sift_header *header, struct sift_error *err)
 {
 	const struct sift_attr *attr = sift_header_find_event(header, "sched:sched_switch");
 
-	if (sift_sched_find(header, SIFT_SCHED_SWITCH))
+	if (sift_sched_has_switches(header))
 		return 0;
 	if (attr && (attr->sample_type & NEEDED) != NEEDED)
 		return sift_fail(

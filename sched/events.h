@@ -37,5 +37,9 @@ struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr);
 /* The first usable event of that kind; NULL if there is none. */
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind);
 
-/* Returns 0 if the recording has a usable sched_switch, or -1 with what it lacks and how to get it. */
+/* Whether the recording has a usable sched_switch. */
+bool sift_sched_has_switches(const struct sift_header *header);
+/* Returns 0 if it has, or -1 with what it lacks and how to get it. */
 int sift_sched_require(const struct sift_header *header, struct sift_error *err);
+/* Whether its switches must come from context-switch records instead. */
+bool sift_sched_needs_records(const struct sift_header *header);

@@ -410,13 +410,11 @@ static SIFT_APART bool take_swapped_sample(struct sift_sched *sched, const struc
 	return take_sample(sched, event, payload_of(event), step);
 }
 
-/* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */
 struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header)
 {
-	bool by_records = !sift_sched_find(header, SIFT_SCHED_SWITCH) ||
-	                  (header->health->task_switches && !header->health->cpu_switches);
-
-	return (struct sift_sched){ .tasks = tasks, .header = header, .by_records = by_records };
+	return (struct sift_sched){ .tasks = tasks,
+		                    .header = header,
+		                    .by_records = sift_sched_needs_records(header) };
 }
 
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,

@@ -37,8 +37,7 @@ static inline bool arrive(struct sift_timehist *timehist, const struct sift_arri
 	/* A task that stayed runnable has a delay, unless it has been caught running unseen. */
 	if (sift_unlikely(!task->left_ns))
 		task->before.wait_ns = task->arrived_ns ? SIFT_BROKEN : SIFT_UNTOLD;
-	else if (sift_unlikely(task->left_ns < sift_max(sched->gap_end, sched->partial_end) ||
-	                       task->left_ns > time ||
+	else if (sift_unlikely(task->left_ns < sift_sched_missing_until(sched) || task->left_ns > time ||
 	                       ((in->verdict != SIFT_MEASURED) & (task->before.state == 'R'))))
 		task->before.wait_ns = SIFT_BROKEN;
 	else

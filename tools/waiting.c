@@ -49,8 +49,8 @@ int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session
 	source = sift_arg(&session->args, "source") ? (enum sift_source_kind)named : sift_source_for(header);
 	if (needs & SIFT_NEEDS_SCHEDULER ||
 	    (needs & SIFT_NEEDS_WAKERS && !sift_arg(&session->args, "source") &&
-	     sift_sched_find(header, SIFT_SCHED_SWITCH)))
-		source = sift_sched_start(NULL, header).by_records ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
+	     sift_sched_has_switches(header)))
+		source = sift_sched_needs_records(header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
 	if (needs & SIFT_NEEDS_NO_WAITS && sift_source_for(header) == SIFT_SOURCE_NONE)
 		source = SIFT_SOURCE_NONE;
 	else if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)

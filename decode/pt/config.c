@@ -22,6 +22,7 @@ enum {
 
 /* The settings for which it has no mask. */
 #define BRANCHES_ARE_OPTIONAL (UINT64_C(1) << 0)
+#define POWER_EVENTS (UINT64_C(1) << 4)
 #define BRANCHES (UINT64_C(1) << 13)
 #define EVENT_TRACE (UINT64_C(1) << 31)
 #define NO_TNT (UINT64_C(1) << 55)
@@ -67,6 +68,7 @@ struct sift_pt_config sift_pt_config_read(const struct sift_header *header)
 	config.has_branches = !(bits & BRANCHES_ARE_OPTIONAL) || bits & BRANCHES;
 	config.has_tnt = !(bits & NO_TNT);
 	config.has_cyc = bits & words[CYC_MASK];
+	config.has_power_events = bits & POWER_EVENTS;
 	config.has_event_trace = bits & EVENT_TRACE;
 	if (words[MTC_PERIOD_MASK])
 		config.mtc_shift =

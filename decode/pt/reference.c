@@ -221,6 +221,7 @@ static int take_instruction(struct sift_pt_reference *reference)
 {
 	struct pt_insn insn = { 0 };
 	int status = pt_insn_next(reference->decoder, &insn, sizeof insn);
+	uint8_t width = insn.mode == ptem_64bit ? 64 : insn.mode == ptem_32bit ? 32 : 16;
 	uint64_t offset = 0;
 
 	if (insn.iclass == ptic_error && status != -pte_nomap)
@@ -228,9 +229,9 @@ static int take_instruction(struct sift_pt_reference *reference)
 	arrive(reference, insn.ip);
 	if (insn.iclass == ptic_error)
 		return status;
-	if (reference->out->width != (insn.mode == ptem_64bit ? 64 : insn.mode == ptem_32bit ? 32 : 16)) {
+	if (reference->out->width != width) {
 		sift_pt_output_close_batch(reference->out);
-		reference->out->width = insn.mode == ptem_64bit ? 64 : insn.mode == ptem_32bit ? 32 : 16;
+		reference->out->width = width;
 	}
 	reference->out->executed++;
 	reference->waiting =

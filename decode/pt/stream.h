@@ -97,7 +97,7 @@ struct sift_pt_config {
 	const struct sift_attr *attr; /* the trace's own event; NULL if it is not in the header */
 	bool per_cpu, snapshots;
 	bool timed; /* it has TSC packets, and they can be converted */
-	bool has_branches, has_tnt, has_cyc, has_event_trace;
+	bool has_branches, has_tnt, has_cyc, has_power_events, has_event_trace;
 	uint64_t time_shift, time_multiplier, time_zero;
 	uint8_t mtc_shift;
 	uint32_t tsc_ticks, crystal_ticks; /* that take the same time; 0 if unknown */

@@ -33,8 +33,7 @@ bool sift_preamble_read(struct sift_bytes start, struct sift_preamble *preamble)
 		preamble->swap = (*magic.at == '2') != SIFT_HOST_BIG_ENDIAN;
 	else
 		return false;
-	preamble->header_size = preamble->swap ? __builtin_bswap64(size) : size;
-	preamble->is_pipe = preamble->header_size == SIFT_PREAMBLE_SIZE;
+	preamble->is_pipe = (preamble->swap ? __builtin_bswap64(size) : size) == SIFT_PREAMBLE_SIZE;
 	return true;
 }
 

@@ -8,7 +8,6 @@
 
 struct sift_preamble {
 	bool swap, is_pipe;
-	uint64_t header_size;
 };
 
 /* Whether @start begins with the magic of a recording. If it is too short to tell more, is_pipe is false. */

@@ -211,11 +211,6 @@ static int run(struct sift_session *session)
 	return rc;
 }
 
-static bool suits(const struct sift_header *header)
-{
-	return sift_sched_find(header, SIFT_SCHED_SWITCH);
-}
-
 const struct sift_command sift_sched_latency_command = {
 	.name = "sched latency",
 	.summary = "who waited for a CPU, and for how long",
@@ -232,5 +227,5 @@ const struct sift_command sift_sched_latency_command = {
 	.tables = { &sift_latency_table },
 	.hasty = true,
 	.run = run,
-	.suits = suits,
+	.suits = sift_sched_has_switches,
 };

@@ -223,11 +223,6 @@ static int run(struct sift_session *session)
 	return rc;
 }
 
-static bool suits(const struct sift_header *header)
-{
-	return sift_sched_find(header, SIFT_SCHED_SWITCH);
-}
-
 const struct sift_command sift_sched_why_command = {
 	.name = "sched why",
 	.summary = "the story of the worst delays, or of any one wait",
@@ -242,5 +237,5 @@ const struct sift_command sift_sched_why_command = {
 	.tables = { &sift_stories_table, &sift_holders_table, &sift_segments_table, &sift_links_table },
 	.hasty = true,
 	.run = run,
-	.suits = suits,
+	.suits = sift_sched_has_switches,
 };

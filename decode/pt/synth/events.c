@@ -3,10 +3,6 @@
 
 #include "decode/pt/synth/state.h"
 
-/* In the config of the trace's own event. */
-#define TRACES_POWER (UINT64_C(1) << 4)
-#define TRACES_EVENTS (UINT64_C(1) << 31)
-
 #define EXCLUSIONS                                                                                           \
 	(SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_HV | SIFT_ATTR_EXCLUDE_HOST | \
 	 SIFT_ATTR_EXCLUDE_GUEST)
@@ -64,9 +60,8 @@ static bool add_event(struct sift_synth *synth, const struct made_event *event)
 int sift_synth_add_events(struct sift_synth *synth, struct sift_error *err)
 {
 	const struct sift_itrace *itrace = &synth->itrace;
-	uint64_t config = synth->config->attr ? synth->config->attr->config : 0;
-	bool sleeps = itrace->power && config & TRACES_POWER,
-	     interrupts = itrace->interrupts && config & TRACES_EVENTS;
+	bool sleeps = itrace->power && synth->config->has_power_events;
+	bool interrupts = itrace->interrupts && synth->config->has_event_trace;
 	const struct made_event events[] = {
 		{ itrace->branches, SIFT_MADE_BRANCHES, NULL, SIFT_HARDWARE_BRANCHES },
 		{ itrace->instructions, SIFT_MADE_INSTRUCTIONS, NULL, SIFT_HARDWARE_INSTRUCTIONS },
@@ -80,7 +75,7 @@ int sift_synth_add_events(struct sift_synth *synth, struct sift_error *err)
 		{ sleeps, SIFT_SYNTH_EXSTOP, "exstop", 0 },
 		{ sleeps, SIFT_SYNTH_PWRX, "pwrx", 0 },
 		{ interrupts, SIFT_SYNTH_EVT, "evt", 0 },
-		{ itrace->interrupts && synth->config->has_event_trace, SIFT_SYNTH_IFLAG, "iflag", 0 },
+		{ interrupts, SIFT_SYNTH_IFLAG, "iflag", 0 },
 	};
 
 	sift_vec_each(attr, &synth->recording->header.attrs)

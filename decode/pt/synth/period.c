@@ -3,8 +3,7 @@
 
 uint64_t sift_synth_ticks_in(const struct sift_synth *synth, uint64_t ns)
 {
-	uint64_t multiplier = sift_max(synth->config->time_multiplier, 1),
-		 shift = synth->config->time_shift % 64;
+	uint64_t multiplier = sift_max(synth->config->time_multiplier, 1), shift = synth->config->time_shift;
 
 	return (ns / multiplier << shift) + (ns % multiplier << shift) / multiplier;
 }
