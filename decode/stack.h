@@ -9,8 +9,7 @@
 struct sift_stack_frame {
 	uint64_t ip;
 	const struct sift_location *location;
-	const struct sift_symbol
-		*symbol; /* the location's, or that of a function inlined there; NULL if unknown */
+	const struct sift_symbol *symbol; /* the location's, or one inlined there; NULL if unknown */
 	const struct sift_source *source; /* NULL unless inlines are wanted */
 };
 
@@ -46,7 +45,7 @@ static inline bool sift_attr_has_branches(const struct sift_attr *attr)
 	return (attr->sample_type | attr->added_type) & SIFT_SAMPLE_BRANCH_STACK;
 }
 
-/* Whether the hit's event records any kind of stack. */
+/* Whether the event records any kind of stack. */
 static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
 {
 	return (attr->sample_type | attr->added_type) & SIFT_SAMPLE_CALLCHAIN || attr->is_off_cpu ||

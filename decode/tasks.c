@@ -73,7 +73,6 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	const struct sift_lineage *fork = &event->lineage;
 	struct sift_task *parent = sift_tasks_find(tasks, fork->parent_tid);
 	struct sift_task *task = sift_tasks_find(tasks, fork->tid);
-
 	bool is_birth = event->timed || fork->time;
 
 	/* A FORK with no time is the recorder's way to list a task that exists, and is no birth. */

@@ -33,8 +33,8 @@ struct sift_task {
 	bool exited;      /* it may still run a little, but its tid is about to be free */
 	bool dead;        /* it has left the CPU for the last time */
 
-	const char
-		*comm; /* the latest name from any source; equal names are equal pointers; NULL if unknown */
+	/* The latest name from any source; NULL if unknown. Equal names are equal pointers. */
+	const char *comm;
 	char traced_comm[SIFT_COMM_SIZE]; /* the bytes that a tracepoint last gave for it */
 	const struct sift_name *name;     /* the latest from a record; NULL if none */
 	const struct sift_name *program;  /* from its last exec, or else the first that was its own */

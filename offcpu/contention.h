@@ -10,8 +10,8 @@ struct sift_holder {
 };
 
 struct sift_contention {
-	SIFT_VEC(struct sift_holder)
-	holders;               /* of the CPU that the task was waiting for at the time; longest first */
+	/* Of the CPU that the task was waiting for at the time; longest first. */
+	SIFT_VEC(struct sift_holder) holders;
 	uint64_t unknown_ns;   /* what their times lack of the delay */
 	uint64_t interrupt_ns; /* it is part of their times */
 	int32_t first_cpu;     /* that it waited for; -1 if unknown */

@@ -33,7 +33,7 @@ struct sift_distribution {
 
 int sift_distribution_feed(struct sift_distribution *distribution, const struct sift_event *event,
                            const struct sift_sched_step *step, struct sift_error *err);
-/* After the last event: leaves `groups` with CPUs in order, or tasks, by last name, worst first. */
+/* After the last event: leaves `groups` with CPUs in order, or tasks worst first. Filters by last name. */
 void sift_distribution_finish(struct sift_distribution *distribution);
 void sift_distribution_free(struct sift_distribution *distribution);
 

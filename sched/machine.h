@@ -63,16 +63,16 @@ struct sift_sched_step {
 		struct { /* SIFT_SCHED_SWITCH */
 			struct sift_departure out;
 			struct sift_arrival in;
-			struct sift_task
-				*vanished; /* the CPU was last seen to switch to it, yet another leaves */
+			/* The CPU was last seen to switch to it, yet another leaves. */
+			struct sift_task *vanished;
 		};
 		struct { /* the other kinds */
 			struct sift_task *task;
 			uint64_t runtime_ns;
-			enum sift_waker_kind
-				woken_by; /* of a wakeup; SIFT_WAKER_NONE if it starts no delay */
-			int32_t cpu; /* where the task ran; or, for a wakeup or a migration, where it is to
-			                run */
+			/* Of a wakeup; SIFT_WAKER_NONE if it starts no delay. */
+			enum sift_waker_kind woken_by;
+			/* Where the task ran; or, for a wakeup or a migration, where it is to run. */
+			int32_t cpu;
 		};
 	};
 };

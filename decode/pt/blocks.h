@@ -15,8 +15,8 @@ enum sift_pt_ending {
 };
 
 struct sift_pt_block {
-	struct sift_pt_block
-		*next[2]; /* what follows it in memory, and its target; NULL until they are needed */
+	/* What follows it in memory, and its target; NULL until they are needed. */
+	struct sift_pt_block *next[2];
 	/* Its last instruction, counted over the whole block. `to` is 0 unless the instruction gives it. */
 	struct sift_pt_branch branch;
 	uint64_t start;

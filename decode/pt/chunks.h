@@ -16,8 +16,8 @@ struct sift_pt_chunk {
 
 /* All zeros is empty. */
 struct sift_pt_chunker {
-	SIFT_VEC(struct sift_pt_chunk)
-	pieces; /* of buffers; here `continues` means that no byte is missing */
+	/* Of buffers. Here `continues` means that no byte is missing. */
+	SIFT_VEC(struct sift_pt_chunk) pieces;
 	struct sift_bytes last_buffer;
 	size_t piece, position;
 	bool amid_run;
@@ -28,8 +28,7 @@ typedef SIFT_VEC(uint8_t) sift_pt_copy;
 /* How much of the start of a snapshot was in the one before. */
 struct sift_pt_overlap {
 	size_t len;
-	const uint8_t
-		*seam; /* where the rest follows on in the one before; NULL if something is missing between */
+	const uint8_t *seam; /* where the rest follows on in that one; NULL if some is missing between */
 };
 
 struct sift_pt_overlap sift_pt_overlap(struct sift_bytes before, struct sift_bytes snapshot);

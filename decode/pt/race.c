@@ -97,8 +97,7 @@ static SIFT_INLINE uint64_t take_tip(struct racer *r, struct sift_pt_flow *flow,
 	return flow->last_ip = ip;
 }
 
-/* Passes a block that ends in no conditional branch. Returns the next, or NULL if the flow says where it
- * stopped. */
+/* Passes a block with no conditional branch. Returns the next, or NULL if the flow says where it stopped. */
 static SIFT_INLINE struct sift_pt_block *pass_other(struct racer *r, struct sift_pt_flow *flow,
                                                     struct sift_pt_block *block, bool stores)
 {

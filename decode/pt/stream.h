@@ -1,6 +1,5 @@
 /*
- * All of a recording's Intel PT trace, decoded and in time order. It runs in step with the recording's
- *events:
+ * All of a recording's Intel PT trace, decoded and in time order. It runs in step with the events:
  *
  *	for each event:
  *		while ((rc = sift_pt_next(pt, event, &item, err)) > 0)
@@ -21,8 +20,7 @@
 struct sift_pt_branch {
 	uint64_t from; /* 0 where the trace begins. If SIFT_IP_ASYNC, an instruction that has not run yet. */
 	uint64_t to;   /* 0 where the trace ends at an unknown place */
-	uint32_t instructions; /* that ran from the previous branch's `to` on, with this one unless it is
-	                          async */
+	uint32_t instructions; /* from the previous branch's `to` on, with this one unless it is async */
 	uint16_t flags;        /* SIFT_IP_... */
 	uint8_t len;           /* of the instruction at `from`; 0 if the branch is none */
 };
@@ -84,9 +82,8 @@ struct sift_pt_item {
 };
 
 struct sift_pt_options {
-	unsigned jobs;  /* threads that may decode, with the caller's; 0 is as 1 */
-	unsigned quick; /* perf's `q`s. 1: read no code, and give only the packets' addresses. 2: only PSBs'.
-	                 */
+	unsigned jobs;     /* threads that may decode, with the caller's; 0 is as 1 */
+	unsigned quick;    /* perf's `q`s. 1: no code is read, only packets' addresses. 2: only PSBs'. */
 	bool counts_only;  /* batches need no `branches` */
 	bool wants_events; /* give the kinds from SIFT_PT_TRANSACTION on too */
 	bool reference;    /* decode with libipt, which is slow, and gives only branches and errors */

@@ -17,11 +17,11 @@ struct sift_event_id {
 };
 
 struct sift_shared_layout {
-	uint32_t
-		size; /* that a sample must have for these to hold; more than any has, if nothing is shared */
+	uint32_t size; /* that a sample must have for these to hold */
 	uint8_t time, cpu;
 };
 
+/* No sample is so long. */
 #define SIFT_NOTHING_SHARED ((struct sift_shared_layout){ .size = UINT32_MAX })
 
 struct sift_feature {
@@ -40,14 +40,13 @@ struct sift_header {
 	struct sift_map ids; /* to struct sift_event_id */
 	/* Where all events keep their id, as in struct sift_stamp_layout; 0 if it cannot tell them apart. */
 	uint8_t sample_id_at, trailer_id_at;
-	/* Where all samples have their time and CPU, so that no look-up is needed.  */
+	/* Where all samples have their time and CPU, so that no look-up is needed. */
 	struct sift_shared_layout shared;
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
 	struct sift_aux_data aux;
 	struct sift_tracing tracing;
-	struct sift_tracing
-		lent; /* another recording's formats, for tracepoints that have none of their own */
+	struct sift_tracing lent; /* another recording's, for tracepoints that have no format here */
 
 	bool stale;               /* names or formats have arrived, and await sift_header_settle() */
 	size_t settled;           /* the attrs from this one on await it too */

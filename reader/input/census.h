@@ -22,8 +22,8 @@ struct sift_census {
 	SIFT_VEC(struct sift_found_gap) gaps; /* for the caller to take */
 	struct sift_found_gap open_gap;       /* one of whose ends is the time of the next record */
 	bool has_open_gap, passed_cpu_limit;
-	bool header_is_final,
-		missed_header; /* another thread reads the header; and a record would have changed it */
+	bool header_is_final; /* another thread reads it */
+	bool missed_header;   /* and a record would have changed it */
 	struct sift_time_range activity, sideband;
 	uint64_t round_end_ns;               /* the newest time at the last round marker */
 	uint64_t records_by_round;           /* how many there were up to it */

@@ -72,8 +72,8 @@ struct sift_event {
 };
 
 /*
- * Decodes event->frame into the rest of @event, apart from its time.  An event must
- * be all zeros before its first use. Returns NULL, or what is wrong with the record.
+ * Decodes event->frame into the rest of @event, apart from its time. An event must be all zeros before its
+ * first use. Returns NULL, or what is wrong with the record.
  */
 const char *sift_event_decode(struct sift_event *event, const struct sift_header *header);
 

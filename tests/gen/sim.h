@@ -27,8 +27,7 @@ struct sim_options {
 	bool list_delays; /* fill in true_task.delays, at a cost in memory that grows with the trace */
 	/* Record each switch in these ways too. Neither goes with `loss`. */
 	bool switch_records;
-	uint64_t off_cpu_threshold; /* if not 0: sleeps this long are direct samples, and the rest are summed
-	                             */
+	uint64_t off_cpu_threshold; /* if set, sleeps this long are direct samples; others are summed */
 	struct writer_options file;
 	struct recorder_options recorder;
 };
@@ -55,7 +54,7 @@ struct true_task {
 	uint64_t reported_ns;          /* the sum of its sched_stat_runtime samples */
 	uint64_t switches, delay_ns;   /* measured delays */
 	uint64_t unmeasured;           /* its other switch-ins that are in the trace */
-	uint64_t first_ns, last_ns;    /* its first and last switch; these five take no account of gaps */
+	uint64_t first_ns, last_ns;    /* its first and last switch; these six take no account of gaps */
 	uint64_t off_ns;               /* all its waits in between */
 	uint64_t slept_ns, blocked_ns; /* those that began asleep, and their parts before the wakeup */
 	uint64_t summed_ns;            /* by the off-CPU program */

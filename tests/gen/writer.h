@@ -2,8 +2,8 @@
  * Writes perf.data files of any length, in every form, with constant memory.
  *
  *	struct writer *w = writer_open(path, &(struct writer_options){ .form = FORM_PIPE });
- *	int cycles = writer_add_event(w, &(struct event){ .name = "cycles", .attr.sample_type = SAMPLE_USUAL
- *});
+ *	struct event event = { .name = "cycles", .attr.sample_type = SAMPLE_USUAL };
+ *	int cycles = writer_add_event(w, &event);
  *
  *	write_comm(w, AT(0, 0, 101), "alpha");
  *	write_sample(w, cycles, AT(1000, 0, 101), &(struct sample){ .ip = 0x401000, .period = 7 });

@@ -33,8 +33,7 @@ struct sift_itrace {
 	bool wants_depth; /* of the stack at each branch */
 	bool wants_ipc;   /* of branches */
 	bool wants_code;  /* the bytes of each sample's instruction */
-	bool wants_items; /* what the decoder gives, in place of samples; with `branches` if any are asked for
-	                   */
+	bool wants_items; /* the decoder's, in place of samples; with `branches` if those are asked for */
 };
 
 /* Whether both the calls and the returns are among the samples. */

@@ -33,8 +33,8 @@ struct sift_queue {
 	uint64_t counted;
 
 	uint64_t since_sample; /* instructions that count towards the period */
-	uint64_t ticks,
-		elapsed; /* the latest time, and the instructions since, each of which passes for a tick */
+	uint64_t ticks;        /* the latest time */
+	uint64_t elapsed;      /* instructions since, each of which passes for a tick */
 	uint64_t period_start; /* in ticks */
 	bool continuous;       /* tracing has not paused since then */
 };

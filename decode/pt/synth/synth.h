@@ -1,6 +1,6 @@
 /*
  * Makes samples of a hardware trace, as --itrace asks. It is the one consumer of the decoder's stream, and
- * owns all that crosses a PSB: the call stacks, the branch histories and the period. The sampler drives it.
+ * owns all that crosses a PSB: the call stacks, the last branches and the period. The sampler drives it.
  */
 #pragma once
 
@@ -39,8 +39,7 @@ int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, st
 /* The decoder's latest item. */
 const struct sift_pt_item *sift_synth_item(const struct sift_synth *synth);
 
-/* Give it each event but samples, after sift_synth_next() has given 0 for it, and the tasks and the resolver
- * have had it. */
+/* Takes each event but samples, after sift_synth_next(), the tasks and the resolver are done with it. */
 int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err);
 /* Gives a hit of the file's own the stacks that G and L ask for. They last until any next call. */
 void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit);

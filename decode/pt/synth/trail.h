@@ -9,6 +9,11 @@
 /* A trace can show calls that never return for ever. Beyond this many, a stack is taken to be wrong. */
 #define SIFT_MOST_OPEN_CALLS 65536
 
+struct sift_open_call {
+	uint64_t return_address;
+	bool left_trace; /* its return will not be seen */
+};
+
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_trail {
 	bool keeps_calls;
@@ -17,11 +22,7 @@ struct sift_trail {
 
 	uint64_t branches; /* ever put in the ring */
 	bool forgot;       /* for the owner to clear */
-	SIFT_VEC(struct sift_open_call {
-		uint64_t return_address;
-		bool left_trace; /* its return will not be seen */
-	})
-	calls;
+	SIFT_VEC(struct sift_open_call) calls;
 };
 
 /* All threads have their own trail, but the idle task has one for each CPU. */
