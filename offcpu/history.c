@@ -121,17 +121,18 @@ static inline bool end_holder(struct sift_history *history, struct sift_cpu_hist
 	       sift_vec_push(&cpu->holders, holder);
 }
 
-static inline bool take_switch(struct sift_history *history, struct sift_cpu_history *cpu, uint64_t time,
-                               const struct sift_sched_step *step)
+static inline bool take_switch(struct sift_history *history, struct sift_cpu_history *cpu,
+                               const struct sift_event *event, const struct sift_sched_step *step)
 {
+	const struct sift_sched *sched = history->waits->sched;
 	struct sift_stretch left = { cpu->has_switched ? step->out.arrived_ns
-		                                       : sift_sched_whole_since(history->waits->sched),
-		                     time, step->out.task, step->out.prio };
+		                                       : sift_sched_first_held_since(sched, event->cpu),
+		                     event->time, step->out.task, step->out.prio };
 
 	cpu->has_switched = true;
 	cpu->interrupt_depth = 0;
-	cpu->holder = (struct sift_stretch){ history->waits->sched->by_records ? 0 : time, 0, step->in.task,
-		                             step->in.prio };
+	cpu->holder =
+		(struct sift_stretch){ sched->by_records ? 0 : event->time, 0, step->in.task, step->in.prio };
 	return end_holder(history, cpu, left);
 }
 
@@ -199,7 +200,7 @@ bool sift_history_feed(struct sift_history *history, const struct sift_event *ev
 		return false;
 	cpu = &history->cpus.at[event->cpu];
 	if (step->kind == SIFT_SCHED_SWITCH)
-		return take_switch(history, cpu, event->time, step);
+		return take_switch(history, cpu, event, step);
 	if (!cpu->has_switched && !note_holder(history, cpu, event))
 		return false;
 	if (step->kind == SIFT_SCHED_MIGRATE)
@@ -216,6 +217,7 @@ bool sift_history_finish(struct sift_history *history)
 	sift_vec_each(cpu, &history->cpus) {
 		cpu->holder.end_ns = sched->header->health->end_ns;
 		if (cpu->holder.start_ns >= sift_sched_missing_until(sched) &&
+		    sift_sched_holder_stayed(sched, cpu - history->cpus.at) &&
 		    !end_holder(history, cpu, cpu->holder))
 			return false;
 	}

@@ -25,7 +25,8 @@ struct sift_cpu_state {
 	int32_t tid;
 	uint64_t since; /* 0 until its first switch */
 	uint64_t gap_end;
-	uint64_t idled_ns; /* when it last went idle, while records are partial */
+	uint64_t idled_ns;      /* when it last went idle, while records are partial */
+	bool first_came_unseen; /* the first task to leave it cannot have been there from the start */
 };
 
 /* A tracepoint's fields. It goes by value, so that it stays in registers and `swap` can be a constant. */
@@ -140,14 +141,22 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 	state->since = event->time;
 }
 
-/* The task that the CPU was running must have left unseen. Returns it, unless it has shown up elsewhere. */
-static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, const struct sift_cpu_state *cpu,
-                                              int32_t cpu_number)
+static bool is_running_on(const struct sift_task_state *state, int32_t cpu)
 {
+	return state->doing == RUNNING && state->cpu == cpu;
+}
+
+/* The task that the CPU was running must have left unseen. Returns it, unless it has shown up elsewhere. */
+static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t cpu_number,
+                                              const struct sift_task *leaver)
+{
+	struct sift_cpu_state *cpu = &sched->cpus.at[cpu_number];
 	struct sift_task_state *state = cpu->task ? state_of(sched, cpu->task) : NULL;
 
+	if (!cpu->since && leaver)
+		cpu->first_came_unseen = leaver->born_ns || state_of(sched, leaver)->since;
 	sched->mismatches += is_followed(sched, cpu);
-	if (!state || state->doing != RUNNING || state->cpu != cpu_number)
+	if (!state || !is_running_on(state, cpu_number))
 		return NULL;
 	state->doing = UNKNOWN;
 	return cpu->task;
@@ -193,7 +202,7 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 	step->vanished = NULL;
 	if (event->time >= cpu->since) {
 		if (sift_unlikely(cpu->task != out->task))
-			step->vanished = lose_track(sched, cpu, event->cpu);
+			step->vanished = lose_track(sched, event->cpu, out->task);
 		else if (is_followed(sched, cpu))
 			out->arrived_ns = cpu->since;
 		cpu->task = in->task;
@@ -468,6 +477,20 @@ uint64_t sift_sched_open_since(const struct sift_sched *sched)
 		if (cpu->task)
 			since = sift_min(since, cpu->since);
 	return since;
+}
+
+uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu)
+{
+	return (size_t)cpu < sched->cpus.len && sched->cpus.at[cpu].first_came_unseen
+	               ? 0
+	               : sift_sched_whole_since(sched);
+}
+
+bool sift_sched_holder_stayed(const struct sift_sched *sched, int32_t cpu)
+{
+	const struct sift_task *task = (size_t)cpu < sched->cpus.len ? sched->cpus.at[cpu].task : NULL;
+
+	return !task || is_running_on(state_of(sched, task), cpu);
 }
 
 void sift_sched_free(struct sift_sched *sched)

@@ -107,6 +107,17 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
                                      enum sift_waker_kind *kind);
 /* The earliest start of a slice or a delay still open; UINT64_MAX if none is. It looks at every task. */
 uint64_t sift_sched_open_since(const struct sift_sched *sched);
+
+/*
+ * A recorder turns events on and off one CPU at a time, and moves between CPUs to do so. So a task can seem
+ * to hold several of them at either end of a trace. These two tell such stays from true ones.
+ */
+
+/* Since when the first task to leave @cpu had held it; 0 if unknown. Ask just after that switch. */
+uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu);
+/* Whether the last task to get @cpu has not turned up elsewhere since. */
+bool sift_sched_holder_stayed(const struct sift_sched *sched, int32_t cpu);
+
 void sift_sched_free(struct sift_sched *sched);
 
 /* The end of the latest time, so far, of which records are missing; 0 if none are. */
@@ -115,7 +126,7 @@ static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
 	return sift_max(sched->gap_end, sched->partial_end);
 }
 
-/* The trace's start if all switches since are known, else 0: a CPU's first leaver has held it so long. */
+/* The trace's start if all switches since are known, else 0. */
 static inline uint64_t sift_sched_whole_since(const struct sift_sched *sched)
 {
 	return sched->by_records || sched->mismatches || sift_sched_missing_until(sched)

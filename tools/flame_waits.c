@@ -100,8 +100,8 @@ static int take_switch(struct drawing *drawing, const struct sift_event *event,
 	if (!sched->by_records) {
 		if (!sift_vec_extend(&drawing->holders, event->cpu + (size_t)1))
 			return sift_no_memory(&drawing->session->err);
-		left.since =
-			drawing->holders.at[event->cpu].since ? left.since : sift_sched_whole_since(sched);
+		if (!drawing->holders.at[event->cpu].since)
+			left.since = sift_sched_first_held_since(sched, event->cpu);
 		drawing->holders.at[event->cpu] = (struct holder){ step->in.task, event->time };
 	}
 	return draw_slice(drawing, left, event->cpu, event->time);
@@ -111,11 +111,13 @@ static int draw_last_slices(struct drawing *drawing)
 {
 	const struct sift_sched *sched = &drawing->waiting.sched;
 
-	sift_vec_each(holder, &drawing->holders)
-		if (holder->since >= sift_sched_missing_until(sched) && !sched->mismatches &&
-		    draw_slice(drawing, *holder, holder - drawing->holders.at,
-		               sched->header->health->end_ns) < 0)
+	for (int32_t cpu = 0; (size_t)cpu < drawing->holders.len && !sched->mismatches; cpu++) {
+		struct holder holder = drawing->holders.at[cpu];
+
+		if (holder.since >= sift_sched_missing_until(sched) && sift_sched_holder_stayed(sched, cpu) &&
+		    draw_slice(drawing, holder, cpu, sched->header->health->end_ns) < 0)
 			return -1;
+	}
 	return 0;
 }
 

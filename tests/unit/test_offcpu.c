@@ -180,6 +180,23 @@ TEST(a_wall_graph_goes_by_the_name_at_the_time_and_keeps_the_outer_slices)
 	            "alpha;[off-CPU] 3000\nalpha;[on-CPU] 1000\nlater;[on-CPU] 500\n");
 }
 
+/* alpha does as a recorder that turns its events on, and at the end off, on one CPU after another. */
+TEST(no_task_holds_two_cpus_at_either_end_of_a_trace)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+
+	wake(w, 1000, 1, BETA);
+	switch_tasks(w, 2000, 0, ALPHA, STATE_PREEMPTED, IDLE_THREAD);
+	switch_tasks(w, 5000, 1, ALPHA, STATE_SLEEPING, BETA);
+	switch_tasks(w, 6000, 1, BETA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, 7000, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	switch_tasks(w, 8000, 1, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	wake(w, 8500, 2, GAMMA);
+	writer_close(w);
+	assert_contains(sift_ok("flamegraph --wall").out, "alpha;[on-CPU] 1500\n");
+	assert_text(column(sift_rows("sched why --tid 102 --table holders"), "tid"), "null");
+}
+
 TEST(an_interrupts_stack_stops_before_the_bystander)
 {
 	const char *folded = sift_ok("flamegraph --wakers -i fixtures/sched-8cpu-callchains.data --kallsyms "
