@@ -31,6 +31,12 @@ struct sift_wait_sums {
 	uint64_t open_waits, open_ns, gap_waits, gap_ns;
 };
 
+/* A preemption is split without any wakeup, which says nothing of how long the other waits were blocked. */
+static inline bool sift_sums_know_blocked(const struct sift_wait_sums *sums)
+{
+	return sums->splits && (sums->blocked_ns || sums->splits == sums->waits);
+}
+
 struct sift_wait_group {
 	struct sift_wait_group_key key;
 	struct sift_wait_sums sums;

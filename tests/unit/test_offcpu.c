@@ -137,6 +137,14 @@ TEST(switch_records_take_their_stacks_from_sched_switch)
 	assert_contains(sift_ok("offcpu --states D").err, "does not tell S from D");
 }
 
+TEST(a_task_that_slept_is_not_said_to_have_been_blocked_for_no_time)
+{
+	write_process();
+	assert_fields(only_row(sift_rows("offcpu")), "total_ns=7300 blocked_ns=null runnable_ns=300");
+	assert_fields(only_row(sift_rows("offcpu --states R")), "total_ns=300 blocked_ns=0");
+	require(!strstr(sift_ok("offcpu").out, "Blocked"), "a column with nothing in it is shown");
+}
+
 TEST(flame_graphs_of_waits)
 {
 	write_process();

@@ -94,7 +94,9 @@ static bool is_worth_showing(const struct offcpu *offcpu, const char *column)
 	const struct sift_wait_summary *summary = &offcpu->summary;
 	const struct sift_wait_sums *total = &summary->total.sums;
 
-	if (!strcmp(column, "blocked_ns") || !strcmp(column, "runnable_ns"))
+	if (!strcmp(column, "blocked_ns"))
+		return sift_sums_know_blocked(total);
+	if (!strcmp(column, "runnable_ns"))
 		return total->splits;
 	if (!strcmp(column, "accumulated_ns"))
 		return total->accumulations;
