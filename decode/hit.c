@@ -55,7 +55,10 @@ bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct 
 	if (sift_unlikely(event->attr->is_off_cpu) && event->sample.raw.len)
 		unpack_off_cpu(hit, tasks);
 	hit->task = task = sift_tasks_get(tasks, hit->pid, hit->tid);
-	if (task && hit->cgroup)
+	if (!task)
+		return false;
+	task->glimpsed = true;
+	if (hit->cgroup)
 		task->cgroup = sift_tasks_cgroup(tasks, hit->cgroup);
-	return task;
+	return true;
 }

@@ -30,6 +30,7 @@ struct sift_task {
 	int32_t tid, pid; /* -1 if unknown */
 	uint8_t births;   /* how its birth has been told */
 	bool active;      /* it has been seen to run, or to be woken from sleep */
+	bool glimpsed;    /* a sample, a wakeup that it made or its run time shows it on a CPU */
 	bool exited;      /* it may still run a little, but its tid is about to be free */
 	bool dead;        /* it has left the CPU for the last time */
 

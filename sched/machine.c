@@ -257,16 +257,22 @@ static inline bool can_be_woken(const struct sift_sched *sched, const struct sif
 	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
 }
 
-/* A task that is waiting for a CPU does something, so its switch-in is missing. That is usual at either end
- * of a trace, where events are turned on and off one by one. False if @task is NULL. */
+/*
+ * A task does something. If it is waiting for a CPU, its switch-in is missing. That is usual at either end of
+ * a trace, where events are turned on and off one by one. False when out of memory.
+ */
 static SIFT_APART bool catch_running(struct sift_sched *sched, const struct sift_event *event,
-                                     const struct sift_task *task)
+                                     struct sift_task *task)
 {
-	struct sift_task_state *state = track(sched, task) ? state_of(sched, task) : NULL;
+	struct sift_task_state *state;
 
-	if (state && state->doing == RUNNABLE && state->since < event->time && state->since >= sched->gap_end)
+	if (!track(sched, task))
+		return false;
+	task->glimpsed = true;
+	state = state_of(sched, task);
+	if (state->doing == RUNNABLE && state->since < event->time && state->since >= sched->gap_end)
 		state->doing = UNKNOWN;
-	return state;
+	return true;
 }
 
 /* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
@@ -296,7 +302,7 @@ static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched
                                struct sift_sched_step *step)
 {
 	struct sift_task_state *state = state_of(sched, step->task);
-	const struct sift_task *waker;
+	struct sift_task *waker;
 
 	step->woken_by = SIFT_WAKER_NONE;
 	if (!can_be_woken(sched, state) || event->time < state->since)
@@ -343,6 +349,7 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 		/* One CPU can bring the account of another's task up to date. */
 		state = state_of(sched, step->task);
 		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
+		step->task->glimpsed = true;
 		step->runtime_ns = number(&format->value, payload, 0);
 		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
 			return catch_running(sched, event, step->task);
@@ -461,9 +468,10 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
 	if (tid <= 0)
 		return sift_tasks_get(sched->tasks, 0, 0);
 	task = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
-	return task && (task->pid != -1 || sift_tasks_identify(sched->tasks, task, event->pid, event->tid))
-	               ? task
-	               : NULL;
+	if (!task || (task->pid == -1 && !sift_tasks_identify(sched->tasks, task, event->pid, event->tid)))
+		return NULL;
+	task->glimpsed = true;
+	return task;
 }
 
 uint64_t sift_sched_open_since(const struct sift_sched *sched)

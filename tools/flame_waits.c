@@ -2,6 +2,7 @@
 
 #include "export/formats/flame/samples.h"
 #include "export/formats/flame/waits.h"
+#include "tools/tids.h"
 #include "tools/waiting.h"
 
 struct holder {
@@ -151,7 +152,8 @@ static int draw(struct drawing *drawing)
 	while ((rc = sift_waiting_next(&drawing->waiting, &session->err)) > 0)
 		if ((rc == SIFT_SAMPLED_HIT ? take_hit : take_event)(drawing) < 0)
 			return -1;
-	if (rc < 0 || sift_waiting_check_tids(&drawing->waiting, session) < 0 ||
+	if (rc < 0 ||
+	    sift_require_tids(session, &drawing->waiting.sched, sift_arg(&session->args, "diff")) < 0 ||
 	    sift_wait_summary_finish(&drawing->summary, &session->filter, &session->err) < 0)
 		return -1;
 	sift_waiting_review(&drawing->waiting, session, &drawing->summary, false);

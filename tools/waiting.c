@@ -3,7 +3,6 @@
 #include "tools/warnings.h"
 
 #define STATE_LETTERS "RSDTtXZPIKWNx"
-#define MOST_LISTED 8
 
 const struct sift_option sift_wait_options[] = {
 	{ "source", 0, "NAME", "bpf, sched or switch (default: the first that suits the recording)" },
@@ -65,43 +64,6 @@ int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session
 	sift_vec_each(attr, &header->attrs)
 		if (needs & SIFT_NEEDS_STACKS && sift_attr_has_stacks(*attr))
 			waiting->waits.stack = &waiting->profiling.stack;
-	return 0;
-}
-
-static bool has_run(const struct sift_waiting *waiting, const struct sift_task *task)
-{
-	return task->tid > 0 && (task->active || waiting->waits.source == SIFT_SOURCE_BPF);
-}
-
-static int refuse_tid(const struct sift_waiting *waiting, struct sift_session *session, int64_t tid)
-{
-	size_t count = 0;
-
-	sift_error_set(&session->err, SIFT_WRONG_INPUT, "thread %d never ran in %s; ", (int)tid,
-	               session->recording->header.name);
-	sift_vec_each(task, &waiting->profiling.sampler.tasks.all)
-		if (has_run(waiting, *task) && count++ < MOST_LISTED)
-			sift_error_append(&session->err, "%s%d (%s)",
-			                  count > 1 ? ", " : "these did: ", (*task)->tid,
-			                  (*task)->comm ? (*task)->comm : "no name");
-	if (count > MOST_LISTED)
-		sift_error_append(&session->err, " and %zu more, which `perfsift offcpu` lists",
-		                  count - MOST_LISTED);
-	sift_error_append(&session->err, "%s", count ? "" : "nor did any other");
-	return -1;
-}
-
-int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_session *session)
-{
-	sift_vec_each(range, &session->filter.tids) {
-		bool found = false;
-
-		sift_vec_each(task, &waiting->profiling.sampler.tasks.all)
-			found |= has_run(waiting, *task) && (*task)->tid >= range->first &&
-			         (*task)->tid <= range->last;
-		if (!found)
-			return refuse_tid(waiting, session, range->first);
-	}
 	return 0;
 }
 

@@ -56,8 +56,6 @@ static inline int sift_waiting_next(struct sift_waiting *waiting, struct sift_er
 	return rc;
 }
 
-/* After the last event: fails if --tid names a thread that never ran. */
-int sift_waiting_check_tids(const struct sift_waiting *waiting, struct sift_session *session);
 /* Warns where a finished @summary lacks what its keys ask for, and unless @footnoted, of waits set apart. */
 void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session *session,
                          const struct sift_wait_summary *summary, bool footnoted);

@@ -99,9 +99,10 @@ void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *
 	sift_warn_of_wakeups(console, sched->header);
 	sift_warn_of_switches(console, sched);
 	if (!results && sift_filter_is_set(filter))
-		sift_warn(console, "no task that ran in %s passes the filters; %s", sched->header->name,
-		          filter->cgroups.len ? "`perfsift sched latency --by cgroup` lists its cgroups"
-		                              : "note that --pid takes a process, and --tid a thread");
+		sift_warn(console, "no task that ran in %s passes the filters%s", sched->header->name,
+		          filter->cgroups.len ? "; `perfsift sched latency --by cgroup` lists its cgroups"
+		          : filter->pids.len  ? "; note that --pid takes a process, and --tid a thread"
+		                              : "");
 }
 
 void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,

@@ -62,6 +62,45 @@ TEST(by_task)
 	assert_text(selected("--comms bet"), "");
 }
 
+static const char *const about_threads[] = { "sched latency", "sched hist", "sched timehist --format json",
+	                                     "sched why",     "offcpu",     "flamegraph --off-cpu" };
+
+TEST(a_thread_that_never_ran_is_an_error)
+{
+	write_scene();
+	for (size_t i = 0; i < COUNT(about_threads); i++) {
+		assert_refused(sift("%s --tid 7", about_threads[i]), 1,
+		               "thread 7 never ran in perf.data; these did: ");
+		assert_number(sift("%s --tid 101,7", about_threads[i]).status, 1, "exit status");
+		sift_ok("%s --tid 7-101", about_threads[i]);
+		sift_ok("%s --tid 0", about_threads[i]);
+	}
+}
+
+TEST(a_compared_recording_needs_only_one_of_the_threads)
+{
+	write_scene();
+	sift_ok("sched latency --baseline fixtures/sched-4cpu.data --tid 101,159");
+	sift_ok("flamegraph --off-cpu --diff fixtures/sched-4cpu.data --tid 101,159");
+	assert_refused(sift("sched latency --baseline fixtures/sched-4cpu.data --tid 101"), 1,
+	               "never ran in fixtures/sched-4cpu.data");
+}
+
+TEST(a_thread_that_never_left_its_cpu_did_run)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+
+	write_comm(w, AT(0, 0, 104), "sleeper");
+	write_sched_stat_runtime(w, AT(900, 1, BETA.tid), BETA, 500);
+	write_sched_waking(w, AT(1000, 2, GAMMA.tid), IN_TASK, ALPHA, 0);
+	switch_tasks(w, 1700, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	writer_close(w);
+	for (size_t i = 0; i < COUNT(about_threads); i++) {
+		sift_ok("%s --tid 102,103", about_threads[i]);
+		assert_refused(sift("%s --tid 104", about_threads[i]), 1, "never ran");
+	}
+}
+
 TEST(filters_narrow_one_another)
 {
 	write_scene();

@@ -2,6 +2,7 @@
 #include "export/tables/offcpu.h"
 
 #include "export/waits/offcpu_text.h"
+#include "tools/tids.h"
 #include "tools/waiting.h"
 
 /* In the order of enum sift_wait_key. */
@@ -182,7 +183,7 @@ static int run(struct sift_session *session)
 	int rc = -1;
 
 	if (parse_options(&offcpu) == 0 && open_waits(&offcpu) == 0 && take_waits(&offcpu) == 0 &&
-	    sift_waiting_check_tids(&offcpu.waiting, session) == 0 &&
+	    sift_require_tids(session, &offcpu.waiting.sched, false) == 0 &&
 	    sift_wait_summary_finish(&offcpu.summary, &session->filter, &session->err) == 0)
 		rc = show(&offcpu);
 	/* The rows that text holds back refer to `shown`. */

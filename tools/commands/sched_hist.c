@@ -2,7 +2,7 @@
 
 #include "export/sched/chart.h"
 #include "export/tables/hist.h"
-#include "tools/session.h"
+#include "tools/tids.h"
 #include "tools/warnings.h"
 
 static SIFT_HOT_LOOP int analyse(struct sift_sched *sched, struct sift_distribution *distribution,
@@ -50,6 +50,8 @@ static int run(struct sift_session *session)
 		return -1;
 	sched = sift_sched_start(&tasks, &session->recording->header);
 	rc = analyse(&sched, &distribution, session->recording, &session->err);
+	if (!rc)
+		rc = sift_require_tids(session, &sched, false);
 	if (!rc) {
 		sift_distribution_finish(&distribution);
 		sift_warn_of_delays(&session->console, &sched, &session->filter, distribution.groups.len);

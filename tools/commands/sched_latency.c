@@ -4,7 +4,7 @@
 #include "export/formats/unicode.h"
 #include "export/sched/footnotes.h"
 #include "export/tables/latency.h"
-#include "tools/session.h"
+#include "tools/tids.h"
 #include "tools/warnings.h"
 
 /* In the order of enum sift_latency_key; then perf's name for tid, and the column's for switch. */
@@ -178,6 +178,7 @@ static int measure(struct sift_session *session, const char *path, const struct 
 	analysis->latency.filter = &session->filter;
 	analysis->sched = sift_sched_start(&analysis->tasks, header);
 	if (analyse(analysis, session->recording, err) < 0 ||
+	    sift_require_tids(session, &analysis->sched, question->baseline) < 0 ||
 	    sift_latency_finish(&analysis->latency, &analysis->tasks, question->by, &question->order, err) <
 	            0)
 		return -1;

@@ -3,6 +3,7 @@
 #include "export/sched/timehist_text.h"
 #include "export/tables/timehist.h"
 #include "tools/profiling.h"
+#include "tools/tids.h"
 #include "tools/warnings.h"
 
 /* A line shows this many frames by default, and as in perf reads two more for the scheduler's own. */
@@ -182,6 +183,8 @@ static SIFT_HOT_LOOP int list(struct listing *listing, struct sift_recording *re
 
 static int finish(struct listing *listing, struct sift_session *session)
 {
+	if (sift_require_tids(session, &listing->sched, false) < 0)
+		return -1;
 	sift_timehist_sums_finish(&listing->sums);
 	sift_warn_of_delays(&session->console, &listing->sched, &session->filter,
 	                    listing->listed + listing->sums.tasks.len);

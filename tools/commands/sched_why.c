@@ -4,6 +4,7 @@
 #include "export/tables/story.h"
 #include "export/waits/story_text.h"
 #include "offcpu/longest.h"
+#include "tools/tids.h"
 #include "tools/waiting.h"
 
 #define DEFAULT_TOP 10
@@ -139,7 +140,7 @@ static int find_targets(struct why *why)
 {
 	struct sift_waiting waiting = { 0 };
 	int rc = open_pass(why, &waiting, false) < 0 || rank_waits(why, &waiting) < 0 ||
-	                         sift_waiting_check_tids(&waiting, why->session) < 0
+	                         sift_require_tids(why->session, &waiting.sched, false) < 0
 	                 ? -1
 	                 : choose_targets(why);
 
