@@ -63,6 +63,13 @@ TEST(a_source_or_a_thread_that_is_not_there)
 	assert_refused(sift("offcpu --states sleep"), 2, "S,D");
 }
 
+TEST(options_that_would_be_ignored_are_refused)
+{
+	assert_refused(sift("offcpu --list --table sums"), 2, "--table waits");
+	assert_refused(sift("flamegraph --wall --itrace=i100i"), 2, "--itrace");
+	assert_refused(sift("flamegraph --off-cpu --pt-engine fast"), 2, "--pt-engine");
+}
+
 /* alpha sleeps from 2000 to 5000 (woken at 4000), is in D from 6000 to 16000 (at 15000), and then stays away.
  */
 static void write_waits(bool with_gap)

@@ -95,6 +95,23 @@ TEST(a_moment_with_no_wait_is_an_error)
 	assert_refused(sift("sched why --at +1us"), 2, "--tid");
 }
 
+TEST(a_moment_leaves_nothing_to_rank)
+{
+	assert_refused(sift("sched why " CHAIN " --top 3"), 2, "--at names one wait");
+	assert_refused(sift("sched why " CHAIN " --blocked"), 2, "--at names one wait");
+}
+
+TEST(without_wakeups_the_worst_delays_may_be_missing)
+{
+	struct writer *w = writer_open("perf.data", NULL);
+
+	writer_add_sched_events(w, SCHED_SWITCH);
+	switch_tasks(w, 1000, 0, ALPHA, STATE_PREEMPTED, BETA);
+	switch_tasks(w, 2000, 0, BETA, STATE_SLEEPING, ALPHA);
+	writer_close(w);
+	assert_contains(sift_ok("sched why").err, "only delays after preemption");
+}
+
 TEST(a_task_whose_switch_out_is_missing_is_not_said_to_run)
 {
 	struct writer *w = sched_scene(FORM_FILE);

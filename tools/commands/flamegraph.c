@@ -135,6 +135,10 @@ static int add_recording(struct sift_session *session, struct sift_flame *flame,
 	if (!of_waits && (sift_arg(args, "source") || sift_arg(args, "states") || sift_arg(args, "min")))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--source, --states and --min choose waits; add --off-cpu or --wall");
+	if (of_waits && (sift_arg(args, "itrace") || sift_arg(args, "pt-engine")))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"--itrace and --pt-engine make samples, which a graph of waits does not draw");
 	if ((of_waits ? sift_flame_add_waits : add_samples)(session, flame, side, path) < 0)
 		return -1;
 	if (side == SIFT_FLAME_BASE)

@@ -39,6 +39,10 @@ static int parse_options(struct offcpu *offcpu)
 	if (offcpu->lists && summary->keys)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--list shows single waits, and --by sums them; choose one");
+	if (offcpu->lists && sift_arg(&session->args, "table") && session->table != &sift_waits_table)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--list means --table waits, so it cannot go with --table %s",
+		                 session->table->name);
 	if (!summary->keys || sift_summary_has(summary, SIFT_WAITS_BY_WAKER))
 		summary->keys |= 1 << SIFT_WAITS_BY_TASK;
 	if (sift_arg_number(&session->args, "top", 1, UINT32_MAX, &top, &session->err) < 0)

@@ -6,6 +6,7 @@
 #include "offcpu/longest.h"
 #include "tools/tids.h"
 #include "tools/waiting.h"
+#include "tools/warnings.h"
 
 #define DEFAULT_TOP 10
 #define MOST_TOP 100000
@@ -39,6 +40,10 @@ static int parse_options(struct why *why)
 	if (at && (!why->at.base || tids->len != 1 || tids->at->first != tids->at->last))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--at takes a time, and needs one thread: --tid T --at TIME");
+	if (at && (sift_arg(&session->args, "top") || sift_arg(&session->args, "blocked")))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"--at names one wait, and --top and --blocked look for the worst; choose one way");
 	why->longest.most = at ? 1 : top;
 	why->of_blocked = sift_arg(&session->args, "blocked");
 	return 0;
@@ -202,6 +207,8 @@ static int tell_stories(struct why *why)
 	                 ? -1
 	                 : tell(why, &history, &story, &tree);
 
+	if (!rc)
+		sift_warn_of_wakeups(&why->session->console, waiting.sched.header);
 	sift_tree_free(&tree);
 	sift_story_free(&story);
 	sift_history_free(&history);
