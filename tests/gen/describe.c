@@ -65,7 +65,7 @@ void put_ids(struct bytes *b, const struct writer *w, int event)
 		put_u64(b, writer_id(w, event, cpu));
 }
 
-static void put_header_string(struct bytes *b, const char *text)
+void put_feature_text(struct bytes *b, const char *text)
 {
 	size_t size = (strlen(text) / 64 + 1) * 64;
 
@@ -75,17 +75,17 @@ static void put_header_string(struct bytes *b, const char *text)
 
 static void put_hostname(struct bytes *b, const struct writer *w __attribute__((unused)))
 {
-	put_header_string(b, "testbox");
+	put_feature_text(b, "testbox");
 }
 
 static void put_osrelease(struct bytes *b, const struct writer *w __attribute__((unused)))
 {
-	put_header_string(b, "6.1.0");
+	put_feature_text(b, "6.1.0");
 }
 
 static void put_arch(struct bytes *b, const struct writer *w)
 {
-	put_header_string(b, w->options.big_endian ? "s390x" : "x86_64");
+	put_feature_text(b, w->options.big_endian ? "s390x" : "x86_64");
 }
 
 static void put_nrcpus(struct bytes *b, const struct writer *w)
@@ -97,11 +97,11 @@ static void put_nrcpus(struct bytes *b, const struct writer *w)
 static void put_cmdline(struct bytes *b, const struct writer *w)
 {
 	put_u32(b, 2 + 2 * w->event_count);
-	put_header_string(b, "perf");
-	put_header_string(b, "record");
+	put_feature_text(b, "perf");
+	put_feature_text(b, "record");
 	for (int i = 0; i < w->event_count; i++) {
-		put_header_string(b, "-e");
-		put_header_string(b, w->events[i].name);
+		put_feature_text(b, "-e");
+		put_feature_text(b, w->events[i].name);
 	}
 }
 
@@ -112,7 +112,7 @@ static void put_event_desc(struct bytes *b, const struct writer *w)
 	for (int i = 0; i < w->event_count; i++) {
 		put_attr(b, w, i);
 		put_u32(b, id_count(w, i));
-		put_header_string(b, w->events[i].name);
+		put_feature_text(b, w->events[i].name);
 		put_ids(b, w, i);
 	}
 }

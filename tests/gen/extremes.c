@@ -5,7 +5,6 @@
 #define LAST_CPU 65535
 #define LAST_TIME UINT64_C(0xfffffffe00000000)
 #define DEEPEST 8000
-#define RECORD_AUXTRACE 71
 
 /* The events that come before the scheduler's. */
 enum {

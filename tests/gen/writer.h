@@ -26,11 +26,16 @@ enum form {
 	FORM_UNFINISHED
 };
 
-/* Record types that the recorder adds to the kernel's. */
+/* Record types that linux/perf_event.h may lack: the newest of the kernel's, and the recorder's own. */
 enum {
+	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
 	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
@@ -38,14 +43,17 @@ enum {
 
 enum {
 	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CPU_PMU_CAPS = 28,
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_LIMIT = 256,
 };
@@ -117,6 +125,8 @@ int writer_find_event(const struct writer *w, const char *name);
 uint64_t writer_id(const struct writer *w, int event, unsigned cpu);
 /* An empty feature section for the caller to fill. It replaces the usual one of that number. */
 struct bytes *writer_add_feature(struct writer *w, unsigned feature);
+/* A string as features hold it. */
+void put_feature_text(struct bytes *b, const char *text);
 
 /* An empty buffer in the file's byte order, for one payload at a time. The writer owns it. */
 struct bytes *writer_scratch(struct writer *w);

@@ -215,23 +215,13 @@ struct result sift_short_of_space(size_t bytes, const char *line)
 
 struct result sift(const char *format, ...)
 {
-	const char *line;
-	va_list args;
-
-	va_start(args, format);
-	line = text_of_list(format, args);
-	va_end(args);
-	return sift_short_of_memory(0, line);
+	return sift_short_of_memory(0, FORMATTED(format));
 }
 
 struct result sift_ok(const char *format, ...)
 {
-	struct result result;
-	va_list args;
+	struct result result = sift("%s", FORMATTED(format));
 
-	va_start(args, format);
-	result = sift("%s", text_of_list(format, args));
-	va_end(args);
 	assert_number(result.status, 0, "exit status");
 	return result;
 }

@@ -48,6 +48,11 @@ void write_file(const char *path, const void *data, size_t len)
 	check(fd >= 0 && write(fd, data, len) == (ssize_t)len && !close(fd), path);
 }
 
+void write_text(const char *path, const char *text)
+{
+	write_file(path, text, strlen(text));
+}
+
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
                         int type __attribute__((unused)), struct FTW *walk __attribute__((unused)))
 {

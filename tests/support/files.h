@@ -11,6 +11,7 @@ struct contents {
 struct contents read_fd(int fd);
 struct contents read_file(const char *path);
 void write_file(const char *path, const void *data, size_t len);
+void write_text(const char *path, const char *text);
 void remove_tree(const char *path);
 /* The names in a folder, sorted and separated by spaces. */
 const char *list_folder(const char *path);

@@ -17,7 +17,7 @@ void write_lettered_kernel(struct writer *w)
 
 	for (int letter = 'a'; letter <= 'z'; letter++)
 		symbols = text_of("%s%" PRIx64 " T %c\n", symbols, letter_address(letter) - 0x10, letter);
-	write_file("letters", symbols, strlen(symbols));
+	write_text("letters", symbols);
 	put_u32(body, UINT32_MAX);
 	put_u32(body, 0);
 	PUT_WORDS(body, KERNEL_START, 32 * FUNCTION_SIZE, KERNEL_START);

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define FEATURE_BUILD_ID 2
-
 void sample_at(struct writer *w, uint64_t time, uint32_t pid, uint64_t ip)
 {
 	write_sample(w, 0, AT(time, 0, pid), &(struct sample){ .ip = ip, .period = 1 });
@@ -33,19 +31,10 @@ void list_build_id(struct writer *w, const char *path, const char *hex)
 	put_chars(b, path, 256);
 }
 
-void write_text(const char *path, const char *text)
-{
-	write_file(path, text, strlen(text));
-}
-
 const char *shell(const char *format, ...)
 {
-	const char *line;
-	va_list args;
+	const char *line = FORMATTED(format);
 
-	va_start(args, format);
-	line = text_of_list(format, args);
-	va_end(args);
 	require(!system(text_of("(%s) >shell.out 2>&1", line)), "%s failed: %s", line,
 	        read_file("shell.out").at);
 	return read_file("shell.out").at;

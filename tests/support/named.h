@@ -12,7 +12,6 @@ void map_kernel(struct writer *w, uint64_t start, uint64_t text);
 /* Lists the build id @hex for @path. Call it once, before any record. */
 void list_build_id(struct writer *w, const char *path, const char *hex);
 
-void write_text(const char *path, const char *text);
 /* Runs a shell command that must succeed. Returns its output. */
 const char *shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -3,17 +3,6 @@
 #include "tests/support/json.h"
 #include "tests/support/test.h"
 
-/* The text of the calling function's format and arguments. */
-#define FORMATTED(format)                            \
-	({                                           \
-		const char *text_;                   \
-		va_list args_;                       \
-		va_start(args_, format);             \
-		text_ = text_of_list(format, args_); \
-		va_end(args_);                       \
-		text_;                               \
-	})
-
 static const char *finish_text(struct bytes *b)
 {
 	put_u8(b, 0);

@@ -12,7 +12,7 @@ static void put_file(const char *folder, const char *name, const char *contents)
 
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
 		mkdir(text_of("%.*s", (int)(slash - path), path), 0755);
-	write_file(path, line, strlen(line));
+	write_text(path, line);
 }
 
 static void unpack(const char *fixture, const char *folder)

@@ -23,13 +23,7 @@ char *text_of_list(const char *format, va_list args)
 
 const char *text_of(const char *format, ...)
 {
-	const char *text;
-	va_list args;
-
-	va_start(args, format);
-	text = text_of_list(format, args);
-	va_end(args);
-	return text;
+	return FORMATTED(format);
 }
 
 void test_case(const char *format, ...)

@@ -46,6 +46,17 @@ void *keep(void *memory) __attribute__((returns_nonnull));
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *text_of_list(const char *format, va_list args) __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* The text of the calling function's format and arguments. */
+#define FORMATTED(format)                            \
+	({                                           \
+		const char *text_;                   \
+		va_list args_;                       \
+		va_start(args_, format);             \
+		text_ = text_of_list(format, args_); \
+		va_end(args_);                       \
+		text_;                               \
+	})
+
 /* Frees all that was kept, as the end of a test does. */
 void test_forget(void);
 

@@ -4,12 +4,6 @@
 
 #include "tests/support/test.h"
 
-void put_feature_text(struct bytes *b, const char *text)
-{
-	put_u32(b, 64);
-	put_chars(b, text, 64);
-}
-
 struct writer *tower_scene(const char *arch, const struct event *event)
 {
 	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2 });

@@ -13,5 +13,3 @@ void tower_map(struct writer *w, const char *path);
 const char *tower_path(const char *arch);
 /* Where @function starts in it, by its symbol table. */
 uint64_t tower_address(const char *arch, const char *function);
-/* A string as header features hold it. */
-void put_feature_text(struct bytes *b, const char *text);

@@ -183,7 +183,7 @@ TEST(a_missing_binary_says_how_to_supply_it)
 	hit(w, 0, 0, OTHER_COPY + 0x230, 1);
 	hit(w, 0, 0, 0xffffffff81000104, 1);
 	writer_close(w);
-	write_file("kallsyms", kallsyms, strlen(kallsyms));
+	write_text("kallsyms", kallsyms);
 	assert_refused(sift("annotate leaf --kallsyms kallsyms"), 1,
 	               "/no/such/binary, whose symbols are missing, supply that with --symbol-path");
 	assert_refused(sift("annotate work --kallsyms kallsyms"), 1, "supply the binary with --vmlinux");

@@ -7,7 +7,6 @@
 #include "tests/support/test.h"
 #include "tests/support/traced.h"
 
-#define RECORD_CALLCHAIN_DEFERRED 22
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 static void assert_same(const char *question, const char *before, const char *after)

@@ -10,8 +10,6 @@
 #define BASE 0x7f0000000000
 #define MODULE 0xffffffffc0001000
 #define JIT_PID 4200001
-#define FEATURE_HOSTNAME 3
-#define FEATURE_OSRELEASE 4
 #define PACK "archive --symfs root --kallsyms kallsyms"
 
 static void build(const char *path, const char *flags)
@@ -160,14 +158,6 @@ TEST(a_failure_harms_nothing)
 	assert_text(list_folder("."), "app.c app.so fixtures kallsyms perf.data root shell.out tmp");
 }
 
-static void put_feature_text(struct writer *w, unsigned feature, const char *text)
-{
-	struct bytes *b = writer_add_feature(w, feature);
-
-	put_u32(b, 128);
-	put_chars(b, text, 128);
-}
-
 /* It seems to have been recorded on this machine, and has no build ids. */
 static struct writer *scene_at_home(uint64_t sample_type)
 {
@@ -177,8 +167,8 @@ static struct writer *scene_at_home(uint64_t sample_type)
 
 	uname(&host);
 	writer_add_event(w, &event);
-	put_feature_text(w, FEATURE_HOSTNAME, host.nodename);
-	put_feature_text(w, FEATURE_OSRELEASE, host.release);
+	put_feature_text(writer_add_feature(w, FEATURE_HOSTNAME), host.nodename);
+	put_feature_text(writer_add_feature(w, FEATURE_OSRELEASE), host.release);
 	return w;
 }
 

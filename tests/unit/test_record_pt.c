@@ -223,8 +223,8 @@ static void fake_proc(const char *kallsyms)
 		core->modules[i] = 8 * i < 0x2000 || 8 * i >= 0x30000 ? MODULES + 8 * i : 0;
 	mkdir("proc", 0700);
 	write_file("proc/kcore", core, sizeof *core);
-	write_file("proc/kallsyms", kallsyms, strlen(kallsyms));
-	write_file("proc/modules", modules, strlen(modules));
+	write_text("proc/kallsyms", kallsyms);
+	write_text("proc/modules", modules);
 }
 
 static uint64_t word_in(const struct sift_image *image, uint64_t address)

@@ -1,13 +1,7 @@
 /* Records other than samples, as `dump` shows them. */
 #include "tests/support/test.h"
 
-enum {
-	RECORD_CALLCHAIN_DEFERRED = 22,
-	RECORD_AUXTRACE = 71,
-	RECORD_TIME_CONV = 79,
-	RECORD_SIMPLEPERF = 32768
-};
-
+#define RECORD_SIMPLEPERF 32768
 #define HERE ((struct origin){ 5000, 1, 100, 101 })
 
 static void write_side_band(struct writer *w)

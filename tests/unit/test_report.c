@@ -3,7 +3,6 @@
 #include "tests/support/test.h"
 
 #define STACKS (SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN)
-#define RECORD_CALLCHAIN_DEFERRED 22
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 static struct writer *scene(const char *path, struct event event)

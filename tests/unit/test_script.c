@@ -24,7 +24,7 @@ static void write_profile(uint64_t sample_type)
 	struct event event = clock_event(SAMPLE_USUAL | sample_type);
 	struct writer *w = open_with(&event, FORM_FILE);
 
-	write_file("perf-101.map", map, strlen(map));
+	write_text("perf-101.map", map);
 	write_mmap2(w, AT(SECOND, 2, 101), &(struct mapping){ APP_START, 0x1000, 0, "//anon" });
 	write_sample(
 		w, 0, AT(12 * SECOND + 345678901, 2, 101),

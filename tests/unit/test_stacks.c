@@ -7,7 +7,6 @@
 #define K2 0xffffffff81000020
 #define KERNEL_FRAMES "ffffffff81000010 ffffffff81000020"
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-#define FEATURE_CPU_PMU_CAPS 28
 #define AARCH64_LR 30
 
 #define X86(function) tower_address("x86_64", function)

@@ -4,15 +4,6 @@
 #include "tests/gen/pt/pt.h"
 #include "tests/gen/writer.h"
 
-enum {
-	RECORD_ID_INDEX = 69,
-	RECORD_AUXTRACE_INFO = 70,
-	RECORD_AUXTRACE = 71,
-	RECORD_TIME_CONV = 79,
-	FEATURE_BUILD_ID = 2,
-	FEATURE_AUXTRACE = 18,
-};
-
 /* The TSC when the simulation starts. */
 #define FIRST_TSC UINT64_C(20000000000)
 
