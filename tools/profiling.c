@@ -60,6 +60,27 @@ int sift_profiling_open(struct sift_profiling *profiling, struct sift_session *s
 	return 0;
 }
 
+int sift_profiling_require_samples(const struct sift_profiling *profiling, struct sift_session *session)
+{
+	const struct sift_header *header = &session->recording->header;
+
+	if (profiling->sampler.selected)
+		return 0;
+	if (header->health->samples || profiling->sampler.hits) {
+		sift_warn(&session->console, "none of the samples in %s was selected", header->name);
+		return 0;
+	}
+	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",
+	               header->name);
+	sift_header_list_events(header, &session->err);
+	sift_error_append(
+		&session->err, "); %s",
+		header->aux.present
+			? "script, report and flamegraph make some of an Intel PT trace, with --itrace=i100i"
+			: "record a busier or a longer run, as with `perfsift record -g COMMAND`");
+	return -1;
+}
+
 static void append_share(struct sift_error *message, uint64_t samples, uint64_t all)
 {
 	uint64_t tenths = all ? (samples * 1000 + all / 2) / all : 0;

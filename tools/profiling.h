@@ -16,5 +16,7 @@ struct sift_profiling {
 
 /* Opens the recording at @path, or the one that -i names if that is NULL. Close it even after a failure. */
 int sift_profiling_open(struct sift_profiling *profiling, struct sift_session *session, const char *path);
+/* After the last event: fails if there were no samples, recorded or made, and warns if none was selected. */
+int sift_profiling_require_samples(const struct sift_profiling *profiling, struct sift_session *session);
 /* If @rc is 0, first warns of the symbols that were missing. Returns @rc. */
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc);

@@ -231,27 +231,6 @@ void sift_session_forget_one(struct sift_session *session, struct sift_recording
 	sift_recording_close(recording);
 }
 
-int sift_session_require_samples(struct sift_session *session, uint64_t selected)
-{
-	const struct sift_header *header = &session->recording->header;
-
-	if (selected)
-		return 0;
-	if (header->health->samples) {
-		sift_warn(&session->console, "none of the samples in %s was selected", header->name);
-		return 0;
-	}
-	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",
-	               header->name);
-	sift_header_list_events(header, &session->err);
-	sift_error_append(
-		&session->err, "); %s",
-		header->aux.present
-			? "script, report and flamegraph make some of an Intel PT trace, with --itrace=i100i"
-			: "record a busier or a longer run, as with `perfsift record -g COMMAND`");
-	return -1;
-}
-
 struct sift_writer *sift_session_text(struct sift_session *session)
 {
 	if (session->out_is_terminal)

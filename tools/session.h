@@ -64,8 +64,6 @@ int sift_session_check_stdin(struct sift_session *session, const char *const *pa
 int sift_session_protect(struct sift_session *session, const char *input);
 /* For a command that owns its output: opens what -o names as a file, or as a folder of new files. */
 int sift_session_open_output(struct sift_session *session, bool is_folder);
-/* After the last event: fails if the recording has no samples, and warns if none of them was @selected. */
-int sift_session_require_samples(struct sift_session *session, uint64_t selected);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
 /* The writer for text of the command's own, after any table so far. */

@@ -168,6 +168,7 @@ TEST(stacks_lead_from_the_start_to_the_sample)
 	assert_null(strstr(folded, "draw;"));
 	assert_contains(sift_ok("script --call-trace").out, ")\t            interpret ");
 	assert_contains(sift_ok("report").out, "Children");
+	assert_contains(sift_ok("report --tid 7").err, "none of the samples");
 }
 
 TEST(c_and_r_choose_among_the_branches)

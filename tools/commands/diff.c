@@ -69,7 +69,7 @@ static int add_file(struct diff *diff, size_t index)
 
 	if (sift_profiling_open(&profiling, session, diff->files[index]) == 0 &&
 	    sift_profile_build(&profile, &profiling.sampler, &session->err) == 0 &&
-	    sift_session_require_samples(session, profiling.sampler.selected) == 0)
+	    sift_profiling_require_samples(&profiling, session) == 0)
 		rc = sift_comparison_add(&diff->comparison, index, &profile, &session->err);
 	sift_profile_free(&profile);
 	return sift_profiling_close(&profiling, session, rc);

@@ -191,7 +191,7 @@ static int run(struct sift_session *session)
 	if (sift_profiling_open(&report.profiling, session, NULL) == 0 &&
 	    sift_itrace_start_profile(&report.profiling, session) == 0 && configure(&report) == 0 &&
 	    sift_profile_build(&report.profile, &report.profiling.sampler, &session->err) == 0 &&
-	    sift_session_require_samples(session, report.profiling.sampler.selected) == 0)
+	    sift_profiling_require_samples(&report.profiling, session) == 0)
 		rc = show(&report);
 	sift_call_tree_free(&report.tree);
 	sift_key_columns_free(&report.columns);
