@@ -142,6 +142,7 @@ TEST(switch_records_take_their_stacks_from_sched_switch)
 	                 "source=\"switch\"");
 	assert_row(rows, "total_ns=300 state=\"R\" runnable_ns=300 stack=null");
 	assert_contains(sift_ok("offcpu --states D").err, "does not tell S from D");
+	assert_contains(sift_ok("offcpu --states D --time 3us,4us").err, "left out 1e-06 s of sleep");
 }
 
 TEST(a_task_that_slept_is_not_said_to_have_been_blocked_for_no_time)
