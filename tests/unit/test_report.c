@@ -1,5 +1,6 @@
 /* `report`, `diff`, and the stacks in `export`, on profiles that are small enough to sum by hand. */
 #include "tests/support/lettered.h"
+#include "tests/support/named.h"
 #include "tests/support/test.h"
 
 #define STACKS (SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN)
@@ -280,5 +281,17 @@ TEST(diff_survives_each_failed_allocation)
 
 		assert_contains(result.status ? result.err : result.out,
 		                result.status ? "memory" : "Baseline");
+	}
+}
+
+TEST(hidden_kernel_addresses_are_warned_of)
+{
+	for (int hidden = 0; hidden < 2; hidden++) {
+		struct writer *w = clock_scene(NULL);
+
+		map_kernel(w, KERNEL_START, hidden ? 0 : KERNEL_START);
+		sample_at(w, 1000, ALPHA.tid, KERNEL_START + 0x10);
+		writer_close(w);
+		assert_number(!!strstr(sift_ok("report").err, "kptr_restrict"), hidden, "warnings");
 	}
 }
