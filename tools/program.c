@@ -87,7 +87,7 @@ static enum status judge(struct sift_session *session, bool sound)
 
 static enum status conclude(struct sift_session *session, int rc)
 {
-	bool sound = true;
+	bool sound = !session->is_unsound;
 	enum sift_code code;
 
 	if (!rc)

@@ -21,6 +21,7 @@ struct sift_session {
 	struct sift_args args;
 	struct sift_error err;
 	struct sift_error breach; /* has text if the result is past a limit that the user set */
+	bool is_unsound;          /* an input other than its recordings is not complete */
 	int workload_status;      /* the exit status if all goes well */
 	struct sift_console console;
 

@@ -75,9 +75,39 @@ static int check_version(struct sift_connection *connection, struct sift_sql_inp
 		input.path, version, SIFT_SCHEMA_VERSION);
 }
 
+/* What sift_health_is_sound() found. An export may lack either table, and one by perf's script has neither.
+ */
+static int read_health(struct sift_connection *connection, struct sift_attachment *attachment)
+{
+	static const char *const signs[][2] = {
+		{ "trace_errors", "kind NOT NULL" },
+		{ "metadata", "key IN ('gaps', 'lost_samples', 'lost_aux', 'late_records') AND value > 0 "
+		              "OR key = 'warnings' AND value <> '[]'" },
+	};
+	struct sift_sql_input input = attachment->input;
+
+	for (size_t i = 0; i < SIFT_COUNT(signs); i++) {
+		sqlite3_stmt *row = NULL;
+		/* It refuses a view, whose rows might never end. */
+		int rc = sqlite3_table_column_metadata(connection->db, input.name, signs[i][0], NULL, NULL,
+		                                       NULL, NULL, NULL, NULL);
+
+		if (!rc)
+			rc = sift_sqlite_prepare(connection->db,
+			                         sqlite3_mprintf("SELECT 1 FROM \"%w\".%s WHERE %s",
+			                                         input.name, signs[i][0], signs[i][1]),
+			                         &row);
+		attachment->is_unsound |= !rc && sqlite3_step(row) == SQLITE_ROW;
+		if ((rc = rc ? rc : sqlite3_finalize(row)) && rc != SQLITE_ERROR)
+			return sift_sqlite_fail(connection->db, rc, "read", input.path, connection->err);
+	}
+	return 0;
+}
+
 int sift_connection_attach(struct sift_connection *connection, struct sift_sql_input input)
 {
 	struct sift_error *err = connection->err;
+	struct sift_attachment *attachment;
 	char *uri;
 	int rc;
 
@@ -90,10 +120,10 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 	sqlite3_free(uri);
 	if (rc)
 		return sift_sqlite_fail(connection->db, rc, "read", input.path, err);
+	attachment = &connection->attached.at[connection->attached.len - 1];
 	if (!input.origin)
-		return check_version(connection, input);
-	return sift_virtual_create(&connection->attached.at[connection->attached.len - 1].tables,
-	                           connection->db, input.name, input.origin, err);
+		return check_version(connection, input) < 0 ? -1 : read_health(connection, attachment);
+	return sift_virtual_create(&attachment->tables, connection->db, input.name, input.origin, err);
 }
 
 static bool is_harmless_pragma(const char *name, const char *argument)

@@ -17,6 +17,7 @@ struct sift_sql_input {
 struct sift_attachment {
 	struct sift_sql_input input;
 	struct sift_virtual *tables; /* NULL for a database */
+	bool is_unsound;             /* a database, which says that its recording was not complete */
 };
 
 /* Starts with: struct sift_connection connection = { .err = ... }. That gets the cause of any failure. */

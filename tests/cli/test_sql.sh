@@ -112,6 +112,24 @@ test_warnings_come_once_however_many_passes_there_are() {
 	holds err 'began asleep'
 }
 
+test_a_database_is_no_more_complete_than_its_recording() {
+	local input tables
+	perfsift export -i $trace -o whole.db
+	expect 0 perfsift sql -i whole.db --strict 'SELECT 1'
+	same "$(<err)" ""
+	sqlite3 other.db 'CREATE TABLE metadata (x);
+		CREATE VIEW trace_errors AS WITH t (kind) AS (SELECT NULL UNION ALL SELECT kind FROM t) SELECT * FROM t'
+	expect 0 timeout 20 perfsift sql -i other.db --strict 'SELECT 1'
+	for input in sched-lost killed; do
+		for tables in metadata trace_errors; do
+			perfsift export -i fixtures/$input.data --tables $tables -o part.db 2>/dev/null
+			expect 0 perfsift sql -i part.db 'SELECT 1'
+			holds err 'warning: part.db comes from a recording with records that were cut off, lost'
+			expect 3 perfsift sql -i whole.db --attach old=part.db --strict 'SELECT 1'
+		done
+	done
+}
+
 test_tables_cuts_an_export_down() {
 	expect 0 perfsift export -i fixtures/sched-4cpu.data --tables 'tasks,sched_*' --tables machines -o trace.db
 	same "$(<err)" ""

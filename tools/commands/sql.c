@@ -145,6 +145,20 @@ static int attach_all(struct query *query)
 	return 0;
 }
 
+static void warn_of_databases(struct query *query)
+{
+	sift_vec_each(attachment, &query->connection.attached) {
+		if (!attachment->is_unsound)
+			continue;
+		query->session->is_unsound = true;
+		sift_warn(&query->session->console,
+		          "%s comes from a recording with records that were cut off, lost, late or "
+		          "undecodable; "
+		          "see its tables metadata and trace_errors",
+		          attachment->input.path);
+	}
+}
+
 static int run_script(struct query *query)
 {
 	struct sift_session *session = query->session;
@@ -161,6 +175,8 @@ static int run_script(struct query *query)
 		    sift_sql_script_put(script, sink) < 0)
 			return -1;
 	}
+	if (!rc)
+		warn_of_databases(query);
 	if (!rc && !script->table)
 		sift_warn(&session->console, "%s has no statement with a result, such as a SELECT",
 		          script->name);
