@@ -93,6 +93,9 @@ test_a_query_changes_nothing() {
 test_a_database_that_cannot_be_used_is_refused_by_name() {
 	perfsift export -i $trace -o trace.db
 	refused 2 'trace.db is a database' perfsift sql -i trace.db --cpu 0 'SELECT 1'
+	refused 2 'trace.db is a database, and --symbol-path' perfsift sql -i trace.db --symbol-path fixtures 'SELECT 1'
+	refused 2 'trace.db is a database, and --itrace' perfsift sql -i trace.db --itrace=b 'SELECT 1'
+	expect 0 perfsift sql -i trace.db --attach a=$trace --symbol-path fixtures 'SELECT 1'
 	head -c 20000 trace.db >cut.db
 	refused 1 'cut.db' perfsift sql -i cut.db 'SELECT * FROM tasks'
 	sqlite3 trace.db 'PRAGMA user_version = 99'
@@ -153,6 +156,8 @@ test_a_folder_has_a_file_for_each_table() {
 	touch file
 	refused 2 'needs a folder' perfsift export -i $trace --format csv -o file
 	refused 2 'regular file' perfsift export -i $trace -o folder
+	refused 2 'all.csv would be an SQLite database' perfsift export -i $trace -o all.csv
+	refused 2 'all.JSON would be an SQLite database' perfsift export -i $trace -o all.JSON
 	cp $trace folder/tasks.csv
 	refused 2 'is an input' perfsift export -i folder/tasks.csv --format csv -o folder
 }

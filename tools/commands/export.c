@@ -1,6 +1,7 @@
 /* `export`: the whole recording as an SQLite database, or as a folder with a file for each table. */
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "export/formats/database.h"
@@ -160,6 +161,13 @@ static int write_folder(struct job *job)
 	return rc;
 }
 
+static bool is_named_as_text(const char *path)
+{
+	const char *extension = path ? strrchr(path, '.') : NULL;
+
+	return extension && (!strcasecmp(extension, ".csv") || !strcasecmp(extension, ".json"));
+}
+
 static int open_output(struct sift_session *session, bool is_folder)
 {
 	const char *path = sift_arg(&session->args, "output");
@@ -168,6 +176,12 @@ static int open_output(struct sift_session *session, bool is_folder)
 
 	if (!is_folder && sift_arg(&session->args, "recording-id"))
 		return sift_fail(err, SIFT_USAGE, "--recording-id is for the files of --format csv or json");
+	if (!sift_arg(&session->args, "format") && is_named_as_text(path))
+		return sift_fail(err, SIFT_USAGE,
+		                 "%s would be an SQLite database; for a file for each table give -o FOLDER "
+		                 "--format csv or json, "
+		                 "and for one table use `perfsift sql`",
+		                 path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
 		path = NULL;
 	if (path && *path && sift_session_open_output(session, is_folder) < 0)

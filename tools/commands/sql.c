@@ -133,6 +133,23 @@ static int attach_named(struct query *query, const char *value)
 	                : attach(query, name, path.at);
 }
 
+/* A database has its names and stacks already. */
+static int refuse_decoding_options(struct sift_session *session)
+{
+	const struct sift_option *const groups[] = { sift_symbol_options, sift_itrace_options,
+		                                     sift_stack_options };
+	const char *given = sift_arg(&session->args, "tracing-data") ? "tracing-data" : NULL;
+
+	for (size_t i = 0; i < SIFT_COUNT(groups); i++)
+		for (const struct sift_option *option = groups[i]; option->name; option++)
+			given = sift_arg(&session->args, option->name) ? option->name : given;
+	return !given ? 0
+	              : sift_fail(
+				&session->err, SIFT_USAGE,
+				"%s is a database, and --%s is for recordings; give it to `perfsift export`",
+				sift_session_input(session), given);
+}
+
 static int attach_all(struct query *query)
 {
 	if (sift_session_keep_option(query->session, "kallsyms") < 0 ||
@@ -142,7 +159,7 @@ static int attach_all(struct query *query)
 	sift_vec_each(arg, &query->session->args.given)
 		if (!strcmp(arg->option->name, "attach") && attach_named(query, arg->value) < 0)
 			return -1;
-	return 0;
+	return query->recordings.len ? 0 : refuse_decoding_options(query->session);
 }
 
 static void warn_of_databases(struct query *query)
