@@ -116,6 +116,11 @@ static void suggest_function(sqlite3 *db, const char *name, struct sift_error *e
 	sqlite3_stmt *rows;
 	char best[64];
 
+	/* Other dialects' names, to which the nearest spelling is no guide. */
+	if (!strcasecmp(name, "median") || !strncasecmp(name, "quantile", strlen("quantile"))) {
+		sift_error_append(err, "; use percentile(x, p), where the median's p is 50");
+		return;
+	}
 	if (sqlite3_prepare_v2(db, "SELECT name FROM pragma_function_list ORDER BY name", -1, &rows, NULL))
 		return;
 	while (sqlite3_step(rows) == SQLITE_ROW && sqlite3_column_text(rows, 0)) {
@@ -175,6 +180,17 @@ static void suggest(const struct sift_sql_script *script, enum unknown kind, con
 	sift_sql_catalog_free(&catalog);
 }
 
+/* For a statement that is no SQL from its first word on. */
+static void suggest_option(const char *start, struct sift_error *err)
+{
+	const char *extension = strrchr(start, '.');
+
+	if (extension && !strcasecmp(extension, ".sql"))
+		sift_error_append(err, "; name a script with -f");
+	else if (*start == '.' || find_word(start, "show") == start || find_word(start, "describe") == start)
+		sift_error_append(err, "; --schema lists the tables and their columns");
+}
+
 static void blame_files(const struct sift_connection *connection, int rc)
 {
 	struct sift_error names = { 0 };
@@ -216,4 +232,6 @@ void sift_sql_diagnose(const struct sift_sql_script *script, int rc)
 	sift_error_append(connection->err, "%s", refusal ? refusal : message);
 	if (unknown != NOTHING)
 		suggest(script, unknown, name, at);
+	else if (at == skip_space(script->start) && strstr(message, "syntax error"))
+		suggest_option(at, connection->err);
 }

@@ -64,6 +64,10 @@ test_a_mistake_is_pointed_at() {
 	mistake 'no such column: comm; tasks has one' 'SELECT comm FROM sched_delays'
 	mistake 'did you mean task_id\?' 'SELECT * FROM offcpu JOIN tasks USING (taskid)'
 	mistake 'did you mean percentile\?' 'SELECT precentile(1, 2)'
+	mistake 'use percentile\(x, p\)' 'SELECT quantile_disc(dur_ns, 0.5) FROM sched_delays'
+	mistake 'name a script with -f' worst.sql
+	mistake '--schema lists' .tables
+	mistake '--schema lists' 'SHOW TABLES'
 	mistake 'single quotes' 'SELECT * FROM tasks WHERE comm = "alpha"'
 	mistake 'syntax error' 'SELECT * FORM tasks'
 	mistake 'query:1:14, at the end' 'SELECT * FROM'
