@@ -18,7 +18,8 @@ struct sift_grid_cell {
 struct sift_grid_column {
 	size_t index; /* in the table */
 	size_t width;
-	bool is_numeric;
+	bool is_numeric; /* and so aligned to the right */
+	bool has_text;   /* only kept for a column of no declared kind */
 };
 
 static bool is_numeric(enum sift_kind kind)
@@ -50,7 +51,7 @@ bool sift_grid_begin(struct sift_grid *grid)
 			continue;
 		sift_put_printable(&grid->page, sift_text_of(column->title ? column->title : column->name));
 		if (!sift_vec_push(&grid->columns,
-		                   (struct sift_grid_column){ i, 0, is_numeric(column->kind) }) ||
+		                   (struct sift_grid_column){ i, .is_numeric = is_numeric(column->kind) }) ||
 		    !end_cell(grid, &grid->columns.at[grid->columns.len - 1], start, SIFT_BOLD))
 			return false;
 	}
@@ -85,7 +86,11 @@ bool sift_grid_add(struct sift_grid *grid, const struct sift_value *cells)
 		const struct sift_column *described = &grid->table->columns[column->index];
 		size_t start = grid->page.len;
 
-		column->is_numeric |= described->kind == SIFT_NULL && is_numeric(cells[column->index].kind);
+		if (described->kind == SIFT_NULL) {
+			column->has_text |= cells[column->index].kind == SIFT_TEXT;
+			column->is_numeric = !column->has_text &&
+			                     (column->is_numeric || is_numeric(cells[column->index].kind));
+		}
 		if (!end_cell(grid, column, start,
 		              put_cell(&grid->page, described->look, cells[column->index])))
 			return false;

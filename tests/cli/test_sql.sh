@@ -30,6 +30,11 @@ test_text_shows_each_result_but_csv_only_one() {
 	holds err 'query:1:16.*one table'
 }
 
+test_only_a_column_without_text_is_aligned_to_the_right() {
+	same "$(perfsift sql -i $trace "SELECT 1 AS a, 1 AS b UNION ALL SELECT 'long', 100 UNION ALL SELECT 2, NULL")" \
+		$'a       b\n1       1\nlong  100\n2       -'
+}
+
 test_streams_can_be_read_in_several_passes() {
 	local count='SELECT count(*) FROM sched_delays JOIN tasks USING (task_id)'
 	same "$(answer -i - "$count" < <(cat fixtures/sched-4cpu.data))" 1389
