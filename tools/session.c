@@ -53,15 +53,15 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 	                              named.st_dev == out.st_dev && named.st_ino == out.st_ino);
 }
 
-int sift_session_open_output(struct sift_session *session, bool is_folder)
+int sift_session_open_output(struct sift_session *session,
+                             int (*opener)(struct sift_output *, const char *, struct sift_error *))
 {
 	const char *path = sift_arg(&session->args, "output");
 
 	if (path && !sift_session_is_stdout(session, path)) {
 		if (session->io->unfinished)
 			*session->io->unfinished = session->file.temp;
-		if ((is_folder ? sift_output_open_folder : sift_output_open)(&session->file, path,
-		                                                             &session->err) < 0)
+		if (opener(&session->file, path, &session->err) < 0)
 			return -1;
 		session->out = sift_writer_to(session->file.fd, path);
 	}
@@ -114,7 +114,7 @@ int sift_session_start(struct sift_session *session)
 	if (format < 0 || choose_table(session) < 0 ||
 	    sift_arg_number(args, "jobs", 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
 	    sift_filters_parse(&session->filter, &session->window, args, &session->err) < 0 ||
-	    (!args->command->owns_output && sift_session_open_output(session, false) < 0))
+	    (!args->command->owns_output && sift_session_open_output(session, sift_output_open) < 0))
 		return -1;
 	return choose_color(session);
 }

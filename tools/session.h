@@ -63,8 +63,9 @@ const char *sift_session_input(const struct sift_session *session);
 int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count);
 /* Fails if the output would take the place of the file @input. */
 int sift_session_protect(struct sift_session *session, const char *input);
-/* For a command that owns its output: opens what -o names as a file, or as a folder of new files. */
-int sift_session_open_output(struct sift_session *session, bool is_folder);
+/* For a command that owns its output: opens what -o names by @opener, which is one of output.h. */
+int sift_session_open_output(struct sift_session *session,
+                             int (*opener)(struct sift_output *, const char *, struct sift_error *));
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
 /* The writer for text of the command's own, after any table so far. */

@@ -23,6 +23,12 @@ test_a_file_has_the_permissions_that_the_umask_allows() {
 	same "$(stat -c %a info.txt trace.db | xargs)" "640 640"
 }
 
+test_a_rewritten_recording_is_private() {
+	umask 022
+	perfsift inject -i $trace -o new.data
+	same "$(stat -c %a new.data)" 600
+}
+
 test_a_failed_command_leaves_the_old_file() {
 	echo old >result
 	expect 1 perfsift sched latency -i fixtures/dwarf.data -o result

@@ -184,7 +184,8 @@ static int open_output(struct sift_session *session, bool is_folder)
 		                 path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
 		path = NULL;
-	if (path && *path && sift_session_open_output(session, is_folder) < 0)
+	if (path && *path &&
+	    sift_session_open_output(session, is_folder ? sift_output_open_folder : sift_output_open) < 0)
 		return -1;
 	if (*session->file.temp)
 		return 0;

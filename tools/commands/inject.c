@@ -177,7 +177,9 @@ static int run(struct sift_session *session)
 	struct sift_itrace itrace = { 0 };
 	int rc = -1;
 
-	if (check_usage(session, &itrace) == 0 && survey(&injection) == 0)
+	/* It is as private as any recording, which can hold copies of stacks and the kernel's addresses. */
+	if (sift_session_open_output(session, sift_output_open_private) == 0 &&
+	    check_usage(session, &itrace) == 0 && survey(&injection) == 0)
 		rc = rewrite(&injection, &itrace);
 	if (!rc)
 		review(&injection);
@@ -204,6 +206,7 @@ const struct sift_command sift_inject_command = {
 	                          { "strip", 0, NULL,
 	                            "with --itrace, leave out the recording's own samples and switches" }),
 	             sift_itrace_options, sift_symbol_options, sift_input_options, sift_filter_options },
+	.owns_output = true,
 	.run = run,
 	.suits = suits,
 };
