@@ -113,6 +113,21 @@ TEST(filters_clip_and_select)
 	assert_contains(timeline("--tid 7").warnings, "the timeline is empty");
 }
 
+TEST(an_arrow_starts_only_in_a_slice_that_is_drawn)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+
+	switch_tasks(w, 1000, 1, ALPHA, STATE_SLEEPING, BETA);
+	switch_tasks(w, 1100, 1, BETA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, 1200, 0, IDLE_THREAD, STATE_PREEMPTED, BETA);
+	write_sched_waking(w, (struct origin){ 1300, 0, 102, 102 }, IN_TASK, ALPHA, 1);
+	switch_tasks(w, 1400, 1, IDLE_THREAD, STATE_PREEMPTED, ALPHA);
+	writer_close(w);
+	assert_row(timeline("").events, "ph=\"s\" tid=102 ts=0.300");
+	assert_row(timeline("--cpu 1").events, "name=\"runnable\" tid=101 args.waker_tid=102");
+	assert_number(rows_where(timeline("--cpu 1").events, "cat=\"wakeup\"").count, 0, "ends of arrows");
+}
+
 struct sums {
 	uint64_t slices, slice_ns, delays, delay_ns, blocked_ns, cpu_ns, merged_running_ns,
 		merged_runnable_ns;

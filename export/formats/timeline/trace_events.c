@@ -174,13 +174,30 @@ static void put_flow(struct events *events, char phase, struct place place, uint
 	end_event(events);
 }
 
+static bool has_slice_at(const struct sift_track *track, uint64_t time)
+{
+	const sift_slices *slices = track->lanes.len ? &track->lanes.at[SIFT_LANE_STATES] : NULL;
+	size_t after = 0; /* the first that starts later */
+
+	for (size_t end = slices ? slices->len : 0; after < end;) {
+		size_t middle = after + (end - after) / 2;
+
+		if (slices->at[middle].start_ns <= time)
+			after = middle + 1;
+		else
+			end = middle;
+	}
+	return after && slices->at[after - 1].end_ns >= time;
+}
+
 static void put_wakeup(struct events *events, struct place place, const struct sift_slice *slice)
 {
 	const struct sift_timeline *timeline = events->timeline;
 
-	/* The waker may not be selected, and a slice that the window cuts no longer starts at its wakeup. */
+	/* The waker's slice may not be selected, and a slice that the window cuts no longer starts at its
+	 * wakeup. */
 	if (slice->kind != SIFT_SLICE_RUNNABLE || !slice->thread ||
-	    !timeline->threads.at[slice->thread - 1]->running_ns ||
+	    !has_slice_at(timeline->threads.at[slice->thread - 1], slice->start_ns) ||
 	    slice->start_ns == timeline->filter->start_ns)
 		return;
 	events->wakeups++;
