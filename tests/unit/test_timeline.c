@@ -243,7 +243,8 @@ TEST(merging_keeps_the_sums_and_says_so)
 	assert_in_range(rows_where(merged.events, "ph=\"X\"").count, 200, 500);
 	assert_number(sum_up(merged).merged_running_ns, sum_up(whole).merged_running_ns, "running time");
 	assert_number(sum_up(merged).merged_runnable_ns, sum_up(whole).merged_runnable_ns, "runnable time");
-	assert_contains(timeline("--max-slices 1").warnings, "were merged");
+	write_scene(1000);
+	assert_contains(timeline("--max-slices 1").warnings, "shorter than 301 ns were merged");
 }
 
 TEST(samples_have_their_functions_and_stacks)

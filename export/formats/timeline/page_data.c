@@ -167,11 +167,9 @@ static void put_figures(const struct data *data, const struct sift_health *healt
 {
 	const struct sift_timeline *timeline = data->timeline;
 
-	sift_putf(data->out,
-	          "\"origin\":\"%" PRIu64 "\",\"start\":%" PRIu64 ",\"end\":%" PRIu64 ",\"grain\":%" PRIu64
-	          ",",
+	sift_putf(data->out, "\"origin\":\"%" PRIu64 "\",\"start\":%" PRIu64 ",\"end\":%" PRIu64 ",",
 	          timeline->origin_ns, timeline->start_ns - timeline->origin_ns,
-	          timeline->end_ns - timeline->origin_ns, timeline->grain_ns);
+	          timeline->end_ns - timeline->origin_ns);
 	sift_putf(data->out,
 	          "\"switches\":%" PRIu64 ",\"delays\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"calls\":%" PRIu64
 	          ",",

@@ -297,6 +297,8 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 	if (filter->end_ns)
 		timeline->end_ns = sift_max(sift_min(timeline->end_ns, filter->end_ns), timeline->start_ns);
 	each_track(timeline, confine_gaps);
+	/* With more lanes than the limit, it has doubled to no avail. */
+	timeline->grain_ns = sift_min(timeline->grain_ns, timeline->end_ns - timeline->start_ns + 1);
 	return timeline->failed ? sift_no_memory(err) : 0;
 }
 

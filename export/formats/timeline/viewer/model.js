@@ -28,7 +28,6 @@
  * @property {string} origin the trace's start, in digits
  * @property {number} start
  * @property {number} end
- * @property {number} grain 0 unless slices were merged
  * @property {number} switches
  * @property {number} delays
  * @property {number} samples
