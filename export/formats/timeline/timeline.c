@@ -67,7 +67,7 @@ static struct sift_timeline_frame describe_frame(struct sift_timeline *timeline,
 	const char *file = location->dso ? location->dso->short_name : "unknown";
 	char bracketed[NAME_MAX + sizeof "[]"];
 
-	snprintf(bracketed, sizeof bracketed, *file == '[' ? "%.*s" : "[%.*s]", NAME_MAX, file);
+	snprintf(bracketed, sizeof bracketed, "[%.*s]", NAME_MAX, file);
 	return (struct sift_timeline_frame){
 		.function = keep(timeline, frame->symbol ? frame->symbol->name : bracketed),
 		.file = keep(timeline, file),
