@@ -41,6 +41,8 @@ check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks $(BUILD)/bench/gen-sched ##
 
 BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildcard tests/bench/*.c)))
 
+check-browser: $(filter %/gen-pt,$(BENCH_TOOLS))
+
 $(BUILD)/bench/measure: $(call objects,obj,tests/bench/measure.c)
 	@mkdir -p $(@D)
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^

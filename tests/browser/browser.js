@@ -189,7 +189,7 @@ class Browser {
 
 /**
  * Runs each test in one scratch folder. A test also fails if its page logs anything or asks for any resource.
- * @param {Record<string, (browser: Browser) => Promise<void>>} tests by name
+ * @param {Record<string, (browser: Browser) => Promise<string | void>>} tests by name; one may give a reason to skip it
  */
 async function runTests(tests) {
 	const folder = mkdtempSync(`${tmpdir()}/browser-`);
@@ -203,9 +203,9 @@ async function runTests(tests) {
 			await browser.hover({ x: 0, y: 0 });
 			await browser.resize(1032, 600);
 			await browser.prefer('light');
-			await test(browser);
+			const excuse = await test(browser);
 			deepStrictEqual(browser.incidents, []);
-			console.log(`ok ${index + 1} - ${name}`);
+			console.log(`ok ${index + 1} ${excuse ? `# SKIP ${name}: ${excuse}` : `- ${name}`}`);
 		} catch (error) {
 			console.log(`not ok ${index + 1} - ${name}\n${/** @type {Error} */ (error).stack}`.replace(/\n/g, '\n# '));
 			process.exitCode = 1;

@@ -27,6 +27,7 @@ declare module 'child_process' {
 		on(event: 'exit' | 'error', listener: (cause: unknown) => void): void;
 	}
 	function spawn(program: string, words: string[], options: { stdio: string[] }): Child;
+	function spawnSync(program: string, words: string[]): { error?: Error; status: number | null };
 	function execFileSync(program: string, words: string[], options: { input?: string; stdio: 'pipe' }): unknown;
 }
 

@@ -2,13 +2,14 @@
 // The page of `timeline`, as a user meets it. Right answers come from the simulator, and from other commands.
 'use strict';
 const { deepStrictEqual: equal, match, notDeepStrictEqual: differ, ok } = require('assert');
-const { execFileSync } = require('child_process');
+const { execFileSync, spawnSync } = require('child_process');
 const { runTests } = require('./browser.js');
 
 /** @typedef {import('./browser.js').Browser} Browser */
 
 const FIXTURES = `${process.env.TESTS}/fixtures`;
-const [GUTTER, HEADING, TRACK] = [176, 26, 22];
+const [GUTTER, HEADING, TRACK, CALL] = [176, 26, 22, 17];
+const SKIPPED = 77;
 
 /**
  * @param {string} program
@@ -183,6 +184,27 @@ runTests({
 		const names = await browser.texts('.sift-ranked b:first-child');
 		await browser.clickOn(`.sift-ranked:nth-child(${names.indexOf('spin') + 1})`);
 		match(await browser.text('.sift-matched'), /^\d+\.\d\d%$/);
+	},
+
+	async 'the arrow keys reach each call, even those that have the same time'(browser) {
+		const { error, status } = spawnSync('gen-pt', ['seed=1', 'pt.data']);
+
+		if (error || status === SKIPPED)
+			return 'this machine cannot generate Intel PT';
+		const calls = rowsOf('perfsift', 'sql', '-i', 'pt.data', '--format', 'json',
+			`SELECT symbol, call_time FROM calls_view WHERE stack(call_path_id) = '_start;pass;one_round;' || symbol
+			ORDER BY call_id`).filter((call, i, all) => call.call_time === all[0].call_time);
+		const names = [];
+
+		ok(new Set(calls.map(call => call.symbol)).size > 2);
+		await show(browser, 'pt.data');
+		const [start, end] = await view(browser);
+		const { x, y } = await place(browser, (calls[0].call_time - start) / (end - start), 0.5);
+		await browser.click({ x, y: y + 3.5 * CALL });
+		await browser.press(...Array(50).fill('ArrowLeft'));
+		for (; names.length < calls.length; await browser.press('ArrowRight'))
+			names.push(await browser.text('.sift-details .sift-title b'));
+		return equal(names, calls.map(call => call.symbol));
 	},
 
 	async 'each flame graph has a tab, and follows the theme'(browser) {

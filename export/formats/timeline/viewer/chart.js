@@ -292,7 +292,9 @@ class Chart {
 
 		if (!this.chosen || !lane)
 			return this.shift(direction / 5);
-		const i = direction > 0 ? lane.from(this.chosen.start + 0.5) : lane.from(this.chosen.start) - 1;
+		// By index where there is one, since many calls can have the same time.
+		const i = this.chosen.index >= 0 ? this.chosen.index + direction
+			: lane.from(this.chosen.start + direction / 2) - Number(direction < 0);
 		const slice = lane.at(Math.max(0, Math.min(lane.count - 1, i)));
 		const { start, end } = this.view;
 

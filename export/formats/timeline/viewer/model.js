@@ -50,6 +50,7 @@
  * @typedef {object} Slice
  * @property {Track} track
  * @property {number} lane
+ * @property {number} index in the lane; -1 for one of the worst delays, which are kept apart
  * @property {number} start
  * @property {number} end
  * @property {number} kind
@@ -130,9 +131,9 @@ class Lane {
 	 */
 	at(i) {
 		return {
-			track: this.track, lane: this.number, start: this.starts[i], end: this.ends[i], kind: this.kinds[i],
-			open: Boolean(this.opens[i]), cpu: this.cpus[i], detail: this.details[i], thread: this.threads[i],
-			frame: this.frames[i],
+			track: this.track, lane: this.number, index: i, start: this.starts[i], end: this.ends[i],
+			kind: this.kinds[i], open: Boolean(this.opens[i]), cpu: this.cpus[i], detail: this.details[i],
+			thread: this.threads[i], frame: this.frames[i],
 		};
 	}
 
@@ -238,7 +239,8 @@ class Timeline {
 		this.end = Math.max(data.end, data.start + 1);
 		this.cpus = data.cpus.flatMap(cpu => cpu ? [new Track(cpu, 0)] : []);
 		this.threads = data.threads.map((thread, i) => new Track(thread, i + 1));
-		this.worst = data.worst.map(({ thread, slice }) => new Lane(this.thread(thread), STATES, slice).at(0));
+		this.worst = data.worst.map(({ thread, slice }) =>
+			({ ...new Lane(this.thread(thread), STATES, slice).at(0), index: -1 }));
 		/** Those that have slices, the busiest first. */
 		this.active = this.threads.filter(thread => thread.lanes.length).sort((a, b) =>
 			b.data.running - a.data.running || b.calls - a.calls || b.data.samples - a.data.samples);
