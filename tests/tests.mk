@@ -29,7 +29,7 @@ $(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
 	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
-	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
+	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' ZYDIS=$(ZYDIS) tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
 
 BROWSER_TESTS := $(call chosen,tests/browser/test_*)
 

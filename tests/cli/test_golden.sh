@@ -14,6 +14,7 @@ transcript() {
 }
 
 compare() {
+	[[ $1 != annotate || ${ZYDIS-} != no ]] || skip "the build has no Zydis"
 	transcript "$2" >out
 	if [[ ${UPDATE-} ]]; then
 		cp out "$golden/$1.txt"

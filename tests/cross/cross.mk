@@ -2,7 +2,7 @@
 
 CROSS_MACHINES := aarch64 s390x
 CROSS_TESTS    := header records samples order fixtures damage tasks sched property timehist baseline cgroups filters \
-	formats library stacks script report offcpu why
+	formats library stacks script report offcpu why pt_packets
 
 .PHONY: cross-deps cross-check emulated-check $(CROSS_MACHINES:%=cross-check-%)
 

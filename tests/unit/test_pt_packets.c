@@ -1,4 +1,6 @@
 /* The listing of Intel PT packets. The expected words are those of perf 6.12. */
+#include "decode/pt/reference.h"
+#include "decode/x86.h"
 #include "tests/gen/pt/sideband.h"
 #include "tests/gen/rng.h"
 #include "tests/support/test.h"
@@ -110,6 +112,24 @@ TEST(lines_follow_their_record)
 	assert_fields(sift_rows("dump --table packets").at[0], "tid=null cpu=0");
 	/* A table of records holds nothing else. */
 	assert_row(sift_rows("dump"), "type=\"AUXTRACE\"");
+}
+
+static void assert_needs(const char *line, bool is_built_in, const char *library)
+{
+	if (is_built_in)
+		sift_ok("%s", line);
+	else
+		assert_refused(sift("%s", line), 1, library);
+}
+
+TEST(a_build_without_a_library_names_it_where_it_is_needed)
+{
+	write_spellings((struct pt_options){ 0 });
+	assert_needs("script --pt-engine libipt", SIFT_HAS_LIBIPT, "needs libipt");
+	assert_needs("script", SIFT_HAS_ZYDIS, "without Zydis");
+	assert_needs("pt stats", SIFT_HAS_ZYDIS, "without Zydis");
+	sift_ok("script --no-itrace");
+	sift_ok("pt stats --table packets");
 }
 
 TEST(a_sample_may_hold_packets)
