@@ -32,19 +32,45 @@ static void explain_tables(struct sift_console *console, const struct sift_datas
 }
 
 /* However many passes there are, each thing is said once. */
+static bool is_first_read(struct sift_passes *passes, const struct sift_dataset *dataset,
+                          enum sift_table_id id)
+{
+	if (!passes->explains_tables || !dataset->sinks[id] || passes->explained[id])
+		return false;
+	return passes->explained[id] = true;
+}
+
 static void warn_of_scheduler(struct sift_passes *passes, const struct sift_dataset *dataset)
 {
 	for (enum sift_table_id id = SIFT_SCHED_SLICES; id <= SIFT_OFFCPU; id++) {
 		if (!dataset->sinks[id])
 			continue;
-		if (passes->explains_tables && !passes->explained[id])
+		if (is_first_read(passes, dataset, id))
 			explain_tables(&passes->session->console, dataset);
-		passes->explained[id] = true;
 		if (!passes->warned_of_switches && (dataset->ended || dataset->sched.mismatches)) {
 			sift_warn_of_switches(&passes->session->console, &dataset->sched);
 			passes->warned_of_switches = true;
 		}
 	}
+}
+
+static void warn_of_branches(struct sift_passes *passes, const struct sift_dataset *dataset)
+{
+	const struct sift_header *header = &dataset->recording->header;
+	uint64_t types = 0;
+
+	sift_vec_each(attr, &header->attrs)
+		types |= (*attr)->sample_type | (*attr)->added_type;
+	if (is_first_read(passes, dataset, SIFT_BRANCH_STACKS) && !(types & SIFT_SAMPLE_BRANCH_STACK))
+		sift_warn(&passes->session->console,
+		          "%s has no branch stacks; record with -b, or make them of an Intel PT trace with "
+		          "--itrace=i1000il",
+		          header->name);
+	if (is_first_read(passes, dataset, SIFT_CALLS) && !dataset->perf.pairs_calls)
+		sift_warn(&passes->session->console,
+		          "%s gives no calls: they come from an Intel PT trace, with b or cr in --itrace; "
+		          "for the stacks of samples, use stack(call_path_id)",
+		          header->name);
 }
 
 /* Later recordings are closed at once. What the first whole pass found is kept, to be warned of. */
@@ -57,8 +83,10 @@ static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
 
 	if (recording)
 		sift_recording_halt(recording);
-	if (pass->dataset.sampler && !session->err.code)
+	if (pass->dataset.sampler && !session->err.code) {
 		warn_of_scheduler(passes, &pass->dataset);
+		warn_of_branches(passes, &pass->dataset);
+	}
 	passes->warned_of_code |= speaks;
 	sift_dataset_free(&pass->dataset);
 	sift_profiling_close(&pass->profiling, session, speaks ? 0 : -1);

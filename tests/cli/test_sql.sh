@@ -122,6 +122,8 @@ test_warnings_come_once_however_many_passes_there_are() {
 	holds err 'only delays after preemption'
 	expect 0 perfsift sql -i fixtures/offcpu-direct.data 'SELECT count(*) FROM offcpu'
 	holds err 'began asleep'
+	expect 0 perfsift sql -i $trace 'SELECT count(*) FROM branch_stacks; SELECT * FROM calls; SELECT * FROM calls_view'
+	same "$(grep -c 'has no branch stacks' err) $(grep -c 'gives no calls' err)" "1 1"
 }
 
 test_a_database_is_no_more_complete_than_its_recording() {
