@@ -17,7 +17,7 @@ $(BUILD)/bpf/$(BPF_OBJECT): $(BPF_SOURCE) tools/record/offcpu/offcpu.mk | $(AFTE
 $(BUILD)/embed/$(BPF_OBJECT).inc: $(BUILD)/bpf/$(BPF_OBJECT)
 	$(embed)
 
-$(foreach kind,obj san,$(call objects,$(kind),tools/record/offcpu/program.c)) \
+$(foreach kind,obj san fuzz,$(call objects,$(kind),tools/record/offcpu/program.c)) \
 $(BUILD)/tidy/tools/record/offcpu/program.ok: $(BUILD)/embed/$(BPF_OBJECT).inc
 
 $(BUILD)/tidy/$(BPF_SOURCE:.c=.ok): LANGUAGE = $(BPF_FLAGS)
