@@ -270,6 +270,7 @@ static void release_pages(const struct sift_part *part, struct sift_span span)
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes)
 {
 	size_t begin = bytes.at - part->map.at;
+	bool is_caught_up = input->batches_used >= input->batches_before;
 
 	if (input->never_map)
 		return;
@@ -280,6 +281,8 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 	if (input->passed < sift_min(sift_max(part->map.len / 8, FOLIO_SIZE), RELEASE_EVERY))
 		return;
 	input->passed = 0;
+	if (is_caught_up)
+		input->batches_before = input->batches_begun;
 	sift_vec_each(each, &input->parts) {
 		struct sift_span both = each->passed_before;
 
@@ -291,7 +294,9 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 		else
 			release_pages(each, each->passed);
 		release_pages(each, both);
-		each->passed_before = each->passed;
-		each->passed.end = 0;
+		if (is_caught_up) {
+			each->passed_before = each->passed;
+			each->passed.end = 0;
+		}
 	}
 }

@@ -23,7 +23,8 @@ struct sift_part {
 	struct sift_bytes map; /* empty for a stream */
 	uint64_t device, inode;
 	struct sift_data_extent data;
-	/* What was passed since the last release, and before: a second thread may still have been at it. */
+	/* What was passed lately, and before that. A second thread may still be at either, and bring it back.
+	 */
 	struct sift_span {
 		size_t begin, end;
 	} passed, passed_before;
@@ -44,6 +45,9 @@ struct sift_input {
 	uint64_t received;
 
 	size_t passed; /* bytes since pages were last released */
+	/* How many batches of records were begun for a second thread, and how many it has used. */
+	uint64_t batches_begun, batches_used;
+	uint64_t batches_before; /* how many had been begun when `passed_before` was set */
 	struct sift_arena arena;
 };
 

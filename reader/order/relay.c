@@ -32,16 +32,19 @@ static SIFT_HOT_LOOP void fill(struct sift_relay *relay, struct sift_relay_batch
 static void *work(void *context)
 {
 	struct sift_relay *relay = context;
+	struct sift_input *input = relay->merger->scanner->input;
 
 	for (bool more = true; more;) {
 		struct sift_relay_batch *batch = &relay->batches[relay->filled % SIFT_RELAY_BATCHES];
 
+		input->batches_begun = relay->filled + 1;
 		fill(relay, batch);
 		pthread_mutex_lock(&relay->lock);
 		relay->filled++;
 		pthread_cond_signal(&relay->changed);
 		while (relay->filled - relay->used == SIFT_RELAY_BATCHES && !relay->stopping)
 			pthread_cond_wait(&relay->changed, &relay->lock);
+		input->batches_used = relay->used;
 		more = batch->rc > 0 && !relay->stopping;
 		pthread_mutex_unlock(&relay->lock);
 	}
