@@ -4,6 +4,10 @@
 #define GAP_RANK (UINT64_C(1) << 63)
 #define LAST_RANK (UINT64_MAX >> SIFT_SEAT_BITS)
 #define PREFETCH_DISTANCE 2048
+/* What all the active runs together may fetch ahead, and still find in the L2 cache; but at least a record.
+ */
+#define PREFETCH_BUDGET (256 * SIFT_KIB)
+#define LEAST_PREFETCH_DISTANCE 192
 
 struct run {
 	enum {
@@ -234,6 +238,9 @@ static int admit(struct sift_merger *merger, struct sift_ticket *ticket, struct 
 		sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done,
 		                    merger->delivered);
 	} else if (sift_tournament_enter(&merger->active, entry.time, entry.rank, run)) {
+		merger->ahead =
+			sift_min(sift_max(PREFETCH_BUDGET / merger->active.seats, LEAST_PREFETCH_DISTANCE),
+		                 PREFETCH_DISTANCE);
 		return 0;
 	} else if (merger->active.seats >> SIFT_SEAT_BITS) {
 		rc = sift_fail(err, SIFT_BAD_INPUT,
@@ -339,8 +346,8 @@ static SIFT_INLINE int deliver(struct sift_merger *merger, struct sift_ticket *t
 		merger->horizon = 0;
 		return 1;
 	}
-	__builtin_prefetch(next + PREFETCH_DISTANCE);
-	__builtin_prefetch(next + PREFETCH_DISTANCE + 64);
+	__builtin_prefetch(next + merger->ahead);
+	__builtin_prefetch(next + merger->ahead + 64);
 	step_to(run, next, header, swap);
 	sift_tournament_play(&merger->active,
 	                     (struct sift_player){ run->time & merger->time_mask, winner.tag });

@@ -35,6 +35,7 @@ struct sift_merger {
 
 	sift_heap waiting; /* of struct run, as is the tournament */
 	struct sift_tournament active;
+	size_t ahead;          /* how far each of them is prefetched */
 	uint64_t horizon;      /* before this time, nothing competes with the active runs */
 	uint64_t watermark;    /* no record older than this is still to be scanned */
 	uint64_t round_newest; /* the newest time when the last round ended */
