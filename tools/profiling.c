@@ -131,14 +131,16 @@ static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_co
 {
 	struct sift_shortfall shortfall = sift_resolver_shortfall(sampler->resolver);
 	struct sift_error message = { 0 };
-	bool kernel = false, others = false;
+	bool kernel = false, others = false, missing = false, doubtful = false;
 
 	if (sampler->synth)
 		drop_named(&shortfall, sampler->synth);
 	if (!shortfall.count)
 		return;
-	for (size_t i = 0; i < sift_min(shortfall.count, SIFT_MOST_LACKING); i++)
+	for (size_t i = 0; i < sift_min(shortfall.count, SIFT_MOST_LACKING); i++) {
 		*(shortfall.worst[i].dso->is_kernel ? &kernel : &others) = true;
+		*(shortfall.worst[i].lack >= SIFT_LACK_BUILD_ID ? &doubtful : &missing) = true;
+	}
 	if (shortfall.samples) {
 		sift_error_append(&message, " for ");
 		append_share(&message, shortfall.samples, shortfall.all_samples);
@@ -146,7 +148,10 @@ static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_co
 	}
 	sift_error_append(&message, ": ");
 	list_lacking(&message, &shortfall);
-	sift_warn(console, "%s: symbols are missing%s; supply %s%s%s", sampler->recording->header.name,
+	sift_warn(console, "%s: symbols are %s%s; supply %s%s%s", sampler->recording->header.name,
+	          !doubtful ? "missing"
+	          : missing ? "missing or in doubt"
+	                    : "in doubt",
 	          message.text, others ? "binaries with --symbol-path, --symfs or DEBUGINFOD_URLS" : "",
 	          others && kernel ? ", and " : "",
 	          kernel ? "the kernel's with --kallsyms or --vmlinux" : "");

@@ -249,6 +249,7 @@ TEST(a_map_file_need_not_be_clean)
 		            "LazyCompile:*f a.js g null");
 	}
 	assert_contains(script_warning("--symbol-path perf-4200001.map"), "last line may be cut");
+	assert_contains(script_warning("--symbol-path perf-4200001.map"), "symbols are in doubt");
 }
 
 /* Long functions are kept apart from the others, and those by stretches of 8 KiB. */
