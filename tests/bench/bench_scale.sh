@@ -3,8 +3,6 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Ten times the work, in deeper trees that no longer fit the caches. Quadratic growth would give 100.
-SLOWER=35
 RUNS=${RUNS:-3}
 
 # grows TIME MEMORY ARGUMENT...
@@ -18,6 +16,25 @@ grows() {
 	best_of "  all" perfsift "${@:3}" -i "$large.data"
 	target "  times as long" "$(calc "$best_us / $small_us")" '<' "$1"
 	target "  times the peak RSS" "$(calc "$rss_mb / $small_mb")" '<' "$2"
+}
+
+# instructions ARGUMENT...: how many perfsift executes.
+instructions() {
+	valgrind -q --tool=cachegrind --cache-sim=no --cachegrind-out-file=counts perfsift "$@" --jobs 1 \
+		>/dev/null 2>stderr || { cat stderr >&2; exit 1; }
+	sed -n 's/^summary: //p' counts
+}
+
+# widens ARGUMENT...
+# The same, where there is ten times as much to keep in memory. That no longer fits the caches, so it is the count of
+# instructions which shows whether the work grows faster than the recording.
+widens() {
+	local few many
+
+	grows 25 10 "$@"
+	few=$(instructions "$@" -i "$small.data")
+	many=$(instructions "$@" -i "$large.data")
+	target "  times the instructions" "$(calc "$many / $few")" '<' 13
 }
 
 delays_agree() {
@@ -67,10 +84,10 @@ cpus() {
 	trace $large gen-sched --samples 4000000 --cpus 1024 --churn 2000 --round-kb 32000
 	heading "scale: 1,024 CPUs"
 	delays_agree
-	grows $SLOWER 10 sched latency
-	grows $SLOWER 10 sched timehist
-	grows $SLOWER 10 sched why
-	grows $SLOWER 10 offcpu
+	widens sched latency
+	widens sched timehist
+	widens sched why
+	widens offcpu
 }
 
 tasks() {
@@ -79,21 +96,21 @@ tasks() {
 	perfsift sched latency --comms child --format json -i "$large.data" | jq .switches >ours
 	echo 400000 >theirs
 	agree "the counts of perfsift and the generator" ours theirs
-	grows $SLOWER 10 sched latency
-	grows $SLOWER 10 sched latency -p
-	grows $SLOWER 10 sched timehist -S
-	grows $SLOWER 10 sched why
-	grows $SLOWER 10 offcpu
-	grows $SLOWER 10 report
-	grows $SLOWER 10 script
+	widens sched latency
+	widens sched latency -p
+	widens sched timehist -S
+	widens sched why
+	widens offcpu
+	widens report
+	widens script
 }
 
 mappings() {
 	generated mappings 100000
 	heading "scale: 100,000 mappings in one process"
 	rows_agree 100000 --sort dso
-	grows $SLOWER 10 report
-	grows $SLOWER 10 script
+	widens report
+	widens script
 }
 
 jit() {
@@ -102,8 +119,8 @@ jit() {
 	generated jit 1000000
 	heading "scale: a million JIT symbols"
 	rows_agree 1000000 --sort sym "${path[@]}"
-	grows $SLOWER 10 report "${path[@]}"
-	grows $SLOWER 10 script "${path[@]}"
+	widens report "${path[@]}"
+	widens script "${path[@]}"
 }
 
 for direction in ${DIRECTIONS:-length cpus tasks mappings jit}; do
