@@ -36,8 +36,8 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 		                             "context-switch records", "record of waits" };
 	static const char *const remedies[] = { "`perfsift record --off-cpu`", "`perfsift record --sched -g`",
 		                                "`perfsift record --switch-events`",
-		                                "`perfsift record --sched -g`, `perfsift record --off-cpu` "
-		                                "or `perfsift record --switch-events`" };
+		                                ("`perfsift record --sched -g`, `perfsift record --off-cpu` "
+		                                 "or `perfsift record --switch-events`") };
 	enum sift_source_kind other = sift_source_for(header);
 
 	if (has_source(header, source))
