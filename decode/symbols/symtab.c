@@ -111,7 +111,7 @@ static int64_t name_merit(const struct sift_symtab_entry *entry, struct sift_dem
 {
 	const char *name = sift_demangle(demangler, entry->name);
 
-	return (int64_t)strlen(name) - (int64_t)(strspn(name, "_") << 32);
+	return (int64_t)strlen(name) - ((int64_t)strspn(name, "_") << 32);
 }
 
 static bool is_better(const struct sift_symtab_entry *a, const struct sift_symtab_entry *b,

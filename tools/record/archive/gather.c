@@ -19,8 +19,10 @@ static bool miss(struct sift_gathering *gathering, const struct sift_binary *bin
 
 static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_bundled file)
 {
+	uint64_t size = file.bytes.len; /* a size_t may be too narrow to compare */
+
 	file.path = binary->path;
-	if (file.bytes.len > SIFT_TAR_MOST_BYTES)
+	if (size > SIFT_TAR_MOST_BYTES)
 		return miss(gathering, binary);
 	return sift_bundle_add(gathering->bundle, &file);
 }
