@@ -120,7 +120,7 @@ static bool read_dwarf_source(struct sift_resolver *resolver, const struct sift_
 	struct sift_lines *lines = lines_of(resolver, binary);
 	const struct sift_scope *scope;
 	uint64_t text = binary->kind == SIFT_BINARY_MODULE ? SIFT_MODULE_TEXT : 0;
-	struct sift_line line;
+	struct sift_source_line line;
 
 	if (!lines ||
 	    !sift_lines_find(lines, text + sift_resolver_elf(resolver, location).address, &line, &scope))

@@ -119,7 +119,8 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool set_path(struct sift_lines *lines, Dwarf_Die *unit, const char *path, struct sift_line *line)
+static bool set_path(struct sift_lines *lines, Dwarf_Die *unit, const char *path,
+                     struct sift_source_line *line)
 {
 	const char *folder;
 
@@ -166,7 +167,8 @@ static bool index_scope(struct sift_lines *lines, struct sift_scope *scope)
 	return add_children(lines, scope, &die, 0);
 }
 
-static bool find_line(struct sift_lines *lines, Dwarf_Die *unit, uint64_t address, struct sift_line *line)
+static bool find_line(struct sift_lines *lines, Dwarf_Die *unit, uint64_t address,
+                      struct sift_source_line *line)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
 	int number;
@@ -177,12 +179,12 @@ static bool find_line(struct sift_lines *lines, Dwarf_Die *unit, uint64_t addres
 	return set_path(lines, unit, dwarf_linesrc(row, NULL, NULL), line);
 }
 
-bool sift_lines_find(struct sift_lines *lines, uint64_t address, struct sift_line *line,
+bool sift_lines_find(struct sift_lines *lines, uint64_t address, struct sift_source_line *line,
                      const struct sift_scope **scope)
 {
 	struct sift_scope *inner;
 
-	*line = (struct sift_line){ 0 };
+	*line = (struct sift_source_line){ 0 };
 	*scope = NULL;
 	if (!lines->indexed && !index_units(lines))
 		return false;

@@ -10,7 +10,7 @@
 #include "decode/symbols/space.h"
 #include "reader/base/map.h"
 
-struct sift_line {
+struct sift_source_line {
 	const char *path; /* NULL if unknown */
 	uint32_t number;
 };
@@ -23,7 +23,7 @@ struct sift_scope {
 
 	/* These are for an inlined call, and are set once it is indexed. */
 	const char *function; /* mangled, if the compiler says how; NULL for any other scope */
-	struct sift_line call;
+	struct sift_source_line call;
 };
 
 /* All zeros has no lines. */
@@ -43,5 +43,5 @@ void sift_lines_open(struct sift_lines *lines, struct sift_image *debug, struct 
 void sift_lines_close(struct sift_lines *lines);
 
 /* Gives the line at @address, and the innermost scope there or NULL. False when out of memory. */
-bool sift_lines_find(struct sift_lines *lines, uint64_t address, struct sift_line *line,
+bool sift_lines_find(struct sift_lines *lines, uint64_t address, struct sift_source_line *line,
                      const struct sift_scope **scope);

@@ -42,7 +42,7 @@ const struct sift_table sift_record_types_table = {
 		SIFT_COLUMN("size", UINT, "their bytes", .title = "Size"), ),
 };
 
-static struct sift_type_tally *tally_of(struct sift_tally *tally, uint32_t type)
+static struct sift_type_tally *tally_of(struct sift_record_tally *tally, uint32_t type)
 {
 	size_t i = 0;
 
@@ -58,7 +58,8 @@ static struct sift_type_tally *tally_of(struct sift_tally *tally, uint32_t type)
 	return &tally->types.at[i];
 }
 
-int sift_tally_feed(struct sift_tally *tally, const struct sift_event *event, struct sift_error *err)
+int sift_record_tally_feed(struct sift_record_tally *tally, const struct sift_event *event,
+                           struct sift_error *err)
 {
 	struct sift_type_tally *type;
 
@@ -77,7 +78,7 @@ int sift_tally_feed(struct sift_tally *tally, const struct sift_event *event, st
 	return 0;
 }
 
-void sift_tally_free(struct sift_tally *tally)
+void sift_record_tally_free(struct sift_record_tally *tally)
 {
 	sift_vec_free(&tally->samples);
 	sift_vec_free(&tally->types);
@@ -93,8 +94,8 @@ static struct sift_value field_names(const struct sift_tracepoint *tp, struct si
 	return sift_tree_list(tree, begin);
 }
 
-int sift_events_put(struct sift_sink *sink, const struct sift_header *header, const struct sift_tally *tally,
-                    struct sift_error *err)
+int sift_events_put(struct sift_sink *sink, const struct sift_header *header,
+                    const struct sift_record_tally *tally, struct sift_error *err)
 {
 	struct sift_tree tree = { 0 };
 	int rc = 0;
@@ -106,7 +107,7 @@ int sift_events_put(struct sift_sink *sink, const struct sift_header *header, co
 
 		rc = tree.failed ? sift_no_memory(err)
 		                 : SIFT_ROW(sink, err, sift_string(attr->name),
-		                            sift_if(tally, sift_uint(sift_tally_samples(tally, attr))),
+		                            sift_if(tally, sift_uint(sift_record_tally_samples(tally, attr))),
 		                            sift_uint(attr->type), sift_hex(attr->config), described, fields);
 		sift_tree_reset(&tree);
 	}
@@ -126,7 +127,8 @@ int sift_features_put(struct sift_sink *sink, const struct sift_header *header, 
 	return 0;
 }
 
-int sift_record_types_put(struct sift_sink *sink, const struct sift_tally *tally, struct sift_error *err)
+int sift_record_types_put(struct sift_sink *sink, const struct sift_record_tally *tally,
+                          struct sift_error *err)
 {
 	sift_vec_each(type, &tally->types)
 		if (SIFT_ROW(sink, err, sift_string(sift_record_name(type->type)), sift_uint(type->type),

@@ -7,21 +7,24 @@
 extern const struct sift_table sift_events_table, sift_features_table, sift_record_types_table;
 
 /* Counts from reading a recording through. All zeros is empty. */
-struct sift_tally {
+struct sift_record_tally {
 	SIFT_VEC(uint64_t) samples;             /* by event */
 	SIFT_VEC(struct sift_type_tally) types; /* in order of their numbers */
 };
 
-int sift_tally_feed(struct sift_tally *tally, const struct sift_event *event, struct sift_error *err);
-void sift_tally_free(struct sift_tally *tally);
+int sift_record_tally_feed(struct sift_record_tally *tally, const struct sift_event *event,
+                           struct sift_error *err);
+void sift_record_tally_free(struct sift_record_tally *tally);
 
-static inline uint64_t sift_tally_samples(const struct sift_tally *tally, const struct sift_attr *attr)
+static inline uint64_t sift_record_tally_samples(const struct sift_record_tally *tally,
+                                                 const struct sift_attr *attr)
 {
 	return attr->index < tally->samples.len ? tally->samples.at[attr->index] : 0;
 }
 
 /* With no @tally, the sample counts are null. */
-int sift_events_put(struct sift_sink *sink, const struct sift_header *header, const struct sift_tally *tally,
-                    struct sift_error *err);
+int sift_events_put(struct sift_sink *sink, const struct sift_header *header,
+                    const struct sift_record_tally *tally, struct sift_error *err);
 int sift_features_put(struct sift_sink *sink, const struct sift_header *header, struct sift_error *err);
-int sift_record_types_put(struct sift_sink *sink, const struct sift_tally *tally, struct sift_error *err);
+int sift_record_types_put(struct sift_sink *sink, const struct sift_record_tally *tally,
+                          struct sift_error *err);

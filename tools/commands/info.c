@@ -126,7 +126,8 @@ static void show_health(struct page *page, const struct sift_health *health)
 	new_line(page, NULL);
 }
 
-static int show_page(struct sift_session *session, struct sift_value summary, const struct sift_tally *tally)
+static int show_page(struct sift_session *session, struct sift_value summary,
+                     const struct sift_record_tally *tally)
 {
 	const struct sift_header *header = &session->recording->header;
 	struct page page = { sift_session_text(session), summary, session->style.color, "File" };
@@ -146,7 +147,8 @@ static int show_page(struct sift_session *session, struct sift_value summary, co
 	return 0;
 }
 
-static int show(struct sift_session *session, struct sift_value summary, const struct sift_tally *tally)
+static int show(struct sift_session *session, struct sift_value summary,
+                const struct sift_record_tally *tally)
 {
 	const struct sift_header *header = &session->recording->header;
 	struct sift_sink *sink;
@@ -167,19 +169,19 @@ static int show(struct sift_session *session, struct sift_value summary, const s
 
 static int run(struct sift_session *session)
 {
-	struct sift_tally tally = { 0 };
+	struct sift_record_tally tally = { 0 };
 	struct sift_tree tree = { 0 };
 	int rc = sift_session_open(session, NULL, false);
 
 	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)
-		rc = sift_tally_feed(&tally, &session->recording->event, &session->err);
+		rc = sift_record_tally_feed(&tally, &session->recording->event, &session->err);
 	if (!rc) {
 		struct sift_value summary = sift_summary_describe(session->recording, &tree);
 
 		rc = tree.failed ? sift_no_memory(&session->err) : show(session, summary, &tally);
 	}
 	sift_tree_free(&tree);
-	sift_tally_free(&tally);
+	sift_record_tally_free(&tally);
 	return rc;
 }
 

@@ -73,7 +73,7 @@ static enum sift_event_kind kind_named(const char *word)
 	return kind;
 }
 
-bool sift_catalog_wants(const struct sift_catalog *catalog, enum sift_event_kind kind)
+bool sift_event_catalog_wants(const struct sift_event_catalog *catalog, enum sift_event_kind kind)
 {
 	for (size_t i = 0; i < catalog->word_count; i++)
 		if (kind_named(catalog->words[i]) == kind || kind_named(catalog->words[i]) == SIFT_KINDS)
@@ -86,7 +86,7 @@ static bool matches(const char *word, const char *name)
 	return name && (!fnmatch(word, name, FNM_CASEFOLD) || strcasestr(name, word));
 }
 
-static bool is_wanted(const struct sift_catalog *catalog, const struct row *row)
+static bool is_wanted(const struct sift_event_catalog *catalog, const struct row *row)
 {
 	for (size_t i = 0; i < catalog->word_count; i++) {
 		const char *word = catalog->words[i];
@@ -98,7 +98,7 @@ static bool is_wanted(const struct sift_catalog *catalog, const struct row *row)
 	return !catalog->word_count;
 }
 
-static int put_row(struct sift_catalog *catalog, const struct row *row, struct sift_error *err)
+static int put_row(struct sift_event_catalog *catalog, const struct row *row, struct sift_error *err)
 {
 	const struct sift_event_spec *spec = row->spec;
 
@@ -132,7 +132,7 @@ static bool is_counted_here(const struct sift_event_list *list, const struct sif
 	return !error;
 }
 
-static int put_generic(struct sift_catalog *catalog, enum sift_event_kind kind, uint32_t type,
+static int put_generic(struct sift_event_catalog *catalog, enum sift_event_kind kind, uint32_t type,
                        struct sift_error *err)
 {
 	struct sift_event_list *list = &catalog->list;
@@ -154,7 +154,7 @@ static int put_generic(struct sift_catalog *catalog, enum sift_event_kind kind, 
 }
 
 /* An alias that is broken, or that needs more terms, is listed without numbers. @name may be empty. */
-static int put_alias(struct sift_catalog *catalog, const struct sift_pmu *pmu, const char *name,
+static int put_alias(struct sift_event_catalog *catalog, const struct sift_pmu *pmu, const char *name,
                      struct sift_error *err)
 {
 	struct sift_event_list *list = &catalog->list;
@@ -175,7 +175,7 @@ static int put_alias(struct sift_catalog *catalog, const struct sift_pmu *pmu, c
 	return fault.code == SIFT_NO_MEMORY ? sift_no_memory(err) : put_row(catalog, &row, err);
 }
 
-static int put_aliases(struct sift_catalog *catalog, struct sift_error *err)
+static int put_aliases(struct sift_event_catalog *catalog, struct sift_error *err)
 {
 	if (sift_pmus_load(&catalog->list, err) < 0)
 		return -1;
@@ -192,7 +192,7 @@ static int put_aliases(struct sift_catalog *catalog, struct sift_error *err)
 	return 0;
 }
 
-static int put_tracepoints(struct sift_catalog *catalog, struct sift_error *err)
+static int put_tracepoints(struct sift_event_catalog *catalog, struct sift_error *err)
 {
 	catalog->list.specs.len = 0;
 	if (sift_events_parse(&catalog->list, "*:*", err) < 0)
@@ -204,7 +204,8 @@ static int put_tracepoints(struct sift_catalog *catalog, struct sift_error *err)
 	return 0;
 }
 
-int sift_catalog_put_events(struct sift_catalog *catalog, enum sift_event_kind kind, struct sift_error *err)
+int sift_event_catalog_put_events(struct sift_event_catalog *catalog, enum sift_event_kind kind,
+                                  struct sift_error *err)
 {
 	switch (kind) {
 	case SIFT_KIND_HARDWARE:
@@ -220,7 +221,7 @@ int sift_catalog_put_events(struct sift_catalog *catalog, enum sift_event_kind k
 	}
 }
 
-static int put_pmu(struct sift_catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
+static int put_pmu(struct sift_event_catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
 {
 	struct sift_names caps = { 0 };
 	struct sift_tree tree = { 0 };
@@ -243,7 +244,7 @@ static int put_pmu(struct sift_catalog *catalog, struct sift_pmu *pmu, struct si
 	return rc;
 }
 
-static int put_terms(struct sift_catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
+static int put_terms(struct sift_event_catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
 {
 	for (size_t i = 0; i < pmu->terms.len; i++, catalog->rows++) {
 		struct sift_pmu_field field = sift_pmu_field(pmu, pmu->terms.at[i]);
@@ -257,8 +258,8 @@ static int put_terms(struct sift_catalog *catalog, struct sift_pmu *pmu, struct 
 	return 0;
 }
 
-static int for_each_pmu(struct sift_catalog *catalog,
-                        int (*put)(struct sift_catalog *, struct sift_pmu *, struct sift_error *),
+static int for_each_pmu(struct sift_event_catalog *catalog,
+                        int (*put)(struct sift_event_catalog *, struct sift_pmu *, struct sift_error *),
                         struct sift_error *err)
 {
 	if (sift_pmus_load(&catalog->list, err) < 0)
@@ -270,12 +271,12 @@ static int for_each_pmu(struct sift_catalog *catalog,
 	return 0;
 }
 
-int sift_catalog_put_pmus(struct sift_catalog *catalog, struct sift_error *err)
+int sift_event_catalog_put_pmus(struct sift_event_catalog *catalog, struct sift_error *err)
 {
 	return for_each_pmu(catalog, put_pmu, err);
 }
 
-int sift_catalog_put_terms(struct sift_catalog *catalog, struct sift_error *err)
+int sift_event_catalog_put_terms(struct sift_event_catalog *catalog, struct sift_error *err)
 {
 	return for_each_pmu(catalog, put_terms, err);
 }
