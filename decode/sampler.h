@@ -61,5 +61,11 @@ static inline bool sift_sampler_selects(const struct sift_sampler *sampler, cons
 	       sift_filter_task(sampler->filter, hit->task);
 }
 
+/* After the last event: whether there were samples, recorded or made, and none was selected. */
+static inline bool sift_sampler_missed_all(const struct sift_sampler *sampler)
+{
+	return !sampler->selected && (sampler->recording->health.samples || sampler->hits);
+}
+
 /* Leaves the recording and the resolver alone. */
 void sift_sampler_free(struct sift_sampler *sampler);

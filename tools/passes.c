@@ -8,12 +8,17 @@ struct sift_pass {
 	struct sift_profiling profiling;
 };
 
+static bool has_switches(const struct sift_dataset *dataset)
+{
+	const struct sift_health *health = &dataset->recording->health;
+
+	return !dataset->sched.by_records || health->task_switches || health->cpu_switches;
+}
+
 /* A query can ask for a table that the recording has nothing for, or only a part. */
 static void explain_tables(struct sift_console *console, const struct sift_dataset *dataset)
 {
 	const struct sift_header *header = &dataset->recording->header;
-	bool has_switches =
-		!dataset->sched.by_records || header->health->task_switches || header->health->cpu_switches;
 	struct sift_error lack;
 
 	if (dataset->sinks[SIFT_OFFCPU]) {
@@ -24,7 +29,7 @@ static void explain_tables(struct sift_console *console, const struct sift_datas
 			          header->name);
 		else if (sift_source_require(header, dataset->waits.source, &lack) < 0)
 			sift_warn(console, "%s", lack.text);
-	} else if (!has_switches && sift_sched_require(header, &lack) < 0) {
+	} else if (!has_switches(dataset) && sift_sched_require(header, &lack) < 0) {
 		sift_warn(console, "%s", lack.text);
 	} else if (dataset->sinks[SIFT_SCHED_DELAYS]) {
 		sift_warn_of_wakeups(console, header);
@@ -73,6 +78,24 @@ static void warn_of_branches(struct sift_passes *passes, const struct sift_datas
 		          header->name);
 }
 
+/* A pass that skips the samples can speak only of the tasks that ran. */
+static void warn_of_filters(struct sift_passes *passes, const struct sift_dataset *dataset)
+{
+	const struct sift_header *header = &dataset->recording->header;
+	const struct sift_sampler *sampler = dataset->sampler;
+
+	if (passes->warned_of_filters || !dataset->ended || !sift_filter_is_set(dataset->filter) ||
+	    sampler->selected || dataset->selected.len)
+		return;
+	if (!sampler->skips_hits && sift_sampler_missed_all(sampler))
+		sift_warn_of_no_samples(&passes->session->console, header);
+	else if (has_switches(dataset))
+		sift_warn_of_no_tasks(&passes->session->console, header, dataset->filter);
+	else
+		return;
+	passes->warned_of_filters = true;
+}
+
 /* Later recordings are closed at once. What the first whole pass found is kept, to be warned of. */
 static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
 {
@@ -86,6 +109,7 @@ static void close_pass(struct sift_passes *passes, struct sift_pass *pass)
 	if (pass->dataset.sampler && !session->err.code) {
 		warn_of_scheduler(passes, &pass->dataset);
 		warn_of_branches(passes, &pass->dataset);
+		warn_of_filters(passes, &pass->dataset);
 	}
 	passes->warned_of_code |= speaks;
 	sift_dataset_free(&pass->dataset);

@@ -16,7 +16,7 @@ struct sift_passes {
 	struct sift_health findings; /* of a later pass that came to the end */
 	bool explains_tables; /* set it to warn of a table that is read, and cannot have all its rows */
 	bool explained[SIFT_FIXED_TABLES];
-	bool has_trace, warned_of_code, warned_of_switches;
+	bool has_trace, warned_of_code, warned_of_switches, warned_of_filters;
 };
 
 /*

@@ -1,6 +1,7 @@
 #include "tools/profiling.h"
 
 #include "tools/itrace.h"
+#include "tools/warnings.h"
 
 #define MOST_DEPTH 65535
 
@@ -66,8 +67,8 @@ int sift_profiling_require_samples(const struct sift_profiling *profiling, struc
 
 	if (profiling->sampler.selected)
 		return 0;
-	if (header->health->samples || profiling->sampler.hits) {
-		sift_warn(&session->console, "none of the samples in %s was selected", header->name);
+	if (sift_sampler_missed_all(&profiling->sampler)) {
+		sift_warn_of_no_samples(&session->console, header);
 		return 0;
 	}
 	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",

@@ -99,10 +99,21 @@ void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *
 	sift_warn_of_wakeups(console, sched->header);
 	sift_warn_of_switches(console, sched);
 	if (!results && sift_filter_is_set(filter))
-		sift_warn(console, "no task that ran in %s passes the filters%s", sched->header->name,
-		          filter->cgroups.len ? "; `perfsift sched latency --by cgroup` lists its cgroups"
-		          : filter->pids.len  ? "; note that --pid takes a process, and --tid a thread"
-		                              : "");
+		sift_warn_of_no_tasks(console, sched->header, filter);
+}
+
+void sift_warn_of_no_tasks(struct sift_console *console, const struct sift_header *header,
+                           const struct sift_filter *filter)
+{
+	sift_warn(console, "no task that ran in %s passes the filters%s", header->name,
+	          filter->cgroups.len ? "; `perfsift sched latency --by cgroup` lists its cgroups"
+	          : filter->pids.len  ? "; note that --pid takes a process, and --tid a thread"
+	                              : "");
+}
+
+void sift_warn_of_no_samples(struct sift_console *console, const struct sift_header *header)
+{
+	sift_warn(console, "none of the samples in %s was selected", header->name);
 }
 
 void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,

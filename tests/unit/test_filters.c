@@ -164,6 +164,34 @@ TEST(the_worst_comes_first_by_each_key)
 	assert_text(order("-s switch,max"), "101 103 102");
 }
 
+TEST(lists_and_exports_warn_once_if_nothing_is_selected)
+{
+	static const char *const commands[] = {
+		"script",
+		"script --format csv",
+		"export -o out.db",
+		"export -o out.db --tables sched_slices",
+		"sql 'SELECT count(*) FROM samples'",
+		"sql 'SELECT count(*) FROM sched_slices UNION ALL SELECT count(*) FROM sched_delays'",
+	};
+	static const char *const filters[] = { "--tid 7", "--pid 7", "--comms nobody", "--cpu 5" };
+
+	write_scene();
+	for (size_t i = 0; i < COUNT(commands); i++) {
+		assert_text(sift_ok("%s --tid 102", commands[i]).err, "");
+		for (size_t k = 0; k < COUNT(filters); k++) {
+			const char *err = sift_ok("%s %s", commands[i], filters[k]).err;
+
+			assert_contains(err, strstr(commands[i], "sched_slices") ? "no task that ran"
+			                                                         : "none of the samples");
+			assert_text(strchr(err, '\n'), "\n");
+		}
+	}
+	assert_contains(sift_ok("script --time 10.5,10.6").err, "none of the samples");
+	assert_text(sift_ok("script --header-only --tid 7").err, "");
+	assert_text(sift_ok("export -o out.db --tables sched_slices --time 10.05,10.06").err, "");
+}
+
 TEST(a_filter_or_key_that_makes_no_sense_is_wrong_usage)
 {
 	static const char *const options[] = { "--cpu x",     "--cpu 3-1",    "--tid 1,,x",   "--pid -",

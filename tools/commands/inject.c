@@ -6,6 +6,7 @@
 #include "export/inject/build_ids.h"
 #include "export/inject/rewriter.h"
 #include "tools/itrace.h"
+#include "tools/warnings.h"
 
 /* As for a profile, less the interrupt events. */
 #define ITRACE_BARE "iybxwpe"
@@ -106,7 +107,7 @@ static void warn_of_cuts(const struct injection *injection)
 		                             "they do cut the samples "
 		                             "that --itrace makes of Intel PT");
 	else if (!injection->rewriter.samples)
-		sift_warn(&session->console, "none of the samples in %s was selected", header->name);
+		sift_warn_of_no_samples(&session->console, header);
 	if (filter->cpus.len && sift_sched_find(header, SIFT_SCHED_SWITCH))
 		sift_warn(&session->console, "the output lacks the wakeups and switches of the other CPUs, "
 		                             "so its delays and waits may "

@@ -6,6 +6,7 @@
 #include "export/script/banner.h"
 #include "export/script/script.h"
 #include "tools/itrace.h"
+#include "tools/warnings.h"
 
 extern const struct sift_command sift_dump_command;
 
@@ -219,6 +220,9 @@ static int run(struct sift_session *session)
 	if (!rc)
 		rc = sift_session_wants_prose(session) ? put_lines(session, &profiling, &fields, records)
 		                                       : put_rows(session, &profiling, &fields);
+	if (!rc && !sift_arg(&session->args, "header-only") && sift_filter_is_set(&session->filter) &&
+	    sift_sampler_missed_all(&profiling.sampler))
+		sift_warn_of_no_samples(&session->console, &session->recording->header);
 	return sift_profiling_close(&profiling, session, rc);
 }
 
