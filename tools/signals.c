@@ -1,10 +1,13 @@
 #include "tools/signals.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
-#include <stddef.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "export/formats/output.h"
+#include "reader/base/text.h"
 
 static const char *volatile unfinished;
 
@@ -15,17 +18,60 @@ static void remove_unfinished(int signal_number)
 	raise(signal_number);
 }
 
-/* A mapped page is gone: the file was cut, or its disk failed. */
-static void lose_input(int signal_number)
+/* Whether @line, from /proc/self/maps, is of the mapping that holds @address. */
+static bool holds(struct sift_text line, uintptr_t address)
 {
-	static const char message[] =
-		"perfsift: an input file shrank or became unreadable while it was being read; "
-		"wait until it is complete, or read a copy\n";
+	uint64_t begin, end;
+
+	return sift_text_number(&line, 16, &begin) && sift_text_skip(&line, "-") &&
+	       sift_text_number(&line, 16, &end) && begin <= address && address < end;
+}
+
+/*
+ * The path of the file that is mapped at @address, within @line; or NULL. The kernel's list covers binaries
+ * too, and unlike one of our own it needs no lock.
+ */
+static const char *file_at(uintptr_t address, char *line, size_t size)
+{
+	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+	bool found = false;
+	size_t len = 0;
+
+	if (fd < 0)
+		return NULL;
+	for (char c; !found && read(fd, &c, 1) == 1;) {
+		if (c == '\n') {
+			line[len] = '\0';
+			found = holds((struct sift_text){ line, len }, address);
+			len = 0;
+		} else if (len + 1 < size) {
+			/* A recording chooses the names of its binaries, so none may steer the terminal. */
+			line[len++] = (char)(c >= ' ' && c <= '~' ? c : '?');
+		}
+	}
+	close(fd);
+	return found ? strchr(line, '/') : NULL;
+}
+
+/* A mapped page is gone: the file was cut, or its disk failed. */
+static void lose_input(int signal_number, siginfo_t *info, void *context)
+{
+	static atomic_flag taken = ATOMIC_FLAG_INIT;
+	char line[PATH_MAX], message[sizeof line + 256], *end;
+	const char *path;
 
 	(void)signal_number;
+	(void)context;
+	/* Other threads may fault too. */
+	while (atomic_flag_test_and_set(&taken))
+		pause();
 	if (unfinished)
-		sift_output_remove(unfinished); /* NOLINT(bugprone-signal-handler): it is safe */
-	(void)!write(STDERR_FILENO, message, sizeof message - 1);
+		sift_output_remove(unfinished);
+	path = file_at((uintptr_t)info->si_addr, line, sizeof line);
+	end = stpcpy(stpcpy(message, "perfsift: "), path ? path : "an input file");
+	end = stpcpy(end, " shrank or became unreadable while it was being read; "
+	                  "wait until it is complete, or read a copy\n");
+	(void)!write(STDERR_FILENO, message, end - message);
 	_exit(1);
 }
 
@@ -43,7 +89,7 @@ const char *volatile *sift_signals_install(void)
 	/* Both then show as failed writes, which leave no partial file behind. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGBUS, lose_input);
+	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = lose_input, .sa_flags = SA_SIGINFO }, NULL);
 	clean_up_on(SIGINT);
 	clean_up_on(SIGTERM);
 	clean_up_on(SIGHUP);

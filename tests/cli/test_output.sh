@@ -177,7 +177,7 @@ test_an_input_that_shrinks_is_an_error_and_no_crash() {
 	cp fixtures/sched-s390x.data perf.data
 	{ perfsift dump --format json 2>err || echo $? >status; } | { head -c 1 >/dev/null && : >perf.data && cat >/dev/null; }
 	same "$(<status)" 1
-	holds err shrank
+	holds err '/perf.data shrank'
 }
 
 # It opens the recording, and then waits for the symbols.
