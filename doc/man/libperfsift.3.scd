@@ -29,8 +29,10 @@ Files are mapped, so one that is shortened meanwhile raises *SIGBUS*. The flag
 # RETURN VALUE
 
 A call that fails returns NULL or -1, and fills in the caller's
-*struct perfsift_error*. *perfsift_next*() returns 1 for an event and 0 at the
-end.
+*struct perfsift_error*. With *PERFSIFT_ERROR_IO*, its _errnum_ is the _errno_
+of the system call that failed, if one did; otherwise it is 0.
+
+*perfsift_next*() returns 1 for an event and 0 at the end.
 
 # SEE ALSO
 

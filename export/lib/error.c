@@ -23,6 +23,7 @@ void sift_lib_report(struct perfsift_error *error, const struct sift_error *err)
 	if (!error)
 		return;
 	error->code = public_code(err->code);
+	error->errnum = err->errnum;
 	snprintf(error->text, sizeof error->text, "%s", err->text);
 	/* The caller's program need not have an option -i. */
 	advice = strrchr(error->text, ';');

@@ -47,6 +47,7 @@ enum perfsift_code {
 
 struct perfsift_error {
 	enum perfsift_code code;
+	int errnum; /* for PERFSIFT_ERROR_IO, the errno of the system call that failed, if one did; or 0 */
 	char text[1024]; /* one line for a person */
 };
 

@@ -1,5 +1,6 @@
 #include "reader/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,7 @@ void sift_error_set(struct sift_error *err, enum sift_code code, const char *for
 	va_list args;
 
 	err->code = code;
+	err->errnum = code == SIFT_IO ? errno : 0;
 	va_start(args, format);
 	vsnprintf(err->text, sizeof err->text, format, args);
 	va_end(args);

@@ -19,6 +19,7 @@ enum sift_code {
 
 struct sift_error {
 	enum sift_code code;
+	int errnum; /* for SIFT_IO, errno as it was when the error was set; or else 0 */
 	char text[1024];
 };
 

@@ -1,4 +1,5 @@
 /* The calls of perfsift.h, against the program's tables and recordings whose contents are known. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -347,6 +348,20 @@ TEST(errors_have_a_code_and_a_cause)
 	assert_not_opened("nothing", NULL, PERFSIFT_ERROR_IO, "nothing");
 	assert_not_opened("fixtures/load", NULL, PERFSIFT_ERROR_INPUT, "is a program");
 	perfsift_close(NULL);
+}
+
+TEST(a_failed_system_call_leaves_its_errno)
+{
+	struct perfsift_options options = { .size = sizeof options, .kallsyms = "nothing" };
+
+	assert_not_opened("nothing", NULL, PERFSIFT_ERROR_IO, "nothing");
+	assert_int_equal(error.errnum, ENOENT);
+	assert_not_opened("fixtures/load/x", NULL, PERFSIFT_ERROR_IO, "load/x");
+	assert_int_equal(error.errnum, ENOTDIR);
+	assert_not_opened("fixtures/dwarf.data", &options, PERFSIFT_ERROR_IO, "nothing");
+	assert_int_equal(error.errnum, ENOENT);
+	assert_not_opened("fixtures/load", NULL, PERFSIFT_ERROR_INPUT, "is a program");
+	assert_int_equal(error.errnum, 0);
 }
 
 /* Asks for all there is of the first few samples. */

@@ -1,4 +1,5 @@
 /* Each limit of doc/limits.md is named when it is passed, and small files stay cheap. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -174,8 +175,10 @@ static const char *outcome_of(void (*change)(int fd, off_t size))
 	fd = open("perf.data", O_WRONLY | O_CLOEXEC);
 	change(fd, lseek(fd, 0, SEEK_END));
 	close(fd);
+	errno = EPERM;
 	while ((rc = sift_recording_next(recording, &err)) > 0)
 		require(++events < 100, "it goes on for ever");
+	require(!rc || !err.errnum, "the error has a stale errno");
 	outcome = text_of("%s", rc                            ? err.text
 	                        : recording->health.flaws.len ? recording->health.flaws.at->text
 	                                                      : "");
