@@ -88,6 +88,19 @@ TEST(too_many_events)
 	assert_refused(sift("evlist"), 1, "more than 65536 events, which is the limit");
 }
 
+/* Each run starts at the first time, and ends at the second. The window hides the samples. */
+TEST(too_many_runs_that_overlap)
+{
+	struct writer *w = writer_open("perf.data", NULL);
+	struct event event = clock_event(PERF_SAMPLE_TIME);
+
+	writer_add_event(w, &event);
+	for (unsigned i = 0; i < 2 * ((1 << SIFT_SEAT_BITS) + 1); i++)
+		write_sample(w, 0, AT(1000 + i % 2, 0, 101), &(struct sample){ 0 });
+	writer_close(w);
+	assert_refused(sift("script -F time --time 1,"), 1, "more than 1048576 runs of records overlap");
+}
+
 TEST(too_large_a_feature)
 {
 	struct writer *w = clock_scene(NULL);
@@ -96,6 +109,44 @@ TEST(too_large_a_feature)
 	tick(w, 1000, 0, 1);
 	writer_close(w);
 	assert_warns("script", "limit of 16 MiB");
+}
+
+/* The gigabyte is put straight into the stream's buffer, where it is never touched. */
+TEST(too_long_a_record_in_a_stream)
+{
+	struct writer *w = clock_scene(&(struct writer_options){ .form = FORM_PIPE });
+	size_t most = SIFT_MAX_STREAM_RECORD_MIB * SIFT_MIB;
+	struct sift_recording *recording;
+	struct bytes aux = { 0 };
+	struct contents file;
+	struct sift_error err;
+	int ends[2], rc;
+
+	/* These let the recording open before the stream has ended. */
+	for (unsigned i = 0; i < 4; i++) {
+		tick(w, 1000 + i, 0, 1);
+		write_round(w);
+	}
+	put_u64(&aux, most + 4096);
+	put_zeros(&aux, 32);
+	write_record(w, RECORD_AUXTRACE, 0, &aux);
+	writer_close(w);
+	bytes_free(&aux);
+	file = read_file("perf.data");
+	require(!pipe(ends) && sift_write_all(ends[1], file.at, file.len) && !close(ends[1]), "pipe");
+	recording =
+		sift_recording_open(&(struct sift_open_options){ .path = "-", .stdin_fd = ends[0] }, &err);
+	require(recording, "%s", err.text);
+	require(sift_window_room(&recording->input.stream, most), "out of memory");
+	recording->input.stream.buffer.len += most;
+	do
+		rc = sift_recording_next(recording, &err);
+	while (rc > 0);
+	require(!rc && recording->health.flaws.len, "there is no warning");
+	assert_contains(recording->health.flaws.at->text, "longer than the limit of 1024 MiB");
+	assert_number(recording->health.samples, 4, "samples");
+	sift_recording_close(recording);
+	close(ends[0]);
 }
 
 TEST(too_much_to_spill)
