@@ -1,12 +1,16 @@
 #include "decode/pt/sampled.h"
 
-static bool restart(struct sift_pt_queue *queue, struct sift_pt_shop *shop, const struct sift_pt_item *model,
-                    struct sift_pt_chunk piece)
+static bool restart(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+                    const struct sift_pt_item *model, struct sift_pt_chunk piece)
 {
+	struct sift_pt_queue *queue = &sampled->queue;
+
 	sift_pt_queue_free(queue, shop);
-	*queue = (struct sift_pt_queue){
-		.number = model->queue, .cpu = model->cpu, .task = model->task, .alone = true
-	};
+	*queue = (struct sift_pt_queue){ .number = model->queue,
+		                         .cpu = model->cpu,
+		                         .task = model->task,
+		                         .ratio = sampled->current->ratio,
+		                         .alone = true };
 	return sift_vec_push(&queue->chunker.pieces, piece);
 }
 
@@ -28,7 +32,7 @@ static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shop *
 
 	sampled->repeats = sampled->rest.count = 0;
 	piece.bytes.len = len;
-	if (!restart(&sampled->queue, shop, model, piece))
+	if (!restart(sampled, shop, model, piece))
 		return false;
 	while ((rc = next_item(&sampled->queue, shop, &item)) > 0)
 		sampled->repeats += sift_max(item.count, 1);
@@ -40,7 +44,7 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop 
 {
 	struct sift_pt_chunk piece = { sample->sample.aux, 0, sift_pt_tsc_near(&shop->config, sample->time),
 		                       false, false };
-	sift_pt_copy *previous = sift_map_get(&sampled->previous, owner);
+	struct sift_pt_previous *previous = sift_map_get(&sampled->previous, owner);
 	size_t overlap;
 
 	if (!previous && (!(previous = sift_zalloc(1, sizeof *previous)) ||
@@ -48,11 +52,14 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop 
 		sift_free(previous);
 		return false;
 	}
-	overlap = sift_pt_overlap((struct sift_bytes){ previous->at, previous->len }, piece.bytes).len;
-	previous->len = 0;
-	return sift_pt_copy_append(previous, piece.bytes) &&
-	       count_repeats(sampled, shop, model, piece, overlap) &&
-	       restart(&sampled->queue, shop, model, piece);
+	if (sampled->current)
+		sampled->current->ratio = sampled->queue.ratio;
+	sampled->current = previous;
+	overlap = sift_pt_overlap((struct sift_bytes){ previous->trace.at, previous->trace.len }, piece.bytes)
+	                  .len;
+	previous->trace.len = 0;
+	return sift_pt_copy_append(&previous->trace, piece.bytes) &&
+	       count_repeats(sampled, shop, model, piece, overlap) && restart(sampled, shop, model, piece);
 }
 
 static void split(struct sift_pt_item *batch, size_t count, struct sift_pt_item *rest)
@@ -91,10 +98,10 @@ void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shop *
 {
 	sift_pt_queue_free(&sampled->queue, shop);
 	sift_map_each(slot, &sampled->previous) {
-		sift_pt_copy *copy = slot->value;
+		struct sift_pt_previous *previous = slot->value;
 
-		sift_vec_free(copy);
-		sift_free(copy);
+		sift_vec_free(&previous->trace);
+		sift_free(previous);
 	}
 	sift_map_free(&sampled->previous);
 }

@@ -6,12 +6,19 @@
 
 #include "decode/pt/queue.h"
 
+/* What the last sample of a CPU or thread left. */
+struct sift_pt_previous {
+	sift_pt_copy trace;
+	uint64_t ratio; /* of its last CBR packet, which is no news in the next sample */
+};
+
 /* All zeros is empty. */
 struct sift_pt_sampled {
 	struct sift_pt_queue queue;
-	struct sift_map previous; /* the last sample's trace, by the key of its CPU or thread */
-	uint64_t repeats;         /* branches and events that are still to be marked */
-	struct sift_pt_item rest; /* of a batch that is repeated only in part */
+	struct sift_map previous;         /* by the key of a CPU or thread */
+	struct sift_pt_previous *current; /* that of the sample in the queue */
+	uint64_t repeats;                 /* branches and events that are still to be marked */
+	struct sift_pt_item rest;         /* of a batch that is repeated only in part */
 };
 
 /* @model has the queue's number, task and CPU. False when out of memory. */

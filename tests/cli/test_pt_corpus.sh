@@ -17,4 +17,12 @@ test_packets_are_listed_as_perf_lists_them() {
 	lists_as_perf quipper-intel_pt-4.14.data 347485380 6579339
 }
 
+# The counts are those of perf 6.12.
+test_aux_samples_give_as_many_events_as_in_perf() {
+	local file=pt-aux-sample-ptwrite.data
+	[[ -e ${CORPUS-}/$file ]] || skip "no CORPUS= with $file was given"
+	expect 0 perfsift script -i "$CORPUS/$file"
+	same "$(grep -c ' cbr: ' out) $(grep -c ' psb: ' out) $(grep -c ' ptwrite: ' out)" '22 683 85859'
+}
+
 run_tests

@@ -83,6 +83,16 @@ TEST(virtual_lbr_is_the_true_last_branches)
 	}
 }
 
+/* Every PSB repeats the ratio, and each sample is decoded afresh. */
+TEST(a_frequency_that_stays_is_given_once_for_all_aux_samples)
+{
+	const char *first;
+
+	record_trace("sample_every=4000 aux_samples window=512 psb_bytes=128 passes=3 cpus=1");
+	first = strstr(sift_ok("script --itrace=p -F event").out, "cbr:");
+	require(first && !strstr(first + 1, "cbr:"), "there is not just one cbr");
+}
+
 TEST(virtual_lbr_reaches_report_and_export)
 {
 	struct pt_truth truth = record_trace("sample_every=700");
