@@ -135,6 +135,7 @@ void sift_warn_of_window(struct sift_console *console, const struct sift_header 
 	    (filter->end_ns && filter->end_ns < health->start_ns && !reaches_back))
 		sift_warn(console,
 		          "--time selects nothing: %s runs from " SECONDS " to " SECONDS
-		          "; put + before a time that counts from its start",
-		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(health->end_ns));
+		          ", that is from +0s to +" SECONDS "s",
+		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(health->end_ns),
+		          SECONDS_OF(health->end_ns - health->start_ns));
 }

@@ -129,6 +129,14 @@ TEST(a_window_may_be_open_relative_or_by_the_clock)
 	assert_text(selected("--time 2024-01-01T00:00:10.5,2024-01-01T00:00:11.5"), "102:20:300");
 }
 
+TEST(a_window_outside_the_recording_is_told_what_is_there)
+{
+	struct result result = sift("sched latency -i fixtures/late-wakeup.data --time +5s,+6s");
+
+	assert_contains(result.err, "--time selects nothing");
+	assert_contains(result.err, "from +0s to +0.0");
+}
+
 TEST(a_date_needs_clock_data)
 {
 	struct result result = sift("sched latency -i fixtures/late-wakeup.data --time 2024-01-01T00:00:10,");

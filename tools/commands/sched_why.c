@@ -93,11 +93,11 @@ static int refuse_moment(struct why *why)
 	const struct sift_health *health = &session->recording->health;
 
 	if (why->at_ns < health->start_ns || why->at_ns > health->end_ns)
-		return sift_fail(&session->err, SIFT_WRONG_INPUT,
-		                 "--at is outside %s, which runs from %.6f to %.6f; put + before a time that "
-		                 "counts from its start",
-		                 session->recording->header.name, health->start_ns / 1e9,
-		                 health->end_ns / 1e9);
+		return sift_fail(
+			&session->err, SIFT_WRONG_INPUT,
+			"--at is outside %s, which runs from %.6f to %.6f, that is from +0s to +%.6fs",
+			session->recording->header.name, health->start_ns / 1e9, health->end_ns / 1e9,
+			(health->end_ns - health->start_ns) / 1e9);
 	return sift_fail(
 		&session->err, SIFT_WRONG_INPUT,
 		"thread %" PRId64
