@@ -1,6 +1,5 @@
 #include "reader/recording.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -136,10 +135,8 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 		return 1;
 	}
 	if (sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
-	                    &event->frame) != SIFT_FRAME_WHOLE) {
-		errno = 0; /* no system call failed */
+	                    &event->frame) != SIFT_FRAME_WHOLE)
 		return sift_input_changed(&recording->input, err);
-	}
 	fault = sift_event_decode(event, &recording->header);
 	if (fault && recording->scanner.hasty)
 		return sift_fail(err, SIFT_HASTE, "%s has a record that cannot be decoded",

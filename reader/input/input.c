@@ -226,6 +226,7 @@ int sift_input_check_sizes(const struct sift_input *input, struct sift_health *h
 
 int sift_input_changed(const struct sift_input *input, struct sift_error *err)
 {
+	errno = 0; /* no system call failed */
 	return sift_fail(err, SIFT_IO, "%s shrank or was rewritten " READ_A_COPY, input->name);
 }
 
