@@ -108,7 +108,7 @@ static SIFT_APART void put_any_duration(struct sift_writer *w, uint64_t ns)
 /* As "%6d.%03d " in milliseconds, for less than a second. */
 static inline char *write_duration(const struct sift_timehist_text *text, char *at, uint32_t ns)
 {
-	memcpy(at, "    ", 4);
+	memset(at, ' ', 4);
 	memcpy(at + 3, text->units[ns / 1000000], 4);
 	memcpy(at + 7, text->thousandths[ns / 1000 % 1000], 4);
 	return at + 11;
