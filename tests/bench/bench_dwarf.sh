@@ -57,7 +57,7 @@ races compiler-dwarf.data
 
 # One process, with debug information and much inlining. It is recorded anew, since its binary changes.
 trace sched-small gen-sched --samples 1000000 --cpus 4
-"$recorder" record -q -N -e cpu-clock -c 100000 -m 8M --call-graph dwarf,4096 -o own-dwarf.data -- \
+"$recorder" record -q -e cpu-clock -c 100000 -m 8M --call-graph dwarf,4096 -o own-dwarf.data -- \
 	perfsift export --jobs 1 -i sched-small.data -o own.db
 rm -f own.db own-dwarf.data.old
 heading "script: perfsift itself, $(perfsift info --format json -i own-dwarf.data | jq .samples) DWARF stacks"

@@ -36,7 +36,7 @@ samples_of perf.db >theirs
 agree "perfsift and perf" ours theirs
 
 heading "export: the rows of perf's views"
-perf record -q -N -e cpu-clock:u -g -o generator.data -- gen-sched --samples 1000000 generated.data >/dev/null
+perf record -q -e cpu-clock:u -g -o generator.data -- gen-sched --samples 1000000 generated.data >/dev/null
 export PERFSIFT=perfsift KEEP=compared
 "$(dirname "$0")/compare-export" generator.data
 if [[ $(uname -m) == x86_64 ]]; then

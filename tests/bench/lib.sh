@@ -98,7 +98,7 @@ compiler_profile() {
 	rm -rf "$name.recipe" "$name.data"
 	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
 	# The distribution's perf records, since it may be unable to read what a newer one writes.
-	perf record -q -N -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
+	perf record -q -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
 		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
 	(($(samples_in "$name") >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
