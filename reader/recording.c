@@ -159,10 +159,13 @@ static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_e
 
 static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_error *err)
 {
-	bool again = recording->ended;
-
+	if (recording->ended)
+		return 0;
 	recording->ended = true;
-	return again ? 0 : sift_input_check_sizes(&recording->input, &recording->health, err);
+	/* Summing up, which comes next, is when most commands need most memory. */
+	sift_recording_halt(recording);
+	sift_recording_release(recording);
+	return sift_input_check_sizes(&recording->input, &recording->health, err);
 }
 
 int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
