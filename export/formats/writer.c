@@ -80,17 +80,6 @@ void sift_put_long(struct sift_writer *w, const char *bytes, size_t len)
 	}
 }
 
-void sift_put_repeat(struct sift_writer *w, char c, size_t count)
-{
-	while (count) {
-		size_t part = sift_min(count, SIFT_WRITER_ROOM);
-
-		memset(sift_writer_room(w), c, part);
-		w->len += part;
-		count -= part;
-	}
-}
-
 void sift_putf(struct sift_writer *w, const char *format, ...)
 {
 	for (;;) {

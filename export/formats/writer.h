@@ -85,7 +85,19 @@ static inline void sift_put_char(struct sift_writer *w, char c)
 	w->len++;
 }
 
-void sift_put_repeat(struct sift_writer *w, char c, size_t count);
+/* In pieces of a fixed size, which need no call and no branch on the exact length. */
+static inline void sift_put_repeat(struct sift_writer *w, char c, size_t count)
+{
+	const size_t piece = 64;
+
+	for (;; count -= piece) {
+		memset(sift_writer_room(w), c, piece);
+		w->len += sift_min(count, piece);
+		if (count <= piece)
+			return;
+	}
+}
+
 SIFT_PRINTF(2) void sift_putf(struct sift_writer *w, const char *format, ...);
 
 /* Numbers are padded on the left with @pad, to a @width of at most 64. */

@@ -42,12 +42,19 @@ static SIFT_APART void draft_moment(struct sift_writer *w, uint64_t fields, int3
 	}
 }
 
-static inline void put_fraction(struct sift_writer *w, uint32_t ns, bool nanoseconds)
+/* A hardware trace has long runs of lines with the same time. */
+static inline void put_fraction(struct sift_script *script, uint32_t ns)
 {
-	char *at = sift_write_digits(sift_writer_room(w), ns / 1000, 6);
+	struct sift_writer *w = script->page.out;
+	char *at = sift_writer_room(w);
 
-	if (nanoseconds)
-		at = sift_write_digits(at, ns % 1000, 3);
+	if (ns != script->last_ns) {
+		script->last_ns = ns;
+		script->last_digits = sift_eight_digits(ns % 100000000);
+	}
+	*at++ = '0' + ns / 100000000;
+	at = sift_write_last(at, script->last_digits | SIFT_EACH_BYTE('0'), 8);
+	at -= script->nanoseconds ? 0 : 3;
 	*at++ = ':';
 	*at++ = ' ';
 	sift_writer_done(w, at);
@@ -72,7 +79,7 @@ void sift_put_lead(struct sift_script *script, const struct sift_line *line, con
 		sift_page_learn(page, moment);
 	}
 	if (line->fields & SIFT_F(TIME))
-		put_fraction(page->out, lead->time % SIFT_SECOND, script->nanoseconds);
+		put_fraction(script, lead->time % SIFT_SECOND);
 }
 
 static SIFT_PART(put_period)

@@ -17,6 +17,8 @@ struct sift_script {
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
 	size_t data_src_width;              /* the greatest so far */
 	size_t indent_width;                /* of the callindent field, which changes seldom */
+	uint32_t last_ns;                   /* within its second */
+	uint64_t last_digits;               /* the last eight of that */
 	struct sift_arena arena;
 };
 
