@@ -9,7 +9,7 @@
 
 #include "reader/order/merger.h"
 
-#define SIFT_RELAY_BATCHES 16
+#define SIFT_RELAY_BATCHES 8
 #define SIFT_RELAY_LOOK_AHEAD 12
 
 /* All zeros is a relay that has not been started. */
