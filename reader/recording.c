@@ -67,6 +67,8 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	sift_scanner_init(&recording->scanner, &recording->input, header);
 	recording->scanner.patient = options->patient;
 	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
+	if (options->threaded)
+		sift_scanner_get_help(&recording->scanner);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
 	/* The decoder of a hardware trace has its own threads, and adds events to the header. */

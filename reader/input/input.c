@@ -259,7 +259,7 @@ void sift_input_close(struct sift_input *input)
 	sift_arena_free(&input->arena);
 }
 
-static void release_pages(const struct sift_part *part, struct sift_span span)
+void sift_part_release(const struct sift_part *part, struct sift_span span)
 {
 	size_t begin = span.begin / FOLIO_SIZE * FOLIO_SIZE;
 	size_t end = sift_min(span.end / FOLIO_SIZE * FOLIO_SIZE + FOLIO_SIZE, part->map.len);
@@ -293,8 +293,8 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 			both = (struct sift_span){ sift_min(both.begin, each->passed.begin),
 				                   sift_max(both.end, each->passed.end) };
 		else
-			release_pages(each, each->passed);
-		release_pages(each, both);
+			sift_part_release(each, each->passed);
+		sift_part_release(each, both);
 		if (is_caught_up) {
 			each->passed_before = each->passed;
 			each->passed.end = 0;

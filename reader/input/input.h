@@ -75,6 +75,8 @@ SIFT_COLD int sift_input_changed(const struct sift_input *input, struct sift_err
 /* Waits for more of the stream, or sets `ended`. Returns 0 or -1. */
 int sift_input_receive(struct sift_input *input, struct sift_error *err);
 
+/* Gives back the pages of @span, and the others of their folios. Any thread may, unless `never_map`. */
+void sift_part_release(const struct sift_part *part, struct sift_span span);
 /* Says that these mapped bytes are done with for now. Every few megabytes, their pages are released. */
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes);
 

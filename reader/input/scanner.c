@@ -87,6 +87,44 @@ static bool names_no_buffer(const struct sift_header *header)
 	       !header->attrs.at[0]->in_sample.id;
 }
 
+static bool is_plain(const struct sift_header *header)
+{
+	return header->shared.cpu || names_no_buffer(header);
+}
+
+void sift_scanner_get_help(struct sift_scanner *scanner)
+{
+	const struct sift_input *input = scanner->input;
+	const struct sift_header *header = scanner->census.header;
+
+	if (!sift_scanner_streams(scanner) && input->parts.len == 1 && input->fd < 0 && !input->never_map &&
+	    !header->is_pipe && is_plain(header) && !header->features[SIFT_FEATURE_AUXTRACE].present &&
+	    !header->features[SIFT_FEATURE_COMPRESSED].present)
+		sift_scout_send(&scanner->scout, &input->parts.at[0], header, scanner->block_size / 2);
+}
+
+/* As pass_samples(), but leaps over what the scout has summed up. */
+static const uint8_t *pass_or_leap(struct sift_scanner *scanner, const struct sift_block *block,
+                                   const uint8_t *at, const uint8_t *stop, const uint8_t *end)
+{
+	struct sift_census *census = &scanner->census;
+
+	for (;;) {
+		const struct sift_streak *streak =
+			block->mapped ? sift_scout_next(&scanner->scout, at) : NULL;
+		const uint8_t *until = streak && streak->begin < stop ? streak->begin : stop;
+
+		at = census->header->swap ? pass_samples(scanner, at, until, end, true)
+		                          : pass_samples(scanner, at, until, end, false);
+		if (!streak || at != streak->begin || at >= stop || streak->first_ns < scanner->time ||
+		    streak->cpu >= census->latest.len)
+			return at;
+		sift_census_add_samples(census, streak->count, streak->first_ns, streak->last_ns);
+		census->latest.at[streak->cpu] = scanner->time = streak->last_ns;
+		at = streak->end;
+	}
+}
+
 /* Adds any one record to the end of @block. */
 static int add_record(struct sift_scanner *scanner, struct sift_block *block, const struct sift_frame *frame,
                       struct sift_stamp stamp, struct sift_error *err)
@@ -115,7 +153,6 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 	const struct sift_header *header = scanner->census.header;
 	enum sift_frame_state state = SIFT_FRAME_PARTIAL;
 	const uint8_t *at = block->bytes.at, *stop, *end;
-	bool is_plain = header->shared.cpu || names_no_buffer(header);
 	struct sift_frame frame;
 
 	if (!block->bytes.len)
@@ -138,9 +175,8 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 		if (ends_block(scanner, block, &frame))
 			break;
 		at = block->bytes.at + block->bytes.len;
-		if (is_plain && !scanner->census.has_open_gap)
-			at = header->swap ? pass_samples(scanner, at, stop, end, true)
-			                  : pass_samples(scanner, at, stop, end, false);
+		if (is_plain(header) && !scanner->census.has_open_gap)
+			at = pass_or_leap(scanner, block, at, stop, end);
 		block->bytes.len = at - block->bytes.at;
 	}
 	block->rank = scanner->rank;
@@ -187,6 +223,7 @@ static int note_tail(struct sift_scanner *scanner, struct sift_error *err)
 static int next_part(struct sift_scanner *scanner, struct sift_error *err)
 {
 	sift_inflater_free(&scanner->inflater);
+	sift_scout_free(&scanner->scout);
 	scanner->records_before = scanner->census.header->health->records;
 	scanner->part++;
 	scanner->offset = scanner->time = 0;
@@ -354,4 +391,5 @@ void sift_scanner_free(struct sift_scanner *scanner)
 {
 	sift_census_free(&scanner->census);
 	sift_inflater_free(&scanner->inflater);
+	sift_scout_free(&scanner->scout);
 }

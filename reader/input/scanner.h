@@ -3,7 +3,7 @@
 
 #include "reader/input/census.h"
 #include "reader/input/inflater.h"
-#include "reader/input/input.h"
+#include "reader/input/scout.h"
 
 struct sift_block {
 	struct sift_bytes bytes;
@@ -22,6 +22,7 @@ struct sift_scanner {
 	struct sift_input *input;
 	struct sift_census census;
 	struct sift_inflater inflater;
+	struct sift_scout scout;
 	size_t block_size;
 	bool hasty;           /* take the round markers of a mapped file on trust, too */
 	bool patient;         /* take none, not even a stream's */
@@ -35,6 +36,8 @@ struct sift_scanner {
 };
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
+/* Before the first block: lets a second thread share the work, where it can. */
+void sift_scanner_get_help(struct sift_scanner *scanner);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
 /* Tells @watcher how far the work is, given how many mapped bytes have been @scanned and put in order. */
