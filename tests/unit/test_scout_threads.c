@@ -44,6 +44,7 @@ TEST(samples_inside_a_payload_are_not_counted)
 		                                            .sample_type = SAMPLE_USUAL | PERF_SAMPLE_RAW } };
 	struct writer *w = writer_open("perf.data", NULL);
 	struct bytes decoys = { 0 };
+	size_t size;
 
 	writer_add_event(w, &event);
 	put_u32(&decoys, 0);
@@ -51,6 +52,9 @@ TEST(samples_inside_a_payload_are_not_counted)
 	for (uint64_t i = 0; i < 400; i++)
 		write_sample(w, 0, AT(9000000 + i, 0, 7), &(struct sample){ 0 });
 	writer_divert(w, NULL, NULL);
+	/* The last one claims the next real sample's fields too, and so leads into its payload. */
+	size = decoys.len / 400;
+	bytes_set(&decoys, decoys.len - size + offsetof(struct perf_event_header, size), 2 * size, 2);
 	for (uint64_t i = 1; i <= 201; i++)
 		write_sample(w, 0, AT(1000 * i, 0, 7), &(struct sample){ .raw = &decoys });
 	writer_close(w);
