@@ -30,22 +30,36 @@ measure_or_die() {
 	measure "$@" >/dev/null 2>stderr || { cat stderr >&2; echo "failed: $*" >&2; exit 1; }
 }
 
-# best_of LABEL COMMAND...
-# Prints the least wall time and the highest peak RSS of $RUNS runs, and leaves them in $best_us and $rss_mb.
-# A file that $FRESH names is removed before each.
-best_of() {
-	local label=$1 run us kib peak_kib=0
+declare -A least_us=() most_kib=()
+
+# time_once LABEL COMMAND...: adds a run to those of LABEL. A file that $FRESH names is removed before it.
+time_once() {
+	local label=$1 us kib
 	shift
-	best_us=
+	[[ ! ${FRESH-} ]] || rm -f "$FRESH"
+	measure_or_die figures "$@"
+	read -r us kib _ <figures
+	((us > ${least_us[$label]:-us})) || least_us[$label]=$us
+	((kib < ${most_kib[$label]:-kib})) || most_kib[$label]=$kib
+}
+
+# sum_up LABEL
+# Prints the least wall time and the highest peak RSS of its runs, leaves them in $best_us and $rss_mb, and
+# forgets the runs.
+sum_up() {
+	best_us=${least_us[$1]}
+	rss_mb=$(calc "${most_kib[$1]} * 1024 / 1e6")
+	least_us[$1]='' most_kib[$1]=''
+	printf '  %-32s %9.1f ms %9.1f MB\n' "$1" "$(calc "$best_us / 1000")" "$rss_mb"
+}
+
+# best_of LABEL COMMAND...: sums up $RUNS runs.
+best_of() {
+	local run
 	for ((run = 0; run < ${RUNS:-5}; run++)); do
-		[[ ! ${FRESH-} ]] || rm -f "$FRESH"
-		measure_or_die figures "$@"
-		read -r us kib _ <figures
-		best_us=$((run == 0 || us < best_us ? us : best_us))
-		peak_kib=$((kib > peak_kib ? kib : peak_kib))
+		time_once "$@"
 	done
-	rss_mb=$(calc "$peak_kib * 1024 / 1e6")
-	printf '  %-32s %9.1f ms %9.1f MB\n' "$label" "$(calc "$best_us / 1000")" "$rss_mb"
+	sum_up "$1"
 }
 
 # target LABEL VALUE OPERATOR BOUND: a verdict on, say, `12.5 >= 10`.
@@ -57,20 +71,27 @@ target() {
 }
 
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
-# Times perf and then perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
+# Times perf and perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
+# They take turns, so that a busy spell of the machine cannot fall on all the runs of one.
 race() {
-	local ratio=$1 ours=() program perf_us=0
+	local ratio=$1 ours=() program run perf_us=0
 	shift
 	while (($#)) && [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
 	done
 	if (($#)); then shift; else set -- "${ours[@]}"; fi
+	for ((run = 0; run < ${RUNS:-5}; run++)); do
+		for program in "$PERF" ${rival:+"$rival"}; do
+			time_once "$("$program" --version)" "$program" "$@"
+		done
+		time_once perfsift perfsift "${ours[@]}"
+	done
 	for program in "$PERF" ${rival:+"$rival"}; do
-		best_of "$("$program" --version)" "$program" "$@"
+		sum_up "$("$program" --version)"
 		perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
 	done
-	best_of perfsift perfsift "${ours[@]}"
+	sum_up perfsift
 	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$ratio"
 }
 
