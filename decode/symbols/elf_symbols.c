@@ -90,7 +90,7 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 	list = sift_elf_symbols_in(
 		image, sift_image_section(image, origin == SIFT_FROM_SYMTAB ? ".symtab" : ".dynsym"));
 	for (size_t i = 0; (name = sift_elf_symbol_at(&list, i, &symbol)); i++) {
-		struct sift_symtab_entry entry = { .name = name, .origin = origin };
+		struct sift_symtab_entry *entry;
 
 		if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 			continue;
@@ -101,11 +101,11 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 		/* The low bit says that a function is Thumb code. */
 		if (image->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			symbol.st_value &= ~UINT64_C(1);
-		entry.start = symbol.st_value + home.bias;
-		entry.end = entry.start + symbol.st_size;
-		entry.binding = GELF_ST_BIND(symbol.st_info);
-		if (!sift_vec_push(&binary->table.entries, entry))
+		entry = sift_symtab_add(&binary->table, symbol.st_value + home.bias, symbol.st_size, name,
+		                        origin);
+		if (!entry)
 			return false;
+		entry->binding = GELF_ST_BIND(symbol.st_info);
 	}
 	return true;
 }

@@ -60,17 +60,19 @@ static bool is_code_or_data(char type)
 static bool add_line(struct sift_kallsyms *kallsyms, const char *at, const char *end, struct sift_text anchor)
 {
 	uint64_t address = take_address(&at);
-	struct sift_symtab_entry entry = { .start = address, .origin = SIFT_FROM_KALLSYMS };
+	struct sift_symtab_entry *entry;
 
 	if (!address || end - at < 4 || at[0] != ' ' || at[2] != ' ')
 		return true;
-	entry.name = at + 3;
-	entry.in_module = end[end[-1] == '\r' ? -2 : -1] == ']' && memchr(entry.name, '[', end - entry.name);
-	entry.binding = at[1] == 'W' ? STB_WEAK : at[1] < 'a' ? STB_GLOBAL : STB_LOCAL;
-	if (!kallsyms->anchor && sift_text_equal(sift_kallsyms_name(&entry), anchor))
+	if (!kallsyms->anchor && sift_text_equal(word_at(at + 3), anchor))
 		kallsyms->anchor = address;
-	return !is_code_or_data(at[1]) || entry.name[0] == '$' ||
-	       sift_vec_push(&kallsyms->table.entries, entry);
+	if (!is_code_or_data(at[1]) || at[3] == '$')
+		return true;
+	if (!(entry = sift_symtab_add(&kallsyms->table, address, 0, at + 3, SIFT_FROM_KALLSYMS)))
+		return false;
+	entry->in_module = end[end[-1] == '\r' ? -2 : -1] == ']' && memchr(at + 3, '[', end - at - 3);
+	entry->binding = at[1] == 'W' ? STB_WEAK : at[1] < 'a' ? STB_GLOBAL : STB_LOCAL;
+	return true;
 }
 
 /* A symbol reaches the next, but the last of the kernel or of a module does not span the gap after it. */

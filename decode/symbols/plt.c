@@ -63,10 +63,12 @@ static bool read_slots(struct builder *builder, struct sift_section section, boo
 static bool add(struct builder *builder, uint64_t offset, uint64_t size, const char *name,
                 enum sift_origin origin)
 {
-	struct sift_symtab_entry entry = { offset, offset + size, name, .binding = STB_GLOBAL,
-		                           .origin = origin };
+	struct sift_symtab_entry *entry =
+		name ? sift_symtab_add(&builder->binary->stubs, offset, size, name, origin) : NULL;
 
-	return name && sift_vec_push(&builder->binary->stubs.entries, entry);
+	if (entry)
+		entry->binding = STB_GLOBAL;
+	return entry;
 }
 
 /* @slot may be NULL. */

@@ -69,8 +69,7 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 	case SIFT_BINARY_MODULE:
 		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
 	case SIFT_BINARY_KSYMBOL:
-		return sift_vec_push(&binary->table.entries,
-		                     (struct sift_symtab_entry){ .end = binary->size, .name = binary->path });
+		return sift_symtab_add(&binary->table, 0, binary->size, binary->path, SIFT_FROM_SYMTAB);
 	default:
 		return true;
 	}

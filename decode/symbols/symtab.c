@@ -135,14 +135,9 @@ static size_t count_up_to(const struct sift_symtab *table, uint64_t address)
 		low = table->before.at[stretch];
 		high = table->before.at[stretch + 1];
 	}
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->entries.at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	/* Without a branch on the comparison, which is a coin toss. */
+	for (size_t left = high - low; left; left /= 2)
+		low += (left - left / 2) & -(size_t)(table->entries.at[low + left / 2].start <= address);
 	return low;
 }
 

@@ -30,6 +30,20 @@ struct sift_symtab {
 	unsigned stretch_bits;
 };
 
+/* Appends an entry to be finished in place, which is quicker than a copy. NULL when out of memory. */
+static inline struct sift_symtab_entry *sift_symtab_add(struct sift_symtab *table, uint64_t start,
+                                                        uint64_t size, const char *name,
+                                                        enum sift_origin origin)
+{
+	struct sift_symtab_entry *entry;
+
+	if (!sift_vec_reserve(&table->entries, table->entries.len + 1))
+		return NULL;
+	entry = &table->entries.at[table->entries.len++];
+	*entry = (struct sift_symtab_entry){ start, start + size, name, .origin = origin };
+	return entry;
+}
+
 /* Orders the entries by start, and equal ones as they were added. False when out of memory. */
 bool sift_symtab_sort(struct sift_symtab *table);
 /* Makes each ELF symbol that has no size reach the next. The table must be in order. */
