@@ -67,7 +67,7 @@ static inline bool sift_recording_is_exact(const struct sift_recording *recordin
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */
 void sift_recording_release(const struct sift_recording *recording);
 
-/* Stops reading, so that the health stands still. No more events may be asked for. */
+/* Stops reading, so that the health stands still. Before the end, ask for no more events. */
 static inline void sift_recording_halt(struct sift_recording *recording)
 {
 	sift_relay_stop(&recording->relay);

@@ -12,8 +12,6 @@
 
 #define READ_SIZE (256 * SIFT_KIB)
 #define RELEASE_EVERY (8 * SIFT_MIB)
-/* One fault can map a whole large folio, so releases are widened to the largest. */
-#define FOLIO_SIZE (2 * SIFT_MIB)
 
 static int cannot_read(const char *path, struct sift_error *err)
 {
@@ -261,8 +259,8 @@ void sift_input_close(struct sift_input *input)
 
 void sift_part_release(const struct sift_part *part, struct sift_span span)
 {
-	size_t begin = span.begin / FOLIO_SIZE * FOLIO_SIZE;
-	size_t end = sift_min(span.end / FOLIO_SIZE * FOLIO_SIZE + FOLIO_SIZE, part->map.len);
+	size_t begin = span.begin / SIFT_FOLIO_SIZE * SIFT_FOLIO_SIZE;
+	size_t end = sift_min(span.end / SIFT_FOLIO_SIZE * SIFT_FOLIO_SIZE + SIFT_FOLIO_SIZE, part->map.len);
 
 	if (span.end)
 		madvise((void *)(part->map.at + begin), end - begin, MADV_DONTNEED);
@@ -279,7 +277,7 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 	part->passed.end = sift_max(part->passed.end, begin + bytes.len);
 	input->passed += bytes.len;
 	/* A small file would otherwise be resident almost as a whole. */
-	if (input->passed < sift_min(sift_max(part->map.len / 8, FOLIO_SIZE), RELEASE_EVERY))
+	if (input->passed < sift_min(sift_max(part->map.len / 8, SIFT_FOLIO_SIZE), RELEASE_EVERY))
 		return;
 	input->passed = 0;
 	if (is_caught_up)
@@ -288,7 +286,7 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 		struct sift_span both = each->passed_before;
 
 		/* Each call interrupts the other thread, so two that touch are made one. */
-		if (both.end && each->passed.end && each->passed.begin <= both.end + FOLIO_SIZE &&
+		if (both.end && each->passed.end && each->passed.begin <= both.end + SIFT_FOLIO_SIZE &&
 		    both.begin <= each->passed.end)
 			both = (struct sift_span){ sift_min(both.begin, each->passed.begin),
 				                   sift_max(both.end, each->passed.end) };

@@ -7,6 +7,9 @@
 #include "reader/header/file_header.h"
 #include "reader/input/window.h"
 
+/* One fault can map a whole large folio, so releases are widened to the largest. */
+#define SIFT_FOLIO_SIZE (2 * SIFT_MIB)
+
 /* How a program follows the reading. Either function may be NULL. */
 struct sift_watcher {
 	/* Called often. The units are bytes if @total is 0, and otherwise mean nothing but their ratio. */

@@ -98,7 +98,8 @@ void sift_scanner_get_help(struct sift_scanner *scanner)
 	const struct sift_header *header = scanner->census.header;
 
 	if (!sift_scanner_streams(scanner) && input->parts.len == 1 && input->fd < 0 && !input->never_map &&
-	    !header->is_pipe && is_plain(header) && !header->features[SIFT_FEATURE_AUXTRACE].present &&
+	    !header->is_pipe && header->shared.time && is_plain(header) &&
+	    !header->features[SIFT_FEATURE_AUXTRACE].present &&
 	    !header->features[SIFT_FEATURE_COMPRESSED].present)
 		sift_scout_send(&scanner->scout, &input->parts.at[0], header, scanner->block_size / 2);
 }
@@ -165,7 +166,7 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 	block->sorted = true;
 	while (at < stop && (state = sift_frame_read((struct sift_bytes){ at, end - at }, header->swap,
 	                                             &frame)) == SIFT_FRAME_WHOLE) {
-		struct sift_stamp stamp = sift_stamp_of(header, &frame);
+		struct sift_stamp stamp = sift_ordering_stamp(header, &frame);
 
 		/* A block that is one run need not be read again to be split. */
 		if (stamp.time && stamp.time < scanner->time && block->bytes.len >= scanner->block_size / 16)

@@ -6,7 +6,6 @@
 #define LEAST_BYTES (4 * SIFT_MIB)
 #define LEAST_STREAK SIFT_KIB
 #define MOST_STREAKS 32768
-#define RELEASE_EVERY (2 * SIFT_MIB)
 #define PREFETCH_DISTANCE 2048
 
 /* The size of the usual sample at @at, if that is what lies there, and all of it before @end; else 0. */
@@ -61,11 +60,12 @@ static void *explore(void *context)
 				scout->streaks.at[scout->streaks.len++] = streak;
 			seen.end = streak.end - map;
 		} else {
-			seen.end += sizeof(uint64_t);
+			seen.end = sift_min(seen.end + sizeof(uint64_t), scout->ground.end);
 		}
-		if (seen.end - seen.begin >= RELEASE_EVERY) {
+		if (seen.end - seen.begin >= SIFT_FOLIO_SIZE) {
+			/* Whole folios go, so this is all but the one that is being read. */
 			sift_part_release(scout->part,
-			                  (struct sift_span){ seen.begin, seen.end - RELEASE_EVERY });
+			                  (struct sift_span){ seen.begin, seen.end - SIFT_FOLIO_SIZE });
 			seen.begin = seen.end;
 		}
 	}

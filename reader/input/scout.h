@@ -1,7 +1,8 @@
 /*
  * A second thread that looks through the later part of a mapped file while the scanner is in the earlier one,
  * and sums up its streaks of usual samples. It has to guess where a record begins. A wrong guess does no
- * harm, since a streak is used only if the scanner arrives at its very start.
+ * harm, since a streak is used only if the scanner arrives at its very start. Blocks end in other
+ * places than without a scout, so no answer may depend on where.
  */
 #pragma once
 
@@ -32,9 +33,12 @@ struct sift_scout {
 	size_t passed; /* how many of them lie behind the scanner */
 };
 
-/* Does nothing if that is not worth it, or not possible. A streak ends soon after @streak_size bytes. */
+/* Does nothing if that is not worth it, or not possible. No streak is much longer than @streak_size. */
 void sift_scout_send(struct sift_scout *scout, const struct sift_part *part, const struct sift_header *header,
                      size_t streak_size);
-/* The first streak that begins at or after @at, which may only rise. NULL if none, or none near. May wait. */
+/*
+ * The first streak that begins at or after @at, which may only rise; NULL if there is none, or if @at is
+ * still before the scout's part. The first call for that part waits for the thread.
+ */
 const struct sift_streak *sift_scout_next(struct sift_scout *scout, const uint8_t *at);
 void sift_scout_free(struct sift_scout *scout);

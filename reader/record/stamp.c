@@ -42,13 +42,26 @@ static struct places find_places(const struct sift_header *header, const struct 
 	};
 }
 
-struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame)
+static struct sift_stamp read_stamp(const struct sift_header *header, struct places at)
 {
-	struct places at = find_places(header, frame);
-
 	return (struct sift_stamp){ at.time ? sift_load_time(at.time, header->swap) : 0,
 		                    at.cpu ? sift_load_cpu(at.cpu, header->swap) : -1,
 		                    at.cpu && (int32_t)sift_load_u32(at.cpu, header->swap) >= SIFT_MAX_CPUS };
+}
+
+struct sift_stamp sift_stamp_of(const struct sift_header *header, const struct sift_frame *frame)
+{
+	return read_stamp(header, find_places(header, frame));
+}
+
+struct sift_stamp sift_ordering_stamp(const struct sift_header *header, const struct sift_frame *frame)
+{
+	const struct sift_shared_layout shared = header->shared;
+
+	if (!sift_usual_size(shared, frame->at, header->swap))
+		return sift_stamp_of(header, frame);
+	return read_stamp(header, (struct places){ .time = frame->at + shared.time,
+	                                           .cpu = shared.cpu ? frame->at + shared.cpu : NULL });
 }
 
 const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame)

@@ -59,5 +59,8 @@ static inline size_t sift_usual_size(struct sift_shared_layout shared, const uin
 	return sift_load_u32(at, swap) == SIFT_RECORD_SAMPLE && size >= shared.size ? size : 0;
 }
 
+/* As sift_stamp_of(), but takes a usual sample at its word even if its id is wrong, as the short paths do. */
+struct sift_stamp sift_ordering_stamp(const struct sift_header *header, const struct sift_frame *frame);
+
 /* The counter that wrote a kernel record; NULL if the record does not say. */
 const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame);

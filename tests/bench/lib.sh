@@ -100,6 +100,7 @@ race() {
 race_fastest() {
 	local rival
 	rival=$(command -v perf) || { echo "no perf on PATH: run make dev-deps" >&2; exit 1; }
+	[[ $("$rival" --version) != "$("$PERF" --version)" ]] || rival=
 	race "$@"
 }
 
@@ -118,19 +119,19 @@ has_deferral_marker() {
 # Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
 # The work is the same for any number.
 compiler_profile() {
-	local name=$1 samples=$2 hertz=$(($2 / 20)) root
+	local name=$1 samples=$2 hertz=$(($2 / 20)) root try
 	shift 2
 	root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
 	rm -f "$name.recipe"
 	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
 	# The distribution's perf records, since it may be unable to read what a newer one writes.
-	for _ in 1 2 3; do
+	for ((try = 1; ; try++)); do
 		rm -f "$name.data"
 		perf record -q -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
 			"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
 		has_deferral_marker "$name" || break
-		echo "  recording $name again, since perf would drop one of its call chains"
+		((try < 4)) || { echo "each recording has a call chain that perf would drop" >&2; exit 1; }
 	done
 	(($(samples_in "$name") >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
