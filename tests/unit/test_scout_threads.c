@@ -32,30 +32,22 @@ TEST(losses_late_rounds_and_a_cut_come_out_the_same)
 }
 
 /* A block's first sample and its others take different paths, and the scout changes which are first. */
-TEST(samples_of_no_event_come_out_the_same)
+TEST(samples_of_no_event_keep_their_places)
 {
-	const struct event event = { "cpu-clock",
-		                     .attr = { .type = PERF_TYPE_SOFTWARE, .sample_type = SAMPLE_USUAL } };
-	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2 });
+	struct contents file;
+	struct rows whole;
 
-	writer_add_event(w, &event);
-	writer_add_event(w, &(struct event){ "task-clock", .attr = event.attr });
-	for (uint64_t i = 0; i < 100000; i++) {
-		uint64_t cpu = i / 700 % 2, time = 1000 + i / 1400 * 7000 + i % 700 * 10 + cpu;
-		struct bytes *body;
-
-		if (i % 700 && i % 97) {
-			write_sample(w, 0, AT(time, cpu, 7), &(struct sample){ 0 });
-			continue;
-		}
-		body = writer_scratch(w);
-		for (const uint64_t *word = (uint64_t[]){ 999999, 0x1000, 7, time, cpu, 1 }; body->len < 48;
-		     word++)
-			put_u64(body, *word);
-		write_record(w, PERF_RECORD_SAMPLE, 0, body);
-	}
-	writer_close(w);
-	assert_same_on_two_threads("dump --sorted");
+	simulate((struct sim_options){ .samples = 45000, .file.cpus = 4, .recorder.round_bytes = 100000 });
+	whole = sift_rows("dump --sorted");
+	file = read_file("perf.data");
+	for (size_t i = 0; i < whole.count; i += 3)
+		if (!strcmp(field(whole.at[i], "type"), "\"SAMPLE\""))
+			memset(file.at + number(whole.at[i], "offset") + sizeof(struct perf_event_header),
+			       'x', 8);
+	write_file("perf.data", file.at, file.len);
+	for (int jobs = 1; jobs <= 2; jobs++)
+		assert_text(column(sift_rows("dump --sorted --jobs %d", jobs), "offset"),
+		            column(whole, "offset"));
 }
 
 static void keep_decoy(void *decoys, struct origin at, const struct bytes *record)
