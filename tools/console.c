@@ -26,6 +26,7 @@ static void say(struct sift_console *console, const char *color, const char *lab
 	char buffer[4096];
 
 	sift_console_clear(console);
+	w.outlet = console->outlet;
 	w.at = buffer;
 	w.cap = sizeof buffer;
 	sift_putf(&w, "%sperfsift: %s%s", console->color ? color : "", label,

@@ -6,6 +6,7 @@
 /* Starts with: struct sift_console console = { .fd = ... }. */
 struct sift_console {
 	int fd;                      /* -1 to say nothing */
+	struct sift_outlet *outlet;  /* NULL for plain writes */
 	struct sift_writer *minutes; /* if it is set, it gets each warning too, as a printable line */
 	bool color;
 	bool wants_progress, showing_progress;

@@ -116,11 +116,13 @@ static enum status conclude(struct sift_session *session, int rc)
 
 int sift_program_run(const struct sift_program *program, int argc, char **argv, const struct sift_io *io)
 {
-	struct sift_session session = { .io = io,
-		                        .argv = argv,
-		                        .args.program = program,
-		                        .console.fd = io->err,
-		                        .out = sift_writer_to(io->out, "standard output") };
+	struct sift_session session = {
+		.io = io,
+		.argv = argv,
+		.args.program = program,
+		.console = { .fd = io->err, .outlet = io->outlet },
+		.out = { .fd = io->out, .name = "standard output", .outlet = io->outlet }
+	};
 	enum status status = conclude(&session, dispatch(&session, argv + 1, argc > 1 ? argc - 1 : 0));
 
 	sift_session_free(&session);

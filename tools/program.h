@@ -1,6 +1,7 @@
 /* The whole program as a function, so that tests can run commands in process. */
 #pragma once
 
+struct sift_outlet;
 struct sift_program;
 
 /* File descriptors that stand for standard input, output and error. They are left open. */
@@ -8,6 +9,7 @@ struct sift_io {
 	int in, out, err;
 	/* If not NULL, it is kept at the path of any unfinished output, for a signal handler to remove. */
 	const char *volatile *unfinished;
+	struct sift_outlet *outlet; /* if not NULL, results and messages leave through it */
 };
 
 /* Runs the command line @argv and returns its exit status. Frees all that it allocates; never exits. */

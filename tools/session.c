@@ -63,7 +63,8 @@ int sift_session_open_output(struct sift_session *session,
 			*session->io->unfinished = session->file.temp;
 		if (opener(&session->file, path, &session->err) < 0)
 			return -1;
-		session->out = sift_writer_to(session->file.fd, path);
+		session->out.fd = session->file.fd;
+		session->out.name = path;
 	}
 	session->out_is_terminal = isatty(session->out.fd);
 	return 0;

@@ -19,14 +19,32 @@ static void give_up(struct sift_writer *w, int error)
 	}
 }
 
+static bool write_out(struct sift_writer *w, const void *bytes, size_t len)
+{
+	size_t done;
+
+	if (!w->outlet)
+		return sift_write_all(w->fd, bytes, len);
+	done = w->outlet->write(w->outlet, w->fd, bytes, len);
+	w->sent += done;
+	return done == len;
+}
+
 void sift_writer_flush(struct sift_writer *w)
 {
 	if (!w->name || !w->len)
 		return;
 	w->flushed = true;
-	if (!w->error && !sift_write_all(w->fd, w->at, w->len))
+	if (!w->error && !write_out(w, w->at, w->len))
 		give_up(w, errno);
 	w->len = 0;
+}
+
+void sift_writer_send(struct sift_writer *w, const void *bytes, size_t len)
+{
+	sift_writer_flush(w);
+	if (!w->error && !write_out(w, bytes, len))
+		give_up(w, errno);
 }
 
 static void grow(struct sift_writer *w, size_t cap)
@@ -56,7 +74,7 @@ int sift_writer_explain(const struct sift_writer *w, struct sift_error *err)
 	if (w->error == ENOMEM)
 		return sift_no_memory(err);
 	return sift_fail(err, w->error == EPIPE ? SIFT_CLOSED : SIFT_IO, "cannot write %s: %s", w->name,
-	                 strerror(w->error));
+	                 w->error == SIFT_GAVE_UP ? "gave up waiting for its reader" : strerror(w->error));
 }
 
 void sift_writer_free(struct sift_writer *w)

@@ -4,17 +4,30 @@
  */
 #pragma once
 
+#include <errno.h>
+
 #include "reader/base/error.h"
 #include "reader/base/text.h"
 
 /* The most that one call of sift_writer_room() may ask for. */
 #define SIFT_WRITER_ROOM 256
 
+/* The errno of an outlet that would wait no longer. */
+#define SIFT_GAVE_UP ECANCELED
+
+/* A way out for a program that may not wait on a reader for ever. */
+struct sift_outlet {
+	/* Returns how many bytes it wrote, and sets errno if that is fewer than @size. */
+	size_t (*write)(struct sift_outlet *outlet, int fd, const void *bytes, size_t size);
+};
+
 struct sift_writer {
 	char *at;
 	size_t len, cap;
 	const char *name; /* of the file, for messages; NULL if the output stays in memory */
 	int fd;
+	struct sift_outlet *outlet;   /* NULL for plain writes */
+	uint64_t sent;                /* the bytes that the outlet has passed on */
 	int error;                    /* the first errno */
 	bool flushed;                 /* something has gone to the file */
 	char scrap[SIFT_WRITER_ROOM]; /* takes the output when no buffer could be had */
@@ -26,6 +39,8 @@ static inline struct sift_writer sift_writer_to(int fd, const char *name)
 }
 
 void sift_writer_flush(struct sift_writer *w);
+/* Flushes, and writes @bytes to the file without a copy. */
+void sift_writer_send(struct sift_writer *w, const void *bytes, size_t len);
 /* Returns 0, or -1 if anything has been dropped. */
 int sift_writer_explain(const struct sift_writer *w, struct sift_error *err);
 /* Does not flush. */

@@ -10,7 +10,7 @@ int main(int argc, char **argv)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return 1;
-	return sift_recorder_main(
-		argc, argv,
-		&(struct sift_io){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, sift_signals_install() });
+	return sift_recorder_main(argc, argv,
+	                          &(struct sift_io){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO,
+	                                             .unfinished = sift_signals_install() });
 }

@@ -2,6 +2,7 @@
 #include "tools/program.h"
 
 #include "tools/cli/command.h"
+#include "tools/record/run/orders.h"
 
 /* In the order of the help. */
 #define EACH_COMMAND(X) \
@@ -26,6 +27,12 @@ int sift_recorder_main(int argc, char **argv, const struct sift_io *io)
 		.commands = sift_recorder_commands,
 		.implied = &sift_record_command,
 	};
+	struct sift_orders orders = SIFT_NO_ORDERS;
+	struct sift_io guarded = *io;
+	int status;
 
-	return sift_program_run(&program, argc, argv, io);
+	guarded.outlet = &orders.outlet;
+	status = sift_program_run(&program, argc, argv, &guarded);
+	sift_orders_free(&orders);
+	return status;
 }

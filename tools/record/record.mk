@@ -10,7 +10,7 @@ RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode
 	$(patsubst %,export/formats/%.c,csv grid json output plain printer unicode writer) \
 	$(patsubst %,tools/cli/%.c,args filters help options times) \
 	$(patsubst %,tools/%.c,console program session signals warnings)
-RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -pthread
+RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -lrt -pthread
 
 include tools/record/offcpu/offcpu.mk
 

@@ -29,13 +29,10 @@ static void give_up(struct sift_perf_writer *w, int error)
 static void emit(struct sift_perf_writer *w, struct sift_bytes bytes)
 {
 	w->size += bytes.len;
-	if (bytes.len >= LARGE) {
-		sift_writer_flush(&w->out);
-		if (!w->out.error && !sift_write_all(w->out.fd, bytes.at, bytes.len))
-			give_up(w, errno);
-	} else if (bytes.len) {
+	if (bytes.len >= LARGE)
+		sift_writer_send(&w->out, bytes.at, bytes.len);
+	else if (bytes.len)
 		sift_put(&w->out, bytes.at, bytes.len);
-	}
 }
 
 static void emit_scratch(struct sift_perf_writer *w)

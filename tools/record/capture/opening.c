@@ -38,6 +38,7 @@ int sift_recorder_describe(struct sift_recorder *r)
 	struct sift_error *err = &r->session->err;
 
 	r->writer.out = sift_writer_to(r->destination.fd, r->destination.name);
+	r->writer.out.outlet = r->destination.is_stream ? r->session->io->outlet : NULL;
 	r->writer.is_pipe = r->destination.is_stream;
 	r->writer.level = r->settings.level;
 	r->ledger.time_at = place_of_time(&r->run.events);

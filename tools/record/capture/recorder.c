@@ -1,5 +1,6 @@
 #include "tools/record/capture/recorder.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "tools/record/archive/archive.h"
@@ -60,10 +61,27 @@ static int copy_kernel(struct sift_recorder *r)
 	return sift_kcore_copy("/proc", r->destination.folder, err);
 }
 
+/*
+ * Opening a FIFO waits for its reader. A shell starts a job in the background with SIGINT ignored, but we
+ * take that signal at any later time, and so we do here.
+ */
+static int open_destination(struct sift_recorder *r)
+{
+	struct sigaction before;
+	int rc;
+
+	sigaction(SIGINT, NULL, &before);
+	if (before.sa_handler == SIG_IGN)
+		signal(SIGINT, SIG_DFL);
+	rc = sift_destination_open(&r->destination, r->session);
+	sigaction(SIGINT, &before, NULL);
+	return rc;
+}
+
 /* All that can be refused comes here, before the workload runs. */
 static int prepare(struct sift_recorder *r)
 {
-	if (sift_destination_open(&r->destination, r->session) < 0 || plan_archive(r) < 0)
+	if (open_destination(r) < 0 || plan_archive(r) < 0)
 		return -1;
 	r->run.keeps_stdout |= r->destination.is_stdout;
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
@@ -74,7 +92,8 @@ static int prepare(struct sift_recorder *r)
 	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
 		return -1;
 	/* A disk that is full already should not cost the earlier recording its name. */
-	return r->destination.is_stream ? 0 : sift_perf_flush(&r->writer, &r->session->err);
+	return r->destination.is_stream ? sift_perf_check(&r->writer, &r->session->err)
+	                                : sift_perf_flush(&r->writer, &r->session->err);
 }
 
 static int start(struct sift_recorder *r)
@@ -110,7 +129,7 @@ static int keep_up(struct sift_recorder *r)
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
 	bool must_flush = now - r->flush_ns >= FLUSH_NS;
 
-	sift_off_cpu_enable(r, r->run.enabled_ns);
+	sift_off_cpu_enable(r, r->run.enabled_ns && !r->run.stopped_ns);
 	sift_rings_rewatch(&r->rings, &r->run);
 	drain(r);
 	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
@@ -124,6 +143,15 @@ static int keep_up(struct sift_recorder *r)
 	                  : sift_perf_check(&r->writer, &r->session->err);
 }
 
+/* It writes nothing, since an order may bring it about in the middle of a write. */
+static void stop(void *recorder)
+{
+	struct sift_recorder *r = recorder;
+
+	sift_off_cpu_enable(r, false);
+	sift_run_stop(&r->run);
+}
+
 static int follow(struct sift_recorder *r)
 {
 	uint64_t patience_ns = r->ledger.containers ? WATCH_NS : FLUSH_NS;
@@ -131,14 +159,16 @@ static int follow(struct sift_recorder *r)
 	int rc = 0;
 
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	r->run.orders->obey = stop;
+	r->run.orders->context = r;
 	while (!rc && (news = sift_run_wait(&r->run, patience_ns)) != SIFT_RUN_OVER) {
 		if (news == SIFT_RUN_POKED)
 			sift_tracer_snapshot(&r->tracer, &r->run, &r->writer);
 		rc = keep_up(r);
 	}
-	sift_off_cpu_enable(r, false);
-	sift_run_stop(&r->run);
-	if (rc < 0)
+	stop(r);
+	/* What a reader did not take is still gathered, to tell how much that is. */
+	if (rc < 0 && r->writer.out.error != SIFT_GAVE_UP)
 		return -1;
 	drain(r);
 	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
@@ -146,16 +176,22 @@ static int follow(struct sift_recorder *r)
 	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
 }
 
-static int record(struct sift_recorder *r)
+static void tell_what_is_left(struct sift_recorder *r)
 {
+	const struct sift_perf_writer *w = &r->writer;
 	struct sift_error *err = &r->session->err;
 
-	if (prepare(r) < 0 || start(r) < 0)
-		return -1;
-	if (follow(r) < 0) {
-		if (!r->destination.is_stream)
-			sift_error_append(err,
-			                  "; the recording ends there, and what it holds can be analysed");
+	if (w->out.error == SIFT_GAVE_UP)
+		sift_error_append(err, "; the last %" PRIu64 " of the recording's %" PRIu64 " bytes are lost",
+		                  w->size - w->out.sent, w->size);
+	else if (r->run.stopped_ns && !r->destination.is_stream)
+		sift_error_append(err, "; the recording ends there, and what it holds can be analysed");
+}
+
+static int record(struct sift_recorder *r)
+{
+	if (prepare(r) < 0 || start(r) < 0 || follow(r) < 0) {
+		tell_what_is_left(r);
 		return -1;
 	}
 	sift_recorder_report(r);

@@ -13,6 +13,13 @@
 #define MOST_ATTEMPTS 3
 #define LONGEST_DELAY_NS (UINT64_MAX / 2)
 
+/* The first of the polls. */
+enum {
+	POLL_ORDERS,
+	POLL_SIGNALS,
+	OWN_POLLS
+};
+
 const struct sift_option sift_run_options[] = {
 	{ "all-cpus", 'a', NULL, "all that runs on any CPU (the default without a command)" },
 	{ "cpu", 'C', "LIST", "all that runs on these CPUs, such as 0,2-3" },
@@ -23,14 +30,6 @@ const struct sift_option sift_run_options[] = {
 	{ "initial-delay", 0, "MS", NULL },
 	{ 0 },
 };
-
-uint64_t sift_clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * SIFT_SECOND + now.tv_nsec;
-}
 
 int sift_run_plan(struct sift_run *run)
 {
@@ -66,28 +65,27 @@ int sift_run_watch(struct sift_run *run, int fd)
 	               : sift_no_memory(&run->session->err);
 }
 
-/* A hangup that was ignored, as under nohup, stays so. */
 static int catch_signals(struct sift_run *run)
 {
-	struct sigaction hangup;
-	sigset_t caught;
+	struct sift_error *err = &run->session->err;
+	sigset_t others;
 	int fd;
 
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
-	sigaddset(&caught, SIGCHLD);
-	sigaddset(&caught, SIGUSR2);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&caught, SIGHUP);
-	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (!sift_vec_reserve(&run->polls, OWN_POLLS))
+		return sift_no_memory(err);
+	sigemptyset(&others);
+	sigaddset(&others, SIGCHLD);
+	sigaddset(&others, SIGUSR2);
+	fd = signalfd(-1, &others, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (fd < 0)
-		return sift_fail(&run->session->err, SIFT_IO, "cannot catch signals: %s", strerror(errno));
-	if (sift_run_watch(run, fd) < 0) {
-		close(fd);
+		return sift_fail(err, SIFT_IO, "cannot catch signals: %s", strerror(errno));
+	sigprocmask(SIG_BLOCK, &others, &run->old_mask);
+	run->polls.len = OWN_POLLS;
+	run->polls.at[POLL_SIGNALS] = (struct pollfd){ fd, POLLIN, 0 };
+	run->orders = sift_orders_of(run->session->io->outlet);
+	if (sift_orders_catch(run->orders, err) < 0)
 		return -1;
-	}
-	sigprocmask(SIG_BLOCK, &caught, &run->old_mask);
+	run->polls.at[POLL_ORDERS] = (struct pollfd){ run->orders->fd, POLLIN, 0 };
 	return 0;
 }
 
@@ -178,6 +176,11 @@ int sift_run_start(struct sift_run *run)
 {
 	if (!run->delay_ns)
 		enable(run);
+	/* After an order, the command is not even begun. */
+	if (run->workload.pid && sift_orders_take(run->orders)) {
+		sift_workload_dismiss(&run->workload);
+		run->workload.status = 128 + run->orders->signal_number;
+	}
 	if (run->workload.pid && sift_workload_exec(&run->workload, &run->session->err) < 0)
 		return -1;
 	if (run->delay_ns)
@@ -190,21 +193,15 @@ static int next_signal(const struct sift_run *run)
 {
 	struct signalfd_siginfo info;
 
-	return read(run->polls.at[0].fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
-}
-
-static bool is_order_to_end(int signal_number)
-{
-	return signal_number && signal_number != SIGCHLD && signal_number != SIGUSR2;
+	return read(run->polls.at[POLL_SIGNALS].fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo
+	                                                                               : 0;
 }
 
 static enum sift_run_news take_signal(struct sift_run *run)
 {
-	int signal_number = next_signal(run);
-
-	if (signal_number == SIGUSR2)
+	if (next_signal(run) == SIGUSR2)
 		return SIFT_RUN_POKED;
-	return is_order_to_end(signal_number) || (run->workload.name && !sift_workload_runs(&run->workload))
+	return sift_orders_take(run->orders) || (run->workload.name && !sift_workload_runs(&run->workload))
 	               ? SIFT_RUN_OVER
 	               : SIFT_RUN_READY;
 }
@@ -225,6 +222,8 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 	bool must_look = !run->workload.name && run->target.threads.len;
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC), end = timeout_ns ? now + timeout_ns : UINT64_MAX;
 
+	if (run->orders->count)
+		return SIFT_RUN_OVER;
 	for (; now < end; now = sift_clock_ns(CLOCK_MONOTONIC)) {
 		uint64_t ns = sift_min(end - now, must_look ? LOOK_NS : INT32_MAX * SIFT_SECOND);
 		int ready;
@@ -238,8 +237,10 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
 		if (must_look && have_exited(run))
 			return SIFT_RUN_OVER;
+		if (ready > 0 && (run->polls.at[POLL_ORDERS].revents || run->polls.at[POLL_SIGNALS].revents))
+			return take_signal(run);
 		if (ready > 0)
-			return run->polls.at[0].revents ? take_signal(run) : SIFT_RUN_READY;
+			break;
 	}
 	return SIFT_RUN_READY;
 }
@@ -258,6 +259,9 @@ static void warn_of_hotplug(struct sift_run *run)
 
 void sift_run_stop(struct sift_run *run)
 {
+	if (run->stopped_ns)
+		return;
+	run->orders_obeyed = sift_orders_take(run->orders);
 	switch_counters(run, false, PERF_EVENT_IOC_DISABLE);
 	run->stopped_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	switch_counters(run, true, PERF_EVENT_IOC_DISABLE);
@@ -268,18 +272,15 @@ void sift_run_stop(struct sift_run *run)
 		          "nothing was measured, since it all ended within the time of --delay");
 }
 
-/* A signal that came twice, as from a terminal and a wrapper, must not end us once it is unblocked. */
 static void await_workload(struct sift_run *run)
 {
-	int signal_number = 0;
-
-	while (next_signal(run))
-		continue;
-	while (sift_workload_runs(&run->workload) && !is_order_to_end(signal_number)) {
-		poll(run->polls.at, 1, -1);
-		signal_number = next_signal(run);
+	while (sift_workload_runs(&run->workload)) {
+		if (sift_orders_take(run->orders) > run->orders_obeyed)
+			sift_workload_kill(&run->workload);
+		poll(run->polls.at, OWN_POLLS, -1);
+		next_signal(run);
 	}
-	run->session->workload_status = run->workload.pid ? 128 + signal_number : run->workload.status;
+	run->session->workload_status = run->workload.status;
 }
 
 void sift_run_free(struct sift_run *run)
@@ -290,7 +291,11 @@ void sift_run_free(struct sift_run *run)
 	sift_sentinels_free(&run->sentinels);
 	if (run->polls.len) {
 		await_workload(run);
-		close(run->polls.at[0].fd);
+		/* One that was left waiting would end the program as soon as it is unblocked. */
+		while (next_signal(run))
+			continue;
+		close(run->polls.at[POLL_SIGNALS].fd);
+		sift_orders_release(run->orders);
 		sigprocmask(SIG_SETMASK, &run->old_mask, NULL);
 	}
 	sift_vec_free(&run->polls);

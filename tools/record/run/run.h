@@ -7,8 +7,10 @@
 
 #include <poll.h>
 
+#include "tools/record/run/clock.h"
 #include "tools/record/run/counters.h"
 #include "tools/record/run/hotplug.h"
+#include "tools/record/run/orders.h"
 #include "tools/record/run/workload.h"
 
 /* --all-cpus, --cpu, --pid, --tid, --no-inherit and --delay. A command may add --per-thread. */
@@ -31,7 +33,9 @@ struct sift_run {
 	uint64_t due_ns;                 /* when the delay ends; 0 if it has */
 	uint64_t enabled_ns, stopped_ns; /* on CLOCK_MONOTONIC; 0 until then */
 
-	SIFT_VEC(struct pollfd) polls; /* the signals, and then what the command watches */
+	struct sift_orders *orders;
+	unsigned orders_obeyed;        /* how many had come when it was stopped */
+	SIFT_VEC(struct pollfd) polls; /* the orders, other signals, and then what the command watches */
 	sigset_t old_mask;
 	struct sift_probe probe;
 };
@@ -57,9 +61,8 @@ void sift_run_listen(struct sift_run *run);
 int sift_run_start(struct sift_run *run);
 /* Waits at most @timeout_ns, or with 0 for as long as it takes. */
 enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns);
-/* Disables all counters, which can still be read, and asks the workload to end if it has not. */
+/* Disables all counters, which can still be read, and asks the workload to end if it has not. Only the first
+ * call counts. */
 void sift_run_stop(struct sift_run *run);
-/* At any point. Waits for the workload, unless a signal comes first, and gives the session its status. */
+/* At any point. Waits for the workload, which a further order kills, and gives the session its status. */
 void sift_run_free(struct sift_run *run);
-
-uint64_t sift_clock_ns(clockid_t clock);

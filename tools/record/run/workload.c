@@ -98,3 +98,9 @@ void sift_workload_dismiss(struct sift_workload *workload)
 		kill(workload->pid, SIGTERM);
 	}
 }
+
+void sift_workload_kill(struct sift_workload *workload)
+{
+	if (sift_workload_runs(workload))
+		kill(workload->pid, SIGKILL);
+}
