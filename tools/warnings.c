@@ -9,7 +9,10 @@
 
 static void warn_of_losses(struct sift_console *console, const char *name, const struct sift_health *health)
 {
-	if (health->gaps)
+	if (health->gaps && !health->lost_records)
+		sift_warn(console, "%s has " COUNTED ", in which a CPU was not recorded", name,
+		          COUNT_OF(health->gaps, "gap"));
+	else if (health->gaps)
 		sift_warn(console, "%s lost " COUNTED " in " COUNTED "; record with larger buffers (-m)",
 		          name, COUNT_OF(health->lost_records, "record"), COUNT_OF(health->gaps, "gap"));
 	if (health->lost_samples)

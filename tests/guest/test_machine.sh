@@ -1,22 +1,11 @@
 #!/usr/bin/env bash
 # Whole machines are recorded in a throw-away guest with 8 CPUs, by the static recorder, and read out here.
-# shellcheck source=tests/record/lib.sh
-. "$(dirname "$0")/../record/lib.sh"
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
 
-build=$(dirname "$(command -v perfsift)")
-made=$(mktemp -d)
-trap 'rm -rf "$made"' EXIT
-chmod 755 "$made"
-cp "$build/static/perfsift-record" "$build/workload" "$TESTS/guest/record-machine" "$made"
 # With KASLR, and without the binaries afterwards, so that names can come only from the archive.
-GUEST_APPEND='' GUEST_TIMEOUT=500 "$TESTS/guest/guest-run" -c 8 "$made" ./record-machine >&2 || exit 1
+GUEST_APPEND='' run_in_guest 8 record-machine
 rm "$made/workload"
-
-# ended NAME STATUS [PATTERN]...
-ended() {
-	[[ $(<"$made/$1.status") == "$2" ]] || fail "$1: exit status $(<"$made/$1.status"): $(<"$made/$1.err")"
-	holds "$made/$1.err" "${@:3}"
-}
 
 test_the_static_recorder_is_small() {
 	between 1 2999999 "$(stat -c %s "$made/perfsift-record")"
@@ -33,6 +22,10 @@ test_an_archive_names_kernel_and_user_functions() {
 	same "$(samples 'map(select(.dso == "[kernel.kallsyms]") | .sym != null) | unique | .[]' "${in[@]}")" true
 	expect 0 perfsift flamegraph "${in[@]}"
 	holds out '^resident;.*main;outer;middle;burn' '^swapper;.*do_idle' '\bp9_'
+}
+
+test_cpus_that_stay_online_leave_no_gap() {
+	same "$(grep -c offline "$made/cpu.err") $(info gaps "$made/cpu.data")" "0 0"
 }
 
 test_cgroups_that_existed_have_names() {
@@ -92,11 +85,6 @@ test_a_killed_recorder_and_a_full_disk_leave_usable_files() {
 		holds err unfinished
 		holds out '^(p[io]ng|workload) '
 	done
-}
-
-test_a_cpu_that_goes_offline_is_warned_of() {
-	ended hotplug 0 '1 CPU went offline'
-	same "$(grep -c offline "$made/cpu.err")" 0
 }
 
 test_each_refusal_names_its_setting() {

@@ -134,6 +134,12 @@ void sift_perf_put(struct sift_perf_writer *w, struct sift_bytes records)
 	}
 }
 
+void sift_perf_put_packed(struct sift_perf_writer *w, struct sift_packer *p)
+{
+	give_up(w, p->out.error);
+	sift_perf_put(w, sift_packer_take(p));
+}
+
 void sift_perf_put_plain(struct sift_perf_writer *w, struct sift_bytes records)
 {
 	squeeze(w);

@@ -41,6 +41,8 @@ int sift_perf_begin(struct sift_perf_writer *w, struct sift_error *err);
  * calls. They are bytes in the order of the file.
  */
 void sift_perf_put(struct sift_perf_writer *w, struct sift_bytes records);
+/* The same for what @p holds, which is left empty. */
+void sift_perf_put_packed(struct sift_perf_writer *w, struct sift_packer *p);
 /* Records of perf's own types, which are never compressed. Not for AUXTRACE, nor what the preface holds. */
 void sift_perf_put_plain(struct sift_perf_writer *w, struct sift_bytes records);
 /*

@@ -9,11 +9,11 @@
 struct sift_ledger {
 	size_t time_at; /* in every sample; 0 if some have no time */
 	uint64_t samples, first_ns, last_ns;
-	uint64_t lost_records, lost_samples; /* for lack of room in a buffer, and inside a PMU */
-	uint64_t trace_gaps;                 /* how often an AUX buffer was full */
-	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
-	struct sift_containers *containers;  /* NULL unless an archive is to be made */
-	uint8_t joined[UINT16_MAX];          /* for a record that wraps around its buffer */
+	uint64_t lost_records, lost_samples;   /* for lack of room in a buffer, and inside a PMU */
+	uint64_t trace_gaps;                   /* how often an AUX buffer was full */
+	struct sift_build_ids *build_ids;      /* NULL if none are wanted */
+	struct sift_containers *containers;    /* NULL unless an archive is to be made */
+	uint64_t joined[(UINT16_MAX + 1) / 8]; /* for a record that cannot be used where it is */
 };
 
 void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record);

@@ -73,8 +73,12 @@ static int put_counters(struct sift_recorder *r)
 	struct sift_packer p = { 0 };
 	int rc;
 
-	if (r->rings.all.len)
-		sift_time_conversion_pack(sift_time_conversion_read(r->rings.all.at[0].control), &p);
+	sift_vec_each(ring, &r->rings.all) {
+		if (ring->control) {
+			sift_time_conversion_pack(sift_time_conversion_read(ring->control), &p);
+			break;
+		}
+	}
 	pack_id_index(r, &p);
 	rc = sift_writer_check(&p.out, &r->session->err);
 	sift_perf_put_plain(&r->writer, sift_packer_take(&p));

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "tools/record/archive/archive.h"
+#include "tools/record/capture/late_cpus.h"
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
 #include "tools/record/pt/kcore.h"
@@ -84,6 +85,7 @@ static int prepare(struct sift_recorder *r)
 	if (open_destination(r) < 0 || plan_archive(r) < 0)
 		return -1;
 	r->run.keeps_stdout |= r->destination.is_stdout;
+	r->run.hotplug.client = sift_late_cpus_client(r);
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
 	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
 	    sift_off_cpu_prepare(r) < 0)
@@ -170,6 +172,7 @@ static int follow(struct sift_recorder *r)
 	/* What a reader did not take is still gathered, to tell how much that is. */
 	if (rc < 0 && r->writer.out.error != SIFT_GAVE_UP)
 		return -1;
+	sift_hotplug_finish(&r->run);
 	drain(r);
 	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
 	end_round(r);

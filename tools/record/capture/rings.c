@@ -20,15 +20,21 @@ struct sift_ring *sift_ring_of(const struct sift_rings *rings, const struct sift
 	return sift_map_get(&rings->by_place, place_of(counter));
 }
 
+struct sift_ring *sift_ring_on(const struct sift_rings *rings, int32_t cpu)
+{
+	return sift_map_get(&rings->by_place, cpu);
+}
+
 static bool find_places(struct sift_rings *rings, const struct sift_run *run)
 {
 	/* The map points into the vector, which must not move. */
-	if (!sift_vec_reserve(&rings->all, run->target.online.len + run->target.threads.len))
+	if (!sift_vec_reserve(&rings->all, run->target.possible.len + run->target.threads.len))
 		return false;
 	sift_vec_each(counter, &run->counters.open) {
 		if (sift_ring_of(rings, counter))
 			continue;
-		rings->all.at[rings->all.len] = (struct sift_ring){ .owner = counter, .watched = counter };
+		rings->all.at[rings->all.len] =
+			(struct sift_ring){ .owner = *counter, .watched = counter - run->counters.open.at };
 		if (!sift_map_put(&rings->by_place, place_of(counter), &rings->all.at[rings->all.len++]))
 			return false;
 	}
@@ -44,20 +50,42 @@ static void unmap_all(struct sift_rings *rings)
 	}
 }
 
-/* Returns 0, or the errno. */
-static int map_all(struct sift_rings *rings, size_t size)
+/* Returns 0, or the errno. So does the next. */
+static int map(struct sift_ring *ring, size_t size)
 {
 	const size_t page = sysconf(_SC_PAGESIZE);
+	uint8_t *at = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->owner.fd, 0);
+
+	if (at == MAP_FAILED)
+		return errno;
+	ring->control = (struct perf_event_mmap_page *)at;
+	ring->data = at + page;
+	ring->size = size;
+	return 0;
+}
+
+static int map_all(struct sift_rings *rings, const struct sift_target *target)
+{
+	int error = 0;
 
 	unmap_all(rings);
-	sift_vec_each(ring, &rings->all) {
-		uint8_t *at = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->owner->fd, 0);
+	sift_vec_each(ring, &rings->all)
+		if (!error && (ring->owner.cpu < 0 || sift_cpus_have(&target->online, ring->owner.cpu)))
+			error = map(ring, rings->size);
+	return error;
+}
 
-		if (at == MAP_FAILED)
-			return errno;
-		ring->control = (struct perf_event_mmap_page *)at;
-		ring->data = at + page;
-		ring->size = size;
+static int join(struct sift_ring *ring, struct sift_run *run, const struct sift_counter_fd *counter)
+{
+	ring->joined = counter - run->counters.open.at + 1;
+	if (counter->fd == ring->owner.fd) {
+		ring->watched = ring->joined - 1;
+		run->polls.at[ring->poll].fd = counter->fd;
+	} else if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->owner.fd) < 0) {
+		return sift_fail(&run->session->err, SIFT_IO,
+		                 "%s cannot share a buffer with %s (%s); record them apart",
+		                 run->events.specs.at[counter->event].name,
+		                 run->events.specs.at[ring->owner.event].name, strerror(errno));
 	}
 	return 0;
 }
@@ -66,29 +94,57 @@ int sift_rings_map(struct sift_rings *rings, struct sift_run *run,
                    const struct sift_record_settings *settings)
 {
 	struct sift_error *err = &run->session->err;
-	size_t size = settings->buffer_size;
 	int error;
 
 	if (!find_places(rings, run))
 		return sift_no_memory(err);
-	while ((error = map_all(rings, size)) && settings->buffer_is_default &&
-	       size > SIFT_LEAST_DEFAULT_BUFFER)
-		size /= 2;
+	rings->size = settings->buffer_size;
+	while ((error = map_all(rings, &run->target)) && settings->buffer_is_default &&
+	       rings->size > SIFT_LEAST_DEFAULT_BUFFER)
+		rings->size /= 2;
 	if (error)
-		return sift_refusal_explain_buffer(size, error, err);
+		return sift_refusal_explain_buffer(rings->size, error, err);
+	sift_vec_each(ring, &rings->all) {
+		ring->poll = run->polls.len;
+		if (sift_run_watch(run, -1) < 0)
+			return -1;
+	}
 	sift_vec_each(counter, &run->counters.open) {
 		struct sift_ring *ring = sift_ring_of(rings, counter);
 
-		if (counter == ring->owner) {
-			ring->poll = run->polls.len;
-			if (sift_run_watch(run, counter->fd) < 0)
-				return -1;
-		} else if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->owner->fd) < 0) {
-			return sift_fail(err, SIFT_IO,
-			                 "%s cannot share a buffer with %s (%s); record them apart",
-			                 run->events.specs.at[counter->event].name,
-			                 run->events.specs.at[ring->owner->event].name, strerror(errno));
+		if (ring->control && join(ring, run, counter) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A buffer outlives the counter that the kernel has ended, so that counter's successors write to the same
+ * one. */
+int sift_rings_extend(struct sift_rings *rings, struct sift_run *run, int32_t cpu)
+{
+	struct sift_ring *ring = sift_ring_on(rings, cpu);
+	struct sift_error *err = &run->session->err;
+
+	for (size_t i = ring ? ring->joined : 0; i < run->counters.open.len; i++) {
+		const struct sift_counter_fd *counter = &run->counters.open.at[i];
+		int error;
+
+		if (counter->cpu != cpu || !counter->is_live)
+			continue;
+		if (!ring)
+			return sift_fail(err, SIFT_IO, "the recording has no buffer for it");
+		if (!ring->control) {
+			ring->owner = *counter;
+			if ((error = map(ring, rings->size)))
+				return sift_refusal_explain_buffer(rings->size, error, err);
 		}
+		if (counter->own_id) {
+			if (!sift_aliases_add(&rings->aliases, &run->events, &run->counters, counter))
+				return sift_no_memory(err);
+			ring->aliases = &rings->aliases;
+		}
+		if (join(ring, run, counter) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -98,37 +154,53 @@ void sift_rings_unmap(struct sift_rings *rings)
 	unmap_all(rings);
 	sift_vec_free(&rings->all);
 	sift_map_free(&rings->by_place);
+	sift_aliases_free(&rings->aliases);
 }
 
 void sift_rings_rewatch(struct sift_rings *rings, struct sift_run *run)
 {
-	const struct sift_counter_fd *end = run->counters.open.at + run->counters.open.len;
+	const struct sift_counter_fd *counters = run->counters.open.at;
+	size_t count = run->counters.open.len;
 
 	sift_vec_each(ring, &rings->all) {
 		struct pollfd *poll = &run->polls.at[ring->poll];
 
-		if (!ring->watched || !(poll->revents & (POLLHUP | POLLERR)))
+		if (!(poll->revents & (POLLHUP | POLLERR)))
 			continue;
 		do
-			ring->watched = ring->watched + 1 < end ? ring->watched + 1 : NULL;
-		while (ring->watched && place_of(ring->watched) != place_of(ring->owner));
-		*poll = (struct pollfd){ ring->watched ? ring->watched->fd : -1, POLLIN, 0 };
+			ring->watched++;
+		while (ring->watched < count &&
+		       (place_of(&counters[ring->watched]) != place_of(&ring->owner) ||
+		        counters[ring->watched].fd < 0));
+		*poll = (struct pollfd){ ring->watched < count ? counters[ring->watched].fd : -1, POLLIN, 0 };
 	}
+}
+
+/* Records are whole words, so a header never wraps. */
+static size_t size_at(const struct sift_ring *ring, uint64_t at)
+{
+	return sift_max(sift_load_u16(ring->data + (at & (ring->size - 1)) + 6, false),
+	                SIFT_RECORD_HEADER_SIZE);
+}
+
+static void copy_out(const struct sift_ring *ring, uint64_t at, size_t size, void *copy)
+{
+	size_t offset = at & (ring->size - 1), first = sift_min(size, ring->size - offset);
+
+	memcpy(copy, ring->data + offset, first);
+	memcpy((uint8_t *)copy + first, ring->data, size - first);
 }
 
 /* Enters the records that begin from @at up to @end. Returns where the next one begins. */
 static uint64_t enter(const struct sift_ring *ring, struct sift_ledger *ledger, uint64_t at, uint64_t end)
 {
 	while (at < end) {
-		size_t offset = at & (ring->size - 1), room = ring->size - offset;
+		size_t offset = at & (ring->size - 1), size = size_at(ring, at);
 		const uint8_t *record = ring->data + offset;
-		/* Records are whole words, so a header never wraps. */
-		size_t size = sift_max(sift_load_u16(record + 6, false), SIFT_RECORD_HEADER_SIZE);
 
-		if (sift_unlikely(size > room)) {
-			memcpy(ledger->joined, record, room);
-			memcpy(ledger->joined + room, ring->data, size - room);
-			record = ledger->joined;
+		if (sift_unlikely(size > ring->size - offset)) {
+			copy_out(ring, at, size, ledger->joined);
+			record = (const uint8_t *)ledger->joined;
 		}
 		sift_ledger_enter(ledger, (struct sift_bytes){ record, size });
 		at += size;
@@ -136,13 +208,27 @@ static uint64_t enter(const struct sift_ring *ring, struct sift_ledger *ledger, 
 	return at;
 }
 
-void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct sift_ledger *ledger)
+/* The kernel does not let us write to its buffer, so each record is rewritten in a copy. */
+static void drain_rewriting(struct sift_ring *ring, uint64_t head, struct sift_perf_writer *w,
+                            struct sift_ledger *ledger)
 {
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	for (uint64_t tail = ring->control->data_tail; tail < head;) {
+		struct sift_bytes record = { (const uint8_t *)ledger->joined, size_at(ring, tail) };
+
+		copy_out(ring, tail, record.len, ledger->joined);
+		tail += record.len;
+		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+		sift_aliases_apply(ring->aliases, ledger->joined);
+		sift_perf_put(w, record);
+		sift_ledger_enter(ledger, record);
+	}
+}
+
+static void drain_as_is(struct sift_ring *ring, uint64_t head, struct sift_perf_writer *w,
+                        struct sift_ledger *ledger)
+{
 	uint64_t tail = ring->control->data_tail, entered = tail;
 
-	/* A 32-bit kernel's head wraps, where our tail does not. */
-	head = tail + (uint32_t)(head - tail);
 	while (tail < head) {
 		size_t offset = tail & (ring->size - 1);
 		size_t len = sift_min(sift_min(head - tail, ring->size - offset), PIECE_SIZE);
@@ -152,4 +238,19 @@ void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct 
 		entered = enter(ring, ledger, entered, tail);
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	}
+}
+
+void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct sift_ledger *ledger)
+{
+	uint64_t head;
+
+	if (!ring->control)
+		return;
+	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	/* A 32-bit kernel's head wraps, where our tail does not. */
+	head = ring->control->data_tail + (uint32_t)(head - ring->control->data_tail);
+	if (ring->aliases)
+		drain_rewriting(ring, head, w, ledger);
+	else
+		drain_as_is(ring, head, w, ledger);
 }

@@ -2,30 +2,41 @@
 #pragma once
 
 #include "export/formats/perf_data/writer.h"
+#include "tools/record/capture/aliases.h"
 #include "tools/record/capture/ledger.h"
 #include "tools/record/capture/settings.h"
 #include "tools/record/run/run.h"
 
 struct sift_ring {
-	struct perf_event_mmap_page *control; /* the records begin on the next page */
+	struct perf_event_mmap_page
+		*control; /* the records begin on the next page; NULL until it is mapped */
 	const uint8_t *data;
 	size_t size;
-	const struct sift_counter_fd *owner;   /* the first counter of its CPU or thread, which was mapped */
-	const struct sift_counter_fd *watched; /* the one that is polled; NULL once all have hung up */
-	size_t poll;                           /* its index among the run's polls */
+	struct sift_counter_fd
+		owner; /* the first counter of its CPU or thread, which is the one to be mapped */
+	const struct sift_aliases *aliases; /* NULL unless a counter that was opened late writes here */
+	size_t watched;                     /* the index of the counter that is polled */
+	size_t joined; /* the counters before this index have been given their buffer, if it is this one */
+	size_t poll;   /* its index among the run's polls */
 };
 
 /* All zeros is none. */
 struct sift_rings {
 	SIFT_VEC(struct sift_ring) all;
 	struct sift_map by_place;
+	size_t size; /* of each */
+	struct sift_aliases aliases;
 };
 
-/* Maps a buffer for each place that the run has counters in, and has the run watch it. */
+/* Maps a buffer for each thread or online CPU that the run has counters for, and has the run watch it. */
 int sift_rings_map(struct sift_rings *rings, struct sift_run *run,
                    const struct sift_record_settings *settings);
+/* The same for a CPU that was offline, or has new counters. */
+int sift_rings_extend(struct sift_rings *rings, struct sift_run *run, int32_t cpu);
 void sift_rings_unmap(struct sift_rings *rings);
 struct sift_ring *sift_ring_of(const struct sift_rings *rings, const struct sift_counter_fd *counter);
+/* NULL if @cpu has none. */
+struct sift_ring *sift_ring_on(const struct sift_rings *rings, int32_t cpu);
 /* After a wait. The counter of a task that has exited is always ready, so another has to take its turn. */
 void sift_rings_rewatch(struct sift_rings *rings, struct sift_run *run);
 

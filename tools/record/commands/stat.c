@@ -49,6 +49,7 @@ static int measure(struct sift_run *run, struct sift_count_times *times)
 	while (sift_run_wait(run, 0) != SIFT_RUN_OVER)
 		continue;
 	sift_run_stop(run);
+	sift_hotplug_finish(run);
 	getrusage(RUSAGE_CHILDREN, &after);
 	*times = (struct sift_count_times){
 		.elapsed_ns = run->enabled_ns ? run->stopped_ns - run->enabled_ns : 0,
@@ -78,15 +79,22 @@ static int read_counters(struct sift_run *run, struct sift_counts *counts)
 		return -1;
 	sift_vec_each(counter, &run->counters.open) {
 		struct sift_reading reading;
-		bool known = run->enabled_ns && !is_out_of_sight(&run->events.specs.at[counter->event]) &&
-		             read(counter->fd, &reading, sizeof reading) == sizeof reading;
+		bool known;
 
+		if (counter->fd < 0)
+			continue;
+		known = run->enabled_ns && !is_out_of_sight(&run->events.specs.at[counter->event]) &&
+		        read(counter->fd, &reading, sizeof reading) == sizeof reading;
 		sift_counts_add(counts, counter->event, known ? &reading : NULL);
 	}
 	sift_counts_settle(counts, run->target.kind != SIFT_TARGET_CPUS);
-	sift_vec_each(row, &counts->rows)
-		if (run->is_partial && row->status == SIFT_COUNT_EXACT)
+	sift_vec_each(row, &counts->rows) {
+		bool has_holes = sift_event_takes_cpus(row->spec, &run->target) ? run->hotplug.unseen_ns
+		                                                                : run->is_partial;
+
+		if (has_holes && row->status == SIFT_COUNT_EXACT)
 			row->status = SIFT_COUNT_PARTIAL;
+	}
 	return 0;
 }
 

@@ -87,6 +87,31 @@ int sift_pmus_load(struct sift_event_list *list, struct sift_error *err)
 	return 0;
 }
 
+int sift_pmus_take_in(struct sift_event_list *list, int cpu, struct sift_error *err)
+{
+	struct sift_small_file file;
+
+	sift_vec_each(spec, &list->specs) {
+		if (!spec->cpus)
+			continue;
+		/* The drivers of uncore PMUs learn of a CPU last, and this file waits until they have. */
+		if (spec->is_uncore)
+			sift_small_file_read(&file, "%s/devices/system/cpu/cpu%d/online", list->sysfs, cpu);
+		if (spec->pmu && spec->pmu->cpus &&
+		    sift_small_file_read(&file, "%s/%s", spec->pmu->folder,
+		                         spec->pmu->is_uncore ? "cpumask" : "cpus")) {
+			const char *cpus = sift_arena_text(&list->arena, file.text);
+
+			if (!cpus)
+				return sift_no_memory(err);
+			spec->cpus = cpus;
+		} else if (spec->is_member) {
+			spec->cpus = spec[-1].cpus;
+		}
+	}
+	return 0;
+}
+
 bool sift_pmus_are_hybrid(const struct sift_event_list *list)
 {
 	size_t cores = 0;

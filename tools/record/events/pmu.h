@@ -32,6 +32,8 @@ struct sift_pmu_alias {
 
 /* Fills list->pmus, in the order of their names. */
 int sift_pmus_load(struct sift_event_list *list, struct sift_error *err);
+/* Once @cpu has come online: reads again which CPUs the PMUs serve, and tells their events. */
+int sift_pmus_take_in(struct sift_event_list *list, int cpu, struct sift_error *err);
 /* Whether there are several kinds of core, each with its own PMU. */
 bool sift_pmus_are_hybrid(const struct sift_event_list *list);
 /* Whether @pattern names it, with or without wildcards, "uncore_" in front and a unit's number behind. */

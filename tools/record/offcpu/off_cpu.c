@@ -203,6 +203,12 @@ void sift_off_cpu_enable(struct sift_recorder *r, bool enabled)
 		sift_bpf_enable(&r->off_cpu.program, enabled);
 }
 
+void sift_off_cpu_extend(struct sift_recorder *r, int32_t cpu)
+{
+	if (is_on(r))
+		sift_bpf_extend(&r->off_cpu.program, cpu);
+}
+
 void sift_off_cpu_drain(struct sift_recorder *r)
 {
 	if (is_on(r))

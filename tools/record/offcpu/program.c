@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "reader/abi.h"
@@ -90,9 +91,29 @@ int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event
 		.clockid = model->clockid,
 	};
 
+	program->ring_attr = attr;
+	program->ring_pages = pages;
 	program->rings =
 		perf_buffer__new_raw(map_fd(program, "rings"), pages, &attr, take_record, program, NULL);
 	return program->rings && !send_settings(program) ? 0 : explain("making its buffers", err);
+}
+
+void sift_bpf_extend(struct sift_bpf_program *program, int cpu)
+{
+	LIBBPF_OPTS(perf_buffer_raw_opts, only, .cpu_cnt = 1, .cpus = &cpu, .map_keys = &cpu);
+	struct perf_buffer **ring;
+
+	if (!sift_vec_extend(&program->late_rings, (size_t)cpu + 1))
+		return;
+	ring = &program->late_rings.at[cpu];
+	if (*ring)
+		perf_buffer__consume(*ring);
+	perf_buffer__free(*ring);
+	*ring = perf_buffer__new_raw(map_fd(program, "rings"), program->ring_pages, &program->ring_attr,
+	                             take_record, program, &only);
+	if (*ring)
+		epoll_ctl(sift_bpf_fd(program), EPOLL_CTL_ADD, perf_buffer__epoll_fd(*ring),
+		          &(struct epoll_event){ .events = EPOLLIN });
 }
 
 int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err)
@@ -117,6 +138,9 @@ int sift_bpf_fd(const struct sift_bpf_program *program)
 void sift_bpf_drain(struct sift_bpf_program *program)
 {
 	perf_buffer__consume(program->rings);
+	sift_vec_each(ring, &program->late_rings)
+		if (*ring)
+			perf_buffer__consume(*ring);
 }
 
 static void take_map(struct sift_bpf_program *program, int sums, uint64_t *time)
@@ -152,6 +176,9 @@ void sift_bpf_free(struct sift_bpf_program *program)
 {
 	for (size_t i = 0; i < SIFT_COUNT(program->links); i++)
 		bpf_link__destroy(program->links[i]);
+	sift_vec_each(ring, &program->late_rings)
+		perf_buffer__free(*ring);
+	sift_vec_free(&program->late_rings);
 	perf_buffer__free(program->rings);
 	bpf_object__close(program->object);
 	*program = (struct sift_bpf_program){ 0 };

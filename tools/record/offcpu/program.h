@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "reader/base/error.h"
+#include "reader/base/vec.h"
 #include "tools/record/offcpu/maps.h"
 
 /* Takes a wait, or a sum of waits, which has no time and no CPU. */
@@ -18,6 +19,9 @@ struct sift_bpf_program {
 	struct bpf_object *object;
 	struct bpf_link *links[2];
 	struct perf_buffer *rings;
+	SIFT_VEC(struct perf_buffer *) late_rings; /* by CPU */
+	struct perf_event_attr ring_attr;
+	size_t ring_pages;
 };
 
 /* Those that return an int give 0, or -1 and a reason that can follow "cannot use BPF: ". */
@@ -30,6 +34,8 @@ int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err);
  */
 int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
                        struct sift_error *err);
+/* Makes one for a CPU that has come online. While a CPU has none, its long waits go into the sums. */
+void sift_bpf_extend(struct sift_bpf_program *program, int cpu);
 int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err);
 void sift_bpf_enable(struct sift_bpf_program *program, bool enabled);
 

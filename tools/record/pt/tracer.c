@@ -88,7 +88,7 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	control->aux_offset = ring->data + ring->size - (const uint8_t *)control;
 	control->aux_size = plan->ring_size;
 	data = mmap(NULL, plan->ring_size, PROT_READ | (plan->mode == SIFT_PT_WHOLE ? PROT_WRITE : 0),
-	            MAP_SHARED, ring->owner->fd, (off_t)control->aux_offset);
+	            MAP_SHARED, ring->owner.fd, (off_t)control->aux_offset);
 	if (data == MAP_FAILED) {
 		sift_refusal_explain_buffer(plan->ring_size, errno, err);
 		sift_error_append(err, " for the trace, as in -m ,64K");
@@ -96,7 +96,7 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	}
 	tracer->rings.at[tracer->rings.len++] = (struct sift_aux_ring){
 		control, data, plan->ring_size,
-		.origin = { .buffer = number, .tid = ring->owner->tid, .cpu = ring->owner->cpu }
+		.origin = { .buffer = number, .tid = ring->owner.tid, .cpu = ring->owner.cpu }
 	};
 	return 0;
 }
@@ -110,9 +110,24 @@ int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const stru
 	if (!sift_vec_reserve(&tracer->rings, rings->all.len))
 		return sift_no_memory(err);
 	sift_vec_each(ring, &rings->all)
-		if (ring->owner->event == TRACE && map_ring(tracer, ring, ring - rings->all.at, err) < 0)
+		if (ring->control && ring->owner.event == TRACE &&
+		    map_ring(tracer, ring, ring - rings->all.at, err) < 0)
 			return -1;
 	return 0;
+}
+
+/* A trace that is opened anew goes on in the buffer that it had. */
+int sift_tracer_extend(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
+                       int32_t cpu)
+{
+	const struct sift_ring *ring = sift_ring_on(rings, cpu);
+
+	if (!tracer->plan.mode || !ring || !ring->control || ring->owner.event != TRACE)
+		return 0;
+	sift_vec_each(aux, &tracer->rings)
+		if (aux->control == ring->control)
+			return 0;
+	return map_ring(tracer, ring, ring - rings->all.at, &run->session->err);
 }
 
 /* perf looks for a trace only in a file that has an index of it, be that empty. */
@@ -157,7 +172,7 @@ static void send(const struct sift_run *run, const struct sift_aux_ring *ring, u
 	if (!run->enabled_ns || run->stopped_ns)
 		return;
 	sift_vec_each(counter, &run->counters.open)
-		if (counter->event == TRACE &&
+		if (counter->event == TRACE && counter->is_live &&
 		    (!ring || (counter->cpu >= 0 ? counter->cpu == ring->origin.cpu
 		                                 : counter->tid == ring->origin.tid)))
 			ioctl(counter->fd, request, 0);

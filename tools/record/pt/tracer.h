@@ -21,6 +21,9 @@ struct sift_tracer {
 int sift_tracer_plan(struct sift_tracer *tracer, struct sift_run *run, struct sift_record_settings *settings);
 /* Gives an AUX buffer to each of @rings that the trace owns. */
 int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings);
+/* The same for a CPU that was offline, at any later time. */
+int sift_tracer_extend(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
+                       int32_t cpu);
 /* Before the output begins, and after. */
 int sift_tracer_describe(const struct sift_tracer *tracer, struct sift_perf_writer *w,
                          struct sift_error *err);

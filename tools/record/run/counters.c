@@ -7,39 +7,24 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tools/record/events/pmu.h"
 #include "tools/record/run/refusal.h"
+
+/* The kernel counts its ids up from 1, and never gets here. */
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
 
 struct opener {
 	struct sift_counter_set *counters;
 	struct sift_event_list *list;
 	const struct sift_target *target;
 	struct sift_error *err;
+	bool is_strict; /* no attr may be weakened */
 	bool left_out_kernel;
 
 	/* The last refusal that could not be helped. */
 	struct sift_counter_fd refused;
 	int error;
 };
-
-/* The kernel writes to an attr that it finds too large, so it is given a copy. */
-static int open_event(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd)
-{
-	return syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
-}
-
-int sift_attr_try(union sift_wide_attr wide)
-{
-	int fd;
-
-	wide.attr.disabled = true;
-	fd = open_event(wide, 0, -1, -1);
-	return fd < 0 ? errno : (close(fd), 0);
-}
-
-bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift_target *target)
-{
-	return target->kind == SIFT_TARGET_CPUS || spec->is_uncore || spec->for_all_tasks;
-}
 
 static bool allow_more_files(void)
 {
@@ -49,6 +34,31 @@ static bool allow_more_files(void)
 		return false;
 	files.rlim_cur = files.rlim_max;
 	return !setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/* The kernel writes to an attr that it finds too large, so it is given a copy. */
+int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd)
+{
+	int fd;
+
+	do
+		fd = syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	while (fd < 0 && errno == EMFILE && allow_more_files());
+	return fd;
+}
+
+int sift_attr_try(union sift_wide_attr wide)
+{
+	int fd;
+
+	wide.attr.disabled = true;
+	fd = sift_attr_open(wide, 0, -1, -1);
+	return fd < 0 ? errno : (close(fd), 0);
+}
+
+bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift_target *target)
+{
+	return target->kind == SIFT_TARGET_CPUS || spec->is_uncore || spec->for_all_tasks;
 }
 
 static bool lacks(struct perf_event_attr feature)
@@ -106,9 +116,7 @@ static bool give_way(struct opener *o, struct sift_event_spec *spec, int error)
 {
 	struct perf_event_attr *attr = &spec->wide.attr;
 
-	if (error == EMFILE)
-		return allow_more_files();
-	if (error == ESRCH)
+	if (error == EMFILE || error == ESRCH || o->is_strict)
 		return false;
 	if ((error == EACCES && leave_out_kernel(o, spec)) || (error == EINVAL && suit_old_kernel(attr)))
 		return true;
@@ -131,13 +139,14 @@ static int open_counter(struct opener *o, struct sift_counter_fd counter, int gr
 
 	if (!sift_vec_reserve(&o->counters->open, o->counters->open.len + 1))
 		return sift_no_memory(o->err);
-	while ((counter.fd = open_event(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
+	while ((counter.fd = sift_attr_open(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
 		o->error = errno;
 		o->refused = counter;
 		if (!give_way(o, spec, o->error))
 			return 0;
 	}
 	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
+	counter.is_live = true;
 	o->counters->open.at[o->counters->open.len++] = counter;
 	return 1;
 }
@@ -145,7 +154,8 @@ static int open_counter(struct opener *o, struct sift_counter_fd counter, int gr
 static void close_from(struct sift_counter_set *counters, size_t first)
 {
 	while (counters->open.len > first)
-		close(counters->open.at[--counters->open.len].fd);
+		if (counters->open.at[--counters->open.len].fd >= 0)
+			close(counters->open.at[counters->open.len].fd);
 }
 
 static bool may_skip(const struct opener *o)
@@ -160,7 +170,7 @@ static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t
 
 	for (uint32_t event = leader; event <= leader + specs[leader].members; event++) {
 		int rc = sift_event_runs_on(&specs[event], cpu)
-		                 ? open_counter(o, (struct sift_counter_fd){ -1, event, cpu, tid, 0 },
+		                 ? open_counter(o, (struct sift_counter_fd){ -1, event, cpu, .tid = tid },
 		                                event == leader ? -1 : o->counters->open.at[first].fd)
 		                 : 1;
 
@@ -175,23 +185,78 @@ static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t
 	return 1;
 }
 
+static int open_group_for_tasks(struct opener *o, uint32_t leader, int32_t cpu)
+{
+	int rc = 1;
+
+	for (size_t t = 0; rc > 0 && t < o->target->threads.len; t++)
+		if (sift_event_runs_on(&o->list->specs.at[leader], cpu))
+			rc = open_group_at(o, leader, cpu, o->target->threads.at[t].tid);
+	return rc;
+}
+
+/* With several kinds of core, nothing tells of which kind an offline one is. */
+static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
+{
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	sift_cpu_list *unreached = &o->counters->unreached;
+	size_t first = o->counters->open.len;
+	int rc;
+
+	o->is_strict = true;
+	rc = sift_event_runs_on(spec, cpu) ? open_group_for_tasks(o, leader, cpu) : 0;
+	o->is_strict = false;
+	if (rc)
+		return rc;
+	close_from(o->counters, first);
+	return sift_vec_push(unreached, cpu) ? 1 : sift_no_memory(o->err);
+}
+
+/* A recording must list its ids from the start. The units of an uncore PMU are served by other CPUs
+ * meanwhile. */
+static int hold_places(struct opener *o, uint32_t leader, int32_t cpu)
+{
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+
+	for (uint32_t event = leader; !spec->is_uncore && event <= leader + spec->members; event++) {
+		struct sift_counter_fd place = { -1, event, cpu, -1,
+			                         .id = FIRST_MADE_UP_ID + o->counters->open.len };
+
+		if (!sift_vec_push(&o->counters->open, place))
+			return sift_no_memory(o->err);
+	}
+	return 1;
+}
+
+static const sift_cpu_list *cpus_of(const struct sift_event_spec *spec, const struct sift_target *target)
+{
+	if (!sift_event_takes_cpus(spec, target))
+		return &target->likely;
+	return spec->is_sideband || spec->for_all_tasks ? &target->possible : &target->cpus;
+}
+
+static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
+{
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	bool is_online = sift_cpus_have(&o->target->online, cpu);
+
+	if (!sift_event_takes_cpus(spec, o->target))
+		return is_online ? open_group_for_tasks(o, leader, cpu) : open_group_ahead(o, leader, cpu);
+	if (!is_online)
+		return hold_places(o, leader, cpu);
+	return sift_event_runs_on(spec, cpu) ? open_group_at(o, leader, cpu, -1) : 1;
+}
+
 static int open_group(struct opener *o, uint32_t leader)
 {
 	const struct sift_event_spec *spec = &o->list->specs.at[leader];
-	const struct sift_target *target = o->target;
-	const sift_cpu_list *cpus =
-		spec->is_sideband || spec->for_all_tasks ? &target->online : &target->cpus;
-	bool takes_cpus = sift_event_takes_cpus(spec, target), any_cpu = target->per_thread && !takes_cpus;
+	const sift_cpu_list *cpus = cpus_of(spec, o->target);
 	int rc = 1;
 
-	for (size_t c = 0; rc > 0 && c < (any_cpu ? 1 : cpus->len); c++) {
-		int32_t cpu = any_cpu ? -1 : cpus->at[c];
-
-		for (size_t t = 0; rc > 0 && t < (takes_cpus ? 1 : target->threads.len); t++)
-			if (sift_event_runs_on(spec, cpu))
-				rc = open_group_at(o, leader, cpu,
-				                   takes_cpus ? -1 : target->threads.at[t].tid);
-	}
+	if (o->target->per_thread && !sift_event_takes_cpus(spec, o->target))
+		return open_group_for_tasks(o, leader, -1);
+	for (size_t i = 0; rc > 0 && i < cpus->len; i++)
+		rc = open_group_on(o, leader, cpus->at[i]);
 	return rc;
 }
 
@@ -234,8 +299,74 @@ int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list
 	return 0;
 }
 
+bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
+                         int32_t cpu)
+{
+	if (target->kind == SIFT_TARGET_CPUS || target->per_thread)
+		return true;
+	sift_vec_each(unreached, &counters->unreached)
+		if (*unreached == cpu)
+			return false;
+	return sift_cpus_have(&target->likely, cpu);
+}
+
+/* The kernel moves those of an uncore PMU to another CPU. */
+void sift_counters_end(struct sift_counter_set *counters, const struct sift_event_list *list, int32_t cpu)
+{
+	sift_vec_each(counter, &counters->open) {
+		if (counter->is_live && counter->cpu == cpu && counter->tid < 0 &&
+		    !list->specs.at[counter->event].is_uncore) {
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+			counter->is_live = false;
+		}
+	}
+}
+
+/* An uncore event may have been on other CPUs only. */
+static void take_over_id(const struct sift_counter_set *counters, struct sift_counter_fd *late)
+{
+	const struct sift_counter_fd *model = NULL;
+
+	for (const struct sift_counter_fd *earlier = counters->open.at; earlier < late; earlier++)
+		if (earlier->event == late->event && (!model || earlier->cpu == late->cpu))
+			model = earlier;
+	late->own_id = late->id;
+	late->id = model ? model->id : late->id;
+}
+
+int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event_list *list,
+                            const struct sift_target *target, int32_t cpu, struct sift_error *err)
+{
+	struct opener o = {
+		.counters = counters, .list = list, .target = target, .err = err, .is_strict = true
+	};
+	size_t first = counters->open.len;
+
+	if (sift_pmus_take_in(list, cpu, err) < 0)
+		return -1;
+	for (uint32_t leader = 0; leader < list->specs.len; leader += 1 + list->specs.at[leader].members) {
+		const struct sift_event_spec *spec = &list->specs.at[leader];
+		int rc;
+
+		if (!sift_event_takes_cpus(spec, target) || !sift_cpus_have(cpus_of(spec, target), cpu) ||
+		    !sift_event_runs_on(spec, cpu))
+			continue;
+		rc = open_group_at(&o, leader, cpu, -1);
+		if (rc > 0 || (!rc && may_skip(&o)))
+			continue;
+		close_from(counters, first);
+		return rc < 0 ? -1
+		              : sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
+		                                     err);
+	}
+	for (size_t i = first; i < counters->open.len; i++)
+		take_over_id(counters, &counters->open.at[i]);
+	return 0;
+}
+
 void sift_counters_close(struct sift_counter_set *counters)
 {
 	close_from(counters, 0);
 	sift_vec_free(&counters->open);
+	sift_vec_free(&counters->unreached);
 }

@@ -5,18 +5,22 @@
 #include "tools/record/run/target.h"
 
 struct sift_counter_fd {
-	int fd;
+	int fd;           /* -1 if it only holds the place for a CPU that was offline */
 	uint32_t event;   /* its index in the list */
 	int32_t cpu, tid; /* -1 for any */
-	uint64_t id;      /* by which its records know it */
+	uint64_t id;      /* by which the recording knows it */
+	uint64_t own_id;  /* if it was opened late, the other one that the kernel gives its records; else 0 */
+	bool is_live;     /* it is open, and the kernel has not ended it */
 };
 
 /* All zeros is none. */
 struct sift_counter_set {
-	/* In the order of the groups; within one, place by place, each with its leader first. */
+	/* In the order of the groups; within one, place by place, each with its leader first. Late ones
+	 * follow. */
 	SIFT_VEC(struct sift_counter_fd) open;
-	bool skips_unsupported; /* an event that this machine lacks just gets no counter; nor do its members
-	                         */
+	sift_cpu_list unreached; /* offline CPUs for which the tasks lack some counter */
+	bool skips_unsupported;  /* an event that this machine lacks just gets no counter; nor do its members
+	                          */
 };
 
 /*
@@ -26,6 +30,14 @@ struct sift_counter_set {
 int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list *list,
                        const struct sift_target *target, struct sift_console *console,
                        struct sift_error *err);
+/* Whether the tasks' counters are there for @cpu, which was offline when they were opened. */
+bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
+                         int32_t cpu);
+/* Of a CPU that has gone offline: those that are on the whole of it. They can still be read. */
+void sift_counters_end(struct sift_counter_set *counters, const struct sift_event_list *list, int32_t cpu);
+/* Adds their successors, all or none, and disabled. Each takes the id of the first that had its place. */
+int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event_list *list,
+                            const struct sift_target *target, int32_t cpu, struct sift_error *err);
 void sift_counters_close(struct sift_counter_set *counters);
 
 /* It has no samples, and so is good only for the records that describe tasks. */
@@ -36,5 +48,7 @@ static inline bool sift_event_is_dummy(const struct sift_event_spec *spec)
 
 /* Whether the event is opened on whole CPUs rather than for threads. */
 bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift_target *target);
+/* As perf_event_open(), but raises the limit of open files if it must. */
+int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd);
 /* Returns 0 if the kernel takes this attr for the recorder's own thread, or else the errno. */
 int sift_attr_try(union sift_wide_attr wide);

@@ -1,60 +1,287 @@
 #include "tools/record/run/hotplug.h"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include <linux/netlink.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-bool sift_sentinels_post(sift_sentinels *sentinels, const sift_cpu_list *cpus)
+#include "tools/record/run/run.h"
+
+/* The kernel announces a CPU only when it has long been running, so its gap begins at our last look. */
+#define EXPECTANT_NS (20 * SIFT_MS)
+/* It announces nothing in a suspend, nor in some containers. */
+#define CHECK_NS (250 * SIFT_MS)
+#define KERNEL_UEVENTS 1
+
+static void dismiss_sentinel(struct sift_watched_cpu *cpu)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-		                        .size = PERF_ATTR_SIZE_VER0,
-		                        .config = PERF_COUNT_SW_DUMMY,
-		                        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		                        .exclude_kernel = true };
-
-	if (!sift_vec_reserve(sentinels, cpus->len))
-		return false;
-	sift_vec_each(cpu, cpus) {
-		int fd = syscall(SYS_perf_event_open, &attr, -1, *cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-		if (fd >= 0)
-			sentinels->at[sentinels->len++] = fd;
+	for (size_t i = 0; i < SIFT_COUNT(cpu->sentinel); i++) {
+		if (cpu->sentinel[i] >= 0)
+			close(cpu->sentinel[i]);
+		cpu->sentinel[i] = -1;
 	}
+}
+
+/* It is never enabled, so that reading it does not disturb its CPU. */
+static bool post_sentinel(struct sift_watched_cpu *cpu)
+{
+	const union sift_wide_attr wide = { .attr = { .type = PERF_TYPE_SOFTWARE,
+		                                      .size = PERF_ATTR_SIZE_VER0,
+		                                      .config = PERF_COUNT_SW_DUMMY,
+		                                      .read_format = PERF_FORMAT_GROUP,
+		                                      .disabled = true,
+		                                      .exclude_kernel = true } };
+
+	dismiss_sentinel(cpu);
+	for (size_t i = 0; i < SIFT_COUNT(cpu->sentinel); i++)
+		if ((cpu->sentinel[i] = sift_attr_open(wide, -1, cpu->number, cpu->sentinel[0])) < 0)
+			return false;
 	return true;
 }
 
-static uint64_t clock_of(int fd)
+static bool has_fallen(const struct sift_watched_cpu *cpu)
 {
 	struct {
-		uint64_t value, enabled_ns;
-	} reading;
+		uint64_t members, values[2];
+	} group;
 
-	return read(fd, &reading, sizeof reading) == sizeof reading ? reading.enabled_ns : 0;
+	return cpu->sentinel[0] >= 0 && read(cpu->sentinel[0], &group, sizeof group) > 0 && group.members < 2;
 }
 
-/* The kernel's clock may be as coarse as a tick, so one that seems to stand gets two ticks to move. */
-static bool has_fallen(int fd)
+static bool has_whole_cpus(const struct sift_run *run)
 {
-	uint64_t before = clock_of(fd);
-
-	if (clock_of(fd) != before)
-		return false;
-	usleep(20000);
-	return clock_of(fd) == before;
+	sift_vec_each(spec, &run->events.specs)
+		if (sift_event_takes_cpus(spec, &run->target))
+			return true;
+	return false;
 }
 
-size_t sift_sentinels_fallen(const sift_sentinels *sentinels)
+static bool needs_sentinels(const struct sift_run *run)
+{
+	return run->hotplug.client.needs_every_cpu || has_whole_cpus(run);
+}
+
+int sift_hotplug_post(struct sift_run *run)
+{
+	const struct sift_target *target = &run->target;
+	bool with_sentinels = needs_sentinels(run);
+
+	if (!with_sentinels && target->per_thread)
+		return 0;
+	if (!sift_vec_reserve(&run->hotplug.cpus, target->possible.len))
+		return sift_no_memory(&run->session->err);
+	sift_vec_each(number, &target->possible) {
+		struct sift_watched_cpu cpu = { *number, .sentinel = { -1, -1 } };
+
+		if (sift_cpus_have(&target->online, *number)) {
+			cpu.state = SIFT_CPU_SEEN;
+			cpu.is_ready = true;
+			/* If it is refused, so are the counters, whose error says more. */
+			if (!with_sentinels || !post_sentinel(&cpu))
+				dismiss_sentinel(&cpu);
+		}
+		run->hotplug.cpus.at[run->hotplug.cpus.len++] = cpu;
+	}
+	return 0;
+}
+
+static int equip(struct sift_run *run, struct sift_watched_cpu *cpu)
+{
+	const struct sift_hotplug_client *client = &run->hotplug.client;
+
+	if (client->equip && client->equip(client->context, cpu->number) < 0)
+		return -1;
+	cpu->is_ready = sift_counters_reach(&run->counters, &run->target, cpu->number);
+	return 0;
+}
+
+/* Without them, the checks still find every change. */
+static int listen_for_news(struct sift_run *run)
+{
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_KOBJECT_UEVENT);
+	int rc = 0;
+
+	if (fd < 0)
+		return 0;
+	if (bind(fd, (const struct sockaddr *)&kernel, sizeof kernel) < 0 ||
+	    (rc = sift_run_watch(run, fd)) < 0)
+		close(fd);
+	else
+		run->hotplug.news = run->polls.len - 1;
+	return rc;
+}
+
+int sift_hotplug_start(struct sift_run *run)
+{
+	struct sift_hotplug *hotplug = &run->hotplug;
+	bool needs_all = needs_sentinels(run);
+	size_t kept = 0;
+
+	sift_vec_each(cpu, &hotplug->cpus) {
+		/* The limit of locked memory grows with the CPUs that are online, so there may be room only
+		 * then. */
+		if (cpu->state == SIFT_CPU_OFFLINE && run->target.kind != SIFT_TARGET_CPUS &&
+		    sift_counters_reach(&run->counters, &run->target, cpu->number) && equip(run, cpu) < 0)
+			run->session->err = (struct sift_error){ 0 };
+		cpu->since_ns = sift_clock_ns(CLOCK_MONOTONIC);
+		if (needs_all || !cpu->is_ready)
+			hotplug->cpus.at[kept++] = *cpu;
+	}
+	hotplug->cpus.len = kept;
+	hotplug->expects_one = kept;
+	return kept ? listen_for_news(run) : 0;
+}
+
+uint64_t sift_hotplug_patience_ns(const struct sift_hotplug *hotplug)
+{
+	if (!hotplug->cpus.len)
+		return UINT64_MAX;
+	return hotplug->expects_one ? EXPECTANT_NS : CHECK_NS;
+}
+
+/* Whether the results lack anything while it runs unseen. */
+static bool is_missed(const struct sift_run *run, const struct sift_watched_cpu *cpu)
+{
+	return sift_cpus_have(&run->target.cpus, cpu->number) && (!cpu->is_ready || has_whole_cpus(run));
+}
+
+static void begin_gap(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t ns)
+{
+	const struct sift_hotplug_client *client = &run->hotplug.client;
+
+	cpu->state = SIFT_CPU_UNSEEN;
+	if (client->begin_gap && is_missed(run, cpu))
+		client->begin_gap(client->context, cpu->number, ns);
+}
+
+static void end_gap(struct sift_run *run, struct sift_watched_cpu *cpu)
+{
+	const struct sift_hotplug_client *client = &run->hotplug.client;
+	uint64_t end = run->stopped_ns ? run->stopped_ns : sift_clock_ns(CLOCK_MONOTONIC);
+	uint64_t start = sift_max(cpu->since_ns, run->enabled_ns);
+
+	if (client->end_gap)
+		client->end_gap(client->context, cpu->number, end);
+	if (run->enabled_ns && end > start) {
+		run->hotplug.unseen_ns += end - start;
+		cpu->was_unseen = true;
+	}
+	cpu->since_ns = end;
+}
+
+static int open_anew(struct sift_run *run, struct sift_watched_cpu *cpu)
+{
+	size_t first = run->counters.open.len;
+
+	if (sift_counters_open_anew(&run->counters, &run->events, &run->target, cpu->number,
+	                            &run->session->err) < 0)
+		return -1;
+	if (equip(run, cpu) < 0) {
+		sift_counters_end(&run->counters, &run->events, cpu->number);
+		return -1;
+	}
+	sift_run_catch_up(run, first);
+	if (cpu->is_ready)
+		return 0;
+	return sift_fail(
+		&run->session->err, SIFT_IO,
+		"the kernel could not attach the tasks to it before it came; use -a, or begin again");
+}
+
+/* A CPU is listed as online a little before the kernel takes counters for it, and a little after. */
+static bool welcome(struct sift_run *run, struct sift_watched_cpu *cpu)
+{
+	if (run->stopped_ns || cpu->was_refused || (needs_sentinels(run) && !post_sentinel(cpu)))
+		return false;
+	if (!open_anew(run, cpu))
+		return true;
+	cpu->was_refused = !has_fallen(cpu);
+	if (cpu->was_refused)
+		sift_warn(&run->session->console, "CPU %d came online, but cannot be measured: %s",
+		          cpu->number, run->session->err.text);
+	run->session->err = (struct sift_error){ 0 };
+	return false;
+}
+
+/* The list of online CPUs was read after @now. */
+static void follow(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t now, bool must_check)
+{
+	bool is_online = sift_cpus_have(&run->hotplug.online, cpu->number), was_missed = is_missed(run, cpu);
+
+	if (cpu->state == SIFT_CPU_SEEN && must_check && has_fallen(cpu)) {
+		sift_counters_end(&run->counters, &run->events, cpu->number);
+		begin_gap(run, cpu, 0);
+	} else if (cpu->state == SIFT_CPU_OFFLINE && is_online) {
+		begin_gap(run, cpu, cpu->since_ns);
+	}
+	if (cpu->state == SIFT_CPU_UNSEEN) {
+		if (!is_online)
+			cpu->state = SIFT_CPU_OFFLINE;
+		else if (welcome(run, cpu))
+			cpu->state = SIFT_CPU_SEEN;
+		/* One that lasts is written piece by piece, in case the recorder is killed. */
+		if (was_missed && (cpu->state != SIFT_CPU_UNSEEN || must_check))
+			end_gap(run, cpu);
+	} else if (cpu->state == SIFT_CPU_OFFLINE || must_check) {
+		cpu->since_ns = now;
+	}
+}
+
+static bool take_news(struct sift_run *run)
+{
+	struct pollfd *news = &run->polls.at[run->hotplug.news];
+
+	if (!run->hotplug.news || !news->revents)
+		return false;
+	news->revents = 0;
+	while (recv(news->fd, NULL, 0, 0) >= 0)
+		continue;
+	return true;
+}
+
+void sift_hotplug_look(struct sift_run *run)
+{
+	struct sift_hotplug *hotplug = &run->hotplug;
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+	bool must_check = take_news(run) || now - hotplug->checked_ns >= CHECK_NS || run->stopped_ns;
+
+	if (!hotplug->cpus.len || !(must_check || hotplug->expects_one))
+		return;
+	if (!sift_cpus_read(&hotplug->online, "online") ||
+	    (must_check && !sift_cpus_read(&hotplug->present, "present")))
+		return;
+	hotplug->checked_ns = must_check ? now : hotplug->checked_ns;
+	hotplug->expects_one = false;
+	sift_vec_each(cpu, &hotplug->cpus) {
+		follow(run, cpu, now, must_check);
+		hotplug->expects_one |= cpu->state != SIFT_CPU_SEEN && !cpu->was_refused &&
+		                        sift_cpus_have(&hotplug->present, cpu->number);
+	}
+}
+
+void sift_hotplug_finish(struct sift_run *run)
 {
 	size_t count = 0;
 
-	sift_vec_each(fd, sentinels)
-		count += has_fallen(*fd);
-	return count;
+	sift_hotplug_look(run);
+	sift_vec_each(cpu, &run->hotplug.cpus)
+		count += cpu->was_unseen;
+	if (count)
+		sift_warn(&run->session->console,
+		          "%zu CPU%s came online or went offline, and ran unmeasured for at most %.0f ms in "
+		          "all",
+		          count, sift_plural(count), (double)run->hotplug.unseen_ns / SIFT_MS + 0.5);
 }
 
-void sift_sentinels_free(sift_sentinels *sentinels)
+void sift_hotplug_free(struct sift_run *run)
 {
-	sift_vec_each(fd, sentinels)
-		close(*fd);
-	sift_vec_free(sentinels);
+	struct sift_hotplug *hotplug = &run->hotplug;
+
+	sift_vec_each(cpu, &hotplug->cpus)
+		dismiss_sentinel(cpu);
+	if (hotplug->news)
+		close(run->polls.at[hotplug->news].fd);
+	sift_vec_free(&hotplug->cpus);
+	sift_vec_free(&hotplug->online);
+	sift_vec_free(&hotplug->present);
 }

@@ -141,11 +141,7 @@ int sift_run_open(struct sift_run *run)
 
 	if (catch_signals(run) < 0 || (session->args.operands.len && fork_workload(run) < 0))
 		return -1;
-	if (attach(run) < 0)
-		return -1;
-	if (run->target.kind == SIFT_TARGET_CPUS && !sift_sentinels_post(&run->sentinels, &run->target.cpus))
-		return sift_no_memory(&session->err);
-	return 0;
+	return sift_hotplug_post(run) < 0 ? -1 : attach(run);
 }
 
 /* The request reaches the counters that were inherited from these too. */
@@ -154,7 +150,7 @@ static void switch_counters(struct sift_run *run, bool sideband, unsigned long r
 	sift_vec_each(counter, &run->counters.open) {
 		const struct sift_event_spec *spec = &run->events.specs.at[counter->event];
 
-		if (!spec->is_member && spec->is_sideband == sideband &&
+		if (counter->is_live && !spec->is_member && spec->is_sideband == sideband &&
 		    (request == PERF_EVENT_IOC_DISABLE || !spec->wide.attr.enable_on_exec))
 			ioctl(counter->fd, request, 0);
 	}
@@ -172,8 +168,21 @@ static void enable(struct sift_run *run)
 	switch_counters(run, false, PERF_EVENT_IOC_ENABLE);
 }
 
+void sift_run_catch_up(struct sift_run *run, size_t first)
+{
+	for (size_t i = first; i < run->counters.open.len && !run->stopped_ns; i++) {
+		const struct sift_counter_fd *counter = &run->counters.open.at[i];
+		const struct sift_event_spec *spec = &run->events.specs.at[counter->event];
+
+		if (!spec->is_member && (spec->is_sideband || run->enabled_ns))
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
 int sift_run_start(struct sift_run *run)
 {
+	if (sift_hotplug_start(run) < 0)
+		return -1;
 	if (!run->delay_ns)
 		enable(run);
 	/* After an order, the command is not even begun. */
@@ -233,8 +242,10 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 			return SIFT_RUN_ENABLED;
 		}
 		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
+		ns = sift_min(ns, sift_hotplug_patience_ns(&run->hotplug));
 		ready = ppoll(run->polls.at, run->polls.len,
 		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
+		sift_hotplug_look(run);
 		if (must_look && have_exited(run))
 			return SIFT_RUN_OVER;
 		if (ready > 0 && (run->polls.at[POLL_ORDERS].revents || run->polls.at[POLL_SIGNALS].revents))
@@ -243,18 +254,6 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 			break;
 	}
 	return SIFT_RUN_READY;
-}
-
-static void warn_of_hotplug(struct sift_run *run)
-{
-	size_t fallen = sift_sentinels_fallen(&run->sentinels);
-
-	run->is_partial |= fallen > 0;
-	if (fallen)
-		sift_warn(&run->session->console,
-		          "%zu CPU%s went offline, as in a suspend, and nothing was measured there from then "
-		          "on",
-		          fallen, sift_plural(fallen));
 }
 
 void sift_run_stop(struct sift_run *run)
@@ -266,7 +265,6 @@ void sift_run_stop(struct sift_run *run)
 	run->stopped_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	switch_counters(run, true, PERF_EVENT_IOC_DISABLE);
 	sift_workload_dismiss(&run->workload);
-	warn_of_hotplug(run);
 	if (run->due_ns)
 		sift_warn(&run->session->console,
 		          "nothing was measured, since it all ended within the time of --delay");
@@ -288,7 +286,7 @@ void sift_run_free(struct sift_run *run)
 	if (!run->stopped_ns)
 		sift_workload_dismiss(&run->workload);
 	sift_counters_close(&run->counters);
-	sift_sentinels_free(&run->sentinels);
+	sift_hotplug_free(run);
 	if (run->polls.len) {
 		await_workload(run);
 		/* One that was left waiting would end the program as soon as it is unblocked. */

@@ -26,8 +26,8 @@ struct sift_run {
 	bool keeps_stdout; /* for the command's own output, so the workload's goes to standard error */
 	uint64_t delay_ns;
 
-	bool is_partial; /* some threads or CPUs may have been missed, and a warning has said so */
-	sift_sentinels sentinels;
+	bool is_partial; /* some threads may have been missed, and a warning has said so */
+	struct sift_hotplug hotplug;
 
 	uint64_t looked_ns;              /* when the tasks were last seen to live */
 	uint64_t due_ns;                 /* when the delay ends; 0 if it has */
@@ -59,6 +59,8 @@ int sift_run_watch(struct sift_run *run, int fd);
 void sift_run_listen(struct sift_run *run);
 /* Enables the others, unless there is a delay, and lets the workload go. */
 int sift_run_start(struct sift_run *run);
+/* Enables the counters from @first on, which were opened late, as far as the others are enabled. */
+void sift_run_catch_up(struct sift_run *run, size_t first);
 /* Waits at most @timeout_ns, or with 0 for as long as it takes. */
 enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns);
 /* Disables all counters, which can still be read, and asks the workload to end if it has not. Only the first

@@ -1,56 +1,42 @@
 #include "tools/record/run/target.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
-#include "reader/limits.h"
 #include "tools/record/events/files.h"
 
-/* From a list such as "0-3,8". */
-static bool add_cpus(sift_cpu_list *cpus, struct sift_text list)
-{
-	while (list.len) {
-		struct sift_text range = sift_text_split(&list, ',');
-		int64_t first = sift_leading_number(sift_text_split(&range, '-'), 0);
-		int64_t last = sift_leading_number(range, first);
+/*
+ * A virtual machine may list hundreds of CPUs that could be plugged in, and every new task gets a copy of
+ * each counter. So tasks get counters for only this many of those.
+ */
+#define SPARE_CPUS 4
 
-		for (int64_t cpu = first; cpu <= last && cpu < SIFT_MAX_CPUS; cpu++)
-			if (!sift_vec_push(cpus, cpu))
-				return false;
-	}
-	return true;
-}
-
-/* These are the kernel's own, so SYSFS_PATH does not move them. */
-static int find_online(struct sift_target *target, struct sift_probe *probe, struct sift_error *err)
+static bool find_cpus(struct sift_target *target)
 {
-	if (!add_cpus(&target->online, sift_probe_read(probe, "/sys/devices/system/cpu/online")))
-		return sift_no_memory(err);
-	for (long cpu = 0, count = target->online.len ? 0 : sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)
-		if (!sift_vec_push(&target->online, cpu))
-			return sift_no_memory(err);
-	return 0;
-}
+	sift_cpu_list present = { 0 };
+	size_t absent = 0;
+	bool ok = sift_cpus_read(&target->online, "online") &&
+	          sift_cpus_read(&target->possible, "possible") && sift_cpus_read(&present, "present");
 
-static bool is_online(const struct sift_target *target, int64_t cpu)
-{
-	sift_vec_each(online, &target->online)
-		if (*online == cpu)
-			return true;
-	return false;
+	sift_vec_each(cpu, &target->possible)
+		if (sift_cpus_have(&present, *cpu) || absent++ < SPARE_CPUS)
+			ok = ok && sift_vec_push(&target->likely, *cpu);
+	sift_vec_free(&present);
+	return ok;
 }
 
 static int choose_cpus(struct sift_target *target, const sift_id_set *wanted, struct sift_error *err)
 {
+	if (!find_cpus(target))
+		return sift_no_memory(err);
 	sift_vec_each(range, wanted)
 		for (int64_t cpu = range->first; cpu <= range->last; cpu++)
-			if (!is_online(target, cpu))
+			if (!sift_cpus_have(&target->online, cpu))
 				return sift_fail(err, SIFT_USAGE,
 				                 "CPU %" PRId64
 				                 " is not online; /sys/devices/system/cpu/online lists the "
 				                 "%zu that are",
 				                 cpu, target->online.len);
-	sift_vec_each(cpu, &target->online)
+	sift_vec_each(cpu, &target->possible)
 		if (sift_id_set_has(wanted, *cpu) && !sift_vec_push(&target->cpus, *cpu))
 			return sift_no_memory(err);
 	return 0;
@@ -146,8 +132,7 @@ int sift_target_choose(struct sift_target *target, struct sift_session *session)
 	bool ok;
 
 	choose_kind(target, session);
-	ok = !find_online(target, &probe, err) &&
-	     !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
+	ok = !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
 	     !add_tasks(target, &probe, &named->pids, true, err) &&
 	     !add_tasks(target, &probe, &named->tids, false, err);
 	sort_threads(target);
@@ -191,5 +176,7 @@ void sift_target_free(struct sift_target *target)
 	sift_vec_free(&target->threads);
 	sift_vec_free(&target->pids);
 	sift_vec_free(&target->online);
+	sift_vec_free(&target->possible);
 	sift_vec_free(&target->cpus);
+	sift_vec_free(&target->likely);
 }

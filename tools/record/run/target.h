@@ -2,13 +2,12 @@
 #pragma once
 
 #include "tools/record/probe.h"
+#include "tools/record/run/cpus.h"
 #include "tools/session.h"
 
 struct sift_target_thread {
 	int32_t pid, tid;
 };
-
-typedef SIFT_VEC(int32_t) sift_cpu_list;
 
 /* All zeros is empty. */
 struct sift_target {
@@ -20,7 +19,9 @@ struct sift_target {
 	} kind;
 	SIFT_VEC(struct sift_target_thread) threads; /* the workload is added when it is forked */
 	SIFT_VEC(int32_t) pids;                      /* of -p */
-	sift_cpu_list online, cpus;                  /* the second is those that -C chose, or else all */
+	sift_cpu_list online, possible;              /* at the start */
+	sift_cpu_list cpus;                          /* those that -C chose, or else all that are possible */
+	sift_cpu_list likely;                        /* those on which the counters of tasks are opened */
 	bool inherits;                               /* tasks that the threads start are measured too */
 	/* A thread gets one counter, not one for each CPU. The kernel gives that no buffer if it inherits. */
 	bool per_thread;

@@ -1,0 +1,18 @@
+/* Tells the time as a recording's records have it. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "reader/base/util.h"
+
+/* All zeros is closed. */
+struct sift_trace_clock {
+	int id;
+	const volatile struct perf_event_mmap_page *ring; /* only for the kernel's own clock */
+	volatile uint8_t *bait;
+};
+
+/* Takes the clock of @attr. False if it cannot be read. */
+bool sift_trace_clock_open(struct sift_trace_clock *clock, const struct perf_event_attr *attr);
+uint64_t sift_trace_clock_now(const struct sift_trace_clock *clock);
+void sift_trace_clock_close(struct sift_trace_clock *clock);
