@@ -110,7 +110,7 @@ static uint16_t far_flags(const struct pt_insn *insn)
 	if (insn->size >= 2 && end[-2] == 0x0f)
 		return SIFT_IP_SYSCALL;
 	if (insn->size >= 3 && end[-3] == 0x0f && end[-2] == 0x01)
-		return SIFT_IP_VM_ENTRY;
+		return end[-1] == 0xca ? SIFT_IP_INTERRUPT : SIFT_IP_VM_ENTRY; /* ERETS and ERETU */
 	return insn->raw[0] == 0xcc || insn->raw[0] == 0xcd || end[-1] == 0xcf ? SIFT_IP_INTERRUPT : 0;
 }
 

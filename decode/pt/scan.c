@@ -1,25 +1,15 @@
 #include "decode/pt/scan.h"
 
-#include <Zydis/Zydis.h>
-
-static void init_decoder(ZydisDecoder *decoder, uint8_t width)
-{
-	if (width == 64)
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	else if (width == 32)
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
-	else
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_16, ZYDIS_STACK_WIDTH_16);
-}
+#include "decode/x86.h"
 
 /* An instruction may run on into another page, which is read only if it does. */
-static enum sift_pt_found decode(const struct sift_pt_code *code, const ZydisDecoder *decoder,
+static enum sift_pt_found decode(const struct sift_pt_code *code, const struct sift_x86_decoder *decoder,
                                  uint64_t address, struct sift_pt_instruction *raw,
-                                 ZydisDecodedInstruction *decoded)
+                                 struct sift_x86_decoded *decoded)
 {
-	ZyanStatus status = ZYDIS_STATUS_NO_MORE_DATA;
+	enum sift_x86_status status = SIFT_X86_CUT;
 
-	for (size_t have = 0; status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof raw->bytes;) {
+	for (size_t have = 0; status == SIFT_X86_CUT && have < sizeof raw->bytes;) {
 		struct sift_bytes bytes;
 		enum sift_pt_found found = sift_pt_code_bytes(code, address + have, &bytes);
 
@@ -28,18 +18,23 @@ static enum sift_pt_found decode(const struct sift_pt_code *code, const ZydisDec
 		bytes.len = sift_min(bytes.len, sizeof raw->bytes - have);
 		memcpy(raw->bytes + have, bytes.at, bytes.len);
 		have += bytes.len;
-		status = ZydisDecoderDecodeInstruction(decoder, NULL, raw->bytes, have, decoded);
+		status = sift_x86_decode(decoder, (struct sift_bytes){ raw->bytes, have }, decoded);
 	}
-	if (!ZYAN_SUCCESS(status))
+	if (status != SIFT_X86_VALID)
 		return SIFT_PT_FOUND_NOTHING;
-	raw->len = decoded->length;
+	raw->len = decoded->op.length;
 	return SIFT_PT_FOUND;
 }
 
 /* 0 if it is no branch. Those of transactions and hypercalls show in the trace as asynchronous events. */
-static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
+static uint16_t flags_of(const struct sift_x86_decoded *decoded)
 {
-	switch (decoded->mnemonic) {
+	/* JMPABS holds its target, but the trace gives that as for an indirect jump. */
+	if (decoded->shape.form == SIFT_X86_JMPABS)
+		return SIFT_IP_BRANCH;
+	if (decoded->shape.form == SIFT_X86_ERETS || decoded->shape.form == SIFT_X86_ERETU)
+		return SIFT_IP_BRANCH | SIFT_IP_RETURN | SIFT_IP_INTERRUPT;
+	switch (decoded->op.mnemonic) {
 	case ZYDIS_MNEMONIC_JMP:
 		return SIFT_IP_BRANCH;
 	case ZYDIS_MNEMONIC_CALL:
@@ -68,8 +63,9 @@ static uint16_t flags_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_XEND:
 		return 0;
 	default:
-		return decoded->meta.category == ZYDIS_CATEGORY_COND_BR ? SIFT_IP_BRANCH | SIFT_IP_CONDITIONAL
-		                                                        : 0;
+		return decoded->op.meta.category == ZYDIS_CATEGORY_COND_BR
+		               ? SIFT_IP_BRANCH | SIFT_IP_CONDITIONAL
+		               : 0;
 	}
 }
 
@@ -92,10 +88,10 @@ enum sift_pt_found sift_pt_scan_block(const struct sift_pt_code *code, uint8_t w
                                       struct sift_pt_block *block, uint8_t *lengths)
 {
 	struct sift_pt_branch *last = &block->branch;
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
+	struct sift_x86_decoded decoded;
+	struct sift_x86_decoder decoder;
 
-	init_decoder(&decoder, width);
+	sift_x86_decoder_init(&decoder, width);
 	*last = (struct sift_pt_branch){ .from = block->start };
 	while (!last->flags && last->instructions < SIFT_PT_LONGEST_BLOCK) {
 		struct sift_pt_instruction raw;
@@ -108,9 +104,9 @@ enum sift_pt_found sift_pt_scan_block(const struct sift_pt_code *code, uint8_t w
 		last->flags = flags_of(&decoded);
 	}
 	if (last->flags)
-		block->ending = ending_of(&decoded, last->flags);
-	if (last->flags && decoded.raw.imm[0].is_relative)
-		last->to = (sift_pt_block_end(block) + decoded.raw.imm[0].value.s) &
+		block->ending = ending_of(&decoded.op, last->flags);
+	if (last->flags && decoded.op.raw.imm[0].is_relative)
+		last->to = (sift_pt_block_end(block) + decoded.op.raw.imm[0].value.s) &
 		           (width == 64 ? UINT64_MAX : UINT32_MAX);
 	return SIFT_PT_FOUND;
 }
@@ -118,9 +114,9 @@ enum sift_pt_found sift_pt_scan_block(const struct sift_pt_code *code, uint8_t w
 enum sift_pt_found sift_pt_scan_instruction(const struct sift_pt_code *code, uint8_t width, uint64_t address,
                                             struct sift_pt_instruction *instruction)
 {
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
+	struct sift_x86_decoded decoded;
+	struct sift_x86_decoder decoder;
 
-	init_decoder(&decoder, width);
+	sift_x86_decoder_init(&decoder, width);
 	return decode(code, &decoder, address, instruction, &decoded);
 }

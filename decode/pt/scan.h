@@ -1,4 +1,4 @@
-/* Reads the traced code, by way of Zydis, for blocks.c to keep. */
+/* Reads the traced code, for blocks.c to keep. */
 #pragma once
 
 #include "decode/pt/blocks.h"
