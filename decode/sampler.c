@@ -88,8 +88,11 @@ static int take_event(struct sift_sampler *sampler, const struct sift_event *eve
 
 	if (!sift_tasks_feed(&sampler->tasks, event))
 		return sift_no_memory(err);
-	if (event->frame.type == SIFT_RECORD_SAMPLE)
-		return sampler->skips_hits || take_sample(sampler, event) ? 0 : sift_no_memory(err);
+	if (event->frame.type == SIFT_RECORD_SAMPLE) {
+		if (!sampler->skips_hits && !take_sample(sampler, event))
+			return sift_no_memory(err);
+		return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
+	}
 	if (event->frame.type == SIFT_RECORD_CALLCHAIN_DEFERRED &&
 	    (task = sift_tasks_find(&sampler->tasks, event->tid)) &&
 	    !sift_deferrals_complete(&sampler->deferrals, event, task))

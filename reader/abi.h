@@ -156,6 +156,7 @@ enum {
 	SIFT_ATTR_CONTEXT_SWITCH = 1 << 26,
 	SIFT_ATTR_WRITE_BACKWARD = 1 << 27,
 };
+#define SIFT_ATTR_AUX_OUTPUT (UINT64_C(1) << 31)
 
 /* attr.type */
 enum {

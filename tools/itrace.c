@@ -31,6 +31,19 @@ int sift_itrace_choose(struct sift_session *session, const char *bare, const cha
 	return sift_arg(&session->args, "itrace") ? 0 : sift_itrace_parse(itrace, otherwise, &session->err);
 }
 
+static void warn_of_pebs(struct sift_session *session)
+{
+	const struct sift_header *header = &session->recording->header;
+
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->flags & SIFT_ATTR_AUX_OUTPUT)
+			sift_warn(&session->console,
+			          "%s: the samples of %s are inside the trace, which is unsupported, so it "
+			          "shows "
+			          "none; record without aux-output",
+			          header->name, (*attr)->name);
+}
+
 int sift_itrace_start(struct sift_profiling *profiling, struct sift_session *session,
                       const struct sift_itrace *itrace)
 {
@@ -45,6 +58,7 @@ int sift_itrace_start(struct sift_profiling *profiling, struct sift_session *ses
 		    (itrace->ptwrites || itrace->power || itrace->interrupts))
 			sift_warn(&session->console,
 			          "--pt-engine libipt gives no ptwrite, power or interrupt events");
+		warn_of_pebs(session);
 		sampler->synth = sift_synth_open(session->recording, &sampler->tasks, sampler->resolver,
 		                                 itrace, session->jobs, &session->err);
 		return sampler->synth ? 0 : -1;
@@ -101,9 +115,9 @@ static void warn_of_missing(struct sift_console *console, const char *name, cons
 	sift_error_append(&id, "%sbuild id ", dso->build_id.len ? "" : "no ");
 	for (size_t i = 0; i < dso->build_id.len; i++)
 		sift_error_append(&id, "%02x", dso->build_id.at[i]);
-	sift_warn(console, "%s: the trace runs through %s (%s%s), whose code is missing; supply it with %s",
-	          name, dso->name, id.text, dso->build_id.len ? "" : "was recorded",
-	          dso->is_kernel ? "--vmlinux, or record with --kcore" : "--symbol-path or --symfs");
+	sift_warn(console, "%s: the trace runs through %s (%s%s), whose code is missing; %s", name, dso->name,
+	          id.text, dso->build_id.len ? "" : "was recorded",
+	          dso->is_kernel ? "record with --kcore" : "supply it with --symbol-path or --symfs");
 }
 
 void sift_itrace_review(const struct sift_synth *synth, struct sift_session *session)
@@ -117,6 +131,12 @@ void sift_itrace_review(const struct sift_synth *synth, struct sift_session *ses
 		          " by overflow), so branches are missing; "
 		          "`perfsift script --itrace=e` lists them",
 		          name, totals.errors, sift_plural(totals.errors), totals.overflows);
+	if (totals.has_guests)
+		sift_warn(
+			&session->console,
+			"%s: the trace runs through virtual machines, whose code is not followed; their time "
+			"counts as untraced",
+			name);
 	for (size_t i = 0; i < totals.missing_count; i++)
 		if (totals.missing[i].errors)
 			warn_of_missing(&session->console, name, totals.missing[i].dso);

@@ -11,6 +11,13 @@ struct region {
 	uint64_t start;
 	struct sift_bytes bytes;
 	const struct region *next;
+	struct sift_pt_origin origin;
+};
+
+struct sift_pt_mapping {
+	uint64_t start, len;
+	struct sift_pt_origin origin;
+	const struct sift_pt_mapping *next;
 };
 
 struct sift_pt_view {
@@ -34,13 +41,30 @@ static const struct region *bucket_of(const struct sift_pt_view *view, uint64_t 
 	return atomic_load_explicit(&view->buckets[page % BUCKETS], memory_order_acquire);
 }
 
+static const struct region *region_at(const struct sift_pt_view *view, uint64_t address)
+{
+	const struct region *region = bucket_of(view, address / PAGE);
+
+	while (region && !holds(region, address))
+		region = region->next;
+	return region;
+}
+
 struct sift_bytes sift_pt_view_bytes(const struct sift_pt_view *view, uint64_t address)
 {
-	for (const struct region *region = bucket_of(view, address / PAGE); region; region = region->next)
-		if (holds(region, address))
-			return (struct sift_bytes){ region->bytes.at + (address - region->start),
-				                    region->bytes.len - (address - region->start) };
-	return (struct sift_bytes){ 0 };
+	const struct region *region = region_at(view, address);
+
+	if (!region)
+		return (struct sift_bytes){ 0 };
+	return (struct sift_bytes){ region->bytes.at + (address - region->start),
+		                    region->bytes.len - (address - region->start) };
+}
+
+struct sift_pt_origin sift_pt_view_origin(const struct sift_pt_view *view, uint64_t address)
+{
+	const struct region *region = region_at(view, address);
+
+	return region && region->origin.file ? region->origin : (struct sift_pt_origin){ "", 0 };
 }
 
 static bool overlaps(const struct sift_pt_view *view, uint64_t start, uint64_t len)
@@ -119,7 +143,7 @@ static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t
 		for (size_t i = 0; i < len; i++)
 			copy[i] = i < region->bytes.len && !page->written[first + i] ? region->bytes.at[i]
 			                                                             : page->bytes[first + i];
-		page->patched = (struct region){ region->start, { copy, len }, NULL };
+		page->patched = (struct region){ .start = region->start, .bytes = { copy, len } };
 	}
 	*region = page->patched;
 	return true;
@@ -132,7 +156,8 @@ static bool read_region(struct sift_pt_atlas *atlas, const struct sift_location 
 	struct poked_page *page = sift_map_get(&atlas->poked_pages, address / PAGE);
 	uint64_t back = address % PAGE;
 
-	*region = (struct region){ address, sift_resolver_code(atlas->resolver, location), NULL };
+	*region = (struct region){ .start = address,
+		                   .bytes = sift_resolver_running_code(atlas->resolver, location) };
 	if (region->bytes.len && !location->dso->is_jit) {
 		const struct sift_location *first =
 			sift_resolver_step(atlas->resolver, location, -(int64_t)back);
@@ -140,9 +165,9 @@ static bool read_region(struct sift_pt_atlas *atlas, const struct sift_location 
 
 		if (!first)
 			return false;
-		whole = sift_resolver_code(atlas->resolver, first);
+		whole = sift_resolver_running_code(atlas->resolver, first);
 		if (whole.len > back && whole.at + back == region->bytes.at)
-			*region = (struct region){ address - back, whole, NULL };
+			*region = (struct region){ .start = address - back, .bytes = whole };
 	}
 	region->bytes.len = sift_min(region->bytes.len, PAGE - region->start % PAGE);
 	return !page || patch(atlas, page, address, region);
@@ -165,6 +190,22 @@ static void watch_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *proce
 	}
 }
 
+/* Without time, there is no telling which of two mappings of one page the trace ran through. */
+static bool is_ambiguous(const struct sift_pt_process *process, uint64_t address)
+{
+	const struct sift_pt_mapping *latest = NULL;
+
+	for (const struct sift_pt_mapping *mapping = process->mappings; mapping; mapping = mapping->next) {
+		if (address - mapping->start >= mapping->len)
+			continue;
+		if (latest && (latest->origin.base != mapping->origin.base ||
+		               strcmp(latest->origin.file, mapping->origin.file) != 0))
+			return true;
+		latest = mapping;
+	}
+	return false;
+}
+
 enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct sift_task *task,
                                        uint64_t address, uint64_t time)
 {
@@ -177,6 +218,8 @@ enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct
 
 	if (!process || !location || !read_region(atlas, location, address, &found))
 		return SIFT_PT_FOUND_NO_MEMORY;
+	if (is_ambiguous(process, address))
+		return SIFT_PT_FOUND_NOTHING;
 	dso = location->dso;
 	if (dso && dso->is_jit && !process->jit)
 		watch_jit(atlas, process, dso);
@@ -188,6 +231,8 @@ enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct
 	if (!region)
 		return SIFT_PT_FOUND_NO_MEMORY;
 	*region = found;
+	if (dso && !in_kernel)
+		region->origin = (struct sift_pt_origin){ dso->name, address - location->offset };
 	region->next = bucket_of(process->view, address / PAGE);
 	atomic_store_explicit(&process->view->buckets[address / PAGE % BUCKETS], region,
 	                      memory_order_release);
@@ -221,6 +266,22 @@ static bool take_poke(struct sift_pt_atlas *atlas, struct sift_cursor body)
 	return replace(atlas, sift_map_get(&atlas->processes, KERNEL_KEY), address, bytes.len);
 }
 
+static bool note_mapping(struct sift_pt_atlas *atlas, const struct sift_task *task,
+                         const struct sift_mmap *mmap)
+{
+	struct sift_pt_process *process = sift_pt_atlas_process(atlas, task);
+	struct sift_pt_mapping *mapping = sift_arena_new(&atlas->arena, *mapping);
+	const char *file = sift_arena_text(&atlas->arena, mmap->path);
+
+	if (!process || !mapping || !file)
+		return false;
+	*mapping = (struct sift_pt_mapping){
+		mmap->start, mmap->len, { file, mmap->start - mmap->pgoff }, process->mappings
+	};
+	process->mappings = mapping;
+	return true;
+}
+
 bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *tasks,
                         const struct sift_event *event)
 {
@@ -233,6 +294,9 @@ bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *ta
 	case SIFT_RECORD_MMAP2:
 		if ((event->frame.misc & SIFT_MISC_CPUMODE) != SIFT_MISC_KERNEL)
 			task = sift_tasks_find(tasks, event->mmap.tid);
+		if (task && !atlas->timed && !(event->frame.misc & SIFT_MISC_MMAP_DATA) &&
+		    !note_mapping(atlas, task, &event->mmap))
+			return false;
 		start = event->mmap.start;
 		len = event->mmap.len;
 		break;
@@ -254,7 +318,7 @@ bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_task *ta
 	const struct sift_location *location =
 		sift_resolver_locate(atlas->resolver, task, sift_pt_in_kernel(address), address, time);
 
-	if (!location || !location->dso || sift_resolver_code(atlas->resolver, location).len)
+	if (!location || !location->dso || sift_resolver_running_code(atlas->resolver, location).len)
 		return location;
 	sift_vec_each(missing, &atlas->missing) {
 		if (missing->dso == location->dso) {

@@ -15,11 +15,13 @@ struct sift_pt_process {
 	uint64_t next_load_ns; /* when its JIT may next replace code; UINT64_MAX if never */
 	const struct sift_dso *jit;
 	size_t next_load;
+	const struct sift_pt_mapping *mappings; /* all that it has ever had, if the trace has no time */
 };
 
-/* Set the resolver, and leave the rest zero. Only one thread may use it. */
+/* Set the first two members, and leave the rest zero. Only one thread may use it. */
 struct sift_pt_atlas {
 	struct sift_resolver *resolver;
+	bool timed;
 	uint64_t now; /* no trace that is still to be decoded is older */
 
 	SIFT_VEC(struct sift_pt_missing) missing;
@@ -38,6 +40,14 @@ enum sift_pt_found {
 
 /* The bytes from @address to the end of their page, or fewer; none if the view does not hold them. */
 struct sift_bytes sift_pt_view_bytes(const struct sift_pt_view *view, uint64_t address);
+
+/* Where code comes from. */
+struct sift_pt_origin {
+	const char *file; /* empty in the kernel, and if it is unknown */
+	uint64_t base;    /* the address that the start of that file would have */
+};
+
+struct sift_pt_origin sift_pt_view_origin(const struct sift_pt_view *view, uint64_t address);
 
 /* That of @task as of atlas->now; or the kernel's for NULL. NULL when out of memory. */
 struct sift_pt_process *sift_pt_atlas_process(struct sift_pt_atlas *atlas, const struct sift_task *task);

@@ -1,5 +1,7 @@
 #include "decode/pt/chunks.h"
 
+#include "decode/pt/errata.h"
+
 /* The recorder pads each buffer with zeros, to a multiple of 8 bytes. */
 #define MOST_PADDING 7
 /* Enough to hold a PSB+ with its time, and so to occur only once. */
@@ -157,17 +159,23 @@ bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes)
 	return true;
 }
 
-/* Takes bytes of the current piece, up to a PSB+ at least @size bytes on. True if the chunk ends there. */
-static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_bytes *bytes)
+/* Takes bytes of the current piece, up to a PSB+ at least @size bytes on. True if @chunk ends there. */
+static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_pt_chunk *chunk,
+                 struct sift_bytes *bytes)
 {
 	struct sift_bytes piece = chunker->pieces.at[chunker->piece].bytes, header = { 0 };
+	enum sift_pt_sequel sequel = SIFT_PT_SEQUEL_UNKNOWN;
 	uint64_t tsc;
 
 	*bytes = (struct sift_bytes){ piece.at + chunker->position, piece.len - chunker->position };
 	if (size < bytes->len)
 		header = find_header(bytes->at + size, end_of(piece), &tsc);
-	chunker->amid_run = header.len;
-	if (header.len) {
+	if (header.len)
+		sequel = sift_pt_sequel_of_header(
+			(struct sift_pt_packets){ end_of(header), end_of(piece), 0 });
+	chunker->amid_run = sequel != SIFT_PT_SEQUEL_UNKNOWN;
+	chunk->enable_follows = sequel == SIFT_PT_SEQUEL_ENABLE;
+	if (chunker->amid_run) {
 		bytes->len = end_of(header) - bytes->at;
 		chunker->position = header.at - piece.at;
 		return true;
@@ -190,13 +198,13 @@ bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_
 			                         .continues = chunker->amid_run,
 			                         .opens = piece->opens && !chunker->position &&
 			                                  !chunker->amid_run };
-		if (take(chunker, size, &chunk->bytes))
+		if (take(chunker, size, chunk, &chunk->bytes))
 			continue;
 		joint->len = 0;
 		if (!sift_pt_copy_append(joint, chunk->bytes))
 			return false;
 		do {
-			ended = take(chunker, size - sift_min(size, joint->len), &bytes);
+			ended = take(chunker, size - sift_min(size, joint->len), chunk, &bytes);
 			if (!sift_pt_copy_append(joint, bytes))
 				return false;
 		} while (!ended);

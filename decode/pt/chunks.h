@@ -11,7 +11,8 @@ struct sift_pt_chunk {
 	struct sift_bytes bytes;
 	uint64_t offset, reference; /* as in struct sift_aux_buffer */
 	bool continues;             /* its first PSB+ is the last of the chunk before */
-	bool opens;                 /* tracing began here, so only padding may come before a PSB */
+	bool opens;                 /* tracing began here */
+	bool enable_follows;        /* a TIP.PGE comes next after its last PSB+ */
 };
 
 /* All zeros is empty. */

@@ -33,7 +33,7 @@ static void take_tma(struct sift_pt_clock *clock, const struct sift_pt_packet *p
 {
 	unsigned shift = clock->config->mtc_shift;
 
-	if (!clock->config->crystal_ticks || !clock->last_tsc)
+	if (!clock->config->crystal_ticks || !clock->last_tsc || packet->detail == SIFT_PT_TMA_CORRUPT)
 		return;
 	clock->crystal_base = clock->last_tsc - packet->detail -
 	                      tsc_ticks_in(clock->config, packet->payload & ((1U << shift) - 1));
@@ -106,10 +106,23 @@ static void restart_cycles(struct sift_pt_clock *clock, double ticks_per_cycle)
 	clock->ticks_per_cycle = ticks_per_cycle;
 }
 
+/* Erratum SKL168: if the first CYC after a PSB's TSC does not even reach that time, one was dropped. */
+static SIFT_COLD uint64_t dropped_cycles(struct sift_pt_clock *clock, uint64_t cycles)
+{
+	double due = 0, counted = (double)clock->cycles_since + cycles;
+
+	clock->may_lack_cyc = false;
+	if (clock->ticks_per_cycle && clock->last_tsc > clock->cycle_base)
+		due = (clock->last_tsc - clock->cycle_base) / clock->ticks_per_cycle;
+	return due > counted && due < (double)TSC_WRAP ? (uint64_t)due - clock->cycles_since : 0;
+}
+
 static void take_cyc(struct sift_pt_clock *clock, uint64_t cycles, bool tracing)
 {
 	double ticks;
 
+	if (sift_unlikely(clock->may_lack_cyc))
+		cycles += dropped_cycles(clock, cycles);
 	clock->cycles += tracing ? cycles : 0;
 	clock->cycles_since += cycles;
 	ticks = clock->cycles_since * clock->ticks_per_cycle;
@@ -132,6 +145,8 @@ void sift_pt_clock_take(struct sift_pt_clock *clock, const struct sift_pt_packet
 		take_tsc(clock, packet->payload);
 		if (after_cyc || !before)
 			restart_cycles(clock, nominal_ticks_per_cycle(clock));
+		else
+			clock->may_lack_cyc = tracing && clock->config->errata.skl168;
 		break;
 	case SIFT_PT_PACKET_MTC:
 		take_mtc(clock, packet->payload);

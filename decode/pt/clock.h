@@ -21,6 +21,7 @@ struct sift_pt_clock {
 
 	uint64_t cycle_base, cycles_since; /* likewise for CYC packets */
 	double ticks_per_cycle;            /* 0 if unknown */
+	bool may_lack_cyc;                 /* a TSC has come without one, on a processor that can drop it */
 	const uint8_t *after_cyc;          /* the end of the latest CYC packet, and of any padding after it */
 };
 

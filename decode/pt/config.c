@@ -1,5 +1,8 @@
 #include "decode/pt/config.h"
 
+#include "decode/pt/errata.h"
+#include "decode/pt/filters.h"
+
 /* The words of AUXTRACE_INFO. A mask says where a setting is in the event's config. */
 enum {
 	PMU_TYPE,
@@ -19,6 +22,9 @@ enum {
 	CYC_MASK,
 	NOMINAL_RATIO,
 };
+
+/* As the SWITCH_SOURCE. */
+#define SCHED_SWITCH_SAMPLES 1
 
 /* The settings for which it has no mask. */
 #define BRANCHES_ARE_OPTIONAL (UINT64_C(1) << 0)
@@ -55,12 +61,18 @@ struct sift_pt_config sift_pt_config_read(const struct sift_header *header)
 		.tsc_ticks = words[TSC_TICKS],
 		.crystal_ticks = words[CRYSTAL_TICKS],
 		.nominal_ratio = words[NOMINAL_RATIO],
+		.has_switches = words[SWITCH_SOURCE],
+		.switches_are_samples = words[SWITCH_SOURCE] == SCHED_SWITCH_SAMPLES,
+		.errata = sift_pt_errata_of(sift_header_text(header, SIFT_FEATURE_CPUID)),
+		.filters =
+			sift_pt_filters_parse(sift_text_of(header->aux.filters ? header->aux.filters : "")),
 	};
 	uint64_t bits;
 
 	sift_vec_each(attr, &header->attrs) {
 		if ((*attr)->type == words[PMU_TYPE] && !config.attr)
 			config.attr = *attr;
+		config.has_switches |= !!((*attr)->flags & SIFT_ATTR_CONTEXT_SWITCH);
 		config.timed &= !!((*attr)->sample_type & SIFT_SAMPLE_TIME);
 	}
 	bits = config.attr ? config.attr->config : words[TSC_MASK];

@@ -1,5 +1,7 @@
 #include "decode/pt/flow.h"
 
+#include "decode/pt/errata.h"
+
 /* A damaged packet may swallow this much of a PSB. */
 #define LONGEST_PACKET 11
 /* An item takes as much memory as this many branches. */
@@ -147,15 +149,16 @@ void sift_pt_flow_lose(struct sift_pt_flow *flow, enum sift_pt_state state)
 	flow->goal = SIFT_PT_GOAL_NONE;
 	flow->bit_count = flow->bound_count = flow->returns.depth = 0;
 	flow->returns.incomplete = true;
+	flow->abort_ip = 0;
 	flow->fup_is_alone = flow->aborted = flow->in_header = false;
 	sift_pt_flow_move(flow, 0, NULL);
 }
 
-static void finish_header(struct sift_pt_flow *flow)
+/* The flow goes on at @ip, or is off if that is 0. */
+static void finish_header(struct sift_pt_flow *flow, uint64_t ip)
 {
-	uint64_t ip = flow->header_ip;
-
-	emit(flow, SIFT_PT_PSB, ip, flow->chunk.offset + (flow->last_psb - flow->chunk.bytes.at), 0);
+	emit(flow, SIFT_PT_PSB, flow->header_ip, flow->chunk.offset + (flow->last_psb - flow->chunk.bytes.at),
+	     0);
 	flow->returns.depth = 0;
 	flow->returns.incomplete = false;
 	if (ip && flow->after_error && flow->clock.config->has_branches) {
@@ -172,7 +175,7 @@ static void finish_header(struct sift_pt_flow *flow)
 		flow->state = SIFT_PT_OFF;
 		flow->after_error = false;
 	}
-	emit_bound(flow, ip);
+	emit_bound(flow, flow->header_ip);
 	flow->silent = false;
 	if (flow->quick > 1)
 		flow->state = SIFT_PT_UNSYNCED;
@@ -190,12 +193,13 @@ void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
 	emit(flow, SIFT_PT_ERROR, flow->ip, 0, fault);
 	sift_pt_flow_lose(flow, fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT : SIFT_PT_UNSYNCED);
 	if (fault == SIFT_PT_OVERFLOW) {
-		flow->state = SIFT_PT_OVERFLOWED;
+		/* It may have swallowed the PIP of a VM entry or exit. */
+		flow->state = flow->has_guests ? SIFT_PT_UNSYNCED : SIFT_PT_OVERFLOWED;
 		flow->executed_at_tick = flow->out->executed;
 		sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, false);
 	}
 	if (has_header)
-		finish_header(flow);
+		finish_header(flow, flow->header_ip);
 }
 
 void sift_pt_flow_arrive(struct sift_pt_flow *flow)
@@ -205,7 +209,7 @@ void sift_pt_flow_arrive(struct sift_pt_flow *flow)
 	flow->goal = SIFT_PT_GOAL_NONE;
 	flow->direct_branches = 0;
 	if (goal == SIFT_PT_GOAL_PSB) {
-		finish_header(flow);
+		finish_header(flow, flow->header_ip);
 		return;
 	}
 	emit_bound(flow, flow->ip);
@@ -226,7 +230,7 @@ static uint64_t take_ip(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	return packet->detail ? flow->last_ip = sift_pt_packet_ip(packet, flow->last_ip) : 0;
 }
 
-static void end_interruption(struct sift_pt_flow *flow, uint64_t to, uint16_t flags)
+void sift_pt_flow_interrupt(struct sift_pt_flow *flow, uint64_t to, uint16_t flags)
 {
 	flags |= flow->aborted ? SIFT_IP_TX_ABORT
 	                       : SIFT_IP_ASYNC | (to ? SIFT_IP_CALL | SIFT_IP_INTERRUPT : 0);
@@ -238,7 +242,7 @@ static void end_interruption(struct sift_pt_flow *flow, uint64_t to, uint16_t fl
 static void take_tip(struct sift_pt_flow *flow, uint64_t ip)
 {
 	if (flow->state == SIFT_PT_INTERRUPTED && ip) {
-		end_interruption(flow, ip, 0);
+		sift_pt_flow_interrupt(flow, ip, 0);
 	} else if (flow->quick) {
 		if (!ip)
 			return;
@@ -253,8 +257,11 @@ static void take_tip(struct sift_pt_flow *flow, uint64_t ip)
 
 static void take_disable(struct sift_pt_flow *flow, uint64_t ip)
 {
-	if (flow->state == SIFT_PT_INTERRUPTED)
-		end_interruption(flow, ip, SIFT_IP_TRACE_END);
+	if (flow->state == SIFT_PT_INTERRUPTED && sift_pt_in_kernel(flow->ip) && !flow->aborted &&
+	    !flow->quick)
+		aim(flow, SIFT_PT_GOAL_SUSPEND, ip);
+	else if (flow->state == SIFT_PT_INTERRUPTED)
+		sift_pt_flow_interrupt(flow, ip, SIFT_IP_TRACE_END);
 	else if (flow->state == SIFT_PT_ON && !flow->quick)
 		aim(flow, SIFT_PT_GOAL_DISABLE, ip);
 	else
@@ -280,12 +287,58 @@ static void take_fup(struct sift_pt_flow *flow, const struct sift_pt_packet *pac
 		sift_pt_flow_arrive(flow);
 		return;
 	}
-	if (ip && flow->state == SIFT_PT_OVERFLOWED && has_branches)
+	if (ip && flow->state == SIFT_PT_OVERFLOWED && has_branches && sift_pt_proves_off(flow->packets))
+		flow->state = SIFT_PT_OFF;
+	else if (ip && flow->state == SIFT_PT_OVERFLOWED && has_branches)
 		begin(flow, ip);
 	else if (ip && flow->quick)
 		emit(flow, SIFT_PT_IP, ip, 0, 0);
 	emit_bound(flow, ip);
 	flow->fup_is_alone = flow->aborted = false;
+}
+
+/*
+ * Erratum SKD010: code has run since an OVF, so the FUP that should have followed that was dropped. No later
+ * one stands in for it, and addresses may be compressed against the one that it held.
+ */
+static void miss_fup(struct sift_pt_flow *flow)
+{
+	if (flow->state != SIFT_PT_OVERFLOWED || flow->quick)
+		return;
+	flow->state = SIFT_PT_ADRIFT;
+	flow->last_ip = 0;
+}
+
+static void look_for_abort(struct sift_pt_flow *flow)
+{
+	if (sift_pt_flow_doubts_branches(flow))
+		flow->abort_ip = sift_pt_abort_ahead(flow->packets, flow->last_ip);
+}
+
+/* A guest's code is not at hand, and the host may have other code at its addresses, so it counts as untraced.
+ */
+static void take_in_guest(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	if (packet->kind == SIFT_PT_PACKET_TNT)
+		return;
+	take_ip(flow, packet);
+	if (packet->kind == SIFT_PT_PACKET_FUP) {
+		emit_bound(flow, 0);
+		flow->fup_is_alone = false;
+	} else {
+		take_disable(flow, 0);
+	}
+}
+
+static void take_pip(struct sift_pt_flow *flow, bool in_guest)
+{
+	/* The TIP of the VM exit will say where the host goes on. */
+	if (flow->in_guest && !in_guest && !flow->in_header)
+		flow->state = SIFT_PT_ADRIFT;
+	if (in_guest && !flow->has_guests)
+		sift_pt_output_event(flow->out, SIFT_PT_GUEST, 0, 0, 0);
+	flow->in_guest = in_guest;
+	flow->has_guests |= in_guest;
 }
 
 static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
@@ -304,6 +357,9 @@ static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packe
 
 static void take_tsx_mode(struct sift_pt_flow *flow, uint64_t mode)
 {
+	flow->abort_ip = 0;
+	if (mode & SIFT_PT_TSX_ABORTED && !flow->in_header)
+		miss_fup(flow);
 	if (flow->in_header || flow->state != SIFT_PT_ON) {
 		sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, mode & SIFT_PT_TSX_INSIDE);
 		return;
@@ -339,15 +395,24 @@ static void take_timing(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	}
 }
 
+static bool enable_follows(const struct sift_pt_flow *flow)
+{
+	if (flow->packets.at == flow->packets.end)
+		return flow->chunk.enable_follows;
+	return sift_pt_sequel_of_header(flow->packets) == SIFT_PT_SEQUEL_ENABLE;
+}
+
 static void take_psb_end(struct sift_pt_flow *flow)
 {
 	if (!flow->in_header)
 		return;
 	flow->in_header = false;
-	if (flow->state == SIFT_PT_ON && flow->header_ip && !flow->quick)
+	if (flow->header_ip && !flow->quick && enable_follows(flow))
+		finish_header(flow, 0);
+	else if (flow->state == SIFT_PT_ON && flow->header_ip && !flow->quick)
 		aim(flow, SIFT_PT_GOAL_PSB, flow->header_ip);
 	else
-		finish_header(flow);
+		finish_header(flow, flow->header_ip);
 }
 
 /* Whether the packet cannot come at this point in a sound trace. */
@@ -359,7 +424,7 @@ static bool is_out_of_place(const struct sift_pt_flow *flow, enum sift_pt_packet
 		return kind == SIFT_PT_PACKET_TNT || kind == SIFT_PT_PACKET_FUP ||
 		       kind == SIFT_PT_PACKET_PSB || kind == SIFT_PT_PACKET_TIP_PGE ||
 		       (kind == SIFT_PT_PACKET_TIP_PGD && flow->bit_count);
-	return kind == SIFT_PT_PACKET_TNT && flow->state == SIFT_PT_OFF && !flow->quick;
+	return kind == SIFT_PT_PACKET_TNT && flow->state == SIFT_PT_OFF && !flow->quick && !flow->in_guest;
 }
 
 /* The packets that say nothing of where the code went. */
@@ -371,6 +436,9 @@ static void take_other(struct sift_pt_flow *flow, const struct sift_pt_packet *p
 		break;
 	case SIFT_PT_PACKET_MODE_TSX:
 		take_tsx_mode(flow, packet->payload);
+		break;
+	case SIFT_PT_PACKET_PIP:
+		take_pip(flow, packet->payload & 1);
 		break;
 	case SIFT_PT_PACKET_PTWRITE:
 		take_event(flow, packet, SIFT_PT_PTWRITE, packet->has_fup, false);
@@ -417,9 +485,13 @@ static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	case SIFT_PT_PACKET_TNT:
 		flow->bits = packet->payload;
 		flow->bit_count = flow->state == SIFT_PT_ON && !flow->quick ? packet->detail : 0;
+		miss_fup(flow);
+		look_for_abort(flow);
 		break;
 	case SIFT_PT_PACKET_TIP:
+		miss_fup(flow);
 		take_tip(flow, take_ip(flow, packet));
+		look_for_abort(flow);
 		break;
 	case SIFT_PT_PACKET_TIP_PGE:
 		if (take_ip(flow, packet))
@@ -450,13 +522,6 @@ static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *
 	}
 }
 
-static bool is_padding(const uint8_t *at, const uint8_t *end)
-{
-	while (at < end && !*at)
-		at++;
-	return at == end;
-}
-
 /* Goes to the first PSB after the last that was read, even if that is a little way back. */
 static void seek_psb(struct sift_pt_flow *flow)
 {
@@ -466,7 +531,9 @@ static void seek_psb(struct sift_pt_flow *flow)
 		from = flow->packets.at - (SIFT_PT_PSB_SIZE + LONGEST_PACKET);
 	flow->packets.at = sift_pt_find_psb(from, flow->packets.end);
 	flow->packets.item_size = 0;
-	if (flow->chunk.opens && !flow->last_psb && !is_padding(from, flow->packets.at))
+	/* Anything may come before the first PSB. But if that itself is damaged, the start of the trace is
+	 * lost. */
+	if (flow->chunk.opens && !flow->last_psb && sift_pt_resembles_psb(from, flow->packets.at))
 		sift_pt_flow_fail(flow, SIFT_PT_BAD_PACKET);
 	flow->state = SIFT_PT_OFF;
 }
@@ -481,6 +548,8 @@ static enum sift_pt_status read_packet(struct sift_pt_flow *flow)
 		return SIFT_PT_ENDED;
 	if (is_out_of_place(flow, packet.kind))
 		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
+	else if (flow->in_guest && packet.kind >= SIFT_PT_PACKET_TNT && packet.kind <= SIFT_PT_PACKET_FUP)
+		take_in_guest(flow, &packet);
 	else
 		take_packet(flow, &packet);
 	return SIFT_PT_GOING;

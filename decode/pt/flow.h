@@ -37,6 +37,7 @@ enum sift_pt_goal {
 	SIFT_PT_GOAL_DISABLE,  /* likewise, and tracing ends there; the address may be 0 */
 	SIFT_PT_GOAL_FUP,      /* the address */
 	SIFT_PT_GOAL_PSB,      /* likewise */
+	SIFT_PT_GOAL_SUSPEND,  /* tracing ends here in the kernel: by an interrupt, or by a VM entry */
 	SIFT_PT_GOAL_RESUME,   /* the flow starts again at the address, if there is code */
 };
 
@@ -70,7 +71,9 @@ struct sift_pt_flow {
 	bool in_header, silent;
 	uint64_t last_ip, header_ip;
 	uint8_t next_width;
-	bool aborted; /* the interruption is a transaction's abort */
+	bool aborted;              /* the interruption is a transaction's abort */
+	bool in_guest, has_guests; /* by the latest PIP; and by any in this chunk */
+	uint64_t abort_ip; /* of an abort that follows the last bit or TIP, which may then be wrong; or 0 */
 
 	uint64_t bits; /* of TNT packets, the next at the top */
 	unsigned bit_count;
@@ -123,6 +126,14 @@ void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault);
 void sift_pt_flow_lose(struct sift_pt_flow *flow, enum sift_pt_state state);
 /* What happens when the goal of a FUP or a PSB is reached. */
 void sift_pt_flow_arrive(struct sift_pt_flow *flow);
+/* The asynchronous branch from where a FUP has led. */
+void sift_pt_flow_interrupt(struct sift_pt_flow *flow, uint64_t to, uint16_t flags);
+
+/* Erratum BDM64: whether each TNT and TIP needs a look at the packets after it. */
+static inline bool sift_pt_flow_doubts_branches(const struct sift_pt_flow *flow)
+{
+	return flow->out->state & SIFT_IP_IN_TX && flow->clock.config->errata.bdm64;
+}
 
 /* After this many direct branches in a row, it is time to look for a loop. */
 #define SIFT_PT_SUSPECT_RUN 64

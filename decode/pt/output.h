@@ -12,6 +12,8 @@
 #define SIFT_PT_SWITCH ((enum sift_pt_kind)(SIFT_PT_IFLAG + 1))
 /* A worker followed code at this time, and has no other item by which its bet could be checked. */
 #define SIFT_PT_MOMENT ((enum sift_pt_kind)(SIFT_PT_IFLAG + 2))
+/* A guest ran, whose part of the trace is passed over. */
+#define SIFT_PT_GUEST ((enum sift_pt_kind)(SIFT_PT_IFLAG + 3))
 
 /* All zeros is empty. */
 struct sift_pt_output {

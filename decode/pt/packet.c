@@ -1,6 +1,8 @@
 #include "decode/pt/packet.h"
 
 #define ESCAPE 0x02
+#define OVF 0xf3
+#define TMA_SIZE 7
 #define LONGEST_CYC 10
 
 static const uint8_t psb[SIFT_PT_PSB_SIZE] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
@@ -38,12 +40,26 @@ static struct shape shape_of_cyc(const uint8_t *at, size_t left)
 {
 	uint8_t size = 1;
 
+	/* Erratum SKD007: an OVF takes the place of all but the first byte. Two short CYCs never adjoin. */
+	if (at[0] & 4 && left >= 3 && at[1] == ESCAPE && at[2] == OVF)
+		return (struct shape){ SIFT_PT_PACKET_OVF, 3, 3 };
 	for (bool more = at[0] & 4; more && size <= left; size++) {
 		if (size == LONGEST_CYC)
 			return (struct shape){ SIFT_PT_PACKET_BAD, 0, 0 };
 		more = size < left && at[size] & 1;
 	}
 	return (struct shape){ SIFT_PT_PACKET_CYC, size, size };
+}
+
+static struct shape shape_of_escaped(const uint8_t *at, size_t left)
+{
+	struct shape shape = left < 2 ? (struct shape){ SIFT_PT_PACKET_CUT, 2, 2 } : escaped[at[1]];
+
+	/* Erratum SKZ84: in a guest, a TMA may be corrupt and a byte too long. Its reserved bits show that.
+	 */
+	if (shape.kind == SIFT_PT_PACKET_TMA && left >= TMA_SIZE && (at[4] || at[6] > 1))
+		shape.size++;
+	return shape;
 }
 
 static struct shape shape_of(const uint8_t *at, size_t left, uint8_t item_size)
@@ -53,7 +69,7 @@ static struct shape shape_of(const uint8_t *at, size_t left, uint8_t item_size)
 	if (item_size && (first & 7) == 4)
 		return (struct shape){ SIFT_PT_PACKET_BIP, 1 + item_size, 1 };
 	if (first == ESCAPE)
-		return left < 2 ? (struct shape){ SIFT_PT_PACKET_CUT, 2, 2 } : escaped[at[1]];
+		return shape_of_escaped(at, left);
 	if (!(first & 1))
 		return (struct shape){ first ? SIFT_PT_PACKET_TNT : SIFT_PT_PACKET_PAD, 1, 1 };
 	if (first & 2)
@@ -106,7 +122,7 @@ static bool finish(struct sift_pt_packet *packet, const uint8_t *at)
 		packet->detail = at[0] >> 5;
 		return true;
 	case SIFT_PT_PACKET_TMA:
-		packet->detail = packet->payload >> 24 & 0x1ff;
+		packet->detail = packet->size == TMA_SIZE ? packet->payload >> 24 : SIFT_PT_TMA_CORRUPT;
 		packet->payload &= 0xffff;
 		return true;
 	case SIFT_PT_PACKET_CYC:
@@ -240,6 +256,15 @@ uint64_t sift_pt_packet_ip(const struct sift_pt_packet *packet, uint64_t last_ip
 	default:
 		return packet->payload;
 	}
+}
+
+bool sift_pt_resembles_psb(const uint8_t *at, const uint8_t *end)
+{
+	unsigned same = 0;
+
+	for (ptrdiff_t i = 0; i < SIFT_PT_PSB_SIZE && i < end - at; i++)
+		same += at[i] == psb[i];
+	return same >= SIFT_PT_PSB_SIZE * 3 / 4;
 }
 
 const uint8_t *sift_pt_find_psb(const uint8_t *at, const uint8_t *end)

@@ -15,11 +15,12 @@ enum sift_pt_packet_kind {
 	SIFT_PT_PACKET_TIP_PGE,
 	SIFT_PT_PACKET_TIP_PGD,
 	SIFT_PT_PACKET_FUP,
-	SIFT_PT_PACKET_TSC,       /* the low 56 bits of the counter */
-	SIFT_PT_PACKET_TMA,       /* the low 16 bits of the crystal clock; the fast counter */
-	SIFT_PT_PACKET_MTC,       /* 8 bits of the crystal clock */
-	SIFT_PT_PACKET_CYC,       /* cycles since the last */
-	SIFT_PT_PACKET_CBR,       /* the ratio of core to bus, in the low byte of two */
+	SIFT_PT_PACKET_TSC, /* the low 56 bits of the counter */
+	SIFT_PT_PACKET_TMA, /* the low 16 bits of the crystal clock; the fast counter, or SIFT_PT_TMA_CORRUPT
+	                     */
+	SIFT_PT_PACKET_MTC, /* 8 bits of the crystal clock */
+	SIFT_PT_PACKET_CYC, /* cycles since the last */
+	SIFT_PT_PACKET_CBR, /* the ratio of core to bus, in the low byte of two */
 	SIFT_PT_PACKET_MODE_EXEC, /* 16, 32 or 64; the whole byte, which has SIFT_PT_MODE_INTERRUPTS */
 	SIFT_PT_PACKET_MODE_TSX,  /* SIFT_PT_TSX_... */
 	SIFT_PT_PACKET_PIP,       /* its 48 bits, of which the lowest says that a guest is running */
@@ -46,6 +47,7 @@ enum {
 	SIFT_PT_TSX_INSIDE = 1,
 	SIFT_PT_TSX_ABORTED = 2,
 	SIFT_PT_MODE_INTERRUPTS = 4,
+	SIFT_PT_TMA_CORRUPT = UINT16_MAX,
 };
 
 struct sift_pt_packet {
@@ -70,6 +72,9 @@ const char *sift_pt_packet_name(enum sift_pt_packet_kind kind);
 
 /* The address in a TIP or FUP that has one, given the last such address. */
 uint64_t sift_pt_packet_ip(const struct sift_pt_packet *packet, uint64_t last_ip);
+
+/* Whether most of the 16 bytes from @at on are those of a PSB. */
+bool sift_pt_resembles_psb(const uint8_t *at, const uint8_t *end);
 
 /* The first whole PSB from @at on; or @end. */
 const uint8_t *sift_pt_find_psb(const uint8_t *at, const uint8_t *end);

@@ -248,7 +248,8 @@ int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, u
 			return take_over(queue, shop) ? 0 : -1;
 	}
 	*item = job->out.items.at[queue->next_item++];
-	if (item->kind == SIFT_PT_MOMENT)
+	shop->has_guests |= item->kind == SIFT_PT_GUEST;
+	if (item->kind == SIFT_PT_MOMENT || item->kind == SIFT_PT_GUEST)
 		return 0;
 	if (item->kind == SIFT_PT_SWITCH) {
 		queue->awaits_switch = !queue->next_task;

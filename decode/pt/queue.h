@@ -13,6 +13,7 @@ struct sift_pt_shop {
 	struct sift_pt_cache cache;
 	struct sift_pt_crew crew;
 	uint64_t switch_ip; /* as in struct sift_pt_code */
+	bool has_guests;    /* as in struct sift_pt_totals */
 
 	struct sift_pt_job *spare_jobs;
 	size_t posted;     /* jobs that have been with the crew, and are not spare yet */
@@ -29,6 +30,8 @@ struct sift_pt_queue {
 
 	const struct sift_task *next_task; /* whose switch the records have told, but not yet the trace */
 	bool awaits_switch;                /* the other way round */
+	int32_t visitor; /* if switches cannot be followed: the one tid that has been on the CPU, or -1 for
+	                    several */
 
 	uint64_t time; /* no item that is still to come is older */
 	bool ended;

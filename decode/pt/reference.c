@@ -2,8 +2,13 @@
 
 #include <intel-pt.h>
 
+#include "decode/pt/filters.h"
+
 /* libipt would follow a jump to itself for ever. */
 #define ENDLESS 1000000
+/* The uses of an address range, as the processor numbers them. */
+#define RANGE_FILTERS 1
+#define RANGE_STOPS 2
 
 struct sift_pt_reference {
 	struct pt_insn_decoder *decoder;
@@ -11,7 +16,7 @@ struct sift_pt_reference {
 	struct sift_pt_output *out;
 	struct sift_pt_code code;
 	bool out_of_memory;
-	bool blind; /* it gets no code for now */
+	bool blind, in_guest; /* either way, it gets no code for now */
 
 	/* Its own times overshoot in traces with CYC packets, so ours follow it through the packets. */
 	struct sift_pt_clock clock;
@@ -26,6 +31,26 @@ struct sift_pt_reference {
 	uint64_t ip, offset, stalled;
 };
 
+/* libipt needs the filters for erratum SKL014, as addresses, and those change with the process and the file.
+ */
+static void place_filters(struct sift_pt_reference *reference, uint64_t ip)
+{
+	struct pt_conf_addr_filter *ranges =
+		&((struct pt_config *)pt_insn_get_config(reference->decoder))->addr_filter;
+	uint64_t *firsts[] = { &ranges->addr0_a, &ranges->addr1_a, &ranges->addr2_a, &ranges->addr3_a };
+	uint64_t *lasts[] = { &ranges->addr0_b, &ranges->addr1_b, &ranges->addr2_b, &ranges->addr3_b };
+	struct sift_pt_filters filters = sift_pt_filters_at(&reference->config->filters,
+	                                                    reference->code.views[sift_pt_in_kernel(ip)], ip);
+
+	ranges->config.addr_cfg = 0;
+	for (unsigned i = 0; i < filters.count; i++) {
+		ranges->config.addr_cfg |= (uint64_t)(filters.at[i].stops ? RANGE_STOPS : RANGE_FILTERS)
+		                           << 4 * i;
+		*firsts[i] = filters.at[i].start;
+		*lasts[i] = filters.at[i].start + filters.at[i].size - 1;
+	}
+}
+
 static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip, void *context)
 {
 	struct sift_pt_reference *reference = context;
@@ -33,7 +58,7 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, u
 
 	(void)asid;
 	reference->code.time = reference->config->timed ? reference->out->time : reference->code.time;
-	while (have < size && !reference->blind) {
+	while (have < size && !reference->blind && !reference->in_guest) {
 		struct sift_bytes bytes;
 		enum sift_pt_found found = sift_pt_code_bytes(&reference->code, ip + have, &bytes);
 
@@ -44,6 +69,8 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, u
 		memcpy(buffer + have, bytes.at, bytes.len);
 		have += bytes.len;
 	}
+	if (have && reference->config->filters.count)
+		place_filters(reference, ip);
 	return have ? (int)have : -pte_nomap;
 }
 
@@ -57,11 +84,23 @@ struct sift_pt_reference *sift_pt_reference_start(const struct sift_pt_config *c
 		.size = sizeof settings,
 		.begin = (uint8_t *)chunk->bytes.at,
 		.end = (uint8_t *)chunk->bytes.at + chunk->bytes.len,
-		.errata.bdm70 = 1,
+		.errata = { .bdm70 = 1,
+		            .bdm64 = config->errata.bdm64,
+		            .skd007 = 1,
+		            .skd010 = 1,
+		            .skd022 = 1,
+		            .skl014 = 1,
+		            .apl11 = 1,
+		            .apl12 = 1,
+		            .skz84 = 1 },
 	};
 
 	if (!reference)
 		return NULL;
+	/* It must know that there are filters before it asks for any code. */
+	if (config->filters.count)
+		settings.addr_filter = (struct pt_conf_addr_filter){ .config.addr_cfg = RANGE_FILTERS,
+			                                             .addr0_b = UINT64_MAX };
 	*reference = (struct sift_pt_reference){ pt_insn_alloc_decoder(&settings),
 		                                 config,
 		                                 out,
@@ -110,7 +149,8 @@ static uint16_t far_flags(const struct pt_insn *insn)
 	if (insn->size >= 2 && end[-2] == 0x0f)
 		return SIFT_IP_SYSCALL;
 	if (insn->size >= 3 && end[-3] == 0x0f && end[-2] == 0x01)
-		return end[-1] == 0xca ? SIFT_IP_INTERRUPT : SIFT_IP_VM_ENTRY; /* ERETS and ERETU */
+		return end[-1] <= 0xc3 ? SIFT_IP_VM_ENTRY
+		                       : SIFT_IP_INTERRUPT; /* else ERETS, ERETU or UIRET */
 	return insn->raw[0] == 0xcc || insn->raw[0] == 0xcd || end[-1] == 0xcf ? SIFT_IP_INTERRUPT : 0;
 }
 
@@ -132,12 +172,24 @@ static uint16_t flags_of(const struct pt_insn *insn)
 	case ptic_far_call:
 		return SIFT_IP_BRANCH | SIFT_IP_CALL | far_flags(insn);
 	case ptic_far_return:
-		return SIFT_IP_BRANCH | SIFT_IP_RETURN | far_flags(insn);
+		/* To libipt a VM entry is a return, and to perf a call. */
+		return SIFT_IP_BRANCH | far_flags(insn) |
+		       (far_flags(insn) == SIFT_IP_VM_ENTRY ? SIFT_IP_CALL : SIFT_IP_RETURN);
 	default:
 		return insn->size == sizeof call_next && !memcmp(insn->raw, call_next, sizeof call_next)
 		               ? SIFT_IP_BRANCH | SIFT_IP_CALL
 		               : 0;
 	}
+}
+
+/* Of a plain direct jump or call; else 0. */
+static uint64_t target_of(const struct pt_insn *insn)
+{
+	bool is_direct = insn->raw[0] == 0xe8 || insn->raw[0] == 0xe9 || insn->raw[0] == 0xeb;
+
+	return is_direct ? insn->ip + insn->size +
+	                           sift_load_int(insn->raw + 1, insn->size - 1, SIFT_HOST_BIG_ENDIAN)
+	                 : 0;
 }
 
 /* The flow has reached @ip. */
@@ -194,7 +246,8 @@ static void take_event(struct sift_pt_reference *reference, const struct pt_even
 	case ptev_disabled:
 		reference->waiting.flags |= reference->waiting.flags ? SIFT_IP_TRACE_END : 0;
 		if (reference->flowing)
-			arrive(reference, event->ip_suppressed ? 0 : event->variant.disabled.ip);
+			arrive(reference,
+			       event->ip_suppressed ? reference->waiting.to : event->variant.disabled.ip);
 		break;
 	case ptev_async_disabled:
 		interrupt(reference, event->variant.async_disabled.at,
@@ -208,6 +261,12 @@ static void take_event(struct sift_pt_reference *reference, const struct pt_even
 			arrive(reference, event->variant.tsx.ip);
 		reference->aborted = event->variant.tsx.aborted && !event->status_update;
 		sift_pt_output_set_state(reference->out, SIFT_IP_IN_TX, event->variant.tsx.speculative);
+		break;
+	case ptev_paging:
+		reference->in_guest = event->variant.paging.non_root;
+		break;
+	case ptev_async_paging:
+		reference->in_guest = event->variant.async_paging.non_root;
 		break;
 	case ptev_overflow:
 		fail(reference, SIFT_PT_OVERFLOW);
@@ -234,8 +293,9 @@ static int take_instruction(struct sift_pt_reference *reference)
 		reference->out->width = width;
 	}
 	reference->out->executed++;
-	reference->waiting =
-		(struct sift_pt_branch){ .from = insn.ip, .flags = flags_of(&insn), .len = insn.size };
+	reference->waiting = (struct sift_pt_branch){
+		.from = insn.ip, .to = target_of(&insn), .flags = flags_of(&insn), .len = insn.size
+	};
 	pt_insn_get_offset(reference->decoder, &offset);
 	reference->stalled = offset == reference->offset ? reference->stalled + 1 : 0;
 	/* It reads ahead, so the packets that it has used are those that it had read before. */
@@ -275,7 +335,8 @@ static int step(struct sift_pt_reference *reference)
 		return take_instruction(reference);
 	ip = reference->waiting.flags ? peek_ip(reference) : 0;
 	status = pt_insn_event(reference->decoder, &event, sizeof event);
-	if (status >= 0 && event.type == ptev_overflow && ip)
+	/* Newer versions stay at the branch before an overflow, and so do not tell where it led. */
+	if (status >= 0 && event.type == ptev_overflow && ip && ip != reference->waiting.from)
 		arrive(reference, ip);
 	if (status >= 0)
 		take_event(reference, &event);

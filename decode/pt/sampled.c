@@ -42,8 +42,8 @@ static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shop *
 bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
                            const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample)
 {
-	struct sift_pt_chunk piece = { sample->sample.aux, 0, sift_pt_tsc_near(&shop->config, sample->time),
-		                       false, false };
+	struct sift_pt_chunk piece = { .bytes = sample->sample.aux,
+		                       .reference = sift_pt_tsc_near(&shop->config, sample->time) };
 	struct sift_pt_previous *previous = sift_map_get(&sampled->previous, owner);
 	size_t overlap;
 

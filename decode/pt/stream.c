@@ -77,10 +77,11 @@ struct sift_pt *sift_pt_open(struct sift_recording *recording, struct sift_tasks
 	shop->config = sift_pt_config_read(&recording->header);
 	shop->options = *options;
 	shop->options.reference &= !options->quick && shop->config.has_tnt && shop->config.has_branches;
-	shop->atlas.resolver = resolver;
+	shop->atlas = (struct sift_pt_atlas){ .resolver = resolver, .timed = shop->config.timed };
 	shop->crew = (struct sift_pt_crew){ .config = &shop->config, .options = &shop->options };
 	pt->tasks = tasks;
-	pt->seeks_switch_ip = shop->config.per_cpu && shop->config.timed && recording->health.cpu_switches &&
+	pt->seeks_switch_ip = shop->config.per_cpu && shop->config.timed &&
+	                      (recording->health.cpu_switches || shop->config.switches_are_samples) &&
 	                      shop->config.attr && !(shop->config.attr->flags & SIFT_ATTR_EXCLUDE_KERNEL);
 	if (add_buffers(pt, &recording->header.aux) &&
 	    (options->jobs < 2 || shop->options.reference || !pt->queues.len ||
@@ -115,7 +116,7 @@ const struct sift_pt_config *sift_pt_config(const struct sift_pt *pt)
 struct sift_pt_totals sift_pt_totals(const struct sift_pt *pt)
 {
 	return (struct sift_pt_totals){ pt->errors, pt->overflows, pt->shop.atlas.missing.at,
-		                        pt->shop.atlas.missing.len };
+		                        pt->shop.atlas.missing.len, pt->shop.has_guests };
 }
 
 static SIFT_COLD bool count_error(struct sift_pt *pt)
@@ -210,13 +211,25 @@ static struct sift_pt_queue *queue_of_cpu(const struct sift_pt *pt, int32_t cpu)
 	return cpu >= 0 ? sift_map_get(&pt->by_owner, owner_key(cpu, -1)) : NULL;
 }
 
-/* Without time, there is no telling which part of a CPU's trace came after a switch. */
+/*
+ * Without times and switches, a CPU's trace has a known task only if it follows chosen tasks, and just one of
+ * those has been on it.
+ */
+static bool is_only_visitor(struct sift_pt_queue *queue, int32_t tid)
+{
+	queue->visitor = !queue->visitor || queue->visitor == tid ? tid : -1;
+	return queue->tid != -1 && queue->visitor == tid;
+}
+
 static bool switch_to(struct sift_pt *pt, int32_t cpu, int32_t pid, int32_t tid)
 {
+	const struct sift_pt_config *config = &pt->shop.config;
 	struct sift_pt_queue *queue = queue_of_cpu(pt, cpu);
 
-	if (!queue || tid == -1 || (!pt->shop.config.timed && (queue->task || queue->tid != -1)))
+	if (!queue || tid == -1)
 		return true;
+	if (!(config->timed && config->has_switches) && !is_only_visitor(queue, tid))
+		pid = tid = -1;
 	queue->next_task = NULL;
 	queue->task = sift_tasks_get(pt->tasks, pid, tid);
 	return queue->task;
@@ -226,13 +239,12 @@ static bool switch_to(struct sift_pt *pt, int32_t cpu, int32_t pid, int32_t tid)
  * Where the kernel is traced, the trace shows the very branch at which the task changes. Its time is too
  * coarse to say whether that comes before the record, so whichever is first waits for the other.
  */
-static bool switch_out(struct sift_pt *pt, const struct sift_event *event)
+static bool switch_out(struct sift_pt *pt, const struct sift_event *event, int32_t next_pid, int32_t next_tid)
 {
-	const struct sift_switch *change = &event->context_switch;
 	struct sift_pt_queue *queue = queue_of_cpu(pt, event->cpu);
 
 	if (queue && pt->shop.switch_ip && !queue->awaits_switch) {
-		queue->next_task = sift_tasks_get(pt->tasks, change->other_pid, change->other_tid);
+		queue->next_task = sift_tasks_get(pt->tasks, next_pid, next_tid);
 		return queue->next_task;
 	}
 	if (queue && queue->awaits_switch) {
@@ -240,7 +252,18 @@ static bool switch_out(struct sift_pt *pt, const struct sift_event *event)
 		if (!make_due(pt, queue))
 			return false;
 	}
-	return switch_to(pt, event->cpu, change->other_pid, change->other_tid);
+	return switch_to(pt, event->cpu, next_pid, next_tid);
+}
+
+static bool take_switch_sample(struct sift_pt *pt, const struct sift_event *sample)
+{
+	const struct sift_tracepoint *tracepoint = sample->attr ? sample->attr->tracepoint : NULL;
+	const struct sift_field *next = tracepoint ? sift_tracepoint_field(tracepoint, "next_pid") : NULL;
+
+	if (!next || strcmp(tracepoint->name, "sched_switch") != 0 || next->shape != SIFT_FIELD_NUMBER ||
+	    sample->sample.raw.len < tracepoint->fixed_size)
+		return true;
+	return switch_out(pt, sample, -1, sift_field_int(next, sample->sample.raw, sample->swap));
 }
 
 static bool take_loss(struct sift_pt *pt, const struct sift_event *event)
@@ -264,16 +287,17 @@ static bool take_loss(struct sift_pt *pt, const struct sift_event *event)
 
 static bool take(struct sift_pt *pt, const struct sift_event *event)
 {
+	const struct sift_switch *change = &event->context_switch;
 	struct sift_cursor body = event->body;
 	int32_t pid;
 
 	switch (event->frame.type) {
 	case SIFT_RECORD_SAMPLE:
-		return true;
+		return !pt->shop.config.switches_are_samples || take_switch_sample(pt, event);
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
-		return event->context_switch.out ? switch_out(pt, event)
-		                                 : switch_to(pt, event->cpu, event->pid, event->tid);
+		return change->out ? switch_out(pt, event, change->other_pid, change->other_tid)
+		                   : switch_to(pt, event->cpu, event->pid, event->tid);
 	case SIFT_RECORD_ITRACE_START:
 		pid = sift_take_u32(&body);
 		return switch_to(pt, event->cpu, pid, sift_take_u32(&body));

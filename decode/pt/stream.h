@@ -89,16 +89,35 @@ struct sift_pt_options {
 	bool reference;    /* decode with libipt, which is slow, and gives only branches and errors */
 };
 
+/* See errata.h. */
+struct sift_pt_errata {
+	bool bdm64;  /* the branch just before a transaction's abort may have a wrong target */
+	bool skl168; /* the CYC before a PSB may be missing */
+};
+
+/* See filters.h. No processor has more than four. */
+struct sift_pt_filters {
+	struct sift_pt_filter {
+		struct sift_text file; /* empty for the kernel */
+		uint64_t start, size;  /* in that file, or in the kernel's memory */
+		bool stops;            /* tracing ends within it, rather than outside */
+	} at[4];
+	unsigned count;
+};
+
 /* How the trace was recorded. */
 struct sift_pt_config {
 	const struct sift_attr *attr; /* the trace's own event; NULL if it is not in the header */
 	bool per_cpu, snapshots;
-	bool timed; /* it has TSC packets, and they can be converted */
+	bool has_switches, switches_are_samples; /* of tasks; before Linux 4.3, as sched_switch events */
+	bool timed;                              /* it has TSC packets, and they can be converted */
 	bool has_branches, has_tnt, has_cyc, has_power_events, has_event_trace;
 	uint64_t time_shift, time_multiplier, time_zero;
 	uint8_t mtc_shift;
 	uint32_t tsc_ticks, crystal_ticks; /* that take the same time; 0 if unknown */
 	uint32_t nominal_ratio;            /* of core to bus, at which a cycle is a tick of the TSC; or 0 */
+	struct sift_pt_errata errata;
+	struct sift_pt_filters filters;
 };
 
 /* Code that the trace ran through, and that was not at hand. */
@@ -111,6 +130,7 @@ struct sift_pt_totals {
 	uint64_t errors, overflows;            /* the first includes the second */
 	const struct sift_pt_missing *missing; /* each binary once, in order of first need */
 	size_t missing_count;
+	bool has_guests; /* virtual machines ran, and their part of the trace was passed over */
 };
 
 struct sift_pt;
@@ -133,7 +153,7 @@ struct sift_pt_totals sift_pt_totals(const struct sift_pt *pt);
  */
 int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struct sift_pt_item **item,
                  struct sift_error *err);
-/* Follows context switches, mappings and changes to the kernel's code. Samples need not be given. */
+/* Follows context switches, mappings and changes to the kernel's code. */
 int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err);
 
 /*

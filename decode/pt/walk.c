@@ -1,8 +1,11 @@
 /* Follows the code one block at a time. Whatever the hot loop of race.c cannot do is done here. */
+#include "decode/pt/filters.h"
 #include "decode/pt/flow.h"
 
 /* More direct branches in a row than any real code has. */
 #define ENDLESS 100000
+/* The blocks through which an abort is sought. */
+#define FARTHEST_ABORT 4096
 
 /*
  * The time between two timing packets is unknown, so code that is not there yet may be by the time that it
@@ -78,10 +81,31 @@ static enum sift_pt_status resume(struct sift_pt_flow *flow)
 	return status_of(found);
 }
 
+/* Erratum SKD022: a VM entry that ends tracing can look like an interrupt just before it. */
+static enum sift_pt_status suspend(struct sift_pt_flow *flow)
+{
+	struct sift_pt_block *block;
+	enum sift_pt_found found = find_block(flow, flow->ip, flow->out->width, &block);
+
+	if (status_of(found) != SIFT_PT_GOING)
+		return status_of(found);
+	if (found == SIFT_PT_FOUND && block->branch.from == flow->ip &&
+	    block->branch.flags & SIFT_IP_VM_ENTRY)
+		flow->goal = SIFT_PT_GOAL_DISABLE;
+	else
+		sift_pt_flow_interrupt(flow, flow->goal_ip, SIFT_IP_TRACE_END);
+	return SIFT_PT_GOING;
+}
+
+static bool holds(const struct sift_pt_block *block, uint64_t ip)
+{
+	return ip - block->start < sift_pt_block_end(block) - block->start;
+}
+
 static bool holds_goal(const struct sift_pt_flow *flow, const struct sift_pt_block *block)
 {
 	return (flow->goal == SIFT_PT_GOAL_FUP || flow->goal == SIFT_PT_GOAL_PSB) &&
-	       flow->goal_ip - block->start < sift_pt_block_end(block) - block->start;
+	       holds(block, flow->goal_ip);
 }
 
 static uint64_t successor(const struct sift_pt_block *block)
@@ -106,6 +130,50 @@ static enum sift_pt_status check_for_loop(struct sift_pt_flow *flow)
 	}
 	flow->direct_branches = -steps;
 	return status_of(found);
+}
+
+/* Whether the code at @ip runs on to the abort that is ahead, with no need of a packet. */
+static enum sift_pt_found find_abort(struct sift_pt_flow *flow, uint64_t ip)
+{
+	for (int steps = 0; steps < FARTHEST_ABORT; steps++) {
+		struct sift_pt_block *block;
+		enum sift_pt_found found = find_block(flow, ip, flow->out->width, &block);
+
+		if (found != SIFT_PT_FOUND || holds(block, flow->abort_ip))
+			return found;
+		if (block->ending >= SIFT_PT_END_CONDITIONAL)
+			break;
+		ip = successor(block);
+	}
+	return SIFT_PT_FOUND_NOTHING;
+}
+
+/* Erratum BDM64: if the last branch before an abort cannot have led to it, its packet is wrong. */
+static SIFT_COLD enum sift_pt_status correct_branch(struct sift_pt_flow *flow,
+                                                    const struct sift_pt_block *block)
+{
+	const uint64_t ways[] = { sift_pt_block_end(block), block->branch.to };
+	bool has_tip = flow->goal == SIFT_PT_GOAL_TIP, taken = flow->bits >> 63;
+	enum sift_pt_found found = find_abort(flow, has_tip ? flow->goal_ip : ways[taken]);
+
+	if (found != SIFT_PT_FOUND && status_of(found) == SIFT_PT_GOING) {
+		found = find_abort(flow, has_tip ? flow->abort_ip : ways[!taken]);
+		if (found == SIFT_PT_FOUND && has_tip)
+			flow->goal_ip = flow->abort_ip;
+		else if (found == SIFT_PT_FOUND)
+			flow->bits ^= UINT64_C(1) << 63;
+	}
+	flow->abort_ip = 0;
+	return status_of(found);
+}
+
+static bool is_last_before_abort(const struct sift_pt_flow *flow, const struct sift_pt_block *block)
+{
+	if (!flow->abort_ip)
+		return false;
+	if (flow->goal == SIFT_PT_GOAL_TIP)
+		return !flow->bit_count && block->ending > SIFT_PT_END_CONDITIONAL;
+	return !flow->goal && flow->bit_count == 1 && block->ending == SIFT_PT_END_CONDITIONAL;
 }
 
 /* The block is left by an instruction that needs no packet. */
@@ -166,7 +234,8 @@ static enum sift_pt_status take_target(struct sift_pt_flow *flow, struct sift_pt
 {
 	struct sift_pt_branch branch = block->branch;
 
-	branch.to = flow->goal_ip;
+	if (flow->goal_ip)
+		branch.to = flow->goal_ip;
 	if (flow->goal == SIFT_PT_GOAL_DISABLE)
 		branch.flags |= SIFT_IP_TRACE_END;
 	if (block->ending == SIFT_PT_END_CALL)
@@ -179,10 +248,27 @@ static enum sift_pt_status take_target(struct sift_pt_flow *flow, struct sift_pt
 /* Whether the block's last instruction is the one that a TIP or a TIP.PGD is about. */
 static bool meets_goal(const struct sift_pt_flow *flow, const struct sift_pt_block *block)
 {
+	const struct sift_pt_filters *filters = &flow->clock.config->filters;
+
 	if (block->ending > SIFT_PT_END_CONDITIONAL)
 		return flow->goal == SIFT_PT_GOAL_TIP || flow->goal == SIFT_PT_GOAL_DISABLE;
-	/* Any branch can leave the range of an address filter. */
-	return flow->goal == SIFT_PT_GOAL_DISABLE && flow->goal_ip && block->branch.to == flow->goal_ip;
+	if (flow->goal != SIFT_PT_GOAL_DISABLE || block->ending == SIFT_PT_END_NOWHERE)
+		return false;
+	/* Any branch can leave the range of an address filter. By erratum SKL014, its target may be left out.
+	 */
+	if (flow->goal_ip)
+		return block->branch.to == flow->goal_ip;
+	return filters->count &&
+	       sift_pt_filters_exclude(filters, flow->code.views[sift_pt_in_kernel(block->start)],
+	                               &block->branch);
+}
+
+/* The last bit before an abort is left for correct_branch(). */
+static SIFT_COLD void race_to_last_bit(struct sift_pt_flow *flow)
+{
+	flow->bit_count--;
+	sift_pt_race(flow);
+	flow->bit_count++;
 }
 
 /* Timing packets tell when the branch after them was taken, so the time changes just before it. */
@@ -197,6 +283,8 @@ static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
 		flow->goal = SIFT_PT_GOAL_DEFERRED;
 	else if (block->ending == SIFT_PT_END_RETURN && (!(flow->bits >> 63) || !flow->returns.depth))
 		stop_at_end(flow, block);
+	else if (flow->abort_ip && flow->bit_count > 1)
+		race_to_last_bit(flow);
 	else
 		sift_pt_race(flow);
 }
@@ -207,6 +295,8 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 
 	if (flow->goal == SIFT_PT_GOAL_RESUME)
 		return resume(flow);
+	if (flow->goal == SIFT_PT_GOAL_SUSPEND)
+		return suspend(flow);
 	/* The goal itself need not be code: the fetch of it may be what faulted. */
 	if ((flow->goal == SIFT_PT_GOAL_FUP || flow->goal == SIFT_PT_GOAL_PSB) && flow->ip == flow->goal_ip)
 		sift_pt_flow_arrive(flow);
@@ -214,6 +304,8 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 		return load_block(flow);
 	else if (holds_goal(flow, block))
 		stop_within(flow, block);
+	else if (is_last_before_abort(flow, block))
+		return correct_branch(flow, block);
 	else if (meets_goal(flow, block))
 		return take_target(flow, block);
 	else if (block->ending < SIFT_PT_END_CONDITIONAL && flow->direct_branches >= SIFT_PT_SUSPECT_RUN)

@@ -38,6 +38,13 @@ static struct sift_bytes module_code(const struct sift_image *image, uint64_t ad
 	return bytes_from(sift_image_section_bytes(image, &text), address);
 }
 
+static struct sift_bytes kcore_code(const struct sift_resolver *resolver,
+                                    const struct sift_location *location)
+{
+	return sift_image_bytes_at(&resolver->kernel.kcore,
+	                           sift_kernel_address(sift_binary_of(location->dso), location->offset));
+}
+
 struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location)
 {
 	const struct sift_binary *binary = sift_binary_of(location->dso);
@@ -48,12 +55,27 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 	if (function && function->body)
 		return bytes_from(function->body->code, location->offset - function->start);
 	if (binary && binary->dso.is_kernel)
-		code = sift_image_bytes_at(&resolver->kernel.kcore,
-		                           sift_kernel_address(binary, location->offset));
+		code = kcore_code(resolver, location);
 	if (code.len || !binary || !view.elf)
 		return code;
 	return (binary->kind == SIFT_BINARY_MODULE ? module_code : sift_image_bytes_at)(binary->files.code,
 	                                                                                view.address);
+}
+
+static bool is_rewritten(const struct sift_binary *binary)
+{
+	if (binary->kind == SIFT_BINARY_MODULE)
+		return true;
+	return binary->kind == SIFT_BINARY_KERNEL && binary->files.code &&
+	       sift_image_section(binary->files.code, ".altinstructions").handle;
+}
+
+struct sift_bytes sift_resolver_running_code(struct sift_resolver *resolver,
+                                             const struct sift_location *location)
+{
+	if (location->dso && is_rewritten(sift_binary_of(location->dso)))
+		return kcore_code(resolver, location);
+	return sift_resolver_code(resolver, location);
 }
 
 bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit_load *load)

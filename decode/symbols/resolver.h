@@ -105,6 +105,13 @@ const struct sift_location *sift_resolver_step(struct sift_resolver *resolver,
 /* The bytes from @location to the end of its segment or its JIT function; none if they are not at hand. */
 struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struct sift_location *location);
 
+/*
+ * The same, but none from a file that is rewritten before it runs: a module, which is linked as it is loaded,
+ * or a kernel that patches itself at boot.
+ */
+struct sift_bytes sift_resolver_running_code(struct sift_resolver *resolver,
+                                             const struct sift_location *location);
+
 /* Sets *@address to where the kernel had the function @name, or to 0. False when out of memory. */
 bool sift_resolver_kernel_function(struct sift_resolver *resolver, const char *name, uint64_t *address);
 

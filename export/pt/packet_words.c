@@ -69,6 +69,8 @@ char *sift_write_packet(char *at, const struct sift_pt_packet *packet)
 	case SIFT_PT_PACKET_MNT:
 		return hex(at, "", payload);
 	case SIFT_PT_PACKET_TMA:
+		if (detail == SIFT_PT_TMA_CORRUPT)
+			return words(at, " corrupt");
 		return hex(hex(at, " CTC", payload), " FC", detail);
 	case SIFT_PT_PACKET_MODE_EXEC:
 		return decimal(decimal(at, " IF:", !!(detail & SIFT_PT_MODE_INTERRUPTS)), " ", payload);

@@ -35,6 +35,19 @@ static int add_buffer(struct sift_aux_data *aux, struct sift_cursor body, struct
 	return mapped ? 0 : spool(aux, bytes, err);
 }
 
+static int keep_filters(struct sift_aux_data *aux, struct sift_cursor body, struct sift_error *err)
+{
+	struct sift_text text = sift_take_text(&body, sift_take_u64(&body));
+
+	if (!text.len)
+		return 0;
+	aux->filters = sift_zalloc(text.len + 1, 1);
+	if (!aux->filters)
+		return sift_no_memory(err);
+	memcpy(aux->filters, text.at, text.len);
+	return 0;
+}
+
 int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame, bool swap, bool mapped,
                       struct sift_error *err)
 {
@@ -49,7 +62,7 @@ int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame,
 	sift_take_u32(&body);
 	for (size_t i = 0; i < SIFT_AUX_SETTINGS; i++)
 		aux->settings[i] = sift_take_u64(&body);
-	return 0;
+	return aux->format == SIFT_AUX_INTEL_PT ? keep_filters(aux, body, err) : 0;
 }
 
 int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
@@ -77,6 +90,7 @@ void sift_aux_data_free(struct sift_aux_data *aux)
 		munmap((void *)aux->spool.at, aux->spool.len);
 	if (aux->spool_fd)
 		close(aux->spool_fd);
+	sift_free(aux->filters);
 	sift_vec_free(&aux->buffers);
 	sift_vec_free(&aux->losses);
 }

@@ -1,6 +1,7 @@
 /*
  * A stand-in for the kernel. It is linked twice: low, to be single-stepped, and at the kernel's address, as
- * vmlinux. The tracer steps over SYSRET and IRET, so a run is a series of system calls and interrupts.
+ * vmlinux. The tracer steps over SYSRET, IRET and VMRESUME, so a run is a series of system calls and
+ * interrupts.
  */
 #include "tests/traced/traced.h"
 
@@ -41,4 +42,6 @@ FUNCTION(asm_interrupt, "call do_interrupt\niretq");
 /* The kernel's one indirect jump is where the thread changes. */
 FUNCTION(asm_reschedule, "call do_interrupt\nlea __switch_to(%rip),%rax\njmp *%rax");
 FUNCTION(__switch_to, "call do_interrupt\niretq");
+/* The guest's exit leads to the next instruction. */
+FUNCTION(run_guest, "vmresume\niretq");
 FUNCTION(next_turn, "cmpl $4,calls(%rip)\njne _start\n" END_NOTE "jmp _start");

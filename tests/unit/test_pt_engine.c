@@ -1,10 +1,12 @@
 /* The parts of the fast engine that ordinary traces do not reach: lost bets, coarse time and rare packets. */
 #include <elf.h>
 
+#include "decode/pt/errata.h"
 #include "decode/pt/flow.h"
 #include "tests/gen/pt/sideband.h"
 #include "tests/gen/pt/unit.h"
 #include "tests/gen/rng.h"
+#include "tests/support/named.h"
 #include "tests/support/test.h"
 
 #define CODE 0x400000
@@ -195,6 +197,67 @@ TEST(a_direct_branch_may_leave_an_address_filter)
 	assert_contains(out, "tr end");
 }
 
+TEST(newer_instructions_are_followed)
+{
+	/* push2 %rbx,%rbp; add %r16,%r17; wrmsrns; call *%r16; jmpabs 0x400020; 4 nops; eretu; erets */
+	const char *out = DECODE("\x62\xf4\x54\x18\xff\xf3\xd5\x58\x01\xc1\x0f\x01\xc6\xd5\x10\xff\xd0"
+	                         "\xd5\x00\xa1\x20\x00\x40\x00\x00\x00\x00\x00\x90\x90\x90\x90"
+	                         "\xf3\x0f\x01\xca\xf2\x0f\x01\xca",
+	                         START_NS, "\x2d\x11\x00\x2d\x20\x00\x2d\x24\x00\x01");
+	struct rows rows = sift_rows("script --itrace=be -F flags,ip,addr");
+
+	require(!strstr(out, "error"), "%s", out);
+	assert_fields(rows.at[1], "ip=\"0x40000d\" addr=\"0x400011\" flags=\"call\"");
+	assert_fields(rows.at[2], "ip=\"0x400011\" addr=\"0x400020\" flags=\"jmp\"");
+	assert_fields(rows.at[3], "ip=\"0x400020\" addr=\"0x400024\" flags=\"iret\"");
+	assert_contains(out, "400024 =>                0");
+	assert_number(digest_of(1).instructions, 7, "instructions");
+}
+
+/* Erratum SKD010, in the forms from which libipt does not recover. */
+TEST(a_later_fup_does_not_stand_in_for_that_of_an_overflow)
+{
+	/* OVF, a TNT or an abort, FUP at the jump, TIP to the start, TNT, TIP.PGD */
+	const char *outs[] = {
+		DECODE(SHORT_CODE, START_NS, "\x02\xf3\x06\x5d\x03\x00\x40\x00\x2d\x00\x00\x06\x01"),
+		DECODE(SHORT_CODE, START_NS, "\x02\xf3\x99\x22\x5d\x03\x00\x40\x00\x2d\x00\x00\x06\x01"),
+	};
+
+	for (size_t i = 0; i < COUNT(outs); i++) {
+		require(!strstr(outs[i], "400003 =>           400000"), "a jump is invented in %s", outs[i]);
+		assert_contains(outs[i], "400000 =>           400003");
+	}
+}
+
+/* In the file, its call seems to lead to the next instruction. */
+TEST(the_file_of_a_module_is_not_followed)
+{
+	const uint64_t module = 0xffffffffc0001000;
+	struct pt_options options = { .threads = 1, .kernel = true };
+	struct sideband file;
+	struct unit unit;
+	struct bytes *b;
+
+	shell("echo 'f: call g; ret' | as -o m.ko");
+	unit_init(&unit, &options);
+	unit.tsc = FIRST_TSC + 1000;
+	unit_synchronize(&unit, 0, 64);
+	unit_enable(&unit, module, 64);
+	unit_far(&unit, 0, 0);
+	sideband_open(&file, "perf.data", &options);
+	b = writer_scratch(file.writer);
+	put_u32(b, -1);
+	put_u32(b, 0);
+	PUT_WORDS(b, module, 4096, 0);
+	put_string(b, keep(realpath("m.ko", NULL)));
+	write_kernel_record(file.writer, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, (struct origin){ 0 }, b);
+	sideband_trace(&file, 0, unit.tsc, 0, unit.out.at, unit.out.len);
+	sideband_close(&file);
+	unit_free(&unit);
+	assert_contains(sift_ok("script --itrace=e").out, "ip 0xffffffffc0001000 code 5");
+	assert_contains(sift_ok("pt stats").err, "record with --kcore");
+}
+
 TEST(a_pebs_block_is_passed_over)
 {
 	/* BBP, an item that starts like a TNT, BEP, and then the flow */
@@ -244,4 +307,26 @@ TEST(the_top_byte_of_the_tsc_comes_from_the_reference)
 		                   false);
 		assert_number(clock.now, cases[i].tsc, "the TSC");
 	}
+}
+
+/* Erratum SKL168. A cycle is a tick here, and the CYC for the 900 before the second TSC is missing. */
+TEST(a_dropped_cyc_does_not_hold_the_clock_back)
+{
+	static const uint8_t trace[] = {
+		0x02, 0x03, 20,   0,             /* CBR */
+		0x19, 0xe8, 0x03, 0, 0, 0, 0, 0, /* TSC 1000 */
+		0x19, 0x6c, 0x07, 0, 0, 0, 0, 0, /* TSC 1900 */
+		0xa3, 0x06, 0xa3,                /* CYC 20, TNT, CYC 20 */
+	};
+	struct sift_pt_config config = { .has_cyc = true,
+		                         .nominal_ratio = 20,
+		                         .errata = sift_pt_errata_of(sift_text_of("GenuineIntel,6,94,3")) };
+	struct sift_pt_packets packets = { trace, trace + sizeof trace, 0 };
+	struct sift_pt_clock clock = { .config = &config };
+
+	for (struct sift_pt_packet packet; sift_pt_packet_next(&packets, &packet);)
+		if (packet.kind != SIFT_PT_PACKET_TNT)
+			sift_pt_clock_take(&clock, &packet, &packets, true);
+	assert_number(clock.now, 1940, "the TSC");
+	assert_number(clock.cycles, 940, "cycles");
 }

@@ -4,6 +4,7 @@
 #include "tests/gen/pt/sideband.h"
 #include "tests/gen/pt/unit.h"
 #include "tests/gen/rng.h"
+#include "tests/support/named.h"
 #include "tests/support/test.h"
 
 enum {
@@ -70,7 +71,9 @@ static struct true_branch parse_branch(const char *line)
 
 static const char *code_options(const struct pt_options *options)
 {
-	return options->kernel ? text_of("--vmlinux '%s'", (char *)keep(traced_path("vmlinux"))) : "";
+	return options->kernel || options->skd022 || options->guest
+	               ? text_of("--vmlinux '%s'", (char *)keep(traced_path("vmlinux")))
+	               : "";
 }
 
 static const char *script(const struct pt_options *options, const char *more)
@@ -130,7 +133,7 @@ static uint64_t time_slack(const struct pt_options *options)
 {
 	uint64_t mtc_ns = (TICKS_PER_CTC << (options->mtc_period ?: 3)) / TICKS_PER_NS;
 
-	return options->mtc ? (options->overflow_every ? 3 : 2) * mtc_ns : UINT64_MAX;
+	return options->mtc && !options->skz84 ? (options->overflow_every ? 3 : 2) * mtc_ns : UINT64_MAX;
 }
 
 static void check_totals(const struct pt_options *options, const struct pt_truth *truth)
@@ -195,6 +198,65 @@ TEST(every_mode_gives_the_true_branches)
 TEST(libipt_gives_the_true_branches_too)
 {
 	each_mode(check_reference);
+}
+
+/* These are not among the modes, since perf misreads some of them. */
+TEST(both_engines_see_through_each_erratum)
+{
+	static const char *const modes[] = {
+		"bdm64",
+		"bdm64 mtc cyc psb_bytes=64",
+		"bdm64 long_tnt deferred_tips",
+		"bdm70 interrupt_every=100",
+		"skd007",
+		"skd010",
+		"skd010 mtc cyc",
+		"skd022",
+		"skl014",
+		"skl014 program=work-O0 mtc",
+		"skl168 mtc psb_bytes=100",
+		"skz84 psb_bytes=100",
+		"apl11 mtc",
+		"apl12",
+		"apl12 mtc cyc",
+	};
+
+	for (size_t i = 0; i < COUNT(modes); i++) {
+		struct pt_options options = { 0 };
+
+		test_case("%s", modes[i]);
+		pt_parse_options(&options, keep(strdup(modes[i])));
+		check_mode(&options);
+		check_reference(&options);
+	}
+}
+
+static const char *stacks_of(struct pt_options options, const char *engine)
+{
+	generate(options);
+	return sift_ok("script --itrace=i997ig -F ip --pt-engine %s", engine).out;
+}
+
+/* The trace is long enough to be cut into chunks, each time between a PSB+ and its TIP.PGE. */
+TEST(a_psb_before_each_resumption_costs_no_callers)
+{
+	struct pt_options sound = { .interrupt_every = 100, .passes = 12, .psb_bytes = 1 << 20 },
+			  flawed = sound;
+	const char *expected = stacks_of(sound, "fast");
+
+	flawed.bdm70 = true;
+	require(!strcmp(stacks_of(flawed, "fast"), expected), "the stacks differ");
+	require(!strcmp(stacks_of(flawed, "libipt"), expected), "libipt's stacks differ");
+	require(number(assert_row(sift_rows("pt calls --jobs 2"), "sym=\"pass\" calls=12"), "total_ns") > 0,
+	        "the outermost call took no time");
+}
+
+TEST(a_guest_is_not_taken_for_the_host)
+{
+	struct pt_options options = { .guest = true, .passes = 8, .interrupt_every = 100 };
+
+	check_mode(&options);
+	assert_contains(sift_ok("pt stats %s", code_options(&options)).err, "virtual machines");
 }
 
 /* Enough for the workers to share. */
@@ -474,6 +536,47 @@ TEST(code_that_cannot_have_run_is_an_error)
 		write_trace_through(cases[i].code, cases[i].len, cases[i].ip);
 		assert_contains(sift_ok("script --itrace=e").out, cases[i].cause);
 	}
+}
+
+/* The program maps other code over its own, and only time tells which ran when. */
+TEST(without_time_code_that_was_replaced_is_unknown)
+{
+	struct pt_options options = { .program = "remap", .no_tsc = true, .passes = 2 };
+	struct pt_truth truth = generate(options);
+	struct branches got = parse_branches(script(&options, ""));
+
+	require(got.errors && got.count, "%zu errors and %zu branches came", got.errors, got.count);
+	assert_none_invented(got, &truth);
+	require(!strstr(script(&options, ""), "code 6"), "the wrong code was followed");
+}
+
+TEST(without_switches_no_branch_is_given_to_the_wrong_thread)
+{
+	struct pt_options options = { .cpus = 1, .no_switches = true };
+	struct pt_truth truth;
+	struct branches got;
+
+	check_mode(&options);
+	options.threads = 2;
+	truth = generate(options);
+	got = parse_branches(script(&options, ""));
+	require(got.errors, "no error was reported");
+	assert_none_invented(got, &truth);
+}
+
+TEST(samples_inside_the_trace_are_said_to_be_missing)
+{
+	generate((struct pt_options){ .sample_every = 900, .aux_output = true });
+	assert_contains(sift_ok("report").err, "the samples of cycles:u are inside the trace");
+}
+
+TEST(the_file_of_a_kernel_that_patches_itself_is_not_followed)
+{
+	generate((struct pt_options){ .kernel = true });
+	shell("objcopy --rename-section .comment=.altinstructions '%s' patching",
+	      (char *)keep(traced_path("vmlinux")));
+	assert_contains(sift_ok("pt stats --vmlinux patching").err, "record with --kcore");
+	require(!strstr(sift_ok("pt calls --vmlinux patching").out, "do_syscall"), "its code was followed");
 }
 
 TEST(a_missing_binary_is_named_once_and_gives_no_branches)

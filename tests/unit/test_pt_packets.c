@@ -51,6 +51,9 @@ static const struct spelling {
 	{ "0c", "TNT TN (2)" },
 	{ "0253010102030405060708", "EVD Type 0x01 Payload 0x807060504030201" },
 	{ "021381ec", "CFE IP:1 Type 0x01 Vector 0xec" },
+	/* Errata SKD007 and SKZ84, which perf does not know. */
+	{ "f702f3", "OVF" },
+	{ "027355aa00774206", "TMA corrupt" },
 	{ "05", "Bad packet!" },
 	/* The trace ends inside a TSC. */
 	{ "19", "Bad packet!" },

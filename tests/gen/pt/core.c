@@ -78,6 +78,10 @@ static void resume(struct core *c)
 {
 	uint64_t ip = c->thread->next->ip;
 
+	if (c->machine->options.bdm70) {
+		synchronize(c, ip);
+		c->unit.last_ip = 0; /* Broadwell does not compress against that FUP */
+	}
 	unit_enable(&c->unit, ip, bits_at(c, ip));
 	took(c, TRUE_BEGIN, 0, ip);
 }
@@ -99,6 +103,46 @@ static void change_code(struct core *c, const struct run *run, const struct step
 	synchronize(c, step[1].ip);
 }
 
+/* The guest's trace would fit the host's code just as well, since it is at the same addresses. */
+static void run_guest(struct core *c, uint64_t ip)
+{
+	struct unit *u = &c->unit;
+
+	unit_cross(u, true);
+	unit_far(u, ip, 64);
+	for (unsigned i = 0; i < 8; i++) {
+		unit_condition(u, i % 3);
+		unit_indirect(u, ip);
+	}
+	if (rng_below(&c->machine->rng, 2))
+		synchronize(c, ip);
+	unit_interrupt(u, ip);
+	unit_cross(u, false);
+}
+
+static void enter_vm(struct core *c, const struct step *step)
+{
+	struct unit *u = &c->unit;
+
+	took(c, TRUE_VM_ENTRY, step->ip, 0);
+	if (c->machine->options.guest) {
+		run_guest(c, c->machine->kernel->steps->ip);
+		unit_far(u, step[1].ip, 64);
+	} else {
+		/* Erratum SKD022 is this FUP. */
+		unit_interrupt(u, step->ip);
+		unit_far(u, 0, 0);
+		unit_enable(u, step[1].ip, 64);
+	}
+	took(c, TRUE_BEGIN, 0, step[1].ip);
+}
+
+/* Erratum BDM64: the packet of such a branch is wrong. */
+static bool misleads(const struct core *c, const struct step *step)
+{
+	return c->machine->options.bdm64 && step[1].kind == STEP_XABORT;
+}
+
 /* Any step that stays at its privilege level. */
 static void execute(struct core *c, const struct run *run, const struct step *step)
 {
@@ -108,10 +152,10 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 	retire(c, step->kind != STEP_XABORT);
 	switch (step->kind) {
 	case STEP_NOT_TAKEN:
-		unit_condition(u, false);
+		unit_condition(u, misleads(c, step));
 		break;
 	case STEP_TAKEN:
-		unit_condition(u, true);
+		unit_condition(u, !misleads(c, step));
 		took(c, TRUE_JCC, step->ip, to);
 		break;
 	case STEP_INDIRECT_JUMP:
@@ -121,7 +165,7 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 		took(c, TRUE_JMP, step->ip, to);
 		break;
 	case STEP_INDIRECT_CALL:
-		unit_indirect(u, to);
+		unit_indirect(u, misleads(c, step) ? step->ip : to);
 		/* fall through */
 	case STEP_CALL:
 		if (to != after)
@@ -147,6 +191,9 @@ static void execute(struct core *c, const struct run *run, const struct step *st
 		unit_transaction(u, step->ip, false, true);
 		unit_far(u, to, run->bits);
 		took(c, TRUE_ABORT, step->ip, to);
+		break;
+	case STEP_VM_ENTRY:
+		enter_vm(c, step);
 		break;
 	case STEP_NOTE:
 		change_code(c, run, step);
@@ -227,14 +274,19 @@ static void interrupt(struct core *c)
 	c->interrupt_tsc = in_about(c, c->machine->options.interrupt_every);
 }
 
-/* Runs some steps untraced. It stops short of any that the sideband would show, and of the pass's end. */
+/* Not one that the sideband would show, nor the pass's last. */
+static bool can_lose_step(const struct thread *t)
+{
+	return t->next < t->run->steps + t->run->count - 1 && t->next->kind != STEP_NOTE;
+}
+
+/* Runs some steps untraced. */
 static void lose_steps(struct core *c)
 {
 	struct thread *t = c->thread;
-	const struct step *last = t->run->steps + t->run->count - 1;
 
-	for (uint64_t left = 1 + rng_below(&c->machine->rng, MOST_LOST_STEPS);
-	     left && t->next < last && t->next->kind != STEP_NOTE; left--) {
+	for (uint64_t left = 1 + rng_below(&c->machine->rng, MOST_LOST_STEPS); left && can_lose_step(t);
+	     left--) {
 		t->next++;
 		c->unit.tsc += TICKS_PER_NS;
 	}
@@ -243,8 +295,12 @@ static void lose_steps(struct core *c)
 
 static void overflow(struct core *c)
 {
+	struct thread *t = c->thread;
+
 	lose_steps(c);
-	unit_overflow(&c->unit, c->thread->next->ip);
+	while (c->machine->options.skd010 && can_lose_step(t) && t->next[-1].kind != STEP_RETURN)
+		t->next++;
+	unit_overflow(&c->unit, t->next->ip, t->next[-1].kind == STEP_RETURN);
 	took(c, TRUE_BEGIN, 0, c->thread->next->ip);
 	c->machine->truth->overflows++;
 	c->overflow_tsc = in_about(c, c->machine->options.overflow_every);
@@ -308,6 +364,25 @@ static void end_pass(struct core *c)
 	t->done = ++t->passes >= m->options.passes && m->truth->trace_bytes >= m->options.min_bytes;
 }
 
+static bool is_untraced(const struct core *c, uint64_t ip)
+{
+	return ip >= c->machine->untraced.start && ip < c->machine->untraced.end;
+}
+
+/* Runs the function that the address filter leaves out, which @step calls or jumps to. */
+static void leave_filter(struct core *c, const struct step *step)
+{
+	bool is_call = step->kind == STEP_CALL || step->kind == STEP_INDIRECT_CALL;
+
+	retire(c, 1);
+	unit_leave_filter(&c->unit, step[1].ip, step->kind == STEP_CALL || step->kind == STEP_JUMP);
+	took(c, is_call ? TRUE_CALL : TRUE_JMP, step->ip, step[1].ip);
+	unit_forget_returns(&c->unit);
+	for (; is_untraced(c, c->thread->next->ip); c->thread->next++)
+		pass_time(c, TICKS_PER_NS);
+	resume(c);
+}
+
 /* Runs up to the next branch, but not past @deadline. */
 static void advance(struct core *c, uint64_t deadline)
 {
@@ -324,8 +399,12 @@ static void advance(struct core *c, uint64_t deadline)
 	t->next++;
 	if (step->kind == STEP_SYSCALL || step->kind == STEP_INT)
 		system_call(c, step);
+	else if (is_untraced(c, step[1].ip))
+		leave_filter(c, step);
 	else
 		execute(c, t->run, step);
+	if (misleads(c, step))
+		execute(c, t->run, t->next++);
 	/* Only a branch with a packet of its own tells exactly how far the trace got. */
 	if (c->unit.tsc >= c->overflow_tsc && (step->kind == STEP_TAKEN || step->kind == STEP_RETURN))
 		overflow(c);
@@ -346,8 +425,11 @@ static void switch_in(struct core *c, struct thread *thread, uint64_t tsc)
 	c->unit.tsc = tsc;
 	c->thread = thread;
 	sideband_switch(&m->sideband, core_origin(c), false);
-	if (!c->started) {
+	if (!c->started || m->options.no_switches)
 		sideband_trace_start(&m->sideband, core_origin(c));
+	if (!c->started) {
+		if (m->options.leading_packets)
+			unit_lead_in(&c->unit);
 		c->interrupt_tsc = in_about(c, m->options.interrupt_every);
 		c->overflow_tsc = in_about(c, m->options.overflow_every);
 		c->loss_tsc = in_about(c, m->options.loss_every);

@@ -36,6 +36,10 @@ struct core {
 	size_t shown;             /* its branches before this one are settled */
 };
 
+struct span {
+	uint64_t start, end;
+};
+
 struct machine {
 	struct pt_options options;
 	struct sideband sideband;
@@ -45,7 +49,8 @@ struct machine {
 	struct thread *threads;
 	struct core *cores;
 	unsigned core_count;
-	struct bytes branches, samples;
+	struct span untraced; /* by the address filter */
+	struct bytes filters, branches, samples;
 	struct pt_truth *truth;
 };
 

@@ -32,6 +32,8 @@ static const struct {
 	OPTION(cpus),
 	OPTION(slice),
 	OPTION(cpu_wide),
+	OPTION(switch_samples),
+	OPTION(no_switches),
 	OPTION(kernel),
 	OPTION(kcore),
 	OPTION(psb_bytes),
@@ -53,7 +55,21 @@ static const struct {
 	OPTION(sample_every),
 	OPTION(snapshot_every),
 	OPTION(aux_samples),
+	OPTION(aux_output),
 	OPTION(window),
+	OPTION(filter),
+	OPTION(guest),
+	OPTION(leading_packets),
+	OPTION(bdm64),
+	OPTION(bdm70),
+	OPTION(skd007),
+	OPTION(skd010),
+	OPTION(skd022),
+	OPTION(skl014),
+	OPTION(skl168),
+	OPTION(skz84),
+	OPTION(apl11),
+	OPTION(apl12),
 	OPTION(pipe),
 
 	OPTION(count_only),
@@ -91,8 +107,8 @@ void pt_parse_options(struct pt_options *options, char *words)
 
 const char *true_kind_name(enum true_kind kind)
 {
-	static const char *const names[] = { "jcc", "jmp",  "call",    "return", "syscall", "sysret",
-		                             "int", "iret", "tx abrt", "hw int", "tr strt" };
+	static const char *const names[] = { "jcc", "jmp",  "call",    "return",  "syscall", "sysret",
+		                             "int", "iret", "vmentry", "tx abrt", "hw int",  "tr strt" };
 
 	return names[kind];
 }

@@ -1,5 +1,7 @@
 /* Sets the machine up, and gives its CPUs to the threads turn by turn. */
 #include <assert.h>
+#include <err.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "tests/gen/pt/machine.h"
@@ -27,8 +29,24 @@ static const struct run *run_of(const char *program)
 	return known[i].run.count ? &known[i].run : NULL;
 }
 
+static void provoke_errata(struct pt_options *o)
+{
+	if (o->bdm64)
+		o->program = "tsx";
+	if (o->skd007 || o->skd010 || o->apl11 || o->apl12)
+		o->overflow_every = o->overflow_every ?: 500;
+	if (o->skd022 || o->guest) {
+		o->kernel = true;
+		o->interrupt_every = o->interrupt_every ?: 500;
+	}
+	o->filter |= o->skl014;
+	o->cyc |= o->skd007 || o->skl168;
+	o->mtc |= o->skl168 || o->skz84;
+}
+
 static struct pt_options with_defaults(struct pt_options o)
 {
+	provoke_errata(&o);
 	o.program = o.program ?: "work";
 	o.threads = o.threads ?: 1;
 	o.slice = o.slice ?: o.threads > 1 || o.cpus > 1 ? 2000 : 1000000;
@@ -73,6 +91,41 @@ static void start_kernel(struct machine *m)
 	m->next_switch = m->next_interrupt;
 	while (m->next_switch++->kind != STEP_IRET)
 		;
+	if (m->options.skd022 || m->options.guest)
+		while (m->next_interrupt->kind != STEP_VM_ENTRY)
+			m->next_interrupt++;
+}
+
+/* The first function that is called directly, and that goes nowhere else until it returns. */
+static struct span find_leaf(const struct run *run)
+{
+	struct span leaf = { 0 };
+
+	for (const struct step *step = run->steps; step < run->steps + run->count; step++) {
+		if (step->kind == STEP_CALL) {
+			leaf = (struct span){ step[1].ip, step[1].ip };
+		} else if (step->ip < leaf.start || (step->kind > STEP_TAKEN && step->kind != STEP_RETURN)) {
+			leaf = (struct span){ 0 };
+		} else if (leaf.start) {
+			leaf.end = step->ip + step->length > leaf.end ? step->ip + step->length : leaf.end;
+			if (step->kind == STEP_RETURN)
+				return leaf;
+		}
+	}
+	errx(1, "%s has no function to leave out", run->path);
+}
+
+/* As perf spells it, with offsets in the file. */
+static void set_filter(struct machine *m, const struct run *run)
+{
+	uint64_t base = run->text_start - run->text_offset;
+
+	m->untraced = find_leaf(run);
+	put_text(&m->filters, "filter 0x%" PRIx64 "/0x%" PRIx64 "@%s,filter 0x%" PRIx64 "/0x%" PRIx64 "@%s",
+	         run->text_offset, m->untraced.start - run->text_start, run->path, m->untraced.end - base,
+	         run->text_start + run->text_length - m->untraced.end, run->path);
+	put_u8(&m->filters, 0);
+	m->options.filters = (char *)m->filters.at;
 }
 
 /* Returns when the turn ended, or 0 if no thread is left. */
@@ -163,6 +216,8 @@ bool pt_generate(const char *path, const struct pt_options *options, struct pt_t
 	m.cores = must_calloc(m.core_count, sizeof *m.cores);
 	m.threads = must_calloc(m.options.threads, sizeof *m.threads);
 
+	if (m.options.filter)
+		set_filter(&m, runs[0]);
 	sideband_open(&m.sideband, path, &m.options);
 	if (m.kernel)
 		start_kernel(&m);
@@ -170,6 +225,7 @@ bool pt_generate(const char *path, const struct pt_options *options, struct pt_t
 	simulate(&m);
 	sideband_close(&m.sideband);
 	settle_truth(&m);
+	bytes_free(&m.filters);
 	free(m.cores);
 	free(m.threads);
 	return true;

@@ -31,12 +31,14 @@ struct pt_options {
 	uint64_t min_bytes; /* go on for more passes until there is this much trace */
 	uint64_t seed;
 
-	uint64_t threads; /* default 1, which remap and jit need, and @kernel unless @cpus is 1 */
-	uint64_t cpus;    /* a trace for each of so many CPUs; by default one for each thread */
-	uint64_t slice;   /* threads change CPU every N; default 2,000, or a million for a lone thread */
-	bool cpu_wide;    /* as `perf record -a`: tracing stays on between threads. Implies @mtc */
-	bool kernel;      /* system calls and interrupts are traced too, in traced_path("vmlinux") */
-	bool kcore;       /* the same, but the recording is a folder that holds the kernel's code */
+	uint64_t threads;    /* default 1, which remap and jit need, and @kernel unless @cpus is 1 */
+	uint64_t cpus;       /* a trace for each of so many CPUs; by default one for each thread */
+	uint64_t slice;      /* threads change CPU every N; default 2,000, or a million for a lone thread */
+	bool cpu_wide;       /* as `perf record -a`: tracing stays on between threads. Implies @mtc */
+	bool switch_samples; /* switches are sched_switch samples, as before Linux 4.3 */
+	bool no_switches;    /* as --no-switch-events: only ITRACE_START records tell of threads */
+	bool kernel;         /* system calls and interrupts are traced too, in traced_path("vmlinux") */
+	bool kcore;          /* the same, but the recording is a folder that holds the kernel's code */
 
 	uint64_t psb_bytes; /* default 2,048 */
 	bool no_return_compression, long_tnt, deferred_tips;
@@ -50,7 +52,17 @@ struct pt_options {
 	uint64_t sample_every;   /* samples of `cycles` beside the trace. Implies @mtc */
 	uint64_t snapshot_every; /* only the last @window bytes are kept each time */
 	bool aux_samples;        /* the same, but in each sample. Needs @sample_every */
+	bool aux_output;         /* `cycles` claims to put its samples in the trace. Needs @sample_every */
 	uint64_t window;         /* default 4,096 */
+
+	bool filter;         /* an address filter leaves out one function */
+	const char *filters; /* the generator's own: that filter as text */
+	bool guest; /* each interrupt runs a guest, whose trace is not in the truth. Implies @kernel */
+	bool leading_packets; /* some come before the first PSB */
+
+	/* The processor's errata, as doc/pt-decoder.md has them. Each implies the options that make it
+	 * strike. */
+	bool bdm64, bdm70, skd007, skd010, skd022, skl014, skl168, skz84, apl11, apl12;
 
 	bool pipe;
 	bool count_only; /* leave the truth's list of branches empty */
@@ -65,6 +77,7 @@ enum true_kind {
 	TRUE_SYSRET,
 	TRUE_INT,
 	TRUE_IRET,
+	TRUE_VM_ENTRY,
 	TRUE_ABORT,     /* of a transaction */
 	TRUE_INTERRUPT, /* @from is the instruction that has not run yet */
 	TRUE_BEGIN,     /* tracing starts, or resumes after an overflow; a PSB is no such thing */

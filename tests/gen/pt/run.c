@@ -130,6 +130,7 @@ static enum step_kind classify(const ZydisDecodedInstruction *insn)
 	case ZYDIS_MNEMONIC_INT: return STEP_INT;
 	case ZYDIS_MNEMONIC_SYSRET: return STEP_SYSRET;
 	case ZYDIS_MNEMONIC_IRETQ: return STEP_IRET;
+	case ZYDIS_MNEMONIC_VMRESUME: return STEP_VM_ENTRY;
 	case ZYDIS_MNEMONIC_XBEGIN: return STEP_XBEGIN;
 	case ZYDIS_MNEMONIC_XEND: return STEP_XEND;
 	case ZYDIS_MNEMONIC_XABORT: return STEP_XABORT;

@@ -18,6 +18,7 @@ enum step_kind {
 	/* The tracer steps over the rest. */
 	STEP_SYSRET,
 	STEP_IRET,
+	STEP_VM_ENTRY,
 	STEP_PTWRITE_4,
 	STEP_PTWRITE_8,
 	STEP_XBEGIN,

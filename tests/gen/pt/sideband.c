@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "tests/gen/pt/unit.h"
+#include "tests/gen/sched_events.h"
 
 enum {
 	AUXTRACE_INTEL_PT = 1,
@@ -41,6 +42,14 @@ enum {
 	EVENT_CYCLES
 };
 
+/* As AUXTRACE_INFO numbers them. */
+enum switch_source {
+	NO_SWITCHES,
+	SWITCH_SAMPLES,
+	TASK_SWITCH_RECORDS,
+	CPU_SWITCH_RECORDS,
+};
+
 #define JITDUMP_NAME "jit-101.dump"
 
 uint64_t tsc_to_ns(uint64_t tsc)
@@ -60,6 +69,15 @@ static uint64_t config(const struct pt_options *o)
 	       (o->no_tsc ? 0 : CONFIG_TSC) | (o->no_return_compression ? CONFIG_NORETCOMP : 0) |
 	       (o->ptwrite ? CONFIG_PTW | CONFIG_FUP_ON_PTW : 0) | (o->no_branches ? 0 : CONFIG_BRANCH) |
 	       (o->events ? CONFIG_EVENT : 0) | (o->no_tnt ? CONFIG_NOTNT : 0);
+}
+
+static enum switch_source switch_source(const struct pt_options *o)
+{
+	if (!o->cpus || o->no_switches)
+		return NO_SWITCHES;
+	if (o->switch_samples)
+		return SWITCH_SAMPLES;
+	return o->cpu_wide ? CPU_SWITCH_RECORDS : TASK_SWITCH_RECORDS;
 }
 
 static void add_events(struct writer *w, const struct pt_options *o)
@@ -83,15 +101,18 @@ static void add_events(struct writer *w, const struct pt_options *o)
 	dummy.attr.type = PERF_TYPE_SOFTWARE;
 	dummy.attr.config = PERF_COUNT_SW_DUMMY;
 	dummy.attr.mmap = dummy.attr.mmap2 = dummy.attr.comm = dummy.attr.task = 1;
-	dummy.attr.context_switch = o->cpus != 0;
+	dummy.attr.context_switch = switch_source(o) > SWITCH_SAMPLES;
 	dummy.attr.text_poke = o->kernel;
 	writer_add_event(w, &dummy);
 
 	cycles.attr.sample_period = o->sample_every * TICKS_PER_NS;
 	cycles.attr.sample_type |= o->aux_samples ? PERF_SAMPLE_AUX : 0;
 	cycles.attr.aux_sample_size = o->aux_samples ? o->window : 0;
+	cycles.attr.aux_output = o->aux_output;
 	if (o->sample_every)
 		writer_add_event(w, &cycles);
+	if (o->switch_samples)
+		writer_add_sched_events(w, SCHED_SWITCH);
 }
 
 static unsigned buffer_count(const struct pt_options *o)
@@ -115,7 +136,6 @@ static void write_id_index(struct writer *w, const struct pt_options *o)
 
 static void write_trace_info(struct writer *w, const struct pt_options *o)
 {
-	uint64_t switch_records = o->cpu_wide ? 3 : o->cpus ? 2 : 0;
 	struct bytes *b = writer_scratch(w);
 
 	PUT_WORDS(b, TIME_SHIFT, TIME_MULT, TIME_ZERO);
@@ -123,9 +143,14 @@ static void write_trace_info(struct writer *w, const struct pt_options *o)
 
 	b = writer_scratch(w);
 	PUT_WORDS(b, AUXTRACE_INTEL_PT, PMU_TYPE, TIME_SHIFT, TIME_MULT, TIME_ZERO, true);
-	PUT_WORDS(b, CONFIG_TSC, CONFIG_NORETCOMP, switch_records, o->snapshot_every != 0, o->cpus != 0);
+	PUT_WORDS(b, CONFIG_TSC, CONFIG_NORETCOMP, switch_source(o), o->snapshot_every != 0, o->cpus != 0);
 	PUT_WORDS(b, CONFIG_MTC, 0xf << CONFIG_MTC_PERIOD_SHIFT, TICKS_PER_CTC, 1, CONFIG_CYC, BUS_RATIO);
-	PUT_WORDS(b, 0 /* no address filter */, o->events);
+	put_u64(b, o->filters ? strlen(o->filters) : 0);
+	if (o->filters) {
+		put_string(b, o->filters);
+		put_padding(b, 8);
+	}
+	put_u64(b, o->events);
 	write_record(w, RECORD_AUXTRACE_INFO, 0, b);
 }
 
@@ -138,6 +163,9 @@ void sideband_open(struct sideband *s, const char *path, const struct pt_options
 
 	*s = (struct sideband){ .options = options, .path = path, .writer = writer_open(path, &file) };
 	add_events(s->writer, options);
+	if (options->bdm64 || options->skl168)
+		put_feature_text(writer_add_feature(s->writer, FEATURE_CPUID),
+		                 options->bdm64 ? "GenuineIntel,6,61,4" : "GenuineIntel,6,78,3");
 	if (!options->pipe) {
 		put_u64(writer_add_feature(s->writer, FEATURE_AUXTRACE), 0); /* an empty index */
 		s->build_ids = writer_add_feature(s->writer, FEATURE_BUILD_ID);
@@ -319,12 +347,17 @@ void sideband_trace_start(struct sideband *s, struct origin at)
 void sideband_switch(struct sideband *s, struct origin at, bool out)
 {
 	struct origin idle = { .time = out ? at.time + 1 : at.time - 1, .cpu = at.cpu };
+	struct thread thread = { at.tid, "work", 120 };
+	enum switch_source source = switch_source(s->options);
 
-	if (s->options->cpu_wide) {
+	if (source == SWITCH_SAMPLES) {
+		write_sched_switch(s->writer, out ? at : idle, out ? thread : IDLE_THREAD, STATE_RUNNING,
+		                   out ? IDLE_THREAD : thread);
+	} else if (source == CPU_SWITCH_RECORDS) {
 		write_switch_cpu_wide(s->writer, out ? at : idle, PERF_RECORD_MISC_SWITCH_OUT,
 		                      out ? 0 : at.pid, out ? 0 : at.tid);
 		write_switch_cpu_wide(s->writer, out ? idle : at, 0, out ? at.pid : 0, out ? at.tid : 0);
-	} else if (s->options->cpus) {
+	} else if (source == TASK_SWITCH_RECORDS) {
 		write_switch(s->writer, at, out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
 	}
 }
@@ -355,7 +388,10 @@ void sideband_trace(struct sideband *s, unsigned index, uint64_t tsc, uint64_t o
 
 	PUT_WORDS(b, len, offset, tsc);
 	put_u32(b, index);
-	put_u32(b, s->options->cpus ? UINT32_MAX : PT_FIRST_TID + index);
+	if (s->options->no_switches)
+		put_u32(b, PT_FIRST_TID); /* the thread that perf started */
+	else
+		put_u32(b, s->options->cpus ? UINT32_MAX : PT_FIRST_TID + index);
 	put_u32(b, s->options->cpus ? index : UINT32_MAX);
 	put_u32(b, 0);
 	write_record(s->writer, RECORD_AUXTRACE, 0, b);

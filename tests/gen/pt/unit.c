@@ -102,6 +102,30 @@ static void emit_mode(struct unit *u, unsigned bits)
 	u->bits = bits;
 }
 
+void unit_lead_in(struct unit *u)
+{
+	EMIT(u, ppt_mtc, .payload.mtc.ctc = 1);
+	EMIT(u, ppt_tsc, .payload.tsc.tsc = u->tsc);
+	EMIT(u, ppt_tnt_8, .payload.tnt = { 3, 5 });
+	emit_bytes(u, "\x05\x02\x23", 3);
+}
+
+static void emit_tma(struct unit *u)
+{
+	/* Erratum SKZ84: wrong values, a reserved bit, and one more byte. */
+	static const uint8_t corrupt[] = { 0x02, 0x73, 0x55, 0xaa, 0x00, 0x77, 0x42, 0x06 };
+
+	if (u->options->skz84)
+		emit_bytes(u, corrupt, sizeof corrupt);
+	else
+		EMIT(u, ppt_tma, .payload.tma = { u->tsc / TICKS_PER_CTC, u->tsc % TICKS_PER_CTC });
+}
+
+static void emit_pip(struct unit *u)
+{
+	EMIT(u, ppt_pip, .payload.pip = { 0x1234000, u->in_guest });
+}
+
 void unit_synchronize(struct unit *u, uint64_t ip, unsigned bits)
 {
 	flush(u);
@@ -109,18 +133,18 @@ void unit_synchronize(struct unit *u, uint64_t ip, unsigned bits)
 	u->last_ip = u->bits = 0;
 	unit_forget_returns(u);
 	EMIT(u, ppt_psb);
-	if (ip)
+	if (ip && !u->options->skl168)
 		emit_cycles(u, u->tsc);
 	u->cyc_tsc = u->tsc;
 	if (!u->options->no_tsc)
 		EMIT(u, ppt_tsc, .payload.tsc.tsc = u->tsc);
 	if (u->options->mtc) {
-		EMIT(u, ppt_tma, .payload.tma = { u->tsc / TICKS_PER_CTC, u->tsc % TICKS_PER_CTC });
+		emit_tma(u);
 		u->mtc_due = (u->tsc / u->mtc_ticks + 1) * u->mtc_ticks;
 	}
 	EMIT(u, ppt_cbr, .payload.cbr.ratio = BUS_RATIO);
 	if (u->options->kernel)
-		EMIT(u, ppt_pip, .payload.pip.cr3 = 0x1234000);
+		emit_pip(u);
 	if (ip && !u->options->no_branches) {
 		EMIT(u, ppt_mode, .payload.mode = { pt_mol_tsx, .bits.tsx.intx = u->in_transaction });
 		emit_mode(u, bits);
@@ -205,14 +229,38 @@ void unit_interrupt(struct unit *u, uint64_t ip)
 	emit_ip(u, ppt_fup, ip);
 }
 
-void unit_overflow(struct unit *u, uint64_t ip)
+void unit_leave_filter(struct unit *u, uint64_t to, bool is_direct)
 {
+	emit_target(u, ppt_tip_pgd, is_direct && u->options->skl014 ? 0 : to, u->bits);
+}
+
+void unit_cross(struct unit *u, bool to_guest)
+{
+	prepare(u);
+	u->in_guest = to_guest;
+	emit_pip(u);
+}
+
+void unit_overflow(struct unit *u, uint64_t ip, bool after_return)
+{
+	const struct pt_options *o = u->options;
+
 	flush(u);
+	if (o->skd007)
+		emit_bytes(u, "\xf7", 1); /* the start of a long CYC */
 	EMIT(u, ppt_ovf);
 	u->last_ip = 0;
 	unit_forget_returns(u);
-	if (!u->options->no_branches)
-		emit_ip(u, ppt_fup, ip);
+	if (o->no_branches)
+		return;
+	/* With either of these errata, tracing went off during the overflow. */
+	if (o->apl11 || o->apl12) {
+		emit_ip(u, o->apl11 ? ppt_tip_pgd : ppt_fup, o->apl11 ? 0 : ip + 1);
+		u->last_ip = 0; /* libipt does not compress against the stray FUP */
+		unit_enable(u, ip, u->bits);
+	} else {
+		emit_ip(u, o->skd010 && after_return ? ppt_tip : ppt_fup, ip);
+	}
 }
 
 void unit_transaction(struct unit *u, uint64_t ip, bool inside, bool aborted)

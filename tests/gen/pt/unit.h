@@ -26,7 +26,7 @@ struct unit {
 	uint64_t mtc_ticks, mtc_due, cyc_tsc;
 	uint64_t last_ip;
 	unsigned bits; /* of the code, as last announced */
-	bool in_transaction;
+	bool in_transaction, in_guest;
 
 	uint64_t tnt, tnt_tsc;
 	unsigned tnt_count;
@@ -57,8 +57,17 @@ void unit_enable(struct unit *u, uint64_t ip, unsigned bits);
 void unit_far(struct unit *u, uint64_t to, unsigned bits);
 /* An interrupt before the instruction at @ip. unit_far() must follow. */
 void unit_interrupt(struct unit *u, uint64_t ip);
-/* Ends an overflow; the instruction at @ip is the first that is traced again. */
-void unit_overflow(struct unit *u, uint64_t ip);
+/*
+ * Ends an overflow; the instruction at @ip is the first that is traced again. If a return has just led there,
+ * erratum SKD010 can strike.
+ */
+void unit_overflow(struct unit *u, uint64_t ip, bool after_return);
+/* A branch to @to that the address filter excludes. */
+void unit_leave_filter(struct unit *u, uint64_t to, bool is_direct);
+/* A VM entry or exit. unit_far() must follow. */
+void unit_cross(struct unit *u, bool to_guest);
+/* What a buffer may hold before its first PSB: timing packets, and the ends of others. */
+void unit_lead_in(struct unit *u);
 
 /* A transaction begins, commits or aborts at @ip. unit_far() must follow an abort. */
 void unit_transaction(struct unit *u, uint64_t ip, bool inside, bool aborted);
