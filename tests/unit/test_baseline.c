@@ -60,7 +60,40 @@ TEST(a_delay_above_the_limit_exits_with_4)
 	            "than --fail-above 699ns\n");
 	sift_ok("sched latency --fail-above 699ns --comms alpha,beta");
 	sift_ok("sched latency --fail-above 700ns --baseline old.data");
-	assert_contains(sift_ok("sched latency --fail-above 1ns --comms nobody").err, "nothing to check");
+}
+
+TEST(a_limit_that_checked_nothing_is_a_failure)
+{
+	static const char *const cases[][2] = {
+		{ "--comms nobody", "for --comms nobody: it matches no task in perf.data" },
+		{ "--comms alpha,betta", "did you mean beta?" },
+		{ "--comms alpha --comms gamma --baseline old.data",
+		  "for --comms gamma: it matches no task" },
+		{ "--comms alpha,beta --tid 201", "for --comms beta: the other filters leave out" },
+		{ "--comms alpha,beta --time ,+500ns",
+		  "for --comms beta: none of its tasks has a measured delay" },
+		{ "--pid 7-9", "for --pid 7-9: it matches no task" },
+		{ "--tid 201,104 --time ,+500ns", "for --tid 104: none of its tasks" },
+		{ "--cpu 0,77", "for --cpu 77: perf.data has no switches there" },
+		{ "--time +1s,", "no delay was measured in perf.data that the filters select" },
+	};
+	struct result result;
+	struct writer *w;
+
+	write_both();
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		result = sift("sched latency --fail-above 1s %s", cases[i][0]);
+		assert_int_equal(result.status, 1);
+		assert_contains(result.err, cases[i][1]);
+		sift_ok("sched latency %s", cases[i][0]);
+	}
+	sift_ok("sched latency --fail-above 1s --comms delta --baseline old.data");
+	w = sched_scene(FORM_FILE);
+	switch_tasks(w, 1000, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	writer_close(w);
+	result = sift("sched latency --fail-above 1s --baseline old.data");
+	assert_int_equal(result.status, 1);
+	assert_contains(result.err, "nothing to check: no delay was measured");
 }
 
 TEST(strict_wins_over_the_limit)

@@ -41,6 +41,14 @@ TEST(a_cgroup_takes_those_below_it_however_it_is_spelled)
 		            cases[i][1]);
 }
 
+TEST(a_limit_needs_every_cgroup_that_is_listed)
+{
+	write_containers();
+	sift_ok("sched latency --fail-above 1s --cgroup web,website");
+	assert_refused(sift("sched latency --fail-above 1s --cgroup web,webiste"), 1,
+	               "for --cgroup webiste: it matches no task in perf.data; did you mean website?");
+}
+
 TEST(latency_is_summed_by_cgroup)
 {
 	struct rows rows;

@@ -4,6 +4,7 @@
 #include "export/formats/unicode.h"
 #include "export/sched/footnotes.h"
 #include "export/tables/latency.h"
+#include "tools/gate.h"
 #include "tools/tids.h"
 #include "tools/warnings.h"
 
@@ -53,8 +54,7 @@ static int parse_question(struct sift_session *session, struct question *questio
 		return sift_fail(err, SIFT_USAGE, "-p means --by task, so it cannot go with --by %s",
 		                 sift_arg(args, "by"));
 	*question = (struct question){ .by = sift_arg(args, "pids") ? SIFT_GROUP_TASK : by,
-		                       .baseline = baseline,
-		                       .limit_ns = UINT64_MAX };
+		                       .baseline = baseline };
 	if (baseline && question->by == SIFT_GROUP_TASK)
 		return sift_fail(
 			err, SIFT_USAGE,
@@ -139,29 +139,6 @@ static int show_changes(struct sift_session *session, const struct analysis *bef
 	return 0;
 }
 
-static int check_limit(struct sift_session *session, const struct sift_latency_row *total, uint64_t limit_ns)
-{
-	struct sift_writer w = { 0 };
-	int rc;
-
-	if (limit_ns != UINT64_MAX && !sift_latency_has_delays(total))
-		sift_warn(&session->console, "no delay was measured, so --fail-above had nothing to check");
-	if (total->sums.max_ns <= limit_ns)
-		return 0;
-	sift_putf(&w, "%s (tid %d) waited ", total->worst->comm ? total->worst->comm : "a task",
-	          total->worst->tid);
-	sift_put_duration(&w, total->sums.max_ns);
-	sift_put_string(&w, " for a CPU from ");
-	sift_put_seconds(&w, total->sums.max_end_ns - total->sums.max_ns, 0, 9);
-	rc = sift_writer_check(&w, &session->err);
-	if (!rc)
-		sift_error_append(&session->breach, "%.*s, which is more than --fail-above %s",
-		                  SIFT_TEXT_ARGS(sift_writer_text(&w)),
-		                  sift_arg(&session->args, "fail-above"));
-	sift_writer_free(&w);
-	return rc;
-}
-
 /* The filter's window is that of the recording opened last, so each is finished before the next. */
 static int measure(struct sift_session *session, const char *path, const struct question *question,
                    struct analysis *analysis)
@@ -204,7 +181,8 @@ static int run(struct sift_session *session)
 		return -1;
 	if ((!question.baseline || measure(session, question.baseline, &question, &baseline) == 0) &&
 	    measure(session, NULL, &question, &analysis) == 0 &&
-	    check_limit(session, &analysis.latency.total, question.limit_ns) == 0)
+	    (!sift_arg(&session->args, "fail-above") ||
+	     sift_gate_check(session, &analysis.sched, &analysis.latency, question.limit_ns) == 0))
 		rc = question.baseline ? show_changes(session, &baseline, &analysis, &question)
 		                       : show(session, &analysis, question.by == SIFT_GROUP_CGROUP);
 	free_analysis(&baseline);
