@@ -126,6 +126,9 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 		value = next_word(words);
 	if (!value && option->value && *option->value != '[' && !(value = next_word(words)))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
+	if (sift_option_names_one_file(option) && sift_arg(args, option->name))
+		return sift_fail(err, SIFT_USAGE, "--%s was given twice, but %s takes only one", option->name,
+		                 args->command->name);
 	return sift_vec_push(&args->given, (struct sift_arg){ option, value ? value : "" })
 	               ? 0
 	               : sift_no_memory(err);

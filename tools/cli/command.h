@@ -34,6 +34,7 @@ struct sift_command {
 	bool hasty;
 	bool runs_workload; /* its first operand ends its options */
 	bool owns_output;   /* it opens what -o names by itself */
+	bool is_raw;        /* its output has raw addresses or stack bytes, in any format */
 	bool forwarded;     /* another program parses its words, and gives its help */
 	/* Returns 0, or -1 with the session's error set. */
 	int (*run)(struct sift_session *session);
@@ -54,6 +55,9 @@ extern const struct sift_command *const sift_commands[], *const sift_recorder_co
 /* The groups of options that many commands share. Every command takes the general ones. */
 extern const struct sift_option sift_input_options[], sift_filter_options[], sift_table_options[],
 	sift_general_options[];
+
+/* Whether its value is one file or folder, so that a second use would take the place of the first. */
+bool sift_option_names_one_file(const struct sift_option *option);
 
 /* Steps through the options of @command. Start with *@option NULL and *@group 0. */
 bool sift_command_next_option(const struct sift_command *command, size_t *group,

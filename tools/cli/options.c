@@ -36,6 +36,14 @@ const struct sift_option sift_general_options[] = {
 	{ 0 },
 };
 
+bool sift_option_names_one_file(const struct sift_option *option)
+{
+	const char *value = option->value ? option->value : "";
+
+	return !strcmp(value, "FILE") || !strcmp(value, "[FILE]") || !strcmp(value, "FOLDER") ||
+	       !strcmp(option->name, "output");
+}
+
 bool sift_command_next_option(const struct sift_command *command, size_t *group,
                               const struct sift_option **option)
 {
