@@ -11,7 +11,8 @@ static int borrow_formats(struct sift_header *header, const struct sift_open_opt
 {
 	struct sift_open_options others = { .path = options->tracing_data,
 		                            .stdin_fd = options->stdin_fd,
-		                            .never_map = options->never_map };
+		                            .never_map = options->never_map,
+		                            .reads = options->reads };
 	struct sift_recording *lender = sift_recording_open(&others, err);
 
 	if (!lender)
@@ -86,10 +87,14 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 	recording->header.shared = SIFT_NOTHING_SHARED;
 	recording->input.watcher = options->watcher;
 	recording->input.never_map = options->never_map;
-	if (start(recording, options, err) == 0)
-		return recording;
-	sift_recording_close(recording);
-	return NULL;
+	if (start(recording, options, err) < 0) {
+		sift_recording_close(recording);
+		return NULL;
+	}
+	sift_vec_each(part, &recording->input.parts)
+		if (part->file)
+			sift_reads_note_path(options->reads, part->path);
+	return recording;
 }
 
 static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const char *reason,

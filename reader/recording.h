@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "reader/base/reads.h"
 #include "reader/order/relay.h"
 
 struct sift_open_options {
@@ -24,8 +25,9 @@ struct sift_open_options {
 	bool hasty;
 	/* Look through even a stream before its first event, for an exact order and a whole header. */
 	bool patient;
-	bool threaded;  /* a second thread may help */
-	bool never_map; /* read files into memory, so that none can raise SIGBUS by shrinking */
+	bool threaded;            /* a second thread may help */
+	bool never_map;           /* read files into memory, so that none can raise SIGBUS by shrinking */
+	struct sift_reads *reads; /* gets the files of a recording that is a folder; may be NULL */
 	struct sift_watcher watcher;
 };
 

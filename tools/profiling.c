@@ -37,8 +37,9 @@ static int create_resolver(struct sift_profiling *profiling, struct sift_session
 					     .vmlinux = sift_arg(args, "vmlinux"),
 					     .paths = profiling->symbol_paths.at,
 					     .path_count = profiling->symbol_paths.len,
-					     .recording_folder = session->recording->input.folder,
+					     .input = &session->recording->input,
 					     .mangled = sift_arg(args, "no-demangle"),
+					     .reading.reads = sift_session_reads(session),
 				     },
 	                             &session->err);
 	return profiling->sampler.resolver ? 0 : -1;

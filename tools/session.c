@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/named_inputs.h"
+
 #define MOST_JOBS 1024
 
 const char *sift_session_input(const struct sift_session *session)
@@ -25,23 +27,31 @@ int sift_session_check_stdin(struct sift_session *session, const char *const *pa
 	               : 0;
 }
 
-static bool is_same_file(const struct sift_session *session, const struct stat *output, const char *path)
+struct sift_reads *sift_session_reads(struct sift_session *session)
 {
-	struct stat st;
-
-	return path && !(strcmp(path, "-") ? stat(path, &st) : fstat(session->io->in, &st)) &&
-	       st.st_dev == output->st_dev && st.st_ino == output->st_ino;
+	return sift_output_is_stored(&session->file) ? &session->reads : NULL;
 }
 
 int sift_session_protect(struct sift_session *session, const char *input)
 {
-	struct stat output;
+	struct stat st;
 
-	if (!session->file.name || !*session->file.temp || stat(session->file.target, &output) < 0 ||
-	    !is_same_file(session, &output, input))
-		return 0;
-	return sift_fail(&session->err, SIFT_USAGE, "the output %s is an input; give -o another name",
-	                 session->file.name);
+	if (input && !(strcmp(input, "-") ? stat(input, &st) : fstat(session->io->in, &st)))
+		sift_reads_note(sift_session_reads(session), &st);
+	return sift_output_check(&session->file, &session->err);
+}
+
+int sift_session_open_file(struct sift_session *session, const char *path, sift_output_opener *opener)
+{
+	session->file.permissions.inputs = &session->reads;
+	if (session->args.command->is_raw)
+		session->file.permissions.audience = SIFT_FOR_READERS;
+	if (session->io->unfinished)
+		*session->io->unfinished = session->file.temp;
+	if (opener(&session->file, path, &session->err) < 0)
+		return -1;
+	sift_note_named_inputs(sift_session_reads(session), &session->args);
+	return sift_output_check(&session->file, &session->err);
 }
 
 /* As with `-o /dev/stdout >>log`, where a rename would lose the log. */
@@ -53,15 +63,12 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 	                              named.st_dev == out.st_dev && named.st_ino == out.st_ino);
 }
 
-int sift_session_open_output(struct sift_session *session,
-                             int (*opener)(struct sift_output *, const char *, struct sift_error *))
+int sift_session_open_output(struct sift_session *session, sift_output_opener *opener)
 {
 	const char *path = sift_arg(&session->args, "output");
 
 	if (path && !sift_session_is_stdout(session, path)) {
-		if (session->io->unfinished)
-			*session->io->unfinished = session->file.temp;
-		if (opener(&session->file, path, &session->err) < 0)
+		if (sift_session_open_file(session, path, opener) < 0)
 			return -1;
 		session->out.fd = session->file.fd;
 		session->out.name = path;
@@ -154,6 +161,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.stdin_fd = session->io->in,
 		.copy_fd = copy_of(session, path ? path : sift_session_input(session)),
 		.tracing_data = sift_arg(&session->args, "tracing-data"),
+		.reads = sift_session_reads(session),
 		.file_order = file_order,
 		.hasty = session->hasty,
 		.patient = session->patient,
@@ -161,8 +169,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.watcher = { show_progress, flush_results, session },
 	};
 
-	if (sift_session_protect(session, options.path) < 0 ||
-	    sift_session_protect(session, options.tracing_data) < 0)
+	if (sift_session_protect(session, options.path) < 0)
 		return -1;
 	if (!sift_vec_reserve(&session->recordings, session->recordings.len + 1))
 		return sift_no_memory(&session->err);
@@ -172,9 +179,8 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 	session->recordings.at[session->recordings.len++] = session->recording;
 	/* Starting again means opening this one again too. */
 	session->hasty &= session->recording->scanner.hasty;
-	sift_vec_each(part, &session->recording->input.parts)
-		if (part->file && sift_session_protect(session, part->path) < 0)
-			return -1;
+	if (sift_output_check(&session->file, &session->err) < 0)
+		return -1;
 	return sift_filters_resolve(&session->filter, &session->window, &session->recording->header,
 	                            &session->err);
 }
@@ -242,8 +248,17 @@ struct sift_writer *sift_session_text(struct sift_session *session)
 
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table)
 {
-	return sift_printer_begin(&session->printer, sift_session_text(session), table, &session->style,
-	                          &session->err);
+	struct sift_sink *sink = sift_printer_begin(&session->printer, sift_session_text(session), table,
+	                                            &session->style, &session->err);
+
+	if (!sink || !sift_output_is_stored(&session->file) || session->args.command->is_raw)
+		return sink;
+	session->address_watch = (struct sift_address_watch){
+		.next = sink,
+		.permissions = &session->file.permissions,
+		.shows_hidden = session->style.format != SIFT_FORMAT_TEXT,
+	};
+	return sift_address_watch_begin(&session->address_watch);
 }
 
 bool sift_session_wants_prose(const struct sift_session *session)
@@ -267,6 +282,7 @@ void sift_session_free(struct sift_session *session)
 	sift_output_discard(&session->file);
 	if (session->io->unfinished)
 		*session->io->unfinished = NULL;
+	sift_reads_free(&session->reads);
 	sift_filter_free(&session->filter);
 	sift_vec_each(recording, &session->recordings)
 		sift_recording_close(*recording);

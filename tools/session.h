@@ -4,6 +4,7 @@
 #include "export/formats/output.h"
 #include "export/formats/printer.h"
 #include "reader/recording.h"
+#include "tools/addresses.h"
 #include "tools/cli/args.h"
 #include "tools/cli/filters.h"
 #include "tools/console.h"
@@ -33,13 +34,18 @@ struct sift_session {
 	uint64_t jobs;
 	bool hasty, patient; /* as in struct sift_open_options, for the next recording */
 
+	struct sift_reads reads; /* noted only while there is a file to write */
 	struct sift_output file; /* that -o names */
 	struct sift_writer out;  /* to that file, or to standard output */
 	bool out_is_terminal;
 	struct sift_style style;
 	const struct sift_table *table; /* the one that --table chose, or the command's first */
 	struct sift_printer printer;
+	struct sift_address_watch address_watch;
 };
+
+/* One of those in output.h. */
+typedef int sift_output_opener(struct sift_output *output, const char *path, struct sift_error *err);
 
 /* Unless it says otherwise, each call returns 0, or -1 with the session's error set. */
 
@@ -61,11 +67,14 @@ void sift_session_forget_one(struct sift_session *session, struct sift_recording
 const char *sift_session_input(const struct sift_session *session);
 /* Fails if more than one of these recordings is "-". Any may be NULL. */
 int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count);
-/* Fails if the output would take the place of the file @input. */
+/* Where to note each file that is read; NULL if no output depends on that. */
+struct sift_reads *sift_session_reads(struct sift_session *session);
+/* Notes the file @input, which may be "-", and fails at once if the output would take its place. */
 int sift_session_protect(struct sift_session *session, const char *input);
-/* For a command that owns its output: opens what -o names by @opener, which is one of output.h. */
-int sift_session_open_output(struct sift_session *session,
-                             int (*opener)(struct sift_output *, const char *, struct sift_error *));
+/* For a command that owns its output: opens what -o names, and makes `out` write there. */
+int sift_session_open_output(struct sift_session *session, sift_output_opener *opener);
+/* Opens `file` alone, at a path that need not be that of -o. */
+int sift_session_open_file(struct sift_session *session, const char *path, sift_output_opener *opener);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
 /* The writer for text of the command's own, after any table so far. */

@@ -131,3 +131,12 @@ static inline void sift_weight_add(struct sift_weight *sum, struct sift_weight m
 	sum->period += more.period;
 	sum->samples += more.samples;
 }
+
+/* Whether its entries or trees can show an address in memory, for want of a name. */
+static inline bool sift_profile_has_addresses(const struct sift_profile *profile)
+{
+	unsigned detail =
+		sift_profile_detail(profile, SIFT_KEY_DSO) | sift_profile_detail(profile, SIFT_KEY_DSO_TO);
+
+	return profile->sites.has_addresses && (profile->trees || detail & ~SIFT_BY_DSO);
+}

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "decode/symbols/binary.h"
+
 /* Binaries of one name count as one, wherever they lie. */
 static const struct sift_dso *first_namesake(struct sift_sites *sites, const struct sift_dso *dso)
 {
@@ -87,6 +89,14 @@ const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct s
 	return site->index != SIFT_FLEETING && is_same(site, &model) ? site : intern(sites, model);
 }
 
+/* The offset of a location is its address, unless it is a place in a file that user space mapped. */
+static bool is_address(const struct sift_location *location)
+{
+	const struct sift_binary *binary = sift_binary_of(location->dso);
+
+	return !binary || (binary->kind != SIFT_BINARY_FILE && binary->kind != SIFT_BINARY_VDSO);
+}
+
 static const struct sift_site *find_slowly(struct sift_sites *sites, const struct sift_stack_frame *frame,
                                            unsigned detail)
 {
@@ -98,6 +108,8 @@ static const struct sift_site *find_slowly(struct sift_sites *sites, const struc
 		site.offset = frame->location->offset;
 	else
 		site.symbol = frame->symbol;
+	if (site.nameless && detail & ~SIFT_BY_DSO && is_address(frame->location))
+		sites->has_addresses = true;
 	if (detail & SIFT_BY_SRCLINE && !(site.srcline = srcline_of(sites, frame)))
 		return NULL;
 	return sift_site_widen(sites, &site, detail);

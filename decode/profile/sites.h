@@ -27,6 +27,7 @@ struct sift_site {
 struct sift_sites {
 	struct sift_resolver *resolver;
 	SIFT_VEC(const struct sift_site *) all;
+	bool has_addresses; /* some are known only by where they were in memory */
 
 	struct sift_hash_index by_content;
 	SIFT_VEC(const struct sift_site *) by_symbol; /* those with no source line */

@@ -10,6 +10,8 @@
 #include "reader/base/file.h"
 #include "reader/base/intern.h"
 
+#define FIRST_RECORDS SIFT_MIB
+
 const char *const sift_role_names[] = { "elf", "kallsyms", "jitmap", "jitdump" };
 
 struct member {
@@ -19,14 +21,14 @@ struct member {
 /* One archive, while it is being opened. */
 struct opening {
 	struct sift_archives *archives;
-	const struct sift_header *header;
 	const char *path;
 	int fd;
-	uint64_t size;
+	struct stat status;
 	struct sift_intern names;
 	SIFT_VEC(struct member) members; /* by the id of the name */
 	struct sift_contents index;
-	bool is_own, is_checked;
+	enum sift_kinship kinship;
+	bool is_checked;
 	struct sift_error *err;
 };
 
@@ -37,6 +39,18 @@ uint64_t sift_least_event_id(const struct sift_header *header)
 	sift_map_each(slot, &header->ids)
 		least = sift_min(least, slot->key);
 	return least;
+}
+
+struct sift_bytes sift_first_records(const struct sift_header *header, const struct sift_input *input)
+{
+	const struct sift_part *part = input ? input->parts.at : NULL;
+	uint64_t end;
+
+	if (!part || part->data.begin >= part->map.len)
+		return (struct sift_bytes){ 0 };
+	end = header->is_pipe ? part->map.len : sift_min(part->data.end, part->map.len);
+	return (struct sift_bytes){ part->map.at + part->data.begin,
+		                    sift_min(end - sift_min(end, part->data.begin), FIRST_RECORDS) };
 }
 
 static int refuse(const struct opening *opening, const char *flaw)
@@ -73,7 +87,7 @@ static bool add_member(struct opening *opening, const struct sift_tar_header *ta
 	return name && (name->id < opening->members.len || sift_vec_push(&opening->members, member));
 }
 
-static int list_members(struct opening *opening)
+static int list_members(struct opening *opening, size_t most)
 {
 	struct sift_tar_header tar;
 
@@ -86,10 +100,12 @@ static int list_members(struct opening *opening)
 		    member.size == UINT64_MAX)
 			return refuse(opening, "is damaged");
 		at = member.offset + member.size + sift_tar_padding(member.size);
-		if (at > opening->size)
+		if (at > (uint64_t)opening->status.st_size)
 			break;
 		if (!add_member(opening, &tar, member))
 			return sift_no_memory(opening->err);
+		if (opening->members.len == most)
+			return 0;
 	}
 	return refuse(opening, "is cut short");
 }
@@ -129,7 +145,7 @@ static int add_file(struct opening *opening, enum sift_role role, struct sift_te
 {
 	struct sift_archives *archives = opening->archives;
 	struct sift_archived file = {
-		.role = role, .is_own = opening->is_own, .place = archives->files.len, .fd = opening->fd
+		.role = role, .kinship = opening->kinship, .place = archives->files.len, .fd = opening->fd
 	};
 	int rc = parse_build_id(&archives->arena, sift_text_split(&fields, '\t'), &file.build_id);
 	struct sift_text member = sift_text_split(&fields, '\t');
@@ -158,82 +174,155 @@ static int take_line(struct opening *opening, struct sift_text line)
 	if (opening->is_checked && (!sift_text_number(&line, 16, &number) ||
 	                            number != lzma_crc32(start, (const uint8_t *)kind.at - start, 0)))
 		return refuse(opening, "has a damaged index");
-	if (sift_text_is(kind, "recording"))
-		opening->is_own =
-			sift_text_number(&line, 10, &number) &&
-			number == sift_least_event_id(opening->header) && sift_text_skip(&line, "\t") &&
-			sift_text_equal(line, sift_header_text(opening->header, SIFT_FEATURE_HOSTNAME));
 	for (enum sift_role role = 0; role < SIFT_ROLE_COUNT; role++)
 		if (sift_text_is(kind, sift_role_names[role]))
 			return add_file(opening, role, line);
+	if (kind.len && !opening->is_checked && !sift_text_is(kind, "recording") &&
+	    !sift_text_is(kind, "records"))
+		opening->archives->has_unknown_lines = true;
 	return 0;
 }
 
-static int read_index(struct opening *opening)
+/* @fields are "ID HOST". */
+static bool has_same_ids(const struct sift_header *header, struct sift_text fields)
 {
-	struct sift_text lines, cut;
+	uint64_t id;
+
+	return sift_text_number(&fields, 10, &id) && id == sift_least_event_id(header) &&
+	       sift_text_skip(&fields, "\t") &&
+	       sift_text_equal(fields, sift_header_text(header, SIFT_FEATURE_HOSTNAME));
+}
+
+/* @fields are "LENGTH CRC". The recording may have grown since. */
+static bool has_same_records(const struct sift_archives *archives, struct sift_text fields)
+{
+	struct sift_bytes first = sift_first_records(archives->header, archives->input);
+	uint64_t len, crc;
+
+	return sift_text_number(&fields, 10, &len) && len && len <= first.len &&
+	       sift_text_skip(&fields, "\t") && sift_text_number(&fields, 16, &crc) &&
+	       crc == lzma_crc32(first.at, len, 0);
+}
+
+static enum sift_kinship judge(const struct sift_archives *archives, struct sift_text lines)
+{
+	struct sift_text records = { 0 };
+	bool same_ids = false;
+
+	while (lines.len) {
+		struct sift_text line = sift_text_split(&lines, '\n');
+
+		if (sift_text_skip(&line, "recording\t"))
+			same_ids = has_same_ids(archives->header, line);
+		else if (sift_text_skip(&line, "records\t"))
+			records = line;
+	}
+	/* A pipe's ids are among its records, and more may come after those that have been read. */
+	if ((same_ids || archives->header->is_pipe) && has_same_records(archives, records))
+		return SIFT_KIN_PROVEN;
+	if (!same_ids)
+		return SIFT_KIN_STRANGER;
+	return records.len || !archives->header->ids.len ? SIFT_KIN_COPY : SIFT_KIN_PRESUMED;
+}
+
+/* Sets *@lines to those after the version. */
+static int read_index(struct opening *opening, struct sift_text *lines)
+{
+	struct sift_text cut;
 	uint64_t version;
 
+	if (list_members(opening, 1) < 0)
+		return -1;
 	if (!opening->members.len)
 		return refuse(opening, "is damaged");
 	if (read_member(opening->fd, opening->members.at[0], &opening->index) < 0)
 		return sift_no_memory(opening->err);
-	lines = sift_contents_lines(&opening->index, &cut);
-	if (cut.len || !sift_text_skip(&lines, SIFT_ARCHIVE_MAGIC) || !sift_text_number(&lines, 10, &version))
+	*lines = sift_contents_lines(&opening->index, &cut);
+	if (cut.len || !sift_text_skip(lines, SIFT_ARCHIVE_MAGIC) || !sift_text_number(lines, 10, &version))
 		return refuse(opening, "has a damaged index");
 	if (version > SIFT_ARCHIVE_VERSION)
 		return sift_fail(opening->err, SIFT_BAD_INPUT,
 		                 "the archive %s has format %" PRIu64 ", and this release reads up to %d; "
 		                 "use a newer perfsift",
 		                 opening->path, version, SIFT_ARCHIVE_VERSION);
+	return 0;
+}
+
+/* Returns 1 if its files were added, 0 if it is no close enough kin, or -1. */
+static int take_files(struct opening *opening, enum sift_kinship least)
+{
+	struct sift_text lines = { 0 };
+
+	if (read_index(opening, &lines) < 0)
+		return -1;
+	opening->kinship = judge(opening->archives, lines);
+	if (opening->kinship < least)
+		return 0;
+	if (list_members(opening, SIZE_MAX) < 0)
+		return -1;
 	while (lines.len && !opening->is_checked)
 		if (take_line(opening, sift_text_split(&lines, '\n')) < 0)
 			return -1;
-	return opening->is_checked ? 0 : refuse(opening, "has a damaged index");
+	if (!opening->is_checked)
+		return refuse(opening, "has a damaged index");
+	return sift_vec_push(&opening->archives->fds, opening->fd) ? 1 : sift_no_memory(opening->err);
 }
 
-static bool open_if_archive(struct opening *opening)
+/* Returns its descriptor, or -1. */
+static int open_if_archive(const char *path, struct stat *status)
 {
 	char name[sizeof SIFT_ARCHIVE_INDEX];
-	struct stat status;
+	int fd;
 
-	if (stat(opening->path, &status) || !S_ISREG(status.st_mode))
-		return false;
-	opening->size = status.st_size;
-	opening->fd = open(opening->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (opening->fd < 0)
-		return false;
-	if (sift_read_at(opening->fd, name, sizeof name, 0) && !memcmp(name, SIFT_ARCHIVE_INDEX, sizeof name))
-		return true;
-	close(opening->fd);
-	return false;
+	if (stat(path, status) || !S_ISREG(status->st_mode))
+		return -1;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 ||
+	    (sift_read_at(fd, name, sizeof name, 0) && !memcmp(name, SIFT_ARCHIVE_INDEX, sizeof name)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+bool sift_is_archive(const char *path)
+{
+	struct stat status;
+	int fd = open_if_archive(path, &status);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
 static int compare_files(const void *a, const void *b)
 {
 	const struct sift_archived *x = a, *y = b;
 
-	return x->is_own != y->is_own ? y->is_own - x->is_own : sift_compare(x->place, y->place);
+	return x->kinship != y->kinship ? sift_compare(y->kinship, x->kinship)
+	                                : sift_compare(x->place, y->place);
 }
 
-int sift_archives_add(struct sift_archives *archives, const char *path, const struct sift_header *header,
+int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_kinship least,
                       struct sift_error *err)
 {
-	struct opening opening = { .archives = archives, .header = header, .path = path, .err = err };
+	struct opening opening = { .archives = archives, .path = path, .err = err };
+	size_t count = archives->files.len;
 	int rc;
 
-	if (!open_if_archive(&opening))
-		return 0;
-	if (!sift_vec_push(&archives->fds, opening.fd)) {
+	if ((opening.fd = open_if_archive(path, &opening.status)) < 0)
+		return SIFT_KIN_NO_ARCHIVE;
+	rc = take_files(&opening, least);
+	if (rc > 0) {
+		sift_reads_note(archives->reads, &opening.status);
+		sift_vec_sort(&archives->files, compare_files);
+	} else {
+		archives->files.len = count;
 		close(opening.fd);
-		return sift_no_memory(err);
 	}
-	rc = list_members(&opening) < 0 ? -1 : read_index(&opening);
-	sift_vec_sort(&archives->files, compare_files);
 	sift_intern_free(&opening.names);
 	sift_vec_free(&opening.members);
 	sift_contents_free(&opening.index);
-	return rc;
+	return rc < 0 ? -1 : (int)opening.kinship;
 }
 
 void sift_archives_free(struct sift_archives *archives)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "decode/symbols/image.h"
-#include "reader/header/header.h"
+#include "reader/input/input.h"
 
 #define SIFT_ARCHIVE_FOLDER "perfsift-archive/"
 #define SIFT_ARCHIVE_INDEX SIFT_ARCHIVE_FOLDER "index"
@@ -24,29 +24,49 @@ enum sift_role {
 /* As the index spells them. */
 extern const char *const sift_role_names[SIFT_ROLE_COUNT];
 
+/* What a file is to a recording. Each is closer than the one before. */
+enum sift_kinship {
+	SIFT_KIN_NO_ARCHIVE,
+	SIFT_KIN_STRANGER,
+	SIFT_KIN_COPY,     /* its recording has the same ids and host, but other records, as after `inject` */
+	SIFT_KIN_PRESUMED, /* the same ids and host, and it says nothing of the records */
+	SIFT_KIN_PROVEN,
+};
+
 /* One line of an index. */
 struct sift_archived {
 	enum sift_role role;
 	struct sift_bytes build_id; /* or none */
 	const char *path;           /* by which the recording knows the binary that this file belongs to */
-	bool is_own;                /* it was packed for this very recording, so its path can be trusted */
+	enum sift_kinship kinship;  /* of its archive; from SIFT_KIN_COPY on, its path can be trusted */
 	size_t place;               /* among all, in the order given */
 	int fd;
 	uint64_t offset, size;
 };
 
-/* The files of any number of archives: the recording's own, and then the rest. All zeros is empty. */
+/* The files of any number of archives, the closest kin first. Set the members before the blank line. */
 struct sift_archives {
+	const struct sift_header *header;
+	const struct sift_input *input; /* may be NULL */
+	struct sift_reads *reads;       /* likewise */
+
 	SIFT_VEC(struct sift_archived) files;
 	SIFT_VEC(int) fds;
+	bool one_is_damaged;    /* that lay beside the recording, and could not be added */
+	bool has_unknown_lines; /* in an index, from a later release */
 	struct sift_arena arena;
 };
 
-/* With its host's name, this tells a recording from others: the kernel numbers events from when it boots. */
+/* With its host's name, this tells a recording from others of one boot, from which the kernel numbers events.
+ */
 uint64_t sift_least_event_id(const struct sift_header *header);
+/* The first records, whose checksum tells it from those of other boots too. None for a stream. */
+struct sift_bytes sift_first_records(const struct sift_header *header, const struct sift_input *input);
 
-/* Adds the files of the archive at @path, for use with @header's recording. Ignores what is no archive. */
-int sift_archives_add(struct sift_archives *archives, const char *path, const struct sift_header *header,
+bool sift_is_archive(const char *path);
+/* Returns the kinship of the file @path, and adds its files if that is at least @least; or adds none, and
+ * fails. */
+int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_kinship least,
                       struct sift_error *err);
 void sift_archives_free(struct sift_archives *archives);
 

@@ -21,7 +21,9 @@ struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const str
 		bias = segment->address - segment->offset;
 	}
 	return (struct sift_elf_view){ files->code ? files->code->elf : NULL,
-		                       files->debug ? files->debug->elf : NULL, location->offset + bias };
+		                       files->debug ? files->debug->elf : NULL, location->offset + bias,
+		                       files->debug ? files->debug->contents.modified
+		                                    : (struct timespec){ 0 } };
 }
 
 static struct sift_bytes bytes_from(struct sift_bytes bytes, uint64_t offset)
@@ -107,6 +109,7 @@ static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_b
 		return binary->lines;
 	if (!sift_finder_shared_debug(&resolver->finder, binary, &shared))
 		return NULL;
+	binary->lines->reads = resolver->finder.options.reading.reads;
 	sift_lines_open(binary->lines, binary->files.debug, shared);
 	return binary->lines;
 }

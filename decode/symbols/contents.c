@@ -26,7 +26,7 @@ static int map_file(struct sift_contents *contents, int fd, size_t size)
 
 	if (at == MAP_FAILED)
 		return 0;
-	*contents = (struct sift_contents){ at, size, true };
+	*contents = (struct sift_contents){ at, size, .mapped = true };
 	return 1;
 }
 
@@ -36,11 +36,11 @@ static int copy_file(struct sift_contents *contents, int fd, uint64_t size)
 	int rc = size <= MOST_COPIED ? sift_read_whole(fd, size, &copy) : 0;
 
 	if (rc > 0)
-		*contents = (struct sift_contents){ (uint8_t *)copy.at, copy.len, false };
+		*contents = (struct sift_contents){ (uint8_t *)copy.at, copy.len, .mapped = false };
 	return rc;
 }
 
-int sift_contents_map(struct sift_contents *contents, const char *path, bool never_map)
+int sift_contents_map(struct sift_contents *contents, const char *path, struct sift_reading how)
 {
 	struct stat status;
 	int fd, rc = 0;
@@ -51,8 +51,12 @@ int sift_contents_map(struct sift_contents *contents, const char *path, bool nev
 	if (fd < 0)
 		return 0;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		rc = never_map ? copy_file(contents, fd, status.st_size)
-		               : map_file(contents, fd, status.st_size);
+		rc = how.never_map ? copy_file(contents, fd, status.st_size)
+		                   : map_file(contents, fd, status.st_size);
+	if (rc > 0) {
+		contents->modified = status.st_mtim;
+		sift_reads_note(how.reads, &status);
+	}
 	close(fd);
 	return rc;
 }
@@ -62,7 +66,7 @@ static int adopt(struct sift_contents *contents, buffer *bytes, int rc)
 {
 	sift_contents_free(contents);
 	if (rc > 0)
-		*contents = (struct sift_contents){ bytes->at, bytes->len, false };
+		*contents = (struct sift_contents){ bytes->at, bytes->len, .mapped = false };
 	else
 		sift_vec_free(bytes);
 	return rc;
@@ -114,7 +118,7 @@ int sift_contents_copy(struct sift_contents *contents, struct sift_bytes bytes)
 	at = sift_alloc(bytes.len, 1);
 	if (!at)
 		return -1;
-	*contents = (struct sift_contents){ memcpy(at, bytes.at, bytes.len), bytes.len, false };
+	*contents = (struct sift_contents){ memcpy(at, bytes.at, bytes.len), bytes.len, .mapped = false };
 	return 1;
 }
 

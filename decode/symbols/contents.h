@@ -1,19 +1,23 @@
 /* A whole file in memory. All zeros is empty. Calls return 1, 0 if there is none, or -1 out of memory. */
 #pragma once
 
-#include "reader/base/util.h"
+#include "reader/base/reads.h"
+
+/* How to read files. */
+struct sift_reading {
+	bool never_map;           /* copy them into memory, so that none can raise SIGBUS by shrinking */
+	struct sift_reads *reads; /* where to note each; may be NULL */
+};
 
 struct sift_contents {
 	uint8_t *at; /* a private copy, since libelf writes to it */
 	size_t len;
 	bool mapped;
+	struct timespec modified; /* when its file last was, if it is one as it stands; else zero */
 };
 
-/*
- * Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. With
- * @never_map it is copied instead.
- */
-int sift_contents_map(struct sift_contents *contents, const char *path, bool never_map);
+/* Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. */
+int sift_contents_map(struct sift_contents *contents, const char *path, struct sift_reading how);
 /* Reads any file to its end. For the paths that the user gave, and for those in /proc and /sys. */
 int sift_contents_read(struct sift_contents *contents, const char *path);
 /* Reads @size bytes at @offset, which must all be there. */

@@ -8,6 +8,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "decode/symbols/beside.h"
+#include "reader/base/file.h"
+
 #define DEBUG_ROOT "/usr/lib/debug"
 
 /* One search. Running out of memory sticks. */
@@ -52,27 +55,39 @@ static int check_path(const char *option, const char *path, struct sift_error *e
 	return 0;
 }
 
+static bool fill_shelf(struct sift_finder *finder)
+{
+	const struct sift_symbol_options *options = &finder->options;
+
+	if (finder->shelf_filled)
+		return true;
+	finder->shelf_filled = true;
+	return sift_shelf_fill(&finder->shelf, options->paths, options->path_count, options->reading);
+}
+
 int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 {
 	const struct sift_symbol_options *options = &finder->options;
 
+	finder->archives = (struct sift_archives){ .header = finder->header,
+		                                   .input = options->input,
+		                                   .reads = options->reading.reads };
 	for (size_t i = 0; i < options->path_count; i++)
 		if (check_path("symbol-path", options->paths[i], err) < 0 ||
-		    sift_archives_add(&finder->archives, options->paths[i], finder->header, err) < 0)
+		    sift_archives_add(&finder->archives, options->paths[i], SIFT_KIN_STRANGER, err) < 0)
 			return -1;
+	if (!sift_archives_add_beside(&finder->archives))
+		return sift_no_memory(err);
+	/* An output must spare the binaries in these folders, even if no name is asked for. */
+	if (options->reading.reads && !fill_shelf(finder))
+		return sift_no_memory(err);
 	return check_path("symfs", options->symfs, err);
 }
 
 static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
 {
-	struct search search = { finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
-		                 false };
-
-	if (!finder->shelf_filled)
-		search.failed = !sift_shelf_fill(&finder->shelf, finder->options.paths,
-		                                 finder->options.path_count, finder->options.never_map);
-	finder->shelf_filled = true;
-	return search;
+	return (struct search){ finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
+		                !fill_shelf(finder) };
 }
 
 static bool is_over(const struct search *search)
@@ -140,7 +155,7 @@ SIFT_PRINTF(2) static void try_path(struct search *search, const char *format, .
 	len = vsnprintf(path, sizeof path, format, args);
 	va_end(args);
 	if (len < PATH_MAX && !is_over(search))
-		consider(search, &image, sift_image_open(&image, path, search->finder->options.never_map));
+		consider(search, &image, sift_image_open(&image, path, search->finder->options.reading));
 	sift_image_close(&image);
 }
 
@@ -167,7 +182,7 @@ static void try_archives(struct search *search, const char *path)
 		search->files->damaged |= !rc;
 		consider(search, &image, rc > 0 ? sift_image_parse(&image) : rc);
 		sift_image_close(&image);
-		if (file->is_own)
+		if (file->kinship >= SIFT_KIN_COPY)
 			search->files->unchecked = unchecked;
 	}
 }
@@ -289,7 +304,7 @@ static void try_installed_module(struct search *search, const char *name)
 
 	if (snprintf(path, sizeof path, "%s/lib/modules/%.*s/modules.dep", search->root,
 	             SIFT_TEXT_ARGS(release)) < PATH_MAX)
-		search->failed |= sift_contents_map(&list, path, search->finder->options.never_map) < 0;
+		search->failed |= sift_contents_map(&list, path, search->finder->options.reading) < 0;
 	for (lines = sift_contents_lines(&list, &cut); lines.len;) {
 		struct sift_text line = sift_text_split(&lines, '\n'), file = sift_text_split(&line, ':');
 
@@ -317,6 +332,30 @@ static void restore_layout(struct sift_image *image, uint64_t mapped_offset)
 	}
 }
 
+/* On the machine that recorded, a file that was written after the recording is not the one that ran. */
+static bool is_rebuilt(const struct sift_finder *finder, const char *path)
+{
+	const struct sift_input *input = finder->options.input;
+	struct stat file, recording;
+
+	return input && input->given_fd < 0 && input->parts.at[0].map.len && !finder->options.symfs &&
+	       sift_finder_is_at_home(finder) && !stat(path, &file) &&
+	       !stat(input->parts.at[0].path, &recording) && sift_is_later(file.st_mtim, recording.st_mtim);
+}
+
+/* Without a build id, nothing but its place says that a file is the right one. */
+static void try_recorded_path(struct search *search, const char *path)
+{
+	if (!search->build_id.len && sift_files_layout(search->files))
+		return;
+	if (!search->build_id.len && is_rebuilt(search->finder, path)) {
+		sift_reads_note_path(search->finder->options.reading.reads, path);
+		search->files->mismatched = true;
+		return;
+	}
+	try_path(search, "%s%s", search->root, path);
+}
+
 bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 {
 	struct sift_files *files = &binary->files;
@@ -333,8 +372,7 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 		try_name(&search, binary->dso.short_name);
 	if (binary->path[0] == '/') {
 		try_name(&search, sift_base_name(binary->path));
-		if (search.build_id.len || !sift_files_layout(files))
-			try_path(&search, "%s%s", search.root, binary->path);
+		try_recorded_path(&search, binary->path);
 	}
 	try_build_id(&search);
 	if (files->code && !is_over(&search))
@@ -399,7 +437,7 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 	while (!rc &&
 	       sift_archives_next(&finder->archives, role, binary->dso.build_id, binary->path, &file)) {
 		/* Only a build id shows that another recording was of the same kernel. */
-		if (role == SIFT_ROLE_KALLSYMS && !binary->dso.build_id.len && !file->is_own)
+		if (role == SIFT_ROLE_KALLSYMS && !binary->dso.build_id.len && file->kinship < SIFT_KIN_COPY)
 			break;
 		rc = sift_archived_read(file, contents);
 		binary->files.damaged |= !rc;
@@ -411,18 +449,18 @@ static bool map_by_name(struct sift_finder *finder, const char *path, struct sif
 {
 	struct search search = begin(finder, NULL, (struct sift_bytes){ 0 });
 	const char *name = sift_base_name(path);
-	bool never_map = finder->options.never_map;
+	struct sift_reading how = finder->options.reading;
 	char rooted[PATH_MAX];
 	int rc = 0;
 
 	for (const struct sift_shelved *file = sift_shelf_by_name(&finder->shelf, name); file && !rc;
 	     file = file->same_name)
 		if (!strcmp(sift_base_name(file->path), name))
-			rc = sift_contents_map(contents, file->path, never_map);
+			rc = sift_contents_map(contents, file->path, how);
 	if (!rc && snprintf(rooted, sizeof rooted, "%s%s", search.root, path) < PATH_MAX)
-		rc = sift_contents_map(contents, rooted, never_map);
+		rc = sift_contents_map(contents, rooted, how);
 	if (!rc)
-		rc = sift_contents_map(contents, path, never_map);
+		rc = sift_contents_map(contents, path, how);
 	return rc >= 0 && !search.failed;
 }
 
@@ -440,7 +478,7 @@ bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_b
 	char path[PATH_MAX];
 
 	return !cache_path(finder, build_id, "/kallsyms", path) ||
-	       sift_contents_map(contents, path, finder->options.never_map) >= 0;
+	       sift_contents_map(contents, path, finder->options.reading) >= 0;
 }
 
 bool sift_finder_is_at_home(const struct sift_finder *finder)

@@ -20,7 +20,7 @@ struct sift_finder {
 	struct sift_arena arena;
 };
 
-/* Checks the paths that the options name, and opens those that are archives. */
+/* Checks the paths that the options name, and opens those that are archives, and the recording's own. */
 int sift_finder_open(struct sift_finder *finder, struct sift_error *err);
 
 /* These give false when out of memory. */

@@ -52,9 +52,9 @@ int sift_image_parse(struct sift_image *image)
 	return 1;
 }
 
-int sift_image_open(struct sift_image *image, const char *path, bool never_map)
+int sift_image_open(struct sift_image *image, const char *path, struct sift_reading how)
 {
-	int rc = sift_contents_map(&image->contents, path, never_map);
+	int rc = sift_contents_map(&image->contents, path, how);
 
 	/* Of all ELF files, only kernel modules are installed compressed. */
 	if (rc > 0 && strstr(path, ".ko."))

@@ -27,7 +27,7 @@ struct sift_section {
 };
 
 /* These return 1, 0 if it is no ELF file, or -1 when out of memory. Close the image in any case. */
-int sift_image_open(struct sift_image *image, const char *path, bool never_map);
+int sift_image_open(struct sift_image *image, const char *path, struct sift_reading how);
 /* The same for bytes, which are copied, and may be compressed. */
 int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes);
 /* The same for an image whose contents, and nothing else, the caller has filled in. */

@@ -7,10 +7,10 @@
 #include "decode/symbols/elf_symbols.h"
 #include "reader/limits.h"
 
-static int read_kallsyms(struct sift_contents *contents, const char *path, bool never_map,
+static int read_kallsyms(struct sift_contents *contents, const char *path, struct sift_reading how,
                          struct sift_error *err)
 {
-	int rc = sift_contents_map(contents, path, never_map);
+	int rc = sift_contents_map(contents, path, how);
 	struct sift_text first, cut;
 	uint64_t address;
 
@@ -29,14 +29,14 @@ static int read_kallsyms(struct sift_contents *contents, const char *path, bool 
 	return 0;
 }
 
-static int check_vmlinux(const char *path, bool never_map, struct sift_error *err)
+static int check_vmlinux(const char *path, struct sift_reading how, struct sift_error *err)
 {
 	struct sift_image image = { 0 };
 	int rc;
 
 	if (access(path, R_OK))
 		return sift_fail(err, SIFT_IO, "cannot read --vmlinux %s: %s", path, strerror(errno));
-	rc = sift_image_open(&image, path, never_map);
+	rc = sift_image_open(&image, path, how);
 	sift_image_close(&image);
 	if (!rc)
 		return sift_fail(
@@ -49,9 +49,9 @@ int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_option
                      struct sift_error *err)
 {
 	if (options->kallsyms &&
-	    read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, options->never_map, err) < 0)
+	    read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, options->reading, err) < 0)
 		return -1;
-	return options->vmlinux ? check_vmlinux(options->vmlinux, options->never_map, err) : 0;
+	return options->vmlinux ? check_vmlinux(options->vmlinux, options->reading, err) : 0;
 }
 
 void sift_kernel_free(struct sift_kernel *kernel)
@@ -80,16 +80,15 @@ static bool adopt_kallsyms(struct sift_kernel *kernel)
 	return true;
 }
 
-static bool load_kcore(struct sift_kernel *kernel, const char *folder, bool never_map)
+static bool load_kcore(struct sift_kernel *kernel, const char *folder, struct sift_reading how)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
-	if (!kernel->kallsyms.contents.len &&
-	    sift_contents_map(&kernel->kallsyms.contents, path, never_map) < 0)
+	if (!kernel->kallsyms.contents.len && sift_contents_map(&kernel->kallsyms.contents, path, how) < 0)
 		return false;
 	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
-	return sift_image_open(&kernel->kcore, path, never_map) >= 0;
+	return sift_image_open(&kernel->kcore, path, how) >= 0;
 }
 
 /* Returns 1 if this machine runs the recorded kernel, 0 if not, or -1 when out of memory. */
@@ -162,8 +161,9 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 
 static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
-	if (finder->options.recording_folder &&
-	    !load_kcore(kernel, finder->options.recording_folder, finder->options.never_map))
+	const struct sift_input *input = finder->options.input;
+
+	if (input && input->folder && !load_kcore(kernel, input->folder, finder->options.reading))
 		return false;
 	if (!kernel->kallsyms.contents.len &&
 	    !sift_finder_unpack(finder, binary, SIFT_ROLE_KALLSYMS, &kernel->kallsyms.contents))

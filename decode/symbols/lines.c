@@ -1,6 +1,8 @@
 #include "decode/symbols/lines.h"
 
 #include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
 
 /* Of namespaces, blocks and the like, within one scope. It bounds the recursion on a damaged file. */
 #define MOST_DEPTH 200
@@ -152,6 +154,21 @@ static bool describe_call(struct sift_lines *lines, struct sift_scope *scope)
 	                &scope->call);
 }
 
+/* libdw opens the file of a split unit by itself. */
+static void note_split_file(struct sift_lines *lines, Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+	char path[PATH_MAX];
+
+	if (!name)
+		name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	if (name &&
+	    snprintf(path, sizeof path, "%s/%s", folder && *name != '/' ? folder : "", name) < PATH_MAX)
+		sift_reads_note_path(lines->reads, path);
+}
+
 static bool index_scope(struct sift_lines *lines, struct sift_scope *scope)
 {
 	Dwarf_Die die = scope->die, split;
@@ -160,8 +177,10 @@ static bool index_scope(struct sift_lines *lines, struct sift_scope *scope)
 	scope->indexed = true;
 	/* With -gsplit-dwarf, the functions are in a file of their own. */
 	if (!scope->outer && !dwarf_cu_info(die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
+	    type == DW_UT_skeleton && split.addr) {
+		note_split_file(lines, &die);
 		die = split;
+	}
 	if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && !describe_call(lines, scope))
 		return false;
 	return add_children(lines, scope, &die, 0);

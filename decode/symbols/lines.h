@@ -28,6 +28,7 @@ struct sift_scope {
 
 /* All zeros has no lines. */
 struct sift_lines {
+	struct sift_reads *reads; /* where to note the files of split units; may be NULL */
 	Dwarf *dwarf, *shared_dwarf;
 	struct sift_space units;
 	bool indexed;

@@ -5,16 +5,19 @@
  */
 #pragma once
 
+#include "decode/symbols/contents.h"
 #include "decode/tasks.h"
 
-/* Strings must outlive the resolver. */
+struct sift_input;
+
+/* What it points to must outlive the resolver. */
 struct sift_symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	const char *const *paths;               /* archives, and files and folders to match by build id */
 	size_t path_count;
-	const char *recording_folder; /* if the recording is one */
-	bool mangled;                 /* leave C++ and Rust names as they are */
-	bool never_map;               /* read files into memory, so that none can raise SIGBUS by shrinking */
+	const struct sift_input *input; /* of the recording, for its archive and its kcore_dir; or NULL */
+	bool mangled;                   /* leave C++ and Rust names as they are */
+	struct sift_reading reading;
 };
 
 /* A binary, the kernel, a module, or a process's JIT code. */
@@ -128,6 +131,7 @@ struct sift_elf_view {
 	struct Elf *elf;       /* the file with the code and .eh_frame; NULL if there is none */
 	struct Elf *debug_elf; /* the one with DWARF, perhaps the same; NULL if there is none */
 	uint64_t address;      /* virtual, as in both files */
+	struct timespec built; /* when the one with DWARF was last modified; zero if that is unknown */
 };
 
 /* All zeros if the location is in no segment of a file that was found. */

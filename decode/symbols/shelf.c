@@ -34,18 +34,23 @@ static bool is_module(const char *name)
 	return suffix && (!suffix[3] || suffix[3] == '.');
 }
 
-static bool add_file(struct sift_shelf *shelf, const char *path, bool never_map)
+static bool add_file(struct sift_shelf *shelf, const char *path, struct sift_reading how)
 {
 	struct sift_shelved *file = sift_arena_new(&shelf->arena, *file);
 	struct sift_image image = { 0 };
 	bool ok;
+	int rc;
 
 	if (!file)
 		return false;
 	file->path = path;
 	file->name = is_module(sift_base_name(path)) ? sift_module_name(&shelf->arena, path)
 	                                             : sift_base_name(path);
-	ok = file->name && sift_image_open(&image, path, never_map) >= 0 &&
+	/* A look at a file that is no binary makes it no input: it may be the output of an earlier run. */
+	rc = sift_image_open(&image, path, (struct sift_reading){ .never_map = how.never_map });
+	if (rc > 0)
+		sift_reads_note_path(how.reads, path);
+	ok = file->name && rc >= 0 &&
 	     prepend(&shelf->by_name, name_key(file->name), file, &file->same_name) &&
 	     (!image.build_id.len || prepend(&shelf->by_id, id_key(image.build_id), file, &file->same_id));
 	sift_image_close(&image);
@@ -81,7 +86,8 @@ static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack 
 }
 
 /* Files are visited last to first, so that each goes to the front of its chains. */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count, bool never_map)
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count,
+                     struct sift_reading how)
 {
 	path_stack pending = { 0 };
 	bool ok = true;
@@ -93,7 +99,7 @@ bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t 
 
 		if (!(given ? stat : lstat)(path, &status))
 			ok = S_ISDIR(status.st_mode) ? push_entries(shelf, path, &pending)
-			                             : add_file(shelf, path, never_map);
+			                             : add_file(shelf, path, how);
 	}
 	sift_vec_free(&pending);
 	return ok;

@@ -1,6 +1,7 @@
 /* The files at and under the paths that the user gave, by name and by build id. All zeros is empty. */
 #pragma once
 
+#include "decode/symbols/contents.h"
 #include "reader/base/arena.h"
 #include "reader/base/map.h"
 
@@ -17,7 +18,8 @@ struct sift_shelf {
 };
 
 /* Links to files are followed, but not those to folders below the given paths. False when out of memory. */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count, bool never_map);
+bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count,
+                     struct sift_reading how);
 void sift_shelf_free(struct sift_shelf *shelf);
 
 /* The first of a chain, which is in the order of the paths and then of the names; or NULL. */

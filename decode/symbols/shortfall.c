@@ -53,9 +53,8 @@ const char *sift_lack_reason(enum sift_lack lack)
 	return reasons[lack];
 }
 
-enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso)
+static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct sift_binary *binary)
 {
-	const struct sift_binary *binary = sift_binary_of(dso);
 	const struct sift_files *files = &binary->files;
 
 	if (files->damaged)
@@ -74,6 +73,14 @@ enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const st
 	return !files->symbols && binary->unnamed_samples && binary->kind != SIFT_BINARY_VDSO
 	               ? SIFT_LACK_SYMBOLS
 	               : SIFT_LACK_NOTHING;
+}
+
+enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso)
+{
+	enum sift_lack lack = lack_of(resolver, sift_binary_of(dso));
+	bool is_absent = lack == SIFT_LACK_FILE || lack == SIFT_LACK_MATCH;
+
+	return is_absent && resolver->finder.archives.one_is_damaged ? SIFT_LACK_ARCHIVE : lack;
 }
 
 static bool goes_before(const struct sift_lacking *a, const struct sift_lacking *b)

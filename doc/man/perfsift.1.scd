@@ -48,7 +48,9 @@ state machine. A time is trace seconds (*35.646241*), a time since the start
 Results go to standard output and warnings to standard error. *--format csv* and
 *--format json* give one table, with no totals; JSON is one object to a line.
 Columns that end in *\_ns* are integer nanoseconds. What is unknown is null,
-never 0. A file that *-o* names appears whole or not at all.
+never 0. A file that *-o* names appears whole or not at all, and replaces
+no file that the command reads. If it holds raw addresses or stack bytes, it is
+no more readable than those files.
 
 # EXIT STATUS
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "export/formats/inserter.h"
+#include "export/formats/sqlite_fd.h"
 
 #define BATCH_STATEMENTS 4
 #define QUEUE_SIZE 64
@@ -26,6 +27,7 @@ struct parcel {
 
 struct sift_database {
 	sqlite3 *db;
+	struct sift_sqlite_fd file;
 	const char *name;
 	struct table_sink *sinks;
 
@@ -44,18 +46,17 @@ static int check(const struct sift_database *database, int rc, struct sift_error
 	return rc == SQLITE_OK ? 0 : sift_sqlite_fail(database->db, rc, "write", database->name, err);
 }
 
-struct sift_database *sift_database_create(const char *path, const char *name, bool threaded,
-                                           struct sift_error *err)
+struct sift_database *sift_database_create(int fd, const char *name, bool threaded, struct sift_error *err)
 {
 	/* Nobody sees the file until it is whole, so it needs no journal. */
 	static const char setup[] =
 		"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF;"
 		"PRAGMA locking_mode = EXCLUSIVE; BEGIN";
 	/* An export is only appended to, but a temporary database is there to be searched. */
-	const char *pages = *path ? "page_size = 16384; PRAGMA cache_size = -2048"
-	                          : "page_size = 4096; PRAGMA cache_size = -16384";
+	const char *pages = fd >= 0 ? "page_size = 16384; PRAGMA cache_size = -2048"
+	                            : "page_size = 4096; PRAGMA cache_size = -16384";
 	struct sift_database *database = sift_alloc(1, sizeof *database);
-	int rc;
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, rc;
 
 	if (!database)
 		return sift_no_memory_null(err);
@@ -63,7 +64,8 @@ struct sift_database *sift_database_create(const char *path, const char *name, b
 		                            .wants_thread = threaded && sqlite3_threadsafe(),
 		                            .lock = PTHREAD_MUTEX_INITIALIZER,
 		                            .changed = PTHREAD_COND_INITIALIZER };
-	rc = sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+	rc = fd >= 0 ? sift_sqlite_fd_open(&database->file, fd, flags, &database->db)
+	             : sqlite3_open_v2("", &database->db, flags, NULL);
 	if (!rc)
 		rc = sift_sqlite_execute(database->db, sqlite3_mprintf("PRAGMA %s; %s", pages, setup));
 	if (check(database, rc, err) == 0)
@@ -238,5 +240,6 @@ void sift_database_close(struct sift_database *database)
 	end_thread(database);
 	free_sinks(database);
 	sqlite3_close(database->db);
+	sift_sqlite_fd_free(&database->file);
 	sift_free(database);
 }

@@ -9,12 +9,10 @@
 struct sift_database;
 
 /*
- * Starts a database in the empty file @path; or, if that is "", in a temporary one that lasts until it is
- * closed.
- * @name is for messages.
+ * Starts a database in the empty file @fd; or, if that is -1, in a temporary one that lasts until it is
+ * closed. @name is for messages.
  */
-struct sift_database *sift_database_create(const char *path, const char *name, bool threaded,
-                                           struct sift_error *err);
+struct sift_database *sift_database_create(int fd, const char *name, bool threaded, struct sift_error *err);
 /*
  * The sink for the rows of a new table, or NULL. It and @table are used until the database is settled. Add
  * all tables before the first row.

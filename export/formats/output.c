@@ -6,64 +6,146 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "reader/base/file.h"
+
+#define LONG_PATH (PATH_MAX + NAME_MAX + 1)
+
+/* SQLite would apply these to whatever database has the name. */
+static const char *const database_logs[] = { "-wal", "-shm", "-journal" };
+
+struct fd_path {
+	char text[sizeof "/proc/self/fd/-2147483648"];
+};
+
+/* The names in a folder. Starts as { fd }. readdir() would allocate, which a signal handler cannot. */
+struct listing {
+	int fd;
+	long at, size; /* the second is negative after a failure */
+	_Alignas(struct dirent64) char bytes[4096];
+};
+
+static const char *next_name(struct listing *listing)
+{
+	const struct dirent64 *entry;
+
+	do {
+		if (listing->at >= listing->size) {
+			listing->at = 0;
+			listing->size =
+				syscall(SYS_getdents64, listing->fd, listing->bytes, sizeof listing->bytes);
+		}
+		if (listing->size <= 0)
+			return NULL;
+		entry = (const struct dirent64 *)(listing->bytes + listing->at);
+		listing->at += entry->d_reclen;
+	} while (*entry->d_name == '.');
+	return entry->d_name;
+}
 
 static int cannot_write(const char *path, struct sift_error *err)
 {
 	return sift_fail(err, SIFT_IO, "cannot write %s: %s", path, strerror(errno));
 }
 
-static int create_folder(const char *path)
+static int cannot_write_member(const struct sift_output *folder, const char *name, struct sift_error *err)
 {
-	int fd = mkdir(path, 0777) < 0 ? -2 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd == -1)
-		rmdir(path);
-	return fd;
+	return sift_fail(err, SIFT_IO, "cannot write %s/%s: %s", folder->name, name, strerror(errno));
 }
 
-/* mkstemp() would ignore the umask. A file that is replaced hands on its mode, which may be private. */
-static int create_temp(struct sift_output *output, mode_t mode)
+static int refuse_input(const char *path, struct sift_error *err)
+{
+	return sift_fail(err, SIFT_USAGE, "the output %s is an input; give -o another name", path);
+}
+
+static struct fd_path path_of(int fd)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+	return path;
+}
+
+/* The length of the target up to its last slash: the folder in which the output is begun. */
+static int home_length(const struct sift_output *output)
 {
 	const char *slash = strrchr(output->target, '/');
-	int folder_len = slash ? slash + 1 - output->target : 0;
 
+	return slash ? slash + 1 - output->target : 0;
+}
+
+static int open_home(const struct sift_output *output, int flags)
+{
+	char home[LONG_PATH];
+
+	snprintf(home, sizeof home, "%.*s.", home_length(output), output->target);
+	return open(home, flags | O_CLOEXEC, 0600);
+}
+
+/* Fails unless the file can be given a name later, which takes /proc. */
+static int open_nameless(const struct sift_output *output)
+{
+	int fd = open_home(output, O_TMPFILE | O_RDWR);
+
+	if (fd < 0 || !access(path_of(fd).text, F_OK))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool give_name(int fd, const char *path)
+{
+	return !linkat(AT_FDCWD, path_of(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+static bool create_temp(struct sift_output *output)
+{
+	if (output->is_folder)
+		return !mkdir(output->temp, 0700);
+	if (output->fd >= 0)
+		return give_name(output->fd, output->temp);
+	output->fd = open(output->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return output->fd >= 0;
+}
+
+/* Sees that the output exists under a hidden name. */
+static bool hide(struct sift_output *output)
+{
+	if (*output->temp)
+		return true;
 	for (unsigned attempt = 0; attempt < 1000; attempt++) {
-		int fd;
-
 		errno = ENAMETOOLONG;
-		if (snprintf(output->temp, sizeof output->temp, "%.*s.perfsift-%d-%u", folder_len,
-		             output->target, getpid(), attempt) >= (int)sizeof output->temp)
-			break;
-		fd = output->is_folder ? create_folder(output->temp)
-		                       : open(output->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-		if (fd >= 0)
-			return fd;
+		if (snprintf(output->temp, sizeof output->temp, "%.*s.perfsift-%d-%u", home_length(output),
+		             output->target, getpid(), attempt) < (int)sizeof output->temp &&
+		    create_temp(output))
+			return true;
 		if (errno != EEXIST)
 			break;
 	}
 	output->temp[0] = '\0';
-	return -1;
+	return false;
 }
 
-static int open_output(struct sift_output *output, const char *path, bool is_private, struct sift_error *err)
+static void begin(struct sift_output *output, bool is_folder)
 {
-	struct stat st;
-	bool exists = !stat(path, &st);
+	output->permissions.umask = umask(0777);
+	umask(output->permissions.umask);
+	output->is_folder = is_folder;
+	output->target[0] = output->temp[0] = '\0';
+}
 
-	output->temp[0] = '\0';
-	output->is_folder = false;
-	if (exists && !S_ISREG(st.st_mode)) {
-		output->fd = open(path, O_WRONLY | O_CLOEXEC);
-	} else {
-		/* A symbolic link stays, and what it points to is replaced. */
-		if (!exists || !realpath(path, output->target))
-			snprintf(output->target, sizeof output->target, "%s", path);
-		output->fd = create_temp(output, 0600 | (is_private ? 0 : exists ? st.st_mode & 0777 : 0666));
+/* A symbolic link stays, and what it points to is replaced. */
+static int open_stored(struct sift_output *output, const char *path, struct sift_error *err)
+{
+	begin(output, false);
+	if (!realpath(path, output->target)) {
+		if (!*path || errno == ENAMETOOLONG)
+			return cannot_write(path, err);
+		snprintf(output->target, sizeof output->target, "%s", path);
 	}
-	if (output->fd < 0)
+	if ((output->fd = open_nameless(output)) < 0 && !hide(output))
 		return cannot_write(path, err);
 	output->name = path;
 	return 0;
@@ -71,94 +153,214 @@ static int open_output(struct sift_output *output, const char *path, bool is_pri
 
 int sift_output_open(struct sift_output *output, const char *path, struct sift_error *err)
 {
-	return open_output(output, path, false, err);
-}
-
-int sift_output_open_private(struct sift_output *output, const char *path, struct sift_error *err)
-{
-	return open_output(output, path, true, err);
-}
-
-/* The temporary folder is inside one that exists, which may be a mount point; else it is beside its name. */
-int sift_output_open_folder(struct sift_output *output, const char *path, struct sift_error *err)
-{
-	int len = strlen(path);
 	struct stat st;
 
-	while (len > 1 && path[len - 1] == '/')
-		len--;
-	snprintf(output->target, sizeof output->target, "%.*s%s", len, path, stat(path, &st) ? "" : "/");
-	output->is_folder = true;
-	if ((output->fd = create_temp(output, 0)) < 0)
+	if (stat(path, &st) < 0 || S_ISREG(st.st_mode))
+		return open_stored(output, path, err);
+	begin(output, false);
+	if ((output->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
 		return cannot_write(path, err);
 	output->name = path;
 	return 0;
 }
 
-/* Moves each file of the folder @from to @to, or removes it if that is -1. readdir() would allocate. */
-static bool empty_folder(int from, int to)
+int sift_output_open_private(struct sift_output *output, const char *path, struct sift_error *err)
 {
-	union {
-		struct dirent64 aligned;
-		char bytes[4096];
-	} buffer;
-	long size;
-
-	while ((size = syscall(SYS_getdents64, from, buffer.bytes, sizeof buffer)) > 0) {
-		for (long at = 0; at < size;) {
-			const struct dirent64 *entry = (const struct dirent64 *)(buffer.bytes + at);
-			const char *name = entry->d_name;
-
-			if (*name != '.' &&
-			    (to < 0 ? unlinkat(from, name, 0) : renameat(from, name, to, name)) < 0)
-				return false;
-			at += entry->d_reclen;
-		}
-	}
-	return !size;
+	output->permissions.audience = SIFT_FOR_OWNER;
+	return sift_output_open(output, path, err);
 }
 
-void sift_output_remove(const char *temp)
+int sift_output_open_beside(struct sift_output *output, const char *path, struct sift_error *err)
 {
-	int fd = unlink(temp) < 0 ? open(temp, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	output->permissions.audience = SIFT_FOR_OWNER;
+	return open_stored(output, path, err);
+}
+
+/* Members are begun inside a folder that exists, which may be a mount point; else beside its name. */
+int sift_output_open_folder(struct sift_output *output, const char *path, struct sift_error *err)
+{
+	int len = strlen(path);
+
+	begin(output, true);
+	while (len > 1 && path[len - 1] == '/')
+		len--;
+	snprintf(output->target, sizeof output->target, "%.*s%s", len, path, access(path, F_OK) ? "" : "/");
+	if ((output->fd = open_home(output, O_PATH | O_DIRECTORY)) < 0)
+		return cannot_write(path, err);
+	output->name = path;
+	return faccessat(output->fd, ".", W_OK, 0) < 0 ? cannot_write(path, err) : 0;
+}
+
+static bool hidden_path(struct sift_output *folder, const char *name, char path[static LONG_PATH])
+{
+	errno = ENAMETOOLONG;
+	return strlen(name) <= NAME_MAX && hide(folder) &&
+	       snprintf(path, LONG_PATH, "%s/%s", folder->temp, name) < LONG_PATH;
+}
+
+/* There can be more tracepoints than file descriptors, of which half are left for the inputs. */
+static void open_member(const struct sift_output *folder, struct sift_output_member *member)
+{
+	member->fd = open_nameless(folder);
+	member->state = member->fd < 0 ? SIFT_MEMBER_HIDDEN : SIFT_MEMBER_NAMELESS;
+	if (member->fd > sysconf(_SC_OPEN_MAX) / 2)
+		sift_output_member_close(member);
+}
+
+static bool append_hidden(struct sift_output *folder, const char *name, const void *bytes, size_t size)
+{
+	char path[LONG_PATH];
+	int fd = hidden_path(folder, name, path) ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)
+	                                         : -1;
+	bool written = fd >= 0 && sift_write_all(fd, bytes, size);
+
+	return fd >= 0 && !close(fd) && written;
+}
+
+int sift_output_append(struct sift_output *folder, struct sift_output_member *member, const void *bytes,
+                       size_t size, struct sift_error *err)
+{
+	if (member->state == SIFT_MEMBER_UNOPENED)
+		open_member(folder, member);
+	if (member->state == SIFT_MEMBER_NAMELESS ? sift_write_all(member->fd, bytes, size)
+	                                          : append_hidden(folder, member->name, bytes, size))
+		return 0;
+	return cannot_write_member(folder, member->name, err);
+}
+
+int sift_output_include(struct sift_output *folder, struct sift_output_member *member, struct sift_error *err)
+{
+	char path[LONG_PATH];
+
+	if (member->state != SIFT_MEMBER_NAMELESS)
+		return 0;
+	if (!hidden_path(folder, member->name, path) || !give_name(member->fd, path))
+		return cannot_write_member(folder, member->name, err);
+	sift_output_member_close(member);
+	return 0;
+}
+
+void sift_output_member_close(struct sift_output_member *member)
+{
+	if (member->state == SIFT_MEMBER_NAMELESS)
+		close(member->fd);
+	member->state = SIFT_MEMBER_HIDDEN;
+}
+
+int sift_output_check(const struct sift_output *output, struct sift_error *err)
+{
+	const struct sift_reads *inputs = output->permissions.inputs;
+	char log[LONG_PATH];
+
+	if (!sift_output_is_stored(output))
+		return 0;
+	if (inputs && inputs->no_memory)
+		return sift_no_memory(err);
+	if (!output->is_folder && !output->keeps_old && sift_reads_include(inputs, output->target))
+		return refuse_input(output->name, err);
+	for (size_t i = 0; output->is_database && i < SIFT_COUNT(database_logs); i++) {
+		snprintf(log, sizeof log, "%s%s", output->target, database_logs[i]);
+		if (sift_reads_include(inputs, log))
+			return refuse_input(log, err);
+	}
+	return 0;
+}
+
+/* A viewer that has the earlier database open keeps both that and its logs, without their names. */
+static int remove_logs(const struct sift_output *output, struct sift_error *err)
+{
+	char log[LONG_PATH];
+
+	for (size_t i = 0; i < SIFT_COUNT(database_logs); i++) {
+		snprintf(log, sizeof log, "%s%s", output->target, database_logs[i]);
+		if (!access(log, F_OK) && unlink(log) < 0)
+			return sift_fail(err, SIFT_IO,
+			                 "cannot remove %s, which would corrupt the new database: %s", log,
+			                 strerror(errno));
+	}
+	return 0;
+}
+
+static int commit_file(struct sift_output *output, struct sift_error *err)
+{
+	int fd = output->fd;
+
+	if (*output->target) {
+		sift_permissions_grant(&output->permissions, fd, output->target);
+		if (!hide(output))
+			return cannot_write(output->name, err);
+	}
+	output->fd = -1;
+	if (close(fd) < 0)
+		return cannot_write(output->name, err);
+	if (output->is_database && remove_logs(output, err) < 0)
+		return -1;
+	return *output->target && rename(output->temp, output->target) < 0 ? cannot_write(output->name, err)
+	                                                                   : 0;
+}
+
+/* Whatever can be refused is refused here, before any member has its name. */
+static int ready_members(const struct sift_output *folder, int temp_fd, struct sift_error *err)
+{
+	struct listing listing = { .fd = temp_fd };
+	char target[LONG_PATH];
+	struct stat st;
+
+	for (const char *name; (name = next_name(&listing));) {
+		int fd;
+
+		snprintf(target, sizeof target, "%s/%s", folder->name, name);
+		if (sift_reads_include(folder->permissions.inputs, target))
+			return refuse_input(target, err);
+		errno = EISDIR;
+		if ((!lstat(target, &st) && S_ISDIR(st.st_mode)) ||
+		    (fd = openat(temp_fd, name, O_RDONLY | O_CLOEXEC)) < 0)
+			return cannot_write(target, err);
+		sift_permissions_grant(&folder->permissions, fd, target);
+		close(fd);
+	}
+	return listing.size < 0 || lseek(temp_fd, 0, SEEK_SET) < 0 ? cannot_write(folder->name, err) : 0;
+}
+
+static bool move_members(const struct sift_output *folder, int temp_fd)
+{
+	struct listing listing = { .fd = temp_fd };
+
+	if (folder->target[home_length(folder)]) {
+		sift_permissions_grant(&folder->permissions, temp_fd, folder->target);
+		return !rename(folder->temp, folder->target);
+	}
+	for (const char *name; (name = next_name(&listing));)
+		if (renameat(temp_fd, name, folder->fd, name) < 0)
+			return false;
+	return !rmdir(folder->temp);
+}
+
+static int commit_folder(struct sift_output *folder, struct sift_error *err)
+{
+	int fd = hide(folder) ? open(folder->temp, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1, rc;
 
 	if (fd < 0)
-		return;
-	empty_folder(fd, -1);
+		return cannot_write(folder->name, err);
+	rc = ready_members(folder, fd, err);
+	if (!rc && !move_members(folder, fd))
+		rc = cannot_write(folder->name, err);
 	close(fd);
-	rmdir(temp);
-}
-
-/* Closes the output, and gives it its name. */
-static bool put_in_place(const struct sift_output *output)
-{
-	int target;
-	bool moved;
-
-	if (!output->is_folder || output->target[strlen(output->target) - 1] != '/')
-		return close(output->fd) == 0 &&
-		       (!*output->temp || rename(output->temp, output->target) == 0);
-	target = open(output->target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	moved = target >= 0 && empty_folder(output->fd, target) && rmdir(output->temp) == 0;
-	if (target >= 0)
-		close(target);
-	close(output->fd);
-	return moved;
+	return rc;
 }
 
 int sift_output_commit(struct sift_output *output, struct sift_error *err)
 {
-	int rc = 0;
+	int rc;
 
 	if (!output->name)
 		return 0;
-	if (!put_in_place(output)) {
-		rc = cannot_write(output->name, err);
-		if (*output->temp)
-			sift_output_remove(output->temp);
-	}
-	output->temp[0] = '\0';
-	output->name = NULL;
+	rc = sift_output_check(output, err);
+	if (!rc)
+		rc = output->is_folder ? commit_folder(output, err) : commit_file(output, err);
+	if (!rc)
+		output->temp[0] = '\0';
+	sift_output_discard(output);
 	return rc;
 }
 
@@ -166,9 +368,23 @@ void sift_output_discard(struct sift_output *output)
 {
 	if (!output->name)
 		return;
-	close(output->fd);
+	if (output->fd >= 0)
+		close(output->fd);
 	if (*output->temp)
 		sift_output_remove(output->temp);
 	output->temp[0] = '\0';
 	output->name = NULL;
+}
+
+void sift_output_remove(const char *temp)
+{
+	struct listing listing = { .fd = unlink(temp) < 0 ? open(temp, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+		                                          : -1 };
+
+	if (listing.fd < 0)
+		return;
+	for (const char *name; (name = next_name(&listing));)
+		unlinkat(listing.fd, name, 0);
+	close(listing.fd);
+	rmdir(temp);
 }

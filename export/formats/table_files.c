@@ -1,32 +1,21 @@
 #include "export/formats/table_files.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "reader/base/file.h"
-
 #define FLUSH_AT (64 * SIFT_KIB)
 
 struct sift_table_file {
 	struct sift_sink sink;
 	struct sift_table_files *files;
-	const char *name;
+	struct sift_output_member member;
 	struct sift_table labelled;
 	struct sift_printer printer;
 	struct sift_writer text;
 	struct sift_table_file *next;
 };
 
-/* No file is kept open, since there can be more tracepoints than file descriptors. */
 static int flush(struct sift_table_file *file, struct sift_error *err)
 {
-	int fd = openat(file->files->folder_fd, file->name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	bool written = fd >= 0 && sift_write_all(fd, file->text.at, file->text.len);
-
-	if ((fd >= 0 && close(fd) < 0) || !written)
-		return sift_fail(err, SIFT_IO, "cannot write %s/%s: %s", file->files->folder_name, file->name,
-		                 strerror(errno));
+	if (sift_output_append(file->files->folder, &file->member, file->text.at, file->text.len, err) < 0)
+		return -1;
 	file->text.len = 0;
 	return 0;
 }
@@ -65,7 +54,7 @@ struct sift_sink *sift_table_files_add(struct sift_table_files *files, const str
 	struct sift_table_file *file = sift_arena_new(&files->arena, *file);
 	struct sift_column *columns = sift_arena_alloc(&files->arena, table->width + 1, sizeof *columns);
 
-	if (!file || !columns || !(file->name = name_file(files, table)))
+	if (!file || !columns || !(file->member.name = name_file(files, table)))
 		return sift_no_memory_null(err);
 	columns[0] = files->label_column;
 	memcpy(columns + 1, table->columns, table->width * sizeof *columns);
@@ -80,15 +69,13 @@ struct sift_sink *sift_table_files_add(struct sift_table_files *files, const str
 	               : NULL;
 }
 
-const char *sift_table_file_name(const struct sift_sink *sink)
-{
-	return sift_container(sink, const struct sift_table_file, sink)->name;
-}
-
 int sift_table_files_finish(struct sift_table_files *files, struct sift_error *err)
 {
 	for (struct sift_table_file *file = files->files; file; file = file->next)
 		if (sift_writer_check(&file->text, err) < 0 || flush(file, err) < 0)
+			return -1;
+	for (struct sift_table_file *file = files->files; file; file = file->next)
+		if (sift_output_include(files->folder, &file->member, err) < 0)
 			return -1;
 	return 0;
 }
@@ -96,6 +83,7 @@ int sift_table_files_finish(struct sift_table_files *files, struct sift_error *e
 void sift_table_files_free(struct sift_table_files *files)
 {
 	for (struct sift_table_file *file = files->files; file; file = file->next) {
+		sift_output_member_close(&file->member);
 		sift_printer_free(&file->printer);
 		sift_writer_free(&file->text);
 	}

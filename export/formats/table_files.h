@@ -5,12 +5,12 @@
 #pragma once
 
 #include "export/formats/batch.h"
+#include "export/formats/output.h"
 #include "export/formats/printer.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_table_files {
-	int folder_fd;
-	const char *folder_name; /* for messages */
+	struct sift_output *folder;
 	struct sift_style style;
 	struct sift_column label_column;
 	struct sift_value label;
@@ -23,8 +23,6 @@ struct sift_table_files {
 /* The sink for the rows of a new file, or NULL. It lives as long as @files, and so must @table. */
 struct sift_sink *sift_table_files_add(struct sift_table_files *files, const struct sift_table *table,
                                        struct sift_error *err);
-/* The name of such a sink's file. */
-const char *sift_table_file_name(const struct sift_sink *sink);
 /* After the last row. */
 int sift_table_files_finish(struct sift_table_files *files, struct sift_error *err);
 void sift_table_files_free(struct sift_table_files *files);

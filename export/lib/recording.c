@@ -63,9 +63,9 @@ static int start_symbols(struct perfsift_recording *recording, const struct perf
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,
 		.vmlinux = options->vmlinux,
-		.recording_folder = sampler->recording->input.folder,
+		.input = &sampler->recording->input,
 		.mangled = options->flags & PERFSIFT_NO_DEMANGLE,
-		.never_map = options->flags & PERFSIFT_NO_MMAP,
+		.reading.never_map = options->flags & PERFSIFT_NO_MMAP,
 	};
 
 	if (!keep(strings, &symbols.symfs) || !keep(strings, &symbols.kallsyms) ||

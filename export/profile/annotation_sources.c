@@ -12,6 +12,7 @@
 
 struct sift_source_file {
 	SIFT_VEC(struct sift_text) lines;
+	struct timespec modified;
 };
 
 static bool split_lines(struct sift_source_file *file, struct sift_text rest)
@@ -40,6 +41,8 @@ static bool load(struct sift_source_files *files, struct sift_source_file *file,
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return true;
+	file->modified = status.st_mtim;
+	sift_reads_note(files->reads, &status);
 	bytes = sift_arena_alloc(&files->arena, status.st_size, 1);
 	ok = bytes && (!sift_read_at(fd, bytes, status.st_size, 0) ||
 	               split_lines(file, (struct sift_text){ bytes, status.st_size }));
@@ -48,7 +51,7 @@ static bool load(struct sift_source_files *files, struct sift_source_file *file,
 }
 
 bool sift_source_files_line(struct sift_source_files *files, const char *path, uint32_t line,
-                            struct sift_text *text)
+                            struct timespec built, struct sift_text *text)
 {
 	const struct sift_interned *name = sift_intern(&files->paths, path, strlen(path));
 	struct sift_source_file *file;
@@ -60,6 +63,10 @@ bool sift_source_files_line(struct sift_source_files *files, const char *path, u
 		return false;
 	file = &files->files.at[name->id];
 	*text = line && line <= file->lines.len ? file->lines.at[line - 1] : (struct sift_text){ 0 };
+	if (built.tv_sec && sift_is_later(file->modified, built)) {
+		*text = (struct sift_text){ 0 };
+		files->too_new = files->too_new ? files->too_new : path;
+	}
 	return true;
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "reader/base/intern.h"
-#include "reader/base/vec.h"
+#include "reader/base/reads.h"
 
 struct sift_source_files {
+	struct sift_reads *reads; /* where to note each; may be NULL */
+	const char *too_new;      /* the first path whose text was withheld, or NULL */
 	struct sift_intern paths;
 	SIFT_VEC(struct sift_source_file) files; /* by the id of the path */
 	struct sift_arena arena;
@@ -12,8 +14,9 @@ struct sift_source_files {
 
 /*
  * Finds a line, counted from 1, without its ending. @text->at is NULL if there is no such line, or @path is
- * no regular file that can be read. False when out of memory.
+ * no regular file that can be read, or was modified after @built, unless that is zero. False when out of
+ * memory.
  */
 bool sift_source_files_line(struct sift_source_files *files, const char *path, uint32_t line,
-                            struct sift_text *text);
+                            struct timespec built, struct sift_text *text);
 void sift_source_files_free(struct sift_source_files *files);

@@ -76,7 +76,7 @@ static bool put_source(struct sift_listing_printer *p, const char *path, uint32_
 	const char *slash = strrchr(path, '/');
 	struct sift_text text = { 0 };
 
-	if (!sift_source_files_line(&p->files, path, line, &text))
+	if (!sift_source_files_line(&p->files, path, line, p->built, &text))
 		return false;
 	put_name(p, text.at && slash ? slash + 1 : path);
 	sift_putf(p->out, ":%-*" PRIu32, text.len ? 4 : 0, line);

@@ -9,6 +9,7 @@
 struct sift_listing_printer {
 	struct sift_writer *out;
 	bool color, with_source;
+	struct timespec built; /* source that is newer than this is not shown; zero to show any */
 
 	struct sift_source_files files;
 	bool has_printed;

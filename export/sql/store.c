@@ -65,7 +65,7 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
 	if (!sinks || !sift_vec_extend(&store->by_id, schema->tables.len) ||
 	    !sift_vec_reserve(&store->databases, store->databases.len + 1))
 		return sift_no_memory(err);
-	if (!(database = sift_database_create("", SIFT_STORE_NAME, store->origin->threaded, err)))
+	if (!(database = sift_database_create(-1, SIFT_STORE_NAME, store->origin->threaded, err)))
 		return -1;
 	store->databases.at[store->databases.len++] = database;
 	for (size_t id = 0; id < schema->tables.len; id++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "reader/base/error.h"
 
@@ -15,6 +16,11 @@ bool sift_write_all(int fd, const void *bytes, size_t size);
  * set, if it cannot be read or has become empty; or -1 when out of memory.
  */
 int sift_read_whole(int fd, uint64_t size, struct sift_bytes *copy);
+
+static inline bool sift_is_later(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
 
 /* Opens a file in $TMPDIR that vanishes when it is closed. Returns its descriptor, or -1. */
 int sift_temp_open(struct sift_error *err);

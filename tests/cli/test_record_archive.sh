@@ -31,8 +31,39 @@ require_names_from() {
 test_a_container_that_has_ended() {
 	require_container
 	expect 0 "${RECORD[@]}" --archive "${CONTAINED[@]}" 200
-	holds err 'add --symbol-path perf.data.symbols.tar'
-	require_names_from perf.data.symbols.tar
+	holds err 'keep perf.data.symbols.tar beside'
+	mv perf.data.symbols.tar elsewhere.tar
+	require_names_from elsewhere.tar
+}
+
+# record_build NAME [OPTION]...: records a build of ./app whose hot function has that name.
+record_build() {
+	${CC:-cc} -O1 "-Dspin_in_file=$1" -o app "$TESTS/cli/spinner.c"
+	expect 0 "${RECORD[@]}" "${@:2}" ./app 30
+	rm app
+}
+
+# has_name NAME RECORDING
+has_name() {
+	names -i "$2" >found
+	holds found "^$1$"
+}
+
+test_an_archive_stays_with_its_recording() {
+	"${RECORD[@]}" true 2>said || skip "no perf events: $(<said)"
+	record_build first --archive
+	record_build second --archive
+	has_name first perf.data.old
+	has_name second perf.data
+	mv perf.data.old kept.data
+	record_build third --archive
+	record_build fourth --archive
+	record_build fifth
+	has_name first kept.data
+	has_name fourth perf.data.old
+	same "$(echo *.tar)" "perf.data.old.1.symbols.tar perf.data.old.symbols.tar"
+	expect 0 perfsift archive -i perf.data.old
+	has_name fourth perf.data.old
 }
 
 test_a_container_that_still_runs() {

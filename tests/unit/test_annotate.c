@@ -1,4 +1,5 @@
 /* `annotate`, on samples that are put at known instructions. */
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "tests/support/test.h"
@@ -38,11 +39,13 @@ static void write_leaf_samples(const char *arch)
 	writer_close(w);
 }
 
+/* The copy is older than any binary. */
 static void copy_file(const char *from, const char *to)
 {
 	struct contents file = read_file(from);
 
 	write_file(to, file.at, file.len);
+	assert_false(utimensat(AT_FDCWD, to, (struct timespec[]){ { 1, 0 }, { 1, 0 } }, 0));
 }
 
 TEST(each_instruction_has_its_share_of_the_period)
@@ -96,6 +99,27 @@ TEST(shares_are_coloured_by_size)
 	assert_contains(out, "\n    0.40 ");
 }
 
+TEST(source_that_changed_after_the_build_is_not_shown)
+{
+	struct result result;
+
+	write_leaf_samples("x86_64");
+	write_text("tower.c", text_of("/* A new line. */\n%s", read_file("fixtures/tower/tower.c").at));
+	result = sift_ok("annotate leaf");
+	assert_contains(result.out, "tower.c:108\n");
+	assert_contains(result.err, "tower.c is newer than its binary");
+	assert_contains(sift_ok("annotate leaf --source").out, " tower.c:102  ");
+	require(!strstr(sift_ok("annotate leaf --source").out, "tower.c:102  (inlined"), "it has no text");
+}
+
+TEST(the_output_replaces_no_source_file)
+{
+	write_leaf_samples("x86_64");
+	copy_file("fixtures/tower/tower.c", "tower.c");
+	assert_contains(sift("annotate leaf -o tower.c").err, "tower.c is an input");
+	assert_text(read_file("tower.c").at, read_file("fixtures/tower/tower.c").at);
+}
+
 TEST(source_text_comes_from_regular_files_only)
 {
 	write_leaf_samples("x86_64");
@@ -118,7 +142,7 @@ TEST(source_text_is_escaped)
 	memset(lines, '\n', sizeof lines);
 	memcpy(lines + 101, "a\033[2J\r", sizeof "a\033[2J\r" - 1);
 	write_file("tower.c", lines, sizeof lines);
-	assert_contains(sift_ok("annotate leaf").out, "tower.c:102  a\\x1b[2J  (");
+	assert_contains(sift_ok("annotate leaf --source").out, "tower.c:102  a\\x1b[2J  (");
 }
 
 TEST(other_processors_get_source_lines)

@@ -161,6 +161,18 @@ static void check_frames(const struct perfsift_stack *stack, const char *row)
 	}
 }
 
+TEST(the_archive_beside_a_recording_is_used)
+{
+	struct perfsift_recording *recording;
+
+	assert_false(symlink("fixtures/archive-1/perf.data", "perf.data") ||
+	             symlink("fixtures/archive-1/symbols.tar", "perf.data.symbols.tar"));
+	recording = must_open("perf.data", (struct perfsift_options){ 0 });
+	assert_true(next_of_kind(recording, PERFSIFT_EVENT_SAMPLE));
+	assert_text(perfsift_frame_sym(perfsift_stack_frame(perfsift_event_stack(event, NULL), 0)), "outer");
+	perfsift_close(recording);
+}
+
 TEST(stacks_are_those_of_script)
 {
 	struct rows rows = sift_rows("script -F ip,sym,symoff,dso,srcline -i fixtures/dwarf.data "

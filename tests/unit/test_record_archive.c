@@ -1,4 +1,5 @@
 /* Packing archives. The right answer is what the analysis gave while the files were in their places. */
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -104,8 +105,9 @@ TEST(an_archive_gives_the_same_results_as_the_files)
 
 	stage_everything();
 	expected = sift_ok("%s --symfs root --kallsyms kallsyms", line).out;
-	assert_contains(pack_ok(PACK), "perfsift: packed 5 files in 0.0 MB; on another machine, add "
-	                               "--symbol-path perf.data.symbols.tar");
+	assert_contains(
+		pack_ok(PACK),
+		"perfsift: packed 5 files in 0.0 MB; keep perf.data.symbols.tar beside the recording");
 	shell("rm -r root kallsyms app.so");
 	assert_text(script_column("sym", "--symbol-path perf.data.symbols.tar"),
 	            "outer inner schedule hda_poll from_map from_dump");
@@ -115,6 +117,125 @@ TEST(an_archive_gives_the_same_results_as_the_files)
 	            "5-perf-4200001.map.dump.zst\n");
 	require(!stat("perf.data.symbols.tar", &status) && (status.st_mode & 0777) == 0600,
 	        "it is not private");
+}
+
+#define NAMES "outer inner schedule hda_poll from_map from_dump"
+#define NO_NAMES "null null null null null null"
+
+static void pack_and_remove_the_files(void)
+{
+	stage_everything();
+	pack_ok(PACK);
+	shell("rm -r root kallsyms app.so app.c");
+}
+
+/* It has the same ids, host and pid, as after a reboot. Its JIT left no map. */
+static void write_stranger(void)
+{
+	struct writer *w = clock_scene(NULL);
+
+	map_at(w, 1, JIT_PID, 0x1000, 0x1000, "//anon");
+	sample_at(w, 2, JIT_PID, 0x1000);
+	writer_close(w);
+}
+
+TEST(an_archive_is_found_beside_its_recording_whatever_their_names)
+{
+	pack_and_remove_the_files();
+	assert_text(script_column("sym", ""), NAMES);
+	assert_text(script_warning(""), "");
+	assert_contains(sift_ok("report").out, "from_map");
+	assert_contains(sift_ok("sql 'SELECT name FROM symbols'").out, "hda_poll");
+	script_short_of_memory("");
+	shell("mkdir kept && mv perf.data* kept && mv kept/perf.data kept/monday && ln -s kept/monday "
+	      "latest");
+	assert_text(script_column("sym", "-i kept/monday"), NAMES);
+	assert_text(script_column("sym", "-i latest"), NAMES);
+}
+
+TEST(an_archive_of_another_recording_is_neither_used_nor_destroyed)
+{
+	pack_and_remove_the_files();
+	shell("mv perf.data first.data && cp perf.data.symbols.tar saved");
+	write_stranger();
+	assert_text(script_column("sym", ""), "null");
+	assert_contains(pack_ok("archive"), "perf.data.1.symbols.tar");
+	assert_text(members(), "index\n");
+	assert_text(script_column("sym", "-i first.data"), NAMES);
+	shell("cmp saved perf.data.1.symbols.tar && cp saved named.tar");
+	pack_ok("archive -o named.tar");
+	shell("cmp saved named.tar.1.symbols.tar");
+}
+
+TEST(packing_again_keeps_every_member)
+{
+	const char *names;
+
+	pack_and_remove_the_files();
+	shell("cp perf.data.symbols.tar first.tar");
+	assert_text(pack_ok("archive -o first.tar"),
+	            "perfsift: packed 5 files in 0.0 MB; to use it, add --symbol-path first.tar\n");
+	shell("cmp first.tar perf.data.symbols.tar");
+	build("root/opt/app.so", "-Douter=rebuilt");
+	shell("mkdir root/tmp && echo '1000 10 same_pid' >root/tmp/perf-4200001.map");
+	pack_ok("archive --symfs root");
+	shell("cmp first.tar perf.data.symbols.tar");
+
+	write_text("root/tmp/perf-4200001.map", "1000 10 from_map\n2000 10 later\n");
+	pack_ok("archive --symfs root");
+	names = members();
+	assert_contains(names, " 4-perf-4200001.map.zst 5-perf-4200001.map.zst");
+	pack_ok("archive --symfs root");
+	assert_text(members(), names);
+	assert_text(script_column("sym", ""), NAMES);
+}
+
+TEST(packing_again_without_memory_loses_nothing)
+{
+	size_t allocations;
+
+	pack_and_remove_the_files();
+	shell("cp perf.data.symbols.tar first.tar");
+	allocations = pack(0, "archive --jobs 1").allocations;
+	for (size_t failing = 1; failing <= allocations; failing++) {
+		test_case("allocation %zu of %zu fails", failing, allocations);
+		pack(failing, "archive --jobs 1");
+		shell("cmp first.tar perf.data.symbols.tar");
+	}
+}
+
+TEST(a_damaged_archive_stops_no_analysis_and_is_kept)
+{
+	pack_and_remove_the_files();
+	shell("truncate -s -2000 perf.data.symbols.tar && cp perf.data.symbols.tar saved");
+	assert_text(script_column("sym", ""), NO_NAMES);
+	assert_contains(script_warning(""), "damaged in the archive");
+	pack_ok("archive");
+	shell("cmp saved perf.data.1.symbols.tar");
+}
+
+TEST(damage_to_the_index_beside_a_recording_gives_no_other_name)
+{
+	struct contents bytes;
+
+	pack_and_remove_the_files();
+	bytes = read_file("perf.data.symbols.tar");
+	for (char *at = bytes.at + 512; strncmp(at, "kallsyms\t", 9) != 0; at++) {
+		test_case("byte %td", at - bytes.at);
+		*at ^= 1;
+		write_file("perf.data.symbols.tar", bytes.at, bytes.len);
+		*at ^= 1;
+		assert_text(script_column("sym", ""), NO_NAMES);
+	}
+}
+
+TEST(an_archive_of_the_first_release_is_found_and_carried_over)
+{
+	shell("cp fixtures/archive-1/perf.data . && cp fixtures/archive-1/symbols.tar perf.data.symbols.tar");
+	assert_text(script_column("sym", ""), NAMES);
+	pack_ok("archive");
+	assert_text(script_column("sym", ""), NAMES);
+	assert_text(shell("echo *.tar"), "perf.data.symbols.tar\n");
 }
 
 TEST(a_want_of_memory_leaves_no_archive_or_a_whole_one)
@@ -185,6 +306,37 @@ TEST(without_build_ids_files_go_by_their_whole_paths)
 	writer_close(w);
 	pack_ok("archive --symfs root");
 	assert_text(script_column("sym", "--symbol-path perf.data.symbols.tar"), "first other");
+}
+
+TEST(a_rebuilt_file_without_a_build_id_is_neither_used_nor_packed)
+{
+	struct writer *w = scene_at_home(SAMPLE_USUAL);
+	char path[PATH_MAX];
+
+	build("root/app.so", "");
+	map_at(w, 1, JIT_PID, BASE, 0x1000, realpath("root/app.so", path));
+	sample_at(w, 2, JIT_PID, address_of("outer"));
+	writer_close(w);
+	pack_ok("archive -o kept.tar");
+	build("root/app.so", "-Douter=never_ran");
+	assert_text(script_column("sym", ""), "null");
+	assert_contains(script_warning(""), "another build was found");
+	assert_contains(pack_ok("archive -o new.tar"), "not in the archive");
+	pack_ok("archive -o kept.tar");
+	assert_text(script_column("sym", "--symbol-path kept.tar"), "outer");
+}
+
+TEST(the_file_of_a_split_unit_is_an_input)
+{
+	struct writer *w = clock_scene(NULL);
+
+	build("unused", "");
+	shell("gcc -g -gsplit-dwarf -fPIC -c app.c && gcc -shared -nostdlib -Wl,-z,noseparate-code app.o -o "
+	      "app.so");
+	map_at(w, 1, 101, BASE, 0x1000, "/app.so");
+	sample_at(w, 2, 101, address_of("outer"));
+	writer_close(w);
+	assert_contains(sift("script -F ip,srcline --symfs . -o app.dwo").err, "app.dwo is an input");
 }
 
 TEST(a_file_is_not_guessed_on_another_machine)

@@ -237,6 +237,22 @@ static uint64_t word_in(const struct sift_image *image, uint64_t address)
 	return word;
 }
 
+/* Makes the recording `out`, unless the kernel cannot be copied. */
+static int record_kcore(struct sift_error *err)
+{
+	struct sift_destination destination = { .name = "out", .fd = -1 };
+	int fds[SIFT_KCORE_FILES], rc;
+
+	assert_false(sift_output_open_private(&destination.file, "out", err) ||
+	             sift_destination_make_folder(&destination, fds, err));
+	rc = sift_kcore_copy("proc", fds, err);
+	require(!strstr(list_folder("."), "perfsift"), "SIGKILL would leave a file behind");
+	if (!rc)
+		assert_false(sift_destination_publish(&destination, err));
+	sift_destination_close(&destination);
+	return rc;
+}
+
 TEST(kcore_keeps_the_code_and_nothing_else)
 {
 	const uint64_t kept[] = { KERNEL + 0x1000, KERNEL + 0x4ff8, MODULES + 0x1100, MODULES + 0x32ff8 };
@@ -244,20 +260,19 @@ TEST(kcore_keeps_the_code_and_nothing_else)
 	struct sift_image image = { 0 };
 	struct sift_error err;
 
-	mkdir("out", 0700);
-	assert_true(sift_kcore_copy("proc", "out", &err));
+	assert_true(record_kcore(&err));
 	assert_contains(err.text, "CONFIG_PROC_KCORE");
 	fake_proc("0000000000000000 T _stext\n0000000000000000 T _etext\n");
-	assert_true(sift_kcore_copy("proc", "out", &err));
+	assert_true(record_kcore(&err));
 	assert_contains(err.text, "kptr_restrict");
-	remove_tree("out/kcore_dir");
 
 	fake_proc("ffffffff81001000 T _stext\nffffffff81004010 T _etext\nffffffff81006000 D secret\n"
 	          "ffffffffc0001100 t bpf_prog_1\t[bpf]\nffffffffc0030000 t ext4_sync\t[ext4]\n");
-	assert_false(sift_kcore_copy("proc", "out", &err));
+	assert_false(record_kcore(&err));
 	assert_text(list_folder("out/kcore_dir"), "kallsyms kcore modules");
 	assert_text(read_file("out/kcore_dir/kallsyms").at, read_file("proc/kallsyms").at);
-	require(sift_image_open(&image, "out/kcore_dir/kcore", false) > 0, "the copy is no ELF file");
+	require(sift_image_open(&image, "out/kcore_dir/kcore", (struct sift_reading){ 0 }) > 0,
+	        "the copy is no ELF file");
 	for (size_t i = 0; i < COUNT(kept); i++) {
 		assert_number(word_in(&image, kept[i]), kept[i], "a word of code");
 		assert_number(word_in(&image, dropped[i]), UINT64_MAX, "a word that is no code");
@@ -268,14 +283,16 @@ TEST(kcore_keeps_the_code_and_nothing_else)
 
 static void write_recording(const char *contents, bool as_folder, bool is_published)
 {
-	struct sift_session session = { .io = &(struct sift_io){ .out = STDOUT_FILENO } };
+	struct sift_session session = { .io = &(struct sift_io){ .out = STDOUT_FILENO },
+		                        .args.command = sift_recorder_commands[0] };
 	struct sift_destination destination = { 0 };
+	int fds[SIFT_KCORE_FILES];
 
 	assert_false(sift_destination_open(&destination, &session));
 	assert_true(write(destination.fd, contents, strlen(contents)) > 0);
 	if (as_folder)
-		assert_false(sift_destination_make_folder(&destination, &session.err) ||
-		             sift_kcore_copy("proc", destination.folder, &session.err));
+		assert_false(sift_destination_make_folder(&destination, fds, &session.err) ||
+		             sift_kcore_copy("proc", fds, &session.err));
 	if (is_published)
 		assert_false(sift_destination_publish(&destination, &session.err));
 	sift_destination_close(&destination);

@@ -44,12 +44,29 @@ static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_error *e
 	return rc < 0 ? -1 : sift_annotation_finish(&analysis->annotation, &sampler->recording->header, err);
 }
 
+/* The function was compiled before its binary was last written, and before it was recorded. Zero if unknown.
+ */
+static struct timespec latest_build(struct sift_session *session, const struct sift_listing *listing)
+{
+	const struct sift_symbol *symbol = listing->function->symbol;
+	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_FLEETING };
+	struct timespec built = sift_resolver_elf(listing->resolver, &start).built;
+	struct stat recording;
+
+	if (!built.tv_sec && !stat(session->recording->input.name, &recording))
+		return recording.st_mtim;
+	return built;
+}
+
 static int show_listing(struct sift_session *session, struct analysis *analysis)
 {
 	if (sift_session_wants_prose(session)) {
 		analysis->printer.out = sift_session_text(session);
+		analysis->printer.files.reads = sift_session_reads(session);
 		analysis->printer.color = session->style.color;
 		analysis->printer.with_source = sift_arg_switch(&session->args, "source", true);
+		if (!sift_arg(&session->args, "source"))
+			analysis->printer.built = latest_build(session, &analysis->listing);
 		return sift_listing_print(&analysis->printer, &analysis->listing, &session->err);
 	}
 	if (!analysis->sink)
@@ -74,6 +91,12 @@ static int show(struct sift_session *session, struct analysis *analysis)
 		shown |= rc;
 		missing = rc || missing ? missing : (*function)->symbol;
 	}
+	if (analysis->printer.files.too_new)
+		sift_warn(
+			&session->console,
+			"%s is newer than its binary, so its lines may have moved and its text is left out; "
+			"--source shows it all the same",
+			analysis->printer.files.too_new);
 	if (!missing)
 		return 0;
 	sift_error_set(
@@ -109,10 +132,12 @@ const struct sift_command sift_annotate_command = {
 			     { "symbol", 's', "SYMBOL", "the function, if it is not given by itself" },
 			     { "dsos", 'd', "LIST", "only in these binaries, by path or file name" },
 			     { "disassembler-style", 'M', "STYLE", "att (the default) or intel" },
-			     { "source", 0, NULL, "put source lines between the instructions (the default)" },
-			     { "no-source", 0, NULL, "do not" },
+			     { "source", 0, NULL,
+	                       "show source lines even if they are newer than the binary" },
+			     { "no-source", 0, NULL, "put no source lines between the instructions" },
 			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
 	             sift_symbol_options, sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_instructions_table, &sift_source_lines_table },
+	.is_raw = true,
 	.run = run,
 };

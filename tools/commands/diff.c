@@ -71,6 +71,8 @@ static int add_file(struct diff *diff, size_t index)
 	    sift_profile_build(&profile, &profiling.sampler, &session->err) == 0 &&
 	    sift_profiling_require_samples(&profiling, session) == 0)
 		rc = sift_comparison_add(&diff->comparison, index, &profile, &session->err);
+	if (sift_profile_has_addresses(&profile))
+		session->file.permissions.audience = SIFT_FOR_READERS;
 	sift_profile_free(&profile);
 	return sift_profiling_close(&profiling, session, rc);
 }

@@ -86,6 +86,7 @@ const struct sift_command sift_dump_command = {
 	.options = { SIFT_OPTIONS({ "sorted", 0, NULL, "in time order, rather than as they are stored" }),
 	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_records_table, &sift_packets_table },
+	.is_raw = true,
 	.run = run,
 	.suits = suits,
 };

@@ -113,26 +113,12 @@ static int fill_database(struct job *job, struct sift_database *database, struct
 static int write_database(struct job *job)
 {
 	struct sift_session *session = job->session;
-	struct sift_database *database = sift_database_create(session->file.temp, session->file.name,
-	                                                      session->jobs > 1, &session->err);
+	struct sift_database *database =
+		sift_database_create(session->file.fd, session->file.name, session->jobs > 1, &session->err);
 	int rc = database ? fill_database(job, database, &session->err) : -1;
 
 	sift_database_close(database);
 	return rc;
-}
-
-static int protect_input(struct job *job, const char *file)
-{
-	struct sift_session *session = job->session;
-	const char *path = sift_arena_printf(&job->arena, "%s/%s", session->file.name, file);
-	struct stat output, input;
-
-	if (!path)
-		return sift_no_memory(&session->err);
-	if (lstat(path, &output) < 0 || stat(sift_session_input(session), &input) < 0 ||
-	    input.st_dev != output.st_dev || input.st_ino != output.st_ino)
-		return 0;
-	return sift_fail(&session->err, SIFT_USAGE, "the output %s is an input; give -o another name", path);
 }
 
 static int fill_folder(struct job *job, struct sift_table_files *files, struct sift_error *err)
@@ -141,8 +127,7 @@ static int fill_folder(struct job *job, struct sift_table_files *files, struct s
 
 	for (size_t id = 0; id < schema->tables.len; id++)
 		if (job->chosen[id] &&
-		    (!(job->sinks[id] = sift_table_files_add(files, schema->tables.at[id], err)) ||
-		     protect_input(job, sift_table_file_name(job->sinks[id])) < 0))
+		    !(job->sinks[id] = sift_table_files_add(files, schema->tables.at[id], err)))
 			return -1;
 	return put_rows(job, err) < 0 ? -1 : sift_table_files_finish(files, err);
 }
@@ -152,7 +137,7 @@ static int write_folder(struct job *job)
 	struct sift_session *session = job->session;
 	const char *given = sift_arg(&session->args, "recording-id"),
 		   *id = given ? given : sift_recording_id(job->passes.recording, &job->arena);
-	struct sift_table_files files = { session->file.fd, session->file.name, session->style,
+	struct sift_table_files files = { &session->file, session->style,
 		                          SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart"),
 		                          .label = sift_string(id) };
 	int rc = id ? fill_folder(job, &files, &session->err) : sift_no_memory(&session->err);
@@ -184,10 +169,11 @@ static int open_output(struct sift_session *session, bool is_folder)
 		                 path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
 		path = NULL;
+	session->file.is_database = !is_folder;
 	if (path && *path &&
 	    sift_session_open_output(session, is_folder ? sift_output_open_folder : sift_output_open) < 0)
 		return -1;
-	if (*session->file.temp)
+	if (sift_output_is_stored(&session->file))
 		return 0;
 	return sift_fail(
 		err, SIFT_USAGE,
@@ -229,6 +215,7 @@ const struct sift_command sift_export_command = {
 	             sift_stack_options },
 	.formats = "sqlite csv json",
 	.owns_output = true,
+	.is_raw = true,
 	.run = run,
 	.suits = sift_has_rows,
 };

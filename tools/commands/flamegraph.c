@@ -30,7 +30,7 @@ static int choose_form(struct sift_session *session, const struct form **form)
 		                         "--format and --table give a table, which does not belong in %s",
 		                         path)
 		             : 0;
-	if (!*form && *session->file.temp)
+	if (!*form && sift_output_is_stored(&session->file))
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"cannot tell what to write to %s; end its name in .html, .svg or .folded, or give "

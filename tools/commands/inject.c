@@ -158,7 +158,7 @@ static int rewrite(struct injection *injection, const struct sift_itrace *itrace
 
 	injection->rewriter = (struct sift_rewriter){
 		.file = { .out = sift_writer_to(session->out.fd, session->out.name),
-		          .is_pipe = !*session->file.temp },
+		          .is_pipe = !sift_output_is_stored(&session->file) },
 		.sampler = &injection->profiling.sampler,
 		.own_events = session->recording->header.attrs.len,
 		.strips = strips,

@@ -193,6 +193,8 @@ static int run(struct sift_session *session)
 	    sift_profile_build(&report.profile, &report.profiling.sampler, &session->err) == 0 &&
 	    sift_profiling_require_samples(&report.profiling, session) == 0)
 		rc = show(&report);
+	if (sift_profile_has_addresses(&report.profile))
+		session->file.permissions.audience = SIFT_FOR_READERS;
 	sift_call_tree_free(&report.tree);
 	sift_key_columns_free(&report.columns);
 	sift_profile_free(&report.profile);

@@ -256,6 +256,7 @@ const struct sift_command sift_script_command = {
 	             sift_stack_options, sift_symbol_options, sift_itrace_options, sift_input_options,
 	             sift_filter_options, sift_table_options },
 	.tables = { &sift_script_table },
+	.is_raw = true,
 	.run = run,
 	.suits = suits,
 };

@@ -1,6 +1,7 @@
 /* `sql`: any question, straight on a recording or on an exported database. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -64,6 +65,7 @@ static int find_script(struct query *query)
 	struct sift_session *session = query->session;
 	const struct sift_args *args = &session->args;
 	const char *path = sift_arg(args, "file");
+	struct stat status;
 	int fd, rc;
 
 	if (args->operands.len + !!path > 1)
@@ -80,15 +82,25 @@ static int find_script(struct query *query)
 			return sift_fail(&session->err, SIFT_USAGE,
 			                 "sql needs a query, such as 'SELECT * FROM tasks', or -f FILE.sql; "
 			                 "--schema lists the tables");
+		if (!fstat(session->io->in, &status) && S_ISREG(status.st_mode))
+			sift_reads_note(sift_session_reads(session), &status);
 		return read_script(query, session->io->in, "standard input");
 	}
-	if (sift_session_protect(session, path) < 0)
-		return -1;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	rc = read_script(query, fd, path);
 	if (fd >= 0)
 		close(fd);
 	return rc;
+}
+
+/* The latest rows of a database may be in its write-ahead log. */
+static int protect_database(struct sift_session *session, const char *path)
+{
+	char real[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
+
+	snprintf(log, sizeof log, "%s-wal", realpath(path, real) ? real : path);
+	sift_reads_note_path(sift_session_reads(session), log);
+	return sift_session_protect(session, path);
 }
 
 static int attach(struct query *query, const char *name, const char *path)
@@ -100,7 +112,7 @@ static int attach(struct query *query, const char *name, const char *path)
 		if (sift_filter_is_set(&session->filter) || sift_arg(&session->args, "time"))
 			return sift_fail(&session->err, SIFT_USAGE,
 			                 "%s is a database, and filters are for recordings; use WHERE", path);
-		return sift_session_protect(session, path) < 0
+		return protect_database(session, path) < 0
 		               ? -1
 		               : sift_connection_attach(&query->connection,
 		                                        (struct sift_sql_input){ name, path, NULL });
@@ -305,6 +317,7 @@ const struct sift_command sift_sql_command = {
 	                            "put no ' before CSV text that a spreadsheet would evaluate" }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
 	             sift_stack_options },
+	.is_raw = true,
 	.run = run,
 	.suits = sift_has_rows,
 };

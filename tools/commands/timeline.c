@@ -16,7 +16,7 @@ static int choose_form(struct sift_session *session)
 
 	if (extension && !strcasecmp(extension, ".html"))
 		return 1;
-	if (*session->file.temp && !(extension && !strcasecmp(extension, ".json")))
+	if (sift_output_is_stored(&session->file) && !(extension && !strcasecmp(extension, ".json")))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "cannot tell what to write to %s; end its name in .html or .json", path);
 	if (session->out_is_terminal && !sift_arg(&session->args, "output"))

@@ -4,12 +4,12 @@
 
 RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find tools/record -name '*.c')))
 # What finds the files of binaries, for `archive`.
-RECORD_SYMBOLS := archive binary contents demangle elf_symbols finder image inventory kallsyms kernel mappings shelf space symtab
+RECORD_SYMBOLS := archive beside binary contents demangle elf_symbols finder image inventory kallsyms kernel mappings shelf space symtab
 RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode/filter.c decode/tasks.c sched/events.c \
 	$(patsubst %,decode/symbols/%.c,$(RECORD_SYMBOLS)) decode/hit.c \
-	$(patsubst %,export/formats/%.c,csv grid json output plain printer unicode writer) \
+	$(patsubst %,export/formats/%.c,csv grid json output permissions plain printer unicode writer) \
 	$(patsubst %,tools/cli/%.c,args filters help options times) \
-	$(patsubst %,tools/%.c,console program session signals warnings)
+	$(patsubst %,tools/%.c,addresses console named_inputs program session signals warnings)
 RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -lrt -pthread
 
 include tools/record/offcpu/offcpu.mk

@@ -1,9 +1,10 @@
 #include "tools/record/archive/archive.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "tools/record/archive/gather.h"
+#include "tools/record/archive/keeping.h"
 
 #define MOST_NAMED 8
 
@@ -15,9 +16,9 @@ static int open_output(struct sift_session *session, const char *path)
 		               ? sift_fail(&session->err, SIFT_USAGE,
 		                           "an archive is no text for a terminal; give -o FILE")
 		               : 0;
-	if (session->io->unfinished)
-		*session->io->unfinished = session->file.temp;
-	return sift_output_open_private(&session->file, path, &session->err);
+	/* One that we may not read can be an archive too. */
+	session->file.keeps_old = sift_is_archive(path) || (access(path, R_OK) < 0 && errno == EACCES);
+	return sift_session_open_file(session, path, sift_output_open_private);
 }
 
 static void warn_of_missing(struct sift_session *session, const struct sift_gathering *gathering)
@@ -37,26 +38,63 @@ static void warn_of_missing(struct sift_session *session, const struct sift_gath
 	                  : "this is not the machine that recorded, so give --symbol-path and --kallsyms");
 }
 
-static int pack(struct sift_session *session, struct sift_gathering *gathering, const char *path)
+/* Lets the search draw on an archive that is to be replaced. Returns 1 if it is of this recording, 0 if not,
+ * or -1 when out of memory. */
+static int adopt_earlier(struct sift_session *session, struct sift_gathering *gathering)
 {
-	bool is_named = session->file.name;
-	struct sift_writer out = sift_writer_to(is_named ? session->file.fd : session->io->out,
-	                                        is_named ? path : "standard output");
-	const struct sift_bundle *bundle = gathering->bundle;
-	int rc;
+	struct sift_error err;
+	int kinship;
 
-	if (!sift_gather(gathering))
+	session->file.keeps_old &= sift_output_is_stored(&session->file);
+	if (!session->file.keeps_old)
+		return 0;
+	kinship = sift_archives_add(&gathering->inventory->resolver.finder.archives, session->file.target,
+	                            SIFT_KIN_PRESUMED, &err);
+	return kinship < 0 && err.code == SIFT_NO_MEMORY ? -1 : kinship >= SIFT_KIN_PRESUMED;
+}
+
+static int keep_earlier(struct sift_session *session)
+{
+	struct sift_archive_path aside;
+
+	if (sift_archive_set_aside(session->file.target, &aside, &session->err) < 0)
+		return -1;
+	sift_warn(&session->console,
+	          "the earlier %s is of another recording, or cannot be read in full; it is now %s",
+	          session->file.name, aside.text);
+	return 0;
+}
+
+static void tell(struct sift_session *session, const struct sift_bundle *bundle, const char *path)
+{
+	struct sift_error advice = { 0 };
+
+	if (path && !strcmp(path, sift_archive_path_of(session->recording->input.name).text))
+		sift_error_append(&advice, "keep %s beside the recording", path);
+	else
+		sift_error_append(&advice, "to use it, add --symbol-path %s", path ? path : "ARCHIVE");
+	sift_note(&session->console, "packed %zu file%s in %.1f MB; %s", bundle->members.len,
+	          sift_plural(bundle->members.len), bundle->written / 1e6, advice.text);
+}
+
+static int pack(struct sift_session *session, struct sift_gathering *gathering)
+{
+	const char *path = session->file.name;
+	struct sift_writer out =
+		sift_writer_to(path ? session->file.fd : session->io->out, path ? path : "standard output");
+	int is_adopted = adopt_earlier(session, gathering), rc;
+
+	if (is_adopted < 0 || !sift_gather(gathering))
 		return sift_no_memory(&session->err);
-	rc = sift_bundle_write(gathering->bundle, &session->recording->header, &out, &session->err);
+	rc = sift_bundle_write(gathering->bundle, session->recording, &out, &session->err);
 	sift_writer_free(&out);
+	if (!rc && session->file.keeps_old && (!is_adopted || gathering->leaves_behind))
+		rc = keep_earlier(session);
 	if (rc < 0 || sift_output_commit(&session->file, &session->err) < 0)
 		return -1;
 	warn_of_missing(session, gathering);
 	if (!sift_arg(&session->args, "quiet"))
-		sift_note(&session->console,
-		          "packed %zu file%s in %.1f MB; on another machine, add --symbol-path %s",
-		          bundle->members.len, sift_plural(bundle->members.len), bundle->written / 1e6,
-		          is_named ? path : "ARCHIVE");
+		tell(session, gathering->bundle, path);
 	return 0;
 }
 
@@ -69,9 +107,10 @@ static int make(struct sift_session *session, const struct sift_archive_request 
 
 	if (open_output(session, path) < 0 || sift_session_open(session, request->recording, false) < 0)
 		return -1;
-	symbols.recording_folder = session->recording->input.folder;
+	symbols.input = &session->recording->input;
+	symbols.reading.reads = sift_session_reads(session);
 	gathering.inventory = sift_inventory_take(session->recording, &symbols, &session->err);
-	rc = gathering.inventory ? pack(session, &gathering, path) : -1;
+	rc = gathering.inventory ? pack(session, &gathering) : -1;
 	sift_bundle_free(&bundle);
 	sift_gathering_free(&gathering);
 	sift_inventory_free(gathering.inventory);
@@ -80,14 +119,10 @@ static int make(struct sift_session *session, const struct sift_archive_request 
 
 int sift_archive_make(struct sift_session *session, const struct sift_archive_request *request)
 {
-	const char *recording = strcmp(request->recording, "-") ? request->recording : "perf.data";
-	int len = strlen(recording), rc;
-	char path[PATH_MAX + sizeof SIFT_ARCHIVE_SUFFIX];
+	struct sift_archive_path usual =
+		sift_archive_path_of(strcmp(request->recording, "-") ? request->recording : "perf.data");
+	int rc = make(session, request, request->output ? request->output : usual.text);
 
-	while (len > 1 && recording[len - 1] == '/')
-		len--;
-	snprintf(path, sizeof path, "%.*s" SIFT_ARCHIVE_SUFFIX, len, recording);
-	rc = make(session, request, request->output ? request->output : path);
 	sift_output_discard(&session->file);
 	return rc;
 }

@@ -1,11 +1,10 @@
 /* Makes the archive of a recording, for `archive` and for `record --archive`. */
 #pragma once
 
+#include "decode/symbols/beside.h"
 #include "decode/symbols/resolver.h"
 #include "tools/record/archive/containers.h"
 #include "tools/session.h"
-
-#define SIFT_ARCHIVE_SUFFIX ".symbols.tar"
 
 struct sift_archive_request {
 	const char *recording;

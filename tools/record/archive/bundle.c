@@ -42,7 +42,8 @@ static const char *name_member(struct sift_bundle *bundle, const struct sift_bun
 /* One library is often mapped under several paths, and is stored once. NULL when out of memory. */
 static const char *member_for(struct sift_bundle *bundle, const struct sift_bundled *file, const char *id)
 {
-	uint64_t key = sift_hash_mix(sift_hash_bytes(id, strlen(id)), file->bytes.len);
+	uint64_t key = sift_hash_mix(sift_hash_bytes(id, strlen(id)),
+	                             lzma_crc32(file->bytes.at, file->bytes.len, 0));
 	struct sift_parcel *member = sift_map_get(&bundle->by_content, key);
 
 	if (member && member->bytes.len == file->bytes.len &&
@@ -68,6 +69,8 @@ static void put_last_field(struct sift_writer *w, struct sift_text text)
 bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file)
 {
 	char id[2 * SIFT_BUILD_ID_SIZE + 1];
+	size_t start = bundle->lines.len;
+	const struct sift_interned *line;
 	const char *member;
 
 	spell_build_id(file->build_id, id);
@@ -76,7 +79,14 @@ bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file
 		return false;
 	sift_putf(&bundle->lines, "%s\t%s\t%s\t", sift_role_names[file->role], id, member);
 	put_last_field(&bundle->lines, sift_text_of(file->path));
-	return !bundle->lines.error;
+	if (bundle->lines.error ||
+	    !(line = sift_intern(&bundle->listed, bundle->lines.at + start, bundle->lines.len - start)))
+		return false;
+	if (line->id < bundle->line_count)
+		bundle->lines.len = start;
+	else
+		bundle->line_count++;
+	return true;
 }
 
 /* With no owner and no time, equal files make equal archives. */
@@ -100,14 +110,20 @@ static void put_member(struct sift_bundle *bundle, struct sift_writer *out, cons
 	bundle->written += sizeof tar + bytes.len + sift_tar_padding(bytes.len);
 }
 
-static bool put_index(struct sift_bundle *bundle, const struct sift_header *header, struct sift_writer *out)
+static bool put_index(struct sift_bundle *bundle, const struct sift_recording *recording,
+                      struct sift_writer *out)
 {
+	const struct sift_header *header = &recording->header;
+	struct sift_bytes first = sift_first_records(header, &recording->input);
 	struct sift_writer index = { 0 };
 	bool ok;
 
 	sift_putf(&index, SIFT_ARCHIVE_MAGIC "%d\nrecording\t%" PRIu64 "\t", SIFT_ARCHIVE_VERSION,
 	          sift_least_event_id(header));
 	put_last_field(&index, sift_header_text(header, SIFT_FEATURE_HOSTNAME));
+	if (first.len)
+		sift_putf(&index, "records\t%zu\t%08" PRIx32 "\n", first.len,
+		          lzma_crc32(first.at, first.len, 0));
 	sift_put_text(&index, sift_writer_text(&bundle->lines));
 	sift_putf(&index, "check\t%08" PRIx32 "\n", lzma_crc32((uint8_t *)index.at, index.len, 0));
 	ok = !index.error;
@@ -133,12 +149,12 @@ static bool put_compressed(struct sift_bundle *bundle, ZSTD_CCtx *context, struc
 	return !ZSTD_isError(len);
 }
 
-int sift_bundle_write(struct sift_bundle *bundle, const struct sift_header *header, struct sift_writer *out,
-                      struct sift_error *err)
+int sift_bundle_write(struct sift_bundle *bundle, const struct sift_recording *recording,
+                      struct sift_writer *out, struct sift_error *err)
 {
 	ZSTD_CCtx *context = ZSTD_createCCtx();
 	bool ok = context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1)) &&
-	          put_index(bundle, header, out);
+	          put_index(bundle, recording, out);
 
 	for (size_t i = 0; ok && !out->error && i < bundle->members.len; i++) {
 		const struct sift_parcel *member = bundle->members.at[i];
@@ -162,5 +178,6 @@ void sift_bundle_free(struct sift_bundle *bundle)
 	sift_vec_free(&bundle->members);
 	sift_map_free(&bundle->by_content);
 	sift_writer_free(&bundle->lines);
+	sift_intern_free(&bundle->listed);
 	sift_arena_free(&bundle->arena);
 }

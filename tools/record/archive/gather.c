@@ -17,6 +17,17 @@ static bool miss(struct sift_gathering *gathering, const struct sift_binary *bin
 	return sift_vec_push(&gathering->missing, binary);
 }
 
+/* The first file that was packed for @binary of this very recording before; or NULL. */
+static const struct sift_archived *packed_before(const struct sift_gathering *gathering,
+                                                 const struct sift_binary *binary, enum sift_role role)
+{
+	const struct sift_archived *file = NULL;
+	bool found = sift_archives_next(&finder_of(gathering)->archives, role, binary->dso.build_id,
+	                                binary->path, &file);
+
+	return found && file->kinship >= SIFT_KIN_PRESUMED ? file : NULL;
+}
+
 static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_bundled file)
 {
 	uint64_t size = file.bytes.len; /* a size_t may be too narrow to compare */
@@ -92,7 +103,7 @@ static bool gather_file(struct sift_gathering *gathering, struct sift_binary *bi
 
 	/* A reader trusts the name of a file in the recording's own archive, so it must not be a guess. */
 	if (!binary->dso.build_id.len && !gathering->is_at_home)
-		return miss(gathering, binary);
+		return packed_before(gathering, binary, SIFT_ROLE_ELF) || miss(gathering, binary);
 	return search(gathering, resident ? resident->container : NULL, binary, &shared) &&
 	       (sift_files_layout(&binary->files) ? add_images(gathering, binary)
 	                                          : miss(gathering, binary)) &&
@@ -119,6 +130,21 @@ static int read_jit_file(const char *path, struct sift_contents *contents)
 	return rc;
 }
 
+/*
+ * A JIT only appends. A file that does not begin as the one packed before is of another process with the same
+ * pid. Returns 1, 0 if so, or -1 when out of memory.
+ */
+static int continues(const struct sift_archived *before, const struct sift_contents *now)
+{
+	struct sift_contents old = { 0 };
+	int rc = before ? sift_archived_read(before, &old) : 0;
+
+	if (rc >= 0)
+		rc = !rc || (old.len <= now->len && !memcmp(old.at, now->at, old.len));
+	sift_contents_free(&old);
+	return rc;
+}
+
 /* Returns 1 if the file is there and was added, 0 if not, or -1 when out of memory. */
 static int gather_jit_file(struct sift_gathering *gathering, const struct sift_binary *binary,
                            enum sift_role role, const char *root, const char *path)
@@ -127,13 +153,16 @@ static int gather_jit_file(struct sift_gathering *gathering, const struct sift_b
 	char rooted[PATH_MAX];
 	int rc;
 
-	if (!sift_vec_reserve(&gathering->jit_files, gathering->jit_files.len + 1))
+	if (!sift_vec_reserve(&gathering->copies, gathering->copies.len + 1))
 		return -1;
 	rc = snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX ? read_jit_file(rooted, &contents)
 	                                                                    : 0;
 	if (rc <= 0)
 		return rc;
-	gathering->jit_files.at[gathering->jit_files.len++] = contents;
+	sift_reads_note_path(finder_of(gathering)->options.reading.reads, rooted);
+	gathering->copies.at[gathering->copies.len++] = contents;
+	if ((rc = continues(packed_before(gathering, binary, role), &contents)) <= 0)
+		return rc;
 	return add(gathering, binary,
 	           (struct sift_bundled){ role,
 	                                  { 0 },
@@ -161,7 +190,9 @@ static bool gather_jit(struct sift_gathering *gathering, const struct sift_binar
 		map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP, own_root, binary->path);
 	if (binary->dump_path)
 		dump = gather_jit_file(gathering, binary, SIFT_ROLE_JITDUMP, root, binary->dump_path);
-	return map >= 0 && dump >= 0 && (map || dump || miss(gathering, binary));
+	return map >= 0 && dump >= 0 &&
+	       (map || dump || packed_before(gathering, binary, SIFT_ROLE_JIT_MAP) ||
+	        packed_before(gathering, binary, SIFT_ROLE_JITDUMP) || miss(gathering, binary));
 }
 
 /* It takes the very sources that an analysis here would choose. The kernel proper must come first. */
@@ -208,6 +239,28 @@ static void find_containers(struct sift_gathering *gathering)
 			sift_containers_note(gathering->containers, (*task)->pid);
 }
 
+/* It comes after what was found today, so a reader turns to it last. */
+static bool carry_over(struct sift_gathering *gathering, const struct sift_archived *file)
+{
+	size_t members = gathering->bundle->members.len;
+	struct sift_contents contents = { 0 };
+	int rc = sift_vec_reserve(&gathering->copies, gathering->copies.len + 1)
+	                 ? sift_archived_read(file, &contents)
+	                 : -1;
+
+	gathering->leaves_behind |= !rc;
+	if (rc > 0 && !sift_bundle_add(gathering->bundle,
+	                               &(struct sift_bundled){ file->role, file->build_id, file->path,
+	                                                       file->role == SIFT_ROLE_JITDUMP ? ".dump" : "",
+	                                                       sift_contents_bytes(&contents) }))
+		rc = -1;
+	if (gathering->bundle->members.len > members)
+		gathering->copies.at[gathering->copies.len++] = contents;
+	else
+		sift_contents_free(&contents);
+	return rc >= 0;
+}
+
 bool sift_gather(struct sift_gathering *gathering)
 {
 	struct sift_resolver *resolver = &gathering->inventory->resolver;
@@ -222,13 +275,17 @@ bool sift_gather(struct sift_gathering *gathering)
 	sift_vec_each(binary, &resolver->catalog.binaries)
 		if ((*binary)->kind != SIFT_BINARY_KERNEL && !gather_binary(gathering, *binary))
 			return false;
+	gathering->leaves_behind = resolver->finder.archives.has_unknown_lines;
+	sift_vec_each(file, &resolver->finder.archives.files)
+		if (file->kinship >= SIFT_KIN_PRESUMED && !carry_over(gathering, file))
+			return false;
 	return true;
 }
 
 void sift_gathering_free(struct sift_gathering *gathering)
 {
-	sift_vec_each(contents, &gathering->jit_files)
+	sift_vec_each(contents, &gathering->copies)
 		sift_contents_free(contents);
-	sift_vec_free(&gathering->jit_files);
+	sift_vec_free(&gathering->copies);
 	sift_vec_free(&gathering->missing);
 }

@@ -14,10 +14,11 @@ struct sift_gathering {
 	struct sift_bundle *bundle;
 
 	SIFT_VEC(const struct sift_binary *) missing;
-	SIFT_VEC(struct sift_contents) jit_files;
+	SIFT_VEC(struct sift_contents) copies; /* of JIT files, and of the members of earlier archives */
 	bool is_at_home;
+	bool leaves_behind; /* an earlier archive has something that could not be carried over */
 };
 
-/* False when out of memory. */
+/* It also takes all that the recording's earlier archives have. False when out of memory. */
 bool sift_gather(struct sift_gathering *gathering);
 void sift_gathering_free(struct sift_gathering *gathering);

@@ -54,12 +54,13 @@ static int plan_archive(struct sift_recorder *r)
 static int copy_kernel(struct sift_recorder *r)
 {
 	struct sift_error *err = &r->session->err;
+	int fds[SIFT_KCORE_FILES];
 
 	if (!sift_arg(&r->session->args, "kcore"))
 		return 0;
-	if (sift_destination_make_folder(&r->destination, err) < 0)
+	if (sift_destination_make_folder(&r->destination, fds, err) < 0)
 		return -1;
-	return sift_kcore_copy("/proc", r->destination.folder, err);
+	return sift_kcore_copy("/proc", fds, err);
 }
 
 /*

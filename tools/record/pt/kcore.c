@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "reader/base/file.h"
@@ -15,12 +14,15 @@
 #define CHUNK (64 * SIFT_KIB)
 #define MOST_SEGMENTS 64
 
+const char *const sift_kcore_names[] = { "kallsyms", "modules", "kcore" };
+
 struct span {
 	uint64_t start, end;
 };
 
 struct copier {
-	const char *proc, *folder;
+	const char *proc;
+	const int *fds;
 	struct sift_error *err;
 	struct sift_probe probe;
 	int kcore_fd;
@@ -133,35 +135,19 @@ static int check_addresses(struct copier *c)
 	                 c->proc);
 }
 
-static int create(const struct copier *c, const char *name)
+static int cannot_copy(const struct copier *c, int file)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof path, "%s/kcore_dir/%s", c->folder, name);
-	return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-}
-
-/* Closes @fd, which may be -1, and says what went wrong unless it was @written. */
-static int conclude(const struct copier *c, const char *name, int fd, bool written)
-{
-	int error = errno;
-
-	if (fd >= 0 && close(fd) < 0 && written)
-		error = errno;
-	else if (written)
-		return 0;
-	return sift_fail(c->err, SIFT_IO, "cannot copy %s/%s to %s/kcore_dir: %s", c->proc, name, c->folder,
-	                 strerror(error));
+	return sift_fail(c->err, SIFT_IO, "cannot copy %s/%s to the recording's " SIFT_KCORE_FOLDER ": %s",
+	                 c->proc, sift_kcore_names[file], strerror(errno));
 }
 
 /* The addresses are taken from the very text that is kept, so the two agree. */
-static int copy_list(struct copier *c, const char *name, void (*note)(struct copier *, struct sift_text))
+static int copy_list(struct copier *c, int file, void (*note)(struct copier *, struct sift_text))
 {
-	struct sift_text text = sift_probe_read(&c->probe, "%s/%s", c->proc, name);
-	int fd = create(c, name);
+	struct sift_text text = sift_probe_read(&c->probe, "%s/%s", c->proc, sift_kcore_names[file]);
 
 	note(c, text);
-	return conclude(c, name, fd, fd >= 0 && sift_write_all(fd, text.at, text.len));
+	return sift_write_all(c->fds[file], text.at, text.len) ? 0 : cannot_copy(c, file);
 }
 
 /* The space between modules reads as zeros, and becomes holes in the file. */
@@ -199,22 +185,16 @@ static bool write_code(struct copier *c, int fd)
 
 static int copy(struct copier *c)
 {
-	char path[PATH_MAX];
-	int fd;
-
-	snprintf(path, sizeof path, "%s/kcore_dir", c->folder);
-	if (mkdir(path, 0700) < 0)
-		return conclude(c, "kcore", -1, false);
-	if (copy_list(c, "kallsyms", note_symbols) < 0 || copy_list(c, "modules", note_modules) < 0 ||
-	    check_addresses(c) < 0 || choose_segments(c) < 0)
+	if (copy_list(c, SIFT_KCORE_KALLSYMS, note_symbols) < 0 ||
+	    copy_list(c, SIFT_KCORE_MODULES, note_modules) < 0 || check_addresses(c) < 0 ||
+	    choose_segments(c) < 0)
 		return -1;
-	fd = create(c, "kcore");
-	return conclude(c, "kcore", fd, fd >= 0 && write_code(c, fd));
+	return write_code(c, c->fds[SIFT_KCORE_CODE]) ? 0 : cannot_copy(c, SIFT_KCORE_CODE);
 }
 
-int sift_kcore_copy(const char *proc, const char *folder, struct sift_error *err)
+int sift_kcore_copy(const char *proc, const int fds[static SIFT_KCORE_FILES], struct sift_error *err)
 {
-	struct copier c = { .proc = proc, .folder = folder, .err = err };
+	struct copier c = { .proc = proc, .fds = fds, .err = err };
 	int rc;
 
 	if (open_kcore(&c) < 0)

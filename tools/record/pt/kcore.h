@@ -7,5 +7,16 @@
 
 #include "reader/base/error.h"
 
-/* Makes @folder/kcore_dir from @proc, which stands for /proc. Returns 0 or -1. */
-int sift_kcore_copy(const char *proc, const char *folder, struct sift_error *err);
+#define SIFT_KCORE_FOLDER "kcore_dir"
+
+enum {
+	SIFT_KCORE_KALLSYMS,
+	SIFT_KCORE_MODULES,
+	SIFT_KCORE_CODE,
+	SIFT_KCORE_FILES
+};
+
+extern const char *const sift_kcore_names[SIFT_KCORE_FILES];
+
+/* Fills the empty files @fds from @proc, which stands for /proc. Returns 0 or -1. */
+int sift_kcore_copy(const char *proc, const int fds[static SIFT_KCORE_FILES], struct sift_error *err);

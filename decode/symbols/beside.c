@@ -1,0 +1,75 @@
+#include "decode/symbols/beside.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct sift_archive_path sift_archive_path_of(const char *recording)
+{
+	struct sift_archive_path path;
+	int len = strnlen(recording, PATH_MAX);
+
+	while (len > 1 && recording[len - 1] == '/')
+		len--;
+	snprintf(path.text, sizeof path.text, "%.*s" SIFT_ARCHIVE_SUFFIX, len, recording);
+	return path;
+}
+
+/* Returns 1 if it was added, 0 if not, or -1 when out of memory. */
+static int try_default_name(struct sift_archives *archives, const char *recording)
+{
+	struct sift_error err;
+	int kinship =
+		sift_archives_add(archives, sift_archive_path_of(recording).text, SIFT_KIN_PRESUMED, &err);
+
+	if (kinship >= 0)
+		return kinship >= SIFT_KIN_PRESUMED;
+	archives->one_is_damaged = true;
+	return err.code == SIFT_NO_MEMORY ? -1 : 0;
+}
+
+static int is_named_as_archive(const struct dirent *entry)
+{
+	size_t len = strlen(entry->d_name), suffix_len = strlen(SIFT_ARCHIVE_SUFFIX);
+
+	return len > suffix_len && !strcmp(entry->d_name + len - suffix_len, SIFT_ARCHIVE_SUFFIX);
+}
+
+/* Under another name, an archive must prove whose it is. @folder ends with a slash. */
+static bool try_folder(struct sift_archives *archives, const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_named_as_archive, alphasort);
+	bool ok = count >= 0 || errno != ENOMEM;
+
+	for (int i = 0; i < count; i++) {
+		char path[PATH_MAX + NAME_MAX + 1];
+		struct sift_error err;
+
+		snprintf(path, sizeof path, "%s%s", folder, entries[i]->d_name);
+		ok = ok && (sift_archives_add(archives, path, SIFT_KIN_PROVEN, &err) >= 0 ||
+		            err.code != SIFT_NO_MEMORY);
+		free(entries[i]);
+	}
+	free(entries);
+	return ok;
+}
+
+bool sift_archives_add_beside(struct sift_archives *archives)
+{
+	const struct sift_input *input = archives->input;
+	char real[PATH_MAX];
+	int rc;
+
+	if (!input || input->given_fd >= 0)
+		return true;
+	rc = try_default_name(archives, input->name);
+	if (rc || !realpath(input->folder ? input->folder : input->name, real))
+		return rc >= 0;
+	rc = try_default_name(archives, real);
+	if (rc)
+		return rc >= 0;
+	strrchr(real, '/')[1] = '\0';
+	return try_folder(archives, real);
+}

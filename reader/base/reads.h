@@ -1,0 +1,28 @@
+/*
+ * The files that a command has read. Its output must replace none of them, and may have to be as private as
+ * they are. All zeros is empty.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "reader/base/vec.h"
+
+struct sift_read_file {
+	dev_t device;
+	ino_t inode;
+	mode_t mode;
+	gid_t group;
+};
+
+struct sift_reads {
+	SIFT_VEC(struct sift_read_file) files;
+	bool no_memory; /* sticks */
+};
+
+/* These do nothing if @reads is NULL. The second also takes a @path that is NULL, or leads nowhere. */
+void sift_reads_note(struct sift_reads *reads, const struct stat *status);
+void sift_reads_note_path(struct sift_reads *reads, const char *path);
+/* Whether @path leads to one of them. */
+bool sift_reads_include(const struct sift_reads *reads, const char *path);
+void sift_reads_free(struct sift_reads *reads);
