@@ -28,6 +28,17 @@ test_cpus_that_stay_online_leave_no_gap() {
 	same "$(grep -c offline "$made/cpu.err") $(info gaps "$made/cpu.data")" "0 0"
 }
 
+# Those of --off-cpu have several functions, whose names are in their BTF.
+test_bpf_programs_that_were_loaded_have_the_kernel_s_names() {
+	local program
+	between 3 100 "$(wc -l <"$made/bpf.symbols")"
+	same "$(records KSYMBOL '.[].name' -i "$made/bpf.data" | sort)" "$(awk '{ print $3 }' "$made/bpf.symbols" | sort)"
+	for program in perfsift $(perfs); do
+		expect 0 "$program" script -f -F ip,sym -i "$made/bpf.data"
+		holds out "$(grep -o 'bpf_prog_.*_busy' "$made/bpf.symbols")"
+	done
+}
+
 test_cgroups_that_existed_have_names() {
 	same "$(perfsift report -i "$made/cpu.data" --comms resident --sort cgroup --format json | jq -r .cgroup)" /box/inner
 }

@@ -6,16 +6,20 @@
  *	family MS     spins so in itself, in a thread named "thread" and in a child named "child"
  *	relay N       has N idle threads, and for 20 s one more that naps, starts its successor and exits
  *	rename N      fires the tracepoint task:task_rename N times
+ *	bpf N         loads a long BPF program named "busy", and runs it for N seconds
  *	pingpong N    has two children pass a byte to and fro N times; prints the microseconds of CPU of all
  *three
  */
 #include <err.h>
+#include <linux/bpf.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -122,6 +126,29 @@ static void rename_often(void)
 		prctl(PR_SET_NAME, i % 2 ? "odd" : "even");
 }
 
+static void run_bpf(void)
+{
+	static struct bpf_insn code[2000];
+	const size_t count = sizeof code / sizeof *code;
+	static char packet[64];
+	static union bpf_attr load = { .prog_type = BPF_PROG_TYPE_SOCKET_FILTER, .prog_name = "busy" }, run;
+
+	code[0].code = BPF_ALU64 | BPF_MOV | BPF_K;
+	for (size_t i = 1; i < count - 1; i++)
+		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_ADD | BPF_K, .imm = 1 };
+	code[count - 1].code = BPF_JMP | BPF_EXIT;
+	load.insns = (uintptr_t)code;
+	load.insn_cnt = count;
+	load.license = (uintptr_t) "MIT";
+	run.test.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof load);
+	run.test.data_in = (uintptr_t)packet;
+	run.test.data_size_in = sizeof packet;
+	run.test.repeat = 10000;
+	for (alarm(number); !syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof run);)
+		continue;
+	err(1, "bpf");
+}
+
 static void play(const char *name, int from, int to)
 {
 	char ball = 0;
@@ -162,13 +189,10 @@ int main(int argc, char **argv)
 	static const struct mode {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "spin", outer },
-		      { "phases", phases },
-		      { "family", family },
-		      { "rename", rename_often },
-		      { "pingpong", pingpong },
-		      { "relay", relay },
-		      { 0 } };
+	} modes[] = { { "spin", outer },        { "phases", phases },
+		      { "family", family },     { "rename", rename_often },
+		      { "pingpong", pingpong }, { "relay", relay },
+		      { "bpf", run_bpf },       { 0 } };
 
 	for (const struct mode *mode = modes; argc == 3 && mode->name; mode++) {
 		if (!strcmp(argv[1], mode->name)) {
@@ -177,5 +201,5 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	errx(2, "usage: workload spin|phases|family|relay|rename|pingpong NUMBER");
+	errx(2, "usage: workload spin|phases|family|relay|rename|bpf|pingpong NUMBER");
 }

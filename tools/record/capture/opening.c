@@ -99,6 +99,8 @@ static void survey_kernel(struct sift_recorder *r, struct sift_survey *survey)
 		          "use `sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`, or run with "
 		          "CAP_SYSLOG",
 		          sift_kernel_setting("kptr_restrict", 0));
+	if (is_sampled)
+		sift_survey_bpf(survey);
 	if (survey->build_ids)
 		sift_build_ids_add_vdso(survey->build_ids);
 }

@@ -20,6 +20,8 @@ struct sift_survey {
 
 /* The kernel's text, and its modules. False if their addresses are hidden. */
 bool sift_survey_kernel(struct sift_survey *survey);
+/* The BPF programs in it, which only CAP_SYS_ADMIN may list. */
+void sift_survey_bpf(struct sift_survey *survey);
 /* Its threads and its mappings. False if those are hidden. */
 bool sift_survey_process(struct sift_survey *survey, int32_t pid);
 void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, struct sift_text comm);
