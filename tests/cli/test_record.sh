@@ -114,18 +114,26 @@ test_recording_a_process_ends_with_it_though_its_child_is_busy() {
 	wait $!
 }
 
-test_threads_that_start_while_attaching_are_followed_or_warned_of() {
+# measure_relay ARGUMENT...
+measure_relay() {
 	local pid
-	needs_event cpu-clock:u
+	rm -f go
 	workload relay 200 &
 	pid=$!
-	# shellcheck disable=SC2064 # the pid is known now
-	trap "kill $pid" EXIT
 	await has_thread $pid
+	expect 0 perfsift "$@" -e page-faults:u -p $pid sh -c "sleep 0.05; touch go; while [ -e /proc/$pid/exe ]; do sleep 0.02; done"
+	wait $pid
+	! grep warning err
+}
+
+test_threads_that_start_while_attaching_are_measured_once() {
+	needs_event page-faults:u
 	for _ in 1 2 3; do
-		expect 0 perfsift stat -e task-clock:u -p $pid --format json sleep 0.3
-		jq -e '.status == "exact" and .count > 0' out || holds err 'threads kept starting'
-		[[ ! -s err ]] || same "$(jq -r .status out)" partial
+		measure_relay record -c 1
+		same "$(samples 'map(select(.sym == "fault")) | length')" 2000
+		measure_relay stat --format json
+		between 2000 2400 "$(jq .count out)"
+		same "$(jq -r .status out)" exact
 	done
 }
 

@@ -4,10 +4,10 @@
  *	spin MS       uses that much CPU time in burn(), under middle() and outer()
  *	phases MS     spins in early() for that long by the clock, and then uses as much CPU time in late()
  *	family MS     spins so in itself, in a thread named "thread" and in a child named "child"
- *	relay N       has N idle threads, and for 20 s one more that naps, starts its successor and exits
- *	rename N      fires the tracepoint task:task_rename N times
- *	bpf N         loads a long BPF program named "busy", and runs it for N seconds
- *	pingpong N    has two children pass a byte to and fro N times; prints the microseconds of CPU of all
+ *	relay N       has N idle threads, and four that each nap, start a successor and exit. Once the file
+ *`go` exists, the last four take 500 page faults each, and the process ends rename N      fires the
+ *tracepoint task:task_rename N times bpf N         loads a long BPF program named "busy", and runs it for N
+ *seconds pingpong N    has two children pass a byte to and fro N times; prints the microseconds of CPU of all
  *three
  */
 #include <err.h>
@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -99,25 +100,43 @@ static void *idle(void *unused)
 	return unused;
 }
 
-static void *hand_on(void *unused)
+FRAME void fault(void)
+{
+	const long size = 500 * sysconf(_SC_PAGESIZE);
+	volatile char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise((void *)pages, size, MADV_NOHUGEPAGE);
+	for (long at = 0; at < size; at += size / 500)
+		pages[at] = 1;
+}
+
+static void *hand_on(void *finish)
 {
 	pthread_t next;
 
 	prctl(PR_SET_NAME, "thread");
 	pthread_detach(pthread_self());
-	usleep(500);
-	while (pthread_create(&next, NULL, hand_on, NULL))
+	usleep(1000);
+	if (!access("go", F_OK)) {
+		fault();
+		pthread_barrier_wait(finish);
+		return NULL;
+	}
+	while (pthread_create(&next, NULL, hand_on, finish))
 		continue;
-	return unused;
+	return NULL;
 }
 
 static void relay(void)
 {
+	static pthread_barrier_t finish;
 	pthread_t thread;
 
-	for (long i = 0; i <= number; i++)
-		pthread_create(&thread, NULL, i < number ? idle : hand_on, NULL);
-	sleep(20);
+	pthread_barrier_init(&finish, NULL, 4 + 1);
+	for (long i = 0; i < number + 4; i++)
+		pthread_create(&thread, NULL, i < number ? idle : hand_on, &finish);
+	alarm(30);
+	pthread_barrier_wait(&finish);
 }
 
 static void rename_often(void)

@@ -131,8 +131,8 @@ bool sift_survey_process(struct sift_survey *survey, int32_t pid)
 		if (tid != pid)
 			describe_thread(survey, pid, tid, pid);
 	}
-	/* The first thread has no mappings once it has exited. */
-	for (size_t i = 0; i < sift_min(tids.len, 2) && !maps.len; i++) {
+	/* A thread has no mappings once it has exited. */
+	for (size_t i = 0; i < tids.len && !maps.len && !is_hidden; i++) {
 		errno = 0;
 		maps = sift_probe_read(&survey->probe, "/proc/%d/task/%s/maps", pid, tids.at[i]);
 		is_hidden = !maps.len && errno == EACCES;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,25 +25,10 @@ struct opener {
 	int error;
 };
 
-static bool allow_more_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files) < 0 || files.rlim_cur == files.rlim_max)
-		return false;
-	files.rlim_cur = files.rlim_max;
-	return !setrlimit(RLIMIT_NOFILE, &files);
-}
-
 /* The kernel writes to an attr that it finds too large, so it is given a copy. */
 int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd)
 {
-	int fd;
-
-	do
-		fd = syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
-	while (fd < 0 && errno == EMFILE && allow_more_files());
-	return fd;
+	return syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
 int sift_attr_try(union sift_wide_attr wide)
@@ -195,21 +179,30 @@ static int open_group_for_tasks(struct opener *o, uint32_t leader, int32_t cpu)
 	return rc;
 }
 
+static bool is_unreached(const struct sift_counter_set *counters, int32_t cpu)
+{
+	sift_vec_each(unreached, &counters->unreached)
+		if (*unreached == cpu)
+			return true;
+	return false;
+}
+
 /* With several kinds of core, nothing tells of which kind an offline one is. */
 static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
 {
 	const struct sift_event_spec *spec = &o->list->specs.at[leader];
 	sift_cpu_list *unreached = &o->counters->unreached;
 	size_t first = o->counters->open.len;
+	bool was_strict = o->is_strict;
 	int rc;
 
 	o->is_strict = true;
 	rc = sift_event_runs_on(spec, cpu) ? open_group_for_tasks(o, leader, cpu) : 0;
-	o->is_strict = false;
+	o->is_strict = was_strict;
 	if (rc)
 		return rc;
 	close_from(o->counters, first);
-	return sift_vec_push(unreached, cpu) ? 1 : sift_no_memory(o->err);
+	return is_unreached(o->counters, cpu) || sift_vec_push(unreached, cpu) ? 1 : sift_no_memory(o->err);
 }
 
 /* A recording must list its ids from the start. The units of an uncore PMU are served by other CPUs
@@ -299,15 +292,62 @@ int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list
 	return 0;
 }
 
+int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_event_list *list,
+                             const struct sift_target *target, struct sift_target_thread thread,
+                             struct sift_error *err)
+{
+	struct sift_target alone = *target;
+	struct opener o = {
+		.counters = counters, .list = list, .target = &alone, .err = err, .is_strict = true
+	};
+
+	alone.threads.at = &thread;
+	alone.threads.len = 1;
+	for (uint32_t leader = 0; leader < list->specs.len; leader += 1 + list->specs.at[leader].members) {
+		int rc = sift_event_takes_cpus(&list->specs.at[leader], target) ? 1 : open_group(&o, leader);
+
+		if (rc < 0)
+			return -1;
+		if (!rc && !may_skip(&o))
+			return sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
+			                            err);
+	}
+	return 0;
+}
+
+void sift_counters_drop_thread(struct sift_counter_set *counters, int32_t tid)
+{
+	size_t kept = 0;
+
+	sift_vec_each(counter, &counters->open) {
+		if (counter->tid == tid || (tid == SIFT_EVERY_THREAD && counter->tid > 0))
+			close(counter->fd);
+		else
+			counters->open.at[kept++] = *counter;
+	}
+	counters->open.len = kept;
+}
+
+static int compare_counters(const void *a, const void *b)
+{
+	const struct sift_counter_fd *x = a, *y = b;
+
+	if (x->event != y->event)
+		return sift_compare(x->event, y->event);
+	return x->cpu != y->cpu ? sift_compare(x->cpu, y->cpu) : sift_compare(x->tid, y->tid);
+}
+
+void sift_counters_sort(struct sift_counter_set *counters)
+{
+	sift_vec_sort(&counters->open, compare_counters);
+}
+
 bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
                          int32_t cpu)
 {
 	if (target->kind == SIFT_TARGET_CPUS || target->per_thread)
 		return true;
-	sift_vec_each(unreached, &counters->unreached)
-		if (*unreached == cpu)
-			return false;
-	return sift_cpus_have(&target->likely, cpu);
+	return sift_cpus_have(&target->likely, cpu) && !is_unreached(counters, cpu);
 }
 
 /* The kernel moves those of an uncore PMU to another CPU. */

@@ -4,6 +4,8 @@
 #include "tools/record/events/events.h"
 #include "tools/record/run/target.h"
 
+#define SIFT_EVERY_THREAD 0
+
 struct sift_counter_fd {
 	int fd;           /* -1 if it only holds the place for a CPU that was offline */
 	uint32_t event;   /* its index in the list */
@@ -15,8 +17,8 @@ struct sift_counter_fd {
 
 /* All zeros is none. */
 struct sift_counter_set {
-	/* In the order of the groups; within one, place by place, each with its leader first. Late ones
-	 * follow. */
+	/* Those of one place are in the order of the events, and those of one event in the order of the
+	 * places. Late ones follow. */
 	SIFT_VEC(struct sift_counter_fd) open;
 	sift_cpu_list unreached; /* offline CPUs for which the tasks lack some counter */
 	bool skips_unsupported;  /* an event that this machine lacks just gets no counter; nor do its members
@@ -30,6 +32,14 @@ struct sift_counter_set {
 int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list *list,
                        const struct sift_target *target, struct sift_console *console,
                        struct sift_error *err);
+/* Once they have been opened: the same for one more thread. sift_counters_sort() then restores the order. */
+int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_event_list *list,
+                             const struct sift_target *target, struct sift_target_thread thread,
+                             struct sift_error *err);
+/* The kernel then takes them from those who have inherited them too. */
+void sift_counters_drop_thread(struct sift_counter_set *counters, int32_t tid);
+void sift_counters_sort(struct sift_counter_set *counters);
+
 /* Whether the tasks' counters are there for @cpu, which was offline when they were opened. */
 bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
                          int32_t cpu);
@@ -48,7 +58,7 @@ static inline bool sift_event_is_dummy(const struct sift_event_spec *spec)
 
 /* Whether the event is opened on whole CPUs rather than for threads. */
 bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift_target *target);
-/* As perf_event_open(), but raises the limit of open files if it must. */
+/* As perf_event_open(). */
 int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd);
 /* Returns 0 if the kernel takes this attr for the recorder's own thread, or else the errno. */
 int sift_attr_try(union sift_wide_attr wide);

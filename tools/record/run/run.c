@@ -2,15 +2,17 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "tools/cli/times.h"
+#include "tools/record/run/attach.h"
 
 /* How often to see whether tasks that are not our children have exited. */
 #define LOOK_NS (20 * SIFT_MS)
-#define MOST_ATTEMPTS 3
+#define LAST_REPEAT_NS (50 * SIFT_MS)
 #define LONGEST_DELAY_NS (UINT64_MAX / 2)
 
 /* The first of the polls. */
@@ -110,29 +112,15 @@ static int fork_workload(struct sift_run *run)
 	return 0;
 }
 
-/*
- * A new thread gets counters only if its parent has them by then, and nothing tells whether it did. To open
- * others for it could count it twice, so the only cure is to begin again.
- */
-static int attach(struct sift_run *run)
+/* Each counter is a file. The workload has been forked, and keeps the limit that it had. */
+static void allow_all_files(void)
 {
-	struct sift_session *session = run->session;
-	int rc = sift_target_refresh(&run->target, &session->err) < 0 ? -1 : 1;
+	struct rlimit files;
 
-	for (int attempt = 0; rc > 0 && attempt < MOST_ATTEMPTS; attempt++) {
-		sift_counters_close(&run->counters);
-		if (sift_counters_open(&run->counters, &run->events, &run->target, &session->console,
-		                       &session->err) < 0)
-			return -1;
-		rc = sift_target_refresh(&run->target, &session->err);
-	}
-	run->is_partial = rc > 0;
-	if (run->is_partial)
-		sift_warn(
-			&session->console,
-			"threads kept starting while the events were opened, so some of those, and what they "
-			"start, may be left out; -a misses none");
-	return rc < 0 ? -1 : 0;
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
 }
 
 int sift_run_open(struct sift_run *run)
@@ -141,7 +129,8 @@ int sift_run_open(struct sift_run *run)
 
 	if (catch_signals(run) < 0 || (session->args.operands.len && fork_workload(run) < 0))
 		return -1;
-	return sift_hotplug_post(run) < 0 ? -1 : attach(run);
+	allow_all_files();
+	return sift_hotplug_post(run) < 0 ? -1 : sift_attach(run);
 }
 
 /* The request reaches the counters that were inherited from these too. */
@@ -161,11 +150,27 @@ void sift_run_listen(struct sift_run *run)
 	switch_counters(run, true, PERF_EVENT_IOC_ENABLE);
 }
 
+/*
+ * A task that is being started at the moment when a counter is enabled can inherit it disabled, and hands it
+ * on so. The request is therefore repeated, at growing intervals, in case that start was held up.
+ */
+static void enable_again(struct sift_run *run)
+{
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC), age = now - run->enabled_ns;
+
+	switch_counters(run, true, PERF_EVENT_IOC_ENABLE);
+	switch_counters(run, false, PERF_EVENT_IOC_ENABLE);
+	run->again_ns = age < LAST_REPEAT_NS ? now + 4 * sift_max(age, SIFT_MS) : 0;
+}
+
 static void enable(struct sift_run *run)
 {
 	run->due_ns = 0;
 	run->enabled_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	switch_counters(run, false, PERF_EVENT_IOC_ENABLE);
+	if (run->target.inherits && run->target.kind != SIFT_TARGET_CPUS &&
+	    (run->target.pids.len || run->delay_ns))
+		enable_again(run);
 }
 
 void sift_run_catch_up(struct sift_run *run, size_t first)
@@ -241,6 +246,9 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 			enable(run);
 			return SIFT_RUN_ENABLED;
 		}
+		if (run->again_ns && now >= run->again_ns)
+			enable_again(run);
+		ns = run->again_ns ? sift_min(ns, run->again_ns - now) : ns;
 		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
 		ns = sift_min(ns, sift_hotplug_patience_ns(&run->hotplug));
 		ready = ppoll(run->polls.at, run->polls.len,

@@ -31,6 +31,7 @@ struct sift_run {
 
 	uint64_t looked_ns;              /* when the tasks were last seen to live */
 	uint64_t due_ns;                 /* when the delay ends; 0 if it has */
+	uint64_t again_ns;               /* when to enable the counters once more; 0 for never */
 	uint64_t enabled_ns, stopped_ns; /* on CLOCK_MONOTONIC; 0 until then */
 
 	struct sift_orders *orders;
