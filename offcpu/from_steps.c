@@ -62,12 +62,13 @@ static inline int leave(struct sift_waits *waits, const struct sift_event *event
 	if (sift_state_is_final(out->state))
 		return 0;
 	absence->left_ns = event->time;
+	absence->vanished = false;
 	absence->state = out->state;
 	absence->queued_cpu = event->cpu;
 	if (!waits->stack)
 		return 0;
 	absence->stack = absence->next_stack;
-	absence->next_stack = absence->waker_stack = (struct sift_wait_stack){ 0 };
+	absence->next_stack = (struct sift_wait_stack){ 0 };
 	return waits->sched->by_records ? 0 : read_stack(waits, event, false, &absence->stack, err);
 }
 
@@ -78,14 +79,13 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 	const struct sift_sched *sched = waits->sched;
 	enum sift_wait_kind kind = SIFT_WAIT_WHOLE;
 	struct sift_wait *wait;
+	bool is_new = in->verdict == SIFT_MEASURED && in->readying.cause == SIFT_CAUSE_NEW;
 
 	if (!absence)
 		return sift_no_memory(err);
 	if (sift_unlikely(event->time < sift_max(absence->left_ns, absence->arrived_ns)))
 		return 0;
 	if (sift_unlikely(!absence->left_ns)) {
-		bool is_new = in->verdict == SIFT_MEASURED && in->readying.cause == SIFT_CAUSE_NEW;
-
 		kind = absence->arrived_ns ? SIFT_WAIT_ACROSS_GAP : SIFT_WAIT_OPEN_AT_START;
 		absence->left_ns = absence->arrived_ns
 		                           ? absence->arrived_ns
@@ -96,14 +96,17 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 				is_new ? in->readying.time : sift_min(in->task->born_ns, event->time);
 		}
 	}
-	if (sift_unlikely(absence->left_ns < sift_sched_missing_until(sched)) && kind != SIFT_WAIT_FIRST)
+	if (sift_unlikely(absence->left_ns < sift_sched_missing_until(sched) ||
+	                  in->verdict == SIFT_ACROSS_GAP) &&
+	    !is_new)
 		kind = SIFT_WAIT_ACROSS_GAP;
 	wait = end_wait(waits, in->task, absence, kind, event->time);
 	wait->cpu = event->cpu;
 	wait->prio = in->prio;
 	if (in->verdict == SIFT_MEASURED) {
 		wait->readying = in->readying;
-		wait->waker_stack = absence->waker_stack;
+		if (in->readying.waker_kind)
+			wait->waker_stack = absence->waker_stack;
 		wait->queued_cpu = absence->queued_cpu;
 	}
 	absence->arrived_ns = event->time;
@@ -121,6 +124,18 @@ static void note_vanishing(struct sift_waits *waits, const struct sift_task *tas
 	}
 }
 
+static SIFT_COLD int note_omission(struct sift_waits *waits, const struct sift_task *task,
+                                   struct sift_error *err)
+{
+	struct sift_absence *absence = absence_of(waits, task);
+
+	if (!absence)
+		return sift_no_memory(err);
+	note_vanishing(waits, task);
+	absence->vanished = true;
+	return 0;
+}
+
 static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
                        const struct sift_sched_step *step, struct sift_error *err)
 {
@@ -128,10 +143,11 @@ static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
 
 	if (!absence)
 		return sift_no_memory(err);
-	absence->queued_cpu = step->cpu;
-	return waits->stack ? read_stack(waits, event, step->woken_by != SIFT_WAKER_TASK,
-	                                 &absence->waker_stack, err)
-	                    : 0;
+	if (step->starts_delay)
+		absence->queued_cpu = step->cpu;
+	return waits->stack && step->woken_by ? read_stack(waits, event, step->woken_by != SIFT_WAKER_TASK,
+	                                                   &absence->waker_stack, err)
+	                                      : 0;
 }
 
 /* It comes just before the record of the same switch-out. simpleperf records it with no fields. */
@@ -166,7 +182,9 @@ int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *eve
 		return step->in.task ? come_back(waits, event, &step->in, err) : 0;
 	}
 	if (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)
-		return step->woken_by ? note_wakeup(waits, event, step, err) : 0;
+		return note_wakeup(waits, event, step, err);
+	if (sift_unlikely(step->kind == SIFT_SCHED_OMISSION))
+		return note_omission(waits, step->task, err);
 	return waits->stack && waits->sched->by_records && is_sched_switch(event)
 	               ? note_sched_switch(waits, event, err)
 	               : 0;
@@ -183,8 +201,10 @@ bool sift_waits_next_open(struct sift_waits *waits)
 
 		if (absence->left_ns && !task->exited)
 			end_wait(waits, task, absence,
-			         absence->left_ns < sift_sched_missing_until(sched) ? SIFT_WAIT_ACROSS_GAP
-			                                                            : SIFT_WAIT_OPEN_AT_END,
+			         absence->left_ns < sift_sched_missing_until(sched) ||
+			                         sift_sched_hides_arrivals(sched)
+			                 ? SIFT_WAIT_ACROSS_GAP
+			                 : SIFT_WAIT_OPEN_AT_END,
 			         sift_max(sched->header->health->end_ns, absence->left_ns));
 	}
 	return waits->ended_count;

@@ -11,6 +11,7 @@ static int borrow_formats(struct sift_header *header, const struct sift_open_opt
 {
 	struct sift_open_options others = { .path = options->tracing_data,
 		                            .stdin_fd = options->stdin_fd,
+		                            .streaming = SIFT_STREAM_LIVE,
 		                            .never_map = options->never_map,
 		                            .reads = options->reads };
 	struct sift_recording *lender = sift_recording_open(&others, err);
@@ -50,8 +51,8 @@ static bool can_be_hasty(const struct sift_recording *recording, const struct si
 		if ((*attr)->flags & (SIFT_ATTR_CONTEXT_SWITCH | SIFT_ATTR_WRITE_BACKWARD))
 			return false;
 	return !header->is_pipe && !header->features[SIFT_FEATURE_AUXTRACE].present &&
-	       !header->features[SIFT_FEATURE_COMPRESSED].present && strcmp(options->path, "-") != 0 &&
-	       !stat(options->path, &st) && S_ISREG(st.st_mode) && recording->input.parts.len == 1 &&
+	       strcmp(options->path, "-") != 0 && !stat(options->path, &st) && S_ISREG(st.st_mode) &&
+	       recording->input.parts.len == 1 &&
 	       !(options->tracing_data && (stat(options->tracing_data, &st) < 0 || !S_ISREG(st.st_mode)));
 }
 
@@ -66,7 +67,6 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	    sift_header_settle(header, err) < 0)
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);
-	recording->scanner.patient = options->patient;
 	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
 	if (options->threaded)
 		sift_scanner_get_help(&recording->scanner);
@@ -84,9 +84,11 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 	if (!recording)
 		return sift_no_memory_null(err);
 	recording->header.health = &recording->health;
+	recording->header.is_pinned = options->is_pinned;
 	recording->header.shared = SIFT_NOTHING_SHARED;
 	recording->input.watcher = options->watcher;
 	recording->input.never_map = options->never_map;
+	recording->input.streaming = options->streaming;
 	if (start(recording, options, err) < 0) {
 		sift_recording_close(recording);
 		return NULL;
@@ -136,7 +138,7 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 			.timed = true,
 			.pid = -1,
 			.tid = -1,
-			.cpu = ticket->gap.cpu,
+			.cpu = ticket->gap.buffer_is_cpu ? (int32_t)ticket->gap.buffer : -1,
 			.gap = ticket->gap,
 		};
 		return 1;

@@ -23,8 +23,8 @@ struct sift_open_options {
 	 * time.
 	 */
 	bool hasty;
-	/* Look through even a stream before its first event, for an exact order and a whole header. */
-	bool patient;
+	enum sift_streaming streaming;
+	bool is_pinned;           /* as in the header */
 	bool threaded;            /* a second thread may help */
 	bool never_map;           /* read files into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_reads *reads; /* gets the files of a recording that is a folder; may be NULL */
@@ -63,7 +63,7 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 /* Before the first event: whether none can come late, since the whole recording has been scanned. */
 static inline bool sift_recording_is_exact(const struct sift_recording *recording)
 {
-	return recording->merger.scanned_all;
+	return recording->merger.scanned_all || recording->scanner.is_again;
 }
 
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */

@@ -49,19 +49,34 @@ static bool is_complete(const struct sift_sched_format *format)
 	return format->task.tid.size;
 }
 
+static struct sift_sched_format handler_format(const struct sift_tracepoint *tp)
+{
+	struct sift_sched_format format = { .kind = SIFT_SCHED_OTHER, .tracepoint = tp };
+	struct sift_text name = sift_text_of(tp->name);
+
+	if (!sift_text_skip(&name, "irq_handler_") && !sift_text_skip(&name, "local_timer_"))
+		return format;
+	format.kind = sift_text_is(name, "entry") ? SIFT_SCHED_HANDLER_ENTRY : SIFT_SCHED_HANDLER_EXIT;
+	format.handler = field_of(tp, "name", SIFT_FIELD_TEXT);
+	return format;
+}
+
 struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr)
 {
 	const struct sift_tracepoint *tp = attr->tracepoint;
 	struct sift_sched_format other = { .kind = SIFT_SCHED_OTHER, .tracepoint = tp };
 
-	if (!tp || strcmp(tp->system, "sched") != 0 || (attr->sample_type & NEEDED) != NEEDED)
+	if (!tp || (attr->sample_type & NEEDED) != NEEDED)
 		return other;
+	if (strcmp(tp->system, "sched") != 0)
+		return handler_format(tp);
 	for (const struct known_event *known = known_events; known < known_events + SIFT_COUNT(known_events);
 	     known++) {
 		struct sift_sched_format format = { .kind = known->kind, .tracepoint = tp };
 
 		if (strcmp(tp->name, known->name) != 0)
 			continue;
+		format.is_delivery = !strcmp(tp->name, "sched_wakeup");
 		format.task = task_fields(tp, known->tid, known->comm, known->prio);
 		format.prev = task_fields(tp, "prev_pid", "prev_comm", "prev_prio");
 		format.value = field_of(tp, known->value, SIFT_FIELD_NUMBER);
@@ -85,11 +100,32 @@ bool sift_sched_has_switches(const struct sift_header *header)
 	return sift_sched_find(header, SIFT_SCHED_SWITCH);
 }
 
+bool sift_sched_has_waking(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs) {
+		struct sift_sched_format format = sift_sched_format_of(*attr);
+
+		if (format.kind == SIFT_SCHED_WAKEUP && !format.is_delivery)
+			return true;
+	}
+	return false;
+}
+
 /* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */
 bool sift_sched_needs_records(const struct sift_header *header)
 {
 	return !sift_sched_has_switches(header) ||
 	       (header->health->task_switches && !header->health->cpu_switches);
+}
+
+const struct sift_attr *sift_sched_switch_source(const struct sift_header *header)
+{
+	if (!sift_sched_needs_records(header))
+		return sift_sched_find(header, SIFT_SCHED_SWITCH);
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->flags & SIFT_ATTR_CONTEXT_SWITCH)
+			return *attr;
+	return NULL;
 }
 
 static bool lacks_formats(const struct sift_header *header)

@@ -1,74 +1,18 @@
-#include "sched/machine.h"
+#include "reader/header/command_line.h"
+#include "reader/record/omission.h"
+#include "sched/state.h"
 
-/* In common_flags. */
-#define IN_HARD_INTERRUPT (0x08 | 0x40)
-#define IN_SOFT_INTERRUPT 0x10
 /* Longer than the kernel takes to choose a CPU for a task that it wakes. */
 #define WAKEUP_NS (100 * SIFT_US)
-
-struct sift_task_state {
-	enum {
-		UNKNOWN,
-		ASLEEP,
-		RUNNABLE,
-		MAYBE_RUNNABLE,
-		RUNNING
-	} doing;
-	int32_t cpu; /* that it runs on or waits for; -1 if that is not sure, or switches come from records */
-	uint64_t since;
-	struct sift_readying readying; /* while it is runnable */
-	struct sift_state leaving;     /* from a sched_switch whose record is still to come */
-};
-
-struct sift_cpu_state {
-	struct sift_task *task;
-	int32_t tid;
-	uint64_t since; /* 0 until its first switch */
-	uint64_t gap_end;
-	uint64_t idled_ns;      /* when it last went idle, while records are partial */
-	bool first_came_unseen; /* the first task to leave it cannot have been there from the start */
-};
-
-/* A tracepoint's fields. It goes by value, so that it stays in registers and `swap` can be a constant. */
-struct payload {
-	struct sift_bytes raw;
-	bool swap;
-};
-
-static inline struct payload payload_of(const struct sift_event *event)
-{
-	return (struct payload){ event->sample.raw, event->swap };
-}
-
-static inline int64_t number(const struct sift_field *field, struct payload payload, int64_t otherwise)
-{
-	return field->size ? sift_field_int(field, payload.raw, payload.swap) : otherwise;
-}
 
 static inline int32_t tid_of(const struct sift_task_fields *fields, struct payload payload)
 {
 	return sift_load_u32(payload.raw.at + fields->tid.offset, payload.swap);
 }
 
-static inline int32_t int_of(const struct sift_field *field, struct payload payload, int32_t otherwise)
-{
-	return field->size ? (int32_t)sift_load_u32(payload.raw.at + field->offset, payload.swap) : otherwise;
-}
-
 static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, struct payload payload)
 {
 	return sift_field_bytes(&fields->comm, payload.raw, payload.swap);
-}
-
-static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
-{
-	return &sched->task_states.at[task->index];
-}
-
-/* Sees that a task that was just looked up has a state. False when out of memory. */
-static inline bool track(struct sift_sched *sched, const struct sift_task *task)
-{
-	return task && sift_vec_extend(&sched->task_states, task->index + (size_t)1);
 }
 
 /* Sets *@task to the one that @fields name, which for the idle task is NULL. */
@@ -79,12 +23,6 @@ static inline bool look_up(struct sift_sched *sched, const struct sift_task_fiel
 
 	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, payload)) : NULL;
 	return tid <= 0 || track(sched, *task);
-}
-
-/* Whether the CPU's last switch is known, with none lost since. */
-static inline bool is_followed(const struct sift_sched *sched, const struct sift_cpu_state *cpu)
-{
-	return cpu->since && cpu->since >= sift_max(cpu->gap_end, sched->blind_gap_end);
 }
 
 static inline void depart(struct sift_sched *sched, const struct sift_event *event,
@@ -103,23 +41,39 @@ static inline void depart(struct sift_sched *sched, const struct sift_event *eve
 	state->since = event->time;
 	state->cpu = event->cpu;
 	state->doing = ASLEEP + (left.letter == 'R') + left.doubtful;
+	state->has_left = true;
 	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
 	task->dead = sift_state_is_final(left.letter);
 }
 
 /*
- * While some CPUs are missing, a task may have run there unseen. A delay is then believed only if the task
- * was queued for this very CPU, which did not go idle in the meantime.
+ * While some CPUs are missing, a task may have run there unseen. Not so one that was woken for an idle CPU
+ * and was the next to get it, since a CPU's only task is never taken away. Before the kernel has chosen,
+ * though, sched_waking names the task's last CPU.
  */
 static SIFT_COLD bool may_have_run_elsewhere(const struct sift_sched *sched, const struct sift_event *event,
-                                             const struct sift_task_state *state)
+                                             const struct sift_task_state *state,
+                                             const struct sift_departure *out)
 {
-	return sched->by_records || state->cpu != event->cpu ||
-	       sched->cpus.at[event->cpu].idled_ns > state->since;
+	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
+	uint64_t idle_ns = cpu->first_switch_ns == event->time ? cpu->heard_ns : out->arrived_ns;
+	bool was_idle = !out->task && idle_ns && idle_ns <= state->since;
+
+	return !was_idle || state->cpu != event->cpu || state->readying.cause == SIFT_CAUSE_PREEMPT ||
+	       (sched->has_waking && !sched->has_migrations);
 }
 
-static inline void arrive(struct sift_sched *sched, const struct sift_event *event, struct sift_arrival *in)
+/* Among chosen tasks, another shows only when one of them hands it the CPU. */
+static SIFT_APART bool is_bystander(const struct sift_sched *sched, const struct sift_task *task)
 {
+	return !sched->by_records && !state_of(sched, task)->has_left &&
+	       !(task->births && sched->follows_children);
+}
+
+static inline void arrive(struct sift_sched *sched, const struct sift_event *event,
+                          struct sift_sched_step *step)
+{
+	struct sift_arrival *in = &step->in;
 	struct sift_task_state *state = state_of(sched, in->task);
 	bool runnable = state->doing == RUNNABLE || state->doing == MAYBE_RUNNABLE;
 
@@ -132,13 +86,15 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 	/* If no wakeup was seen but records were lost meanwhile, it was probably among them. */
 	if (sift_unlikely(state->since < sched->gap_end && state->doing != UNKNOWN) ||
 	    (sift_unlikely(state->since < sched->partial_end) && runnable &&
-	     may_have_run_elsewhere(sched, event, state)))
+	     (sched->by_records || may_have_run_elsewhere(sched, event, state, &step->out))) ||
+	    (sift_unlikely(sched->of_chosen_tasks) && is_bystander(sched, in->task)))
 		in->verdict = SIFT_ACROSS_GAP;
 	else
 		in->verdict = runnable ? SIFT_MEASURED : SIFT_NO_START;
 	state->doing = RUNNING;
 	state->cpu = event->cpu;
 	state->since = event->time;
+	state->waking.time = 0;
 }
 
 static bool is_running_on(const struct sift_task_state *state, int32_t cpu)
@@ -155,7 +111,10 @@ static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t 
 
 	if (!cpu->since && leaver)
 		cpu->first_came_unseen = leaver->born_ns || state_of(sched, leaver)->since;
-	sched->mismatches += is_followed(sched, cpu);
+	if (is_followed(sched, cpu)) {
+		sched->mismatches++;
+		sched->of_chosen_tasks |= !sched->idle_has_left;
+	}
 	if (!state || !is_running_on(state, cpu_number))
 		return NULL;
 	state->doing = UNKNOWN;
@@ -205,120 +164,102 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 			step->vanished = lose_track(sched, event->cpu, out->task);
 		else if (is_followed(sched, cpu))
 			out->arrived_ns = cpu->since;
+		else if (!cpu->since)
+			cpu->first_switch_ns = event->time;
 		cpu->task = in->task;
 		cpu->tid = tid_of(&format->task, payload);
 		cpu->since = event->time;
-		if (sift_unlikely(sched->partial_end) && !in->task)
-			cpu->idled_ns = event->time;
 	}
 	if (out->task)
 		depart(sched, event, out, left);
+	else
+		sched->idle_has_left = true;
 	if (in->task)
-		arrive(sched, event, in);
+		arrive(sched, event, step);
 	return true;
+}
+
+/* Ends the stay of @task, which a record has told of. */
+static void depart_by_record(struct sift_sched *sched, const struct sift_event *event, struct sift_task *task,
+                             struct sift_state left, struct sift_sched_step *step)
+{
+	const struct sift_task_state *state = state_of(sched, task);
+
+	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
+		                          .out = { task, .prio = SIFT_NO_PRIO, .state = left.letter },
+		                          .in.prio = SIFT_NO_PRIO };
+	if (state->doing == RUNNING && state->since >= sched->gap_end && state->since <= event->time)
+		step->out.arrived_ns = state->since;
+	depart(sched, event, &step->out, left);
+}
+
+static bool take_switch_in(struct sift_sched *sched, const struct sift_event *event, struct sift_task *task,
+                           struct sift_sched_step *step)
+{
+	struct sift_task_state *state = state_of(sched, task);
+
+	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
+		                          .out.prio = SIFT_NO_PRIO,
+		                          .in = { task, SIFT_NO_PRIO } };
+	arrive(sched, event, step);
+	state->cpu = -1;
+	state->leaving.letter = 0;
+	state->has_own_records = event->frame.type == SIFT_RECORD_SWITCH;
+	if (event->cpu < 0)
+		return true;
+	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
+		return false;
+	sched->cpus.at[event->cpu].last_in = task;
+	return true;
+}
+
+static void take_switch_out(struct sift_sched *sched, const struct sift_event *event, struct sift_task *task,
+                            struct sift_sched_step *step)
+{
+	struct sift_task_state *state = state_of(sched, task);
+	struct sift_state left = state->leaving;
+
+	if (event->context_switch.preempted)
+		left = (struct sift_state){ .letter = 'R' };
+	else if (!left.letter)
+		left = (struct sift_state){ .letter = SIFT_ASLEEP };
+	state->leaving.letter = 0;
+	depart_by_record(sched, event, task, left, step);
 }
 
 static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct sift_event *event,
                                           struct sift_sched_step *step)
 {
-	struct sift_task *task = sift_tasks_get(sched->tasks, event->pid, event->tid);
-	struct sift_task_state *state;
+	struct sift_task *task;
 
-	if (!track(sched, task))
-		return false;
-	state = state_of(sched, task);
-	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
-		                          .out.prio = SIFT_NO_PRIO,
-		                          .in.prio = SIFT_NO_PRIO };
-	if (!event->context_switch.out) {
-		step->in.task = task;
-		arrive(sched, event, &step->in);
-		state->cpu = -1;
-	} else {
-		if (event->context_switch.preempted || !state->leaving.letter)
-			state->leaving = (struct sift_state){ .letter = event->context_switch.preempted
-				                                                ? 'R'
-				                                                : SIFT_ASLEEP };
-		step->out.task = task;
-		step->out.state = state->leaving.letter;
-		if (state->doing == RUNNING && state->since >= sched->gap_end && state->since <= event->time)
-			step->out.arrived_ns = state->since;
-		depart(sched, event, &step->out, state->leaving);
+	/* A thread gives up its tid just before it leaves for the last time. */
+	if (event->tid < 0 && event->context_switch.out && (size_t)event->cpu < sched->cpus.len) {
+		task = sched->cpus.at[event->cpu].last_in;
+		if (task && task->exited && state_of(sched, task)->doing == RUNNING)
+			depart_by_record(sched, event, task, (struct sift_state){ .letter = 'X' }, step);
 	}
-	state->leaving.letter = 0;
-	return true;
-}
-
-/* A wakeup of a task that is known to be running or runnable starts nothing. */
-static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
-{
-	if (state->doing == RUNNABLE || (state->doing == RUNNING && state->cpu < 0))
-		return state->since < sift_sched_missing_until(sched);
-	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);
-}
-
-/*
- * A task does something. If it is waiting for a CPU, its switch-in is missing. That is usual at either end of
- * a trace, where events are turned on and off one by one. False when out of memory.
- */
-static SIFT_APART bool catch_running(struct sift_sched *sched, const struct sift_event *event,
-                                     struct sift_task *task)
-{
-	struct sift_task_state *state;
-
+	if (event->tid <= 0)
+		return true;
+	task = sift_tasks_get(sched->tasks, event->pid, event->tid);
 	if (!track(sched, task))
 		return false;
-	task->glimpsed = true;
-	state = state_of(sched, task);
-	if (state->doing == RUNNABLE && state->since < event->time && state->since >= sched->gap_end)
-		state->doing = UNKNOWN;
+	if (!event->context_switch.out)
+		return take_switch_in(sched, event, task, step);
+	take_switch_out(sched, event, task, step);
 	return true;
 }
 
-/* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
-static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_format *format,
-                              const struct sift_event *event, struct payload payload,
-                              struct sift_readying *readying)
+/* The kernel stops recording a chosen task as it exits, so its last switch-out has no record. */
+static SIFT_APART void take_exit(struct sift_sched *sched, const struct sift_event *event,
+                                 struct sift_sched_step *step)
 {
-	/* By hard interrupt, soft interrupt and whether there is a task. A table, as branches mispredict. */
-	static const uint8_t kinds[2][2][2] = {
-		{ { SIFT_WAKER_IRQ, SIFT_WAKER_TASK }, { SIFT_WAKER_SOFTIRQ, SIFT_WAKER_SOFTIRQ } },
-		{ { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ }, { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ } },
-	};
-	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
-	uint64_t flags = number(&format->flags, payload, 0);
-	int32_t tid = int_of(&format->current, payload, event->tid);
+	struct sift_task *task = sift_tasks_find(sched->tasks, event->lineage.tid);
 
-	/* The idle task wakes others only to deliver what another CPU queued, in place of an interrupt. */
-	readying->waker_kind = kinds[!!(flags & IN_HARD_INTERRUPT)][!!(flags & IN_SOFT_INTERRUPT)][tid > 0];
-	if (sift_unlikely(cpu->tid != tid) && readying->waker_kind == SIFT_WAKER_TASK)
-		return (readying->waker = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 }));
-	readying->waker = (struct sift_task *[]){ NULL, cpu->task }[readying->waker_kind == SIFT_WAKER_TASK];
-	return true;
-}
-
-static inline bool take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
-                               const struct sift_event *event, struct payload payload,
-                               struct sift_sched_step *step)
-{
-	struct sift_task_state *state = state_of(sched, step->task);
-	struct sift_task *waker;
-
-	step->woken_by = SIFT_WAKER_NONE;
-	if (!can_be_woken(sched, state) || event->time < state->since)
-		return true;
-
-	step->task->active |= format->kind == SIFT_SCHED_WAKEUP;
-	state->doing = RUNNABLE;
-	state->cpu = step->cpu;
-	state->since = state->readying.time = event->time;
-	state->readying.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP;
-	if (!find_waker(sched, format, event, payload, &state->readying))
-		return false;
-	step->woken_by = state->readying.waker_kind;
-	waker = state->readying.waker;
-	return !sift_unlikely(waker && waker != sched->cpus.at[event->cpu].task) || waker == step->task ||
-	       catch_running(sched, event, waker);
+	if (!task || task->index >= sched->task_states.len || !state_of(sched, task)->has_own_records ||
+	    state_of(sched, task)->doing != RUNNING)
+		return;
+	depart_by_record(sched, event, task, (struct sift_state){ .letter = 'X' }, step);
+	task->dead = false; /* others may still wake it */
 }
 
 static bool look_up_born(struct sift_sched *sched, const struct sift_sched_format *format,
@@ -352,15 +293,18 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 		step->task->glimpsed = true;
 		step->runtime_ns = number(&format->value, payload, 0);
 		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
-			return catch_running(sched, event, step->task);
+			return sift_sched_catch_running(sched, event, step->task);
 	} else {
 		step->cpu = number(&format->value, payload, -1);
 		if (format->kind == SIFT_SCHED_WAKEUP || format->kind == SIFT_SCHED_WAKEUP_NEW)
-			return take_wakeup(sched, format, event, payload, step);
-		/* A move that is part of the wakeup itself leaves no time to have run. */
+			return sift_sched_take_wakeup(sched, format, event, payload, step);
+		/* A move that is part of the wakeup leaves no time to have run. One to this CPU may be a
+		 * later pull. */
 		state = state_of(sched, step->task);
 		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE)
-			state->cpu = event->time - state->since < WAKEUP_NS ? step->cpu : -1;
+			state->cpu = event->time - state->since < WAKEUP_NS && step->cpu != event->cpu
+			                     ? step->cpu
+			                     : -1;
 	}
 	return true;
 }
@@ -371,7 +315,8 @@ static bool take_gap(struct sift_sched *sched, const struct sift_event *event)
 	uint64_t end = event->gap.end_ns + (event->gap.kind == SIFT_GAP_UNDECODABLE);
 
 	if (event->gap.kind == SIFT_GAP_PARTIAL) {
-		sched->partial_end = sift_max(sched->partial_end, end);
+		if (!sched->header->is_pinned)
+			sched->partial_end = sift_max(sched->partial_end, end);
 		return true;
 	}
 	sched->gap_end = sift_max(sched->gap_end, end);
@@ -383,6 +328,60 @@ static bool take_gap(struct sift_sched *sched, const struct sift_event *event)
 		return false;
 	sched->cpus.at[event->cpu].gap_end = sift_max(sched->cpus.at[event->cpu].gap_end, end);
 	return true;
+}
+
+static bool omit_cpu(struct sift_sched *sched, uint64_t number)
+{
+	struct sift_cpu_state *cpu;
+
+	if (number >= SIFT_MAX_CPUS)
+		return true;
+	if (!sift_vec_extend(&sched->cpus, number + 1))
+		return false;
+	cpu = &sched->cpus.at[number];
+	cpu->gap_end = sift_max(cpu->gap_end, cpu->since + 1);
+	sched->mismatches++;
+	return true;
+}
+
+static SIFT_APART bool take_omission(struct sift_sched *sched, const struct sift_event *event,
+                                     struct sift_sched_step *step)
+{
+	struct sift_omission omission = sift_omission_of(&event->frame, event->swap);
+	int32_t tid = omission.value;
+
+	if (omission.kind == SIFT_OMITS_CPU)
+		return omit_cpu(sched, omission.value);
+	if (omission.kind != SIFT_OMITS_TASK || tid <= 0)
+		return true;
+	step->task = sched->by_records ? sift_tasks_get(sched->tasks, -1, tid)
+	                               : sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
+	if (!track(sched, step->task))
+		return false;
+	step->kind = SIFT_SCHED_OMISSION;
+	state_of(sched, step->task)->doing = UNKNOWN;
+	state_of(sched, step->task)->waking.time = 0;
+	return true;
+}
+
+static inline bool take_record(struct sift_sched *sched, const struct sift_event *event,
+                               struct sift_sched_step *step)
+{
+	switch (event->frame.type) {
+	case SIFT_RECORD_SWITCH:
+	case SIFT_RECORD_SWITCH_CPU_WIDE:
+		return !sched->by_records || !event->timed || take_switch_record(sched, event, step);
+	case SIFT_RECORD_EXIT:
+		if (sched->by_records && event->timed)
+			take_exit(sched, event, step);
+		return true;
+	case SIFT_RECORD_GAP:
+		return take_gap(sched, event);
+	case SIFT_RECORD_LOST_SAMPLES:
+		return take_omission(sched, event, step);
+	default:
+		return true;
+	}
 }
 
 /* In a pipe, an event or its format can arrive at any time. */
@@ -415,6 +414,12 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 	}
 	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
 		return false;
+	if (sift_unlikely(!sched->cpus.at[event->cpu].heard_ns))
+		sched->cpus.at[event->cpu].heard_ns = event->time;
+	if (sift_unlikely(format->kind >= SIFT_SCHED_HANDLER_ENTRY)) {
+		sift_sched_take_handler(sched, format, event);
+		return true;
+	}
 	step->kind = format->kind;
 	return format->kind == SIFT_SCHED_SWITCH ? take_switch(sched, format, event, payload, step)
 	                                         : take_task_event(sched, format, event, payload, step);
@@ -428,9 +433,24 @@ static SIFT_APART bool take_swapped_sample(struct sift_sched *sched, const struc
 
 struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header)
 {
-	return (struct sift_sched){ .tasks = tasks,
-		                    .header = header,
-		                    .by_records = sift_sched_needs_records(header) };
+	const struct sift_attr *source = sift_sched_switch_source(header);
+	struct sift_sched sched = {
+		.tasks = tasks,
+		.header = header,
+		.by_records = sift_sched_needs_records(header),
+		.has_migrations = sift_sched_find(header, SIFT_SCHED_MIGRATE),
+		.has_waking = sift_sched_has_waking(header),
+		.has_handler_exits = sift_sched_find(header, SIFT_SCHED_HANDLER_EXIT),
+		.has_one_cpu = sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "online").u == 1,
+	};
+
+	if (!source)
+		return sched;
+	sched.of_chosen_tasks = source->follows_tasks;
+	sched.follows_children = source->flags & SIFT_ATTR_INHERIT;
+	if (!header->is_pinned && sift_recorded_on_some_cpus(header, source))
+		sched.partial_end = SIFT_TIME_RESERVED;
+	return sched;
 }
 
 int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
@@ -445,33 +465,7 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
 
 		return taken ? 0 : sift_no_memory(err);
 	}
-	if (sched->by_records && sift_event_is_switch(event) && event->tid > 0 && event->timed &&
-	    !take_switch_record(sched, event, step))
-		return sift_no_memory(err);
-	if (event->frame.type == SIFT_RECORD_GAP && !take_gap(sched, event))
-		return sift_no_memory(err);
-	return 0;
-}
-
-struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
-                                     enum sift_waker_kind *kind)
-{
-	const struct sift_sched_format *format = &sched->formats.at[event->attr->index];
-	struct payload payload = payload_of(event);
-	int32_t tid = int_of(&format->current, payload, event->tid);
-	struct sift_readying readying;
-	struct sift_task *task;
-
-	if (!find_waker(sched, format, event, payload, &readying))
-		return NULL;
-	*kind = readying.waker_kind;
-	if (tid <= 0)
-		return sift_tasks_get(sched->tasks, 0, 0);
-	task = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
-	if (!task || (task->pid == -1 && !sift_tasks_identify(sched->tasks, task, event->pid, event->tid)))
-		return NULL;
-	task->glimpsed = true;
-	return task;
+	return take_record(sched, event, step) ? 0 : sift_no_memory(err);
 }
 
 uint64_t sift_sched_open_since(const struct sift_sched *sched)
@@ -496,9 +490,15 @@ uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu
 
 bool sift_sched_holder_stayed(const struct sift_sched *sched, int32_t cpu)
 {
-	const struct sift_task *task = (size_t)cpu < sched->cpus.len ? sched->cpus.at[cpu].task : NULL;
+	const struct sift_cpu_state *state = (size_t)cpu < sched->cpus.len ? &sched->cpus.at[cpu] : NULL;
 
-	return !task || is_running_on(state_of(sched, task), cpu);
+	if (!state || !state->since)
+		return !sched->mismatches;
+	/* Only a chosen task is seen to leave. */
+	if (sched->of_chosen_tasks && (!state->task || is_bystander(sched, state->task)))
+		return false;
+	return is_followed(sched, state) &&
+	       (!state->task || is_running_on(state_of(sched, state->task), cpu));
 }
 
 void sift_sched_free(struct sift_sched *sched)

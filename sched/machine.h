@@ -18,7 +18,7 @@ enum sift_cause {
 	SIFT_CAUSE_NEW
 };
 enum sift_waker_kind {
-	SIFT_WAKER_NONE,
+	SIFT_WAKER_NONE, /* or unknown */
 	SIFT_WAKER_TASK,
 	SIFT_WAKER_IRQ,
 	SIFT_WAKER_SOFTIRQ
@@ -69,7 +69,9 @@ struct sift_sched_step {
 		struct { /* the other kinds */
 			struct sift_task *task;
 			uint64_t runtime_ns;
-			/* Of a wakeup; SIFT_WAKER_NONE if it starts no delay. */
+			/* Of a wakeup. The one that shows the waker may come before the one that starts the
+			 * delay. */
+			bool starts_delay;
 			enum sift_waker_kind woken_by;
 			/* Where the task ran; or, for a wakeup or a migration, where it is to run. */
 			int32_t cpu;
@@ -82,6 +84,10 @@ struct sift_sched {
 	const struct sift_header *header;
 	/* Switches come from context-switch records, each with one of the two tasks, not sched_switch. */
 	bool by_records;
+	/* sched_switch was recorded only where chosen tasks left, and perhaps their children. */
+	bool of_chosen_tasks, follows_children;
+	bool has_waking, has_migrations, has_handler_exits, has_one_cpu;
+	bool idle_has_left;
 
 	SIFT_VEC(struct sift_sched_format) formats; /* by event */
 	struct sift_states states;
@@ -91,7 +97,7 @@ struct sift_sched {
 	uint64_t blind_gap_end; /* of the latest whose CPU is unknown */
 	uint64_t partial_end;   /* of the time for which some CPUs' records are not in the file */
 	uint64_t timeless;      /* scheduler events that had no time or no CPU, and were ignored */
-	uint64_t mismatches;    /* switches whose prev was not the task that the CPU was running */
+	uint64_t mismatches;    /* places where a CPU's switch does not follow from its last */
 };
 
 /* A machine that takes switches from whichever suits the recording. */
@@ -101,7 +107,7 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
                     struct sift_error *err);
 /*
  * For a wakeup or a migration that has just been fed: the task that its CPU was running, with tid 0 if it was
- * idle, and whether that task or an interrupt did it. NULL when out of memory.
+ * idle, and whether that task or an interrupt did it, if that is known. NULL when out of memory.
  */
 struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
                                      enum sift_waker_kind *kind);
@@ -126,10 +132,17 @@ static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
 	return sift_max(sched->gap_end, sched->partial_end);
 }
 
+/* Whether a task can have come back to a CPU unseen. */
+static inline bool sift_sched_hides_arrivals(const struct sift_sched *sched)
+{
+	return sched->of_chosen_tasks && !sched->by_records;
+}
+
 /* The trace's start if all switches since are known, else 0. */
 static inline uint64_t sift_sched_whole_since(const struct sift_sched *sched)
 {
-	return sched->by_records || sched->mismatches || sift_sched_missing_until(sched)
+	return sched->by_records || sched->of_chosen_tasks || sched->mismatches ||
+	                       sift_sched_missing_until(sched)
 	               ? 0
 	               : sched->header->health->start_ns;
 }

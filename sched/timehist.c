@@ -157,11 +157,23 @@ static SIFT_APART int take_task_event(struct sift_timehist *timehist, const stru
 	return row->current ? 1 : sift_no_memory(err);
 }
 
+static SIFT_COLD int take_omission(struct sift_timehist *timehist, const struct sift_event *event,
+                                   const struct sift_task *omitted, struct sift_error *err)
+{
+	struct sift_timehist_task *task = memory_of(timehist, omitted);
+
+	if (!task)
+		return sift_no_memory(err);
+	task->left_ns = 0;
+	task->arrived_ns = task->arrived_ns ? task->arrived_ns : event->time;
+	return 0;
+}
+
 int sift_timehist_start(struct sift_timehist *timehist, struct sift_error *err)
 {
 	const struct sift_header *header = timehist->sched->header;
 
-	if (sift_header_find_event(header, "sched:sched_waking"))
+	if (timehist->sched->has_waking)
 		timehist->echo = sift_header_find_event(header, "sched:sched_wakeup");
 	timehist->idle = sift_tasks_get(timehist->sched->tasks, 0, 0);
 	return timehist->idle ? 0 : sift_no_memory(err);
@@ -175,7 +187,7 @@ int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *
 	if ((timehist->wakeups && (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)) ||
 	    (timehist->migrations && step->kind == SIFT_SCHED_MIGRATE))
 		return take_task_event(timehist, event, step, err);
-	return 0;
+	return step->kind == SIFT_SCHED_OMISSION ? take_omission(timehist, event, step->task, err) : 0;
 }
 
 void sift_timehist_free(struct sift_timehist *timehist)

@@ -164,7 +164,8 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.reads = sift_session_reads(session),
 		.file_order = file_order,
 		.hasty = session->hasty,
-		.patient = session->patient,
+		.streaming = *session->file.target ? SIFT_STREAM_WHOLE : session->streaming,
+		.is_pinned = sift_arg(&session->args, "pinned"),
 		.threaded = session->jobs > 1,
 		.watcher = { show_progress, flush_results, session },
 	};
@@ -197,6 +198,16 @@ int sift_session_keep_input(struct sift_session *session, const char *path)
 	if (kept.fd > 0)
 		session->kept.at[session->kept.len++] = kept;
 	return kept.fd < 0 ? -1 : 0;
+}
+
+int sift_session_keep_copy(struct sift_session *session)
+{
+	if (!sift_vec_reserve(&session->kept, session->kept.len + 1))
+		return sift_no_memory(&session->err);
+	session->kept.at[session->kept.len++] =
+		(struct sift_kept_input){ .path = sift_session_input(session),
+		                          .fd = sift_input_take_copy(&session->recording->input) };
+	return 0;
 }
 
 int sift_session_keep_option(struct sift_session *session, const char *name)

@@ -32,7 +32,10 @@ struct sift_session {
 	struct sift_filter filter;
 	struct sift_window_request window;
 	uint64_t jobs;
-	bool hasty, patient; /* as in struct sift_open_options, for the next recording */
+	/* As in struct sift_open_options, for the next recording. A file that -o names gains nothing by a
+	 * live one. */
+	bool hasty;
+	enum sift_streaming streaming;
 
 	struct sift_reads reads; /* noted only while there is a file to write */
 	struct sift_output file; /* that -o names */
@@ -57,6 +60,8 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 int sift_session_open(struct sift_session *session, const char *path, bool file_order);
 /* Sees that such an input can be opened twice, by copying it to TMPDIR if it is a stream. */
 int sift_session_keep_input(struct sift_session *session, const char *path);
+/* The same after the fact, for the input that was read as SIFT_STREAM_LIVE_AND_COPY and has a copy. */
+int sift_session_keep_copy(struct sift_session *session);
 /* The same for the file that an option names, if it was given. Its value becomes the name of the copy. */
 int sift_session_keep_option(struct sift_session *session, const char *name);
 /* Closes the last recording without a word about it, so that it can be opened again. */

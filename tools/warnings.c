@@ -38,13 +38,13 @@ void sift_warn_of_health(struct sift_console *console, const struct sift_header 
 	if (health->late_records)
 		sift_warn(console,
 		          "%s: " COUNTED
-		          " came too late to be put in order, so results near them may be wrong; "
-		          "an uncompressed file is always read in exact order",
+		          " came too late to be put in order, for the lines that a live pipe gives; "
+		          "save it to a file to list it in exact order",
 		          header->name, COUNT_OF(health->late_records, "record"));
 	if (health->late_gaps)
 		sift_warn(console,
-		          "%s: " COUNTED " came to light after results from within had been counted; an "
-		          "uncompressed file shows its gaps in time",
+		          "%s: " COUNTED " came to light after lines from within had been listed; "
+		          "save the pipe to a file to list it without them",
 		          header->name, COUNT_OF(health->late_gaps, "gap"));
 	if (health->unknown_records)
 		sift_warn(console, "%s: skipped " COUNTED " of a type that this version does not know",
@@ -72,15 +72,16 @@ void sift_warn_of_switches(struct sift_console *console, const struct sift_sched
 
 	if (sched->partial_end)
 		sift_warn(console,
-		          "for a part of %s some CPUs' records are missing, and tasks may have run there "
-		          "unseen; a delay in that part is measured only if its own CPU bears it out, and "
-		          "may still be too long",
+		          "for all or a part of %s some CPUs' records are missing, and tasks may have run "
+		          "there "
+		          "unseen, so most delays and waits of that time are unmeasured; if no task could "
+		          "move, give --pinned",
 		          name);
 	if (sched->mismatches)
 		sift_warn(console,
 		          "%s lacks switches in " COUNTED
-		          ", so delays and run times may be missing or too long; that is "
-		          "usual unless it was recorded with -a or --switch-events",
+		          ", so the delays and run times there are unmeasured; that is "
+		          "usual unless it was recorded with -a or --switch-events, and not filtered",
 		          name, COUNT_OF(sched->mismatches, "place"));
 	if (sched->timeless)
 		sift_warn(console, "%s: ignored " COUNTED " with no time or no CPU", name,

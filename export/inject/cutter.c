@@ -2,6 +2,12 @@
 
 #include "decode/hit.h"
 
+enum coverage {
+	UNMENTIONED,
+	FOLLOWED,
+	OMITTED
+};
+
 struct counter {
 	uint64_t last, kept;
 };
@@ -69,48 +75,143 @@ static int take_switch(struct sift_cutter *cutter, const struct sift_event *even
 	       (sift_filter_moment(cutter->filter, event->time, event->cpu) && is_chosen(cutter, task));
 }
 
-/* Its record comes at its end, which may lie past the window. */
+/* Its record comes at its end, which may lie past the window. A gap on any CPU bears on all. */
 static bool keeps_loss(const struct sift_cutter *cutter, const struct sift_event *event)
 {
-	return (event->cpu < 0 || sift_id_set_has(&cutter->filter->cpus, event->cpu)) &&
-	       (sift_filter_time(cutter->filter, event->time) ||
-	        (event->time >= cutter->filter->start_ns && event->time <= cutter->gap_end));
+	return sift_filter_time(cutter->filter, event->time) ||
+	       (event->time >= cutter->filter->start_ns && event->time <= cutter->gap_end);
 }
 
-int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
+static bool keeps_gap(struct sift_cutter *cutter, const struct sift_event *event)
 {
 	const struct sift_filter *filter = cutter->filter;
-	struct sift_sched_step step = { .kind = SIFT_SCHED_OTHER };
 
-	cutter->values = NULL;
-	if (sift_filter_picks_tasks(filter) && sift_sched_feed(&cutter->sched, event, &step, err) < 0)
-		return -1;
+	if (event->gap.kind == SIFT_GAP_UNDECODABLE)
+		return keeps_loss(cutter, event);
+	if ((filter->end_ns && event->time >= filter->end_ns) || event->gap.end_ns < filter->start_ns)
+		return false;
+	if (event->gap.kind == SIFT_GAP_LOST)
+		cutter->gap_end = sift_max(cutter->gap_end, event->gap.end_ns);
+	return true;
+}
+
+static int keeps(struct sift_cutter *cutter, const struct sift_event *event,
+                 const struct sift_sched_step *step, struct sift_error *err)
+{
 	switch (event->frame.type) {
 	case SIFT_RECORD_SAMPLE:
-		return take_sample(cutter, event, &step, err);
+		return take_sample(cutter, event, step, err);
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
 		return take_switch(cutter, event, err);
 	case SIFT_RECORD_GAP:
-		if (event->gap.kind == SIFT_GAP_LOST && (!filter->end_ns || event->time < filter->end_ns))
-			cutter->gap_end = sift_max(cutter->gap_end, event->gap.end_ns);
-		return event->gap.kind == SIFT_GAP_UNDECODABLE
-		               ? keeps_loss(cutter, event)
-		               : !filter->end_ns || event->time < filter->end_ns;
+		return keeps_gap(cutter, event);
 	case SIFT_RECORD_LOST:
 		return keeps_loss(cutter, event);
 	case SIFT_RECORD_LOST_SAMPLES:
 		/* The recorder's closing totals would tell of the gaps that were cut. */
-		return event->timed ? keeps_loss(cutter, event)
-		                    : !sift_filter_has_window(filter) && !filter->cpus.len;
+		return event->timed ? keeps_loss(cutter, event) : !sift_filter_has_window(cutter->filter);
 	default:
 		return 1;
 	}
 }
 
+static void cover(struct sift_cutter *cutter, uint8_t *coverage, bool is_kept, struct sift_omission omission)
+{
+	if (!is_kept && *coverage != OMITTED)
+		cutter->after[cutter->after_count++] = omission;
+	*coverage = is_kept ? FOLLOWED : OMITTED;
+}
+
+/* These three give NULL or false when out of memory. */
+
+static uint8_t *coverage_of(struct sift_cutter *cutter, const struct sift_task *task)
+{
+	return task && sift_vec_extend(&cutter->tasks, task->index + (size_t)1)
+	               ? &cutter->tasks.at[task->index]
+	               : NULL;
+}
+
+static bool cover_task(struct sift_cutter *cutter, const struct sift_task *task, bool is_kept)
+{
+	uint8_t *coverage = coverage_of(cutter, task);
+
+	if (coverage)
+		cover(cutter, coverage, is_kept, (struct sift_omission){ SIFT_OMITS_TASK, task->tid });
+	return coverage;
+}
+
+static bool cover_switch(struct sift_cutter *cutter, const struct sift_event *event,
+                         const struct sift_sched_step *step, bool is_kept)
+{
+	if ((step->out.task && !cover_task(cutter, step->out.task, is_kept)) ||
+	    (step->in.task && !cover_task(cutter, step->in.task, is_kept)))
+		return false;
+	if (cutter->sched.by_records)
+		return true;
+	if (!sift_vec_extend(&cutter->cpus, event->cpu + (size_t)1))
+		return false;
+	cover(cutter, &cutter->cpus.at[event->cpu], is_kept,
+	      (struct sift_omission){ SIFT_OMITS_CPU, event->cpu });
+	return true;
+}
+
+/* A wakeup that started nothing would start a delay in a copy that lacks what came before it. */
+static bool cover_idle_wakeup(struct sift_cutter *cutter, const struct sift_task *task)
+{
+	uint8_t *coverage = coverage_of(cutter, task);
+
+	if (!coverage || *coverage == FOLLOWED)
+		return coverage;
+	*coverage = UNMENTIONED;
+	return cover_task(cutter, task, false);
+}
+
+/* For an event inside the window. What lies outside is missing as at the ends of any recording. */
+static bool find_omissions(struct sift_cutter *cutter, const struct sift_event *event,
+                           const struct sift_sched_step *step, bool is_kept)
+{
+	switch (step->kind) {
+	case SIFT_SCHED_SWITCH:
+		return cover_switch(cutter, event, step, is_kept);
+	case SIFT_SCHED_WAKEUP:
+	case SIFT_SCHED_WAKEUP_NEW:
+		if (step->starts_delay)
+			return cover_task(cutter, step->task, is_kept);
+		return !is_kept || cover_idle_wakeup(cutter, step->task);
+	case SIFT_SCHED_MIGRATE:
+		return is_kept || cover_task(cutter, step->task, false);
+	default:
+		/* Context-switch records beside sched_switch are a source of waits too. */
+		return is_kept || !sift_event_is_switch(event) || event->tid <= 0 ||
+		       cover_task(cutter, sift_tasks_get(cutter->sched.tasks, event->pid, event->tid), false);
+	}
+}
+
+int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
+{
+	struct sift_sched_step step;
+	int is_kept;
+
+	cutter->values = NULL;
+	cutter->before.kind = SIFT_OMITS_NOTHING;
+	cutter->after_count = 0;
+	if (sift_sched_feed(&cutter->sched, event, &step, err) < 0 ||
+	    (is_kept = keeps(cutter, event, &step, err)) < 0)
+		return -1;
+	if (sift_filter_time(cutter->filter, event->time))
+		return find_omissions(cutter, event, &step, is_kept) ? is_kept : sift_no_memory(err);
+	/* An EXIT is always kept, and would end a slice that began in the window. */
+	if (event->frame.type == SIFT_RECORD_EXIT && step.kind == SIFT_SCHED_SWITCH)
+		cutter->before = (struct sift_omission){ SIFT_OMITS_TASK, step.out.task->tid };
+	return is_kept;
+}
+
 void sift_cutter_free(struct sift_cutter *cutter)
 {
 	sift_sched_free(&cutter->sched);
+	sift_vec_free(&cutter->tasks);
+	sift_vec_free(&cutter->cpus);
 	sift_vec_free(&cutter->new_values);
 	sift_map_free(&cutter->counters);
 	sift_arena_free(&cutter->arena);

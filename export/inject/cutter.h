@@ -1,10 +1,12 @@
 /*
  * Which records of a recording pass the filters. Samples and switches do or do not; what says who is who and
- * what is mapped where always does.
+ * what is mapped where always does. Where a task's or a CPU's switches are cut, an omission says so, lest two
+ * that remain seem to follow one another.
  */
 #pragma once
 
 #include "decode/filter.h"
+#include "reader/record/omission.h"
 #include "sched/machine.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -14,7 +16,11 @@ struct sift_cutter {
 	bool keeps_switches; /* a hardware trace cannot be decoded without them */
 
 	const uint64_t *values; /* for the counters of the last sample, less what was cut; or NULL */
-	uint64_t gap_end;       /* of the latest that began in the window or before it */
+	struct sift_omission before, after[3]; /* to write around the last event */
+	size_t after_count;
+
+	SIFT_VEC(uint8_t) tasks, cpus; /* how much the copy has of each */
+	uint64_t gap_end;              /* of the latest that began in the window or before it */
 	SIFT_VEC(uint64_t) new_values;
 	struct sift_map counters;
 	struct sift_arena arena;

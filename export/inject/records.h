@@ -4,6 +4,7 @@
 #include "decode/hit.h"
 #include "decode/pt/stream.h"
 #include "export/inject/events.h"
+#include "reader/record/omission.h"
 
 /* What a sample of the recording's own gets in place of what it has. */
 struct sift_sample_changes {
@@ -22,9 +23,11 @@ bool sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *e
 /* Any other of the kernel's records, with an identifier at its end. */
 bool sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event);
-/* Says that @count records of @cpu, or 0 for an unknown number, are missing before @time. */
-void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu, uint64_t time,
-                    uint64_t count);
+/* Says that @count records are missing before @time, from the buffer that @near came through. */
+void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events,
+                    const struct sift_event *near, uint64_t time, uint64_t count);
+void sift_pack_omission(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu,
+                        uint64_t time, struct sift_omission omission);
 
 /* A sample that was made from @item. */
 void sift_pack_made_sample(struct sift_packer *p, const struct sift_new_events *events,

@@ -26,11 +26,18 @@ static void put_packed(struct sift_rewriter *rewriter)
 	sift_perf_put(&rewriter->file, sift_packer_take(&rewriter->record));
 }
 
-static void put_loss(struct sift_rewriter *rewriter, int32_t cpu, uint64_t time, uint64_t count)
+static void put_loss(struct sift_rewriter *rewriter, const struct sift_event *near, uint64_t time,
+                     uint64_t count)
 {
-	sift_pack_loss(&rewriter->record, &rewriter->events, cpu, time, count);
+	sift_pack_loss(&rewriter->record, &rewriter->events, near, time, count);
 	put_packed(rewriter);
-	rewriter->marked_partial |= !count;
+}
+
+static void put_omission(struct sift_rewriter *rewriter, const struct sift_event *event,
+                         struct sift_omission omission)
+{
+	sift_pack_omission(&rewriter->record, &rewriter->events, event->cpu, event->time, omission);
+	put_packed(rewriter);
 }
 
 static void put_changed(struct sift_rewriter *rewriter, const struct sift_event *event, bool fits)
@@ -39,7 +46,7 @@ static void put_changed(struct sift_rewriter *rewriter, const struct sift_event 
 	if (fits)
 		put_packed(rewriter);
 	else
-		put_loss(rewriter, event->cpu, event->time, 1);
+		put_loss(rewriter, event, event->time, 1);
 }
 
 /* perf takes a sample with no time at once, ahead of the mappings that wait for their round to pass. */
@@ -126,51 +133,68 @@ static void put_other_trace(struct sift_rewriter *rewriter, const struct sift_ev
 	                    (struct sift_bytes){ 0 });
 }
 
-/*
- * The new file will not show that it was cut, or overwritten, and a delay across the missing part would pass
- * for a measured one. So each CPU gets a gap before its first record, or after its last.
- */
-static void take_gap(struct sift_rewriter *rewriter, const struct sift_event *event)
+static struct sift_due_loss *due_loss(struct sift_rewriter *rewriter, size_t buffer)
 {
-	if (event->gap.kind == SIFT_GAP_UNDECODABLE)
-		put_loss(rewriter, event->cpu, event->time, 1);
-	else if (event->gap.kind == SIFT_GAP_PARTIAL && rewriter->has_switches)
-		*(event->gap.end_ns < SIFT_TIME_RESERVED ? &rewriter->whole_from : &rewriter->whole_until) =
-			event->gap.end_ns < SIFT_TIME_RESERVED ? event->gap.end_ns : event->time;
+	return sift_vec_extend(&rewriter->due_losses, buffer + 1) ? &rewriter->due_losses.at[buffer] : NULL;
 }
 
-static bool note_cpu(struct sift_rewriter *rewriter, const struct sift_event *event)
+/* The new file will not show that it was cut or overwritten. A time of 0 stands for its start. */
+static void put_partial(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
-	uint64_t *last;
+	uint64_t start_ns = event->time > header_of(rewriter)->health->start_ns ? event->time : 0;
 
-	if (event->cpu < 0 || !event->timed || event->time >= SIFT_TIME_RESERVED)
-		return true;
-	if (!sift_vec_extend(&rewriter->last_on_cpu, event->cpu + (size_t)1))
-		return false;
-	last = &rewriter->last_on_cpu.at[event->cpu];
-	if (!*last && rewriter->first_ns && event->time <= rewriter->whole_from)
-		put_loss(rewriter, event->cpu, event->time, 0);
-	*last = event->time;
+	sift_pack_omission(&rewriter->record, &rewriter->events, -1, start_ns,
+	                   (struct sift_omission){ SIFT_OMITS_SOME_CPUS, event->gap.end_ns });
+	put_packed(rewriter);
+	rewriter->marked_partial |= rewriter->has_switches;
+}
+
+/* False when out of memory. */
+static bool take_gap(struct sift_rewriter *rewriter, const struct sift_event *event)
+{
+	const struct sift_gap *gap = &event->gap;
+	struct sift_due_loss *due;
+
+	if (gap->kind == SIFT_GAP_UNDECODABLE) {
+		put_loss(rewriter, event, event->time, 1);
+	} else if (gap->kind == SIFT_GAP_PARTIAL) {
+		put_partial(rewriter, event);
+	} else if (gap->end_ns > event->time && gap->buffer != SIFT_NO_BUFFER) {
+		if (!(due = due_loss(rewriter, gap->buffer)))
+			return false;
+		due->gap = *gap;
+		/* A gap begins at its CPU's last record, which may have been cut. */
+		if (rewriter->is_filtered && event->cpu >= 0)
+			put_omission(rewriter, event, (struct sift_omission){ SIFT_OMITS_NOTHING, 0 });
+	}
 	return true;
 }
 
-static void mark_tails(struct sift_rewriter *rewriter)
+/*
+ * The kernel stamps a LOST record a little after the record that it stores behind it. In time order that one
+ * would come first, and the gap would shrink to the space between them. So the loss is written ahead of its
+ * turn. Returns 1, or 0 if @event is a LOST record that has been written already; or -1 when out of memory.
+ */
+static int keep_loss_ahead(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
-	size_t count = rewriter->last_on_cpu.len;
-	uint64_t end_ns = 0;
+	bool is_loss = event->frame.type == SIFT_RECORD_LOST;
+	struct sift_due_loss *due;
 
-	if (!rewriter->whole_until)
-		return;
-	sift_vec_each(last, &rewriter->last_on_cpu)
-		end_ns = sift_max(end_ns, *last);
-	/* If it was never whole, there is a CPU of which it has nothing. */
-	if (rewriter->whole_until <= header_of(rewriter)->health->start_ns) {
-		put_loss(rewriter, count, end_ns, 0);
-		return;
+	if (!rewriter->due_losses.len || !event->timed || event->frame.type == SIFT_RECORD_GAP)
+		return 1;
+	due = due_loss(rewriter, sift_buffer_of(header_of(rewriter), &event->frame, event->cpu));
+	if (!due)
+		return -1;
+	if (is_loss && due->written_ahead) {
+		due->written_ahead--;
+		return 0;
 	}
-	for (size_t cpu = 0; cpu < count; cpu++)
-		if (rewriter->last_on_cpu.at[cpu] && rewriter->last_on_cpu.at[cpu] < end_ns)
-			put_loss(rewriter, cpu, end_ns, 0);
+	if (!is_loss && due->gap.end_ns > event->time) {
+		put_loss(rewriter, event, due->gap.end_ns, due->gap.lost);
+		due->written_ahead++;
+	}
+	due->gap.end_ns = 0;
+	return 1;
 }
 
 /* Whether a record is of no use without the trace, or is not wanted beside its samples. */
@@ -197,9 +221,6 @@ static void put_other(struct sift_rewriter *rewriter, const struct sift_event *e
 	uint32_t type = event->frame.type;
 
 	switch (type) {
-	case SIFT_RECORD_GAP:
-		take_gap(rewriter, event);
-		break;
 	case SIFT_RECORD_AUXTRACE:
 		if (header_of(rewriter)->aux.format != SIFT_AUX_INTEL_PT)
 			put_other_trace(rewriter, event);
@@ -223,6 +244,9 @@ static void put_other(struct sift_rewriter *rewriter, const struct sift_event *e
 	case SIFT_RECORD_SIMPLEPERF_TRACING_DATA:
 		break;
 	default:
+		/* Its gap has been announced, and so it has been written anew. */
+		if (sift_omission_of(&event->frame, event->swap).kind == SIFT_OMITS_SOME_CPUS)
+			break;
 		if (type <= SIFT_RECORD_AUX_OUTPUT_HW_ID)
 			put_sideband(rewriter, event);
 		else if (type >= SIFT_RECORD_FIRST_USER && type <= SIFT_RECORD_FINISHED_INIT)
@@ -234,19 +258,36 @@ static void put_other(struct sift_rewriter *rewriter, const struct sift_event *e
 	}
 }
 
-static int take_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+static int put_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
 {
-	int is_kept = rewriter->is_filtered ? sift_cutter_feed(&rewriter->cutter, event, err) : 1;
-
-	if (is_kept <= 0 || (rewriter->sampler->synth && is_replaced(rewriter, event->frame.type)))
-		return is_kept < 0 ? -1 : 0;
+	if (rewriter->sampler->synth && is_replaced(rewriter, event->frame.type))
+		return 0;
 	if (rewriter->trace_is_due && event->timed)
 		put_whole_trace(rewriter);
-	if (event->frame.type != SIFT_RECORD_GAP && !note_cpu(rewriter, event))
-		return sift_no_memory(err);
 	if (event->frame.type == SIFT_RECORD_SAMPLE)
 		return put_sample(rewriter, event, err);
+	if (event->frame.type == SIFT_RECORD_GAP)
+		return take_gap(rewriter, event) ? 0 : sift_no_memory(err);
 	put_other(rewriter, event);
+	return 0;
+}
+
+static int take_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+{
+	const struct sift_cutter *cutter = &rewriter->cutter;
+	int is_kept = keep_loss_ahead(rewriter, event);
+
+	if (is_kept < 0)
+		return sift_no_memory(err);
+	if (!is_kept || !rewriter->is_filtered)
+		return is_kept ? put_event(rewriter, event, err) : 0;
+	is_kept = sift_cutter_feed(&rewriter->cutter, event, err);
+	if (is_kept > 0 && cutter->before.kind)
+		put_omission(rewriter, event, cutter->before);
+	if (is_kept < 0 || (is_kept && put_event(rewriter, event, err) < 0))
+		return -1;
+	for (size_t i = 0; i < cutter->after_count; i++)
+		put_omission(rewriter, event, cutter->after[i]);
 	return 0;
 }
 
@@ -305,7 +346,6 @@ static int finish(struct sift_rewriter *rewriter, struct sift_error *err)
 
 	if (rewriter->trace_is_due)
 		put_whole_trace(rewriter);
-	mark_tails(rewriter);
 	end_round(rewriter);
 	if (sift_writer_check(&p->out, err) < 0 || sift_writer_check(&rewriter->listed_ids.out, err) < 0 ||
 	    list_build_ids(rewriter, sift_packer_take(&rewriter->listed_ids), err) < 0)
@@ -343,5 +383,5 @@ void sift_rewriter_free(struct sift_rewriter *rewriter)
 	sift_cutter_free(&rewriter->cutter);
 	sift_packer_free(&rewriter->record);
 	sift_packer_free(&rewriter->listed_ids);
-	sift_vec_free(&rewriter->last_on_cpu);
+	sift_vec_free(&rewriter->due_losses);
 }

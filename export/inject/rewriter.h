@@ -10,29 +10,32 @@
 #include "export/inject/events.h"
 #include "export/inject/user_stacks.h"
 
+/* Of one buffer. */
+struct sift_due_loss {
+	struct sift_gap gap;    /* whose LOST record is still to come; or its end is 0 */
+	uint64_t written_ahead; /* how many of its LOST records to pass over */
+};
+
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_rewriter {
 	struct sift_perf_writer file; /* its `out` and `is_pipe` */
-	struct sift_sampler
-		*sampler;  /* of a patient recording. If it has a synth, that replaces the trace. */
-	size_t own_events; /* how many the header had before the synth */
-	bool strips;       /* with a synth: leave out the recording's own samples and switches */
+	struct sift_sampler *sampler; /* if it has a synth, that replaces the trace */
+	size_t own_events;            /* how many the header had before the synth */
+	bool strips;                  /* with a synth: leave out the recording's own samples and switches */
 	const struct sift_user_stacks *user_stacks;
 	struct sift_bytes build_ids; /* records to add */
 
 	uint64_t samples, made_samples; /* written; the second are among the first */
 	uint64_t foreign_records;       /* left out, since perf 6.12 would stop at them */
 	uint64_t oversized_records;     /* left out, since they had no room for their new fields */
-	bool marked_partial;            /* LOST records say where some CPUs' records are missing */
+	bool marked_partial;            /* omissions say where some CPUs' records are missing */
 
 	struct sift_new_events events;
 	struct sift_cutter cutter;
 	struct sift_packer record, listed_ids;
-	SIFT_VEC(uint64_t) last_on_cpu; /* the time of its latest record */
-	uint64_t whole_from,
-		whole_until;        /* the time for which the file has all CPUs' records; 0 for no limit */
-	uint64_t first_ns, last_ns; /* of the samples written */
-	uint64_t round_at;          /* the size of the file at the last round's end */
+	SIFT_VEC(struct sift_due_loss) due_losses; /* by buffer */
+	uint64_t first_ns, last_ns;                /* of the samples written */
+	uint64_t round_at;                         /* the size of the file at the last round's end */
 	bool is_filtered, has_switches, has_queued, has_trace, trace_is_due;
 };
 

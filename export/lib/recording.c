@@ -84,7 +84,7 @@ static int start_symbols(struct perfsift_recording *recording, const struct perf
 static int start(struct perfsift_recording *recording, const char *path, int fd,
                  const struct perfsift_options *given, struct sift_error *err)
 {
-	struct sift_open_options source = { .stdin_fd = STDIN_FILENO };
+	struct sift_open_options source = { .stdin_fd = STDIN_FILENO, .streaming = SIFT_STREAM_LIVE };
 	struct sift_arena *strings = &recording->strings;
 	struct perfsift_options options;
 

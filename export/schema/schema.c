@@ -52,7 +52,8 @@ static const struct sift_table own_tables[SIFT_FIRST_PERF_TABLE] = {
 					SIFT_COLUMN("dur_ns", UINT, "how long until it was switched in"),
 					PRIO, SIFT_COLUMN("cause", TEXT, "wakeup, preempt (or yield) or new"),
 					SIFT_COLUMN("waker_kind", TEXT,
-	                                            "task, irq or softirq; null if it was preempted"),
+	                                            "task, irq or softirq; null if it was preempted, or if "
+	                                            "unknown"),
 					SIFT_COLUMN("waker_tid", INT,
 	                                            "the task that woke it; null unless a task did"), ) },
 	[SIFT_OFFCPU] = { "offcpu",

@@ -99,7 +99,7 @@ static void put_cause(struct sift_writer *w, const struct sift_wait *wait)
 	sift_put_string(w, wait->readying.cause == SIFT_CAUSE_NEW ? INDENT "It was new, and forked by "
 	                                                          : INDENT "It was woken by ");
 	sift_put_waker(w, &wait->readying);
-	sift_put_string(w, ".\n");
+	sift_put_string(w, wait->readying.waker_kind ? ".\n" : "; record sched:sched_waking to name it.\n");
 	put_stack_line(w, 2, "from ", wait->waker_stack);
 }
 

@@ -15,6 +15,8 @@ void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
 {
 	if (readying->waker)
 		sift_put_task(w, readying->waker);
+	else if (!readying->waker_kind)
+		sift_put_string(w, "an unknown waker");
 	else
 		sift_put_string(w, readying->waker_kind == SIFT_WAKER_SOFTIRQ ? "a softirq" : "an interrupt");
 }

@@ -27,7 +27,9 @@ struct sift_attr {
 	uint64_t plain_type;
 	uint32_t least_raw; /* the size that its tracepoint's format needs */
 
-	uint32_t index; /* among the recording's events */
+	uint32_t index;     /* among the recording's events */
+	uint32_t counters;  /* how many ids it has */
+	bool follows_tasks; /* its counters are known to be of chosen tasks, rather than of whole CPUs */
 	const char *name;
 	bool named; /* by the recording, rather than by us from the type and config */
 	const struct sift_tracepoint *tracepoint; /* NULL unless it is one and its format is known */

@@ -36,7 +36,8 @@ int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr,
 
 	if (!entry || !sift_map_put(&header->ids, id, entry))
 		return sift_no_memory(err);
-	*entry = (struct sift_event_id){ attr, position };
+	*entry = (struct sift_event_id){ attr, id, position, -1 };
+	header->attrs.at[attr->index]->counters++;
 	return 0;
 }
 

@@ -13,7 +13,9 @@
 /* One opened counter of an event: there is one for each CPU or thread that the recorder watched. */
 struct sift_event_id {
 	const struct sift_attr *attr;
+	uint64_t id;
 	uint32_t position; /* among the event's ids; the ids that share a ring buffer have the same */
+	int32_t cpu;       /* -1 unless the recording's index of ids tells */
 };
 
 struct sift_shared_layout {
@@ -35,6 +37,7 @@ struct sift_header {
 	struct sift_health *health;
 	bool swap, is_pipe;
 	bool has_backward_events;
+	bool is_pinned; /* the user vouches that no task ran on a CPU whose records are missing */
 
 	SIFT_VEC(struct sift_attr *) attrs;
 	struct sift_map ids; /* to struct sift_event_id */

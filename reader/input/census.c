@@ -11,103 +11,22 @@ static void widen(struct sift_time_range *range, uint64_t time)
 	range->last = sift_max(range->last, time);
 }
 
-static uint64_t word_of(const struct sift_header *header, const struct sift_frame *frame, unsigned index)
-{
-	struct sift_cursor body = sift_frame_body(frame, header->swap);
-
-	sift_take_words(&body, index);
-	return sift_take_u64(&body);
-}
-
 /* A count from a file can be anything, and a sum that wrapped would hide the loss. */
 static void add_count(uint64_t *sum, uint64_t count)
 {
 	*sum = sift_min(*sum + sift_min(count, INT64_MAX), INT64_MAX);
 }
 
-/* The ring buffer that a record came through: its CPU's or, if it names none, the one that its id shows. */
-static size_t buffer_of(const struct sift_header *header, const struct sift_frame *frame, int32_t cpu)
-{
-	const struct sift_event_id *id;
-
-	if (cpu >= 0)
-		return cpu;
-	id = frame->type == SIFT_RECORD_LOST ? sift_map_get(&header->ids, word_of(header, frame, 0))
-	                                     : sift_record_id(header, frame);
-	return id ? sift_min(id->position, SIFT_MAX_CPUS) : 0;
-}
-
-static int add_gap(struct sift_census *census, struct sift_found_gap found, struct sift_error *err)
-{
-	found.start_ns = sift_min(found.start_ns, found.gap.end_ns);
-	return sift_vec_push(&census->gaps, found) ? 0 : sift_no_memory(err);
-}
-
-static bool is_written_backward(const struct sift_header *header)
-{
-	return header->attrs.len && header->attrs.at[0]->flags & SIFT_ATTR_WRITE_BACKWARD;
-}
-
-static int close_gap(struct sift_census *census, uint64_t time, struct sift_error *err)
-{
-	struct sift_found_gap *found = &census->open_gap;
-
-	if (!census->has_open_gap)
-		return 0;
-	census->has_open_gap = false;
-	*(found->gap.end_ns ? &found->start_ns : &found->gap.end_ns) = time;
-	return add_gap(census, *found, err);
-}
-
-/*
- * A gap lies between its LOST record and the record before it in the buffer. That is the next in the file if
- * the buffer was written backward. Without sample_id_all the LOST record has no time, and the next one's
- * stands in.
- */
-static int take_lost(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
-                     uint64_t latest, struct sift_error *err)
-{
-	struct sift_health *health = census->header->health;
-	uint64_t lost = word_of(census->header, frame, 1);
-	struct sift_found_gap found = {
-		latest, { stamp.time, sift_min(lost, UINT32_MAX), SIFT_GAP_LOST, stamp.cpu }
-	};
-
-	health->gaps++;
-	add_count(&health->lost_records, lost);
-	if (stamp.time && !is_written_backward(census->header))
-		return add_gap(census, found, err);
-	if (close_gap(census, census->activity.last, err) < 0)
-		return -1;
-	census->open_gap = found;
-	census->has_open_gap = true;
-	return 0;
-}
-
-int sift_census_add_tail(struct sift_census *census, uint64_t start_ns, struct sift_error *err)
-{
-	return add_gap(census,
-	               (struct sift_found_gap){ start_ns, { SIFT_TIME_RESERVED, 0, SIFT_GAP_PARTIAL, -1 } },
-	               err);
-}
-
-/* Overwriting buffers reach back to different times. With so few samples, none can have wrapped. */
 int sift_census_finish(struct sift_census *census, struct sift_error *err)
 {
-	const uint64_t samples_in_a_page = 32;
-	uint64_t all_from_ns = 0;
+	bool has_untold_losses = census->lost_in_total > census->header->health->lost_records;
 
-	if (close_gap(census, census->activity.last, err) < 0 ||
-	    sift_aux_data_finish(&census->header->aux, err) < 0)
+	if (sift_gap_finder_finish(&census->gaps, has_untold_losses, err) < 0)
 		return -1;
-	if (!is_written_backward(census->header) || census->header->health->samples < samples_in_a_page)
-		return 0;
-	sift_vec_each(oldest, &census->latest)
-		all_from_ns = sift_max(all_from_ns, *oldest);
-	return add_gap(census, (struct sift_found_gap){ 0, { all_from_ns, 0, SIFT_GAP_PARTIAL, -1 } }, err);
+	return sift_aux_data_finish(&census->header->aux, err);
 }
 
-static void count_buffers(struct sift_census *census, struct sift_cursor index)
+static void read_id_index(struct sift_census *census, struct sift_cursor index)
 {
 	enum {
 		ID,
@@ -117,9 +36,16 @@ static void count_buffers(struct sift_census *census, struct sift_cursor index)
 		ENTRY_WORDS
 	};
 
-	for (uint64_t count = sift_take_u64(&index); count && index.left >= 8 * ENTRY_WORDS; count--)
-		census->buffers = sift_max(census->buffers,
-		                           sift_word(sift_take_words(&index, ENTRY_WORDS), BUFFER) + 1);
+	for (uint64_t count = sift_take_u64(&index); count && index.left >= 8 * ENTRY_WORDS; count--) {
+		struct sift_words entry = sift_take_words(&index, ENTRY_WORDS);
+		struct sift_event_id *id = sift_map_get(&census->header->ids, sift_word(entry, ID));
+
+		census->gaps.buffers = sift_max(census->gaps.buffers, sift_word(entry, BUFFER) + 1);
+		if (!id || census->header_is_final)
+			continue;
+		id->cpu = sift_word(entry, CPU) < SIFT_MAX_CPUS ? (int32_t)sift_word(entry, CPU) : -1;
+		census->header->attrs.at[id->attr->index]->follows_tasks = (int32_t)sift_word(entry, TID) > 0;
+	}
 }
 
 static void count(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp)
@@ -137,17 +63,20 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 		++*(frame->type == SIFT_RECORD_SWITCH ? &health->task_switches : &health->cpu_switches);
 		widen(&census->activity, stamp.time);
 		return;
+	case SIFT_RECORD_LOST:
+		health->gaps++;
+		add_count(&health->lost_records, sift_frame_word(frame, header->swap, 1));
+		break;
 	case SIFT_RECORD_LOST_SAMPLES:
 		if (!(frame->misc & SIFT_MISC_LOST_BY_FILTER))
 			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total,
-			          word_of(header, frame, 0));
+			          sift_frame_word(frame, header->swap, 0));
 		break;
 	case SIFT_RECORD_FINISHED_ROUND:
-		census->round_end_ns = census->activity.last;
-		census->records_by_round = health->records;
+		sift_gap_finder_end_round(&census->gaps, census->activity.last);
 		break;
 	case SIFT_RECORD_ID_INDEX:
-		count_buffers(census, sift_frame_body(frame, header->swap));
+		read_id_index(census, sift_frame_body(frame, header->swap));
 		break;
 	case SIFT_RECORD_CALLCHAIN_DEFERRED:
 		health->deferred_chains++;
@@ -165,12 +94,13 @@ static bool take_aux(struct sift_header *header, const struct sift_frame *frame)
 {
 	struct sift_event event = { .frame = *frame };
 
-	if (!(word_of(header, frame, 2) & SIFT_AUX_TRUNCATED))
+	if (!(sift_frame_word(frame, header->swap, 2) & SIFT_AUX_TRUNCATED))
 		return true;
 	header->health->lost_aux++;
 	return sift_event_decode(&event, header) ||
 	       sift_vec_push(&header->aux.losses,
-	                     (struct sift_aux_loss){ word_of(header, frame, 0) + word_of(header, frame, 1),
+	                     (struct sift_aux_loss){ sift_frame_word(frame, header->swap, 0) +
+	                                                     sift_frame_word(frame, header->swap, 1),
 	                                             event.tid, event.cpu });
 }
 
@@ -185,12 +115,11 @@ static SIFT_COLD int note_cpu_limit(struct sift_census *census, uint64_t offset,
 int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
                     uint64_t offset, struct sift_error *err)
 {
-	size_t buffer;
-
 	census->header->health->records++;
 	count(census, frame, stamp);
 	if (frame->type >= SIFT_RECORD_FIRST_USER && census->header_is_final) {
-		census->missed_header |= frame->type != SIFT_RECORD_FINISHED_ROUND;
+		census->missed_header |=
+			frame->type != SIFT_RECORD_FINISHED_ROUND && !sift_frame_is_compressed(frame);
 		return 0;
 	}
 	if (frame->type >= SIFT_RECORD_FIRST_USER)
@@ -198,18 +127,9 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 	if (stamp.past_cpu_limit && frame->type == SIFT_RECORD_SAMPLE && !census->passed_cpu_limit &&
 	    note_cpu_limit(census, offset, err) < 0)
 		return -1;
-	buffer = buffer_of(census->header, frame, stamp.cpu);
-	if (!sift_vec_extend(&census->latest, buffer + 1) ||
-	    (frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame)))
+	if (frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame))
 		return sift_no_memory(err);
-	if (stamp.time && close_gap(census, stamp.time, err) < 0)
-		return -1;
-	if (frame->type == SIFT_RECORD_LOST &&
-	    take_lost(census, frame, stamp, census->latest.at[buffer], err) < 0)
-		return -1;
-	if (stamp.time && stamp.time < SIFT_TIME_RESERVED)
-		census->latest.at[buffer] = stamp.time;
-	return 0;
+	return sift_gap_finder_add(&census->gaps, frame, stamp, err);
 }
 
 void sift_census_add_samples(struct sift_census *census, uint64_t count, uint64_t first_ns, uint64_t last_ns)
@@ -238,6 +158,5 @@ int sift_census_settle(struct sift_census *census, struct sift_error *err)
 
 void sift_census_free(struct sift_census *census)
 {
-	sift_vec_free(&census->latest);
-	sift_vec_free(&census->gaps);
+	sift_gap_finder_free(&census->gaps);
 }

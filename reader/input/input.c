@@ -52,6 +52,12 @@ int sift_input_map(struct sift_input *input, int fd, const char *path, struct si
 	return 1;
 }
 
+static int add_to_copy(const struct sift_input *input, int fd, const uint8_t *at, size_t len,
+                       struct sift_error *err)
+{
+	return sift_temp_allow(input->received, err) < 0 ? -1 : sift_temp_write(fd, at, len, err);
+}
+
 int sift_input_receive(struct sift_input *input, struct sift_error *err)
 {
 	uint8_t *room = sift_window_room(&input->stream, READ_SIZE);
@@ -69,7 +75,7 @@ int sift_input_receive(struct sift_input *input, struct sift_error *err)
 	input->ended = !got;
 	if (input->watcher.progress)
 		input->watcher.progress(input->watcher.context, input->received, 0);
-	return 0;
+	return input->copy_fd ? add_to_copy(input, input->copy_fd, room, got, err) : 0;
 }
 
 static int receive_at_least(struct sift_input *input, size_t size, struct sift_error *err)
@@ -86,9 +92,7 @@ static int spool(struct sift_input *input, struct sift_error *err)
 	int fd = sift_temp_open(err), rc = fd < 0 ? -1 : receive_at_least(input, 1, err);
 
 	while (!rc && input->stream.buffer.len) {
-		rc = sift_temp_allow(input->received, err);
-		rc = rc < 0 ? -1
-		            : sift_temp_write(fd, input->stream.buffer.at, input->stream.buffer.len, err);
+		rc = add_to_copy(input, fd, input->stream.buffer.at, input->stream.buffer.len, err);
 		input->stream.buffer.len = 0;
 		rc = rc < 0 ? -1 : receive_at_least(input, 1, err);
 	}
@@ -99,9 +103,25 @@ static int spool(struct sift_input *input, struct sift_error *err)
 	return rc < 0 ? -1 : fd;
 }
 
-static int open_stream(struct sift_input *input, struct sift_header *header, struct sift_error *err)
+static int go_live(struct sift_input *input, struct sift_error *err)
 {
 	struct sift_part part = { .path = input->name, .data.begin = SIFT_PREAMBLE_SIZE };
+	int fd;
+
+	input->stream.used = SIFT_PREAMBLE_SIZE;
+	if (!sift_vec_push(&input->parts, part))
+		return sift_no_memory(err);
+	if (input->streaming != SIFT_STREAM_LIVE_AND_COPY)
+		return 0;
+	fd = sift_temp_open(err);
+	if (fd < 0)
+		return -1;
+	input->copy_fd = fd;
+	return add_to_copy(input, fd, input->stream.buffer.at, input->stream.buffer.len, err);
+}
+
+static int open_stream(struct sift_input *input, struct sift_header *header, struct sift_error *err)
+{
 	struct sift_preamble preamble;
 	int fd, rc;
 
@@ -116,11 +136,10 @@ static int open_stream(struct sift_input *input, struct sift_header *header, str
 			return -1;
 		return sift_sniff_refuse(input->name, sift_window_bytes(&input->stream), err);
 	}
-	if (preamble.is_pipe) {
+	if (preamble.is_pipe && input->streaming != SIFT_STREAM_WHOLE) {
 		header->swap = preamble.swap;
 		header->is_pipe = true;
-		input->stream.used = SIFT_PREAMBLE_SIZE;
-		return sift_vec_push(&input->parts, part) ? 0 : sift_no_memory(err);
+		return go_live(input, err);
 	}
 	fd = spool(input, err);
 	if (fd < 0)
@@ -244,9 +263,20 @@ int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *er
 	return fd;
 }
 
+int sift_input_take_copy(struct sift_input *input)
+{
+	int fd = input->copy_fd;
+
+	input->copy_fd = 0;
+	lseek(fd, 0, SEEK_SET);
+	return fd;
+}
+
 void sift_input_close(struct sift_input *input)
 {
 	close_fd(input);
+	if (input->copy_fd)
+		close(input->copy_fd);
 	sift_vec_each(part, &input->parts)
 		if (input->never_map)
 			sift_free((void *)part->map.at);

@@ -1,6 +1,7 @@
 /*
  * Where a recording's bytes are: in one mapped file, in the mapped files of a folder, or in a stream that is
- * still arriving. File-format data that arrives as a stream is spooled first, since its header comes last.
+ * still arriving. A stream is copied to a temporary file first, unless it is wanted live and is in pipe
+ * format.
  */
 #pragma once
 
@@ -17,6 +18,13 @@ struct sift_watcher {
 	/* Called before a read that may block: the moment to flush results. */
 	void (*before_wait)(void *context);
 	void *context;
+};
+
+/* How to read a stream in pipe format. */
+enum sift_streaming {
+	SIFT_STREAM_WHOLE, /* to its end before the first event, so that it gives what a file would */
+	SIFT_STREAM_LIVE,  /* round by round, so that a record or the news of a gap can come late */
+	SIFT_STREAM_LIVE_AND_COPY,
 };
 
 /* One file of records. */
@@ -40,12 +48,14 @@ struct sift_input {
 	bool lacks_parts;
 	struct sift_watcher watcher;
 	bool never_map; /* the parts' maps are copies on the heap */
+	enum sift_streaming streaming;
 
 	int given_fd; /* that the caller gave in place of a path, or -1 */
 	int fd;       /* of the stream, or -1 */
 	bool owns_fd, ended;
 	struct sift_window stream;
 	uint64_t received;
+	int copy_fd; /* a temporary file with all that has arrived of a live stream; or 0 */
 
 	size_t passed; /* bytes since pages were last released */
 	/* How many batches of records were begun for a second thread, and how many it has used. */
@@ -56,8 +66,8 @@ struct sift_input {
 
 /*
  * Opens @path, or @stdin_fd if that is "-", and reads what there is of the header before the records. @input
- * must be all zeros but for `watcher` and `never_map`. Close it even after a failure. A @copy_fd that is not
- * 0 stands in for the path.
+ * must be all zeros but for `watcher`, `never_map` and `streaming`. Close it even after a failure. A @copy_fd
+ * that is not 0 stands in for the path.
  */
 int sift_input_open(struct sift_input *input, const char *path, int stdin_fd, int copy_fd,
                     struct sift_header *header, struct sift_error *err);
@@ -68,6 +78,8 @@ void sift_input_close(struct sift_input *input);
  * Otherwise returns 0; or -1.
  */
 int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *err);
+/* Hands over `copy_fd`, which must not be 0, ready to be read. */
+int sift_input_take_copy(struct sift_input *input);
 
 /* After the last record: notes a flaw for each file that has changed its size. Returns 0 or -1. */
 int sift_input_check_sizes(const struct sift_input *input, struct sift_health *health,

@@ -11,16 +11,11 @@
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header)
 {
-	*scanner = (struct sift_scanner){ .input = input, .census.header = header };
+	*scanner = (struct sift_scanner){ .input = input, .census = { header, .gaps.header = header } };
 	scanner->offset = input->parts.at[0].data.begin;
 	sift_vec_each(part, &input->parts)
 		scanner->total += part->map.len ? part->data.end - part->data.begin : 0;
 	scanner->block_size = sift_max(BLOCK_SIZE, scanner->total / MOST_BLOCKS);
-}
-
-static bool is_compressed(const struct sift_frame *frame)
-{
-	return frame->type == SIFT_RECORD_COMPRESSED || frame->type == SIFT_RECORD_COMPRESSED2;
 }
 
 /* Acts on markers and compressed records. Returns whether it must be the last of its block. */
@@ -34,7 +29,7 @@ static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, c
 		                    (block->inflated || !sift_window_bytes(&scanner->inflater.out).len);
 		return block->ends_round;
 	}
-	if (!is_compressed(frame) || block->inflated)
+	if (!sift_frame_is_compressed(frame) || block->inflated)
 		return false;
 	header->health->compressed = true;
 	scanner->compressed_at = block->offset + (frame->at - block->bytes.at);
@@ -51,8 +46,8 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 {
 	struct sift_census *census = &scanner->census;
 	const struct sift_shared_layout shared = census->header->shared;
-	uint64_t *const latest = census->latest.at;
-	const size_t cpus = census->latest.len;
+	uint64_t *const latest = census->gaps.latest.at;
+	const size_t cpus = census->gaps.latest.len;
 	const uint8_t *first = at;
 	uint64_t newest = sift_max(scanner->time, 1), count = 0;
 
@@ -74,7 +69,9 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 		count++;
 	}
 	if (count) {
-		sift_census_add_samples(census, count, sift_load_u64(first + shared.time, swap), newest);
+		if (!scanner->is_again)
+			sift_census_add_samples(census, count, sift_load_u64(first + shared.time, swap),
+			                        newest);
 		scanner->time = newest;
 	}
 	return at;
@@ -89,7 +86,7 @@ static bool names_no_buffer(const struct sift_header *header)
 
 static bool is_plain(const struct sift_header *header)
 {
-	return header->shared.cpu || names_no_buffer(header);
+	return (header->shared.cpu || names_no_buffer(header)) && !header->has_backward_events;
 }
 
 void sift_scanner_get_help(struct sift_scanner *scanner)
@@ -118,10 +115,10 @@ static const uint8_t *pass_or_leap(struct sift_scanner *scanner, const struct si
 		at = census->header->swap ? pass_samples(scanner, at, until, end, true)
 		                          : pass_samples(scanner, at, until, end, false);
 		if (!streak || at != streak->begin || at >= stop || streak->first_ns < scanner->time ||
-		    streak->cpu >= census->latest.len)
+		    streak->cpu >= census->gaps.latest.len)
 			return at;
 		sift_census_add_samples(census, streak->count, streak->first_ns, streak->last_ns);
-		census->latest.at[streak->cpu] = scanner->time = streak->last_ns;
+		census->gaps.latest.at[streak->cpu] = scanner->time = streak->last_ns;
 		at = streak->end;
 	}
 }
@@ -139,6 +136,8 @@ static int add_record(struct sift_scanner *scanner, struct sift_block *block, co
 	}
 	block->min_time = sift_min(block->min_time, scanner->time);
 	block->bytes.len += sift_frame_length(frame);
+	if (scanner->is_again)
+		return 0;
 	if (frame->type >= SIFT_RECORD_FIRST_USER &&
 	    sift_aux_data_add(&header->aux, frame, header->swap, block->mapped, err) < 0)
 		return -1;
@@ -176,13 +175,13 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 		if (ends_block(scanner, block, &frame))
 			break;
 		at = block->bytes.at + block->bytes.len;
-		if (is_plain(header) && !scanner->census.has_open_gap)
+		if (is_plain(header) && !scanner->census.gaps.has_open_gap)
 			at = pass_or_leap(scanner, block, at, stop, end);
 		block->bytes.len = at - block->bytes.at;
 	}
 	block->rank = scanner->rank;
 	scanner->rank += block->bytes.len;
-	return sift_census_settle(&scanner->census, err) < 0 ? -1 : (int)state;
+	return !scanner->is_again && sift_census_settle(&scanner->census, err) < 0 ? -1 : (int)state;
 }
 
 static struct sift_part *this_part(const struct sift_scanner *scanner)
@@ -197,28 +196,22 @@ static int check_parts(struct sift_scanner *scanner, struct sift_error *err)
 	struct sift_census *census = &scanner->census;
 	size_t files = input->parts.len - 1;
 
-	if (files && !input->lacks_parts && census->buffers > files &&
+	if (files && !input->lacks_parts && census->gaps.buffers > files &&
 	    sift_health_note(census->header->health, err, SIFT_FLAW_CUT, 0,
 	                     "%s has %zu data.N file%s, but its recorder had %" PRIu64
 	                     " buffers; the records of the other CPUs are missing",
-	                     input->name, files, sift_plural(files), census->buffers) < 0)
+	                     input->name, files, sift_plural(files), census->gaps.buffers) < 0)
 		return -1;
-	return files && (input->lacks_parts || census->buffers > files) ? sift_census_add_tail(census, 0, err)
-	                                                                : 0;
+	return files && (input->lacks_parts || census->gaps.buffers > files)
+	               ? sift_gap_finder_add_tail(&census->gaps, 0, err)
+	               : 0;
 }
 
-/* Buffers are drained in turn, so if the file stops amid a round, some CPUs reach further than others. */
 static int note_tail(struct sift_scanner *scanner, struct sift_error *err)
 {
-	struct sift_census *census = &scanner->census;
-	const struct sift_header *header = census->header;
-
 	if (scanner->part)
-		return sift_census_add_tail(census, scanner->time, err);
-	if (scanner->input->parts.len > 1 || header->health->records == census->records_by_round ||
-	    (census->latest.len < 2 && header->ids.len <= header->attrs.len))
-		return 0;
-	return sift_census_add_tail(census, census->round_end_ns, err);
+		return sift_gap_finder_add_tail(&scanner->census.gaps, scanner->time, err);
+	return scanner->input->parts.len > 1 ? 0 : sift_gap_finder_note_cut(&scanner->census.gaps, err);
 }
 
 static int next_part(struct sift_scanner *scanner, struct sift_error *err)
@@ -228,7 +221,7 @@ static int next_part(struct sift_scanner *scanner, struct sift_error *err)
 	scanner->records_before = scanner->census.header->health->records;
 	scanner->part++;
 	scanner->offset = scanner->time = 0;
-	if (scanner->part < scanner->input->parts.len)
+	if (scanner->part < scanner->input->parts.len || scanner->is_again)
 		return 0;
 	return check_parts(scanner, err) < 0 ? -1 : sift_census_finish(&scanner->census, err);
 }
@@ -242,6 +235,8 @@ static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uin
 	uint64_t records = health->records - scanner->records_before, read = offset - part->data.begin;
 	char share[64] = "";
 
+	if (scanner->is_again)
+		return next_part(scanner, err);
 	if (part->data.claimed_end > offset &&
 	    (kind != SIFT_FLAW_CUT || part->data.claimed_end > part->data.end))
 		snprintf(share, sizeof share, ", %u%% of the data",
@@ -261,7 +256,8 @@ static int keep_cut_trace(struct sift_scanner *scanner, struct sift_bytes rest, 
 	struct sift_header *header = scanner->census.header;
 	struct sift_frame frame = { 0 };
 
-	if (sift_frame_read(rest, header->swap, &frame) != SIFT_FRAME_PARTIAL || !frame.payload_size)
+	if (scanner->is_again || sift_frame_read(rest, header->swap, &frame) != SIFT_FRAME_PARTIAL ||
+	    !frame.payload_size)
 		return 0;
 	frame.payload_size = rest.len - frame.size;
 	return sift_aux_data_add(&header->aux, &frame, header->swap, scanner->input->fd < 0, err);
@@ -344,7 +340,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	if (block->bytes.len) {
 		scanner->offset += block->bytes.len;
 		if (mapped) {
-			scanner->done += block->bytes.len;
+			scanner->done += scanner->is_again ? 0 : block->bytes.len;
 			/* In a hasty reading the merge follows closely, unless markers prove rare. */
 			if (!scanner->hasty || scanner->offset - scanner->round_offset > ROUND_KEPT)
 				sift_input_pass(input, part, block->bytes);
@@ -378,6 +374,14 @@ int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, st
 			rc = scan_part(scanner, block, err);
 	}
 	return rc;
+}
+
+void sift_scanner_rewind(struct sift_scanner *scanner)
+{
+	scanner->is_again = true;
+	scanner->part = 0;
+	scanner->offset = scanner->input->parts.at[0].data.begin;
+	scanner->rank = 0;
 }
 
 void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,

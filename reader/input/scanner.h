@@ -25,7 +25,7 @@ struct sift_scanner {
 	struct sift_scout scout;
 	size_t block_size;
 	bool hasty;           /* take the round markers of a mapped file on trust, too */
-	bool patient;         /* take none, not even a stream's */
+	bool is_again;        /* the input has been scanned before, so the census is complete */
 	uint64_t total, done; /* bytes of mapped records */
 
 	size_t part;
@@ -40,6 +40,8 @@ void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, s
 void sift_scanner_get_help(struct sift_scanner *scanner);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
+/* After the last block of one mapped file: goes back to its first. */
+void sift_scanner_rewind(struct sift_scanner *scanner);
 /* Tells @watcher how far the work is, given how many mapped bytes have been @scanned and put in order. */
 void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_watcher *watcher,
                          uint64_t scanned, uint64_t delivered);
@@ -51,7 +53,6 @@ void sift_scanner_free(struct sift_scanner *scanner);
  */
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
-	return !scanner->patient && scanner->input->parts.len == 1 &&
-	       scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
-	       (scanner->input->fd >= 0 || scanner->hasty || scanner->census.header->health->compressed);
+	return scanner->input->parts.len == 1 && scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
+	       (scanner->input->fd >= 0 || scanner->hasty);
 }

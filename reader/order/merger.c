@@ -97,20 +97,16 @@ static inline const uint8_t *after(const struct run *run)
 	return run->at + run->length;
 }
 
-/* Whether the next record of @run is from a buffer that was filled from its end, with the newest first. */
+/* Whether the next record of @run has a time, and was written backward. */
 static bool is_backward(const struct sift_merger *merger, const struct run *run)
 {
 	const struct sift_header *header = merger->header;
-	const struct sift_attr *attr;
 	struct sift_frame frame = { 0 };
 
-	if (!header->has_backward_events || !merger->time_mask ||
-	    sift_frame_read((struct sift_bytes){ run->at, run->length }, header->swap, &frame) !=
-	            SIFT_FRAME_WHOLE)
-		return false;
-	attr = frame.type == SIFT_RECORD_SAMPLE ? sift_sample_attr(header, frame.at, frame.size, header->swap)
-	                                        : sift_trailer_attr(header, &frame);
-	return attr && attr->flags & SIFT_ATTR_WRITE_BACKWARD && sift_stamp_of(header, &frame).time;
+	return header->has_backward_events && merger->time_mask &&
+	       sift_frame_read((struct sift_bytes){ run->at, run->length }, header->swap, &frame) ==
+	               SIFT_FRAME_WHOLE &&
+	       sift_is_written_backward(header, &frame) && sift_stamp_of(header, &frame).time;
 }
 
 static int add_run(struct sift_merger *merger, struct run run, struct sift_error *err)
@@ -152,48 +148,107 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 	return add_run(merger, first, err);
 }
 
-static int add_gaps(struct sift_merger *merger, uint64_t rank, struct sift_error *err)
+static int add_gaps(struct sift_merger *merger, struct sift_error *err)
 {
-	struct sift_census *census = &merger->scanner->census;
+	struct sift_gap_finder *gaps = &merger->scanner->census.gaps;
 
-	for (size_t i = 0; i < census->gaps.len && merger->time_mask; i++) {
-		struct run run = { .kind = RUN_GAP, .found = census->gaps.at[i] };
+	for (size_t i = 0; i < gaps->found.len && merger->time_mask; i++) {
+		struct run run = { .kind = RUN_GAP, .found = gaps->found.at[i] };
 
-		if (add_waiting(merger, run, run.found.start_ns, GAP_RANK + rank + i, err) < 0)
+		if (add_waiting(merger, run, run.found.start_ns, GAP_RANK + merger->gaps++, err) < 0)
 			return -1;
 	}
-	census->gaps.len = 0;
+	gaps->found.len = 0;
 	return 0;
 }
 
-static int scan_block(struct sift_merger *merger, struct sift_error *err)
+static int keep_block(struct sift_merger *merger, const struct sift_block *block, struct sift_error *err)
 {
-	const struct sift_census *census = &merger->scanner->census;
-	struct sift_kept_block *kept;
-	struct sift_block block;
-	int rc = sift_scanner_next(merger->scanner, &block, err);
+	struct sift_kept_block *kept = sift_store_keep(&merger->store, block, err);
+	int rc;
 
-	if (rc <= 0) {
-		merger->scanned_all = true;
-		merger->watermark = UINT64_MAX;
-		return rc < 0 ? -1 : add_gaps(merger, merger->scanner->rank, err);
-	}
-	/* A marker promises only that nothing later is older than the newest record of the round before. */
-	if (block.ends_round) {
-		merger->watermark = merger->round_newest;
-		merger->round_newest = sift_max(census->activity.last, census->sideband.last);
-	}
-	sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done, merger->delivered);
-	kept = sift_store_keep(&merger->store, &block, err);
 	if (!kept)
 		return -1;
-	rc = add_waiting(merger, (struct run){ .kind = RUN_UNOPENED, .kept = kept }, block.min_time,
-	                 block.rank, err);
+	rc = add_waiting(merger, (struct run){ .kind = RUN_UNOPENED, .kept = kept }, block->min_time,
+	                 block->rank, err);
 	if (rc < 0)
 		sift_store_drop(&merger->store, kept);
 	else
 		kept->users--;
-	return rc < 0 ? -1 : add_gaps(merger, block.rank, err);
+	return rc;
+}
+
+static void drop_waiting(struct sift_merger *merger)
+{
+	sift_vec_each(entry, &merger->waiting)
+		free_run(merger, entry->item);
+	merger->waiting.len = 0;
+}
+
+static int next_block(struct sift_merger *merger, struct sift_block *block, struct sift_error *err)
+{
+	int rc = sift_scanner_next(merger->scanner, block, err);
+
+	sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done, merger->delivered);
+	if (rc <= 0) {
+		merger->scanned_all = true;
+		merger->watermark = UINT64_MAX;
+	}
+	return rc;
+}
+
+static int scan_block(struct sift_merger *merger, struct sift_error *err)
+{
+	const struct sift_scanner *scanner = merger->scanner;
+	struct sift_block block;
+	int rc = next_block(merger, &block, err);
+
+	if (rc <= 0)
+		return rc < 0 ? -1 : add_gaps(merger, err);
+	if (scanner->is_again) {
+		merger->watermark = merger->time_mask
+		                            ? sift_outlook_safe_until(&merger->outlook, scanner->rank)
+		                            : UINT64_MAX;
+	} else if (block.ends_round) {
+		/* A marker promises only that nothing later is older than the newest record of the round
+		 * before. */
+		merger->watermark = merger->round_newest;
+		merger->round_newest = sift_max(scanner->census.activity.last, scanner->census.sideband.last);
+	}
+	return keep_block(merger, &block, err) < 0 ? -1 : add_gaps(merger, err);
+}
+
+/*
+ * Looks through all of one mapped file. What is inflated from it may be too much to keep. Then only its times
+ * and gaps are noted, and it is scanned again as its records fall due.
+ */
+static int scan_file(struct sift_merger *merger, struct sift_error *err)
+{
+	bool keeps_all = true;
+	struct sift_block block;
+	int rc;
+
+	while ((rc = next_block(merger, &block, err)) > 0) {
+		if (keeps_all && sift_store_would_spill(&merger->store, &block)) {
+			keeps_all = false;
+			drop_waiting(merger);
+		}
+		if (!sift_outlook_add(&merger->outlook, block.rank, block.min_time))
+			return sift_no_memory(err);
+		if (keeps_all && keep_block(merger, &block, err) < 0)
+			return -1;
+	}
+	if (rc < 0)
+		return -1;
+	if (!keeps_all) {
+		sift_outlook_finish(&merger->outlook);
+		sift_scanner_rewind(merger->scanner);
+		merger->scanned_all = false;
+		merger->watermark = 0;
+		if (scan_block(merger, err) < 0)
+			return -1;
+	}
+	return add_gaps(merger, err);
 }
 
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
@@ -206,6 +261,8 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 		                        .store.input = scanner->input };
 	merger->watcher = scanner->input->watcher;
 	merger->time_mask = file_order ? 0 : UINT64_MAX;
+	if (scanner->input->parts.len == 1 && scanner->input->fd < 0 && !scanner->hasty)
+		return scan_file(merger, err);
 	while (!merger->scanned_all && (!activity->first || merger->watermark < activity->first))
 		if (scan_block(merger, err) < 0)
 			return -1;
@@ -268,8 +325,9 @@ static bool is_spoilt(const struct sift_merger *merger)
 {
 	const struct sift_health *health = merger->header->health;
 
-	return merger->scanner->hasty && (health->late_records || health->late_gaps || health->compressed ||
-	                                  merger->scanner->census.missed_header);
+	return merger->scanner->hasty &&
+	       (health->late_records || health->late_gaps || (merger->is_relayed && health->compressed) ||
+	        merger->scanner->census.missed_header);
 }
 
 enum turn {
@@ -385,8 +443,8 @@ void sift_merger_free(struct sift_merger *merger)
 		free_run(merger, merger->spent);
 	while (!sift_tournament_is_empty(&merger->active))
 		free_run(merger, sift_tournament_retire(&merger->active));
-	sift_vec_each(entry, &merger->waiting)
-		free_run(merger, entry->item);
+	drop_waiting(merger);
+	sift_vec_free(&merger->outlook);
 	sift_tournament_free(&merger->active);
 	sift_vec_free(&merger->waiting);
 	sift_arena_free(&merger->runs);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "reader/base/heap.h"
+#include "reader/order/outlook.h"
 #include "reader/order/store.h"
 #include "reader/order/tournament.h"
 
@@ -39,7 +40,10 @@ struct sift_merger {
 	uint64_t horizon;      /* before this time, nothing competes with the active runs */
 	uint64_t watermark;    /* no record older than this is still to be scanned */
 	uint64_t round_newest; /* the newest time when the last round ended */
+	sift_outlook outlook;  /* of a file that is scanned twice */
+	uint64_t gaps;         /* how many have been found */
 	bool scanned_all;
+	bool is_relayed; /* records must stay in place after their turn */
 
 	uint64_t now;           /* the newest time delivered */
 	uint64_t delivered;     /* bytes of mapped blocks, for the progress bar */

@@ -71,6 +71,7 @@ int sift_relay_start(struct sift_relay *relay, struct sift_merger *merger, struc
 	if (!relay->batches)
 		return sift_no_memory(err);
 	merger->watcher.progress = NULL;
+	merger->is_relayed = true;
 	if (pthread_create(&relay->thread, NULL, work, relay) == 0)
 		return 0;
 	merger->watcher = relay->watcher;

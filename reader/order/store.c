@@ -38,6 +38,11 @@ static uint8_t *make_room(struct sift_store *store, struct sift_kept_block *kept
 	return room;
 }
 
+bool sift_store_would_spill(const struct sift_store *store, const struct sift_block *block)
+{
+	return !block->mapped && store->held + block->bytes.len > BUDGET && block->bytes.len >= LEAST_SPILLED;
+}
+
 struct sift_kept_block *sift_store_keep(struct sift_store *store, const struct sift_block *block,
                                         struct sift_error *err)
 {
@@ -49,7 +54,7 @@ struct sift_kept_block *sift_store_keep(struct sift_store *store, const struct s
 	*kept = (struct sift_kept_block){ .block = *block, .users = 1 };
 	if (block->mapped)
 		return kept;
-	if (store->held + block->bytes.len > BUDGET && block->bytes.len >= LEAST_SPILLED) {
+	if (sift_store_would_spill(store, block)) {
 		if (spill(store, kept, err) == 0)
 			return kept;
 	} else if ((room = make_room(store, kept, err))) {

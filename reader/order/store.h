@@ -20,6 +20,7 @@ struct sift_store {
 	uint64_t spilled;    /* bytes that wait there now */
 };
 
+bool sift_store_would_spill(const struct sift_store *store, const struct sift_block *block);
 /* The result has one user. NULL on failure. */
 struct sift_kept_block *sift_store_keep(struct sift_store *store, const struct sift_block *block,
                                         struct sift_error *err);

@@ -31,7 +31,9 @@ struct sift_switch {
 	int32_t other_pid, other_tid; /* the next task if `out`, else the previous; -1 if not recorded */
 };
 
-/* Records of a CPU, or of any if that is -1, are missing between the event's time and `end_ns`. */
+#define SIFT_NO_BUFFER (SIFT_MAX_CPUS + 1)
+
+/* Records of the event's CPU, or of any if that is -1, are missing between the event's time and `end_ns`. */
 struct sift_gap {
 	uint64_t end_ns;
 	uint32_t lost; /* how many, saturated; 0 if unknown */
@@ -40,7 +42,8 @@ struct sift_gap {
 		SIFT_GAP_UNDECODABLE, /* the one record is in the file, but makes no sense */
 		SIFT_GAP_PARTIAL,     /* the file has only some of the CPUs' records of this time */
 	} kind : 8;
-	int cpu : 24;
+	bool buffer_is_cpu : 1;
+	unsigned buffer : 23; /* that was full, as sift_buffer_of() numbers them; or SIFT_NO_BUFFER */
 };
 
 /* Where a record is stored. */

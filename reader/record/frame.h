@@ -55,3 +55,17 @@ static inline struct sift_bytes sift_frame_payload(const struct sift_frame *fram
 {
 	return (struct sift_bytes){ frame->at + frame->size, frame->payload_size };
 }
+
+/* The 64-bit word of the body at @index; 0 past its end. */
+static inline uint64_t sift_frame_word(const struct sift_frame *frame, bool swap, unsigned index)
+{
+	struct sift_cursor body = sift_frame_body(frame, swap);
+
+	sift_take_words(&body, index);
+	return sift_take_u64(&body);
+}
+
+static inline bool sift_frame_is_compressed(const struct sift_frame *frame)
+{
+	return frame->type == SIFT_RECORD_COMPRESSED || frame->type == SIFT_RECORD_COMPRESSED2;
+}

@@ -70,3 +70,27 @@ const struct sift_event_id *sift_record_id(const struct sift_header *header, con
 
 	return at ? sift_map_get(&header->ids, sift_load_u64(at, header->swap)) : NULL;
 }
+
+size_t sift_buffer_of(const struct sift_header *header, const struct sift_frame *frame, int32_t cpu)
+{
+	const struct sift_event_id *id;
+
+	if (cpu >= 0)
+		return cpu;
+	id = frame->type == SIFT_RECORD_LOST
+	             ? sift_map_get(&header->ids, sift_frame_word(frame, header->swap, 0))
+	             : sift_record_id(header, frame);
+	return id ? sift_min(id->position, SIFT_MAX_CPUS) : 0;
+}
+
+bool sift_is_written_backward(const struct sift_header *header, const struct sift_frame *frame)
+{
+	const struct sift_attr *attr;
+
+	if (!header->has_backward_events)
+		return false;
+	attr = frame->type == SIFT_RECORD_SAMPLE
+	               ? sift_sample_attr(header, frame->at, frame->size, header->swap)
+	               : sift_trailer_attr(header, frame);
+	return attr && attr->flags & SIFT_ATTR_WRITE_BACKWARD;
+}

@@ -64,3 +64,8 @@ struct sift_stamp sift_ordering_stamp(const struct sift_header *header, const st
 
 /* The counter that wrote a kernel record; NULL if the record does not say. */
 const struct sift_event_id *sift_record_id(const struct sift_header *header, const struct sift_frame *frame);
+
+/* The ring buffer that a record came through: @cpu's or, if that is -1, the one that its id shows. */
+size_t sift_buffer_of(const struct sift_header *header, const struct sift_frame *frame, int32_t cpu);
+/* Whether a record is from a buffer that was filled from its end, so that the newest comes first. */
+bool sift_is_written_backward(const struct sift_header *header, const struct sift_frame *frame);

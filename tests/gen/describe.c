@@ -96,9 +96,15 @@ static void put_nrcpus(struct bytes *b, const struct writer *w)
 
 static void put_cmdline(struct bytes *b, const struct writer *w)
 {
-	put_u32(b, 2 + 2 * w->event_count);
+	unsigned words = 0;
+
+	while (w->options.words && w->options.words[words])
+		words++;
+	put_u32(b, 2 + words + 2 * w->event_count);
 	put_feature_text(b, "perf");
 	put_feature_text(b, "record");
+	for (unsigned i = 0; i < words; i++)
+		put_feature_text(b, w->options.words[i]);
 	for (int i = 0; i < w->event_count; i++) {
 		put_feature_text(b, "-e");
 		put_feature_text(b, w->events[i].name);

@@ -30,10 +30,14 @@ void gap_open(struct machine *m, struct cpu *cpu, unsigned records)
 
 void gap_close(struct machine *m, struct cpu *cpu)
 {
-	write_lost(m->writer, here(m, cpu), cpu->lost);
+	struct origin at = here(m, cpu);
+
+	at.time += m->options.quirks ? 1 + at.time % 400 : 0;
+	write_lost(m->writer, at, cpu->lost);
 	m->truth.lost_records += cpu->lost;
 	m->open_gaps--;
-	m->gap_end = cpu->gap_end = m->now;
+	cpu->gap_end = at.time;
+	m->gap_end = at.time > m->gap_end ? at.time : m->gap_end;
 	cpu->lost = 0;
 }
 
@@ -235,8 +239,10 @@ struct true_delay observe_wakeup(struct machine *m, struct cpu *cpu, enum contex
 	delay = delay_from_now(m, cpu, CAUSE_WAKEUP, context);
 	if (sample(m, cpu, SCHED_WAKEUP))
 		write_sched_wakeup(m->writer, here(m, cpu), context, task->thread, task->cpu);
-	if (!(m->options.events & SCHED_WAKING))
+	if (!(m->options.events & SCHED_WAKING)) {
 		delay.start_ns = m->now;
+		delay.waker_is_hidden = context == IN_HARDIRQ && task->cpu == cpu->id && m->cpu_count > 1;
+	}
 	return delay;
 }
 

@@ -44,6 +44,23 @@ static void drain_buffer(struct recorder *r, unsigned cpu, uint64_t until)
 	bytes_drop_front(&buffer->entries, taken * sizeof *entries);
 }
 
+/* Returns the time of the oldest record that is left, if any was overwritten; else 0. */
+static uint64_t save_ring(struct recorder *r, unsigned cpu)
+{
+	const struct buffer *buffer = &r->buffers[cpu];
+	const struct entry *entries = (const void *)buffer->entries.at;
+	size_t count = buffer->entries.len / sizeof *entries, size = 0;
+
+	if (r->parts)
+		writer_select_part(r->writer, cpu % r->parts);
+	for (; count && size + entries[count - 1].size <= r->options.ring_bytes; count--) {
+		size += entries[count - 1].size;
+		write_data(r->writer, buffer->records.at + buffer->records.len - size,
+		           entries[count - 1].size);
+	}
+	return count ? entries[count].time : 0;
+}
+
 /* Deals the CPUs anew for every round. */
 static void shuffle(struct recorder *r)
 {
@@ -83,7 +100,7 @@ static void take(void *context, struct origin at, const struct bytes *record)
 	put_data(&buffer->entries, &(struct entry){ at.time, record->len }, sizeof(struct entry));
 	r->newest = r->newest ?: at.time;
 	r->fresh_bytes += record->len;
-	if (r->fresh_bytes >= r->options.round_bytes)
+	if (r->fresh_bytes >= r->options.round_bytes && !r->options.ring_bytes)
 		drain_round(r, at.time);
 }
 
@@ -104,11 +121,20 @@ struct recorder *recorder_start(struct writer *w, const struct writer_options *f
 	return r;
 }
 
-void recorder_stop(struct recorder *r)
+uint64_t recorder_stop(struct recorder *r)
 {
+	uint64_t whole_from = 0;
+
 	shuffle(r);
-	for (unsigned i = 0; i < r->cpus; i++)
-		drain_buffer(r, r->order[i], UINT64_MAX);
+	for (unsigned i = 0; i < r->cpus; i++) {
+		uint64_t oldest = 0;
+
+		if (r->options.ring_bytes)
+			oldest = save_ring(r, r->order[i]);
+		else
+			drain_buffer(r, r->order[i], UINT64_MAX);
+		whole_from = oldest > whole_from ? oldest : whole_from;
+	}
 	end_round(r);
 	writer_divert(r->writer, NULL, NULL);
 	for (unsigned cpu = 0; cpu < r->cpus; cpu++) {
@@ -118,4 +144,5 @@ void recorder_stop(struct recorder *r)
 	free(r->buffers);
 	free(r->order);
 	free(r);
+	return whole_from;
 }

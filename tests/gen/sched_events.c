@@ -83,6 +83,7 @@ void writer_add_sched_events(struct writer *w, unsigned events)
 		event.attr.sample_type =
 			SAMPLE_USUAL | PERF_SAMPLE_RAW | (w->options.cgroup_of ? PERF_SAMPLE_CGROUP : 0);
 		event.attr.sample_id_all = 1;
+		event.attr.write_backward = w->options.backward;
 		writer_add_event(w, &event);
 	}
 }

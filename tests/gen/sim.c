@@ -163,13 +163,16 @@ static void wake_a_sleeper(struct machine *m, struct cpu *cpu)
 	enqueue(m, task);
 }
 
-/* Where the trace hides that a task is waiting, no reader could tell this from a real wakeup: not there. */
+/*
+ * It befalls a task that is on its way to sleep, or was preempted on that way. Where the trace hides that a
+ * task is waiting, no reader could tell this from a real wakeup: not there.
+ */
 static void wake_needlessly(struct machine *m, struct cpu *cpu)
 {
 	const struct cpu *other = any_cpu(m);
 	const struct task *task = other->current;
 
-	if (other->queue && delay_is_visible(m, other->queue))
+	if (other->queue && other->queue->delay.cause == CAUSE_PREEMPT && delay_is_visible(m, other->queue))
 		task = other->queue;
 	if (task && !task->exiting)
 		observe_wakeup(m, cpu, pick_context(m, cpu), task);
@@ -221,7 +224,9 @@ static void change_population(struct machine *m, struct cpu *cpu)
 
 static void step_idle(struct machine *m, struct cpu *cpu)
 {
-	struct task *stolen = cpu->queue ? NULL : dequeue(any_cpu(m));
+	struct cpu *other = any_cpu(m);
+	/* A CPU's only task is never taken away. */
+	struct task *stolen = cpu->queue || !other->current ? NULL : dequeue(other);
 
 	if (stolen) {
 		migrate(m, cpu, stolen, cpu->id);
@@ -349,7 +354,7 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 		if (m.cpus[i].lost)
 			gap_close(&m, &m.cpus[i]);
 	}
-	recorder_stop(recorder);
+	m.truth.whole_from_ns = recorder_stop(recorder);
 	observe_off_cpu_sums(&m);
 	writer_close(m.writer);
 	shut_down(&m);

@@ -20,8 +20,9 @@ struct sim_options {
 	unsigned loss;    /* one step in this many fills its CPU's buffer and starts a gap; default never */
 	unsigned events;  /* default SCHED_USUAL; needs SCHED_SWITCH, SCHED_WAKEUP_NEW and a wakeup event */
 	/*
-	 * Do as real kernels do even where perf then miscounts: tasks run on after their EXIT record, and
-	 * real-time tasks have no sched_stat_runtime.
+	 * Do as real kernels do even where perf then miscounts: tasks run on after their EXIT record,
+	 * real-time tasks have no sched_stat_runtime, and a LOST record is stamped after the record behind
+	 * it.
 	 */
 	bool quirks;
 	bool list_delays; /* fill in true_task.delays, at a cost in memory that grows with the trace */
@@ -44,6 +45,8 @@ struct true_delay {
 	enum delay_cause cause;
 	enum context waker_context; /* these two are set for CAUSE_WAKEUP and CAUSE_NEW */
 	uint32_t waker_tid;         /* the task on the waking CPU, even if it was only interrupted */
+	bool waker_is_hidden; /* its only event is a sched_wakeup that another CPU's wakeup would have given
+	                         too */
 };
 
 /* Of all that a task did, the part that the trace can prove: what began before it or touches a gap is out. */
@@ -66,6 +69,8 @@ struct truth {
 	struct true_task *tasks; /* in order of birth */
 	size_t task_count;
 	uint64_t samples, lost_records;
+	uint64_t whole_from_ns; /* before this, rings have overwritten records, of which the rest takes no
+	                           account */
 };
 
 /* Writes a trace to @path. Release the result with truth_free(). */

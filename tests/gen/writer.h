@@ -71,7 +71,9 @@ struct writer_options {
 	int zstd_level;      /* default 1 */
 	unsigned zstd_piece; /* small pieces cut zstd's own blocks across records, which perf cannot read */
 	bool bare;           /* none of the usual features: no machine, event names or tracing data */
-	uint64_t epoch_ns;   /* if set, clock data that puts trace time 0 this long after 1970 */
+	bool backward;       /* the scheduler's events are marked as written backward, as by --overwrite */
+	const char *const *words; /* more for the recorder's command line; ends with NULL */
+	uint64_t epoch_ns;        /* if set, clock data that puts trace time 0 this long after 1970 */
 	uint64_t (*cgroup_of)(uint32_t tid); /* if set, the scheduler's samples end with the id of a cgroup */
 };
 

@@ -112,7 +112,7 @@ struct task_delay {
 
 static const char *waker_fields(const struct true_delay *delay)
 {
-	if (delay->cause == CAUSE_PREEMPT)
+	if (delay->cause == CAUSE_PREEMPT || delay->waker_is_hidden)
 		return "waker_kind=null waker_tid=null";
 	if (delay->waker_context == IN_TASK)
 		return text_of("waker_kind=\"task\" waker_tid=%u", delay->waker_tid);

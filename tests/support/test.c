@@ -72,3 +72,10 @@ void test_forget(void)
 		free(((void **)kept.at)[i]);
 	bytes_free(&kept);
 }
+
+uint64_t test_setting(const char *name, uint64_t otherwise)
+{
+	const char *text = getenv(name);
+
+	return text ? strtoull(text, NULL, 10) : otherwise;
+}

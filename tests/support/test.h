@@ -41,6 +41,9 @@ _Noreturn void test_fail(const char *format, ...) __attribute__((format(printf, 
 /* Says which case of a loop is under way, for test_fail() to report. */
 void test_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The number in the environment variable @name. */
+uint64_t test_setting(const char *name, uint64_t otherwise);
+
 /* Frees @memory at the end of the test. Returns it. */
 void *keep(void *memory) __attribute__((returns_nonnull));
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -134,8 +134,10 @@ TEST(too_long_a_record_in_a_stream)
 	bytes_free(&aux);
 	file = read_file("perf.data");
 	require(!pipe(ends) && sift_write_all(ends[1], file.at, file.len) && !close(ends[1]), "pipe");
-	recording =
-		sift_recording_open(&(struct sift_open_options){ .path = "-", .stdin_fd = ends[0] }, &err);
+	recording = sift_recording_open(&(struct sift_open_options){ .path = "-",
+	                                                             .streaming = SIFT_STREAM_LIVE,
+	                                                             .stdin_fd = ends[0] },
+	                                &err);
 	require(recording, "%s", err.text);
 	require(sift_window_room(&recording->input.stream, most), "out of memory");
 	recording->input.stream.buffer.len += most;

@@ -130,12 +130,25 @@ static void write_broken_promise(const struct writer_options *options)
 
 TEST(a_file_is_in_exact_order_whatever_its_markers_claim)
 {
-	write_broken_promise(&file);
-	assert_sorted("1 2 3 4 5");
-	assert_row(sift_rows("info --strict"), "late_records=0");
+	const struct writer_options forms[] = { file, stream, { .cpus = 4, .zstd = RECORD_COMPRESSED } };
+
+	for (size_t i = 0; i < COUNT(forms); i++) {
+		test_case("form %zu", i);
+		write_broken_promise(&forms[i]);
+		assert_text(labels("--sorted"), "1 2 3 4 5");
+		assert_row(sift_rows("info --strict"), "late_records=0");
+	}
 }
 
-TEST(a_stream_delivers_a_late_record_and_counts_it)
+TEST(a_pipe_is_in_exact_order_for_what_shows_only_at_the_end)
+{
+	write_broken_promise(&stream);
+	assert_row(sift_rows("info --strict -i - | perf.data"), "samples=5 late_records=0");
+	sift_ok("script --strict -F period --format json -o out.json -i - | perf.data");
+	assert_text(column(parse_rows(read_file("out.json").at), "period"), "1 2 3 4 5");
+}
+
+TEST(a_live_listing_shows_a_late_record_and_counts_it)
 {
 	const char *order;
 
@@ -143,8 +156,7 @@ TEST(a_stream_delivers_a_late_record_and_counts_it)
 	order = labels("--sorted -i - | perf.data");
 	require(strlen(order) == strlen("1 2 3 4 5") && strchr(order, '1') && *order == '2',
 	        "the order is %s", order);
-	assert_row(sift_rows("info -i - | perf.data"), "samples=5 late_records=1");
-	assert_contains(sift_ok("dump --sorted -i - | perf.data").err, "late");
+	assert_contains(sift_ok("dump --sorted -i - | perf.data").err, "1 record came too late");
 	assert_number(sift("dump --sorted --strict -i - | perf.data").status, 3, "exit status");
 }
 
@@ -177,8 +189,12 @@ TEST(a_stream_with_no_markers_spills_to_tmpdir)
 	/* The stream is over 80 MB. */
 	assert_in_range(result.peak_bytes, 0, 64 << 20);
 
+	result = sift_ok("script --tid 1 -i - | perf.data");
+	assert_in_range(result.peak_bytes, 0, 64 << 20);
+
 	setenv("TMPDIR", "nowhere", 1);
 	assert_refused(sift("sched latency -i - | perf.data"), 1, "nowhere");
+	assert_refused(sift("script --tid 1 -i - | perf.data"), 1, "nowhere");
 }
 
 /* With --overwrite, the kernel fills a buffer from its end. There are enough ties to span several blocks. */

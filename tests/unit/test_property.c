@@ -6,13 +6,6 @@
 #include "tests/support/oracle.h"
 #include "tests/support/test.h"
 
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-	const char *text = getenv(name);
-
-	return text ? strtoull(text, NULL, 10) : otherwise;
-}
-
 /* Any eight seeds in a row cover the range of CPUs, both byte orders, and markers or none. */
 static struct sim_options pick_machine(uint64_t seed, struct rng *rng)
 {
@@ -40,16 +33,14 @@ static struct sim_options pick_case(uint64_t seed, enum form form, unsigned zstd
 {
 	struct rng rng = { seed * 1000 + form * 100 + zstd };
 	struct sim_options o = pick_machine(seed, &rng);
-	bool seekable = form != FORM_PIPE && !zstd;
 
 	o.file.form = form;
 	o.file.parts = form == FORM_DIRECTORY ? 1 + rng_below(&rng, o.file.cpus < 8 ? o.file.cpus : 8) : 0;
 	o.file.zstd = zstd;
 	o.file.zstd_cut = rng_spread(&rng, 9, 16);
 	o.file.zstd_piece = rng_spread(&rng, 7, 15);
-	o.recorder.break_promise = seekable && rng_one_in(&rng, 2);
-	/* A stream with markers is answered round by round, before a later LOST record can say otherwise. */
-	if ((seekable || o.recorder.no_markers) && rng_one_in(&rng, 2))
+	o.recorder.break_promise = rng_one_in(&rng, 2);
+	if (rng_one_in(&rng, 2))
 		o.loss = rng_spread(&rng, 7, 10);
 	return o;
 }
@@ -77,7 +68,7 @@ static void check_seeds(enum form form, unsigned zstd, const char *input)
 {
 	/* Each form gets machines of its own. */
 	static uint64_t next_seed;
-	uint64_t first = setting("FIRST_SEED", next_seed), count = setting("SEEDS", 8);
+	uint64_t first = test_setting("FIRST_SEED", next_seed), count = test_setting("SEEDS", 8);
 
 	next_seed += count;
 	for (uint64_t seed = first; seed < first + count; seed++)
@@ -134,23 +125,40 @@ TEST(as_a_compressed_directory)
 	check_seeds(FORM_DIRECTORY, RECORD_COMPRESSED, "-i perf.data");
 }
 
-/* A delay may be measured before its gap is heard of, but then the reader must own up. */
-TEST(a_stream_that_learns_late_of_gaps_misses_no_switch_in)
+/* A line may be listed before its gap is heard of, but then the reader must own up. */
+TEST(the_sums_of_a_live_listing_leave_out_what_a_late_gap_spoils)
 {
-	struct truth truth = simulate((struct sim_options){ .samples = 20000,
-	                                                    .loss = 200,
-	                                                    .file = { .form = FORM_PIPE, .cpus = 8 },
-	                                                    .recorder.round_bytes = 500 });
-	struct rows rows = sift_rows("sched latency -p -i - | perf.data");
-	const char *info = only_row(sift_rows("info -i - | perf.data"));
-	uint64_t switch_ins = 0;
+	struct result live, saved;
 
-	for (size_t i = 0; i < truth.task_count; i++)
-		switch_ins += truth.tasks[i].switches + truth.tasks[i].unmeasured;
-	assert_number(column_sum(rows, "switches") + column_sum(rows, "unmeasured"), switch_ins,
-	              "switch-ins");
-	assert_fields(info, "lost_records=%" PRIu64 " late_records=0", truth.lost_records);
-	assert_true(number(info, "late_gaps") > 0);
+	simulate((struct sim_options){ .samples = 20000,
+	                               .loss = 200,
+	                               .file = { .form = FORM_PIPE, .cpus = 8 },
+	                               .recorder.round_bytes = 500 });
+	live = sift_ok("sched timehist -S --state -i - | perf.data");
+	saved = sift_ok("sched timehist -S --state");
+	assert_contains(live.err, "came to light after");
+	assert_text(strstr(live.out, "Wait-time summary"), strstr(saved.out, "Wait-time summary"));
+	assert_text(sift_ok("sched timehist -s -i - | perf.data").out, sift_ok("sched timehist -s").out);
+}
+
+/* What it inflates to is more than the reader keeps, so it is inflated twice. */
+TEST(a_large_compressed_file_is_exact_without_tmpdir)
+{
+	struct truth truth =
+		simulate((struct sim_options){ .samples = 260000,
+	                                       .churn = 5000,
+	                                       .loss = 20000,
+	                                       .quirks = true,
+	                                       .file = { .cpus = 8, .zstd = RECORD_COMPRESSED },
+	                                       .recorder = { .round_bytes = 20000, .break_promise = true } });
+	struct result result;
+
+	setenv("TMPDIR", "nowhere", 1);
+	result = sift_ok("sched latency -p --format json");
+	assert_true_latency(parse_rows(result.out), &truth);
+	assert_row(sift_rows("info"),
+	           "samples=%" PRIu64 " lost_records=%" PRIu64 " late_records=0 late_gaps=0", truth.samples,
+	           truth.lost_records);
 }
 
 /* Only a large file gets a second thread. Late rounds and losses make the one-pass reading start again. */

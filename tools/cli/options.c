@@ -5,6 +5,8 @@ const struct sift_option sift_input_options[] = {
 	  "the recording: a file, a folder, or - for standard input (default perf.data)" },
 	{ "tracing-data", 0, "FILE", "borrow tracepoint formats from this recording of the same kernel" },
 	{ "strict", 0, NULL, "exit with 3 if records were cut off, lost, late or undecodable" },
+	{ "pinned", 0, NULL,
+	  "take it that no task ran on a CPU whose records are missing, as after record -C" },
 	{ "jobs", 0, "N", "work on N CPUs; 1 starts no threads (default: all)" },
 	{ "force", 'f', NULL, "accepted for perf's sake: a recording may belong to anyone" },
 	{ 0 },

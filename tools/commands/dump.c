@@ -56,6 +56,7 @@ static int run(struct sift_session *session)
 	bool only_packets = session->table == &sift_packets_table;
 	int rc = 0;
 
+	session->streaming = SIFT_STREAM_LIVE;
 	if (sift_session_open(session, NULL, !sift_arg(&session->args, "sorted")) < 0 ||
 	    !(dump.sink =
 	              sift_session_table(session, only_packets ? &sift_packets_table : &sift_records_table)))

@@ -29,6 +29,7 @@ static int run(struct sift_session *session)
 {
 	struct sift_sink *sink;
 
+	session->streaming = SIFT_STREAM_LIVE;
 	if (sift_session_open(session, NULL, true) < 0)
 		return -1;
 	if (sift_session_wants_prose(session))

@@ -66,7 +66,6 @@ static int survey(struct injection *injection)
 {
 	struct sift_session *session = injection->session;
 
-	session->patient = true;
 	if (sift_session_keep_input(session, sift_session_input(session)) < 0 ||
 	    sift_profiling_open(&injection->profiling, session, NULL) < 0)
 		return -1;
@@ -108,10 +107,6 @@ static void warn_of_cuts(const struct injection *injection)
 		                             "that --itrace makes of Intel PT");
 	else if (!injection->rewriter.samples)
 		sift_warn_of_no_samples(&session->console, header);
-	if (filter->cpus.len && sift_sched_find(header, SIFT_SCHED_SWITCH))
-		sift_warn(&session->console, "the output lacks the wakeups and switches of the other CPUs, "
-		                             "so its delays and waits may "
-		                             "be too long");
 }
 
 static void review(const struct injection *injection)

@@ -197,21 +197,56 @@ static int finish(struct listing *listing, struct sift_session *session)
 	return 0;
 }
 
+static int read_all(struct listing *listing, struct sift_session *session)
+{
+	if (sift_profiling_open(&listing->profiling, session, NULL) < 0 || start(listing, session) < 0)
+		return -1;
+	return list(listing, session->recording, &session->err);
+}
+
+static int close_listing(struct listing *listing, struct sift_session *session, int rc)
+{
+	sift_tree_free(&listing->tree);
+	sift_page_free(&listing->text.page);
+	sift_timehist_sums_free(&listing->sums);
+	sift_timehist_free(&listing->timehist);
+	sift_sched_free(&listing->sched);
+	return sift_profiling_close(&listing->profiling, session, rc);
+}
+
+static bool sums_are_spoilt(const struct sift_recording *recording)
+{
+	return recording->input.copy_fd && (recording->health.late_records || recording->health.late_gaps);
+}
+
+/* Lines of a live stream cannot be taken back, but the sums can come from its copy. */
+static int sum_up_again(struct sift_session *session)
+{
+	struct listing listing = { .sums_up = true };
+	struct sift_recording *live = session->recording;
+	int rc = sift_session_keep_copy(session);
+
+	if (!rc)
+		rc = read_all(&listing, session) < 0 ? -1 : finish(&listing, session);
+	rc = close_listing(&listing, session, rc);
+	if (session->recording && session->recording != live)
+		sift_session_forget(session);
+	session->recording = live;
+	return rc;
+}
+
 static int run(struct sift_session *session)
 {
 	struct listing listing = { 0 };
 	int rc = choose_output(&listing, session);
 
-	if (!rc &&
-	    (sift_profiling_open(&listing.profiling, session, NULL) < 0 || start(&listing, session) < 0 ||
-	     list(&listing, session->recording, &session->err) < 0 || finish(&listing, session) < 0))
-		rc = -1;
-	sift_tree_free(&listing.tree);
-	sift_page_free(&listing.text.page);
-	sift_timehist_sums_free(&listing.sums);
-	sift_timehist_free(&listing.timehist);
-	sift_sched_free(&listing.sched);
-	return sift_profiling_close(&listing.profiling, session, rc);
+	if (listing.lists)
+		session->streaming = listing.sums_up ? SIFT_STREAM_LIVE_AND_COPY : SIFT_STREAM_LIVE;
+	if (!rc)
+		rc = read_all(&listing, session);
+	if (!rc)
+		rc = sums_are_spoilt(session->recording) ? sum_up_again(session) : finish(&listing, session);
+	return close_listing(&listing, session, rc);
 }
 
 const struct sift_command sift_sched_timehist_command = {

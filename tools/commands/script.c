@@ -209,6 +209,7 @@ static int run(struct sift_session *session)
 	if (choose_fields(session, &fields) < 0 || choose_records(session, &records) < 0 ||
 	    choose_itrace(session, &fields, &itrace) < 0)
 		return -1;
+	session->streaming = SIFT_STREAM_LIVE;
 	rc = sift_profiling_open(&profiling, session, NULL);
 	profiling.sampler.glances = profiling.stack.glances = true;
 	if (!rc && has_shorthand(&session->args))

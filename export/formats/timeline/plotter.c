@@ -184,9 +184,12 @@ void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *even
 		take_switch(plotter, event, step);
 		if (step->in.task)
 			take_arrival(plotter, event, &step->in);
-	} else if (step->kind == SIFT_SCHED_WAKEUP && step->woken_by) {
+	} else if (step->kind == SIFT_SCHED_WAKEUP && step->starts_delay) {
 		if ((ends = ends_of(plotter, step->task)))
 			ends->woken_ns = event->time;
+	} else if (step->kind == SIFT_SCHED_OMISSION) {
+		if ((ends = ends_of(plotter, step->task)))
+			ends->arrived_ns = 0;
 	} else if (event->frame.type == SIFT_RECORD_EXIT) {
 		if ((ends = ends_of(plotter, sift_tasks_find(waits->sched->tasks, event->lineage.tid))))
 			ends->exited_ns = event->time;

@@ -1,0 +1,93 @@
+/* What the machine knows of each task and CPU. Only its own files include this. */
+#pragma once
+
+#include "sched/machine.h"
+
+struct sift_task_state {
+	enum {
+		UNKNOWN,
+		ASLEEP,
+		RUNNABLE,
+		MAYBE_RUNNABLE,
+		RUNNING
+	} doing : 8;
+	bool has_left;             /* a switch-out of it has been seen */
+	bool has_own_records;      /* they end at its EXIT, unlike those of a whole CPU */
+	struct sift_state leaving; /* from a sched_switch whose record is still to come */
+	int32_t cpu; /* that it runs on or waits for; -1 if that is not sure, or switches come from records */
+	uint64_t since;
+	struct sift_readying readying; /* while it is runnable */
+	struct sift_readying waking;   /* from a sched_waking whose sched_wakeup is still to come */
+};
+
+struct sift_cpu_state {
+	struct sift_task *last_in; /* by a context-switch record */
+	struct sift_task *task;    /* by sched_switch */
+	int32_t tid;
+	bool first_came_unseen; /* the first task to leave it cannot have been there from the start */
+	uint64_t since;         /* 0 until its first switch */
+	uint64_t gap_end;
+	uint64_t heard_ns;        /* of its first scheduler event */
+	uint64_t first_switch_ns; /* if the idle task left in that one */
+	uint64_t handler_ns;      /* since when it is in the handler of a device or of its timer; else 0 */
+};
+
+/* A tracepoint's fields. It goes by value, so that it stays in registers and `swap` can be a constant. */
+struct payload {
+	struct sift_bytes raw;
+	bool swap;
+};
+
+static inline struct payload payload_of(const struct sift_event *event)
+{
+	return (struct payload){ event->sample.raw, event->swap };
+}
+
+static inline int64_t number(const struct sift_field *field, struct payload payload, int64_t otherwise)
+{
+	return field->size ? sift_field_int(field, payload.raw, payload.swap) : otherwise;
+}
+
+static inline int32_t int_of(const struct sift_field *field, struct payload payload, int32_t otherwise)
+{
+	return field->size ? (int32_t)sift_load_u32(payload.raw.at + field->offset, payload.swap) : otherwise;
+}
+
+static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
+{
+	return &sched->task_states.at[task->index];
+}
+
+/* Sees that a task that was just looked up has a state. False when out of memory. */
+static inline bool track(struct sift_sched *sched, const struct sift_task *task)
+{
+	return task && sift_vec_extend(&sched->task_states, task->index + (size_t)1);
+}
+
+/* Whether none of the CPU's records since @time are lost. */
+static inline bool is_whole_since(const struct sift_sched *sched, const struct sift_cpu_state *cpu,
+                                  uint64_t time)
+{
+	return time && time >= sift_max(cpu->gap_end, sched->blind_gap_end);
+}
+
+/* Whether the CPU's last switch is known, with none lost since. */
+static inline bool is_followed(const struct sift_sched *sched, const struct sift_cpu_state *cpu)
+{
+	return is_whole_since(sched, cpu, cpu->since);
+}
+
+/* In wakeups.c. Those that return a bool give false when out of memory. */
+
+/* Takes a wakeup of step->task for step->cpu. */
+bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
+                            const struct sift_event *event, struct payload payload,
+                            struct sift_sched_step *step);
+void sift_sched_take_handler(struct sift_sched *sched, const struct sift_sched_format *format,
+                             const struct sift_event *event);
+/*
+ * @task does something. If it is waiting for a CPU, its switch-in is missing. That is usual at either end of
+ * a trace, where events are turned on and off one by one.
+ */
+bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
+                              struct sift_task *task);
