@@ -77,6 +77,7 @@ include export/lib/lib.mk
 include tools/package/package.mk
 include tests/cross/cross.mk
 include tests/fuzz/fuzz.mk
+include tests/toolchains/toolchains.mk
 include tests/variants.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))
