@@ -37,9 +37,15 @@ enum life {
 
 static enum life life_of(struct sift_run *run, struct sift_target_thread thread)
 {
-	struct sift_text times = sift_probe_read(&run->probe, "/proc/%d/task/%d/schedstat", thread.pid, thread.tid);
+	struct sift_text times =
+		sift_probe_read(&run->probe, "/proc/%d/task/%d/schedstat", thread.pid, thread.tid);
+	struct sift_text status;
 
 	if (sift_leading_number(times, 0) > 0)
+		return BORN;
+	/* A hypervisor may have been charged all its time. */
+	status = sift_probe_read(&run->probe, "/proc/%d/task/%d/status", thread.pid, thread.tid);
+	if (sift_leading_number(sift_keyed_value(status, "voluntary_ctxt_switches"), 0) > 0)
 		return BORN;
 	return tgkill(thread.pid, thread.tid, 0) < 0 && errno == ESRCH ? GONE : UNBORN;
 }
@@ -172,7 +178,8 @@ static int attach_at_once(struct sift_run *run)
 
 	sift_counters_close(&run->counters);
 	if (sift_target_refresh(&run->target, &session->err) < 0 ||
-	    sift_counters_open(&run->counters, &run->events, &run->target, &session->console, &session->err) < 0)
+	    sift_counters_open(&run->counters, &run->events, &run->target, &session->console, &session->err) <
+	            0)
 		return -1;
 	if (!may_race)
 		return 1;
