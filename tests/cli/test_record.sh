@@ -172,6 +172,19 @@ test_what_is_lost_is_counted() {
 	between 4000 4030 $((lost + $(info samples) + $(records COMM length)))
 }
 
+test_a_loss_at_the_very_end_is_a_gap() {
+	needs_event page-faults:u
+	# shellcheck disable=SC2016 # for the workload's shell
+	perfsift record -e page-faults:u -c 1 -m 1 sh -c 'kill -STOP $PPID; echo $$ >pid; touch go; exec workload relay 0' 2>err &
+	await test -s pid
+	await grep -q '^State:.Z' "/proc/$(<pid)/status"
+	kill -CONT $!
+	wait $!
+	between 1 "$(nproc --all)" "$(info gaps)"
+	same "$(info lost_samples)" 0
+	holds err " $(info lost_records) lost"
+}
+
 test_context_switches_make_waits() {
 	needs_event dummy:u
 	expect 0 perfsift record -e dummy:u --switch-events sleep 0.2

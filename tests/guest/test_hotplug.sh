@@ -45,6 +45,11 @@ test_tasks_are_followed_there_without_a_gap() {
 	! grep warning "$made/command.err" "$made/process.err"
 }
 
+test_a_buffer_that_could_not_be_locked_in_advance_is_mapped_later() {
+	ended frugal 0 '1 CPU came online'
+	between 50 1000 "$(samples 'map(select(.cpu == 2)) | length' -i "$made/frugal.data")"
+}
+
 test_long_waits_there_are_samples_of_their_own() {
 	local name
 	for name in off-cpu command; do

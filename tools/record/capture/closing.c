@@ -24,27 +24,21 @@ int sift_recorder_save_build_ids(struct sift_recorder *r)
 	return 0;
 }
 
-/*
- * The kernel tells of a loss only when it next has room, so never of one at the end. Its counters know, and
- * their totals go into the recording as perf has them.
- */
+/* The counters' totals go into the recording as perf has them. */
 static void pack_losses(struct sift_recorder *r, struct sift_packer *p)
 {
 	uint64_t total = 0;
 
 	sift_vec_each(counter, &r->run.counters.open) {
-		const struct perf_event_attr *attr = &r->run.events.specs.at[counter->event].wide.attr;
-		struct {
-			uint64_t value, id, lost;
-		} counts;
+		uint64_t lost;
 
-		if (attr->read_format != (SIFT_READ_ID | SIFT_READ_LOST) ||
-		    read(counter->fd, &counts, sizeof counts) != sizeof counts || !counts.lost)
+		if (!sift_counter_read_lost(counter, &r->run.events, &lost) || !lost)
 			continue;
 		sift_pack_begin(p, SIFT_RECORD_LOST_SAMPLES, 0);
-		sift_pack_u64(p, counts.lost);
-		sift_pack_end_with_trailer(p, attr->sample_type, 0, 0, counter->id);
-		total += counts.lost;
+		sift_pack_u64(p, lost);
+		sift_pack_end_with_trailer(p, r->run.events.specs.at[counter->event].wide.attr.sample_type, 0,
+		                           0, counter->id);
+		total += lost;
 	}
 	r->ledger.lost_records = sift_max(r->ledger.lost_records, total);
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "tools/record/archive/archive.h"
+#include "tools/record/capture/gaps.h"
 #include "tools/record/capture/late_cpus.h"
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
@@ -175,6 +176,7 @@ static int follow(struct sift_recorder *r)
 		return -1;
 	sift_hotplug_finish(&r->run);
 	drain(r);
+	sift_gaps_finish(r);
 	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
 	end_round(r);
 	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);

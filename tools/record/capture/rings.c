@@ -240,17 +240,27 @@ static void drain_as_is(struct sift_ring *ring, uint64_t head, struct sift_perf_
 	}
 }
 
+/* A 32-bit kernel's head wraps, where our tail does not. */
+static uint64_t filled_from(const struct sift_ring *ring, uint64_t tail)
+{
+	return (uint32_t)(__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - tail);
+}
+
 void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct sift_ledger *ledger)
 {
-	uint64_t head;
+	uint64_t tail, size, told = ledger->lost_records;
 
 	if (!ring->control)
 		return;
-	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	/* A 32-bit kernel's head wraps, where our tail does not. */
-	head = ring->control->data_tail + (uint32_t)(head - ring->control->data_tail);
+	tail = ring->control->data_tail;
+	size = filled_from(ring, tail);
+	if (!size)
+		return;
 	if (ring->aliases)
-		drain_rewriting(ring, head, w, ledger);
+		drain_rewriting(ring, tail + size, w, ledger);
 	else
-		drain_as_is(ring, head, w, ledger);
+		drain_as_is(ring, tail + size, w, ledger);
+	ring->untold -= ledger->lost_records - told;
+	ring->was_crowded[1] = ring->was_crowded[0];
+	ring->was_crowded[0] = filled_from(ring, tail) + sift_min(ring->size / 2, UINT16_MAX) > ring->size;
 }

@@ -410,3 +410,18 @@ void sift_counters_close(struct sift_counter_set *counters)
 	sift_vec_free(&counters->open);
 	sift_vec_free(&counters->unreached);
 }
+
+bool sift_counter_read_lost(const struct sift_counter_fd *counter, const struct sift_event_list *list,
+                            uint64_t *lost)
+{
+	struct {
+		uint64_t value, id, lost;
+	} counts;
+
+	if (counter->fd < 0 ||
+	    list->specs.at[counter->event].wide.attr.read_format != (SIFT_READ_ID | SIFT_READ_LOST) ||
+	    read(counter->fd, &counts, sizeof counts) != sizeof counts)
+		return false;
+	*lost = counts.lost;
+	return true;
+}

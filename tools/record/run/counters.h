@@ -50,6 +50,10 @@ int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event
                             const struct sift_target *target, int32_t cpu, struct sift_error *err);
 void sift_counters_close(struct sift_counter_set *counters);
 
+/* How many records a sampling counter had no room for. False if it does not know. */
+bool sift_counter_read_lost(const struct sift_counter_fd *counter, const struct sift_event_list *list,
+                            uint64_t *lost);
+
 /* It has no samples, and so is good only for the records that describe tasks. */
 static inline bool sift_event_is_dummy(const struct sift_event_spec *spec)
 {
