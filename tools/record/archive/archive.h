@@ -2,8 +2,8 @@
 #pragma once
 
 #include "decode/symbols/beside.h"
+#include "decode/symbols/containers.h"
 #include "decode/symbols/resolver.h"
-#include "tools/record/archive/containers.h"
 #include "tools/session.h"
 
 struct sift_archive_request {

@@ -1,9 +1,9 @@
 /* Finds the files of the binaries that a recording needs, where an analysis on this machine would. */
 #pragma once
 
+#include "decode/symbols/containers.h"
 #include "decode/symbols/inventory.h"
 #include "tools/record/archive/bundle.h"
-#include "tools/record/archive/containers.h"
 
 /* Starts with the first three members set. What it puts in the bundle lasts as long as it and the inventory
  * do.

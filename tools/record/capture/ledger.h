@@ -1,8 +1,8 @@
 /* What the recorder learns from records as they pass, so that it never has to read its file again. */
 #pragma once
 
+#include "decode/symbols/containers.h"
 #include "reader/base/cursor.h"
-#include "tools/record/archive/containers.h"
 #include "tools/record/capture/build_ids.h"
 
 /* All zeros is empty. */

@@ -1,4 +1,4 @@
-#include "tools/record/archive/containers.h"
+#include "decode/symbols/containers.h"
 
 #include <fcntl.h>
 #include <stdio.h>
