@@ -6,7 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "tools/record/run/clock.h"
+#include "reader/base/clock.h"
 
 /* An order that follows another so closely is the same one, come by another way. */
 #define ECHO_NS (500 * SIFT_MS)

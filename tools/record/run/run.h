@@ -7,7 +7,7 @@
 
 #include <poll.h>
 
-#include "tools/record/run/clock.h"
+#include "reader/base/clock.h"
 #include "tools/record/run/counters.h"
 #include "tools/record/run/hotplug.h"
 #include "tools/record/run/orders.h"
