@@ -154,7 +154,7 @@ static void run_bpf(void)
 
 	code[0].code = BPF_ALU64 | BPF_MOV | BPF_K;
 	for (size_t i = 1; i < count - 1; i++)
-		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_ADD | BPF_K, .imm = 1 };
+		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_SUB | BPF_K, .imm = 1 };
 	code[count - 1].code = BPF_JMP | BPF_EXIT;
 	load.insns = (uintptr_t)code;
 	load.insn_cnt = count;
