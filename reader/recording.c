@@ -50,9 +50,9 @@ static bool can_be_hasty(const struct sift_recording *recording, const struct si
 	sift_vec_each(attr, &header->attrs)
 		if ((*attr)->flags & (SIFT_ATTR_CONTEXT_SWITCH | SIFT_ATTR_WRITE_BACKWARD))
 			return false;
-	return !header->is_pipe && !header->features[SIFT_FEATURE_AUXTRACE].present &&
-	       strcmp(options->path, "-") != 0 && !stat(options->path, &st) && S_ISREG(st.st_mode) &&
-	       recording->input.parts.len == 1 &&
+	return !header->is_pipe && !header->wants_first_cgroups &&
+	       !header->features[SIFT_FEATURE_AUXTRACE].present && strcmp(options->path, "-") != 0 &&
+	       !stat(options->path, &st) && S_ISREG(st.st_mode) && recording->input.parts.len == 1 &&
 	       !(options->tracing_data && (stat(options->tracing_data, &st) < 0 || !S_ISREG(st.st_mode)));
 }
 
@@ -85,6 +85,7 @@ struct sift_recording *sift_recording_open(const struct sift_open_options *optio
 		return sift_no_memory_null(err);
 	recording->header.health = &recording->health;
 	recording->header.is_pinned = options->is_pinned;
+	recording->header.wants_first_cgroups = options->wants_first_cgroups;
 	recording->header.shared = SIFT_NOTHING_SHARED;
 	recording->input.watcher = options->watcher;
 	recording->input.never_map = options->never_map;

@@ -24,8 +24,8 @@ struct sift_open_options {
 	 */
 	bool hasty;
 	enum sift_streaming streaming;
-	bool is_pinned;           /* as in the header */
-	bool threaded;            /* a second thread may help */
+	bool is_pinned, wants_first_cgroups; /* as in the header */
+	bool threaded;                       /* a second thread may help */
 	bool never_map;           /* read files into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_reads *reads; /* gets the files of a recording that is a folder; may be NULL */
 	struct sift_watcher watcher;

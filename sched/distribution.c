@@ -13,7 +13,8 @@ static SIFT_APART struct sift_delay_counts *add_group(struct sift_distribution *
 	return counts;
 }
 
-/* Whether a task passes the filter is known only at the end, so until then each has counts of its own. */
+/* A task's name, which the filter goes by, is known only at the end, so until then each has counts of its
+ * own. */
 static inline struct sift_delay_counts *counts_of(struct sift_distribution *distribution,
                                                   const struct sift_task *task, int32_t cpu)
 {
@@ -36,7 +37,8 @@ int sift_distribution_feed(struct sift_distribution *distribution, const struct 
 	uint64_t delay;
 
 	if (step->kind != SIFT_SCHED_SWITCH || !step->in.task ||
-	    !sift_filter_moment(distribution->filter, event->time, event->cpu))
+	    !sift_filter_moment(distribution->filter, event->time, event->cpu) ||
+	    !sift_filter_cgroup(distribution->filter, step->in.task->cgroup))
 		return 0;
 	counts = counts_of(distribution, step->in.task, event->cpu);
 	if (!counts)
@@ -81,7 +83,7 @@ void sift_distribution_finish(struct sift_distribution *distribution)
 	for (size_t i = 0; i < distribution->groups.len; i++) {
 		struct sift_delay_counts *counts = kept[i];
 
-		if (counts->task && !sift_filter_task(distribution->filter, counts->task))
+		if (counts->task && !sift_filter_identity(distribution->filter, counts->task))
 			continue;
 		if (distribution->split != SIFT_SPLIT_TASK)
 			counts->task = NULL;

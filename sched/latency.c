@@ -1,9 +1,31 @@
 #include "sched/latency.h"
 
+/* A task may move, so its cgroup counts as of each event. */
+static SIFT_APART struct sift_latency_sums *sums_in_cgroup(struct sift_latency *latency,
+                                                           const struct sift_task *task)
+{
+	struct sift_latency_sums *sums = &latency->by_task.at[task->index];
+
+	if (!sift_filter_cgroup(latency->filter, task->cgroup))
+		return &latency->unselected;
+	if (latency->by != SIFT_GROUP_CGROUP || !task->cgroup)
+		return sums;
+	for (; sums->cgroup && sums->cgroup != task->cgroup; sums = sums->elsewhere) {
+		latency->moves += !sums->elsewhere;
+		if (!sums->elsewhere && !(sums->elsewhere = sift_zalloc(1, sizeof *sums)))
+			return NULL;
+	}
+	sums->cgroup = task->cgroup;
+	return sums;
+}
+
 static inline struct sift_latency_sums *sums_of(struct sift_latency *latency, const struct sift_task *task)
 {
-	return sift_vec_extend(&latency->by_task, task->index + (size_t)1) ? &latency->by_task.at[task->index]
-	                                                                   : NULL;
+	if (!sift_vec_extend(&latency->by_task, task->index + (size_t)1))
+		return NULL;
+	if (sift_unlikely(task->cgroup || latency->filter->cgroups.len))
+		return sums_in_cgroup(latency, task);
+	return &latency->by_task.at[task->index];
 }
 
 static inline bool add_slice(struct sift_latency *latency, const struct sift_departure *out, uint64_t end_ns)
@@ -148,41 +170,53 @@ static bool find_percentiles(struct sift_latency_row *row)
 	return true;
 }
 
-/* The vector has room for a row per task, so rows do not move. */
-static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, enum sift_latency_group by,
-                  struct sift_map *names)
+static bool add_to_row(struct sift_latency *latency, struct sift_map *names, const struct sift_task *task,
+                       struct sift_latency_sums *sums)
 {
+	const char *name = latency->by == SIFT_GROUP_CGROUP ? sums->cgroup : task->comm;
+	bool alone = latency->by == SIFT_GROUP_TASK || (latency->by == SIFT_GROUP_COMM && !name);
+	struct sift_latency_row *row = alone ? NULL : sift_map_get(names, (uintptr_t)name);
+
+	if (!row) {
+		row = &latency->rows.at[latency->rows.len++];
+		*row = (struct sift_latency_row){ .name = name };
+		if (!alone && !sift_map_put(names, (uintptr_t)name, row))
+			return false;
+	}
+	if (!join(row, task, sums) || !join(&latency->total, task, sums))
+		return false;
+	sift_histogram_free(&sums->histogram);
+	return true;
+}
+
+static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, struct sift_map *names)
+{
+	/* With room for a row for each task and each of its moves, rows do not move. */
+	if (!sift_vec_reserve(&latency->rows, latency->by_task.len + latency->moves + 1))
+		return false;
 	for (size_t i = 0; i < latency->by_task.len; i++) {
 		const struct sift_task *task = tasks->all.at[i];
 		struct sift_latency_sums *sums = &latency->by_task.at[i];
-		const char *name = by == SIFT_GROUP_CGROUP ? task->cgroup : task->comm;
-		bool alone = by == SIFT_GROUP_TASK || (by == SIFT_GROUP_COMM && !name);
-		struct sift_latency_row *row = alone ? NULL : sift_map_get(names, (uintptr_t)name);
+		uint64_t tasks_before = latency->total.tasks;
 
-		if (!sift_filter_task(latency->filter, task) ||
-		    !(sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
-		      sift_latency_runtime(sums)))
+		if (!sift_filter_identity(latency->filter, task))
 			continue;
-		if (!row) {
-			row = &latency->rows.at[latency->rows.len++];
-			*row = (struct sift_latency_row){ .name = name };
-			if (!alone && !sift_map_put(names, (uintptr_t)name, row))
+		sums->cgroup = sums->cgroup ? sums->cgroup : task->cgroup;
+		for (; sums; sums = sums->elsewhere)
+			if ((sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
+			     sift_latency_runtime(sums)) &&
+			    !add_to_row(latency, names, task, sums))
 				return false;
-		}
-		if (!join(row, task, sums) || !join(&latency->total, task, sums))
-			return false;
-		sift_histogram_free(&sums->histogram);
+		latency->total.tasks = sift_min(latency->total.tasks, tasks_before + 1);
 	}
 	return true;
 }
 
 int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
-                        enum sift_latency_group by, const struct sift_latency_order *order,
-                        struct sift_error *err)
+                        const struct sift_latency_order *order, struct sift_error *err)
 {
 	struct sift_map names = { 0 };
-	bool ok = sift_vec_reserve(&latency->rows, latency->by_task.len + 1) &&
-	          group(latency, tasks, by, &names);
+	bool ok = group(latency, tasks, &names);
 
 	sift_map_free(&names);
 	sift_vec_each(row, &latency->rows)
@@ -195,8 +229,15 @@ int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *t
 
 void sift_latency_free(struct sift_latency *latency)
 {
-	sift_vec_each(sums, &latency->by_task)
+	sift_vec_each(sums, &latency->by_task) {
 		sift_histogram_free(&sums->histogram);
+		for (struct sift_latency_sums *other = sums->elsewhere, *next; other; other = next) {
+			next = other->elsewhere;
+			sift_histogram_free(&other->histogram);
+			sift_free(other);
+		}
+	}
+	sift_histogram_free(&latency->unselected.histogram);
 	sift_vec_each(row, &latency->rows)
 		sift_histogram_free(&row->sums.histogram);
 	sift_histogram_free(&latency->total.sums.histogram);

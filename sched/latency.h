@@ -11,6 +11,9 @@ struct sift_latency_sums {
 	uint64_t slice_ns, reported_ns; /* the two measures of run time */
 	bool has_reports;               /* the task has sched_stat_runtime events, selected or not */
 	struct sift_histogram histogram;
+	/* By cgroup, a task that moved has sums for each. */
+	const char *cgroup;
+	struct sift_latency_sums *elsewhere;
 };
 
 struct sift_latency_row {
@@ -47,10 +50,13 @@ struct sift_latency_order {
 	size_t count;
 };
 
-/* Starts with: struct sift_latency latency = { .filter = ... }. */
+/* Starts with: struct sift_latency latency = { .filter = ..., .by = ... }. */
 struct sift_latency {
 	const struct sift_filter *filter;
+	enum sift_latency_group by;
 	SIFT_VEC(struct sift_latency_sums) by_task;
+	struct sift_latency_sums unselected; /* of what happened in other cgroups than the filter's */
+	size_t moves;
 	SIFT_VEC(struct sift_latency_row) rows;
 	struct sift_latency_row total;
 };
@@ -58,10 +64,9 @@ struct sift_latency {
 int sift_latency_feed(struct sift_latency *latency, const struct sift_event *event,
                       const struct sift_sched_step *step, struct sift_error *err);
 
-/* After the last event: fills `rows` and `total`. Selects and groups tasks by their last name and cgroup. */
+/* After the last event: fills `rows` and `total`. Selects and groups tasks by their last name. */
 int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
-                        enum sift_latency_group by, const struct sift_latency_order *order,
-                        struct sift_error *err);
+                        const struct sift_latency_order *order, struct sift_error *err);
 void sift_latency_free(struct sift_latency *latency);
 
 uint64_t sift_latency_figure(const struct sift_latency_row *row, enum sift_latency_key key);

@@ -15,6 +15,18 @@ static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, s
 	return sift_field_bytes(&fields->comm, payload.raw, payload.swap);
 }
 
+/* A task is woken, and gets its CPU, before any sample of its own can say which cgroup it is in. */
+static SIFT_APART void foresee_cgroup(const struct sift_sched *sched, struct sift_task *task)
+{
+	const struct sift_first_cgroup *first =
+		task && !task->cgroup && (sched->by_records || !sched->tasks->namespaced)
+			? sift_map_get(&sched->header->first_cgroups, (uint32_t)task->tid)
+			: NULL;
+
+	if (first)
+		task->cgroup = sift_tasks_cgroup(sched->tasks, first->id);
+}
+
 /* Sets *@task to the one that @fields name, which for the idle task is NULL. */
 static inline bool look_up(struct sift_sched *sched, const struct sift_task_fields *fields,
                            struct payload payload, struct sift_task **task)
@@ -22,6 +34,8 @@ static inline bool look_up(struct sift_sched *sched, const struct sift_task_fiel
 	int32_t tid = tid_of(fields, payload);
 
 	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, payload)) : NULL;
+	if (sift_unlikely(sched->foresees_cgroups))
+		foresee_cgroup(sched, *task);
 	return tid <= 0 || track(sched, *task);
 }
 
@@ -59,8 +73,8 @@ static SIFT_COLD bool may_have_run_elsewhere(const struct sift_sched *sched, con
 	uint64_t idle_ns = cpu->first_switch_ns == event->time ? cpu->heard_ns : out->arrived_ns;
 	bool was_idle = !out->task && idle_ns && idle_ns <= state->since;
 
-	return !was_idle || state->cpu != event->cpu || state->readying.cause == SIFT_CAUSE_PREEMPT ||
-	       (sched->has_waking && !sched->has_migrations);
+	return !was_idle || state->cpu != event->cpu || state->moved_ns >= state->since ||
+	       state->readying.cause == SIFT_CAUSE_PREEMPT || (sched->has_waking && !sched->has_migrations);
 }
 
 /* Among chosen tasks, another shows only when one of them hands it the CPU. */
@@ -134,6 +148,15 @@ static SIFT_APART bool note_leaving(struct sift_sched *sched, const struct sift_
 	return true;
 }
 
+/* The sample calls @task otherwise than its fields do, or is the first to give its pid. */
+static SIFT_APART bool identify(struct sift_sched *sched, struct sift_task *task,
+                                const struct sift_event *event)
+{
+	if (event->sample.cgroup)
+		task->cgroup = sift_tasks_cgroup(sched->tasks, event->sample.cgroup);
+	return sift_tasks_identify(sched->tasks, task, event->pid, event->tid);
+}
+
 static inline bool take_switch(struct sift_sched *sched, const struct sift_sched_format *format,
                                const struct sift_event *event, struct payload payload,
                                struct sift_sched_step *step)
@@ -146,7 +169,7 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 	if (!look_up(sched, &format->prev, payload, &out->task))
 		return false;
 	if (out->task && sift_unlikely(out->task->pid == -1 || out->task->tid != event->tid) &&
-	    !sift_tasks_identify(sched->tasks, out->task, event->pid, event->tid))
+	    !identify(sched, out->task, event))
 		return false;
 	if (!look_up(sched, &format->task, payload, &in->task))
 		return false;
@@ -243,6 +266,7 @@ static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct
 	task = sift_tasks_get(sched->tasks, event->pid, event->tid);
 	if (!track(sched, task))
 		return false;
+	foresee_cgroup(sched, task);
 	if (!event->context_switch.out)
 		return take_switch_in(sched, event, task, step);
 	take_switch_out(sched, event, task, step);
@@ -301,10 +325,11 @@ static inline bool take_task_event(struct sift_sched *sched, const struct sift_s
 		/* A move that is part of the wakeup leaves no time to have run. One to this CPU may be a
 		 * later pull. */
 		state = state_of(sched, step->task);
-		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE)
-			state->cpu = event->time - state->since < WAKEUP_NS && step->cpu != event->cpu
-			                     ? step->cpu
-			                     : -1;
+		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE) {
+			state->cpu = step->cpu;
+			if (event->time - state->since >= WAKEUP_NS || step->cpu == event->cpu)
+				state->moved_ns = event->time;
+		}
 	}
 	return true;
 }
@@ -416,6 +441,7 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 		return false;
 	if (sift_unlikely(!sched->cpus.at[event->cpu].heard_ns))
 		sched->cpus.at[event->cpu].heard_ns = event->time;
+	sched->cpus.at[event->cpu].last_heard_ns = event->time;
 	if (sift_unlikely(format->kind >= SIFT_SCHED_HANDLER_ENTRY)) {
 		sift_sched_take_handler(sched, format, event);
 		return true;
@@ -438,6 +464,7 @@ struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_h
 		.tasks = tasks,
 		.header = header,
 		.by_records = sift_sched_needs_records(header),
+		.foresees_cgroups = header->wants_first_cgroups,
 		.has_migrations = sift_sched_find(header, SIFT_SCHED_MIGRATE),
 		.has_waking = sift_sched_has_waking(header),
 		.has_handler_exits = sift_sched_find(header, SIFT_SCHED_HANDLER_EXIT),
@@ -479,6 +506,20 @@ uint64_t sift_sched_open_since(const struct sift_sched *sched)
 		if (cpu->task)
 			since = sift_min(since, cpu->since);
 	return since;
+}
+
+struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task)
+{
+	const struct sift_task_state *state =
+		task->index < sched->task_states.len ? state_of(sched, task) : NULL;
+
+	if (!state || state->doing != RUNNABLE || task->exited || (size_t)state->cpu >= sched->cpus.len ||
+	    state->since < sift_sched_missing_until(sched) || sched->mismatches || sched->of_chosen_tasks ||
+	    sift_sched_was_woken_unwatched(sched, state))
+		return (struct sift_open_delay){ 0 };
+	return (struct sift_open_delay){ state->since,
+		                         sift_max(sched->cpus.at[state->cpu].last_heard_ns, state->since),
+		                         state->cpu };
 }
 
 uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu)

@@ -57,6 +57,11 @@ struct sift_arrival {
 	struct sift_readying readying;
 };
 
+struct sift_open_delay {
+	uint64_t start_ns, seen_until_ns;
+	int32_t cpu; /* that the task waits for */
+};
+
 struct sift_sched_step {
 	enum sift_sched_event kind;
 	union {
@@ -87,7 +92,7 @@ struct sift_sched {
 	/* sched_switch was recorded only where chosen tasks left, and perhaps their children. */
 	bool of_chosen_tasks, follows_children;
 	bool has_waking, has_migrations, has_handler_exits, has_one_cpu;
-	bool idle_has_left;
+	bool idle_has_left, foresees_cgroups;
 
 	SIFT_VEC(struct sift_sched_format) formats; /* by event */
 	struct sift_states states;
@@ -111,6 +116,8 @@ int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, st
  */
 struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
                                      enum sift_waker_kind *kind);
+/* What the trace shows of a delay that outlasts it; all zeros if it proves none. Ask after the last event. */
+struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task);
 /* The earliest start of a slice or a delay still open; UINT64_MAX if none is. It looks at every task. */
 uint64_t sift_sched_open_since(const struct sift_sched *sched);
 

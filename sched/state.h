@@ -16,6 +16,7 @@ struct sift_task_state {
 	struct sift_state leaving; /* from a sched_switch whose record is still to come */
 	int32_t cpu; /* that it runs on or waits for; -1 if that is not sure, or switches come from records */
 	uint64_t since;
+	uint64_t moved_ns;             /* when it last moved between queues, other than as part of a wakeup */
 	struct sift_readying readying; /* while it is runnable */
 	struct sift_readying waking;   /* from a sched_waking whose sched_wakeup is still to come */
 };
@@ -27,7 +28,8 @@ struct sift_cpu_state {
 	bool first_came_unseen; /* the first task to leave it cannot have been there from the start */
 	uint64_t since;         /* 0 until its first switch */
 	uint64_t gap_end;
-	uint64_t heard_ns;        /* of its first scheduler event */
+	uint64_t heard_ns; /* of its first scheduler event */
+	uint64_t last_heard_ns;
 	uint64_t first_switch_ns; /* if the idle task left in that one */
 	uint64_t handler_ns;      /* since when it is in the handler of a device or of its timer; else 0 */
 };
@@ -83,6 +85,9 @@ static inline bool is_followed(const struct sift_sched *sched, const struct sift
 bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
                             const struct sift_event *event, struct payload payload,
                             struct sift_sched_step *step);
+/* Whether a runnable task was woken for a CPU whose recording had yet to begin. It may have run and slept
+ * there. */
+bool sift_sched_was_woken_unwatched(const struct sift_sched *sched, const struct sift_task_state *state);
 void sift_sched_take_handler(struct sift_sched *sched, const struct sift_sched_format *format,
                              const struct sift_event *event);
 /*

@@ -57,11 +57,12 @@ static bool add_to_cpu(struct sift_timehist_sums *sums, const struct sift_timehi
 SIFT_APART bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
 {
 	struct sift_task_sums *task = sums_of(sums, row->task);
+	bool is_selected = sift_filter_cgroup(sums->filter, row->task->cgroup);
 	uint64_t start_ns;
 
 	if (!task)
 		return false;
-	task->migrations += row->kind == SIFT_ROW_MIGRATION;
+	task->migrations += is_selected && row->kind == SIFT_ROW_MIGRATION;
 	if (row->kind != SIFT_ROW_SWITCH)
 		return true;
 	start_ns = row->time - or_zero(row->run_ns);
@@ -69,7 +70,7 @@ SIFT_APART bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const st
 	sums->end_ns = sift_max(sums->end_ns, row->time);
 	sums->broken += row->run_ns == SIFT_BROKEN || row->before.wait_ns == SIFT_BROKEN ||
 	                row->before.delay_ns == SIFT_BROKEN;
-	if (row->task->tid)
+	if (row->task->tid && is_selected)
 		add_to_task(task, row, sums->filter->start_ns);
 	return row->cpu < 0 || add_to_cpu(sums, row);
 }
@@ -98,7 +99,7 @@ void sift_timehist_sums_finish(struct sift_timehist_sums *sums)
 	size_t kept = 0;
 
 	sift_vec_each(task, &sums->tasks)
-		if (task->task && sift_filter_task(sums->filter, task->task))
+		if (task->task && sift_filter_identity(sums->filter, task->task))
 			sums->tasks.at[kept++] = *task;
 	sums->tasks.len = kept;
 	sift_vec_sort(&sums->tasks, compare_tasks);

@@ -89,9 +89,8 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
 	return true;
 }
 
-/* The task was woken for a CPU whose recording had yet to begin, so it may have run and slept there. */
-static SIFT_APART bool was_woken_unwatched(const struct sift_sched *sched,
-                                           const struct sift_task_state *state)
+SIFT_APART bool sift_sched_was_woken_unwatched(const struct sift_sched *sched,
+                                               const struct sift_task_state *state)
 {
 	uint64_t heard_ns = (size_t)state->cpu < sched->cpus.len ? sched->cpus.at[state->cpu].heard_ns : 0;
 
@@ -103,7 +102,8 @@ static SIFT_APART bool was_woken_unwatched(const struct sift_sched *sched,
 static inline bool can_be_woken(const struct sift_sched *sched, const struct sift_task_state *state)
 {
 	if (state->doing == RUNNABLE)
-		return state->since < sift_sched_missing_until(sched) || was_woken_unwatched(sched, state);
+		return state->since < sift_sched_missing_until(sched) ||
+		       sift_sched_was_woken_unwatched(sched, state);
 	if (state->doing == RUNNING && state->cpu < 0)
 		return state->since < sift_sched_missing_until(sched);
 	return state->doing != RUNNING || !is_followed(sched, &sched->cpus.at[state->cpu]);

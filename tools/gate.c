@@ -22,20 +22,30 @@ enum reach {
 	CHECKED
 };
 
+static bool has_delay(const struct gate *gate, const struct sift_task *task)
+{
+	for (const struct sift_latency_sums *sums = sift_latency_of(gate->latency, task); sums;
+	     sums = sums->elsewhere)
+		if (sums->verdicts[SIFT_MEASURED])
+			return true;
+	return false;
+}
+
 /* @item is a filter that has just one name or range. */
 static enum reach reach_of(const struct gate *gate, const struct sift_filter *item)
 {
 	enum reach reach = NO_TASK;
 
 	sift_vec_each(task, &gate->sched->tasks->all) {
-		if (!sift_filter_task(item, *task))
+		/* A task that has moved on has sums only if it was in a cgroup of the list. */
+		bool was_there =
+			item->cgroups.len && gate->filter->cgroups.len == 1 && has_delay(gate, *task);
+
+		if (!was_there && !sift_filter_task(item, *task))
 			continue;
-		if (!sift_filter_task(gate->filter, *task))
-			reach = sift_max(reach, NOT_SELECTED);
-		else if (!sift_latency_of(gate->latency, *task)->verdicts[SIFT_MEASURED])
-			reach = NO_DELAY;
-		else
+		if (has_delay(gate, *task) && sift_filter_identity(gate->filter, *task))
 			return CHECKED;
+		reach = sift_max(reach, sift_filter_task(gate->filter, *task) ? NO_DELAY : NOT_SELECTED);
 	}
 	return reach;
 }
@@ -131,16 +141,41 @@ static int check_items(const struct gate *gate)
 	return 0;
 }
 
-static int note_breach(struct sift_session *session, const struct sift_latency_row *total)
+struct worst {
+	const struct sift_task *task;
+	uint64_t start_ns, ns;
+	bool is_open;
+};
+
+/* A task that starves to the end of the trace has no measured delay, yet may be the worst of all. */
+static struct worst find_worst(const struct gate *gate)
+{
+	const struct sift_latency_row *total = &gate->latency->total;
+	const struct sift_filter *filter = gate->filter;
+	struct worst worst = { total->worst, total->sums.max_end_ns - total->sums.max_ns, total->sums.max_ns,
+		               false };
+
+	sift_vec_each(task, &gate->sched->tasks->all) {
+		struct sift_open_delay open = sift_sched_open_delay(gate->sched, *task);
+
+		if (open.seen_until_ns - open.start_ns > worst.ns && sift_filter_task(filter, *task) &&
+		    sift_filter_moment(filter, open.seen_until_ns, open.cpu))
+			worst = (struct worst){ *task, open.start_ns, open.seen_until_ns - open.start_ns,
+				                true };
+	}
+	return worst;
+}
+
+static int note_breach(struct sift_session *session, struct worst worst)
 {
 	struct sift_writer w = { 0 };
 	int rc;
 
-	sift_putf(&w, "%s (tid %d) waited ", total->worst->comm ? total->worst->comm : "a task",
-	          total->worst->tid);
-	sift_put_duration(&w, total->sums.max_ns);
+	sift_putf(&w, "%s (tid %d) waited %s", worst.task->comm ? worst.task->comm : "a task",
+	          worst.task->tid, worst.is_open ? "at least " : "");
+	sift_put_duration(&w, worst.ns);
 	sift_put_string(&w, " for a CPU from ");
-	sift_put_seconds(&w, total->sums.max_end_ns - total->sums.max_ns, 0, 9);
+	sift_put_seconds(&w, worst.start_ns, 0, 9);
 	rc = sift_writer_check(&w, &session->err);
 	if (!rc)
 		sift_error_append(&session->breach, "%.*s, which is more than --fail-above %s",
@@ -154,12 +189,15 @@ int sift_gate_check(struct sift_session *session, const struct sift_sched *sched
                     const struct sift_latency *latency, uint64_t limit_ns)
 {
 	struct gate gate = { &session->filter, sched, latency, &session->err };
+	struct worst worst = find_worst(&gate);
 
+	if (worst.is_open && worst.ns > limit_ns)
+		return note_breach(session, worst);
 	if (check_items(&gate) < 0)
 		return -1;
 	if (!latency->total.sums.verdicts[SIFT_MEASURED])
 		return sift_fail(gate.err, SIFT_WRONG_INPUT,
 		                 NOTHING_TO_CHECK ": no delay was measured in %s%s", sched->header->name,
 		                 sift_filter_is_set(gate.filter) ? " that the filters select" : "");
-	return latency->total.sums.max_ns > limit_ns ? note_breach(session, &latency->total) : 0;
+	return worst.ns > limit_ns ? note_breach(session, worst) : 0;
 }

@@ -165,6 +165,7 @@ int sift_session_open(struct sift_session *session, const char *path, bool file_
 		.file_order = file_order,
 		.hasty = session->hasty,
 		.streaming = *session->file.target ? SIFT_STREAM_WHOLE : session->streaming,
+		.wants_first_cgroups = session->filter.cgroups.len,
 		.is_pinned = sift_arg(&session->args, "pinned"),
 		.threaded = session->jobs > 1,
 		.watcher = { show_progress, flush_results, session },

@@ -134,6 +134,7 @@ void sift_header_free(struct sift_header *header)
 	sift_vec_free(&header->attrs);
 	sift_vec_free(&header->pieces);
 	sift_map_free(&header->ids);
+	sift_map_free(&header->first_cgroups);
 	sift_tracing_free(&header->tracing);
 	sift_tracing_free(&header->lent);
 	sift_tree_free(&header->tree);

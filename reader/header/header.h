@@ -18,6 +18,11 @@ struct sift_event_id {
 	int32_t cpu;       /* -1 unless the recording's index of ids tells */
 };
 
+/* Of a thread's first sample, which may come after the first event that is about it. */
+struct sift_first_cgroup {
+	uint64_t id, time;
+};
+
 struct sift_shared_layout {
 	uint32_t size; /* that a sample must have for these to hold */
 	uint8_t time, cpu;
@@ -45,6 +50,10 @@ struct sift_header {
 	uint8_t sample_id_at, trailer_id_at;
 	/* Where all samples have their time and CPU, so that no look-up is needed. */
 	struct sift_shared_layout shared;
+
+	/* If they are asked for: struct sift_first_cgroup, by tid. */
+	bool wants_first_cgroups;
+	struct sift_map first_cgroups;
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
 	struct sift_aux_data aux;

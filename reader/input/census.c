@@ -104,6 +104,24 @@ static bool take_aux(struct sift_header *header, const struct sift_frame *frame)
 	                                             event.tid, event.cpu });
 }
 
+/* False when out of memory. */
+static bool note_cgroup(struct sift_header *header, const struct sift_frame *frame, uint64_t time)
+{
+	struct sift_event event = { .frame = *frame };
+	struct sift_first_cgroup *first;
+
+	if (sift_event_decode(&event, header) || !event.sample.cgroup)
+		return true;
+	first = sift_map_get(&header->first_cgroups, (uint32_t)event.tid);
+	if (first && first->time <= time)
+		return true;
+	if (!first && (!(first = sift_arena_new(&header->tree.arena, *first)) ||
+	               !sift_map_put(&header->first_cgroups, (uint32_t)event.tid, first)))
+		return false;
+	*first = (struct sift_first_cgroup){ event.sample.cgroup, time };
+	return true;
+}
+
 static SIFT_COLD int note_cpu_limit(struct sift_census *census, uint64_t offset, struct sift_error *err)
 {
 	census->passed_cpu_limit = true;
@@ -127,7 +145,9 @@ int sift_census_add(struct sift_census *census, const struct sift_frame *frame, 
 	if (stamp.past_cpu_limit && frame->type == SIFT_RECORD_SAMPLE && !census->passed_cpu_limit &&
 	    note_cpu_limit(census, offset, err) < 0)
 		return -1;
-	if (frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame))
+	if ((frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame)) ||
+	    (frame->type == SIFT_RECORD_SAMPLE && census->header->wants_first_cgroups &&
+	     !note_cgroup(census->header, frame, stamp.time)))
 		return sift_no_memory(err);
 	return sift_gap_finder_add(&census->gaps, frame, stamp, err);
 }

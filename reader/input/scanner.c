@@ -86,7 +86,8 @@ static bool names_no_buffer(const struct sift_header *header)
 
 static bool is_plain(const struct sift_header *header)
 {
-	return (header->shared.cpu || names_no_buffer(header)) && !header->has_backward_events;
+	return (header->shared.cpu || names_no_buffer(header)) && !header->has_backward_events &&
+	       !header->wants_first_cgroups;
 }
 
 void sift_scanner_get_help(struct sift_scanner *scanner)

@@ -114,3 +114,20 @@ TEST(wrong_questions_are_refused)
 	assert_refused(sift("sched latency --baseline absent.data"), 1, "absent.data");
 	assert_refused(sift("sched latency --baseline fixtures/dwarf.data"), 1, "no sched_switch");
 }
+
+TEST(a_task_that_starves_to_the_end_fails_the_limit)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+	struct result result;
+
+	visit(w, 1000, 0, GAMMA, 10, 10);
+	switch_tasks(w, 2000, 1, ALPHA, STATE_PREEMPTED, BETA);
+	write_sched_stat_runtime(w, AT(9000, 1, BETA.tid), BETA, 7000);
+	visit(w, 20000, 0, GAMMA, 10, 10);
+	writer_close(w);
+	result = sift("sched latency --fail-above 5us");
+	assert_number(result.status, 4, "exit status");
+	assert_contains(result.err, "alpha (tid 101) waited at least 7.000 us");
+	sift_ok("sched latency --fail-above 8us");
+	sift_ok("sched latency --fail-above 5us --tid 103");
+}

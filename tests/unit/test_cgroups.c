@@ -106,3 +106,40 @@ TEST(a_real_recording_is_split_among_its_cgroups)
 	assert_number(column_sum(sift_rows("sched hist --cgroup batch %s", input), "switches"),
 	              number(assert_row(rows, "cgroup=\"/batch\" tasks=14"), "switches"), "delays");
 }
+
+static uint64_t alphas_cgroup;
+
+static uint64_t moving_cgroup_of(uint32_t tid)
+{
+	return tid == ALPHA.tid ? alphas_cgroup : 1;
+}
+
+/* Alpha has delays of 10 and 20 ns in /web, the first before any sample of its own; then it has 300 in
+ * /batch. */
+TEST(a_task_counts_under_the_cgroup_that_it_was_in)
+{
+	struct writer *w =
+		writer_open("perf.data", &(struct writer_options){ .cgroup_of = moving_cgroup_of });
+	struct rows rows;
+
+	writer_add_sched_events(w, SCHED_USUAL);
+	write_cgroup(w, 1, "/");
+	write_cgroup(w, 2, "/web");
+	write_cgroup(w, 3, "/batch");
+	alphas_cgroup = 2;
+	visit(w, 1000, 0, ALPHA, 10, 100);
+	wake(w, 2000, 0, ALPHA);
+	switch_tasks(w, 2020, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	alphas_cgroup = 3;
+	switch_tasks(w, 2500, 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	visit(w, 3000, 0, ALPHA, 300, 100);
+	writer_close(w);
+	rows = sift_rows("sched latency --by cgroup");
+	assert_row(rows, "cgroup=\"/web\" tasks=1 total_delay_ns=30");
+	assert_row(rows, "cgroup=\"/batch\" tasks=1 total_delay_ns=300");
+	assert_row(sift_rows("sched latency --cgroup web --fail-above 100ns"), "tid=101 total_delay_ns=30");
+	assert_row(sift_rows("sched hist --cgroup web --table groups"), "total_delay_ns=30");
+	assert_text(column(sift_rows("sql --cgroup web 'SELECT dur_ns FROM sched_delays'"), "dur_ns"),
+	            "10 20");
+	assert_text(column(sift_rows("sched why --cgroup web"), "dur_ns"), "20 10");
+}

@@ -152,12 +152,11 @@ static int measure(struct sift_session *session, const char *path, const struct 
 	if (sift_sched_require(header, err) < 0 ||
 	    (question->by == SIFT_GROUP_CGROUP && sift_require_cgroups(header, err) < 0))
 		return -1;
-	analysis->latency.filter = &session->filter;
+	analysis->latency = (struct sift_latency){ .filter = &session->filter, .by = question->by };
 	analysis->sched = sift_sched_start(&analysis->tasks, header);
 	if (analyse(analysis, session->recording, err) < 0 ||
 	    sift_require_tids(session, &analysis->sched, question->baseline) < 0 ||
-	    sift_latency_finish(&analysis->latency, &analysis->tasks, question->by, &question->order, err) <
-	            0)
+	    sift_latency_finish(&analysis->latency, &analysis->tasks, &question->order, err) < 0)
 		return -1;
 	sift_warn_of_delays(&session->console, &analysis->sched, &session->filter,
 	                    analysis->latency.rows.len);
