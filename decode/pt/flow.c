@@ -319,8 +319,6 @@ static void look_for_abort(struct sift_pt_flow *flow)
  */
 static void take_in_guest(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
 {
-	if (packet->kind == SIFT_PT_PACKET_TNT)
-		return;
 	take_ip(flow, packet);
 	if (packet->kind == SIFT_PT_PACKET_FUP) {
 		emit_bound(flow, 0);
@@ -472,6 +470,34 @@ static void take_other(struct sift_pt_flow *flow, const struct sift_pt_packet *p
 	}
 }
 
+static void take_tnt(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	if (flow->state != SIFT_PT_ON || flow->quick) {
+		miss_fup(flow);
+		return;
+	}
+	flow->bits = packet->payload;
+	flow->bit_count = packet->detail;
+	look_for_abort(flow);
+}
+
+static void take_address(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
+{
+	if (flow->in_guest) {
+		take_in_guest(flow, packet);
+	} else if (packet->kind == SIFT_PT_PACKET_TIP) {
+		miss_fup(flow);
+		take_tip(flow, take_ip(flow, packet));
+		look_for_abort(flow);
+	} else if (packet->kind == SIFT_PT_PACKET_FUP) {
+		take_fup(flow, packet);
+	} else if (packet->kind == SIFT_PT_PACKET_TIP_PGD) {
+		take_disable(flow, take_ip(flow, packet));
+	} else if (take_ip(flow, packet)) {
+		begin(flow, flow->last_ip);
+	}
+}
+
 static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
 {
 	switch (packet->kind) {
@@ -483,25 +509,10 @@ static void take_packet(struct sift_pt_flow *flow, const struct sift_pt_packet *
 		take_timing(flow, packet);
 		break;
 	case SIFT_PT_PACKET_TNT:
-		flow->bits = packet->payload;
-		flow->bit_count = flow->state == SIFT_PT_ON && !flow->quick ? packet->detail : 0;
-		miss_fup(flow);
-		look_for_abort(flow);
+		take_tnt(flow, packet);
 		break;
-	case SIFT_PT_PACKET_TIP:
-		miss_fup(flow);
-		take_tip(flow, take_ip(flow, packet));
-		look_for_abort(flow);
-		break;
-	case SIFT_PT_PACKET_TIP_PGE:
-		if (take_ip(flow, packet))
-			begin(flow, flow->last_ip);
-		break;
-	case SIFT_PT_PACKET_TIP_PGD:
-		take_disable(flow, take_ip(flow, packet));
-		break;
-	case SIFT_PT_PACKET_FUP:
-		take_fup(flow, packet);
+	case SIFT_PT_PACKET_TIP ... SIFT_PT_PACKET_FUP:
+		take_address(flow, packet);
 		break;
 	case SIFT_PT_PACKET_PSB:
 		flow->last_psb = flow->packets.at - packet->size;
@@ -548,8 +559,6 @@ static enum sift_pt_status read_packet(struct sift_pt_flow *flow)
 		return SIFT_PT_ENDED;
 	if (is_out_of_place(flow, packet.kind))
 		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
-	else if (flow->in_guest && packet.kind >= SIFT_PT_PACKET_TNT && packet.kind <= SIFT_PT_PACKET_FUP)
-		take_in_guest(flow, &packet);
 	else
 		take_packet(flow, &packet);
 	return SIFT_PT_GOING;

@@ -1,6 +1,7 @@
 #include "decode/pt/packet.h"
 
 #define ESCAPE 0x02
+#define NEAR_TIP 0x2d /* it changes the low 16 bits of the address */
 #define OVF 0xf3
 #define TMA_SIZE 7
 #define LONGEST_CYC 10
@@ -180,8 +181,8 @@ static uint8_t item_size_after(const struct sift_pt_packet *packet, uint8_t item
 	}
 }
 
-/* A short cut for the commonest packets: a short TNT, and a CYC of one byte. */
-static bool take_one_byte(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+/* A short cut for the commonest packets: a short TNT, a CYC of one byte, and a TIP to a place nearby. */
+static bool take_common(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
 {
 	uint8_t byte = *packets->at;
 
@@ -192,10 +193,16 @@ static bool take_one_byte(struct sift_pt_packets *packets, struct sift_pt_packet
 	} else if (!(byte & 1) && byte > ESCAPE && !packets->item_size) {
 		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TNT, .size = 1 };
 		finish_tnt(packet, byte >> 1);
+	} else if (byte == NEAR_TIP && packets->end - packets->at >= 3 && !packets->item_size) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TIP,
+			                           .size = 3,
+			                           .detail = 1,
+			                           .payload = sift_load_u16(packets->at + 1,
+			                                                    SIFT_HOST_BIG_ENDIAN) };
 	} else {
 		return false;
 	}
-	packets->at++;
+	packets->at += packet->size;
 	return true;
 }
 
@@ -224,7 +231,7 @@ bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet 
 {
 	if (packets->at == packets->end)
 		return false;
-	if (!take_one_byte(packets, packet))
+	if (!take_common(packets, packet))
 		take_any(packets, packet);
 	return true;
 }

@@ -178,8 +178,6 @@ void sift_pt_race(struct sift_pt_flow *flow)
 		.count = out->open,
 	};
 
-	if (sift_pt_flow_doubts_branches(flow))
-		r.safe_end = r.at;
 	if (out->counts_only) {
 		run(&r, flow, 0, false);
 	} else {

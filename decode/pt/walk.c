@@ -263,12 +263,17 @@ static bool meets_goal(const struct sift_pt_flow *flow, const struct sift_pt_blo
 	                               &block->branch);
 }
 
-/* The last bit before an abort is left for correct_branch(). */
-static SIFT_COLD void race_to_last_bit(struct sift_pt_flow *flow)
+/* Lets the hot loop see no packets, nor the last bit before an abort, which is for correct_branch(). */
+static SIFT_COLD void race_through_bits(struct sift_pt_flow *flow)
 {
-	flow->bit_count--;
+	const uint8_t *end = flow->packets.end;
+	unsigned held = flow->abort_ip && flow->bit_count > 1 ? 1 : 0;
+
+	flow->packets.end = flow->packets.at;
+	flow->bit_count -= held;
 	sift_pt_race(flow);
-	flow->bit_count++;
+	flow->bit_count += held;
+	flow->packets.end = end;
 }
 
 /* Timing packets tell when the branch after them was taken, so the time changes just before it. */
@@ -283,8 +288,8 @@ static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
 		flow->goal = SIFT_PT_GOAL_DEFERRED;
 	else if (block->ending == SIFT_PT_END_RETURN && (!(flow->bits >> 63) || !flow->returns.depth))
 		stop_at_end(flow, block);
-	else if (flow->abort_ip && flow->bit_count > 1)
-		race_to_last_bit(flow);
+	else if (sift_unlikely(sift_pt_flow_doubts_branches(flow)))
+		race_through_bits(flow);
 	else
 		sift_pt_race(flow);
 }
@@ -293,10 +298,8 @@ enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)
 {
 	struct sift_pt_block *block = flow->block;
 
-	if (flow->goal == SIFT_PT_GOAL_RESUME)
-		return resume(flow);
-	if (flow->goal == SIFT_PT_GOAL_SUSPEND)
-		return suspend(flow);
+	if (flow->goal >= SIFT_PT_GOAL_SUSPEND)
+		return flow->goal == SIFT_PT_GOAL_SUSPEND ? suspend(flow) : resume(flow);
 	/* The goal itself need not be code: the fetch of it may be what faulted. */
 	if ((flow->goal == SIFT_PT_GOAL_FUP || flow->goal == SIFT_PT_GOAL_PSB) && flow->ip == flow->goal_ip)
 		sift_pt_flow_arrive(flow);
