@@ -49,12 +49,14 @@ static void unpack_off_cpu(struct sift_hit *hit, const struct sift_tasks *tasks)
 
 bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct sift_tasks *tasks)
 {
-	struct sift_task *task;
+	struct sift_task *task = NULL;
 
 	fill_hit(hit, event);
 	if (sift_unlikely(event->attr->is_off_cpu) && event->sample.raw.len)
 		unpack_off_cpu(hit, tasks);
-	hit->task = task = sift_tasks_get(tasks, hit->pid, hit->tid);
+	if (sift_unlikely(sift_hit_is_accumulated(hit)))
+		task = sift_map_get(&tasks->sum_owners, hit->time);
+	hit->task = task = task ? task : sift_tasks_get(tasks, hit->pid, hit->tid);
 	if (!task)
 		return false;
 	task->glimpsed = true;

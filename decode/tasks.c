@@ -1,5 +1,10 @@
 #include "decode/tasks.h"
 
+#include "reader/record/memo.h"
+
+/* It starts all other kernel threads. */
+#define KTHREADD "kthreadd"
+
 static bool set_name(struct sift_tasks *tasks, struct sift_task *task, struct sift_text text, uint64_t time,
                      bool by_exec)
 {
@@ -83,6 +88,7 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 		return false;
 	task->births |= is_birth ? SIFT_BIRTH_RECORD : 0;
 	task->born_ns = is_birth ? event->time : task->born_ns;
+	task->is_kernel = parent && parent->is_kernel;
 	if (parent && is_birth && !task->cgroup)
 		task->cgroup = parent->cgroup;
 	if (task->name || !parent || !parent->name)
@@ -98,6 +104,10 @@ static bool take_comm(struct sift_tasks *tasks, const struct sift_event *event)
 	/* A thread that calls exec takes the tid of its leader, which has exited. */
 	if (task && (task->exited || task->dead))
 		task = set_pid(tasks, add_task(tasks, &tasks->by_tid, comm->pid, comm->tid), comm->pid);
+	if (task && event->frame.misc & SIFT_MISC_COMM_EXEC)
+		task->is_kernel = false;
+	else if (task && task->tid == 2)
+		task->is_kernel = sift_text_is(comm->name, KTHREADD);
 	return task && set_name(tasks, task, comm->name, event->timed ? event->time : 0,
 	                        event->frame.misc & SIFT_MISC_COMM_EXEC);
 }
@@ -108,6 +118,23 @@ static bool take_cgroup(struct sift_tasks *tasks, struct sift_cursor body)
 	const char *path = sift_intern_text(&tasks->texts, sift_take_text(&body, body.left));
 
 	return path && sift_map_put(&tasks->cgroups, id, (void *)path);
+}
+
+static bool take_memo(struct sift_tasks *tasks, const struct sift_event *event)
+{
+	struct sift_memo memo;
+	struct sift_task *task;
+
+	if (!sift_memo_read(&memo, event) || event->tid <= 0)
+		return true;
+	task = sift_tasks_get(tasks, event->pid, event->tid);
+	if (!task)
+		return false;
+	task->found = true;
+	if (memo.cgroup)
+		task->cgroup = sift_tasks_cgroup(tasks, memo.cgroup);
+	return memo.kind != SIFT_MEMO_SUM ||
+	       sift_map_put(&tasks->sum_owners, SIFT_TIME_RESERVED + memo.number, task);
 }
 
 SIFT_APART bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event)
@@ -124,6 +151,8 @@ SIFT_APART bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct si
 		if (task)
 			task->cgroup = sift_tasks_cgroup(tasks, event->sample.cgroup);
 		return task;
+	case SIFT_RECORD_BPF_EVENT:
+		return take_memo(tasks, event);
 	case SIFT_RECORD_CGROUP:
 		return take_cgroup(tasks, event->body);
 	case SIFT_RECORD_EXIT:
@@ -236,6 +265,7 @@ void sift_tasks_free(struct sift_tasks *tasks)
 	sift_vec_free(&tasks->all);
 	sift_map_free(&tasks->by_tid);
 	sift_map_free(&tasks->by_kernel_tid);
+	sift_map_free(&tasks->sum_owners);
 	sift_map_free(&tasks->cgroups);
 	sift_intern_free(&tasks->texts);
 	sift_arena_free(&tasks->arena);

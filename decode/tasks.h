@@ -31,6 +31,8 @@ struct sift_task {
 	uint8_t births;   /* how its birth has been told */
 	bool active;      /* it has been seen to run, or to be woken from sleep */
 	bool glimpsed;    /* a sample, a wakeup that it made or its run time shows it on a CPU */
+	bool found;       /* the recorder found it waiting */
+	bool is_kernel;   /* it is known to be a kernel thread */
 	bool exited;      /* it may still run a little, but its tid is about to be free */
 	bool dead;        /* it has left the CPU for the last time */
 
@@ -54,7 +56,8 @@ struct sift_tasks {
 	bool namespaced;
 	struct sift_task *lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
 
-	struct sift_map cgroups; /* their paths, by id */
+	struct sift_map sum_owners; /* by the time of the sample that will bring the sum of their waits */
+	struct sift_map cgroups;    /* their paths, by id */
 	struct sift_intern texts;
 	uint32_t name_count;
 	struct sift_arena arena;
@@ -64,7 +67,7 @@ struct sift_tasks {
 
 bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *event);
 
-/* Follows COMM, FORK, EXIT and CGROUP records, and the cgroups of samples. */
+/* Follows COMM, FORK, EXIT and CGROUP records, memos, and the cgroups of samples. */
 static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_event *event)
 {
 	return (event->frame.type == SIFT_RECORD_SAMPLE && !event->sample.cgroup) ||

@@ -1,81 +1,84 @@
 /* Waits from the scheduler's state machine, whether it follows sched_switch or context-switch records. */
-#include "offcpu/waits.h"
+#include "offcpu/adapter.h"
 
-struct sift_absence {
-	uint64_t left_ns;    /* 0 while the task is on a CPU, or has not been seen */
-	uint64_t arrived_ns; /* 0 until it is seen to */
-	struct sift_wait_stack stack, waker_stack;
-	struct sift_wait_stack next_stack; /* from a sched_switch whose record is still to come */
-	int32_t queued_cpu;
-	char state;
-	bool vanished; /* it left at some time after left_ns */
-};
-
-static inline struct sift_absence *absence_of(struct sift_waits *waits, const struct sift_task *task)
-{
-	return sift_vec_extend(&waits->absences, task->index + (size_t)1) ? &waits->absences.at[task->index]
-	                                                                  : NULL;
-}
-
-static SIFT_APART int read_stack(struct sift_waits *waits, const struct sift_event *event, bool in_interrupt,
+static SIFT_APART int read_stack(struct sift_waits *waits, struct sift_stack *reader,
+                                 const struct sift_event *event, bool in_interrupt,
                                  struct sift_wait_stack *stack, struct sift_error *err)
 {
 	struct sift_hit hit = { 0 };
 
 	return sift_hit_read(&hit, event, waits->sched->tasks)
-	               ? sift_waits_read_stack(waits, &hit, in_interrupt, stack, err)
+	               ? sift_read_wait_stack(waits, reader, &hit, in_interrupt, stack, err)
 	               : sift_no_memory(err);
 }
 
-static inline struct sift_wait *end_wait(struct sift_waits *waits, const struct sift_task *task,
-                                         struct sift_absence *absence, enum sift_wait_kind kind,
-                                         uint64_t time)
+/* To copy a sample costs far less than to look up its frames, and few waits stay open. */
+static SIFT_APART int keep_sample(struct sift_absence *absence, const struct sift_event *event,
+                                  struct sift_error *err)
 {
-	struct sift_wait *wait = &waits->ended[waits->ended_count++];
+	if (!sift_vec_reserve(&absence->sample, event->frame.size))
+		return sift_no_memory(err);
+	memcpy(absence->sample.at, event->frame.at, event->frame.size);
+	absence->sample.len = event->frame.size;
+	absence->sample_ns = event->time;
+	return 0;
+}
 
-	wait->kind = absence->vanished ? SIFT_WAIT_ACROSS_GAP : kind;
-	absence->vanished = false;
-	wait->task = task;
-	wait->start_ns = absence->left_ns;
-	wait->end_ns = time;
-	wait->stack = absence->stack;
-	wait->state = absence->state;
-	wait->cpu = wait->queued_cpu = -1;
-	wait->prio = SIFT_NO_PRIO;
-	wait->readying = (struct sift_readying){ 0 };
-	wait->waker_stack = (struct sift_wait_stack){ 0 };
-	absence->left_ns = 0;
-	absence->stack = (struct sift_wait_stack){ 0 };
-	absence->state = 0;
-	return wait;
+static inline int take_stack(struct sift_waits *waits, struct sift_absence *absence,
+                             const struct sift_event *event, struct sift_wait_stack *stack,
+                             struct sift_error *err)
+{
+	if (waits->stack)
+		return read_stack(waits, waits->stack, event, false, stack, err);
+	return waits->open_stack && sift_attr_has_stacks(event->attr) ? keep_sample(absence, event, err) : 0;
+}
+
+static int read_kept_sample(struct sift_waits *waits, struct sift_absence *absence, struct sift_error *err)
+{
+	struct sift_bytes bytes = { absence->sample.at, absence->sample.len };
+	const struct sift_header *header = waits->sched->header;
+	struct sift_event event = { .time = absence->sample_ns };
+
+	absence->sample.len = 0;
+	if (!bytes.len || absence->sample_ns < absence->arrived_ns ||
+	    sift_frame_read(bytes, header->swap, &event.frame) != SIFT_FRAME_WHOLE ||
+	    sift_event_decode(&event, header))
+		return 0;
+	return read_stack(waits, waits->open_stack, &event, false, &absence->stack, err);
 }
 
 static inline int leave(struct sift_waits *waits, const struct sift_event *event,
                         const struct sift_departure *out, struct sift_error *err)
 {
-	struct sift_absence *absence = absence_of(waits, out->task);
+	struct sift_absence *absence = sift_absence_of(waits, out->task);
 
 	if (!absence)
 		return sift_no_memory(err);
-	if (sift_unlikely(absence->left_ns))
-		end_wait(waits, out->task, absence, SIFT_WAIT_ACROSS_GAP, event->time);
-	if (sift_state_is_final(out->state))
+	/* A thread says that it sleeps a moment before it leaves its CPU. */
+	if (sift_unlikely(absence->left_ns) && !absence->began_before)
+		sift_absence_end(waits, out->task, absence, SIFT_WAIT_ACROSS_GAP, event->time);
+	absence->began_before = false;
+	absence->habits.run_ns += out->arrived_ns ? event->time - out->arrived_ns : 0;
+	if (sift_state_is_final(out->state)) {
+		absence->left_ns = 0;
+		sift_vec_free(&absence->sample);
 		return 0;
+	}
 	absence->left_ns = event->time;
 	absence->vanished = false;
 	absence->state = out->state;
 	absence->queued_cpu = event->cpu;
-	if (!waits->stack)
+	if (!waits->stack && !waits->open_stack)
 		return 0;
 	absence->stack = absence->next_stack;
 	absence->next_stack = (struct sift_wait_stack){ 0 };
-	return waits->sched->by_records ? 0 : read_stack(waits, event, false, &absence->stack, err);
+	return waits->sched->by_records ? 0 : take_stack(waits, absence, event, &absence->stack, err);
 }
 
 static inline int come_back(struct sift_waits *waits, const struct sift_event *event,
                             const struct sift_arrival *in, struct sift_error *err)
 {
-	struct sift_absence *absence = absence_of(waits, in->task);
+	struct sift_absence *absence = sift_absence_of(waits, in->task);
 	const struct sift_sched *sched = waits->sched;
 	enum sift_wait_kind kind = SIFT_WAIT_WHOLE;
 	struct sift_wait *wait;
@@ -87,20 +90,22 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 		return 0;
 	if (sift_unlikely(!absence->left_ns)) {
 		kind = absence->arrived_ns ? SIFT_WAIT_ACROSS_GAP : SIFT_WAIT_OPEN_AT_START;
-		absence->left_ns = absence->arrived_ns
-		                           ? absence->arrived_ns
-		                           : sift_min(sched->header->health->start_ns, event->time);
+		absence->left_ns = absence->arrived_ns ? absence->arrived_ns
+		                                       : sift_min(sift_waits_start_ns(waits), event->time);
 		if (is_new || (!absence->arrived_ns && in->task->born_ns)) {
 			kind = SIFT_WAIT_FIRST;
 			absence->left_ns =
 				is_new ? in->readying.time : sift_min(in->task->born_ns, event->time);
 		}
+	} else if (sift_unlikely(absence->began_before)) {
+		kind = SIFT_WAIT_OPEN_AT_START;
+		absence->stack = absence->found_stack;
 	}
 	if (sift_unlikely(absence->left_ns < sift_sched_missing_until(sched) ||
 	                  in->verdict == SIFT_ACROSS_GAP) &&
 	    !is_new)
 		kind = SIFT_WAIT_ACROSS_GAP;
-	wait = end_wait(waits, in->task, absence, kind, event->time);
+	wait = sift_absence_end(waits, in->task, absence, kind, event->time);
 	wait->cpu = event->cpu;
 	wait->prio = in->prio;
 	if (in->verdict == SIFT_MEASURED) {
@@ -108,6 +113,10 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 		if (in->readying.waker_kind)
 			wait->waker_stack = absence->waker_stack;
 		wait->queued_cpu = absence->queued_cpu;
+	}
+	if (wait->kind == SIFT_WAIT_WHOLE) {
+		absence->habits.waits++;
+		absence->habits.longest_ns = sift_max(absence->habits.longest_ns, sift_wait_length(wait));
 	}
 	absence->arrived_ns = event->time;
 	return 0;
@@ -127,7 +136,7 @@ static void note_vanishing(struct sift_waits *waits, const struct sift_task *tas
 static SIFT_COLD int note_omission(struct sift_waits *waits, const struct sift_task *task,
                                    struct sift_error *err)
 {
-	struct sift_absence *absence = absence_of(waits, task);
+	struct sift_absence *absence = sift_absence_of(waits, task);
 
 	if (!absence)
 		return sift_no_memory(err);
@@ -139,24 +148,25 @@ static SIFT_COLD int note_omission(struct sift_waits *waits, const struct sift_t
 static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
                        const struct sift_sched_step *step, struct sift_error *err)
 {
-	struct sift_absence *absence = absence_of(waits, step->task);
+	struct sift_absence *absence = sift_absence_of(waits, step->task);
 
 	if (!absence)
 		return sift_no_memory(err);
 	if (step->starts_delay)
 		absence->queued_cpu = step->cpu;
-	return waits->stack && step->woken_by ? read_stack(waits, event, step->woken_by != SIFT_WAKER_TASK,
-	                                                   &absence->waker_stack, err)
-	                                      : 0;
+	return waits->stack && step->woken_by
+	               ? read_stack(waits, waits->stack, event, step->woken_by != SIFT_WAKER_TASK,
+	                            &absence->waker_stack, err)
+	               : 0;
 }
 
 /* It comes just before the record of the same switch-out. simpleperf records it with no fields. */
 static int note_sched_switch(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err)
 {
 	const struct sift_task *task = sift_tasks_get(waits->sched->tasks, event->pid, event->tid);
-	struct sift_absence *absence = task ? absence_of(waits, task) : NULL;
+	struct sift_absence *absence = task ? sift_absence_of(waits, task) : NULL;
 
-	return absence ? read_stack(waits, event, false, &absence->next_stack, err) : sift_no_memory(err);
+	return absence ? take_stack(waits, absence, event, &absence->next_stack, err) : sift_no_memory(err);
 }
 
 /* The software event context-switches does as well. */
@@ -171,8 +181,8 @@ static bool is_sched_switch(const struct sift_event *event)
 	        (attr->type == SIFT_TYPE_SOFTWARE && attr->config == SIFT_SOFTWARE_CONTEXT_SWITCHES));
 }
 
-int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *event,
-                          const struct sift_sched_step *step, struct sift_error *err)
+int sift_step_waits_feed(struct sift_waits *waits, const struct sift_event *event,
+                         const struct sift_sched_step *step, struct sift_error *err)
 {
 	if (step->kind == SIFT_SCHED_SWITCH) {
 		if (sift_unlikely(step->vanished))
@@ -185,27 +195,66 @@ int sift_waits_from_steps(struct sift_waits *waits, const struct sift_event *eve
 		return note_wakeup(waits, event, step, err);
 	if (sift_unlikely(step->kind == SIFT_SCHED_OMISSION))
 		return note_omission(waits, step->task, err);
-	return waits->stack && waits->sched->by_records && is_sched_switch(event)
+	return waits->sched->by_records && (waits->stack || waits->open_stack) && is_sched_switch(event)
 	               ? note_sched_switch(waits, event, err)
 	               : 0;
 }
 
-bool sift_waits_next_open(struct sift_waits *waits)
+/* A thread that has not switched by the time that it is found asleep has slept since the start. */
+int sift_step_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
+                              const struct sift_memo *memo, struct sift_error *err)
+{
+	const struct sift_task *task =
+		event->tid > 0 ? sift_tasks_find(waits->sched->tasks, event->tid) : NULL;
+	struct sift_absence *absence;
+
+	if (memo->kind != SIFT_MEMO_ASLEEP || !(memo->flags & SIFT_MEMO_FOLLOWED) || !task)
+		return 0;
+	if (!(absence = sift_absence_of(waits, task)))
+		return sift_no_memory(err);
+	if (!absence->left_ns && !absence->arrived_ns && !task->born_ns) {
+		absence->left_ns = sift_waits_start_ns(waits);
+		absence->began_before = true;
+	}
+	if (!absence->left_ns || absence->left_ns > memo->moment_ns || absence->state == 'R')
+		return 0;
+	/* What the trace says of the wait may be of an earlier one. */
+	if (absence->left_ns < sift_sched_missing_until(waits->sched) &&
+	    absence->found_ns < sift_sched_missing_until(waits->sched)) {
+		absence->stack = (struct sift_wait_stack){ 0 };
+		absence->sample.len = absence->state = 0;
+	}
+	if (!absence->state || absence->state == SIFT_ASLEEP)
+		absence->state = memo->state;
+	return sift_absence_find(waits, absence, event, memo, err);
+}
+
+int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task,
+                          struct sift_absence *absence, struct sift_error *err)
 {
 	const struct sift_sched *sched = waits->sched;
+	uint64_t missing_until = sift_sched_missing_until(sched);
+	uint64_t end_ns = waits->has_stopped ? waits->stopped_ns : sift_health_last_ns(sched->header->health);
+	bool is_found = absence->found_ns >= sift_max(absence->left_ns, missing_until);
+	enum sift_wait_kind kind = absence->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END;
+	struct sift_absence rest = *absence;
 
-	waits->ended_count = 0;
-	for (; waits->next_open < waits->absences.len && !waits->ended_count; waits->next_open++) {
-		struct sift_absence *absence = &waits->absences.at[waits->next_open];
-		const struct sift_task *task = sched->tasks->all.at[waits->next_open];
-
-		if (absence->left_ns && !task->exited)
-			end_wait(waits, task, absence,
-			         absence->left_ns < sift_sched_missing_until(sched) ||
-			                         sift_sched_hides_arrivals(sched)
-			                 ? SIFT_WAIT_ACROSS_GAP
-			                 : SIFT_WAIT_OPEN_AT_END,
-			         sift_max(sched->header->health->end_ns, absence->left_ns));
+	if (task->exited || (absence->began_before && absence->left_ns >= end_ns)) {
+		absence->left_ns = 0;
+		return 0;
 	}
-	return waits->ended_count;
+	/* It was found asleep after the gap, and has not switched since. A loss does not hide a hang. */
+	if (is_found && absence->left_ns < missing_until && missing_until < end_ns) {
+		sift_absence_end(waits, task, absence, SIFT_WAIT_ACROSS_GAP, missing_until);
+		*absence = rest;
+		absence->left_ns = missing_until;
+		return 0;
+	}
+	if (absence->left_ns < missing_until || sift_sched_hides_arrivals(sched))
+		kind = SIFT_WAIT_ACROSS_GAP;
+	else if (read_kept_sample(waits, absence, err) < 0)
+		return -1;
+	sift_absence_choose_stack(absence);
+	sift_absence_end(waits, task, absence, kind, sift_max(end_ns, absence->left_ns));
+	return 0;
 }

@@ -106,6 +106,8 @@ static inline bool take_waits(struct sift_history *history)
 		const struct sift_wait *wait = &history->waits->ended[i];
 		struct sift_task_history *known = task_history(history, wait->task);
 
+		if (wait->kind == SIFT_WAIT_ACCUMULATED)
+			continue;
 		if (!known || (is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns) &&
 		               !sift_vec_push(&known->waits, *wait)))
 			return false;
@@ -215,7 +217,7 @@ bool sift_history_finish(struct sift_history *history)
 	const struct sift_sched *sched = history->waits->sched;
 
 	sift_vec_each(cpu, &history->cpus) {
-		cpu->holder.end_ns = sched->header->health->end_ns;
+		cpu->holder.end_ns = sift_health_last_ns(sched->header->health);
 		if (cpu->holder.start_ns >= sift_sched_missing_until(sched) &&
 		    sift_sched_holder_stayed(sched, cpu - history->cpus.at) &&
 		    !end_holder(history, cpu, cpu->holder))

@@ -46,6 +46,29 @@ static inline void add_wait(struct sift_wait_sums *sums, const struct sift_wait 
 	}
 }
 
+static bool outranks(const struct sift_wait *wait, const struct sift_wait *other)
+{
+	return wait && (!other || sift_wait_rank(wait, sift_wait_length(wait)) >
+	                                  sift_wait_rank(other, sift_wait_length(other)));
+}
+
+static SIFT_COLD int add_bound(struct sift_wait_summary *summary, struct sift_wait_group *group,
+                               const struct sift_wait *wait, struct sift_error *err)
+{
+	struct sift_bounds *bounds = sift_wait_is_unended(wait) ? &group->sums.unended : &group->sums.resumed;
+	struct sift_wait *copy;
+
+	bounds->waits++;
+	bounds->ns += sift_wait_length(wait);
+	if (!outranks(wait, group->foremost))
+		return 0;
+	if (!(copy = sift_arena_new(&summary->arena, *copy)))
+		return sift_no_memory(err);
+	*copy = *wait;
+	group->foremost = copy;
+	return 0;
+}
+
 /* Until the end every group is of one task, since only its last name tells whether it is selected. */
 int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_wait *wait,
                           struct sift_error *err)
@@ -72,7 +95,7 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 	if (!group)
 		return sift_no_memory(err);
 	add_wait(&group->sums, wait);
-	return 0;
+	return sift_unlikely(sift_wait_is_bound(wait)) ? add_bound(summary, group, wait, err) : 0;
 }
 
 static bool is_empty(const struct sift_wait_sums *sums)
@@ -80,9 +103,10 @@ static bool is_empty(const struct sift_wait_sums *sums)
 	return !sums->waits && !sums->accumulations && !sums->open_waits && !sums->gap_waits;
 }
 
-static void join(struct sift_wait_group *group, const struct sift_task *task,
-                 const struct sift_wait_sums *more)
+static void join(struct sift_wait_group *group, const struct sift_wait_group *part)
 {
+	const struct sift_wait_sums *more = &part->sums;
+	const struct sift_task *task = part->key.task;
 	struct sift_wait_sums *sums = &group->sums;
 	bool is_first = is_empty(sums);
 
@@ -101,14 +125,33 @@ static void join(struct sift_wait_group *group, const struct sift_task *task,
 	sums->open_ns += more->open_ns;
 	sums->gap_waits += more->gap_waits;
 	sums->gap_ns += more->gap_ns;
+	sums->resumed.waits += more->resumed.waits;
+	sums->resumed.ns += more->resumed.ns;
+	sums->unended.waits += more->unended.waits;
+	sums->unended.ns += more->unended.ns;
+	if (outranks(part->foremost, group->foremost))
+		group->foremost = part->foremost;
+}
+
+/* Only a task is worth a row for nothing but idleness and gaps, and only one that ran. */
+static bool is_worth_a_row(const struct sift_wait_summary *summary, const struct sift_wait_group *part)
+{
+	return sift_sums_have_waits(&part->sums) || (summary->keys == 1 << SIFT_WAITS_BY_TASK &&
+	                                             (part->key.task->active || part->key.task->glimpsed));
+}
+
+static enum sift_concern concern_of(const struct sift_wait_group *group)
+{
+	return group->foremost ? group->foremost->concern : SIFT_CONCERN_NONE;
 }
 
 static int compare_groups(const void *left, const void *right)
 {
 	const struct sift_wait_group *a = *(struct sift_wait_group *const *)left,
 				     *b = *(struct sift_wait_group *const *)right;
-	int rc = sift_compare(b->sums.total_ns, a->sums.total_ns);
+	int rc = sift_compare(concern_of(b), concern_of(a));
 
+	rc = rc ? rc : sift_compare(sift_sums_at_least_ns(&b->sums), sift_sums_at_least_ns(&a->sums));
 	return rc ? rc : sift_compare(a->index, b->index);
 }
 
@@ -129,15 +172,14 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 
 		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
 			continue;
-		join(&summary->total, key.task, &part.sums);
-		/* Only a task is worth a row for nothing but waits that are reported apart. */
-		if (!part.sums.waits && !part.sums.accumulations && summary->keys != 1 << SIFT_WAITS_BY_TASK)
+		join(&summary->total, &part);
+		if (!is_worth_a_row(summary, &part))
 			continue;
 		summary->has_stacks |= !!key.path;
 		summary->has_wakers |= !!key.waker_kind;
 		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
 		if ((group = group_for(summary, &key, summary->groups.at[i])))
-			join(group, part.key.task, &part.sums);
+			join(group, &part);
 		else
 			rc = sift_no_memory(err);
 	}

@@ -29,7 +29,27 @@ struct sift_wait_sums {
 	uint64_t blocked_ns, runnable_ns, splits; /* of those whose readying is known */
 	uint64_t accumulated_ns, accumulations;   /* part of total_ns, but not of `waits` */
 	uint64_t open_waits, open_ns, gap_waits, gap_ns;
+	struct sift_bounds {
+		uint64_t waits, ns;
+	} resumed,
+		unended; /* the open ones that are not idle: those that ended in the trace, and the others */
 };
+
+static inline uint64_t sift_sums_bounds(const struct sift_wait_sums *sums)
+{
+	return sums->resumed.waits + sums->unended.waits;
+}
+
+static inline uint64_t sift_sums_at_least_ns(const struct sift_wait_sums *sums)
+{
+	return sums->total_ns + sums->resumed.ns + sums->unended.ns;
+}
+
+/* Whether there is any wait to show. */
+static inline bool sift_sums_have_waits(const struct sift_wait_sums *sums)
+{
+	return sums->waits || sums->accumulations || sift_sums_bounds(sums);
+}
 
 /* A preemption is split without any wakeup, which says nothing of how long the other waits were blocked. */
 static inline bool sift_sums_know_blocked(const struct sift_wait_sums *sums)
@@ -40,6 +60,7 @@ static inline bool sift_sums_know_blocked(const struct sift_wait_sums *sums)
 struct sift_wait_group {
 	struct sift_wait_group_key key;
 	struct sift_wait_sums sums;
+	const struct sift_wait *foremost; /* of its open waits that are not idle; NULL if it has none */
 	const char *comm; /* these three where they are the same throughout; else NULL or -1 */
 	int32_t pid, tid;
 	uint32_t index;
@@ -49,7 +70,8 @@ struct sift_wait_group {
 struct sift_wait_summary {
 	unsigned keys; /* a bit for each */
 
-	SIFT_VEC(struct sift_wait_group *) groups; /* at the end, largest first */
+	SIFT_VEC(struct sift_wait_group *)
+	groups; /* at the end: by the concern of `foremost`, and then largest first */
 	struct sift_wait_group total;
 	bool has_stacks, has_wakers; /* among the keys of any group */
 	struct sift_map by_key;

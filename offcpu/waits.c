@@ -1,4 +1,4 @@
-#include "offcpu/waits.h"
+#include "offcpu/adapter.h"
 
 const char *sift_source_name(enum sift_source_kind source)
 {
@@ -54,59 +54,83 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 	return -1;
 }
 
-static bool enters_interrupt(const struct sift_symbol *symbol)
+static SIFT_APART void judge(const struct sift_waits *waits, struct sift_wait *wait)
 {
-	static const char *const starts[] = {
-		"asm_sysvec_",          "asm_common_interrupt", "ret_from_intr",
-		"apic_timer_interrupt", "el1h_64_irq",          "el0t_64_irq",
-		"handle_softirqs",      "__do_softirq",         "__softirqentry_text_start"
-	};
+	bool is_of_machine = waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
 
-	for (size_t i = 0; symbol && i < SIFT_COUNT(starts); i++)
-		if (!strncmp(symbol->name, starts[i], strlen(starts[i])))
-			return true;
-	return false;
+	if (waits->open_stack && sift_wait_is_open(wait))
+		sift_wait_judge(wait, waits->absences.at[wait->task->index].habits,
+		                waits->has_chosen_tasks || !is_of_machine);
 }
 
-/* An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. */
-static void drop_bystander(struct sift_stack *stack)
+static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event *event,
+                               struct sift_error *err)
 {
-	size_t kept = 0;
+	struct sift_memo memo;
 
-	while (kept < stack->frames.len && sift_location_in_kernel(stack->frames.at[kept].location))
-		if (enters_interrupt(stack->frames.at[kept++].symbol))
-			break;
-	stack->cut_short &= kept == stack->frames.len;
-	stack->frames.len = kept;
-}
-
-SIFT_APART int sift_waits_read_stack(struct sift_waits *waits, const struct sift_hit *hit, bool in_interrupt,
-                                     struct sift_wait_stack *stack, struct sift_error *err)
-{
-	*stack = (struct sift_wait_stack){ 0 };
-	if (!waits->stack)
+	if (!sift_memo_read(&memo, event))
 		return 0;
-	if (sift_stack_read(waits->stack, hit, err) < 0)
-		return -1;
-	if (in_interrupt)
-		drop_bystander(waits->stack);
-	if (!waits->stack->frames.len)
-		return 0;
-	*stack = (struct sift_wait_stack){ sift_paths_add(waits->paths, waits->stack),
-		                           waits->stack->cut_short };
-	return stack->path ? 0 : sift_no_memory(err);
+	if (!sift_memo_is_mark(&memo))
+		return (waits->source == SIFT_SOURCE_BPF
+		                ? sift_bpf_waits_take_memo
+		                : sift_step_waits_take_memo)(waits, event, &memo, err);
+	if (memo.kind == SIFT_MEMO_STARTED) {
+		waits->started_ns = memo.moment_ns;
+		waits->is_of_machine = memo.flags & SIFT_MEMO_OF_MACHINE;
+	}
+	waits->stopped_ns = memo.moment_ns;
+	waits->has_stopped = memo.kind == SIFT_MEMO_STOPPED;
+	return 0;
 }
 
 int sift_waits_feed(struct sift_waits *waits, const struct sift_event *event,
                     const struct sift_sched_step *step, struct sift_error *err)
 {
+	int rc;
+
 	waits->ended_count = 0;
-	if (waits->source == SIFT_SOURCE_BPF)
-		return sift_waits_from_bpf(waits, event, err);
-	return waits->source == SIFT_SOURCE_NONE ? 0 : sift_waits_from_steps(waits, event, step, err);
+	if (waits->source == SIFT_SOURCE_NONE)
+		return 0;
+	if (sift_unlikely(event->frame.type == SIFT_RECORD_BPF_EVENT))
+		rc = take_memo(waits, event, err);
+	else if (waits->source == SIFT_SOURCE_BPF)
+		rc = sift_bpf_waits_feed(waits, event, err);
+	else
+		rc = sift_step_waits_feed(waits, event, step, err);
+	/* A switch-in comes last. */
+	if (waits->ended_count &&
+	    sift_unlikely(waits->ended[waits->ended_count - 1].kind == SIFT_WAIT_OPEN_AT_START))
+		judge(waits, &waits->ended[waits->ended_count - 1]);
+	return rc;
+}
+
+SIFT_APART int sift_waits_next_open(struct sift_waits *waits, struct sift_error *err)
+{
+	waits->ended_count = 0;
+	while (waits->next_open < waits->absences.len && !waits->ended_count) {
+		struct sift_absence *absence = &waits->absences.at[waits->next_open];
+		const struct sift_task *task = waits->sched->tasks->all.at[waits->next_open];
+
+		if (!absence->left_ns)
+			waits->next_open++;
+		else if (waits->source == SIFT_SOURCE_BPF)
+			sift_bpf_waits_close(waits, task, absence);
+		else if (sift_step_waits_close(waits, task, absence, err) < 0)
+			return -1;
+	}
+	if (!waits->ended_count)
+		return sift_bpf_waits_next_sum(waits);
+	judge(waits, waits->ended);
+	return 1;
 }
 
 void sift_waits_free(struct sift_waits *waits)
 {
+	sift_vec_each(absence, &waits->absences)
+		sift_vec_free(&absence->sample);
 	sift_vec_free(&waits->absences);
+	sift_vec_free(&waits->sums);
+	sift_vec_free(&waits->joined);
+	sift_map_free(&waits->sums_by_number);
+	sift_arena_free(&waits->arena);
 }

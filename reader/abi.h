@@ -158,6 +158,8 @@ enum {
 };
 #define SIFT_ATTR_AUX_OUTPUT (UINT64_C(1) << 31)
 
+#define SIFT_ATTR_DEFER_CALLCHAIN (UINT64_C(1) << 38)
+
 /* attr.type */
 enum {
 	SIFT_TYPE_HARDWARE,

@@ -23,6 +23,9 @@ struct sift_health {
 	uint64_t records, samples;
 	uint64_t task_switches, cpu_switches; /* context-switch records of chosen tasks, and of whole CPUs */
 	uint64_t start_ns, end_ns; /* of samples and context switches, or else of all records; 0 if none */
+	/* When our recorder had all events on, and when it last said that it still had; 0 if it does not say.
+	 */
+	uint64_t started_ns, stopped_ns;
 
 	uint64_t lost_records; /* the sum of the LOST records' counts */
 	uint64_t gaps;         /* the number of LOST records */
@@ -41,6 +44,17 @@ struct sift_health {
 	bool compressed;
 	SIFT_VEC(struct sift_flaw) flaws;
 };
+
+/* The two ends of all the time that the recording covers, even if nothing happened there. */
+static inline uint64_t sift_health_first_ns(const struct sift_health *health)
+{
+	return health->started_ns ? sift_min(health->started_ns, health->start_ns) : health->start_ns;
+}
+
+static inline uint64_t sift_health_last_ns(const struct sift_health *health)
+{
+	return sift_max(health->stopped_ns, health->end_ns);
+}
 
 /* Notes a flaw. Returns 0, or -1 when out of memory. */
 SIFT_COLD SIFT_PRINTF(5) int sift_health_note(struct sift_health *health, struct sift_error *err,

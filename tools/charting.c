@@ -147,7 +147,8 @@ static int add_flame(struct reading *reading, struct sift_flame model,
 	struct sift_chart *chart = reading->chart;
 	struct sift_flame *flame;
 
-	if (samples ? !samples->sums.len : !reading->waits.has_stacks || !reading->waits.total.sums.total_ns)
+	if (samples ? !samples->sums.len
+	            : !reading->waits.has_stacks || !sift_sums_at_least_ns(&reading->waits.total.sums))
 		return 0;
 	model.title = model.event;
 	if (!sift_vec_push(&chart->flames, model))

@@ -116,7 +116,7 @@ static int draw_last_slices(struct drawing *drawing)
 		struct holder holder = drawing->holders.at[cpu];
 
 		if (holder.since >= sift_sched_missing_until(sched) && sift_sched_holder_stayed(sched, cpu) &&
-		    draw_slice(drawing, holder, cpu, sched->header->health->end_ns) < 0)
+		    draw_slice(drawing, holder, cpu, sift_health_last_ns(sched->header->health)) < 0)
 			return -1;
 	}
 	return 0;

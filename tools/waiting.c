@@ -33,6 +33,32 @@ static int parse_selection(struct sift_waiting *waiting, struct sift_session *se
 	return sift_arg_duration(&session->args, "min", &waiting->selection.least_ns, &session->err);
 }
 
+static bool defers_stacks(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->flags & SIFT_ATTR_DEFER_CALLCHAIN)
+			return true;
+	return false;
+}
+
+/* The deferred half of a stack comes only after its wait has ended, so those are gathered in a pass of their
+ * own. */
+static int open_recording(struct sift_waiting *waiting, struct sift_session *session, const char *path,
+                          unsigned needs)
+{
+	if (((needs & SIFT_NEEDS_STACKS) && sift_session_keep_input(session, path) < 0) ||
+	    sift_profiling_open(&waiting->profiling, session, path) < 0)
+		return -1;
+	if (!(needs & SIFT_NEEDS_STACKS) || !defers_stacks(&session->recording->header))
+		return 0;
+	if (sift_user_stacks_gather(&waiting->user_stacks, session->recording, &session->err) < 0)
+		return -1;
+	sift_profiling_close(&waiting->profiling, session, -1);
+	waiting->profiling = (struct sift_profiling){ 0 };
+	sift_session_forget(session);
+	return sift_profiling_open(&waiting->profiling, session, path);
+}
+
 int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session, const char *path,
                       unsigned needs)
 {
@@ -42,25 +68,30 @@ int sift_waiting_open(struct sift_waiting *waiting, struct sift_session *session
 	enum sift_source_kind source;
 
 	if (named < 0 || parse_selection(waiting, session) < 0 ||
-	    sift_profiling_open(&waiting->profiling, session, path) < 0)
+	    open_recording(waiting, session, path, needs) < 0)
 		return -1;
 	header = &session->recording->header;
 	source = sift_arg(&session->args, "source") ? (enum sift_source_kind)named : sift_source_for(header);
-	if (needs & SIFT_NEEDS_SCHEDULER ||
-	    (needs & SIFT_NEEDS_WAKERS && !sift_arg(&session->args, "source") &&
-	     sift_sched_has_switches(header)))
+	if (needs & (SIFT_NEEDS_SCHEDULER | SIFT_NEEDS_WAKERS) && !sift_arg(&session->args, "source") &&
+	    sift_sched_has_switches(header))
 		source = sift_sched_needs_records(header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
 	if (needs & SIFT_NEEDS_NO_WAITS && sift_source_for(header) == SIFT_SOURCE_NONE)
 		source = SIFT_SOURCE_NONE;
-	else if ((needs & SIFT_NEEDS_SCHEDULER ? sift_sched_require(header, &session->err)
-	                                       : sift_source_require(header, source, &session->err)) < 0)
+	else if ((needs & SIFT_NEEDS_SCHEDULER &&
+	                          (source == SIFT_SOURCE_NONE || sift_sched_has_switches(header))
+	                  ? sift_sched_require(header, &session->err)
+	                  : sift_source_require(header, source, &session->err)) < 0)
 		return -1;
 	sampler->wants_events = sampler->skips_hits = true;
 	waiting->sched = sift_sched_start(&sampler->tasks, header);
 	if (source != SIFT_SOURCE_BPF)
 		waiting->sched.by_records = source == SIFT_SOURCE_SWITCH;
-	waiting->waits =
-		(struct sift_waits){ .source = source, .sched = &waiting->sched, .paths = &waiting->paths };
+	waiting->waits = (struct sift_waits){ .source = source,
+		                              .sched = &waiting->sched,
+		                              .paths = &waiting->paths,
+		                              .open_stack = &waiting->profiling.stack,
+		                              .user_stacks = &waiting->user_stacks,
+		                              .has_chosen_tasks = sift_filter_picks_tasks(&session->filter) };
 	sift_vec_each(attr, &header->attrs)
 		if (needs & SIFT_NEEDS_STACKS && sift_attr_has_stacks(*attr))
 			waiting->waits.stack = &waiting->profiling.stack;
@@ -73,9 +104,10 @@ void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session
 	const struct sift_wait_sums *total = &summary->total.sums;
 	const char *name = session->recording->header.name;
 	struct sift_console *console = &session->console;
+	uint64_t idle_ns = total->open_ns - total->resumed.ns - total->unended.ns;
 
-	if (!total->waits && !total->accumulations) {
-		sift_warn(console, "no whole wait in %s is selected", name);
+	if (!sift_sums_have_waits(total)) {
+		sift_warn(console, "no wait in %s is selected", name);
 	} else {
 		if (sift_summary_has(summary, SIFT_WAITS_BY_STACK) && !summary->has_stacks)
 			sift_warn(console,
@@ -89,11 +121,14 @@ void sift_waiting_review(const struct sift_waiting *waiting, struct sift_session
 		return;
 	if (waiting->waits.source == SIFT_SOURCE_BPF)
 		sift_warn(console, "the source is bpf, which covers only waits that began asleep");
-	if (total->open_ns || total->gap_ns)
+	if (idle_ns)
 		sift_warn(console,
-		          "not counted: %.9g s in waits that are open at an end of the trace, and %.9g s in "
-		          "waits that span missing switches",
-		          total->open_ns / 1e9, total->gap_ns / 1e9);
+		          "left out %.9g s of idle tasks at the ends of the trace; choose tasks, as with "
+		          "--pid, to see theirs",
+		          idle_ns / 1e9);
+	if (total->gap_ns)
+		sift_warn(console, "not counted: %.9g s in waits that span missing switches",
+		          total->gap_ns / 1e9);
 }
 
 static void warn_of_omissions(const struct sift_waiting *waiting, struct sift_console *console)
@@ -119,6 +154,7 @@ int sift_waiting_close(struct sift_waiting *waiting, struct sift_session *sessio
 	if (!rc)
 		warn_of_omissions(waiting, &session->console);
 	sift_waits_free(&waiting->waits);
+	sift_user_stacks_free(&waiting->user_stacks);
 	sift_paths_free(&waiting->paths);
 	sift_sched_free(&waiting->sched);
 	return sift_profiling_close(&waiting->profiling, session, rc);

@@ -12,7 +12,7 @@ extern const struct sift_option sift_wait_options[];
 enum sift_wait_needs {
 	SIFT_NEEDS_STACKS = 1,
 	SIFT_NEEDS_WAKERS = 2,
-	SIFT_NEEDS_SCHEDULER = 4, /* the waits must come from the state machine */
+	SIFT_NEEDS_SCHEDULER = 4, /* the waits come from sched_switch, if the recording has it */
 	SIFT_NEEDS_NO_WAITS = 8,  /* a recording that has none will do */
 };
 
@@ -22,6 +22,7 @@ struct sift_waiting {
 	struct sift_sched sched;
 	struct sift_sched_step step;
 	struct sift_paths paths;
+	struct sift_user_stacks user_stacks;
 	struct sift_waits waits;
 	struct sift_wait_selection selection;
 	char states[32];
@@ -49,7 +50,7 @@ static inline int sift_waiting_next(struct sift_waiting *waiting, struct sift_er
 	waiting->step.kind = SIFT_SCHED_OTHER;
 	waiting->at_end = !rc;
 	if (rc != SIFT_SAMPLED_EVENT)
-		return rc ? rc : sift_waits_next_open(&waiting->waits) ? SIFT_SAMPLED_EVENT : 0;
+		return rc || (rc = sift_waits_next_open(&waiting->waits, err)) <= 0 ? rc : SIFT_SAMPLED_EVENT;
 	if (sift_sched_feed(&waiting->sched, event, &waiting->step, err) < 0 ||
 	    sift_waits_feed(&waiting->waits, event, &waiting->step, err) < 0)
 		return -1;

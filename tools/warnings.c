@@ -124,6 +124,7 @@ void sift_warn_of_window(struct sift_console *console, const struct sift_header 
                          const struct sift_filter *filter)
 {
 	const struct sift_health *health = header->health;
+	uint64_t last_ns = sift_health_last_ns(health);
 	bool has_cpus = false, reaches_back = false;
 
 	/* A direct off-CPU sample covers time before it. */
@@ -135,11 +136,11 @@ void sift_warn_of_window(struct sift_console *console, const struct sift_header 
 		sift_warn(console,
 		          "--cpu selects nothing: %s does not say its CPUs; record with --sample-cpu",
 		          header->name);
-	if (filter->start_ns > health->end_ns ||
-	    (filter->end_ns && filter->end_ns < health->start_ns && !reaches_back))
+	if (filter->start_ns > last_ns ||
+	    (filter->end_ns && filter->end_ns < sift_health_first_ns(health) && !reaches_back))
 		sift_warn(console,
 		          "--time selects nothing: %s runs from " SECONDS " to " SECONDS
 		          ", that is from +0s to +" SECONDS "s",
-		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(health->end_ns),
-		          SECONDS_OF(health->end_ns - health->start_ns));
+		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(last_ns),
+		          SECONDS_OF(last_ns - health->start_ns));
 }

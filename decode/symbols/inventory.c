@@ -1,6 +1,7 @@
 #include "decode/symbols/inventory.h"
 
 #include "decode/hit.h"
+#include "reader/record/memo.h"
 
 static struct sift_need *need_of(struct sift_inventory *inventory, const struct sift_binary *binary)
 {
@@ -81,6 +82,18 @@ static bool take_sample(struct sift_inventory *inventory, const struct sift_even
 	return !event->sample.user_stack.len || need_space(inventory, hit.task);
 }
 
+static bool take_memo(struct sift_inventory *inventory, const struct sift_event *event)
+{
+	const struct sift_task *task = sift_tasks_find(&inventory->tasks, event->tid);
+	struct sift_memo memo;
+
+	if (!task || !sift_memo_read(&memo, event))
+		return true;
+	for (uint32_t i = 0; i < memo.callchain.count; i++)
+		need_address(inventory, space_of(inventory, task), sift_word(memo.callchain, i));
+	return !memo.pc || need_space(inventory, task);
+}
+
 static void note_mapper(struct sift_inventory *inventory, const struct sift_mmap *map)
 {
 	const struct sift_binary *binary = sift_space_target(
@@ -105,7 +118,7 @@ static int take_event(struct sift_inventory *inventory, const struct sift_event 
 		return sift_no_memory(err);
 	if (type == SIFT_RECORD_MMAP || type == SIFT_RECORD_MMAP2)
 		note_mapper(inventory, &event->mmap);
-	return 0;
+	return type != SIFT_RECORD_BPF_EVENT || take_memo(inventory, event) ? 0 : sift_no_memory(err);
 }
 
 static int take_all(struct sift_inventory *inventory, struct sift_recording *recording,

@@ -199,6 +199,11 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 	if (sift_sched_feed(&cutter->sched, event, &step, err) < 0 ||
 	    (is_kept = keeps(cutter, event, &step, err)) < 0)
 		return -1;
+	cutter->kept = event;
+	if (!sift_memo_cutter_feed(&cutter->memos, cutter->filter, cutter->sched.tasks, &step, &cutter->kept))
+		return sift_no_memory(err);
+	if (!cutter->kept)
+		return 0;
 	if (sift_filter_time(cutter->filter, event->time))
 		return find_omissions(cutter, event, &step, is_kept) ? is_kept : sift_no_memory(err);
 	/* An EXIT is always kept, and would end a slice that began in the window. */
@@ -210,6 +215,7 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 void sift_cutter_free(struct sift_cutter *cutter)
 {
 	sift_sched_free(&cutter->sched);
+	sift_memo_cutter_free(&cutter->memos);
 	sift_vec_free(&cutter->tasks);
 	sift_vec_free(&cutter->cpus);
 	sift_vec_free(&cutter->new_values);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "decode/filter.h"
+#include "export/inject/memo_cutter.h"
 #include "reader/record/omission.h"
 #include "sched/machine.h"
 
@@ -15,13 +16,15 @@ struct sift_cutter {
 	struct sift_sched sched;
 	bool keeps_switches; /* a hardware trace cannot be decoded without them */
 
-	const uint64_t *values; /* for the counters of the last sample, less what was cut; or NULL */
+	const struct sift_event *kept; /* what to write for the last event, if it is kept */
+	const uint64_t *values;        /* for the counters of the last sample, less what was cut; or NULL */
 	struct sift_omission before, after[3]; /* to write around the last event */
 	size_t after_count;
 
 	SIFT_VEC(uint8_t) tasks, cpus; /* how much the copy has of each */
 	uint64_t gap_end;              /* of the latest that began in the window or before it */
 	SIFT_VEC(uint64_t) new_values;
+	struct sift_memo_cutter memos;
 	struct sift_map counters;
 	struct sift_arena arena;
 };

@@ -284,7 +284,7 @@ static int take_event(struct sift_rewriter *rewriter, const struct sift_event *e
 	is_kept = sift_cutter_feed(&rewriter->cutter, event, err);
 	if (is_kept > 0 && cutter->before.kind)
 		put_omission(rewriter, event, cutter->before);
-	if (is_kept < 0 || (is_kept && put_event(rewriter, event, err) < 0))
+	if (is_kept < 0 || (is_kept && put_event(rewriter, cutter->kept, err) < 0))
 		return -1;
 	for (size_t i = 0; i < cutter->after_count; i++)
 		put_omission(rewriter, event, cutter->after[i]);

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "decode/sampler.h"
+#include "decode/user_stacks.h"
 #include "export/formats/perf_data/writer.h"
 #include "export/inject/cutter.h"
 #include "export/inject/events.h"
-#include "export/inject/user_stacks.h"
 
 /* Of one buffer. */
 struct sift_due_loss {

@@ -262,8 +262,14 @@ static int put_health(struct sift_dataset *dataset, struct sift_error *err)
 
 static SIFT_COLD int finish(struct sift_dataset *dataset, struct sift_error *err)
 {
+	int rc;
+
 	dataset->ended = true;
-	if (put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
+	/* The sums of a recorder that was killed come with the open waits, which have no rows. */
+	while ((rc = sift_waits_next_open(&dataset->waits, err)) > 0)
+		if (put_wait(dataset, dataset->waits.ended, err) < 0)
+			return -1;
+	if (rc < 0 || put_tasks(dataset, err) < 0 || put_health(dataset, err) < 0)
 		return -1;
 	return sift_perf_rows_finish(&dataset->perf, err);
 }

@@ -3,6 +3,7 @@
 #include "export/tables/columns.h"
 #include "export/tables/sched_cells.h"
 #include "export/tables/stack.h"
+#include "offcpu/concern.h"
 
 /* clang-format off */
 #define SOURCE SIFT_COLUMN("source", TEXT, "bpf, sched or switch", SIFT_HIDDEN)
@@ -14,6 +15,9 @@
 #define STACK \
 	SIFT_COLUMN("stack", LIST, "where the task left the CPU, innermost first", SIFT_HIDDEN), \
 	SIFT_COLUMN("stack_cut_short", BOOL, "whether outer frames are missing", SIFT_HIDDEN)
+#define OPENNESS(whose) \
+	SIFT_COLUMN("open", TEXT, "open_at_start, open_at_end or open_throughout, for " whose, .title = "Open"), \
+	SIFT_COLUMN("concern", TEXT, "how much that looks like a hang: stuck, halted, blocked, long or null", SIFT_HIDDEN)
 
 const struct sift_table sift_wait_sums_table = {
 	"sums", "the waits that agree in the keys of --by",
@@ -36,26 +40,31 @@ const struct sift_table sift_wait_sums_table = {
 		SIFT_COLUMN("gap_waits", UINT, "waits during which records are missing; nor are these", SIFT_HIDDEN),
 		SIFT_COLUMN("gap_ns", UINT, "the time that they seem to take", SIFT_HIDDEN),
 		STACK,
-		SOURCE),
+		SOURCE,
+		SIFT_COLUMN("at_least_ns", UINT, "total_ns and the open waits, but for those of idle tasks", SIFT_SHOWN("At least", DURATION)),
+		OPENNESS("the row's foremost open wait"),
+		SIFT_COLUMN("open_stack", LIST, "the stack of that wait, innermost first", SIFT_HIDDEN)),
 };
 
 const struct sift_table sift_waits_table = {
-	"waits", "a single wait, longest first; the same as --list",
+	"waits", "a single wait, hangs and then the longest first; the same as --list",
 	SIFT_COLUMNS(
 		SIFT_COLUMN("comm", TEXT, "the task's name at the time", .title = "Task"),
 		COLUMN_TID(.title = "TID"),
 		COLUMN_PID(SIFT_HIDDEN),
 		COLUMN_TASK_ID(SIFT_HIDDEN),
 		SIFT_COLUMN("cpu", INT, "the CPU that it came back on", SIFT_HIDDEN),
-		SIFT_COLUMN("start_ns", UINT, "when it was switched out", SIFT_SHOWN("Began at", TIME)),
-		SIFT_COLUMN("total_ns", UINT, "how long until it was switched in", SIFT_SHOWN("Off CPU", DURATION)),
+		SIFT_COLUMN("start_ns", UINT, "when it was switched out, or else when the trace began", SIFT_SHOWN("Began at", TIME)),
+		SIFT_COLUMN("total_ns", UINT, "how long until it was switched in; null for an open wait", SIFT_SHOWN("Off CPU", DURATION)),
 		SIFT_COLUMN("blocked_ns", UINT, "the part before the wakeup", SIFT_SHOWN("Blocked", DURATION)),
 		SIFT_COLUMN("runnable_ns", UINT, "the part after it", SIFT_SHOWN("Runnable", DELAY)),
 		STATE,
 		WAKER,
 		STACK,
 		SIFT_COLUMN("waker_stack", LIST, "where the wakeup came from", SIFT_HIDDEN),
-		SOURCE),
+		SOURCE,
+		SIFT_COLUMN("at_least_ns", UINT, "total_ns; or of an open wait, the part that the trace covers", SIFT_SHOWN("At least", DURATION)),
+		OPENNESS("a wait that goes on outside the trace")),
 };
 /* clang-format on */
 
@@ -65,10 +74,12 @@ int sift_wait_sums_put(struct sift_sink *sink, enum sift_source_kind source,
 {
 	const struct sift_wait_group_key *key = &group->key;
 	const struct sift_wait_sums *sums = &group->sums;
-	struct sift_value stack;
+	const struct sift_wait *open = group->foremost && !label ? group->foremost : &(struct sift_wait){ 0 };
+	struct sift_value stack, open_stack;
 
 	sift_tree_reset(tree);
 	stack = sift_stack_cell((struct sift_wait_stack){ key->path, key->cut_short }, tree);
+	open_stack = sift_stack_cell(open->stack, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
 	return SIFT_ROW(sink, err, sift_string(label ? label : group->comm),
@@ -81,7 +92,9 @@ int sift_wait_sums_put(struct sift_sink *sink, enum sift_source_kind source,
 	                sift_uint(sums->waits), sift_if(sums->waits, sift_uint(sums->max_ns)),
 	                sift_uint(sums->open_waits), sift_uint(sums->open_ns), sift_uint(sums->gap_waits),
 	                sift_uint(sums->gap_ns), stack, sift_if(key->path, sift_bool(key->cut_short)),
-	                sift_string(sift_source_name(source)));
+	                sift_string(sift_source_name(source)), sift_uint(sift_sums_at_least_ns(sums)),
+	                sift_string(sift_doubt_name(open->kind)),
+	                sift_string(sift_concern_name(open->concern)), open_stack);
 }
 
 int sift_waits_put(struct sift_sink *sink, enum sift_source_kind source,
@@ -89,6 +102,7 @@ int sift_waits_put(struct sift_sink *sink, enum sift_source_kind source,
 {
 	const struct sift_wait *wait = &ranked->wait;
 	const struct sift_readying *readying = &wait->readying;
+	bool is_whole = wait->kind == SIFT_WAIT_WHOLE;
 	struct sift_value stack, waker_stack;
 
 	sift_tree_reset(tree);
@@ -96,14 +110,15 @@ int sift_waits_put(struct sift_sink *sink, enum sift_source_kind source,
 	waker_stack = sift_stack_cell(wait->waker_stack, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
-	return SIFT_ROW(sink, err, sift_string(ranked->comm), sift_id(wait->task->tid),
-	                sift_id(wait->task->pid), sift_task_id(wait->task), sift_id(wait->cpu),
-	                sift_uint(wait->start_ns), sift_uint(sift_wait_length(wait)),
-	                sift_if(readying->time, sift_uint(sift_wait_blocked_ns(wait))),
-	                sift_if(readying->time, sift_uint(sift_wait_runnable_ns(wait))),
-	                sift_state_value(&wait->state),
-	                sift_string(sift_waker_kind_name(readying->waker_kind)),
-	                sift_comm_of(readying->waker), sift_tid_of(readying->waker), stack,
-	                sift_if(wait->stack.path, sift_bool(wait->stack.cut_short)), waker_stack,
-	                sift_string(sift_source_name(source)));
+	return SIFT_ROW(
+		sink, err, sift_string(ranked->comm), sift_id(wait->task->tid), sift_id(wait->task->pid),
+		sift_task_id(wait->task), sift_id(wait->cpu), sift_uint(wait->start_ns),
+		sift_if(is_whole, sift_uint(sift_wait_length(wait))),
+		sift_if(is_whole && readying->time, sift_uint(sift_wait_blocked_ns(wait))),
+		sift_if(readying->time, sift_uint(sift_wait_runnable_ns(wait))),
+		sift_state_value(&wait->state), sift_string(sift_waker_kind_name(readying->waker_kind)),
+		sift_comm_of(readying->waker), sift_tid_of(readying->waker), stack,
+		sift_if(wait->stack.path, sift_bool(wait->stack.cut_short)), waker_stack,
+		sift_string(sift_source_name(source)), sift_uint(sift_wait_length(wait)),
+		sift_string(sift_doubt_name(wait->kind)), sift_string(sift_concern_name(wait->concern)));
 }

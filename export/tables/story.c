@@ -3,6 +3,7 @@
 #include "export/tables/columns.h"
 #include "export/tables/sched_cells.h"
 #include "export/tables/stack.h"
+#include "offcpu/concern.h"
 
 /* clang-format off */
 #define RANK SIFT_COLUMN("rank", UINT, "the story's number, from 1")
@@ -35,7 +36,7 @@ const struct sift_table sift_stories_table = {
 		TASK,
 		COLUMN_PID(SIFT_HIDDEN),
 		TIMES("the delay or the wait"),
-		SIFT_COLUMN("doubt", TEXT, "open_at_start, open_at_end or gap, if a wait is not known to be just so long"),
+		SIFT_COLUMN("doubt", TEXT, "open_at_start, open_at_end, open_throughout or gap, if a wait is not known to be just so long"),
 		SIFT_COLUMN("blocked_ns", UINT, "the part of a wait before the wakeup", SIFT_HIDDEN),
 		SIFT_COLUMN("runnable_ns", UINT, "the part after it: the delay", SIFT_HIDDEN),
 		SIFT_COLUMN("state", TEXT, "how the task left the CPU"),
@@ -172,12 +173,6 @@ static struct sift_value details(const struct sift_table *table, const struct si
 
 static int put_story(const struct rows *rows, const struct sift_story *story)
 {
-	static const char *const doubts[] = {
-		[SIFT_WAIT_OPEN_AT_START] = "open_at_start",
-		[SIFT_WAIT_OPEN_AT_END] = "open_at_end",
-		[SIFT_WAIT_ACROSS_GAP] = "gap",
-		[SIFT_WAIT_FIRST] = NULL,
-	};
 	const struct sift_wait *wait = story->wait;
 	const struct sift_readying *readying = &wait->readying;
 	const struct sift_contention *contention = &story->contention;
@@ -190,8 +185,8 @@ static int put_story(const struct rows *rows, const struct sift_story *story)
 		sift_id(wait->task->pid),
 		sift_uint(sift_story_start(story)),
 		sift_uint(wait->end_ns - sift_story_start(story)),
-		sift_if(story->is_whole, sift_string(doubts[wait->kind])),
-		sift_if(split && story->is_whole && !doubts[wait->kind],
+		sift_if(story->is_whole, sift_string(sift_doubt_name(wait->kind))),
+		sift_if(split && story->is_whole && !sift_doubt_name(wait->kind),
 		        sift_uint(sift_wait_blocked_ns(wait))),
 		sift_if(split, sift_uint(sift_wait_runnable_ns(wait))),
 		sift_state_value(&wait->state),

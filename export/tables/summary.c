@@ -44,7 +44,11 @@ const struct sift_table sift_summary_table = {
 		SIFT_COLUMN("unknown_features", UINT, "likewise, header features"),
 		SIFT_COLUMN("truncated", BOOL,
 	                    "whether it is cut, unfinished, or unreadable from some point on"),
-		SIFT_COLUMN("warnings", LIST, "what could not be read"), ),
+		SIFT_COLUMN("warnings", LIST, "what could not be read"),
+		SIFT_COLUMN("started_ns", UINT,
+	                    "when perfsift's recorder had all events on; null for other recorders"),
+		SIFT_COLUMN("stopped_ns", UINT,
+	                    "when it stopped or, if it was killed, last said that it had not"), ),
 };
 
 static struct sift_value event_names(const struct sift_header *header, struct sift_tree *tree)
@@ -137,6 +141,8 @@ struct sift_value sift_summary_describe(const struct sift_recording *recording, 
 		sift_uint(health->unknown_features),
 		sift_bool(health->truncated),
 		flaw_texts(health, tree),
+		sift_time(health->started_ns),
+		sift_time(health->stopped_ns),
 	};
 	size_t begin = sift_tree_begin(tree);
 

@@ -1,8 +1,12 @@
 #include "export/waits/offcpu_text.h"
 
+#include <inttypes.h>
+
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
 #include "export/waits/words.h"
+
+#define MOST_HANGS 5
 
 static void put_keys(struct sift_writer *w, const struct sift_wait_group *group)
 {
@@ -31,15 +35,21 @@ void sift_wait_group_put_text(struct sift_writer *w, const struct sift_wait_summ
                               const struct sift_wait_group *group, bool color)
 {
 	const struct sift_wait_sums *sums = &group->sums;
-	uint64_t total_ns = summary->total.sums.total_ns;
+	uint64_t ns = sift_sums_at_least_ns(sums), total_ns = sift_sums_at_least_ns(&summary->total.sums);
+	uint64_t singles = sums->waits + sift_sums_bounds(sums);
 
 	sift_put_string(w, color ? SIFT_BOLD : "");
-	sift_put_duration(w, sums->total_ns);
-	sift_putf(w, " (%.1f%%) in ", total_ns ? 100.0 * sums->total_ns / total_ns : 0);
-	if (sums->waits)
-		sift_put_counted(w, sums->waits, "wait");
+	sift_put_string(w, sift_sums_bounds(sums) ? "at least " : "");
+	sift_put_duration(w, ns);
+	sift_putf(w, " (%.1f%%) in ", total_ns ? 100.0 * ns / total_ns : 0);
+	if (singles)
+		sift_put_counted(w, singles, "wait");
 	if (sums->accumulations)
-		sift_put_string(w, sums->waits ? " and more that were accumulated" : "accumulated waits");
+		sift_put_string(w, singles ? " and more that were accumulated" : "accumulated waits");
+	if (sums->unended.waits)
+		sift_putf(w, ", %" PRIu64 " not ended", sums->unended.waits);
+	if (sums->resumed.waits)
+		sift_putf(w, ", %" PRIu64 " begun earlier", sums->resumed.waits);
 	put_keys(w, group);
 	sift_put_string(w, color ? SIFT_RESET "\n" : "\n");
 	for (const struct sift_path *path = group->key.path ? sift_telling_frame(group->key.path) : NULL;
@@ -53,11 +63,63 @@ void sift_wait_group_put_text(struct sift_writer *w, const struct sift_wait_summ
 	                                          : "\n");
 }
 
-static void put_apart(struct sift_writer *w, uint64_t waits, uint64_t ns, const char *why)
+static bool are_alike(const struct sift_wait *a, const struct sift_wait *b)
+{
+	return a->stack.path == b->stack.path && a->kind == b->kind && a->task->pid == b->task->pid &&
+	       a->state == b->state;
+}
+
+static void put_hang(struct sift_writer *w, const struct sift_wait *wait, uint64_t alike, bool color)
+{
+	sift_put_string(w, color ? SIFT_BOLD : "");
+	sift_put_absence(w, wait);
+	sift_putf(w, ".%s The wait %s.\n", color ? SIFT_RESET : "", sift_openness_words(wait));
+	if (wait->stack.path) {
+		sift_put_string(w, "    in ");
+		sift_put_stack_in_brief(w, wait->stack.path);
+		sift_put_char(w, '\n');
+	}
+	if (alike) {
+		sift_put_string(w, "    like ");
+		sift_put_counted(w, alike, "other thread");
+		sift_put_string(w, " of its process\n");
+	}
+}
+
+void sift_hangs_put_text(struct sift_writer *w, const struct sift_longest *hangs, bool color)
+{
+	struct {
+		const struct sift_wait *wait;
+		uint64_t alike;
+	} shown[MOST_HANGS];
+	size_t count = 0, others = 0;
+
+	sift_vec_each(ranked, &hangs->waits) {
+		size_t i = 0;
+
+		while (i < count && !are_alike(shown[i].wait, &ranked->wait))
+			i++;
+		if (i < count) {
+			shown[i].alike++;
+		} else if (count < MOST_HANGS) {
+			shown[count].wait = &ranked->wait;
+			shown[count++].alike = 0;
+		} else {
+			others++;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		put_hang(w, shown[i].wait, shown[i].alike, color);
+	if (others)
+		sift_putf(w, "--list has these, and %zu more.\n", others);
+	sift_put_string(w, count ? "\n" : "");
+}
+
+static void put_apart(struct sift_writer *w, const char *label, uint64_t waits, uint64_t ns, const char *why)
 {
 	if (!waits)
 		return;
-	sift_put_string(w, "Not counted:  ");
+	sift_putf(w, "%-14s", label);
 	sift_put_counted(w, waits, "wait");
 	sift_putf(w, " %s (", why);
 	sift_put_duration(w, ns);
@@ -73,6 +135,7 @@ void sift_waits_put_footnotes(struct sift_writer *w, enum sift_source_kind sourc
 		[SIFT_SOURCE_SWITCH] = "context-switch records",
 	};
 	uint64_t unsplit_ns = total->total_ns - total->blocked_ns - total->runnable_ns;
+	uint64_t bound_ns = total->resumed.ns + total->unended.ns;
 
 	sift_putf(w, "Source:       %s (%s)\n", sift_source_name(source), meanings[source]);
 	if (total->splits && unsplit_ns) {
@@ -80,6 +143,8 @@ void sift_waits_put_footnotes(struct sift_writer *w, enum sift_source_kind sourc
 		sift_put_duration(w, unsplit_ns);
 		sift_put_string(w, " in waits whose wakeup is not in the trace\n");
 	}
-	put_apart(w, total->open_waits, total->open_ns, "open at an end of the trace");
-	put_apart(w, total->gap_waits, total->gap_ns, "across missing switches");
+	put_apart(w, "At least:", sift_sums_bounds(total), bound_ns, "open at an end of the trace");
+	put_apart(w, "Not counted:", total->open_waits - sift_sums_bounds(total), total->open_ns - bound_ns,
+	          "of idle tasks, open at an end of the trace");
+	put_apart(w, "Not counted:", total->gap_waits, total->gap_ns, "across missing switches");
 }

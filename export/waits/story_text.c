@@ -170,29 +170,22 @@ static void put_delay(struct sift_writer *w, const struct sift_wait *wait)
 
 static void put_headline(struct sift_writer *w, const struct sift_story *story, bool color)
 {
-	static const char *const doubts[] = {
-		[SIFT_WAIT_OPEN_AT_START] = "The wait began before the trace did.",
-		[SIFT_WAIT_OPEN_AT_END] = "The wait had not ended when the trace did.",
-		[SIFT_WAIT_ACROSS_GAP] = "Records are missing here, so it may have run in between.",
-		[SIFT_WAIT_FIRST] = NULL,
-	};
 	const struct sift_wait *wait = story->wait;
 
 	sift_putf(w, "%s%s%" PRIu64 ". ", story->rank > 1 ? "\n" : "", color ? SIFT_BOLD : "", story->rank);
-	sift_put_task(w, wait->task);
 	if (story->is_whole) {
-		sift_put_string(w, " was off the CPU for ");
-		sift_put_duration(w, sift_wait_length(wait));
-		if (wait->state && wait->state != SIFT_ASLEEP)
-			sift_putf(w, " in state %c", wait->state);
+		sift_put_absence(w, wait);
 	} else {
+		sift_put_task(w, wait->task);
 		put_delay(w, wait);
 	}
 	sift_put_string(w, ", from ");
 	sift_put_seconds(w, sift_story_start(story), 0, 9);
 	sift_put_string(w, color ? "." SIFT_RESET "\n" : ".\n");
-	if (story->is_whole && doubts[wait->kind])
-		sift_putf(w, INDENT "%s\n", doubts[wait->kind]);
+	if (story->is_whole && sift_wait_is_open(wait))
+		sift_putf(w, INDENT "The wait %s.\n", sift_openness_words(wait));
+	else if (story->is_whole && wait->kind == SIFT_WAIT_ACROSS_GAP)
+		sift_put_string(w, INDENT "Records are missing here, so it may have run in between.\n");
 }
 
 void sift_story_put_text(struct sift_writer *w, const struct sift_story *story, bool color)
@@ -200,7 +193,9 @@ void sift_story_put_text(struct sift_writer *w, const struct sift_story *story, 
 	const struct sift_wait *wait = story->wait;
 
 	put_headline(w, story, color);
-	if (story->is_whole)
+	if (sift_wait_is_unended(wait))
+		put_stack_line(w, 2, "in ", wait->stack);
+	else if (story->is_whole)
 		put_path(w, story);
 	if (!wait->readying.time)
 		return;

@@ -1,5 +1,6 @@
 #include "export/waits/words.h"
 
+#include "export/formats/plain.h"
 #include "export/formats/unicode.h"
 
 #define KERNEL_FRAMES 2
@@ -19,6 +20,24 @@ void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
 		sift_put_string(w, "an unknown waker");
 	else
 		sift_put_string(w, readying->waker_kind == SIFT_WAKER_SOFTIRQ ? "a softirq" : "an interrupt");
+}
+
+void sift_put_absence(struct sift_writer *w, const struct sift_wait *wait)
+{
+	sift_put_task(w, wait->task);
+	sift_put_string(w,
+	                sift_wait_is_open(wait) ? " was off the CPU for at least " : " was off the CPU for ");
+	sift_put_duration(w, sift_wait_length(wait));
+	if (wait->state && wait->state != SIFT_ASLEEP)
+		sift_putf(w, " in state %c", wait->state);
+}
+
+const char *sift_openness_words(const struct sift_wait *wait)
+{
+	if (wait->kind == SIFT_WAIT_OPEN_THROUGHOUT)
+		return "began before the trace, and had not ended when the trace did";
+	return wait->kind == SIFT_WAIT_OPEN_AT_END ? "had not ended when the trace did"
+	                                           : "began before the trace did";
 }
 
 static bool is_plumbing(const struct sift_path *path)
@@ -56,6 +75,15 @@ void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *f
 	sift_put_string(w, bracketed ? "]" : "");
 }
 
+/* Of the C library's frames, only the one that the program called says anything. */
+static bool is_within_libc(const struct sift_path *path)
+{
+	const struct sift_dso *dso = path->frame.location->dso;
+
+	return dso && path->caller && path->caller->frame.location->dso == dso &&
+	       !strncmp(dso->short_name, "libc.", strlen("libc."));
+}
+
 /* A run of nameless frames in one binary says no more than its first. */
 void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path)
 {
@@ -64,6 +92,8 @@ void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path
 	bool skipped = false;
 
 	for (path = sift_telling_frame(path); path && left[false]; path = path->caller) {
+		if (is_within_libc(path) && left[false] == USER_FRAMES)
+			continue;
 		if (last && !last->frame.symbol && !path->frame.symbol &&
 		    last->frame.location->dso == path->frame.location->dso)
 			continue;

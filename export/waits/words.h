@@ -9,6 +9,11 @@ void sift_put_task(struct sift_writer *w, const struct sift_task *task);
 /* "chain C (160)", "an interrupt" or "a softirq". */
 void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying);
 
+/* "server (158) was off the CPU for at least 2.001 s in state S", with "at least" for an open wait. */
+void sift_put_absence(struct sift_writer *w, const struct sift_wait *wait);
+/* Why it is "at least", such as "had not ended when the trace did". */
+const char *sift_openness_words(const struct sift_wait *wait);
+
 /* The innermost frame that says something: one past those of the scheduler and of tracing. */
 const struct sift_path *sift_telling_frame(const struct sift_path *path);
 /* A function's name, or else its binary's in brackets. */

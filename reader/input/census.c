@@ -2,6 +2,7 @@
 
 #include "reader/header/header_records.h"
 #include "reader/record/describe.h"
+#include "reader/record/memo.h"
 
 static void widen(struct sift_time_range *range, uint64_t time)
 {
@@ -130,10 +131,30 @@ static SIFT_COLD int note_cpu_limit(struct sift_census *census, uint64_t offset,
 	                        census->header->name, SIFT_MAX_CPUS);
 }
 
+/* Returns whether it is a memo. One came through no buffer, so it says nothing of any gap. */
+static bool take_memo(struct sift_census *census, const struct sift_frame *frame)
+{
+	struct sift_health *health = census->header->health;
+	struct sift_memo memo;
+
+	if (frame->type != SIFT_RECORD_BPF_EVENT ||
+	    !sift_memo_parse(&memo, sift_frame_body(frame, census->header->swap)))
+		return false;
+	if (!sift_memo_is_mark(&memo))
+		return true;
+	if (memo.kind == SIFT_MEMO_STARTED)
+		health->started_ns = memo.moment_ns;
+	health->stopped_ns = sift_max(health->stopped_ns, memo.moment_ns);
+	widen(&census->sideband, memo.moment_ns);
+	return true;
+}
+
 int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
                     uint64_t offset, struct sift_error *err)
 {
 	census->header->health->records++;
+	if (take_memo(census, frame))
+		return 0;
 	count(census, frame, stamp);
 	if (frame->type >= SIFT_RECORD_FIRST_USER && census->header_is_final) {
 		census->missed_header |=

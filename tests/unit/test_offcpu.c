@@ -99,8 +99,8 @@ TEST(waits_are_selected_and_clipped)
 	assert_row(sift_rows("offcpu --states D"), "total_ns=10000");
 	assert_row(sift_rows("offcpu --min 3001ns"), "total_ns=10000");
 	assert_row(sift_rows("offcpu --time 4500ns,7us"), "total_ns=1500 blocked_ns=1000 runnable_ns=500");
-	assert_text(column(sift_rows("offcpu --by state"), "state"), "\"D\" \"S\"");
-	assert_text(column(sift_rows("offcpu --list"), "start_ns"), "6000 2000");
+	assert_text(column(sift_rows("offcpu --by state"), "state"), "\"D\" \"S\" null");
+	assert_text(column(rows_where(sift_rows("offcpu --list"), "open=null"), "start_ns"), "6000 2000");
 	assert_text(column(sift_rows("offcpu --list --top 1"), "total_ns"), "10000");
 }
 
@@ -223,4 +223,29 @@ TEST(an_interrupts_stack_stops_before_the_bystander)
 	for (const char *top = folded; (top = strstr(top + 1, "irq] "));)
 		require(strncmp(top - strlen("_thread;["), "_thread;[", strlen("_thread;[")) != 0,
 		        "a bystander is in %.80s", top - 60);
+}
+
+TEST(a_deferred_user_stack_joins_its_wait)
+{
+	const uint64_t deferred = (uint64_t)-640, cookie = 77;
+	uint64_t chain[] = { PERF_CONTEXT_KERNEL, letter_address('a'), deferred, cookie };
+	struct event leaving = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN);
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .form = FORM_PIPE });
+	uint64_t *flags = (uint64_t *)&leaving.attr.read_format + 1;
+	struct bytes *body;
+
+	leaving.name = "context-switches";
+	leaving.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	*flags |= UINT64_C(1) << (HOST_IS_BIG_ENDIAN ? 63 - 38 : 38); /* defer_callchain */
+	writer_add_event(w, &leaving);
+	write_lettered_kernel(w);
+	write_sample(w, 0, AT(999, 0, 101), &(struct sample){ .chain = chain, .depth = COUNT(chain) });
+	write_switch(w, AT(1000, 0, 101), OUT);
+	write_switch(w, AT(5000, 0, 101), 0);
+	body = writer_scratch(w);
+	PUT_WORDS(body, cookie, 2, 0x1000, 0x2000);
+	write_kernel_record(w, RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER, AT(5001, 0, 101), body);
+	writer_close(w);
+	assert_text(sift_ok("flamegraph --off-cpu " LETTERS " -i - | perf.data").out,
+	            ":101;[unknown];[unknown];a 4000\n");
 }

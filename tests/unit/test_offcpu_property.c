@@ -118,9 +118,10 @@ TEST(segments_tile_each_wait_and_holders_each_delay)
 			              "the segments' sum");
 			assert_number(column_sum(rows_where(holders, "rank=%zu", i + 1), "dur_ns"),
 			              number(stories.at[i], "runnable_ns"), "the holders' sum");
+			if (!o.loss && !strcmp(field(stories.at[i], "doubt"), "null"))
+				assert_number(rows_where(own, "doing=\"unknown\"").count, 0,
+				              "unknown segments");
 		}
-		if (!o.loss)
-			assert_number(rows_where(segments, "doing=\"unknown\"").count, 0, "unknown segments");
 	}
 }
 

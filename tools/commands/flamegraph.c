@@ -152,6 +152,9 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 {
 	struct sift_sink *sink;
 
+	/* These have no heading. */
+	if (flame->lead && (!form || form == forms))
+		sift_note(&session->console, "%s", flame->lead);
 	if (form)
 		return form->put(sift_session_text(session), flame, &session->err);
 	sink = sift_session_table(session,

@@ -92,15 +92,24 @@ static void show_origin(struct page *page)
 
 static void show_extent(struct page *page)
 {
+	uint64_t first_ns = figure(page, "start_ns"),
+		 last_ns = sift_max(figure(page, "end_ns"), figure(page, "stopped_ns"));
+
 	new_line(page, "Duration");
-	if (figure(page, "end_ns")) {
-		sift_put_duration(item(page), figure(page, "dur_ns"));
+	if (figure(page, "started_ns"))
+		first_ns = sift_min(first_ns, figure(page, "started_ns"));
+	if (last_ns) {
+		sift_put_duration(item(page), last_ns - first_ns);
 		sift_put_string(item(page), "from ");
-		sift_put_seconds(page->w, figure(page, "start_ns"), 0, 6);
+		sift_put_seconds(page->w, first_ns, 0, 6);
 		sift_put_string(page->w, " to ");
-		sift_put_seconds(page->w, figure(page, "end_ns"), 0, 6);
+		sift_put_seconds(page->w, last_ns, 0, 6);
 	}
-	show_value(page, "starting ", "start_utc");
+	if (first_ns < figure(page, "start_ns")) {
+		sift_put_string(item(page), "first event at ");
+		sift_put_seconds(page->w, figure(page, "start_ns"), 0, 6);
+	}
+	show_value(page, first_ns < figure(page, "start_ns") ? "on " : "starting ", "start_utc");
 	new_line(page, "Contents");
 	sift_put_counted(item(page), figure(page, "samples"), "sample");
 	sift_put_string(page->w, " among ");

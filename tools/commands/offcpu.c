@@ -13,7 +13,7 @@ struct offcpu {
 	struct sift_session *session;
 	struct sift_waiting waiting;
 	struct sift_wait_summary summary;
-	struct sift_longest longest;
+	struct sift_longest longest, hangs;
 	struct sift_tree tree;
 	bool lists;
 
@@ -48,6 +48,7 @@ static int parse_options(struct offcpu *offcpu)
 	if (sift_arg_number(&session->args, "top", 1, UINT32_MAX, &top, &session->err) < 0)
 		return -1;
 	offcpu->longest.most = top;
+	offcpu->hangs.most = SIZE_MAX;
 	return 0;
 }
 
@@ -74,9 +75,12 @@ static int take_wait(struct offcpu *offcpu, struct sift_wait *wait)
 
 	if (!sift_wait_select(&offcpu->waiting.selection, wait))
 		return 0;
-	if (offcpu->lists && wait->kind == SIFT_WAIT_WHOLE &&
+	if (sift_unlikely(wait->concern) && sift_filter_task(&session->filter, wait->task) &&
+	    !sift_longest_keep(&offcpu->hangs, wait, sift_wait_rank(wait, sift_wait_length(wait))))
+		return sift_no_memory(&session->err);
+	if (offcpu->lists && (wait->kind == SIFT_WAIT_WHOLE || sift_wait_is_bound(wait)) &&
 	    sift_filter_task(&session->filter, wait->task) &&
-	    !sift_longest_offer(&offcpu->longest, wait, sift_wait_length(wait)))
+	    !sift_longest_offer(&offcpu->longest, wait, sift_wait_rank(wait, sift_wait_length(wait))))
 		return sift_no_memory(&session->err);
 	return sift_wait_summary_add(&offcpu->summary, wait, &session->err);
 }
@@ -105,6 +109,8 @@ static bool is_worth_showing(const struct offcpu *offcpu, const char *column)
 		return total->splits;
 	if (!strcmp(column, "accumulated_ns"))
 		return total->accumulations;
+	if (!strcmp(column, "at_least_ns") || !strcmp(column, "open"))
+		return sift_sums_bounds(total);
 	if (!strncmp(column, "waker_", strlen("waker_")))
 		return offcpu->lists ? total->splits : sift_summary_has(summary, SIFT_WAITS_BY_WAKER);
 	if (!strcmp(column, "state"))
@@ -169,6 +175,10 @@ static int show(struct offcpu *offcpu)
 	struct sift_session *session = offcpu->session;
 	struct sift_writer *w;
 
+	sift_longest_sort(&offcpu->hangs);
+	if (session->style.format == SIFT_FORMAT_TEXT &&
+	    !sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
+		sift_hangs_put_text(sift_session_text(session), &offcpu->hangs, session->style.color);
 	if ((offcpu->lists ? show_list : show_sums)(offcpu) < 0)
 		return -1;
 	w = sift_session_text(session);
@@ -194,6 +204,7 @@ static int run(struct sift_session *session)
 	sift_session_text(session);
 	sift_tree_free(&offcpu.tree);
 	sift_longest_free(&offcpu.longest);
+	sift_longest_free(&offcpu.hangs);
 	sift_wait_summary_free(&offcpu.summary);
 	return sift_waiting_close(&offcpu.waiting, session, rc);
 }

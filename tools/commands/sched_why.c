@@ -23,7 +23,7 @@ struct why {
 	struct sift_moment at;
 	uint64_t at_ns;
 	bool of_blocked;
-	struct sift_longest longest;
+	struct sift_longest longest, hangs;
 	SIFT_VEC(struct target) targets;
 };
 
@@ -44,9 +44,27 @@ static int parse_options(struct why *why)
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"--at names one wait, and --top and --blocked look for the worst; choose one way");
-	why->longest.most = at ? 1 : top;
+	why->hangs.most = why->longest.most = at ? 1 : top;
 	why->of_blocked = sift_arg(&session->args, "blocked");
 	return 0;
+}
+
+/* A wait goes by its end, if it has one. */
+static inline bool is_in_window(const struct sift_filter *filter, const struct sift_wait *wait)
+{
+	uint64_t start_ns = wait->start_ns, end_ns = wait->end_ns;
+
+	return sift_wait_is_unended(wait) ? !filter->cpus.len && sift_filter_clip(filter, &start_ns, &end_ns)
+	                                  : sift_filter_moment(filter, end_ns, wait->cpu);
+}
+
+/* It has no delay to be ranked by, and yet comes first. */
+static inline bool is_hang_among_delays(const struct why *why, const struct sift_wait *wait)
+{
+	const struct sift_filter *filter = &why->session->filter;
+
+	return sift_unlikely(wait->concern) && sift_wait_is_unended(wait) && !why->at_ns &&
+	       !why->of_blocked && is_in_window(filter, wait) && sift_filter_task(filter, wait->task);
 }
 
 /* What the wait is ranked by, plus 1; or 0 if it is no candidate. */
@@ -54,16 +72,18 @@ static inline uint64_t rank_of(const struct why *why, const struct sift_wait *wa
 {
 	const struct sift_filter *filter = &why->session->filter;
 
+	if (wait->kind == SIFT_WAIT_ACCUMULATED)
+		return 0;
 	if (why->at_ns)
 		return wait->start_ns <= why->at_ns && why->at_ns <= wait->end_ns
 		               ? 1 + (why->at_ns < wait->end_ns)
 		               : 0;
-	if (!sift_filter_moment(filter, wait->end_ns, wait->cpu))
+	if (!is_in_window(filter, wait))
 		return 0;
 	if (why->of_blocked)
-		return wait->kind == SIFT_WAIT_WHOLE && wait->state != 'R'
-		               ? 1 + (wait->readying.time ? sift_wait_blocked_ns(wait)
-		                                          : sift_wait_length(wait))
+		return (wait->kind == SIFT_WAIT_WHOLE || sift_wait_is_bound(wait)) && wait->state != 'R'
+		               ? 1 + sift_wait_rank(wait, wait->readying.time ? sift_wait_blocked_ns(wait)
+		                                                              : sift_wait_length(wait))
 		               : 0;
 	return wait->readying.time ? 1 + wait->end_ns - wait->readying.time : 0;
 }
@@ -78,6 +98,10 @@ static SIFT_HOT_LOOP int rank_waits(struct why *why, struct sift_waiting *waitin
 			const struct sift_wait *wait = &waiting->waits.ended[i];
 			uint64_t rank = rank_of(why, wait);
 
+			if (is_hang_among_delays(why, wait) &&
+			    !sift_longest_offer(&why->hangs, wait,
+			                        sift_wait_rank(wait, sift_wait_length(wait))))
+				return sift_no_memory(&session->err);
 			if (rank && rank >= why->longest.threshold &&
 			    sift_filter_task(&session->filter, wait->task) &&
 			    !sift_longest_keep(&why->longest, wait, rank))
@@ -91,13 +115,14 @@ static int refuse_moment(struct why *why)
 {
 	struct sift_session *session = why->session;
 	const struct sift_health *health = &session->recording->health;
+	uint64_t first_ns = sift_health_first_ns(health), last_ns = sift_health_last_ns(health);
 
-	if (why->at_ns < health->start_ns || why->at_ns > health->end_ns)
+	if (why->at_ns < first_ns || why->at_ns > last_ns)
 		return sift_fail(
 			&session->err, SIFT_WRONG_INPUT,
 			"--at is outside %s, which runs from %.6f to %.6f, that is from +0s to +%.6fs",
-			session->recording->header.name, health->start_ns / 1e9, health->end_ns / 1e9,
-			(health->end_ns - health->start_ns) / 1e9);
+			session->recording->header.name, first_ns / 1e9, last_ns / 1e9,
+			(last_ns - health->start_ns) / 1e9);
 	return sift_fail(
 		&session->err, SIFT_WRONG_INPUT,
 		"thread %" PRId64
@@ -106,26 +131,39 @@ static int refuse_moment(struct why *why)
 		session->filter.tids.at->first, session->filter.tids.at->first);
 }
 
+static bool add_target(struct why *why, const struct sift_wait *wait, bool is_whole)
+{
+	return sift_vec_push(&why->targets,
+	                     (struct target){ wait->task->tid,
+	                                      is_whole ? wait->start_ns : wait->readying.time,
+	                                      wait->readying.time ? wait->readying.time : wait->end_ns,
+	                                      wait->end_ns, is_whole });
+}
+
 static int choose_targets(struct why *why)
 {
+	size_t most = why->longest.most, hangs;
+
 	sift_longest_sort(&why->longest);
+	sift_longest_sort(&why->hangs);
 	if (why->at_ns && !why->longest.waits.len)
 		return refuse_moment(why);
 	if (!why->longest.waits.len)
 		sift_warn(&why->session->console, "no %s was measured in %s%s",
 		          why->of_blocked ? "blocked wait" : "delay", why->session->recording->header.name,
 		          sift_filter_is_set(&why->session->filter) ? " that passes the filters" : "");
-	sift_vec_each(ranked, &why->longest.waits) {
-		const struct sift_wait *wait = &ranked->wait;
+	/* Half of the places are left to delays. */
+	hangs = sift_min(why->hangs.waits.len, most - sift_min(why->longest.waits.len, most / 2));
+	for (size_t i = 0; i < hangs; i++)
+		if (!add_target(why, &why->hangs.waits.at[i].wait, true))
+			return sift_no_memory(&why->session->err);
+	for (size_t i = 0; i < sift_min(why->longest.waits.len, most - hangs); i++) {
+		const struct sift_wait *wait = &why->longest.waits.at[i].wait;
 		bool is_whole =
 			why->of_blocked ||
 			(why->at_ns && (!wait->readying.time || wait->readying.time > wait->start_ns));
 
-		if (!sift_vec_push(&why->targets,
-		                   (struct target){ wait->task->tid,
-		                                    is_whole ? wait->start_ns : wait->readying.time,
-		                                    wait->readying.time ? wait->readying.time : wait->end_ns,
-		                                    wait->end_ns, is_whole }))
+		if (!add_target(why, wait, is_whole))
 			return sift_no_memory(&why->session->err);
 	}
 	return 0;
@@ -150,6 +188,7 @@ static int find_targets(struct why *why)
 	                 : choose_targets(why);
 
 	sift_longest_free(&why->longest);
+	sift_longest_free(&why->hangs);
 	/* The second pass gives the warnings. */
 	sift_waiting_close(&waiting, why->session, -1);
 	return rc;
@@ -233,7 +272,7 @@ static int run(struct sift_session *session)
 
 const struct sift_command sift_sched_why_command = {
 	.name = "sched why",
-	.summary = "the story of the worst delays, or of any one wait",
+	.summary = "the story of the worst hangs and delays, or of any one wait",
 	.example = "--tid 158 --at +1.25s -i perf.data",
 	.options = { SIFT_OPTIONS({ "top", 0, "N", "tell of the N worst (default 10)" },
 	                          { "blocked", 0, NULL,

@@ -106,7 +106,7 @@ static int run(struct sift_session *session)
 
 static bool suits(const struct sift_header *header)
 {
-	return header->health->end_ns > header->health->start_ns;
+	return sift_health_last_ns(header->health) > header->health->start_ns;
 }
 
 const struct sift_command sift_timeline_command = {

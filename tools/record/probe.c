@@ -4,11 +4,13 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "reader/base/file.h"
 #include "tools/record/events/files.h"
 
+#define INITIAL_PID_NAMESPACE 0xeffffffc
 #define LEAST_ROOM (16 * SIFT_KIB)
 
 static void read_all(struct sift_probe *probe, int fd)
@@ -80,4 +82,13 @@ int64_t sift_kernel_setting(const char *name, int64_t otherwise)
 	return sift_small_file_read(&file, "/proc/sys/kernel/%s", name)
 	               ? sift_leading_number(file.text, otherwise)
 	               : otherwise;
+}
+
+uint32_t sift_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE
+	               ? 0
+	               : namespace.st_ino;
 }

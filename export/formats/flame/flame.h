@@ -26,6 +26,7 @@ enum sift_frame_kind {
 	SIFT_FRAME_WAKER,
 	SIFT_FRAME_UNKNOWN,
 	SIFT_FRAME_MARK, /* no code, but a remark: the stack was cut here, or another begins */
+	SIFT_FRAME_OPEN, /* the remark that the waits below went on outside the recording */
 	SIFT_FRAME_KINDS
 };
 
@@ -77,6 +78,8 @@ struct sift_flame {
 	const char *event;       /* what was measured */
 	const char *sample_noun; /* what one sample is, in the singular */
 	enum sift_flame_unit unit;
+	const char *lead;      /* a sentence on what matters most; or NULL */
+	bool is_bound;         /* some of the main side's weights are lower bounds */
 	const char *base_name; /* NULL unless it has two sides */
 
 	/* Once finished: frames go by name, nodes depth first from the root, and stacks by node. */

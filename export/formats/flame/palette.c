@@ -16,6 +16,7 @@ const struct sift_frame_look sift_frame_looks[SIFT_FRAME_KINDS] = {
 	[SIFT_FRAME_WAKER] = { "waker", 0x62cbc3, 0x94e0d6 },
 	[SIFT_FRAME_UNKNOWN] = { "unknown", 0xcfc6bb, 0xcfc6bb },
 	[SIFT_FRAME_MARK] = { "mark", 0xc9b3ea, 0xc9b3ea },
+	[SIFT_FRAME_OPEN] = { "at least", 0xf582c5, 0xf582c5 },
 };
 
 const uint32_t sift_change_colors[SIFT_CHANGE_STEPS] = { 0x5b97ea, 0x7faeee, 0xa1c3f0, 0xc2d6ef, 0xdfe1e5,

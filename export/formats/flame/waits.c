@@ -1,5 +1,7 @@
 #include "export/formats/flame/waits.h"
 
+#include "export/waits/words.h"
+
 /* As the off-wake graphs of bcc have it. */
 #define SEPARATOR "--"
 
@@ -14,25 +16,56 @@ static void push_waker(struct sift_flame *flame, const struct sift_wait_group_ke
 	sift_flame_push(flame, name, SIFT_FRAME_WAKER);
 }
 
+/* @openness is NULL for whole waits. */
+static int pour(struct sift_flame *flame, enum sift_flame_side side, const struct sift_wait_group_key *key,
+                bool marked, const char *openness, struct sift_bounds amount, struct sift_error *err)
+{
+	if (!amount.ns)
+		return 0;
+	sift_flame_begin_task(flame, key->task, key->name);
+	sift_flame_push_path(flame, key->path, key->cut_short, SIFT_ACTIVITY_WAITING);
+	if (openness)
+		sift_flame_push(flame, openness, SIFT_FRAME_OPEN);
+	if (marked || !key->path)
+		sift_flame_push(flame, "[off-CPU]", SIFT_FRAME_WAITING);
+	if (key->waker_kind)
+		push_waker(flame, key);
+	return sift_flame_end(flame, side, (struct sift_amount){ amount.waits, amount.ns }, err);
+}
+
+/* Frames go by name and a hang is one thread among many, so the heading names it. */
+static int set_lead(struct sift_flame *flame, const struct sift_wait *wait, struct sift_error *err)
+{
+	struct sift_writer w = { 0 };
+	int rc;
+
+	sift_put_absence(&w, wait);
+	sift_put_string(&w, sift_wait_is_unended(wait) ? ", and the wait had not ended"
+	                                               : ", since before the trace");
+	rc = sift_writer_check(&w, err);
+	if (!rc && !(flame->lead = sift_arena_text(&flame->arena, sift_writer_text(&w))))
+		rc = sift_no_memory(err);
+	sift_writer_free(&w);
+	return rc;
+}
+
 int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_flame *flame,
                           enum sift_flame_side side, bool marked, struct sift_error *err)
 {
+	const struct sift_wait *foremost = summary->total.foremost;
+
 	sift_vec_each(group, &summary->groups) {
 		const struct sift_wait_group_key *key = &(*group)->key;
 		const struct sift_wait_sums *sums = &(*group)->sums;
+		struct sift_bounds whole = { sums->waits + sums->accumulations, sums->total_ns };
 
-		if (!sums->total_ns)
-			continue;
-		sift_flame_begin_task(flame, key->task, key->name);
-		sift_flame_push_path(flame, key->path, key->cut_short, SIFT_ACTIVITY_WAITING);
-		if (marked || !key->path)
-			sift_flame_push(flame, "[off-CPU]", SIFT_FRAME_WAITING);
-		if (key->waker_kind)
-			push_waker(flame, key);
-		if (sift_flame_end(flame, side,
-		                   (struct sift_amount){ sums->waits + sums->accumulations, sums->total_ns },
-		                   err) < 0)
+		if (pour(flame, side, key, marked, NULL, whole, err) < 0 ||
+		    pour(flame, side, key, marked, "[at least: began earlier]", sums->resumed, err) < 0 ||
+		    pour(flame, side, key, marked, "[at least: not ended]", sums->unended, err) < 0)
 			return -1;
 	}
-	return 0;
+	if (side != SIFT_FLAME_MAIN || !foremost)
+		return 0;
+	flame->is_bound = true;
+	return foremost->concern ? set_lead(flame, foremost, err) : 0;
 }

@@ -6,8 +6,7 @@
 
 /*
  * @summary is by task, name and stack. If it is by waker too, the waker's stack goes above the sleeper's.
- * With
- * @marked, a frame on top says that the time was off the CPU, for formats that have no colours.
+ * With @marked, a frame on top says that the time was off the CPU, for formats that have no colours.
  */
 int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_flame *flame,
                           enum sift_flame_side side, bool marked, struct sift_error *err);

@@ -29,7 +29,9 @@ void sift_flame_put_summary(struct sift_writer *w, const struct sift_flame *flam
 {
 	double gone;
 
-	sift_putf(w, "%s: ", flame->event);
+	if (flame->lead)
+		sift_putf(w, "%s · ", flame->lead);
+	sift_putf(w, "%s: %s", flame->event, flame->is_bound ? "at least " : "");
 	sift_flame_put_amount(w, flame, flame->total[SIFT_FLAME_MAIN]);
 	if (!flame->base_name)
 		return;

@@ -65,13 +65,13 @@ static void plot_absence(struct sift_plotter *plotter, const struct sift_wait *w
 	};
 
 	/* With no wakeup by the end of the trace, it is known to be blocked only if wakeups were recorded. */
-	if (wait->kind == SIFT_WAIT_OPEN_AT_END) {
-		slice.open = !wait->readying.time;
+	if (sift_wait_is_unended(wait)) {
+		slice.open = !wait->readying.time || wait->kind == SIFT_WAIT_OPEN_THROUGHOUT;
 		if (sift_sched_find(plotter->waits->sched->header, SIFT_SCHED_WAKEUP))
 			slice.kind = SIFT_SLICE_BLOCKED;
 	}
 	if (wait->kind == SIFT_WAIT_ACCUMULATED || wait->kind == SIFT_WAIT_FIRST ||
-	    slice.start_ns == slice.end_ns ||
+	    (wait->kind == SIFT_WAIT_OPEN_THROUGHOUT && wait->is_idle) || slice.start_ns == slice.end_ns ||
 	    !selects(plotter, wait->task, wait->cpu, slice.start_ns, slice.end_ns))
 		return;
 	slice.frame = sift_timeline_frame(timeline, wait->stack.path);
@@ -203,7 +203,7 @@ void sift_plot_open_wait(struct sift_plotter *plotter)
 	struct sift_wait wait = plotter->waits->ended[0];
 	const struct sift_loose_ends *ends = ends_of(plotter, wait.task);
 
-	if (ends && wait.kind == SIFT_WAIT_OPEN_AT_END)
+	if (ends && sift_wait_is_unended(&wait))
 		wait.readying =
 			wait.state == 'R'
 				? (struct sift_readying){ wait.start_ns, .cause = SIFT_CAUSE_PREEMPT }
@@ -222,7 +222,8 @@ void sift_plot_open_slices(struct sift_plotter *plotter)
 		return;
 	sift_vec_each(ends, &plotter->loose_ends) {
 		const struct sift_task *task = sched->tasks->all.at[ends - plotter->loose_ends.at];
-		uint64_t end_ns = ends->exited_ns ? ends->exited_ns : sched->header->health->end_ns;
+		uint64_t end_ns =
+			ends->exited_ns ? ends->exited_ns : sift_health_last_ns(sched->header->health);
 
 		if (ends->first.start_ns && ends->first.start_ns < ends->first.end_ns)
 			plot_running(plotter, task, ends->first);

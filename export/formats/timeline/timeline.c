@@ -290,7 +290,7 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 	sift_vec_each(track, &timeline->threads)
 		name_thread(timeline, *track);
 	timeline->origin_ns = health->start_ns ? health->start_ns : UINT64_MAX;
-	timeline->end_ns = health->end_ns;
+	timeline->end_ns = sift_health_last_ns(health);
 	each_track(timeline, sort_track);
 	timeline->origin_ns = sift_min(timeline->origin_ns, timeline->end_ns);
 	timeline->start_ns = sift_min(sift_max(timeline->origin_ns, filter->start_ns), timeline->end_ns);

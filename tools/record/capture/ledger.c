@@ -34,6 +34,26 @@ static void enter_mapping(struct sift_build_ids *build_ids, const struct sift_fr
 	}
 }
 
+static void enter_lineage(struct sift_ledger *ledger, struct sift_cursor body, bool is_birth)
+{
+	struct sift_ledger_thread ids = { .pid = sift_take_u32(&body) }, *thread;
+	uint64_t key;
+
+	sift_take_u32(&body);
+	ids.tid = sift_take_u32(&body);
+	key = (uint64_t)ids.pid << 32 | (uint32_t)ids.tid;
+	thread = sift_map_get(&ledger->threads, key);
+	if (!thread) {
+		thread = sift_arena_new(&ledger->arena, *thread);
+		if (!thread || !sift_map_put(&ledger->threads, key, thread)) {
+			ledger->no_memory = true;
+			return;
+		}
+		*thread = ids;
+	}
+	thread->lives += is_birth ? 1 : -1;
+}
+
 SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record)
 {
 	struct sift_frame frame;
@@ -53,4 +73,13 @@ SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_
 		ledger->trace_gaps += sift_word(sift_take_words(&body, 3), 2) & SIFT_AUX_TRUNCATED;
 	else if (frame.type == SIFT_RECORD_MMAP2 && ledger->build_ids)
 		enter_mapping(ledger->build_ids, &frame);
+	else if ((frame.type == SIFT_RECORD_FORK || frame.type == SIFT_RECORD_EXIT) &&
+	         ledger->follows_threads)
+		enter_lineage(ledger, body, frame.type == SIFT_RECORD_FORK);
+}
+
+void sift_ledger_free(struct sift_ledger *ledger)
+{
+	sift_map_free(&ledger->threads);
+	sift_arena_free(&ledger->arena);
 }

@@ -5,18 +5,27 @@
 #include "reader/base/cursor.h"
 #include "tools/record/capture/build_ids.h"
 
+struct sift_ledger_thread {
+	int32_t pid, tid;
+	int32_t lives; /* its FORKs less its EXITs, which may come through different buffers in any order */
+};
+
 /* All zeros is empty. */
 struct sift_ledger {
 	size_t time_at; /* in every sample; 0 if some have no time */
 	uint64_t samples, first_ns, last_ns;
-	uint64_t lost_records, lost_samples;   /* for lack of room in a buffer, and inside a PMU */
-	uint64_t trace_gaps;                   /* how often an AUX buffer was full */
-	struct sift_build_ids *build_ids;      /* NULL if none are wanted */
-	struct sift_containers *containers;    /* NULL unless an archive is to be made */
+	uint64_t lost_records, lost_samples; /* for lack of room in a buffer, and inside a PMU */
+	uint64_t trace_gaps;                 /* how often an AUX buffer was full */
+	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
+	struct sift_containers *containers;  /* NULL unless an archive is to be made */
+	bool follows_threads, no_memory;
+	struct sift_map threads; /* those that were born or have exited, if they are followed */
+	struct sift_arena arena;
 	uint64_t joined[(UINT16_MAX + 1) / 8]; /* for a record that cannot be used where it is */
 };
 
 void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record);
+void sift_ledger_free(struct sift_ledger *ledger);
 
 /* One whole record of the kernel's. */
 static inline void sift_ledger_enter(struct sift_ledger *ledger, struct sift_bytes record)

@@ -92,6 +92,7 @@ static int prepare(struct sift_recorder *r)
 	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
 	    sift_off_cpu_prepare(r) < 0)
 		return -1;
+	sift_memos_prepare(r);
 	sift_run_listen(&r->run);
 	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
 		return -1;
@@ -103,12 +104,13 @@ static int prepare(struct sift_recorder *r)
 static int start(struct sift_recorder *r)
 {
 	sift_off_cpu_enable(r, !r->run.delay_ns);
+	sift_memos_launch(r);
 	if (sift_run_start(&r->run) < 0)
 		return -1;
 	return sift_destination_publish(&r->destination, &r->session->err);
 }
 
-static void drain(struct sift_recorder *r)
+void sift_recorder_drain(struct sift_recorder *r)
 {
 	sift_vec_each(ring, &r->rings.all)
 		sift_ring_drain(ring, &r->writer, &r->ledger);
@@ -134,8 +136,9 @@ static int keep_up(struct sift_recorder *r)
 	bool must_flush = now - r->flush_ns >= FLUSH_NS;
 
 	sift_off_cpu_enable(r, r->run.enabled_ns && !r->run.stopped_ns);
+	sift_memos_keep_up(r);
 	sift_rings_rewatch(&r->rings, &r->run);
-	drain(r);
+	sift_recorder_drain(r);
 	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
 		return -1;
 	if (now - r->round_ns >= ROUND_NS) {
@@ -152,6 +155,7 @@ static void stop(void *recorder)
 {
 	struct sift_recorder *r = recorder;
 
+	sift_memos_stop(&r->memos);
 	sift_off_cpu_enable(r, false);
 	sift_run_stop(&r->run);
 }
@@ -165,19 +169,24 @@ static int follow(struct sift_recorder *r)
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	r->run.orders->obey = stop;
 	r->run.orders->context = r;
+	sift_memos_keep_up(r);
 	while (!rc && (news = sift_run_wait(&r->run, patience_ns)) != SIFT_RUN_OVER) {
 		if (news == SIFT_RUN_POKED)
 			sift_tracer_snapshot(&r->tracer, &r->run, &r->writer);
 		rc = keep_up(r);
 	}
+	sift_memos_look_last(r);
 	stop(r);
 	/* What a reader did not take is still gathered, to tell how much that is. */
 	if (rc < 0 && r->writer.out.error != SIFT_GAVE_UP)
 		return -1;
 	sift_hotplug_finish(&r->run);
-	drain(r);
+	sift_recorder_drain(r);
 	sift_gaps_finish(r);
 	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
+	sift_off_cpu_list_open_waits(r);
+	if (sift_memos_finish(r) < 0)
+		return -1;
 	end_round(r);
 	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
 }
@@ -231,6 +240,8 @@ int sift_record(struct sift_session *session, bool scheduler)
 	r->settings.scheduler = scheduler;
 	rc = plan(r) < 0 ? -1 : sift_arg(&session->args, "dry-run") ? show_attrs(r) : record(r);
 	sift_off_cpu_free(&r->off_cpu);
+	sift_memos_free(&r->memos);
+	sift_ledger_free(&r->ledger);
 	sift_tracer_free(&r->tracer);
 	sift_rings_unmap(&r->rings);
 	sift_run_free(&r->run);

@@ -3,6 +3,7 @@
 
 #include "tools/record/capture/destination.h"
 #include "tools/record/capture/rings.h"
+#include "tools/record/memos/memos.h"
 #include "tools/record/offcpu/off_cpu.h"
 #include "tools/record/pt/tracer.h"
 
@@ -13,6 +14,7 @@ struct sift_recorder {
 	struct sift_rings rings;
 	struct sift_off_cpu off_cpu;
 	struct sift_tracer tracer;
+	struct sift_memos memos;
 
 	struct sift_destination destination;
 	struct sift_perf_writer writer;
@@ -29,6 +31,8 @@ struct sift_recorder {
 
 /* Does all of `record`, or with @scheduler of `sched record`. Returns 0 or -1, as do the calls below. */
 int sift_record(struct sift_session *session, bool scheduler);
+/* Writes what the buffers hold. */
+void sift_recorder_drain(struct sift_recorder *r);
 
 /* opening.c: all that a recording has before the kernel's first record. */
 

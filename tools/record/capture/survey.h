@@ -29,6 +29,18 @@ void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, stru
 bool sift_survey_cgroups(struct sift_survey *survey);
 void sift_survey_free(struct sift_survey *survey);
 
+/* Reads a line of /proc/PID/maps, and leaves the pid alone. False if it is none. */
+bool sift_mapping_parse(struct sift_mapping *mapping, struct sift_text line);
+
+struct sift_trailer {
+	int32_t pid, tid;
+	uint64_t time;
+	int32_t cpu;
+	uint64_t id;
+};
+
+/* The fields of it that @sample_type asks for. */
+void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer);
 /* Ends the open record of @p with the trailer of a @sample_type, which has no time. */
 void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
                                 uint64_t id);

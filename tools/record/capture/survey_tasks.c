@@ -8,17 +8,24 @@
 /* /proc makes the names of kernel threads longer than the kernel's records and tracepoints have them. */
 #define MOST_IN_COMM 15
 
+void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer)
+{
+	sift_pack_u32(p, trailer.pid);
+	sift_pack_u32(p, trailer.tid);
+	if (sample_type & SIFT_SAMPLE_TIME)
+		sift_pack_u64(p, trailer.time);
+	if (sample_type & SIFT_SAMPLE_CPU) {
+		sift_pack_u32(p, trailer.cpu);
+		sift_pack_u32(p, 0);
+	}
+	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
+		sift_pack_u64(p, trailer.id);
+}
+
 void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
                                 uint64_t id)
 {
-	sift_pack_u32(p, pid);
-	sift_pack_u32(p, tid);
-	if (sample_type & SIFT_SAMPLE_TIME)
-		sift_pack_u64(p, 0);
-	if (sample_type & SIFT_SAMPLE_CPU)
-		sift_pack_u64(p, 0);
-	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
-		sift_pack_u64(p, id);
+	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, .id = id });
 	sift_pack_end(p);
 }
 
@@ -61,7 +68,7 @@ static uint64_t take_number(struct sift_text *line, unsigned base, char separato
 }
 
 /* Such as "7f20c8a26000-7f20c8b7b000 r-xp 00026000 fe:00 3328   /usr/lib/libc.so.6". */
-static bool parse_mapping(struct sift_mapping *mapping, struct sift_text line)
+bool sift_mapping_parse(struct sift_mapping *mapping, struct sift_text line)
 {
 	struct sift_text rights;
 
@@ -138,7 +145,7 @@ bool sift_survey_process(struct sift_survey *survey, int32_t pid)
 		is_hidden = !maps.len && errno == EACCES;
 	}
 	while (maps.len)
-		if (parse_mapping(&mapping, sift_text_split(&maps, '\n')) &&
+		if (sift_mapping_parse(&mapping, sift_text_split(&maps, '\n')) &&
 		    (survey->maps_data || mapping.prot & PROT_EXEC))
 			describe_mapping(survey, &mapping);
 	return !is_hidden;

@@ -9,6 +9,7 @@
 #define PF_KTHREAD 0x00200000
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_NOLOAD 0x400
 #define TASK_WAKING 0x200
 #define MAX_PID_NS_LEVEL 32
 
@@ -53,17 +54,42 @@ struct css_set {
 	struct cgroup_subsys_state *subsys[1];
 } RELOCATED;
 
+struct rq {
+	__u64 clock;
+} RELOCATED;
+
+struct cfs_rq {
+	struct rq *rq;
+} RELOCATED;
+
+struct sched_info {
+	__u64 last_arrival;
+} RELOCATED;
+
 struct sched_entity {
+	struct cfs_rq *cfs_rq;
 	__u64 sum_exec_runtime;
 } RELOCATED;
 
 struct task_struct {
 	unsigned __state, flags;
 	int pid, tgid;
+	__u64 start_time, self_exec_id;
+	unsigned long nvcsw, nivcsw;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
+} RELOCATED;
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+} RELOCATED;
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 } RELOCATED;
 
 /* Before Linux 5.14. libbpf ignores a name from the three underscores on. */

@@ -1,6 +1,6 @@
 #include "tools/record/offcpu/off_cpu.h"
 
-#include <sys/stat.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "tools/record/capture/recorder.h"
@@ -9,7 +9,6 @@
 #define EVENT_NAME "offcpu-time"
 #define DEFAULT_THRESHOLD_NS (500 * SIFT_MS)
 #define MOST_PAGES 64
-#define INITIAL_PID_NAMESPACE 0xeffffffc
 
 const struct sift_option sift_off_cpu_options[] = {
 	{ "off-cpu", 0, NULL, "time the waits that begin asleep, with their stacks" },
@@ -18,11 +17,6 @@ const struct sift_option sift_off_cpu_options[] = {
 	  "us)" },
 	{ 0 },
 };
-
-static bool is_on(const struct sift_recorder *r)
-{
-	return r->off_cpu.program.object;
-}
 
 static int parse_threshold(struct sift_session *session, uint64_t *ns)
 {
@@ -48,36 +42,18 @@ static int parse_threshold(struct sift_session *session, uint64_t *ns)
 	return 0;
 }
 
-static void take_wait(void *context, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu)
-{
-	struct sift_recorder *r = context;
-	struct sift_bytes sample;
-
-	sift_pack_wait(&r->off_cpu.sample, &r->off_cpu.form, wait, time, cpu);
-	sample = sift_packer_take(&r->off_cpu.sample);
-	if (!sample.len)
-		return;
-	sift_perf_put(&r->writer, sample);
-	if (time < SIFT_TIME_RESERVED)
-		sift_ledger_enter(&r->ledger, sample);
-	else
-		r->ledger.samples++;
-}
-
 static struct sift_bpf_settings settings_for(const struct sift_recorder *r)
 {
 	const struct sift_target *target = &r->run.target;
 	struct sift_bpf_settings settings = {
 		.threshold_ns = r->off_cpu.threshold_ns,
+		.pid_namespace = sift_pid_namespace(),
 		.own_pid = getpid(),
 		.everyone = target->kind == SIFT_TARGET_CPUS,
 		.inherits = target->kind != SIFT_TARGET_CPUS && target->inherits,
 		.cgroups = r->settings.all_cgroups,
 	};
-	struct stat namespace;
 
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE)
-		settings.pid_namespace = namespace.st_ino;
 	sift_vec_each(cpu, &target->cpus)
 		if (*cpu < SIFT_BPF_CPUS)
 			settings.cpus[*cpu / 8] |= 1 << *cpu % 8;
@@ -92,7 +68,7 @@ static int configure(struct sift_recorder *r)
 
 	clock.clockid = clock.use_clockid ? r->settings.clock : 0;
 	program->settings = settings_for(r);
-	program->take = take_wait;
+	program->take = sift_news_take;
 	program->context = r;
 	return sift_bpf_configure(program, &clock, pages, &r->off_cpu.refusal);
 }
@@ -146,7 +122,7 @@ int sift_off_cpu_plan(struct sift_recorder *r)
 		return 0;
 	r->next_command = "offcpu";
 	r->off_cpu.form.has_cgroup = r->settings.all_cgroups;
-	if (r->off_cpu.refusal.code || (is_on(r) && configure(r) < 0))
+	if (r->off_cpu.refusal.code || (sift_off_cpu_is_on(&r->off_cpu) && configure(r) < 0))
 		return fall_back(r);
 	r->settings.has_made_event = true;
 	return 0;
@@ -182,7 +158,7 @@ int sift_off_cpu_prepare(struct sift_recorder *r)
 	struct sift_error *err = &r->session->err;
 	struct perf_event_attr attr = attr_of(r);
 
-	if (!is_on(r))
+	if (!sift_off_cpu_is_on(&r->off_cpu))
 		return 0;
 	/* Threads may have started since the counters were opened, and then while the first pass went on. */
 	for (int pass = 0; pass < 2; pass++)
@@ -199,20 +175,43 @@ int sift_off_cpu_prepare(struct sift_recorder *r)
 
 void sift_off_cpu_enable(struct sift_recorder *r, bool enabled)
 {
-	if (is_on(r) && r->off_cpu.program.settings.enabled != enabled)
+	if (sift_off_cpu_is_on(&r->off_cpu) && r->off_cpu.program.settings.enabled != enabled)
 		sift_bpf_enable(&r->off_cpu.program, enabled);
 }
 
 void sift_off_cpu_extend(struct sift_recorder *r, int32_t cpu)
 {
-	if (is_on(r))
+	if (sift_off_cpu_is_on(&r->off_cpu))
 		sift_bpf_extend(&r->off_cpu.program, cpu);
 }
 
 void sift_off_cpu_drain(struct sift_recorder *r)
 {
-	if (is_on(r))
+	if (sift_off_cpu_is_on(&r->off_cpu))
 		sift_bpf_drain(&r->off_cpu.program);
+}
+
+bool sift_off_cpu_save(struct sift_recorder *r)
+{
+	struct sift_bpf_losses losses;
+
+	if (!sift_off_cpu_is_on(&r->off_cpu))
+		return true;
+	sift_bpf_drain(&r->off_cpu.program);
+	sift_news_put_totals(r);
+	sift_news_put_open_waits(r);
+	losses = sift_bpf_losses(&r->off_cpu.program);
+	return !losses.overflows && !losses.dropped && !losses.latecomers;
+}
+
+void sift_off_cpu_list_open_waits(struct sift_recorder *r)
+{
+	if (!r->off_cpu.program.settings.stopped)
+		return;
+	if (!sift_news_put_open_waits(r))
+		sift_warn(&r->session->console, "the kernel would not list the waits that had not ended: %s",
+		          strerror(errno));
+	sift_bpf_drain(&r->off_cpu.program);
 }
 
 static void warn_of_losses(struct sift_console *console, struct sift_bpf_losses losses)
@@ -227,16 +226,11 @@ static void warn_of_losses(struct sift_console *console, struct sift_bpf_losses 
 		          "%.3f s of waits have no stack, since there were too many; record less, or for "
 		          "less long",
 		          (double)losses.stackless_ns / SIFT_SECOND);
-	if (losses.estimates)
-		sift_warn(console,
-		          "the kernel did not report the end of %llu wait%s, so it was estimated from the "
-		          "task's CPU time",
-		          losses.estimates, sift_plural(losses.estimates));
 	if (losses.dropped)
-		sift_warn(
-			console,
-			"the kernel had no room for %llu waits or tasks, so the time off the CPU is too low",
-			losses.dropped);
+		sift_warn(console,
+		          "the kernel had no room for, or no record of, %llu waits or tasks, so the time off "
+		          "the CPU is too low",
+		          losses.dropped);
 }
 
 int sift_off_cpu_finish(struct sift_recorder *r)
@@ -244,9 +238,9 @@ int sift_off_cpu_finish(struct sift_recorder *r)
 	struct sift_off_cpu *off_cpu = &r->off_cpu;
 	struct sift_bpf_losses losses;
 
-	if (!is_on(r))
+	if (!sift_off_cpu_is_on(&r->off_cpu))
 		return 0;
-	sift_bpf_take_sums(&off_cpu->program);
+	sift_news_put_sums(r);
 	losses = sift_bpf_losses(&off_cpu->program);
 	warn_of_losses(&r->session->console, losses);
 	if (losses.dropped) {
@@ -256,11 +250,13 @@ int sift_off_cpu_finish(struct sift_recorder *r)
 		sift_perf_put(&r->writer, sift_packer_take(&off_cpu->sample));
 		r->ledger.lost_samples += losses.dropped;
 	}
-	return sift_writer_check(&off_cpu->sample.out, &r->session->err);
+	return r->ledger.no_memory ? sift_no_memory(&r->session->err)
+	                           : sift_writer_check(&off_cpu->sample.out, &r->session->err);
 }
 
 void sift_off_cpu_free(struct sift_off_cpu *off_cpu)
 {
 	sift_bpf_free(&off_cpu->program);
 	sift_packer_free(&off_cpu->sample);
+	sift_known_sums_free(&off_cpu->sums);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
-#include "tools/record/offcpu/program.h"
+#include "tools/record/offcpu/news.h"
 #include "tools/record/offcpu/samples.h"
 
 struct sift_recorder;
@@ -19,7 +19,13 @@ struct sift_off_cpu {
 	struct sift_bpf_program program;
 	struct sift_wait_form form;
 	struct sift_packer sample;
+	struct sift_known_sums sums;
 };
+
+static inline bool sift_off_cpu_is_on(const struct sift_off_cpu *off_cpu)
+{
+	return off_cpu->program.object;
+}
 
 /* Before the target's threads are listed, since one that starts while the program loads would be missed. */
 int sift_off_cpu_load(struct sift_recorder *r);
@@ -34,6 +40,13 @@ void sift_off_cpu_enable(struct sift_recorder *r, bool enabled);
 void sift_off_cpu_extend(struct sift_recorder *r, int32_t cpu);
 /* Writes the direct samples so far. */
 void sift_off_cpu_drain(struct sift_recorder *r);
+/*
+ * Writes what would be lost if the recorder were killed now. False if the end of a long wait may have gone
+ * unwritten, so that it would seem to go on.
+ */
+bool sift_off_cpu_save(struct sift_recorder *r);
+/* Once it is disabled. */
+void sift_off_cpu_list_open_waits(struct sift_recorder *r);
 /* Writes the sums, and warns of what had to be given up. */
 int sift_off_cpu_finish(struct sift_recorder *r);
 void sift_off_cpu_free(struct sift_off_cpu *off_cpu);

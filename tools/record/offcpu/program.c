@@ -6,11 +6,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "reader/abi.h"
 #include "reader/base/cursor.h"
+#include "reader/base/file.h"
 
 /* Below this, direct samples may be so many that the recorder should not be woken for each. */
 #define RARE_NS (10 * SIFT_MS)
+#define SUMS_AT_ONCE 512
 
 static const _Alignas(8) uint8_t object_file[] = {
 #include "tools/record/offcpu/waits.bpf.o.inc"
@@ -44,15 +45,15 @@ static int send_settings(const struct sift_bpf_program *program)
 int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
-	struct bpf_program *each = NULL;
+	static const char *const names[] = { "on_switch", "on_new_task", "list_open_waits" };
 
 	libbpf_set_print(NULL);
 	program->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
 	if (!program->object || bpf_object__load(program->object))
 		return explain("loading the program, which needs Linux 5.13,", err);
 	for (size_t i = 0; i < SIFT_COUNT(program->links); i++) {
-		each = bpf_object__next_program(program->object, each);
-		program->links[i] = bpf_program__attach(each);
+		program->links[i] =
+			bpf_program__attach(bpf_object__find_program_by_name(program->object, names[i]));
 		if (!program->links[i])
 			return explain("attaching the program", err);
 	}
@@ -73,7 +74,7 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 	time = sift_take_u64(&c);
 	raw = sift_take(&c, sift_take_u32(&c));
 	memcpy(&wait, raw.at, sift_min(raw.len, sizeof wait));
-	program->take(program->context, &wait, time - wait.ago_ns, cpu);
+	program->take(program->context, &wait, time, cpu);
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
@@ -126,6 +127,7 @@ int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct s
 void sift_bpf_enable(struct sift_bpf_program *program, bool enabled)
 {
 	program->settings.enabled = enabled;
+	program->settings.stopped = !enabled;
 	/* The entry of an array is always there to be replaced. */
 	send_settings(program);
 }
@@ -143,25 +145,62 @@ void sift_bpf_drain(struct sift_bpf_program *program)
 			perf_buffer__consume(*ring);
 }
 
-static void take_map(struct sift_bpf_program *program, int sums, uint64_t *time)
+static void take_map(struct sift_bpf_program *program, int map, sift_bpf_sum_taker *take)
 {
-	int stacks = map_fd(program, "stacks");
-	struct sift_bpf_wait sum;
+	struct sift_bpf_key keys[SUMS_AT_ONCE];
+	struct sift_bpf_sum sums[SUMS_AT_ONCE];
+	uint32_t place;
+	int rc = 0;
 
-	for (const void *last = NULL; !bpf_map_get_next_key(sums, last, &sum.key); last = &sum.key) {
-		if (!sum.key.stack || bpf_map_lookup_elem(stacks, &sum.key.stack, &sum.stack))
-			sum.stack.depth = sum.stack.kernel_depth = 0;
-		if (!bpf_map_lookup_elem(sums, &sum.key, &sum.ns))
-			program->take(program->context, &sum, (*time)++, 0);
+	for (uint32_t *from = NULL; !rc; from = &place) {
+		uint32_t count = SUMS_AT_ONCE;
+
+		/* The last batch comes with ENOENT. */
+		rc = bpf_map_lookup_batch(map, from, &place, keys, sums, &count, NULL);
+		for (uint32_t i = 0; i < count && (!rc || rc == -ENOENT); i++)
+			take(program->context, &keys[i], sums[i].ns);
 	}
 }
 
-void sift_bpf_take_sums(struct sift_bpf_program *program)
+void sift_bpf_take_sums(struct sift_bpf_program *program, sift_bpf_sum_taker *take)
 {
-	uint64_t time = SIFT_TIME_RESERVED;
+	take_map(program, map_fd(program, "sums"), take);
+	take_map(program, map_fd(program, "spare_sums"), take);
+}
 
-	take_map(program, map_fd(program, "sums"), &time);
-	take_map(program, map_fd(program, "spare_sums"), &time);
+uint64_t sift_bpf_retire_sum(struct sift_bpf_program *program, const struct sift_bpf_key *key)
+{
+	int map = map_fd(program, key->stack ? "sums" : "spare_sums");
+	struct sift_bpf_sum sum = { 0 };
+
+	bpf_map_lookup_elem(map, key, &sum);
+	bpf_map_delete_elem(map, key);
+	return sum.ns;
+}
+
+void sift_bpf_stack_of(const struct sift_bpf_program *program, const struct sift_bpf_key *key,
+                       struct sift_bpf_stack *stack)
+{
+	if (!key->stack || bpf_map_lookup_elem(map_fd(program, "stacks"), &key->stack, stack))
+		stack->depth = stack->kernel_depth = 0;
+}
+
+bool sift_bpf_take_open_waits(struct sift_bpf_program *program, sift_bpf_open_taker *take)
+{
+	int fd = bpf_iter_create(bpf_link__fd(program->links[SIFT_COUNT(program->links) - 1]));
+	struct sift_bpf_open_wait wait;
+	size_t filled = 0;
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	while ((got = sift_read_some(fd, (char *)&wait + filled, sizeof wait - filled)) > 0) {
+		filled = (filled + got) % sizeof wait;
+		if (!filled && wait.waiter.key.tid)
+			take(program->context, &wait);
+	}
+	close(fd);
+	return !got;
 }
 
 struct sift_bpf_losses sift_bpf_losses(const struct sift_bpf_program *program)

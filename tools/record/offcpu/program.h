@@ -7,8 +7,10 @@
 #include "reader/base/vec.h"
 #include "tools/record/offcpu/maps.h"
 
-/* Takes a wait, or a sum of waits, which has no time and no CPU. */
+/* Takes news from a buffer, with the time at which it was sent. */
 typedef void sift_bpf_taker(void *context, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu);
+typedef void sift_bpf_sum_taker(void *context, const struct sift_bpf_key *key, uint64_t ns);
+typedef void sift_bpf_open_taker(void *context, const struct sift_bpf_open_wait *wait);
 
 /* All zeros is not loaded. It must not move. */
 struct sift_bpf_program {
@@ -17,7 +19,7 @@ struct sift_bpf_program {
 	void *context;
 
 	struct bpf_object *object;
-	struct bpf_link *links[2];
+	struct bpf_link *links[3]; /* the last is that of the listing */
 	struct perf_buffer *rings;
 	SIFT_VEC(struct perf_buffer *) late_rings; /* by CPU */
 	struct perf_event_attr ring_attr;
@@ -42,8 +44,16 @@ void sift_bpf_enable(struct sift_bpf_program *program, bool enabled);
 /* It is readable when direct samples should be drained. */
 int sift_bpf_fd(const struct sift_bpf_program *program);
 void sift_bpf_drain(struct sift_bpf_program *program);
-/* Once it is disabled. Each has a time of its own, from SIFT_TIME_RESERVED up. */
-void sift_bpf_take_sums(struct sift_bpf_program *program);
+/* All of them, as they stand. */
+void sift_bpf_take_sums(struct sift_bpf_program *program, sift_bpf_sum_taker *take);
+/* Takes out a sum that can grow no more, and gives its nanoseconds. */
+uint64_t sift_bpf_retire_sum(struct sift_bpf_program *program, const struct sift_bpf_key *key);
+/* The stack of a sum, which may be empty. */
+void sift_bpf_stack_of(const struct sift_bpf_program *program, const struct sift_bpf_key *key,
+                       struct sift_bpf_stack *stack);
+/* Once it is disabled, all waits that were under way then. Before that, each long one once. False if it
+ * fails. */
+bool sift_bpf_take_open_waits(struct sift_bpf_program *program, sift_bpf_open_taker *take);
 struct sift_bpf_losses sift_bpf_losses(const struct sift_bpf_program *program);
 /* Leaves it all zeros. */
 void sift_bpf_free(struct sift_bpf_program *program);

@@ -56,33 +56,44 @@ static uint32_t first_frame(const struct sift_wait_form *form, const struct sift
 	return 0;
 }
 
-static void pack_frames(struct sift_packer *p, uint64_t marker, const __u64 *ips, size_t count)
+static void add_frames(struct sift_wait_chain *chain, uint64_t marker, const __u64 *ips, size_t count)
 {
 	if (!count)
 		return;
-	sift_pack_u64(p, marker);
-	sift_put(&p->out, ips, count * sizeof *ips);
+	chain->entries[chain->count++] = marker;
+	memcpy(chain->entries + chain->count, ips, count * sizeof *ips);
+	chain->count += count;
+}
+
+struct sift_words sift_wait_chain_fill(struct sift_wait_chain *chain, const struct sift_wait_form *form,
+                                       const struct sift_bpf_stack *stack)
+{
+	uint32_t first = first_frame(form, stack);
+
+	chain->count = 0;
+	add_frames(chain, SIFT_CONTEXT_KERNEL, stack->ips + first, stack->kernel_depth - first);
+	add_frames(chain, SIFT_CONTEXT_USER, stack->ips + stack->kernel_depth,
+	           stack->depth - stack->kernel_depth);
+	return (struct sift_words){ (const uint8_t *)chain->entries, chain->count, false };
 }
 
 void sift_pack_wait(struct sift_packer *p, const struct sift_wait_form *form,
                     const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu)
 {
-	const struct sift_bpf_stack *stack = &wait->stack;
-	uint32_t first = first_frame(form, stack);
-	uint32_t in_kernel = stack->kernel_depth - first, in_user = stack->depth - stack->kernel_depth;
+	struct sift_wait_chain chain;
 
-	sift_pack_begin(p, SIFT_RECORD_SAMPLE, in_kernel ? SIFT_MISC_KERNEL : SIFT_MISC_USER);
+	sift_wait_chain_fill(&chain, form, &wait->stack);
+	sift_pack_begin(p, SIFT_RECORD_SAMPLE, wait->stack.kernel_depth ? SIFT_MISC_KERNEL : SIFT_MISC_USER);
 	sift_pack_u64(p, SIFT_OFF_CPU_ID);
-	sift_pack_u64(p, stack->depth ? stack->ips[first] : 0);
+	sift_pack_u64(p, chain.count ? chain.entries[1] : 0);
 	sift_pack_u32(p, wait->key.pid);
 	sift_pack_u32(p, wait->key.tid);
 	sift_pack_u64(p, time);
 	sift_pack_u32(p, cpu);
 	sift_pack_u32(p, 0);
 	sift_pack_u64(p, wait->ns);
-	sift_pack_u64(p, in_kernel + !!in_kernel + in_user + !!in_user);
-	pack_frames(p, SIFT_CONTEXT_KERNEL, stack->ips + first, in_kernel);
-	pack_frames(p, SIFT_CONTEXT_USER, stack->ips + stack->kernel_depth, in_user);
+	sift_pack_u64(p, chain.count);
+	sift_put(&p->out, chain.entries, chain.count * sizeof *chain.entries);
 	if (form->has_cgroup)
 		sift_pack_u64(p, wait->key.cgroup);
 	sift_pack_end(p);

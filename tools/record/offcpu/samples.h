@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "export/formats/perf_data/packer.h"
+#include "reader/base/cursor.h"
 #include "tools/record/offcpu/maps.h"
 
 /* Far above any that the kernel has given to a counter. */
@@ -21,5 +22,14 @@ struct sift_wait_form {
 bool sift_wait_form_locate_scheduler(struct sift_wait_form *form);
 /* The event's attr, with the clock of @model. */
 struct perf_event_attr sift_wait_attr(const struct sift_wait_form *form, const struct perf_event_attr *model);
+/* A call chain with its markers. */
+struct sift_wait_chain {
+	uint64_t entries[SIFT_BPF_FRAMES + 2];
+	uint32_t count;
+};
+
+/* The result borrows from @chain. */
+struct sift_words sift_wait_chain_fill(struct sift_wait_chain *chain, const struct sift_wait_form *form,
+                                       const struct sift_bpf_stack *stack);
 void sift_pack_wait(struct sift_packer *p, const struct sift_wait_form *form,
                     const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu);

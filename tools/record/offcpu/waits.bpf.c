@@ -1,6 +1,7 @@
 /*
  * Times the waits that begin asleep. A task's stack is taken as it leaves the CPU, and kept with the task.
- * When it returns, the wait goes either to the recorder or into a sum.
+ * When it returns, the wait goes either to the recorder or into a sum. The recorder asks for those that go
+ * on.
  */
 #include <linux/bpf.h>
 #include <stdbool.h>
@@ -20,8 +21,11 @@ char terms[] SEC("license") = "Dual MIT/GPL";
 
 /* That a task has one is what says that it is a target. */
 struct watch {
-	__u64 since_ns;   /* 0 unless it is in a wait */
-	__u64 runtime_ns; /* its CPU time by then */
+	__u64 runtime_ns;  /* its CPU time when its wait began */
+	__u64 switches;    /* and how often it had left a CPU */
+	bool has_switched; /* during the recording */
+	bool is_listed;    /* the recorder knows of the wait that it is in */
+	bool outlasted;    /* it got a CPU after the recording */
 	struct sift_bpf_wait wait;
 	__u64 slack[KERNEL_FRAMES]; /* lets the verifier see that both halves of a stack fit */
 };
@@ -42,8 +46,8 @@ MAP(targets, HASH, __u32, __u8, SIFT_BPF_TARGETS, 0); /* the tids that have no w
 MAP(watches, TASK_STORAGE, int, struct watch, 0, BPF_F_NO_PREALLOC);
 MAP(rings, PERF_EVENT_ARRAY, __u32, __u32, 0, 0);
 MAP(stacks, HASH, __u64, struct sift_bpf_stack, SIFT_BPF_STACKS, 0);
-MAP(sums, HASH, struct sift_bpf_key, __u64, SIFT_BPF_SUMS, 0);
-MAP(spare_sums, HASH, struct sift_bpf_key, __u64, SIFT_BPF_SPARE_SUMS, 0);
+MAP(sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SUMS, 0);
+MAP(spare_sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SPARE_SUMS, 0);
 
 static __always_inline void *only_entry(void *map)
 {
@@ -92,14 +96,16 @@ static __always_inline __u64 cgroup_of(struct task_struct *task)
 	return BPF_CORE_READ(state, cgroup, kn, id);
 }
 
-/* Another CPU may already have begun to wake it. */
-static __always_inline bool is_asleep(struct task_struct *task)
+/* A letter as in ps, or 0 unless it is asleep. Another CPU may already have begun to wake it. */
+static __always_inline char sleep_of(struct task_struct *task)
 {
 	long state = bpf_core_field_exists(task->__state)
 	                     ? BPF_CORE_READ(task, __state)
 	                     : BPF_CORE_READ((struct task_struct___old *)task, state);
 
-	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_WAKING);
+	if (state & TASK_UNINTERRUPTIBLE)
+		return state & TASK_NOLOAD ? 'I' : 'D';
+	return state & (TASK_INTERRUPTIBLE | TASK_WAKING) ? 'S' : 0;
 }
 
 static __always_inline struct watch *start_watching(struct task_struct *task)
@@ -137,7 +143,8 @@ static __always_inline __u64 take_frames(void *context, __u64 *ips, __u64 most, 
 	return count < most ? count : most;
 }
 
-static __always_inline void begin_wait(void *context, struct watch *watch, struct task_struct *task)
+static __always_inline void begin_wait(void *context, struct watch *watch, struct task_struct *task,
+                                       char state)
 {
 	struct sift_bpf_stack *stack = &watch->wait.stack;
 	__u64 now = bpf_ktime_get_ns();
@@ -147,8 +154,11 @@ static __always_inline void begin_wait(void *context, struct watch *watch, struc
 
 	stack->kernel_depth = kernel_depth;
 	stack->depth = depth < SIFT_BPF_FRAMES ? depth : SIFT_BPF_FRAMES;
-	watch->since_ns = now;
+	watch->wait.past.state = state;
+	watch->is_listed = false;
+	watch->wait.past.since_ns = now;
 	watch->runtime_ns = task->se.sum_exec_runtime;
+	watch->switches = task->nvcsw + task->nivcsw;
 }
 
 /* The kernel's own maps of stacks lose one whenever two share a bucket. 64 bits are never shared, in
@@ -164,14 +174,21 @@ static __always_inline __u64 hash_of(const struct sift_bpf_stack *stack)
 	return hash ? hash : 1;
 }
 
-/* A key has the tid in it, and a task is on one CPU at a time, so nothing else adds to the same sum. */
-static __always_inline bool add_to_old_sum(void *map, const struct sift_bpf_wait *wait)
+static __always_inline bool send(void *context, struct sift_bpf_wait *wait, enum sift_bpf_news news)
 {
-	__u64 *sum = bpf_map_lookup_elem(map, &wait->key);
+	__u64 size = offsetof(struct sift_bpf_wait, stack.ips) + (__u64)wait->stack.depth * sizeof(__u64);
 
-	if (sum)
-		*sum += wait->ns;
-	return sum;
+	wait->news = news;
+	barrier_var(size);
+	return size <= sizeof *wait && !bpf_perf_event_output(context, &rings, BPF_F_CURRENT_CPU, wait, size);
+}
+
+static __always_inline struct sift_bpf_sum *begin_sum(void *map, const struct sift_bpf_key *key)
+{
+	const struct sift_bpf_sum nothing = { 0 };
+
+	bpf_map_update_elem(map, key, &nothing, BPF_NOEXIST);
+	return bpf_map_lookup_elem(map, key);
 }
 
 static __always_inline bool keep_stack(const struct sift_bpf_wait *wait)
@@ -180,45 +197,113 @@ static __always_inline bool keep_stack(const struct sift_bpf_wait *wait)
 	return bpf_map_lookup_elem(&stacks, &wait->key.stack);
 }
 
-static __always_inline void accumulate(struct sift_bpf_wait *wait)
+/* A key has the tid in it, and a task is on one CPU at a time, so nothing else adds to the same sum. */
+static __always_inline void accumulate(void *context, struct sift_bpf_wait *wait)
 {
+	struct sift_bpf_sum *sum;
+
 	wait->key.stack = hash_of(&wait->stack);
-	if (add_to_old_sum(&sums, wait) ||
-	    (keep_stack(wait) && !bpf_map_update_elem(&sums, &wait->key, &wait->ns, BPF_NOEXIST)))
-		return;
-	wait->key.stack = 0;
-	if (add_to_old_sum(&spare_sums, wait) ||
-	    !bpf_map_update_elem(&spare_sums, &wait->key, &wait->ns, BPF_NOEXIST))
+	sum = bpf_map_lookup_elem(&sums, &wait->key);
+	if (!sum && keep_stack(wait))
+		sum = begin_sum(&sums, &wait->key);
+	if (!sum) {
+		wait->key.stack = wait->stack.depth = wait->stack.kernel_depth = 0;
+		sum = begin_sum(&spare_sums, &wait->key);
+		if (!sum) {
+			COUNT_LOSS(dropped, 1);
+			return;
+		}
 		COUNT_LOSS(stackless_ns, wait->ns);
-	else
-		COUNT_LOSS(dropped, 1);
+	}
+	sum->ns += wait->ns;
+	if (!sum->is_announced)
+		sum->is_announced = send(context, wait, SIFT_BPF_SUMMED);
 }
 
-static __always_inline bool send(void *context, struct sift_bpf_wait *wait)
+static __always_inline void identify(struct sift_bpf_key *key, const struct sift_bpf_settings *set,
+                                     struct task_struct *task)
 {
-	__u64 size = offsetof(struct sift_bpf_wait, stack.ips) + (__u64)wait->stack.depth * sizeof(__u64);
-
-	barrier_var(size);
-	if (size <= sizeof *wait && !bpf_perf_event_output(context, &rings, BPF_F_CURRENT_CPU, wait, size))
-		return true;
-	COUNT_LOSS(overflows, 1);
-	return false;
+	key->pid = tid_of(set, task->group_leader);
+	key->tid = tid_of(set, task);
+	key->life = task->start_time + task->self_exec_id;
+	key->cgroup = set->cgroups ? cgroup_of(task) : 0;
 }
 
 static __always_inline void end_wait(void *context, const struct sift_bpf_settings *set, struct watch *watch,
                                      struct task_struct *task, __u64 ago_ns)
 {
 	struct sift_bpf_wait *wait = &watch->wait;
-	__u64 ns = bpf_ktime_get_ns() - watch->since_ns;
+	__u64 ns = bpf_ktime_get_ns() - watch->wait.past.since_ns;
 
 	wait->ns = ns > ago_ns ? ns - ago_ns : 0;
 	wait->ago_ns = ago_ns;
-	watch->since_ns = 0;
-	wait->key.pid = tid_of(set, task->group_leader);
-	wait->key.tid = tid_of(set, task);
-	wait->key.cgroup = set->cgroups ? cgroup_of(task) : 0;
-	if (wait->key.tid && (wait->ns <= set->threshold_ns || ago_ns > MOST_AGO_NS || !send(context, wait)))
-		accumulate(wait);
+	watch->wait.past.since_ns = 0;
+	watch->wait.past.waits++;
+	if (wait->ns > watch->wait.past.longest_ns)
+		watch->wait.past.longest_ns = wait->ns;
+	identify(&wait->key, set, task);
+	if (!wait->key.tid)
+		return;
+	if (wait->ns > set->threshold_ns && ago_ns > MOST_AGO_NS) {
+		COUNT_LOSS(latecomers, 1);
+	} else if (wait->ns > set->threshold_ns) {
+		if (send(context, wait, SIFT_BPF_ENDED))
+			return;
+		COUNT_LOSS(overflows, 1);
+	}
+	accumulate(context, wait);
+}
+
+/* Its first turn on a CPU ends any wait that began before the recording. A new task has had none. */
+static __always_inline void arrive(void *context, const struct sift_bpf_settings *set, struct watch *watch,
+                                   struct task_struct *task, __u64 ago_ns)
+{
+	if (watch->wait.past.since_ns) {
+		end_wait(context, set, watch, task, ago_ns);
+	} else if (!watch->has_switched && task->se.sum_exec_runtime) {
+		identify(&watch->wait.key, set, task);
+		watch->wait.ago_ns = ago_ns;
+		if (!send(context, &watch->wait, SIFT_BPF_RESUMED))
+			COUNT_LOSS(dropped, 1);
+	}
+	watch->has_switched = true;
+}
+
+/* For how long @task, which is leaving, has had its CPU; 0 if the kernel keeps no record of that. */
+static __always_inline __u64 time_on_cpu(struct task_struct *task)
+{
+	__u64 arrival;
+
+	if (!bpf_core_field_exists(task->sched_info.last_arrival) || !bpf_core_field_exists(task->se.cfs_rq))
+		return 0;
+	arrival = BPF_CORE_READ(task, sched_info.last_arrival);
+	return arrival ? BPF_CORE_READ(task, se.cfs_rq, rq, clock) - arrival + 1 : 0;
+}
+
+/* Not every kernel reports every switch. The scheduler's own record is good if just the one is missing. */
+static __always_inline void catch_up(void *context, const struct sift_bpf_settings *set, struct watch *watch,
+                                     struct task_struct *task)
+{
+	__u64 ago_ns = time_on_cpu(task);
+
+	if (watch->wait.past.since_ns && (!ago_ns || task->nvcsw + task->nivcsw != watch->switches + 1)) {
+		COUNT_LOSS(dropped, 1);
+		watch->wait.past.since_ns = 0;
+	} else if (ago_ns) {
+		arrive(context, set, watch, task, ago_ns);
+	}
+	watch->has_switched = true;
+}
+
+/* The task may be gone before the open waits are listed, as when Ctrl-C ends it along with the recorder. */
+static __always_inline void outlast(void *context, const struct sift_bpf_settings *set, struct watch *watch,
+                                    struct task_struct *task)
+{
+	if (watch->outlasted || (watch->has_switched && !watch->wait.past.since_ns))
+		return;
+	watch->outlasted = true;
+	identify(&watch->wait.key, set, task);
+	send(context, &watch->wait, SIFT_BPF_OUTLASTED);
 }
 
 static __always_inline bool is_chosen_cpu(const struct sift_bpf_settings *set)
@@ -236,22 +321,26 @@ int on_switch(void **args)
 	struct task_struct *prev = args[1], *next = args[2];
 	bool preempted = args[0];
 	struct watch *watch;
+	char state;
 
-	if (!set || !set->enabled)
+	if (!set || !(set->enabled || set->stopped))
 		return 0;
-	watch = bpf_task_storage_get(&watches, next, NULL, 0);
-	if (watch && watch->since_ns)
-		end_wait(args, set, watch, next, 0);
+	watch = watch_of(set, next);
+	if (set->stopped) {
+		if (watch)
+			outlast(args, set, watch, next);
+		return 0;
+	}
+	if (watch)
+		arrive(args, set, watch, next, 0);
 	watch = watch_of(set, prev);
 	if (!watch)
 		return 0;
-	/* Not every kernel reports every switch. The task has been back for as long as it has run since. */
-	if (watch->since_ns) {
-		COUNT_LOSS(estimates, 1);
-		end_wait(args, set, watch, prev, prev->se.sum_exec_runtime - watch->runtime_ns);
-	}
-	if (!preempted && is_asleep(prev) && is_chosen_cpu(set))
-		begin_wait(args, watch, prev);
+	if (watch->wait.past.since_ns || !watch->has_switched)
+		catch_up(args, set, watch, prev);
+	state = sleep_of(prev);
+	if (!preempted && state && is_chosen_cpu(set))
+		begin_wait(args, watch, prev, state);
 	return 0;
 }
 
@@ -263,5 +352,41 @@ int on_new_task(void **args)
 
 	if (set && set->inherits && watch_of(set, bpf_get_current_task_btf()))
 		start_watching(args[0]);
+	return 0;
+}
+
+static __always_inline bool is_waiting(const struct watch *watch, struct task_struct *task)
+{
+	if (watch->wait.past.since_ns)
+		return watch->outlasted || task->se.sum_exec_runtime == watch->runtime_ns;
+	return !watch->has_switched && (watch->outlasted || sleep_of(task));
+}
+
+/*
+ * Lists the waits that are under way: all once it has stopped, and until then each that has grown too long to
+ * go into a sum. A task that finds the listing's buffer full gets another turn.
+ */
+SEC("iter/task")
+int list_open_waits(struct bpf_iter__task *context)
+{
+	const struct sift_bpf_settings *set = only_entry(&settings);
+	struct seq_file *out = context->meta->seq;
+	struct task_struct *task = context->task;
+	struct sift_bpf_waiter waiter = { 0 };
+	struct watch *watch;
+
+	if (!set || !task || !(watch = watch_of(set, task)))
+		return 0;
+	waiter.past = watch->wait.past;
+	if (!is_waiting(watch, task) ||
+	    (!set->stopped &&
+	     (watch->is_listed || bpf_ktime_get_ns() - waiter.past.since_ns <= set->threshold_ns)))
+		return 0;
+	bpf_seq_write(out, &watch->wait.stack, sizeof watch->wait.stack);
+	if (waiter.past.since_ns == *(volatile __u64 *)&watch->wait.past.since_ns &&
+	    (waiter.past.since_ns || !watch->has_switched))
+		identify(&waiter.key, set, task);
+	if (!bpf_seq_write(out, &waiter, sizeof waiter) && waiter.key.tid)
+		watch->is_listed = true;
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "export/inject/user_stacks.h"
+#include "decode/user_stacks.h"
 
 static uint64_t key_of(const struct sift_event *event, uint64_t cookie)
 {

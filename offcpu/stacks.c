@@ -1,0 +1,160 @@
+/* The stacks of waits and of their wakers, from samples and from memos. */
+#include "decode/unwind/arch.h"
+#include "offcpu/adapter.h"
+
+#define ABI_64_BIT 2
+/* The recorder looks no further up a stack. */
+#define MOST_STACK_BYTES (64 * SIFT_KIB)
+
+static bool enters_interrupt(const struct sift_symbol *symbol)
+{
+	static const char *const starts[] = {
+		"asm_sysvec_",          "asm_common_interrupt", "ret_from_intr",
+		"apic_timer_interrupt", "el1h_64_irq",          "el0t_64_irq",
+		"handle_softirqs",      "__do_softirq",         "__softirqentry_text_start"
+	};
+
+	for (size_t i = 0; symbol && i < SIFT_COUNT(starts); i++)
+		if (!strncmp(symbol->name, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
+/* An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. */
+static void drop_bystander(struct sift_stack *stack)
+{
+	size_t kept = 0;
+
+	while (kept < stack->frames.len && sift_location_in_kernel(stack->frames.at[kept].location))
+		if (enters_interrupt(stack->frames.at[kept++].symbol))
+			break;
+	stack->cut_short &= kept == stack->frames.len;
+	stack->frames.len = kept;
+}
+
+/* Leaves @hit alone if the other half never came. False when out of memory. */
+static bool join_user_half(struct sift_waits *waits, struct sift_hit *hit)
+{
+	struct sift_words user = sift_user_stacks_find(waits->user_stacks, hit->event);
+	uint32_t count = 0;
+
+	if (!user.count)
+		return true;
+	if (!sift_vec_reserve(&waits->joined, (size_t)hit->callchain.count + user.count))
+		return false;
+	for (; count + 2 < hit->callchain.count; count++)
+		waits->joined.at[count] = sift_word(hit->callchain, count);
+	waits->joined.at[count++] = SIFT_CONTEXT_USER;
+	for (uint32_t i = 0; i < user.count; i++)
+		waits->joined.at[count++] = sift_word(user, i);
+	hit->callchain = (struct sift_words){ (const uint8_t *)waits->joined.at, count, false };
+	return true;
+}
+
+SIFT_APART int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader,
+                                    const struct sift_hit *hit, bool in_interrupt,
+                                    struct sift_wait_stack *stack, struct sift_error *err)
+{
+	struct sift_hit whole;
+
+	*stack = (struct sift_wait_stack){ 0 };
+	if (!reader)
+		return 0;
+	if (waits->user_stacks && sift_sample_is_deferred(hit->event)) {
+		whole = *hit;
+		if (!join_user_half(waits, &whole))
+			return sift_no_memory(err);
+		hit = &whole;
+	}
+	if (sift_stack_read(reader, hit, err) < 0)
+		return -1;
+	if (in_interrupt)
+		drop_bystander(reader);
+	if (!reader->frames.len)
+		return 0;
+	*stack = (struct sift_wait_stack){ sift_paths_add(waits->paths, reader), reader->cut_short };
+	return stack->path ? 0 : sift_no_memory(err);
+}
+
+/* In both architectures, a sample has the stack pointer just before the program counter. */
+static uint64_t mask_of_sp_and_pc(const struct sift_arch *arch)
+{
+	for (unsigned bit = 0; arch && bit < SIFT_COUNT(arch->of_sample); bit++)
+		if (arch->of_sample[bit] == arch->sp + 1)
+			return UINT64_C(3) << bit;
+	return 0;
+}
+
+/* The words that the memo lacks were no addresses, and read as zeros. */
+static size_t copy_stack(uint8_t *copy, struct sift_words pairs)
+{
+	size_t len = sizeof(uint64_t);
+
+	for (uint32_t i = 0; i < pairs.count; i += 2) {
+		uint64_t offset = sift_word(pairs, i), word = sift_word(pairs, i + 1);
+
+		if (offset > MOST_STACK_BYTES - sizeof word)
+			continue;
+		memcpy(copy + offset, &word, sizeof word);
+		len = sift_max(len, offset + sizeof word);
+	}
+	return len;
+}
+
+/* It is read as a sample would be that had a call chain, two registers and a copy of the user stack. */
+int sift_read_memo_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_event *event,
+                         const struct sift_memo *memo, struct sift_wait_stack *stack, struct sift_error *err)
+{
+	const struct sift_attr attr = { .sample_type = SIFT_SAMPLE_CALLCHAIN | SIFT_SAMPLE_REGS_USER |
+		                                       SIFT_SAMPLE_STACK_USER };
+	const uint64_t registers[] = { memo->sp, memo->pc };
+	struct sift_event sample = { .attr = &attr };
+	struct sift_hit hit = { &sample,
+		                &attr,
+		                sift_tasks_find(waits->sched->tasks, event->tid),
+		                .time = event->time,
+		                .ip = memo->pc,
+		                .cpumode = SIFT_MISC_USER,
+		                .callchain = memo->callchain };
+	uint8_t *copy = NULL;
+	int rc;
+
+	if (reader && memo->pc) {
+		uint64_t mask = mask_of_sp_and_pc(sift_arch_of(waits->sched->header, &attr));
+
+		if (!(copy = sift_zalloc(1, MOST_STACK_BYTES)))
+			return sift_no_memory(err);
+		sample.sample.user_regs = (struct sift_registers){
+			ABI_64_BIT, mask, { (const uint8_t *)registers, mask ? 2 : 0, false }
+		};
+		sample.sample.user_stack = (struct sift_bytes){ copy, copy_stack(copy, memo->pairs) };
+	}
+	rc = sift_read_wait_stack(waits, reader, &hit, false, stack, err);
+	sift_free(copy);
+	return rc;
+}
+
+int sift_absence_find(struct sift_waits *waits, struct sift_absence *absence, const struct sift_event *event,
+                      const struct sift_memo *memo, struct sift_error *err)
+{
+	absence->found_ns = memo->moment_ns;
+	return sift_read_memo_stack(waits, waits->open_stack, event, memo, &absence->found_stack, err);
+}
+
+static unsigned count_user_frames(const struct sift_path *path)
+{
+	unsigned count = 0;
+
+	for (; path; path = path->caller)
+		count += path->frame.location->dso && !sift_location_in_kernel(path->frame.location);
+	return count;
+}
+
+/* Frame pointers often lead no further than the C library, and the stack that was found is unwound by CFI. */
+void sift_absence_choose_stack(struct sift_absence *absence)
+{
+	if (absence->found_ns >= absence->left_ns &&
+	    (!absence->stack.path ||
+	     count_user_frames(absence->found_stack.path) > count_user_frames(absence->stack.path)))
+		absence->stack = absence->found_stack;
+}

@@ -1,0 +1,27 @@
+#include "tests/gen/memos.h"
+
+void write_memo(struct writer *w, struct origin at, const struct memo *memo)
+{
+	struct bytes *body = writer_scratch(w);
+
+	put_u16(body, 0);
+	put_u16(body, memo->kind);
+	put_u32(body, memo->flags);
+	put_data(body, "perfsift", 8);
+	put_zeros(body, 48);
+	put_u64(body, memo->moment_ns);
+	if (memo->kind > MEMO_STOPPED) {
+		PUT_WORDS(body, memo->state, 0, memo->number, memo->longest_ns, memo->sp, memo->pc,
+		          memo->depth);
+		put_words(body, memo->chain, memo->depth);
+		put_u64(body, 2 * memo->pair_count);
+		put_words(body, memo->pairs, 2 * memo->pair_count);
+	}
+	at.cpu = UINT32_MAX;
+	write_kernel_record(w, PERF_RECORD_BPF_EVENT, 0, at, body);
+}
+
+void write_mark(struct writer *w, uint16_t kind, uint32_t flags, uint64_t time)
+{
+	write_memo(w, AT(time, 0, UINT32_MAX), &(struct memo){ kind, flags, .moment_ns = time });
+}
