@@ -4,6 +4,7 @@
 #include "tools/warnings.h"
 
 #define MOST_DEPTH 65535
+#define MOST_FLAWED_MAPS 3
 
 const struct sift_option sift_symbol_options[] = {
 	{ "symbol-path", 0, "PATH", "an archive, or a file or folder with binaries; may be repeated" },
@@ -159,10 +160,37 @@ static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_co
 	          kernel ? "the kernel's with --kallsyms or --vmlinux" : "");
 }
 
+static void warn_of_map_files(const struct sift_resolver *resolver, struct sift_console *console)
+{
+	const struct sift_dso *dso = NULL;
+	struct sift_map_flaws flaws;
+
+	for (int i = 0; i < MOST_FLAWED_MAPS && (dso = sift_resolver_flawed_map(resolver, dso, &flaws));
+	     i++) {
+		const char *name = basename(dso->name);
+
+		if (flaws.bad_lines == 1)
+			sift_warn(console, "%s: line %zu is not `START SIZE NAME` in hex, and names nothing",
+			          name, flaws.first_bad_line);
+		else if (flaws.bad_lines)
+			sift_warn(console,
+			          "%s: line %zu and %zu more are not `START SIZE NAME` in hex, and name "
+			          "nothing",
+			          name, flaws.first_bad_line, flaws.bad_lines - 1);
+		if (flaws.cut_line)
+			sift_warn(console,
+			          "%s: line %zu may be cut, and names nothing; if it is whole, end it with a "
+			          "line feed",
+			          name, flaws.cut_line);
+	}
+}
+
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc)
 {
 	if (!rc && profiling->sampler.synth)
 		sift_itrace_review(profiling->sampler.synth, session);
+	if (!rc && profiling->sampler.resolver)
+		warn_of_map_files(profiling->sampler.resolver, &session->console);
 	if (!rc && profiling->sampler.resolver)
 		warn_of_shortfall(&profiling->sampler, &session->console);
 	sift_stack_free(&profiling->stack);

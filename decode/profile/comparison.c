@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "decode/profile/jit_names.h"
+
 #define EXCLUSIONS (SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL)
 
 /* One event has several spellings. A tracepoint's config, though, differs between boots. */
@@ -32,21 +34,43 @@ static struct sift_compared_event *event_for(struct sift_comparison *comparison,
 	return event->name && sift_vec_push(&comparison->events, event) ? event : NULL;
 }
 
+/* Takes out of @site what differs between runs of the same code. False when out of memory. */
+static bool make_lasting(struct sift_site_label *site, struct sift_intern *texts)
+{
+	/* An address means nothing in another build, so a binary's unknown functions count as one. */
+	site->addr = site->nameless = 0;
+	if (!site->in_jit)
+		return true;
+	site->dso = SIFT_ANY_JIT;
+	return !site->sym || (site->sym = sift_jit_lasting_name(site->sym, texts));
+}
+
 static struct sift_compared *row_for(struct sift_comparison *comparison,
-                                     const struct sift_compared_event *event, struct sift_label label)
+                                     const struct sift_compared_event *event, struct sift_label label,
+                                     bool by_dso)
 {
 	const struct sift_interned *key;
 	struct sift_compared *row;
+	struct sift_label matched;
 
-	/* An address means nothing in another build, so a binary's unknown functions count as one. */
-	label.site.addr = label.site.nameless = 0;
 	label.event = event->name;
 	label.unused = event->index;
-	if (!sift_label_intern(&label, &comparison->texts) ||
-	    !(key = sift_intern(&comparison->labels, &label, sizeof label)))
+	if (!make_lasting(&label.site, &comparison->texts) || !sift_label_intern(&label, &comparison->texts))
 		return NULL;
-	if (key->id < comparison->rows.len)
-		return comparison->rows.at[key->id];
+	matched = label;
+	if (!by_dso) {
+		matched.site.dso = NULL;
+		matched.site.in_jit = false;
+	}
+	key = sift_intern(&comparison->labels, &matched, sizeof matched);
+	if (!key)
+		return NULL;
+	if (key->id < comparison->rows.len) {
+		row = comparison->rows.at[key->id];
+		if (row->label.site.dso != label.site.dso)
+			row->label.site.dso = NULL;
+		return row;
+	}
 	row = sift_arena_alloc(&comparison->arena, 1,
 	                       sizeof *row + comparison->profiles * sizeof *row->weights);
 	if (!row || !sift_vec_push(&comparison->rows, row))
@@ -74,7 +98,8 @@ int sift_comparison_add(struct sift_comparison *comparison, size_t index, const 
 			event->taken_by = index + 1;
 			event->totals[index] = profile->totals.at[attr->index];
 		}
-		row = row_for(comparison, event, sift_label_of(*entry));
+		row = row_for(comparison, event, sift_label_of(*entry),
+		              sift_profile_has(profile, SIFT_KEY_DSO));
 		if (!row)
 			return sift_no_memory(err);
 		sift_weight_add(&row->weights[index], (*entry)->self);

@@ -20,7 +20,7 @@ struct sift_compared_event {
 };
 
 struct sift_compared {
-	struct sift_label label;
+	struct sift_label label; /* with no binary, if that is not a key and the row has several */
 	const struct sift_compared_event *event;
 	uint32_t index;
 	struct sift_weight weights[]; /* by profile; no samples if it is absent there */

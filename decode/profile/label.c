@@ -12,6 +12,7 @@ static struct sift_site_label label_site(const struct sift_site *site, bool in_k
 		.nameless = site->nameless,
 		.inlined = symbol && symbol->inlined,
 		.in_kernel = in_kernel && (symbol || site->nameless),
+		.in_jit = site->dso && site->dso->is_jit,
 	};
 }
 

@@ -9,7 +9,7 @@ struct sift_site_label {
 	uint64_t addr;     /* within the binary, if `nameless` */
 	uint16_t nameless; /* the symbol is among the keys, but unknown */
 	uint16_t inlined;
-	uint32_t in_kernel;
+	uint16_t in_kernel, in_jit;
 };
 
 struct sift_label {

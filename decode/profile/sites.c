@@ -22,6 +22,18 @@ static const struct sift_dso *first_namesake(struct sift_sites *sites, const str
 	return *first;
 }
 
+/* A JIT moves a function and compiles it again, and each copy is a symbol with an address of its own. */
+static const struct sift_symbol *first_copy(struct sift_sites *sites, const struct sift_symbol *symbol)
+{
+	uint64_t key = sift_hash_mix(sift_hash_bytes(symbol->name, strlen(symbol->name)), symbol->dso->index);
+	const struct sift_symbol *first;
+
+	while ((first = sift_map_get(&sites->jit_functions, key++)))
+		if (first->dso == symbol->dso && !strcmp(first->name, symbol->name))
+			return first;
+	return sift_map_put(&sites->jit_functions, key - 1, (void *)symbol) ? symbol : NULL;
+}
+
 static const char *spell_srcline(struct sift_sites *sites, const struct sift_location *location,
                                  const struct sift_source *source)
 {
@@ -106,8 +118,10 @@ static const struct sift_site *find_slowly(struct sift_sites *sites, const struc
 
 	if (site.nameless)
 		site.offset = frame->location->offset;
-	else
+	else if (!site.dso->is_jit || !(detail & SIFT_BY_FUNCTION))
 		site.symbol = frame->symbol;
+	else if (!(site.symbol = first_copy(sites, frame->symbol)))
+		return NULL;
 	if (site.nameless && detail & ~SIFT_BY_DSO && is_address(frame->location))
 		sites->has_addresses = true;
 	if (detail & SIFT_BY_SRCLINE && !(site.srcline = srcline_of(sites, frame)))
@@ -135,6 +149,7 @@ void sift_sites_free(struct sift_sites *sites)
 	sift_vec_free(&sites->by_symbol);
 	sift_vec_free(&sites->namesakes);
 	sift_map_free(&sites->dsos_by_name);
+	sift_map_free(&sites->jit_functions);
 	sift_map_free(&sites->srclines_by_source);
 	sift_intern_free(&sites->texts);
 	sift_arena_free(&sites->arena);

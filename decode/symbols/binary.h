@@ -26,6 +26,13 @@ struct sift_files {
 	bool unchecked;           /* they were chosen by name, for want of a build id */
 };
 
+/* What the recording says of the process that a JIT runs in. Times are 0 if they were before it began. */
+struct sift_jit_process {
+	uint64_t born_ns;      /* by its fork or its exec */
+	const char *dump_path; /* of a jitdump that is yet to be read */
+	uint64_t dump_mapped_ns;
+};
+
 struct sift_binary {
 	struct sift_dso dso;
 	enum sift_binary_kind kind;
@@ -41,7 +48,7 @@ struct sift_binary {
 	uint64_t shift;    /* in the kernel and modules: added to a mapping's offset to give a location's */
 	uint64_t elf_bias; /* there too: added to a location's offset to give an ELF address */
 	struct sift_jit *jit;
-	const char *dump_path; /* of a jitdump that is yet to be read */
+	struct sift_jit_process process;
 	struct sift_lines *lines;
 
 	struct sift_map spots; /* by offset */

@@ -177,7 +177,7 @@ const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
 		return NULL;
 	source->symbol = location->symbol;
 	if (spot->function)
-		sift_jit_source(spot->function, location->offset, source);
+		sift_jit_source(sift_binary_of(location->dso)->jit, spot->function, location->offset, source);
 	else if (location->dso && !read_dwarf_source(resolver, location, source))
 		return NULL;
 	return spot->source = source;

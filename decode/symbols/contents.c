@@ -47,7 +47,7 @@ int sift_contents_map(struct sift_contents *contents, const char *path, struct s
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
 		return 0;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (how.no_links ? O_NOFOLLOW : 0));
 	if (fd < 0)
 		return 0;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))

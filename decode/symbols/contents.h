@@ -7,6 +7,7 @@
 struct sift_reading {
 	bool never_map;           /* copy them into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_reads *reads; /* where to note each; may be NULL */
+	bool no_links;            /* pass over symbolic links */
 };
 
 struct sift_contents {

@@ -55,7 +55,7 @@ static int check_path(const char *option, const char *path, struct sift_error *e
 	return 0;
 }
 
-static bool fill_shelf(struct sift_finder *finder)
+bool sift_finder_fill_shelf(struct sift_finder *finder)
 {
 	const struct sift_symbol_options *options = &finder->options;
 
@@ -79,7 +79,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 	if (!sift_archives_add_beside(&finder->archives))
 		return sift_no_memory(err);
 	/* An output must spare the binaries in these folders, even if no name is asked for. */
-	if (options->reading.reads && !fill_shelf(finder))
+	if (options->reading.reads && !sift_finder_fill_shelf(finder))
 		return sift_no_memory(err);
 	return check_path("symfs", options->symfs, err);
 }
@@ -87,7 +87,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
 {
 	return (struct search){ finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
-		                !fill_shelf(finder) };
+		                !sift_finder_fill_shelf(finder) };
 }
 
 static bool is_over(const struct search *search)
@@ -443,33 +443,6 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 		binary->files.damaged |= !rc;
 	}
 	return rc >= 0;
-}
-
-static bool map_by_name(struct sift_finder *finder, const char *path, struct sift_contents *contents)
-{
-	struct search search = begin(finder, NULL, (struct sift_bytes){ 0 });
-	const char *name = sift_base_name(path);
-	struct sift_reading how = finder->options.reading;
-	char rooted[PATH_MAX];
-	int rc = 0;
-
-	for (const struct sift_shelved *file = sift_shelf_by_name(&finder->shelf, name); file && !rc;
-	     file = file->same_name)
-		if (!strcmp(sift_base_name(file->path), name))
-			rc = sift_contents_map(contents, file->path, how);
-	if (!rc && snprintf(rooted, sizeof rooted, "%s%s", search.root, path) < PATH_MAX)
-		rc = sift_contents_map(contents, rooted, how);
-	if (!rc)
-		rc = sift_contents_map(contents, path, how);
-	return rc >= 0 && !search.failed;
-}
-
-bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
-                          struct sift_contents *contents)
-{
-	return sift_finder_unpack(finder, binary, role, contents) &&
-	       (contents->len ||
-	        map_by_name(finder, role == SIFT_ROLE_JITDUMP ? binary->dump_path : binary->path, contents));
 }
 
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,

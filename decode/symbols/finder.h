@@ -35,9 +35,8 @@ bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_bina
 /* Reads the first sound file of @role that an archive has for @binary, if any. */
 bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
                         struct sift_contents *contents);
-/* Gets the map file or the jitdump of a JIT's @binary: from an archive, a symbol path, or where it was. */
-bool sift_finder_jit_file(struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
-                          struct sift_contents *contents);
+/* Makes `shelf` ready for use. */
+bool sift_finder_fill_shelf(struct sift_finder *finder);
 
 /* Maps the copy of kallsyms that perf's cache may have for this kernel. */
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,

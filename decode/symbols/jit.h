@@ -9,22 +9,31 @@
 #include "decode/symbols/space.h"
 
 struct sift_jit_function {
-	uint64_t start, time; /* a map file has no times, and gives 0 */
+	uint64_t start, time; /* 0 in a map file, and in a jitdump that is on another clock */
 	uint32_t size, index;
-	struct sift_text name;
+	struct sift_text name;            /* without a pointer, it only hides the functions beneath it */
 	const struct sift_jit_body *body; /* NULL if it is from a map file */
 	const struct sift_symbol *symbol; /* for the resolver: NULL until it has been returned */
 };
 
 /* What a jitdump has beyond a name. */
 struct sift_jit_body {
-	struct sift_bytes code;
+	struct sift_bytes code, eh_frame;
 	struct sift_cursor lines;
+	const char *path; /* stands for those in the lines, if they are stray memory of its length; or NULL */
 	uint64_t first_start; /* to which the lines refer, even if the code has moved since */
 };
 
-/* How the CPU's cycle counter relates to the recording's clock, from its TIME_CONV record. */
-struct sift_cycle_clock {
+enum sift_clock_kind {
+	SIFT_CLOCK_OTHER,
+	SIFT_CLOCK_PERF,
+	SIFT_CLOCK_MONOTONIC
+};
+
+/* The clock of the samples. */
+struct sift_jit_clock {
+	enum sift_clock_kind kind;
+	/* How the CPU's cycle counter relates to perf's clock, from a TIME_CONV record; else zeros. */
 	uint64_t shift, multiplier, zero;
 };
 
@@ -32,8 +41,9 @@ struct sift_cycle_clock {
 struct sift_jit {
 	struct sift_contents map, dump;
 	SIFT_VEC(struct sift_jit_function *) functions; /* in order of time */
-	const struct sift_jit_function *unfinished;     /* from a last line that may have been cut */
-	bool reuses_addresses;                          /* as far as the jitdump has been replayed */
+	struct sift_map_flaws flaws;
+	uint64_t line_bias; /* that the jitdump's writer added to the addresses of lines */
+	bool lacked_time;   /* a search failed because the jitdump is on another clock */
 
 	/*
 	 * One space of a million functions would miss the cache at twenty levels. So there is one for each
@@ -47,14 +57,24 @@ struct sift_jit {
 	struct sift_arena arena;
 };
 
-/* These give false when out of memory. What makes no sense is skipped. The map must come first. */
+/* These give false or NULL when out of memory. */
+
+/* Both skip what makes no sense. The map must come first. */
 bool sift_jit_read_map(struct sift_jit *jit);
-bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_cycle_clock *clock);
+bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_jit_clock *clock);
+/* For those two. */
+struct sift_jit_function *sift_jit_add(struct sift_jit *jit, struct sift_jit_function model);
+void sift_jit_sort(struct sift_jit *jit);
+
 /* Sets *@function to the one that was at @address at @time, or to NULL. */
 bool sift_jit_find(struct sift_jit *jit, uint64_t address, uint64_t time,
                    struct sift_jit_function **function);
 
 /* Fills in the path and line of @source, if the jitdump has them. */
-void sift_jit_source(const struct sift_jit_function *function, uint64_t address, struct sift_source *source);
+void sift_jit_source(const struct sift_jit *jit, const struct sift_jit_function *function, uint64_t address,
+                     struct sift_source *source);
+/* Whether the jitdump's header says that it was begun at @time on the samples' @clock, give or take little.
+ */
+bool sift_jitdump_began_at(struct sift_bytes dump, const struct sift_jit_clock *clock, uint64_t time);
 /* NULL is fine. */
 void sift_jit_free(struct sift_jit *jit);

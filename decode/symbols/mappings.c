@@ -1,6 +1,7 @@
 /* Follows the records that change address spaces. */
 #include <stdio.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "decode/symbols/state.h"
 #include "reader/header/feature.h"
@@ -34,6 +35,24 @@ static bool is_executable(const struct sift_event *event)
 	                                              : !(event->frame.misc & SIFT_MISC_MMAP_DATA);
 }
 
+/*
+ * To keep code from being writable, a JIT maps a nameless file twice. A program that is run from such a file
+ * is mapped privately.
+ */
+static bool is_second_view(const struct sift_mmap *map)
+{
+	return !(map->flags & MAP_PRIVATE) && !map->build_id.len &&
+	       (starts_with(map->path, "/memfd:") ||
+	        (map->flags & MAP_SHARED && sift_text_contains(map->path, " (deleted)")));
+}
+
+/* A process can name its anonymous memory. Android's runtime does so for bytecode, which is no JIT's. */
+static bool is_named_memory(const struct sift_mmap *map)
+{
+	return (starts_with(map->path, "[anon:") || starts_with(map->path, "[anon_shmem:")) &&
+	       !sift_text_contains(map->path, ":dalvik-");
+}
+
 static struct sift_binary *jit_of(struct sift_resolver *resolver, int32_t pid)
 {
 	char path[32];
@@ -49,7 +68,7 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 	enum sift_binary_kind kind = SIFT_BINARY_FILE;
 	struct sift_text path = map->path;
 
-	if (is_anonymous(map) && is_executable(event))
+	if (is_executable(event) && (is_anonymous(map) || is_second_view(map) || is_named_memory(map)))
 		return jit_of(resolver, map->pid);
 	if (is_anonymous(map))
 		kind = SIFT_BINARY_MEMORY;
@@ -63,8 +82,28 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 	return sift_catalog_get(&resolver->catalog, kind, path, map->build_id, 0);
 }
 
+static void note_birth(struct sift_binary *jit, const struct sift_task *task)
+{
+	const struct sift_task *leader = task->leader ? task->leader : task;
+
+	jit->process.born_ns = leader->born_ns;
+	if (leader->program && leader->program->by_exec)
+		jit->process.born_ns = sift_max(leader->born_ns, leader->program->since_ns);
+}
+
+static enum sift_clock_kind clock_of(const struct sift_header *header)
+{
+	const struct sift_attr *attr = header->attrs.len ? header->attrs.at[0] : NULL;
+
+	if (!attr || !(attr->sample_type & SIFT_SAMPLE_TIME))
+		return SIFT_CLOCK_OTHER;
+	if (!(attr->flags & SIFT_ATTR_USE_CLOCKID))
+		return SIFT_CLOCK_PERF;
+	return attr->clockid == CLOCK_MONOTONIC ? SIFT_CLOCK_MONOTONIC : SIFT_CLOCK_OTHER;
+}
+
 /* A JIT maps its jit-PID.dump for no other reason than to have the path recorded. */
-static bool note_jitdump(struct sift_resolver *resolver, int32_t pid, const char *path)
+static bool note_jitdump(struct sift_resolver *resolver, const struct sift_event *event, const char *path)
 {
 	struct sift_text name = sift_text_of(sift_base_name(path));
 	struct sift_binary *binary;
@@ -73,21 +112,27 @@ static bool note_jitdump(struct sift_resolver *resolver, int32_t pid, const char
 	if (!sift_text_skip(&name, "jit-") || !sift_text_number(&name, 10, &number) ||
 	    !sift_text_is(name, ".dump"))
 		return true;
-	binary = jit_of(resolver, pid);
-	if (binary)
-		binary->dump_path = path;
-	return binary;
+	binary = jit_of(resolver, event->mmap.pid);
+	if (!binary)
+		return false;
+	binary->process.dump_path = path;
+	binary->process.dump_mapped_ns = event->time;
+	resolver->jit_clock.kind = clock_of(resolver->finder.header);
+	return true;
 }
 
 static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
 {
 	const struct sift_mmap *map = &event->mmap;
-	struct sift_space *space = space_of(resolver, sift_tasks_get(tasks, map->pid, map->tid));
+	const struct sift_task *task = sift_tasks_get(tasks, map->pid, map->tid);
+	struct sift_space *space = space_of(resolver, task);
 	struct sift_binary *binary = user_binary(resolver, event);
 	struct sift_range range = { map->start, sift_range_end(map->start, map->len), 0, binary };
 
-	if (!space || !binary || !note_jitdump(resolver, map->pid, binary->path))
+	if (!space || !binary || !note_jitdump(resolver, event, binary->path))
 		return false;
+	if (binary->kind == SIFT_BINARY_JIT)
+		note_birth(binary, task);
 	if (binary->kind == SIFT_BINARY_VDSO)
 		range.bias = -map->start;
 	if (binary->kind == SIFT_BINARY_FILE) {
@@ -218,7 +263,7 @@ static bool take_listed_build_ids(struct sift_resolver *resolver)
 	return true;
 }
 
-static void take_time_conv(struct sift_cycle_clock *clock, struct sift_cursor body)
+static void take_time_conv(struct sift_jit_clock *clock, struct sift_cursor body)
 {
 	clock->shift = sift_take_u64(&body);
 	clock->multiplier = sift_take_u64(&body);
@@ -238,7 +283,7 @@ static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const
 	case SIFT_RECORD_BUILD_ID:
 		return take_build_id(resolver, event);
 	case SIFT_RECORD_TIME_CONV:
-		take_time_conv(&resolver->cycle_clock, event->body);
+		take_time_conv(&resolver->jit_clock, event->body);
 		return true;
 	default:
 		return true;

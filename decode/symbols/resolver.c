@@ -1,6 +1,7 @@
 #include "decode/symbols/resolver.h"
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
 #include "decode/symbols/plt.h"
 #include "decode/symbols/state.h"
@@ -48,6 +49,18 @@ void sift_resolver_free(struct sift_resolver *resolver)
 	sift_free(resolver);
 }
 
+static bool find_jit_file(struct sift_resolver *resolver, struct sift_binary *binary, enum sift_role role,
+                          struct sift_contents *contents)
+{
+	struct sift_containers containers = { 0 };
+	bool ok = sift_finder_unpack(&resolver->finder, binary, role, contents) &&
+	          (contents->len || sift_jit_file_find(resolver, &containers, binary, role,
+	                                               resolver->finder.options.reading, contents));
+
+	sift_containers_free(&containers);
+	return ok;
+}
+
 static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 {
 	if (!binary || binary->loaded)
@@ -62,8 +75,7 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 		       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
 	case SIFT_BINARY_JIT:
 		return (binary->jit = sift_arena_new(&resolver->catalog.arena, *binary->jit)) &&
-		       sift_finder_jit_file(&resolver->finder, binary, SIFT_ROLE_JIT_MAP,
-		                            &binary->jit->map) &&
+		       find_jit_file(resolver, binary, SIFT_ROLE_JIT_MAP, &binary->jit->map) &&
 		       sift_jit_read_map(binary->jit);
 	case SIFT_BINARY_KERNEL:
 	case SIFT_BINARY_MODULE:
@@ -191,11 +203,11 @@ static const struct sift_location *location_in_jit(struct sift_resolver *resolve
 	struct sift_jit_function *function;
 	struct sift_jit *jit = binary->jit;
 
-	if (binary->dump_path && !jit->dump.len &&
-	    (!sift_finder_jit_file(&resolver->finder, binary, SIFT_ROLE_JITDUMP, &jit->dump) ||
-	     !sift_jit_read_dump(jit, &resolver->cycle_clock)))
+	if (binary->process.dump_path && !jit->dump.len &&
+	    (!find_jit_file(resolver, binary, SIFT_ROLE_JITDUMP, &jit->dump) ||
+	     !sift_jit_read_dump(jit, &resolver->jit_clock)))
 		return NULL;
-	binary->dump_path = NULL;
+	binary->process.dump_path = NULL;
 	if (!sift_jit_find(jit, address, time, &function))
 		return NULL;
 	return function ? location_in_function(resolver, binary, function, address)

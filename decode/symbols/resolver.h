@@ -126,6 +126,16 @@ struct sift_jit_load {
 /* The loads of a JIT in which something has been located, in order of time. False past the last. */
 bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit_load *load);
 
+/* The lines of a JIT's map file that name nothing. They are numbered from 1, and 0 is none. */
+struct sift_map_flaws {
+	size_t bad_lines, first_bad_line;
+	size_t cut_line; /* the last, if it has no line feed */
+};
+
+/* The next JIT after @dso, or the first for NULL, whose map file has flaws. NULL past the last. */
+const struct sift_dso *sift_resolver_flawed_map(const struct sift_resolver *resolver,
+                                                const struct sift_dso *dso, struct sift_map_flaws *flaws);
+
 /* A location in the terms of its binary's ELF files, which have passed the check of the build id. */
 struct sift_elf_view {
 	struct Elf *elf;       /* the file with the code and .eh_frame; NULL if there is none */
@@ -147,13 +157,13 @@ bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);
 enum sift_lack {
 	SIFT_LACK_NOTHING,
 	SIFT_LACK_FILE,
-	SIFT_LACK_MATCH,    /* the file that was found is another build */
-	SIFT_LACK_ARCHIVE,  /* its file in an archive is damaged */
-	SIFT_LACK_SYMBOLS,  /* it is stripped */
+	SIFT_LACK_MATCH,   /* the file that was found is another build */
+	SIFT_LACK_ARCHIVE, /* its file in an archive is damaged */
+	SIFT_LACK_SYMBOLS, /* it is stripped */
+	SIFT_LACK_OWNER,   /* the JIT file that was found is not known to be the recorded process's */
+	SIFT_LACK_CLOCK, /* its JIT reused addresses, and the jitdump is on another clock than the samples */
 	SIFT_LACK_BUILD_ID, /* it was recorded on another machine, and only its name says that it is the same
 	                     */
-	SIFT_LACK_CLOCK,    /* its jitdump's times are on another clock than the samples' */
-	SIFT_LACK_LINE_END, /* the last line of its map file may have been cut */
 };
 
 /* A few words; NULL for SIFT_LACK_NOTHING. */

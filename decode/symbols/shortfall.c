@@ -21,21 +21,32 @@ bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver)
 	return !kernel->anchor && (resolver->kernel_sampled || (kernel->binary && kernel->binary->samples));
 }
 
-static bool has_chosen_clock(const struct sift_header *header)
-{
-	return header->attrs.len && header->attrs.at[0]->flags & SIFT_ATTR_USE_CLOCKID;
-}
-
-static enum sift_lack lack_of_jit(const struct sift_resolver *resolver, const struct sift_binary *binary)
+static enum sift_lack lack_of_jit(const struct sift_binary *binary)
 {
 	const struct sift_jit *jit = binary->jit;
 
-	if (!jit || !jit->functions.len)
-		return binary->searched ? SIFT_LACK_FILE : SIFT_LACK_NOTHING;
-	if (jit->dump.len && !has_chosen_clock(resolver->finder.header) &&
-	    (jit->reuses_addresses || binary->unnamed_samples))
-		return SIFT_LACK_CLOCK;
-	return jit->unfinished && jit->unfinished->symbol ? SIFT_LACK_LINE_END : SIFT_LACK_NOTHING;
+	/* Its tables are searched only for what the JIT's files do not name. */
+	if (!binary->searched)
+		return SIFT_LACK_NOTHING;
+	if (binary->files.mismatched)
+		return SIFT_LACK_OWNER;
+	if (!jit || (!jit->functions.len && !jit->map.len))
+		return SIFT_LACK_FILE;
+	return jit->lacked_time ? SIFT_LACK_CLOCK : SIFT_LACK_NOTHING;
+}
+
+const struct sift_dso *sift_resolver_flawed_map(const struct sift_resolver *resolver,
+                                                const struct sift_dso *dso, struct sift_map_flaws *flaws)
+{
+	for (size_t i = dso ? dso->index + 1 : 0; i < resolver->catalog.binaries.len; i++) {
+		const struct sift_binary *binary = resolver->catalog.binaries.at[i];
+
+		if (binary->jit && (binary->jit->flaws.bad_lines || binary->jit->flaws.cut_line)) {
+			*flaws = binary->jit->flaws;
+			return &binary->dso;
+		}
+	}
+	return NULL;
 }
 
 const char *sift_lack_reason(enum sift_lack lack)
@@ -46,8 +57,8 @@ const char *sift_lack_reason(enum sift_lack lack)
 		[SIFT_LACK_ARCHIVE] = "damaged in the archive",
 		[SIFT_LACK_SYMBOLS] = "stripped",
 		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
-		[SIFT_LACK_CLOCK] = "jitdump times need `perf record -k mono`",
-		[SIFT_LACK_LINE_END] = "its last line may be cut",
+		[SIFT_LACK_OWNER] = "the file here may be another process's",
+		[SIFT_LACK_CLOCK] = "reused addresses need `perf record -k mono`",
 	};
 
 	return reasons[lack];
@@ -60,7 +71,7 @@ static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct
 	if (files->damaged)
 		return SIFT_LACK_ARCHIVE;
 	if (binary->kind == SIFT_BINARY_JIT)
-		return lack_of_jit(resolver, binary);
+		return lack_of_jit(binary);
 	if (!binary->searched || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)
 		return SIFT_LACK_NOTHING;
 	if (binary->dso.is_kernel && !binary->wants_files && !binary->table.entries.len)

@@ -26,7 +26,7 @@ struct sift_resolver {
 	struct sift_catalog catalog;
 	struct sift_finder finder;
 	struct sift_demangler demangler;
-	struct sift_cycle_clock cycle_clock;
+	struct sift_jit_clock jit_clock;
 	bool has_build_ids; /* the header's list has been read */
 
 	SIFT_VEC(struct sift_symbol *) symbols;

@@ -2,9 +2,10 @@
 
 #include <gelf.h>
 
-#include "decode/symbols/binary.h"
+#include "decode/symbols/state.h"
 #include "decode/unwind/cfi.h"
 #include "decode/unwind/conventions.h"
+#include "decode/unwind/jit_cfi.h"
 #include "decode/unwind/x86_frames.h"
 
 /* The dynamic linker starts with a few instructions that have no CFI, and often no symbol. */
@@ -80,15 +81,24 @@ static bool by_symbol(struct sift_rulebook *rules, const struct sift_location *l
 	return true;
 }
 
+static bool by_jit(struct sift_rulebook *rules, const struct sift_location *location, struct sift_rule *rule)
+{
+	const struct sift_jit_function *function = sift_jit_function_at(location);
+
+	if (function && !sift_jit_cfi_compile(function, location->offset, rules->arch, &rules->kept, rule))
+		return false;
+	if (rule->kind == SIFT_RULE_UNKNOWN)
+		sift_rule_by_frame_pointer(rules->arch, rule);
+	return true;
+}
+
 static bool compile(struct sift_rulebook *rules, const struct sift_location *location, struct sift_rule *rule)
 {
 	struct sift_elf_view view = sift_resolver_elf(rules->resolver, location);
 	GElf_Ehdr header;
 
-	if (location->dso && sift_binary_of(location->dso)->kind == SIFT_BINARY_JIT) {
-		sift_rule_by_frame_pointer(rules->arch, rule);
-		return true;
-	}
+	if (location->dso && sift_binary_of(location->dso)->kind == SIFT_BINARY_JIT)
+		return by_jit(rules, location, rule);
 	if (!location->dso || !gelf_getehdr(view.elf ? view.elf : view.debug_elf, &header) ||
 	    header.e_machine != rules->arch->machine)
 		return true;

@@ -81,8 +81,11 @@ test_a_container_that_still_runs() {
 	trap "kill -KILL $pid" EXIT
 	expect 0 "${RECORD[@]}" -p "$pid" sleep 1
 	expect 0 perfsift archive -o by-name.tar
-	require_names_from by-name.tar
 	perfsift archive -o - 2>/dev/null | cmp - by-name.tar
+	trap - EXIT
+	kill -KILL "$pid"
+	wait "$outer" || true
+	require_names_from by-name.tar
 }
 
 test_the_status_is_still_the_commands() {

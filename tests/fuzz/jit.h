@@ -13,7 +13,7 @@ static inline const struct sift_jit_function *plain_search(const struct sift_jit
 		if ((*each)->time <= time && (*each)->start <= address &&
 		    address - (*each)->start < (*each)->size)
 			found = *each;
-	return found;
+	return found && found->name.at ? found : NULL;
 }
 
 /* Looks for each function at its two ends, and before its time. */
@@ -31,7 +31,7 @@ static inline void find_each_function(struct sift_jit *jit)
 			        "a wrong function");
 			if (!found)
 				continue;
-			sift_jit_source(found, address, &source);
+			sift_jit_source(jit, found, address, &source);
 			text_of("%.*s %s", SIFT_TEXT_ARGS(found->name), source.path ?: "");
 		}
 	}

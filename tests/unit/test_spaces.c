@@ -1,9 +1,8 @@
-/* What is mapped where, at each moment: in processes, in the kernel, and in the code that a JIT makes. */
+/* What is mapped where, at each moment: in processes and in the kernel. */
 #include "decode/symbols/space.h"
 #include "tests/support/named.h"
 
 #define MODULE UINT64_C(0xffffffffc0010000)
-#define JIT_PID 4200001 /* above any real one, so that /tmp has no map for it */
 
 static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
 			       "ffffffff81000000 T _text\n"
@@ -223,109 +222,4 @@ TEST(bpf_programs_come_and_go)
 	write_ksymbol(w, 30, "bpf_prog_b", false);
 	writer_close(w);
 	assert_text(script_column("sym", ""), "bpf_prog_a null bpf_prog_b");
-}
-
-TEST(a_map_file_need_not_be_clean)
-{
-	static const char *const forms[] = {
-		"1000 10 stale\n1000 10 LazyCompile:*f a.js\n1010 20 g\n",
-		"1000 10 LazyCompile:*f a.js\r\n\r\n1010 20 g\r\n",
-		"\357\273\2770x1000 0x10 LazyCompile:*f a.js\n\nnonsense\n0x1010\t0x20\tg\n1030 1",
-		"1000 10 LazyCompile:*f a.js\n1010 20 g\n1000 10 LazyCom",
-		"1000 10 LazyCompile:*f a.js\n1010 20 g",
-	};
-	struct writer *w = clock_scene(NULL);
-
-	map_at(w, 1, JIT_PID, 0x1000, 0x1000, "//anon");
-	sample_at(w, 2, JIT_PID, 0x100f);
-	sample_at(w, 2, JIT_PID, 0x1010);
-	sample_at(w, 2, JIT_PID, 0x1030);
-	writer_close(w);
-	assert_contains(script_warning(""), "/tmp/perf-4200001.map (100.0%, not found)");
-	for (size_t i = 0; i < COUNT(forms); i++) {
-		test_case("form %zu", i);
-		write_text("perf-4200001.map", forms[i]);
-		assert_text(script_column("sym", "--symbol-path perf-4200001.map"),
-		            "LazyCompile:*f a.js g null");
-	}
-	assert_contains(script_warning("--symbol-path perf-4200001.map"), "last line may be cut");
-	assert_contains(script_warning("--symbol-path perf-4200001.map"), "symbols are in doubt");
-}
-
-/* Long functions are kept apart from the others, and those by stretches of 8 KiB. */
-TEST(the_last_function_at_an_address_wins_whatever_its_length)
-{
-	static const uint64_t addresses[] = { 0x1000, 0x1ff0, 0x2008, 0x2010, 0x5000, 0x7000 };
-	struct writer *w = clock_scene(NULL);
-
-	map_at(w, 1, JIT_PID, 0x1000, 0x10000, "//anon");
-	for (size_t i = 0; i < COUNT(addresses); i++)
-		sample_at(w, 2, JIT_PID, addresses[i]);
-	writer_close(w);
-	write_text("perf-4200001.map", "5000 10 covered\n1000 6000 long\n1ff0 20 astride\n");
-	assert_text(script_column("sym", "--symbol-path perf-4200001.map"),
-	            "long astride astride long long null");
-}
-
-static void put_jit_record(struct bytes *b, uint32_t type, uint64_t time, size_t size)
-{
-	put_u32(b, type);
-	put_u32(b, 16 + size);
-	put_u64(b, time);
-}
-
-static void put_load(struct bytes *b, uint64_t time, uint64_t start, const char *name)
-{
-	put_jit_record(b, 0, time, 40 + strlen(name) + 1 + 0x20);
-	PUT_WORDS(b, 0, start, start, 0x20, time);
-	put_string(b, name);
-	put_zeros(b, 0x20);
-}
-
-static struct bytes jitdump(bool big_endian)
-{
-	struct bytes b = { .big_endian = big_endian };
-
-	put_u32(&b, 0x4a695444);
-	put_u32(&b, 1);
-	put_u32(&b, 40);
-	put_zeros(&b, 28);
-	put_load(&b, 100, 0x1000, "first");
-	put_jit_record(&b, 2, 200, 32 + sizeof "app.js");
-	PUT_WORDS(&b, 0x1010, 1, 0x1010);
-	put_u32(&b, 42);
-	put_u32(&b, 0);
-	put_string(&b, "app.js");
-	put_load(&b, 200, 0x1010, "second");
-	put_jit_record(&b, 1, 300, 48);
-	PUT_WORDS(&b, 0, 0x1800, 0x1010, 0x1800, 0x20, 200);
-	keep(b.at);
-	return b;
-}
-
-TEST(a_jitdump_goes_by_address_and_time)
-{
-	struct writer *w = clock_scene(NULL);
-	struct bytes dump;
-
-	map_at(w, 1, JIT_PID, 0x1000, 0x1000, "//anon");
-	map_at(w, 1, JIT_PID, 0x9000, 0x1000, "/elsewhere/jit-4200001.dump");
-	for (uint64_t time = 50; time < 300; time += 100)
-		sample_at(w, time, JIT_PID, 0x1018);
-	sample_at(w, 350, JIT_PID, 0x1804);
-	writer_close(w);
-	for (int big_endian = 0; big_endian < 2; big_endian++) {
-		dump = jitdump(big_endian);
-		write_file("jit-4200001.dump", dump.at, dump.len);
-		assert_text(script_column("sym", "--symbol-path jit-4200001.dump"),
-		            "null first second second");
-	}
-	assert_contains(sift_ok("script -F ip,srcline --symbol-path jit-4200001.dump").out,
-	                "1804\n  app.js:42");
-	assert_contains(script_warning("--symbol-path jit-4200001.dump"), "-k mono");
-	script_short_of_memory("--symbol-path jit-4200001.dump");
-	for (size_t len = 0; len < dump.len; len++) {
-		write_file("jit-4200001.dump", dump.at, len);
-		sift_ok("script -F ip,sym,srcline --symbol-path jit-4200001.dump");
-	}
 }

@@ -272,6 +272,33 @@ TEST(jit_code_is_passed_by_its_frame_pointers)
 	}
 }
 
+/* The fixture's thunk is: sub $8,%rsp; call *%rdi; add $8,%rsp; ret. The function after it has no CFI. */
+TEST(jit_code_is_passed_by_the_cfi_in_its_jitdump)
+{
+	static const struct {
+		uint64_t offset, return_word;
+	} places[] = { { 0, 0 }, { 4, 1 }, { 6, 1 }, { 10, 0 }, { 0x40, 5 } };
+	const struct stack_request request = { .symbol_path = "fixtures/jit-101.dump" };
+	struct writer *w = scene(x86_64);
+	struct rows rows;
+
+	write_mmap2(w, AT(0, 0, ALPHA.tid),
+	            &(struct mapping){ JIT + 0x1000, 0x1000, 0, "/app/jit-101.dump" });
+	for (size_t i = 0; i < COUNT(places); i++) {
+		struct snapshot s = by_hand(x86_64, JIT + places[i].offset);
+
+		s.registers[x86_64->fp] = STACK + 32;
+		s.words[places[i].return_word] = tower_address("x86_64", "_start") + 8;
+		write_snapshot(w, x86_64, &s);
+	}
+	writer_close(w);
+	rows = read_stacks(request);
+	assert_number(rows.count, COUNT(places), "stacks");
+	for (size_t i = 0; i < rows.count; i++)
+		assert_text(rows.at[i], places[i].offset < 0x40 ? "thunk _start" : "framed _start");
+	read_stacks_short_of_memory(request);
+}
+
 /* The pair that its frame pointer leads to does not tell where an aarch64 frame ends. */
 TEST(after_jit_code_the_stack_pointer_is_found_again)
 {

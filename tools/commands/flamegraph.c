@@ -165,7 +165,9 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 static int run(struct sift_session *session)
 {
 	const char *base = sift_arg(&session->args, "diff");
-	struct sift_flame flame = { .title = sift_arg(&session->args, "title"), .sample_noun = "sample" };
+	struct sift_flame flame = { .title = sift_arg(&session->args, "title"),
+		                    .sample_noun = "sample",
+		                    .base_name = base };
 	const struct form *form = NULL;
 	int rc = -1;
 

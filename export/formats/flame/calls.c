@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "decode/profile/jit_names.h"
+
 #define CUT_MARK "[truncated]"
 
 void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *task, const char *comm)
@@ -31,12 +33,27 @@ static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_acti
 	return dso->is_kernel ? SIFT_FRAME_KERNEL : dso->is_jit ? SIFT_FRAME_JIT : SIFT_FRAME_USER;
 }
 
+static void push_compared_jit(struct sift_flame *flame, const struct sift_symbol *symbol,
+                              enum sift_frame_kind kind)
+{
+	const char *name = symbol ? sift_jit_lasting_name(symbol->name, &flame->names) : SIFT_ANY_JIT;
+
+	if (name)
+		sift_flame_push(flame, name, kind);
+	else
+		flame->top = NULL;
+}
+
 /* Code without a symbol goes by its file, as in stackcollapse-perf.pl; by address it would be dust. */
 static void push_function(struct sift_flame *flame, const struct sift_path *path, enum sift_activity activity)
 {
 	const struct sift_dso *dso = path->frame.location->dso;
 	char file[NAME_MAX + sizeof "[]"];
 
+	if (flame->base_name && dso && dso->is_jit) {
+		push_compared_jit(flame, path->frame.symbol, kind_of(path, activity));
+		return;
+	}
 	if (!path->frame.symbol)
 		snprintf(file, sizeof file, "[%.*s]", NAME_MAX, dso ? basename(dso->name) : "unknown");
 	sift_flame_push(flame, path->frame.symbol ? path->frame.symbol->name : file, kind_of(path, activity));

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/symbols/jit_files.h"
 #include "decode/symbols/tar.h"
 
 static struct sift_finder *finder_of(const struct sift_gathering *gathering)
@@ -111,26 +112,6 @@ static bool gather_file(struct sift_gathering *gathering, struct sift_binary *bi
 }
 
 /*
- * Anyone can put a link in /tmp, and must not get some other file packed by that. It is copied, since the JIT
- * may still be at work on it. Returns 1, 0 if there is none, or -1 when out of memory.
- */
-static int read_jit_file(const char *path, struct sift_contents *contents)
-{
-	struct stat status;
-	int fd, rc = 0;
-
-	if (lstat(path, &status) || !S_ISREG(status.st_mode))
-		return 0;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
-		return 0;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size)
-		rc = sift_contents_read_part(contents, fd, 0, status.st_size);
-	close(fd);
-	return rc;
-}
-
-/*
  * A JIT only appends. A file that does not begin as the one packed before is of another process with the same
  * pid. Returns 1, 0 if so, or -1 when out of memory.
  */
@@ -145,21 +126,24 @@ static int continues(const struct sift_archived *before, const struct sift_conte
 	return rc;
 }
 
-/* Returns 1 if the file is there and was added, 0 if not, or -1 when out of memory. */
-static int gather_jit_file(struct sift_gathering *gathering, const struct sift_binary *binary,
-                           enum sift_role role, const char *root, const char *path)
+/*
+ * Anyone can put a link in /tmp, and must not get some other file packed by that. The file is copied, since
+ * the JIT may still be at work on it. Returns 1 if it was added, 0 if not, or -1 when out of memory.
+ */
+static int gather_jit_file(struct sift_gathering *gathering, struct sift_binary *binary, enum sift_role role)
 {
+	struct sift_reading how = { .never_map = true,
+		                    .no_links = true,
+		                    .reads = finder_of(gathering)->options.reading.reads };
 	struct sift_contents contents = { 0 };
-	char rooted[PATH_MAX];
 	int rc;
 
-	if (!sift_vec_reserve(&gathering->copies, gathering->copies.len + 1))
+	if (!sift_vec_reserve(&gathering->copies, gathering->copies.len + 1) ||
+	    !sift_jit_file_find(&gathering->inventory->resolver, gathering->containers, binary, role, how,
+	                        &contents))
 		return -1;
-	rc = snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX ? read_jit_file(rooted, &contents)
-	                                                                    : 0;
-	if (rc <= 0)
-		return rc;
-	sift_reads_note_path(finder_of(gathering)->options.reading.reads, rooted);
+	if (!contents.len)
+		return 0;
 	gathering->copies.at[gathering->copies.len++] = contents;
 	if ((rc = continues(packed_before(gathering, binary, role), &contents)) <= 0)
 		return rc;
@@ -173,23 +157,12 @@ static int gather_jit_file(struct sift_gathering *gathering, const struct sift_b
 	               : -1;
 }
 
-/* A JIT names its map by the pid that it knows. Both files are listed under the name that the recording has.
- */
-static bool gather_jit(struct sift_gathering *gathering, const struct sift_binary *binary)
+/* Both files are listed under the name that the recording has for the map. */
+static bool gather_jit(struct sift_gathering *gathering, struct sift_binary *binary)
 {
-	const struct sift_resident *resident = sift_containers_resident(gathering->containers, binary->base);
-	const char *symfs = finder_of(gathering)->options.symfs, *own_root = symfs ? symfs : "";
-	const char *root = resident && resident->container ? resident->container->root : own_root;
-	char map_path[32];
-	int map, dump = 0;
+	int map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP);
+	int dump = binary->process.dump_path ? gather_jit_file(gathering, binary, SIFT_ROLE_JITDUMP) : 0;
 
-	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map",
-	         resident ? resident->own_pid : (int)binary->base);
-	map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP, root, map_path);
-	if (!map)
-		map = gather_jit_file(gathering, binary, SIFT_ROLE_JIT_MAP, own_root, binary->path);
-	if (binary->dump_path)
-		dump = gather_jit_file(gathering, binary, SIFT_ROLE_JITDUMP, root, binary->dump_path);
 	return map >= 0 && dump >= 0 &&
 	       (map || dump || packed_before(gathering, binary, SIFT_ROLE_JIT_MAP) ||
 	        packed_before(gathering, binary, SIFT_ROLE_JITDUMP) || miss(gathering, binary));

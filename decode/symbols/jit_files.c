@@ -1,0 +1,217 @@
+#include "decode/symbols/jit_files.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/base/clock.h"
+#include "reader/base/file.h"
+
+/* The times of files and of processes come from coarse clocks. */
+#define SLACK_NS (SIFT_SECOND / 20)
+/* In /proc/PID/stat, counted from the field after the name. */
+#define START_TIME_FIELD 20
+
+/* What is known of the recorded process, in nanoseconds since 1970. */
+struct life {
+	uint64_t not_before, not_after; /* when it can have written */
+	bool is_running;
+	bool is_replaced;     /* another process has its pid now */
+	uint64_t outlived_to; /* it may have gone on with a file that it had by `not_after`, until then */
+};
+
+struct hunt {
+	struct sift_finder *finder;
+	const struct sift_jit_clock *clock;
+	struct sift_binary *binary;
+	struct sift_reading how;
+	struct sift_contents *contents;
+	struct life life;
+};
+
+static uint64_t nanoseconds(struct timespec time)
+{
+	return time.tv_sec * SIFT_SECOND + time.tv_nsec;
+}
+
+static uint64_t boot_time(void)
+{
+	return sift_clock_ns(CLOCK_REALTIME) - sift_clock_ns(CLOCK_BOOTTIME);
+}
+
+/* 0 if there is no such process. */
+static uint64_t start_time(int32_t pid)
+{
+	char path[32], bytes[1024];
+	struct sift_text text = { bytes, 0 };
+	uint64_t ticks;
+	ssize_t len;
+	int fd;
+
+	snprintf(path, sizeof path, "/proc/%d/stat", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	len = sift_read_some(fd, bytes, sizeof bytes);
+	close(fd);
+	text.len = len > 0 ? len : 0;
+	while (sift_text_seek(&text, ")"))
+		continue;
+	for (int i = 0; i < START_TIME_FIELD; i++)
+		sift_text_split(&text, ' ');
+	if (!sift_text_number(&text, 10, &ticks))
+		return 0;
+	return boot_time() + ticks * (SIFT_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+/* A pipe has no date, and is most likely still being recorded. */
+static uint64_t end_of_recording(const struct sift_input *input)
+{
+	struct stat status;
+
+	if (input &&
+	    !(input->given_fd < 0 ? stat(input->parts.at[0].path, &status)
+	                          : fstat(input->given_fd, &status)) &&
+	    S_ISREG(status.st_mode))
+		return nanoseconds(status.st_mtim);
+	return sift_clock_ns(CLOCK_REALTIME);
+}
+
+/* Without clock data. perf's clock starts with the boot too, but nothing keeps it in step with the date. */
+static uint64_t earliest_date(uint64_t time)
+{
+	return boot_time() + time - time / 1000 - 10 * SIFT_SECOND;
+}
+
+static struct life life_of(const struct sift_finder *finder, const struct sift_binary *binary)
+{
+	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
+	uint64_t born = binary->process.born_ns, started = start_time((int32_t)binary->base);
+	/* Pids start afresh with each boot, and with each start of a container. */
+	uint64_t pids_since = sift_max(boot_time(), start_time(1));
+	struct life life = { .not_after = end_of_recording(finder->options.input) };
+	uint64_t alive = life.not_after;
+	int64_t offset;
+
+	if (sift_header_clock_offset(finder->header, &offset)) {
+		alive = born ? born + offset : sift_member(clock, "wall_clock_ns").u;
+		life.not_before = born ? alive : 0;
+	} else if (born && pids_since <= alive) {
+		life.not_before = earliest_date(born);
+	}
+	if (pids_since > alive + SLACK_NS) {
+		life.not_after = sift_min(life.not_after, pids_since);
+		life.is_replaced = true;
+		return life;
+	}
+	life.is_replaced = started > alive + SLACK_NS;
+	life.is_running = started && !life.is_replaced;
+	life.not_before = sift_max(life.not_before, life.is_running ? started : pids_since);
+	if (life.is_replaced)
+		life.not_after = sift_min(life.not_after, started - SLACK_NS);
+	/* One that began within the recording, as its command does, is taken to have ended with it. */
+	if (!born)
+		life.outlived_to = life.is_replaced ? started : UINT64_MAX;
+	return life;
+}
+
+static bool existed_by(const char *path, uint64_t time)
+{
+	struct statx status;
+
+	return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) &&
+	       status.stx_mask & STATX_BTIME &&
+	       status.stx_btime.tv_sec * SIFT_SECOND + status.stx_btime.tv_nsec <= time;
+}
+
+static bool suits(const struct life *life, const char *path, struct timespec modified)
+{
+	uint64_t written = nanoseconds(modified);
+	/* Some file systems keep only seconds. */
+	uint64_t latest = written + SLACK_NS + (modified.tv_nsec ? 0 : SIFT_SECOND);
+
+	if (latest < life->not_before)
+		return false;
+	return life->is_running || written <= life->not_after + SLACK_NS ||
+	       (written < life->outlived_to && existed_by(path, life->not_after));
+}
+
+/* These return 1, 0 if there is no file to take, or -1 when out of memory. */
+
+static int try_supplied(struct hunt *hunt, const char *path)
+{
+	const char *name = sift_base_name(path), *symfs = hunt->finder->options.symfs;
+	struct sift_reading linked = hunt->how;
+	char rooted[PATH_MAX];
+	int rc = 0;
+
+	if (!sift_finder_fill_shelf(hunt->finder))
+		return -1;
+	linked.no_links = false;
+	for (const struct sift_shelved *file = sift_shelf_by_name(&hunt->finder->shelf, name); file && !rc;
+	     file = file->same_name)
+		if (!strcmp(sift_base_name(file->path), name))
+			rc = sift_contents_map(hunt->contents, file->path, linked);
+	if (!rc && symfs && snprintf(rooted, sizeof rooted, "%s%s", symfs, path) < PATH_MAX)
+		rc = sift_contents_map(hunt->contents, rooted, hunt->how);
+	return rc;
+}
+
+static int try_unsupplied(struct hunt *hunt, const char *root, const char *path)
+{
+	const struct sift_jit_process *process = &hunt->binary->process;
+	struct sift_contents *contents = hunt->contents;
+	char rooted[PATH_MAX];
+	int rc = 0;
+
+	if (snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX)
+		rc = sift_contents_map(contents, rooted, hunt->how);
+	if (rc <= 0)
+		return rc;
+	if ((sift_finder_is_at_home(hunt->finder) && suits(&hunt->life, rooted, contents->modified)) ||
+	    sift_jitdump_began_at(sift_contents_bytes(contents), hunt->clock, process->dump_mapped_ns))
+		return 1;
+	sift_contents_free(contents);
+	hunt->binary->files.mismatched = true;
+	return 0;
+}
+
+/* A JIT names its map by the pid that it knows, and writes under the root that it sees. */
+static int try_container(struct hunt *hunt, struct sift_containers *containers, enum sift_role role)
+{
+	int32_t pid = (int32_t)hunt->binary->base;
+	const struct sift_resident *resident;
+	char map_path[32];
+
+	if (!sift_finder_is_at_home(hunt->finder) || hunt->life.is_replaced)
+		return 0;
+	if (!sift_containers_resident(containers, pid))
+		sift_containers_note(containers, pid);
+	if (containers->no_memory)
+		return -1;
+	resident = sift_containers_resident(containers, pid);
+	if (!resident || (!resident->container && resident->own_pid == pid))
+		return 0;
+	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", resident->own_pid);
+	/* A link would be followed from our own root, not from the container's. */
+	hunt->how.no_links = true;
+	return try_unsupplied(hunt, resident->container ? resident->container->root : "",
+	                      role == SIFT_ROLE_JITDUMP ? hunt->binary->process.dump_path : map_path);
+}
+
+bool sift_jit_file_find(struct sift_resolver *resolver, struct sift_containers *containers,
+                        struct sift_binary *binary, enum sift_role role, struct sift_reading how,
+                        struct sift_contents *contents)
+{
+	const char *path = role == SIFT_ROLE_JITDUMP ? binary->process.dump_path : binary->path;
+	struct sift_finder *finder = &resolver->finder;
+	struct hunt hunt = { finder, &resolver->jit_clock, binary, how, contents, life_of(finder, binary) };
+	int rc = try_supplied(&hunt, path);
+
+	if (!rc)
+		rc = try_container(&hunt, containers, role);
+	if (!rc)
+		rc = try_unsupplied(&hunt, "", path);
+	return rc >= 0;
+}
