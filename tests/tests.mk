@@ -1,4 +1,4 @@
-# The rules behind `make check` and `make bench`; doc/testing.md describes them.
+# The rules behind `make check` and `make bench`; doc/contributing/testing.md describes them.
 
 .PHONY: check check-browser bench
 

@@ -1,4 +1,4 @@
-# The tests again, in builds that look for races and count lines; doc/testing.md describes them.
+# The tests again, in builds that look for races and count lines; doc/contributing/testing.md describes them.
 
 .PHONY: check-threads coverage
 

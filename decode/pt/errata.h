@@ -1,6 +1,7 @@
 /*
  * The errata of Intel's processors that change a trace, by the names that libipt gives them. Most leave
- * packets that no sound trace has, so they are recognised on any processor. doc/pt-decoder.md lists them all.
+ * packets that no sound trace has, so they are recognised on any processor.
+ * doc/contributing/pt-decoder.md lists them all.
  */
 #pragma once
 

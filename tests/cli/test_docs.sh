@@ -22,7 +22,7 @@ replay() {
 test_transcripts_are_exact() {
 	local page pages
 	ln -s "$TESTS" tests
-	mapfile -t pages < <(grep -l '^```console' "$root"/README.md "$root"/doc/*.md)
+	mapfile -t pages < <(grep -l '^```console' "$root"/README.md "$root"/doc/{,contributing/}*.md)
 	((${#pages[@]})) || fail "no page has a transcript"
 	for page in "${pages[@]}"; do
 		replay "$page" >fresh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The rules of doc/architecture.md, held against the sources and against what they compile to.
+# The rules of doc/contributing/architecture.md, held against the sources and against what they compile to.
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 

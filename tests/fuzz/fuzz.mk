@@ -1,4 +1,4 @@
-# The rules behind `make fuzz`; doc/testing.md describes them.
+# The rules behind `make fuzz`; doc/contributing/testing.md describes them.
 
 .PHONY: fuzz fuzzers
 

@@ -1,4 +1,4 @@
-# Tests that build and record real programs; doc/testing.md describes them.
+# Tests that build and record real programs; doc/contributing/testing.md describes them.
 
 .PHONY: check-toolchains
 

@@ -60,8 +60,8 @@ struct pt_options {
 	bool guest; /* each interrupt runs a guest, whose trace is not in the truth. Implies @kernel */
 	bool leading_packets; /* some come before the first PSB */
 
-	/* The processor's errata, as doc/pt-decoder.md has them. Each implies the options that make it
-	 * strike. */
+	/* The processor's errata, as doc/contributing/pt-decoder.md has them. Each implies the options
+	 * that make it strike. */
 	bool bdm64, bdm70, skd007, skd010, skd022, skl014, skl168, skz84, apl11, apl12;
 
 	bool pipe;
