@@ -1,15 +1,17 @@
-/* C++ and Rust names as perf 6.12 writes them: the former with parameters, the latter without hashes. */
+/* C++, Rust and Java names as perf 6.12 writes them: with parameters, but without hashes or return types. */
 #pragma once
 
 #include "reader/base/vec.h"
 
 /* All zeros is ready for use. */
 struct sift_demangler {
-	SIFT_VEC(char) text;
+	SIFT_VEC(char) text, terminated;
 	bool off;
 	bool failed; /* it ran out of memory; this sticks */
 };
 
 /* The readable form of @name, which lasts until the next call; or @name itself. */
 const char *sift_demangle(struct sift_demangler *demangler, const char *name);
+/* The same for a name that no NUL follows. */
+struct sift_text sift_demangle_text(struct sift_demangler *demangler, struct sift_text name);
 void sift_demangler_free(struct sift_demangler *demangler);

@@ -187,7 +187,8 @@ static const struct sift_location *location_in_function(struct sift_resolver *re
 	if (spot)
 		return &spot->location;
 	if (!function->symbol &&
-	    !(function->symbol = sift_resolver_add_symbol(resolver, model, function->name, "")))
+	    !(function->symbol = sift_resolver_add_symbol(
+		      resolver, model, sift_demangle_text(&resolver->demangler, function->name), "")))
 		return NULL;
 	spot = add_spot(resolver, &binary->jit->spots, key,
 	                (struct sift_location){ &binary->dso, function->symbol, address, 0 });
