@@ -3,6 +3,11 @@
 #include <inttypes.h>
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/stub.h"
+
+/* Every stub begins at a multiple of this, and none is longer than that. */
+#define STUB_ALIGNMENT 4
+#define LONGEST_STUB 32
 
 /* A word of the GOT, through which one stub jumps. */
 struct slot {
@@ -11,12 +16,20 @@ struct slot {
 	uint64_t resolver; /* the address of that one */
 };
 
+struct stub {
+	uint64_t at; /* within its section */
+	size_t least_size;
+	const struct slot *slot;
+};
+
 struct builder {
 	struct sift_binary *binary;
 	const struct sift_image *image;
 	struct sift_demangler *demangler;
 	struct sift_arena *arena;
 	SIFT_VEC(struct slot) slots;
+	SIFT_VEC(struct stub) stubs; /* of one section */
+	uint64_t base;               /* of the GOT, as i386 code has it in %ebx */
 };
 
 static int compare_slots(const void *a, const void *b)
@@ -36,27 +49,100 @@ static bool relocation_at(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
-/* Reads the slots that a section of relocations fills, in the order of their addresses. */
-static bool read_slots(struct builder *builder, struct sift_section section, bool only_named)
+static bool calls_resolver(unsigned machine, unsigned type)
+{
+	static const uint16_t types[][2] = {
+		{ EM_X86_64, R_X86_64_IRELATIVE },   { EM_386, R_386_IRELATIVE },
+		{ EM_AARCH64, R_AARCH64_IRELATIVE }, { EM_ARM, R_ARM_IRELATIVE },
+		{ EM_RISCV, R_RISCV_IRELATIVE },     { EM_S390, R_390_IRELATIVE },
+	};
+
+	for (size_t i = 0; i < SIFT_COUNT(types); i++)
+		if (types[i][0] == machine)
+			return types[i][1] == type;
+	return false;
+}
+
+static bool add_slots(struct builder *builder, const struct sift_section *section)
 {
 	struct sift_elf_symbols symbols = sift_elf_symbols_in(
-		builder->image, sift_image_section_at(builder->image, section.header.sh_link));
-	Elf_Data *data = elf_getdata(section.handle, NULL);
+		builder->image, sift_image_section_at(builder->image, section->header.sh_link));
+	Elf_Data *data = elf_getdata(section->handle, NULL);
 	GElf_Rela relocation;
 
-	builder->slots.len = 0;
 	for (int i = 0; data && relocation_at(data, i, &relocation); i++) {
-		const char *name;
+		struct slot slot = { relocation.r_offset, "", 0 };
 		GElf_Sym symbol;
 
-		if (only_named && !GELF_R_SYM(relocation.r_info))
+		if (GELF_R_SYM(relocation.r_info))
+			slot.name = sift_elf_symbol_at(&symbols, GELF_R_SYM(relocation.r_info), &symbol);
+		else if (calls_resolver(builder->image->header.e_machine, GELF_R_TYPE(relocation.r_info)))
+			slot.resolver = relocation.r_addend;
+		else
 			continue;
-		name = sift_elf_symbol_at(&symbols, GELF_R_SYM(relocation.r_info), &symbol);
-		if (!sift_vec_push(&builder->slots, (struct slot){ relocation.r_offset, name ? name : "",
-		                                                   relocation.r_addend }))
+		if (slot.name && !sift_vec_push(&builder->slots, slot))
 			return false;
 	}
+	return true;
+}
+
+static bool read_slots(struct builder *builder)
+{
+	struct sift_section section;
+
+	for (size_t i = 1; (section = sift_image_section_at(builder->image, i)).handle; i++)
+		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
+		    section.header.sh_flags & SHF_ALLOC && !add_slots(builder, &section))
+			return false;
 	sift_vec_sort(&builder->slots, compare_slots);
+	return true;
+}
+
+/* Code that jumps through a word that no relocation names is the dynamic linker's own, and no stub. */
+static bool find_stubs(struct builder *builder, const struct sift_section *section)
+{
+	struct sift_bytes code = sift_image_section_bytes(builder->image, section);
+
+	builder->stubs.len = 0;
+	for (uint64_t at = 0; at < code.len && builder->slots.len; at += STUB_ALIGNMENT) {
+		struct sift_stub_jump jump = sift_stub_jump(
+			builder->image->header.e_machine, (struct sift_bytes){ code.at + at, code.len - at },
+			section->header.sh_addr + at);
+		struct slot key = { .address = jump.is_from_base ? (uint32_t)(builder->base + jump.slot)
+			                                         : jump.slot };
+		const struct slot *slot = jump.len ? bsearch(&key, builder->slots.at, builder->slots.len,
+		                                             sizeof key, compare_slots)
+		                                   : NULL;
+
+		if (!slot)
+			continue;
+		if (!sift_vec_push(&builder->stubs, (struct stub){ at, jump.len, slot }))
+			return false;
+		at += (jump.len - 1) / STUB_ALIGNMENT * STUB_ALIGNMENT;
+	}
+	return true;
+}
+
+/* Linkers differ in which of two sections %ebx points to. Only the right one gives each stub a slot. */
+static bool choose_base(struct builder *builder)
+{
+	struct sift_section plt = sift_image_section(builder->image, ".plt.sec");
+	struct sift_section lazy = sift_image_section(builder->image, ".got.plt");
+	size_t count;
+
+	if (!plt.handle)
+		plt = sift_image_section(builder->image, ".plt");
+	builder->base = sift_image_section(builder->image, ".got").header.sh_addr;
+	if (builder->image->header.e_machine != EM_386 || !lazy.handle)
+		return true;
+	if (!find_stubs(builder, &plt))
+		return false;
+	count = builder->stubs.len;
+	builder->base = lazy.header.sh_addr;
+	if (!find_stubs(builder, &plt))
+		return false;
+	if (builder->stubs.len < count)
+		builder->base = sift_image_section(builder->image, ".got").header.sh_addr;
 	return true;
 }
 
@@ -71,14 +157,12 @@ static bool add(struct builder *builder, uint64_t offset, uint64_t size, const c
 	return entry;
 }
 
-/* @slot may be NULL. */
 static bool add_stub(struct builder *builder, uint64_t offset, uint64_t size, const struct slot *slot)
 {
-	const char *name = slot ? slot->name : "";
+	const char *name = slot->name;
 	const struct sift_segment *segment;
 
-	if (slot && !*name && slot->resolver &&
-	    (segment = sift_image_segment_at(builder->image, slot->resolver))) {
+	if (slot->resolver && (segment = sift_image_segment_at(builder->image, slot->resolver))) {
 		uint64_t start = slot->resolver - segment->address + segment->offset;
 		const struct sift_symtab_entry *entry =
 			sift_symtab_find(&builder->binary->table, start, builder->demangler);
@@ -91,105 +175,63 @@ static bool add_stub(struct builder *builder, uint64_t offset, uint64_t size, co
 	           SIFT_FROM_PLT);
 }
 
-/* The slot of an x86-64 stub: `jmp *slot(%rip)`, perhaps after endbr64 and with a bnd prefix. */
-static const struct slot *slot_of_jump(const struct builder *builder, struct sift_bytes stub,
-                                       uint64_t address)
+/* The stubs of a section are of one size, so that none reaches over code that was not understood. */
+static uint64_t stub_size(const struct builder *builder, const GElf_Shdr *section)
 {
-	struct sift_text code = { (const char *)stub.at, stub.len };
-	struct slot key = { 0 };
+	const struct stub *stubs = builder->stubs.at;
+	uint64_t size = LONGEST_STUB;
 
-	sift_text_skip(&code, "\xf3\x0f\x1e\xfa");
-	sift_text_skip(&code, "\xf2");
-	if (!sift_text_skip(&code, "\xff\x25") || code.len < 4 || !builder->slots.len)
-		return NULL;
-	key.address = address + stub.len - code.len + 4 + sift_load_int(code.at, 4, SIFT_HOST_BIG_ENDIAN);
-	return bsearch(&key, builder->slots.at, builder->slots.len, sizeof key, compare_slots);
+	if (builder->stubs.len == 1 && section->sh_entsize >= stubs[0].least_size)
+		return section->sh_entsize;
+	for (size_t i = 1; i < builder->stubs.len; i++)
+		size = sift_min(size, stubs[i].at - stubs[i - 1].at);
+	return size;
 }
 
-/* The stubs of the functions whose address is also taken, which are never bound lazily. */
-static bool add_eager_stubs(struct builder *builder)
+/* What lies between the stubs takes the section's @name. */
+static bool add_section(struct builder *builder, const char *name)
 {
-	struct sift_section section = sift_image_section(builder->image, ".plt.got");
-	struct sift_bytes code = sift_image_section_bytes(builder->image, &section);
-	uint64_t size = section.header.sh_entsize;
+	struct sift_section section = sift_image_section(builder->image, name);
+	uint64_t len = sift_image_section_bytes(builder->image, &section).len,
+		 offset = section.header.sh_offset;
+	struct sift_symtab_entry *before;
+	uint64_t size, end = 0;
 
-	if (!code.len || !size)
+	if (!len)
 		return true;
-	if (!read_slots(builder, sift_image_section(builder->image, ".rela.dyn"), true))
-		return false;
-	for (uint64_t at = 0; size <= code.len - at; at += size)
-		if (!add_stub(builder, section.header.sh_offset + at, size,
-		              slot_of_jump(builder, (struct sift_bytes){ code.at + at, size },
-		                           section.header.sh_addr + at)))
-			return false;
-	return true;
-}
-
-/* The size of a stub, and of the code that precedes the first. */
-struct shape {
-	uint64_t stub, head;
-};
-
-static struct shape shape_of(unsigned machine, const GElf_Shdr *plt)
-{
-	switch (machine) {
-	case EM_ARM:
-		return (struct shape){ 12, 20 };
-	case EM_AARCH64:
-	case EM_RISCV:
-		return (struct shape){ 16, 32 };
-	case EM_386:
-	case EM_X86_64:
-		if (plt->sh_entsize == 8 || (plt->sh_entsize != 16 && plt->sh_addralign == 8))
-			return (struct shape){ 8, 8 };
-		return (struct shape){ 16, 16 };
-	default:
-		return (struct shape){ plt->sh_entsize, plt->sh_entsize };
+	/* _init has no size, and so was made to reach across the stubs. */
+	before = sift_symtab_find(&builder->binary->table, offset, builder->demangler);
+	if (before && before->start < offset) {
+		before->end = offset;
+		before->outermost = false;
 	}
-}
-
-/* Each slot has a stub, in order. With indirect branch tracking they are in a section of their own. */
-static bool add_lazy_stubs(struct builder *builder, const GElf_Shdr *plt)
-{
-	struct sift_section apart = sift_image_section(builder->image, ".plt.sec");
-	struct sift_section relocations = sift_image_section(builder->image, ".rela.plt");
-	const GElf_Shdr *home = apart.handle ? &apart.header : plt;
-	struct shape shape = shape_of(builder->image->header.e_machine, home);
-	uint64_t at;
-
-	if (!read_slots(builder,
-	                relocations.handle ? relocations : sift_image_section(builder->image, ".rel.plt"),
-	                false))
+	if (!find_stubs(builder, &section))
 		return false;
-	if (apart.handle || builder->slots.len * shape.stub == plt->sh_size)
-		shape.head = 0;
-	if ((apart.handle || shape.head) &&
-	    !add(builder, plt->sh_offset, apart.handle ? plt->sh_size : shape.head, ".plt", SIFT_FROM_SYMTAB))
-		return false;
-	at = shape.head;
-	for (size_t i = 0; shape.stub && i < builder->slots.len && at < home->sh_size; i++, at += shape.stub)
-		if (!add_stub(builder, home->sh_offset + at, shape.stub, &builder->slots.at[i]))
+	size = stub_size(builder, &section.header);
+	sift_vec_each(stub, &builder->stubs) {
+		if (stub->at > end && !add(builder, offset + end, stub->at - end, name, SIFT_FROM_SYMTAB))
 			return false;
-	return true;
+		end = stub->at + sift_min(size, len - stub->at);
+		if (!add_stub(builder, offset + stub->at, end - stub->at, stub->slot))
+			return false;
+	}
+	return end == len || add(builder, offset + end, len - end, name, SIFT_FROM_SYMTAB);
 }
 
 bool sift_plt_load(struct sift_binary *binary, struct sift_demangler *demangler, struct sift_arena *arena)
 {
-	struct builder builder = { binary, binary->files.code, demangler, arena, { 0 } };
-	struct sift_symtab_entry *before;
-	struct sift_section plt;
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	struct builder builder = {
+		.binary = binary, .image = binary->files.code, .demangler = demangler, .arena = arena
+	};
 	bool ok;
 
-	if (!builder.image || !(plt = sift_image_section(builder.image, ".plt")).handle)
+	if (!builder.image)
 		return true;
-	/* _init has no size, and so was made to reach across the stubs. */
-	before = sift_symtab_find(&binary->table, plt.header.sh_offset, demangler);
-	if (before && before->start < plt.header.sh_offset) {
-		before->end = plt.header.sh_offset;
-		before->outermost = false;
-	}
-	ok = add_lazy_stubs(&builder, &plt.header) && add_eager_stubs(&builder) &&
-	     sift_symtab_sort(&binary->stubs) && sift_symtab_index(&binary->stubs);
+	ok = read_slots(&builder) && choose_base(&builder);
+	for (size_t i = 0; ok && i < SIFT_COUNT(sections); i++)
+		ok = add_section(&builder, sections[i]);
 	sift_vec_free(&builder.slots);
-	return ok;
+	sift_vec_free(&builder.stubs);
+	return ok && sift_symtab_sort(&binary->stubs) && sift_symtab_index(&binary->stubs);
 }
