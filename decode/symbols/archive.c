@@ -12,7 +12,7 @@
 
 #define FIRST_RECORDS SIFT_MIB
 
-const char *const sift_role_names[] = { "elf", "kallsyms", "jitmap", "jitdump" };
+const char *const sift_role_names[] = { "elf", "kallsyms", "jitmap", "jitdump", "dwo", "dwp" };
 
 struct member {
 	uint64_t offset, size;

@@ -18,6 +18,8 @@ enum sift_role {
 	SIFT_ROLE_KALLSYMS,
 	SIFT_ROLE_JIT_MAP,
 	SIFT_ROLE_JITDUMP,
+	SIFT_ROLE_DWO, /* its "build id" is the id of its unit */
+	SIFT_ROLE_DWP,
 	SIFT_ROLE_COUNT
 };
 

@@ -50,6 +50,7 @@ struct sift_binary {
 	struct sift_jit *jit;
 	struct sift_jit_process process;
 	struct sift_lines *lines;
+	enum sift_lack dwarf_lack; /* what they have been found to lack */
 
 	struct sift_map spots; /* by offset */
 	uint64_t samples, unnamed_samples;

@@ -95,8 +95,6 @@ bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit
 /* NULL when out of memory. */
 static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	struct sift_image *shared;
-
 	if (binary->lines)
 		return binary->lines;
 	binary->lines = sift_arena_new(&resolver->catalog.arena, *binary->lines);
@@ -104,13 +102,9 @@ static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_b
 		return NULL;
 	if (!sift_finder_fetch_debug(&resolver->finder, binary))
 		return NULL;
-	if (!binary->files.debug ||
-	    (binary->kind == SIFT_BINARY_MODULE && !sift_relocate_dwarf(binary->files.debug)))
-		return binary->lines;
-	if (!sift_finder_shared_debug(&resolver->finder, binary, &shared))
+	if (binary->files.debug &&
+	    !sift_lines_open(binary->lines, binary, &resolver->finder, &resolver->demangler))
 		return NULL;
-	binary->lines->reads = resolver->finder.options.reading.reads;
-	sift_lines_open(binary->lines, binary->files.debug, shared);
 	return binary->lines;
 }
 
@@ -119,7 +113,7 @@ struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct s
 	const struct sift_lines *lines =
 		location->dso ? lines_of(resolver, sift_binary_of(location->dso)) : NULL;
 
-	return lines ? lines->dwarf : NULL;
+	return lines ? lines->own.handle : NULL;
 }
 
 /* There is one for each name in a binary, however many units have the function. */

@@ -95,16 +95,22 @@ static bool is_over(const struct search *search)
 	return search->failed || (search->files->code && search->files->symbols && search->files->debug);
 }
 
-static struct sift_image *keep(struct search *search, struct sift_image *image)
+struct sift_image *sift_finder_keep(struct sift_finder *finder, struct sift_image *image)
 {
-	struct sift_image *kept = sift_arena_new(&search->finder->arena, *kept);
+	struct sift_image *kept = sift_arena_new(&finder->arena, *kept);
 
-	if (!kept || !sift_vec_push(&search->finder->images, kept)) {
-		search->failed = true;
+	if (!kept || !sift_vec_push(&finder->images, kept))
 		return NULL;
-	}
 	*kept = *image;
 	*image = (struct sift_image){ 0 };
+	return kept;
+}
+
+static struct sift_image *keep(struct search *search, struct sift_image *image)
+{
+	struct sift_image *kept = sift_finder_keep(search->finder, image);
+
+	search->failed |= !kept;
 	return kept;
 }
 

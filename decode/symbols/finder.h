@@ -42,6 +42,9 @@ bool sift_finder_fill_shelf(struct sift_finder *finder);
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
                                  struct sift_contents *contents);
 
+/* Takes over @image, and leaves it closed. NULL when out of memory. */
+struct sift_image *sift_finder_keep(struct sift_finder *finder, struct sift_image *image);
+
 /* Whether the recording names this host and its kernel release. */
 bool sift_finder_is_at_home(const struct sift_finder *finder);
 /* Leaves `remote` to whoever set `fetch`. */

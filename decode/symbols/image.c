@@ -1,6 +1,5 @@
 #include "decode/symbols/image.h"
 
-#include "reader/base/cursor.h"
 #include "reader/base/text.h"
 
 bool sift_build_id_equal(struct sift_bytes a, struct sift_bytes b)
@@ -22,10 +21,8 @@ static struct sift_bytes bytes_in(const struct sift_image *image, uint64_t offse
 
 static void look_for_build_id(struct sift_image *image, struct sift_bytes notes)
 {
-	bool swap = (image->header.e_ident[EI_DATA] == ELFDATA2MSB) != SIFT_HOST_BIG_ENDIAN;
-
 	if (!image->build_id.len)
-		image->build_id = sift_build_id_in_notes(notes, swap);
+		image->build_id = sift_build_id_in_notes(notes, sift_image_is_swapped(image));
 }
 
 int sift_image_parse(struct sift_image *image)
@@ -59,7 +56,13 @@ int sift_image_open(struct sift_image *image, const char *path, struct sift_read
 	/* Of all ELF files, only kernel modules are installed compressed. */
 	if (rc > 0 && strstr(path, ".ko."))
 		rc = sift_contents_unpack(&image->contents);
-	return rc > 0 ? sift_image_parse(image) : rc;
+	if (rc <= 0)
+		return rc;
+	image->path = sift_alloc(strlen(path) + 1, 1);
+	if (!image->path)
+		return -1;
+	memcpy(image->path, path, strlen(path) + 1);
+	return sift_image_parse(image);
 }
 
 int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes)
@@ -74,6 +77,10 @@ int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes)
 void sift_image_close(struct sift_image *image)
 {
 	elf_end(image->elf);
+	sift_vec_each(section, &image->unpacked)
+		sift_free((void *)section->at);
+	sift_vec_free(&image->unpacked);
+	sift_free(image->path);
 	sift_vec_free(&image->segments);
 	sift_contents_free(&image->contents);
 	*image = (struct sift_image){ 0 };

@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "decode/symbols/contents.h"
+#include "reader/base/cursor.h"
 #include "reader/base/notes.h"
 #include "reader/base/vec.h"
 
@@ -19,6 +20,8 @@ struct sift_image {
 	GElf_Ehdr header;
 	struct sift_bytes build_id;
 	SIFT_VEC(struct sift_segment) segments; /* those that are loaded */
+	SIFT_VEC(struct sift_bytes) unpacked;   /* compressed sections that have been read, by index */
+	char *path;                             /* NULL unless it was opened by one */
 };
 
 struct sift_section {
@@ -33,6 +36,11 @@ int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes);
 /* The same for an image whose contents, and nothing else, the caller has filled in. */
 int sift_image_parse(struct sift_image *image);
 void sift_image_close(struct sift_image *image);
+
+static inline bool sift_image_is_swapped(const struct sift_image *image)
+{
+	return (image->header.e_ident[EI_DATA] == ELFDATA2MSB) != SIFT_HOST_BIG_ENDIAN;
+}
 
 struct sift_section sift_image_section_at(const struct sift_image *image, size_t index);
 struct sift_section sift_image_section(const struct sift_image *image, const char *name);

@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include "decode/symbols/image.h"
+#include "decode/symbols/inlined_name.h"
 #include "decode/symbols/space.h"
-#include "reader/base/map.h"
+#include "decode/symbols/split_dwarf.h"
 
 struct sift_source_line {
 	const char *path; /* NULL if unknown */
@@ -18,6 +16,7 @@ struct sift_source_line {
 struct sift_scope {
 	Dwarf_Die die;
 	struct sift_scope *outer;
+	struct sift_line_unit *unit; /* set for a unit once it is indexed */
 	struct sift_space inner;
 	bool indexed, searched;
 
@@ -26,11 +25,14 @@ struct sift_scope {
 	struct sift_source_line call;
 };
 
-/* All zeros has no lines. */
+/* All zeros has no lines. It must not move. */
 struct sift_lines {
-	struct sift_reads *reads; /* where to note the files of split units; may be NULL */
-	Dwarf *dwarf, *shared_dwarf;
+	struct sift_binary *binary;
+	struct sift_dwarf own, shared; /* the latter is dwz's file */
+	struct sift_split_search splits;
+	struct sift_inlined_names names;
 	struct sift_space units;
+	struct sift_line_unit *opened; /* the last of a list */
 	bool indexed;
 	struct sift_space_pool pool;
 	struct sift_map paths;   /* made absolute, by the address of libdw's own */
@@ -38,8 +40,10 @@ struct sift_lines {
 	struct sift_arena arena;
 };
 
-/* @shared is dwz's file, or NULL. Both must outlive @lines. */
-void sift_lines_open(struct sift_lines *lines, struct sift_image *debug, struct sift_image *shared);
+/* For a @binary that has a debug file. What proves to be missing is noted in its `dwarf_lack`. False when out
+ * of memory. */
+bool sift_lines_open(struct sift_lines *lines, struct sift_binary *binary, struct sift_finder *finder,
+                     struct sift_demangler *demangler);
 /* NULL is fine. */
 void sift_lines_close(struct sift_lines *lines);
 

@@ -1,5 +1,7 @@
 #include "decode/symbols/relocate.h"
 
+#include "decode/symbols/debug_sections.h"
+
 /* How many bytes a relocation of @type sets to a symbol plus an addend; 0 if it does anything else. */
 static size_t width_of(uint16_t machine, uint32_t type)
 {
@@ -25,7 +27,7 @@ static uint64_t place_of(const struct sift_image *image, size_t index, size_t te
 	return sift_image_section_at(image, index).header.sh_flags & SHF_ALLOC ? (uint64_t)index << 32 : 0;
 }
 
-static bool apply(const struct sift_image *image, const struct sift_section *list, Elf_Data *target,
+static bool apply(const struct sift_image *image, const struct sift_section *list, struct sift_bytes target,
                   size_t text)
 {
 	Elf_Data *entries = elf_getdata(list->handle, NULL);
@@ -38,35 +40,35 @@ static bool apply(const struct sift_image *image, const struct sift_section *lis
 		size_t width = width_of(image->header.e_machine, GELF_R_TYPE(entry.r_info));
 		uint64_t value;
 
-		if (!width || entry.r_offset > target->d_size || width > target->d_size - entry.r_offset ||
+		if (!width || entry.r_offset > target.len || width > target.len - entry.r_offset ||
 		    !gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
 			return false;
 		value = place_of(image, symbol.st_shndx, text) + symbol.st_value + entry.r_addend;
 		for (size_t byte = 0; byte < width; byte++, value >>= 8)
-			((uint8_t *)target->d_buf)[entry.r_offset + (big_endian ? width - 1 - byte : byte)] =
+			((uint8_t *)target.at)[entry.r_offset + (big_endian ? width - 1 - byte : byte)] =
 				value;
 	}
 	return entries;
 }
 
-bool sift_relocate_dwarf(struct sift_image *image)
+int sift_relocate_dwarf(struct sift_image *image)
 {
 	size_t text = elf_ndxscn(sift_image_section(image, ".text").handle);
 	struct sift_section list;
 
 	for (size_t i = 1; (list = sift_image_section_at(image, i)).handle; i++) {
 		struct sift_section target = sift_image_section_at(image, list.header.sh_info);
-		Elf_Data *data;
+		struct sift_bytes bytes;
+		int rc;
 
 		if ((list.header.sh_type != SHT_RELA && list.header.sh_type != SHT_REL) ||
-		    strncmp(sift_image_section_name(image, &target), ".debug_", strlen(".debug_")) != 0)
+		    sift_debug_section_kind(image, &target, SIFT_HALF_LINKED) == SIFT_DEBUG_COUNT)
 			continue;
-		if (list.header.sh_type == SHT_REL ||
-		    (target.header.sh_flags & SHF_COMPRESSED && elf_compress(target.handle, 0, 0) < 0))
-			return false;
-		data = elf_getdata(target.handle, NULL);
-		if (!data || !data->d_buf || !apply(image, &list, data, text))
-			return false;
+		rc = sift_debug_section_unpack(image, &target, &bytes);
+		if (rc <= 0)
+			return rc;
+		if (list.header.sh_type == SHT_REL || !apply(image, &list, bytes, text))
+			return 0;
 	}
-	return true;
+	return 1;
 }

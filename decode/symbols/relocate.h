@@ -7,7 +7,8 @@
 #define SIFT_MODULE_TEXT 0x1000
 
 /*
- * Fills those in, with .text at SIFT_MODULE_TEXT and all other code far above it. False if the file is
- * damaged, or of an architecture whose relocations are not known: then its DWARF must not be used.
+ * Fills those in, with .text at SIFT_MODULE_TEXT and all other code far above it. Returns 1; 0 if the file
+ * is damaged, or of an architecture whose relocations are not known, so that its DWARF must not be used; or
+ * -1 when out of memory.
  */
-bool sift_relocate_dwarf(struct sift_image *image);
+int sift_relocate_dwarf(struct sift_image *image);

@@ -164,6 +164,10 @@ enum sift_lack {
 	SIFT_LACK_CLOCK, /* its JIT reused addresses, and the jitdump is on another clock than the samples */
 	SIFT_LACK_BUILD_ID, /* it was recorded on another machine, and only its name says that it is the same
 	                     */
+	/* These cost only source lines and inlined frames, and show once those have been asked for. */
+	SIFT_LACK_DWARF,       /* a section cannot be unpacked or relocated */
+	SIFT_LACK_SPLIT_DWARF, /* the other half of a unit was not found */
+	SIFT_LACK_DWZ,         /* nor the file that it shares with other binaries */
 };
 
 /* A few words; NULL for SIFT_LACK_NOTHING. */

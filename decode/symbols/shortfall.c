@@ -59,6 +59,9 @@ const char *sift_lack_reason(enum sift_lack lack)
 		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
 		[SIFT_LACK_OWNER] = "the file here may be another process's",
 		[SIFT_LACK_CLOCK] = "reused addresses need `perf record -k mono`",
+		[SIFT_LACK_DWARF] = "its DWARF cannot be read, so lines and inlined frames are missing",
+		[SIFT_LACK_SPLIT_DWARF] = "inlined frames need its .dwo or .dwp files",
+		[SIFT_LACK_DWZ] = "inlined frames need its dwz file",
 	};
 
 	return reasons[lack];
@@ -83,7 +86,7 @@ static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct
 	/* Nobody has the vdso's full symbols. */
 	return !files->symbols && binary->unnamed_samples && binary->kind != SIFT_BINARY_VDSO
 	               ? SIFT_LACK_SYMBOLS
-	               : SIFT_LACK_NOTHING;
+	               : binary->dwarf_lack;
 }
 
 enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso)

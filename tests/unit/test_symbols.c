@@ -158,11 +158,36 @@ TEST(a_damaged_binary_does_no_harm)
 	}
 }
 
+TEST(dwarf_that_cannot_be_had_is_named)
+{
+	const char *command = "script -F ip,srcline --symbol-path app.so";
+
+	build("-gsplit-dwarf -gz");
+	RECORD(ID, "mark");
+	assert_text(sift("%s", command).err, "");
+	script_short_of_memory("--symbol-path app.so");
+	/* The file is of another build. */
+	shell("gcc -g -gsplit-dwarf -Dleaf=changed -c app.c -o other.o && mv other.dwo app*.dwo");
+	assert_contains(sift("%s", command).err, "inlined frames need its .dwo or .dwp files");
+
+	build("-gz");
+	shell("printf x | dd of=app.so conv=notrunc bs=1 "
+	      "seek=$((0x$(objdump -h app.so | awk '/debug_info/ { print $6 }')))");
+	assert_contains(sift("%s", command).err, "its DWARF cannot be read");
+}
+
 TEST(inlined_calls_have_their_own_lines)
 {
-	static const char *const flags[] = { "-gdwarf-4", "-gdwarf-5 -gz", "-gsplit-dwarf" };
+	static const char *const builds[][2] = {
+		{ "-gdwarf-4", "true" },
+		{ "-gdwarf-5 -gz", "true" },
+		{ "-gsplit-dwarf", "true" },
+		{ "", "objcopy --compress-debug-sections=zlib-gnu app.so" },
+		/* binutils can do this from 2.40 on. */
+		{ "", "objcopy --compress-debug-sections=zstd app.so || true" },
+	};
 
-	for (size_t i = 0; i < COUNT(flags); i++) {
+	for (size_t i = 0; i < COUNT(builds); i++) {
 		struct sift_symbol_options options = { .paths = (const char *[]){ "app.so" },
 			                               .path_count = 1 };
 		struct sift_event event = { .frame = { .type = SIFT_RECORD_MMAP, .misc = SIFT_MISC_USER } };
@@ -174,8 +199,9 @@ TEST(inlined_calls_have_their_own_lines)
 		struct sift_location glanced;
 		const char *calls = "";
 
-		test_case("%s", flags[i]);
-		build(flags[i]);
+		test_case("%s; %s", builds[i][0], builds[i][1]);
+		build(builds[i][0]);
+		shell("%s", builds[i][1]);
 		resolver = sift_resolver_create(&header, &options, &err);
 		event.mmap =
 			(struct sift_mmap){ 101, 101, BASE, 1 << 20, .path = sift_text_of("/opt/app.so") };

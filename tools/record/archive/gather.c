@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "decode/symbols/jit_files.h"
+#include "decode/symbols/relocate.h"
+#include "decode/symbols/split.h"
 #include "decode/symbols/tar.h"
 
 static struct sift_finder *finder_of(const struct sift_gathering *gathering)
@@ -47,6 +49,44 @@ static bool add_image(struct sift_gathering *gathering, const struct sift_binary
 	                                            sift_contents_bytes(&image->contents) });
 }
 
+static bool add_split_unit(struct sift_gathering *gathering, struct sift_split_search *search,
+                           const struct sift_unit *skeleton)
+{
+	const struct sift_image *packed = search->package;
+	struct sift_split_unit found;
+	int rc = sift_split_find(search, skeleton, &found);
+	bool is_package;
+
+	if (rc <= 0 || found.image == packed)
+		return rc >= 0;
+	is_package = found.role == SIFT_ROLE_DWP;
+	return add(gathering, search->binary,
+	           (struct sift_bundled){ found.role,
+	                                  is_package ? search->binary->dso.build_id
+	                                             : (struct sift_bytes){ found.id, sizeof found.id },
+	                                  NULL, is_package ? ".dwp" : ".dwo",
+	                                  sift_contents_bytes(&found.image->contents) });
+}
+
+static bool add_split_dwarf(struct sift_gathering *gathering, const struct sift_binary *binary)
+{
+	struct sift_split_search search = { .finder = finder_of(gathering), .binary = binary };
+	struct sift_image *debug = binary->files.debug;
+	struct sift_debug_sections sections;
+	struct sift_unit unit;
+
+	/* Split units keep their addresses there, so most files need not be unpacked. */
+	if (!debug || !(sift_image_has(debug, ".debug_addr") || sift_image_has(debug, ".zdebug_addr")))
+		return true;
+	if ((binary->kind == SIFT_BINARY_MODULE && sift_relocate_dwarf(debug) < 0) ||
+	    !sift_debug_sections_read(&sections, debug, SIFT_HALF_LINKED))
+		return false;
+	for (uint64_t at = 0; sift_unit_read(&unit, &sections, at); at = unit.end)
+		if (sift_unit_is_skeleton(&unit) && !add_split_unit(gathering, &search, &unit))
+			return false;
+	return true;
+}
+
 /* MiniDebugInfo is within the code's file already. */
 static bool add_images(struct sift_gathering *gathering, const struct sift_binary *binary)
 {
@@ -56,7 +96,8 @@ static bool add_images(struct sift_gathering *gathering, const struct sift_binar
 
 	return add_image(gathering, binary, files->code, "") &&
 	       (!symbols_apart || add_image(gathering, binary, files->symbols, ".sym")) &&
-	       (files->debug == files->code || add_image(gathering, binary, files->debug, ".debug"));
+	       (files->debug == files->code || add_image(gathering, binary, files->debug, ".debug")) &&
+	       add_split_dwarf(gathering, binary);
 }
 
 /* Adds to the binary's files, and to *@shared, what @container has; or this machine, if that is NULL. */
