@@ -51,6 +51,7 @@ struct sift_binary {
 	struct sift_jit_process process;
 	struct sift_lines *lines;
 	enum sift_lack dwarf_lack; /* what they have been found to lack */
+	struct sift_pclntab *go;   /* NULL unless it is a Go program */
 
 	struct sift_map spots; /* by offset */
 	uint64_t samples, unnamed_samples;

@@ -1,5 +1,6 @@
 /* What lies behind a location: its bytes, its ELF files and its source. */
 #include "decode/symbols/lines.h"
+#include "decode/symbols/pclntab.h"
 #include "decode/symbols/relocate.h"
 #include "decode/symbols/state.h"
 
@@ -131,29 +132,54 @@ static const struct sift_symbol *inlined_symbol(struct sift_resolver *resolver, 
 	return symbol && sift_map_put(&binary->lines->inlined, key->id, symbol) ? symbol : NULL;
 }
 
+/* Makes @source the @line in the inlined @function. Returns its caller, to be filled in; NULL when out of
+ * memory. */
+static struct sift_source *add_call(struct sift_resolver *resolver, struct sift_binary *binary,
+                                    struct sift_source *source, const char *function,
+                                    struct sift_source_line line)
+{
+	struct sift_source *caller = sift_arena_new(&resolver->arena, *caller);
+
+	*source = (struct sift_source){ inlined_symbol(resolver, binary, function), line.path, line.number,
+		                        caller };
+	return source->symbol ? caller : NULL;
+}
+
+static bool read_go_source(struct sift_resolver *resolver, const struct sift_location *location,
+                           uint64_t address, struct sift_source *source)
+{
+	struct sift_binary *binary = sift_binary_of(location->dso);
+	struct sift_go_function function;
+	struct sift_go_line line;
+
+	if (!sift_pclntab_find(binary->go, address, &function))
+		return true;
+	for (; (line = sift_pclntab_line(binary->go, &function, address)).inlined; address = line.call)
+		if (!(source = add_call(resolver, binary, source, line.inlined,
+		                        (struct sift_source_line){ line.path, line.number })))
+			return false;
+	*source = (struct sift_source){ location->symbol, line.path, line.number, NULL };
+	return true;
+}
+
 /* Fills in @source, which has the location's symbol, and appends a caller for each inlined call. */
-static bool read_dwarf_source(struct sift_resolver *resolver, const struct sift_location *location,
-                              struct sift_source *source)
+static bool read_source(struct sift_resolver *resolver, const struct sift_location *location,
+                        struct sift_source *source)
 {
 	struct sift_binary *binary = sift_binary_of(location->dso);
 	struct sift_lines *lines = lines_of(resolver, binary);
-	const struct sift_scope *scope;
 	uint64_t text = binary->kind == SIFT_BINARY_MODULE ? SIFT_MODULE_TEXT : 0;
+	uint64_t address = text + sift_resolver_elf(resolver, location).address;
+	const struct sift_scope *scope;
 	struct sift_source_line line;
 
-	if (!lines ||
-	    !sift_lines_find(lines, text + sift_resolver_elf(resolver, location).address, &line, &scope))
+	if (!lines || !sift_lines_find(lines, address, &line, &scope))
 		return false;
-	for (; scope && scope->function; scope = scope->outer) {
-		struct sift_source *caller = sift_arena_new(&resolver->arena, *caller);
-
-		*source = (struct sift_source){ inlined_symbol(resolver, binary, scope->function), line.path,
-			                        line.number, caller };
-		if (!caller || !source->symbol)
+	if (!scope && binary->go)
+		return read_go_source(resolver, location, address, source);
+	for (; scope && scope->function; line = scope->call, scope = scope->outer)
+		if (!(source = add_call(resolver, binary, source, scope->function, line)))
 			return false;
-		source = caller;
-		line = scope->call;
-	}
 	*source = (struct sift_source){ location->symbol, line.path, line.number, NULL };
 	return true;
 }
@@ -172,7 +198,7 @@ const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
 	source->symbol = location->symbol;
 	if (spot->function)
 		sift_jit_source(sift_binary_of(location->dso)->jit, spot->function, location->offset, source);
-	else if (location->dso && !read_dwarf_source(resolver, location, source))
+	else if (location->dso && !read_source(resolver, location, source))
 		return NULL;
 	return spot->source = source;
 }

@@ -1,6 +1,7 @@
 #include "decode/symbols/resolver.h"
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/go.h"
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
 #include "decode/symbols/plt.h"
@@ -71,7 +72,8 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 	switch (binary->kind) {
 	case SIFT_BINARY_FILE:
 	case SIFT_BINARY_VDSO:
-		return sift_finder_search(&resolver->finder, binary) && sift_elf_symbols_load(binary) &&
+		return sift_finder_search(&resolver->finder, binary) &&
+		       sift_go_load(binary, &resolver->arena) && sift_elf_symbols_load(binary) &&
 		       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
 	case SIFT_BINARY_JIT:
 		return (binary->jit = sift_arena_new(&resolver->catalog.arena, *binary->jit)) &&

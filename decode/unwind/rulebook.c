@@ -5,6 +5,7 @@
 #include "decode/symbols/state.h"
 #include "decode/unwind/cfi.h"
 #include "decode/unwind/conventions.h"
+#include "decode/unwind/go_frames.h"
 #include "decode/unwind/jit_cfi.h"
 #include "decode/unwind/x86_frames.h"
 
@@ -104,6 +105,10 @@ static bool compile(struct sift_rulebook *rules, const struct sift_location *loc
 		return true;
 	if (rules->arch == &sift_aarch64 && !by_sigreturn(rules, location, rule))
 		return false;
+	/* Go's own CFI does not say where a function switches stacks. */
+	if (rule->kind == SIFT_RULE_UNKNOWN &&
+	    sift_rule_by_go_table(sift_binary_of(location->dso)->go, view.address, rules->arch, rule))
+		return true;
 	if (rule->kind == SIFT_RULE_UNKNOWN && !by_cfi(rules, location, view, rule))
 		return false;
 	if (rule->kind == SIFT_RULE_UNKNOWN && is_start_up_code(location, view.address - header.e_entry))

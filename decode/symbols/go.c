@@ -1,0 +1,146 @@
+#include "decode/symbols/go.h"
+
+/* Words of the runtime's struct moduledata, which begins with the address of the table. */
+enum {
+	MODULE_NAMES = 1,
+	MODULE_MAX_PC = 21,
+	MODULE_TEXT = 22,
+	/* Releases keep adding members before `gofunc`, so each of these is tried. */
+	MODULE_FIRST_GOFUNC = 38,
+	MODULE_WORDS = 48,
+};
+
+static bool is_relative(unsigned machine, unsigned type)
+{
+	static const uint16_t types[][2] = {
+		{ EM_X86_64, R_X86_64_RELATIVE }, { EM_AARCH64, R_AARCH64_RELATIVE },
+		{ EM_PPC64, R_PPC64_RELATIVE },   { EM_RISCV, R_RISCV_RELATIVE },
+		{ EM_S390, R_390_RELATIVE },
+	};
+
+	for (size_t i = 0; i < SIFT_COUNT(types); i++)
+		if (types[i][0] == machine)
+			return types[i][1] == type;
+	return false;
+}
+
+/* In position-independent code, some linkers leave each pointer 0 until the program is loaded. */
+static void fill_pointers(struct sift_image *image, const struct sift_section *relocations)
+{
+	Elf_Data *data = elf_getdata(relocations->handle, NULL);
+	GElf_Rela entry;
+
+	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+		struct sift_bytes word = sift_image_bytes_at(image, entry.r_offset);
+		uint64_t value = sift_load_u64(&entry.r_addend, sift_image_is_swapped(image));
+
+		if (is_relative(image->header.e_machine, GELF_R_TYPE(entry.r_info)) &&
+		    word.len >= sizeof value && !sift_load_u64(word.at, false))
+			memcpy((uint8_t *)word.at, &value, sizeof value);
+	}
+}
+
+static uint64_t word_of(const struct sift_pclntab *table, const uint8_t *module, size_t index)
+{
+	return sift_load_uint(module + index * table->pointer_size, table->pointer_size, table->swap);
+}
+
+/* Takes @module for the moduledata, if it and the table that it points to bear each other out. */
+static bool read_module(struct sift_pclntab *table, const struct sift_image *image, const uint8_t *module,
+                        size_t word_size)
+{
+	bool swap = sift_image_is_swapped(image);
+	uint64_t address = sift_load_uint(module, word_size, swap);
+	uint64_t to_names = sift_load_uint(module + MODULE_NAMES * word_size, word_size, swap) - address;
+	struct sift_bytes bytes;
+
+	/* Only the table's header lies before the names. */
+	if (!to_names || to_names > 256)
+		return false;
+	bytes = sift_image_bytes_at(image, address);
+	if (!sift_pclntab_parse(table, bytes, swap) || table->pointer_size != word_size ||
+	    (uint64_t)(table->names.at - bytes.at) != to_names)
+		return false;
+	if (table->version > 16)
+		table->text = word_of(table, module, MODULE_TEXT);
+	/* They differ if a linker put code of its own between parts of a huge program, which moves functions.
+	 */
+	return sift_pclntab_start(table, table->count) == word_of(table, module, MODULE_MAX_PC);
+}
+
+static void find_data(struct sift_pclntab *table, const struct sift_image *image, const uint8_t *module)
+{
+	if (table->version == 16) {
+		table->data_address = sift_image_section(image, ".rodata").header.sh_addr;
+		table->data = sift_image_bytes_at(image, table->data_address);
+		if (sift_pclntab_data_fits(table))
+			return;
+		table->data_address = sift_image_section(image, ".data.rel.ro").header.sh_addr;
+		table->data = sift_image_bytes_at(image, table->data_address);
+		if (sift_pclntab_data_fits(table))
+			return;
+	}
+	for (size_t i = MODULE_FIRST_GOFUNC; table->version > 16 && i < MODULE_WORDS; i++) {
+		table->data = sift_image_bytes_at(image, word_of(table, module, i));
+		if (sift_pclntab_data_fits(table))
+			return;
+	}
+	table->data = (struct sift_bytes){ 0 };
+}
+
+/* An external linker may merge the table into another section, but the moduledata always leads to it. */
+static bool find_table(struct sift_pclntab *table, struct sift_image *image)
+{
+	size_t word_size = image->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	struct sift_section section, home = sift_image_section(image, ".go.module");
+	struct sift_bytes bytes;
+
+	if (!home.handle)
+		home = sift_image_section(image, ".noptrdata");
+	bytes = sift_image_section_bytes(image, &home);
+	for (size_t i = 1; bytes.len && word_size == 8 && (section = sift_image_section_at(image, i)).handle;
+	     i++)
+		if (section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC)
+			fill_pointers(image, &section);
+	for (size_t at = 0; at + MODULE_WORDS * word_size <= bytes.len; at += word_size) {
+		if (read_module(table, image, bytes.at + at, word_size)) {
+			find_data(table, image, bytes.at + at);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool add_functions(struct sift_binary *binary)
+{
+	struct sift_go_function function;
+
+	for (uint32_t i = 0; i < binary->go->count; i++) {
+		const struct sift_segment *segment;
+		struct sift_symtab_entry *entry;
+
+		if (!sift_pclntab_function(binary->go, i, &function) ||
+		    !(segment = sift_image_segment_at(binary->files.code, function.start)))
+			continue;
+		entry = sift_symtab_add(&binary->table, function.start - segment->address + segment->offset,
+		                        function.end - function.start, function.name, SIFT_FROM_SYMTAB);
+		if (!entry)
+			return false;
+		entry->binding = STB_GLOBAL;
+	}
+	return true;
+}
+
+bool sift_go_load(struct sift_binary *binary, struct sift_arena *arena)
+{
+	const struct sift_files *files = &binary->files;
+	struct sift_pclntab table;
+
+	if (!files->code || !find_table(&table, files->code))
+		return true;
+	binary->go = sift_arena_new(arena, table);
+	if (!binary->go)
+		return false;
+	*binary->go = table;
+	return (files->symbols && !files->symbols_are_partial) || add_functions(binary);
+}

@@ -1,0 +1,32 @@
+#include "decode/unwind/go_frames.h"
+
+bool sift_rule_by_go_table(const struct sift_pclntab *table, uint64_t address, const struct sift_arch *arch,
+                           struct sift_rule *rule)
+{
+	struct sift_go_function function;
+	bool is_injected;
+	int32_t size;
+
+	if (!table || !sift_pclntab_find(table, address, &function) || !function.frame_sizes)
+		return false;
+	if (function.is_outermost) {
+		rule->kind = SIFT_RULE_OUTERMOST;
+		return true;
+	}
+	size = sift_pclntab_frame_size(table, &function, address);
+	/* A signal handler fakes the call of this one. With a link register, it puts a frame of its own
+	 * between. */
+	is_injected = !strcmp(function.name, "runtime.asyncPreempt");
+	if (size < 0 || size > INT32_MAX - 8 || function.switches_stacks || (is_injected && arch->link))
+		return true;
+	rule->kind = is_injected ? SIFT_RULE_SIGNAL : SIFT_RULE_CALL;
+	rule->cfa_register = arch->sp;
+	rule->cfa_offset = arch->link ? size : size + 8;
+	rule->return_address = arch->return_address;
+	/* Go preserves no registers, and keeps a link register at the bottom of the frame. */
+	if (arch->link && !size)
+		rule->unchanged = arch->link;
+	else
+		sift_rule_save(rule, arch->return_address, arch->link ? -size : -8);
+	return true;
+}
