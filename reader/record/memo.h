@@ -1,7 +1,7 @@
 /*
  * A memo is what our recorder knows and the kernel does not write: when it recorded, and who was waiting. It
  * travels as a BPF_EVENT record of no known type, which perf passes over, with the tag "perfsift". Its
- * trailer has its time and its thread. doc/files.md has the layout.
+ * trailer has its time and its thread. doc/contributing/formats.md has the layout.
  */
 #pragma once
 

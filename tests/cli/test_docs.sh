@@ -1,17 +1,26 @@
 #!/usr/bin/env bash
-# The manual tells the truth: its examples run, its transcripts are exact, and it has every command and option.
+# The manual tells the truth: its examples run, its transcripts are exact, its links lead somewhere, and each
+# command's page describes its options.
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 root=$(dirname "$TESTS")
 
-# A page's console blocks hold commands after `$ `, each followed by its output. Prints the page with fresh output.
+pages=("$root"/README.md "$root"/doc/{,contributing/}*.md)
+
+# A page's console blocks hold commands after `$ `, each followed by its output. A command that ends in `|` goes on in
+# the next line. Prints the page with fresh output.
 replay() {
-	local line in_block=false
+	local line command in_block=false
 	while IFS= read -r line; do
 		if $in_block && [[ $line == '$ '* ]]; then
 			echo "$line"
-			eval "${line#$ }" 2>/dev/null </dev/null
+			command=${line#$ }
+			while [[ $line == *'|' ]] && IFS= read -r line; do
+				echo "$line"
+				command+=${line#>}
+			done
+			eval "$command" 2>/dev/null </dev/null
 		elif ! $in_block || [[ $line == '```' ]]; then
 			echo "$line"
 			[[ $line == '```console' ]] && in_block=true || in_block=false
@@ -20,11 +29,11 @@ replay() {
 }
 
 test_transcripts_are_exact() {
-	local page pages
+	local page transcripts
 	ln -s "$TESTS" tests
-	mapfile -t pages < <(grep -l '^```console' "$root"/README.md "$root"/doc/{,contributing/}*.md)
-	((${#pages[@]})) || fail "no page has a transcript"
-	for page in "${pages[@]}"; do
+	mapfile -t transcripts < <(grep -l '^```console' "${pages[@]}")
+	((${#transcripts[@]})) || fail "no page has a transcript"
+	for page in "${transcripts[@]}"; do
 		replay "$page" >fresh
 		[[ ! ${UPDATE-} ]] || cp fresh "$page"
 		diff -u "$page" fresh || fail "if this is meant, run: make check ONLY=docs UPDATE=1"
@@ -39,6 +48,24 @@ test_examples_on_fixtures_run() {
 	for example in "${examples[@]}"; do
 		expect 0 eval "$example"
 	done
+}
+
+# The anchors that GitHub makes of a page's headings.
+anchors() {
+	sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
+test_links_lead_to_a_page_and_a_heading() {
+	local page link file
+	grep -HoP '\]\(\K[^)]+' "${pages[@]}" "$root"/CHANGELOG.md >links
+	while IFS=: read -r page link; do
+		file=${page%/*}/${link%#*}
+		[[ $link != '#'* ]] || file=$page
+		if [[ ! -f $file ]] || { [[ $link == *'#'* ]] && ! grep -qxF -- "${link#*#}" <(anchors "$file"); }; then
+			echo "${page#"$root"/} leads to $link"
+		fi
+	done <links >broken
+	[[ ! -s broken ]] || fail "$(<broken)"
 }
 
 test_every_command_and_option_is_documented() {

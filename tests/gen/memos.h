@@ -1,4 +1,4 @@
-/* The memos of perfsift's recorder, as doc/files.md lays them out. */
+/* The memos of perfsift's recorder, as doc/contributing/formats.md lays them out. */
 #pragma once
 
 #include "tests/gen/writer.h"
