@@ -226,7 +226,10 @@ int sift_stack_read(struct sift_stack *stack, const struct sift_hit *hit, struct
 {
 	stack->frames.len = 0;
 	stack->cut_short = stack->copy_ended = false;
-	return read_frames(stack, hit) ? 0 : sift_no_memory(err);
+	if (!read_frames(stack, hit) ||
+	    (!stack->check.skip-- && !sift_chain_check_add(&stack->check, stack, hit)))
+		return sift_no_memory(err);
+	return 0;
 }
 
 int sift_stack_read_or_ip(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err)
@@ -242,6 +245,7 @@ void sift_stack_free(struct sift_stack *stack)
 		sift_rulebook_free(stack->rules);
 	sift_free(stack->rules);
 	stack->rules = NULL;
+	sift_chain_check_free(&stack->check);
 	sift_vec_free(&stack->frames);
 	sift_vec_free(&stack->scratch);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "decode/frame_pointers.h"
 #include "decode/sampler.h"
 
 struct sift_stack_frame {
@@ -25,6 +26,7 @@ struct sift_stack {
 	bool copy_ended; /* that is because the sample holds too little of the user stack */
 	SIFT_VEC(struct sift_location) scratch; /* for each frame; it does not move during a read */
 	struct sift_rulebook *rules;            /* NULL until something is unwound */
+	struct sift_chain_check check;
 };
 
 #define SIFT_DEFAULT_MAX_DEPTH 127

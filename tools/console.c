@@ -36,20 +36,36 @@ static void say(struct sift_console *console, const char *color, const char *lab
 	sift_writer_flush(&w);
 }
 
-void sift_warn(struct sift_console *console, const char *format, ...)
+__attribute__((format(printf, 3, 0))) static void warn(struct sift_console *console, const char *label,
+                                                       const char *format, va_list args)
 {
 	char text[2048];
-	va_list args;
 
-	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
-	va_end(args);
 	if (console->fd >= 0)
-		say(console, SIFT_YELLOW, "warning: ", text);
+		say(console, SIFT_YELLOW, label, text);
 	if (console->minutes) {
 		sift_put_printable(console->minutes, sift_text_of(text));
 		sift_put_char(console->minutes, '\n');
 	}
+}
+
+void sift_warn(struct sift_console *console, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(console, "warning: ", format, args);
+	va_end(args);
+}
+
+void sift_warn_more(struct sift_console *console, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(console, "  ", format, args);
+	va_end(args);
 }
 
 void sift_note(struct sift_console *console, const char *format, ...)

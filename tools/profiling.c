@@ -1,10 +1,10 @@
 #include "tools/profiling.h"
 
+#include "tools/advice.h"
 #include "tools/itrace.h"
 #include "tools/warnings.h"
 
 #define MOST_DEPTH 65535
-#define MOST_FLAWED_MAPS 3
 
 const struct sift_option sift_symbol_options[] = {
 	{ "symbol-path", 0, "PATH", "an archive, or a file or folder with binaries; may be repeated" },
@@ -84,115 +84,14 @@ int sift_profiling_require_samples(const struct sift_profiling *profiling, struc
 	return -1;
 }
 
-static void append_share(struct sift_error *message, uint64_t samples, uint64_t all)
-{
-	uint64_t tenths = all ? (samples * 1000 + all / 2) / all : 0;
-
-	if (samples && !tenths)
-		sift_error_append(message, "<0.1%%");
-	else
-		sift_error_append(message, "%u.%u%%", (unsigned)(tenths / 10), (unsigned)(tenths % 10));
-}
-
-/* Lists as many binaries as leave room for the advice. */
-static void list_lacking(struct sift_error *message, const struct sift_shortfall *shortfall)
-{
-	size_t i = 0;
-
-	for (; i < sift_min(shortfall->count, SIFT_MOST_LACKING) &&
-	       strlen(message->text) < sizeof message->text - 256;
-	     i++) {
-		const struct sift_lacking *lacking = &shortfall->worst[i];
-
-		sift_error_append(message, "%s%.160s (", i ? ", " : "", lacking->dso->name);
-		if (lacking->samples)
-			append_share(message, lacking->samples, shortfall->all_samples);
-		sift_error_append(message, "%s, %s)", lacking->samples ? "" : "in stacks",
-		                  sift_lack_reason(lacking->lack));
-	}
-	if (i < shortfall->count)
-		sift_error_append(message, " and %zu more", shortfall->count - i);
-}
-
-/* A binary whose code a hardware trace lacked has had its warning. */
-static void drop_named(struct sift_shortfall *shortfall, const struct sift_synth *synth)
-{
-	size_t listed = sift_min(shortfall->count, SIFT_MOST_LACKING), kept = 0;
-
-	for (size_t i = 0; i < listed; i++) {
-		if (sift_itrace_has_named(synth, shortfall->worst[i].dso))
-			shortfall->samples -= shortfall->worst[i].samples;
-		else
-			shortfall->worst[kept++] = shortfall->worst[i];
-	}
-	/* There is nothing to move up in their places. */
-	if (kept < listed)
-		shortfall->count = kept;
-}
-
-static void warn_of_shortfall(const struct sift_sampler *sampler, struct sift_console *console)
-{
-	struct sift_shortfall shortfall = sift_resolver_shortfall(sampler->resolver);
-	struct sift_error message = { 0 };
-	bool kernel = false, others = false, missing = false, doubtful = false;
-
-	if (sampler->synth)
-		drop_named(&shortfall, sampler->synth);
-	if (!shortfall.count)
-		return;
-	for (size_t i = 0; i < sift_min(shortfall.count, SIFT_MOST_LACKING); i++) {
-		*(shortfall.worst[i].dso->is_kernel ? &kernel : &others) = true;
-		*(shortfall.worst[i].lack >= SIFT_LACK_BUILD_ID ? &doubtful : &missing) = true;
-	}
-	if (shortfall.samples) {
-		sift_error_append(&message, " for ");
-		append_share(&message, shortfall.samples, shortfall.all_samples);
-		sift_error_append(&message, " of the samples");
-	}
-	sift_error_append(&message, ": ");
-	list_lacking(&message, &shortfall);
-	sift_warn(console, "%s: symbols are %s%s; supply %s%s%s", sampler->recording->header.name,
-	          !doubtful ? "missing"
-	          : missing ? "missing or in doubt"
-	                    : "in doubt",
-	          message.text, others ? "binaries with --symbol-path, --symfs or DEBUGINFOD_URLS" : "",
-	          others && kernel ? ", and " : "",
-	          kernel ? "the kernel's with --kallsyms or --vmlinux" : "");
-}
-
-static void warn_of_map_files(const struct sift_resolver *resolver, struct sift_console *console)
-{
-	const struct sift_dso *dso = NULL;
-	struct sift_map_flaws flaws;
-
-	for (int i = 0; i < MOST_FLAWED_MAPS && (dso = sift_resolver_flawed_map(resolver, dso, &flaws));
-	     i++) {
-		const char *name = basename(dso->name);
-
-		if (flaws.bad_lines == 1)
-			sift_warn(console, "%s: line %zu is not `START SIZE NAME` in hex, and names nothing",
-			          name, flaws.first_bad_line);
-		else if (flaws.bad_lines)
-			sift_warn(console,
-			          "%s: line %zu and %zu more are not `START SIZE NAME` in hex, and name "
-			          "nothing",
-			          name, flaws.first_bad_line, flaws.bad_lines - 1);
-		if (flaws.cut_line)
-			sift_warn(console,
-			          "%s: line %zu may be cut, and names nothing; if it is whole, end it with a "
-			          "line feed",
-			          name, flaws.cut_line);
-	}
-}
-
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc)
 {
 	if (!rc && profiling->sampler.synth)
 		sift_itrace_review(profiling->sampler.synth, session);
-	if (!rc && profiling->sampler.resolver)
-		warn_of_map_files(profiling->sampler.resolver, &session->console);
-	if (!rc && profiling->sampler.resolver)
-		warn_of_shortfall(&profiling->sampler, &session->console);
+	if (!rc && profiling->sampler.resolver) {
+		sift_advise_on_symbols(&session->console, &profiling->sampler);
+		sift_advise_on_stacks(&session->console, &profiling->stack);
+	}
 	sift_stack_free(&profiling->stack);
 	sift_sampler_free(&profiling->sampler);
 	sift_resolver_free(profiling->sampler.resolver);

@@ -18,5 +18,5 @@ struct sift_profiling {
 int sift_profiling_open(struct sift_profiling *profiling, struct sift_session *session, const char *path);
 /* After the last event: fails if there were no samples, recorded or made, and warns if none was selected. */
 int sift_profiling_require_samples(const struct sift_profiling *profiling, struct sift_session *session);
-/* If @rc is 0, first warns of the symbols that were missing. Returns @rc. */
+/* If @rc is 0, first warns of the symbols that were missing and of stacks that were broken. Returns @rc. */
 int sift_profiling_close(struct sift_profiling *profiling, struct sift_session *session, int rc);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <lzma.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -332,6 +333,15 @@ void sift_archives_free(struct sift_archives *archives)
 	sift_vec_free(&archives->fds);
 	sift_vec_free(&archives->files);
 	sift_arena_free(&archives->arena);
+}
+
+struct sift_archived_path sift_archived_path(const char *path, uint64_t inode, uint32_t generation)
+{
+	struct sift_archived_path full;
+
+	snprintf(full.text, sizeof full.text, "%.*s (inode %" PRIu64 ".%" PRIu32 ")", PATH_MAX, path, inode,
+	         generation);
+	return full;
 }
 
 bool sift_archives_next(const struct sift_archives *archives, enum sift_role role, struct sift_bytes build_id,

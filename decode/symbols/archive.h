@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "decode/symbols/image.h"
 #include "reader/input/input.h"
 
@@ -64,6 +66,13 @@ struct sift_archives {
 uint64_t sift_least_event_id(const struct sift_header *header);
 /* The first records, whose checksum tells it from those of other boots too. None for a stream. */
 struct sift_bytes sift_first_records(const struct sift_header *header, const struct sift_input *input);
+
+struct sift_archived_path {
+	char text[PATH_MAX + 64];
+};
+
+/* What an index calls a binary when the recording has several files of that @path. */
+struct sift_archived_path sift_archived_path(const char *path, uint64_t inode, uint32_t generation);
 
 bool sift_is_archive(const char *path);
 /* Returns the kinship of the file @path, and adds its files if that is at least @least; or adds none, and

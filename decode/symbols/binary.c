@@ -2,9 +2,10 @@
 
 /* All that tells binaries apart. It has no padding. */
 struct key {
-	uint64_t base;
+	uint64_t base, inode;
 	uint32_t path, kind;
-	uint8_t build_id[24];
+	uint32_t generation;
+	uint8_t build_id[SIFT_BUILD_ID_SIZE];
 };
 
 const char *sift_module_name(struct sift_arena *arena, const char *path)
@@ -64,13 +65,40 @@ static struct sift_bytes real_id(struct sift_bytes id)
 	return id;
 }
 
-struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
-                                     struct sift_text path, struct sift_bytes build_id, uint64_t base)
+struct sift_text sift_path_undeleted(struct sift_text path)
+{
+	struct sift_text mark = sift_text_of(" (deleted)");
+
+	if (path.len > mark.len && !memcmp(path.at + path.len - mark.len, mark.at, mark.len))
+		path.len -= mark.len;
+	return path;
+}
+
+static bool add_to_namesakes(struct sift_catalog *catalog, struct sift_binary *binary)
+{
+	struct sift_text path = sift_path_undeleted(sift_text_of(binary->path));
+	const struct sift_interned *name = sift_intern(&catalog->keys, path.at, path.len);
+	sift_binaries *namesakes = name ? sift_map_get(&catalog->namesakes, name->id) : NULL;
+
+	if (!name)
+		return false;
+	if (!namesakes && (!(namesakes = sift_arena_new(&catalog->arena, *namesakes)) ||
+	                   !sift_map_put(&catalog->namesakes, name->id, namesakes)))
+		return false;
+	binary->file_path = name->bytes;
+	binary->namesakes = namesakes;
+	return sift_vec_push(namesakes, binary);
+}
+
+/* @key lacks the path and the build id. */
+static struct sift_binary *get(struct sift_catalog *catalog, struct key key, struct sift_text path,
+                               struct sift_bytes build_id)
 {
 	const struct sift_interned *name = sift_intern(&catalog->keys, path.at, path.len), *unique;
-	struct key key = { base, name ? name->id : 0, kind, { 0 } };
+	enum sift_binary_kind kind = key.kind;
 	struct sift_binary *binary;
 
+	key.path = name ? name->id : 0;
 	build_id = real_id(build_id);
 	if (build_id.len)
 		memcpy(key.build_id, build_id.at, build_id.len);
@@ -88,13 +116,29 @@ struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_bin
 		         .is_jit = kind == SIFT_BINARY_JIT },
 		.kind = kind,
 		.path = name->bytes,
-		.base = base,
+		.file_path = name->bytes,
+		.base = key.base,
 	};
 	if (!set_names(catalog, binary, sift_map_get(&catalog->listed, name->id)) ||
 	    !keep_bytes(catalog, &binary->dso.build_id, build_id) ||
 	    !sift_vec_push(&catalog->binaries, binary) || !sift_map_put(&catalog->by_key, unique->id, binary))
 		return NULL;
-	return binary;
+	return kind != SIFT_BINARY_FILE || add_to_namesakes(catalog, binary) ? binary : NULL;
+}
+
+struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
+                                     struct sift_text path, struct sift_bytes build_id, uint64_t base)
+{
+	return get(catalog, (struct key){ .base = base, .kind = kind }, path, build_id);
+}
+
+struct sift_binary *sift_catalog_get_file(struct sift_catalog *catalog, const struct sift_mmap *map,
+                                          uint32_t generation)
+{
+	struct key key = { .inode = map->inode, .generation = generation, .kind = SIFT_BINARY_FILE };
+	struct sift_binary *binary = get(catalog, key, map->path, map->build_id);
+
+	return binary && binary->same ? binary->same : binary;
 }
 
 static bool names_kernel(const char *path)
@@ -102,13 +146,13 @@ static bool names_kernel(const char *path)
 	return path[0] == '[' ? !strcmp(path, SIFT_KERNEL_NAME) : !strstr(sift_base_name(path), ".ko");
 }
 
-bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry)
+bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry, bool in_header)
 {
 	struct sift_text path = sift_value_text(sift_member(entry, "filename"));
 	struct sift_value id = sift_member(entry, "build_id");
 	uint64_t mode = sift_member(entry, "cpumode").u;
 	const struct sift_interned *name;
-	struct sift_bytes *kept;
+	struct sift_bytes *kept, *before;
 
 	if (id.kind != SIFT_BLOB || (mode != SIFT_MISC_KERNEL && mode != SIFT_MISC_USER))
 		return true;
@@ -118,6 +162,10 @@ bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry)
 		return false;
 	if (mode == SIFT_MISC_KERNEL && !catalog->kernel_path && names_kernel(name->bytes))
 		catalog->kernel_path = name->bytes;
+	before = sift_map_get(&catalog->listed, name->id);
+	if (in_header && path.len && *path.at == '/' && mode == SIFT_MISC_USER && before &&
+	    !sift_build_id_equal(*before, *kept))
+		kept->len = 0;
 	return sift_map_put(&catalog->listed, name->id, kept);
 }
 
@@ -139,10 +187,13 @@ void sift_catalog_free(struct sift_catalog *catalog)
 		sift_symtab_free(&(*binary)->table);
 		sift_symtab_free(&(*binary)->stubs);
 		sift_map_free(&(*binary)->spots);
+		if ((*binary)->namesakes)
+			sift_vec_free((*binary)->namesakes);
 	}
 	sift_vec_free(&catalog->binaries);
 	sift_intern_free(&catalog->keys);
 	sift_map_free(&catalog->by_key);
+	sift_map_free(&catalog->namesakes);
 	sift_map_free(&catalog->listed);
 	sift_arena_free(&catalog->arena);
 }

@@ -23,7 +23,9 @@ struct sift_files {
 	bool symbols_are_partial; /* they are MiniDebugInfo, which leaves out what .dynsym has */
 	bool mismatched;          /* a file was passed over, for its build id or its machine */
 	bool damaged;             /* one was in an archive, but could not be unpacked */
-	bool unchecked;           /* they were chosen by name, for want of a build id */
+	bool changed;             /* for want of a build id, one was passed over as not the one that ran */
+	bool foreign;             /* or as being of another machine than the recording */
+	bool stale_debug;         /* the file that .gnu_debuglink names is of another build */
 };
 
 /* What the recording says of the process that a JIT runs in. Times are 0 if they were before it began. */
@@ -32,6 +34,15 @@ struct sift_jit_process {
 	const char *dump_path; /* of a jitdump that is yet to be read */
 	uint64_t dump_mapped_ns;
 };
+
+/* What the first mapping of a file's code tells of it. Each member is 0 if it was not recorded. */
+struct sift_footprint {
+	uint64_t inode, time, address, size;
+	uint32_t generation, major, minor;
+	int32_t pid;
+};
+
+typedef SIFT_VEC(struct sift_binary *) sift_binaries;
 
 struct sift_binary {
 	struct sift_dso dso;
@@ -42,6 +53,12 @@ struct sift_binary {
 	bool has_base, loaded;
 	bool searched;    /* its tables have been asked for an address */
 	bool wants_files; /* it is part of the kernel, and kallsyms does not cover it */
+
+	const char *file_path; /* `path`, but for the kernel's mark of a file that was deleted */
+	struct sift_footprint footprint;
+	sift_binaries *namesakes; /* of a user's file: all that have its `file_path`, itself too */
+	struct sift_binary *same; /* one of those that stands for it, so that it is never loaded; or NULL */
+	bool is_program;          /* an exec mapped it */
 
 	struct sift_files files;
 	struct sift_symtab table, stubs;
@@ -59,11 +76,12 @@ struct sift_binary {
 
 /* All zeros is empty. */
 struct sift_catalog {
-	SIFT_VEC(struct sift_binary *) binaries;
+	sift_binaries binaries;
 	struct sift_intern keys;
 	struct sift_map by_key;
-	struct sift_map listed;  /* the build ids that the recording lists, by the key of their path */
-	const char *kernel_path; /* under which it lists the kernel's; or NULL */
+	struct sift_map namesakes; /* by the key of their path */
+	struct sift_map listed;    /* the build ids that the recording lists, by the key of their path */
+	const char *kernel_path;   /* under which it lists the kernel's; or NULL */
 	struct sift_arena arena;
 };
 
@@ -72,8 +90,15 @@ struct sift_catalog {
 /* The one binary of this kind, path, build id (which may be empty) and, unless it is a user's, base. */
 struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
                                      struct sift_text path, struct sift_bytes build_id, uint64_t base);
-/* Takes note of an entry of the recording's list of build ids, as sift_build_id_describe() gives it. */
-bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry);
+/* The same for a user's file, which its inode tells from others too. */
+struct sift_binary *sift_catalog_get_file(struct sift_catalog *catalog, const struct sift_mmap *map,
+                                          uint32_t generation);
+/*
+ * Takes note of an entry of the recording's list of build ids, as sift_build_id_describe() gives it. Among
+ * the records, it is for the mappings at hand; but a header that gives a file's path two ids says nothing of
+ * it.
+ */
+bool sift_catalog_list(struct sift_catalog *catalog, struct sift_value entry, bool in_header);
 /* Gives @binary the build id that is listed for it, unless it has one. In a pipe, that follows its MMAP. */
 bool sift_catalog_identify(struct sift_catalog *catalog, struct sift_binary *binary);
 /* Leaves each binary's `jit` and `lines` to whoever opened them. */
@@ -92,6 +117,14 @@ static inline const char *sift_base_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+/* Without the " (deleted)" that the kernel appends to the path of a file that has lost it. */
+struct sift_text sift_path_undeleted(struct sift_text path);
+
+static inline bool sift_binary_was_deleted(const struct sift_binary *binary)
+{
+	return strcmp(binary->path, binary->file_path) != 0;
 }
 
 /* The file whose segments say how the binary is laid out; or NULL. */

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #include "decode/symbols/beside.h"
-#include "reader/base/file.h"
+#include "decode/symbols/debuglink.h"
+#include "decode/symbols/footprint.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -20,6 +21,7 @@ struct search {
 	struct sift_bytes build_id; /* the recording's, or else that of the first file found */
 	const char *root;           /* --symfs, or "" */
 	bool failed;
+	const struct sift_binary *to_fit; /* for now, whose mapping a file without a build id must fit */
 };
 
 /* A build id as the caches spell it: "ab/cdef...". */
@@ -87,7 +89,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
 {
 	return (struct search){ finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
-		                !sift_finder_fill_shelf(finder) };
+		                .failed = !sift_finder_fill_shelf(finder) };
 }
 
 static bool is_over(const struct search *search)
@@ -118,6 +120,10 @@ static bool is_match(const struct search *search, const struct sift_image *image
 {
 	if (search->build_id.len)
 		return sift_build_id_equal(search->build_id, image->build_id);
+	if (search->files->code && !sift_debug_file_belongs(search->files->code, image))
+		return false;
+	if (search->to_fit && sift_image_has(image, ".text") && !sift_footprint_fits(search->to_fit, image))
+		return false;
 	return sift_image_suits(image, sift_header_text(search->finder->header, SIFT_FEATURE_ARCH));
 }
 
@@ -145,7 +151,6 @@ static void consider(struct search *search, struct sift_image *image, int rc)
 	files->code = code ? kept : files->code;
 	files->symbols = symbols ? kept : files->symbols;
 	files->debug = debug ? kept : files->debug;
-	files->unchecked |= !search->build_id.len;
 	if (kept->build_id.len)
 		search->build_id = kept->build_id;
 }
@@ -181,15 +186,12 @@ static void try_archives(struct search *search, const char *path)
 
 	while (!is_over(search) &&
 	       sift_archives_next(&search->finder->archives, SIFT_ROLE_ELF, search->build_id, path, &file)) {
-		bool unchecked = search->files->unchecked;
 		struct sift_image image = { 0 };
 		int rc = sift_archived_read(file, &image.contents);
 
 		search->files->damaged |= !rc;
 		consider(search, &image, rc > 0 ? sift_image_parse(&image) : rc);
 		sift_image_close(&image);
-		if (file->kinship >= SIFT_KIN_COPY)
-			search->files->unchecked = unchecked;
 	}
 }
 
@@ -201,6 +203,16 @@ static void try_name(struct search *search, const char *name)
 		if (!strcmp(file->name, name) && (search->build_id.len || !search->files->symbols))
 			try_path(search, "%s", file->path);
 	}
+}
+
+/* The user has vouched for these. Of several that have the name, one that fits the mapping goes first. */
+static void try_supplied(struct search *search, const struct sift_binary *binary)
+{
+	search->to_fit = binary;
+	try_name(search, sift_base_name(binary->file_path));
+	search->to_fit = NULL;
+	if (!sift_files_layout(search->files))
+		try_name(search, sift_base_name(binary->file_path));
 }
 
 static void try_build_id(struct search *search)
@@ -223,18 +235,17 @@ static void try_build_id(struct search *search)
 /* The places where gdb looks, for the file that .gnu_debuglink names. */
 static void try_debuglink(struct search *search, const char *path)
 {
-	const struct sift_image *code = search->files->code;
-	struct sift_section section = sift_image_section(code, ".gnu_debuglink");
-	struct sift_cursor link = sift_cursor_over(sift_image_section_bytes(code, &section), false);
-	const char *name = sift_take_string(&link).at;
+	const char *name = sift_debuglink_name(search->files->code);
 	int folder = (int)(sift_base_name(path) - path);
 
-	if (link.overrun)
+	if (!name)
 		return;
+	search->files->mismatched = false;
 	try_name(search, name);
 	try_path(search, "%s%.*s%s", search->root, folder, path, name);
 	try_path(search, "%s%.*s.debug/%s", search->root, folder, path, name);
 	try_path(search, "%s" DEBUG_ROOT "%.*s%s", search->root, folder, path, name);
+	search->files->stale_debug |= search->files->mismatched;
 }
 
 /* MiniDebugInfo is a compressed ELF file within the binary, and so needs no check. */
@@ -338,28 +349,46 @@ static void restore_layout(struct sift_image *image, uint64_t mapped_offset)
 	}
 }
 
-/* On the machine that recorded, a file that was written after the recording is not the one that ran. */
-static bool is_rebuilt(const struct sift_finder *finder, const char *path)
+/* Nobody has vouched for this file, so without a build id the rest of the mapping's record must. */
+static void try_unvouched(struct search *search, const struct sift_binary *binary, const char *path)
 {
-	const struct sift_input *input = finder->options.input;
-	struct stat file, recording;
+	enum sift_likeness likeness = search->build_id.len
+	                                      ? SIFT_LIKENESS_SAME
+	                                      : sift_footprint_compare(search->finder, binary, path);
 
-	return input && input->given_fd < 0 && input->parts.at[0].map.len && !finder->options.symfs &&
-	       sift_finder_is_at_home(finder) && !stat(path, &file) &&
-	       !stat(input->parts.at[0].path, &recording) && sift_is_later(file.st_mtim, recording.st_mtim);
-}
-
-/* Without a build id, nothing but its place says that a file is the right one. */
-static void try_recorded_path(struct search *search, const char *path)
-{
-	if (!search->build_id.len && sift_files_layout(search->files))
-		return;
-	if (!search->build_id.len && is_rebuilt(search->finder, path)) {
+	search->files->changed |= likeness == SIFT_LIKENESS_CHANGED;
+	search->files->foreign |= likeness == SIFT_LIKENESS_FOREIGN;
+	if (likeness != SIFT_LIKENESS_SAME) {
 		sift_reads_note_path(search->finder->options.reading.reads, path);
-		search->files->mismatched = true;
 		return;
 	}
-	try_path(search, "%s%s", search->root, path);
+	search->to_fit = binary;
+	try_path(search, "%s", path);
+	search->to_fit = NULL;
+}
+
+static void try_recorded_path(struct search *search, const struct sift_binary *binary)
+{
+	char path[PATH_MAX];
+
+	if ((!search->build_id.len && sift_files_layout(search->files)) ||
+	    snprintf(path, sizeof path, "%s%s", search->root, binary->file_path) >= PATH_MAX)
+		return;
+	if (*search->root && !search->finder->in_container)
+		try_path(search, "%s", path);
+	else
+		try_unvouched(search, binary, path);
+}
+
+/* A process that still runs has its files, even those that were deleted or are in a container. */
+static void try_process(struct search *search, const struct sift_binary *binary)
+{
+	bool is_wanted = search->build_id.len ? !search->files->code
+	                                      : binary->footprint.inode && !sift_files_layout(search->files);
+	char path[PATH_MAX];
+
+	if (is_wanted && sift_finder_is_at_home(search->finder) && sift_footprint_live_path(binary, path))
+		try_unvouched(search, binary, path);
 }
 
 bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
@@ -367,7 +396,12 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	struct sift_files *files = &binary->files;
 	struct search search = begin(finder, files, binary->dso.build_id);
 
-	try_archives(&search, binary->path);
+	if (binary->kind == SIFT_BINARY_FILE && !search.build_id.len)
+		try_archives(&search, sift_archived_path(binary->path, binary->footprint.inode,
+		                                         binary->footprint.generation)
+		                              .text);
+	if (!sift_files_layout(files) || search.build_id.len)
+		try_archives(&search, binary->path);
 	if (binary->kind == SIFT_BINARY_KERNEL)
 		try_vmlinux(&search);
 	if (binary->kind == SIFT_BINARY_MODULE && binary->path[0] == '[' && search.build_id.len)
@@ -377,15 +411,17 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	if (binary->kind == SIFT_BINARY_MODULE)
 		try_name(&search, binary->dso.short_name);
 	if (binary->path[0] == '/') {
-		try_name(&search, sift_base_name(binary->path));
-		try_recorded_path(&search, binary->path);
+		try_supplied(&search, binary);
+		try_recorded_path(&search, binary);
 	}
+	if (binary->kind == SIFT_BINARY_FILE)
+		try_process(&search, binary);
 	try_build_id(&search);
 	if (files->code && !is_over(&search))
-		try_debuglink(&search, binary->path);
+		try_debuglink(&search, binary->file_path);
 	if (binary->path[0] == '/' && search.build_id.len) {
-		try_path(&search, "%s" DEBUG_ROOT "%s.debug", search.root, binary->path);
-		try_path(&search, "%s" DEBUG_ROOT "%s", search.root, binary->path);
+		try_path(&search, "%s" DEBUG_ROOT "%s.debug", search.root, binary->file_path);
+		try_path(&search, "%s" DEBUG_ROOT "%s", search.root, binary->file_path);
 	}
 	if (!files->code && !binary->dso.is_kernel)
 		try_remote(&search, SIFT_REMOTE_CODE);
@@ -395,6 +431,17 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 		try_embedded(&search);
 	if (!files->code && sift_files_layout(files) && binary->has_base)
 		restore_layout(sift_files_layout(files), binary->base);
+	if (!binary->dso.build_id.len)
+		binary->dso.build_id = search.build_id;
+	return !search.failed;
+}
+
+bool sift_finder_offer(struct sift_finder *finder, struct sift_binary *binary, const char *path)
+{
+	struct search search = begin(finder, &binary->files, binary->dso.build_id);
+
+	if (!binary->files.code)
+		try_unvouched(&search, binary, path);
 	if (!binary->dso.build_id.len)
 		binary->dso.build_id = search.build_id;
 	return !search.failed;

@@ -13,6 +13,7 @@ struct sift_finder {
 	struct sift_archives archives;
 	struct sift_shelf shelf;
 	bool shelf_filled;
+	bool in_container; /* `symfs` is a container's root, which the user has not vouched for */
 	struct sift_remote remote;
 	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */
 	__typeof__(sift_remote_fetch) *fetch;
@@ -27,6 +28,8 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err);
 
 /* Fills in binary->files. */
 bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary);
+/* Before the search: takes the file at @path if it is the one that was mapped. */
+bool sift_finder_offer(struct sift_finder *finder, struct sift_binary *binary, const char *path);
 /* Asks debuginfod for DWARF, if the search found none. Symbols alone are not worth that download. */
 bool sift_finder_fetch_debug(struct sift_finder *finder, struct sift_binary *binary);
 /* Sets *@shared to the file into which dwz moved parts of the binary's DWARF, or to NULL. */

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "decode/symbols/copied_text.h"
 #include "decode/symbols/state.h"
 #include "reader/header/feature.h"
 
@@ -62,6 +63,12 @@ static struct sift_binary *jit_of(struct sift_resolver *resolver, int32_t pid)
 	                        (struct sift_bytes){ 0 }, (uint32_t)pid);
 }
 
+/* /proc does not tell it, and perf used to leave rubbish there in the records that it made from that. */
+static uint32_t generation_of(const struct sift_event *event)
+{
+	return event->time ? event->mmap.inode_generation : 0;
+}
+
 static struct sift_binary *user_binary(struct sift_resolver *resolver, const struct sift_event *event)
 {
 	const struct sift_mmap *map = &event->mmap;
@@ -79,6 +86,8 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 		    sift_text_is(sift_header_text(resolver->finder.header, SIFT_FEATURE_ARCH), "x86_64"))
 			path = sift_text_of("[vdso32]");
 	}
+	if (kind == SIFT_BINARY_FILE)
+		return sift_catalog_get_file(&resolver->catalog, map, generation_of(event));
 	return sift_catalog_get(&resolver->catalog, kind, path, map->build_id, 0);
 }
 
@@ -121,6 +130,26 @@ static bool note_jitdump(struct sift_resolver *resolver, const struct sift_event
 	return true;
 }
 
+static void note_code(struct sift_binary *binary, const struct sift_event *event, struct sift_range range)
+{
+	const struct sift_mmap *map = &event->mmap;
+
+	if (binary->has_base)
+		return;
+	binary->has_base = true;
+	binary->base = range.start + range.bias;
+	binary->footprint = (struct sift_footprint){
+		.inode = map->inode,
+		.time = event->time,
+		.address = range.start,
+		.size = range.end - range.start,
+		.generation = generation_of(event),
+		.major = map->major,
+		.minor = map->minor,
+		.pid = map->pid,
+	};
+}
+
 static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
 {
 	const struct sift_mmap *map = &event->mmap;
@@ -128,6 +157,7 @@ static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, c
 	struct sift_space *space = space_of(resolver, task);
 	struct sift_binary *binary = user_binary(resolver, event);
 	struct sift_range range = { map->start, sift_range_end(map->start, map->len), 0, binary };
+	bool is_files_code = binary && binary->kind == SIFT_BINARY_FILE && is_executable(event);
 
 	if (!space || !binary || !note_jitdump(resolver, event, binary->path))
 		return false;
@@ -135,13 +165,18 @@ static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, c
 		note_birth(binary, task);
 	if (binary->kind == SIFT_BINARY_VDSO)
 		range.bias = -map->start;
-	if (binary->kind == SIFT_BINARY_FILE) {
+	if (binary->kind == SIFT_BINARY_FILE)
 		range.bias = map->pgoff - map->start;
-		if (!binary->has_base && is_executable(event)) {
-			binary->base = map->pgoff;
-			binary->has_base = true;
-		}
+	if (is_anonymous(map) && sift_is_copied_text(space, range, is_executable(event)))
+		return true;
+	if (is_files_code && !space->program) {
+		space->program = binary;
+		binary->is_program = true;
 	}
+	if (!event->time && is_executable(event))
+		range = sift_join_copied_text(space, range);
+	if (is_files_code)
+		note_code(binary, event, range);
 	return sift_space_put(&resolver->pool, space, range);
 }
 
@@ -235,6 +270,15 @@ static bool take_fork(struct sift_resolver *resolver, struct sift_tasks *tasks,
 	       sift_space_inherit(&resolver->pool, space_of(resolver, child), space_of(resolver, parent));
 }
 
+static void take_comm(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                      const struct sift_event *event)
+{
+	const struct sift_task *task = sift_tasks_find(tasks, event->comm.tid);
+
+	if (event->frame.misc & SIFT_MISC_COMM_EXEC && task && sift_space_index(task) < resolver->spaces.len)
+		resolver->spaces.at[sift_space_index(task)].program = NULL;
+}
+
 static bool take_build_id(struct sift_resolver *resolver, const struct sift_event *event)
 {
 	struct sift_cursor body = event->body;
@@ -244,7 +288,7 @@ static bool take_build_id(struct sift_resolver *resolver, const struct sift_even
 
 	sift_build_id_describe(&body, event->frame.misc, &tree);
 	entry = sift_tree_object(&tree, 0);
-	ok = !tree.failed && (body.overrun || sift_catalog_list(&resolver->catalog, entry));
+	ok = !tree.failed && (body.overrun || sift_catalog_list(&resolver->catalog, entry, false));
 	sift_tree_free(&tree);
 	return ok;
 }
@@ -258,7 +302,7 @@ static bool take_listed_build_ids(struct sift_resolver *resolver)
 		return true;
 	resolver->has_build_ids = true;
 	for (uint32_t i = 0; i < list.len; i++)
-		if (!sift_catalog_list(&resolver->catalog, list.items[i]))
+		if (!sift_catalog_list(&resolver->catalog, list.items[i], true))
 			return false;
 	return true;
 }
@@ -276,6 +320,9 @@ static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const
 	case SIFT_RECORD_MMAP:
 	case SIFT_RECORD_MMAP2:
 		return take_listed_build_ids(resolver) && take_mmap(resolver, tasks, event);
+	case SIFT_RECORD_COMM:
+		take_comm(resolver, tasks, event);
+		return true;
 	case SIFT_RECORD_FORK:
 		return take_fork(resolver, tasks, event);
 	case SIFT_RECORD_KSYMBOL:

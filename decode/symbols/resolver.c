@@ -4,6 +4,7 @@
 #include "decode/symbols/go.h"
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
+#include "decode/symbols/namesakes.h"
 #include "decode/symbols/plt.h"
 #include "decode/symbols/state.h"
 
@@ -62,19 +63,25 @@ static bool find_jit_file(struct sift_resolver *resolver, struct sift_binary *bi
 	return ok;
 }
 
+static bool load_elf(struct sift_resolver *resolver, struct sift_binary *binary)
+{
+	return sift_go_load(binary, &resolver->arena) && sift_elf_symbols_load(binary) &&
+	       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
+}
+
 static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	if (!binary || binary->loaded)
+	if (!binary || binary->loaded || binary->same)
 		return true;
 	binary->loaded = true;
+	if (binary->kind == SIFT_BINARY_FILE)
+		return sift_namesakes_search(&resolver->catalog, &resolver->finder, binary) &&
+		       (binary->same || load_elf(resolver, binary));
 	if (!sift_catalog_identify(&resolver->catalog, binary))
 		return false;
 	switch (binary->kind) {
-	case SIFT_BINARY_FILE:
 	case SIFT_BINARY_VDSO:
-		return sift_finder_search(&resolver->finder, binary) &&
-		       sift_go_load(binary, &resolver->arena) && sift_elf_symbols_load(binary) &&
-		       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
+		return sift_finder_search(&resolver->finder, binary) && load_elf(resolver, binary);
 	case SIFT_BINARY_JIT:
 		return (binary->jit = sift_arena_new(&resolver->catalog.arena, *binary->jit)) &&
 		       find_jit_file(resolver, binary, SIFT_ROLE_JIT_MAP, &binary->jit->map) &&
@@ -251,6 +258,8 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 		return location_in_kernel(resolver, range, address);
 	if (!load(resolver, binary))
 		return NULL;
+	if (binary && binary->same)
+		binary = binary->same;
 	if (binary && binary->jit)
 		return location_in_jit(resolver, binary, address, time);
 	return location_in(resolver, binary,
@@ -318,6 +327,8 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
 	if (!range)
 		return scratch;
 	binary = range->target;
+	if (binary->same)
+		binary = binary->same;
 	if (!binary->loaded || binary->jit)
 		return sift_resolver_locate(resolver, task, false, address, time);
 	scratch->dso = &binary->dso;

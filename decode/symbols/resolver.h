@@ -153,22 +153,25 @@ struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct s
 /* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
 bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);
 
-/* Why a binary's symbols are missing; or, from SIFT_LACK_BUILD_ID on, in doubt. */
+/* Why a binary's symbols are missing; or, from SIFT_LACK_DOUBTS on, in doubt. */
 enum sift_lack {
 	SIFT_LACK_NOTHING,
 	SIFT_LACK_FILE,
-	SIFT_LACK_MATCH,   /* the file that was found is another build */
-	SIFT_LACK_ARCHIVE, /* its file in an archive is damaged */
-	SIFT_LACK_SYMBOLS, /* it is stripped */
-	SIFT_LACK_OWNER,   /* the JIT file that was found is not known to be the recorded process's */
-	SIFT_LACK_CLOCK, /* its JIT reused addresses, and the jitdump is on another clock than the samples */
-	SIFT_LACK_BUILD_ID, /* it was recorded on another machine, and only its name says that it is the same
-	                     */
+	SIFT_LACK_MATCH,       /* the file that was found is another build */
+	SIFT_LACK_CHANGED,     /* it has no build id, and the file of its path is not the one that ran */
+	SIFT_LACK_BUILD_ID,    /* it has none, and was recorded on another machine */
+	SIFT_LACK_ARCHIVE,     /* its file in an archive is damaged */
+	SIFT_LACK_SYMBOLS,     /* it is stripped */
+	SIFT_LACK_DEBUG_MATCH, /* likewise, and its debug file is of another build */
+	SIFT_LACK_OWNER,       /* the JIT file that was found is not known to be the recorded process's */
+	SIFT_LACK_CLOCK,       /* its JIT reused addresses, and the jitdump is on another clock */
 	/* These cost only source lines and inlined frames, and show once those have been asked for. */
 	SIFT_LACK_DWARF,       /* a section cannot be unpacked or relocated */
 	SIFT_LACK_SPLIT_DWARF, /* the other half of a unit was not found */
 	SIFT_LACK_DWZ,         /* nor the file that it shares with other binaries */
 };
+
+#define SIFT_LACK_DOUBTS SIFT_LACK_DWARF
 
 /* A few words; NULL for SIFT_LACK_NOTHING. */
 const char *sift_lack_reason(enum sift_lack lack);

@@ -54,9 +54,11 @@ const char *sift_lack_reason(enum sift_lack lack)
 	static const char *const reasons[] = {
 		[SIFT_LACK_FILE] = "not found",
 		[SIFT_LACK_MATCH] = "another build was found",
+		[SIFT_LACK_CHANGED] = "no build id was recorded, and the file has changed",
+		[SIFT_LACK_BUILD_ID] = "recorded on another machine, with no build id",
 		[SIFT_LACK_ARCHIVE] = "damaged in the archive",
 		[SIFT_LACK_SYMBOLS] = "stripped",
-		[SIFT_LACK_BUILD_ID] = "unchecked: no build id was recorded",
+		[SIFT_LACK_DEBUG_MATCH] = "stripped, and its debug file is of another build",
 		[SIFT_LACK_OWNER] = "the file here may be another process's",
 		[SIFT_LACK_CLOCK] = "reused addresses need `perf record -k mono`",
 		[SIFT_LACK_DWARF] = "its DWARF cannot be read, so lines and inlined frames are missing",
@@ -67,7 +69,16 @@ const char *sift_lack_reason(enum sift_lack lack)
 	return reasons[lack];
 }
 
-static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct sift_binary *binary)
+static enum sift_lack lack_of_files(const struct sift_files *files)
+{
+	if (files->mismatched)
+		return SIFT_LACK_MATCH;
+	if (files->changed)
+		return SIFT_LACK_CHANGED;
+	return files->foreign ? SIFT_LACK_BUILD_ID : SIFT_LACK_FILE;
+}
+
+static enum sift_lack lack_of(const struct sift_binary *binary)
 {
 	const struct sift_files *files = &binary->files;
 
@@ -80,19 +91,17 @@ static enum sift_lack lack_of(const struct sift_resolver *resolver, const struct
 	if (binary->dso.is_kernel && !binary->wants_files && !binary->table.entries.len)
 		return SIFT_LACK_NOTHING;
 	if (!sift_files_layout(files))
-		return files->mismatched ? SIFT_LACK_MATCH : SIFT_LACK_FILE;
-	if (files->unchecked && !sift_finder_is_at_home(&resolver->finder))
-		return SIFT_LACK_BUILD_ID;
+		return lack_of_files(files);
 	/* Nobody has the vdso's full symbols. */
-	return !files->symbols && binary->unnamed_samples && binary->kind != SIFT_BINARY_VDSO
-	               ? SIFT_LACK_SYMBOLS
-	               : binary->dwarf_lack;
+	if (files->symbols || !binary->unnamed_samples || binary->kind == SIFT_BINARY_VDSO)
+		return binary->dwarf_lack;
+	return files->stale_debug ? SIFT_LACK_DEBUG_MATCH : SIFT_LACK_SYMBOLS;
 }
 
 enum sift_lack sift_resolver_lack(const struct sift_resolver *resolver, const struct sift_dso *dso)
 {
-	enum sift_lack lack = lack_of(resolver, sift_binary_of(dso));
-	bool is_absent = lack == SIFT_LACK_FILE || lack == SIFT_LACK_MATCH;
+	enum sift_lack lack = lack_of(sift_binary_of(dso));
+	bool is_absent = lack >= SIFT_LACK_FILE && lack < SIFT_LACK_ARCHIVE;
 
 	return is_absent && resolver->finder.archives.one_is_damaged ? SIFT_LACK_ARCHIVE : lack;
 }
@@ -125,8 +134,8 @@ struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolv
 		if (lack != SIFT_LACK_NOTHING)
 			add_lacking(&shortfall,
 			            (struct sift_lacking){ &binary->dso, lack,
-			                                   lack < SIFT_LACK_BUILD_ID ? binary->unnamed_samples
-			                                                             : binary->samples });
+			                                   lack < SIFT_LACK_DOUBTS ? binary->unnamed_samples
+			                                                           : binary->samples });
 	}
 	return shortfall;
 }

@@ -22,8 +22,9 @@ struct sift_space_pool {
 /* All zeros is empty. */
 struct sift_space {
 	struct sift_space_node *root;
-	uint64_t version; /* two spaces of a pool that have the same hold the same */
-	uint64_t owner;   /* the mark of the nodes that are its alone */
+	uint64_t version;    /* two spaces of a pool that have the same hold the same */
+	uint64_t owner;      /* the mark of the nodes that are its alone */
+	const void *program; /* in a process's, the target that the last exec mapped; or NULL */
 };
 
 /* Both give false when out of memory, and may then have lost ranges. One without a target unmaps. */

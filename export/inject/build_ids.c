@@ -3,8 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* A root under which no file is. */
-#define NOWHERE "/dev/null"
+#include "decode/symbols/namesakes.h"
 
 static void add(struct sift_new_ids *ids, const struct sift_binary *binary, struct sift_bytes id)
 {
@@ -47,11 +46,12 @@ static bool holds_code(const struct sift_binary *binary)
 static bool find(struct sift_new_ids *ids, struct sift_resolver *resolver, struct sift_binary *binary,
                  bool is_at_home)
 {
-	if (!sift_catalog_identify(&resolver->catalog, binary))
+	if (!sift_namesakes_identify(&resolver->catalog, &resolver->finder, binary))
 		return false;
 	if (binary->dso.build_id.len)
 		return true;
-	if (!sift_finder_search(&resolver->finder, binary))
+	/* The list goes by path, and would give this file's id to the other too. */
+	if (!sift_has_namesake(binary) && !sift_finder_search(&resolver->finder, binary))
 		return false;
 	if (!binary->dso.build_id.len && binary->dso.is_kernel && is_at_home)
 		return add_running(ids, binary);
@@ -65,9 +65,6 @@ int sift_new_ids_find(struct sift_new_ids *ids, struct sift_inventory *inventory
 	struct sift_resolver *resolver = &inventory->resolver;
 	bool is_at_home = sift_finder_is_at_home(&resolver->finder);
 
-	/* Another machine's file of the same path is a guess, which an id would turn into a fact. */
-	if (!is_at_home && !resolver->finder.options.symfs)
-		resolver->finder.options.symfs = NOWHERE;
 	ids->records.swap = resolver->finder.header->swap;
 	sift_vec_each(binary, &resolver->catalog.binaries)
 		if (holds_code(*binary) && (all || inventory->needs.at[(*binary)->dso.index].is_needed) &&

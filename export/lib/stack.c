@@ -99,7 +99,7 @@ const char *perfsift_frame_caveat(const struct perfsift_frame *frame)
 	const struct sift_dso *dso = inner(frame)->location->dso;
 	enum sift_lack lack = dso ? sift_resolver_lack(frame->resolver, dso) : SIFT_LACK_NOTHING;
 
-	return inner(frame)->symbol && lack < SIFT_LACK_BUILD_ID ? NULL : sift_lack_reason(lack);
+	return inner(frame)->symbol && lack < SIFT_LACK_DOUBTS ? NULL : sift_lack_reason(lack);
 }
 
 int perfsift_frame_source(const struct perfsift_frame *frame, const char **path, uint32_t *line,

@@ -87,6 +87,24 @@ bool sift_recorded_per_thread(const struct sift_header *header)
 	return false;
 }
 
+bool sift_recorded_derived_chains(const struct sift_header *header)
+{
+	static const char *const signs[] = { "simpleperf", "hiperf", "=dwarf",
+		                             "intel_pt",   "cs_etm", "--itrace" };
+	struct sift_value words = recorder_words(header);
+
+	for (uint32_t i = 0; i < words.len; i++) {
+		struct sift_text word = sift_value_text(words.items[i]);
+
+		for (size_t k = 0; k < SIFT_COUNT(signs); k++)
+			if (sift_text_contains(word, signs[k]))
+				return true;
+		if (sift_text_is(sift_text_split(&word, ','), "dwarf"))
+			return true;
+	}
+	return header->aux.present;
+}
+
 bool sift_recorded_on_some_cpus(const struct sift_header *header, const struct sift_attr *attr)
 {
 	struct sift_value words = recorder_words(header);

@@ -1,4 +1,5 @@
 /* How a file describes its recording: attrs, ids and the usual feature sections. */
+#include <sys/utsname.h>
 #include <time.h>
 
 #include "tests/gen/writer_private.h"
@@ -73,14 +74,18 @@ void put_feature_text(struct bytes *b, const char *text)
 	put_chars(b, text, size);
 }
 
-static void put_hostname(struct bytes *b, const struct writer *w __attribute__((unused)))
+static void put_hostname(struct bytes *b, const struct writer *w)
 {
-	put_feature_text(b, "testbox");
+	struct utsname host;
+
+	put_feature_text(b, w->options.at_home && !uname(&host) ? host.nodename : "testbox");
 }
 
-static void put_osrelease(struct bytes *b, const struct writer *w __attribute__((unused)))
+static void put_osrelease(struct bytes *b, const struct writer *w)
 {
-	put_feature_text(b, "6.1.0");
+	struct utsname host;
+
+	put_feature_text(b, w->options.at_home && !uname(&host) ? host.release : "6.1.0");
 }
 
 static void put_arch(struct bytes *b, const struct writer *w)

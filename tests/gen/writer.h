@@ -71,6 +71,7 @@ struct writer_options {
 	int zstd_level;      /* default 1 */
 	unsigned zstd_piece; /* small pieces cut zstd's own blocks across records, which perf cannot read */
 	bool bare;           /* none of the usual features: no machine, event names or tracing data */
+	bool at_home;        /* it has the name and the kernel release of this machine */
 	bool backward;       /* the scheduler's events are marked as written backward, as by --overwrite */
 	const char *const *words; /* more for the recorder's command line; ends with NULL */
 	uint64_t epoch_ns;        /* if set, clock data that puts trace time 0 this long after 1970 */

@@ -6,7 +6,7 @@
 
 struct writer *tower_scene(const char *arch, const struct event *event)
 {
-	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2 });
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2, .at_home = true });
 
 	writer_add_event(w, event);
 	put_feature_text(writer_add_feature(w, FEATURE_ARCH), arch);

@@ -148,7 +148,7 @@ static void write_program(const char *code, size_t len)
 static const char *decode(const char *code, size_t code_len, uint64_t mapped_ns, const char *packets,
                           size_t len)
 {
-	struct pt_options options = { .threads = 1 };
+	struct pt_options options = { .threads = 1, .at_home = true };
 	struct run run = { .text_start = CODE, .text_length = 4096, .text_offset = 4096 };
 	struct sideband file;
 	struct unit unit;

@@ -1,7 +1,6 @@
 /* Packing archives. The right answer is what the analysis gave while the files were in their places. */
 #include <limits.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "tests/support/named.h"
@@ -282,14 +281,10 @@ TEST(a_failure_harms_nothing)
 /* It seems to have been recorded on this machine, and has no build ids. */
 static struct writer *scene_at_home(uint64_t sample_type)
 {
-	struct writer *w = writer_open("perf.data", NULL);
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .at_home = true });
 	struct event event = clock_event(sample_type);
-	struct utsname host;
 
-	uname(&host);
 	writer_add_event(w, &event);
-	put_feature_text(writer_add_feature(w, FEATURE_HOSTNAME), host.nodename);
-	put_feature_text(writer_add_feature(w, FEATURE_OSRELEASE), host.release);
 	return w;
 }
 
@@ -320,7 +315,7 @@ TEST(a_rebuilt_file_without_a_build_id_is_neither_used_nor_packed)
 	pack_ok("archive -o kept.tar");
 	build("root/app.so", "-Douter=never_ran");
 	assert_text(script_column("sym", ""), "null");
-	assert_contains(script_warning(""), "another build was found");
+	assert_contains(script_warning(""), "the file has changed");
 	assert_contains(pack_ok("archive -o new.tar"), "not in the archive");
 	pack_ok("archive -o kept.tar");
 	assert_text(script_column("sym", "--symbol-path kept.tar"), "outer");
@@ -342,13 +337,16 @@ TEST(the_file_of_a_split_unit_is_an_input)
 TEST(a_file_is_not_guessed_on_another_machine)
 {
 	struct writer *w = clock_scene(NULL);
+	char path[PATH_MAX];
 
 	build("root/app.so", "");
-	map_at(w, 1, 101, BASE, 0x1000, "/app.so");
+	map_at(w, 1, 101, BASE, 0x1000, realpath("root/app.so", path));
 	sample_at(w, 2, 101, address_of("outer"));
 	writer_close(w);
-	assert_contains(pack_ok("archive --symfs root"), "/app.so; this is not the machine that recorded");
+	assert_contains(pack_ok("archive"), "/app.so; this is not the machine that recorded");
 	assert_text(members(), "index\n");
+	pack_ok("archive --symbol-path root");
+	assert_text(script_column("sym", ""), "outer");
 }
 
 TEST(callers_are_packed_and_copies_only_once)

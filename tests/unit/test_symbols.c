@@ -95,7 +95,7 @@ TEST(every_place_where_symbols_may_be)
 	             "--symfs root");
 	RECORD(NULL, "public", "private");
 	assert_found("cp app.so root/opt", "--symbol-path root");
-	assert_contains(script_warning("--symbol-path root"), "no build id was recorded");
+	assert_text(script_warning("--symbol-path root"), "");
 }
 
 TEST(minidebuginfo_adds_to_the_dynamic_symbols)

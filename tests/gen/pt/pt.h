@@ -65,6 +65,7 @@ struct pt_options {
 	bool bdm64, bdm70, skd007, skd010, skd022, skl014, skl168, skz84, apl11, apl12;
 
 	bool pipe;
+	bool at_home;    /* as in writer_options, for code without a build id; a pipe implies it */
 	bool count_only; /* leave the truth's list of branches empty */
 };
 

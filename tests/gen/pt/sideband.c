@@ -159,7 +159,8 @@ void sideband_open(struct sideband *s, const char *path, const struct pt_options
 	struct writer_options file = { .form = options->pipe    ? FORM_PIPE
 		                               : options->kcore ? FORM_DIRECTORY
 		                                                : FORM_FILE,
-		                       .cpus = buffer_count(options) };
+		                       .cpus = buffer_count(options),
+		                       .at_home = options->at_home || options->pipe };
 
 	*s = (struct sideband){ .options = options, .path = path, .writer = writer_open(path, &file) };
 	add_events(s->writer, options);

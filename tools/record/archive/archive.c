@@ -102,7 +102,9 @@ static int make(struct sift_session *session, const struct sift_archive_request 
 {
 	struct sift_symbol_options symbols = request->symbols;
 	struct sift_bundle bundle = { 0 };
-	struct sift_gathering gathering = { .containers = request->containers, .bundle = &bundle };
+	struct sift_gathering gathering = { .containers = request->containers,
+		                            .held = request->held,
+		                            .bundle = &bundle };
 	int rc;
 
 	if (open_output(session, path) < 0 || sift_session_open(session, request->recording, false) < 0)

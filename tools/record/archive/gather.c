@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/jit_files.h"
+#include "decode/symbols/namesakes.h"
 #include "decode/symbols/relocate.h"
 #include "decode/symbols/split.h"
 #include "decode/symbols/tar.h"
@@ -18,6 +19,17 @@ static struct sift_finder *finder_of(const struct sift_gathering *gathering)
 static bool miss(struct sift_gathering *gathering, const struct sift_binary *binary)
 {
 	return sift_vec_push(&gathering->missing, binary);
+}
+
+/* NULL when out of memory. */
+static const char *path_in_index(const struct sift_gathering *gathering, const struct sift_binary *binary)
+{
+	const struct sift_footprint *print = &binary->footprint;
+
+	if (!sift_has_namesake(binary))
+		return binary->path;
+	return sift_arena_printf(&gathering->bundle->arena, "%s",
+	                         sift_archived_path(binary->path, print->inode, print->generation).text);
 }
 
 /* The first file that was packed for @binary of this very recording before; or NULL. */
@@ -35,7 +47,9 @@ static bool add(struct sift_gathering *gathering, const struct sift_binary *bina
 {
 	uint64_t size = file.bytes.len; /* a size_t may be too narrow to compare */
 
-	file.path = binary->path;
+	file.path = path_in_index(gathering, binary);
+	if (!file.path)
+		return false;
 	if (size > SIFT_TAR_MOST_BYTES)
 		return miss(gathering, binary);
 	return sift_bundle_add(gathering->bundle, &file);
@@ -109,9 +123,11 @@ static bool search_in(struct sift_finder *finder, const struct sift_container *c
 
 	if (container)
 		finder->options.symfs = container->root;
+	finder->in_container = container;
 	ok = sift_finder_search(finder, binary) &&
 	     (!binary->files.debug || *shared || sift_finder_shared_debug(finder, binary, shared));
 	finder->options.symfs = own_root;
+	finder->in_container = false;
 	return ok;
 }
 
@@ -143,9 +159,11 @@ static bool gather_file(struct sift_gathering *gathering, struct sift_binary *bi
 	const struct sift_resident *resident = sift_containers_resident(gathering->containers, pid);
 	struct sift_image *shared = NULL;
 
-	/* A reader trusts the name of a file in the recording's own archive, so it must not be a guess. */
-	if (!binary->dso.build_id.len && !gathering->is_at_home)
-		return packed_before(gathering, binary, SIFT_ROLE_ELF) || miss(gathering, binary);
+	for (const struct sift_held_file *file =
+	             gathering->held ? sift_held_by_path(gathering->held, binary->path) : NULL;
+	     file; file = file->same_path)
+		if (!sift_finder_offer(finder_of(gathering), binary, file->link))
+			return false;
 	return search(gathering, resident ? resident->container : NULL, binary, &shared) &&
 	       (sift_files_layout(&binary->files) ? add_images(gathering, binary)
 	                                          : miss(gathering, binary)) &&
@@ -237,7 +255,7 @@ static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *
 
 	if (!need->is_needed)
 		return true;
-	if (!sift_catalog_identify(&gathering->inventory->resolver.catalog, binary))
+	if (!sift_namesakes_identify(&gathering->inventory->resolver.catalog, finder_of(gathering), binary))
 		return false;
 	if (binary->dso.is_kernel)
 		return gather_kernel(gathering, binary);
@@ -283,7 +301,7 @@ bool sift_gather(struct sift_gathering *gathering)
 	gathering->is_at_home = sift_finder_is_at_home(&resolver->finder);
 	if (gathering->is_at_home)
 		find_containers(gathering);
-	if (gathering->containers->no_memory ||
+	if (gathering->containers->no_memory || (gathering->held && gathering->held->no_memory) ||
 	    (resolver->kernel.binary && !gather_binary(gathering, resolver->kernel.binary)))
 		return false;
 	sift_vec_each(binary, &resolver->catalog.binaries)

@@ -4,13 +4,13 @@
 #include "decode/symbols/containers.h"
 #include "decode/symbols/inventory.h"
 #include "tools/record/archive/bundle.h"
+#include "tools/record/archive/held.h"
 
-/* Starts with the first three members set. What it puts in the bundle lasts as long as it and the inventory
- * do.
- */
+/* Starts with the first four members set. What it puts in the bundle borrows from it and the inventory. */
 struct sift_gathering {
 	struct sift_inventory *inventory;
 	struct sift_containers *containers;
+	const struct sift_held *held; /* may be NULL */
 	struct sift_bundle *bundle;
 
 	SIFT_VEC(const struct sift_binary *) missing;

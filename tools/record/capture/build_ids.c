@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/symbols/binary.h"
 #include "reader/base/cursor.h"
 #include "reader/base/file.h"
 
@@ -61,18 +62,30 @@ static struct sift_bytes id_of(struct binary *binary)
 	return id;
 }
 
-/* To open a device can have effects. With an @inode, it must be that one. */
+/* To open a device can have effects. With an @inode, it must be that one, but for an overlay's upper bits. */
 static int open_regular(const char *path, uint64_t inode)
 {
 	struct stat st;
 
-	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || (inode && st.st_ino != inode))
+	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || (inode && (uint32_t)st.st_ino != (uint32_t)inode))
 		return -1;
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* The first way reaches even a deleted file, with privileges. The last is for a process that has exited. */
-static int open_mapped(const struct sift_mapping *mapping)
+static bool is_program(const struct sift_mapping *mapping, const char *link)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlink(link, target, sizeof target);
+
+	return len > 0 && sift_text_equal(sift_path_undeleted((struct sift_text){ target, len }),
+	                                  sift_path_undeleted(mapping->path));
+}
+
+/*
+ * The first two ways reach even a deleted file: any with privileges, and the program without. The last is for
+ * a process that has exited.
+ */
+int sift_mapping_open(const struct sift_mapping *mapping)
 {
 	char path[PATH_MAX + 32];
 	int fd;
@@ -81,8 +94,11 @@ static int open_mapped(const struct sift_mapping *mapping)
 	         mapping->end);
 	if ((fd = open_regular(path, mapping->inode)) >= 0)
 		return fd;
+	snprintf(path, sizeof path, "/proc/%d/exe", mapping->pid);
+	if (is_program(mapping, path) && (fd = open_regular(path, mapping->inode)) >= 0)
+		return fd;
 	snprintf(path, sizeof path, "/proc/%d/root%.*s", mapping->pid, SIFT_TEXT_ARGS(mapping->path));
-	if ((fd = open_regular(path, 0)) >= 0)
+	if ((fd = open_regular(path, mapping->inode)) >= 0)
 		return fd;
 	snprintf(path, sizeof path, "%.*s", SIFT_TEXT_ARGS(mapping->path));
 	return open_regular(path, mapping->inode);
@@ -92,10 +108,13 @@ void sift_build_ids_add(struct sift_build_ids *ids, uint16_t cpumode, struct sif
                         struct sift_bytes id)
 {
 	uint32_t known = ids->paths.count;
+	char key[SIFT_BUILD_ID_SIZE + PATH_MAX] = "";
 
 	if (!id.len || path.len >= PATH_MAX)
 		return;
-	if (!sift_intern_text(&ids->paths, path))
+	memcpy(key, id.at, sift_min(id.len, SIFT_BUILD_ID_SIZE));
+	memcpy(key + SIFT_BUILD_ID_SIZE, path.at, path.len);
+	if (!sift_intern(&ids->paths, key, SIFT_BUILD_ID_SIZE + path.len))
 		ids->records.out.error = ENOMEM;
 	else if (ids->paths.count > known)
 		sift_pack_build_id(&ids->records, cpumode, id, path);
@@ -105,7 +124,7 @@ void sift_build_ids_add(struct sift_build_ids *ids, uint16_t cpumode, struct sif
 static const struct sift_bytes *read_id(struct sift_build_ids *ids, const struct sift_mapping *mapping,
                                         uint64_t key)
 {
-	struct binary binary = { .fd = open_mapped(mapping) };
+	struct binary binary = { .fd = sift_mapping_open(mapping) };
 	struct sift_bytes id, *kept;
 
 	if (binary.fd < 0)

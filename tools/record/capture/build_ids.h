@@ -16,11 +16,14 @@ struct sift_mapping {
 	struct sift_text path;
 };
 
+/* Opens the file that is mapped, as its process sees it. -1 if it is out of reach. */
+int sift_mapping_open(const struct sift_mapping *mapping);
+
 /* All zeros is empty. */
 struct sift_build_ids {
-	struct sift_packer records; /* one for each path, with the first id that was seen there */
-	struct sift_intern paths;
-	struct sift_map by_inode; /* to struct sift_bytes, for the files that have been read */
+	struct sift_packer records; /* one for each id that was seen at each path */
+	struct sift_intern paths;   /* each after its id */
+	struct sift_map by_inode;   /* to struct sift_bytes, for the files that have been read */
 	struct sift_arena arena;
 };
 

@@ -5,7 +5,7 @@
 #include "reader/header/aux_data.h"
 #include "reader/record/frame.h"
 
-static void enter_mapping(struct sift_build_ids *build_ids, const struct sift_frame *frame)
+static void enter_mapping(struct sift_ledger *ledger, const struct sift_frame *frame)
 {
 	struct sift_cursor c = sift_frame_body(frame, false), file;
 	struct sift_mapping mapping = { .pid = sift_take_u32(&c) };
@@ -24,14 +24,19 @@ static void enter_mapping(struct sift_build_ids *build_ids, const struct sift_fr
 		uint8_t size = sift_take_u8(&file);
 
 		sift_take(&file, 3);
-		sift_build_ids_add(build_ids, SIFT_MISC_USER, mapping.path, sift_take(&file, size));
+		if (ledger->build_ids)
+			sift_build_ids_add(ledger->build_ids, SIFT_MISC_USER, mapping.path,
+			                   sift_take(&file, size));
 	} else {
-		/* The kernel is too old to give one, or found the file's first page not in memory. */
+		/* No id was asked for, the kernel is too old, or the file's first page was not in memory. */
 		mapping.major = sift_take_u32(&file);
 		mapping.minor = sift_take_u32(&file);
 		mapping.inode = sift_take_u64(&file);
-		sift_build_ids_find(build_ids, &mapping);
+		if (ledger->build_ids)
+			sift_build_ids_find(ledger->build_ids, &mapping);
 	}
+	if (ledger->held)
+		sift_held_add(ledger->held, &mapping);
 }
 
 static void enter_lineage(struct sift_ledger *ledger, struct sift_cursor body, bool is_birth)
@@ -71,8 +76,8 @@ SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_
 		ledger->lost_samples += sift_take_u64(&body);
 	else if (frame.type == SIFT_RECORD_AUX)
 		ledger->trace_gaps += sift_word(sift_take_words(&body, 3), 2) & SIFT_AUX_TRUNCATED;
-	else if (frame.type == SIFT_RECORD_MMAP2 && ledger->build_ids)
-		enter_mapping(ledger->build_ids, &frame);
+	else if (frame.type == SIFT_RECORD_MMAP2)
+		enter_mapping(ledger, &frame);
 	else if ((frame.type == SIFT_RECORD_FORK || frame.type == SIFT_RECORD_EXIT) &&
 	         ledger->follows_threads)
 		enter_lineage(ledger, body, frame.type == SIFT_RECORD_FORK);

@@ -3,6 +3,7 @@
 
 #include "decode/symbols/containers.h"
 #include "reader/base/cursor.h"
+#include "tools/record/archive/held.h"
 #include "tools/record/capture/build_ids.h"
 
 struct sift_ledger_thread {
@@ -18,6 +19,7 @@ struct sift_ledger {
 	uint64_t trace_gaps;                 /* how often an AUX buffer was full */
 	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
 	struct sift_containers *containers;  /* NULL unless an archive is to be made */
+	struct sift_held *held;              /* likewise */
 	bool follows_threads, no_memory;
 	struct sift_map threads; /* those that were born or have exited, if they are followed */
 	struct sift_arena arena;

@@ -162,7 +162,8 @@ static int begin(struct sift_recorder *r, struct sift_survey *survey, struct sif
 int sift_recorder_begin(struct sift_recorder *r)
 {
 	struct sift_survey survey = { .sample_type = r->run.events.specs.at[0].wide.attr.sample_type,
-		                      .build_ids = r->ledger.build_ids };
+		                      .build_ids = r->ledger.build_ids,
+		                      .held = r->ledger.held };
 	int rc;
 
 	sift_vec_each(spec, &r->run.events.specs)

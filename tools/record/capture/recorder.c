@@ -45,6 +45,7 @@ static int plan_archive(struct sift_recorder *r)
 		return 0;
 	r->run.keeps_stdout |= *name && sift_session_is_stdout(r->session, name);
 	r->ledger.containers = &r->containers;
+	r->ledger.held = &r->held;
 	return r->destination.is_stream ? sift_fail(&r->session->err, SIFT_USAGE,
 	                                            "--archive reads the recording again, so give -o a file; "
 	                                            "or pipe it to `archive -i -`")
@@ -218,7 +219,7 @@ static int make_archive(struct sift_recorder *r)
 {
 	const char *name = sift_arg(&r->session->args, "archive");
 	struct sift_archive_request request = { r->destination.name, *name ? name : NULL,
-		                                .containers = &r->containers };
+		                                .containers = &r->containers, .held = &r->held };
 
 	if (sift_archive_make(r->session, &request) < 0) {
 		sift_error_append(&r->session->err, "; the recording is whole, so try `archive`");
@@ -248,6 +249,7 @@ int sift_record(struct sift_session *session, bool scheduler)
 	if (!rc && r->ledger.containers)
 		rc = make_archive(r);
 	sift_containers_free(&r->containers);
+	sift_held_free(&r->held);
 	sift_perf_free(&r->writer);
 	sift_destination_close(&r->destination);
 	sift_build_ids_free(&r->build_ids);

@@ -22,6 +22,7 @@ struct sift_recorder {
 	size_t build_ids_sent; /* the bytes of their records that a pipe has had */
 	struct sift_ledger ledger;
 	struct sift_containers containers;
+	struct sift_held held;
 
 	uint64_t round_ns, flush_ns; /* when the last round ended, and the last flush was */
 	uint64_t round_end;          /* the size of the output after that round */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "tools/record/archive/held.h"
 #include "tools/record/capture/build_ids.h"
 #include "tools/record/probe.h"
 
@@ -12,6 +13,7 @@ struct sift_survey {
 	uint64_t sample_type;             /* of the first event, whose trailer these records have */
 	bool maps_data;                   /* mappings that are not executable count too */
 	struct sift_build_ids *build_ids; /* to add to; NULL if none are wanted */
+	struct sift_held *held;           /* likewise; NULL unless an archive is to be made */
 
 	struct sift_packer records;
 	struct sift_probe probe;

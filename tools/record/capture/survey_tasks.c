@@ -100,6 +100,8 @@ static void describe_mapping(struct sift_survey *survey, const struct sift_mappi
 
 	if (is_code && survey->build_ids)
 		id = sift_build_ids_find(survey->build_ids, mapping);
+	if (is_code && survey->held)
+		sift_held_add(survey->held, mapping);
 	begin(survey, SIFT_RECORD_MMAP2,
 	      SIFT_MISC_USER | (is_code ? 0 : SIFT_MISC_MMAP_DATA) | (id.len ? SIFT_MISC_MMAP_BUILD_ID : 0),
 	      mapping->pid, mapping->pid);

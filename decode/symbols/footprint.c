@@ -1,0 +1,183 @@
+#include "decode/symbols/footprint.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "reader/base/clock.h"
+
+#define LEAST_PAGE_SIZE (4 * SIFT_KIB)
+#define LARGEST_PAGE_SIZE (64 * SIFT_KIB)
+
+static uint64_t round_up(uint64_t value, uint64_t page)
+{
+	return value + -value % page;
+}
+
+/* A loader maps one segment, which mprotect() may split; or it first reserves room for them all. */
+bool sift_footprint_fits(const struct sift_binary *binary, const struct sift_image *image)
+{
+	const struct sift_footprint *print = &binary->footprint;
+	uint64_t bits = print->address | print->size | binary->base | LARGEST_PAGE_SIZE;
+	uint64_t page = sift_max(bits & -bits, LEAST_PAGE_SIZE);
+
+	if (binary->kind != SIFT_BINARY_FILE || !binary->has_base)
+		return true;
+	if (!binary->base && print->size <= round_up(image->contents.len, page))
+		return true;
+	sift_vec_each(segment, &image->segments) {
+		const struct sift_segment *first = image->segments.at;
+		uint64_t span = segment->address + segment->memory_size - (first->address & -page);
+
+		if (binary->base == (first->offset & -page) && print->size <= round_up(span, page))
+			return true;
+		if (binary->base >= (segment->offset & -page) &&
+		    binary->base + print->size <= round_up(segment->offset + segment->memory_size, page))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t nanoseconds(struct statx_timestamp time)
+{
+	return time.tv_sec * SIFT_SECOND + time.tv_nsec;
+}
+
+static bool stat_regular(int fd, const char *path, struct statx *status)
+{
+	return !statx(fd, path, AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status) &&
+	       S_ISREG(status->stx_mode);
+}
+
+static bool stat_recording(const struct sift_input *input, struct statx *status)
+{
+	return input && (input->given_fd < 0 ? stat_regular(AT_FDCWD, input->parts.at[0].path, status)
+	                                     : stat_regular(input->given_fd, "", status));
+}
+
+/*
+ * A date by which the file had been mapped. The recording's own date is lost in a pipe or a copy, but its
+ * times count from a boot, and none was later than this one. Nothing keeps those in step with the date.
+ */
+static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_footprint *print)
+{
+	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
+	uint64_t date = UINT64_MAX, slack = SIFT_SECOND + print->time / 1000;
+	struct statx recording;
+	int64_t offset;
+
+	if (print->inode && sift_header_clock_offset(finder->header, &offset))
+		date = (print->time ? print->time + offset : sift_member(clock, "wall_clock_ns").u) +
+		       SIFT_SECOND;
+	else if (print->inode && print->time)
+		date = sift_clock_ns(CLOCK_REALTIME) - sift_clock_ns(CLOCK_MONOTONIC) + print->time + slack;
+	return stat_recording(finder->options.input, &recording)
+	               ? sift_min(date, nanoseconds(recording.stx_mtime))
+	               : date;
+}
+
+/* An overlay may keep the number of a layer in the upper bits. Devices are numbered anew at each boot. */
+static bool has_inode(const struct statx *file, const struct sift_footprint *print)
+{
+	return (uint32_t)file->stx_ino == (uint32_t)print->inode;
+}
+
+/* A file system that reuses the numbers of inodes tells their users apart by this. */
+static bool has_other_generation(const char *path, const struct sift_footprint *print)
+{
+	int fd = print->generation ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+	union {
+		uint32_t value;
+		long room; /* that the request's number asks for */
+	} generation = { 0 };
+	bool differs;
+
+	if (fd < 0)
+		return false;
+	differs = !ioctl(fd, FS_IOC_GETVERSION, &generation) && generation.value != print->generation;
+	close(fd);
+	return differs;
+}
+
+/* The device and the inode still tell after a kernel upgrade, or if the recording names no host. */
+static bool is_local(const struct sift_finder *finder, const struct statx *file,
+                     const struct sift_footprint *print)
+{
+	struct sift_text name = sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME);
+	struct utsname host;
+
+	if (sift_finder_is_at_home(finder))
+		return true;
+	return print->inode && has_inode(file, print) && file->stx_dev_major == print->major &&
+	       file->stx_dev_minor == print->minor &&
+	       (!name.len || (!uname(&host) && sift_text_is(name, host.nodename)));
+}
+
+enum sift_likeness sift_footprint_compare(const struct sift_finder *finder, const struct sift_binary *binary,
+                                          const char *path)
+{
+	const struct sift_footprint *print = &binary->footprint;
+	struct statx file;
+	uint64_t written;
+
+	if (!stat_regular(AT_FDCWD, path, &file))
+		return SIFT_LIKENESS_ABSENT;
+	if (!is_local(finder, &file, print))
+		return SIFT_LIKENESS_FOREIGN;
+	/* `cp -p` sets mtime back, but nothing can set ctime. To delete a file moves that too. */
+	written = nanoseconds(file.stx_nlink ? file.stx_ctime : file.stx_mtime);
+	if ((print->inode ? !has_inode(&file, print) : sift_binary_was_deleted(binary)) ||
+	    written > mapped_by(finder, print) || has_other_generation(path, print))
+		return SIFT_LIKENESS_CHANGED;
+	return SIFT_LIKENESS_SAME;
+}
+
+bool sift_footprint_was_replaced(const struct sift_finder *finder, const struct sift_binary *binary)
+{
+	const struct sift_footprint *print = &binary->footprint;
+	struct statx file, recording;
+
+	return print->inode && stat_regular(AT_FDCWD, binary->file_path, &file) &&
+	       stat_recording(finder->options.input, &recording) && recording.stx_mask & STATX_BTIME &&
+	       nanoseconds(file.stx_ctime) > nanoseconds(recording.stx_btime) &&
+	       nanoseconds(file.stx_ctime) <= nanoseconds(recording.stx_mtime) &&
+	       sift_finder_is_at_home(finder) &&
+	       (!has_inode(&file, print) || has_other_generation(binary->file_path, print));
+}
+
+static bool leads_to(const char *link, const struct sift_binary *binary)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlink(link, target, sizeof target);
+	struct sift_text text = { target, len > 0 ? len : 0 };
+
+	return sift_text_is(sift_path_undeleted(text), binary->file_path) && !access(link, R_OK);
+}
+
+/* Any process's owner may open its program, but its libraries take privileges. */
+bool sift_footprint_live_path(const struct sift_binary *binary, char path[static PATH_MAX])
+{
+	int32_t pid = binary->footprint.pid;
+	const struct dirent *entry;
+	bool found = false;
+	DIR *folder;
+
+	snprintf(path, PATH_MAX, "/proc/%d/exe", pid);
+	if (leads_to(path, binary))
+		return true;
+	snprintf(path, PATH_MAX, "/proc/%d/map_files", pid);
+	folder = opendir(path);
+	if (!folder)
+		return false;
+	while (!found && (entry = readdir(folder))) {
+		snprintf(path, PATH_MAX, "/proc/%d/map_files/%s", pid, entry->d_name);
+		found = leads_to(path, binary);
+	}
+	closedir(folder);
+	return found;
+}

@@ -1,0 +1,24 @@
+/* Tells whether a file of this machine is the one that was mapped, where no build id does. */
+#pragma once
+
+#include "decode/symbols/finder.h"
+
+/* Whether a loader would have mapped the code of @image as that of @binary was mapped. */
+bool sift_footprint_fits(const struct sift_binary *binary, const struct sift_image *image);
+
+enum sift_likeness {
+	SIFT_LIKENESS_ABSENT,
+	SIFT_LIKENESS_FOREIGN, /* the recording is not known to be of this machine */
+	SIFT_LIKENESS_CHANGED, /* it is another file, or has been written since it was mapped */
+	SIFT_LIKENESS_SAME,
+};
+
+/* What the file at @path is to @binary, by its inode, its generation and its times. */
+enum sift_likeness sift_footprint_compare(const struct sift_finder *finder, const struct sift_binary *binary,
+                                          const char *path);
+
+/* Whether another file took the path of @binary while the recording was being made. */
+bool sift_footprint_was_replaced(const struct sift_finder *finder, const struct sift_binary *binary);
+
+/* Fills in a path under /proc to the file of @binary, if its process still runs and may be looked at. */
+bool sift_footprint_live_path(const struct sift_binary *binary, char path[static PATH_MAX]);

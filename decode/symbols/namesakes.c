@@ -1,0 +1,116 @@
+#include "decode/symbols/namesakes.h"
+
+#include "decode/symbols/footprint.h"
+
+/* Build scripts run thousands of programs from one path. Only the latest are compared. */
+#define MOST_COMPARED 256
+
+static sift_binaries latest_namesakes(const struct sift_binary *binary)
+{
+	size_t count = sift_min(binary->namesakes->len, MOST_COMPARED);
+
+	return (sift_binaries){ .at = binary->namesakes->at + binary->namesakes->len - count, .len = count };
+}
+
+bool sift_namesakes_identify(struct sift_catalog *catalog, const struct sift_finder *finder,
+                             struct sift_binary *binary)
+{
+	/* perf reads the ids of its list when the recording ends, from whatever has each path by then. */
+	if (binary->kind == SIFT_BINARY_FILE && !binary->dso.build_id.len &&
+	    sift_footprint_was_replaced(finder, binary))
+		return true;
+	return sift_catalog_identify(catalog, binary);
+}
+
+static bool were_mapped_alike(const struct sift_binary *a, const struct sift_binary *b)
+{
+	return !strcmp(a->path, b->path) && (!a->has_base || !b->has_base ||
+	                                     (a->base == b->base && a->footprint.size == b->footprint.size));
+}
+
+/*
+ * A kernel that is asked for build ids gives an inode where the file's first page is not in memory. This is
+ * the id in the other mappings of that path, if they agree on it and are of the same part of the file.
+ */
+static struct sift_bytes id_of_namesakes(const struct sift_binary *binary)
+{
+	sift_binaries namesakes = latest_namesakes(binary);
+	struct sift_bytes id = { 0 };
+
+	sift_vec_each(each, &namesakes) {
+		const struct sift_binary *other = *each;
+
+		if (!other->dso.build_id.len || other->footprint.inode || !were_mapped_alike(binary, other))
+			continue;
+		if (id.len && !sift_build_id_equal(id, other->dso.build_id))
+			return (struct sift_bytes){ 0 };
+		id = other->dso.build_id;
+	}
+	return id;
+}
+
+static bool is_same(const struct sift_binary *binary, const struct sift_binary *loaded, bool is_searched)
+{
+	const struct sift_image *image = sift_files_layout(&binary->files);
+	const struct sift_image *known = sift_files_layout(&loaded->files);
+
+	if (binary->dso.build_id.len && loaded->dso.build_id.len)
+		return sift_build_id_equal(binary->dso.build_id, loaded->dso.build_id) &&
+		       (known || (is_searched && !image));
+	if (!is_searched)
+		return false;
+	if (image && known)
+		return image->contents.len == known->contents.len &&
+		       !memcmp(image->contents.at, known->contents.at, image->contents.len);
+	return !image && !known && were_mapped_alike(binary, loaded);
+}
+
+static bool join_namesake(struct sift_binary *binary, bool is_searched)
+{
+	sift_binaries namesakes = latest_namesakes(binary);
+
+	sift_vec_each(other, &namesakes) {
+		if (*other != binary && (*other)->loaded && is_same(binary, *other, is_searched)) {
+			binary->same = *other;
+			binary->files = (struct sift_files){ 0 };
+			binary->loaded = false;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool sift_namesakes_search(struct sift_catalog *catalog, struct sift_finder *finder,
+                           struct sift_binary *binary)
+{
+	if (!sift_namesakes_identify(catalog, finder, binary))
+		return false;
+	if (join_namesake(binary, false))
+		return true;
+	if (!sift_finder_search(finder, binary))
+		return false;
+	if (!binary->dso.build_id.len && !sift_files_layout(&binary->files) && !binary->files.changed) {
+		binary->dso.build_id = id_of_namesakes(binary);
+		if (binary->dso.build_id.len && !sift_finder_search(finder, binary))
+			return false;
+	}
+	join_namesake(binary, true);
+	return true;
+}
+
+bool sift_has_namesake(const struct sift_binary *binary)
+{
+	const struct sift_footprint *own = &binary->footprint;
+
+	if (!binary->namesakes)
+		return false;
+	sift_vec_each(other, binary->namesakes) {
+		const struct sift_footprint *print = &(*other)->footprint;
+
+		if ((*other)->has_base &&
+		    (print->inode != own->inode ||
+		     (print->generation && own->generation && print->generation != own->generation)))
+			return true;
+	}
+	return false;
+}

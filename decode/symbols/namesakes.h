@@ -1,0 +1,19 @@
+/*
+ * Binaries that were mapped from one path. A mapping tells its file by a build id or by an inode, so two of
+ * them may be one binary, or two builds. That comes out only as their files are found.
+ */
+#pragma once
+
+#include "decode/symbols/finder.h"
+
+/* These give false when out of memory. */
+
+/* As sift_catalog_identify(), but not by a listed id that was read from a later file of the same path. */
+bool sift_namesakes_identify(struct sift_catalog *catalog, const struct sift_finder *finder,
+                             struct sift_binary *binary);
+/* Fills in the files of @binary, or else sets its `same` to a loaded binary that it turns out to be. */
+bool sift_namesakes_search(struct sift_catalog *catalog, struct sift_finder *finder,
+                           struct sift_binary *binary);
+
+/* Whether a file with another inode, or with none that is known, was mapped from its path. */
+bool sift_has_namesake(const struct sift_binary *binary);
