@@ -63,8 +63,7 @@ static bool read_module(struct sift_pclntab *table, const struct sift_image *ima
 		return false;
 	if (table->version > 16)
 		table->text = word_of(table, module, MODULE_TEXT);
-	/* They differ if a linker put code of its own between parts of a huge program, which moves functions.
-	 */
+	/* They differ if a linker moved functions, by putting its own code within a huge program. */
 	return sift_pclntab_start(table, table->count) == word_of(table, module, MODULE_MAX_PC);
 }
 

@@ -95,8 +95,7 @@ static const char *string_at(struct sift_bytes strings, uint64_t offset)
 	return (const char *)strings.at + offset;
 }
 
-/* A table of values is a list of steps, each a change of the value and the length of code for which it holds.
- */
+/* A table of values is a list of steps: a change of the value, and the length of code that has it. */
 struct run {
 	uint64_t end; /* from the function's start */
 	int32_t value;
@@ -226,8 +225,7 @@ int32_t sift_pclntab_frame_size(const struct sift_pclntab *table, const struct s
 	return run_at(table, function->frame_sizes, address - function->start).value;
 }
 
-/* Fills in `inlined` and `call` for the call at @index. One that holds another comes before it in the list.
- */
+/* Fills in `inlined` and `call` for the call at @index. An outer call comes earlier in the list. */
 static bool read_call(const struct sift_pclntab *table, const struct sift_go_function *function,
                       int32_t index, struct sift_go_line *line)
 {

@@ -52,8 +52,7 @@ bool sift_pclntab_find(const struct sift_pclntab *table, uint64_t address, struc
 /* How far the stack pointer at @address is below that at the function's start; negative if unknown. */
 int32_t sift_pclntab_frame_size(const struct sift_pclntab *table, const struct sift_go_function *function,
                                 uint64_t address);
-/* To go on from each answer's `call` always ends. Without `data`, a line within an inlined call is unknown.
- */
+/* Following each answer's `call` always ends. Without `data`, the lines of inlined calls are unknown. */
 struct sift_go_line sift_pclntab_line(const struct sift_pclntab *table,
                                       const struct sift_go_function *function, uint64_t address);
 /* Whether `data` holds what the first functions with inlined calls say that it does. */

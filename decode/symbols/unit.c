@@ -186,8 +186,7 @@ static uint32_t find_row(struct sift_cursor *c, uint32_t slots, uint64_t id)
 	return 0;
 }
 
-/* Section 7.3.5 of DWARF 5 has the index. GNU's version 2 of it differs only in columns that we do not use.
- */
+/* Section 7.3.5 of DWARF 5 has the index. GNU's version 2 differs only in columns that we skip. */
 static bool narrow_package(struct sift_debug_sections *sections, uint64_t id)
 {
 	static const struct {

@@ -1,6 +1,6 @@
 /* A symbol's name, which may be mangled as C++, Rust or Java. */
 #include "decode/symbols/demangle.h"
-#include "reader/base/text.h"
+#include "reader/base/cursor.h"
 #include "tests/fuzz/fuzz.h"
 
 void try_input(struct sift_bytes input)
