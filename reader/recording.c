@@ -69,7 +69,7 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	sift_scanner_init(&recording->scanner, &recording->input, header);
 	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
 	if (options->threaded)
-		sift_scanner_get_help(&recording->scanner);
+		sift_scanner_start_prescan(&recording->scanner);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
 	/* The decoder of a hardware trace has its own threads, and adds events to the header. */
@@ -126,25 +126,25 @@ static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const cha
 	return 1;
 }
 
-static SIFT_APART int take_unusual(struct sift_recording *recording, const struct sift_ticket *ticket,
+static SIFT_APART int take_unusual(struct sift_recording *recording, const struct sift_record_ref *ref,
                                    struct sift_error *err)
 {
 	struct sift_event *event = &recording->event;
 	const char *fault;
 
-	if (!ticket->at) {
+	if (!ref->at) {
 		*event = (struct sift_event){
 			.frame.type = SIFT_RECORD_GAP,
-			.time = ticket->time,
+			.time = ref->time,
 			.timed = true,
 			.pid = -1,
 			.tid = -1,
-			.cpu = ticket->gap.buffer_is_cpu ? (int32_t)ticket->gap.buffer : -1,
-			.gap = ticket->gap,
+			.cpu = ref->gap.buffer_is_cpu ? (int32_t)ref->gap.buffer : -1,
+			.gap = ref->gap,
 		};
 		return 1;
 	}
-	if (sift_frame_read((struct sift_bytes){ ticket->at, ticket->length }, recording->header.swap,
+	if (sift_frame_read((struct sift_bytes){ ref->at, ref->length }, recording->header.swap,
 	                    &event->frame) != SIFT_FRAME_WHOLE)
 		return sift_input_changed(&recording->input, err);
 	fault = sift_event_decode(event, &recording->header);
@@ -159,12 +159,12 @@ static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_e
 	/* Not before now, so that the caller has had the header and the health to itself. */
 	if (sift_unlikely(recording->wants_thread)) {
 		recording->wants_thread = false;
-		if (sift_relay_start(&recording->relay, &recording->merger, err) < 0)
+		if (sift_readahead_start(&recording->readahead, &recording->merger, err) < 0)
 			return -1;
-		if (recording->relay.batches)
-			return sift_relay_refill(&recording->relay, err);
+		if (recording->readahead.batches)
+			return sift_readahead_refill(&recording->readahead, err);
 	}
-	return sift_merger_next(&recording->merger, &recording->ticket, err);
+	return sift_merger_next(&recording->merger, &recording->ref, err);
 }
 
 static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_error *err)
@@ -180,22 +180,23 @@ static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_err
 
 int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
 {
-	struct sift_relay *relay = &recording->relay;
+	struct sift_readahead *readahead = &recording->readahead;
 	struct sift_event *event = &recording->event;
-	const struct sift_ticket *ticket = &recording->ticket;
+	const struct sift_record_ref *ref = &recording->ref;
 
-	if (relay->next == relay->end) {
-		int rc = relay->batches ? sift_relay_refill(relay, err) : merge_here(recording, err);
+	if (readahead->next == readahead->end) {
+		int rc = readahead->batches ? sift_readahead_refill(readahead, err)
+		                            : merge_here(recording, err);
 
 		if (sift_unlikely(rc <= 0))
 			return rc < 0 ? -1 : reach_end(recording, err);
 	}
-	if (relay->batches)
-		ticket = sift_relay_take(relay);
-	event->time = ticket->time;
-	if (sift_unlikely(!ticket->at || !ticket->attr ||
-	                  !sift_event_decode_plain(event, ticket->at, ticket->length, ticket->attr)))
-		return take_unusual(recording, ticket, err);
+	if (readahead->batches)
+		ref = sift_readahead_take(readahead);
+	event->time = ref->time;
+	if (sift_unlikely(!ref->at || !ref->attr ||
+	                  !sift_event_decode_plain(event, ref->at, ref->length, ref->attr)))
+		return take_unusual(recording, ref, err);
 	return 1;
 }
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "reader/base/reads.h"
-#include "reader/order/relay.h"
+#include "reader/order/readahead.h"
 
 struct sift_open_options {
 	const char *path; /* a file, a folder, or "-" for stdin_fd */
@@ -37,12 +37,12 @@ struct sift_recording {
 	struct sift_health health;
 
 	bool wants_thread, ended;
-	struct sift_ticket ticket;
+	struct sift_record_ref ref;
 	struct sift_input input;
 	struct sift_scanner scanner;
 	struct sift_merger merger;
 	char apart[128]; /* so that the two threads share no cache line */
-	struct sift_relay relay;
+	struct sift_readahead readahead;
 };
 
 /* On return the header and the start time are known. The options' strings must outlive the recording. */
@@ -63,7 +63,7 @@ static inline struct sift_place sift_recording_place(const struct sift_recording
 /* Before the first event: whether none can come late, since the whole recording has been scanned. */
 static inline bool sift_recording_is_exact(const struct sift_recording *recording)
 {
-	return recording->merger.scanned_all || recording->scanner.is_again;
+	return recording->merger.scanned_all || recording->scanner.is_rescan;
 }
 
 /* Gives back the pages of the input that are in memory. Those that are needed again will return. */
@@ -72,7 +72,7 @@ void sift_recording_release(const struct sift_recording *recording);
 /* Stops reading, so that the health stands still. Before the end, ask for no more events. */
 static inline void sift_recording_halt(struct sift_recording *recording)
 {
-	sift_relay_stop(&recording->relay);
+	sift_readahead_stop(&recording->readahead);
 }
 
 /* NULL is fine. */

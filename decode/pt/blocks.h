@@ -1,7 +1,7 @@
 /* Basic blocks, each decoded once by each thread that meets it, and linked to those that follow it. */
 #pragma once
 
-#include "decode/pt/atlas.h"
+#include "decode/pt/code_map.h"
 
 /* How a block ends. Those from SIFT_PT_END_CONDITIONAL on need a packet to say where they lead. */
 enum sift_pt_ending {
@@ -32,14 +32,14 @@ static inline uint64_t sift_pt_block_end(const struct sift_pt_block *block)
 
 /* All that one thread has decoded. All zeros is empty. */
 struct sift_pt_cache {
-	struct sift_map shelves; /* by view and width */
+	struct sift_map tables; /* by view and width */
 	size_t size;
 	uint64_t epoch; /* it changes when all is thrown out */
 	struct sift_arena arena;
 };
 
 /* What has been decoded in one view and width, by address. */
-struct sift_pt_shelf {
+struct sift_pt_block_table {
 	struct sift_map blocks, instructions;
 };
 
@@ -50,15 +50,16 @@ struct sift_pt_code {
 
 	uint64_t switch_ip; /* of __switch_to(), if its calls are to be marked; else 0 */
 
-	/* For what the views do not hold yet. A worker has no atlas. */
-	struct sift_pt_atlas *atlas;
+	/* For what the views do not hold yet. A worker has no code_map. */
+	struct sift_pt_code_map *code_map;
 	const struct sift_task *task;
 	const struct sift_pt_process *process;
 	uint64_t time;
 };
 
 /* NULL when out of memory. */
-struct sift_pt_shelf *sift_pt_code_shelf(const struct sift_pt_code *code, uint64_t address, uint8_t width);
+struct sift_pt_block_table *sift_pt_code_table(const struct sift_pt_code *code, uint64_t address,
+                                               uint8_t width);
 /* The bytes from @address on; at least one if they are found. */
 enum sift_pt_found sift_pt_code_bytes(const struct sift_pt_code *code, uint64_t address,
                                       struct sift_bytes *bytes);

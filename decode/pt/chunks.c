@@ -184,7 +184,7 @@ static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_pt_ch
 	return ++chunker->piece == chunker->pieces.len || !chunker->pieces.at[chunker->piece].continues;
 }
 
-bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joint,
+bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joined,
                           struct sift_pt_chunk *chunk)
 {
 	for (*chunk = (struct sift_pt_chunk){ 0 };
@@ -200,15 +200,15 @@ bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_
 			                                  !chunker->amid_run };
 		if (take(chunker, size, chunk, &chunk->bytes))
 			continue;
-		joint->len = 0;
-		if (!sift_pt_copy_append(joint, chunk->bytes))
+		joined->len = 0;
+		if (!sift_pt_copy_append(joined, chunk->bytes))
 			return false;
 		do {
-			ended = take(chunker, size - sift_min(size, joint->len), chunk, &bytes);
-			if (!sift_pt_copy_append(joint, bytes))
+			ended = take(chunker, size - sift_min(size, joined->len), chunk, &bytes);
+			if (!sift_pt_copy_append(joined, bytes))
 				return false;
 		} while (!ended);
-		chunk->bytes = (struct sift_bytes){ joint->at, joint->len };
+		chunk->bytes = (struct sift_bytes){ joined->at, joined->len };
 	}
 	return true;
 }

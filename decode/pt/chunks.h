@@ -42,7 +42,7 @@ bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_
                          const struct sift_aux_data *aux, bool is_snapshot);
 /*
  * The next chunk, which has at least @size bytes unless the trace breaks off; or an empty one at the end. One
- * that spans buffers is copied to @joint.
+ * that spans buffers is copied to @joined.
  */
-bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joint,
+bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_copy *joined,
                           struct sift_pt_chunk *chunk);

@@ -72,11 +72,14 @@ struct sift_pt_config sift_pt_config_read(const struct sift_header *header)
 	sift_vec_each(attr, &header->attrs) {
 		if ((*attr)->type == words[PMU_TYPE] && !config.attr)
 			config.attr = *attr;
-		config.has_switches |= !!((*attr)->flags & SIFT_ATTR_CONTEXT_SWITCH);
-		config.timed &= !!((*attr)->sample_type & SIFT_SAMPLE_TIME);
+		if ((*attr)->flags & SIFT_ATTR_CONTEXT_SWITCH)
+			config.has_switches = true;
+		if (!((*attr)->sample_type & SIFT_SAMPLE_TIME))
+			config.timed = false;
 	}
 	bits = config.attr ? config.attr->config : words[TSC_MASK];
-	config.timed &= !!(bits & words[TSC_MASK]);
+	if (!(bits & words[TSC_MASK]))
+		config.timed = false;
 	config.has_branches = !(bits & BRANCHES_ARE_OPTIONAL) || bits & BRANCHES;
 	config.has_tnt = !(bits & NO_TNT);
 	config.has_cyc = bits & words[CYC_MASK];

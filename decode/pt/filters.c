@@ -50,8 +50,10 @@ bool sift_pt_filters_exclude(const struct sift_pt_filters *all, const struct sif
 
 		if (filter->stops && holds)
 			return true;
-		has_ranges |= !filter->stops;
-		is_inside |= holds;
+		if (!filter->stops)
+			has_ranges = true;
+		if (holds)
+			is_inside = true;
 	}
 	return has_ranges && !is_inside;
 }

@@ -1,7 +1,7 @@
 /* The address filters of `perf record --filter`, which say where a branch that left no address has led. */
 #pragma once
 
-#include "decode/pt/atlas.h"
+#include "decode/pt/code_map.h"
 
 /* Reads "filter 0x1000/0x80@/bin/ls,stop 0x...". The result points into @text. */
 struct sift_pt_filters sift_pt_filters_parse(struct sift_text text);

@@ -30,7 +30,7 @@ static void end_moment(struct sift_pt_flow *flow)
 	struct sift_pt_output *out = flow->out;
 
 	sift_pt_output_close_batch(out);
-	if (!flow->code.atlas && !flow->silent &&
+	if (!flow->code.code_map && !flow->silent &&
 	    (!out->items.len || out->items.at[out->items.len - 1].time != out->time))
 		sift_pt_output_event(out, SIFT_PT_MOMENT, 0, 0, 0);
 }
@@ -191,7 +191,7 @@ void sift_pt_flow_fail(struct sift_pt_flow *flow, enum sift_pt_fault fault)
 
 	flow->silent = false;
 	emit(flow, SIFT_PT_ERROR, flow->ip, 0, fault);
-	sift_pt_flow_lose(flow, fault == SIFT_PT_NO_CODE ? SIFT_PT_ADRIFT : SIFT_PT_UNSYNCED);
+	sift_pt_flow_lose(flow, fault == SIFT_PT_NO_CODE ? SIFT_PT_NO_IP : SIFT_PT_UNSYNCED);
 	if (fault == SIFT_PT_OVERFLOW) {
 		/* It may have swallowed the PIP of a VM entry or exit. */
 		flow->state = flow->has_guests ? SIFT_PT_UNSYNCED : SIFT_PT_OVERFLOWED;
@@ -277,7 +277,8 @@ static void take_fup(struct sift_pt_flow *flow, const struct sift_pt_packet *pac
 		flow->header_ip = ip;
 		return;
 	}
-	flow->fup_is_alone |= flow->after_mode == flow->packets.at - packet->size || !has_branches;
+	if (flow->after_mode == flow->packets.at - packet->size || !has_branches)
+		flow->fup_is_alone = true;
 	if (ip && flow->state == SIFT_PT_ON) {
 		aim(flow, SIFT_PT_GOAL_FUP, ip);
 		if (!flow->quick)
@@ -305,7 +306,7 @@ static void miss_fup(struct sift_pt_flow *flow)
 {
 	if (flow->state != SIFT_PT_OVERFLOWED || flow->quick)
 		return;
-	flow->state = SIFT_PT_ADRIFT;
+	flow->state = SIFT_PT_NO_IP;
 	flow->last_ip = 0;
 }
 
@@ -332,7 +333,7 @@ static void take_pip(struct sift_pt_flow *flow, bool in_guest)
 {
 	/* The TIP of the VM exit will say where the host goes on. */
 	if (flow->in_guest && !in_guest && !flow->in_header)
-		flow->state = SIFT_PT_ADRIFT;
+		flow->state = SIFT_PT_NO_IP;
 	if (in_guest && !flow->has_guests)
 		sift_pt_output_event(flow->out, SIFT_PT_GUEST, 0, 0, 0);
 	flow->in_guest = in_guest;
@@ -342,6 +343,7 @@ static void take_pip(struct sift_pt_flow *flow, bool in_guest)
 static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packet *packet)
 {
 	bool enabled = packet->detail & SIFT_PT_MODE_INTERRUPTS;
+	bool was_enabled = !(flow->out->state & SIFT_IP_INTR_DISABLE);
 
 	flow->next_width = packet->payload;
 	flow->after_mode = flow->packets.at;
@@ -349,7 +351,7 @@ static void take_exec_mode(struct sift_pt_flow *flow, const struct sift_pt_packe
 		return;
 	if (flow->in_header)
 		sift_pt_output_set_state(flow->out, SIFT_IP_INTR_DISABLE, !enabled);
-	else if (enabled == !!(flow->out->state & SIFT_IP_INTR_DISABLE))
+	else if (enabled != was_enabled)
 		bind(flow, SIFT_PT_IFLAG, enabled, false);
 }
 
@@ -362,10 +364,10 @@ static void take_tsx_mode(struct sift_pt_flow *flow, uint64_t mode)
 		sift_pt_output_set_state(flow->out, SIFT_IP_IN_TX, mode & SIFT_PT_TSX_INSIDE);
 		return;
 	}
-	bind(flow, SIFT_PT_TRANSACTION, 0,
-	     mode & SIFT_PT_TSX_ABORTED ? SIFT_IP_TX_ABORT
-	     : mode                     ? SIFT_IP_IN_TX
-	                                : 0);
+	if (mode & SIFT_PT_TSX_ABORTED)
+		bind(flow, SIFT_PT_TRANSACTION, 0, SIFT_IP_TX_ABORT);
+	else
+		bind(flow, SIFT_PT_TRANSACTION, 0, mode ? SIFT_IP_IN_TX : 0);
 	flow->fup_is_alone = !(mode & SIFT_PT_TSX_ABORTED);
 }
 

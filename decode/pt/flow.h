@@ -18,7 +18,7 @@ enum sift_pt_status {
 	SIFT_PT_PAUSED,   /* the output is full, or its time has reached the horizon */
 	SIFT_PT_SWITCHED, /* its last item is a SIFT_PT_SWITCH */
 	SIFT_PT_ENDED,
-	SIFT_PT_STUCK, /* it needs code, and has no atlas */
+	SIFT_PT_STUCK, /* it needs code, and has no code map */
 };
 
 enum sift_pt_state {
@@ -26,7 +26,7 @@ enum sift_pt_state {
 	SIFT_PT_OFF,      /* tracing is */
 	SIFT_PT_ON,
 	SIFT_PT_INTERRUPTED, /* a FUP has been reached, and its TIP must be next */
-	SIFT_PT_ADRIFT,      /* the packets are sound, but the place in the code is unknown */
+	SIFT_PT_NO_IP,       /* the packets are sound, but the place in the code is unknown */
 	SIFT_PT_OVERFLOWED,
 };
 
@@ -85,10 +85,10 @@ struct sift_pt_flow {
 	const uint8_t *after_mode; /* where a FUP would be that belongs to a MODE.Exec */
 
 	uint64_t ip;
-	struct sift_pt_block *block; /* at `ip`; NULL until it is needed */
-	struct sift_pt_block **link; /* where to note it then; or NULL */
-	struct sift_pt_shelf *shelf; /* that it is on */
-	int direct_branches;         /* since a packet last decided one */
+	struct sift_pt_block *block;       /* at `ip`; NULL until it is needed */
+	struct sift_pt_block **link;       /* where to note it then; or NULL */
+	struct sift_pt_block_table *table; /* that it is in */
+	int direct_branches;               /* since a packet last decided one */
 	struct sift_pt_code code;
 	uint64_t epoch; /* of the code's cache */
 
@@ -114,7 +114,7 @@ enum sift_pt_status sift_pt_flow_run(struct sift_pt_flow *flow, const struct sif
 /* Takes a step towards the goal, or many through TNT bits. */
 enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow);
 /* Follows TNT bits and TIPs for as long as nothing else comes, and all the blocks are linked. */
-void sift_pt_race(struct sift_pt_flow *flow);
+void sift_pt_fast_path(struct sift_pt_flow *flow);
 
 /* Brings the output's time up to the clock's. */
 void sift_pt_flow_commit(struct sift_pt_flow *flow);
@@ -149,7 +149,8 @@ static inline void sift_pt_returns_push(struct sift_pt_returns *returns, struct 
 {
 	returns->top = (returns->top + 1) % SIFT_COUNT(returns->ring);
 	returns->ring[returns->top] = (struct sift_pt_return){ sift_pt_block_end(call), &call->next[0] };
-	returns->depth += returns->depth < SIFT_COUNT(returns->ring);
+	if (returns->depth < SIFT_COUNT(returns->ring))
+		returns->depth++;
 }
 
 /* There must be one. */

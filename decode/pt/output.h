@@ -10,7 +10,7 @@
 /* Items that go no further than their queue. */
 /* The kernel has just entered __switch_to(), and runs the next task now. */
 #define SIFT_PT_SWITCH ((enum sift_pt_kind)(SIFT_PT_IFLAG + 1))
-/* A worker followed code at this time, and has no other item by which its bet could be checked. */
+/* A worker followed code at this time, and has no other item by which its speculation could be checked. */
 #define SIFT_PT_MOMENT ((enum sift_pt_kind)(SIFT_PT_IFLAG + 2))
 /* A guest ran, whose part of the trace is passed over. */
 #define SIFT_PT_GUEST ((enum sift_pt_kind)(SIFT_PT_IFLAG + 3))

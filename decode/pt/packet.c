@@ -84,11 +84,16 @@ static struct shape shape_of(const uint8_t *at, size_t left, uint8_t item_size)
 		return shape_of_ip(SIFT_PT_PACKET_TIP_PGE, first);
 	case 0x1d:
 		return shape_of_ip(SIFT_PT_PACKET_FUP, first);
+	}
+	switch (first) {
+	case 0x19:
+		return (struct shape){ SIFT_PT_PACKET_TSC, 8, 1 };
+	case 0x59:
+		return (struct shape){ SIFT_PT_PACKET_MTC, 2, 1 };
+	case 0x99:
+		return (struct shape){ SIFT_PT_PACKET_MODE_EXEC, 2, 1 };
 	default:
-		return first == 0x19   ? (struct shape){ SIFT_PT_PACKET_TSC, 8, 1 }
-		       : first == 0x59 ? (struct shape){ SIFT_PT_PACKET_MTC, 2, 1 }
-		       : first == 0x99 ? (struct shape){ SIFT_PT_PACKET_MODE_EXEC, 2, 1 }
-		                       : (struct shape){ SIFT_PT_PACKET_BAD, 0, 0 };
+		return (struct shape){ SIFT_PT_PACKET_BAD, 0, 0 };
 	}
 }
 
@@ -270,7 +275,8 @@ bool sift_pt_resembles_psb(const uint8_t *at, const uint8_t *end)
 	unsigned same = 0;
 
 	for (ptrdiff_t i = 0; i < SIFT_PT_PSB_SIZE && i < end - at; i++)
-		same += at[i] == psb[i];
+		if (at[i] == psb[i])
+			same++;
 	return same >= SIFT_PT_PSB_SIZE * 3 / 4;
 }
 

@@ -5,106 +5,133 @@
 #define LIVE_BRANCHES 1024
 #define JOBS_PER_THREAD 3
 #define MOST_POSTED 96
-#define LONGEST_REST 6 /* as a power of two */
+#define MOST_MISSES 6 /* each doubles the backoff */
+/* A chunk that has more is left to its queue, which needs no room for all of them at once. */
+#define MOST_BRANCHES 200000
 #define RELEASE_EVERY (8 * SIFT_MIB)
 
-bool sift_pt_shop_code(struct sift_pt_shop *shop, const struct sift_task *task, struct sift_pt_code *code)
+bool sift_pt_shared_code(struct sift_pt_shared *shared, const struct sift_task *task,
+                         struct sift_pt_code *code)
 {
-	const struct sift_pt_process *process = sift_pt_atlas_process(&shop->atlas, task);
-	const struct sift_pt_process *kernel = sift_pt_atlas_process(&shop->atlas, NULL);
+	const struct sift_pt_process *process = sift_pt_code_map_process(&shared->code_map, task);
+	const struct sift_pt_process *kernel = sift_pt_code_map_process(&shared->code_map, NULL);
 
 	if (!process || !kernel)
 		return false;
-	*code = (struct sift_pt_code){
-		&shop->cache,   { process->view, kernel->view }, shop->switch_ip, &shop->atlas, task, process,
-		shop->atlas.now
-	};
+	*code = (struct sift_pt_code){ &shared->caches[0],
+		                       { process->view, kernel->view },
+		                       shared->switch_ip,
+		                       &shared->code_map,
+		                       task,
+		                       process,
+		                       shared->code_map.now };
 	return true;
 }
 
-static void give_back(struct sift_pt_shop *shop, struct sift_pt_job *job)
+static void give_back(struct sift_pt_shared *shared, struct sift_pt_job *job)
 {
-	shop->posted -= job->was_posted;
+	if (job->was_posted)
+		shared->posted--;
 	job->was_posted = false;
-	job->next = shop->spare_jobs;
-	shop->spare_jobs = job;
+	job->next = shared->spare_jobs;
+	shared->spare_jobs = job;
 }
 
 /* Sets *@job to one for the next chunk, or to NULL at the end. False when out of memory. */
-static bool cut_job(struct sift_pt_queue *queue, struct sift_pt_shop *shop, struct sift_pt_job **job)
+static bool cut_job(struct sift_pt_queue *queue, struct sift_pt_shared *shared, struct sift_pt_job **job)
 {
-	struct sift_pt_job *spare = shop->spare_jobs ? shop->spare_jobs : sift_zalloc(1, sizeof *spare);
+	struct sift_pt_job *spare = shared->spare_jobs ? shared->spare_jobs : sift_zalloc(1, sizeof *spare);
 
 	*job = NULL;
 	if (!spare)
 		return false;
-	shop->spare_jobs = spare;
-	if (!sift_pt_chunker_next(&queue->chunker, shop->options.reference ? SIZE_MAX : CHUNK_SIZE,
-	                          &spare->joint, &spare->chunk))
+	shared->spare_jobs = spare;
+	if (!sift_pt_chunker_next(&queue->chunker, shared->options.reference ? SIZE_MAX : CHUNK_SIZE,
+	                          &spare->joined, &spare->chunk))
 		return false;
 	if (!spare->chunk.bytes.len)
 		return true;
-	shop->spare_jobs = spare->next;
+	shared->spare_jobs = spare->next;
 	spare->next = NULL;
 	spare->decoded = false;
 	*job = spare;
-	shop->unreleased += spare->chunk.bytes.len;
-	if (shop->unreleased >= RELEASE_EVERY) {
-		sift_recording_release(shop->recording);
-		shop->unreleased = 0;
+	shared->unreleased += spare->chunk.bytes.len;
+	if (shared->unreleased >= RELEASE_EVERY) {
+		sift_recording_release(shared->recording);
+		shared->unreleased = 0;
 	}
 	return true;
 }
 
-/* Gives the crew the queue's share of work. Where bets keep being lost, they are made ever more rarely. */
-static bool post_jobs(struct sift_pt_queue *queue, struct sift_pt_shop *shop, const struct sift_pt_code *code)
+/* A worker that lacks code or memory leaves the chunk to its queue. */
+static void decode_ahead(struct sift_job *work, unsigned thread)
 {
-	size_t most = JOBS_PER_THREAD * (shop->crew.threads.len + 1);
+	struct sift_pt_job *job = sift_container(work, struct sift_pt_job, work);
+	struct sift_pt_code code = job->code;
+	enum sift_pt_status status;
+	struct sift_pt_flow flow;
+
+	sift_pt_flow_start(&flow, &job->shared->config, &job->shared->options, &job->chunk, &job->out);
+	code.cache = &job->shared->caches[thread];
+	do
+		status = sift_pt_flow_run(&flow, &code, SIFT_PT_TIMELESS, MOST_BRANCHES);
+	while (status == SIFT_PT_SWITCHED);
+	job->decoded = status == SIFT_PT_ENDED;
+}
+
+/* Gives the workers the queue's share of work. After wrong speculations, it backs off. */
+static bool post_jobs(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
+                      const struct sift_pt_code *code)
+{
+	size_t most = JOBS_PER_THREAD * (shared->workers.count + 1);
 	struct sift_pt_job **link = &queue->ahead;
 
-	if (queue->rest) {
-		queue->rest--;
+	if (queue->backoff) {
+		queue->backoff--;
 		return true;
 	}
 	while (*link)
 		link = &(*link)->next;
 	/* A queue that is idle keeps its jobs, so some are held back for those that have few. */
 	while (queue->ahead_count < most &&
-	       shop->posted < (queue->ahead_count < 2 ? MOST_POSTED : MOST_POSTED / 2)) {
-		if (!cut_job(queue, shop, link))
+	       shared->posted < (queue->ahead_count < 2 ? MOST_POSTED : MOST_POSTED / 2)) {
+		if (!cut_job(queue, shared, link))
 			return false;
 		if (!*link)
 			break;
 		(*link)->code = (struct sift_pt_code){ .views = { code->views[0], code->views[1] },
 			                               .switch_ip = code->switch_ip };
 		(*link)->was_posted = true;
-		sift_pt_crew_post(&shop->crew, *link);
+		(*link)->shared = shared;
+		(*link)->work.run = decode_ahead;
+		sift_workers_post(&shared->workers, &(*link)->work);
 		queue->ahead_count++;
-		shop->posted++;
+		shared->posted++;
 		link = &(*link)->next;
 	}
 	return true;
 }
 
-static bool go_live(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
+static bool go_live(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
 {
-	struct sift_pt_options options = shop->options;
+	struct sift_pt_options options = shared->options;
 	struct sift_pt_job *job = queue->job;
 
-	options.counts_only &= !queue->alone;
+	if (queue->alone)
+		options.counts_only = false;
 	queue->live = true;
 	queue->next_item = 0;
 	job->decoded = false;
-	if (!shop->options.reference) {
-		sift_pt_flow_start(&queue->flow, &shop->config, &options, &job->chunk, &job->out);
+	if (!shared->options.reference) {
+		sift_pt_flow_start(&queue->flow, &shared->config, &options, &job->chunk, &job->out);
 		return true;
 	}
 	sift_pt_reference_free(queue->reference);
-	queue->reference = sift_pt_reference_start(&shop->config, &options, &job->chunk, &job->out);
+	queue->reference = sift_pt_reference_start(&shared->config, &options, &job->chunk, &job->out);
 	return queue->reference;
 }
 
-static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
+static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
                                    const struct sift_pt_code *code)
 {
 	struct sift_pt_job *job = queue->ahead;
@@ -112,7 +139,7 @@ static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_s
 	if (job) {
 		queue->ahead = job->next;
 		queue->ahead_count--;
-	} else if (!cut_job(queue, shop, &job)) {
+	} else if (!cut_job(queue, shared, &job)) {
 		return false;
 	}
 	queue->job = job;
@@ -120,18 +147,18 @@ static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_s
 	if (!job)
 		return true;
 	/* Until a chunk has been decoded, the views are empty. */
-	if (shop->crew.threads.len && queue->flowed && !queue->alone && !post_jobs(queue, shop, code))
+	if (shared->workers.count && queue->flowed && !queue->alone && !post_jobs(queue, shared, code))
 		return false;
 	if (job->was_posted)
-		sift_pt_crew_claim(&shop->crew, job, &shop->cache);
-	else if (shop->crew.threads.len)
+		sift_workers_reclaim(&shared->workers, &job->work);
+	else if (shared->workers.count)
 		sift_pt_output_free(&job->out); /* it may be large, and there may be thousands of queues */
 	queue->next_item = 0;
-	return job->decoded || go_live(queue, shop);
+	return job->decoded || go_live(queue, shared);
 }
 
 /* The worker's output was right so far. Decodes that much again, with its code, to go on from there. */
-static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
+static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
 {
 	struct sift_pt_output *out = &queue->job->out;
 	struct sift_pt_code code = queue->job->code;
@@ -140,11 +167,13 @@ static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_sho
 	size_t switches = 0;
 
 	for (size_t i = 0; i < queue->next_item; i++)
-		switches += out->items.at[i].kind == SIFT_PT_SWITCH;
-	code.cache = &shop->cache;
-	queue->lost_bets += queue->lost_bets < LONGEST_REST;
-	queue->rest = (1U << queue->lost_bets) - 2;
-	go_live(queue, shop);
+		if (out->items.at[i].kind == SIFT_PT_SWITCH)
+			switches++;
+	code.cache = &shared->caches[0];
+	if (queue->misses < MOST_MISSES)
+		queue->misses++;
+	queue->backoff = (1U << queue->misses) - 2;
+	go_live(queue, shared);
 	for (; switches && status == SIFT_PT_SWITCHED; switches--)
 		status = sift_pt_flow_run(&queue->flow, &code, SIFT_PT_TIMELESS, SIZE_MAX);
 	queue->next_item = out->items.len;
@@ -191,7 +220,7 @@ static void hand_over(struct sift_pt_queue *queue, struct sift_pt_item *item)
 }
 
 /* Returns whether the trace breaks off there and has more to come, which @item then says. */
-static SIFT_APART bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shop *shop,
+static SIFT_APART bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
                                  struct sift_pt_item *item)
 {
 	const struct sift_pt_chunker *chunker = &queue->chunker;
@@ -202,12 +231,12 @@ static SIFT_APART bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_sho
 	queue->instructions += job->out.executed - job->out.reported;
 	queue->cycles += job->out.cycles;
 	if (job->decoded)
-		queue->lost_bets = 0;
+		queue->misses = 0;
 	queue->flowed = true;
 	*item = (struct sift_pt_item){ .kind = SIFT_PT_GAP, .width = job->out.width };
 	if (breaks)
 		hand_over(queue, item);
-	give_back(shop, job);
+	give_back(shared, job);
 	queue->job = NULL;
 	return breaks;
 }
@@ -223,7 +252,7 @@ static bool is_news(struct sift_pt_queue *queue, const struct sift_pt_item *item
 	return queue->ratio != before;
 }
 
-int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, uint64_t until,
+int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shared *shared, uint64_t until,
                        struct sift_pt_item *item)
 {
 	struct sift_pt_job *job = queue->job;
@@ -236,24 +265,26 @@ int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, u
 		return 0;
 	}
 	if (job && !has_item && !queue->live)
-		return end_chunk(queue, shop, item);
+		return end_chunk(queue, shared, item);
 	if (!has_item || job->decoded) {
-		if (!sift_pt_shop_code(shop, queue->task, &code))
+		if (!sift_pt_shared_code(shared, queue->task, &code))
 			return -1;
 		if (!has_item)
-			return (job ? decode_more(queue, &code, until) : start_chunk(queue, shop, &code))
+			return (job ? decode_more(queue, &code, until) : start_chunk(queue, shared, &code))
 			               ? 0
 			               : -1;
 		if (code.views[0] != job->code.views[0] || code.views[1] != job->code.views[1])
-			return take_over(queue, shop) ? 0 : -1;
+			return take_over(queue, shared) ? 0 : -1;
 	}
 	*item = job->out.items.at[queue->next_item++];
-	shop->has_guests |= item->kind == SIFT_PT_GUEST;
+	if (item->kind == SIFT_PT_GUEST)
+		shared->has_guests = true;
 	if (item->kind == SIFT_PT_MOMENT || item->kind == SIFT_PT_GUEST)
 		return 0;
 	if (item->kind == SIFT_PT_SWITCH) {
 		queue->awaits_switch = !queue->next_task;
-		queue->task = queue->next_task ? queue->next_task : queue->task;
+		if (queue->next_task)
+			queue->task = queue->next_task;
 		queue->next_task = NULL;
 		return 0;
 	}
@@ -261,23 +292,24 @@ int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shop *shop, u
 	return is_news(queue, item);
 }
 
-void sift_pt_queue_free(struct sift_pt_queue *queue, struct sift_pt_shop *shop)
+void sift_pt_queue_free(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
 {
 	if (queue->job)
-		give_back(shop, queue->job);
-	for (struct sift_pt_job *job; (job = queue->ahead); give_back(shop, job))
+		give_back(shared, queue->job);
+	for (struct sift_pt_job *job; (job = queue->ahead); give_back(shared, job))
 		queue->ahead = job->next;
 	sift_pt_reference_free(queue->reference);
 	sift_vec_free(&queue->chunker.pieces);
 }
 
-void sift_pt_shop_free(struct sift_pt_shop *shop)
+void sift_pt_shared_free(struct sift_pt_shared *shared)
 {
-	for (struct sift_pt_job *job; (job = shop->spare_jobs); sift_free(job)) {
-		shop->spare_jobs = job->next;
-		sift_vec_free(&job->joint);
+	for (struct sift_pt_job *job; (job = shared->spare_jobs); sift_free(job)) {
+		shared->spare_jobs = job->next;
+		sift_vec_free(&job->joined);
 		sift_pt_output_free(&job->out);
 	}
-	sift_pt_cache_free(&shop->cache);
-	sift_pt_atlas_free(&shop->atlas);
+	for (size_t i = 0; i < SIFT_COUNT(shared->caches); i++)
+		sift_pt_cache_free(&shared->caches[i]);
+	sift_pt_code_map_free(&shared->code_map);
 }

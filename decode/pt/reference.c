@@ -62,7 +62,8 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, u
 		struct sift_bytes bytes;
 		enum sift_pt_found found = sift_pt_code_bytes(&reference->code, ip + have, &bytes);
 
-		reference->out_of_memory |= found == SIFT_PT_FOUND_NO_MEMORY;
+		if (found == SIFT_PT_FOUND_NO_MEMORY)
+			reference->out_of_memory = true;
 		if (found != SIFT_PT_FOUND)
 			break;
 		bytes.len = sift_min(bytes.len, size - have);
@@ -364,7 +365,8 @@ enum sift_pt_status sift_pt_reference_run(struct sift_pt_reference *reference,
 
 		if (!sift_pt_output_prepare(out))
 			return SIFT_PT_NO_MEMORY;
-		syncing &= pt_insn_get_sync_offset(reference->decoder, &before) >= 0;
+		if (pt_insn_get_sync_offset(reference->decoder, &before) < 0)
+			syncing = false;
 		reference->status = step(reference);
 		if (reference->out_of_memory || reference->status == -pte_nomem)
 			return SIFT_PT_NO_MEMORY;

@@ -1,11 +1,11 @@
 #include "decode/pt/sampled.h"
 
-static bool restart(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+static bool restart(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                     const struct sift_pt_item *model, struct sift_pt_chunk piece)
 {
 	struct sift_pt_queue *queue = &sampled->queue;
 
-	sift_pt_queue_free(queue, shop);
+	sift_pt_queue_free(queue, shared);
 	*queue = (struct sift_pt_queue){ .number = model->queue,
 		                         .cpu = model->cpu,
 		                         .task = model->task,
@@ -14,17 +14,17 @@ static bool restart(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
 	return sift_vec_push(&queue->chunker.pieces, piece);
 }
 
-static int next_item(struct sift_pt_queue *queue, struct sift_pt_shop *shop, struct sift_pt_item *item)
+static int next_item(struct sift_pt_queue *queue, struct sift_pt_shared *shared, struct sift_pt_item *item)
 {
 	int rc = 0;
 
 	while (!rc && !queue->ended)
-		rc = sift_pt_queue_step(queue, shop, SIFT_PT_TIMELESS, item);
+		rc = sift_pt_queue_step(queue, shared, SIFT_PT_TIMELESS, item);
 	return rc;
 }
 
 /* Counts what the first @len bytes of @piece hold. */
-static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                           const struct sift_pt_item *model, struct sift_pt_chunk piece, size_t len)
 {
 	struct sift_pt_item item;
@@ -32,18 +32,18 @@ static bool count_repeats(struct sift_pt_sampled *sampled, struct sift_pt_shop *
 
 	sampled->repeats = sampled->rest.count = 0;
 	piece.bytes.len = len;
-	if (!restart(sampled, shop, model, piece))
+	if (!restart(sampled, shared, model, piece))
 		return false;
-	while ((rc = next_item(&sampled->queue, shop, &item)) > 0)
+	while ((rc = next_item(&sampled->queue, shared, &item)) > 0)
 		sampled->repeats += sift_max(item.count, 1);
 	return !rc;
 }
 
-bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                            const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample)
 {
 	struct sift_pt_chunk piece = { .bytes = sample->sample.aux,
-		                       .reference = sift_pt_tsc_near(&shop->config, sample->time) };
+		                       .reference = sift_pt_tsc_near(&shared->config, sample->time) };
 	struct sift_pt_previous *previous = sift_map_get(&sampled->previous, owner);
 	size_t overlap;
 
@@ -59,7 +59,8 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop 
 	                  .len;
 	previous->trace.len = 0;
 	return sift_pt_copy_append(&previous->trace, piece.bytes) &&
-	       count_repeats(sampled, shop, model, piece, overlap) && restart(sampled, shop, model, piece);
+	       count_repeats(sampled, shared, model, piece, overlap) &&
+	       restart(sampled, shared, model, piece);
 }
 
 static void split(struct sift_pt_item *batch, size_t count, struct sift_pt_item *rest)
@@ -74,7 +75,7 @@ static void split(struct sift_pt_item *batch, size_t count, struct sift_pt_item 
 	rest->instructions -= batch->instructions;
 }
 
-int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                          struct sift_pt_item *item)
 {
 	int rc;
@@ -84,7 +85,7 @@ int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *s
 		sampled->rest.count = 0;
 		return 1;
 	}
-	rc = next_item(&sampled->queue, shop, item);
+	rc = next_item(&sampled->queue, shared, item);
 	if (rc <= 0 || !sampled->repeats)
 		return rc;
 	if (item->count > sampled->repeats)
@@ -94,9 +95,9 @@ int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *s
 	return 1;
 }
 
-void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop)
+void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared)
 {
-	sift_pt_queue_free(&sampled->queue, shop);
+	sift_pt_queue_free(&sampled->queue, shared);
 	sift_map_each(slot, &sampled->previous) {
 		struct sift_pt_previous *previous = slot->value;
 

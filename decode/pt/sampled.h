@@ -22,9 +22,9 @@ struct sift_pt_sampled {
 };
 
 /* @model has the queue's number, task and CPU. False when out of memory. */
-bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                            const struct sift_pt_item *model, uint64_t owner, const struct sift_event *sample);
 /* Returns 1, 0 at the end of the sample, or -1 for no memory. */
-int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop,
+int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared,
                          struct sift_pt_item *item);
-void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shop *shop);
+void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared);

@@ -4,10 +4,8 @@
 #include "decode/pt/sampled.h"
 #include "reader/base/heap.h"
 
-#define MOST_THREADS 16
-
 struct sift_pt {
-	struct sift_pt_shop shop;
+	struct sift_pt_shared shared;
 	struct sift_tasks *tasks;
 	SIFT_VEC(struct sift_pt_queue *) queues;
 	struct sift_map by_owner; /* queues, by their CPU or else their thread */
@@ -55,10 +53,10 @@ static bool add_buffers(struct sift_pt *pt, const struct sift_aux_data *aux)
 			sift_map_get(&pt->by_owner, owner_key(buffer->cpu, buffer->tid));
 
 		if ((!queue && !(queue = add_queue(pt, buffer))) ||
-		    !sift_pt_chunker_add(&queue->chunker, buffer, aux, pt->shop.config.snapshots))
+		    !sift_pt_chunker_add(&queue->chunker, buffer, aux, pt->shared.config.snapshots))
 			return false;
-		if (pt->shop.config.snapshots)
-			sift_recording_release(pt->shop.recording);
+		if (pt->shared.config.snapshots)
+			sift_recording_release(pt->shared.recording);
 	}
 	return true;
 }
@@ -68,40 +66,41 @@ struct sift_pt *sift_pt_open(struct sift_recording *recording, struct sift_tasks
                              struct sift_error *err)
 {
 	struct sift_pt *pt = sift_zalloc(1, sizeof *pt);
-	struct sift_pt_shop *shop;
+	struct sift_pt_shared *shared;
 
 	if (!pt)
 		return sift_no_memory_null(err);
-	shop = &pt->shop;
-	shop->recording = recording;
-	shop->config = sift_pt_config_read(&recording->header);
-	shop->options = *options;
-	shop->options.reference &= !options->quick && shop->config.has_tnt && shop->config.has_branches;
-	shop->atlas = (struct sift_pt_atlas){ .resolver = resolver, .timed = shop->config.timed };
-	shop->crew = (struct sift_pt_crew){ .config = &shop->config, .options = &shop->options };
+	shared = &pt->shared;
+	shared->recording = recording;
+	shared->config = sift_pt_config_read(&recording->header);
+	shared->options = *options;
+	if (options->quick || !shared->config.has_tnt || !shared->config.has_branches)
+		shared->options.reference = false;
+	shared->code_map = (struct sift_pt_code_map){ .resolver = resolver, .timed = shared->config.timed };
 	pt->tasks = tasks;
-	pt->seeks_switch_ip = shop->config.per_cpu && shop->config.timed &&
-	                      (recording->health.cpu_switches || shop->config.switches_are_samples) &&
-	                      shop->config.attr && !(shop->config.attr->flags & SIFT_ATTR_EXCLUDE_KERNEL);
-	if (add_buffers(pt, &recording->header.aux) &&
-	    (options->jobs < 2 || shop->options.reference || !pt->queues.len ||
-	     sift_pt_crew_start(&shop->crew, sift_min(options->jobs, MOST_THREADS) - 1)))
-		return pt;
-	sift_pt_close(pt);
-	return sift_no_memory_null(err);
+	pt->seeks_switch_ip = shared->config.per_cpu && shared->config.timed &&
+	                      (recording->health.cpu_switches || shared->config.switches_are_samples) &&
+	                      shared->config.attr && !(shared->config.attr->flags & SIFT_ATTR_EXCLUDE_KERNEL);
+	if (!add_buffers(pt, &recording->header.aux)) {
+		sift_pt_close(pt);
+		return sift_no_memory_null(err);
+	}
+	if (options->jobs > 1 && !shared->options.reference && pt->queues.len)
+		sift_workers_start(&shared->workers, options->jobs - 1, 1);
+	return pt;
 }
 
 void sift_pt_close(struct sift_pt *pt)
 {
 	if (!pt)
 		return;
-	sift_pt_crew_stop(&pt->shop.crew);
+	sift_workers_stop(&pt->shared.workers);
 	sift_vec_each(queue, &pt->queues) {
-		sift_pt_queue_free(*queue, &pt->shop);
+		sift_pt_queue_free(*queue, &pt->shared);
 		sift_free(*queue);
 	}
-	sift_pt_sampled_free(&pt->sampled, &pt->shop);
-	sift_pt_shop_free(&pt->shop);
+	sift_pt_sampled_free(&pt->sampled, &pt->shared);
+	sift_pt_shared_free(&pt->shared);
 	sift_vec_free(&pt->queues);
 	sift_vec_free(&pt->due);
 	sift_map_free(&pt->by_owner);
@@ -110,23 +109,24 @@ void sift_pt_close(struct sift_pt *pt)
 
 const struct sift_pt_config *sift_pt_config(const struct sift_pt *pt)
 {
-	return &pt->shop.config;
+	return &pt->shared.config;
 }
 
 struct sift_pt_totals sift_pt_totals(const struct sift_pt *pt)
 {
-	return (struct sift_pt_totals){ pt->errors, pt->overflows, pt->shop.atlas.missing.at,
-		                        pt->shop.atlas.missing.len, pt->shop.has_guests };
+	return (struct sift_pt_totals){ pt->errors, pt->overflows, pt->shared.code_map.missing.at,
+		                        pt->shared.code_map.missing.len, pt->shared.has_guests };
 }
 
 static SIFT_COLD bool count_error(struct sift_pt *pt)
 {
 	pt->errors++;
-	pt->overflows += pt->item.detail == SIFT_PT_OVERFLOW;
-	pt->shop.recording->health.trace_errors++;
+	if (pt->item.detail == SIFT_PT_OVERFLOW)
+		pt->overflows++;
+	pt->shared.recording->health.trace_errors++;
 	return pt->item.detail != SIFT_PT_NO_CODE ||
-	       sift_pt_atlas_blame(&pt->shop.atlas, pt->item.task, pt->item.ip,
-	                           sift_max(pt->item.time, pt->shop.atlas.now), true);
+	       sift_pt_code_map_note_missing(&pt->shared.code_map, pt->item.task, pt->item.ip,
+	                                     sift_max(pt->item.time, pt->shared.code_map.now), true);
 }
 
 /* A buffer's thread and the kernel's symbols are looked up late, so that their records have come. */
@@ -139,11 +139,11 @@ static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
 		return -1;
 	if (sift_unlikely(pt->seeks_switch_ip) && queue->time) {
 		pt->seeks_switch_ip = false;
-		if (!sift_resolver_kernel_function(pt->shop.atlas.resolver, "__switch_to",
-		                                   &pt->shop.switch_ip))
+		if (!sift_resolver_kernel_function(pt->shared.code_map.resolver, "__switch_to",
+		                                   &pt->shared.switch_ip))
 			return -1;
 	}
-	rc = sift_pt_queue_step(queue, &pt->shop, until, &pt->item);
+	rc = sift_pt_queue_step(queue, &pt->shared, until, &pt->item);
 	return rc > 0 && pt->item.kind == SIFT_PT_ERROR && !count_error(pt) ? -1 : rc;
 }
 
@@ -163,10 +163,11 @@ static SIFT_HOT_LOOP int next_due(struct sift_pt *pt, uint64_t until)
 	while (!rc && pt->due.len && pt->due.at->time < until) {
 		struct sift_pt_queue *queue = pt->due.at->item;
 
-		if (pt->shop.config.timed)
-			pt->shop.atlas.now = sift_max(pt->shop.atlas.now, queue->time);
-		rc = queue->ended ? 0 : step(pt, queue, pt->shop.config.timed ? until : SIFT_PT_TIMELESS);
-		queue->awaits_switch &= !pt->records_ended;
+		if (pt->shared.config.timed)
+			pt->shared.code_map.now = sift_max(pt->shared.code_map.now, queue->time);
+		rc = queue->ended ? 0 : step(pt, queue, pt->shared.config.timed ? until : SIFT_PT_TIMELESS);
+		if (pt->records_ended)
+			queue->awaits_switch = false;
 		if (queue->ended || queue->awaits_switch)
 			sift_heap_pop(&pt->due);
 		else if (queue->time != pt->due.at->time)
@@ -196,10 +197,10 @@ SIFT_APART int sift_pt_next(struct sift_pt *pt, const struct sift_event *event,
 		rc = count_error(pt) ? 1 : -1;
 	} else if (!event) {
 		rc = pt->records_ended || stop_waiting(pt) ? next_due(pt, SIFT_TIME_RESERVED) : -1;
-	} else if (pt->shop.config.timed) {
+	} else if (pt->shared.config.timed) {
 		rc = next_due(pt, sift_min(event->time, SIFT_TIME_RESERVED));
 	} else {
-		pt->shop.atlas.now = sift_max(pt->shop.atlas.now, event->time);
+		pt->shared.code_map.now = sift_max(pt->shared.code_map.now, event->time);
 		if (event->frame.type == SIFT_RECORD_EXIT)
 			rc = drain(pt, sift_map_get(&pt->by_owner, owner_key(-1, event->lineage.tid)));
 	}
@@ -223,7 +224,7 @@ static bool is_only_visitor(struct sift_pt_queue *queue, int32_t tid)
 
 static bool switch_to(struct sift_pt *pt, int32_t cpu, int32_t pid, int32_t tid)
 {
-	const struct sift_pt_config *config = &pt->shop.config;
+	const struct sift_pt_config *config = &pt->shared.config;
 	struct sift_pt_queue *queue = queue_of_cpu(pt, cpu);
 
 	if (!queue || tid == -1)
@@ -243,7 +244,7 @@ static bool switch_out(struct sift_pt *pt, const struct sift_event *event, int32
 {
 	struct sift_pt_queue *queue = queue_of_cpu(pt, event->cpu);
 
-	if (queue && pt->shop.switch_ip && !queue->awaits_switch) {
+	if (queue && pt->shared.switch_ip && !queue->awaits_switch) {
 		queue->next_task = sift_tasks_get(pt->tasks, next_pid, next_tid);
 		return queue->next_task;
 	}
@@ -293,7 +294,7 @@ static bool take(struct sift_pt *pt, const struct sift_event *event)
 
 	switch (event->frame.type) {
 	case SIFT_RECORD_SAMPLE:
-		return !pt->shop.config.switches_are_samples || take_switch_sample(pt, event);
+		return !pt->shared.config.switches_are_samples || take_switch_sample(pt, event);
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
 		return change->out ? switch_out(pt, event, change->other_pid, change->other_tid)
@@ -305,7 +306,7 @@ static bool take(struct sift_pt *pt, const struct sift_event *event)
 		sift_take_words(&body, 2);
 		return !(sift_take_u64(&body) & SIFT_AUX_TRUNCATED) || take_loss(pt, event);
 	default:
-		return sift_pt_atlas_feed(&pt->shop.atlas, pt->tasks, event);
+		return sift_pt_code_map_feed(&pt->shared.code_map, pt->tasks, event);
 	}
 }
 
@@ -320,10 +321,10 @@ SIFT_APART int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event 
 	struct sift_pt_item model = { .queue = pt->queues.len,
 		                      .cpu = sample->cpu,
 		                      .task = sift_tasks_get(pt->tasks, sample->pid, sample->tid) };
-	uint64_t owner = owner_key(pt->shop.config.per_cpu ? sample->cpu : -1, sample->tid);
+	uint64_t owner = owner_key(pt->shared.config.per_cpu ? sample->cpu : -1, sample->tid);
 
-	pt->shop.atlas.now = sift_max(pt->shop.atlas.now, sample->time);
-	return model.task && sift_pt_sampled_begin(&pt->sampled, &pt->shop, &model, owner, sample)
+	pt->shared.code_map.now = sift_max(pt->shared.code_map.now, sample->time);
+	return model.task && sift_pt_sampled_begin(&pt->sampled, &pt->shared, &model, owner, sample)
 	               ? 0
 	               : sift_no_memory(err);
 }
@@ -331,7 +332,7 @@ SIFT_APART int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event 
 SIFT_APART int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item,
                                       struct sift_error *err)
 {
-	int rc = sift_pt_sampled_next(&pt->sampled, &pt->shop, &pt->item);
+	int rc = sift_pt_sampled_next(&pt->sampled, &pt->shared, &pt->item);
 
 	*item = &pt->item;
 	if (rc > 0 && pt->item.kind == SIFT_PT_ERROR && !pt->item.repeated && !count_error(pt))
@@ -345,7 +346,7 @@ SIFT_APART int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_
 	enum sift_pt_found found = SIFT_PT_FOUND_NO_MEMORY;
 	struct sift_pt_code code;
 
-	if (sift_pt_shop_code(&pt->shop, pt->item.task, &code))
+	if (sift_pt_shared_code(&pt->shared, pt->item.task, &code))
 		found = sift_pt_code_instruction(&code, ip, pt->item.width, instruction);
 	return found == SIFT_PT_FOUND_NO_MEMORY ? sift_no_memory(err) : found == SIFT_PT_FOUND;
 }

@@ -1,4 +1,4 @@
-/* Follows the code one block at a time. Whatever the hot loop of race.c cannot do is done here. */
+/* Follows the code one block at a time. Whatever the hot loop of fast_path.c cannot do is done here. */
 #include "decode/pt/filters.h"
 #include "decode/pt/flow.h"
 
@@ -39,9 +39,9 @@ static enum sift_pt_found find_block(struct sift_pt_flow *flow, uint64_t ip, uin
 /* What to do when no block was found, apart from noting that there is none. */
 static enum sift_pt_status status_of(enum sift_pt_found found)
 {
-	return found == SIFT_PT_FOUND_NO_MEMORY  ? SIFT_PT_NO_MEMORY
-	       : found == SIFT_PT_FOUND_NO_ATLAS ? SIFT_PT_STUCK
-	                                         : SIFT_PT_GOING;
+	if (found == SIFT_PT_FOUND_NO_MEMORY)
+		return SIFT_PT_NO_MEMORY;
+	return found == SIFT_PT_FOUND_NO_CODE_MAP ? SIFT_PT_STUCK : SIFT_PT_GOING;
 }
 
 static enum sift_pt_status load_block(struct sift_pt_flow *flow)
@@ -49,7 +49,7 @@ static enum sift_pt_status load_block(struct sift_pt_flow *flow)
 	enum sift_pt_found found = find_block(flow, flow->ip, flow->out->width, &flow->block);
 
 	if (found == SIFT_PT_FOUND) {
-		flow->shelf = sift_pt_code_shelf(&flow->code, flow->ip, flow->out->width);
+		flow->table = sift_pt_code_table(&flow->code, flow->ip, flow->out->width);
 		if (flow->link)
 			*flow->link = flow->block;
 	} else if (found == SIFT_PT_FOUND_NOTHING ||
@@ -71,8 +71,9 @@ static enum sift_pt_status resume(struct sift_pt_flow *flow)
 	}
 	found = find_block(flow, flow->goal_ip, flow->next_width, &block);
 	flow->goal = SIFT_PT_GOAL_NONE;
-	if (found > SIFT_PT_FOUND && flow->code.atlas &&
-	    !sift_pt_atlas_blame(flow->code.atlas, flow->code.task, flow->goal_ip, flow->code.time, false))
+	if (found > SIFT_PT_FOUND && flow->code.code_map &&
+	    !sift_pt_code_map_note_missing(flow->code.code_map, flow->code.task, flow->goal_ip,
+	                                   flow->code.time, false))
 		return SIFT_PT_NO_MEMORY;
 	if (found == SIFT_PT_FOUND)
 		sift_pt_flow_branch(flow,
@@ -181,13 +182,14 @@ static void pass(struct sift_pt_flow *flow, struct sift_pt_block *block)
 {
 	bool branches = block->ending != SIFT_PT_END_NOWHERE;
 
-	if (branches)
+	if (branches) {
 		sift_pt_output_branch(flow->out, block->branch);
-	else
+		flow->direct_branches++;
+	} else {
 		flow->out->executed += block->branch.instructions;
+	}
 	if (block->ending == SIFT_PT_END_CALL)
 		sift_pt_returns_push(&flow->returns, block);
-	flow->direct_branches += branches;
 	sift_pt_flow_move(flow, successor(block), &block->next[branches]);
 }
 
@@ -217,7 +219,7 @@ static void stop_at_end(struct sift_pt_flow *flow, const struct sift_pt_block *b
 	}
 	/* It returns from a call that an earlier error hid. */
 	sift_pt_output_event(flow->out, SIFT_PT_GAP, 0, 0, 0);
-	sift_pt_flow_lose(flow, SIFT_PT_ADRIFT);
+	sift_pt_flow_lose(flow, SIFT_PT_NO_IP);
 }
 
 /* A branch to __switch_to() is never linked, so the hot loop always stops at it. */
@@ -264,14 +266,14 @@ static bool meets_goal(const struct sift_pt_flow *flow, const struct sift_pt_blo
 }
 
 /* Lets the hot loop see no packets, nor the last bit before an abort, which is for correct_branch(). */
-static SIFT_COLD void race_through_bits(struct sift_pt_flow *flow)
+static SIFT_COLD void fast_path_for_bits(struct sift_pt_flow *flow)
 {
 	const uint8_t *end = flow->packets.end;
 	unsigned held = flow->abort_ip && flow->bit_count > 1 ? 1 : 0;
 
 	flow->packets.end = flow->packets.at;
 	flow->bit_count -= held;
-	sift_pt_race(flow);
+	sift_pt_fast_path(flow);
 	flow->bit_count += held;
 	flow->packets.end = end;
 }
@@ -289,9 +291,9 @@ static void take_bits(struct sift_pt_flow *flow, struct sift_pt_block *block)
 	else if (block->ending == SIFT_PT_END_RETURN && (!(flow->bits >> 63) || !flow->returns.depth))
 		stop_at_end(flow, block);
 	else if (sift_unlikely(sift_pt_flow_doubts_branches(flow)))
-		race_through_bits(flow);
+		fast_path_for_bits(flow);
 	else
-		sift_pt_race(flow);
+		sift_pt_fast_path(flow);
 }
 
 enum sift_pt_status sift_pt_walk(struct sift_pt_flow *flow)

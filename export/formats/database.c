@@ -1,9 +1,8 @@
 #include "export/formats/database.h"
 
-#include <pthread.h>
-
 #include "export/formats/inserter.h"
 #include "export/formats/sqlite_fd.h"
+#include "reader/base/workers.h"
 
 #define BATCH_STATEMENTS 4
 #define QUEUE_SIZE 64
@@ -19,10 +18,12 @@ struct table_sink {
 	struct sift_inserter inserter;
 };
 
-struct parcel {
-	struct sift_inserter *inserter;
+struct insert_job {
+	struct sift_job job;
+	struct table_sink *sink;
 	struct sift_batch batch;
 	uint64_t omitted;
+	int failure; /* the database's, as of the end of this job */
 };
 
 struct sift_database {
@@ -31,14 +32,11 @@ struct sift_database {
 	const char *name;
 	struct table_sink *sinks;
 
-	bool wants_thread, has_thread;
-	pthread_t thread;
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	struct parcel queue[QUEUE_SIZE];
-	uint64_t queued, inserted; /* parcels so far; these and the next two are under the lock */
-	bool ending;
-	int failure; /* SQLite's code */
+	bool wants_thread;
+	struct sift_workers worker;
+	struct insert_job queue[QUEUE_SIZE];
+	uint64_t queued; /* jobs so far */
+	int failure;     /* SQLite's code. It belongs to the worker while there is one. */
 };
 
 static int check(const struct sift_database *database, int rc, struct sift_error *err)
@@ -60,10 +58,7 @@ struct sift_database *sift_database_create(int fd, const char *name, bool thread
 
 	if (!database)
 		return sift_no_memory_null(err);
-	*database = (struct sift_database){ .name = name,
-		                            .wants_thread = threaded && sqlite3_threadsafe(),
-		                            .lock = PTHREAD_MUTEX_INITIALIZER,
-		                            .changed = PTHREAD_COND_INITIALIZER };
+	*database = (struct sift_database){ .name = name, .wants_thread = threaded && sqlite3_threadsafe() };
 	rc = fd >= 0 ? sift_sqlite_fd_open(&database->file, fd, flags, &database->db)
 	             : sqlite3_open_v2("", &database->db, flags, NULL);
 	if (!rc)
@@ -74,50 +69,39 @@ struct sift_database *sift_database_create(int fd, const char *name, bool thread
 	return NULL;
 }
 
-/* Each side wakes the other only for a fair amount of work. */
-static void *insert_queued(void *context)
+static void insert(struct sift_job *base, unsigned thread)
 {
-	struct sift_database *database = context;
+	struct insert_job *job = sift_container(base, struct insert_job, job);
+	struct sift_database *database = job->sink->database;
 
-	pthread_mutex_lock(&database->lock);
-	while (!database->failure && (database->inserted < database->queued || !database->ending)) {
-		struct parcel *parcel = &database->queue[database->inserted % QUEUE_SIZE];
-		int rc;
-
-		if (database->inserted == database->queued) {
-			pthread_cond_wait(&database->changed, &database->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&database->lock);
-		rc = sift_inserter_put(parcel->inserter, &parcel->batch, parcel->omitted);
-		pthread_mutex_lock(&database->lock);
-		database->failure = rc;
-		if (database->queued - ++database->inserted == QUEUE_SIZE / 2 || rc)
-			pthread_cond_signal(&database->changed);
-	}
-	pthread_mutex_unlock(&database->lock);
-	return NULL;
+	(void)thread;
+	if (!database->failure)
+		database->failure = sift_inserter_put(&job->sink->inserter, &job->batch, job->omitted);
+	job->failure = database->failure;
 }
 
 /* Swaps the sink's batch for one that has been inserted. */
 static int enqueue(struct sift_database *database, struct table_sink *sink)
 {
-	struct parcel *parcel = &database->queue[database->queued % QUEUE_SIZE];
-	int rc;
+	struct insert_job *job = &database->queue[database->queued % QUEUE_SIZE];
+	struct sift_batch empty;
 
-	pthread_mutex_lock(&database->lock);
-	while (database->queued - database->inserted == QUEUE_SIZE && !database->failure)
-		pthread_cond_wait(&database->changed, &database->lock);
-	if (!(rc = database->failure)) {
-		struct sift_batch empty = parcel->batch;
+	/* Wait for half of the queue at a time, so that this thread is seldom woken. */
+	if (database->queued % (QUEUE_SIZE / 2) == 0) {
+		struct insert_job *last = job + QUEUE_SIZE / 2 - 1;
 
-		*parcel = (struct parcel){ &sink->inserter, sink->batch, sink->omitted };
-		sink->batch = empty;
-		if (++database->queued - database->inserted == QUEUE_SIZE / 16)
-			pthread_cond_signal(&database->changed);
+		sift_workers_wait(&database->worker, &last->job);
+		if (last->failure)
+			return last->failure;
 	}
-	pthread_mutex_unlock(&database->lock);
-	return rc;
+	empty = job->batch;
+	*job = (struct insert_job){
+		.job.run = insert, .sink = sink, .batch = sink->batch, .omitted = sink->omitted
+	};
+	sink->batch = empty;
+	database->queued++;
+	sift_workers_post(&database->worker, &job->job);
+	return SQLITE_OK;
 }
 
 static SIFT_APART int ship(struct table_sink *sink, struct sift_error *err)
@@ -125,13 +109,13 @@ static SIFT_APART int ship(struct table_sink *sink, struct sift_error *err)
 	struct sift_database *database = sink->database;
 
 	if (database->wants_thread && sink->rows == sink->most_rows) {
-		database->has_thread = !pthread_create(&database->thread, NULL, insert_queued, database);
+		sift_workers_start(&database->worker, 1, QUEUE_SIZE / 16);
 		database->wants_thread = false;
 	}
 	sink->rows = 0;
 	return check(database,
-	             database->has_thread ? enqueue(database, sink)
-	                                  : sift_inserter_put(&sink->inserter, &sink->batch, sink->omitted),
+	             database->worker.count ? enqueue(database, sink)
+	                                    : sift_inserter_put(&sink->inserter, &sink->batch, sink->omitted),
 	             err);
 }
 
@@ -191,18 +175,6 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
 	               : &sink->sink;
 }
 
-static void end_thread(struct sift_database *database)
-{
-	if (!database->has_thread)
-		return;
-	pthread_mutex_lock(&database->lock);
-	database->ending = true;
-	pthread_cond_signal(&database->changed);
-	pthread_mutex_unlock(&database->lock);
-	pthread_join(database->thread, NULL);
-	database->has_thread = false;
-}
-
 static void free_sinks(struct sift_database *database)
 {
 	for (size_t i = 0; i < QUEUE_SIZE; i++)
@@ -219,7 +191,10 @@ static void free_sinks(struct sift_database *database)
 
 int sift_database_settle(struct sift_database *database, struct sift_error *err)
 {
-	end_thread(database);
+	if (database->worker.count && database->queued)
+		sift_workers_wait(&database->worker,
+		                  &database->queue[(database->queued - 1) % QUEUE_SIZE].job);
+	sift_workers_stop(&database->worker);
 	for (struct table_sink *sink = database->sinks; sink && !database->failure; sink = sink->next)
 		database->failure = sift_inserter_put(&sink->inserter, &sink->batch, sink->omitted);
 	if (check(database, database->failure, err) < 0)
@@ -237,7 +212,7 @@ void sift_database_close(struct sift_database *database)
 {
 	if (!database)
 		return;
-	end_thread(database);
+	sift_workers_stop(&database->worker);
 	free_sinks(database);
 	sqlite3_close(database->db);
 	sift_sqlite_fd_free(&database->file);

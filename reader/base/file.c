@@ -53,8 +53,13 @@ int sift_read_whole(int fd, uint64_t size, struct sift_bytes *copy)
 
 	if (!at)
 		return -1;
-	while (len < size && (got = pread(fd, at + len, size - len, len)) && (got > 0 || errno == EINTR))
-		len += got > 0 ? got : 0;
+	while (len < size) {
+		got = pread(fd, at + len, size - len, len);
+		if (got > 0)
+			len += got;
+		else if (got == 0 || errno != EINTR)
+			break;
+	}
 	if (got < 0 || !len) {
 		int cause = got < 0 ? errno : ENODATA;
 

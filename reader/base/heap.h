@@ -24,7 +24,8 @@ static inline void sift_heap_replace(sift_heap *heap, uint64_t time, uint64_t ra
 	size_t hole = 0, len = heap->len;
 
 	for (size_t child = 1; child < len; child = 2 * hole + 1) {
-		child += sift_heap_before(&at[child + (child + 1 < len)], &at[child]);
+		if (child + 1 < len && sift_heap_before(&at[child + 1], &at[child]))
+			child++;
 		if (at[child].time > time || (at[child].time == time && at[child].rank > rank))
 			break;
 		at[hole] = at[child];

@@ -35,7 +35,8 @@ bool sift_map_put(struct sift_map *map, uint64_t key, void *value)
 	if (2 * (map->len + 1) > map->cap && !grow(map))
 		return false;
 	slot = sift_map_probe(map, key);
-	map->len += !slot->value;
+	if (!slot->value)
+		map->len++;
 	*slot = (struct sift_map_slot){ key, value };
 	return true;
 }

@@ -21,7 +21,8 @@ static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b
 
 			if (i && j)
 				least = sift_min(sift_min(cost[i - 1][j], cost[i][j - 1]) + 1,
-				                 cost[i - 1][j - 1] + !same_letter(&a[i - 1], &b[j - 1]));
+				                 cost[i - 1][j - 1] +
+				                         (same_letter(&a[i - 1], &b[j - 1]) ? 0 : 1));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
 				least = sift_min(least, cost[i - 2][j - 2] + 1);
 			cost[i][j] = least;
@@ -33,7 +34,7 @@ static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b
 void sift_nearest_offer(struct sift_nearest *nearest, const char *candidate)
 {
 	struct sift_text typed = nearest->typed;
-	size_t len = strlen(candidate), limit = typed.len / 3 + (typed.len > 2), distance;
+	size_t len = strlen(candidate), limit = typed.len < 3 ? 0 : typed.len / 3 + 1, distance;
 
 	if (len > LONGEST || typed.len > LONGEST)
 		return;

@@ -36,7 +36,7 @@ struct sift_text sift_text_split(struct sift_text *text, char separator)
 	const char *found = memchr(text->at, separator, text->len);
 	struct sift_text head = { text->at, found ? (size_t)(found - text->at) : text->len };
 
-	advance(text, head.len + !!found);
+	advance(text, found ? head.len + 1 : head.len);
 	return head;
 }
 

@@ -13,7 +13,8 @@ static void *close_level(struct sift_tree *tree, size_t begin, size_t size, size
 
 	*count = room ? tree->open.len - begin : 0;
 	tree->open.len = begin;
-	tree->failed |= !room;
+	if (!room)
+		tree->failed = true;
 	return room;
 }
 
@@ -41,7 +42,8 @@ const char *sift_tree_keep(struct sift_tree *tree, struct sift_text text)
 {
 	const char *copy = sift_arena_text(&tree->arena, text);
 
-	tree->failed |= !copy;
+	if (!copy)
+		tree->failed = true;
 	return copy ? copy : "";
 }
 

@@ -65,9 +65,9 @@ static void spell_modifiers(uint64_t flags, char *letters)
 {
 	bool by_level = flags & (SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_HV);
 	unsigned precise = flags >> SIFT_ATTR_PRECISE_SHIFT & 3;
+	bool excludes_guest = flags & SIFT_ATTR_EXCLUDE_GUEST;
 	/* perf leaves out guests by default whenever one of the others is given. */
-	bool by_machine = flags & SIFT_ATTR_EXCLUDE_HOST ||
-	                  !!(flags & SIFT_ATTR_EXCLUDE_GUEST) == (by_level || precise);
+	bool by_machine = flags & SIFT_ATTR_EXCLUDE_HOST || excludes_guest == (by_level || precise);
 
 	sprintf(letters, "%s%s%s%.*s%s%s", by_level && !(flags & SIFT_ATTR_EXCLUDE_KERNEL) ? "k" : "",
 	        by_level && !(flags & SIFT_ATTR_EXCLUDE_USER) ? "u" : "",

@@ -54,7 +54,7 @@ static void memory_blocks(struct sift_cursor *c, struct sift_tree *tree)
 {
 	uint64_t bits = sift_take_u64(c);
 
-	sift_tree_add(tree, "blocks", sift_layout_bitmap(c, tree, bits / 64 + !!(bits % 64), 8));
+	sift_tree_add(tree, "blocks", sift_layout_bitmap(c, tree, bits / 64 + (bits % 64 ? 1 : 0), 8));
 }
 
 /* perf writes the count and the entries. simpleperf writes only the entries. */

@@ -54,7 +54,8 @@ int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, s
 		return sift_no_memory(err);
 	sift_attr_read(attr, bytes);
 	attr->index = header->attrs.len - 1;
-	header->has_backward_events |= !!(attr->flags & SIFT_ATTR_WRITE_BACKWARD);
+	if (attr->flags & SIFT_ATTR_WRITE_BACKWARD)
+		header->has_backward_events = true;
 	share_layout(header, attr);
 	for (uint32_t position = 0; ids.left >= 8; position++)
 		if (sift_header_add_id(header, attr, sift_take_u64(&ids), position, err) < 0)
@@ -111,7 +112,8 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 		                        " is damaged, and was left out",
 		                        header->name, sift_feature_name(id), offset);
 	header->features[id].value = value;
-	header->stale |= id == SIFT_FEATURE_EVENT_DESC || id == SIFT_FEATURE_SIMPLEPERF_META_INFO;
+	if (id == SIFT_FEATURE_EVENT_DESC || id == SIFT_FEATURE_SIMPLEPERF_META_INFO)
+		header->stale = true;
 	return 0;
 }
 

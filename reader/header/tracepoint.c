@@ -137,7 +137,8 @@ static int parse_format(struct sift_tracepoint *tp, struct sift_arena *arena, un
 			if (!field->name)
 				return -1;
 			tp->fixed_size = sift_max(tp->fixed_size, field->offset + field->size);
-			tp->varies |= field->place != SIFT_FIELD_INLINE;
+			if (field->place != SIFT_FIELD_INLINE)
+				tp->varies = true;
 		} else if (sift_text_skip(&line, "print fmt:")) {
 			tp->print_format =
 				sift_text_trim((struct sift_text){ line.at, text.at + text.len - line.at });
@@ -171,7 +172,8 @@ static int read_system(struct sift_tracing *tracing, struct sift_cursor *c, stru
 		if (rc < 0 || (rc && (!sift_vec_push(&tracing->tracepoints, tp) ||
 		                      !sift_map_put(&tracing->by_id, tp->id, tp))))
 			return -1;
-		sound &= rc;
+		if (!rc)
+			sound = false;
 	}
 	return sound;
 }
@@ -180,12 +182,14 @@ int sift_tracing_read(struct sift_tracing *tracing, struct sift_bytes data)
 {
 	struct sift_cursor c = sift_cursor_over(data, false);
 	unsigned long_size;
+	bool big_endian;
 	int sound;
 
 	if (!sift_text_is(sift_take_text(&c, 10), "\x17\x08\x44tracing"))
 		return 0;
 	sift_take_string(&c); /* version */
-	c.swap = !!sift_take_u8(&c) != SIFT_HOST_BIG_ENDIAN;
+	big_endian = sift_take_u8(&c);
+	c.swap = big_endian != SIFT_HOST_BIG_ENDIAN;
 	long_size = sift_take_u8(&c) == 4 ? 4 : 8;
 	sift_take_u32(&c); /* page size */
 	/* header_page and header_event describe ftrace's ring buffer, which perf does not use. */

@@ -76,11 +76,12 @@ static int add_part(struct sift_input *input, uint64_t n, struct sift_health *he
 	cause = errno;
 	if (fd >= 0)
 		close(fd);
-	input->lacks_parts |= !rc;
-	if (!rc)
+	if (!rc) {
+		input->lacks_parts = true;
 		return sift_health_note(health, err, SIFT_FLAW_CUT, 0,
 		                        "cannot read %s: %s; the records of its CPUs are missing", path,
 		                        strerror(cause));
+	}
 	if (rc > 0)
 		input->parts.at[input->parts.len - 1].file = file;
 	return rc < 0 ? -1 : 0;

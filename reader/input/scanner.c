@@ -11,7 +11,7 @@
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header)
 {
-	*scanner = (struct sift_scanner){ .input = input, .census = { header, .gaps.header = header } };
+	*scanner = (struct sift_scanner){ .input = input, .stats = { header, .gaps.header = header } };
 	scanner->offset = input->parts.at[0].data.begin;
 	sift_vec_each(part, &input->parts)
 		scanner->total += part->map.len ? part->data.end - part->data.begin : 0;
@@ -21,7 +21,7 @@ void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, s
 /* Acts on markers and compressed records. Returns whether it must be the last of its block. */
 static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, const struct sift_frame *frame)
 {
-	struct sift_header *header = scanner->census.header;
+	struct sift_header *header = scanner->stats.header;
 
 	if (frame->type == SIFT_RECORD_FINISHED_ROUND) {
 		/* A record that is cut in two belongs before the marker. Ignoring a marker is always safe. */
@@ -44,10 +44,10 @@ static bool ends_block(struct sift_scanner *scanner, struct sift_block *block, c
 static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, const uint8_t *at,
                                                const uint8_t *stop, const uint8_t *end, bool swap)
 {
-	struct sift_census *census = &scanner->census;
-	const struct sift_shared_layout shared = census->header->shared;
-	uint64_t *const latest = census->gaps.latest.at;
-	const size_t cpus = census->gaps.latest.len;
+	struct sift_scan_stats *stats = &scanner->stats;
+	const struct sift_shared_layout shared = stats->header->shared;
+	uint64_t *const latest = stats->gaps.latest.at;
+	const size_t cpus = stats->gaps.latest.len;
 	const uint8_t *first = at;
 	uint64_t newest = sift_max(scanner->time, 1), count = 0;
 
@@ -56,7 +56,7 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 		uint64_t time;
 		uint32_t cpu;
 
-		if (size - 1 >= (size_t)(end - at))
+		if (!size || size > (size_t)(end - at))
 			break;
 		time = sift_load_u64(at + shared.time, swap);
 		cpu = shared.cpu ? sift_load_u32(at + shared.cpu, swap) : 0;
@@ -64,20 +64,21 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 			break;
 		__builtin_prefetch(at + PREFETCH_DISTANCE);
 		__builtin_prefetch(at + PREFETCH_DISTANCE + 64);
-		latest[cpu] = newest = time;
+		newest = time;
+		latest[cpu] = time;
 		at += size;
 		count++;
 	}
 	if (count) {
-		if (!scanner->is_again)
-			sift_census_add_samples(census, count, sift_load_u64(first + shared.time, swap),
-			                        newest);
+		if (!scanner->is_rescan)
+			sift_scan_stats_add_samples(stats, count, sift_load_u64(first + shared.time, swap),
+			                            newest);
 		scanner->time = newest;
 	}
 	return at;
 }
 
-/* As when perf samples a command's time. The census then takes all samples for the first buffer's. */
+/* As when perf samples a command's time. All samples then count as the first buffer's. */
 static bool names_no_buffer(const struct sift_header *header)
 {
 	return header->attrs.len == 1 && !header->attrs.at[0]->in_sample.cpu &&
@@ -90,37 +91,37 @@ static bool is_plain(const struct sift_header *header)
 	       !header->wants_first_cgroups;
 }
 
-void sift_scanner_get_help(struct sift_scanner *scanner)
+void sift_scanner_start_prescan(struct sift_scanner *scanner)
 {
 	const struct sift_input *input = scanner->input;
-	const struct sift_header *header = scanner->census.header;
+	const struct sift_header *header = scanner->stats.header;
 
 	if (!sift_scanner_streams(scanner) && input->parts.len == 1 && input->fd < 0 && !input->never_map &&
 	    !header->is_pipe && header->shared.time && is_plain(header) &&
 	    !header->features[SIFT_FEATURE_AUXTRACE].present &&
 	    !header->features[SIFT_FEATURE_COMPRESSED].present)
-		sift_scout_send(&scanner->scout, &input->parts.at[0], header, scanner->block_size / 2);
+		sift_prescan_start(&scanner->prescan, &input->parts.at[0], header, scanner->block_size / 2);
 }
 
-/* As pass_samples(), but leaps over what the scout has summed up. */
-static const uint8_t *pass_or_leap(struct sift_scanner *scanner, const struct sift_block *block,
+/* As pass_samples(), but skips what the prescan has summed up. */
+static const uint8_t *pass_or_skip(struct sift_scanner *scanner, const struct sift_block *block,
                                    const uint8_t *at, const uint8_t *stop, const uint8_t *end)
 {
-	struct sift_census *census = &scanner->census;
+	struct sift_scan_stats *stats = &scanner->stats;
 
 	for (;;) {
-		const struct sift_streak *streak =
-			block->mapped ? sift_scout_next(&scanner->scout, at) : NULL;
-		const uint8_t *until = streak && streak->begin < stop ? streak->begin : stop;
+		const struct sift_sample_run *run =
+			block->mapped ? sift_prescan_next(&scanner->prescan, at) : NULL;
+		const uint8_t *until = run && run->begin < stop ? run->begin : stop;
 
-		at = census->header->swap ? pass_samples(scanner, at, until, end, true)
-		                          : pass_samples(scanner, at, until, end, false);
-		if (!streak || at != streak->begin || at >= stop || streak->first_ns < scanner->time ||
-		    streak->cpu >= census->gaps.latest.len)
+		at = stats->header->swap ? pass_samples(scanner, at, until, end, true)
+		                         : pass_samples(scanner, at, until, end, false);
+		if (!run || at != run->begin || at >= stop || run->first_ns < scanner->time ||
+		    run->cpu >= stats->gaps.latest.len)
 			return at;
-		sift_census_add_samples(census, streak->count, streak->first_ns, streak->last_ns);
-		census->gaps.latest.at[streak->cpu] = scanner->time = streak->last_ns;
-		at = streak->end;
+		sift_scan_stats_add_samples(stats, run->count, run->first_ns, run->last_ns);
+		stats->gaps.latest.at[run->cpu] = scanner->time = run->last_ns;
+		at = run->end;
 	}
 }
 
@@ -129,29 +130,30 @@ static int add_record(struct sift_scanner *scanner, struct sift_block *block, co
                       struct sift_stamp stamp, struct sift_error *err)
 {
 	uint64_t offset = block->offset + (block->inflated ? 0 : block->bytes.len);
-	struct sift_header *header = scanner->census.header;
+	struct sift_header *header = scanner->stats.header;
 
 	if (stamp.time) {
-		block->sorted &= stamp.time >= scanner->time || !block->bytes.len;
+		if (stamp.time < scanner->time && block->bytes.len)
+			block->sorted = false;
 		scanner->time = stamp.time;
 	}
 	block->min_time = sift_min(block->min_time, scanner->time);
 	block->bytes.len += sift_frame_length(frame);
-	if (scanner->is_again)
+	if (scanner->is_rescan)
 		return 0;
 	if (frame->type >= SIFT_RECORD_FIRST_USER &&
 	    sift_aux_data_add(&header->aux, frame, header->swap, block->mapped, err) < 0)
 		return -1;
-	return sift_census_add(&scanner->census, frame, stamp, offset, err);
+	return sift_scan_stats_add(&scanner->stats, frame, stamp, offset, err);
 }
 
 /*
- * Shortens block->bytes to the whole records at its start that make a block, perhaps none, and takes their
- * census. Returns the state of the last record looked at, or -1.
+ * Shortens block->bytes to the whole records at its start that make a block, perhaps none, and adds them
+ * to the stats. Returns the state of the last record looked at, or -1.
  */
 static int cut(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err)
 {
-	const struct sift_header *header = scanner->census.header;
+	const struct sift_header *header = scanner->stats.header;
 	enum sift_frame_state state = SIFT_FRAME_PARTIAL;
 	const uint8_t *at = block->bytes.at, *stop, *end;
 	struct sift_frame frame;
@@ -176,13 +178,13 @@ static int cut(struct sift_scanner *scanner, struct sift_block *block, struct si
 		if (ends_block(scanner, block, &frame))
 			break;
 		at = block->bytes.at + block->bytes.len;
-		if (is_plain(header) && !scanner->census.gaps.has_open_gap)
-			at = pass_or_leap(scanner, block, at, stop, end);
+		if (is_plain(header) && !scanner->stats.gaps.has_open_gap)
+			at = pass_or_skip(scanner, block, at, stop, end);
 		block->bytes.len = at - block->bytes.at;
 	}
 	block->rank = scanner->rank;
 	scanner->rank += block->bytes.len;
-	return !scanner->is_again && sift_census_settle(&scanner->census, err) < 0 ? -1 : (int)state;
+	return !scanner->is_rescan && sift_scan_stats_settle(&scanner->stats, err) < 0 ? -1 : (int)state;
 }
 
 static struct sift_part *this_part(const struct sift_scanner *scanner)
@@ -194,49 +196,49 @@ static struct sift_part *this_part(const struct sift_scanner *scanner)
 static int check_parts(struct sift_scanner *scanner, struct sift_error *err)
 {
 	const struct sift_input *input = scanner->input;
-	struct sift_census *census = &scanner->census;
+	struct sift_scan_stats *stats = &scanner->stats;
 	size_t files = input->parts.len - 1;
 
-	if (files && !input->lacks_parts && census->gaps.buffers > files &&
-	    sift_health_note(census->header->health, err, SIFT_FLAW_CUT, 0,
+	if (files && !input->lacks_parts && stats->gaps.buffers > files &&
+	    sift_health_note(stats->header->health, err, SIFT_FLAW_CUT, 0,
 	                     "%s has %zu data.N file%s, but its recorder had %" PRIu64
 	                     " buffers; the records of the other CPUs are missing",
-	                     input->name, files, sift_plural(files), census->gaps.buffers) < 0)
+	                     input->name, files, sift_plural(files), stats->gaps.buffers) < 0)
 		return -1;
-	return files && (input->lacks_parts || census->gaps.buffers > files)
-	               ? sift_gap_finder_add_tail(&census->gaps, 0, err)
+	return files && (input->lacks_parts || stats->gaps.buffers > files)
+	               ? sift_gap_finder_add_tail(&stats->gaps, 0, err)
 	               : 0;
 }
 
 static int note_tail(struct sift_scanner *scanner, struct sift_error *err)
 {
 	if (scanner->part)
-		return sift_gap_finder_add_tail(&scanner->census.gaps, scanner->time, err);
-	return scanner->input->parts.len > 1 ? 0 : sift_gap_finder_note_cut(&scanner->census.gaps, err);
+		return sift_gap_finder_add_tail(&scanner->stats.gaps, scanner->time, err);
+	return scanner->input->parts.len > 1 ? 0 : sift_gap_finder_note_cut(&scanner->stats.gaps, err);
 }
 
 static int next_part(struct sift_scanner *scanner, struct sift_error *err)
 {
 	sift_inflater_free(&scanner->inflater);
-	sift_scout_free(&scanner->scout);
-	scanner->records_before = scanner->census.header->health->records;
+	sift_prescan_free(&scanner->prescan);
+	scanner->records_before = scanner->stats.header->health->records;
 	scanner->part++;
 	scanner->offset = scanner->time = 0;
-	if (scanner->part < scanner->input->parts.len || scanner->is_again)
+	if (scanner->part < scanner->input->parts.len || scanner->is_rescan)
 		return 0;
-	return check_parts(scanner, err) < 0 ? -1 : sift_census_finish(&scanner->census, err);
+	return check_parts(scanner, err) < 0 ? -1 : sift_scan_stats_finish(&scanner->stats, err);
 }
 
 /* Gives up on this part. @what continues a sentence that begins with its name. */
 static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uint64_t offset,
                      const char *what, struct sift_error *err)
 {
-	struct sift_health *health = scanner->census.header->health;
+	struct sift_health *health = scanner->stats.header->health;
 	const struct sift_part *part = this_part(scanner);
 	uint64_t records = health->records - scanner->records_before, read = offset - part->data.begin;
 	char share[64] = "";
 
-	if (scanner->is_again)
+	if (scanner->is_rescan)
 		return next_part(scanner, err);
 	if (part->data.claimed_end > offset &&
 	    (kind != SIFT_FLAW_CUT || part->data.claimed_end > part->data.end))
@@ -254,10 +256,10 @@ static int stop_part(struct sift_scanner *scanner, enum sift_flaw_kind kind, uin
 /* A buffer of a hardware trace can be megabytes long, and its start decodes without its end. */
 static int keep_cut_trace(struct sift_scanner *scanner, struct sift_bytes rest, struct sift_error *err)
 {
-	struct sift_header *header = scanner->census.header;
+	struct sift_header *header = scanner->stats.header;
 	struct sift_frame frame = { 0 };
 
-	if (scanner->is_again || sift_frame_read(rest, header->swap, &frame) != SIFT_FRAME_PARTIAL ||
+	if (scanner->is_rescan || sift_frame_read(rest, header->swap, &frame) != SIFT_FRAME_PARTIAL ||
 	    !frame.payload_size)
 		return 0;
 	frame.payload_size = rest.len - frame.size;
@@ -306,7 +308,7 @@ static int scan_inflated(struct sift_scanner *scanner, struct sift_block *block,
 	state = cut(scanner, block, err);
 	if (state < 0)
 		return -1;
-	sift_inflater_take(inflater, block->bytes.len, scanner->census.header);
+	sift_inflater_take(inflater, block->bytes.len, scanner->stats.header);
 	if (block->bytes.len)
 		return 1;
 	if (sift_window_bytes(&inflater->out).len > LONGEST_RECORD)
@@ -341,7 +343,8 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	if (block->bytes.len) {
 		scanner->offset += block->bytes.len;
 		if (mapped) {
-			scanner->done += scanner->is_again ? 0 : block->bytes.len;
+			if (!scanner->is_rescan)
+				scanner->done += block->bytes.len;
 			/* In a hasty reading the merge follows closely, unless markers prove rare. */
 			if (!scanner->hasty || scanner->offset - scanner->round_offset > ROUND_KEPT)
 				sift_input_pass(input, part, block->bytes);
@@ -379,7 +382,7 @@ int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, st
 
 void sift_scanner_rewind(struct sift_scanner *scanner)
 {
-	scanner->is_again = true;
+	scanner->is_rescan = true;
 	scanner->part = 0;
 	scanner->offset = scanner->input->parts.at[0].data.begin;
 	scanner->rank = 0;
@@ -395,7 +398,7 @@ void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_w
 
 void sift_scanner_free(struct sift_scanner *scanner)
 {
-	sift_census_free(&scanner->census);
+	sift_scan_stats_free(&scanner->stats);
 	sift_inflater_free(&scanner->inflater);
-	sift_scout_free(&scanner->scout);
+	sift_prescan_free(&scanner->prescan);
 }

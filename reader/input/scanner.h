@@ -1,9 +1,9 @@
 /* Walks the input in file order, inflating what is compressed, and cuts it into blocks of whole records. */
 #pragma once
 
-#include "reader/input/census.h"
 #include "reader/input/inflater.h"
-#include "reader/input/scout.h"
+#include "reader/input/prescan.h"
+#include "reader/input/scan_stats.h"
 
 struct sift_block {
 	struct sift_bytes bytes;
@@ -20,12 +20,12 @@ struct sift_block {
 
 struct sift_scanner {
 	struct sift_input *input;
-	struct sift_census census;
+	struct sift_scan_stats stats;
 	struct sift_inflater inflater;
-	struct sift_scout scout;
+	struct sift_prescan prescan;
 	size_t block_size;
 	bool hasty;           /* take the round markers of a mapped file on trust, too */
-	bool is_again;        /* the input has been scanned before, so the census is complete */
+	bool is_rescan;       /* the input has been scanned before, so the stats are complete */
 	uint64_t total, done; /* bytes of mapped records */
 
 	size_t part;
@@ -37,7 +37,7 @@ struct sift_scanner {
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
 /* Before the first block: lets a second thread share the work, where it can. */
-void sift_scanner_get_help(struct sift_scanner *scanner);
+void sift_scanner_start_prescan(struct sift_scanner *scanner);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
 /* After the last block of one mapped file: goes back to its first. */
@@ -53,6 +53,6 @@ void sift_scanner_free(struct sift_scanner *scanner);
  */
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
-	return scanner->input->parts.len == 1 && scanner->census.header->aux.format != SIFT_AUX_INTEL_PT &&
+	return scanner->input->parts.len == 1 && scanner->stats.header->aux.format != SIFT_AUX_INTEL_PT &&
 	       (scanner->input->fd >= 0 || scanner->hasty);
 }

@@ -2,7 +2,7 @@
 
 /* A gap begins after the records that share its start time. */
 #define GAP_RANK (UINT64_C(1) << 63)
-#define LAST_RANK (UINT64_MAX >> SIFT_SEAT_BITS)
+#define LAST_RANK (UINT64_MAX >> SIFT_LEAF_BITS)
 #define PREFETCH_DISTANCE 2048
 /* What all the active runs together may fetch ahead, and still find in the L2 cache; but at least a record.
  */
@@ -67,7 +67,8 @@ static SIFT_APART void step_to_any(struct run *run, const struct sift_header *he
 	    SIFT_FRAME_WHOLE)
 		return;
 	time = sift_stamp_of(header, &frame).time;
-	run->time = time ? time : run->time;
+	if (time)
+		run->time = time;
 	run->length = sift_frame_length(&frame);
 }
 
@@ -80,10 +81,10 @@ static SIFT_INLINE void step_to(struct run *run, const uint8_t *at, const struct
 {
 	size_t size = sift_usual_size(header->shared, at, swap);
 	uint64_t time =
-		size - 1 < (size_t)(run->end - at) ? sift_load_u64(at + header->shared.time, swap) : 0;
+		size && size <= (size_t)(run->end - at) ? sift_load_u64(at + header->shared.time, swap) : 0;
 
 	run->at = at;
-	if (sift_unlikely(time - 1 >= SIFT_NEVER - 1)) {
+	if (sift_unlikely(!time || time >= SIFT_NEVER)) {
 		step_to_any(run, header);
 		return;
 	}
@@ -126,7 +127,8 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 
 	if (sift_store_load(&merger->store, kept, err) < 0)
 		return -1;
-	merger->delivered += block->mapped ? block->bytes.len : 0;
+	if (block->mapped)
+		merger->delivered += block->bytes.len;
 	first.end = block->bytes.at + block->bytes.len;
 	for (size_t ahead = 0; ahead < PREFETCH_DISTANCE; ahead += 64)
 		__builtin_prefetch(block->bytes.at + ahead);
@@ -150,7 +152,7 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 
 static int add_gaps(struct sift_merger *merger, struct sift_error *err)
 {
-	struct sift_gap_finder *gaps = &merger->scanner->census.gaps;
+	struct sift_gap_finder *gaps = &merger->scanner->stats.gaps;
 
 	for (size_t i = 0; i < gaps->found.len && merger->time_mask; i++) {
 		struct run run = { .kind = RUN_GAP, .found = gaps->found.at[i] };
@@ -205,15 +207,14 @@ static int scan_block(struct sift_merger *merger, struct sift_error *err)
 
 	if (rc <= 0)
 		return rc < 0 ? -1 : add_gaps(merger, err);
-	if (scanner->is_again) {
-		merger->watermark = merger->time_mask
-		                            ? sift_outlook_safe_until(&merger->outlook, scanner->rank)
-		                            : UINT64_MAX;
+	if (scanner->is_rescan) {
+		merger->watermark = merger->time_mask ? sift_watermark_at(&merger->watermarks, scanner->rank)
+		                                      : UINT64_MAX;
 	} else if (block.ends_round) {
 		/* A marker promises only that nothing later is older than the newest record of the round
 		 * before. */
 		merger->watermark = merger->round_newest;
-		merger->round_newest = sift_max(scanner->census.activity.last, scanner->census.sideband.last);
+		merger->round_newest = sift_max(scanner->stats.activity.last, scanner->stats.sideband.last);
 	}
 	return keep_block(merger, &block, err) < 0 ? -1 : add_gaps(merger, err);
 }
@@ -233,7 +234,7 @@ static int scan_file(struct sift_merger *merger, struct sift_error *err)
 			keeps_all = false;
 			drop_waiting(merger);
 		}
-		if (!sift_outlook_add(&merger->outlook, block.rank, block.min_time))
+		if (!sift_watermarks_add(&merger->watermarks, block.rank, block.min_time))
 			return sift_no_memory(err);
 		if (keeps_all && keep_block(merger, &block, err) < 0)
 			return -1;
@@ -241,7 +242,7 @@ static int scan_file(struct sift_merger *merger, struct sift_error *err)
 	if (rc < 0)
 		return -1;
 	if (!keeps_all) {
-		sift_outlook_finish(&merger->outlook);
+		sift_watermarks_finish(&merger->watermarks);
 		sift_scanner_rewind(merger->scanner);
 		merger->scanned_all = false;
 		merger->watermark = 0;
@@ -254,10 +255,10 @@ static int scan_file(struct sift_merger *merger, struct sift_error *err)
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
                       struct sift_error *err)
 {
-	const struct sift_time_range *activity = &scanner->census.activity;
+	const struct sift_time_range *activity = &scanner->stats.activity;
 
 	*merger = (struct sift_merger){ .scanner = scanner,
-		                        .header = scanner->census.header,
+		                        .header = scanner->stats.header,
 		                        .store.input = scanner->input };
 	merger->watcher = scanner->input->watcher;
 	merger->time_mask = file_order ? 0 : UINT64_MAX;
@@ -266,44 +267,44 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 	while (!merger->scanned_all && (!activity->first || merger->watermark < activity->first))
 		if (scan_block(merger, err) < 0)
 			return -1;
-	scanner->census.header_is_final = scanner->hasty;
+	scanner->stats.header_is_final = scanner->hasty;
 	return 0;
 }
 
 static void announce_gap(struct sift_merger *merger, const struct sift_found_gap *found,
-                         struct sift_ticket *ticket)
+                         struct sift_record_ref *ref)
 {
 	struct sift_health *health = merger->header->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
 	if (start_ns < merger->now && (found->gap.kind == SIFT_GAP_LOST || merger->scanner->hasty))
 		health->late_gaps++;
-	*ticket = (struct sift_ticket){ .time = start_ns, .gap = found->gap };
+	*ref = (struct sift_record_ref){ .time = start_ns, .gap = found->gap };
 }
 
-/* Opens or activates the first of the waiting; or, if it is a gap, makes that the ticket and returns 1. */
-static int admit(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err)
+/* Opens or activates the first of the waiting; or, if it is a gap, puts that in @ref and returns 1. */
+static int admit(struct sift_merger *merger, struct sift_record_ref *ref, struct sift_error *err)
 {
 	struct sift_heap_entry entry = sift_heap_pop(&merger->waiting);
 	struct run *run = entry.item;
 	int rc = 1;
 
 	if (run->kind == RUN_GAP) {
-		announce_gap(merger, &run->found, ticket);
+		announce_gap(merger, &run->found, ref);
 	} else if (run->kind == RUN_UNOPENED) {
 		rc = split_into_runs(merger, run->kept, err);
 		sift_scanner_report(merger->scanner, &merger->watcher, merger->scanner->done,
 		                    merger->delivered);
-	} else if (sift_tournament_enter(&merger->active, entry.time, entry.rank, run)) {
+	} else if (sift_tournament_push(&merger->active, entry.time, entry.rank, run)) {
 		merger->ahead =
-			sift_min(sift_max(PREFETCH_BUDGET / merger->active.seats, LEAST_PREFETCH_DISTANCE),
+			sift_min(sift_max(PREFETCH_BUDGET / merger->active.leaves, LEAST_PREFETCH_DISTANCE),
 		                 PREFETCH_DISTANCE);
 		return 0;
-	} else if (merger->active.seats >> SIFT_SEAT_BITS) {
+	} else if (merger->active.leaves >> SIFT_LEAF_BITS) {
 		rc = sift_fail(err, SIFT_BAD_INPUT,
 		               "%s is in such disorder that more than %d runs of records overlap, which is "
 		               "the limit",
-		               merger->header->name, 1 << SIFT_SEAT_BITS);
+		               merger->header->name, 1 << SIFT_LEAF_BITS);
 	} else {
 		rc = sift_no_memory(err);
 	}
@@ -317,7 +318,7 @@ static const struct sift_heap_entry *first_active(const struct sift_merger *merg
 	if (sift_tournament_is_empty(&merger->active))
 		return NULL;
 	*entry = (struct sift_heap_entry){ merger->active.nodes[1].time,
-		                           merger->active.nodes[1].tag >> SIFT_SEAT_BITS, NULL };
+		                           merger->active.nodes[1].tag >> SIFT_LEAF_BITS, NULL };
 	return entry;
 }
 
@@ -326,8 +327,8 @@ static bool is_spoilt(const struct sift_merger *merger)
 	const struct sift_health *health = merger->header->health;
 
 	return merger->scanner->hasty &&
-	       (health->late_records || health->late_gaps || (merger->is_relayed && health->compressed) ||
-	        merger->scanner->census.missed_header);
+	       (health->late_records || health->late_gaps || (merger->runs_ahead && health->compressed) ||
+	        merger->scanner->stats.missed_header);
 }
 
 enum turn {
@@ -338,7 +339,7 @@ enum turn {
 };
 
 /* Does whatever must be done before the next record can be taken from the first active run. */
-static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_ticket *ticket,
+static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_record_ref *ref,
                                     struct sift_error *err)
 {
 	if (merger->spent)
@@ -359,7 +360,7 @@ static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_tick
 					sift_min(merger->watermark, waiting ? waiting->time : UINT64_MAX);
 				return TURN_RECORD;
 			}
-			rc = admit(merger, ticket, err);
+			rc = admit(merger, ref, err);
 		} else if (merger->scanned_all) {
 			return TURN_END;
 		} else {
@@ -383,45 +384,44 @@ static SIFT_COLD void count_late(struct sift_merger *merger, const struct run *r
 		merger->header->health->late_records++;
 }
 
-static SIFT_INLINE int deliver(struct sift_merger *merger, struct sift_ticket *ticket, bool swap)
+static SIFT_INLINE int deliver(struct sift_merger *merger, struct sift_record_ref *ref, bool swap)
 {
 	const struct sift_header *header = merger->header;
-	struct sift_player winner = merger->active.nodes[1];
-	struct run *run = merger->active.items[sift_player_seat(winner)];
+	struct sift_tournament_node winner = merger->active.nodes[1];
+	struct run *run = merger->active.items[sift_tournament_leaf(winner)];
 	const uint8_t *next = after(run);
 
 	merger->last = run;
-	ticket->at = run->at;
-	ticket->time = run->time;
-	ticket->attr = run->attr;
-	ticket->length = run->length;
+	ref->at = run->at;
+	ref->time = run->time;
+	ref->attr = run->attr;
+	ref->length = run->length;
 	if (sift_unlikely(run->time < merger->now))
 		count_late(merger, run);
 	else
 		merger->now = run->time;
 	if (sift_unlikely(next == run->end)) {
-		merger->spent = sift_tournament_retire(&merger->active);
+		merger->spent = sift_tournament_pop(&merger->active);
 		merger->horizon = 0;
 		return 1;
 	}
 	__builtin_prefetch(next + merger->ahead);
 	__builtin_prefetch(next + merger->ahead + 64);
 	step_to(run, next, header, swap);
-	sift_tournament_play(&merger->active,
-	                     (struct sift_player){ run->time & merger->time_mask, winner.tag });
+	sift_tournament_update(&merger->active,
+	                       (struct sift_tournament_node){ run->time & merger->time_mask, winner.tag });
 	return 1;
 }
 
-int sift_merger_next(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err)
+int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *ref, struct sift_error *err)
 {
 	if (sift_unlikely(!merger->horizon || merger->active.nodes[1].time >= merger->horizon)) {
-		enum turn turn = prepare(merger, ticket, err);
+		enum turn turn = prepare(merger, ref, err);
 
 		if (turn != TURN_RECORD)
 			return turn;
 	}
-	return sift_unlikely(merger->header->swap) ? deliver(merger, ticket, true)
-	                                           : deliver(merger, ticket, false);
+	return sift_unlikely(merger->header->swap) ? deliver(merger, ref, true) : deliver(merger, ref, false);
 }
 
 struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at)
@@ -442,9 +442,9 @@ void sift_merger_free(struct sift_merger *merger)
 	if (merger->spent)
 		free_run(merger, merger->spent);
 	while (!sift_tournament_is_empty(&merger->active))
-		free_run(merger, sift_tournament_retire(&merger->active));
+		free_run(merger, sift_tournament_pop(&merger->active));
 	drop_waiting(merger);
-	sift_vec_free(&merger->outlook);
+	sift_vec_free(&merger->watermarks);
 	sift_tournament_free(&merger->active);
 	sift_vec_free(&merger->waiting);
 	sift_arena_free(&merger->runs);

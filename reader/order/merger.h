@@ -10,12 +10,12 @@
 #pragma once
 
 #include "reader/base/heap.h"
-#include "reader/order/outlook.h"
 #include "reader/order/store.h"
 #include "reader/order/tournament.h"
+#include "reader/order/watermarks.h"
 
 /* A record whose turn has come, or the start of a gap. */
-struct sift_ticket {
+struct sift_record_ref {
 	const uint8_t *at; /* NULL for a gap */
 	uint64_t time;
 	union {
@@ -36,14 +36,14 @@ struct sift_merger {
 
 	sift_heap waiting; /* of struct run, as is the tournament */
 	struct sift_tournament active;
-	size_t ahead;          /* how far each of them is prefetched */
-	uint64_t horizon;      /* before this time, nothing competes with the active runs */
-	uint64_t watermark;    /* no record older than this is still to be scanned */
-	uint64_t round_newest; /* the newest time when the last round ended */
-	sift_outlook outlook;  /* of a file that is scanned twice */
-	uint64_t gaps;         /* how many have been found */
+	size_t ahead;               /* how far each of them is prefetched */
+	uint64_t horizon;           /* before this time, nothing competes with the active runs */
+	uint64_t watermark;         /* no record older than this is still to be scanned */
+	uint64_t round_newest;      /* the newest time when the last round ended */
+	sift_watermarks watermarks; /* of a file that is scanned twice */
+	uint64_t gaps;              /* how many have been found */
 	bool scanned_all;
-	bool is_relayed; /* records must stay in place after their turn */
+	bool runs_ahead; /* records must stay in place after their turn */
 
 	uint64_t now;           /* the newest time delivered */
 	uint64_t delivered;     /* bytes of mapped blocks, for the progress bar */
@@ -57,8 +57,8 @@ struct sift_merger {
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
                       struct sift_error *err);
 
-/* Returns 1 and a ticket, 0 at the end, or -1. A record that is not mapped lasts until the next call. */
-int sift_merger_next(struct sift_merger *merger, struct sift_ticket *ticket, struct sift_error *err);
+/* Returns 1 and a @ref, 0 at the end, or -1. A record that is not mapped lasts until the next call. */
+int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *ref, struct sift_error *err);
 /* Where the record at @at is stored. Unless it is mapped, it must be the last that was delivered. */
 struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at);
 void sift_merger_free(struct sift_merger *merger);

@@ -7,38 +7,39 @@
 
 #include "reader/base/vec.h"
 
-#define SIFT_SEAT_BITS 20
+#define SIFT_LEAF_BITS 20
 /* Past every time that takes part. */
 #define SIFT_NEVER (UINT64_MAX - 1)
 
-struct sift_player {
+struct sift_tournament_node {
 	uint64_t time;
-	uint64_t tag; /* a rank, which breaks ties, above SIFT_SEAT_BITS of seat number */
+	uint64_t tag; /* a rank, which breaks ties, above SIFT_LEAF_BITS of leaf number */
 };
 
 struct sift_tournament {
-	struct sift_player *nodes; /* [1] is the winner, and the seats follow the matches, from [seats] */
-	void **items;              /* by seat */
-	size_t seats;              /* a power of two */
-	SIFT_VEC(uint32_t) free_seats;
+	/* [1] is the winner, and the leaves follow the inner nodes, from [leaves]. */
+	struct sift_tournament_node *nodes;
+	void **items;  /* by leaf */
+	size_t leaves; /* a power of two */
+	SIFT_VEC(uint32_t) free_leaves;
 };
 
 static inline bool sift_tournament_is_empty(const struct sift_tournament *t)
 {
-	return t->free_seats.len == t->seats;
+	return t->free_leaves.len == t->leaves;
 }
 
-static inline size_t sift_player_seat(struct sift_player player)
+static inline size_t sift_tournament_leaf(struct sift_tournament_node entry)
 {
-	return player.tag & ((1 << SIFT_SEAT_BITS) - 1);
+	return entry.tag & ((1 << SIFT_LEAF_BITS) - 1);
 }
 
-/* Seats @player, and replays the matches on its way to the top. */
-static inline void sift_tournament_play(struct sift_tournament *t, struct sift_player player)
+/* Puts @entry in its leaf, and replays the matches on its way to the top. */
+static inline void sift_tournament_update(struct sift_tournament *t, struct sift_tournament_node entry)
 {
-	struct sift_player *nodes = t->nodes;
-	size_t node = t->seats + sift_player_seat(player);
-	uint64_t time = player.time, tag = player.tag;
+	struct sift_tournament_node *nodes = t->nodes;
+	size_t node = t->leaves + sift_tournament_leaf(entry);
+	uint64_t time = entry.time, tag = entry.tag;
 
 	for (; node > 1; node /= 2) {
 		uint64_t other_time = nodes[node ^ 1].time, other_tag = nodes[node ^ 1].tag;
@@ -49,14 +50,14 @@ static inline void sift_tournament_play(struct sift_tournament *t, struct sift_p
 		nodes[node].time = time;
 		nodes[node].tag = tag;
 		time = sift_min(time, other_time);
-		tag ^= (tag ^ other_tag) & lost;
+		tag ^= (tag ^ other_tag) & lost; /* lost ? other_tag : tag, without a branch */
 	}
 	nodes[1].time = time;
 	nodes[1].tag = tag;
 }
 
-/* False when out of memory or of seats. */
-bool sift_tournament_enter(struct sift_tournament *t, uint64_t time, uint64_t rank, void *item);
+/* False when out of memory or of leaves. */
+bool sift_tournament_push(struct sift_tournament *t, uint64_t time, uint64_t rank, void *item);
 /* Takes out the winner, and returns its item. */
-void *sift_tournament_retire(struct sift_tournament *t);
+void *sift_tournament_pop(struct sift_tournament *t);
 void sift_tournament_free(struct sift_tournament *t);

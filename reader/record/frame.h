@@ -30,7 +30,7 @@ static inline enum sift_frame_state sift_frame_read(struct sift_bytes bytes, boo
 	frame->misc = sift_load_u16(bytes.at + 4, swap);
 	frame->size = sift_load_u16(bytes.at + 6, swap);
 	frame->payload_size = 0;
-	if (sift_unlikely(frame->type - 1 >= SIFT_RECORD_FIRST_USER - 1 ||
+	if (sift_unlikely(!frame->type || frame->type >= SIFT_RECORD_FIRST_USER ||
 	                  frame->size < SIFT_RECORD_HEADER_SIZE))
 		return sift_frame_finish(frame, bytes.len, swap);
 	return frame->size <= bytes.len ? SIFT_FRAME_WHOLE : SIFT_FRAME_PARTIAL;

@@ -7,7 +7,7 @@ struct sift_time_range {
 	uint64_t first, last; /* both 0 if it is empty */
 };
 
-struct sift_census {
+struct sift_scan_stats {
 	struct sift_header *header;
 	struct sift_gap_finder gaps;
 	bool passed_cpu_limit;
@@ -18,16 +18,17 @@ struct sift_census {
 };
 
 /* Returns 0 or -1. */
-int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
-                    uint64_t offset, struct sift_error *err);
+int sift_scan_stats_add(struct sift_scan_stats *stats, const struct sift_frame *frame,
+                        struct sift_stamp stamp, uint64_t offset, struct sift_error *err);
 
 /* What is needed of a stretch of samples, whose times are in order. The caller keeps `gaps.latest` up to
  * date. */
-void sift_census_add_samples(struct sift_census *census, uint64_t count, uint64_t first_ns, uint64_t last_ns);
+void sift_scan_stats_add_samples(struct sift_scan_stats *stats, uint64_t count, uint64_t first_ns,
+                                 uint64_t last_ns);
 
 /* After the last record. */
-int sift_census_finish(struct sift_census *census, struct sift_error *err);
+int sift_scan_stats_finish(struct sift_scan_stats *stats, struct sift_error *err);
 
 /* Brings the header and the health up to date with the records so far. */
-int sift_census_settle(struct sift_census *census, struct sift_error *err);
-void sift_census_free(struct sift_census *census);
+int sift_scan_stats_settle(struct sift_scan_stats *stats, struct sift_error *err);
+void sift_scan_stats_free(struct sift_scan_stats *stats);

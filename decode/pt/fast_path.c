@@ -6,7 +6,7 @@
 #define LONG_TNT 0xa3
 
 /* The parts of a flow that stay in registers. */
-struct racer {
+struct registers {
 	const uint8_t *at, *safe_end; /* any TNT or TIP that starts before the latter is whole */
 	uint64_t bits;
 	unsigned bit_count;
@@ -23,7 +23,7 @@ static SIFT_INLINE bool is_tip(uint8_t byte)
 }
 
 /* Whether the packets prove that the code ran on to its next conditional or indirect branch. */
-static SIFT_INLINE bool refill(struct racer *r)
+static SIFT_INLINE bool refill(struct registers *r)
 {
 	while (r->at < r->safe_end) {
 		uint64_t bits = r->at[0];
@@ -51,7 +51,7 @@ static SIFT_INLINE bool refill(struct racer *r)
 }
 
 /* Which way a branch goes is a coin toss, so it is written in any case, and kept only if it was @taken. */
-static SIFT_INLINE void leave(struct racer *r, const struct sift_pt_block *block, uint64_t to, bool taken,
+static SIFT_INLINE void leave(struct registers *r, const struct sift_pt_block *block, uint64_t to, bool taken,
                               bool stores)
 {
 	r->executed += block->branch.instructions;
@@ -65,7 +65,7 @@ static SIFT_INLINE void leave(struct racer *r, const struct sift_pt_block *block
 	r->since_branch &= (uint32_t)taken - 1;
 }
 
-static SIFT_INLINE bool take_bit(struct racer *r)
+static SIFT_INLINE bool take_bit(struct registers *r)
 {
 	bool bit = r->bits >> 63;
 
@@ -76,7 +76,7 @@ static SIFT_INLINE bool take_bit(struct racer *r)
 }
 
 /* The target of the TIP that is next; or 0 if there is none, or it leaves the code of the task or kernel. */
-static SIFT_INLINE uint64_t take_tip(struct racer *r, struct sift_pt_flow *flow, uint64_t from)
+static SIFT_INLINE uint64_t take_tip(struct registers *r, struct sift_pt_flow *flow, uint64_t from)
 {
 	/* By the kind of compression: the size of the packet, and the bits that it gives. */
 	static const uint8_t sizes[8] = { 0, 3, 5, 7, 7, 0, 9, 0 };
@@ -98,7 +98,7 @@ static SIFT_INLINE uint64_t take_tip(struct racer *r, struct sift_pt_flow *flow,
 }
 
 /* Passes a block with no conditional branch. Returns the next, or NULL if the flow says where it stopped. */
-static SIFT_INLINE struct sift_pt_block *pass_other(struct racer *r, struct sift_pt_flow *flow,
+static SIFT_INLINE struct sift_pt_block *pass_other(struct registers *r, struct sift_pt_flow *flow,
                                                     struct sift_pt_block *block, bool stores)
 {
 	struct sift_pt_return next = { block->branch.to, &block->next[1] };
@@ -119,7 +119,7 @@ static SIFT_INLINE struct sift_pt_block *pass_other(struct racer *r, struct sift
 			goto stop;
 		sift_pt_returns_follow(&flow->returns, block);
 		leave(r, block, next.ip, true, stores);
-		block = sift_map_get(&flow->shelf->blocks, next.ip);
+		block = sift_map_get(&flow->table->blocks, next.ip);
 		if (sift_unlikely(!block))
 			sift_pt_flow_move(flow, next.ip, NULL);
 		return block;
@@ -136,7 +136,7 @@ stop:
 	return NULL;
 }
 
-static SIFT_INLINE void run(struct racer *r, struct sift_pt_flow *flow, size_t most, bool stores)
+static SIFT_INLINE void run(struct registers *r, struct sift_pt_flow *flow, size_t most, bool stores)
 {
 	struct sift_pt_block *block = flow->block;
 
@@ -163,11 +163,11 @@ static SIFT_INLINE void run(struct racer *r, struct sift_pt_flow *flow, size_t m
 	flow->block = block;
 }
 
-void sift_pt_race(struct sift_pt_flow *flow)
+void sift_pt_fast_path(struct sift_pt_flow *flow)
 {
 	struct sift_pt_output *out = flow->out;
 	struct sift_pt_packets *packets = &flow->packets;
-	struct racer r = {
+	struct registers r = {
 		.at = packets->at,
 		.safe_end = packets->end - sift_min(packets->end - packets->at, LONGEST_TIP),
 		.bits = flow->bits,

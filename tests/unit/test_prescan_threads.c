@@ -31,7 +31,7 @@ TEST(losses_late_rounds_and_a_cut_come_out_the_same)
 	}
 }
 
-/* A block's first sample and its others take different paths, and the scout changes which are first. */
+/* A block's first sample and its others take different paths, and the prescan changes which are first. */
 TEST(samples_of_no_event_keep_their_places)
 {
 	struct contents file;
@@ -56,7 +56,7 @@ static void keep_decoy(void *decoys, struct origin at, const struct bytes *recor
 	memcpy(bytes_extend(decoys, record->len), record->at, record->len);
 }
 
-/* The scout begins amid a record, and here all that it can find there looks like samples. */
+/* The prescan begins amid a record, and here all that it can find there looks like samples. */
 TEST(samples_inside_a_payload_are_not_counted)
 {
 	const struct event event = { "cpu-clock", .attr = { .type = PERF_TYPE_SOFTWARE,

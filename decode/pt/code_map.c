@@ -1,4 +1,4 @@
-#include "decode/pt/atlas.h"
+#include "decode/pt/code_map.h"
 
 #include <stdatomic.h>
 
@@ -77,28 +77,28 @@ static bool overlaps(const struct sift_pt_view *view, uint64_t start, uint64_t l
 	return false;
 }
 
-static bool replace(struct sift_pt_atlas *atlas, struct sift_pt_process *process, uint64_t start,
+static bool replace(struct sift_pt_code_map *code_map, struct sift_pt_process *process, uint64_t start,
                     uint64_t len)
 {
 	struct sift_pt_view *view;
 
 	if (!process || !overlaps(process->view, start, len))
 		return true;
-	view = sift_arena_new(&atlas->arena, *view);
+	view = sift_arena_new(&code_map->arena, *view);
 	if (view)
 		process->view = view;
 	return view;
 }
 
-static bool follow_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *process)
+static bool follow_jit(struct sift_pt_code_map *code_map, struct sift_pt_process *process)
 {
 	struct sift_jit_load load;
 
 	for (; sift_dso_jit_load(process->jit, process->next_load, &load); process->next_load++) {
 		process->next_load_ns = load.time;
-		if (load.time > atlas->now)
+		if (load.time > code_map->now)
 			return true;
-		if (!replace(atlas, process, load.start, load.size))
+		if (!replace(code_map, process, load.start, load.size))
 			return false;
 	}
 	process->next_load_ns = UINT64_MAX;
@@ -110,23 +110,24 @@ static uint64_t key_of(const struct sift_task *task)
 	return task ? (task->leader ? task->leader : task)->index : KERNEL_KEY;
 }
 
-struct sift_pt_process *sift_pt_atlas_process(struct sift_pt_atlas *atlas, const struct sift_task *task)
+struct sift_pt_process *sift_pt_code_map_process(struct sift_pt_code_map *code_map,
+                                                 const struct sift_task *task)
 {
-	struct sift_pt_process *process = sift_map_get(&atlas->processes, key_of(task));
+	struct sift_pt_process *process = sift_map_get(&code_map->processes, key_of(task));
 
 	if (process)
-		return !process->jit || process->next_load_ns > atlas->now || follow_jit(atlas, process)
+		return !process->jit || process->next_load_ns > code_map->now || follow_jit(code_map, process)
 		               ? process
 		               : NULL;
-	process = sift_arena_new(&atlas->arena, *process);
-	if (!process || !(process->view = sift_arena_new(&atlas->arena, *process->view)))
+	process = sift_arena_new(&code_map->arena, *process);
+	if (!process || !(process->view = sift_arena_new(&code_map->arena, *process->view)))
 		return NULL;
 	process->next_load_ns = UINT64_MAX;
-	return sift_map_put(&atlas->processes, key_of(task), process) ? process : NULL;
+	return sift_map_put(&code_map->processes, key_of(task), process) ? process : NULL;
 }
 
 /* Makes @region, which may be empty, show the pokes. A trampoline has no other code than theirs. */
-static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t address,
+static bool patch(struct sift_pt_code_map *code_map, struct poked_page *page, uint64_t address,
                   struct region *region)
 {
 	size_t first = region->start % PAGE, len = region->bytes.len;
@@ -137,7 +138,7 @@ static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t
 			len++;
 		if (!len)
 			return true;
-		copy = sift_arena_alloc(&atlas->arena, len, 1);
+		copy = sift_arena_alloc(&code_map->arena, len, 1);
 		if (!copy)
 			return false;
 		for (size_t i = 0; i < len; i++)
@@ -150,31 +151,31 @@ static bool patch(struct sift_pt_atlas *atlas, struct poked_page *page, uint64_t
 }
 
 /* A file is mapped in whole pages, so its region can start with one. A JIT's functions come one by one. */
-static bool read_region(struct sift_pt_atlas *atlas, const struct sift_location *location, uint64_t address,
-                        struct region *region)
+static bool read_region(struct sift_pt_code_map *code_map, const struct sift_location *location,
+                        uint64_t address, struct region *region)
 {
-	struct poked_page *page = sift_map_get(&atlas->poked_pages, address / PAGE);
+	struct poked_page *page = sift_map_get(&code_map->poked_pages, address / PAGE);
 	uint64_t back = address % PAGE;
 
 	*region = (struct region){ .start = address,
-		                   .bytes = sift_resolver_running_code(atlas->resolver, location) };
+		                   .bytes = sift_resolver_running_code(code_map->resolver, location) };
 	if (region->bytes.len && !location->dso->is_jit) {
 		const struct sift_location *first =
-			sift_resolver_step(atlas->resolver, location, -(int64_t)back);
+			sift_resolver_step(code_map->resolver, location, -(int64_t)back);
 		struct sift_bytes whole;
 
 		if (!first)
 			return false;
-		whole = sift_resolver_running_code(atlas->resolver, first);
+		whole = sift_resolver_running_code(code_map->resolver, first);
 		if (whole.len > back && whole.at + back == region->bytes.at)
 			*region = (struct region){ .start = address - back, .bytes = whole };
 	}
 	region->bytes.len = sift_min(region->bytes.len, PAGE - region->start % PAGE);
-	return !page || patch(atlas, page, address, region);
+	return !page || patch(code_map, page, address, region);
 }
 
 /* The loads up to now cannot have replaced anything, since nothing of the JIT's has been read. */
-static void watch_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *process,
+static void watch_jit(struct sift_pt_code_map *code_map, struct sift_pt_process *process,
                       const struct sift_dso *jit)
 {
 	struct sift_jit_load load;
@@ -183,7 +184,7 @@ static void watch_jit(struct sift_pt_atlas *atlas, struct sift_pt_process *proce
 	process->next_load_ns = UINT64_MAX;
 	for (process->next_load = 0; sift_dso_jit_load(jit, process->next_load, &load);
 	     process->next_load++) {
-		if (load.time > atlas->now) {
+		if (load.time > code_map->now) {
 			process->next_load_ns = load.time;
 			break;
 		}
@@ -206,28 +207,28 @@ static bool is_ambiguous(const struct sift_pt_process *process, uint64_t address
 	return false;
 }
 
-enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct sift_task *task,
-                                       uint64_t address, uint64_t time)
+enum sift_pt_found sift_pt_code_map_fetch(struct sift_pt_code_map *code_map, const struct sift_task *task,
+                                          uint64_t address, uint64_t time)
 {
 	bool in_kernel = sift_pt_in_kernel(address);
-	struct sift_pt_process *process = sift_pt_atlas_process(atlas, in_kernel ? NULL : task);
+	struct sift_pt_process *process = sift_pt_code_map_process(code_map, in_kernel ? NULL : task);
 	const struct sift_location *location =
-		sift_resolver_locate(atlas->resolver, task, in_kernel, address, time);
+		sift_resolver_locate(code_map->resolver, task, in_kernel, address, time);
 	struct region found, *region;
 	const struct sift_dso *dso;
 
-	if (!process || !location || !read_region(atlas, location, address, &found))
+	if (!process || !location || !read_region(code_map, location, address, &found))
 		return SIFT_PT_FOUND_NO_MEMORY;
 	if (is_ambiguous(process, address))
 		return SIFT_PT_FOUND_NOTHING;
 	dso = location->dso;
 	if (dso && dso->is_jit && !process->jit)
-		watch_jit(atlas, process, dso);
+		watch_jit(code_map, process, dso);
 	if (!found.bytes.len)
 		return !in_kernel && (!dso || (dso->is_jit && process->next_load_ns != UINT64_MAX))
 		               ? SIFT_PT_FOUND_NOTHING_YET
 		               : SIFT_PT_FOUND_NOTHING;
-	region = sift_arena_new(&atlas->arena, *region);
+	region = sift_arena_new(&code_map->arena, *region);
 	if (!region)
 		return SIFT_PT_FOUND_NO_MEMORY;
 	*region = found;
@@ -239,12 +240,12 @@ enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct
 	return SIFT_PT_FOUND;
 }
 
-static bool poke_byte(struct sift_pt_atlas *atlas, uint64_t address, uint8_t byte)
+static bool poke_byte(struct sift_pt_code_map *code_map, uint64_t address, uint8_t byte)
 {
-	struct poked_page *page = sift_map_get(&atlas->poked_pages, address / PAGE);
+	struct poked_page *page = sift_map_get(&code_map->poked_pages, address / PAGE);
 
-	if (!page && (!(page = sift_arena_new(&atlas->arena, *page)) ||
-	              !sift_map_put(&atlas->poked_pages, address / PAGE, page)))
+	if (!page && (!(page = sift_arena_new(&code_map->arena, *page)) ||
+	              !sift_map_put(&code_map->poked_pages, address / PAGE, page)))
 		return false;
 	page->bytes[address % PAGE] = byte;
 	page->written[address % PAGE] = true;
@@ -252,7 +253,7 @@ static bool poke_byte(struct sift_pt_atlas *atlas, uint64_t address, uint8_t byt
 	return true;
 }
 
-static bool take_poke(struct sift_pt_atlas *atlas, struct sift_cursor body)
+static bool take_poke(struct sift_pt_code_map *code_map, struct sift_cursor body)
 {
 	uint64_t address = sift_take_u64(&body);
 	uint16_t old_len = sift_take_u16(&body), new_len = sift_take_u16(&body);
@@ -261,17 +262,17 @@ static bool take_poke(struct sift_pt_atlas *atlas, struct sift_cursor body)
 	sift_take(&body, old_len);
 	bytes = sift_take(&body, new_len);
 	for (size_t i = 0; i < bytes.len; i++)
-		if (!poke_byte(atlas, address + i, bytes.at[i]))
+		if (!poke_byte(code_map, address + i, bytes.at[i]))
 			return false;
-	return replace(atlas, sift_map_get(&atlas->processes, KERNEL_KEY), address, bytes.len);
+	return replace(code_map, sift_map_get(&code_map->processes, KERNEL_KEY), address, bytes.len);
 }
 
-static bool note_mapping(struct sift_pt_atlas *atlas, const struct sift_task *task,
+static bool note_mapping(struct sift_pt_code_map *code_map, const struct sift_task *task,
                          const struct sift_mmap *mmap)
 {
-	struct sift_pt_process *process = sift_pt_atlas_process(atlas, task);
-	struct sift_pt_mapping *mapping = sift_arena_new(&atlas->arena, *mapping);
-	const char *file = sift_arena_text(&atlas->arena, mmap->path);
+	struct sift_pt_process *process = sift_pt_code_map_process(code_map, task);
+	struct sift_pt_mapping *mapping = sift_arena_new(&code_map->arena, *mapping);
+	const char *file = sift_arena_text(&code_map->arena, mmap->path);
 
 	if (!process || !mapping || !file)
 		return false;
@@ -282,8 +283,8 @@ static bool note_mapping(struct sift_pt_atlas *atlas, const struct sift_task *ta
 	return true;
 }
 
-bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *tasks,
-                        const struct sift_event *event)
+bool sift_pt_code_map_feed(struct sift_pt_code_map *code_map, const struct sift_tasks *tasks,
+                           const struct sift_event *event)
 {
 	struct sift_cursor body = event->body;
 	const struct sift_task *task = NULL;
@@ -294,8 +295,8 @@ bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *ta
 	case SIFT_RECORD_MMAP2:
 		if ((event->frame.misc & SIFT_MISC_CPUMODE) != SIFT_MISC_KERNEL)
 			task = sift_tasks_find(tasks, event->mmap.tid);
-		if (task && !atlas->timed && !(event->frame.misc & SIFT_MISC_MMAP_DATA) &&
-		    !note_mapping(atlas, task, &event->mmap))
+		if (task && !code_map->timed && !(event->frame.misc & SIFT_MISC_MMAP_DATA) &&
+		    !note_mapping(code_map, task, &event->mmap))
 			return false;
 		start = event->mmap.start;
 		len = event->mmap.len;
@@ -305,34 +306,34 @@ bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *ta
 		len = sift_take_u32(&body);
 		break;
 	case SIFT_RECORD_TEXT_POKE:
-		return take_poke(atlas, body);
+		return take_poke(code_map, body);
 	default:
 		return true;
 	}
-	return replace(atlas, sift_map_get(&atlas->processes, key_of(task)), start, len);
+	return replace(code_map, sift_map_get(&code_map->processes, key_of(task)), start, len);
 }
 
-bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_task *task, uint64_t address,
-                         uint64_t time, bool is_error)
+bool sift_pt_code_map_note_missing(struct sift_pt_code_map *code_map, const struct sift_task *task,
+                                   uint64_t address, uint64_t time, bool is_error)
 {
 	const struct sift_location *location =
-		sift_resolver_locate(atlas->resolver, task, sift_pt_in_kernel(address), address, time);
+		sift_resolver_locate(code_map->resolver, task, sift_pt_in_kernel(address), address, time);
 
-	if (!location || !location->dso || sift_resolver_running_code(atlas->resolver, location).len)
+	if (!location || !location->dso || sift_resolver_running_code(code_map->resolver, location).len)
 		return location;
-	sift_vec_each(missing, &atlas->missing) {
+	sift_vec_each(missing, &code_map->missing) {
 		if (missing->dso == location->dso) {
 			missing->errors += is_error;
 			return true;
 		}
 	}
-	return sift_vec_push(&atlas->missing, (struct sift_pt_missing){ location->dso, is_error });
+	return sift_vec_push(&code_map->missing, (struct sift_pt_missing){ location->dso, is_error });
 }
 
-void sift_pt_atlas_free(struct sift_pt_atlas *atlas)
+void sift_pt_code_map_free(struct sift_pt_code_map *code_map)
 {
-	sift_vec_free(&atlas->missing);
-	sift_map_free(&atlas->processes);
-	sift_map_free(&atlas->poked_pages);
-	sift_arena_free(&atlas->arena);
+	sift_vec_free(&code_map->missing);
+	sift_map_free(&code_map->processes);
+	sift_map_free(&code_map->poked_pages);
+	sift_arena_free(&code_map->arena);
 }

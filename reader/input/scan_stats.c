@@ -1,4 +1,4 @@
-#include "reader/input/census.h"
+#include "reader/input/scan_stats.h"
 
 #include "reader/header/header_records.h"
 #include "reader/record/describe.h"
@@ -18,16 +18,16 @@ static void add_count(uint64_t *sum, uint64_t count)
 	*sum = sift_min(*sum + sift_min(count, INT64_MAX), INT64_MAX);
 }
 
-int sift_census_finish(struct sift_census *census, struct sift_error *err)
+int sift_scan_stats_finish(struct sift_scan_stats *stats, struct sift_error *err)
 {
-	bool has_untold_losses = census->lost_in_total > census->header->health->lost_records;
+	bool has_untold_losses = stats->lost_in_total > stats->header->health->lost_records;
 
-	if (sift_gap_finder_finish(&census->gaps, has_untold_losses, err) < 0)
+	if (sift_gap_finder_finish(&stats->gaps, has_untold_losses, err) < 0)
 		return -1;
-	return sift_aux_data_finish(&census->header->aux, err);
+	return sift_aux_data_finish(&stats->header->aux, err);
 }
 
-static void read_id_index(struct sift_census *census, struct sift_cursor index)
+static void read_id_index(struct sift_scan_stats *stats, struct sift_cursor index)
 {
 	enum {
 		ID,
@@ -39,30 +39,33 @@ static void read_id_index(struct sift_census *census, struct sift_cursor index)
 
 	for (uint64_t count = sift_take_u64(&index); count && index.left >= 8 * ENTRY_WORDS; count--) {
 		struct sift_words entry = sift_take_words(&index, ENTRY_WORDS);
-		struct sift_event_id *id = sift_map_get(&census->header->ids, sift_word(entry, ID));
+		struct sift_event_id *id = sift_map_get(&stats->header->ids, sift_word(entry, ID));
 
-		census->gaps.buffers = sift_max(census->gaps.buffers, sift_word(entry, BUFFER) + 1);
-		if (!id || census->header_is_final)
+		stats->gaps.buffers = sift_max(stats->gaps.buffers, sift_word(entry, BUFFER) + 1);
+		if (!id || stats->header_is_final)
 			continue;
 		id->cpu = sift_word(entry, CPU) < SIFT_MAX_CPUS ? (int32_t)sift_word(entry, CPU) : -1;
-		census->header->attrs.at[id->attr->index]->follows_tasks = (int32_t)sift_word(entry, TID) > 0;
+		stats->header->attrs.at[id->attr->index]->follows_tasks = (int32_t)sift_word(entry, TID) > 0;
 	}
 }
 
-static void count(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp)
+static void count(struct sift_scan_stats *stats, const struct sift_frame *frame, struct sift_stamp stamp)
 {
-	const struct sift_header *header = census->header;
+	const struct sift_header *header = stats->header;
 	struct sift_health *health = header->health;
 
 	switch (frame->type) {
 	case SIFT_RECORD_SAMPLE:
 		health->samples++;
-		widen(&census->activity, stamp.time);
+		widen(&stats->activity, stamp.time);
 		return;
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
-		++*(frame->type == SIFT_RECORD_SWITCH ? &health->task_switches : &health->cpu_switches);
-		widen(&census->activity, stamp.time);
+		if (frame->type == SIFT_RECORD_SWITCH)
+			health->task_switches++;
+		else
+			health->cpu_switches++;
+		widen(&stats->activity, stamp.time);
 		return;
 	case SIFT_RECORD_LOST:
 		health->gaps++;
@@ -70,14 +73,14 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 		break;
 	case SIFT_RECORD_LOST_SAMPLES:
 		if (!(frame->misc & SIFT_MISC_LOST_BY_FILTER))
-			add_count(stamp.time ? &census->lost_in_pmu : &census->lost_in_total,
+			add_count(stamp.time ? &stats->lost_in_pmu : &stats->lost_in_total,
 			          sift_frame_word(frame, header->swap, 0));
 		break;
 	case SIFT_RECORD_FINISHED_ROUND:
-		sift_gap_finder_end_round(&census->gaps, census->activity.last);
+		sift_gap_finder_end_round(&stats->gaps, stats->activity.last);
 		break;
 	case SIFT_RECORD_ID_INDEX:
-		read_id_index(census, sift_frame_body(frame, header->swap));
+		read_id_index(stats, sift_frame_body(frame, header->swap));
 		break;
 	case SIFT_RECORD_CALLCHAIN_DEFERRED:
 		health->deferred_chains++;
@@ -86,9 +89,10 @@ static void count(struct sift_census *census, const struct sift_frame *frame, st
 		health->throttles++;
 		break;
 	default:
-		health->unknown_records += !sift_record_name(frame->type);
+		if (!sift_record_name(frame->type))
+			health->unknown_records++;
 	}
-	widen(&census->sideband, stamp.time);
+	widen(&stats->sideband, stamp.time);
 }
 
 static bool take_aux(struct sift_header *header, const struct sift_frame *frame)
@@ -123,81 +127,82 @@ static bool note_cgroup(struct sift_header *header, const struct sift_frame *fra
 	return true;
 }
 
-static SIFT_COLD int note_cpu_limit(struct sift_census *census, uint64_t offset, struct sift_error *err)
+static SIFT_COLD int note_cpu_limit(struct sift_scan_stats *stats, uint64_t offset, struct sift_error *err)
 {
-	census->passed_cpu_limit = true;
-	return sift_health_note(census->header->health, err, SIFT_FLAW_HEADER, offset,
+	stats->passed_cpu_limit = true;
+	return sift_health_note(stats->header->health, err, SIFT_FLAW_HEADER, offset,
 	                        "%s has samples from past the limit of %d CPUs; their CPU counts as unknown",
-	                        census->header->name, SIFT_MAX_CPUS);
+	                        stats->header->name, SIFT_MAX_CPUS);
 }
 
 /* Returns whether it is a memo. One came through no buffer, so it says nothing of any gap. */
-static bool take_memo(struct sift_census *census, const struct sift_frame *frame)
+static bool take_memo(struct sift_scan_stats *stats, const struct sift_frame *frame)
 {
-	struct sift_health *health = census->header->health;
+	struct sift_health *health = stats->header->health;
 	struct sift_memo memo;
 
 	if (frame->type != SIFT_RECORD_BPF_EVENT ||
-	    !sift_memo_parse(&memo, sift_frame_body(frame, census->header->swap)))
+	    !sift_memo_parse(&memo, sift_frame_body(frame, stats->header->swap)))
 		return false;
 	if (!sift_memo_is_mark(&memo))
 		return true;
 	if (memo.kind == SIFT_MEMO_STARTED)
 		health->started_ns = memo.moment_ns;
 	health->stopped_ns = sift_max(health->stopped_ns, memo.moment_ns);
-	widen(&census->sideband, memo.moment_ns);
+	widen(&stats->sideband, memo.moment_ns);
 	return true;
 }
 
-int sift_census_add(struct sift_census *census, const struct sift_frame *frame, struct sift_stamp stamp,
-                    uint64_t offset, struct sift_error *err)
+int sift_scan_stats_add(struct sift_scan_stats *stats, const struct sift_frame *frame,
+                        struct sift_stamp stamp, uint64_t offset, struct sift_error *err)
 {
-	census->header->health->records++;
-	if (take_memo(census, frame))
+	stats->header->health->records++;
+	if (take_memo(stats, frame))
 		return 0;
-	count(census, frame, stamp);
-	if (frame->type >= SIFT_RECORD_FIRST_USER && census->header_is_final) {
-		census->missed_header |=
-			frame->type != SIFT_RECORD_FINISHED_ROUND && !sift_frame_is_compressed(frame);
+	count(stats, frame, stamp);
+	if (frame->type >= SIFT_RECORD_FIRST_USER && stats->header_is_final) {
+		if (frame->type != SIFT_RECORD_FINISHED_ROUND && !sift_frame_is_compressed(frame))
+			stats->missed_header = true;
 		return 0;
 	}
 	if (frame->type >= SIFT_RECORD_FIRST_USER)
-		return sift_header_add_record(census->header, frame, offset, err);
-	if (stamp.past_cpu_limit && frame->type == SIFT_RECORD_SAMPLE && !census->passed_cpu_limit &&
-	    note_cpu_limit(census, offset, err) < 0)
+		return sift_header_add_record(stats->header, frame, offset, err);
+	if (stamp.past_cpu_limit && frame->type == SIFT_RECORD_SAMPLE && !stats->passed_cpu_limit &&
+	    note_cpu_limit(stats, offset, err) < 0)
 		return -1;
-	if ((frame->type == SIFT_RECORD_AUX && !take_aux(census->header, frame)) ||
-	    (frame->type == SIFT_RECORD_SAMPLE && census->header->wants_first_cgroups &&
-	     !note_cgroup(census->header, frame, stamp.time)))
+	if ((frame->type == SIFT_RECORD_AUX && !take_aux(stats->header, frame)) ||
+	    (frame->type == SIFT_RECORD_SAMPLE && stats->header->wants_first_cgroups &&
+	     !note_cgroup(stats->header, frame, stamp.time)))
 		return sift_no_memory(err);
-	return sift_gap_finder_add(&census->gaps, frame, stamp, err);
+	return sift_gap_finder_add(&stats->gaps, frame, stamp, err);
 }
 
-void sift_census_add_samples(struct sift_census *census, uint64_t count, uint64_t first_ns, uint64_t last_ns)
+void sift_scan_stats_add_samples(struct sift_scan_stats *stats, uint64_t count, uint64_t first_ns,
+                                 uint64_t last_ns)
 {
-	census->header->health->records += count;
-	census->header->health->samples += count;
-	widen(&census->activity, first_ns);
-	widen(&census->activity, last_ns);
+	stats->header->health->records += count;
+	stats->header->health->samples += count;
+	widen(&stats->activity, first_ns);
+	widen(&stats->activity, last_ns);
 }
 
-int sift_census_settle(struct sift_census *census, struct sift_error *err)
+int sift_scan_stats_settle(struct sift_scan_stats *stats, struct sift_error *err)
 {
-	struct sift_health *health = census->header->health;
-	struct sift_time_range range = census->activity.last ? census->activity : census->sideband;
+	struct sift_health *health = stats->header->health;
+	struct sift_time_range range = stats->activity.last ? stats->activity : stats->sideband;
 
 	/* Another thread may be reading it, so it is left alone once it is right. */
 	if (health->start_ns != range.first)
 		health->start_ns = range.first;
 	health->end_ns = range.last;
 	/* The recorder's closing totals repeat what LOST records told. Only an excess is news. */
-	health->lost_samples = census->lost_in_pmu;
+	health->lost_samples = stats->lost_in_pmu;
 	add_count(&health->lost_samples,
-	          census->lost_in_total - sift_min(census->lost_in_total, health->lost_records));
-	return sift_header_settle(census->header, err);
+	          stats->lost_in_total - sift_min(stats->lost_in_total, health->lost_records));
+	return sift_header_settle(stats->header, err);
 }
 
-void sift_census_free(struct sift_census *census)
+void sift_scan_stats_free(struct sift_scan_stats *stats)
 {
-	sift_gap_finder_free(&census->gaps);
+	sift_gap_finder_free(&stats->gaps);
 }

@@ -19,7 +19,7 @@ struct sift_pt_process {
 };
 
 /* Set the first two members, and leave the rest zero. Only one thread may use it. */
-struct sift_pt_atlas {
+struct sift_pt_code_map {
 	struct sift_resolver *resolver;
 	bool timed;
 	uint64_t now; /* no trace that is still to be decoded is older */
@@ -35,7 +35,7 @@ enum sift_pt_found {
 	SIFT_PT_FOUND,
 	SIFT_PT_FOUND_NOTHING,
 	SIFT_PT_FOUND_NOTHING_YET, /* a later record or JIT load may put code there */
-	SIFT_PT_FOUND_NO_ATLAS,    /* the view does not say, and this thread may not ask */
+	SIFT_PT_FOUND_NO_CODE_MAP, /* the view does not say, and this thread may not ask */
 };
 
 /* The bytes from @address to the end of their page, or fewer; none if the view does not hold them. */
@@ -49,18 +49,19 @@ struct sift_pt_origin {
 
 struct sift_pt_origin sift_pt_view_origin(const struct sift_pt_view *view, uint64_t address);
 
-/* That of @task as of atlas->now; or the kernel's for NULL. NULL when out of memory. */
-struct sift_pt_process *sift_pt_atlas_process(struct sift_pt_atlas *atlas, const struct sift_task *task);
+/* That of @task as of code_map->now; or the kernel's for NULL. NULL when out of memory. */
+struct sift_pt_process *sift_pt_code_map_process(struct sift_pt_code_map *code_map,
+                                                 const struct sift_task *task);
 /* Adds the code at @address to the current view of @task, or of the kernel. */
-enum sift_pt_found sift_pt_atlas_fetch(struct sift_pt_atlas *atlas, const struct sift_task *task,
-                                       uint64_t address, uint64_t time);
+enum sift_pt_found sift_pt_code_map_fetch(struct sift_pt_code_map *code_map, const struct sift_task *task,
+                                          uint64_t address, uint64_t time);
 
 /* These give false when out of memory. */
 
 /* Follows MMAP, KSYMBOL and TEXT_POKE records. */
-bool sift_pt_atlas_feed(struct sift_pt_atlas *atlas, const struct sift_tasks *tasks,
-                        const struct sift_event *event);
+bool sift_pt_code_map_feed(struct sift_pt_code_map *code_map, const struct sift_tasks *tasks,
+                           const struct sift_event *event);
 /* Notes that the trace ran through @address, if that is in a binary whose code is missing. */
-bool sift_pt_atlas_blame(struct sift_pt_atlas *atlas, const struct sift_task *task, uint64_t address,
-                         uint64_t time, bool is_error);
-void sift_pt_atlas_free(struct sift_pt_atlas *atlas);
+bool sift_pt_code_map_note_missing(struct sift_pt_code_map *code_map, const struct sift_task *task,
+                                   uint64_t address, uint64_t time, bool is_error);
+void sift_pt_code_map_free(struct sift_pt_code_map *code_map);

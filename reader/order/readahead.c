@@ -1,0 +1,102 @@
+#include "reader/order/readahead.h"
+
+#define BATCHES 8
+#define BATCH_RECORDS 4096
+/* Pages are released as the merger passes them, so it must not get far ahead. */
+#define BATCH_BYTES (512 * SIFT_KIB)
+/* Below this, starting a thread takes longer than it saves. */
+#define LEAST_BYTES (4 * SIFT_MIB)
+
+struct sift_readahead_batch {
+	struct sift_job job;
+	struct sift_readahead *readahead;
+	struct sift_record_ref refs[BATCH_RECORDS + 2 * SIFT_READAHEAD_PREFETCH];
+	size_t count;
+	int rc; /* the merger's last answer */
+	uint64_t scanned, delivered;
+};
+
+static SIFT_HOT_LOOP void fill(struct sift_job *job, unsigned thread)
+{
+	struct sift_readahead_batch *batch = sift_container(job, struct sift_readahead_batch, job);
+	struct sift_readahead *readahead = batch->readahead;
+	struct sift_merger *merger = readahead->merger;
+	struct sift_input *input = merger->scanner->input;
+	uint64_t enough = merger->delivered + BATCH_BYTES;
+	size_t count = 0;
+	int rc = 1;
+
+	(void)thread;
+	if (readahead->rc <= 0)
+		return;
+	input->batches_begun++;
+	input->batches_used = readahead->used;
+	while (count < BATCH_RECORDS && merger->delivered < enough &&
+	       (rc = sift_merger_next(merger, &batch->refs[count], &readahead->err)) > 0)
+		count++;
+	batch->count = count;
+	batch->rc = readahead->rc = rc;
+	batch->scanned = merger->scanner->done;
+	batch->delivered = merger->delivered;
+}
+
+static bool suits(const struct sift_merger *merger)
+{
+	return (merger->scanned_all || merger->scanner->hasty) && !merger->header->health->compressed &&
+	       merger->scanner->total >= LEAST_BYTES;
+}
+
+int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *merger, struct sift_error *err)
+{
+	if (!suits(merger))
+		return 0;
+	*readahead = (struct sift_readahead){
+		.batches = sift_zalloc(BATCHES, sizeof *readahead->batches),
+		.merger = merger,
+		.watcher = merger->watcher,
+		.rc = 1,
+	};
+	if (!readahead->batches)
+		return sift_no_memory(err);
+	if (!sift_workers_start(&readahead->worker, 1, BATCHES / 2)) {
+		sift_readahead_stop(readahead);
+		return 0;
+	}
+	merger->watcher.progress = NULL;
+	merger->runs_ahead = true;
+	for (size_t i = 0; i < BATCHES; i++) {
+		readahead->batches[i].job.run = fill;
+		readahead->batches[i].readahead = readahead;
+		sift_workers_post(&readahead->worker, &readahead->batches[i].job);
+	}
+	return 0;
+}
+
+SIFT_APART int sift_readahead_refill(struct sift_readahead *readahead, struct sift_error *err)
+{
+	while (readahead->next == readahead->end) {
+		struct sift_readahead_batch *batch = &readahead->batches[readahead->used % BATCHES];
+
+		if (readahead->next) {
+			if (batch->rc < 0)
+				*err = readahead->err;
+			if (batch->rc <= 0)
+				return batch->rc;
+			sift_workers_post(&readahead->worker, &batch->job);
+			batch = &readahead->batches[++readahead->used % BATCHES];
+		}
+		sift_workers_wait(&readahead->worker, &batch->job);
+		readahead->next = batch->refs;
+		readahead->end = batch->refs + batch->count;
+		sift_scanner_report(readahead->merger->scanner, &readahead->watcher, batch->scanned,
+		                    batch->delivered);
+	}
+	return 1;
+}
+
+void sift_readahead_stop(struct sift_readahead *readahead)
+{
+	sift_workers_stop(&readahead->worker);
+	sift_free(readahead->batches);
+	*readahead = (struct sift_readahead){ 0 };
+}
