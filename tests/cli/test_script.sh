@@ -3,21 +3,23 @@
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# as_perf CHECKSUM RECORDING OPTION...: CHECKSUM is what cksum makes of perf 6.12's output.
+# as_perf RECORDING OPTION...: golden/perf-script has what perf 6.12 prints for the same. UPDATE=1 leaves it alone.
 as_perf() {
-	expect 0 perfsift script -i "fixtures/$2.data" "${@:3}"
-	same "${*:2}: $(cksum <out | cut -d' ' -f1)" "${*:2}: $1"
+	expect 0 perfsift script -i "fixtures/$1.data" "${@:2}"
+	zstd -dc "$TESTS/golden/perf-script/$1.txt.zst" >expected
+	diff -au --label perf --label perfsift expected out >differences ||
+		fail "script differs from perf on $*:"$'\n'"$(head -n 30 differences)"
 }
 
 test_lines_are_those_of_perf() {
-	as_perf 910849675 sched-4cpu
-	as_perf 1538654666 sched-pipe --ns -F +pid
-	as_perf 1364768076 sched-s390x --show-task-events
-	as_perf 2977459296 sched-threads --cpu 1
-	as_perf 2907005520 sched-zstd --show-mmap-events
-	as_perf 3360581747 sched-8cpu-callchains -F comm,event,ip --max-stack 5
-	as_perf 950184533 switch-events -F comm,cpu,time,period --show-switch-events
-	as_perf 456797859 dwarf -F tid,uregs
+	as_perf sched-4cpu
+	as_perf sched-pipe --ns -F +pid
+	as_perf sched-s390x --show-task-events
+	as_perf sched-threads --cpu 1
+	as_perf sched-zstd --show-mmap-events
+	as_perf sched-8cpu-callchains -F comm,event,ip --max-stack 5
+	as_perf switch-events -F comm,cpu,time,period --show-switch-events
+	as_perf dwarf -F tid,uregs
 }
 
 test_the_header_is_the_same_in_any_time_zone() {

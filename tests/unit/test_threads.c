@@ -1,18 +1,58 @@
 /* Recordings that are large enough for threads give the same results with them. `make check-threads` looks
  * for races. */
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "tests/support/every_command.h"
 #include "tests/support/oracle.h"
 #include "tests/support/traced.h"
 
+static void assert_same_bytes(const char *name, struct contents got, struct contents expected)
+{
+	size_t at = 0;
+
+	while (at < got.len && at < expected.len && got.at[at] == expected.at[at])
+		at++;
+	require(at == got.len && at == expected.len, "with threads, %s differs from byte %zu on", name, at);
+}
+
+static struct contents contents_of(const char *text)
+{
+	return (struct contents){ (char *)text, strlen(text) };
+}
+
+/* An output is a file, or a directory of files. */
+static void assert_same_output(const char *path, const char *expected_path)
+{
+	struct stat st;
+	char *names;
+
+	require(!stat(path, &st), "%s was not written", path);
+	if (!S_ISDIR(st.st_mode)) {
+		assert_same_bytes(path, read_file(path), read_file(expected_path));
+		return;
+	}
+	names = (char *)text_of("%s", list_folder(path));
+	assert_text(names, list_folder(expected_path));
+	for (const char *name; (name = strsep(&names, " "));)
+		assert_same_bytes(name, read_file(text_of("%s/%s", path, name)),
+		                  read_file(text_of("%s/%s", expected_path, name)));
+}
+
 static void assert_same_with_threads(const char *command)
 {
+	const char *option = strstr(command, " -o ");
+	const char *output = option ? text_of("%.*s", (int)strcspn(option + 4, " "), option + 4) : NULL;
 	struct result alone = sift_ok("%s --jobs 1", command), helped;
 
-	remove_outputs();
+	if (output)
+		require(!rename(output, "out.alone"), "%s was not written", output);
 	helped = sift_ok("%s --jobs 4", command);
-	remove_outputs();
-	require(!strcmp(helped.out, alone.out), "the results differ");
+	assert_same_bytes("standard output", contents_of(helped.out), contents_of(alone.out));
 	assert_text(helped.err, alone.err);
+	if (output)
+		assert_same_output(output, "out.alone");
+	remove_outputs();
 }
 
 /* The merge has a thread from 4 MiB on. */
