@@ -29,6 +29,9 @@ static void append(const char *piece, size_t len, void *context)
 	struct attempt *attempt = context;
 	struct sift_demangler *demangler = attempt->demangler;
 
+	/* libiberty gives NULL for an empty Rust identifier. */
+	if (!len)
+		return;
 	demangler->failed |= !sift_vec_reserve(&demangler->text, demangler->text.len + len + 1);
 	if (demangler->failed || demangler->text.len + len > LONGEST_TEXT)
 		longjmp(attempt->give_up, 1);

@@ -35,6 +35,7 @@ TEST(rust_and_java_names)
 		  "app::main::{{closure}}" },
 		{ "_ZN3app6x$u1b$17h0123456789abcdefE", "app::x$u1b$" },
 		{ "_RNvCs1234_3app4main", "app::main" },
+		{ "_RNvCs1234_04main", "::main" },
 		{ "Ljava/lang/String;charAt(I)C", "java.lang.String.charAt(int)" },
 		{ "Ljava/lang/Object;<init>()V", "java.lang.Object<init>()" },
 		{ "La/B$C;run([[BLa/D;Z)[La/E;", "a.B$C.run(byte[][], a.D, boolean)" },
