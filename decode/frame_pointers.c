@@ -90,8 +90,8 @@ SIFT_APART bool sift_chain_check_add(struct sift_chain_check *check, const struc
 	check->skip = weight - 1;
 	while (leaf < stack->frames.len && sift_location_in_kernel(stack->frames.at[leaf].location))
 		leaf++;
-	if (!follows_frame_pointers(hit->attr) || leaf == stack->frames.len ||
-	    !is_code(stack->frames.at[leaf].location))
+	if (!follows_frame_pointers(hit->attr) || sift_mode_is_foreign(hit->cpumode) ||
+	    leaf == stack->frames.len || !is_code(stack->frames.at[leaf].location))
 		return true;
 	check->chains += weight;
 	if (stack->cut_short && leaf + 1 == stack->frames.len)

@@ -56,6 +56,8 @@ bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct 
 		unpack_off_cpu(hit, tasks);
 	if (sift_unlikely(sift_hit_is_accumulated(hit)))
 		task = sift_map_get(&tasks->sum_owners, hit->time);
+	else if (!hit->tid && !event->attr->is_off_cpu && !(task = sift_tasks_get_unnumbered(tasks, event)))
+		return false;
 	hit->task = task = task ? task : sift_tasks_get(tasks, hit->pid, hit->tid);
 	if (!task)
 		return false;

@@ -44,6 +44,9 @@ static inline bool sift_hit_in_kernel(const struct sift_hit *hit)
 	return hit->cpumode == SIFT_MISC_KERNEL;
 }
 
+/* What is at the ip. @scratch is as for sift_resolver_glance(). NULL when out of memory. */
+const struct sift_location *sift_hit_locate_ip(const struct sift_hit *hit, struct sift_resolver *resolver,
+                                               struct sift_location *scratch);
 /* What is at an address that does not say whose it is, such as a branch's end. NULL when out of memory. */
 const struct sift_location *sift_hit_locate(const struct sift_hit *hit, struct sift_resolver *resolver,
                                             uint64_t address);

@@ -50,8 +50,8 @@ static int next_of_sample(struct sift_sampler *sampler, struct sift_error *err)
 		sift_synth_add_stacks(sampler->synth, hit);
 	if (!sampler->resolver || sampler->skips_locations)
 		return 1;
-	hit->location = sift_resolver_glance(sampler->resolver, hit->task, sift_hit_in_kernel(hit), hit->ip,
-	                                     hit->time, sampler->glances ? &sampler->scratch : NULL);
+	hit->location =
+		sift_hit_locate_ip(hit, sampler->resolver, sampler->glances ? &sampler->scratch : NULL);
 	if (!hit->location)
 		return sift_no_memory(err);
 	sift_resolver_count_sample(sampler->resolver, hit->location);

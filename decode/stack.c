@@ -13,18 +13,18 @@ static bool add_frame(struct sift_stack *stack, uint64_t ip, const struct sift_l
 	                                 (struct sift_stack_frame){ ip, location, location->symbol, NULL });
 }
 
-static bool add_address(struct sift_stack *stack, const struct sift_hit *hit, uint64_t context, uint64_t ip)
+static bool add_address(struct sift_stack *stack, const struct sift_hit *hit, unsigned mode, uint64_t ip)
 {
-	/* Nothing is known to be mapped in a hypervisor. */
-	const struct sift_task *task = context == SIFT_CONTEXT_HYPERVISOR ? NULL : hit->task;
 	struct sift_location *scratch = stack->glances ? &stack->scratch.at[stack->frames.len] : NULL;
-	bool in_kernel = context == SIFT_CONTEXT_KERNEL;
 
 	/* A chain begins with the ip, which the sampler has looked up. */
-	if (scratch && task && ip == hit->ip && in_kernel == sift_hit_in_kernel(hit) && hit->location)
+	if (scratch && ip == hit->ip && mode == hit->cpumode && hit->location)
 		return add_frame(stack, ip, hit->location);
+	if (sift_unlikely(sift_mode_is_foreign(mode)))
+		return add_frame(stack, ip, sift_resolver_locate_foreign(stack->resolver, mode, ip));
 	return add_frame(stack, ip,
-	                 sift_resolver_glance(stack->resolver, task, in_kernel, ip, hit->time, scratch));
+	                 sift_resolver_glance(stack->resolver, hit->task, mode == SIFT_MISC_KERNEL, ip,
+	                                      hit->time, scratch));
 }
 
 static bool add_with_inlines(struct sift_stack *stack, uint64_t ip, const struct sift_location *location)
@@ -43,10 +43,30 @@ static bool add_with_inlines(struct sift_stack *stack, uint64_t ip, const struct
 	return true;
 }
 
+/* The cpumode of the frames after a marker; 0 for one that announces none. */
+static unsigned mode_of(uint64_t marker)
+{
+	switch (marker) {
+	case SIFT_CONTEXT_KERNEL:
+		return SIFT_MISC_KERNEL;
+	case SIFT_CONTEXT_USER:
+		return SIFT_MISC_USER;
+	case SIFT_CONTEXT_HYPERVISOR:
+		return SIFT_MISC_HYPERVISOR;
+	case SIFT_CONTEXT_GUEST_KERNEL:
+		return SIFT_MISC_GUEST_KERNEL;
+	case SIFT_CONTEXT_GUEST:
+	case SIFT_CONTEXT_GUEST_USER:
+		return SIFT_MISC_GUEST_USER;
+	default:
+		return 0;
+	}
+}
+
 /* Adds the first @count entries of the call chain. */
 static SIFT_HOT_LOOP bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint32_t count)
 {
-	uint64_t context = SIFT_CONTEXT_USER;
+	unsigned mode = SIFT_MISC_USER;
 
 	for (uint32_t i = 0; i < count && !stack->cut_short; i++) {
 		uint64_t ip = sift_word(hit->callchain, i);
@@ -54,13 +74,10 @@ static SIFT_HOT_LOOP bool add_chain(struct sift_stack *stack, const struct sift_
 		if (ip < SIFT_CONTEXT_FIRST) {
 			if (stack->frames.len == stack->max_depth)
 				stack->cut_short = true;
-			else if (!add_address(stack, hit, context, ip))
+			else if (!add_address(stack, hit, mode, ip))
 				return false;
-		} else if (ip == SIFT_CONTEXT_KERNEL || ip == SIFT_CONTEXT_USER ||
-		           ip == SIFT_CONTEXT_HYPERVISOR) {
-			context = ip;
-		} else {
-			/* Any other marker is a guest's, or damage. On meeting one, perf trusts nothing. */
+		} else if (!(mode = mode_of(ip))) {
+			/* Any other marker is damage. On meeting one, perf trusts nothing. */
 			if (ip != SIFT_CONTEXT_USER_DEFERRED && stack->frames.len < stack->max_depth)
 				stack->frames.len = 0;
 			stack->cut_short = true;
@@ -115,10 +132,10 @@ static bool add_lbr(struct sift_stack *stack, const struct sift_hit *hit)
 	uint64_t capacity = lbr_capacity(sift_resolver_header(stack->resolver));
 
 	stack->cut_short = capacity ? calls->count >= capacity : calls->count == 16 || calls->count == 32;
-	if (!add_address(stack, hit, SIFT_CONTEXT_USER, sift_branch_at(calls, 0).to))
+	if (!add_address(stack, hit, SIFT_MISC_USER, sift_branch_at(calls, 0).to))
 		return false;
 	for (uint32_t i = 0; i < calls->count; i++)
-		if (!add_address(stack, hit, SIFT_CONTEXT_USER, sift_branch_at(calls, i).from))
+		if (!add_address(stack, hit, SIFT_MISC_USER, sift_branch_at(calls, i).from))
 			return false;
 	return true;
 }
@@ -200,6 +217,37 @@ static bool restore_leaf_caller(struct sift_stack *stack, const struct sift_hit 
 	return true;
 }
 
+/*
+ * The kernel does not walk a guest's stack, so the chain is empty or has the host's frames below it, and the
+ * leaf must be added. A chain that starts at the ip is the guest's up to the next marker, whatever it claims.
+ */
+static SIFT_APART bool read_foreign(struct sift_stack *stack, const struct sift_hit *hit)
+{
+	struct sift_hit rest = *hit;
+	uint32_t i = 0;
+
+	if (!add_address(stack, hit, hit->cpumode, hit->ip))
+		return false;
+	while (i < hit->callchain.count && sift_word(hit->callchain, i) >= SIFT_CONTEXT_FIRST)
+		i++;
+	if (i == hit->callchain.count) {
+		stack->cut_short = true;
+		return true;
+	}
+	if (sift_word(hit->callchain, i) == hit->ip) {
+		for (i++; i < hit->callchain.count && sift_word(hit->callchain, i) < SIFT_CONTEXT_FIRST;
+		     i++) {
+			stack->cut_short = stack->frames.len == stack->max_depth;
+			if (!stack->cut_short &&
+			    !add_address(stack, hit, hit->cpumode, sift_word(hit->callchain, i)))
+				return false;
+		}
+		rest.callchain.at += sizeof(uint64_t) * i;
+		rest.callchain.count -= i;
+	}
+	return add_chain(stack, &rest, rest.callchain.count);
+}
+
 static bool read_frames(struct sift_stack *stack, const struct sift_hit *hit)
 {
 	uint32_t user;
@@ -207,6 +255,8 @@ static bool read_frames(struct sift_stack *stack, const struct sift_hit *hit)
 	if (stack->glances &&
 	    !sift_vec_reserve(&stack->scratch, (size_t)hit->callchain.count + hit->branches.count + 1))
 		return false;
+	if (sift_unlikely(sift_mode_is_foreign(hit->cpumode)) && sift_attr_has_stacks(hit->attr))
+		return read_foreign(stack, hit);
 	if (sift_attr_has_lbr_stacks(hit->attr))
 		return read_with_lbr(stack, hit);
 	if (!add_chain(stack, hit, hit->callchain.count))

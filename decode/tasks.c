@@ -16,6 +16,8 @@ static bool set_name(struct sift_tasks *tasks, struct sift_task *task, struct si
 	*name = (struct sift_name){ comm, time, tasks->name_count++, by_exec };
 	task->comm = comm;
 	task->name = name;
+	if (!task->first)
+		task->first = name;
 	memset(task->traced_comm, 0, sizeof task->traced_comm);
 	/* For a task older than the recording, the recorder makes up a FORK and then tells the real name. */
 	if (by_exec || !task->program || (!time && !task->program->by_exec))
@@ -29,15 +31,22 @@ static uint64_t key_of(int32_t pid, int32_t tid)
 	return (uint32_t)tid | (tid == -1 ? (uint64_t)(uint32_t)pid << 32 : 0);
 }
 
-static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_map *map, int32_t pid, int32_t tid)
+static struct sift_task *new_task(struct sift_tasks *tasks, int32_t tid)
 {
 	struct sift_task *task = sift_arena_new(&tasks->arena, *task);
 
 	if (!task)
 		return NULL;
 	*task = (struct sift_task){ .index = tasks->all.len, .tid = tid, .pid = -1 };
+	return sift_vec_push(&tasks->all, task) ? task : NULL;
+}
+
+static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_map *map, int32_t pid, int32_t tid)
+{
+	struct sift_task *task = new_task(tasks, tid);
+
 	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = NULL;
-	if (!sift_vec_push(&tasks->all, task) || !sift_map_put(map, key_of(pid, tid), task))
+	if (!task || !sift_map_put(map, key_of(pid, tid), task))
 		return NULL;
 	return tid || set_name(tasks, task, sift_text_of("swapper"), 0, false) ? task : NULL;
 }
@@ -67,6 +76,59 @@ struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t 
 	return set_pid(tasks, task, pid);
 }
 
+static struct sift_task *get_stand_in(struct sift_tasks *tasks, struct sift_task **kept, const char *name)
+{
+	struct sift_task *task = *kept;
+
+	if (task)
+		return task;
+	task = set_pid(tasks, new_task(tasks, 0), 0);
+	if (!task || !set_name(tasks, task, sift_text_of(name), 0, false))
+		return NULL;
+	return *kept = task;
+}
+
+/* The idle task has no user space, and runs no guest. */
+static bool shows_user_space(const struct sift_event *event)
+{
+	unsigned mode = event->frame.misc & SIFT_MISC_CPUMODE;
+	struct sift_words chain = event->sample.callchain;
+
+	if (mode == SIFT_MISC_USER || sift_mode_is_guest(mode))
+		return true;
+	for (uint32_t i = 0; i + 1 < chain.count; i++)
+		if (sift_word(chain, i) == SIFT_CONTEXT_USER && sift_word(chain, i + 1))
+			return true;
+	return false;
+}
+
+/* A tracepoint's payload has the tid that its task has outside all namespaces. -1 if there is none. */
+static int32_t traced_tid(const struct sift_event *event)
+{
+	const size_t common_pid_at = 4;
+
+	return event->attr->type == SIFT_TYPE_TRACEPOINT && event->sample.raw.len >= common_pid_at + 4
+	               ? (int32_t)sift_load_u32(event->sample.raw.at + common_pid_at, event->swap)
+	               : -1;
+}
+
+SIFT_APART struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks,
+                                                       const struct sift_event *sample)
+{
+	int32_t tid = traced_tid(sample);
+
+	if (tid > 0 || (tid && shows_user_space(sample))) {
+		/* A precise sample proves nothing: it may be written after its task has left the CPU. */
+		if (!(sample->attr->flags >> SIFT_ATTR_PRECISE_SHIFT & 3))
+			tasks->has_outsiders = true;
+		if (tasks->has_outsiders)
+			return get_stand_in(tasks, &tasks->outsider, SIFT_OUTSIDER_NAME);
+	}
+	if (tid && tasks->has_outsiders)
+		return get_stand_in(tasks, &tasks->idle_or_outsider, SIFT_IDLE_OR_OUTSIDER_NAME);
+	return sift_tasks_get(tasks, sample->pid, 0);
+}
+
 /* Whether news of a birth means another task than @task, which has that tid. */
 static bool is_reborn(const struct sift_task *task, enum sift_birth birth)
 {
@@ -80,6 +142,13 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	struct sift_task *task = sift_tasks_find(tasks, fork->tid);
 	bool is_birth = event->timed || fork->time;
 
+	if (is_birth && !fork->tid) {
+		tasks->has_outsiders = true;
+		return true;
+	}
+	/* The idle task has no children, so this is the child of some outsider. */
+	if (is_birth && !fork->parent_tid)
+		parent = NULL;
 	/* A FORK with no time is the recorder's way to list a task that exists, and is no birth. */
 	if (!task || (is_birth ? is_reborn(task, SIFT_BIRTH_RECORD) : task->exited) ||
 	    (task->pid != -1 && task->pid != fork->pid))
@@ -99,17 +168,23 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 static bool take_comm(struct sift_tasks *tasks, const struct sift_event *event)
 {
 	const struct sift_comm *comm = &event->comm;
-	struct sift_task *task = sift_tasks_get(tasks, comm->pid, comm->tid);
+	bool by_exec = event->frame.misc & SIFT_MISC_COMM_EXEC;
+	struct sift_task *task;
 
+	/* One outsider's name is not that of the others, nor of the idle task. */
+	if (!comm->tid && event->timed) {
+		tasks->has_outsiders |= by_exec;
+		return true;
+	}
+	task = sift_tasks_get(tasks, comm->pid, comm->tid);
 	/* A thread that calls exec takes the tid of its leader, which has exited. */
 	if (task && (task->exited || task->dead))
 		task = set_pid(tasks, add_task(tasks, &tasks->by_tid, comm->pid, comm->tid), comm->pid);
-	if (task && event->frame.misc & SIFT_MISC_COMM_EXEC)
+	if (task && by_exec)
 		task->is_kernel = false;
 	else if (task && task->tid == 2)
 		task->is_kernel = sift_text_is(comm->name, KTHREADD);
-	return task && set_name(tasks, task, comm->name, event->timed ? event->time : 0,
-	                        event->frame.misc & SIFT_MISC_COMM_EXEC);
+	return task && set_name(tasks, task, comm->name, event->timed ? event->time : 0, by_exec);
 }
 
 static bool take_cgroup(struct sift_tasks *tasks, struct sift_cursor body)

@@ -9,6 +9,8 @@
 
 #define SIFT_COMM_SIZE 16
 #define SIFT_LATELY_TRACED 2048
+#define SIFT_OUTSIDER_NAME "[outside]"
+#define SIFT_IDLE_OR_OUTSIDER_NAME "[swapper-or-outside]"
 
 /* A name that a task took by a COMM record, or inherited by a FORK. */
 struct sift_name {
@@ -40,6 +42,7 @@ struct sift_task {
 	const char *comm;
 	char traced_comm[SIFT_COMM_SIZE]; /* the bytes that a tracepoint last gave for it */
 	const struct sift_name *name;     /* the latest from a record; NULL if none */
+	const struct sift_name *first;    /* the first from a record, which goes for the time before it too */
 	const struct sift_name *program;  /* from its last exec, or else the first that was its own */
 
 	const char *cgroup;       /* its path, as of the task's latest sample; NULL if unknown */
@@ -54,6 +57,9 @@ struct sift_tasks {
 	/* Used only once the recorder turns out to have run in a pid namespace. Tracepoints ignore those. */
 	struct sift_map by_kernel_tid;
 	bool namespaced;
+	/* Records give tid 0 to all tasks outside that namespace, as they do to the idle task. */
+	bool has_outsiders;
+	struct sift_task *outsider, *idle_or_outsider;       /* stand-ins for them; NULL until needed */
 	struct sift_task *lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
 
 	struct sift_map sum_owners; /* by the time of the sample that will bring the sum of their waits */
@@ -78,6 +84,9 @@ static inline bool sift_tasks_feed(struct sift_tasks *tasks, const struct sift_e
 struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t tid);
 /* The same, but NULL if no such task has been seen. */
 struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid);
+
+/* The task of a sample whose tid is 0: the idle task, or a stand-in. */
+struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks, const struct sift_event *sample);
 
 /* NULL if the recording does not name it. */
 static inline const char *sift_tasks_cgroup(const struct sift_tasks *tasks, uint64_t id)

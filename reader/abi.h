@@ -1,6 +1,7 @@
 /* Our own copy of perf.data's numbers, since files are often newer than the host's kernel headers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum sift_record_type {
@@ -78,6 +79,9 @@ enum {
 	SIFT_MISC_CPUMODE = 7,
 	SIFT_MISC_KERNEL = 1,
 	SIFT_MISC_USER = 2,
+	SIFT_MISC_HYPERVISOR = 3,
+	SIFT_MISC_GUEST_KERNEL = 4,
+	SIFT_MISC_GUEST_USER = 5,
 	SIFT_MISC_MMAP_DATA = 1 << 13,
 	SIFT_MISC_COMM_EXEC = 1 << 13,
 	SIFT_MISC_FORK_EXEC = 1 << 13,
@@ -87,6 +91,17 @@ enum {
 	SIFT_MISC_BUILD_ID_SIZE = 1 << 15,
 	SIFT_MISC_LOST_BY_FILTER = 1 << 15,
 };
+
+static inline bool sift_mode_is_guest(unsigned cpumode)
+{
+	return cpumode == SIFT_MISC_GUEST_KERNEL || cpumode == SIFT_MISC_GUEST_USER;
+}
+
+/* Whether the code belongs to another system than the recorded one: a guest, or the hypervisor above it. */
+static inline bool sift_mode_is_foreign(unsigned cpumode)
+{
+	return cpumode >= SIFT_MISC_HYPERVISOR && cpumode <= SIFT_MISC_GUEST_USER;
+}
 
 /* attr.sample_type */
 enum {
@@ -119,6 +134,9 @@ enum {
 
 /* Entries of a call chain from the first up are no addresses: they say whose frames follow. */
 #define SIFT_CONTEXT_FIRST ((uint64_t)-4095)
+#define SIFT_CONTEXT_GUEST_USER ((uint64_t)-2560)
+#define SIFT_CONTEXT_GUEST_KERNEL ((uint64_t)-2176)
+#define SIFT_CONTEXT_GUEST ((uint64_t)-2048)
 #define SIFT_CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define SIFT_CONTEXT_USER ((uint64_t)-512)
 #define SIFT_CONTEXT_KERNEL ((uint64_t)-128)
@@ -248,6 +266,14 @@ enum sift_feature_id {
 	SIFT_FEATURE_SIMPLEPERF_FILE2,
 	SIFT_FEATURE_SIMPLEPERF_ETM_BRANCH_LIST,
 	SIFT_FEATURE_SIMPLEPERF_INIT_MAP,
+
+	SIFT_FEATURE_HIPERF_SYMBOLS = 192,
+	SIFT_FEATURE_HIPERF_WORKLOAD,
+	SIFT_FEATURE_HIPERF_RECORD_TIME,
+	SIFT_FEATURE_HIPERF_CPU_OFF,
+	SIFT_FEATURE_HIPERF_DEVHOST,
+	SIFT_FEATURE_HIPERF_STACKS,
+	SIFT_FEATURE_HIPERF_ADD_COUNTER,
 
 	SIFT_FEATURE_LIMIT = 256,
 };

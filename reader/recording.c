@@ -126,6 +126,18 @@ static SIFT_COLD int skip_bad_record(struct sift_recording *recording, const cha
 	return 1;
 }
 
+static int look_up_chain(struct sift_recording *recording, struct sift_error *err)
+{
+	struct sift_event *event = &recording->event;
+	sift_chain *chain = &recording->chain;
+
+	if (!sift_stack_table_expand(&recording->header.stack_table, event->pid, event->sample.stack_id,
+	                             chain))
+		return sift_no_memory(err);
+	event->sample.callchain = (struct sift_words){ (const uint8_t *)chain->at, chain->len, false };
+	return 1;
+}
+
 static SIFT_APART int take_unusual(struct sift_recording *recording, const struct sift_record_ref *ref,
                                    struct sift_error *err)
 {
@@ -151,7 +163,11 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 	if (fault && recording->scanner.hasty)
 		return sift_fail(err, SIFT_HASTE, "%s has a record that cannot be decoded",
 		                 recording->header.name);
-	return fault ? skip_bad_record(recording, fault, err) : 1;
+	if (fault)
+		return skip_bad_record(recording, fault, err);
+	return event->frame.type == SIFT_RECORD_SAMPLE && event->sample.stack_id
+	               ? look_up_chain(recording, err)
+	               : 1;
 }
 
 static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_error *err)
@@ -224,6 +240,7 @@ void sift_recording_close(struct sift_recording *recording)
 	sift_scanner_free(&recording->scanner);
 	sift_header_free(&recording->header);
 	sift_input_close(&recording->input);
+	sift_vec_free(&recording->chain);
 	sift_vec_free(&recording->health.flaws);
 	sift_free(recording);
 }

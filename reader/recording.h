@@ -37,6 +37,7 @@ struct sift_recording {
 	struct sift_health health;
 
 	bool wants_thread, ended;
+	sift_chain chain; /* of the latest event, if it came from the stack table */
 	struct sift_record_ref ref;
 	struct sift_input input;
 	struct sift_scanner scanner;

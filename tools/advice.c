@@ -94,7 +94,7 @@ static void warn_of_map_files(const struct sift_resolver *resolver, struct sift_
 void sift_advise_on_symbols(struct sift_console *console, const struct sift_sampler *sampler)
 {
 	struct sift_shortfall shortfall = sift_resolver_shortfall(sampler->resolver);
-	bool kernel = false, others = false, missing = false, doubtful = false;
+	bool kernel = false, guest = false, others = false, missing = false, doubtful = false;
 	struct sift_error extent = { 0 };
 	size_t count;
 
@@ -105,8 +105,12 @@ void sift_advise_on_symbols(struct sift_console *console, const struct sift_samp
 	if (!count)
 		return;
 	for (const struct sift_lacking *each = shortfall.worst; each < shortfall.worst + count; each++) {
-		kernel |= each->dso->is_kernel;
-		others |= !each->dso->is_kernel;
+		if (each->dso->foreign_mode)
+			guest = true;
+		else if (each->dso->is_kernel)
+			kernel = true;
+		else
+			others = true;
 		missing |= each->lack < SIFT_LACK_DOUBTS;
 		doubtful |= each->lack >= SIFT_LACK_DOUBTS;
 	}
@@ -121,6 +125,8 @@ void sift_advise_on_symbols(struct sift_console *console, const struct sift_samp
 		sift_warn_more(console, "supply binaries with --symbol-path, --symfs or DEBUGINFOD_URLS");
 	if (kernel)
 		sift_warn_more(console, "supply the kernel's symbols with --kallsyms or --vmlinux");
+	if (guest)
+		sift_warn_more(console, "supply the guest's symbols with --guestkallsyms or --guestvmlinux");
 }
 
 /* Quotes it for a shell, if it needs that. */

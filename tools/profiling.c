@@ -11,6 +11,8 @@ const struct sift_option sift_symbol_options[] = {
 	{ "symfs", 0, "FOLDER", "look for the recorded paths under this root" },
 	{ "kallsyms", 0, "FILE", "a copy of the recorded machine's /proc/kallsyms" },
 	{ "vmlinux", 'k', "FILE", "the recorded kernel, with its symbols" },
+	{ "guestkallsyms", 0, "FILE", "a copy of /proc/kallsyms from within the virtual machine" },
+	{ "guestvmlinux", 0, "FILE", "the virtual machine's kernel, with its symbols" },
 	{ "no-demangle", 0, NULL, "leave C++ and Rust names as they are" },
 	{ 0 },
 };
@@ -36,6 +38,8 @@ static int create_resolver(struct sift_profiling *profiling, struct sift_session
 					     .symfs = sift_arg(args, "symfs"),
 					     .kallsyms = sift_arg(args, "kallsyms"),
 					     .vmlinux = sift_arg(args, "vmlinux"),
+					     .guest_kallsyms = sift_arg(args, "guestkallsyms"),
+					     .guest_vmlinux = sift_arg(args, "guestvmlinux"),
 					     .paths = profiling->symbol_paths.at,
 					     .path_count = profiling->symbol_paths.len,
 					     .input = &session->recording->input,

@@ -3,6 +3,7 @@
 static struct sift_site_label label_site(const struct sift_site *site, bool in_kernel)
 {
 	const struct sift_symbol *symbol = site->nameless ? NULL : site->symbol;
+	uint8_t foreign_mode = site->dso ? site->dso->foreign_mode : 0;
 
 	return (struct sift_site_label){
 		.dso = site->dso ? site->dso->short_name : NULL,
@@ -11,7 +12,8 @@ static struct sift_site_label label_site(const struct sift_site *site, bool in_k
 		.addr = site->nameless ? site->offset : 0,
 		.nameless = site->nameless,
 		.inlined = symbol && symbol->inlined,
-		.in_kernel = in_kernel && (symbol || site->nameless),
+		.in_kernel = in_kernel && !foreign_mode && (symbol || site->nameless),
+		.foreign_mode = foreign_mode,
 		.in_jit = site->dso && site->dso->is_jit,
 	};
 }

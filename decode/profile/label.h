@@ -9,7 +9,8 @@ struct sift_site_label {
 	uint64_t addr;     /* within the binary, if `nameless` */
 	uint16_t nameless; /* the symbol is among the keys, but unknown */
 	uint16_t inlined;
-	uint16_t in_kernel, in_jit;
+	uint8_t in_kernel, in_jit;
+	uint16_t foreign_mode; /* as in its dso */
 };
 
 struct sift_label {

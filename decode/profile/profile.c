@@ -46,17 +46,7 @@ static struct sift_entry *entry_for(struct sift_profile *profile, const struct s
 	               : NULL;
 }
 
-static const char *comm_of(struct sift_profile *profile, const struct sift_task *task)
-{
-	char text[16];
-
-	if (task->name)
-		return task->name->text;
-	snprintf(text, sizeof text, ":%d", task->tid);
-	return sift_intern_text(&profile->texts, sift_text_of(text));
-}
-
-static bool read_context(struct sift_profile *profile, const struct sift_hit *hit,
+static void read_context(struct sift_profile *profile, const struct sift_hit *hit,
                          struct sift_context *context)
 {
 	bool by_thread = sift_profile_has(profile, SIFT_KEY_THREAD);
@@ -72,7 +62,14 @@ static bool read_context(struct sift_profile *profile, const struct sift_hit *hi
 		.mispredicted = -1,
 		.cycles = -1,
 	};
-	return !sift_profile_has(profile, SIFT_KEY_COMM) || (context->comm = comm_of(profile, hit->task));
+	if (!sift_profile_has(profile, SIFT_KEY_COMM))
+		return;
+	if (hit->task->name) {
+		context->comm = hit->task->name->text;
+	} else {
+		context->nameless_task = hit->task->index + 1;
+		profile->awaits_names = true;
+	}
 }
 
 /*
@@ -246,12 +243,58 @@ static int compare_entries(const void *left, const void *right, void *context)
 	                         : sift_compare(b->index, a->index);
 }
 
+static const char *first_name(struct sift_profile *profile, const struct sift_task *task)
+{
+	char text[16];
+
+	if (task->first)
+		return task->first->text;
+	snprintf(text, sizeof text, ":%d", task->tid);
+	return sift_intern_text(&profile->texts, sift_text_of(text));
+}
+
+/* Adds @old to the entry that it belongs to now that all names are known, and gives it that one's index. */
+static bool carry_over(struct sift_profile *profile, struct sift_entry *old)
+{
+	struct sift_context context = *old->context;
+	struct sift_entry *entry;
+
+	if (context.nameless_task && !(context.comm = first_name(profile, old->task)))
+		return false;
+	context.nameless_task = 0;
+	entry = entry_for(profile, intern_context(profile, &context), old->site, old->task, old->in_kernel);
+	if (!entry)
+		return false;
+	entry->target_in_kernel = old->target_in_kernel;
+	sift_weight_add(&entry->self, old->self);
+	sift_weight_add(&entry->children, old->children);
+	old->index = entry->index;
+	return true;
+}
+
+/* As in perf, what a task did before its first COMM record goes to the name in that record. */
+static bool settle_names(struct sift_profile *profile)
+{
+	__typeof__(profile->entries) old = profile->entries;
+	bool ok = true;
+
+	memset(&profile->entries, 0, sizeof profile->entries);
+	sift_hash_index_free(&profile->entry_index);
+	sift_vec_each(entry, &old)
+		ok = ok && carry_over(profile, *entry);
+	sift_vec_each(sum, &profile->stacks)
+		sum->entry = old.at[sum->entry]->index;
+	sift_vec_free(&old);
+	return ok;
+}
+
 static int finish(struct sift_profile *profile, struct sift_error *err)
 {
 	bool ok;
 
 	sift_hash_index_free(&profile->stack_index);
-	ok = (!profile->children || spread_stacks(profile, false)) &&
+	ok = (!profile->awaits_names || settle_names(profile)) &&
+	     (!profile->children || spread_stacks(profile, false)) &&
 	     (!profile->trees || spread_stacks(profile, true));
 	sift_hash_index_free(&profile->entry_index);
 	if (ok && profile->entries.len)
@@ -269,9 +312,9 @@ int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sample
 	profile->sites.resolver = profile->stack->resolver;
 	sampler->glances = profile->stack->glances = true;
 	while ((rc = sift_sampler_next(sampler, err)) > 0) {
-		if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1) ||
-		    !read_context(profile, hit, &context))
+		if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1))
 			return sift_no_memory(err);
+		read_context(profile, hit, &context);
 		if ((profile->of_branches ? add_branches : add_hit)(profile, hit, &context, err) < 0)
 			return -1;
 	}

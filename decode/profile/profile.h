@@ -30,7 +30,8 @@ struct sift_context {
 	const char *comm, *cgroup;
 	const struct sift_site *target; /* of a branch; else NULL */
 	int32_t pid, tid, cpu;
-	int32_t mispredicted, cycles, unused;
+	int32_t mispredicted, cycles;
+	uint32_t nameless_task; /* in place of a comm that is not known yet, the task's index plus 1 */
 };
 
 struct sift_weight {
@@ -79,6 +80,7 @@ struct sift_profile {
 	SIFT_VEC(struct sift_share) shares;
 	struct sift_hash_index entry_index, stack_index;
 	const struct sift_context *last_context;
+	bool awaits_names;
 	struct sift_intern contexts;
 	struct sift_intern texts;
 	struct sift_arena arena;

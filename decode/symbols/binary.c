@@ -133,9 +133,11 @@ struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_bin
 }
 
 struct sift_binary *sift_catalog_get_file(struct sift_catalog *catalog, const struct sift_mmap *map,
-                                          uint32_t generation)
+                                          uint32_t generation, uint64_t base)
 {
-	struct key key = { .inode = map->inode, .generation = generation, .kind = SIFT_BINARY_FILE };
+	struct key key = {
+		.base = base, .inode = map->inode, .generation = generation, .kind = SIFT_BINARY_FILE
+	};
 	struct sift_binary *binary = get(catalog, key, map->path, map->build_id);
 
 	return binary && binary->same ? binary->same : binary;
@@ -186,6 +188,7 @@ void sift_catalog_free(struct sift_catalog *catalog)
 	sift_vec_each(binary, &catalog->binaries) {
 		sift_symtab_free(&(*binary)->table);
 		sift_symtab_free(&(*binary)->stubs);
+		sift_symtab_free(&(*binary)->recorded);
 		sift_map_free(&(*binary)->spots);
 		if ((*binary)->namesakes)
 			sift_vec_free((*binary)->namesakes);

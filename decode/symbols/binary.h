@@ -10,8 +10,9 @@
 enum sift_binary_kind {
 	SIFT_BINARY_FILE,
 	SIFT_BINARY_VDSO,
-	SIFT_BINARY_MEMORY, /* anonymous, with no code */
-	SIFT_BINARY_JIT,    /* all the anonymous code of one process */
+	SIFT_BINARY_MEMORY,  /* anonymous, with no code */
+	SIFT_BINARY_JIT,     /* all the anonymous code of one process */
+	SIFT_BINARY_FOREIGN, /* the kernel of all guests, their user space, or the hypervisor */
 	SIFT_BINARY_KERNEL,
 	SIFT_BINARY_MODULE,
 	SIFT_BINARY_KSYMBOL, /* one function that the kernel made, such as a BPF program */
@@ -62,6 +63,7 @@ struct sift_binary {
 
 	struct sift_files files;
 	struct sift_symtab table, stubs;
+	struct sift_symtab recorded; /* the symbols that the recording itself holds */
 	uint64_t shift;    /* in the kernel and modules: added to a mapping's offset to give a location's */
 	uint64_t elf_bias; /* there too: added to a location's offset to give an ELF address */
 	struct sift_jit *jit;
@@ -87,12 +89,12 @@ struct sift_catalog {
 
 /* These give NULL or false when out of memory. */
 
-/* The one binary of this kind, path, build id (which may be empty) and, unless it is a user's, base. */
+/* The one binary of this kind, path, build id (which may be empty) and base. */
 struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
                                      struct sift_text path, struct sift_bytes build_id, uint64_t base);
 /* The same for a user's file, which its inode tells from others too. */
 struct sift_binary *sift_catalog_get_file(struct sift_catalog *catalog, const struct sift_mmap *map,
-                                          uint32_t generation);
+                                          uint32_t generation, uint64_t base);
 /*
  * Takes note of an entry of the recording's list of build ids, as sift_build_id_describe() gives it. Among
  * the records, it is for the mappings at hand; but a header that gives a file's path two ids says nothing of

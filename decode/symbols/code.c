@@ -57,7 +57,7 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 
 	if (function && function->body)
 		return bytes_from(function->body->code, location->offset - function->start);
-	if (binary && binary->dso.is_kernel)
+	if (binary && binary->dso.is_kernel && !binary->dso.foreign_mode)
 		code = kcore_code(resolver, location);
 	if (code.len || !binary || !view.elf)
 		return code;

@@ -7,51 +7,91 @@
 #include "decode/symbols/elf_symbols.h"
 #include "reader/limits.h"
 
-static int read_kallsyms(struct sift_contents *contents, const char *path, struct sift_reading how,
-                         struct sift_error *err)
+/* In old kernels, a little code comes before _stext. */
+#define TEXT_ALIGNMENT (32 * SIFT_KIB)
+#define LARGEST_MODULE (256 * SIFT_MIB)
+
+int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const char *path,
+                       struct sift_reading how, struct sift_error *err)
 {
+	struct sift_contents *contents = &kallsyms->contents;
 	int rc = sift_contents_map(contents, path, how);
 	struct sift_text first, cut;
 	uint64_t address;
 
 	if (!rc && !(rc = sift_contents_read(contents, path)))
-		return sift_fail(err, SIFT_IO, "cannot read --kallsyms %s: %s", path, strerror(errno));
+		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
 	if (rc < 0 || sift_contents_unpack(contents) < 0)
 		return sift_no_memory(err);
 	first = sift_text_trim(sift_contents_lines(contents, &cut));
 	if (!sift_text_number(&first, 16, &address) || !sift_text_skip(&first, " "))
 		return sift_fail(
 			err, SIFT_BAD_INPUT,
-			"--kallsyms %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
+			"--%s %s is no list of symbols; give a copy of /proc/kallsyms, plain or "
 			"compressed with zstd, xz or gzip, within the limits of %d MiB and %d times its "
 			"packed size",
-			path, SIFT_MAX_UNPACKED_MIB, SIFT_MAX_EXPANSION);
+			option, path, SIFT_MAX_UNPACKED_MIB, SIFT_MAX_EXPANSION);
 	return 0;
 }
 
-static int check_vmlinux(const char *path, struct sift_reading how, struct sift_error *err)
+int sift_vmlinux_open(struct sift_image *image, const char *option, const char *path, struct sift_reading how,
+                      struct sift_error *err)
 {
-	struct sift_image image = { 0 };
 	int rc;
 
 	if (access(path, R_OK))
-		return sift_fail(err, SIFT_IO, "cannot read --vmlinux %s: %s", path, strerror(errno));
-	rc = sift_image_open(&image, path, how);
-	sift_image_close(&image);
+		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
+	rc = sift_image_open(image, path, how);
 	if (!rc)
-		return sift_fail(
-			err, SIFT_BAD_INPUT,
-			"--vmlinux %s is no ELF file; give the uncompressed kernel, or use --kallsyms", path);
+		return sift_fail(err, SIFT_BAD_INPUT,
+		                 "--%s %s is no ELF file; give the uncompressed kernel, or use its kallsyms",
+		                 option, path);
 	return rc < 0 ? sift_no_memory(err) : 0;
 }
 
 int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
                      struct sift_error *err)
 {
-	if (options->kallsyms &&
-	    read_kallsyms(&kernel->kallsyms.contents, options->kallsyms, options->reading, err) < 0)
-		return -1;
-	return options->vmlinux ? check_vmlinux(options->vmlinux, options->reading, err) : 0;
+	struct sift_image image = { 0 };
+	int rc = 0;
+
+	if (options->kallsyms)
+		rc = sift_kallsyms_read(&kernel->kallsyms, "kallsyms", options->kallsyms, options->reading,
+		                        err);
+	if (!rc && options->vmlinux)
+		rc = sift_vmlinux_open(&image, "vmlinux", options->vmlinux, options->reading, err);
+	sift_image_close(&image);
+	return rc;
+}
+
+void sift_kernel_place(struct sift_kernel *kernel, const struct sift_mmap *map)
+{
+	/* A recorder that could not see the addresses gives zeros; or, if it is hiperf, all ones. */
+	bool is_hidden = map->start == UINT64_MAX || (!map->start && !map->len);
+
+	kernel->start = is_hidden ? 0 : map->start;
+	kernel->end = is_hidden ? UINT64_MAX : sift_range_end(map->start, map->len);
+	kernel->anchor = map->pgoff;
+	kernel->text_start = kernel->start;
+	/* Old perf starts the mapping at the per-CPU variables, whose addresses count from 0. */
+	if (kernel->anchor < kernel->end)
+		kernel->text_start =
+			sift_max(kernel->start, kernel->anchor & ~(uint64_t)(TEXT_ALIGNMENT - 1));
+}
+
+/*
+ * Some recorders end each module at the next, and the last at the top of memory. On Arm, where modules lie
+ * below the kernel, one of them then covers it.
+ */
+bool sift_kernel_overreaches(const struct sift_kernel *kernel, const struct sift_range *range,
+                             uint64_t address)
+{
+	const struct sift_binary *module = range->target;
+
+	if (module->kind != SIFT_BINARY_MODULE)
+		return false;
+	return address - module->base >= LARGEST_MODULE ||
+	       (module->base < kernel->text_start && address >= kernel->text_start);
 }
 
 void sift_kernel_free(struct sift_kernel *kernel)
@@ -159,6 +199,14 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 	return sift_elf_symbols_load(binary);
 }
 
+static uint64_t first_code(const struct sift_kernel *kernel)
+{
+	sift_vec_each(entry, &kernel->kallsyms.table.entries)
+		if (!entry->in_module && sift_kallsyms_is_code(entry))
+			return entry->start - kernel->slide;
+	return 0;
+}
+
 static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
 	const struct sift_input *input = finder->options.input;
@@ -167,6 +215,9 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 		return false;
 	if (!kernel->kallsyms.contents.len &&
 	    !sift_finder_unpack(finder, binary, SIFT_ROLE_KALLSYMS, &kernel->kallsyms.contents))
+		return false;
+	if (!kernel->kallsyms.contents.len &&
+	    sift_contents_copy(&kernel->kallsyms.contents, finder->header->embedded.kallsyms) < 0)
 		return false;
 	if (!adopt_kallsyms(kernel) || !sift_finder_search(finder, binary))
 		return false;
@@ -188,6 +239,8 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 		kernel->start = kernel->kallsyms.start - kernel->slide;
 		kernel->end = kernel->kallsyms.end - kernel->slide;
 	}
+	if (!kernel->text_start)
+		kernel->text_start = first_code(kernel);
 	return true;
 }
 

@@ -9,6 +9,7 @@
 struct sift_kernel {
 	struct sift_binary *binary; /* NULL until the recording maps it */
 	uint64_t start, end;
+	uint64_t text_start;      /* no code of the kernel proper is below it; 0 if that is unknown */
 	const char *anchor_name;  /* a symbol whose address the recording gives, which reveals KASLR's work */
 	uint64_t anchor;          /* 0 if kptr_restrict hid it */
 	struct sift_space extras; /* modules, ksymbols and trampolines */
@@ -18,10 +19,23 @@ struct sift_kernel {
 	struct sift_image kcore; /* the code as it ran, from a recording made with --kcore */
 };
 
+/* These read and check the file that the option called @option names. */
+int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const char *path,
+                       struct sift_reading how, struct sift_error *err);
+/* Close @image in any case. */
+int sift_vmlinux_open(struct sift_image *image, const char *option, const char *path, struct sift_reading how,
+                      struct sift_error *err);
+
 /* Reads and checks the files that the options name. */
 int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
                      struct sift_error *err);
 void sift_kernel_free(struct sift_kernel *kernel);
+
+/* Takes the kernel's place from its MMAP record. */
+void sift_kernel_place(struct sift_kernel *kernel, const struct sift_mmap *map);
+/* Whether @range, one of the extras, is a module's that only by its recorded size reaches @address. */
+bool sift_kernel_overreaches(const struct sift_kernel *kernel, const struct sift_range *range,
+                             uint64_t address);
 
 /* Finds the symbols of the kernel; or, once that is done, of a module. False when out of memory. */
 bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "decode/symbols/copied_text.h"
+#include "decode/symbols/recorded.h"
 #include "decode/symbols/state.h"
 #include "reader/header/feature.h"
 
@@ -75,9 +76,10 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 	enum sift_binary_kind kind = SIFT_BINARY_FILE;
 	struct sift_text path = map->path;
 
-	if (is_executable(event) && (is_anonymous(map) || is_second_view(map) || is_named_memory(map)))
+	if (is_executable(event) && (is_anonymous(map) || is_second_view(map) || is_named_memory(map)) &&
+	    !sift_recorded_has_symbols(resolver->finder.header, map))
 		return jit_of(resolver, map->pid);
-	if (is_anonymous(map))
+	if (is_anonymous(map) || sift_recorded_by_address(resolver->finder.header, map))
 		kind = SIFT_BINARY_MEMORY;
 	if (sift_text_is(path, "[vdso]")) {
 		kind = SIFT_BINARY_VDSO;
@@ -87,7 +89,8 @@ static struct sift_binary *user_binary(struct sift_resolver *resolver, const str
 			path = sift_text_of("[vdso32]");
 	}
 	if (kind == SIFT_BINARY_FILE)
-		return sift_catalog_get_file(&resolver->catalog, map, generation_of(event));
+		return sift_catalog_get_file(&resolver->catalog, map, generation_of(event),
+		                             sift_recorded_base(resolver->finder.header, map));
 	return sift_catalog_get(&resolver->catalog, kind, path, map->build_id, 0);
 }
 
@@ -190,9 +193,7 @@ static bool map_kernel_proper(struct sift_resolver *resolver, const struct sift_
 	if (kernel->binary && kernel->binary->loaded)
 		return true;
 	sift_text_split(&anchor, ']');
-	kernel->start = map->start;
-	kernel->end = map->start || map->len ? sift_range_end(map->start, map->len) : UINT64_MAX;
-	kernel->anchor = map->pgoff;
+	sift_kernel_place(kernel, map);
 	kernel->anchor_name = sift_arena_text(&resolver->arena, anchor);
 	kernel->extras.version = ++resolver->pool.stamps;
 	kernel->binary = sift_catalog_get(&resolver->catalog, SIFT_BINARY_KERNEL, sift_text_of(path),
@@ -219,6 +220,17 @@ static bool map_kernel(struct sift_resolver *resolver, const struct sift_mmap *m
 	return !range.target || sift_space_put(&resolver->pool, &resolver->kernel.extras, range);
 }
 
+/* `perf kvm record` says where the guest's kernel was, if it was given that kernel's symbols. */
+static bool map_guest_kernel(struct sift_resolver *resolver, const struct sift_mmap *map)
+{
+	struct sift_text anchor = map->path;
+
+	if (!sift_text_skip(&anchor, SIFT_GUEST_KERNEL_NAME) || resolver->foreign.guest_kernel)
+		return true;
+	resolver->foreign.anchor = map->pgoff;
+	return (resolver->foreign.anchor_name = sift_arena_text(&resolver->arena, anchor));
+}
+
 static bool take_mmap(struct sift_resolver *resolver, struct sift_tasks *tasks,
                       const struct sift_event *event)
 {
@@ -226,8 +238,10 @@ static bool take_mmap(struct sift_resolver *resolver, struct sift_tasks *tasks,
 
 	if (mode == SIFT_MISC_KERNEL)
 		return map_kernel(resolver, &event->mmap);
-	/* The modes above these are of hypervisors and guests. */
-	return mode > SIFT_MISC_USER || map_user(resolver, tasks, event);
+	if (mode == SIFT_MISC_GUEST_KERNEL)
+		return map_guest_kernel(resolver, &event->mmap);
+	/* All processes outside the recorder's pid namespace have pid 0, so their mappings would be mixed. */
+	return mode > SIFT_MISC_USER || !event->mmap.pid || map_user(resolver, tasks, event);
 }
 
 static bool take_ksymbol(struct sift_resolver *resolver, struct sift_cursor body)
@@ -307,6 +321,33 @@ static bool take_listed_build_ids(struct sift_resolver *resolver)
 	return true;
 }
 
+/* simpleperf embeds the symbols of a perf-PID.map, but records no mapping for their code. */
+static bool map_recorded_jits(struct sift_resolver *resolver, struct sift_tasks *tasks)
+{
+	if (resolver->has_recorded_jits)
+		return true;
+	resolver->has_recorded_jits = true;
+	sift_vec_each(table, &resolver->finder.header->embedded.tables) {
+		int32_t pid = sift_recorded_map_pid(*table);
+		struct sift_space *space;
+		struct sift_binary *jit;
+
+		if (!pid)
+			continue;
+		if (!(space = space_of(resolver, sift_tasks_get(tasks, pid, pid))) ||
+		    !(jit = jit_of(resolver, pid)))
+			return false;
+		sift_vec_each(symbol, &(*table)->symbols) {
+			struct sift_range range = { symbol->start,
+				                    sift_range_end(symbol->start, symbol->size), 0, jit };
+
+			if (!sift_space_put(&resolver->pool, space, range))
+				return false;
+		}
+	}
+	return true;
+}
+
 static void take_time_conv(struct sift_jit_clock *clock, struct sift_cursor body)
 {
 	clock->shift = sift_take_u64(&body);
@@ -319,7 +360,8 @@ static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const
 	switch (event->frame.type) {
 	case SIFT_RECORD_MMAP:
 	case SIFT_RECORD_MMAP2:
-		return take_listed_build_ids(resolver) && take_mmap(resolver, tasks, event);
+		return take_listed_build_ids(resolver) && map_recorded_jits(resolver, tasks) &&
+		       take_mmap(resolver, tasks, event);
 	case SIFT_RECORD_COMM:
 		take_comm(resolver, tasks, event);
 		return true;

@@ -54,6 +54,9 @@ static bool is_same(const struct sift_binary *binary, const struct sift_binary *
 	const struct sift_image *image = sift_files_layout(&binary->files);
 	const struct sift_image *known = sift_files_layout(&loaded->files);
 
+	/* The symbols in a recording may count from the start of the mapping. */
+	if (loaded->recorded.entries.len && loaded->base != binary->base)
+		return false;
 	if (binary->dso.build_id.len && loaded->dso.build_id.len)
 		return sift_build_id_equal(binary->dso.build_id, loaded->dso.build_id) &&
 		       (known || (is_searched && !image));
@@ -80,11 +83,8 @@ static bool join_namesake(struct sift_binary *binary, bool is_searched)
 	return false;
 }
 
-bool sift_namesakes_search(struct sift_catalog *catalog, struct sift_finder *finder,
-                           struct sift_binary *binary)
+bool sift_namesakes_search(struct sift_finder *finder, struct sift_binary *binary)
 {
-	if (!sift_namesakes_identify(catalog, finder, binary))
-		return false;
 	if (join_namesake(binary, false))
 		return true;
 	if (!sift_finder_search(finder, binary))

@@ -6,6 +6,7 @@
 #include "decode/symbols/lines.h"
 #include "decode/symbols/namesakes.h"
 #include "decode/symbols/plt.h"
+#include "decode/symbols/recorded.h"
 #include "decode/symbols/state.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
@@ -23,7 +24,8 @@ struct sift_resolver *sift_resolver_create(const struct sift_header *header,
 	resolver->finder.fetch = sift_remote_fetch;
 	resolver->demangler.off = options->mangled;
 	if (sift_finder_open(&resolver->finder, err) < 0 ||
-	    sift_kernel_open(&resolver->kernel, options, err) < 0) {
+	    sift_kernel_open(&resolver->kernel, options, err) < 0 ||
+	    sift_foreign_open(&resolver->foreign, options, err) < 0) {
 		sift_resolver_free(resolver);
 		return NULL;
 	}
@@ -43,6 +45,7 @@ void sift_resolver_free(struct sift_resolver *resolver)
 		sift_jit_free((*binary)->jit);
 		sift_lines_close((*binary)->lines);
 	}
+	sift_foreign_free(&resolver->foreign);
 	sift_remote_free(&resolver->finder.remote);
 	sift_demangler_free(&resolver->demangler);
 	sift_vec_free(&resolver->symbols);
@@ -69,17 +72,12 @@ static bool load_elf(struct sift_resolver *resolver, struct sift_binary *binary)
 	       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
 }
 
-static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
+static bool load_files(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	if (!binary || binary->loaded || binary->same)
-		return true;
-	binary->loaded = true;
-	if (binary->kind == SIFT_BINARY_FILE)
-		return sift_namesakes_search(&resolver->catalog, &resolver->finder, binary) &&
-		       (binary->same || load_elf(resolver, binary));
-	if (!sift_catalog_identify(&resolver->catalog, binary))
-		return false;
 	switch (binary->kind) {
+	case SIFT_BINARY_FILE:
+		return sift_namesakes_search(&resolver->finder, binary) &&
+		       (binary->same || load_elf(resolver, binary));
 	case SIFT_BINARY_VDSO:
 		return sift_finder_search(&resolver->finder, binary) && load_elf(resolver, binary);
 	case SIFT_BINARY_JIT:
@@ -94,6 +92,19 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 	default:
 		return true;
 	}
+}
+
+static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
+{
+	const struct sift_header *header = resolver->finder.header;
+
+	if (!binary || binary->loaded || binary->same)
+		return true;
+	binary->loaded = true;
+	if (!sift_namesakes_identify(&resolver->catalog, &resolver->finder, binary))
+		return false;
+	sift_recorded_identify(header, binary);
+	return load_files(resolver, binary) && (binary->same || sift_recorded_load(header, binary));
 }
 
 struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, struct sift_symbol model,
@@ -149,6 +160,8 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 		entry = sift_symtab_find(&binary->stubs, location->offset, &resolver->demangler);
 	if (!entry)
 		entry = sift_symtab_find(&binary->table, location->offset, &resolver->demangler);
+	if (!entry && binary->recorded.entries.len)
+		entry = sift_symtab_find(&binary->recorded, location->offset, &resolver->demangler);
 	return !entry || (location->symbol = symbol_of(resolver, binary, entry, bias));
 }
 
@@ -240,6 +253,10 @@ static const struct sift_location *location_in_kernel(struct sift_resolver *reso
 
 	if (!load(resolver, kernel->binary))
 		return NULL;
+	if (range && sift_kernel_overreaches(kernel, range, address)) {
+		range = NULL;
+		binary = NULL;
+	}
 	if (!range && address >= kernel->start && address < kernel->end)
 		binary = kernel->binary;
 	if (!load(resolver, binary))
@@ -293,6 +310,23 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 	if (location && is_lasting(location))
 		*recent = (struct sift_recent){ address, version, location };
 	return location;
+}
+
+SIFT_APART const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver,
+                                                                    unsigned cpumode, uint64_t address)
+{
+	struct sift_binary *binary =
+		sift_foreign_binary(&resolver->foreign, &resolver->catalog, resolver->finder.header, cpumode);
+
+	return binary ? location_in(resolver, binary, address) : NULL;
+}
+
+bool sift_resolver_is_kernel_address(const struct sift_resolver *resolver, uint64_t address)
+{
+	const struct sift_kernel *kernel = &resolver->kernel;
+
+	return address >> 63 || (kernel->text_start && address >= kernel->text_start) ||
+	       sift_space_find(&kernel->extras, address);
 }
 
 /* Most addresses are in the same mapping as the one before. */

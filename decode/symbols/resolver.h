@@ -12,8 +12,9 @@ struct sift_input;
 
 /* What it points to must outlive the resolver. */
 struct sift_symbol_options {
-	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
-	const char *const *paths;               /* archives, and files and folders to match by build id */
+	const char *symfs, *kallsyms, *vmlinux;     /* or NULL */
+	const char *guest_kallsyms, *guest_vmlinux; /* likewise */
+	const char *const *paths;                   /* archives, and files and folders to match by build id */
 	size_t path_count;
 	const struct sift_input *input; /* of the recording, for its archive and its kcore_dir; or NULL */
 	bool mangled;                   /* leave C++ and Rust names as they are */
@@ -27,7 +28,8 @@ struct sift_dso {
 	const char *short_name; /* as `perf report` does: "libc.so.6" */
 	struct sift_bytes build_id;
 	bool is_kernel, is_jit;
-	uint16_t plain_len; /* of the name, if that is all printable ASCII; else 0 */
+	uint8_t foreign_mode; /* for the code of guests or of the hypervisor, its cpumode; else 0 */
+	uint16_t plain_len;   /* of the name, if that is all printable ASCII; else 0 */
 };
 
 struct sift_symbol {
@@ -93,6 +95,13 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time,
                                                  struct sift_location *scratch);
+
+/* What is at @address in a guest or the hypervisor, as @cpumode says. It always has a dso. */
+const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver, unsigned cpumode,
+                                                         uint64_t address);
+
+/* Whether the recording gives reason to take @address for the kernel's. A mapping from 0 up is none. */
+bool sift_resolver_is_kernel_address(const struct sift_resolver *resolver, uint64_t address);
 
 /* The innermost function first. There is always at least one. */
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,

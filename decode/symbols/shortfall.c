@@ -18,7 +18,8 @@ bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver)
 {
 	const struct sift_kernel *kernel = &resolver->kernel;
 
-	return !kernel->anchor && (resolver->kernel_sampled || (kernel->binary && kernel->binary->samples));
+	return !kernel->anchor &&
+	       (resolver->kernel_sampled || (kernel->binary && kernel->binary->unnamed_samples));
 }
 
 static enum sift_lack lack_of_jit(const struct sift_binary *binary)
@@ -82,11 +83,16 @@ static enum sift_lack lack_of(const struct sift_binary *binary)
 {
 	const struct sift_files *files = &binary->files;
 
+	if (binary->recorded.entries.len && !binary->unnamed_samples && !sift_files_layout(files))
+		return SIFT_LACK_NOTHING;
 	if (files->damaged)
 		return SIFT_LACK_ARCHIVE;
 	if (binary->kind == SIFT_BINARY_JIT)
 		return lack_of_jit(binary);
 	if (!binary->searched || binary->kind == SIFT_BINARY_MEMORY || binary->kind == SIFT_BINARY_KSYMBOL)
+		return SIFT_LACK_NOTHING;
+	/* Of foreign code, only a guest's kernel has symbols that could be supplied. */
+	if (binary->kind == SIFT_BINARY_FOREIGN && !binary->wants_files)
 		return SIFT_LACK_NOTHING;
 	if (binary->dso.is_kernel && !binary->wants_files && !binary->table.entries.len)
 		return SIFT_LACK_NOTHING;

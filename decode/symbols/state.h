@@ -1,6 +1,7 @@
 /* The inside of the resolver, for the files that make it up. */
 #pragma once
 
+#include "decode/symbols/foreign.h"
 #include "decode/symbols/jit.h"
 #include "decode/symbols/kernel.h"
 
@@ -23,11 +24,13 @@ struct sift_resolver {
 	SIFT_VEC(struct sift_space) spaces; /* of processes, by the index of their leader */
 	struct sift_space_pool pool;
 	struct sift_kernel kernel;
+	struct sift_foreign foreign;
 	struct sift_catalog catalog;
 	struct sift_finder finder;
 	struct sift_demangler demangler;
 	struct sift_jit_clock jit_clock;
-	bool has_build_ids; /* the header's list has been read */
+	bool has_build_ids;     /* the header's list has been read */
+	bool has_recorded_jits; /* those whose symbols it embeds have been mapped */
 
 	SIFT_VEC(struct sift_symbol *) symbols;
 	struct sift_map unmapped; /* spots, by address */

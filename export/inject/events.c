@@ -147,6 +147,7 @@ static bool is_copied(const struct sift_feature *feature, enum sift_feature_id i
 	case SIFT_FEATURE_STAT:
 		return feature->present;
 	case SIFT_FEATURE_TRACING_DATA:
+	case SIFT_FEATURE_CMDLINE:
 	case SIFT_FEATURE_EVENT_DESC:
 	case SIFT_FEATURE_AUXTRACE:
 	case SIFT_FEATURE_SAMPLE_TIME:
@@ -158,16 +159,44 @@ static bool is_copied(const struct sift_feature *feature, enum sift_feature_id i
 	}
 }
 
+/* It is written anew, since hiperf's is not laid out as perf expects. */
+static int add_command_line(const struct sift_header *header, struct sift_preface *preface,
+                            struct sift_error *err)
+{
+	struct sift_value words = sift_header_feature(header, SIFT_FEATURE_CMDLINE);
+	struct sift_packer p = { .swap = header->swap };
+	int rc;
+
+	if (words.kind != SIFT_LIST)
+		return 0;
+	sift_pack_u32(&p, words.len);
+	for (uint32_t i = 0; i < words.len; i++)
+		sift_pack_string(&p, sift_value_text(words.items[i]));
+	rc = sift_preface_set_packed(preface, SIFT_FEATURE_CMDLINE, &p, err);
+	sift_packer_free(&p);
+	return rc;
+}
+
+/* perf passes over these in a file, and without them nothing would name the device's code. */
+static bool holds_symbols(unsigned id)
+{
+	return id == SIFT_FEATURE_SIMPLEPERF_FILE || id == SIFT_FEATURE_SIMPLEPERF_FILE2 ||
+	       id == SIFT_FEATURE_HIPERF_SYMBOLS;
+}
+
 static int add_features(const struct sift_new_events *events, struct sift_preface *preface,
                         struct sift_error *err)
 {
 	const struct sift_header *header = events->header;
 	struct sift_bytes tracing = tracing_of(header)->data;
 
-	for (unsigned id = SIFT_FEATURE_TRACING_DATA; id <= SIFT_FEATURE_PMU_CAPS; id++)
-		if (is_copied(&header->features[id], id) &&
+	for (unsigned id = SIFT_FEATURE_TRACING_DATA; id < SIFT_FEATURE_LIMIT; id++)
+		if ((id <= SIFT_FEATURE_PMU_CAPS || holds_symbols(id)) &&
+		    is_copied(&header->features[id], id) &&
 		    sift_preface_set(preface, id, header->features[id].bytes, err) < 0)
 			return -1;
+	if (add_command_line(header, preface, err) < 0)
+		return -1;
 	if (header->aux.present && !events->replaces_trace &&
 	    sift_preface_set(preface, SIFT_FEATURE_AUXTRACE, (struct sift_bytes){ 0 }, err) < 0)
 		return -1;

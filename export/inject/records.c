@@ -78,12 +78,14 @@ bool sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *e
 	const struct sift_sample *sample = &event->sample;
 	uint64_t old_type = attr->sample_type, type = events->all.at[attr->index].attr.sample_type;
 	const uint8_t *at = event->frame.at, *from = at + SIFT_RECORD_HEADER_SIZE;
-	const uint8_t *end = old_type & ~type & SIFT_SAMPLE_AUX ? sample->aux.at - 8 : at + event->frame.size;
+	/* A chain from the header's table goes into the record, in place of the id at its end. */
+	size_t size = event->frame.size - (sample->stack_id ? 8 : 0);
+	size_t own_frames = sample->stack_id ? 0 : sample->callchain.count;
+	const uint8_t *end = old_type & ~type & SIFT_SAMPLE_AUX ? sample->aux.at - 8 : at + size;
 	struct sift_cursor c = { at + attr->in_sample.size, end - at - attr->in_sample.size, event->swap,
 		                 false };
 	/* Each new field is an identifier, or begins with a count. */
-	size_t fixed =
-		end - at + 8 * (__builtin_popcountll(type & ~old_type) - (size_t)sample->callchain.count);
+	size_t fixed = end - at + 8 * (__builtin_popcountll(type & ~old_type) - own_frames);
 	size_t room = (MOST_RECORD_SIZE - fixed) / 8;
 
 	if (fixed > MOST_RECORD_SIZE)

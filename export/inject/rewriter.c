@@ -77,7 +77,7 @@ static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *e
 	if (sift_sample_is_deferred(event)) {
 		changes.deferred = sift_user_stacks_find(rewriter->user_stacks, event);
 		changes.callchain.count -= 2;
-	} else if (!changes.values &&
+	} else if (!changes.values && !event->sample.stack_id &&
 	           attr->sample_type == rewriter->events.all.at[attr->index].attr.sample_type) {
 		sift_perf_put(&rewriter->file, bytes_of(event));
 		return 0;

@@ -69,6 +69,7 @@ struct perfsift_options {
 	const char *symfs;               /* a root under which to look for the recorded paths */
 	const char *kallsyms;            /* a copy of the recorded machine's /proc/kallsyms */
 	const char *vmlinux;
+	const char *guest_kallsyms, *guest_vmlinux; /* the same two for the kernel of a virtual machine */
 };
 
 /* @path is a file, a folder, or "-" for standard input. @options may be NULL. */
@@ -182,6 +183,8 @@ const char *perfsift_frame_dso(const struct perfsift_frame *frame);
 int64_t perfsift_frame_symoff(const struct perfsift_frame *frame);
 bool perfsift_frame_is_inlined(const struct perfsift_frame *frame);
 bool perfsift_frame_is_kernel(const struct perfsift_frame *frame);
+/* Whether the code ran in a virtual machine of the recorded one. Its kernel is a kernel too. */
+bool perfsift_frame_is_guest(const struct perfsift_frame *frame);
 /* A few words on why the function is unknown, or may be the wrong one. NULL if there is nothing to say. */
 const char *perfsift_frame_caveat(const struct perfsift_frame *frame);
 /* Sets *@path and *@line from DWARF, and returns 1; or returns 0 if they are unknown, or -1. */

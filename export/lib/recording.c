@@ -63,13 +63,16 @@ static int start_symbols(struct perfsift_recording *recording, const struct perf
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,
 		.vmlinux = options->vmlinux,
+		.guest_kallsyms = options->guest_kallsyms,
+		.guest_vmlinux = options->guest_vmlinux,
 		.input = &sampler->recording->input,
 		.mangled = options->flags & PERFSIFT_NO_DEMANGLE,
 		.reading.never_map = options->flags & PERFSIFT_NO_MMAP,
 	};
 
 	if (!keep(strings, &symbols.symfs) || !keep(strings, &symbols.kallsyms) ||
-	    !keep(strings, &symbols.vmlinux) || !keep_paths(strings, options->symbol_paths, &symbols))
+	    !keep(strings, &symbols.vmlinux) || !keep(strings, &symbols.guest_kallsyms) ||
+	    !keep(strings, &symbols.guest_vmlinux) || !keep_paths(strings, options->symbol_paths, &symbols))
 		return sift_no_memory(err);
 	sampler->resolver = sift_resolver_create(&sampler->recording->header, &symbols, err);
 	recording->stack.inner = (struct sift_stack){

@@ -7,8 +7,7 @@ static bool read_frames(struct perfsift_stack *stack, struct sift_hit hit)
 	struct sift_error err;
 
 	/* A sample that has no ip has nothing to stand for its stack. */
-	if (hit.ip && !(hit.location = sift_resolver_locate(resolver, hit.task, sift_hit_in_kernel(&hit),
-	                                                    hit.ip, hit.time)))
+	if (hit.ip && !(hit.location = sift_hit_locate_ip(&hit, resolver, NULL)))
 		return false;
 	if ((hit.ip ? sift_stack_read_or_ip : sift_stack_read)(&stack->inner, &hit, &err) < 0)
 		return false;
@@ -92,6 +91,13 @@ bool perfsift_frame_is_inlined(const struct perfsift_frame *frame)
 bool perfsift_frame_is_kernel(const struct perfsift_frame *frame)
 {
 	return sift_location_in_kernel(inner(frame)->location);
+}
+
+bool perfsift_frame_is_guest(const struct perfsift_frame *frame)
+{
+	const struct sift_dso *dso = inner(frame)->location->dso;
+
+	return dso && sift_mode_is_guest(dso->foreign_mode);
 }
 
 const char *perfsift_frame_caveat(const struct perfsift_frame *frame)

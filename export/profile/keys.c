@@ -50,6 +50,20 @@ static void put_task(struct sift_writer *w, int32_t id, const char *name)
 		sift_put_signed(w, id, 0);
 }
 
+static const char *level_of(const struct sift_site_label *site)
+{
+	switch (site->foreign_mode) {
+	case SIFT_MISC_HYPERVISOR:
+		return "[H] ";
+	case SIFT_MISC_GUEST_KERNEL:
+		return "[g] ";
+	case SIFT_MISC_GUEST_USER:
+		return "[u] ";
+	default:
+		return site->in_kernel ? "[k] " : "[.] ";
+	}
+}
+
 static void put_cell(struct sift_writer *w, enum sift_key key, const struct sift_label *label)
 {
 	const struct sift_site_label *site = key >= SIFT_KEY_DSO_TO ? &label->target : &label->site;
@@ -76,7 +90,7 @@ static void put_cell(struct sift_writer *w, enum sift_key key, const struct sift
 		break;
 	case SIFT_KEY_SYM:
 	case SIFT_KEY_SYM_TO:
-		sift_put_string(w, site->in_kernel ? "[k] " : "[.] ");
+		sift_put_string(w, level_of(site));
 		sift_put_function(w, site);
 		break;
 	case SIFT_KEY_MISPREDICT:

@@ -18,6 +18,14 @@ int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *s
 	return SIFT_ROW(sinks[SIFT_CALL_PATHS], err, ZERO, ZERO, ZERO, ZERO);
 }
 
+int sift_code_rows_use_machine(struct sift_code_rows *rows, unsigned cpumode)
+{
+	if (!sift_mode_is_guest(cpumode))
+		return SIFT_HOST_ID;
+	rows->has_guest = true;
+	return SIFT_GUEST_ID;
+}
+
 static int use_dso(struct sift_code_rows *rows, const struct sift_dso *dso, uint32_t *id,
                    struct sift_error *err)
 {
@@ -31,7 +39,8 @@ static int use_dso(struct sift_code_rows *rows, const struct sift_dso *dso, uint
 	sift_put_hex_bytes(&rows->scratch, dso->build_id);
 	if (sift_writer_check(&rows->scratch, err) < 0)
 		return -1;
-	return SIFT_ROW(rows->sinks[SIFT_DSOS], err, sift_uint(*id), sift_int(SIFT_HOST_ID),
+	return SIFT_ROW(rows->sinks[SIFT_DSOS], err, sift_uint(*id),
+	                sift_int(sift_code_rows_use_machine(rows, dso->foreign_mode)),
 	                sift_string(dso->short_name), sift_string(dso->name),
 	                sift_text_value(sift_writer_text(&rows->scratch)));
 }

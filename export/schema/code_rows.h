@@ -11,6 +11,7 @@ struct sift_code_rows {
 	SIFT_VEC(uint32_t) dso_ids;                 /* by dso; 0 until it is put */
 	SIFT_VEC(struct sift_code_ids) by_function; /* likewise, by sift_frame_function() */
 	uint32_t dso_count, symbol_count;
+	bool has_guest;          /* its row of `machines` is in use */
 	struct sift_paths paths; /* a frame that has a symbol may have no location */
 	size_t paths_put;
 	struct sift_writer scratch;
@@ -23,6 +24,8 @@ struct sift_code_place {
 };
 
 int sift_code_rows_begin(struct sift_code_rows *rows, struct sift_sink *const *sinks, struct sift_error *err);
+/* The id of the machine whose code runs in @cpumode. */
+int sift_code_rows_use_machine(struct sift_code_rows *rows, unsigned cpumode);
 /* A @location of NULL stands for the failure to allocate one. */
 int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *location,
                        struct sift_code_place *place, struct sift_error *err);

@@ -182,6 +182,7 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 	const struct sift_sample *sample = &hit->event->sample;
 	const struct sift_traced *traced = &hit->traced;
 	uint32_t comm_id = sift_threads_use(&rows->threads, hit->task, rows->marks_exec);
+	int machine_id = sift_code_rows_use_machine(&rows->code, hit->cpumode);
 	size_t event_id = hit->attr->index + 1;
 	struct sift_code_place at = { 0 }, to = { 0 };
 	uint64_t call_path_id = 0;
@@ -195,7 +196,7 @@ int sift_perf_rows_add_sample(struct sift_perf_rows *rows, const struct sift_hit
 	if (put_branches(rows, hit, err) < 0 || put_traced(rows, hit, comm_id, &to, err) < 0)
 		return -1;
 	return SIFT_ROW(rows->sinks[SIFT_SAMPLES], err, sift_uint(hit->number), sift_uint(event_id),
-	                sift_int(SIFT_HOST_ID), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),
+	                sift_int(machine_id), sift_task_id(hit->task), sift_int(comm_id), sift_uint(at.dso),
 	                sift_uint(at.symbol), sift_uint(at.offset), sift_hex(hit->ip), time_cell(hit),
 	                sift_int(hit->cpu), sift_uint(to.dso), sift_uint(to.symbol), sift_uint(to.offset),
 	                sift_hex(hit->addr), sift_uint(hit->period), sift_uint(sample->weight),
@@ -244,6 +245,9 @@ int sift_perf_rows_add_switch(struct sift_perf_rows *rows, const struct sift_eve
 int sift_perf_rows_finish(struct sift_perf_rows *rows, struct sift_error *err)
 {
 	if (sift_call_rows_finish(&rows->calls, err) < 0)
+		return -1;
+	if (rows->code.has_guest &&
+	    SIFT_ROW(rows->sinks[SIFT_MACHINES], err, sift_int(SIFT_GUEST_ID), ZERO, sift_string("")) < 0)
 		return -1;
 	for (size_t i = 0; i < rows->events_used.len; i++)
 		if (rows->events_used.at[i] &&

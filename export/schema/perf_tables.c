@@ -17,7 +17,7 @@
 static const struct sift_table tables[SIFT_FIXED_TABLES] = {
 	[SIFT_SELECTED_EVENTS] = TABLE(OWN_ID, "selected_events", "an event that has samples",
 		TEXT("name", "its name")),
-	[SIFT_MACHINES] = TABLE(OWN_ID, "machines", "the recorded machine",
+	[SIFT_MACHINES] = TABLE(OWN_ID, "machines", "the recorded machine, or all its guests",
 		INT("pid", "-1 for the host"),
 		TEXT("root_dir", "empty for the host")),
 	[SIFT_THREADS] = TABLE("the same as task_id in tasks", "threads", "a task that has samples or context switches",

@@ -9,6 +9,8 @@
 
 /* The machine_id of every row that has one. */
 #define SIFT_HOST_ID 1
+/* One row stands for all its guests, as perf's default guest does. */
+#define SIFT_GUEST_ID 2
 
 /* The tables that every database has. Those of a recording's tracepoints follow. */
 enum sift_table_id {

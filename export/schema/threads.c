@@ -6,11 +6,11 @@
 
 struct sift_thread_entry {
 	bool used;
-	uint32_t nameless_comm_id; /* that of ":TID", if it was used before it had a name */
+	uint32_t nameless_comm_id; /* if it was used before it had a name */
 };
 
 struct sift_comm_entry {
-	const struct sift_name *name; /* NULL for ":TID" */
+	const struct sift_name *name; /* NULL for the time before the task had one */
 	const struct sift_task *task;
 	bool has_calls;
 };
@@ -87,12 +87,12 @@ static int put_comms(const struct sift_threads *threads, struct sift_sink *sink,
 	             sift_if(threads->has_calls, sift_int(1))) < 0)
 		return -1;
 	sift_vec_each(comm, &threads->comms) {
-		const struct sift_name *name = comm->name;
+		const struct sift_name *name = comm->name, *shown = name ? name : comm->task->first;
 		char nameless[16];
 
 		snprintf(nameless, sizeof nameless, ":%d", comm->task->tid);
 		if (SIFT_ROW(sink, err, sift_int(comm - threads->comms.at + 1),
-		             sift_string(name ? name->text : nameless), sift_task_id(comm->task),
+		             sift_string(shown ? shown->text : nameless), sift_task_id(comm->task),
 		             sift_uint(name ? name->since_ns : 0), sift_int(name && name->by_exec),
 		             sift_if(comm->has_calls, sift_int(1))) < 0)
 			return -1;

@@ -100,8 +100,11 @@ static const struct sift_name *name_of(const struct sift_script *script, const s
                                        int32_t tid)
 {
 	static const struct sift_name idle = { .text = "swapper" };
+	static const struct sift_name doubtful = { .text = SIFT_IDLE_OR_OUTSIDER_NAME };
 	const struct sift_task *task = tid == -1 ? NULL : sift_tasks_find(script->tasks, tid);
 
+	if (!tid && event->timed && script->tasks->has_outsiders)
+		return &doubtful;
 	if (task && task->name)
 		return !sift_script_forgets(script, task) || event->frame.type == SIFT_RECORD_EXIT
 		               ? task->name

@@ -18,7 +18,12 @@ const struct sift_table sift_events_table = {
 	             SIFT_COLUMN("type", UINT, "its attr's type", .title = "Type"),
 	             SIFT_COLUMN("config", HEX, "its attr's config", .title = "Config"),
 	             SIFT_COLUMN("attr", OBJECT, "every field of its attr that is set", SIFT_HIDDEN),
-	             SIFT_COLUMN("trace_fields", LIST, "the names of a tracepoint's fields", SIFT_HIDDEN), ),
+	             SIFT_COLUMN("trace_fields", LIST, "the names of a tracepoint's fields", SIFT_HIDDEN),
+	             SIFT_COLUMN("guest_samples", UINT, "those of its samples that fell in virtual machines",
+	                         SIFT_HIDDEN),
+	             SIFT_COLUMN("hypervisor_samples", UINT,
+	                         "those that fell in the hypervisor above the recorded machine",
+	                         SIFT_HIDDEN), ),
 };
 
 const struct sift_table sift_features_table = {
@@ -61,6 +66,8 @@ static struct sift_type_tally *tally_of(struct sift_record_tally *tally, uint32_
 int sift_record_tally_feed(struct sift_record_tally *tally, const struct sift_event *event,
                            struct sift_error *err)
 {
+	unsigned mode = event->frame.misc & SIFT_MISC_CPUMODE;
+	struct sift_sample_tally *samples;
 	struct sift_type_tally *type;
 
 	if (event->frame.type == SIFT_RECORD_GAP)
@@ -74,7 +81,10 @@ int sift_record_tally_feed(struct sift_record_tally *tally, const struct sift_ev
 		return 0;
 	if (!sift_vec_extend(&tally->samples, event->attr->index + (size_t)1))
 		return sift_no_memory(err);
-	tally->samples.at[event->attr->index]++;
+	samples = &tally->samples.at[event->attr->index];
+	samples->all++;
+	samples->in_guests += sift_mode_is_guest(mode);
+	samples->in_hypervisor += mode == SIFT_MISC_HYPERVISOR;
 	return 0;
 }
 
@@ -102,13 +112,16 @@ int sift_events_put(struct sift_sink *sink, const struct sift_header *header,
 
 	for (size_t i = 0; i < header->attrs.len && !rc; i++) {
 		const struct sift_attr *attr = header->attrs.at[i];
+		struct sift_sample_tally samples = sift_record_tally_samples(tally, attr);
 		struct sift_value described = sift_attr_describe(attr, &tree);
 		struct sift_value fields = sift_if(attr->tracepoint, field_names(attr->tracepoint, &tree));
 
 		rc = tree.failed ? sift_no_memory(err)
 		                 : SIFT_ROW(sink, err, sift_string(attr->name),
-		                            sift_if(tally, sift_uint(sift_record_tally_samples(tally, attr))),
-		                            sift_uint(attr->type), sift_hex(attr->config), described, fields);
+		                            sift_if(tally, sift_uint(samples.all)), sift_uint(attr->type),
+		                            sift_hex(attr->config), described, fields,
+		                            sift_if(tally, sift_uint(samples.in_guests)),
+		                            sift_if(tally, sift_uint(samples.in_hypervisor)));
 		sift_tree_reset(&tree);
 	}
 	sift_tree_free(&tree);

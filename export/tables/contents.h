@@ -6,20 +6,25 @@
 
 extern const struct sift_table sift_events_table, sift_features_table, sift_record_types_table;
 
+struct sift_sample_tally {
+	uint64_t all, in_guests, in_hypervisor;
+};
+
 /* Counts from reading a recording through. All zeros is empty. */
 struct sift_record_tally {
-	SIFT_VEC(uint64_t) samples;             /* by event */
-	SIFT_VEC(struct sift_type_tally) types; /* in order of their numbers */
+	SIFT_VEC(struct sift_sample_tally) samples; /* by event */
+	SIFT_VEC(struct sift_type_tally) types;     /* in order of their numbers */
 };
 
 int sift_record_tally_feed(struct sift_record_tally *tally, const struct sift_event *event,
                            struct sift_error *err);
 void sift_record_tally_free(struct sift_record_tally *tally);
 
-static inline uint64_t sift_record_tally_samples(const struct sift_record_tally *tally,
-                                                 const struct sift_attr *attr)
+static inline struct sift_sample_tally sift_record_tally_samples(const struct sift_record_tally *tally,
+                                                                 const struct sift_attr *attr)
 {
-	return attr->index < tally->samples.len ? tally->samples.at[attr->index] : 0;
+	return tally && attr->index < tally->samples.len ? tally->samples.at[attr->index]
+	                                                 : (struct sift_sample_tally){ 0 };
 }
 
 /* With no @tally, the sample counts are null. */

@@ -1,6 +1,7 @@
 #include "reader/header/feature.h"
 
 #include "reader/abi.h"
+#include "reader/base/text.h"
 
 #define STRINGS(name) ITEM_LIST(name, 4, ITEM_STRING(NULL))
 #define CAPS(name) ITEM_LIST(name, 4, ITEM_STRING("name"), ITEM_STRING("value"))
@@ -130,6 +131,28 @@ static struct sift_value cpu_topology(struct sift_cursor *c, uint64_t cpus, stru
 	return sift_tree_object(tree, begin);
 }
 
+/* hiperf writes one string where perf has a list. Its size is too large to be a count of strings. */
+static bool is_one_string(struct sift_cursor c)
+{
+	uint32_t size = sift_take_u32(&c);
+
+	return size && size == c.left;
+}
+
+static struct sift_value words_of_string(struct sift_cursor *c, struct sift_tree *tree)
+{
+	struct sift_text line = sift_text_trim(sift_take_text(c, sift_take_u32(c)));
+	size_t begin = sift_tree_begin(tree);
+
+	while (line.len) {
+		struct sift_text word = sift_text_split(&line, ' ');
+
+		if (word.len)
+			sift_tree_add(tree, NULL, sift_text_value(word));
+	}
+	return sift_tree_list(tree, begin);
+}
+
 /* A feature with no layout is opaque. */
 static const struct {
 	const char *name;
@@ -201,6 +224,13 @@ static const struct {
 	[SIFT_FEATURE_SIMPLEPERF_FILE2] = { "simpleperf_file2", NULL },
 	[SIFT_FEATURE_SIMPLEPERF_ETM_BRANCH_LIST] = { "simpleperf_etm_branch_list", NULL },
 	[SIFT_FEATURE_SIMPLEPERF_INIT_MAP] = { "simpleperf_init_map", NULL },
+	[SIFT_FEATURE_HIPERF_SYMBOLS] = { "hiperf_symbols", NULL },
+	[SIFT_FEATURE_HIPERF_WORKLOAD] = { "hiperf_workload", SIFT_LAYOUT(ITEM_STRING(NULL)) },
+	[SIFT_FEATURE_HIPERF_RECORD_TIME] = { "hiperf_record_time", SIFT_LAYOUT(ITEM_STRING(NULL)) },
+	[SIFT_FEATURE_HIPERF_CPU_OFF] = { "hiperf_cpu_off", NULL },
+	[SIFT_FEATURE_HIPERF_DEVHOST] = { "hiperf_devhost", SIFT_LAYOUT(ITEM_STRING(NULL)) },
+	[SIFT_FEATURE_HIPERF_STACKS] = { "hiperf_stacks", NULL },
+	[SIFT_FEATURE_HIPERF_ADD_COUNTER] = { "hiperf_add_counter", SIFT_LAYOUT(ITEM_STRING(NULL)) },
 };
 
 const char *sift_feature_name(uint64_t id)
@@ -217,5 +247,7 @@ struct sift_value sift_feature_read(uint64_t id, struct sift_cursor *c, uint64_t
 {
 	if (id == SIFT_FEATURE_CPU_TOPOLOGY)
 		return cpu_topology(c, cpus, tree);
+	if (id == SIFT_FEATURE_CMDLINE && is_one_string(*c))
+		return words_of_string(c, tree);
 	return sift_layout_read(c, tree, features[id].layout);
 }

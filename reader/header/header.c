@@ -77,6 +77,26 @@ int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, 
 	                        header->name, offset);
 }
 
+/* Reads an opaque feature if it holds symbols or stacks. */
+static int add_tables(struct sift_header *header, uint64_t id, struct sift_cursor c, uint64_t offset,
+                      struct sift_error *err)
+{
+	if (id == SIFT_FEATURE_HIPERF_STACKS) {
+		header->stale = true;
+		if (!sift_stack_table_read(&header->stack_table, &c))
+			return sift_no_memory(err);
+	}
+	sift_embedded_add_feature(&header->embedded, id, &c);
+	if (header->embedded.failed)
+		return sift_no_memory(err);
+	if (!c.overrun)
+		return 0;
+	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
+	                        "%s: the %s feature at offset %" PRIu64
+	                        " is damaged, so only its start was read",
+	                        header->name, sift_feature_name(id), offset);
+}
+
 int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
                             struct sift_error *err)
 {
@@ -96,7 +116,7 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 	if (id == SIFT_FEATURE_TRACING_DATA)
 		return sift_header_add_tracing(header, bytes, offset, err);
 	if (sift_feature_is_opaque(id))
-		return 0;
+		return add_tables(header, id, c, offset, err);
 	if (bytes.len > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
 		return sift_health_note(
 			header->health, err, SIFT_FLAW_HEADER, offset,
@@ -133,6 +153,8 @@ int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, st
 void sift_header_free(struct sift_header *header)
 {
 	sift_aux_data_free(&header->aux);
+	sift_embedded_free(&header->embedded);
+	sift_stack_table_free(&header->stack_table);
 	sift_vec_free(&header->attrs);
 	sift_vec_free(&header->pieces);
 	sift_map_free(&header->ids);

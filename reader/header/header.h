@@ -7,6 +7,8 @@
 #include "reader/base/map.h"
 #include "reader/header/attr.h"
 #include "reader/header/aux_data.h"
+#include "reader/header/embedded.h"
+#include "reader/header/stack_table.h"
 #include "reader/header/tracepoint.h"
 #include "reader/health.h"
 
@@ -57,6 +59,8 @@ struct sift_header {
 
 	struct sift_feature features[SIFT_FEATURE_LIMIT];
 	struct sift_aux_data aux;
+	struct sift_embedded embedded;
+	struct sift_stack_table stack_table;
 	struct sift_tracing tracing;
 	struct sift_tracing lent; /* another recording's, for tracepoints that have no format here */
 

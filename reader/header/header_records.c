@@ -90,6 +90,22 @@ static int add_tracing(struct sift_header *header, const struct sift_frame *reco
 	                               offset, err);
 }
 
+static int add_symbols(struct sift_header *header, const struct sift_frame *record, uint64_t offset,
+                       struct sift_error *err)
+{
+	struct sift_cursor body = sift_frame_body(record, header->swap);
+
+	sift_embedded_add_record(&header->embedded, record->type, &body);
+	if (header->embedded.failed)
+		return sift_no_memory(err);
+	if (!body.overrun || header->embedded.has_bad_record)
+		return 0;
+	header->embedded.has_bad_record = true;
+	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
+	                        "%s: the symbols at offset %" PRIu64 " are damaged, and were left out",
+	                        header->name, offset);
+}
+
 static int add_piece(struct sift_header *header, struct sift_cursor piece, struct sift_error *err)
 {
 	size_t have = header->pieces.len;
@@ -102,17 +118,19 @@ static int add_piece(struct sift_header *header, struct sift_cursor piece, struc
 	return 0;
 }
 
-/* Of the records that simpleperf splits for being over 64 KiB, only the tracing data concerns the header. */
+/* simpleperf splits a record that is over 64 KiB. Two kinds of those concern the header. */
 static int join_pieces(struct sift_header *header, uint64_t offset, struct sift_error *err)
 {
 	struct sift_bytes bytes = { header->pieces.at, header->pieces.len };
 	struct sift_frame record;
 
 	header->pieces.len = 0;
-	if (sift_frame_read(bytes, header->swap, &record) != SIFT_FRAME_WHOLE ||
-	    record.type != SIFT_RECORD_SIMPLEPERF_TRACING_DATA)
+	if (sift_frame_read(bytes, header->swap, &record) != SIFT_FRAME_WHOLE)
 		return 0;
-	return add_tracing(header, &record, offset, err);
+	if (record.type == SIFT_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
+		return add_symbols(header, &record, offset, err);
+	return record.type == SIFT_RECORD_SIMPLEPERF_TRACING_DATA ? add_tracing(header, &record, offset, err)
+	                                                          : 0;
 }
 
 int sift_header_add_record(struct sift_header *header, const struct sift_frame *record, uint64_t offset,
@@ -134,6 +152,10 @@ int sift_header_add_record(struct sift_header *header, const struct sift_frame *
 		return add_tracing(header, record, offset, err);
 	case SIFT_RECORD_SIMPLEPERF_EVENT_ID:
 		return add_simpleperf_ids(header, body, err);
+	case SIFT_RECORD_SIMPLEPERF_KERNEL_SYMBOL:
+	case SIFT_RECORD_SIMPLEPERF_DSO:
+	case SIFT_RECORD_SIMPLEPERF_SYMBOL:
+		return add_symbols(header, record, offset, err);
 	case SIFT_RECORD_SIMPLEPERF_SPLIT:
 		return add_piece(header, body, err);
 	case SIFT_RECORD_SIMPLEPERF_SPLIT_END:

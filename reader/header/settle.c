@@ -81,7 +81,8 @@ static void judge_plainness(const struct sift_header *header, struct sift_attr *
 {
 	const uint64_t plain = ((2 * SIFT_SAMPLE_RAW - 1) & ~SIFT_SAMPLE_READ) | SIFT_SAMPLE_IDENTIFIER;
 	bool is_plain = !(attr->sample_type & ~plain) && attr->in_sample.tid && !header->swap &&
-	                !attr->is_off_cpu && !(attr->tracepoint && attr->format_is_lent);
+	                !attr->is_off_cpu && !header->stack_table.nodes.len &&
+	                !(attr->tracepoint && attr->format_is_lent);
 
 	attr->plain_type = is_plain ? attr->sample_type : UINT64_MAX;
 	attr->least_raw =

@@ -247,9 +247,15 @@ static const struct record_kind perf_kinds[] = {
 	         SIFT_LAYOUT(SCHEDSTAT, ITEM_U16("domain"), ITEM_LIST("counters", 0, ITEM_U32(NULL)))),
 };
 
+static void dso_address(struct sift_cursor *c, struct sift_tree *tree)
+{
+	sift_tree_add(tree, "min_vaddr",
+	              sift_dso_record_is_short(*c) ? sift_null() : sift_hex(sift_take_u64(c)));
+}
+
 static const struct record_kind simpleperf_kinds[] = {
 	SIMPLEPERF(KERNEL_SYMBOL, SIFT_LAYOUT(ITEM_U32("data_size"))),
-	SIMPLEPERF(DSO, SIFT_LAYOUT(ITEM_U64("dso_type"), ITEM_U64("dso_id"), ITEM_HEX("min_vaddr", 8),
+	SIMPLEPERF(DSO, SIFT_LAYOUT(ITEM_U64("dso_type"), ITEM_U64("dso_id"), ITEM_CUSTOM(dso_address),
 	                            ITEM_TEXT("filename", 0))),
 	SIMPLEPERF(SYMBOL, SIFT_LAYOUT(ITEM_HEX("addr", 8), ITEM_U64("len"), ITEM_U64("dso_id"),
 	                               ITEM_TEXT("name", 0))),

@@ -57,6 +57,11 @@ static const char *decode_sample(struct sift_event *event, const struct sift_hea
 	sift_sample_read_tail(sample, &c, attr);
 	if (c.overrun)
 		return TOO_SHORT;
+	if (sift_unlikely(header->stack_table.nodes.len))
+		sample->stack_id =
+			attr->sample_type & SIFT_SAMPLE_CALLCHAIN && !sample->callchain.count && c.left == 8
+				? sift_take_u64(&c)
+				: 0;
 	if (attr->is_off_cpu && sample->raw.len && !holds_off_cpu_fields(sample->raw, swap))
 		return TOO_SHORT;
 	if (attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&

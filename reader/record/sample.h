@@ -46,6 +46,7 @@ struct sift_sample {
 	uint16_t weight2, weight3;
 	uint64_t data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	struct sift_bytes aux;
+	uint64_t stack_id; /* of its call chain in the header's stack table; or 0 */
 };
 
 /* Reads the fields that follow the period. It sets just those in the attr's sample_type. */

@@ -9,7 +9,7 @@ FUZZERS    := $(patsubst tests/fuzz/%.c,$(FUZZ)/%,$(call chosen,tests/fuzz/fuzz_
 FUZZ_RIG   := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) $(filter-out %/main.c,$(SUPPORT)) \
 	$(GENERATOR) $(PT_GEN)
 # The small recordings that these tests write are seeds, beside the fixtures.
-SEED_TESTS := $(patsubst %,$(SAN)/tests/unit/test_%,cgroups damage header jit offcpu records report samples script \
+SEED_TESTS := $(patsubst %,$(SAN)/tests/unit/test_%,cgroups damage embedded guests header jit offcpu records report samples script \
 	spaces stacks)
 
 # Only the product guides the fuzzer.

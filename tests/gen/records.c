@@ -50,7 +50,7 @@ void write_sample(struct writer *w, int event, struct origin at, const struct sa
 	uint64_t type = w->events[event].attr.sample_type, id = writer_id(w, event, at.cpu);
 	struct bytes *b = &w->record;
 
-	record_begin(b, PERF_RECORD_SAMPLE, mode);
+	record_begin(b, PERF_RECORD_SAMPLE, sample->mode ? sample->mode : mode);
 	put_if(b, type & PERF_SAMPLE_IDENTIFIER, id);
 	put_if(b, type & PERF_SAMPLE_IP, sample->ip);
 	put_pair_if(b, type & PERF_SAMPLE_TID, at.pid, at.tid);

@@ -108,6 +108,7 @@ struct sample {
 	const struct bytes *read; /* the encoded PERF_SAMPLE_READ field */
 	const struct bytes *raw;  /* is given its size and padding */
 	const struct bytes *tail; /* the encoded fields that follow PERF_SAMPLE_RAW */
+	uint16_t mode;            /* PERF_RECORD_MISC_KERNEL or the like; by default, the ip tells */
 };
 
 struct mapping {

@@ -27,8 +27,14 @@ TEST(terms_win_over_options)
 	assert_fields(
 		rows.at[0],
 		"sample_period=7 attr.sample_stack_user=104 attr.exclude_callchain_user=1 attr.mmap_data=1");
+#ifdef __aarch64__
+	/* The link register, which has the caller of a leaf. */
+	assert_contains(field(rows.at[1], "attr.sample_type"), "REGS_USER");
+	assert_contains(field(rows.at[1], "attr.sample_regs_user"), "40000000");
+#else
 	assert_fields(rows.at[1],
 	              "sample_freq=99 attr.sample_type=\"IP|TID|TIME|CALLCHAIN|PERIOD|IDENTIFIER\"");
+#endif
 }
 
 TEST(frame_pointer_stacks_take_a_depth)

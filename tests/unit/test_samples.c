@@ -103,8 +103,9 @@ static void check_fields(uint64_t type)
 	event.attr.sample_regs_intr = 0x8000000000000003;
 	for (int big_endian = 0; big_endian < 2; big_endian++) {
 		struct bytes read = { .big_endian = big_endian }, raw = read, tail = read;
-		struct sample sample = { 0xffffffff81000010, 0x7000, 777,  chain,
-			                 COUNT(chain),       &read,  &raw, &tail };
+		struct sample sample = {
+			0xffffffff81000010, 0x7000, 777, chain, COUNT(chain), &read, &raw, &tail, 0
+		};
 		const char *row;
 
 		test_case("sample_type %#" PRIx64 ", big-endian %d", type, big_endian);

@@ -53,9 +53,8 @@ TEST(a_hypervisor_has_no_symbols)
 	            text_of("%" PRIx64 " run", X86("leaf")));
 }
 
-TEST(a_guest_or_an_unknown_marker_voids_the_chain)
+TEST(an_unknown_marker_voids_the_chain)
 {
-	assert_text(of_chain(0, WORDS(PERF_CONTEXT_KERNEL, K1, PERF_CONTEXT_GUEST_KERNEL, K2)), "...");
 	assert_text(of_chain(0, WORDS(PERF_CONTEXT_USER, X86("leaf"), -1, X86("run"))), "...");
 }
 

@@ -117,3 +117,54 @@ TEST(a_task_can_still_wait_after_its_exit_record)
 	assert_fields(assert_row(sift_rows("sched latency -p"), "tid=101"),
 	              "pid=101 total_delay_ns=300 runtime_ns=100");
 }
+
+TEST(samples_before_the_first_name_go_to_that_name_in_sums)
+{
+	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN);
+	struct writer *w = writer_open("perf.data", NULL);
+	struct sample sample = { 0x1000, .period = 1, .chain = (uint64_t[]){ 0x1000, 0x2000 }, .depth = 2 };
+	struct rows rows;
+
+	writer_add_event(w, &event);
+	write_sample(w, 0, AT(1000, 0, 101), &sample);
+	write_sample(w, 0, AT(1500, 0, 102), &sample);
+	write_comm(w, AT(2000, 0, 101), "first");
+	write_sample(w, 0, AT(3000, 0, 101), &sample);
+	write_comm(w, AT(4000, 0, 101), "second");
+	write_sample(w, 0, AT(5000, 0, 101), &sample);
+	writer_close(w);
+	rows = sift_rows("report -s comm");
+	assert_text(column(rows, "comm"), "\"first\" \":102\" \"second\"");
+	assert_text(column(rows, "samples"), "2 1 1");
+	assert_text(column(rows, "children_samples"), "2 1 1");
+	assert_contains(sift_ok("flamegraph").out, "first;[unknown];[unknown] 2\n");
+	assert_text(
+		column(sift_rows("sql 'SELECT command FROM samples_view WHERE id ORDER BY time'"), "command"),
+		"\"first\" \":102\" \"first\" \"second\"");
+	assert_contains(sift_ok("script -F comm").out, ":101");
+}
+
+TEST(tasks_outside_the_pid_namespace_are_not_the_idle_task)
+{
+	const uint64_t in_kernel = 0xffffffff81000000;
+	const uint64_t called[] = { PERF_CONTEXT_KERNEL, in_kernel, PERF_CONTEXT_USER, 0x1000 };
+	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN);
+	struct writer *w = writer_open("perf.data", NULL);
+	struct rows rows;
+
+	writer_add_event(w, &event);
+	write_sample(w, 0, AT(1, 0, 0), &(struct sample){ in_kernel, .period = 1 });
+	write_sample(w, 0, AT(2, 0, 0),
+	             &(struct sample){ in_kernel, .period = 1, .chain = called, .depth = 4 });
+	write_exec(w, AT(3, 0, 0), "stranger");
+	write_mmap2(w, AT(4, 0, 0), &(struct mapping){ 0x1000, 0x1000, 0, "/stranger" });
+	write_sample(w, 0, AT(5, 0, 0), &(struct sample){ 0x1000, .period = 1 });
+	write_sample(w, 0, AT(6, 0, 0), &(struct sample){ in_kernel, .period = 1 });
+	write_fork(w, AT(7, 0, 0), 101, 101);
+	write_sample(w, 0, AT(8, 0, 101), &(struct sample){ 0x1000, .period = 1 });
+	writer_close(w);
+	rows = sift_rows("script -G -F comm,ip,dso");
+	assert_text(column(rows, "comm"),
+	            "\"swapper\" \"[outside]\" \"[outside]\" \"[swapper-or-outside]\" null");
+	assert_text(column(rows, "dso"), "null null null null null");
+}

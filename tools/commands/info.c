@@ -116,6 +116,20 @@ static void show_extent(struct page *page)
 	sift_put_counted(page->w, figure(page, "records"), "record");
 }
 
+static void show_foreign_samples(struct page *page, const struct sift_record_tally *tally)
+{
+	uint64_t in_guests = 0, in_hypervisor = 0;
+
+	sift_vec_each(samples, &tally->samples) {
+		in_guests += samples->in_guests;
+		in_hypervisor += samples->in_hypervisor;
+	}
+	if (in_guests)
+		sift_put_counted(item(page), in_guests, "guest sample");
+	if (in_hypervisor)
+		sift_put_counted(item(page), in_hypervisor, "hypervisor sample");
+}
+
 static void show_health(struct page *page, const struct sift_health *health)
 {
 	new_line(page, "Health");
@@ -144,6 +158,7 @@ static int show_page(struct sift_session *session, struct sift_value summary,
 
 	show_origin(&page);
 	show_extent(&page);
+	show_foreign_samples(&page, tally);
 	show_health(&page, header->health);
 	sift_put_char(page.w, '\n');
 	sink = sift_session_table(session, &sift_events_table);

@@ -165,6 +165,7 @@ static int refuse_decoding_options(struct sift_session *session)
 static int attach_all(struct query *query)
 {
 	if (sift_session_keep_option(query->session, "kallsyms") < 0 ||
+	    sift_session_keep_option(query->session, "guestkallsyms") < 0 ||
 	    sift_session_keep_option(query->session, "tracing-data") < 0 ||
 	    attach(query, "main", sift_session_input(query->session)) < 0)
 		return -1;

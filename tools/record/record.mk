@@ -6,7 +6,7 @@ RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find to
 # What finds the files of binaries, for `archive`.
 RECORD_SYMBOLS := archive beside binary containers contents demangle elf_symbols finder image inventory jit jit_files jitdump kallsyms kernel mappings shelf space symtab
 RECORD_SYMBOLS += debug_sections relocate split unit
-RECORD_SYMBOLS += copied_text debuglink footprint namesakes
+RECORD_SYMBOLS += copied_text debuglink footprint namesakes recorded
 RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode/filter.c decode/tasks.c sched/events.c \
 	$(patsubst %,decode/symbols/%.c,$(RECORD_SYMBOLS)) decode/hit.c \
 	$(patsubst %,export/formats/%.c,csv grid json output permissions plain printer unicode writer) \

@@ -11,6 +11,8 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 {
 	char number[16];
 
+	if (!comm && task->first)
+		comm = task->first->text;
 	if (!comm) {
 		snprintf(number, sizeof number, ":%d", task->tid);
 		comm = number;
@@ -44,19 +46,32 @@ static void push_compared_jit(struct sift_flame *flame, const struct sift_symbol
 		flame->top = NULL;
 }
 
-/* Code without a symbol goes by its file, as in stackcollapse-perf.pl; by address it would be dust. */
+const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
+                            const char *file)
+{
+	const struct sift_symbol *symbol = frame->symbol;
+	const struct sift_dso *dso = frame->location->dso;
+
+	if (symbol && !(dso && dso->foreign_mode))
+		return symbol->name;
+	if (symbol)
+		snprintf(room->text, sizeof room->text, "%.1000s_[g]", symbol->name);
+	else
+		snprintf(room->text, sizeof room->text, "[%.*s]", NAME_MAX, file);
+	return room->text;
+}
+
 static void push_function(struct sift_flame *flame, const struct sift_path *path, enum sift_activity activity)
 {
 	const struct sift_dso *dso = path->frame.location->dso;
-	char file[NAME_MAX + sizeof "[]"];
+	struct sift_frame_name name;
 
 	if (flame->base_name && dso && dso->is_jit) {
 		push_compared_jit(flame, path->frame.symbol, kind_of(path, activity));
 		return;
 	}
-	if (!path->frame.symbol)
-		snprintf(file, sizeof file, "[%.*s]", NAME_MAX, dso ? basename(dso->name) : "unknown");
-	sift_flame_push(flame, path->frame.symbol ? path->frame.symbol->name : file, kind_of(path, activity));
+	sift_flame_push(flame, sift_frame_name(&name, &path->frame, dso ? basename(dso->name) : "unknown"),
+	                kind_of(path, activity));
 }
 
 static void push_outermost_first(struct sift_flame *flame, const struct sift_path *path,

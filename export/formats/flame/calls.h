@@ -16,3 +16,15 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 /* As sift_flame_push(), for each function of @path, and a mark beyond the outermost if it was @cut_short. */
 void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
                           enum sift_activity activity);
+
+struct sift_frame_name {
+	char text[1024]; /* a kernel's names have at most 512 bytes */
+};
+
+/*
+ * What a graph calls @frame, perhaps in @room. Code without a symbol goes by its @file, as in
+ * stackcollapse-perf.pl; by address it would be dust. A guest's function is marked, to keep it from the
+ * host's.
+ */
+const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
+                            const char *file);

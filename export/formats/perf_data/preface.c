@@ -130,8 +130,8 @@ static void pack_name_record(struct sift_packer *p, const struct sift_preface_ev
 
 static bool suits_a_record(const struct sift_preface *preface, size_t id)
 {
-	return id != SIFT_FEATURE_TRACING_DATA && id != SIFT_FEATURE_BUILD_ID &&
-	       id != SIFT_FEATURE_AUXTRACE && id != SIFT_FEATURE_DIR_FORMAT &&
+	return id < SIFT_FEATURE_SIMPLEPERF_FILE && id != SIFT_FEATURE_TRACING_DATA &&
+	       id != SIFT_FEATURE_BUILD_ID && id != SIFT_FEATURE_AUXTRACE && id != SIFT_FEATURE_DIR_FORMAT &&
 	       preface->features[id].len - 1 < MOST_IN_RECORD;
 }
 

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "export/formats/flame/calls.h"
+
 #define WORST_DELAYS 100
 #define COARSEST_GRAIN (UINT64_C(1) << 62)
 
@@ -59,17 +61,15 @@ static const char *keep(struct sift_timeline *timeline, const char *name)
 	return kept;
 }
 
-/* Code without a symbol goes by its file, as in a flame graph. */
 static struct sift_timeline_frame describe_frame(struct sift_timeline *timeline,
                                                  const struct sift_stack_frame *frame)
 {
 	const struct sift_location *location = frame->location;
 	const char *file = location->dso ? location->dso->short_name : "unknown";
-	char bracketed[NAME_MAX + sizeof "[]"];
+	struct sift_frame_name name;
 
-	snprintf(bracketed, sizeof bracketed, "[%.*s]", NAME_MAX, file);
 	return (struct sift_timeline_frame){
-		.function = keep(timeline, frame->symbol ? frame->symbol->name : bracketed),
+		.function = keep(timeline, sift_frame_name(&name, frame, file)),
 		.file = keep(timeline, file),
 		.in_kernel = sift_location_in_kernel(location),
 	};

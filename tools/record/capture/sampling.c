@@ -27,6 +27,13 @@
 #define USER_REGISTERS 0
 #endif
 
+/* A leaf that makes no frame has its caller only in the link register, where frame pointers do not lead. */
+#ifdef __aarch64__
+#define LEAF_REGISTERS (UINT64_C(1) << 30)
+#else
+#define LEAF_REGISTERS 0
+#endif
+
 static int add_scheduler_events(struct sift_event_list *list, struct sift_error *err)
 {
 	/* Before Linux 4.3 there is no sched_waking, and sched_wakeup does its work. */
@@ -145,6 +152,10 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 		                           PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
 	attr->sample_type |= (spec->call_graph ? PERF_SAMPLE_CALLCHAIN : 0) |
 	                     (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0);
+	if (spec->call_graph == SIFT_CALL_GRAPH_FP && LEAF_REGISTERS) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LEAF_REGISTERS;
+	}
 	if (spec->call_graph != SIFT_CALL_GRAPH_DWARF) {
 		attr->sample_stack_user = 0;
 		return 0;

@@ -1,0 +1,125 @@
+#include "decode/symbols/foreign.h"
+
+#include "decode/symbols/elf_symbols.h"
+
+int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_options *options,
+                      struct sift_error *err)
+{
+	if (options->guest_kallsyms && sift_kallsyms_read(&foreign->kallsyms, "guestkallsyms",
+	                                                  options->guest_kallsyms, options->reading, err) < 0)
+		return -1;
+	if (!options->guest_vmlinux)
+		return 0;
+	return sift_vmlinux_open(&foreign->vmlinux, "guestvmlinux", options->guest_vmlinux, options->reading,
+	                         err);
+}
+
+void sift_foreign_free(struct sift_foreign *foreign)
+{
+	sift_kallsyms_free(&foreign->kallsyms);
+	sift_image_close(&foreign->vmlinux);
+}
+
+static struct sift_bytes listed_build_id(const struct sift_header *header)
+{
+	struct sift_value list = sift_header_feature(header, SIFT_FEATURE_BUILD_ID);
+
+	for (uint32_t i = 0; i < list.len; i++) {
+		struct sift_value id = sift_member(list.items[i], "build_id");
+
+		if (sift_text_is(sift_value_text(sift_member(list.items[i], "filename")),
+		                 SIFT_GUEST_KERNEL_NAME))
+			return (struct sift_bytes){ id.blob, id.len };
+	}
+	return (struct sift_bytes){ 0 };
+}
+
+static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_binary *binary)
+{
+	struct sift_kallsyms *kallsyms = &foreign->kallsyms;
+	uint64_t slide;
+
+	if (!sift_kallsyms_parse(kallsyms, foreign->anchor ? foreign->anchor_name : ""))
+		return false;
+	if (foreign->anchor && !kallsyms->anchor)
+		return true;
+	slide = foreign->anchor ? kallsyms->anchor - foreign->anchor : 0;
+	sift_vec_each(entry, &kallsyms->table.entries) {
+		struct sift_symtab_entry moved = *entry;
+
+		moved.start -= slide;
+		moved.end -= slide;
+		/* In another boot, the modules were elsewhere. */
+		if ((!slide || !entry->in_module) && !sift_vec_push(&binary->table.entries, moved))
+			return false;
+	}
+	return sift_symtab_sort(&binary->table) && sift_symtab_index(&binary->table);
+}
+
+static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_binary *binary)
+{
+	struct sift_image *image = &foreign->vmlinux;
+	uint64_t linked = 0;
+
+	if (binary->dso.build_id.len && !sift_build_id_equal(binary->dso.build_id, image->build_id)) {
+		binary->files.mismatched = true;
+		return true;
+	}
+	if (!sift_image_has(image, ".symtab") ||
+	    (foreign->anchor && !sift_elf_symbol_address(image, foreign->anchor_name, &linked)))
+		return true;
+	binary->elf_bias = linked - foreign->anchor;
+	binary->files.symbols = image;
+	binary->files.code = sift_image_has(image, ".text") ? image : NULL;
+	binary->files.debug = sift_image_has(image, ".debug_info") ? image : NULL;
+	return sift_elf_symbols_load(binary);
+}
+
+static struct sift_binary *add_binary(struct sift_catalog *catalog, unsigned cpumode, const char *name,
+                                      struct sift_bytes build_id)
+{
+	struct sift_binary *binary =
+		sift_catalog_get(catalog, SIFT_BINARY_FOREIGN, sift_text_of(name), build_id, 0);
+
+	if (binary) {
+		binary->dso.foreign_mode = cpumode;
+		binary->dso.is_kernel = cpumode == SIFT_MISC_GUEST_KERNEL;
+		binary->loaded = true;
+	}
+	return binary;
+}
+
+static struct sift_binary *add_guest_kernel(struct sift_foreign *foreign, struct sift_catalog *catalog,
+                                            const struct sift_header *header)
+{
+	struct sift_binary *binary =
+		add_binary(catalog, SIFT_MISC_GUEST_KERNEL, SIFT_GUEST_KERNEL_NAME, listed_build_id(header));
+
+	if (!binary || (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, binary)))
+		return NULL;
+	binary->wants_files = !binary->table.entries.len;
+	if (binary->wants_files && foreign->vmlinux.elf && !name_by_vmlinux(foreign, binary))
+		return NULL;
+	return binary;
+}
+
+struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
+                                        const struct sift_header *header, unsigned cpumode)
+{
+	const struct sift_bytes no_id = { 0 };
+
+	switch (cpumode) {
+	case SIFT_MISC_GUEST_KERNEL:
+		if (!foreign->guest_kernel)
+			foreign->guest_kernel = add_guest_kernel(foreign, catalog, header);
+		return foreign->guest_kernel;
+	case SIFT_MISC_GUEST_USER:
+		if (!foreign->guest_user)
+			foreign->guest_user = add_binary(catalog, cpumode, "[guest.user]", no_id);
+		return foreign->guest_user;
+	default:
+		if (!foreign->hypervisor)
+			foreign->hypervisor = add_binary(catalog, cpumode, "[hypervisor]", no_id);
+		return foreign->hypervisor;
+	}
+}

@@ -1,0 +1,26 @@
+/*
+ * Code that is not the recorded system's own: that of its guests, and of the hypervisor above it. Nothing of
+ * the host may name it. Only the guests' kernel can be named at all, by a file that the user gives.
+ */
+#pragma once
+
+#include "decode/symbols/kernel.h"
+
+#define SIFT_GUEST_KERNEL_NAME "[guest.kernel.kallsyms]"
+
+/* All zeros is ready for use. */
+struct sift_foreign {
+	struct sift_binary *guest_kernel, *guest_user, *hypervisor; /* NULL until they are needed */
+	const char *anchor_name;                                    /* as in struct sift_kernel; or NULL */
+	uint64_t anchor;
+	struct sift_kallsyms kallsyms;
+	struct sift_image vmlinux;
+};
+
+/* Reads and checks the files that the options name. */
+int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_options *options,
+                      struct sift_error *err);
+/* The binary for @cpumode, with its symbols. Its offsets are addresses. NULL when out of memory. */
+struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
+                                        const struct sift_header *header, unsigned cpumode);
+void sift_foreign_free(struct sift_foreign *foreign);
