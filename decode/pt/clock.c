@@ -75,7 +75,7 @@ static bool upsets_rate(const struct sift_pt_packet *packet, uint8_t ratio)
 }
 
 /* The true rate, from the cycles between this MTC and the next that has a CYC of its own. */
-static SIFT_APART double measure_rate(const struct sift_pt_clock *clock, struct sift_pt_packets rest)
+static double measure_rate(const struct sift_pt_clock *clock, struct sift_pt_packets rest)
 {
 	struct sift_pt_clock ahead = *clock;
 	double nominal = nominal_ticks_per_cycle(&ahead);
@@ -117,7 +117,7 @@ static SIFT_COLD uint64_t dropped_cycles(struct sift_pt_clock *clock, uint64_t c
 	return due > counted && due < (double)TSC_WRAP ? (uint64_t)due - clock->cycles_since : 0;
 }
 
-static void take_cyc(struct sift_pt_clock *clock, uint64_t cycles, bool tracing)
+void sift_pt_clock_take_cyc(struct sift_pt_clock *clock, uint64_t cycles, bool tracing)
 {
 	double ticks;
 
@@ -130,17 +130,13 @@ static void take_cyc(struct sift_pt_clock *clock, uint64_t cycles, bool tracing)
 		clock->now = sift_max(clock->now, clock->cycle_base + (int64_t)ticks);
 }
 
-void sift_pt_clock_take(struct sift_pt_clock *clock, const struct sift_pt_packet *packet,
-                        const struct sift_pt_packets *rest, bool tracing)
+void sift_pt_clock_take_other(struct sift_pt_clock *clock, const struct sift_pt_packet *packet,
+                              const struct sift_pt_packets *rest, bool tracing)
 {
 	bool after_cyc = clock->after_cyc == rest->at - packet->size;
 	uint64_t before = clock->now;
 
 	switch (packet->kind) {
-	case SIFT_PT_PACKET_CYC:
-		take_cyc(clock, packet->payload, tracing);
-		clock->after_cyc = rest->at;
-		return;
 	case SIFT_PT_PACKET_TSC:
 		take_tsc(clock, packet->payload);
 		if (after_cyc || !before)

@@ -25,9 +25,22 @@ struct sift_pt_clock {
 	const uint8_t *after_cyc;          /* the end of the latest CYC packet, and of any padding after it */
 };
 
+/* The two cases of sift_pt_clock_take(). CYC packets are far more frequent, and need far less work. */
+void sift_pt_clock_take_cyc(struct sift_pt_clock *clock, uint64_t cycles, bool tracing);
+void sift_pt_clock_take_other(struct sift_pt_clock *clock, const struct sift_pt_packet *packet,
+                              const struct sift_pt_packets *rest, bool tracing);
+
 /* Takes a TSC, TMA, MTC, CYC, CBR or PAD packet, which @rest follow. */
-void sift_pt_clock_take(struct sift_pt_clock *clock, const struct sift_pt_packet *packet,
-                        const struct sift_pt_packets *rest, bool tracing);
+static inline void sift_pt_clock_take(struct sift_pt_clock *clock, const struct sift_pt_packet *packet,
+                                      const struct sift_pt_packets *rest, bool tracing)
+{
+	if (packet->kind == SIFT_PT_PACKET_CYC) {
+		sift_pt_clock_take_cyc(clock, packet->payload, tracing);
+		clock->after_cyc = rest->at;
+	} else {
+		sift_pt_clock_take_other(clock, packet, rest, tracing);
+	}
+}
 
 /* The time that the next TSC or MTC among @rest gives; UINT64_MAX if there is none. */
 uint64_t sift_pt_clock_next(const struct sift_pt_clock *clock, struct sift_pt_packets rest);

@@ -90,7 +90,7 @@ static bool replace(struct sift_pt_code_map *code_map, struct sift_pt_process *p
 	return view;
 }
 
-static bool follow_jit(struct sift_pt_code_map *code_map, struct sift_pt_process *process)
+static SIFT_COLD bool follow_jit(struct sift_pt_code_map *code_map, struct sift_pt_process *process)
 {
 	struct sift_jit_load load;
 
@@ -110,20 +110,26 @@ static uint64_t key_of(const struct sift_task *task)
 	return task ? (task->leader ? task->leader : task)->index : KERNEL_KEY;
 }
 
+static SIFT_COLD struct sift_pt_process *add_process(struct sift_pt_code_map *code_map, uint64_t key)
+{
+	struct sift_pt_process *process = sift_arena_new(&code_map->arena, *process);
+
+	if (!process || !(process->view = sift_arena_new(&code_map->arena, *process->view)))
+		return NULL;
+	process->next_load_ns = UINT64_MAX;
+	return sift_map_put(&code_map->processes, key, process) ? process : NULL;
+}
+
 struct sift_pt_process *sift_pt_code_map_process(struct sift_pt_code_map *code_map,
                                                  const struct sift_task *task)
 {
 	struct sift_pt_process *process = sift_map_get(&code_map->processes, key_of(task));
 
-	if (process)
-		return !process->jit || process->next_load_ns > code_map->now || follow_jit(code_map, process)
-		               ? process
-		               : NULL;
-	process = sift_arena_new(&code_map->arena, *process);
-	if (!process || !(process->view = sift_arena_new(&code_map->arena, *process->view)))
+	if (!process)
+		return add_process(code_map, key_of(task));
+	if (process->jit && process->next_load_ns <= code_map->now && !follow_jit(code_map, process))
 		return NULL;
-	process->next_load_ns = UINT64_MAX;
-	return sift_map_put(&code_map->processes, key_of(task), process) ? process : NULL;
+	return process;
 }
 
 /* Makes @region, which may be empty, show the pokes. A trampoline has no other code than theirs. */

@@ -2,7 +2,6 @@
 #include "decode/pt/flow.h"
 
 #define LONGEST_TIP 9
-#define ESCAPE 0x02
 #define LONG_TNT 0xa3
 
 /* The parts of a flow that stay in registers. */
@@ -34,7 +33,7 @@ static SIFT_INLINE bool refill(struct registers *r)
 			r->at++;
 			continue;
 		}
-		if (bits == ESCAPE) {
+		if (bits == SIFT_PT_ESCAPE) {
 			bits = sift_load_u64(r->at, SIFT_HOST_BIG_ENDIAN) >> 16;
 			if (r->at[1] != LONG_TNT || bits < 2)
 				return false;

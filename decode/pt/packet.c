@@ -1,7 +1,5 @@
 #include "decode/pt/packet.h"
 
-#define ESCAPE 0x02
-#define NEAR_TIP 0x2d /* it changes the low 16 bits of the address */
 #define OVF 0xf3
 #define TMA_SIZE 7
 #define LONGEST_CYC 10
@@ -42,7 +40,7 @@ static struct shape shape_of_cyc(const uint8_t *at, size_t left)
 	uint8_t size = 1;
 
 	/* Erratum SKD007: an OVF takes the place of all but the first byte. Two short CYCs never adjoin. */
-	if (at[0] & 4 && left >= 3 && at[1] == ESCAPE && at[2] == OVF)
+	if (at[0] & 4 && left >= 3 && at[1] == SIFT_PT_ESCAPE && at[2] == OVF)
 		return (struct shape){ SIFT_PT_PACKET_OVF, 3, 3 };
 	for (bool more = at[0] & 4; more && size <= left; size++) {
 		if (size == LONGEST_CYC)
@@ -69,7 +67,7 @@ static struct shape shape_of(const uint8_t *at, size_t left, uint8_t item_size)
 
 	if (item_size && (first & 7) == 4)
 		return (struct shape){ SIFT_PT_PACKET_BIP, 1 + item_size, 1 };
-	if (first == ESCAPE)
+	if (first == SIFT_PT_ESCAPE)
 		return shape_of_escaped(at, left);
 	if (!(first & 1))
 		return (struct shape){ first ? SIFT_PT_PACKET_TNT : SIFT_PT_PACKET_PAD, 1, 1 };
@@ -97,13 +95,6 @@ static struct shape shape_of(const uint8_t *at, size_t left, uint8_t item_size)
 	}
 }
 
-/* The highest bit that is set only marks where the branches start. */
-static void finish_tnt(struct sift_pt_packet *packet, uint64_t bits)
-{
-	packet->detail = bits ? 63 - __builtin_clzll(bits) : 0;
-	packet->payload = packet->detail ? bits << (64 - packet->detail) : 0;
-}
-
 static bool finish_mode(struct sift_pt_packet *packet)
 {
 	static const uint8_t widths[] = { 16, 64, 32 };
@@ -122,7 +113,7 @@ static bool finish(struct sift_pt_packet *packet, const uint8_t *at)
 {
 	switch (packet->kind) {
 	case SIFT_PT_PACKET_TNT:
-		finish_tnt(packet, packet->size == 1 ? at[0] >> 1 : packet->payload);
+		sift_pt_packet_set_tnt(packet, packet->size == 1 ? at[0] >> 1 : packet->payload);
 		return true;
 	case SIFT_PT_PACKET_TIP ... SIFT_PT_PACKET_FUP:
 		packet->detail = at[0] >> 5;
@@ -186,32 +177,7 @@ static uint8_t item_size_after(const struct sift_pt_packet *packet, uint8_t item
 	}
 }
 
-/* A short cut for the commonest packets: a short TNT, a CYC of one byte, and a TIP to a place nearby. */
-static bool take_common(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
-{
-	uint8_t byte = *packets->at;
-
-	if ((byte & 7) == 3) {
-		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_CYC,
-			                           .size = 1,
-			                           .payload = byte >> 3 };
-	} else if (!(byte & 1) && byte > ESCAPE && !packets->item_size) {
-		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TNT, .size = 1 };
-		finish_tnt(packet, byte >> 1);
-	} else if (byte == NEAR_TIP && packets->end - packets->at >= 3 && !packets->item_size) {
-		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TIP,
-			                           .size = 3,
-			                           .detail = 1,
-			                           .payload = sift_load_u16(packets->at + 1,
-			                                                    SIFT_HOST_BIG_ENDIAN) };
-	} else {
-		return false;
-	}
-	packets->at += packet->size;
-	return true;
-}
-
-static SIFT_APART void take_any(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+void sift_pt_packet_take_any(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
 {
 	const uint8_t *at = packets->at;
 	size_t left = packets->end - at;
@@ -230,15 +196,6 @@ static SIFT_APART void take_any(struct sift_pt_packets *packets, struct sift_pt_
 	}
 	packets->at += packet->size;
 	packets->item_size = item_size_after(packet, packets->item_size);
-}
-
-bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
-{
-	if (packets->at == packets->end)
-		return false;
-	if (!take_common(packets, packet))
-		take_any(packets, packet);
-	return true;
 }
 
 const char *sift_pt_packet_name(enum sift_pt_packet_kind kind)

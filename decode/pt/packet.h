@@ -4,6 +4,8 @@
 #include "reader/base/cursor.h"
 
 #define SIFT_PT_PSB_SIZE 16
+#define SIFT_PT_ESCAPE 0x02   /* the first byte of each packet with a longer opcode */
+#define SIFT_PT_NEAR_TIP 0x2d /* it changes the low 16 bits of the address */
 
 /* Beside each kind: what a packet's `payload` holds; and its `detail`. */
 enum sift_pt_packet_kind {
@@ -64,8 +66,50 @@ struct sift_pt_packets {
 	uint8_t item_size; /* within a PEBS block, where some bytes mean another packet; else 0 */
 };
 
+/* The highest bit that is set only marks where the branches start. */
+static inline void sift_pt_packet_set_tnt(struct sift_pt_packet *packet, uint64_t bits)
+{
+	packet->detail = bits ? 63 - __builtin_clzll(bits) : 0;
+	packet->payload = packet->detail ? bits << (64 - packet->detail) : 0;
+}
+
+/* A short cut for the commonest packets: a short TNT, a CYC of one byte, and a TIP to a place nearby. */
+static inline bool sift_pt_packet_take_common(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+{
+	uint8_t byte = *packets->at;
+
+	if ((byte & 7) == 3) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_CYC,
+			                           .size = 1,
+			                           .payload = byte >> 3 };
+	} else if (!(byte & 1) && byte > SIFT_PT_ESCAPE && !packets->item_size) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TNT, .size = 1 };
+		sift_pt_packet_set_tnt(packet, byte >> 1);
+	} else if (byte == SIFT_PT_NEAR_TIP && packets->end - packets->at >= 3 && !packets->item_size) {
+		*packet = (struct sift_pt_packet){ .kind = SIFT_PT_PACKET_TIP,
+			                           .size = 3,
+			                           .detail = 1,
+			                           .payload = sift_load_u16(packets->at + 1,
+			                                                    SIFT_HOST_BIG_ENDIAN) };
+	} else {
+		return false;
+	}
+	packets->at += packet->size;
+	return true;
+}
+
+/* The general case of sift_pt_packet_next(). There must be a byte left. */
+void sift_pt_packet_take_any(struct sift_pt_packets *packets, struct sift_pt_packet *packet);
+
 /* Takes the next packet, which may be a bad one. False at the end. */
-bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet);
+static inline bool sift_pt_packet_next(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+{
+	if (packets->at == packets->end)
+		return false;
+	if (!sift_pt_packet_take_common(packets, packet))
+		sift_pt_packet_take_any(packets, packet);
+	return true;
+}
 
 /* As perf spells it: "TIP.PGE", "MODE.Exec". */
 const char *sift_pt_packet_name(enum sift_pt_packet_kind kind);

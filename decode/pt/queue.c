@@ -131,8 +131,8 @@ static bool go_live(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
 	return queue->reference;
 }
 
-static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
-                                   const struct sift_pt_code *code)
+static bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
+                        const struct sift_pt_code *code)
 {
 	struct sift_pt_job *job = queue->ahead;
 
@@ -158,7 +158,7 @@ static SIFT_APART bool start_chunk(struct sift_pt_queue *queue, struct sift_pt_s
 }
 
 /* The worker's output was right so far. Decodes that much again, with its code, to go on from there. */
-static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
+static SIFT_COLD bool take_over(struct sift_pt_queue *queue, struct sift_pt_shared *shared)
 {
 	struct sift_pt_output *out = &queue->job->out;
 	struct sift_pt_code code = queue->job->code;
@@ -184,7 +184,7 @@ static SIFT_APART bool take_over(struct sift_pt_queue *queue, struct sift_pt_sha
 	return status != SIFT_PT_NO_MEMORY;
 }
 
-static SIFT_APART bool decode_more(struct sift_pt_queue *queue, struct sift_pt_code *code, uint64_t until)
+static bool decode_more(struct sift_pt_queue *queue, struct sift_pt_code *code, uint64_t until)
 {
 	struct sift_pt_output *out = &queue->job->out;
 	uint64_t horizon = until == SIFT_PT_TIMELESS ? until : sift_min(until, code->process->next_load_ns);
@@ -220,8 +220,7 @@ static void hand_over(struct sift_pt_queue *queue, struct sift_pt_item *item)
 }
 
 /* Returns whether the trace breaks off there and has more to come, which @item then says. */
-static SIFT_APART bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
-                                 struct sift_pt_item *item)
+static bool end_chunk(struct sift_pt_queue *queue, struct sift_pt_shared *shared, struct sift_pt_item *item)
 {
 	const struct sift_pt_chunker *chunker = &queue->chunker;
 	struct sift_pt_job *job = queue->job;
@@ -252,27 +251,22 @@ static bool is_news(struct sift_pt_queue *queue, const struct sift_pt_item *item
 	return queue->ratio != before;
 }
 
-int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shared *shared, uint64_t until,
+int sift_pt_queue_take(struct sift_pt_queue *queue, struct sift_pt_shared *shared, uint64_t until,
                        struct sift_pt_item *item)
 {
 	struct sift_pt_job *job = queue->job;
 	bool has_item = job && queue->next_item < job->out.items.len;
-	uint64_t time = has_item ? job->out.items.at[queue->next_item].time : job ? job->out.time : 0;
 	struct sift_pt_code code;
 
-	if (time > queue->time) {
-		queue->time = time;
-		return 0;
-	}
 	if (job && !has_item && !queue->live)
 		return end_chunk(queue, shared, item);
 	if (!has_item || job->decoded) {
 		if (!sift_pt_shared_code(shared, queue->task, &code))
 			return -1;
+		if (!job)
+			return start_chunk(queue, shared, &code) ? 0 : -1;
 		if (!has_item)
-			return (job ? decode_more(queue, &code, until) : start_chunk(queue, shared, &code))
-			               ? 0
-			               : -1;
+			return decode_more(queue, &code, until) ? 0 : -1;
 		if (code.views[0] != job->code.views[0] || code.views[1] != job->code.views[1])
 			return take_over(queue, shared) ? 0 : -1;
 	}

@@ -72,13 +72,31 @@ struct sift_pt_queue {
 bool sift_pt_shared_code(struct sift_pt_shared *shared, const struct sift_task *task,
                          struct sift_pt_code *code);
 
+/* The part of sift_pt_queue_step() for a queue whose time is up to date. */
+int sift_pt_queue_take(struct sift_pt_queue *queue, struct sift_pt_shared *shared, uint64_t until,
+                       struct sift_pt_item *item);
+
 /*
  * Moves on, given that no record is still to come before @until, which must be after the queue's time.
  * Returns 1 and an item of that time; 0 if it has only changed that time, decoded more or ended; or -1 for no
  * memory.
  */
-int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shared *shared, uint64_t until,
-                       struct sift_pt_item *item);
+static inline int sift_pt_queue_step(struct sift_pt_queue *queue, struct sift_pt_shared *shared,
+                                     uint64_t until, struct sift_pt_item *item)
+{
+	if (queue->job) {
+		const struct sift_pt_output *out = &queue->job->out;
+		uint64_t time =
+			queue->next_item < out->items.len ? out->items.at[queue->next_item].time : out->time;
+
+		if (time > queue->time) {
+			queue->time = time;
+			return 0;
+		}
+	}
+	return sift_pt_queue_take(queue, shared, until, item);
+}
+
 /* Hands its jobs back to @shared. None may be with the workers. */
 void sift_pt_queue_free(struct sift_pt_queue *queue, struct sift_pt_shared *shared);
 void sift_pt_shared_free(struct sift_pt_shared *shared);

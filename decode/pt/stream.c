@@ -130,7 +130,7 @@ static SIFT_COLD bool count_error(struct sift_pt *pt)
 }
 
 /* A buffer's thread and the kernel's symbols are looked up late, so that their records have come. */
-static int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
+static SIFT_INLINE int step(struct sift_pt *pt, struct sift_pt_queue *queue, uint64_t until)
 {
 	int rc;
 
@@ -156,7 +156,7 @@ static int drain(struct sift_pt *pt, struct sift_pt_queue *queue)
 	return rc;
 }
 
-static SIFT_HOT_LOOP int next_due(struct sift_pt *pt, uint64_t until)
+static int next_due(struct sift_pt *pt, uint64_t until)
 {
 	int rc = 0;
 
@@ -186,8 +186,8 @@ static bool stop_waiting(struct sift_pt *pt)
 	return true;
 }
 
-SIFT_APART int sift_pt_next(struct sift_pt *pt, const struct sift_event *event,
-                            const struct sift_pt_item **item, struct sift_error *err)
+int sift_pt_next(struct sift_pt *pt, const struct sift_event *event, const struct sift_pt_item **item,
+                 struct sift_error *err)
 {
 	int rc = 0;
 
@@ -310,13 +310,12 @@ static bool take(struct sift_pt *pt, const struct sift_event *event)
 	}
 }
 
-SIFT_APART int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err)
+int sift_pt_feed(struct sift_pt *pt, const struct sift_event *event, struct sift_error *err)
 {
 	return take(pt, event) ? 0 : sift_no_memory(err);
 }
 
-SIFT_APART int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample,
-                                    struct sift_error *err)
+int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event *sample, struct sift_error *err)
 {
 	struct sift_pt_item model = { .queue = pt->queues.len,
 		                      .cpu = sample->cpu,
@@ -329,8 +328,7 @@ SIFT_APART int sift_pt_begin_sample(struct sift_pt *pt, const struct sift_event 
 	               : sift_no_memory(err);
 }
 
-SIFT_APART int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item,
-                                      struct sift_error *err)
+int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_item **item, struct sift_error *err)
 {
 	int rc = sift_pt_sampled_next(&pt->sampled, &pt->shared, &pt->item);
 
@@ -340,8 +338,8 @@ SIFT_APART int sift_pt_next_in_sample(struct sift_pt *pt, const struct sift_pt_i
 	return rc < 0 ? sift_no_memory(err) : rc;
 }
 
-SIFT_APART int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruction *instruction,
-                                   struct sift_error *err)
+int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruction *instruction,
+                        struct sift_error *err)
 {
 	enum sift_pt_found found = SIFT_PT_FOUND_NO_MEMORY;
 	struct sift_pt_code code;

@@ -2,12 +2,12 @@
 
 #include "export/script/digits.h"
 
-static inline char *words(char *at, const char *text)
+static SIFT_INLINE char *words(char *at, const char *text)
 {
 	return mempcpy(at, text, strlen(text));
 }
 
-static inline char *hex(char *at, const char *label, uint64_t value)
+static SIFT_INLINE char *hex(char *at, const char *label, uint64_t value)
 {
 	return sift_write_hex(words(words(at, label), " 0x"), value);
 }
@@ -53,17 +53,19 @@ char *sift_write_packet(char *at, const struct sift_pt_packet *packet)
 	uint64_t payload = packet->payload;
 	unsigned detail = packet->detail;
 
+	/* Most packets are TNTs and CYCs, so their names are not looked up. */
+	if (packet->kind == SIFT_PT_PACKET_TNT)
+		return write_branches(words(at, "TNT"), payload, detail);
+	if (packet->kind == SIFT_PT_PACKET_CYC)
+		return hex(at, "CYC", payload);
 	at = stpcpy(at, sift_pt_packet_name(packet->kind));
 	switch (packet->kind) {
 	case SIFT_PT_PACKET_BAD:
 		return words(at, "!");
-	case SIFT_PT_PACKET_TNT:
-		return write_branches(at, payload, detail);
 	case SIFT_PT_PACKET_TIP ... SIFT_PT_PACKET_FUP:
 		return detail ? hex(at, "", payload) : words(at, " no ip");
 	case SIFT_PT_PACKET_TSC:
 	case SIFT_PT_PACKET_MTC:
-	case SIFT_PT_PACKET_CYC:
 	case SIFT_PT_PACKET_CBR:
 	case SIFT_PT_PACKET_VMCS:
 	case SIFT_PT_PACKET_MNT:

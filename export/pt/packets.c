@@ -29,7 +29,7 @@ struct sift_bytes sift_aux_data(const struct sift_event *event)
 }
 
 /* A listing goes on from the next byte after any that starts no whole packet. */
-static bool next_entry(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
+static SIFT_INLINE bool next_entry(struct sift_pt_packets *packets, struct sift_pt_packet *packet)
 {
 	struct sift_pt_packets before = *packets;
 
@@ -61,8 +61,7 @@ static char *write_line(char *at, uint64_t position, const uint8_t *bytes,
 	return at + 1;
 }
 
-SIFT_HOT_LOOP int sift_packets_put_lines(struct sift_writer *out, struct sift_bytes trace,
-                                         struct sift_error *err)
+int sift_packets_put_lines(struct sift_writer *out, struct sift_bytes trace, struct sift_error *err)
 {
 	struct sift_pt_packets packets = { .at = trace.at, .end = trace.at + trace.len };
 	struct sift_pt_packet packet;

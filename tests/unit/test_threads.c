@@ -1,8 +1,10 @@
 /* Recordings that are large enough for threads give the same results with them. `make check-threads` looks
  * for races. */
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "reader/base/workers.h"
 #include "tests/support/every_command.h"
 #include "tests/support/oracle.h"
 #include "tests/support/traced.h"
@@ -88,4 +90,26 @@ TEST(decoding_a_hardware_trace)
 	assert_same_with_threads("pt stats");
 	assert_same_with_threads("pt calls");
 	assert_same_with_threads("script --itrace=i20000ig");
+}
+
+/* This comes last, since a failure would leave the default in place for other tests. */
+TEST(the_work_is_done_when_no_thread_can_start)
+{
+	pthread_attr_t usual, impossible;
+	struct sift_workers workers;
+
+	write_large_trace((struct recorder_options){ 0 });
+	pthread_getattr_default_np(&usual);
+	pthread_attr_init(&impossible);
+	pthread_attr_setstacksize(&impossible, SIZE_MAX / 4);
+	pthread_setattr_default_np(&impossible);
+	require(!sift_workers_start(&workers, 1, 1), "a thread started all the same");
+	assert_same_with_threads("sched latency");
+	assert_same_with_threads("export -o out.db");
+	remove_tree("perf.data");
+	record_trace("program=busy min_bytes=100000 count_only");
+	assert_same_with_threads("pt stats");
+	pthread_setattr_default_np(&usual);
+	pthread_attr_destroy(&impossible);
+	pthread_attr_destroy(&usual);
 }
