@@ -1,6 +1,7 @@
 /*
- * Reads what `archive` packs: a tar file whose first member is an index of the others. doc/archive.md has the
- * format. Members go straight into memory, so nothing is ever written, and their names are never paths.
+ * Reads what `archive` packs: a tar file whose first member is an index of the others. Its format is in
+ * doc/contributing/formats.md. Members go straight into memory, so nothing is ever written, and their names
+ * are never paths.
  */
 #pragma once
 

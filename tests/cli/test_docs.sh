@@ -68,16 +68,44 @@ test_links_lead_to_a_page_and_a_heading() {
 	[[ ! -s broken ]] || fail "$(<broken)"
 }
 
-test_every_command_and_option_is_documented() {
-	local command words option missing=
+# page_of COMMAND: the page that the README's table of commands gives for it.
+page_of() {
+	sed -n "s/^|[^|]*|[^|]*\`$1\`[^|]*| \[.*\](\(doc\/.*\)) |$/\1/p" "$root"/README.md
+}
+
+# help_of COMMAND: a line for each of its options, such as ` -i, --input FILE the recording`.
+help_of() {
+	# shellcheck disable=SC2086 # a command is one word or two
+	perfsift $1 --help | grep -E '^  .... *--[a-zA-Z]' | tr -s ' '
+}
+
+# describes PAGE HELP: the first cell of a row on the page has the option's name, or its letter and its value.
+describes() {
+	[[ $2 =~ ^\ ((-.),\ )?(--[a-zA-Z0-9-]+)(\ [A-Z]+)? ]]
+	local letter=${BASH_REMATCH[2]} name=${BASH_REMATCH[3]} value=${BASH_REMATCH[4]}
+	local spellings=$name
+	[[ ! $letter || ! $value ]] || spellings+="|$letter$value"
+	grep -qE -- "^\| [^|]*\`($spellings)[[\` ]" "$root/$1"
+}
+
+# `report` takes every shared option. Another command's option is one of those only if its help is the same, so that
+# the row for the filter --pid does not pass for `record --pid`.
+test_each_option_is_described_on_its_commands_page() {
+	local command page help
+	help_of report >shared
+	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)\?\)  .*/\1/p' >commands
+	holds commands '^sched latency$'
 	while read -r command; do
-		read -ra words <<<"$command"
-		grep -qE "(\`|perfsift )$command\b" "$root"/doc/*.md || missing+=" '$command'"
-		while read -r option; do
-			grep -qE -- "$option([^a-z-]|$)" "$root"/doc/*.md || missing+=" '$command $option'"
-		done < <(perfsift "${words[@]}" --help | sed -n 's/^  .... *\(--[a-zA-Z-]*\).*/\1/p')
-	done < <(perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)\?\)  .*/\1/p')
-	[[ ! $missing ]] || fail "doc/ does not mention$missing"
+		page=$(page_of "$command")
+		[[ $page ]] || fail "the README's table of commands lacks $command"
+		help_of "$command" >options
+		holds options ' --help '
+		while IFS= read -r help; do
+			describes "$page" "$help" || { grep -qF -- " --${help#*--}" shared && describes doc/usage.md "$help"; } ||
+				echo "$page has no row for this option of $command:$help"
+		done <options
+	done <commands >missing
+	[[ ! -s missing ]] || fail "$(<missing)"
 }
 
 run_tests
