@@ -13,7 +13,7 @@ perfsift - answer questions about Linux perf.data files
 # DESCRIPTION
 
 perfsift reads a recording that *perf-record*(1) or *perfsift-record*(1) made,
-on any machine and long afterwards. It reads files, pipes and folders, of any
+on any machine and long afterwards. It reads files, pipes and directories, of any
 architecture and byte order. From a damaged recording it reads what it can, and
 warns of the rest.
 
@@ -32,15 +32,15 @@ program, *perfsift-record*, which is looked for beside *perfsift* and then in
 
 # INPUT
 
-*-i* names a file, a folder, or *-* for standard input. The default is
+*-i* names a file, a directory, or *-* for standard input. The default is
 _perf.data_. A file keeps its tracepoint formats at its end; if it was cut,
 borrow them from another recording with *--tracing-data*.
 
 # FILTERS
 
 *--time*, *--cpu*, *--pid*, *--tid*, *--comms* and *--cgroup* select samples,
-slices, delays and waits before they are summed. They never hide an event from a
-state machine. A time is trace seconds (*35.646241*), a time since the start
+slices, delays and waits before they are summed. They never hide the events that
+those are computed from. A time is trace seconds (*35.646241*), a time since the start
 (*+1.5s*), or a date and time in UTC if the recording has clock data.
 
 # OUTPUT
