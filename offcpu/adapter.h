@@ -66,7 +66,7 @@ static inline uint64_t sift_waits_start_ns(const struct sift_waits *waits)
 
 /* Those that give an int give 0 or -1. */
 
-/* Each source takes events as sift_waits_feed() does, and the memos of threads. */
+/* Each source takes events, adding to `ended`, and the memos of threads. */
 int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err);
 int sift_bpf_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
                              const struct sift_memo *memo, struct sift_error *err);

@@ -8,8 +8,7 @@ static struct sift_wait empty_sum(const struct sift_task *task)
 		                   .prio = SIFT_NO_PRIO,  .queued_cpu = -1 };
 }
 
-SIFT_APART int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event,
-                                   struct sift_error *err)
+int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err)
 {
 	struct sift_wait *wait = waits->ended;
 	const struct sift_wait *announced;

@@ -1,9 +1,8 @@
 /* Waits from the scheduler's state machine, whether it follows sched_switch or context-switch records. */
 #include "offcpu/adapter.h"
 
-static SIFT_APART int read_stack(struct sift_waits *waits, struct sift_stack *reader,
-                                 const struct sift_event *event, bool in_interrupt,
-                                 struct sift_wait_stack *stack, struct sift_error *err)
+static int read_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_event *event,
+                      bool in_interrupt, struct sift_wait_stack *stack, struct sift_error *err)
 {
 	struct sift_hit hit = { 0 };
 
@@ -13,8 +12,7 @@ static SIFT_APART int read_stack(struct sift_waits *waits, struct sift_stack *re
 }
 
 /* To copy a sample costs far less than to look up its frames, and few waits stay open. */
-static SIFT_APART int keep_sample(struct sift_absence *absence, const struct sift_event *event,
-                                  struct sift_error *err)
+static int keep_sample(struct sift_absence *absence, const struct sift_event *event, struct sift_error *err)
 {
 	if (!sift_vec_reserve(&absence->sample, event->frame.size))
 		return sift_no_memory(err);

@@ -1,9 +1,21 @@
 #include "offcpu/history.h"
 
+#include "sched/stays.h"
+
 enum role {
 	NO_ROLE,
 	BEGINS_INTERRUPT,
 	ENDS_INTERRUPT
+};
+
+static const struct sift_binding interrupts[] = {
+	{ "irq", "*_entry", .tag = BEGINS_INTERRUPT },
+	{ "irq", "*_exit", .tag = ENDS_INTERRUPT },
+	{ "irq_vectors", "*_entry", .tag = BEGINS_INTERRUPT },
+	{ "irq_vectors", "*_exit", .tag = ENDS_INTERRUPT },
+	{ "ipi", "*_entry", .tag = BEGINS_INTERRUPT },
+	{ "ipi", "*_exit", .tag = ENDS_INTERRUPT },
+	{ 0 },
 };
 
 size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time)
@@ -21,12 +33,13 @@ size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time)
 	return low;
 }
 
-bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t runnable_ns, uint64_t end_ns)
+static bool want(struct sift_history *history, const struct sift_wait_target *target)
 {
-	return sift_vec_push(&history->for_tasks.all,
-	                     (struct sift_stretch){ .start_ns = start_ns, .end_ns = end_ns + 1 }) &&
-	       sift_vec_push(&history->for_cpus.all,
-	                     (struct sift_stretch){ .start_ns = runnable_ns, .end_ns = end_ns + 1 });
+	return sift_vec_push(
+		       &history->for_tasks.all,
+		       (struct sift_stretch){ .start_ns = target->start_ns, .end_ns = target->end_ns + 1 }) &&
+	       sift_vec_push(&history->for_cpus.all, (struct sift_stretch){ .start_ns = target->runnable_ns,
+	                                                                    .end_ns = target->end_ns + 1 });
 }
 
 /* Adds @more to the end of a list, or joins it to the last. */
@@ -47,18 +60,6 @@ static int compare_starts(const void *a, const void *b)
 	                    ((const struct sift_stretch *)b)->start_ns);
 }
 
-static enum role role_of(const struct sift_tracepoint *tp)
-{
-	const char *suffix = tp ? strrchr(tp->name, '_') : NULL;
-
-	if (!suffix || (strcmp(tp->system, "irq") != 0 && strcmp(tp->system, "irq_vectors") != 0 &&
-	                strcmp(tp->system, "ipi") != 0))
-		return NO_ROLE;
-	return !strcmp(suffix, "_entry")  ? BEGINS_INTERRUPT
-	       : !strcmp(suffix, "_exit") ? ENDS_INTERRUPT
-	                                  : NO_ROLE;
-}
-
 static void merge(sift_stretches *stretches)
 {
 	size_t count = stretches->len;
@@ -67,20 +68,6 @@ static void merge(sift_stretches *stretches)
 	stretches->len = 0;
 	for (size_t i = 0; i < count; i++)
 		extend(stretches, stretches->at[i]);
-}
-
-bool sift_history_begin(struct sift_history *history)
-{
-	merge(&history->for_tasks.all);
-	merge(&history->for_cpus.all);
-	sift_vec_each(attr, &history->waits->sched->header->attrs) {
-		enum role role = role_of((*attr)->tracepoint);
-
-		history->has_interrupts |= role == ENDS_INTERRUPT;
-		if (!sift_vec_push(&history->roles, role))
-			return false;
-	}
-	return true;
 }
 
 /* @end_ns is the present, and only grows. */
@@ -100,42 +87,40 @@ static inline struct sift_task_history *task_history(struct sift_history *histor
 	                                                                 : NULL;
 }
 
-static inline bool take_waits(struct sift_history *history)
+static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *wait)
 {
-	for (size_t i = 0; i < history->waits->ended_count; i++) {
-		const struct sift_wait *wait = &history->waits->ended[i];
-		struct sift_task_history *known = task_history(history, wait->task);
+	struct sift_history *history = state;
+	struct sift_task_history *known = task_history(history, wait->task);
 
-		if (wait->kind == SIFT_WAIT_ACCUMULATED)
-			continue;
-		if (!known || (is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns) &&
-		               !sift_vec_push(&known->waits, *wait)))
-			return false;
-		known->has_switched = true;
+	if (wait->kind == SIFT_WAIT_ACCUMULATED)
+		return 0;
+	if (!known || (is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns) &&
+	               !sift_vec_push(&known->waits, *wait)))
+		return sift_no_memory(pass->err);
+	known->has_switched = true;
+	return 0;
+}
+
+static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay *stay)
+{
+	struct sift_history *history = state;
+	struct sift_stretch stretch = { stay->start_ns, stay->end_ns, stay->task, stay->prio };
+	sift_stretches *holders;
+
+	if (stay->cpu < 0 ||
+	    (!stay->open_at_start && !is_wanted(&history->for_cpus, stay->start_ns, stay->end_ns)))
+		return 0;
+	if (!sift_vec_extend(&history->cpus, stay->cpu + (size_t)1))
+		return sift_no_memory(pass->err);
+	holders = &history->cpus.at[stay->cpu].holders;
+	if (!sift_vec_push(holders, stretch))
+		return sift_no_memory(pass->err);
+	/* It comes last, but was first. */
+	if (stay->open_at_start) {
+		memmove(holders->at + 1, holders->at, (holders->len - 1) * sizeof stretch);
+		holders->at[0] = stretch;
 	}
-	return true;
-}
-
-static inline bool end_holder(struct sift_history *history, struct sift_cpu_history *cpu,
-                              struct sift_stretch holder)
-{
-	return !holder.start_ns || !is_wanted(&history->for_cpus, holder.start_ns, holder.end_ns) ||
-	       sift_vec_push(&cpu->holders, holder);
-}
-
-static inline bool take_switch(struct sift_history *history, struct sift_cpu_history *cpu,
-                               const struct sift_event *event, const struct sift_sched_step *step)
-{
-	const struct sift_sched *sched = history->waits->sched;
-	struct sift_stretch left = { cpu->has_switched ? step->out.arrived_ns
-		                                       : sift_sched_first_held_since(sched, event->cpu),
-		                     event->time, step->out.task, step->out.prio };
-
-	cpu->has_switched = true;
-	cpu->interrupt_depth = 0;
-	cpu->holder =
-		(struct sift_stretch){ sched->by_records ? 0 : event->time, 0, step->in.task, step->in.prio };
-	return end_holder(history, cpu, left);
+	return 0;
 }
 
 /* Interrupts nest, and only the outermost is timed. */
@@ -162,7 +147,7 @@ static bool take_migration(struct sift_history *history, uint64_t time, const st
 	        sift_vec_push(&known->migrations, (struct sift_migration){ time, step->cpu }));
 }
 
-static SIFT_APART bool take_gap(struct sift_history *history, const struct sift_event *event)
+static bool take_gap(struct sift_history *history, const struct sift_event *event)
 {
 	sift_vec_each(cpu, &history->cpus)
 		cpu->interrupt_depth = 0;
@@ -170,60 +155,51 @@ static SIFT_APART bool take_gap(struct sift_history *history, const struct sift_
 	              (struct sift_stretch){ .start_ns = event->time, .end_ns = event->gap.end_ns });
 }
 
-/* A CPU that never switches shows who holds it only by its samples. */
-static SIFT_APART bool note_holder(struct sift_history *history, struct sift_cpu_history *cpu,
-                                   const struct sift_event *event)
+static bool follow_cpu(struct sift_history *history, const struct sift_event *event)
 {
-	struct sift_tasks *tasks = history->waits->sched->tasks;
-
-	if (event->tid < 0 || tasks->namespaced)
-		return true;
-	cpu->holder =
-		(struct sift_stretch){ sift_sched_whole_since(history->waits->sched), 0,
-		                       event->tid ? sift_tasks_get(tasks, event->pid, event->tid) : NULL,
-		                       SIFT_NO_PRIO };
-	return !event->tid || cpu->holder.task;
-}
-
-bool sift_history_feed(struct sift_history *history, const struct sift_event *event,
-                       const struct sift_sched_step *step)
-{
+	const struct sift_sched_step *step = &history->waits->sched->step;
+	const struct sift_bound *bound;
 	struct sift_cpu_history *cpu;
 
-	if (!event)
-		return take_waits(history);
 	if (event->frame.type == SIFT_RECORD_GAP)
 		return take_gap(history, event);
-	if (!take_waits(history))
-		return false;
 	if (event->cpu < 0 || (step->kind != SIFT_SCHED_SWITCH && event->frame.type != SIFT_RECORD_SAMPLE))
 		return true;
 	if (!sift_vec_extend(&history->cpus, event->cpu + (size_t)1))
 		return false;
 	cpu = &history->cpus.at[event->cpu];
-	if (step->kind == SIFT_SCHED_SWITCH)
-		return take_switch(history, cpu, event, step);
-	if (!cpu->has_switched && !note_holder(history, cpu, event))
-		return false;
+	if (step->kind == SIFT_SCHED_SWITCH) {
+		cpu->interrupt_depth = 0;
+		return true;
+	}
 	if (step->kind == SIFT_SCHED_MIGRATE)
 		return take_migration(history, event->time, step);
-	if (event->attr->index < history->roles.len && history->roles.at[event->attr->index])
-		return take_interrupt(history, cpu, event->time, history->roles.at[event->attr->index]);
-	return true;
+	bound = sift_binder_get(&history->interrupts, event->attr);
+	return bound && (!bound->binding || take_interrupt(history, cpu, event->time, bound->tag));
 }
 
-bool sift_history_finish(struct sift_history *history)
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
-	const struct sift_sched *sched = history->waits->sched;
+	return follow_cpu(state, event) ? 0 : sift_no_memory(pass->err);
+}
 
-	sift_vec_each(cpu, &history->cpus) {
-		cpu->holder.end_ns = sift_health_last_ns(sched->header->health);
-		if (cpu->holder.start_ns >= sift_sched_missing_until(sched) &&
-		    sift_sched_holder_stayed(sched, cpu - history->cpus.at) &&
-		    !end_holder(history, cpu, cpu->holder))
-			return false;
-	}
-	return true;
+static int start(void *state, struct sift_pass *pass, const void *options)
+{
+	const sift_wait_targets *targets = options;
+	struct sift_history *history = state;
+
+	sift_vec_each(target, targets)
+		if (!want(history, target))
+			return sift_no_memory(pass->err);
+	merge(&history->for_tasks.all);
+	merge(&history->for_cpus.all);
+	history->interrupts.bindings = interrupts;
+	sift_vec_each(attr, &pass->header->attrs)
+		history->has_interrupts |= sift_bind(interrupts, *attr).tag == ENDS_INTERRUPT;
+	history->waits = sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, history },
+	                                   SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
+	return history->waits ? sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, history })
+	                      : -1;
 }
 
 const struct sift_task_history *sift_history_of(const struct sift_history *history,
@@ -262,8 +238,10 @@ const struct sift_wait *sift_history_find(const struct sift_history *history, in
 	return NULL;
 }
 
-void sift_history_free(struct sift_history *history)
+static void free_state(void *state)
 {
+	struct sift_history *history = state;
+
 	sift_vec_each(task, &history->tasks) {
 		sift_vec_free(&task->waits);
 		sift_vec_free(&task->migrations);
@@ -277,5 +255,15 @@ void sift_history_free(struct sift_history *history)
 	sift_vec_free(&history->for_tasks.all);
 	sift_vec_free(&history->for_cpus.all);
 	sift_vec_free(&history->gaps);
-	sift_vec_free(&history->roles);
+	sift_binder_free(&history->interrupts);
 }
+
+const struct sift_analysis sift_history_analysis = {
+	.size = sizeof(struct sift_history),
+	SIFT_NEEDS(&sift_waits_analysis, &sift_stays_analysis),
+	.is_restartable = true,
+	.start = start,
+	.take_event = take_event,
+
+	.free = free_state,
+};

@@ -19,8 +19,6 @@ typedef SIFT_VEC(struct sift_stretch) sift_stretches;
 struct sift_cpu_history {
 	sift_stretches holders, interrupts;
 
-	struct sift_stretch holder; /* the present one; it starts at 0 until the CPU shows any sign */
-	bool has_switched;
 	uint64_t interrupted_ns;
 	uint32_t interrupt_depth;
 };
@@ -36,7 +34,15 @@ struct sift_task_history {
 	bool has_switched;
 };
 
-/* Set the members before the first blank line, and leave the rest zero. */
+/* What finds a wait again in another pass. */
+struct sift_wait_target {
+	int32_t tid;
+	uint64_t start_ns, runnable_ns, end_ns;
+	bool is_whole; /* or else only its delay is wanted */
+};
+
+typedef SIFT_VEC(struct sift_wait_target) sift_wait_targets;
+
 struct sift_history {
 	struct sift_waits *waits;
 
@@ -47,20 +53,12 @@ struct sift_history {
 	sift_stretches gaps;
 	SIFT_VEC(struct sift_task_history) tasks;
 	SIFT_VEC(struct sift_cpu_history) cpus;
-	SIFT_VEC(uint8_t) roles; /* by event: whether it begins or ends an interrupt */
+	struct sift_binder interrupts;
 	bool has_interrupts;
 };
 
-/* These give false when out of memory. Add the waits that are wanted, in any order, and then begin. */
-bool sift_history_want(struct sift_history *history, uint64_t start_ns, uint64_t runnable_ns,
-                       uint64_t end_ns);
-bool sift_history_begin(struct sift_history *history);
-/* After the waits have had the event. It is NULL for the waits that are still open at the end. */
-bool sift_history_feed(struct sift_history *history, const struct sift_event *event,
-                       const struct sift_sched_step *step);
-
-bool sift_history_finish(struct sift_history *history);
-void sift_history_free(struct sift_history *history);
+/* Its state is a struct sift_history, and its options the sift_wait_targets that are wanted, in any order. */
+extern const struct sift_analysis sift_history_analysis;
 
 /* Empty for a task of which nothing is known. */
 const struct sift_task_history *sift_history_of(const struct sift_history *history,

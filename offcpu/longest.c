@@ -12,13 +12,13 @@ static int compare_waits(const void *left, const void *right)
 void sift_longest_sort(struct sift_longest *longest)
 {
 	sift_vec_sort(&longest->waits, compare_waits);
-	if (longest->waits.len < longest->most)
+	if (!longest->most || longest->waits.len < longest->most)
 		return;
 	longest->waits.len = longest->most;
 	longest->threshold = longest->waits.at[longest->most - 1].length;
 }
 
-SIFT_APART bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length)
+bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length)
 {
 	if (longest->waits.len / 2 >= longest->most)
 		sift_longest_sort(longest);

@@ -3,7 +3,6 @@
 
 #include "offcpu/wait.h"
 
-/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_wait_selection {
 	const struct sift_filter *filter;
 	const char *states; /* letters; NULL for any */

@@ -35,7 +35,7 @@ static void drop_bystander(struct sift_stack *stack)
 /* Leaves @hit alone if the other half never came. False when out of memory. */
 static bool join_user_half(struct sift_waits *waits, struct sift_hit *hit)
 {
-	struct sift_words user = sift_user_stacks_find(waits->user_stacks, hit->event);
+	struct sift_words user = sift_user_stacks_find(&waits->user_stacks, hit->event);
 	uint32_t count = 0;
 
 	if (!user.count)
@@ -51,16 +51,15 @@ static bool join_user_half(struct sift_waits *waits, struct sift_hit *hit)
 	return true;
 }
 
-SIFT_APART int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader,
-                                    const struct sift_hit *hit, bool in_interrupt,
-                                    struct sift_wait_stack *stack, struct sift_error *err)
+int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,
+                         bool in_interrupt, struct sift_wait_stack *stack, struct sift_error *err)
 {
 	struct sift_hit whole;
 
 	*stack = (struct sift_wait_stack){ 0 };
 	if (!reader)
 		return 0;
-	if (waits->user_stacks && sift_sample_is_deferred(hit->event)) {
+	if (sift_sample_is_deferred(hit->event)) {
 		whole = *hit;
 		if (!join_user_half(waits, &whole))
 			return sift_no_memory(err);

@@ -38,3 +38,9 @@ static inline void sift_story_free(struct sift_story *story)
 	sift_vec_free(&story->path);
 	sift_contention_free(&story->contention);
 }
+
+extern const struct sift_table sift_stories_table, sift_holders_table, sift_segments_table, sift_links_table;
+
+/* @sink takes any of them. @tree is scratch space. */
+int sift_story_put(struct sift_sink *sink, const struct sift_story *story, struct sift_tree *tree,
+                   struct sift_error *err);

@@ -10,7 +10,7 @@ enum sift_wait_key {
 	SIFT_WAITS_BY_WAKER,
 	SIFT_WAITS_BY_CGROUP,
 	SIFT_WAITS_BY_WAKER_STACK,
-	SIFT_WAITS_BY_NAME, /* at the time; then it is for the caller to select tasks */
+	SIFT_WAITS_BY_NAME, /* at the time; tasks are then selected by that name too */
 };
 
 /* What a group's waits have in common. What is not among the keys is zero. It has no padding. */

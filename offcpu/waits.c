@@ -1,4 +1,5 @@
 #include "offcpu/adapter.h"
+#include "sched/review.h"
 
 const char *sift_source_name(enum sift_source_kind source)
 {
@@ -29,8 +30,9 @@ enum sift_source_kind sift_source_for(const struct sift_header *header)
 	return has_source(header, SIFT_SOURCE_SWITCH) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_NONE;
 }
 
-int sift_source_require(const struct sift_header *header, enum sift_source_kind source,
-                        struct sift_error *err)
+/* Fails, saying what the recording has instead, unless it has @source. */
+static int require_source(const struct sift_header *header, enum sift_source_kind source,
+                          struct sift_error *err)
 {
 	static const char *const lacks[] = { "offcpu-time samples", "usable sched_switch events",
 		                             "context-switch records", "record of waits" };
@@ -54,7 +56,13 @@ int sift_source_require(const struct sift_header *header, enum sift_source_kind 
 	return -1;
 }
 
-static SIFT_APART void judge(const struct sift_waits *waits, struct sift_wait *wait)
+int sift_waits_require(const struct sift_header *header, struct sift_error *err)
+{
+	return sift_source_for(header) == SIFT_SOURCE_NONE ? require_source(header, SIFT_SOURCE_NONE, err)
+	                                                   : 0;
+}
+
+static void judge(const struct sift_waits *waits, struct sift_wait *wait)
 {
 	bool is_of_machine = waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
 
@@ -83,9 +91,19 @@ static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event
 	return 0;
 }
 
-int sift_waits_feed(struct sift_waits *waits, const struct sift_event *event,
-                    const struct sift_sched_step *step, struct sift_error *err)
+static int tell_listeners(struct sift_waits *waits, struct sift_pass *pass)
 {
+	for (size_t i = 0; i < waits->ended_count; i++)
+		sift_vec_each(listener, &waits->listeners)
+			if (listener->take(listener->state, pass, &waits->ended[i]) < 0)
+				return -1;
+	return 0;
+}
+
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+{
+	struct sift_waits *waits = state;
+	struct sift_error *err = pass->err;
 	int rc;
 
 	waits->ended_count = 0;
@@ -96,15 +114,16 @@ int sift_waits_feed(struct sift_waits *waits, const struct sift_event *event,
 	else if (waits->source == SIFT_SOURCE_BPF)
 		rc = sift_bpf_waits_feed(waits, event, err);
 	else
-		rc = sift_step_waits_feed(waits, event, step, err);
+		rc = sift_step_waits_feed(waits, event, &waits->sched->step, err);
 	/* A switch-in comes last. */
 	if (waits->ended_count &&
 	    sift_unlikely(waits->ended[waits->ended_count - 1].kind == SIFT_WAIT_OPEN_AT_START))
 		judge(waits, &waits->ended[waits->ended_count - 1]);
-	return rc;
+	return rc < 0 ? -1 : tell_listeners(waits, pass);
 }
 
-SIFT_APART int sift_waits_next_open(struct sift_waits *waits, struct sift_error *err)
+/* Puts one more wait that no event ended in `ended`. Returns 1, 0 if none is left, or -1. */
+static int next_open(struct sift_waits *waits, struct sift_error *err)
 {
 	waits->ended_count = 0;
 	while (waits->next_open < waits->absences.len && !waits->ended_count) {
@@ -124,8 +143,102 @@ SIFT_APART int sift_waits_next_open(struct sift_waits *waits, struct sift_error 
 	return 1;
 }
 
-void sift_waits_free(struct sift_waits *waits)
+static int finish(void *state, struct sift_pass *pass)
 {
+	int rc;
+
+	while ((rc = next_open(state, pass->err)) > 0)
+		if (tell_listeners(state, pass) < 0)
+			return -1;
+	return rc;
+}
+
+static enum sift_source_kind choose_source(const struct sift_wait_options *options,
+                                           const struct sift_header *header)
+{
+	if (options->names_source)
+		return options->source;
+	if (options->prefers_sched && sift_sched_has_switches(header))
+		return sift_sched_needs_records(header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
+	return sift_source_for(header);
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options)
+{
+	static const struct sift_wait_options defaults;
+	const struct sift_wait_options *given = options ? options : &defaults;
+	struct sift_sched *sched = sift_pass_state(pass, &sift_sched_analysis);
+	struct sift_waits *waits = state;
+
+	*waits = (struct sift_waits){
+		.source = choose_source(given, pass->header),
+		.selection = { pass->filter, *given->states ? given->states : NULL, given->least_ns },
+		.sched = sched,
+		.paths = &pass->paths,
+		.has_chosen_tasks = sift_filter_picks_tasks(pass->filter),
+	};
+	if (waits->source == SIFT_SOURCE_SCHED || waits->source == SIFT_SOURCE_SWITCH)
+		sched->by_records = waits->source == SIFT_SOURCE_SWITCH;
+	return given->names_source ? require_source(pass->header, waits->source, pass->err) : 0;
+}
+
+/* The deferred half of a stack comes only after its wait has ended, so those are gathered beforehand. */
+static int want_stacks(struct sift_waits *waits, struct sift_pass *pass)
+{
+	bool are_deferred = false;
+
+	if (waits->stack)
+		return 0;
+	sift_vec_each(attr, &pass->header->attrs) {
+		if (sift_attr_has_stacks(*attr))
+			waits->stack = &pass->stack;
+		if ((*attr)->flags & SIFT_ATTR_DEFER_CALLCHAIN)
+			are_deferred = true;
+	}
+	return are_deferred && waits->source != SIFT_SOURCE_NONE
+	               ? sift_user_stacks_gather(&waits->user_stacks, pass->origin, pass->err)
+	               : 0;
+}
+
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_wait_listener listener,
+                                     unsigned details)
+{
+	struct sift_waits *waits = sift_pass_state(pass, &sift_waits_analysis);
+
+	if (!sift_vec_push(&waits->listeners, listener))
+		return sift_no_memory_null(pass->err);
+	if (details && sift_pass_use_symbols(pass) < 0)
+		return NULL;
+	if (details & SIFT_WAITS_JUDGED)
+		waits->open_stack = &pass->stack;
+	return details & SIFT_WAITS_WITH_STACKS && want_stacks(waits, pass) < 0 ? NULL : waits;
+}
+
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct sift_waits *waits = state;
+	const struct sift_wait_selection *selection = &waits->selection;
+
+	if (pass->ended && (waits->source == SIFT_SOURCE_SCHED || waits->source == SIFT_SOURCE_SWITCH))
+		sift_warn_of_switches(pass);
+	if (pass->ended && selection->untimed_ns)
+		sift_pass_warn(pass,
+		               "left out %.9g s of accumulated samples, which have no time, CPU or single "
+		               "length to go by",
+		               selection->untimed_ns / 1e9);
+	if (selection->stateless_ns)
+		sift_pass_warn(pass,
+		               "left out %.9g s of sleep, since the source %s does not tell S from D or "
+		               "other sleep; --states S,D takes it all",
+		               selection->stateless_ns / 1e9, sift_source_name(waits->source));
+}
+
+static void free_state(void *state)
+{
+	struct sift_waits *waits = state;
+
+	sift_vec_free(&waits->listeners);
+	sift_user_stacks_free(&waits->user_stacks);
 	sift_vec_each(absence, &waits->absences)
 		sift_vec_free(&absence->sample);
 	sift_vec_free(&waits->absences);
@@ -134,3 +247,14 @@ void sift_waits_free(struct sift_waits *waits)
 	sift_map_free(&waits->sums_by_number);
 	sift_arena_free(&waits->arena);
 }
+
+const struct sift_analysis sift_waits_analysis = {
+	.size = sizeof(struct sift_waits),
+	SIFT_NEEDS(&sift_sched_analysis),
+	.is_restartable = true,
+	.start = start,
+	.take_event = take_event,
+	.finish = finish,
+	.review = review,
+	.free = free_state,
+};

@@ -1,7 +1,8 @@
 /* Takes waits from one source, so that each is counted once. doc/offcpu.md describes the sources. */
 #pragma once
 
-#include "decode/user_stacks.h"
+#include "decode/pass/user_stacks.h"
+#include "offcpu/selection.h"
 #include "offcpu/wait.h"
 
 enum sift_source_kind {
@@ -17,19 +18,32 @@ enum sift_source_kind {
 const char *sift_source_name(enum sift_source_kind source);
 /* The first that suits the recording. */
 enum sift_source_kind sift_source_for(const struct sift_header *header);
-/* Fails, saying what the recording has instead, unless it has @source. */
-int sift_source_require(const struct sift_header *header, enum sift_source_kind source,
-                        struct sift_error *err);
+/* Fails, saying what to record, unless the recording has any. */
+int sift_waits_require(const struct sift_header *header, struct sift_error *err);
 
-/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_wait_options {
+	bool names_source;  /* or else it is the first that suits, */
+	bool prefers_sched; /* but with this the scheduler's events come before BPF */
+	enum sift_source_kind source;
+	char states[16]; /* letters; empty for any */
+	uint64_t least_ns;
+};
+
+struct sift_wait_listener {
+	int (*take)(void *state, struct sift_pass *pass, const struct sift_wait *wait);
+	void *state;
+};
+
 struct sift_waits {
 	enum sift_source_kind source;
-	const struct sift_sched *sched; /* which must take its switches from the same source */
-	struct sift_stack *stack;       /* NULL if the stacks of whole waits are not wanted */
+	struct sift_wait_selection selection; /* for listeners to apply; they are given every wait */
+	SIFT_VEC(struct sift_wait_listener) listeners;
+	const struct sift_sched *sched;
+	struct sift_stack *stack; /* NULL if the stacks of whole waits are not wanted */
 	struct sift_paths *paths;
-	struct sift_stack *open_stack;              /* likewise of open waits, which are then not judged */
-	const struct sift_user_stacks *user_stacks; /* that the kernel deferred; or NULL */
-	bool has_chosen_tasks;                      /* the user asked for some, so that none is idle */
+	struct sift_stack *open_stack;       /* likewise of open waits, which are then not judged */
+	struct sift_user_stacks user_stacks; /* that the kernel deferred */
+	bool has_chosen_tasks;               /* the user asked for some, so that none is idle */
 
 	struct sift_wait ended[2]; /* by the last event */
 	size_t ended_count;
@@ -44,10 +58,17 @@ struct sift_waits {
 	struct sift_arena arena;
 };
 
-/* Takes an event and what the machine made of it, and fills `ended`. */
-int sift_waits_feed(struct sift_waits *waits, const struct sift_event *event,
-                    const struct sift_sched_step *step, struct sift_error *err);
-/* After the last event: puts one more wait that no event ended in `ended`. Returns 1, 0 if none is left, or
- * -1. */
-int sift_waits_next_open(struct sift_waits *waits, struct sift_error *err);
-void sift_waits_free(struct sift_waits *waits);
+/* Its state is a struct sift_waits, and its options a struct sift_wait_options. It takes any recording. */
+extern const struct sift_analysis sift_waits_analysis;
+
+enum sift_wait_detail {
+	SIFT_WAITS_JUDGED = 1, /* open waits have their stacks, and their concern */
+	SIFT_WAITS_WITH_STACKS = 2,
+};
+
+/*
+ * For the start of an analysis that needs the waits: has @listener given each as it ends, and after the last
+ * event those that are still open. @details has bits of the above. Returns the waits, or NULL.
+ */
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_wait_listener listener,
+                                     unsigned details);

@@ -42,7 +42,8 @@ static int check_ids(struct sift_header *header, struct sift_error *err)
 }
 
 /* It must be possible to start again, and the header must say all that matters before the records do. */
-static bool can_be_hasty(const struct sift_recording *recording, const struct sift_open_options *options)
+static bool allows_single_pass(const struct sift_recording *recording,
+                               const struct sift_open_options *options)
 {
 	const struct sift_header *header = &recording->header;
 	struct stat st;
@@ -67,7 +68,7 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	    sift_header_settle(header, err) < 0)
 		return -1;
 	sift_scanner_init(&recording->scanner, &recording->input, header);
-	recording->scanner.hasty = options->hasty && can_be_hasty(recording, options);
+	recording->scanner.single_pass = options->single_pass && allows_single_pass(recording, options);
 	if (options->threaded)
 		sift_scanner_start_prescan(&recording->scanner);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
@@ -160,8 +161,8 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 	                    &event->frame) != SIFT_FRAME_WHOLE)
 		return sift_input_changed(&recording->input, err);
 	fault = sift_event_decode(event, &recording->header);
-	if (fault && recording->scanner.hasty)
-		return sift_fail(err, SIFT_HASTE, "%s has a record that cannot be decoded",
+	if (fault && recording->scanner.single_pass)
+		return sift_fail(err, SIFT_OUT_OF_ORDER, "%s has a record that cannot be decoded",
 		                 recording->header.name);
 	if (fault)
 		return skip_bad_record(recording, fault, err);

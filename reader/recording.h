@@ -19,10 +19,10 @@ struct sift_open_options {
 	bool file_order;          /* deliver records as they are stored, and announce no gaps */
 	/*
 	 * Read a file in one pass where that may work, by trusting its round markers as for a stream. If they
-	 * turn out to lie, a call fails with SIFT_HASTE. Until the end, the health is good only for its start
-	 * time.
+	 * turn out to lie, a call fails with SIFT_OUT_OF_ORDER. Until the end, the health is good only for
+	 * its start time.
 	 */
-	bool hasty;
+	bool single_pass;
 	enum sift_streaming streaming;
 	bool is_pinned, wants_first_cgroups; /* as in the header */
 	bool threaded;                       /* a second thread may help */

@@ -33,3 +33,10 @@ static inline int64_t sift_latency_change(const struct sift_latency_pair *pair, 
 {
 	return (int64_t)(sift_latency_figure(pair->after, key) - sift_latency_figure(pair->before, key));
 }
+
+/* By name, and by cgroup. */
+extern const struct sift_table sift_baseline_table, sift_cgroup_baseline_table;
+
+/* @label is as for sift_latency_put(). */
+int sift_baseline_put(struct sift_sink *sink, const struct sift_latency_pair *pair, const char *label,
+                      struct sift_error *err);

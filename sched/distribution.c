@@ -1,7 +1,9 @@
 #include "sched/distribution.h"
 
-static SIFT_APART struct sift_delay_counts *add_group(struct sift_distribution *distribution, uint64_t key,
-                                                      const struct sift_task *task, int32_t cpu)
+#include "sched/review.h"
+
+static struct sift_delay_counts *add_group(struct sift_distribution *distribution, uint64_t key,
+                                           const struct sift_task *task, int32_t cpu)
 {
 	struct sift_delay_counts *counts = sift_arena_new(&distribution->arena, *counts);
 
@@ -30,9 +32,10 @@ static inline struct sift_delay_counts *counts_of(struct sift_distribution *dist
 	return counts ? counts : add_group(distribution, key, task, cpu);
 }
 
-int sift_distribution_feed(struct sift_distribution *distribution, const struct sift_event *event,
-                           const struct sift_sched_step *step, struct sift_error *err)
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
+	struct sift_distribution *distribution = state;
+	const struct sift_sched_step *step = &distribution->sched->step;
 	struct sift_delay_counts *counts;
 	uint64_t delay;
 
@@ -42,7 +45,7 @@ int sift_distribution_feed(struct sift_distribution *distribution, const struct 
 		return 0;
 	counts = counts_of(distribution, step->in.task, event->cpu);
 	if (!counts)
-		return sift_no_memory(err);
+		return sift_no_memory(pass->err);
 	counts->verdicts[step->in.verdict]++;
 	if (step->in.verdict != SIFT_MEASURED)
 		return 0;
@@ -74,8 +77,9 @@ static void merge(struct sift_delay_counts *into, const struct sift_delay_counts
 	into->max_ns = sift_max(into->max_ns, from->max_ns);
 }
 
-void sift_distribution_finish(struct sift_distribution *distribution)
+static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 {
+	struct sift_distribution *distribution = state;
 	struct sift_delay_counts **kept = distribution->groups.at;
 	size_t count = 0;
 
@@ -93,14 +97,59 @@ void sift_distribution_finish(struct sift_distribution *distribution)
 			kept[count++] = counts;
 	}
 	distribution->groups.len = count;
+	return 0;
 }
 
-void sift_distribution_free(struct sift_distribution *distribution)
+static int start(void *state, struct sift_pass *pass, const void *options)
 {
+	const enum sift_split *split = options;
+	struct sift_distribution *distribution = state;
+
+	distribution->sched = sift_pass_state(pass, &sift_sched_analysis);
+	distribution->filter = pass->filter;
+	distribution->split = split ? *split : SIFT_SPLIT_TASK;
+	return 0;
+}
+
+static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
+{
+	const struct sift_distribution *distribution = state;
+
+	sift_vec_each(group, &distribution->groups)
+		if (sift_hist_put(sink, *group, pass->err) < 0)
+			return -1;
+	return 0;
+}
+
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct sift_distribution *distribution = state;
+
+	sift_warn_of_delays(pass, distribution->groups.len);
+}
+
+static void free_state(void *state)
+{
+	struct sift_distribution *distribution = state;
+
 	sift_vec_free(&distribution->groups);
 	sift_map_free(&distribution->by_key);
 	sift_arena_free(&distribution->arena);
 }
+
+const struct sift_analysis sift_distribution_analysis = {
+	.size = sizeof(struct sift_distribution),
+	SIFT_NEEDS(&sift_sched_analysis),
+	SIFT_TABLES(&sift_hist_table, &sift_hist_groups_table),
+	.is_restartable = true,
+	.require = sift_sched_require,
+	.start = start,
+	.take_event = take_event,
+	.finish = finish,
+	.put = put,
+	.review = review,
+	.free = free_state,
+};
 
 void sift_buckets_used(const struct sift_delay_counts *counts, unsigned *first, unsigned *end)
 {

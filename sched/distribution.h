@@ -1,7 +1,6 @@
 /* Counts delays exactly, in buckets that double in width: all together, by task or by CPU. */
 #pragma once
 
-#include "decode/filter.h"
 #include "sched/machine.h"
 
 /* Bucket 0 holds delays of zero, and bucket n those of n bits. */
@@ -21,21 +20,22 @@ struct sift_delay_counts {
 	uint64_t buckets[SIFT_DELAY_BUCKETS];
 };
 
-/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_distribution {
+	const struct sift_sched *sched;
 	const struct sift_filter *filter;
 	enum sift_split split;
-
-	SIFT_VEC(struct sift_delay_counts *) groups;
+	SIFT_VEC(struct sift_delay_counts *) groups; /* at the end: CPUs in order, or tasks worst first */
 	struct sift_map by_key;
 	struct sift_arena arena;
 };
 
-int sift_distribution_feed(struct sift_distribution *distribution, const struct sift_event *event,
-                           const struct sift_sched_step *step, struct sift_error *err);
-/* After the last event: leaves `groups` with CPUs in order, or tasks worst first. Filters by last name. */
-void sift_distribution_finish(struct sift_distribution *distribution);
-void sift_distribution_free(struct sift_distribution *distribution);
+/* Its state is a struct sift_distribution, and its options an enum sift_split, by default by task. Filters by
+ * last name. */
+extern const struct sift_analysis sift_distribution_analysis;
+extern const struct sift_table sift_hist_table, sift_hist_groups_table;
+
+/* Puts the rows of one group, for whichever of the two tables @sink has. */
+int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts, struct sift_error *err);
 
 /* The buckets from the first that holds a delay to the last, with *@end just past it. */
 void sift_buckets_used(const struct sift_delay_counts *counts, unsigned *first, unsigned *end);

@@ -3,94 +3,42 @@
 #define NEEDED (SIFT_SAMPLE_TIME | SIFT_SAMPLE_CPU | SIFT_SAMPLE_RAW)
 #define HOW_TO_RECORD "record with `perfsift record --sched`"
 
-static const struct known_event {
-	const char *name;
-	enum sift_sched_event kind;
-	const char *tid, *comm, *prio, *value;
-} known_events[] = {
-	{ "sched_switch", SIFT_SCHED_SWITCH, "next_pid", "next_comm", "next_prio", "prev_state" },
-	{ "sched_waking", SIFT_SCHED_WAKEUP, "pid", "comm", "prio", "target_cpu" },
-	{ "sched_wakeup", SIFT_SCHED_WAKEUP, "pid", "comm", "prio", "target_cpu" },
-	{ "sched_wakeup_new", SIFT_SCHED_WAKEUP_NEW, "pid", "comm", "prio", "target_cpu" },
-	{ "sched_stat_runtime", SIFT_SCHED_STAT_RUNTIME, "pid", "comm", "", "runtime" },
-	{ "sched_migrate_task", SIFT_SCHED_MIGRATE, "pid", "comm", "prio", "dest_cpu" },
-	{ "sched_process_fork", SIFT_SCHED_FORK, "child_pid", "child_comm", "", "" },
+/* clang-format off */
+#define TASK(prefix) \
+	{ prefix "pid", SIFT_AS_INT32, false }, { prefix "comm", SIFT_AS_TEXT, true }, { prefix "prio", SIFT_AS_INT32, true }
+#define VALUE(name, is_optional) [SIFT_SCHED_VALUE] = { name, SIFT_AS_NUMBER, is_optional }
+#define CONTEXT \
+	[SIFT_SCHED_FLAGS] = { "common_flags", SIFT_AS_NUMBER, true }, \
+	[SIFT_SCHED_CURRENT_TID] = { "common_pid", SIFT_AS_INT32, true }
+#define ORIGIN [SIFT_SCHED_FROM_CPU] = { "orig_cpu", SIFT_AS_INT32, true }
+#define HANDLER [SIFT_SCHED_COMM] = { "name", SIFT_AS_TEXT, true }
+#define BINDING(system, name, kind, ...) { system, name, SIFT_SCHED_##kind, { __VA_ARGS__ }, NEEDED }
+
+const struct sift_binding sift_sched_bindings[] = {
+	BINDING("sched", "sched_switch", SWITCH, TASK("next_"), TASK("prev_"), VALUE("prev_state", false)),
+	BINDING("sched", "sched_waking", WAKING, TASK(""), VALUE("target_cpu", true), CONTEXT),
+	BINDING("sched", "sched_wakeup", WAKEUP, TASK(""), VALUE("target_cpu", true), CONTEXT),
+	BINDING("sched", "sched_wakeup_new", WAKEUP_NEW, TASK(""), VALUE("target_cpu", true), CONTEXT),
+	BINDING("sched", "sched_stat_runtime", STAT_RUNTIME, TASK(""), VALUE("runtime", false)),
+	BINDING("sched", "sched_migrate_task", MIGRATE, TASK(""), VALUE("dest_cpu", true), CONTEXT, ORIGIN),
+	BINDING("sched", "sched_process_fork", FORK, TASK("child_")),
+	BINDING("*", "irq_handler_entry", HANDLER_ENTRY, HANDLER),
+	BINDING("*", "irq_handler_exit", HANDLER_EXIT, HANDLER),
+	BINDING("*", "local_timer_entry", HANDLER_ENTRY, HANDLER),
+	BINDING("*", "local_timer_exit", HANDLER_EXIT, HANDLER),
+	{ 0 },
 };
+/* clang-format on */
 
-static struct sift_field field_of(const struct sift_tracepoint *tp, const char *name,
-                                  enum sift_field_shape shape)
+enum sift_sched_event sift_sched_kind_of(const struct sift_attr *attr)
 {
-	const struct sift_field *field = sift_tracepoint_field(tp, name);
-
-	return field && field->shape == shape ? *field : (struct sift_field){ 0 };
-}
-
-/* Tids and priorities are ints in every kernel, so they can be read without a test of their size. */
-static struct sift_field int_field(const struct sift_tracepoint *tp, const char *name)
-{
-	struct sift_field field = field_of(tp, name, SIFT_FIELD_NUMBER);
-
-	return field.size == 4 ? field : (struct sift_field){ 0 };
-}
-
-static struct sift_task_fields task_fields(const struct sift_tracepoint *tp, const char *tid,
-                                           const char *comm, const char *prio)
-{
-	return (struct sift_task_fields){ int_field(tp, tid), field_of(tp, comm, SIFT_FIELD_TEXT),
-		                          int_field(tp, prio) };
-}
-
-static bool is_complete(const struct sift_sched_format *format)
-{
-	if (format->kind == SIFT_SCHED_SWITCH && !format->prev.tid.size)
-		return false;
-	if (format->kind == SIFT_SCHED_SWITCH || format->kind == SIFT_SCHED_STAT_RUNTIME)
-		return format->task.tid.size && format->value.size;
-	return format->task.tid.size;
-}
-
-static struct sift_sched_format handler_format(const struct sift_tracepoint *tp)
-{
-	struct sift_sched_format format = { .kind = SIFT_SCHED_OTHER, .tracepoint = tp };
-	struct sift_text name = sift_text_of(tp->name);
-
-	if (!sift_text_skip(&name, "irq_handler_") && !sift_text_skip(&name, "local_timer_"))
-		return format;
-	format.kind = sift_text_is(name, "entry") ? SIFT_SCHED_HANDLER_ENTRY : SIFT_SCHED_HANDLER_EXIT;
-	format.handler = field_of(tp, "name", SIFT_FIELD_TEXT);
-	return format;
-}
-
-struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr)
-{
-	const struct sift_tracepoint *tp = attr->tracepoint;
-	struct sift_sched_format other = { .kind = SIFT_SCHED_OTHER, .tracepoint = tp };
-
-	if (!tp || (attr->sample_type & NEEDED) != NEEDED)
-		return other;
-	if (strcmp(tp->system, "sched") != 0)
-		return handler_format(tp);
-	for (const struct known_event *known = known_events; known < known_events + SIFT_COUNT(known_events);
-	     known++) {
-		struct sift_sched_format format = { .kind = known->kind, .tracepoint = tp };
-
-		if (strcmp(tp->name, known->name) != 0)
-			continue;
-		format.is_delivery = !strcmp(tp->name, "sched_wakeup");
-		format.task = task_fields(tp, known->tid, known->comm, known->prio);
-		format.prev = task_fields(tp, "prev_pid", "prev_comm", "prev_prio");
-		format.value = field_of(tp, known->value, SIFT_FIELD_NUMBER);
-		format.flags = field_of(tp, "common_flags", SIFT_FIELD_NUMBER);
-		format.current = int_field(tp, "common_pid");
-		return is_complete(&format) ? format : other;
-	}
-	return other;
+	return sift_bind(sift_sched_bindings, attr).tag;
 }
 
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind)
 {
 	sift_vec_each(attr, &header->attrs)
-		if (sift_sched_format_of(*attr).kind == kind)
+		if (sift_sched_kind_of(*attr) == kind)
 			return *attr;
 	return NULL;
 }
@@ -100,15 +48,9 @@ bool sift_sched_has_switches(const struct sift_header *header)
 	return sift_sched_find(header, SIFT_SCHED_SWITCH);
 }
 
-bool sift_sched_has_waking(const struct sift_header *header)
+bool sift_sched_has_wakeups(const struct sift_header *header)
 {
-	sift_vec_each(attr, &header->attrs) {
-		struct sift_sched_format format = sift_sched_format_of(*attr);
-
-		if (format.kind == SIFT_SCHED_WAKEUP && !format.is_delivery)
-			return true;
-	}
-	return false;
+	return sift_sched_find(header, SIFT_SCHED_WAKING) || sift_sched_find(header, SIFT_SCHED_WAKEUP);
 }
 
 /* A recording of chosen tasks has a sched_switch only where one of them leaves, but records for both ways. */

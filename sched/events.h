@@ -7,7 +7,9 @@
 enum sift_sched_event {
 	SIFT_SCHED_OTHER,
 	SIFT_SCHED_SWITCH,
-	SIFT_SCHED_WAKEUP, /* sched_waking too */
+	SIFT_SCHED_WAKEUP, /* it tells that the task is queued, which the waker may have left to the task's
+	                      CPU */
+	SIFT_SCHED_WAKING, /* the machine gives it as SIFT_SCHED_WAKEUP */
 	SIFT_SCHED_WAKEUP_NEW,
 	SIFT_SCHED_STAT_RUNTIME,
 	SIFT_SCHED_MIGRATE,
@@ -21,30 +23,31 @@ enum sift_sched_event {
 /* A deadline task's priority is -1, so this is what stands for "unknown". */
 #define SIFT_NO_PRIO INT32_MIN
 
-/* The fields that name one task. Only the tid is sure to be there: a missing one has a size of 0. */
-struct sift_task_fields {
-	struct sift_field tid, comm, prio;
+/* The places of the fields. Each task has a tid, a name and a priority in a row, of which only the tid is
+ * sure to be there. */
+enum sift_sched_field {
+	SIFT_SCHED_TID,  /* of the task that it is about; of a switch, the next */
+	SIFT_SCHED_COMM, /* or the name of a handler */
+	SIFT_SCHED_PRIO,
+	SIFT_SCHED_PREV_TID,
+	SIFT_SCHED_PREV_COMM,
+	SIFT_SCHED_PREV_PRIO,
+	SIFT_SCHED_VALUE, /* prev_state, target_cpu, runtime or dest_cpu */
+	SIFT_SCHED_FLAGS,
+	SIFT_SCHED_CURRENT_TID,
+	SIFT_SCHED_FROM_CPU,
 };
 
-struct sift_sched_format {
-	enum sift_sched_event kind;
-	/* sched_wakeup: it tells that the task is queued, which the waker may have left to the task's CPU. */
-	bool is_delivery;
-	const struct sift_tracepoint *tracepoint; /* that it was made from */
-	struct sift_task_fields task;             /* the one that it is about; of a switch, the next */
-	struct sift_task_fields prev;
-	struct sift_field handler;        /* its name, if it has one */
-	struct sift_field value;          /* prev_state, target_cpu, runtime or dest_cpu */
-	struct sift_field flags, current; /* common_flags and common_pid */
-};
+/* Their tags are of enum sift_sched_event. */
+extern const struct sift_binding sift_sched_bindings[];
 
-/* The kind is SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that its use needs. */
-struct sift_sched_format sift_sched_format_of(const struct sift_attr *attr);
-
+/* SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that its use needs. */
+enum sift_sched_event sift_sched_kind_of(const struct sift_attr *attr);
 /* The first usable event of that kind; NULL if there is none. */
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind);
 
-bool sift_sched_has_waking(const struct sift_header *header);
+/* Of either kind. */
+bool sift_sched_has_wakeups(const struct sift_header *header);
 /* Whether the recording has a usable sched_switch. */
 bool sift_sched_has_switches(const struct sift_header *header);
 /* Returns 0 if it has, or -1 with what it lacks and how to get it. */

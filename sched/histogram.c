@@ -13,7 +13,7 @@ static uint32_t *counts_of(struct sift_histogram *histogram, unsigned octave)
 }
 
 /* Octave 0 holds the values below BUCKETS, one to a bucket, and so does octave 1 for the next as many. */
-SIFT_APART bool sift_histogram_count(struct sift_histogram *histogram)
+bool sift_histogram_count(struct sift_histogram *histogram)
 {
 	if (!histogram->octaves && !(histogram->octaves = sift_zalloc(OCTAVES, sizeof *histogram->octaves)))
 		return false;

@@ -1,101 +1,6 @@
 #include "sched/latency.h"
 
-/* A task may move, so its cgroup counts as of each event. */
-static SIFT_APART struct sift_latency_sums *sums_in_cgroup(struct sift_latency *latency,
-                                                           const struct sift_task *task)
-{
-	struct sift_latency_sums *sums = &latency->by_task.at[task->index];
-
-	if (!sift_filter_cgroup(latency->filter, task->cgroup))
-		return &latency->unselected;
-	if (latency->by != SIFT_GROUP_CGROUP || !task->cgroup)
-		return sums;
-	for (; sums->cgroup && sums->cgroup != task->cgroup; sums = sums->elsewhere) {
-		latency->moves += !sums->elsewhere;
-		if (!sums->elsewhere && !(sums->elsewhere = sift_zalloc(1, sizeof *sums)))
-			return NULL;
-	}
-	sums->cgroup = task->cgroup;
-	return sums;
-}
-
-static inline struct sift_latency_sums *sums_of(struct sift_latency *latency, const struct sift_task *task)
-{
-	if (!sift_vec_extend(&latency->by_task, task->index + (size_t)1))
-		return NULL;
-	if (sift_unlikely(task->cgroup || latency->filter->cgroups.len))
-		return sums_in_cgroup(latency, task);
-	return &latency->by_task.at[task->index];
-}
-
-static inline bool add_slice(struct sift_latency *latency, const struct sift_departure *out, uint64_t end_ns)
-{
-	struct sift_latency_sums *sums = sums_of(latency, out->task);
-	uint64_t start_ns = out->arrived_ns;
-
-	if (sums && sift_filter_clip(latency->filter, &start_ns, &end_ns))
-		sums->slice_ns += end_ns - start_ns;
-	return sums;
-}
-
-static inline bool add_arrival(struct sift_latency *latency, const struct sift_arrival *in, uint64_t time)
-{
-	struct sift_latency_sums *sums = sums_of(latency, in->task);
-	uint64_t delay = time - in->readying.time;
-
-	if (!sums)
-		return false;
-	sums->verdicts[in->verdict]++;
-	if (in->verdict != SIFT_MEASURED)
-		return true;
-	sums->total_ns += delay;
-	if (delay > sums->max_ns || !sums->max_end_ns) {
-		sums->max_ns = delay;
-		sums->max_end_ns = time;
-	}
-	return sift_histogram_add(&sums->histogram, delay);
-}
-
-static inline bool add_report(struct sift_latency *latency, const struct sift_sched_step *step, uint64_t time)
-{
-	struct sift_latency_sums *sums = sums_of(latency, step->task);
-	uint64_t start_ns = time - sift_min(time, step->runtime_ns);
-
-	if (!sums)
-		return false;
-	sums->has_reports = true;
-	if (!sift_id_set_has(&latency->filter->cpus, step->cpu))
-		return true;
-	/* It reports the time that has just passed, which is clipped like a slice. */
-	if (!sift_filter_has_window(latency->filter))
-		sums->reported_ns += step->runtime_ns;
-	else if (sift_filter_clip(latency->filter, &start_ns, &time))
-		sums->reported_ns += time - start_ns;
-	return true;
-}
-
-int sift_latency_feed(struct sift_latency *latency, const struct sift_event *event,
-                      const struct sift_sched_step *step, struct sift_error *err)
-{
-	if (step->kind == SIFT_SCHED_STAT_RUNTIME)
-		return add_report(latency, step, event->time) ? 0 : sift_no_memory(err);
-	if (step->kind != SIFT_SCHED_SWITCH || !sift_id_set_has(&latency->filter->cpus, event->cpu))
-		return 0;
-	if (step->out.task && step->out.arrived_ns && !add_slice(latency, &step->out, event->time))
-		return sift_no_memory(err);
-	if (step->in.task && sift_filter_time(latency->filter, event->time) &&
-	    !add_arrival(latency, &step->in, event->time))
-		return sift_no_memory(err);
-	return 0;
-}
-
-const struct sift_latency_sums *sift_latency_of(const struct sift_latency *latency,
-                                                const struct sift_task *task)
-{
-	static const struct sift_latency_sums nothing;
-
-	return task->index < latency->by_task.len ? &latency->by_task.at[task->index] : &nothing;
-}
+#include "sched/review.h"
 
 static bool join(struct sift_latency_row *row, const struct sift_task *task,
                  const struct sift_latency_sums *from)
@@ -192,14 +97,14 @@ static bool add_to_row(struct sift_latency *latency, struct sift_map *names, con
 static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, struct sift_map *names)
 {
 	/* With room for a row for each task and each of its moves, rows do not move. */
-	if (!sift_vec_reserve(&latency->rows, latency->by_task.len + latency->moves + 1))
+	if (!sift_vec_reserve(&latency->rows, latency->delays->by_task.len + latency->delays->moves + 1))
 		return false;
-	for (size_t i = 0; i < latency->by_task.len; i++) {
+	for (size_t i = 0; i < latency->delays->by_task.len; i++) {
 		const struct sift_task *task = tasks->all.at[i];
-		struct sift_latency_sums *sums = &latency->by_task.at[i];
+		struct sift_latency_sums *sums = &latency->delays->by_task.at[i];
 		uint64_t tasks_before = latency->total.tasks;
 
-		if (!sift_filter_identity(latency->filter, task))
+		if (!sift_filter_identity(latency->delays->filter, task))
 			continue;
 		sums->cgroup = sums->cgroup ? sums->cgroup : task->cgroup;
 		for (; sums; sums = sums->elsewhere)
@@ -212,35 +117,70 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 	return true;
 }
 
-int sift_latency_finish(struct sift_latency *latency, const struct sift_tasks *tasks,
-                        const struct sift_latency_order *order, struct sift_error *err)
+static int finish(void *state, struct sift_pass *pass)
 {
+	struct sift_latency *latency = state;
 	struct sift_map names = { 0 };
-	bool ok = group(latency, tasks, &names);
+	bool ok = group(latency, &pass->tasks, &names);
 
 	sift_map_free(&names);
 	sift_vec_each(row, &latency->rows)
 		ok = ok && find_percentiles(row);
 	if (!ok || !find_percentiles(&latency->total))
-		return sift_no_memory(err);
-	qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows, (void *)order);
+		return sift_no_memory(pass->err);
+	qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows, &latency->order);
 	return 0;
 }
 
-void sift_latency_free(struct sift_latency *latency)
+static int start(void *state, struct sift_pass *pass, const void *options)
 {
-	sift_vec_each(sums, &latency->by_task) {
-		sift_histogram_free(&sums->histogram);
-		for (struct sift_latency_sums *other = sums->elsewhere, *next; other; other = next) {
-			next = other->elsewhere;
-			sift_histogram_free(&other->histogram);
-			sift_free(other);
-		}
-	}
-	sift_histogram_free(&latency->unselected.histogram);
+	const struct sift_latency_options *given = options;
+	struct sift_latency *latency = state;
+
+	latency->by = given ? given->by : SIFT_GROUP_TASK;
+	if (given)
+		latency->order = given->order;
+	latency->delays = sift_pass_state(pass, &sift_task_delays_analysis);
+	latency->delays->by_cgroup = latency->by == SIFT_GROUP_CGROUP;
+	return latency->delays->by_cgroup ? sift_require_cgroups(pass->header, pass->err) : 0;
+}
+
+static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
+{
+	const struct sift_latency *latency = state;
+
+	sift_vec_each(row, &latency->rows)
+		if (sift_latency_put(sink, row, NULL, pass->err) < 0)
+			return -1;
+	return 0;
+}
+
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct sift_latency *latency = state;
+
+	sift_warn_of_delays(pass, latency->rows.len);
+}
+
+static void free_state(void *state)
+{
+	struct sift_latency *latency = state;
+
 	sift_vec_each(row, &latency->rows)
 		sift_histogram_free(&row->sums.histogram);
 	sift_histogram_free(&latency->total.sums.histogram);
-	sift_vec_free(&latency->by_task);
 	sift_vec_free(&latency->rows);
 }
+
+const struct sift_analysis sift_latency_analysis = {
+	.size = sizeof(struct sift_latency),
+	SIFT_NEEDS(&sift_task_delays_analysis),
+	SIFT_TABLES(&sift_latency_table),
+	.is_restartable = true,
+	.require = sift_sched_require,
+	.start = start,
+	.finish = finish,
+	.put = put,
+	.review = review,
+	.free = free_state,
+};

@@ -5,18 +5,20 @@
 /* Longer than the kernel takes to choose a CPU for a task that it wakes. */
 #define WAKEUP_NS (100 * SIFT_US)
 
-static inline int32_t tid_of(const struct sift_task_fields *fields, struct payload payload)
+static inline int32_t tid_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
+                             struct sift_payload payload)
 {
-	return sift_load_u32(payload.raw.at + fields->tid.offset, payload.swap);
+	return sift_load_u32(payload.raw.at + bound->fields[tid_at].offset, payload.swap);
 }
 
-static inline struct sift_bytes comm_of(const struct sift_task_fields *fields, struct payload payload)
+static inline struct sift_bytes comm_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
+                                        struct sift_payload payload)
 {
-	return sift_field_bytes(&fields->comm, payload.raw, payload.swap);
+	return sift_bound_bytes(bound, tid_at + SIFT_SCHED_COMM, payload);
 }
 
 /* A task is woken, and gets its CPU, before any sample of its own can say which cgroup it is in. */
-static SIFT_APART void foresee_cgroup(const struct sift_sched *sched, struct sift_task *task)
+static void foresee_cgroup(const struct sift_sched *sched, struct sift_task *task)
 {
 	const struct sift_first_cgroup *first =
 		task && !task->cgroup && (sched->by_records || !sched->tasks->namespaced)
@@ -27,16 +29,23 @@ static SIFT_APART void foresee_cgroup(const struct sift_sched *sched, struct sif
 		task->cgroup = sift_tasks_cgroup(sched->tasks, first->id);
 }
 
-/* Sets *@task to the one that @fields name, which for the idle task is NULL. */
-static inline bool look_up(struct sift_sched *sched, const struct sift_task_fields *fields,
-                           struct payload payload, struct sift_task **task)
+/* Sets *@task to the one whose fields begin at @tid_at, which for the idle task is NULL. */
+static inline bool look_up(struct sift_sched *sched, const struct sift_bound *bound,
+                           enum sift_sched_field tid_at, struct sift_payload payload, struct sift_task **task)
 {
-	int32_t tid = tid_of(fields, payload);
+	int32_t tid = tid_of(bound, tid_at, payload);
 
-	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(fields, payload)) : NULL;
+	*task = tid > 0 ? sift_tasks_get_traced(sched->tasks, tid, comm_of(bound, tid_at, payload)) : NULL;
 	if (sift_unlikely(sched->foresees_cgroups))
 		foresee_cgroup(sched, *task);
 	return tid <= 0 || track(sched, *task);
+}
+
+static inline enum sift_task_doing doing_after(struct sift_state left)
+{
+	if (left.letter != 'R')
+		return ASLEEP;
+	return left.doubtful ? MAYBE_RUNNABLE : RUNNABLE;
 }
 
 static inline void depart(struct sift_sched *sched, const struct sift_event *event,
@@ -54,7 +63,7 @@ static inline void depart(struct sift_sched *sched, const struct sift_event *eve
 		return;
 	state->since = event->time;
 	state->cpu = event->cpu;
-	state->doing = ASLEEP + (left.letter == 'R') + left.doubtful;
+	state->doing = doing_after(left);
 	state->has_left = true;
 	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
 	task->dead = sift_state_is_final(left.letter);
@@ -75,13 +84,6 @@ static SIFT_COLD bool may_have_run_elsewhere(const struct sift_sched *sched, con
 
 	return !was_idle || state->cpu != event->cpu || state->moved_ns >= state->since ||
 	       state->readying.cause == SIFT_CAUSE_PREEMPT || (sched->has_waking && !sched->has_migrations);
-}
-
-/* Among chosen tasks, another shows only when one of them hands it the CPU. */
-static SIFT_APART bool is_bystander(const struct sift_sched *sched, const struct sift_task *task)
-{
-	return !sched->by_records && !state_of(sched, task)->has_left &&
-	       !(task->births && sched->follows_children);
 }
 
 static inline void arrive(struct sift_sched *sched, const struct sift_event *event,
@@ -111,11 +113,6 @@ static inline void arrive(struct sift_sched *sched, const struct sift_event *eve
 	state->waking.time = 0;
 }
 
-static bool is_running_on(const struct sift_task_state *state, int32_t cpu)
-{
-	return state->doing == RUNNING && state->cpu == cpu;
-}
-
 /* The task that the CPU was running must have left unseen. Returns it, unless it has shown up elsewhere. */
 static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t cpu_number,
                                               const struct sift_task *leaver)
@@ -136,8 +133,8 @@ static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t 
 }
 
 /* The record of this switch follows, and names the task as the sample does. */
-static SIFT_APART bool note_leaving(struct sift_sched *sched, const struct sift_event *event,
-                                    struct sift_state left, struct sift_sched_step *step)
+static bool note_leaving(struct sift_sched *sched, const struct sift_event *event, struct sift_state left,
+                         struct sift_sched_step *step)
 {
 	const struct sift_task *task = sift_tasks_get(sched->tasks, event->pid, event->tid);
 
@@ -149,16 +146,15 @@ static SIFT_APART bool note_leaving(struct sift_sched *sched, const struct sift_
 }
 
 /* The sample calls @task otherwise than its fields do, or is the first to give its pid. */
-static SIFT_APART bool identify(struct sift_sched *sched, struct sift_task *task,
-                                const struct sift_event *event)
+static bool identify(struct sift_sched *sched, struct sift_task *task, const struct sift_event *event)
 {
 	if (event->sample.cgroup)
 		task->cgroup = sift_tasks_cgroup(sched->tasks, event->sample.cgroup);
 	return sift_tasks_identify(sched->tasks, task, event->pid, event->tid);
 }
 
-static inline bool take_switch(struct sift_sched *sched, const struct sift_sched_format *format,
-                               const struct sift_event *event, struct payload payload,
+static inline bool take_switch(struct sift_sched *sched, const struct sift_bound *bound,
+                               const struct sift_event *event, struct sift_payload payload,
                                struct sift_sched_step *step)
 {
 	struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
@@ -166,19 +162,20 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 	struct sift_arrival *in = &step->in;
 	struct sift_state left;
 
-	if (!look_up(sched, &format->prev, payload, &out->task))
+	if (!look_up(sched, bound, SIFT_SCHED_PREV_TID, payload, &out->task))
 		return false;
 	if (out->task && sift_unlikely(out->task->pid == -1 || out->task->tid != event->tid) &&
 	    !identify(sched, out->task, event))
 		return false;
-	if (!look_up(sched, &format->task, payload, &in->task))
+	if (!look_up(sched, bound, SIFT_SCHED_TID, payload, &in->task))
 		return false;
-	left = sift_states_read(&sched->states, number(&format->value, payload, 0), !out->task);
+	left = sift_states_read(&sched->states, sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0),
+	                        !out->task);
 	if (sift_unlikely(sched->by_records))
 		return note_leaving(sched, event, left, step);
 	out->state = left.letter;
-	out->prio = int_of(&format->prev.prio, payload, SIFT_NO_PRIO);
-	in->prio = int_of(&format->task.prio, payload, SIFT_NO_PRIO);
+	out->prio = sift_bound_int32(bound, SIFT_SCHED_PREV_PRIO, payload, SIFT_NO_PRIO);
+	in->prio = sift_bound_int32(bound, SIFT_SCHED_PRIO, payload, SIFT_NO_PRIO);
 
 	out->arrived_ns = 0;
 	step->vanished = NULL;
@@ -190,7 +187,7 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_sched
 		else if (!cpu->since)
 			cpu->first_switch_ns = event->time;
 		cpu->task = in->task;
-		cpu->tid = tid_of(&format->task, payload);
+		cpu->tid = tid_of(bound, SIFT_SCHED_TID, payload);
 		cpu->since = event->time;
 	}
 	if (out->task)
@@ -250,8 +247,8 @@ static void take_switch_out(struct sift_sched *sched, const struct sift_event *e
 	depart_by_record(sched, event, task, left, step);
 }
 
-static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct sift_event *event,
-                                          struct sift_sched_step *step)
+static bool take_switch_record(struct sift_sched *sched, const struct sift_event *event,
+                               struct sift_sched_step *step)
 {
 	struct sift_task *task;
 
@@ -274,8 +271,7 @@ static SIFT_APART bool take_switch_record(struct sift_sched *sched, const struct
 }
 
 /* The kernel stops recording a chosen task as it exits, so its last switch-out has no record. */
-static SIFT_APART void take_exit(struct sift_sched *sched, const struct sift_event *event,
-                                 struct sift_sched_step *step)
+static void take_exit(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step)
 {
 	struct sift_task *task = sift_tasks_find(sched->tasks, event->lineage.tid);
 
@@ -286,46 +282,48 @@ static SIFT_APART void take_exit(struct sift_sched *sched, const struct sift_eve
 	task->dead = false; /* others may still wake it */
 }
 
-static bool look_up_born(struct sift_sched *sched, const struct sift_sched_format *format,
-                         struct payload payload, struct sift_task **task)
+static bool look_up_born(struct sift_sched *sched, const struct sift_bound *bound,
+                         struct sift_payload payload, struct sift_task **task)
 {
 	enum sift_birth birth =
-		format->kind == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
-	int32_t tid = tid_of(&format->task, payload);
+		bound->tag == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
+	int32_t tid = tid_of(bound, SIFT_SCHED_TID, payload);
 
-	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(&format->task, payload), birth)
+	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(bound, SIFT_SCHED_TID, payload),
+	                                      birth)
 	                : NULL;
 	return tid <= 0 || track(sched, *task);
 }
 
-static inline bool take_task_event(struct sift_sched *sched, const struct sift_sched_format *format,
-                                   const struct sift_event *event, struct payload payload,
+static inline bool take_task_event(struct sift_sched *sched, const struct sift_bound *bound,
+                                   const struct sift_event *event, struct sift_payload payload,
                                    struct sift_sched_step *step)
 {
-	bool is_birth = format->kind == SIFT_SCHED_FORK || format->kind == SIFT_SCHED_WAKEUP_NEW;
+	bool is_birth = bound->tag == SIFT_SCHED_FORK || bound->tag == SIFT_SCHED_WAKEUP_NEW;
 	struct sift_task_state *state;
 
-	if (!(is_birth ? look_up_born(sched, format, payload, &step->task)
-	               : look_up(sched, &format->task, payload, &step->task)))
+	if (!(is_birth ? look_up_born(sched, bound, payload, &step->task)
+	               : look_up(sched, bound, SIFT_SCHED_TID, payload, &step->task)))
 		return false;
 	if (!step->task) {
 		step->kind = SIFT_SCHED_OTHER;
-	} else if (format->kind == SIFT_SCHED_STAT_RUNTIME) {
+	} else if (bound->tag == SIFT_SCHED_STAT_RUNTIME) {
 		/* One CPU can bring the account of another's task up to date. */
 		state = state_of(sched, step->task);
 		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
 		step->task->glimpsed = true;
-		step->runtime_ns = number(&format->value, payload, 0);
+		step->runtime_ns = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0);
 		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
 			return sift_sched_catch_running(sched, event, step->task);
 	} else {
-		step->cpu = number(&format->value, payload, -1);
-		if (format->kind == SIFT_SCHED_WAKEUP || format->kind == SIFT_SCHED_WAKEUP_NEW)
-			return sift_sched_take_wakeup(sched, format, event, payload, step);
+		step->cpu = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, -1);
+		if (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)
+			return sift_sched_take_wakeup(sched, bound, event, payload, step);
+		step->from_cpu = sift_bound_int32(bound, SIFT_SCHED_FROM_CPU, payload, -1);
 		/* A move that is part of the wakeup leaves no time to have run. One to this CPU may be a
 		 * later pull. */
 		state = state_of(sched, step->task);
-		if (format->kind == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE) {
+		if (bound->tag == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE) {
 			state->cpu = step->cpu;
 			if (event->time - state->since >= WAKEUP_NS || step->cpu == event->cpu)
 				state->moved_ns = event->time;
@@ -369,8 +367,8 @@ static bool omit_cpu(struct sift_sched *sched, uint64_t number)
 	return true;
 }
 
-static SIFT_APART bool take_omission(struct sift_sched *sched, const struct sift_event *event,
-                                     struct sift_sched_step *step)
+static bool take_omission(struct sift_sched *sched, const struct sift_event *event,
+                          struct sift_sched_step *step)
 {
 	struct sift_omission omission = sift_omission_of(&event->frame, event->swap);
 	int32_t tid = omission.value;
@@ -409,29 +407,23 @@ static inline bool take_record(struct sift_sched *sched, const struct sift_event
 	}
 }
 
-/* In a pipe, an event or its format can arrive at any time. */
-static SIFT_COLD bool learn_format(struct sift_sched *sched, const struct sift_attr *attr)
+static SIFT_COLD const struct sift_bound *bind(struct sift_sched *sched, const struct sift_attr *attr)
 {
-	if (!sift_vec_extend(&sched->formats, attr->index + (size_t)1))
-		return false;
-	sched->formats.at[attr->index] = sift_sched_format_of(attr);
-	if (sched->formats.at[attr->index].kind == SIFT_SCHED_SWITCH)
+	const struct sift_bound *bound = sift_binder_add(&sched->binder, attr);
+
+	if (bound && bound->tag == SIFT_SCHED_SWITCH)
 		sift_states_init(&sched->states, attr->tracepoint, sched->header);
-	return true;
+	return bound;
 }
 
-static inline bool take_sample(struct sift_sched *sched, const struct sift_event *event,
-                               struct payload payload, struct sift_sched_step *step)
+static SIFT_INLINE bool take_sample(struct sift_sched *sched, const struct sift_event *event,
+                                    struct sift_payload payload, struct sift_sched_step *step)
 {
-	const struct sift_attr *attr = event->attr;
-	const struct sift_sched_format *format;
+	const struct sift_bound *bound = sift_binder_find(&sched->binder, event->attr);
 
-	if (sift_unlikely(attr->index >= sched->formats.len ||
-	                  sched->formats.at[attr->index].tracepoint != attr->tracepoint) &&
-	    !learn_format(sched, attr))
+	if (!bound && !(bound = bind(sched, event->attr)))
 		return false;
-	format = &sched->formats.at[attr->index];
-	if (format->kind == SIFT_SCHED_OTHER)
+	if (bound->tag == SIFT_SCHED_OTHER)
 		return true;
 	if (sift_unlikely(event->cpu < 0 || !event->timed)) {
 		sched->timeless++;
@@ -442,61 +434,67 @@ static inline bool take_sample(struct sift_sched *sched, const struct sift_event
 	if (sift_unlikely(!sched->cpus.at[event->cpu].heard_ns))
 		sched->cpus.at[event->cpu].heard_ns = event->time;
 	sched->cpus.at[event->cpu].last_heard_ns = event->time;
-	if (sift_unlikely(format->kind >= SIFT_SCHED_HANDLER_ENTRY)) {
-		sift_sched_take_handler(sched, format, event);
+	if (sift_unlikely(bound->tag == SIFT_SCHED_HANDLER_ENTRY || bound->tag == SIFT_SCHED_HANDLER_EXIT)) {
+		sift_sched_take_handler(sched, bound, event);
 		return true;
 	}
-	step->kind = format->kind;
-	return format->kind == SIFT_SCHED_SWITCH ? take_switch(sched, format, event, payload, step)
-	                                         : take_task_event(sched, format, event, payload, step);
+	step->kind = bound->tag == SIFT_SCHED_WAKING ? SIFT_SCHED_WAKEUP : bound->tag;
+	return bound->tag == SIFT_SCHED_SWITCH ? take_switch(sched, bound, event, payload, step)
+	                                       : take_task_event(sched, bound, event, payload, step);
 }
 
-static SIFT_APART bool take_swapped_sample(struct sift_sched *sched, const struct sift_event *event,
-                                           struct sift_sched_step *step)
+static SIFT_COLD bool take_swapped_sample(struct sift_sched *sched, const struct sift_event *event,
+                                          struct sift_sched_step *step)
 {
-	return take_sample(sched, event, payload_of(event), step);
+	return take_sample(sched, event, sift_payload_of(event), step);
 }
 
-struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header)
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
+	const struct sift_header *header = pass->header;
 	const struct sift_attr *source = sift_sched_switch_source(header);
-	struct sift_sched sched = {
-		.tasks = tasks,
+	struct sift_sched *sched = state;
+
+	*sched = (struct sift_sched){
+		.tasks = &pass->tasks,
 		.header = header,
 		.by_records = sift_sched_needs_records(header),
-		.foresees_cgroups = header->wants_first_cgroups,
+		.foresees_cgroups = header->first_cgroups.len,
 		.has_migrations = sift_sched_find(header, SIFT_SCHED_MIGRATE),
-		.has_waking = sift_sched_has_waking(header),
+		.has_waking = sift_sched_find(header, SIFT_SCHED_WAKING),
 		.has_handler_exits = sift_sched_find(header, SIFT_SCHED_HANDLER_EXIT),
 		.has_one_cpu = sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "online").u == 1,
+		.binder.bindings = sift_sched_bindings,
 	};
-
 	if (!source)
-		return sched;
-	sched.of_chosen_tasks = source->follows_tasks;
-	sched.follows_children = source->flags & SIFT_ATTR_INHERIT;
+		return 0;
+	sched->of_chosen_tasks = source->follows_tasks;
+	sched->follows_children = source->flags & SIFT_ATTR_INHERIT;
 	if (!header->is_pinned && sift_recorded_on_some_cpus(header, source))
-		sched.partial_end = SIFT_TIME_RESERVED;
-	return sched;
+		sched->partial_end = SIFT_TIME_RESERVED;
+	return 0;
 }
 
-int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
-                    struct sift_error *err)
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
+	struct sift_sched *sched = state;
+	struct sift_sched_step *step = &sched->step;
+	bool taken;
+
 	step->kind = SIFT_SCHED_OTHER;
-	if (event->frame.type == SIFT_RECORD_SAMPLE) {
-		bool taken = sift_unlikely(event->swap)
-		                     ? take_swapped_sample(sched, event, step)
-		                     : take_sample(sched, event, (struct payload){ event->sample.raw, false },
-		                                   step);
-
-		return taken ? 0 : sift_no_memory(err);
-	}
-	return take_record(sched, event, step) ? 0 : sift_no_memory(err);
+	if (event->frame.type != SIFT_RECORD_SAMPLE)
+		taken = take_record(sched, event, step);
+	else if (sift_unlikely(event->swap))
+		taken = take_swapped_sample(sched, event, step);
+	else
+		taken = take_sample(sched, event, (struct sift_payload){ event->sample.raw, false }, step);
+	return taken ? 0 : sift_no_memory(pass->err);
 }
 
-uint64_t sift_sched_open_since(const struct sift_sched *sched)
+/* Of a slice or a delay. */
+static uint64_t open_since(const void *machine)
 {
+	const struct sift_sched *sched = machine;
 	uint64_t since = UINT64_MAX;
 
 	sift_vec_each(state, &sched->task_states)
@@ -522,32 +520,23 @@ struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, con
 		                         state->cpu };
 }
 
-uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu)
+static void free_state(void *state)
 {
-	return (size_t)cpu < sched->cpus.len && sched->cpus.at[cpu].first_came_unseen
-	               ? 0
-	               : sift_sched_whole_since(sched);
-}
+	struct sift_sched *sched = state;
 
-bool sift_sched_holder_stayed(const struct sift_sched *sched, int32_t cpu)
-{
-	const struct sift_cpu_state *state = (size_t)cpu < sched->cpus.len ? &sched->cpus.at[cpu] : NULL;
-
-	if (!state || !state->since)
-		return !sched->mismatches;
-	/* Only a chosen task is seen to leave. */
-	if (sched->of_chosen_tasks && (!state->task || is_bystander(sched, state->task)))
-		return false;
-	return is_followed(sched, state) &&
-	       (!state->task || is_running_on(state_of(sched, state->task), cpu));
-}
-
-void sift_sched_free(struct sift_sched *sched)
-{
-	sift_vec_free(&sched->formats);
+	sift_binder_free(&sched->binder);
 	sift_vec_free(&sched->task_states);
 	sift_vec_free(&sched->cpus);
 }
+
+const struct sift_analysis sift_sched_analysis = {
+	.size = sizeof(struct sift_sched),
+	.is_restartable = true,
+	.start = start,
+	.take_event = take_event,
+	.open_since = open_since,
+	.free = free_state,
+};
 
 const char *sift_cause_name(enum sift_cause cause)
 {

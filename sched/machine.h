@@ -1,13 +1,12 @@
 /*
- * The scheduler state machine: what each task and each CPU was doing. Feed it every event in time order, and
- * it says what each one meant. Every scheduler analysis is a consumer of these steps. doc/sched.md has the
- * rules.
+ * The scheduler state machine: what each task and each CPU was doing. After each event, its `step` says what
+ * that meant. Every scheduler analysis needs it, and reads those steps. doc/sched.md has the rules.
  *
  * Times are 0 where they are unknown. The idle task appears as NULL.
  */
 #pragma once
 
-#include "decode/tasks.h"
+#include "decode/pass/pass.h"
 #include "sched/events.h"
 
 #define SIFT_ASLEEP '?'
@@ -80,11 +79,13 @@ struct sift_sched_step {
 			enum sift_waker_kind woken_by;
 			/* Where the task ran; or, for a wakeup or a migration, where it is to run. */
 			int32_t cpu;
+			int32_t from_cpu; /* of a migration; -1 if unknown */
 		};
 	};
 };
 
 struct sift_sched {
+	struct sift_sched_step step; /* of the latest event */
 	struct sift_tasks *tasks;
 	const struct sift_header *header;
 	/* Switches come from context-switch records, each with one of the two tasks, not sched_switch. */
@@ -94,7 +95,7 @@ struct sift_sched {
 	bool has_waking, has_migrations, has_handler_exits, has_one_cpu;
 	bool idle_has_left, foresees_cgroups;
 
-	SIFT_VEC(struct sift_sched_format) formats; /* by event */
+	struct sift_binder binder;
 	struct sift_states states;
 	SIFT_VEC(struct sift_task_state) task_states;
 	SIFT_VEC(struct sift_cpu_state) cpus;
@@ -105,11 +106,9 @@ struct sift_sched {
 	uint64_t mismatches;    /* places where a CPU's switch does not follow from its last */
 };
 
-/* A machine that takes switches from whichever suits the recording. */
-struct sift_sched sift_sched_start(struct sift_tasks *tasks, const struct sift_header *header);
-/* Feed @event to the tasks first. */
-int sift_sched_feed(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step,
-                    struct sift_error *err);
+/* Its state is a struct sift_sched. It takes switches from whichever source suits the recording. */
+extern const struct sift_analysis sift_sched_analysis;
+
 /*
  * For a wakeup or a migration that has just been fed: the task that its CPU was running, with tid 0 if it was
  * idle, and whether that task or an interrupt did it, if that is known. NULL when out of memory.
@@ -118,20 +117,13 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
                                      enum sift_waker_kind *kind);
 /* What the trace shows of a delay that outlasts it; all zeros if it proves none. Ask after the last event. */
 struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task);
-/* The earliest start of a slice or a delay still open; UINT64_MAX if none is. It looks at every task. */
-uint64_t sift_sched_open_since(const struct sift_sched *sched);
+/* Whether the recording has switches of the kind that the machine takes. */
+static inline bool sift_sched_sees_switches(const struct sift_sched *sched)
+{
+	const struct sift_health *health = sched->header->health;
 
-/*
- * A recorder turns events on and off one CPU at a time, and moves between CPUs to do so. So a task can seem
- * to hold several of them at either end of a trace. These two tell such stays from true ones.
- */
-
-/* Since when the first task to leave @cpu had held it; 0 if unknown. Ask just after that switch. */
-uint64_t sift_sched_first_held_since(const struct sift_sched *sched, int32_t cpu);
-/* Whether the last task to get @cpu has not turned up elsewhere since. */
-bool sift_sched_holder_stayed(const struct sift_sched *sched, int32_t cpu);
-
-void sift_sched_free(struct sift_sched *sched);
+	return !sched->by_records || health->task_switches || health->cpu_switches;
+}
 
 /* The end of the latest time, so far, of which records are missing; 0 if none are. */
 static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
@@ -143,15 +135,6 @@ static inline uint64_t sift_sched_missing_until(const struct sift_sched *sched)
 static inline bool sift_sched_hides_arrivals(const struct sift_sched *sched)
 {
 	return sched->of_chosen_tasks && !sched->by_records;
-}
-
-/* The trace's start if all switches since are known, else 0. */
-static inline uint64_t sift_sched_whole_since(const struct sift_sched *sched)
-{
-	return sched->by_records || sched->of_chosen_tasks || sched->mismatches ||
-	                       sift_sched_missing_until(sched)
-	               ? 0
-	               : sched->header->health->start_ns;
 }
 
 const char *sift_cause_name(enum sift_cause cause);

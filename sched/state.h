@@ -3,14 +3,16 @@
 
 #include "sched/machine.h"
 
+enum sift_task_doing {
+	UNKNOWN,
+	ASLEEP,
+	RUNNABLE,
+	MAYBE_RUNNABLE,
+	RUNNING,
+};
+
 struct sift_task_state {
-	enum {
-		UNKNOWN,
-		ASLEEP,
-		RUNNABLE,
-		MAYBE_RUNNABLE,
-		RUNNING
-	} doing : 8;
+	enum sift_task_doing doing : 8;
 	bool has_left;             /* a switch-out of it has been seen */
 	bool has_own_records;      /* they end at its EXIT, unlike those of a whole CPU */
 	struct sift_state leaving; /* from a sched_switch whose record is still to come */
@@ -33,27 +35,6 @@ struct sift_cpu_state {
 	uint64_t first_switch_ns; /* if the idle task left in that one */
 	uint64_t handler_ns;      /* since when it is in the handler of a device or of its timer; else 0 */
 };
-
-/* A tracepoint's fields. It goes by value, so that it stays in registers and `swap` can be a constant. */
-struct payload {
-	struct sift_bytes raw;
-	bool swap;
-};
-
-static inline struct payload payload_of(const struct sift_event *event)
-{
-	return (struct payload){ event->sample.raw, event->swap };
-}
-
-static inline int64_t number(const struct sift_field *field, struct payload payload, int64_t otherwise)
-{
-	return field->size ? sift_field_int(field, payload.raw, payload.swap) : otherwise;
-}
-
-static inline int32_t int_of(const struct sift_field *field, struct payload payload, int32_t otherwise)
-{
-	return field->size ? (int32_t)sift_load_u32(payload.raw.at + field->offset, payload.swap) : otherwise;
-}
 
 static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
 {
@@ -79,16 +60,28 @@ static inline bool is_followed(const struct sift_sched *sched, const struct sift
 	return is_whole_since(sched, cpu, cpu->since);
 }
 
+/* Among chosen tasks, another shows only when one of them hands it the CPU. */
+static inline bool is_bystander(const struct sift_sched *sched, const struct sift_task *task)
+{
+	return !sched->by_records && !state_of(sched, task)->has_left &&
+	       !(task->births && sched->follows_children);
+}
+
+static inline bool is_running_on(const struct sift_task_state *state, int32_t cpu)
+{
+	return state->doing == RUNNING && state->cpu == cpu;
+}
+
 /* In wakeups.c. Those that return a bool give false when out of memory. */
 
 /* Takes a wakeup of step->task for step->cpu. */
-bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
-                            const struct sift_event *event, struct payload payload,
+bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_bound *bound,
+                            const struct sift_event *event, struct sift_payload payload,
                             struct sift_sched_step *step);
 /* Whether a runnable task was woken for a CPU whose recording had yet to begin. It may have run and slept
  * there. */
 bool sift_sched_was_woken_unwatched(const struct sift_sched *sched, const struct sift_task_state *state);
-void sift_sched_take_handler(struct sift_sched *sched, const struct sift_sched_format *format,
+void sift_sched_take_handler(struct sift_sched *sched, const struct sift_bound *bound,
                              const struct sift_event *event);
 /*
  * @task does something. If it is waiting for a CPU, its switch-in is missing. That is usual at either end of

@@ -38,7 +38,7 @@ static inline bool arrive(struct sift_timehist *timehist, const struct sift_arri
 	if (sift_unlikely(!task->left_ns))
 		task->before.wait_ns = task->arrived_ns ? SIFT_BROKEN : SIFT_UNTOLD;
 	else if (sift_unlikely(task->left_ns < sift_sched_missing_until(sched) || task->left_ns > time ||
-	                       ((in->verdict != SIFT_MEASURED) & (task->before.state == 'R'))))
+	                       (in->verdict != SIFT_MEASURED && task->before.state == 'R')))
 		task->before.wait_ns = SIFT_BROKEN;
 	else
 		task->before.wait_ns = time - task->left_ns;
@@ -92,7 +92,7 @@ static inline bool follow_cpu(struct sift_timehist *timehist, const struct sift_
 }
 
 /* Cuts the stay to the window. False if none of it is inside. */
-static SIFT_APART bool clip(const struct sift_filter *filter, struct sift_timehist_row *row)
+static bool clip(const struct sift_filter *filter, struct sift_timehist_row *row)
 {
 	uint64_t start_ns = row->arrived_ns;
 
@@ -128,17 +128,8 @@ static inline int take_switch(struct sift_timehist *timehist, const struct sift_
 	       (!sift_filter_has_window(timehist->filter) || clip(timehist->filter, row));
 }
 
-static int32_t origin_of(const struct sift_event *event)
-{
-	const struct sift_field *field = sift_tracepoint_field(event->attr->tracepoint, "orig_cpu");
-
-	return field && field->shape == SIFT_FIELD_NUMBER
-	               ? sift_field_int(field, event->sample.raw, event->swap)
-	               : -1;
-}
-
-static SIFT_APART int take_task_event(struct sift_timehist *timehist, const struct sift_event *event,
-                                      const struct sift_sched_step *step, struct sift_error *err)
+static int take_task_event(struct sift_timehist *timehist, const struct sift_event *event,
+                           const struct sift_sched_step *step, struct sift_error *err)
 {
 	bool moved = step->kind == SIFT_SCHED_MIGRATE;
 	struct sift_timehist_row *row = &timehist->row;
@@ -150,7 +141,7 @@ static SIFT_APART int take_task_event(struct sift_timehist *timehist, const stru
 		.time = event->time,
 		.cpu = event->cpu,
 		.task = step->task,
-		.from_cpu = moved ? origin_of(event) : -1,
+		.from_cpu = moved ? step->from_cpu : -1,
 		.to_cpu = step->cpu,
 	};
 	row->current = sift_sched_context(timehist->sched, event, &row->waker_kind);
@@ -169,18 +160,21 @@ static SIFT_COLD int take_omission(struct sift_timehist *timehist, const struct 
 	return 0;
 }
 
-int sift_timehist_start(struct sift_timehist *timehist, struct sift_error *err)
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	const struct sift_header *header = timehist->sched->header;
+	struct sift_timehist *timehist = state;
 
+	timehist->sched = sift_pass_state(pass, &sift_sched_analysis);
+	timehist->filter = pass->filter;
 	if (timehist->sched->has_waking)
-		timehist->echo = sift_header_find_event(header, "sched:sched_wakeup");
-	timehist->idle = sift_tasks_get(timehist->sched->tasks, 0, 0);
-	return timehist->idle ? 0 : sift_no_memory(err);
+		timehist->echo = sift_header_find_event(pass->header, "sched:sched_wakeup");
+	timehist->idle = sift_tasks_get(&pass->tasks, 0, 0);
+	return timehist->idle ? 0 : sift_no_memory(pass->err);
 }
 
-int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *event,
-                       const struct sift_sched_step *step, struct sift_error *err)
+/* Returns 1 if the step makes a row; else 0, or -1. */
+static int take_step(struct sift_timehist *timehist, const struct sift_event *event,
+                     const struct sift_sched_step *step, struct sift_error *err)
 {
 	if (step->kind == SIFT_SCHED_SWITCH)
 		return take_switch(timehist, event, step, err);
@@ -190,8 +184,29 @@ int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *
 	return step->kind == SIFT_SCHED_OMISSION ? take_omission(timehist, event, step->task, err) : 0;
 }
 
-void sift_timehist_free(struct sift_timehist *timehist)
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
+	struct sift_timehist *timehist = state;
+	int rc = take_step(timehist, event, &timehist->sched->step, pass->err);
+
+	timehist->has_row = rc > 0;
+	return rc < 0 ? -1 : 0;
+}
+
+static void free_state(void *state)
+{
+	struct sift_timehist *timehist = state;
+
 	sift_vec_free(&timehist->tasks);
 	sift_vec_free(&timehist->cpus);
 }
+
+const struct sift_analysis sift_timehist_analysis = {
+	.size = sizeof(struct sift_timehist),
+	SIFT_NEEDS(&sift_sched_analysis),
+	.is_restartable = true,
+	.require = sift_sched_require,
+	.start = start,
+	.take_event = take_event,
+	.free = free_state,
+};

@@ -1,7 +1,6 @@
 /* Turns the scheduler's steps into a listing: a row for each stay on a CPU, and perhaps what led up to it. */
 #pragma once
 
-#include "decode/filter.h"
 #include "sched/machine.h"
 
 /* In place of a duration: the trace does not say when it began; or records are missing from within it. */
@@ -47,24 +46,28 @@ struct sift_timehist_row {
 	};
 };
 
-/* Set the members before the first blank line, leave the rest zero, and call sift_timehist_start(). */
 struct sift_timehist {
+	bool wakeups,
+		migrations; /* whether they make rows; an analysis that needs it may set these at its start */
+	/* Whether the latest event made a row inside the filter's window and CPUs, whatever its task. */
+	bool has_row;
+	struct sift_timehist_row row;
+
 	struct sift_sched *sched;
 	const struct sift_filter *filter;
-	bool wakeups, migrations; /* whether they make rows */
-
-	struct sift_timehist_row row;
 	const struct sift_task *idle;
 	const struct sift_attr *echo; /* sched_wakeup, if sched_waking tells of the same wakeups */
 	SIFT_VEC(struct sift_timehist_task) tasks;
 	SIFT_VEC(struct sift_timehist_cpu) cpus;
 };
 
-int sift_timehist_start(struct sift_timehist *timehist, struct sift_error *err);
-/* Returns 1 if the step makes a row inside the filter's window and CPUs, whatever its task; else 0, or -1. */
-int sift_timehist_feed(struct sift_timehist *timehist, const struct sift_event *event,
-                       const struct sift_sched_step *step, struct sift_error *err);
-void sift_timehist_free(struct sift_timehist *timehist);
+/* Its state is a struct sift_timehist. */
+extern const struct sift_analysis sift_timehist_analysis;
+extern const struct sift_table sift_timehist_table;
+
+/* @stack is NULL if the row has none. @tree is scratch space, which the caller frees at the end. */
+int sift_timehist_put(struct sift_sink *sink, const struct sift_timehist_row *row,
+                      const struct sift_stack *stack, struct sift_tree *tree, struct sift_error *err);
 
 /* A wakeup or a migration concerns two tasks, and either will do. */
 static inline bool sift_timehist_selects(const struct sift_filter *filter,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sched/review.h"
+
 static struct sift_task_sums *sums_of(struct sift_timehist_sums *sums, const struct sift_task *task)
 {
 	return sift_vec_extend(&sums->tasks, task->index + (size_t)1) ? &sums->tasks.at[task->index] : NULL;
@@ -50,11 +52,14 @@ static bool add_to_cpu(struct sift_timehist_sums *sums, const struct sift_timehi
 		return false;
 	cpu = &sums->cpus.at[row->cpu];
 	cpu->switches++;
-	*(row->task->tid ? &cpu->busy_ns : &cpu->idle_ns) += or_zero(row->run_ns);
+	if (row->task->tid)
+		cpu->busy_ns += or_zero(row->run_ns);
+	else
+		cpu->idle_ns += or_zero(row->run_ns);
 	return true;
 }
 
-SIFT_APART bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
+static bool add_row(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
 {
 	struct sift_task_sums *task = sums_of(sums, row->task);
 	bool is_selected = sift_filter_cgroup(sums->filter, row->task->cgroup);
@@ -75,15 +80,13 @@ SIFT_APART bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const st
 	return row->cpu < 0 || add_to_cpu(sums, row);
 }
 
-SIFT_APART bool sift_timehist_sums_fork(struct sift_timehist_sums *sums, const struct sift_tasks *tasks,
-                                        const struct sift_lineage *fork)
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event SIFT_UNUSED)
 {
-	const struct sift_task *child = sift_tasks_find(tasks, fork->tid);
-	struct sift_task_sums *task = child ? sums_of(sums, child) : NULL;
+	struct sift_timehist_sums *sums = state;
 
-	if (task && fork->parent_tid >= 0 && fork->parent_tid < INT32_MAX)
-		task->parent_tid = fork->parent_tid + 1;
-	return task || !child;
+	if (sums->timehist->has_row && !add_row(sums, &sums->timehist->row))
+		return sift_no_memory(pass->err);
+	return 0;
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -94,8 +97,9 @@ static int compare_tasks(const void *left, const void *right)
 	return a->tid != b->tid ? sift_compare(a->tid, b->tid) : sift_compare(a->index, b->index);
 }
 
-void sift_timehist_sums_finish(struct sift_timehist_sums *sums)
+static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 {
+	struct sift_timehist_sums *sums = state;
 	size_t kept = 0;
 
 	sift_vec_each(task, &sums->tasks)
@@ -103,13 +107,56 @@ void sift_timehist_sums_finish(struct sift_timehist_sums *sums)
 			sums->tasks.at[kept++] = *task;
 	sums->tasks.len = kept;
 	sift_vec_sort(&sums->tasks, compare_tasks);
+	return 0;
 }
 
-void sift_timehist_sums_free(struct sift_timehist_sums *sums)
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
+	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
+	struct sift_timehist_sums *sums = state;
+
+	timehist->migrations = true;
+	sums->timehist = timehist;
+	sums->filter = pass->filter;
+	sums->has_migrations = timehist->sched->has_migrations;
+	sums->has_idle = !timehist->sched->by_records;
+	return 0;
+}
+
+static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
+{
+	if (sink->table == &sift_timehist_cpus_table)
+		return sift_timehist_put_cpus(sink, state, pass->err);
+	return sift_timehist_put_tasks(sink, state, pass->err);
+}
+
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct sift_timehist_sums *sums = state;
+
+	sift_warn_of_delays(pass, sums->tasks.len);
+}
+
+static void free_state(void *state)
+{
+	struct sift_timehist_sums *sums = state;
+
 	sift_vec_free(&sums->tasks);
 	sift_vec_free(&sums->cpus);
 }
+
+const struct sift_analysis sift_timehist_sums_analysis = {
+	.size = sizeof(struct sift_timehist_sums),
+	SIFT_NEEDS(&sift_timehist_analysis),
+	SIFT_TABLES(&sift_timehist_tasks_table, &sift_timehist_cpus_table),
+	.is_restartable = true,
+	.start = start,
+	.take_event = take_event,
+	.finish = finish,
+	.put = put,
+	.review = review,
+	.free = free_state,
+};
 
 double sift_run_deviation(const struct sift_task_sums *task)
 {

@@ -10,33 +10,32 @@ struct sift_task_sums {
 	double mean_ns, squares; /* of run times: their running mean, and their squared distances from it */
 	uint64_t sleep_ns, iowait_ns, preempt_ns, delay_ns;
 	uint64_t migrations;
-	int32_t parent_tid; /* plus one; 0 if unknown */
 };
 
 struct sift_cpu_sums {
 	uint64_t switches, idle_ns, busy_ns;
 };
 
-/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_timehist_sums {
+	const struct sift_timehist *timehist;
 	const struct sift_filter *filter;
 	bool has_migrations, has_idle; /* whether the recording tells of these */
 
+	/* At the end: those that ran and pass the filter by their last names, in tid order. */
 	SIFT_VEC(struct sift_task_sums) tasks;
 	SIFT_VEC(struct sift_cpu_sums) cpus;
 	uint64_t start_ns, end_ns; /* from the first slice or switch to the last */
 	uint64_t broken;           /* rows with a figure that missing records spoil */
 };
 
-/* These give false when out of memory. */
-bool sift_timehist_sums_add(struct sift_timehist_sums *sums, const struct sift_timehist_row *row);
-/* Takes a FORK record, after @tasks has. */
-bool sift_timehist_sums_fork(struct sift_timehist_sums *sums, const struct sift_tasks *tasks,
-                             const struct sift_lineage *fork);
+/* Its state is a struct sift_timehist_sums. */
+extern const struct sift_analysis sift_timehist_sums_analysis;
+extern const struct sift_table sift_timehist_tasks_table, sift_timehist_cpus_table;
 
-/* After the last row: leaves the tasks that ran and pass the filter by their last names, in tid order. */
-void sift_timehist_sums_finish(struct sift_timehist_sums *sums);
-void sift_timehist_sums_free(struct sift_timehist_sums *sums);
+int sift_timehist_put_tasks(struct sift_sink *sink, const struct sift_timehist_sums *sums,
+                            struct sift_error *err);
+int sift_timehist_put_cpus(struct sift_sink *sink, const struct sift_timehist_sums *sums,
+                           struct sift_error *err);
 
 /* The sample standard deviation of the run times; 0 for fewer than two. */
 double sift_run_deviation(const struct sift_task_sums *task);

@@ -5,8 +5,8 @@
 #define IN_HARD_INTERRUPT (0x08 | 0x40)
 #define IN_SOFT_INTERRUPT 0x10
 
-SIFT_APART bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
-                                         struct sift_task *task)
+bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
+                              struct sift_task *task)
 {
 	struct sift_task_state *state;
 
@@ -30,13 +30,13 @@ static bool serves_other_cpus(struct sift_text handler)
 	return false;
 }
 
-SIFT_APART void sift_sched_take_handler(struct sift_sched *sched, const struct sift_sched_format *format,
-                                        const struct sift_event *event)
+void sift_sched_take_handler(struct sift_sched *sched, const struct sift_bound *bound,
+                             const struct sift_event *event)
 {
 	struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
-	struct sift_bytes name = sift_field_bytes(&format->handler, event->sample.raw, event->swap);
+	struct sift_bytes name = sift_bound_bytes(bound, SIFT_SCHED_COMM, sift_payload_of(event));
 
-	cpu->handler_ns = format->kind == SIFT_SCHED_HANDLER_ENTRY && sched->has_handler_exits &&
+	cpu->handler_ns = bound->tag == SIFT_SCHED_HANDLER_ENTRY && sched->has_handler_exits &&
 	                                  !serves_other_cpus(sift_text_in(name))
 	                          ? event->time
 	                          : 0;
@@ -46,13 +46,14 @@ SIFT_APART void sift_sched_take_handler(struct sift_sched *sched, const struct s
  * A waker may leave the task on a list for its CPU, and interrupt that. The CPU then fires sched_wakeup
  * itself: inside the interrupt, or from its idle loop or its migration thread, which drain the list too.
  */
-static SIFT_APART bool may_be_relayed(const struct sift_sched *sched, const struct sift_sched_format *format,
-                                      const struct sift_event *event, const struct sift_readying *readying)
+static bool may_be_relayed(const struct sift_sched *sched, const struct sift_bound *bound,
+                           const struct sift_event *event, const struct sift_readying *readying)
 {
 	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
 	const char *comm = readying->waker ? readying->waker->comm : NULL;
 
-	if (sched->has_one_cpu || number(&format->value, payload_of(event), event->cpu) != event->cpu)
+	if (sched->has_one_cpu ||
+	    sift_bound_number(bound, SIFT_SCHED_VALUE, sift_payload_of(event), event->cpu) != event->cpu)
 		return false;
 	if (readying->waker_kind == SIFT_WAKER_IRQ)
 		return !is_whole_since(sched, cpu, cpu->handler_ns);
@@ -60,8 +61,8 @@ static SIFT_APART bool may_be_relayed(const struct sift_sched *sched, const stru
 }
 
 /* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
-static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_format *format,
-                              const struct sift_event *event, struct payload payload,
+static inline bool find_waker(struct sift_sched *sched, const struct sift_bound *bound,
+                              const struct sift_event *event, struct sift_payload payload,
                               struct sift_readying *readying)
 {
 	/* By hard interrupt, soft interrupt and whether there is a task. A table, as branches mispredict. */
@@ -70,8 +71,8 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
 		{ { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ }, { SIFT_WAKER_IRQ, SIFT_WAKER_IRQ } },
 	};
 	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
-	uint64_t flags = number(&format->flags, payload, 0);
-	int32_t tid = int_of(&format->current, payload, event->tid);
+	uint64_t flags = sift_bound_number(bound, SIFT_SCHED_FLAGS, payload, 0);
+	int32_t tid = sift_bound_int32(bound, SIFT_SCHED_CURRENT_TID, payload, event->tid);
 
 	readying->waker_kind = kinds[!!(flags & IN_HARD_INTERRUPT)][!!(flags & IN_SOFT_INTERRUPT)][tid > 0];
 	if (sift_unlikely(cpu->tid != tid) && readying->waker_kind == SIFT_WAKER_TASK) {
@@ -82,15 +83,14 @@ static inline bool find_waker(struct sift_sched *sched, const struct sift_sched_
 		readying->waker =
 			(struct sift_task *[]){ NULL, cpu->task }[readying->waker_kind == SIFT_WAKER_TASK];
 	}
-	if (format->is_delivery && may_be_relayed(sched, format, event, readying)) {
+	if (bound->tag == SIFT_SCHED_WAKEUP && may_be_relayed(sched, bound, event, readying)) {
 		readying->waker_kind = SIFT_WAKER_NONE;
 		readying->waker = NULL;
 	}
 	return true;
 }
 
-SIFT_APART bool sift_sched_was_woken_unwatched(const struct sift_sched *sched,
-                                               const struct sift_task_state *state)
+bool sift_sched_was_woken_unwatched(const struct sift_sched *sched, const struct sift_task_state *state)
 {
 	uint64_t heard_ns = (size_t)state->cpu < sched->cpus.len ? sched->cpus.at[state->cpu].heard_ns : 0;
 
@@ -137,14 +137,14 @@ static inline void take_echo(const struct sift_sched *sched, struct sift_task_st
 	start_delay(state, readying, step);
 }
 
-bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_format *format,
-                            const struct sift_event *event, struct payload payload,
+bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_bound *bound,
+                            const struct sift_event *event, struct sift_payload payload,
                             struct sift_sched_step *step)
 {
 	struct sift_task_state *state = state_of(sched, step->task);
 	struct sift_readying readying = {
 		.time = event->time,
-		.cause = format->kind == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP,
+		.cause = bound->tag == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP,
 	};
 
 	step->starts_delay = false;
@@ -152,18 +152,18 @@ bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_fo
 	if (event->time < state->since)
 		return true;
 	/* Where records are missing, so may its sched_waking be, and then the delay began earlier. */
-	if (format->is_delivery && sched->has_waking &&
+	if (bound->tag == SIFT_SCHED_WAKEUP && sched->has_waking &&
 	    (state->waking.time || state->since < sift_sched_missing_until(sched))) {
 		take_echo(sched, state, event->time, step);
 		return true;
 	}
-	if (!find_waker(sched, format, event, payload, &readying))
+	if (!find_waker(sched, bound, event, payload, &readying))
 		return false;
 	if (can_be_woken(sched, state))
 		start_delay(state, readying, step);
-	else if (state->doing != RUNNING || format->is_delivery)
+	else if (state->doing != RUNNING || bound->tag == SIFT_SCHED_WAKEUP)
 		return true;
-	if (!format->is_delivery && format->kind == SIFT_SCHED_WAKEUP)
+	if (bound->tag == SIFT_SCHED_WAKING)
 		state->waking = readying;
 	step->woken_by = readying.waker_kind;
 	return !sift_unlikely(readying.waker && readying.waker != sched->cpus.at[event->cpu].task) ||
@@ -173,13 +173,13 @@ bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_sched_fo
 struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
                                      enum sift_waker_kind *kind)
 {
-	const struct sift_sched_format *format = &sched->formats.at[event->attr->index];
-	struct payload payload = payload_of(event);
-	int32_t tid = int_of(&format->current, payload, event->tid);
+	const struct sift_bound *bound = &sched->binder.by_event.at[event->attr->index];
+	struct sift_payload payload = sift_payload_of(event);
+	int32_t tid = sift_bound_int32(bound, SIFT_SCHED_CURRENT_TID, payload, event->tid);
 	struct sift_readying readying;
 	struct sift_task *task;
 
-	if (!find_waker(sched, format, event, payload, &readying))
+	if (!find_waker(sched, bound, event, payload, &readying))
 		return NULL;
 	*kind = readying.waker_kind;
 	if (tid <= 0)

@@ -1,8 +1,8 @@
 /* Notices when a table gets a raw address, which makes its output file as private as the inputs. */
 #pragma once
 
+#include "decode/pass/table.h"
 #include "export/formats/permissions.h"
-#include "export/table.h"
 
 struct sift_address_watch {
 	struct sift_sink sink, *next;

@@ -44,9 +44,9 @@ __attribute__((format(printf, 3, 0))) static void warn(struct sift_console *cons
 	vsnprintf(text, sizeof text, format, args);
 	if (console->fd >= 0)
 		say(console, SIFT_YELLOW, label, text);
-	if (console->minutes) {
-		sift_put_printable(console->minutes, sift_text_of(text));
-		sift_put_char(console->minutes, '\n');
+	if (console->transcript) {
+		sift_put_printable(console->transcript, sift_text_of(text));
+		sift_put_char(console->transcript, '\n');
 	}
 }
 

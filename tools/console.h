@@ -5,15 +5,15 @@
 
 /* Starts with: struct sift_console console = { .fd = ... }. */
 struct sift_console {
-	int fd;                      /* -1 to say nothing */
-	struct sift_outlet *outlet;  /* NULL for plain writes */
-	struct sift_writer *minutes; /* if it is set, it gets each warning too, as a printable line */
+	int fd;                         /* -1 to say nothing */
+	struct sift_outlet *outlet;     /* NULL for plain writes */
+	struct sift_writer *transcript; /* if it is set, it gets each warning too, as a printable line */
 	bool color;
 	bool wants_progress, showing_progress;
 	uint64_t next_draw_ns; /* 0 until work has begun */
 };
 
-/* These allocate only for the minutes. The text may hold any bytes. */
+/* These allocate only for the transcript. The text may hold any bytes. */
 SIFT_PRINTF(2) void sift_warn(struct sift_console *console, const char *format, ...);
 /* One more line of the last warning. */
 SIFT_PRINTF(2) void sift_warn_more(struct sift_console *console, const char *format, ...);

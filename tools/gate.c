@@ -24,7 +24,7 @@ enum reach {
 
 static bool has_delay(const struct gate *gate, const struct sift_task *task)
 {
-	for (const struct sift_latency_sums *sums = sift_latency_of(gate->latency, task); sums;
+	for (const struct sift_latency_sums *sums = sift_delays_of(gate->latency->delays, task); sums;
 	     sums = sums->elsewhere)
 		if (sums->verdicts[SIFT_MEASURED])
 			return true;
@@ -166,7 +166,7 @@ static struct worst find_worst(const struct gate *gate)
 	return worst;
 }
 
-static int note_breach(struct sift_session *session, struct worst worst)
+static int note_breach(struct sift_session *session, struct worst worst, const char *limit)
 {
 	struct sift_writer w = { 0 };
 	int rc;
@@ -179,25 +179,25 @@ static int note_breach(struct sift_session *session, struct worst worst)
 	rc = sift_writer_check(&w, &session->err);
 	if (!rc)
 		sift_error_append(&session->breach, "%.*s, which is more than --fail-above %s",
-		                  SIFT_TEXT_ARGS(sift_writer_text(&w)),
-		                  sift_arg(&session->args, "fail-above"));
+		                  SIFT_TEXT_ARGS(sift_writer_text(&w)), limit);
 	sift_writer_free(&w);
 	return rc;
 }
 
-int sift_gate_check(struct sift_session *session, const struct sift_sched *sched,
-                    const struct sift_latency *latency, uint64_t limit_ns)
+int sift_gate_check(struct sift_session *session, const struct sift_latency *latency, uint64_t limit_ns,
+                    const char *limit)
 {
-	struct gate gate = { &session->filter, sched, latency, &session->err };
+	const struct sift_sched *sched = latency->delays->sched;
+	struct gate gate = { latency->delays->filter, sched, latency, &session->err };
 	struct worst worst = find_worst(&gate);
 
 	if (worst.is_open && worst.ns > limit_ns)
-		return note_breach(session, worst);
+		return note_breach(session, worst, limit);
 	if (check_items(&gate) < 0)
 		return -1;
 	if (!latency->total.sums.verdicts[SIFT_MEASURED])
 		return sift_fail(gate.err, SIFT_WRONG_INPUT,
 		                 NOTHING_TO_CHECK ": no delay was measured in %s%s", sched->header->name,
 		                 sift_filter_is_set(gate.filter) ? " that the filters select" : "");
-	return worst.ns > limit_ns ? note_breach(session, worst) : 0;
+	return worst.ns > limit_ns ? note_breach(session, worst, limit) : 0;
 }

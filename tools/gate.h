@@ -8,5 +8,5 @@
  * Holds the finished @latency against @limit_ns, and sets the session's breach if it is past that. Fails if
  * no delay was measured, or none for one of the names or ids that the filters list.
  */
-int sift_gate_check(struct sift_session *session, const struct sift_sched *sched,
-                    const struct sift_latency *latency, uint64_t limit_ns);
+int sift_gate_check(struct sift_session *session, const struct sift_latency *latency, uint64_t limit_ns,
+                    const char *limit);

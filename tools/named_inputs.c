@@ -34,12 +34,12 @@ static void note_program(struct sift_reads *reads, const char *name)
 	}
 }
 
-static void note_running(struct sift_reads *reads, const struct sift_args *args, const char *option)
+static void note_running(struct sift_reads *reads, const struct sift_values *ids)
 {
-	struct sift_arg_items items = { .args = args, .name = option };
+	struct sift_items items = { .values = ids };
 	char path[64];
 
-	for (struct sift_text id; sift_arg_next_item(&items, &id);) {
+	for (struct sift_text id; sift_items_next(&items, &id);) {
 		snprintf(path, sizeof path, "/proc/%.*s/exe", SIFT_TEXT_ARGS(id));
 		sift_reads_note_path(reads, path);
 	}
@@ -52,8 +52,8 @@ void sift_note_named_inputs(struct sift_reads *reads, const struct sift_args *ar
 			sift_reads_note_path(reads, arg->value);
 	if (!args->command->runs_workload)
 		return;
-	note_running(reads, args, "pid");
-	note_running(reads, args, "tid");
+	note_running(reads, &args->common.pids);
+	note_running(reads, &args->common.tids);
 	if (args->operands.len)
 		note_program(reads, args->operands.at[0]);
 	for (size_t i = 1; i < args->operands.len; i++)

@@ -36,20 +36,6 @@ static bool wants_overview(const struct sift_program *program, char **words, siz
 	return is_help(group.at);
 }
 
-static int run(struct sift_session *session, const struct sift_command *command)
-{
-	int rc;
-
-	session->hasty = command->hasty;
-	rc = command->run(session);
-	if (rc == 0 || session->err.code != SIFT_HASTE)
-		return rc;
-	while (session->recordings.len)
-		sift_session_forget(session);
-	session->hasty = false;
-	return command->run(session);
-}
-
 static int dispatch(struct sift_session *session, char **words, size_t count)
 {
 	const struct sift_program *program = session->args.program;
@@ -68,11 +54,11 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 		return -1;
 	if (session->args.command->forwarded)
 		return session->args.command->run(session);
-	if (help || sift_arg(&session->args, "help")) {
+	if (help || session->args.common.help) {
 		sift_help_command(&session->out, program, session->args.command);
 		return 0;
 	}
-	return sift_session_start(session) < 0 ? -1 : run(session, session->args.command);
+	return sift_session_start(session) < 0 ? -1 : session->args.command->run(session);
 }
 
 /* A limit holds even if nobody reads the results to their end. */
@@ -80,7 +66,7 @@ static enum status judge(struct sift_session *session, bool sound)
 {
 	if (*session->breach.text)
 		sift_console_error(&session->console, session->breach.text);
-	if (!sound && sift_arg(&session->args, "strict"))
+	if (!sound && session->args.common.strict)
 		return STATUS_UNSOUND;
 	return *session->breach.text ? STATUS_BREACH : STATUS_RESULT;
 }
@@ -97,20 +83,25 @@ static enum status conclude(struct sift_session *session, int rc)
 	code = rc ? session->err.code : SIFT_OK;
 	if (code == SIFT_CLOSED)
 		return judge(session, true);
-	sift_vec_each(recording, &session->recordings) {
-		sift_recording_halt(*recording);
+	sift_vec_each(origin, &session->origins) {
+		struct sift_recording *recording = sift_origin_best_reading(*origin);
+
+		if (!recording)
+			continue;
+		sift_recording_halt(recording);
 		if (code != SIFT_USAGE)
-			sift_warn_of_health(&session->console, &(*recording)->header);
-		if (!code)
-			sift_warn_of_formats(&session->console, &(*recording)->header);
-		sound &= sift_health_is_sound(&(*recording)->health);
+			sift_warn_of_health(&session->console, &recording->header);
+		if (!code) {
+			sift_warn_of_formats(&session->console, &recording->header);
+			sift_warn_of_window(&session->console, &recording->header, &(*origin)->filter);
+		}
+		sound &= sift_health_is_sound(&recording->health);
 	}
 	if (code) {
 		sift_console_error(&session->console, session->err.text);
 		return code == SIFT_USAGE ? STATUS_USAGE : STATUS_FAILURE;
 	}
-	if (session->recording)
-		sift_warn_of_window(&session->console, &session->recording->header, &session->filter);
+
 	return judge(session, sound);
 }
 

@@ -7,10 +7,11 @@
 #include "tools/named_inputs.h"
 
 #define MOST_JOBS 1024
+#define MOST_DEPTH 65535
 
 const char *sift_session_input(const struct sift_session *session)
 {
-	const char *path = sift_arg(&session->args, "input");
+	const char *path = session->args.common.input;
 
 	return path ? path : "perf.data";
 }
@@ -65,7 +66,7 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
 
 int sift_session_open_output(struct sift_session *session, sift_output_opener *opener)
 {
-	const char *path = sift_arg(&session->args, "output");
+	const char *path = session->args.common.output;
 
 	if (path && !sift_session_is_stdout(session, path)) {
 		if (sift_session_open_file(session, path, opener) < 0)
@@ -84,11 +85,10 @@ static int choose_color(struct sift_session *session)
 		ALWAYS,
 		NEVER
 	};
-	const char *given = sift_arg(&session->args, "color"), *refusal = getenv("NO_COLOR"),
-		   *term = getenv("TERM");
-	int when = given && !*given
-	                   ? ALWAYS
-	                   : sift_arg_choice(&session->args, "color", "auto always never", &session->err);
+	const char *given = session->args.common.color, *refusal = getenv("NO_COLOR"), *term = getenv("TERM");
+	int when = given && !*given ? ALWAYS
+	                            : sift_option_choice("color", session->args.common.color,
+	                                                 "auto always never", &session->err);
 	bool is_dumb = term && !strcmp(term, "dumb"),
 	     welcome = when == AUTO && !is_dumb && !(refusal && *refusal);
 
@@ -105,8 +105,10 @@ static int choose_table(struct sift_session *session)
 	int index;
 
 	for (size_t i = 0, len = 0; i < SIFT_COMMAND_TABLES && tables[i]; i++)
-		len += snprintf(names + len, sizeof names - len, "%s ", tables[i]->name);
-	index = sift_arg_choice(&session->args, "table", names, &session->err);
+		len += snprintf(names + len, sizeof names - len, "%s ", sift_table_short_name(tables[i]));
+	if (!tables[0])
+		return 0;
+	index = sift_option_choice("table", session->args.common.table, names, &session->err);
 	session->table = index < 0 ? NULL : tables[index];
 	return index < 0 ? -1 : 0;
 }
@@ -115,13 +117,13 @@ int sift_session_start(struct sift_session *session)
 {
 	const struct sift_args *args = &session->args;
 	const char *formats = args->command->formats ? args->command->formats : "text csv json";
-	int format = sift_arg_choice(args, "format", formats, &session->err);
+	int format = sift_option_choice("format", args->common.format, formats, &session->err);
 
-	session->style = (struct sift_style){ .format = format, .raw_csv = sift_arg(args, "raw-csv") };
+	session->style = (struct sift_style){ .format = format, .raw_csv = args->common.raw_csv };
 	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
 	if (format < 0 || choose_table(session) < 0 ||
-	    sift_arg_number(args, "jobs", 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
-	    sift_filters_parse(&session->filter, &session->window, args, &session->err) < 0 ||
+	    sift_option_number("jobs", args->common.jobs, 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
+	    sift_filters_parse(&session->filter, args, &session->err) < 0 ||
 	    (!args->command->owns_output && sift_session_open_output(session, sift_output_open) < 0))
 		return -1;
 	return choose_color(session);
@@ -145,109 +147,103 @@ static void flush_results(void *context)
 	sift_writer_flush(sift_session_text(session));
 }
 
-/* 0 if there is none. */
-static int copy_of(const struct sift_session *session, const char *path)
+static void warn(void *context, const char *line, bool is_first)
 {
-	sift_vec_each(kept, &session->kept)
-		if (!strcmp(kept->path, path))
-			return kept->fd;
+	struct sift_session *session = context;
+
+	if (is_first)
+		sift_warn(&session->console, "%s", line);
+	else
+		sift_warn_more(&session->console, "%s", line);
+}
+
+/* Each pass reads the file at *@path again, so a pipe has to be copied. */
+static int keep_file(struct sift_session *session, const char **path, struct sift_kept_file *kept)
+{
+	int fd = *path && !kept->fd ? sift_input_copy_stream(*path, session->io->in, &session->err) : 0;
+
+	if (fd <= 0)
+		return fd;
+	kept->fd = fd;
+	snprintf(kept->path, sizeof kept->path, "/proc/self/fd/%d", fd);
+	*path = kept->path;
 	return 0;
 }
 
-int sift_session_open(struct sift_session *session, const char *path, bool file_order)
+static struct sift_symbol_options symbol_options(struct sift_session *session)
 {
-	struct sift_open_options options = {
-		.path = path ? path : sift_session_input(session),
-		.stdin_fd = session->io->in,
-		.copy_fd = copy_of(session, path ? path : sift_session_input(session)),
-		.tracing_data = sift_arg(&session->args, "tracing-data"),
-		.reads = sift_session_reads(session),
-		.file_order = file_order,
-		.hasty = session->hasty,
-		.streaming = *session->file.target ? SIFT_STREAM_WHOLE : session->streaming,
-		.wants_first_cgroups = session->filter.cgroups.len,
-		.is_pinned = sift_arg(&session->args, "pinned"),
-		.threaded = session->jobs > 1,
-		.watcher = { show_progress, flush_results, session },
+	const struct sift_common_options *common = &session->args.common;
+
+	return (struct sift_symbol_options){
+		.symfs = common->symfs,
+		.kallsyms = common->kallsyms,
+		.vmlinux = common->vmlinux,
+		.guest_kallsyms = common->guest_kallsyms,
+		.guest_vmlinux = common->guest_vmlinux,
+		.paths = common->symbol_paths.all.at,
+		.path_count = common->symbol_paths.all.len,
+		.mangled = common->no_demangle,
+		.reading.reads = sift_session_reads(session),
 	};
-
-	if (sift_session_protect(session, options.path) < 0)
-		return -1;
-	if (!sift_vec_reserve(&session->recordings, session->recordings.len + 1))
-		return sift_no_memory(&session->err);
-	session->recording = sift_recording_open(&options, &session->err);
-	if (!session->recording)
-		return -1;
-	session->recordings.at[session->recordings.len++] = session->recording;
-	/* Starting again means opening this one again too. */
-	session->hasty &= session->recording->scanner.hasty;
-	if (sift_output_check(&session->file, &session->err) < 0)
-		return -1;
-	return sift_filters_resolve(&session->filter, &session->window, &session->recording->header,
-	                            &session->err);
 }
 
-int sift_session_keep_input(struct sift_session *session, const char *path)
+struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path)
 {
-	struct sift_kept_input kept = { .path = path ? path : sift_session_input(session) };
+	const struct sift_common_options *common = &session->args.common;
+	uint64_t max_depth = SIFT_DEFAULT_MAX_DEPTH;
+	struct sift_origin *origin;
 
-	if (copy_of(session, kept.path))
-		return 0;
-	if (!sift_vec_reserve(&session->kept, session->kept.len + 1))
-		return sift_no_memory(&session->err);
-	kept.fd = sift_input_copy_stream(kept.path, session->io->in, &session->err);
-	if (kept.fd > 0)
-		session->kept.at[session->kept.len++] = kept;
-	return kept.fd < 0 ? -1 : 0;
+	if (!path)
+		path = sift_session_input(session);
+	if (sift_option_number("max-stack", common->max_stack, 1, MOST_DEPTH, &max_depth, &session->err) <
+	            0 ||
+	    sift_session_protect(session, path) < 0)
+		return NULL;
+	if (!sift_vec_reserve(&session->origins, session->origins.len + 1) ||
+	    !(origin = sift_alloc(1, sizeof *origin)))
+		return sift_no_memory_null(&session->err);
+	*origin = (struct sift_origin){
+		.open = { .path = path,
+		          .stdin_fd = session->io->in,
+		          .tracing_data = common->tracing_data,
+		          .reads = sift_session_reads(session),
+		          .is_pinned = common->pinned,
+		          .watcher = { show_progress, flush_results, session } },
+		.filter = session->filter,
+		.symbols = symbol_options(session),
+		.max_depth = max_depth,
+		.inlines = sift_toggled(common->inlines, true),
+		.jobs = session->jobs,
+		.warn = warn,
+	};
+	session->origins.at[session->origins.len++] = origin;
+	return origin;
 }
 
-int sift_session_keep_copy(struct sift_session *session)
+struct sift_origin *sift_session_origin(struct sift_session *session, const char *path)
 {
-	if (!sift_vec_reserve(&session->kept, session->kept.len + 1))
-		return sift_no_memory(&session->err);
-	session->kept.at[session->kept.len++] =
-		(struct sift_kept_input){ .path = sift_session_input(session),
-		                          .fd = sift_input_take_copy(&session->recording->input) };
-	return 0;
+	struct sift_common_options *common = &session->args.common;
+
+	if (keep_file(session, &common->kallsyms, &session->kept_kallsyms) < 0 ||
+	    keep_file(session, &common->guest_kallsyms, &session->kept_guest_kallsyms) < 0 ||
+	    keep_file(session, &common->tracing_data, &session->kept_tracing_data) < 0)
+		return NULL;
+	return sift_session_origin_for_once(session, path);
 }
 
-int sift_session_keep_option(struct sift_session *session, const char *name)
+void sift_session_go_live(const struct sift_session *session, struct sift_origin *origin,
+                          enum sift_streaming streaming)
 {
-	sift_vec_each(arg, &session->args.given) {
-		size_t count = session->kept.len, size = sizeof "/proc/self/fd/2147483647";
-		struct sift_kept_input *kept;
-
-		if (strcmp(arg->option->name, name) != 0)
-			continue;
-		if (sift_session_keep_input(session, arg->value) < 0)
-			return -1;
-		if (session->kept.len == count)
-			continue;
-		kept = &session->kept.at[count];
-		if (!(kept->copy_path = sift_alloc(size, 1)))
-			return sift_no_memory(&session->err);
-		snprintf(kept->copy_path, size, "/proc/self/fd/%d", kept->fd);
-		arg->value = kept->copy_path;
-	}
-	return 0;
+	if (!*session->file.target)
+		origin->open.streaming = streaming;
 }
 
 void sift_session_forget(struct sift_session *session)
 {
-	sift_session_forget_one(session, session->recordings.at[session->recordings.len - 1]);
-}
+	struct sift_origin *origin = session->origins.at[--session->origins.len];
 
-void sift_session_forget_one(struct sift_session *session, struct sift_recording *recording)
-{
-	size_t kept = 0;
-
-	sift_vec_each(each, &session->recordings)
-		if (*each != recording)
-			session->recordings.at[kept++] = *each;
-	session->recordings.len = kept;
-	if (session->recording == recording)
-		session->recording = NULL;
-	sift_recording_close(recording);
+	sift_origin_close(origin);
+	sift_free(origin);
 }
 
 struct sift_writer *sift_session_text(struct sift_session *session)
@@ -275,7 +271,7 @@ struct sift_sink *sift_session_table(struct sift_session *session, const struct 
 
 bool sift_session_wants_prose(const struct sift_session *session)
 {
-	return session->style.format == SIFT_FORMAT_TEXT && !sift_arg(&session->args, "table");
+	return session->style.format == SIFT_FORMAT_TEXT && !session->args.common.table;
 }
 
 int sift_session_finish(struct sift_session *session)
@@ -284,6 +280,12 @@ int sift_session_finish(struct sift_session *session)
 	return sift_writer_check(&session->out, &session->err) < 0
 	               ? -1
 	               : sift_output_commit(&session->file, &session->err);
+}
+
+static void close_kept(const struct sift_kept_file *kept)
+{
+	if (kept->fd)
+		close(kept->fd);
 }
 
 void sift_session_free(struct sift_session *session)
@@ -296,13 +298,11 @@ void sift_session_free(struct sift_session *session)
 		*session->io->unfinished = NULL;
 	sift_reads_free(&session->reads);
 	sift_filter_free(&session->filter);
-	sift_vec_each(recording, &session->recordings)
-		sift_recording_close(*recording);
-	sift_vec_free(&session->recordings);
-	sift_vec_each(kept, &session->kept) {
-		close(kept->fd);
-		sift_free(kept->copy_path);
-	}
-	sift_vec_free(&session->kept);
+	while (session->origins.len)
+		sift_session_forget(session);
+	sift_vec_free(&session->origins);
+	close_kept(&session->kept_kallsyms);
+	close_kept(&session->kept_guest_kallsyms);
+	close_kept(&session->kept_tracing_data);
 	sift_args_free(&session->args);
 }

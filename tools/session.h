@@ -3,17 +3,18 @@
 
 #include "export/formats/output.h"
 #include "export/formats/printer.h"
-#include "reader/recording.h"
+
+#include "decode/pass/origin.h"
 #include "tools/addresses.h"
 #include "tools/cli/args.h"
 #include "tools/cli/filters.h"
 #include "tools/console.h"
 #include "tools/program.h"
 
-struct sift_kept_input {
-	const char *path;
-	int fd;
-	char *copy_path; /* NULL unless it was asked for */
+/* A copy of a file that can be read only once, and takes its place. */
+struct sift_kept_file {
+	int fd; /* 0 if there is none */
+	char path[sizeof "/proc/self/fd/2147483647"];
 };
 
 struct sift_session {
@@ -26,16 +27,10 @@ struct sift_session {
 	int workload_status;      /* the exit status if all goes well */
 	struct sift_console console;
 
-	SIFT_VEC(struct sift_recording *) recordings;
-	struct sift_recording *recording;      /* the last that was opened */
-	SIFT_VEC(struct sift_kept_input) kept; /* copies of inputs that can be read only once */
-	struct sift_filter filter;
-	struct sift_window_request window;
+	SIFT_VEC(struct sift_origin *) origins;
+	struct sift_kept_file kept_kallsyms, kept_guest_kallsyms, kept_tracing_data;
+	struct sift_filter filter; /* as it was given; each origin has a copy with its own times */
 	uint64_t jobs;
-	/* As in struct sift_open_options, for the next recording. A file that -o names gains nothing by a
-	 * live one. */
-	bool hasty;
-	enum sift_streaming streaming;
 
 	struct sift_reads reads; /* noted only while there is a file to write */
 	struct sift_output file; /* that -o names */
@@ -56,18 +51,19 @@ typedef int sift_output_opener(struct sift_output *output, const char *path, str
 int sift_session_start(struct sift_session *session);
 /* Whether @path is "-", or another name of standard output. */
 bool sift_session_is_stdout(const struct sift_session *session, const char *path);
-/* Opens the recording at @path, or with NULL the one that -i names, and readies the filter for it. */
-int sift_session_open(struct sift_session *session, const char *path, bool file_order);
-/* Sees that such an input can be opened twice, by copying it to TMPDIR if it is a stream. */
-int sift_session_keep_input(struct sift_session *session, const char *path);
-/* The same after the fact, for the input that was read as SIFT_STREAM_LIVE_AND_COPY and has a copy. */
-int sift_session_keep_copy(struct sift_session *session);
-/* The same for the file that an option names, if it was given. Its value becomes the name of the copy. */
-int sift_session_keep_option(struct sift_session *session, const char *name);
-/* Closes the last recording without a word about it, so that it can be opened again. */
+/*
+ * The recording at @path, or with NULL the one that -i names, to be read as the common options say. It is not
+ * opened yet, and lasts as long as the session, which tells of its health in the end. NULL on failure.
+ */
+struct sift_origin *sift_session_origin(struct sift_session *session, const char *path);
+/* The same for a single reading, which need not copy the pipes that options name. */
+struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path);
+/* Has @origin follow a pipe as it arrives, unless the results go to a file, which would gain nothing by that.
+ */
+void sift_session_go_live(const struct sift_session *session, struct sift_origin *origin,
+                          enum sift_streaming streaming);
+/* Closes the last origin without a word about it. */
 void sift_session_forget(struct sift_session *session);
-/* The same for any that the session has opened. */
-void sift_session_forget_one(struct sift_session *session, struct sift_recording *recording);
 /* What -i names, or its default. */
 const char *sift_session_input(const struct sift_session *session);
 /* Fails if more than one of these recordings is "-". Any may be NULL. */

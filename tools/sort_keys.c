@@ -11,17 +11,15 @@ static const enum sift_key meanings[] = {
 	SIFT_KEY_SRCLINE_TO, SIFT_KEY_MISPREDICT, SIFT_KEY_CYCLES,
 };
 
-int sift_sort_keys_parse(struct sift_key_columns *columns, const struct sift_args *args,
+int sift_sort_keys_parse(struct sift_key_columns *columns, const struct sift_values *values,
                          const char *otherwise, struct sift_error *err)
 {
-	const char *given = sift_arg(args, "sort");
+	const char *given = values->all.len ? values->all.at[values->all.len - 1] : NULL;
 	/* As in perf, a leading + adds to the usual keys. */
-	struct sift_arg_items items = { .args = args,
-		                        .name = "sort",
-		                        .rest = sift_text_of(!given || *given == '+' ? otherwise : "") };
+	struct sift_items items = { values, .rest = sift_text_of(!given || *given == '+' ? otherwise : "") };
 	int bits = 0;
 
-	for (struct sift_text item; sift_arg_next_item(&items, &item);) {
+	for (struct sift_text item; sift_items_next(&items, &item);) {
 		int index;
 
 		sift_text_skip(&item, "+");

@@ -5,5 +5,5 @@
 #include "tools/cli/args.h"
 
 /* Fills in the keys of @columns, from --sort or else from @otherwise. Returns them as bits, or -1. */
-int sift_sort_keys_parse(struct sift_key_columns *columns, const struct sift_args *args,
+int sift_sort_keys_parse(struct sift_key_columns *columns, const struct sift_values *values,
                          const char *otherwise, struct sift_error *err);

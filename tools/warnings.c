@@ -66,60 +66,6 @@ void sift_warn_of_formats(struct sift_console *console, const struct sift_header
 		          header->name, COUNT_OF(count, "tracepoint"));
 }
 
-void sift_warn_of_switches(struct sift_console *console, const struct sift_sched *sched)
-{
-	const char *name = sched->header->name;
-
-	if (sched->partial_end)
-		sift_warn(console,
-		          "for all or a part of %s some CPUs' records are missing, and tasks may have run "
-		          "there "
-		          "unseen, so most delays and waits of that time are unmeasured; if no task could "
-		          "move, give --pinned",
-		          name);
-	if (sched->mismatches)
-		sift_warn(console,
-		          "%s lacks switches in " COUNTED
-		          ", so the delays and run times there are unmeasured; that is "
-		          "usual unless it was recorded with -a or --switch-events, and not filtered",
-		          name, COUNT_OF(sched->mismatches, "place"));
-	if (sched->timeless)
-		sift_warn(console, "%s: ignored " COUNTED " with no time or no CPU", name,
-		          COUNT_OF(sched->timeless, "scheduler event"));
-}
-
-void sift_warn_of_wakeups(struct sift_console *console, const struct sift_header *header)
-{
-	if (!sift_sched_find(header, SIFT_SCHED_WAKEUP))
-		sift_warn(console,
-		          "%s has no usable sched_waking or sched_wakeup events, so only delays after "
-		          "preemption are measured; record with `perfsift record --sched`",
-		          header->name);
-}
-
-void sift_warn_of_delays(struct sift_console *console, const struct sift_sched *sched,
-                         const struct sift_filter *filter, uint64_t results)
-{
-	sift_warn_of_wakeups(console, sched->header);
-	sift_warn_of_switches(console, sched);
-	if (!results && sift_filter_is_set(filter))
-		sift_warn_of_no_tasks(console, sched->header, filter);
-}
-
-void sift_warn_of_no_tasks(struct sift_console *console, const struct sift_header *header,
-                           const struct sift_filter *filter)
-{
-	sift_warn(console, "no task that ran in %s passes the filters%s", header->name,
-	          filter->cgroups.len ? "; `perfsift sched latency --by cgroup` lists its cgroups"
-	          : filter->pids.len  ? "; note that --pid takes a process, and --tid a thread"
-	                              : "");
-}
-
-void sift_warn_of_no_samples(struct sift_console *console, const struct sift_header *header)
-{
-	sift_warn(console, "none of the samples in %s was selected", header->name);
-}
-
 void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
                          const struct sift_filter *filter)
 {

@@ -1,7 +1,7 @@
 /* The samples of the functions with one name, summed by event and instruction. */
 #pragma once
 
-#include "decode/sampler.h"
+#include "decode/symbols/hits.h"
 
 struct sift_tally {
 	uint64_t samples, period;

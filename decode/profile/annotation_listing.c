@@ -3,7 +3,7 @@
 #include <gelf.h>
 
 #include "decode/symbols/binary.h"
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 
 /* No other processor has shorter instructions, so steps of this size meet every line. */
 #define LEAST_INSTRUCTION 2

@@ -1,8 +1,7 @@
 #include "decode/profile/paths.h"
 
-static SIFT_APART const struct sift_path *add_path(struct sift_paths *paths, uint64_t key,
-                                                   const struct sift_path *caller,
-                                                   const struct sift_stack_frame *frame)
+static const struct sift_path *add_path(struct sift_paths *paths, uint64_t key,
+                                        const struct sift_path *caller, const struct sift_stack_frame *frame)
 {
 	struct sift_path *path = sift_arena_new(&paths->arena, *path);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "decode/stack.h"
+#include "decode/unwind/stack.h"
 
 struct sift_path {
 	const struct sift_path *caller; /* NULL for an outermost frame */

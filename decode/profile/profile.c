@@ -288,7 +288,7 @@ static bool settle_names(struct sift_profile *profile)
 	return ok;
 }
 
-static int finish(struct sift_profile *profile, struct sift_error *err)
+int sift_profile_finish(struct sift_profile *profile, struct sift_error *err)
 {
 	bool ok;
 
@@ -303,22 +303,14 @@ static int finish(struct sift_profile *profile, struct sift_error *err)
 	return ok ? 0 : sift_no_memory(err);
 }
 
-int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sampler, struct sift_error *err)
+int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, struct sift_error *err)
 {
-	const struct sift_hit *hit = &sampler->hit;
 	struct sift_context context;
-	int rc;
 
-	profile->sites.resolver = profile->stack->resolver;
-	sampler->glances = profile->stack->glances = true;
-	while ((rc = sift_sampler_next(sampler, err)) > 0) {
-		if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1))
-			return sift_no_memory(err);
-		read_context(profile, hit, &context);
-		if ((profile->of_branches ? add_branches : add_hit)(profile, hit, &context, err) < 0)
-			return -1;
-	}
-	return rc < 0 ? -1 : finish(profile, err);
+	if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1))
+		return sift_no_memory(err);
+	read_context(profile, hit, &context);
+	return (profile->of_branches ? add_branches : add_hit)(profile, hit, &context, err);
 }
 
 void sift_profile_free(struct sift_profile *profile)

@@ -86,8 +86,10 @@ struct sift_profile {
 	struct sift_arena arena;
 };
 
-/* Adds all hits of @sampler, and sorts the entries. */
-int sift_profile_build(struct sift_profile *profile, struct sift_sampler *sampler, struct sift_error *err);
+/* @hit must have its location. */
+int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, struct sift_error *err);
+/* Sorts the entries. */
+int sift_profile_finish(struct sift_profile *profile, struct sift_error *err);
 void sift_profile_free(struct sift_profile *profile);
 
 /* Where the frames of a stack end. */

@@ -98,7 +98,7 @@ const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct s
 	else if (detail & SIFT_BY_DSO && site->dso && !(model.dso = first_namesake(sites, site->dso)))
 		return NULL;
 	model.srcline = detail & SIFT_BY_SRCLINE ? site->srcline : NULL;
-	return site->index != SIFT_FLEETING && is_same(site, &model) ? site : intern(sites, model);
+	return site->index != SIFT_TRANSIENT_INDEX && is_same(site, &model) ? site : intern(sites, model);
 }
 
 /* The offset of a location is its address, unless it is a place in a file that user space mapped. */
@@ -114,7 +114,7 @@ static const struct sift_site *find_slowly(struct sift_sites *sites, const struc
 {
 	struct sift_site site = { .dso = frame->location->dso,
 		                  .nameless = !frame->symbol,
-		                  .index = SIFT_FLEETING };
+		                  .index = SIFT_TRANSIENT_INDEX };
 
 	if (site.nameless)
 		site.offset = frame->location->offset;

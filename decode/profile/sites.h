@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/profile/hash_index.h"
-#include "decode/stack.h"
+#include "decode/unwind/stack.h"
 
 /* What tells sites apart: a bit for each. A function implies its binary. */
 enum sift_detail {
@@ -39,7 +39,7 @@ struct sift_sites {
 
 /* These give NULL when out of memory. */
 
-/* The frame's location may be fleeting. @detail 0 gives the site of which nothing is known. */
+/* The frame's location may be transient. @detail 0 gives the site of which nothing is known. */
 const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift_stack_frame *frame,
                                      unsigned detail);
 /* The site that holds @site, which has at least that much detail. */

@@ -95,3 +95,26 @@ uint64_t sift_pt_tsc_near(const struct sift_pt_config *config, uint64_t ns)
 {
 	return config->timed ? (ns - config->time_zero) / config->time_multiplier << config->time_shift : 0;
 }
+
+bool sift_has_trace(const struct sift_header *header)
+{
+	const char *other;
+
+	return sift_pt_present(header, &other);
+}
+
+int sift_require_trace(const struct sift_header *header, struct sift_error *err)
+{
+	const char *other;
+
+	if (sift_pt_present(header, &other))
+		return 0;
+	if (other)
+		return sift_fail(err, SIFT_WRONG_INPUT,
+		                 "%s has a trace from %s, which is unsupported; only Intel PT is decoded",
+		                 header->name, other);
+	sift_error_set(err, SIFT_WRONG_INPUT, "no Intel PT trace in %s (it holds ", header->name);
+	sift_header_list_events(header, err);
+	sift_error_append(err, "); record with `perfsift record -e intel_pt//u`");
+	return -1;
+}

@@ -16,3 +16,7 @@ static inline uint64_t sift_pt_ns_of(const struct sift_pt_config *config, uint64
 
 /* The reverse, roughly; 0 if the trace has no time. */
 uint64_t sift_pt_tsc_near(const struct sift_pt_config *config, uint64_t ns);
+
+bool sift_has_trace(const struct sift_header *header);
+/* Fails, saying what to record, unless the recording has Intel PT. */
+int sift_require_trace(const struct sift_header *header, struct sift_error *err);

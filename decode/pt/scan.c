@@ -1,6 +1,6 @@
 #include "decode/pt/scan.h"
 
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 
 /* An instruction may run on into another page, which is read only if it does. */
 static enum sift_pt_found decode(const struct sift_pt_code *code, const struct sift_x86_decoder *decoder,

@@ -16,6 +16,7 @@ struct sift_pt {
 	struct sift_pt_item item;
 	bool item_is_loss; /* and has yet to be given */
 	uint64_t errors, overflows;
+	struct sift_binder switches;
 };
 
 static uint64_t owner_key(int32_t cpu, int32_t tid)
@@ -104,6 +105,7 @@ void sift_pt_close(struct sift_pt *pt)
 	sift_vec_free(&pt->queues);
 	sift_vec_free(&pt->due);
 	sift_map_free(&pt->by_owner);
+	sift_binder_free(&pt->switches);
 	sift_free(pt);
 }
 
@@ -258,13 +260,19 @@ static bool switch_out(struct sift_pt *pt, const struct sift_event *event, int32
 
 static bool take_switch_sample(struct sift_pt *pt, const struct sift_event *sample)
 {
-	const struct sift_tracepoint *tracepoint = sample->attr ? sample->attr->tracepoint : NULL;
-	const struct sift_field *next = tracepoint ? sift_tracepoint_field(tracepoint, "next_pid") : NULL;
+	static const struct sift_binding bindings[] = {
+		{ "sched", "sched_switch", .fields = { { "next_pid", SIFT_AS_INT32 } } },
+		{ 0 },
+	};
+	const struct sift_bound *bound;
 
-	if (!next || strcmp(tracepoint->name, "sched_switch") != 0 || next->shape != SIFT_FIELD_NUMBER ||
-	    sample->sample.raw.len < tracepoint->fixed_size)
+	pt->switches.bindings = bindings;
+	if (!sample->attr || !sample->sample.raw.len)
 		return true;
-	return switch_out(pt, sample, -1, sift_field_int(next, sample->sample.raw, sample->swap));
+	bound = sift_binder_get(&pt->switches, sample->attr);
+	if (!bound || !bound->binding)
+		return bound;
+	return switch_out(pt, sample, -1, sift_bound_int32(bound, 0, sift_payload_of(sample), -1));
 }
 
 static bool take_loss(struct sift_pt *pt, const struct sift_event *event)

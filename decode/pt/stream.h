@@ -11,9 +11,9 @@
  */
 #pragma once
 
-#include "decode/branch.h"
 #include "decode/pt/packet.h"
 #include "decode/symbols/resolver.h"
+#include "decode/tasks/branch.h"
 #include "reader/recording.h"
 
 /* A branch that was taken. */

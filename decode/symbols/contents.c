@@ -9,9 +9,9 @@
 #include <zstd.h>
 
 #include "reader/base/file.h"
+#include "reader/base/limits.h"
 #include "reader/base/text.h"
 #include "reader/base/vec.h"
-#include "reader/limits.h"
 
 /* A recording can name any file as a binary, even /proc/kcore. */
 #define MOST_COPIED (UINT64_C(8) << 30)

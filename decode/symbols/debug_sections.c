@@ -3,8 +3,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "reader/base/limits.h"
 #include "reader/base/text.h"
-#include "reader/limits.h"
 
 /* ELFCOMPRESS_ZSTD, which glibc has only from 2.37 on. */
 #define COMPRESSED_WITH_ZSTD 2

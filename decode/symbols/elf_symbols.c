@@ -78,7 +78,8 @@ static bool is_wanted(const GElf_Sym *symbol, const struct home *home)
 	return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
 }
 
-static bool add_symbols(struct sift_binary *binary, const struct sift_image *image, enum sift_origin origin)
+static bool add_symbols(struct sift_binary *binary, const struct sift_image *image,
+                        enum sift_symbol_origin origin)
 {
 	struct sift_elf_symbols list;
 	struct home home = { 0 };

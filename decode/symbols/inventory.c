@@ -1,6 +1,6 @@
 #include "decode/symbols/inventory.h"
 
-#include "decode/hit.h"
+#include "decode/tasks/hit.h"
 #include "reader/record/memo.h"
 
 static struct sift_need *need_of(struct sift_inventory *inventory, const struct sift_binary *binary)

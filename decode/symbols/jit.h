@@ -43,6 +43,7 @@ struct sift_jit {
 	SIFT_VEC(struct sift_jit_function *) functions; /* in order of time */
 	struct sift_map_flaws flaws;
 	uint64_t line_bias; /* that the jitdump's writer added to the addresses of lines */
+	bool lacks_dump;    /* the process mapped one, but that was not found, or is no jitdump */
 	bool lacked_time;   /* a search failed because the jitdump is on another clock */
 
 	/*

@@ -291,7 +291,8 @@ bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_jit_clock *clock
 	struct dump_header header;
 	bool ok = true;
 
-	if (!take_header(&c, &header))
+	jit->lacks_dump = !take_header(&c, &header);
+	if (jit->lacks_dump)
 		return true;
 	reader.is_from_v8 = header.padding == V8_PADDING;
 	while (ok && c.left) {

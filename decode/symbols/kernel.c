@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 
 /* In old kernels, a little code comes before _stext. */
 #define TEXT_ALIGNMENT (32 * SIFT_KIB)

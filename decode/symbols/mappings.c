@@ -379,8 +379,8 @@ static bool take(struct sift_resolver *resolver, struct sift_tasks *tasks, const
 	}
 }
 
-SIFT_APART int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
-                                  const struct sift_event *event, struct sift_error *err)
+int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                       const struct sift_event *event, struct sift_error *err)
 {
 	return take(resolver, tasks, event) ? 0 : sift_no_memory(err);
 }

@@ -147,7 +147,7 @@ static bool choose_base(struct builder *builder)
 }
 
 static bool add(struct builder *builder, uint64_t offset, uint64_t size, const char *name,
-                enum sift_origin origin)
+                enum sift_symbol_origin origin)
 {
 	struct sift_symtab_entry *entry =
 		name ? sift_symtab_add(&builder->binary->stubs, offset, size, name, origin) : NULL;

@@ -192,7 +192,7 @@ static const struct sift_location *location_in(struct sift_resolver *resolver, s
 
 struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location)
 {
-	if (location->index == SIFT_FLEETING)
+	if (location->index == SIFT_TRANSIENT_INDEX)
 		location = location_in(resolver, sift_binary_of(location->dso), location->offset);
 	return location ? sift_container(location, struct sift_spot, location) : NULL;
 }
@@ -312,8 +312,8 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 	return location;
 }
 
-SIFT_APART const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver,
-                                                                    unsigned cpumode, uint64_t address)
+const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver, unsigned cpumode,
+                                                         uint64_t address)
 {
 	struct sift_binary *binary =
 		sift_foreign_binary(&resolver->foreign, &resolver->catalog, resolver->finder.header, cpumode);
@@ -346,9 +346,10 @@ static const struct sift_range *find_range(struct sift_resolver *resolver, const
 	return range;
 }
 
-const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver, const struct sift_task *task,
-                                                 bool in_kernel, uint64_t address, uint64_t time,
-                                                 struct sift_location *scratch)
+const struct sift_location *sift_resolver_locate_transient(struct sift_resolver *resolver,
+                                                           const struct sift_task *task, bool in_kernel,
+                                                           uint64_t address, uint64_t time,
+                                                           struct sift_location *scratch)
 {
 	const struct sift_range *range;
 	struct sift_binary *binary;
@@ -356,7 +357,7 @@ const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver,
 	/* The kernel's addresses recur in every process, so they are worth keeping. */
 	if (in_kernel || !scratch)
 		return sift_resolver_locate(resolver, task, in_kernel, address, time);
-	*scratch = (struct sift_location){ .offset = address, .index = SIFT_FLEETING };
+	*scratch = (struct sift_location){ .offset = address, .index = SIFT_TRANSIENT_INDEX };
 	range = find_range(resolver, user_space(resolver, task), address);
 	if (!range)
 		return scratch;

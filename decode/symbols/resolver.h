@@ -6,7 +6,7 @@
 #pragma once
 
 #include "decode/symbols/contents.h"
-#include "decode/tasks.h"
+#include "decode/tasks/tasks.h"
 
 struct sift_input;
 
@@ -43,17 +43,17 @@ struct sift_symbol {
 	uint16_t plain_len; /* of the name, if that is all printable ASCII; else 0 */
 };
 
-#define SIFT_FLEETING UINT32_MAX
+#define SIFT_TRANSIENT_INDEX UINT32_MAX
 
 /*
  * A place in a binary. There is one for each, however many processes map it, so pointers can be compared.
- * That does not hold for the fleeting ones of sift_resolver_glance().
+ * That does not hold for the transient ones of sift_resolver_locate_transient().
  */
 struct sift_location {
 	const struct sift_dso *dso;       /* NULL if nothing is mapped at the address */
 	const struct sift_symbol *symbol; /* NULL if unknown */
 	uint64_t offset; /* the address as perf reports it within the binary; or else as it is */
-	uint32_t index;  /* dense, from 0; or SIFT_FLEETING */
+	uint32_t index;  /* dense, from 0; or SIFT_TRANSIENT_INDEX */
 };
 
 /* Where nothing is mapped, the upper half of a 64-bit address space is taken for the kernel's. */
@@ -92,9 +92,10 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
  * program are seen just once or twice, so for a caller that only reads the answer this is quicker, and costs
  * no memory.
  */
-const struct sift_location *sift_resolver_glance(struct sift_resolver *resolver, const struct sift_task *task,
-                                                 bool in_kernel, uint64_t address, uint64_t time,
-                                                 struct sift_location *scratch);
+const struct sift_location *sift_resolver_locate_transient(struct sift_resolver *resolver,
+                                                           const struct sift_task *task, bool in_kernel,
+                                                           uint64_t address, uint64_t time,
+                                                           struct sift_location *scratch);
 
 /* What is at @address in a guest or the hypervisor, as @cpumode says. It always has a dso. */
 const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver, unsigned cpumode,
@@ -162,7 +163,7 @@ struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct s
 /* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
 bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);
 
-/* Why a binary's symbols are missing; or, from SIFT_LACK_DOUBTS on, in doubt. */
+/* Why a binary's symbols are missing; or, from SIFT_LACK_ONLY_DETAIL on, its source lines. */
 enum sift_lack {
 	SIFT_LACK_NOTHING,
 	SIFT_LACK_FILE,
@@ -173,6 +174,7 @@ enum sift_lack {
 	SIFT_LACK_SYMBOLS,     /* it is stripped */
 	SIFT_LACK_DEBUG_MATCH, /* likewise, and its debug file is of another build */
 	SIFT_LACK_OWNER,       /* the JIT file that was found is not known to be the recorded process's */
+	SIFT_LACK_JITDUMP,     /* it has a map file, but the jitdump that it mapped cannot be read */
 	SIFT_LACK_CLOCK,       /* its JIT reused addresses, and the jitdump is on another clock */
 	/* These cost only source lines and inlined frames, and show once those have been asked for. */
 	SIFT_LACK_DWARF,       /* a section cannot be unpacked or relocated */
@@ -180,7 +182,7 @@ enum sift_lack {
 	SIFT_LACK_DWZ,         /* nor the file that it shares with other binaries */
 };
 
-#define SIFT_LACK_DOUBTS SIFT_LACK_DWARF
+#define SIFT_LACK_ONLY_DETAIL SIFT_LACK_DWARF
 
 /* A few words; NULL for SIFT_LACK_NOTHING. */
 const char *sift_lack_reason(enum sift_lack lack);
@@ -202,3 +204,9 @@ struct sift_shortfall {
 };
 
 struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolver);
+
+/* From the start of the function that holds it. The location must have a symbol. */
+static inline uint64_t sift_symbol_offset(const struct sift_location *location)
+{
+	return location->offset - location->symbol->start;
+}

@@ -33,6 +33,8 @@ static enum sift_lack lack_of_jit(const struct sift_binary *binary)
 		return SIFT_LACK_OWNER;
 	if (!jit || (!jit->functions.len && !jit->map.len))
 		return SIFT_LACK_FILE;
+	if (jit->lacks_dump && binary->unnamed_samples)
+		return SIFT_LACK_JITDUMP;
 	return jit->lacked_time ? SIFT_LACK_CLOCK : SIFT_LACK_NOTHING;
 }
 
@@ -61,6 +63,7 @@ const char *sift_lack_reason(enum sift_lack lack)
 		[SIFT_LACK_SYMBOLS] = "stripped",
 		[SIFT_LACK_DEBUG_MATCH] = "stripped, and its debug file is of another build",
 		[SIFT_LACK_OWNER] = "the file here may be another process's",
+		[SIFT_LACK_JITDUMP] = "its jitdump is missing or damaged",
 		[SIFT_LACK_CLOCK] = "reused addresses need `perf record -k mono`",
 		[SIFT_LACK_DWARF] = "its DWARF cannot be read, so lines and inlined frames are missing",
 		[SIFT_LACK_SPLIT_DWARF] = "inlined frames need its .dwo or .dwp files",
@@ -138,10 +141,10 @@ struct sift_shortfall sift_resolver_shortfall(const struct sift_resolver *resolv
 		enum sift_lack lack = sift_resolver_lack(resolver, &binary->dso);
 
 		if (lack != SIFT_LACK_NOTHING)
-			add_lacking(&shortfall,
-			            (struct sift_lacking){ &binary->dso, lack,
-			                                   lack < SIFT_LACK_DOUBTS ? binary->unnamed_samples
-			                                                           : binary->samples });
+			add_lacking(&shortfall, (struct sift_lacking){ &binary->dso, lack,
+			                                               lack < SIFT_LACK_ONLY_DETAIL
+			                                                       ? binary->unnamed_samples
+			                                                       : binary->samples });
 	}
 	return shortfall;
 }

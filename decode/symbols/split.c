@@ -88,18 +88,18 @@ static void try_packages(struct attempt *attempt, const struct sift_binary *bina
 	const struct sift_image *images[] = { binary->files.code, binary->files.debug };
 
 	try_archives(attempt, SIFT_ROLE_DWP, binary->dso.build_id, binary->path);
-	try_shelf(attempt, binary->path, ".dwp");
+	try_shelf(attempt, binary->file_path, ".dwp");
 	for (size_t i = 0; i < SIFT_COUNT(images); i++) {
 		const char *path = images[i] ? images[i]->path : NULL;
 
 		if (path) {
 			try_path(attempt, "%s.dwp", path);
 			try_path(attempt, "%.*s%s.dwp", folder_length(path), path,
-			         sift_base_name(binary->path));
+			         sift_base_name(binary->file_path));
 		}
 	}
-	try_path(attempt, "%s%s.dwp", attempt->root, binary->path);
-	try_path(attempt, "%s/usr/lib/debug%s.dwp", attempt->root, binary->path);
+	try_path(attempt, "%s%s.dwp", attempt->root, binary->file_path);
+	try_path(attempt, "%s/usr/lib/debug%s.dwp", attempt->root, binary->file_path);
 }
 
 /* A build may have moved, or name its folder as ".". Its binaries are mostly somewhere below that folder. */
@@ -130,7 +130,7 @@ static void try_own_file(struct attempt *attempt, const struct sift_binary *bina
 	try_path(attempt, "%s/%s", folder, file);
 	if (debug_path)
 		try_above(attempt, "", debug_path);
-	try_above(attempt, attempt->root, binary->path);
+	try_above(attempt, attempt->root, binary->file_path);
 }
 
 int sift_split_find(struct sift_split_search *search, const struct sift_unit *skeleton,

@@ -39,7 +39,7 @@ struct sift_resolver {
 	bool kernel_sampled;
 	struct sift_arena arena;
 
-	struct sift_range last_range; /* that was glanced at, in spaces of `last_version` */
+	struct sift_range last_range; /* of the last transient location, in spaces of `last_version` */
 	uint64_t last_version;
 	struct sift_recent recent[1 << SIFT_RECENT_BITS];
 };
@@ -47,13 +47,13 @@ struct sift_resolver {
 /* Frees the spaces, the binaries and their files: all that a resolver has which has located nothing. */
 void sift_resolver_free_mappings(struct sift_resolver *resolver);
 
-/* The spot of a location, which is made now if that is fleeting. NULL when out of memory. */
+/* The spot of a location, which is made now if that is transient. NULL when out of memory. */
 struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location);
 
-/* NULL unless it is in a function of JIT code, where none is fleeting. */
+/* NULL unless it is in a function of JIT code, where none is transient. */
 static inline struct sift_jit_function *sift_jit_function_at(const struct sift_location *location)
 {
-	return location->index == SIFT_FLEETING
+	return location->index == SIFT_TRANSIENT_INDEX
 	               ? NULL
 	               : sift_container(location, struct sift_spot, location)->function;
 }

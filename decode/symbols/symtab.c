@@ -163,8 +163,8 @@ static bool covers(const struct sift_symtab_entry *entry, uint64_t address)
 	return address < entry->end || address == entry->start;
 }
 
-SIFT_APART struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint64_t address,
-                                                      struct sift_demangler *demangler)
+struct sift_symtab_entry *sift_symtab_find(const struct sift_symtab *table, uint64_t address,
+                                           struct sift_demangler *demangler)
 {
 	size_t count = count_up_to(table, address);
 	struct sift_symtab_entry *last_alias = NULL;

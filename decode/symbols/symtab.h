@@ -6,7 +6,7 @@
 
 #include "decode/symbols/demangle.h"
 
-enum sift_origin {
+enum sift_symbol_origin {
 	SIFT_FROM_SYMTAB,
 	SIFT_FROM_DYNSYM,
 	SIFT_FROM_PLT, /* its name lacks the "@plt" */
@@ -33,7 +33,7 @@ struct sift_symtab {
 /* Appends an entry to be finished in place, which is quicker than a copy. NULL when out of memory. */
 static inline struct sift_symtab_entry *sift_symtab_add(struct sift_symtab *table, uint64_t start,
                                                         uint64_t size, const char *name,
-                                                        enum sift_origin origin)
+                                                        enum sift_symbol_origin origin)
 {
 	struct sift_symtab_entry *entry;
 

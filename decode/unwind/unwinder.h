@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "decode/sampler.h"
+#include "decode/symbols/hits.h"
 #include "decode/unwind/rulebook.h"
 
 enum sift_unwound {

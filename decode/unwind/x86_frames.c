@@ -1,6 +1,6 @@
 #include "decode/unwind/x86_frames.h"
 
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 
 /* Such functions are start-up code and small routines in assembly. */
 #define MOST_BYTES 4096

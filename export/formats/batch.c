@@ -4,7 +4,7 @@
 #include "export/formats/unicode.h"
 
 /* Makes @cell own its bytes. */
-static SIFT_APART bool keep(struct sift_batch *batch, struct sift_value *cell)
+static bool keep(struct sift_batch *batch, struct sift_value *cell)
 {
 	if (cell->kind == SIFT_TEXT ? !sift_utf8_is_valid(sift_value_text(*cell)) : cell->kind != SIFT_BLOB) {
 		batch->scratch.len = 0;

@@ -1,8 +1,8 @@
 /* Rows as CSV (RFC 4180, with plain newlines). Null is an empty cell, and lists and objects are JSON. */
 #pragma once
 
+#include "decode/pass/table.h"
 #include "export/formats/writer.h"
-#include "export/table.h"
 
 struct sift_csv {
 	bool raw; /* leave text that a spreadsheet would evaluate as it is */

@@ -104,7 +104,7 @@ static int enqueue(struct sift_database *database, struct table_sink *sink)
 	return SQLITE_OK;
 }
 
-static SIFT_APART int ship(struct table_sink *sink, struct sift_error *err)
+static int ship(struct table_sink *sink, struct sift_error *err)
 {
 	struct sift_database *database = sink->database;
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "decode/pass/table.h"
 #include "export/formats/unicode.h"
-#include "export/table.h"
 #include "reader/base/vec.h"
 
 /* Starts with: struct sift_grid grid = { .table = ..., .out = ..., .color = ... }. */

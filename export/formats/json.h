@@ -1,8 +1,8 @@
 /* Values as JSON. Addresses and masks are "0x…" strings, and blobs are strings of hex digits. */
 #pragma once
 
+#include "decode/pass/table.h"
 #include "export/formats/writer.h"
-#include "export/table.h"
 
 void sift_put_json(struct sift_writer *w, struct sift_value value);
 void sift_put_json_string(struct sift_writer *w, struct sift_text text);

@@ -3,8 +3,8 @@
 
 #include <sqlite3.h>
 
+#include "decode/pass/table.h"
 #include "export/formats/batch.h"
-#include "export/table.h"
 
 /* Before 3.38, an error has no exact place, and a plan is made with less knowledge. */
 #if SQLITE_VERSION_NUMBER < 3038000

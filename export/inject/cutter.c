@@ -1,6 +1,6 @@
 #include "export/inject/cutter.h"
 
-#include "decode/hit.h"
+#include "decode/tasks/hit.h"
 
 enum coverage {
 	UNMENTIONED,
@@ -58,7 +58,7 @@ static int take_sample(struct sift_cutter *cutter, const struct sift_event *even
 	struct sift_hit hit;
 	bool is_kept;
 
-	if (!sift_hit_read(&hit, event, cutter->sched.tasks))
+	if (!sift_hit_read(&hit, event, cutter->sched->tasks))
 		return sift_no_memory(err);
 	is_kept = sift_filter_moment(cutter->filter, event->time, event->cpu) &&
 	          (is_chosen(cutter, hit.task) || concerns_chosen(cutter, step));
@@ -67,7 +67,7 @@ static int take_sample(struct sift_cutter *cutter, const struct sift_event *even
 
 static int take_switch(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
-	const struct sift_task *task = sift_tasks_get(cutter->sched.tasks, event->pid, event->tid);
+	const struct sift_task *task = sift_tasks_get(cutter->sched->tasks, event->pid, event->tid);
 
 	if (!task)
 		return sift_no_memory(err);
@@ -147,7 +147,7 @@ static bool cover_switch(struct sift_cutter *cutter, const struct sift_event *ev
 	if ((step->out.task && !cover_task(cutter, step->out.task, is_kept)) ||
 	    (step->in.task && !cover_task(cutter, step->in.task, is_kept)))
 		return false;
-	if (cutter->sched.by_records)
+	if (cutter->sched->by_records)
 		return true;
 	if (!sift_vec_extend(&cutter->cpus, event->cpu + (size_t)1))
 		return false;
@@ -184,37 +184,37 @@ static bool find_omissions(struct sift_cutter *cutter, const struct sift_event *
 	default:
 		/* Context-switch records beside sched_switch are a source of waits too. */
 		return is_kept || !sift_event_is_switch(event) || event->tid <= 0 ||
-		       cover_task(cutter, sift_tasks_get(cutter->sched.tasks, event->pid, event->tid), false);
+		       cover_task(cutter, sift_tasks_get(cutter->sched->tasks, event->pid, event->tid),
+		                  false);
 	}
 }
 
 int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
-	struct sift_sched_step step;
+	const struct sift_sched_step *step = &cutter->sched->step;
 	int is_kept;
 
 	cutter->values = NULL;
 	cutter->before.kind = SIFT_OMITS_NOTHING;
 	cutter->after_count = 0;
-	if (sift_sched_feed(&cutter->sched, event, &step, err) < 0 ||
-	    (is_kept = keeps(cutter, event, &step, err)) < 0)
+	if ((is_kept = keeps(cutter, event, step, err)) < 0)
 		return -1;
 	cutter->kept = event;
-	if (!sift_memo_cutter_feed(&cutter->memos, cutter->filter, cutter->sched.tasks, &step, &cutter->kept))
+	if (!sift_memo_cutter_feed(&cutter->memos, cutter->filter, cutter->sched->tasks, step, &cutter->kept))
 		return sift_no_memory(err);
 	if (!cutter->kept)
 		return 0;
 	if (sift_filter_time(cutter->filter, event->time))
-		return find_omissions(cutter, event, &step, is_kept) ? is_kept : sift_no_memory(err);
+		return find_omissions(cutter, event, step, is_kept) ? is_kept : sift_no_memory(err);
 	/* An EXIT is always kept, and would end a slice that began in the window. */
-	if (event->frame.type == SIFT_RECORD_EXIT && step.kind == SIFT_SCHED_SWITCH)
-		cutter->before = (struct sift_omission){ SIFT_OMITS_TASK, step.out.task->tid };
+	if (event->frame.type == SIFT_RECORD_EXIT && step->kind == SIFT_SCHED_SWITCH)
+		cutter->before = (struct sift_omission){ SIFT_OMITS_TASK, step->out.task->tid };
 	return is_kept;
 }
 
 void sift_cutter_free(struct sift_cutter *cutter)
 {
-	sift_sched_free(&cutter->sched);
+
 	sift_memo_cutter_free(&cutter->memos);
 	sift_vec_free(&cutter->tasks);
 	sift_vec_free(&cutter->cpus);

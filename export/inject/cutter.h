@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "decode/filter.h"
+#include "decode/tasks/filter.h"
 #include "export/inject/memo_cutter.h"
 #include "reader/record/omission.h"
 #include "sched/machine.h"
@@ -13,7 +13,7 @@
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_cutter {
 	const struct sift_filter *filter;
-	struct sift_sched sched;
+	const struct sift_sched *sched;
 	bool keeps_switches; /* a hardware trace cannot be decoded without them */
 
 	const struct sift_event *kept; /* what to write for the last event, if it is kept */
@@ -29,6 +29,6 @@ struct sift_cutter {
 	struct sift_arena arena;
 };
 
-/* Give it every event, after the tasks have had it. Returns 1 to keep it, 0 not to, or -1. */
+/* Give it every event, after the machine has had it. Returns 1 to keep it, 0 not to, or -1. */
 int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err);
 void sift_cutter_free(struct sift_cutter *cutter);

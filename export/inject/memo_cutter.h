@@ -1,7 +1,7 @@
 /* Which of the recorder's memos stay true in a cut recording. All zeros is ready for use. */
 #pragma once
 
-#include "decode/filter.h"
+#include "decode/tasks/filter.h"
 #include "sched/machine.h"
 
 struct sift_memo_cutter {

@@ -1,6 +1,6 @@
 #include "export/inject/records.h"
 
-#include "decode/pt/synth/faults.h"
+#include "decode/pt/faults.h"
 
 #define MOST_RECORD_SIZE (UINT16_MAX / 8 * 8)
 #define BRANCH_WORDS 3

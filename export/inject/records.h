@@ -1,8 +1,8 @@
 /* Lays out the records of a rewritten recording that cannot simply be copied. Each call packs one. */
 #pragma once
 
-#include "decode/hit.h"
 #include "decode/pt/stream.h"
+#include "decode/tasks/hit.h"
 #include "export/inject/events.h"
 #include "reader/record/omission.h"
 

@@ -7,7 +7,7 @@
 
 static const struct sift_header *header_of(const struct sift_rewriter *rewriter)
 {
-	return &rewriter->sampler->recording->header;
+	return rewriter->pass->header;
 }
 
 static void end_round(struct sift_rewriter *rewriter)
@@ -64,14 +64,14 @@ static void count_sample(struct sift_rewriter *rewriter, bool timed, uint64_t ti
 	rewriter->has_queued = timed;
 }
 
-static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *event,
+                      struct sift_error *err SIFT_UNUSED)
 {
 	struct sift_sample_changes changes = {
 		rewriter->cutter.values, event->sample.callchain, { 0 }, { 0 }
 	};
 	const struct sift_attr *attr = event->attr;
-	struct sift_sampler *sampler = rewriter->sampler;
-	struct sift_hit hit = { 0 };
+	struct sift_hit hit;
 
 	count_sample(rewriter, event->timed, event->time);
 	if (sift_sample_is_deferred(event)) {
@@ -83,9 +83,8 @@ static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *e
 		return 0;
 	}
 	if (attr->added_type) {
-		if (!sift_hit_read(&hit, event, &sampler->tasks))
-			return sift_no_memory(err);
-		sift_synth_add_stacks(sampler->synth, &hit);
+		if (sift_pass_read_hit(rewriter->pass, &hit) < 0)
+			return -1;
 		changes.callchain =
 			attr->added_type & SIFT_SAMPLE_CALLCHAIN ? hit.callchain : changes.callchain;
 		changes.branches = hit.branches;
@@ -114,7 +113,7 @@ static void put_whole_trace(struct sift_rewriter *rewriter)
 			                            buffer->tid, buffer->cpu };
 
 		sift_perf_put_trace(&rewriter->file, &origin, buffer->bytes, (struct sift_bytes){ 0 });
-		sift_recording_release(rewriter->sampler->recording);
+		sift_recording_release(rewriter->pass->recording);
 	}
 }
 
@@ -260,7 +259,7 @@ static void put_other(struct sift_rewriter *rewriter, const struct sift_event *e
 
 static int put_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
 {
-	if (rewriter->sampler->synth && is_replaced(rewriter, event->frame.type))
+	if (rewriter->pass->trace && is_replaced(rewriter, event->frame.type))
 		return 0;
 	if (rewriter->trace_is_due && event->timed)
 		put_whole_trace(rewriter);
@@ -272,7 +271,7 @@ static int put_event(struct sift_rewriter *rewriter, const struct sift_event *ev
 	return 0;
 }
 
-static int take_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
+static int cut_event(struct sift_rewriter *rewriter, const struct sift_event *event, struct sift_error *err)
 {
 	const struct sift_cutter *cutter = &rewriter->cutter;
 	int is_kept = keep_loss_ahead(rewriter, event);
@@ -291,21 +290,41 @@ static int take_event(struct sift_rewriter *rewriter, const struct sift_event *e
 	return 0;
 }
 
-static void take_made(struct sift_rewriter *rewriter, enum sift_sampled kind)
+static int check_file(struct sift_rewriter *rewriter, struct sift_error *err)
 {
-	const struct sift_sampler *sampler = rewriter->sampler;
-	const struct sift_hit *hit = &sampler->hit;
+	if (rewriter->file.size - rewriter->round_at > ROUND_SIZE)
+		end_round(rewriter);
+	return sift_perf_check(&rewriter->file, err);
+}
 
-	if (kind == SIFT_SAMPLED_HIT) {
-		count_sample(rewriter, hit->attr->sample_type & SIFT_SAMPLE_TIME, hit->time);
-		rewriter->made_samples++;
-		sift_pack_made_sample(&rewriter->record, &rewriter->events, hit,
-		                      sift_synth_item(sampler->synth));
-		put_packed(rewriter);
-	} else if (sift_sampler_selects(sampler, hit)) {
-		sift_pack_trace_error(&rewriter->record, hit);
-		sift_perf_put_plain(&rewriter->file, sift_packer_take(&rewriter->record));
-	}
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+{
+	return cut_event(state, event, pass->err) < 0 ? -1 : check_file(state, pass->err);
+}
+
+/* The recording's own have been written as events. */
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct sift_rewriter *rewriter = state;
+
+	if (!hit->traced.item)
+		return 0;
+	count_sample(rewriter, hit->attr->sample_type & SIFT_SAMPLE_TIME, hit->time);
+	rewriter->made_samples++;
+	sift_pack_made_sample(&rewriter->record, &rewriter->events, hit, hit->traced.item);
+	put_packed(rewriter);
+	return check_file(rewriter, pass->err);
+}
+
+static int take_trace_error(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct sift_rewriter *rewriter = state;
+
+	if (!sift_filter_hit(pass->filter, hit))
+		return 0;
+	sift_pack_trace_error(&rewriter->record, hit);
+	sift_perf_put_plain(&rewriter->file, sift_packer_take(&rewriter->record));
+	return check_file(rewriter, pass->err);
 }
 
 static int list_build_ids(struct sift_rewriter *rewriter, struct sift_bytes more, struct sift_error *err)
@@ -320,28 +339,33 @@ static int list_build_ids(struct sift_rewriter *rewriter, struct sift_bytes more
 	return sift_preface_set_packed(preface, SIFT_FEATURE_BUILD_ID, p, err);
 }
 
-static int begin(struct sift_rewriter *rewriter, struct sift_error *err)
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	struct sift_sampler *sampler = rewriter->sampler;
-	const struct sift_header *header = header_of(rewriter);
+	const struct sift_header *header = pass->header;
+	struct sift_rewriter *rewriter = state;
+	struct sift_error *err = pass->err;
 
-	sampler->wants_events = sampler->wants_errors = sampler->skips_hits = true;
+	rewriter->pass = pass;
 	rewriter->record.swap = header->swap;
-	rewriter->is_filtered = sift_filter_is_set(sampler->filter);
+	rewriter->is_filtered = sift_filter_is_set(pass->filter);
 	rewriter->has_switches = sift_sched_find(header, SIFT_SCHED_SWITCH) ||
 	                         header->health->task_switches || header->health->cpu_switches;
-	rewriter->cutter = (struct sift_cutter){ sampler->filter, sift_sched_start(&sampler->tasks, header),
-		                                 .keeps_switches = header->aux.present && !sampler->synth };
-	rewriter->events = (struct sift_new_events){ header, rewriter->own_events, sampler->synth,
-		                                     .strips = rewriter->strips };
+	rewriter->cutter = (struct sift_cutter){ pass->filter, sift_pass_state(pass, &sift_sched_analysis),
+		                                 .keeps_switches = header->aux.present && !pass->trace };
+	rewriter->events =
+		(struct sift_new_events){ header,
+		                          pass->trace ? pass->trace->recorded_events : header->attrs.len,
+		                          pass->trace, .strips = rewriter->strips };
 	return sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) < 0 ||
 	                       list_build_ids(rewriter, rewriter->build_ids, err) < 0
 	               ? -1
 	               : sift_perf_begin(&rewriter->file, err);
 }
 
-static int finish(struct sift_rewriter *rewriter, struct sift_error *err)
+static int finish(void *state, struct sift_pass *pass)
 {
+	struct sift_rewriter *rewriter = state;
+	struct sift_error *err = pass->err;
 	struct sift_packer *p = &rewriter->record;
 
 	if (rewriter->trace_is_due)
@@ -359,25 +383,10 @@ static int finish(struct sift_rewriter *rewriter, struct sift_error *err)
 	return sift_perf_finish(&rewriter->file, err);
 }
 
-int sift_rewrite(struct sift_rewriter *rewriter, struct sift_error *err)
+static void free_state(void *state)
 {
-	struct sift_sampler *sampler = rewriter->sampler;
-	int rc = begin(rewriter, err);
+	struct sift_rewriter *rewriter = state;
 
-	while (rc >= 0 && (rc = sift_sampler_next(sampler, err)) > 0) {
-		if (rc != SIFT_SAMPLED_EVENT)
-			take_made(rewriter, rc);
-		else if (take_event(rewriter, &sampler->recording->event, err) < 0)
-			return -1;
-		if (rewriter->file.size - rewriter->round_at > ROUND_SIZE)
-			end_round(rewriter);
-		rc = sift_perf_check(&rewriter->file, err);
-	}
-	return rc < 0 ? -1 : finish(rewriter, err);
-}
-
-void sift_rewriter_free(struct sift_rewriter *rewriter)
-{
 	sift_perf_free(&rewriter->file);
 	sift_new_events_free(&rewriter->events);
 	sift_cutter_free(&rewriter->cutter);
@@ -385,3 +394,13 @@ void sift_rewriter_free(struct sift_rewriter *rewriter)
 	sift_packer_free(&rewriter->listed_ids);
 	sift_vec_free(&rewriter->due_losses);
 }
+
+const struct sift_analysis sift_rewriter_analysis = {
+	SIFT_NEEDS(&sift_sched_analysis),
+	.start = start,
+	.take_event = take_event,
+	.take_sample = take_sample,
+	.take_trace_error = take_trace_error,
+	.finish = finish,
+	.free = free_state,
+};

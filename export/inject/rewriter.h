@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "decode/sampler.h"
-#include "decode/user_stacks.h"
+#include "decode/pass/user_stacks.h"
 #include "export/formats/perf_data/writer.h"
 #include "export/inject/cutter.h"
 #include "export/inject/events.h"
@@ -19,12 +18,11 @@ struct sift_due_loss {
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_rewriter {
 	struct sift_perf_writer file; /* its `out` and `is_pipe` */
-	struct sift_sampler *sampler; /* if it has a synth, that replaces the trace */
-	size_t own_events;            /* how many the header had before the synth */
-	bool strips;                  /* with a synth: leave out the recording's own samples and switches */
+	bool strips; /* where a trace is decoded: leave out the recording's own samples and switches */
 	const struct sift_user_stacks *user_stacks;
 	struct sift_bytes build_ids; /* records to add */
 
+	struct sift_pass *pass;         /* if it decodes a trace, the samples replace that */
 	uint64_t samples, made_samples; /* written; the second are among the first */
 	uint64_t foreign_records;       /* left out, since perf 6.12 would stop at them */
 	uint64_t oversized_records;     /* left out, since they had no room for their new fields */
@@ -39,6 +37,5 @@ struct sift_rewriter {
 	bool is_filtered, has_switches, has_queued, has_trace, trace_is_due;
 };
 
-/* Reads the recording to its end, and finishes the file. */
-int sift_rewrite(struct sift_rewriter *rewriter, struct sift_error *err);
-void sift_rewriter_free(struct sift_rewriter *rewriter);
+/* Its options are a struct sift_rewriter, which the pass frees. */
+extern const struct sift_analysis sift_rewriter_analysis;

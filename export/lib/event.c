@@ -48,7 +48,7 @@ const char *perfsift_event_comm(const struct perfsift_event *event)
 {
 	const struct sift_task *task =
 		event->hit ? event->hit->task
-			   : sift_tasks_find(&event->owner->sampler.tasks, event->record->tid);
+			   : sift_tasks_find(&event->owner->pass.tasks, event->record->tid);
 
 	return task && task->name ? task->name->text : NULL;
 }

@@ -1,7 +1,7 @@
 /* What is behind the opaque handles of perfsift.h, and what its calls share. */
 #pragma once
 
-#include "decode/stack.h"
+#include "decode/pass/pass.h"
 #include "export/lib/perfsift.h"
 
 struct perfsift_value {
@@ -14,7 +14,7 @@ struct perfsift_frame {
 };
 
 struct perfsift_stack {
-	struct sift_stack inner;
+	struct sift_stack *inner;
 	SIFT_VEC(struct perfsift_frame) frames;
 };
 
@@ -29,8 +29,8 @@ struct perfsift_event {
 };
 
 struct perfsift_recording {
-	struct sift_sampler sampler; /* its recording and its resolver are ours */
-	struct sift_filter everything;
+	struct sift_origin origin;
+	struct sift_pass pass;
 	struct perfsift_event event;
 	struct perfsift_stack stack;
 	struct sift_tree event_values, info_values;

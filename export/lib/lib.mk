@@ -3,7 +3,7 @@
 SONAME  := libperfsift.so.0
 LIBRARY := libperfsift.so.$(VERSION)
 
-LIBRARY_SOURCES := $(filter reader/% decode/% export/lib/%,$(SOURCES)) export/tables/summary.c
+LIBRARY_SOURCES := $(filter reader/% decode/% export/lib/%,$(SOURCES)) 
 # The linker drops what the exported functions do not reach, and the libraries that only the program needs.
 AS_LIBRARY := -shared -Wl,-soname,$(SONAME),--version-script,export/lib/perfsift.map,--gc-sections,--as-needed
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
+#include "decode/analyses/summary.h"
 #include "export/lib/handles.h"
-#include "export/tables/summary.h"
 
 #define KNOWN_FLAGS (PERFSIFT_NO_MMAP | PERFSIFT_NO_DEMANGLE | PERFSIFT_NO_INLINE)
 /* Callers that were built against the first header pass this much, whatever is appended later. */
@@ -54,34 +54,52 @@ static bool keep_paths(struct sift_arena *arena, const char *const *paths,
 	return copies;
 }
 
-static int start_symbols(struct perfsift_recording *recording, const struct perfsift_options *options,
-                         struct sift_error *err)
+static bool keep_symbol_options(struct sift_symbol_options *symbols, struct sift_arena *strings,
+                                const struct perfsift_options *options)
 {
-	struct sift_sampler *sampler = &recording->sampler;
-	struct sift_arena *strings = &recording->strings;
-	struct sift_symbol_options symbols = {
+	*symbols = (struct sift_symbol_options){
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,
 		.vmlinux = options->vmlinux,
 		.guest_kallsyms = options->guest_kallsyms,
 		.guest_vmlinux = options->guest_vmlinux,
-		.input = &sampler->recording->input,
 		.mangled = options->flags & PERFSIFT_NO_DEMANGLE,
 		.reading.never_map = options->flags & PERFSIFT_NO_MMAP,
 	};
-
-	if (!keep(strings, &symbols.symfs) || !keep(strings, &symbols.kallsyms) ||
-	    !keep(strings, &symbols.vmlinux) || !keep(strings, &symbols.guest_kallsyms) ||
-	    !keep(strings, &symbols.guest_vmlinux) || !keep_paths(strings, options->symbol_paths, &symbols))
-		return sift_no_memory(err);
-	sampler->resolver = sift_resolver_create(&sampler->recording->header, &symbols, err);
-	recording->stack.inner = (struct sift_stack){
-		.resolver = sampler->resolver,
-		.max_depth = options->max_stack ? options->max_stack : SIFT_DEFAULT_MAX_DEPTH,
-		.inlines = !(options->flags & PERFSIFT_NO_INLINE),
-	};
-	return sampler->resolver ? 0 : -1;
+	return keep(strings, &symbols->symfs) && keep(strings, &symbols->kallsyms) &&
+	       keep(strings, &symbols->vmlinux) && keep(strings, &symbols->guest_kallsyms) &&
+	       keep(strings, &symbols->guest_vmlinux) && keep_paths(strings, options->symbol_paths, symbols);
 }
+
+static int start_pass(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	struct perfsift_recording *recording = state;
+
+	recording->stack.inner = &pass->stack;
+	return sift_pass_use_symbols(pass);
+}
+
+/* A sample comes as its hits. */
+static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *record)
+{
+	struct perfsift_recording *recording = state;
+
+	if (record->frame.type != SIFT_RECORD_SAMPLE)
+		recording->event = (struct perfsift_event){ recording, .record = record };
+	return 0;
+}
+
+static int take_sample(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_hit *hit)
+{
+	struct perfsift_recording *recording = state;
+
+	recording->event = (struct perfsift_event){ recording, hit->event, .hit = hit };
+	return 0;
+}
+
+static const struct sift_analysis events = { .start = start_pass,
+	                                     .take_event = take_event,
+	                                     .take_sample = take_sample };
 
 /* Reads @fd if there is no @path. */
 static int start(struct perfsift_recording *recording, const char *path, int fd,
@@ -101,13 +119,16 @@ static int start(struct perfsift_recording *recording, const char *path, int fd,
 	source.copy_fd = path ? 0 : fd;
 	source.tracing_data = options.tracing_data;
 	source.never_map = options.flags & PERFSIFT_NO_MMAP;
-	if (!source.path || !keep(strings, &source.path) || !keep(strings, &source.tracing_data))
+	if (!source.path || !keep(strings, &source.path) || !keep(strings, &source.tracing_data) ||
+	    !keep_symbol_options(&recording->origin.symbols, strings, &options))
 		return sift_no_memory(err);
 	recording->state = 1;
-	recording->sampler.filter = &recording->everything;
-	recording->sampler.wants_events = recording->sampler.skips_locations = true;
-	recording->sampler.recording = sift_recording_open(&source, err);
-	return recording->sampler.recording ? start_symbols(recording, &options, err) : -1;
+	recording->origin.open = source;
+	recording->origin.max_depth = options.max_stack ? options.max_stack : SIFT_DEFAULT_MAX_DEPTH;
+	recording->origin.inlines = !(options.flags & PERFSIFT_NO_INLINE);
+	recording->pass = (struct sift_pass){ &recording->origin, .err = err };
+	sift_pass_add(&recording->pass, &events, recording);
+	return sift_pass_start(&recording->pass);
 }
 
 static struct perfsift_recording *
@@ -143,31 +164,21 @@ void perfsift_close(struct perfsift_recording *recording)
 	sift_tree_free(&recording->event_values);
 	sift_tree_free(&recording->info_values);
 	sift_vec_free(&recording->stack.frames);
-	sift_stack_free(&recording->stack.inner);
-	sift_sampler_free(&recording->sampler);
-	sift_resolver_free(recording->sampler.resolver);
-	sift_recording_close(recording->sampler.recording);
+	sift_pass_free(&recording->pass);
+	sift_origin_close(&recording->origin);
 	sift_arena_free(&recording->strings);
 	sift_free(recording);
 }
 
 static int advance(struct perfsift_recording *recording)
 {
-	struct sift_sampler *sampler = &recording->sampler;
-	const struct sift_event *record = &sampler->recording->event;
-	int rc;
+	int rc = 1;
 
-	/* A sample comes as its hits. */
-	do
-		rc = sift_sampler_next(sampler, &recording->failure);
-	while (rc == SIFT_SAMPLED_EVENT && record->frame.type == SIFT_RECORD_SAMPLE);
 	sift_tree_reset(&recording->event_values);
-	recording->event = (struct perfsift_event){
-		.owner = recording,
-		.record = rc == SIFT_SAMPLED_HIT ? sampler->hit.event : record,
-		.hit = rc == SIFT_SAMPLED_HIT ? &sampler->hit : NULL,
-	};
-	return rc > 0 ? 1 : rc;
+	recording->event.record = NULL;
+	while (rc > 0 && !recording->event.record)
+		rc = sift_pass_advance(&recording->pass, 1);
+	return rc;
 }
 
 int perfsift_next(struct perfsift_recording *recording, const struct perfsift_event **event,
@@ -183,7 +194,7 @@ int perfsift_next(struct perfsift_recording *recording, const struct perfsift_ev
 
 bool perfsift_is_sound(const struct perfsift_recording *recording)
 {
-	return sift_health_is_sound(&recording->sampler.recording->health);
+	return sift_health_is_sound(&recording->pass.recording->health);
 }
 
 const struct perfsift_value *perfsift_info(struct perfsift_recording *recording, struct perfsift_error *error)
@@ -191,5 +202,5 @@ const struct perfsift_value *perfsift_info(struct perfsift_recording *recording,
 	struct sift_tree *tree = &recording->info_values;
 
 	sift_tree_reset(tree);
-	return sift_lib_publish(sift_summary_describe(recording->sampler.recording, tree), tree, error);
+	return sift_lib_publish(sift_summary_describe(recording->pass.recording, tree), tree, error);
 }

@@ -3,15 +3,15 @@
 
 static bool read_frames(struct perfsift_stack *stack, struct sift_hit hit)
 {
-	struct sift_resolver *resolver = stack->inner.resolver;
+	struct sift_resolver *resolver = stack->inner->resolver;
 	struct sift_error err;
 
 	/* A sample that has no ip has nothing to stand for its stack. */
 	if (hit.ip && !(hit.location = sift_hit_locate_ip(&hit, resolver, NULL)))
 		return false;
-	if ((hit.ip ? sift_stack_read_or_ip : sift_stack_read)(&stack->inner, &hit, &err) < 0)
+	if ((hit.ip ? sift_stack_read_or_ip : sift_stack_read)(stack->inner, &hit, &err) < 0)
 		return false;
-	sift_vec_each(frame, &stack->inner.frames) {
+	sift_vec_each(frame, &stack->inner->frames) {
 		if (!sift_vec_push(&stack->frames, (struct perfsift_frame){ frame, resolver }))
 			return false;
 		/* The caveats go by this count. */
@@ -28,7 +28,7 @@ const struct perfsift_stack *perfsift_event_stack(const struct perfsift_event *e
 	if (event->stack)
 		return event->stack;
 	stack->frames.len = 0;
-	stack->inner.cut_short = false;
+	stack->inner->cut_short = false;
 	if (event->hit && !read_frames(stack, *event->hit))
 		return sift_lib_no_memory(error);
 	return event->owner->event.stack = stack;
@@ -41,7 +41,7 @@ size_t perfsift_stack_depth(const struct perfsift_stack *stack)
 
 bool perfsift_stack_is_cut_short(const struct perfsift_stack *stack)
 {
-	return stack && stack->inner.cut_short;
+	return stack && stack->inner->cut_short;
 }
 
 const struct perfsift_frame *perfsift_stack_frame(const struct perfsift_stack *stack, size_t index)
@@ -105,7 +105,7 @@ const char *perfsift_frame_caveat(const struct perfsift_frame *frame)
 	const struct sift_dso *dso = inner(frame)->location->dso;
 	enum sift_lack lack = dso ? sift_resolver_lack(frame->resolver, dso) : SIFT_LACK_NOTHING;
 
-	return inner(frame)->symbol && lack < SIFT_LACK_DOUBTS ? NULL : sift_lack_reason(lack);
+	return inner(frame)->symbol && lack < SIFT_LACK_ONLY_DETAIL ? NULL : sift_lack_reason(lack);
 }
 
 int perfsift_frame_source(const struct perfsift_frame *frame, const char **path, uint32_t *line,

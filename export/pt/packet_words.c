@@ -1,6 +1,6 @@
 #include "export/pt/packet_words.h"
 
-#include "export/script/digits.h"
+#include "export/formats/digits.h"
 
 static SIFT_INLINE char *words(char *at, const char *text)
 {

@@ -1,8 +1,8 @@
 #include "export/pt/packets.h"
 
+#include "decode/pass/columns.h"
+#include "export/formats/digits.h"
 #include "export/pt/packet_words.h"
-#include "export/script/digits.h"
-#include "export/tables/columns.h"
 
 enum {
 	/* As in perf, PADs go with the packet before them, until it has this many bytes. */
@@ -20,13 +20,6 @@ const struct sift_table sift_packets_table = {
 	             SIFT_COLUMN("kind", TEXT, "such as TNT or TIP.PGE; or Bad packet", SIFT_HIDDEN),
 	             SIFT_COLUMN("text", TEXT, "all that it says", .title = "Packet"), ),
 };
-
-struct sift_bytes sift_aux_data(const struct sift_event *event)
-{
-	if (event->frame.type == SIFT_RECORD_AUXTRACE)
-		return sift_frame_payload(&event->frame);
-	return event->frame.type == SIFT_RECORD_SAMPLE ? event->sample.aux : (struct sift_bytes){ 0 };
-}
 
 /* A listing goes on from the next byte after any that starts no whole packet. */
 static SIFT_INLINE bool next_entry(struct sift_pt_packets *packets, struct sift_pt_packet *packet)

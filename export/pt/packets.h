@@ -1,14 +1,11 @@
 /* The packets in a piece of Intel PT trace, in perf's words: as its lines, or as rows. */
 #pragma once
 
+#include "decode/pass/table.h"
 #include "export/formats/writer.h"
-#include "export/table.h"
 #include "reader/record/event.h"
 
 extern const struct sift_table sift_packets_table;
-
-/* The AUX data in an AUXTRACE record or a sample. It is empty in any other record. */
-struct sift_bytes sift_aux_data(const struct sift_event *event);
 
 int sift_packets_put_lines(struct sift_writer *out, struct sift_bytes trace, struct sift_error *err);
 /* A row for each packet in @trace, the AUX data of @event, which is stored at @place. */

@@ -63,7 +63,7 @@ static void draft_next(struct sift_page *page, const struct sift_task *task, int
 	sift_put_char(w, ']');
 }
 
-static SIFT_APART void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
+static void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
 {
 	struct sift_writer *w = &page->draft;
 
@@ -92,7 +92,7 @@ static inline void put_task(struct sift_page *page, const struct sift_task *task
 		learn_task(page, key, naming);
 }
 
-static SIFT_APART void put_any_duration(struct sift_writer *w, uint64_t ns)
+static void put_any_duration(struct sift_writer *w, uint64_t ns)
 {
 	if (ns == SIFT_BROKEN) {
 		sift_put_string(w, "         - ");
@@ -131,7 +131,7 @@ static inline void put_durations(struct sift_timehist_text *text, uint64_t wait_
 	sift_writer_done(w, write_duration(text, at, run_ns));
 }
 
-static SIFT_APART void put_any_moment(struct sift_writer *w, uint64_t time, int32_t cpu)
+static void put_any_moment(struct sift_writer *w, uint64_t time, int32_t cpu)
 {
 	sift_put_seconds(w, time, 8, 6);
 	sift_put_string(w, cpu < 0 ? " [   -" : " [");
@@ -163,7 +163,7 @@ static inline void put_moment(struct sift_timehist_text *text, uint64_t time, in
 	sift_writer_done(w, at + sizeof stamp->text - 1);
 }
 
-static SIFT_APART void put_visual(struct sift_timehist_text *text, const struct sift_timehist_row *row)
+static void put_visual(struct sift_timehist_text *text, const struct sift_timehist_row *row)
 {
 	struct sift_writer *w = text->page.out;
 	size_t margin = row->kind == SIFT_ROW_MIGRATION ? 2 : 1, place = row->cpu < 0 ? 0 : row->cpu;
@@ -178,7 +178,7 @@ static SIFT_APART void put_visual(struct sift_timehist_text *text, const struct 
 	sift_put_repeat(w, ' ', text->visual_width - place - 1 + margin);
 }
 
-static SIFT_APART void put_prio(struct sift_page *page, const struct sift_timehist_row *row)
+static void put_prio(struct sift_page *page, const struct sift_timehist_row *row)
 {
 	struct sift_page_key key = { page, row->before.prio, row->prio, 0 };
 	struct sift_writer *w = &page->draft;
@@ -199,7 +199,7 @@ static bool is_scheduler(const char *name)
 	return !strcmp(name, "schedule") || !strcmp(name, "__schedule") || !strcmp(name, "preempt_schedule");
 }
 
-static SIFT_APART void put_stack(struct sift_page *page, const struct sift_stack *stack)
+static void put_stack(struct sift_page *page, const struct sift_stack *stack)
 {
 	const char *separator = " ";
 
@@ -239,7 +239,7 @@ static inline void put_switch(struct sift_timehist_text *text, const struct sift
 		put_stack(&text->page, stack);
 }
 
-static SIFT_APART void put_task_event(struct sift_page *page, const struct sift_timehist_row *row)
+static void put_task_event(struct sift_page *page, const struct sift_timehist_row *row)
 {
 	put_task(page, row->current, IN_COLUMN, row->cpu);
 	sift_put_repeat(page->out, ' ', 34);

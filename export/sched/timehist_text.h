@@ -1,8 +1,8 @@
 /* `sched timehist` as perf's lines. */
 #pragma once
 
-#include "decode/stack.h"
-#include "export/script/page.h"
+#include "decode/unwind/stack.h"
+#include "export/formats/page.h"
 #include "sched/timehist_sums.h"
 
 #define SIFT_TIMEHIST_NAME_WIDTH 30

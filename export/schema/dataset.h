@@ -1,52 +1,53 @@
-/* One pass over a recording that fills any of the schema's tables. Ids are the same whichever are filled. */
+/*
+ * A recording as a set of tables: those of the registry, and one for each of its tracepoints. Ids in them are
+ * the same whichever tables a pass fills.
+ */
 #pragma once
 
-#include "export/schema/perf_rows.h"
+#include "decode/analyses/tracepoints.h"
+#include "export/schema/registry.h"
 
-#include "offcpu/selection.h"
-#include "offcpu/waits.h"
-#include "sched/latency.h"
+/* A bit for each column. As in SQLite, the last stands for all from there on. */
+typedef uint64_t sift_column_set;
+
+#define SIFT_ALL_COLUMNS UINT64_MAX
+
+static inline bool sift_column_set_has(sift_column_set set, size_t column)
+{
+	return set >> sift_min(column, 63) & 1;
+}
+
+struct sift_dataset_table {
+	const struct sift_table *table;
+	const struct sift_analysis *analysis;
+};
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_dataset {
-	const struct sift_schema *schema;
-	struct sift_sampler *sampler; /* at the start of its recording */
-	struct sift_stack *stack;
-	struct sift_sink *const *sinks; /* by table id; NULL for a table that is not wanted */
-	bool wants_symbols; /* or else the columns that need them are 0 or null, and no binary is read */
+	struct sift_origin *origin; /* NULL for just the tables that every recording has */
+	bool explains;              /* as in struct sift_pass */
 
-	bool in_order, follows_waits, ended;
-	struct sift_recording *recording;
-	const struct sift_filter *filter;
-	struct sift_sched sched;
-	struct sift_latency latency;
-	struct sift_waits waits;
-	struct sift_wait_selection selection;
-	struct sift_perf_rows perf;
-	SIFT_VEC(bool) selected; /* by task */
-	SIFT_VEC(struct sift_value) cells;
-	struct sift_tree tree;
+	SIFT_VEC(struct sift_dataset_table) tables; /* a table's id is its place here */
+	struct sift_tracepoint_tables tracepoints;
 };
 
-#define SIFT_TO_THE_END UINT64_MAX
-
-int sift_dataset_begin(struct sift_dataset *dataset, struct sift_error *err);
-/*
- * Puts the rows of so many more events and samples, and returns 1. At the end it puts
- * those that need the whole recording, and returns 0. Or -1.
- */
-int sift_dataset_run(struct sift_dataset *dataset, uint64_t steps, struct sift_error *err);
-/* A time or a sample id that no row still to come is below, in a column of the table @id; 0 if none is known.
- * It is not quick. */
-uint64_t sift_dataset_horizon(const struct sift_dataset *dataset, size_t id, size_t column);
+/* Opens the origin, and lists the tables. Free the dataset even after a failure. */
+int sift_dataset_open(struct sift_dataset *dataset, struct sift_error *err);
 void sift_dataset_free(struct sift_dataset *dataset);
 
-/* A recording that can be read from its start as often as is needed, and in several passes at once. */
-struct sift_origin {
-	const struct sift_schema *schema;
-	bool threaded; /* a second thread may help */
-	/* Gives a dataset that has been begun, or NULL. */
-	struct sift_dataset *(*begin)(struct sift_origin *origin, struct sift_sink *const *sinks,
-	                              bool wants_symbols, struct sift_error *err);
-	void (*end)(struct sift_origin *origin, struct sift_dataset *dataset);
+/* Where the rows of a table are to go. The other columns may be left 0 or null. */
+struct sift_request {
+	struct sift_sink *sink; /* NULL if the table is not wanted */
+	sift_column_set columns;
 };
+
+/* Fills tables in as few passes as can be. @requests has one for each id. */
+int sift_dataset_fill(struct sift_dataset *dataset, const struct sift_request *requests,
+                      struct sift_error *err);
+
+/* Starts a @pass that fills one table, for the caller to advance. Close it even after a failure. */
+int sift_dataset_start(struct sift_dataset *dataset, size_t id, struct sift_request request,
+                       struct sift_pass *pass, struct sift_error *err);
+
+/* Fails, with the nearest name or where to find them all. */
+int sift_dataset_refuse_name(const struct sift_dataset *dataset, const char *name, struct sift_error *err);

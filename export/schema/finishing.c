@@ -1,23 +1,5 @@
 #include "export/schema/finishing.h"
 
-#include "export/schema/schema.h"
-
-/* For the questions of doc/sql.md, and for perf's viewer. */
-static const struct index {
-	const char *table, *name, *columns;
-	enum sift_index_time time;
-} indexes[] = {
-	{ "samples", "time", "time", SIFT_INDEX_WHILE_EMPTY },
-	{ "sched_slices", "cpu", "cpu, start_ns", SIFT_INDEX_WHEN_FULL },
-	{ "sched_slices", "task", "task_id, start_ns", SIFT_INDEX_WHEN_FULL },
-	{ "sched_delays", "task", "task_id, start_ns", SIFT_INDEX_WHEN_FULL },
-	{ "sched_delays", "length", "dur_ns", SIFT_INDEX_WHEN_FULL },
-	{ "offcpu", "task", "task_id, start_ns", SIFT_INDEX_WHEN_FULL },
-	{ "branch_stacks", "sample", "sample_id", SIFT_INDEX_WHILE_EMPTY },
-	{ "calls", "caller_path", "parent_call_path_id", SIFT_INDEX_WHEN_FULL },
-	{ "calls", "caller", "parent_id", SIFT_INDEX_WHEN_FULL },
-};
-
 int sift_schema_add_views(sqlite3 *db, const char *name)
 {
 	int rc = sift_sqlite_execute(
@@ -41,14 +23,15 @@ int sift_schema_drop_broken_views(sqlite3 *db)
 	return rc;
 }
 
-int sift_schema_add_indexes(sqlite3 *db, const struct sift_table *table, enum sift_index_time time)
+int sift_schema_add_indexes(sqlite3 *db, const struct sift_table *table, bool ascending)
 {
 	int rc = SQLITE_OK;
 
-	for (const struct index *index = indexes; !rc && index < indexes + SIFT_COUNT(indexes); index++)
-		if (index->time == time && !strcmp(index->table, table->name))
+	for (const struct sift_index *index = table->indexes;
+	     !rc && index < table->indexes + SIFT_COUNT(table->indexes); index++)
+		if (index->name && index->keys_ascend == ascending)
 			rc = sift_sqlite_execute(db, sqlite3_mprintf("CREATE INDEX %s_by_%s ON %s (%s)",
-			                                             index->table, index->name, index->table,
+			                                             table->name, index->name, table->name,
 			                                             index->columns));
 	return rc;
 }

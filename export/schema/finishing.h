@@ -3,16 +3,21 @@
 
 #include "export/formats/sqlite.h"
 
+/* It goes up when a database is no longer what an older program expects. */
+#define SIFT_SCHEMA_VERSION 1
+
+struct sift_view {
+	const char *name, *doc;
+	const char *columns, *selection; /* as SQL; the latter follows SELECT */
+};
+
+/* Ends with one that has no name. */
+extern const struct sift_view sift_perf_views[];
+
 /* Gives the database that the connection calls @name its views, and its version. */
 int sift_schema_add_views(sqlite3 *db, const char *name);
 /* For an export of only some tables. */
 int sift_schema_drop_broken_views(sqlite3 *db);
 
-/* An index whose keys come in order costs no more to grow with its table, and the inserting thread then does
- * that. */
-enum sift_index_time {
-	SIFT_INDEX_WHEN_FULL,
-	SIFT_INDEX_WHILE_EMPTY,
-};
-
-int sift_schema_add_indexes(sqlite3 *db, const struct sift_table *table, enum sift_index_time time);
+/* Adds those of the table's indexes whose keys ascend, while it is empty; or the others, once it is full. */
+int sift_schema_add_indexes(sqlite3 *db, const struct sift_table *table, bool ascending);

@@ -2,7 +2,7 @@
  * Views with the names and columns of those in perf's export. They look names up with subqueries, which
  * SQLite leaves out when a query does not use them, so that such a query needs no symbols.
  */
-#include "export/schema/schema.h"
+#include "export/schema/finishing.h"
 
 #define LOOK_UP(column, table, key) "(SELECT o." column " FROM " table " AS o WHERE o.id = " key ")"
 #define HEX(column) "printf('%x', " column ")"

@@ -1,7 +1,7 @@
 /* The comment that `perf script --header` puts before the samples. */
 #pragma once
 
-#include "export/script/page.h"
+#include "export/formats/page.h"
 #include "reader/input/input.h"
 
 /* @captured is the file's time of modification, in seconds since 1970. Returns 0 or -1. */

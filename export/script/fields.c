@@ -1,6 +1,6 @@
 #include "export/script/fields.h"
 
-#include "decode/stack.h"
+#include "decode/unwind/stack.h"
 #include "reader/base/nearest.h"
 
 static const struct {

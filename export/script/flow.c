@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "decode/branch.h"
-#include "export/script/digits.h"
+#include "decode/tasks/branch.h"
+#include "export/formats/digits.h"
 #include "export/script/line.h"
 
 #define INDENT 4
@@ -73,7 +73,7 @@ struct sift_branch_words sift_branch_words(uint32_t flags)
 	return words;
 }
 
-static SIFT_APART void learn_flags(struct sift_page *page, struct sift_page_key key, uint32_t flags)
+static void learn_flags(struct sift_page *page, struct sift_page_key key, uint32_t flags)
 {
 	struct sift_branch_words words = sift_branch_words(flags);
 
@@ -90,8 +90,8 @@ SIFT_PART(sift_part_flags)
 	return 0;
 }
 
-static SIFT_APART void learn_dso(struct sift_script *script, struct sift_page_key key,
-                                 const struct sift_location *location)
+static void learn_dso(struct sift_script *script, struct sift_page_key key,
+                      const struct sift_location *location)
 {
 	struct sift_page *page = &script->page;
 	struct sift_text name = sift_text_of(location->dso ? location->dso->name : "[unknown]");

@@ -1,15 +1,14 @@
 /* Which parts a line has and in which order, and the simple ones among them. */
 #include <stdio.h>
 
-#include "export/script/digits.h"
+#include "export/formats/digits.h"
 #include "export/script/line.h"
 #include "export/script/trace/format.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 
-static SIFT_APART void draft_task(struct sift_page *page, const struct sift_line *line,
-                                  const struct sift_lead *lead)
+static void draft_task(struct sift_page *page, const struct sift_line *line, const struct sift_lead *lead)
 {
 	struct sift_writer *w = &page->draft;
 	bool has_pid = line->fields & SIFT_F(PID), has_tid = line->fields & SIFT_F(TID);
@@ -32,7 +31,7 @@ static SIFT_APART void draft_task(struct sift_page *page, const struct sift_line
 }
 
 /* The CPU and the whole seconds, which change seldom enough to be remembered together. */
-static SIFT_APART void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, uint64_t seconds)
+static void draft_moment(struct sift_writer *w, uint64_t fields, int32_t cpu, uint64_t seconds)
 {
 	if (fields & SIFT_F(CPU))
 		sift_putf(w, "[%03d] ", cpu);
@@ -90,7 +89,7 @@ static SIFT_PART(put_period)
 	return 0;
 }
 
-static SIFT_APART void draft_event(struct sift_script *script, const struct sift_attr *attr)
+static void draft_event(struct sift_script *script, const struct sift_attr *attr)
 {
 	struct sift_page *page = &script->page;
 	size_t width = 0;
@@ -229,8 +228,7 @@ static const struct sift_name *name_of(const struct sift_script *script, const s
 	                                                                                : hit->task->name;
 }
 
-SIFT_HOT_LOOP int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit,
-                                      struct sift_error *err)
+int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_line *line = sift_script_line(script, hit->attr);
 

@@ -1,7 +1,7 @@
 /* The parts of a line that show code: the ip or the stack, the address, and the branches. */
 #include "export/script/places.h"
 
-#include "export/script/digits.h"
+#include "export/formats/digits.h"
 #include "export/script/line.h"
 
 #define IP_WIDTH 16
@@ -74,13 +74,13 @@ static SIFT_INLINE void put_kept_place(struct sift_page *page, uint64_t fields,
 static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields,
                                       const struct sift_stack_frame *frame, char indent)
 {
-	if (frame->location->index == SIFT_FLEETING)
+	if (frame->location->index == SIFT_TRANSIENT_INDEX)
 		put_place(page, page->out, fields, frame, indent);
 	else
 		put_kept_place(page, fields, frame, indent);
 }
 
-static SIFT_APART bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
+static bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
 {
 	struct sift_page *page = &script->page;
 	const struct sift_source *source =
@@ -125,7 +125,7 @@ static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
 /* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
 static bool put_end_of_copy(struct sift_script *script, uint64_t fields)
 {
-	struct sift_location nowhere = { .offset = UINT64_MAX, .index = SIFT_FLEETING };
+	struct sift_location nowhere = { .offset = UINT64_MAX, .index = SIFT_TRANSIENT_INDEX };
 	bool done = put_frame(script, fields,
 	                      &(struct sift_stack_frame){ .ip = UINT64_MAX, .location = &nowhere }, '\t');
 

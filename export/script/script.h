@@ -1,9 +1,9 @@
 /* Samples and other records as the lines that `perf script` prints. */
 #pragma once
 
-#include "decode/stack.h"
+#include "decode/unwind/stack.h"
+#include "export/formats/page.h"
 #include "export/script/fields.h"
-#include "export/script/page.h"
 
 /* Set the members before the first blank line, leave the rest zero, and init the page. */
 struct sift_script {

@@ -1,7 +1,7 @@
 /* The lines of the records that are not samples. */
 #include <inttypes.h>
 
-#include "decode/pt/synth/faults.h"
+#include "decode/pt/faults.h"
 #include "export/script/line.h"
 #include "reader/record/describe.h"
 
@@ -155,8 +155,7 @@ int sift_script_put_record(struct sift_script *script, const struct sift_event *
 	return sift_writer_check(w, err);
 }
 
-SIFT_APART int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit,
-                                     struct sift_error *err)
+int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
 {
 	struct sift_writer *w = script->page.out;
 

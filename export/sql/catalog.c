@@ -2,6 +2,7 @@
 
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
+#include "export/schema/finishing.h"
 
 #define TEXT_WIDTH 100
 
@@ -18,10 +19,9 @@ const struct sift_table sift_sql_schema_table = {
 /* A database does not say what its tables mean, so they are known by their names. */
 static const struct sift_table *described_table(const char *name)
 {
-	for (enum sift_table_id id = 0; id < SIFT_FIXED_TABLES; id++)
-		if (!strcmp(sift_fixed_table(id)->name, name))
-			return sift_fixed_table(id);
-	return strncmp(name, "tp_", 3) != 0 ? NULL : &sift_any_tracepoint_table;
+	if (!strncmp(name, SIFT_TRACEPOINT_PREFIX, strlen(SIFT_TRACEPOINT_PREFIX)))
+		return &sift_any_tracepoint_table;
+	return sift_registered_table(name);
 }
 
 static const char *doc_of_relation(const char *name)

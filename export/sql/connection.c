@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "export/schema/finishing.h"
 #include "export/sql/numeric.h"
 #include "reader/base/file.h"
 
@@ -26,7 +27,7 @@ static char *uri_of(struct sift_sql_input input)
 {
 	sqlite3_str *uri;
 
-	if (input.origin)
+	if (input.dataset)
 		return sqlite3_mprintf(":memory:");
 	uri = sqlite3_str_new(NULL);
 	sqlite3_str_appendall(uri, *input.path == '/' ? "file://" : "file:./");
@@ -121,9 +122,9 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 	if (rc)
 		return sift_sqlite_fail(connection->db, rc, "read", input.path, err);
 	attachment = &connection->attached.at[connection->attached.len - 1];
-	if (!input.origin)
+	if (!input.dataset)
 		return check_version(connection, input) < 0 ? -1 : read_health(connection, attachment);
-	return sift_virtual_create(&attachment->tables, connection->db, input.name, input.origin, err);
+	return sift_virtual_create(&attachment->tables, connection->db, input.name, input.dataset, err);
 }
 
 static bool is_harmless_pragma(const char *name, const char *argument)

@@ -9,9 +9,9 @@
 
 /* It and its strings must outlive the connection. */
 struct sift_sql_input {
-	const char *name;           /* that queries know it by */
-	const char *path;           /* of a database; only for messages if there is an origin */
-	struct sift_origin *origin; /* of a recording; else NULL */
+	const char *name;             /* that queries know it by */
+	const char *path;             /* of a database; only for messages if there is a dataset */
+	struct sift_dataset *dataset; /* of a recording; else NULL */
 };
 
 struct sift_attachment {

@@ -13,15 +13,13 @@ struct bound {
 
 struct sift_scan {
 	struct sift_sink sink;
-	struct sift_origin *origin;
-	struct sift_dataset *dataset;
-	size_t id;
+	struct sift_pass pass;
+
 	struct bound bounds[SIFT_MOST_TERMS];
 	size_t bound_count;
 	struct sift_batch rows; /* of the last steps */
 	size_t next_cell;
 	uint64_t row_count;
-	struct sift_sink *sinks[];
 };
 
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
@@ -64,22 +62,18 @@ static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_val
 	scan->bounds[scan->bound_count++] = bound;
 }
 
-struct sift_scan *sift_scan_begin(struct sift_origin *origin, size_t id, const struct sift_search *search,
+struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
                                   sqlite3_value **values, struct sift_error *err)
 {
-	const struct sift_table *table = origin->schema->tables.at[id];
-	struct sift_scan *scan =
-		sift_zalloc(1, sizeof *scan + origin->schema->tables.len * sizeof *scan->sinks);
+	struct sift_scan *scan = sift_zalloc(1, sizeof *scan);
 
 	if (!scan)
 		return sift_no_memory_null(err);
-	*scan = (struct sift_scan){ { table, put_row }, origin, .id = id };
-	scan->sinks[id] = &scan->sink;
+	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, put_row };
 	for (size_t i = 0; i < search->term_count; i++)
 		add_bound(scan, search->terms[i], values[i]);
-	scan->dataset =
-		origin->begin(origin, scan->sinks, sift_columns_need_symbols(id, search->columns), err);
-	if (scan->dataset)
+	if (sift_dataset_start(dataset, id, (struct sift_request){ &scan->sink, search->columns },
+	                       &scan->pass, err) == 0)
 		return scan;
 	sift_scan_end(scan);
 	return NULL;
@@ -89,21 +83,22 @@ static bool is_past_bounds(const struct sift_scan *scan)
 {
 	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++)
 		if (bound->most >= 0 && bound->most < INT64_MAX &&
-		    sift_dataset_horizon(scan->dataset, scan->id, bound->column) > (uint64_t)bound->most)
+		    sift_pass_floor(&scan->pass, &scan->sink.table->columns[bound->column]) >
+		            (uint64_t)bound->most)
 			return true;
 	return false;
 }
 
-int sift_scan_next(struct sift_scan *scan, const struct sift_value **row, struct sift_error *err)
+int sift_scan_next(struct sift_scan *scan, const struct sift_value **row)
 {
 	if (scan->next_cell == scan->rows.cells.len) {
 		sift_batch_clear(&scan->rows);
 		scan->next_cell = 0;
 	}
 	while (!scan->rows.cells.len) {
-		if (scan->dataset->ended || is_past_bounds(scan))
+		if (scan->pass.ended || is_past_bounds(scan))
 			return 0;
-		if (sift_dataset_run(scan->dataset, STEPS_AT_A_TIME, err) < 0)
+		if (sift_pass_advance(&scan->pass, STEPS_AT_A_TIME) < 0)
 			return -1;
 	}
 	*row = scan->rows.cells.at + scan->next_cell;
@@ -115,8 +110,7 @@ void sift_scan_end(struct sift_scan *scan)
 {
 	if (!scan)
 		return;
-	if (scan->dataset)
-		scan->origin->end(scan->origin, scan->dataset);
+	sift_pass_close(&scan->pass, scan->pass.err->code ? -1 : 0);
 	sift_batch_free(&scan->rows);
 	sift_free(scan);
 }

@@ -7,12 +7,12 @@
 struct sift_scan;
 
 /* @values has one for each term of @search. NULL on failure. */
-struct sift_scan *sift_scan_begin(struct sift_origin *origin, size_t id, const struct sift_search *search,
+struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
                                   sqlite3_value **values, struct sift_error *err);
 /*
  * Points *@row to the next row's cells, which last until the next call. One more follows them: the row's
  * number in the whole table, or its key. Returns 1, 0 at the end, or -1.
  */
-int sift_scan_next(struct sift_scan *scan, const struct sift_value **row, struct sift_error *err);
+int sift_scan_next(struct sift_scan *scan, const struct sift_value **row);
 /* NULL is fine. */
 void sift_scan_end(struct sift_scan *scan);

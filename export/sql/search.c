@@ -59,10 +59,10 @@ static void estimate(sqlite3_index_info *info, const unsigned *counts, bool is_l
 	info->estimatedCost = cost;
 }
 
-struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table, size_t id)
+struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table)
 {
 	struct sift_search search = { .columns = info->colUsed | table->keyed };
-	bool is_long = sift_table_is_long(id), is_unique = false;
+	bool is_long = table->is_long, is_unique = false;
 	bool are_integers = true;
 	unsigned counts[USELESS] = { 0 };
 

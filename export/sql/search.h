@@ -19,6 +19,6 @@ struct sift_search {
 };
 
 /* Answers SQLite's question of how the table @id would be searched, and at what cost. */
-struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table, size_t id);
+struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table);
 /* How many of its terms are equalities. */
 size_t sift_search_equalities(const struct sift_search *search);

@@ -43,42 +43,31 @@ static struct sift_sink *begin_copy(struct sift_table_store *store, struct sift_
 	return copy->narrow ? &copy->sink : NULL;
 }
 
-static int read_all(struct sift_origin *origin, struct sift_sink *const *sinks, bool wants_symbols,
-                    struct sift_error *err)
-{
-	struct sift_dataset *dataset = origin->begin(origin, sinks, wants_symbols, err);
-	int rc = dataset ? sift_dataset_run(dataset, SIFT_TO_THE_END, err) : -1;
-
-	if (dataset)
-		origin->end(origin, dataset);
-	return rc;
-}
-
 int sift_table_store_fill(struct sift_table_store *store, const sift_column_set *wanted,
                           struct sift_error *err)
 {
-	const struct sift_schema *schema = store->origin->schema;
-	struct sift_sink **sinks = sift_arena_alloc(&store->arena, schema->tables.len, sizeof *sinks);
+	struct sift_dataset *dataset = store->dataset;
+	struct sift_request *requests =
+		sift_arena_alloc(&store->arena, dataset->tables.len, sizeof *requests);
 	struct sift_database *database;
-	bool wants_symbols = false;
 
-	if (!sinks || !sift_vec_extend(&store->by_id, schema->tables.len) ||
+	if (!requests || !sift_vec_extend(&store->by_id, dataset->tables.len) ||
 	    !sift_vec_reserve(&store->databases, store->databases.len + 1))
 		return sift_no_memory(err);
-	if (!(database = sift_database_create(-1, SIFT_STORE_NAME, store->origin->threaded, err)))
+	if (!(database = sift_database_create(-1, SIFT_STORE_NAME, dataset->origin->jobs > 1, err)))
 		return -1;
 	store->databases.at[store->databases.len++] = database;
-	for (size_t id = 0; id < schema->tables.len; id++) {
-		if (wanted[id] &&
-		    !(sinks[id] = begin_copy(store, database, schema->tables.at[id], wanted[id], err)))
+	for (size_t id = 0; id < dataset->tables.len; id++) {
+		requests[id].columns = wanted[id];
+		if (wanted[id] && !(requests[id].sink = begin_copy(
+					    store, database, dataset->tables.at[id].table, wanted[id], err)))
 			return -1;
-		wants_symbols |= wanted[id] && sift_columns_need_symbols(id, wanted[id]);
 	}
-	if (read_all(store->origin, sinks, wants_symbols, err) < 0 || sift_database_settle(database, err) < 0)
+	if (sift_dataset_fill(dataset, requests, err) < 0 || sift_database_settle(database, err) < 0)
 		return -1;
-	for (size_t id = 0; id < schema->tables.len; id++) {
-		if (sinks[id]) {
-			store->by_id.at[id] = &sift_container(sinks[id], struct copy, sink)->stored;
+	for (size_t id = 0; id < dataset->tables.len; id++) {
+		if (requests[id].sink) {
+			store->by_id.at[id] = &sift_container(requests[id].sink, struct copy, sink)->stored;
 			store->by_id.at[id]->db = sift_database_connection(database);
 		}
 	}

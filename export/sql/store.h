@@ -16,9 +16,9 @@ struct sift_stored {
 	struct sift_table table; /* with just those */
 };
 
-/* Starts with: struct sift_table_store store = { .origin = ... }. */
+/* Starts with: struct sift_table_store store = { .dataset = ... }. */
 struct sift_table_store {
-	struct sift_origin *origin;
+	struct sift_dataset *dataset;
 	SIFT_VEC(struct sift_stored *)
 	by_id; /* the latest copy of each table; it may be shorter, or have NULL */
 	SIFT_VEC(struct sift_database *) databases;

@@ -17,7 +17,7 @@ struct plan {
 };
 
 struct sift_virtual {
-	struct sift_origin *origin;
+	struct sift_dataset *dataset;
 	struct sift_error *err;
 	struct use *uses;        /* by table id */
 	sift_column_set *wanted; /* likewise; only for store() */
@@ -65,7 +65,7 @@ static int connect_table(sqlite3 *db, void *context, int count, const char *cons
 	if (!table)
 		return SQLITE_NOMEM;
 	*table = (struct table){ .all = all, .id = strtoul(arguments[count - 1], NULL, 10) };
-	table->described = all->origin->schema->tables.at[table->id];
+	table->described = all->dataset->tables.at[table->id].table;
 	*base = &table->base;
 	sql = sqlite3_str_new(NULL);
 	sqlite3_str_appendall(sql, "CREATE TABLE x ");
@@ -76,7 +76,7 @@ static int connect_table(sqlite3 *db, void *context, int count, const char *cons
 	return rc ? rc : sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
 }
 
-/* Were it the same function as the above, SQLite would make a table of the module itself. */
+/* xCreate must differ from xConnect, or SQLite makes the module eponymous. */
 static int create_table(sqlite3 *db, void *context, int count, const char *const *arguments,
                         sqlite3_vtab **base, char **message)
 {
@@ -109,7 +109,7 @@ static int plan_for(const struct table *table, struct sift_search search)
 static int plan_search(sqlite3_vtab *base, sqlite3_index_info *info)
 {
 	struct table *table = sift_container(base, struct table, base);
-	struct sift_search search = sift_search_plan(info, table->described, table->id);
+	struct sift_search search = sift_search_plan(info, table->described);
 
 	/* A table with no column could not be stored. */
 	table->all->uses[table->id].columns |= search.columns | 1;
@@ -162,7 +162,7 @@ static int next_row(sqlite3_vtab_cursor *base)
 	int rc;
 
 	if (cursor->scan) {
-		rc = sift_scan_next(cursor->scan, &cursor->row, err);
+		rc = sift_scan_next(cursor->scan, &cursor->row);
 		cursor->at_end = rc <= 0;
 		return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
 	}
@@ -179,10 +179,10 @@ static const struct sift_stored *store(const struct table *table, sift_column_se
 {
 	struct sift_virtual *all = table->all;
 
-	for (size_t id = 0; id < all->origin->schema->tables.len; id++) {
+	for (size_t id = 0; id < all->dataset->tables.len; id++) {
 		const struct sift_stored *stored = sift_table_store_find(&all->store, id, 0);
 
-		if (sift_table_is_long(id))
+		if (all->dataset->tables.at[id].table->is_long)
 			all->wanted[id] = id != table->id ? 0
 			                                  : columns | all->uses[id].columns |
 			                                            (stored ? stored->columns : 1);
@@ -240,9 +240,9 @@ static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused,
 
 	(void)unused, (void)count;
 	end_search(cursor);
-	if (!stored && sift_table_is_long(table->id) && !all->uses[table->id].was_read && !search.order) {
+	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search.order) {
 		all->uses[table->id].was_read = true;
-		cursor->scan = sift_scan_begin(all->origin, table->id, &search, values, all->err);
+		cursor->scan = sift_scan_begin(all->dataset, table->id, &search, values, all->err);
 		return cursor->scan ? next_row(base) : SQLITE_ERROR;
 	}
 	if (!stored && !(stored = store(table, search.columns)))
@@ -310,10 +310,10 @@ static const sqlite3_module module = {
 };
 
 int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *name,
-                        struct sift_origin *origin, struct sift_error *err)
+                        struct sift_dataset *dataset, struct sift_error *err)
 {
 	struct sift_virtual *all = *tables = sift_zalloc(1, sizeof *all);
-	size_t count = origin->schema->tables.len;
+	size_t count = dataset->tables.len;
 	const char *module_name;
 	int rc;
 
@@ -321,13 +321,13 @@ int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *n
 	    !(all->wanted = sift_arena_alloc(&all->arena, count, sizeof *all->wanted)) ||
 	    !(module_name = sift_arena_printf(&all->arena, "recording %s", name)))
 		return sift_no_memory(err);
-	all->origin = all->store.origin = origin;
+	all->dataset = all->store.dataset = dataset;
 	all->err = err;
 	rc = sqlite3_create_module(db, module_name, &module, all);
 	for (size_t id = 0; !rc && id < count; id++)
 		rc = sift_sqlite_execute(
 			db, sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\".\"%w\" USING \"%w\"(%d)", name,
-		                            origin->schema->tables.at[id]->name, module_name, (int)id));
+		                            dataset->tables.at[id].table->name, module_name, (int)id));
 	if (!rc)
 		rc = sift_schema_add_views(db, name);
 	return rc ? sift_sqlite_fail(db, rc, "create the tables of", name, err) : 0;
@@ -335,7 +335,7 @@ int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *n
 
 void sift_virtual_next_statement(struct sift_virtual *tables)
 {
-	memset(tables->uses, 0, tables->origin->schema->tables.len * sizeof *tables->uses);
+	memset(tables->uses, 0, tables->dataset->tables.len * sizeof *tables->uses);
 }
 
 void sift_virtual_free(struct sift_virtual *tables)

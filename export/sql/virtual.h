@@ -10,11 +10,12 @@
 struct sift_virtual;
 
 /*
- * Fills the empty database that @db calls @name with the tables and views of @origin. When reading one fails,
+ * Fills the empty database that @db calls @name with the tables and views of @dataset. When reading one
+ * fails,
  * @err has the cause. Free *@tables after closing @db, even if this fails.
  */
 int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *name,
-                        struct sift_origin *origin, struct sift_error *err);
+                        struct sift_dataset *dataset, struct sift_error *err);
 /* Call it before each statement is prepared. */
 void sift_virtual_next_statement(struct sift_virtual *tables);
 /* NULL is fine. */

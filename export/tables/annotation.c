@@ -1,6 +1,6 @@
 #include "export/tables/annotation.h"
 
-#include "export/tables/columns.h"
+#include "decode/pass/columns.h"
 
 #define FUNCTION_COLUMNS                                               \
 	COLUMN_EVENT(), SIFT_COLUMN("dso", TEXT, "the binary's path"), \

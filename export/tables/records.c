@@ -1,6 +1,6 @@
 #include "export/tables/records.h"
 
-#include "export/tables/columns.h"
+#include "decode/pass/columns.h"
 #include "reader/record/describe.h"
 
 const struct sift_table sift_records_table = {

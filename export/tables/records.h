@@ -1,7 +1,7 @@
 /* The rows of `dump`: any record, with all its fields. */
 #pragma once
 
-#include "export/table.h"
+#include "decode/pass/table.h"
 #include "reader/record/event.h"
 
 extern const struct sift_table sift_records_table;

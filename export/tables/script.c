@@ -1,10 +1,10 @@
 #include "export/tables/script.h"
 
-#include "decode/pt/synth/faults.h"
+#include "decode/pass/columns.h"
+#include "decode/pt/faults.h"
 #include "export/script/flow.h"
 #include "export/script/places.h"
 #include "export/script/registers.h"
-#include "export/tables/columns.h"
 #include "reader/record/describe.h"
 
 /* Each field has the column of its own number. These follow; the first two go with the ip. */

@@ -1,9 +1,9 @@
 /* The rows of `script`: a hit, with the columns of the chosen fields. */
 #pragma once
 
-#include "decode/stack.h"
+#include "decode/pass/table.h"
+#include "decode/unwind/stack.h"
 #include "export/script/fields.h"
-#include "export/table.h"
 
 /* With every column that it can have. */
 extern const struct sift_table sift_script_table;

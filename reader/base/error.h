@@ -9,12 +9,12 @@
 enum sift_code {
 	SIFT_OK,
 	SIFT_NO_MEMORY,
-	SIFT_IO,          /* the system refused a read or a write */
-	SIFT_BAD_INPUT,   /* not a recording, or too damaged to yield anything */
-	SIFT_WRONG_INPUT, /* a sound recording that cannot answer the question */
-	SIFT_USAGE,       /* the question itself is malformed */
-	SIFT_CLOSED,      /* nobody reads the output any more */
-	SIFT_HASTE,       /* a hasty reading went wrong; start again without haste */
+	SIFT_IO,           /* the system refused a read or a write */
+	SIFT_BAD_INPUT,    /* not a recording, or too damaged to yield anything */
+	SIFT_WRONG_INPUT,  /* a sound recording that cannot answer the question */
+	SIFT_USAGE,        /* the question itself is malformed */
+	SIFT_CLOSED,       /* nobody reads the output any more */
+	SIFT_OUT_OF_ORDER, /* a reading in a single pass met a late record; the pass starts again */
 };
 
 struct sift_error {

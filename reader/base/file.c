@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "reader/base/alloc.h"
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 
 /* After a failed call: is it worth making again? */
 static bool can_retry(int fd, short events)

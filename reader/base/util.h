@@ -9,6 +9,8 @@
 #define SIFT_PRINTF(format_arg) __attribute__((format(printf, format_arg, (format_arg) + 1)))
 #define SIFT_STRING_OF(tokens) #tokens
 #define SIFT_STRING(macro) SIFT_STRING_OF(macro)
+/* For a parameter that a callback has no use for. */
+#define SIFT_UNUSED __attribute__((unused))
 #define SIFT_COLD __attribute__((cold, noinline))
 /* For a loop over all events: the stages that it calls are inlined into it, and so share registers. */
 #define SIFT_HOT_LOOP __attribute__((flatten, noinline))

@@ -1,7 +1,7 @@
 /* One recorded event: its perf_event_attr, its name, and where its records keep their common fields. */
 #pragma once
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "reader/base/cursor.h"
 #include "reader/base/tree.h"
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "reader/base/error.h"
+#include "reader/base/frame.h"
 #include "reader/base/vec.h"
-#include "reader/record/frame.h"
 
 enum sift_aux_format {
 	SIFT_AUX_INTEL_PT = 1,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "reader/base/cursor.h"
 #include "reader/base/map.h"
 #include "reader/base/tree.h"

@@ -1,6 +1,6 @@
 #include "reader/header/feature.h"
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "reader/base/text.h"
 
 #define STRINGS(name) ITEM_LIST(name, 4, ITEM_STRING(NULL))

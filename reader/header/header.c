@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "reader/base/limits.h"
 #include "reader/header/feature.h"
-#include "reader/limits.h"
 
 /* Keeps what all attrs agree on. Ids can be used only if they are in the same place in every event. */
 static void share_layout(struct sift_header *header, const struct sift_attr *attr)

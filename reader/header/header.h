@@ -4,13 +4,13 @@
  */
 #pragma once
 
+#include "reader/base/health.h"
 #include "reader/base/map.h"
 #include "reader/header/attr.h"
 #include "reader/header/aux_data.h"
 #include "reader/header/embedded.h"
 #include "reader/header/stack_table.h"
 #include "reader/header/tracepoint.h"
-#include "reader/health.h"
 
 /* One opened counter of an event: there is one for each CPU or thread that the recorder watched. */
 struct sift_event_id {

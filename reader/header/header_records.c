@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 
 #define EVENT_UPDATE_NAME 2
 

@@ -1,8 +1,8 @@
 /* The records that add to the header. They are all that a pipe has, and a few occur in files too. */
 #pragma once
 
+#include "reader/base/frame.h"
 #include "reader/header/header.h"
-#include "reader/record/frame.h"
 
 /* Takes in any whole record that is not the kernel's; most say nothing about the header. Returns 0 or -1. */
 int sift_header_add_record(struct sift_header *header, const struct sift_frame *record, uint64_t offset,

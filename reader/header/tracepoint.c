@@ -217,14 +217,6 @@ void sift_tracing_free(struct sift_tracing *tracing)
 	sift_arena_free(&tracing->arena);
 }
 
-const struct sift_field *sift_tracepoint_field(const struct sift_tracepoint *tracepoint, const char *name)
-{
-	for (uint32_t i = 0; i < tracepoint->field_count; i++)
-		if (!strcmp(tracepoint->fields[i].name, name))
-			return &tracepoint->fields[i];
-	return NULL;
-}
-
 static struct sift_value number_at(const uint8_t *at, size_t size, bool is_signed, bool swap)
 {
 	return is_signed ? sift_int(sift_load_int(at, size, swap))

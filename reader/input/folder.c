@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 
 /* Sets errno to EISDIR for anything but a regular file. */
 static bool is_file(const char *path)

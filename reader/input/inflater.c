@@ -1,6 +1,6 @@
 #include "reader/input/inflater.h"
 
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 
 #define STEP_SIZE (128 * SIFT_KIB)
 #define LEAST_WEIGHT 128

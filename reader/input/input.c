@@ -147,7 +147,7 @@ static int open_stream(struct sift_input *input, struct sift_header *header, str
 	rc = sift_input_map(input, fd, input->name, err);
 	if (!rc)
 		rc = cannot_read(input->name, err);
-	close(fd);
+	input->copy_fd = fd;
 	return rc < 0 ? -1 : 0;
 }
 

@@ -55,7 +55,7 @@ struct sift_input {
 	bool owns_fd, ended;
 	struct sift_window stream;
 	uint64_t received;
-	int copy_fd; /* a temporary file with all that has arrived of a live stream; or 0 */
+	int copy_fd; /* a temporary file with all that has arrived of a stream; or 0 */
 
 	size_t passed; /* bytes since pages were last released */
 	/* How many batches of records were begun for a second thread, and how many it has used. */

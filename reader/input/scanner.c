@@ -85,10 +85,18 @@ static bool names_no_buffer(const struct sift_header *header)
 	       !header->attrs.at[0]->in_sample.id;
 }
 
+static bool wants_cgroups(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if ((*attr)->sample_type & SIFT_SAMPLE_CGROUP)
+			return header->wants_first_cgroups;
+	return false;
+}
+
 static bool is_plain(const struct sift_header *header)
 {
 	return (header->shared.cpu || names_no_buffer(header)) && !header->has_backward_events &&
-	       !header->wants_first_cgroups;
+	       !wants_cgroups(header);
 }
 
 void sift_scanner_start_prescan(struct sift_scanner *scanner)
@@ -345,8 +353,8 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 		if (mapped) {
 			if (!scanner->is_rescan)
 				scanner->done += block->bytes.len;
-			/* In a hasty reading the merge follows closely, unless markers prove rare. */
-			if (!scanner->hasty || scanner->offset - scanner->round_offset > ROUND_KEPT)
+			/* In a single pass the merge follows closely, unless markers prove rare. */
+			if (!scanner->single_pass || scanner->offset - scanner->round_offset > ROUND_KEPT)
 				sift_input_pass(input, part, block->bytes);
 			if (block->ends_round)
 				scanner->round_offset = scanner->offset;

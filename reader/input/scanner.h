@@ -24,7 +24,7 @@ struct sift_scanner {
 	struct sift_inflater inflater;
 	struct sift_prescan prescan;
 	size_t block_size;
-	bool hasty;           /* take the round markers of a mapped file on trust, too */
+	bool single_pass;     /* take the round markers of a mapped file on trust, too */
 	bool is_rescan;       /* the input has been scanned before, so the stats are complete */
 	uint64_t total, done; /* bytes of mapped records */
 
@@ -54,5 +54,5 @@ void sift_scanner_free(struct sift_scanner *scanner);
 static inline bool sift_scanner_streams(const struct sift_scanner *scanner)
 {
 	return scanner->input->parts.len == 1 && scanner->stats.header->aux.format != SIFT_AUX_INTEL_PT &&
-	       (scanner->input->fd >= 0 || scanner->hasty);
+	       (scanner->input->fd >= 0 || scanner->single_pass);
 }

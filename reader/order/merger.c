@@ -262,12 +262,12 @@ int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, 
 		                        .store.input = scanner->input };
 	merger->watcher = scanner->input->watcher;
 	merger->time_mask = file_order ? 0 : UINT64_MAX;
-	if (scanner->input->parts.len == 1 && scanner->input->fd < 0 && !scanner->hasty)
+	if (scanner->input->parts.len == 1 && scanner->input->fd < 0 && !scanner->single_pass)
 		return scan_file(merger, err);
 	while (!merger->scanned_all && (!activity->first || merger->watermark < activity->first))
 		if (scan_block(merger, err) < 0)
 			return -1;
-	scanner->stats.header_is_final = scanner->hasty;
+	scanner->stats.header_is_final = scanner->single_pass;
 	return 0;
 }
 
@@ -277,7 +277,7 @@ static void announce_gap(struct sift_merger *merger, const struct sift_found_gap
 	struct sift_health *health = merger->header->health;
 	uint64_t start_ns = sift_min(sift_max(found->start_ns, health->start_ns), found->gap.end_ns);
 
-	if (start_ns < merger->now && (found->gap.kind == SIFT_GAP_LOST || merger->scanner->hasty))
+	if (start_ns < merger->now && (found->gap.kind == SIFT_GAP_LOST || merger->scanner->single_pass))
 		health->late_gaps++;
 	*ref = (struct sift_record_ref){ .time = start_ns, .gap = found->gap };
 }
@@ -326,7 +326,7 @@ static bool is_spoilt(const struct sift_merger *merger)
 {
 	const struct sift_health *health = merger->header->health;
 
-	return merger->scanner->hasty &&
+	return merger->scanner->single_pass &&
 	       (health->late_records || health->late_gaps || (merger->runs_ahead && health->compressed) ||
 	        merger->scanner->stats.missed_header);
 }
@@ -369,7 +369,7 @@ static SIFT_APART enum turn prepare(struct sift_merger *merger, struct sift_reco
 		if (rc)
 			return rc < 0 ? TURN_FAILED : TURN_GAP;
 	}
-	return sift_fail(err, SIFT_HASTE, "%s cannot be read in one pass", merger->header->name);
+	return sift_fail(err, SIFT_OUT_OF_ORDER, "%s cannot be read in one pass", merger->header->name);
 }
 
 /* A record with no time of its own is only as late as the one before it. */

@@ -42,7 +42,7 @@ static SIFT_HOT_LOOP void fill(struct sift_job *job, unsigned thread)
 
 static bool suits(const struct sift_merger *merger)
 {
-	return (merger->scanned_all || merger->scanner->hasty) && !merger->header->health->compressed &&
+	return (merger->scanned_all || merger->scanner->single_pass) && !merger->header->health->compressed &&
 	       merger->scanner->total >= LEAST_BYTES;
 }
 

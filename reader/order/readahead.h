@@ -1,7 +1,7 @@
 /*
  * Runs the merger on a thread of its own, a few batches ahead. That is possible for a mapped recording whose
  * header is final: records stay where they are, and nothing that both threads read changes any more. If the
- * reading is hasty, the scan goes on in that thread too, so leave the health alone until the end.
+ * reading is single_pass, the scan goes on in that thread too, so leave the health alone until the end.
  */
 #pragma once
 

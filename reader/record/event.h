@@ -1,6 +1,7 @@
 /* One record, decoded. It borrows from the input, and lasts until the next one is asked for. */
 #pragma once
 
+#include "reader/header/binding.h"
 #include "reader/record/sample.h"
 #include "reader/record/stamp.h"
 
@@ -134,4 +135,18 @@ static inline uint64_t sift_sample_period(const struct sift_event *event)
 {
 	return event->attr->period_at ? sift_sample_word(event, event->attr->period_at)
 	                              : event->attr->sample_period;
+}
+
+/* Of a tracepoint's sample. */
+static inline struct sift_payload sift_payload_of(const struct sift_event *event)
+{
+	return (struct sift_payload){ event->sample.raw, event->swap };
+}
+
+/* The AUX data in an AUXTRACE record or a sample. It is empty in any other record. */
+static inline struct sift_bytes sift_aux_data(const struct sift_event *event)
+{
+	if (event->frame.type == SIFT_RECORD_AUXTRACE)
+		return sift_frame_payload(&event->frame);
+	return event->frame.type == SIFT_RECORD_SAMPLE ? event->sample.aux : (struct sift_bytes){ 0 };
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "reader/record/frame.h"
+#include "reader/base/frame.h"
 
 #define SIFT_OMISSION_TAG (UINT64_C(0x53494654) << 32) /* "SIFT" */
 

@@ -1,9 +1,9 @@
 /* A record's event, time and CPU, found without decoding the rest of it. Ordering needs nothing more. */
 #pragma once
 
+#include "reader/base/frame.h"
+#include "reader/base/limits.h"
 #include "reader/header/header.h"
-#include "reader/limits.h"
-#include "reader/record/frame.h"
 
 struct sift_stamp {
 	uint64_t time; /* 0 if it has none */

@@ -42,6 +42,26 @@ test_a_folder_uses_only_symbols_from_itself_and_below() {
 		$2 == "U" && $3 in home && rank(home[$3]) > rank($1)' all all | none "uses that go upwards"
 }
 
+test_no_subfolders_include_each_other_in_a_cycle() {
+	(cd "$root" && grep -r --include='*.[ch]' '^# *include *"' "${LAYERS[@]}") |
+		sed -nE 's|^(.*)/[^/]*:# *include *"(.*)/[^/]*".*|\1 \2|p' | sort -u >edges
+	holds edges '^sched decode/pass$'
+	expect 0 tsort edges
+}
+
+# mentions PATTERN FOLDER...: the source files there that match.
+mentions() {
+	(cd "$root" && grep -rlE --include='*.[ch]' "$@") || true
+}
+
+test_only_the_pass_loops_over_events_and_steers_the_compiler() {
+	mentions 'sift_(recording|sampler)_next' sched offcpu export tools | none "these read events themselves"
+	mentions 'sift_synth|pt/synth/' sched offcpu export tools | none "these reach into the maker of samples"
+	mentions 'SIFT_(HOT_LOOP|APART|OUT_OF_ORDER)' "${LAYERS[@]}" >steering
+	holds steering '^decode/pass/loop.c$'
+	awk '!/^(reader|decode\/pass)\//' steering | none "these are outside the reader and the pass"
+}
+
 test_only_tools_prints_handles_signals_or_exits() {
 	local banned='std(in|out|err)|(__)?v?printf(_chk)?|puts|putchar|perror|v?(err|warn)x?|error|_?exit|_Exit|abort'
 	symbols "${LAYERS[@]:0:5}" | awk '$2 == "U" && $3 ~ /^('"$banned"'|signal|sigaction|raise|kill)$/' |

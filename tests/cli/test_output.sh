@@ -46,7 +46,7 @@ with_small_files() (
 test_a_failed_write_leaves_the_old_file() {
 	echo old >result
 	refused 1 result with_small_files perfsift dump -i $trace -o result
-	refused 1 result with_small_files perfsift export -i $trace -o result
+	refused 1 result with_small_files perfsift export -i $trace --tables 'sched_*,tp_*' -o result
 	same "$(<result)" old
 	same "$(files)" result
 }

@@ -145,7 +145,7 @@ test_a_database_is_no_more_complete_than_its_recording() {
 }
 
 test_tables_cuts_an_export_down() {
-	expect 0 perfsift export -i fixtures/sched-4cpu.data --tables 'tasks,sched_*' --tables machines -o trace.db
+	expect 0 perfsift export -i fixtures/sched-4cpu.data --tables 'tasks,sched_[sd]*' --tables machines -o trace.db
 	same "$(<err)" ""
 	same "$(sqlite3 trace.db "SELECT name FROM sqlite_master WHERE type <> 'index'" | xargs)" \
 		"tasks sched_slices sched_delays machines machines_view"
@@ -156,7 +156,7 @@ test_tables_cuts_an_export_down() {
 test_a_folder_has_a_file_for_each_table() {
 	local format table
 	for format in csv json; do
-		perfsift export -i fixtures/sched-lost.data --format $format --recording-id web7 -o folder/ 2>/dev/null
+		perfsift export -i fixtures/sched-lost.data --tables '*' --format $format --recording-id web7 -o folder/ 2>/dev/null
 		for table in metadata trace_errors samples tp_sched_switch calls cbr; do
 			perfsift sql -i fixtures/sched-lost.data --format $format "SELECT 'web7' AS recording_id, * FROM $table" \
 				2>/dev/null | cmp - folder/$table.$format

@@ -1,6 +1,6 @@
 /* x86 code: the length and text of each instruction, and the frame that it builds. */
 #include "decode/unwind/x86_frames.h"
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 #include "tests/fuzz/fuzz.h"
 
 static void decode_first(struct sift_bytes code, uint8_t width)

@@ -1,6 +1,6 @@
 #include "tests/support/stacks.h"
 
-#include "decode/stack.h"
+#include "decode/pass/pass.h"
 #include "tests/support/alloc.h"
 #include "tests/support/test.h"
 
@@ -17,32 +17,47 @@ static const char *describe(const struct sift_stack *stack, bool addresses)
 	return (char *)keep(text.at) + 1;
 }
 
+struct reading {
+	struct rows *rows;
+	bool addresses;
+};
+
+static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	return sift_pass_use_symbols(pass);
+}
+
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	const struct reading *reading = state;
+	struct rows *rows = reading->rows;
+
+	if (sift_pass_locate(pass, SIFT_LASTING) < 0 || sift_stack_read(&pass->stack, hit, pass->err) < 0)
+		return -1;
+	rows->at = must_realloc(rows->at, rows->count + 1, sizeof *rows->at);
+	rows->at[rows->count++] = describe(&pass->stack, reading->addresses);
+	return 0;
+}
+
 static int read_all(struct stack_request request, struct rows *rows, struct sift_error *err)
 {
-	struct sift_open_options input = { .path = request.path ? request.path : "perf.data" };
-	struct sift_symbol_options symbols = { .paths = &request.symbol_path,
-		                               .path_count = !!request.symbol_path };
-	struct sift_filter all = { 0 };
-	struct sift_sampler sampler = { .recording = sift_recording_open(&input, err), .filter = &all };
-	struct sift_stack stack = { .max_depth =
-		                            request.max_depth ? request.max_depth : SIFT_DEFAULT_MAX_DEPTH,
-		                    .inlines = request.inlines };
-	int rc = -1;
+	static const struct sift_analysis reader = { .start = start, .take_sample = take_sample };
+	struct sift_origin origin = {
+		.open.path = request.path ? request.path : "perf.data",
+		.symbols = { .paths = &request.symbol_path, .path_count = !!request.symbol_path },
+		.max_depth = request.max_depth ? request.max_depth : SIFT_DEFAULT_MAX_DEPTH,
+		.inlines = request.inlines,
+	};
+	struct reading reading = { rows, request.addresses };
+	struct sift_pass pass = { &origin, .err = err };
+	int rc;
 
-	if (sampler.recording)
-		stack.resolver = sampler.resolver =
-			sift_resolver_create(&sampler.recording->header, &symbols, err);
-	while (sampler.resolver && (rc = sift_sampler_next(&sampler, err)) > 0 &&
-	       !(rc = sift_stack_read(&stack, &sampler.hit, err))) {
-		rows->at = must_realloc(rows->at, rows->count + 1, sizeof *rows->at);
-		rows->at[rows->count++] = describe(&stack, request.addresses);
-	}
+	sift_pass_add(&pass, &reader, &reading);
+	rc = sift_pass_run(&pass);
 	if (rows->at)
 		keep(rows->at);
-	sift_stack_free(&stack);
-	sift_sampler_free(&sampler);
-	sift_resolver_free(stack.resolver);
-	sift_recording_close(sampler.recording);
+	sift_pass_free(&pass);
+	sift_origin_close(&origin);
 	assert_number(alloc_counts().blocks, 0, "blocks left");
 	return rc;
 }

@@ -189,9 +189,10 @@ TEST(lists_and_exports_warn_once_if_nothing_is_selected)
 		assert_text(sift_ok("%s --tid 102", commands[i]).err, "");
 		for (size_t k = 0; k < COUNT(filters); k++) {
 			const char *err = sift_ok("%s %s", commands[i], filters[k]).err;
+			bool is_of_tasks =
+				strstr(commands[i], "sched_slices") || strstr(commands[i], "export");
 
-			assert_contains(err, strstr(commands[i], "sched_slices") ? "no task that ran"
-			                                                         : "none of the samples");
+			assert_contains(err, is_of_tasks ? "no task that ran" : "none of the samples");
 			assert_text(strchr(err, '\n'), "\n");
 		}
 	}

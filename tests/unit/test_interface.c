@@ -7,7 +7,7 @@
 
 #include "export/formats/flame/folded.h"
 #include "export/sql/catalog.h"
-#include "export/tables/latency.h"
+#include "sched/baseline.h"
 #include "tests/support/test.h"
 #include "tools/cli/command.h"
 
@@ -36,8 +36,8 @@ static void list_columns(FILE *out, const char *command, const struct sift_table
 
 	for (size_t i = 0; i < table->width; i++)
 		if (table->columns[i].name)
-			fprintf(out, "%s: %s.%s %s\n", command, table->name, table->columns[i].name,
-			        kinds[table->columns[i].kind]);
+			fprintf(out, "%s: %s.%s %s\n", command, sift_table_short_name(table),
+			        table->columns[i].name, kinds[table->columns[i].kind]);
 }
 
 /* A letter has a line of its own, so that an option can gain one. */
@@ -66,7 +66,8 @@ static void list_commands(FILE *out, const char *program, const struct sift_comm
 			continue;
 		list_options(out, command);
 		if (command->tables[0])
-			fprintf(out, "%s: shows %s\n", command->name, command->tables[0]->name);
+			fprintf(out, "%s: shows %s\n", command->name,
+			        sift_table_short_name(command->tables[0]));
 		for (size_t i = 0; i < SIFT_COMMAND_TABLES && command->tables[i]; i++)
 			list_columns(out, command->name, command->tables[i]);
 	}

@@ -6,7 +6,7 @@
 
 #include "reader/base/file.h"
 #include "reader/base/intern.h"
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 #include "reader/recording.h"
 #include "tests/gen/extremes.h"
 #include "tests/support/every_command.h"
@@ -95,7 +95,7 @@ TEST(too_many_runs_that_overlap)
 	struct event event = clock_event(PERF_SAMPLE_TIME);
 
 	writer_add_event(w, &event);
-	for (unsigned i = 0; i < 2 * ((1 << SIFT_SEAT_BITS) + 1); i++)
+	for (unsigned i = 0; i < 2 * ((1 << SIFT_LEAF_BITS) + 1); i++)
 		write_sample(w, 0, AT(1000 + i % 2, 0, 101), &(struct sample){ 0 });
 	writer_close(w);
 	assert_refused(sift("script -F time --time 1,"), 1, "more than 1048576 runs of records overlap");

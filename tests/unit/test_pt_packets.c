@@ -1,6 +1,6 @@
 /* The listing of Intel PT packets. The expected words are those of perf 6.12. */
 #include "decode/pt/reference.h"
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 #include "tests/gen/pt/sideband.h"
 #include "tests/gen/rng.h"
 #include "tests/support/test.h"

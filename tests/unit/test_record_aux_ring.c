@@ -186,12 +186,12 @@ static struct rig *new_rig(const char *event)
 
 static const char *branches(const char *path, const char *fields)
 {
-	return sift_ok("script --itrace=be --ns -F %s,flags,ip,addr -i %s", fields, path).out;
+	return sift_ok("script --symfs / --itrace=be --ns -F %s,flags,ip,addr -i %s", fields, path).out;
 }
 
 static uint64_t instructions(void)
 {
-	return column_sum(sift_rows("pt stats --strict -i ours.data"), "instructions");
+	return column_sum(sift_rows("pt stats --symfs / --strict -i ours.data"), "instructions");
 }
 
 TEST(a_ring_that_wraps_loses_nothing)
@@ -214,7 +214,7 @@ TEST(a_ring_that_wraps_loses_nothing)
 		replay(rig);
 		require(rig->laps >= 5, "the rings wrapped only %" PRIu64 " times", rig->laps);
 		assert_number(rig->saved, truth.trace_bytes, "bytes saved");
-		assert_number(column_sum(sift_rows("pt stats -i ours.data"), "instructions"),
+		assert_number(column_sum(sift_rows("pt stats --symfs / -i ours.data"), "instructions"),
 		              truth.instructions, "instructions");
 		assert_text(branches("ours.data", "tid,time"), branches("perf.data", "tid,time"));
 	}

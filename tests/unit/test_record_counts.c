@@ -5,7 +5,7 @@
 
 struct given {
 	size_t event;
-	struct sift_reading reading;
+	struct sift_counter_reading reading;
 };
 
 /* The text form, with each run of spaces as one. */

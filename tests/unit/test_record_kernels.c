@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "tests/support/test.h"
 #include "tools/program.h"
 

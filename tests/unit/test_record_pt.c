@@ -10,8 +10,8 @@
 #include "decode/symbols/image.h"
 #include "tests/support/sysfs.h"
 #include "tests/support/test.h"
-#include "tools/record/capture/destination.h"
 #include "tools/record/pt/kcore.h"
+#include "tools/record/recorder/destination.h"
 
 #define FIRST_BYTES 5000
 

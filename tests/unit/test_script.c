@@ -1,6 +1,6 @@
 /* `script` on traces small enough to check by eye. The expected lines are laid out as perf 6.12's are. */
 
-#include "export/script/digits.h"
+#include "export/formats/digits.h"
 #include "tests/support/test.h"
 #include "tests/support/tower.h"
 

@@ -316,7 +316,8 @@ TEST(a_database_of_schema_version_1_opens_whole)
 	assert_contains(run_script("-i old.db", "SELECT stack(call_path_id) FROM offcpu").out, ";schedule;");
 	old = sift_rows("sql --schema -i old.db");
 	relations = sift_rows("sql --schema -i fixtures/sched-8cpu-callchains.data");
-	for (size_t i = 0, at = 0; i < old.count; i++) {
+	for (size_t i = 0; i < old.count; i++) {
+		size_t at = 0;
 		const char *pattern = text_of("%s %s %s", field(old.at[i], "table"),
 		                              field(old.at[i], "column"), field(old.at[i], "type"));
 

@@ -196,7 +196,7 @@ TEST(inlined_calls_have_their_own_lines)
 		struct sift_error err;
 		struct sift_resolver *resolver;
 		const struct sift_location *location;
-		struct sift_location glanced;
+		struct sift_location transient;
 		const char *calls = "";
 
 		test_case("%s; %s", builds[i][0], builds[i][1]);
@@ -218,11 +218,11 @@ TEST(inlined_calls_have_their_own_lines)
 		                    read_file("app.so").at + location->offset, 4);
 		assert_ptr_equal(sift_resolver_step(resolver, sift_resolver_step(resolver, location, -3), 3),
 		                 location);
-		assert_ptr_equal(sift_resolver_glance(resolver, sift_tasks_find(&tasks, 101), false,
-		                                      BASE + address_of("mark"), 0, &glanced),
-		                 &glanced);
-		assert_ptr_equal(glanced.symbol, location->symbol);
-		assert_ptr_equal(sift_resolver_source(resolver, &glanced),
+		assert_ptr_equal(sift_resolver_locate_transient(resolver, sift_tasks_find(&tasks, 101), false,
+		                                                BASE + address_of("mark"), 0, &transient),
+		                 &transient);
+		assert_ptr_equal(transient.symbol, location->symbol);
+		assert_ptr_equal(sift_resolver_source(resolver, &transient),
 		                 sift_resolver_source(resolver, location));
 		sift_resolver_free(resolver);
 		sift_tasks_free(&tasks);

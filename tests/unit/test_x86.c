@@ -1,6 +1,6 @@
 /* Instructions that are newer than Zydis 4.0. GNU as 2.46 gave the bytes. */
 #include "decode/unwind/x86_frames.h"
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 #include "tests/support/test.h"
 
 static const struct {

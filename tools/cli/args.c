@@ -112,10 +112,50 @@ static int unknown_option(const struct sift_args *args, struct sift_text name, c
 	return -1;
 }
 
+static void *member_of(struct sift_args *args, const struct sift_option *option)
+{
+	if (option->place.keeps == SIFT_KEEPS_NOTHING)
+		return NULL;
+	return (char *)(option->place.is_common ? (void *)&args->common : args->own) + option->place.offset;
+}
+
+/* False when out of memory. */
+static bool store(void *member, const struct sift_option *option, const char *value)
+{
+	bool denies = !strncmp(option->name, "no-", strlen("no-"));
+	struct sift_values *values = member;
+
+	switch (option->place.keeps) {
+	case SIFT_KEEPS_FLAG:
+		*(bool *)member = true;
+		return true;
+	case SIFT_KEEPS_TEXT:
+		*(const char **)member = value;
+		return true;
+	case SIFT_KEEPS_TOGGLE:
+		*(enum sift_toggle *)member = denies ? SIFT_OFF : SIFT_ON;
+		return true;
+	case SIFT_KEEPS_VALUES:
+		values->is_denied = denies;
+		return denies || sift_vec_push(&values->all, value);
+	default:
+		return true;
+	}
+}
+
+static bool was_given(const struct sift_args *args, const struct sift_option *option)
+{
+	sift_vec_each(arg, &args->given)
+		if (!strcmp(arg->option->name, option->name))
+			return true;
+	return false;
+}
+
 /* @joined is the value that was in the same word as the option, or NULL. */
 static int add_option(struct sift_args *args, const struct sift_option *option, const char *joined,
                       struct words *words, struct sift_error *err)
 {
+	void *member = member_of(args, option);
 	const char *value = joined;
 
 	if (joined && !option->value)
@@ -126,12 +166,15 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 		value = next_word(words);
 	if (!value && option->value && *option->value != '[' && !(value = next_word(words)))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
-	if (sift_option_names_one_file(option) && sift_arg(args, option->name))
+	if (sift_option_names_one_file(option) && was_given(args, option))
 		return sift_fail(err, SIFT_USAGE, "--%s was given twice, but %s takes only one", option->name,
 		                 args->command->name);
-	return sift_vec_push(&args->given, (struct sift_arg){ option, value ? value : "" })
-	               ? 0
-	               : sift_no_memory(err);
+	if (!value)
+		value = "";
+	if (!sift_vec_push(&args->given, (struct sift_arg){ option, value, member }) ||
+	    !store(member, option, value))
+		return sift_no_memory(err);
+	return 0;
 }
 
 static int parse_long(struct sift_args *args, const char *word, struct words *words, struct sift_error *err)
@@ -185,6 +228,8 @@ int sift_args_parse(struct sift_args *args, char **given, size_t count, struct s
 	bool options_ended = false;
 	int rc = find_command(args, &words, err);
 
+	if (!rc && args->command->options_size && !(args->own = sift_zalloc(1, args->command->options_size)))
+		return sift_no_memory(err);
 	for (const char *word; !rc && !args->command->forwarded && (word = next_word(&words));) {
 		/* No option starts with "-- ", but SQL with a comment does. */
 		if (options_ended || word[0] != '-' || !word[1] || !strncmp(word, "-- ", 3)) {
@@ -202,41 +247,23 @@ int sift_args_parse(struct sift_args *args, char **given, size_t count, struct s
 
 void sift_args_free(struct sift_args *args)
 {
+	sift_vec_each(arg, &args->given) {
+		struct sift_values *values = member_of(args, arg->option);
+
+		if (arg->option->place.keeps == SIFT_KEEPS_VALUES)
+			sift_vec_free(&values->all);
+	}
+	sift_free(args->own);
 	sift_vec_free(&args->given);
 	sift_vec_free(&args->operands);
 }
 
-const char *sift_arg(const struct sift_args *args, const char *name)
-{
-	for (size_t i = args->given.len; i--;)
-		if (!strcmp(args->given.at[i].option->name, name))
-			return args->given.at[i].value;
-	return NULL;
-}
-
-bool sift_arg_switch(const struct sift_args *args, const char *name, bool otherwise)
-{
-	for (size_t i = args->given.len; i--;) {
-		struct sift_text given = sift_text_of(args->given.at[i].option->name);
-		bool denied = sift_text_skip(&given, "no-");
-
-		if (sift_text_is(given, name))
-			return !denied;
-	}
-	return otherwise;
-}
-
-bool sift_arg_next_item(struct sift_arg_items *items, struct sift_text *item)
+bool sift_items_next(struct sift_items *items, struct sift_text *item)
 {
 	if (!items->rest.len) {
-		const struct sift_args *args = items->args;
-
-		while (items->next < args->given.len &&
-		       strcmp(args->given.at[items->next].option->name, items->name) != 0)
-			items->next++;
-		if (items->next == args->given.len)
+		if (items->next == items->values->all.len)
 			return false;
-		items->rest = sift_text_of(args->given.at[items->next++].value);
+		items->rest = sift_text_of(items->values->all.at[items->next++]);
 	}
 	*item = sift_text_split(&items->rest, ',');
 	return true;
@@ -266,36 +293,30 @@ int sift_choose(const char *option, struct sift_text word, const char *choices, 
 	return -1;
 }
 
-int sift_arg_choice(const struct sift_args *args, const char *name, const char *choices,
-                    struct sift_error *err)
+int sift_option_choice(const char *option, const char *given, const char *choices, struct sift_error *err)
 {
-	const char *value = sift_arg(args, name);
-
-	return value ? sift_choose(name, sift_text_of(value), choices, err) : 0;
+	return given ? sift_choose(option, sift_text_of(given), choices, err) : 0;
 }
 
-int sift_arg_number(const struct sift_args *args, const char *name, uint64_t least, uint64_t most,
-                    uint64_t *value, struct sift_error *err)
+int sift_option_number(const char *option, const char *given, uint64_t least, uint64_t most, uint64_t *value,
+                       struct sift_error *err)
 {
-	const char *given = sift_arg(args, name);
 	struct sift_text text = sift_text_trim(sift_text_of(given ? given : ""));
 
 	if (!given || (sift_text_number(&text, 10, value) && !text.len && *value >= least && *value <= most))
 		return 0;
 	return sift_fail(err, SIFT_USAGE,
-	                 "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, least,
+	                 "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least,
 	                 most, given);
 }
 
-int sift_arg_duration(const struct sift_args *args, const char *name, uint64_t *ns, struct sift_error *err)
+int sift_option_duration(const char *option, const char *given, uint64_t *ns, struct sift_error *err)
 {
-	const char *given = sift_arg(args, name);
-
 	/* A bare number could be in any unit, unless it is 0. */
 	if (!given || (sift_parse_duration(sift_text_of(given), 1, ns) &&
 	               (!*ns || !sift_is_digit(given[strlen(given) - 1]))))
 		return 0;
 	return sift_fail(err, SIFT_USAGE,
-	                 "--%s takes a duration with its unit, such as 500us, 10ms or 1.5s, not '%s'", name,
+	                 "--%s takes a duration with its unit, such as 500us, 10ms or 1.5s, not '%s'", option,
 	                 given);
 }

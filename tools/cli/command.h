@@ -1,21 +1,11 @@
 /* Commands and their options are rows. The same rows drive parsing, help and the checks of the manual. */
 #pragma once
 
-#include "export/table.h"
+#include "decode/pass/table.h"
 #include "reader/header/header.h"
+#include "tools/cli/options.h"
 
 struct sift_session;
-
-struct sift_option {
-	const char *name;
-	char letter;       /* 0 if it has no short form */
-	const char *value; /* what to call its argument, in brackets if optional; NULL if it takes none */
-	const char *help;  /* NULL for another spelling of the row above */
-};
-
-/* clang-format off */
-#define SIFT_OPTIONS(...) (const struct sift_option[]){ __VA_ARGS__, { 0 } }
-/* clang-format on */
 
 #define SIFT_OPTION_GROUPS 9
 #define SIFT_COMMAND_TABLES 6
@@ -27,11 +17,10 @@ struct sift_command {
 	const char *example;
 	/* Its own first: they win over a later group's of the same name or letter. */
 	const struct sift_option *options[SIFT_OPTION_GROUPS];
+	size_t options_size;                                  /* of the struct that its own are parsed into */
 	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
 	const char *formats;                                  /* for --format, if it is not "text csv json" */
 
-	/* It shows nothing before it has read all, so it can be run again if a hasty reading goes wrong. */
-	bool hasty;
 	bool runs_workload; /* its first operand ends its options */
 	bool owns_output;   /* it opens what -o names by itself */
 	bool is_raw;        /* its output has raw addresses or stack bytes, in any format */
@@ -51,13 +40,6 @@ struct sift_program {
 
 /* Those of perfsift, and those of perfsift-record. Each ends with NULL. */
 extern const struct sift_command *const sift_commands[], *const sift_recorder_commands[];
-
-/* The groups of options that many commands share. Every command takes the general ones. */
-extern const struct sift_option sift_input_options[], sift_filter_options[], sift_table_options[],
-	sift_general_options[];
-
-/* Whether its value is one file or folder, so that a second use would take the place of the first. */
-bool sift_option_names_one_file(const struct sift_option *option);
 
 /* Steps through the options of @command. Start with *@option NULL and *@group 0. */
 bool sift_command_next_option(const struct sift_command *command, size_t *group,

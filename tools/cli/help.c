@@ -38,7 +38,7 @@ void sift_help_command(struct sift_writer *w, const struct sift_program *program
 		if (sift_command_option(command, sift_text_of(option->name), 0) == option)
 			put_option(w, command, option);
 	for (size_t i = 0; command->tables[1] && i < SIFT_COMMAND_TABLES && command->tables[i]; i++)
-		sift_putf(w, "%s  %-26s %s\n", i ? "" : "\ntables:\n", command->tables[i]->name,
-		          command->tables[i]->doc);
+		sift_putf(w, "%s  %-26s %s\n", i ? "" : "\ntables:\n",
+		          sift_table_short_name(command->tables[i]), command->tables[i]->doc);
 	sift_putf(w, "\nexample:\n  %s %s %s\n", program->name, command->name, command->example);
 }

@@ -1,11 +1,19 @@
 /* `annotate`: where in a function did the time go? */
-#include "decode/x86.h"
+#include "decode/pass/pass.h"
+#include "decode/x86/x86.h"
 #include "export/profile/annotation_text.h"
 #include "export/tables/annotation.h"
-#include "tools/profiling.h"
+#include "tools/session.h"
+
+struct options {
+	const char *symbol;
+	struct sift_values dsos;
+	const char *disassembler_style;
+	enum sift_toggle source;
+};
 
 struct analysis {
-	struct sift_profiling profiling;
+	struct sift_pass pass;
 	struct sift_annotation annotation;
 	struct sift_listing listing;
 	struct sift_listing_printer printer;
@@ -14,10 +22,12 @@ struct analysis {
 
 static int parse(struct sift_session *session, struct analysis *analysis)
 {
+	const struct options *options = session->args.own;
 	const struct sift_args *args = &session->args;
-	struct sift_arg_items dsos = { .args = args, .name = "dsos" };
-	const char *flagged = sift_arg(args, "symbol");
-	int syntax = sift_arg_choice(args, "disassembler-style", "att intel", &session->err);
+	struct sift_items dsos = { .values = &options->dsos };
+	const char *flagged = options->symbol;
+	int syntax = sift_option_choice("disassembler-style", options->disassembler_style, "att intel",
+	                                &session->err);
 
 	if (syntax < 0)
 		return -1;
@@ -27,46 +37,58 @@ static int parse(struct sift_session *session, struct analysis *analysis)
 			"annotate takes one symbol; `perfsift report` lists those that have samples");
 	analysis->annotation.name = flagged ? flagged : args->operands.at[0];
 	analysis->listing.intel_syntax = syntax;
-	for (struct sift_text dso; sift_arg_next_item(&dsos, &dso);)
+	for (struct sift_text dso; sift_items_next(&dsos, &dso);)
 		if (!sift_vec_push(&analysis->annotation.dsos, dso))
 			return sift_no_memory(&session->err);
 	return 0;
 }
 
-static SIFT_HOT_LOOP int analyse(struct analysis *analysis, struct sift_error *err)
+static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	struct sift_sampler *sampler = &analysis->profiling.sampler;
-	int rc;
-
-	while ((rc = sift_sampler_next(sampler, err)) > 0)
-		if (!sift_annotation_feed(&analysis->annotation, &sampler->hit))
-			return sift_no_memory(err);
-	return rc < 0 ? -1 : sift_annotation_finish(&analysis->annotation, &sampler->recording->header, err);
+	return sift_pass_use_symbols(pass);
 }
+
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	if (sift_pass_locate(pass, SIFT_LASTING) < 0)
+		return -1;
+	return sift_annotation_feed(state, hit) ? 0 : sift_no_memory(pass->err);
+}
+
+static int finish(void *state, struct sift_pass *pass)
+{
+	return sift_annotation_finish(state, pass->header, pass->err);
+}
+
+static const struct sift_analysis annotator = { .start = start,
+	                                        .take_sample = take_sample,
+	                                        .finish = finish };
 
 /* The function was compiled before its binary was last written, and before it was recorded. Zero if unknown.
  */
-static struct timespec latest_build(struct sift_session *session, const struct sift_listing *listing)
+static struct timespec latest_build(const struct sift_pass *pass, const struct sift_listing *listing)
 {
 	const struct sift_symbol *symbol = listing->function->symbol;
-	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_FLEETING };
+	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_TRANSIENT_INDEX };
 	struct timespec built = sift_resolver_elf(listing->resolver, &start).built;
 	struct stat recording;
 
-	if (!built.tv_sec && !stat(session->recording->input.name, &recording))
+	if (!built.tv_sec && !stat(pass->recording->input.name, &recording))
 		return recording.st_mtim;
 	return built;
 }
 
 static int show_listing(struct sift_session *session, struct analysis *analysis)
 {
+	const struct options *options = session->args.own;
+
 	if (sift_session_wants_prose(session)) {
 		analysis->printer.out = sift_session_text(session);
 		analysis->printer.files.reads = sift_session_reads(session);
 		analysis->printer.color = session->style.color;
-		analysis->printer.with_source = sift_arg_switch(&session->args, "source", true);
-		if (!sift_arg(&session->args, "source"))
-			analysis->printer.built = latest_build(session, &analysis->listing);
+		analysis->printer.with_source = sift_toggled(options->source, true);
+		if (options->source == SIFT_UNSAID)
+			analysis->printer.built = latest_build(&analysis->pass, &analysis->listing);
 		return sift_listing_print(&analysis->printer, &analysis->listing, &session->err);
 	}
 	if (!analysis->sink)
@@ -82,7 +104,7 @@ static int show(struct sift_session *session, struct analysis *analysis)
 	if (!SIFT_HAS_ZYDIS)
 		sift_warn(&session->console,
 		          "this perfsift was built without Zydis, so it disassembles nothing");
-	analysis->listing.resolver = analysis->profiling.sampler.resolver;
+	analysis->listing.resolver = analysis->pass.stack.resolver;
 	sift_vec_each(function, &analysis->annotation.functions) {
 		int rc = sift_listing_make(&analysis->listing, *function, &session->err);
 
@@ -111,16 +133,17 @@ static int show(struct sift_session *session, struct analysis *analysis)
 
 static int run(struct sift_session *session)
 {
-	struct analysis analysis = { 0 };
+	struct analysis analysis = { .pass.err = &session->err };
 	int rc = -1;
 
-	if (parse(session, &analysis) == 0 && sift_profiling_open(&analysis.profiling, session, NULL) == 0 &&
-	    analyse(&analysis, &session->err) == 0)
+	sift_pass_add(&analysis.pass, &annotator, &analysis.annotation);
+	if (parse(session, &analysis) == 0 && (analysis.pass.origin = sift_session_origin(session, NULL)) &&
+	    sift_pass_run(&analysis.pass) == 0)
 		rc = show(session, &analysis);
 	sift_source_files_free(&analysis.printer.files);
 	sift_listing_free(&analysis.listing);
 	sift_annotation_free(&analysis.annotation);
-	return sift_profiling_close(&analysis.profiling, session, rc);
+	return sift_pass_close(&analysis.pass, rc);
 }
 
 const struct sift_command sift_annotate_command = {
@@ -128,16 +151,22 @@ const struct sift_command sift_annotate_command = {
 	.summary = "the instructions and source lines of a function, with their samples",
 	.operands = "SYMBOL",
 	.example = "main -M intel -i perf.data",
-	.options = { SIFT_OPTIONS(
-			     { "symbol", 's', "SYMBOL", "the function, if it is not given by itself" },
-			     { "dsos", 'd', "LIST", "only in these binaries, by path or file name" },
-			     { "disassembler-style", 'M', "STYLE", "att (the default) or intel" },
-			     { "source", 0, NULL,
-	                       "show source lines even if they are newer than the binary" },
-			     { "no-source", 0, NULL, "put no source lines between the instructions" },
-			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
+	.options = { SIFT_OPTIONS({ "symbol", 's', "SYMBOL", "the function, if it is not given by itself",
+	                            SIFT_OWN(symbol) },
+	                          { "dsos", 'd', "LIST", "only in these binaries, by path or file name",
+	                            SIFT_OWN(dsos) },
+	                          { "disassembler-style", 'M', "STYLE", "att (the default) or intel",
+	                            SIFT_OWN(disassembler_style) },
+	                          { "source", 0, NULL,
+	                            "show source lines even if they are newer than the binary",
+	                            SIFT_OWN(source) },
+	                          { "no-source", 0, NULL, "put no source lines between the instructions",
+	                            SIFT_OWN(source) },
+	                          { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
+	                            SIFT_NOWHERE }),
 	             sift_symbol_options, sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_instructions_table, &sift_source_lines_table },
 	.is_raw = true,
+	.options_size = sizeof(struct options),
 	.run = run,
 };

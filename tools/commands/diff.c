@@ -1,10 +1,18 @@
 /* `diff`: what changed between profiles? */
+#include "decode/analyses/profile.h"
 #include "export/profile/diff_text.h"
-#include "export/tables/profile.h"
-#include "tools/profiling.h"
+#include "tools/session.h"
 #include "tools/sort_keys.h"
 
 #define MOST_WEIGHT 1000000
+
+struct options {
+	const char *compute;
+	struct sift_values sort;
+	const char *order;
+	bool baseline_only;
+	bool period;
+};
 
 struct diff {
 	struct sift_session *session;
@@ -24,7 +32,8 @@ static bool parse_weights(struct sift_comparison *comparison, struct sift_text t
 /* As in perf, a + may come before the method. */
 static int parse_compute(struct diff *diff)
 {
-	const char *given = sift_arg(&diff->session->args, "compute");
+	const struct options *options = diff->session->args.own;
+	const char *given = options->compute;
 	struct sift_text rest = sift_text_of(given ? given + (*given == '+') : "delta-abs");
 	int compute = sift_choose("compute", sift_text_split(&rest, ':'), "delta-abs delta ratio wdiff",
 	                          &diff->session->err);
@@ -40,41 +49,48 @@ static int parse_compute(struct diff *diff)
 
 static int configure(struct diff *diff)
 {
+	const struct options *options = diff->session->args.own;
 	static const char *const usual_files[] = { "perf.data.old", "perf.data" };
 	struct sift_session *session = diff->session;
 	const struct sift_args *args = &session->args;
 	uint64_t order = 1;
 
-	if (args->operands.len == 1 || sift_arg(args, "input"))
+	if (args->operands.len == 1 || args->common.input)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "diff takes two or more recordings, the baseline first, and no -i");
 	diff->files = args->operands.len ? args->operands.at : usual_files;
 	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
-	diff->keys = sift_sort_keys_parse(&diff->columns, args, "dso,sym", &session->err);
+	diff->keys = sift_sort_keys_parse(&diff->columns, &options->sort, "dso,sym", &session->err);
 	if (diff->keys < 0 || sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
-	    sift_arg_number(args, "order", 0, diff->comparison.profiles - 1, &order, &session->err) < 0)
+	    sift_option_number("order", options->order, 0, diff->comparison.profiles - 1, &order,
+	                       &session->err) < 0)
 		return -1;
 	diff->comparison.order = order;
 	return parse_compute(diff);
 }
 
+static int compare(struct diff *diff, size_t index, struct sift_pass *pass)
+{
+	struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
+
+	profile->keys = diff->keys;
+	profile->children = false;
+	if (sift_pass_advance(pass, SIFT_TO_THE_END) < 0 || sift_require_samples(pass) < 0)
+		return -1;
+	if (sift_profile_has_addresses(profile))
+		diff->session->file.permissions.audience = SIFT_FOR_READERS;
+	return sift_comparison_add(&diff->comparison, index, profile, pass->err);
+}
+
 static int add_file(struct diff *diff, size_t index)
 {
-	struct sift_session *session = diff->session;
-	struct sift_profiling profiling = { 0 };
-	struct sift_profile profile = { .stack = &profiling.stack,
-		                        .tasks = &profiling.sampler.tasks,
-		                        .keys = diff->keys };
-	int rc = -1;
+	struct sift_pass pass = { sift_session_origin(diff->session, diff->files[index]),
+		                  .err = &diff->session->err };
 
-	if (sift_profiling_open(&profiling, session, diff->files[index]) == 0 &&
-	    sift_profile_build(&profile, &profiling.sampler, &session->err) == 0 &&
-	    sift_profiling_require_samples(&profiling, session) == 0)
-		rc = sift_comparison_add(&diff->comparison, index, &profile, &session->err);
-	if (sift_profile_has_addresses(&profile))
-		session->file.permissions.audience = SIFT_FOR_READERS;
-	sift_profile_free(&profile);
-	return sift_profiling_close(&profiling, session, rc);
+	if (!pass.origin)
+		return -1;
+	sift_pass_add(&pass, &sift_profile_analysis, NULL);
+	return sift_pass_close(&pass, sift_pass_start(&pass) < 0 ? -1 : compare(diff, index, &pass));
 }
 
 static void keep_baseline_only(struct sift_comparison *comparison)
@@ -89,6 +105,7 @@ static void keep_baseline_only(struct sift_comparison *comparison)
 
 static int show(struct diff *diff)
 {
+	const struct options *options = diff->session->args.own;
 	struct sift_session *session = diff->session;
 	const struct sift_comparison *comparison = &diff->comparison;
 	struct sift_sink *sink;
@@ -101,7 +118,7 @@ static int show(struct diff *diff)
 	if (sift_session_wants_prose(session)) {
 		sift_diff_put_text(&(struct sift_diff_text){ sift_session_text(session), &diff->columns,
 		                                             comparison, diff->files, session->style.color,
-		                                             sift_arg(&session->args, "period") });
+		                                             options->period });
 		return sift_writer_check(&diff->columns.scratch, &session->err);
 	}
 	sink = sift_session_table(session, &sift_diff_table);
@@ -114,13 +131,14 @@ static int show(struct diff *diff)
 
 static int run(struct sift_session *session)
 {
+	const struct options *options = session->args.own;
 	struct diff diff = { .session = session, .comparison = { .old_weight = 1, .new_weight = 1 } };
 	int rc = configure(&diff);
 
 	for (size_t i = 0; !rc && i < diff.comparison.profiles; i++)
 		rc = add_file(&diff, i);
 	if (!rc) {
-		if (sift_arg(&session->args, "baseline-only"))
+		if (options->baseline_only)
 			keep_baseline_only(&diff.comparison);
 		sift_comparison_sort(&diff.comparison);
 		rc = show(&diff);
@@ -137,15 +155,20 @@ const struct sift_command sift_diff_command = {
 	.example = "-c ratio before.data after.data",
 	.options = { SIFT_OPTIONS(
 			     { "compute", 'c', "METHOD",
-	                       "delta-abs (the default), delta, ratio or wdiff:W1,W2" },
-			     { "sort", 's', "KEYS", "what to compare by, as in report (default dso,sym)" },
+	                       "delta-abs (the default), delta, ratio or wdiff:W1,W2", SIFT_OWN(compute) },
+			     { "sort", 's', "KEYS", "what to compare by, as in report (default dso,sym)",
+	                       SIFT_OWN(sort) },
 			     { "order", 'o', "N",
-	                       "sort by the change in recording N (default 1), or with 0 by the baseline" },
-			     { "baseline-only", 'b', NULL, "leave out entries that are not in the baseline" },
-			     { "period", 'p', NULL, "show the periods too" },
-			     { "comms", 'C', "LIST", "only tasks with these names" },
-			     { "input", 'i', "FILE", "refused: give the recordings by themselves" }),
+	                       "sort by the change in recording N (default 1), or with 0 by the baseline",
+	                       SIFT_OWN(order) },
+			     { "baseline-only", 'b', NULL, "leave out entries that are not in the baseline",
+	                       SIFT_OWN(baseline_only) },
+			     { "period", 'p', NULL, "show the periods too", SIFT_OWN(period) },
+			     { "comms", 'C', "LIST", "only tasks with these names", SIFT_COMMON(comms) },
+			     { "input", 'i', "FILE", "refused: give the recordings by themselves",
+	                       SIFT_COMMON(input) }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_table_options },
 	.tables = { &sift_diff_table },
+	.options_size = sizeof(struct options),
 	.run = run,
 };

@@ -1,11 +1,20 @@
 /* `flamegraph`: where did the time go, as a picture? */
+#include "decode/pass/pass.h"
 #include "export/formats/flame/folded.h"
 #include "export/formats/flame/page.h"
 #include "export/formats/flame/samples.h"
 #include "export/formats/flame/svg.h"
 #include "tools/flame_waits.h"
 #include "tools/itrace.h"
-#include "tools/waiting.h"
+
+struct options {
+	const char *event;
+	bool off_cpu;
+	bool wall;
+	bool wakers;
+	const char *diff;
+	const char *title;
+};
 
 /* The first is the default. */
 static const struct form {
@@ -40,9 +49,9 @@ static int choose_form(struct sift_session *session, const struct form **form)
 	return 0;
 }
 
-static int fix_event(struct sift_session *session, struct sift_flame_samples *samples, const char *name)
+static int fix_event(struct sift_session *session, const struct sift_header *header,
+                     struct sift_flame_samples *samples, const char *name)
 {
-	const struct sift_header *header = &session->recording->header;
 
 	samples->event_is_fixed = true;
 	if ((samples->event = sift_header_find_event(header, name)))
@@ -53,33 +62,33 @@ static int fix_event(struct sift_session *session, struct sift_flame_samples *sa
 	return -1;
 }
 
-static int sum_samples(struct sift_profiling *profiling, struct sift_flame_samples *samples,
-                       struct sift_error *err)
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	int rc;
+	struct sift_flame_samples *samples = state;
 
-	while ((rc = sift_sampler_next(&profiling->sampler, err)) > 0)
-		if (sift_flame_samples_feed(samples, &profiling->sampler.hit, &profiling->stack, err) < 0)
-			return -1;
-	return rc;
+	/* The events that --itrace asks for are added after the recording's own, and are preferred to them.
+	 */
+	if (pass->trace && pass->origin->demands_itrace)
+		samples->first_index = pass->trace->recorded_events;
+	return sift_pass_use_symbols(pass);
 }
 
-/* The events that --itrace asks for are added after the recording's own, and are preferred to them. */
-static int start_trace(struct sift_profiling *profiling, struct sift_session *session,
-                       struct sift_flame_samples *samples)
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
 {
-	if (sift_arg(&session->args, "itrace"))
-		samples->first_index = session->recording->header.attrs.len;
-	return sift_itrace_start_profile(profiling, session);
+	return sift_pass_locate(pass, SIFT_LASTING) < 0
+	               ? -1
+	               : sift_flame_samples_feed(state, hit, &pass->stack, pass->err);
 }
+
+static const struct sift_analysis summing = { .start = start, .take_sample = take_sample };
 
 /* Says what the user may not expect of the graph. Fails if there can be none. */
-static int review(struct sift_session *session, const struct sift_sampler *sampler,
+static int review(struct sift_session *session, const struct sift_pass *pass,
                   struct sift_flame_samples *samples)
 {
-	const struct sift_header *header = &session->recording->header;
+	const struct sift_header *header = pass->header;
 
-	if ((!header->health->samples && !sampler->hits) || !header->attrs.len)
+	if (!sift_pass_met_samples(pass) || !header->attrs.len)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
 		                 "no samples in %s; record with `perfsift record -g`", header->name);
 	if (!samples->event)
@@ -91,8 +100,8 @@ static int review(struct sift_session *session, const struct sift_sampler *sampl
 	if (!samples->sums.len)
 		sift_warn(&session->console, "%s has no %s samples%s", header->name, samples->event->name,
 		          sift_filter_is_set(&session->filter) ? " that pass the filters"
-		          : sampler->synth ? "; take more from its trace, as with --itrace=i100ig"
-		                           : "");
+		          : pass->trace ? "; take more from its trace, as with --itrace=i100ig"
+		                        : "");
 	else if (!sift_attr_has_stacks(samples->event))
 		sift_warn(
 			&session->console,
@@ -101,20 +110,20 @@ static int review(struct sift_session *session, const struct sift_sampler *sampl
 	return 0;
 }
 
-/* Adds the recording at @path, or if that is NULL the input. The base follows the main side's event. */
-static int add_samples(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
-                       const char *path)
+/* The base follows the main side's event. */
+static int add_samples(struct sift_session *session, struct sift_origin *origin, struct sift_flame *flame,
+                       enum sift_flame_side side)
 {
-	const char *given = sift_arg(&session->args, "event"), *event = given ? given : flame->event;
-	struct sift_profiling profiling = { 0 };
+	const struct options *options = session->args.own;
+	const char *event = options->event ? options->event : flame->event;
+	struct sift_pass pass = { origin, .err = &session->err };
 	struct sift_flame_samples samples = { 0 };
 	int rc = -1;
 
-	if (sift_profiling_open(&profiling, session, path) == 0 &&
-	    start_trace(&profiling, session, &samples) == 0 &&
-	    (!event || fix_event(session, &samples, event) == 0) &&
-	    sum_samples(&profiling, &samples, &session->err) == 0 &&
-	    review(session, &profiling.sampler, &samples) == 0) {
+	sift_pass_add(&pass, &summing, &samples);
+	if (sift_pass_start(&pass) == 0 &&
+	    (!event || fix_event(session, pass.header, &samples, event) == 0) &&
+	    sift_pass_advance(&pass, SIFT_TO_THE_END) == 0 && review(session, &pass, &samples) == 0) {
 		if (side == SIFT_FLAME_MAIN) {
 			flame->event = samples.event->name;
 			flame->unit = sift_attr_is_clock(samples.event) ? SIFT_FLAME_NANOSECONDS
@@ -123,28 +132,34 @@ static int add_samples(struct sift_session *session, struct sift_flame *flame, e
 		rc = sift_flame_samples_pour(&samples, flame, side, &session->err);
 	}
 	sift_flame_samples_free(&samples);
-	return sift_profiling_close(&profiling, session, rc);
+	return sift_pass_close(&pass, rc);
 }
 
 static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
                          const char *path)
 {
+	const struct options *options = session->args.own;
 	const struct sift_args *args = &session->args;
-	bool of_waits = sift_arg(args, "off-cpu") || sift_arg(args, "wall") || sift_arg(args, "wakers");
+	bool of_waits = options->off_cpu || options->wall || options->wakers;
+	struct sift_flame_wait_options wanted = { options->wall, options->wakers, options->event };
+	struct sift_origin *origin;
 
-	if (!of_waits && (sift_arg(args, "source") || sift_arg(args, "states") || sift_arg(args, "min")))
+	if (!of_waits &&
+	    (args->common.wait_source || args->common.wait_states.all.len || args->common.least_wait))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--source, --states and --min choose waits; add --off-cpu or --wall");
-	if (of_waits && (sift_arg(args, "itrace") || sift_arg(args, "pt-engine")))
+	if (of_waits && (args->common.itrace.all.len || args->common.pt_engine))
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"--itrace and --pt-engine make samples, which a graph of waits does not draw");
-	if ((of_waits ? sift_flame_add_waits : add_samples)(session, flame, side, path) < 0)
+	origin = of_waits ? sift_session_origin(session, path) : sift_profile_origin(session, path);
+	if (!origin || (of_waits ? sift_flame_add_waits(session, origin, wanted, flame, side)
+	                         : add_samples(session, origin, flame, side)) < 0)
 		return -1;
 	if (side == SIFT_FLAME_BASE)
-		flame->base_name = session->recording->header.name;
+		flame->base_name = origin->recording->header.name;
 	else if (!flame->title)
-		flame->title = session->recording->header.name;
+		flame->title = origin->recording->header.name;
 	return 0;
 }
 
@@ -164,10 +179,9 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 
 static int run(struct sift_session *session)
 {
-	const char *base = sift_arg(&session->args, "diff");
-	struct sift_flame flame = { .title = sift_arg(&session->args, "title"),
-		                    .sample_noun = "sample",
-		                    .base_name = base };
+	const struct options *options = session->args.own;
+	const char *base = options->diff;
+	struct sift_flame flame = { .title = options->title, .sample_noun = "sample", .base_name = base };
 	const struct form *form = NULL;
 	int rc = -1;
 
@@ -194,18 +208,24 @@ const struct sift_command sift_flamegraph_command = {
 	.summary = "stacks as a flame graph: a web page, a picture or folded text",
 	.example = "-i perf.data -o flames.html",
 	.options = { SIFT_OPTIONS({ "output", 'o', "FILE",
-	                            "a .html, .svg or .folded file (default: folded, to standard output)" },
+	                            "a .html, .svg or .folded file (default: folded, to standard output)",
+	                            SIFT_COMMON(output) },
 	                          { "event", 'e', "NAME",
-	                            "the event to show (default: the first that has samples)" },
-	                          { "off-cpu", 0, NULL, "draw time off the CPU" },
-	                          { "wall", 0, NULL, "draw time both on and off the CPU" },
+	                            "the event to show (default: the first that has samples)",
+	                            SIFT_OWN(event) },
+	                          { "off-cpu", 0, NULL, "draw time off the CPU", SIFT_OWN(off_cpu) },
+	                          { "wall", 0, NULL, "draw time both on and off the CPU", SIFT_OWN(wall) },
 	                          { "wakers", 0, NULL,
-	                            "draw time off the CPU, with the waker's stack above the sleeper's" },
-	                          { "diff", 0, "FILE", "colour by the change since this recording" },
-	                          { "title", 0, "TEXT", "the heading (default: the recording's name)" }),
+	                            "draw time off the CPU, with the waker's stack above the sleeper's",
+	                            SIFT_OWN(wakers) },
+	                          { "diff", 0, "FILE", "colour by the change since this recording",
+	                            SIFT_OWN(diff) },
+	                          { "title", 0, "TEXT", "the heading (default: the recording's name)",
+	                            SIFT_OWN(title) }),
 	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_itrace_options,
 	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_stacks_table },
+	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -1,7 +1,8 @@
 /* `info`: what is in this file, and can I trust it? */
+#include "decode/analyses/contents.h"
+#include "decode/analyses/summary.h"
 #include "export/formats/plain.h"
-#include "export/tables/contents.h"
-#include "export/tables/summary.h"
+#include "export/schema/registry.h"
 #include "tools/session.h"
 
 #define LABEL_WIDTH 12
@@ -149,64 +150,64 @@ static void show_health(struct page *page, const struct sift_health *health)
 	new_line(page, NULL);
 }
 
-static int show_page(struct sift_session *session, struct sift_value summary,
-                     const struct sift_record_tally *tally)
+static void show_suggestions(struct sift_writer *w, const struct sift_header *header)
 {
-	const struct sift_header *header = &session->recording->header;
+	struct sift_error lack;
+
+	sift_put_string(w, "\nCommands that suit this recording:\n");
+	for (const struct sift_command *const *command = sift_commands; *command; command++)
+		if ((*command)->suits && (*command)->suits(header))
+			sift_putf(w, "  perfsift %-16s %s\n", (*command)->name, (*command)->summary);
+	for (const struct sift_analysis *const *each = sift_analyses; *each; each++)
+		if ((*each)->tracepoints && sift_analysis_require(*each, header, &lack) == 0)
+			sift_putf(w, "  perfsift table %-10s a row for %s\n", (*each)->tables[0]->name,
+			          (*each)->tables[0]->doc);
+}
+
+static int show_page(struct sift_session *session, struct sift_pass *pass, struct sift_value summary)
+{
+	const struct sift_record_tally *tally = sift_pass_state(pass, &sift_contents_analysis);
+	const struct sift_header *header = pass->header;
 	struct page page = { sift_session_text(session), summary, session->style.color, "File" };
-	struct sift_sink *sink;
 
 	show_origin(&page);
 	show_extent(&page);
 	show_foreign_samples(&page, tally);
 	show_health(&page, header->health);
 	sift_put_char(page.w, '\n');
-	sink = sift_session_table(session, &sift_events_table);
-	if (!sink || sift_events_put(sink, header, tally, &session->err) < 0)
+	if (sift_pass_put(pass, sift_session_table(session, &sift_events_table)) < 0)
 		return -1;
-	sift_put_string(sift_session_text(session), "\nCommands that suit this recording:\n");
-	for (const struct sift_command *const *command = sift_commands; *command; command++)
-		if ((*command)->suits && (*command)->suits(header))
-			sift_putf(page.w, "  perfsift %-16s %s\n", (*command)->name, (*command)->summary);
+	show_suggestions(sift_session_text(session), header);
 	return 0;
 }
 
-static int show(struct sift_session *session, struct sift_value summary,
-                const struct sift_record_tally *tally)
+static int show(struct sift_session *session, struct sift_pass *pass, struct sift_tree *tree)
 {
-	const struct sift_header *header = &session->recording->header;
+	struct sift_value summary = sift_summary_describe(pass->recording, tree);
 	struct sift_sink *sink;
 
-	if (session->style.format == SIFT_FORMAT_TEXT && session->table == &sift_summary_table)
-		return show_page(session, summary, tally);
+	if (tree->failed)
+		return sift_no_memory(&session->err);
+	if (session->table != &sift_summary_table)
+		return sift_pass_put(pass, sift_session_table(session, session->table));
+	if (session->style.format == SIFT_FORMAT_TEXT)
+		return show_page(session, pass, summary);
 	sink = sift_session_table(session, session->table);
-	if (!sink)
-		return -1;
-	if (session->table == &sift_events_table)
-		return sift_events_put(sink, header, tally, &session->err);
-	if (session->table == &sift_features_table)
-		return sift_features_put(sink, header, &session->err);
-	if (session->table == &sift_record_types_table)
-		return sift_record_types_put(sink, tally, &session->err);
-	return sift_summary_put(sink, summary, &session->err);
+	return sink ? sift_summary_put(sink, summary, &session->err) : -1;
 }
 
 static int run(struct sift_session *session)
 {
-	struct sift_record_tally tally = { 0 };
+	struct sift_pass pass = { sift_session_origin(session, NULL), .err = &session->err };
 	struct sift_tree tree = { 0 };
-	int rc = sift_session_open(session, NULL, false);
+	int rc;
 
-	while (!rc && (rc = sift_recording_next(session->recording, &session->err)) > 0)
-		rc = sift_record_tally_feed(&tally, &session->recording->event, &session->err);
-	if (!rc) {
-		struct sift_value summary = sift_summary_describe(session->recording, &tree);
-
-		rc = tree.failed ? sift_no_memory(&session->err) : show(session, summary, &tally);
-	}
+	if (!pass.origin)
+		return -1;
+	sift_pass_add(&pass, &sift_contents_analysis, NULL);
+	rc = sift_pass_run(&pass) < 0 ? -1 : show(session, &pass, &tree);
 	sift_tree_free(&tree);
-	sift_record_tally_free(&tally);
-	return rc;
+	return sift_pass_close(&pass, rc);
 }
 
 const struct sift_command sift_info_command = {

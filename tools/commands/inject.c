@@ -3,34 +3,45 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "decode/pt/config.h"
 #include "export/inject/build_ids.h"
 #include "export/inject/rewriter.h"
 #include "tools/itrace.h"
-#include "tools/warnings.h"
 
 /* As for a profile, less the interrupt events. */
 #define ITRACE_BARE "iybxwpe"
 
+struct options {
+	bool build_ids;
+	bool buildid_all;
+	bool strip;
+};
+
 struct injection {
 	struct sift_session *session;
-	struct sift_profiling profiling;
+	struct sift_pass pass;
 	struct sift_new_ids build_ids;
 	struct sift_user_stacks user_stacks;
 	struct sift_rewriter rewriter;
 };
 
-static int check_usage(struct sift_session *session, struct sift_itrace *itrace)
+static int check_usage(struct sift_session *session, struct sift_origin *origin)
 {
+	const struct options *options = session->args.own;
+	const struct sift_itrace *itrace = &origin->itrace;
+
 	if (session->out_is_terminal)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "a recording is no use on a terminal; give -o FILE");
-	if (sift_arg(&session->args, "strip") && !sift_arg_switch(&session->args, "itrace", false))
+	if (sift_itrace_choose(session, origin, ITRACE_BARE, "") < 0)
+		return -1;
+	origin->decodes_trace &= origin->demands_itrace;
+	if (options->strip && !origin->decodes_trace)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--strip keeps only the samples that --itrace makes; add that, as in "
 		                 "--itrace=i100usl");
-	if (sift_itrace_choose(session, ITRACE_BARE, "", itrace) < 0)
-		return -1;
-	if (sift_arg(&session->args, "strip") && (itrace->adds_stacks || itrace->adds_branch_stacks))
+
+	if (options->strip && (itrace->adds_stacks || itrace->adds_branch_stacks))
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"G and L are for the recording's own samples, which --strip leaves out; use g and l");
@@ -39,48 +50,47 @@ static int check_usage(struct sift_session *session, struct sift_itrace *itrace)
 	                          : 0;
 }
 
-/* After a pass that only looked: opens the input again. */
-static int rewind_input(struct injection *injection)
+static int find_build_ids(struct injection *injection, bool of_all)
 {
-	sift_profiling_close(&injection->profiling, injection->session, -1);
-	injection->profiling = (struct sift_profiling){ 0 };
-	sift_session_forget(injection->session);
-	return sift_profiling_open(&injection->profiling, injection->session, NULL);
-}
+	struct sift_origin *origin = injection->pass.origin;
+	struct sift_error *err = injection->pass.err;
+	struct sift_recording *recording = sift_origin_take(origin, false, err);
+	struct sift_symbol_options symbols = origin->symbols;
+	struct sift_inventory *inventory;
+	int rc;
 
-static int find_build_ids(struct injection *injection)
-{
-	struct sift_session *session = injection->session;
-	struct sift_inventory *inventory = sift_inventory_take(
-		session->recording, &injection->profiling.sampler.resolver->finder.options, &session->err);
-	int rc = inventory ? sift_new_ids_find(&injection->build_ids, inventory,
-	                                       sift_arg(&session->args, "buildid-all"), &session->err)
-	                   : -1;
-
+	if (!recording)
+		return -1;
+	symbols.input = &recording->input;
+	inventory = sift_inventory_take(recording, &symbols, err);
+	rc = inventory ? sift_new_ids_find(&injection->build_ids, inventory, of_all, err) : -1;
 	sift_inventory_free(inventory);
-	return rc < 0 ? -1 : rewind_input(injection);
+	sift_origin_give_back(origin, recording);
+	return rc;
 }
 
-/* Leaves the recording open at its start, with all that must be known before its first record is written. */
+/* Finds all that must be known before the first record is written. */
 static int survey(struct injection *injection)
 {
-	struct sift_session *session = injection->session;
+	const struct options *options = injection->session->args.own;
+	struct sift_origin *origin = injection->pass.origin;
+	struct sift_error *err = injection->pass.err;
+	const struct sift_header *header;
 
-	if (sift_session_keep_input(session, sift_session_input(session)) < 0 ||
-	    sift_profiling_open(&injection->profiling, session, NULL) < 0)
+	if (sift_origin_open(origin, err) < 0)
 		return -1;
-	if (!session->recording->header.attrs.len)
-		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+	header = &origin->recording->header;
+	if (!header->attrs.len)
+		return sift_fail(err, SIFT_WRONG_INPUT,
 		                 "%s describes no events, so there is nothing that perf could read",
-		                 session->recording->header.name);
-	if ((sift_arg(&session->args, "build-ids") || sift_arg(&session->args, "buildid-all")) &&
-	    find_build_ids(injection) < 0)
+		                 header->name);
+	if (options->strip && sift_require_trace(header, err) < 0)
 		return -1;
-	if (!session->recording->health.deferred_chains)
-		return 0;
-	return sift_user_stacks_gather(&injection->user_stacks, session->recording, &session->err) < 0
-	               ? -1
-	               : rewind_input(injection);
+	if ((options->build_ids || options->buildid_all) &&
+	    find_build_ids(injection, options->buildid_all) < 0)
+		return -1;
+	return header->health->deferred_chains ? sift_user_stacks_gather(&injection->user_stacks, origin, err)
+	                                       : 0;
 }
 
 static bool has_kcore(const struct sift_recording *recording)
@@ -92,12 +102,12 @@ static bool has_kcore(const struct sift_recording *recording)
 	       !access(path, F_OK);
 }
 
-static void warn_of_cuts(const struct injection *injection)
+static void warn_of_cuts(struct injection *injection)
 {
 	struct sift_session *session = injection->session;
-	const struct sift_header *header = &session->recording->header;
+	const struct sift_header *header = injection->pass.header;
 	const struct sift_filter *filter = &session->filter;
-	bool keeps_trace = header->aux.present && !injection->profiling.sampler.synth;
+	bool keeps_trace = header->aux.present && !injection->pass.trace;
 
 	if (!sift_filter_is_set(filter))
 		return;
@@ -106,14 +116,14 @@ static void warn_of_cuts(const struct injection *injection)
 		                             "they do cut the samples "
 		                             "that --itrace makes of Intel PT");
 	else if (!injection->rewriter.samples)
-		sift_warn_of_no_samples(&session->console, header);
+		sift_pass_warn_of_no_samples(&injection->pass);
 }
 
-static void review(const struct injection *injection)
+static void review(struct injection *injection)
 {
 	const struct sift_rewriter *rewriter = &injection->rewriter;
 	const struct sift_new_ids *ids = &injection->build_ids;
-	const struct sift_recording *recording = injection->session->recording;
+	const struct sift_recording *recording = injection->pass.recording;
 	struct sift_console *console = &injection->session->console;
 	const char *name = recording->header.name;
 
@@ -136,53 +146,48 @@ static void review(const struct injection *injection)
 		          "that no "
 		          "delay is measured across them",
 		          name);
-	if (has_kcore(recording) && !injection->profiling.sampler.synth)
+	if (has_kcore(recording) && !injection->pass.trace)
 		sift_warn(console, "the output lacks the kernel's code, which stays in %s/kcore_dir", name);
-	if (injection->profiling.sampler.synth && !rewriter->made_samples &&
-	    rewriter->own_events < recording->header.attrs.len)
+	if (injection->pass.trace && !rewriter->made_samples &&
+	    injection->pass.trace->recorded_events < recording->header.attrs.len)
 		sift_warn(
 			console,
 			"no samples were made of the trace in %s; try a shorter period, as in --itrace=i100i",
 			name);
 }
 
-static int rewrite(struct injection *injection, const struct sift_itrace *itrace)
+static int rewrite(struct injection *injection)
 {
+	const struct options *options = injection->session->args.own;
 	struct sift_session *session = injection->session;
-	bool strips = sift_arg(&session->args, "strip");
 
 	injection->rewriter = (struct sift_rewriter){
 		.file = { .out = sift_writer_to(session->out.fd, session->out.name),
 		          .is_pipe = !sift_output_is_stored(&session->file) },
-		.sampler = &injection->profiling.sampler,
-		.own_events = session->recording->header.attrs.len,
-		.strips = strips,
+		.strips = options->strip,
 		.user_stacks = &injection->user_stacks,
 		.build_ids = sift_packer_take(&injection->build_ids.records),
 	};
-	if (sift_arg_switch(&session->args, "itrace", false) &&
-	    ((strips && sift_require_trace(session) < 0) ||
-	     sift_itrace_start(&injection->profiling, session, itrace) < 0))
-		return -1;
-	return sift_rewrite(&injection->rewriter, &session->err);
+	sift_pass_add(&injection->pass, &sift_rewriter_analysis, &injection->rewriter);
+	return sift_pass_run(&injection->pass);
 }
 
 static int run(struct sift_session *session)
 {
-	struct injection injection = { .session = session };
-	struct sift_itrace itrace = { 0 };
+	struct injection injection = { session, .pass.err = &session->err };
 	int rc = -1;
 
 	/* It is as private as any recording, which can hold copies of stacks and the kernel's addresses. */
 	if (sift_session_open_output(session, sift_output_open_private) == 0 &&
-	    check_usage(session, &itrace) == 0 && survey(&injection) == 0)
-		rc = rewrite(&injection, &itrace);
+	    (injection.pass.origin = sift_session_origin(session, NULL)) &&
+	    check_usage(session, injection.pass.origin) == 0 && survey(&injection) == 0)
+		rc = rewrite(&injection);
 	if (!rc)
 		review(&injection);
-	sift_rewriter_free(&injection.rewriter);
+	sift_pass_close(&injection.pass, rc);
 	sift_user_stacks_free(&injection.user_stacks);
 	sift_packer_free(&injection.build_ids.records);
-	return sift_profiling_close(&injection.profiling, session, rc);
+	return rc;
 }
 
 static bool suits(const struct sift_header *header)
@@ -194,15 +199,20 @@ const struct sift_command sift_inject_command = {
 	.name = "inject",
 	.summary = "repair, convert or cut a recording, so that perf reads it",
 	.example = "-i killed.data -o perf.data",
-	.options = { SIFT_OPTIONS({ "output", 'o', "FILE",
-	                            "the new recording (default: pipe format, to standard output)" },
-	                          { "build-ids", 'b', NULL,
-	                            "add the build ids of the binaries that samples fall in" },
-	                          { "buildid-all", 0, NULL, "add those of all binaries" },
-	                          { "strip", 0, NULL,
-	                            "with --itrace, leave out the recording's own samples and switches" }),
+	.options = { SIFT_OPTIONS(
+			     { "output", 'o', "FILE",
+	                       "the new recording (default: pipe format, to standard output)",
+	                       SIFT_COMMON(output) },
+			     { "build-ids", 'b', NULL,
+	                       "add the build ids of the binaries that samples fall in",
+	                       SIFT_OWN(build_ids) },
+			     { "buildid-all", 0, NULL, "add those of all binaries", SIFT_OWN(buildid_all) },
+			     { "strip", 0, NULL,
+	                       "with --itrace, leave out the recording's own samples and switches",
+	                       SIFT_OWN(strip) }),
 	             sift_itrace_options, sift_symbol_options, sift_input_options, sift_filter_options },
 	.owns_output = true,
+	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

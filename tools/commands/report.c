@@ -1,15 +1,26 @@
 /* `report`: where did the CPU time go? */
+#include "decode/analyses/profile.h"
+#include "decode/pt/config.h"
 #include "export/profile/report_text.h"
-#include "export/tables/profile.h"
 #include "tools/itrace.h"
 #include "tools/sort_keys.h"
 
 #define TREE_PERCENT 0.5
 
+struct options {
+	struct sift_values sort;
+	enum sift_toggle children;
+	struct sift_values call_graph;
+	bool inverted;
+	bool show_nr_samples;
+	const char *percent_limit;
+	enum sift_toggle branch_stack;
+};
+
 struct report {
 	struct sift_session *session;
-	struct sift_profiling profiling;
-	struct sift_profile profile;
+	struct sift_pass pass;
+	struct sift_profile *profile;
 	struct sift_key_columns columns;
 	struct sift_call_tree tree;
 	struct sift_sink *sink; /* NULL for perf's text */
@@ -40,16 +51,17 @@ static int parse_percent(struct sift_text text, const char *option, double *perc
 /* As in perf, the words of -g may come in any order. */
 static int parse_call_graph(struct report *report)
 {
+	const struct options *options = report->session->args.own;
 	enum {
 		NONE,
 		CALLER,
 		CALLEE
 	};
-	struct sift_arg_items items = { .args = &report->session->args, .name = "call-graph" };
+	struct sift_items items = { .values = &options->call_graph };
 	struct sift_error *err = &report->session->err;
 	unsigned numbers = 0;
 
-	for (struct sift_text item; sift_arg_next_item(&items, &item);) {
+	for (struct sift_text item; sift_items_next(&items, &item);) {
 		int word;
 
 		if (!item.len)
@@ -57,14 +69,14 @@ static int parse_call_graph(struct report *report)
 		if (sift_is_digit(*item.at) || *item.at == '.') {
 			/* A second number is perf's limit on how many branches to print. */
 			if (!numbers++ &&
-			    parse_percent(item, "call-graph", &report->profile.tree_percent, err) < 0)
+			    parse_percent(item, "call-graph", &report->profile->tree_percent, err) < 0)
 				return -1;
 			continue;
 		}
 		word = sift_choose("call-graph", item, "none caller callee graph function percent", err);
 		if (word < 0)
 			return -1;
-		report->profile.trees &= word != NONE;
+		report->profile->trees &= word != NONE;
 		report->callers_first = word == CALLER || (word != CALLEE && report->callers_first);
 	}
 	return 0;
@@ -72,19 +84,20 @@ static int parse_call_graph(struct report *report)
 
 static int choose_mode(struct report *report)
 {
+	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
-	const struct sift_header *header = &session->recording->header;
+	const struct sift_header *header = report->pass.header;
 	const struct sift_args *args = &session->args;
-	struct sift_profile *profile = &report->profile;
-	const struct sift_synth *synth = report->profiling.sampler.synth;
+	struct sift_profile *profile = report->profile;
+	const struct sift_decoded_trace *trace = report->pass.trace;
 	bool about_branches = header->features[SIFT_FEATURE_BRANCH_STACK].present ||
-	                      (synth && sift_synth_itrace(synth)->branch_stack_size);
+	                      (trace && trace->itrace->branch_stack_size);
 	bool wants_branches =
-		session->table == &sift_branch_profile_table || (!sift_arg(args, "table") && about_branches);
+		session->table == &sift_branch_profile_table || (!args->common.table && about_branches);
 	bool has_stacks;
 
 	profile->of_branches = report->columns.of_branches =
-		sift_arg_switch(args, "branch-stack", wants_branches);
+		sift_toggled(options->branch_stack, wants_branches);
 	if (profile->of_branches && !any_event(header, sift_attr_has_branches))
 		return sift_fail(&session->err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
 		                 sift_has_trace(header)
@@ -95,27 +108,27 @@ static int choose_mode(struct report *report)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
 		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
 		                 header->name);
-	profile->children = has_stacks && sift_arg_switch(args, "children", true);
+	profile->children = has_stacks && sift_toggled(options->children, true);
 	profile->trees =
 		has_stacks && (sift_session_wants_prose(session) || session->table == &sift_call_tree_table);
-	report->callers_first = profile->children || sift_arg(args, "inverted");
+	report->callers_first = profile->children || options->inverted;
 	return 0;
 }
 
 static int configure(struct report *report)
 {
+	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
-	const char *limit = sift_arg(&session->args, "percent-limit");
-	struct sift_profile *profile = &report->profile;
+	const char *limit = options->percent_limit;
+	struct sift_profile *profile = report->profile;
 	int keys;
 
 	if (choose_mode(report) < 0 || (limit && parse_percent(sift_text_of(limit), "percent-limit",
 	                                                       &report->percent_limit, &session->err) < 0))
 		return -1;
 	profile->tree_percent = limit ? report->percent_limit : TREE_PERCENT;
-	profile->stack = &report->profiling.stack;
-	profile->tasks = &report->profiling.sampler.tasks;
-	keys = sift_sort_keys_parse(&report->columns, &session->args,
+
+	keys = sift_sort_keys_parse(&report->columns, &options->sort,
 	                            profile->of_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
 	                                                 : "comm,dso,sym",
 	                            &session->err);
@@ -125,23 +138,24 @@ static int configure(struct report *report)
 
 static int show_section(struct report *report, struct sift_entry *const *entries, size_t count)
 {
+	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
-	struct sift_report_text text = { &session->out, &report->columns, &report->profile,
-		                         session->style.color, sift_arg(&session->args, "show-nr-samples") };
+	struct sift_report_text text = { &session->out, &report->columns, report->profile,
+		                         session->style.color, options->show_nr_samples };
 	int rc = 0;
 
 	if (!report->sink)
 		sift_report_put_heading(&text, entries, count);
 	for (size_t i = 0; i < count && !rc; i++) {
-		if (!sift_call_tree_grow(&report->tree, &report->profile, entries[i], report->callers_first))
+		if (!sift_call_tree_grow(&report->tree, report->profile, entries[i], report->callers_first))
 			return sift_no_memory(&session->err);
 		if (!report->sink)
 			sift_report_put_entry(&text, entries[i], &report->tree);
 		else if (session->table == &sift_call_tree_table)
-			rc = sift_call_tree_put(report->sink, &report->profile, entries[i], i + 1,
+			rc = sift_call_tree_put(report->sink, report->profile, entries[i], i + 1,
 			                        &report->tree, &session->err);
 		else
-			rc = sift_profile_put(report->sink, &report->profile, entries[i], i + 1,
+			rc = sift_profile_put(report->sink, report->profile, entries[i], i + 1,
 			                      &session->err);
 	}
 	return rc < 0 ? -1 : sift_writer_check(&report->columns.scratch, &session->err);
@@ -150,11 +164,11 @@ static int show_section(struct report *report, struct sift_entry *const *entries
 static int show(struct report *report)
 {
 	struct sift_session *session = report->session;
-	const struct sift_profile *profile = &report->profile;
+	const struct sift_profile *profile = report->profile;
 	struct sift_entry *const *entries = profile->entries.at;
 	const char *separator = "";
 
-	if (sift_resolver_kernel_hidden(report->profiling.sampler.resolver))
+	if (sift_resolver_kernel_hidden(report->pass.stack.resolver))
 		sift_warn(&session->console,
 		          "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
 		          "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
@@ -183,22 +197,33 @@ static int show(struct report *report)
 	return 0;
 }
 
+static int read_profile(struct report *report)
+{
+	struct sift_pass *pass = &report->pass;
+
+	sift_pass_add(pass, &sift_profile_analysis, NULL);
+	if (sift_pass_start(pass) < 0)
+		return -1;
+	report->profile = sift_pass_state(pass, &sift_profile_analysis);
+	if (configure(report) < 0 || sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
+		return -1;
+	if (sift_profile_has_addresses(report->profile))
+		report->session->file.permissions.audience = SIFT_FOR_READERS;
+	return sift_require_samples(pass);
+}
+
 static int run(struct sift_session *session)
 {
-	struct report report = { .session = session };
-	int rc = -1;
+	struct report report = { session,
+		                 .pass = { sift_profile_origin(session, NULL), .err = &session->err } };
+	int rc;
 
-	if (sift_profiling_open(&report.profiling, session, NULL) == 0 &&
-	    sift_itrace_start_profile(&report.profiling, session) == 0 && configure(&report) == 0 &&
-	    sift_profile_build(&report.profile, &report.profiling.sampler, &session->err) == 0 &&
-	    sift_profiling_require_samples(&report.profiling, session) == 0)
-		rc = show(&report);
-	if (sift_profile_has_addresses(&report.profile))
-		session->file.permissions.audience = SIFT_FOR_READERS;
+	if (!report.pass.origin)
+		return -1;
+	rc = read_profile(&report) < 0 ? -1 : show(&report);
 	sift_call_tree_free(&report.tree);
 	sift_key_columns_free(&report.columns);
-	sift_profile_free(&report.profile);
-	return sift_profiling_close(&report.profiling, session, rc);
+	return sift_pass_close(&report.pass, rc);
 }
 
 static bool suits(const struct sift_header *header)
@@ -213,23 +238,32 @@ const struct sift_command sift_report_command = {
 	.options = { SIFT_OPTIONS(
 			     { "sort", 's', "KEYS",
 	                       "comm, pid (a thread), tgid, cpu, cgroup, dso, sym, srcline (default "
-	                       "comm,dso,sym)" },
+	                       "comm,dso,sym)",
+	                       SIFT_OWN(sort) },
 			     { "children", 0, NULL,
-	                       "count callees' samples too; the default if there are stacks" },
-			     { "no-children", 0, NULL, "count only each entry's own samples" },
+	                       "count callees' samples too; the default if there are stacks",
+	                       SIFT_OWN(children) },
+			     { "no-children", 0, NULL, "count only each entry's own samples",
+	                       SIFT_OWN(children) },
 			     { "call-graph", 'g', "[HOW]",
 	                       "none, caller (callers first) or callee, and the least percentage (default "
-	                       "0.5)" },
-			     { "inverted", 'G', NULL, "the same as -g caller" },
-			     { "show-nr-samples", 'n', NULL, "show the number of samples" },
-			     { "percent-limit", 0, "PERCENT", "leave out entries below this share" },
+	                       "0.5)",
+	                       SIFT_OWN(call_graph) },
+			     { "inverted", 'G', NULL, "the same as -g caller", SIFT_OWN(inverted) },
+			     { "show-nr-samples", 'n', NULL, "show the number of samples",
+	                       SIFT_OWN(show_nr_samples) },
+			     { "percent-limit", 0, "PERCENT", "leave out entries below this share",
+	                       SIFT_OWN(percent_limit) },
 			     { "branch-stack", 'b', NULL,
-	                       "sum sampled branches; the default if they were recorded" },
-			     { "no-branch-stack", 0, NULL, "sum samples even so" },
-			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface" }),
+	                       "sum sampled branches; the default if they were recorded",
+	                       SIFT_OWN(branch_stack) },
+			     { "no-branch-stack", 0, NULL, "sum samples even so", SIFT_OWN(branch_stack) },
+			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
+	                       SIFT_NOWHERE }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
 	             sift_stack_options, sift_table_options },
 	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table },
+	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

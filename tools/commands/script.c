@@ -3,81 +3,89 @@
 
 #include <sys/stat.h>
 
+#include "decode/pass/pass.h"
+#include "decode/pt/config.h"
 #include "export/script/banner.h"
 #include "export/script/script.h"
+#include "tools/commands/dump.h"
 #include "tools/itrace.h"
-#include "tools/warnings.h"
-
-extern const struct sift_command sift_dump_command;
 
 #define RECORD(type) (UINT64_C(1) << SIFT_RECORD_##type)
 
-/* The options that make sense only in lines, and the records that each adds to them. */
-static const struct line_option {
-	const char *name;
-	uint64_t records;
-} line_options[] = {
-	{ "header", 0 },
-	{ "header-only", 0 },
-	{ "show-mmap-events", RECORD(MMAP) | RECORD(MMAP2) },
-	{ "show-task-events", RECORD(COMM) | RECORD(FORK) | RECORD(EXIT) },
-	{ "show-switch-events", RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE) },
-	{ "show-lost-events", RECORD(LOST) },
+struct options {
+	const char *fields;
+	bool ns;
+	bool hide_call_graph;
+	bool header;
+	bool header_only;
+	bool show_mmap_events;
+	bool show_task_events;
+	bool show_switch_events;
+	bool show_lost_events;
+	bool call_trace;
+	bool call_ret_trace;
+	bool insn_trace;
+	bool dump_raw_trace;
+	const char *script;
 };
 
-/* The options that stand for fields and letters of --itrace. */
-static const struct shorthand {
-	const char *name, *fields, *letters;
-} shorthands[] = {
-	{ "call-trace", "-ip,-addr,-event,-period,+callindent", "cewp" },
-	{ "call-ret-trace", "-ip,-addr,-event,-period,+callindent,+flags", "crewp" },
-	{ "insn-trace", "+insn,-event,-period", "i0nse" },
+struct listing {
+	struct sift_session *session;
+	struct sift_fields fields;
+	uint64_t records; /* a bit for each type that has lines */
+	bool has_shorthand, locates;
+	struct sift_script lines;
+	struct sift_script_rows rows;
+	struct sift_sink *sink; /* NULL for lines */
 };
 
-/* NULL if the option is none. */
-static const struct shorthand *shorthand_of(const struct sift_arg *arg)
+/* An option that stands for fields and letters of --itrace. */
+struct shorthand {
+	const char *fields, *letters;
+};
+
+/* All NULL if @arg is none. */
+static struct shorthand shorthand_of(const struct options *options, const struct sift_arg *arg)
 {
-	for (size_t i = 0; i < SIFT_COUNT(shorthands); i++)
-		if (!strcmp(arg->option->name, shorthands[i].name))
-			return &shorthands[i];
-	return NULL;
+	if (arg->member == &options->call_trace)
+		return (struct shorthand){ "-ip,-addr,-event,-period,+callindent", "cewp" };
+	if (arg->member == &options->call_ret_trace)
+		return (struct shorthand){ "-ip,-addr,-event,-period,+callindent,+flags", "crewp" };
+	if (arg->member == &options->insn_trace)
+		return (struct shorthand){ "+insn,-event,-period", "i0nse" };
+	return (struct shorthand){ 0 };
 }
 
-static bool has_shorthand(const struct sift_args *args)
+static int choose_itrace(struct listing *listing, struct sift_origin *origin)
 {
-	sift_vec_each(arg, &args->given)
-		if (shorthand_of(arg))
-			return true;
-	return false;
-}
+	struct sift_session *session = listing->session;
+	uint64_t chosen = listing->fields.types[SIFT_TYPE_HARDWARE].chosen;
 
-static int choose_itrace(struct sift_session *session, const struct sift_fields *fields,
-                         struct sift_itrace *itrace)
-{
-	const struct sift_args *args = &session->args;
+	origin->itrace.wants_depth = chosen & SIFT_F(CALLINDENT);
+	origin->itrace.wants_code = chosen & (SIFT_F(INSN) | SIFT_F(INSNLEN));
+	origin->itrace.wants_ipc = chosen & SIFT_F(IPC);
+	sift_vec_each(arg, &session->args.given) {
+		const char *letters = shorthand_of(session->args.own, arg).letters;
 
-	itrace->wants_depth = fields->types[SIFT_TYPE_HARDWARE].chosen & SIFT_F(CALLINDENT);
-	itrace->wants_code = fields->types[SIFT_TYPE_HARDWARE].chosen & (SIFT_F(INSN) | SIFT_F(INSNLEN));
-	itrace->wants_ipc = fields->types[SIFT_TYPE_HARDWARE].chosen & SIFT_F(IPC);
-	sift_vec_each(arg, &args->given)
-		if (shorthand_of(arg) &&
-		    sift_itrace_parse(itrace, shorthand_of(arg)->letters, &session->err) < 0)
+		if (letters && sift_itrace_parse(&origin->itrace, letters, &session->err) < 0)
 			return -1;
-	return sift_itrace_choose(session, SIFT_ITRACE_SCRIPT, has_shorthand(args) ? "" : SIFT_ITRACE_SCRIPT,
-	                          itrace);
+	}
+	return sift_itrace_choose(session, origin, SIFT_ITRACE_SCRIPT,
+	                          listing->has_shorthand ? "" : SIFT_ITRACE_SCRIPT);
 }
 
 static int choose_fields(struct sift_session *session, struct sift_fields *fields)
 {
-	*fields = sift_fields_default(!sift_session_wants_prose(session));
-	fields->hide_stacks = sift_arg(&session->args, "hide-call-graph");
-	fields->pads_dso = sift_arg(&session->args, "call-trace");
-	sift_vec_each(arg, &session->args.given) {
-		const struct shorthand *shorthand = shorthand_of(arg);
+	const struct options *options = session->args.own;
 
-		if ((shorthand || !strcmp(arg->option->name, "fields")) &&
-		    sift_fields_parse(fields, sift_text_of(shorthand ? shorthand->fields : arg->value),
-		                      &session->err) < 0)
+	*fields = sift_fields_default(!sift_session_wants_prose(session));
+	fields->hide_stacks = options->hide_call_graph;
+	fields->pads_dso = options->call_trace;
+	sift_vec_each(arg, &session->args.given) {
+		const char *given =
+			arg->member == &options->fields ? arg->value : shorthand_of(options, arg).fields;
+
+		if (given && sift_fields_parse(fields, sift_text_of(given), &session->err) < 0)
 			return -1;
 	}
 	return 0;
@@ -85,24 +93,39 @@ static int choose_fields(struct sift_session *session, struct sift_fields *field
 
 static int choose_records(struct sift_session *session, uint64_t *records)
 {
-	for (size_t i = 0; i < SIFT_COUNT(line_options); i++) {
-		if (!sift_arg(&session->args, line_options[i].name))
-			continue;
-		if (!sift_session_wants_prose(session))
-			return sift_fail(
-				&session->err, SIFT_USAGE,
-				"--%s adds lines to the text, not rows to a table; use `perfsift %s`",
-				line_options[i].name, line_options[i].records ? "dump" : "info");
-		*records |= line_options[i].records;
+	const struct options *options = session->args.own;
+	const struct {
+		const bool *option;
+		uint64_t records;
+	} of_lines[] = {
+		{ &options->header, 0 },
+		{ &options->header_only, 0 },
+		{ &options->show_mmap_events, RECORD(MMAP) | RECORD(MMAP2) },
+		{ &options->show_task_events, RECORD(COMM) | RECORD(FORK) | RECORD(EXIT) },
+		{ &options->show_switch_events, RECORD(SWITCH) | RECORD(SWITCH_CPU_WIDE) },
+		{ &options->show_lost_events, RECORD(LOST) },
+	};
+
+	sift_vec_each(arg, &session->args.given) {
+		for (size_t i = 0; i < SIFT_COUNT(of_lines); i++) {
+			if (arg->member != of_lines[i].option)
+				continue;
+			if (!sift_session_wants_prose(session))
+				return sift_fail(
+					&session->err, SIFT_USAGE,
+					"--%s adds lines to the text, not rows to a table; use `perfsift %s`",
+					arg->option->name, of_lines[i].records ? "dump" : "info");
+			*records |= of_lines[i].records;
+		}
 	}
 	return 0;
 }
 
-static int put_banner(struct sift_session *session, struct sift_page *page)
+static int put_banner(struct sift_session *session, const struct sift_recording *recording,
+                      struct sift_page *page)
 {
-	const struct sift_recording *recording = session->recording;
 	const struct sift_part *part = recording->input.parts.at;
-	const char *path = sift_arg(&session->args, "input");
+	const char *path = session->args.common.input;
 	struct stat st;
 
 	if ((path && !strcmp(path, "-") ? fstat(session->io->in, &st) : stat(part->path, &st)) < 0 ||
@@ -111,153 +134,178 @@ static int put_banner(struct sift_session *session, struct sift_page *page)
 	return sift_banner_put(page, &recording->header, part, st.st_mtime, &session->err);
 }
 
-/* As in perf, the only filter on these is --cpu. */
-static bool shows_record(const struct sift_event *event, uint64_t records, const struct sift_filter *filter)
+static int start_lines(struct listing *listing, struct sift_pass *pass)
 {
-	return event->frame.type < 64 && records >> event->frame.type & 1 &&
-	       (event->cpu < 0 || sift_id_set_has(&filter->cpus, event->cpu));
-}
+	const struct options *options = listing->session->args.own;
+	struct sift_session *session = listing->session;
 
-static SIFT_HOT_LOOP int put_each_line(struct sift_session *session, struct sift_sampler *sampler,
-                                       struct sift_script *script, uint64_t records)
-{
-	const struct sift_event *event = &session->recording->event;
-	int rc = 0;
-
-	sampler->wants_events = records;
-	while (!rc && (rc = sift_sampler_next(sampler, &session->err)) > 0) {
-		if (rc == SIFT_SAMPLED_HIT)
-			rc = sift_script_put_hit(script, &sampler->hit, &session->err);
-		else if (rc == SIFT_SAMPLED_ERROR)
-			rc = sift_script_put_error(script, &sampler->hit, &session->err);
-		else if (shows_record(event, records, &session->filter))
-			rc = sift_script_put_record(script, event, &session->err);
-		else
-			rc = 0;
-	}
-	return rc;
-}
-
-static int put_lines(struct sift_session *session, struct sift_profiling *profiling,
-                     const struct sift_fields *fields, uint64_t records)
-{
-	struct sift_script script = {
-		.header = &session->recording->header,
-		.fields = fields,
-		.tasks = &profiling->sampler.tasks,
-		.stack = &profiling->stack,
-		.nanoseconds = sift_arg(&session->args, "ns") || has_shorthand(&session->args),
+	listing->lines = (struct sift_script){
+		.header = pass->header,
+		.fields = &listing->fields,
+		.tasks = &pass->tasks,
+		.stack = &pass->stack,
+		.nanoseconds = options->ns || listing->has_shorthand,
 	};
-	bool header_only = sift_arg(&session->args, "header-only");
-	int rc = sift_page_init(&script.page, sift_session_text(session), session->out_is_terminal)
-	                 ? 0
-	                 : sift_no_memory(&session->err);
-
-	if (!rc && (header_only || sift_arg(&session->args, "header")))
-		rc = put_banner(session, &script.page);
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
-	if (!script.header->is_pipe && !profiling->sampler.synth && !sift_script_needs_symbols(&script))
-		profiling->sampler.resolver = NULL;
-	if (!rc && !header_only)
-		rc = put_each_line(session, &profiling->sampler, &script, records);
-	profiling->sampler.resolver = profiling->stack.resolver;
-	sift_script_free(&script);
-	return rc;
+	listing->locates = pass->header->is_pipe || pass->trace || sift_script_needs_symbols(&listing->lines);
+	if (!sift_page_init(&listing->lines.page, sift_session_text(session), session->out_is_terminal))
+		return sift_no_memory(pass->err);
+	return options->header || options->header_only
+	               ? put_banner(session, pass->recording, &listing->lines.page)
+	               : 0;
 }
 
-static int put_rows(struct sift_session *session, struct sift_profiling *profiling,
-                    const struct sift_fields *fields)
+static int start_rows(struct listing *listing, struct sift_pass *pass)
 {
-	struct sift_sampler *sampler = &profiling->sampler;
-	struct sift_script_rows rows = {
-		.header = &session->recording->header,
-		.fields = fields,
-		.tasks = &profiling->sampler.tasks,
-		.stack = &profiling->stack,
-		.has_errors = sampler->synth && sift_synth_itrace(sampler->synth)->errors,
+	listing->rows = (struct sift_script_rows){
+		.header = pass->header,
+		.fields = &listing->fields,
+		.tasks = &pass->tasks,
+		.stack = &pass->stack,
+		.has_errors = pass->trace && pass->trace->itrace->errors,
 	};
-	struct sift_sink *sink = sift_session_table(session, sift_script_rows_table(&rows));
-	int rc = sink ? 0 : -1;
-
-	while (!rc && (rc = sift_sampler_next(sampler, &session->err)) > 0)
-		rc = rc == SIFT_SAMPLED_HIT || sift_sampler_selects(sampler, &sampler->hit)
-		             ? sift_script_rows_put(&rows, sink, &sampler->hit, &session->err)
-		             : 0;
-	/* The printer must not outlive the table. */
-	sift_printer_flush(&session->printer);
-	sift_printer_free(&session->printer);
-	session->printer = (struct sift_printer){ 0 };
-	sift_script_rows_free(&rows);
-	return rc;
+	listing->locates = true;
+	listing->sink = sift_session_table(listing->session, sift_script_rows_table(&listing->rows));
+	return listing->sink ? 0 : -1;
 }
+
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	struct listing *listing = state;
+
+	if (sift_pass_use_symbols(pass) < 0 ||
+	    (listing->has_shorthand && sift_require_trace(pass->header, pass->err) < 0) ||
+	    sift_fields_check(&listing->fields, pass->header, pass->err) < 0)
+		return -1;
+	pass->stack.has_transient_locations = true;
+	return sift_session_wants_prose(listing->session) ? start_lines(listing, pass)
+	                                                  : start_rows(listing, pass);
+}
+
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct listing *listing = state;
+
+	if (listing->locates && sift_pass_locate(pass, SIFT_TRANSIENT) < 0)
+		return -1;
+	if (listing->sink)
+		return sift_script_rows_put(&listing->rows, listing->sink, hit, pass->err);
+	return sift_script_put_hit(&listing->lines, hit, pass->err);
+}
+
+static int take_trace_error(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct listing *listing = state;
+
+	if (!listing->sink)
+		return sift_script_put_error(&listing->lines, hit, pass->err);
+	return sift_filter_hit(pass->filter, hit)
+	               ? sift_script_rows_put(&listing->rows, listing->sink, hit, pass->err)
+	               : 0;
+}
+
+static void review(const void *state SIFT_UNUSED, struct sift_pass *pass)
+{
+	if (pass->ended && sift_filter_is_set(pass->filter) && sift_pass_met_samples(pass) &&
+	    !sift_pass_samples(pass))
+		sift_pass_warn_of_no_samples(pass);
+}
+
+static void free_listing(void *state)
+{
+	struct listing *listing = state;
+	struct sift_printer *printer = &listing->session->printer;
+
+	/* The printer must not outlive the table. */
+	sift_printer_flush(printer);
+	sift_printer_free(printer);
+	*printer = (struct sift_printer){ 0 };
+	sift_script_rows_free(&listing->rows);
+	sift_script_free(&listing->lines);
+}
+
+static const struct sift_analysis sample_lister = {
+	.start = start,
+	.take_sample = take_sample,
+	.take_trace_error = take_trace_error,
+	.review = review,
+	.free = free_listing,
+};
+
+/* As in perf, the only filter on these is --cpu. */
+static int take_record(void *state, struct sift_pass *pass, const struct sift_event *event)
+{
+	struct listing *listing = state;
+
+	if (event->frame.type >= 64 || !(listing->records >> event->frame.type & 1) ||
+	    (event->cpu >= 0 && !sift_id_set_has(&pass->filter->cpus, event->cpu)))
+		return 0;
+	return sift_script_put_record(&listing->lines, event, pass->err);
+}
+
+static const struct sift_analysis record_lister = { .take_event = take_record };
 
 static int run(struct sift_session *session)
 {
-	struct sift_profiling profiling = { .sampler.wants_errors = true };
-	struct sift_itrace itrace = { 0 };
-	struct sift_fields fields;
-	uint64_t records = 0;
-	int rc;
+	const struct options *options = session->args.own;
+	struct listing listing = { session, .has_shorthand = options->call_trace || options->call_ret_trace ||
+		                                             options->insn_trace };
+	struct sift_pass pass = { .err = &session->err };
 
-	if (sift_arg(&session->args, "script"))
-		return sift_fail(
-			&session->err, SIFT_USAGE,
-			"perfsift runs no scripts; pipe `perfsift script --format json` into yours, or "
-			"ask with `perfsift sql`");
-	if (sift_arg(&session->args, "dump-raw-trace"))
-		return sift_dump_command.run(session);
-	if (choose_fields(session, &fields) < 0 || choose_records(session, &records) < 0 ||
-	    choose_itrace(session, &fields, &itrace) < 0)
+	if (options->script)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "perfsift runs no scripts; pipe `perfsift script --format json` into yours, "
+		                 "or ask with `perfsift sql`");
+	if (options->dump_raw_trace)
+		return sift_dump(session, false);
+	if (choose_fields(session, &listing.fields) < 0 || choose_records(session, &listing.records) < 0 ||
+	    !(pass.origin = sift_session_origin(session, NULL)) || choose_itrace(&listing, pass.origin) < 0)
 		return -1;
-	session->streaming = SIFT_STREAM_LIVE;
-	rc = sift_profiling_open(&profiling, session, NULL);
-	profiling.sampler.glances = profiling.stack.glances = true;
-	if (!rc && has_shorthand(&session->args))
-		rc = sift_require_trace(session);
-	if (!rc)
-		rc = sift_itrace_start(&profiling, session, &itrace);
-	if (!rc)
-		rc = sift_fields_check(&fields, &session->recording->header, &session->err);
-	if (!rc)
-		rc = sift_session_wants_prose(session) ? put_lines(session, &profiling, &fields, records)
-		                                       : put_rows(session, &profiling, &fields);
-	if (!rc && !sift_arg(&session->args, "header-only") && sift_filter_is_set(&session->filter) &&
-	    sift_sampler_missed_all(&profiling.sampler))
-		sift_warn_of_no_samples(&session->console, &session->recording->header);
-	return sift_profiling_close(&profiling, session, rc);
-}
-
-static bool suits(const struct sift_header *header)
-{
-	return header->health->samples || sift_has_trace(header);
+	sift_session_go_live(session, pass.origin, SIFT_STREAM_LIVE);
+	sift_pass_add(&pass, &sample_lister, &listing);
+	if (listing.records)
+		sift_pass_add(&pass, &record_lister, &listing);
+	return sift_pass_close(&pass, options->header_only ? sift_pass_start(&pass) : sift_pass_run(&pass));
 }
 
 const struct sift_command sift_script_command = {
 	.name = "script",
 	.summary = "every sample, with its symbols and stack",
 	.example = "-F comm,tid,time,ip,sym -i perf.data",
-	.options = { SIFT_OPTIONS({ "fields", 'F', "LIST",
-	                            "such as comm,tid,time or +pid,-period or trace:time,trace" },
-	                          { "ns", 0, NULL, "show times to the nanosecond" },
-	                          { "hide-call-graph", 'G', NULL,
-	                            "show only the ip of a sample that has a stack" },
-	                          { "header", 0, NULL, "first describe the recording, in comments" },
-	                          { "header-only", 0, NULL, "only describe it" },
-	                          { "show-mmap-events", 0, NULL, "show mappings too" },
-	                          { "show-task-events", 0, NULL, "show forks, exits and new names too" },
-	                          { "show-switch-events", 0, NULL, "show context switches too" },
-	                          { "show-lost-events", 0, NULL, "show where records were lost too" },
-	                          { "call-trace", 0, NULL,
-	                            "show the calls in an Intel PT trace, indented by depth" },
-	                          { "call-ret-trace", 0, NULL, "show their returns too" },
-	                          { "insn-trace", 0, NULL, "show every instruction in it, with its bytes" },
-	                          { "dump-raw-trace", 'D', NULL,
-	                            "show every record with its fields, as `dump` does" },
-	                          { "script", 's', "FILE", "refused: use --format json, or `sql`" }),
+	.options = { SIFT_OPTIONS(
+			     { "fields", 'F', "LIST",
+	                       "such as comm,tid,time or +pid,-period or trace:time,trace",
+	                       SIFT_OWN(fields) },
+			     { "ns", 0, NULL, "show times to the nanosecond", SIFT_OWN(ns) },
+			     { "hide-call-graph", 'G', NULL, "show only the ip of a sample that has a stack",
+	                       SIFT_OWN(hide_call_graph) },
+			     { "header", 0, NULL, "first describe the recording, in comments",
+	                       SIFT_OWN(header) },
+			     { "header-only", 0, NULL, "only describe it", SIFT_OWN(header_only) },
+			     { "show-mmap-events", 0, NULL, "show mappings too", SIFT_OWN(show_mmap_events) },
+			     { "show-task-events", 0, NULL, "show forks, exits and new names too",
+	                       SIFT_OWN(show_task_events) },
+			     { "show-switch-events", 0, NULL, "show context switches too",
+	                       SIFT_OWN(show_switch_events) },
+			     { "show-lost-events", 0, NULL, "show where records were lost too",
+	                       SIFT_OWN(show_lost_events) },
+			     { "call-trace", 0, NULL,
+	                       "show the calls in an Intel PT trace, indented by depth",
+	                       SIFT_OWN(call_trace) },
+			     { "call-ret-trace", 0, NULL, "show their returns too",
+	                       SIFT_OWN(call_ret_trace) },
+			     { "insn-trace", 0, NULL, "show every instruction in it, with its bytes",
+	                       SIFT_OWN(insn_trace) },
+			     { "dump-raw-trace", 'D', NULL,
+	                       "show every record with its fields, as `dump` does",
+	                       SIFT_OWN(dump_raw_trace) },
+			     { "script", 's', "FILE", "refused: use --format json, or `sql`",
+	                       SIFT_OWN(script) }),
 	             sift_stack_options, sift_symbol_options, sift_itrace_options, sift_input_options,
 	             sift_filter_options, sift_table_options },
 	.tables = { &sift_script_table },
 	.is_raw = true,
+	.options_size = sizeof(struct options),
 	.run = run,
-	.suits = suits,
+	.suits = sift_has_rows,
 };

@@ -10,18 +10,22 @@
 #include "reader/base/file.h"
 #include "reader/base/nearest.h"
 #include "tools/itrace.h"
-#include "tools/passes.h"
 
 #define MOST_SCRIPT (64 * SIFT_MIB)
+
+struct options {
+	const char *file;
+	bool schema;
+	struct sift_values attach;
+};
 
 struct query {
 	struct sift_session *session;
 	struct sift_connection connection;
 	struct sift_sql_script script;
-	SIFT_VEC(struct sift_passes *) recordings;
-	struct sift_schema bare; /* of no recording */
-	struct sift_origin nothing;
-	struct sift_writer text; /* of a script that was read */
+	SIFT_VEC(struct sift_dataset *) recordings;
+	struct sift_dataset bare; /* of no recording */
+	struct sift_writer text;  /* of a script that was read */
 	struct sift_arena arena;
 };
 
@@ -47,24 +51,25 @@ static int read_script(struct query *query, int fd, const char *name)
 	return sift_writer_check(text, err);
 }
 
-static bool reads_standard_input(const struct sift_args *args)
+static bool reads_standard_input(const struct sift_session *session)
 {
-	sift_vec_each(arg, &args->given) {
-		const char *equals = strchr(arg->value, '=');
+	const struct options *options = session->args.own;
 
-		if (!strcmp(arg->option->name, "attach")
-		            ? equals && !strcmp(equals, "=-")
-		            : !strcmp(arg->option->name, "input") && !strcmp(arg->value, "-"))
+	sift_vec_each(value, &options->attach.all) {
+		const char *equals = strchr(*value, '=');
+
+		if (equals && !strcmp(equals, "=-"))
 			return true;
 	}
-	return false;
+	return !strcmp(sift_session_input(session), "-");
 }
 
 static int find_script(struct query *query)
 {
+	const struct options *options = query->session->args.own;
 	struct sift_session *session = query->session;
 	const struct sift_args *args = &session->args;
-	const char *path = sift_arg(args, "file");
+	const char *path = options->file;
 	struct stat status;
 	int fd, rc;
 
@@ -78,7 +83,7 @@ static int find_script(struct query *query)
 		return 0;
 	}
 	if (!path || !strcmp(path, "-")) {
-		if (reads_standard_input(args) || (!path && isatty(session->io->in)))
+		if (reads_standard_input(session) || (!path && isatty(session->io->in)))
 			return sift_fail(&session->err, SIFT_USAGE,
 			                 "sql needs a query, such as 'SELECT * FROM tasks', or -f FILE.sql; "
 			                 "--schema lists the tables");
@@ -106,10 +111,10 @@ static int protect_database(struct sift_session *session, const char *path)
 static int attach(struct query *query, const char *name, const char *path)
 {
 	struct sift_session *session = query->session;
-	struct sift_passes *passes;
+	struct sift_dataset *dataset;
 
 	if (strcmp(path, "-") != 0 && sift_is_database(path)) {
-		if (sift_filter_is_set(&session->filter) || sift_arg(&session->args, "time"))
+		if (sift_filter_is_set(&session->filter))
 			return sift_fail(&session->err, SIFT_USAGE,
 			                 "%s is a database, and filters are for recordings; use WHERE", path);
 		return protect_database(session, path) < 0
@@ -117,13 +122,13 @@ static int attach(struct query *query, const char *name, const char *path)
 		               : sift_connection_attach(&query->connection,
 		                                        (struct sift_sql_input){ name, path, NULL });
 	}
-	if (!(passes = sift_arena_new(&query->arena, *passes)) || !sift_vec_push(&query->recordings, passes))
+	if (!(dataset = sift_arena_new(&query->arena, *dataset)) ||
+	    !sift_vec_push(&query->recordings, dataset))
 		return sift_no_memory(&session->err);
-	if (sift_session_keep_input(session, path) < 0 || sift_passes_open(passes, session, path) < 0)
+	*dataset = (struct sift_dataset){ sift_tables_origin(session, path), .explains = true };
+	if (!dataset->origin || sift_dataset_open(dataset, &session->err) < 0)
 		return -1;
-	passes->explains_tables = true;
-	return sift_connection_attach(&query->connection,
-	                              (struct sift_sql_input){ name, path, &passes->origin });
+	return sift_connection_attach(&query->connection, (struct sift_sql_input){ name, path, dataset });
 }
 
 static int attach_named(struct query *query, const char *value)
@@ -145,32 +150,35 @@ static int attach_named(struct query *query, const char *value)
 	                : attach(query, name, path.at);
 }
 
+static bool is_among(const struct sift_option *option, const struct sift_option *group)
+{
+	while (group->name && group != option)
+		group++;
+	return group->name;
+}
+
 /* A database has its names and stacks already. */
 static int refuse_decoding_options(struct sift_session *session)
 {
-	const struct sift_option *const groups[] = { sift_symbol_options, sift_itrace_options,
-		                                     sift_stack_options };
-	const char *given = sift_arg(&session->args, "tracing-data") ? "tracing-data" : NULL;
-
-	for (size_t i = 0; i < SIFT_COUNT(groups); i++)
-		for (const struct sift_option *option = groups[i]; option->name; option++)
-			given = sift_arg(&session->args, option->name) ? option->name : given;
-	return !given ? 0
-	              : sift_fail(
+	sift_vec_each(arg, &session->args.given)
+		if (arg->member == &session->args.common.tracing_data ||
+		    is_among(arg->option, sift_symbol_options) ||
+		    is_among(arg->option, sift_itrace_options) || is_among(arg->option, sift_stack_options))
+			return sift_fail(
 				&session->err, SIFT_USAGE,
 				"%s is a database, and --%s is for recordings; give it to `perfsift export`",
-				sift_session_input(session), given);
+				sift_session_input(session), arg->option->name);
+	return 0;
 }
 
 static int attach_all(struct query *query)
 {
-	if (sift_session_keep_option(query->session, "kallsyms") < 0 ||
-	    sift_session_keep_option(query->session, "guestkallsyms") < 0 ||
-	    sift_session_keep_option(query->session, "tracing-data") < 0 ||
-	    attach(query, "main", sift_session_input(query->session)) < 0)
+	const struct options *options = query->session->args.own;
+
+	if (attach(query, "main", sift_session_input(query->session)) < 0)
 		return -1;
-	sift_vec_each(arg, &query->session->args.given)
-		if (!strcmp(arg->option->name, "attach") && attach_named(query, arg->value) < 0)
+	sift_vec_each(value, &options->attach.all)
+		if (attach_named(query, *value) < 0)
 			return -1;
 	return query->recordings.len ? 0 : refuse_decoding_options(query->session);
 }
@@ -256,19 +264,20 @@ static int show_relations(struct sift_session *session, const struct sift_sql_ca
 /* With no recording at hand, it shows the tables that every one has. */
 static int show_schema(struct query *query)
 {
+	const struct options *options = query->session->args.own;
 	struct sift_session *session = query->session;
 	struct sift_sql_catalog catalog = { 0 };
 	int rc;
 
-	if (sift_arg(&session->args, "file"))
+	if (options->file)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--schema runs no script, so it cannot go with -f");
-	if (sift_arg(&session->args, "input") || sift_arg(&session->args, "attach") ||
+	if (session->args.common.input || options->attach.all.len ||
 	    !access(sift_session_input(session), F_OK))
 		rc = attach_all(query);
-	else if ((rc = sift_schema_build(&query->bare, &(struct sift_header){ 0 }, &session->err)) == 0)
+	else if ((rc = sift_dataset_open(&query->bare, &session->err)) == 0)
 		rc = sift_connection_attach(&query->connection,
-		                            (struct sift_sql_input){ "main", "the schema", &query->nothing });
+		                            (struct sift_sql_input){ "main", "the schema", &query->bare });
 	if (!rc && (rc = sift_sql_catalog_read(&catalog, &query->connection, &session->err)) == 0)
 		rc = show_relations(session, &catalog);
 	sift_sql_catalog_free(&catalog);
@@ -277,21 +286,20 @@ static int show_schema(struct query *query)
 
 static int run(struct sift_session *session)
 {
-	struct query query = { .session = session,
-		               .connection.err = &session->err,
-		               .nothing.schema = &query.bare };
+	const struct options *options = session->args.own;
+	struct query query = { .session = session, .connection.err = &session->err };
 	int rc = -1;
 
-	if (sift_arg(&session->args, "schema"))
+	if (options->schema)
 		rc = show_schema(&query);
 	else if (find_script(&query) == 0 && attach_all(&query) == 0)
 		rc = run_script(&query);
 	sift_sql_script_free(&query.script);
 	sift_connection_close(&query.connection);
-	for (size_t i = query.recordings.len; i--;)
-		sift_passes_close(query.recordings.at[i]);
+	sift_vec_each(dataset, &query.recordings)
+		sift_dataset_free(*dataset);
 	sift_vec_free(&query.recordings);
-	sift_schema_free(&query.bare);
+	sift_dataset_free(&query.bare);
 	sift_writer_free(&query.text);
 	sift_arena_free(&query.arena);
 	return rc;
@@ -304,21 +312,29 @@ const struct sift_command sift_sql_command = {
 	.example = "-i perf.data 'SELECT tid, max(dur_ns) FROM sched_delays GROUP BY tid'",
 	.options = { SIFT_OPTIONS({ "input", 'i', "FILE",
 	                            "a recording, an exported database, or - for standard input (default "
-	                            "perf.data)" },
+	                            "perf.data)",
+	                            SIFT_COMMON(input) },
 	                          { "file", 'f', "FILE",
-	                            "run this script; with no query either, the one on standard input" },
+	                            "run this script; with no query either, the one on standard input",
+	                            SIFT_OWN(file) },
 	                          { "schema", 0, NULL,
-	                            "describe the tables and their columns; or just those that are named" },
+	                            "describe the tables and their columns; or just those that are named",
+	                            SIFT_OWN(schema) },
 	                          { "attach", 0, "NAME=FILE",
-	                            "add a recording or a database, whose tables are NAME.table" },
-	                          { "output", 'o', "FILE", "write there instead of to standard output" },
+	                            "add a recording or a database, whose tables are NAME.table",
+	                            SIFT_OWN(attach) },
+	                          { "output", 'o', "FILE", "write there instead of to standard output",
+	                            SIFT_COMMON(output) },
 	                          { "format", 0, "FORMAT",
-	                            "text (the default), csv, or json with one object to a line" },
+	                            "text (the default), csv, or json with one object to a line",
+	                            SIFT_COMMON(format) },
 	                          { "raw-csv", 0, NULL,
-	                            "put no ' before CSV text that a spreadsheet would evaluate" }),
+	                            "put no ' before CSV text that a spreadsheet would evaluate",
+	                            SIFT_COMMON(raw_csv) }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
 	             sift_stack_options },
 	.is_raw = true,
+	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_has_rows,
 };

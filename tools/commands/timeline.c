@@ -1,13 +1,18 @@
 /* `timeline`: what was each CPU and thread doing, and when? */
+#include "decode/analyses/summary.h"
 #include "export/formats/plain.h"
+#include "export/formats/timeline/chart.h"
 #include "export/formats/timeline/page.h"
 #include "export/formats/timeline/trace_events.h"
-#include "export/tables/summary.h"
-#include "tools/charting.h"
-#include "tools/profiling.h"
+#include "tools/session.h"
 #include "tools/warnings.h"
 
 #define DEFAULT_SLICES 2000000
+
+struct options {
+	const char *title;
+	const char *max_slices;
+};
 
 /* Returns 1 for a page, 0 for Trace Events, or -1. */
 static int choose_form(struct sift_session *session)
@@ -19,7 +24,7 @@ static int choose_form(struct sift_session *session)
 	if (sift_output_is_stored(&session->file) && !(extension && !strcasecmp(extension, ".json")))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "cannot tell what to write to %s; end its name in .html or .json", path);
-	if (session->out_is_terminal && !sift_arg(&session->args, "output"))
+	if (session->out_is_terminal && !session->args.common.output)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "a timeline is no use on a terminal; give -o FILE.html, or -o FILE.json for "
 		                 "Perfetto");
@@ -48,16 +53,18 @@ static int warn_of_merging(struct sift_session *session, const struct sift_timel
 	return rc;
 }
 
-static int put_page(struct sift_session *session, const struct sift_chart *chart, struct sift_text warnings)
+static int put_page(struct sift_session *session, const struct sift_recording *recording,
+                    const struct sift_chart *chart, struct sift_text warnings)
 {
-	const struct sift_header *header = &session->recording->header;
-	const char *title = sift_arg(&session->args, "title");
+	const struct options *options = session->args.own;
+	const struct sift_header *header = &recording->header;
+	const char *title = options->title;
 	struct sift_tree tree = { 0 };
 	struct sift_timeline_page page = {
 		.title = title ? title : header->name,
 		.timeline = &chart->timeline,
 		.header = header,
-		.summary = sift_summary_describe(session->recording, &tree),
+		.summary = sift_summary_describe(recording, &tree),
 		.warnings = warnings,
 		.flames = chart->flames.at,
 		.flame_count = chart->flames.len,
@@ -70,36 +77,51 @@ static int put_page(struct sift_session *session, const struct sift_chart *chart
 }
 
 /* Whoever gets the file has not seen standard error, so it carries the warnings, even those still to come. */
-static int show(struct sift_session *session, const struct sift_chart *chart, bool as_page)
+static int show(struct sift_session *session, const struct sift_recording *recording,
+                const struct sift_chart *chart, bool as_page)
 {
-	const struct sift_header *header = &session->recording->header;
-	struct sift_writer *minutes = session->console.minutes;
-	struct sift_console silent = { .fd = -1, .minutes = minutes };
+	const struct sift_header *header = &recording->header;
+	struct sift_writer *transcript = session->console.transcript;
+	struct sift_console silent = { .fd = -1, .transcript = transcript };
 
 	sift_warn_of_health(&silent, header);
 	sift_warn_of_formats(&silent, header);
-	sift_warn_of_window(&silent, header, &session->filter);
-	if (sift_writer_check(minutes, &session->err) < 0)
+	sift_warn_of_window(&silent, header, chart->timeline.filter);
+	if (sift_writer_check(transcript, &session->err) < 0)
 		return -1;
-	return as_page ? put_page(session, chart, sift_writer_text(minutes))
+	return as_page ? put_page(session, recording, chart, sift_writer_text(transcript))
 	               : sift_timeline_put_trace_events(sift_session_text(session), &chart->timeline, header,
-	                                                sift_writer_text(minutes), &session->err);
+	                                                sift_writer_text(transcript), &session->err);
+}
+
+static int draw(struct sift_session *session, struct sift_chart *chart)
+{
+	const struct options *options = session->args.own;
+	int as_page = choose_form(session);
+	struct sift_origin *origin;
+
+	if (as_page < 0 ||
+	    sift_option_number("max-slices", options->max_slices, 1, UINT32_MAX, &chart->timeline.most,
+	                       &session->err) < 0 ||
+	    !(origin = sift_session_origin(session, NULL)))
+		return -1;
+	origin->decodes_trace = !session->args.common.itrace.is_denied;
+	if (sift_chart_read(chart, origin, as_page, &session->err) < 0 ||
+	    warn_of_merging(session, &chart->timeline) < 0)
+		return -1;
+	return show(session, origin->recording, chart, as_page);
 }
 
 static int run(struct sift_session *session)
 {
-	struct sift_chart chart = { .timeline = { .filter = &session->filter, .most = DEFAULT_SLICES } };
-	struct sift_writer minutes = { 0 };
-	int as_page = choose_form(session), rc = -1;
+	struct sift_chart chart = { .timeline.most = DEFAULT_SLICES };
+	struct sift_writer transcript = { 0 };
+	int rc;
 
-	session->console.minutes = &minutes;
-	if (as_page >= 0 &&
-	    sift_arg_number(&session->args, "max-slices", 1, UINT32_MAX, &chart.timeline.most,
-	                    &session->err) == 0 &&
-	    sift_chart_read(&chart, session, as_page) == 0 && warn_of_merging(session, &chart.timeline) == 0)
-		rc = show(session, &chart, as_page);
-	session->console.minutes = NULL;
-	sift_writer_free(&minutes);
+	session->console.transcript = &transcript;
+	rc = draw(session, &chart);
+	session->console.transcript = NULL;
+	sift_writer_free(&transcript);
 	sift_chart_free(&chart);
 	return rc;
 }
@@ -115,13 +137,17 @@ const struct sift_command sift_timeline_command = {
 	.example = "-i perf.data -o report.html",
 	.options = { SIFT_OPTIONS(
 			     { "output", 'o', "FILE",
-	                       "a .html or .json file (default: JSON, to standard output)" },
-			     { "title", 0, "TEXT", "the page's heading (default: the recording's name)" },
+	                       "a .html or .json file (default: JSON, to standard output)",
+	                       SIFT_COMMON(output) },
+			     { "title", 0, "TEXT", "the page's heading (default: the recording's name)",
+	                       SIFT_OWN(title) },
 			     { "max-slices", 0, "N",
-	                       "beyond this many, merge short ones (default " SIFT_STRING(
-				       DEFAULT_SLICES) ")" },
-			     { "no-itrace", 0, NULL, "leave an Intel PT trace undecoded" }),
+	                       "beyond this many, merge short ones (default " SIFT_STRING(DEFAULT_SLICES) ")",
+	                       SIFT_OWN(max_slices) },
+			     { "no-itrace", 0, NULL, "leave an Intel PT trace undecoded",
+	                       SIFT_COMMON(itrace) }),
 	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options },
+	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -14,7 +14,7 @@ endif
 
 ifeq ($(ZYDIS),no)
 LANGUAGE += -DSIFT_NO_ZYDIS
-LEFT_OUT += decode/x86.c decode/pt/scan.c decode/unwind/x86_frames.c \
+LEFT_OUT += decode/x86/x86.c decode/pt/scan.c decode/unwind/x86_frames.c \
 	tests/unit/test_annotate.c tests/unit/test_unwind.c tests/unit/test_x86.c tests/fuzz/fuzz_x86.c
 else
 OPTIONAL_LIBS += -lZydis

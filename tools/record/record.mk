@@ -3,32 +3,30 @@
 .PHONY: static
 
 RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find tools/record -name '*.c')))
-# What finds the files of binaries, for `archive`.
-RECORD_SYMBOLS := archive beside binary containers contents demangle elf_symbols finder image inventory jit jit_files jitdump kallsyms kernel mappings shelf space symtab
-RECORD_SYMBOLS += debug_sections relocate split unit
-RECORD_SYMBOLS += copied_text debuglink footprint namesakes recorded
-RECORD_SHARED := $(filter reader/% export/formats/perf_data/%,$(SOURCES)) decode/filter.c decode/tasks.c sched/events.c \
-	$(patsubst %,decode/symbols/%.c,$(RECORD_SYMBOLS)) decode/hit.c \
-	$(patsubst %,export/formats/%.c,csv grid json output permissions plain printer unicode writer) \
-	$(patsubst %,tools/cli/%.c,args filters help options times) \
-	$(patsubst %,tools/%.c,addresses console named_inputs program session signals warnings)
+# Of these folders the linker takes only the files that the recorder uses.
+RECORD_SHARED := $(filter-out tools/commands/%,$(filter reader/% decode/% export/formats/% tools/%,$(SOURCES)))
 RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -lrt -pthread
 
 include tools/record/offcpu/offcpu.mk
 
-RECORD_SOURCES := $(RECORD_OWN) $(RECORD_SHARED) tools/record/main.c
+record_parts = $(call objects,$1,$(RECORD_OWN) tools/record/main.c) $(BUILD)/$1/record-shared.a
 
-$(BUILD)/perfsift-record: $(call objects,obj,$(RECORD_SOURCES))
+$(BUILD)/obj/record-shared.a: $(call objects,obj,$(RECORD_SHARED))
+$(SAN)/record-shared.a: $(call objects,san,$(RECORD_SHARED))
+$(BUILD)/%/record-shared.a:
+	$(call say,AR,$@) rm -f $@ && $(shell $(CC) -print-prog-name=ar) rcsT $@ $^
+
+$(BUILD)/perfsift-record: $(call record_parts,obj)
 	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(RECORD_LIBS)
 
-$(BUILD)/static/perfsift-record: $(call objects,obj,$(RECORD_SOURCES))
+$(BUILD)/static/perfsift-record: $(call record_parts,obj)
 	@mkdir -p $(@D)
 	+$(call say,LINK,$@) $(CC) $(WARNINGS) $(CFLAGS) $(LTO) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
 		$(RECORD_LIBS)
 
 static: $(BUILD)/static/perfsift-record ## build build/static/perfsift-record, one file to copy to any machine
 
-$(SAN)/perfsift-record: $(call objects,san,$(RECORD_SOURCES))
+$(SAN)/perfsift-record: $(call record_parts,san)
 	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(RECORD_LIBS)
 
 # Only the unit tests named test_record_*, and those that go through every command, link the recorder.

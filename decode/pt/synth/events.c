@@ -192,7 +192,7 @@ static unsigned describe(struct sift_synth *synth, const struct sift_pt_item *it
 	}
 }
 
-SIFT_APART int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
 	struct sift_pt_branch place = { .from = item->ip };

@@ -10,7 +10,7 @@ static const struct sift_location *locate(struct sift_synth *synth, uint64_t add
 	                            synth->item->time);
 }
 
-static SIFT_APART int add_code(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static int add_code(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	int rc = sift_pt_instruction(synth->pt, hit->ip, &synth->instruction, err);
 
@@ -21,15 +21,15 @@ static SIFT_APART int add_code(struct sift_synth *synth, struct sift_hit *hit, s
 	return rc;
 }
 
-static SIFT_APART void add_stacks(struct sift_synth *synth, const struct sift_trail *trail, uint64_t type,
-                                  bool late, struct sift_hit *hit)
+static void add_stacks(struct sift_synth *synth, const struct sift_thread_stack *stack, uint64_t type,
+                       bool late, struct sift_hit *hit)
 {
 	if (type & SIFT_SAMPLE_CALLCHAIN)
 		hit->callchain =
-			sift_trail_chain(trail, hit->ip, late, synth->chain, synth->itrace.stack_size);
+			sift_thread_stack_chain(stack, hit->ip, late, synth->chain, synth->itrace.stack_size);
 	if (type & SIFT_SAMPLE_BRANCH_STACK)
-		hit->branches = sift_trail_branches(trail, hit->ip, late, synth->branch_words,
-		                                    synth->itrace.branch_stack_size);
+		hit->branches = sift_thread_stack_branches(stack, hit->ip, late, synth->branch_words,
+		                                           synth->itrace.branch_stack_size);
 }
 
 int sift_synth_make_hit(struct sift_synth *synth, const struct sift_attr *attr,
@@ -53,13 +53,13 @@ int sift_synth_make_hit(struct sift_synth *synth, const struct sift_attr *attr,
 		sift_pt_in_kernel(place->from ? place->from : place->to) ? SIFT_MISC_KERNEL : SIFT_MISC_USER;
 	hit->callchain.count = hit->branches.count = 0;
 	hit->traced = (struct sift_traced){ .flags = place->flags,
-		                            .depth = synth->thread->trail.calls.len,
+		                            .depth = synth->thread->stack.calls.len,
 		                            .insn_len = place->len };
 	if (!(hit->location = locate(synth, place->from)) ||
 	    (attr == synth->attrs[SIFT_MADE_BRANCHES] && !(hit->traced.target = locate(synth, place->to))))
 		return sift_no_memory(err);
 	if (attr->sample_type & (SIFT_SAMPLE_CALLCHAIN | SIFT_SAMPLE_BRANCH_STACK))
-		add_stacks(synth, &synth->thread->trail, attr->sample_type, false, hit);
+		add_stacks(synth, &synth->thread->stack, attr->sample_type, false, hit);
 	return synth->itrace.wants_code && place->from && add_code(synth, hit, err) < 0
 	               ? -1
 	               : SIFT_SYNTHESISED_HIT;
@@ -75,12 +75,12 @@ static bool is_current(const struct sift_synth *synth, const struct sift_traced_
 	       hit->time < thread->time + LONGEST_SILENCE;
 }
 
-SIFT_APART void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit)
+void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit)
 {
-	static const struct sift_trail unknown;
+	static const struct sift_thread_stack unknown;
 	const struct sift_traced_thread *thread =
 		sift_map_get(&synth->threads, sift_thread_key(hit->task, hit->cpu));
 
-	add_stacks(synth, thread && is_current(synth, thread, hit) ? &thread->trail : &unknown,
+	add_stacks(synth, thread && is_current(synth, thread, hit) ? &thread->stack : &unknown,
 	           hit->attr->added_type, true, hit);
 }

@@ -175,8 +175,8 @@ static int sample_instruction(struct sift_synth *synth, const struct sift_pt_bra
 	return rc;
 }
 
-SIFT_APART int sift_synth_sample_run(struct sift_synth *synth, const struct sift_pt_branch *branch,
-                                     uint64_t count, struct sift_hit *hit, struct sift_error *err)
+int sift_synth_sample_run(struct sift_synth *synth, const struct sift_pt_branch *branch, uint64_t count,
+                          struct sift_hit *hit, struct sift_error *err)
 {
 	struct sift_queue *queue = synth->queue;
 	uint16_t state = !branch ? 0

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/pt/synth/synth.h"
-#include "decode/pt/synth/trail.h"
+#include "decode/pt/thread_stack.h"
 
 /* The events that samples are made of. They follow those of SIFT_TYPE_SYNTH, which go by their configs. */
 enum {
@@ -40,7 +40,7 @@ struct sift_queue {
 };
 
 struct sift_traced_thread {
-	struct sift_trail trail;
+	struct sift_thread_stack stack;
 	const struct sift_name *program;
 	uint32_t queue;  /* in which it last ran */
 	uint64_t breaks; /* of that queue, then */

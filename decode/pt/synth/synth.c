@@ -1,6 +1,6 @@
 /* Takes the decoder's items, and steps through the branches of each batch. */
 #include "decode/pt/synth/state.h"
-#include "decode/x86.h"
+#include "decode/x86/x86.h"
 
 /* An interrupt handler takes fewer branches than this before it has recorded its sample. */
 #define HANDLER_BRANCHES 1024
@@ -80,7 +80,7 @@ void sift_synth_close(struct sift_synth *synth)
 		return;
 	sift_pt_close(synth->pt);
 	sift_map_each(slot, &synth->threads)
-		sift_vec_free(&((struct sift_traced_thread *)slot->value)->trail.calls);
+		sift_vec_free(&((struct sift_traced_thread *)slot->value)->stack.calls);
 	sift_map_free(&synth->threads);
 	sift_vec_free(&synth->queues);
 	sift_arena_free(&synth->arena);
@@ -113,10 +113,10 @@ static SIFT_COLD struct sift_traced_thread *add_thread(struct sift_synth *synth,
 
 	if (!thread)
 		return NULL;
-	thread->trail.keeps_calls = keeps_calls(&synth->itrace);
-	thread->trail.ring_size = synth->ring_size;
-	if (synth->ring_size && !(thread->trail.ring = sift_arena_alloc(&synth->arena, synth->ring_size,
-	                                                                sizeof *thread->trail.ring)))
+	thread->stack.keeps_calls = keeps_calls(&synth->itrace);
+	thread->stack.ring_size = synth->ring_size;
+	if (synth->ring_size && !(thread->stack.ring = sift_arena_alloc(&synth->arena, synth->ring_size,
+	                                                                sizeof *thread->stack.ring)))
 		return NULL;
 	return sift_map_put(&synth->threads, key, thread) ? thread : NULL;
 }
@@ -135,7 +135,7 @@ static bool find_owners(struct sift_synth *synth, const struct sift_pt_item *ite
 	synth->sample_queue = synth->in_sample ? item->queue + 1 : 0;
 	if (thread->program != item->task->program ||
 	    thread->breaks != synth->queues.at[thread->queue].breaks)
-		sift_trail_forget(&thread->trail);
+		sift_thread_stack_forget(&thread->stack);
 	thread->program = item->task->program;
 	thread->queue = item->queue;
 	thread->breaks = synth->queue->breaks;
@@ -171,13 +171,15 @@ static int begin_batch(struct sift_synth *synth, const struct sift_pt_item *item
 	if (!synth->config->has_cyc)
 		queue->total.cycles = item->cycles;
 	end_run(queue, item->instructions, branches[item->count - 1].to);
-	return sift_trail_follow_all(&synth->thread->trail, branches, item->count) ? 0 : sift_no_memory(err);
+	return sift_thread_stack_follow_all(&synth->thread->stack, branches, item->count)
+	               ? 0
+	               : sift_no_memory(err);
 }
 
 static void tell_of_gap(struct sift_synth *synth, struct sift_hit *hit)
 {
-	hit->traced.resumes = synth->thread->trail.forgot;
-	synth->thread->trail.forgot = false;
+	hit->traced.resumes = synth->thread->stack.forgot;
+	synth->thread->stack.forgot = false;
 }
 
 static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
@@ -196,7 +198,7 @@ static int next_in_batch(struct sift_synth *synth, struct sift_hit *hit, struct 
 		synth->timed_at = 0;
 		synth->next++;
 		end_run(queue, branch->instructions, branch->to);
-		if (!sift_trail_follow(&synth->thread->trail, branch))
+		if (!sift_thread_stack_follow(&synth->thread->stack, branch))
 			return sift_no_memory(err);
 		if (!(branch->flags & synth->branch_mask) || sift_synth_skips(synth))
 			continue;
@@ -221,11 +223,11 @@ static void break_off(struct sift_synth *synth)
 	const struct sift_pt_item *item = synth->item;
 
 	end_run(synth->queue, item->instructions, item->kind == SIFT_PT_GAP ? item->ip : 0);
-	sift_trail_forget(&synth->thread->trail);
+	sift_thread_stack_forget(&synth->thread->stack);
 	synth->queue->breaks += item->kind == SIFT_PT_GAP || item->detail == SIFT_PT_LOST;
 }
 
-static SIFT_APART int next_at_break(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static int next_at_break(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
 	int rc = samples_instructions(synth)
@@ -251,7 +253,7 @@ static void pass_time(struct sift_synth *synth, uint64_t time)
 	synth->latest_time = time;
 }
 
-static SIFT_APART int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static int begin_item(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
 
@@ -268,7 +270,7 @@ static SIFT_APART int begin_item(struct sift_synth *synth, struct sift_hit *hit,
 	return synth->at_break ? 0 : begin_batch(synth, item, err);
 }
 
-static SIFT_APART int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
+static int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift_error *err)
 {
 	if (!find_owners(synth, synth->item))
 		return sift_no_memory(err);
@@ -279,7 +281,7 @@ static SIFT_APART int hand_over(struct sift_synth *synth, struct sift_hit *hit, 
 	return SIFT_SYNTHESISED_ITEM;
 }
 
-/* What an earlier sample held too only adds to the trail. Returns 0 or -1. */
+/* What an earlier sample held too only adds to the stack. Returns 0 or -1. */
 static int recall(struct sift_synth *synth, struct sift_error *err)
 {
 	const struct sift_pt_item *item = synth->item;
@@ -288,7 +290,7 @@ static int recall(struct sift_synth *synth, struct sift_error *err)
 		return sift_no_memory(err);
 	if (item->kind == SIFT_PT_BRANCHES) {
 		end_run(synth->queue, 0, item->branches[item->count - 1].to);
-		return sift_trail_follow_all(&synth->thread->trail, item->branches, item->count)
+		return sift_thread_stack_follow_all(&synth->thread->stack, item->branches, item->count)
 		               ? 0
 		               : sift_no_memory(err);
 	}
@@ -298,8 +300,7 @@ static int recall(struct sift_synth *synth, struct sift_error *err)
 }
 
 /* The trace before the event, and then that within it. Returns 1, 0 or -1. */
-static SIFT_APART int take_item(struct sift_synth *synth, const struct sift_event *event,
-                                struct sift_error *err)
+static int take_item(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
 {
 	int rc;
 
@@ -344,8 +345,7 @@ int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, st
 	return rc;
 }
 
-SIFT_APART int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event,
-                               struct sift_error *err)
+int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
 {
 	return sift_pt_feed(synth->pt, event, err);
 }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "decode/hit.h"
+#include "decode/pt/itrace.h"
 #include "decode/pt/stream.h"
-#include "decode/pt/synth/itrace.h"
+#include "decode/symbols/hits.h"
 
 struct sift_synth;
 

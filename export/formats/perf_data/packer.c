@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "reader/base/cursor.h"
 #include "reader/base/notes.h"
 

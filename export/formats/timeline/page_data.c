@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "decode/pt/synth/faults.h"
+#include "decode/pt/faults.h"
 #include "export/formats/flame/page.h"
 #include "export/formats/json.h"
 #include "export/formats/markup.h"

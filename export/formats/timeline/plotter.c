@@ -1,21 +1,13 @@
 #include "export/formats/timeline/plotter.h"
 
-/* What is known of a task's first and last slices. Times are 0 where there is nothing to know. */
-struct sift_loose_ends {
-	struct sift_slice first; /* that it was in when the trace began */
-	uint64_t arrived_ns;     /* while it runs */
-	uint64_t woken_ns;       /* while it waits for a CPU after a sleep */
-	uint64_t exited_ns;
-	int32_t cpu;
-	bool has_switched;
-};
-
-static struct sift_loose_ends *ends_of(struct sift_plotter *plotter, const struct sift_task *task)
+/* When a task that now waits for a CPU after a sleep was woken; else 0. NULL for the idle task, or after a
+ * failure. */
+static uint64_t *wakeup_of(struct sift_plotter *plotter, const struct sift_task *task)
 {
 	if (!task)
 		return NULL;
-	if (sift_vec_extend(&plotter->loose_ends, task->index + (size_t)1))
-		return &plotter->loose_ends.at[task->index];
+	if (sift_vec_extend(&plotter->wakeups, task->index + (size_t)1))
+		return &plotter->wakeups.at[task->index];
 	plotter->timeline->failed = true;
 	return NULL;
 }
@@ -43,10 +35,16 @@ static void plot_twice(struct sift_plotter *plotter, const struct sift_task *tas
 		sift_timeline_add(timeline, sift_timeline_cpu(timeline, slice.cpu), lane, slice);
 }
 
-static void plot_running(struct sift_plotter *plotter, const struct sift_task *task, struct sift_slice slice)
+void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay)
 {
-	if (selects(plotter, task, slice.cpu, slice.start_ns, slice.end_ns))
-		plot_twice(plotter, task, SIFT_LANE_STATES, slice);
+	uint64_t start_ns = stay->start_ns, end_ns = stay->end_ns;
+
+	if (stay->is_selected && sift_filter_clip(plotter->timeline->filter, &start_ns, &end_ns))
+		plot_twice(plotter, stay->task, SIFT_LANE_STATES,
+		           (struct sift_slice){ stay->start_ns, stay->end_ns, SIFT_SLICE_RUNNING,
+		                                .open = stay->open_at_start || stay->open_at_end,
+		                                .cpu = stay->cpu,
+		                                .detail = stay->state == SIFT_ASLEEP ? 0 : stay->state });
 }
 
 /* The part of @wait before its delay. */
@@ -67,7 +65,7 @@ static void plot_absence(struct sift_plotter *plotter, const struct sift_wait *w
 	/* With no wakeup by the end of the trace, it is known to be blocked only if wakeups were recorded. */
 	if (sift_wait_is_unended(wait)) {
 		slice.open = !wait->readying.time || wait->kind == SIFT_WAIT_OPEN_THROUGHOUT;
-		if (sift_sched_find(plotter->waits->sched->header, SIFT_SCHED_WAKEUP))
+		if (sift_sched_has_wakeups(plotter->waits->sched->header))
 			slice.kind = SIFT_SLICE_BLOCKED;
 	}
 	if (wait->kind == SIFT_WAIT_ACCUMULATED || wait->kind == SIFT_WAIT_FIRST ||
@@ -95,16 +93,10 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 {
 	struct sift_timeline *timeline = plotter->timeline;
 	const struct sift_waits *waits = plotter->waits;
-	struct sift_loose_ends *ends = ends_of(plotter, in->task);
+
 	struct sift_wait wait = { .task = in->task, .end_ns = event->time, .cpu = event->cpu };
 	bool counts = selects(plotter, in->task, event->cpu, event->time, event->time);
 
-	if (!ends)
-		return;
-	ends->arrived_ns = event->time;
-	ends->woken_ns = 0;
-	ends->cpu = event->cpu;
-	ends->has_switched = true;
 	timeline->switches += counts;
 	if (in->verdict != SIFT_MEASURED)
 		return;
@@ -116,44 +108,25 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 		sift_timeline_rank(timeline, &wait);
 }
 
-static void take_departure(struct sift_plotter *plotter, const struct sift_event *event,
-                           const struct sift_departure *out, bool is_cpus_first)
+static void note_wakeup(struct sift_plotter *plotter, const struct sift_task *task, uint64_t time)
 {
-	struct sift_loose_ends *ends = ends_of(plotter, out->task);
-	struct sift_slice slice = { out->arrived_ns, event->time, SIFT_SLICE_RUNNING, .cpu = event->cpu,
-		                    .detail = out->state == SIFT_ASLEEP ? 0 : out->state };
+	uint64_t *wakeup = wakeup_of(plotter, task);
 
-	if (!ends)
-		return;
-	if (slice.start_ns) {
-		plot_running(plotter, out->task, slice);
-	} else if (is_cpus_first && !ends->has_switched && !out->task->born_ns) {
-		ends->first = slice;
-		ends->first.start_ns = sift_sched_whole_since(plotter->waits->sched);
-		ends->first.open = true;
-	}
-	ends->has_switched = true;
-	if (!out->outdated)
-		ends->arrived_ns = ends->woken_ns = 0;
+	if (wakeup)
+		*wakeup = time;
 }
 
 static void take_switch(struct sift_plotter *plotter, const struct sift_event *event,
                         const struct sift_sched_step *step)
 {
-	size_t index = event->cpu + 1;
-
-	if (step->vanished && step->vanished->index < plotter->loose_ends.len)
-		plotter->loose_ends.at[step->vanished->index].arrived_ns = 0;
-	if (!sift_vec_extend(&plotter->has_switched, index + 1)) {
-		plotter->timeline->failed = true;
-		return;
-	}
 	/* A CPU that runs nothing of interest has an empty track. */
 	if (event->cpu >= 0 && sift_id_set_has(&plotter->timeline->filter->cpus, event->cpu))
 		sift_timeline_cpu(plotter->timeline, event->cpu);
-	if (step->out.task)
-		take_departure(plotter, event, &step->out, !plotter->has_switched.at[index]);
-	plotter->has_switched.at[index] = true;
+	if (!step->out.outdated)
+		note_wakeup(plotter, step->out.task, 0);
+	note_wakeup(plotter, step->in.task, 0);
+	if (step->in.task)
+		take_arrival(plotter, event, &step->in);
 }
 
 /* Whatever the filter says of tasks, since any of them may be in it. */
@@ -172,66 +145,30 @@ static void plot_gap(struct sift_plotter *plotter, const struct sift_event *even
 		                                       .cpu = event->cpu, .detail = event->gap.lost });
 }
 
-void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *event,
-                     const struct sift_sched_step *step)
+void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *event)
 {
-	const struct sift_waits *waits = plotter->waits;
-	struct sift_loose_ends *ends;
+	const struct sift_sched_step *step = &plotter->waits->sched->step;
 
-	for (size_t i = 0; i < waits->ended_count; i++)
-		plot_absence(plotter, &waits->ended[i]);
-	if (step->kind == SIFT_SCHED_SWITCH) {
+	if (step->kind == SIFT_SCHED_SWITCH)
 		take_switch(plotter, event, step);
-		if (step->in.task)
-			take_arrival(plotter, event, &step->in);
-	} else if (step->kind == SIFT_SCHED_WAKEUP && step->starts_delay) {
-		if ((ends = ends_of(plotter, step->task)))
-			ends->woken_ns = event->time;
-	} else if (step->kind == SIFT_SCHED_OMISSION) {
-		if ((ends = ends_of(plotter, step->task)))
-			ends->arrived_ns = 0;
-	} else if (event->frame.type == SIFT_RECORD_EXIT) {
-		if ((ends = ends_of(plotter, sift_tasks_find(waits->sched->tasks, event->lineage.tid))))
-			ends->exited_ns = event->time;
-	} else if (event->frame.type == SIFT_RECORD_GAP) {
+	else if (step->kind == SIFT_SCHED_WAKEUP && step->starts_delay)
+		note_wakeup(plotter, step->task, event->time);
+	else if (event->frame.type == SIFT_RECORD_GAP)
 		plot_gap(plotter, event);
-	}
 }
 
-void sift_plot_open_wait(struct sift_plotter *plotter)
+void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *given)
 {
-	struct sift_wait wait = plotter->waits->ended[0];
-	const struct sift_loose_ends *ends = ends_of(plotter, wait.task);
+	struct sift_wait wait = *given;
+	const uint64_t *wakeup = sift_wait_is_unended(&wait) ? wakeup_of(plotter, wait.task) : NULL;
 
-	if (ends && sift_wait_is_unended(&wait))
-		wait.readying =
-			wait.state == 'R'
-				? (struct sift_readying){ wait.start_ns, .cause = SIFT_CAUSE_PREEMPT }
-				: (struct sift_readying){ ends->woken_ns, .cause = SIFT_CAUSE_WAKEUP };
+	if (wakeup && wait.state == 'R')
+		wait.readying = (struct sift_readying){ wait.start_ns, .cause = SIFT_CAUSE_PREEMPT };
+	else if (wakeup)
+		wait.readying = (struct sift_readying){ *wakeup, .cause = SIFT_CAUSE_WAKEUP };
 	plot_absence(plotter, &wait);
-	if (wait.readying.time)
+	if (wakeup && wait.readying.time)
 		plot_delay(plotter, &wait, true);
-}
-
-/* Where switches are missing, a task may have come or gone unseen. */
-void sift_plot_open_slices(struct sift_plotter *plotter)
-{
-	const struct sift_sched *sched = plotter->waits->sched;
-
-	if (sched->mismatches)
-		return;
-	sift_vec_each(ends, &plotter->loose_ends) {
-		const struct sift_task *task = sched->tasks->all.at[ends - plotter->loose_ends.at];
-		uint64_t end_ns =
-			ends->exited_ns ? ends->exited_ns : sift_health_last_ns(sched->header->health);
-
-		if (ends->first.start_ns && ends->first.start_ns < ends->first.end_ns)
-			plot_running(plotter, task, ends->first);
-		if (ends->arrived_ns > sift_sched_missing_until(sched) && ends->arrived_ns < end_ns)
-			plot_running(plotter, task,
-			             (struct sift_slice){ ends->arrived_ns, end_ns, SIFT_SLICE_RUNNING,
-			                                  .open = true, .cpu = ends->cpu });
-	}
 }
 
 void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, const struct sift_path *path)
@@ -271,6 +208,5 @@ void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_it
 
 void sift_plotter_free(struct sift_plotter *plotter)
 {
-	sift_vec_free(&plotter->loose_ends);
-	sift_vec_free(&plotter->has_switched);
+	sift_vec_free(&plotter->wakeups);
 }

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "decode/pt/synth/faults.h"
+#include "decode/pt/faults.h"
 #include "export/formats/json.h"
 
 /* The format has only processes and threads, so other tracks get ids above any that Linux gives out. */

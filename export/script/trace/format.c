@@ -1,6 +1,6 @@
 /* Runs the steps of a print format on a payload. */
+#include "export/formats/digits.h"
 #include "export/formats/plain.h"
-#include "export/script/digits.h"
 #include "export/script/trace/steps.h"
 #include "reader/record/describe.h"
 
@@ -39,8 +39,8 @@ static inline struct sift_page_key key_of(const struct sift_step *step, struct s
 }
 
 /* Any conversion, the long way. False when out of memory. */
-static SIFT_APART bool put_conversion(struct sift_trace_format *format, const struct sift_step *step,
-                                      struct sift_page *page, const struct sift_hit *hit)
+static bool put_conversion(struct sift_trace_format *format, const struct sift_step *step,
+                           struct sift_page *page, const struct sift_hit *hit)
 {
 	struct sift_bytes payload = hit->event->sample.raw;
 	bool remembered = step->op == SIFT_STEP_COMM || step->op == SIFT_STEP_REMEMBERED;
@@ -111,8 +111,8 @@ static SIFT_COLD int put_unparsed(struct sift_trace_format *format, struct sift_
 	return 0;
 }
 
-SIFT_HOT_LOOP int sift_trace_format_put(struct sift_trace_format *format, struct sift_page *page,
-                                        const struct sift_hit *hit, struct sift_error *err)
+int sift_trace_format_put(struct sift_trace_format *format, struct sift_page *page,
+                          const struct sift_hit *hit, struct sift_error *err)
 {
 	if (hit->event->sample.raw.len < format->tracepoint->fixed_size)
 		return 0;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "decode/sampler.h"
-#include "export/script/page.h"
+#include "decode/symbols/hits.h"
+#include "export/formats/page.h"
 
 struct sift_trace_format;
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "decode/sampler.h"
+#include "decode/symbols/hits.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_library {

@@ -65,11 +65,12 @@ static int keep_earlier(struct sift_session *session)
 	return 0;
 }
 
-static void tell(struct sift_session *session, const struct sift_bundle *bundle, const char *path)
+static void tell(struct sift_session *session, const char *input, const struct sift_bundle *bundle,
+                 const char *path)
 {
 	struct sift_error advice = { 0 };
 
-	if (path && !strcmp(path, sift_archive_path_of(session->recording->input.name).text))
+	if (path && !strcmp(path, sift_archive_path_of(input).text))
 		sift_error_append(&advice, "keep %s beside the recording", path);
 	else
 		sift_error_append(&advice, "to use it, add --symbol-path %s", path ? path : "ARCHIVE");
@@ -77,7 +78,8 @@ static void tell(struct sift_session *session, const struct sift_bundle *bundle,
 	          sift_plural(bundle->members.len), bundle->written / 1e6, advice.text);
 }
 
-static int pack(struct sift_session *session, struct sift_gathering *gathering)
+static int pack(struct sift_session *session, struct sift_recording *recording,
+                struct sift_gathering *gathering)
 {
 	const char *path = session->file.name;
 	struct sift_writer out =
@@ -86,33 +88,36 @@ static int pack(struct sift_session *session, struct sift_gathering *gathering)
 
 	if (is_adopted < 0 || !sift_gather(gathering))
 		return sift_no_memory(&session->err);
-	rc = sift_bundle_write(gathering->bundle, session->recording, &out, &session->err);
+	rc = sift_bundle_write(gathering->bundle, recording, &out, &session->err);
 	sift_writer_free(&out);
 	if (!rc && session->file.keeps_old && (!is_adopted || gathering->leaves_behind))
 		rc = keep_earlier(session);
 	if (rc < 0 || sift_output_commit(&session->file, &session->err) < 0)
 		return -1;
 	warn_of_missing(session, gathering);
-	if (!sift_arg(&session->args, "quiet"))
-		tell(session, gathering->bundle, path);
+	if (!session->args.common.quiet)
+		tell(session, recording->input.name, gathering->bundle, path);
 	return 0;
 }
 
 static int make(struct sift_session *session, const struct sift_archive_request *request, const char *path)
 {
-	struct sift_symbol_options symbols = request->symbols;
+	struct sift_symbol_options symbols;
+	struct sift_origin *origin;
 	struct sift_bundle bundle = { 0 };
 	struct sift_gathering gathering = { .containers = request->containers,
 		                            .held = request->held,
 		                            .bundle = &bundle };
 	int rc;
 
-	if (open_output(session, path) < 0 || sift_session_open(session, request->recording, false) < 0)
+	if (open_output(session, path) < 0 ||
+	    !(origin = sift_session_origin_for_once(session, request->recording)) ||
+	    sift_origin_open(origin, &session->err) < 0)
 		return -1;
-	symbols.input = &session->recording->input;
-	symbols.reading.reads = sift_session_reads(session);
-	gathering.inventory = sift_inventory_take(session->recording, &symbols, &session->err);
-	rc = gathering.inventory ? pack(session, &gathering) : -1;
+	symbols = origin->symbols;
+	symbols.input = &origin->recording->input;
+	gathering.inventory = sift_inventory_take(origin->recording, &symbols, &session->err);
+	rc = gathering.inventory ? pack(session, origin->recording, &gathering) : -1;
 	sift_bundle_free(&bundle);
 	sift_gathering_free(&gathering);
 	sift_inventory_free(gathering.inventory);

@@ -4,7 +4,7 @@
 #include "decode/symbols/containers.h"
 #include "decode/symbols/inventory.h"
 #include "tools/record/archive/bundle.h"
-#include "tools/record/archive/held.h"
+#include "tools/record/capture/held.h"
 
 /* Starts with the first four members set. What it puts in the bundle borrows from it and the inventory. */
 struct sift_gathering {

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "reader/base/intern.h"
-#include "reader/limits.h"
+#include "reader/base/limits.h"
 #include "tools/record/events/pmu.h"
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
 #include "tools/record/run/run.h"
 
 #define CPUS "/sys/devices/system/cpu"

@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "reader/base/frame.h"
 #include "reader/header/aux_data.h"
-#include "reader/record/frame.h"
 
 static void enter_mapping(struct sift_ledger *ledger, const struct sift_frame *frame)
 {
@@ -59,7 +59,7 @@ static void enter_lineage(struct sift_ledger *ledger, struct sift_cursor body, b
 	thread->lives += is_birth ? 1 : -1;
 }
 
-SIFT_APART void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record)
+void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record)
 {
 	struct sift_frame frame;
 	struct sift_cursor body;

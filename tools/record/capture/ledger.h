@@ -3,8 +3,8 @@
 
 #include "decode/symbols/containers.h"
 #include "reader/base/cursor.h"
-#include "tools/record/archive/held.h"
 #include "tools/record/capture/build_ids.h"
+#include "tools/record/capture/held.h"
 
 struct sift_ledger_thread {
 	int32_t pid, tid;

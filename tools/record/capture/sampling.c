@@ -5,6 +5,7 @@
 
 #include "tools/record/events/option.h"
 #include "tools/record/events/pmu.h"
+#include "tools/record/options.h"
 
 #define DEFAULT_FREQUENCY 4000
 /* The recorder is woken when a quarter of a buffer is full, or this much of a large one. */
@@ -53,12 +54,14 @@ static int add_scheduler_events(struct sift_event_list *list, struct sift_error 
 /* A machine can have a PMU that does not interrupt, so only a trial is sure. A dry run may not make one. */
 static bool can_sample(const struct sift_run *run, const struct sift_event_spec *spec)
 {
+	const struct sift_recorder_options *options = sift_recorder_options(run->session);
+
 	union sift_wide_attr wide = spec->wide;
 	int error;
 
 	wide.attr.sample_period = INT32_MAX;
 	wide.attr.exclude_kernel = true;
-	if (!sift_arg(&run->session->args, "dry-run")) {
+	if (!options->dry_run) {
 		error = sift_attr_try(wide);
 		if (error != EACCES && error != EPERM)
 			return !error;

@@ -5,7 +5,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
+#include "tools/record/options.h"
 
 #define DEFAULT_STACK_SIZE 8192
 #define MOST_STACK_SIZE 65528
@@ -14,53 +15,63 @@
 #define MOST_BUFFER (1024 * SIFT_MIB)
 
 const struct sift_option sift_record_options[] = {
-	{ "event", 'e', "EVENTS",
-	  "what to sample (default cycles, or cpu-clock where there are no counters)" },
-	{ "sched", 0, NULL, "the scheduler's events, on all CPUs" },
-	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)" },
-	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)" },
-	{ "frame-pointers", 'g', NULL, "record stacks, by frame pointers" },
-	{ "call-graph", 0, "HOW", "record stacks by fp[,DEPTH], lbr, or dwarf[,BYTES] (default 8192 bytes)" },
-	{ "branch-any", 'b', NULL, "record the last branches with each sample" },
-	{ "data", 'd', NULL, "record data addresses with each sample" },
-	{ "sample-cpu", 0, NULL, "record the CPU with each sample, even of a command" },
-	{ "switch-events", 0, NULL, "record context switches" },
-	{ "all-cgroups", 0, NULL, "record the cgroup with each sample" },
-	{ "per-thread", 0, NULL, "a buffer for each thread instead of each CPU; follows no new tasks" },
-	{ "clockid", 'k', "CLOCK",
-	  "monotonic (the default), monotonic_raw, boottime, realtime, tai or perf" },
-	{ "mmap-pages", 'm', "PAGES[,AUX]", "the size of each buffer, in pages or with B, K, M or G" },
-	{ "compression-level", 'z', "[LEVEL]", "compress with zstd, at a level from 1 (the default) to 22" },
-	{ "output", 'o', "FILE", "the recording, or - for standard output (default perf.data)" },
+	{ "event", 'e', "EVENTS", "what to sample (default cycles, or cpu-clock where there are no counters)",
+	  SIFT_RECORDER(events) },
+	{ "sched", 0, NULL, "the scheduler's events, on all CPUs", SIFT_RECORDER(sched) },
+	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)", SIFT_RECORDER(freq) },
+	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)",
+	  SIFT_RECORDER(count) },
+	{ "frame-pointers", 'g', NULL, "record stacks, by frame pointers", SIFT_RECORDER(frame_pointers) },
+	{ "call-graph", 0, "HOW", "record stacks by fp[,DEPTH], lbr, or dwarf[,BYTES] (default 8192 bytes)",
+	  SIFT_RECORDER(call_graph) },
+	{ "branch-any", 'b', NULL, "record the last branches with each sample", SIFT_RECORDER(branch_any) },
+	{ "data", 'd', NULL, "record data addresses with each sample", SIFT_RECORDER(data) },
+	{ "sample-cpu", 0, NULL, "record the CPU with each sample, even of a command",
+	  SIFT_RECORDER(sample_cpu) },
+	{ "switch-events", 0, NULL, "record context switches", SIFT_RECORDER(switch_events) },
+	{ "all-cgroups", 0, NULL, "record the cgroup with each sample", SIFT_RECORDER(all_cgroups) },
+	{ "per-thread", 0, NULL, "a buffer for each thread instead of each CPU; follows no new tasks",
+	  SIFT_RECORDER(per_thread) },
+	{ "clockid", 'k', "CLOCK", "monotonic (the default), monotonic_raw, boottime, realtime, tai or perf",
+	  SIFT_RECORDER(clockid) },
+	{ "mmap-pages", 'm', "PAGES[,AUX]", "the size of each buffer, in pages or with B, K, M or G",
+	  SIFT_RECORDER(mmap_pages) },
+	{ "compression-level", 'z', "[LEVEL]", "compress with zstd, at a level from 1 (the default) to 22",
+	  SIFT_RECORDER(compression_level) },
+	{ "output", 'o', "FILE", "the recording, or - for standard output (default perf.data)",
+	  SIFT_COMMON(output) },
 	{ "archive", 0, "[FILE]",
-	  "then pack its symbols, for another machine (default: its name and .symbols.tar)" },
-	{ "no-buildid", 'B', NULL, "record no build ids" },
-	{ "no-buildid-cache", 'N', NULL, "accepted for perf's sake: nothing is ever copied to ~/.debug" },
-	{ "quiet", 'q', NULL, "leave out the closing line" },
-	{ "dry-run", 0, NULL, "show the events' attrs as a table, and open nothing" },
+	  "then pack its symbols, for another machine (default: its name and .symbols.tar)",
+	  SIFT_RECORDER(archive) },
+	{ "no-buildid", 'B', NULL, "record no build ids", SIFT_RECORDER(no_buildid) },
+	{ "no-buildid-cache", 'N', NULL, "accepted for perf's sake: nothing is ever copied to ~/.debug",
+	  SIFT_NOWHERE },
+	{ "quiet", 'q', NULL, "leave out the closing line", SIFT_COMMON(quiet) },
+	{ "dry-run", 0, NULL, "show the events' attrs as a table, and open nothing", SIFT_RECORDER(dry_run) },
 	{ 0 },
 };
 
 static int parse_rate(struct sift_record_settings *settings, struct sift_session *session)
 {
-	const struct sift_args *args = &session->args;
-	const char *frequency = sift_arg(args, "freq");
+	const struct sift_recorder_options *options = sift_recorder_options(session);
+	const char *frequency = options->freq;
 
-	if (frequency && sift_arg(args, "count"))
+	if (frequency && options->count)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "-F and -c both say how often to sample; give only one");
 	if (frequency && !strcmp(frequency, "max"))
 		settings->frequency = sift_kernel_setting("perf_event_max_sample_rate", 0);
-	else if (sift_arg_number(args, "freq", 1, INT32_MAX, &settings->frequency, &session->err) < 0)
+	else if (sift_option_number("freq", options->freq, 1, INT32_MAX, &settings->frequency,
+	                            &session->err) < 0)
 		return -1;
-	return sift_arg_number(args, "count", 1, INT64_MAX, &settings->period, &session->err);
+	return sift_option_number("count", options->count, 1, INT64_MAX, &settings->period, &session->err);
 }
 
-static int parse_call_graph(struct sift_record_settings *settings, const struct sift_args *args,
-                            struct sift_error *err)
+static int parse_call_graph(struct sift_record_settings *settings,
+                            const struct sift_recorder_options *options, struct sift_error *err)
 {
-	const char *given = sift_arg(args, "call-graph");
-	struct sift_text size = sift_text_of(given ? given : sift_arg(args, "frame-pointers") ? "fp" : "no");
+	const char *given = options->call_graph;
+	struct sift_text size = sift_text_of(given ? given : options->frame_pointers ? "fp" : "no");
 	int how = sift_choose("call-graph", sift_text_split(&size, ','), "no fp dwarf lbr", err);
 	uint64_t number;
 
@@ -82,12 +93,12 @@ static int parse_call_graph(struct sift_record_settings *settings, const struct 
 	return 0;
 }
 
-static int parse_clock(struct sift_record_settings *settings, const struct sift_args *args,
+static int parse_clock(struct sift_record_settings *settings, const struct sift_recorder_options *options,
                        struct sift_error *err)
 {
 	static const int clocks[] = { CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_BOOTTIME,
 		                      CLOCK_REALTIME,  CLOCK_TAI,           SIFT_PERF_CLOCK };
-	const char *given = sift_arg(args, "clockid");
+	const char *given = options->clockid;
 	struct sift_text name = sift_text_of(given ? given : "");
 	int choice = 0;
 
@@ -125,10 +136,10 @@ static bool parse_size(struct sift_text text, size_t *size)
 	return true;
 }
 
-static int parse_buffers(struct sift_record_settings *settings, const struct sift_args *args,
+static int parse_buffers(struct sift_record_settings *settings, const struct sift_recorder_options *options,
                          struct sift_error *err)
 {
-	const char *given = sift_arg(args, "mmap-pages");
+	const char *given = options->mmap_pages;
 	struct sift_text aux = sift_text_of(given ? given : ""), data = sift_text_split(&aux, ',');
 
 	settings->buffer_is_default = !data.len;
@@ -145,22 +156,22 @@ static int parse_buffers(struct sift_record_settings *settings, const struct sif
 
 int sift_record_settings_parse(struct sift_record_settings *settings, struct sift_session *session)
 {
-	const struct sift_args *args = &session->args;
-	const char *level = sift_arg(args, "compression-level");
+	const struct sift_recorder_options *options = sift_recorder_options(session);
+	const char *level = options->compression_level;
 	struct sift_error *err = &session->err;
 
-	settings->branches = sift_arg(args, "branch-any");
-	settings->addresses = sift_arg(args, "data");
-	settings->sample_cpu = sift_arg(args, "sample-cpu");
-	settings->switch_events = sift_arg(args, "switch-events");
-	settings->all_cgroups = sift_arg(args, "all-cgroups");
-	settings->scheduler |= !!sift_arg(args, "sched");
-	settings->build_ids = !sift_arg(args, "no-buildid");
+	settings->branches = options->branch_any;
+	settings->addresses = options->data;
+	settings->sample_cpu = options->sample_cpu;
+	settings->switch_events = options->switch_events;
+	settings->all_cgroups = options->all_cgroups;
+	settings->scheduler |= options->sched;
+	settings->build_ids = !options->no_buildid;
 	settings->level = !!level;
-	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, args, err) < 0 ||
-	    parse_clock(settings, args, err) < 0 || parse_buffers(settings, args, err) < 0)
+	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, options, err) < 0 ||
+	    parse_clock(settings, options, err) < 0 || parse_buffers(settings, options, err) < 0)
 		return -1;
-	return level && *level ? sift_arg_number(args, "compression-level", 0, ZSTD_maxCLevel(),
-	                                         &settings->level, err)
+	return level && *level ? sift_option_number("compression-level", options->compression_level, 0,
+	                                            ZSTD_maxCLevel(), &settings->level, err)
 	                       : 0;
 }

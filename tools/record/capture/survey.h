@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "tools/record/archive/held.h"
 #include "tools/record/capture/build_ids.h"
-#include "tools/record/probe.h"
+#include "tools/record/capture/held.h"
+#include "tools/record/host/probe.h"
 
 /* Starts with the first three. */
 struct sift_survey {

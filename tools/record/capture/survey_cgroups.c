@@ -5,7 +5,7 @@
 
 #include "reader/base/cursor.h"
 #include "tools/record/capture/survey.h"
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
 
 /* The hierarchy that has the perf_event controller, which is the unified one unless an older one took it. */
 static struct sift_text find_hierarchy(struct sift_probe *probe)

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "tools/record/capture/survey.h"
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
 
 /* /proc makes the names of kernel threads longer than the kernel's records and tracepoints have them. */
 #define MOST_IN_COMM 15

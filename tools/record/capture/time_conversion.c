@@ -1,6 +1,6 @@
 #include "tools/record/capture/time_conversion.h"
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 
 struct sift_time_conversion sift_time_conversion_read(const volatile struct perf_event_mmap_page *page)
 {

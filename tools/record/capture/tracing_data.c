@@ -4,7 +4,7 @@
 
 #include "reader/base/cursor.h"
 #include "tools/record/capture/features.h"
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
 
 #define OWN_SYSTEM "ftrace"
 

@@ -3,29 +3,12 @@
 
 static int run(struct sift_session *session)
 {
-	const struct sift_args *args = &session->args;
-	const char *input = sift_arg(args, "input");
 	struct sift_containers containers = { 0 };
-	struct sift_archive_request request = {
-		.recording = input ? input : "perf.data",
-		.output = sift_arg(args, "output"),
-		.symbols = { .symfs = sift_arg(args, "symfs"),
-		             .kallsyms = sift_arg(args, "kallsyms"),
-		             .vmlinux = sift_arg(args, "vmlinux") },
-		.containers = &containers,
-	};
-	SIFT_VEC(const char *) paths = { 0 };
-	int rc = 0;
+	struct sift_archive_request request = { sift_session_input(session), session->args.common.output,
+		                                .containers = &containers };
+	int rc = sift_archive_make(session, &request);
 
-	sift_vec_each(arg, &args->given)
-		if (!strcmp(arg->option->name, "symbol-path") && !sift_vec_push(&paths, arg->value))
-			rc = sift_no_memory(&session->err);
-	request.symbols.paths = paths.at;
-	request.symbols.path_count = paths.len;
-	if (!rc)
-		rc = sift_archive_make(session, &request);
 	sift_containers_free(&containers);
-	sift_vec_free(&paths);
 	return rc;
 }
 
@@ -35,11 +18,15 @@ const struct sift_command sift_archive_command = {
 	.example = "-i perf.data -o symbols.tar",
 	.options = { SIFT_OPTIONS({ "output", 'o', "FILE",
 	                            "the archive, or - for standard output (default: the recording's name "
-	                            "and " SIFT_ARCHIVE_SUFFIX ")" },
-	                          { "symbol-path", 0, "PATH", "look here too; may be repeated" },
-	                          { "symfs", 0, "FOLDER", "look for the recorded paths under this root" },
-	                          { "kallsyms", 0, "FILE", "pack this copy of /proc/kallsyms" },
-	                          { "vmlinux", 'k', "FILE", "pack this kernel" }),
+	                            "and " SIFT_ARCHIVE_SUFFIX ")",
+	                            SIFT_COMMON(output) },
+	                          { "symbol-path", 0, "PATH", "look here too; may be repeated",
+	                            SIFT_COMMON(symbol_paths) },
+	                          { "symfs", 0, "FOLDER", "look for the recorded paths under this root",
+	                            SIFT_COMMON(symfs) },
+	                          { "kallsyms", 0, "FILE", "pack this copy of /proc/kallsyms",
+	                            SIFT_COMMON(kallsyms) },
+	                          { "vmlinux", 'k', "FILE", "pack this kernel", SIFT_COMMON(vmlinux) }),
 	             sift_input_options },
 	.owns_output = true,
 	.run = run,

@@ -1,5 +1,5 @@
 /* `list`: this machine's events. */
-#include "tools/record/events/catalog.h"
+#include "tools/record/commands/catalog.h"
 #include "tools/session.h"
 
 /* Returns 0, 1 if some are left out, or -1. */

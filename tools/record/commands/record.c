@@ -1,12 +1,13 @@
 /* `record` and `sched record`. */
-#include "tools/record/capture/recorder.h"
 #include "tools/record/events/table.h"
+#include "tools/record/options.h"
+#include "tools/record/recorder/recorder.h"
 
 #define SHARED                                                                                     \
 	.operands = "[[--] COMMAND...]", .runs_workload = true, .owns_output = true,               \
 	.options = { sift_record_options, sift_run_options, sift_off_cpu_options, sift_pt_options, \
 		     sift_table_options },                                                         \
-	.tables = { &sift_attrs_table }
+	.options_size = sizeof(struct sift_recorder_options), .tables = { &sift_attrs_table }
 
 static int run(struct sift_session *session)
 {

@@ -4,6 +4,7 @@
 
 #include "tools/record/events/option.h"
 #include "tools/record/events/pt_terms.h"
+#include "tools/record/options.h"
 #include "tools/record/run/run.h"
 #include "tools/record/stat/summary.h"
 
@@ -78,7 +79,7 @@ static int read_counters(struct sift_run *run, struct sift_counts *counts)
 	if (sift_counts_start(counts, &run->events, &run->session->err) < 0)
 		return -1;
 	sift_vec_each(counter, &run->counters.open) {
-		struct sift_reading reading;
+		struct sift_counter_reading reading;
 		bool known;
 
 		if (counter->fd < 0)
@@ -100,10 +101,11 @@ static int read_counters(struct sift_run *run, struct sift_counts *counts)
 
 static void warn_of_gaps(const struct sift_run *run, const struct sift_counts *counts)
 {
+	const struct sift_recorder_options *options = sift_recorder_options(run->session);
 	struct sift_session *session = run->session;
 
 	sift_vec_each(row, &counts->rows) {
-		if (row->status == SIFT_COUNT_UNSUPPORTED && sift_arg(&session->args, "event"))
+		if (row->status == SIFT_COUNT_UNSUPPORTED && options->events.all.len)
 			sift_warn(&session->console,
 			          "this machine cannot count %s%s; `perfsift list` shows its events",
 			          row->spec->name, row->spec->is_member ? " in its group" : "");
@@ -165,9 +167,11 @@ const struct sift_command sift_stat_command = {
 	.operands = "[[--] COMMAND...]",
 	.example = "-e cycles,instructions,page-faults make",
 	.options = { SIFT_OPTIONS({ "event", 'e', "EVENTS",
-	                            "what to count; `perfsift list` shows what there is" }),
+	                            "what to count; `perfsift list` shows what there is",
+	                            SIFT_RECORDER(events) }),
 	             sift_run_options, sift_table_options },
 	.tables = { &sift_counts_table, &sift_count_times_table },
 	.runs_workload = true,
+	.options_size = sizeof(struct sift_recorder_options),
 	.run = run_stat,
 };

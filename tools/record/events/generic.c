@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "reader/base/text.h"
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
 
 /* clang-format off */
 #define HARDWARE(config, name, synonym, doc) { name, synonym, doc, PERF_TYPE_HARDWARE, config }

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "tools/record/options.h"
+
 /* How much of a long text is shown, and how much of that is before the fault. */
 #define WIDTH 100
 #define LEAD 60
@@ -26,12 +28,11 @@ static void point_at(struct sift_console *console, const char *text, struct sift
 
 int sift_events_from_options(struct sift_event_list *list, struct sift_session *session)
 {
-	sift_vec_each(arg, &session->args.given) {
-		if (strcmp(arg->option->name, "event") != 0 ||
-		    sift_events_parse(list, arg->value, &session->err) == 0)
+	sift_vec_each(text, &sift_recorder_options(session)->events.all) {
+		if (sift_events_parse(list, *text, &session->err) == 0)
 			continue;
 		if (list->culprit.at && session->err.code != SIFT_NO_MEMORY)
-			point_at(&session->console, arg->value, list->culprit);
+			point_at(&session->console, *text, list->culprit);
 		return -1;
 	}
 	return 0;

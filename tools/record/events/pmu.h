@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/record/events/events.h"
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
 
 #define SIFT_PT_PMU "intel_pt"
 #define SIFT_CONFIGS 4

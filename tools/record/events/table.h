@@ -1,7 +1,7 @@
 /* The attrs of a list of events as a table, for `record --dry-run`. */
 #pragma once
 
-#include "export/table.h"
+#include "decode/pass/table.h"
 #include "tools/record/events/events.h"
 
 extern const struct sift_table sift_attrs_table;

@@ -8,7 +8,7 @@
 
 #include "reader/base/nearest.h"
 #include "reader/base/text.h"
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
 
 static int refuse(const char *root, struct sift_error *err)
 {

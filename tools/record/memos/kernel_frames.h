@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reader/base/map.h"
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
 
 struct sift_kernel_function {
 	uint64_t address, name_hash;

@@ -1,7 +1,7 @@
 #include "tools/record/offcpu/samples.h"
 
-#include "reader/abi.h"
-#include "tools/record/probe.h"
+#include "reader/base/abi.h"
+#include "tools/record/host/probe.h"
 
 /* @line_end is what follows the address in a line of kallsyms. 0 if there is none such. */
 static uint64_t address_before(struct sift_text symbols, const char *line_end)

@@ -5,7 +5,7 @@
 #define HAS_TSC 1
 #endif
 
-#include "reader/abi.h"
+#include "reader/base/abi.h"
 #include "reader/header/aux_data.h"
 #include "tools/record/events/pmu.h"
 

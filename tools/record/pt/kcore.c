@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "reader/base/file.h"
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
 
 #define PAGE UINT64_C(4096)
 #define CHUNK (64 * SIFT_KIB)

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "tools/record/events/pt_terms.h"
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
+#include "tools/record/options.h"
 
 #define USUAL_RING (4 * SIFT_MIB)
 #define CONSTRAINED_RING (128 * SIFT_KIB)
@@ -16,10 +17,12 @@
 const struct sift_option sift_pt_options[] = {
 	{ "snapshot", 'S', "[OPTS]",
 	  "intel_pt: keep only the newest trace at each SIGUSR2; OPTS is e, to do so at exit too, and a "
-	  "size" },
-	{ "aux-sample", 0, "[SIZE]",
-	  "intel_pt: keep only its last bytes, in each sample of its group (4096)" },
-	{ "kcore", 0, NULL, "make the recording a folder that holds the kernel's code too" },
+	  "size",
+	  SIFT_RECORDER(snapshot) },
+	{ "aux-sample", 0, "[SIZE]", "intel_pt: keep only its last bytes, in each sample of its group (4096)",
+	  SIFT_RECORDER(aux_sample) },
+	{ "kcore", 0, NULL, "make the recording a folder that holds the kernel's code too",
+	  SIFT_RECORDER(kcore) },
 	{ 0 },
 };
 
@@ -173,7 +176,8 @@ static int plan_snapshots(struct sift_pt_plan *plan, const struct sift_event_spe
 static int plan_samples(struct sift_pt_plan *plan, struct sift_event_spec *trace,
                         struct sift_session *session)
 {
-	const char *given = sift_arg(&session->args, "aux-sample");
+	const struct sift_recorder_options *options = sift_recorder_options(session);
+	const char *given = options->aux_sample;
 	size_t size = given ? USUAL_SAMPLE : 0, least = SIZE_MAX, most = 0;
 
 	if (given && take_size(session, "aux-sample", given, SIFT_MOST_AUX_SAMPLE, &size) < 0)
@@ -235,13 +239,14 @@ static void fix_attr(struct sift_event_list *list, struct sift_event_spec *trace
 
 int sift_pt_plan_make(struct sift_pt_plan *plan, struct sift_event_list *list, struct sift_session *session)
 {
-	const char *snapshot = sift_arg(&session->args, "snapshot");
+	const struct sift_recorder_options *options = sift_recorder_options(session);
+	const char *snapshot = options->snapshot;
 	struct sift_error *err = &session->err;
 	struct sift_event_spec *trace;
 
 	if (find_trace(list, &trace, err) < 0 || gather(list, trace, err) < 0)
 		return -1;
-	if (!trace && (snapshot || sift_arg(&session->args, "aux-sample")))
+	if (!trace && (snapshot || options->aux_sample))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a trace; add -e intel_pt//u",
 		                 snapshot ? "snapshot" : "aux-sample");
 	if (!trace)

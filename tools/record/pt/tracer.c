@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "tools/record/options.h"
 #include "tools/record/run/refusal.h"
 
 /* The trace is the first event of the list. */
@@ -50,13 +51,14 @@ static int plan_sideband(struct sift_tracer *tracer, struct sift_run *run)
 int sift_tracer_plan(struct sift_tracer *tracer, struct sift_run *run, struct sift_record_settings *settings)
 {
 	struct sift_session *session = run->session;
+	const struct sift_recorder_options *options = sift_recorder_options(session);
 
 	tracer->plan.ring_size = settings->aux_size;
 	if (sift_pt_plan_make(&tracer->plan, &run->events, session) < 0)
 		return -1;
 	if (!tracer->plan.mode)
 		return 0;
-	if (sift_arg(&session->args, "clockid") && settings->clock != SIFT_PERF_CLOCK)
+	if (options->clockid && settings->clock != SIFT_PERF_CLOCK)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "a trace's time can be turned only into perf's own clock; leave out -k");
 	if (!tracer->plan.is_timed && !run->target.per_thread)

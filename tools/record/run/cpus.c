@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reader/limits.h"
-#include "tools/record/events/files.h"
-#include "tools/record/probe.h"
+#include "reader/base/limits.h"
+#include "tools/record/host/files.h"
+#include "tools/record/host/probe.h"
 
 static bool add_range(sift_cpu_list *cpus, int64_t first, int64_t last)
 {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "tools/cli/times.h"
+#include "tools/record/options.h"
 #include "tools/record/run/attach.h"
 
 /* How often to see whether tasks that are not our children have exited. */
@@ -23,19 +24,23 @@ enum {
 };
 
 const struct sift_option sift_run_options[] = {
-	{ "all-cpus", 'a', NULL, "all that runs on any CPU (the default without a command)" },
-	{ "cpu", 'C', "LIST", "all that runs on these CPUs, such as 0,2-3" },
-	{ "pid", 'p', "LIST", "these processes, and the tasks that they start" },
-	{ "tid", 't', "LIST", "these threads" },
-	{ "no-inherit", 'i', NULL, "not the threads and processes that are started meanwhile" },
-	{ "delay", 'D', "MS", "leave out the first MS milliseconds; a unit may be given, as in 2s" },
-	{ "initial-delay", 0, "MS", NULL },
+	{ "all-cpus", 'a', NULL, "all that runs on any CPU (the default without a command)",
+	  SIFT_RECORDER(all_cpus) },
+	{ "cpu", 'C', "LIST", "all that runs on these CPUs, such as 0,2-3", SIFT_COMMON(cpus) },
+	{ "pid", 'p', "LIST", "these processes, and the tasks that they start", SIFT_COMMON(pids) },
+	{ "tid", 't', "LIST", "these threads", SIFT_COMMON(tids) },
+	{ "no-inherit", 'i', NULL, "not the threads and processes that are started meanwhile",
+	  SIFT_RECORDER(no_inherit) },
+	{ "delay", 'D', "MS", "leave out the first MS milliseconds; a unit may be given, as in 2s",
+	  SIFT_RECORDER(delay) },
+	{ "initial-delay", 0, "MS", NULL, SIFT_NOWHERE },
 	{ 0 },
 };
 
 int sift_run_plan(struct sift_run *run)
 {
-	const char *delay = sift_arg(&run->session->args, "delay");
+	const struct sift_recorder_options *options = sift_recorder_options(run->session);
+	const char *delay = options->delay;
 
 	if (delay && (!sift_parse_duration(sift_text_of(delay), SIFT_MS, &run->delay_ns) ||
 	              run->delay_ns > LONGEST_DELAY_NS))

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "tools/record/events/files.h"
+#include "tools/record/host/files.h"
+#include "tools/record/options.h"
 
 /*
  * A virtual machine may list hundreds of CPUs that could be plugged in, and every new task gets a copy of
@@ -103,11 +104,12 @@ static void sort_threads(struct sift_target *target)
 /* Where options contradict each other, the same ones win as in perf. */
 static void choose_kind(struct sift_target *target, struct sift_session *session)
 {
+	const struct sift_recorder_options *options = sift_recorder_options(session);
 	const struct sift_filter *named = &session->filter;
-	bool wants_cpus = named->cpus.len || sift_arg(&session->args, "all-cpus");
-	bool has_command = session->args.operands.len || sift_arg(&session->args, "dry-run");
+	bool wants_cpus = named->cpus.len || options->all_cpus;
+	bool has_command = session->args.operands.len || options->dry_run;
 
-	target->per_thread = sift_arg(&session->args, "per-thread");
+	target->per_thread = options->per_thread;
 	if (named->pids.len || named->tids.len) {
 		target->kind = named->pids.len ? SIFT_TARGET_PROCESSES : SIFT_TARGET_THREADS;
 		if (wants_cpus)
@@ -119,8 +121,7 @@ static void choose_kind(struct sift_target *target, struct sift_session *session
 			          "--per-thread is ignored, since -a and -C measure whole CPUs");
 		target->per_thread = false;
 	}
-	target->inherits = target->kind != SIFT_TARGET_THREADS && !target->per_thread &&
-	                   !sift_arg(&session->args, "no-inherit");
+	target->inherits = target->kind != SIFT_TARGET_THREADS && !target->per_thread && !options->no_inherit;
 }
 
 int sift_target_choose(struct sift_target *target, struct sift_session *session)

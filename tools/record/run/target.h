@@ -1,7 +1,7 @@
 /* What is measured: some threads wherever they run, or all that runs on some CPUs. */
 #pragma once
 
-#include "tools/record/probe.h"
+#include "tools/record/host/probe.h"
 #include "tools/record/run/cpus.h"
 #include "tools/session.h"
 

@@ -55,7 +55,7 @@ int sift_counts_start(struct sift_counts *counts, const struct sift_event_list *
 }
 
 /* Each counter is scaled by itself, since a busy CPU says nothing about an idle one. */
-void sift_counts_add(struct sift_counts *counts, size_t event, const struct sift_reading *reading)
+void sift_counts_add(struct sift_counts *counts, size_t event, const struct sift_counter_reading *reading)
 {
 	struct sift_count *row = &counts->rows.at[counts->row_of_event.at[event]];
 

@@ -1,11 +1,11 @@
 /* Sums what counters read, and estimates what they missed while the kernel shared the hardware among them. */
 #pragma once
 
-#include "export/table.h"
+#include "decode/pass/table.h"
 #include "tools/record/events/events.h"
 
 /* As read() gives it. */
-struct sift_reading {
+struct sift_counter_reading {
 	uint64_t value, enabled_ns, running_ns;
 };
 
@@ -23,7 +23,7 @@ struct sift_count {
 	enum sift_count_status status;
 	uint64_t count; /* known from SIFT_COUNT_PARTIAL up */
 
-	struct sift_reading sum;
+	struct sift_counter_reading sum;
 	long double estimate;  /* for the counters that ran at all */
 	uint64_t estimated_ns; /* for which those were enabled */
 	bool has_counter, has_failed;
@@ -46,7 +46,7 @@ extern const struct sift_table sift_counts_table, sift_count_times_table;
 
 int sift_counts_start(struct sift_counts *counts, const struct sift_event_list *list, struct sift_error *err);
 /* One counter of the list's @event. @reading is NULL if it has nothing to tell. */
-void sift_counts_add(struct sift_counts *counts, size_t event, const struct sift_reading *reading);
+void sift_counts_add(struct sift_counts *counts, size_t event, const struct sift_counter_reading *reading);
 /* Sets each row's status and count. @of_tasks says that the counters followed tasks from CPU to CPU. */
 void sift_counts_settle(struct sift_counts *counts, bool of_tasks);
 void sift_counts_free(struct sift_counts *counts);

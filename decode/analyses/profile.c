@@ -1,0 +1,216 @@
+#include "decode/analyses/profile.h"
+
+#include <math.h>
+
+/* clang-format off */
+#define RANK SIFT_COLUMN("rank", UINT, "the entry's place among those of its event, from 1")
+#define CONTEXT_COLUMNS \
+	SIFT_COLUMN("comm", TEXT, "the task's name"), \
+	COLUMN_PID(), \
+	COLUMN_TID(), \
+	COLUMN_CPU(), \
+	SIFT_COLUMN("cgroup", TEXT, "the cgroup's path")
+#define SITE_COLUMNS(suffix) \
+	SIFT_COLUMN("dso" suffix, TEXT, "the binary's file name"), \
+	SIFT_COLUMN("sym" suffix, TEXT, "the function"), \
+	SIFT_COLUMN("addr" suffix, HEX, "where the function is unknown, the address in the binary"), \
+	SIFT_COLUMN("srcline" suffix, TEXT, "the source file and line")
+#define WEIGHT_COLUMNS(prefix, what) \
+	SIFT_COLUMN(prefix "percent", REAL, "the share of the event's period " what), \
+	SIFT_COLUMN(prefix "period", UINT, "that period"), \
+	SIFT_COLUMN(prefix "samples", UINT, "those samples")
+#define INLINED SIFT_COLUMN("inlined", BOOL, "whether the function was inlined")
+
+const struct sift_table sift_profile_table = {
+	"profile", "the samples that agree in the sort keys",
+	SIFT_COLUMNS(
+		COLUMN_EVENT(),
+		RANK,
+		WEIGHT_COLUMNS("", "that was spent in the entry itself"),
+		WEIGHT_COLUMNS("children_", "with the entry anywhere on the stack"),
+		CONTEXT_COLUMNS,
+		SITE_COLUMNS(""),
+		INLINED),
+};
+
+const struct sift_table sift_branch_profile_table = {
+	"branches", "the sampled branches that agree in the sort keys",
+	SIFT_COLUMNS(
+		COLUMN_EVENT(),
+		RANK,
+		WEIGHT_COLUMNS("", "where each branch counts 1"),
+		CONTEXT_COLUMNS,
+		SITE_COLUMNS("_from"),
+		SITE_COLUMNS("_to"),
+		SIFT_COLUMN("mispredicted", BOOL, "whether they were mispredicted"),
+		SIFT_COLUMN("cycles", UINT, "the cycles since the branch before")),
+};
+
+const struct sift_table sift_call_tree_table = {
+	"tree", "a node of an entry's call tree; its descendants follow it",
+	SIFT_COLUMNS(
+		COLUMN_EVENT(),
+		RANK,
+		SIFT_COLUMN("depth", UINT, "0 for a root"),
+		WEIGHT_COLUMNS("", "that passes through the node"),
+		SITE_COLUMNS(""),
+		INLINED),
+};
+
+const struct sift_table sift_diff_table = {
+	"diff", "an entry of a recording, beside the same entry of the baseline",
+	SIFT_COLUMNS(
+		COLUMN_EVENT(),
+		SIFT_COLUMN("file", TEXT, "the recording that is compared with the baseline"),
+		WEIGHT_COLUMNS("baseline_", "in the baseline"),
+		WEIGHT_COLUMNS("", "in that recording"),
+		SIFT_COLUMN("delta", REAL, "percent less baseline_percent"),
+		SIFT_COLUMN("ratio", REAL, "period over baseline_period"),
+		SIFT_COLUMN("wdiff", REAL, "period times W2, less baseline_period times W1; the weights are 1 unless given"),
+		CONTEXT_COLUMNS,
+		SITE_COLUMNS("")),
+};
+
+#define CONTEXT(label) \
+	sift_string((label).comm ? (label).comm : (label).tid >= 0 ? (label).thread_name : (label).process_name), \
+	sift_id((label).pid), sift_id((label).tid), sift_id((label).cpu), sift_string((label).cgroup)
+#define SITE(site) \
+	sift_string((site).dso), sift_string((site).sym), sift_if((site).nameless, sift_hex((site).addr)), \
+	sift_string((site).srcline)
+#define WEIGHT(known, percent, weight) \
+	sift_if(known, sift_real(percent)), sift_if(known, sift_uint((weight).period)), \
+	sift_if(known, sift_uint((weight).samples))
+#define SHARE(known, weight) WEIGHT(known, sift_profile_percent(profile, entry, (weight).period), weight)
+/* clang-format on */
+
+int sift_profile_put(struct sift_sink *sink, const struct sift_profile *profile,
+                     const struct sift_entry *entry, uint64_t rank, struct sift_error *err)
+{
+	struct sift_label label = sift_label_of(entry);
+
+	if (profile->of_branches)
+		return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank),
+		                SHARE(true, entry->self), CONTEXT(label), SITE(label.site),
+		                SITE(label.target),
+		                sift_if(label.mispredicted >= 0, sift_bool(label.mispredicted)),
+		                sift_if(label.cycles >= 0, sift_uint(label.cycles)));
+	return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank), SHARE(true, entry->self),
+	                SHARE(profile->children, entry->children), CONTEXT(label), SITE(label.site),
+	                sift_if(label.site.sym, sift_bool(label.site.inlined)));
+}
+
+int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profile,
+                       const struct sift_entry *entry, uint64_t rank, const struct sift_call_tree *tree,
+                       struct sift_error *err)
+{
+	sift_vec_each(node, &tree->nodes) {
+		struct sift_site_label site = sift_label_function(node->function);
+
+		if (SIFT_ROW(sink, err, sift_string(entry->context->attr->name), sift_uint(rank),
+		             sift_uint(node->depth), SHARE(true, node->weight), SITE(site),
+		             sift_if(site.sym, sift_bool(site.inlined))) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static struct sift_value change(const struct sift_comparison *comparison, enum sift_compute compute,
+                                const struct sift_compared *row, size_t index)
+{
+	double value = sift_compared_change(comparison, compute, row, index);
+
+	return sift_if(!isnan(value), sift_real(value));
+}
+
+int sift_diff_put(struct sift_sink *sink, const struct sift_comparison *comparison,
+                  const struct sift_compared *row, size_t index, const char *file, struct sift_error *err)
+{
+	double before = sift_compared_percent(row, 0), after = sift_compared_percent(row, index);
+
+	return SIFT_ROW(
+		sink, err, sift_string(row->label.event), sift_string(file),
+		WEIGHT(!isnan(before), before, row->weights[0]),
+		WEIGHT(!isnan(after), after, row->weights[index]), change(comparison, SIFT_DELTA, row, index),
+		change(comparison, SIFT_RATIO, row, index), change(comparison, SIFT_WDIFF, row, index),
+		CONTEXT(row->label), SITE(row->label.site));
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	struct sift_profile *profile = state;
+
+	if (sift_pass_use_symbols(pass) < 0)
+		return -1;
+	pass->stack.has_transient_locations = true;
+	profile->stack = &pass->stack;
+	profile->tasks = &pass->tasks;
+	profile->sites.resolver = pass->stack.resolver;
+	profile->keys = 1 << SIFT_KEY_COMM | 1 << SIFT_KEY_DSO | 1 << SIFT_KEY_SYM;
+	sift_vec_each(attr, &pass->header->attrs)
+		profile->children |= sift_attr_has_stacks(*attr);
+	return 0;
+}
+
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	return sift_pass_locate(pass, SIFT_TRANSIENT) < 0 ? -1 : sift_profile_add(state, hit, pass->err);
+}
+
+static int finish(void *state, struct sift_pass *pass)
+{
+	return sift_profile_finish(state, pass->err);
+}
+
+static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
+{
+	const struct sift_profile *profile = state;
+	const struct sift_attr *attr = NULL;
+	uint64_t rank = 0;
+
+	sift_vec_each(entry, &profile->entries) {
+		rank = (*entry)->context->attr == attr ? rank + 1 : 1;
+		attr = (*entry)->context->attr;
+		if (sift_profile_put(sink, profile, *entry, rank, pass->err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void review(const void *state SIFT_UNUSED, struct sift_pass *pass)
+{
+	if (sift_pass_met_samples(pass) && !sift_pass_samples(pass))
+		sift_pass_warn_of_no_samples(pass);
+}
+
+static void free_state(void *state)
+{
+	sift_profile_free(state);
+}
+
+const struct sift_analysis sift_profile_analysis = {
+	.size = sizeof(struct sift_profile),
+	SIFT_TABLES(&sift_profile_table),
+	.runs_alone = true,
+	.start = start,
+	.take_sample = take_sample,
+	.finish = finish,
+	.put = put,
+	.review = review,
+	.free = free_state,
+};
+
+int sift_require_samples(const struct sift_pass *pass)
+{
+	if (sift_pass_met_samples(pass))
+		return 0;
+	sift_error_set(pass->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",
+	               pass->header->name);
+	sift_header_list_events(pass->header, pass->err);
+	if (pass->header->aux.present)
+		sift_error_append(pass->err, "); script, report and flamegraph make some of an Intel PT "
+		                             "trace, with --itrace=i100i");
+	else
+		sift_error_append(pass->err,
+		                  "); record a busier or a longer run, as with `perfsift record -g COMMAND`");
+	return -1;
+}

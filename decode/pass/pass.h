@@ -1,0 +1,148 @@
+/*
+ * A pass is one reading of one recording. It owns the tasks, the symbols, the stacks, any restart and the
+ *loop over the events, and feeds the analyses that were added to it.
+ *
+ *	struct sift_pass pass = { origin, err };
+ *
+ *	sift_pass_add(&pass, &sift_latency_analysis, &options);
+ *	rc = sift_pass_run(&pass);
+ *	if (!rc)
+ *		show(sift_pass_state(&pass, &sift_latency_analysis));
+ *	return sift_pass_close(&pass, rc);
+ *
+ * Calls that return an int give 0, or -1 with `err` set, unless they say otherwise.
+ */
+#pragma once
+
+#include "decode/pass/analysis.h"
+#include "decode/pass/origin.h"
+#include "decode/pass/sampler.h"
+#include "decode/profile/paths.h"
+
+#define SIFT_MOST_ANALYSES 48
+#define SIFT_TO_THE_END UINT64_MAX
+
+struct sift_stage {
+	const struct sift_analysis *analysis;
+	const void *options;
+	void *state;
+	bool is_started;
+	struct sift_binder binder;
+};
+
+/* Those that take one kind of input, in the order in which they are fed. It ends with NULL. */
+typedef struct sift_stage *sift_takers[SIFT_MOST_ANALYSES + 1];
+
+/* How a hardware trace is being decoded. */
+struct sift_decoded_trace {
+	const struct sift_pt_config *config;
+	const struct sift_itrace *itrace;
+	size_t recorded_events; /* those that it makes samples of follow them in the header */
+};
+
+/* Set the members before the first blank line, and leave the rest zero. */
+struct sift_pass {
+	struct sift_origin *origin;
+	struct sift_error *err;
+	/* An analysis that the recording does not suit is left out, rather than failing the pass; */
+	bool leaves_out;
+	bool explains;      /* and warnings say why a table is empty, or has only a part */
+	bool wants_symbols; /* in the columns that need them */
+	bool ignores_trace; /* even if the origin decodes it */
+
+	/* From the start on. */
+	struct sift_recording *recording;
+	const struct sift_header *header;
+	const struct sift_filter *filter;
+	struct sift_tasks tasks;
+	struct sift_stack stack; /* with the resolver, after sift_pass_use_symbols() */
+	struct sift_paths paths;
+	const struct sift_decoded_trace *trace; /* NULL if none is */
+	bool ended;
+
+	/* The engine's own. */
+	struct sift_sampler sampler;
+	struct sift_decoded_trace decoded;
+	struct sift_location transient;
+	struct sift_stage stages[SIFT_MOST_ANALYSES];
+	size_t stage_count;
+	sift_takers of_events, of_samples, of_errors, of_items;
+	SIFT_VEC(struct sift_sink *) sinks;
+};
+
+/* Before the start. */
+
+/* Adds what @analysis needs too. To give options to one of those, add it yourself. They must outlive the
+ * pass. */
+void sift_pass_add(struct sift_pass *pass, const struct sift_analysis *analysis, const void *options);
+/* @sink gets the rows of its table, which must be one of an analysis that is added. */
+int sift_pass_connect(struct sift_pass *pass, struct sift_sink *sink);
+
+/* Reads the whole recording. */
+int sift_pass_run(struct sift_pass *pass);
+/* Or, for a caller that wants results bit by bit. Such a pass is never restarted. */
+int sift_pass_start(struct sift_pass *pass);
+/* Feeds so many more events and samples. Returns 1; 0 once the pass has ended; or -1. */
+int sift_pass_advance(struct sift_pass *pass, uint64_t steps);
+/* What @column is sure not to fall below in the rows still to come; 0 if nothing is known. It is not quick.
+ */
+uint64_t sift_pass_floor(const struct sift_pass *pass, const struct sift_column *column);
+
+/* NULL if the analysis was left out. */
+void *sift_pass_state(const struct sift_pass *pass, const struct sift_analysis *analysis);
+/* After the end: puts the rows of @sink's table, which is not long. A @sink of NULL stands for a failure. */
+int sift_pass_put(struct sift_pass *pass, struct sift_sink *sink);
+
+/* If @rc is 0, warns of what the results lack. Then frees all, and returns @rc. */
+int sift_pass_close(struct sift_pass *pass, int rc);
+/* Frees all without a word, as after a pass that only prepared for another. */
+void sift_pass_free(struct sift_pass *pass);
+
+/* For analyses. */
+
+/* NULL if the rows of @table are not wanted. */
+struct sift_sink *sift_pass_sink(const struct sift_pass *pass, const struct sift_table *table);
+/* Call it from start(). No binary is read until an address is looked up. */
+int sift_pass_use_symbols(struct sift_pass *pass);
+
+enum sift_lifetime {
+	SIFT_LASTING,
+	SIFT_TRANSIENT, /* until the next sample. That saves memory, as most addresses are seen only once. */
+};
+
+/* Call it from take_sample(): sets the hit's location. */
+int sift_pass_locate(struct sift_pass *pass, enum sift_lifetime lifetime);
+/* Reads the sample that take_event() has been given, with any stacks that a hardware trace adds to it. */
+int sift_pass_read_hit(struct sift_pass *pass, struct sift_hit *hit);
+
+/* Whether @task passes the filter now. If so, `tasks` will have it, even if it is called otherwise by the
+ * end. */
+static inline bool sift_pass_selects(struct sift_pass *pass, const struct sift_task *task)
+{
+	if (!sift_filter_task(pass->filter, task))
+		return false;
+	pass->tasks.all.at[task->index]->selected = true;
+	return true;
+}
+
+/* How many samples have passed the filter, if any analysis takes them. */
+static inline uint64_t sift_pass_samples(const struct sift_pass *pass)
+{
+	return pass->sampler.selected;
+}
+
+/* After the end: whether the recording has samples at all, recorded or made. */
+static inline bool sift_pass_met_samples(const struct sift_pass *pass)
+{
+	return pass->header->health->samples || pass->sampler.hits;
+}
+
+#define sift_pass_warn(pass, ...) sift_origin_warn((pass)->origin, __VA_ARGS__)
+/* Of filters that let no sample through, or no task. */
+void sift_pass_warn_of_no_samples(struct sift_pass *pass);
+void sift_pass_warn_of_no_tasks(struct sift_pass *pass);
+
+/* Fails, saying what to record, unless the recording has all that @analysis and its needs require. */
+int sift_analysis_require(const struct sift_analysis *analysis, const struct sift_header *header,
+                          struct sift_error *err);
+bool sift_analysis_has_table(const struct sift_analysis *analysis, const struct sift_table *table);

@@ -1,0 +1,119 @@
+#include "offcpu/offcpu.h"
+
+static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *given)
+{
+	struct sift_offcpu *offcpu = state;
+	struct sift_wait wait = *given;
+	uint64_t rank;
+
+	if (!sift_wait_select(&offcpu->waits->selection, &wait))
+		return 0;
+	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_NAME) &&
+	    !sift_filter_identity(pass->filter, wait.task))
+		return 0;
+	rank = sift_wait_rank(&wait, sift_wait_length(&wait));
+	if (sift_unlikely(wait.concern) && sift_filter_task(pass->filter, wait.task) &&
+	    !sift_longest_keep(&offcpu->hangs, &wait, rank))
+		return sift_no_memory(pass->err);
+	if (offcpu->longest.most && (wait.kind == SIFT_WAIT_WHOLE || sift_wait_is_bound(&wait)) &&
+	    sift_filter_task(pass->filter, wait.task) && !sift_longest_offer(&offcpu->longest, &wait, rank))
+		return sift_no_memory(pass->err);
+	return sift_wait_summary_add(&offcpu->summary, &wait, pass->err);
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options)
+{
+	static const struct sift_offcpu_options defaults = { .keys = 1 << SIFT_WAITS_BY_TASK };
+	const struct sift_offcpu_options *given = options ? options : &defaults;
+	struct sift_offcpu *offcpu = state;
+	unsigned details = SIFT_WAITS_JUDGED;
+
+	offcpu->summary.keys = given->keys;
+	offcpu->longest.most = given->listed;
+	offcpu->hangs.most = SIZE_MAX;
+	if (given->lists_stacks || sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
+		details |= SIFT_WAITS_WITH_STACKS;
+	offcpu->waits = sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, offcpu }, details);
+	if (!offcpu->waits)
+		return -1;
+	offcpu->waits->selection.single = given->listed;
+	return sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_CGROUP)
+	               ? sift_require_cgroups(pass->header, pass->err)
+	               : 0;
+}
+
+static int finish(void *state, struct sift_pass *pass)
+{
+	struct sift_offcpu *offcpu = state;
+
+	sift_longest_sort(&offcpu->longest);
+	sift_longest_sort(&offcpu->hangs);
+	return sift_wait_summary_finish(&offcpu->summary, pass->filter, pass->err);
+}
+
+static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
+{
+	struct sift_offcpu *offcpu = state;
+
+	sift_vec_each(group, &offcpu->summary.groups)
+		if (sift_wait_sums_put(sink, offcpu, *group, NULL, pass->err) < 0)
+			return -1;
+	return 0;
+}
+
+static void free_state(void *state)
+{
+	struct sift_offcpu *offcpu = state;
+
+	sift_tree_free(&offcpu->tree);
+	sift_longest_free(&offcpu->longest);
+	sift_longest_free(&offcpu->hangs);
+	sift_wait_summary_free(&offcpu->summary);
+}
+
+const struct sift_analysis sift_offcpu_analysis = {
+	.size = sizeof(struct sift_offcpu),
+	SIFT_NEEDS(&sift_waits_analysis),
+	SIFT_TABLES(&sift_wait_sums_table),
+	.is_restartable = true,
+	.runs_alone = true,
+	.require = sift_waits_require,
+	.start = start,
+	.finish = finish,
+	.put = put,
+	.free = free_state,
+};
+
+void sift_offcpu_warn(const struct sift_offcpu *offcpu, struct sift_pass *pass, bool footnoted)
+{
+	const struct sift_wait_summary *summary = &offcpu->summary;
+	const struct sift_wait_sums *total = &summary->total.sums;
+	const char *name = pass->header->name;
+	uint64_t idle_ns = total->open_ns - total->resumed.ns - total->unended.ns;
+
+	if (!sift_sums_have_waits(total)) {
+		sift_pass_warn(pass, "no wait in %s is selected", name);
+	} else {
+		if (sift_summary_has(summary, SIFT_WAITS_BY_STACK) && !summary->has_stacks)
+			sift_pass_warn(pass,
+			               "the waits in %s have no stacks; record sched:sched_switch with -g",
+			               name);
+		if (sift_summary_has(summary, SIFT_WAITS_BY_WAKER) && !summary->has_wakers)
+			sift_pass_warn(
+				pass, "the waits in %s have no wakers; record with `perfsift record --sched`",
+				name);
+	}
+	if (footnoted)
+		return;
+	if (offcpu->waits->source == SIFT_SOURCE_BPF)
+		sift_pass_warn(pass, "the source is bpf, which covers only waits that began asleep");
+	if (idle_ns)
+		sift_pass_warn(
+			pass,
+			"left out %.9g s of idle tasks at the ends of the trace; choose tasks, as with "
+			"--pid, to see theirs",
+			idle_ns / 1e9);
+	if (total->gap_ns)
+		sift_pass_warn(pass, "not counted: %.9g s in waits that span missing switches",
+		               total->gap_ns / 1e9);
+}

@@ -1,0 +1,34 @@
+/* The selected waits: their sums, the hangs among them, and on request the longest. */
+#pragma once
+
+#include "offcpu/longest.h"
+#include "offcpu/summary.h"
+#include "offcpu/waits.h"
+
+/* The default is sums by task. */
+struct sift_offcpu_options {
+	unsigned keys; /* a bit for each enum sift_wait_key */
+	size_t listed; /* how many single waits to keep; 0 for none */
+	bool lists_stacks;
+};
+
+struct sift_offcpu {
+	struct sift_waits *waits;
+	struct sift_wait_summary summary;
+	struct sift_longest longest, hangs; /* in order, at the end */
+	struct sift_tree tree;              /* scratch space for rows */
+};
+
+/* Its state is a struct sift_offcpu. */
+extern const struct sift_analysis sift_offcpu_analysis;
+extern const struct sift_table sift_wait_sums_table, sift_waits_table;
+
+/* @label takes the place of the name, for a row of totals; otherwise it is NULL. */
+int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
+                       const struct sift_wait_group *group, const char *label, struct sift_error *err);
+int sift_waits_put(struct sift_sink *sink, struct sift_offcpu *offcpu, const struct sift_ranked_wait *ranked,
+                   struct sift_error *err);
+
+/* Warns where the sums lack what their keys ask for, and unless the output is @footnoted, of waits set apart.
+ */
+void sift_offcpu_warn(const struct sift_offcpu *offcpu, struct sift_pass *pass, bool footnoted);

@@ -1,0 +1,47 @@
+/* Sums the scheduler's steps by task. */
+#pragma once
+
+#include "sched/histogram.h"
+#include "sched/machine.h"
+
+struct sift_latency_sums {
+	uint64_t verdicts[SIFT_VERDICTS]; /* switch-ins; the measured ones are the delays */
+	uint64_t total_ns, max_ns, max_end_ns;
+	uint64_t slice_ns, reported_ns; /* the two measures of run time */
+	bool has_reports;               /* the task has sched_stat_runtime events, selected or not */
+	struct sift_histogram histogram;
+	/* By cgroup, a task that moved has sums for each. */
+	const char *cgroup;
+	struct sift_latency_sums *elsewhere;
+};
+
+struct sift_task_delays {
+	const struct sift_sched *sched;
+	const struct sift_filter *filter;
+	bool by_cgroup; /* an analysis that needs it may set this at its start */
+	SIFT_VEC(struct sift_latency_sums) by_task;
+	struct sift_latency_sums unselected; /* of what happened in other cgroups than the filter's */
+	size_t moves;
+};
+
+/* Its state is a struct sift_task_delays. */
+extern const struct sift_analysis sift_task_delays_analysis;
+
+/* Zeros for a task that did nothing. */
+const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *delays,
+                                               const struct sift_task *task);
+
+static inline uint64_t sift_latency_runtime(const struct sift_latency_sums *sums)
+{
+	return sums->has_reports ? sums->reported_ns : sums->slice_ns;
+}
+
+static inline uint64_t sift_latency_unmeasured(const struct sift_latency_sums *sums)
+{
+	return sums->verdicts[SIFT_NO_START] + sums->verdicts[SIFT_ACROSS_GAP];
+}
+
+static inline uint64_t sift_latency_average(const struct sift_latency_sums *sums)
+{
+	return sums->total_ns / sift_max(sums->verdicts[SIFT_MEASURED], 1);
+}

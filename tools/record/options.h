@@ -1,0 +1,27 @@
+/* The options of `record` and `stat`, as they were given. */
+#pragma once
+
+#include "tools/session.h"
+
+struct sift_recorder_options {
+	struct sift_values events;
+	const char *delay;
+	bool all_cpus, per_thread, no_inherit;
+
+	const char *freq, *count, *call_graph, *clockid, *mmap_pages, *compression_level, *archive;
+	bool sched, frame_pointers, branch_any, data, sample_cpu, switch_events, all_cgroups, no_buildid,
+		dry_run;
+
+	const char *off_cpu_thresh;
+	bool off_cpu;
+
+	const char *snapshot, *aux_sample;
+	bool kcore;
+};
+
+#define SIFT_RECORDER(member) SIFT_PLACE(struct sift_recorder_options, false, member)
+
+static inline const struct sift_recorder_options *sift_recorder_options(const struct sift_session *session)
+{
+	return session->args.own;
+}

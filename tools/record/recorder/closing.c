@@ -1,0 +1,123 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tools/record/capture/survey.h"
+#include "tools/record/recorder/recorder.h"
+
+#define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:=@%-"
+
+int sift_recorder_save_build_ids(struct sift_recorder *r)
+{
+	const struct sift_writer *records = &r->build_ids.records.out;
+	struct sift_bytes all = { (const uint8_t *)records->at, records->len };
+	size_t sent = r->build_ids_sent;
+
+	if (sift_writer_check(records, &r->session->err) < 0)
+		return -1;
+	r->build_ids_sent = all.len;
+	if (all.len == sent)
+		return 0;
+	if (!r->writer.is_pipe || !r->writer.size)
+		return sift_preface_set(&r->writer.preface, SIFT_FEATURE_BUILD_ID, all, &r->session->err);
+	sift_perf_put_plain(&r->writer, (struct sift_bytes){ all.at + sent, all.len - sent });
+	return 0;
+}
+
+/* The counters' totals go into the recording as perf has them. */
+static void pack_losses(struct sift_recorder *r, struct sift_packer *p)
+{
+	uint64_t total = 0;
+
+	sift_vec_each(counter, &r->run.counters.open) {
+		uint64_t lost;
+
+		if (!sift_counter_read_lost(counter, &r->run.events, &lost) || !lost)
+			continue;
+		sift_pack_begin(p, SIFT_RECORD_LOST_SAMPLES, 0);
+		sift_pack_u64(p, lost);
+		sift_pack_end_with_trailer(p, r->run.events.specs.at[counter->event].wide.attr.sample_type, 0,
+		                           0, counter->id);
+		total += lost;
+	}
+	r->ledger.lost_records = sift_max(r->ledger.lost_records, total);
+}
+
+int sift_recorder_finish(struct sift_recorder *r)
+{
+	struct sift_error *err = &r->session->err;
+	struct sift_packer p = { 0 };
+	int rc;
+
+	pack_losses(r, &p);
+	sift_perf_put(&r->writer, sift_packer_take(&p));
+	sift_pack_u64(&p, r->ledger.first_ns);
+	sift_pack_u64(&p, r->ledger.last_ns);
+	rc = sift_preface_set_packed(&r->writer.preface, SIFT_FEATURE_SAMPLE_TIME, &p, err);
+	sift_packer_free(&p);
+	return rc < 0 || sift_recorder_save_build_ids(r) < 0 ? -1 : sift_perf_finish(&r->writer, err);
+}
+
+static const char *next_command(const struct sift_recorder *r)
+{
+	bool has_tracepoints = false;
+
+	if (r->next_command)
+		return r->next_command;
+	if (r->tracer.plan.mode)
+		return r->tracer.plan.mode == SIFT_PT_SAMPLES ? "report --itrace=L -b" : "pt stats";
+	if (r->settings.scheduler)
+		return r->run.target.kind == SIFT_TARGET_CPUS ? "sched latency" : "script";
+	sift_vec_each(spec, &r->run.events.specs) {
+		if (spec->wide.attr.type == PERF_TYPE_TRACEPOINT)
+			has_tracepoints = true;
+		else if (!sift_event_is_dummy(spec) && r->ledger.samples)
+			return "report";
+	}
+	if (r->settings.switch_events)
+		return "offcpu";
+	return has_tracepoints && r->ledger.samples ? "script" : "info";
+}
+
+/* As a shell needs it. */
+static void put_quoted(struct sift_writer *w, const char *word)
+{
+	const char *quote = word[strspn(word, NEED_NO_QUOTES)] ? "'" : "";
+
+	sift_put_string(w, quote);
+	for (; *word; word++)
+		sift_put_text(w, *word == '\'' ? sift_text_of("'\\''") : (struct sift_text){ word, 1 });
+	sift_put_string(w, quote);
+}
+
+void sift_recorder_report(struct sift_recorder *r)
+{
+	const struct sift_ledger *ledger = &r->ledger;
+	uint64_t lost = ledger->lost_records + ledger->lost_samples, size = r->writer.size;
+	const char *name = r->destination.name;
+	struct sift_writer line = { 0 };
+
+	if (r->session->args.common.quiet)
+		return;
+	sift_putf(&line, "wrote %.1f %s to %s: %" PRIu64 " sample%s, %" PRIu64 " lost",
+	          size / (size < 1e6 ? 1e3 : 1e6), size < 1e6 ? "kB" : "MB", name, ledger->samples,
+	          sift_plural(ledger->samples), lost);
+	if (r->tracer.plan.mode == SIFT_PT_WHOLE)
+		sift_putf(&line, ", %" PRIu64 " gap%s in the trace", ledger->trace_gaps,
+		          sift_plural(ledger->trace_gaps));
+	if (r->tracer.plan.mode == SIFT_PT_SNAPSHOTS)
+		sift_putf(&line, ", %" PRIu64 " snapshot%s", r->tracer.snapshots,
+		          sift_plural(r->tracer.snapshots));
+	/* Some kernels also count as lost the ticks of a clock that came too fast to be sampled. */
+	if (ledger->lost_records)
+		sift_put_string(&line, " (a larger -m or a lower rate may help)");
+	else if (ledger->trace_gaps)
+		sift_put_string(&line, " (a larger -m may help)");
+	sift_putf(&line, "; next: perfsift %s", next_command(r));
+	if (strcmp(name, "perf.data") != 0) {
+		sift_put_string(&line, " -i ");
+		put_quoted(&line, r->destination.is_stdout ? "-" : name);
+	}
+	sift_note(&r->session->console, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&line)));
+	sift_writer_free(&line);
+}

@@ -1,0 +1,95 @@
+#include "tools/record/recorder/gaps.h"
+
+#include "tools/record/memos/clock.h"
+#include "tools/record/recorder/recorder.h"
+
+/* The recording's time for one on CLOCK_MONOTONIC, or 0 if its clock cannot be read. */
+static uint64_t recorded_time(const struct perf_event_attr *attr, uint64_t ns)
+{
+	struct sift_trace_clock clock = { 0 };
+	uint64_t time = 0;
+
+	if (sift_trace_clock_open(&clock, attr)) {
+		time = sift_trace_clock_now(&clock);
+		time -= sift_clock_ns(CLOCK_MONOTONIC) - ns;
+	}
+	sift_trace_clock_close(&clock);
+	return time;
+}
+
+/* A LOST or LOST_SAMPLES record, as if @counter had written it. */
+static void put_loss(struct sift_recorder *r, uint32_t type, struct sift_counter_fd counter, uint64_t count,
+                     uint64_t ns)
+{
+	const struct perf_event_attr *attr = &r->run.events.specs.at[counter.event].wide.attr;
+	struct sift_packer p = { 0 };
+
+	sift_pack_begin(&p, type, 0);
+	if (type == SIFT_RECORD_LOST)
+		sift_pack_u64(&p, counter.id);
+	sift_pack_u64(&p, count);
+	sift_pack_u64(&p, 0); /* the pid and tid */
+	if (attr->sample_type & PERF_SAMPLE_TIME)
+		sift_pack_u64(&p, recorded_time(attr, ns));
+	if (attr->sample_type & PERF_SAMPLE_CPU) {
+		sift_pack_u32(&p, counter.cpu);
+		sift_pack_u32(&p, 0);
+	}
+	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
+		sift_pack_u64(&p, counter.id);
+	sift_pack_end(&p);
+	sift_perf_put_packed(&r->writer, &p);
+	sift_packer_free(&p);
+}
+
+/* A CPU that has no counter borrows one. */
+static struct sift_counter_fd counter_on(const struct sift_recorder *r, int32_t cpu)
+{
+	const struct sift_ring *ring = sift_ring_on(&r->rings, cpu);
+	struct sift_counter_fd counter = ring ? ring->owner : r->run.counters.open.at[0];
+
+	counter.cpu = cpu;
+	return counter;
+}
+
+/*
+ * A reader takes a gap to begin at the record before it on its CPU. One that was offline gets a record that
+ * says nothing, so that the gap does not cover all that time.
+ */
+void sift_gap_begin(struct sift_recorder *r, int32_t cpu, uint64_t ns)
+{
+	struct sift_ring *ring = sift_ring_on(&r->rings, cpu);
+
+	if (ring)
+		sift_ring_drain(ring, &r->writer, &r->ledger);
+	if (ns)
+		put_loss(r, SIFT_RECORD_LOST_SAMPLES, counter_on(r, cpu), 0, ns);
+}
+
+void sift_gap_end(struct sift_recorder *r, int32_t cpu, uint64_t ns)
+{
+	put_loss(r, SIFT_RECORD_LOST, counter_on(r, cpu), 0, ns);
+}
+
+/*
+ * The kernel tells of a loss only with its next record. Since Linux 6.0 its counters know of the others, but
+ * may also count the ticks of a clock that came too fast. So only a buffer that was crowded at the end has a
+ * gap.
+ */
+void sift_gaps_finish(struct sift_recorder *r)
+{
+	sift_vec_each(counter, &r->run.counters.open) {
+		struct sift_ring *ring = sift_ring_of(&r->rings, counter);
+		uint64_t lost;
+
+		if (sift_counter_read_lost(counter, &r->run.events, &lost))
+			ring->untold += lost;
+		else if (counter->fd >= 0)
+			ring->counts_no_losses = true;
+	}
+	sift_vec_each(ring, &r->rings.all)
+		if ((ring->was_crowded[0] || ring->was_crowded[1]) &&
+		    (ring->untold > 0 || ring->counts_no_losses))
+			put_loss(r, SIFT_RECORD_LOST, ring->owner, sift_max(ring->untold, 0),
+			         r->run.stopped_ns);
+}

@@ -1,0 +1,222 @@
+#include "tools/record/recorder/memos.h"
+
+#include <time.h>
+
+#include "tools/record/capture/survey.h"
+#include "tools/record/host/files.h"
+#include "tools/record/recorder/recorder.h"
+
+/* How much of a hang is lost if the recorder is killed. */
+#define ALIVE_NS SIFT_SECOND
+/* The buffers go on filling while threads are examined. */
+#define THREADS_BETWEEN_DRAINS 16
+
+typedef SIFT_VEC(struct sift_target_thread) thread_list;
+
+static void pack_words(struct sift_packer *p, struct sift_words words)
+{
+	sift_pack_u64(p, words.count);
+	sift_pack_bytes(p, (struct sift_bytes){ words.at, words.count * sizeof(uint64_t) });
+}
+
+void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32_t pid, int32_t tid,
+                    uint64_t time)
+{
+	const uint64_t fields[] = { memo->state,      memo->cgroup, memo->number,
+		                    memo->longest_ns, memo->sp,     memo->pc };
+	uint64_t sample_type = r->run.events.specs.at[0].wide.attr.sample_type;
+	struct sift_packer *p = &r->memos.packer;
+
+	if (!r->memos.are_on)
+		return;
+	sift_pack_begin(p, SIFT_RECORD_BPF_EVENT, 0);
+	sift_pack_u16(p, 0);
+	sift_pack_u16(p, memo->kind);
+	sift_pack_u32(p, memo->flags);
+	sift_put_string(&p->out, SIFT_MEMO_TAG);
+	sift_pack_fixed(p, (struct sift_bytes){ 0 }, SIFT_MEMO_ZEROS);
+	sift_pack_u64(p, memo->moment_ns);
+	if (!sift_memo_is_mark(memo)) {
+		sift_put(&p->out, fields, sizeof fields);
+		pack_words(p, memo->callchain);
+		pack_words(p, memo->pairs);
+	}
+	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, time, .cpu = -1 });
+	sift_pack_end(p);
+	sift_perf_put(&r->writer, sift_packer_take(p));
+}
+
+static void mark(struct sift_recorder *r, enum sift_memo_kind kind)
+{
+	uint64_t now = sift_trace_clock_now(&r->memos.clock);
+	struct sift_memo memo = { kind, r->run.target.kind == SIFT_TARGET_CPUS ? SIFT_MEMO_OF_MACHINE : 0,
+		                  .moment_ns = kind == SIFT_MEMO_STOPPED ? r->memos.stopped_ns : now };
+
+	r->memos.marked_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	sift_memos_put(r, &memo, -1, -1, now);
+}
+
+static bool has_all_cpus(const struct sift_target *target)
+{
+	size_t chosen = 0;
+
+	sift_vec_each(online, &target->online)
+		sift_vec_each(cpu, &target->cpus)
+			chosen += *cpu == *online;
+	return chosen == target->online.len;
+}
+
+/* A thread that is not seen to wake must be one that did not, and its tid must mean what tracepoints mean. */
+static bool records_all_switches(const struct sift_recorder *r)
+{
+	const struct sift_target *target = &r->run.target;
+
+	if (!has_all_cpus(target) || r->run.is_partial)
+		return false;
+	sift_vec_each(spec, &r->run.events.specs)
+		if (target->kind == SIFT_TARGET_CPUS && spec->tracepoint &&
+		    !strcmp(spec->tracepoint, "sched_switch"))
+			return !sift_pid_namespace();
+	return r->settings.switch_events;
+}
+
+void sift_memos_prepare(struct sift_recorder *r)
+{
+	const struct perf_event_attr *attr = &r->run.events.specs.at[0].wide.attr;
+	struct sift_memos *memos = &r->memos;
+
+	memos->are_on = attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME &&
+	                sift_trace_clock_open(&memos->clock, attr);
+	memos->has_switches = memos->are_on && records_all_switches(r);
+	memos->has_waits = memos->has_switches || (memos->are_on && sift_off_cpu_is_on(&r->off_cpu));
+	if (memos->has_waits)
+		sift_sleeper_prepare(&memos->sleeper);
+	r->ledger.follows_threads = memos->has_waits && r->run.target.kind != SIFT_TARGET_CPUS;
+}
+
+static bool list_machine(thread_list *threads)
+{
+	struct sift_arena arena = { 0 };
+	struct sift_names pids = { 0 };
+	bool ok = sift_names_read(&pids, &arena, "/proc");
+
+	for (size_t i = 0; ok && i < pids.len; i++) {
+		int32_t pid = sift_leading_number(sift_text_of(pids.at[i]), 0);
+		struct sift_names tids = { 0 };
+
+		ok = !pid || sift_names_read(&tids, &arena, "/proc/%d/task", pid);
+		for (size_t j = 0; ok && j < tids.len; j++)
+			ok = sift_vec_push(threads,
+			                   (struct sift_target_thread){
+						   pid, sift_leading_number(sift_text_of(tids.at[j]), 0) });
+	}
+	sift_arena_free(&arena);
+	return ok;
+}
+
+static bool list_target(const struct sift_recorder *r, thread_list *threads)
+{
+	sift_vec_each(thread, &r->run.target.threads)
+		if (!sift_vec_push(threads, *thread))
+			return false;
+	/* A birth is recorded whether or not the new thread is. */
+	sift_map_each(slot, &r->ledger.threads) {
+		const struct sift_ledger_thread *thread = slot->value;
+
+		if (r->run.target.inherits && thread->lives > 0 &&
+		    !sift_vec_push(threads, (struct sift_target_thread){ thread->pid, thread->tid }))
+			return false;
+	}
+	return true;
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct sift_target_thread *a = left, *b = right;
+
+	return a->pid != b->pid ? sift_compare(a->pid, b->pid) : sift_compare(a->tid, b->tid);
+}
+
+/* It is done while the events are on, so that the recording shows any thread that wakes meanwhile. */
+static void find_sleepers(struct sift_recorder *r)
+{
+	struct sift_memos *memos = &r->memos;
+	thread_list threads = { 0 };
+
+	if (!memos->has_waits || !has_all_cpus(&r->run.target))
+		return;
+	sift_recorder_drain(r);
+	if (!(r->run.target.kind == SIFT_TARGET_CPUS ? list_machine(&threads) : list_target(r, &threads)))
+		memos->sleeper.probe.no_memory = true;
+	sift_vec_sort(&threads, compare_threads);
+	memos->sleeper.pid = 0;
+	for (size_t i = 0; i < threads.len && !memos->stopped_ns; i++) {
+		const struct sift_target_thread *thread = &threads.at[i];
+		struct sift_memo memo = { SIFT_MEMO_ASLEEP, memos->has_switches ? SIFT_MEMO_FOLLOWED : 0,
+			                  .moment_ns = sift_trace_clock_now(&memos->clock) };
+
+		if ((!i || compare_threads(thread, thread - 1)) &&
+		    sift_sleeper_examine(&memos->sleeper, thread->pid, thread->tid, &memo))
+			sift_memos_put(r, &memo, thread->pid, thread->tid,
+			               sift_trace_clock_now(&memos->clock));
+		if ((i + 1) % THREADS_BETWEEN_DRAINS == 0)
+			sift_recorder_drain(r);
+	}
+	sift_vec_free(&threads);
+}
+
+/* A command has done nothing before it is let go, and may be over before we next run. */
+void sift_memos_launch(struct sift_recorder *r)
+{
+	if (r->memos.are_on && r->run.target.kind == SIFT_TARGET_WORKLOAD && !r->run.delay_ns)
+		mark(r, SIFT_MEMO_STARTED);
+}
+
+void sift_memos_keep_up(struct sift_recorder *r)
+{
+	struct sift_memos *memos = &r->memos;
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+
+	if (!memos->are_on || !r->run.enabled_ns || memos->stopped_ns)
+		return;
+	if (!memos->marked_ns) {
+		mark(r, SIFT_MEMO_STARTED);
+		find_sleepers(r);
+	} else if (memos->has_waits && now - memos->marked_ns >= ALIVE_NS) {
+		memos->marked_ns = now;
+		if (sift_off_cpu_save(r) && !memos->stopped_ns)
+			mark(r, SIFT_MEMO_ALIVE);
+	}
+}
+
+void sift_memos_look_last(struct sift_recorder *r)
+{
+	if (r->memos.marked_ns)
+		find_sleepers(r);
+}
+
+void sift_memos_stop(struct sift_memos *memos)
+{
+	if (memos->marked_ns && !memos->stopped_ns)
+		memos->stopped_ns = sift_trace_clock_now(&memos->clock);
+}
+
+int sift_memos_finish(struct sift_recorder *r)
+{
+	struct sift_error *err = &r->session->err;
+
+	if (r->memos.stopped_ns)
+		mark(r, SIFT_MEMO_STOPPED);
+	if (r->ledger.no_memory)
+		return sift_no_memory(err);
+	return sift_writer_check(&r->memos.packer.out, err) < 0
+	               ? -1
+	               : sift_probe_check(&r->memos.sleeper.probe, err);
+}
+
+void sift_memos_free(struct sift_memos *memos)
+{
+	sift_trace_clock_close(&memos->clock);
+	sift_sleeper_free(&memos->sleeper);
+	sift_packer_free(&memos->packer);
+}

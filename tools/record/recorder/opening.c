@@ -1,0 +1,174 @@
+#include <inttypes.h>
+
+#include "tools/record/capture/features.h"
+#include "tools/record/capture/survey.h"
+#include "tools/record/capture/time_conversion.h"
+#include "tools/record/host/files.h"
+#include "tools/record/recorder/recorder.h"
+
+#define IDS_IN_A_RECORD 1024
+
+static int add_events(struct sift_recorder *r, struct sift_error *err)
+{
+	struct sift_preface *preface = &r->writer.preface;
+
+	sift_vec_each(spec, &r->run.events.specs)
+		if (sift_preface_add_event(
+			    preface,
+			    (struct sift_bytes){ (const uint8_t *)&spec->wide, spec->wide.attr.size },
+			    spec->name, err) < 0)
+			return -1;
+	sift_vec_each(counter, &r->run.counters.open)
+		if (!sift_vec_push(&preface->events.at[counter->event].ids, counter->id))
+			return sift_no_memory(err);
+	return 0;
+}
+
+static size_t place_of_time(const struct sift_event_list *list)
+{
+	sift_vec_each(spec, &list->specs)
+		if (!(spec->wide.attr.sample_type & PERF_SAMPLE_TIME))
+			return 0;
+	/* After the header, any identifier, the ip, and the pid and tid. */
+	return list->specs.at[0].wide.attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 32 : 24;
+}
+
+int sift_recorder_describe(struct sift_recorder *r)
+{
+	struct sift_error *err = &r->session->err;
+
+	r->writer.out = sift_writer_to(r->destination.fd, r->destination.name);
+	r->writer.out.outlet = r->destination.is_stream ? r->session->io->outlet : NULL;
+	r->writer.is_pipe = r->destination.is_stream;
+	r->writer.level = r->settings.level;
+	r->ledger.time_at = place_of_time(&r->run.events);
+	r->ledger.build_ids = r->settings.build_ids ? &r->build_ids : NULL;
+	if (add_events(r, err) < 0 || sift_tracer_describe(&r->tracer, &r->writer, err) < 0 ||
+	    sift_features_describe(&r->writer.preface, &r->run.events, r->session->argv, err) < 0)
+		return -1;
+	return sift_features_add_tracing_data(&r->writer.preface, &r->run.events, err);
+}
+
+/* Which buffer, CPU and thread each id belongs to. */
+static void pack_id_index(const struct sift_recorder *r, struct sift_packer *p)
+{
+	const struct sift_counter_fd *counter = r->run.counters.open.at;
+
+	for (size_t left = r->run.counters.open.len, count; (count = sift_min(left, IDS_IN_A_RECORD));
+	     left -= count) {
+		sift_pack_begin(p, SIFT_RECORD_ID_INDEX, 0);
+		sift_pack_u64(p, count);
+		for (size_t i = 0; i < count; i++, counter++) {
+			sift_pack_u64(p, counter->id);
+			sift_pack_u64(p, sift_ring_of(&r->rings, counter) - r->rings.all.at);
+			sift_pack_u64(p, counter->cpu);
+			sift_pack_u64(p, counter->tid);
+		}
+		sift_pack_end(p);
+	}
+}
+
+static int put_counters(struct sift_recorder *r)
+{
+	struct sift_packer p = { 0 };
+	int rc;
+
+	sift_vec_each(ring, &r->rings.all) {
+		if (ring->control) {
+			sift_time_conversion_pack(sift_time_conversion_read(ring->control), &p);
+			break;
+		}
+	}
+	pack_id_index(r, &p);
+	rc = sift_writer_check(&p.out, &r->session->err);
+	sift_perf_put_plain(&r->writer, sift_packer_take(&p));
+	sift_packer_free(&p);
+	return rc;
+}
+
+static void survey_kernel(struct sift_recorder *r, struct sift_survey *survey)
+{
+	bool is_sampled = r->settings.has_made_event;
+
+	sift_vec_each(spec, &r->run.events.specs)
+		is_sampled |= !spec->wide.attr.exclude_kernel && !sift_event_is_dummy(spec);
+	if (!sift_survey_kernel(survey) && is_sampled)
+		sift_warn(&r->session->console,
+		          "the kernel's addresses are hidden (kernel.kptr_restrict is %" PRId64
+		          "), so its functions will have no names; "
+		          "use `sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`, or run with "
+		          "CAP_SYSLOG",
+		          sift_kernel_setting("kptr_restrict", 0));
+	if (is_sampled)
+		sift_survey_bpf(survey);
+	if (survey->build_ids)
+		sift_build_ids_add_vdso(survey->build_ids);
+}
+
+/* Returns 1 if its mappings are hidden. */
+static unsigned put_process(struct sift_recorder *r, struct sift_survey *survey, int32_t pid)
+{
+	bool is_seen = sift_survey_process(survey, pid);
+
+	sift_perf_put(&r->writer, sift_packer_take(&survey->records));
+	if (r->ledger.containers)
+		sift_containers_note(r->ledger.containers, pid);
+	return !is_seen;
+}
+
+static void survey_tasks(struct sift_recorder *r, struct sift_survey *survey)
+{
+	const struct sift_target *target = &r->run.target;
+	struct sift_names entries = { 0 };
+	struct sift_arena arena = { 0 };
+	unsigned hidden = 0;
+
+	if (target->kind == SIFT_TARGET_CPUS)
+		survey->probe.no_memory |= !sift_names_read(&entries, &arena, "/proc");
+	for (size_t i = 0; i < entries.len; i++)
+		if (sift_is_digit(*entries.at[i]))
+			hidden += put_process(r, survey, sift_leading_number(sift_text_of(entries.at[i]), 0));
+	sift_arena_free(&arena);
+	sift_vec_each(thread, &target->threads) {
+		if (target->kind == SIFT_TARGET_WORKLOAD)
+			sift_survey_name(survey, thread->pid, thread->tid, sift_text_of("perfsift-exec"));
+		else if (thread == target->threads.at || thread->pid != thread[-1].pid)
+			hidden += put_process(r, survey, thread->pid);
+	}
+	if (hidden)
+		sift_warn(&r->session->console,
+		          "the mappings of %u process%s may not be read, so the functions there will have no "
+		          "names; run as root or with CAP_SYS_PTRACE",
+		          hidden, hidden == 1 ? "" : "es");
+}
+
+static int begin(struct sift_recorder *r, struct sift_survey *survey, struct sift_error *err)
+{
+	/* Its build ids go into the preface, which even an unfinished file has. */
+	survey_kernel(r, survey);
+	if (sift_recorder_save_build_ids(r) < 0 || sift_perf_begin(&r->writer, err) < 0 ||
+	    put_counters(r) < 0 || sift_tracer_begin(&r->tracer, &r->run, &r->writer) < 0)
+		return -1;
+	if (r->settings.all_cgroups && !sift_survey_cgroups(survey))
+		sift_warn(&r->session->console, "cgroups will have no names, since none are mounted; use "
+		                                "`mount -t cgroup2 none /sys/fs/cgroup`");
+	survey_tasks(r, survey);
+	sift_perf_put(&r->writer, sift_packer_take(&survey->records));
+	if (sift_writer_check(&survey->records.out, err) < 0 || sift_probe_check(&survey->probe, err) < 0)
+		return -1;
+	return 0;
+}
+
+int sift_recorder_begin(struct sift_recorder *r)
+{
+	struct sift_survey survey = { .sample_type = r->run.events.specs.at[0].wide.attr.sample_type,
+		                      .build_ids = r->ledger.build_ids,
+		                      .held = r->ledger.held };
+	int rc;
+
+	sift_vec_each(spec, &r->run.events.specs)
+		survey.maps_data |= spec->wide.attr.mmap_data;
+	rc = begin(r, &survey, &r->session->err);
+	sift_survey_free(&survey);
+	return rc;
+}

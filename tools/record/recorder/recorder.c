@@ -1,0 +1,263 @@
+#include "tools/record/recorder/recorder.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "tools/record/archive/archive.h"
+#include "tools/record/capture/sampling.h"
+#include "tools/record/events/table.h"
+#include "tools/record/options.h"
+#include "tools/record/pt/kcore.h"
+#include "tools/record/recorder/gaps.h"
+#include "tools/record/recorder/late_cpus.h"
+
+/* What is older than this has reached the file, even if the recorder is killed. */
+#define FLUSH_NS (250 * SIFT_MS)
+/* Long enough that a CPU which stalls between stamping a record and writing it misses no two rounds. */
+#define ROUND_NS (20 * SIFT_MS)
+/* For an archive, a container must be seen while it lives. */
+#define WATCH_NS (50 * SIFT_MS)
+
+/* Decides on the target and on every attr. Opens nothing. */
+static int plan(struct sift_recorder *r)
+{
+	if (sift_record_settings_parse(&r->settings, r->session) < 0 || sift_off_cpu_load(r) < 0)
+		return -1;
+	if (r->settings.scheduler)
+		r->run.target.kind = SIFT_TARGET_CPUS;
+	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0 ||
+	    sift_tracer_plan(&r->tracer, &r->run, &r->settings) < 0)
+		return -1;
+	return sift_off_cpu_plan(r) < 0 ? -1 : sift_sampling_configure(&r->run, &r->settings);
+}
+
+static int show_attrs(struct sift_recorder *r)
+{
+	struct sift_sink *sink = sift_session_table(r->session, &sift_attrs_table);
+
+	return sink && !sift_off_cpu_list(r) ? sift_attrs_put(sink, &r->run.events, &r->session->err) : -1;
+}
+
+static int plan_archive(struct sift_recorder *r)
+{
+	const struct sift_recorder_options *options = sift_recorder_options(r->session);
+	const char *name = options->archive;
+
+	if (!name)
+		return 0;
+	r->run.keeps_stdout |= *name && sift_session_is_stdout(r->session, name);
+	r->ledger.containers = &r->containers;
+	r->ledger.held = &r->held;
+	return r->destination.is_stream ? sift_fail(&r->session->err, SIFT_USAGE,
+	                                            "--archive reads the recording again, so give -o a file; "
+	                                            "or pipe it to `archive -i -`")
+	                                : 0;
+}
+
+/* The events that tell of patches to the kernel's code are running by now, so none is missed. */
+static int copy_kernel(struct sift_recorder *r)
+{
+	const struct sift_recorder_options *options = sift_recorder_options(r->session);
+	struct sift_error *err = &r->session->err;
+	int fds[SIFT_KCORE_FILES];
+
+	if (!options->kcore)
+		return 0;
+	if (sift_destination_make_folder(&r->destination, fds, err) < 0)
+		return -1;
+	return sift_kcore_copy("/proc", fds, err);
+}
+
+/*
+ * Opening a FIFO waits for its reader. A shell starts a job in the background with SIGINT ignored, but we
+ * take that signal at any later time, and so we do here.
+ */
+static int open_destination(struct sift_recorder *r)
+{
+	struct sigaction before;
+	int rc;
+
+	sigaction(SIGINT, NULL, &before);
+	if (before.sa_handler == SIG_IGN)
+		signal(SIGINT, SIG_DFL);
+	rc = sift_destination_open(&r->destination, r->session);
+	sigaction(SIGINT, &before, NULL);
+	return rc;
+}
+
+/* All that can be refused comes here, before the workload runs. */
+static int prepare(struct sift_recorder *r)
+{
+	if (open_destination(r) < 0 || plan_archive(r) < 0)
+		return -1;
+	r->run.keeps_stdout |= r->destination.is_stdout;
+	r->run.hotplug.client = sift_late_cpus_client(r);
+	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
+	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
+	    sift_off_cpu_prepare(r) < 0)
+		return -1;
+	sift_memos_prepare(r);
+	sift_run_listen(&r->run);
+	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
+		return -1;
+	/* A disk that is full already should not cost the earlier recording its name. */
+	return r->destination.is_stream ? sift_perf_check(&r->writer, &r->session->err)
+	                                : sift_perf_flush(&r->writer, &r->session->err);
+}
+
+static int start(struct sift_recorder *r)
+{
+	sift_off_cpu_enable(r, !r->run.delay_ns);
+	sift_memos_launch(r);
+	if (sift_run_start(&r->run) < 0)
+		return -1;
+	return sift_destination_publish(&r->destination, &r->session->err);
+}
+
+void sift_recorder_drain(struct sift_recorder *r)
+{
+	sift_vec_each(ring, &r->rings.all)
+		sift_ring_drain(ring, &r->writer, &r->ledger);
+	sift_off_cpu_drain(r);
+	sift_tracer_drain(&r->tracer, &r->run, &r->writer);
+}
+
+/* A reader of a stream holds records back for two rounds, so that many end even if nothing more comes. */
+static void end_round(struct sift_recorder *r)
+{
+	if (sift_perf_taken(&r->writer) > r->round_end)
+		r->rounds_owed = 2;
+	if (!r->rounds_owed)
+		return;
+	r->rounds_owed--;
+	sift_perf_end_round(&r->writer);
+	r->round_end = sift_perf_taken(&r->writer);
+}
+
+static int keep_up(struct sift_recorder *r)
+{
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+	bool must_flush = now - r->flush_ns >= FLUSH_NS;
+
+	sift_off_cpu_enable(r, r->run.enabled_ns && !r->run.stopped_ns);
+	sift_memos_keep_up(r);
+	sift_rings_rewatch(&r->rings, &r->run);
+	sift_recorder_drain(r);
+	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
+		return -1;
+	if (now - r->round_ns >= ROUND_NS) {
+		r->round_ns = now;
+		end_round(r);
+	}
+	r->flush_ns = must_flush ? now : r->flush_ns;
+	return must_flush ? sift_perf_flush(&r->writer, &r->session->err)
+	                  : sift_perf_check(&r->writer, &r->session->err);
+}
+
+/* It writes nothing, since an order may bring it about in the middle of a write. */
+static void stop(void *recorder)
+{
+	struct sift_recorder *r = recorder;
+
+	sift_memos_stop(&r->memos);
+	sift_off_cpu_enable(r, false);
+	sift_run_stop(&r->run);
+}
+
+static int follow(struct sift_recorder *r)
+{
+	uint64_t patience_ns = r->ledger.containers ? WATCH_NS : FLUSH_NS;
+	enum sift_run_news news;
+	int rc = 0;
+
+	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	r->run.orders->obey = stop;
+	r->run.orders->context = r;
+	sift_memos_keep_up(r);
+	while (!rc && (news = sift_run_wait(&r->run, patience_ns)) != SIFT_RUN_OVER) {
+		if (news == SIFT_RUN_POKED)
+			sift_tracer_snapshot(&r->tracer, &r->run, &r->writer);
+		rc = keep_up(r);
+	}
+	sift_memos_look_last(r);
+	stop(r);
+	/* What a reader did not take is still gathered, to tell how much that is. */
+	if (rc < 0 && r->writer.out.error != SIFT_GAVE_UP)
+		return -1;
+	sift_hotplug_finish(&r->run);
+	sift_recorder_drain(r);
+	sift_gaps_finish(r);
+	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
+	sift_off_cpu_list_open_waits(r);
+	if (sift_memos_finish(r) < 0)
+		return -1;
+	end_round(r);
+	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
+}
+
+static void tell_what_is_left(struct sift_recorder *r)
+{
+	const struct sift_perf_writer *w = &r->writer;
+	struct sift_error *err = &r->session->err;
+
+	if (w->out.error == SIFT_GAVE_UP)
+		sift_error_append(err, "; the last %" PRIu64 " of the recording's %" PRIu64 " bytes are lost",
+		                  w->size - w->out.sent, w->size);
+	else if (r->run.stopped_ns && !r->destination.is_stream)
+		sift_error_append(err, "; the recording ends there, and what it holds can be analysed");
+}
+
+static int record(struct sift_recorder *r)
+{
+	if (prepare(r) < 0 || start(r) < 0 || follow(r) < 0) {
+		tell_what_is_left(r);
+		return -1;
+	}
+	sift_recorder_report(r);
+	return 0;
+}
+
+/* It comes when signals have their usual effect again, so that Ctrl-C can cut it short. */
+static int make_archive(struct sift_recorder *r)
+{
+	const struct sift_recorder_options *options = sift_recorder_options(r->session);
+	const char *name = options->archive;
+	struct sift_archive_request request = { r->destination.name, *name ? name : NULL,
+		                                .containers = &r->containers, .held = &r->held };
+
+	if (sift_archive_make(r->session, &request) < 0) {
+		sift_error_append(&r->session->err, "; the recording is whole, so try `archive`");
+		return -1;
+	}
+	/* The closing line has told of its losses. */
+	sift_session_forget(r->session);
+	return 0;
+}
+
+int sift_record(struct sift_session *session, bool scheduler)
+{
+	const struct sift_recorder_options *options = sift_recorder_options(session);
+	struct sift_recorder *r = sift_zalloc(1, sizeof *r);
+	int rc;
+
+	if (!r)
+		return sift_no_memory(&session->err);
+	r->session = r->run.session = session;
+	r->settings.scheduler = scheduler;
+	rc = plan(r) < 0 ? -1 : options->dry_run ? show_attrs(r) : record(r);
+	sift_off_cpu_free(&r->off_cpu);
+	sift_memos_free(&r->memos);
+	sift_ledger_free(&r->ledger);
+	sift_tracer_free(&r->tracer);
+	sift_rings_unmap(&r->rings);
+	sift_run_free(&r->run);
+	if (!rc && r->ledger.containers)
+		rc = make_archive(r);
+	sift_containers_free(&r->containers);
+	sift_held_free(&r->held);
+	sift_perf_free(&r->writer);
+	sift_destination_close(&r->destination);
+	sift_build_ids_free(&r->build_ids);
+	sift_free(r);
+	return rc;
+}
