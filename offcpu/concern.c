@@ -17,10 +17,10 @@ static const char *const rests[] = { "nanosleep",   "epoll_",        "do_sys_pol
 
 static bool passes_through(const struct sift_path *path, const char *const *names)
 {
-	for (unsigned user_frames = 0; path && user_frames < USER_FRAMES; path = path->caller) {
-		user_frames += !sift_location_in_kernel(path->frame.location);
-		for (const char *const *name = names; path->frame.symbol && *name; name++)
-			if (strstr(path->frame.symbol->name, *name))
+	for (unsigned user_frames = 0; path && user_frames < USER_FRAMES; path = sift_path_caller(path)) {
+		user_frames += !sift_location_in_kernel(sift_path_frame(path)->location);
+		for (const char *const *name = names; sift_path_frame(path)->symbol && *name; name++)
+			if (strstr(sift_path_frame(path)->symbol->name, *name))
 				return true;
 	}
 	return false;

@@ -144,8 +144,9 @@ static unsigned count_user_frames(const struct sift_path *path)
 {
 	unsigned count = 0;
 
-	for (; path; path = path->caller)
-		count += path->frame.location->dso && !sift_location_in_kernel(path->frame.location);
+	for (; path; path = sift_path_caller(path))
+		count += sift_path_frame(path)->location->dso &&
+		         !sift_location_in_kernel(sift_path_frame(path)->location);
 	return count;
 }
 

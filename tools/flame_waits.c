@@ -1,6 +1,6 @@
 #include "tools/flame_waits.h"
 
-#include "export/formats/flame/samples.h"
+#include "decode/analyses/stack_sums.h"
 #include "export/formats/flame/waits.h"
 #include "offcpu/offcpu.h"
 #include "sched/review.h"
@@ -9,8 +9,8 @@
 
 struct drawing {
 	struct sift_flame_wait_options wanted;
-	struct sift_flame_samples samples; /* with no event, time on the CPU comes from slices */
-	uint64_t sample_ns;                /* what one sample stands for, unless its period says */
+	const struct sift_attr *clock; /* if NULL, time on the CPU comes from slices */
+	uint64_t sample_ns;            /* what one sample stands for, unless its period says */
 
 	struct sift_flame *flame;
 	enum sift_flame_side side;
@@ -56,23 +56,17 @@ static int choose_clock(struct drawing *drawing, struct sift_pass *pass)
 	if (clock && drawing->sample_ns)
 		sift_pass_warn(pass, "time on the CPU is estimated from the rate at which %s was sampled",
 		               clock->name);
-	drawing->samples = (struct sift_flame_samples){ .event = clock, .event_is_fixed = true };
+	drawing->clock = clock;
 	return 0;
 }
 
 static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
 {
 	struct drawing *drawing = state;
-	struct sift_hit timed;
 
-	if (!hit->tid || hit->attr != drawing->samples.event)
+	if (!hit->tid || hit->attr != drawing->clock)
 		return 0;
-	if (sift_pass_locate(pass, SIFT_LASTING) < 0)
-		return -1;
-	timed = *hit;
-	if (drawing->sample_ns)
-		timed.period = drawing->sample_ns;
-	return sift_flame_samples_feed(&drawing->samples, &timed, &pass->stack, pass->err);
+	return sift_sum_sample(pass, hit, drawing->sample_ns ? drawing->sample_ns : hit->period) ? 0 : -1;
 }
 
 static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay *stay)
@@ -84,7 +78,7 @@ static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay
 		return 0;
 	sift_flame_begin_task(drawing->flame, stay->task, stay->comm);
 	sift_flame_push(drawing->flame, "[on-CPU]", SIFT_FRAME_USER);
-	return sift_flame_end(drawing->flame, drawing->side, (struct sift_amount){ 1, end_ns - start_ns },
+	return sift_flame_end(drawing->flame, drawing->side, (struct sift_weight){ end_ns - start_ns, 1 },
 	                      pass->err);
 }
 
@@ -94,9 +88,8 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	if (choose_clock(drawing, pass) < 0)
 		return -1;
-	return drawing->samples.event
-	               ? 0
-	               : sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, drawing });
+	return drawing->clock ? 0
+	                      : sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, drawing });
 }
 
 static const struct sift_analysis time_on_cpu = {
@@ -124,7 +117,7 @@ static int draw(struct drawing *drawing, struct sift_pass *pass)
 		flame->event = titles[is_wall][offcpu->waits->source];
 	flame->sample_noun = is_wall || offcpu->summary.total.sums.accumulations ? "sample" : "wait";
 	flame->unit = SIFT_FLAME_NANOSECONDS;
-	if (sift_flame_samples_pour(&drawing->samples, flame, drawing->side, pass->err) < 0)
+	if (sift_flame_add_samples(flame, drawing->side, &pass->paths, drawing->clock, pass->err) < 0)
 		return -1;
 	return sift_flame_pour_waits(&offcpu->summary, flame, drawing->side, is_wall, pass->err);
 }
@@ -151,6 +144,5 @@ int sift_flame_add_waits(struct sift_session *session, struct sift_origin *origi
 	if (wanted.is_wall)
 		sift_pass_add(&pass, &time_on_cpu, &drawing);
 	rc = sift_pass_run(&pass) < 0 ? -1 : draw(&drawing, &pass);
-	sift_flame_samples_free(&drawing.samples);
 	return sift_pass_close(&pass, rc);
 }

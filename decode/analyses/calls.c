@@ -70,7 +70,7 @@ static int leave(struct sift_call_stack *stack, unsigned flags, struct sift_erro
 	return SIFT_ROW(rows->sink, err, sift_uint(id), sift_task_id(stack->task), sift_uint(stack->comm_id),
 	                sift_uint(path_id), sift_uint(start->time), sift_uint(now->time),
 	                sift_uint(now->branches - start->branches), sift_uint(start->sample_id),
-	                sift_uint(now->sample_id), sift_uint(sift_call_path_id(call->path->caller)),
+	                sift_uint(now->sample_id), sift_uint(sift_call_path_id(sift_path_caller(call->path))),
 	                sift_uint(call->flags | flags), sift_uint(parent_id),
 	                sift_uint(now->instructions - start->instructions),
 	                sift_uint(now->cycles - start->cycles));
@@ -95,7 +95,7 @@ static int abandon_kernel(struct sift_call_stack *stack, struct sift_error *err)
 {
 	size_t depth = stack->calls.len;
 
-	while (depth && sift_pt_in_kernel(stack->calls.at[depth - 1].path->frame.ip))
+	while (depth && sift_pt_in_kernel(sift_path_frame(stack->calls.at[depth - 1].path)->ip))
 		depth--;
 	return abandon(stack, depth, err);
 }
@@ -103,7 +103,7 @@ static int abandon_kernel(struct sift_call_stack *stack, struct sift_error *err)
 /* Code with no symbol is a function for each address. */
 static bool is_in(const struct call *call, const struct sift_location *location)
 {
-	const struct sift_stack_frame *frame = &call->path->frame;
+	const struct sift_stack_frame *frame = sift_path_frame(call->path);
 
 	return frame->symbol == location->symbol &&
 	       (frame->symbol || !location->dso || frame->location == location);
@@ -119,7 +119,7 @@ static bool is_entry(const struct sift_location *location)
 static int leave_thunk(struct sift_call_stack *stack, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_location *target = hit->traced.target;
-	struct sift_text name = sift_text_of(top(stack)->path->frame.symbol->name);
+	struct sift_text name = sift_text_of(sift_path_frame(top(stack)->path)->symbol->name);
 	bool is_apart = sift_text_skip(&name, "__x86_indirect_thunk_");
 	struct sift_stack_frame frame = { hit->addr, target, target->symbol, NULL };
 	struct call *call;
@@ -132,7 +132,7 @@ static int leave_thunk(struct sift_call_stack *stack, const struct sift_hit *hit
 		stack->calls.len--;
 		return 0;
 	}
-	call->path = sift_paths_extend(stack->rows->code->paths, call->path->caller, &frame);
+	call->path = sift_paths_extend(stack->rows->code->paths, sift_path_caller(call->path), &frame);
 	return call->path ? 0 : sift_no_memory(err);
 }
 

@@ -57,10 +57,10 @@ static int put_symbol(struct sift_code_rows *rows, const struct sift_stack_frame
 
 /* NULL on failure. */
 static const struct sift_code_ids *use_function(struct sift_code_rows *rows,
-                                                const struct sift_stack_frame *frame, uint32_t function,
-                                                struct sift_error *err)
+                                                const struct sift_stack_frame *frame, struct sift_error *err)
 {
 	static const struct sift_code_ids unmapped;
+	uint32_t function = sift_frame_function(frame);
 	struct sift_code_ids *ids;
 
 	if (!frame->symbol && !frame->location->dso)
@@ -80,7 +80,7 @@ int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *
 	if (!location)
 		return sift_no_memory(err);
 	frame.symbol = location->symbol;
-	if (!(ids = use_function(rows, &frame, sift_frame_function(&frame), err)))
+	if (!(ids = use_function(rows, &frame, err)))
 		return -1;
 	*place = (struct sift_code_place){ ids->dso, ids->symbol,
 		                           frame.symbol ? location->offset - frame.symbol->start : 0 };
@@ -89,7 +89,7 @@ int sift_code_rows_use(struct sift_code_rows *rows, const struct sift_location *
 
 uint64_t sift_call_path_id(const struct sift_path *path)
 {
-	return ROOT_ID + (path ? path->index + UINT64_C(1) : 0);
+	return ROOT_ID + (path ? (uint64_t)path->id : 0);
 }
 
 int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path *path, uint64_t *id,
@@ -100,14 +100,16 @@ int sift_code_rows_use_path(struct sift_code_rows *rows, const struct sift_path 
 	*id = path ? sift_call_path_id(path) : 0;
 	if (path && !rows->paths_put && SIFT_ROW(sink, err, sift_int(ROOT_ID), ZERO, ZERO, ZERO) < 0)
 		return -1;
-	for (size_t end = path ? rows->paths->all.len : 0; rows->paths_put < end; rows->paths_put++) {
+	for (size_t end = path ? rows->paths->count : 0; rows->paths_put < end; rows->paths_put++) {
+		const struct sift_stack_frame *frame;
 		const struct sift_code_ids *ids;
 
-		path = rows->paths->all.at[rows->paths_put];
-		if (!(ids = use_function(rows, &path->frame, path->function, err)) ||
+		path = sift_paths_at(rows->paths, rows->paths_put + 1);
+		frame = sift_path_frame(path);
+		if (!(ids = use_function(rows, frame, err)) ||
 		    SIFT_ROW(sink, err, sift_uint(sift_call_path_id(path)),
-		             sift_uint(sift_call_path_id(path->caller)), sift_uint(ids->symbol),
-		             sift_hex(ids->symbol ? 0 : path->frame.ip)) < 0)
+		             sift_uint(ROOT_ID + (uint64_t)path->caller), sift_uint(ids->symbol),
+		             sift_hex(ids->symbol ? 0 : frame->ip)) < 0)
 			return -1;
 	}
 	return 0;

@@ -88,14 +88,14 @@ int sift_profile_put(struct sift_sink *sink, const struct sift_profile *profile,
 {
 	struct sift_label label = sift_label_of(entry);
 
-	if (profile->of_branches)
+	if (profile->options.of_branches)
 		return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank),
 		                SHARE(true, entry->self), CONTEXT(label), SITE(label.site),
 		                SITE(label.target),
 		                sift_if(label.mispredicted >= 0, sift_bool(label.mispredicted)),
 		                sift_if(label.cycles >= 0, sift_uint(label.cycles)));
 	return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank), SHARE(true, entry->self),
-	                SHARE(profile->children, entry->children), CONTEXT(label), SITE(label.site),
+	                SHARE(profile->options.children, entry->children), CONTEXT(label), SITE(label.site),
 	                sift_if(label.site.sym, sift_bool(label.site.inlined)));
 }
 
@@ -135,19 +135,25 @@ int sift_diff_put(struct sift_sink *sink, const struct sift_comparison *comparis
 		CONTEXT(row->label), SITE(row->label.site));
 }
 
-static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+static int start(void *state, struct sift_pass *pass, const void *options)
 {
+	static const struct sift_profile_options usual = {
+		{ SIFT_BY_COMM, .site = SIFT_BY_DSO | SIFT_BY_FUNCTION }, .children = true
+	};
 	struct sift_profile *profile = state;
+	bool has_stacks = false;
 
+	*profile = (struct sift_profile){ options ? *(const struct sift_profile_options *)options : usual,
+		                          &pass->stack, &pass->tasks, .paths = &pass->paths };
+	profile->by = profile->options.by;
+	sift_grouping_add(&profile->by, profile->options.later);
+	sift_vec_each(attr, &pass->header->attrs)
+		has_stacks |= sift_attr_has_stacks(*attr);
+	if (!has_stacks || profile->options.of_branches)
+		profile->options.children = profile->options.trees = false;
 	if (sift_pass_use_symbols(pass) < 0)
 		return -1;
 	pass->stack.has_transient_locations = true;
-	profile->stack = &pass->stack;
-	profile->tasks = &pass->tasks;
-	profile->sites.resolver = pass->stack.resolver;
-	profile->keys = 1 << SIFT_KEY_COMM | 1 << SIFT_KEY_DSO | 1 << SIFT_KEY_SYM;
-	sift_vec_each(attr, &pass->header->attrs)
-		profile->children |= sift_attr_has_stacks(*attr);
 	return 0;
 }
 

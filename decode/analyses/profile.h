@@ -6,8 +6,8 @@
 #include "decode/profile/comparison.h"
 
 /*
- * Its state is a struct sift_profile, by name, binary and function, and with children if there are stacks.
- * Until the first sample, the caller may change what that sums.
+ * Its state is a struct sift_profile. Its options are a struct sift_profile_options, whose children and trees
+ * apply only if there are stacks. The default is by name, binary and function, with children.
  */
 extern const struct sift_analysis sift_profile_analysis;
 extern const struct sift_table sift_profile_table, sift_branch_profile_table, sift_call_tree_table,

@@ -170,7 +170,7 @@ static int find_call_path(struct samples *rows, const struct sift_hit *hit, uint
 	sift_vec_each(frame, &rows->stack->frames)
 		if (!settle(rows, &frame->location))
 			return sift_no_memory(err);
-	if (rows->stack->frames.len && !(path = sift_paths_add(rows->code->paths, rows->stack)))
+	if (rows->stack->frames.len && !(path = sift_paths_add_sample(rows->code->paths, rows->stack)))
 		return sift_no_memory(err);
 	return sift_code_rows_use_path(rows->code, path, id, err);
 }

@@ -56,7 +56,7 @@ int sift_pass_use_symbols(struct sift_pass *pass)
 	pass->stack =
 		(struct sift_stack){ sift_resolver_create(&pass->recording->header, &options, pass->err),
 		                     pass->origin->max_depth, .inlines = pass->origin->inlines };
-	pass->sampler.resolver = pass->stack.resolver;
+	pass->sampler.resolver = pass->paths.sites.resolver = pass->stack.resolver;
 	return pass->stack.resolver ? 0 : -1;
 }
 

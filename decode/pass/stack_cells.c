@@ -18,7 +18,7 @@ struct sift_value sift_stack_cell(const struct sift_path *innermost, struct sift
 {
 	size_t begin = sift_tree_begin(tree);
 
-	for (const struct sift_path *path = innermost; path; path = path->caller)
-		sift_tree_add(tree, NULL, sift_frame_cell(&path->frame, tree));
+	for (const struct sift_path *path = innermost; path; path = sift_path_caller(path))
+		sift_tree_add(tree, NULL, sift_frame_cell(sift_path_frame(path), tree));
 	return sift_if(innermost, sift_tree_list(tree, begin));
 }

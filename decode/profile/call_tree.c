@@ -5,7 +5,7 @@ struct sift_strand {
 	uint64_t group_period; /* for sorting, at the level being grown */
 	uint32_t function;     /* likewise: the index of its site */
 	uint32_t stack;
-	uint32_t next, left; /* among the profile's frames */
+	uint32_t next; /* among the tree's frames, where NO_FUNCTION parts the strands */
 };
 
 #define NO_FUNCTION UINT32_MAX
@@ -17,37 +17,28 @@ struct growth {
 	double least_period;
 };
 
-static void advance(const struct growth *growth, struct sift_strand *strand)
-{
-	strand->next += growth->step;
-	strand->left--;
-}
-
-static const struct sift_site *next_site(const struct growth *growth, const struct sift_strand *strand,
-                                         unsigned detail)
-{
-	return sift_site_widen(&growth->profile->sites, sift_profile_frame(growth->profile, strand->next),
-	                       detail);
-}
-
+/* Copies out the part of a stack that is in the tree, as a path cannot be followed towards its callees. */
 static bool add_strand(const struct growth *growth, const struct sift_entry *entry, uint32_t stack)
 {
 	const struct sift_profile *profile = growth->profile;
-	uint32_t start = profile->stacks.at[stack].start, end = sift_profile_stack_end(profile, stack);
-	struct sift_strand strand = { .stack = stack,
-		                      .next = growth->step > 0 ? start : end - 1,
-		                      .left = end - start };
+	struct sift_paths *paths = profile->paths;
+	struct sift_call_tree *tree = growth->tree;
+	size_t root = 0;
 
-	for (; profile->children && strand.left; advance(growth, &strand)) {
-		const struct sift_site *site =
-			next_site(growth, &strand, sift_profile_detail(profile, SIFT_KEY_DSO));
+	for (uint32_t id = paths->by_entry.all.at[stack].path; id; id = sift_paths_at(paths, id)->caller) {
+		const struct sift_site *site = sift_path_site(paths, sift_paths_at(paths, id));
 
-		if (!site)
+		if (!sift_vec_push(&tree->frames, site->index) ||
+		    (profile->options.children &&
+		     !(site = sift_site_widen(&paths->sites, site, profile->by.site))))
 			return false;
-		if (site == entry->site)
-			break;
+		if ((!profile->options.children || site == entry->site) && (!root || growth->step < 0))
+			root = tree->frames.len - 1;
 	}
-	return sift_vec_push(&growth->tree->strands, strand);
+	if (root && growth->step < 0)
+		tree->frames.len = root + 1;
+	return tree->frames.len < UINT32_MAX && sift_vec_push(&tree->frames, NO_FUNCTION) &&
+	       sift_vec_push(&tree->strands, (struct sift_strand){ .stack = stack, .next = root });
 }
 
 static int by_function(const void *a, const void *b)
@@ -72,20 +63,23 @@ static struct sift_strand *group_end(const struct growth *growth, struct sift_st
 
 	*weight = (struct sift_weight){ 0 };
 	for (; strand < end && strand->function == first->function; strand++)
-		sift_weight_add(weight, growth->profile->stacks.at[strand->stack].weight);
+		sift_weight_add(weight, growth->profile->paths->by_entry.all.at[strand->stack].weight);
 	return strand;
 }
 
 /* Brings together those that go on to the same function: the heaviest first, and those that end here last. */
 static bool sort_strands(const struct growth *growth, struct sift_strand *first, struct sift_strand *end)
 {
+	struct sift_sites *sites = &growth->profile->paths->sites;
 	struct sift_weight weight;
 	bool all_same = true;
 
 	for (struct sift_strand *strand = first; strand < end; strand++) {
+		uint32_t frame = growth->tree->frames.at[strand->next];
 		const struct sift_site *site = NULL;
 
-		if (strand->left && !(site = next_site(growth, strand, SIFT_BY_FUNCTION)))
+		if (frame != NO_FUNCTION &&
+		    !(site = sift_site_widen(sites, sites->all.at[frame], SIFT_BY_FUNCTION)))
 			return false;
 		strand->function = site ? site->index : NO_FUNCTION;
 		all_same &= strand->function == first->function;
@@ -110,7 +104,7 @@ static bool branch_out(const struct growth *growth, struct sift_strand *first, s
 	if (!sort_strands(growth, first, end))
 		return false;
 	while (first < end && first->function != NO_FUNCTION) {
-		struct sift_tree_node node = { growth->profile->sites.all.at[first->function],
+		struct sift_tree_node node = { growth->profile->paths->sites.all.at[first->function],
 			                       .depth = depth };
 		struct sift_strand *next = group_end(growth, first, end, &node.weight);
 
@@ -118,7 +112,7 @@ static bool branch_out(const struct growth *growth, struct sift_strand *first, s
 			break;
 		last_child = tree->nodes.len;
 		for (struct sift_strand *strand = first; strand < next; strand++)
-			advance(growth, strand);
+			strand->next += growth->step;
 		if (!sift_vec_push(&tree->nodes, node) || !branch_out(growth, first, next, depth + 1))
 			return false;
 		first = next;
@@ -132,12 +126,14 @@ bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profi
                          const struct sift_entry *entry, bool callers_first)
 {
 	struct growth growth = { tree, profile, callers_first ? -1 : 1,
-		                 profile->tree_percent / 100 *
+		                 profile->options.tree_percent / 100 *
 		                         profile->totals.at[entry->context->attr->index].period };
 
-	tree->nodes.len = tree->strands.len = 0;
-	for (uint32_t share = entry->last_share; share; share = profile->shares.at[share - 1].previous)
-		if (!add_strand(&growth, entry, profile->shares.at[share - 1].stack))
+	tree->nodes.len = tree->strands.len = tree->frames.len = 0;
+	if (!sift_vec_push(&tree->frames, NO_FUNCTION))
+		return false;
+	for (uint32_t end = entry->shares_end; end && profile->shares.at[end - 1]; end--)
+		if (!add_strand(&growth, entry, profile->shares.at[end - 1] - 1))
 			return false;
 	return !tree->strands.len ||
 	       branch_out(&growth, tree->strands.at, tree->strands.at + tree->strands.len, 0);
@@ -147,4 +143,5 @@ void sift_call_tree_free(struct sift_call_tree *tree)
 {
 	sift_vec_free(&tree->nodes);
 	sift_vec_free(&tree->strands);
+	sift_vec_free(&tree->frames);
 }

@@ -15,6 +15,7 @@ struct sift_call_tree {
 	nodes; /* each is followed by its descendants; siblings are largest first */
 
 	SIFT_VEC(struct sift_strand) strands;
+	SIFT_VEC(uint32_t) frames; /* the indexes of the strands' sites */
 };
 
 /*

@@ -2,13 +2,13 @@
 
 #include <stdio.h>
 
-static const struct sift_site *site_at(struct sift_profile *profile, enum sift_key first,
+static const struct sift_site *site_at(struct sift_profile *profile, unsigned detail,
                                        const struct sift_location *location)
 {
-	return location ? sift_site_of(&profile->sites,
+	return location ? sift_site_of(&profile->paths->sites,
 	                               &(struct sift_stack_frame){ .location = location,
 	                                                           .symbol = location->symbol },
-	                               sift_profile_detail(profile, first))
+	                               detail)
 	                : NULL;
 }
 
@@ -46,42 +46,52 @@ static struct sift_entry *entry_for(struct sift_profile *profile, const struct s
 	               : NULL;
 }
 
+/* Takes out of @context what does not tell entries apart. */
+static void narrow(struct sift_context *context, unsigned by)
+{
+	if (!(by & SIFT_BY_COMM)) {
+		context->comm = NULL;
+		context->nameless_task = 0;
+	}
+	context->cgroup = by & SIFT_BY_CGROUP ? context->cgroup : NULL;
+	context->pid = by & SIFT_BY_PID ? context->pid : -1;
+	context->tid = by & SIFT_BY_TID ? context->tid : -1;
+	context->cpu = by & SIFT_BY_CPU ? context->cpu : -1;
+	context->mispredicted = by & SIFT_BY_MISPREDICT ? context->mispredicted : -1;
+	context->cycles = by & SIFT_BY_CYCLES ? context->cycles : -1;
+}
+
 static void read_context(struct sift_profile *profile, const struct sift_hit *hit,
                          struct sift_context *context)
 {
-	bool by_thread = sift_profile_has(profile, SIFT_KEY_THREAD);
-
-	*context = (struct sift_context){
-		.attr = hit->attr,
-		.cgroup = sift_profile_has(profile, SIFT_KEY_CGROUP)
-		                  ? sift_tasks_cgroup(profile->tasks, hit->cgroup)
-		                  : NULL,
-		.pid = by_thread || sift_profile_has(profile, SIFT_KEY_PROCESS) ? hit->pid : -1,
-		.tid = by_thread ? hit->tid : -1,
-		.cpu = sift_profile_has(profile, SIFT_KEY_CPU) ? hit->cpu : -1,
-		.mispredicted = -1,
-		.cycles = -1,
-	};
-	if (!sift_profile_has(profile, SIFT_KEY_COMM))
-		return;
-	if (hit->task->name) {
+	*context = (struct sift_context){ hit->attr,       .pid = hit->pid,    .tid = hit->tid,
+		                          .cpu = hit->cpu, .mispredicted = -1, .cycles = -1 };
+	if (profile->by.context & SIFT_BY_CGROUP)
+		context->cgroup = sift_tasks_cgroup(profile->tasks, hit->cgroup);
+	if (hit->task->name)
 		context->comm = hit->task->name->text;
-	} else {
+	else
 		context->nameless_task = hit->task->index + 1;
+	narrow(context, profile->by.context);
+	if (context->nameless_task)
 		profile->awaits_names = true;
-	}
 }
 
 /*
- * Appends the frames of the stack that was read. Following the frame pointers of code that has none yields
+ * Adds the stack that was read to those of @entry. Following the frame pointers of code that has none yields
  * ever more callers at which nothing is mapped, so these share a site, and a run of them is one frame.
  */
-static bool add_frames(struct sift_profile *profile, const struct sift_hit *hit)
+static bool add_stack(struct sift_profile *profile, const struct sift_hit *hit,
+                      const struct sift_entry *entry)
 {
-	unsigned detail =
-		SIFT_BY_FUNCTION | (profile->children ? sift_profile_detail(profile, SIFT_KEY_DSO) : 0);
+	unsigned detail = SIFT_BY_FUNCTION | (profile->options.children ? profile->by.site : 0);
+	const struct sift_path *path;
+	struct sift_weight *sum;
 	bool was_stray = false;
+	size_t depth = 0;
 
+	if (!sift_vec_reserve(&profile->frames, profile->stack->frames.len))
+		return false;
 	sift_vec_each(frame, &profile->stack->frames) {
 		bool is_stray = !frame->location->dso && frame->ip != hit->ip;
 		const struct sift_site *site;
@@ -89,47 +99,24 @@ static bool add_frames(struct sift_profile *profile, const struct sift_hit *hit)
 		if (is_stray && was_stray)
 			continue;
 		was_stray = is_stray;
-		site = sift_site_of(&profile->sites, frame, is_stray ? 0 : detail);
-		if (!site || !sift_vec_push(&profile->frames, site->index))
+		site = sift_site_of(&profile->paths->sites, frame, is_stray ? 0 : detail);
+		if (!site)
 			return false;
+		profile->frames.at[depth++] = site->index;
 	}
-	return profile->frames.len < UINT32_MAX;
-}
-
-/* Its frames go where those of a new stack would, and are dropped if it is known. */
-static bool add_stack(struct sift_profile *profile, const struct sift_hit *hit,
-                      const struct sift_entry *entry)
-{
-	struct sift_stack_sum sum = { { hit->period, 1 }, entry->index, profile->frames.len };
-	const uint32_t *frames;
-	uint32_t hash;
-	size_t depth;
-
-	if (!add_frames(profile, hit))
+	if (!(path = sift_paths_add_sites(profile->paths, profile->frames.at, depth)) ||
+	    !(sum = sift_stack_sums_get(&profile->paths->by_entry, path, entry->index)))
 		return false;
-	frames = profile->frames.at;
-	depth = profile->frames.len - sum.start;
-	hash = sift_hash_mix(sift_hash_bytes(frames + sum.start, depth * sizeof *frames), sum.entry);
-	profile->frames.len = sum.start;
-	sift_hash_index_each(i, &profile->stack_index, hash) {
-		struct sift_stack_sum *known = &profile->stacks.at[i];
-
-		if (known->entry == sum.entry && sift_profile_stack_end(profile, i) - known->start == depth &&
-		    !memcmp(frames + known->start, frames + sum.start, depth * sizeof *frames)) {
-			sift_weight_add(&known->weight, sum.weight);
-			return true;
-		}
-	}
-	profile->frames.len += depth;
-	return sift_vec_push(&profile->stacks, sum) && sift_hash_index_add(&profile->stack_index, hash);
+	sift_weight_add(sum, (struct sift_weight){ hit->period, 1 });
+	return true;
 }
 
 static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_context *context,
                    struct sift_error *err)
 {
-	struct sift_entry *entry =
-		entry_for(profile, intern_context(profile, context),
-	                  site_at(profile, SIFT_KEY_DSO, hit->location), hit->task, sift_hit_in_kernel(hit));
+	struct sift_entry *entry = entry_for(profile, intern_context(profile, context),
+	                                     site_at(profile, profile->by.site, hit->location), hit->task,
+	                                     sift_hit_in_kernel(hit));
 	struct sift_weight weight = { hit->period, 1 };
 
 	if (!entry)
@@ -137,7 +124,7 @@ static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, str
 	sift_weight_add(&entry->self, weight);
 	sift_weight_add(&entry->children, weight);
 	sift_weight_add(&profile->totals.at[hit->attr->index], weight);
-	if (!profile->children && !profile->trees)
+	if (!profile->options.children && !profile->options.trees)
 		return 0;
 	if (sift_stack_read(profile->stack, hit, err) < 0)
 		return -1;
@@ -158,14 +145,14 @@ static int add_branches(struct sift_profile *profile, const struct sift_hit *hit
 		const struct sift_location *from =
 			sift_hit_locate(hit, profile->stack->resolver, branch.from);
 		const struct sift_location *to = sift_hit_locate(hit, profile->stack->resolver, branch.to);
-		const struct sift_site *site = site_at(profile, SIFT_KEY_DSO, from);
+		const struct sift_site *site = site_at(profile, profile->by.site, from);
 		struct sift_entry *entry;
 
-		if (sift_profile_has(profile, SIFT_KEY_MISPREDICT))
+		if (profile->by.context & SIFT_BY_MISPREDICT)
 			context->mispredicted = branch.mispredicted ? 1 : branch.predicted ? 0 : -1;
-		if (sift_profile_has(profile, SIFT_KEY_CYCLES))
+		if (profile->by.context & SIFT_BY_CYCLES)
 			context->cycles = branch.cycles ? branch.cycles : -1;
-		if (!site || !(context->target = site_at(profile, SIFT_KEY_DSO_TO, to)) ||
+		if (!site || !(context->target = site_at(profile, profile->by.target, to)) ||
 		    !(entry = entry_for(profile, intern_context(profile, context), site, hit->task,
 		                        is_in_kernel(from->dso, from->offset))))
 			return sift_no_memory(err);
@@ -180,52 +167,74 @@ static int add_branches(struct sift_profile *profile, const struct sift_hit *hit
 static struct sift_entry *entry_of_frame(struct sift_profile *profile, const struct sift_entry *like,
                                          const struct sift_site *frame)
 {
-	return entry_for(profile, like->context,
-	                 sift_site_widen(&profile->sites, frame, sift_profile_detail(profile, SIFT_KEY_DSO)),
-	                 like->task, is_in_kernel(frame->dso, frame->nameless ? frame->offset : 0));
+	struct sift_entry **recent = &profile->recent[frame->index % SIFT_COUNT(profile->recent)];
+	const struct sift_site *site = sift_site_widen(&profile->paths->sites, frame, profile->by.site);
+
+	if (!*recent || (*recent)->site != site || (*recent)->context != like->context)
+		*recent = entry_for(profile, like->context, site, like->task,
+		                    is_in_kernel(frame->dso, frame->nameless ? frame->offset : 0));
+	return *recent;
 }
 
-/* Gives a stack to the children of @entry, or else to its tree. */
-static bool credit(struct sift_profile *profile, struct sift_entry *entry, uint32_t stack, bool for_trees)
+/* Gives a stack to the children of @entry, unless that is its @own; or else to its tree. */
+static void credit(struct sift_profile *profile, struct sift_entry *entry, const struct sift_entry *own,
+                   uint32_t stack, bool for_trees)
 {
-	const struct sift_stack_sum *sum = &profile->stacks.at[stack];
-
 	if (entry->last_stack == stack + 1)
-		return true;
+		return;
 	entry->last_stack = stack + 1;
 	if (!for_trees) {
-		if (entry->index != sum->entry)
-			sift_weight_add(&entry->children, sum->weight);
-		return true;
+		entry->shares_end++;
+		if (entry != own)
+			sift_weight_add(&entry->children, profile->paths->by_entry.all.at[stack].weight);
+	} else if (entry->shares_end) {
+		profile->shares.at[entry->shares_end++] = stack + 1;
 	}
-	if (sift_profile_percent(profile, entry, sift_entry_weight(profile, entry).period) <
-	    profile->tree_percent)
-		return true;
-	if (!sift_vec_push(&profile->shares, (struct sift_share){ stack, entry->last_share }))
-		return false;
-	entry->last_share = profile->shares.len;
-	return true;
 }
 
 static bool spread_stacks(struct sift_profile *profile, bool for_trees)
 {
-	sift_vec_each(entry, &profile->entries)
-		(*entry)->last_stack = 0;
-	for (size_t i = 0; i < profile->stacks.len; i++) {
-		struct sift_entry *own = profile->entries.at[profile->stacks.at[i].entry];
-		size_t end = profile->children ? sift_profile_stack_end(profile, i) : 0;
+	const struct sift_paths *paths = profile->paths;
 
-		if (!credit(profile, own, i, for_trees))
-			return false;
-		for (size_t frame = profile->stacks.at[i].start; frame < end; frame++) {
-			struct sift_entry *entry =
-				entry_of_frame(profile, own, sift_profile_frame(profile, frame));
+	for (size_t i = 0; i < paths->by_entry.all.len; i++) {
+		const struct sift_stack_sum *sum = &paths->by_entry.all.at[i];
+		struct sift_entry *own =
+			profile->entries.at[profile->sampled.len ? profile->sampled.at[sum->owner]->index
+		                                                 : sum->owner];
 
-			if (!entry || !credit(profile, entry, i, for_trees))
+		credit(profile, own, own, i, for_trees);
+		for (uint32_t id = profile->options.children ? sum->path : 0; id;) {
+			const struct sift_path *path = sift_paths_at(paths, id);
+			struct sift_entry *entry = entry_of_frame(profile, own, sift_path_site(paths, path));
+
+			if (!entry)
 				return false;
+			credit(profile, entry, own, i, for_trees);
+			id = path->caller;
 		}
 	}
 	return true;
+}
+
+/* Makes room among the shares for each entry that weighs enough to have a tree. */
+static bool plan_trees(struct sift_profile *profile)
+{
+	size_t end = 0;
+
+	sift_vec_each(each, &profile->entries) {
+		struct sift_entry *entry = *each;
+		uint32_t stacks = entry->shares_end;
+
+		entry->last_stack = entry->shares_end = 0;
+		if (!profile->options.trees ||
+		    sift_profile_percent(profile, entry, sift_entry_weight(profile, entry).period) <
+		            profile->options.tree_percent)
+			continue;
+		entry->shares_end = end + 1;
+		end += stacks + (size_t)1;
+	}
+	profile->shares.len = 0;
+	return end < UINT32_MAX && sift_vec_extend(&profile->shares, end);
 }
 
 /* Between equals, a caller comes before its callee, and else the one that was seen first. */
@@ -253,16 +262,24 @@ static const char *first_name(struct sift_profile *profile, const struct sift_ta
 	return sift_intern_text(&profile->texts, sift_text_of(text));
 }
 
-/* Adds @old to the entry that it belongs to now that all names are known, and gives it that one's index. */
+/*
+ * Adds @old to the entry that it belongs to now, and gives it that one's index. As in perf, what a task did
+ * before its first COMM record goes to the name in that record.
+ */
 static bool carry_over(struct sift_profile *profile, struct sift_entry *old)
 {
+	struct sift_sites *sites = &profile->paths->sites;
 	struct sift_context context = *old->context;
 	struct sift_entry *entry;
 
-	if (context.nameless_task && !(context.comm = first_name(profile, old->task)))
+	narrow(&context, profile->by.context);
+	if ((context.nameless_task && !(context.comm = first_name(profile, old->task))) ||
+	    (context.target &&
+	     !(context.target = sift_site_widen(sites, context.target, profile->by.target))))
 		return false;
 	context.nameless_task = 0;
-	entry = entry_for(profile, intern_context(profile, &context), old->site, old->task, old->in_kernel);
+	entry = entry_for(profile, intern_context(profile, &context),
+	                  sift_site_widen(sites, old->site, profile->by.site), old->task, old->in_kernel);
 	if (!entry)
 		return false;
 	entry->target_in_kernel = old->target_in_kernel;
@@ -272,35 +289,43 @@ static bool carry_over(struct sift_profile *profile, struct sift_entry *old)
 	return true;
 }
 
-/* As in perf, what a task did before its first COMM record goes to the name in that record. */
-static bool settle_names(struct sift_profile *profile)
+static int rank_entries(struct sift_profile *profile, struct sift_error *err)
 {
-	__typeof__(profile->entries) old = profile->entries;
-	bool ok = true;
+	bool ok = spread_stacks(profile, false) && plan_trees(profile) &&
+	          (!profile->options.trees || spread_stacks(profile, true));
 
-	memset(&profile->entries, 0, sizeof profile->entries);
-	sift_hash_index_free(&profile->entry_index);
-	sift_vec_each(entry, &old)
-		ok = ok && carry_over(profile, *entry);
-	sift_vec_each(sum, &profile->stacks)
-		sum->entry = old.at[sum->entry]->index;
-	sift_vec_free(&old);
-	return ok;
-}
-
-int sift_profile_finish(struct sift_profile *profile, struct sift_error *err)
-{
-	bool ok;
-
-	sift_hash_index_free(&profile->stack_index);
-	ok = (!profile->awaits_names || settle_names(profile)) &&
-	     (!profile->children || spread_stacks(profile, false)) &&
-	     (!profile->trees || spread_stacks(profile, true));
 	sift_hash_index_free(&profile->entry_index);
 	if (ok && profile->entries.len)
 		qsort_r(profile->entries.at, profile->entries.len, sizeof *profile->entries.at,
 		        compare_entries, profile);
 	return ok ? 0 : sift_no_memory(err);
+}
+
+int sift_profile_regroup(struct sift_profile *profile, struct sift_grouping by, struct sift_error *err)
+{
+	profile->by = by;
+	profile->entries.len = 0;
+	memset(profile->recent, 0, sizeof profile->recent);
+	sift_hash_index_free(&profile->entry_index);
+	sift_arena_free(&profile->arena);
+	sift_vec_each(entry, &profile->sampled)
+		if (!carry_over(profile, *entry))
+			return sift_no_memory(err);
+	return rank_entries(profile, err);
+}
+
+int sift_profile_finish(struct sift_profile *profile, struct sift_error *err)
+{
+	struct sift_grouping later = profile->options.later;
+
+	sift_hash_index_free(&profile->paths->by_entry.index);
+	if (!profile->awaits_names && !later.context && !later.site && !later.target)
+		return rank_entries(profile, err);
+	profile->sampled = profile->entries;
+	profile->sampled_arena = profile->arena;
+	profile->entries = (sift_entries){ 0 };
+	profile->arena = (struct sift_arena){ 0 };
+	return sift_profile_regroup(profile, profile->options.by, err);
 }
 
 int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, struct sift_error *err)
@@ -310,20 +335,19 @@ int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, s
 	if (!sift_vec_extend(&profile->totals, hit->attr->index + (size_t)1))
 		return sift_no_memory(err);
 	read_context(profile, hit, &context);
-	return (profile->of_branches ? add_branches : add_hit)(profile, hit, &context, err);
+	return (profile->options.of_branches ? add_branches : add_hit)(profile, hit, &context, err);
 }
 
 void sift_profile_free(struct sift_profile *profile)
 {
 	sift_vec_free(&profile->entries);
 	sift_vec_free(&profile->totals);
-	sift_sites_free(&profile->sites);
-	sift_vec_free(&profile->stacks);
+	sift_vec_free(&profile->sampled);
 	sift_vec_free(&profile->frames);
 	sift_vec_free(&profile->shares);
 	sift_hash_index_free(&profile->entry_index);
-	sift_hash_index_free(&profile->stack_index);
 	sift_intern_free(&profile->contexts);
 	sift_intern_free(&profile->texts);
+	sift_arena_free(&profile->sampled_arena);
 	sift_arena_free(&profile->arena);
 }

@@ -88,8 +88,8 @@ static const struct sift_site *intern(struct sift_sites *sites, struct sift_site
 	                                                                                         : NULL;
 }
 
-const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct sift_site *site,
-                                        unsigned detail)
+const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,
+                                         unsigned detail)
 {
 	struct sift_site model = { 0 };
 
@@ -126,7 +126,7 @@ static const struct sift_site *find_slowly(struct sift_sites *sites, const struc
 		sites->has_addresses = true;
 	if (detail & SIFT_BY_SRCLINE && !(site.srcline = srcline_of(sites, frame)))
 		return NULL;
-	return sift_site_widen(sites, &site, detail);
+	return sift_site_reduce(sites, &site, detail);
 }
 
 const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift_stack_frame *frame,

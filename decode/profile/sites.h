@@ -43,7 +43,14 @@ struct sift_sites {
 const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift_stack_frame *frame,
                                      unsigned detail);
 /* The site that holds @site, which has at least that much detail. */
-const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct sift_site *site,
-                                        unsigned detail);
+const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,
+                                         unsigned detail);
+
+/* The same, but quick for a kept site that has no detail to lose. */
+static inline const struct sift_site *sift_site_widen(struct sift_sites *sites, const struct sift_site *site,
+                                                      unsigned detail)
+{
+	return detail & SIFT_BY_FUNCTION && !site->srcline ? site : sift_site_reduce(sites, site, detail);
+}
 
 void sift_sites_free(struct sift_sites *sites);

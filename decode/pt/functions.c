@@ -88,7 +88,7 @@ static bool begin_call(struct thread *thread, const struct sift_location *locati
 	const struct sift_call_watcher *watcher = thread->functions->watcher;
 	size_t depth = thread->calls.len;
 	struct sift_call begun = { thread->batch->task, depth ? thread->calls.at[depth - 1].path : NULL,
-		                   thread->time, .too_deep = depth >= watcher->max_depth };
+		                   thread->time, .depth = depth, .too_deep = depth >= watcher->max_depth };
 
 	if (!begun.too_deep)
 		begun.path = sift_paths_extend(

@@ -28,6 +28,7 @@ struct sift_call {
 	uint64_t start_ns, end_ns; /* whatever the filter; 0 if the trace has no time */
 	uint64_t instructions;     /* its own, as far as the filter selects them */
 	int32_t cpu;               /* where it ended */
+	uint32_t depth;            /* how many calls are open below it */
 	bool open;                 /* its start or its end is not in the trace */
 	bool too_deep;             /* so the path is that of a caller */
 };

@@ -1,12 +1,12 @@
 /* The sort keys of a profile as columns of text, laid out as perf lays them out. */
 #pragma once
 
-#include "decode/profile/label.h"
+#include "decode/profile/keys.h"
 #include "export/formats/unicode.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_key_columns {
-	enum sift_key keys[SIFT_KEYS]; /* in the order shown */
+	const struct sift_key *keys[SIFT_KEYS]; /* in the order shown */
 	size_t count;
 	bool of_branches;
 

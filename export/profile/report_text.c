@@ -13,7 +13,7 @@ void sift_report_put_heading(const struct sift_report_text *text, struct sift_en
 {
 	const struct sift_attr *attr = entries[0]->context->attr;
 	struct sift_weight total = text->profile->totals.at[attr->index];
-	bool children = text->profile->children;
+	bool children = text->profile->options.children;
 	struct sift_writer *w = text->w;
 
 	sift_key_columns_reset(text->columns);
@@ -22,8 +22,8 @@ void sift_report_put_heading(const struct sift_report_text *text, struct sift_en
 
 		sift_key_columns_fit(text->columns, &label);
 	}
-	sift_putf(w, "# %s: %" PRIu64 " of event '", text->profile->of_branches ? "Branches" : "Samples",
-	          total.samples);
+	sift_putf(w, "# %s: %" PRIu64 " of event '",
+	          text->profile->options.of_branches ? "Branches" : "Samples", total.samples);
 	sift_put_printable(w, sift_text_of(attr->name));
 	sift_putf(w, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 	sift_putf(w, "# %s%s", children ? "Children      Self" : "Overhead",
@@ -101,7 +101,7 @@ void sift_report_put_entry(const struct sift_report_text *text, const struct sif
 {
 	struct sift_label label = sift_label_of(entry);
 
-	if (text->profile->children)
+	if (text->profile->options.children)
 		put_percent(text, entry, entry->children.period, 9);
 	put_percent(text, entry, entry->self.period, 9);
 	if (text->show_samples)

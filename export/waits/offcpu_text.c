@@ -53,9 +53,9 @@ void sift_wait_group_put_text(struct sift_writer *w, const struct sift_wait_summ
 	put_keys(w, group);
 	sift_put_string(w, color ? SIFT_RESET "\n" : "\n");
 	for (const struct sift_path *path = group->key.path ? sift_telling_frame(group->key.path) : NULL;
-	     path; path = path->caller) {
+	     path; path = sift_path_caller(path)) {
 		sift_put_string(w, "    ");
-		sift_put_frame_name(w, &path->frame);
+		sift_put_frame_name(w, sift_path_frame(path));
 		sift_put_char(w, '\n');
 	}
 	sift_put_string(w, !group->key.path       ? "    [no stack]\n\n"

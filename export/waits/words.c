@@ -49,18 +49,18 @@ static bool is_plumbing(const struct sift_path *path)
 		"bpf_",         "__bpf_"
 	};
 
-	for (size_t i = 0;
-	     i < SIFT_COUNT(starts) && path->frame.symbol && sift_location_in_kernel(path->frame.location);
+	for (size_t i = 0; i < SIFT_COUNT(starts) && sift_path_frame(path)->symbol &&
+	                   sift_location_in_kernel(sift_path_frame(path)->location);
 	     i++)
-		if (!strncmp(path->frame.symbol->name, starts[i], strlen(starts[i])))
+		if (!strncmp(sift_path_frame(path)->symbol->name, starts[i], strlen(starts[i])))
 			return true;
 	return false;
 }
 
 const struct sift_path *sift_telling_frame(const struct sift_path *path)
 {
-	while (path->caller && is_plumbing(path))
-		path = path->caller;
+	while (sift_path_caller(path) && is_plumbing(path))
+		path = sift_path_caller(path);
 	return path;
 }
 
@@ -78,9 +78,10 @@ void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *f
 /* Of the C library's frames, only the one that the program called says anything. */
 static bool is_within_libc(const struct sift_path *path)
 {
-	const struct sift_dso *dso = path->frame.location->dso;
+	const struct sift_dso *dso = sift_path_frame(path)->location->dso;
 
-	return dso && path->caller && path->caller->frame.location->dso == dso &&
+	return dso && sift_path_caller(path) &&
+	       sift_path_frame(sift_path_caller(path))->location->dso == dso &&
 	       !strncmp(dso->short_name, "libc.", strlen("libc."));
 }
 
@@ -91,19 +92,19 @@ void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path
 	const struct sift_path *last = NULL;
 	bool skipped = false;
 
-	for (path = sift_telling_frame(path); path && left[false]; path = path->caller) {
+	for (path = sift_telling_frame(path); path && left[false]; path = sift_path_caller(path)) {
 		if (is_within_libc(path) && left[false] == USER_FRAMES)
 			continue;
-		if (last && !last->frame.symbol && !path->frame.symbol &&
-		    last->frame.location->dso == path->frame.location->dso)
+		if (last && !sift_path_frame(last)->symbol && !sift_path_frame(path)->symbol &&
+		    sift_path_frame(last)->location->dso == sift_path_frame(path)->location->dso)
 			continue;
-		if (!left[sift_location_in_kernel(path->frame.location)]) {
+		if (!left[sift_location_in_kernel(sift_path_frame(path)->location)]) {
 			skipped = true;
 			continue;
 		}
-		left[sift_location_in_kernel(path->frame.location)]--;
+		left[sift_location_in_kernel(sift_path_frame(path)->location)]--;
 		sift_put_string(w, !last ? "" : skipped ? " < ... < " : " < ");
-		sift_put_frame_name(w, &path->frame);
+		sift_put_frame_name(w, sift_path_frame(path));
 		skipped = false;
 		last = path;
 	}

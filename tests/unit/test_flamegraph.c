@@ -219,22 +219,24 @@ TEST(each_allocation_of_each_form_may_fail)
 TEST(a_wakers_path_hangs_upside_down_above_the_wait)
 {
 	const struct sift_location nowhere = { 0 };
-	const struct sift_symbol symbols[] = { { .name = "outer" }, { .name = "inner" } };
-	const struct sift_path outer = { NULL, { .location = &nowhere, .symbol = &symbols[0] }, .depth = 1 };
-	const struct sift_path inner = { &outer,
-		                         { .location = &nowhere, .symbol = &symbols[1] },
-		                         .depth = 2 };
+	const struct sift_symbol symbols[] = { { .name = "outer" }, { .name = "inner", .index = 1 } };
+	struct sift_paths paths = { 0 };
+	const struct sift_path *inner = NULL;
 	struct sift_flame flame = {
 		.title = "", .event = "waits", .sample_noun = "wait", .unit = SIFT_FLAME_NANOSECONDS
 	};
 	struct sift_writer out = { 0 };
 	struct sift_error err;
 
+	for (size_t i = 0; i < COUNT(symbols); i++)
+		inner = sift_paths_extend(
+			&paths, inner,
+			&(struct sift_stack_frame){ .location = &nowhere, .symbol = &symbols[i] });
 	sift_flame_begin(&flame, "sleeper", 1, 1);
-	sift_flame_push_path(&flame, &inner, true, SIFT_ACTIVITY_WAITING);
+	sift_flame_push_path(&flame, inner, true, SIFT_ACTIVITY_WAITING);
 	sift_flame_push(&flame, "--", SIFT_FRAME_MARK);
-	sift_flame_push_path(&flame, &inner, true, SIFT_ACTIVITY_WAKING);
-	assert_int_equal(sift_flame_end(&flame, SIFT_FLAME_MAIN, (struct sift_amount){ 2, 1500 }, &err), 0);
+	sift_flame_push_path(&flame, inner, true, SIFT_ACTIVITY_WAKING);
+	assert_int_equal(sift_flame_end(&flame, SIFT_FLAME_MAIN, (struct sift_weight){ 1500, 2 }, &err), 0);
 	assert_int_equal(sift_flame_finish(&flame, &err), 0);
 	assert_int_equal(sift_flame_put_folded(&out, &flame, &err), 0);
 	assert_int_equal(sift_flame_put_svg(&out, &flame, &err), 0);
@@ -244,4 +246,5 @@ TEST(a_wakers_path_hangs_upside_down_above_the_wait)
 	assert_contains(out.at, ">off CPU<");
 	sift_writer_free(&out);
 	sift_flame_free(&flame);
+	sift_paths_free(&paths);
 }

@@ -484,3 +484,24 @@ TEST(each_operation_of_an_expression)
 		assert_number(result, cases[i].result, "the result");
 	}
 }
+
+TEST(self_time_goes_to_the_function_that_holds_an_inlined_one_in_every_command)
+{
+	struct snapshot s = in_leaf(x86_64);
+
+	unwind(x86_64, &s);
+	assert_contains(only_row(read_stacks((struct stack_request){ .inlines = true })), "inlined leaf ");
+	assert_row(sift_rows("report"), "sym=\"leaf\" samples=1");
+	assert_row(sift_rows("report"), "sym=\"inlined\" samples=0 children_samples=1");
+	assert_text(column(sift_rows("diff perf.data perf.data"), "sym"), "\"leaf\"");
+	assert_contains(sift_ok("flamegraph").out, ";handler;leaf 1\n");
+	assert_text(column(sift_rows("sql 'SELECT sym FROM profile WHERE samples'"), "sym"), "\"leaf\"");
+	assert_text(
+		column(sift_rows("sql 'SELECT name FROM samples s JOIN call_paths p ON p.id = call_path_id "
+	                         "JOIN symbols y ON y.id = p.symbol_id AND y.id = s.symbol_id WHERE s.id'"),
+	               "name"),
+		"\"leaf\"");
+	sift_ok("timeline -o out.json");
+	assert_contains(read_file("out.json").at, "\"leaf\"");
+	assert_null(strstr(read_file("out.json").at, "\"inlined\""));
+}

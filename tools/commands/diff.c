@@ -19,7 +19,7 @@ struct diff {
 	const char *const *files;
 	struct sift_comparison comparison;
 	struct sift_key_columns columns;
-	int keys;
+	struct sift_profile_options wanted;
 };
 
 static bool parse_weights(struct sift_comparison *comparison, struct sift_text text)
@@ -60,8 +60,9 @@ static int configure(struct diff *diff)
 		                 "diff takes two or more recordings, the baseline first, and no -i");
 	diff->files = args->operands.len ? args->operands.at : usual_files;
 	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
-	diff->keys = sift_sort_keys_parse(&diff->columns, &options->sort, "dso,sym", &session->err);
-	if (diff->keys < 0 || sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
+	if (sift_sort_keys_parse(&diff->columns, &diff->wanted.by, &options->sort, "dso,sym", &session->err) <
+	            0 ||
+	    sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
 	    sift_option_number("order", options->order, 0, diff->comparison.profiles - 1, &order,
 	                       &session->err) < 0)
 		return -1;
@@ -71,11 +72,9 @@ static int configure(struct diff *diff)
 
 static int compare(struct diff *diff, size_t index, struct sift_pass *pass)
 {
-	struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
+	const struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
 
-	profile->keys = diff->keys;
-	profile->children = false;
-	if (sift_pass_advance(pass, SIFT_TO_THE_END) < 0 || sift_require_samples(pass) < 0)
+	if (sift_require_samples(pass) < 0)
 		return -1;
 	if (sift_profile_has_addresses(profile))
 		diff->session->file.permissions.audience = SIFT_FOR_READERS;
@@ -89,8 +88,8 @@ static int add_file(struct diff *diff, size_t index)
 
 	if (!pass.origin)
 		return -1;
-	sift_pass_add(&pass, &sift_profile_analysis, NULL);
-	return sift_pass_close(&pass, sift_pass_start(&pass) < 0 ? -1 : compare(diff, index, &pass));
+	sift_pass_add(&pass, &sift_profile_analysis, &diff->wanted);
+	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : compare(diff, index, &pass));
 }
 
 static void keep_baseline_only(struct sift_comparison *comparison)

@@ -1,8 +1,8 @@
 /* `flamegraph`: where did the time go, as a picture? */
-#include "decode/pass/pass.h"
+#include "decode/analyses/stack_sums.h"
+#include "export/formats/flame/calls.h"
 #include "export/formats/flame/folded.h"
 #include "export/formats/flame/page.h"
-#include "export/formats/flame/samples.h"
 #include "export/formats/flame/svg.h"
 #include "tools/flame_waits.h"
 #include "tools/itrace.h"
@@ -49,42 +49,9 @@ static int choose_form(struct sift_session *session, const struct form **form)
 	return 0;
 }
 
-static int fix_event(struct sift_session *session, const struct sift_header *header,
-                     struct sift_flame_samples *samples, const char *name)
-{
-
-	samples->event_is_fixed = true;
-	if ((samples->event = sift_header_find_event(header, name)))
-		return 0;
-	sift_error_set(&session->err, SIFT_WRONG_INPUT, "no %s events in %s (it holds ", name, header->name);
-	sift_header_list_events(header, &session->err);
-	sift_error_append(&session->err, "); choose another with -e");
-	return -1;
-}
-
-static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
-{
-	struct sift_flame_samples *samples = state;
-
-	/* The events that --itrace asks for are added after the recording's own, and are preferred to them.
-	 */
-	if (pass->trace && pass->origin->demands_itrace)
-		samples->first_index = pass->trace->recorded_events;
-	return sift_pass_use_symbols(pass);
-}
-
-static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
-{
-	return sift_pass_locate(pass, SIFT_LASTING) < 0
-	               ? -1
-	               : sift_flame_samples_feed(state, hit, &pass->stack, pass->err);
-}
-
-static const struct sift_analysis summing = { .start = start, .take_sample = take_sample };
-
 /* Says what the user may not expect of the graph. Fails if there can be none. */
 static int review(struct sift_session *session, const struct sift_pass *pass,
-                  struct sift_flame_samples *samples)
+                  struct sift_summed_event *samples)
 {
 	const struct sift_header *header = pass->header;
 
@@ -97,7 +64,7 @@ static int review(struct sift_session *session, const struct sift_pass *pass,
 		sift_warn(&session->console,
 		          "showing only %s; %s has other events too, such as %s: choose with -e",
 		          samples->event->name, header->name, samples->other_event->name);
-	if (!samples->sums.len)
+	if (!pass->paths.by_owner.all.len)
 		sift_warn(&session->console, "%s has no %s samples%s", header->name, samples->event->name,
 		          sift_filter_is_set(&session->filter) ? " that pass the filters"
 		          : pass->trace ? "; take more from its trace, as with --itrace=i100ig"
@@ -115,23 +82,19 @@ static int add_samples(struct sift_session *session, struct sift_origin *origin,
                        enum sift_flame_side side)
 {
 	const struct options *options = session->args.own;
-	const char *event = options->event ? options->event : flame->event;
 	struct sift_pass pass = { origin, .err = &session->err };
-	struct sift_flame_samples samples = { 0 };
+	struct sift_summed_event samples = { .name = options->event ? options->event : flame->event };
 	int rc = -1;
 
-	sift_pass_add(&pass, &summing, &samples);
-	if (sift_pass_start(&pass) == 0 &&
-	    (!event || fix_event(session, pass.header, &samples, event) == 0) &&
-	    sift_pass_advance(&pass, SIFT_TO_THE_END) == 0 && review(session, &pass, &samples) == 0) {
+	sift_pass_add(&pass, &sift_stack_sums_analysis, &samples);
+	if (sift_pass_run(&pass) == 0 && review(session, &pass, &samples) == 0) {
 		if (side == SIFT_FLAME_MAIN) {
 			flame->event = samples.event->name;
 			flame->unit = sift_attr_is_clock(samples.event) ? SIFT_FLAME_NANOSECONDS
 			                                                : SIFT_FLAME_EVENTS;
 		}
-		rc = sift_flame_samples_pour(&samples, flame, side, &session->err);
+		rc = sift_flame_add_samples(flame, side, &pass.paths, samples.event, &session->err);
 	}
-	sift_flame_samples_free(&samples);
 	return sift_pass_close(&pass, rc);
 }
 

@@ -20,12 +20,13 @@ struct options {
 struct report {
 	struct sift_session *session;
 	struct sift_pass pass;
+	struct sift_profile_options wanted;
 	struct sift_profile *profile;
 	struct sift_key_columns columns;
 	struct sift_call_tree tree;
 	struct sift_sink *sink; /* NULL for perf's text */
 	double percent_limit;
-	bool callers_first;
+	enum sift_toggle callers_first;
 };
 
 static bool any_event(const struct sift_header *header, bool (*has)(const struct sift_attr *attr))
@@ -69,71 +70,71 @@ static int parse_call_graph(struct report *report)
 		if (sift_is_digit(*item.at) || *item.at == '.') {
 			/* A second number is perf's limit on how many branches to print. */
 			if (!numbers++ &&
-			    parse_percent(item, "call-graph", &report->profile->tree_percent, err) < 0)
+			    parse_percent(item, "call-graph", &report->wanted.tree_percent, err) < 0)
 				return -1;
 			continue;
 		}
 		word = sift_choose("call-graph", item, "none caller callee graph function percent", err);
 		if (word < 0)
 			return -1;
-		report->profile->trees &= word != NONE;
-		report->callers_first = word == CALLER || (word != CALLEE && report->callers_first);
+		report->wanted.trees &= word != NONE;
+		if (word == CALLER || word == CALLEE)
+			report->callers_first = word == CALLER ? SIFT_ON : SIFT_OFF;
 	}
 	return 0;
 }
 
-static int choose_mode(struct report *report)
+static bool is_about_branches(const struct sift_origin *origin)
 {
-	const struct options *options = report->session->args.own;
-	struct sift_session *session = report->session;
-	const struct sift_header *header = report->pass.header;
-	const struct sift_args *args = &session->args;
-	struct sift_profile *profile = report->profile;
-	const struct sift_decoded_trace *trace = report->pass.trace;
-	bool about_branches = header->features[SIFT_FEATURE_BRANCH_STACK].present ||
-	                      (trace && trace->itrace->branch_stack_size);
-	bool wants_branches =
-		session->table == &sift_branch_profile_table || (!args->common.table && about_branches);
-	bool has_stacks;
+	const struct sift_header *header = &origin->recording->header;
 
-	profile->of_branches = report->columns.of_branches =
-		sift_toggled(options->branch_stack, wants_branches);
-	if (profile->of_branches && !any_event(header, sift_attr_has_branches))
-		return sift_fail(&session->err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
-		                 sift_has_trace(header)
-		                         ? "take them from its trace with --itrace=L, or --itrace=il"
-		                         : "record with `perfsift record -b`");
-	has_stacks = !profile->of_branches && any_event(header, sift_attr_has_stacks);
-	if (!has_stacks && (session->table == &sift_call_tree_table))
-		return sift_fail(&session->err, SIFT_WRONG_INPUT,
-		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
-		                 header->name);
-	profile->children = has_stacks && sift_toggled(options->children, true);
-	profile->trees =
-		has_stacks && (sift_session_wants_prose(session) || session->table == &sift_call_tree_table);
-	report->callers_first = profile->children || options->inverted;
-	return 0;
+	return header->features[SIFT_FEATURE_BRANCH_STACK].present ||
+	       (origin->decodes_trace && origin->itrace.branch_stack_size && sift_has_trace(header));
 }
 
 static int configure(struct report *report)
 {
 	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
+	struct sift_profile_options *wanted = &report->wanted;
 	const char *limit = options->percent_limit;
-	struct sift_profile *profile = report->profile;
-	int keys;
 
-	if (choose_mode(report) < 0 || (limit && parse_percent(sift_text_of(limit), "percent-limit",
-	                                                       &report->percent_limit, &session->err) < 0))
+	if (limit &&
+	    parse_percent(sift_text_of(limit), "percent-limit", &report->percent_limit, &session->err) < 0)
 		return -1;
-	profile->tree_percent = limit ? report->percent_limit : TREE_PERCENT;
+	wanted->of_branches = report->columns.of_branches =
+		sift_toggled(options->branch_stack,
+	                     session->table == &sift_branch_profile_table ||
+	                             (!session->args.common.table && is_about_branches(report->pass.origin)));
+	wanted->children = sift_toggled(options->children, true);
+	wanted->trees = sift_session_wants_prose(session) || session->table == &sift_call_tree_table;
+	wanted->tree_percent = limit ? report->percent_limit : TREE_PERCENT;
+	if (sift_sort_keys_parse(&report->columns, &wanted->by, &options->sort,
+	                         wanted->of_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
+	                                             : "comm,dso,sym",
+	                         &session->err) < 0)
+		return -1;
+	return parse_call_graph(report);
+}
 
-	keys = sift_sort_keys_parse(&report->columns, &options->sort,
-	                            profile->of_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
-	                                                 : "comm,dso,sym",
-	                            &session->err);
-	profile->keys = keys;
-	return keys < 0 ? -1 : parse_call_graph(report);
+/* Only once the pass has started does the header list the events that are made of a hardware trace. */
+static int check_input(const struct report *report)
+{
+	const struct sift_header *header = report->pass.header;
+	struct sift_error *err = &report->session->err;
+	bool of_branches = report->wanted.of_branches;
+
+	if (of_branches && !any_event(header, sift_attr_has_branches))
+		return sift_fail(err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
+		                 sift_has_trace(header)
+		                         ? "take them from its trace with --itrace=L, or --itrace=il"
+		                         : "record with `perfsift record -b`");
+	if (report->session->table == &sift_call_tree_table &&
+	    (of_branches || !any_event(header, sift_attr_has_stacks)))
+		return sift_fail(err, SIFT_WRONG_INPUT,
+		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
+		                 header->name);
+	return 0;
 }
 
 static int show_section(struct report *report, struct sift_entry *const *entries, size_t count)
@@ -142,12 +143,14 @@ static int show_section(struct report *report, struct sift_entry *const *entries
 	struct sift_session *session = report->session;
 	struct sift_report_text text = { &session->out, &report->columns, report->profile,
 		                         session->style.color, options->show_nr_samples };
+	bool callers_first =
+		sift_toggled(report->callers_first, report->profile->options.children || options->inverted);
 	int rc = 0;
 
 	if (!report->sink)
 		sift_report_put_heading(&text, entries, count);
 	for (size_t i = 0; i < count && !rc; i++) {
-		if (!sift_call_tree_grow(&report->tree, report->profile, entries[i], report->callers_first))
+		if (!sift_call_tree_grow(&report->tree, report->profile, entries[i], callers_first))
 			return sift_no_memory(&session->err);
 		if (!report->sink)
 			sift_report_put_entry(&text, entries[i], &report->tree);
@@ -173,7 +176,8 @@ static int show(struct report *report)
 		          "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
 		          "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
 	if (session->table != &sift_call_tree_table)
-		session->table = profile->of_branches ? &sift_branch_profile_table : &sift_profile_table;
+		session->table =
+			profile->options.of_branches ? &sift_branch_profile_table : &sift_profile_table;
 	if (!sift_session_wants_prose(session) &&
 	    !(report->sink = sift_session_table(session, session->table)))
 		return -1;
@@ -201,12 +205,13 @@ static int read_profile(struct report *report)
 {
 	struct sift_pass *pass = &report->pass;
 
-	sift_pass_add(pass, &sift_profile_analysis, NULL);
-	if (sift_pass_start(pass) < 0)
+	if (sift_origin_open(pass->origin, pass->err) < 0 || configure(report) < 0)
+		return -1;
+	sift_pass_add(pass, &sift_profile_analysis, &report->wanted);
+	if (sift_pass_start(pass) < 0 || check_input(report) < 0 ||
+	    sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
 		return -1;
 	report->profile = sift_pass_state(pass, &sift_profile_analysis);
-	if (configure(report) < 0 || sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
-		return -1;
 	if (sift_profile_has_addresses(report->profile))
 		report->session->file.permissions.audience = SIFT_FOR_READERS;
 	return sift_require_samples(pass);

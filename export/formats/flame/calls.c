@@ -22,7 +22,7 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 
 static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_activity activity)
 {
-	const struct sift_dso *dso = path->frame.location->dso;
+	const struct sift_dso *dso = sift_path_frame(path)->location->dso;
 
 	if (activity == SIFT_ACTIVITY_WAKING)
 		return SIFT_FRAME_WAKER;
@@ -30,7 +30,7 @@ static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_acti
 		return dso && dso->is_kernel ? SIFT_FRAME_WAITING_KERNEL : SIFT_FRAME_WAITING;
 	if (!dso)
 		return SIFT_FRAME_UNKNOWN;
-	if (path->frame.symbol && path->frame.symbol->inlined)
+	if (sift_path_frame(path)->symbol && sift_path_frame(path)->symbol->inlined)
 		return SIFT_FRAME_INLINED;
 	return dso->is_kernel ? SIFT_FRAME_KERNEL : dso->is_jit ? SIFT_FRAME_JIT : SIFT_FRAME_USER;
 }
@@ -43,7 +43,7 @@ static void push_compared_jit(struct sift_flame *flame, const struct sift_symbol
 	if (name)
 		sift_flame_push(flame, name, kind);
 	else
-		flame->top = NULL;
+		flame->failed = true;
 }
 
 const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
@@ -63,41 +63,50 @@ const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stac
 
 static void push_function(struct sift_flame *flame, const struct sift_path *path, enum sift_activity activity)
 {
-	const struct sift_dso *dso = path->frame.location->dso;
+	const struct sift_dso *dso = sift_path_frame(path)->location->dso;
 	struct sift_frame_name name;
 
 	if (flame->base_name && dso && dso->is_jit) {
-		push_compared_jit(flame, path->frame.symbol, kind_of(path, activity));
+		push_compared_jit(flame, sift_path_frame(path)->symbol, kind_of(path, activity));
 		return;
 	}
-	sift_flame_push(flame, sift_frame_name(&name, &path->frame, dso ? basename(dso->name) : "unknown"),
+	sift_flame_push(flame,
+	                sift_frame_name(&name, sift_path_frame(path), dso ? basename(dso->name) : "unknown"),
 	                kind_of(path, activity));
-}
-
-static void push_outermost_first(struct sift_flame *flame, const struct sift_path *path,
-                                 enum sift_activity activity)
-{
-	const struct sift_path **calls = sift_alloc(path->depth, sizeof *calls);
-	size_t count = 0;
-
-	if (!calls) {
-		flame->top = NULL;
-		return;
-	}
-	for (; path; path = path->caller)
-		calls[count++] = path;
-	while (count)
-		push_function(flame, calls[--count], activity);
-	sift_free(calls);
 }
 
 void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
                           enum sift_activity activity)
 {
-	for (; path && activity == SIFT_ACTIVITY_WAKING; path = path->caller)
+	size_t first = flame->adding.len;
+
+	for (; path; path = sift_path_caller(path))
 		push_function(flame, path, activity);
 	if (cut_short)
 		sift_flame_push(flame, CUT_MARK, SIFT_FRAME_MARK);
-	if (path)
-		push_outermost_first(flame, path, activity);
+	/* They went in innermost first. */
+	for (size_t end = flame->adding.len; activity != SIFT_ACTIVITY_WAKING && first + 1 < end; first++) {
+		uint32_t outer = flame->adding.at[--end];
+
+		flame->adding.at[end] = flame->adding.at[first];
+		flame->adding.at[first] = outer;
+	}
+}
+
+int sift_flame_add_samples(struct sift_flame *flame, enum sift_flame_side side,
+                           const struct sift_paths *paths, const struct sift_attr *event,
+                           struct sift_error *err)
+{
+	sift_vec_each(sum, &paths->by_owner.all) {
+		const struct sift_sample_owner *owner = paths->owners.at[sum->owner];
+
+		if (owner->event != event)
+			continue;
+		sift_flame_begin_task(flame, owner->task, owner->comm);
+		sift_flame_push_path(flame, sift_paths_at(paths, sum->path), owner->cut_short,
+		                     SIFT_ACTIVITY_RUNNING);
+		if (sift_flame_end(flame, side, sum->weight, err) < 0)
+			return -1;
+	}
+	return 0;
 }

@@ -16,6 +16,10 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 /* As sift_flame_push(), for each function of @path, and a mark beyond the outermost if it was @cut_short. */
 void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
                           enum sift_activity activity);
+/* Adds what @paths has summed of @event, weighted by period. */
+int sift_flame_add_samples(struct sift_flame *flame, enum sift_flame_side side,
+                           const struct sift_paths *paths, const struct sift_attr *event,
+                           struct sift_error *err);
 
 struct sift_frame_name {
 	char text[1024]; /* a kernel's names have at most 512 bytes */

@@ -19,107 +19,78 @@ static const struct sift_flame_frame *get_frame(struct sift_flame *flame, struct
 	                                                                                               : NULL;
 }
 
-static struct sift_flame_node *add_node(struct sift_flame *flame, struct sift_flame_node *parent,
-                                        const struct sift_flame_frame *frame)
+static const struct sift_flame_frame *push(struct sift_flame *flame, const char *name,
+                                           enum sift_frame_kind kind)
 {
-	struct sift_flame_node *node = frame ? sift_arena_new(&flame->arena, *node) : NULL;
+	const struct sift_flame_frame *frame = get_frame(flame, sift_text_of(name), kind);
 
-	if (!node)
-		return NULL;
-	node->parent = parent;
-	node->frame = frame;
-	node->index = flame->nodes.len;
-	node->depth = parent ? parent->depth + 1 : 0;
-	return sift_vec_push(&flame->nodes, node) ? node : NULL;
+	flame->failed |= !frame || !sift_vec_push(&flame->adding, frame->index);
+	return frame;
 }
 
-static struct sift_flame_node *get_root(struct sift_flame *flame)
+static void push_root(struct sift_flame *flame)
 {
-	return flame->nodes.len
-	               ? flame->nodes.at[0]
-	               : add_node(flame, NULL, get_frame(flame, sift_text_of("all"), SIFT_FRAME_THREAD));
-}
-
-/* NULL if @parent or @frame is, so that calls can be chained. */
-static struct sift_flame_node *get_child(struct sift_flame *flame, struct sift_flame_node *parent,
-                                         const struct sift_flame_frame *frame)
-{
-	struct sift_flame_node *node;
-	uint64_t key;
-
-	if (!parent || !frame)
-		return NULL;
-	key = (uint64_t)parent->index << 32 | frame->index;
-	if ((node = sift_map_get(&flame->nodes_by_key, key)))
-		return node;
-	node = add_node(flame, parent, frame);
-	return node && sift_map_put(&flame->nodes_by_key, key, node) ? node : NULL;
-}
-
-static bool choose_thread(struct sift_flame *flame, struct sift_flame_thread thread)
-{
-	const struct sift_interned *key =
-		sift_intern(&flame->thread_keys, (int64_t[]){ (intptr_t)thread.name, thread.pid, thread.tid },
-	                    sizeof(int64_t[3]));
-
-	if (!key)
-		return false;
-	flame->thread = key->id;
-	return key->id < flame->threads.len || sift_vec_push(&flame->threads, thread);
+	flame->adding.len = 0;
+	flame->failed |= !sift_vec_push(&flame->adding, 0);
+	push(flame, "all", SIFT_FRAME_THREAD);
 }
 
 void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, int32_t tid)
 {
-	flame->top = get_root(flame);
-	sift_flame_push(flame, comm, SIFT_FRAME_THREAD);
-	if (flame->top &&
-	    !choose_thread(flame, (struct sift_flame_thread){ flame->top->frame->name, pid, tid }))
-		flame->top = NULL;
+	const struct sift_flame_frame *frame;
+	const struct sift_interned *key;
+
+	push_root(flame);
+	frame = push(flame, comm, SIFT_FRAME_THREAD);
+	if (flame->failed)
+		return;
+	key = sift_intern(&flame->thread_keys, (int64_t[]){ frame->index, pid, tid }, sizeof(int64_t[3]));
+	if (key && (key->id < flame->threads.len ||
+	            sift_vec_push(&flame->threads, (struct sift_flame_thread){ frame->name, pid, tid })))
+		flame->adding.at[0] = key->id;
+	else
+		flame->failed = true;
 }
 
 void sift_flame_push(struct sift_flame *flame, const char *name, enum sift_frame_kind kind)
 {
-	flame->top = get_child(flame, flame->top, get_frame(flame, sift_text_of(name), kind));
+	push(flame, name, kind);
 }
 
+/* The one that is being added. NULL when out of memory. */
 static struct sift_flame_stack *get_stack(struct sift_flame *flame)
 {
-	uint64_t key = (uint64_t)flame->top->index << 32 | flame->thread;
-	struct sift_flame_stack *stack = sift_map_get(&flame->stacks_by_key, key);
+	const struct sift_interned *key;
+	struct sift_flame_stack stack;
 
-	if (stack || !(stack = sift_arena_new(&flame->arena, *stack)))
-		return stack;
-	stack->node = flame->top;
-	stack->thread = flame->thread;
-	return sift_vec_push(&flame->stacks, stack) && sift_map_put(&flame->stacks_by_key, key, stack) ? stack
-	                                                                                               : NULL;
+	if (flame->failed ||
+	    !(key = sift_intern(&flame->stack_keys, flame->adding.at, flame->adding.len * sizeof(uint32_t))))
+		return NULL;
+	stack = (struct sift_flame_stack){ (uint32_t *)key->bytes + 1, flame->adding.len - 2,
+		                           .thread = flame->adding.at[0] };
+	return key->id < flame->stacks.len || sift_vec_push(&flame->stacks, stack)
+	               ? &flame->stacks.at[key->id]
+	               : NULL;
 }
 
-static void add_amount(struct sift_amount *sum, struct sift_amount amount)
-{
-	sum->samples += amount.samples;
-	sum->weight += amount.weight;
-}
-
-static void add_sides(struct sift_amount *sums, const struct sift_amount *amounts)
+static void add_sides(struct sift_weight *sums, const struct sift_weight *amounts)
 {
 	for (int side = 0; side < SIFT_FLAME_SIDES; side++)
-		add_amount(&sums[side], amounts[side]);
+		sift_weight_add(&sums[side], amounts[side]);
 }
 
-int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_amount amount,
+int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_weight amount,
                    struct sift_error *err)
 {
-	struct sift_flame_stack *stack = flame->top ? get_stack(flame) : NULL;
+	struct sift_flame_stack *stack = get_stack(flame);
 
 	if (!stack)
 		return sift_no_memory(err);
 	/* No other sum can be greater. */
-	if (amount.weight > UINT64_MAX - flame->total[side].weight)
-		return sift_flame_too_heavy(err);
-	add_amount(&flame->total[side], amount);
-	add_amount(&flame->top->self[side], amount);
-	add_amount(&stack->amount[side], amount);
+	if (amount.period > UINT64_MAX - flame->total[side].period)
+		return sift_too_heavy(err);
+	sift_weight_add(&flame->total[side], amount);
+	sift_weight_add(&stack->amount[side], amount);
 	return 0;
 }
 
@@ -131,80 +102,72 @@ static int by_name(const void *left, const void *right)
 	return a->name != b->name ? strcmp(a->name, b->name) : sift_compare(a->kind, b->kind);
 }
 
-static int by_depth_and_frame(const void *left, const void *right)
+static uint32_t shared_depth(const struct sift_flame_stack *a, const struct sift_flame_stack *b)
 {
-	const struct sift_flame_node *a = *(struct sift_flame_node *const *)left,
-				     *b = *(struct sift_flame_node *const *)right;
+	uint32_t depth = 0;
 
-	return a->depth != b->depth ? sift_compare(a->depth, b->depth)
-	                            : sift_compare(a->frame->index, b->frame->index);
+	while (depth < a->depth && depth < b->depth && a->frames[depth + 1] == b->frames[depth + 1])
+		depth++;
+	return depth;
 }
 
-static int by_node(const void *left, const void *right)
+static int by_frames(const void *left, const void *right)
 {
-	const struct sift_flame_stack *a = *(struct sift_flame_stack *const *)left,
-				      *b = *(struct sift_flame_stack *const *)right;
+	const struct sift_flame_stack *a = left, *b = right;
+	uint32_t next = shared_depth(a, b) + 1;
 
-	return a->node != b->node ? sift_compare(a->node->index, b->node->index)
-	                          : sift_compare(a->thread, b->thread);
-}
-
-/* Parents come before their children, so a walk backwards has finished each node when it gets there. */
-static void sum_subtrees(struct sift_flame *flame)
-{
-	for (size_t i = flame->nodes.len; i--;) {
-		struct sift_flame_node *node = flame->nodes.at[i];
-
-		node->size++;
-		add_sides(node->total, node->self);
-		if (node->parent) {
-			node->parent->size += node->size;
-			add_sides(node->parent->total, node->total);
-		}
-	}
-}
-
-/* A stack may be too deep for recursion, so each node takes the next free run within its parent's. */
-static bool order_depth_first(struct sift_flame *flame)
-{
-	struct sift_flame_node **nodes = flame->nodes.at;
-	uint32_t *next_free = sift_alloc(flame->nodes.len, sizeof *next_free);
-
-	if (!next_free)
-		return false;
-	sift_vec_sort(&flame->nodes, by_depth_and_frame);
-	next_free[0] = 1;
-	for (size_t i = 1; i < flame->nodes.len; i++) {
-		struct sift_flame_node *node = nodes[i];
-
-		node->index = next_free[node->parent->index];
-		next_free[node->parent->index] += node->size;
-		next_free[node->index] = node->index + 1;
-	}
-	sift_free(next_free);
-	for (size_t i = 0; i < flame->nodes.len; i++) {
-		while (nodes[i]->index != i) {
-			struct sift_flame_node *stray = nodes[i];
-
-			nodes[i] = nodes[stray->index];
-			nodes[stray->index] = stray;
-		}
-	}
-	return true;
+	if (next <= a->depth && next <= b->depth)
+		return sift_compare(a->frames[next], b->frames[next]);
+	return a->depth != b->depth ? sift_compare(a->depth, b->depth) : sift_compare(a->thread, b->thread);
 }
 
 int sift_flame_finish(struct sift_flame *flame, struct sift_error *err)
 {
-	if (!get_root(flame))
+	uint32_t *ranks;
+
+	push_root(flame);
+	if (flame->failed || !(ranks = sift_alloc(flame->frames.len, sizeof *ranks)))
 		return sift_no_memory(err);
+	flame->root = flame->frames.at[flame->adding.at[1]];
 	sift_vec_sort(&flame->frames, by_name);
-	for (size_t i = 0; i < flame->frames.len; i++)
+	for (size_t i = 0; i < flame->frames.len; i++) {
+		ranks[flame->frames.at[i]->index] = i;
 		flame->frames.at[i]->index = i;
-	sum_subtrees(flame);
-	if (!order_depth_first(flame))
-		return sift_no_memory(err);
-	sift_vec_sort(&flame->stacks, by_node);
+	}
+	sift_vec_each(stack, &flame->stacks)
+		for (uint32_t depth = 0; depth <= stack->depth; depth++)
+			stack->frames[depth] = ranks[stack->frames[depth]];
+	sift_free(ranks);
+	sift_vec_sort(&flame->stacks, by_frames);
+	flame->node_count = 1;
+	sift_vec_each(stack, &flame->stacks) {
+		stack->shared = stack > flame->stacks.at ? shared_depth(stack - 1, stack) : 0;
+		flame->node_count += stack->depth - stack->shared;
+		stack->node = flame->node_count - 1;
+	}
 	return 0;
+}
+
+/* A stack is summed once for each of its frames, so a whole walk takes time in proportion to those. */
+bool sift_flame_next(const struct sift_flame *flame, struct sift_flame_node *node)
+{
+	const struct sift_flame_stack *stacks = flame->stacks.at;
+	size_t first = node->stack, count = flame->stacks.len;
+	uint32_t depth = node->frame ? node->depth + 1 : 0;
+
+	while (first < count && depth > stacks[first].depth)
+		if (++first < count)
+			depth = stacks[first].shared + 1;
+	if (depth && first == count)
+		return false;
+	*node = (struct sift_flame_node){ depth ? flame->frames.at[stacks[first].frames[depth]] : flame->root,
+		                          depth, .stack = first };
+	for (size_t i = first; i < count && (i == first || stacks[i].shared >= depth); i++) {
+		add_sides(node->total, stacks[i].amount);
+		if (stacks[i].depth == depth)
+			add_sides(node->self, stacks[i].amount);
+	}
+	return true;
 }
 
 /* Fills @frames with the counterpart in @to of each frame of @from. */
@@ -227,30 +190,31 @@ int sift_flame_respell(struct sift_flame *to, const struct sift_flame *from, sif
                        struct sift_error *err)
 {
 	const struct sift_flame_frame **frames = sift_zalloc(from->frames.len, sizeof *frames);
-	struct sift_flame_node *top = frames && respell_frames(to, from, spell, frames) ? get_root(to) : NULL;
+	bool ok = frames && respell_frames(to, from, spell, frames);
 
-	for (size_t i = 1; top && i < from->nodes.len; i++) {
-		const struct sift_flame_node *node = from->nodes.at[i];
+	for (size_t i = 0; ok && i < from->stacks.len; i++) {
+		const struct sift_flame_stack *old = &from->stacks.at[i];
+		struct sift_flame_stack *stack;
 
-		while (top->parent && top->depth >= node->depth)
-			top = top->parent;
-		if ((top = get_child(to, top, frames[node->frame->index])))
-			add_sides(top->self, node->self);
+		push_root(to);
+		for (uint32_t depth = 1; depth <= old->depth; depth++)
+			to->failed |= !sift_vec_push(&to->adding, frames[old->frames[depth]]->index);
+		if ((ok = (stack = get_stack(to))))
+			add_sides(stack->amount, old->amount);
 	}
 	sift_free(frames);
-	return top ? sift_flame_finish(to, err) : sift_no_memory(err);
+	return ok ? sift_flame_finish(to, err) : sift_no_memory(err);
 }
 
 void sift_flame_free(struct sift_flame *flame)
 {
 	sift_vec_free(&flame->frames);
-	sift_vec_free(&flame->nodes);
+	sift_vec_free(&flame->adding);
 	sift_vec_free(&flame->stacks);
 	sift_vec_free(&flame->threads);
 	sift_intern_free(&flame->names);
 	sift_intern_free(&flame->thread_keys);
 	sift_map_free(&flame->frames_by_key);
-	sift_map_free(&flame->nodes_by_key);
-	sift_map_free(&flame->stacks_by_key);
+	sift_intern_free(&flame->stack_keys);
 	sift_arena_free(&flame->arena);
 }

@@ -1,18 +1,18 @@
 /*
- * A flame graph, whatever its weights mean: a tree of named frames, and what each thread spent in them.
+ * A flame graph, whatever its weights mean: stacks of named frames, and what each thread spent in them. It
+ * outlives the passes that fill it. Its tree is never built, but read off the sorted stacks.
  *
  *	sift_flame_begin(&flame, "alpha", 101, 101);
  *	sift_flame_push(&flame, "main", SIFT_FRAME_USER);
  *	sift_flame_push(&flame, "do_exit", SIFT_FRAME_KERNEL);
- *	sift_flame_end(&flame, SIFT_FLAME_MAIN, (struct sift_amount){ .samples = 1, .weight = 250000 }, err);
+ *	sift_flame_end(&flame, SIFT_FLAME_MAIN, (struct sift_weight){ .period = 250000, .samples = 1 }, err);
  *
  * After the last stack, sift_flame_finish() makes it ready for folded.h, svg.h and page.h.
  */
 #pragma once
 
+#include "decode/profile/paths.h"
 #include "export/formats/writer.h"
-#include "reader/base/intern.h"
-#include "reader/base/vec.h"
 
 /* It decides the colour; see palette.c. Frames that differ in kind stay apart, even if they share a name. */
 enum sift_frame_kind {
@@ -41,23 +41,10 @@ enum sift_flame_unit {
 	SIFT_FLAME_NANOSECONDS
 };
 
-struct sift_amount {
-	uint64_t samples;
-	uint64_t weight; /* which widths follow */
-};
-
 struct sift_flame_frame {
 	const char *name;
 	enum sift_frame_kind kind;
 	uint32_t index;
-};
-
-struct sift_flame_node {
-	struct sift_flame_node *parent; /* NULL for the root, whose children are the threads' names */
-	const struct sift_flame_frame *frame;
-	uint32_t index, depth;
-	uint32_t size; /* of its subtree, itself included */
-	struct sift_amount self[SIFT_FLAME_SIDES], total[SIFT_FLAME_SIDES];
 };
 
 struct sift_flame_thread {
@@ -65,11 +52,22 @@ struct sift_flame_thread {
 	int32_t pid, tid;
 };
 
-/* One thread's part of a node's `self`. */
+/* What one thread spent in one stack. */
 struct sift_flame_stack {
-	const struct sift_flame_node *node;
+	uint32_t *frames; /* their indexes: the root, the thread's name, and then outermost first */
+	uint32_t depth;   /* of the last frame; the root's is 0 */
 	uint32_t thread;
-	struct sift_amount amount[SIFT_FLAME_SIDES];
+	uint32_t shared; /* once finished: the depth to which it agrees with the stack before */
+	uint32_t node;   /* likewise: the number of the node where it ends, depth first from the root */
+	struct sift_weight amount[SIFT_FLAME_SIDES];
+};
+
+/* A frame of the graph, as sift_flame_next() gives it. */
+struct sift_flame_node {
+	const struct sift_flame_frame *frame;
+	uint32_t depth;
+	size_t stack; /* the first that passes through it */
+	struct sift_weight self[SIFT_FLAME_SIDES], total[SIFT_FLAME_SIDES];
 };
 
 /* Set the members before the first blank line, and leave the rest zero. Their strings must outlive it. */
@@ -82,51 +80,45 @@ struct sift_flame {
 	bool is_bound;         /* some of the main side's weights are lower bounds */
 	const char *base_name; /* NULL unless it has two sides */
 
-	/* Once finished: frames go by name, nodes depth first from the root, and stacks by node. */
+	/* Once finished, frames go by name, and stacks by their frames and then by thread. */
 	SIFT_VEC(struct sift_flame_frame *) frames;
-	SIFT_VEC(struct sift_flame_node *) nodes;
-	SIFT_VEC(struct sift_flame_stack *) stacks;
+	SIFT_VEC(struct sift_flame_stack) stacks;
+	const struct sift_flame_frame *root;
+	size_t node_count;
 	SIFT_VEC(struct sift_flame_thread) threads;
-	struct sift_amount total[SIFT_FLAME_SIDES];
+	struct sift_weight total[SIFT_FLAME_SIDES];
 
-	struct sift_flame_node *top; /* of the stack being added; NULL once memory has run out */
-	uint32_t thread;
-	struct sift_intern names, thread_keys;
-	struct sift_map frames_by_key, nodes_by_key, stacks_by_key;
+	SIFT_VEC(uint32_t) adding; /* the thread, and then the frames so far */
+	bool failed;               /* memory has run out */
+	struct sift_intern names, thread_keys, stack_keys;
+	struct sift_map frames_by_key;
 	struct sift_arena arena;
 };
 
-/* Names are copied, and may hold any bytes. A failure of the first two calls is reported by the third. */
+/* Names are copied, and may hold any bytes. A failure of the first two calls is reported by the third.
+ * Widths follow the period. */
 void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, int32_t tid);
 void sift_flame_push(struct sift_flame *flame, const char *name, enum sift_frame_kind kind);
-int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_amount amount,
+int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_weight amount,
                    struct sift_error *err);
 
-#define sift_flame_too_heavy(err)      \
-	sift_fail(err, SIFT_BAD_INPUT, \
-	          "the weights add up to more than 64 bits can hold; narrow it down with --time or --tid")
-
 int sift_flame_finish(struct sift_flame *flame, struct sift_error *err);
+/* Moves @node, which starts as zeros, to the next of a finished graph, depth first. False at the end. */
+bool sift_flame_next(const struct sift_flame *flame, struct sift_flame_node *node);
 void sift_flame_free(struct sift_flame *flame);
 
 typedef void sift_flame_speller(struct sift_writer *w, const struct sift_flame_frame *frame);
 
 /*
- * For formats that have only names: fills the empty @to with the nodes of @from, named by @spell and merged
- * where they then read the same. Both are finished, but @to has no threads or stacks.
+ * For formats that have only names: fills the empty @to with the stacks of @from, named by @spell and merged
+ * where they then read the same. Both are finished, but @to has no threads.
  */
 int sift_flame_respell(struct sift_flame *to, const struct sift_flame *from, sift_flame_speller *spell,
                        struct sift_error *err);
-
-/* Whether any stack ends in @node. */
-static inline bool sift_flame_is_top(const struct sift_flame_node *node)
-{
-	return node->self[SIFT_FLAME_MAIN].samples || node->self[SIFT_FLAME_BASE].samples;
-}
 
 /* @weight as a fraction of its side; 0 if that is empty. */
 static inline double sift_flame_share(const struct sift_flame *flame, enum sift_flame_side side,
                                       uint64_t weight)
 {
-	return weight ? (double)weight / flame->total[side].weight : 0;
+	return weight ? (double)weight / flame->total[side].period : 0;
 }

@@ -42,50 +42,36 @@ static void spell_folded(struct sift_writer *w, const struct sift_flame_frame *f
 	}
 }
 
-static void put_line(struct sift_writer *w, struct sift_text stack, const struct sift_flame_node *node,
-                     bool has_base)
+static bool has_samples(const struct sift_flame_stack *stack)
 {
-	sift_put_text(w, stack);
-	if (has_base) {
-		sift_put_char(w, ' ');
-		sift_put_uint(w, node->self[SIFT_FLAME_BASE].weight);
-	}
-	sift_put_char(w, ' ');
-	sift_put_uint(w, node->self[SIFT_FLAME_MAIN].weight);
-	sift_put_char(w, '\n');
+	return stack->amount[SIFT_FLAME_MAIN].samples || stack->amount[SIFT_FLAME_BASE].samples;
 }
 
-/* Each line starts as the one before it did, so only the end is made anew. */
-static int put_lines(struct sift_writer *w, const struct sift_flame *flame, bool has_base,
-                     struct sift_error *err)
+static void put_line(struct sift_writer *w, const struct sift_flame *flame,
+                     const struct sift_flame_stack *stack, bool has_base)
 {
-	struct sift_writer stack = { 0 };
-	int rc = 0;
-
-	for (size_t i = 1; !rc && i < flame->nodes.len; i++) {
-		const struct sift_flame_node *node = flame->nodes.at[i];
-
-		for (const struct sift_flame_node *old = flame->nodes.at[i - 1];
-		     stack.len && old != node->parent; old = old->parent)
-			stack.len -= strlen(old->frame->name) + (old->depth > 1);
-		if (node->depth > 1)
-			sift_put_char(&stack, ';');
-		sift_put_string(&stack, node->frame->name);
-		rc = sift_writer_check(&stack, err) < 0 ? -1 : sift_writer_check(w, err);
-		if (!rc && sift_flame_is_top(node))
-			put_line(w, sift_writer_text(&stack), node, has_base);
+	for (uint32_t depth = 1; depth <= stack->depth; depth++) {
+		sift_put_string(w, flame->frames.at[stack->frames[depth]]->name);
+		sift_put_char(w, depth < stack->depth ? ';' : ' ');
 	}
-	sift_writer_free(&stack);
-	return rc;
+	if (has_base) {
+		sift_put_uint(w, stack->amount[SIFT_FLAME_BASE].period);
+		sift_put_char(w, ' ');
+	}
+	sift_put_uint(w, stack->amount[SIFT_FLAME_MAIN].period);
+	sift_put_char(w, '\n');
 }
 
 int sift_flame_put_folded(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
 	struct sift_flame folded = { 0 };
-	int rc = sift_flame_respell(&folded, flame, spell_folded, err) < 0
-	                 ? -1
-	                 : put_lines(w, &folded, flame->base_name, err);
+	int rc = sift_flame_respell(&folded, flame, spell_folded, err);
 
+	for (size_t i = 0; !rc && i < folded.stacks.len; i++) {
+		if (has_samples(&folded.stacks.at[i]))
+			put_line(w, &folded, &folded.stacks.at[i], flame->base_name);
+		rc = sift_writer_check(w, err);
+	}
 	sift_flame_free(&folded);
 	return rc;
 }
@@ -95,28 +81,28 @@ static void spell_as_is(struct sift_writer *w, const struct sift_flame_frame *fr
 	sift_put_string(w, frame->name);
 }
 
-static int put_row(struct sift_sink *sink, const struct sift_flame_node *node, struct sift_tree *tree,
-                   struct sift_error *err)
+static int put_row(struct sift_sink *sink, const struct sift_flame *flame, const struct sift_flame_stack *row,
+                   struct sift_tree *tree, struct sift_error *err)
 {
-	const struct sift_amount *self = node->self;
+	const struct sift_weight *self = row->amount;
 	struct sift_value stack;
 
 	sift_tree_reset(tree);
-	for (; node->depth > 1; node = node->parent) {
+	for (uint32_t depth = row->depth; depth > 1; depth--) {
 		size_t begin = sift_tree_begin(tree);
 
-		sift_tree_add(tree, "sym", sift_string(node->frame->name));
+		sift_tree_add(tree, "sym", sift_string(flame->frames.at[row->frames[depth]]->name));
 		sift_tree_add(tree, NULL, sift_tree_object(tree, begin));
 	}
 	stack = sift_tree_list(tree, 0);
 	if (tree->failed)
 		return sift_no_memory(err);
 	return sift_sink_put(sink,
-	                     (struct sift_value[]){ sift_string(node->frame->name), stack,
-	                                            sift_uint(self[SIFT_FLAME_MAIN].samples),
-	                                            sift_uint(self[SIFT_FLAME_MAIN].weight),
+	                     (struct sift_value[]){ sift_string(flame->frames.at[row->frames[1]]->name),
+	                                            stack, sift_uint(self[SIFT_FLAME_MAIN].samples),
+	                                            sift_uint(self[SIFT_FLAME_MAIN].period),
 	                                            sift_uint(self[SIFT_FLAME_BASE].samples),
-	                                            sift_uint(self[SIFT_FLAME_BASE].weight) },
+	                                            sift_uint(self[SIFT_FLAME_BASE].period) },
 	                     sink->table->width, err);
 }
 
@@ -126,12 +112,9 @@ int sift_flame_put_rows(struct sift_sink *sink, const struct sift_flame *flame, 
 	struct sift_tree tree = { 0 };
 	int rc = sift_flame_respell(&merged, flame, spell_as_is, err);
 
-	for (size_t i = 1; !rc && i < merged.nodes.len; i++) {
-		const struct sift_flame_node *node = merged.nodes.at[i];
-
-		if (sift_flame_is_top(node))
-			rc = put_row(sink, node, &tree, err);
-	}
+	for (size_t i = 0; !rc && i < merged.stacks.len; i++)
+		if (has_samples(&merged.stacks.at[i]))
+			rc = put_row(sink, &merged, &merged.stacks.at[i], &tree, err);
 	sift_tree_free(&tree);
 	sift_flame_free(&merged);
 	return rc;

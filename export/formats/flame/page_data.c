@@ -64,18 +64,21 @@ static void put_stacks(struct data *data)
 {
 	struct sift_writer *w = data->out;
 	const struct sift_flame *flame = data->flame;
-	struct sift_flame_stack *const *stacks = flame->stacks.at;
+	const struct sift_flame_stack *stacks = flame->stacks.at;
+	struct sift_flame_node named = { 0 }, placed = { 0 };
 	size_t count = flame->stacks.len, base_count = flame->base_name ? count : 0;
 
 	SIFT_PUT_LIST(w, "threads", flame->threads.len, put_thread(data, &flame->threads.at[i]));
-	SIFT_PUT_LIST(w, "nodeFrames", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->frame->index));
-	SIFT_PUT_LIST(w, "nodeDepths", flame->nodes.len, sift_put_uint(w, flame->nodes.at[i]->depth));
-	SIFT_PUT_LIST(w, "stackNodes", count, sift_put_uint(w, stacks[i]->node->index));
-	SIFT_PUT_LIST(w, "stackThreads", count, sift_put_uint(w, stacks[i]->thread));
-	SIFT_PUT_LIST(w, "samples", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].samples));
-	SIFT_PUT_LIST(w, "weights", count, put_exact(w, stacks[i]->amount[SIFT_FLAME_MAIN].weight));
-	SIFT_PUT_LIST(w, "baseSamples", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].samples));
-	SIFT_PUT_LIST(w, "baseWeights", base_count, put_exact(w, stacks[i]->amount[SIFT_FLAME_BASE].weight));
+	SIFT_PUT_LIST(w, "nodeFrames", flame->node_count, sift_flame_next(flame, &named),
+	              sift_put_uint(w, named.frame->index));
+	SIFT_PUT_LIST(w, "nodeDepths", flame->node_count, sift_flame_next(flame, &placed),
+	              sift_put_uint(w, placed.depth));
+	SIFT_PUT_LIST(w, "stackNodes", count, sift_put_uint(w, stacks[i].node));
+	SIFT_PUT_LIST(w, "stackThreads", count, sift_put_uint(w, stacks[i].thread));
+	SIFT_PUT_LIST(w, "samples", count, put_exact(w, stacks[i].amount[SIFT_FLAME_MAIN].samples));
+	SIFT_PUT_LIST(w, "weights", count, put_exact(w, stacks[i].amount[SIFT_FLAME_MAIN].period));
+	SIFT_PUT_LIST(w, "baseSamples", base_count, put_exact(w, stacks[i].amount[SIFT_FLAME_BASE].samples));
+	SIFT_PUT_LIST(w, "baseWeights", base_count, put_exact(w, stacks[i].amount[SIFT_FLAME_BASE].period));
 }
 
 int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)

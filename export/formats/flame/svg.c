@@ -44,7 +44,7 @@ struct picture {
 static double share_of(const struct picture *picture, const struct sift_flame_node *node,
                        enum sift_flame_side side)
 {
-	return sift_flame_share(picture->flame, side, node->total[side].weight);
+	return sift_flame_share(picture->flame, side, node->total[side].period);
 }
 
 static bool is_visible(const struct picture *picture, const struct sift_flame_node *node)
@@ -139,19 +139,24 @@ static void put_node(struct picture *picture, const struct sift_flame_node *node
 	sift_put_string(w, "</g>\n");
 }
 
-/* What a node spent itself goes to the right of its children, so it is passed when its subtree ends. */
-static void put_nodes(struct picture *picture)
+/* What a node spent itself goes to the right of its children. False when out of memory. */
+static bool put_nodes(struct picture *picture)
 {
-	const struct sift_flame_node *last = NULL;
-	uint64_t before = 0;
+	uint64_t *before =
+		sift_zalloc(picture->rows + (size_t)1, sizeof *before); /* the next node of each row */
 
-	sift_vec_each(node, &picture->flame->nodes) {
-		for (; last && last != (*node)->parent; last = last->parent)
-			before += last->self[SIFT_FLAME_MAIN].weight;
-		last = *node;
-		if (is_visible(picture, last) && last->depth < picture->rows)
-			put_node(picture, last, before);
+	if (!before)
+		return false;
+	for (struct sift_flame_node node = { 0 }; sift_flame_next(picture->flame, &node);) {
+		if (node.depth >= picture->rows)
+			continue;
+		if (is_visible(picture, &node))
+			put_node(picture, &node, before[node.depth]);
+		before[node.depth + 1] = before[node.depth];
+		before[node.depth] += node.total[SIFT_FLAME_MAIN].period;
 	}
+	sift_free(before);
+	return true;
 }
 
 static unsigned caption_y(const struct picture *picture)
@@ -230,13 +235,13 @@ static void survey(struct picture *picture)
 {
 	uint32_t wanted = 0, allowed = SURE_ROWS;
 
-	sift_vec_each(node, &picture->flame->nodes) {
-		if (!is_visible(picture, *node))
+	for (struct sift_flame_node node = { 0 }; sift_flame_next(picture->flame, &node);) {
+		if (!is_visible(picture, &node))
 			continue;
-		picture->has_kind[(*node)->frame->kind] = true;
-		wanted = sift_max(wanted, (*node)->depth + 1);
-		if (100 * share_of(picture, *node, SIFT_FLAME_MAIN) >= TOWER_PERCENT)
-			allowed = sift_max(allowed, (*node)->depth + 1);
+		picture->has_kind[node.frame->kind] = true;
+		wanted = sift_max(wanted, node.depth + 1);
+		if (100 * share_of(picture, &node, SIFT_FLAME_MAIN) >= TOWER_PERCENT)
+			allowed = sift_max(allowed, node.depth + 1);
 	}
 	picture->rows = sift_min(wanted, allowed);
 	picture->is_cropped = wanted > allowed;
@@ -245,12 +250,15 @@ static void survey(struct picture *picture)
 int sift_flame_put_svg(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
 	struct picture picture = { .out = w, .flame = flame };
+	bool ok;
 
 	survey(&picture);
 	put_header(&picture);
-	put_nodes(&picture);
+	ok = put_nodes(&picture);
 	put_legend(&picture);
 	sift_put_string(w, "</svg>\n");
 	sift_ruler_free(&picture.ruler);
-	return sift_draft_close(&picture.draft, err);
+	if (sift_draft_close(&picture.draft, err) < 0)
+		return -1;
+	return ok ? 0 : sift_no_memory(err);
 }

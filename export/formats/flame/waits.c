@@ -30,7 +30,7 @@ static int pour(struct sift_flame *flame, enum sift_flame_side side, const struc
 		sift_flame_push(flame, "[off-CPU]", SIFT_FRAME_WAITING);
 	if (key->waker_kind)
 		push_waker(flame, key);
-	return sift_flame_end(flame, side, (struct sift_amount){ amount.waits, amount.ns }, err);
+	return sift_flame_end(flame, side, (struct sift_weight){ amount.ns, amount.waits }, err);
 }
 
 /* Frames go by name and a hang is one thread among many, so the heading names it. */

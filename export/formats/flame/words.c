@@ -2,16 +2,16 @@
 
 #include "export/formats/plain.h"
 
-void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame, struct sift_amount amount)
+void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame, struct sift_weight amount)
 {
 	sift_put_counted(w, amount.samples, flame->sample_noun);
-	if (amount.weight == amount.samples)
+	if (amount.period == amount.samples)
 		return;
 	sift_put_string(w, ", ");
 	if (flame->unit == SIFT_FLAME_NANOSECONDS)
-		sift_put_duration(w, amount.weight);
+		sift_put_duration(w, amount.period);
 	else
-		sift_put_counted(w, amount.weight, "event");
+		sift_put_counted(w, amount.period, "event");
 }
 
 /* What has no width in the main graph, and so would go unnoticed. */
@@ -19,9 +19,9 @@ static double share_gone(const struct sift_flame *flame)
 {
 	uint64_t weight = 0;
 
-	sift_vec_each(node, &flame->nodes)
-		if (!(*node)->total[SIFT_FLAME_MAIN].weight)
-			weight += (*node)->self[SIFT_FLAME_BASE].weight;
+	for (struct sift_flame_node node = { 0 }; sift_flame_next(flame, &node);)
+		if (!node.total[SIFT_FLAME_MAIN].period)
+			weight += node.self[SIFT_FLAME_BASE].period;
 	return sift_flame_share(flame, SIFT_FLAME_BASE, weight);
 }
 

@@ -4,7 +4,7 @@
 #include "export/formats/flame/flame.h"
 
 /* "1,200 samples, 300.0 ms" */
-void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame, struct sift_amount amount);
+void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame, struct sift_weight amount);
 /* The line under the title: what was measured, how much of it, and against what. */
 void sift_flame_put_summary(struct sift_writer *w, const struct sift_flame *flame);
 /* A function's name up to its list of parameters, if it has one. */

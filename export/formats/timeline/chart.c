@@ -1,7 +1,7 @@
 #include "export/formats/timeline/chart.h"
 
 #include "decode/analyses/pt.h"
-#include "export/formats/flame/samples.h"
+#include "decode/analyses/stack_sums.h"
 #include "export/formats/flame/waits.h"
 #include "export/formats/timeline/plotter.h"
 #include "offcpu/offcpu.h"
@@ -15,9 +15,9 @@ struct reading {
 	int watched; /* -1 once the watcher has failed */
 
 	bool with_flames;
-	SIFT_VEC(bool) is_drawn;                     /* by event */
-	SIFT_VEC(struct sift_flame_samples) samples; /* likewise */
-	struct sift_flame_samples instructions;
+	SIFT_VEC(bool) is_drawn;                    /* by event */
+	SIFT_VEC(const struct sift_attr *) sampled; /* likewise; NULL until it has a sample */
+	bool has_instructions;
 };
 
 /* The scheduler's events and off-CPU samples are drawn as what they mean. */
@@ -34,24 +34,16 @@ static int check(const struct reading *reading)
 static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
 {
 	struct reading *reading = state;
-	struct sift_flame_samples *samples;
 	const struct sift_path *path;
 
 	if (hit->attr->index >= reading->is_drawn.len || !reading->is_drawn.at[hit->attr->index])
 		return 0;
-	if (sift_pass_locate(pass, SIFT_LASTING) < 0 ||
-	    sift_stack_read_or_ip(&pass->stack, hit, pass->err) < 0)
+	if (!(path = sift_sum_sample(pass, hit, hit->period)))
 		return -1;
-	if (!(path = sift_paths_add(&pass->paths, &pass->stack)) ||
-	    !sift_vec_extend(&reading->samples, hit->attr->index + (size_t)1))
+	if (!sift_vec_extend(&reading->sampled, hit->attr->index + (size_t)1))
 		return sift_no_memory(pass->err);
+	reading->sampled.at[hit->attr->index] = hit->attr;
 	sift_plot_sample(&reading->plotter, hit, path);
-	samples = &reading->samples.at[hit->attr->index];
-	samples->event = hit->attr;
-	if (reading->with_flames &&
-	    sift_flame_samples_add(samples, sift_flame_sum_of(hit, path, pass->stack.cut_short), pass->err) <
-	            0)
-		return -1;
 	return check(reading);
 }
 
@@ -82,12 +74,15 @@ static int take_wait(void *state, struct sift_pass *pass SIFT_UNUSED, const stru
 static void take_call(struct sift_call_watcher *watcher, const struct sift_call *call)
 {
 	struct reading *reading = sift_container(watcher, struct reading, watcher);
-	struct sift_flame_sum sum = { call->task, call->task->comm, call->path,
-		                      .amount = { call->instructions, call->instructions } };
+	struct sift_sample_owner owner = { .task = call->task, .comm = call->task->comm };
 
 	sift_plot_call(&reading->plotter, call);
-	if (reading->with_flames && call->instructions && !reading->watched)
-		reading->watched = sift_flame_samples_add(&reading->instructions, sum, reading->pass->err);
+	if (!call->instructions || reading->watched)
+		return;
+	reading->has_instructions = true;
+	reading->watched = sift_paths_count(&reading->pass->paths, owner, call->path,
+	                                    (struct sift_weight){ call->instructions, call->instructions },
+	                                    reading->pass->err);
 }
 
 static int take_item(void *state, struct sift_pass *pass, const struct sift_pt_item *item, bool resumes)
@@ -123,22 +118,23 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	return 0;
 }
 
-/* Of @samples, or if that is NULL of the @waits. */
-static int add_flame(struct reading *reading, struct sift_flame model,
-                     const struct sift_flame_samples *samples, const struct sift_wait_summary *waits)
+/* Of the @waits, or if that is NULL of the samples of @event. */
+static int add_flame(struct reading *reading, struct sift_flame model, const struct sift_attr *event,
+                     const struct sift_wait_summary *waits)
 {
 	struct sift_error *err = reading->pass->err;
 	struct sift_chart *chart = reading->chart;
 	struct sift_flame *flame;
 
-	if (samples ? !samples->sums.len : !waits->has_stacks || !sift_sums_at_least_ns(&waits->total.sums))
+	if (!reading->with_flames ||
+	    (waits && (!waits->has_stacks || !sift_sums_at_least_ns(&waits->total.sums))))
 		return 0;
 	model.title = model.event;
 	if (!sift_vec_push(&chart->flames, model))
 		return sift_no_memory(err);
 	flame = &chart->flames.at[chart->flames.len - 1];
-	if ((samples ? sift_flame_samples_pour(samples, flame, SIFT_FLAME_MAIN, err)
-	             : sift_flame_pour_waits(waits, flame, SIFT_FLAME_MAIN, false, err)) < 0)
+	if ((!waits ? sift_flame_add_samples(flame, SIFT_FLAME_MAIN, &reading->pass->paths, event, err)
+	            : sift_flame_pour_waits(waits, flame, SIFT_FLAME_MAIN, false, err)) < 0)
 		return -1;
 	return sift_flame_finish(flame, err);
 }
@@ -148,18 +144,18 @@ static int add_flames(struct reading *reading)
 	const struct sift_offcpu *offcpu = sift_pass_state(reading->pass, &sift_offcpu_analysis);
 	struct sift_flame off_cpu = { .event = "off-CPU time", .unit = SIFT_FLAME_NANOSECONDS };
 
-	if (add_flame(reading, (struct sift_flame){ .event = "Intel PT", .sample_noun = "instruction" },
-	              &reading->instructions, NULL) < 0)
+	if (reading->has_instructions &&
+	    add_flame(reading, (struct sift_flame){ .event = "Intel PT", .sample_noun = "instruction" }, NULL,
+	              NULL) < 0)
 		return -1;
-	sift_vec_each(samples, &reading->samples)
-		if (samples->event &&
+	sift_vec_each(event, &reading->sampled)
+		if (*event &&
 		    add_flame(reading,
-		              (struct sift_flame){ .event = samples->event->name,
+		              (struct sift_flame){ .event = (*event)->name,
 		                                   .sample_noun = "sample",
-		                                   .unit = sift_attr_is_clock(samples->event)
-		                                                   ? SIFT_FLAME_NANOSECONDS
-		                                                   : SIFT_FLAME_EVENTS },
-		              samples, NULL) < 0)
+		                                   .unit = sift_attr_is_clock(*event) ? SIFT_FLAME_NANOSECONDS
+		                                                                      : SIFT_FLAME_EVENTS },
+		              *event, NULL) < 0)
 			return -1;
 	if (!offcpu)
 		return 0;
@@ -191,12 +187,12 @@ static void review(const void *state, struct sift_pass *pass)
 	else if (config && !config->timed)
 		sift_pass_warn(pass, "the trace in %s has no times, so its calls are not on the timeline",
 		               header->name);
-	sift_vec_each(samples, &reading->samples)
-		if (samples->event && !(samples->event->sample_type & SIFT_SAMPLE_TIME))
+	sift_vec_each(event, &reading->sampled)
+		if (*event && !((*event)->sample_type & SIFT_SAMPLE_TIME))
 			sift_pass_warn(pass,
 			               "the %s samples in %s have no times, so they are not on the timeline; "
 			               "record with `perf record -T`",
-			               samples->event->name, header->name);
+			               (*event)->name, header->name);
 	if (timeline->switches && !pass->trace && !sift_sched_has_wakeups(header))
 		sift_pass_warn(
 			pass,
@@ -213,11 +209,8 @@ static void free_state(void *state)
 {
 	struct reading *reading = state;
 
-	sift_vec_each(samples, &reading->samples)
-		sift_flame_samples_free(samples);
-	sift_vec_free(&reading->samples);
+	sift_vec_free(&reading->sampled);
 	sift_vec_free(&reading->is_drawn);
-	sift_flame_samples_free(&reading->instructions);
 	sift_functions_free(&reading->functions);
 	sift_plotter_free(&reading->plotter);
 }

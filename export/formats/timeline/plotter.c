@@ -190,10 +190,10 @@ void sift_plot_call(struct sift_plotter *plotter, const struct sift_call *call)
 	    !selects(plotter, call->task, call->cpu, call->start_ns, call->end_ns))
 		return;
 	timeline->calls++;
-	sift_timeline_add(
-		timeline, sift_timeline_thread(timeline, call->task), SIFT_LANE_CALLS + call->path->depth - 1,
-		(struct sift_slice){ call->start_ns, call->end_ns, SIFT_SLICE_CALL, call->open, .cpu = -1,
-	                             .frame = sift_timeline_frame(timeline, call->path) });
+	sift_timeline_add(timeline, sift_timeline_thread(timeline, call->task), SIFT_LANE_CALLS + call->depth,
+	                  (struct sift_slice){ call->start_ns, call->end_ns, SIFT_SLICE_CALL, call->open,
+	                                       .cpu = -1,
+	                                       .frame = sift_timeline_frame(timeline, call->path) });
 }
 
 void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_item *item)

@@ -81,22 +81,21 @@ uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_p
 
 	if (!path)
 		return 0;
-	if (!sift_vec_extend(&timeline->frames_by_path, path->index + (size_t)1) ||
-	    !sift_vec_reserve(&timeline->frames, timeline->frames.len + path->depth)) {
+	if (!sift_vec_extend(&timeline->frames_by_path, path->id + (size_t)1)) {
 		timeline->failed = true;
 		return 0;
 	}
 	numbers = timeline->frames_by_path.at;
 	/* A caller that is new too gets the next number. */
-	for (const struct sift_path *at = path; at && !numbers[at->index]; at = at->caller) {
-		struct sift_timeline_frame *frame = &timeline->frames.at[timeline->frames.len++];
+	for (const struct sift_path *at = path; at && !numbers[at->id]; at = sift_path_caller(at)) {
+		struct sift_timeline_frame frame = describe_frame(timeline, sift_path_frame(at));
 
-		*frame = describe_frame(timeline, &at->frame);
-		numbers[at->index] = timeline->frames.len;
 		if (at->caller)
-			frame->caller = numbers[at->caller->index] ?: timeline->frames.len + 1;
+			frame.caller = numbers[at->caller] ?: timeline->frames.len + 2;
+		timeline->failed |= !sift_vec_push(&timeline->frames, frame);
+		numbers[at->id] = timeline->frames.len;
 	}
-	return numbers[path->index];
+	return numbers[path->id];
 }
 
 static struct sift_slice as_merged(struct sift_slice slice)
