@@ -26,12 +26,19 @@ static bool passes_through(const struct sift_path *path, const char *const *name
 	return false;
 }
 
+/* By a device, or for want of a CPU. */
+static bool is_held_up(const struct sift_wait *wait)
+{
+	return wait->state == 'D' || wait->state == 'R' ||
+	       (sift_wait_is_unended(wait) && wait->readying.time && sift_wait_runnable_ns(wait) >= LONG_NS);
+}
+
 static enum sift_concern concern_of_user_task(const struct sift_wait *wait, struct sift_habits habits,
                                               bool rests_now)
 {
 	bool was_busy = habits.waits >= BUSY_WAITS || habits.run_ns >= LONG_NS;
 
-	if (wait->state == 'D' || wait->state == 'R' || passes_through(wait->stack.path, locks))
+	if (is_held_up(wait) || passes_through(wait->stack.path, locks))
 		return sift_wait_is_unended(wait) ? SIFT_CONCERN_STUCK : SIFT_CONCERN_LONG;
 	if (wait->kind != SIFT_WAIT_OPEN_AT_END || sift_wait_length(wait) <= habits.longest_ns)
 		return SIFT_CONCERN_NONE;
@@ -42,13 +49,12 @@ static enum sift_concern concern_of_user_task(const struct sift_wait *wait, stru
 
 void sift_wait_judge(struct sift_wait *wait, struct sift_habits habits, bool is_chosen)
 {
-	bool is_long = sift_wait_length(wait) >= LONG_NS,
-	     is_held_up = wait->state == 'D' || wait->state == 'R';
+	bool is_long = sift_wait_length(wait) >= LONG_NS;
 	bool rests_now = passes_through(wait->stack.path, rests);
 
 	if (wait->task->is_kernel || wait->state == 'I') {
-		wait->concern = is_long && is_held_up ? SIFT_CONCERN_LONG : SIFT_CONCERN_NONE;
-		wait->is_idle = !is_held_up;
+		wait->concern = is_long && is_held_up(wait) ? SIFT_CONCERN_LONG : SIFT_CONCERN_NONE;
+		wait->is_idle = !is_held_up(wait);
 	} else {
 		wait->concern = is_long ? concern_of_user_task(wait, habits, rests_now) : SIFT_CONCERN_NONE;
 		wait->is_idle =

@@ -96,8 +96,11 @@ static bool follow_legs(struct sift_contention *contention, const struct sift_hi
 		leg = (struct leg){ move->time, 0, move->to_cpu };
 		contention->migrations++;
 	}
-	contention->migrations += leg.cpu >= 0 && leg.cpu != wait->cpu;
-	leg = (struct leg){ leg.start_ns, wait->end_ns, wait->cpu };
+	leg.end_ns = wait->end_ns;
+	if (!sift_wait_is_unended(wait)) {
+		contention->migrations += leg.cpu >= 0 && leg.cpu != wait->cpu;
+		leg.cpu = wait->cpu;
+	}
 	add_idle(idle, history, leg);
 	return add_leg(contention, history, leg);
 }

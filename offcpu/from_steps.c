@@ -73,6 +73,15 @@ static inline int leave(struct sift_waits *waits, const struct sift_event *event
 	return waits->sched->by_records ? 0 : take_stack(waits, absence, event, &absence->stack, err);
 }
 
+static inline void note_readying(struct sift_wait *wait, const struct sift_absence *absence,
+                                 struct sift_readying readying)
+{
+	wait->readying = readying;
+	if (readying.waker_kind)
+		wait->waker_stack = absence->waker_stack;
+	wait->queued_cpu = absence->queued_cpu;
+}
+
 static inline int come_back(struct sift_waits *waits, const struct sift_event *event,
                             const struct sift_arrival *in, struct sift_error *err)
 {
@@ -106,12 +115,8 @@ static inline int come_back(struct sift_waits *waits, const struct sift_event *e
 	wait = sift_absence_end(waits, in->task, absence, kind, event->time);
 	wait->cpu = event->cpu;
 	wait->prio = in->prio;
-	if (in->verdict == SIFT_MEASURED) {
-		wait->readying = in->readying;
-		if (in->readying.waker_kind)
-			wait->waker_stack = absence->waker_stack;
-		wait->queued_cpu = absence->queued_cpu;
-	}
+	if (in->verdict == SIFT_MEASURED)
+		note_readying(wait, absence, in->readying);
 	if (wait->kind == SIFT_WAIT_WHOLE) {
 		absence->habits.waits++;
 		absence->habits.longest_ns = sift_max(absence->habits.longest_ns, sift_wait_length(wait));
@@ -220,7 +225,8 @@ int sift_step_waits_take_memo(struct sift_waits *waits, const struct sift_event 
 	if (absence->left_ns < sift_sched_missing_until(waits->sched) &&
 	    absence->found_ns < sift_sched_missing_until(waits->sched)) {
 		absence->stack = (struct sift_wait_stack){ 0 };
-		absence->sample.len = absence->state = 0;
+		absence->sample.len = 0;
+		absence->state = 0;
 	}
 	if (!absence->state || absence->state == SIFT_ASLEEP)
 		absence->state = memo->state;
@@ -235,7 +241,9 @@ int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task
 	uint64_t end_ns = waits->has_stopped ? waits->stopped_ns : sift_health_last_ns(sched->header->health);
 	bool is_found = absence->found_ns >= sift_max(absence->left_ns, missing_until);
 	enum sift_wait_kind kind = absence->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END;
+	struct sift_readying readying = sift_sched_readying(sched, task);
 	struct sift_absence rest = *absence;
+	struct sift_wait *wait;
 
 	if (task->exited || (absence->began_before && absence->left_ns >= end_ns)) {
 		absence->left_ns = 0;
@@ -253,6 +261,8 @@ int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task
 	else if (read_kept_sample(waits, absence, err) < 0)
 		return -1;
 	sift_absence_choose_stack(absence);
-	sift_absence_end(waits, task, absence, kind, sift_max(end_ns, absence->left_ns));
+	wait = sift_absence_end(waits, task, absence, kind, sift_max(end_ns, absence->left_ns));
+	if (sift_wait_is_unended(wait) && readying.time && readying.time <= wait->end_ns)
+		note_readying(wait, absence, readying);
 	return 0;
 }

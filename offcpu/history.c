@@ -35,9 +35,10 @@ size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time)
 
 static bool want(struct sift_history *history, const struct sift_wait_target *target)
 {
-	return sift_vec_push(
-		       &history->for_tasks.all,
-		       (struct sift_stretch){ .start_ns = target->start_ns, .end_ns = target->end_ns + 1 }) &&
+	struct sift_stretch waits = { .start_ns = target->is_whole ? target->start_ns : target->end_ns,
+		                      .end_ns = target->end_ns + 1 };
+
+	return sift_vec_push(target->is_whole ? &history->for_tasks.all : &history->delay_ends, waits) &&
 	       sift_vec_push(&history->for_cpus.all, (struct sift_stretch){ .start_ns = target->runnable_ns,
 	                                                                    .end_ns = target->end_ns + 1 });
 }
@@ -91,10 +92,13 @@ static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait
 {
 	struct sift_history *history = state;
 	struct sift_task_history *known = task_history(history, wait->task);
+	size_t next = sift_stretches_after(&history->delay_ends, wait->end_ns);
+	bool ends_delay =
+		next < history->delay_ends.len && history->delay_ends.at[next].start_ns <= wait->end_ns;
 
 	if (wait->kind == SIFT_WAIT_ACCUMULATED)
 		return 0;
-	if (!known || (is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns) &&
+	if (!known || ((ends_delay || is_wanted(&history->for_tasks, wait->start_ns, wait->end_ns)) &&
 	               !sift_vec_push(&known->waits, *wait)))
 		return sift_no_memory(pass->err);
 	known->has_switched = true;
@@ -193,11 +197,13 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 			return sift_no_memory(pass->err);
 	merge(&history->for_tasks.all);
 	merge(&history->for_cpus.all);
+	merge(&history->delay_ends);
 	history->interrupts.bindings = interrupts;
 	sift_vec_each(attr, &pass->header->attrs)
 		history->has_interrupts |= sift_bind(interrupts, *attr).tag == ENDS_INTERRUPT;
-	history->waits = sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, history },
-	                                   SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
+	history->waits =
+		sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, history },
+	                          pass->wants_symbols ? SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS : 0);
 	return history->waits ? sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, history })
 	                      : -1;
 }
@@ -254,6 +260,7 @@ static void free_state(void *state)
 	sift_vec_free(&history->cpus);
 	sift_vec_free(&history->for_tasks.all);
 	sift_vec_free(&history->for_cpus.all);
+	sift_vec_free(&history->delay_ends);
 	sift_vec_free(&history->gaps);
 	sift_binder_free(&history->interrupts);
 }
@@ -264,6 +271,5 @@ const struct sift_analysis sift_history_analysis = {
 	.is_restartable = true,
 	.start = start,
 	.take_event = take_event,
-
 	.free = free_state,
 };

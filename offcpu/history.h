@@ -49,7 +49,8 @@ struct sift_history {
 	struct sift_windows {
 		sift_stretches all;
 		size_t begun;
-	} for_tasks, for_cpus; /* the times in which what they did is wanted */
+	} for_tasks, for_cpus;     /* the times in which what they did is wanted */
+	sift_stretches delay_ends; /* a delay needs no wait but its own, which ends at one of these */
 	sift_stretches gaps;
 	SIFT_VEC(struct sift_task_history) tasks;
 	SIFT_VEC(struct sift_cpu_history) cpus;
@@ -57,7 +58,10 @@ struct sift_history {
 	bool has_interrupts;
 };
 
-/* Its state is a struct sift_history, and its options the sift_wait_targets that are wanted, in any order. */
+/*
+ * Its state is a struct sift_history, and its options the sift_wait_targets that are wanted, in any order.
+ * Its waits have stacks if the pass wants symbols.
+ */
 extern const struct sift_analysis sift_history_analysis;
 
 /* Empty for a task of which nothing is known. */

@@ -13,7 +13,7 @@ static inline bool is_in_window(const struct sift_filter *filter, const struct s
 	                                  : sift_filter_moment(filter, end_ns, wait->cpu);
 }
 
-/* It has no delay to be ranked by, and yet comes first. */
+/* It has no measured delay to be ranked by, and yet comes first. */
 static inline bool is_hang_among_delays(const struct sift_worst *worst, const struct sift_wait *wait)
 {
 	const struct sift_filter *filter = worst->filter;
@@ -41,7 +41,8 @@ static inline uint64_t rank_of(const struct sift_worst *worst, const struct sift
 		               ? 1 + sift_wait_rank(wait, wait->readying.time ? sift_wait_blocked_ns(wait)
 		                                                              : sift_wait_length(wait))
 		               : 0;
-	return wait->readying.time ? 1 + wait->end_ns - wait->readying.time : 0;
+	return wait->readying.time && !sift_wait_is_unended(wait) ? 1 + wait->end_ns - wait->readying.time
+	                                                          : 0;
 }
 
 static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *wait)
@@ -109,7 +110,7 @@ static int finish(void *state, struct sift_pass *pass)
 	for (size_t i = 0; i < sift_min(worst->longest.waits.len, most - hangs); i++) {
 		const struct sift_wait *wait = &worst->longest.waits.at[i].wait;
 		bool is_whole =
-			worst->of_blocked ||
+			worst->of_blocked || sift_wait_is_unended(wait) ||
 			(worst->at_ns && (!wait->readying.time || wait->readying.time > wait->start_ns));
 
 		if (!add_target(worst, wait, is_whole))

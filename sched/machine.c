@@ -220,7 +220,7 @@ static bool take_switch_in(struct sift_sched *sched, const struct sift_event *ev
 
 	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
 		                          .out.prio = SIFT_NO_PRIO,
-		                          .in = { task, SIFT_NO_PRIO } };
+		                          .in = { task, .prio = SIFT_NO_PRIO } };
 	arrive(sched, event, step);
 	state->cpu = -1;
 	state->leaving.letter = 0;
@@ -506,14 +506,23 @@ static uint64_t open_since(const void *machine)
 	return since;
 }
 
-struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task)
+struct sift_readying sift_sched_readying(const struct sift_sched *sched, const struct sift_task *task)
 {
 	const struct sift_task_state *state =
 		task->index < sched->task_states.len ? state_of(sched, task) : NULL;
 
-	if (!state || state->doing != RUNNABLE || task->exited || (size_t)state->cpu >= sched->cpus.len ||
-	    state->since < sift_sched_missing_until(sched) || sched->mismatches || sched->of_chosen_tasks ||
-	    sift_sched_was_woken_unwatched(sched, state))
+	if (!state || state->doing != RUNNABLE || task->exited ||
+	    state->since < sift_sched_missing_until(sched) || sift_sched_was_woken_unwatched(sched, state))
+		return (struct sift_readying){ 0 };
+	return state->readying;
+}
+
+struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task)
+{
+	const struct sift_task_state *state =
+		sift_sched_readying(sched, task).time ? state_of(sched, task) : NULL;
+
+	if (!state || (size_t)state->cpu >= sched->cpus.len || sched->mismatches || sched->of_chosen_tasks)
 		return (struct sift_open_delay){ 0 };
 	return (struct sift_open_delay){ state->since,
 		                         sift_max(sched->cpus.at[state->cpu].last_heard_ns, state->since),

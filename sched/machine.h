@@ -115,6 +115,8 @@ extern const struct sift_analysis sift_sched_analysis;
  */
 struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift_event *event,
                                      enum sift_waker_kind *kind);
+/* How a task that is waiting for a CPU became runnable; all zeros if it is not known to be waiting. */
+struct sift_readying sift_sched_readying(const struct sift_sched *sched, const struct sift_task *task);
 /* What the trace shows of a delay that outlasts it; all zeros if it proves none. Ask after the last event. */
 struct sift_open_delay sift_sched_open_delay(const struct sift_sched *sched, const struct sift_task *task);
 /* Whether the recording has switches of the kind that the machine takes. */

@@ -161,7 +161,7 @@ static void put_circumstances(struct sift_writer *w, const struct sift_story *st
 
 static void put_delay(struct sift_writer *w, const struct sift_wait *wait)
 {
-	sift_put_string(w, " waited ");
+	sift_put_string(w, sift_wait_is_unended(wait) ? " waited at least " : " waited ");
 	sift_put_duration(w, wait->end_ns - wait->readying.time);
 	sift_putf(w, wait->cpu < 0 ? " for a CPU" : " for CPU %d", wait->cpu);
 	if (wait->prio != SIFT_NO_PRIO)

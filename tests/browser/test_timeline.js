@@ -134,10 +134,50 @@ runTests({
 		equal((await browser.texts('.sift-ranked[aria-pressed=true]')).length, 1);
 		equal(await colorAt(browser, 0.7, 1).then(([red, green, blue]) => red > green && green > 2 * blue), true);
 		equal((await tooltip(browser, 0.5, 1)).slice(0, 2), ['Waiting for a CPU', '76.09 ms']);
+		equal((await tooltip(browser, 0.7, 2)).slice(2, 4), ['chain B (159)', '2']);
 		await browser.press('ArrowRight');
 		equal(await browser.text('.sift-details .sift-title b'), 'Running');
 		await browser.press('Escape');
 		equal(await browser.texts('.sift-details .sift-title'), []);
+	},
+
+	async 'each of the worst delays has the holders of `sched why`, however the page was made'(browser) {
+		const input = `${FIXTURES}/sched-4cpu.data`;
+
+		for (const [filter, own] of [[[], []], [[], ['--max-slices', '300']], [['--comms', 'hog 1'], []],
+			[['--time', '+0.5s,+0.6s'], []]]) {
+			const stories = rowsOf('perfsift', 'sched', 'why', '--top', '200', '--format', 'json', '-i', input,
+				...filter).filter(story => story.kind === 'delay').slice(0, 100);
+
+			await show(browser, input, ...filter, ...own);
+			const shown = await browser.evaluate(`[...document.querySelectorAll('.sift-ranked')].map(row => {
+				row.click();
+				return [...document.querySelectorAll('.sift-details dt')].find(dt => dt.textContent === 'Behind')
+					.nextSibling.textContent.split('\\n')[0].replace(/^.* \\(| on CPU.*/g, '');
+			})`);
+			ok(stories.length);
+			equal(shown, stories.map(({ holders: [{ tid, dur_ns: ns }], dur_ns: whole }) =>
+				`${tid ? `${tid})` : tid === 0 ? 'idle' : 'unknown'} for ${Math.round(100 * ns / whole)}%`));
+		}
+		await show(browser, input);
+		match(await browser.text('.sift-ranked span'), /behind chain B$/);
+	},
+
+	async 'a filter on tasks leaves the CPUs as busy as they were'(browser) {
+		await show(browser, `${FIXTURES}/sched-4cpu.data`);
+		const whole = await tooltip(browser, 0.5, 1);
+
+		equal(whole[0], 'Running');
+		await show(browser, `${FIXTURES}/sched-4cpu.data`, '--comms', 'nap');
+		equal(await tooltip(browser, 0.5, 1), whole);
+	},
+
+	async 'a clipped slice says so'(browser) {
+		await show(browser, `${FIXTURES}/wake-chain.data`, '--time', '+10us,+20us', '--tid', '101');
+		const story = await tooltip(browser, 0.5, 2 + HEADING / TRACK);
+
+		equal(story.slice(0, 2), ['Blocked', '≥ 10.00 µs']);
+		match(story.join(), /--time cuts off its start and its end/);
 	},
 
 	async 'keys, the wheel and drags move the view'(browser) {
@@ -182,6 +222,10 @@ runTests({
 		match((await tooltip(browser, 0, 1)).join(), /load \(256\),0 ns,cpu-clock/);
 
 		const names = await browser.texts('.sift-ranked b:first-child');
+		const spin = rowsOf('perfsift', 'report', '-s', 'sym', '--format', 'json', '-i', `${FIXTURES}/dwarf.data`,
+			'--symbol-path', `${FIXTURES}/load`).find(row => row.sym === 'spin');
+		equal((await browser.texts('.sift-ranked span:nth-child(4)'))[names.indexOf('spin')],
+			`${spin.samples} samples`);
 		await browser.clickOn(`.sift-ranked:nth-child(${names.indexOf('spin') + 1})`);
 		match(await browser.text('.sift-matched'), /^\d+\.\d\d%$/);
 	},

@@ -46,16 +46,18 @@ static bool is(const char *event, const char *path, const char *value)
 	return json_find(event, path) && !strcmp(field(event, path), value);
 }
 
-/* One thread's slices as "name start+length", in nanoseconds, with a * if it is open. */
+/* One thread's slices as "name start+length", in nanoseconds, with a * if it is open, and any clipped end. */
 static const char *slices_of(struct trace trace, unsigned tid)
 {
 	struct rows slices = rows_where(trace.events, "ph=\"X\" tid=%u", tid);
 	const char *text = "";
 
 	for (size_t i = 0; i < slices.count; i++)
-		text = text_of("%s%s%s %" PRIu64 "+%" PRIu64 "%s", text, i ? ", " : "",
+		text = text_of("%s%s%s %" PRIu64 "+%" PRIu64 "%s%s", text, i ? ", " : "",
 		               field(slices.at[i], "name"), ns_of(slices.at[i], "ts"),
-		               ns_of(slices.at[i], "dur"), json_find(slices.at[i], "args.open") ? "*" : "");
+		               ns_of(slices.at[i], "dur"), json_find(slices.at[i], "args.open") ? "*" : "",
+		               json_find(slices.at[i], "args.clipped") ? field(slices.at[i], "args.clipped")
+		                                                       : "");
 	return text;
 }
 
@@ -105,12 +107,55 @@ TEST(filters_clip_and_select)
 {
 	write_scene(1000);
 	assert_text(slices_of(timeline("--time +110ns,+150ns"), 101),
-	            "\"runnable\" 110+20, \"running\" 130+20");
+	            "\"runnable\" 110+20\"start\", \"running\" 130+20\"end\"");
+	assert_text(slices_of(timeline("--time +110ns,+120ns"), 101), "\"runnable\" 110+10\"both\"");
+	assert_text(slices_of(timeline("--time +100ns,+130ns"), 101), "\"runnable\" 100+30");
+	assert_row(timeline("--time +100ns,+130ns").events, "ph=\"s\" tid=102 ts=0.100");
+	assert_row(timeline("--time +110ns,+150ns --max-slices 1").events,
+	           "name=\"merged\" tid=101 args.clipped=\"both\"");
 	assert_number(rows_where(timeline("--time +110ns,+150ns").events, "ph=\"s\"").count, 0, "arrows");
-	assert_text(slices_of(timeline("--tid 101"), CPUS_PID + 1), "\"alpha\" 130+70");
+	assert_text(slices_of(timeline("--tid 101"), CPUS_PID + 1), slices_of(timeline(""), CPUS_PID + 1));
 	assert_text(slices_of(timeline("--comms alpha"), 102), "");
 	assert_text(slices_of(timeline("--cpu 1"), CPUS_PID + 1), "");
 	assert_contains(timeline("--tid 7").warnings, "the timeline is empty");
+}
+
+/* Samples alone do not tell who else had a CPU, so its track would look idle. */
+TEST(a_profile_of_chosen_tasks_has_no_samples_on_cpus)
+{
+	const char *input = "-i fixtures/killed.data";
+
+	assert_true(rows_where(timeline(input).events, "cat=\"sample\" pid=%u", CPUS_PID).count);
+	input = text_of("%s --tid 1-99999", input);
+	assert_true(rows_where(timeline(input).events, "cat=\"sample\"").count);
+	assert_number(rows_where(timeline(input).events, "cat=\"sample\" pid=%u", CPUS_PID).count, 0,
+	              "CPUs' samples");
+}
+
+/* Beta wakes alpha for CPU 0. It is moved to CPU 1, which gamma then holds for good. */
+TEST(every_command_knows_how_an_unended_wait_became_runnable)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+	const uint64_t ms = 1000000;
+	struct rows holders;
+
+	switch_tasks(w, 1000 * ms, 0, ALPHA, STATE_SLEEPING, BETA);
+	switch_tasks(w, 1000 * ms, 1, IDLE_THREAD, STATE_RUNNING, GAMMA);
+	write_sched_waking(w, (struct origin){ 1100 * ms, 0, 102, 102 }, IN_TASK, ALPHA, 0);
+	write_sched_migrate_task(w, (struct origin){ 1150 * ms, 1, 103, 103 }, ALPHA, 0, 1);
+	write_sched_stat_runtime(w, (struct origin){ 1400 * ms, 1, 103, 103 }, GAMMA, 1);
+	writer_close(w);
+	assert_row(timeline("").events,
+	           "name=\"runnable\" tid=101 dur=300000.000 args.open=true args.waker_tid=102");
+	assert_row(sift_rows("offcpu --list"),
+	           "tid=101 runnable_ns=300000000 waker_tid=102 concern=\"stuck\"");
+	assert_row(sift_rows("sched why"),
+	           "tid=101 kind=\"wait\" runnable_ns=300000000 waker_tid=102 migrations=1");
+	assert_number(sift_rows("sched why").count, 1, "stories");
+	holders = sift_rows("sched why --table holders");
+	assert_row(holders, "tid=102 cpu=0 dur_ns=50000000");
+	assert_row(holders, "tid=103 cpu=1 dur_ns=250000000");
+	assert_contains(sift_ok("sched why").out, "Then it waited at least 300.0 ms");
 }
 
 TEST(an_arrow_starts_only_in_a_slice_that_is_drawn)
@@ -301,6 +346,34 @@ TEST(calls_are_the_generators)
 	require(rows_where(timeline("").events, "args.error=\"overflow\"").count, "no overflow is shown");
 }
 
+TEST(a_merged_call_stays_within_its_caller)
+{
+	unsigned all;
+
+	record_trace("program=work-O0 cyc mtc");
+	all = rows_where(timeline("").events, "cat=\"call\"").count;
+	for (unsigned most = all / 2; most < all; most += all / 8) {
+		struct rows calls =
+			rows_where(timeline(text_of("--max-slices %u", most)).events, "cat=\"call\"");
+
+		test_case("at most %u slices", most);
+		assert_true(rows_where(calls, "name=\"merged\"").count);
+		assert_in_range(calls.count, most / 8, most);
+		/* Callers are written first, so a later call is inside an earlier one, or apart from it. */
+		for (size_t i = 0; i < calls.count; i++) {
+			uint64_t start = ns_of(calls.at[i], "ts"), end = start + ns_of(calls.at[i], "dur");
+
+			for (size_t j = i + 1; j < calls.count; j++) {
+				uint64_t from = ns_of(calls.at[j], "ts"),
+					 to = from + ns_of(calls.at[j], "dur");
+
+				require(to <= start || from >= end || (from >= start && to <= end),
+				        "%s crosses %s", calls.at[j], calls.at[i]);
+			}
+		}
+	}
+}
+
 TEST(the_name_chooses_the_form)
 {
 	write_scene(1000);
@@ -311,13 +384,13 @@ TEST(the_name_chooses_the_form)
 	assert_text(read_file("out.json").at, sift_ok("timeline --jobs 1").out);
 }
 
-TEST(a_page_that_runs_out_of_memory_leaves_no_file)
+static void run_short_of_memory(void)
 {
 	const char *line = "timeline -o out.html --max-slices 50 -i perf.data";
 	const char *files;
 	size_t count;
 
-	record_trace("mtc sample_every=3000");
+	remove_tree("out.html");
 	files = list_folder(".");
 	count = sift_ok("%s", line).allocations;
 	for (size_t failing = 1; failing <= count; failing += 1 + failing / 100) {
@@ -331,4 +404,12 @@ TEST(a_page_that_runs_out_of_memory_leaves_no_file)
 			assert_text(list_folder("."), files);
 		}
 	}
+}
+
+TEST(a_page_that_runs_out_of_memory_leaves_no_file)
+{
+	record_trace("mtc sample_every=3000");
+	run_short_of_memory();
+	write_scene(1000);
+	run_short_of_memory();
 }

@@ -85,7 +85,7 @@ static int tell(struct sift_session *session, struct sift_pass *pass, const sift
 static int tell_stories(struct sift_session *session, struct sift_origin *origin,
                         const sift_wait_targets *targets)
 {
-	struct sift_pass pass = { origin, .err = &session->err };
+	struct sift_pass pass = { origin, .err = &session->err, .wants_symbols = true };
 	struct sift_story story = { 0 };
 	struct sift_tree tree = { 0 };
 	int rc;

@@ -2,6 +2,7 @@
 #include "decode/analyses/summary.h"
 #include "export/formats/plain.h"
 #include "export/formats/timeline/chart.h"
+#include "export/formats/timeline/holders.h"
 #include "export/formats/timeline/page.h"
 #include "export/formats/timeline/trace_events.h"
 #include "tools/session.h"
@@ -107,6 +108,7 @@ static int draw(struct sift_session *session, struct sift_chart *chart)
 		return -1;
 	origin->decodes_trace = !session->args.common.itrace.is_denied;
 	if (sift_chart_read(chart, origin, as_page, &session->err) < 0 ||
+	    (as_page && sift_timeline_find_holders(&chart->timeline, origin, &session->err) < 0) ||
 	    warn_of_merging(session, &chart->timeline) < 0)
 		return -1;
 	return show(session, origin->recording, chart, as_page);

@@ -199,7 +199,7 @@ static void review(const void *state, struct sift_pass *pass)
 			"%s has no wakeups, so a sleep cannot be told from the delay after it; record with "
 			"`perfsift record --sched`",
 			header->name);
-	if (!timeline->added)
+	if (sift_filter_picks_tasks(timeline->filter) ? !timeline->active_threads : !timeline->added)
 		sift_pass_warn(pass, "the timeline is empty: %s has no timed samples, switches or calls%s",
 		               header->name,
 		               sift_filter_is_set(timeline->filter) ? " that pass the filters" : "");
@@ -212,7 +212,6 @@ static void free_state(void *state)
 	sift_vec_free(&reading->sampled);
 	sift_vec_free(&reading->is_drawn);
 	sift_functions_free(&reading->functions);
-	sift_plotter_free(&reading->plotter);
 }
 
 static const struct sift_analysis drawing = {

@@ -3,6 +3,7 @@
  * number's last. That takes about nine bytes a slice, and needs no step between the text and the arrays.
  */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "decode/pt/faults.h"
 #include "export/formats/flame/page.h"
@@ -12,6 +13,7 @@
 
 /* A merged slice's times go as shares of its length. */
 #define WHOLE 1000
+#define MOST_FUNCTIONS 50
 
 struct data {
 	struct sift_writer *out;
@@ -37,8 +39,8 @@ static uint32_t share_of(const struct sift_slice *slice, uint64_t ns)
 }
 
 /*
- * The kind; a bit for each of the numbers that may be left out as 0; the length; and those numbers. The first
- * is the time since @last_ns, doubled, plus 1 if it is negative.
+ * The kind, the clipped ends and whether it is open; a bit for each of the numbers that may be left out as 0;
+ * the length; and those numbers. The first is the time since @last_ns, doubled, plus 1 if it is negative.
  */
 static void put_slice(struct sift_writer *w, const struct sift_slice *slice, uint64_t last_ns)
 {
@@ -51,7 +53,7 @@ static void put_slice(struct sift_writer *w, const struct sift_slice *slice, uin
 		is_merged ? share_of(slice, slice->running_ns) : slice->thread,
 		is_merged ? share_of(slice, slice->runnable_ns) : slice->frame,
 	};
-	char *at = put_number(sift_writer_room(w), 2 * slice->kind + slice->open);
+	char *at = put_number(sift_writer_room(w), slice->kind << 3 | slice->clipped << 1 | slice->open);
 	unsigned present = 0;
 
 	for (size_t i = 0; i < SIFT_COUNT(optional); i++)
@@ -96,11 +98,62 @@ static void put_track(struct data *data, const struct sift_track *track)
 	          track->pid, track->tid, track->cpu, track->running_ns, track->runnable_ns, track->samples);
 }
 
+static void put_holder(struct data *data, const struct sift_timeline_holder *holder)
+{
+	put_text(data, "{\"name\":",
+	         sift_text_of(holder->name  ? holder->name
+	                      : holder->tid ? "unknown"
+	                                    : "idle"));
+	sift_putf(data->out, ",\"thread\":%u,\"tid\":%d,\"cpu\":%d,\"time\":%" PRIu64 "}", holder->thread,
+	          holder->tid, holder->cpu, holder->ns);
+}
+
 static void put_delay(struct data *data, const struct sift_timeline_delay *delay)
 {
-	sift_putf(data->out, "{\"thread\":%u,\"slice\":", delay->thread);
+	sift_put_char(data->out, '{');
+	SIFT_PUT_LIST(data->out, "holders", delay->holder_count, put_holder(data, &delay->holders[i]));
+	sift_putf(data->out, "\"thread\":%u,\"slice\":", delay->thread);
 	put_slices(data, &delay->slice, 1);
 	sift_put_char(data->out, '}');
+}
+
+struct function {
+	uint32_t frame;
+	struct sift_amount self;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+	int rc = sift_compare(b->self.weight, a->self.weight);
+
+	return rc ? rc : sift_compare(a->frame, b->frame);
+}
+
+/* The frames that have the most self weight. */
+static int put_hottest(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
+{
+	struct function *all = sift_zalloc(flame->frames.len + 1, sizeof *all);
+	size_t count = 0;
+
+	if (!all)
+		return sift_no_memory(err);
+	sift_vec_each(node, &flame->nodes) {
+		struct function *function = &all[(*node)->frame->index];
+
+		function->frame = (*node)->frame->index;
+		function->self.samples += (*node)->self[SIFT_FLAME_MAIN].samples;
+		function->self.weight += (*node)->self[SIFT_FLAME_MAIN].weight;
+	}
+	qsort(all, flame->frames.len, sizeof *all, heaviest_first);
+	while (count < MOST_FUNCTIONS && all[count].self.weight)
+		count++;
+	SIFT_PUT_LIST(w, "hottest", count,
+	              sift_putf(w, "{\"frame\":%u,\"samples\":%" PRIu64 ",\"share\":%.17g}", all[i].frame,
+	                        all[i].self.samples,
+	                        sift_flame_share(flame, SIFT_FLAME_MAIN, all[i].self.weight)));
+	sift_free(all);
+	return 0;
 }
 
 /* Many frames share a name, so each is listed once, by its number among the timeline's names. */
@@ -174,6 +227,9 @@ static void put_figures(const struct data *data, const struct sift_health *healt
 	          "\"switches\":%" PRIu64 ",\"delays\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"calls\":%" PRIu64
 	          ",",
 	          timeline->switches, timeline->delays, timeline->samples, timeline->calls);
+	sift_putf(data->out,
+	          "\"activeThreads\":%" PRIu64 ",\"processes\":%" PRIu64 ",\"running\":%" PRIu64 ",",
+	          timeline->active_threads, timeline->processes, timeline->running_ns);
 	sift_putf(data->out, "\"isSound\":%s,\"isFiltered\":%s,\"version\":\"" SIFT_VERSION "\"",
 	          sift_health_is_sound(health) ? "true" : "false",
 	          sift_filter_is_set(timeline->filter) ? "true" : "false");
@@ -194,6 +250,8 @@ int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_pag
 	rc = put_frames(&data, err);
 	SIFT_PUT_LIST(w, "flames", page->flame_count,
 	              rc = rc ? rc : sift_flame_put_data(w, &page->flames[i], err));
+	if (!rc && page->flame_count)
+		rc = put_hottest(w, page->flames, err);
 	put_figures(&data, page->header->health);
 	sift_put_char(w, '}');
 	return sift_draft_close(&data.draft, err) < 0 ? -1 : rc;

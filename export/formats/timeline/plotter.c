@@ -1,17 +1,5 @@
 #include "export/formats/timeline/plotter.h"
 
-/* When a task that now waits for a CPU after a sleep was woken; else 0. NULL for the idle task, or after a
- * failure. */
-static uint64_t *wakeup_of(struct sift_plotter *plotter, const struct sift_task *task)
-{
-	if (!task)
-		return NULL;
-	if (sift_vec_extend(&plotter->wakeups, task->index + (size_t)1))
-		return &plotter->wakeups.at[task->index];
-	plotter->timeline->failed = true;
-	return NULL;
-}
-
 static bool selects(const struct sift_plotter *plotter, const struct sift_task *task, int32_t cpu,
                     uint64_t start_ns, uint64_t end_ns)
 {
@@ -21,30 +9,35 @@ static bool selects(const struct sift_plotter *plotter, const struct sift_task *
 	       sift_filter_task(filter, task);
 }
 
-/* On the track of its CPU, if that is known, and of its thread. An idle CPU has enough with the first. */
-static void plot_twice(struct sift_plotter *plotter, const struct sift_task *task, enum sift_lane lane,
-                       struct sift_slice slice)
+static void plot_on_cpu(struct sift_timeline *timeline, const struct sift_task *task, enum sift_lane lane,
+                        struct sift_slice slice)
 {
-	struct sift_timeline *timeline = plotter->timeline;
-	struct sift_track *thread = sift_timeline_thread(timeline, task);
+	const struct sift_track *thread = slice.cpu >= 0 ? sift_timeline_thread(timeline, task) : NULL;
 
-	if (task->tid || slice.cpu < 0)
-		sift_timeline_add(timeline, thread, lane, slice);
-	slice.thread = thread ? thread->number : 0;
-	if (slice.cpu >= 0)
-		sift_timeline_add(timeline, sift_timeline_cpu(timeline, slice.cpu), lane, slice);
+	if (!thread)
+		return;
+	slice.thread = thread->number;
+	sift_timeline_add(timeline, sift_timeline_cpu(timeline, slice.cpu), lane, slice);
 }
 
+/* A CPU's track has its tasks whatever the filter says of them, or it would look idle. */
 void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay)
 {
+	struct sift_timeline *timeline = plotter->timeline;
+	struct sift_slice slice = {
+		stay->start_ns,     stay->end_ns,
+		SIFT_SLICE_RUNNING, .open = stay->open_at_start || stay->open_at_end,
+		.cpu = stay->cpu,   .detail = stay->state == SIFT_ASLEEP ? 0 : stay->state
+	};
 	uint64_t start_ns = stay->start_ns, end_ns = stay->end_ns;
 
-	if (stay->is_selected && sift_filter_clip(plotter->timeline->filter, &start_ns, &end_ns))
-		plot_twice(plotter, stay->task, SIFT_LANE_STATES,
-		           (struct sift_slice){ stay->start_ns, stay->end_ns, SIFT_SLICE_RUNNING,
-		                                .open = stay->open_at_start || stay->open_at_end,
-		                                .cpu = stay->cpu,
-		                                .detail = stay->state == SIFT_ASLEEP ? 0 : stay->state });
+	if (!stay->task || !sift_id_set_has(&timeline->filter->cpus, stay->cpu) ||
+	    !sift_filter_clip(timeline->filter, &start_ns, &end_ns))
+		return;
+	if (stay->is_selected)
+		sift_timeline_add(timeline, sift_timeline_thread(timeline, stay->task), SIFT_LANE_STATES,
+		                  slice);
+	plot_on_cpu(timeline, stay->task, SIFT_LANE_STATES, slice);
 }
 
 /* The part of @wait before its delay. */
@@ -65,7 +58,7 @@ static void plot_absence(struct sift_plotter *plotter, const struct sift_wait *w
 	/* With no wakeup by the end of the trace, it is known to be blocked only if wakeups were recorded. */
 	if (sift_wait_is_unended(wait)) {
 		slice.open = !wait->readying.time || wait->kind == SIFT_WAIT_OPEN_THROUGHOUT;
-		if (sift_sched_has_wakeups(plotter->waits->sched->header))
+		if (wait->state != 'R' && sift_sched_has_wakeups(plotter->waits->sched->header))
 			slice.kind = SIFT_SLICE_BLOCKED;
 	}
 	if (wait->kind == SIFT_WAIT_ACCUMULATED || wait->kind == SIFT_WAIT_FIRST ||
@@ -76,7 +69,7 @@ static void plot_absence(struct sift_plotter *plotter, const struct sift_wait *w
 	sift_timeline_add(timeline, sift_timeline_thread(timeline, wait->task), SIFT_LANE_STATES, slice);
 }
 
-static void plot_delay(struct sift_plotter *plotter, const struct sift_wait *wait, bool open)
+static void plot_delay(struct sift_plotter *plotter, const struct sift_wait *wait)
 {
 	struct sift_timeline *timeline = plotter->timeline;
 	struct sift_slice slice;
@@ -84,7 +77,7 @@ static void plot_delay(struct sift_plotter *plotter, const struct sift_wait *wai
 	if (!selects(plotter, wait->task, wait->cpu, wait->readying.time, wait->end_ns))
 		return;
 	slice = sift_timeline_delay(timeline, wait);
-	slice.open = open;
+	slice.open = sift_wait_is_unended(wait);
 	sift_timeline_add(timeline, sift_timeline_thread(timeline, wait->task), SIFT_LANE_STATES, slice);
 }
 
@@ -93,7 +86,6 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 {
 	struct sift_timeline *timeline = plotter->timeline;
 	const struct sift_waits *waits = plotter->waits;
-
 	struct sift_wait wait = { .task = in->task, .end_ns = event->time, .cpu = event->cpu };
 	bool counts = selects(plotter, in->task, event->cpu, event->time, event->time);
 
@@ -103,28 +95,17 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 	wait.readying = in->readying;
 	if (waits->ended_count && waits->ended[waits->ended_count - 1].task == in->task)
 		wait.waker_stack = waits->ended[waits->ended_count - 1].waker_stack;
-	plot_delay(plotter, &wait, false);
+	plot_delay(plotter, &wait);
 	if (counts)
 		sift_timeline_rank(timeline, &wait);
-}
-
-static void note_wakeup(struct sift_plotter *plotter, const struct sift_task *task, uint64_t time)
-{
-	uint64_t *wakeup = wakeup_of(plotter, task);
-
-	if (wakeup)
-		*wakeup = time;
 }
 
 static void take_switch(struct sift_plotter *plotter, const struct sift_event *event,
                         const struct sift_sched_step *step)
 {
-	/* A CPU that runs nothing of interest has an empty track. */
+	/* A CPU that is always idle has an empty track. */
 	if (event->cpu >= 0 && sift_id_set_has(&plotter->timeline->filter->cpus, event->cpu))
 		sift_timeline_cpu(plotter->timeline, event->cpu);
-	if (!step->out.outdated)
-		note_wakeup(plotter, step->out.task, 0);
-	note_wakeup(plotter, step->in.task, 0);
 	if (step->in.task)
 		take_arrival(plotter, event, &step->in);
 }
@@ -151,34 +132,36 @@ void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *even
 
 	if (step->kind == SIFT_SCHED_SWITCH)
 		take_switch(plotter, event, step);
-	else if (step->kind == SIFT_SCHED_WAKEUP && step->starts_delay)
-		note_wakeup(plotter, step->task, event->time);
 	else if (event->frame.type == SIFT_RECORD_GAP)
 		plot_gap(plotter, event);
 }
 
-void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *given)
+void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *wait)
 {
-	struct sift_wait wait = *given;
-	const uint64_t *wakeup = sift_wait_is_unended(&wait) ? wakeup_of(plotter, wait.task) : NULL;
-
-	if (wakeup && wait.state == 'R')
-		wait.readying = (struct sift_readying){ wait.start_ns, .cause = SIFT_CAUSE_PREEMPT };
-	else if (wakeup)
-		wait.readying = (struct sift_readying){ *wakeup, .cause = SIFT_CAUSE_WAKEUP };
-	plot_absence(plotter, &wait);
-	if (wakeup && wait.readying.time)
-		plot_delay(plotter, &wait, true);
+	plot_absence(plotter, wait);
+	if (sift_wait_is_unended(wait) && wait->readying.time)
+		plot_delay(plotter, wait);
 }
 
 void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, const struct sift_path *path)
 {
-	plotter->timeline->samples++;
-	if (hit->event->timed && hit->time && !sift_hit_is_accumulated(hit))
-		plot_twice(plotter, hit->task, SIFT_LANE_SAMPLES,
-		           (struct sift_slice){ hit->time, hit->time, SIFT_SLICE_SAMPLE, .cpu = hit->cpu,
-		                                .detail = hit->attr->index,
-		                                .frame = sift_timeline_frame(plotter->timeline, path) });
+	struct sift_timeline *timeline = plotter->timeline;
+	struct sift_slice slice = { hit->time, hit->time, SIFT_SLICE_SAMPLE, .cpu = hit->cpu,
+		                    .detail = hit->attr->index };
+	/* With neither switches nor the other tasks' samples, a CPU's track would look idle. */
+	bool shows_cpu =
+		sift_sched_sees_switches(plotter->waits->sched) || !sift_filter_picks_tasks(timeline->filter);
+
+	timeline->samples++;
+	if (!hit->event->timed || !hit->time || sift_hit_is_accumulated(hit))
+		return;
+	slice.frame = sift_timeline_frame(timeline, path);
+	/* The idle task needs no track of its own. */
+	if (hit->task->tid || hit->cpu < 0 || !shows_cpu)
+		sift_timeline_add(timeline, sift_timeline_thread(timeline, hit->task), SIFT_LANE_SAMPLES,
+		                  slice);
+	if (shows_cpu)
+		plot_on_cpu(timeline, hit->task, SIFT_LANE_SAMPLES, slice);
 }
 
 /* The idle tasks of all CPUs are one thread, whose calls would overlap. */
@@ -204,9 +187,4 @@ void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_it
 		sift_timeline_add(timeline, sift_timeline_thread(timeline, item->task), SIFT_LANE_GAPS,
 		                  (struct sift_slice){ item->time, item->time, SIFT_SLICE_TRACE_ERROR,
 		                                       .cpu = item->cpu, .detail = item->detail });
-}
-
-void sift_plotter_free(struct sift_plotter *plotter)
-{
-	sift_vec_free(&plotter->wakeups);
 }

@@ -9,12 +9,9 @@
 #include "offcpu/waits.h"
 #include "sched/stays.h"
 
-/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_plotter {
 	struct sift_timeline *timeline;
 	const struct sift_waits *waits;
-
-	SIFT_VEC(uint64_t) wakeups; /* by task */
 };
 
 /* After the machine and the waits have had @event. */
@@ -24,5 +21,3 @@ void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *wait);
 void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, const struct sift_path *path);
 void sift_plot_call(struct sift_plotter *plotter, const struct sift_call *call);
 void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_item *item);
-
-void sift_plotter_free(struct sift_plotter *plotter);

@@ -108,6 +108,7 @@ static struct sift_slice as_merged(struct sift_slice slice)
 		slice.start_ns,
 		slice.end_ns,
 		SIFT_SLICE_MERGED,
+		.clipped = slice.clipped,
 		.cpu = -1,
 		.detail = 1,
 		.running_ns = slice.kind == SIFT_SLICE_RUNNING || slice.kind == SIFT_SLICE_CALL ? length : 0,
@@ -120,35 +121,67 @@ static bool is_short(const struct sift_slice *slice, uint64_t grain_ns)
 	return slice->kind == SIFT_SLICE_MERGED || slice->end_ns - slice->start_ns < grain_ns;
 }
 
-/* Short neighbours merge if they start in the same grain. A coarser one then merges all that a finer did. */
-static bool absorb(struct sift_slice *last, const struct sift_slice *next, uint64_t grain_ns)
+size_t sift_slices_reaching(const sift_slices *slices, uint64_t time)
+{
+	size_t low = 0, high = slices->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (slices->at[middle].end_ns >= time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/*
+ * Short neighbours merge if they start in the same grain. A coarser one then merges all that a finer did.
+ * Calls must also lie within one slice of their @callers, which is NULL for other lanes.
+ */
+static bool absorb(struct sift_slice *last, const struct sift_slice *next, const sift_slices *callers,
+                   uint64_t grain_ns)
 {
 	struct sift_slice more;
 
 	if ((last->start_ns ^ next->start_ns) >= grain_ns || !is_short(last, grain_ns) ||
 	    !is_short(next, grain_ns))
 		return false;
+	if (callers &&
+	    sift_slices_reaching(callers, last->start_ns) < sift_slices_reaching(callers, next->end_ns))
+		return false;
 	*last = as_merged(*last);
 	more = as_merged(*next);
 	last->start_ns = sift_min(last->start_ns, more.start_ns);
 	last->end_ns = sift_max(last->end_ns, more.end_ns);
 	last->detail = sift_min((uint64_t)last->detail + more.detail, UINT32_MAX);
+	last->clipped |= more.clipped;
 	last->running_ns += more.running_ns;
 	last->runnable_ns += more.runnable_ns;
 	return true;
 }
 
+/* Merges the slices from @first on into those before them, where it can. Returns whether any were. */
+static bool merge_lane(struct sift_timeline *timeline, struct sift_track *track, size_t lane, size_t first)
+{
+	sift_slices *slices = &track->lanes.at[lane];
+	const sift_slices *callers = lane > SIFT_LANE_CALLS ? slices - 1 : NULL;
+	size_t count = slices->len;
+
+	slices->len = first;
+	for (size_t i = first; i < count; i++)
+		if (!slices->len ||
+		    !absorb(&slices->at[slices->len - 1], &slices->at[i], callers, timeline->grain_ns))
+			slices->at[slices->len++] = slices->at[i];
+	timeline->kept -= count - slices->len;
+	return slices->len < count;
+}
+
 static void coarsen_track(struct sift_timeline *timeline, struct sift_track *track)
 {
-	sift_vec_each(lane, &track->lanes) {
-		size_t kept = 0;
-
-		sift_vec_each(slice, lane)
-			if (!kept || !absorb(&lane->at[kept - 1], slice, timeline->grain_ns))
-				lane->at[kept++] = *slice;
-		timeline->kept -= lane->len - kept;
-		lane->len = kept;
-	}
+	for (size_t lane = 0; lane < track->lanes.len; lane++)
+		merge_lane(timeline, track, lane, 0);
 }
 
 static void each_track(struct sift_timeline *timeline,
@@ -164,27 +197,30 @@ static void each_track(struct sift_timeline *timeline,
 void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track, uint32_t lane,
                        struct sift_slice slice)
 {
-	sift_slices *slices;
+	const struct sift_slice whole = slice;
+	bool has_merged;
 
 	if (!track || slice.start_ns > slice.end_ns ||
 	    !sift_filter_clip(timeline->filter, &slice.start_ns, &slice.end_ns))
 		return;
-	if (!sift_vec_extend(&track->lanes, lane + (size_t)1)) {
+	slice.clipped = (slice.start_ns > whole.start_ns ? SIFT_CLIPPED_START : 0) |
+	                (slice.end_ns < whole.end_ns ? SIFT_CLIPPED_END : 0);
+	if (!sift_vec_extend(&track->lanes, lane + (size_t)1) ||
+	    !sift_vec_push(&track->lanes.at[lane], slice)) {
 		timeline->failed = true;
 		return;
 	}
-	slices = &track->lanes.at[lane];
 	track->running_ns += slice.kind == SIFT_SLICE_RUNNING ? slice.end_ns - slice.start_ns : 0;
 	track->runnable_ns += slice.kind == SIFT_SLICE_RUNNABLE ? slice.end_ns - slice.start_ns : 0;
 	track->samples += slice.kind == SIFT_SLICE_SAMPLE;
 	timeline->added++;
-	if (slices->len && absorb(&slices->at[slices->len - 1], &slice, timeline->grain_ns))
-		return;
-	if (!sift_vec_push(slices, slice)) {
-		timeline->failed = true;
-		return;
-	}
-	for (timeline->kept++; timeline->kept > timeline->most && timeline->grain_ns < COARSEST_GRAIN;) {
+	timeline->kept++;
+	has_merged = merge_lane(timeline, track, lane, track->lanes.at[lane].len - 1);
+	/* A call comes after its callees, which may now join those of the call before. */
+	while (has_merged && lane >= SIFT_LANE_CALLS && ++lane < track->lanes.len)
+		has_merged = merge_lane(timeline, track, lane,
+		                        sift_slices_reaching(&track->lanes.at[lane], slice.start_ns));
+	while (timeline->kept > timeline->most && timeline->grain_ns < COARSEST_GRAIN) {
 		timeline->grain_ns = sift_max(2 * timeline->grain_ns, 1);
 		each_track(timeline, coarsen_track);
 	}
@@ -222,24 +258,42 @@ static void list_worst(struct sift_timeline *timeline)
 	sift_vec_each(ranked, &timeline->longest.waits) {
 		const struct sift_track *track = sift_timeline_thread(timeline, ranked->wait.task);
 
-		if (!track ||
-		    !sift_vec_push(&timeline->worst,
-		                   (struct sift_timeline_delay){
-					   track->number, sift_timeline_delay(timeline, &ranked->wait) }))
+		if (!track || !sift_vec_push(&timeline->worst,
+		                             (struct sift_timeline_delay){
+						     track->number,
+						     .slice = sift_timeline_delay(timeline, &ranked->wait) }))
 			timeline->failed = true;
 	}
 }
 
-static void name_thread(struct sift_timeline *timeline, struct sift_track *track)
+const char *sift_timeline_name(struct sift_timeline *timeline, const struct sift_task *task)
 {
-	const struct sift_task *task = track->task;
 	char number[16];
 
 	snprintf(number, sizeof number, ":%d", task->tid);
-	track->name = keep(timeline, task->comm ? task->comm : number);
-	track->pid = task->pid;
-	track->tid = task->tid;
-	track->task = NULL;
+	return keep(timeline, task->comm ? task->comm : number);
+}
+
+static void finish_threads(struct sift_timeline *timeline)
+{
+	struct sift_map processes = { 0 };
+
+	sift_vec_each(each, &timeline->threads) {
+		struct sift_track *track = *each;
+
+		track->name = sift_timeline_name(timeline, track->task);
+		track->task_id = track->task->id;
+		track->pid = track->task->pid;
+		track->tid = track->task->tid;
+		track->task = NULL;
+		timeline->running_ns += track->running_ns;
+		timeline->active_threads += track->lanes.len > 0;
+		if (track->lanes.len && track->pid >= 0 && !sift_map_get(&processes, track->pid)) {
+			timeline->processes++;
+			timeline->failed |= !sift_map_put(&processes, track->pid, track);
+		}
+	}
+	sift_map_free(&processes);
 }
 
 static int compare_slices(const void *left, const void *right)
@@ -286,8 +340,7 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 	const struct sift_filter *filter = timeline->filter;
 
 	list_worst(timeline);
-	sift_vec_each(track, &timeline->threads)
-		name_thread(timeline, *track);
+	finish_threads(timeline);
 	timeline->origin_ns = health->start_ns ? health->start_ns : UINT64_MAX;
 	timeline->end_ns = sift_health_last_ns(health);
 	each_track(timeline, sort_track);

@@ -26,12 +26,19 @@ enum sift_slice_kind {
 	SIFT_SLICE_MERGED,      /* how many slices */
 };
 
+/* The ends of a slice that the filter's window cut off. */
+enum {
+	SIFT_CLIPPED_START = 1,
+	SIFT_CLIPPED_END = 2
+};
+
 /* Threads and frames are given by their numbers, which count from 1, so that 0 is none. */
 struct sift_slice {
 	uint64_t start_ns, end_ns;
 	enum sift_slice_kind kind : 8;
 	bool open : 1; /* an end of it lies outside the trace */
-	int cpu : 23;  /* -1 if unknown */
+	unsigned clipped : 2;
+	int cpu : 21; /* -1 if unknown */
 	uint32_t detail;
 	union {
 		struct {
@@ -54,10 +61,14 @@ enum sift_lane {
 /* Once finished, in order of their starts. */
 typedef SIFT_VEC(struct sift_slice) sift_slices;
 
+/* The index of the first that ends at @time or later. */
+size_t sift_slices_reaching(const sift_slices *slices, uint64_t time);
+
 struct sift_track {
 	const struct sift_task *task; /* of a thread, until the timeline is finished */
 	const char *name;             /* from then on */
-	uint32_t number;              /* of a thread; 0 for a CPU */
+	uint64_t task_id;
+	uint32_t number; /* of a thread; 0 for a CPU */
 	int32_t pid, tid, cpu;
 	SIFT_VEC(sift_slices) lanes;
 	uint64_t running_ns, runnable_ns, samples;
@@ -69,9 +80,19 @@ struct sift_timeline_frame {
 	bool in_kernel;
 };
 
+/* As struct sift_holder. */
+struct sift_timeline_holder {
+	const char *name; /* NULL if it is no thread, but the idle task (tid 0) or unknown (tid -1) */
+	uint32_t thread;  /* 0 if it has no track */
+	int32_t tid, cpu; /* the CPU is -1 unless the delayed task migrated */
+	uint64_t ns;
+};
+
 struct sift_timeline_delay {
 	uint32_t thread;
-	struct sift_slice slice; /* not clipped to the window */
+	struct sift_slice slice;                /* not clipped to the window */
+	struct sift_timeline_holder holders[5]; /* the longest first; see holders.h */
+	size_t holder_count;
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -89,6 +110,7 @@ struct sift_timeline {
 
 	/* Once finished: what times count from, and the part that is drawn. */
 	uint64_t origin_ns, start_ns, end_ns;
+	uint64_t active_threads, processes, running_ns; /* likewise: of the threads that have slices */
 
 	struct sift_longest longest;
 	SIFT_VEC(uint32_t) threads_by_task, frames_by_path;
@@ -105,6 +127,8 @@ static inline uint32_t sift_readying_detail(const struct sift_readying *readying
 /* The tracks are made on first use. NULL, and 0, after a failure; the calls below take those too. */
 struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task);
 struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu);
+/* A copy of the task's name, or else of its tid. */
+const char *sift_timeline_name(struct sift_timeline *timeline, const struct sift_task *task);
 /* 0 for NULL. All paths must be of one set. */
 uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_path *path);
 

@@ -141,6 +141,7 @@ static void put_slice(struct events *events, const struct sift_track *track, str
                       enum sift_lane lane, const struct sift_slice *slice)
 {
 	static const char *const categories[] = { "sched", "sample", "gap", "call" };
+	static const char *const clipped_ends[] = { NULL, "start", "end", "both" };
 	bool is_instant = lane == SIFT_LANE_SAMPLES;
 	struct sift_writer *w = events->w;
 
@@ -161,6 +162,7 @@ static void put_slice(struct events *events, const struct sift_track *track, str
 	} else {
 		put_details(events, track, slice);
 	}
+	put_arg(events, "clipped", sift_string(clipped_ends[slice->clipped]));
 	end_event(events);
 }
 
@@ -177,17 +179,9 @@ static void put_flow(struct events *events, char phase, struct place place, uint
 static bool has_slice_at(const struct sift_track *track, uint64_t time)
 {
 	const sift_slices *slices = track->lanes.len ? &track->lanes.at[SIFT_LANE_STATES] : NULL;
-	size_t after = 0; /* the first that starts later */
+	size_t i = slices ? sift_slices_reaching(slices, time) : 0;
 
-	for (size_t end = slices ? slices->len : 0; after < end;) {
-		size_t middle = after + (end - after) / 2;
-
-		if (slices->at[middle].start_ns <= time)
-			after = middle + 1;
-		else
-			end = middle;
-	}
-	return after && slices->at[after - 1].end_ns >= time;
+	return slices && i < slices->len && slices->at[i].start_ns <= time;
 }
 
 static void put_wakeup(struct events *events, struct place place, const struct sift_slice *slice)
@@ -198,7 +192,7 @@ static void put_wakeup(struct events *events, struct place place, const struct s
 	 * wakeup. */
 	if (slice->kind != SIFT_SLICE_RUNNABLE || !slice->thread ||
 	    !has_slice_at(timeline->threads.at[slice->thread - 1], slice->start_ns) ||
-	    slice->start_ns == timeline->filter->start_ns)
+	    slice->clipped & SIFT_CLIPPED_START)
 		return;
 	events->wakeups++;
 	put_flow(events, 's', events->places[slice->thread], slice->start_ns);

@@ -2,8 +2,6 @@
 /* exported delaysCard, factsCard, functionsCard, helpList, legendOf, pageHeading, tiles, warningList */
 /* global Kind, STATES, causeText, countedText, durationText, element, percentText, timeText */
 
-const MOST_FUNCTIONS = 50;
-
 /** @param {number} count */
 const countText = count => count.toLocaleString('en-US');
 
@@ -36,16 +34,14 @@ function healthWords({ summary, isSound }) {
 }
 
 /** @param {Timeline} timeline */
-function tiles({ data, cpus, active, worst }) {
-	const length = data.end - data.start;
+function tiles({ data, cpus, worst }) {
+	const { running, processes } = data, length = data.end - data.start;
 	const busy = cpus.filter(cpu => cpu.data.cpu >= 0);
-	const running = active.reduce((sum, thread) => sum + thread.data.running, 0);
-	const processes = new Set(active.map(thread => thread.data.pid).filter(pid => pid >= 0)).size;
 	const events = data.flames.filter(flame => flame.title !== 'off-CPU time' && flame.sampleNoun === 'sample');
 	const all = [
 		['Duration', durationText(length),
 			data.isFiltered ? 'as far as the filters select' : sizeText(data.summary.size)],
-		['Threads', countText(active.length), `in ${countText(processes)} process${processes === 1 ? '' : 'es'}`],
+		['Threads', countText(data.activeThreads), `in ${countText(processes)} process${processes === 1 ? '' : 'es'}`],
 		running && ['CPU time', durationText(running), busy.length && length
 			? `${percentText(running / length / busy.length)} of ${countedText(busy.length, 'CPU')}` : ''],
 		data.switches && ['Switch-ins', countText(data.switches), countedText(data.delays, 'measured delay')],
@@ -134,11 +130,12 @@ function rankingCard(title, note, rows) {
 function delaysCard(timeline, onPick) {
 	const { worst, data } = timeline;
 	const rows = worst.map(delay => {
-		const length = delay.end - delay.start, [holder] = timeline.holders(delay);
+		const length = delay.end - delay.start;
+		const holder = delay.holders.find(({ tid, time }) => tid > 0 && time > length / 2);
 
 		return rankedRow([
 			delay.track.label, durationText(length),
-			listText(causeText(timeline, delay), holder?.share > 0.5 && `behind ${holder.thread.name}`),
+			listText(causeText(timeline, delay), holder ? `behind ${holder.name}` : ''),
 			`at ${timeText(delay.start, data.end, data.end / 1000)}`,
 		], length / (worst[0].end - worst[0].start || 1), () => onPick(delay));
 	});
@@ -146,30 +143,20 @@ function delaysCard(timeline, onPick) {
 	return {
 		element: rankingCard('Worst delays', `${countText(worst.length)} of ${countText(data.delays)}`, rows),
 		/** @param {Slice | null} slice */
-		mark: slice => rows.forEach((row, i) => row.setAttribute('aria-pressed',
-			String(slice?.track === worst[i].track && slice.kind === Kind.RUNNABLE && slice.end === worst[i].end))),
+		mark: slice => rows.forEach((row, i) =>
+			row.setAttribute('aria-pressed', String(timeline.ranked(slice) === worst[i]))),
 	};
 }
 
 /**
  * For a recording that has no delays: the functions in which most of a flame graph's stacks end.
- * @param {FlameData} flame
+ * @param {TimelineData} data
  * @param {(name: string) => void} onPick
  */
-function functionsCard(flame, onPick) {
-	const sums = flame.frameNames.map((name, i) =>
-		({ name, kind: flame.kinds[flame.frameKinds[i]], samples: 0, weight: 0 }));
-
-	flame.stackNodes.forEach((node, stack) => {
-		sums[flame.nodeFrames[node]].samples += Number(flame.samples[stack]);
-		sums[flame.nodeFrames[node]].weight += Number(flame.weights[stack]);
-	});
-	const total = sums.reduce((sum, { weight }) => sum + weight, 0);
-	const hottest = sums.filter(({ weight }) => weight).sort((a, b) => b.weight - a.weight).slice(0, MOST_FUNCTIONS);
-
-	return rankingCard('Hottest functions', flame.title, hottest.map(({ name, kind, samples, weight }) =>
-		rankedRow([name, percentText(weight / total), kind.label, countedText(samples, flame.sampleNoun)],
-			weight / hottest[0].weight, () => onPick(name))));
+function functionsCard({ hottest, flames: [{ title, frameNames, frameKinds, kinds, sampleNoun }] }, onPick) {
+	return rankingCard('Hottest functions', title, hottest.map(({ frame, samples, share }) => rankedRow(
+		[frameNames[frame], percentText(share), kinds[frameKinds[frame]].label, countedText(samples, sampleNoun)],
+		share / hottest[0].share, () => onPick(frameNames[frame]))));
 }
 
 /** @param {Timeline} timeline */

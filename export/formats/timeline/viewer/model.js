@@ -1,8 +1,9 @@
-// What page_data.c wrote, and the questions that do not depend on how it is drawn. Times are nanoseconds since
-// the trace's start, so they are exact for 104 days.
-/* exported CALLS, GAPS, Kind, Lane, SAMPLES, STATES, Timeline, WHOLE */
+// What page_data.c wrote, and how to find things in it. The page works out no facts of its own. Times are
+// nanoseconds since the trace's start, so they are exact for 104 days.
+/* exported CALLS, CLIPPED_START, GAPS, Kind, Lane, SAMPLES, STATES, Timeline, WHOLE */
 
 /** @typedef {{count: number, code: string}} LaneData */
+/** @typedef {{name: string, thread: number, tid: number, cpu: number, time: number}} Holder */
 
 /**
  * @typedef {object} TrackData
@@ -28,6 +29,9 @@
  * @property {string} origin the trace's start, in digits
  * @property {number} start
  * @property {number} end
+ * @property {number} activeThreads
+ * @property {number} processes
+ * @property {number} running
  * @property {number} switches
  * @property {number} delays
  * @property {number} samples
@@ -36,7 +40,8 @@
  * @property {string[]} faults
  * @property {(TrackData | null)[]} cpus
  * @property {TrackData[]} threads
- * @property {{thread: number, slice: LaneData}[]} worst
+ * @property {{thread: number, slice: LaneData, holders: Holder[]}[]} worst
+ * @property {{frame: number, samples: number, share: number}[]} hottest of the first flame graph, if there is one
  * @property {string[]} names
  * @property {number[]} frameFunctions
  * @property {number[]} frameFiles
@@ -55,6 +60,7 @@
  * @property {number} end
  * @property {number} kind
  * @property {boolean} open
+ * @property {number} clipped
  * @property {number} cpu
  * @property {number} detail
  * @property {number} thread
@@ -67,6 +73,7 @@ const Kind = {
 	PARTIAL: 9, TRACE_ERROR: 10, MERGED: 11,
 };
 const [STATES, SAMPLES, GAPS, CALLS] = [0, 1, 2, 3];
+const CLIPPED_START = 1;
 const WHOLE = 1000;
 
 const DIGIT_VALUES = new Uint8Array(128);
@@ -105,6 +112,7 @@ class Lane {
 		this.ends = new Float64Array(count);
 		this.kinds = new Uint8Array(count);
 		this.opens = new Uint8Array(count);
+		this.clips = new Uint8Array(count);
 		this.cpus = new Int32Array(count);
 		this.details = new Uint32Array(count);
 		this.threads = new Uint32Array(count);
@@ -114,7 +122,8 @@ class Lane {
 		for (let i = 0, last = 0; i < count; i++) {
 			const head = next(), present = next(), length = next(), step = present & 1 ? next() : 0;
 
-			this.kinds[i] = head >> 1;
+			this.kinds[i] = head >> 3;
+			this.clips[i] = head >> 1 & 3;
 			this.opens[i] = head & 1;
 			this.starts[i] = last + (step % 2 ? 1 - step : step) / 2;
 			this.ends[i] = last = this.starts[i] + length;
@@ -133,7 +142,7 @@ class Lane {
 		return {
 			track: this.track, lane: this.number, index: i, start: this.starts[i], end: this.ends[i],
 			kind: this.kinds[i], open: Boolean(this.opens[i]), cpu: this.cpus[i], detail: this.details[i],
-			thread: this.threads[i], frame: this.frames[i],
+			thread: this.threads[i], frame: this.frames[i], clipped: this.clips[i],
 		};
 	}
 
@@ -239,8 +248,8 @@ class Timeline {
 		this.end = Math.max(data.end, data.start + 1);
 		this.cpus = data.cpus.flatMap(cpu => cpu ? [new Track(cpu, 0)] : []);
 		this.threads = data.threads.map((thread, i) => new Track(thread, i + 1));
-		this.worst = data.worst.map(({ thread, slice }) =>
-			({ ...new Lane(this.thread(thread), STATES, slice).at(0), index: -1 }));
+		this.worst = data.worst.map(({ thread, slice, holders }) =>
+			({ ...new Lane(this.thread(thread), STATES, slice).at(0), index: -1, holders }));
 		/** Those that have slices, the busiest first. */
 		this.active = this.threads.filter(thread => thread.lanes.length).sort((a, b) =>
 			b.data.running - a.data.running || b.calls - a.calls || b.data.samples - a.data.samples);
@@ -282,21 +291,12 @@ class Timeline {
 	}
 
 	/**
-	 * Who ran, during a delay, on the CPU where it ended; the longest first. Merged slices do not say.
-	 * @param {Slice} delay
+	 * The entry of a slice among the worst delays, if it has one.
+	 * @param {Slice | null} slice
 	 */
-	holders({ cpu, start, end }) {
-		const lane = this.cpu(cpu)?.lane(STATES);
-		/** @type {Map<number, number>} */
-		const times = new Map();
-
-		for (let i = lane ? lane.reaching(start) : 0; lane && i < lane.count && lane.starts[i] < end; i++) {
-			const time = Math.min(end, lane.ends[i]) - Math.max(start, lane.starts[i]);
-			if (lane.kinds[i] === Kind.RUNNING && time > 0)
-				times.set(lane.threads[i], (times.get(lane.threads[i]) || 0) + time);
-		}
-		return [...times].sort((a, b) => b[1] - a[1])
-			.map(([number, time]) => ({ thread: this.thread(number), share: time / (end - start) }));
+	ranked(slice) {
+		return this.worst.find(({ track, kind, end }) => slice?.track === track && slice.kind === kind &&
+			slice.end === end);
 	}
 
 	/**

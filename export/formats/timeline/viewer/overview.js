@@ -43,7 +43,7 @@ class Overview {
 				lanes.slice(SAMPLES, SAMPLES + 1).forEach(lane => this.addSamples(lane));
 		}
 		this.peak = this.running.reduce((most, running, bin) => Math.max(most, running + this.runnable[bin]), 0);
-		this.note = switches ? `up to ${Math.ceil(this.peak - 0.01)} want a CPU` : 'over the whole trace';
+		this.note = switches ? 'running and runnable' : 'over the whole trace';
 	}
 
 	/** @param {number} time */

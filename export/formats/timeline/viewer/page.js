@@ -58,7 +58,7 @@ function showPage(data) {
 		flames?.show();
 	};
 	const theme = button('◐', 'Light or dark (t)', switchTheme);
-	const ranking = timeline.worst.length ? delays.element : flames ? functionsCard(data.flames[0], flames.find) : '';
+	const ranking = timeline.worst.length ? delays.element : flames ? functionsCard(data, flames.find) : '';
 	const board = element('div', 'board', chart.element, element('div', 'side', ranking, details));
 
 	theme.setAttribute('aria-label', 'Light or dark');

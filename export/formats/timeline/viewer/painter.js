@@ -1,6 +1,6 @@
 // Draws the rows that are on the screen. The work follows the number of pixels, not of slices.
 /* exported GUTTER, Painter, fitCanvas, pageColors, threadColor */
-/* global CALLS, GAPS, Kind, SAMPLES, STATES, percentText */
+/* global CALLS, CLIPPED_START, GAPS, Kind, SAMPLES, STATES, percentText */
 
 /** @typedef {{start: number, end: number}} Span */
 
@@ -213,7 +213,7 @@ class Painter {
 					: !isRunning ? 'runnable' : lane.cpus[i] < 0 ? 'running' : `CPU ${lane.cpus[i]}`;
 
 				this.box(isRunning ? runningColor(i) : colors.runnable, x, y, width - (width > 4 ? 0.5 : 0), height,
-					lane.opens[i] ? 0.65 : 1);
+					lane.opens[i] || lane.clips[i] ? 0.65 : 1);
 				if (x + width - left > (isCpu ? 28 : 52))
 					this.write(label, isRunning ? '#fff' : '#3b2600', left, y + height / 2, x + width - left - 3);
 			} else {
@@ -321,7 +321,7 @@ class Painter {
 		const { pen, chart } = this;
 		const [from, to] = [this.timeline.thread(delay.thread), delay.track].map(track => chart.rows.firsts.get(track));
 
-		if (!from || !to || from === to)
+		if (!from || !to || from === to || delay.clipped & CLIPPED_START)
 			return;
 		const x = Math.round(this.x(delay.start)) + 0.5, down = Math.sign(to.top - from.top);
 		const [tail, tip] = [from.top + from.height / 2, to.top + to.height / 2 - down * (to.height / 2 - 3)];

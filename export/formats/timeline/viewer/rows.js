@@ -25,7 +25,6 @@ const [HEADING_HEIGHT, TRACK_HEIGHT, SAMPLES_HEIGHT, CALL_HEIGHT] = [26, 22, 9, 
 const PINNED = 'In this delay';
 const FIRST_UNFOLDED = 8;
 const MOST_OPEN_CPUS = 32;
-const MOST_HOLDERS = 3;
 
 class Rows {
 	/** @param {Timeline} timeline */
@@ -55,9 +54,10 @@ class Rows {
 	 */
 	pin(delay) {
 		const { timeline } = this;
+		const holders = timeline.ranked(delay)?.holders || [];
 		const parties = delay ? [
-			timeline.cpu(delay.cpu), delay.track, timeline.thread(delay.thread),
-			...timeline.holders(delay).slice(0, MOST_HOLDERS).map(holder => holder.thread),
+			timeline.cpu(delay.cpu), delay.track, ...holders.map(({ cpu }) => timeline.cpu(cpu)),
+			...[delay, ...holders].map(({ thread }) => timeline.thread(thread)),
 		] : [];
 
 		this.shut.delete(PINNED);

@@ -1,12 +1,14 @@
 // What to say of a slice. Names only ever become text nodes, never markup.
 /* exported causeText, sliceStory */
-/* global GAPS, Kind, SAMPLES, STATES, WHOLE, countedText, durationText, element, timeText */
+/* global CLIPPED_START, GAPS, Kind, SAMPLES, STATES, WHOLE, countedText, durationText, element, timeText */
 
 /** @type {Record<string, string>} */
 const STATE_NAMES = {
 	R: 'preempted', S: 'sleeping', D: 'uninterruptible', I: 'idle', T: 'stopped', t: 'traced', P: 'parked',
 	X: 'exited', Z: 'exited', x: 'exited',
 };
+
+const CLIPPED_ENDS = ['', 'start', 'end', 'start and its end'];
 
 /** @param {number} code */
 function stateText(code) {
@@ -30,8 +32,14 @@ function causeText(timeline, { detail, thread }) {
  * @param {Slice} delay
  */
 function holdersText(timeline, delay) {
-	return timeline.holders(delay).filter(({ share }) => share >= 0.005).slice(0, 4)
-		.map(({ thread, share }) => `${thread.label} for ${Math.round(100 * share)}%`).join('\n');
+	const ranked = timeline.ranked(delay);
+
+	if (!ranked?.holders.length)
+		return `see sched why --tid ${delay.track.data.tid} --at ${timeline.traceSeconds(delay.start)}`;
+	return ranked.holders.map(({ name, tid, cpu, time }) => {
+		const percent = Math.round(100 * time / (ranked.end - ranked.start)) || '<1';
+		return `${name}${tid > 0 ? ` (${tid})` : ''} for ${percent}%${cpu < 0 ? '' : ` on CPU ${cpu}`}`;
+	}).join('\n');
 }
 
 /**
@@ -115,14 +123,15 @@ function sliceStory(timeline, slice, mostFrames) {
 	const facts = [
 		['Thread', thread ? thread.label : ''],
 		['CPU', slice.cpu < 0 ? '' : String(slice.cpu)],
-		[length ? 'From' : 'At', timeText(slice.start)],
+		[slice.clipped & CLIPPED_START ? 'From before' : length ? 'From' : 'At', timeText(slice.start)],
 		...own,
 		['Note', slice.open ? 'an end of it is not in the trace' : ''],
+		['Clipped', slice.clipped ? `--time cuts off its ${CLIPPED_ENDS[slice.clipped]}` : ''],
 	];
 
 	return [
 		element('div', 'story', element('div', 'title', element('b', '', title),
-			length ? element('span', '', `${slice.open ? '≥ ' : ''}${durationText(length)}`) : ''),
+			length ? element('span', '', `${slice.open || slice.clipped ? '≥ ' : ''}${durationText(length)}`) : ''),
 		element('dl', '', ...facts.filter(([, value]) => value)
 			.flatMap(([label, value]) => [element('dt', '', label), element('dd', '', value)]))),
 		stackList(timeline, slice, mostFrames),
