@@ -119,13 +119,13 @@ static void put_delay(struct data *data, const struct sift_timeline_delay *delay
 
 struct function {
 	uint32_t frame;
-	struct sift_amount self;
+	struct sift_weight self;
 };
 
 static int heaviest_first(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
-	int rc = sift_compare(b->self.weight, a->self.weight);
+	int rc = sift_compare(b->self.period, a->self.period);
 
 	return rc ? rc : sift_compare(a->frame, b->frame);
 }
@@ -138,20 +138,20 @@ static int put_hottest(struct sift_writer *w, const struct sift_flame *flame, st
 
 	if (!all)
 		return sift_no_memory(err);
-	sift_vec_each(node, &flame->nodes) {
-		struct function *function = &all[(*node)->frame->index];
+	sift_vec_each(stack, &flame->stacks) {
+		uint32_t frame = stack->frames[stack->depth];
 
-		function->frame = (*node)->frame->index;
-		function->self.samples += (*node)->self[SIFT_FLAME_MAIN].samples;
-		function->self.weight += (*node)->self[SIFT_FLAME_MAIN].weight;
+		all[frame].frame = frame;
+		all[frame].self.samples += stack->amount[SIFT_FLAME_MAIN].samples;
+		all[frame].self.period += stack->amount[SIFT_FLAME_MAIN].period;
 	}
 	qsort(all, flame->frames.len, sizeof *all, heaviest_first);
-	while (count < MOST_FUNCTIONS && all[count].self.weight)
+	while (count < MOST_FUNCTIONS && all[count].self.period)
 		count++;
 	SIFT_PUT_LIST(w, "hottest", count,
 	              sift_putf(w, "{\"frame\":%u,\"samples\":%" PRIu64 ",\"share\":%.17g}", all[i].frame,
 	                        all[i].self.samples,
-	                        sift_flame_share(flame, SIFT_FLAME_MAIN, all[i].self.weight)));
+	                        sift_flame_share(flame, SIFT_FLAME_MAIN, all[i].self.period)));
 	sift_free(all);
 	return 0;
 }

@@ -67,7 +67,7 @@ class Side {
 		const amount = { samples: BigInt(0), weight: BigInt(0) };
 		for (const stack of stacks) {
 			amount.samples += BigInt(this.samples[stack]);
-			amount.period += BigInt(this.weights[stack]);
+			amount.weight += BigInt(this.weights[stack]);
 		}
 		return amount;
 	}
@@ -116,7 +116,7 @@ class Profile {
 		const heavier = (a, b) => b.weight - a.weight;
 
 		this.data.stackThreads.forEach((thread, stack) => {
-			singles[thread].period += this.main.rounded[stack];
+			singles[thread].weight += this.main.rounded[stack];
 		});
 		for (const single of singles.sort(heavier)) {
 			const group = groups.get(single.name) || { name: single.name, threads: [], weight: 0, members: [] };
