@@ -94,11 +94,10 @@ static inline void put_task(struct sift_page *page, const struct sift_task *task
 
 static void put_any_duration(struct sift_writer *w, uint64_t ns)
 {
-	if (ns == SIFT_BROKEN) {
+	if (!sift_is_measured(ns)) {
 		sift_put_string(w, "         - ");
 		return;
 	}
-	ns = ns == SIFT_UNTOLD ? 0 : ns;
 	sift_put_decimal(w, ns / SIFT_MS, 6, ' ');
 	sift_put_char(w, '.');
 	sift_put_decimal(w, ns % SIFT_MS / SIFT_US, 3, '0');

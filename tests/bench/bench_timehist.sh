@@ -13,9 +13,9 @@ sched_trace() {
 }
 
 # perf forgets a task at its EXIT record, and from then on calls it by a colon and its tid. Those lines are
-# left out on both sides.
+# left out on both sides. It also prints 0.000 for a figure that it does not know.
 check_against_perf() {
-	perfsift sched timehist -i "$1" >ours.all
+	perfsift sched timehist -i "$1" | sed 's/    - /0.000 /g' >ours.all
 	"$PERF" sched timehist -i "$1" >theirs.all 2>stderr
 	paste -d '\n' theirs.all ours.all |
 		awk '{ getline mine } !/\]  :[0-9]+\[/ { print >"theirs"; print mine >"ours" }'

@@ -46,8 +46,8 @@ TEST(the_text_is_laid_out_as_perf_does)
 	write_story();
 	text = sift_ok("sched timehist -Mn --state").out;
 	assert_contains(text,
-	                "\n       0.001000 [0000]  alpha[101]                          0.000      0.000      "
-	                "0.000      D  next: swapper/0[0]   ");
+	                "\n       0.001000 [0000]  alpha[101]                              -          -      "
+	                "    -      D  next: swapper/0[0]   ");
 	assert_contains(text,
 	                "\n       0.001900 [0001]  alpha[101]                          0.600      0.100      "
 	                "0.300      R  next: gamma[103]   ");
@@ -62,7 +62,7 @@ TEST(long_times_widen_their_columns)
 	writer_close(w);
 	assert_contains(sift_ok("sched timehist").out,
 	                "\n1700001334.567890 [0000]  alpha[101]                      "
-	                "    0.000  99999.999 1234567.890 \n");
+	                "        -  99999.999 1234567.890 \n");
 }
 
 TEST(wakeups_and_migrations_pass_a_filter_by_either_task)
