@@ -25,6 +25,75 @@ void sift_jit_sort(struct sift_jit *jit)
 	sift_vec_sort(&jit->functions, compare_functions);
 }
 
+static int compare_places(const void *a, const void *b)
+{
+	const struct sift_jit_function *x = *(void *const *)a, *y = *(void *const *)b;
+
+	return x->start != y->start ? sift_compare(x->start, y->start) : sift_compare(x->index, y->index);
+}
+
+/* A map file gives nothing but names, so there it is enough that those agree. */
+static bool is_same_code(const struct sift_jit_function *a, const struct sift_jit_function *b)
+{
+	struct sift_bytes x, y;
+
+	if (!sift_text_equal(a->name, b->name))
+		return false;
+	if (!a->body)
+		return true;
+	x = a->body->code;
+	y = b->body->code;
+	return a->start == b->start && a->size == b->size && x.len == y.len &&
+	       (!x.len || !memcmp(x.at, y.at, x.len));
+}
+
+/* Of the functions that begin before an address: how far they reach, and how far all others than the farthest
+ * do. */
+struct reach {
+	const struct sift_jit_function *farthest;
+	uint64_t end, others_end;
+};
+
+/* Adds @function, and returns how far code that differs from it reached before. */
+static uint64_t extend(struct reach *reach, const struct sift_jit_function *function)
+{
+	uint64_t end = sift_range_end(function->start, function->size), before = reach->end;
+
+	if (function->start < reach->end && is_same_code(function, reach->farthest)) {
+		reach->end = sift_max(reach->end, end);
+		return reach->others_end;
+	}
+	if (end > reach->end)
+		*reach = (struct reach){ function, end, before };
+	else
+		reach->others_end = sift_max(reach->others_end, end);
+	return before;
+}
+
+bool sift_jit_hide_reused(struct sift_jit *jit, size_t first)
+{
+	SIFT_VEC(const struct sift_jit_function *) sorted = { 0 };
+	struct reach reach = { 0 };
+	bool ok = true;
+
+	for (size_t i = first; ok && i < jit->functions.len; i++)
+		ok = sift_vec_push(&sorted, jit->functions.at[i]);
+	sift_vec_sort(&sorted, compare_places);
+	for (size_t i = 0; ok && i < sorted.len; i++) {
+		const struct sift_jit_function *function = sorted.at[i];
+		struct sift_jit_function cover = { function->start, .body = function->body,
+			                           .is_reused = true };
+		uint64_t end = extend(&reach, function);
+
+		if (function->start >= end)
+			continue;
+		cover.size = sift_min(function->size, end - function->start);
+		ok = sift_jit_add(jit, cover);
+	}
+	sift_vec_free(&sorted);
+	return ok;
+}
+
 static bool put_in_stretch(struct sift_jit *jit, uint64_t stretch, struct sift_range range)
 {
 	struct sift_space *space = sift_map_get(&jit->stretches, stretch);
@@ -86,8 +155,10 @@ bool sift_jit_find(struct sift_jit *jit, uint64_t address, uint64_t time, struct
 	if (*function && (*function)->time > time)
 		*function = search_back(jit, address, time);
 	if (*function && !(*function)->name.at) {
-		if ((*function)->body)
+		if ((*function)->is_reused && (*function)->body)
 			jit->lacked_time = true;
+		else if ((*function)->is_reused)
+			jit->map_was_ambiguous = true;
 		*function = NULL;
 	}
 	return true;

@@ -14,6 +14,7 @@ struct sift_jit_function {
 	struct sift_text name;            /* without a pointer, it only hides the functions beneath it */
 	const struct sift_jit_body *body; /* NULL if it is from a map file */
 	const struct sift_symbol *symbol; /* for the resolver: NULL until it has been returned */
+	bool is_reused;                   /* it is nameless because several functions had these addresses */
 };
 
 /* What a jitdump has beyond a name. */
@@ -42,9 +43,10 @@ struct sift_jit {
 	struct sift_contents map, dump;
 	SIFT_VEC(struct sift_jit_function *) functions; /* in order of time */
 	struct sift_map_flaws flaws;
-	uint64_t line_bias; /* that the jitdump's writer added to the addresses of lines */
-	bool lacks_dump;    /* the process mapped one, but that was not found, or is no jitdump */
-	bool lacked_time;   /* a search failed because the jitdump is on another clock */
+	uint64_t line_bias;     /* that the jitdump's writer added to the addresses of lines */
+	bool lacks_dump;        /* the process mapped one, but that was not found, or is no jitdump */
+	bool lacked_time;       /* a search failed because the jitdump is on another clock */
+	bool map_was_ambiguous; /* a search failed because lines of the map file overlap */
 
 	/*
 	 * One space of a million functions would miss the cache at twenty levels. So there is one for each
@@ -66,6 +68,9 @@ bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_jit_clock *clock
 /* For those two. */
 struct sift_jit_function *sift_jit_add(struct sift_jit *jit, struct sift_jit_function model);
 void sift_jit_sort(struct sift_jit *jit);
+/* For the functions from @first on, which have no times: leaves nameless each address that two of them had.
+ */
+bool sift_jit_hide_reused(struct sift_jit *jit, size_t first);
 
 /* Sets *@function to the one that was at @address at @time, or to NULL. */
 bool sift_jit_find(struct sift_jit *jit, uint64_t address, uint64_t time,

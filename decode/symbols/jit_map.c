@@ -42,5 +42,5 @@ bool sift_jit_read_map(struct sift_jit *jit)
 	for (; lines.len; number++)
 		if (!add_line(jit, sift_text_split(&lines, '\n'), number, true))
 			return false;
-	return add_line(jit, last, number, false);
+	return add_line(jit, last, number, false) && sift_jit_hide_reused(jit, 0);
 }

@@ -232,48 +232,6 @@ bool sift_jitdump_began_at(struct sift_bytes dump, const struct sift_jit_clock *
 	return began && time && sift_max(began, time) - sift_min(began, time) < HEADER_SLACK_NS;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-	const struct sift_jit_function *x = *(void *const *)a, *y = *(void *const *)b;
-
-	return x->start != y->start ? sift_compare(x->start, y->start) : sift_compare(x->index, y->index);
-}
-
-static bool is_same_code(const struct sift_jit_function *a, const struct sift_jit_function *b)
-{
-	struct sift_bytes x = a->body->code, y = b->body->code;
-
-	return a->start == b->start && a->size == b->size && sift_text_equal(a->name, b->name) &&
-	       x.len == y.len && (!x.len || !memcmp(x.at, y.at, x.len));
-}
-
-/* Without times, nothing says which of two functions ran at an address that both had. */
-static bool hide_reused_addresses(struct sift_jit *jit, size_t first)
-{
-	SIFT_VEC(const struct sift_jit_function *) sorted = { 0 };
-	uint64_t reach = 0;
-	bool ok = true;
-
-	for (size_t i = first; ok && i < jit->functions.len; i++)
-		ok = sift_vec_push(&sorted, jit->functions.at[i]);
-	sift_vec_sort(&sorted, compare_places);
-	for (size_t i = 0; ok && i < sorted.len; i++) {
-		const struct sift_jit_function *function = sorted.at[i];
-
-		if (i && is_same_code(function, sorted.at[i - 1]))
-			continue;
-		if (function->start < reach)
-			ok = sift_jit_add(jit,
-			                  (struct sift_jit_function){
-						  .start = function->start,
-						  .size = sift_min(function->size, reach - function->start),
-						  .body = function->body });
-		reach = sift_max(reach, sift_range_end(function->start, function->size));
-	}
-	sift_vec_free(&sorted);
-	return ok;
-}
-
 /* Some function's lines begin with its first instruction, which gives away a writer that adds to them. */
 static uint64_t line_bias(const struct dump_reader *reader)
 {
@@ -304,7 +262,7 @@ bool sift_jit_read_dump(struct sift_jit *jit, const struct sift_jit_clock *clock
 	}
 	sift_map_free(&reader.by_code_index);
 	jit->line_bias = line_bias(&reader);
-	ok = ok && (shares_clock(&header, clock) || hide_reused_addresses(jit, first));
+	ok = ok && (shares_clock(&header, clock) || sift_jit_hide_reused(jit, first));
 	sift_jit_sort(jit);
 	return ok;
 }

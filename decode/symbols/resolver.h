@@ -176,6 +176,7 @@ enum sift_lack {
 	SIFT_LACK_OWNER,       /* the JIT file that was found is not known to be the recorded process's */
 	SIFT_LACK_JITDUMP,     /* it has a map file, but the jitdump that it mapped cannot be read */
 	SIFT_LACK_CLOCK,       /* its JIT reused addresses, and the jitdump is on another clock */
+	SIFT_LACK_TIMES,       /* its JIT reused addresses, and has only a map file */
 	/* These cost only source lines and inlined frames, and show once those have been asked for. */
 	SIFT_LACK_DWARF,       /* a section cannot be unpacked or relocated */
 	SIFT_LACK_SPLIT_DWARF, /* the other half of a unit was not found */

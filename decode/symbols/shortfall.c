@@ -35,7 +35,9 @@ static enum sift_lack lack_of_jit(const struct sift_binary *binary)
 		return SIFT_LACK_FILE;
 	if (jit->lacks_dump && binary->unnamed_samples)
 		return SIFT_LACK_JITDUMP;
-	return jit->lacked_time ? SIFT_LACK_CLOCK : SIFT_LACK_NOTHING;
+	if (jit->lacked_time)
+		return SIFT_LACK_CLOCK;
+	return jit->map_was_ambiguous ? SIFT_LACK_TIMES : SIFT_LACK_NOTHING;
 }
 
 const struct sift_dso *sift_resolver_flawed_map(const struct sift_resolver *resolver,
@@ -65,6 +67,7 @@ const char *sift_lack_reason(enum sift_lack lack)
 		[SIFT_LACK_OWNER] = "the file here may be another process's",
 		[SIFT_LACK_JITDUMP] = "its jitdump is missing or damaged",
 		[SIFT_LACK_CLOCK] = "reused addresses need `perf record -k mono`",
+		[SIFT_LACK_TIMES] = "reused addresses need a jitdump, as from `node --perf-prof`",
 		[SIFT_LACK_DWARF] = "its DWARF cannot be read, so lines and inlined frames are missing",
 		[SIFT_LACK_SPLIT_DWARF] = "inlined frames need its .dwo or .dwp files",
 		[SIFT_LACK_DWZ] = "inlined frames need its dwz file",

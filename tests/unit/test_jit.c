@@ -38,7 +38,7 @@ static void write_three_samples(void)
 TEST(a_map_file_need_not_be_clean)
 {
 	static const char *const forms[] = {
-		"1000 10 stale\n1000 10 LazyCompile:*f a.js\n1010 20 g\n",
+		"1000 8 LazyCompile:*f a.js\n1000 10 LazyCompile:*f a.js\n1010 20 g\n",
 		"1000 10 LazyCompile:*f a.js\r\n\r\n1010 20 g\r\n",
 		"\357\273\2770x1000 0x10 LazyCompile:*f a.js\n\n0x1010\t0x20\tg\n ",
 	};
@@ -75,8 +75,27 @@ TEST(a_line_that_may_be_cut_gives_neither_its_name_nor_the_one_before)
 	assert_contains(warning(), MAP ": line 3 may be cut");
 }
 
+TEST(an_address_that_a_map_file_gives_to_two_functions_has_no_name)
+{
+	static const char *const cases[][2] = {
+		{ "1000 10 freed\n1010 20 g\n1000 10 f\n", "null g null" },
+		{ "1010 8 f\n1000 40 g\n", "g null g" },
+		{ "1000 40 f\n1001 1 g\n1008 30 f\n", "f f f" },
+		{ "1000 40 f\n1001 10 g\n1008 30 f\n", "null null f" },
+		{ "1000 10 f\n1008 40 g\n1009 30 g\n", "null g g" },
+	};
+
+	write_three_samples();
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		test_case("case %zu", i);
+		write_text(MAP, cases[i][0]);
+		assert_text(names(), cases[i][1]);
+	}
+	assert_contains(warning(), "reused addresses need a jitdump");
+}
+
 /* Long functions are kept apart from the others, and those by stretches of 8 KiB. */
-TEST(the_last_function_at_an_address_wins_whatever_its_length)
+TEST(functions_overlap_whatever_their_length)
 {
 	static const uint64_t addresses[] = { 0x1000, 0x1ff0, 0x2008, 0x2010, 0x5000, 0x7000 };
 	struct writer *w = clock_scene(NULL);
@@ -85,9 +104,9 @@ TEST(the_last_function_at_an_address_wins_whatever_its_length)
 	for (size_t i = 0; i < COUNT(addresses); i++)
 		sample_at(w, 2, JIT_PID, addresses[i]);
 	writer_close(w);
-	write_text("perf-4200001.map", "5000 10 covered\n1000 6000 long\n1ff0 20 astride\n");
+	write_text("perf-4200001.map", "5000 10 covered\n2010 4ff0 long\n1ff0 20 astride\n");
 	assert_text(script_column("sym", "--symbol-path perf-4200001.map"),
-	            "long astride astride long long null");
+	            "null astride astride long null null");
 }
 
 TEST(code_in_a_shared_nameless_file_is_a_jits)
