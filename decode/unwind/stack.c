@@ -78,9 +78,8 @@ static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint
 			else if (!add_address(stack, hit, mode, ip))
 				return false;
 		} else if (!(mode = mode_of(ip))) {
-			/* Any other marker is damage. On meeting one, perf trusts nothing. */
-			if (ip != SIFT_CONTEXT_USER_DEFERRED && stack->frames.len < stack->max_depth)
-				stack->frames.len = 0;
+			/* A deferred half that never came, or a stray word that a bad frame pointer led to.
+			 */
 			stack->cut_short = true;
 		}
 	}

@@ -53,9 +53,9 @@ TEST(a_hypervisor_has_no_symbols)
 	            text_of("%" PRIx64 " run", X86("leaf")));
 }
 
-TEST(an_unknown_marker_voids_the_chain)
+TEST(an_unknown_marker_ends_the_chain)
 {
-	assert_text(of_chain(0, WORDS(PERF_CONTEXT_USER, X86("leaf"), -1, X86("run"))), "...");
+	assert_text(of_chain(0, WORDS(PERF_CONTEXT_USER, X86("leaf"), -1, X86("run"))), "leaf ...");
 }
 
 TEST(the_kernel_half_is_kept_if_the_user_half_is_deferred)
