@@ -31,6 +31,10 @@ void sift_warn_of_health(struct sift_console *console, const struct sift_header 
 
 	sift_vec_each(flaw, &health->flaws)
 		sift_warn(console, "%s", flaw->text);
+	if (health->partial)
+		sift_warn(console,
+		          "%s is a copy of an incomplete recording, and lacks the last records of some CPUs",
+		          header->name);
 	if (health->bad_records > 1)
 		sift_warn(console, "%s: skipped " COUNTED " in all that could not be decoded", header->name,
 		          COUNT_OF(health->bad_records, "record"));

@@ -30,6 +30,8 @@ void sift_put_losses(struct sift_writer *w, const struct sift_sched *sched)
 	         "where a switch does not follow from its CPU's last");
 	if (health->truncated)
 		sift_put_string(w, "Truncated:  the recording could not be read to its end\n");
+	if (health->partial)
+		sift_put_string(w, "Partial:    the last records of some CPUs are missing\n");
 	if (sift_health_is_sound(health) && !sched->mismatches)
 		sift_put_string(w, "No records were lost or late.\n");
 }

@@ -81,7 +81,7 @@ static int check_version(struct sift_connection *connection, struct sift_sql_inp
 static int read_health(struct sift_connection *connection, struct sift_attachment *attachment)
 {
 	static const char *const signs[][2] = {
-		{ "trace_errors", "kind NOT NULL" },
+		{ "trace_errors", "kind <> 'partial' OR dur_ns IS NULL" },
 		{ "metadata", "key IN ('gaps', 'lost_samples', 'lost_aux', 'late_records') AND value > 0 "
 		              "OR key = 'warnings' AND value <> '[]'" },
 	};

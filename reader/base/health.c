@@ -36,5 +36,5 @@ const char *sift_flaw_name(enum sift_flaw_kind kind)
 bool sift_health_is_sound(const struct sift_health *health)
 {
 	return !health->flaws.len && !health->gaps && !health->lost_samples && !health->lost_aux &&
-	       !health->late_records && !health->trace_errors;
+	       !health->late_records && !health->trace_errors && !health->partial;
 }

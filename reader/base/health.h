@@ -41,6 +41,7 @@ struct sift_health {
 	uint64_t unknown_records, unknown_features;
 
 	bool truncated; /* some of the recording is missing or was not reached */
+	bool partial;   /* it is a copy that `inject` made of one whose last records are missing */
 	bool compressed;
 	SIFT_VEC(struct sift_flaw) flaws;
 };

@@ -110,8 +110,12 @@ static int take_lost_samples(struct sift_gap_finder *finder, const struct sift_f
 	struct sift_omission omission = sift_omission_of(frame, header->swap);
 	struct sift_buffer_losses *losses;
 
-	if (omission.kind == SIFT_OMITS_SOME_CPUS)
+	if (omission.kind == SIFT_OMITS_SOME_CPUS) {
+		/* One with an end is from rings that wrapped, as they are meant to. */
+		if (omission.value >= SIFT_TIME_RESERVED)
+			header->health->partial = true;
 		return add_partial(finder, stamp.time, sift_min(omission.value, SIFT_TIME_RESERVED), err);
+	}
 	if (stamp.time || frame->misc & SIFT_MISC_LOST_BY_FILTER)
 		return 0;
 	losses = losses_of(finder, sift_record_id(header, frame));

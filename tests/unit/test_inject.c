@@ -100,12 +100,18 @@ TEST(a_record_that_is_late_in_a_stream_is_put_in_its_place)
 TEST(an_unfinished_file_is_repaired_and_can_get_its_formats_later)
 {
 	const char *lender = "--tracing-data fixtures/sched-4cpu.data", *killed = "-i fixtures/killed.data";
+	struct result result;
 
 	sift_ok("inject -o out.data %s", killed);
 	assert_fields(summary(), "samples=1642 truncated=false");
 	assert_same("script", text_of("%s %s", killed, lender), lender);
 	sift_ok("inject -o out.data %s %s", killed, lender);
 	assert_same("script", text_of("%s %s", killed, lender), "");
+	assert_contains(sift_ok("info -i out.data").out, "Health      PARTIAL\n");
+	result = sift("sched latency --strict -i out.data");
+	assert_number(result.status, 3, "exit status");
+	assert_contains(result.err, "lacks the last records of some CPUs");
+	assert_contains(result.out, "\nPartial: ");
 }
 
 /* Alpha was woken and ran on CPU 1, whose last records never reached the file. */

@@ -138,6 +138,8 @@ static void show_health(struct page *page, const struct sift_health *health)
 		sift_put_string(item(page), "complete: nothing is lost, late or damaged");
 	else if (health->flaws.len)
 		sift_put_string(item(page), health->truncated ? "TRUNCATED" : "DAMAGED");
+	else if (health->partial)
+		sift_put_string(item(page), "PARTIAL");
 	show_count(page, "lost_records", "lost record");
 	show_count(page, "gaps", "gap");
 	show_count(page, "lost_samples", "lost sample");
