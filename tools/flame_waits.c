@@ -7,10 +7,17 @@
 #include "sched/stays.h"
 #include "tools/cli/waits.h"
 
+/* What turns a thread's counts of cycles, or the like, into time. */
+struct thread_time {
+	const struct sift_task *task;
+	uint64_t run_ns, count;
+};
+
 struct drawing {
 	struct sift_flame_wait_options wanted;
-	const struct sift_attr *clock; /* if NULL, time on the CPU comes from slices */
-	uint64_t sample_ns;            /* what one sample stands for, unless its period says */
+	const struct sift_attr *clock;        /* if NULL, time on the CPU comes from slices */
+	SIFT_VEC(struct thread_time) threads; /* by task index, if that counts cycles or the like */
+	bool has_run_times;
 
 	struct sift_flame *flame;
 	enum sift_flame_side side;
@@ -23,7 +30,6 @@ static bool tells_time(const struct sift_attr *attr)
 	        attr->type != SIFT_TYPE_TRACEPOINT);
 }
 
-/* An event that is sampled at a frequency is about as good as a clock. */
 static int choose_clock(struct drawing *drawing, struct sift_pass *pass)
 {
 	const struct sift_waits *waits = sift_pass_state(pass, &sift_waits_analysis);
@@ -45,17 +51,12 @@ static int choose_clock(struct drawing *drawing, struct sift_pass *pass)
 		sift_pass_warn(pass,
 		               "%s has no clock samples, so time on the CPU has no stacks; add -e cpu-clock",
 		               header->name);
-	else if (!sift_attr_is_clock(clock))
-		drawing->sample_ns = SIFT_SECOND / clock->sample_period;
 	if (clock && clock->flags & (SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_USER))
 		sift_pass_warn(
 			pass,
 			"%s does not sample both the kernel and user space, so some time on the CPU is not "
 			"drawn",
 			clock->name);
-	if (clock && drawing->sample_ns)
-		sift_pass_warn(pass, "time on the CPU is estimated from the rate at which %s was sampled",
-		               clock->name);
 	drawing->clock = clock;
 	return 0;
 }
@@ -66,20 +67,87 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 
 	if (!hit->tid || hit->attr != drawing->clock)
 		return 0;
-	return sift_sum_sample(pass, hit, drawing->sample_ns ? drawing->sample_ns : hit->period) ? 0 : -1;
+	return sift_sum_sample(pass, hit, hit->period) ? 0 : -1;
+}
+
+static int draw_stackless(struct drawing *drawing, const struct sift_task *task, const char *comm,
+                          uint64_t ns, struct sift_error *err)
+{
+	sift_flame_begin_task(drawing->flame, task, comm);
+	sift_flame_push(drawing->flame, "[on-CPU]", SIFT_FRAME_USER);
+	return sift_flame_end(drawing->flame, drawing->side, (struct sift_weight){ ns, 1 }, err);
+}
+
+/* NULL when out of memory. */
+static struct thread_time *time_of(struct drawing *drawing, const struct sift_task *task)
+{
+	if (!sift_vec_extend(&drawing->threads, task->index + (size_t)1))
+		return NULL;
+	drawing->threads.at[task->index].task = task;
+	return &drawing->threads.at[task->index];
 }
 
 static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay *stay)
 {
 	struct drawing *drawing = state;
 	uint64_t start_ns = stay->start_ns, end_ns = stay->end_ns;
+	struct thread_time *thread;
 
 	if (!stay->is_selected || !sift_filter_clip(pass->filter, &start_ns, &end_ns) || start_ns == end_ns)
 		return 0;
-	sift_flame_begin_task(drawing->flame, stay->task, stay->comm);
-	sift_flame_push(drawing->flame, "[on-CPU]", SIFT_FRAME_USER);
-	return sift_flame_end(drawing->flame, drawing->side, (struct sift_weight){ end_ns - start_ns, 1 },
-	                      pass->err);
+	if (!drawing->clock)
+		return draw_stackless(drawing, stay->task, stay->comm, end_ns - start_ns, pass->err);
+	if (!(thread = time_of(drawing, stay->task)))
+		return sift_no_memory(pass->err);
+	thread->run_ns += end_ns - start_ns;
+	drawing->has_run_times = true;
+	return 0;
+}
+
+/*
+ * The kernel shortens the period of a thread that often sleeps, so the number of its samples overstates its
+ * time. Its run time is shared out by their periods instead.
+ */
+static int share_run_times(struct drawing *drawing, struct sift_paths *paths, struct sift_error *err)
+{
+	sift_vec_each(sum, &paths->by_owner.all) {
+		struct thread_time *thread = time_of(drawing, paths->owners.at[sum->owner]->task);
+
+		if (!thread)
+			return sift_no_memory(err);
+		if (__builtin_add_overflow(thread->count, sum->weight.period, &thread->count))
+			return sift_too_heavy(err);
+	}
+	sift_vec_each(sum, &paths->by_owner.all) {
+		const struct thread_time *thread =
+			&drawing->threads.at[paths->owners.at[sum->owner]->task->index];
+
+		sum->weight.period =
+			(long double)thread->run_ns * sum->weight.period / sift_max(thread->count, 1);
+	}
+	sift_vec_each(thread, &drawing->threads)
+		if (thread->run_ns && !thread->count &&
+		    draw_stackless(drawing, thread->task, thread->task->comm, thread->run_ns, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int turn_counts_into_time(struct drawing *drawing, struct sift_pass *pass)
+{
+	const struct sift_attr *event = drawing->clock;
+
+	if (!event || sift_attr_is_clock(event))
+		return 0;
+	if (drawing->has_run_times)
+		return share_run_times(drawing, &pass->paths, pass->err);
+	sift_pass_warn(
+		pass,
+		"time on the CPU is estimated from the rate at which %s was sampled, and is too high for "
+		"threads that often sleep; record with -e cpu-clock or --switch-events",
+		event->name);
+	sift_vec_each(sum, &pass->paths.by_owner.all)
+		sum->weight.period = sum->weight.samples * (SIFT_SECOND / event->sample_period);
+	return 0;
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -88,8 +156,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	if (choose_clock(drawing, pass) < 0)
 		return -1;
-	return drawing->clock ? 0
-	                      : sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, drawing });
+	if (drawing->clock && sift_attr_is_clock(drawing->clock))
+		return 0;
+	return sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, drawing });
 }
 
 static const struct sift_analysis time_on_cpu = {
@@ -117,7 +186,8 @@ static int draw(struct drawing *drawing, struct sift_pass *pass)
 		flame->event = titles[is_wall][offcpu->waits->source];
 	flame->sample_noun = is_wall || offcpu->summary.total.sums.accumulations ? "sample" : "wait";
 	flame->unit = SIFT_FLAME_NANOSECONDS;
-	if (sift_flame_add_samples(flame, drawing->side, &pass->paths, drawing->clock, pass->err) < 0)
+	if (turn_counts_into_time(drawing, pass) < 0 ||
+	    sift_flame_add_samples(flame, drawing->side, &pass->paths, drawing->clock, pass->err) < 0)
 		return -1;
 	return sift_flame_pour_waits(&offcpu->summary, flame, drawing->side, is_wall, pass->err);
 }
@@ -144,5 +214,6 @@ int sift_flame_add_waits(struct sift_session *session, struct sift_origin *origi
 	if (wanted.is_wall)
 		sift_pass_add(&pass, &time_on_cpu, &drawing);
 	rc = sift_pass_run(&pass) < 0 ? -1 : draw(&drawing, &pass);
+	sift_vec_free(&drawing.threads);
 	return sift_pass_close(&pass, rc);
 }

@@ -196,6 +196,25 @@ TEST(a_wall_graph_goes_by_the_name_at_the_time_and_keeps_the_outer_slices)
 	            "alpha;[off-CPU] 3000\nalpha;[on-CPU] 1000\nlater;[on-CPU] 500\n");
 }
 
+TEST(a_wall_graph_shares_the_run_time_among_samples_of_cycles)
+{
+	struct writer *w = sched_scene(FORM_FILE);
+	struct event event = { .name = "cycles",
+		               .attr = { .sample_type = SAMPLE_USUAL, .freq = 1, .sample_freq = 1000 } };
+	int cycles = writer_add_event(w, &event);
+
+	switch_tasks(w, 1000, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	write_sample(w, cycles, AT(2000, 0, ALPHA.tid), &(struct sample){ .ip = 0x1000, .period = 10 });
+	write_comm(w, AT(2001, 0, ALPHA.tid), "later");
+	write_sample(w, cycles, AT(4000, 0, ALPHA.tid), &(struct sample){ .ip = 0x1000, .period = 30 });
+	switch_tasks(w, 5000, 0, ALPHA, STATE_SLEEPING, BETA);
+	switch_tasks(w, 5500, 0, BETA, STATE_SLEEPING, IDLE_THREAD);
+	writer_close(w);
+	assert_contains(sift_ok("flamegraph --wall").out, "alpha;[unknown] 1000\n");
+	assert_contains(sift_ok("flamegraph --wall").out, "later;[unknown] 3000\n");
+	assert_contains(sift_ok("flamegraph --wall").out, "beta;[on-CPU] 500\n");
+}
+
 /* alpha does as a recorder that turns its events on, and at the end off, on one CPU after another. */
 TEST(no_task_holds_two_cpus_at_either_end_of_a_trace)
 {
