@@ -39,15 +39,22 @@ static struct id_path id_path(struct sift_bytes id)
 }
 
 /* The path of @file in the entry of perf's cache for @id. As in perf, --symfs moves the cache too. */
-static bool cache_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
-                       char path[static PATH_MAX])
+bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX])
 {
 	const char *cache = finder->options.symfs ? NULL : getenv("PERF_BUILDID_DIR");
 	const char *home = finder->options.symfs ? finder->options.symfs : getenv("HOME");
 
-	return id.len && (cache || home) &&
-	       snprintf(path, PATH_MAX, "%s%s/.build-id/%s%s", cache ? cache : home, cache ? "" : "/.debug",
-	                id_path(id).text, file) < PATH_MAX;
+	return (cache || home) && snprintf(path, PATH_MAX, "%s%s%s", cache ? cache : home,
+	                                   cache ? "" : "/.debug", name) < PATH_MAX;
+}
+
+static bool cache_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
+                       char path[static PATH_MAX])
+{
+	char name[PATH_MAX];
+
+	snprintf(name, sizeof name, "/.build-id/%s%s", id_path(id).text, file);
+	return id.len && sift_finder_cache_path(finder, name, path);
 }
 
 static int check_path(const char *option, const char *path, struct sift_error *err)
@@ -511,6 +518,8 @@ bool sift_finder_is_at_home(const struct sift_finder *finder)
 {
 	struct utsname host;
 
+	if (finder->was_written_here)
+		return true;
 	return !uname(&host) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME), host.nodename) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_OSRELEASE), host.release);

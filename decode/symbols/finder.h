@@ -13,6 +13,7 @@ struct sift_finder {
 	struct sift_archives archives;
 	struct sift_shelf shelf;
 	bool shelf_filled;
+	bool was_written_here, knows_where_written; /* see sift_footprint_note_sample() */
 	bool in_container; /* `symfs` is a container's root, which the user has not vouched for */
 	struct sift_remote remote;
 	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */
@@ -45,10 +46,13 @@ bool sift_finder_fill_shelf(struct sift_finder *finder);
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
                                  struct sift_contents *contents);
 
+/* Fills in the path of @name, which begins with a slash, in perf's build-id cache. False if there is none. */
+bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX]);
+
 /* Takes over @image, and leaves it closed. NULL when out of memory. */
 struct sift_image *sift_finder_keep(struct sift_finder *finder, struct sift_image *image);
 
-/* Whether the recording names this host and its kernel release. */
+/* Whether the recording names this host and its kernel release, or was written here since the last boot. */
 bool sift_finder_is_at_home(const struct sift_finder *finder);
 /* Leaves `remote` to whoever set `fetch`. */
 void sift_finder_free(struct sift_finder *finder);

@@ -13,6 +13,8 @@
 
 #define LEAST_PAGE_SIZE (4 * SIFT_KIB)
 #define LARGEST_PAGE_SIZE (64 * SIFT_KIB)
+/* A file that was written faster than this may be a copy. */
+#define SHORTEST_RECORDING_NS (50 * SIFT_MS)
 
 static uint64_t round_up(uint64_t value, uint64_t page)
 {
@@ -60,14 +62,45 @@ static bool stat_recording(const struct sift_input *input, struct statx *status)
 	                                     : stat_regular(input->given_fd, "", status));
 }
 
+/* The date of a recorded @time, if it counts from this boot. */
+static uint64_t date_in_this_boot(uint64_t time)
+{
+	return sift_clock_ns(CLOCK_REALTIME) - sift_clock_ns(CLOCK_MONOTONIC) + time;
+}
+
+/* How far off that may be, since nothing keeps perf's clock in step with the date. */
+static uint64_t drift(uint64_t time)
+{
+	return SIFT_SECOND + time / 1000;
+}
+
+void sift_footprint_note_sample(struct sift_finder *finder, uint64_t time)
+{
+	uint64_t date, created, written;
+	struct statx recording;
+
+	if (finder->knows_where_written)
+		return;
+	finder->knows_where_written = true;
+	if (sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME).len ||
+	    !stat_recording(finder->options.input, &recording) || !(recording.stx_mask & STATX_BTIME) ||
+	    finder->options.input->parts.at[0].data.claimed_end)
+		return;
+	date = date_in_this_boot(time);
+	created = nanoseconds(recording.stx_btime);
+	written = nanoseconds(recording.stx_mtime);
+	finder->was_written_here = written > created + SHORTEST_RECORDING_NS &&
+	                           date > created - drift(time) && date < written + drift(time);
+}
+
 /*
  * A date by which the file had been mapped. The recording's own date is lost in a pipe or a copy, but its
- * times count from a boot, and none was later than this one. Nothing keeps those in step with the date.
+ * times count from a boot, and none was later than this one.
  */
 static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_footprint *print)
 {
 	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
-	uint64_t date = UINT64_MAX, slack = SIFT_SECOND + print->time / 1000;
+	uint64_t date = UINT64_MAX;
 	struct statx recording;
 	int64_t offset;
 
@@ -75,7 +108,7 @@ static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_fo
 		date = (print->time ? print->time + offset : sift_member(clock, "wall_clock_ns").u) +
 		       SIFT_SECOND;
 	else if (print->inode && print->time)
-		date = sift_clock_ns(CLOCK_REALTIME) - sift_clock_ns(CLOCK_MONOTONIC) + print->time + slack;
+		date = date_in_this_boot(print->time) + drift(print->time);
 	return stat_recording(finder->options.input, &recording)
 	               ? sift_min(date, nanoseconds(recording.stx_mtime))
 	               : date;
@@ -118,6 +151,20 @@ static bool is_local(const struct sift_finder *finder, const struct statx *file,
 	       (!name.len || (!uname(&host) && sift_text_is(name, host.nodename)));
 }
 
+/* perf makes a directory in its cache for each build that it meets, and at once a hard link in that. */
+static bool was_last_linked_by_perf(const struct sift_finder *finder, const char *path,
+                                    const struct statx *file)
+{
+	uint64_t changed = nanoseconds(file->stx_ctime);
+	char cached[PATH_MAX];
+	struct statx builds;
+
+	return file->stx_nlink > 1 && sift_finder_cache_path(finder, path, cached) &&
+	       !statx(AT_FDCWD, cached, 0, STATX_MTIME, &builds) &&
+	       nanoseconds(builds.stx_mtime) <= changed &&
+	       changed - nanoseconds(builds.stx_mtime) < 100 * SIFT_MS;
+}
+
 enum sift_likeness sift_footprint_compare(const struct sift_finder *finder, const struct sift_binary *binary,
                                           const char *path)
 {
@@ -129,8 +176,10 @@ enum sift_likeness sift_footprint_compare(const struct sift_finder *finder, cons
 		return SIFT_LIKENESS_ABSENT;
 	if (!is_local(finder, &file, print))
 		return SIFT_LIKENESS_FOREIGN;
-	/* `cp -p` sets mtime back, but nothing can set ctime. To delete a file moves that too. */
-	written = nanoseconds(file.stx_nlink ? file.stx_ctime : file.stx_mtime);
+	/* `cp -p` sets mtime back, but nothing can set ctime. To delete or link a file moves that too. */
+	written = nanoseconds(file.stx_ctime);
+	if (!file.stx_nlink || was_last_linked_by_perf(finder, path, &file))
+		written = nanoseconds(file.stx_mtime);
 	if ((print->inode ? !has_inode(&file, print) : sift_binary_was_deleted(binary)) ||
 	    written > mapped_by(finder, print) || has_other_generation(path, print))
 		return SIFT_LIKENESS_CHANGED;

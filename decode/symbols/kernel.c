@@ -144,13 +144,29 @@ static int is_the_hosts(const struct sift_kernel *kernel)
 	return rc;
 }
 
-static bool load_host_kallsyms(struct sift_kernel *kernel)
+/* Recorders end the kernel's mapping at a symbol, such as _etext, and another build would have moved it. */
+static bool ends_at_a_symbol(const struct sift_kernel *kernel)
 {
-	int rc = is_the_hosts(kernel);
+	sift_vec_each(entry, &kernel->kallsyms.table.entries)
+		if (!entry->in_module && entry->start == kernel->end + kernel->slide)
+			return true;
+	return false;
+}
+
+static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
+{
+	bool has_build_id = kernel->binary->dso.build_id.len;
+	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_at_home(finder);
 
 	if (rc > 0)
 		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
-	return rc >= 0 && adopt_kallsyms(kernel);
+	if (rc < 0 || !adopt_kallsyms(kernel))
+		return false;
+	if (!has_build_id && !ends_at_a_symbol(kernel)) {
+		sift_kallsyms_free(&kernel->kallsyms);
+		kernel->slide = 0;
+	}
+	return true;
 }
 
 /* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
@@ -168,7 +184,7 @@ static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *
 	cached = kernel->kallsyms;
 	slide = kernel->slide;
 	kernel->kallsyms = (struct sift_kallsyms){ 0 };
-	ok = load_host_kallsyms(kernel);
+	ok = load_host_kallsyms(kernel, finder);
 	if (!ok || has_kallsyms(kernel)) {
 		sift_kallsyms_free(&cached);
 		return ok;

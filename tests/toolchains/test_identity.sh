@@ -79,6 +79,54 @@ test_a_program_that_is_rebuilt_during_the_recording() {
 	done
 }
 
+test_a_link_in_the_cache_of_perf_is_no_change() {
+	local perf
+	for perf in $(perfs); do
+		rm -rf app cache
+		build app first
+		"${RECORD[@]}" -B ./app 50 >/dev/null
+		"$perf" --buildid-dir "$PWD/cache" buildid-cache -a app
+		same "$(stat -c %h app)" 2
+		same "$(PERF_BUILDID_DIR=$PWD/cache hottest)" first
+	done
+}
+
+test_the_kernel_has_names_without_its_build_id() {
+	local perf command=(dd if=/dev/urandom of=/dev/null bs=1M count=100 status=none)
+	needs_event cpu-clock:k
+	grep -q '^0*[1-9a-f].* _etext$' /proc/kallsyms || skip "the kernel's addresses are hidden"
+	perfsift record -q -B -e cpu-clock:k "${command[@]}"
+	[[ $(hottest) =~ ^[a-z_] ]] || fail "$(<err)"
+	for perf in $(perfs); do
+		"$perf" record -q -e cpu-clock:k -o - "${command[@]}" >perf.data
+		[[ $(hottest) =~ ^[a-z_] ]] || fail "with $perf: $(<err)"
+	done
+	# Another build of the kernel: the size of the mapping is 16 bytes before its name.
+	perfsift record -q -B -e cpu-clock:k "${command[@]}"
+	printf '\1\1\0\20' | dd of=perf.data bs=1 conv=notrunc status=none \
+		seek=$(($(grep -abo -m1 '\[kernel.kallsyms\]_' perf.data | head -1 | cut -d: -f1) - 16))
+	same "$(hottest)" '[unknown]'
+}
+
+test_the_file_of_a_killed_perf_is_known_to_be_of_this_machine() {
+	local perf
+	needs_event cpu-clock:u
+	cat >clock.c <<-'END'
+		#include <time.h>
+		int main(void) { for (time_t end = time(0) + 3; time(0) < end;) continue; }
+	END
+	${CC:-cc} -O1 clock.c -o clock
+	for perf in $(perfs); do
+		rm -f perf.data
+		timeout -s KILL 2 "$perf" record -q -o perf.data -m 1 -e cpu-clock:u ./clock || true
+		perfsift script -F ip,sym,dso >out 2>err
+		holds out 'time \(\[vdso\]\)'
+		cp perf.data copy.data
+		perfsift script -F ip,sym,dso -i copy.data >out 2>err
+		holds out '\[unknown\] \(\[vdso\]\)'
+	done
+}
+
 test_a_reinstalled_program_is_found_by_its_build_id() {
 	build app first
 	start ./app 20000
