@@ -72,7 +72,7 @@ struct perfsift_options {
 	const char *guest_kallsyms, *guest_vmlinux; /* the same two for the kernel of a virtual machine */
 };
 
-/* @path is a file, a folder, or "-" for standard input. @options may be NULL. */
+/* @path is a file, a directory, or "-" for standard input. @options may be NULL. */
 struct perfsift_recording *perfsift_open(const char *path, const struct perfsift_options *options,
                                          struct perfsift_error *error);
 /* Reads a file, pipe or socket from where it stands. @fd stays yours, and must outlive the recording. */

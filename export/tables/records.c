@@ -7,7 +7,7 @@ const struct sift_table sift_records_table = {
 	"records",
 	"a record of the file",
 	SIFT_COLUMNS(
-		SIFT_COLUMN("file", TEXT, "the file that holds it, if the recording is a folder",
+		SIFT_COLUMN("file", TEXT, "the file that holds it, if the recording is a directory",
 	                    .title = "File"),
 		SIFT_COLUMN("offset", UINT,
 	                    "where it is in its file, or where the compressed record is in which it ends",

@@ -94,7 +94,7 @@ static const char *temp_folder(void)
 static int temp_failure(struct sift_error *err)
 {
 	return sift_fail(err, SIFT_IO,
-	                 "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+	                 "cannot write a temporary file in %s: %s; set TMPDIR to a directory with room",
 	                 temp_folder(), strerror(errno));
 }
 

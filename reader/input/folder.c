@@ -35,13 +35,13 @@ const char *sift_folder_first(struct sift_input *input, struct sift_error *err)
 		return sift_no_memory_null(err);
 	if (is_file(first) || errno == EACCES)
 		return first;
-	sift_error_set(err, SIFT_BAD_INPUT, "%s is a folder, but no recording: it has no file named `data`; ",
-	               input->folder);
+	sift_error_set(err, SIFT_BAD_INPUT,
+	               "%s is a directory, but no recording: it has no file named `data`; ", input->folder);
 	if (!access(usual, F_OK))
 		sift_error_append(err, "did you mean -i %s?", usual);
 	else
 		sift_error_append(err,
-		                  "name a perf.data file, or a folder that `perf record --threads` wrote");
+		                  "name a perf.data file, or a directory that `perf record --threads` wrote");
 	return NULL;
 }
 
@@ -110,8 +110,8 @@ int sift_folder_add_parts(struct sift_input *input, const char *first, struct si
 	if (!count)
 		return sift_health_note(
 			health, err, SIFT_FLAW_CUT, 0,
-			"%s is only the header of a recording that is a folder: its data.N files are "
-			"missing; name the whole folder with -i",
+			"%s is only the header of a recording that is a directory: its data.N files are "
+			"missing; name the whole directory with -i",
 			input->name);
 	for (uint64_t n = 0; n < count; n++)
 		if (add_part(input, n, health, err) < 0)

@@ -2,7 +2,7 @@
 
 const struct sift_option sift_input_options[] = {
 	{ "input", 'i', "FILE",
-	  "the recording: a file, a folder, or - for standard input (default perf.data)",
+	  "the recording: a file, a directory, or - for standard input (default perf.data)",
 	  SIFT_COMMON(input) },
 	{ "tracing-data", 0, "FILE", "borrow tracepoint formats from this recording of the same kernel",
 	  SIFT_COMMON(tracing_data) },
@@ -40,9 +40,9 @@ const struct sift_option sift_table_options[] = {
 };
 
 const struct sift_option sift_symbol_options[] = {
-	{ "symbol-path", 0, "PATH", "an archive, or a file or folder with binaries; may be repeated",
+	{ "symbol-path", 0, "PATH", "an archive, or a file or directory with binaries; may be repeated",
 	  SIFT_COMMON(symbol_paths) },
-	{ "symfs", 0, "FOLDER", "look for the recorded paths under this root", SIFT_COMMON(symfs) },
+	{ "symfs", 0, "DIR", "look for the recorded paths under this root", SIFT_COMMON(symfs) },
 	{ "kallsyms", 0, "FILE", "a copy of the recorded machine's /proc/kallsyms", SIFT_COMMON(kallsyms) },
 	{ "vmlinux", 'k', "FILE", "the recorded kernel, with its symbols", SIFT_COMMON(vmlinux) },
 	{ "guestkallsyms", 0, "FILE", "a copy of /proc/kallsyms from within the virtual machine",
@@ -89,7 +89,7 @@ bool sift_option_names_one_file(const struct sift_option *option)
 {
 	const char *value = option->value ? option->value : "";
 
-	return !strcmp(value, "FILE") || !strcmp(value, "[FILE]") || !strcmp(value, "FOLDER") ||
+	return !strcmp(value, "FILE") || !strcmp(value, "[FILE]") || !strcmp(value, "DIR") ||
 	       !strcmp(option->name, "output");
 }
 

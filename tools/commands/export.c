@@ -154,7 +154,7 @@ static int open_output(struct sift_session *session, bool is_folder)
 		return sift_fail(err, SIFT_USAGE, "--recording-id is for the files of --format csv or json");
 	if (!session->args.common.format && is_named_as_text(path))
 		return sift_fail(err, SIFT_USAGE,
-		                 "%s would be an SQLite database; for a file for each table give -o FOLDER "
+		                 "%s would be an SQLite database; for a file for each table give -o DIR "
 		                 "--format csv or json, "
 		                 "and for one table use `perfsift sql`",
 		                 path);
@@ -169,8 +169,8 @@ static int open_output(struct sift_session *session, bool is_folder)
 	return sift_fail(
 		err, SIFT_USAGE,
 		is_folder
-			? "export needs a folder for its files: -o FOLDER; for one table, use `perfsift sql`"
-			: "export needs a regular file to write: -o FILE.db; or -o FOLDER --format csv");
+			? "export needs a directory for its files: -o DIR; for one table, use `perfsift sql`"
+			: "export needs a regular file to write: -o FILE.db; or -o DIR --format csv");
 }
 
 static int run(struct sift_session *session)
@@ -193,7 +193,7 @@ const struct sift_command sift_export_command = {
 	.summary = "the whole recording as an SQLite database, or as CSV or JSON files",
 	.example = "-i perf.data -o perf.db",
 	.options = { SIFT_OPTIONS({ "output", 'o', "PATH",
-	                            "the database to write, or the folder for the files",
+	                            "the database to write, or the directory for the files",
 	                            SIFT_COMMON(output) },
 	                          { "format", 0, "FORMAT",
 	                            "sqlite (the default); or csv or json, with a file for each table",

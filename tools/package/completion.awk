@@ -14,7 +14,7 @@ function choices(text,    clauses, count, i, words)
 
 function offer(i,    t, words)
 {
-	if (value[i] ~ /FOLDER/)
+	if (value[i] ~ /^DIR$/)
 		return "@folders"
 	if (value[i] ~ /FILE|PATH/)
 		return "@files"

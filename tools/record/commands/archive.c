@@ -22,7 +22,7 @@ const struct sift_command sift_archive_command = {
 	                            SIFT_COMMON(output) },
 	                          { "symbol-path", 0, "PATH", "look here too; may be repeated",
 	                            SIFT_COMMON(symbol_paths) },
-	                          { "symfs", 0, "FOLDER", "look for the recorded paths under this root",
+	                          { "symfs", 0, "DIR", "look for the recorded paths under this root",
 	                            SIFT_COMMON(symfs) },
 	                          { "kallsyms", 0, "FILE", "pack this copy of /proc/kallsyms",
 	                            SIFT_COMMON(kallsyms) },

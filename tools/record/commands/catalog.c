@@ -31,11 +31,12 @@ const struct sift_table sift_known_events_table = {
 const struct sift_table sift_pmus_table = {
 	"pmus",
 	"a source of events in sysfs",
-	SIFT_COLUMNS(SIFT_COLUMN("pmu", TEXT, "its name", .title = "PMU"),
-	             SIFT_COLUMN("type", UINT, "the attr type of its events", .title = "Type"),
-	             SIFT_COLUMN("cpu_list", TEXT, "the CPUs that it serves; null for all", .title = "CPUs"),
-	             SIFT_COLUMN("events", UINT, "how many events it names", .title = "Events"),
-	             SIFT_COLUMN("caps", OBJECT, "the files of its caps folder", .title = "Capabilities"), ),
+	SIFT_COLUMNS(
+		SIFT_COLUMN("pmu", TEXT, "its name", .title = "PMU"),
+		SIFT_COLUMN("type", UINT, "the attr type of its events", .title = "Type"),
+		SIFT_COLUMN("cpu_list", TEXT, "the CPUs that it serves; null for all", .title = "CPUs"),
+		SIFT_COLUMN("events", UINT, "how many events it names", .title = "Events"),
+		SIFT_COLUMN("caps", OBJECT, "the files of its caps directory", .title = "Capabilities"), ),
 };
 
 const struct sift_table sift_terms_table = {

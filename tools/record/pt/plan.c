@@ -21,7 +21,7 @@ const struct sift_option sift_pt_options[] = {
 	  SIFT_RECORDER(snapshot) },
 	{ "aux-sample", 0, "[SIZE]", "intel_pt: keep only its last bytes, in each sample of its group (4096)",
 	  SIFT_RECORDER(aux_sample) },
-	{ "kcore", 0, NULL, "make the recording a folder that holds the kernel's code too",
+	{ "kcore", 0, NULL, "make the recording a directory that holds the kernel's code too",
 	  SIFT_RECORDER(kcore) },
 	{ 0 },
 };

@@ -121,7 +121,7 @@ int sift_destination_make_folder(struct sift_destination *destination, int fds[s
 {
 	if (destination->is_stream)
 		return sift_fail(err, SIFT_USAGE,
-		                 "--kcore makes a folder, which cannot go to %s; give -o a name",
+		                 "--kcore makes a directory, which cannot go to %s; give -o a name",
 		                 destination->name);
 	for (size_t i = 0; i < SIFT_KCORE_FILES; i++) {
 		if (sift_output_open_beside(&destination->copies[i], destination->name, err) < 0)
