@@ -518,8 +518,9 @@ bool sift_finder_is_at_home(const struct sift_finder *finder)
 {
 	struct utsname host;
 
-	if (finder->was_written_here)
-		return true;
+	/* A perf that was killed names no host. */
+	if (!sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME).len)
+		return sift_footprint_was_written_here(finder);
 	return !uname(&host) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME), host.nodename) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_OSRELEASE), host.release);

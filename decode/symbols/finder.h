@@ -13,7 +13,6 @@ struct sift_finder {
 	struct sift_archives archives;
 	struct sift_shelf shelf;
 	bool shelf_filled;
-	bool was_written_here, knows_where_written; /* see sift_footprint_note_sample() */
 	bool in_container; /* `symfs` is a container's root, which the user has not vouched for */
 	struct sift_remote remote;
 	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */

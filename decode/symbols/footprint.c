@@ -15,6 +15,8 @@
 #define LARGEST_PAGE_SIZE (64 * SIFT_KIB)
 /* A file that was written faster than this may be a copy. */
 #define SHORTEST_RECORDING_NS (50 * SIFT_MS)
+/* From when a recorder creates its file to its first sample. */
+#define LONGEST_START_NS (5 * SIFT_SECOND)
 
 static uint64_t round_up(uint64_t value, uint64_t page)
 {
@@ -74,23 +76,20 @@ static uint64_t drift(uint64_t time)
 	return SIFT_SECOND + time / 1000;
 }
 
-void sift_footprint_note_sample(struct sift_finder *finder, uint64_t time)
+bool sift_footprint_was_written_here(const struct sift_finder *finder)
 {
-	uint64_t date, created, written;
+	const struct sift_input *input = finder->options.input;
+	uint64_t time, began, created;
 	struct statx recording;
 
-	if (finder->knows_where_written)
-		return;
-	finder->knows_where_written = true;
-	if (sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME).len ||
-	    !stat_recording(finder->options.input, &recording) || !(recording.stx_mask & STATX_BTIME) ||
-	    finder->options.input->parts.at[0].data.claimed_end)
-		return;
-	date = date_in_this_boot(time);
+	if (!stat_recording(input, &recording) || !(recording.stx_mask & STATX_BTIME) ||
+	    input->parts.at[0].data.claimed_end)
+		return false;
+	time = finder->header->health->start_ns;
+	began = date_in_this_boot(time);
 	created = nanoseconds(recording.stx_btime);
-	written = nanoseconds(recording.stx_mtime);
-	finder->was_written_here = written > created + SHORTEST_RECORDING_NS &&
-	                           date > created - drift(time) && date < written + drift(time);
+	return time && nanoseconds(recording.stx_mtime) > created + SHORTEST_RECORDING_NS &&
+	       began > created - drift(time) && began < created + LONGEST_START_NS + drift(time);
 }
 
 /*

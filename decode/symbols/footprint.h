@@ -6,11 +6,8 @@
 /* Whether a loader would have mapped the code of @image as that of @binary was mapped. */
 bool sift_footprint_fits(const struct sift_binary *binary, const struct sift_image *image);
 
-/*
- * A perf that was killed names no host. Its file is still known to be of this machine and boot, if it was
- * being written at the @time of a sample. Call this before the first search.
- */
-void sift_footprint_note_sample(struct sift_finder *finder, uint64_t time);
+/* Whether the recording is unfinished, and its file was created here just before its first sample. */
+bool sift_footprint_was_written_here(const struct sift_finder *finder);
 
 enum sift_likeness {
 	SIFT_LIKENESS_ABSENT,

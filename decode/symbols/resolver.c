@@ -1,7 +1,6 @@
 #include "decode/symbols/resolver.h"
 
 #include "decode/symbols/elf_symbols.h"
-#include "decode/symbols/footprint.h"
 #include "decode/symbols/go.h"
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
@@ -272,7 +271,6 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	const struct sift_range *range = sift_space_find(space, address);
 	struct sift_binary *binary = range ? range->target : NULL;
 
-	sift_footprint_note_sample(&resolver->finder, time);
 	if (space == &resolver->kernel.extras)
 		return location_in_kernel(resolver, range, address);
 	if (!load(resolver, binary))

@@ -117,7 +117,7 @@ test_the_file_of_a_killed_perf_is_known_to_be_of_this_machine() {
 	END
 	${CC:-cc} -O1 clock.c -o clock
 	for perf in $(perfs); do
-		rm -f perf.data
+		rm -f perf.data copy.data
 		timeout -s KILL 2 "$perf" record -q -o perf.data -m 1 -e cpu-clock:u ./clock || true
 		perfsift script -F ip,sym,dso >out 2>err
 		holds out 'time \(\[vdso\]\)'
