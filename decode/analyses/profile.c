@@ -170,12 +170,10 @@ static int finish(void *state, struct sift_pass *pass)
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
 	const struct sift_profile *profile = state;
-	const struct sift_attr *attr = NULL;
 	uint64_t rank = 0;
 
 	sift_vec_each(entry, &profile->entries) {
-		rank = (*entry)->context->attr == attr ? rank + 1 : 1;
-		attr = (*entry)->context->attr;
+		rank = rank && (*entry)->context->attr == entry[-1]->context->attr ? rank + 1 : 1;
 		if (sift_profile_put(sink, profile, *entry, rank, pass->err) < 0)
 			return -1;
 	}

@@ -167,13 +167,15 @@ static int add_branches(struct sift_profile *profile, const struct sift_hit *hit
 static struct sift_entry *entry_of_frame(struct sift_profile *profile, const struct sift_entry *like,
                                          const struct sift_site *frame)
 {
-	struct sift_entry **recent = &profile->recent[frame->index % SIFT_COUNT(profile->recent)];
-	const struct sift_site *site = sift_site_widen(&profile->paths->sites, frame, profile->by.site);
+	struct sift_recent_entry *recent = &profile->recent[frame->index % SIFT_COUNT(profile->recent)];
 
-	if (!*recent || (*recent)->site != site || (*recent)->context != like->context)
-		*recent = entry_for(profile, like->context, site, like->task,
-		                    is_in_kernel(frame->dso, frame->nameless ? frame->offset : 0));
-	return *recent;
+	if (recent->frame == frame && recent->entry && recent->entry->context == like->context)
+		return recent->entry;
+	recent->frame = frame;
+	return recent->entry =
+	               entry_for(profile, like->context,
+	                         sift_site_widen(&profile->paths->sites, frame, profile->by.site), like->task,
+	                         is_in_kernel(frame->dso, frame->nameless ? frame->offset : 0));
 }
 
 /* Gives a stack to the children of @entry, unless that is its @own; or else to its tree. */
@@ -195,6 +197,8 @@ static void credit(struct sift_profile *profile, struct sift_entry *entry, const
 static bool spread_stacks(struct sift_profile *profile, bool for_trees)
 {
 	const struct sift_paths *paths = profile->paths;
+	/* Unless a key tells sites apart, every frame belongs to the stack's own entry. */
+	bool credits_frames = profile->options.children && profile->by.site;
 
 	for (size_t i = 0; i < paths->by_entry.all.len; i++) {
 		const struct sift_stack_sum *sum = &paths->by_entry.all.at[i];
@@ -203,7 +207,7 @@ static bool spread_stacks(struct sift_profile *profile, bool for_trees)
 		                                                 : sum->owner];
 
 		credit(profile, own, own, i, for_trees);
-		for (uint32_t id = profile->options.children ? sum->path : 0; id;) {
+		for (uint32_t id = credits_frames ? sum->path : 0; id;) {
 			const struct sift_path *path = sift_paths_at(paths, id);
 			struct sift_entry *entry = entry_of_frame(profile, own, sift_path_site(paths, path));
 

@@ -54,6 +54,11 @@ struct sift_entry {
 	bool in_kernel, target_in_kernel;
 };
 
+struct sift_recent_entry {
+	const struct sift_site *frame;
+	struct sift_entry *entry;
+};
+
 typedef SIFT_VEC(struct sift_entry *) sift_entries;
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -72,7 +77,7 @@ struct sift_profile {
 		sampled; /* if they have been regrouped: as the hits made them, each with its group's index */
 	SIFT_VEC(uint32_t) frames; /* the sites of the stack being added */
 	struct sift_hash_index entry_index;
-	struct sift_entry *recent[1024]; /* a cache for entry_index, by site */
+	struct sift_recent_entry recent[1024]; /* a cache in front of entry_index, by frame */
 	const struct sift_context *last_context;
 	bool awaits_names;
 	struct sift_intern contexts;
