@@ -71,7 +71,10 @@ static void show_origin(struct page *page)
 
 	show_value(page, "", "file");
 	show_size(page, figure(page, "size"), "");
-	show_value(page, "", "form");
+	if (sift_text_is(sift_value_text(sift_member(page->summary, "form")), "folder"))
+		sift_put_string(item(page), "directory");
+	else
+		show_value(page, "", "form");
 	sift_put_string(page->w, figure(page, "compressed") ? " format, compressed" : " format");
 	sift_put_string(page->w, figure(page, "big_endian") ? ", big-endian" : "");
 	new_line(page, "Machine");
