@@ -6,7 +6,8 @@
 /* clang-format off */
 #define TASK(prefix) \
 	{ prefix "pid", SIFT_AS_INT32, false }, { prefix "comm", SIFT_AS_TEXT, true }, { prefix "prio", SIFT_AS_INT32, true }
-#define VALUE(name, is_optional) [SIFT_SCHED_VALUE] = { name, SIFT_AS_NUMBER, is_optional }
+#define VALUE(name) [SIFT_SCHED_VALUE] = { name, SIFT_AS_NUMBER, false }
+#define CPU(name) [SIFT_SCHED_VALUE] = { name, SIFT_AS_INT32, true }
 #define CONTEXT \
 	[SIFT_SCHED_FLAGS] = { "common_flags", SIFT_AS_NUMBER, true }, \
 	[SIFT_SCHED_CURRENT_TID] = { "common_pid", SIFT_AS_INT32, true }
@@ -15,12 +16,12 @@
 #define BINDING(system, name, kind, ...) { system, name, SIFT_SCHED_##kind, { __VA_ARGS__ }, NEEDED }
 
 const struct sift_binding sift_sched_bindings[] = {
-	BINDING("sched", "sched_switch", SWITCH, TASK("next_"), TASK("prev_"), VALUE("prev_state", false)),
-	BINDING("sched", "sched_waking", WAKING, TASK(""), VALUE("target_cpu", true), CONTEXT),
-	BINDING("sched", "sched_wakeup", WAKEUP, TASK(""), VALUE("target_cpu", true), CONTEXT),
-	BINDING("sched", "sched_wakeup_new", WAKEUP_NEW, TASK(""), VALUE("target_cpu", true), CONTEXT),
-	BINDING("sched", "sched_stat_runtime", STAT_RUNTIME, TASK(""), VALUE("runtime", false)),
-	BINDING("sched", "sched_migrate_task", MIGRATE, TASK(""), VALUE("dest_cpu", true), CONTEXT, ORIGIN),
+	BINDING("sched", "sched_switch", SWITCH, TASK("next_"), TASK("prev_"), VALUE("prev_state")),
+	BINDING("sched", "sched_waking", WAKING, TASK(""), CPU("target_cpu"), CONTEXT),
+	BINDING("sched", "sched_wakeup", WAKEUP, TASK(""), CPU("target_cpu"), CONTEXT),
+	BINDING("sched", "sched_wakeup_new", WAKEUP_NEW, TASK(""), CPU("target_cpu"), CONTEXT),
+	BINDING("sched", "sched_stat_runtime", STAT_RUNTIME, TASK(""), VALUE("runtime")),
+	BINDING("sched", "sched_migrate_task", MIGRATE, TASK(""), CPU("dest_cpu"), CONTEXT, ORIGIN),
 	BINDING("sched", "sched_process_fork", FORK, TASK("child_")),
 	BINDING("*", "irq_handler_entry", HANDLER_ENTRY, HANDLER),
 	BINDING("*", "irq_handler_exit", HANDLER_EXIT, HANDLER),

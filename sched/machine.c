@@ -5,20 +5,20 @@
 /* Longer than the kernel takes to choose a CPU for a task that it wakes. */
 #define WAKEUP_NS (100 * SIFT_US)
 
-static inline int32_t tid_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
-                             struct sift_payload payload)
+static SIFT_INLINE int32_t tid_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
+                                  struct sift_payload payload)
 {
 	return sift_load_u32(payload.raw.at + bound->fields[tid_at].offset, payload.swap);
 }
 
-static inline struct sift_bytes comm_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
-                                        struct sift_payload payload)
+static SIFT_INLINE struct sift_bytes comm_of(const struct sift_bound *bound, enum sift_sched_field tid_at,
+                                             struct sift_payload payload)
 {
 	return sift_bound_bytes(bound, tid_at + SIFT_SCHED_COMM, payload);
 }
 
 /* A task is woken, and gets its CPU, before any sample of its own can say which cgroup it is in. */
-static void foresee_cgroup(const struct sift_sched *sched, struct sift_task *task)
+static SIFT_COLD void foresee_cgroup(const struct sift_sched *sched, struct sift_task *task)
 {
 	const struct sift_first_cgroup *first =
 		task && !task->cgroup && (sched->by_records || !sched->tasks->namespaced)
@@ -30,8 +30,9 @@ static void foresee_cgroup(const struct sift_sched *sched, struct sift_task *tas
 }
 
 /* Sets *@task to the one whose fields begin at @tid_at, which for the idle task is NULL. */
-static inline bool look_up(struct sift_sched *sched, const struct sift_bound *bound,
-                           enum sift_sched_field tid_at, struct sift_payload payload, struct sift_task **task)
+static SIFT_INLINE bool look_up(struct sift_sched *sched, const struct sift_bound *bound,
+                                enum sift_sched_field tid_at, struct sift_payload payload,
+                                struct sift_task **task)
 {
 	int32_t tid = tid_of(bound, tid_at, payload);
 
@@ -48,8 +49,8 @@ static inline enum sift_task_doing doing_after(struct sift_state left)
 	return left.doubtful ? MAYBE_RUNNABLE : RUNNABLE;
 }
 
-static inline void depart(struct sift_sched *sched, const struct sift_event *event,
-                          struct sift_departure *out, struct sift_state left)
+static SIFT_INLINE void depart(struct sift_sched *sched, const struct sift_event *event,
+                               struct sift_departure *out, struct sift_state left)
 {
 	struct sift_task *task = out->task;
 	struct sift_task_state *state = state_of(sched, task);
@@ -86,8 +87,8 @@ static SIFT_COLD bool may_have_run_elsewhere(const struct sift_sched *sched, con
 	       state->readying.cause == SIFT_CAUSE_PREEMPT || (sched->has_waking && !sched->has_migrations);
 }
 
-static inline void arrive(struct sift_sched *sched, const struct sift_event *event,
-                          struct sift_sched_step *step)
+static SIFT_INLINE void arrive(struct sift_sched *sched, const struct sift_event *event,
+                               struct sift_sched_step *step)
 {
 	struct sift_arrival *in = &step->in;
 	struct sift_task_state *state = state_of(sched, in->task);
@@ -133,12 +134,10 @@ static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t 
 }
 
 /* The record of this switch follows, and names the task as the sample does. */
-static bool note_leaving(struct sift_sched *sched, const struct sift_event *event, struct sift_state left,
-                         struct sift_sched_step *step)
+static SIFT_COLD bool note_leaving(struct sift_sched *sched, const struct sift_event *event,
+                                   struct sift_state left)
 {
 	const struct sift_task *task = sift_tasks_get(sched->tasks, event->pid, event->tid);
-
-	step->kind = SIFT_SCHED_OTHER;
 	if (!track(sched, task))
 		return false;
 	state_of(sched, task)->leaving = left;
@@ -153,9 +152,9 @@ static bool identify(struct sift_sched *sched, struct sift_task *task, const str
 	return sift_tasks_identify(sched->tasks, task, event->pid, event->tid);
 }
 
-static inline bool take_switch(struct sift_sched *sched, const struct sift_bound *bound,
-                               const struct sift_event *event, struct sift_payload payload,
-                               struct sift_sched_step *step)
+static SIFT_INLINE bool take_switch(struct sift_sched *sched, const struct sift_bound *bound,
+                                    const struct sift_event *event, struct sift_payload payload,
+                                    struct sift_sched_step *step)
 {
 	struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
 	struct sift_departure *out = &step->out;
@@ -172,7 +171,8 @@ static inline bool take_switch(struct sift_sched *sched, const struct sift_bound
 	left = sift_states_read(&sched->states, sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0),
 	                        !out->task);
 	if (sift_unlikely(sched->by_records))
-		return note_leaving(sched, event, left, step);
+		return note_leaving(sched, event, left);
+	step->kind = SIFT_SCHED_SWITCH;
 	out->state = left.letter;
 	out->prio = sift_bound_int32(bound, SIFT_SCHED_PREV_PRIO, payload, SIFT_NO_PRIO);
 	in->prio = sift_bound_int32(bound, SIFT_SCHED_PRIO, payload, SIFT_NO_PRIO);
@@ -271,7 +271,8 @@ static bool take_switch_record(struct sift_sched *sched, const struct sift_event
 }
 
 /* The kernel stops recording a chosen task as it exits, so its last switch-out has no record. */
-static void take_exit(struct sift_sched *sched, const struct sift_event *event, struct sift_sched_step *step)
+static SIFT_COLD void take_exit(struct sift_sched *sched, const struct sift_event *event,
+                                struct sift_sched_step *step)
 {
 	struct sift_task *task = sift_tasks_find(sched->tasks, event->lineage.tid);
 
@@ -282,54 +283,79 @@ static void take_exit(struct sift_sched *sched, const struct sift_event *event, 
 	task->dead = false; /* others may still wake it */
 }
 
-static bool look_up_born(struct sift_sched *sched, const struct sift_bound *bound,
-                         struct sift_payload payload, struct sift_task **task)
+static SIFT_INLINE bool take_runtime(struct sift_sched *sched, const struct sift_bound *bound,
+                                     const struct sift_event *event, struct sift_payload payload,
+                                     struct sift_sched_step *step)
 {
-	enum sift_birth birth =
-		bound->tag == SIFT_SCHED_FORK ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP;
-	int32_t tid = tid_of(bound, SIFT_SCHED_TID, payload);
+	const struct sift_task_state *state;
 
-	*task = tid > 0 ? sift_tasks_get_born(sched->tasks, tid, comm_of(bound, SIFT_SCHED_TID, payload),
-	                                      birth)
-	                : NULL;
-	return tid <= 0 || track(sched, *task);
+	if (!look_up(sched, bound, SIFT_SCHED_TID, payload, &step->task))
+		return false;
+	if (!step->task)
+		return true;
+	/* One CPU can bring the account of another's task up to date. */
+	state = state_of(sched, step->task);
+	step->kind = SIFT_SCHED_STAT_RUNTIME;
+	step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
+	step->task->glimpsed = true;
+	step->runtime_ns = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0);
+	if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
+		return sift_sched_catch_running(sched, event, step->task);
+	return true;
 }
 
-static inline bool take_task_event(struct sift_sched *sched, const struct sift_bound *bound,
-                                   const struct sift_event *event, struct sift_payload payload,
-                                   struct sift_sched_step *step)
+static SIFT_INLINE bool take_wakeup(struct sift_sched *sched, const struct sift_bound *bound,
+                                    const struct sift_event *event, struct sift_payload payload,
+                                    struct sift_sched_step *step)
 {
-	bool is_birth = bound->tag == SIFT_SCHED_FORK || bound->tag == SIFT_SCHED_WAKEUP_NEW;
+	if (!look_up(sched, bound, SIFT_SCHED_TID, payload, &step->task))
+		return false;
+	if (!step->task)
+		return true;
+	step->kind = SIFT_SCHED_WAKEUP;
+	return sift_sched_take_wakeup(sched, bound, event, payload, step);
+}
+
+static bool take_migration(struct sift_sched *sched, const struct sift_bound *bound,
+                           const struct sift_event *event, struct sift_payload payload,
+                           struct sift_sched_step *step)
+{
 	struct sift_task_state *state;
 
-	if (!(is_birth ? look_up_born(sched, bound, payload, &step->task)
-	               : look_up(sched, bound, SIFT_SCHED_TID, payload, &step->task)))
+	if (!look_up(sched, bound, SIFT_SCHED_TID, payload, &step->task))
 		return false;
-	if (!step->task) {
-		step->kind = SIFT_SCHED_OTHER;
-	} else if (bound->tag == SIFT_SCHED_STAT_RUNTIME) {
-		/* One CPU can bring the account of another's task up to date. */
-		state = state_of(sched, step->task);
-		step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
-		step->task->glimpsed = true;
-		step->runtime_ns = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0);
-		if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
-			return sift_sched_catch_running(sched, event, step->task);
-	} else {
-		step->cpu = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, -1);
-		if (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)
-			return sift_sched_take_wakeup(sched, bound, event, payload, step);
-		step->from_cpu = sift_bound_int32(bound, SIFT_SCHED_FROM_CPU, payload, -1);
-		/* A move that is part of the wakeup leaves no time to have run. One to this CPU may be a
-		 * later pull. */
-		state = state_of(sched, step->task);
-		if (bound->tag == SIFT_SCHED_MIGRATE && state->doing == RUNNABLE) {
-			state->cpu = step->cpu;
-			if (event->time - state->since >= WAKEUP_NS || step->cpu == event->cpu)
-				state->moved_ns = event->time;
-		}
-	}
+	if (!step->task)
+		return true;
+	step->kind = SIFT_SCHED_MIGRATE;
+	step->cpu = sift_bound_int32(bound, SIFT_SCHED_VALUE, payload, -1);
+	step->from_cpu = sift_bound_int32(bound, SIFT_SCHED_FROM_CPU, payload, -1);
+	state = state_of(sched, step->task);
+	if (state->doing != RUNNABLE)
+		return true;
+	state->cpu = step->cpu;
+	/* A move that is part of the wakeup leaves no time to have run. One to this CPU may be a later pull.
+	 */
+	if (event->time - state->since >= WAKEUP_NS || step->cpu == event->cpu)
+		state->moved_ns = event->time;
 	return true;
+}
+
+static SIFT_COLD bool take_birth(struct sift_sched *sched, const struct sift_bound *bound,
+                                 const struct sift_event *event, struct sift_sched_step *step)
+{
+	struct sift_payload payload = sift_payload_of(event);
+	int32_t tid = tid_of(bound, SIFT_SCHED_TID, payload);
+	bool is_fork = bound->tag == SIFT_SCHED_FORK;
+
+	if (tid <= 0)
+		return true;
+	step->task = sift_tasks_get_born(sched->tasks, tid, comm_of(bound, SIFT_SCHED_TID, payload),
+	                                 is_fork ? SIFT_BIRTH_FORK_EVENT : SIFT_BIRTH_FIRST_WAKEUP);
+	if (!track(sched, step->task))
+		return false;
+	step->kind = bound->tag;
+	step->cpu = -1;
+	return is_fork || sift_sched_take_wakeup(sched, bound, event, payload, step);
 }
 
 static bool take_gap(struct sift_sched *sched, const struct sift_event *event)
@@ -367,8 +393,8 @@ static bool omit_cpu(struct sift_sched *sched, uint64_t number)
 	return true;
 }
 
-static bool take_omission(struct sift_sched *sched, const struct sift_event *event,
-                          struct sift_sched_step *step)
+static SIFT_COLD bool take_omission(struct sift_sched *sched, const struct sift_event *event,
+                                    struct sift_sched_step *step)
 {
 	struct sift_omission omission = sift_omission_of(&event->frame, event->swap);
 	int32_t tid = omission.value;
@@ -434,13 +460,19 @@ static SIFT_INLINE bool take_sample(struct sift_sched *sched, const struct sift_
 	if (sift_unlikely(!sched->cpus.at[event->cpu].heard_ns))
 		sched->cpus.at[event->cpu].heard_ns = event->time;
 	sched->cpus.at[event->cpu].last_heard_ns = event->time;
-	if (sift_unlikely(bound->tag == SIFT_SCHED_HANDLER_ENTRY || bound->tag == SIFT_SCHED_HANDLER_EXIT)) {
-		sift_sched_take_handler(sched, bound, event);
-		return true;
-	}
-	step->kind = bound->tag == SIFT_SCHED_WAKING ? SIFT_SCHED_WAKEUP : bound->tag;
-	return bound->tag == SIFT_SCHED_SWITCH ? take_switch(sched, bound, event, payload, step)
-	                                       : take_task_event(sched, bound, event, payload, step);
+	/* The commonest come first. */
+	if (bound->tag == SIFT_SCHED_SWITCH)
+		return take_switch(sched, bound, event, payload, step);
+	if (bound->tag == SIFT_SCHED_STAT_RUNTIME)
+		return take_runtime(sched, bound, event, payload, step);
+	if (bound->tag == SIFT_SCHED_WAKING || bound->tag == SIFT_SCHED_WAKEUP)
+		return take_wakeup(sched, bound, event, payload, step);
+	if (bound->tag == SIFT_SCHED_MIGRATE)
+		return take_migration(sched, bound, event, payload, step);
+	if (bound->tag == SIFT_SCHED_FORK || bound->tag == SIFT_SCHED_WAKEUP_NEW)
+		return take_birth(sched, bound, event, step);
+	sift_sched_take_handler(sched, bound, event);
+	return true;
 }
 
 static SIFT_COLD bool take_swapped_sample(struct sift_sched *sched, const struct sift_event *event,

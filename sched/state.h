@@ -42,7 +42,7 @@ static inline struct sift_task_state *state_of(const struct sift_sched *sched, c
 }
 
 /* Sees that a task that was just looked up has a state. False when out of memory. */
-static inline bool track(struct sift_sched *sched, const struct sift_task *task)
+static SIFT_INLINE bool track(struct sift_sched *sched, const struct sift_task *task)
 {
 	return task && sift_vec_extend(&sched->task_states, task->index + (size_t)1);
 }
@@ -74,7 +74,7 @@ static inline bool is_running_on(const struct sift_task_state *state, int32_t cp
 
 /* In wakeups.c. Those that return a bool give false when out of memory. */
 
-/* Takes a wakeup of step->task for step->cpu. */
+/* Takes a wakeup of step->task. */
 bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_bound *bound,
                             const struct sift_event *event, struct sift_payload payload,
                             struct sift_sched_step *step);

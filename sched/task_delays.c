@@ -1,7 +1,8 @@
 #include "sched/task_delays.h"
 
 /* A task may move, so its cgroup counts as of each event. */
-static struct sift_latency_sums *sums_in_cgroup(struct sift_task_delays *delays, const struct sift_task *task)
+static SIFT_COLD struct sift_latency_sums *sums_in_cgroup(struct sift_task_delays *delays,
+                                                          const struct sift_task *task)
 {
 	struct sift_latency_sums *sums = &delays->by_task.at[task->index];
 
@@ -18,7 +19,8 @@ static struct sift_latency_sums *sums_in_cgroup(struct sift_task_delays *delays,
 	return sums;
 }
 
-static inline struct sift_latency_sums *sums_of(struct sift_task_delays *delays, const struct sift_task *task)
+static SIFT_INLINE struct sift_latency_sums *sums_of(struct sift_task_delays *delays,
+                                                     const struct sift_task *task)
 {
 	if (!sift_vec_extend(&delays->by_task, task->index + (size_t)1))
 		return NULL;

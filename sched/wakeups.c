@@ -5,8 +5,8 @@
 #define IN_HARD_INTERRUPT (0x08 | 0x40)
 #define IN_SOFT_INTERRUPT 0x10
 
-bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
-                              struct sift_task *task)
+SIFT_COLD bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
+                                        struct sift_task *task)
 {
 	struct sift_task_state *state;
 
@@ -53,7 +53,7 @@ static bool may_be_relayed(const struct sift_sched *sched, const struct sift_bou
 	const char *comm = readying->waker ? readying->waker->comm : NULL;
 
 	if (sched->has_one_cpu ||
-	    sift_bound_number(bound, SIFT_SCHED_VALUE, sift_payload_of(event), event->cpu) != event->cpu)
+	    sift_bound_int32(bound, SIFT_SCHED_VALUE, sift_payload_of(event), event->cpu) != event->cpu)
 		return false;
 	if (readying->waker_kind == SIFT_WAKER_IRQ)
 		return !is_whole_since(sched, cpu, cpu->handler_ns);
@@ -61,9 +61,9 @@ static bool may_be_relayed(const struct sift_sched *sched, const struct sift_bou
 }
 
 /* An interrupt's wakeup is not the doing of the task that it happened to interrupt. */
-static inline bool find_waker(struct sift_sched *sched, const struct sift_bound *bound,
-                              const struct sift_event *event, struct sift_payload payload,
-                              struct sift_readying *readying)
+static SIFT_INLINE bool find_waker(struct sift_sched *sched, const struct sift_bound *bound,
+                                   const struct sift_event *event, struct sift_payload payload,
+                                   struct sift_readying *readying)
 {
 	/* By hard interrupt, soft interrupt and whether there is a task. A table, as branches mispredict. */
 	static const uint8_t kinds[2][2][2] = {
@@ -147,6 +147,7 @@ bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_bound *b
 		.cause = bound->tag == SIFT_SCHED_WAKEUP_NEW ? SIFT_CAUSE_NEW : SIFT_CAUSE_WAKEUP,
 	};
 
+	step->cpu = sift_bound_int32(bound, SIFT_SCHED_VALUE, payload, -1);
 	step->starts_delay = false;
 	step->woken_by = SIFT_WAKER_NONE;
 	if (event->time < state->since)

@@ -8,8 +8,8 @@ static SIFT_APART int follow_record(struct sift_pass *pass, const struct sift_ev
 
 static int feed_event(struct sift_pass *pass, const struct sift_event *event)
 {
-	for (struct sift_stage *const *stage = pass->of_events; *stage; stage++)
-		if ((*stage)->analysis->take_event((*stage)->state, pass, event) < 0)
+	for (const struct sift_event_taker *taker = pass->of_events; taker->take; taker++)
+		if (taker->take(taker->state, pass, event) < 0)
 			return -1;
 	return 0;
 }

@@ -91,7 +91,8 @@ static int start_stage(struct sift_pass *pass, struct sift_stage *stage)
 	stage->is_started = true;
 	stage->binder.bindings = analysis->tracepoints;
 	if (analysis->take_event)
-		append(pass->of_events, stage);
+		pass->of_events[pass->event_takers++] =
+			(struct sift_event_taker){ analysis->take_event, stage->state };
 	if (analysis->take_sample || analysis->take_tracepoint)
 		append(pass->of_samples, stage);
 	if (analysis->take_trace_error)

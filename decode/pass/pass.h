@@ -33,6 +33,12 @@ struct sift_stage {
 /* Those that take one kind of input, in the order in which they are fed. It ends with NULL. */
 typedef struct sift_stage *sift_takers[SIFT_MOST_ANALYSES + 1];
 
+/* The same for events, which are so many that a pointer less to follow counts. */
+struct sift_event_taker {
+	int (*take)(void *state, struct sift_pass *pass, const struct sift_event *event);
+	void *state;
+};
+
 /* How a hardware trace is being decoded. */
 struct sift_decoded_trace {
 	const struct sift_pt_config *config;
@@ -65,8 +71,9 @@ struct sift_pass {
 	struct sift_decoded_trace decoded;
 	struct sift_location transient;
 	struct sift_stage stages[SIFT_MOST_ANALYSES];
-	size_t stage_count;
-	sift_takers of_events, of_samples, of_errors, of_items;
+	size_t stage_count, event_takers;
+	struct sift_event_taker of_events[SIFT_MOST_ANALYSES + 1];
+	sift_takers of_samples, of_errors, of_items;
 	SIFT_VEC(struct sift_sink *) sinks;
 };
 

@@ -309,7 +309,8 @@ static struct sift_task *find_namesake(struct sift_tasks *tasks, int32_t tid, st
 	               : NULL;
 }
 
-struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
+SIFT_COLD struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid,
+                                                         struct sift_bytes comm)
 {
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 

@@ -102,8 +102,8 @@ static inline const char *sift_tasks_cgroup(const struct sift_tasks *tasks, uint
 
 struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm);
 
-static inline struct sift_task *sift_tasks_get_traced(struct sift_tasks *tasks, int32_t tid,
-                                                      struct sift_bytes comm)
+static SIFT_INLINE struct sift_task *sift_tasks_get_traced(struct sift_tasks *tasks, int32_t tid,
+                                                           struct sift_bytes comm)
 {
 	struct sift_task *task = tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)];
 

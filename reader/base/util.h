@@ -16,7 +16,7 @@
 #define SIFT_HOT_LOOP __attribute__((flatten, noinline))
 /* Keeps a rarer path out of such a loop. */
 #define SIFT_APART __attribute__((noinline))
-/* For a function that is worth a copy for each constant argument, such as the byte order. */
+/* For a small function on the path of every event, or one that is worth a copy for each byte order. */
 #define SIFT_INLINE inline __attribute__((always_inline))
 #define sift_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define sift_container(member_ptr, type, member) ((type *)((char *)(member_ptr)-offsetof(type, member)))

@@ -47,8 +47,8 @@ struct sift_binder {
 };
 
 /* NULL if @attr is still to be added. In a pipe, an event or its format can arrive at any time. */
-static inline const struct sift_bound *sift_binder_find(const struct sift_binder *binder,
-                                                        const struct sift_attr *attr)
+static SIFT_INLINE const struct sift_bound *sift_binder_find(const struct sift_binder *binder,
+                                                             const struct sift_attr *attr)
 {
 	if (sift_unlikely(attr->index >= binder->by_event.len ||
 	                  binder->by_event.at[attr->index].tracepoint != attr->tracepoint))
@@ -79,16 +79,16 @@ struct sift_payload {
 };
 
 /* These read the field at @place. If it is missing, they give @otherwise, or no bytes. */
-static inline int64_t sift_bound_number(const struct sift_bound *bound, size_t place,
-                                        struct sift_payload payload, int64_t otherwise)
+static SIFT_INLINE int64_t sift_bound_number(const struct sift_bound *bound, size_t place,
+                                             struct sift_payload payload, int64_t otherwise)
 {
 	const struct sift_field *field = &bound->fields[place];
 
 	return field->size ? sift_field_int(field, payload.raw, payload.swap) : otherwise;
 }
 
-static inline int32_t sift_bound_int32(const struct sift_bound *bound, size_t place,
-                                       struct sift_payload payload, int32_t otherwise)
+static SIFT_INLINE int32_t sift_bound_int32(const struct sift_bound *bound, size_t place,
+                                            struct sift_payload payload, int32_t otherwise)
 {
 	const struct sift_field *field = &bound->fields[place];
 
@@ -96,8 +96,8 @@ static inline int32_t sift_bound_int32(const struct sift_bound *bound, size_t pl
 }
 
 /* With any padding; sift_text_in() takes that off. */
-static inline struct sift_bytes sift_bound_bytes(const struct sift_bound *bound, size_t place,
-                                                 struct sift_payload payload)
+static SIFT_INLINE struct sift_bytes sift_bound_bytes(const struct sift_bound *bound, size_t place,
+                                                      struct sift_payload payload)
 {
 	return sift_field_bytes(&bound->fields[place], payload.raw, payload.swap);
 }

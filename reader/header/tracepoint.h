@@ -58,7 +58,8 @@ void sift_tracing_free(struct sift_tracing *tracing);
 /* The calls below want a @payload of at least the tracepoint's fixed_size, which the reader sees to. */
 
 /* For SIFT_FIELD_NUMBER and SIFT_FIELD_POINTER. */
-static inline int64_t sift_field_int(const struct sift_field *field, struct sift_bytes payload, bool swap)
+static SIFT_INLINE int64_t sift_field_int(const struct sift_field *field, struct sift_bytes payload,
+                                          bool swap)
 {
 	const uint8_t *at = payload.at + field->offset;
 
@@ -67,8 +68,8 @@ static inline int64_t sift_field_int(const struct sift_field *field, struct sift
 }
 
 /* Where any field's data is. It is cut short at the end of the payload. */
-static inline struct sift_bytes sift_field_bytes(const struct sift_field *field, struct sift_bytes payload,
-                                                 bool swap)
+static SIFT_INLINE struct sift_bytes sift_field_bytes(const struct sift_field *field,
+                                                      struct sift_bytes payload, bool swap)
 {
 	size_t offset = field->offset, len = payload.len;
 
