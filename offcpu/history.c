@@ -88,8 +88,9 @@ static inline struct sift_task_history *task_history(struct sift_history *histor
 	                                                                 : NULL;
 }
 
-static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *wait)
+static int take_wait(void *state, struct sift_pass *pass, const void *item)
 {
+	const struct sift_wait *wait = item;
 	struct sift_history *history = state;
 	struct sift_task_history *known = task_history(history, wait->task);
 	size_t next = sift_stretches_after(&history->delay_ends, wait->end_ns);
@@ -105,8 +106,9 @@ static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait
 	return 0;
 }
 
-static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay *stay)
+static int take_stay(void *state, struct sift_pass *pass, const void *item)
 {
+	const struct sift_stay *stay = item;
 	struct sift_history *history = state;
 	struct sift_stretch stretch = { stay->start_ns, stay->end_ns, stay->task, stay->prio };
 	sift_stretches *holders;
@@ -202,10 +204,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	sift_vec_each(attr, &pass->header->attrs)
 		history->has_interrupts |= sift_bind(interrupts, *attr).tag == ENDS_INTERRUPT;
 	history->waits =
-		sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, history },
+		sift_waits_listen(pass, (struct sift_listener){ take_wait, history },
 	                          pass->wants_symbols ? SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS : 0);
-	return history->waits ? sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, history })
-	                      : -1;
+	return history->waits ? sift_stays_listen(pass, (struct sift_listener){ take_stay, history }) : -1;
 }
 
 const struct sift_task_history *sift_history_of(const struct sift_history *history,

@@ -1,9 +1,9 @@
 #include "offcpu/offcpu.h"
 
-static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *given)
+static int take_wait(void *state, struct sift_pass *pass, const void *item)
 {
 	struct sift_offcpu *offcpu = state;
-	struct sift_wait wait = *given;
+	struct sift_wait wait = *(const struct sift_wait *)item;
 	uint64_t rank;
 
 	if (!sift_wait_select(&offcpu->waits->selection, &wait))
@@ -33,7 +33,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	offcpu->hangs.most = SIZE_MAX;
 	if (given->lists_stacks || sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
 		details |= SIFT_WAITS_WITH_STACKS;
-	offcpu->waits = sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, offcpu }, details);
+	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
 	if (!offcpu->waits)
 		return -1;
 	offcpu->waits->selection.single = given->listed;

@@ -28,10 +28,10 @@ static const struct sift_table table = {
 };
 /* clang-format on */
 
-static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *given)
+static int take_wait(void *state, struct sift_pass *pass, const void *item)
 {
 	struct wait_rows *rows = state;
-	struct sift_wait wait = *given;
+	struct sift_wait wait = *(const struct sift_wait *)item;
 	const struct sift_readying *readying = &wait.readying;
 	uint64_t path_id;
 
@@ -56,7 +56,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	rows->code = sift_pass_state(pass, &sift_code_analysis);
 	rows->sink = sift_pass_sink(pass, &table);
-	rows->waits = sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, rows },
+	rows->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, rows },
 	                                pass->wants_symbols ? SIFT_WAITS_WITH_STACKS : 0);
 	return rows->waits ? 0 : -1;
 }

@@ -94,9 +94,8 @@ static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event
 static int tell_listeners(struct sift_waits *waits, struct sift_pass *pass)
 {
 	for (size_t i = 0; i < waits->ended_count; i++)
-		sift_vec_each(listener, &waits->listeners)
-			if (listener->take(listener->state, pass, &waits->ended[i]) < 0)
-				return -1;
+		if (sift_listeners_tell(&waits->listeners, pass, &waits->ended[i]) < 0)
+			return -1;
 	return 0;
 }
 
@@ -200,14 +199,12 @@ static int want_stacks(struct sift_waits *waits, struct sift_pass *pass)
 	               : 0;
 }
 
-struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_wait_listener listener,
-                                     unsigned details)
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details)
 {
 	struct sift_waits *waits = sift_pass_state(pass, &sift_waits_analysis);
 
-	if (!sift_vec_push(&waits->listeners, listener))
-		return sift_no_memory_null(pass->err);
-	if (details && sift_pass_use_symbols(pass) < 0)
+	if (sift_pass_listen(pass, &waits->listeners, listener) < 0 ||
+	    (details && sift_pass_use_symbols(pass) < 0))
 		return NULL;
 	if (details & SIFT_WAITS_JUDGED)
 		waits->open_stack = &pass->stack;

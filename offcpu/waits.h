@@ -29,15 +29,10 @@ struct sift_wait_options {
 	uint64_t least_ns;
 };
 
-struct sift_wait_listener {
-	int (*take)(void *state, struct sift_pass *pass, const struct sift_wait *wait);
-	void *state;
-};
-
 struct sift_waits {
 	enum sift_source_kind source;
 	struct sift_wait_selection selection; /* for listeners to apply; they are given every wait */
-	SIFT_VEC(struct sift_wait_listener) listeners;
+	sift_listeners listeners;
 	const struct sift_sched *sched;
 	struct sift_stack *stack; /* NULL if the stacks of whole waits are not wanted */
 	struct sift_paths *paths;
@@ -70,5 +65,4 @@ enum sift_wait_detail {
  * For the start of an analysis that needs the waits: has @listener given each as it ends, and after the last
  * event those that are still open. @details has bits of the above. Returns the waits, or NULL.
  */
-struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_wait_listener listener,
-                                     unsigned details);
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details);

@@ -45,8 +45,9 @@ static inline uint64_t rank_of(const struct sift_worst *worst, const struct sift
 	                                                          : 0;
 }
 
-static int take_wait(void *state, struct sift_pass *pass, const struct sift_wait *wait)
+static int take_wait(void *state, struct sift_pass *pass, const void *item)
 {
+	const struct sift_wait *wait = item;
 	struct sift_worst *worst = state;
 	uint64_t rank = rank_of(worst, wait);
 
@@ -127,7 +128,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	worst->filter = pass->filter;
 	worst->of_blocked = given->of_blocked;
 	worst->hangs.most = worst->longest.most = given->most;
-	if (!sift_waits_listen(pass, (struct sift_wait_listener){ take_wait, worst }, SIFT_WAITS_JUDGED))
+	if (!sift_waits_listen(pass, (struct sift_listener){ take_wait, worst }, SIFT_WAITS_JUDGED))
 		return -1;
 	return sift_moment_resolve(&given->at, pass->header, &worst->at_ns, pass->err);
 }

@@ -32,15 +32,15 @@ static inline struct sift_delay_counts *counts_of(struct sift_distribution *dist
 	return counts ? counts : add_group(distribution, key, task, cpu);
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
 	struct sift_distribution *distribution = state;
-	const struct sift_sched_step *step = &distribution->sched->step;
+	const struct sift_sched_step *step = item;
+	const struct sift_event *event = step->event;
 	struct sift_delay_counts *counts;
 	uint64_t delay;
 
-	if (step->kind != SIFT_SCHED_SWITCH || !step->in.task ||
-	    !sift_filter_moment(distribution->filter, event->time, event->cpu) ||
+	if (!step->in.task || !sift_filter_moment(distribution->filter, event->time, event->cpu) ||
 	    !sift_filter_cgroup(distribution->filter, step->in.task->cgroup))
 		return 0;
 	counts = counts_of(distribution, step->in.task, event->cpu);
@@ -105,10 +105,10 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	const enum sift_split *split = options;
 	struct sift_distribution *distribution = state;
 
-	distribution->sched = sift_pass_state(pass, &sift_sched_analysis);
 	distribution->filter = pass->filter;
 	distribution->split = split ? *split : SIFT_SPLIT_TASK;
-	return 0;
+	return sift_sched_listen(pass, SIFT_SCHED_SWITCH,
+	                         (struct sift_listener){ take_switch, distribution });
 }
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
@@ -144,7 +144,6 @@ const struct sift_analysis sift_distribution_analysis = {
 	.is_restartable = true,
 	.require = sift_sched_require,
 	.start = start,
-	.take_event = take_event,
 	.finish = finish,
 	.put = put,
 	.review = review,

@@ -21,7 +21,6 @@ struct sift_delay_counts {
 };
 
 struct sift_distribution {
-	const struct sift_sched *sched;
 	const struct sift_filter *filter;
 	enum sift_split split;
 	SIFT_VEC(struct sift_delay_counts *) groups; /* at the end: CPUs in order, or tasks worst first */

@@ -18,6 +18,7 @@ enum sift_sched_event {
 	/* Of an interrupt's handler. The machine keeps these to itself. */
 	SIFT_SCHED_HANDLER_ENTRY,
 	SIFT_SCHED_HANDLER_EXIT,
+	SIFT_SCHED_KINDS,
 };
 
 /* A deadline task's priority is -1, so this is what stands for "unknown". */

@@ -451,14 +451,16 @@ static SIFT_INLINE bool take_sample(struct sift_sched *sched, const struct sift_
 		return false;
 	if (bound->tag == SIFT_SCHED_OTHER)
 		return true;
-	if (sift_unlikely(event->cpu < 0 || !event->timed)) {
-		sched->timeless++;
-		return true;
-	}
-	if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
-		return false;
-	if (sift_unlikely(!sched->cpus.at[event->cpu].heard_ns))
+	if (sift_unlikely((size_t)event->cpu >= sched->cpus.len || !event->timed ||
+	                  !sched->cpus.at[event->cpu].heard_ns)) {
+		if (event->cpu < 0 || !event->timed) {
+			sched->timeless++;
+			return true;
+		}
+		if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
+			return false;
 		sched->cpus.at[event->cpu].heard_ns = event->time;
+	}
 	sched->cpus.at[event->cpu].last_heard_ns = event->time;
 	/* The commonest come first. */
 	if (bound->tag == SIFT_SCHED_SWITCH)
@@ -488,6 +490,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	struct sift_sched *sched = state;
 
 	*sched = (struct sift_sched){
+		.step.event = &pass->recording->event,
 		.tasks = &pass->tasks,
 		.header = header,
 		.by_records = sift_sched_needs_records(header),
@@ -520,7 +523,8 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 		taken = take_swapped_sample(sched, event, step);
 	else
 		taken = take_sample(sched, event, (struct sift_payload){ event->sample.raw, false }, step);
-	return taken ? 0 : sift_no_memory(pass->err);
+	return taken ? sift_listeners_tell(&sched->listeners[step->kind], pass, step)
+	             : sift_no_memory(pass->err);
 }
 
 /* Of a slice or a delay. */
@@ -565,6 +569,8 @@ static void free_state(void *state)
 {
 	struct sift_sched *sched = state;
 
+	for (int kind = 0; kind < SIFT_SCHED_KINDS; kind++)
+		sift_vec_free(&sched->listeners[kind]);
 	sift_binder_free(&sched->binder);
 	sift_vec_free(&sched->task_states);
 	sift_vec_free(&sched->cpus);

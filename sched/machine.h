@@ -63,6 +63,7 @@ struct sift_open_delay {
 
 struct sift_sched_step {
 	enum sift_sched_event kind;
+	const struct sift_event *event;
 	union {
 		struct { /* SIFT_SCHED_SWITCH */
 			struct sift_departure out;
@@ -85,7 +86,8 @@ struct sift_sched_step {
 };
 
 struct sift_sched {
-	struct sift_sched_step step; /* of the latest event */
+	struct sift_sched_step step;                /* of the latest event */
+	sift_listeners listeners[SIFT_SCHED_KINDS]; /* each is given the steps of one kind */
 	struct sift_tasks *tasks;
 	const struct sift_header *header;
 	/* Switches come from context-switch records, each with one of the two tasks, not sched_switch. */
@@ -108,6 +110,14 @@ struct sift_sched {
 
 /* Its state is a struct sift_sched. It takes switches from whichever source suits the recording. */
 extern const struct sift_analysis sift_sched_analysis;
+
+static inline int sift_sched_listen(struct sift_pass *pass, enum sift_sched_event kind,
+                                    struct sift_listener listener)
+{
+	struct sift_sched *sched = sift_pass_state(pass, &sift_sched_analysis);
+
+	return sift_pass_listen(pass, &sched->listeners[kind], listener);
+}
 
 /*
  * For a wakeup or a migration that has just been fed: the task that its CPU was running, with tid 0 if it was

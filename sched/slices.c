@@ -72,14 +72,13 @@ static int put_delay(struct slices *slices, struct sift_pass *pass, const struct
 	                sift_string(in->task->cgroup));
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
-	struct slices *slices = state;
+	const struct sift_sched_step *step = item;
 
-	if (slices->sched->step.kind != SIFT_SCHED_SWITCH ||
-	    !sift_id_set_has(&pass->filter->cpus, event->cpu))
+	if (!sift_id_set_has(&pass->filter->cpus, step->event->cpu))
 		return 0;
-	return put_slice(slices, pass, event) < 0 ? -1 : put_delay(slices, pass, event);
+	return put_slice(state, pass, step->event) < 0 ? -1 : put_delay(state, pass, step->event);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -89,7 +88,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	slices->sched = sift_pass_state(pass, &sift_sched_analysis);
 	slices->slices = sift_pass_sink(pass, &slices_table);
 	slices->delays = sift_pass_sink(pass, &delays_table);
-	return 0;
+	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, slices });
 }
 
 static void review(const void *state, struct sift_pass *pass)
@@ -115,6 +114,5 @@ const struct sift_analysis sift_slices_analysis = {
 	SIFT_NEEDS(&sift_sched_analysis),
 	SIFT_TABLES(&slices_table, &delays_table),
 	.start = start,
-	.take_event = take_event,
 	.review = review,
 };

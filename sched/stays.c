@@ -10,7 +10,7 @@ struct cpu {
 
 struct stays {
 	const struct sift_sched *sched;
-	SIFT_VEC(struct sift_stay_listener) listeners;
+	sift_listeners listeners;
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(int32_t) last_cpus; /* by task, where switches come from records */
 };
@@ -34,12 +34,9 @@ static struct sift_stay judge(const struct sift_pass *pass, struct sift_stay sta
 
 static int tell(const struct stays *stays, struct sift_pass *pass, struct sift_stay stay)
 {
-	if (!stay.start_ns || stay.start_ns > stay.end_ns)
-		return 0;
-	sift_vec_each(listener, &stays->listeners)
-		if (listener->take(listener->state, pass, &stay) < 0)
-			return -1;
-	return 0;
+	return stay.start_ns && stay.start_ns <= stay.end_ns
+	               ? sift_listeners_tell(&stays->listeners, pass, &stay)
+	               : 0;
 }
 
 /*
@@ -171,11 +168,11 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	return 0;
 }
 
-int sift_stays_listen(struct sift_pass *pass, struct sift_stay_listener listener)
+int sift_stays_listen(struct sift_pass *pass, struct sift_listener listener)
 {
 	struct stays *stays = sift_pass_state(pass, &sift_stays_analysis);
 
-	return sift_vec_push(&stays->listeners, listener) ? 0 : sift_no_memory(pass->err);
+	return sift_pass_listen(pass, &stays->listeners, listener);
 }
 
 static void free_state(void *state)

@@ -16,15 +16,10 @@ struct sift_stay {
 	bool is_selected; /* by the filter's tasks and CPUs, as of then */
 };
 
-struct sift_stay_listener {
-	int (*take)(void *state, struct sift_pass *pass, const struct sift_stay *stay);
-	void *state;
-};
-
 extern const struct sift_analysis sift_stays_analysis;
 
 /*
  * For the start of an analysis that needs the stays: has @listener given each as it ends. The open ones come
  * after the last event, first those that are open at the start. Returns 0 or -1.
  */
-int sift_stays_listen(struct sift_pass *pass, struct sift_stay_listener listener);
+int sift_stays_listen(struct sift_pass *pass, struct sift_listener listener);

@@ -58,38 +58,35 @@ static inline bool add_arrival(struct sift_task_delays *delays, const struct sif
 	return sift_histogram_add(&sums->histogram, delay);
 }
 
-static inline bool add_report(struct sift_task_delays *delays, const struct sift_sched_step *step,
-                              uint64_t time)
+static int take_runtime(void *state, struct sift_pass *pass, const void *item)
 {
-	struct sift_latency_sums *sums = sums_of(delays, step->task);
-	uint64_t start_ns = time - sift_min(time, step->runtime_ns);
+	const struct sift_sched_step *step = item;
+	struct sift_latency_sums *sums = sums_of(state, step->task);
+	uint64_t end_ns = step->event->time, start_ns = end_ns - sift_min(end_ns, step->runtime_ns);
 
 	if (!sums)
-		return false;
+		return sift_no_memory(pass->err);
 	sums->has_reports = true;
-	if (!sift_id_set_has(&delays->filter->cpus, step->cpu))
-		return true;
+	if (!sift_id_set_has(&pass->filter->cpus, step->cpu))
+		return 0;
 	/* It reports the time that has just passed, which is clipped like a slice. */
-	if (!sift_filter_has_window(delays->filter))
+	if (!sift_filter_has_window(pass->filter))
 		sums->reported_ns += step->runtime_ns;
-	else if (sift_filter_clip(delays->filter, &start_ns, &time))
-		sums->reported_ns += time - start_ns;
-	return true;
+	else if (sift_filter_clip(pass->filter, &start_ns, &end_ns))
+		sums->reported_ns += end_ns - start_ns;
+	return 0;
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
-	struct sift_task_delays *delays = state;
-	const struct sift_sched_step *step = &delays->sched->step;
+	const struct sift_sched_step *step = item;
+	uint64_t time = step->event->time;
 
-	if (step->kind == SIFT_SCHED_STAT_RUNTIME)
-		return add_report(delays, step, event->time) ? 0 : sift_no_memory(pass->err);
-	if (step->kind != SIFT_SCHED_SWITCH || !sift_id_set_has(&delays->filter->cpus, event->cpu))
+	if (!sift_id_set_has(&pass->filter->cpus, step->event->cpu))
 		return 0;
-	if (step->out.task && step->out.arrived_ns && !add_slice(delays, &step->out, event->time))
+	if (step->out.task && step->out.arrived_ns && !add_slice(state, &step->out, time))
 		return sift_no_memory(pass->err);
-	if (step->in.task && sift_filter_time(delays->filter, event->time) &&
-	    !add_arrival(delays, &step->in, event->time))
+	if (step->in.task && sift_filter_time(pass->filter, time) && !add_arrival(state, &step->in, time))
 		return sift_no_memory(pass->err);
 	return 0;
 }
@@ -108,7 +105,10 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	delays->sched = sift_pass_state(pass, &sift_sched_analysis);
 	delays->filter = pass->filter;
-	return 0;
+	if (sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, (struct sift_listener){ take_runtime, delays }) <
+	    0)
+		return -1;
+	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, delays });
 }
 
 static void free_state(void *state)
@@ -132,6 +132,5 @@ const struct sift_analysis sift_task_delays_analysis = {
 	SIFT_NEEDS(&sift_sched_analysis),
 	.is_restartable = true,
 	.start = start,
-	.take_event = take_event,
 	.free = free_state,
 };

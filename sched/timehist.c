@@ -105,9 +105,11 @@ static bool clip(const struct sift_filter *filter, struct sift_timehist_row *row
 	return true;
 }
 
-static inline int take_switch(struct sift_timehist *timehist, const struct sift_event *event,
-                              const struct sift_sched_step *step, struct sift_error *err)
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
+	struct sift_timehist *timehist = state;
+	const struct sift_sched_step *step = item;
+	const struct sift_event *event = step->event;
 	const struct sift_departure *out = &step->out;
 	struct sift_timehist_row *row = &timehist->row;
 	bool by_records = timehist->sched->by_records;
@@ -123,14 +125,18 @@ static inline int take_switch(struct sift_timehist *timehist, const struct sift_
 	row->next = NULL;
 	if ((!by_records && !follow_cpu(timehist, step)) || (out->task && !depart(timehist, out)) ||
 	    (step->in.task && !arrive(timehist, &step->in, event->time)))
-		return sift_no_memory(err);
-	return (!by_records || out->task) && sift_id_set_has(&timehist->filter->cpus, event->cpu) &&
-	       (!sift_filter_has_window(timehist->filter) || clip(timehist->filter, row));
+		return sift_no_memory(pass->err);
+	if ((by_records && !out->task) || !sift_id_set_has(&timehist->filter->cpus, event->cpu) ||
+	    (sift_filter_has_window(timehist->filter) && !clip(timehist->filter, row)))
+		return 0;
+	return sift_listeners_tell(&timehist->listeners, pass, row);
 }
 
-static int take_task_event(struct sift_timehist *timehist, const struct sift_event *event,
-                           const struct sift_sched_step *step, struct sift_error *err)
+static int take_task_event(void *state, struct sift_pass *pass, const void *item)
 {
+	struct sift_timehist *timehist = state;
+	const struct sift_sched_step *step = item;
+	const struct sift_event *event = step->event;
 	bool moved = step->kind == SIFT_SCHED_MIGRATE;
 	struct sift_timehist_row *row = &timehist->row;
 
@@ -145,18 +151,19 @@ static int take_task_event(struct sift_timehist *timehist, const struct sift_eve
 		.to_cpu = step->cpu,
 	};
 	row->current = sift_sched_context(timehist->sched, event, &row->waker_kind);
-	return row->current ? 1 : sift_no_memory(err);
+	return row->current ? sift_listeners_tell(&timehist->listeners, pass, row)
+	                    : sift_no_memory(pass->err);
 }
 
-static SIFT_COLD int take_omission(struct sift_timehist *timehist, const struct sift_event *event,
-                                   const struct sift_task *omitted, struct sift_error *err)
+static int take_omission(void *state, struct sift_pass *pass, const void *item)
 {
-	struct sift_timehist_task *task = memory_of(timehist, omitted);
+	const struct sift_sched_step *step = item;
+	struct sift_timehist_task *task = memory_of(state, step->task);
 
 	if (!task)
-		return sift_no_memory(err);
+		return sift_no_memory(pass->err);
 	task->left_ns = 0;
-	task->arrived_ns = task->arrived_ns ? task->arrived_ns : event->time;
+	task->arrived_ns = task->arrived_ns ? task->arrived_ns : step->event->time;
 	return 0;
 }
 
@@ -169,34 +176,36 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	if (timehist->sched->has_waking)
 		timehist->echo = sift_header_find_event(pass->header, "sched:sched_wakeup");
 	timehist->idle = sift_tasks_get(&pass->tasks, 0, 0);
-	return timehist->idle ? 0 : sift_no_memory(pass->err);
+	if (!timehist->idle)
+		return sift_no_memory(pass->err);
+	if (sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, timehist }) < 0)
+		return -1;
+	return sift_sched_listen(pass, SIFT_SCHED_OMISSION,
+	                         (struct sift_listener){ take_omission, timehist });
 }
 
-/* Returns 1 if the step makes a row; else 0, or -1. */
-static int take_step(struct sift_timehist *timehist, const struct sift_event *event,
-                     const struct sift_sched_step *step, struct sift_error *err)
+struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, struct sift_listener listener,
+                                           bool wakeups, bool migrations)
 {
-	if (step->kind == SIFT_SCHED_SWITCH)
-		return take_switch(timehist, event, step, err);
-	if ((timehist->wakeups && (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)) ||
-	    (timehist->migrations && step->kind == SIFT_SCHED_MIGRATE))
-		return take_task_event(timehist, event, step, err);
-	return step->kind == SIFT_SCHED_OMISSION ? take_omission(timehist, event, step->task, err) : 0;
-}
+	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
+	struct sift_listener own = { take_task_event, timehist };
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
-{
-	struct sift_timehist *timehist = state;
-	int rc = take_step(timehist, event, &timehist->sched->step, pass->err);
-
-	timehist->has_row = rc > 0;
-	return rc < 0 ? -1 : 0;
+	if (wakeups && !timehist->wakeups &&
+	    (sift_sched_listen(pass, SIFT_SCHED_WAKEUP, own) < 0 ||
+	     sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, own) < 0))
+		return NULL;
+	if (migrations && !timehist->migrations && sift_sched_listen(pass, SIFT_SCHED_MIGRATE, own) < 0)
+		return NULL;
+	timehist->wakeups |= wakeups;
+	timehist->migrations |= migrations;
+	return sift_pass_listen(pass, &timehist->listeners, listener) < 0 ? NULL : timehist;
 }
 
 static void free_state(void *state)
 {
 	struct sift_timehist *timehist = state;
 
+	sift_vec_free(&timehist->listeners);
 	sift_vec_free(&timehist->tasks);
 	sift_vec_free(&timehist->cpus);
 }
@@ -207,6 +216,5 @@ const struct sift_analysis sift_timehist_analysis = {
 	.is_restartable = true,
 	.require = sift_sched_require,
 	.start = start,
-	.take_event = take_event,
 	.free = free_state,
 };

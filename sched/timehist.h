@@ -47,12 +47,9 @@ struct sift_timehist_row {
 };
 
 struct sift_timehist {
-	bool wakeups,
-		migrations; /* whether they make rows; an analysis that needs it may set these at its start */
-	/* Whether the latest event made a row inside the filter's window and CPUs, whatever its task. */
-	bool has_row;
+	sift_listeners listeners;
+	bool wakeups, migrations; /* whether they make rows */
 	struct sift_timehist_row row;
-
 	struct sift_sched *sched;
 	const struct sift_filter *filter;
 	const struct sift_task *idle;
@@ -64,6 +61,14 @@ struct sift_timehist {
 /* Its state is a struct sift_timehist. */
 extern const struct sift_analysis sift_timehist_analysis;
 extern const struct sift_table sift_timehist_table;
+
+/*
+ * For the start of an analysis that needs the rows: has @listener given each that is inside the filter's
+ * window and CPUs, whatever its task. It gets wakeups and migrations if any listener asks for them. NULL on
+ * failure.
+ */
+struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, struct sift_listener listener,
+                                           bool wakeups, bool migrations);
 
 /* @stack is NULL if the row has none. @tree is scratch space, which the caller frees at the end. */
 int sift_timehist_put(struct sift_sink *sink, const struct sift_timehist_row *row,

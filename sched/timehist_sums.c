@@ -80,13 +80,9 @@ static bool add_row(struct sift_timehist_sums *sums, const struct sift_timehist_
 	return row->cpu < 0 || add_to_cpu(sums, row);
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event SIFT_UNUSED)
+static int take_row(void *state, struct sift_pass *pass, const void *row)
 {
-	struct sift_timehist_sums *sums = state;
-
-	if (sums->timehist->has_row && !add_row(sums, &sums->timehist->row))
-		return sift_no_memory(pass->err);
-	return 0;
+	return add_row(state, row) ? 0 : sift_no_memory(pass->err);
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -112,11 +108,12 @@ static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
+	const struct sift_timehist *timehist =
+		sift_timehist_listen(pass, (struct sift_listener){ take_row, state }, false, true);
 	struct sift_timehist_sums *sums = state;
 
-	timehist->migrations = true;
-	sums->timehist = timehist;
+	if (!timehist)
+		return -1;
 	sums->filter = pass->filter;
 	sums->has_migrations = timehist->sched->has_migrations;
 	sums->has_idle = !timehist->sched->by_records;
@@ -151,7 +148,6 @@ const struct sift_analysis sift_timehist_sums_analysis = {
 	SIFT_TABLES(&sift_timehist_tasks_table, &sift_timehist_cpus_table),
 	.is_restartable = true,
 	.start = start,
-	.take_event = take_event,
 	.finish = finish,
 	.put = put,
 	.review = review,

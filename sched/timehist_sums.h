@@ -17,7 +17,6 @@ struct sift_cpu_sums {
 };
 
 struct sift_timehist_sums {
-	const struct sift_timehist *timehist;
 	const struct sift_filter *filter;
 	bool has_migrations, has_idle; /* whether the recording tells of these */
 

@@ -87,8 +87,9 @@ static struct thread_time *time_of(struct drawing *drawing, const struct sift_ta
 	return &drawing->threads.at[task->index];
 }
 
-static int take_stay(void *state, struct sift_pass *pass, const struct sift_stay *stay)
+static int take_stay(void *state, struct sift_pass *pass, const void *item)
 {
+	const struct sift_stay *stay = item;
 	struct drawing *drawing = state;
 	uint64_t start_ns = stay->start_ns, end_ns = stay->end_ns;
 	struct thread_time *thread;
@@ -158,7 +159,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 		return -1;
 	if (drawing->clock && sift_attr_is_clock(drawing->clock))
 		return 0;
-	return sift_stays_listen(pass, (struct sift_stay_listener){ take_stay, drawing });
+	return sift_stays_listen(pass, (struct sift_listener){ take_stay, drawing });
 }
 
 static const struct sift_analysis time_on_cpu = {

@@ -27,7 +27,7 @@ static const struct sift_table errors_table = {
 };
 /* clang-format on */
 
-static int take_event(void *state SIFT_UNUSED, struct sift_pass *pass, const struct sift_event *event)
+static int take_record(void *state SIFT_UNUSED, struct sift_pass *pass, const struct sift_event *event)
 {
 	static const char *const words[][2] = {
 		[SIFT_GAP_LOST] = { "lost", "the kernel's buffer was full" },
@@ -88,7 +88,7 @@ static int put(void *state SIFT_UNUSED, struct sift_pass *pass, struct sift_sink
 
 const struct sift_analysis sift_health_analysis = {
 	SIFT_TABLES(&metadata_table, &errors_table),
-	.take_event = take_event,
+	.take_record = take_record,
 	.take_trace_error = take_trace_error,
 	.put = put,
 };

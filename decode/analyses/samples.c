@@ -286,7 +286,7 @@ static int put_switch(struct samples *rows, const struct sift_event *event, stru
 	                in.thread_id, in.comm_id, sift_int(switch_flags(sw)));
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_record(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
 	const struct sift_task *task;
 
@@ -367,7 +367,7 @@ const struct sift_analysis sift_samples_analysis = {
 	            &sift_ptwrite_table, &sift_cbr_table, &sift_mwait_table, &sift_pwre_table,
 	            &sift_exstop_table, &sift_pwrx_table),
 	.start = start,
-	.take_event = take_event,
+	.take_record = take_record,
 	.take_sample = take_sample,
 	.finish = finish,
 	.review = review,

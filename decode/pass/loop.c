@@ -1,9 +1,12 @@
 /* The one loop over a recording's events. */
 #include "decode/pass/engine.h"
 
-static SIFT_APART int follow_record(struct sift_pass *pass, const struct sift_event *event)
+static int feed_record(struct sift_pass *pass, const struct sift_event *event)
 {
-	return sift_sampler_follow(&pass->sampler, event, pass->err);
+	for (struct sift_stage *const *stage = pass->of_records; *stage; stage++)
+		if ((*stage)->analysis->take_record((*stage)->state, pass, event) < 0)
+			return -1;
+	return 0;
 }
 
 static int feed_event(struct sift_pass *pass, const struct sift_event *event)
@@ -12,6 +15,18 @@ static int feed_event(struct sift_pass *pass, const struct sift_event *event)
 		if (taker->take(taker->state, pass, event) < 0)
 			return -1;
 	return 0;
+}
+
+static int feed_any_event(struct sift_pass *pass, const struct sift_event *event)
+{
+	if (feed_event(pass, event) < 0)
+		return -1;
+	return event->frame.type == SIFT_RECORD_SAMPLE ? 0 : feed_record(pass, event);
+}
+
+static SIFT_APART int follow_and_feed(struct sift_pass *pass, const struct sift_event *event)
+{
+	return sift_sampler_follow(&pass->sampler, event, pass->err) < 0 ? -1 : feed_any_event(pass, event);
 }
 
 static int feed_tracepoint(struct sift_pass *pass, struct sift_stage *stage, const struct sift_hit *hit)
@@ -61,7 +76,7 @@ static int feed_item(struct sift_pass *pass, const struct sift_hit *hit)
 static int feed(struct sift_pass *pass, enum sift_sampled kind)
 {
 	if (kind == SIFT_SAMPLED_EVENT)
-		return feed_event(pass, &pass->recording->event);
+		return feed_any_event(pass, &pass->recording->event);
 	if (kind == SIFT_SAMPLED_HIT)
 		return feed_sample(pass, &pass->sampler.hit);
 	return kind == SIFT_SAMPLED_ITEM ? feed_item(pass, &pass->sampler.hit)
@@ -78,10 +93,11 @@ static SIFT_HOT_LOOP int feed_events(struct sift_pass *pass, uint64_t steps)
 
 		if (rc <= 0)
 			return rc;
-		if ((event->frame.type != SIFT_RECORD_SAMPLE || event->sample.cgroup) &&
-		    follow_record(pass, event) < 0)
-			return -1;
-		if (feed_event(pass, event) < 0)
+		if (sift_unlikely(event->frame.type != SIFT_RECORD_SAMPLE || event->sample.cgroup))
+			rc = follow_and_feed(pass, event);
+		else
+			rc = feed_event(pass, event);
+		if (rc < 0)
 			return -1;
 	}
 	return 1;

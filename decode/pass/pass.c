@@ -93,6 +93,8 @@ static int start_stage(struct sift_pass *pass, struct sift_stage *stage)
 	if (analysis->take_event)
 		pass->of_events[pass->event_takers++] =
 			(struct sift_event_taker){ analysis->take_event, stage->state };
+	if (analysis->take_record)
+		append(pass->of_records, stage);
 	if (analysis->take_sample || analysis->take_tracepoint)
 		append(pass->of_samples, stage);
 	if (analysis->take_trace_error)

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "decode/pass/analysis.h"
+#include "decode/pass/listeners.h"
 #include "decode/pass/origin.h"
 #include "decode/pass/sampler.h"
 #include "decode/profile/paths.h"
@@ -73,7 +74,7 @@ struct sift_pass {
 	struct sift_stage stages[SIFT_MOST_ANALYSES];
 	size_t stage_count, event_takers;
 	struct sift_event_taker of_events[SIFT_MOST_ANALYSES + 1];
-	sift_takers of_samples, of_errors, of_items;
+	sift_takers of_records, of_samples, of_errors, of_items;
 	SIFT_VEC(struct sift_sink *) sinks;
 };
 
@@ -109,6 +110,13 @@ void sift_pass_free(struct sift_pass *pass);
 
 /* NULL if the rows of @table are not wanted. */
 struct sift_sink *sift_pass_sink(const struct sift_pass *pass, const struct sift_table *table);
+
+static inline int sift_pass_listen(struct sift_pass *pass, sift_listeners *listeners,
+                                   struct sift_listener listener)
+{
+	return sift_vec_push(listeners, listener) ? 0 : sift_no_memory(pass->err);
+}
+
 /* Call it from start(). No binary is read until an address is looked up. */
 int sift_pass_use_symbols(struct sift_pass *pass);
 

@@ -18,7 +18,7 @@ static bool add(struct sift_user_stacks *stacks, const struct sift_event *event)
 	return kept && sift_map_put(&stacks->by_cookie, key_of(event, cookie), (void *)kept);
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_record(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
 	if (event->frame.type == SIFT_RECORD_CALLCHAIN_DEFERRED && !add(state, event))
 		return sift_no_memory(pass->err);
@@ -28,7 +28,7 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 int sift_user_stacks_gather(struct sift_user_stacks *stacks, struct sift_origin *origin,
                             struct sift_error *err)
 {
-	static const struct sift_analysis gathering = { .take_event = take_event };
+	static const struct sift_analysis gathering = { .take_record = take_record };
 	struct sift_pass pass = { origin, .err = err, .ignores_trace = true };
 	int rc;
 

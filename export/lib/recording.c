@@ -80,12 +80,11 @@ static int start_pass(void *state, struct sift_pass *pass, const void *options S
 }
 
 /* A sample comes as its hits. */
-static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *record)
+static int take_record(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *record)
 {
 	struct perfsift_recording *recording = state;
 
-	if (record->frame.type != SIFT_RECORD_SAMPLE)
-		recording->event = (struct perfsift_event){ recording, .record = record };
+	recording->event = (struct perfsift_event){ recording, .record = record };
 	return 0;
 }
 
@@ -98,7 +97,7 @@ static int take_sample(void *state, struct sift_pass *pass SIFT_UNUSED, const st
 }
 
 static const struct sift_analysis events = { .start = start_pass,
-	                                     .take_event = take_event,
+	                                     .take_record = take_record,
 	                                     .take_sample = take_sample };
 
 /* Reads @fd if there is no @path. */

@@ -99,29 +99,15 @@ static int start_text(struct listing *listing, const struct sift_header *header)
 	               : sift_no_memory(&session->err);
 }
 
-static int start_listing(void *state, struct sift_pass *pass, const void *unused SIFT_UNUSED)
+static int put_row(void *state, struct sift_pass *pass, const void *item)
 {
-	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
 	struct listing *listing = state;
-	const struct options *options = listing->session->args.own;
-
-	listing->timehist = timehist;
-	timehist->wakeups = options->wakeups;
-	timehist->migrations |= listing->migrations;
-	if (choose_stacks(listing, pass) < 0)
-		return -1;
-	if (listing->table)
-		return (listing->sink = sift_session_table(listing->session, listing->table)) ? 0 : -1;
-	if (start_text(listing, pass->header) < 0)
-		return -1;
-	sift_timehist_put_heading(&listing->text);
-	return 0;
-}
-
-static int put_row(struct listing *listing, struct sift_pass *pass, const struct sift_timehist_row *row)
-{
+	const struct sift_timehist_row *row = item;
 	const struct sift_stack *stack = NULL;
 
+	if ((row->kind == SIFT_ROW_MIGRATION && !listing->migrations) ||
+	    (listing->picks_tasks && !sift_timehist_selects(pass->filter, row)))
+		return 0;
 	listing->listed++;
 	if (listing->stacks && row->kind == SIFT_ROW_SWITCH && row->task->tid) {
 		struct sift_hit hit;
@@ -136,18 +122,31 @@ static int put_row(struct listing *listing, struct sift_pass *pass, const struct
 	return sift_writer_check(listing->text.page.out, pass->err);
 }
 
-static int list_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int start_listing(void *state, struct sift_pass *pass, const void *unused SIFT_UNUSED)
 {
 	struct listing *listing = state;
-	const struct sift_timehist_row *row = &listing->timehist->row;
+	const struct options *options = listing->session->args.own;
+
+	listing->timehist = sift_timehist_listen(pass, (struct sift_listener){ put_row, listing },
+	                                         options->wakeups, listing->migrations);
+	if (!listing->timehist || choose_stacks(listing, pass) < 0)
+		return -1;
+	if (listing->table)
+		return (listing->sink = sift_session_table(listing->session, listing->table)) ? 0 : -1;
+	if (start_text(listing, pass->header) < 0)
+		return -1;
+	sift_timehist_put_heading(&listing->text);
+	return 0;
+}
+
+static int list_loss(void *state, struct sift_pass *pass, const struct sift_event *event)
+{
+	struct listing *listing = state;
 
 	if (event->frame.type == SIFT_RECORD_LOST && !listing->table &&
 	    sift_filter_time(pass->filter, event->time))
 		sift_timehist_put_loss(&listing->text, event);
-	if (!listing->timehist->has_row || (row->kind == SIFT_ROW_MIGRATION && !listing->migrations) ||
-	    (listing->picks_tasks && !sift_timehist_selects(pass->filter, row)))
-		return 0;
-	return put_row(listing, pass, row);
+	return 0;
 }
 
 static void review_listing(const void *state, struct sift_pass *pass)
@@ -160,7 +159,7 @@ static void review_listing(const void *state, struct sift_pass *pass)
 static const struct sift_analysis lister = {
 	SIFT_NEEDS(&sift_timehist_analysis),
 	.start = start_listing,
-	.take_event = list_event,
+	.take_record = list_loss,
 	.review = review_listing,
 };
 

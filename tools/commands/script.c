@@ -243,7 +243,7 @@ static int take_record(void *state, struct sift_pass *pass, const struct sift_ev
 	return sift_script_put_record(&listing->lines, event, pass->err);
 }
 
-static const struct sift_analysis record_lister = { .take_event = take_record };
+static const struct sift_analysis record_lister = { .take_record = take_record };
 
 static int run(struct sift_session *session)
 {
