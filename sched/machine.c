@@ -205,7 +205,7 @@ static void depart_by_record(struct sift_sched *sched, const struct sift_event *
 {
 	const struct sift_task_state *state = state_of(sched, task);
 
-	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
+	*step = (struct sift_sched_step){ SIFT_SCHED_SWITCH, event,
 		                          .out = { task, .prio = SIFT_NO_PRIO, .state = left.letter },
 		                          .in.prio = SIFT_NO_PRIO };
 	if (state->doing == RUNNING && state->since >= sched->gap_end && state->since <= event->time)
@@ -218,8 +218,7 @@ static bool take_switch_in(struct sift_sched *sched, const struct sift_event *ev
 {
 	struct sift_task_state *state = state_of(sched, task);
 
-	*step = (struct sift_sched_step){ .kind = SIFT_SCHED_SWITCH,
-		                          .out.prio = SIFT_NO_PRIO,
+	*step = (struct sift_sched_step){ SIFT_SCHED_SWITCH, event, .out.prio = SIFT_NO_PRIO,
 		                          .in = { task, .prio = SIFT_NO_PRIO } };
 	arrive(sched, event, step);
 	state->cpu = -1;
