@@ -7,6 +7,8 @@
 #include "sched/stays.h"
 #include "tools/cli/waits.h"
 
+#define RECORD_FOR_WALL "record with `perfsift record --off-cpu -g -e cpu-clock`"
+
 /* What turns a thread's counts of cycles, or the like, into time. */
 struct thread_time {
 	const struct sift_task *task;
@@ -30,26 +32,36 @@ static bool tells_time(const struct sift_attr *attr)
 	        attr->type != SIFT_TYPE_TRACEPOINT);
 }
 
+/* A clock comes first, since it needs no context switches. NULL if no event tells time. */
+static const struct sift_attr *default_clock(const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if (sift_attr_is_clock(*attr))
+			return *attr;
+	sift_vec_each(attr, &header->attrs)
+		if (tells_time(*attr))
+			return *attr;
+	return NULL;
+}
+
 static int choose_clock(struct drawing *drawing, struct sift_pass *pass)
 {
 	const struct sift_waits *waits = sift_pass_state(pass, &sift_waits_analysis);
 	const struct sift_header *header = pass->header;
 	const char *name = drawing->wanted.event;
-	const struct sift_attr *clock = name ? sift_header_find_event(header, name) : NULL;
+	const struct sift_attr *clock = name ? sift_header_find_event(header, name) : default_clock(header);
 
-	sift_vec_each(attr, &header->attrs)
-		if (!name && !clock && tells_time(*attr))
-			clock = *attr;
 	if (clock ? !tells_time(clock) : name || waits->source == SIFT_SOURCE_BPF) {
 		sift_error_set(pass->err, SIFT_WRONG_INPUT,
 		               "--wall needs samples that tell time on the CPU, and %s has ", header->name);
 		sift_header_list_events(header, pass->err);
-		sift_error_append(pass->err, "; record and choose cpu-clock, or draw --off-cpu alone");
+		sift_error_append(pass->err, "; " RECORD_FOR_WALL ", or draw --off-cpu alone");
 		return -1;
 	}
 	if (!clock)
 		sift_pass_warn(pass,
-		               "%s has no clock samples, so time on the CPU has no stacks; add -e cpu-clock",
+		               "%s has no clock samples, so time on the CPU has no stacks; record with -g -e "
+		               "cpu-clock",
 		               header->name);
 	if (clock && clock->flags & (SIFT_ATTR_EXCLUDE_KERNEL | SIFT_ATTR_EXCLUDE_USER))
 		sift_pass_warn(
@@ -139,16 +151,14 @@ static int turn_counts_into_time(struct drawing *drawing, struct sift_pass *pass
 
 	if (!event || sift_attr_is_clock(event))
 		return 0;
-	if (drawing->has_run_times)
-		return share_run_times(drawing, &pass->paths, pass->err);
-	sift_pass_warn(
-		pass,
-		"time on the CPU is estimated from the rate at which %s was sampled, and is too high for "
-		"threads that often sleep; record with -e cpu-clock or --switch-events",
-		event->name);
-	sift_vec_each(sum, &pass->paths.by_owner.all)
-		sum->weight.period = sum->weight.samples * (SIFT_SECOND / event->sample_period);
-	return 0;
+	/* Waits that began asleep do not give run times: the rest of a thread's life includes preemption. */
+	if (!drawing->has_run_times && pass->paths.by_owner.all.len)
+		return sift_fail(pass->err, SIFT_WRONG_INPUT,
+		                 "--wall cannot turn samples of %s into time, because no context switches in "
+		                 "%s tell how long their threads ran; " RECORD_FOR_WALL
+		                 ", or draw --off-cpu alone",
+		                 event->name, pass->header->name);
+	return share_run_times(drawing, &pass->paths, pass->err);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -180,15 +190,14 @@ static int draw(struct drawing *drawing, struct sift_pass *pass)
 	struct sift_flame *flame = drawing->flame;
 	bool is_wall = drawing->wanted.is_wall;
 
-	if (sift_require_tids(pass, flame->base_name) < 0)
+	if (sift_require_tids(pass, flame->base_name) < 0 || turn_counts_into_time(drawing, pass) < 0)
 		return -1;
 	sift_offcpu_warn(offcpu, pass, false);
 	if (!flame->event)
 		flame->event = titles[is_wall][offcpu->waits->source];
 	flame->sample_noun = is_wall || offcpu->summary.total.sums.accumulations ? "sample" : "wait";
 	flame->unit = SIFT_FLAME_NANOSECONDS;
-	if (turn_counts_into_time(drawing, pass) < 0 ||
-	    sift_flame_add_samples(flame, drawing->side, &pass->paths, drawing->clock, pass->err) < 0)
+	if (sift_flame_add_samples(flame, drawing->side, &pass->paths, drawing->clock, pass->err) < 0)
 		return -1;
 	return sift_flame_pour_waits(&offcpu->summary, flame, drawing->side, is_wall, pass->err);
 }

@@ -28,9 +28,16 @@ static bool add_strand(const struct growth *growth, const struct sift_entry *ent
 	for (uint32_t id = paths->by_entry.all.at[stack].path; id; id = sift_paths_at(paths, id)->caller) {
 		const struct sift_site *site = sift_path_site(paths, sift_paths_at(paths, id));
 
-		if (!sift_vec_push(&tree->frames, site->index) ||
-		    (profile->options.children &&
-		     !(site = sift_site_widen(&paths->sites, site, profile->by.site))))
+		if (!sift_vec_push(&tree->frames, site->index))
+			return false;
+		if (site->is_truncation) {
+			/* A tree that would start at the outermost frame starts at the mark above it. */
+			if (growth->step < 0 && root == tree->frames.len - 2)
+				root++;
+			break;
+		}
+		if (profile->options.children &&
+		    !(site = sift_site_widen(&paths->sites, site, profile->by.site)))
 			return false;
 		if ((!profile->options.children || site == entry->site) && (!root || growth->step < 0))
 			root = tree->frames.len - 1;

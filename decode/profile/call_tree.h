@@ -20,8 +20,8 @@ struct sift_call_tree {
 
 /*
  * With @callers_first, a node's children are its callees. That tree starts at the entry if the profile has
- * children, and otherwise at the outermost frames. The other kind always starts at the entry. False when out
- * of memory.
+ * children, and otherwise at the outermost frames. The other kind always starts at the entry. A truncated
+ * stack has a mark beyond its outermost frame. False when out of memory.
  */
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first);

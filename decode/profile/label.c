@@ -20,6 +20,8 @@ static struct sift_site_label label_site(const struct sift_site *site, bool in_k
 
 struct sift_site_label sift_label_function(const struct sift_site *site)
 {
+	if (site->is_truncation)
+		return (struct sift_site_label){ .sym = "[truncated]" };
 	return label_site(site, site->dso && site->dso->is_kernel);
 }
 

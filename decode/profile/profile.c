@@ -90,7 +90,7 @@ static bool add_stack(struct sift_profile *profile, const struct sift_hit *hit,
 	bool was_stray = false;
 	size_t depth = 0;
 
-	if (!sift_vec_reserve(&profile->frames, profile->stack->frames.len))
+	if (!sift_vec_reserve(&profile->frames, profile->stack->frames.len + 1))
 		return false;
 	sift_vec_each(frame, &profile->stack->frames) {
 		bool is_stray = !frame->location->dso && frame->ip != hit->ip;
@@ -103,6 +103,13 @@ static bool add_stack(struct sift_profile *profile, const struct sift_hit *hit,
 		if (!site)
 			return false;
 		profile->frames.at[depth++] = site->index;
+	}
+	if (profile->stack->cut_short) {
+		const struct sift_site *mark = sift_site_of_truncation(&profile->paths->sites);
+
+		if (!mark)
+			return false;
+		profile->frames.at[depth++] = mark->index;
 	}
 	if (!(path = sift_paths_add_sites(profile->paths, profile->frames.at, depth)) ||
 	    !(sum = sift_stack_sums_get(&profile->paths->by_entry, path, entry->index)))
@@ -209,9 +216,12 @@ static bool spread_stacks(struct sift_profile *profile, bool for_trees)
 		credit(profile, own, own, i, for_trees);
 		for (uint32_t id = credits_frames ? sum->path : 0; id;) {
 			const struct sift_path *path = sift_paths_at(paths, id);
-			struct sift_entry *entry = entry_of_frame(profile, own, sift_path_site(paths, path));
+			const struct sift_site *site = sift_path_site(paths, path);
+			struct sift_entry *entry;
 
-			if (!entry)
+			if (site->is_truncation)
+				break;
+			if (!(entry = entry_of_frame(profile, own, site)))
 				return false;
 			credit(profile, entry, own, i, for_trees);
 			id = path->caller;

@@ -67,6 +67,7 @@ static const char *srcline_of(struct sift_sites *sites, const struct sift_stack_
 static bool is_same(const struct sift_site *a, const struct sift_site *b)
 {
 	return a->dso == b->dso && a->srcline == b->srcline && a->nameless == b->nameless &&
+	       a->is_truncation == b->is_truncation &&
 	       (a->nameless ? a->offset == b->offset : a->symbol == b->symbol);
 }
 
@@ -86,6 +87,11 @@ static const struct sift_site *intern(struct sift_sites *sites, struct sift_site
 	site->index = sites->all.len;
 	return sift_vec_push(&sites->all, site) && sift_hash_index_add(&sites->by_content, hash) ? site
 	                                                                                         : NULL;
+}
+
+const struct sift_site *sift_site_of_truncation(struct sift_sites *sites)
+{
+	return intern(sites, (struct sift_site){ .is_truncation = true });
 }
 
 const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,

@@ -19,7 +19,8 @@ struct sift_site {
 		uint64_t offset; /* if `nameless` */
 	};
 	const char *srcline;
-	bool nameless; /* the symbol is unknown, so the address stands for a function of its own */
+	bool nameless;      /* the symbol is unknown, so the address stands for a function of its own */
+	bool is_truncation; /* it is no code, but stands for the callers that a truncated stack lacks */
 	uint32_t index;
 };
 
@@ -42,6 +43,8 @@ struct sift_sites {
 /* The frame's location may be transient. @detail 0 gives the site of which nothing is known. */
 const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift_stack_frame *frame,
                                      unsigned detail);
+/* The outermost frame of every truncated stack. It belongs to no entry. */
+const struct sift_site *sift_site_of_truncation(struct sift_sites *sites);
 /* The site that holds @site, which has at least that much detail. */
 const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,
                                          unsigned detail);

@@ -215,6 +215,37 @@ TEST(a_wall_graph_shares_the_run_time_among_samples_of_cycles)
 	assert_contains(sift_ok("flamegraph --wall").out, "beta;[on-CPU] 500\n");
 }
 
+/* What `record --off-cpu` makes where there are hardware counters: alpha runs for 250 ns and sleeps for 700.
+ */
+static void write_cycles_and_sleep(bool with_clock)
+{
+	struct writer *w = writer_open("perf.data", NULL);
+	struct event clock = clock_event(SAMPLE_USUAL);
+	struct event event = { .name = "cycles",
+		               .attr = { .sample_type = SAMPLE_USUAL, .freq = 1, .sample_freq = 1000 } };
+	int cycles, cpu_clock;
+
+	writer_add_off_cpu_event(w);
+	cycles = writer_add_event(w, &event);
+	cpu_clock = with_clock ? writer_add_event(w, &clock) : -1;
+	write_comm(w, AT(0, 0, 101), "alpha");
+	write_sample(w, cycles, AT(4000, 0, 101), &(struct sample){ .ip = 0x1000, .period = 10 });
+	if (with_clock)
+		write_sample(w, cpu_clock, AT(4200, 0, 101), &(struct sample){ .ip = 0x1000, .period = 250 });
+	write_off_cpu(w, AT(5000, 0, 0), &(struct off_cpu){ .pid = 101, .tid = 101, .ns = 700 });
+	writer_close(w);
+}
+
+TEST(a_wall_graph_never_takes_samples_of_cycles_for_time)
+{
+	write_cycles_and_sleep(false);
+	assert_refused(sift("flamegraph --wall"), 1, "perfsift record --off-cpu -g -e cpu-clock");
+	assert_contains(sift_ok("flamegraph --off-cpu").out, " 700\n");
+	write_cycles_and_sleep(true);
+	assert_contains(sift_ok("flamegraph --wall").out, "alpha;[unknown] 250\n");
+	assert_refused(sift("flamegraph --wall -e cycles"), 1, "-e cpu-clock");
+}
+
 /* alpha does as a recorder that turns its events on, and at the end off, on one CPU after another. */
 TEST(no_task_holds_two_cpus_at_either_end_of_a_trace)
 {

@@ -106,6 +106,20 @@ TEST(trees_of_callers_and_of_callees)
 	                "                          m\n");
 }
 
+/* With two frames at most, only "mc" is whole. The mark's first letter is "[". */
+TEST(trees_mark_truncated_stacks)
+{
+	write_profile();
+	assert_text(tree_of("--max-stack 2 --no-children", 1), " 0b70 1a50 2[50 1c20 2[20");
+	assert_text(tree_of("--max-stack 2 --no-children -g caller", 1), " 0[70 1a50 2b50 1c20 2b20");
+	assert_text(tree_of("--max-stack 2", 1), " 0b70");
+	assert_text(tree_of("--max-stack 2", 3), " 0[20 1c20 2b20 0c12");
+	assert_text(tree_of("--max-stack 2 -g callee", 3), " 0c32 1[20 1m12");
+	assert_text(column(sift_rows("report " LETTERS " --max-stack 2 -s sym"), "sym"),
+	            "\"b\" \"a\" \"c\" \"m\"");
+	assert_contains(sift_ok("report " LETTERS " --max-stack 2 -s sym").out, "---[truncated]\n");
+}
+
 TEST(callers_at_which_nothing_is_mapped_count_as_one)
 {
 	struct writer *w = scene("perf.data", clock_event(STACKS));
