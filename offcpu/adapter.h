@@ -6,10 +6,10 @@
 #include "reader/record/memo.h"
 
 /* What is known of a task's present wait. */
-struct sift_absence {
+struct sift_task_wait {
 	uint64_t left_ns;    /* 0 while the task is on a CPU, or has not been seen */
 	uint64_t arrived_ns; /* 0 until it is seen to */
-	struct sift_habits habits;
+	struct sift_wait_stats stats;
 	struct sift_wait_stack stack, waker_stack;
 	struct sift_wait_stack next_stack; /* from a sched_switch whose record is still to come */
 	int32_t queued_cpu;
@@ -26,35 +26,35 @@ struct sift_absence {
 };
 
 /* NULL when out of memory. */
-static inline struct sift_absence *sift_absence_of(struct sift_waits *waits, const struct sift_task *task)
+static inline struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
 {
-	return sift_vec_extend(&waits->absences, task->index + (size_t)1) ? &waits->absences.at[task->index]
-	                                                                  : NULL;
+	return sift_vec_extend(&waits->by_task, task->index + (size_t)1) ? &waits->by_task.at[task->index]
+	                                                                 : NULL;
 }
 
-/* Makes a wait of @absence, adds it to `ended`, and leaves the task present. */
-static inline struct sift_wait *sift_absence_end(struct sift_waits *waits, const struct sift_task *task,
-                                                 struct sift_absence *absence, enum sift_wait_kind kind,
-                                                 uint64_t time)
+/* Makes a wait of @current, adds it to `ended`, and leaves the task running. */
+static inline struct sift_wait *sift_task_wait_end(struct sift_waits *waits, const struct sift_task *task,
+                                                   struct sift_task_wait *current, enum sift_wait_kind kind,
+                                                   uint64_t time)
 {
 	struct sift_wait *wait = &waits->ended[waits->ended_count++];
 
-	wait->kind = absence->vanished ? SIFT_WAIT_ACROSS_GAP : kind;
-	absence->vanished = absence->began_before = false;
+	wait->kind = current->vanished ? SIFT_WAIT_ACROSS_GAP : kind;
+	current->vanished = current->began_before = false;
 	wait->task = task;
-	wait->start_ns = absence->left_ns;
+	wait->start_ns = current->left_ns;
 	wait->end_ns = time;
-	wait->stack = absence->stack;
-	wait->state = absence->state;
+	wait->stack = current->stack;
+	wait->state = current->state;
 	wait->is_idle = false;
 	wait->concern = SIFT_CONCERN_NONE;
 	wait->cpu = wait->queued_cpu = -1;
 	wait->prio = SIFT_NO_PRIO;
 	wait->readying = (struct sift_readying){ 0 };
 	wait->waker_stack = (struct sift_wait_stack){ 0 };
-	absence->left_ns = 0;
-	absence->stack = (struct sift_wait_stack){ 0 };
-	absence->state = 0;
+	current->left_ns = 0;
+	current->stack = (struct sift_wait_stack){ 0 };
+	current->state = 0;
 	return wait;
 }
 
@@ -75,19 +75,16 @@ int sift_step_waits_feed(struct sift_waits *waits, const struct sift_event *even
 int sift_step_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
                               const struct sift_memo *memo, struct sift_error *err);
 
-/* After the last event: ends the next part of an absence. That may or may not add a wait to `ended`. */
+/* After the last event: ends the next part of a task's wait. That may or may not add a wait to `ended`. */
 void sift_bpf_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_absence *absence);
+                          struct sift_task_wait *current);
 int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_absence *absence, struct sift_error *err);
+                          struct sift_task_wait *current, struct sift_error *err);
 /* Then, for a recorder that was killed: adds the next sum, as it last stood. False if there is none. */
 bool sift_bpf_waits_next_sum(struct sift_waits *waits);
 
-/* Takes a memo that says where a thread sleeps. */
-int sift_absence_find(struct sift_waits *waits, struct sift_absence *absence, const struct sift_event *event,
-                      const struct sift_memo *memo, struct sift_error *err);
 /* For an open wait: makes `stack` the one that was found during it, if that tells more. */
-void sift_absence_choose_stack(struct sift_absence *absence);
+void sift_task_wait_choose_stack(struct sift_task_wait *current);
 
 /* With no @reader, the stack is unknown. */
 int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,

@@ -9,11 +9,11 @@ static const char *const locks[] = { "mutex_lock",    "lll_lock_wait", "lock_con
 	                             "futex_lock_pi", "fcntl_setlk",   "locks_lock_inode_wait", NULL };
 
 /* Where a task waits for work, for a time, or for another to end. */
-static const char *const rests[] = { "nanosleep",   "epoll_",        "do_sys_poll",  "do_select",
-	                             "do_wait",     "sigtimedwait",  "sigsuspend",   "sys_pause",
-	                             "signalfd_",   "inotify_read",  "n_tty_read",   "inet_csk_accept",
-	                             "unix_accept", "pthread_cond_", "pthread_join", "pthread_clockjoin",
-	                             NULL };
+static const char *const idle_calls[] = { "nanosleep",   "epoll_",        "do_sys_poll",  "do_select",
+	                                  "do_wait",     "sigtimedwait",  "sigsuspend",   "sys_pause",
+	                                  "signalfd_",   "inotify_read",  "n_tty_read",   "inet_csk_accept",
+	                                  "unix_accept", "pthread_cond_", "pthread_join", "pthread_clockjoin",
+	                                  NULL };
 
 static bool passes_through(const struct sift_path *path, const char *const *names)
 {
@@ -33,32 +33,32 @@ static bool is_held_up(const struct sift_wait *wait)
 	       (sift_wait_is_unended(wait) && wait->readying.time && sift_wait_runnable_ns(wait) >= LONG_NS);
 }
 
-static enum sift_concern concern_of_user_task(const struct sift_wait *wait, struct sift_habits habits,
-                                              bool rests_now)
+static enum sift_concern concern_of_user_task(const struct sift_wait *wait, struct sift_wait_stats stats,
+                                              bool is_idle_call)
 {
-	bool was_busy = habits.waits >= BUSY_WAITS || habits.run_ns >= LONG_NS;
+	bool was_busy = stats.waits >= BUSY_WAITS || stats.run_ns >= LONG_NS;
 
 	if (is_held_up(wait) || passes_through(wait->stack.path, locks))
 		return sift_wait_is_unended(wait) ? SIFT_CONCERN_STUCK : SIFT_CONCERN_LONG;
-	if (wait->kind != SIFT_WAIT_OPEN_AT_END || sift_wait_length(wait) <= habits.longest_ns)
+	if (wait->kind != SIFT_WAIT_OPEN_AT_END || sift_wait_length(wait) <= stats.longest_ns)
 		return SIFT_CONCERN_NONE;
-	if (was_busy && sift_wait_length(wait) / 2 > habits.longest_ns)
+	if (was_busy && sift_wait_length(wait) / 2 > stats.longest_ns)
 		return SIFT_CONCERN_HALTED;
-	return rests_now ? SIFT_CONCERN_NONE : SIFT_CONCERN_BLOCKED;
+	return is_idle_call ? SIFT_CONCERN_NONE : SIFT_CONCERN_BLOCKED;
 }
 
-void sift_wait_judge(struct sift_wait *wait, struct sift_habits habits, bool is_chosen)
+void sift_wait_judge(struct sift_wait *wait, struct sift_wait_stats stats, bool is_chosen)
 {
 	bool is_long = sift_wait_length(wait) >= LONG_NS;
-	bool rests_now = passes_through(wait->stack.path, rests);
+	bool is_idle_call = passes_through(wait->stack.path, idle_calls);
 
 	if (wait->task->is_kernel || wait->state == 'I') {
 		wait->concern = is_long && is_held_up(wait) ? SIFT_CONCERN_LONG : SIFT_CONCERN_NONE;
 		wait->is_idle = !is_held_up(wait);
 	} else {
-		wait->concern = is_long ? concern_of_user_task(wait, habits, rests_now) : SIFT_CONCERN_NONE;
-		wait->is_idle =
-			is_long && !wait->concern && (rests_now || wait->kind == SIFT_WAIT_OPEN_THROUGHOUT);
+		wait->concern = is_long ? concern_of_user_task(wait, stats, is_idle_call) : SIFT_CONCERN_NONE;
+		wait->is_idle = is_long && !wait->concern &&
+		                (is_idle_call || wait->kind == SIFT_WAIT_OPEN_THROUGHOUT);
 	}
 	if (is_chosen) {
 		wait->is_idle = false;

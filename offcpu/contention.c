@@ -6,46 +6,48 @@ struct leg {
 	int32_t cpu;
 };
 
-#define each_overlapping(stretch, stretches, leg)                                                         \
-	for (const struct sift_stretch *(stretch) =                                                       \
-	             (stretches)->len ? (stretches)->at + sift_stretches_after(stretches, (leg).start_ns) \
-	                              : NULL;                                                             \
-	     (stretch) && (stretch) < (stretches)->at + (stretches)->len &&                               \
-	     (stretch)->start_ns < (leg).end_ns;                                                          \
-	     (stretch)++)
-
 static uint64_t overlap(const struct sift_stretch *stretch, struct leg leg)
 {
-	return sift_overlap(stretch->start_ns, stretch->end_ns, leg.start_ns, leg.end_ns);
+	uint64_t from = sift_max(stretch->start_ns, leg.start_ns), to = sift_min(stretch->end_ns, leg.end_ns);
+
+	return to > from ? to - from : 0;
 }
 
-static bool add_leg(struct sift_contention *contention, const struct sift_history *history, struct leg leg)
+static uint64_t total_overlap(const sift_stretches *all, struct leg leg)
 {
-	const struct sift_cpu_history *cpu;
+	uint64_t ns = 0;
 
-	if ((size_t)leg.cpu >= history->cpus.len)
-		return true;
-	cpu = &history->cpus.at[leg.cpu];
-	each_overlapping(stretch, &cpu->interrupts, leg)
-		contention->interrupt_ns += overlap(stretch, leg);
-	each_overlapping(stretch, &cpu->holders, leg) {
-		struct sift_holder holder = { stretch->task, leg.cpu,
-			                      stretch->task ? stretch->prio : SIFT_NO_PRIO,
-			                      overlap(stretch, leg) };
+	for (size_t i = sift_stretches_after(all, leg.start_ns);
+	     i < all->len && all->at[i].start_ns < leg.end_ns; i++)
+		ns += overlap(&all->at[i], leg);
+	return ns;
+}
 
-		if (holder.ns && !sift_vec_push(&contention->holders, holder))
-			return false;
-		contention->unknown_ns -= sift_min(holder.ns, contention->unknown_ns);
+/* Adds what each CPU did during @leg: the holders of its own, and to @idle the idle time of each other. */
+static bool add_leg(struct sift_contention *contention, const struct sift_history *history, struct leg leg,
+                    uint64_t *idle)
+{
+	for (int32_t cpu = 0; (size_t)cpu < history->cpus.len; cpu++) {
+		const sift_stretches *holders = &history->cpus.at[cpu].holders;
+
+		if (cpu == leg.cpu)
+			contention->interrupt_ns += total_overlap(&history->cpus.at[cpu].interrupts, leg);
+		for (size_t i = sift_stretches_after(holders, leg.start_ns);
+		     i < holders->len && holders->at[i].start_ns < leg.end_ns; i++) {
+			const struct sift_stretch *held = &holders->at[i];
+			struct sift_holder holder = { held->task, cpu, held->task ? held->prio : SIFT_NO_PRIO,
+				                      overlap(held, leg) };
+
+			if (cpu == leg.cpu) {
+				if (holder.ns && !sift_vec_push(&contention->holders, holder))
+					return false;
+				contention->unknown_ns -= sift_min(holder.ns, contention->unknown_ns);
+			} else if (!holder.task) {
+				idle[cpu] += holder.ns;
+			}
+		}
 	}
 	return true;
-}
-
-/* Adds to @idle, by CPU, the time that each but the leg's own was idle. */
-static void add_idle(uint64_t *idle, const struct sift_history *history, struct leg leg)
-{
-	for (size_t cpu = 0; cpu < history->cpus.len; cpu++)
-		each_overlapping(stretch, &history->cpus.at[cpu].holders, leg)
-			idle[cpu] += !stretch->task && (int32_t)cpu != leg.cpu ? overlap(stretch, leg) : 0;
 }
 
 static int by_identity(const void *left, const void *right)
@@ -90,8 +92,7 @@ static bool follow_legs(struct sift_contention *contention, const struct sift_hi
 		if (move->time < leg.start_ns || move->time > wait->end_ns)
 			continue;
 		leg.end_ns = move->time;
-		add_idle(idle, history, leg);
-		if (!add_leg(contention, history, leg))
+		if (!add_leg(contention, history, leg, idle))
 			return false;
 		leg = (struct leg){ move->time, 0, move->to_cpu };
 		contention->migrations++;
@@ -101,8 +102,7 @@ static bool follow_legs(struct sift_contention *contention, const struct sift_hi
 		contention->migrations += leg.cpu >= 0 && leg.cpu != wait->cpu;
 		leg.cpu = wait->cpu;
 	}
-	add_idle(idle, history, leg);
-	return add_leg(contention, history, leg);
+	return add_leg(contention, history, leg, idle);
 }
 
 bool sift_contention_find(struct sift_contention *contention, const struct sift_history *history,
@@ -111,7 +111,7 @@ bool sift_contention_find(struct sift_contention *contention, const struct sift_
 	uint64_t *idle = sift_zalloc(history->cpus.len + 1, sizeof *idle);
 	bool ok;
 
-	sift_contention_free(contention);
+	sift_vec_free(&contention->holders);
 	*contention = (struct sift_contention){ .unknown_ns = wait->end_ns - wait->readying.time,
 		                                .first_cpu = wait->queued_cpu,
 		                                .idle_cpu = -1 };
@@ -125,9 +125,4 @@ bool sift_contention_find(struct sift_contention *contention, const struct sift_
 	sift_free(idle);
 	sum_holders(contention);
 	return ok;
-}
-
-void sift_contention_free(struct sift_contention *contention)
-{
-	sift_vec_free(&contention->holders);
 }

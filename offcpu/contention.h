@@ -1,4 +1,4 @@
-/* Why a delay lasted as long as it did: who had the CPU instead. All zeros is empty. */
+/* Why a delay lasted as long as it did: who had the CPU instead. All zeros is empty; free `holders`. */
 #pragma once
 
 #include "offcpu/history.h"
@@ -23,4 +23,3 @@ struct sift_contention {
 /* For the runnable part of @wait, which must be in @history. False when out of memory. */
 bool sift_contention_find(struct sift_contention *contention, const struct sift_history *history,
                           const struct sift_wait *wait);
-void sift_contention_free(struct sift_contention *contention);

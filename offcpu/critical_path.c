@@ -12,13 +12,10 @@ struct tracer {
 static bool add(struct tracer *tracer, struct sift_path_node bounds, enum sift_doing doing, uint64_t start_ns,
                 uint64_t end_ns, const struct sift_wait *wait)
 {
-	struct sift_path_node node = { doing,
-		                       bounds.depth,
-		                       bounds.task,
-		                       sift_max(start_ns, bounds.start_ns),
-		                       sift_min(end_ns, bounds.end_ns),
-		                       wait };
+	struct sift_path_node node = { doing, bounds.depth, bounds.task, .wait = wait };
 
+	node.start_ns = sift_max(start_ns, bounds.start_ns);
+	node.end_ns = sift_min(end_ns, bounds.end_ns);
 	return node.start_ns >= node.end_ns || sift_vec_push(tracer->path, node);
 }
 

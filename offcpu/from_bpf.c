@@ -33,9 +33,9 @@ int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event
 		wait->start_ns = hit.time - hit.period;
 		wait->end_ns = hit.time;
 		wait->cpu = hit.cpu;
-		if (hit.task->index < waits->absences.len) {
-			waits->absences.at[hit.task->index].left_ns = 0;
-			waits->absences.at[hit.task->index].arrived_ns = hit.time;
+		if (hit.task->index < waits->by_task.len) {
+			waits->by_task.at[hit.task->index].left_ns = 0;
+			waits->by_task.at[hit.task->index].arrived_ns = hit.time;
 		}
 	}
 	return sift_read_wait_stack(waits, waits->stack, &hit, false, &wait->stack, err);
@@ -67,32 +67,32 @@ static void take_totals(struct sift_waits *waits, struct sift_words pairs)
 /* The program cannot tell whether a task that it has yet to see is asleep, nor where. The recorder has
  * looked. */
 static int take_waiting(struct sift_waits *waits, const struct sift_event *event,
-                        const struct sift_memo *memo, struct sift_absence *absence, struct sift_error *err)
+                        const struct sift_memo *memo, struct sift_task_wait *current, struct sift_error *err)
 {
 	uint64_t start_ns = sift_waits_start_ns(waits);
 
 	/* The wait can end between its being listed and the memo's being stamped. */
-	if (memo->moment_ns ? memo->moment_ns < absence->arrived_ns && !(memo->flags & SIFT_MEMO_FINAL)
-	                    : !absence->began_before)
+	if (memo->moment_ns ? memo->moment_ns < current->arrived_ns && !(memo->flags & SIFT_MEMO_FINAL)
+	                    : !current->began_before)
 		return 0;
-	absence->left_ns = sift_max(memo->moment_ns, start_ns);
-	absence->began_before = memo->moment_ns < start_ns;
-	absence->is_final = memo->flags & SIFT_MEMO_FINAL;
-	absence->habits = (struct sift_habits){ memo->number, memo->longest_ns, 0 };
+	current->left_ns = sift_max(memo->moment_ns, start_ns);
+	current->began_before = memo->moment_ns < start_ns;
+	current->is_final = memo->flags & SIFT_MEMO_FINAL;
+	current->stats = (struct sift_wait_stats){ memo->number, memo->longest_ns, 0 };
 	if (!memo->moment_ns)
 		return 0;
-	absence->state = memo->state;
-	return sift_read_memo_stack(waits, waits->open_stack, event, memo, &absence->stack, err);
+	current->state = memo->state;
+	return sift_read_memo_stack(waits, waits->open_stack, event, memo, &current->stack, err);
 }
 
 static void take_resumption(struct sift_waits *waits, const struct sift_task *task,
-                            struct sift_absence *absence, uint64_t time)
+                            struct sift_task_wait *current, uint64_t time)
 {
-	absence->left_ns = sift_waits_start_ns(waits);
-	absence->stack = absence->found_stack;
-	if (absence->began_before && absence->left_ns < time)
-		sift_absence_end(waits, task, absence, SIFT_WAIT_OPEN_AT_START, time);
-	*absence = (struct sift_absence){ .arrived_ns = time };
+	current->left_ns = sift_waits_start_ns(waits);
+	current->stack = current->found_stack;
+	if (current->began_before && current->left_ns < time)
+		sift_task_wait_end(waits, task, current, SIFT_WAIT_OPEN_AT_START, time);
+	*current = (struct sift_task_wait){ .arrived_ns = time };
 }
 
 int sift_bpf_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
@@ -100,28 +100,30 @@ int sift_bpf_waits_take_memo(struct sift_waits *waits, const struct sift_event *
 {
 	const struct sift_task *task =
 		event->tid > 0 ? sift_tasks_find(waits->sched->tasks, event->tid) : NULL;
-	struct sift_absence *absence;
+	struct sift_task_wait *current;
 
 	if (memo->kind == SIFT_MEMO_TOTALS)
 		take_totals(waits, memo->pairs);
 	if (!task)
 		return 0;
-	if (!(absence = sift_absence_of(waits, task)))
+	if (!(current = sift_task_wait_of(waits, task)))
 		return sift_no_memory(err);
 	switch (memo->kind) {
 	case SIFT_MEMO_SUM:
 		return begin_sum(waits, event, memo, task, err);
 	case SIFT_MEMO_WAITING:
-		return take_waiting(waits, event, memo, absence, err);
+		return take_waiting(waits, event, memo, current, err);
 	case SIFT_MEMO_RESUMED:
-		take_resumption(waits, task, absence, memo->moment_ns);
+		take_resumption(waits, task, current, memo->moment_ns);
 		return 0;
 	case SIFT_MEMO_ASLEEP:
-		if (!absence->arrived_ns && !absence->left_ns && !absence->found_ns) {
-			absence->began_before = true;
-			absence->state = memo->state;
+		if (!current->arrived_ns && !current->left_ns && !current->found_ns) {
+			current->began_before = true;
+			current->state = memo->state;
 		}
-		return sift_absence_find(waits, absence, event, memo, err);
+		current->found_ns = memo->moment_ns;
+		return sift_read_memo_stack(waits, waits->open_stack, event, memo, &current->found_stack,
+		                            err);
 	default:
 		return 0;
 	}
@@ -129,16 +131,16 @@ int sift_bpf_waits_take_memo(struct sift_waits *waits, const struct sift_event *
 
 /* A recorder that stopped has listed every open wait once more. One that it left out went into a sum. */
 void sift_bpf_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_absence *absence)
+                          struct sift_task_wait *current)
 {
-	if (absence->began_before && !absence->stack.path)
-		absence->stack = absence->found_stack;
-	sift_absence_choose_stack(absence);
-	if (absence->left_ns < waits->stopped_ns && (absence->is_final || !waits->has_stopped))
-		sift_absence_end(waits, task, absence,
-		                 absence->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END,
-		                 waits->stopped_ns);
-	absence->left_ns = 0;
+	if (current->began_before && !current->stack.path)
+		current->stack = current->found_stack;
+	sift_task_wait_choose_stack(current);
+	if (current->left_ns < waits->stopped_ns && (current->is_final || !waits->has_stopped))
+		sift_task_wait_end(waits, task, current,
+		                   current->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END,
+		                   waits->stopped_ns);
+	current->left_ns = 0;
 }
 
 bool sift_bpf_waits_next_sum(struct sift_waits *waits)

@@ -11,155 +11,152 @@ static int read_stack(struct sift_waits *waits, struct sift_stack *reader, const
 	               : sift_no_memory(err);
 }
 
-/* To copy a sample costs far less than to look up its frames, and few waits stay open. */
-static int keep_sample(struct sift_absence *absence, const struct sift_event *event, struct sift_error *err)
-{
-	if (!sift_vec_reserve(&absence->sample, event->frame.size))
-		return sift_no_memory(err);
-	memcpy(absence->sample.at, event->frame.at, event->frame.size);
-	absence->sample.len = event->frame.size;
-	absence->sample_ns = event->time;
-	return 0;
-}
-
-static inline int take_stack(struct sift_waits *waits, struct sift_absence *absence,
+static inline int take_stack(struct sift_waits *waits, struct sift_task_wait *current,
                              const struct sift_event *event, struct sift_wait_stack *stack,
                              struct sift_error *err)
 {
 	if (waits->stack)
 		return read_stack(waits, waits->stack, event, false, stack, err);
-	return waits->open_stack && sift_attr_has_stacks(event->attr) ? keep_sample(absence, event, err) : 0;
+	if (!waits->open_stack || !sift_attr_has_stacks(event->attr))
+		return 0;
+	/* To copy a sample costs far less than to look up its frames, and few waits stay open. */
+	if (!sift_vec_reserve(&current->sample, event->frame.size))
+		return sift_no_memory(err);
+	memcpy(current->sample.at, event->frame.at, event->frame.size);
+	current->sample.len = event->frame.size;
+	current->sample_ns = event->time;
+	return 0;
 }
 
-static int read_kept_sample(struct sift_waits *waits, struct sift_absence *absence, struct sift_error *err)
+static int read_kept_sample(struct sift_waits *waits, struct sift_task_wait *current, struct sift_error *err)
 {
-	struct sift_bytes bytes = { absence->sample.at, absence->sample.len };
+	struct sift_bytes bytes = { current->sample.at, current->sample.len };
 	const struct sift_header *header = waits->sched->header;
-	struct sift_event event = { .time = absence->sample_ns };
+	struct sift_event event = { .time = current->sample_ns };
 
-	absence->sample.len = 0;
-	if (!bytes.len || absence->sample_ns < absence->arrived_ns ||
+	current->sample.len = 0;
+	if (!bytes.len || current->sample_ns < current->arrived_ns ||
 	    sift_frame_read(bytes, header->swap, &event.frame) != SIFT_FRAME_WHOLE ||
 	    sift_event_decode(&event, header))
 		return 0;
-	return read_stack(waits, waits->open_stack, &event, false, &absence->stack, err);
+	return read_stack(waits, waits->open_stack, &event, false, &current->stack, err);
 }
 
-static inline int leave(struct sift_waits *waits, const struct sift_event *event,
-                        const struct sift_departure *out, struct sift_error *err)
+static inline int switch_out(struct sift_waits *waits, const struct sift_event *event,
+                             const struct sift_departure *out, struct sift_error *err)
 {
-	struct sift_absence *absence = sift_absence_of(waits, out->task);
+	struct sift_task_wait *current = sift_task_wait_of(waits, out->task);
 
-	if (!absence)
+	if (!current)
 		return sift_no_memory(err);
 	/* A thread says that it sleeps a moment before it leaves its CPU. */
-	if (sift_unlikely(absence->left_ns) && !absence->began_before)
-		sift_absence_end(waits, out->task, absence, SIFT_WAIT_ACROSS_GAP, event->time);
-	absence->began_before = false;
-	absence->habits.run_ns += out->arrived_ns ? event->time - out->arrived_ns : 0;
+	if (sift_unlikely(current->left_ns) && !current->began_before)
+		sift_task_wait_end(waits, out->task, current, SIFT_WAIT_ACROSS_GAP, event->time);
+	current->began_before = false;
+	current->stats.run_ns += out->arrived_ns ? event->time - out->arrived_ns : 0;
 	if (sift_state_is_final(out->state)) {
-		absence->left_ns = 0;
-		sift_vec_free(&absence->sample);
+		current->left_ns = 0;
+		sift_vec_free(&current->sample);
 		return 0;
 	}
-	absence->left_ns = event->time;
-	absence->vanished = false;
-	absence->state = out->state;
-	absence->queued_cpu = event->cpu;
+	current->left_ns = event->time;
+	current->vanished = false;
+	current->state = out->state;
+	current->queued_cpu = event->cpu;
 	if (!waits->stack && !waits->open_stack)
 		return 0;
-	absence->stack = absence->next_stack;
-	absence->next_stack = (struct sift_wait_stack){ 0 };
-	return waits->sched->by_records ? 0 : take_stack(waits, absence, event, &absence->stack, err);
+	current->stack = current->next_stack;
+	current->next_stack = (struct sift_wait_stack){ 0 };
+	return waits->sched->by_records ? 0 : take_stack(waits, current, event, &current->stack, err);
 }
 
-static inline void note_readying(struct sift_wait *wait, const struct sift_absence *absence,
+static inline void note_readying(struct sift_wait *wait, const struct sift_task_wait *current,
                                  struct sift_readying readying)
 {
 	wait->readying = readying;
 	if (readying.waker_kind)
-		wait->waker_stack = absence->waker_stack;
-	wait->queued_cpu = absence->queued_cpu;
+		wait->waker_stack = current->waker_stack;
+	wait->queued_cpu = current->queued_cpu;
 }
 
-static inline int come_back(struct sift_waits *waits, const struct sift_event *event,
+static inline int switch_in(struct sift_waits *waits, const struct sift_event *event,
                             const struct sift_arrival *in, struct sift_error *err)
 {
-	struct sift_absence *absence = sift_absence_of(waits, in->task);
+	struct sift_task_wait *current = sift_task_wait_of(waits, in->task);
 	const struct sift_sched *sched = waits->sched;
 	enum sift_wait_kind kind = SIFT_WAIT_WHOLE;
 	struct sift_wait *wait;
 	bool is_new = in->verdict == SIFT_MEASURED && in->readying.cause == SIFT_CAUSE_NEW;
 
-	if (!absence)
+	if (!current)
 		return sift_no_memory(err);
-	if (sift_unlikely(event->time < sift_max(absence->left_ns, absence->arrived_ns)))
+	if (sift_unlikely(event->time < sift_max(current->left_ns, current->arrived_ns)))
 		return 0;
-	if (sift_unlikely(!absence->left_ns)) {
-		kind = absence->arrived_ns ? SIFT_WAIT_ACROSS_GAP : SIFT_WAIT_OPEN_AT_START;
-		absence->left_ns = absence->arrived_ns ? absence->arrived_ns
+	if (sift_unlikely(!current->left_ns)) {
+		kind = current->arrived_ns ? SIFT_WAIT_ACROSS_GAP : SIFT_WAIT_OPEN_AT_START;
+		current->left_ns = current->arrived_ns ? current->arrived_ns
 		                                       : sift_min(sift_waits_start_ns(waits), event->time);
-		if (is_new || (!absence->arrived_ns && in->task->born_ns)) {
+		if (is_new || (!current->arrived_ns && in->task->born_ns)) {
 			kind = SIFT_WAIT_FIRST;
-			absence->left_ns =
+			current->left_ns =
 				is_new ? in->readying.time : sift_min(in->task->born_ns, event->time);
 		}
-	} else if (sift_unlikely(absence->began_before)) {
+	} else if (sift_unlikely(current->began_before)) {
 		kind = SIFT_WAIT_OPEN_AT_START;
-		absence->stack = absence->found_stack;
+		current->stack = current->found_stack;
 	}
-	if (sift_unlikely(absence->left_ns < sift_sched_missing_until(sched) ||
+	if (sift_unlikely(current->left_ns < sift_sched_missing_until(sched) ||
 	                  in->verdict == SIFT_ACROSS_GAP) &&
 	    !is_new)
 		kind = SIFT_WAIT_ACROSS_GAP;
-	wait = sift_absence_end(waits, in->task, absence, kind, event->time);
+	wait = sift_task_wait_end(waits, in->task, current, kind, event->time);
 	wait->cpu = event->cpu;
 	wait->prio = in->prio;
 	if (in->verdict == SIFT_MEASURED)
-		note_readying(wait, absence, in->readying);
+		note_readying(wait, current, in->readying);
 	if (wait->kind == SIFT_WAIT_WHOLE) {
-		absence->habits.waits++;
-		absence->habits.longest_ns = sift_max(absence->habits.longest_ns, sift_wait_length(wait));
+		current->stats.waits++;
+		current->stats.longest_ns = sift_max(current->stats.longest_ns, sift_wait_length(wait));
 	}
-	absence->arrived_ns = event->time;
+	current->arrived_ns = event->time;
 	return 0;
 }
 
 static void note_vanishing(struct sift_waits *waits, const struct sift_task *task)
 {
-	struct sift_absence *absence =
-		task->index < waits->absences.len ? &waits->absences.at[task->index] : NULL;
+	struct sift_task_wait *current =
+		task->index < waits->by_task.len ? &waits->by_task.at[task->index] : NULL;
 
-	if (absence && !absence->left_ns) {
-		absence->left_ns = absence->arrived_ns;
-		absence->vanished = absence->left_ns;
+	if (current && !current->left_ns) {
+		current->left_ns = current->arrived_ns;
+		current->vanished = current->left_ns;
 	}
 }
 
 static SIFT_COLD int note_omission(struct sift_waits *waits, const struct sift_task *task,
                                    struct sift_error *err)
 {
-	struct sift_absence *absence = sift_absence_of(waits, task);
+	struct sift_task_wait *current = sift_task_wait_of(waits, task);
 
-	if (!absence)
+	if (!current)
 		return sift_no_memory(err);
 	note_vanishing(waits, task);
-	absence->vanished = true;
+	current->vanished = true;
 	return 0;
 }
 
 static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
                        const struct sift_sched_step *step, struct sift_error *err)
 {
-	struct sift_absence *absence = sift_absence_of(waits, step->task);
+	struct sift_task_wait *current = sift_task_wait_of(waits, step->task);
 
-	if (!absence)
+	if (!current)
 		return sift_no_memory(err);
 	if (step->starts_delay)
-		absence->queued_cpu = step->cpu;
+		current->queued_cpu = step->cpu;
 	return waits->stack && step->woken_by
 	               ? read_stack(waits, waits->stack, event, step->woken_by != SIFT_WAKER_TASK,
-	                            &absence->waker_stack, err)
+	                            &current->waker_stack, err)
 	               : 0;
 }
 
@@ -167,9 +164,9 @@ static int note_wakeup(struct sift_waits *waits, const struct sift_event *event,
 static int note_sched_switch(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err)
 {
 	const struct sift_task *task = sift_tasks_get(waits->sched->tasks, event->pid, event->tid);
-	struct sift_absence *absence = task ? sift_absence_of(waits, task) : NULL;
+	struct sift_task_wait *current = task ? sift_task_wait_of(waits, task) : NULL;
 
-	return absence ? take_stack(waits, absence, event, &absence->next_stack, err) : sift_no_memory(err);
+	return current ? take_stack(waits, current, event, &current->next_stack, err) : sift_no_memory(err);
 }
 
 /* The software event context-switches does as well. */
@@ -190,9 +187,9 @@ int sift_step_waits_feed(struct sift_waits *waits, const struct sift_event *even
 	if (step->kind == SIFT_SCHED_SWITCH) {
 		if (sift_unlikely(step->vanished))
 			note_vanishing(waits, step->vanished);
-		if (step->out.task && !step->out.outdated && leave(waits, event, &step->out, err) < 0)
+		if (step->out.task && !step->out.outdated && switch_out(waits, event, &step->out, err) < 0)
 			return -1;
-		return step->in.task ? come_back(waits, event, &step->in, err) : 0;
+		return step->in.task ? switch_in(waits, event, &step->in, err) : 0;
 	}
 	if (step->kind == SIFT_SCHED_WAKEUP || step->kind == SIFT_SCHED_WAKEUP_NEW)
 		return note_wakeup(waits, event, step, err);
@@ -209,60 +206,61 @@ int sift_step_waits_take_memo(struct sift_waits *waits, const struct sift_event 
 {
 	const struct sift_task *task =
 		event->tid > 0 ? sift_tasks_find(waits->sched->tasks, event->tid) : NULL;
-	struct sift_absence *absence;
+	struct sift_task_wait *current;
 
 	if (memo->kind != SIFT_MEMO_ASLEEP || !(memo->flags & SIFT_MEMO_FOLLOWED) || !task)
 		return 0;
-	if (!(absence = sift_absence_of(waits, task)))
+	if (!(current = sift_task_wait_of(waits, task)))
 		return sift_no_memory(err);
-	if (!absence->left_ns && !absence->arrived_ns && !task->born_ns) {
-		absence->left_ns = sift_waits_start_ns(waits);
-		absence->began_before = true;
+	if (!current->left_ns && !current->arrived_ns && !task->born_ns) {
+		current->left_ns = sift_waits_start_ns(waits);
+		current->began_before = true;
 	}
-	if (!absence->left_ns || absence->left_ns > memo->moment_ns || absence->state == 'R')
+	if (!current->left_ns || current->left_ns > memo->moment_ns || current->state == 'R')
 		return 0;
 	/* What the trace says of the wait may be of an earlier one. */
-	if (absence->left_ns < sift_sched_missing_until(waits->sched) &&
-	    absence->found_ns < sift_sched_missing_until(waits->sched)) {
-		absence->stack = (struct sift_wait_stack){ 0 };
-		absence->sample.len = 0;
-		absence->state = 0;
+	if (current->left_ns < sift_sched_missing_until(waits->sched) &&
+	    current->found_ns < sift_sched_missing_until(waits->sched)) {
+		current->stack = (struct sift_wait_stack){ 0 };
+		current->sample.len = 0;
+		current->state = 0;
 	}
-	if (!absence->state || absence->state == SIFT_ASLEEP)
-		absence->state = memo->state;
-	return sift_absence_find(waits, absence, event, memo, err);
+	if (!current->state || current->state == SIFT_ASLEEP)
+		current->state = memo->state;
+	current->found_ns = memo->moment_ns;
+	return sift_read_memo_stack(waits, waits->open_stack, event, memo, &current->found_stack, err);
 }
 
 int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_absence *absence, struct sift_error *err)
+                          struct sift_task_wait *current, struct sift_error *err)
 {
 	const struct sift_sched *sched = waits->sched;
 	uint64_t missing_until = sift_sched_missing_until(sched);
 	uint64_t end_ns = waits->has_stopped ? waits->stopped_ns : sift_health_last_ns(sched->header->health);
-	bool is_found = absence->found_ns >= sift_max(absence->left_ns, missing_until);
-	enum sift_wait_kind kind = absence->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END;
+	bool is_found = current->found_ns >= sift_max(current->left_ns, missing_until);
+	enum sift_wait_kind kind = current->began_before ? SIFT_WAIT_OPEN_THROUGHOUT : SIFT_WAIT_OPEN_AT_END;
 	struct sift_readying readying = sift_sched_readying(sched, task);
-	struct sift_absence rest = *absence;
+	struct sift_task_wait rest = *current;
 	struct sift_wait *wait;
 
-	if (task->exited || (absence->began_before && absence->left_ns >= end_ns)) {
-		absence->left_ns = 0;
+	if (task->exited || (current->began_before && current->left_ns >= end_ns)) {
+		current->left_ns = 0;
 		return 0;
 	}
 	/* It was found asleep after the gap, and has not switched since. A loss does not hide a hang. */
-	if (is_found && absence->left_ns < missing_until && missing_until < end_ns) {
-		sift_absence_end(waits, task, absence, SIFT_WAIT_ACROSS_GAP, missing_until);
-		*absence = rest;
-		absence->left_ns = missing_until;
+	if (is_found && current->left_ns < missing_until && missing_until < end_ns) {
+		sift_task_wait_end(waits, task, current, SIFT_WAIT_ACROSS_GAP, missing_until);
+		*current = rest;
+		current->left_ns = missing_until;
 		return 0;
 	}
-	if (absence->left_ns < missing_until || sift_sched_hides_arrivals(sched))
+	if (current->left_ns < missing_until || sift_sched_hides_arrivals(sched))
 		kind = SIFT_WAIT_ACROSS_GAP;
-	else if (read_kept_sample(waits, absence, err) < 0)
+	else if (read_kept_sample(waits, current, err) < 0)
 		return -1;
-	sift_absence_choose_stack(absence);
-	wait = sift_absence_end(waits, task, absence, kind, sift_max(end_ns, absence->left_ns));
+	sift_task_wait_choose_stack(current);
+	wait = sift_task_wait_end(waits, task, current, kind, sift_max(end_ns, current->left_ns));
 	if (sift_wait_is_unended(wait) && readying.time && readying.time <= wait->end_ns)
-		note_readying(wait, absence, readying);
+		note_readying(wait, current, readying);
 	return 0;
 }

@@ -72,11 +72,3 @@ const struct sift_wait *sift_history_find(const struct sift_history *history, in
 /* The index of the first that ends after @time. */
 size_t sift_waits_after(const struct sift_task_history *known, uint64_t time);
 size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time);
-
-static inline uint64_t sift_overlap(uint64_t start_ns, uint64_t end_ns, uint64_t other_start_ns,
-                                    uint64_t other_end_ns)
-{
-	uint64_t from = sift_max(start_ns, other_start_ns), to = sift_min(end_ns, other_end_ns);
-
-	return to > from ? to - from : 0;
-}

@@ -24,8 +24,3 @@ bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wai
 		sift_longest_sort(longest);
 	return sift_vec_push(&longest->waits, (struct sift_ranked_wait){ *wait, wait->task->comm, length });
 }
-
-void sift_longest_free(struct sift_longest *longest)
-{
-	sift_vec_free(&longest->waits);
-}

@@ -1,4 +1,4 @@
-/* Keeps the longest of many waits. Starts with: struct sift_longest longest = { .most = ... }. */
+/* Keeps the longest of many waits. Set `most`, leave the rest zero, and free `waits`. */
 #pragma once
 
 #include "offcpu/wait.h"
@@ -26,4 +26,3 @@ static inline bool sift_longest_offer(struct sift_longest *longest, const struct
 
 /* Leaves at most `most`, longest first, and the earliest among equals. */
 void sift_longest_sort(struct sift_longest *longest);
-void sift_longest_free(struct sift_longest *longest);

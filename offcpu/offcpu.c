@@ -66,8 +66,8 @@ static void free_state(void *state)
 	struct sift_offcpu *offcpu = state;
 
 	sift_tree_free(&offcpu->tree);
-	sift_longest_free(&offcpu->longest);
-	sift_longest_free(&offcpu->hangs);
+	sift_vec_free(&offcpu->longest.waits);
+	sift_vec_free(&offcpu->hangs.waits);
 	sift_wait_summary_free(&offcpu->summary);
 }
 

@@ -21,7 +21,7 @@ static bool enters_interrupt(const struct sift_symbol *symbol)
 }
 
 /* An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. */
-static void drop_bystander(struct sift_stack *stack)
+static void drop_interrupted_frames(struct sift_stack *stack)
 {
 	size_t kept = 0;
 
@@ -68,7 +68,7 @@ int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, co
 	if (sift_stack_read(reader, hit, err) < 0)
 		return -1;
 	if (in_interrupt)
-		drop_bystander(reader);
+		drop_interrupted_frames(reader);
 	if (!reader->frames.len)
 		return 0;
 	*stack = (struct sift_wait_stack){ sift_paths_add(waits->paths, reader), reader->cut_short };
@@ -133,13 +133,6 @@ int sift_read_memo_stack(struct sift_waits *waits, struct sift_stack *reader, co
 	return rc;
 }
 
-int sift_absence_find(struct sift_waits *waits, struct sift_absence *absence, const struct sift_event *event,
-                      const struct sift_memo *memo, struct sift_error *err)
-{
-	absence->found_ns = memo->moment_ns;
-	return sift_read_memo_stack(waits, waits->open_stack, event, memo, &absence->found_stack, err);
-}
-
 static unsigned count_user_frames(const struct sift_path *path)
 {
 	unsigned count = 0;
@@ -151,10 +144,10 @@ static unsigned count_user_frames(const struct sift_path *path)
 }
 
 /* Frame pointers often lead no further than the C library, and the stack that was found is unwound by CFI. */
-void sift_absence_choose_stack(struct sift_absence *absence)
+void sift_task_wait_choose_stack(struct sift_task_wait *current)
 {
-	if (absence->found_ns >= absence->left_ns &&
-	    (!absence->stack.path ||
-	     count_user_frames(absence->found_stack.path) > count_user_frames(absence->stack.path)))
-		absence->stack = absence->found_stack;
+	if (current->found_ns >= current->left_ns &&
+	    (!current->stack.path ||
+	     count_user_frames(current->found_stack.path) > count_user_frames(current->stack.path)))
+		current->stack = current->found_stack;
 }

@@ -23,7 +23,7 @@ static inline bool sift_story_tell(struct sift_story *story, const struct sift_h
 	story->is_whole = is_whole;
 	story->has_interrupts = history->has_interrupts;
 	story->path.len = 0;
-	sift_contention_free(&story->contention);
+	sift_vec_free(&story->contention.holders);
 	return (!is_whole || sift_critical_path_trace(&story->path, history, wait)) &&
 	       (!wait->readying.time || sift_contention_find(&story->contention, history, wait));
 }
@@ -36,7 +36,7 @@ static inline uint64_t sift_story_start(const struct sift_story *story)
 static inline void sift_story_free(struct sift_story *story)
 {
 	sift_vec_free(&story->path);
-	sift_contention_free(&story->contention);
+	sift_vec_free(&story->contention.holders);
 }
 
 extern const struct sift_table sift_stories_table, sift_holders_table, sift_segments_table, sift_links_table;

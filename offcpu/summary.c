@@ -160,12 +160,11 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
                              struct sift_error *err)
 {
 	size_t count = summary->groups.len;
-	int rc = 0;
 
 	summary->total = (struct sift_wait_group){ .pid = -1, .tid = -1 };
 	summary->groups.len = 0;
 	sift_map_free(&summary->by_key);
-	for (size_t i = 0; i < count && !rc; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct sift_wait_group part = *summary->groups.at[i];
 		struct sift_wait_group_key key = part.key;
 		struct sift_wait_group *group;
@@ -178,14 +177,13 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 		summary->has_stacks |= !!key.path;
 		summary->has_wakers |= !!key.waker_kind;
 		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
-		if ((group = group_for(summary, &key, summary->groups.at[i])))
-			join(group, &part);
-		else
-			rc = sift_no_memory(err);
+		if (!(group = group_for(summary, &key, summary->groups.at[i])))
+			return sift_no_memory(err);
+		join(group, &part);
 	}
 	sift_map_free(&summary->by_key);
 	sift_vec_sort(&summary->groups, compare_groups);
-	return rc;
+	return 0;
 }
 
 void sift_wait_summary_free(struct sift_wait_summary *summary)

@@ -70,8 +70,8 @@ struct sift_wait_group {
 struct sift_wait_summary {
 	unsigned keys; /* a bit for each */
 
-	SIFT_VEC(struct sift_wait_group *)
-	groups; /* at the end: by the concern of `foremost`, and then largest first */
+	/* At the end: by the concern of `foremost`, and then largest first. */
+	SIFT_VEC(struct sift_wait_group *) groups;
 	struct sift_wait_group total;
 	bool has_stacks, has_wakers; /* among the keys of any group */
 	struct sift_map by_key;

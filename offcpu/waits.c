@@ -58,8 +58,9 @@ static int require_source(const struct sift_header *header, enum sift_source_kin
 
 int sift_waits_require(const struct sift_header *header, struct sift_error *err)
 {
-	return sift_source_for(header) == SIFT_SOURCE_NONE ? require_source(header, SIFT_SOURCE_NONE, err)
-	                                                   : 0;
+	if (sift_source_for(header) == SIFT_SOURCE_NONE)
+		return require_source(header, SIFT_SOURCE_NONE, err);
+	return 0;
 }
 
 static void judge(const struct sift_waits *waits, struct sift_wait *wait)
@@ -67,7 +68,7 @@ static void judge(const struct sift_waits *waits, struct sift_wait *wait)
 	bool is_of_machine = waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
 
 	if (waits->open_stack && sift_wait_is_open(wait))
-		sift_wait_judge(wait, waits->absences.at[wait->task->index].habits,
+		sift_wait_judge(wait, waits->by_task.at[wait->task->index].stats,
 		                waits->has_chosen_tasks || !is_of_machine);
 }
 
@@ -78,10 +79,10 @@ static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event
 
 	if (!sift_memo_read(&memo, event))
 		return 0;
+	if (!sift_memo_is_mark(&memo) && waits->source == SIFT_SOURCE_BPF)
+		return sift_bpf_waits_take_memo(waits, event, &memo, err);
 	if (!sift_memo_is_mark(&memo))
-		return (waits->source == SIFT_SOURCE_BPF
-		                ? sift_bpf_waits_take_memo
-		                : sift_step_waits_take_memo)(waits, event, &memo, err);
+		return sift_step_waits_take_memo(waits, event, &memo, err);
 	if (memo.kind == SIFT_MEMO_STARTED) {
 		waits->started_ns = memo.moment_ns;
 		waits->is_of_machine = memo.flags & SIFT_MEMO_OF_MACHINE;
@@ -125,15 +126,15 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 static int next_open(struct sift_waits *waits, struct sift_error *err)
 {
 	waits->ended_count = 0;
-	while (waits->next_open < waits->absences.len && !waits->ended_count) {
-		struct sift_absence *absence = &waits->absences.at[waits->next_open];
+	while (waits->next_open < waits->by_task.len && !waits->ended_count) {
+		struct sift_task_wait *current = &waits->by_task.at[waits->next_open];
 		const struct sift_task *task = waits->sched->tasks->all.at[waits->next_open];
 
-		if (!absence->left_ns)
+		if (!current->left_ns)
 			waits->next_open++;
 		else if (waits->source == SIFT_SOURCE_BPF)
-			sift_bpf_waits_close(waits, task, absence);
-		else if (sift_step_waits_close(waits, task, absence, err) < 0)
+			sift_bpf_waits_close(waits, task, current);
+		else if (sift_step_waits_close(waits, task, current, err) < 0)
 			return -1;
 	}
 	if (!waits->ended_count)
@@ -236,9 +237,9 @@ static void free_state(void *state)
 
 	sift_vec_free(&waits->listeners);
 	sift_user_stacks_free(&waits->user_stacks);
-	sift_vec_each(absence, &waits->absences)
-		sift_vec_free(&absence->sample);
-	sift_vec_free(&waits->absences);
+	sift_vec_each(current, &waits->by_task)
+		sift_vec_free(&current->sample);
+	sift_vec_free(&waits->by_task);
 	sift_vec_free(&waits->sums);
 	sift_vec_free(&waits->joined);
 	sift_map_free(&waits->sums_by_number);

@@ -45,7 +45,7 @@ struct sift_waits {
 
 	uint64_t started_ns, stopped_ns; /* by the marks so far */
 	bool has_stopped, is_of_machine;
-	SIFT_VEC(struct sift_absence) absences; /* by task */
+	SIFT_VEC(struct sift_task_wait) by_task;
 	size_t next_open, next_sum;
 	SIFT_VEC(struct sift_wait *) sums; /* that the recorder announced */
 	SIFT_VEC(uint64_t) joined;         /* a call chain with its deferred half */

@@ -142,8 +142,8 @@ static void free_state(void *state)
 {
 	struct sift_worst *worst = state;
 
-	sift_longest_free(&worst->longest);
-	sift_longest_free(&worst->hangs);
+	sift_vec_free(&worst->longest.waits);
+	sift_vec_free(&worst->hangs.waits);
 	sift_vec_free(&worst->targets);
 }
 

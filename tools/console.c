@@ -36,36 +36,25 @@ static void say(struct sift_console *console, const char *color, const char *lab
 	sift_writer_flush(&w);
 }
 
-__attribute__((format(printf, 3, 0))) static void warn(struct sift_console *console, const char *label,
-                                                       const char *format, va_list args)
+void sift_warn_line(struct sift_console *console, const char *line, bool is_first)
 {
-	char text[2048];
-
-	vsnprintf(text, sizeof text, format, args);
 	if (console->fd >= 0)
-		say(console, SIFT_YELLOW, label, text);
+		say(console, SIFT_YELLOW, is_first ? "warning: " : "  ", line);
 	if (console->transcript) {
-		sift_put_printable(console->transcript, sift_text_of(text));
+		sift_put_printable(console->transcript, sift_text_of(line));
 		sift_put_char(console->transcript, '\n');
 	}
 }
 
 void sift_warn(struct sift_console *console, const char *format, ...)
 {
+	char text[2048];
 	va_list args;
 
 	va_start(args, format);
-	warn(console, "warning: ", format, args);
+	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-}
-
-void sift_warn_more(struct sift_console *console, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	warn(console, "  ", format, args);
-	va_end(args);
+	sift_warn_line(console, text, true);
 }
 
 void sift_note(struct sift_console *console, const char *format, ...)

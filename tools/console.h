@@ -15,8 +15,8 @@ struct sift_console {
 
 /* These allocate only for the transcript. The text may hold any bytes. */
 SIFT_PRINTF(2) void sift_warn(struct sift_console *console, const char *format, ...);
-/* One more line of the last warning. */
-SIFT_PRINTF(2) void sift_warn_more(struct sift_console *console, const char *format, ...);
+/* The first line of a warning, or one more line of the last. */
+void sift_warn_line(struct sift_console *console, const char *line, bool is_first);
 SIFT_PRINTF(2) void sift_note(struct sift_console *console, const char *format, ...);
 void sift_console_error(struct sift_console *console, const char *text);
 

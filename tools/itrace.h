@@ -12,8 +12,7 @@
 
 /*
  * Has @origin decode its trace, unless --no-itrace says not to. Adds to its itrace the letters of each
- * --itrace, or
- * @bare if that has none; without the option, @otherwise.
+ * --itrace, or @bare if that has none; without the option, @otherwise.
  */
 int sift_itrace_choose(struct sift_session *session, struct sift_origin *origin, const char *bare,
                        const char *otherwise);

@@ -62,7 +62,7 @@ static int dispatch(struct sift_session *session, char **words, size_t count)
 }
 
 /* A limit holds even if nobody reads the results to their end. */
-static enum status judge(struct sift_session *session, bool sound)
+static enum status status_of_result(struct sift_session *session, bool sound)
 {
 	if (*session->breach.text)
 		sift_console_error(&session->console, session->breach.text);
@@ -82,7 +82,7 @@ static enum status conclude(struct sift_session *session, int rc)
 		sift_writer_flush(sift_session_text(session));
 	code = rc ? session->err.code : SIFT_OK;
 	if (code == SIFT_CLOSED)
-		return judge(session, true);
+		return status_of_result(session, true);
 	sift_vec_each(origin, &session->origins) {
 		struct sift_recording *recording = sift_origin_best_reading(*origin);
 
@@ -91,10 +91,8 @@ static enum status conclude(struct sift_session *session, int rc)
 		sift_recording_halt(recording);
 		if (code != SIFT_USAGE)
 			sift_warn_of_health(&session->console, &recording->header);
-		if (!code) {
-			sift_warn_of_formats(&session->console, &recording->header);
-			sift_warn_of_window(&session->console, &recording->header, &(*origin)->filter);
-		}
+		if (!code)
+			sift_warn_of_missing_data(&session->console, &recording->header, &(*origin)->filter);
 		sound &= sift_health_is_sound(&recording->health);
 	}
 	if (code) {
@@ -102,7 +100,7 @@ static enum status conclude(struct sift_session *session, int rc)
 		return code == SIFT_USAGE ? STATUS_USAGE : STATUS_FAILURE;
 	}
 
-	return judge(session, sound);
+	return status_of_result(session, sound);
 }
 
 int sift_program_run(const struct sift_program *program, int argc, char **argv, const struct sift_io *io)

@@ -22,10 +22,10 @@ int sift_session_check_stdin(struct sift_session *session, const char *const *pa
 
 	for (size_t i = 0; i < count; i++)
 		readers += paths[i] && !strcmp(paths[i], "-");
-	return readers > 1
-	               ? sift_fail(&session->err, SIFT_USAGE,
-	                           "only one of the recordings can be standard input; name the other's file")
-	               : 0;
+	if (readers > 1)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "only one of the recordings can be standard input; name the other's file");
+	return 0;
 }
 
 struct sift_reads *sift_session_reads(struct sift_session *session)
@@ -85,15 +85,15 @@ static int choose_color(struct sift_session *session)
 		ALWAYS,
 		NEVER
 	};
-	const char *given = session->args.common.color, *refusal = getenv("NO_COLOR"), *term = getenv("TERM");
+	const char *given = session->args.common.color, *no_color = getenv("NO_COLOR"),
+		   *term = getenv("TERM");
 	int when = given && !*given ? ALWAYS
-	                            : sift_option_choice("color", session->args.common.color,
-	                                                 "auto always never", &session->err);
-	bool is_dumb = term && !strcmp(term, "dumb"),
-	     welcome = when == AUTO && !is_dumb && !(refusal && *refusal);
+	                            : sift_option_choice("color", given, "auto always never", &session->err);
+	bool is_dumb = term && !strcmp(term, "dumb");
+	bool if_terminal = when == AUTO && !is_dumb && !(no_color && *no_color);
 
-	session->style.color = when == ALWAYS || (welcome && session->out_is_terminal);
-	session->console.color = when == ALWAYS || (welcome && isatty(session->console.fd));
+	session->style.color = when == ALWAYS || (if_terminal && session->out_is_terminal);
+	session->console.color = when == ALWAYS || (if_terminal && isatty(session->console.fd));
 	session->console.wants_progress = !is_dumb && isatty(session->console.fd);
 	return when < 0 ? -1 : 0;
 }
@@ -106,8 +106,6 @@ static int choose_table(struct sift_session *session)
 
 	for (size_t i = 0, len = 0; i < SIFT_COMMAND_TABLES && tables[i]; i++)
 		len += snprintf(names + len, sizeof names - len, "%s ", sift_table_short_name(tables[i]));
-	if (!tables[0])
-		return 0;
 	index = sift_option_choice("table", session->args.common.table, names, &session->err);
 	session->table = index < 0 ? NULL : tables[index];
 	return index < 0 ? -1 : 0;
@@ -121,7 +119,7 @@ int sift_session_start(struct sift_session *session)
 
 	session->style = (struct sift_style){ .format = format, .raw_csv = args->common.raw_csv };
 	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
-	if (format < 0 || choose_table(session) < 0 ||
+	if (format < 0 || (args->command->tables[0] && choose_table(session) < 0) ||
 	    sift_option_number("jobs", args->common.jobs, 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
 	    sift_filters_parse(&session->filter, args, &session->err) < 0 ||
 	    (!args->command->owns_output && sift_session_open_output(session, sift_output_open) < 0))
@@ -151,10 +149,7 @@ static void warn(void *context, const char *line, bool is_first)
 {
 	struct sift_session *session = context;
 
-	if (is_first)
-		sift_warn(&session->console, "%s", line);
-	else
-		sift_warn_more(&session->console, "%s", line);
+	sift_warn_line(&session->console, line, is_first);
 }
 
 /* Each pass reads the file at *@path again, so a pipe has to be copied. */
@@ -168,23 +163,6 @@ static int keep_file(struct sift_session *session, const char **path, struct sif
 	snprintf(kept->path, sizeof kept->path, "/proc/self/fd/%d", fd);
 	*path = kept->path;
 	return 0;
-}
-
-static struct sift_symbol_options symbol_options(struct sift_session *session)
-{
-	const struct sift_common_options *common = &session->args.common;
-
-	return (struct sift_symbol_options){
-		.symfs = common->symfs,
-		.kallsyms = common->kallsyms,
-		.vmlinux = common->vmlinux,
-		.guest_kallsyms = common->guest_kallsyms,
-		.guest_vmlinux = common->guest_vmlinux,
-		.paths = common->symbol_paths.all.at,
-		.path_count = common->symbol_paths.all.len,
-		.mangled = common->no_demangle,
-		.reading.reads = sift_session_reads(session),
-	};
 }
 
 struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path)
@@ -210,7 +188,15 @@ struct sift_origin *sift_session_origin_for_once(struct sift_session *session, c
 		          .is_pinned = common->pinned,
 		          .watcher = { show_progress, flush_results, session } },
 		.filter = session->filter,
-		.symbols = symbol_options(session),
+		.symbols = { .symfs = common->symfs,
+		             .kallsyms = common->kallsyms,
+		             .vmlinux = common->vmlinux,
+		             .guest_kallsyms = common->guest_kallsyms,
+		             .guest_vmlinux = common->guest_vmlinux,
+		             .paths = common->symbol_paths.all.at,
+		             .path_count = common->symbol_paths.all.len,
+		             .mangled = common->no_demangle,
+		             .reading.reads = sift_session_reads(session) },
 		.max_depth = max_depth,
 		.inlines = sift_toggled(common->inlines, true),
 		.jobs = session->jobs,
@@ -277,9 +263,9 @@ bool sift_session_wants_prose(const struct sift_session *session)
 int sift_session_finish(struct sift_session *session)
 {
 	flush_results(session);
-	return sift_writer_check(&session->out, &session->err) < 0
-	               ? -1
-	               : sift_output_commit(&session->file, &session->err);
+	if (sift_writer_check(&session->out, &session->err) < 0)
+		return -1;
+	return sift_output_commit(&session->file, &session->err);
 }
 
 static void close_kept(const struct sift_kept_file *kept)

@@ -55,7 +55,7 @@ void sift_warn_of_health(struct sift_console *console, const struct sift_header 
 		          header->name, COUNT_OF(health->unknown_records, "record"));
 }
 
-void sift_warn_of_formats(struct sift_console *console, const struct sift_header *header)
+static void warn_of_formats(struct sift_console *console, const struct sift_header *header)
 {
 	uint64_t count = 0;
 
@@ -70,13 +70,14 @@ void sift_warn_of_formats(struct sift_console *console, const struct sift_header
 		          header->name, COUNT_OF(count, "tracepoint"));
 }
 
-void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
-                         const struct sift_filter *filter)
+void sift_warn_of_missing_data(struct sift_console *console, const struct sift_header *header,
+                               const struct sift_filter *filter)
 {
 	const struct sift_health *health = header->health;
 	uint64_t last_ns = sift_health_last_ns(health);
 	bool has_cpus = false, reaches_back = false;
 
+	warn_of_formats(console, header);
 	/* A direct off-CPU sample covers time before it. */
 	sift_vec_each(attr, &header->attrs) {
 		has_cpus |= !!((*attr)->sample_type & SIFT_SAMPLE_CPU);

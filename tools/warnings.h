@@ -5,8 +5,6 @@
 #include "tools/console.h"
 
 void sift_warn_of_health(struct sift_console *console, const struct sift_header *header);
-/* Of tracepoints that cannot be decoded. */
-void sift_warn_of_formats(struct sift_console *console, const struct sift_header *header);
-/* Warns if the filter's window or its CPUs miss the whole recording. */
-void sift_warn_of_window(struct sift_console *console, const struct sift_header *header,
-                         const struct sift_filter *filter);
+/* Of tracepoints that cannot be decoded, and of a window or CPUs that miss the whole recording. */
+void sift_warn_of_missing_data(struct sift_console *console, const struct sift_header *header,
+                               const struct sift_filter *filter);

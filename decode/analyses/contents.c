@@ -117,7 +117,9 @@ int sift_events_put(struct sift_sink *sink, const struct sift_header *header,
 
 	for (size_t i = 0; i < header->attrs.len && !rc; i++) {
 		const struct sift_attr *attr = header->attrs.at[i];
-		struct sift_sample_tally samples = sift_record_tally_samples(tally, attr);
+		struct sift_sample_tally samples = tally && i < tally->samples.len
+		                                           ? tally->samples.at[i]
+		                                           : (struct sift_sample_tally){ 0 };
 		struct sift_value described = sift_attr_describe(attr, &tree);
 		struct sift_value fields = sift_if(attr->tracepoint, field_names(attr->tracepoint, &tree));
 

@@ -18,13 +18,6 @@ struct sift_record_tally {
 /* Its state is a struct sift_record_tally. */
 extern const struct sift_analysis sift_contents_analysis;
 
-static inline struct sift_sample_tally sift_record_tally_samples(const struct sift_record_tally *tally,
-                                                                 const struct sift_attr *attr)
-{
-	return tally && attr->index < tally->samples.len ? tally->samples.at[attr->index]
-	                                                 : (struct sift_sample_tally){ 0 };
-}
-
 /* With no @tally, the sample counts are null. */
 int sift_events_put(struct sift_sink *sink, const struct sift_header *header,
                     const struct sift_record_tally *tally, struct sift_error *err);

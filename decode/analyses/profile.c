@@ -141,15 +141,12 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		{ SIFT_BY_COMM, .site = SIFT_BY_DSO | SIFT_BY_FUNCTION }, .children = true
 	};
 	struct sift_profile *profile = state;
-	bool has_stacks = false;
 
 	*profile = (struct sift_profile){ options ? *(const struct sift_profile_options *)options : usual,
 		                          &pass->stack, &pass->tasks, .paths = &pass->paths };
 	profile->by = profile->options.by;
 	sift_grouping_add(&profile->by, profile->options.later);
-	sift_vec_each(attr, &pass->header->attrs)
-		has_stacks |= sift_attr_has_stacks(*attr);
-	if (!has_stacks || profile->options.of_branches)
+	if (!sift_header_any_event(pass->header, sift_attr_has_stacks) || profile->options.of_branches)
 		profile->options.children = profile->options.trees = false;
 	if (sift_pass_use_symbols(pass) < 0)
 		return -1;

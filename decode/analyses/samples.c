@@ -330,10 +330,8 @@ static bool any_task_is_selected(const struct sift_tasks *tasks)
 static void review(const void *state, struct sift_pass *pass)
 {
 	const struct samples *rows = state;
-	bool has_branches = false;
+	bool has_branches = sift_header_any_event(pass->header, sift_attr_has_branches);
 
-	sift_vec_each(attr, &pass->header->attrs)
-		has_branches |= sift_attr_has_branches(*attr);
 	if (pass->explains && rows->branch_stacks && !has_branches)
 		sift_pass_warn(pass,
 		               "%s has no branch stacks; record with -b, or make them of an Intel PT trace "

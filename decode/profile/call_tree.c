@@ -1,16 +1,16 @@
 #include "decode/profile/call_tree.h"
 
 /* The part of one stack that is in the tree, and is yet to be grown. */
-struct sift_strand {
+struct sift_tree_stack {
 	uint64_t group_period; /* for sorting, at the level being grown */
 	uint32_t function;     /* likewise: the index of its site */
-	uint32_t stack;
-	uint32_t next; /* among the tree's frames, where NO_FUNCTION parts the strands */
+	uint32_t sum;          /* its place in `by_entry` */
+	uint32_t next;         /* among the tree's frames, where NO_FUNCTION parts the stacks */
 };
 
 #define NO_FUNCTION UINT32_MAX
 
-struct growth {
+struct builder {
 	struct sift_call_tree *tree;
 	struct sift_profile *profile;
 	int step; /* from one frame to the next */
@@ -18,109 +18,110 @@ struct growth {
 };
 
 /* Copies out the part of a stack that is in the tree, as a path cannot be followed towards its callees. */
-static bool add_strand(const struct growth *growth, const struct sift_entry *entry, uint32_t stack)
+static bool add_stack(const struct builder *builder, const struct sift_entry *entry, uint32_t sum)
 {
-	const struct sift_profile *profile = growth->profile;
+	const struct sift_profile *profile = builder->profile;
 	struct sift_paths *paths = profile->paths;
-	struct sift_call_tree *tree = growth->tree;
+	struct sift_call_tree *tree = builder->tree;
 	size_t root = 0;
 
-	for (uint32_t id = paths->by_entry.all.at[stack].path; id; id = sift_paths_at(paths, id)->caller) {
+	for (uint32_t id = paths->by_entry.all.at[sum].path; id; id = sift_paths_at(paths, id)->caller) {
 		const struct sift_site *site = sift_path_site(paths, sift_paths_at(paths, id));
 
 		if (!sift_vec_push(&tree->frames, site->index))
 			return false;
 		if (site->is_truncation) {
 			/* A tree that would start at the outermost frame starts at the mark above it. */
-			if (growth->step < 0 && root == tree->frames.len - 2)
+			if (builder->step < 0 && root == tree->frames.len - 2)
 				root++;
 			break;
 		}
 		if (profile->options.children &&
 		    !(site = sift_site_widen(&paths->sites, site, profile->by.site)))
 			return false;
-		if ((!profile->options.children || site == entry->site) && (!root || growth->step < 0))
+		if ((!profile->options.children || site == entry->site) && (!root || builder->step < 0))
 			root = tree->frames.len - 1;
 	}
-	if (root && growth->step < 0)
+	if (root && builder->step < 0)
 		tree->frames.len = root + 1;
 	return tree->frames.len < UINT32_MAX && sift_vec_push(&tree->frames, NO_FUNCTION) &&
-	       sift_vec_push(&tree->strands, (struct sift_strand){ .stack = stack, .next = root });
+	       sift_vec_push(&tree->stacks, (struct sift_tree_stack){ .sum = sum, .next = root });
 }
 
 static int by_function(const void *a, const void *b)
 {
-	return sift_compare(((const struct sift_strand *)a)->function,
-	                    ((const struct sift_strand *)b)->function);
+	return sift_compare(((const struct sift_tree_stack *)a)->function,
+	                    ((const struct sift_tree_stack *)b)->function);
 }
 
 static int by_group(const void *a, const void *b)
 {
-	int rc = sift_compare(((const struct sift_strand *)b)->group_period,
-	                      ((const struct sift_strand *)a)->group_period);
+	int rc = sift_compare(((const struct sift_tree_stack *)b)->group_period,
+	                      ((const struct sift_tree_stack *)a)->group_period);
 
 	return rc ? rc : by_function(a, b);
 }
 
-/* The end of the strands from @first that go on to the same function. */
-static struct sift_strand *group_end(const struct growth *growth, struct sift_strand *first,
-                                     const struct sift_strand *end, struct sift_weight *weight)
+/* The end of the stacks from @first that go on to the same function. */
+static struct sift_tree_stack *group_end(const struct builder *builder, struct sift_tree_stack *first,
+                                         const struct sift_tree_stack *end, struct sift_weight *weight)
 {
-	struct sift_strand *strand = first;
+	struct sift_tree_stack *stack = first;
 
 	*weight = (struct sift_weight){ 0 };
-	for (; strand < end && strand->function == first->function; strand++)
-		sift_weight_add(weight, growth->profile->paths->by_entry.all.at[strand->stack].weight);
-	return strand;
+	for (; stack < end && stack->function == first->function; stack++)
+		sift_weight_add(weight, builder->profile->paths->by_entry.all.at[stack->sum].weight);
+	return stack;
 }
 
 /* Brings together those that go on to the same function: the heaviest first, and those that end here last. */
-static bool sort_strands(const struct growth *growth, struct sift_strand *first, struct sift_strand *end)
+static bool sort_stacks(const struct builder *builder, struct sift_tree_stack *first,
+                        struct sift_tree_stack *end)
 {
-	struct sift_sites *sites = &growth->profile->paths->sites;
+	struct sift_sites *sites = &builder->profile->paths->sites;
 	struct sift_weight weight;
 	bool all_same = true;
 
-	for (struct sift_strand *strand = first; strand < end; strand++) {
-		uint32_t frame = growth->tree->frames.at[strand->next];
+	for (struct sift_tree_stack *stack = first; stack < end; stack++) {
+		uint32_t frame = builder->tree->frames.at[stack->next];
 		const struct sift_site *site = NULL;
 
 		if (frame != NO_FUNCTION &&
 		    !(site = sift_site_widen(sites, sites->all.at[frame], SIFT_BY_FUNCTION)))
 			return false;
-		strand->function = site ? site->index : NO_FUNCTION;
-		all_same &= strand->function == first->function;
+		stack->function = site ? site->index : NO_FUNCTION;
+		all_same &= stack->function == first->function;
 	}
 	if (all_same)
 		return true;
 	qsort(first, end - first, sizeof *first, by_function);
-	for (struct sift_strand *strand = first; strand < end;)
-		for (const struct sift_strand *last = group_end(growth, strand, end, &weight); strand < last;
-		     strand++)
-			strand->group_period = strand->function == NO_FUNCTION ? 0 : weight.period;
+	for (struct sift_tree_stack *stack = first; stack < end;)
+		for (const struct sift_tree_stack *last = group_end(builder, stack, end, &weight);
+		     stack < last; stack++)
+			stack->group_period = stack->function == NO_FUNCTION ? 0 : weight.period;
 	qsort(first, end - first, sizeof *first, by_group);
 	return true;
 }
 
-static bool branch_out(const struct growth *growth, struct sift_strand *first, struct sift_strand *end,
-                       uint32_t depth)
+static bool add_children(const struct builder *builder, struct sift_tree_stack *first,
+                         struct sift_tree_stack *end, uint32_t depth)
 {
-	struct sift_call_tree *tree = growth->tree;
+	struct sift_call_tree *tree = builder->tree;
 	size_t last_child = SIZE_MAX;
 
-	if (!sort_strands(growth, first, end))
+	if (!sort_stacks(builder, first, end))
 		return false;
 	while (first < end && first->function != NO_FUNCTION) {
-		struct sift_tree_node node = { growth->profile->paths->sites.all.at[first->function],
+		struct sift_tree_node node = { builder->profile->paths->sites.all.at[first->function],
 			                       .depth = depth };
-		struct sift_strand *next = group_end(growth, first, end, &node.weight);
+		struct sift_tree_stack *next = group_end(builder, first, end, &node.weight);
 
-		if (node.weight.period < growth->least_period)
+		if (node.weight.period < builder->least_period)
 			break;
 		last_child = tree->nodes.len;
-		for (struct sift_strand *strand = first; strand < next; strand++)
-			strand->next += growth->step;
-		if (!sift_vec_push(&tree->nodes, node) || !branch_out(growth, first, next, depth + 1))
+		for (struct sift_tree_stack *stack = first; stack < next; stack++)
+			stack->next += builder->step;
+		if (!sift_vec_push(&tree->nodes, node) || !add_children(builder, first, next, depth + 1))
 			return false;
 		first = next;
 	}
@@ -132,23 +133,23 @@ static bool branch_out(const struct growth *growth, struct sift_strand *first, s
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first)
 {
-	struct growth growth = { tree, profile, callers_first ? -1 : 1,
-		                 profile->options.tree_percent / 100 *
-		                         profile->totals.at[entry->context->attr->index].period };
+	struct builder builder = { tree, profile, callers_first ? -1 : 1,
+		                   profile->options.tree_percent / 100 *
+		                           profile->totals.at[entry->context->attr->index].period };
 
-	tree->nodes.len = tree->strands.len = tree->frames.len = 0;
+	tree->nodes.len = tree->stacks.len = tree->frames.len = 0;
 	if (!sift_vec_push(&tree->frames, NO_FUNCTION))
 		return false;
 	for (uint32_t end = entry->shares_end; end && profile->shares.at[end - 1]; end--)
-		if (!add_strand(&growth, entry, profile->shares.at[end - 1] - 1))
+		if (!add_stack(&builder, entry, profile->shares.at[end - 1] - 1))
 			return false;
-	return !tree->strands.len ||
-	       branch_out(&growth, tree->strands.at, tree->strands.at + tree->strands.len, 0);
+	return !tree->stacks.len ||
+	       add_children(&builder, tree->stacks.at, tree->stacks.at + tree->stacks.len, 0);
 }
 
 void sift_call_tree_free(struct sift_call_tree *tree)
 {
 	sift_vec_free(&tree->nodes);
-	sift_vec_free(&tree->strands);
+	sift_vec_free(&tree->stacks);
 	sift_vec_free(&tree->frames);
 }

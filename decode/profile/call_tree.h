@@ -11,11 +11,11 @@ struct sift_tree_node {
 };
 
 struct sift_call_tree {
-	SIFT_VEC(struct sift_tree_node)
-	nodes; /* each is followed by its descendants; siblings are largest first */
+	/* Each is followed by its descendants. Siblings are largest first. */
+	SIFT_VEC(struct sift_tree_node) nodes;
 
-	SIFT_VEC(struct sift_strand) strands;
-	SIFT_VEC(uint32_t) frames; /* the indexes of the strands' sites */
+	SIFT_VEC(struct sift_tree_stack) stacks;
+	SIFT_VEC(uint32_t) frames; /* the indexes of the stacks' sites */
 };
 
 /*

@@ -261,9 +261,9 @@ static int compare_entries(const void *left, const void *right, void *context)
 	rc = rc ? rc
 	        : sift_compare(sift_entry_weight(context, b).period, sift_entry_weight(context, a).period);
 	rc = rc ? rc : sift_compare(a->self.period, b->self.period);
-	return rc                ? rc
-	       : a->self.samples ? sift_compare(a->index, b->index)
-	                         : sift_compare(b->index, a->index);
+	if (rc)
+		return rc;
+	return a->self.samples ? sift_compare(a->index, b->index) : sift_compare(b->index, a->index);
 }
 
 static const char *first_name(struct sift_profile *profile, const struct sift_task *task)

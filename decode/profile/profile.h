@@ -26,8 +26,8 @@ struct sift_grouping {
 
 struct sift_profile_options {
 	struct sift_grouping by;
-	struct sift_grouping
-		later; /* what sift_profile_regroup() may ask for besides; each part costs memory */
+	/* What sift_profile_regroup() may ask for besides. Each part costs memory. */
+	struct sift_grouping later;
 	bool of_branches;
 	bool children, trees;
 	double tree_percent; /* entries below this get no tree */
@@ -73,8 +73,8 @@ struct sift_profile {
 	SIFT_VEC(uint32_t) shares; /* for each tree a 0, and then its stacks' places in `by_entry`, plus 1 */
 
 	struct sift_grouping by; /* of `entries`; until the end, that includes `later` */
-	sift_entries
-		sampled; /* if they have been regrouped: as the hits made them, each with its group's index */
+	/* If they have been regrouped: as the hits made them, each with its group's index. */
+	sift_entries sampled;
 	SIFT_VEC(uint32_t) frames; /* the sites of the stack being added */
 	struct sift_hash_index entry_index;
 	struct sift_recent_entry recent[1024]; /* a cache in front of entry_index, by frame */

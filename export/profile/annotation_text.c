@@ -29,9 +29,9 @@ static void put_percent(struct sift_listing_printer *p, double percent, unsigned
 }
 
 /* Blank without samples, so that lines with some stand out. */
-static void put_share(struct sift_listing_printer *p, struct sift_tally part, struct sift_tally whole)
+static void put_share(struct sift_listing_printer *p, struct sift_weight part, struct sift_weight whole)
 {
-	double percent = sift_tally_percent(part, whole);
+	double percent = sift_weight_percent(part, whole);
 	const char *color = sift_color_of_size(percent);
 
 	if (!part.samples) {
@@ -53,7 +53,7 @@ static void put_heading(struct sift_listing_printer *p, const struct sift_annota
 	sift_put_string(p->out, ": ");
 	sift_put_counted(p->out, function->tally.samples, "sample");
 	sift_put_string(p->out, ", ");
-	put_percent(p, sift_tally_percent(function->tally, function->of_event), 0);
+	put_percent(p, sift_weight_percent(function->tally, function->of_event), 0);
 	sift_put_string(p->out, "% of ");
 	put_name(p, function->attr->name);
 	sift_put_string(p->out, "\n\n Percent\n");
@@ -109,7 +109,7 @@ static bool put_interleaved(struct sift_listing_printer *p, const struct sift_so
 }
 
 static void put_instruction(struct sift_listing_printer *p, const struct sift_listed_instruction *at,
-                            struct sift_tally whole)
+                            struct sift_weight whole)
 {
 	put_share(p, at->tally, whole);
 	sift_putf(p->out, "    %8" PRIx64 ":  %s", at->address, at->text);

@@ -1,7 +1,7 @@
 /* An annotated function as a person reads it. */
 #pragma once
 
-#include "decode/profile/annotation_listing.h"
+#include "decode/analyses/annotation_listing.h"
 #include "export/formats/writer.h"
 #include "export/profile/annotation_sources.h"
 

@@ -18,7 +18,7 @@
 		sift_string((function)->symbol->name)
 #define TALLY_CELLS(part, function)                          \
 	sift_uint((part).samples), sift_uint((part).period), \
-		sift_real(sift_tally_percent(part, (function)->tally))
+		sift_real(sift_weight_percent(part, (function)->tally))
 #define SOURCE_CELLS(at) sift_string((at)->path), sift_if((at)->path && (at)->line, sift_uint((at)->line))
 
 const struct sift_table sift_instructions_table = {

@@ -1,8 +1,8 @@
 /* The tables of `annotate`. */
 #pragma once
 
+#include "decode/analyses/annotation_listing.h"
 #include "decode/pass/table.h"
-#include "decode/profile/annotation_listing.h"
 
 extern const struct sift_table sift_instructions_table, sift_source_lines_table;
 

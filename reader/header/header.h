@@ -88,6 +88,15 @@ int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, st
 int sift_header_settle(struct sift_header *header, struct sift_error *err);
 void sift_header_free(struct sift_header *header);
 
+static inline bool sift_header_any_event(const struct sift_header *header,
+                                         bool (*test)(const struct sift_attr *attr))
+{
+	sift_vec_each(attr, &header->attrs)
+		if (test(*attr))
+			return true;
+	return false;
+}
+
 static inline struct sift_value sift_header_feature(const struct sift_header *header, enum sift_feature_id id)
 {
 	return header->features[id].value;

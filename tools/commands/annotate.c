@@ -43,27 +43,6 @@ static int parse(struct sift_session *session, struct analysis *analysis)
 	return 0;
 }
 
-static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
-{
-	return sift_pass_use_symbols(pass);
-}
-
-static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
-{
-	if (sift_pass_locate(pass, SIFT_LASTING) < 0)
-		return -1;
-	return sift_annotation_feed(state, hit) ? 0 : sift_no_memory(pass->err);
-}
-
-static int finish(void *state, struct sift_pass *pass)
-{
-	return sift_annotation_finish(state, pass->header, pass->err);
-}
-
-static const struct sift_analysis annotator = { .start = start,
-	                                        .take_sample = take_sample,
-	                                        .finish = finish };
-
 /* The function was compiled before its binary was last written, and before it was recorded. Zero if unknown.
  */
 static struct timespec latest_build(const struct sift_pass *pass, const struct sift_listing *listing)
@@ -136,7 +115,7 @@ static int run(struct sift_session *session)
 	struct analysis analysis = { .pass.err = &session->err };
 	int rc = -1;
 
-	sift_pass_add(&analysis.pass, &annotator, &analysis.annotation);
+	sift_pass_add(&analysis.pass, &sift_annotation_analysis, &analysis.annotation);
 	if (parse(session, &analysis) == 0 && (analysis.pass.origin = sift_session_origin(session, NULL)) &&
 	    sift_pass_run(&analysis.pass) == 0)
 		rc = show(session, &analysis);

@@ -77,7 +77,6 @@ static int add_indexes(const struct job *job, sqlite3 *db, bool ascending)
 static int fill_database(struct job *job, struct sift_database *database, struct sift_error *err)
 {
 	const struct options *options = job->session->args.own;
-
 	sqlite3 *db = sift_database_connection(database);
 	int rc;
 
@@ -117,8 +116,9 @@ static int fill_folder(struct job *job, struct sift_table_files *files, struct s
 		if (job->requests[id].columns && !(job->requests[id].sink = sift_table_files_add(
 							   files, job->dataset.tables.at[id].table, err)))
 			return -1;
-	return sift_dataset_fill(&job->dataset, job->requests, err) < 0 ? -1
-	                                                                : sift_table_files_finish(files, err);
+	if (sift_dataset_fill(&job->dataset, job->requests, err) < 0)
+		return -1;
+	return sift_table_files_finish(files, err);
 }
 
 static int write_folder(struct job *job)

@@ -160,10 +160,7 @@ static int run(struct sift_session *session)
 
 static bool suits(const struct sift_header *header)
 {
-	sift_vec_each(attr, &header->attrs)
-		if (sift_attr_has_stacks(*attr))
-			return header->health->samples;
-	return false;
+	return header->health->samples && sift_header_any_event(header, sift_attr_has_stacks);
 }
 
 const struct sift_command sift_flamegraph_command = {

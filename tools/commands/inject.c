@@ -70,7 +70,7 @@ static int find_build_ids(struct injection *injection, bool of_all)
 }
 
 /* Finds all that must be known before the first record is written. */
-static int survey(struct injection *injection)
+static int prescan(struct injection *injection)
 {
 	const struct options *options = injection->session->args.own;
 	struct sift_origin *origin = injection->pass.origin;
@@ -102,23 +102,6 @@ static bool has_kcore(const struct sift_recording *recording)
 	       !access(path, F_OK);
 }
 
-static void warn_of_cuts(struct injection *injection)
-{
-	struct sift_session *session = injection->session;
-	const struct sift_header *header = injection->pass.header;
-	const struct sift_filter *filter = &session->filter;
-	bool keeps_trace = header->aux.present && !injection->pass.trace;
-
-	if (!sift_filter_is_set(filter))
-		return;
-	if (keeps_trace)
-		sift_warn(&session->console, "the filters do not cut a hardware trace, so all of it is kept; "
-		                             "they do cut the samples "
-		                             "that --itrace makes of Intel PT");
-	else if (!injection->rewriter.samples)
-		sift_pass_warn_of_no_samples(&injection->pass);
-}
-
 static void review(struct injection *injection)
 {
 	const struct sift_rewriter *rewriter = &injection->rewriter;
@@ -126,13 +109,17 @@ static void review(struct injection *injection)
 	const struct sift_recording *recording = injection->pass.recording;
 	struct sift_console *console = &injection->session->console;
 	const char *name = recording->header.name;
+	bool is_filtered = sift_filter_is_set(&injection->session->filter);
 
-	warn_of_cuts(injection);
+	if (is_filtered && recording->header.aux.present && !injection->pass.trace)
+		sift_warn(console, "the filters do not cut a hardware trace, so all of it is kept; "
+		                   "they do cut the samples that --itrace makes of Intel PT");
+	else if (is_filtered && !rewriter->samples)
+		sift_pass_warn_of_no_samples(&injection->pass);
 	if (ids->missing)
 		sift_warn(console,
 		          "found no build id for %zu of the binaries in %s, such as %s; supply their files "
-		          "with "
-		          "--symbol-path, --symfs or --vmlinux",
+		          "with --symbol-path, --symfs or --vmlinux",
 		          ids->missing, name, ids->first_missing);
 	if (rewriter->foreign_records)
 		sift_warn(console, "left out %" PRIu64 " record%s of %s that perf 6.12 does not know",
@@ -143,8 +130,7 @@ static void review(struct injection *injection)
 	if (rewriter->marked_partial)
 		sift_warn(console,
 		          "for a part of %s some CPUs' records are missing; the output has gaps there, so "
-		          "that no "
-		          "delay is measured across them",
+		          "that no delay is measured across them",
 		          name);
 	if (has_kcore(recording) && !injection->pass.trace)
 		sift_warn(console, "the output lacks the kernel's code, which stays in %s/kcore_dir", name);
@@ -180,7 +166,7 @@ static int run(struct sift_session *session)
 	/* It is as private as any recording, which can hold copies of stacks and the kernel's addresses. */
 	if (sift_session_open_output(session, sift_output_open_private) == 0 &&
 	    (injection.pass.origin = sift_session_origin(session, NULL)) &&
-	    check_usage(session, injection.pass.origin) == 0 && survey(&injection) == 0)
+	    check_usage(session, injection.pass.origin) == 0 && prescan(&injection) == 0)
 		rc = rewrite(&injection);
 	if (!rc)
 		review(&injection);

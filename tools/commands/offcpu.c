@@ -104,7 +104,6 @@ static int show_sums(struct view *view)
 {
 	struct sift_session *session = view->session;
 	const struct sift_wait_summary *summary = &view->offcpu->summary;
-
 	size_t count = sift_min(summary->groups.len, view->top);
 	struct sift_sink *sink;
 
@@ -129,17 +128,18 @@ static int show_sums(struct view *view)
 static int show(struct view *view, struct sift_pass *pass)
 {
 	struct sift_session *session = view->session;
+	bool is_text = session->style.format == SIFT_FORMAT_TEXT;
+	bool by_stack = sift_summary_has(&view->offcpu->summary, SIFT_WAITS_BY_STACK);
 	struct sift_writer *w;
 
-	if (session->style.format == SIFT_FORMAT_TEXT &&
-	    !sift_summary_has(&view->offcpu->summary, SIFT_WAITS_BY_STACK))
+	if (is_text && !by_stack)
 		sift_hangs_put_text(sift_session_text(session), &view->offcpu->hangs, session->style.color);
 	if ((view->lists ? show_list : show_sums)(view) < 0)
 		return -1;
 	w = sift_session_text(session);
-	sift_offcpu_warn(view->offcpu, pass, session->style.format == SIFT_FORMAT_TEXT);
-	if (session->style.format == SIFT_FORMAT_TEXT) {
-		sift_put_string(w, sift_summary_has(&view->offcpu->summary, SIFT_WAITS_BY_STACK) ? "" : "\n");
+	sift_offcpu_warn(view->offcpu, pass, is_text);
+	if (is_text) {
+		sift_put_string(w, by_stack ? "" : "\n");
 		sift_waits_put_footnotes(w, view->offcpu->waits->source, &view->offcpu->summary.total.sums);
 	}
 	return 0;

@@ -1,6 +1,6 @@
 /* `pt calls`: how often was each function called, and how long did it take? */
 #include "decode/analyses/pt.h"
-#include "tools/show.h"
+#include "tools/session.h"
 
 /* In the order of enum sift_function_order. */
 #define SORT_KEYS "total self calls instructions"
@@ -13,13 +13,16 @@ static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
 	int key = sift_option_choice("sort", options->sort, SORT_KEYS, &session->err);
-	struct sift_origin *origin = key < 0 ? NULL : sift_session_origin(session, NULL);
+	struct sift_pass pass = { .err = &session->err };
 	enum sift_function_order order = key;
 
-	if (!origin)
+	if (key < 0 || !(pass.origin = sift_session_origin(session, NULL)))
 		return -1;
-	origin->decodes_trace = true;
-	return sift_show_table(session, origin, &sift_pt_functions_analysis, &order);
+	pass.origin->decodes_trace = true;
+	sift_pass_add(&pass, &sift_pt_functions_analysis, &order);
+	if (sift_pass_run(&pass) < 0)
+		return sift_pass_close(&pass, -1);
+	return sift_pass_close(&pass, sift_pass_put(&pass, sift_session_table(session, session->table)));
 }
 
 const struct sift_command sift_pt_calls_command = {

@@ -29,14 +29,6 @@ struct report {
 	enum sift_toggle callers_first;
 };
 
-static bool any_event(const struct sift_header *header, bool (*has)(const struct sift_attr *attr))
-{
-	sift_vec_each(attr, &header->attrs)
-		if (has(*attr))
-			return true;
-	return false;
-}
-
 static int parse_percent(struct sift_text text, const char *option, double *percent, struct sift_error *err)
 {
 	uint64_t billionths;
@@ -124,13 +116,13 @@ static int check_input(const struct report *report)
 	struct sift_error *err = &report->session->err;
 	bool of_branches = report->wanted.of_branches;
 
-	if (of_branches && !any_event(header, sift_attr_has_branches))
+	if (of_branches && !sift_header_any_event(header, sift_attr_has_branches))
 		return sift_fail(err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
 		                 sift_has_trace(header)
 		                         ? "take them from its trace with --itrace=L, or --itrace=il"
 		                         : "record with `perfsift record -b`");
 	if (report->session->table == &sift_call_tree_table &&
-	    (of_branches || !any_event(header, sift_attr_has_stacks)))
+	    (of_branches || !sift_header_any_event(header, sift_attr_has_stacks)))
 		return sift_fail(err, SIFT_WRONG_INPUT,
 		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
 		                 header->name);

@@ -18,12 +18,6 @@ struct options {
 	struct sift_values sort;
 };
 
-struct question {
-	struct sift_latency_options latency;
-	const char *baseline;
-	uint64_t limit_ns;
-};
-
 static int parse_order(struct sift_session *session, struct sift_latency_order *order)
 {
 	const struct options *options = session->args.own;
@@ -42,11 +36,11 @@ static int parse_order(struct sift_session *session, struct sift_latency_order *
 	return 0;
 }
 
-static int parse_question(struct sift_session *session, struct question *question)
+static int parse_options(struct sift_session *session, struct sift_latency_options *wanted,
+                         uint64_t *limit_ns)
 {
 	const struct options *options = session->args.own;
-	const struct sift_args *args = &session->args;
-	const char *input = args->common.input, *baseline = options->baseline;
+	const char *input = session->args.common.input, *baseline = options->baseline;
 	struct sift_error *err = &session->err;
 	int by = sift_option_choice("by", options->by, "comm task cgroup", err);
 
@@ -55,16 +49,15 @@ static int parse_question(struct sift_session *session, struct question *questio
 	if (options->pids && options->by && by != SIFT_GROUP_TASK)
 		return sift_fail(err, SIFT_USAGE, "-p means --by task, so it cannot go with --by %s",
 		                 options->by);
-	*question =
-		(struct question){ .latency.by = options->pids ? SIFT_GROUP_TASK : by, .baseline = baseline };
-	if (baseline && question->latency.by == SIFT_GROUP_TASK)
+	wanted->by = options->pids ? SIFT_GROUP_TASK : by;
+	if (baseline && wanted->by == SIFT_GROUP_TASK)
 		return sift_fail(
 			err, SIFT_USAGE,
 			"--baseline compares by name or by cgroup, since tids differ from run to run");
 	if (sift_session_check_stdin(session, (const char *[]){ input, baseline }, 2) < 0 ||
-	    parse_order(session, &question->latency.order) < 0)
+	    parse_order(session, &wanted->order) < 0)
 		return -1;
-	return sift_option_duration("fail-above", options->fail_above, &question->limit_ns, err);
+	return sift_option_duration("fail-above", options->fail_above, limit_ns, err);
 }
 
 static const struct sift_latency *latency_of(const struct sift_pass *pass)
@@ -105,16 +98,16 @@ static int show(struct sift_session *session, const struct sift_pass *pass)
 }
 
 static int show_changes(struct sift_session *session, const struct sift_pass *before,
-                        const struct sift_pass *after, const struct question *question)
+                        const struct sift_pass *after, const struct sift_latency_options *wanted)
 {
 	struct sift_latency_pair total = { &latency_of(before)->total, &latency_of(after)->total };
-	struct sift_sink *sink = sift_session_table(session, question->latency.by == SIFT_GROUP_CGROUP
-	                                                             ? &sift_cgroup_baseline_table
-	                                                             : &sift_baseline_table);
+	struct sift_sink *sink =
+		sift_session_table(session, wanted->by == SIFT_GROUP_CGROUP ? &sift_cgroup_baseline_table
+	                                                                    : &sift_baseline_table);
 	struct sift_error *err = &session->err;
 	sift_latency_pairs pairs = { 0 };
-	int rc = sink ? sift_latency_compare(&pairs, latency_of(before), latency_of(after),
-	                                     &question->latency.order, err)
+	int rc = sink ? sift_latency_compare(&pairs, latency_of(before), latency_of(after), &wanted->order,
+	                                     err)
 	              : -1;
 
 	for (size_t i = 0; !rc && i < pairs.len; i++)
@@ -131,31 +124,34 @@ static int show_changes(struct sift_session *session, const struct sift_pass *be
 	return 0;
 }
 
-static int measure(struct sift_session *session, const char *path, const struct question *question,
+static int measure(struct sift_session *session, const char *path, const struct sift_latency_options *wanted,
                    struct sift_pass *pass)
 {
+	const struct options *options = session->args.own;
+
 	*pass = (struct sift_pass){ sift_session_origin(session, path), .err = &session->err };
 	if (!pass->origin)
 		return -1;
-	sift_pass_add(pass, &sift_latency_analysis, &question->latency);
-	return sift_pass_run(pass) < 0 ? -1 : sift_require_tids(pass, question->baseline);
+	sift_pass_add(pass, &sift_latency_analysis, wanted);
+	return sift_pass_run(pass) < 0 ? -1 : sift_require_tids(pass, options->baseline);
 }
 
 static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
 	struct sift_pass baseline = { 0 }, pass = { 0 };
-	struct question question;
-	int rc = parse_question(session, &question);
+	struct sift_latency_options wanted = { 0 };
+	uint64_t limit_ns = 0;
+	int rc = parse_options(session, &wanted, &limit_ns);
 
-	if (!rc && question.baseline)
-		rc = measure(session, question.baseline, &question, &baseline);
+	if (!rc && options->baseline)
+		rc = measure(session, options->baseline, &wanted, &baseline);
 	if (!rc)
-		rc = measure(session, NULL, &question, &pass);
+		rc = measure(session, NULL, &wanted, &pass);
 	if (!rc && options->fail_above)
-		rc = sift_gate_check(session, latency_of(&pass), question.limit_ns, options->fail_above);
+		rc = sift_gate_check(session, latency_of(&pass), limit_ns, options->fail_above);
 	if (!rc)
-		rc = question.baseline ? show_changes(session, &baseline, &pass, &question)
+		rc = options->baseline ? show_changes(session, &baseline, &pass, &wanted)
 		                       : show(session, &pass);
 	sift_pass_close(&baseline, rc);
 	return sift_pass_close(&pass, rc);

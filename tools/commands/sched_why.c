@@ -82,33 +82,24 @@ static int tell(struct sift_session *session, struct sift_pass *pass, const sift
 	return 0;
 }
 
-static int tell_stories(struct sift_session *session, struct sift_origin *origin,
-                        const sift_wait_targets *targets)
+static int run(struct sift_session *session)
 {
-	struct sift_pass pass = { origin, .err = &session->err, .wants_symbols = true };
+	struct sift_pass pass = { .err = &session->err, .wants_symbols = true };
+	struct sift_worst_options wanted = { 0 };
+	sift_wait_targets targets = { 0 };
 	struct sift_story story = { 0 };
 	struct sift_tree tree = { 0 };
 	int rc;
 
+	if (parse_options(session, &wanted) < 0 || !(pass.origin = sift_session_origin(session, NULL)) ||
+	    find_targets(pass.origin, &wanted, &targets, &session->err) < 0)
+		return -1;
 	sift_pass_add(&pass, &sift_waits_analysis, &from_scheduler);
-	sift_pass_add(&pass, &sift_history_analysis, targets);
-	rc = sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, targets, &story, &tree);
+	sift_pass_add(&pass, &sift_history_analysis, &targets);
+	rc = sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, &targets, &story, &tree);
+	sift_pass_close(&pass, rc);
 	sift_tree_free(&tree);
 	sift_story_free(&story);
-	return sift_pass_close(&pass, rc);
-}
-
-static int run(struct sift_session *session)
-{
-	struct sift_worst_options wanted = { 0 };
-	sift_wait_targets targets = { 0 };
-	struct sift_origin *origin;
-	int rc;
-
-	if (parse_options(session, &wanted) < 0 || !(origin = sift_session_origin(session, NULL)) ||
-	    find_targets(origin, &wanted, &targets, &session->err) < 0)
-		return -1;
-	rc = tell_stories(session, origin, &targets);
 	sift_vec_free(&targets);
 	return rc;
 }

@@ -191,8 +191,7 @@ static void warn_of_databases(struct query *query)
 		query->session->is_unsound = true;
 		sift_warn(&query->session->console,
 		          "%s comes from a recording with records that were cut off, lost, late or "
-		          "undecodable; "
-		          "see its tables metadata and trace_errors",
+		          "undecodable; see its tables metadata and trace_errors",
 		          attachment->input.path);
 	}
 }

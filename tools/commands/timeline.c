@@ -86,8 +86,7 @@ static int show(struct sift_session *session, const struct sift_recording *recor
 	struct sift_console silent = { .fd = -1, .transcript = transcript };
 
 	sift_warn_of_health(&silent, header);
-	sift_warn_of_formats(&silent, header);
-	sift_warn_of_window(&silent, header, chart->timeline.filter);
+	sift_warn_of_missing_data(&silent, header, chart->timeline.filter);
 	if (sift_writer_check(transcript, &session->err) < 0)
 		return -1;
 	return as_page ? put_page(session, recording, chart, sift_writer_text(transcript))

@@ -39,7 +39,7 @@ static int finish(void *state, struct sift_pass *pass)
 				.tid = -1, .cpu = -1, .ns = contention.unknown_ns
 			};
 	}
-	sift_contention_free(&contention);
+	sift_vec_free(&contention.holders);
 	return timeline->failed ? sift_no_memory(pass->err) : 0;
 }
 

@@ -372,7 +372,7 @@ void sift_timeline_free(struct sift_timeline *timeline)
 	sift_vec_free(&timeline->worst);
 	sift_vec_free(&timeline->threads_by_task);
 	sift_vec_free(&timeline->frames_by_path);
-	sift_longest_free(&timeline->longest);
+	sift_vec_free(&timeline->longest.waits);
 	sift_intern_free(&timeline->names);
 	sift_arena_free(&timeline->arena);
 }

@@ -1,4 +1,4 @@
-#include "decode/profile/annotation_listing.h"
+#include "decode/analyses/annotation_listing.h"
 
 #include <gelf.h>
 
@@ -88,7 +88,7 @@ static void merge_lines(struct sift_listing *listing)
 	sift_vec_sort(&listing->lines, compare_lines);
 	sift_vec_each(line, &listing->lines)
 		if (kept && !compare_lines(line, &listing->lines.at[kept - 1]))
-			sift_tally_add(&listing->lines.at[kept - 1].tally, line->tally);
+			sift_weight_add(&listing->lines.at[kept - 1].tally, line->tally);
 		else
 			listing->lines.at[kept++] = *line;
 	listing->lines.len = kept;
@@ -110,7 +110,7 @@ static bool list(struct walk *walk, uint64_t size)
 		if (!location || !(listed.source = sift_resolver_source(listing->resolver, location)))
 			return false;
 		for (; spot < end && (*spot)->location->offset == location->offset; spot++)
-			sift_tally_add(&listed.tally, (*spot)->tally);
+			sift_weight_add(&listed.tally, (*spot)->tally);
 		len = spot < end ? (*spot)->location->offset - location->offset : size - offset;
 		if (listing->disassembled && !disassemble(walk, &listed, &len))
 			return false;

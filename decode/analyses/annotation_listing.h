@@ -1,7 +1,7 @@
 /* An annotated function laid out as instructions, and as lines of source, each with its samples. */
 #pragma once
 
-#include "decode/profile/annotation.h"
+#include "decode/analyses/annotation.h"
 
 struct sift_listed_instruction {
 	uint64_t address; /* as in the ELF file */
@@ -11,13 +11,13 @@ struct sift_listed_instruction {
 	const struct sift_symbol *target;
 	uint64_t target_offset;
 	const struct sift_source *source; /* the innermost, where functions are inlined */
-	struct sift_tally tally;
+	struct sift_weight tally;
 };
 
 struct sift_listed_line {
 	const char *path; /* NULL for all the code that has no line */
 	uint32_t line;
-	struct sift_tally tally;
+	struct sift_weight tally;
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */

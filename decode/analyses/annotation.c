@@ -1,4 +1,4 @@
-#include "decode/profile/annotation.h"
+#include "decode/analyses/annotation.h"
 
 #include "reader/base/nearest.h"
 
@@ -59,7 +59,7 @@ static struct sift_annotated *function_of(struct sift_annotation *a, const struc
 	               : NULL;
 }
 
-static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct sift_tally tally)
+static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct sift_weight tally)
 {
 	uint64_t key = key_of(hit, hit->location->index);
 	struct sift_annotated *function = function_of(a, hit);
@@ -71,20 +71,20 @@ static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct 
 	              !sift_map_put(&a->spots_by_key, key, spot)))
 		return false;
 	spot->location = hit->location;
-	sift_tally_add(&spot->tally, tally);
-	sift_tally_add(&function->tally, tally);
+	sift_weight_add(&spot->tally, tally);
+	sift_weight_add(&function->tally, tally);
 	return true;
 }
 
-bool sift_annotation_feed(struct sift_annotation *a, const struct sift_hit *hit)
+static bool add_hit(struct sift_annotation *a, const struct sift_hit *hit)
 {
 	const struct sift_symbol *symbol = hit->location->symbol;
-	struct sift_tally tally = { 1, hit->period };
+	struct sift_weight tally = { hit->period, 1 };
 	uint8_t *verdict;
 
 	if (!sift_vec_extend(&a->by_event, hit->attr->index + (size_t)1))
 		return false;
-	sift_tally_add(&a->by_event.at[hit->attr->index], tally);
+	sift_weight_add(&a->by_event.at[hit->attr->index], tally);
 	if (!symbol)
 		return count_unresolved(a, hit->location->dso);
 	if (!sift_vec_extend(&a->verdicts, symbol->index + (size_t)1))
@@ -96,6 +96,18 @@ bool sift_annotation_feed(struct sift_annotation *a, const struct sift_hit *hit)
 			return false;
 	}
 	return *verdict == UNWANTED || count(a, hit, tally);
+}
+
+static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	return sift_pass_use_symbols(pass);
+}
+
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	if (sift_pass_locate(pass, SIFT_LASTING) < 0)
+		return -1;
+	return add_hit(state, hit) ? 0 : sift_no_memory(pass->err);
 }
 
 static int explain_absence(const struct sift_annotation *a, const struct sift_header *header,
@@ -143,11 +155,12 @@ static int compare_spots(const void *left, const void *right)
 	return a->offset != b->offset ? sift_compare(a->offset, b->offset) : sift_compare(a->index, b->index);
 }
 
-int sift_annotation_finish(struct sift_annotation *a, const struct sift_header *header,
-                           struct sift_error *err)
+static int finish(void *state, struct sift_pass *pass)
 {
+	struct sift_annotation *a = state;
+
 	if (!a->functions.len)
-		return explain_absence(a, header, err);
+		return explain_absence(a, pass->header, pass->err);
 	sift_vec_sort(&a->functions, compare_functions);
 	sift_vec_each(function, &a->functions) {
 		(*function)->of_event = a->by_event.at[(*function)->attr->index];
@@ -155,6 +168,12 @@ int sift_annotation_finish(struct sift_annotation *a, const struct sift_header *
 	}
 	return 0;
 }
+
+const struct sift_analysis sift_annotation_analysis = {
+	.start = start,
+	.take_sample = take_sample,
+	.finish = finish,
+};
 
 void sift_annotation_free(struct sift_annotation *a)
 {

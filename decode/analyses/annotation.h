@@ -1,20 +1,10 @@
 /* The samples of the functions with one name, summed by event and instruction. */
 #pragma once
 
-#include "decode/symbols/hits.h"
-
-struct sift_tally {
-	uint64_t samples, period;
-};
-
-static inline void sift_tally_add(struct sift_tally *sum, struct sift_tally more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-}
+#include "decode/pass/pass.h"
 
 /* As a percentage of the period; or of the samples, if no period was recorded. */
-static inline double sift_tally_percent(struct sift_tally part, struct sift_tally whole)
+static inline double sift_weight_percent(struct sift_weight part, struct sift_weight whole)
 {
 	if (whole.period)
 		return 100.0 * (double)part.period / (double)whole.period;
@@ -23,14 +13,14 @@ static inline double sift_tally_percent(struct sift_tally part, struct sift_tall
 
 struct sift_hot_spot {
 	const struct sift_location *location;
-	struct sift_tally tally;
+	struct sift_weight tally;
 };
 
 /* One function, as one event saw it. */
 struct sift_annotated {
 	const struct sift_attr *attr;
 	const struct sift_symbol *symbol;
-	struct sift_tally tally, of_event;
+	struct sift_weight tally, of_event;
 	SIFT_VEC(struct sift_hot_spot *) spots; /* in the end, by address */
 };
 
@@ -45,14 +35,15 @@ struct sift_annotation {
 
 	SIFT_VEC(uint8_t) verdicts;           /* by symbol */
 	SIFT_VEC(uint64_t) unresolved_by_dso; /* how many samples */
-	SIFT_VEC(struct sift_tally) by_event;
+	SIFT_VEC(struct sift_weight) by_event;
 	struct sift_map functions_by_key, spots_by_key;
 	struct sift_arena arena;
 };
 
-/* False when out of memory. */
-bool sift_annotation_feed(struct sift_annotation *annotation, const struct sift_hit *hit);
-/* Puts the results in order. Fails, with the likely reason, if there are none. */
-int sift_annotation_finish(struct sift_annotation *annotation, const struct sift_header *header,
-                           struct sift_error *err);
+/*
+ * Add it with a struct sift_annotation, which is also its state. It fails, with the likely reason, if no such
+ * function has samples.
+ */
+extern const struct sift_analysis sift_annotation_analysis;
+
 void sift_annotation_free(struct sift_annotation *annotation);
