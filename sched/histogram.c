@@ -30,13 +30,10 @@ bool sift_histogram_count(struct sift_histogram *histogram)
 	return true;
 }
 
-static bool add_octave(struct sift_histogram *histogram, unsigned octave, const uint32_t *more)
+static void add_counts(uint32_t *restrict counts, const uint32_t *restrict more)
 {
-	uint32_t *counts = counts_of(histogram, octave);
-
-	for (unsigned bucket = 0; counts && bucket < BUCKETS; bucket++)
+	for (unsigned bucket = 0; bucket < BUCKETS; bucket++)
 		counts[bucket] += more[bucket] < ~counts[bucket] ? more[bucket] : ~counts[bucket];
-	return counts;
 }
 
 bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogram *from)
@@ -46,9 +43,13 @@ bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogr
 			return false;
 	if (from->octaves && !sift_histogram_count(into))
 		return false;
-	for (unsigned octave = 0; from->octaves && octave < OCTAVES; octave++)
-		if (from->octaves[octave] && !add_octave(into, octave, from->octaves[octave]))
+	for (unsigned octave = 0; from->octaves && octave < OCTAVES; octave++) {
+		if (!from->octaves[octave])
+			continue;
+		if (!counts_of(into, octave))
 			return false;
+		add_counts(into->octaves[octave], from->octaves[octave]);
+	}
 	return true;
 }
 

@@ -1,11 +1,16 @@
 #include "sched/task_delays.h"
 
-/* A task may move, so its cgroup counts as of each event. */
-static SIFT_COLD struct sift_latency_sums *sums_in_cgroup(struct sift_task_delays *delays,
-                                                          const struct sift_task *task)
+/* A task may move, so its cgroup counts as of each event. NULL when out of memory. */
+static SIFT_COLD struct sift_latency_sums *find_sums(struct sift_task_delays *delays,
+                                                     const struct sift_task *task)
 {
-	struct sift_latency_sums *sums = &delays->by_task.at[task->index];
+	struct sift_latency_sums *sums;
 
+	if (!sift_vec_extend(&delays->by_task, task->index + (size_t)1))
+		return NULL;
+	if (!delays->by_cgroup && !delays->filter->cgroups.len)
+		delays->direct = delays->by_task.len;
+	sums = &delays->by_task.at[task->index];
 	if (!sift_filter_cgroup(delays->filter, task->cgroup))
 		return &delays->unselected;
 	if (!delays->by_cgroup || !task->cgroup)
@@ -22,21 +27,29 @@ static SIFT_COLD struct sift_latency_sums *sums_in_cgroup(struct sift_task_delay
 static SIFT_INLINE struct sift_latency_sums *sums_of(struct sift_task_delays *delays,
                                                      const struct sift_task *task)
 {
-	if (!sift_vec_extend(&delays->by_task, task->index + (size_t)1))
-		return NULL;
-	if (sift_unlikely(task->cgroup || delays->filter->cgroups.len))
-		return sums_in_cgroup(delays, task);
-	return &delays->by_task.at[task->index];
+	return task->index < delays->direct ? &delays->by_task.at[task->index] : find_sums(delays, task);
+}
+
+/* How much of a time on @cpu is inside the filter's window and CPUs. */
+static uint64_t selected_ns(const struct sift_filter *filter, int32_t cpu, uint64_t end_ns, uint64_t length)
+{
+	uint64_t start_ns = end_ns - sift_min(end_ns, length);
+
+	return sift_id_set_has(&filter->cpus, cpu) && sift_filter_clip(filter, &start_ns, &end_ns)
+	               ? end_ns - start_ns
+	               : 0;
 }
 
 static inline bool add_slice(struct sift_task_delays *delays, const struct sift_departure *out,
-                             uint64_t end_ns)
+                             const struct sift_event *event)
 {
 	struct sift_latency_sums *sums = sums_of(delays, out->task);
-	uint64_t start_ns = out->arrived_ns;
+	uint64_t length = event->time - out->arrived_ns;
 
-	if (sums && sift_filter_clip(delays->filter, &start_ns, &end_ns))
-		sums->slice_ns += end_ns - start_ns;
+	if (sums)
+		sums->slice_ns += sift_unlikely(delays->is_narrowed)
+		                          ? selected_ns(delays->filter, event->cpu, event->time, length)
+		                          : length;
 	return sums;
 }
 
@@ -58,37 +71,35 @@ static inline bool add_arrival(struct sift_task_delays *delays, const struct sif
 	return sift_histogram_add(&sums->histogram, delay);
 }
 
+/* The kernel reports the time that has just passed, which is clipped like a slice. */
 static int take_runtime(void *state, struct sift_pass *pass, const void *item)
 {
+	struct sift_task_delays *delays = state;
 	const struct sift_sched_step *step = item;
-	struct sift_latency_sums *sums = sums_of(state, step->task);
-	uint64_t end_ns = step->event->time, start_ns = end_ns - sift_min(end_ns, step->runtime_ns);
+	struct sift_latency_sums *sums = sums_of(delays, step->task);
 
 	if (!sums)
 		return sift_no_memory(pass->err);
 	sums->has_reports = true;
-	if (!sift_id_set_has(&pass->filter->cpus, step->cpu))
-		return 0;
-	/* It reports the time that has just passed, which is clipped like a slice. */
-	if (!sift_filter_has_window(pass->filter))
-		sums->reported_ns += step->runtime_ns;
-	else if (sift_filter_clip(pass->filter, &start_ns, &end_ns))
-		sums->reported_ns += end_ns - start_ns;
+	sums->reported_ns +=
+		sift_unlikely(delays->is_narrowed)
+			? selected_ns(delays->filter, step->cpu, step->event->time, step->runtime_ns)
+			: step->runtime_ns;
 	return 0;
 }
 
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
+	struct sift_task_delays *delays = state;
 	const struct sift_sched_step *step = item;
-	uint64_t time = step->event->time;
+	const struct sift_event *event = step->event;
 
-	if (!sift_id_set_has(&pass->filter->cpus, step->event->cpu))
+	if (step->out.task && step->out.arrived_ns && !add_slice(delays, &step->out, event))
+		return sift_no_memory(pass->err);
+	if (sift_unlikely(delays->is_narrowed) &&
+	    !sift_filter_moment(delays->filter, event->time, event->cpu))
 		return 0;
-	if (step->out.task && step->out.arrived_ns && !add_slice(state, &step->out, time))
-		return sift_no_memory(pass->err);
-	if (step->in.task && sift_filter_time(pass->filter, time) && !add_arrival(state, &step->in, time))
-		return sift_no_memory(pass->err);
-	return 0;
+	return !step->in.task || add_arrival(delays, &step->in, event->time) ? 0 : sift_no_memory(pass->err);
 }
 
 const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *delays,
@@ -101,14 +112,15 @@ const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *de
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
+	struct sift_listener of_runtimes = { take_runtime, state }, of_switches = { take_switch, state };
 	struct sift_task_delays *delays = state;
 
 	delays->sched = sift_pass_state(pass, &sift_sched_analysis);
 	delays->filter = pass->filter;
-	if (sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, (struct sift_listener){ take_runtime, delays }) <
-	    0)
+	delays->is_narrowed = sift_filter_has_window(pass->filter) || pass->filter->cpus.len;
+	if (sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, of_runtimes) < 0)
 		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, delays });
+	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, of_switches);
 }
 
 static void free_state(void *state)

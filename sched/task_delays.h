@@ -18,8 +18,10 @@ struct sift_latency_sums {
 struct sift_task_delays {
 	const struct sift_sched *sched;
 	const struct sift_filter *filter;
-	bool by_cgroup; /* an analysis that needs it may set this at its start */
+	bool is_narrowed; /* to a window or to some CPUs */
+	bool by_cgroup;   /* an analysis that needs it may set this at its start */
 	SIFT_VEC(struct sift_latency_sums) by_task;
+	size_t direct; /* how many of those can be used without a look at the task's cgroup */
 	struct sift_latency_sums unselected; /* of what happened in other cgroups than the filter's */
 	size_t moves;
 };
