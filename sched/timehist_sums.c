@@ -122,9 +122,11 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
-	if (sink->table == &sift_timehist_cpus_table)
-		return sift_timehist_put_cpus(sink, state, pass->err);
-	return sift_timehist_put_tasks(sink, state, pass->err);
+	if (sink->table == &sift_timehist_tasks_table)
+		return sift_timehist_put_tasks(sink, state, pass->err);
+	if (sift_filter_picks_tasks(pass->filter))
+		sift_pass_warn(pass, "sched_cpus counts all tasks; only --time and --cpu narrow it");
+	return sift_timehist_put_cpus(sink, state, pass->err);
 }
 
 static void review(const void *state, struct sift_pass *pass)

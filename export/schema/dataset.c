@@ -1,5 +1,6 @@
 #include "export/schema/dataset.h"
 
+#include "export/schema/finishing.h"
 #include "reader/base/nearest.h"
 
 static bool list_tables(struct sift_dataset *dataset)
@@ -138,6 +139,11 @@ int sift_dataset_refuse_name(const struct sift_dataset *dataset, const char *nam
 {
 	struct sift_nearest nearest = { .typed = sift_text_of(name) };
 
+	for (const struct sift_view *view = sift_perf_views; view->name; view++)
+		if (!strcasecmp(view->name, name))
+			return sift_fail(err, SIFT_USAGE,
+			                 "%s is a view, not a table; try: perfsift sql 'SELECT * FROM %s'",
+			                 view->name, view->name);
 	sift_vec_each(entry, &dataset->tables)
 		sift_nearest_offer(&nearest, entry->table->name);
 	sift_error_set(err, SIFT_USAGE, "%s has no table '%s'", dataset->origin->recording->header.name,

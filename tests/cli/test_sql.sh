@@ -153,7 +153,13 @@ test_tables_cuts_an_export_down() {
 	test ! -e other.db
 }
 
-test_a_folder_has_a_file_for_each_table() {
+test_table_says_what_it_cannot_do() {
+	refused 2 'samples_view is a view.*perfsift sql' perfsift table samples_view -i $trace
+	expect 0 perfsift table sched_cpus -i $trace --comms 'hog 1'
+	holds err 'sched_cpus counts all tasks'
+}
+
+test_a_directory_has_a_file_for_each_table() {
 	local format table
 	for format in csv json; do
 		perfsift export -i fixtures/sched-lost.data --tables '*' --format $format --recording-id web7 -o folder/ 2>/dev/null
@@ -165,7 +171,7 @@ test_a_folder_has_a_file_for_each_table() {
 	same "$(find folder -mindepth 1 | wc -l)" $((2 * $(perfsift sql -i fixtures/sched-lost.data --schema --format json 2>/dev/null |
 		jq -r 'select(.kind == "table").table' | uniq | wc -l)))
 	touch file
-	refused 2 'needs a folder' perfsift export -i $trace --format csv -o file
+	refused 2 'needs a directory' perfsift export -i $trace --format csv -o file
 	refused 2 'regular file' perfsift export -i $trace -o folder
 	refused 2 'all.csv would be an SQLite database' perfsift export -i $trace -o all.csv
 	refused 2 'all.JSON would be an SQLite database' perfsift export -i $trace -o all.JSON
