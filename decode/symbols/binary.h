@@ -111,6 +111,11 @@ static inline struct sift_binary *sift_binary_of(const struct sift_dso *dso)
 	return (struct sift_binary *)dso;
 }
 
+static inline bool sift_location_is_code(const struct sift_location *location)
+{
+	return location->dso && sift_binary_of(location->dso)->kind != SIFT_BINARY_MEMORY;
+}
+
 /* For `plain_len`. */
 uint16_t sift_plain_length(const char *name);
 

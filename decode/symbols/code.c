@@ -27,20 +27,6 @@ struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const str
 		                                    : (struct timespec){ 0 } };
 }
 
-static struct sift_bytes bytes_from(struct sift_bytes bytes, uint64_t offset)
-{
-	return offset < bytes.len ? (struct sift_bytes){ bytes.at + offset, bytes.len - offset }
-	                          : (struct sift_bytes){ 0 };
-}
-
-/* A module has no segments, and only its .text is at a known place. */
-static struct sift_bytes module_code(const struct sift_image *image, uint64_t address)
-{
-	struct sift_section text = sift_image_section(image, ".text");
-
-	return bytes_from(sift_image_section_bytes(image, &text), address);
-}
-
 static struct sift_bytes kcore_code(const struct sift_resolver *resolver,
                                     const struct sift_location *location)
 {
@@ -56,13 +42,15 @@ struct sift_bytes sift_resolver_code(struct sift_resolver *resolver, const struc
 	struct sift_bytes code = { 0 };
 
 	if (function && function->body)
-		return bytes_from(function->body->code, location->offset - function->start);
+		return sift_bytes_from(function->body->code, location->offset - function->start);
 	if (binary && binary->dso.is_kernel && !binary->dso.foreign_mode)
 		code = kcore_code(resolver, location);
 	if (code.len || !binary || !view.elf)
 		return code;
-	return (binary->kind == SIFT_BINARY_MODULE ? module_code : sift_image_bytes_at)(binary->files.code,
-	                                                                                view.address);
+	/* A module has no segments, and only its .text is at a known place. */
+	if (binary->kind == SIFT_BINARY_MODULE)
+		return sift_bytes_from(sift_image_bytes_of(binary->files.code, ".text"), view.address);
+	return sift_image_bytes_at(binary->files.code, view.address);
 }
 
 static bool is_rewritten(const struct sift_binary *binary)

@@ -33,5 +33,12 @@ static inline struct sift_bytes sift_contents_bytes(const struct sift_contents *
 	return (struct sift_bytes){ contents->at, contents->len };
 }
 
+/* None if @offset is past their end. */
+static inline struct sift_bytes sift_bytes_from(struct sift_bytes bytes, uint64_t offset)
+{
+	return offset < bytes.len ? (struct sift_bytes){ bytes.at + offset, bytes.len - offset }
+	                          : (struct sift_bytes){ 0 };
+}
+
 /* The whole lines of a text, without any byte order mark. *@unfinished is what follows the last line feed. */
 struct sift_text sift_contents_lines(const struct sift_contents *contents, struct sift_text *unfinished);

@@ -2,20 +2,11 @@
 
 #include <zlib.h>
 
-#include "reader/base/cursor.h"
-
-static struct sift_bytes bytes_of(const struct sift_image *image, const char *name)
-{
-	struct sift_section section = sift_image_section(image, name);
-
-	return sift_image_section_bytes(image, &section);
-}
-
 /* The name is padded to four bytes, and the checksum is in the file's byte order. NULL if it is not whole. */
 static const char *read_link(const struct sift_image *code, uint32_t *crc)
 {
-	bool swap = (code->header.e_ident[EI_DATA] == ELFDATA2MSB) != SIFT_HOST_BIG_ENDIAN;
-	struct sift_cursor link = sift_cursor_over(bytes_of(code, ".gnu_debuglink"), swap);
+	struct sift_cursor link =
+		sift_cursor_over(sift_image_bytes_of(code, ".gnu_debuglink"), sift_image_is_swapped(code));
 	struct sift_text name = sift_take_string(&link);
 
 	sift_take(&link, 3 - name.len % 4);
@@ -32,7 +23,8 @@ const char *sift_debuglink_name(const struct sift_image *code)
 
 bool sift_debug_file_belongs(const struct sift_image *code, const struct sift_image *other)
 {
-	struct sift_bytes text = bytes_of(code, ".text"), other_text = bytes_of(other, ".text");
+	struct sift_bytes text = sift_image_bytes_of(code, ".text"),
+			  other_text = sift_image_bytes_of(other, ".text");
 	uint32_t crc;
 
 	/* It is the binary as it was before it was stripped. */

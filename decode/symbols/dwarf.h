@@ -8,17 +8,26 @@
 
 #include "decode/symbols/debug_sections.h"
 
+/* The headers of a made-up ELF file, since libdw reads nothing else. It starts as all zeros. */
+struct sift_elf_wrapper {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[2 + SIFT_DEBUG_CU_INDEX];
+	char names[24 * SIFT_DEBUG_CU_INDEX];
+	size_t count, names_len;
+};
+
+/* Adds an empty section. */
+Elf64_Shdr *sift_elf_wrapper_add(struct sift_elf_wrapper *file, const char *prefix, const char *name);
+/* Finishes the headers, and opens the @size bytes that begin with them. NULL on failure. */
+Elf *sift_elf_wrapper_open(struct sift_elf_wrapper *file, size_t size, unsigned machine, unsigned encoding);
+
 /* All zeros is closed. It must not move while it is open. */
 struct sift_dwarf {
 	Dwarf *handle; /* NULL if libdw finds nothing to read */
 	struct sift_debug_sections sections;
 
 	Elf *elf;
-	struct {
-		Elf64_Ehdr header;
-		Elf64_Shdr sections[2 + SIFT_DEBUG_CU_INDEX];
-		char names[24 * SIFT_DEBUG_CU_INDEX];
-	} file;
+	struct sift_elf_wrapper file;
 };
 
 /* Opens `sections`, which the caller has set, as those of a file like @model. */

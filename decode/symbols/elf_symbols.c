@@ -91,8 +91,6 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 	list = sift_elf_symbols_in(
 		image, sift_image_section(image, origin == SIFT_FROM_SYMTAB ? ".symtab" : ".dynsym"));
 	for (size_t i = 0; (name = sift_elf_symbol_at(&list, i, &symbol)); i++) {
-		struct sift_symtab_entry *entry;
-
 		if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 			continue;
 		if (symbol.st_shndx != home.index)
@@ -102,11 +100,9 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 		/* The low bit says that a function is Thumb code. */
 		if (image->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			symbol.st_value &= ~UINT64_C(1);
-		entry = sift_symtab_add(&binary->table, symbol.st_value + home.bias, symbol.st_size, name,
-		                        origin);
-		if (!entry)
+		if (!sift_symtab_add(&binary->table, symbol.st_value + home.bias, symbol.st_size, name,
+		                     GELF_ST_BIND(symbol.st_info), origin))
 			return false;
-		entry->binding = GELF_ST_BIND(symbol.st_info);
 	}
 	return true;
 }
@@ -115,11 +111,9 @@ bool sift_elf_symbols_load(struct sift_binary *binary)
 {
 	const struct sift_files *files = &binary->files;
 
-	if (!add_symbols(binary, files->symbols, SIFT_FROM_SYMTAB) ||
-	    !add_symbols(binary, files->symbols && !files->symbols_are_partial ? files->symbols : files->code,
-	                 SIFT_FROM_DYNSYM) ||
-	    !sift_symtab_sort(&binary->table))
-		return false;
-	sift_symtab_fill_gaps(&binary->table);
-	return sift_symtab_index(&binary->table);
+	return add_symbols(binary, files->symbols, SIFT_FROM_SYMTAB) &&
+	       add_symbols(binary,
+	                   files->symbols && !files->symbols_are_partial ? files->symbols : files->code,
+	                   SIFT_FROM_DYNSYM) &&
+	       sift_symtab_finish(&binary->table);
 }

@@ -259,9 +259,8 @@ static void try_debuglink(struct search *search, const char *path)
 static void try_embedded(struct search *search)
 {
 	struct sift_files *files = search->files;
-	struct sift_section section = sift_image_section(files->code, ".gnu_debugdata");
 	struct sift_image image = { 0 };
-	int rc = sift_image_open_copy(&image, sift_image_section_bytes(files->code, &section));
+	int rc = sift_image_open_copy(&image, sift_image_bytes_of(files->code, ".gnu_debugdata"));
 
 	search->failed |= rc < 0;
 	if (rc > 0 && sift_image_has(&image, ".symtab")) {
@@ -469,9 +468,8 @@ bool sift_finder_fetch_debug(struct sift_finder *finder, struct sift_binary *bin
 bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_binary *binary,
                               struct sift_image **shared)
 {
-	struct sift_section section = sift_image_section(binary->files.debug, ".gnu_debugaltlink");
 	struct sift_cursor link =
-		sift_cursor_over(sift_image_section_bytes(binary->files.debug, &section), false);
+		sift_cursor_over(sift_image_bytes_of(binary->files.debug, ".gnu_debugaltlink"), false);
 	const char *path = sift_take_string(&link).at;
 	struct sift_files found = { 0 };
 	struct search search = begin(finder, &found, sift_take(&link, link.left));

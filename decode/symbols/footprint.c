@@ -64,6 +64,21 @@ static bool stat_recording(const struct sift_input *input, struct statx *status)
 	                                     : stat_regular(input->given_fd, "", status));
 }
 
+uint64_t sift_recording_mtime(const struct sift_finder *finder, uint64_t otherwise)
+{
+	struct statx status;
+
+	return stat_recording(finder->options.input, &status) ? nanoseconds(status.stx_mtime) : otherwise;
+}
+
+bool sift_file_existed_by(const char *path, uint64_t time)
+{
+	struct statx status;
+
+	return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) &&
+	       status.stx_mask & STATX_BTIME && nanoseconds(status.stx_btime) <= time;
+}
+
 /* The date of a recorded @time, if it counts from this boot. */
 static uint64_t date_in_this_boot(uint64_t time)
 {
@@ -100,7 +115,6 @@ static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_fo
 {
 	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
 	uint64_t date = UINT64_MAX;
-	struct statx recording;
 	int64_t offset;
 
 	if (print->inode && sift_header_clock_offset(finder->header, &offset))
@@ -108,9 +122,7 @@ static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_fo
 		       SIFT_SECOND;
 	else if (print->inode && print->time)
 		date = date_in_this_boot(print->time) + drift(print->time);
-	return stat_recording(finder->options.input, &recording)
-	               ? sift_min(date, nanoseconds(recording.stx_mtime))
-	               : date;
+	return sift_min(date, sift_recording_mtime(finder, UINT64_MAX));
 }
 
 /* An overlay may keep the number of a layer in the upper bits. Devices are numbered anew at each boot. */

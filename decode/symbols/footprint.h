@@ -9,6 +9,10 @@ bool sift_footprint_fits(const struct sift_binary *binary, const struct sift_ima
 /* Whether the recording is unfinished, and its file was created here just before its first sample. */
 bool sift_footprint_was_written_here(const struct sift_finder *finder);
 
+/* Dates are in nanoseconds since 1970. @otherwise is for a recording that is no regular file. */
+uint64_t sift_recording_mtime(const struct sift_finder *finder, uint64_t otherwise);
+bool sift_file_existed_by(const char *path, uint64_t time);
+
 enum sift_likeness {
 	SIFT_LIKENESS_ABSENT,
 	SIFT_LIKENESS_FOREIGN, /* the recording is not known to be of this machine */

@@ -75,51 +75,35 @@ static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_binary *bi
 	return sift_elf_symbols_load(binary);
 }
 
-static struct sift_binary *add_binary(struct sift_catalog *catalog, unsigned cpumode, const char *name,
-                                      struct sift_bytes build_id)
+static bool name_guest_kernel(struct sift_foreign *foreign, struct sift_binary *binary)
 {
-	struct sift_binary *binary =
-		sift_catalog_get(catalog, SIFT_BINARY_FOREIGN, sift_text_of(name), build_id, 0);
-
-	if (binary) {
-		binary->dso.foreign_mode = cpumode;
-		binary->dso.is_kernel = cpumode == SIFT_MISC_GUEST_KERNEL;
-		binary->loaded = true;
-	}
-	return binary;
-}
-
-static struct sift_binary *add_guest_kernel(struct sift_foreign *foreign, struct sift_catalog *catalog,
-                                            const struct sift_header *header)
-{
-	struct sift_binary *binary =
-		add_binary(catalog, SIFT_MISC_GUEST_KERNEL, SIFT_GUEST_KERNEL_NAME, listed_build_id(header));
-
-	if (!binary || (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, binary)))
-		return NULL;
+	if (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, binary))
+		return false;
 	binary->wants_files = !binary->table.entries.len;
-	if (binary->wants_files && foreign->vmlinux.elf && !name_by_vmlinux(foreign, binary))
-		return NULL;
-	return binary;
+	return !binary->wants_files || !foreign->vmlinux.elf || name_by_vmlinux(foreign, binary);
 }
 
 struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
                                         const struct sift_header *header, unsigned cpumode)
 {
-	const struct sift_bytes no_id = { 0 };
+	static const char *const names[] = {
+		[SIFT_MISC_HYPERVISOR] = "[hypervisor]",
+		[SIFT_MISC_GUEST_KERNEL] = SIFT_GUEST_KERNEL_NAME,
+		[SIFT_MISC_GUEST_USER] = "[guest.user]",
+	};
+	bool is_kernel = cpumode == SIFT_MISC_GUEST_KERNEL;
+	struct sift_binary *binary = foreign->by_mode[cpumode];
 
-	switch (cpumode) {
-	case SIFT_MISC_GUEST_KERNEL:
-		if (!foreign->guest_kernel)
-			foreign->guest_kernel = add_guest_kernel(foreign, catalog, header);
-		return foreign->guest_kernel;
-	case SIFT_MISC_GUEST_USER:
-		if (!foreign->guest_user)
-			foreign->guest_user = add_binary(catalog, cpumode, "[guest.user]", no_id);
-		return foreign->guest_user;
-	default:
-		if (!foreign->hypervisor)
-			foreign->hypervisor = add_binary(catalog, cpumode, "[hypervisor]", no_id);
-		return foreign->hypervisor;
-	}
+	if (binary)
+		return binary;
+	binary = sift_catalog_get(catalog, SIFT_BINARY_FOREIGN, sift_text_of(names[cpumode]),
+	                          is_kernel ? listed_build_id(header) : (struct sift_bytes){ 0 }, 0);
+	if (!binary)
+		return NULL;
+	binary->dso.foreign_mode = cpumode;
+	binary->dso.is_kernel = is_kernel;
+	binary->loaded = true;
+	if (is_kernel && !name_guest_kernel(foreign, binary))
+		return NULL;
+	return foreign->by_mode[cpumode] = binary;
 }

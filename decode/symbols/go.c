@@ -116,16 +116,14 @@ static bool add_functions(struct sift_binary *binary)
 
 	for (uint32_t i = 0; i < binary->go->count; i++) {
 		const struct sift_segment *segment;
-		struct sift_symtab_entry *entry;
 
 		if (!sift_pclntab_function(binary->go, i, &function) ||
 		    !(segment = sift_image_segment_at(binary->files.code, function.start)))
 			continue;
-		entry = sift_symtab_add(&binary->table, function.start - segment->address + segment->offset,
-		                        function.end - function.start, function.name, SIFT_FROM_SYMTAB);
-		if (!entry)
+		if (!sift_symtab_add(&binary->table, function.start - segment->address + segment->offset,
+		                     function.end - function.start, function.name, STB_GLOBAL,
+		                     SIFT_FROM_SYMTAB))
 			return false;
-		entry->binding = STB_GLOBAL;
 	}
 	return true;
 }

@@ -122,11 +122,11 @@ struct sift_bytes sift_image_section_bytes(const struct sift_image *image, const
 	return bytes;
 }
 
-bool sift_image_has(const struct sift_image *image, const char *name)
+struct sift_bytes sift_image_bytes_of(const struct sift_image *image, const char *name)
 {
 	struct sift_section section = sift_image_section(image, name);
 
-	return sift_image_section_bytes(image, &section).len;
+	return sift_image_section_bytes(image, &section);
 }
 
 const struct sift_segment *sift_image_segment_at(const struct sift_image *image, uint64_t address)

@@ -49,8 +49,13 @@ const char *sift_image_section_name(const struct sift_image *image, const struct
 /* None if the section was stripped to its header, or is not all there. */
 struct sift_bytes sift_image_section_bytes(const struct sift_image *image,
                                            const struct sift_section *section);
-/* Whether the section is there with its bytes. */
-bool sift_image_has(const struct sift_image *image, const char *name);
+/* The same for the section called @name. */
+struct sift_bytes sift_image_bytes_of(const struct sift_image *image, const char *name);
+
+static inline bool sift_image_has(const struct sift_image *image, const char *name)
+{
+	return sift_image_bytes_of(image, name).len;
+}
 
 /* The segment with this virtual address, or this offset in the file; or NULL. */
 const struct sift_segment *sift_image_segment_at(const struct sift_image *image, uint64_t address);

@@ -19,15 +19,6 @@ static void need(struct sift_inventory *inventory, const struct sift_binary *bin
 		need_of(inventory, inventory->resolver.kernel.binary)->is_needed = true;
 }
 
-static const struct sift_space *space_of(const struct sift_inventory *inventory, const struct sift_task *task)
-{
-	static const struct sift_space empty;
-
-	return task && sift_space_index(task) < inventory->resolver.spaces.len
-	               ? &inventory->resolver.spaces.at[sift_space_index(task)]
-	               : &empty;
-}
-
 /* It asks both sides, since a branch does not say whose its ends are. */
 static void need_address(struct sift_inventory *inventory, const struct sift_space *space, uint64_t address)
 {
@@ -44,7 +35,7 @@ static void need_address(struct sift_inventory *inventory, const struct sift_spa
 /* Only unwinding would tell where a copy of the stack leads, and it may lead anywhere. */
 static bool need_space(struct sift_inventory *inventory, const struct sift_task *task)
 {
-	const struct sift_space *space = space_of(inventory, task);
+	const struct sift_space *space = sift_user_space(&inventory->resolver, task);
 	size_t index = sift_space_index(task);
 
 	if (!sift_vec_extend(&inventory->swept, index + 1))
@@ -65,7 +56,7 @@ static bool take_sample(struct sift_inventory *inventory, const struct sift_even
 
 	if (!sift_hit_read(&hit, event, &inventory->tasks))
 		return false;
-	space = space_of(inventory, hit.task);
+	space = sift_user_space(&inventory->resolver, hit.task);
 	need_address(inventory, space, hit.ip);
 	need_address(inventory, space, hit.addr);
 	for (uint32_t i = 0; i < hit.callchain.count; i++)
@@ -90,14 +81,16 @@ static bool take_memo(struct sift_inventory *inventory, const struct sift_event 
 	if (!task || !sift_memo_read(&memo, event))
 		return true;
 	for (uint32_t i = 0; i < memo.callchain.count; i++)
-		need_address(inventory, space_of(inventory, task), sift_word(memo.callchain, i));
+		need_address(inventory, sift_user_space(&inventory->resolver, task),
+		             sift_word(memo.callchain, i));
 	return !memo.pc || need_space(inventory, task);
 }
 
 static void note_mapper(struct sift_inventory *inventory, const struct sift_mmap *map)
 {
 	const struct sift_binary *binary = sift_space_target(
-		space_of(inventory, sift_tasks_find(&inventory->tasks, map->tid)), map->start);
+		sift_user_space(&inventory->resolver, sift_tasks_find(&inventory->tasks, map->tid)),
+		map->start);
 
 	if (binary)
 		need_of(inventory, binary)->pid = map->pid;

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/symbols/footprint.h"
 #include "reader/base/clock.h"
 #include "reader/base/file.h"
 
@@ -29,11 +29,6 @@ struct hunt {
 	struct sift_contents *contents;
 	struct life life;
 };
-
-static uint64_t nanoseconds(struct timespec time)
-{
-	return time.tv_sec * SIFT_SECOND + time.tv_nsec;
-}
 
 static uint64_t boot_time(void)
 {
@@ -65,19 +60,6 @@ static uint64_t start_time(int32_t pid)
 	return boot_time() + ticks * (SIFT_SECOND / sysconf(_SC_CLK_TCK));
 }
 
-/* A pipe has no date, and is most likely still being recorded. */
-static uint64_t end_of_recording(const struct sift_input *input)
-{
-	struct stat status;
-
-	if (input &&
-	    !(input->given_fd < 0 ? stat(input->parts.at[0].path, &status)
-	                          : fstat(input->given_fd, &status)) &&
-	    S_ISREG(status.st_mode))
-		return nanoseconds(status.st_mtim);
-	return sift_clock_ns(CLOCK_REALTIME);
-}
-
 /* Without clock data. perf's clock starts with the boot too, but nothing keeps it in step with the date. */
 static uint64_t earliest_date(uint64_t time)
 {
@@ -90,7 +72,8 @@ static struct life life_of(const struct sift_finder *finder, const struct sift_b
 	uint64_t born = binary->process.born_ns, started = start_time((int32_t)binary->base);
 	/* Pids start afresh with each boot, and with each start of a container. */
 	uint64_t pids_since = sift_max(boot_time(), start_time(1));
-	struct life life = { .not_after = end_of_recording(finder->options.input) };
+	/* A pipe has no date, and is most likely still being recorded. */
+	struct life life = { .not_after = sift_recording_mtime(finder, sift_clock_ns(CLOCK_REALTIME)) };
 	uint64_t alive = life.not_after;
 	int64_t offset;
 
@@ -116,25 +99,16 @@ static struct life life_of(const struct sift_finder *finder, const struct sift_b
 	return life;
 }
 
-static bool existed_by(const char *path, uint64_t time)
-{
-	struct statx status;
-
-	return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) &&
-	       status.stx_mask & STATX_BTIME &&
-	       status.stx_btime.tv_sec * SIFT_SECOND + status.stx_btime.tv_nsec <= time;
-}
-
 static bool suits(const struct life *life, const char *path, struct timespec modified)
 {
-	uint64_t written = nanoseconds(modified);
+	uint64_t written = modified.tv_sec * SIFT_SECOND + modified.tv_nsec;
 	/* Some file systems keep only seconds. */
 	uint64_t latest = written + SLACK_NS + (modified.tv_nsec ? 0 : SIFT_SECOND);
 
 	if (latest < life->not_before)
 		return false;
 	return life->is_running || written <= life->not_after + SLACK_NS ||
-	       (written < life->outlived_to && existed_by(path, life->not_after));
+	       (written < life->outlived_to && sift_file_existed_by(path, life->not_after));
 }
 
 /* These return 1, 0 if there is no file to take, or -1 when out of memory. */

@@ -7,12 +7,6 @@ static bool take_hex_field(struct sift_text *line, uint64_t *value)
 	return sift_text_number(line, 16, value) && line->len && (line->at[0] == ' ' || line->at[0] == '\t');
 }
 
-static void note_bad_line(struct sift_map_flaws *flaws, size_t number)
-{
-	if (!flaws->bad_lines++)
-		flaws->first_bad_line = number;
-}
-
 /* A line that may be cut still shows that its code replaced what was there, but its name is not taken. */
 static bool add_line(struct sift_jit *jit, struct sift_text line, size_t number, bool is_whole)
 {
@@ -24,8 +18,8 @@ static bool add_line(struct sift_jit *jit, struct sift_text line, size_t number,
 	if (!is_whole)
 		jit->flaws.cut_line = number;
 	if (!take_hex_field(&line, &model.start) || !take_hex_field(&line, &size)) {
-		if (is_whole)
-			note_bad_line(&jit->flaws, number);
+		if (is_whole && !jit->flaws.bad_lines++)
+			jit->flaws.first_bad_line = number;
 		return true;
 	}
 	model.size = sift_min(size, UINT32_MAX);

@@ -68,10 +68,14 @@ static bool add_line(struct sift_kallsyms *kallsyms, const char *at, const char 
 		kallsyms->anchor = address;
 	if (!is_code_or_data(at[1]) || at[3] == '$')
 		return true;
-	if (!(entry = sift_symtab_add(&kallsyms->table, address, 0, at + 3, SIFT_FROM_KALLSYMS)))
+	entry = sift_symtab_add(&kallsyms->table, address, 0, at + 3,
+	                        at[1] == 'W'  ? STB_WEAK
+	                        : at[1] < 'a' ? STB_GLOBAL
+	                                      : STB_LOCAL,
+	                        SIFT_FROM_KALLSYMS);
+	if (!entry)
 		return false;
 	entry->in_module = end[end[-1] == '\r' ? -2 : -1] == ']' && memchr(at + 3, '[', end - at - 3);
-	entry->binding = at[1] == 'W' ? STB_WEAK : at[1] < 'a' ? STB_GLOBAL : STB_LOCAL;
 	return true;
 }
 

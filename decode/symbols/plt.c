@@ -149,12 +149,7 @@ static bool choose_base(struct builder *builder)
 static bool add(struct builder *builder, uint64_t offset, uint64_t size, const char *name,
                 enum sift_symbol_origin origin)
 {
-	struct sift_symtab_entry *entry =
-		name ? sift_symtab_add(&builder->binary->stubs, offset, size, name, origin) : NULL;
-
-	if (entry)
-		entry->binding = STB_GLOBAL;
-	return entry;
+	return name && sift_symtab_add(&builder->binary->stubs, offset, size, name, STB_GLOBAL, origin);
 }
 
 static bool add_stub(struct builder *builder, uint64_t offset, uint64_t size, const struct slot *slot)

@@ -88,14 +88,11 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_embedded_t
 		return true;
 	sift_vec_each(symbol, &table->symbols) {
 		uint64_t start = symbol->start + bias, size = sift_min(symbol->size, UINT64_MAX - start);
-		struct sift_symtab_entry *entry;
 
-		if (symbol->start < least || !*symbol->name)
-			continue;
-		entry = sift_symtab_add(&binary->recorded, start, size, symbol->name, SIFT_FROM_SYMTAB);
-		if (!entry)
+		if (symbol->start >= least && *symbol->name &&
+		    !sift_symtab_add(&binary->recorded, start, size, symbol->name, STB_GLOBAL,
+		                     SIFT_FROM_SYMTAB))
 			return false;
-		entry->binding = STB_GLOBAL;
 	}
 	return true;
 }
@@ -107,8 +104,5 @@ bool sift_recorded_load(const struct sift_header *header, struct sift_binary *bi
 	/* What the recorder found in kallsyms is in the kernel's table, even if it is a module's. */
 	if (binary->kind == SIFT_BINARY_MODULE && !add_symbols(binary, header->embedded.kernel, binary->base))
 		return false;
-	if (!sift_symtab_sort(&binary->recorded))
-		return false;
-	sift_symtab_fill_gaps(&binary->recorded);
-	return sift_symtab_index(&binary->recorded);
+	return sift_symtab_finish(&binary->recorded);
 }

@@ -85,10 +85,12 @@ static bool load_files(struct sift_resolver *resolver, struct sift_binary *binar
 		       find_jit_file(resolver, binary, SIFT_ROLE_JIT_MAP, &binary->jit->map) &&
 		       sift_jit_read_map(binary->jit);
 	case SIFT_BINARY_KERNEL:
-	case SIFT_BINARY_MODULE:
 		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
+	case SIFT_BINARY_MODULE:
+		return sift_kernel_load_module(&resolver->kernel, &resolver->finder, binary);
 	case SIFT_BINARY_KSYMBOL:
-		return sift_symtab_add(&binary->table, 0, binary->size, binary->path, SIFT_FROM_SYMTAB);
+		return sift_symtab_add(&binary->table, 0, binary->size, binary->path, STB_LOCAL,
+		                       SIFT_FROM_SYMTAB);
 	default:
 		return true;
 	}
@@ -248,21 +250,18 @@ static bool is_lasting(const struct sift_location *location)
 static const struct sift_location *location_in_kernel(struct sift_resolver *resolver,
                                                       const struct sift_range *range, uint64_t address)
 {
-	struct sift_binary *binary = range ? range->target : NULL;
 	const struct sift_kernel *kernel = &resolver->kernel;
+	struct sift_binary *binary = kernel->binary;
 
-	if (!load(resolver, kernel->binary))
-		return NULL;
-	if (range && sift_kernel_overreaches(kernel, range, address)) {
-		range = NULL;
-		binary = NULL;
-	}
-	if (!range && address >= kernel->start && address < kernel->end)
-		binary = kernel->binary;
 	if (!load(resolver, binary))
 		return NULL;
-	return location_in(resolver, binary,
-	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
+	if (range && !sift_kernel_overreaches(kernel, range, address)) {
+		binary = range->target;
+		address += range->bias;
+	} else if (!binary || address < kernel->start || address >= kernel->end) {
+		return location_in(resolver, NULL, address);
+	}
+	return load(resolver, binary) ? location_in(resolver, binary, address + binary->shift) : NULL;
 }
 
 static __attribute__((noinline)) const struct sift_location *
@@ -283,19 +282,11 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
 }
 
-static const struct sift_space *user_space(const struct sift_resolver *resolver, const struct sift_task *task)
-{
-	static const struct sift_space empty;
-
-	return task && sift_space_index(task) < resolver->spaces.len
-	               ? &resolver->spaces.at[sift_space_index(task)]
-	               : &empty;
-}
-
 const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time)
 {
-	const struct sift_space *space = in_kernel ? &resolver->kernel.extras : user_space(resolver, task);
+	const struct sift_space *space =
+		in_kernel ? &resolver->kernel.extras : sift_user_space(resolver, task);
 	const struct sift_location *location;
 	struct sift_recent *recent;
 	uint64_t version;
@@ -358,7 +349,7 @@ const struct sift_location *sift_resolver_locate_transient(struct sift_resolver 
 	if (in_kernel || !scratch)
 		return sift_resolver_locate(resolver, task, in_kernel, address, time);
 	*scratch = (struct sift_location){ .offset = address, .index = SIFT_TRANSIENT_INDEX };
-	range = find_range(resolver, user_space(resolver, task), address);
+	range = find_range(resolver, sift_user_space(resolver, task), address);
 	if (!range)
 		return scratch;
 	binary = range->target;

@@ -94,9 +94,9 @@ static void recycle(struct edit *edit, struct sift_space_node *node)
 	}
 }
 
-/* The first range that ends after @address. */
-static const struct sift_range *first_after(const struct sift_space_node *node, uint64_t address)
+const struct sift_range *sift_space_after(const struct sift_space *space, uint64_t address)
 {
+	const struct sift_space_node *node = space->root;
 	const struct sift_range *first = NULL;
 
 	while (node) {
@@ -112,14 +112,9 @@ static const struct sift_range *first_after(const struct sift_space_node *node, 
 
 const struct sift_range *sift_space_find(const struct sift_space *space, uint64_t address)
 {
-	const struct sift_range *range = first_after(space->root, address);
+	const struct sift_range *range = sift_space_after(space, address);
 
 	return range && range->start <= address ? range : NULL;
-}
-
-const struct sift_range *sift_space_after(const struct sift_space *space, uint64_t address)
-{
-	return first_after(space->root, address);
 }
 
 /* Adds a range that overlaps no other. */
@@ -155,7 +150,7 @@ static void unmap(struct edit *edit, struct sift_space *space, uint64_t start, u
 
 bool sift_space_put(struct sift_space_pool *pool, struct sift_space *space, struct sift_range range)
 {
-	const struct sift_range *next = first_after(space->root, range.start);
+	const struct sift_range *next = sift_space_after(space, range.start);
 	struct edit edit;
 
 	if (range.start >= range.end)
@@ -173,12 +168,12 @@ bool sift_space_put(struct sift_space_pool *pool, struct sift_space *space, stru
 
 bool sift_space_inherit(struct sift_space_pool *pool, struct sift_space *child, struct sift_space *parent)
 {
-	const struct sift_space_node *own = child->root;
+	const struct sift_space own = *child;
 
 	parent->owner = 0;
 	*child = *parent;
-	for (const struct sift_range *range = first_after(own, 0); range;
-	     range = first_after(own, range->end))
+	for (const struct sift_range *range = sift_space_after(&own, 0); range;
+	     range = sift_space_after(&own, range->end))
 		if (!sift_space_put(pool, child, *range))
 			return false;
 	return true;

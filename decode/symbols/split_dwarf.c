@@ -4,14 +4,6 @@
 
 #include "decode/symbols/varint.h"
 
-static struct sift_bytes bytes_from(const struct sift_debug_sections *sections, enum sift_debug_section which,
-                                    uint64_t offset)
-{
-	struct sift_cursor c = sift_debug_cursor(sections, which, offset);
-
-	return sift_take(&c, c.left);
-}
-
 int sift_split_dwarf_open(struct sift_split_dwarf *split, struct sift_split_search *search,
                           const struct sift_debug_sections *binary_sections, Dwarf_Die *skeleton)
 {
@@ -30,9 +22,10 @@ int sift_split_dwarf_open(struct sift_split_dwarf *split, struct sift_split_sear
 		return rc;
 	/* All that the linker had to relocate stayed in the binary. */
 	split->dwarf.sections = found.sections;
-	sections[SIFT_DEBUG_ADDR] = bytes_from(binary_sections, SIFT_DEBUG_ADDR, split->skeleton.addr_base);
+	sections[SIFT_DEBUG_ADDR] =
+		sift_bytes_from(binary_sections->of[SIFT_DEBUG_ADDR], split->skeleton.addr_base);
 	sections[SIFT_DEBUG_RANGES] =
-		bytes_from(binary_sections, SIFT_DEBUG_RANGES, split->skeleton.ranges_base);
+		sift_bytes_from(binary_sections->of[SIFT_DEBUG_RANGES], split->skeleton.ranges_base);
 	if (dwarf_lowpc(skeleton, &split->base))
 		split->base = 0;
 	sift_dwarf_open(&split->dwarf, found.image);

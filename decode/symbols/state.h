@@ -63,6 +63,16 @@ static inline uint32_t sift_space_index(const struct sift_task *task)
 	return (task->leader ? task->leader : task)->index;
 }
 
+static inline const struct sift_space *sift_user_space(const struct sift_resolver *resolver,
+                                                       const struct sift_task *task)
+{
+	static const struct sift_space empty;
+
+	return task && sift_space_index(task) < resolver->spaces.len
+	               ? &resolver->spaces.at[sift_space_index(task)]
+	               : &empty;
+}
+
 /* A new symbol with a copy of @name. NULL when out of memory. */
 struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, struct sift_symbol model,
                                              struct sift_text name, const char *suffix);

@@ -51,7 +51,7 @@ bool sift_symtab_sort(struct sift_symtab *table)
 }
 
 /* To end where they do in perf, the symbols of .symtab take no notice of those of .dynsym. */
-void sift_symtab_fill_gaps(struct sift_symtab *table)
+static void fill_gaps(struct sift_symtab *table)
 {
 	const struct sift_symtab_entry *next = NULL, *next_static = NULL;
 
@@ -92,6 +92,14 @@ bool sift_symtab_index(struct sift_symtab *table)
 	for (size_t i = 1; i < table->before.len; i++)
 		table->before.at[i] += table->before.at[i - 1];
 	return true;
+}
+
+bool sift_symtab_finish(struct sift_symtab *table)
+{
+	if (!sift_symtab_sort(table))
+		return false;
+	fill_gaps(table);
+	return sift_symtab_index(table);
 }
 
 void sift_symtab_free(struct sift_symtab *table)

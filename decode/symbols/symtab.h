@@ -30,9 +30,9 @@ struct sift_symtab {
 	unsigned stretch_bits;
 };
 
-/* Appends an entry to be finished in place, which is quicker than a copy. NULL when out of memory. */
+/* @binding is as in ELF. NULL when out of memory. */
 static inline struct sift_symtab_entry *sift_symtab_add(struct sift_symtab *table, uint64_t start,
-                                                        uint64_t size, const char *name,
+                                                        uint64_t size, const char *name, uint8_t binding,
                                                         enum sift_symbol_origin origin)
 {
 	struct sift_symtab_entry *entry;
@@ -40,16 +40,17 @@ static inline struct sift_symtab_entry *sift_symtab_add(struct sift_symtab *tabl
 	if (!sift_vec_reserve(&table->entries, table->entries.len + 1))
 		return NULL;
 	entry = &table->entries.at[table->entries.len++];
-	*entry = (struct sift_symtab_entry){ start, start + size, name, .origin = origin };
+	*entry =
+		(struct sift_symtab_entry){ start, start + size, name, .binding = binding, .origin = origin };
 	return entry;
 }
 
 /* Orders the entries by start, and equal ones as they were added. False when out of memory. */
 bool sift_symtab_sort(struct sift_symtab *table);
-/* Makes each ELF symbol that has no size reach the next. The table must be in order. */
-void sift_symtab_fill_gaps(struct sift_symtab *table);
 /* Makes searches quicker, once the entries are final. False when out of memory. */
 bool sift_symtab_index(struct sift_symtab *table);
+/* Does both, and between them makes each symbol that has no size reach the next. */
+bool sift_symtab_finish(struct sift_symtab *table);
 void sift_symtab_free(struct sift_symtab *table);
 
 /* The best of the symbols that cover @address, or NULL. */

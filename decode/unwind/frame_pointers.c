@@ -17,11 +17,6 @@ static bool follows_frame_pointers(const struct sift_attr *attr)
 	       !sift_attr_has_stack_dumps(attr) && !sift_attr_has_lbr_stacks(attr);
 }
 
-static bool is_code(const struct sift_location *location)
-{
-	return location->dso && sift_binary_of(location->dso)->kind != SIFT_BINARY_MEMORY;
-}
-
 /*
  * Sets *@size to that of the function's frame if it is on x86-64, in a program, and found by the stack
  * pointer; or else to 0. Libraries do not count, since those of most systems lack frame pointers whatever
@@ -67,7 +62,8 @@ static bool find_break(struct sift_chain_check *check, const struct sift_stack *
 	int32_t size;
 
 	*culprit = first;
-	if (leaf + 1 == stack->frames.len || !is_code(second = stack->frames.at[leaf + 1].location))
+	if (leaf + 1 == stack->frames.len ||
+	    !sift_location_is_code(second = stack->frames.at[leaf + 1].location))
 		return true;
 	if (!measure_frame(check, stack->resolver, first, &size))
 		return false;
@@ -91,7 +87,7 @@ bool sift_chain_check_add(struct sift_chain_check *check, const struct sift_stac
 	while (leaf < stack->frames.len && sift_location_in_kernel(stack->frames.at[leaf].location))
 		leaf++;
 	if (!follows_frame_pointers(hit->attr) || sift_mode_is_foreign(hit->cpumode) ||
-	    leaf == stack->frames.len || !is_code(stack->frames.at[leaf].location))
+	    leaf == stack->frames.len || !sift_location_is_code(stack->frames.at[leaf].location))
 		return true;
 	check->chains += weight;
 	if (stack->cut_short && leaf + 1 == stack->frames.len)

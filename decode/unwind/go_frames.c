@@ -19,10 +19,9 @@ bool sift_rule_by_go_table(const struct sift_pclntab *table, uint64_t address, c
 	is_injected = !strcmp(function.name, "runtime.asyncPreempt");
 	if (size < 0 || size > INT32_MAX - 8 || function.switches_stacks || (is_injected && arch->link))
 		return true;
-	rule->kind = is_injected ? SIFT_RULE_SIGNAL : SIFT_RULE_CALL;
-	rule->cfa_register = arch->sp;
-	rule->cfa_offset = arch->link ? size : size + 8;
-	rule->return_address = arch->return_address;
+	sift_rule_begin(rule, arch, arch->sp, arch->link ? size : size + 8);
+	if (is_injected)
+		rule->kind = SIFT_RULE_SIGNAL;
 	/* Go preserves no registers, and keeps a link register at the bottom of the frame. */
 	if (arch->link && !size)
 		rule->unchanged = arch->link;

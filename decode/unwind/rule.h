@@ -39,6 +39,16 @@ struct sift_rule {
 	struct sift_saved_register saved[SIFT_REGISTERS]; /* a kept rule ends after those in use */
 };
 
+/* Makes it the rule of an ordinary call, whose CFA is at @offset from a register. */
+static inline void sift_rule_begin(struct sift_rule *rule, const struct sift_arch *arch,
+                                   unsigned cfa_register, int32_t offset)
+{
+	rule->kind = SIFT_RULE_CALL;
+	rule->cfa_register = cfa_register;
+	rule->cfa_offset = offset;
+	rule->return_address = arch->return_address;
+}
+
 static inline void sift_rule_save(struct sift_rule *rule, unsigned number, int32_t offset)
 {
 	rule->saved[rule->saved_count++] = (struct sift_saved_register){ offset, number };

@@ -6,11 +6,6 @@
 /* A leaf can do without a frame, and so can its caller, by keeping its return address in a register. */
 #define MOST_FRAMELESS 2
 
-static bool is_code(const struct sift_location *location)
-{
-	return location->dso && sift_binary_of(location->dso)->kind != SIFT_BINARY_MEMORY;
-}
-
 static const struct sift_location *locate(const struct sift_unwinder *u, uint64_t address)
 {
 	return sift_resolver_locate(u->rules->resolver, u->hit->task, false, address, u->hit->time);
@@ -65,7 +60,7 @@ static const struct sift_location *locate_signed(const struct sift_unwinder *u, 
 			continue;
 		*address = signed_address & ((UINT64_C(1) << sizes[i]) - 1);
 		location = locate(u, *address);
-		if (!location || is_code(location))
+		if (!location || sift_location_is_code(location))
 			break;
 	}
 	return location;
@@ -121,5 +116,5 @@ int sift_unwinder_step(struct sift_unwinder *u)
 		return -1;
 	u->ip = ip;
 	sift_state_set(&u->state, arch->pc, pc);
-	return is_code(u->location) ? SIFT_UNWOUND_FRAME : SIFT_UNWOUND_STUCK;
+	return sift_location_is_code(u->location) ? SIFT_UNWOUND_FRAME : SIFT_UNWOUND_STUCK;
 }

@@ -165,10 +165,7 @@ void sift_rule_by_x86_code(struct sift_bytes code, uint64_t offset, struct sift_
 	sift_x86_decoder_init(&search.decoder, 64);
 	if (!follow(&search, 0, &frame, 0) || (!frame.sp && !frame.fp))
 		return;
-	rule->kind = SIFT_RULE_CALL;
-	rule->cfa_register = frame.fp ? arch->fp : arch->sp;
-	rule->cfa_offset = frame.fp ? frame.fp : frame.sp;
-	rule->return_address = arch->return_address;
+	sift_rule_begin(rule, arch, frame.fp ? arch->fp : arch->sp, frame.fp ? frame.fp : frame.sp);
 	rule->unchanged = frame.intact;
 	for (unsigned number = 0; number < SIFT_COUNT(frame.slots); number++)
 		if (frame.slots[number])
