@@ -15,10 +15,6 @@
 
 const char *const sift_role_names[] = { "elf", "kallsyms", "jitmap", "jitdump", "dwo", "dwp" };
 
-struct member {
-	uint64_t offset, size;
-};
-
 /* One archive, while it is being opened. */
 struct opening {
 	struct sift_archives *archives;
@@ -26,7 +22,7 @@ struct opening {
 	int fd;
 	struct stat status;
 	struct sift_intern names;
-	SIFT_VEC(struct member) members; /* by the id of the name */
+	SIFT_VEC(struct sift_archived) members; /* by the id of the name */
 	struct sift_contents index;
 	enum sift_kinship kinship;
 	bool is_checked;
@@ -80,7 +76,8 @@ static uint64_t octal_in(const char *field, size_t size)
 }
 
 /* Of two members with one name, the first counts. */
-static bool add_member(struct opening *opening, const struct sift_tar_header *tar, struct member member)
+static bool add_member(struct opening *opening, const struct sift_tar_header *tar,
+                       struct sift_archived member)
 {
 	struct sift_text text = text_in(tar->name, sizeof tar->name);
 	const struct sift_interned *name = sift_intern(&opening->names, text.at, text.len);
@@ -93,7 +90,9 @@ static int list_members(struct opening *opening, size_t most)
 	struct sift_tar_header tar;
 
 	for (uint64_t at = 0; sift_read_at(opening->fd, &tar, sizeof tar, at);) {
-		struct member member = { at + sizeof tar, octal_in(tar.size, sizeof tar.size) };
+		struct sift_archived member = { .fd = opening->fd,
+			                        .offset = at + sizeof tar,
+			                        .size = octal_in(tar.size, sizeof tar.size) };
 
 		if (!tar.name[0])
 			return 0;
@@ -109,13 +108,6 @@ static int list_members(struct opening *opening, size_t most)
 			return 0;
 	}
 	return refuse(opening, "is cut short");
-}
-
-static int read_member(int fd, struct member member, struct sift_contents *contents)
-{
-	int rc = sift_contents_read_part(contents, fd, member.offset, member.size);
-
-	return rc > 0 ? sift_contents_unpack(contents) : rc;
 }
 
 /* Returns 1, 0 if @hex is no build id, or -1 when out of memory. */
@@ -236,7 +228,7 @@ static int read_index(struct opening *opening, struct sift_text *lines)
 		return -1;
 	if (!opening->members.len)
 		return refuse(opening, "is damaged");
-	if (read_member(opening->fd, opening->members.at[0], &opening->index) < 0)
+	if (sift_archived_read(&opening->members.at[0], &opening->index) < 0)
 		return sift_no_memory(opening->err);
 	*lines = sift_contents_lines(&opening->index, &cut);
 	if (cut.len || !sift_text_skip(lines, SIFT_ARCHIVE_MAGIC) || !sift_text_number(lines, 10, &version))
@@ -358,5 +350,7 @@ bool sift_archives_next(const struct sift_archives *archives, enum sift_role rol
 
 int sift_archived_read(const struct sift_archived *file, struct sift_contents *contents)
 {
-	return read_member(file->fd, (struct member){ file->offset, file->size }, contents);
+	int rc = sift_contents_read_part(contents, file->fd, file->offset, file->size);
+
+	return rc > 0 ? sift_contents_unpack(contents) : rc;
 }

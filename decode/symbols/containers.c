@@ -11,7 +11,7 @@
 /* Each takes two descriptors, which must not crowd out those of the events. */
 #define MOST_CONTAINERS 256
 
-static void let_go(const struct sift_container *container)
+static void close_container(const struct sift_container *container)
 {
 	if (container->root_fd >= 0)
 		close(container->root_fd);
@@ -57,7 +57,7 @@ static bool hold(int process_fd, struct sift_container *container)
 	snprintf(container->root, sizeof container->root, "/proc/self/fd/%d", container->root_fd);
 	if (container->root_fd >= 0 && container->mounts_fd >= 0)
 		return true;
-	let_go(container);
+	close_container(container);
 	return false;
 }
 
@@ -79,7 +79,7 @@ static int find_container(struct sift_containers *containers, int process_fd,
 		return 0;
 	kept = sift_arena_new(&containers->arena, *kept);
 	if (!kept || !sift_vec_push(&containers->all, kept)) {
-		let_go(&seen);
+		close_container(&seen);
 		return -1;
 	}
 	*kept = seen;
@@ -141,7 +141,7 @@ void sift_containers_note(struct sift_containers *containers, int32_t pid)
 void sift_containers_free(struct sift_containers *containers)
 {
 	sift_vec_each(container, &containers->all)
-		let_go(*container);
+		close_container(*container);
 	sift_vec_free(&containers->all);
 	sift_map_free(&containers->residents);
 	sift_arena_free(&containers->arena);

@@ -36,29 +36,30 @@ bool sift_elf_symbol_address(const struct sift_image *image, const char *name, u
 }
 
 /* What the symbols of one section have in common. Neighbours mostly share it. */
-struct home {
+struct section_info {
 	size_t index;
 	bool wanted, has_labels;
 	uint64_t bias; /* from a symbol's value to a location's offset */
 };
 
-static struct home home_of(const struct sift_binary *binary, const struct sift_image *image, size_t index)
+static struct section_info section_info_of(const struct sift_binary *binary, const struct sift_image *image,
+                                           size_t index)
 {
 	struct sift_section section = sift_image_section_at(image, index < SHN_LORESERVE ? index : 0);
 	const char *name = sift_image_section_name(image, &section);
-	struct home home = { index, section.header.sh_flags & SHF_ALLOC,
-		             strstr(name, "text") || strstr(name, "data"), -binary->elf_bias };
+	struct section_info info = { index, section.header.sh_flags & SHF_ALLOC,
+		                     strstr(name, "text") || strstr(name, "data"), -binary->elf_bias };
 	const struct sift_segment *segment;
 
 	/* A recording does not say where a module's other sections went. */
 	if (binary->kind == SIFT_BINARY_MODULE)
-		home.wanted = !strcmp(name, ".text");
+		info.wanted = !strcmp(name, ".text");
 	if (binary->dso.is_kernel)
-		return home;
+		return info;
 	segment = sift_image_segment_at(sift_files_layout(&binary->files), section.header.sh_addr);
-	home.bias = segment ? segment->offset - segment->address
+	info.bias = segment ? segment->offset - segment->address
 	                    : section.header.sh_offset - section.header.sh_addr;
-	return home;
+	return info;
 }
 
 /* Arm and RISC-V mark with "$x", "$d" and the like where code and data begin. */
@@ -67,14 +68,14 @@ static bool is_marker(unsigned machine, const char *name)
 	return (machine == EM_ARM || machine == EM_AARCH64 || machine == EM_RISCV) && name[0] == '$';
 }
 
-static bool is_wanted(const GElf_Sym *symbol, const struct home *home)
+static bool is_wanted(const GElf_Sym *symbol, const struct section_info *info)
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
 
-	if (!home->wanted || !symbol->st_name)
+	if (!info->wanted || !symbol->st_name)
 		return false;
 	if (type == STT_NOTYPE)
-		return home->has_labels && visibility != STV_HIDDEN && visibility != STV_INTERNAL;
+		return info->has_labels && visibility != STV_HIDDEN && visibility != STV_INTERNAL;
 	return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
 }
 
@@ -82,7 +83,7 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
                         enum sift_symbol_origin origin)
 {
 	struct sift_elf_symbols list;
-	struct home home = { 0 };
+	struct section_info info = { 0 };
 	const char *name;
 	GElf_Sym symbol;
 
@@ -93,14 +94,14 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 	for (size_t i = 0; (name = sift_elf_symbol_at(&list, i, &symbol)); i++) {
 		if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 			continue;
-		if (symbol.st_shndx != home.index)
-			home = home_of(binary, image, symbol.st_shndx);
-		if (!is_wanted(&symbol, &home) || is_marker(image->header.e_machine, name))
+		if (symbol.st_shndx != info.index)
+			info = section_info_of(binary, image, symbol.st_shndx);
+		if (!is_wanted(&symbol, &info) || is_marker(image->header.e_machine, name))
 			continue;
 		/* The low bit says that a function is Thumb code. */
 		if (image->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			symbol.st_value &= ~UINT64_C(1);
-		if (!sift_symtab_add(&binary->table, symbol.st_value + home.bias, symbol.st_size, name,
+		if (!sift_symtab_add(&binary->table, symbol.st_value + info.bias, symbol.st_size, name,
 		                     GELF_ST_BIND(symbol.st_info), origin))
 			return false;
 	}

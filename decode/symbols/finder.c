@@ -38,7 +38,7 @@ static struct id_path id_path(struct sift_bytes id)
 	return path;
 }
 
-/* The path of @file in the entry of perf's cache for @id. As in perf, --symfs moves the cache too. */
+/* As in perf, --symfs moves the cache too. */
 bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX])
 {
 	const char *cache = finder->options.symfs ? NULL : getenv("PERF_BUILDID_DIR");
@@ -48,7 +48,8 @@ bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, 
 	                                   cache ? "" : "/.debug", name) < PATH_MAX;
 }
 
-static bool cache_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
+/* The path of @file in the entry of perf's cache for @id. */
+static bool entry_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
                        char path[static PATH_MAX])
 {
 	char name[PATH_MAX];
@@ -64,14 +65,15 @@ static int check_path(const char *option, const char *path, struct sift_error *e
 	return 0;
 }
 
-bool sift_finder_fill_shelf(struct sift_finder *finder)
+bool sift_finder_index_paths(struct sift_finder *finder)
 {
 	const struct sift_symbol_options *options = &finder->options;
 
-	if (finder->shelf_filled)
+	if (finder->paths_indexed)
 		return true;
-	finder->shelf_filled = true;
-	return sift_shelf_fill(&finder->shelf, options->paths, options->path_count, options->reading);
+	finder->paths_indexed = true;
+	return sift_path_index_fill(&finder->path_index, options->paths, options->path_count,
+	                            options->reading);
 }
 
 int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
@@ -88,7 +90,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 	if (!sift_archives_add_beside(&finder->archives))
 		return sift_no_memory(err);
 	/* An output must spare the binaries in these folders, even if no name is asked for. */
-	if (options->reading.reads && !sift_finder_fill_shelf(finder))
+	if (options->reading.reads && !sift_finder_index_paths(finder))
 		return sift_no_memory(err);
 	return check_path("symfs", options->symfs, err);
 }
@@ -96,7 +98,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 static struct search begin(struct sift_finder *finder, struct sift_files *files, struct sift_bytes build_id)
 {
 	return (struct search){ finder, files, build_id, finder->options.symfs ? finder->options.symfs : "",
-		                .failed = !sift_finder_fill_shelf(finder) };
+		                .failed = !sift_finder_index_paths(finder) };
 }
 
 static bool is_over(const struct search *search)
@@ -204,8 +206,9 @@ static void try_archives(struct search *search, const char *path)
 
 static void try_name(struct search *search, const char *name)
 {
-	for (const struct sift_shelved *file = sift_shelf_by_name(&search->finder->shelf, name); file;
-	     file = file->same_name) {
+	for (const struct sift_indexed_file *file =
+	             sift_path_index_by_name(&search->finder->path_index, name);
+	     file; file = file->same_name) {
 		/* Without a build id, nothing shows that two files of one name belong together. */
 		if (!strcmp(file->name, name) && (search->build_id.len || !search->files->symbols))
 			try_path(search, "%s", file->path);
@@ -230,12 +233,13 @@ static void try_build_id(struct search *search)
 
 	if (!search->build_id.len)
 		return;
-	for (const struct sift_shelved *file = sift_shelf_by_id(&search->finder->shelf, search->build_id);
+	for (const struct sift_indexed_file *file =
+	             sift_path_index_by_id(&search->finder->path_index, search->build_id);
 	     file; file = file->same_id)
 		try_path(search, "%s", file->path);
 	try_path(search, "%s" DEBUG_ROOT "/.build-id/%s.debug", search->root, id_path(search->build_id).text);
 	for (size_t i = 0; i < SIFT_COUNT(cached); i++)
-		if (cache_path(search->finder, search->build_id, cached[i], path))
+		if (entry_path(search->finder, search->build_id, cached[i], path))
 			try_path(search, "%s", path);
 }
 
@@ -508,7 +512,7 @@ bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_b
 {
 	char path[PATH_MAX];
 
-	return !cache_path(finder, build_id, "/kallsyms", path) ||
+	return !entry_path(finder, build_id, "/kallsyms", path) ||
 	       sift_contents_map(contents, path, finder->options.reading) >= 0;
 }
 
@@ -529,7 +533,7 @@ void sift_finder_free(struct sift_finder *finder)
 	sift_vec_each(image, &finder->images)
 		sift_image_close(*image);
 	sift_vec_free(&finder->images);
-	sift_shelf_free(&finder->shelf);
+	sift_path_index_free(&finder->path_index);
 	sift_archives_free(&finder->archives);
 	sift_arena_free(&finder->arena);
 }

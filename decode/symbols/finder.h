@@ -3,16 +3,16 @@
 
 #include "decode/symbols/archive.h"
 #include "decode/symbols/binary.h"
+#include "decode/symbols/path_index.h"
 #include "decode/symbols/remote.h"
-#include "decode/symbols/shelf.h"
 
 /* It owns the images that it finds. All zeros but the first two members is ready for use. */
 struct sift_finder {
 	const struct sift_header *header;
 	struct sift_symbol_options options;
 	struct sift_archives archives;
-	struct sift_shelf shelf;
-	bool shelf_filled;
+	struct sift_path_index path_index;
+	bool paths_indexed;
 	bool in_container; /* `symfs` is a container's root, which the user has not vouched for */
 	struct sift_remote remote;
 	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */
@@ -38,8 +38,8 @@ bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_bina
 /* Reads the first sound file of @role that an archive has for @binary, if any. */
 bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *binary, enum sift_role role,
                         struct sift_contents *contents);
-/* Makes `shelf` ready for use. */
-bool sift_finder_fill_shelf(struct sift_finder *finder);
+/* Makes `path_index` ready for use. */
+bool sift_finder_index_paths(struct sift_finder *finder);
 
 /* Maps the copy of kallsyms that perf's cache may have for this kernel. */
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,

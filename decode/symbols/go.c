@@ -1,5 +1,7 @@
 #include "decode/symbols/go.h"
 
+#include "decode/symbols/relocate.h"
+
 /* Words of the runtime's struct moduledata, which begins with the address of the table. */
 enum {
 	MODULE_NAMES = 1,
@@ -10,32 +12,19 @@ enum {
 	MODULE_WORDS = 48,
 };
 
-static bool is_relative(unsigned machine, unsigned type)
-{
-	static const uint16_t types[][2] = {
-		{ EM_X86_64, R_X86_64_RELATIVE }, { EM_AARCH64, R_AARCH64_RELATIVE },
-		{ EM_PPC64, R_PPC64_RELATIVE },   { EM_RISCV, R_RISCV_RELATIVE },
-		{ EM_S390, R_390_RELATIVE },
-	};
-
-	for (size_t i = 0; i < SIFT_COUNT(types); i++)
-		if (types[i][0] == machine)
-			return types[i][1] == type;
-	return false;
-}
-
 /* In position-independent code, some linkers leave each pointer 0 until the program is loaded. */
 static void fill_pointers(struct sift_image *image, const struct sift_section *relocations)
 {
 	Elf_Data *data = elf_getdata(relocations->handle, NULL);
+	uint64_t relative = sift_relocation_types(image).relative;
 	GElf_Rela entry;
 
 	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
 		struct sift_bytes word = sift_image_bytes_at(image, entry.r_offset);
 		uint64_t value = sift_load_u64(&entry.r_addend, sift_image_is_swapped(image));
 
-		if (is_relative(image->header.e_machine, GELF_R_TYPE(entry.r_info)) &&
-		    word.len >= sizeof value && !sift_load_u64(word.at, false))
+		if (GELF_R_TYPE(entry.r_info) == relative && word.len >= sizeof value &&
+		    !sift_load_u64(word.at, false))
 			memcpy((uint8_t *)word.at, &value, sizeof value);
 	}
 }

@@ -1,6 +1,6 @@
 #include "decode/symbols/jit.h"
 
-#define STRETCH 8192
+#define BUCKET_BYTES 8192
 
 struct sift_jit_function *sift_jit_add(struct sift_jit *jit, struct sift_jit_function model)
 {
@@ -94,12 +94,12 @@ bool sift_jit_hide_reused(struct sift_jit *jit, size_t first)
 	return ok;
 }
 
-static bool put_in_stretch(struct sift_jit *jit, uint64_t stretch, struct sift_range range)
+static bool put_in_bucket(struct sift_jit *jit, uint64_t bucket, struct sift_range range)
 {
-	struct sift_space *space = sift_map_get(&jit->stretches, stretch);
+	struct sift_space *space = sift_map_get(&jit->buckets, bucket);
 
-	if (!space && (!(space = sift_arena_new(&jit->arena, *space)) ||
-	               !sift_map_put(&jit->stretches, stretch, space)))
+	if (!space &&
+	    (!(space = sift_arena_new(&jit->arena, *space)) || !sift_map_put(&jit->buckets, bucket, space)))
 		return false;
 	return sift_space_put(&jit->pool, space, range);
 }
@@ -108,18 +108,18 @@ static bool put(struct sift_jit *jit, struct sift_jit_function *function)
 {
 	struct sift_range range = { function->start, sift_range_end(function->start, function->size), 0,
 		                    function };
-	uint64_t first = range.start / STRETCH, last = range.end / STRETCH;
+	uint64_t first = range.start / BUCKET_BYTES, last = range.end / BUCKET_BYTES;
 
-	if (function->size > STRETCH)
+	if (function->size > BUCKET_BYTES)
 		return sift_space_put(&jit->pool, &jit->long_functions, range);
-	return put_in_stretch(jit, first, range) && (last == first || put_in_stretch(jit, last, range));
+	return put_in_bucket(jit, first, range) && (last == first || put_in_bucket(jit, last, range));
 }
 
 /* The function that was last put at @address, or NULL. */
 static struct sift_jit_function *latest_at(const struct sift_jit *jit, uint64_t address)
 {
-	const struct sift_space *stretch = sift_map_get(&jit->stretches, address / STRETCH);
-	struct sift_jit_function *usual = stretch ? sift_space_target(stretch, address) : NULL;
+	const struct sift_space *bucket = sift_map_get(&jit->buckets, address / BUCKET_BYTES);
+	struct sift_jit_function *usual = bucket ? sift_space_target(bucket, address) : NULL;
 	struct sift_jit_function *longer = sift_space_target(&jit->long_functions, address);
 
 	return !usual || (longer && compare_functions(&usual, &longer) < 0) ? longer : usual;
@@ -171,7 +171,7 @@ void sift_jit_free(struct sift_jit *jit)
 	sift_contents_free(&jit->map);
 	sift_contents_free(&jit->dump);
 	sift_vec_free(&jit->functions);
-	sift_map_free(&jit->stretches);
+	sift_map_free(&jit->buckets);
 	sift_map_free(&jit->spots);
 	sift_arena_free(&jit->pool.arena);
 	sift_arena_free(&jit->arena);

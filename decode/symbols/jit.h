@@ -50,9 +50,9 @@ struct sift_jit {
 
 	/*
 	 * One space of a million functions would miss the cache at twenty levels. So there is one for each
-	 * stretch of addresses, and another for the few functions that are longer than that.
+	 * bucket of addresses, and another for the few functions that are longer than that.
 	 */
-	struct sift_map stretches;
+	struct sift_map buckets;
 	struct sift_space long_functions;
 	struct sift_space_pool pool;
 	size_t replayed;

@@ -21,7 +21,7 @@ struct life {
 	uint64_t outlived_to; /* it may have gone on with a file that it had by `not_after`, until then */
 };
 
-struct hunt {
+struct search {
 	struct sift_finder *finder;
 	const struct sift_jit_clock *clock;
 	struct sift_binary *binary;
@@ -113,52 +113,53 @@ static bool suits(const struct life *life, const char *path, struct timespec mod
 
 /* These return 1, 0 if there is no file to take, or -1 when out of memory. */
 
-static int try_supplied(struct hunt *hunt, const char *path)
+static int try_supplied(struct search *search, const char *path)
 {
-	const char *name = sift_base_name(path), *symfs = hunt->finder->options.symfs;
-	struct sift_reading linked = hunt->how;
+	const char *name = sift_base_name(path), *symfs = search->finder->options.symfs;
+	struct sift_reading linked = search->how;
 	char rooted[PATH_MAX];
 	int rc = 0;
 
-	if (!sift_finder_fill_shelf(hunt->finder))
+	if (!sift_finder_index_paths(search->finder))
 		return -1;
 	linked.no_links = false;
-	for (const struct sift_shelved *file = sift_shelf_by_name(&hunt->finder->shelf, name); file && !rc;
-	     file = file->same_name)
+	for (const struct sift_indexed_file *file =
+	             sift_path_index_by_name(&search->finder->path_index, name);
+	     file && !rc; file = file->same_name)
 		if (!strcmp(sift_base_name(file->path), name))
-			rc = sift_contents_map(hunt->contents, file->path, linked);
+			rc = sift_contents_map(search->contents, file->path, linked);
 	if (!rc && symfs && snprintf(rooted, sizeof rooted, "%s%s", symfs, path) < PATH_MAX)
-		rc = sift_contents_map(hunt->contents, rooted, hunt->how);
+		rc = sift_contents_map(search->contents, rooted, search->how);
 	return rc;
 }
 
-static int try_unsupplied(struct hunt *hunt, const char *root, const char *path)
+static int try_unsupplied(struct search *search, const char *root, const char *path)
 {
-	const struct sift_jit_process *process = &hunt->binary->process;
-	struct sift_contents *contents = hunt->contents;
+	const struct sift_jit_process *process = &search->binary->process;
+	struct sift_contents *contents = search->contents;
 	char rooted[PATH_MAX];
 	int rc = 0;
 
 	if (snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX)
-		rc = sift_contents_map(contents, rooted, hunt->how);
+		rc = sift_contents_map(contents, rooted, search->how);
 	if (rc <= 0)
 		return rc;
-	if ((sift_finder_is_at_home(hunt->finder) && suits(&hunt->life, rooted, contents->modified)) ||
-	    sift_jitdump_began_at(sift_contents_bytes(contents), hunt->clock, process->dump_mapped_ns))
+	if ((sift_finder_is_at_home(search->finder) && suits(&search->life, rooted, contents->modified)) ||
+	    sift_jitdump_began_at(sift_contents_bytes(contents), search->clock, process->dump_mapped_ns))
 		return 1;
 	sift_contents_free(contents);
-	hunt->binary->files.mismatched = true;
+	search->binary->files.mismatched = true;
 	return 0;
 }
 
 /* A JIT names its map by the pid that it knows, and writes under the root that it sees. */
-static int try_container(struct hunt *hunt, struct sift_containers *containers, enum sift_role role)
+static int try_container(struct search *search, struct sift_containers *containers, enum sift_role role)
 {
-	int32_t pid = (int32_t)hunt->binary->base;
+	int32_t pid = (int32_t)search->binary->base;
 	const struct sift_resident *resident;
 	char map_path[32];
 
-	if (!sift_finder_is_at_home(hunt->finder) || hunt->life.is_replaced)
+	if (!sift_finder_is_at_home(search->finder) || search->life.is_replaced)
 		return 0;
 	if (!sift_containers_resident(containers, pid))
 		sift_containers_note(containers, pid);
@@ -169,9 +170,9 @@ static int try_container(struct hunt *hunt, struct sift_containers *containers, 
 		return 0;
 	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", resident->own_pid);
 	/* A link would be followed from our own root, not from the container's. */
-	hunt->how.no_links = true;
-	return try_unsupplied(hunt, resident->container ? resident->container->root : "",
-	                      role == SIFT_ROLE_JITDUMP ? hunt->binary->process.dump_path : map_path);
+	search->how.no_links = true;
+	return try_unsupplied(search, resident->container ? resident->container->root : "",
+	                      role == SIFT_ROLE_JITDUMP ? search->binary->process.dump_path : map_path);
 }
 
 bool sift_jit_file_find(struct sift_resolver *resolver, struct sift_containers *containers,
@@ -180,12 +181,14 @@ bool sift_jit_file_find(struct sift_resolver *resolver, struct sift_containers *
 {
 	const char *path = role == SIFT_ROLE_JITDUMP ? binary->process.dump_path : binary->path;
 	struct sift_finder *finder = &resolver->finder;
-	struct hunt hunt = { finder, &resolver->jit_clock, binary, how, contents, life_of(finder, binary) };
-	int rc = try_supplied(&hunt, path);
+	struct search search = {
+		finder, &resolver->jit_clock, binary, how, contents, life_of(finder, binary)
+	};
+	int rc = try_supplied(&search, path);
 
 	if (!rc)
-		rc = try_container(&hunt, containers, role);
+		rc = try_container(&search, containers, role);
 	if (!rc)
-		rc = try_unsupplied(&hunt, "", path);
+		rc = try_unsupplied(&search, "", path);
 	return rc >= 0;
 }

@@ -37,15 +37,15 @@ struct sift_text sift_kallsyms_module(const struct sift_symtab_entry *entry)
 /* Takes the hex digits at the start of a line, whose line feed stops it. */
 static uint64_t take_address(const char **at)
 {
-	static const uint8_t one_more[256] = {
+	static const uint8_t digit_plus_one[256] = {
 		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
 		12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
 	};
 	const uint8_t *digit = (const uint8_t *)*at;
 	uint64_t address = 0;
 
-	for (; one_more[*digit]; digit++)
-		address = address * 16 + one_more[*digit] - 1;
+	for (; digit_plus_one[*digit]; digit++)
+		address = address * 16 + digit_plus_one[*digit] - 1;
 	*at = (const char *)digit;
 	return address;
 }

@@ -9,6 +9,8 @@ struct sift_kallsyms {
 	struct sift_symtab table;
 	uint64_t start, end; /* of the kernel proper, without its modules */
 	uint64_t anchor;     /* the address of the symbol that was asked for; 0 if it is not there */
+	uint64_t slide; /* for the caller: from a recorded address to that here, which may be of another boot
+	                 */
 };
 
 /* Makes the table from the contents, without hidden addresses, which are 0. False when out of memory. */

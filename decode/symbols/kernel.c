@@ -116,7 +116,7 @@ static bool adopt_kallsyms(struct sift_kernel *kernel)
 		sift_kallsyms_free(kallsyms);
 		return true;
 	}
-	kernel->slide = kernel->anchor ? kallsyms->anchor - kernel->anchor : 0;
+	kallsyms->slide = kernel->anchor ? kallsyms->anchor - kernel->anchor : 0;
 	return true;
 }
 
@@ -148,7 +148,7 @@ static int is_the_hosts(const struct sift_kernel *kernel)
 static bool ends_at_a_symbol(const struct sift_kernel *kernel)
 {
 	sift_vec_each(entry, &kernel->kallsyms.table.entries)
-		if (!entry->in_module && entry->start == kernel->end + kernel->slide)
+		if (!entry->in_module && entry->start == kernel->end + kernel->kallsyms.slide)
 			return true;
 	return false;
 }
@@ -162,10 +162,8 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_fin
 		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
 	if (rc < 0 || !adopt_kallsyms(kernel))
 		return false;
-	if (!has_build_id && !ends_at_a_symbol(kernel)) {
+	if (!has_build_id && !ends_at_a_symbol(kernel))
 		sift_kallsyms_free(&kernel->kallsyms);
-		kernel->slide = 0;
-	}
 	return true;
 }
 
@@ -173,16 +171,14 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_fin
 static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
 {
 	struct sift_kallsyms cached;
-	uint64_t slide;
 	bool ok;
 
 	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &kernel->kallsyms.contents) ||
 	    !adopt_kallsyms(kernel))
 		return false;
-	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->slide))
+	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->kallsyms.slide))
 		return true;
 	cached = kernel->kallsyms;
-	slide = kernel->slide;
 	kernel->kallsyms = (struct sift_kallsyms){ 0 };
 	ok = load_host_kallsyms(kernel, finder);
 	if (!ok || has_kallsyms(kernel)) {
@@ -190,7 +186,6 @@ static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *
 		return ok;
 	}
 	kernel->kallsyms = cached;
-	kernel->slide = slide;
 	return true;
 }
 
@@ -219,7 +214,7 @@ static uint64_t first_code(const struct sift_kernel *kernel)
 {
 	sift_vec_each(entry, &kernel->kallsyms.table.entries)
 		if (!entry->in_module && sift_kallsyms_is_code(entry))
-			return entry->start - kernel->slide;
+			return entry->start - kernel->kallsyms.slide;
 	return 0;
 }
 
@@ -252,8 +247,8 @@ bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, st
 		return false;
 	/* The recording maps only the main text. Samples also fall in the code that runs at boot. */
 	if (has_kallsyms(kernel) && kernel->kallsyms.end) {
-		kernel->start = kernel->kallsyms.start - kernel->slide;
-		kernel->end = kernel->kallsyms.end - kernel->slide;
+		kernel->start = kernel->kallsyms.start - kernel->kallsyms.slide;
+		kernel->end = kernel->kallsyms.end - kernel->kallsyms.slide;
 	}
 	if (!kernel->text_start)
 		kernel->text_start = first_code(kernel);
@@ -271,7 +266,7 @@ static bool has_code_of(const struct sift_kernel *kernel, const struct sift_bina
 /* Modules move from boot to boot even without KASLR, so kallsyms must agree on where this one begins. */
 static bool is_in_kallsyms(const struct sift_kernel *kernel, const struct sift_binary *module)
 {
-	return !kernel->slide && !has_code_of(kernel, module, module->base - 1) &&
+	return !kernel->kallsyms.slide && !has_code_of(kernel, module, module->base - 1) &&
 	       (has_code_of(kernel, module, module->base) ||
 	        has_code_of(kernel, module, module->base + 4095));
 }
@@ -298,8 +293,8 @@ struct sift_symtab_entry *sift_kernel_find(const struct sift_kernel *kernel, con
 
 	if (binary->wants_files)
 		return NULL;
-	entry = sift_symtab_find(&kernel->kallsyms.table, sift_kernel_address(binary, offset) + kernel->slide,
-	                         NULL);
+	entry = sift_symtab_find(&kernel->kallsyms.table,
+	                         sift_kernel_address(binary, offset) + kernel->kallsyms.slide, NULL);
 	return entry && sift_text_is(sift_kallsyms_module(entry), is_module ? binary->dso.short_name : "")
 	               ? entry
 	               : NULL;

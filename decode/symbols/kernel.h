@@ -15,7 +15,6 @@ struct sift_kernel {
 	struct sift_space extras; /* modules, ksymbols and trampolines */
 
 	struct sift_kallsyms kallsyms;
-	uint64_t slide; /* from a recorded address to that in kallsyms, which may be of another boot */
 	struct sift_image kcore; /* the code as it ran, from a recording made with --kcore */
 };
 

@@ -18,6 +18,6 @@ bool sift_resolver_kernel_function(struct sift_resolver *resolver, const char *n
 		return true;
 	sift_vec_each(entry, &kernel->kallsyms.table.entries)
 		if (sift_text_is(sift_kallsyms_name(entry), name) && !entry->in_module)
-			*address = entry->start - kernel->slide;
+			*address = entry->start - kernel->kallsyms.slide;
 	return true;
 }

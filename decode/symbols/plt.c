@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/relocate.h"
 #include "decode/symbols/stub.h"
 
 /* Every stub begins at a multiple of this, and none is longer than that. */
@@ -49,25 +50,12 @@ static bool relocation_at(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
-static bool calls_resolver(unsigned machine, unsigned type)
-{
-	static const uint16_t types[][2] = {
-		{ EM_X86_64, R_X86_64_IRELATIVE },   { EM_386, R_386_IRELATIVE },
-		{ EM_AARCH64, R_AARCH64_IRELATIVE }, { EM_ARM, R_ARM_IRELATIVE },
-		{ EM_RISCV, R_RISCV_IRELATIVE },     { EM_S390, R_390_IRELATIVE },
-	};
-
-	for (size_t i = 0; i < SIFT_COUNT(types); i++)
-		if (types[i][0] == machine)
-			return types[i][1] == type;
-	return false;
-}
-
 static bool add_slots(struct builder *builder, const struct sift_section *section)
 {
 	struct sift_elf_symbols symbols = sift_elf_symbols_in(
 		builder->image, sift_image_section_at(builder->image, section->header.sh_link));
 	Elf_Data *data = elf_getdata(section->handle, NULL);
+	uint64_t irelative = sift_relocation_types(builder->image).irelative;
 	GElf_Rela relocation;
 
 	for (int i = 0; data && relocation_at(data, i, &relocation); i++) {
@@ -76,7 +64,7 @@ static bool add_slots(struct builder *builder, const struct sift_section *sectio
 
 		if (GELF_R_SYM(relocation.r_info))
 			slot.name = sift_elf_symbol_at(&symbols, GELF_R_SYM(relocation.r_info), &symbol);
-		else if (calls_resolver(builder->image->header.e_machine, GELF_R_TYPE(relocation.r_info)))
+		else if (GELF_R_TYPE(relocation.r_info) == irelative)
 			slot.resolver = relocation.r_addend;
 		else
 			continue;

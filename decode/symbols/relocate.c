@@ -2,22 +2,22 @@
 
 #include "decode/symbols/debug_sections.h"
 
-/* How many bytes a relocation of @type sets to a symbol plus an addend; 0 if it does anything else. */
-static size_t width_of(uint16_t machine, uint32_t type)
+struct sift_relocation_types sift_relocation_types(const struct sift_image *image)
 {
-	static const struct {
-		uint16_t machine, narrow, wide;
-	} absolute[] = {
-		{ EM_X86_64, R_X86_64_32, R_X86_64_64 },
-		{ EM_AARCH64, R_AARCH64_ABS32, R_AARCH64_ABS64 },
-		{ EM_PPC64, R_PPC64_ADDR32, R_PPC64_ADDR64 },
-		{ EM_S390, R_390_32, R_390_64 },
+	static const struct sift_relocation_types known[] = {
+		{ EM_X86_64, R_X86_64_32, R_X86_64_64, R_X86_64_RELATIVE, R_X86_64_IRELATIVE },
+		{ EM_AARCH64, R_AARCH64_ABS32, R_AARCH64_ABS64, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE },
+		{ EM_S390, R_390_32, R_390_64, R_390_RELATIVE, R_390_IRELATIVE },
+		{ EM_PPC64, R_PPC64_ADDR32, R_PPC64_ADDR64, R_PPC64_RELATIVE, -1 },
+		{ EM_RISCV, -1, -1, R_RISCV_RELATIVE, R_RISCV_IRELATIVE },
+		{ EM_386, -1, -1, -1, R_386_IRELATIVE },
+		{ EM_ARM, -1, -1, -1, R_ARM_IRELATIVE },
 	};
 
-	for (size_t i = 0; i < SIFT_COUNT(absolute); i++)
-		if (absolute[i].machine == machine)
-			return type == absolute[i].narrow ? 4 : type == absolute[i].wide ? 8 : 0;
-	return 0;
+	for (size_t i = 0; i < SIFT_COUNT(known); i++)
+		if (known[i].machine == image->header.e_machine)
+			return known[i];
+	return (struct sift_relocation_types){ EM_NONE, -1, -1, -1, -1 };
 }
 
 static uint64_t place_of(const struct sift_image *image, size_t index, size_t text)
@@ -33,12 +33,13 @@ static bool apply(const struct sift_image *image, const struct sift_section *lis
 	Elf_Data *entries = elf_getdata(list->handle, NULL);
 	Elf_Data *symbols = elf_getdata(elf_getscn(image->elf, list->header.sh_link), NULL);
 	bool big_endian = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	struct sift_relocation_types types = sift_relocation_types(image);
 	GElf_Rela entry;
 	GElf_Sym symbol;
 
 	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
-		size_t width = width_of(image->header.e_machine, GELF_R_TYPE(entry.r_info));
-		uint64_t value;
+		uint64_t type = GELF_R_TYPE(entry.r_info), value;
+		size_t width = type == types.absolute32 ? 4 : type == types.absolute64 ? 8 : 0;
 
 		if (!width || entry.r_offset > target.len || width > target.len - entry.r_offset ||
 		    !gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))

@@ -3,6 +3,14 @@
 
 #include "decode/symbols/image.h"
 
+/* The numbers of one machine's relocations; -1 for those that are not read there. */
+struct sift_relocation_types {
+	uint16_t machine;
+	uint64_t absolute32, absolute64, relative, irelative;
+};
+
+struct sift_relocation_types sift_relocation_types(const struct sift_image *image);
+
 /* Not 0, which in DWARF marks code that was discarded. */
 #define SIFT_MODULE_TEXT 0x1000
 

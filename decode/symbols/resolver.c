@@ -157,7 +157,7 @@ static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *bina
 	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
 		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
 	if (entry)
-		bias = -(sift_kernel_address(binary, 0) + resolver->kernel.slide);
+		bias = -(sift_kernel_address(binary, 0) + resolver->kernel.kallsyms.slide);
 	else
 		entry = sift_symtab_find(&binary->stubs, location->offset, &resolver->demangler);
 	if (!entry)

@@ -67,14 +67,15 @@ static void try_archives(struct attempt *attempt, enum sift_role role, struct si
 	}
 }
 
-static void try_shelf(struct attempt *attempt, const char *path, const char *suffix)
+static void try_supplied(struct attempt *attempt, const char *path, const char *suffix)
 {
 	char name[NAME_MAX + 1];
 
 	if (snprintf(name, sizeof name, "%s%s", sift_base_name(path), suffix) > NAME_MAX)
 		return;
-	for (const struct sift_shelved *file = sift_shelf_by_name(&attempt->finder->shelf, name); file;
-	     file = file->same_name)
+	for (const struct sift_indexed_file *file =
+	             sift_path_index_by_name(&attempt->finder->path_index, name);
+	     file; file = file->same_name)
 		try_path(attempt, "%s", file->path);
 }
 
@@ -88,7 +89,7 @@ static void try_packages(struct attempt *attempt, const struct sift_binary *bina
 	const struct sift_image *images[] = { binary->files.code, binary->files.debug };
 
 	try_archives(attempt, SIFT_ROLE_DWP, binary->dso.build_id, binary->path);
-	try_shelf(attempt, binary->file_path, ".dwp");
+	try_supplied(attempt, binary->file_path, ".dwp");
 	for (size_t i = 0; i < SIFT_COUNT(images); i++) {
 		const char *path = images[i] ? images[i]->path : NULL;
 
@@ -124,7 +125,7 @@ static void try_own_file(struct attempt *attempt, const struct sift_binary *bina
 	                     : attempt->skeleton->folder ? attempt->skeleton->folder
 	                                                 : ".";
 
-	try_shelf(attempt, file, "");
+	try_supplied(attempt, file, "");
 	if (*attempt->root)
 		try_path(attempt, "%s/%s/%s", attempt->root, folder, file);
 	try_path(attempt, "%s/%s", folder, file);

@@ -68,9 +68,9 @@ static void fill_gaps(struct sift_symtab *table)
 	}
 }
 
-static uint64_t stretch_of(const struct sift_symtab *table, uint64_t address)
+static uint64_t bucket_of(const struct sift_symtab *table, uint64_t address)
 {
-	return (address - table->entries.at[0].start) >> table->stretch_bits;
+	return (address - table->entries.at[0].start) >> table->bucket_bits;
 }
 
 bool sift_symtab_index(struct sift_symtab *table)
@@ -80,12 +80,12 @@ bool sift_symtab_index(struct sift_symtab *table)
 
 	if (!count)
 		return true;
-	while (stretch_of(table, table->entries.at[count - 1].start) >= count)
-		table->stretch_bits++;
-	if (!sift_vec_extend(&table->before, stretch_of(table, table->entries.at[count - 1].start) + 2))
+	while (bucket_of(table, table->entries.at[count - 1].start) >= count)
+		table->bucket_bits++;
+	if (!sift_vec_extend(&table->before, bucket_of(table, table->entries.at[count - 1].start) + 2))
 		return false;
 	sift_vec_each(entry, &table->entries) {
-		table->before.at[stretch_of(table, entry->start) + 1]++;
+		table->before.at[bucket_of(table, entry->start) + 1]++;
 		entry->outermost = entry->end >= reach;
 		reach = sift_max(reach, entry->end);
 	}
@@ -108,7 +108,7 @@ void sift_symtab_free(struct sift_symtab *table)
 	sift_vec_free(&table->before);
 }
 
-static unsigned standing(const struct sift_symtab_entry *entry)
+static unsigned rank(const struct sift_symtab_entry *entry)
 {
 	return (entry->end > entry->start) << 2 | (entry->binding != STB_WEAK) << 1 |
 	       (entry->binding == STB_GLOBAL);
@@ -125,8 +125,8 @@ static int64_t name_merit(const struct sift_symtab_entry *entry, struct sift_dem
 static bool is_better(const struct sift_symtab_entry *a, const struct sift_symtab_entry *b,
                       struct sift_demangler *demangler)
 {
-	if (standing(a) != standing(b))
-		return standing(a) > standing(b);
+	if (rank(a) != rank(b))
+		return rank(a) > rank(b);
 	return a->origin != SIFT_FROM_KALLSYMS && name_merit(a, demangler) > name_merit(b, demangler);
 }
 
@@ -138,10 +138,10 @@ static size_t count_up_to(const struct sift_symtab *table, uint64_t address)
 	if (!high || address < table->entries.at[0].start)
 		return 0;
 	if (table->before.len) {
-		uint64_t stretch = sift_min(stretch_of(table, address), table->before.len - 2);
+		uint64_t bucket = sift_min(bucket_of(table, address), table->before.len - 2);
 
-		low = table->before.at[stretch];
-		high = table->before.at[stretch + 1];
+		low = table->before.at[bucket];
+		high = table->before.at[bucket + 1];
 	}
 	/* Without a branch on the comparison, which is a coin toss. */
 	for (size_t left = high - low; left; left /= 2)

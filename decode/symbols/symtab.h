@@ -25,9 +25,9 @@ struct sift_symtab_entry {
 
 struct sift_symtab {
 	SIFT_VEC(struct sift_symtab_entry) entries;
-	/* The index parts the addresses from the first entry's on into equal stretches. */
-	SIFT_VEC(uint32_t) before; /* how many entries start before each stretch, and then the count of all */
-	unsigned stretch_bits;
+	/* The index parts the addresses from the first entry's on into equal buckets. */
+	SIFT_VEC(uint32_t) before; /* how many entries start before each bucket, and then the count of all */
+	unsigned bucket_bits;
 };
 
 /* @binding is as in ELF. NULL when out of memory. */

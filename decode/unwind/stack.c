@@ -292,7 +292,7 @@ int sift_stack_read_or_ip(struct sift_stack *stack, const struct sift_hit *hit, 
 void sift_stack_free(struct sift_stack *stack)
 {
 	if (stack->rules)
-		sift_rulebook_free(stack->rules);
+		sift_rule_cache_free(stack->rules);
 	sift_free(stack->rules);
 	stack->rules = NULL;
 	sift_chain_check_free(&stack->check);

@@ -26,7 +26,7 @@ struct sift_stack {
 	bool cut_short;  /* there were more callers than could be found or were wanted */
 	bool copy_ended; /* that is because the sample holds too little of the user stack */
 	SIFT_VEC(struct sift_location) scratch; /* for each frame; it does not move during a read */
-	struct sift_rulebook *rules;            /* NULL until something is unwound */
+	struct sift_rule_cache *rules;          /* NULL until something is unwound */
 	struct sift_chain_check check;
 };
 

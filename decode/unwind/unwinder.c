@@ -24,7 +24,7 @@ static void load_registers(struct sift_thread_state *state, const struct sift_ar
 	}
 }
 
-int sift_unwinder_begin(struct sift_unwinder *u, struct sift_rulebook *rules, const struct sift_hit *hit,
+int sift_unwinder_begin(struct sift_unwinder *u, struct sift_rule_cache *rules, const struct sift_hit *hit,
                         uint64_t ip)
 {
 	const struct sift_arch *arch = rules->arch;
@@ -91,7 +91,7 @@ int sift_unwinder_step(struct sift_unwinder *u)
 
 	if (!arch || u->hit->event->sample.user_regs.abi != ABI_64_BIT)
 		return SIFT_UNWOUND_STUCK;
-	rule = sift_rulebook_find(u->rules, u->location);
+	rule = sift_rule_cache_find(u->rules, u->location);
 	if (!rule)
 		return -1;
 	if (rule->kind == SIFT_RULE_OUTERMOST)

@@ -5,23 +5,25 @@
 #include "reader/base/arena.h"
 #include "reader/base/map.h"
 
-struct sift_shelved {
+struct sift_indexed_file {
 	const char *path;
 	const char *name; /* the last part of the path; for a module, as in sift_module_name() */
 	/* The next file whose name, or build id, has the same hash. Callers check what they get. */
-	struct sift_shelved *same_name, *same_id;
+	struct sift_indexed_file *same_name, *same_id;
 };
 
-struct sift_shelf {
+struct sift_path_index {
 	struct sift_map by_name, by_id;
 	struct sift_arena arena;
 };
 
 /* Links to files are followed, but not those to folders below the given paths. False when out of memory. */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count,
-                     struct sift_reading how);
-void sift_shelf_free(struct sift_shelf *shelf);
+bool sift_path_index_fill(struct sift_path_index *index, const char *const *paths, size_t count,
+                          struct sift_reading how);
+void sift_path_index_free(struct sift_path_index *index);
 
 /* The first of a chain, which is in the order of the paths and then of the names; or NULL. */
-const struct sift_shelved *sift_shelf_by_name(const struct sift_shelf *shelf, const char *name);
-const struct sift_shelved *sift_shelf_by_id(const struct sift_shelf *shelf, struct sift_bytes build_id);
+const struct sift_indexed_file *sift_path_index_by_name(const struct sift_path_index *index,
+                                                        const char *name);
+const struct sift_indexed_file *sift_path_index_by_id(const struct sift_path_index *index,
+                                                      struct sift_bytes build_id);

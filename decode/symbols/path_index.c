@@ -1,4 +1,4 @@
-#include "decode/symbols/shelf.h"
+#include "decode/symbols/path_index.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -21,7 +21,8 @@ static uint64_t id_key(struct sift_bytes id)
 	return sift_hash_bytes(padded, sizeof padded);
 }
 
-static bool prepend(struct sift_map *map, uint64_t key, struct sift_shelved *file, struct sift_shelved **link)
+static bool prepend(struct sift_map *map, uint64_t key, struct sift_indexed_file *file,
+                    struct sift_indexed_file **link)
 {
 	*link = sift_map_get(map, key);
 	return sift_map_put(map, key, file);
@@ -34,9 +35,9 @@ static bool is_module(const char *name)
 	return suffix && (!suffix[3] || suffix[3] == '.');
 }
 
-static bool add_file(struct sift_shelf *shelf, const char *path, struct sift_reading how)
+static bool add_file(struct sift_path_index *index, const char *path, struct sift_reading how)
 {
-	struct sift_shelved *file = sift_arena_new(&shelf->arena, *file);
+	struct sift_indexed_file *file = sift_arena_new(&index->arena, *file);
 	struct sift_image image = { 0 };
 	bool ok;
 	int rc;
@@ -44,15 +45,15 @@ static bool add_file(struct sift_shelf *shelf, const char *path, struct sift_rea
 	if (!file)
 		return false;
 	file->path = path;
-	file->name = is_module(sift_base_name(path)) ? sift_module_name(&shelf->arena, path)
+	file->name = is_module(sift_base_name(path)) ? sift_module_name(&index->arena, path)
 	                                             : sift_base_name(path);
 	/* A look at a file that is no binary makes it no input: it may be the output of an earlier run. */
 	rc = sift_image_open(&image, path, (struct sift_reading){ .never_map = how.never_map });
 	if (rc > 0)
 		sift_reads_note_path(how.reads, path);
 	ok = file->name && rc >= 0 &&
-	     prepend(&shelf->by_name, name_key(file->name), file, &file->same_name) &&
-	     (!image.build_id.len || prepend(&shelf->by_id, id_key(image.build_id), file, &file->same_id));
+	     prepend(&index->by_name, name_key(file->name), file, &file->same_name) &&
+	     (!image.build_id.len || prepend(&index->by_id, id_key(image.build_id), file, &file->same_id));
 	sift_image_close(&image);
 	return ok;
 }
@@ -62,7 +63,7 @@ static int compare_paths(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack *pending)
+static bool push_entries(struct sift_path_index *index, const char *path, path_stack *pending)
 {
 	size_t first = pending->len;
 	DIR *folder = opendir(path);
@@ -76,7 +77,7 @@ static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack 
 
 		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
 			continue;
-		child = sift_arena_printf(&shelf->arena, "%s/%s", path, entry->d_name);
+		child = sift_arena_printf(&index->arena, "%s/%s", path, entry->d_name);
 		ok = child && sift_vec_push(pending, child);
 	}
 	closedir(folder);
@@ -86,8 +87,8 @@ static bool push_entries(struct sift_shelf *shelf, const char *path, path_stack 
 }
 
 /* Files are visited last to first, so that each goes to the front of its chains. */
-bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t count,
-                     struct sift_reading how)
+bool sift_path_index_fill(struct sift_path_index *index, const char *const *paths, size_t count,
+                          struct sift_reading how)
 {
 	path_stack pending = { 0 };
 	bool ok = true;
@@ -98,26 +99,27 @@ bool sift_shelf_fill(struct sift_shelf *shelf, const char *const *paths, size_t 
 		struct stat status;
 
 		if (!(given ? stat : lstat)(path, &status))
-			ok = S_ISDIR(status.st_mode) ? push_entries(shelf, path, &pending)
-			                             : add_file(shelf, path, how);
+			ok = S_ISDIR(status.st_mode) ? push_entries(index, path, &pending)
+			                             : add_file(index, path, how);
 	}
 	sift_vec_free(&pending);
 	return ok;
 }
 
-void sift_shelf_free(struct sift_shelf *shelf)
+void sift_path_index_free(struct sift_path_index *index)
 {
-	sift_map_free(&shelf->by_name);
-	sift_map_free(&shelf->by_id);
-	sift_arena_free(&shelf->arena);
+	sift_map_free(&index->by_name);
+	sift_map_free(&index->by_id);
+	sift_arena_free(&index->arena);
 }
 
-const struct sift_shelved *sift_shelf_by_name(const struct sift_shelf *shelf, const char *name)
+const struct sift_indexed_file *sift_path_index_by_name(const struct sift_path_index *index, const char *name)
 {
-	return sift_map_get(&shelf->by_name, name_key(name));
+	return sift_map_get(&index->by_name, name_key(name));
 }
 
-const struct sift_shelved *sift_shelf_by_id(const struct sift_shelf *shelf, struct sift_bytes build_id)
+const struct sift_indexed_file *sift_path_index_by_id(const struct sift_path_index *index,
+                                                      struct sift_bytes build_id)
 {
-	return sift_map_get(&shelf->by_id, id_key(build_id));
+	return sift_map_get(&index->by_id, id_key(build_id));
 }

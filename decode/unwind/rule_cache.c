@@ -1,4 +1,4 @@
-#include "decode/unwind/rulebook.h"
+#include "decode/unwind/rule_cache.h"
 
 #include <gelf.h>
 
@@ -19,7 +19,7 @@ struct sift_eh_frame {
 
 /* The helpers give false when out of memory. They leave the rule unknown if they do not apply. */
 
-static bool by_cfi(struct sift_rulebook *rules, const struct sift_location *location,
+static bool by_cfi(struct sift_rule_cache *rules, const struct sift_location *location,
                    struct sift_elf_view view, struct sift_rule *rule)
 {
 	struct sift_eh_frame *eh_frame;
@@ -40,7 +40,7 @@ static bool by_cfi(struct sift_rulebook *rules, const struct sift_location *loca
 }
 
 /* This goes before CFI, since where the stub has any, that leaves out the interrupted function. */
-static bool by_sigreturn(struct sift_rulebook *rules, const struct sift_location *location,
+static bool by_sigreturn(struct sift_rule_cache *rules, const struct sift_location *location,
                          struct sift_rule *rule)
 {
 	/* A return address is looked up a byte early. Else this may be the first or second instruction. */
@@ -66,7 +66,7 @@ static bool is_start_up_code(const struct sift_location *location, uint64_t past
 	return !strcmp(symbol->name, "_start") || !strcmp(symbol->name, "_dl_start_user");
 }
 
-static bool by_symbol(struct sift_rulebook *rules, const struct sift_location *location,
+static bool by_symbol(struct sift_rule_cache *rules, const struct sift_location *location,
                       struct sift_rule *rule)
 {
 	const struct sift_symbol *symbol = location->symbol;
@@ -82,7 +82,8 @@ static bool by_symbol(struct sift_rulebook *rules, const struct sift_location *l
 	return true;
 }
 
-static bool by_jit(struct sift_rulebook *rules, const struct sift_location *location, struct sift_rule *rule)
+static bool by_jit(struct sift_rule_cache *rules, const struct sift_location *location,
+                   struct sift_rule *rule)
 {
 	const struct sift_jit_function *function = sift_jit_function_at(location);
 
@@ -93,7 +94,8 @@ static bool by_jit(struct sift_rulebook *rules, const struct sift_location *loca
 	return true;
 }
 
-static bool compile(struct sift_rulebook *rules, const struct sift_location *location, struct sift_rule *rule)
+static bool compile(struct sift_rule_cache *rules, const struct sift_location *location,
+                    struct sift_rule *rule)
 {
 	struct sift_elf_view view = sift_resolver_elf(rules->resolver, location);
 	GElf_Ehdr header;
@@ -116,8 +118,8 @@ static bool compile(struct sift_rulebook *rules, const struct sift_location *loc
 	return rule->kind != SIFT_RULE_UNKNOWN || !location->symbol || by_symbol(rules, location, rule);
 }
 
-SIFT_COLD const struct sift_rule *sift_rulebook_add(struct sift_rulebook *rules,
-                                                    const struct sift_location *location)
+SIFT_COLD const struct sift_rule *sift_rule_cache_add(struct sift_rule_cache *rules,
+                                                      const struct sift_location *location)
 {
 	const struct sift_interned *kept;
 	struct sift_rule rule;
@@ -131,7 +133,7 @@ SIFT_COLD const struct sift_rule *sift_rulebook_add(struct sift_rulebook *rules,
 	return rules->by_location.at[location->index] = kept ? (const struct sift_rule *)kept->bytes : NULL;
 }
 
-void sift_rulebook_free(struct sift_rulebook *rules)
+void sift_rule_cache_free(struct sift_rule_cache *rules)
 {
 	sift_vec_each(eh_frame, &rules->by_dso)
 		dwarf_cfi_end(eh_frame->cfi);
