@@ -1,9 +1,8 @@
 #include "reader/header/embedded.h"
 
+#include "reader/base/notes.h"
 #include "reader/base/text.h"
 #include "reader/header/protobuf.h"
-
-#define MOST_BUILD_ID 20
 
 static enum sift_embedded_terms simpleperf_terms(uint64_t type)
 {
@@ -204,8 +203,8 @@ static struct sift_text take_sized_text(struct sift_cursor *c)
 /* Empty unless @hex is all pairs of digits. */
 static struct sift_bytes keep_build_id(struct sift_embedded *embedded, struct sift_text hex)
 {
-	size_t len = sift_min(hex.len / 2, MOST_BUILD_ID);
-	uint8_t bytes[MOST_BUILD_ID];
+	size_t len = sift_min(hex.len / 2, SIFT_BUILD_ID_SIZE);
+	uint8_t bytes[SIFT_BUILD_ID_SIZE];
 
 	for (size_t i = 0; i < len; i++) {
 		struct sift_text pair = { hex.at + 2 * i, 2 };
@@ -278,8 +277,7 @@ static void take_symbol_record(struct sift_embedded *embedded, struct sift_curso
 
 static void take_kallsyms_record(struct sift_embedded *embedded, struct sift_cursor *c)
 {
-	struct sift_text text = take_sized_text(c);
-	const char *kept = keep_text(embedded, text);
+	const char *kept = keep_text(embedded, take_sized_text(c));
 
 	embedded->kallsyms = (struct sift_bytes){ (const uint8_t *)kept, strlen(kept) };
 }

@@ -1,7 +1,5 @@
 #include "reader/header/file_header.h"
 
-#include <inttypes.h>
-
 #include "reader/header/header_records.h"
 
 #define SECTION_SIZE 16

@@ -77,7 +77,7 @@ static struct sift_text pmu_name(const struct sift_header *header, uint64_t type
 	return sift_text_of("");
 }
 
-static void judge_plainness(const struct sift_header *header, struct sift_attr *attr)
+static void set_plain_type(const struct sift_header *header, struct sift_attr *attr)
 {
 	const uint64_t plain = ((2 * SIFT_SAMPLE_RAW - 1) & ~SIFT_SAMPLE_READ) | SIFT_SAMPLE_IDENTIFIER;
 	bool is_plain = !(attr->sample_type & ~plain) && attr->in_sample.tid && !header->swap &&
@@ -124,7 +124,7 @@ int sift_header_settle(struct sift_header *header, struct sift_error *err)
 			return -1;
 		attr->is_off_cpu =
 			attr->type == SIFT_TYPE_SOFTWARE && !strncmp(attr->name, OFF_CPU, strlen(OFF_CPU));
-		judge_plainness(header, attr);
+		set_plain_type(header, attr);
 	}
 	return 0;
 }

@@ -13,7 +13,7 @@
 /* With this much of a file's own name, a member's always fits the header. */
 #define MOST_OF_NAME 20
 
-struct sift_parcel {
+struct sift_bundle_member {
 	const char *name;
 	struct sift_bytes bytes;
 };
@@ -44,7 +44,7 @@ static const char *member_for(struct sift_bundle *bundle, const struct sift_bund
 {
 	uint64_t key = sift_hash_mix(sift_hash_bytes(id, strlen(id)),
 	                             lzma_crc32(file->bytes.at, file->bytes.len, 0));
-	struct sift_parcel *member = sift_map_get(&bundle->by_content, key);
+	struct sift_bundle_member *member = sift_map_get(&bundle->by_content, key);
 
 	if (member && member->bytes.len == file->bytes.len &&
 	    !memcmp(member->bytes.at, file->bytes.at, file->bytes.len))
@@ -52,7 +52,7 @@ static const char *member_for(struct sift_bundle *bundle, const struct sift_bund
 	member = sift_arena_new(&bundle->arena, *member);
 	if (!member)
 		return NULL;
-	*member = (struct sift_parcel){ name_member(bundle, file, id), file->bytes };
+	*member = (struct sift_bundle_member){ name_member(bundle, file, id), file->bytes };
 	return sift_vec_push(&bundle->members, member) && sift_map_put(&bundle->by_content, key, member)
 	               ? member->name
 	               : NULL;
@@ -69,8 +69,7 @@ static void put_last_field(struct sift_writer *w, struct sift_text text)
 bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file)
 {
 	char id[2 * SIFT_BUILD_ID_SIZE + 1];
-	size_t start = bundle->lines.len;
-	const struct sift_interned *line;
+	size_t start = bundle->lines.len, known = bundle->listed.count;
 	const char *member;
 
 	spell_build_id(file->build_id, id);
@@ -80,12 +79,10 @@ bool sift_bundle_add(struct sift_bundle *bundle, const struct sift_bundled *file
 	sift_putf(&bundle->lines, "%s\t%s\t%s\t", sift_role_names[file->role], id, member);
 	put_last_field(&bundle->lines, sift_text_of(file->path));
 	if (bundle->lines.error ||
-	    !(line = sift_intern(&bundle->listed, bundle->lines.at + start, bundle->lines.len - start)))
+	    !sift_intern(&bundle->listed, bundle->lines.at + start, bundle->lines.len - start))
 		return false;
-	if (line->id < bundle->line_count)
+	if (bundle->listed.count == known)
 		bundle->lines.len = start;
-	else
-		bundle->line_count++;
 	return true;
 }
 
@@ -135,7 +132,7 @@ static bool put_index(struct sift_bundle *bundle, const struct sift_recording *r
 }
 
 static bool put_compressed(struct sift_bundle *bundle, ZSTD_CCtx *context, struct sift_writer *out,
-                           const struct sift_parcel *member)
+                           const struct sift_bundle_member *member)
 {
 	size_t room = ZSTD_compressBound(member->bytes.len), len;
 	uint8_t *packed = sift_alloc(room, 1);
@@ -157,7 +154,7 @@ int sift_bundle_write(struct sift_bundle *bundle, const struct sift_recording *r
 	          put_index(bundle, recording, out);
 
 	for (size_t i = 0; ok && !out->error && i < bundle->members.len; i++) {
-		const struct sift_parcel *member = bundle->members.at[i];
+		const struct sift_bundle_member *member = bundle->members.at[i];
 
 		if (member->bytes.len > MOST_TO_COMPRESS)
 			put_member(bundle, out, member->name, member->bytes);

@@ -15,11 +15,10 @@ struct sift_bundled {
 };
 
 struct sift_bundle {
-	SIFT_VEC(struct sift_parcel *) members;
+	SIFT_VEC(struct sift_bundle_member *) members;
 	struct sift_map by_content; /* to a member */
 	struct sift_writer lines;   /* of the index */
 	struct sift_intern listed;  /* those lines, so that none comes twice */
-	size_t line_count;
 	struct sift_arena arena;
 	uint64_t written;
 };

@@ -1,10 +1,5 @@
 #include "tools/record/archive/gather.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/namesakes.h"
 #include "decode/symbols/relocate.h"

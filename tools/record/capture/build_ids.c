@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "decode/symbols/binary.h"
-#include "reader/base/cursor.h"
 #include "reader/base/file.h"
 
 #define MOST_SEGMENTS 64

@@ -5,11 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "reader/base/clock.h"
 #include "reader/base/intern.h"
 #include "reader/base/limits.h"
 #include "tools/record/events/pmu.h"
 #include "tools/record/host/probe.h"
-#include "tools/record/run/run.h"
 
 #define CPUS "/sys/devices/system/cpu"
 #define NODES "/sys/devices/system/node"
@@ -19,7 +19,6 @@ struct describer {
 	struct sift_packer p;
 	struct sift_event_list *list;
 	char *const *argv;
-	struct utsname system;
 	struct sift_small_file file;
 	struct sift_arena arena;
 	uint32_t cpus; /* one more than the highest that is present */
@@ -34,30 +33,6 @@ static void pack_string(struct describer *d, const char *string)
 }
 
 /* Each of these packs a feature, and returns whether the recording is to have it. */
-
-static bool hostname(struct describer *d)
-{
-	pack_string(d, d->system.nodename);
-	return true;
-}
-
-static bool os_release(struct describer *d)
-{
-	pack_string(d, d->system.release);
-	return true;
-}
-
-static bool version(struct describer *d)
-{
-	pack_string(d, "perfsift " SIFT_VERSION);
-	return true;
-}
-
-static bool arch(struct describer *d)
-{
-	pack_string(d, d->system.machine);
-	return true;
-}
 
 static bool cpu_counts(struct describer *d)
 {
@@ -262,10 +237,6 @@ static bool hybrid_topology(struct describer *d)
 }
 
 static bool (*const packers[])(struct describer *d) = {
-	[SIFT_FEATURE_HOSTNAME] = hostname,
-	[SIFT_FEATURE_OSRELEASE] = os_release,
-	[SIFT_FEATURE_VERSION] = version,
-	[SIFT_FEATURE_ARCH] = arch,
 	[SIFT_FEATURE_NRCPUS] = cpu_counts,
 	[SIFT_FEATURE_CPUDESC] = cpu_description,
 	[SIFT_FEATURE_CPUID] = cpu_id,
@@ -294,12 +265,21 @@ int sift_features_describe(struct sift_preface *preface, struct sift_event_list 
                            struct sift_error *err)
 {
 	struct describer d = { .list = list, .argv = argv };
+	struct utsname system;
+	const char *const strings[SIFT_COUNT(packers)] = {
+		[SIFT_FEATURE_HOSTNAME] = system.nodename,
+		[SIFT_FEATURE_OSRELEASE] = system.release,
+		[SIFT_FEATURE_VERSION] = "perfsift " SIFT_VERSION,
+		[SIFT_FEATURE_ARCH] = system.machine,
+	};
 	int rc = sift_pmus_load(list, err);
 
-	uname(&d.system);
+	uname(&system);
 	d.cpus = count_cpus(READ(&d, CPUS "/present"));
 	for (size_t id = 0; !rc && id < SIFT_COUNT(packers); id++) {
-		if (packers[id] && packers[id](&d))
+		if (strings[id])
+			pack_string(&d, strings[id]);
+		if (strings[id] || (packers[id] && packers[id](&d)))
 			rc = sift_preface_set_packed(preface, id, &d.p, err);
 		sift_packer_take(&d.p);
 	}

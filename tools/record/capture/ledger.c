@@ -71,11 +71,11 @@ void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes recor
 	if (frame.type == SIFT_RECORD_MMAP2 && ledger->containers)
 		sift_containers_note(ledger->containers, sift_take_u32(&body));
 	if (frame.type == SIFT_RECORD_LOST)
-		ledger->lost_records += sift_word(sift_take_words(&body, 2), 1);
+		ledger->lost_records += sift_frame_word(&frame, false, 1);
 	else if (frame.type == SIFT_RECORD_LOST_SAMPLES)
 		ledger->lost_samples += sift_take_u64(&body);
 	else if (frame.type == SIFT_RECORD_AUX)
-		ledger->trace_gaps += sift_word(sift_take_words(&body, 3), 2) & SIFT_AUX_TRUNCATED;
+		ledger->trace_gaps += sift_frame_word(&frame, false, 2) & SIFT_AUX_TRUNCATED;
 	else if (frame.type == SIFT_RECORD_MMAP2)
 		enter_mapping(ledger, &frame);
 	else if ((frame.type == SIFT_RECORD_FORK || frame.type == SIFT_RECORD_EXIT) &&

@@ -260,7 +260,8 @@ void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct 
 		drain_rewriting(ring, tail + size, w, ledger);
 	else
 		drain_as_is(ring, tail + size, w, ledger);
-	ring->untold -= ledger->lost_records - told;
-	ring->was_crowded[1] = ring->was_crowded[0];
-	ring->was_crowded[0] = filled_from(ring, tail) + sift_min(ring->size / 2, UINT16_MAX) > ring->size;
+	ring->unreported -= ledger->lost_records - told;
+	ring->was_nearly_full[1] = ring->was_nearly_full[0];
+	ring->was_nearly_full[0] =
+		filled_from(ring, tail) + sift_min(ring->size / 2, UINT16_MAX) > ring->size;
 }

@@ -16,12 +16,12 @@ struct sift_ring {
 		owner; /* the first counter of its CPU or thread, which is the one to be mapped */
 	const struct sift_aliases *aliases; /* NULL unless a counter that was opened late writes here */
 	size_t watched;                     /* the index of the counter that is polled */
-	size_t joined;  /* the counters before this index have been given their buffer, if it is this one */
-	int64_t untold; /* the records that its counters lost, once those are added, less what LOST records
-	                   told */
-	bool counts_no_losses; /* one of them cannot tell */
-	bool was_crowded[2];   /* it may have been full, at the last two drainings that found any records */
-	size_t poll;           /* its index among the run's polls */
+	size_t joined; /* the counters before this index have been given their buffer, if it is this one */
+	int64_t unreported;      /* the records that its counters lost, once those are added, less what LOST
+	                        records      told */
+	bool counts_no_losses;   /* one of them cannot tell */
+	bool was_nearly_full[2]; /* it may have been full, at the last two drainings that found any records */
+	size_t poll;             /* its index among the run's polls */
 };
 
 /* All zeros is none. */

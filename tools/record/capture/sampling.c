@@ -54,22 +54,17 @@ static int add_scheduler_events(struct sift_event_list *list, struct sift_error 
 /* A machine can have a PMU that does not interrupt, so only a trial is sure. A dry run may not make one. */
 static bool can_sample(const struct sift_run *run, const struct sift_event_spec *spec)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(run->session);
-
 	union sift_wide_attr wide = spec->wide;
 	int error;
 
 	wide.attr.sample_period = INT32_MAX;
 	wide.attr.exclude_kernel = true;
-	if (!options->dry_run) {
+	if (!sift_recorder_options(run->session)->dry_run) {
 		error = sift_attr_try(wide);
 		if (error != EACCES && error != EPERM)
 			return !error;
 	}
-	sift_vec_each(pmu, &run->events.pmus)
-		if ((*pmu)->is_core)
-			return true;
-	return false;
+	return sift_pmus_count_cores(&run->events) > 0;
 }
 
 static int add_default_event(struct sift_run *run, struct sift_error *err)

@@ -1,6 +1,5 @@
 #include "tools/record/capture/settings.h"
 
-#include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -61,8 +60,7 @@ static int parse_rate(struct sift_record_settings *settings, struct sift_session
 		                 "-F and -c both say how often to sample; give only one");
 	if (frequency && !strcmp(frequency, "max"))
 		settings->frequency = sift_kernel_setting("perf_event_max_sample_rate", 0);
-	else if (sift_option_number("freq", options->freq, 1, INT32_MAX, &settings->frequency,
-	                            &session->err) < 0)
+	else if (sift_option_number("freq", frequency, 1, INT32_MAX, &settings->frequency, &session->err) < 0)
 		return -1;
 	return sift_option_number("count", options->count, 1, INT64_MAX, &settings->period, &session->err);
 }
@@ -171,7 +169,7 @@ int sift_record_settings_parse(struct sift_record_settings *settings, struct sif
 	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, options, err) < 0 ||
 	    parse_clock(settings, options, err) < 0 || parse_buffers(settings, options, err) < 0)
 		return -1;
-	return level && *level ? sift_option_number("compression-level", options->compression_level, 0,
-	                                            ZSTD_maxCLevel(), &settings->level, err)
+	return level && *level ? sift_option_number("compression-level", level, 0, ZSTD_maxCLevel(),
+	                                            &settings->level, err)
 	                       : 0;
 }

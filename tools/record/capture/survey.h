@@ -41,8 +41,8 @@ struct sift_trailer {
 	uint64_t id;
 };
 
-/* The fields of it that @sample_type asks for. */
+/* Ends the open record of @p with the fields of @trailer that @sample_type asks for. */
 void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer);
-/* Ends the open record of @p with the trailer of a @sample_type, which has no time. */
-void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
-                                uint64_t id);
+/* A whole LOST or LOST_SAMPLES record. */
+void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
+                    struct sift_trailer trailer);

@@ -73,7 +73,7 @@ static void describe(struct sift_survey *survey, const struct program *program)
 		sift_pack_u16(p, PERF_RECORD_KSYMBOL_TYPE_BPF);
 		sift_pack_u16(p, 0);
 		sift_pack_text(p, (struct sift_text){ name.at, sift_min(name.len, MOST_IN_NAME) });
-		sift_pack_end_with_trailer(p, survey->sample_type, 0, 0, 0);
+		sift_pack_trailer(p, survey->sample_type, (struct sift_trailer){ 0 });
 	}
 	survey->probe.no_memory |= name.error != 0;
 	sift_writer_free(&name);

@@ -53,7 +53,7 @@ static void describe(struct sift_survey *survey, char path[PATH_MAX], size_t len
 	sift_pack_begin(&survey->records, SIFT_RECORD_CGROUP, 0);
 	sift_pack_u64(&survey->records, id_of(path, &st));
 	sift_pack_text(&survey->records, sift_text_of(len > root_len ? path + root_len : "/"));
-	sift_pack_end_with_trailer(&survey->records, survey->sample_type, 0, 0, 0);
+	sift_pack_trailer(&survey->records, survey->sample_type, (struct sift_trailer){ 0 });
 	/* A folder with no folders in it has two links. */
 	if (st.st_nlink != 2)
 		survey->probe.no_memory |= !sift_names_read(&entries, &arena, "%s", path);

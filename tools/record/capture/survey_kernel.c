@@ -77,7 +77,7 @@ static void describe(struct sift_survey *survey, const char *name, uint64_t star
 	sift_pack_u64(p, size);
 	sift_pack_u64(p, anchor);
 	sift_pack_text(p, sift_text_of(name));
-	sift_pack_end_with_trailer(p, survey->sample_type, -1, 0, 0);
+	sift_pack_trailer(p, survey->sample_type, (struct sift_trailer){ .pid = -1 });
 }
 
 static void add_build_id(struct sift_survey *survey, const char *name, struct sift_text notes)

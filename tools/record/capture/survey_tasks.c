@@ -20,13 +20,17 @@ void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_
 	}
 	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
 		sift_pack_u64(p, trailer.id);
+	sift_pack_end(p);
 }
 
-void sift_pack_end_with_trailer(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
-                                uint64_t id)
+void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
+                    struct sift_trailer trailer)
 {
-	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, .id = id });
-	sift_pack_end(p);
+	sift_pack_begin(p, type, 0);
+	if (type == SIFT_RECORD_LOST)
+		sift_pack_u64(p, trailer.id);
+	sift_pack_u64(p, count);
+	sift_pack_trailer(p, sample_type, trailer);
 }
 
 static void begin(struct sift_survey *survey, uint32_t type, uint16_t misc, int32_t first, int32_t second)
@@ -40,7 +44,8 @@ void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, stru
 {
 	begin(survey, SIFT_RECORD_COMM, 0, pid, tid);
 	sift_pack_text(&survey->records, (struct sift_text){ comm.at, sift_min(comm.len, MOST_IN_COMM) });
-	sift_pack_end_with_trailer(&survey->records, survey->sample_type, pid, tid, 0);
+	sift_pack_trailer(&survey->records, survey->sample_type,
+	                  (struct sift_trailer){ .pid = pid, .tid = tid });
 }
 
 /* FORK_EXEC tells a reader that the parent's mappings are not the child's. */
@@ -54,7 +59,8 @@ static void describe_thread(struct sift_survey *survey, int32_t pid, int32_t tid
 	sift_pack_u32(&survey->records, tid);
 	sift_pack_u32(&survey->records, parent);
 	sift_pack_u64(&survey->records, 0);
-	sift_pack_end_with_trailer(&survey->records, survey->sample_type, pid, tid, 0);
+	sift_pack_trailer(&survey->records, survey->sample_type,
+	                  (struct sift_trailer){ .pid = pid, .tid = tid });
 	sift_survey_name(survey, pid, tid, comm);
 }
 
@@ -120,7 +126,8 @@ static void describe_mapping(struct sift_survey *survey, const struct sift_mappi
 	sift_pack_u32(p, mapping->prot);
 	sift_pack_u32(p, mapping->flags);
 	sift_pack_text(p, mapping->path);
-	sift_pack_end_with_trailer(p, survey->sample_type, mapping->pid, mapping->pid, 0);
+	sift_pack_trailer(p, survey->sample_type,
+	                  (struct sift_trailer){ .pid = mapping->pid, .tid = mapping->pid });
 }
 
 bool sift_survey_process(struct sift_survey *survey, int32_t pid)

@@ -19,6 +19,7 @@ struct sift_phrase {
 	struct sift_text tracepoint; /* what follows the colon of system:tracepoint; `at` is NULL otherwise */
 	struct sift_text size, access; /* of mem:ADDRESS/SIZE:ACCESS, whose name is the address */
 	bool is_breakpoint, has_slashes;
+	const char *default_name; /* a copy of the whole, for its events that get no better name */
 };
 
 struct sift_term {
@@ -39,7 +40,7 @@ bool sift_whole_number(struct sift_text text, uint64_t *value);
 /* resolve.c */
 
 /* Appends the events that @phrase stands for, with its terms but not its modifiers. */
-int sift_resolve(struct sift_parser *p, const struct sift_phrase *phrase);
+int sift_resolve(struct sift_parser *p, struct sift_phrase *phrase);
 /* Makes @spec the generic event of @type and @config, as counted by its own PMU, which is a core. */
 void sift_spec_set_generic(const struct sift_event_list *list, struct sift_event_spec *spec, uint32_t type,
                            uint64_t config);

@@ -21,19 +21,6 @@ const char *sift_events_sysfs(struct sift_event_list *list)
 	return list->sysfs;
 }
 
-/* Takes "3" or "0-7" from the front of a list of them. */
-static bool take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
-{
-	struct sift_text range = sift_text_split(ranges, ',');
-
-	if (!sift_text_number(&range, 10, first))
-		return false;
-	*last = *first;
-	if (sift_text_skip(&range, "-") && !sift_text_number(&range, 10, last))
-		return false;
-	return !range.len && *first <= *last;
-}
-
 bool sift_event_runs_on(const struct sift_event_spec *spec, int cpu)
 {
 	struct sift_text ranges;
@@ -44,7 +31,7 @@ bool sift_event_runs_on(const struct sift_event_spec *spec, int cpu)
 	if (!spec->cpus)
 		return true;
 	ranges = sift_text_of(spec->cpus);
-	while (take_range(&ranges, &first, &last))
+	while (sift_take_range(&ranges, &first, &last))
 		if (first <= (uint64_t)cpu && (uint64_t)cpu <= last)
 			return true;
 	return false;
@@ -87,7 +74,7 @@ int sift_pmus_load(struct sift_event_list *list, struct sift_error *err)
 	return 0;
 }
 
-int sift_pmus_take_in(struct sift_event_list *list, int cpu, struct sift_error *err)
+int sift_pmus_refresh(struct sift_event_list *list, int cpu, struct sift_error *err)
 {
 	struct sift_small_file file;
 
@@ -112,13 +99,13 @@ int sift_pmus_take_in(struct sift_event_list *list, int cpu, struct sift_error *
 	return 0;
 }
 
-bool sift_pmus_are_hybrid(const struct sift_event_list *list)
+size_t sift_pmus_count_cores(const struct sift_event_list *list)
 {
 	size_t cores = 0;
 
 	sift_vec_each(pmu, &list->pmus)
 		cores += (*pmu)->is_core;
-	return cores > 1;
+	return cores;
 }
 
 static bool matches_with_any_prefix(const char *name, const char *pattern)
@@ -143,7 +130,7 @@ bool sift_pmu_matches(const struct sift_pmu *pmu, const char *pattern)
 }
 
 /* Whether a file of events/ says more about an event, rather than being one. */
-static bool is_remark(const char *name)
+static bool is_alias_metadata(const char *name)
 {
 	static const char *const endings[] = { ".scale", ".unit", ".per-pkg", ".snapshot" };
 	const char *ending = strrchr(name, '.');
@@ -162,7 +149,7 @@ int sift_pmu_read_names(struct sift_event_list *list, struct sift_pmu *pmu, stru
 	    !sift_names_read(&pmu->aliases, &list->arena, "%s/events", pmu->folder))
 		return sift_no_memory(err);
 	for (size_t i = 0; i < pmu->aliases.len; i++)
-		if (!is_remark(pmu->aliases.at[i]))
+		if (!is_alias_metadata(pmu->aliases.at[i]))
 			pmu->aliases.at[kept++] = pmu->aliases.at[i];
 	pmu->aliases.len = kept;
 	return 0;
@@ -208,7 +195,7 @@ struct sift_pmu_field sift_pmu_field(const struct sift_pmu *pmu, const char *ter
 		return none;
 	field.config = config;
 	while (file.text.len) {
-		if (!take_range(&file.text, &first, &last) || last > 63)
+		if (!sift_take_range(&file.text, &first, &last) || last > 63)
 			return none;
 		field.mask |= UINT64_MAX >> (63 - last) & UINT64_MAX << first;
 	}

@@ -33,11 +33,16 @@ struct sift_pmu_alias {
 /* Fills list->pmus, in the order of their names. */
 int sift_pmus_load(struct sift_event_list *list, struct sift_error *err);
 /* Once @cpu has come online: reads again which CPUs the PMUs serve, and tells their events. */
-int sift_pmus_take_in(struct sift_event_list *list, int cpu, struct sift_error *err);
-/* Whether there are several kinds of core, each with its own PMU. */
-bool sift_pmus_are_hybrid(const struct sift_event_list *list);
+int sift_pmus_refresh(struct sift_event_list *list, int cpu, struct sift_error *err);
+/* How many kinds of core there are, each with its own PMU. A hybrid machine has several. */
+size_t sift_pmus_count_cores(const struct sift_event_list *list);
 /* Whether @pattern names it, with or without wildcards, "uncore_" in front and a unit's number behind. */
 bool sift_pmu_matches(const struct sift_pmu *pmu, const char *pattern);
+
+static inline bool sift_pmus_are_hybrid(const struct sift_event_list *list)
+{
+	return sift_pmus_count_cores(list) > 1;
+}
 
 int sift_pmu_read_names(struct sift_event_list *list, struct sift_pmu *pmu, struct sift_error *err);
 /* @name is one of pmu->aliases. */

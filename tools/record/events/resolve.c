@@ -9,16 +9,12 @@
 
 #define PMU_TYPE_SHIFT 32
 
-/* A phrase, and the name for those of its events that get no better one. */
-struct wanted {
-	const struct sift_phrase *phrase;
-	const char *name;
-};
-
-static struct sift_event_spec new_spec(const struct wanted *wanted, struct sift_pmu *pmu, uint32_t type,
+static struct sift_event_spec new_spec(const struct sift_phrase *phrase, struct sift_pmu *pmu, uint32_t type,
                                        uint64_t config)
 {
-	struct sift_event_spec spec = { .wide.words = { 0 }, .name = wanted->name, .pmu = pmu, .scale = 1 };
+	struct sift_event_spec spec = {
+		.wide.words = { 0 }, .name = phrase->default_name, .pmu = pmu, .scale = 1
+	};
 
 	spec.wide.attr.size = PERF_ATTR_SIZE_VER7;
 	spec.wide.attr.type = type;
@@ -41,23 +37,21 @@ void sift_spec_set_generic(const struct sift_event_list *list, struct sift_event
 		spec->wide.attr.config |= (uint64_t)spec->pmu->type << PMU_TYPE_SHIFT;
 }
 
-static int add(struct sift_parser *p, const struct wanted *wanted, struct sift_event_spec *spec,
+static int add(struct sift_parser *p, const struct sift_phrase *phrase, struct sift_event_spec *spec,
                struct sift_text alias)
 {
 	if (sift_event_is_pt(spec))
 		sift_pt_set_defaults(spec);
-	if (sift_apply_terms(p, spec, alias, wanted->phrase->terms) < 0 ||
-	    (sift_event_is_pt(spec) && sift_pt_check_caps(p, spec, wanted->phrase) < 0))
+	if (sift_apply_terms(p, spec, alias, phrase->terms) < 0 ||
+	    (sift_event_is_pt(spec) && sift_pt_check_caps(p, spec, phrase) < 0))
 		return -1;
 	return sift_vec_push(&p->list->specs, *spec) ? 0 : sift_no_memory(p->err);
 }
 
 /* Where there are several kinds of core, "cycles:u" becomes "cpu_atom/cycles/u" and so on. */
-static int add_for_pmu(struct sift_parser *p, const struct wanted *wanted, struct sift_event_spec *spec,
+static int add_for_pmu(struct sift_parser *p, const struct sift_phrase *phrase, struct sift_event_spec *spec,
                        struct sift_text alias)
 {
-	const struct sift_phrase *phrase = wanted->phrase;
-
 	if (spec->pmu->is_core && sift_pmus_are_hybrid(p->list)) {
 		spec->name =
 			sift_arena_printf(&p->list->arena, "%s/%.*s%s%.*s/%.*s", spec->pmu->name,
@@ -66,30 +60,30 @@ static int add_for_pmu(struct sift_parser *p, const struct wanted *wanted, struc
 		if (!spec->name)
 			return sift_no_memory(p->err);
 	}
-	return add(p, wanted, spec, alias);
+	return add(p, phrase, spec, alias);
 }
 
-static int add_generic(struct sift_parser *p, const struct wanted *wanted,
+static int add_generic(struct sift_parser *p, const struct sift_phrase *phrase,
                        const struct sift_generic_event *generic)
 {
-	struct sift_event_spec spec = new_spec(wanted, NULL, generic->type, generic->config);
+	struct sift_event_spec spec = new_spec(phrase, NULL, generic->type, generic->config);
 
 	if (generic->type != PERF_TYPE_SOFTWARE && sift_pmus_load(p->list, p->err) < 0)
 		return -1;
 	if (generic->type == PERF_TYPE_SOFTWARE || !sift_pmus_are_hybrid(p->list))
-		return add(p, wanted, &spec, (struct sift_text){ 0 });
+		return add(p, phrase, &spec, (struct sift_text){ 0 });
 	sift_vec_each(pmu, &p->list->pmus) {
 		if (!(*pmu)->is_core)
 			continue;
-		spec = new_spec(wanted, *pmu, 0, 0);
+		spec = new_spec(phrase, *pmu, 0, 0);
 		sift_spec_set_generic(p->list, &spec, generic->type, generic->config);
-		if (add_for_pmu(p, wanted, &spec, (struct sift_text){ 0 }) < 0)
+		if (add_for_pmu(p, phrase, &spec, (struct sift_text){ 0 }) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int add_raw(struct sift_parser *p, const struct wanted *wanted, uint64_t config)
+static int add_raw(struct sift_parser *p, const struct sift_phrase *phrase, uint64_t config)
 {
 	struct sift_pmu *owner = NULL;
 	struct sift_event_spec spec;
@@ -97,14 +91,13 @@ static int add_raw(struct sift_parser *p, const struct wanted *wanted, uint64_t 
 	sift_vec_each(pmu, &p->list->pmus)
 		if ((*pmu)->type == PERF_TYPE_RAW)
 			owner = *pmu;
-	spec = new_spec(wanted, owner, PERF_TYPE_RAW, config);
-	return add(p, wanted, &spec, (struct sift_text){ 0 });
+	spec = new_spec(phrase, owner, PERF_TYPE_RAW, config);
+	return add(p, phrase, &spec, (struct sift_text){ 0 });
 }
 
-static int add_breakpoint(struct sift_parser *p, const struct wanted *wanted)
+static int add_breakpoint(struct sift_parser *p, const struct sift_phrase *phrase)
 {
-	const struct sift_phrase *phrase = wanted->phrase;
-	struct sift_event_spec spec = new_spec(wanted, NULL, PERF_TYPE_BREAKPOINT, 0);
+	struct sift_event_spec spec = new_spec(phrase, NULL, PERF_TYPE_BREAKPOINT, 0);
 	struct perf_event_attr *attr = &spec.wide.attr;
 	uint64_t address, size;
 
@@ -128,26 +121,25 @@ static int add_breakpoint(struct sift_parser *p, const struct wanted *wanted)
 	attr->bp_addr = address;
 	attr->bp_len = size;
 	attr->sample_period = 1;
-	return add(p, wanted, &spec, (struct sift_text){ 0 });
+	return add(p, phrase, &spec, (struct sift_text){ 0 });
 }
 
-static int add_tracepoint(struct sift_parser *p, const struct wanted *wanted,
+static int add_tracepoint(struct sift_parser *p, const struct sift_phrase *phrase,
                           const struct sift_tracepoint_id *tracepoint)
 {
-	struct sift_event_spec spec = new_spec(wanted, NULL, PERF_TYPE_TRACEPOINT, tracepoint->id);
+	struct sift_event_spec spec = new_spec(phrase, NULL, PERF_TYPE_TRACEPOINT, tracepoint->id);
 
 	spec.system = tracepoint->system;
 	spec.tracepoint = tracepoint->name;
 	spec.name = sift_arena_printf(&p->list->arena, "%s:%s", spec.system, spec.tracepoint);
-	return spec.name ? add(p, wanted, &spec, (struct sift_text){ 0 }) : sift_no_memory(p->err);
+	return spec.name ? add(p, phrase, &spec, (struct sift_text){ 0 }) : sift_no_memory(p->err);
 }
 
-static int add_tracepoints(struct sift_parser *p, const struct wanted *wanted)
+static int add_tracepoints(struct sift_parser *p, const struct sift_phrase *phrase)
 {
-	const struct sift_phrase *phrase = wanted->phrase;
 	const char *system = sift_arena_text(&p->list->arena, phrase->name);
 	const char *name = sift_arena_text(&p->list->arena, phrase->tracepoint);
-	struct sift_tracepoint_ids found = { 0 };
+	sift_tracepoint_ids found = { 0 };
 	int rc = system && name ? sift_tracepoints_find(p->list, system, name, &found, p->err)
 	                        : sift_no_memory(p->err);
 
@@ -156,30 +148,30 @@ static int add_tracepoints(struct sift_parser *p, const struct wanted *wanted)
 		rc = sift_tracepoints_explain(p->list, system, name, p->err);
 	}
 	for (size_t i = 0; !rc && i < found.len; i++)
-		rc = add_tracepoint(p, wanted, &found.at[i]);
+		rc = add_tracepoint(p, phrase, &found.at[i]);
 	sift_vec_free(&found);
 	return rc;
 }
 
 /*
- * The following three give 1 if the name is of their kind, and else 0. Of several PMUs that match a pattern,
+ * The following two give 1 if the name is of their kind, and else 0. Of several PMUs that match a pattern,
  * those without the terms are passed over, as long as one has them.
  */
-static int add_from_matching_pmus(struct sift_parser *p, const struct wanted *wanted, bool exactly)
+static int add_from_pmus(struct sift_parser *p, const struct sift_phrase *phrase, bool exactly)
 {
-	const char *pattern = sift_arena_text(&p->list->arena, wanted->phrase->name);
+	const char *pattern = sift_arena_text(&p->list->arena, phrase->name);
 	size_t before = p->list->specs.len;
 	bool matched = false;
 
 	if (!pattern)
 		return sift_no_memory(p->err);
 	sift_vec_each(pmu, &p->list->pmus) {
-		struct sift_event_spec spec = new_spec(wanted, *pmu, (*pmu)->type, 0);
+		struct sift_event_spec spec = new_spec(phrase, *pmu, (*pmu)->type, 0);
 
 		if (exactly ? strcmp((*pmu)->name, pattern) != 0 : !sift_pmu_matches(*pmu, pattern))
 			continue;
 		matched = true;
-		if (add(p, wanted, &spec, (struct sift_text){ 0 }) < 0 && p->err->code != SIFT_USAGE)
+		if (add(p, phrase, &spec, (struct sift_text){ 0 }) < 0 && p->err->code != SIFT_USAGE)
 			return -1;
 	}
 	if (p->list->specs.len == before)
@@ -188,25 +180,18 @@ static int add_from_matching_pmus(struct sift_parser *p, const struct wanted *wa
 	return 1;
 }
 
-static int add_from_pmus(struct sift_parser *p, const struct wanted *wanted)
-{
-	int rc = add_from_matching_pmus(p, wanted, true);
-
-	return rc ? rc : add_from_matching_pmus(p, wanted, false);
-}
-
-static int add_aliases(struct sift_parser *p, const struct wanted *wanted)
+static int add_aliases(struct sift_parser *p, const struct sift_phrase *phrase)
 {
 	int found = 0;
 
 	sift_vec_each(pmu, &p->list->pmus) {
-		struct sift_event_spec spec = new_spec(wanted, *pmu, (*pmu)->type, 0);
+		struct sift_event_spec spec = new_spec(phrase, *pmu, (*pmu)->type, 0);
 
 		if (sift_pmu_read_names(p->list, *pmu, p->err) < 0)
 			return -1;
-		if (!sift_names_find(&(*pmu)->aliases, wanted->phrase->name))
+		if (!sift_names_find(&(*pmu)->aliases, phrase->name))
 			continue;
-		if (add_for_pmu(p, wanted, &spec, wanted->phrase->name) < 0)
+		if (add_for_pmu(p, phrase, &spec, phrase->name) < 0)
 			return -1;
 		found = 1;
 	}
@@ -246,27 +231,29 @@ static int unknown_event(struct sift_parser *p, const struct sift_phrase *phrase
 	return -1;
 }
 
-int sift_resolve(struct sift_parser *p, const struct sift_phrase *phrase)
+int sift_resolve(struct sift_parser *p, struct sift_phrase *phrase)
 {
-	struct wanted wanted = { phrase, sift_arena_text(&p->list->arena, phrase->whole) };
 	struct sift_generic_event generic;
 	uint64_t config;
 	int rc;
 
-	if (!wanted.name)
+	phrase->default_name = sift_arena_text(&p->list->arena, phrase->whole);
+	if (!phrase->default_name)
 		return sift_no_memory(p->err);
 	if (phrase->is_breakpoint)
-		return add_breakpoint(p, &wanted);
+		return add_breakpoint(p, phrase);
 	if (phrase->tracepoint.at)
-		return add_tracepoints(p, &wanted);
+		return add_tracepoints(p, phrase);
 	if (sift_generic_find(phrase->name, &generic))
-		return add_generic(p, &wanted, &generic);
+		return add_generic(p, phrase, &generic);
 	rc = sift_pmus_load(p->list, p->err);
 	if (!rc && phrase->has_slashes)
-		rc = add_from_pmus(p, &wanted);
+		rc = add_from_pmus(p, phrase, true);
+	if (!rc && phrase->has_slashes)
+		rc = add_from_pmus(p, phrase, false);
 	if (!rc)
-		rc = add_aliases(p, &wanted);
+		rc = add_aliases(p, phrase);
 	if (rc)
 		return rc < 0 ? -1 : 0;
-	return sift_raw_code(phrase->name, &config) ? add_raw(p, &wanted, config) : unknown_event(p, phrase);
+	return sift_raw_code(phrase->name, &config) ? add_raw(p, phrase, config) : unknown_event(p, phrase);
 }

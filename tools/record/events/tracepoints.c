@@ -49,7 +49,7 @@ const char *sift_events_tracefs(struct sift_event_list *list, struct sift_error 
 }
 
 static int find_in_system(struct sift_event_list *list, const char *system, const char *pattern,
-                          struct sift_tracepoint_ids *found, struct sift_error *err)
+                          sift_tracepoint_ids *found, struct sift_error *err)
 {
 	struct sift_names names = { 0 };
 
@@ -74,7 +74,7 @@ static int find_in_system(struct sift_event_list *list, const char *system, cons
 }
 
 int sift_tracepoints_find(struct sift_event_list *list, const char *system, const char *name,
-                          struct sift_tracepoint_ids *found, struct sift_error *err)
+                          sift_tracepoint_ids *found, struct sift_error *err)
 {
 	struct sift_names systems = { 0 };
 
@@ -89,8 +89,8 @@ int sift_tracepoints_find(struct sift_event_list *list, const char *system, cons
 	return 0;
 }
 
-static void append_neighbours(const struct sift_tracepoint_ids *neighbours, const char *system,
-                              const char *name, struct sift_error *err)
+static void append_neighbours(const sift_tracepoint_ids *neighbours, const char *system, const char *name,
+                              struct sift_error *err)
 {
 	struct sift_nearest nearest = { .typed = sift_text_of(name) };
 
@@ -119,7 +119,7 @@ static bool append_systems(struct sift_event_list *list, const char *system, str
 int sift_tracepoints_explain(struct sift_event_list *list, const char *system, const char *name,
                              struct sift_error *err)
 {
-	struct sift_tracepoint_ids neighbours = { 0 };
+	sift_tracepoint_ids neighbours = { 0 };
 
 	if (sift_tracepoints_find(list, system, "*", &neighbours, err) == 0) {
 		sift_error_set(err, SIFT_USAGE, "unknown event '%s:%s': this kernel has no such tracepoint",

@@ -9,14 +9,11 @@ struct sift_tracepoint_id {
 };
 
 /* All zeros is empty. Free it with sift_vec_free(). */
-struct sift_tracepoint_ids {
-	struct sift_tracepoint_id *at;
-	size_t len, cap;
-};
+typedef SIFT_VEC(struct sift_tracepoint_id) sift_tracepoint_ids;
 
 /* Appends those that match two shell patterns, in the order of their names. To find none is no failure. */
 int sift_tracepoints_find(struct sift_event_list *list, const char *system, const char *name,
-                          struct sift_tracepoint_ids *found, struct sift_error *err);
+                          sift_tracepoint_ids *found, struct sift_error *err);
 /* Says that there is no such tracepoint, and what there is instead. Returns -1. */
 int sift_tracepoints_explain(struct sift_event_list *list, const char *system, const char *name,
                              struct sift_error *err);

@@ -120,17 +120,9 @@ bool sift_names_read(struct sift_names *names, struct sift_arena *arena, const c
 	return names->is_read;
 }
 
-static int to_lower(unsigned char c)
-{
-	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 bool sift_text_is_any_case(struct sift_text text, const char *string)
 {
-	for (size_t i = 0; i < text.len; i++)
-		if (!string[i] || to_lower(text.at[i]) != to_lower(string[i]))
-			return false;
-	return !string[text.len];
+	return strlen(string) == text.len && (!text.len || !strncasecmp(text.at, string, text.len));
 }
 
 const char *sift_names_find(const struct sift_names *names, struct sift_text name)
@@ -152,4 +144,16 @@ void sift_names_append(const struct sift_names *names, struct sift_error *err)
 		sift_error_append(err, "%s%s", i ? ", " : "", names->at[i]);
 	if (names->len > MOST_NAMES_SHOWN)
 		sift_error_append(err, " and %zu more", names->len - MOST_NAMES_SHOWN);
+}
+
+bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
+{
+	struct sift_text range = sift_text_split(ranges, ',');
+
+	if (!sift_text_number(&range, 10, first))
+		return false;
+	*last = *first;
+	if (sift_text_skip(&range, "-") && !sift_text_number(&range, 10, last))
+		return false;
+	return !range.len && *first <= *last;
 }

@@ -34,3 +34,5 @@ const char *sift_names_find(const struct sift_names *names, struct sift_text nam
 void sift_names_append(const struct sift_names *names, struct sift_error *err);
 
 bool sift_text_is_any_case(struct sift_text text, const char *string);
+/* Takes "3" or "0-7" from the front of a list such as "0-7,9". False at its end, or if it is malformed. */
+bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last);

@@ -9,7 +9,7 @@
 struct sift_trace_clock {
 	int id;
 	const volatile struct perf_event_mmap_page *ring; /* only for the kernel's own clock */
-	volatile uint8_t *bait;
+	volatile uint8_t *fault_page;
 };
 
 /* Takes the clock of @attr. False if it cannot be read. */

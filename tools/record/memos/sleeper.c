@@ -81,21 +81,20 @@ static bool read_regions(struct sift_sleeper *sleeper, int32_t pid, int32_t tid)
 	maps = sift_probe_read(&sleeper->probe, "/proc/%d/task/%d/maps", pid, tid);
 	while (maps.len)
 		if (sift_mapping_parse(&mapping, sift_text_split(&maps, '\n')) &&
-		    !sift_vec_push(&sleeper->regions, (struct sift_region){ mapping.start, mapping.end,
-		                                                            mapping.prot & PROT_EXEC }))
+		    !sift_vec_push(&sleeper->regions, mapping))
 			return false;
 	return true;
 }
 
 static int compare_with_region(const void *key, const void *item)
 {
-	const struct sift_region *region = item;
+	const struct sift_mapping *region = item;
 	uint64_t address = *(const uint64_t *)key;
 
 	return address < region->start ? -1 : address >= region->end;
 }
 
-static const struct sift_region *region_at(const struct sift_sleeper *sleeper, uint64_t address)
+static const struct sift_mapping *region_at(const struct sift_sleeper *sleeper, uint64_t address)
 {
 	return sleeper->regions.len ? bsearch(&address, sleeper->regions.at, sleeper->regions.len,
 	                                      sizeof *sleeper->regions.at, compare_with_region)
@@ -105,7 +104,7 @@ static const struct sift_region *region_at(const struct sift_sleeper *sleeper, u
 /* An unwinder needs only the addresses of code and of the stack. The program's data stays out of the file. */
 static bool read_user_stack(struct sift_sleeper *sleeper, int32_t pid, int32_t tid, uint64_t sp)
 {
-	const struct sift_region *home = region_at(sleeper, sp);
+	const struct sift_mapping *home = region_at(sleeper, sp);
 	const ssize_t word_size = sizeof *sleeper->stack.at;
 	char path[64];
 	ssize_t size;
@@ -120,9 +119,9 @@ static bool read_user_stack(struct sift_sleeper *sleeper, int32_t pid, int32_t t
 	close(fd);
 	for (ssize_t i = 0; i < size / word_size && sleeper->pairs.len < 2 * MOST_PAIRS; i++) {
 		uint64_t word = sleeper->stack.at[i];
-		const struct sift_region *region = region_at(sleeper, word);
+		const struct sift_mapping *region = region_at(sleeper, word);
 
-		if (region && (region->is_code || region == home) &&
+		if (region && (region->prot & PROT_EXEC || region == home) &&
 		    !(sift_vec_push(&sleeper->pairs, i * word_size) && sift_vec_push(&sleeper->pairs, word)))
 			return false;
 	}

@@ -2,19 +2,15 @@
 #pragma once
 
 #include "reader/record/memo.h"
+#include "tools/record/capture/build_ids.h"
 #include "tools/record/memos/kernel_frames.h"
-
-struct sift_region {
-	uint64_t start, end;
-	bool is_code;
-};
 
 struct sift_sleeper {
 	struct sift_probe probe; /* lack of memory sticks here */
 	struct sift_kernel_frames kernel;
 
-	int32_t pid; /* whose regions these are; clear it to have them read again */
-	SIFT_VEC(struct sift_region) regions;
+	int32_t pid;                           /* whose regions these are; clear it to have them read again */
+	SIFT_VEC(struct sift_mapping) regions; /* their paths are not kept */
 	SIFT_VEC(uint64_t) callchain, pairs;
 	SIFT_VEC(unsigned long) stack;
 };

@@ -57,7 +57,7 @@ struct sift_bpf_past {
 	__u64 waits, longest_ns; /* of those that have ended */
 };
 
-enum sift_bpf_news {
+enum sift_bpf_message {
 	SIFT_BPF_ENDED,     /* a direct sample */
 	SIFT_BPF_SUMMED,    /* a sum has begun */
 	SIFT_BPF_RESUMED,   /* a task got a CPU for the first time */

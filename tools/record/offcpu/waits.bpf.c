@@ -174,7 +174,7 @@ static __always_inline __u64 hash_of(const struct sift_bpf_stack *stack)
 	return hash ? hash : 1;
 }
 
-static __always_inline bool send(void *context, struct sift_bpf_wait *wait, enum sift_bpf_news news)
+static __always_inline bool send(void *context, struct sift_bpf_wait *wait, enum sift_bpf_message news)
 {
 	__u64 size = offsetof(struct sift_bpf_wait, stack.ips) + (__u64)wait->stack.depth * sizeof(__u64);
 

@@ -207,7 +207,7 @@ static int plan_samples(struct sift_pt_plan *plan, struct sift_event_spec *trace
 }
 
 /* The kernel takes `branch` for granted unless `pt` is set, and some other terms only with it. */
-static void mend_terms(struct sift_event_spec *trace, struct sift_console *console)
+static void fix_terms(struct sift_event_spec *trace, struct sift_console *console)
 {
 	bool has_pt = sift_pmu_field(trace->pmu, "pt").mask;
 
@@ -252,7 +252,7 @@ int sift_pt_plan_make(struct sift_pt_plan *plan, struct sift_event_list *list, s
 	if (!trace)
 		return 0;
 	trace = list->specs.at;
-	mend_terms(trace, &session->console);
+	fix_terms(trace, &session->console);
 	fix_attr(list, trace);
 	plan->is_timed = sift_pt_term(trace, "tsc");
 	plan->is_constrained = geteuid() && sift_kernel_setting("perf_event_paranoid", 2) >= 0;

@@ -48,17 +48,17 @@ static bool has_wrapped(const struct sift_aux_ring *ring, size_t head)
 }
 
 /* Returns whether the bytes before @head are not those of the last time. */
-static bool renew_seam(struct sift_aux_ring *ring, size_t head)
+static bool update_last_bytes(struct sift_aux_ring *ring, size_t head)
 {
-	uint8_t seam[sizeof ring->seam];
+	uint8_t last_bytes[sizeof ring->last_bytes];
 	struct sift_bytes parts[2];
 	bool differs;
 
-	cut(ring, head, sizeof seam, parts);
-	memcpy(seam, parts[0].at, parts[0].len);
-	memcpy(seam + parts[0].len, parts[1].at, parts[1].len);
-	differs = memcmp(ring->seam, seam, sizeof seam) != 0;
-	memcpy(ring->seam, seam, sizeof seam);
+	cut(ring, head, sizeof last_bytes, parts);
+	memcpy(last_bytes, parts[0].at, parts[0].len);
+	memcpy(last_bytes + parts[0].len, parts[1].at, parts[1].len);
+	differs = memcmp(ring->last_bytes, last_bytes, sizeof last_bytes) != 0;
+	memcpy(ring->last_bytes, last_bytes, sizeof last_bytes);
 	return differs;
 }
 
@@ -72,7 +72,7 @@ size_t sift_aux_ring_snapshot(struct sift_aux_ring *ring, struct sift_perf_write
 	size_t head = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE) & (ring->size - 1);
 	size_t advance = (head - ring->position) & (ring->size - 1);
 
-	if (!renew_seam(ring, head) && !advance)
+	if (!update_last_bytes(ring, head) && !advance)
 		return 0;
 	ring->position += advance ? advance : ring->size;
 	if (ring->position < ring->size && has_wrapped(ring, head))

@@ -12,8 +12,8 @@ struct sift_aux_ring {
 	size_t size; /* a power of two */
 	struct sift_trace_origin origin;
 
-	uint64_t position; /* in all that the ring has carried, at the end of what was saved last */
-	uint8_t seam[256]; /* the bytes before it, at the last snapshot */
+	uint64_t position;       /* in all that the ring has carried, at the end of what was saved last */
+	uint8_t last_bytes[256]; /* the bytes before it, at the last snapshot */
 };
 
 /* Both take the TSC of the moment, and return how many bytes they saved. */

@@ -1,6 +1,4 @@
 #include <inttypes.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "tools/record/capture/survey.h"
 #include "tools/record/recorder/recorder.h"
@@ -34,10 +32,9 @@ static void pack_losses(struct sift_recorder *r, struct sift_packer *p)
 
 		if (!sift_counter_read_lost(counter, &r->run.events, &lost) || !lost)
 			continue;
-		sift_pack_begin(p, SIFT_RECORD_LOST_SAMPLES, 0);
-		sift_pack_u64(p, lost);
-		sift_pack_end_with_trailer(p, r->run.events.specs.at[counter->event].wide.attr.sample_type, 0,
-		                           0, counter->id);
+		sift_pack_lost(p, SIFT_RECORD_LOST_SAMPLES, lost,
+		               r->run.events.specs.at[counter->event].wide.attr.sample_type,
+		               (struct sift_trailer){ .id = counter->id });
 		total += lost;
 	}
 	r->ledger.lost_records = sift_max(r->ledger.lost_records, total);
@@ -62,8 +59,8 @@ static const char *next_command(const struct sift_recorder *r)
 {
 	bool has_tracepoints = false;
 
-	if (r->next_command)
-		return r->next_command;
+	if (r->options->off_cpu)
+		return "offcpu";
 	if (r->tracer.plan.mode)
 		return r->tracer.plan.mode == SIFT_PT_SAMPLES ? "report --itrace=L -b" : "pt stats";
 	if (r->settings.scheduler)

@@ -41,7 +41,7 @@ static bool is_recording(const char *path)
 }
 
 /* An earlier recording is there to be replaced, even if a word of the workload happens to name it. */
-static int spare_workload(struct sift_session *session, const char *target)
+static int check_workload_inputs(struct sift_session *session, const char *target)
 {
 	struct old_path old = old_path_of(target);
 	const char *const replaced[] = { target, old.text };
@@ -85,7 +85,7 @@ static int open_file(struct sift_destination *destination, struct sift_session *
 	if (!sift_output_is_stored(file))
 		return 0;
 	find_archives(destination, path);
-	return spare_workload(session, file->target);
+	return check_workload_inputs(session, file->target);
 }
 
 int sift_destination_open(struct sift_destination *destination, struct sift_session *session)
@@ -153,7 +153,8 @@ static void move_archive(const struct sift_destination *destination, const char 
 		rename(destination->archive.text, moved.text);
 }
 
-static int make_way(const struct sift_destination *destination, const char *target, struct sift_error *err)
+static int rename_to_old(const struct sift_destination *destination, const char *target,
+                         struct sift_error *err)
 {
 	struct old_path old = old_path_of(target);
 	struct stat st;
@@ -199,7 +200,7 @@ static int publish_folder(struct sift_destination *destination, struct sift_erro
 	snprintf(folder, sizeof folder, "%s.XXXXXX", target);
 	if (!mkdtemp(folder))
 		return cannot_write(destination->name, err);
-	if (!fill_folder(destination, folder, err) && !make_way(destination, target, err)) {
+	if (!fill_folder(destination, folder, err) && !rename_to_old(destination, target, err)) {
 		unlink(target); /* an empty file, which was not worth keeping */
 		if (!rename(folder, target))
 			return 0;
@@ -213,7 +214,7 @@ int sift_destination_publish(struct sift_destination *destination, struct sift_e
 {
 	if (destination->copies[0].name)
 		return publish_folder(destination, err);
-	if (!destination->is_stream && make_way(destination, destination->file.target, err) < 0)
+	if (!destination->is_stream && rename_to_old(destination, destination->file.target, err) < 0)
 		return -1;
 	return sift_output_commit(&destination->file, err);
 }

@@ -1,5 +1,6 @@
 #include "tools/record/recorder/gaps.h"
 
+#include "tools/record/capture/survey.h"
 #include "tools/record/memos/clock.h"
 #include "tools/record/recorder/recorder.h"
 
@@ -22,22 +23,12 @@ static void put_loss(struct sift_recorder *r, uint32_t type, struct sift_counter
                      uint64_t ns)
 {
 	const struct perf_event_attr *attr = &r->run.events.specs.at[counter.event].wide.attr;
+	struct sift_trailer trailer = { .time = recorded_time(attr, ns),
+		                        .cpu = counter.cpu,
+		                        .id = counter.id };
 	struct sift_packer p = { 0 };
 
-	sift_pack_begin(&p, type, 0);
-	if (type == SIFT_RECORD_LOST)
-		sift_pack_u64(&p, counter.id);
-	sift_pack_u64(&p, count);
-	sift_pack_u64(&p, 0); /* the pid and tid */
-	if (attr->sample_type & PERF_SAMPLE_TIME)
-		sift_pack_u64(&p, recorded_time(attr, ns));
-	if (attr->sample_type & PERF_SAMPLE_CPU) {
-		sift_pack_u32(&p, counter.cpu);
-		sift_pack_u32(&p, 0);
-	}
-	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
-		sift_pack_u64(&p, counter.id);
-	sift_pack_end(&p);
+	sift_pack_lost(&p, type, count, attr->sample_type, trailer);
 	sift_perf_put_packed(&r->writer, &p);
 	sift_packer_free(&p);
 }
@@ -56,8 +47,9 @@ static struct sift_counter_fd counter_on(const struct sift_recorder *r, int32_t 
  * A reader takes a gap to begin at the record before it on its CPU. One that was offline gets a record that
  * says nothing, so that the gap does not cover all that time.
  */
-void sift_gap_begin(struct sift_recorder *r, int32_t cpu, uint64_t ns)
+void sift_gap_begin(void *recorder, int32_t cpu, uint64_t ns)
 {
+	struct sift_recorder *r = recorder;
 	struct sift_ring *ring = sift_ring_on(&r->rings, cpu);
 
 	if (ring)
@@ -66,15 +58,15 @@ void sift_gap_begin(struct sift_recorder *r, int32_t cpu, uint64_t ns)
 		put_loss(r, SIFT_RECORD_LOST_SAMPLES, counter_on(r, cpu), 0, ns);
 }
 
-void sift_gap_end(struct sift_recorder *r, int32_t cpu, uint64_t ns)
+void sift_gap_end(void *recorder, int32_t cpu, uint64_t ns)
 {
-	put_loss(r, SIFT_RECORD_LOST, counter_on(r, cpu), 0, ns);
+	put_loss(recorder, SIFT_RECORD_LOST, counter_on(recorder, cpu), 0, ns);
 }
 
 /*
  * The kernel tells of a loss only with its next record. Since Linux 6.0 its counters know of the others, but
- * may also count the ticks of a clock that came too fast. So only a buffer that was crowded at the end has a
- * gap.
+ * may also count the ticks of a clock that came too fast. So only a buffer that was nearly full at the end
+ * has a gap.
  */
 void sift_gaps_finish(struct sift_recorder *r)
 {
@@ -83,13 +75,13 @@ void sift_gaps_finish(struct sift_recorder *r)
 		uint64_t lost;
 
 		if (sift_counter_read_lost(counter, &r->run.events, &lost))
-			ring->untold += lost;
+			ring->unreported += lost;
 		else if (counter->fd >= 0)
 			ring->counts_no_losses = true;
 	}
 	sift_vec_each(ring, &r->rings.all)
-		if ((ring->was_crowded[0] || ring->was_crowded[1]) &&
-		    (ring->untold > 0 || ring->counts_no_losses))
-			put_loss(r, SIFT_RECORD_LOST, ring->owner, sift_max(ring->untold, 0),
+		if ((ring->was_nearly_full[0] || ring->was_nearly_full[1]) &&
+		    (ring->unreported > 0 || ring->counts_no_losses))
+			put_loss(r, SIFT_RECORD_LOST, ring->owner, sift_max(ring->unreported, 0),
 			         r->run.stopped_ns);
 }

@@ -5,9 +5,8 @@
 
 struct sift_recorder;
 
-/* @cpu is not recorded from @ns on or, if that is 0, from its last record on. */
-void sift_gap_begin(struct sift_recorder *r, int32_t cpu, uint64_t ns);
-/* It was not until @ns. */
-void sift_gap_end(struct sift_recorder *r, int32_t cpu, uint64_t ns);
+/* The recorder's callbacks for struct sift_hotplug_client. */
+void sift_gap_begin(void *recorder, int32_t cpu, uint64_t ns);
+void sift_gap_end(void *recorder, int32_t cpu, uint64_t ns);
 /* After the last draining: one for each buffer that was full when the recording stopped. */
 void sift_gaps_finish(struct sift_recorder *r);

@@ -11,8 +11,6 @@
 /* The buffers go on filling while threads are examined. */
 #define THREADS_BETWEEN_DRAINS 16
 
-typedef SIFT_VEC(struct sift_target_thread) thread_list;
-
 static void pack_words(struct sift_packer *p, struct sift_words words)
 {
 	sift_pack_u64(p, words.count);
@@ -42,7 +40,6 @@ void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32
 		pack_words(p, memo->pairs);
 	}
 	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, time, .cpu = -1 });
-	sift_pack_end(p);
 	sift_perf_put(&r->writer, sift_packer_take(p));
 }
 
@@ -58,12 +55,10 @@ static void mark(struct sift_recorder *r, enum sift_memo_kind kind)
 
 static bool has_all_cpus(const struct sift_target *target)
 {
-	size_t chosen = 0;
-
-	sift_vec_each(online, &target->online)
-		sift_vec_each(cpu, &target->cpus)
-			chosen += *cpu == *online;
-	return chosen == target->online.len;
+	sift_vec_each(cpu, &target->online)
+		if (!sift_cpus_have(&target->cpus, *cpu))
+			return false;
+	return true;
 }
 
 /* A thread that is not seen to wake must be one that did not, and its tid must mean what tracepoints mean. */
@@ -94,7 +89,7 @@ void sift_memos_prepare(struct sift_recorder *r)
 	r->ledger.follows_threads = memos->has_waits && r->run.target.kind != SIFT_TARGET_CPUS;
 }
 
-static bool list_machine(thread_list *threads)
+static bool list_machine(sift_thread_list *threads)
 {
 	struct sift_arena arena = { 0 };
 	struct sift_names pids = { 0 };
@@ -102,19 +97,14 @@ static bool list_machine(thread_list *threads)
 
 	for (size_t i = 0; ok && i < pids.len; i++) {
 		int32_t pid = sift_leading_number(sift_text_of(pids.at[i]), 0);
-		struct sift_names tids = { 0 };
 
-		ok = !pid || sift_names_read(&tids, &arena, "/proc/%d/task", pid);
-		for (size_t j = 0; ok && j < tids.len; j++)
-			ok = sift_vec_push(threads,
-			                   (struct sift_target_thread){
-						   pid, sift_leading_number(sift_text_of(tids.at[j]), 0) });
+		ok = !pid || sift_threads_add(threads, pid);
 	}
 	sift_arena_free(&arena);
 	return ok;
 }
 
-static bool list_target(const struct sift_recorder *r, thread_list *threads)
+static bool list_target(const struct sift_recorder *r, sift_thread_list *threads)
 {
 	sift_vec_each(thread, &r->run.target.threads)
 		if (!sift_vec_push(threads, *thread))
@@ -130,33 +120,25 @@ static bool list_target(const struct sift_recorder *r, thread_list *threads)
 	return true;
 }
 
-static int compare_threads(const void *left, const void *right)
-{
-	const struct sift_target_thread *a = left, *b = right;
-
-	return a->pid != b->pid ? sift_compare(a->pid, b->pid) : sift_compare(a->tid, b->tid);
-}
-
 /* It is done while the events are on, so that the recording shows any thread that wakes meanwhile. */
 static void find_sleepers(struct sift_recorder *r)
 {
 	struct sift_memos *memos = &r->memos;
-	thread_list threads = { 0 };
+	sift_thread_list threads = { 0 };
 
 	if (!memos->has_waits || !has_all_cpus(&r->run.target))
 		return;
 	sift_recorder_drain(r);
 	if (!(r->run.target.kind == SIFT_TARGET_CPUS ? list_machine(&threads) : list_target(r, &threads)))
 		memos->sleeper.probe.no_memory = true;
-	sift_vec_sort(&threads, compare_threads);
+	sift_threads_sort(&threads);
 	memos->sleeper.pid = 0;
 	for (size_t i = 0; i < threads.len && !memos->stopped_ns; i++) {
 		const struct sift_target_thread *thread = &threads.at[i];
 		struct sift_memo memo = { SIFT_MEMO_ASLEEP, memos->has_switches ? SIFT_MEMO_FOLLOWED : 0,
 			                  .moment_ns = sift_trace_clock_now(&memos->clock) };
 
-		if ((!i || compare_threads(thread, thread - 1)) &&
-		    sift_sleeper_examine(&memos->sleeper, thread->pid, thread->tid, &memo))
+		if (sift_sleeper_examine(&memos->sleeper, thread->pid, thread->tid, &memo))
 			sift_memos_put(r, &memo, thread->pid, thread->tid,
 			               sift_trace_clock_now(&memos->clock));
 		if ((i + 1) % THREADS_BETWEEN_DRAINS == 0)

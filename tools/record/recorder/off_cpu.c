@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "tools/record/capture/survey.h"
-#include "tools/record/options.h"
 #include "tools/record/recorder/recorder.h"
 
 #define EVENT_NAME "offcpu-time"
@@ -20,21 +19,20 @@ const struct sift_option sift_off_cpu_options[] = {
 	{ 0 },
 };
 
-static int parse_threshold(struct sift_session *session, uint64_t *ns)
+static int parse_threshold(struct sift_recorder *r, uint64_t *ns)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(session);
-	const char *given = options->off_cpu_thresh;
+	struct sift_session *session = r->session;
+	const char *given = r->options->off_cpu_thresh;
 	uint64_t us;
 
 	*ns = DEFAULT_THRESHOLD_NS;
 	if (!given)
 		return 0;
-	if (!options->off_cpu)
+	if (!r->options->off_cpu)
 		return sift_fail(&session->err, SIFT_USAGE, "--off-cpu-thresh is for --off-cpu; add that");
 	if (!*given || given[strspn(given, "0123456789")])
-		return sift_option_duration("off-cpu-thresh", options->off_cpu_thresh, ns, &session->err);
-	if (sift_option_number("off-cpu-thresh", options->off_cpu_thresh, 0, INT64_MAX / SIFT_US, &us,
-	                       &session->err) < 0)
+		return sift_option_duration("off-cpu-thresh", given, ns, &session->err);
+	if (sift_option_number("off-cpu-thresh", given, 0, INT64_MAX / SIFT_US, &us, &session->err) < 0)
 		return -1;
 	*ns = us * SIFT_US;
 	if (us)
@@ -110,22 +108,17 @@ static int fall_back(struct sift_recorder *r)
 
 int sift_off_cpu_load(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
-
-	if (parse_threshold(r->session, &r->off_cpu.threshold_ns) < 0)
+	if (parse_threshold(r, &r->off_cpu.threshold_ns) < 0)
 		return -1;
-	if (options->off_cpu && !options->dry_run)
+	if (r->options->off_cpu && !r->options->dry_run)
 		sift_bpf_load(&r->off_cpu.program, &r->off_cpu.refusal);
 	return 0;
 }
 
 int sift_off_cpu_plan(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
-
-	if (!options->off_cpu)
+	if (!r->options->off_cpu)
 		return 0;
-	r->next_command = "offcpu";
 	r->off_cpu.form.has_cgroup = r->settings.all_cgroups;
 	if (r->off_cpu.refusal.code || (sift_off_cpu_is_on(&r->off_cpu) && configure(r) < 0))
 		return fall_back(r);
@@ -140,10 +133,9 @@ static struct perf_event_attr attr_of(const struct sift_recorder *r)
 
 int sift_off_cpu_list(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
 	struct sift_event_spec spec = { .wide.attr = attr_of(r), .name = EVENT_NAME, .scale = 1 };
 
-	return !options->off_cpu || sift_vec_push(&r->run.events.specs, spec)
+	return !r->options->off_cpu || sift_vec_push(&r->run.events.specs, spec)
 	               ? 0
 	               : sift_no_memory(&r->session->err);
 }
@@ -183,18 +175,6 @@ void sift_off_cpu_enable(struct sift_recorder *r, bool enabled)
 {
 	if (sift_off_cpu_is_on(&r->off_cpu) && r->off_cpu.program.settings.enabled != enabled)
 		sift_bpf_enable(&r->off_cpu.program, enabled);
-}
-
-void sift_off_cpu_extend(struct sift_recorder *r, int32_t cpu)
-{
-	if (sift_off_cpu_is_on(&r->off_cpu))
-		sift_bpf_extend(&r->off_cpu.program, cpu);
-}
-
-void sift_off_cpu_drain(struct sift_recorder *r)
-{
-	if (sift_off_cpu_is_on(&r->off_cpu))
-		sift_bpf_drain(&r->off_cpu.program);
 }
 
 bool sift_off_cpu_save(struct sift_recorder *r)
@@ -250,9 +230,8 @@ int sift_off_cpu_finish(struct sift_recorder *r)
 	losses = sift_bpf_losses(&off_cpu->program);
 	warn_of_losses(&r->session->console, losses);
 	if (losses.dropped) {
-		sift_pack_begin(&off_cpu->sample, SIFT_RECORD_LOST_SAMPLES, 0);
-		sift_pack_u64(&off_cpu->sample, losses.dropped);
-		sift_pack_end_with_trailer(&off_cpu->sample, attr_of(r).sample_type, 0, 0, SIFT_OFF_CPU_ID);
+		sift_pack_lost(&off_cpu->sample, SIFT_RECORD_LOST_SAMPLES, losses.dropped,
+		               attr_of(r).sample_type, (struct sift_trailer){ .id = SIFT_OFF_CPU_ID });
 		sift_perf_put(&r->writer, sift_packer_take(&off_cpu->sample));
 		r->ledger.lost_samples += losses.dropped;
 	}

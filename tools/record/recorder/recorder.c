@@ -6,10 +6,8 @@
 #include "tools/record/archive/archive.h"
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
-#include "tools/record/options.h"
 #include "tools/record/pt/kcore.h"
 #include "tools/record/recorder/gaps.h"
-#include "tools/record/recorder/late_cpus.h"
 
 /* What is older than this has reached the file, even if the recorder is killed. */
 #define FLUSH_NS (250 * SIFT_MS)
@@ -40,8 +38,7 @@ static int show_attrs(struct sift_recorder *r)
 
 static int plan_archive(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
-	const char *name = options->archive;
+	const char *name = r->options->archive;
 
 	if (!name)
 		return 0;
@@ -57,11 +54,10 @@ static int plan_archive(struct sift_recorder *r)
 /* The events that tell of patches to the kernel's code are running by now, so none is missed. */
 static int copy_kernel(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
 	struct sift_error *err = &r->session->err;
 	int fds[SIFT_KCORE_FILES];
 
-	if (!options->kcore)
+	if (!r->options->kcore)
 		return 0;
 	if (sift_destination_make_folder(&r->destination, fds, err) < 0)
 		return -1;
@@ -85,13 +81,26 @@ static int open_destination(struct sift_recorder *r)
 	return rc;
 }
 
+static int map_new_cpu(void *recorder, int32_t cpu)
+{
+	struct sift_recorder *r = recorder;
+
+	if (sift_rings_extend(&r->rings, &r->run, cpu) < 0 ||
+	    sift_tracer_extend(&r->tracer, &r->run, &r->rings, cpu) < 0)
+		return -1;
+	if (sift_off_cpu_is_on(&r->off_cpu))
+		sift_bpf_extend(&r->off_cpu.program, cpu);
+	return 0;
+}
+
 /* All that can be refused comes here, before the workload runs. */
 static int prepare(struct sift_recorder *r)
 {
 	if (open_destination(r) < 0 || plan_archive(r) < 0)
 		return -1;
 	r->run.keeps_stdout |= r->destination.is_stdout;
-	r->run.hotplug.client = sift_late_cpus_client(r);
+	r->run.hotplug.client = (struct sift_hotplug_client){ r, r->settings.has_made_event, map_new_cpu,
+		                                              sift_gap_begin, sift_gap_end };
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
 	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
 	    sift_off_cpu_prepare(r) < 0)
@@ -118,7 +127,8 @@ void sift_recorder_drain(struct sift_recorder *r)
 {
 	sift_vec_each(ring, &r->rings.all)
 		sift_ring_drain(ring, &r->writer, &r->ledger);
-	sift_off_cpu_drain(r);
+	if (sift_off_cpu_is_on(&r->off_cpu))
+		sift_bpf_drain(&r->off_cpu.program);
 	sift_tracer_drain(&r->tracer, &r->run, &r->writer);
 }
 
@@ -166,16 +176,16 @@ static void stop(void *recorder)
 
 static int follow(struct sift_recorder *r)
 {
-	uint64_t patience_ns = r->ledger.containers ? WATCH_NS : FLUSH_NS;
-	enum sift_run_news news;
+	uint64_t timeout_ns = r->ledger.containers ? WATCH_NS : FLUSH_NS;
+	enum sift_run_wakeup wakeup;
 	int rc = 0;
 
 	r->flush_ns = r->round_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	r->run.orders->obey = stop;
 	r->run.orders->context = r;
 	sift_memos_keep_up(r);
-	while (!rc && (news = sift_run_wait(&r->run, patience_ns)) != SIFT_RUN_OVER) {
-		if (news == SIFT_RUN_POKED)
+	while (!rc && (wakeup = sift_run_wait(&r->run, timeout_ns)) != SIFT_RUN_OVER) {
+		if (wakeup == SIFT_RUN_SIGUSR2)
 			sift_tracer_snapshot(&r->tracer, &r->run, &r->writer);
 		rc = keep_up(r);
 	}
@@ -220,8 +230,7 @@ static int record(struct sift_recorder *r)
 /* It comes when signals have their usual effect again, so that Ctrl-C can cut it short. */
 static int make_archive(struct sift_recorder *r)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(r->session);
-	const char *name = options->archive;
+	const char *name = r->options->archive;
 	struct sift_archive_request request = { r->destination.name, *name ? name : NULL,
 		                                .containers = &r->containers, .held = &r->held };
 
@@ -236,15 +245,15 @@ static int make_archive(struct sift_recorder *r)
 
 int sift_record(struct sift_session *session, bool scheduler)
 {
-	const struct sift_recorder_options *options = sift_recorder_options(session);
 	struct sift_recorder *r = sift_zalloc(1, sizeof *r);
 	int rc;
 
 	if (!r)
 		return sift_no_memory(&session->err);
 	r->session = r->run.session = session;
+	r->options = sift_recorder_options(session);
 	r->settings.scheduler = scheduler;
-	rc = plan(r) < 0 ? -1 : options->dry_run ? show_attrs(r) : record(r);
+	rc = plan(r) < 0 ? -1 : r->options->dry_run ? show_attrs(r) : record(r);
 	sift_off_cpu_free(&r->off_cpu);
 	sift_memos_free(&r->memos);
 	sift_ledger_free(&r->ledger);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/record/capture/rings.h"
+#include "tools/record/options.h"
 #include "tools/record/pt/tracer.h"
 #include "tools/record/recorder/destination.h"
 #include "tools/record/recorder/memos.h"
@@ -9,6 +10,7 @@
 
 struct sift_recorder {
 	struct sift_session *session;
+	const struct sift_recorder_options *options;
 	struct sift_record_settings settings;
 	struct sift_run run;
 	struct sift_rings rings;
@@ -27,7 +29,6 @@ struct sift_recorder {
 	uint64_t round_ns, flush_ns; /* when the last round ended, and the last flush was */
 	uint64_t round_end;          /* the size of the output after that round */
 	unsigned rounds_owed;
-	const char *next_command; /* for the closing line; NULL to go by the events */
 };
 
 /* Does all of `record`, or with @scheduler of `sched record`. Returns 0 or -1, as do the calls below. */

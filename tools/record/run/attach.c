@@ -12,7 +12,7 @@
 #include "tools/record/run/witnesses.h"
 
 /* For the threads that start meanwhile, once those that were known have their counters. */
-#define PATIENCE_NS (3 * SIFT_SECOND)
+#define TIMEOUT_NS (3 * SIFT_SECOND)
 #define PAUSE_US 50
 /* A task takes its counters before it can be listed. This is for one that is in between. */
 #define BIRTH_US 3000
@@ -55,7 +55,7 @@ static bool is_late(const struct chase *c)
 	return sift_clock_ns(CLOCK_MONOTONIC) > c->end_ns || sift_orders_take(c->run->orders);
 }
 
-static bool make_root(struct chase *c, struct sift_target_thread thread)
+static bool open_root(struct chase *c, struct sift_target_thread thread)
 {
 	struct sift_run *run = c->run;
 	struct sift_root *root = sift_witnesses_begin(&c->witnesses, thread.tid);
@@ -68,7 +68,7 @@ static bool make_root(struct chase *c, struct sift_target_thread thread)
 }
 
 /* Their heirs are left with nothing, and so can be given counters of their own. */
-static void dismiss_torn_roots(struct chase *c)
+static void close_partly_inherited(struct chase *c)
 {
 	for (struct sift_root *root; (root = sift_witnesses_find_torn(&c->witnesses));) {
 		sift_counters_drop_thread(&c->run->counters, root->tid);
@@ -82,20 +82,20 @@ static bool settle(struct chase *c, struct sift_target_thread thread)
 {
 	enum life life;
 
-	if (sift_witnesses_vouch_for(&c->witnesses, thread.tid) || sift_map_get(&c->gone, thread.tid))
+	if (sift_witnesses_confirm(&c->witnesses, thread.tid) || sift_map_get(&c->gone, thread.tid))
 		return true;
 	while ((life = life_of(c->run, thread)) == UNBORN) {
-		if (is_late(c) || !sift_witnesses_hear(&c->witnesses))
+		if (is_late(c) || !sift_witnesses_read(&c->witnesses))
 			return false;
 		usleep(PAUSE_US);
 	}
-	if (!sift_witnesses_hear(&c->witnesses) || c->witnesses.has_lost)
+	if (!sift_witnesses_read(&c->witnesses) || c->witnesses.has_lost)
 		return false;
-	if (sift_witnesses_vouch_for(&c->witnesses, thread.tid))
+	if (sift_witnesses_confirm(&c->witnesses, thread.tid))
 		return true;
-	dismiss_torn_roots(c);
+	close_partly_inherited(c);
 	if (life == BORN)
-		return make_root(c, thread);
+		return open_root(c, thread);
 	/* It may have left a thread that the listing lacks. */
 	c->has_acted = true;
 	return sift_map_put(&c->gone, thread.tid, c);
@@ -112,14 +112,14 @@ static int chase_threads(struct chase *c)
 		if (sift_target_refresh(target, &c->run->session->err) < 0)
 			return -1;
 		if (round < 2)
-			c->end_ns = sift_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+			c->end_ns = sift_clock_ns(CLOCK_MONOTONIC) + TIMEOUT_NS;
 		c->has_acted = false;
 		sift_vec_each(thread, &target->threads)
 			if (!settle(c, *thread))
 				return 0;
-		if (!sift_witnesses_hear(&c->witnesses))
+		if (!sift_witnesses_read(&c->witnesses))
 			return 0;
-		dismiss_torn_roots(c);
+		close_partly_inherited(c);
 		clean = c->has_acted ? 0 : clean + 1;
 		if (round && !clean && is_late(c))
 			return 0;

@@ -96,7 +96,7 @@ static bool leave_out_kernel(struct opener *o, struct sift_event_spec *spec)
 }
 
 /* Changes something so that another try may succeed, or returns false. */
-static bool give_way(struct opener *o, struct sift_event_spec *spec, int error)
+static bool weaken_attr(struct opener *o, struct sift_event_spec *spec, int error)
 {
 	struct perf_event_attr *attr = &spec->wide.attr;
 
@@ -126,7 +126,7 @@ static int open_counter(struct opener *o, struct sift_counter_fd counter, int gr
 	while ((counter.fd = sift_attr_open(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
 		o->error = errno;
 		o->refused = counter;
-		if (!give_way(o, spec, o->error))
+		if (!weaken_attr(o, spec, o->error))
 			return 0;
 	}
 	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
@@ -145,6 +145,11 @@ static void close_from(struct sift_counter_set *counters, size_t first)
 static bool may_skip(const struct opener *o)
 {
 	return o->counters->skips_unsupported && sift_refusal_is_lack(o->error);
+}
+
+static int explain_refusal(const struct opener *o)
+{
+	return sift_refusal_explain(&o->list->specs.at[o->refused.event], &o->refused, o->error, o->err);
 }
 
 static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t tid)
@@ -207,7 +212,7 @@ static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
 
 /* A recording must list its ids from the start. The units of an uncore PMU are served by other CPUs
  * meanwhile. */
-static int hold_places(struct opener *o, uint32_t leader, int32_t cpu)
+static int add_placeholders(struct opener *o, uint32_t leader, int32_t cpu)
 {
 	const struct sift_event_spec *spec = &o->list->specs.at[leader];
 
@@ -236,7 +241,7 @@ static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
 	if (!sift_event_takes_cpus(spec, o->target))
 		return is_online ? open_group_for_tasks(o, leader, cpu) : open_group_ahead(o, leader, cpu);
 	if (!is_online)
-		return hold_places(o, leader, cpu);
+		return add_placeholders(o, leader, cpu);
 	return sift_event_runs_on(spec, cpu) ? open_group_at(o, leader, cpu, -1) : 1;
 }
 
@@ -253,7 +258,7 @@ static int open_group(struct opener *o, uint32_t leader)
 	return rc;
 }
 
-static void dissolve(struct sift_event_spec *leader)
+static void break_up_group(struct sift_event_spec *leader)
 {
 	for (struct sift_event_spec *member = leader + 1; member <= leader + leader->members; member++) {
 		member->is_member = false;
@@ -278,10 +283,9 @@ int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list
 		if (!rc)
 			close_from(counters, first);
 		if (!rc && spec->weak && o.refused.event != leader)
-			dissolve(spec);
+			break_up_group(spec);
 		else if (!rc && !may_skip(&o))
-			return sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
-			                            err);
+			return explain_refusal(&o);
 		else
 			leader += 1 + spec->members;
 	}
@@ -309,8 +313,7 @@ int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_even
 		if (rc < 0)
 			return -1;
 		if (!rc && !may_skip(&o))
-			return sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
-			                            err);
+			return explain_refusal(&o);
 	}
 	return 0;
 }
@@ -374,15 +377,15 @@ static void take_over_id(const struct sift_counter_set *counters, struct sift_co
 	late->id = model ? model->id : late->id;
 }
 
-int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event_list *list,
-                            const struct sift_target *target, int32_t cpu, struct sift_error *err)
+int sift_counters_reopen(struct sift_counter_set *counters, struct sift_event_list *list,
+                         const struct sift_target *target, int32_t cpu, struct sift_error *err)
 {
 	struct opener o = {
 		.counters = counters, .list = list, .target = target, .err = err, .is_strict = true
 	};
 	size_t first = counters->open.len;
 
-	if (sift_pmus_take_in(list, cpu, err) < 0)
+	if (sift_pmus_refresh(list, cpu, err) < 0)
 		return -1;
 	for (uint32_t leader = 0; leader < list->specs.len; leader += 1 + list->specs.at[leader].members) {
 		const struct sift_event_spec *spec = &list->specs.at[leader];
@@ -395,9 +398,7 @@ int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event
 		if (rc > 0 || (!rc && may_skip(&o)))
 			continue;
 		close_from(counters, first);
-		return rc < 0 ? -1
-		              : sift_refusal_explain(&list->specs.at[o.refused.event], &o.refused, o.error,
-		                                     err);
+		return rc < 0 ? -1 : explain_refusal(&o);
 	}
 	for (size_t i = first; i < counters->open.len; i++)
 		take_over_id(counters, &counters->open.at[i]);

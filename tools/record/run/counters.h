@@ -46,8 +46,8 @@ bool sift_counters_reach(const struct sift_counter_set *counters, const struct s
 /* Of a CPU that has gone offline: those that are on the whole of it. They can still be read. */
 void sift_counters_end(struct sift_counter_set *counters, const struct sift_event_list *list, int32_t cpu);
 /* Adds their successors, all or none, and disabled. Each takes the id of the first that had its place. */
-int sift_counters_open_anew(struct sift_counter_set *counters, struct sift_event_list *list,
-                            const struct sift_target *target, int32_t cpu, struct sift_error *err);
+int sift_counters_reopen(struct sift_counter_set *counters, struct sift_event_list *list,
+                         const struct sift_target *target, int32_t cpu, struct sift_error *err);
 void sift_counters_close(struct sift_counter_set *counters);
 
 /* How many records a sampling counter had no room for. False if it does not know. */

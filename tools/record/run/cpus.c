@@ -5,7 +5,6 @@
 
 #include "reader/base/limits.h"
 #include "tools/record/host/files.h"
-#include "tools/record/host/probe.h"
 
 static bool add_range(sift_cpu_list *cpus, int64_t first, int64_t last)
 {
@@ -19,17 +18,14 @@ static bool add_range(sift_cpu_list *cpus, int64_t first, int64_t last)
 bool sift_cpus_read(sift_cpu_list *cpus, const char *which)
 {
 	struct sift_small_file list;
+	uint64_t first, last;
 
 	cpus->len = 0;
 	if (!sift_small_file_read(&list, "/sys/devices/system/cpu/%s", which))
 		return add_range(cpus, 0, sysconf(_SC_NPROCESSORS_ONLN) - 1);
-	while (list.text.len) {
-		struct sift_text range = sift_text_split(&list.text, ',');
-		int64_t first = sift_leading_number(sift_text_split(&range, '-'), 0);
-
-		if (!add_range(cpus, first, sift_leading_number(range, first)))
+	while (sift_take_range(&list.text, &first, &last))
+		if (!add_range(cpus, first, last))
 			return false;
-	}
 	return true;
 }
 

@@ -12,7 +12,7 @@
 #define CHECK_NS (250 * SIFT_MS)
 #define KERNEL_UEVENTS 1
 
-static void dismiss_sentinel(struct sift_watched_cpu *cpu)
+static void close_sentinel(struct sift_watched_cpu *cpu)
 {
 	for (size_t i = 0; i < SIFT_COUNT(cpu->sentinel); i++) {
 		if (cpu->sentinel[i] >= 0)
@@ -22,7 +22,7 @@ static void dismiss_sentinel(struct sift_watched_cpu *cpu)
 }
 
 /* It is never enabled, so that reading it does not disturb its CPU. */
-static bool post_sentinel(struct sift_watched_cpu *cpu)
+static bool open_sentinel(struct sift_watched_cpu *cpu)
 {
 	const union sift_wide_attr wide = { .attr = { .type = PERF_TYPE_SOFTWARE,
 		                                      .size = PERF_ATTR_SIZE_VER0,
@@ -31,14 +31,14 @@ static bool post_sentinel(struct sift_watched_cpu *cpu)
 		                                      .disabled = true,
 		                                      .exclude_kernel = true } };
 
-	dismiss_sentinel(cpu);
+	close_sentinel(cpu);
 	for (size_t i = 0; i < SIFT_COUNT(cpu->sentinel); i++)
 		if ((cpu->sentinel[i] = sift_attr_open(wide, -1, cpu->number, cpu->sentinel[0])) < 0)
 			return false;
 	return true;
 }
 
-static bool has_fallen(const struct sift_watched_cpu *cpu)
+static bool sentinel_is_broken(const struct sift_watched_cpu *cpu)
 {
 	struct {
 		uint64_t members, values[2];
@@ -60,7 +60,7 @@ static bool needs_sentinels(const struct sift_run *run)
 	return run->hotplug.client.needs_every_cpu || has_whole_cpus(run);
 }
 
-int sift_hotplug_post(struct sift_run *run)
+int sift_hotplug_open(struct sift_run *run)
 {
 	const struct sift_target *target = &run->target;
 	bool with_sentinels = needs_sentinels(run);
@@ -76,8 +76,8 @@ int sift_hotplug_post(struct sift_run *run)
 			cpu.state = SIFT_CPU_SEEN;
 			cpu.is_ready = true;
 			/* If it is refused, so are the counters, whose error says more. */
-			if (!with_sentinels || !post_sentinel(&cpu))
-				dismiss_sentinel(&cpu);
+			if (!with_sentinels || !open_sentinel(&cpu))
+				close_sentinel(&cpu);
 		}
 		run->hotplug.cpus.at[run->hotplug.cpus.len++] = cpu;
 	}
@@ -95,7 +95,7 @@ static int equip(struct sift_run *run, struct sift_watched_cpu *cpu)
 }
 
 /* Without them, the checks still find every change. */
-static int listen_for_news(struct sift_run *run)
+static int open_uevents(struct sift_run *run)
 {
 	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
 	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_KOBJECT_UEVENT);
@@ -107,7 +107,7 @@ static int listen_for_news(struct sift_run *run)
 	    (rc = sift_run_watch(run, fd)) < 0)
 		close(fd);
 	else
-		run->hotplug.news = run->polls.len - 1;
+		run->hotplug.uevents = run->polls.len - 1;
 	return rc;
 }
 
@@ -129,10 +129,10 @@ int sift_hotplug_start(struct sift_run *run)
 	}
 	hotplug->cpus.len = kept;
 	hotplug->expects_one = kept;
-	return kept ? listen_for_news(run) : 0;
+	return kept ? open_uevents(run) : 0;
 }
 
-uint64_t sift_hotplug_patience_ns(const struct sift_hotplug *hotplug)
+uint64_t sift_hotplug_timeout_ns(const struct sift_hotplug *hotplug)
 {
 	if (!hotplug->cpus.len)
 		return UINT64_MAX;
@@ -169,12 +169,12 @@ static void end_gap(struct sift_run *run, struct sift_watched_cpu *cpu)
 	cpu->since_ns = end;
 }
 
-static int open_anew(struct sift_run *run, struct sift_watched_cpu *cpu)
+static int reopen(struct sift_run *run, struct sift_watched_cpu *cpu)
 {
 	size_t first = run->counters.open.len;
 
-	if (sift_counters_open_anew(&run->counters, &run->events, &run->target, cpu->number,
-	                            &run->session->err) < 0)
+	if (sift_counters_reopen(&run->counters, &run->events, &run->target, cpu->number,
+	                         &run->session->err) < 0)
 		return -1;
 	if (equip(run, cpu) < 0) {
 		sift_counters_end(&run->counters, &run->events, cpu->number);
@@ -189,13 +189,13 @@ static int open_anew(struct sift_run *run, struct sift_watched_cpu *cpu)
 }
 
 /* A CPU is listed as online a little before the kernel takes counters for it, and a little after. */
-static bool welcome(struct sift_run *run, struct sift_watched_cpu *cpu)
+static bool start_measuring(struct sift_run *run, struct sift_watched_cpu *cpu)
 {
-	if (run->stopped_ns || cpu->was_refused || (needs_sentinels(run) && !post_sentinel(cpu)))
+	if (run->stopped_ns || cpu->was_refused || (needs_sentinels(run) && !open_sentinel(cpu)))
 		return false;
-	if (!open_anew(run, cpu))
+	if (!reopen(run, cpu))
 		return true;
-	cpu->was_refused = !has_fallen(cpu);
+	cpu->was_refused = !sentinel_is_broken(cpu);
 	if (cpu->was_refused)
 		sift_warn(&run->session->console, "CPU %d came online, but cannot be measured: %s",
 		          cpu->number, run->session->err.text);
@@ -208,7 +208,7 @@ static void follow(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t 
 {
 	bool is_online = sift_cpus_have(&run->hotplug.online, cpu->number), was_missed = is_missed(run, cpu);
 
-	if (cpu->state == SIFT_CPU_SEEN && must_check && has_fallen(cpu)) {
+	if (cpu->state == SIFT_CPU_SEEN && must_check && sentinel_is_broken(cpu)) {
 		sift_counters_end(&run->counters, &run->events, cpu->number);
 		begin_gap(run, cpu, 0);
 	} else if (cpu->state == SIFT_CPU_OFFLINE && is_online) {
@@ -217,7 +217,7 @@ static void follow(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t 
 	if (cpu->state == SIFT_CPU_UNSEEN) {
 		if (!is_online)
 			cpu->state = SIFT_CPU_OFFLINE;
-		else if (welcome(run, cpu))
+		else if (start_measuring(run, cpu))
 			cpu->state = SIFT_CPU_SEEN;
 		/* One that lasts is written piece by piece, in case the recorder is killed. */
 		if (was_missed && (cpu->state != SIFT_CPU_UNSEEN || must_check))
@@ -227,23 +227,23 @@ static void follow(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t 
 	}
 }
 
-static bool take_news(struct sift_run *run)
+static bool read_uevents(struct sift_run *run)
 {
-	struct pollfd *news = &run->polls.at[run->hotplug.news];
+	struct pollfd *uevents = &run->polls.at[run->hotplug.uevents];
 
-	if (!run->hotplug.news || !news->revents)
+	if (!run->hotplug.uevents || !uevents->revents)
 		return false;
-	news->revents = 0;
-	while (recv(news->fd, NULL, 0, 0) >= 0)
+	uevents->revents = 0;
+	while (recv(uevents->fd, NULL, 0, 0) >= 0)
 		continue;
 	return true;
 }
 
-void sift_hotplug_look(struct sift_run *run)
+void sift_hotplug_check(struct sift_run *run)
 {
 	struct sift_hotplug *hotplug = &run->hotplug;
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
-	bool must_check = take_news(run) || now - hotplug->checked_ns >= CHECK_NS || run->stopped_ns;
+	bool must_check = read_uevents(run) || now - hotplug->checked_ns >= CHECK_NS || run->stopped_ns;
 
 	if (!hotplug->cpus.len || !(must_check || hotplug->expects_one))
 		return;
@@ -263,7 +263,7 @@ void sift_hotplug_finish(struct sift_run *run)
 {
 	size_t count = 0;
 
-	sift_hotplug_look(run);
+	sift_hotplug_check(run);
 	sift_vec_each(cpu, &run->hotplug.cpus)
 		count += cpu->was_unseen;
 	if (count)
@@ -278,9 +278,9 @@ void sift_hotplug_free(struct sift_run *run)
 	struct sift_hotplug *hotplug = &run->hotplug;
 
 	sift_vec_each(cpu, &hotplug->cpus)
-		dismiss_sentinel(cpu);
-	if (hotplug->news)
-		close(run->polls.at[hotplug->news].fd);
+		close_sentinel(cpu);
+	if (hotplug->uevents)
+		close(run->polls.at[hotplug->uevents].fd);
 	sift_vec_free(&hotplug->cpus);
 	sift_vec_free(&hotplug->online);
 	sift_vec_free(&hotplug->present);

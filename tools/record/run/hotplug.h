@@ -43,19 +43,19 @@ struct sift_hotplug {
 	struct sift_hotplug_client client;
 	SIFT_VEC(struct sift_watched_cpu) cpus;
 	sift_cpu_list online, present;
-	bool expects_one; /* a CPU that is present is not seen */
-	size_t news; /* the index of the kernel's announcements among the run's polls; 0 if there are none */
+	bool expects_one;    /* a CPU that is present is not seen */
+	size_t uevents;      /* the index of their socket among the run's polls; 0 if there is none */
 	uint64_t checked_ns; /* when the sentinels were */
 	uint64_t unseen_ns;  /* at most, over all CPUs, while the events were enabled */
 };
 
 /* These two return 0, or -1 with the session's error set. The first comes before the counters are opened. */
-int sift_hotplug_post(struct sift_run *run);
+int sift_hotplug_open(struct sift_run *run);
 /* Once the CPUs that are online have their buffers. */
 int sift_hotplug_start(struct sift_run *run);
-/* How long a wait may last. Every one is to be followed by a look. */
-uint64_t sift_hotplug_patience_ns(const struct sift_hotplug *hotplug);
-void sift_hotplug_look(struct sift_run *run);
+/* How long a wait may last. Every one is to be followed by a check. */
+uint64_t sift_hotplug_timeout_ns(const struct sift_hotplug *hotplug);
+void sift_hotplug_check(struct sift_run *run);
 /* Once the run has stopped: ends the gaps, and warns of them. */
 void sift_hotplug_finish(struct sift_run *run);
 void sift_hotplug_free(struct sift_run *run);

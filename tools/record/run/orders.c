@@ -11,15 +11,14 @@
 /* An order that follows another so closely is the same one, come by another way. */
 #define ECHO_NS (500 * SIFT_MS)
 /* How long a reader may take nothing, once an order has come. */
-#define PATIENCE_NS (3 * SIFT_SECOND)
+#define TIMEOUT_NS (3 * SIFT_SECOND)
 /* How often a write that waits is interrupted, to look for orders. */
 #define TICK_NS (100 * SIFT_MS)
 /* It is ignored by default, so our use of it changes nothing for those who send it. */
 #define TICK_SIGNAL SIGURG
 
-static void interrupt(int signal_number)
+static void interrupt(int signal_number SIFT_UNUSED)
 {
-	(void)signal_number;
 }
 
 /* A hangup that was ignored, as under nohup, stays so. */
@@ -147,7 +146,7 @@ size_t sift_orders_write(struct sift_outlet *outlet, int fd, const void *bytes, 
 		if (put || backlog != before || !moved_ns)
 			moved_ns = now;
 		/* Once is enough: the error that follows may be meant for the same reader. */
-		orders->has_given_up |= orders->count > 1 || now - moved_ns >= PATIENCE_NS;
+		orders->has_given_up |= orders->count > 1 || now - moved_ns >= TIMEOUT_NS;
 		if (orders->has_given_up) {
 			errno = SIFT_GAVE_UP;
 			return done;

@@ -135,7 +135,7 @@ int sift_run_open(struct sift_run *run)
 	if (catch_signals(run) < 0 || (session->args.operands.len && fork_workload(run) < 0))
 		return -1;
 	allow_all_files();
-	return sift_hotplug_post(run) < 0 ? -1 : sift_attach(run);
+	return sift_hotplug_open(run) < 0 ? -1 : sift_attach(run);
 }
 
 /* The request reaches the counters that were inherited from these too. */
@@ -197,7 +197,7 @@ int sift_run_start(struct sift_run *run)
 		enable(run);
 	/* After an order, the command is not even begun. */
 	if (run->workload.pid && sift_orders_take(run->orders)) {
-		sift_workload_dismiss(&run->workload);
+		sift_workload_stop(&run->workload);
 		run->workload.status = 128 + run->orders->signal_number;
 	}
 	if (run->workload.pid && sift_workload_exec(&run->workload, &run->session->err) < 0)
@@ -216,10 +216,10 @@ static int next_signal(const struct sift_run *run)
 	                                                                               : 0;
 }
 
-static enum sift_run_news take_signal(struct sift_run *run)
+static enum sift_run_wakeup take_signal(struct sift_run *run)
 {
 	if (next_signal(run) == SIGUSR2)
-		return SIFT_RUN_POKED;
+		return SIFT_RUN_SIGUSR2;
 	return sift_orders_take(run->orders) || (run->workload.name && !sift_workload_runs(&run->workload))
 	               ? SIFT_RUN_OVER
 	               : SIFT_RUN_READY;
@@ -236,7 +236,7 @@ static bool have_exited(struct sift_run *run)
 	return !sift_target_lives(&run->target, &run->probe);
 }
 
-enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
+enum sift_run_wakeup sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 {
 	bool must_look = !run->workload.name && run->target.threads.len;
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC), end = timeout_ns ? now + timeout_ns : UINT64_MAX;
@@ -249,16 +249,16 @@ enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 
 		if (run->due_ns && now >= run->due_ns) {
 			enable(run);
-			return SIFT_RUN_ENABLED;
+			return SIFT_RUN_READY;
 		}
 		if (run->again_ns && now >= run->again_ns)
 			enable_again(run);
 		ns = run->again_ns ? sift_min(ns, run->again_ns - now) : ns;
 		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
-		ns = sift_min(ns, sift_hotplug_patience_ns(&run->hotplug));
+		ns = sift_min(ns, sift_hotplug_timeout_ns(&run->hotplug));
 		ready = ppoll(run->polls.at, run->polls.len,
 		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
-		sift_hotplug_look(run);
+		sift_hotplug_check(run);
 		if (must_look && have_exited(run))
 			return SIFT_RUN_OVER;
 		if (ready > 0 && (run->polls.at[POLL_ORDERS].revents || run->polls.at[POLL_SIGNALS].revents))
@@ -277,7 +277,7 @@ void sift_run_stop(struct sift_run *run)
 	switch_counters(run, false, PERF_EVENT_IOC_DISABLE);
 	run->stopped_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	switch_counters(run, true, PERF_EVENT_IOC_DISABLE);
-	sift_workload_dismiss(&run->workload);
+	sift_workload_stop(&run->workload);
 	if (run->due_ns)
 		sift_warn(&run->session->console,
 		          "nothing was measured, since it all ended within the time of --delay");
@@ -287,7 +287,7 @@ static void await_workload(struct sift_run *run)
 {
 	while (sift_workload_runs(&run->workload)) {
 		if (sift_orders_take(run->orders) > run->orders_obeyed)
-			sift_workload_kill(&run->workload);
+			kill(run->workload.pid, SIGKILL);
 		poll(run->polls.at, OWN_POLLS, -1);
 		next_signal(run);
 	}
@@ -297,7 +297,7 @@ static void await_workload(struct sift_run *run)
 void sift_run_free(struct sift_run *run)
 {
 	if (!run->stopped_ns)
-		sift_workload_dismiss(&run->workload);
+		sift_workload_stop(&run->workload);
 	sift_counters_close(&run->counters);
 	sift_hotplug_free(run);
 	if (run->polls.len) {

@@ -41,11 +41,10 @@ struct sift_run {
 	struct sift_probe probe;
 };
 
-enum sift_run_news {
+enum sift_run_wakeup {
 	SIFT_RUN_OVER,
-	SIFT_RUN_READY,   /* a watched descriptor is, or the time is up */
-	SIFT_RUN_ENABLED, /* the delay has ended */
-	SIFT_RUN_POKED,   /* by SIGUSR2 */
+	SIFT_RUN_READY, /* a watched descriptor is, the time is up, or the delay has ended */
+	SIFT_RUN_SIGUSR2,
 };
 
 /* Reads the options. */
@@ -63,7 +62,7 @@ int sift_run_start(struct sift_run *run);
 /* Enables the counters from @first on, which were opened late, as far as the others are enabled. */
 void sift_run_catch_up(struct sift_run *run, size_t first);
 /* Waits at most @timeout_ns, or with 0 for as long as it takes. */
-enum sift_run_news sift_run_wait(struct sift_run *run, uint64_t timeout_ns);
+enum sift_run_wakeup sift_run_wait(struct sift_run *run, uint64_t timeout_ns);
 /* Disables all counters, which can still be read, and asks the workload to end if it has not. Only the first
  * call counts. */
 void sift_run_stop(struct sift_run *run);

@@ -43,7 +43,7 @@ static int choose_cpus(struct sift_target *target, const sift_id_set *wanted, st
 	return 0;
 }
 
-static int add_threads_of(struct sift_target *target, int32_t pid, struct sift_error *err)
+bool sift_threads_add(sift_thread_list *threads, int32_t pid)
 {
 	struct sift_names tids = { 0 };
 	struct sift_arena arena = { 0 };
@@ -52,10 +52,10 @@ static int add_threads_of(struct sift_target *target, int32_t pid, struct sift_e
 	for (size_t i = 0; ok && i < tids.len; i++) {
 		struct sift_target_thread thread = { pid, sift_leading_number(sift_text_of(tids.at[i]), 0) };
 
-		ok = sift_vec_push(&target->threads, thread);
+		ok = sift_vec_push(threads, thread);
 	}
 	sift_arena_free(&arena);
-	return ok ? 0 : sift_no_memory(err);
+	return ok;
 }
 
 static int add_task(struct sift_target *target, struct sift_probe *probe, int32_t id, bool whole_process,
@@ -68,8 +68,9 @@ static int add_task(struct sift_target *target, struct sift_probe *probe, int32_
 		return sift_fail(err, SIFT_IO, "there is no %s %d", whole_process ? "process" : "thread", id);
 	if (!whole_process)
 		return sift_vec_push(&target->threads, thread) ? 0 : sift_no_memory(err);
-	return sift_vec_push(&target->pids, thread.pid) ? add_threads_of(target, thread.pid, err)
-	                                                : sift_no_memory(err);
+	return sift_vec_push(&target->pids, thread.pid) && sift_threads_add(&target->threads, thread.pid)
+	               ? 0
+	               : sift_no_memory(err);
 }
 
 static int add_tasks(struct sift_target *target, struct sift_probe *probe, const sift_id_set *ids,
@@ -89,16 +90,15 @@ static int compare_threads(const void *a, const void *b)
 	return x->pid != y->pid ? sift_compare(x->pid, y->pid) : sift_compare(x->tid, y->tid);
 }
 
-/* A thread that was named twice would be counted twice. */
-static void sort_threads(struct sift_target *target)
+void sift_threads_sort(sift_thread_list *threads)
 {
 	size_t kept = 0;
 
-	sift_vec_sort(&target->threads, compare_threads);
-	sift_vec_each(thread, &target->threads)
-		if (!kept || thread->tid != target->threads.at[kept - 1].tid)
-			target->threads.at[kept++] = *thread;
-	target->threads.len = kept;
+	sift_vec_sort(threads, compare_threads);
+	sift_vec_each(thread, threads)
+		if (!kept || compare_threads(thread, &threads->at[kept - 1]))
+			threads->at[kept++] = *thread;
+	threads->len = kept;
 }
 
 /* Where options contradict each other, the same ones win as in perf. */
@@ -136,7 +136,7 @@ int sift_target_choose(struct sift_target *target, struct sift_session *session)
 	ok = !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
 	     !add_tasks(target, &probe, &named->pids, true, err) &&
 	     !add_tasks(target, &probe, &named->tids, false, err);
-	sort_threads(target);
+	sift_threads_sort(&target->threads);
 	ok &= !sift_probe_check(&probe, err);
 	sift_probe_free(&probe);
 	return ok ? 0 : -1;
@@ -149,9 +149,9 @@ int sift_target_refresh(struct sift_target *target, struct sift_error *err)
 	if (!target->inherits)
 		return 0;
 	sift_vec_each(pid, &target->pids)
-		if (add_threads_of(target, *pid, err) < 0)
-			return -1;
-	sort_threads(target);
+		if (!sift_threads_add(&target->threads, *pid))
+			return sift_no_memory(err);
+	sift_threads_sort(&target->threads);
 	return target->threads.len > known;
 }
 

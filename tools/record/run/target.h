@@ -9,6 +9,8 @@ struct sift_target_thread {
 	int32_t pid, tid;
 };
 
+typedef SIFT_VEC(struct sift_target_thread) sift_thread_list;
+
 /* All zeros is empty. */
 struct sift_target {
 	enum {
@@ -17,12 +19,12 @@ struct sift_target {
 		SIFT_TARGET_THREADS,   /* -t */
 		SIFT_TARGET_CPUS,      /* -a, -C, or nothing at all */
 	} kind;
-	SIFT_VEC(struct sift_target_thread) threads; /* the workload is added when it is forked */
-	SIFT_VEC(int32_t) pids;                      /* of -p */
-	sift_cpu_list online, possible;              /* at the start */
-	sift_cpu_list cpus;                          /* those that -C chose, or else all that are possible */
-	sift_cpu_list likely;                        /* those on which the counters of tasks are opened */
-	bool inherits;                               /* tasks that the threads start are measured too */
+	sift_thread_list threads;       /* the workload is added when it is forked */
+	SIFT_VEC(int32_t) pids;         /* of -p */
+	sift_cpu_list online, possible; /* at the start */
+	sift_cpu_list cpus;             /* those that -C chose, or else all that are possible */
+	sift_cpu_list likely;           /* those on which the counters of tasks are opened */
+	bool inherits;                  /* tasks that the threads start are measured too */
 	/* A thread gets one counter, not one for each CPU. The kernel gives that no buffer if it inherits. */
 	bool per_thread;
 };
@@ -37,3 +39,8 @@ int sift_target_refresh(struct sift_target *target, struct sift_error *err);
 /* Whether any process or thread that was named has yet to exit. */
 bool sift_target_lives(const struct sift_target *target, struct sift_probe *probe);
 void sift_target_free(struct sift_target *target);
+
+/* Appends those of the process @pid. False when out of memory. */
+bool sift_threads_add(sift_thread_list *threads, int32_t pid);
+/* By pid and tid, and without repeats: a thread that was named twice would be counted twice. */
+void sift_threads_sort(sift_thread_list *threads);

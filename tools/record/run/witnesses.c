@@ -152,7 +152,7 @@ static bool hear(struct sift_witnesses *witnesses, const struct sift_witness_rin
 	return ok;
 }
 
-bool sift_witnesses_hear(struct sift_witnesses *witnesses)
+bool sift_witnesses_read(struct sift_witnesses *witnesses)
 {
 	sift_vec_each(ring, &witnesses->rings)
 		if (!hear(witnesses, ring))
@@ -160,7 +160,7 @@ bool sift_witnesses_hear(struct sift_witnesses *witnesses)
 	return true;
 }
 
-bool sift_witnesses_vouch_for(const struct sift_witnesses *witnesses, int32_t tid)
+bool sift_witnesses_confirm(const struct sift_witnesses *witnesses, int32_t tid)
 {
 	return stands(sift_map_get(&witnesses->whole, tid));
 }
@@ -168,7 +168,7 @@ bool sift_witnesses_vouch_for(const struct sift_witnesses *witnesses, int32_t ti
 struct sift_root *sift_witnesses_find_torn(const struct sift_witnesses *witnesses)
 {
 	sift_map_each(slot, &witnesses->begun)
-		if (stands(slot->value) && !sift_witnesses_vouch_for(witnesses, slot->key >> 32))
+		if (stands(slot->value) && !sift_witnesses_confirm(witnesses, slot->key >> 32))
 			return slot->value;
 	return NULL;
 }
@@ -187,5 +187,4 @@ void sift_witnesses_close(struct sift_witnesses *witnesses)
 	sift_map_free(&witnesses->whole);
 	sift_map_free(&witnesses->begun);
 	sift_arena_free(&witnesses->arena);
-	witnesses->has_lost = false;
 }

@@ -37,8 +37,8 @@ bool sift_witnesses_end(struct sift_witnesses *witnesses, struct sift_root *root
 void sift_witnesses_dismiss(struct sift_root *root);
 
 /* Takes the records so far. */
-bool sift_witnesses_hear(struct sift_witnesses *witnesses);
-bool sift_witnesses_vouch_for(const struct sift_witnesses *witnesses, int32_t tid);
+bool sift_witnesses_read(struct sift_witnesses *witnesses);
+bool sift_witnesses_confirm(const struct sift_witnesses *witnesses, int32_t tid);
 /* A root that started a task while it had only some of its counters; or NULL. */
 struct sift_root *sift_witnesses_find_torn(const struct sift_witnesses *witnesses);
 void sift_witnesses_close(struct sift_witnesses *witnesses);

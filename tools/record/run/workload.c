@@ -11,7 +11,8 @@
 #define NOT_RUN 127
 
 /* A byte through the gate means go, and its closing that the recorder gave up. An exec closes it in turn. */
-_Noreturn static void become(char *const *argv, const struct sift_io *io, const sigset_t *mask, int gate_fd)
+_Noreturn static void run_child(char *const *argv, const struct sift_io *io, const sigset_t *mask,
+                                int gate_fd)
 {
 	char go;
 
@@ -42,7 +43,7 @@ int sift_workload_fork(struct sift_workload *workload, char *const *argv, const 
 	error = errno;
 	close(gate[pid ? 0 : 1]);
 	if (!pid)
-		become(argv, io, mask, gate[0]);
+		run_child(argv, io, mask, gate[0]);
 	if (pid < 0) {
 		close(gate[1]);
 		return sift_fail(err, SIFT_IO, "Workload failed: %s", strerror(error));
@@ -89,7 +90,7 @@ bool sift_workload_runs(struct sift_workload *workload)
 	return workload->pid;
 }
 
-void sift_workload_dismiss(struct sift_workload *workload)
+void sift_workload_stop(struct sift_workload *workload)
 {
 	if (workload->gate_fd) {
 		close_gate(workload);
@@ -97,10 +98,4 @@ void sift_workload_dismiss(struct sift_workload *workload)
 	} else if (sift_workload_runs(workload)) {
 		kill(workload->pid, SIGTERM);
 	}
-}
-
-void sift_workload_kill(struct sift_workload *workload)
-{
-	if (sift_workload_runs(workload))
-		kill(workload->pid, SIGKILL);
 }

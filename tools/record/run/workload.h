@@ -23,6 +23,4 @@ int sift_workload_exec(struct sift_workload *workload, struct sift_error *err);
 /* Whether it has yet to end. Never waits. */
 bool sift_workload_runs(struct sift_workload *workload);
 /* Makes one that still waits exit, and asks one that runs to. */
-void sift_workload_dismiss(struct sift_workload *workload);
-/* Does not ask. */
-void sift_workload_kill(struct sift_workload *workload);
+void sift_workload_stop(struct sift_workload *workload);
