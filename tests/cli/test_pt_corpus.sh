@@ -23,6 +23,9 @@ test_aux_samples_give_as_many_events_as_in_perf() {
 	[[ -e ${CORPUS-}/$file ]] || skip "no CORPUS= with $file was given"
 	expect 0 perfsift script -i "$CORPUS/$file"
 	same "$(grep -c ' cbr: ' out) $(grep -c ' psb: ' out) $(grep -c ' ptwrite: ' out)" '22 683 85859'
+	same "$(grep -c ' instructions:u: ' out)" 0
+	expect 0 perfsift script -i "$CORPUS/$file" --itrace=qi
+	same "$(grep -c ' instructions:u: ' out)" 85859
 }
 
 run_tests

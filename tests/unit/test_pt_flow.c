@@ -349,6 +349,15 @@ TEST(traces_without_control_flow_still_give_what_they_hold)
 	}
 }
 
+TEST(without_branches_an_events_address_is_a_sample_only_in_quick_mode)
+{
+	struct pt_truth truth = generate((struct pt_options){ .no_branches = true, .ptwrite = true });
+
+	require(truth.ptwrites, "the trace has no ptwrite");
+	assert_number(sift_rows("script --itrace=iw").count, truth.ptwrites, "samples");
+	require(sift_rows("script --itrace=qiw").count > truth.ptwrites, "q gave no instructions");
+}
+
 TEST(a_flame_graph_shows_the_event_that_itrace_asks_for)
 {
 	generate((struct pt_options){ .sample_every = 900 });

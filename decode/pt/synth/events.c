@@ -204,6 +204,9 @@ int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct
 		keep_event_data(synth, item);
 		return 0;
 	}
+	/* With branch=0 an address only places an event, so it is a sample of its own only if q asks. */
+	if (item->kind == SIFT_PT_IP && synth->config->has_tnt && !synth->itrace.quick)
+		return 0;
 	attr = synth->attrs[describe(synth, item, &details)];
 	if (!attr || sift_synth_skips(synth))
 		return 0;
