@@ -36,7 +36,7 @@ enum sift_pt_found sift_pt_code_bytes(const struct sift_pt_code *code, uint64_t 
 	return found == SIFT_PT_FOUND && !bytes->len ? SIFT_PT_FOUND_NOTHING : found;
 }
 
-static void *shelve(struct sift_pt_cache *cache, struct sift_map *map, uint64_t address, size_t size)
+static void *add_to_cache(struct sift_pt_cache *cache, struct sift_map *map, uint64_t address, size_t size)
 {
 	void *room = sift_arena_alloc(&cache->arena, 1, size);
 
@@ -58,7 +58,7 @@ enum sift_pt_found sift_pt_code_block(const struct sift_pt_code *code, uint64_t 
 	found = sift_pt_scan_block(code, width, &model, lengths);
 	if (found != SIFT_PT_FOUND)
 		return found;
-	*block = shelve(code->cache, &table->blocks, address, sizeof model + model.branch.instructions);
+	*block = add_to_cache(code->cache, &table->blocks, address, sizeof model + model.branch.instructions);
 	if (!*block)
 		return SIFT_PT_FOUND_NO_MEMORY;
 	**block = model;
@@ -81,7 +81,7 @@ enum sift_pt_found sift_pt_code_instruction(const struct sift_pt_code *code, uin
 	found = sift_pt_scan_instruction(code, width, address, instruction);
 	if (found != SIFT_PT_FOUND)
 		return found;
-	known = shelve(code->cache, &table->instructions, address, sizeof *known);
+	known = add_to_cache(code->cache, &table->instructions, address, sizeof *known);
 	if (!known)
 		return SIFT_PT_FOUND_NO_MEMORY;
 	*known = *instruction;

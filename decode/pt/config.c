@@ -98,9 +98,7 @@ uint64_t sift_pt_tsc_near(const struct sift_pt_config *config, uint64_t ns)
 
 bool sift_has_trace(const struct sift_header *header)
 {
-	const char *other;
-
-	return sift_pt_present(header, &other);
+	return header->aux.format == SIFT_AUX_INTEL_PT;
 }
 
 int sift_require_trace(const struct sift_header *header, struct sift_error *err)

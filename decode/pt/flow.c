@@ -218,7 +218,7 @@ void sift_pt_flow_arrive(struct sift_pt_flow *flow)
 	flow->fup_is_alone = false;
 }
 
-static void aim(struct sift_pt_flow *flow, enum sift_pt_goal goal, uint64_t ip)
+static void set_goal(struct sift_pt_flow *flow, enum sift_pt_goal goal, uint64_t ip)
 {
 	flow->goal = goal;
 	flow->goal_ip = ip;
@@ -251,7 +251,7 @@ static void take_tip(struct sift_pt_flow *flow, uint64_t ip)
 	} else if (flow->state == SIFT_PT_OFF || !ip) {
 		sift_pt_flow_fail(flow, SIFT_PT_MISMATCH);
 	} else {
-		aim(flow, flow->state == SIFT_PT_ON ? SIFT_PT_GOAL_TIP : SIFT_PT_GOAL_RESUME, ip);
+		set_goal(flow, flow->state == SIFT_PT_ON ? SIFT_PT_GOAL_TIP : SIFT_PT_GOAL_RESUME, ip);
 	}
 }
 
@@ -259,11 +259,11 @@ static void take_disable(struct sift_pt_flow *flow, uint64_t ip)
 {
 	if (flow->state == SIFT_PT_INTERRUPTED && sift_pt_in_kernel(flow->ip) && !flow->aborted &&
 	    !flow->quick)
-		aim(flow, SIFT_PT_GOAL_SUSPEND, ip);
+		set_goal(flow, SIFT_PT_GOAL_SUSPEND, ip);
 	else if (flow->state == SIFT_PT_INTERRUPTED)
 		sift_pt_flow_interrupt(flow, ip, SIFT_IP_TRACE_END);
 	else if (flow->state == SIFT_PT_ON && !flow->quick)
-		aim(flow, SIFT_PT_GOAL_DISABLE, ip);
+		set_goal(flow, SIFT_PT_GOAL_DISABLE, ip);
 	else
 		flow->state = SIFT_PT_OFF;
 }
@@ -280,7 +280,7 @@ static void take_fup(struct sift_pt_flow *flow, const struct sift_pt_packet *pac
 	if (flow->after_mode == flow->packets.at - packet->size || !has_branches)
 		flow->fup_is_alone = true;
 	if (ip && flow->state == SIFT_PT_ON) {
-		aim(flow, SIFT_PT_GOAL_FUP, ip);
+		set_goal(flow, SIFT_PT_GOAL_FUP, ip);
 		if (!flow->quick)
 			return;
 		flow->ip = ip;
@@ -410,7 +410,7 @@ static void take_psb_end(struct sift_pt_flow *flow)
 	if (flow->header_ip && !flow->quick && enable_follows(flow))
 		finish_header(flow, 0);
 	else if (flow->state == SIFT_PT_ON && flow->header_ip && !flow->quick)
-		aim(flow, SIFT_PT_GOAL_PSB, flow->header_ip);
+		set_goal(flow, SIFT_PT_GOAL_PSB, flow->header_ip);
 	else
 		finish_header(flow, flow->header_ip);
 }

@@ -240,7 +240,10 @@ static void pass_time(struct thread *thread, const struct sift_pt_item *batch)
 	    sift_filter_clip(filter, &start_ns, &end_ns)) {
 		struct sift_function *function = top(thread)->place.activity->function;
 
-		*(thread->paused ? &function->untraced_ns : &function->self_ns) += end_ns - start_ns;
+		if (thread->paused)
+			function->untraced_ns += end_ns - start_ns;
+		else
+			function->self_ns += end_ns - start_ns;
 		thread->clock += end_ns - start_ns;
 	}
 }

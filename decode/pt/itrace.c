@@ -88,7 +88,8 @@ static const char *take_letter(struct sift_itrace *itrace, struct sift_text *tex
 	switch (letter) {
 	case 'i':
 	case 'y':
-		*(letter == 'i' ? &itrace->instructions : &itrace->cycles) = true;
+		itrace->instructions |= letter == 'i';
+		itrace->cycles |= letter == 'y';
 		return take_period(itrace, text);
 	case 'b':
 	case 'c':
@@ -111,11 +112,13 @@ static const char *take_letter(struct sift_itrace *itrace, struct sift_text *tex
 		return take_error_flags(itrace, text);
 	case 'g':
 	case 'G':
-		*(letter == 'g' ? &itrace->stacks : &itrace->adds_stacks) = true;
+		itrace->stacks |= letter == 'g';
+		itrace->adds_stacks |= letter == 'G';
 		return take_size(text, &itrace->stack_size, DEFAULT_FRAMES, SIFT_MOST_TRACED_FRAMES);
 	case 'l':
 	case 'L':
-		*(letter == 'l' ? &itrace->branch_stacks : &itrace->adds_branch_stacks) = true;
+		itrace->branch_stacks |= letter == 'l';
+		itrace->adds_branch_stacks |= letter == 'L';
 		return take_size(text, &itrace->branch_stack_size, DEFAULT_BRANCHES,
 		                 SIFT_MOST_TRACED_BRANCHES);
 	case 's':

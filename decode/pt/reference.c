@@ -51,12 +51,12 @@ static void place_filters(struct sift_pt_reference *reference, uint64_t ip)
 	}
 }
 
-static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip, void *context)
+static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid SIFT_UNUSED, uint64_t ip,
+                     void *context)
 {
 	struct sift_pt_reference *reference = context;
 	size_t have = 0;
 
-	(void)asid;
 	reference->code.time = reference->config->timed ? reference->out->time : reference->code.time;
 	while (have < size && !reference->blind && !reference->in_guest) {
 		struct sift_bytes bytes;

@@ -40,7 +40,7 @@ static void put_text(const struct sift_csv *csv, struct sift_writer *w, struct s
 		sift_put_char(w, '"');
 }
 
-void sift_csv_put_header(struct sift_csv *csv, struct sift_writer *w, const struct sift_table *table)
+void sift_csv_put_header(const struct sift_csv *csv, struct sift_writer *w, const struct sift_table *table)
 {
 	for (size_t i = 0; i < table->width; i++) {
 		put_text(csv, w, sift_text_of(table->columns[i].name));

@@ -9,6 +9,6 @@ struct sift_csv {
 	struct sift_writer scratch;
 };
 
-void sift_csv_put_header(struct sift_csv *csv, struct sift_writer *w, const struct sift_table *table);
+void sift_csv_put_header(const struct sift_csv *csv, struct sift_writer *w, const struct sift_table *table);
 void sift_csv_put_row(struct sift_csv *csv, struct sift_writer *w, const struct sift_value *cells,
                       size_t width);

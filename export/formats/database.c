@@ -69,12 +69,11 @@ struct sift_database *sift_database_create(int fd, const char *name, bool thread
 	return NULL;
 }
 
-static void insert(struct sift_job *base, unsigned thread)
+static void insert(struct sift_job *base, unsigned thread SIFT_UNUSED)
 {
 	struct insert_job *job = sift_container(base, struct insert_job, job);
 	struct sift_database *database = job->sink->database;
 
-	(void)thread;
 	if (!database->failure)
 		database->failure = sift_inserter_put(&job->sink->inserter, &job->batch, job->omitted);
 	job->failure = database->failure;
@@ -104,7 +103,7 @@ static int enqueue(struct sift_database *database, struct table_sink *sink)
 	return SQLITE_OK;
 }
 
-static int ship(struct table_sink *sink, struct sift_error *err)
+static int flush_batch(struct table_sink *sink, struct sift_error *err)
 {
 	struct sift_database *database = sink->database;
 
@@ -125,7 +124,7 @@ static int put_row(struct sift_sink *base, const struct sift_value *cells, struc
 
 	if (!sift_batch_add(&sink->batch, cells, base->table->width))
 		return sift_no_memory(err);
-	return ++sink->rows < sink->most_rows ? 0 : ship(sink, err);
+	return ++sink->rows < sink->most_rows ? 0 : flush_batch(sink, err);
 }
 
 /* A column that is left out costs neither thread anything. */
@@ -138,7 +137,7 @@ static int put_row_of_zeros(struct sift_sink *base, const struct sift_value *cel
 	for (size_t i = 0; i < width; i++)
 		used |= (uint64_t)(cells[i].u != 0) << i;
 	if (sift_unlikely(used & sink->omitted)) {
-		if (ship(sink, err) < 0)
+		if (flush_batch(sink, err) < 0)
 			return -1;
 		sink->omitted &= ~used;
 	}
@@ -147,7 +146,7 @@ static int put_row_of_zeros(struct sift_sink *base, const struct sift_value *cel
 	for (size_t i = 0; i < width; i++)
 		if (!(sink->omitted >> i & 1))
 			sink->batch.cells.at[sink->batch.cells.len++] = cells[i];
-	return ++sink->rows < sink->most_rows ? 0 : ship(sink, err);
+	return ++sink->rows < sink->most_rows ? 0 : flush_batch(sink, err);
 }
 
 struct sift_sink *sift_database_add_table(struct sift_database *database, const struct sift_table *table,

@@ -40,38 +40,26 @@ static inline void bind(sqlite3_stmt *statement, int at, const struct sift_value
 		sqlite3_bind_null(statement, at);
 }
 
-static int insert_one(struct sift_inserter *inserter, const struct sift_value *cells, size_t width)
+static int insert(const struct sift_inserter *inserter, struct sift_insert *with,
+                  const struct sift_value *cells, size_t rows, size_t width)
 {
-	int rc = inserter->one ? SQLITE_OK : prepare(inserter, 1, width, &inserter->one);
+	int rc = with->statement ? SQLITE_OK : prepare(inserter, rows, width, &with->statement);
+	struct sift_value *bound = with->bound;
 
 	if (rc != SQLITE_OK)
 		return rc;
-	for (size_t i = 0; i < width; i++)
-		bind(inserter->one, i + 1, &cells[i]);
-	sqlite3_step(inserter->one);
-	return sqlite3_reset(inserter->one);
-}
-
-static int insert_many(struct sift_inserter *inserter, const struct sift_value *cells, size_t rows,
-                       size_t width)
-{
-	int rc = inserter->many ? SQLITE_OK : prepare(inserter, rows, width, &inserter->many);
-	struct sift_value *bound = inserter->bound;
-
-	if (rc != SQLITE_OK)
-		return rc;
-	if (!bound && !(bound = inserter->bound = sift_zalloc(rows * width, sizeof *bound)))
+	if (!bound && !(bound = with->bound = sift_zalloc(rows * width, sizeof *bound)))
 		return SQLITE_NOMEM;
 	/* Bindings last, and many cells are the same as before. */
 	for (size_t i = 0; i < rows * width; i++) {
 		if (cells[i].u != bound[i].u || cells[i].kind != bound[i].kind ||
 		    cells[i].kind >= SIFT_TEXT) {
-			bind(inserter->many, i + 1, &cells[i]);
+			bind(with->statement, i + 1, &cells[i]);
 			bound[i] = cells[i];
 		}
 	}
-	sqlite3_step(inserter->many);
-	return sqlite3_reset(inserter->many);
+	sqlite3_step(with->statement);
+	return sqlite3_reset(with->statement);
 }
 
 /* Given null, SQLite takes the key after the highest, and need not search for a row that has it. */
@@ -100,18 +88,18 @@ int sift_inserter_put(struct sift_inserter *inserter, struct sift_batch *batch, 
 	if (inserter->table->keyed)
 		imply_keys(inserter, batch, width);
 	for (; !rc && at + rows * width <= batch->cells.len; at += rows * width)
-		rc = insert_many(inserter, batch->cells.at + at, rows, width);
+		rc = insert(inserter, &inserter->many, batch->cells.at + at, rows, width);
 	for (; !rc && at < batch->cells.len; at += width)
-		rc = insert_one(inserter, batch->cells.at + at, width);
+		rc = insert(inserter, &inserter->one, batch->cells.at + at, 1, width);
 	sift_batch_clear(batch);
 	return rc;
 }
 
 void sift_inserter_free(struct sift_inserter *inserter)
 {
-	sqlite3_finalize(inserter->one);
-	sqlite3_finalize(inserter->many);
-	sift_free(inserter->bound);
-	inserter->one = inserter->many = NULL;
-	inserter->bound = NULL;
+	sqlite3_finalize(inserter->one.statement);
+	sqlite3_finalize(inserter->many.statement);
+	sift_free(inserter->one.bound);
+	sift_free(inserter->many.bound);
+	inserter->one = inserter->many = (struct sift_insert){ 0 };
 }

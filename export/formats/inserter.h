@@ -9,8 +9,10 @@ struct sift_inserter {
 	const struct sift_table *table;
 
 	uint64_t omitted; /* from the statements */
-	sqlite3_stmt *one, *many;
-	struct sift_value *bound; /* to the latter */
+	struct sift_insert {
+		sqlite3_stmt *statement;
+		struct sift_value *bound; /* its parameters */
+	} one, many;
 	int64_t highest_key;
 };
 

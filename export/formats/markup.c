@@ -1,5 +1,6 @@
 #include "export/formats/markup.h"
 
+#include "export/formats/json.h"
 #include "export/formats/unicode.h"
 
 struct sift_text sift_draft_take(struct sift_draft *draft)
@@ -39,18 +40,21 @@ void sift_put_markup(struct sift_writer *w, struct sift_text text)
 }
 
 /* With no '<' at all, nothing in it can end the script element or open a comment. */
+void sift_draft_put_value(struct sift_writer *w, struct sift_draft *draft, struct sift_value value)
+{
+	struct sift_writer *json = &draft->text;
+
+	sift_put_json(json, value);
+	for (size_t i = 0; i < json->len; i++) {
+		if (json->at[i] == '<')
+			sift_put_string(w, "\\u003c");
+		else
+			sift_put_char(w, json->at[i]);
+	}
+	json->len = 0;
+}
+
 void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft)
 {
-	struct sift_text text = sift_draft_take(draft);
-
-	sift_put_char(w, '"');
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.at[i];
-
-		if (c == '<' || c == '"' || c == '\\')
-			sift_put_string(w, c == '<' ? "\\u003c" : c == '"' ? "\\\"" : "\\\\");
-		else
-			sift_put_char(w, c);
-	}
-	sift_put_char(w, '"');
+	sift_draft_put_value(w, draft, sift_text_value(sift_draft_take(draft)));
 }

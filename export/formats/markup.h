@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/formats/writer.h"
+#include "reader/base/value.h"
 
 /* Text is drafted, and then moved on with what would not print spelt out. All zeros is empty. */
 struct sift_draft {
@@ -15,7 +16,9 @@ int sift_draft_close(struct sift_draft *draft, struct sift_error *err);
 
 /* Printable @text as the content of an XML or HTML element. */
 void sift_put_markup(struct sift_writer *w, struct sift_text text);
-/* Takes the draft, and writes it as a JSON string that is safe inside a script element. */
+/* Writes @value as JSON that is safe inside a script element. The draft must be empty. */
+void sift_draft_put_value(struct sift_writer *w, struct sift_draft *draft, struct sift_value value);
+/* The same for the draft itself, as a string. */
 void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft);
 
 /* Writes "name":[...], and a comma, with the statement that follows writing item `i`. */

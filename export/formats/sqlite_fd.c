@@ -25,26 +25,20 @@ static int fail(struct file *file, int code)
 	return errno == ENOSPC ? SQLITE_FULL : code;
 }
 
-static int file_close(sqlite3_file *base)
+static int file_close(sqlite3_file *base SIFT_UNUSED)
 {
-	(void)base;
 	return SQLITE_OK;
 }
 
+/* A regular file gives too few bytes only at its end. */
 static int file_read(sqlite3_file *base, void *buffer, int size, sqlite3_int64 offset)
 {
-	for (int done = 0; done < size;) {
-		ssize_t got = pread(file_of(base)->fd, (char *)buffer + done, size - done, offset + done);
+	ssize_t got = pread(file_of(base)->fd, buffer, size, offset);
 
-		if (got < 0)
-			return fail(file_of(base), SQLITE_IOERR_READ);
-		if (!got) {
-			memset((char *)buffer + done, 0, size - done);
-			return SQLITE_IOERR_SHORT_READ;
-		}
-		done += got;
-	}
-	return SQLITE_OK;
+	if (got < 0)
+		return fail(file_of(base), SQLITE_IOERR_READ);
+	memset((char *)buffer + got, 0, size - got);
+	return got < size ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
 }
 
 static int file_write(sqlite3_file *base, const void *bytes, int size, sqlite3_int64 offset)
@@ -77,16 +71,13 @@ static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 }
 
 /* Nobody else can reach the file, so there is nothing to sync, lock or unlock. */
-static int file_agree(sqlite3_file *base, int level)
+static int file_agree(sqlite3_file *base SIFT_UNUSED, int level SIFT_UNUSED)
 {
-	(void)base;
-	(void)level;
 	return SQLITE_OK;
 }
 
-static int file_is_reserved(sqlite3_file *base, int *is_reserved)
+static int file_is_reserved(sqlite3_file *base SIFT_UNUSED, int *is_reserved)
 {
-	(void)base;
 	*is_reserved = 0;
 	return SQLITE_OK;
 }
@@ -99,15 +90,13 @@ static int file_control(sqlite3_file *base, int request, void *answer)
 	return SQLITE_OK;
 }
 
-static int file_sector_size(sqlite3_file *base)
+static int file_sector_size(sqlite3_file *base SIFT_UNUSED)
 {
-	(void)base;
 	return 4096;
 }
 
-static int file_characteristics(sqlite3_file *base)
+static int file_characteristics(sqlite3_file *base SIFT_UNUSED)
 {
-	(void)base;
 	return SQLITE_IOCAP_POWERSAFE_OVERWRITE;
 }
 
@@ -140,18 +129,15 @@ static int vfs_open(sqlite3_vfs *vfs, const char *path, sqlite3_file *base, int 
 }
 
 /* SQLite looks for logs beside a database, and this one is beside nothing. */
-static int vfs_access(sqlite3_vfs *vfs, const char *path, int flags, int *is_there)
+static int vfs_access(sqlite3_vfs *vfs SIFT_UNUSED, const char *path SIFT_UNUSED, int flags SIFT_UNUSED,
+                      int *is_there)
 {
-	(void)vfs;
-	(void)path;
-	(void)flags;
 	*is_there = 0;
 	return SQLITE_OK;
 }
 
-static int vfs_full_path(sqlite3_vfs *vfs, const char *path, int size, char *full)
+static int vfs_full_path(sqlite3_vfs *vfs SIFT_UNUSED, const char *path, int size, char *full)
 {
-	(void)vfs;
 	snprintf(full, size, "%s", path);
 	return SQLITE_OK;
 }

@@ -52,8 +52,7 @@ static bool concerns_chosen(const struct sift_cutter *cutter, const struct sift_
 	return step->kind != SIFT_SCHED_OTHER && is_chosen(cutter, step->task);
 }
 
-static int take_sample(struct sift_cutter *cutter, const struct sift_event *event,
-                       const struct sift_sched_step *step, struct sift_error *err)
+static int take_sample(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
 	struct sift_hit hit;
 	bool is_kept;
@@ -61,7 +60,7 @@ static int take_sample(struct sift_cutter *cutter, const struct sift_event *even
 	if (!sift_hit_read(&hit, event, cutter->sched->tasks))
 		return sift_no_memory(err);
 	is_kept = sift_filter_moment(cutter->filter, event->time, event->cpu) &&
-	          (is_chosen(cutter, hit.task) || concerns_chosen(cutter, step));
+	          (is_chosen(cutter, hit.task) || concerns_chosen(cutter, &cutter->sched->step));
 	return recount(cutter, &hit, is_kept) ? is_kept : sift_no_memory(err);
 }
 
@@ -95,12 +94,11 @@ static bool keeps_gap(struct sift_cutter *cutter, const struct sift_event *event
 	return true;
 }
 
-static int keeps(struct sift_cutter *cutter, const struct sift_event *event,
-                 const struct sift_sched_step *step, struct sift_error *err)
+static int keeps(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
 	switch (event->frame.type) {
 	case SIFT_RECORD_SAMPLE:
-		return take_sample(cutter, event, step, err);
+		return take_sample(cutter, event, err);
 	case SIFT_RECORD_SWITCH:
 	case SIFT_RECORD_SWITCH_CPU_WIDE:
 		return take_switch(cutter, event, err);
@@ -197,7 +195,7 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 	cutter->values = NULL;
 	cutter->before.kind = SIFT_OMITS_NOTHING;
 	cutter->after_count = 0;
-	if ((is_kept = keeps(cutter, event, step, err)) < 0)
+	if ((is_kept = keeps(cutter, event, err)) < 0)
 		return -1;
 	cutter->kept = event;
 	if (!sift_memo_cutter_feed(&cutter->memos, cutter->filter, cutter->sched->tasks, step, &cutter->kept))

@@ -61,13 +61,10 @@ static bool needs_ids(const struct sift_new_events *events)
 	return false;
 }
 
-static bool falls_silent(const struct sift_new_events *events, const struct sift_attr *attr)
+static bool becomes_dummy(const struct sift_new_events *events, const struct sift_attr *attr)
 {
-	const struct sift_aux_data *aux = &events->header->aux;
-
 	/* The first of a trace's settings is the type of its event. */
-	return events->replaces_trace && attr->index < events->own &&
-	       (events->strips || attr->type == aux->settings[0]);
+	return events->replaces_trace && (events->strips || attr->type == events->header->aux.settings[0]);
 }
 
 /* A file has room for one set of formats. */
@@ -101,7 +98,7 @@ static struct sift_attr renew(const struct sift_new_events *events, const struct
 			SIFT_SAMPLE_IDENTIFIER | (attr.type == SIFT_TYPE_SYNTH ? SIFT_SAMPLE_RAW : 0);
 		attr.flags |= first->flags & SIFT_ATTR_SAMPLE_ID_ALL;
 		attr.read_format = first->read_format;
-	} else if (falls_silent(events, old)) {
+	} else if (becomes_dummy(events, old)) {
 		/* It stays, since the other records end in its fields. */
 		attr.type = SIFT_TYPE_SOFTWARE;
 		attr.config = SIFT_SOFTWARE_DUMMY;

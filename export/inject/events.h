@@ -9,7 +9,7 @@ struct sift_new_event {
 	uint64_t id;           /* for records that have none of their own */
 };
 
-/* Set the members before the first blank line, and leave the rest zero. */
+/* Set the members before the first blank line, and leave the rest zero. Free `all` at the end. */
 struct sift_new_events {
 	const struct sift_header *header;
 	size_t own;          /* the header's events from this one on are made from a hardware trace */
@@ -27,8 +27,3 @@ int sift_new_events_describe(struct sift_new_events *events, struct sift_preface
 /* The identifier for a record of the recording's own, which must have an event. */
 uint64_t sift_new_events_id(const struct sift_new_events *events, const struct sift_attr *attr,
                             const uint8_t *id_at);
-
-static inline void sift_new_events_free(struct sift_new_events *events)
-{
-	sift_vec_free(&events->all);
-}

@@ -5,11 +5,6 @@
 /* A reader holds back two rounds. */
 #define ROUND_SIZE (512 * SIFT_KIB)
 
-static const struct sift_header *header_of(const struct sift_rewriter *rewriter)
-{
-	return rewriter->pass->header;
-}
-
 static void end_round(struct sift_rewriter *rewriter)
 {
 	sift_perf_end_round(&rewriter->file);
@@ -21,30 +16,25 @@ static struct sift_bytes bytes_of(const struct sift_event *event)
 	return (struct sift_bytes){ event->frame.at, event->frame.size };
 }
 
-static void put_packed(struct sift_rewriter *rewriter)
-{
-	sift_perf_put(&rewriter->file, sift_packer_take(&rewriter->record));
-}
-
 static void put_loss(struct sift_rewriter *rewriter, const struct sift_event *near, uint64_t time,
                      uint64_t count)
 {
 	sift_pack_loss(&rewriter->record, &rewriter->events, near, time, count);
-	put_packed(rewriter);
+	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 }
 
 static void put_omission(struct sift_rewriter *rewriter, const struct sift_event *event,
                          struct sift_omission omission)
 {
 	sift_pack_omission(&rewriter->record, &rewriter->events, event->cpu, event->time, omission);
-	put_packed(rewriter);
+	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 }
 
 static void put_changed(struct sift_rewriter *rewriter, const struct sift_event *event, bool fits)
 {
 	rewriter->oversized_records += !fits;
 	if (fits)
-		put_packed(rewriter);
+		sift_perf_put_packed(&rewriter->file, &rewriter->record);
 	else
 		put_loss(rewriter, event, event->time, 1);
 }
@@ -64,8 +54,7 @@ static void count_sample(struct sift_rewriter *rewriter, bool timed, uint64_t ti
 	rewriter->has_queued = timed;
 }
 
-static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *event,
-                      struct sift_error *err SIFT_UNUSED)
+static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
 	struct sift_sample_changes changes = {
 		rewriter->cutter.values, event->sample.callchain, { 0 }, { 0 }
@@ -108,7 +97,7 @@ static void put_sideband(struct sift_rewriter *rewriter, const struct sift_event
 static void put_whole_trace(struct sift_rewriter *rewriter)
 {
 	rewriter->trace_is_due = false;
-	sift_vec_each(buffer, &header_of(rewriter)->aux.buffers) {
+	sift_vec_each(buffer, &rewriter->pass->header->aux.buffers) {
 		struct sift_trace_origin origin = { buffer->offset, buffer->reference, buffer->ring,
 			                            buffer->tid, buffer->cpu };
 
@@ -140,11 +129,11 @@ static struct sift_due_loss *due_loss(struct sift_rewriter *rewriter, size_t buf
 /* The new file will not show that it was cut or overwritten. A time of 0 stands for its start. */
 static void put_partial(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
-	uint64_t start_ns = event->time > header_of(rewriter)->health->start_ns ? event->time : 0;
+	uint64_t start_ns = event->time > rewriter->pass->header->health->start_ns ? event->time : 0;
 
 	sift_pack_omission(&rewriter->record, &rewriter->events, -1, start_ns,
 	                   (struct sift_omission){ SIFT_OMITS_SOME_CPUS, event->gap.end_ns });
-	put_packed(rewriter);
+	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 	rewriter->marked_partial |= rewriter->has_switches;
 }
 
@@ -181,7 +170,7 @@ static int keep_loss_ahead(struct sift_rewriter *rewriter, const struct sift_eve
 
 	if (!rewriter->due_losses.len || !event->timed || event->frame.type == SIFT_RECORD_GAP)
 		return 1;
-	due = due_loss(rewriter, sift_buffer_of(header_of(rewriter), &event->frame, event->cpu));
+	due = due_loss(rewriter, sift_buffer_of(rewriter->pass->header, &event->frame, event->cpu));
 	if (!due)
 		return -1;
 	if (is_loss && due->written_ahead) {
@@ -221,7 +210,7 @@ static void put_other(struct sift_rewriter *rewriter, const struct sift_event *e
 
 	switch (type) {
 	case SIFT_RECORD_AUXTRACE:
-		if (header_of(rewriter)->aux.format != SIFT_AUX_INTEL_PT)
+		if (rewriter->pass->header->aux.format != SIFT_AUX_INTEL_PT)
 			put_other_trace(rewriter, event);
 		break;
 	case SIFT_RECORD_BUILD_ID:
@@ -264,7 +253,7 @@ static int put_event(struct sift_rewriter *rewriter, const struct sift_event *ev
 	if (rewriter->trace_is_due && event->timed)
 		put_whole_trace(rewriter);
 	if (event->frame.type == SIFT_RECORD_SAMPLE)
-		return put_sample(rewriter, event, err);
+		return put_sample(rewriter, event);
 	if (event->frame.type == SIFT_RECORD_GAP)
 		return take_gap(rewriter, event) ? 0 : sift_no_memory(err);
 	put_other(rewriter, event);
@@ -312,7 +301,7 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 	count_sample(rewriter, hit->attr->sample_type & SIFT_SAMPLE_TIME, hit->time);
 	rewriter->made_samples++;
 	sift_pack_made_sample(&rewriter->record, &rewriter->events, hit, hit->traced.item);
-	put_packed(rewriter);
+	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 	return check_file(rewriter, pass->err);
 }
 
@@ -388,7 +377,7 @@ static void free_state(void *state)
 	struct sift_rewriter *rewriter = state;
 
 	sift_perf_free(&rewriter->file);
-	sift_new_events_free(&rewriter->events);
+	sift_vec_free(&rewriter->events.all);
 	sift_cutter_free(&rewriter->cutter);
 	sift_packer_free(&rewriter->record);
 	sift_packer_free(&rewriter->listed_ids);

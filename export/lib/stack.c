@@ -1,5 +1,4 @@
 #include "export/lib/handles.h"
-#include "export/script/places.h"
 
 static bool read_frames(struct perfsift_stack *stack, struct sift_hit hit)
 {

@@ -235,26 +235,21 @@ static void put_missing_features(struct banner *b)
 	sift_put_char(b->w, '\n');
 }
 
-static bool has_old_magic(const struct sift_part *part)
-{
-	struct sift_cursor c = sift_cursor_over(part->map, false);
-
-	return sift_text_is(sift_take_text(&c, 8), "PERFFILE");
-}
-
 int sift_banner_put(struct sift_page *page, const struct sift_header *header, const struct sift_part *part,
                     int64_t captured, struct sift_error *err)
 {
 	struct banner b = { .page = page, .w = page->out, .header = header };
 	uint64_t begin = header->is_pipe ? 0 : part->data.begin,
 		 end = header->is_pipe ? 0 : sift_max(part->data.claimed_end, begin);
+	struct sift_cursor start = sift_cursor_over(part->map, false);
+	int version = sift_text_is(sift_take_text(&start, 8), "PERFFILE") ? 0 : 1;
 	bool failed;
 
 	put_date(&b, "# ========\n# captured on    : ", captured, true);
 	sift_putf(b.w,
 	          "\n# header version : %d\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
 	          "\n# feat offset    : %" PRIu64 "\n",
-	          !has_old_magic(part), begin, end - begin, end);
+	          version, begin, end - begin, end);
 	if (!header->is_pipe) {
 		put_features(&b);
 		put_missing_features(&b);

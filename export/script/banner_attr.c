@@ -77,14 +77,10 @@ static const char *perfs_name(const char *name)
 		                              "{ bp_len, config2 }" };
 
 	for (size_t i = 0; i < SIFT_COUNT(unions); i++) {
-		struct sift_text rest = sift_text_of(unions[i]);
+		const char *at = strstr(unions[i], name);
 
-		while (rest.len) {
-			struct sift_text word = sift_text_split(&rest, ' ');
-
-			if (sift_text_is(sift_text_split(&word, ','), name))
-				return unions[i];
-		}
+		if (at && at[-1] == ' ' && strchr(", ", at[strlen(name)]))
+			return unions[i];
 	}
 	return name;
 }

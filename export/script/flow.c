@@ -1,6 +1,4 @@
 /* The parts of a line that show control flow: a branch's kind and depth, and the instruction. */
-#include "export/script/flow.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 /* The parts of a line, for the files of this folder. */
 #pragma once
 
+#include "export/script/names.h"
 #include "export/script/script.h"
 
 struct sift_line;
@@ -51,7 +52,6 @@ sift_part_fn sift_part_synth;
 sift_part_fn sift_part_bpf_output;
 
 /* Starts the definition of a part, which need not use all its arguments. */
-#define SIFT_UNUSED __attribute__((unused))
 #define SIFT_PART(name)                                                                \
 	int name(struct sift_script *script, SIFT_UNUSED const struct sift_line *line, \
 	         SIFT_UNUSED const struct sift_hit *hit, SIFT_UNUSED struct sift_error *err)

@@ -1,6 +1,4 @@
 /* The parts of a line that show code: the ip or the stack, the address, and the branches. */
-#include "export/script/places.h"
-
 #include "export/formats/digits.h"
 #include "export/script/line.h"
 

@@ -1,5 +1,3 @@
-#include "export/script/registers.h"
-
 #include "export/script/line.h"
 
 #define NAME_WIDTH 5

@@ -141,11 +141,10 @@ static bool is_harmless_pragma(const char *name, const char *argument)
 }
 
 static int authorize(void *context, int action, const char *subject, const char *detail, const char *database,
-                     const char *view)
+                     const char *view SIFT_UNUSED)
 {
 	struct sift_connection *connection = context;
 
-	(void)view;
 	switch (action) {
 	case SQLITE_SELECT:
 	case SQLITE_READ:

@@ -23,12 +23,11 @@ static double real_of(struct sift_value number)
 	return number.kind == SIFT_REAL ? number.real : (double)number.i;
 }
 
-static void add_to_percentile(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value = number_of(arguments[0]), percent = number_of(arguments[1]);
 
-	(void)count;
 	if (!state) {
 		sqlite3_result_error_nomem(context);
 	} else if (percent.kind == SIFT_NULL || real_of(percent) < 0 || real_of(percent) > 100 ||

@@ -17,7 +17,7 @@ enum rank {
 	USELESS,
 };
 
-static enum rank rank_of(sqlite3_index_info *info, int at, const struct sift_table *table, bool is_long)
+static enum rank rank_of(sqlite3_index_info *info, int at, const struct sift_table *table)
 {
 	const struct sqlite3_index_constraint *term = &info->aConstraint[at];
 	bool is_equality = term->op == SQLITE_INDEX_CONSTRAINT_EQ;
@@ -31,7 +31,7 @@ static enum rank rank_of(sqlite3_index_info *info, int at, const struct sift_tab
 		return USELESS;
 	/* SQLite would search once for each value after IN, and one scan is quicker than storing for that. */
 	if (sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") ||
-	    (is_long && sqlite3_vtab_in(info, at, -1)))
+	    (table->is_long && sqlite3_vtab_in(info, at, -1)))
 		return USELESS;
 	return (is_equality ? VARYING_EQUALITY : VARYING_RANGE) +
 	       (sqlite3_vtab_rhs_value(info, at, &literal) == SQLITE_OK);
@@ -62,15 +62,14 @@ static void estimate(sqlite3_index_info *info, const unsigned *counts, bool is_l
 struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table)
 {
 	struct sift_search search = { .columns = info->colUsed | table->keyed };
-	bool is_long = table->is_long, is_unique = false;
-	bool are_integers = true;
+	bool is_unique = false, are_integers = true;
 	unsigned counts[USELESS] = { 0 };
 
 	for (enum rank rank = 0; rank < USELESS; rank++) {
 		for (int i = 0; i < info->nConstraint && search.term_count < SIFT_MOST_TERMS; i++) {
 			int column = info->aConstraint[i].iColumn < 0 ? 0 : info->aConstraint[i].iColumn;
 
-			if (rank_of(info, i, table, is_long) != rank)
+			if (rank_of(info, i, table) != rank)
 				continue;
 			search.terms[search.term_count++] =
 				(struct sift_term){ column, info->aConstraint[i].op };
@@ -87,7 +86,7 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 		search.order = info->aOrderBy->desc ? -1 : 1;
 		info->orderByConsumed = true;
 	}
-	estimate(info, counts, is_long, is_unique);
+	estimate(info, counts, table->is_long, is_unique);
 	return search;
 }
 

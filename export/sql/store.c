@@ -104,21 +104,11 @@ static int add_index(sqlite3 *db, const struct sift_table *table, const struct s
 	return sift_sqlite_execute(db, sqlite3_str_finish(sql));
 }
 
-static const char *spell(unsigned op)
-{
-	switch (op) {
-	case SQLITE_INDEX_CONSTRAINT_LT:
-		return "<";
-	case SQLITE_INDEX_CONSTRAINT_LE:
-		return "<=";
-	case SQLITE_INDEX_CONSTRAINT_GT:
-		return ">";
-	case SQLITE_INDEX_CONSTRAINT_GE:
-		return ">=";
-	default:
-		return "=";
-	}
-}
+static const char *const operators[] = {
+	[SQLITE_INDEX_CONSTRAINT_EQ] = "=",  [SQLITE_INDEX_CONSTRAINT_LT] = "<",
+	[SQLITE_INDEX_CONSTRAINT_LE] = "<=", [SQLITE_INDEX_CONSTRAINT_GT] = ">",
+	[SQLITE_INDEX_CONSTRAINT_GE] = ">=",
+};
 
 static char *selection(const struct sift_table *table, const struct sift_search *search)
 {
@@ -131,7 +121,8 @@ static char *selection(const struct sift_table *table, const struct sift_search 
 	sqlite3_str_appendf(sql, " FROM \"%w\"", table->name);
 	for (size_t i = 0; i < search->term_count; i++)
 		sqlite3_str_appendf(sql, " %s \"%w\" %s ?", i ? "AND" : "WHERE",
-		                    table->columns[search->terms[i].column].name, spell(search->terms[i].op));
+		                    table->columns[search->terms[i].column].name,
+		                    operators[search->terms[i].op]);
 	if (search->order)
 		sqlite3_str_appendf(sql, " ORDER BY \"%w\" %s",
 		                    table->columns[search->terms[sift_search_equalities(search)].column].name,

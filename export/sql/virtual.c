@@ -53,7 +53,7 @@ static struct table *table_of(const struct cursor *cursor)
 
 /* Its one argument is the table's id. */
 static int connect_table(sqlite3 *db, void *context, int count, const char *const *arguments,
-                         sqlite3_vtab **base, char **message)
+                         sqlite3_vtab **base, char **message SIFT_UNUSED)
 {
 	struct sift_virtual *all = context;
 	struct table *table = sift_arena_new(&all->arena, *table);
@@ -61,7 +61,6 @@ static int connect_table(sqlite3 *db, void *context, int count, const char *cons
 	char *text;
 	int rc;
 
-	(void)message;
 	if (!table)
 		return SQLITE_NOMEM;
 	*table = (struct table){ .all = all, .id = strtoul(arguments[count - 1], NULL, 10) };
@@ -83,9 +82,8 @@ static int create_table(sqlite3 *db, void *context, int count, const char *const
 	return connect_table(db, context, count, arguments, base, message);
 }
 
-static int forget_table(sqlite3_vtab *base)
+static int forget_table(sqlite3_vtab *base SIFT_UNUSED)
 {
-	(void)base;
 	return SQLITE_OK;
 }
 
@@ -229,8 +227,8 @@ static int search_stored(struct cursor *cursor, const struct sift_stored *stored
 	return next_row(&cursor->base);
 }
 
-static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused, int count,
-                        sqlite3_value **values)
+static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused SIFT_UNUSED,
+                        int count SIFT_UNUSED, sqlite3_value **values)
 {
 	struct cursor *cursor = sift_container(base, struct cursor, base);
 	const struct table *table = table_of(cursor);
@@ -238,7 +236,6 @@ static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused,
 	struct sift_search search = all->plans.at[plan].search;
 	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search.columns);
 
-	(void)unused, (void)count;
 	end_search(cursor);
 	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search.order) {
 		all->uses[table->id].was_read = true;

@@ -2,9 +2,7 @@
 
 #include "decode/pass/columns.h"
 #include "decode/pt/faults.h"
-#include "export/script/flow.h"
-#include "export/script/places.h"
-#include "export/script/registers.h"
+#include "export/script/names.h"
 #include "reader/record/describe.h"
 
 /* Each field has the column of its own number. These follow; the first two go with the ip. */

@@ -35,7 +35,7 @@ static void put_stack_line(struct sift_writer *w, size_t indent, const char *wor
 
 static void put_node(struct sift_writer *w, const struct sift_path_node *node)
 {
-	static const char *const deeds[] = {
+	static const char *const phrases[] = {
 		[SIFT_DOING_UNKNOWN] = ": unknown, as the trace does not tell",
 		[SIFT_DOING_RUNNING] = " ran",
 		[SIFT_DOING_RUNNABLE] = " waited for a CPU",
@@ -47,7 +47,7 @@ static void put_node(struct sift_writer *w, const struct sift_path_node *node)
 	put_lead(w, node->end_ns - node->start_ns, node->depth);
 	sift_put_task(w, node->task);
 	sift_put_string(w, is_blocked && node->wait->kind == SIFT_WAIT_FIRST ? " had yet to be forked by "
-	                                                                     : deeds[node->doing]);
+	                                                                     : phrases[node->doing]);
 	if (is_blocked)
 		sift_put_waker(w, &node->wait->readying);
 	sift_put_char(w, '\n');

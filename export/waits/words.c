@@ -40,7 +40,7 @@ const char *sift_openness_words(const struct sift_wait *wait)
 	                                           : "began before the trace did";
 }
 
-static bool is_plumbing(const struct sift_path *path)
+static bool is_scheduler_or_tracing(const struct sift_stack_frame *frame)
 {
 	static const char *const starts[] = {
 		"__schedule",   "schedule",     "preempt_schedule",      "perf_trace_",
@@ -49,17 +49,17 @@ static bool is_plumbing(const struct sift_path *path)
 		"bpf_",         "__bpf_"
 	};
 
-	for (size_t i = 0; i < SIFT_COUNT(starts) && sift_path_frame(path)->symbol &&
-	                   sift_location_in_kernel(sift_path_frame(path)->location);
-	     i++)
-		if (!strncmp(sift_path_frame(path)->symbol->name, starts[i], strlen(starts[i])))
+	if (!frame->symbol || !sift_location_in_kernel(frame->location))
+		return false;
+	for (size_t i = 0; i < SIFT_COUNT(starts); i++)
+		if (!strncmp(frame->symbol->name, starts[i], strlen(starts[i])))
 			return true;
 	return false;
 }
 
 const struct sift_path *sift_telling_frame(const struct sift_path *path)
 {
-	while (sift_path_caller(path) && is_plumbing(path))
+	while (sift_path_caller(path) && is_scheduler_or_tracing(sift_path_frame(path)))
 		path = sift_path_caller(path);
 	return path;
 }

@@ -20,9 +20,9 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 	sift_flame_begin(flame, comm, task->pid, task->tid);
 }
 
-static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_activity activity)
+static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum sift_activity activity)
 {
-	const struct sift_dso *dso = sift_path_frame(path)->location->dso;
+	const struct sift_dso *dso = frame->location->dso;
 
 	if (activity == SIFT_ACTIVITY_WAKING)
 		return SIFT_FRAME_WAKER;
@@ -30,20 +30,9 @@ static enum sift_frame_kind kind_of(const struct sift_path *path, enum sift_acti
 		return dso && dso->is_kernel ? SIFT_FRAME_WAITING_KERNEL : SIFT_FRAME_WAITING;
 	if (!dso)
 		return SIFT_FRAME_UNKNOWN;
-	if (sift_path_frame(path)->symbol && sift_path_frame(path)->symbol->inlined)
+	if (frame->symbol && frame->symbol->inlined)
 		return SIFT_FRAME_INLINED;
 	return dso->is_kernel ? SIFT_FRAME_KERNEL : dso->is_jit ? SIFT_FRAME_JIT : SIFT_FRAME_USER;
-}
-
-static void push_compared_jit(struct sift_flame *flame, const struct sift_symbol *symbol,
-                              enum sift_frame_kind kind)
-{
-	const char *name = symbol ? sift_jit_lasting_name(symbol->name, &flame->names) : SIFT_ANY_JIT;
-
-	if (name)
-		sift_flame_push(flame, name, kind);
-	else
-		flame->failed = true;
 }
 
 const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
@@ -61,18 +50,22 @@ const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stac
 	return room->text;
 }
 
-static void push_function(struct sift_flame *flame, const struct sift_path *path, enum sift_activity activity)
+static void push_function(struct sift_flame *flame, const struct sift_stack_frame *frame,
+                          enum sift_activity activity)
 {
-	const struct sift_dso *dso = sift_path_frame(path)->location->dso;
-	struct sift_frame_name name;
+	const struct sift_dso *dso = frame->location->dso;
+	struct sift_frame_name room;
+	const char *name;
 
-	if (flame->base_name && dso && dso->is_jit) {
-		push_compared_jit(flame, sift_path_frame(path)->symbol, kind_of(path, activity));
-		return;
-	}
-	sift_flame_push(flame,
-	                sift_frame_name(&name, sift_path_frame(path), dso ? basename(dso->name) : "unknown"),
-	                kind_of(path, activity));
+	if (flame->base_name && dso && dso->is_jit)
+		name = frame->symbol ? sift_jit_lasting_name(frame->symbol->name, &flame->names)
+		                     : SIFT_ANY_JIT;
+	else
+		name = sift_frame_name(&room, frame, dso ? basename(dso->name) : "unknown");
+	if (name)
+		sift_flame_push(flame, name, kind_of(frame, activity));
+	else
+		flame->failed = true;
 }
 
 void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
@@ -81,7 +74,7 @@ void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path
 	size_t first = flame->adding.len;
 
 	for (; path; path = sift_path_caller(path))
-		push_function(flame, path, activity);
+		push_function(flame, sift_path_frame(path), activity);
 	if (cut_short)
 		sift_flame_push(flame, CUT_MARK, SIFT_FRAME_MARK);
 	/* They went in innermost first. */

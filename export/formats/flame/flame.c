@@ -19,8 +19,8 @@ static const struct sift_flame_frame *get_frame(struct sift_flame *flame, struct
 	                                                                                               : NULL;
 }
 
-static const struct sift_flame_frame *push(struct sift_flame *flame, const char *name,
-                                           enum sift_frame_kind kind)
+const struct sift_flame_frame *sift_flame_push(struct sift_flame *flame, const char *name,
+                                               enum sift_frame_kind kind)
 {
 	const struct sift_flame_frame *frame = get_frame(flame, sift_text_of(name), kind);
 
@@ -32,7 +32,7 @@ static void push_root(struct sift_flame *flame)
 {
 	flame->adding.len = 0;
 	flame->failed |= !sift_vec_push(&flame->adding, 0);
-	push(flame, "all", SIFT_FRAME_THREAD);
+	sift_flame_push(flame, "all", SIFT_FRAME_THREAD);
 }
 
 void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, int32_t tid)
@@ -41,7 +41,7 @@ void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, i
 	const struct sift_interned *key;
 
 	push_root(flame);
-	frame = push(flame, comm, SIFT_FRAME_THREAD);
+	frame = sift_flame_push(flame, comm, SIFT_FRAME_THREAD);
 	if (flame->failed)
 		return;
 	key = sift_intern(&flame->thread_keys, (int64_t[]){ frame->index, pid, tid }, sizeof(int64_t[3]));
@@ -50,11 +50,6 @@ void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, i
 		flame->adding.at[0] = key->id;
 	else
 		flame->failed = true;
-}
-
-void sift_flame_push(struct sift_flame *flame, const char *name, enum sift_frame_kind kind)
-{
-	push(flame, name, kind);
 }
 
 /* The one that is being added. NULL when out of memory. */

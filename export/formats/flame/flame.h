@@ -98,7 +98,8 @@ struct sift_flame {
 /* Names are copied, and may hold any bytes. A failure of the first two calls is reported by the third.
  * Widths follow the period. */
 void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, int32_t tid);
-void sift_flame_push(struct sift_flame *flame, const char *name, enum sift_frame_kind kind);
+const struct sift_flame_frame *sift_flame_push(struct sift_flame *flame, const char *name,
+                                               enum sift_frame_kind kind);
 int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_weight amount,
                    struct sift_error *err);
 

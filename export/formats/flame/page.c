@@ -16,16 +16,6 @@ static const unsigned char script[] = {
 #include "export/formats/flame/viewer/words.js.inc"
 };
 
-static void put_viewer(struct sift_writer *w)
-{
-	sift_put_string(w, "<style>\n");
-	sift_put(w, style, sizeof style);
-	sift_put_string(w, "</style>\n<script>\nconst siftFlame = (() => {\n'use strict';\n");
-	sift_put(w, script, sizeof script);
-	sift_put_string(w, "return { button, countedText, durationText, element, mount, percentText "
-	                   "};\n})();\n</script>\n");
-}
-
 int sift_flame_put_head(struct sift_writer *w, const char *title, struct sift_error *err)
 {
 	struct sift_draft draft = { 0 };
@@ -38,7 +28,12 @@ int sift_flame_put_head(struct sift_writer *w, const char *title, struct sift_er
 	sift_put_string(&draft.text, title);
 	sift_put_markup(w, sift_draft_take(&draft));
 	sift_put_string(w, "</title>\n");
-	put_viewer(w);
+	sift_put_string(w, "<style>\n");
+	sift_put(w, style, sizeof style);
+	sift_put_string(w, "</style>\n<script>\nconst siftFlame = (() => {\n'use strict';\n");
+	sift_put(w, script, sizeof script);
+	sift_put_string(w, "return { button, countedText, durationText, element, mount, percentText "
+	                   "};\n})();\n</script>\n");
 	return sift_draft_close(&draft, err);
 }
 

@@ -139,14 +139,9 @@ static void put_node(struct picture *picture, const struct sift_flame_node *node
 	sift_put_string(w, "</g>\n");
 }
 
-/* What a node spent itself goes to the right of its children. False when out of memory. */
-static bool put_nodes(struct picture *picture)
+/* What a node spent itself goes to the right of its children. @before is for the next node of each row. */
+static void put_nodes(struct picture *picture, uint64_t *before)
 {
-	uint64_t *before =
-		sift_zalloc(picture->rows + (size_t)1, sizeof *before); /* the next node of each row */
-
-	if (!before)
-		return false;
 	for (struct sift_flame_node node = { 0 }; sift_flame_next(picture->flame, &node);) {
 		if (node.depth >= picture->rows)
 			continue;
@@ -155,8 +150,6 @@ static bool put_nodes(struct picture *picture)
 		before[node.depth + 1] = before[node.depth];
 		before[node.depth] += node.total[SIFT_FLAME_MAIN].period;
 	}
-	sift_free(before);
-	return true;
 }
 
 static unsigned caption_y(const struct picture *picture)
@@ -231,7 +224,7 @@ static void put_header(struct picture *picture)
 }
 
 /* One runaway stack would otherwise push the graph off the screen, under a page of white. */
-static void survey(struct picture *picture)
+static void choose_rows(struct picture *picture)
 {
 	uint32_t wanted = 0, allowed = SURE_ROWS;
 
@@ -250,15 +243,16 @@ static void survey(struct picture *picture)
 int sift_flame_put_svg(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
 	struct picture picture = { .out = w, .flame = flame };
-	bool ok;
+	uint64_t *before;
 
-	survey(&picture);
+	choose_rows(&picture);
+	if (!(before = sift_zalloc(picture.rows + (size_t)1, sizeof *before)))
+		return sift_no_memory(err);
 	put_header(&picture);
-	ok = put_nodes(&picture);
+	put_nodes(&picture, before);
 	put_legend(&picture);
 	sift_put_string(w, "</svg>\n");
+	sift_free(before);
 	sift_ruler_free(&picture.ruler);
-	if (sift_draft_close(&picture.draft, err) < 0)
-		return -1;
-	return ok ? 0 : sift_no_memory(err);
+	return sift_draft_close(&picture.draft, err);
 }

@@ -17,8 +17,9 @@ static void push_waker(struct sift_flame *flame, const struct sift_wait_group_ke
 }
 
 /* @openness is NULL for whole waits. */
-static int pour(struct sift_flame *flame, enum sift_flame_side side, const struct sift_wait_group_key *key,
-                bool marked, const char *openness, struct sift_bounds amount, struct sift_error *err)
+static int add_part(struct sift_flame *flame, enum sift_flame_side side,
+                    const struct sift_wait_group_key *key, bool marked, const char *openness,
+                    struct sift_bounds amount, struct sift_error *err)
 {
 	if (!amount.ns)
 		return 0;
@@ -59,9 +60,9 @@ int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_f
 		const struct sift_wait_sums *sums = &(*group)->sums;
 		struct sift_bounds whole = { sums->waits + sums->accumulations, sums->total_ns };
 
-		if (pour(flame, side, key, marked, NULL, whole, err) < 0 ||
-		    pour(flame, side, key, marked, "[at least: began earlier]", sums->resumed, err) < 0 ||
-		    pour(flame, side, key, marked, "[at least: not ended]", sums->unended, err) < 0)
+		if (add_part(flame, side, key, marked, NULL, whole, err) < 0 ||
+		    add_part(flame, side, key, marked, "[at least: began earlier]", sums->resumed, err) < 0 ||
+		    add_part(flame, side, key, marked, "[at least: not ended]", sums->unended, err) < 0)
 			return -1;
 	}
 	if (side != SIFT_FLAME_MAIN || !foremost)

@@ -12,7 +12,7 @@
 #define PIECE_SIZE (63 * SIFT_KIB)
 #define COMPRESSION_ZSTD 1
 
-struct sift_perf_squeezer {
+struct sift_perf_compressor {
 	ZSTD_CCtx *zstd;
 	size_t len;
 	uint8_t in[PIECE_SIZE], out[ZSTD_COMPRESSBOUND(PIECE_SIZE)];
@@ -42,9 +42,9 @@ static void emit_scratch(struct sift_perf_writer *w)
 }
 
 /* Writes what waits to be compressed. Readers take the size of such a record for that of its data. */
-static void squeeze(struct sift_perf_writer *w)
+static void compress_pending(struct sift_perf_writer *w)
 {
-	struct sift_perf_squeezer *s = w->squeezer;
+	struct sift_perf_compressor *s = w->compressor;
 	ZSTD_outBuffer out;
 
 	if (!s || !s->len)
@@ -81,14 +81,14 @@ static int start_compression(struct sift_perf_writer *w, struct sift_error *err)
 	w->preface.features[SIFT_FEATURE_COMPRESSED] = (struct sift_bytes){ 0 };
 	if (!w->level)
 		return 0;
-	w->squeezer = sift_alloc(1, sizeof *w->squeezer);
-	if (!w->squeezer)
+	w->compressor = sift_alloc(1, sizeof *w->compressor);
+	if (!w->compressor)
 		return sift_no_memory(err);
-	w->squeezer->len = 0;
-	w->squeezer->zstd = ZSTD_createCCtx();
-	if (!w->squeezer->zstd)
+	w->compressor->len = 0;
+	w->compressor->zstd = ZSTD_createCCtx();
+	if (!w->compressor->zstd)
 		return sift_no_memory(err);
-	ZSTD_CCtx_setParameter(w->squeezer->zstd, ZSTD_c_compressionLevel, w->level);
+	ZSTD_CCtx_setParameter(w->compressor->zstd, ZSTD_c_compressionLevel, w->level);
 	return describe_compression(w, err);
 }
 
@@ -119,7 +119,7 @@ int sift_perf_begin(struct sift_perf_writer *w, struct sift_error *err)
 
 void sift_perf_put(struct sift_perf_writer *w, struct sift_bytes records)
 {
-	struct sift_perf_squeezer *s = w->squeezer;
+	struct sift_perf_compressor *s = w->compressor;
 
 	if (!s) {
 		emit(w, records);
@@ -130,7 +130,7 @@ void sift_perf_put(struct sift_perf_writer *w, struct sift_bytes records)
 		memcpy(s->in + s->len, records.at + done, part);
 		s->len += part;
 		if (s->len == sizeof s->in)
-			squeeze(w);
+			compress_pending(w);
 	}
 }
 
@@ -142,7 +142,7 @@ void sift_perf_put_packed(struct sift_perf_writer *w, struct sift_packer *p)
 
 void sift_perf_put_plain(struct sift_perf_writer *w, struct sift_bytes records)
 {
-	squeeze(w);
+	compress_pending(w);
 	emit(w, records);
 }
 
@@ -153,7 +153,7 @@ void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_trace_ori
 	struct sift_packer *p = &w->scratch;
 	size_t padding = -(first.len + second.len) % 8;
 
-	squeeze(w);
+	compress_pending(w);
 	sift_pack_begin(p, SIFT_RECORD_AUXTRACE, 0);
 	sift_pack_u64(p, first.len + second.len + padding);
 	sift_pack_u64(p, origin->offset);
@@ -175,7 +175,7 @@ void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_trace_ori
 
 void sift_perf_end_round(struct sift_perf_writer *w)
 {
-	squeeze(w);
+	compress_pending(w);
 	sift_pack_begin(&w->scratch, SIFT_RECORD_FINISHED_ROUND, 0);
 	sift_pack_end(&w->scratch);
 	emit_scratch(w);
@@ -183,7 +183,7 @@ void sift_perf_end_round(struct sift_perf_writer *w)
 
 int sift_perf_flush(struct sift_perf_writer *w, struct sift_error *err)
 {
-	squeeze(w);
+	compress_pending(w);
 	sift_writer_flush(&w->out);
 	return sift_perf_check(w, err);
 }
@@ -225,7 +225,7 @@ static int finish_file(struct sift_perf_writer *w, struct sift_error *err)
 int sift_perf_finish(struct sift_perf_writer *w, struct sift_error *err)
 {
 	/* A file with no data would pass for an unfinished one. */
-	squeeze(w);
+	compress_pending(w);
 	if (w->size == w->data_at)
 		sift_perf_end_round(w);
 	if (sift_perf_flush(w, err) < 0)
@@ -235,15 +235,15 @@ int sift_perf_finish(struct sift_perf_writer *w, struct sift_error *err)
 
 uint64_t sift_perf_taken(const struct sift_perf_writer *w)
 {
-	return w->size + (w->squeezer ? w->squeezer->len : 0);
+	return w->size + (w->compressor ? w->compressor->len : 0);
 }
 
 void sift_perf_free(struct sift_perf_writer *w)
 {
-	if (w->squeezer)
-		ZSTD_freeCCtx(w->squeezer->zstd);
-	sift_free(w->squeezer);
-	w->squeezer = NULL;
+	if (w->compressor)
+		ZSTD_freeCCtx(w->compressor->zstd);
+	sift_free(w->compressor);
+	w->compressor = NULL;
 	sift_packer_free(&w->scratch);
 	sift_packer_free(&w->trace_index);
 	sift_preface_free(&w->preface);

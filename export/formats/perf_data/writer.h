@@ -22,7 +22,7 @@ struct sift_perf_writer {
 
 	struct sift_packer scratch;
 	struct sift_packer trace_index;
-	struct sift_perf_squeezer *squeezer;
+	struct sift_perf_compressor *compressor;
 };
 
 /* Where a piece of a hardware trace comes from. */

@@ -55,21 +55,15 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	return check(reading);
 }
 
-static int take_stay(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_stay(void *plotter, struct sift_pass *pass SIFT_UNUSED, const void *stay)
 {
-	const struct sift_stay *stay = item;
-	struct reading *reading = state;
-
-	sift_plot_stay(&reading->plotter, stay);
+	sift_plot_stay(plotter, stay);
 	return 0;
 }
 
-static int take_wait(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_wait(void *plotter, struct sift_pass *pass SIFT_UNUSED, const void *wait)
 {
-	const struct sift_wait *wait = item;
-	struct reading *reading = state;
-
-	sift_plot_wait(&reading->plotter, wait);
+	sift_plot_wait(plotter, wait);
 	return 0;
 }
 
@@ -106,10 +100,11 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	reading->pass = pass;
 	reading->chart->timeline.filter = pass->filter;
 	reading->plotter.timeline = &reading->chart->timeline;
-	reading->plotter.waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, reading },
-	                                           SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
+	reading->plotter.waits =
+		sift_waits_listen(pass, (struct sift_listener){ take_wait, &reading->plotter },
+	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
 	if (!reading->plotter.waits ||
-	    sift_stays_listen(pass, (struct sift_listener){ take_stay, reading }) < 0)
+	    sift_stays_listen(pass, (struct sift_listener){ take_stay, &reading->plotter }) < 0)
 		return -1;
 	reading->watcher = (struct sift_call_watcher){ take_call, &pass->paths, pass->stack.max_depth };
 	reading->functions =

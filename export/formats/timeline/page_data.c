@@ -7,7 +7,6 @@
 
 #include "decode/pt/faults.h"
 #include "export/formats/flame/page.h"
-#include "export/formats/json.h"
 #include "export/formats/markup.h"
 #include "export/formats/timeline/page.h"
 
@@ -142,8 +141,7 @@ static int put_hottest(struct sift_writer *w, const struct sift_flame *flame, st
 		uint32_t frame = stack->frames[stack->depth];
 
 		all[frame].frame = frame;
-		all[frame].self.samples += stack->amount[SIFT_FLAME_MAIN].samples;
-		all[frame].self.period += stack->amount[SIFT_FLAME_MAIN].period;
+		sift_weight_add(&all[frame].self, stack->amount[SIFT_FLAME_MAIN]);
 	}
 	qsort(all, flame->frames.len, sizeof *all, heaviest_first);
 	while (count < MOST_FUNCTIONS && all[count].self.period)
@@ -181,23 +179,6 @@ static int put_frames(struct data *data, struct sift_error *err)
 	return 0;
 }
 
-/* In JSON, a '<' can only be within a string. */
-static void put_summary(struct data *data, struct sift_value summary)
-{
-	struct sift_writer *json = &data->draft.text;
-
-	sift_put_json(json, summary);
-	sift_put_string(data->out, "\"summary\":");
-	for (size_t i = 0; i < json->len; i++) {
-		if (json->at[i] == '<')
-			sift_put_string(data->out, "\\u003c");
-		else
-			sift_put_char(data->out, json->at[i]);
-	}
-	sift_put_string(data->out, ",\n");
-	json->len = 0;
-}
-
 static void put_words(struct data *data, const struct sift_timeline_page *page)
 {
 	const struct sift_header *header = page->header;
@@ -213,7 +194,9 @@ static void put_words(struct data *data, const struct sift_timeline_page *page)
 	              put_text(data, "", sift_text_of(header->attrs.at[i]->name)));
 	SIFT_PUT_LIST(w, "faults", SIFT_PT_ENDLESS_LOOP + 1,
 	              put_text(data, "", sift_text_of(sift_fault_words(i).message ?: "")));
-	put_summary(data, page->summary);
+	sift_put_string(w, "\"summary\":");
+	sift_draft_put_value(w, &data->draft, page->summary);
+	sift_put_string(w, ",\n");
 }
 
 static void put_figures(const struct data *data, const struct sift_health *health)

@@ -100,16 +100,6 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 		sift_timeline_rank(timeline, &wait);
 }
 
-static void take_switch(struct sift_plotter *plotter, const struct sift_event *event,
-                        const struct sift_sched_step *step)
-{
-	/* A CPU that is always idle has an empty track. */
-	if (event->cpu >= 0 && sift_id_set_has(&plotter->timeline->filter->cpus, event->cpu))
-		sift_timeline_cpu(plotter->timeline, event->cpu);
-	if (step->in.task)
-		take_arrival(plotter, event, &step->in);
-}
-
 /* Whatever the filter says of tasks, since any of them may be in it. */
 static void plot_gap(struct sift_plotter *plotter, const struct sift_event *event)
 {
@@ -130,10 +120,15 @@ void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *even
 {
 	const struct sift_sched_step *step = &plotter->waits->sched->step;
 
-	if (step->kind == SIFT_SCHED_SWITCH)
-		take_switch(plotter, event, step);
-	else if (event->frame.type == SIFT_RECORD_GAP)
+	if (step->kind == SIFT_SCHED_SWITCH) {
+		/* A CPU that is always idle has an empty track. */
+		if (event->cpu >= 0 && sift_id_set_has(&plotter->timeline->filter->cpus, event->cpu))
+			sift_timeline_cpu(plotter->timeline, event->cpu);
+		if (step->in.task)
+			take_arrival(plotter, event, &step->in);
+	} else if (event->frame.type == SIFT_RECORD_GAP) {
 		plot_gap(plotter, event);
+	}
 }
 
 void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *wait)

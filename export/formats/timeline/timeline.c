@@ -1,6 +1,5 @@
 #include "export/formats/timeline/timeline.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 #include "export/formats/flame/calls.h"
@@ -237,7 +236,7 @@ struct sift_slice sift_timeline_delay(struct sift_timeline *timeline, const stru
 		wait->end_ns,
 		SIFT_SLICE_RUNNABLE,
 		.cpu = wait->cpu,
-		.detail = sift_readying_detail(readying),
+		.detail = readying->cause | readying->waker_kind << 2,
 		.thread = waker ? waker->number : 0,
 		.frame = sift_timeline_frame(timeline, wait->waker_stack.path),
 	};
@@ -354,12 +353,10 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 	return timeline->failed ? sift_no_memory(err) : 0;
 }
 
-static void free_track(struct sift_timeline *timeline, struct sift_track *track)
+static void free_track(struct sift_timeline *timeline SIFT_UNUSED, struct sift_track *track)
 {
-	sift_vec_each(lane, &track->lanes) {
-		timeline->kept -= lane->len;
+	sift_vec_each(lane, &track->lanes)
 		sift_vec_free(lane);
-	}
 	sift_vec_free(&track->lanes);
 }
 

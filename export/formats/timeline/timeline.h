@@ -13,7 +13,7 @@
 /* viewer/model.js has the same numbers. Beside each kind is what its `detail` holds. */
 enum sift_slice_kind {
 	SIFT_SLICE_RUNNING,  /* the state that it left in; 0 if unknown */
-	SIFT_SLICE_RUNNABLE, /* see sift_readying_detail() */
+	SIFT_SLICE_RUNNABLE, /* its cause, plus 4 times the kind of its waker */
 	SIFT_SLICE_BLOCKED,  /* its state; 0 if unknown */
 	SIFT_SLICE_OFF_CPU,  /* likewise. It is blocked and then runnable, but the wakeup was not recorded. */
 	SIFT_SLICE_UNKNOWN,  /* switches are missing */
@@ -118,11 +118,6 @@ struct sift_timeline {
 	struct sift_arena arena;
 	bool failed;
 };
-
-static inline uint32_t sift_readying_detail(const struct sift_readying *readying)
-{
-	return readying->cause | readying->waker_kind << 2;
-}
 
 /* The tracks are made on first use. NULL, and 0, after a failure; the calls below take those too. */
 struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task);

@@ -176,7 +176,7 @@ void sift_trace_format_free(struct sift_trace_format *format)
 		return;
 	drop_steps(format);
 	sift_vec_free(&format->steps);
-	sift_library_free(&format->library);
+	sift_free(format->library.payload);
 	sift_tree_free(&format->tree);
 	sift_free(format);
 }

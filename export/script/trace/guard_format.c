@@ -20,13 +20,17 @@ static void advance(struct parser *p)
 	p->token = sift_take_token(&p->rest);
 }
 
-static bool accept(struct parser *p, const char *token)
+/* Moves past the token if it was @found. */
+static bool accept_if(struct parser *p, bool found)
 {
-	bool found = sift_text_is(p->token, token);
-
 	if (found)
 		advance(p);
 	return found;
+}
+
+static bool accept(struct parser *p, const char *token)
+{
+	return accept_if(p, sift_text_is(p->token, token));
 }
 
 static bool is_name(struct sift_text token)
@@ -36,11 +40,7 @@ static bool is_name(struct sift_text token)
 
 static bool accept_name(struct parser *p)
 {
-	bool found = is_name(p->token);
-
-	if (found)
-		advance(p);
-	return found;
+	return accept_if(p, is_name(p->token));
 }
 
 static bool is_quoted(struct sift_text token, char quote)
@@ -118,11 +118,8 @@ static bool size_of(struct parser *p)
 /* After REC. */
 static bool accept_field(struct parser *p)
 {
-	if (!sift_text_is(p->token, "-") || !sift_text_skip(&p->rest, ">") ||
-	    !sift_take_field(p->tracepoint, &p->rest))
-		return false;
-	advance(p);
-	return true;
+	return accept_if(p, sift_text_is(p->token, "-") && sift_text_skip(&p->rest, ">") &&
+	                            sift_take_field(p->tracepoint, &p->rest));
 }
 
 static bool primary(struct parser *p)
@@ -135,10 +132,8 @@ static bool primary(struct parser *p)
 		return !accept(p, "(") || list(p, ")");
 	if (accept(p, "{"))
 		return list(p, "}");
-	if (p->token.len && (sift_is_digit(*p->token.at) || is_quoted(p->token, '\''))) {
-		advance(p);
+	if (p->token.len && accept_if(p, sift_is_digit(*p->token.at) || is_quoted(p->token, '\'')))
 		return true;
-	}
 	return accept_strings(p);
 }
 

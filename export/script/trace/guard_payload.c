@@ -23,12 +23,6 @@ static bool read_number(const struct tep_format_field *field, const struct paylo
 	return true;
 }
 
-/* The library looks a field up only when it first prints it. */
-static bool read_field(const struct tep_print_arg *arg, const struct payload *payload, uint64_t *value)
-{
-	return read_number(tep_find_any_field(payload->event, arg->field.name), payload, value);
-}
-
 static bool evaluate_op(const struct tep_print_arg_op *op, const struct payload *payload, uint64_t *value)
 {
 	uint64_t left, right;
@@ -62,7 +56,8 @@ static bool evaluate(const struct tep_print_arg *arg, const struct payload *payl
 		*value = strtoull(arg->atom.atom, NULL, 0);
 		return true;
 	case TEP_PRINT_FIELD:
-		return read_field(arg, payload, value);
+		/* The library looks a field up only when it first prints it. */
+		return read_number(tep_find_any_field(payload->event, arg->field.name), payload, value);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
 		if (!read_number(arg->dynarray.field, payload, value))
 			return false;

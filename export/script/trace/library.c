@@ -134,8 +134,3 @@ void sift_library_format_free(struct sift_library_format *format)
 	tep_free(format->tep);
 	sift_free(format);
 }
-
-void sift_library_free(struct sift_library *library)
-{
-	sift_free(library->payload);
-}

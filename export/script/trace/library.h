@@ -6,7 +6,7 @@
 
 #include "decode/symbols/hits.h"
 
-/* Set the members before the first blank line, and leave the rest zero. */
+/* Set the members before the first blank line, and leave the rest zero. Free `payload` at the end. */
 struct sift_library {
 	const struct sift_tracepoint *tracepoint;
 	bool swap;
@@ -28,4 +28,3 @@ int sift_library_print(struct sift_library *library, struct sift_library_format 
 
 /* NULL is fine. */
 void sift_library_format_free(struct sift_library_format *format);
-void sift_library_free(struct sift_library *library);
