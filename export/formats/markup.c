@@ -40,21 +40,28 @@ void sift_put_markup(struct sift_writer *w, struct sift_text text)
 }
 
 /* With no '<' at all, nothing in it can end the script element or open a comment. */
-void sift_draft_put_value(struct sift_writer *w, struct sift_draft *draft, struct sift_value value)
+void sift_draft_put_value(struct sift_draft *draft, struct sift_value value)
 {
 	struct sift_writer *json = &draft->text;
 
 	sift_put_json(json, value);
 	for (size_t i = 0; i < json->len; i++) {
 		if (json->at[i] == '<')
-			sift_put_string(w, "\\u003c");
+			sift_put_string(draft->out, "\\u003c");
 		else
-			sift_put_char(w, json->at[i]);
+			sift_put_char(draft->out, json->at[i]);
 	}
 	json->len = 0;
 }
 
-void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft)
+void sift_draft_put_json(struct sift_draft *draft, const char *more)
 {
-	sift_draft_put_value(w, draft, sift_text_value(sift_draft_take(draft)));
+	sift_put_string(&draft->text, more);
+	sift_draft_put_value(draft, sift_text_value(sift_draft_take(draft)));
+}
+
+void sift_draft_put_markup(struct sift_draft *draft, const char *more)
+{
+	sift_put_string(&draft->text, more);
+	sift_put_markup(draft->out, sift_draft_take(draft));
 }

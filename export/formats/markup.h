@@ -4,8 +4,9 @@
 #include "export/formats/writer.h"
 #include "reader/base/value.h"
 
-/* Text is drafted, and then moved on with what would not print spelt out. All zeros is empty. */
+/* Text is drafted, and then moved on with what would not print spelt out. Set only `out`. */
 struct sift_draft {
+	struct sift_writer *out;
 	struct sift_writer text, printable;
 };
 
@@ -17,9 +18,10 @@ int sift_draft_close(struct sift_draft *draft, struct sift_error *err);
 /* Printable @text as the content of an XML or HTML element. */
 void sift_put_markup(struct sift_writer *w, struct sift_text text);
 /* Writes @value as JSON that is safe inside a script element. The draft must be empty. */
-void sift_draft_put_value(struct sift_writer *w, struct sift_draft *draft, struct sift_value value);
-/* The same for the draft itself, as a string. */
-void sift_draft_put_json(struct sift_writer *w, struct sift_draft *draft);
+void sift_draft_put_value(struct sift_draft *draft, struct sift_value value);
+/* These add @more to the draft and move that on: as such a JSON string, or as an element's content. */
+void sift_draft_put_json(struct sift_draft *draft, const char *more);
+void sift_draft_put_markup(struct sift_draft *draft, const char *more);
 
 /* Writes "name":[...], and a comma, with the statement that follows writing item `i`. */
 #define SIFT_PUT_LIST(w, name, count, ...)             \

@@ -9,9 +9,7 @@
 bool sift_page_init(struct sift_page *page, struct sift_writer *out, bool is_terminal)
 {
 	*page = (struct sift_page){ .out = out, .is_terminal = is_terminal };
-	page->slots = sift_alloc(1 << SIFT_PAGE_SLOT_BITS, sizeof *page->slots);
-	for (size_t i = 0; page->slots && i < 1 << SIFT_PAGE_SLOT_BITS; i++)
-		page->slots[i].owner = NULL;
+	page->slots = sift_zalloc(1 << SIFT_PAGE_SLOT_BITS, sizeof *page->slots);
 	return page->slots;
 }
 

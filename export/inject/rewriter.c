@@ -98,27 +98,17 @@ static void put_whole_trace(struct sift_rewriter *rewriter)
 {
 	rewriter->trace_is_due = false;
 	sift_vec_each(buffer, &rewriter->pass->header->aux.buffers) {
-		struct sift_trace_origin origin = { buffer->offset, buffer->reference, buffer->ring,
-			                            buffer->tid, buffer->cpu };
-
-		sift_perf_put_trace(&rewriter->file, &origin, buffer->bytes, (struct sift_bytes){ 0 });
+		sift_perf_put_trace(&rewriter->file, buffer, (struct sift_bytes){ 0 });
 		sift_recording_release(rewriter->pass->recording);
 	}
 }
 
 static void put_other_trace(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
-	struct sift_cursor body = event->body;
-	struct sift_trace_origin origin;
+	struct sift_aux_buffer buffer;
 
-	sift_take_u64(&body);
-	origin.offset = sift_take_u64(&body);
-	origin.reference = sift_take_u64(&body);
-	origin.buffer = sift_take_u32(&body);
-	origin.tid = sift_take_u32(&body);
-	origin.cpu = sift_take_u32(&body);
-	sift_perf_put_trace(&rewriter->file, &origin, sift_frame_payload(&event->frame),
-	                    (struct sift_bytes){ 0 });
+	sift_aux_buffer_read(&buffer, &event->frame, event->swap);
+	sift_perf_put_trace(&rewriter->file, &buffer, (struct sift_bytes){ 0 });
 }
 
 static struct sift_due_loss *due_loss(struct sift_rewriter *rewriter, size_t buffer)

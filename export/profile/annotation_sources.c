@@ -1,9 +1,8 @@
 #include "export/profile/annotation_sources.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "decode/symbols/contents.h"
 #include "reader/base/file.h"
 #include "reader/base/text.h"
 
@@ -12,42 +11,27 @@
 
 struct sift_source_file {
 	SIFT_VEC(struct sift_text) lines;
-	struct timespec modified;
+	struct sift_contents contents;
 };
 
-static bool split_lines(struct sift_source_file *file, struct sift_text rest)
+static bool load(struct sift_source_files *files, struct sift_source_file *file, const char *path)
 {
-	while (rest.len) {
+	struct sift_reading how = { .never_map = true, .reads = files->reads };
+	struct stat status;
+
+	if (stat(path, &status) || (uint64_t)status.st_size > LARGEST_SOURCE)
+		return true;
+	if (sift_contents_map(&file->contents, path, how) < 0)
+		return false;
+	for (struct sift_text rest = { (const char *)file->contents.at, file->contents.len }; rest.len;) {
 		struct sift_text line = sift_text_split(&rest, '\n');
 
-		line.len -= line.len && line.at[line.len - 1] == '\r';
+		if (line.len && line.at[line.len - 1] == '\r')
+			line.len--;
 		if (!sift_vec_push(&file->lines, line))
 			return false;
 	}
 	return true;
-}
-
-static bool load(struct sift_source_files *files, struct sift_source_file *file, const char *path)
-{
-	struct stat status;
-	char *bytes;
-	bool ok;
-	int fd;
-
-	/* Merely opening a device or a FIFO can block, or do harm. */
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    (uint64_t)status.st_size > LARGEST_SOURCE)
-		return true;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
-		return true;
-	file->modified = status.st_mtim;
-	sift_reads_note(files->reads, &status);
-	bytes = sift_arena_alloc(&files->arena, status.st_size, 1);
-	ok = bytes && (!sift_read_at(fd, bytes, status.st_size, 0) ||
-	               split_lines(file, (struct sift_text){ bytes, status.st_size }));
-	close(fd);
-	return ok;
 }
 
 bool sift_source_files_line(struct sift_source_files *files, const char *path, uint32_t line,
@@ -63,7 +47,7 @@ bool sift_source_files_line(struct sift_source_files *files, const char *path, u
 		return false;
 	file = &files->files.at[name->id];
 	*text = line && line <= file->lines.len ? file->lines.at[line - 1] : (struct sift_text){ 0 };
-	if (built.tv_sec && sift_is_later(file->modified, built)) {
+	if (built.tv_sec && sift_is_later(file->contents.modified, built)) {
 		*text = (struct sift_text){ 0 };
 		files->too_new = files->too_new ? files->too_new : path;
 	}
@@ -72,9 +56,10 @@ bool sift_source_files_line(struct sift_source_files *files, const char *path, u
 
 void sift_source_files_free(struct sift_source_files *files)
 {
-	sift_vec_each(file, &files->files)
+	sift_vec_each(file, &files->files) {
 		sift_vec_free(&file->lines);
+		sift_contents_free(&file->contents);
+	}
 	sift_vec_free(&files->files);
 	sift_intern_free(&files->paths);
-	sift_arena_free(&files->arena);
 }

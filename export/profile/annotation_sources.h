@@ -9,7 +9,6 @@ struct sift_source_files {
 	const char *too_new;      /* the first path whose text was withheld, or NULL */
 	struct sift_intern paths;
 	SIFT_VEC(struct sift_source_file) files; /* by the id of the path */
-	struct sift_arena arena;
 };
 
 /*

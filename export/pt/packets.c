@@ -3,6 +3,7 @@
 #include "decode/pass/columns.h"
 #include "export/formats/digits.h"
 #include "export/pt/packet_words.h"
+#include "reader/header/aux_data.h"
 
 enum {
 	/* As in perf, PADs go with the packet before them, until it has this many bytes. */
@@ -65,34 +66,21 @@ int sift_packets_put_lines(struct sift_writer *out, struct sift_bytes trace, str
 	return sift_writer_check(out, err);
 }
 
-/* An AUXTRACE record has no trailer, but names the thread or the CPU that its buffer follows. */
-static void find_owner(const struct sift_event *event, int32_t *tid, int32_t *cpu)
-{
-	struct sift_cursor body = sift_frame_body(&event->frame, event->swap);
-
-	*tid = event->tid;
-	*cpu = event->cpu;
-	if (event->frame.type != SIFT_RECORD_AUXTRACE)
-		return;
-	sift_take(&body, 3 * sizeof(uint64_t) + sizeof(uint32_t)); /* size, offset, reference and index */
-	*tid = sift_take_u32(&body);
-	*cpu = sift_take_u32(&body);
-	/* Beside a CPU, the thread is merely the one that perf started. */
-	if (body.overrun || *cpu >= 0)
-		*tid = -1;
-	if (body.overrun)
-		*cpu = -1;
-}
-
 int sift_packets_put_rows(struct sift_sink *sink, struct sift_bytes trace, const struct sift_event *event,
                           struct sift_place place, struct sift_error *err)
 {
 	struct sift_pt_packets packets = { .at = trace.at, .end = trace.at + trace.len };
 	struct sift_pt_packet packet;
-	int32_t tid, cpu;
+	int32_t tid = event->tid, cpu = event->cpu;
+	struct sift_aux_buffer buffer;
 	int rc = 0;
 
-	find_owner(event, &tid, &cpu);
+	/* An AUXTRACE record has no trailer. Beside a CPU, its thread is merely the one that perf started. */
+	if (event->frame.type == SIFT_RECORD_AUXTRACE &&
+	    sift_aux_buffer_read(&buffer, &event->frame, event->swap)) {
+		cpu = buffer.cpu;
+		tid = cpu >= 0 ? -1 : buffer.tid;
+	}
 	for (const uint8_t *at = trace.at; !rc && next_entry(&packets, &packet); at = packets.at) {
 		char bytes[2 * SIFT_PT_PSB_SIZE + 1] = "", text[SIFT_PACKET_WORDS_ROOM];
 

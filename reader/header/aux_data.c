@@ -17,22 +17,32 @@ static int spool(struct sift_aux_data *aux, struct sift_bytes bytes, struct sift
 	return sift_temp_allow(aux->spool.len, err) < 0 ? -1 : sift_temp_write(fd, bytes.at, bytes.len, err);
 }
 
-static int add_buffer(struct sift_aux_data *aux, struct sift_cursor body, struct sift_bytes bytes,
-                      bool mapped, struct sift_error *err)
+bool sift_aux_buffer_read(struct sift_aux_buffer *buffer, const struct sift_frame *frame, bool swap)
 {
-	struct sift_aux_buffer buffer = { .bytes = { mapped ? bytes.at : NULL, bytes.len } };
+	struct sift_cursor body = sift_frame_body(frame, swap);
 
 	sift_take_u64(&body);
-	buffer.offset = sift_take_u64(&body);
-	buffer.reference = sift_take_u64(&body);
-	buffer.ring = sift_take_u32(&body);
-	buffer.tid = sift_take_u32(&body);
-	buffer.cpu = sift_take_u32(&body);
-	if (body.overrun || !bytes.len)
+	buffer->bytes = sift_frame_payload(frame);
+	buffer->offset = sift_take_u64(&body);
+	buffer->reference = sift_take_u64(&body);
+	buffer->ring = sift_take_u32(&body);
+	buffer->tid = sift_take_u32(&body);
+	buffer->cpu = sift_take_u32(&body);
+	return !body.overrun;
+}
+
+static int add_buffer(struct sift_aux_data *aux, const struct sift_frame *frame, bool swap, bool mapped,
+                      struct sift_error *err)
+{
+	struct sift_aux_buffer buffer;
+
+	if (!sift_aux_buffer_read(&buffer, frame, swap) || !buffer.bytes.len)
 		return 0;
+	if (!mapped)
+		buffer.bytes.at = NULL;
 	if (!sift_vec_push(&aux->buffers, buffer))
 		return sift_no_memory(err);
-	return mapped ? 0 : spool(aux, bytes, err);
+	return mapped ? 0 : spool(aux, sift_frame_payload(frame), err);
 }
 
 static int keep_filters(struct sift_aux_data *aux, struct sift_cursor body, struct sift_error *err)
@@ -54,7 +64,7 @@ int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame,
 	struct sift_cursor body = sift_frame_body(frame, swap);
 
 	if (frame->type == SIFT_RECORD_AUXTRACE && aux->format == SIFT_AUX_INTEL_PT)
-		return add_buffer(aux, body, sift_frame_payload(frame), mapped, err);
+		return add_buffer(aux, frame, swap, mapped, err);
 	if (frame->type != SIFT_RECORD_AUXTRACE_INFO || aux->present)
 		return 0;
 	aux->present = true;

@@ -47,6 +47,9 @@ struct sift_aux_data {
 	struct sift_bytes spool;
 };
 
+/* Reads an AUXTRACE record. False if that is too short, and the missing fields are then 0. */
+bool sift_aux_buffer_read(struct sift_aux_buffer *buffer, const struct sift_frame *frame, bool swap);
+
 /* These return 0 or -1. */
 
 /* Takes note of @frame if it is AUXTRACE_INFO or AUXTRACE. Its bytes are copied unless they are @mapped. */

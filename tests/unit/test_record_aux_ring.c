@@ -121,9 +121,10 @@ static void pour(struct rig *rig, const struct trace_record *record, const char 
 	struct unit *unit = &rig->units[record->ring];
 
 	if (!unit->ring.size)
-		unit->ring =
-			(struct sift_aux_ring){ &unit->control, unit->data, RING_SIZE,
-			                        .origin = { 0, 0, record->ring, record->tid, record->cpu } };
+		unit->ring = (struct sift_aux_ring){
+			&unit->control, unit->data, RING_SIZE,
+			.origin = { .ring = record->ring, .tid = record->tid, .cpu = record->cpu }
+		};
 	for (uint64_t i = 0; i < len; i++) {
 		unit->data[unit->poured++ % RING_SIZE] = bytes[i];
 		rig->laps += unit->poured % RING_SIZE == 0;

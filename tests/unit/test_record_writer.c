@@ -169,8 +169,8 @@ TEST(a_trace_is_padded_and_indexed)
 	const char *trace;
 
 	assert_int_equal(begin(&w, (struct shape){ .level = 1 }, 0) || put_samples(&w, 10), 0);
-	sift_perf_put_trace(&w, &(struct sift_trace_origin){ .offset = 64, .buffer = 2, .tid = -1, .cpu = 2 },
-	                    part, part);
+	sift_perf_put_trace(
+		&w, &(struct sift_aux_buffer){ part, .offset = 64, .ring = 2, .tid = -1, .cpu = 2 }, part);
 	assert_int_equal(sift_perf_finish(&w, &err), 0);
 	end(&w);
 	trace = assert_row(sift_rows("dump"),

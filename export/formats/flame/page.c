@@ -18,17 +18,15 @@ static const unsigned char script[] = {
 
 int sift_flame_put_head(struct sift_writer *w, const char *title, struct sift_error *err)
 {
-	struct sift_draft draft = { 0 };
+	struct sift_draft draft = { .out = w };
 
 	sift_put_string(w, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 	                   "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
 	                   "<link rel=\"icon\" href=\"data:,\">\n<title>");
-	sift_put_string(&draft.text, title);
-	sift_put_markup(w, sift_draft_take(&draft));
-	sift_put_string(w, "</title>\n");
-	sift_put_string(w, "<style>\n");
+	sift_draft_put_markup(&draft, title);
+	sift_put_string(w, "</title>\n<style>\n");
 	sift_put(w, style, sizeof style);
 	sift_put_string(w, "</style>\n<script>\nconst siftFlame = (() => {\n'use strict';\n");
 	sift_put(w, script, sizeof script);

@@ -7,18 +7,6 @@
 /* Above this, a JavaScript number is not exact. */
 #define MOST_EXACT ((UINT64_C(1) << 53) - 1)
 
-struct data {
-	struct sift_writer *out;
-	const struct sift_flame *flame;
-	struct sift_draft draft;
-};
-
-static void put_text(struct data *data, const char *text)
-{
-	sift_put_string(&data->draft.text, text);
-	sift_draft_put_json(data->out, &data->draft);
-}
-
 static void put_exact(struct sift_writer *w, uint64_t number)
 {
 	const char *quote = number > MOST_EXACT ? "\"" : "";
@@ -29,21 +17,21 @@ static void put_exact(struct sift_writer *w, uint64_t number)
 }
 
 /* Empty if it would be the name. */
-static void put_short_name(struct data *data, const char *name)
+static void put_short_name(struct sift_draft *draft, const char *name)
 {
 	if (strpbrk(name, "<("))
-		sift_put_short_name(&data->draft.text, name);
-	sift_draft_put_json(data->out, &data->draft);
+		sift_put_short_name(&draft->text, name);
+	sift_draft_put_json(draft, "");
 }
 
-static void put_frames(struct data *data)
+static void put_frames(struct sift_draft *draft, const struct sift_flame *flame)
 {
-	struct sift_writer *w = data->out;
-	struct sift_flame_frame *const *frames = data->flame->frames.at;
-	size_t count = data->flame->frames.len;
+	struct sift_writer *w = draft->out;
+	struct sift_flame_frame *const *frames = flame->frames.at;
+	size_t count = flame->frames.len;
 
-	SIFT_PUT_LIST(w, "frameNames", count, put_text(data, frames[i]->name));
-	SIFT_PUT_LIST(w, "frameShortNames", count, put_short_name(data, frames[i]->name));
+	SIFT_PUT_LIST(w, "frameNames", count, sift_draft_put_json(draft, frames[i]->name));
+	SIFT_PUT_LIST(w, "frameShortNames", count, put_short_name(draft, frames[i]->name));
 	SIFT_PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
 	SIFT_PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
 	SIFT_PUT_LIST(w, "kinds", SIFT_FRAME_KINDS,
@@ -53,22 +41,21 @@ static void put_frames(struct data *data)
 	SIFT_PUT_LIST(w, "changeColors", SIFT_CHANGE_STEPS, sift_put_uint(w, sift_change_colors[i]));
 }
 
-static void put_thread(struct data *data, const struct sift_flame_thread *thread)
+static void put_thread(struct sift_draft *draft, const struct sift_flame_thread *thread)
 {
-	sift_put_string(data->out, "{\"name\":");
-	put_text(data, thread->name);
-	sift_putf(data->out, ",\"pid\":%d,\"tid\":%d}", thread->pid, thread->tid);
+	sift_put_string(draft->out, "{\"name\":");
+	sift_draft_put_json(draft, thread->name);
+	sift_putf(draft->out, ",\"pid\":%d,\"tid\":%d}", thread->pid, thread->tid);
 }
 
-static void put_stacks(struct data *data)
+static void put_stacks(struct sift_draft *draft, const struct sift_flame *flame)
 {
-	struct sift_writer *w = data->out;
-	const struct sift_flame *flame = data->flame;
+	struct sift_writer *w = draft->out;
 	const struct sift_flame_stack *stacks = flame->stacks.at;
 	struct sift_flame_node named = { 0 }, placed = { 0 };
 	size_t count = flame->stacks.len, base_count = flame->base_name ? count : 0;
 
-	SIFT_PUT_LIST(w, "threads", flame->threads.len, put_thread(data, &flame->threads.at[i]));
+	SIFT_PUT_LIST(w, "threads", flame->threads.len, put_thread(draft, &flame->threads.at[i]));
 	SIFT_PUT_LIST(w, "nodeFrames", flame->node_count, sift_flame_next(flame, &named),
 	              sift_put_uint(w, named.frame->index));
 	SIFT_PUT_LIST(w, "nodeDepths", flame->node_count, sift_flame_next(flame, &placed),
@@ -83,20 +70,20 @@ static void put_stacks(struct data *data)
 
 int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
-	struct data data = { .out = w, .flame = flame };
+	struct sift_draft draft = { .out = w };
 
 	sift_put_char(w, '{');
-	put_frames(&data);
-	put_stacks(&data);
+	put_frames(&draft, flame);
+	put_stacks(&draft, flame);
 	sift_put_string(w, "\"title\":");
-	put_text(&data, flame->title);
+	sift_draft_put_json(&draft, flame->title);
 	sift_put_string(w, ",\"summary\":");
-	sift_flame_put_summary(&data.draft.text, flame);
-	sift_draft_put_json(w, &data.draft);
+	sift_flame_put_summary(&draft.text, flame);
+	sift_draft_put_json(&draft, "");
 	sift_put_string(w, ",\"sampleNoun\":");
-	put_text(&data, flame->sample_noun);
+	sift_draft_put_json(&draft, flame->sample_noun);
 	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",
 	          flame->unit == SIFT_FLAME_NANOSECONDS ? "ns" : "events",
 	          flame->base_name ? "true" : "false");
-	return sift_draft_close(&data.draft, err);
+	return sift_draft_close(&draft, err);
 }

@@ -52,11 +52,6 @@ static bool is_visible(const struct picture *picture, const struct sift_flame_no
 	return share_of(picture, node, SIFT_FLAME_MAIN) * GRAPH_WIDTH >= THINNEST;
 }
 
-static void put_draft(struct picture *picture)
-{
-	sift_put_markup(picture->out, sift_draft_take(&picture->draft));
-}
-
 /* The longest start of @text that fits in @columns. */
 static struct sift_text fitting(struct picture *picture, struct sift_text text, size_t columns)
 {
@@ -109,9 +104,8 @@ static void put_title(struct picture *picture, const struct sift_flame_node *nod
 	sift_putf(text, ", %.2f%%", 100 * share);
 	if (picture->flame->base_name)
 		sift_putf(text, "; was %.2f%%, %+.2f points", 100 * base, 100 * (share - base));
-	sift_put_char(text, ')');
 	sift_put_string(picture->out, "<title>");
-	put_draft(picture);
+	sift_draft_put_markup(&picture->draft, ")");
 	sift_put_string(picture->out, "</title>");
 }
 
@@ -215,11 +209,10 @@ static void put_header(struct picture *picture)
 	sift_putf(w,
 	          "<text class=\"title\" x=\"%d\" y=\"30\" " PROSE " font-size=\"17\" font-weight=\"600\">",
 	          MARGIN);
-	sift_put_string(&picture->draft.text, picture->flame->title);
-	put_draft(picture);
+	sift_draft_put_markup(&picture->draft, picture->flame->title);
 	sift_putf(w, "</text>\n<text " NOTE " x=\"%d\" y=\"50\" " PROSE " font-size=\"12\">", MARGIN);
 	sift_flame_put_summary(&picture->draft.text, picture->flame);
-	put_draft(picture);
+	sift_draft_put_markup(&picture->draft, "");
 	sift_put_string(w, "</text>\n");
 }
 
@@ -242,7 +235,7 @@ static void choose_rows(struct picture *picture)
 
 int sift_flame_put_svg(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
-	struct picture picture = { .out = w, .flame = flame };
+	struct picture picture = { .out = w, .flame = flame, .draft.out = w };
 	uint64_t *before;
 
 	choose_rows(&picture);

@@ -146,21 +146,21 @@ void sift_perf_put_plain(struct sift_perf_writer *w, struct sift_bytes records)
 	emit(w, records);
 }
 
-void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_trace_origin *origin,
-                         struct sift_bytes first, struct sift_bytes second)
+void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_aux_buffer *buffer,
+                         struct sift_bytes more)
 {
 	static const uint8_t zeros[8];
 	struct sift_packer *p = &w->scratch;
-	size_t padding = -(first.len + second.len) % 8;
+	size_t padding = -(buffer->bytes.len + more.len) % 8;
 
 	compress_pending(w);
 	sift_pack_begin(p, SIFT_RECORD_AUXTRACE, 0);
-	sift_pack_u64(p, first.len + second.len + padding);
-	sift_pack_u64(p, origin->offset);
-	sift_pack_u64(p, origin->reference);
-	sift_pack_u32(p, origin->buffer);
-	sift_pack_u32(p, origin->tid);
-	sift_pack_u32(p, origin->cpu);
+	sift_pack_u64(p, buffer->bytes.len + more.len + padding);
+	sift_pack_u64(p, buffer->offset);
+	sift_pack_u64(p, buffer->reference);
+	sift_pack_u32(p, buffer->ring);
+	sift_pack_u32(p, buffer->tid);
+	sift_pack_u32(p, buffer->cpu);
 	sift_pack_end(p);
 	if (!w->is_pipe) {
 		sift_pack_u64(&w->trace_index, w->size);
@@ -168,8 +168,8 @@ void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_trace_ori
 		give_up(w, w->trace_index.out.error);
 	}
 	emit_scratch(w);
-	emit(w, first);
-	emit(w, second);
+	emit(w, buffer->bytes);
+	emit(w, more);
 	emit(w, (struct sift_bytes){ zeros, padding });
 }
 

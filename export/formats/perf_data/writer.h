@@ -9,6 +9,7 @@
 #pragma once
 
 #include "export/formats/perf_data/preface.h"
+#include "reader/header/aux_data.h"
 
 struct sift_perf_writer {
 	struct sift_writer out; /* unless it is a pipe, an empty file */
@@ -25,14 +26,6 @@ struct sift_perf_writer {
 	struct sift_perf_compressor *compressor;
 };
 
-/* Where a piece of a hardware trace comes from. */
-struct sift_trace_origin {
-	uint64_t offset;    /* in the stream of its buffer */
-	uint64_t reference; /* a hardware time that is near its own */
-	uint32_t buffer;
-	int32_t tid, cpu;
-};
-
 /* Those that return an int give 0 or -1. The others cannot fail, but leave a failure for those to find. */
 
 int sift_perf_begin(struct sift_perf_writer *w, struct sift_error *err);
@@ -46,11 +39,11 @@ void sift_perf_put_packed(struct sift_perf_writer *w, struct sift_packer *p);
 /* Records of perf's own types, which are never compressed. Not for AUXTRACE, nor what the preface holds. */
 void sift_perf_put_plain(struct sift_perf_writer *w, struct sift_bytes records);
 /*
- * An AUXTRACE record with its data, which a ring buffer has in two parts, and its entry in the index. A file
+ * An AUXTRACE record with its entry in the index. Its data go on in @more, where a ring buffer wraps. A file
  * that may have none, but has AUXTRACE_INFO, needs an empty AUXTRACE feature in its preface.
  */
-void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_trace_origin *origin,
-                         struct sift_bytes first, struct sift_bytes second);
+void sift_perf_put_trace(struct sift_perf_writer *w, const struct sift_aux_buffer *buffer,
+                         struct sift_bytes more);
 /* Promises that no later record is older than the newest one of the round before this. */
 void sift_perf_end_round(struct sift_perf_writer *w);
 int sift_perf_flush(struct sift_perf_writer *w, struct sift_error *err);

@@ -76,7 +76,7 @@ static void put_text(struct data *data, const char *before, struct sift_text tex
 {
 	sift_put_string(data->out, before);
 	sift_put_text(&data->draft.text, text);
-	sift_draft_put_json(data->out, &data->draft);
+	sift_draft_put_json(&data->draft, "");
 }
 
 static void put_track(struct data *data, const struct sift_track *track)
@@ -195,7 +195,7 @@ static void put_words(struct data *data, const struct sift_timeline_page *page)
 	SIFT_PUT_LIST(w, "faults", SIFT_PT_ENDLESS_LOOP + 1,
 	              put_text(data, "", sift_text_of(sift_fault_words(i).message ?: "")));
 	sift_put_string(w, "\"summary\":");
-	sift_draft_put_value(w, &data->draft, page->summary);
+	sift_draft_put_value(&data->draft, page->summary);
 	sift_put_string(w, ",\n");
 }
 
@@ -222,7 +222,7 @@ int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_pag
                            struct sift_error *err)
 {
 	const struct sift_timeline *timeline = page->timeline;
-	struct data data = { .out = w, .timeline = timeline };
+	struct data data = { .out = w, .timeline = timeline, .draft.out = w };
 	int rc;
 
 	sift_put_char(w, '{');

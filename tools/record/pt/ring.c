@@ -17,10 +17,11 @@ static size_t save(struct sift_aux_ring *ring, struct sift_perf_writer *w, uint6
 	struct sift_bytes parts[2];
 
 	cut(ring, ring->position, len, parts);
+	ring->origin.bytes = parts[0];
 	ring->origin.offset = ring->position - len;
 	ring->origin.reference = tsc;
 	if (len)
-		sift_perf_put_trace(w, &ring->origin, parts[0], parts[1]);
+		sift_perf_put_trace(w, &ring->origin, parts[1]);
 	return len;
 }
 

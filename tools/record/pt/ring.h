@@ -10,7 +10,7 @@ struct sift_aux_ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size; /* a power of two */
-	struct sift_trace_origin origin;
+	struct sift_aux_buffer origin;
 
 	uint64_t position;       /* in all that the ring has carried, at the end of what was saved last */
 	uint8_t last_bytes[256]; /* the bytes before it, at the last snapshot */

@@ -98,7 +98,7 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	}
 	tracer->rings.at[tracer->rings.len++] = (struct sift_aux_ring){
 		control, data, plan->ring_size,
-		.origin = { .buffer = number, .tid = ring->owner.tid, .cpu = ring->owner.cpu }
+		.origin = { .ring = number, .tid = ring->owner.tid, .cpu = ring->owner.cpu }
 	};
 	return 0;
 }
