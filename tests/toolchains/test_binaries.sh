@@ -15,6 +15,13 @@ record() {
 	expect 0 perfsift record -q -e cpu-clock:u -F 999 --call-graph dwarf "$@"
 }
 
+# Writes each sample's stack to `folded`, outermost first. A flame graph would leave out an inlined leaf.
+fold_stacks() {
+	expect 0 perfsift script -F ip,sym "$@"
+	sed -E 's/^\s*[0-9a-f]+ //; s/ \(inlined\)$//' out |
+		awk -v RS= -F '\n' '{ for (i = NF; i; i--) printf ";%s", $i; print "" }' >folded
+}
+
 # Only `often` is called in the loop, and it is neither first nor last in any order.
 test_plt_stubs_of_each_linker() {
 	local linker
@@ -64,8 +71,8 @@ test_inlined_functions_keep_their_scopes_and_parameters() {
 	while read -r name; do
 		grep -qF " $name (inlined)" out || fail "no $name in $(sort -u out)"
 	done <names
-	expect 0 perfsift flamegraph
-	holds out ';main;main::\{lambda@12:[0-9]+\}::operator\(\)' ';main;main::\{lambda@13:[0-9]+\}::operator\(\)'
+	fold_stacks
+	holds folded ';main;main::\{lambda@12:[0-9]+\}::operator\(\)' ';main;main::\{lambda@13:[0-9]+\}::operator\(\)'
 }
 
 write_inlining_program() {
@@ -78,8 +85,8 @@ write_inlining_program() {
 }
 
 has_inlined_frame() {
-	expect 0 perfsift flamegraph "$@"
-	holds out ';main;outer;inner '
+	fold_stacks "$@"
+	holds folded ';main;outer;inner$'
 }
 
 test_packages_of_split_dwarf() {
@@ -175,8 +182,8 @@ test_a_stripped_go_program() {
 	for mode in -ldflags=-w\ -s -ldflags=-w -ldflags=-linkmode=external\ -s -ldflags=; do
 		GOCACHE=$PWD/cache GOPROXY=off go build "$mode" -o app app.go
 		record ./app
-		expect 0 perfsift flamegraph
-		holds out '^app;runtime.goexit[.abi0]*;runtime.main;main.main;main.middle;main.spin;main.mix '
+		fold_stacks
+		holds folded '^;runtime.goexit[.abi0]*;runtime.main;main.main;main.middle;main.spin;main.mix$'
 		expect 0 perfsift report --no-children -s srcline --format json
 		same "$mode $(jq -rs '.[0].srcline' out)" "$mode app.go:5"
 	done
