@@ -13,7 +13,7 @@ struct wait_rows {
 static const struct sift_table table = {
 	"offcpu", "a whole wait, from a switch-out to the next switch-in; or a sum of waits that the recorder made",
 	.is_long = true,
-	.indexes = { { "task", "task_id, start_ns" } },
+	.indexes = { { "task", .columns = "task_id, start_ns" } },
 	SIFT_COLUMNS(
 		COLUMN_TASK_ID(), COLUMN_TID(),
 		SIFT_COLUMN("start_ns", UINT, "when it was switched out; null for a sum"),

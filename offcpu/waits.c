@@ -172,7 +172,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 
 	*waits = (struct sift_waits){
 		.source = choose_source(given, pass->header),
-		.selection = { pass->filter, *given->states ? given->states : NULL, given->least_ns },
+		.selection = { pass->filter, *given->states ? given->states : NULL,
+		               .least_ns = given->least_ns },
 		.sched = sched,
 		.paths = &pass->paths,
 		.has_chosen_tasks = sift_filter_picks_tasks(pass->filter),

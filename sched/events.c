@@ -71,16 +71,10 @@ const struct sift_attr *sift_sched_switch_source(const struct sift_header *heade
 	return NULL;
 }
 
-static bool lacks_formats(const struct sift_header *header)
+static bool lacks_format(const struct sift_attr *attr)
 {
-	for (size_t i = 0; i < header->attrs.len; i++) {
-		const struct sift_attr *attr = header->attrs.at[i];
-
-		if (attr->type == SIFT_TYPE_TRACEPOINT && !attr->tracepoint &&
-		    (!attr->named || strstr(attr->name, "sched_switch")))
-			return true;
-	}
-	return false;
+	return attr->type == SIFT_TYPE_TRACEPOINT && !attr->tracepoint &&
+	       (!attr->named || strstr(attr->name, "sched_switch"));
 }
 
 int sift_sched_require(const struct sift_header *header, struct sift_error *err)
@@ -94,14 +88,14 @@ int sift_sched_require(const struct sift_header *header, struct sift_error *err)
 			err, SIFT_WRONG_INPUT,
 			"the sched_switch events in %s were recorded without their %s; " HOW_TO_RECORD,
 			header->name, attr->sample_type & SIFT_SAMPLE_RAW ? "time or CPU" : "fields");
-	if (lacks_formats(header) && header->lent.tracepoints.len)
+	if (sift_header_any_event(header, lacks_format) && header->lent.tracepoints.len)
 		return sift_fail(
 			err, SIFT_WRONG_INPUT,
 			"the borrowed tracing data has no format for the tracepoints in %s, so it must be "
 			"from another kernel; give --tracing-data a recording of the same events on the same "
 			"one",
 			header->name);
-	if (lacks_formats(header))
+	if (sift_header_any_event(header, lacks_format))
 		return sift_fail(
 			err, SIFT_WRONG_INPUT,
 			"%s has no tracing data%s, so its tracepoints cannot be decoded; borrow that of a "

@@ -14,7 +14,7 @@ struct slices {
 static const struct sift_table slices_table = {
 	"sched_slices", "a task's stay on a CPU, from a switch-in to the switch-out",
 	.is_long = true,
-	.indexes = { { "cpu", "cpu, start_ns" }, { "task", "task_id, start_ns" } },
+	.indexes = { { "cpu", .columns = "cpu, start_ns" }, { "task", .columns = "task_id, start_ns" } },
 	SIFT_COLUMNS(
 		COLUMN_TASK_ID(), COLUMN_TID(), COLUMN_CPU(),
 		START("it was switched in"),
@@ -27,7 +27,7 @@ static const struct sift_table slices_table = {
 static const struct sift_table delays_table = {
 	"sched_delays", "a measured wait for a CPU",
 	.is_long = true,
-	.indexes = { { "task", "task_id, start_ns" }, { "length", "dur_ns" } },
+	.indexes = { { "task", .columns = "task_id, start_ns" }, { "length", .columns = "dur_ns" } },
 	SIFT_COLUMNS(
 		COLUMN_TASK_ID(), COLUMN_TID(),
 		SIFT_COLUMN("cpu", INT, "the CPU that it got"),

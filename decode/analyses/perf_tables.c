@@ -88,7 +88,7 @@ const struct sift_table sift_call_paths_table = TABLE(CODE_ID, "call_paths", "a 
 	HEX("ip", "its address, if it has no symbol"));
 
 const struct sift_table sift_calls_table = { "calls", "a function call in a hardware trace", .keyed = true, .is_long = true,
-	.indexes = { { "caller_path", "parent_call_path_id" }, { "caller", "parent_id" } }, SIFT_COLUMNS(
+	.indexes = { { "caller_path", .columns = "parent_call_path_id" }, { "caller", .columns = "parent_id" } }, SIFT_COLUMNS(
 	INT("id", CODE_ID),
 	REF("thread_id", "threads"),
 	REF("comm_id", "comms"),

@@ -261,7 +261,7 @@ static bool switch_out(struct sift_pt *pt, const struct sift_event *event, int32
 static bool take_switch_sample(struct sift_pt *pt, const struct sift_event *sample)
 {
 	static const struct sift_binding bindings[] = {
-		{ "sched", "sched_switch", .fields = { { "next_pid", SIFT_AS_INT32 } } },
+		{ "sched", "sched_switch", .fields = { { "next_pid", .type = SIFT_AS_INT32 } } },
 		{ 0 },
 	};
 	const struct sift_bound *bound;

@@ -46,7 +46,7 @@ static uint64_t parse_ring_size(struct sift_text text)
 
 	if (!sift_text_number(&text, 10, &count) || count > UINT32_MAX)
 		return 0;
-	unit = text.len ? memchr(units, toupper((unsigned char)*text.at), strlen(units)) : NULL;
+	unit = text.len && *text.at ? strchr(units, toupper((unsigned char)*text.at)) : NULL;
 	count = unit ? count << 10 * (unit - units) : count * LEAST_PAGE_SIZE;
 	while (size < sift_min(count, LARGEST_RING_SIZE))
 		size *= 2;

@@ -12,9 +12,9 @@
 #define SLICES "SELECT start_ns, dur_ns, tid, cpu FROM sched_slices"
 #define WAITS "SELECT start_ns, total_ns, tid FROM offcpu"
 
-#define each_seed(seed)                                     \
-	for (uint64_t seed = test_setting("FIRST_SEED", 0); \
-	     seed < test_setting("FIRST_SEED", 0) + test_setting("SEEDS", 6); seed++)
+#define each_seed(seed)                                      \
+	for (uint64_t(seed) = test_setting("FIRST_SEED", 0); \
+	     (seed) < test_setting("FIRST_SEED", 0) + test_setting("SEEDS", 6); (seed)++)
 
 static const char *const questions[] = { DELAYS, SLICES, WAITS };
 

@@ -269,7 +269,7 @@ int sift_features_describe(struct sift_preface *preface, struct sift_event_list 
 	const char *const strings[SIFT_COUNT(packers)] = {
 		[SIFT_FEATURE_HOSTNAME] = system.nodename,
 		[SIFT_FEATURE_OSRELEASE] = system.release,
-		[SIFT_FEATURE_VERSION] = "perfsift " SIFT_VERSION,
+		[SIFT_FEATURE_VERSION] = ("perfsift " SIFT_VERSION),
 		[SIFT_FEATURE_ARCH] = system.machine,
 	};
 	int rc = sift_pmus_load(list, err);

@@ -154,7 +154,7 @@ static __always_inline void begin_wait(void *context, struct watch *watch, struc
 
 	stack->kernel_depth = kernel_depth;
 	stack->depth = depth < SIFT_BPF_FRAMES ? depth : SIFT_BPF_FRAMES;
-	watch->wait.past.state = state;
+	watch->wait.past.state = (__u8)state;
 	watch->is_listed = false;
 	watch->wait.past.since_ns = now;
 	watch->runtime_ns = task->se.sum_exec_runtime;
