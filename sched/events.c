@@ -44,9 +44,14 @@ const struct sift_attr *sift_sched_find(const struct sift_header *header, enum s
 	return NULL;
 }
 
+static bool is_switch(const struct sift_attr *attr)
+{
+	return sift_sched_kind_of(attr) == SIFT_SCHED_SWITCH;
+}
+
 bool sift_sched_has_switches(const struct sift_header *header)
 {
-	return sift_sched_find(header, SIFT_SCHED_SWITCH);
+	return sift_header_any_event(header, is_switch);
 }
 
 bool sift_sched_has_wakeups(const struct sift_header *header)

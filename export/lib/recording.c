@@ -41,10 +41,10 @@ static bool keep_paths(struct sift_arena *arena, const char *const *paths,
 {
 	const char **copies;
 
-	while (paths && paths[symbols->path_count])
-		symbols->path_count++;
-	if (!symbols->path_count)
+	if (!paths || !*paths)
 		return true;
+	while (paths[symbols->path_count])
+		symbols->path_count++;
 	symbols->paths = copies = sift_arena_alloc(arena, symbols->path_count, sizeof *copies);
 	for (size_t i = 0; copies && i < symbols->path_count; i++) {
 		copies[i] = paths[i];
