@@ -1,3 +1,4 @@
+#include "decode/pass/loop.h"
 #include "reader/header/command_line.h"
 #include "reader/record/omission.h"
 #include "sched/state.h"
@@ -526,6 +527,8 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	             : sift_no_memory(pass->err);
 }
 
+SIFT_DEFINE_LOOP(loop, take_event)
+
 /* Of a slice or a delay. */
 static uint64_t open_since(const void *machine)
 {
@@ -580,6 +583,7 @@ const struct sift_analysis sift_sched_analysis = {
 	.is_restartable = true,
 	.start = start,
 	.take_event = take_event,
+	.loop = loop,
 	.open_since = open_since,
 	.free = free_state,
 };

@@ -38,6 +38,7 @@ struct sift_analysis {
 
 	/* Every record and gap in time order, whatever the filter, after the tasks have had it. */
 	int (*take_event)(void *state, struct sift_pass *pass, const struct sift_event *event);
+	int (*loop)(struct sift_pass *pass, uint64_t steps); /* see loop.h */
 	/* Those of them that are not samples. */
 	int (*take_record)(void *state, struct sift_pass *pass, const struct sift_event *event);
 	/* The samples that pass the filter, recorded or made of a hardware trace. */

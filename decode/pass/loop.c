@@ -1,32 +1,26 @@
-/* The one loop over a recording's events. */
+/* Feeds a pass's analyses, step by step. */
+#include "decode/pass/loop.h"
+
 #include "decode/pass/engine.h"
 
-static int feed_record(struct sift_pass *pass, const struct sift_event *event)
+static int feed_event(struct sift_pass *pass)
 {
+	const struct sift_event *event = &pass->recording->event;
+
+	if (sift_pass_feed_from(pass, pass->of_events) < 0)
+		return -1;
+	if (event->frame.type == SIFT_RECORD_SAMPLE)
+		return 0;
 	for (struct sift_stage *const *stage = pass->of_records; *stage; stage++)
 		if ((*stage)->analysis->take_record((*stage)->state, pass, event) < 0)
 			return -1;
 	return 0;
 }
 
-static int feed_event(struct sift_pass *pass, const struct sift_event *event)
+SIFT_APART int sift_pass_follow_and_feed(struct sift_pass *pass)
 {
-	for (const struct sift_event_taker *taker = pass->of_events; taker->take; taker++)
-		if (taker->take(taker->state, pass, event) < 0)
-			return -1;
-	return 0;
-}
-
-static int feed_any_event(struct sift_pass *pass, const struct sift_event *event)
-{
-	if (feed_event(pass, event) < 0)
-		return -1;
-	return event->frame.type == SIFT_RECORD_SAMPLE ? 0 : feed_record(pass, event);
-}
-
-static SIFT_APART int follow_and_feed(struct sift_pass *pass, const struct sift_event *event)
-{
-	return sift_sampler_follow(&pass->sampler, event, pass->err) < 0 ? -1 : feed_any_event(pass, event);
+	return sift_sampler_follow(&pass->sampler, &pass->recording->event, pass->err) < 0 ? -1
+	                                                                                   : feed_event(pass);
 }
 
 static int feed_tracepoint(struct sift_pass *pass, struct sift_stage *stage, const struct sift_hit *hit)
@@ -76,31 +70,11 @@ static int feed_item(struct sift_pass *pass, const struct sift_hit *hit)
 static int feed(struct sift_pass *pass, enum sift_sampled kind)
 {
 	if (kind == SIFT_SAMPLED_EVENT)
-		return feed_any_event(pass, &pass->recording->event);
+		return feed_event(pass);
 	if (kind == SIFT_SAMPLED_HIT)
 		return feed_sample(pass, &pass->sampler.hit);
 	return kind == SIFT_SAMPLED_ITEM ? feed_item(pass, &pass->sampler.hit)
 	                                 : feed_error(pass, &pass->sampler.hit);
-}
-
-/* Where no samples are wanted, the sampler has nothing to add to the reader. */
-static SIFT_HOT_LOOP int feed_events(struct sift_pass *pass, uint64_t steps)
-{
-	const struct sift_event *event = &pass->recording->event;
-
-	while (steps--) {
-		int rc = sift_recording_next(pass->recording, pass->err);
-
-		if (rc <= 0)
-			return rc;
-		if (sift_unlikely(event->frame.type != SIFT_RECORD_SAMPLE || event->sample.cgroup))
-			rc = follow_and_feed(pass, event);
-		else
-			rc = feed_event(pass, event);
-		if (rc < 0)
-			return -1;
-	}
-	return 1;
 }
 
 static int feed_all(struct sift_pass *pass, uint64_t steps)
@@ -122,8 +96,8 @@ int sift_pass_advance(struct sift_pass *pass, uint64_t steps)
 
 	if (pass->ended)
 		return 0;
-	rc = pass->sampler.makes_hits || pass->sampler.synth ? feed_all(pass, steps)
-	                                                     : feed_events(pass, steps);
+	rc = pass->loop && !pass->sampler.makes_hits && !pass->sampler.synth ? pass->loop(pass, steps)
+	                                                                     : feed_all(pass, steps);
 	return rc ? rc : sift_pass_finish(pass);
 }
 

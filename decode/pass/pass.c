@@ -90,6 +90,8 @@ static int start_stage(struct sift_pass *pass, struct sift_stage *stage)
 		return sift_no_memory(pass->err);
 	stage->is_started = true;
 	stage->binder.bindings = analysis->tracepoints;
+	if (analysis->loop && !pass->event_takers)
+		pass->loop = analysis->loop;
 	if (analysis->take_event)
 		pass->of_events[pass->event_takers++] =
 			(struct sift_event_taker){ analysis->take_event, stage->state };

@@ -74,6 +74,7 @@ struct sift_pass {
 	struct sift_stage stages[SIFT_MOST_ANALYSES];
 	size_t stage_count, event_takers;
 	struct sift_event_taker of_events[SIFT_MOST_ANALYSES + 1];
+	int (*loop)(struct sift_pass *pass, uint64_t steps); /* that of the first of those, if it has one */
 	sift_takers of_records, of_samples, of_errors, of_items;
 	SIFT_VEC(struct sift_sink *) sinks;
 };
