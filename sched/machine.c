@@ -442,45 +442,54 @@ static SIFT_COLD const struct sift_bound *bind(struct sift_sched *sched, const s
 	return bound;
 }
 
-static SIFT_INLINE bool take_sample(struct sift_sched *sched, const struct sift_event *event,
-                                    struct sift_payload payload, struct sift_sched_step *step)
+/* Each kind of event has a copy of this, so that the processor can predict whom it calls. */
+static SIFT_INLINE int tell(struct sift_sched *sched, struct sift_pass *pass, bool has_memory)
+{
+	if (!has_memory)
+		return sift_no_memory(pass->err);
+	return sift_listeners_tell(&sched->listeners[sched->step.kind], pass, &sched->step);
+}
+
+static SIFT_INLINE int take_sample(struct sift_sched *sched, struct sift_pass *pass,
+                                   const struct sift_event *event, struct sift_payload payload,
+                                   struct sift_sched_step *step)
 {
 	const struct sift_bound *bound = sift_binder_find(&sched->binder, event->attr);
 
 	if (!bound && !(bound = bind(sched, event->attr)))
-		return false;
+		return sift_no_memory(pass->err);
 	if (bound->tag == SIFT_SCHED_OTHER)
-		return true;
+		return 0;
 	if (sift_unlikely((size_t)event->cpu >= sched->cpus.len || !event->timed ||
 	                  !sched->cpus.at[event->cpu].heard_ns)) {
 		if (event->cpu < 0 || !event->timed) {
 			sched->timeless++;
-			return true;
+			return 0;
 		}
 		if (!sift_vec_extend(&sched->cpus, event->cpu + (size_t)1))
-			return false;
+			return sift_no_memory(pass->err);
 		sched->cpus.at[event->cpu].heard_ns = event->time;
 	}
 	sched->cpus.at[event->cpu].last_heard_ns = event->time;
 	/* The commonest come first. */
 	if (bound->tag == SIFT_SCHED_SWITCH)
-		return take_switch(sched, bound, event, payload, step);
+		return tell(sched, pass, take_switch(sched, bound, event, payload, step));
 	if (bound->tag == SIFT_SCHED_STAT_RUNTIME)
-		return take_runtime(sched, bound, event, payload, step);
+		return tell(sched, pass, take_runtime(sched, bound, event, payload, step));
 	if (bound->tag == SIFT_SCHED_WAKING || bound->tag == SIFT_SCHED_WAKEUP)
-		return take_wakeup(sched, bound, event, payload, step);
+		return tell(sched, pass, take_wakeup(sched, bound, event, payload, step));
 	if (bound->tag == SIFT_SCHED_MIGRATE)
-		return take_migration(sched, bound, event, payload, step);
+		return tell(sched, pass, take_migration(sched, bound, event, payload, step));
 	if (bound->tag == SIFT_SCHED_FORK || bound->tag == SIFT_SCHED_WAKEUP_NEW)
-		return take_birth(sched, bound, event, step);
+		return tell(sched, pass, take_birth(sched, bound, event, step));
 	sift_sched_take_handler(sched, bound, event);
-	return true;
+	return 0;
 }
 
-static SIFT_COLD bool take_swapped_sample(struct sift_sched *sched, const struct sift_event *event,
-                                          struct sift_sched_step *step)
+static SIFT_COLD int take_swapped_sample(struct sift_sched *sched, struct sift_pass *pass,
+                                         const struct sift_event *event, struct sift_sched_step *step)
 {
-	return take_sample(sched, event, sift_payload_of(event), step);
+	return take_sample(sched, pass, event, sift_payload_of(event), step);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -514,17 +523,13 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 {
 	struct sift_sched *sched = state;
 	struct sift_sched_step *step = &sched->step;
-	bool taken;
 
 	step->kind = SIFT_SCHED_OTHER;
 	if (event->frame.type != SIFT_RECORD_SAMPLE)
-		taken = take_record(sched, event, step);
-	else if (sift_unlikely(event->swap))
-		taken = take_swapped_sample(sched, event, step);
-	else
-		taken = take_sample(sched, event, (struct sift_payload){ event->sample.raw, false }, step);
-	return taken ? sift_listeners_tell(&sched->listeners[step->kind], pass, step)
-	             : sift_no_memory(pass->err);
+		return tell(sched, pass, take_record(sched, event, step));
+	if (sift_unlikely(event->swap))
+		return take_swapped_sample(sched, pass, event, step);
+	return take_sample(sched, pass, event, (struct sift_payload){ event->sample.raw, false }, step);
 }
 
 SIFT_DEFINE_LOOP(loop, take_event)
