@@ -77,7 +77,7 @@ static int feed(struct sift_pass *pass, enum sift_sampled kind)
 	                                 : feed_error(pass, &pass->sampler.hit);
 }
 
-static int feed_all(struct sift_pass *pass, uint64_t steps)
+static SIFT_HOT_LOOP int feed_all(struct sift_pass *pass, uint64_t steps)
 {
 	while (steps--) {
 		int kind = sift_sampler_next(&pass->sampler, pass->err);

@@ -77,23 +77,28 @@ static bool take_sample(struct sift_sampler *sampler, const struct sift_event *e
 	                           number);
 }
 
-int sift_sampler_follow(struct sift_sampler *sampler, const struct sift_event *event, struct sift_error *err)
+static SIFT_APART int follow_record(struct sift_sampler *sampler, const struct sift_event *event,
+                                    struct sift_error *err)
 {
 	const struct sift_task *task;
 
-	if (!sift_tasks_feed(sampler->tasks, event))
-		return sift_no_memory(err);
-	if (event->frame.type == SIFT_RECORD_SAMPLE) {
-		if (sampler->makes_hits && !take_sample(sampler, event))
-			return sift_no_memory(err);
-		return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
-	}
 	if (event->frame.type == SIFT_RECORD_CALLCHAIN_DEFERRED &&
 	    (task = sift_tasks_find(sampler->tasks, event->tid)) &&
 	    !sift_deferrals_complete(&sampler->deferrals, event, task))
 		return sift_no_memory(err);
-	if (sampler->resolver && sift_resolver_feed(sampler->resolver, sampler->tasks, event, err) < 0)
-		return -1;
+	return sampler->resolver ? sift_resolver_feed(sampler->resolver, sampler->tasks, event, err) : 0;
+}
+
+int sift_sampler_follow(struct sift_sampler *sampler, const struct sift_event *event, struct sift_error *err)
+{
+	if (!sift_tasks_feed(sampler->tasks, event))
+		return sift_no_memory(err);
+	if (event->frame.type != SIFT_RECORD_SAMPLE) {
+		if (follow_record(sampler, event, err) < 0)
+			return -1;
+	} else if (sampler->makes_hits && !take_sample(sampler, event)) {
+		return sift_no_memory(err);
+	}
 	return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
 }
 
@@ -124,7 +129,7 @@ static int take_synthesised(struct sift_sampler *sampler, enum sift_synthesised 
  * Reads an event, but gives what the trace has from before it first. Returns as sift_sampler_next(), but with
  * SIFT_SAMPLED_EVENT for an event that is still to be taken.
  */
-static int catch_up(struct sift_sampler *sampler, struct sift_error *err)
+static SIFT_APART int catch_up(struct sift_sampler *sampler, struct sift_error *err)
 {
 	const struct sift_event *event = &sampler->recording->event;
 	int rc;
