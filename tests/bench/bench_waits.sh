@@ -9,7 +9,7 @@ beside_latency() {
 	trace "$1" gen-sched --samples "$2" --cpus 64 --churn $(($2 / 2000))
 	heading "offcpu and sched why: $(($2 / 1000000)) million events, 64 CPUs"
 	perfsift sched latency --format json -i "$1.data" | jq -s 'map(.max_delay_ns) | max' >theirs
-	perfsift sched why --top 1 --format json -i "$1.data" | jq .dur_ns >ours
+	perfsift sched why --top 50 --format json -i "$1.data" | jq -s 'map(select(.kind == "delay").dur_ns) | max' >ours
 	agree "sched why and sched latency" ours theirs
 	best_of "sched latency" perfsift sched latency -i "$1.data"
 	latency_us=$best_us

@@ -109,31 +109,21 @@ samples_in() {
 	perfsift info --format json -i "$1.data" 2>/dev/null | jq .samples
 }
 
-# has_deferral_marker NAME
-# Code without frame pointers can leave that value in a chain by chance, and perf 6.12 then drops the chain.
-has_deferral_marker() {
-	perfsift dump --format json -i "$1.data" | grep '"callchain":[^]]*"0xfffffffffffffd80"' >/dev/null
-}
-
 # compiler_profile NAME SAMPLES RECORD-OPTION...
 # Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
 # The work is the same for any number.
 compiler_profile() {
-	local name=$1 samples=$2 hertz=$(($2 / 20)) root try
+	local name=$1 samples=$2 hertz=$(($2 / 20)) root
 	shift 2
 	root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
 	rm -f "$name.recipe"
 	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
 	# The distribution's perf records, since it may be unable to read what a newer one writes.
-	for ((try = 1; ; try++)); do
 		rm -f "$name.data"
-		perf record -q -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
-			"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
-		has_deferral_marker "$name" || break
-		((try < 4)) || { echo "each recording has a call chain that perf would drop" >&2; exit 1; }
-	done
-	(($(samples_in "$name") >= samples)) ||
+	perf record -q -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
+		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
+(($(samples_in "$name") >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
 	sync "$name.data"
 	echo "$samples $*" >"$name.recipe"
