@@ -9,8 +9,9 @@ MAX_MB=128
 
 # Each sample, with the function of its innermost frame. perf misses the names of some PLT stubs. It also misnames
 # callers that have no symbol, so whole stacks are for compare-export, on a program that has them all.
+# A chain that it drops for a stray marker leaves only the root, which is path 1.
 samples_of() {
-	sqlite3 "$1" "SELECT time, tid, command, ip_hex, v.dso_short_name, v.symbol, p.symbol
+	sqlite3 "$1" "SELECT time, tid, command, ip_hex, v.dso_short_name, v.symbol, iif(call_path_id > 1, p.symbol, v.symbol)
 		FROM samples_view AS v JOIN samples USING (id, time) JOIN call_paths_view AS p ON p.id = call_path_id" |
 		sed -E 's/[^|]*@plt/unknown/g'
 }

@@ -12,7 +12,8 @@ entries() {
 # The few chains that perf drops for a stray marker can add to a caller's share, by its last digit at most.
 rounded_as_in() {
 	awk '{ key = $0; sub(/^[^ ]* /, "", key) }
-	     NR == FNR { children[key] = $1; next }
+	     NR == FNR { children[key] = $1; same[$0]; next }
+	     $0 in same { print; next }
 	     (key in children) && ($1 - children[key]) ^ 2 < 0.011 ^ 2 { $1 = children[key] }
 	     (key in children) || $1 + 0 > 0' "$1" -
 }
