@@ -28,6 +28,8 @@ void sift_page_learn(struct sift_page *page, struct sift_page_key key)
 		page->out->error = ENOMEM;
 	sift_put_text(page->out, text);
 	if (text.len <= sizeof slot->text) {
+		if (slot->owner)
+			*sift_page_second_slot(page, slot) = *slot;
 		slot->owner = key.owner;
 		slot->a = key.a;
 		slot->b = key.b;

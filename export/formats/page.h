@@ -47,14 +47,27 @@ static inline struct sift_page_slot *sift_page_slot(const struct sift_page *page
 	return &page->slots[((hash >> (64 - SIFT_PAGE_SLOT_BITS)) ^ key.c) % (1 << SIFT_PAGE_SLOT_BITS)];
 }
 
+/* Where a slot's text goes when another takes its place, so that two common keys do not drive each other out.
+ */
+static inline struct sift_page_slot *sift_page_second_slot(const struct sift_page *page,
+                                                           const struct sift_page_slot *slot)
+{
+	return &page->slots[(slot - page->slots) ^ 1 << (SIFT_PAGE_SLOT_BITS - 1)];
+}
+
+static inline bool sift_page_holds(const struct sift_page_slot *slot, struct sift_page_key key)
+{
+	return slot->owner == key.owner && slot->a == key.a && slot->b == key.b && slot->c == key.c;
+}
+
 /* Writes the text for @key at @at, where there must be room for a slot's. Returns its end, or NULL. */
 static inline char *sift_page_copy(const struct sift_page *page, struct sift_page_key key, char *at)
 {
 	const struct sift_page_slot *slot = sift_page_slot(page, key);
 	size_t len;
 
-	if (sift_unlikely(slot->owner != key.owner || slot->a != key.a || slot->b != key.b ||
-	                  slot->c != key.c))
+	if (sift_unlikely(!sift_page_holds(slot, key)) &&
+	    !sift_page_holds(slot = sift_page_second_slot(page, slot), key))
 		return NULL;
 	len = slot->len;
 	memcpy(at, slot->text, SIFT_CHUNK);
