@@ -124,7 +124,7 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
 	if (sink->table == &sift_timehist_tasks_table)
 		return sift_timehist_put_tasks(sink, state, pass->err);
-	if (sift_filter_picks_tasks(pass->filter))
+	if (pass->explains && sift_filter_picks_tasks(pass->filter))
 		sift_pass_warn(pass, "sched_cpus counts all tasks; only --time and --cpu narrow it");
 	return sift_timehist_put_cpus(sink, state, pass->err);
 }

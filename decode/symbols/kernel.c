@@ -218,7 +218,7 @@ static uint64_t first_code(const struct sift_kernel *kernel)
 	return 0;
 }
 
-bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
+static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
 	const struct sift_input *input = finder->options.input;
 
@@ -271,8 +271,7 @@ static bool is_in_kallsyms(const struct sift_kernel *kernel, const struct sift_b
 	        has_code_of(kernel, module, module->base + 4095));
 }
 
-bool sift_kernel_load_module(struct sift_kernel *kernel, struct sift_finder *finder,
-                             struct sift_binary *binary)
+static bool load_module(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
 	binary->wants_files = !is_in_kallsyms(kernel, binary);
 	if (!sift_finder_search(finder, binary))
@@ -283,6 +282,11 @@ bool sift_kernel_load_module(struct sift_kernel *kernel, struct sift_finder *fin
 	binary->elf_bias = -binary->shift;
 
 	return sift_elf_symbols_load(binary);
+}
+
+bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
+{
+	return (binary->kind == SIFT_BINARY_KERNEL ? load_kernel : load_module)(kernel, finder, binary);
 }
 
 struct sift_symtab_entry *sift_kernel_find(const struct sift_kernel *kernel, const struct sift_binary *binary,

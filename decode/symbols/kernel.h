@@ -38,8 +38,6 @@ bool sift_kernel_overreaches(const struct sift_kernel *kernel, const struct sift
 
 /* Finds the symbols of the kernel; or, once that is done, of a module. False when out of memory. */
 bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary);
-bool sift_kernel_load_module(struct sift_kernel *kernel, struct sift_finder *finder,
-                             struct sift_binary *binary);
 
 /* The address at which a location of the kernel, a module or a ksymbol was. */
 static inline uint64_t sift_kernel_address(const struct sift_binary *binary, uint64_t offset)

@@ -85,9 +85,8 @@ static bool load_files(struct sift_resolver *resolver, struct sift_binary *binar
 		       find_jit_file(resolver, binary, SIFT_ROLE_JIT_MAP, &binary->jit->map) &&
 		       sift_jit_read_map(binary->jit);
 	case SIFT_BINARY_KERNEL:
-		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
 	case SIFT_BINARY_MODULE:
-		return sift_kernel_load_module(&resolver->kernel, &resolver->finder, binary);
+		return sift_kernel_load(&resolver->kernel, &resolver->finder, binary);
 	case SIFT_BINARY_KSYMBOL:
 		return sift_symtab_add(&binary->table, 0, binary->size, binary->path, STB_LOCAL,
 		                       SIFT_FROM_SYMTAB);
