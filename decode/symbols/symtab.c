@@ -131,14 +131,17 @@ static bool is_better(const struct sift_symtab_entry *a, const struct sift_symta
 }
 
 /* How many entries start at or before @address. */
-static size_t count_up_to(const struct sift_symtab *table, uint64_t address)
+static inline size_t count_up_to(const struct sift_symtab *table, uint64_t address)
 {
 	size_t low = 0, high = table->entries.len;
 
 	if (!high || address < table->entries.at[0].start)
 		return 0;
+	/* So it is with nearly every address in a table of PLT stubs. */
+	if (address >= table->entries.at[high - 1].start)
+		return high;
 	if (table->before.len) {
-		uint64_t bucket = sift_min(bucket_of(table, address), table->before.len - 2);
+		uint64_t bucket = bucket_of(table, address);
 
 		low = table->before.at[bucket];
 		high = table->before.at[bucket + 1];
