@@ -91,6 +91,10 @@ static bool add_symbols(struct sift_binary *binary, const struct sift_image *ima
 		return true;
 	list = sift_elf_symbols_in(
 		image, sift_image_section(image, origin == SIFT_FROM_SYMTAB ? ".symtab" : ".dynsym"));
+	if (list.symbols &&
+	    !sift_vec_reserve(&binary->table.entries,
+	                      binary->table.entries.len + list.symbols->d_size / sizeof(Elf64_Sym)))
+		return false;
 	for (size_t i = 0; (name = sift_elf_symbol_at(&list, i, &symbol)); i++) {
 		if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 			continue;

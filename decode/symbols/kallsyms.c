@@ -34,18 +34,29 @@ struct sift_text sift_kallsyms_module(const struct sift_symtab_entry *entry)
 	return word_at(at);
 }
 
+/* The first eight digits of an address, which most lines share with the one before. */
+struct prefix {
+	char digits[8];
+	uint64_t value;
+};
+
 /* Takes the hex digits at the start of a line, whose line feed stops it. */
-static uint64_t take_address(const char **at)
+static uint64_t take_address(const char **at, const char *end, struct prefix *last)
 {
 	static const uint8_t digit_plus_one[256] = {
 		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
 		12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
 	};
-	const uint8_t *digit = (const uint8_t *)*at;
-	uint64_t address = 0;
+	bool is_same = last->value && end - *at >= 8 && !memcmp(*at, last->digits, 8);
+	const uint8_t *digit = (const uint8_t *)*at + (is_same ? 8 : 0);
+	uint64_t address = is_same ? last->value : 0;
 
 	for (; digit_plus_one[*digit]; digit++)
 		address = address * 16 + digit_plus_one[*digit] - 1;
+	if (!is_same && (const char *)digit - *at == 16) {
+		memcpy(last->digits, *at, 8);
+		last->value = address >> 32;
+	}
 	*at = (const char *)digit;
 	return address;
 }
@@ -57,9 +68,10 @@ static bool is_code_or_data(char type)
 }
 
 /* A line is "ADDRESS TYPE NAME", perhaps with "\t[MODULE]". */
-static bool add_line(struct sift_kallsyms *kallsyms, const char *at, const char *end, struct sift_text anchor)
+static bool add_line(struct sift_kallsyms *kallsyms, const char *at, const char *end, struct sift_text anchor,
+                     struct prefix *last)
 {
-	uint64_t address = take_address(&at);
+	uint64_t address = take_address(&at, end, last);
 	struct sift_symtab_entry *entry;
 
 	if (!address || end - at < 4 || at[0] != ' ' || at[2] != ' ')
@@ -103,6 +115,7 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 {
 	struct sift_text cut, rest = sift_contents_lines(&kallsyms->contents, &cut);
 	struct sift_text anchor = sift_text_of(anchor_name);
+	struct prefix last = { 0 };
 
 	/* Room for lines of the usual length saves copying. */
 	if (!sift_vec_reserve(&kallsyms->table.entries, rest.len / 36))
@@ -110,7 +123,7 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 	while (rest.len) {
 		struct sift_text line = sift_text_split(&rest, '\n');
 
-		if (!add_line(kallsyms, line.at, line.at + line.len, anchor))
+		if (!add_line(kallsyms, line.at, line.at + line.len, anchor, &last))
 			return false;
 	}
 	if (!sift_symtab_sort(&kallsyms->table))

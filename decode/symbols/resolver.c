@@ -125,29 +125,35 @@ struct sift_symbol *sift_resolver_add_symbol(struct sift_resolver *resolver, str
 }
 
 /* @bias leads from the entry's addresses to the binary's offsets. */
-static const struct sift_symbol *symbol_of(struct sift_resolver *resolver, const struct sift_binary *binary,
-                                           struct sift_symtab_entry *entry, uint64_t bias)
+static SIFT_COLD const struct sift_symbol *make_symbol(struct sift_resolver *resolver,
+                                                       const struct sift_binary *binary,
+                                                       struct sift_symtab_entry *entry, uint64_t bias)
 {
 	struct sift_symbol model = { &binary->dso, NULL, entry->start + bias, entry->end + bias,
 		                     .binding = entry->binding };
-	const struct sift_symbol *symbol;
-
-	/* Only kallsyms serves several binaries, and a look at the symbol is likely to miss the cache. */
-	if (entry->symbol && (entry->origin != SIFT_FROM_KALLSYMS ||
-	                      resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso))
-		return resolver->symbols.at[entry->symbol - 1];
-	symbol = sift_resolver_add_symbol(
+	const struct sift_symbol *symbol = sift_resolver_add_symbol(
 		resolver, model,
 		entry->origin == SIFT_FROM_KALLSYMS
 			? sift_kallsyms_name(entry)
 			: sift_text_of(sift_demangle(&resolver->demangler, entry->name)),
 		entry->origin == SIFT_FROM_PLT ? "@plt" : "");
+
 	entry->symbol = symbol ? symbol->index + 1 : 0;
 	return symbol;
 }
 
-static bool find_symbol(struct sift_resolver *resolver, struct sift_binary *binary,
-                        struct sift_location *location)
+static const struct sift_symbol *symbol_of(struct sift_resolver *resolver, const struct sift_binary *binary,
+                                           struct sift_symtab_entry *entry, uint64_t bias)
+{
+	/* Only kallsyms serves several binaries, and a look at the symbol is likely to miss the cache. */
+	if (entry->symbol && (entry->origin != SIFT_FROM_KALLSYMS ||
+	                      resolver->symbols.at[entry->symbol - 1]->dso == &binary->dso))
+		return resolver->symbols.at[entry->symbol - 1];
+	return make_symbol(resolver, binary, entry, bias);
+}
+
+static SIFT_INLINE bool find_symbol(struct sift_resolver *resolver, struct sift_binary *binary,
+                                    struct sift_location *location)
 {
 	struct sift_symtab_entry *entry = NULL;
 	uint64_t bias = 0;
@@ -281,8 +287,9 @@ locate_slowly(struct sift_resolver *resolver, const struct sift_space *space, ui
 	                   address + (range ? range->bias : 0) + (binary ? binary->shift : 0));
 }
 
-const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
-                                                 bool in_kernel, uint64_t address, uint64_t time)
+static SIFT_INLINE const struct sift_location *locate(struct sift_resolver *resolver,
+                                                      const struct sift_task *task, bool in_kernel,
+                                                      uint64_t address, uint64_t time)
 {
 	const struct sift_space *space =
 		in_kernel ? &resolver->kernel.extras : sift_user_space(resolver, task);
@@ -302,6 +309,12 @@ const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver,
 	return location;
 }
 
+const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
+                                                 bool in_kernel, uint64_t address, uint64_t time)
+{
+	return locate(resolver, task, in_kernel, address, time);
+}
+
 const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *resolver, unsigned cpumode,
                                                          uint64_t address)
 {
@@ -319,20 +332,16 @@ bool sift_resolver_is_kernel_address(const struct sift_resolver *resolver, uint6
 	       sift_space_find(&kernel->extras, address);
 }
 
-/* Most addresses are in the same mapping as the one before. */
+/* Most addresses are near one that came lately, even the stray words that bad frame pointers lead to. */
 static const struct sift_range *find_range(struct sift_resolver *resolver, const struct sift_space *space,
                                            uint64_t address)
 {
-	struct sift_range *last = &resolver->last_range;
-	const struct sift_range *range;
+	struct sift_recent_range *recent =
+		&resolver->recent_ranges[sift_hash_mix(0, address / SIFT_MIB) % SIFT_RECENT_RANGES];
+	const struct sift_range *range = &recent->range;
 
-	if (resolver->last_version == space->version && address - last->start < last->end - last->start)
-		return last;
-	range = sift_space_find(space, address);
-	if (range) {
-		*last = *range;
-		resolver->last_version = space->version;
-	}
+	if (recent->version != space->version || address - range->start >= range->end - range->start)
+		*recent = (struct sift_recent_range){ sift_space_around(space, address), space->version };
 	return range;
 }
 
@@ -345,13 +354,15 @@ const struct sift_location *sift_resolver_locate_transient(struct sift_resolver 
 	struct sift_binary *binary;
 
 	/* The kernel's addresses recur in every process, so they are worth keeping. */
-	if (in_kernel || !scratch)
-		return sift_resolver_locate(resolver, task, in_kernel, address, time);
+	if (in_kernel)
+		return locate(resolver, task, true, address, time);
+	if (!scratch)
+		return sift_resolver_locate(resolver, task, false, address, time);
 	*scratch = (struct sift_location){ .offset = address, .index = SIFT_TRANSIENT_INDEX };
 	range = find_range(resolver, sift_user_space(resolver, task), address);
-	if (!range)
-		return scratch;
 	binary = range->target;
+	if (!binary)
+		return scratch;
 	if (binary->same)
 		binary = binary->same;
 	if (!binary->loaded || binary->jit)

@@ -117,6 +117,24 @@ const struct sift_range *sift_space_find(const struct sift_space *space, uint64_
 	return range && range->start <= address ? range : NULL;
 }
 
+struct sift_range sift_space_around(const struct sift_space *space, uint64_t address)
+{
+	struct sift_range hole = { .end = UINT64_MAX };
+
+	for (const struct sift_space_node *node = space->root; node;) {
+		if (address >= node->range.end) {
+			hole.start = node->range.end;
+			node = node->high;
+		} else if (address < node->range.start) {
+			hole.end = node->range.start;
+			node = node->low;
+		} else {
+			return node->range;
+		}
+	}
+	return hole;
+}
+
 /* Adds a range that overlaps no other. */
 static void insert(struct edit *edit, struct sift_space_node **link, struct sift_range range)
 {

@@ -37,6 +37,9 @@ const struct sift_range *sift_space_find(const struct sift_space *space, uint64_
 /* The same, or else the nearest range above. */
 const struct sift_range *sift_space_after(const struct sift_space *space, uint64_t address);
 
+/* The range that holds @address, or else the hole that does, which has no target. */
+struct sift_range sift_space_around(const struct sift_space *space, uint64_t address);
+
 static inline void *sift_space_target(const struct sift_space *space, uint64_t address)
 {
 	const struct sift_range *range = sift_space_find(space, address);

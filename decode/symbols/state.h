@@ -6,6 +6,7 @@
 #include "decode/symbols/kernel.h"
 
 #define SIFT_RECENT_BITS 14
+#define SIFT_RECENT_RANGES 256
 
 /* A location, with what only the resolver needs. */
 struct sift_spot {
@@ -18,6 +19,12 @@ struct sift_spot {
 struct sift_recent {
 	uint64_t address, version;
 	const struct sift_location *location;
+};
+
+/* The same for a mapping, or for a hole between two. */
+struct sift_recent_range {
+	struct sift_range range;
+	uint64_t version;
 };
 
 struct sift_resolver {
@@ -39,8 +46,7 @@ struct sift_resolver {
 	bool kernel_sampled;
 	struct sift_arena arena;
 
-	struct sift_range last_range; /* of the last transient location, in spaces of `last_version` */
-	uint64_t last_version;
+	struct sift_recent_range recent_ranges[SIFT_RECENT_RANGES];
 	struct sift_recent recent[1 << SIFT_RECENT_BITS];
 };
 

@@ -69,7 +69,8 @@ bool sift_filter_cgroup(const struct sift_filter *filter, const char *path);
 
 static inline bool sift_filter_task(const struct sift_filter *filter, const struct sift_task *task)
 {
-	return sift_filter_identity(filter, task) && sift_filter_cgroup(filter, task->cgroup);
+	return !sift_filter_picks_tasks(filter) ||
+	       (sift_filter_identity(filter, task) && sift_filter_cgroup(filter, task->cgroup));
 }
 
 bool sift_filter_is_set(const struct sift_filter *filter);

@@ -7,13 +7,14 @@
 
 /* The helpers give false when out of memory. */
 
-static bool add_frame(struct sift_stack *stack, uint64_t ip, const struct sift_location *location)
+static SIFT_INLINE bool add_frame(struct sift_stack *stack, uint64_t ip, const struct sift_location *location)
 {
 	return location && sift_vec_push(&stack->frames,
 	                                 (struct sift_stack_frame){ ip, location, location->symbol, NULL });
 }
 
-static bool add_address(struct sift_stack *stack, const struct sift_hit *hit, unsigned mode, uint64_t ip)
+static SIFT_INLINE bool add_address(struct sift_stack *stack, const struct sift_hit *hit, unsigned mode,
+                                    uint64_t ip)
 {
 	struct sift_location *scratch =
 		stack->has_transient_locations ? &stack->scratch.at[stack->frames.len] : NULL;

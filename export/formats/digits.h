@@ -93,6 +93,28 @@ static inline char *sift_write_hex(char *at, uint64_t value)
 	return sift_write_last(at, sift_eight_hex_characters(value), count > 8 ? 8 : count);
 }
 
+/* In hex, with spaces before it to make 16 characters. */
+static inline char *sift_write_address(char *at, uint64_t value)
+{
+	typedef int8_t characters __attribute__((vector_size(16)));
+	typedef uint64_t words __attribute__((vector_size(16)));
+	const characters places = { 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1 };
+	words halves = { value >> 32, (uint32_t)value };
+	characters digits;
+
+	/* Each step spreads the digits further, with the first at the lowest address. */
+#pragma GCC unroll 3
+	for (unsigned bits = 16; bits >= 4; bits /= 2)
+		halves = (SIFT_HOST_BIG_ENDIAN ? halves | halves << bits
+		                               : halves >> bits | halves << 2 * bits) &
+		         UINT64_MAX / ((UINT64_C(1) << 2 * bits) - 1) * ((1U << bits) - 1);
+	/* A comparison gives all ones where it holds. */
+	digits = (characters)halves;
+	digits += '0' + ((digits > 9) & ('a' - '0' - 10)) +
+	          ((places > (int8_t)sift_hex_length(value)) & (' ' - '0'));
+	return mempcpy(at, &digits, sizeof digits);
+}
+
 /* Exactly two hex digits. */
 static inline char *sift_write_byte(char *at, uint8_t byte)
 {

@@ -15,6 +15,7 @@ struct sift_line {
 	const struct sift_attr *attr;
 	uint64_t fields;
 	bool shows_stack;
+	bool can_be_queued; /* it ends with its stack, and needs nothing else of a sample but its period */
 	struct sift_trace_format *trace;       /* NULL if it has none to show */
 	sift_part_fn *parts[SIFT_F_COUNT + 1]; /* what follows the lead; ends with NULL */
 };
@@ -37,7 +38,15 @@ struct sift_lead {
 
 void sift_put_lead(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead);
 
-/* places.c */
+/* queue.c: as sift_script_put_hit(), for a line that can be queued. */
+int sift_script_queue(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead,
+                      const struct sift_hit *hit, struct sift_error *err);
+
+/* places.c. The first appends the frames of @hit. */
+int sift_script_read_stack(struct sift_script *script, const struct sift_line *line,
+                           const struct sift_hit *hit, sift_shown_frames *frames, struct sift_error *err);
+void sift_script_put_stack(struct sift_page *page, uint64_t fields, const struct sift_shown_frame *frames,
+                           size_t count);
 sift_part_fn sift_part_source, sift_part_target, sift_part_source_line; /* of a branch */
 sift_part_fn sift_part_ip, sift_part_addr, sift_part_brstack, sift_part_brstacksym;
 /* registers.c */

@@ -207,6 +207,9 @@ static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, c
 	     part->put; part++)
 		if (line->fields & part->field && !(line->fields & part->yields_to))
 			line->parts[count++] = part->put;
+	line->can_be_queued =
+		line->shows_stack && line->parts[count - 1] == sift_part_ip &&
+		count == 1U + !!(line->fields & SIFT_F(PERIOD)) + !!(line->fields & SIFT_F(EVENT));
 	if (line->fields & SIFT_F(TRACE) && attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW &&
 	    !(line->trace = sift_trace_format_compile(attr->tracepoint, script->header->swap,
 	                                              script->stack->resolver)))
@@ -231,14 +234,23 @@ static const struct sift_name *name_of(const struct sift_script *script, const s
 int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
 {
 	const struct sift_line *line = sift_script_line(script, hit->attr);
+	struct sift_lead lead;
 
 	if (!line)
 		return sift_no_memory(err);
 	if (!line->fields)
 		return 0;
-	sift_put_lead(script, line,
-	              &(struct sift_lead){ name_of(script, hit), hit->tid, hit->pid, hit->tid, hit->cpu,
-	                                   hit->event->timed ? hit->time : 0 });
+	lead = (struct sift_lead){ name_of(script, hit),
+		                   hit->tid,
+		                   hit->pid,
+		                   hit->tid,
+		                   hit->cpu,
+		                   hit->event->timed ? hit->time : 0 };
+	if (script->may_queue && line->can_be_queued)
+		return sift_script_queue(script, line, &lead, hit, err);
+	if (script->may_queue && sift_script_flush(script, err) < 0)
+		return -1;
+	sift_put_lead(script, line, &lead);
 	for (sift_part_fn *const *part = line->parts; *part; part++)
 		if ((*part)(script, line, hit, err) < 0)
 			return -1;
@@ -264,6 +276,9 @@ bool sift_script_needs_symbols(const struct sift_script *script)
 
 void sift_script_free(struct sift_script *script)
 {
+	/* What came before a failure is still shown. */
+	sift_script_flush(script, &(struct sift_error){ 0 });
+	sift_vec_free(&script->frames);
 	sift_vec_each(line, &script->lines)
 		if (*line)
 			sift_trace_format_free((*line)->trace);

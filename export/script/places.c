@@ -2,91 +2,100 @@
 #include "export/formats/digits.h"
 #include "export/script/line.h"
 
-#define IP_WIDTH 16
+/* The longest name that is written without a fresh look at the room. Two of them and the rest fit in it. */
+#define SHORT_NAME 96
 
-static SIFT_INLINE void put_name(const struct sift_page *page, struct sift_writer *w, const char *name,
-                                 size_t plain_len)
+/* These go on from @at, which is in the room of @w, and return where they end. */
+
+static SIFT_INLINE char *write_name(const struct sift_page *page, struct sift_writer *w, char *at,
+                                    const char *name, size_t plain_len)
 {
+	if (plain_len && plain_len <= SHORT_NAME)
+		return mempcpy(at, name, plain_len);
+	sift_writer_done(w, at);
 	if (plain_len)
 		sift_put(w, name, plain_len);
 	else
 		sift_page_name(page, w, sift_text_of(name));
+	return sift_writer_room(w);
 }
 
-static SIFT_INLINE void put_symbol(const struct sift_page *page, struct sift_writer *w,
-                                   const struct sift_symbol *symbol, const struct sift_location *location,
-                                   bool with_offset)
+static SIFT_INLINE char *write_symbol(const struct sift_page *page, struct sift_writer *w, char *at,
+                                      const struct sift_shown_frame *frame, bool with_offset)
 {
-	if (symbol)
-		put_name(page, w, symbol->name, symbol->plain_len);
-	else
-		sift_put_string(w, "[unknown]");
-	if (with_offset && location->symbol)
-		sift_writer_done(w, sift_write_hex(mempcpy(sift_writer_room(w), "+0x", 3),
-		                                   sift_symbol_offset(location)));
+	const struct sift_symbol *symbol = frame->symbol;
+
+	at = symbol ? write_name(page, w, at, symbol->name, symbol->plain_len)
+	            : mempcpy(at, "[unknown]", strlen("[unknown]"));
+	return with_offset && frame->holder
+	               ? sift_write_hex(mempcpy(at, "+0x", 3), frame->offset - frame->holder->start)
+	               : at;
 }
 
-static SIFT_INLINE void put_dso(const struct sift_page *page, struct sift_writer *w,
-                                const struct sift_dso *dso)
+static SIFT_INLINE char *write_dso(const struct sift_page *page, struct sift_writer *w, char *at,
+                                   const struct sift_dso *dso)
 {
-	if (!dso) {
-		sift_put_string(w, " ([unknown])");
-		return;
-	}
-	sift_put_string(w, " (");
-	put_name(page, w, dso->name, dso->plain_len);
-	sift_put_char(w, ')');
+	if (!dso)
+		return mempcpy(at, " ([unknown])", strlen(" ([unknown])"));
+	return mempcpy(write_name(page, w, mempcpy(at, " (", 2), dso->name, dso->plain_len), ")", 1);
+}
+
+static SIFT_INLINE struct sift_shown_frame shown(uint64_t ip, const struct sift_location *location)
+{
+	return (struct sift_shown_frame){
+		ip, location->offset, location->dso, location->symbol, location->symbol, NULL
+	};
+}
+
+static void put_symbol(const struct sift_page *page, const struct sift_location *location, bool with_offset)
+{
+	struct sift_shown_frame frame = shown(0, location);
+
+	sift_writer_done(page->out,
+	                 write_symbol(page, page->out, sift_writer_room(page->out), &frame, with_offset));
+}
+
+static void put_dso(const struct sift_page *page, const struct sift_dso *dso)
+{
+	sift_writer_done(page->out, write_dso(page, page->out, sift_writer_room(page->out), dso));
 }
 
 static SIFT_INLINE void put_place(const struct sift_page *page, struct sift_writer *w, uint64_t fields,
-                                  const struct sift_stack_frame *frame, char indent)
+                                  const struct sift_shown_frame *frame, char indent)
 {
 	char *at = sift_writer_room(w);
 
-	*at++ = indent;
-	memset(at, ' ', IP_WIDTH);
-	at = sift_write_hex(at + IP_WIDTH - sift_hex_length(frame->ip), frame->ip);
-	*at = ' ';
-	sift_writer_done(w, at + !!(fields & SIFT_F(SYM)));
+	*at = indent;
+	at = sift_write_address(at + 1, frame->ip);
 	if (fields & SIFT_F(SYM))
-		put_symbol(page, w, frame->symbol, frame->location, fields & SIFT_F(SYMOFF));
+		at = write_symbol(page, w, mempcpy(at, " ", 1), frame, fields & SIFT_F(SYMOFF));
 	if (fields & SIFT_F(DSO))
-		put_dso(page, w, frame->location->dso);
+		at = write_dso(page, w, at, frame->dso);
+	sift_writer_done(w, at);
 }
 
 /* A location that the resolver keeps is likely to come again, and so is its text. */
-static SIFT_INLINE void put_kept_place(struct sift_page *page, uint64_t fields,
-                                       const struct sift_stack_frame *frame, char indent)
+static SIFT_INLINE void put_location(struct sift_page *page, uint64_t fields, uint64_t ip,
+                                     const struct sift_location *location)
 {
-	struct sift_page_key key = { frame->location, frame->ip, (uintptr_t)frame->symbol,
-		                     (indent == ' ') | !!(fields & SIFT_F(SYM)) << 1 |
-		                             !!(fields & SIFT_F(SYMOFF)) << 2 |
+	struct sift_page_key key = { location, ip, 0,
+		                     !!(fields & SIFT_F(SYM)) << 1 | !!(fields & SIFT_F(SYMOFF)) << 2 |
 		                             !!(fields & SIFT_F(DSO)) << 3 };
+	bool is_kept = location->index != SIFT_TRANSIENT_INDEX;
+	struct sift_shown_frame frame;
 
-	if (!sift_page_recall(page, key)) {
-		put_place(page, &page->draft, fields, frame, indent);
+	if (is_kept && sift_page_recall(page, key))
+		return;
+	frame = shown(ip, location);
+	put_place(page, is_kept ? &page->draft : page->out, fields, &frame, ' ');
+	if (is_kept)
 		sift_page_learn(page, key);
-	}
 }
 
-static SIFT_INLINE void put_any_place(struct sift_page *page, uint64_t fields,
-                                      const struct sift_stack_frame *frame, char indent)
+static void put_srcline(struct sift_page *page, const struct sift_shown_frame *frame)
 {
-	if (frame->location->index == SIFT_TRANSIENT_INDEX)
-		put_place(page, page->out, fields, frame, indent);
-	else
-		put_kept_place(page, fields, frame, indent);
-}
+	const struct sift_source *source = frame->source;
 
-static bool put_srcline(struct sift_script *script, const struct sift_stack_frame *frame)
-{
-	struct sift_page *page = &script->page;
-	const struct sift_source *source =
-		frame->source ? frame->source
-			      : sift_resolver_source(script->stack->resolver, frame->location);
-
-	if (!source)
-		return false;
 	sift_put_string(page->out, "\n  ");
 	if (source->path) {
 		const char *slash = strrchr(source->path, '/');
@@ -95,93 +104,106 @@ static bool put_srcline(struct sift_script *script, const struct sift_stack_fram
 		sift_put_char(page->out, ':');
 		sift_put_uint(page->out, source->line);
 	} else {
-		sift_page_name(page, page->out, sift_text_of(frame->location->dso->short_name));
+		sift_page_name(page, page->out, sift_text_of(frame->dso->short_name));
 		sift_put_char(page->out, '[');
-		sift_put_hex(page->out, frame->location->offset, 0, ' ');
+		sift_put_hex(page->out, frame->offset, 0, ' ');
 		sift_put_char(page->out, ']');
 	}
-	return true;
 }
 
-/* False when out of memory. */
-static SIFT_INLINE bool put_frame(struct sift_script *script, uint64_t fields,
-                                  const struct sift_stack_frame *frame, char indent)
+static int put_own_srcline(struct sift_script *script, const struct sift_hit *hit, struct sift_error *err)
 {
-	struct sift_page *page = &script->page;
-	bool inlined = frame->source && frame->symbol && frame->symbol->inlined;
+	struct sift_shown_frame frame = shown(hit->ip, hit->location);
 
-	if (inlined)
-		fields &= ~SIFT_F(DSO);
-	put_any_place(page, fields, frame, indent);
-	if (fields & SIFT_F(SRCLINE) && frame->location->dso && !put_srcline(script, frame))
-		return false;
-	if (inlined)
-		sift_put_string(page->out, " (inlined)");
-	return true;
+	if (!frame.dso)
+		return 0;
+	if (!(frame.source = sift_resolver_source(script->stack->resolver, hit->location)))
+		return sift_no_memory(err);
+	put_srcline(&script->page, &frame);
+	return 0;
 }
 
-/* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
-static bool put_end_of_copy(struct sift_script *script, uint64_t fields)
+int sift_script_read_stack(struct sift_script *script, const struct sift_line *line,
+                           const struct sift_hit *hit, sift_shown_frames *frames, struct sift_error *err)
 {
-	struct sift_location nowhere = { .offset = UINT64_MAX, .index = SIFT_TRANSIENT_INDEX };
-	bool done = put_frame(script, fields,
-	                      &(struct sift_stack_frame){ .ip = UINT64_MAX, .location = &nowhere }, '\t');
+	struct sift_stack *stack = script->stack;
+	struct sift_shown_frame *next;
 
-	sift_put_char(script->page.out, '\n');
-	return done;
+	if (sift_stack_read(stack, hit, err) < 0)
+		return -1;
+	if (!sift_vec_reserve(frames, frames->len + stack->frames.len + 1))
+		return sift_no_memory(err);
+	next = frames->at + frames->len;
+	sift_vec_each(frame, &stack->frames) {
+		*next = shown(frame->ip, frame->location);
+		next->symbol = frame->symbol;
+		next->source = frame->source;
+		if (line->fields & SIFT_F(SRCLINE) && next->dso && !next->source &&
+		    !(next->source = sift_resolver_source(stack->resolver, frame->location)))
+			return sift_no_memory(err);
+		next++;
+	}
+	/* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
+	if (stack->copy_ended)
+		*next++ = (struct sift_shown_frame){ .ip = UINT64_MAX };
+	frames->len = next - frames->at;
+	return 0;
+}
+
+void sift_script_put_stack(struct sift_page *page, uint64_t fields, const struct sift_shown_frame *frames,
+                           size_t count)
+{
+	sift_put_char(page->out, '\n');
+	for (size_t i = 0; i < count; i++) {
+		const struct sift_shown_frame frame = frames[i];
+		bool is_inlined = frame.source && frame.symbol && frame.symbol->inlined;
+
+		put_place(page, page->out, is_inlined ? fields & ~SIFT_F(DSO) : fields, &frame, '\t');
+		if (fields & SIFT_F(SRCLINE) && frame.dso)
+			put_srcline(page, &frames[i]);
+		if (is_inlined)
+			sift_put_string(page->out, " (inlined)");
+		sift_put_char(page->out, '\n');
+	}
 }
 
 SIFT_PART(sift_part_ip)
 {
 	/* The other counters of a group record no stacks, but have the leader's. */
 	if (!line->shows_stack && (!hit->callchain.count || script->fields->hide_stacks)) {
-		struct sift_stack_frame frame = { .ip = hit->ip,
-			                          .location = hit->location,
-			                          .symbol = hit->location->symbol };
-
-		return put_frame(script, line->fields, &frame, ' ') ? 0 : sift_no_memory(err);
+		put_location(&script->page, line->fields, hit->ip, hit->location);
+		return line->fields & SIFT_F(SRCLINE) ? put_own_srcline(script, hit, err) : 0;
 	}
-	if (sift_stack_read(script->stack, hit, err) < 0)
+	script->frames.len = 0;
+	if (sift_script_read_stack(script, line, hit, &script->frames, err) < 0)
 		return -1;
-	sift_put_char(script->page.out, '\n');
-	sift_vec_each(frame, &script->stack->frames) {
-		if (!put_frame(script, line->fields, frame, '\t'))
-			return sift_no_memory(err);
-		sift_put_char(script->page.out, '\n');
-	}
-	return !script->stack->copy_ended || put_end_of_copy(script, line->fields) ? 0 : sift_no_memory(err);
+	sift_script_put_stack(&script->page, line->fields, script->frames.at, script->frames.len);
+	return 0;
 }
 
 SIFT_PART(sift_part_source)
 {
-	struct sift_stack_frame frame = { hit->ip, hit->location, hit->location->symbol, NULL };
-
 	if (line->shows_stack)
 		return sift_part_ip(script, line, hit, err);
-	put_any_place(&script->page, line->fields, &frame, ' ');
+	put_location(&script->page, line->fields, hit->ip, hit->location);
 	return 0;
 }
 
 SIFT_PART(sift_part_target)
 {
-	struct sift_stack_frame frame = { .ip = hit->addr, .location = hit->traced.target };
+	const struct sift_location *target = hit->traced.target;
 
 	/* A branch that was recorded as a sample, or made one by `perf inject`, has only the address. */
-	if (!frame.location && !(frame.location = sift_hit_locate(hit, script->stack->resolver, hit->addr)))
+	if (!target && !(target = sift_hit_locate(hit, script->stack->resolver, hit->addr)))
 		return sift_no_memory(err);
-	frame.symbol = frame.location->symbol;
 	sift_put_string(script->page.out, " =>");
-	put_kept_place(&script->page, line->fields, &frame, ' ');
+	put_location(&script->page, line->fields, hit->addr, target);
 	return 0;
 }
 
 SIFT_PART(sift_part_source_line)
 {
-	struct sift_stack_frame frame = { .ip = hit->ip, .location = hit->location };
-
-	if (line->shows_stack || !(line->fields & SIFT_F(IP)) || !hit->location->dso)
-		return 0;
-	return put_srcline(script, &frame) ? 0 : sift_no_memory(err);
+	return line->shows_stack || !(line->fields & SIFT_F(IP)) ? 0 : put_own_srcline(script, hit, err);
 }
 
 static bool is_page_fault(const struct sift_attr *attr)
@@ -204,10 +226,10 @@ SIFT_PART(sift_part_addr)
 		return sift_no_memory(err);
 	if (line->fields & SIFT_F(SYM)) {
 		sift_put_char(page->out, ' ');
-		put_symbol(page, page->out, location->symbol, location, line->fields & SIFT_F(SYMOFF));
+		put_symbol(page, location, line->fields & SIFT_F(SYMOFF));
 	}
 	if (line->fields & SIFT_F(DSO))
-		put_dso(page, page->out, location->dso);
+		put_dso(page, location->dso);
 	return 0;
 }
 
@@ -250,13 +272,13 @@ static bool put_branch_end(struct sift_script *script, const struct sift_line *l
 	if ((as_symbol || with_dso) && !(location = sift_hit_locate(hit, script->stack->resolver, address)))
 		return false;
 	if (as_symbol) {
-		put_symbol(page, page->out, location->symbol, location, true);
+		put_symbol(page, location, true);
 	} else {
 		sift_put_string(page->out, "0x");
 		sift_put_hex(page->out, address, 0, ' ');
 	}
 	if (with_dso)
-		put_dso(page, page->out, location->dso);
+		put_dso(page, location->dso);
 	return true;
 }
 

@@ -5,6 +5,17 @@
 #include "export/formats/page.h"
 #include "export/script/fields.h"
 
+/* A frame with all that its text needs. Unlike the stack's own, it outlasts the sample. */
+struct sift_shown_frame {
+	uint64_t ip, offset; /* the second is the location's */
+	const struct sift_dso *dso;
+	const struct sift_symbol *holder; /* the location's; `symbol` may have been inlined into it */
+	const struct sift_symbol *symbol;
+	const struct sift_source *source;
+};
+
+typedef SIFT_VEC(struct sift_shown_frame) sift_shown_frames;
+
 /* Set the members before the first blank line, leave the rest zero, and init the page. */
 struct sift_script {
 	const struct sift_header *header;
@@ -12,14 +23,19 @@ struct sift_script {
 	const struct sift_tasks *tasks;
 	struct sift_stack *stack; /* with the resolver */
 	bool nanoseconds;
+	bool may_queue; /* lines for another thread, since nothing else uses the writer until the flush */
 
-	struct sift_page page;
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
-	size_t data_src_width;              /* the greatest so far */
-	size_t indent_width;                /* of the callindent field, which changes seldom */
-	uint32_t last_ns;                   /* within its second */
-	uint64_t last_digits;               /* the last eight of that */
+	sift_shown_frames frames;
+	struct sift_line_queue *queue; /* NULL if no lines are queued */
 	struct sift_arena arena;
+
+	/* While there is a queue, the rest is its thread's, and so has cache lines of its own. */
+	_Alignas(64) struct sift_page page;
+	size_t data_src_width; /* the greatest so far */
+	size_t indent_width;   /* of the callindent field, which changes seldom */
+	uint32_t last_ns;      /* within its second */
+	uint64_t last_digits;  /* the last eight of that */
 };
 
 /* These return 0 or -1. */
@@ -30,6 +46,9 @@ int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit
 /* For MMAP, MMAP2, COMM, FORK, EXIT, SWITCH, SWITCH_CPU_WIDE and LOST, once the tasks have been fed it. */
 int sift_script_put_record(struct sift_script *script, const struct sift_event *event,
                            struct sift_error *err);
+
+/* Puts any lines that are queued, and queues no more. */
+int sift_script_flush(struct sift_script *script, struct sift_error *err);
 
 /* Whether any of the recording's lines needs its hit's location, or the resolver. */
 bool sift_script_needs_symbols(const struct sift_script *script);

@@ -1,4 +1,5 @@
-/* `script` on recordings that are big enough for the merge to have a thread. With --jobs 1 it has none. */
+/* `script` on recordings that are big enough for the merge and the text to have threads. With --jobs 1 they
+ * have none. */
 
 #include "tests/support/named.h"
 
@@ -29,7 +30,8 @@ static void write_big_profile(void)
 
 TEST(lines_and_warnings_are_the_same_for_any_jobs)
 {
-	static const char *const options[] = { "", "--time ,0.001", "-G", "-F ip,dso,srcline --max-stack 2" };
+	static const char *const options[] = { "", "--time ,0.001", "-G", "-F ip,dso,srcline --max-stack 2",
+		                               "--show-mmap-events" };
 
 	write_big_profile();
 	for (size_t i = 0; i < COUNT(options); i++) {
@@ -50,7 +52,7 @@ TEST(a_write_that_fails_stops_the_other_thread)
 
 TEST(a_failed_allocation_loses_no_line_silently)
 {
-	static const char line[] = "script --jobs 4 --time ,0.001";
+	static const char line[] = "script --jobs 4 --time ,0.002";
 	struct result whole;
 
 	write_big_profile();

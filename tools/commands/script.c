@@ -145,6 +145,8 @@ static int start_lines(struct listing *listing, struct sift_pass *pass)
 		.tasks = &pass->tasks,
 		.stack = &pass->stack,
 		.nanoseconds = options->ns || listing->has_shorthand,
+		.may_queue = session->jobs > 1 && !session->out_is_terminal && !listing->records &&
+		             !pass->header->is_pipe && !pass->trace,
 	};
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
 	listing->locates = pass->header->is_pipe || pass->trace || sift_script_needs_symbols(&listing->lines);
@@ -204,6 +206,13 @@ static int take_trace_error(void *state, struct sift_pass *pass, const struct si
 	               : 0;
 }
 
+static int finish(void *state, struct sift_pass *pass)
+{
+	struct listing *listing = state;
+
+	return sift_script_flush(&listing->lines, pass->err);
+}
+
 static void review(const void *state SIFT_UNUSED, struct sift_pass *pass)
 {
 	if (pass->ended && sift_filter_is_set(pass->filter) && sift_pass_met_samples(pass) &&
@@ -228,6 +237,7 @@ static const struct sift_analysis sample_lister = {
 	.start = start,
 	.take_sample = take_sample,
 	.take_trace_error = take_trace_error,
+	.finish = finish,
 	.review = review,
 	.free = free_listing,
 };
