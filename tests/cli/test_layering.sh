@@ -55,11 +55,22 @@ mentions() {
 }
 
 test_only_the_pass_loops_over_events_and_steers_the_compiler() {
-	mentions 'sift_(recording|sampler)_next' sched offcpu export tools | none "these read events themselves"
+	mentions 'sift_(recording|sampler)_next' "${LAYERS[@]:1}" >loops
+	holds loops '^decode/pass/sampler.c$'
+	# The recorder takes an inventory, and cannot link the pass without libdw and libipt.
+	awk '!/^decode\/(pass\/|symbols\/inventory\.c$)/' loops | none "these read events themselves"
 	mentions 'sift_synth|pt/synth/' sched offcpu export tools | none "these reach into the maker of samples"
 	mentions 'SIFT_(HOT_LOOP|APART|OUT_OF_ORDER)' "${LAYERS[@]}" >steering
 	holds steering '^decode/pass/loop.c$'
 	awk '!/^(reader|decode\/pass)\//' steering | none "these are outside the reader and the pass"
+}
+
+# The exceptions hand each event to an output as it comes, and work nothing out.
+test_export_and_tools_define_no_analyses() {
+	mentions 'struct sift_analysis( +\w+ *=|\) *\{)' export tools >defining
+	holds defining '^export/inject/rewriter.c$'
+	awk '!/^(export\/(inject\/rewriter|lib\/recording)|tools\/commands\/(dump|script|sched_timehist))\.c$/' defining |
+		none "these belong in decode/, sched/ or offcpu/"
 }
 
 test_only_tools_prints_handles_signals_or_exits() {

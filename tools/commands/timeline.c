@@ -2,9 +2,9 @@
 #include "decode/analyses/summary.h"
 #include "export/formats/plain.h"
 #include "export/formats/timeline/chart.h"
-#include "export/formats/timeline/holders.h"
 #include "export/formats/timeline/page.h"
 #include "export/formats/timeline/trace_events.h"
+#include "offcpu/timeline/holders.h"
 #include "tools/session.h"
 #include "tools/warnings.h"
 

@@ -1,8 +1,8 @@
 #include "export/formats/flame/calls.h"
 
-#include <limits.h>
 #include <stdio.h>
 
+#include "decode/profile/frame_name.h"
 #include "decode/profile/jit_names.h"
 
 #define CUT_MARK "[truncated]"
@@ -33,21 +33,6 @@ static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum s
 	if (frame->symbol && frame->symbol->inlined)
 		return SIFT_FRAME_INLINED;
 	return dso->is_kernel ? SIFT_FRAME_KERNEL : dso->is_jit ? SIFT_FRAME_JIT : SIFT_FRAME_USER;
-}
-
-const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
-                            const char *file)
-{
-	const struct sift_symbol *symbol = frame->symbol;
-	const struct sift_dso *dso = frame->location->dso;
-
-	if (symbol && !(dso && dso->foreign_mode))
-		return symbol->name;
-	if (symbol)
-		snprintf(room->text, sizeof room->text, "%.1000s_[g]", symbol->name);
-	else
-		snprintf(room->text, sizeof room->text, "[%.*s]", NAME_MAX, file);
-	return room->text;
 }
 
 static void push_function(struct sift_flame *flame, const struct sift_stack_frame *frame,

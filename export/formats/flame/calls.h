@@ -20,15 +20,3 @@ void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path
 int sift_flame_add_samples(struct sift_flame *flame, enum sift_flame_side side,
                            const struct sift_paths *paths, const struct sift_attr *event,
                            struct sift_error *err);
-
-struct sift_frame_name {
-	char text[1024]; /* a kernel's names have at most 512 bytes */
-};
-
-/*
- * What a graph calls @frame, perhaps in @room. Code without a symbol goes by its @file, as in
- * stackcollapse-perf.pl; by address it would be dust. A guest's function is marked, to keep it from the
- * host's.
- */
-const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stack_frame *frame,
-                            const char *file);

@@ -1,9 +1,9 @@
-/* The reading half of `timeline`: one pass over a recording, for a timeline and its flame graphs. */
+/* What `timeline` shows: a timeline and its flame graphs, from the analyses of one pass. */
 #pragma once
 
 #include "decode/pass/origin.h"
 #include "export/formats/flame/flame.h"
-#include "export/formats/timeline/timeline.h"
+#include "offcpu/timeline/timeline.h"
 
 /* Set the timeline's first members, and leave the rest zero. */
 struct sift_chart {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/formats/flame/flame.h"
-#include "export/formats/timeline/timeline.h"
+#include "offcpu/timeline/timeline.h"
 
 struct sift_timeline_page {
 	const char *title;

@@ -1,8 +1,8 @@
 /* A finished timeline in the Trace Event format, which Perfetto opens. doc/timeline.md lists its events. */
 #pragma once
 
-#include "export/formats/timeline/timeline.h"
 #include "export/formats/writer.h"
+#include "offcpu/timeline/timeline.h"
 
 /* Each line of @warnings is one. */
 int sift_timeline_put_trace_events(struct sift_writer *w, const struct sift_timeline *timeline,

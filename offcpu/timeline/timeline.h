@@ -4,13 +4,13 @@
  * slices stay as they were.
  *
  * Calls that add report no failure: it sticks, and sift_timeline_finish() tells of it. After that the
- * timeline borrows nothing, and is ready for trace_events.h and page.h.
+ * timeline borrows nothing, and is ready for export/formats/timeline/.
  */
 #pragma once
 
 #include "offcpu/longest.h"
 
-/* viewer/model.js has the same numbers. Beside each kind is what its `detail` holds. */
+/* The page's model.js has the same numbers. Beside each kind is what its `detail` holds. */
 enum sift_slice_kind {
 	SIFT_SLICE_RUNNING,  /* the state that it left in; 0 if unknown */
 	SIFT_SLICE_RUNNABLE, /* its cause, plus 4 times the kind of its waker */

@@ -1,4 +1,4 @@
-#include "export/formats/timeline/plotter.h"
+#include "offcpu/timeline/plotter.h"
 
 static bool selects(const struct sift_plotter *plotter, const struct sift_task *task, int32_t cpu,
                     uint64_t start_ns, uint64_t end_ns)

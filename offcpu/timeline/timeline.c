@@ -1,8 +1,8 @@
-#include "export/formats/timeline/timeline.h"
+#include "offcpu/timeline/timeline.h"
 
 #include <stdio.h>
 
-#include "export/formats/flame/calls.h"
+#include "decode/profile/frame_name.h"
 
 #define WORST_DELAYS 100
 #define COARSEST_GRAIN (UINT64_C(1) << 62)

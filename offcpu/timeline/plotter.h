@@ -5,7 +5,7 @@
 #pragma once
 
 #include "decode/pt/functions.h"
-#include "export/formats/timeline/timeline.h"
+#include "offcpu/timeline/timeline.h"
 #include "offcpu/waits.h"
 #include "sched/stays.h"
 

@@ -1,4 +1,4 @@
-#include "export/formats/timeline/holders.h"
+#include "offcpu/timeline/holders.h"
 
 #include "offcpu/contention.h"
 
