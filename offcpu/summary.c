@@ -137,7 +137,7 @@ static void join(struct sift_wait_group *group, const struct sift_wait_group *pa
 static bool is_worth_a_row(const struct sift_wait_summary *summary, const struct sift_wait_group *part)
 {
 	return sift_sums_have_waits(&part->sums) || (summary->keys == 1 << SIFT_WAITS_BY_TASK &&
-	                                             (part->key.task->active || part->key.task->glimpsed));
+	                                             (part->key.task->active || part->key.task->seen_on_cpu));
 }
 
 static enum sift_concern concern_of(const struct sift_wait_group *group)

@@ -297,7 +297,7 @@ static SIFT_INLINE bool take_runtime(struct sift_sched *sched, const struct sift
 	state = state_of(sched, step->task);
 	step->kind = SIFT_SCHED_STAT_RUNTIME;
 	step->cpu = state->doing == RUNNING && state->cpu >= 0 ? state->cpu : event->cpu;
-	step->task->glimpsed = true;
+	step->task->seen_on_cpu = true;
 	step->runtime_ns = sift_bound_number(bound, SIFT_SCHED_VALUE, payload, 0);
 	if (sift_unlikely(state->doing == RUNNABLE) && step->task->tid == event->tid)
 		return sift_sched_catch_running(sched, event, step->task);

@@ -7,7 +7,7 @@
 /* Without sched_switch from whole CPUs, a thread that ran throughout looks like one that slept throughout. */
 static bool may_have_run(const struct sift_sched *sched, const struct sift_task *task)
 {
-	return task->tid > 0 && (task->active || task->glimpsed || task->found || sched->by_records);
+	return task->tid > 0 && (task->active || task->seen_on_cpu || task->found || sched->by_records);
 }
 
 /* The idle task is thread 0. */

@@ -12,7 +12,7 @@ SIFT_COLD bool sift_sched_catch_running(struct sift_sched *sched, const struct s
 
 	if (!track(sched, task))
 		return false;
-	task->glimpsed = true;
+	task->seen_on_cpu = true;
 	state = state_of(sched, task);
 	if (state->doing == RUNNABLE && state->since < event->time && state->since >= sched->gap_end)
 		state->doing = UNKNOWN;
@@ -188,6 +188,6 @@ struct sift_task *sift_sched_context(struct sift_sched *sched, const struct sift
 	task = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
 	if (!task || (task->pid == -1 && !sift_tasks_identify(sched->tasks, task, event->pid, event->tid)))
 		return NULL;
-	task->glimpsed = true;
+	task->seen_on_cpu = true;
 	return task;
 }

@@ -6,14 +6,14 @@
 #include "decode/symbols/binary.h"
 
 /* Binaries of one name count as one, wherever they lie. */
-static const struct sift_dso *first_namesake(struct sift_sites *sites, const struct sift_dso *dso)
+static const struct sift_dso *first_of_name(struct sift_sites *sites, const struct sift_dso *dso)
 {
 	const struct sift_interned *name;
 	const struct sift_dso **first;
 
-	if (!sift_vec_extend(&sites->namesakes, dso->index + (size_t)1))
+	if (!sift_vec_extend(&sites->first_dsos, dso->index + (size_t)1))
 		return NULL;
-	first = &sites->namesakes.at[dso->index];
+	first = &sites->first_dsos.at[dso->index];
 	if (*first || !(name = sift_intern(&sites->texts, dso->short_name, strlen(dso->short_name))))
 		return *first;
 	*first = sift_map_get(&sites->dsos_by_name, name->id);
@@ -101,7 +101,7 @@ const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct 
 
 	if (detail & SIFT_BY_FUNCTION)
 		model = *site;
-	else if (detail & SIFT_BY_DSO && site->dso && !(model.dso = first_namesake(sites, site->dso)))
+	else if (detail & SIFT_BY_DSO && site->dso && !(model.dso = first_of_name(sites, site->dso)))
 		return NULL;
 	model.srcline = detail & SIFT_BY_SRCLINE ? site->srcline : NULL;
 	return site->index != SIFT_TRANSIENT_INDEX && is_same(site, &model) ? site : intern(sites, model);
@@ -153,7 +153,7 @@ void sift_sites_free(struct sift_sites *sites)
 	sift_vec_free(&sites->all);
 	sift_hash_index_free(&sites->by_content);
 	sift_vec_free(&sites->by_symbol);
-	sift_vec_free(&sites->namesakes);
+	sift_vec_free(&sites->first_dsos);
 	sift_map_free(&sites->dsos_by_name);
 	sift_map_free(&sites->jit_functions);
 	sift_map_free(&sites->srclines_by_source);

@@ -32,7 +32,7 @@ struct sift_sites {
 
 	struct sift_hash_index by_content;
 	SIFT_VEC(const struct sift_site *) by_symbol; /* those with no source line */
-	SIFT_VEC(const struct sift_dso *) namesakes;  /* by dso */
+	SIFT_VEC(const struct sift_dso *) first_dsos; /* by dso */
 	struct sift_map dsos_by_name, jit_functions, srclines_by_source;
 	struct sift_intern texts;
 	struct sift_arena arena;

@@ -24,7 +24,7 @@ struct opening {
 	struct sift_intern names;
 	SIFT_VEC(struct sift_archived) members; /* by the id of the name */
 	struct sift_contents index;
-	enum sift_kinship kinship;
+	enum sift_archive_match match;
 	bool is_checked;
 	struct sift_error *err;
 };
@@ -138,7 +138,7 @@ static int add_file(struct opening *opening, enum sift_role role, struct sift_te
 {
 	struct sift_archives *archives = opening->archives;
 	struct sift_archived file = {
-		.role = role, .kinship = opening->kinship, .place = archives->files.len, .fd = opening->fd
+		.role = role, .match = opening->match, .place = archives->files.len, .fd = opening->fd
 	};
 	int rc = parse_build_id(&archives->arena, sift_text_split(&fields, '\t'), &file.build_id);
 	struct sift_text member = sift_text_split(&fields, '\t');
@@ -197,7 +197,7 @@ static bool has_same_records(const struct sift_archives *archives, struct sift_t
 	       crc == lzma_crc32(first.at, len, 0);
 }
 
-static enum sift_kinship judge(const struct sift_archives *archives, struct sift_text lines)
+static enum sift_archive_match judge(const struct sift_archives *archives, struct sift_text lines)
 {
 	struct sift_text records = { 0 };
 	bool same_ids = false;
@@ -212,10 +212,10 @@ static enum sift_kinship judge(const struct sift_archives *archives, struct sift
 	}
 	/* A pipe's ids are among its records, and more may come after those that have been read. */
 	if ((same_ids || archives->header->is_pipe) && has_same_records(archives, records))
-		return SIFT_KIN_PROVEN;
+		return SIFT_MATCH_PROVEN;
 	if (!same_ids)
-		return SIFT_KIN_STRANGER;
-	return records.len || !archives->header->ids.len ? SIFT_KIN_COPY : SIFT_KIN_PRESUMED;
+		return SIFT_MATCH_NONE;
+	return records.len || !archives->header->ids.len ? SIFT_MATCH_COPY : SIFT_MATCH_PRESUMED;
 }
 
 /* Sets *@lines to those after the version. */
@@ -241,15 +241,15 @@ static int read_index(struct opening *opening, struct sift_text *lines)
 	return 0;
 }
 
-/* Returns 1 if its files were added, 0 if it is no close enough kin, or -1. */
-static int take_files(struct opening *opening, enum sift_kinship least)
+/* Returns 1 if its files were added, 0 if it does not match well enough, or -1. */
+static int take_files(struct opening *opening, enum sift_archive_match least)
 {
 	struct sift_text lines = { 0 };
 
 	if (read_index(opening, &lines) < 0)
 		return -1;
-	opening->kinship = judge(opening->archives, lines);
-	if (opening->kinship < least)
+	opening->match = judge(opening->archives, lines);
+	if (opening->match < least)
 		return 0;
 	if (list_members(opening, SIZE_MAX) < 0)
 		return -1;
@@ -291,11 +291,10 @@ static int compare_files(const void *a, const void *b)
 {
 	const struct sift_archived *x = a, *y = b;
 
-	return x->kinship != y->kinship ? sift_compare(y->kinship, x->kinship)
-	                                : sift_compare(x->place, y->place);
+	return x->match != y->match ? sift_compare(y->match, x->match) : sift_compare(x->place, y->place);
 }
 
-int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_kinship least,
+int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_archive_match least,
                       struct sift_error *err)
 {
 	struct opening opening = { .archives = archives, .path = path, .err = err };
@@ -303,7 +302,7 @@ int sift_archives_add(struct sift_archives *archives, const char *path, enum sif
 	int rc;
 
 	if ((opening.fd = open_if_archive(path, &opening.status)) < 0)
-		return SIFT_KIN_NO_ARCHIVE;
+		return SIFT_MATCH_NO_ARCHIVE;
 	rc = take_files(&opening, least);
 	if (rc > 0) {
 		sift_reads_note(archives->reads, &opening.status);
@@ -315,7 +314,7 @@ int sift_archives_add(struct sift_archives *archives, const char *path, enum sif
 	sift_intern_free(&opening.names);
 	sift_vec_free(&opening.members);
 	sift_contents_free(&opening.index);
-	return rc < 0 ? -1 : (int)opening.kinship;
+	return rc < 0 ? -1 : (int)opening.match;
 }
 
 void sift_archives_free(struct sift_archives *archives)

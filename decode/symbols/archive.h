@@ -29,27 +29,27 @@ enum sift_role {
 /* As the index spells them. */
 extern const char *const sift_role_names[SIFT_ROLE_COUNT];
 
-/* What a file is to a recording. Each is closer than the one before. */
-enum sift_kinship {
-	SIFT_KIN_NO_ARCHIVE,
-	SIFT_KIN_STRANGER,
-	SIFT_KIN_COPY,     /* its recording has the same ids and host, but other records, as after `inject` */
-	SIFT_KIN_PRESUMED, /* the same ids and host, and it says nothing of the records */
-	SIFT_KIN_PROVEN,
+/* How well an archive matches a recording. Each is better than the one before. */
+enum sift_archive_match {
+	SIFT_MATCH_NO_ARCHIVE,
+	SIFT_MATCH_NONE,
+	SIFT_MATCH_COPY, /* its recording has the same ids and host, but other records, as after `inject` */
+	SIFT_MATCH_PRESUMED, /* the same ids and host, and it says nothing of the records */
+	SIFT_MATCH_PROVEN,
 };
 
 /* One line of an index. */
 struct sift_archived {
 	enum sift_role role;
-	struct sift_bytes build_id; /* or none */
-	const char *path;           /* by which the recording knows the binary that this file belongs to */
-	enum sift_kinship kinship;  /* of its archive; from SIFT_KIN_COPY on, its path can be trusted */
-	size_t place;               /* among all, in the order given */
+	struct sift_bytes build_id;    /* or none */
+	const char *path;              /* by which the recording knows the binary that this file belongs to */
+	enum sift_archive_match match; /* of its archive; from SIFT_MATCH_COPY on, its path can be trusted */
+	size_t place;                  /* among all, in the order given */
 	int fd;
 	uint64_t offset, size;
 };
 
-/* The files of any number of archives, the closest kin first. Set the members before the blank line. */
+/* The files of any number of archives, the best match first. Set the members before the blank line. */
 struct sift_archives {
 	const struct sift_header *header;
 	const struct sift_input *input; /* may be NULL */
@@ -76,9 +76,9 @@ struct sift_archived_path {
 struct sift_archived_path sift_archived_path(const char *path, uint64_t inode, uint32_t generation);
 
 bool sift_is_archive(const char *path);
-/* Returns the kinship of the file @path, and adds its files if that is at least @least; or adds none, and
+/* Returns how well the file @path matches, and adds its files if that is at least @least; or adds none, and
  * fails. */
-int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_kinship least,
+int sift_archives_add(struct sift_archives *archives, const char *path, enum sift_archive_match least,
                       struct sift_error *err);
 void sift_archives_free(struct sift_archives *archives);
 

@@ -20,11 +20,11 @@ struct sift_archive_path sift_archive_path_of(const char *recording)
 static int try_default_name(struct sift_archives *archives, const char *recording)
 {
 	struct sift_error err;
-	int kinship =
-		sift_archives_add(archives, sift_archive_path_of(recording).text, SIFT_KIN_PRESUMED, &err);
+	int match =
+		sift_archives_add(archives, sift_archive_path_of(recording).text, SIFT_MATCH_PRESUMED, &err);
 
-	if (kinship >= 0)
-		return kinship >= SIFT_KIN_PRESUMED;
+	if (match >= 0)
+		return match >= SIFT_MATCH_PRESUMED;
 	archives->one_is_damaged = true;
 	return err.code == SIFT_NO_MEMORY ? -1 : 0;
 }
@@ -48,7 +48,7 @@ static bool try_folder(struct sift_archives *archives, const char *folder)
 		struct sift_error err;
 
 		snprintf(path, sizeof path, "%s%s", folder, entries[i]->d_name);
-		ok = ok && (sift_archives_add(archives, path, SIFT_KIN_PROVEN, &err) >= 0 ||
+		ok = ok && (sift_archives_add(archives, path, SIFT_MATCH_PROVEN, &err) >= 0 ||
 		            err.code != SIFT_NO_MEMORY);
 		free(entries[i]);
 	}

@@ -74,20 +74,20 @@ struct sift_text sift_path_undeleted(struct sift_text path)
 	return path;
 }
 
-static bool add_to_namesakes(struct sift_catalog *catalog, struct sift_binary *binary)
+static bool index_by_path(struct sift_catalog *catalog, struct sift_binary *binary)
 {
 	struct sift_text path = sift_path_undeleted(sift_text_of(binary->path));
 	const struct sift_interned *name = sift_intern(&catalog->keys, path.at, path.len);
-	sift_binaries *namesakes = name ? sift_map_get(&catalog->namesakes, name->id) : NULL;
+	sift_binaries *same_path = name ? sift_map_get(&catalog->by_path, name->id) : NULL;
 
 	if (!name)
 		return false;
-	if (!namesakes && (!(namesakes = sift_arena_new(&catalog->arena, *namesakes)) ||
-	                   !sift_map_put(&catalog->namesakes, name->id, namesakes)))
+	if (!same_path && (!(same_path = sift_arena_new(&catalog->arena, *same_path)) ||
+	                   !sift_map_put(&catalog->by_path, name->id, same_path)))
 		return false;
 	binary->file_path = name->bytes;
-	binary->namesakes = namesakes;
-	return sift_vec_push(namesakes, binary);
+	binary->same_path = same_path;
+	return sift_vec_push(same_path, binary);
 }
 
 /* @key lacks the path and the build id. */
@@ -123,7 +123,7 @@ static struct sift_binary *get(struct sift_catalog *catalog, struct key key, str
 	    !keep_bytes(catalog, &binary->dso.build_id, build_id) ||
 	    !sift_vec_push(&catalog->binaries, binary) || !sift_map_put(&catalog->by_key, unique->id, binary))
 		return NULL;
-	return kind != SIFT_BINARY_FILE || add_to_namesakes(catalog, binary) ? binary : NULL;
+	return kind != SIFT_BINARY_FILE || index_by_path(catalog, binary) ? binary : NULL;
 }
 
 struct sift_binary *sift_catalog_get(struct sift_catalog *catalog, enum sift_binary_kind kind,
@@ -189,14 +189,14 @@ void sift_catalog_free(struct sift_catalog *catalog)
 		sift_symtab_free(&(*binary)->table);
 		sift_symtab_free(&(*binary)->stubs);
 		sift_symtab_free(&(*binary)->recorded);
-		sift_map_free(&(*binary)->spots);
-		if ((*binary)->namesakes)
-			sift_vec_free((*binary)->namesakes);
+		sift_map_free(&(*binary)->locations);
+		if ((*binary)->same_path)
+			sift_vec_free((*binary)->same_path);
 	}
 	sift_vec_free(&catalog->binaries);
 	sift_intern_free(&catalog->keys);
 	sift_map_free(&catalog->by_key);
-	sift_map_free(&catalog->namesakes);
+	sift_map_free(&catalog->by_path);
 	sift_map_free(&catalog->listed);
 	sift_arena_free(&catalog->arena);
 }

@@ -37,7 +37,7 @@ struct sift_jit_process {
 };
 
 /* What the first mapping of a file's code tells of it. Each member is 0 if it was not recorded. */
-struct sift_footprint {
+struct sift_first_mapping {
 	uint64_t inode, time, address, size;
 	uint32_t generation, major, minor;
 	int32_t pid;
@@ -56,8 +56,8 @@ struct sift_binary {
 	bool wants_files; /* it is part of the kernel, and kallsyms does not cover it */
 
 	const char *file_path; /* `path`, but for the kernel's mark of a file that was deleted */
-	struct sift_footprint footprint;
-	sift_binaries *namesakes; /* of a user's file: all that have its `file_path`, itself too */
+	struct sift_first_mapping first_mapping;
+	sift_binaries *same_path; /* of a user's file: all that have its `file_path`, itself too */
 	struct sift_binary *same; /* one of those that stands for it, so that it is never loaded; or NULL */
 	bool is_program;          /* an exec mapped it */
 
@@ -72,7 +72,7 @@ struct sift_binary {
 	enum sift_lack dwarf_lack; /* what they have been found to lack */
 	struct sift_pclntab *go;   /* NULL unless it is a Go program */
 
-	struct sift_map spots; /* by offset */
+	struct sift_map locations; /* by offset */
 	uint64_t samples, unnamed_samples;
 };
 
@@ -81,9 +81,9 @@ struct sift_catalog {
 	sift_binaries binaries;
 	struct sift_intern keys;
 	struct sift_map by_key;
-	struct sift_map namesakes; /* by the key of their path */
-	struct sift_map listed;    /* the build ids that the recording lists, by the key of their path */
-	const char *kernel_path;   /* under which it lists the kernel's; or NULL */
+	struct sift_map by_path; /* by the key of their path */
+	struct sift_map listed;  /* the build ids that the recording lists, by the key of their path */
+	const char *kernel_path; /* under which it lists the kernel's; or NULL */
 	struct sift_arena arena;
 };
 

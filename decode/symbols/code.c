@@ -175,18 +175,19 @@ static bool read_source(struct sift_resolver *resolver, const struct sift_locati
 const struct sift_source *sift_resolver_source(struct sift_resolver *resolver,
                                                const struct sift_location *location)
 {
-	struct sift_spot *spot = sift_resolver_spot(resolver, location);
+	struct sift_location_entry *entry = sift_resolver_entry(resolver, location);
 	struct sift_source *source;
 
-	if (!spot || spot->source)
-		return spot ? spot->source : NULL;
+	if (!entry || entry->source)
+		return entry ? entry->source : NULL;
 	source = sift_arena_new(&resolver->arena, *source);
 	if (!source)
 		return NULL;
 	source->symbol = location->symbol;
-	if (spot->function)
-		sift_jit_source(sift_binary_of(location->dso)->jit, spot->function, location->offset, source);
+	if (entry->function)
+		sift_jit_source(sift_binary_of(location->dso)->jit, entry->function, location->offset,
+		                source);
 	else if (location->dso && !read_source(resolver, location, source))
 		return NULL;
-	return spot->source = source;
+	return entry->source = source;
 }

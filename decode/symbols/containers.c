@@ -109,19 +109,19 @@ static int32_t innermost_pid(int process_fd, int32_t pid)
 
 static bool note_process(struct sift_containers *containers, int process_fd, int32_t pid)
 {
-	struct sift_resident *resident = sift_map_get(&containers->residents, (uint32_t)pid);
+	struct sift_container_process *process = sift_map_get(&containers->processes, (uint32_t)pid);
 	const struct sift_container *container;
 	int rc = find_container(containers, process_fd, &container);
 
 	if (rc <= 0)
 		return !rc;
-	if (!resident) {
-		resident = sift_arena_new(&containers->arena, *resident);
-		if (!resident || !sift_map_put(&containers->residents, (uint32_t)pid, resident))
+	if (!process) {
+		process = sift_arena_new(&containers->arena, *process);
+		if (!process || !sift_map_put(&containers->processes, (uint32_t)pid, process))
 			return false;
-		resident->own_pid = innermost_pid(process_fd, pid);
+		process->own_pid = innermost_pid(process_fd, pid);
 	}
-	resident->container = container;
+	process->container = container;
 	return true;
 }
 
@@ -143,6 +143,6 @@ void sift_containers_free(struct sift_containers *containers)
 	sift_vec_each(container, &containers->all)
 		close_container(*container);
 	sift_vec_free(&containers->all);
-	sift_map_free(&containers->residents);
+	sift_map_free(&containers->processes);
 	sift_arena_free(&containers->arena);
 }

@@ -17,14 +17,14 @@ struct sift_container {
 	ino_t inode, mounts_inode;
 };
 
-struct sift_resident {
+struct sift_container_process {
 	const struct sift_container *container; /* NULL if it sees our own root */
 	int32_t own_pid;                        /* by which it knows itself */
 };
 
 struct sift_containers {
 	SIFT_VEC(struct sift_container *) all;
-	struct sift_map residents; /* by pid */
+	struct sift_map processes; /* by pid */
 	struct sift_arena arena;
 	bool no_memory; /* sticks */
 };
@@ -34,8 +34,8 @@ void sift_containers_note(struct sift_containers *containers, int32_t pid);
 void sift_containers_free(struct sift_containers *containers);
 
 /* NULL if it was never found. */
-static inline const struct sift_resident *sift_containers_resident(const struct sift_containers *containers,
-                                                                   int32_t pid)
+static inline const struct sift_container_process *
+sift_containers_process(const struct sift_containers *containers, int32_t pid)
 {
-	return sift_map_get(&containers->residents, (uint32_t)pid);
+	return sift_map_get(&containers->processes, (uint32_t)pid);
 }

@@ -10,7 +10,7 @@
 
 #include "decode/symbols/beside.h"
 #include "decode/symbols/debuglink.h"
-#include "decode/symbols/footprint.h"
+#include "decode/symbols/identity.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -85,7 +85,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 		                                   .reads = options->reading.reads };
 	for (size_t i = 0; i < options->path_count; i++)
 		if (check_path("symbol-path", options->paths[i], err) < 0 ||
-		    sift_archives_add(&finder->archives, options->paths[i], SIFT_KIN_STRANGER, err) < 0)
+		    sift_archives_add(&finder->archives, options->paths[i], SIFT_MATCH_NONE, err) < 0)
 			return -1;
 	if (!sift_archives_add_beside(&finder->archives))
 		return sift_no_memory(err);
@@ -131,7 +131,8 @@ static bool is_match(const struct search *search, const struct sift_image *image
 		return sift_build_id_equal(search->build_id, image->build_id);
 	if (search->files->code && !sift_debug_file_belongs(search->files->code, image))
 		return false;
-	if (search->to_fit && sift_image_has(image, ".text") && !sift_footprint_fits(search->to_fit, image))
+	if (search->to_fit && sift_image_has(image, ".text") &&
+	    !sift_mapping_fits_image(search->to_fit, image))
 		return false;
 	return sift_image_suits(image, sift_header_text(search->finder->header, SIFT_FEATURE_ARCH));
 }
@@ -282,7 +283,7 @@ static void try_own_vdso(struct search *search)
 	struct sift_image image = { 0 };
 	struct sift_bytes bytes;
 
-	if (!vdso || (!search->build_id.len && !sift_finder_is_at_home(search->finder)))
+	if (!vdso || (!search->build_id.len && !sift_finder_is_same_host(search->finder)))
 		return;
 	bytes = (struct sift_bytes){ (const uint8_t *)vdso,
 		                     vdso->e_shoff + vdso->e_shnum * sizeof(ElfW(Shdr)) };
@@ -360,15 +361,14 @@ static void restore_layout(struct sift_image *image, uint64_t mapped_offset)
 }
 
 /* Nobody has vouched for this file, so without a build id the rest of the mapping's record must. */
-static void try_unvouched(struct search *search, const struct sift_binary *binary, const char *path)
+static void try_if_unchanged(struct search *search, const struct sift_binary *binary, const char *path)
 {
-	enum sift_likeness likeness = search->build_id.len
-	                                      ? SIFT_LIKENESS_SAME
-	                                      : sift_footprint_compare(search->finder, binary, path);
+	enum sift_file_match match =
+		search->build_id.len ? SIFT_FILE_SAME : sift_binary_match_file(search->finder, binary, path);
 
-	search->files->changed |= likeness == SIFT_LIKENESS_CHANGED;
-	search->files->foreign |= likeness == SIFT_LIKENESS_FOREIGN;
-	if (likeness != SIFT_LIKENESS_SAME) {
+	search->files->changed |= match == SIFT_FILE_CHANGED;
+	search->files->foreign |= match == SIFT_FILE_FOREIGN;
+	if (match != SIFT_FILE_SAME) {
 		sift_reads_note_path(search->finder->options.reading.reads, path);
 		return;
 	}
@@ -387,18 +387,19 @@ static void try_recorded_path(struct search *search, const struct sift_binary *b
 	if (*search->root && !search->finder->in_container)
 		try_path(search, "%s", path);
 	else
-		try_unvouched(search, binary, path);
+		try_if_unchanged(search, binary, path);
 }
 
 /* A process that still runs has its files, even those that were deleted or are in a container. */
 static void try_process(struct search *search, const struct sift_binary *binary)
 {
-	bool is_wanted = search->build_id.len ? !search->files->code
-	                                      : binary->footprint.inode && !sift_files_layout(search->files);
+	bool is_wanted = search->build_id.len
+	                         ? !search->files->code
+	                         : binary->first_mapping.inode && !sift_files_layout(search->files);
 	char path[PATH_MAX];
 
-	if (is_wanted && sift_finder_is_at_home(search->finder) && sift_footprint_live_path(binary, path))
-		try_unvouched(search, binary, path);
+	if (is_wanted && sift_finder_is_same_host(search->finder) && sift_binary_proc_path(binary, path))
+		try_if_unchanged(search, binary, path);
 }
 
 bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
@@ -407,8 +408,8 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	struct search search = begin(finder, files, binary->dso.build_id);
 
 	if (binary->kind == SIFT_BINARY_FILE && !search.build_id.len)
-		try_archives(&search, sift_archived_path(binary->path, binary->footprint.inode,
-		                                         binary->footprint.generation)
+		try_archives(&search, sift_archived_path(binary->path, binary->first_mapping.inode,
+		                                         binary->first_mapping.generation)
 		                              .text);
 	if (!sift_files_layout(files) || search.build_id.len)
 		try_archives(&search, binary->path);
@@ -451,7 +452,7 @@ bool sift_finder_offer(struct sift_finder *finder, struct sift_binary *binary, c
 	struct search search = begin(finder, &binary->files, binary->dso.build_id);
 
 	if (!binary->files.code)
-		try_unvouched(&search, binary, path);
+		try_if_unchanged(&search, binary, path);
 	if (!binary->dso.build_id.len)
 		binary->dso.build_id = search.build_id;
 	return !search.failed;
@@ -499,7 +500,7 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 	while (!rc &&
 	       sift_archives_next(&finder->archives, role, binary->dso.build_id, binary->path, &file)) {
 		/* Only a build id shows that another recording was of the same kernel. */
-		if (role == SIFT_ROLE_KALLSYMS && !binary->dso.build_id.len && file->kinship < SIFT_KIN_COPY)
+		if (role == SIFT_ROLE_KALLSYMS && !binary->dso.build_id.len && file->match < SIFT_MATCH_COPY)
 			break;
 		rc = sift_archived_read(file, contents);
 		binary->files.damaged |= !rc;
@@ -516,13 +517,13 @@ bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_b
 	       sift_contents_map(contents, path, finder->options.reading) >= 0;
 }
 
-bool sift_finder_is_at_home(const struct sift_finder *finder)
+bool sift_finder_is_same_host(const struct sift_finder *finder)
 {
 	struct utsname host;
 
 	/* A perf that was killed names no host. */
 	if (!sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME).len)
-		return sift_footprint_was_written_here(finder);
+		return sift_recording_was_written_here(finder);
 	return !uname(&host) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME), host.nodename) &&
 	       sift_text_is(sift_header_text(finder->header, SIFT_FEATURE_OSRELEASE), host.release);

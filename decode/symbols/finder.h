@@ -52,6 +52,6 @@ bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, 
 struct sift_image *sift_finder_keep(struct sift_finder *finder, struct sift_image *image);
 
 /* Whether the recording names this host and its kernel release, or was written here since the last boot. */
-bool sift_finder_is_at_home(const struct sift_finder *finder);
+bool sift_finder_is_same_host(const struct sift_finder *finder);
 /* Leaves `remote` to whoever set `fetch`. */
 void sift_finder_free(struct sift_finder *finder);

@@ -38,11 +38,11 @@ static bool need_space(struct sift_inventory *inventory, const struct sift_task 
 	const struct sift_space *space = sift_user_space(&inventory->resolver, task);
 	size_t index = sift_space_index(task);
 
-	if (!sift_vec_extend(&inventory->swept, index + 1))
+	if (!sift_vec_extend(&inventory->space_versions, index + 1))
 		return false;
-	if (inventory->swept.at[index] == space->version)
+	if (inventory->space_versions.at[index] == space->version)
 		return true;
-	inventory->swept.at[index] = space->version;
+	inventory->space_versions.at[index] = space->version;
 	for (const struct sift_range *range = sift_space_after(space, 0); range;
 	     range = sift_space_after(space, range->end))
 		need(inventory, range->target);
@@ -155,6 +155,6 @@ void sift_inventory_free(struct sift_inventory *inventory)
 	sift_resolver_free_mappings(&inventory->resolver);
 	sift_tasks_free(&inventory->tasks);
 	sift_vec_free(&inventory->needs);
-	sift_vec_free(&inventory->swept);
+	sift_vec_free(&inventory->space_versions);
 	sift_free(inventory);
 }

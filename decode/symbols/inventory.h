@@ -13,7 +13,8 @@ struct sift_inventory {
 	struct sift_resolver resolver; /* for its spaces and its finder; it locates nothing */
 	struct sift_tasks tasks;
 	SIFT_VEC(struct sift_need) needs; /* by the index of the binary */
-	SIFT_VEC(uint64_t) swept;         /* by that of a space: its version when all of it was last needed */
+	SIFT_VEC(uint64_t)
+	space_versions; /* by that of a space: when all of it was last needed */
 };
 
 /* Reads the recording to its end. NULL on failure. */

@@ -172,7 +172,7 @@ void sift_jit_free(struct sift_jit *jit)
 	sift_contents_free(&jit->dump);
 	sift_vec_free(&jit->functions);
 	sift_map_free(&jit->buckets);
-	sift_map_free(&jit->spots);
+	sift_map_free(&jit->locations);
 	sift_arena_free(&jit->pool.arena);
 	sift_arena_free(&jit->arena);
 }

@@ -56,7 +56,7 @@ struct sift_jit {
 	struct sift_space long_functions;
 	struct sift_space_pool pool;
 	size_t replayed;
-	struct sift_map spots; /* for the resolver */
+	struct sift_map locations; /* for the resolver */
 	struct sift_arena arena;
 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/symbols/footprint.h"
+#include "decode/symbols/identity.h"
 #include "reader/base/clock.h"
 #include "reader/base/file.h"
 
@@ -14,7 +14,7 @@
 #define START_TIME_FIELD 20
 
 /* What is known of the recorded process, in nanoseconds since 1970. */
-struct life {
+struct lifetime {
 	uint64_t not_before, not_after; /* when it can have written */
 	bool is_running;
 	bool is_replaced;     /* another process has its pid now */
@@ -27,7 +27,7 @@ struct search {
 	struct sift_binary *binary;
 	struct sift_reading how;
 	struct sift_contents *contents;
-	struct life life;
+	struct lifetime lifetime;
 };
 
 static uint64_t boot_time(void)
@@ -66,49 +66,50 @@ static uint64_t earliest_date(uint64_t time)
 	return boot_time() + time - time / 1000 - 10 * SIFT_SECOND;
 }
 
-static struct life life_of(const struct sift_finder *finder, const struct sift_binary *binary)
+static struct lifetime lifetime_of(const struct sift_finder *finder, const struct sift_binary *binary)
 {
 	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
 	uint64_t born = binary->process.born_ns, started = start_time((int32_t)binary->base);
 	/* Pids start afresh with each boot, and with each start of a container. */
 	uint64_t pids_since = sift_max(boot_time(), start_time(1));
 	/* A pipe has no date, and is most likely still being recorded. */
-	struct life life = { .not_after = sift_recording_mtime(finder, sift_clock_ns(CLOCK_REALTIME)) };
-	uint64_t alive = life.not_after;
+	struct lifetime lifetime = { .not_after =
+		                             sift_recording_mtime(finder, sift_clock_ns(CLOCK_REALTIME)) };
+	uint64_t alive = lifetime.not_after;
 	int64_t offset;
 
 	if (sift_header_clock_offset(finder->header, &offset)) {
 		alive = born ? born + offset : sift_member(clock, "wall_clock_ns").u;
-		life.not_before = born ? alive : 0;
+		lifetime.not_before = born ? alive : 0;
 	} else if (born && pids_since <= alive) {
-		life.not_before = earliest_date(born);
+		lifetime.not_before = earliest_date(born);
 	}
 	if (pids_since > alive + SLACK_NS) {
-		life.not_after = sift_min(life.not_after, pids_since);
-		life.is_replaced = true;
-		return life;
+		lifetime.not_after = sift_min(lifetime.not_after, pids_since);
+		lifetime.is_replaced = true;
+		return lifetime;
 	}
-	life.is_replaced = started > alive + SLACK_NS;
-	life.is_running = started && !life.is_replaced;
-	life.not_before = sift_max(life.not_before, life.is_running ? started : pids_since);
-	if (life.is_replaced)
-		life.not_after = sift_min(life.not_after, started - SLACK_NS);
+	lifetime.is_replaced = started > alive + SLACK_NS;
+	lifetime.is_running = started && !lifetime.is_replaced;
+	lifetime.not_before = sift_max(lifetime.not_before, lifetime.is_running ? started : pids_since);
+	if (lifetime.is_replaced)
+		lifetime.not_after = sift_min(lifetime.not_after, started - SLACK_NS);
 	/* One that began within the recording, as its command does, is taken to have ended with it. */
 	if (!born)
-		life.outlived_to = life.is_replaced ? started : UINT64_MAX;
-	return life;
+		lifetime.outlived_to = lifetime.is_replaced ? started : UINT64_MAX;
+	return lifetime;
 }
 
-static bool suits(const struct life *life, const char *path, struct timespec modified)
+static bool suits(const struct lifetime *lifetime, const char *path, struct timespec modified)
 {
 	uint64_t written = modified.tv_sec * SIFT_SECOND + modified.tv_nsec;
 	/* Some file systems keep only seconds. */
 	uint64_t latest = written + SLACK_NS + (modified.tv_nsec ? 0 : SIFT_SECOND);
 
-	if (latest < life->not_before)
+	if (latest < lifetime->not_before)
 		return false;
-	return life->is_running || written <= life->not_after + SLACK_NS ||
-	       (written < life->outlived_to && sift_file_existed_by(path, life->not_after));
+	return lifetime->is_running || written <= lifetime->not_after + SLACK_NS ||
+	       (written < lifetime->outlived_to && sift_file_existed_by(path, lifetime->not_after));
 }
 
 /* These return 1, 0 if there is no file to take, or -1 when out of memory. */
@@ -144,7 +145,8 @@ static int try_unsupplied(struct search *search, const char *root, const char *p
 		rc = sift_contents_map(contents, rooted, search->how);
 	if (rc <= 0)
 		return rc;
-	if ((sift_finder_is_at_home(search->finder) && suits(&search->life, rooted, contents->modified)) ||
+	if ((sift_finder_is_same_host(search->finder) &&
+	     suits(&search->lifetime, rooted, contents->modified)) ||
 	    sift_jitdump_began_at(sift_contents_bytes(contents), search->clock, process->dump_mapped_ns))
 		return 1;
 	sift_contents_free(contents);
@@ -156,22 +158,22 @@ static int try_unsupplied(struct search *search, const char *root, const char *p
 static int try_container(struct search *search, struct sift_containers *containers, enum sift_role role)
 {
 	int32_t pid = (int32_t)search->binary->base;
-	const struct sift_resident *resident;
+	const struct sift_container_process *process;
 	char map_path[32];
 
-	if (!sift_finder_is_at_home(search->finder) || search->life.is_replaced)
+	if (!sift_finder_is_same_host(search->finder) || search->lifetime.is_replaced)
 		return 0;
-	if (!sift_containers_resident(containers, pid))
+	if (!sift_containers_process(containers, pid))
 		sift_containers_note(containers, pid);
 	if (containers->no_memory)
 		return -1;
-	resident = sift_containers_resident(containers, pid);
-	if (!resident || (!resident->container && resident->own_pid == pid))
+	process = sift_containers_process(containers, pid);
+	if (!process || (!process->container && process->own_pid == pid))
 		return 0;
-	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", resident->own_pid);
+	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", process->own_pid);
 	/* A link would be followed from our own root, not from the container's. */
 	search->how.no_links = true;
-	return try_unsupplied(search, resident->container ? resident->container->root : "",
+	return try_unsupplied(search, process->container ? process->container->root : "",
 	                      role == SIFT_ROLE_JITDUMP ? search->binary->process.dump_path : map_path);
 }
 
@@ -181,9 +183,8 @@ bool sift_jit_file_find(struct sift_resolver *resolver, struct sift_containers *
 {
 	const char *path = role == SIFT_ROLE_JITDUMP ? binary->process.dump_path : binary->path;
 	struct sift_finder *finder = &resolver->finder;
-	struct search search = {
-		finder, &resolver->jit_clock, binary, how, contents, life_of(finder, binary)
-	};
+	struct search search = { finder,   &resolver->jit_clock,       binary, how,
+		                 contents, lifetime_of(finder, binary) };
 	int rc = try_supplied(&search, path);
 
 	if (!rc)

@@ -113,7 +113,7 @@ static bool has_stray_paths(struct sift_cursor lines, size_t len)
  * Where a script's path is a string that was joined from two, node 20 writes the memory at that string and
  * not its text. The function's @name has the path too: "JS:*f /srv/app.js:1:13". False when out of memory.
  */
-static bool mend_path(struct sift_jit *jit, struct sift_jit_body *body, struct sift_text name)
+static bool repair_path(struct sift_jit *jit, struct sift_jit_body *body, struct sift_text name)
 {
 	for (int numbers = 0; numbers < 2; numbers++) {
 		const char *colon = memrchr(name.at, ':', name.len);
@@ -148,7 +148,7 @@ static bool take_load(struct dump_reader *reader, struct sift_cursor c, uint64_t
 		body->lines = (struct sift_cursor){ 0 };
 	body->first_start = model.start;
 	note_first_line(reader, body);
-	if (reader->is_from_v8 && !mend_path(reader->jit, body, model.name))
+	if (reader->is_from_v8 && !repair_path(reader->jit, body, model.name))
 		return false;
 	model.size = sift_min(size, UINT32_MAX);
 	model.body = body;

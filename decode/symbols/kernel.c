@@ -83,8 +83,8 @@ void sift_kernel_place(struct sift_kernel *kernel, const struct sift_mmap *map)
  * Some recorders end each module at the next, and the last at the top of memory. On Arm, where modules lie
  * below the kernel, one of them then covers it.
  */
-bool sift_kernel_overreaches(const struct sift_kernel *kernel, const struct sift_range *range,
-                             uint64_t address)
+bool sift_kernel_is_past_module(const struct sift_kernel *kernel, const struct sift_range *range,
+                                uint64_t address)
 {
 	const struct sift_binary *module = range->target;
 
@@ -156,7 +156,7 @@ static bool ends_at_a_symbol(const struct sift_kernel *kernel)
 static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
 {
 	bool has_build_id = kernel->binary->dso.build_id.len;
-	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_at_home(finder);
+	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_same_host(finder);
 
 	if (rc > 0)
 		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");

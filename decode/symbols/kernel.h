@@ -33,8 +33,8 @@ void sift_kernel_free(struct sift_kernel *kernel);
 /* Takes the kernel's place from its MMAP record. */
 void sift_kernel_place(struct sift_kernel *kernel, const struct sift_mmap *map);
 /* Whether @range, one of the extras, is a module's that only by its recorded size reaches @address. */
-bool sift_kernel_overreaches(const struct sift_kernel *kernel, const struct sift_range *range,
-                             uint64_t address);
+bool sift_kernel_is_past_module(const struct sift_kernel *kernel, const struct sift_range *range,
+                                uint64_t address);
 
 /* Finds the symbols of the kernel; or, once that is done, of a module. False when out of memory. */
 bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary);

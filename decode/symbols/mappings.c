@@ -141,7 +141,7 @@ static void note_code(struct sift_binary *binary, const struct sift_event *event
 		return;
 	binary->has_base = true;
 	binary->base = range.start + range.bias;
-	binary->footprint = (struct sift_footprint){
+	binary->first_mapping = (struct sift_first_mapping){
 		.inode = map->inode,
 		.time = event->time,
 		.address = range.start,

@@ -10,7 +10,7 @@
 #define FLAG_SP_WRITE 2
 
 /* How many functions must bear out a guess at `data`. */
-#define WITNESSES 32
+#define MOST_CONFIRMATIONS 32
 
 static struct sift_cursor cursor_at(const struct sift_pclntab *table, struct sift_bytes bytes,
                                     uint64_t offset)
@@ -266,15 +266,15 @@ bool sift_pclntab_data_fits(const struct sift_pclntab *table)
 {
 	struct sift_go_function function;
 	struct sift_go_line line;
-	unsigned witnesses = 0;
+	unsigned confirmations = 0;
 
-	for (uint32_t i = 0; i < table->count && witnesses < WITNESSES; i++) {
+	for (uint32_t i = 0; i < table->count && confirmations < MOST_CONFIRMATIONS; i++) {
 		if (!sift_pclntab_function(table, i, &function) || !function.inlined)
 			continue;
 		/* A call comes after its function's first instruction, which rules out a stretch of zeros. */
 		if (!read_call(table, &function, 0, &line))
 			return false;
-		witnesses += line.call > function.start;
+		confirmations += line.call > function.start;
 	}
-	return witnesses;
+	return confirmations;
 }

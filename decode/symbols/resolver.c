@@ -4,9 +4,9 @@
 #include "decode/symbols/go.h"
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
-#include "decode/symbols/namesakes.h"
 #include "decode/symbols/plt.h"
 #include "decode/symbols/recorded.h"
+#include "decode/symbols/same_path.h"
 #include "decode/symbols/state.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
@@ -76,7 +76,7 @@ static bool load_files(struct sift_resolver *resolver, struct sift_binary *binar
 {
 	switch (binary->kind) {
 	case SIFT_BINARY_FILE:
-		return sift_namesakes_search(&resolver->finder, binary) &&
+		return sift_same_path_search(&resolver->finder, binary) &&
 		       (binary->same || load_elf(resolver, binary));
 	case SIFT_BINARY_VDSO:
 		return sift_finder_search(&resolver->finder, binary) && load_elf(resolver, binary);
@@ -102,7 +102,7 @@ static bool load(struct sift_resolver *resolver, struct sift_binary *binary)
 	if (!binary || binary->loaded || binary->same)
 		return true;
 	binary->loaded = true;
-	if (!sift_namesakes_identify(&resolver->catalog, &resolver->finder, binary))
+	if (!sift_same_path_identify(&resolver->catalog, &resolver->finder, binary))
 		return false;
 	sift_recorded_identify(header, binary);
 	return load_files(resolver, binary) && (binary->same || sift_recorded_load(header, binary));
@@ -172,36 +172,37 @@ static SIFT_INLINE bool find_symbol(struct sift_resolver *resolver, struct sift_
 	return !entry || (location->symbol = symbol_of(resolver, binary, entry, bias));
 }
 
-static struct sift_spot *add_spot(struct sift_resolver *resolver, struct sift_map *spots, uint64_t key,
-                                  struct sift_location location)
+static struct sift_location_entry *add_entry(struct sift_resolver *resolver, struct sift_map *locations,
+                                             uint64_t key, struct sift_location location)
 {
-	struct sift_spot *spot = sift_arena_new(&resolver->arena, *spot);
+	struct sift_location_entry *entry = sift_arena_new(&resolver->arena, *entry);
 
-	if (!spot || !sift_map_put(spots, key, spot))
+	if (!entry || !sift_map_put(locations, key, entry))
 		return NULL;
-	spot->location = location;
-	spot->location.index = resolver->spot_count++;
-	return spot;
+	entry->location = location;
+	entry->location.index = resolver->location_count++;
+	return entry;
 }
 
 /* @binary is loaded, or NULL for an address at which nothing is mapped. */
 static const struct sift_location *location_in(struct sift_resolver *resolver, struct sift_binary *binary,
                                                uint64_t offset)
 {
-	struct sift_map *spots = binary ? &binary->spots : &resolver->unmapped;
+	struct sift_map *locations = binary ? &binary->locations : &resolver->unmapped;
 	struct sift_location location = { .dso = binary ? &binary->dso : NULL, .offset = offset };
-	struct sift_spot *spot = sift_map_get(spots, offset);
+	struct sift_location_entry *entry = sift_map_get(locations, offset);
 
-	if (!spot && (!binary || find_symbol(resolver, binary, &location)))
-		spot = add_spot(resolver, spots, offset, location);
-	return spot ? &spot->location : NULL;
+	if (!entry && (!binary || find_symbol(resolver, binary, &location)))
+		entry = add_entry(resolver, locations, offset, location);
+	return entry ? &entry->location : NULL;
 }
 
-struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location)
+struct sift_location_entry *sift_resolver_entry(struct sift_resolver *resolver,
+                                                const struct sift_location *location)
 {
 	if (location->index == SIFT_TRANSIENT_INDEX)
 		location = location_in(resolver, sift_binary_of(location->dso), location->offset);
-	return location ? sift_container(location, struct sift_spot, location) : NULL;
+	return location ? sift_container(location, struct sift_location_entry, location) : NULL;
 }
 
 static const struct sift_location *location_in_function(struct sift_resolver *resolver,
@@ -209,22 +210,22 @@ static const struct sift_location *location_in_function(struct sift_resolver *re
                                                         struct sift_jit_function *function, uint64_t address)
 {
 	uint64_t key = (uint64_t)function->index << 32 | (address - function->start);
-	struct sift_spot *spot = sift_map_get(&binary->jit->spots, key);
+	struct sift_location_entry *entry = sift_map_get(&binary->jit->locations, key);
 	struct sift_symbol model = { &binary->dso, NULL, function->start, function->start + function->size,
 		                     .binding = STB_GLOBAL };
 
-	if (spot)
-		return &spot->location;
+	if (entry)
+		return &entry->location;
 	if (!function->symbol &&
 	    !(function->symbol = sift_resolver_add_symbol(
 		      resolver, model, sift_demangle_text(&resolver->demangler, function->name), "")))
 		return NULL;
-	spot = add_spot(resolver, &binary->jit->spots, key,
-	                (struct sift_location){ &binary->dso, function->symbol, address, 0 });
-	if (!spot)
+	entry = add_entry(resolver, &binary->jit->locations, key,
+	                  (struct sift_location){ &binary->dso, function->symbol, address, 0 });
+	if (!entry)
 		return NULL;
-	spot->function = function;
-	return &spot->location;
+	entry->function = function;
+	return &entry->location;
 }
 
 static const struct sift_location *location_in_jit(struct sift_resolver *resolver, struct sift_binary *binary,
@@ -260,7 +261,7 @@ static const struct sift_location *location_in_kernel(struct sift_resolver *reso
 
 	if (!load(resolver, binary))
 		return NULL;
-	if (range && !sift_kernel_overreaches(kernel, range, address)) {
+	if (range && !sift_kernel_is_past_module(kernel, range, address)) {
 		binary = range->target;
 		address += range->bias;
 	} else if (!binary || address < kernel->start || address >= kernel->end) {

@@ -9,7 +9,7 @@
 #define SIFT_RECENT_RANGES 256
 
 /* A location, with what only the resolver needs. */
-struct sift_spot {
+struct sift_location_entry {
 	struct sift_location location;
 	const struct sift_source *source;   /* NULL until it is asked for */
 	struct sift_jit_function *function; /* in JIT code; else NULL */
@@ -40,8 +40,8 @@ struct sift_resolver {
 	bool has_recorded_jits; /* those whose symbols it embeds have been mapped */
 
 	SIFT_VEC(struct sift_symbol *) symbols;
-	struct sift_map unmapped; /* spots, by address */
-	uint32_t spot_count;
+	struct sift_map unmapped; /* locations, by address */
+	uint32_t location_count;
 	uint64_t samples;
 	bool kernel_sampled;
 	struct sift_arena arena;
@@ -53,15 +53,16 @@ struct sift_resolver {
 /* Frees the spaces, the binaries and their files: all that a resolver has which has located nothing. */
 void sift_resolver_free_mappings(struct sift_resolver *resolver);
 
-/* The spot of a location, which is made now if that is transient. NULL when out of memory. */
-struct sift_spot *sift_resolver_spot(struct sift_resolver *resolver, const struct sift_location *location);
+/* The entry of a location, which is made now if that is transient. NULL when out of memory. */
+struct sift_location_entry *sift_resolver_entry(struct sift_resolver *resolver,
+                                                const struct sift_location *location);
 
 /* NULL unless it is in a function of JIT code, where none is transient. */
 static inline struct sift_jit_function *sift_jit_function_at(const struct sift_location *location)
 {
 	return location->index == SIFT_TRANSIENT_INDEX
 	               ? NULL
-	               : sift_container(location, struct sift_spot, location)->function;
+	               : sift_container(location, struct sift_location_entry, location)->function;
 }
 
 static inline uint32_t sift_space_index(const struct sift_task *task)

@@ -115,7 +115,7 @@ static unsigned rank(const struct sift_symtab_entry *entry)
 }
 
 /* Fewer leading underscores are better, and then a longer name. */
-static int64_t name_merit(const struct sift_symtab_entry *entry, struct sift_demangler *demangler)
+static int64_t name_rank(const struct sift_symtab_entry *entry, struct sift_demangler *demangler)
 {
 	const char *name = sift_demangle(demangler, entry->name);
 
@@ -127,7 +127,7 @@ static bool is_better(const struct sift_symtab_entry *a, const struct sift_symta
 {
 	if (rank(a) != rank(b))
 		return rank(a) > rank(b);
-	return a->origin != SIFT_FROM_KALLSYMS && name_merit(a, demangler) > name_merit(b, demangler);
+	return a->origin != SIFT_FROM_KALLSYMS && name_rank(a, demangler) > name_rank(b, demangler);
 }
 
 /* How many entries start at or before @address. */

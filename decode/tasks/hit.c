@@ -61,7 +61,7 @@ bool sift_hit_read(struct sift_hit *hit, const struct sift_event *event, struct 
 	hit->task = task = task ? task : sift_tasks_get(tasks, hit->pid, hit->tid);
 	if (!task)
 		return false;
-	task->glimpsed = true;
+	task->seen_on_cpu = true;
 	if (hit->cgroup)
 		task->cgroup = sift_tasks_cgroup(tasks, hit->cgroup);
 	return true;

@@ -101,8 +101,8 @@ struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t 
 	return set_pid(tasks, task, pid);
 }
 
-static struct sift_task *get_stand_in(struct sift_tasks *tasks, struct sift_task **kept, uint64_t id,
-                                      const char *name)
+static struct sift_task *get_placeholder(struct sift_tasks *tasks, struct sift_task **kept, uint64_t id,
+                                         const char *name)
 {
 	struct sift_task *task = *kept;
 
@@ -147,16 +147,16 @@ struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks, const stru
 		if (!(sample->attr->flags >> SIFT_ATTR_PRECISE_SHIFT & 3))
 			tasks->has_outsiders = true;
 		if (tasks->has_outsiders)
-			return get_stand_in(tasks, &tasks->outsider, ID_OF_OUTSIDER, SIFT_OUTSIDER_NAME);
+			return get_placeholder(tasks, &tasks->outsider, ID_OF_OUTSIDER, SIFT_OUTSIDER_NAME);
 	}
 	if (tid && tasks->has_outsiders)
-		return get_stand_in(tasks, &tasks->idle_or_outsider, ID_OF_IDLE_OR_OUTSIDER,
-		                    SIFT_IDLE_OR_OUTSIDER_NAME);
+		return get_placeholder(tasks, &tasks->idle_or_outsider, ID_OF_IDLE_OR_OUTSIDER,
+		                       SIFT_IDLE_OR_OUTSIDER_NAME);
 	return sift_tasks_get(tasks, sample->pid, 0);
 }
 
 /* Whether news of a birth means another task than @task, which has that tid. */
-static bool is_reborn(const struct sift_task *task, enum sift_birth birth)
+static bool is_tid_reused(const struct sift_task *task, enum sift_birth birth)
 {
 	return task->exited || task->dead || task->births & birth || task->active;
 }
@@ -176,7 +176,7 @@ static bool take_fork(struct sift_tasks *tasks, const struct sift_event *event)
 	if (is_birth && !fork->parent_tid)
 		parent = NULL;
 	/* A FORK with no time is the recorder's way to list a task that exists, and is no birth. */
-	if (!task || (is_birth ? is_reborn(task, SIFT_BIRTH_RECORD) : task->exited) ||
+	if (!task || (is_birth ? is_tid_reused(task, SIFT_BIRTH_RECORD) : task->exited) ||
 	    (task->pid != -1 && task->pid != fork->pid))
 		task = add_task(tasks, &tasks->by_tid, fork->pid, fork->tid);
 	if (!set_pid(tasks, task, fork->pid))
@@ -299,7 +299,7 @@ static bool is_successor(const struct sift_task *task, struct sift_bytes comm)
 }
 
 /* One stray sample is enough to suggest a namespace. If both number and name agree, this task is in none. */
-static struct sift_task *find_namesake(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
+static struct sift_task *find_by_tid_and_comm(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm)
 {
 	struct sift_task *task = sift_tasks_find(tasks, tid);
 
@@ -315,7 +315,7 @@ SIFT_COLD struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *task
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 
 	if (!task && tasks->namespaced)
-		task = find_namesake(tasks, tid, comm);
+		task = find_by_tid_and_comm(tasks, tid, comm);
 	if (!task || is_successor(task, comm))
 		task = add_task(tasks, traced_map(tasks), -1, tid);
 	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = task;
@@ -327,7 +327,7 @@ SIFT_COLD struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_
 {
 	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
 
-	if (!task || is_reborn(task, birth))
+	if (!task || is_tid_reused(task, birth))
 		task = add_task(tasks, traced_map(tasks), -1, tid);
 	if (task)
 		task->births |= birth;

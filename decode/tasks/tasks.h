@@ -33,7 +33,7 @@ struct sift_task {
 	int32_t tid, pid; /* -1 if unknown */
 	uint8_t births;   /* how its birth has been told */
 	bool active;      /* it has been seen to run, or to be woken from sleep */
-	bool glimpsed;    /* a sample, a wakeup that it made or its run time shows it on a CPU */
+	bool seen_on_cpu; /* a sample, a wakeup that it made or its run time shows it on a CPU */
 	bool found;       /* the recorder found it waiting */
 	bool is_kernel;   /* it is known to be a kernel thread */
 	bool exited;      /* it may still run a little, but its tid is about to be free */
@@ -63,7 +63,7 @@ struct sift_tasks {
 	bool namespaced;
 	/* Records give tid 0 to all tasks outside that namespace, as they do to the idle task. */
 	bool has_outsiders;
-	struct sift_task *outsider, *idle_or_outsider;       /* stand-ins for them; NULL until needed */
+	struct sift_task *outsider, *idle_or_outsider;       /* placeholders for them; NULL until needed */
 	struct sift_task *lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
 
 	struct sift_map sum_owners; /* by the time of the sample that will bring the sum of their waits */

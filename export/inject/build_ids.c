@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "decode/symbols/namesakes.h"
+#include "decode/symbols/same_path.h"
 
 static void add(struct sift_new_ids *ids, const struct sift_binary *binary, struct sift_bytes id)
 {
@@ -44,16 +44,16 @@ static bool holds_code(const struct sift_binary *binary)
 }
 
 static bool find(struct sift_new_ids *ids, struct sift_resolver *resolver, struct sift_binary *binary,
-                 bool is_at_home)
+                 bool is_same_host)
 {
-	if (!sift_namesakes_identify(&resolver->catalog, &resolver->finder, binary))
+	if (!sift_same_path_identify(&resolver->catalog, &resolver->finder, binary))
 		return false;
 	if (binary->dso.build_id.len)
 		return true;
 	/* The list goes by path, and would give this file's id to the other too. */
-	if (!sift_has_namesake(binary) && !sift_finder_search(&resolver->finder, binary))
+	if (!sift_binary_shares_path(binary) && !sift_finder_search(&resolver->finder, binary))
 		return false;
-	if (!binary->dso.build_id.len && binary->dso.is_kernel && is_at_home)
+	if (!binary->dso.build_id.len && binary->dso.is_kernel && is_same_host)
 		return add_running(ids, binary);
 	add(ids, binary, binary->dso.build_id);
 	return true;
@@ -63,12 +63,12 @@ int sift_new_ids_find(struct sift_new_ids *ids, struct sift_inventory *inventory
                       struct sift_error *err)
 {
 	struct sift_resolver *resolver = &inventory->resolver;
-	bool is_at_home = sift_finder_is_at_home(&resolver->finder);
+	bool is_same_host = sift_finder_is_same_host(&resolver->finder);
 
 	ids->records.swap = resolver->finder.header->swap;
 	sift_vec_each(binary, &resolver->catalog.binaries)
 		if (holds_code(*binary) && (all || inventory->needs.at[(*binary)->dso.index].is_needed) &&
-		    !find(ids, resolver, *binary, is_at_home))
+		    !find(ids, resolver, *binary, is_same_host))
 			return sift_no_memory(err);
 	return sift_writer_check(&ids->records.out, err);
 }

@@ -34,7 +34,7 @@ static struct sift_embedded_table *add_table(struct sift_embedded *embedded,
                                              struct sift_embedded_table *draft, bool is_whole)
 {
 	struct sift_embedded_table *table = is_whole ? sift_arena_new(&embedded->arena, *table) : NULL;
-	const struct sift_embedded_table *namesake;
+	const struct sift_embedded_table *same_path;
 
 	if (!table || !sift_vec_push(&embedded->tables, table)) {
 		embedded->failed |= is_whole;
@@ -42,8 +42,8 @@ static struct sift_embedded_table *add_table(struct sift_embedded *embedded,
 		return NULL;
 	}
 	*table = *draft;
-	namesake = sift_embedded_find(embedded, sift_text_of(table->path));
-	if (namesake && namesake->symbols.len)
+	same_path = sift_embedded_find(embedded, sift_text_of(table->path));
+	if (same_path && same_path->symbols.len)
 		return table;
 	if (table->terms == SIFT_EMBEDDED_KERNEL && !strncmp(table->path, "[kernel", strlen("[kernel")))
 		embedded->kernel = table;

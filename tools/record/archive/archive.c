@@ -33,7 +33,7 @@ static void warn_of_missing(struct sift_session *session, const struct sift_gath
 	if (count > MOST_NAMED)
 		sift_error_append(&names, " and %zu more", count - MOST_NAMED);
 	sift_warn(&session->console, "not found, and so not in the archive: %s; %s", names.text,
-	          gathering->is_at_home
+	          gathering->is_same_host
 	                  ? "`archive --symbol-path` takes them from elsewhere"
 	                  : "this is not the machine that recorded, so give --symbol-path and --kallsyms");
 }
@@ -43,14 +43,14 @@ static void warn_of_missing(struct sift_session *session, const struct sift_gath
 static int adopt_earlier(struct sift_session *session, struct sift_gathering *gathering)
 {
 	struct sift_error err;
-	int kinship;
+	int match;
 
 	session->file.keeps_old &= sift_output_is_stored(&session->file);
 	if (!session->file.keeps_old)
 		return 0;
-	kinship = sift_archives_add(&gathering->inventory->resolver.finder.archives, session->file.target,
-	                            SIFT_KIN_PRESUMED, &err);
-	return kinship < 0 && err.code == SIFT_NO_MEMORY ? -1 : kinship >= SIFT_KIN_PRESUMED;
+	match = sift_archives_add(&gathering->inventory->resolver.finder.archives, session->file.target,
+	                          SIFT_MATCH_PRESUMED, &err);
+	return match < 0 && err.code == SIFT_NO_MEMORY ? -1 : match >= SIFT_MATCH_PRESUMED;
 }
 
 static int keep_earlier(struct sift_session *session)

@@ -1,8 +1,8 @@
 #include "tools/record/archive/gather.h"
 
 #include "decode/symbols/jit_files.h"
-#include "decode/symbols/namesakes.h"
 #include "decode/symbols/relocate.h"
+#include "decode/symbols/same_path.h"
 #include "decode/symbols/split.h"
 #include "decode/symbols/tar.h"
 
@@ -19,12 +19,12 @@ static bool miss(struct sift_gathering *gathering, const struct sift_binary *bin
 /* NULL when out of memory. */
 static const char *path_in_index(const struct sift_gathering *gathering, const struct sift_binary *binary)
 {
-	const struct sift_footprint *print = &binary->footprint;
+	const struct sift_first_mapping *mapping = &binary->first_mapping;
 
-	if (!sift_has_namesake(binary))
+	if (!sift_binary_shares_path(binary))
 		return binary->path;
 	return sift_arena_printf(&gathering->bundle->arena, "%s",
-	                         sift_archived_path(binary->path, print->inode, print->generation).text);
+	                         sift_archived_path(binary->path, mapping->inode, mapping->generation).text);
 }
 
 /* The first file that was packed for @binary of this very recording before; or NULL. */
@@ -35,7 +35,7 @@ static const struct sift_archived *packed_before(const struct sift_gathering *ga
 	bool found = sift_archives_next(&finder_of(gathering)->archives, role, binary->dso.build_id,
 	                                binary->path, &file);
 
-	return found && file->kinship >= SIFT_KIN_PRESUMED ? file : NULL;
+	return found && file->match >= SIFT_MATCH_PRESUMED ? file : NULL;
 }
 
 static bool add(struct sift_gathering *gathering, const struct sift_binary *binary, struct sift_bundled file)
@@ -151,7 +151,7 @@ static bool add_shared_debug(struct sift_gathering *gathering, const struct sift
 
 static bool gather_file(struct sift_gathering *gathering, struct sift_binary *binary, int32_t pid)
 {
-	const struct sift_resident *resident = sift_containers_resident(gathering->containers, pid);
+	const struct sift_container_process *process = sift_containers_process(gathering->containers, pid);
 	struct sift_image *shared = NULL;
 
 	for (const struct sift_held_file *file =
@@ -159,7 +159,7 @@ static bool gather_file(struct sift_gathering *gathering, struct sift_binary *bi
 	     file; file = file->same_path)
 		if (!sift_finder_offer(finder_of(gathering), binary, file->link))
 			return false;
-	return search(gathering, resident ? resident->container : NULL, binary, &shared) &&
+	return search(gathering, process ? process->container : NULL, binary, &shared) &&
 	       (sift_files_layout(&binary->files) ? add_images(gathering, binary)
 	                                          : miss(gathering, binary)) &&
 	       add_shared_debug(gathering, shared);
@@ -250,7 +250,7 @@ static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *
 
 	if (!need->is_needed)
 		return true;
-	if (!sift_namesakes_identify(&gathering->inventory->resolver.catalog, finder_of(gathering), binary))
+	if (!sift_same_path_identify(&gathering->inventory->resolver.catalog, finder_of(gathering), binary))
 		return false;
 	if (binary->dso.is_kernel)
 		return gather_kernel(gathering, binary);
@@ -262,7 +262,7 @@ static void find_containers(struct sift_gathering *gathering)
 {
 	sift_vec_each(task, &gathering->inventory->tasks.all)
 		if ((*task)->pid > 0 && (*task)->leader == *task && !(*task)->exited &&
-		    !sift_containers_resident(gathering->containers, (*task)->pid))
+		    !sift_containers_process(gathering->containers, (*task)->pid))
 			sift_containers_note(gathering->containers, (*task)->pid);
 }
 
@@ -293,8 +293,8 @@ bool sift_gather(struct sift_gathering *gathering)
 	struct sift_resolver *resolver = &gathering->inventory->resolver;
 
 	/* Elsewhere, the recording's pids are those of other processes. */
-	gathering->is_at_home = sift_finder_is_at_home(&resolver->finder);
-	if (gathering->is_at_home)
+	gathering->is_same_host = sift_finder_is_same_host(&resolver->finder);
+	if (gathering->is_same_host)
 		find_containers(gathering);
 	if (gathering->containers->no_memory || (gathering->held && gathering->held->no_memory) ||
 	    (resolver->kernel.binary && !gather_binary(gathering, resolver->kernel.binary)))
@@ -304,7 +304,7 @@ bool sift_gather(struct sift_gathering *gathering)
 			return false;
 	gathering->leaves_behind = resolver->finder.archives.has_unknown_lines;
 	sift_vec_each(file, &resolver->finder.archives.files)
-		if (file->kinship >= SIFT_KIN_PRESUMED && !carry_over(gathering, file))
+		if (file->match >= SIFT_MATCH_PRESUMED && !carry_over(gathering, file))
 			return false;
 	return true;
 }

@@ -15,7 +15,7 @@ struct sift_gathering {
 
 	SIFT_VEC(const struct sift_binary *) missing;
 	SIFT_VEC(struct sift_contents) copies; /* of JIT files, and of the members of earlier archives */
-	bool is_at_home;
+	bool is_same_host;
 	bool leaves_behind; /* an earlier archive has something that could not be carried over */
 };
 

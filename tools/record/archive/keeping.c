@@ -20,7 +20,7 @@ bool sift_archive_belongs(const char *archive, const char *recording)
 		return false;
 	archives.header = &opened->header;
 	archives.input = &opened->input;
-	belongs = sift_archives_add(&archives, archive, SIFT_KIN_PRESUMED, &err) >= SIFT_KIN_PRESUMED;
+	belongs = sift_archives_add(&archives, archive, SIFT_MATCH_PRESUMED, &err) >= SIFT_MATCH_PRESUMED;
 	sift_archives_free(&archives);
 	sift_recording_close(opened);
 	return belongs;

@@ -1,4 +1,4 @@
-#include "decode/symbols/footprint.h"
+#include "decode/symbols/identity.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -24,24 +24,24 @@ static uint64_t round_up(uint64_t value, uint64_t page)
 }
 
 /* A loader maps one segment, which mprotect() may split; or it first reserves room for them all. */
-bool sift_footprint_fits(const struct sift_binary *binary, const struct sift_image *image)
+bool sift_mapping_fits_image(const struct sift_binary *binary, const struct sift_image *image)
 {
-	const struct sift_footprint *print = &binary->footprint;
-	uint64_t bits = print->address | print->size | binary->base | LARGEST_PAGE_SIZE;
+	const struct sift_first_mapping *mapping = &binary->first_mapping;
+	uint64_t bits = mapping->address | mapping->size | binary->base | LARGEST_PAGE_SIZE;
 	uint64_t page = sift_max(bits & -bits, LEAST_PAGE_SIZE);
 
 	if (binary->kind != SIFT_BINARY_FILE || !binary->has_base)
 		return true;
-	if (!binary->base && print->size <= round_up(image->contents.len, page))
+	if (!binary->base && mapping->size <= round_up(image->contents.len, page))
 		return true;
 	sift_vec_each(segment, &image->segments) {
 		const struct sift_segment *first = image->segments.at;
 		uint64_t span = segment->address + segment->memory_size - (first->address & -page);
 
-		if (binary->base == (first->offset & -page) && print->size <= round_up(span, page))
+		if (binary->base == (first->offset & -page) && mapping->size <= round_up(span, page))
 			return true;
 		if (binary->base >= (segment->offset & -page) &&
-		    binary->base + print->size <= round_up(segment->offset + segment->memory_size, page))
+		    binary->base + mapping->size <= round_up(segment->offset + segment->memory_size, page))
 			return true;
 	}
 	return false;
@@ -91,7 +91,7 @@ static uint64_t drift(uint64_t time)
 	return SIFT_SECOND + time / 1000;
 }
 
-bool sift_footprint_was_written_here(const struct sift_finder *finder)
+bool sift_recording_was_written_here(const struct sift_finder *finder)
 {
 	const struct sift_input *input = finder->options.input;
 	uint64_t time, began, created;
@@ -111,30 +111,30 @@ bool sift_footprint_was_written_here(const struct sift_finder *finder)
  * A date by which the file had been mapped. The recording's own date is lost in a pipe or a copy, but its
  * times count from a boot, and none was later than this one.
  */
-static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_footprint *print)
+static uint64_t mapped_by(const struct sift_finder *finder, const struct sift_first_mapping *mapping)
 {
 	struct sift_value clock = sift_header_feature(finder->header, SIFT_FEATURE_CLOCK_DATA);
 	uint64_t date = UINT64_MAX;
 	int64_t offset;
 
-	if (print->inode && sift_header_clock_offset(finder->header, &offset))
-		date = (print->time ? print->time + offset : sift_member(clock, "wall_clock_ns").u) +
+	if (mapping->inode && sift_header_clock_offset(finder->header, &offset))
+		date = (mapping->time ? mapping->time + offset : sift_member(clock, "wall_clock_ns").u) +
 		       SIFT_SECOND;
-	else if (print->inode && print->time)
-		date = date_in_this_boot(print->time) + drift(print->time);
+	else if (mapping->inode && mapping->time)
+		date = date_in_this_boot(mapping->time) + drift(mapping->time);
 	return sift_min(date, sift_recording_mtime(finder, UINT64_MAX));
 }
 
 /* An overlay may keep the number of a layer in the upper bits. Devices are numbered anew at each boot. */
-static bool has_inode(const struct statx *file, const struct sift_footprint *print)
+static bool has_inode(const struct statx *file, const struct sift_first_mapping *mapping)
 {
-	return (uint32_t)file->stx_ino == (uint32_t)print->inode;
+	return (uint32_t)file->stx_ino == (uint32_t)mapping->inode;
 }
 
 /* A file system that reuses the numbers of inodes tells their users apart by this. */
-static bool has_other_generation(const char *path, const struct sift_footprint *print)
+static bool has_other_generation(const char *path, const struct sift_first_mapping *mapping)
 {
-	int fd = print->generation ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+	int fd = mapping->generation ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
 	union {
 		uint32_t value;
 		long room; /* that the request's number asks for */
@@ -143,22 +143,22 @@ static bool has_other_generation(const char *path, const struct sift_footprint *
 
 	if (fd < 0)
 		return false;
-	differs = !ioctl(fd, FS_IOC_GETVERSION, &generation) && generation.value != print->generation;
+	differs = !ioctl(fd, FS_IOC_GETVERSION, &generation) && generation.value != mapping->generation;
 	close(fd);
 	return differs;
 }
 
 /* The device and the inode still tell after a kernel upgrade, or if the recording names no host. */
 static bool is_local(const struct sift_finder *finder, const struct statx *file,
-                     const struct sift_footprint *print)
+                     const struct sift_first_mapping *mapping)
 {
 	struct sift_text name = sift_header_text(finder->header, SIFT_FEATURE_HOSTNAME);
 	struct utsname host;
 
-	if (sift_finder_is_at_home(finder))
+	if (sift_finder_is_same_host(finder))
 		return true;
-	return print->inode && has_inode(file, print) && file->stx_dev_major == print->major &&
-	       file->stx_dev_minor == print->minor &&
+	return mapping->inode && has_inode(file, mapping) && file->stx_dev_major == mapping->major &&
+	       file->stx_dev_minor == mapping->minor &&
 	       (!name.len || (!uname(&host) && sift_text_is(name, host.nodename)));
 }
 
@@ -176,38 +176,38 @@ static bool was_last_linked_by_perf(const struct sift_finder *finder, const char
 	       changed - nanoseconds(builds.stx_mtime) < 100 * SIFT_MS;
 }
 
-enum sift_likeness sift_footprint_compare(const struct sift_finder *finder, const struct sift_binary *binary,
-                                          const char *path)
+enum sift_file_match sift_binary_match_file(const struct sift_finder *finder,
+                                            const struct sift_binary *binary, const char *path)
 {
-	const struct sift_footprint *print = &binary->footprint;
+	const struct sift_first_mapping *mapping = &binary->first_mapping;
 	struct statx file;
 	uint64_t written;
 
 	if (!stat_regular(AT_FDCWD, path, &file))
-		return SIFT_LIKENESS_ABSENT;
-	if (!is_local(finder, &file, print))
-		return SIFT_LIKENESS_FOREIGN;
+		return SIFT_FILE_ABSENT;
+	if (!is_local(finder, &file, mapping))
+		return SIFT_FILE_FOREIGN;
 	/* `cp -p` sets mtime back, but nothing can set ctime. To delete or link a file moves that too. */
 	written = nanoseconds(file.stx_ctime);
 	if (!file.stx_nlink || was_last_linked_by_perf(finder, path, &file))
 		written = nanoseconds(file.stx_mtime);
-	if ((print->inode ? !has_inode(&file, print) : sift_binary_was_deleted(binary)) ||
-	    written > mapped_by(finder, print) || has_other_generation(path, print))
-		return SIFT_LIKENESS_CHANGED;
-	return SIFT_LIKENESS_SAME;
+	if ((mapping->inode ? !has_inode(&file, mapping) : sift_binary_was_deleted(binary)) ||
+	    written > mapped_by(finder, mapping) || has_other_generation(path, mapping))
+		return SIFT_FILE_CHANGED;
+	return SIFT_FILE_SAME;
 }
 
-bool sift_footprint_was_replaced(const struct sift_finder *finder, const struct sift_binary *binary)
+bool sift_binary_was_replaced(const struct sift_finder *finder, const struct sift_binary *binary)
 {
-	const struct sift_footprint *print = &binary->footprint;
+	const struct sift_first_mapping *mapping = &binary->first_mapping;
 	struct statx file, recording;
 
-	return print->inode && stat_regular(AT_FDCWD, binary->file_path, &file) &&
+	return mapping->inode && stat_regular(AT_FDCWD, binary->file_path, &file) &&
 	       stat_recording(finder->options.input, &recording) && recording.stx_mask & STATX_BTIME &&
 	       nanoseconds(file.stx_ctime) > nanoseconds(recording.stx_btime) &&
 	       nanoseconds(file.stx_ctime) <= nanoseconds(recording.stx_mtime) &&
-	       sift_finder_is_at_home(finder) &&
-	       (!has_inode(&file, print) || has_other_generation(binary->file_path, print));
+	       sift_finder_is_same_host(finder) &&
+	       (!has_inode(&file, mapping) || has_other_generation(binary->file_path, mapping));
 }
 
 static bool leads_to(const char *link, const struct sift_binary *binary)
@@ -220,9 +220,9 @@ static bool leads_to(const char *link, const struct sift_binary *binary)
 }
 
 /* Any process's owner may open its program, but its libraries take privileges. */
-bool sift_footprint_live_path(const struct sift_binary *binary, char path[static PATH_MAX])
+bool sift_binary_proc_path(const struct sift_binary *binary, char path[static PATH_MAX])
 {
-	int32_t pid = binary->footprint.pid;
+	int32_t pid = binary->first_mapping.pid;
 	const struct dirent *entry;
 	bool found = false;
 	DIR *folder;

@@ -1,46 +1,48 @@
-#include "decode/symbols/namesakes.h"
+#include "decode/symbols/same_path.h"
 
-#include "decode/symbols/footprint.h"
+#include "decode/symbols/identity.h"
 
 /* Build scripts run thousands of programs from one path. Only the latest are compared. */
 #define MOST_COMPARED 256
 
-static sift_binaries latest_namesakes(const struct sift_binary *binary)
+static sift_binaries latest_of_path(const struct sift_binary *binary)
 {
-	size_t count = sift_min(binary->namesakes->len, MOST_COMPARED);
+	size_t count = sift_min(binary->same_path->len, MOST_COMPARED);
 
-	return (sift_binaries){ .at = binary->namesakes->at + binary->namesakes->len - count, .len = count };
+	return (sift_binaries){ .at = binary->same_path->at + binary->same_path->len - count, .len = count };
 }
 
-bool sift_namesakes_identify(struct sift_catalog *catalog, const struct sift_finder *finder,
+bool sift_same_path_identify(struct sift_catalog *catalog, const struct sift_finder *finder,
                              struct sift_binary *binary)
 {
 	/* perf reads the ids of its list when the recording ends, from whatever has each path by then. */
 	if (binary->kind == SIFT_BINARY_FILE && !binary->dso.build_id.len &&
-	    sift_footprint_was_replaced(finder, binary))
+	    sift_binary_was_replaced(finder, binary))
 		return true;
 	return sift_catalog_identify(catalog, binary);
 }
 
 static bool were_mapped_alike(const struct sift_binary *a, const struct sift_binary *b)
 {
-	return !strcmp(a->path, b->path) && (!a->has_base || !b->has_base ||
-	                                     (a->base == b->base && a->footprint.size == b->footprint.size));
+	return !strcmp(a->path, b->path) &&
+	       (!a->has_base || !b->has_base ||
+	        (a->base == b->base && a->first_mapping.size == b->first_mapping.size));
 }
 
 /*
  * A kernel that is asked for build ids gives an inode where the file's first page is not in memory. This is
  * the id in the other mappings of that path, if they agree on it and are of the same part of the file.
  */
-static struct sift_bytes id_of_namesakes(const struct sift_binary *binary)
+static struct sift_bytes id_by_path(const struct sift_binary *binary)
 {
-	sift_binaries namesakes = latest_namesakes(binary);
+	sift_binaries same_path = latest_of_path(binary);
 	struct sift_bytes id = { 0 };
 
-	sift_vec_each(each, &namesakes) {
+	sift_vec_each(each, &same_path) {
 		const struct sift_binary *other = *each;
 
-		if (!other->dso.build_id.len || other->footprint.inode || !were_mapped_alike(binary, other))
+		if (!other->dso.build_id.len || other->first_mapping.inode ||
+		    !were_mapped_alike(binary, other))
 			continue;
 		if (id.len && !sift_build_id_equal(id, other->dso.build_id))
 			return (struct sift_bytes){ 0 };
@@ -68,11 +70,11 @@ static bool is_same(const struct sift_binary *binary, const struct sift_binary *
 	return !image && !known && were_mapped_alike(binary, loaded);
 }
 
-static bool join_namesake(struct sift_binary *binary, bool is_searched)
+static bool join_same_binary(struct sift_binary *binary, bool is_searched)
 {
-	sift_binaries namesakes = latest_namesakes(binary);
+	sift_binaries same_path = latest_of_path(binary);
 
-	sift_vec_each(other, &namesakes) {
+	sift_vec_each(other, &same_path) {
 		if (*other != binary && (*other)->loaded && is_same(binary, *other, is_searched)) {
 			binary->same = *other;
 			binary->files = (struct sift_files){ 0 };
@@ -83,33 +85,33 @@ static bool join_namesake(struct sift_binary *binary, bool is_searched)
 	return false;
 }
 
-bool sift_namesakes_search(struct sift_finder *finder, struct sift_binary *binary)
+bool sift_same_path_search(struct sift_finder *finder, struct sift_binary *binary)
 {
-	if (join_namesake(binary, false))
+	if (join_same_binary(binary, false))
 		return true;
 	if (!sift_finder_search(finder, binary))
 		return false;
 	if (!binary->dso.build_id.len && !sift_files_layout(&binary->files) && !binary->files.changed) {
-		binary->dso.build_id = id_of_namesakes(binary);
+		binary->dso.build_id = id_by_path(binary);
 		if (binary->dso.build_id.len && !sift_finder_search(finder, binary))
 			return false;
 	}
-	join_namesake(binary, true);
+	join_same_binary(binary, true);
 	return true;
 }
 
-bool sift_has_namesake(const struct sift_binary *binary)
+bool sift_binary_shares_path(const struct sift_binary *binary)
 {
-	const struct sift_footprint *own = &binary->footprint;
+	const struct sift_first_mapping *own = &binary->first_mapping;
 
-	if (!binary->namesakes)
+	if (!binary->same_path)
 		return false;
-	sift_vec_each(other, binary->namesakes) {
-		const struct sift_footprint *print = &(*other)->footprint;
+	sift_vec_each(other, binary->same_path) {
+		const struct sift_first_mapping *mapping = &(*other)->first_mapping;
 
 		if ((*other)->has_base &&
-		    (print->inode != own->inode ||
-		     (print->generation && own->generation && print->generation != own->generation)))
+		    (mapping->inode != own->inode ||
+		     (mapping->generation && own->generation && mapping->generation != own->generation)))
 			return true;
 	}
 	return false;
