@@ -1,7 +1,7 @@
 #include "decode/symbols/pclntab.h"
 
-#include "decode/symbols/varint.h"
 #include "reader/base/text.h"
+#include "reader/base/varint.h"
 
 /* These are PCDATA_InlTreeIndex, FUNCDATA_InlTree and the FuncFlags of Go's internal/abi. */
 #define INLINED_VALUES 2

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "decode/symbols/varint.h"
+#include "reader/base/varint.h"
 
 int sift_split_dwarf_open(struct sift_split_dwarf *split, struct sift_split_search *search,
                           const struct sift_debug_sections *binary_sections, Dwarf_Die *skeleton)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "decode/symbols/varint.h"
+#include "reader/base/varint.h"
 
 #define LENGTH_OF_DWARF64 0xffffffff
 
