@@ -37,6 +37,8 @@ static bool slept_on(const struct sift_memo_cutter *cutter, const struct sift_ta
 static bool keeps(const struct sift_memo_cutter *cutter, const struct sift_filter *filter,
                   const struct sift_memo *memo, const struct sift_task *task, uint64_t time)
 {
+	if (sift_memo_is_about_machine(memo))
+		return true;
 	if (filter->cpus.len)
 		return false;
 	if (memo->kind == SIFT_MEMO_TOTALS)

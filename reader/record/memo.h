@@ -1,10 +1,12 @@
 /*
- * A memo is what our recorder knows and the kernel does not write: when it recorded, and who was waiting. It
- * travels as a BPF_EVENT record of no known type, which perf passes over, with the tag "perfsift". Its
- * trailer has its time and its thread. doc/contributing/formats.md has the layout.
+ * A memo is what our recorder knows and the kernel does not write: when it recorded, who was waiting, and
+ * some facts of the machine. It travels as a BPF_EVENT record of no known type, which perf passes over, with
+ * the tag "perfsift". Its trailer has its time and its thread. doc/contributing/formats.md has the layout.
  */
 #pragma once
 
+#include "reader/base/arena.h"
+#include "reader/base/map.h"
 #include "reader/record/event.h"
 
 #define SIFT_MEMO_TAG "perfsift"
@@ -12,6 +14,7 @@
 #define SIFT_MEMO_ZEROS 48
 /* Where a record has `moment_ns`. */
 #define SIFT_MEMO_MOMENT_AT (24 + SIFT_MEMO_ZEROS)
+#define SIFT_MEMO_NAME_SIZE 64
 
 enum sift_memo_kind {
 	SIFT_MEMO_NONE,
@@ -27,6 +30,22 @@ enum sift_memo_kind {
 	SIFT_MEMO_RESUMED, /* it got a CPU for the first time in the recording */
 	SIFT_MEMO_SUM,     /* a sum of its waits began, whose sample will have the time RESERVED + `number` */
 	SIFT_MEMO_TOTALS,  /* `pairs` has the number of each sum that grew, and its nanoseconds so far */
+
+	/* These are about the machine, and have no thread. */
+	SIFT_MEMO_DEVICE,  /* the block device `dev` is called `name` */
+	SIFT_MEMO_COMMAND, /* the recorder started the process `pid` */
+	SIFT_MEMO_STEAL, /* `pairs` has CPUs, and the nanoseconds stolen from each between boot and the moment
+	                  */
+	/* From the moment on, every change in throttling has its memo; or, without SIFT_MEMO_ON, no longer.
+	 */
+	SIFT_MEMO_THROTTLE_WATCH,
+	/*
+	 * At the moment, a CPU quota began to keep `cgroup` off `cpu`; or, without SIFT_MEMO_ON, ceased to.
+	 * If the first is an end, the throttling began before the watch. Cgroups below it get memos too,
+	 * unless they lack the cpu controller. So a task is throttled if its cgroup or an ancestor is, and
+	 * the quota is the topmost one's.
+	 */
+	SIFT_MEMO_THROTTLE,
 	SIFT_MEMO_KINDS
 };
 
@@ -34,6 +53,7 @@ enum {
 	SIFT_MEMO_OF_MACHINE = 1, /* STARTED: the target is whole CPUs */
 	SIFT_MEMO_FOLLOWED = 2,   /* ASLEEP: all of its switches are recorded */
 	SIFT_MEMO_FINAL = 4,      /* WAITING: the wait outlasted the recording */
+	SIFT_MEMO_ON = 8,         /* THROTTLE_WATCH and THROTTLE */
 };
 
 /* A kind leaves zero what it has no use for. */
@@ -43,11 +63,17 @@ struct sift_memo {
 	uint64_t moment_ns;
 	char state;
 	uint64_t cgroup;
-	uint64_t number, longest_ns; /* WAITING: of the thread's earlier waits */
-	uint64_t sp, pc;             /* in user space, if the call chain does not reach there */
+	union {
+		uint64_t number; /* WAITING: of the thread's earlier waits */
+		uint64_t dev;    /* as the kernel and its tracepoints have it: major << 20 | minor */
+		uint64_t pid, cpu;
+	};
+	uint64_t longest_ns; /* WAITING: of those waits */
+	uint64_t sp, pc;     /* in user space, if the call chain does not reach there */
 	struct sift_words callchain;
 	/* ASLEEP: an offset from `sp` and the word there, for each that is an address of code or stack. */
 	struct sift_words pairs;
+	struct sift_text name;
 };
 
 /* False for any other record, and for a memo that is damaged or newer than this program. */
@@ -63,3 +89,20 @@ static inline bool sift_memo_is_mark(const struct sift_memo *memo)
 {
 	return memo->kind <= SIFT_MEMO_STOPPED;
 }
+
+static inline bool sift_memo_is_about_machine(const struct sift_memo *memo)
+{
+	return memo->kind >= SIFT_MEMO_DEVICE;
+}
+
+/* The names of a recording's block devices. All zeros is empty. */
+struct sift_device_names {
+	struct sift_map by_dev;
+	struct sift_arena arena;
+};
+
+/* Takes any event, and keeps what a DEVICE memo says. False when out of memory. */
+bool sift_device_names_feed(struct sift_device_names *names, const struct sift_event *event);
+/* Such as "nvme0n1", or NULL. A device that appeared during the recording is named only at its end. */
+const char *sift_device_name(const struct sift_device_names *names, uint64_t dev);
+void sift_device_names_free(struct sift_device_names *names);
