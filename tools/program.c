@@ -22,18 +22,30 @@ static bool is_help(const char *word)
 	return is_any(word, "help", "--help", "-h");
 }
 
+/* Whether the words begin some command's name, and are the whole of none. */
+static bool is_group(const struct sift_program *program, char **words, size_t count)
+{
+	bool found = false;
+
+	for (const struct sift_command *const *command = program->commands; *command; command++) {
+		struct sift_text rest = sift_text_of((*command)->name);
+		size_t same = 0;
+
+		while (same < count && rest.len && sift_text_is(sift_text_split(&rest, ' '), words[same]))
+			same++;
+		if (same == count && !rest.len)
+			return false;
+		found |= same == count;
+	}
+	return found;
+}
+
 /* Whether the words ask for help that no one command gives: `--help`, `sched --help` or `help sched`. */
 static bool wants_overview(const struct sift_program *program, char **words, size_t count)
 {
-	struct sift_text group;
-
-	if (count != 2 || !(is_help(words[0]) || is_help(words[1])))
-		return count == 1 && is_help(words[0]);
-	group = sift_text_of(words[is_help(words[0])]);
-	for (const struct sift_command *const *command = program->commands; *command; command++)
-		if (!strncmp((*command)->name, group.at, group.len) && (*command)->name[group.len] == ' ')
-			return true;
-	return is_help(group.at);
+	if (is_help(words[0]))
+		return is_group(program, words + 1, count - 1) || (count == 2 && is_help(words[1]));
+	return is_help(words[count - 1]) && is_group(program, words, count - 1);
 }
 
 static int dispatch(struct sift_session *session, char **words, size_t count)

@@ -75,7 +75,7 @@ page_of() {
 
 # help_of COMMAND: a line for each of its options, such as ` -i, --input FILE the recording`.
 help_of() {
-	# shellcheck disable=SC2086 # a command is one word or two
+	# shellcheck disable=SC2086 # a command is several words
 	perfsift $1 --help | grep -E '^  .... *--[a-zA-Z]' | tr -s ' '
 }
 
@@ -93,7 +93,7 @@ describes() {
 test_each_option_is_described_on_its_commands_page() {
 	local command page help
 	help_of report >shared
-	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)\?\)  .*/\1/p' >commands
+	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)*\)  .*/\1/p' >commands
 	holds commands '^sched latency$'
 	while read -r command; do
 		page=$(page_of "$command")

@@ -18,7 +18,7 @@ run_make() {
 run_make install DESTDIR="$scratch/stage" PREFIX=/opt/sift >"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
 
 commands() {
-	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)\?\)  .*/\1/p'
+	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)*\)  .*/\1/p'
 }
 
 public_functions() {

@@ -7,25 +7,35 @@
 #include "reader/base/nearest.h"
 #include "tools/cli/times.h"
 
-/* The words that are left. The one that names a subcommand is skipped when it comes up. */
+#define MOST_SUBCOMMANDS 2
+
+/* The words that are left. Those that name subcommands are skipped when they come up. */
 struct words {
-	char **at, **end, **subcommand;
+	char **at, **end, **subcommands[MOST_SUBCOMMANDS];
 };
+
+static bool names_subcommand(const struct words *words, char **word)
+{
+	for (size_t i = 0; i < MOST_SUBCOMMANDS; i++)
+		if (word == words->subcommands[i])
+			return true;
+	return false;
+}
 
 static const char *next_word(struct words *words)
 {
-	if (words->subcommand && words->at == words->subcommand)
+	while (words->at < words->end && names_subcommand(words, words->at))
 		words->at++;
 	return words->at < words->end ? *words->at++ : NULL;
 }
 
 /* As in perf, `sched -i FILE lat` is `sched latency -i FILE`. */
-static char **find_subcommand(const struct words *words)
+static char **find_subcommand(char **from, char **end)
 {
-	for (char **word = words->at; word < words->end; word++) {
+	for (char **word = from; word < end; word++) {
 		if (**word != '-')
 			return word;
-		word += word + 1 < words->end && (!strcmp(*word, "-i") || !strcmp(*word, "--input"));
+		word += word + 1 < end && (!strcmp(*word, "-i") || !strcmp(*word, "--input"));
 	}
 	return NULL;
 }
@@ -35,7 +45,7 @@ static int unknown_command(const struct sift_program *program, const char *first
 {
 	struct sift_nearest nearest = { .typed = sift_text_of(is_group && second ? second : first) };
 	const char *separator = ": ";
-	char prefix[32] = "";
+	char prefix[40] = "";
 
 	if (is_group)
 		snprintf(prefix, sizeof prefix, "%s ", first);
@@ -70,30 +80,75 @@ static int unknown_command(const struct sift_program *program, const char *first
 	return -1;
 }
 
+/* How far the words go towards naming a command. */
+struct match {
+	const struct sift_command *command;
+	size_t len; /* of the part of its name that they give */
+	struct words words;
+	char **next; /* the word that would have to continue the name; may be NULL */
+};
+
+static struct match match_command(const struct sift_command *command, const char *first, struct words words)
+{
+	struct match match = { command, .words = words, .next = find_subcommand(words.at, words.end) };
+	struct sift_text rest = sift_text_of(command->name), part = sift_text_split(&rest, ' ');
+
+	if (!sift_text_is(part, first))
+		return match;
+	match.len = part.len;
+	for (size_t i = 0; i < MOST_SUBCOMMANDS && rest.len && match.next; i++) {
+		part = sift_text_split(&rest, ' ');
+		if (strlen(*match.next) < 3 || !sift_text_skip(&part, *match.next))
+			break;
+		match.len = part.at + part.len - command->name;
+		match.words.subcommands[i] = match.next;
+		match.next = find_subcommand(match.next + 1, words.end);
+	}
+	return match;
+}
+
+/* `io record` is a command of its own, but in `io --comms record` that word is a value. */
+static bool is_better(const struct match *match, const struct match *best)
+{
+	const struct match *longer = match->len > best->len ? match : best;
+
+	if (!best->command)
+		return true;
+	if (match->len == best->len)
+		return false;
+	return (longer->words.subcommands[0] == longer->words.at) == (longer == match);
+}
+
 static int find_command(struct sift_args *args, struct words *words, struct sift_error *err)
 {
 	const char *first = words->at < words->end ? *words->at++ : "";
-	char **second = find_subcommand(words);
-	bool is_group = false;
+	struct match whole = { 0 }, partial = { .next = find_subcommand(words->at, words->end) };
+	char group[32];
 
 	for (const struct sift_command *const *command = args->program->commands; *command; command++) {
-		struct sift_text rest = sift_text_of((*command)->name);
+		struct match match = match_command(*command, first, *words);
 
-		if (!sift_text_is(sift_text_split(&rest, ' '), first))
-			continue;
-		is_group = rest.len;
-		if (!is_group || (second && strlen(*second) >= 3 && sift_text_skip(&rest, *second))) {
-			args->command = *command;
-			words->subcommand = is_group ? second : NULL;
-			return 0;
-		}
+		if (!(*command)->name[match.len] && is_better(&match, &whole))
+			whole = match;
+		else if (match.len > partial.len)
+			partial = match;
+	}
+	if (whole.command) {
+		args->command = whole.command;
+		*words = whole.words;
+		return 0;
 	}
 	if (*first == '-' && args->program->implied) {
 		args->command = args->program->implied;
 		words->at--;
 		return 0;
 	}
-	return unknown_command(args->program, first, second ? *second : NULL, is_group, err);
+	if (partial.command) {
+		snprintf(group, sizeof group, "%.*s", (int)partial.len, partial.command->name);
+		first = group;
+	}
+	return unknown_command(args->program, first, partial.next ? *partial.next : NULL, partial.command,
+	                       err);
 }
 
 static int unknown_option(const struct sift_args *args, struct sift_text name, const char *dashes,
@@ -162,7 +217,7 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 		return sift_fail(err, SIFT_USAGE, "--%s takes no value", option->name);
 	/* Where the next word could be nothing else, it is an optional value too, as in `-g none`. */
 	if (!joined && option->value && !args->command->operands && words->at < words->end &&
-	    **words->at != '-' && words->at != words->subcommand)
+	    **words->at != '-' && !names_subcommand(words, words->at))
 		value = next_word(words);
 	if (!value && option->value && *option->value != '[' && !(value = next_word(words)))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
@@ -224,7 +279,7 @@ static int add_operand(struct sift_args *args, const char *word, struct sift_err
 
 int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err)
 {
-	struct words words = { given, given + count, NULL };
+	struct words words = { .at = given, .end = given + count };
 	bool options_ended = false;
 	int rc = find_command(args, &words, err);
 

@@ -11,7 +11,7 @@ struct sift_session;
 #define SIFT_COMMAND_TABLES 6
 
 struct sift_command {
-	const char *name; /* one word, or two */
+	const char *name; /* of up to three words */
 	const char *summary;
 	const char *operands; /* as in the usage line; NULL if it takes none */
 	const char *example;

@@ -51,7 +51,7 @@ _perfsift_has_operand() {
 }
 
 _perfsift() {
-	local word=$2 before=$3 flags operands joined='' start=2
+	local word=$2 before=$3 flags operands joined='' start group
 	local -A values
 
 	if [[ ${COMP_WORDS[1]} == help ]] && ((COMP_CWORD > 1)); then
@@ -64,14 +64,15 @@ _perfsift() {
 	elif [[ $before == = ]]; then
 		before=${COMP_WORDS[COMP_CWORD - 2]} joined='='
 	fi
-	_perfsift_offers "${COMP_WORDS[1]}" || start=3
+	# The command is the longest that the words before the cursor's name, and its own words begin at `start`.
+	for ((start = COMP_CWORD < 4 ? COMP_CWORD : 4; start > 1; start--)); do
+		! _perfsift_offers "${COMP_WORDS[*]:1:start-1}" || break
+	done
+	group=${COMP_WORDS[*]:1:COMP_CWORD-1}
+	_perfsift_command "$1" "${group:+$group }" "$word"
 
-	if ((COMP_CWORD == 1)); then
-		_perfsift_command "$1" "" "$word"
-	elif ((COMP_CWORD < start)); then
-		_perfsift_command "$1" "${COMP_WORDS[1]} " "$word"
-	elif ((start == 3)) && ! _perfsift_offers "${COMP_WORDS[*]:1:2}"; then
-		COMPREPLY=()
+	if ((start == 1)) || [[ $word && ${#COMPREPLY[@]} != 0 ]]; then
+		return
 	elif [[ $operands == @commands ]] && _perfsift_has_operand $start; then
 		_perfsift_reply @files "$word"
 	elif [[ $joined || ${values[${before:-none}]+set} ]]; then
