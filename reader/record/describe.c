@@ -2,6 +2,7 @@
 
 #include "reader/header/feature.h"
 #include "reader/header/header_records.h"
+#include "reader/record/memo.h"
 
 static void describe_comm(const struct sift_event *event, struct sift_tree *tree)
 {
@@ -287,10 +288,28 @@ const char *sift_record_name(uint32_t type)
 	return kind_of(type)->name;
 }
 
+static void describe_memo(const struct sift_memo *memo, struct sift_tree *tree)
+{
+	size_t begin;
+
+	sift_tree_add(tree, "moment_ns", sift_uint(memo->moment_ns));
+	if (sift_memo_is_mark(memo))
+		return;
+	sift_tree_add(tree, "cgroup", sift_uint(memo->cgroup));
+	sift_tree_add(tree, "number", sift_uint(memo->number));
+	if (memo->kind == SIFT_MEMO_DEVICE)
+		sift_tree_add(tree, "name", sift_text_value(memo->name));
+	begin = sift_tree_begin(tree);
+	for (size_t i = 0; i < memo->pairs.count; i++)
+		sift_tree_add(tree, NULL, sift_uint(sift_word(memo->pairs, i)));
+	sift_tree_add(tree, "pairs", sift_tree_list(tree, begin));
+}
+
 struct sift_value sift_event_describe(const struct sift_event *event, struct sift_tree *tree)
 {
 	const struct record_kind *kind = kind_of(event->frame.type);
 	size_t begin = sift_tree_begin(tree);
+	struct sift_memo memo;
 
 	if (kind->describe) {
 		kind->describe(event, tree);
@@ -301,5 +320,7 @@ struct sift_value sift_event_describe(const struct sift_event *event, struct sif
 		if (c.overrun)
 			sift_tree_add(tree, "too_short", sift_bool(true));
 	}
+	if (sift_memo_read(&memo, event))
+		describe_memo(&memo, tree);
 	return sift_tree_object(tree, begin);
 }
