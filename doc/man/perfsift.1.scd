@@ -26,7 +26,7 @@ suit it.
 @COMMANDS@
 # THE RECORDER
 
-*record*, *sched record*, *stat*, *list* and *archive* are run by a second
+The commands that end in *record*, and *stat*, *list* and *archive*, are run by a second
 program, *perfsift-record*, which is looked for beside *perfsift* and then in
 *PATH*. It takes the same words, and works on a machine that lacks *perfsift*.
 
@@ -70,7 +70,7 @@ no more readable than those files.
 *4*
 	Otherwise, a result is past the limit of *--fail-above*.
 
-*record*, *sched record* and *stat* pass on the status of the command that they
+The commands that end in *record*, and *stat*, pass on the status of the command that they
 ran.
 
 # ENVIRONMENT

@@ -36,6 +36,17 @@ void fake_machine(const char *machine)
 	setenv("TRACEFS_PATH", "tracing", 1);
 }
 
+void fake_tracepoints(const char *names)
+{
+	char *rest = (char *)text_of("%s", names);
+	unsigned id = 1000;
+
+	remove_tree("tracing");
+	for (const char *name; (name = strsep(&rest, " "));)
+		put_file("tracing/events", text_of("%s/id", name), text_of("%u", id++));
+	setenv("TRACEFS_PATH", "tracing", 1);
+}
+
 void fake_pmu_file(const char *path, const char *contents)
 {
 	put_file(DEVICES, path, contents);

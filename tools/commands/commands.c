@@ -3,31 +3,36 @@
 #include "tools/program.h"
 
 /* In the order of the help. */
-#define EACH_COMMAND(X)         \
-	X(forward_record)       \
-	X(info)                 \
-	X(evlist)               \
-	X(dump)                 \
-	X(script)               \
-	X(report)               \
-	X(diff)                 \
-	X(annotate)             \
-	X(flamegraph)           \
-	X(forward_sched_record) \
-	X(sched_latency)        \
-	X(sched_timehist)       \
-	X(sched_hist)           \
-	X(sched_why)            \
-	X(offcpu)               \
-	X(pt_stats)             \
-	X(pt_calls)             \
-	X(timeline)             \
-	X(table)                \
-	X(sql)                  \
-	X(export)               \
-	X(inject)               \
-	X(forward_stat)         \
-	X(forward_list)         \
+#define EACH_COMMAND(X)            \
+	X(forward_record)          \
+	X(info)                    \
+	X(evlist)                  \
+	X(dump)                    \
+	X(script)                  \
+	X(report)                  \
+	X(diff)                    \
+	X(annotate)                \
+	X(flamegraph)              \
+	X(forward_sched_record)    \
+	X(sched_latency)           \
+	X(sched_timehist)          \
+	X(sched_hist)              \
+	X(sched_why)               \
+	X(offcpu)                  \
+	X(forward_syscalls_record) \
+	X(forward_irq_record)      \
+	X(forward_io_record)       \
+	X(forward_lock_record)     \
+	X(forward_kvm_stat_record) \
+	X(pt_stats)                \
+	X(pt_calls)                \
+	X(timeline)                \
+	X(table)                   \
+	X(sql)                     \
+	X(export)                  \
+	X(inject)                  \
+	X(forward_stat)            \
+	X(forward_list)            \
 	X(forward_archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

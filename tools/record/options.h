@@ -9,8 +9,8 @@ struct sift_recorder_options {
 	bool all_cpus, per_thread, no_inherit;
 
 	const char *freq, *count, *call_graph, *clockid, *mmap_pages, *compression_level, *archive;
-	bool sched, frame_pointers, branch_any, data, sample_cpu, switch_events, all_cgroups, no_buildid,
-		dry_run;
+	bool sched, syscalls, irq, io, locks, kvm, why;
+	bool frame_pointers, branch_any, data, sample_cpu, switch_events, all_cgroups, no_buildid, dry_run;
 
 	const char *off_cpu_thresh;
 	bool off_cpu;

@@ -7,7 +7,7 @@ RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find to
 RECORD_SHARED := $(filter-out tools/commands/%,$(filter reader/% decode/% export/formats/% tools/%,$(SOURCES)))
 RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -lrt -pthread
 
-include tools/record/offcpu/offcpu.mk
+include tools/record/bpf/bpf.mk
 
 record_parts = $(call objects,$1,$(RECORD_OWN) tools/record/main.c) $(BUILD)/$1/record-shared.a
 

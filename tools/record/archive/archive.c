@@ -107,7 +107,8 @@ static int make(struct sift_session *session, const struct sift_archive_request 
 	struct sift_bundle bundle = { 0 };
 	struct sift_gathering gathering = { .containers = request->containers,
 		                            .held = request->held,
-		                            .bundle = &bundle };
+		                            .bundle = &bundle,
+		                            .only_kernel = request->only_kernel };
 	int rc;
 
 	if (open_output(session, path) < 0 ||

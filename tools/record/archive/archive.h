@@ -13,6 +13,7 @@ struct sift_archive_request {
 		*output; /* "-" for standard output; NULL for the recording's name and SIFT_ARCHIVE_SUFFIX */
 	struct sift_containers *containers; /* those already known, to which it adds */
 	const struct sift_held *held;       /* may be NULL */
+	bool only_kernel;                   /* and its modules */
 };
 
 /* Says on the console what it packed and what it could not find. Returns 0, or -1 with the session's error

@@ -248,7 +248,7 @@ static bool gather_binary(struct sift_gathering *gathering, struct sift_binary *
 {
 	const struct sift_need *need = &gathering->inventory->needs.at[binary->dso.index];
 
-	if (!need->is_needed)
+	if (!need->is_needed || (gathering->only_kernel && !binary->dso.is_kernel))
 		return true;
 	if (!sift_same_path_identify(&gathering->inventory->resolver.catalog, finder_of(gathering), binary))
 		return false;

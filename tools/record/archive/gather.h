@@ -6,12 +6,13 @@
 #include "tools/record/archive/bundle.h"
 #include "tools/record/capture/held.h"
 
-/* Starts with the first four members set. What it puts in the bundle borrows from it and the inventory. */
+/* Starts with the first five members set. What it puts in the bundle borrows from it and the inventory. */
 struct sift_gathering {
 	struct sift_inventory *inventory;
 	struct sift_containers *containers;
 	const struct sift_held *held; /* may be NULL */
 	struct sift_bundle *bundle;
+	bool only_kernel;
 
 	SIFT_VEC(const struct sift_binary *) missing;
 	SIFT_VEC(struct sift_contents) copies; /* of JIT files, and of the members of earlier archives */

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
+#include "tools/record/capture/event_sets.h"
 #include "tools/record/events/option.h"
 #include "tools/record/events/pmu.h"
 #include "tools/record/options.h"
@@ -35,22 +38,6 @@
 #define LEAF_REGISTERS 0
 #endif
 
-static int add_scheduler_events(struct sift_event_list *list, struct sift_error *err)
-{
-	/* Before Linux 4.3 there is no sched_waking, and sched_wakeup does its work. */
-	if (sift_events_parse(list,
-	                      "sched:sched_switch,sched:sched_wakeup,sched:sched_wakeup_new,"
-	                      "sched:sched_stat_runtime,sched:sched_migrate_task,sched:sched_process_fork",
-	                      err) < 0 ||
-	    (sift_events_parse(list, "sched:sched_waking", err) < 0 && err->code != SIFT_USAGE))
-		return -1;
-	sift_vec_each(spec, &list->specs) {
-		spec->wide.attr.sample_period = 1;
-		spec->fixed |= SIFT_FIXED_PERIOD;
-	}
-	return 0;
-}
-
 /* A machine can have a PMU that does not interrupt, so only a trial is sure. A dry run may not make one. */
 static bool can_sample(const struct sift_run *run, const struct sift_event_spec *spec)
 {
@@ -82,14 +69,61 @@ static int add_default_event(struct sift_run *run, struct sift_error *err)
 	return 0;
 }
 
-int sift_sampling_choose(struct sift_run *run, const struct sift_record_settings *settings)
+/* What the sets need besides their events. A dry run takes the kernel for a new one. */
+static int suit_sets(struct sift_run *run, struct sift_record_settings *settings)
+{
+	const struct sift_filter *named = &run->session->filter;
+
+	/* The scheduler's tracepoints do not tell when a chosen task gets a CPU back. */
+	if (settings->sets & (SIFT_SET_SYSCALLS | SIFT_SET_LOCKS) && run->target.kind != SIFT_TARGET_CPUS)
+		settings->switch_events = true;
+	if (!(settings->sets & SIFT_SET_WHY))
+		return 0;
+	if (named->pids.len || named->tids.len || named->cpus.len)
+		return sift_fail(
+			&run->session->err, SIFT_USAGE,
+			"--why records the whole machine, since any task may cause a stall; leave out "
+			"-p, -t and -C, and choose the tasks when you run `perfsift why`");
+	settings->all_cgroups |=
+		sift_recorder_options(run->session)->dry_run ||
+		!sift_kernel_lacks((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
+	return 0;
+}
+
+int sift_sampling_choose(struct sift_run *run, struct sift_record_settings *settings)
 {
 	struct sift_session *session = run->session;
+	size_t from_sets;
 
-	if ((settings->scheduler && add_scheduler_events(&run->events, &session->err) < 0) ||
-	    sift_events_from_options(&run->events, session) < 0)
+	if (suit_sets(run, settings) < 0 || sift_event_sets_add(run, settings) < 0)
 		return -1;
+	from_sets = run->events.specs.len;
+	if (sift_events_from_options(&run->events, session) < 0)
+		return -1;
+	sift_event_sets_merge(&run->events, from_sets);
 	return run->events.specs.len ? 0 : add_default_event(run, &session->err);
+}
+
+/*
+ * Writing out the record of a system call takes more of them, so the recorder's own are filtered out. A
+ * filter knows pids only as the initial namespace has them; in another, our name has to do. False when out of
+ * memory.
+ */
+static bool leave_out_own_calls(struct sift_event_spec *spec, struct sift_run *run)
+{
+	struct sift_arena *arena = &run->events.arena;
+	const char *others;
+	char name[16] = "";
+
+	if (!spec->system || !sift_event_takes_cpus(spec, &run->target) ||
+	    (strcmp(spec->system, "raw_syscalls") != 0 && strcmp(spec->system, "syscalls") != 0))
+		return true;
+	prctl(PR_GET_NAME, name);
+	others = sift_pid_namespace() ? sift_arena_printf(arena, "COMM != \"%s\"", name)
+	                              : sift_arena_printf(arena, "common_pid != %d", getpid());
+	spec->filter = others && spec->filter ? sift_arena_printf(arena, "(%s) && %s", spec->filter, others)
+	                                      : others;
+	return spec->filter;
 }
 
 static void set_rate(struct sift_event_spec *spec, const struct sift_record_settings *settings)
@@ -137,7 +171,7 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 	struct perf_event_attr *attr = &spec->wide.attr;
 
 	if (!(spec->fixed & SIFT_FIXED_CALL_GRAPH))
-		spec->call_graph = settings->call_graph;
+		spec->call_graph = spec->needs_stack ? settings->needed_call_graph : settings->call_graph;
 	if (spec->call_graph && !(spec->fixed & SIFT_FIXED_MAX_STACK))
 		attr->sample_max_stack = settings->stack_depth;
 	if (settings->branches && !(spec->fixed & SIFT_FIXED_BRANCHES))
@@ -280,6 +314,8 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 	sift_vec_each(spec, &list->specs) {
 		if (configure(spec, settings, fields, err) < 0)
 			return -1;
+		if (!leave_out_own_calls(spec, run))
+			return sift_no_memory(err);
 		/* perf finds the tables for unwinding by the mappings of a binary's data. */
 		maps_data |= spec->call_graph == SIFT_CALL_GRAPH_DWARF;
 	}

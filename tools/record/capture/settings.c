@@ -4,12 +4,13 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "tools/record/capture/event_sets.h"
 #include "tools/record/host/probe.h"
 #include "tools/record/options.h"
 
 #define DEFAULT_STACK_SIZE 8192
 #define MOST_STACK_SIZE 65528
-/* For the scheduler's events and for copies of stacks, which come by the hundred megabytes a second. */
+/* For the sets of events and for copies of stacks, which come by the hundred megabytes a second. */
 #define LARGE_BUFFER (4 * SIFT_MIB)
 #define MOST_BUFFER (1024 * SIFT_MIB)
 
@@ -17,6 +18,14 @@ const struct sift_option sift_record_options[] = {
 	{ "event", 'e', "EVENTS", "what to sample (default cycles, or cpu-clock where there are no counters)",
 	  SIFT_RECORDER(events) },
 	{ "sched", 0, NULL, "the scheduler's events, on all CPUs", SIFT_RECORDER(sched) },
+	{ "syscalls", 0, NULL, "system calls, and the context switches within them",
+	  SIFT_RECORDER(syscalls) },
+	{ "irq", 0, NULL, "interrupts, softirqs and work items, on all CPUs", SIFT_RECORDER(irq) },
+	{ "io", 0, NULL, "block requests, on all CPUs", SIFT_RECORDER(io) },
+	{ "locks", 0, NULL, "waits for kernel locks and futexes, with stacks", SIFT_RECORDER(locks) },
+	{ "kvm", 0, NULL, "the exits of virtual machines", SIFT_RECORDER(kvm) },
+	{ "why", 0, NULL, "all that explains a stall, on all CPUs, with the kernel's symbols",
+	  SIFT_RECORDER(why) },
 	{ "freq", 'F', "HZ", "samples a second, or max (default 4000)", SIFT_RECORDER(freq) },
 	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)",
 	  SIFT_RECORDER(count) },
@@ -76,6 +85,7 @@ static int parse_call_graph(struct sift_record_settings *settings,
 	if (how < 0)
 		return -1;
 	settings->call_graph = how;
+	settings->needed_call_graph = given ? settings->call_graph : SIFT_CALL_GRAPH_FP;
 	settings->stack_size = DEFAULT_STACK_SIZE;
 	if (!size.len)
 		return 0;
@@ -141,7 +151,7 @@ static int parse_buffers(struct sift_record_settings *settings, const struct sif
 	struct sift_text aux = sift_text_of(given ? given : ""), data = sift_text_split(&aux, ',');
 
 	settings->buffer_is_default = !data.len;
-	settings->buffer_size = settings->scheduler || settings->call_graph == SIFT_CALL_GRAPH_DWARF
+	settings->buffer_size = settings->sets || settings->call_graph == SIFT_CALL_GRAPH_DWARF
 	                                ? LARGE_BUFFER
 	                                : SIFT_LEAST_DEFAULT_BUFFER;
 	if (parse_size(data, &settings->buffer_size) && parse_size(aux, &settings->aux_size))
@@ -163,7 +173,7 @@ int sift_record_settings_parse(struct sift_record_settings *settings, struct sif
 	settings->sample_cpu = options->sample_cpu;
 	settings->switch_events = options->switch_events;
 	settings->all_cgroups = options->all_cgroups;
-	settings->scheduler |= options->sched;
+	settings->sets |= sift_event_sets_given(session);
 	settings->build_ids = !options->no_buildid;
 	settings->level = !!level;
 	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, options, err) < 0 ||

@@ -11,12 +11,14 @@
 extern const struct sift_option sift_record_options[];
 
 struct sift_record_settings {
+	unsigned sets;              /* of events; see event_sets.h */
 	uint64_t frequency, period; /* 0 unless it was given */
 	enum sift_call_graph call_graph;
-	uint64_t stack_size;  /* that DWARF call graphs copy */
-	uint16_t stack_depth; /* of the others; 0 for as deep as the kernel goes */
+	enum sift_call_graph needed_call_graph; /* of the events that have stacks even without -g */
+	uint64_t stack_size;                    /* that DWARF call graphs copy */
+	uint16_t stack_depth;                   /* of the others; 0 for as deep as the kernel goes */
 	bool branches, addresses, sample_cpu;
-	bool switch_events, all_cgroups, scheduler, build_ids;
+	bool switch_events, all_cgroups, build_ids;
 	bool has_made_event; /* the recording has one more event, whose samples the recorder makes */
 	int clock;
 

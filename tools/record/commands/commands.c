@@ -5,11 +5,16 @@
 #include "tools/record/run/orders.h"
 
 /* In the order of the help. */
-#define EACH_COMMAND(X) \
-	X(record)       \
-	X(sched_record) \
-	X(stat)         \
-	X(list)         \
+#define EACH_COMMAND(X)    \
+	X(record)          \
+	X(sched_record)    \
+	X(syscalls_record) \
+	X(irq_record)      \
+	X(io_record)       \
+	X(lock_record)     \
+	X(kvm_stat_record) \
+	X(stat)            \
+	X(list)            \
 	X(archive)
 
 #define DECLARE(name) extern const struct sift_command sift_##name##_command;

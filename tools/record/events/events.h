@@ -68,6 +68,8 @@ struct sift_event_spec {
 	/* For the command to set. */
 	bool is_sideband;   /* it runs from the start in spite of -D, and on every CPU in spite of -C */
 	bool for_all_tasks; /* it is opened on every CPU for all that runs there, whatever the target */
+	bool needs_stack;   /* it has one even without -g */
+	const char *filter; /* of a tracepoint, in the kernel's syntax; may be NULL */
 };
 
 /* All zeros is empty. */

@@ -3,21 +3,13 @@
  * When it returns, the wait goes either to the recorder or into a sum. The recorder asks for those that go
  * on.
  */
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-#include "tools/record/offcpu/kernel.bpf.h"
+#include "tools/record/bpf/kernel.bpf.h"
+#include "tools/record/bpf/program.bpf.h"
 #include "tools/record/offcpu/maps.h"
 
 #define KERNEL_FRAMES 63
 /* A direct sample that is older would come too late for its round of the recording. */
 #define MOST_AGO_NS 10000000
-
-/* The kernel lends its stack helpers only to programs whose licence allows the GPL. */
-char terms[] SEC("license") = "Dual MIT/GPL";
 
 /* That a task has one is what says that it is a target. */
 struct watch {
@@ -30,15 +22,6 @@ struct watch {
 	__u64 slack[KERNEL_FRAMES]; /* lets the verifier see that both halves of a stack fit */
 };
 
-#define MAP(name, kind, key_type, value_type, entries, flags) \
-	struct {                                              \
-		__uint(type, BPF_MAP_TYPE_##kind);            \
-		__type(key, key_type);                        \
-		__type(value, value_type);                    \
-		__uint(max_entries, entries);                 \
-		__uint(map_flags, flags);                     \
-	} name SEC(".maps") /* NOLINT(bugprone-macro-parentheses) */
-
 /* The hash maps are allocated beforehand, since older kernels cannot do that safely within the scheduler. */
 MAP(settings, ARRAY, __u32, struct sift_bpf_settings, 1, 0);
 MAP(losses, ARRAY, __u32, struct sift_bpf_losses, 1, 0);
@@ -48,13 +31,6 @@ MAP(rings, PERF_EVENT_ARRAY, __u32, __u32, 0, 0);
 MAP(stacks, HASH, __u64, struct sift_bpf_stack, SIFT_BPF_STACKS, 0);
 MAP(sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SUMS, 0);
 MAP(spare_sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SPARE_SUMS, 0);
-
-static __always_inline void *only_entry(void *map)
-{
-	__u32 zero = 0;
-
-	return bpf_map_lookup_elem(map, &zero);
-}
 
 #define COUNT_LOSS(member, amount)                                     \
 	do {                                                           \

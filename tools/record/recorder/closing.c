@@ -59,12 +59,14 @@ static const char *next_command(const struct sift_recorder *r)
 {
 	bool has_tracepoints = false;
 
-	if (r->options->off_cpu)
+	if (r->options->off_cpu && !(r->settings.sets & ~SIFT_SET_SCHED))
 		return "offcpu";
 	if (r->tracer.plan.mode)
 		return r->tracer.plan.mode == SIFT_PT_SAMPLES ? "report --itrace=L -b" : "pt stats";
-	if (r->settings.scheduler)
-		return r->run.target.kind == SIFT_TARGET_CPUS ? "sched latency" : "script";
+	if (r->settings.sets == SIFT_SET_SCHED && r->run.target.kind != SIFT_TARGET_CPUS)
+		return "script";
+	if (r->settings.sets)
+		return sift_event_sets_reader(r->settings.sets);
 	sift_vec_each(spec, &r->run.events.specs) {
 		if (spec->wide.attr.type == PERF_TYPE_TRACEPOINT)
 			has_tracepoints = true;

@@ -39,6 +39,9 @@ void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32
 		pack_words(p, memo->callchain);
 		pack_words(p, memo->pairs);
 	}
+	if (memo->kind == SIFT_MEMO_DEVICE)
+		sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)memo->name.at, memo->name.len },
+		                SIFT_MEMO_NAME_SIZE);
 	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, time, .cpu = -1 });
 	sift_perf_put(&r->writer, sift_packer_take(p));
 }

@@ -21,7 +21,7 @@ static int plan(struct sift_recorder *r)
 {
 	if (sift_record_settings_parse(&r->settings, r->session) < 0 || sift_off_cpu_load(r) < 0)
 		return -1;
-	if (r->settings.scheduler)
+	if (r->settings.sets & SIFT_SETS_OF_MACHINE)
 		r->run.target.kind = SIFT_TARGET_CPUS;
 	if (sift_run_plan(&r->run) < 0 || sift_sampling_choose(&r->run, &r->settings) < 0 ||
 	    sift_tracer_plan(&r->tracer, &r->run, &r->settings) < 0)
@@ -106,6 +106,7 @@ static int prepare(struct sift_recorder *r)
 	    sift_off_cpu_prepare(r) < 0)
 		return -1;
 	sift_memos_prepare(r);
+	sift_machine_prepare(r);
 	sift_run_listen(&r->run);
 	if (sift_recorder_begin(r) < 0 || copy_kernel(r) < 0)
 		return -1;
@@ -116,6 +117,7 @@ static int prepare(struct sift_recorder *r)
 
 static int start(struct sift_recorder *r)
 {
+	sift_machine_launch(r);
 	sift_off_cpu_enable(r, !r->run.delay_ns);
 	sift_memos_launch(r);
 	if (sift_run_start(&r->run) < 0)
@@ -129,6 +131,7 @@ void sift_recorder_drain(struct sift_recorder *r)
 		sift_ring_drain(ring, &r->writer, &r->ledger);
 	if (sift_off_cpu_is_on(&r->off_cpu))
 		sift_bpf_drain(&r->off_cpu.program);
+	sift_machine_drain(r);
 	sift_tracer_drain(&r->tracer, &r->run, &r->writer);
 }
 
@@ -151,6 +154,7 @@ static int keep_up(struct sift_recorder *r)
 
 	sift_off_cpu_enable(r, r->run.enabled_ns && !r->run.stopped_ns);
 	sift_memos_keep_up(r);
+	sift_machine_keep_up(r);
 	sift_rings_rewatch(&r->rings, &r->run);
 	sift_recorder_drain(r);
 	if (r->writer.is_pipe && sift_recorder_save_build_ids(r) < 0)
@@ -199,7 +203,7 @@ static int follow(struct sift_recorder *r)
 	sift_gaps_finish(r);
 	sift_tracer_finish(&r->tracer, &r->run, &r->writer);
 	sift_off_cpu_list_open_waits(r);
-	if (sift_memos_finish(r) < 0)
+	if (sift_machine_finish(r) < 0 || sift_memos_finish(r) < 0)
 		return -1;
 	end_round(r);
 	return sift_off_cpu_finish(r) < 0 ? -1 : sift_recorder_finish(r);
@@ -227,12 +231,19 @@ static int record(struct sift_recorder *r)
 	return 0;
 }
 
+/* Other users may not read the kernel's addresses, and they change at the next boot. */
+static bool keeps_kernel_symbols(const struct sift_recorder *r)
+{
+	return r->settings.sets & SIFT_SET_WHY && !r->options->dry_run && !r->destination.is_stream;
+}
+
 /* It comes when signals have their usual effect again, so that Ctrl-C can cut it short. */
 static int make_archive(struct sift_recorder *r)
 {
 	const char *name = r->options->archive;
-	struct sift_archive_request request = { r->destination.name, *name ? name : NULL,
-		                                .containers = &r->containers, .held = &r->held };
+	struct sift_archive_request request = { r->destination.name, name && *name ? name : NULL,
+		                                .containers = &r->containers, .held = &r->held,
+		                                .only_kernel = !name };
 
 	if (sift_archive_make(r->session, &request) < 0) {
 		sift_error_append(&r->session->err, "; the recording is whole, so try `archive`");
@@ -243,7 +254,7 @@ static int make_archive(struct sift_recorder *r)
 	return 0;
 }
 
-int sift_record(struct sift_session *session, bool scheduler)
+int sift_record(struct sift_session *session, unsigned sets)
 {
 	struct sift_recorder *r = sift_zalloc(1, sizeof *r);
 	int rc;
@@ -252,15 +263,16 @@ int sift_record(struct sift_session *session, bool scheduler)
 		return sift_no_memory(&session->err);
 	r->session = r->run.session = session;
 	r->options = sift_recorder_options(session);
-	r->settings.scheduler = scheduler;
+	r->settings.sets = sets;
 	rc = plan(r) < 0 ? -1 : r->options->dry_run ? show_attrs(r) : record(r);
 	sift_off_cpu_free(&r->off_cpu);
 	sift_memos_free(&r->memos);
+	sift_machine_free(&r->machine);
 	sift_ledger_free(&r->ledger);
 	sift_tracer_free(&r->tracer);
 	sift_rings_unmap(&r->rings);
 	sift_run_free(&r->run);
-	if (!rc && r->ledger.containers)
+	if (!rc && (r->ledger.containers || keeps_kernel_symbols(r)))
 		rc = make_archive(r);
 	sift_containers_free(&r->containers);
 	sift_held_free(&r->held);

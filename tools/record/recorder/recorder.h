@@ -1,10 +1,12 @@
 /* One recording, from its options to its closing line. recorder.c has the steps in their order. */
 #pragma once
 
+#include "tools/record/capture/event_sets.h"
 #include "tools/record/capture/rings.h"
 #include "tools/record/options.h"
 #include "tools/record/pt/tracer.h"
 #include "tools/record/recorder/destination.h"
+#include "tools/record/recorder/machine.h"
 #include "tools/record/recorder/memos.h"
 #include "tools/record/recorder/off_cpu.h"
 
@@ -17,6 +19,7 @@ struct sift_recorder {
 	struct sift_off_cpu off_cpu;
 	struct sift_tracer tracer;
 	struct sift_memos memos;
+	struct sift_machine machine;
 
 	struct sift_destination destination;
 	struct sift_perf_writer writer;
@@ -31,8 +34,9 @@ struct sift_recorder {
 	unsigned rounds_owed;
 };
 
-/* Does all of `record`, or with @scheduler of `sched record`. Returns 0 or -1, as do the calls below. */
-int sift_record(struct sift_session *session, bool scheduler);
+/* Does all of `record`, with @sets of events besides those of its options. Returns 0 or -1, as do the calls
+ * below. */
+int sift_record(struct sift_session *session, unsigned sets);
 /* Writes what the buffers hold. */
 void sift_recorder_drain(struct sift_recorder *r);
 

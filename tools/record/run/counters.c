@@ -45,7 +45,7 @@ bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift
 	return target->kind == SIFT_TARGET_CPUS || spec->is_uncore || spec->for_all_tasks;
 }
 
-static bool lacks(struct perf_event_attr feature)
+bool sift_kernel_lacks(struct perf_event_attr feature)
 {
 	feature.type = PERF_TYPE_SOFTWARE;
 	feature.config = PERF_COUNT_SW_CPU_CLOCK;
@@ -60,16 +60,16 @@ static bool suit_old_kernel(struct perf_event_attr *attr)
 	const struct perf_event_attr before = *attr;
 
 	if (attr->read_format & SIFT_READ_LOST &&
-	    lacks((struct perf_event_attr){ .read_format = SIFT_READ_LOST }))
+	    sift_kernel_lacks((struct perf_event_attr){ .read_format = SIFT_READ_LOST }))
 		attr->read_format &= ~(uint64_t)SIFT_READ_LOST; /* since Linux 6.0 */
-	if (attr->build_id && lacks((struct perf_event_attr){ .build_id = true }))
+	if (attr->build_id && sift_kernel_lacks((struct perf_event_attr){ .build_id = true }))
 		attr->build_id = false; /* 5.12 */
-	if (attr->text_poke && lacks((struct perf_event_attr){ .text_poke = true }))
+	if (attr->text_poke && sift_kernel_lacks((struct perf_event_attr){ .text_poke = true }))
 		attr->text_poke = false; /* 5.9 */
-	if (attr->ksymbol && lacks((struct perf_event_attr){ .ksymbol = true }))
+	if (attr->ksymbol && sift_kernel_lacks((struct perf_event_attr){ .ksymbol = true }))
 		attr->ksymbol = false; /* 5.1 */
 	if (attr->use_clockid &&
-	    lacks((struct perf_event_attr){ .use_clockid = true, .clockid = CLOCK_MONOTONIC })) {
+	    sift_kernel_lacks((struct perf_event_attr){ .use_clockid = true, .clockid = CLOCK_MONOTONIC })) {
 		attr->use_clockid = false; /* 4.1 */
 		attr->clockid = 0;
 	}
@@ -128,6 +128,12 @@ static int open_counter(struct opener *o, struct sift_counter_fd counter, int gr
 		o->refused = counter;
 		if (!weaken_attr(o, spec, o->error))
 			return 0;
+	}
+	if (spec->filter && ioctl(counter.fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) < 0) {
+		sift_error_set(o->err, SIFT_IO, "the kernel refuses the filter '%s' for %s: %s", spec->filter,
+		               spec->name, strerror(errno));
+		close(counter.fd);
+		return -1;
 	}
 	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
 	counter.is_live = true;

@@ -66,3 +66,5 @@ bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift
 int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int group_fd);
 /* Returns 0 if the kernel takes this attr for the recorder's own thread, or else the errno. */
 int sift_attr_try(union sift_wide_attr wide);
+/* Whether the kernel is too old for what is set in @feature. */
+bool sift_kernel_lacks(struct perf_event_attr feature);

@@ -1,6 +1,6 @@
 /*
- * The few members of the kernel's structs that the program reads. libbpf finds their offsets in the BTF of
- * the kernel that runs it, so only their names and kinds matter.
+ * The few members of the kernel's structs that the programs read. libbpf finds their offsets in the BTF of
+ * the kernel that runs them, so only their names and kinds matter.
  */
 #pragma once
 
@@ -56,10 +56,18 @@ struct css_set {
 
 struct rq {
 	__u64 clock;
+	int cpu;
 } RELOCATED;
 
 struct cfs_rq {
 	struct rq *rq;
+	struct task_group *tg;
+	int throttle_count;
+} RELOCATED;
+
+struct task_group {
+	struct cgroup_subsys_state css;
+	struct cfs_rq **cfs_rq; /* by CPU */
 } RELOCATED;
 
 struct sched_info {

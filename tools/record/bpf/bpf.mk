@@ -1,0 +1,25 @@
+# The BPF programs. They are compiled by clang for any kernel, and embedded in the recorder.
+
+CLANG ?= clang
+
+BPF_SOURCES := tools/record/offcpu/waits.bpf.c tools/record/throttle/throttles.bpf.c
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/bpf/%.o)
+BPF_EMBEDS  := $(BPF_SOURCES:%.c=$(BUILD)/embed/%.o.inc)
+# The byte order and the kernel's headers are those of the machine that $(CC) builds for.
+BPF_FLAGS   = -std=gnu11 -iquote . -Wall -Wextra $(if $(WERROR),-Werror) \
+	-target $(if $(shell $(CC) -dM -E -x c /dev/null | grep '__BYTE_ORDER__.*BIG'),bpfeb,bpfel) \
+	$(foreach triplet,$(shell $(CC) -print-multiarch),-idirafter /usr/include/$(triplet) -idirafter /usr/$(triplet)/include)
+
+# -g makes the BTF by which libbpf fits the program to the kernel.
+$(BPF_OBJECTS): $(BUILD)/bpf/%.o: %.c tools/record/bpf/bpf.mk | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call say,BPF,$<) $(CLANG) $(BPF_FLAGS) -O2 -g -fdebug-prefix-map='$(CURDIR)'=. -MMD -MP -c -o $@ $<
+
+$(BPF_EMBEDS): $(BUILD)/embed/%.inc: $(BUILD)/bpf/%
+	$(embed)
+
+BPF_LOADERS := tools/record/offcpu/program.c tools/record/throttle/watch.c
+$(foreach kind,obj san fuzz,$(call objects,$(kind),$(BPF_LOADERS))) $(BPF_LOADERS:%.c=$(BUILD)/tidy/%.ok): $(BPF_EMBEDS)
+
+$(BPF_SOURCES:%.c=$(BUILD)/tidy/%.ok): LANGUAGE = $(BPF_FLAGS)
+$(BPF_SOURCES:%.c=$(BUILD)/tidy/%.ok): WARNINGS =

@@ -1,0 +1,34 @@
+/*
+ * Writes the memos about the machine (reader/record/memo.h): the command's pid, the names of block devices if
+ * their events are recorded, and for --why steal time and throttling. The calls come in this order.
+ */
+#pragma once
+
+#include "reader/base/map.h"
+#include "tools/record/host/probe.h"
+#include "tools/record/throttle/watch.h"
+
+struct sift_recorder;
+
+/* All zeros writes none. */
+struct sift_machine {
+	bool names_devices, tells_steal;
+	struct sift_map named; /* the devices that have their memos */
+	uint64_t steal_ns;     /* when that was last read, on CLOCK_MONOTONIC */
+	struct sift_throttle_watch watch;
+	uint64_t watched_ns; /* until when no throttling was missed, on the recording's clock; 0 if it is off
+	                      */
+	struct sift_probe probe;
+};
+
+/* After sift_memos_prepare(). */
+void sift_machine_prepare(struct sift_recorder *r);
+/* Just before the run starts. */
+void sift_machine_launch(struct sift_recorder *r);
+/* At least four times a second. */
+void sift_machine_keep_up(struct sift_recorder *r);
+/* Whenever the buffers are drained. */
+void sift_machine_drain(struct sift_recorder *r);
+/* Returns 0, or -1 with the session's error set if a memo is missing for lack of memory. */
+int sift_machine_finish(struct sift_recorder *r);
+void sift_machine_free(struct sift_machine *machine);
