@@ -120,6 +120,9 @@ test_completion_of_commands_and_values() {
 	touch one.data
 	same "$(complete_line perfsift sch)" sched
 	same "$(complete_line perfsift sched la)" latency
+	same "$(complete_line perfsift kvm s)" stat
+	same "$(complete_line perfsift kvm stat rec)" record
+	same "$(complete_line perfsift kvm stat record --all-cg)" --all-cgroups
 	same "$(complete_line perfsift-record re)" record
 	same "$(complete_line perfsift info --format '')" "text csv json"
 	same "$(complete_line perfsift info --color = a)" "always auto"

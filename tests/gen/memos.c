@@ -1,5 +1,7 @@
 #include "tests/gen/memos.h"
 
+#include <string.h>
+
 void write_memo(struct writer *w, struct origin at, const struct memo *memo)
 {
 	struct bytes *body = writer_scratch(w);
@@ -11,11 +13,15 @@ void write_memo(struct writer *w, struct origin at, const struct memo *memo)
 	put_zeros(body, 48);
 	put_u64(body, memo->moment_ns);
 	if (memo->kind > MEMO_STOPPED) {
-		PUT_WORDS(body, memo->state, 0, memo->number, memo->longest_ns, memo->sp, memo->pc,
+		PUT_WORDS(body, memo->state, memo->cgroup, memo->number, memo->longest_ns, memo->sp, memo->pc,
 		          memo->depth);
 		put_words(body, memo->chain, memo->depth);
 		put_u64(body, 2 * memo->pair_count);
 		put_words(body, memo->pairs, 2 * memo->pair_count);
+	}
+	if (memo->name) {
+		put_data(body, memo->name, strlen(memo->name));
+		put_zeros(body, 64 - strlen(memo->name));
 	}
 	at.cpu = UINT32_MAX;
 	write_kernel_record(w, PERF_RECORD_BPF_EVENT, 0, at, body);

@@ -11,13 +11,19 @@ enum {
 	MEMO_WAITING,
 	MEMO_RESUMED,
 	MEMO_SUM,
-	MEMO_TOTALS
+	MEMO_TOTALS,
+	MEMO_DEVICE,
+	MEMO_COMMAND,
+	MEMO_STEAL,
+	MEMO_THROTTLE_WATCH,
+	MEMO_THROTTLE
 };
 
 enum {
 	MEMO_OF_MACHINE = 1,
 	MEMO_FOLLOWED = 2,
-	MEMO_FINAL = 4
+	MEMO_FINAL = 4,
+	MEMO_ON = 8
 };
 
 struct memo {
@@ -28,6 +34,8 @@ struct memo {
 	uint64_t number, longest_ns, sp, pc;
 	const uint64_t *chain, *pairs;
 	size_t depth, pair_count;
+	uint64_t cgroup;
+	const char *name; /* of a device */
 };
 
 /* A memo has no CPU, whatever @at says. */

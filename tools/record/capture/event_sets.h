@@ -19,8 +19,8 @@ enum {
 
 /* Those that the session's options name. */
 unsigned sift_event_sets_given(const struct sift_session *session);
-/* The command that reads the foremost of @sets; NULL if there is none. */
-const char *sift_event_sets_reader(unsigned sets);
+/* The command that reads the foremost of the @chosen sets; NULL if there is none. */
+const char *sift_event_sets_reader(unsigned chosen);
 
 /*
  * Appends the events of the settings' sets that this kernel has. Returns 0, or -1 if it lacks all that make
