@@ -1,22 +1,7 @@
 #include "offcpu/history.h"
 
+#include "decode/spans/interrupts.h"
 #include "sched/stays.h"
-
-enum role {
-	NO_ROLE,
-	BEGINS_INTERRUPT,
-	ENDS_INTERRUPT
-};
-
-static const struct sift_binding interrupts[] = {
-	{ "irq", "*_entry", .tag = BEGINS_INTERRUPT },
-	{ "irq", "*_exit", .tag = ENDS_INTERRUPT },
-	{ "irq_vectors", "*_entry", .tag = BEGINS_INTERRUPT },
-	{ "irq_vectors", "*_exit", .tag = ENDS_INTERRUPT },
-	{ "ipi", "*_entry", .tag = BEGINS_INTERRUPT },
-	{ "ipi", "*_exit", .tag = ENDS_INTERRUPT },
-	{ 0 },
-};
 
 size_t sift_stretches_after(const sift_stretches *stretches, uint64_t time)
 {
@@ -129,19 +114,24 @@ static int take_stay(void *state, struct sift_pass *pass, const void *item)
 	return 0;
 }
 
-/* Interrupts nest, and only the outermost is timed. */
-static bool take_interrupt(struct sift_history *history, struct sift_cpu_history *cpu, uint64_t time,
-                           enum role role)
+/* One that is nested ends first, and the other then takes its place. */
+static int take_interrupt(void *state, struct sift_pass *pass, const void *item)
 {
-	if (role == BEGINS_INTERRUPT) {
-		cpu->interrupted_ns = cpu->interrupt_depth++ ? cpu->interrupted_ns : time;
-		return true;
-	}
-	if (!cpu->interrupt_depth || --cpu->interrupt_depth || time < cpu->interrupted_ns ||
-	    !is_wanted(&history->for_cpus, cpu->interrupted_ns, time))
-		return true;
-	return extend(&cpu->interrupts,
-	              (struct sift_stretch){ .start_ns = cpu->interrupted_ns, .end_ns = time });
+	const struct sift_span *span = item;
+	struct sift_history *history = state;
+	sift_stretches *interrupts;
+
+	if (span->doubt || sift_span_is_work(span) ||
+	    !is_wanted(&history->for_cpus, span->start_ns, span->end_ns))
+		return 0;
+	if (!sift_vec_extend(&history->cpus, span->cpu + (size_t)1))
+		return sift_no_memory(pass->err);
+	interrupts = &history->cpus.at[span->cpu].interrupts;
+	while (interrupts->len && interrupts->at[interrupts->len - 1].start_ns >= span->start_ns)
+		interrupts->len--;
+	return extend(interrupts, (struct sift_stretch){ .start_ns = span->start_ns, .end_ns = span->end_ns })
+	               ? 0
+	               : sift_no_memory(pass->err);
 }
 
 static bool take_migration(struct sift_history *history, uint64_t time, const struct sift_sched_step *step)
@@ -153,35 +143,14 @@ static bool take_migration(struct sift_history *history, uint64_t time, const st
 	        sift_vec_push(&known->migrations, (struct sift_migration){ time, step->cpu }));
 }
 
-static bool take_gap(struct sift_history *history, const struct sift_event *event)
-{
-	sift_vec_each(cpu, &history->cpus)
-		cpu->interrupt_depth = 0;
-	return extend(&history->gaps,
-	              (struct sift_stretch){ .start_ns = event->time, .end_ns = event->gap.end_ns });
-}
-
 static bool follow_cpu(struct sift_history *history, const struct sift_event *event)
 {
 	const struct sift_sched_step *step = &history->waits->sched->step;
-	const struct sift_bound *bound;
-	struct sift_cpu_history *cpu;
 
 	if (event->frame.type == SIFT_RECORD_GAP)
-		return take_gap(history, event);
-	if (event->cpu < 0 || (step->kind != SIFT_SCHED_SWITCH && event->frame.type != SIFT_RECORD_SAMPLE))
-		return true;
-	if (!sift_vec_extend(&history->cpus, event->cpu + (size_t)1))
-		return false;
-	cpu = &history->cpus.at[event->cpu];
-	if (step->kind == SIFT_SCHED_SWITCH) {
-		cpu->interrupt_depth = 0;
-		return true;
-	}
-	if (step->kind == SIFT_SCHED_MIGRATE)
-		return take_migration(history, event->time, step);
-	bound = sift_binder_get(&history->interrupts, event->attr);
-	return bound && (!bound->binding || take_interrupt(history, cpu, event->time, bound->tag));
+		return extend(&history->gaps,
+		              (struct sift_stretch){ .start_ns = event->time, .end_ns = event->gap.end_ns });
+	return step->kind != SIFT_SCHED_MIGRATE || take_migration(history, event->time, step);
 }
 
 static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
@@ -200,9 +169,10 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	merge(&history->for_tasks.all);
 	merge(&history->for_cpus.all);
 	merge(&history->delay_ends);
-	history->interrupts.bindings = interrupts;
-	sift_vec_each(attr, &pass->header->attrs)
-		history->has_interrupts |= sift_bind(interrupts, *attr).tag == ENDS_INTERRUPT;
+	if (sift_spans_listen(pass, &sift_interrupt_family,
+	                      (struct sift_listener){ take_interrupt, history }) < 0)
+		return -1;
+	history->has_interrupts = sift_pass_state(pass, &sift_interrupts_analysis);
 	history->waits =
 		sift_waits_listen(pass, (struct sift_listener){ take_wait, history },
 	                          pass->wants_symbols ? SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS : 0);
@@ -263,12 +233,12 @@ static void free_state(void *state)
 	sift_vec_free(&history->for_cpus.all);
 	sift_vec_free(&history->delay_ends);
 	sift_vec_free(&history->gaps);
-	sift_binder_free(&history->interrupts);
 }
 
 const struct sift_analysis sift_history_analysis = {
 	.size = sizeof(struct sift_history),
 	SIFT_NEEDS(&sift_waits_analysis, &sift_stays_analysis),
+	SIFT_USES(&sift_interrupts_analysis),
 	.is_restartable = true,
 	.start = start,
 	.take_event = take_event,

@@ -18,9 +18,6 @@ typedef SIFT_VEC(struct sift_stretch) sift_stretches;
 
 struct sift_cpu_history {
 	sift_stretches holders, interrupts;
-
-	uint64_t interrupted_ns;
-	uint32_t interrupt_depth;
 };
 
 struct sift_migration {
@@ -54,7 +51,7 @@ struct sift_history {
 	sift_stretches gaps;
 	SIFT_VEC(struct sift_task_history) tasks;
 	SIFT_VEC(struct sift_cpu_history) cpus;
-	struct sift_binder interrupts;
+
 	bool has_interrupts;
 };
 

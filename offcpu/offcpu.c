@@ -29,6 +29,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	unsigned details = SIFT_WAITS_JUDGED;
 
 	offcpu->summary.keys = given->keys;
+	offcpu->summary.periods = pass->origin->periods;
 	offcpu->longest.most = given->listed;
 	offcpu->hangs.most = SIZE_MAX;
 	if (given->lists_stacks || sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
@@ -36,7 +37,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
 	if (!offcpu->waits)
 		return -1;
-	offcpu->waits->selection.single = given->listed;
+	offcpu->waits->selection.single = given->listed || pass->origin->periods.length_ns;
 	return sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_CGROUP)
 	               ? sift_require_cgroups(pass->header, pass->err)
 	               : 0;

@@ -24,7 +24,7 @@ const struct sift_table sift_wait_sums_table = {
 	SIFT_COLUMNS(
 		SIFT_COLUMN("comm", TEXT, "the task's last name", .title = "Task"),
 		COLUMN_TID(.title = "TID"),
-		COLUMN_PID(SIFT_HIDDEN),
+		COLUMN_PID(.title = "PID"),
 		COLUMN_TASK_ID(SIFT_HIDDEN),
 		SIFT_COLUMN("cgroup", TEXT, "the task's cgroup", .title = "Cgroup"),
 		STATE,
@@ -82,6 +82,7 @@ int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
 	open_stack = sift_stack_cell(open->stack.path, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
+	sink->period_ns = key->period_ns;
 	return SIFT_ROW(sink, err, sift_string(label ? label : group->comm),
 	                sift_if(!label, sift_id(group->tid)), sift_id(group->pid),
 	                sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),

@@ -1,17 +1,16 @@
 #include "offcpu/summary.h"
 
-/* A new group goes in @room, unless that is NULL. Keys whose hashes collide take the next free one. */
+/* A new group goes in @room, unless that is NULL. */
 static inline struct sift_wait_group *group_for(struct sift_wait_summary *summary,
                                                 const struct sift_wait_group_key *key,
                                                 struct sift_wait_group *room)
 {
-	uint64_t hash = summary->keys == 1 << SIFT_WAITS_BY_TASK ? (uintptr_t)key->task
+	uint64_t hash = summary->keys == 1 << SIFT_WAITS_BY_TASK ? (uintptr_t)key->task + key->period_ns
 	                                                         : sift_hash_bytes(key, sizeof *key);
-	struct sift_wait_group *group;
+	struct sift_wait_group *group = sift_map_find(&summary->by_key, &hash, key, sizeof *key);
 
-	for (; (group = sift_map_get(&summary->by_key, hash)); hash++)
-		if (!memcmp(&group->key, key, sizeof *key))
-			return group;
+	if (group)
+		return group;
 	group = room ? room : sift_arena_new(&summary->arena, *group);
 	if (!group)
 		return NULL;
@@ -69,12 +68,38 @@ static SIFT_COLD int add_bound(struct sift_wait_summary *summary, struct sift_wa
 	return 0;
 }
 
+static inline int add_to_group(struct sift_wait_summary *summary, const struct sift_wait_group_key *key,
+                               const struct sift_wait *wait, struct sift_error *err)
+{
+	struct sift_wait_group *group = group_for(summary, key, NULL);
+
+	if (!group)
+		return sift_no_memory(err);
+	add_wait(&group->sums, wait);
+	return sift_unlikely(sift_wait_is_bound(wait)) ? add_bound(summary, group, wait, err) : 0;
+}
+
+static SIFT_COLD int add_to_periods(struct sift_wait_summary *summary, struct sift_wait_group_key key,
+                                    struct sift_wait part, struct sift_error *err)
+{
+	uint64_t end_ns = part.end_ns;
+
+	if (sift_periods_check(&summary->periods, end_ns, err) < 0)
+		return -1;
+	do {
+		key.period_ns = sift_period_start(&summary->periods, part.start_ns);
+		part.end_ns = sift_min(sift_period_end(&summary->periods, part.start_ns), end_ns);
+		if (add_to_group(summary, &key, &part, err) < 0)
+			return -1;
+	} while ((part.start_ns = part.end_ns) < end_ns);
+	return 0;
+}
+
 /* Until the end every group is of one task, since only its last name tells whether it is selected. */
 int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_wait *wait,
                           struct sift_error *err)
 {
 	struct sift_wait_group_key key = { .task = wait->task };
-	struct sift_wait_group *group;
 
 	if (sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
 		key.path = wait->stack.path;
@@ -91,11 +116,11 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 	key.name = sift_summary_has(summary, SIFT_WAITS_BY_NAME) ? wait->task->comm : NULL;
 	key.state = sift_summary_has(summary, SIFT_WAITS_BY_STATE) ? wait->state : 0;
 	key.cgroup = sift_summary_has(summary, SIFT_WAITS_BY_CGROUP) ? wait->task->cgroup : NULL;
-	group = group_for(summary, &key, NULL);
-	if (!group)
-		return sift_no_memory(err);
-	add_wait(&group->sums, wait);
-	return sift_unlikely(sift_wait_is_bound(wait)) ? add_bound(summary, group, wait, err) : 0;
+	if (sift_unlikely(summary->periods.length_ns) &&
+	    (sift_wait_is_counted(wait) || sift_wait_is_bound(wait)) &&
+	    add_to_periods(summary, key, *wait, err) < 0)
+		return -1;
+	return add_to_group(summary, &key, wait, err);
 }
 
 static bool is_empty(const struct sift_wait_sums *sums)
@@ -149,7 +174,9 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct sift_wait_group *a = *(struct sift_wait_group *const *)left,
 				     *b = *(struct sift_wait_group *const *)right;
-	int rc = sift_compare(concern_of(b), concern_of(a));
+	int rc = sift_compare(a->key.period_ns, b->key.period_ns);
+
+	rc = rc ? rc : sift_compare(concern_of(b), concern_of(a));
 
 	rc = rc ? rc : sift_compare(sift_sums_at_least_ns(&b->sums), sift_sums_at_least_ns(&a->sums));
 	return rc ? rc : sift_compare(a->index, b->index);
@@ -171,15 +198,23 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 
 		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
 			continue;
-		join(&summary->total, &part);
-		if (!is_worth_a_row(summary, &part))
+		/* Where there are periods, the whole waits count only in the total. */
+		if (!key.period_ns)
+			join(&summary->total, &part);
+		if (!is_worth_a_row(summary, &part) || (summary->periods.length_ns && !key.period_ns))
 			continue;
+		if (sift_summary_has(summary, SIFT_WAITS_BY_PROCESS))
+			key.process = key.task->leader ? key.task->leader : key.task;
+		if (sift_summary_has(summary, SIFT_WAITS_BY_COMM))
+			key.name = key.task->comm;
 		summary->has_stacks |= !!key.path;
 		summary->has_wakers |= !!key.waker_kind;
 		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
 		if (!(group = group_for(summary, &key, summary->groups.at[i])))
 			return sift_no_memory(err);
 		join(group, &part);
+		if (key.process && key.process->comm && !key.task && !key.name)
+			group->comm = key.process->comm;
 	}
 	sift_map_free(&summary->by_key);
 	sift_vec_sort(&summary->groups, compare_groups);

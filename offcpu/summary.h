@@ -9,13 +9,16 @@ enum sift_wait_key {
 	SIFT_WAITS_BY_STATE,
 	SIFT_WAITS_BY_WAKER,
 	SIFT_WAITS_BY_CGROUP,
+	SIFT_WAITS_BY_PROCESS,
+	SIFT_WAITS_BY_COMM, /* the last */
 	SIFT_WAITS_BY_WAKER_STACK,
 	SIFT_WAITS_BY_NAME, /* at the time; tasks are then selected by that name too */
 };
 
 /* What a group's waits have in common. What is not among the keys is zero. It has no padding. */
 struct sift_wait_group_key {
-	const struct sift_task *task;
+	uint64_t period_ns;
+	const struct sift_task *task, *process;
 	struct sift_task *waker;
 	const struct sift_path *path, *waker_path;
 	const char *cgroup, *name;
@@ -68,9 +71,10 @@ struct sift_wait_group {
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_wait_summary {
-	unsigned keys; /* a bit for each */
+	unsigned keys;               /* a bit for each */
+	struct sift_periods periods; /* each has its part of a wait, as if that were the filter's window */
 
-	/* At the end: by the concern of `foremost`, and then largest first. */
+	/* At the end: by period, by the concern of `foremost`, and then largest first. */
 	SIFT_VEC(struct sift_wait_group *) groups;
 	struct sift_wait_group total;
 	bool has_stacks, has_wakers; /* among the keys of any group */

@@ -2,34 +2,39 @@
 
 #include "sched/review.h"
 
-static struct sift_delay_counts *add_group(struct sift_distribution *distribution, uint64_t key,
-                                           const struct sift_task *task, int32_t cpu)
+/* A new group goes in @room, unless that is NULL. NULL when out of memory. */
+static inline struct sift_delay_counts *counts_of(struct sift_distribution *distribution,
+                                                  const struct sift_delay_key *key,
+                                                  struct sift_delay_counts *room)
 {
-	struct sift_delay_counts *counts = sift_arena_new(&distribution->arena, *counts);
+	uint64_t hash = sift_hash_mix((uintptr_t)key->task + (uintptr_t)key->name + key->cpu, key->period_ns);
+	struct sift_delay_counts *counts = sift_map_find(&distribution->by_key, &hash, key, sizeof *key);
 
-	if (!counts || !sift_vec_push(&distribution->groups, counts) ||
-	    !sift_map_put(&distribution->by_key, key, counts))
+	if (counts)
+		return counts;
+	if (!(counts = room ? room : sift_arena_new(&distribution->arena, *counts)))
 		return NULL;
-	counts->task = task;
-	counts->cpu = cpu;
-	return counts;
+	*counts = (struct sift_delay_counts){ *key, .index = SIZE_MAX };
+	return sift_vec_push(&distribution->groups, counts) &&
+	                       sift_map_put(&distribution->by_key, hash, counts)
+	               ? counts
+	               : NULL;
 }
 
-/* A task's name, which the filter goes by, is known only at the end, so until then each has counts of its
- * own. */
-static inline struct sift_delay_counts *counts_of(struct sift_distribution *distribution,
-                                                  const struct sift_task *task, int32_t cpu)
+/* A task's name, which the filter and some splits go by, is known only at the end, so until then each has
+ * counts of its own. */
+static inline struct sift_delay_key key_for_now(const struct sift_distribution *distribution,
+                                                const struct sift_pass *pass,
+                                                const struct sift_sched_step *step)
 {
-	struct sift_delay_counts *counts;
-	uint64_t key;
+	enum sift_split split = distribution->split;
+	bool by_task = split == SIFT_SPLIT_TASK || split == SIFT_SPLIT_PROCESS || split == SIFT_SPLIT_COMM ||
+	               sift_filter_picks_tasks(pass->filter);
 
-	if (distribution->split != SIFT_SPLIT_TASK && !sift_filter_picks_tasks(distribution->filter))
-		task = NULL;
-	if (distribution->split != SIFT_SPLIT_CPU)
-		cpu = -1;
-	key = (uint64_t)(uint32_t)cpu << 32 | (task ? task->index : 0);
-	counts = sift_map_get(&distribution->by_key, key);
-	return counts ? counts : add_group(distribution, key, task, cpu);
+	return (struct sift_delay_key){ by_task ? step->in.task : NULL,
+		                        split == SIFT_SPLIT_CGROUP ? step->in.task->cgroup : NULL,
+		                        split == SIFT_SPLIT_CPU ? step->event->cpu : -1,
+		                        sift_period_start(&pass->origin->periods, step->event->time) };
 }
 
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
@@ -38,12 +43,16 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	const struct sift_sched_step *step = item;
 	const struct sift_event *event = step->event;
 	struct sift_delay_counts *counts;
+	struct sift_delay_key key;
 	uint64_t delay;
 
-	if (!step->in.task || !sift_filter_moment(distribution->filter, event->time, event->cpu) ||
-	    !sift_filter_cgroup(distribution->filter, step->in.task->cgroup))
+	if (!step->in.task || !sift_filter_moment(pass->filter, event->time, event->cpu) ||
+	    !sift_filter_cgroup(pass->filter, step->in.task->cgroup))
 		return 0;
-	counts = counts_of(distribution, step->in.task, event->cpu);
+	if (sift_periods_check(&pass->origin->periods, event->time, pass->err) < 0)
+		return -1;
+	key = key_for_now(distribution, pass, step);
+	counts = counts_of(distribution, &key, NULL);
 	if (!counts)
 		return sift_no_memory(pass->err);
 	counts->verdicts[step->in.verdict]++;
@@ -52,7 +61,7 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	delay = event->time - step->in.readying.time;
 	counts->total_ns += delay;
 	counts->max_ns = sift_max(counts->max_ns, delay);
-	counts->buckets[delay ? 64 - __builtin_clzll(delay) : 0]++;
+	counts->buckets[sift_bucket_of(delay)]++;
 	return 0;
 }
 
@@ -61,42 +70,58 @@ static int compare_groups(const void *left, const void *right)
 	const struct sift_delay_counts *a = *(struct sift_delay_counts *const *)left,
 				       *b = *(struct sift_delay_counts *const *)right;
 
-	if (a->cpu != b->cpu || !a->task || !b->task)
-		return sift_compare(a->cpu, b->cpu);
-	return a->max_ns != b->max_ns ? sift_compare(b->max_ns, a->max_ns)
-	                              : sift_compare(a->task->index, b->task->index);
+	int rc = sift_compare(a->key.period_ns, b->key.period_ns);
+
+	rc = rc ? rc : sift_compare(a->key.cpu, b->key.cpu);
+	rc = rc ? rc : sift_compare(b->max_ns, a->max_ns);
+	return rc ? rc : sift_compare(a->index, b->index);
 }
 
 static void merge(struct sift_delay_counts *into, const struct sift_delay_counts *from)
 {
 	for (int i = 0; i < SIFT_VERDICTS; i++)
 		into->verdicts[i] += from->verdicts[i];
-	for (int i = 0; i < SIFT_DELAY_BUCKETS; i++)
+	for (int i = 0; i < SIFT_BUCKETS; i++)
 		into->buckets[i] += from->buckets[i];
 	into->total_ns += from->total_ns;
 	into->max_ns = sift_max(into->max_ns, from->max_ns);
 }
 
-static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
+static struct sift_delay_key final_key(enum sift_split split, struct sift_delay_key key)
+{
+	const struct sift_task *task = key.task;
+
+	key.task = NULL;
+	if (task && split == SIFT_SPLIT_COMM && task->comm)
+		key.name = task->comm;
+	else if (task && split == SIFT_SPLIT_PROCESS && task->leader)
+		key.task = task->leader;
+	else if (split == SIFT_SPLIT_TASK || split == SIFT_SPLIT_PROCESS || split == SIFT_SPLIT_COMM)
+		key.task = task;
+	return key;
+}
+
+/* The final groups take the places of the tasks' own. */
+static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_distribution *distribution = state;
-	struct sift_delay_counts **kept = distribution->groups.at;
-	size_t count = 0;
+	size_t count = distribution->groups.len;
 
-	sift_vec_sort(&distribution->groups, compare_groups);
-	for (size_t i = 0; i < distribution->groups.len; i++) {
-		struct sift_delay_counts *counts = kept[i];
+	distribution->groups.len = 0;
+	sift_map_free(&distribution->by_key);
+	for (size_t i = 0; i < count; i++) {
+		const struct sift_delay_counts part = *distribution->groups.at[i];
+		struct sift_delay_key key = final_key(distribution->split, part.key);
+		struct sift_delay_counts *counts;
 
-		if (counts->task && !sift_filter_identity(distribution->filter, counts->task))
+		if (part.key.task && !sift_filter_identity(pass->filter, part.key.task))
 			continue;
-		if (distribution->split != SIFT_SPLIT_TASK)
-			counts->task = NULL;
-		if (!counts->task && count && kept[count - 1]->cpu == counts->cpu)
-			merge(kept[count - 1], counts);
-		else
-			kept[count++] = counts;
+		if (!(counts = counts_of(distribution, &key, distribution->groups.at[i])))
+			return sift_no_memory(pass->err);
+		merge(counts, &part);
+		counts->index = sift_min(counts->index, part.key.task ? part.key.task->index : i);
 	}
-	distribution->groups.len = count;
+	sift_vec_sort(&distribution->groups, compare_groups);
 	return 0;
 }
 
@@ -105,8 +130,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	const enum sift_split *split = options;
 	struct sift_distribution *distribution = state;
 
-	distribution->filter = pass->filter;
 	distribution->split = split ? *split : SIFT_SPLIT_TASK;
+	if (distribution->split == SIFT_SPLIT_CGROUP && sift_require_cgroups(pass->header, pass->err) < 0)
+		return -1;
 	return sift_sched_listen(pass, SIFT_SCHED_SWITCH,
 	                         (struct sift_listener){ take_switch, distribution });
 }
@@ -116,7 +142,7 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	const struct sift_distribution *distribution = state;
 
 	sift_vec_each(group, &distribution->groups)
-		if (sift_hist_put(sink, *group, pass->err) < 0)
+		if (sift_hist_put(sink, *group, distribution->split, pass->err) < 0)
 			return -1;
 	return 0;
 }
@@ -149,11 +175,3 @@ const struct sift_analysis sift_distribution_analysis = {
 	.review = review,
 	.free = free_state,
 };
-
-void sift_buckets_used(const struct sift_delay_counts *counts, unsigned *first, unsigned *end)
-{
-	for (*end = SIFT_DELAY_BUCKETS; *end && !counts->buckets[*end - 1];)
-		--*end;
-	for (*first = 0; *first < *end && !counts->buckets[*first];)
-		++*first;
-}

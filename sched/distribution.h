@@ -1,50 +1,47 @@
-/* Counts delays exactly, in buckets that double in width: all together, by task or by CPU. */
+/* Counts delays exactly, in buckets that double in width: all together, or by group and by period. */
 #pragma once
 
+#include "reader/base/histogram.h"
 #include "sched/machine.h"
-
-/* Bucket 0 holds delays of zero, and bucket n those of n bits. */
-#define SIFT_DELAY_BUCKETS 65
 
 enum sift_split {
 	SIFT_SPLIT_NONE,
 	SIFT_SPLIT_TASK,
 	SIFT_SPLIT_CPU,
+	SIFT_SPLIT_PROCESS,
+	SIFT_SPLIT_COMM,
+	SIFT_SPLIT_CGROUP,
+};
+
+/* What the split does not go by is zero. It has no padding. */
+struct sift_delay_key {
+	const struct sift_task *task; /* or a process's leader */
+	const char *name;             /* a comm or a cgroup */
+	int64_t cpu;                  /* on which the delays ended; else -1 */
+	uint64_t period_ns;
 };
 
 struct sift_delay_counts {
-	const struct sift_task *task; /* NULL unless split by task */
-	int32_t cpu;                  /* on which the delays ended; -1 unless split by CPU */
+	struct sift_delay_key key;
 	uint64_t verdicts[SIFT_VERDICTS];
 	uint64_t total_ns, max_ns;
-	uint64_t buckets[SIFT_DELAY_BUCKETS];
+	uint64_t buckets[SIFT_BUCKETS];
+	size_t index; /* of its first task */
 };
 
 struct sift_distribution {
-	const struct sift_filter *filter;
 	enum sift_split split;
-	SIFT_VEC(struct sift_delay_counts *) groups; /* at the end: CPUs in order, or tasks worst first */
+	SIFT_VEC(struct sift_delay_counts *)
+	groups; /* at the end: by period, and then CPUs in order or else worst first */
 	struct sift_map by_key;
 	struct sift_arena arena;
 };
 
-/* Its state is a struct sift_distribution, and its options an enum sift_split, by default by task. Filters by
- * last name. */
+/* Its state is a struct sift_distribution, and its options an enum sift_split, by default by task. Tasks are
+ * selected and grouped by their last names. */
 extern const struct sift_analysis sift_distribution_analysis;
 extern const struct sift_table sift_hist_table, sift_hist_groups_table;
 
 /* Puts the rows of one group, for whichever of the two tables @sink has. */
-int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts, struct sift_error *err);
-
-/* The buckets from the first that holds a delay to the last, with *@end just past it. */
-void sift_buckets_used(const struct sift_delay_counts *counts, unsigned *first, unsigned *end);
-
-static inline uint64_t sift_bucket_least(unsigned bucket)
-{
-	return bucket ? UINT64_C(1) << (bucket - 1) : 0;
-}
-
-static inline uint64_t sift_bucket_most(unsigned bucket)
-{
-	return bucket ? UINT64_MAX >> (64 - bucket) : 0;
-}
+int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts, enum sift_split split,
+                  struct sift_error *err);

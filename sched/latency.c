@@ -7,8 +7,10 @@ static bool join(struct sift_latency_row *row, const struct sift_task *task,
 {
 	struct sift_latency_sums *sums = &row->sums;
 
-	if (!row->tasks++)
+	if (!row->tasks)
 		row->task = task;
+	row->tasks += row->last != task;
+	row->last = task;
 	row->pid = row->tasks == 1 || row->pid == task->pid ? task->pid : -1;
 	row->runtime_ns += sift_latency_runtime(from);
 	for (int i = 0; i < SIFT_VERDICTS; i++)
@@ -55,7 +57,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct sift_latency_row *a = left, *b = right;
 	const struct sift_latency_order *order = context;
-	int rc = 0;
+	int rc = sift_compare(a->key.period_ns, b->key.period_ns);
 
 	for (size_t i = 0; !rc && i < order->count; i++)
 		rc = compare_by(order->keys[i], a, b);
@@ -75,17 +77,31 @@ static bool find_percentiles(struct sift_latency_row *row)
 	return true;
 }
 
-static bool add_to_row(struct sift_latency *latency, struct sift_map *names, const struct sift_task *task,
+/* A row that is still to be filled. A task of no known name or process is a group of its own. */
+static struct sift_latency_row row_for(enum sift_latency_group by, const struct sift_task *task,
+                                       const struct sift_latency_sums *sums)
+{
+	const struct sift_task *owner = by == SIFT_GROUP_PROCESS && task->leader ? task->leader : task;
+	struct sift_latency_row row = { { (uintptr_t)owner, sums->period_ns },
+		                        .name = owner->comm ? owner->comm : task->comm };
+
+	if (by == SIFT_GROUP_CGROUP || by == SIFT_GROUP_ALL)
+		row.name = by == SIFT_GROUP_ALL ? NULL : sums->cgroup ? sums->cgroup : task->cgroup;
+	if (by == SIFT_GROUP_CGROUP || by == SIFT_GROUP_ALL || (by == SIFT_GROUP_COMM && row.name))
+		row.key.group = (uintptr_t)row.name;
+	return row;
+}
+
+static bool add_to_row(struct sift_latency *latency, struct sift_map *rows, const struct sift_task *task,
                        struct sift_latency_sums *sums)
 {
-	const char *name = latency->by == SIFT_GROUP_CGROUP ? sums->cgroup : task->comm;
-	bool alone = latency->by == SIFT_GROUP_TASK || (latency->by == SIFT_GROUP_COMM && !name);
-	struct sift_latency_row *row = alone ? NULL : sift_map_get(names, (uintptr_t)name);
+	struct sift_latency_row fresh = row_for(latency->by, task, sums), *row;
+	uint64_t hash = sift_hash_mix(fresh.key.group, fresh.key.period_ns);
 
-	if (!row) {
+	if (!(row = sift_map_find(rows, &hash, &fresh.key, sizeof fresh.key))) {
 		row = &latency->rows.at[latency->rows.len++];
-		*row = (struct sift_latency_row){ .name = name };
-		if (!alone && !sift_map_put(names, (uintptr_t)name, row))
+		*row = fresh;
+		if (!sift_map_put(rows, hash, row))
 			return false;
 	}
 	if (!join(row, task, sums) || !join(&latency->total, task, sums))
@@ -94,25 +110,25 @@ static bool add_to_row(struct sift_latency *latency, struct sift_map *names, con
 	return true;
 }
 
-static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, struct sift_map *names)
+static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, struct sift_map *rows)
 {
-	/* With room for a row for each task and each of its moves, rows do not move. */
-	if (!sift_vec_reserve(&latency->rows, latency->delays->by_task.len + latency->delays->moves + 1))
+	/* With room for a row for each of the sums, rows do not move. */
+	if (!sift_vec_reserve(&latency->rows,
+	                      latency->delays->by_task.len + latency->delays->earlier_count + 1))
 		return false;
 	for (size_t i = 0; i < latency->delays->by_task.len; i++) {
 		const struct sift_task *task = tasks->all.at[i];
-		struct sift_latency_sums *sums = &latency->delays->by_task.at[i];
-		uint64_t tasks_before = latency->total.tasks;
+		struct sift_latency_sums *latest = &latency->delays->by_task.at[i];
 
 		if (!sift_filter_identity(latency->delays->filter, task))
 			continue;
-		sums->cgroup = sums->cgroup ? sums->cgroup : task->cgroup;
-		for (; sums; sums = sums->elsewhere)
+		for (struct sift_latency_sums *sums = latest; sums; sums = sums->earlier) {
+			sums->has_reports = latest->has_reports;
 			if ((sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
 			     sift_latency_runtime(sums)) &&
-			    !add_to_row(latency, names, task, sums))
+			    !add_to_row(latency, rows, task, sums))
 				return false;
-		latency->total.tasks = sift_min(latency->total.tasks, tasks_before + 1);
+		}
 	}
 	return true;
 }
@@ -120,10 +136,10 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_latency *latency = state;
-	struct sift_map names = { 0 };
-	bool ok = group(latency, &pass->tasks, &names);
+	struct sift_map rows = { 0 };
+	bool ok = group(latency, &pass->tasks, &rows);
 
-	sift_map_free(&names);
+	sift_map_free(&rows);
 	sift_vec_each(row, &latency->rows)
 		ok = ok && find_percentiles(row);
 	if (!ok || !find_percentiles(&latency->total))

@@ -4,7 +4,11 @@
 #include "sched/task_delays.h"
 
 struct sift_latency_row {
+	struct sift_latency_row_key {
+		uint64_t group, period_ns;
+	} key;
 	const char *name;                     /* that the group shares: a comm or a cgroup; NULL if unknown */
+	const struct sift_task *last;         /* that was added */
 	const struct sift_task *task, *worst; /* the first of the group, and the one with the longest delay */
 	uint64_t tasks;
 	int32_t pid; /* -1 if unknown, or not the same throughout */
@@ -16,6 +20,8 @@ enum sift_latency_group {
 	SIFT_GROUP_COMM,
 	SIFT_GROUP_TASK,
 	SIFT_GROUP_CGROUP,
+	SIFT_GROUP_PROCESS,
+	SIFT_GROUP_ALL,
 };
 
 /* Those before SIFT_BY_TID are figures. */

@@ -14,14 +14,17 @@
 	SIFT_COLUMN("p99_delay_ns", UINT, "their 99th percentile, within 1%", SIFT_SHOWN("p99", DELAY)), \
 	SIFT_COLUMN("max_delay_ns", UINT, "the longest", SIFT_SHOWN("Max", DELAY)), \
 	SIFT_COLUMN("max_start_ns", UINT, "when the longest began", SIFT_SHOWN("Max began at", TIME)), \
-	SIFT_COLUMN("max_end_ns", UINT, "when it ended", SIFT_HIDDEN)
+	SIFT_COLUMN("max_end_ns", UINT, "when it ended", SIFT_HIDDEN), \
+	SIFT_COLUMN("max_comm", TEXT, "the task that had it", .title = "Its task"), \
+	SIFT_COLUMN("max_tid", INT, "that task's thread id", .title = "Its TID")
 #define SUM_CELLS(row, sums, delays) \
 	sift_uint((row)->tasks), sift_uint((row)->runtime_ns), sift_uint(delays), \
 	sift_uint(sift_latency_unmeasured(sums)), sift_uint((sums)->verdicts[SIFT_ACROSS_GAP]), \
 	sift_uint((sums)->total_ns), sift_if(delays, sift_uint(sift_latency_average(sums))), \
 	sift_if(delays, sift_uint((row)->p50_ns)), sift_if(delays, sift_uint((row)->p99_ns)), \
 	sift_if(delays, sift_uint((sums)->max_ns)), \
-	sift_if(delays, sift_uint((sums)->max_end_ns - (sums)->max_ns)), sift_time((sums)->max_end_ns)
+	sift_if(delays, sift_uint((sums)->max_end_ns - (sums)->max_ns)), sift_time((sums)->max_end_ns), \
+	sift_comm_of((row)->worst), sift_tid_of((row)->worst)
 /* clang-format on */
 
 const struct sift_table sift_latency_table = {
@@ -29,7 +32,7 @@ const struct sift_table sift_latency_table = {
 	"how long each task, or all tasks of one name, waited for a CPU",
 	.short_name = "latency",
 	SIFT_COLUMNS(SIFT_COLUMN("comm", TEXT, "the task's last name", .title = "Task"),
-	             COLUMN_TID(.title = "TID"), COLUMN_PID(SIFT_HIDDEN), COLUMN_TASK_ID(SIFT_HIDDEN),
+	             COLUMN_TID(.title = "TID"), COLUMN_PID(.title = "PID"), COLUMN_TASK_ID(SIFT_HIDDEN),
 	             SUM_COLUMNS),
 };
 
@@ -49,6 +52,7 @@ int sift_latency_put(struct sift_sink *sink, const struct sift_latency_row *row,
 	uint64_t delays = sums->verdicts[SIFT_MEASURED];
 	bool alone = row->tasks == 1 && !label;
 
+	sink->period_ns = row->key.period_ns;
 	if (sink->table == &sift_cgroup_latency_table)
 		return SIFT_ROW(sink, err, name, SUM_CELLS(row, sums, delays));
 	return SIFT_ROW(sink, err, name, sift_if(alone, sift_id(row->task->tid)), sift_id(row->pid),

@@ -1,61 +1,92 @@
 #include "sched/task_delays.h"
 
+static bool is_outdated(const struct sift_latency_sums *sums, const char *cgroup, uint64_t period_ns)
+{
+	return (sums->cgroup && cgroup && sums->cgroup != cgroup) ||
+	       (sums->period_ns && sums->period_ns != period_ns);
+}
+
 /* A task may move, so its cgroup counts as of each event. NULL when out of memory. */
 static SIFT_COLD struct sift_latency_sums *find_sums(struct sift_task_delays *delays,
-                                                     const struct sift_task *task)
+                                                     const struct sift_task *task, uint64_t time)
 {
-	struct sift_latency_sums *sums;
+	const char *cgroup = delays->by_cgroup ? task->cgroup : NULL;
+	uint64_t period_ns = sift_period_start(delays->periods, time);
+	struct sift_latency_sums *sums, *earlier;
 
 	if (!sift_vec_extend(&delays->by_task, task->index + (size_t)1))
 		return NULL;
-	if (!delays->by_cgroup && !delays->filter->cgroups.len)
+	if (!delays->by_cgroup && !delays->filter->cgroups.len && !period_ns)
 		delays->direct = delays->by_task.len;
 	sums = &delays->by_task.at[task->index];
 	if (!sift_filter_cgroup(delays->filter, task->cgroup))
 		return &delays->unselected;
-	if (!delays->by_cgroup || !task->cgroup)
-		return sums;
-	for (; sums->cgroup && sums->cgroup != task->cgroup; sums = sums->elsewhere) {
-		delays->moves += !sums->elsewhere;
-		if (!sums->elsewhere && !(sums->elsewhere = sift_zalloc(1, sizeof *sums)))
+	if (is_outdated(sums, cgroup, period_ns)) {
+		if (!(earlier = sift_alloc(1, sizeof *earlier)))
 			return NULL;
+		*earlier = *sums;
+		*sums = (struct sift_latency_sums){ .has_reports = earlier->has_reports,
+			                            .cgroup = earlier->cgroup,
+			                            .earlier = earlier };
+		delays->earlier_count++;
 	}
-	sums->cgroup = task->cgroup;
+	sums->cgroup = cgroup ? cgroup : sums->cgroup;
+	sums->period_ns = period_ns;
 	return sums;
 }
 
 static SIFT_INLINE struct sift_latency_sums *sums_of(struct sift_task_delays *delays,
-                                                     const struct sift_task *task)
+                                                     const struct sift_task *task, uint64_t time)
 {
-	return task->index < delays->direct ? &delays->by_task.at[task->index] : find_sums(delays, task);
+	return task->index < delays->direct ? &delays->by_task.at[task->index]
+	                                    : find_sums(delays, task, time);
 }
 
-/* How much of a time on @cpu is inside the filter's window and CPUs. */
-static uint64_t selected_ns(const struct sift_filter *filter, int32_t cpu, uint64_t end_ns, uint64_t length)
+static inline int add_part(struct sift_task_delays *delays, const struct sift_task *task, uint64_t time,
+                           uint64_t ns, bool is_reported, struct sift_error *err)
 {
-	uint64_t start_ns = end_ns - sift_min(end_ns, length);
+	struct sift_latency_sums *sums = sums_of(delays, task, time);
 
-	return sift_id_set_has(&filter->cpus, cpu) && sift_filter_clip(filter, &start_ns, &end_ns)
-	               ? end_ns - start_ns
-	               : 0;
+	if (!sums)
+		return sift_no_memory(err);
+	sums->has_reports |= is_reported;
+	*(is_reported ? &sums->reported_ns : &sums->slice_ns) += ns;
+	return 0;
 }
 
-static inline bool add_slice(struct sift_task_delays *delays, const struct sift_departure *out,
-                             const struct sift_event *event)
+/* Adds to each period what it has of the time that has just passed on @cpu, within the filter. */
+static SIFT_COLD int add_selected(struct sift_task_delays *delays, const struct sift_task *task, int32_t cpu,
+                                  uint64_t end_ns, uint64_t ns, bool is_reported, struct sift_error *err)
 {
-	struct sift_latency_sums *sums = sums_of(delays, out->task);
-	uint64_t length = event->time - out->arrived_ns;
+	uint64_t start_ns = end_ns - sift_min(end_ns, ns);
 
-	if (sums)
-		sums->slice_ns += sift_unlikely(delays->is_narrowed)
-		                          ? selected_ns(delays->filter, event->cpu, event->time, length)
-		                          : length;
-	return sums;
+	if (!sift_vec_extend(&delays->by_task, task->index + (size_t)1))
+		return sift_no_memory(err);
+	delays->by_task.at[task->index].has_reports |= is_reported;
+	if (!sift_id_set_has(&delays->filter->cpus, cpu) ||
+	    !sift_filter_clip(delays->filter, &start_ns, &end_ns))
+		return 0;
+	if (sift_periods_check(delays->periods, end_ns, err) < 0)
+		return -1;
+	for (uint64_t until_ns; start_ns < end_ns; start_ns = until_ns) {
+		until_ns = sift_min(sift_period_end(delays->periods, start_ns), end_ns);
+		if (add_part(delays, task, start_ns, until_ns - start_ns, is_reported, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static SIFT_INLINE int add_runtime(struct sift_task_delays *delays, const struct sift_task *task, int32_t cpu,
+                                   uint64_t end_ns, uint64_t ns, bool is_reported, struct sift_error *err)
+{
+	return sift_unlikely(delays->is_narrowed)
+	               ? add_selected(delays, task, cpu, end_ns, ns, is_reported, err)
+	               : add_part(delays, task, end_ns, ns, is_reported, err);
 }
 
 static inline bool add_arrival(struct sift_task_delays *delays, const struct sift_arrival *in, uint64_t time)
 {
-	struct sift_latency_sums *sums = sums_of(delays, in->task);
+	struct sift_latency_sums *sums = sums_of(delays, in->task, time);
 	uint64_t delay = time - in->readying.time;
 
 	if (!sums)
@@ -74,18 +105,10 @@ static inline bool add_arrival(struct sift_task_delays *delays, const struct sif
 /* The kernel reports the time that has just passed, which is clipped like a slice. */
 static int take_runtime(void *state, struct sift_pass *pass, const void *item)
 {
-	struct sift_task_delays *delays = state;
 	const struct sift_sched_step *step = item;
-	struct sift_latency_sums *sums = sums_of(delays, step->task);
 
-	if (!sums)
-		return sift_no_memory(pass->err);
-	sums->has_reports = true;
-	sums->reported_ns +=
-		sift_unlikely(delays->is_narrowed)
-			? selected_ns(delays->filter, step->cpu, step->event->time, step->runtime_ns)
-			: step->runtime_ns;
-	return 0;
+	return add_runtime(state, step->task, step->cpu, step->event->time, step->runtime_ns, true,
+	                   pass->err);
 }
 
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
@@ -94,11 +117,16 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	const struct sift_sched_step *step = item;
 	const struct sift_event *event = step->event;
 
-	if (step->out.task && step->out.arrived_ns && !add_slice(delays, &step->out, event))
-		return sift_no_memory(pass->err);
-	if (sift_unlikely(delays->is_narrowed) &&
-	    !sift_filter_moment(delays->filter, event->time, event->cpu))
-		return 0;
+	if (step->out.task && step->out.arrived_ns &&
+	    add_runtime(delays, step->out.task, event->cpu, event->time, event->time - step->out.arrived_ns,
+	                false, pass->err) < 0)
+		return -1;
+	if (sift_unlikely(delays->is_narrowed)) {
+		if (!sift_filter_moment(delays->filter, event->time, event->cpu))
+			return 0;
+		if (sift_periods_check(delays->periods, event->time, pass->err) < 0)
+			return -1;
+	}
 	return !step->in.task || add_arrival(delays, &step->in, event->time) ? 0 : sift_no_memory(pass->err);
 }
 
@@ -117,7 +145,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	delays->sched = sift_pass_state(pass, &sift_sched_analysis);
 	delays->filter = pass->filter;
-	delays->is_narrowed = sift_filter_has_window(pass->filter) || pass->filter->cpus.len;
+	delays->periods = &pass->origin->periods;
+	delays->is_narrowed =
+		sift_filter_has_window(pass->filter) || pass->filter->cpus.len || delays->periods->length_ns;
 	if (sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, of_runtimes) < 0)
 		return -1;
 	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, of_switches);
@@ -129,8 +159,8 @@ static void free_state(void *state)
 
 	sift_vec_each(sums, &delays->by_task) {
 		sift_histogram_free(&sums->histogram);
-		for (struct sift_latency_sums *other = sums->elsewhere, *next; other; other = next) {
-			next = other->elsewhere;
+		for (struct sift_latency_sums *other = sums->earlier, *next; other; other = next) {
+			next = other->earlier;
 			sift_histogram_free(&other->histogram);
 			sift_free(other);
 		}

@@ -1,7 +1,7 @@
 /* Sums the scheduler's steps by task. */
 #pragma once
 
-#include "sched/histogram.h"
+#include "reader/base/histogram.h"
 #include "sched/machine.h"
 
 struct sift_latency_sums {
@@ -10,20 +10,22 @@ struct sift_latency_sums {
 	uint64_t slice_ns, reported_ns; /* the two measures of run time */
 	bool has_reports;               /* the task has sched_stat_runtime events, selected or not */
 	struct sift_histogram histogram;
-	/* By cgroup, a task that moved has sums for each. */
+	/* By cgroup or by period, a task has sums for each, the latest first. One may come more than once. */
 	const char *cgroup;
-	struct sift_latency_sums *elsewhere;
+	uint64_t period_ns;
+	struct sift_latency_sums *earlier;
 };
 
 struct sift_task_delays {
 	const struct sift_sched *sched;
 	const struct sift_filter *filter;
-	bool is_narrowed; /* to a window or to some CPUs */
+	const struct sift_periods *periods;
+	bool is_narrowed; /* to a window or to some CPUs, or cut into periods */
 	bool by_cgroup;   /* an analysis that needs it may set this at its start */
 	SIFT_VEC(struct sift_latency_sums) by_task;
 	size_t direct; /* how many of those can be used without a look at the task's cgroup */
 	struct sift_latency_sums unselected; /* of what happened in other cgroups than the filter's */
-	size_t moves;
+	size_t earlier_count;
 };
 
 /* Its state is a struct sift_task_delays. */

@@ -28,6 +28,6 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 
 struct sift_sink *sift_address_watch_begin(struct sift_address_watch *watch)
 {
-	watch->sink = (struct sift_sink){ watch->next->table, put_row };
+	watch->sink = (struct sift_sink){ watch->next->table, .put = put_row };
 	return &watch->sink;
 }

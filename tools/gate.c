@@ -25,7 +25,7 @@ enum reach {
 static bool has_delay(const struct gate *gate, const struct sift_task *task)
 {
 	for (const struct sift_latency_sums *sums = sift_delays_of(gate->latency->delays, task); sums;
-	     sums = sums->elsewhere)
+	     sums = sums->earlier)
 		if (sums->verdicts[SIFT_MEASURED])
 			return true;
 	return false;

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "export/formats/plain.h"
+#include "reader/base/clock.h"
 #include "tools/named_inputs.h"
 
 #define MOST_JOBS 1024
@@ -111,6 +113,20 @@ static int choose_table(struct sift_session *session)
 	return index < 0 ? -1 : 0;
 }
 
+static int choose_periods(struct sift_session *session)
+{
+	const struct sift_common_options *common = &session->args.common;
+
+	session->periods.follow_clock = common->utc;
+	if (sift_option_duration("interval", common->interval, &session->periods.length_ns, &session->err) <
+	    0)
+		return -1;
+	if (common->interval && !session->periods.length_ns)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--interval takes a duration above 0, such as 1s");
+	return 0;
+}
+
 int sift_session_start(struct sift_session *session)
 {
 	const struct sift_args *args = &session->args;
@@ -121,7 +137,7 @@ int sift_session_start(struct sift_session *session)
 	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
 	if (format < 0 || (args->command->tables[0] && choose_table(session) < 0) ||
 	    sift_option_number("jobs", args->common.jobs, 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
-	    sift_filters_parse(&session->filter, args, &session->err) < 0 ||
+	    sift_filters_parse(&session->filter, args, &session->err) < 0 || choose_periods(session) < 0 ||
 	    (!args->command->owns_output && sift_session_open_output(session, sift_output_open) < 0))
 		return -1;
 	return choose_color(session);
@@ -188,6 +204,7 @@ struct sift_origin *sift_session_origin_for_once(struct sift_session *session, c
 		          .is_pinned = common->pinned,
 		          .watcher = { show_progress, flush_results, session } },
 		.filter = session->filter,
+		.periods = session->periods,
 		.symbols = { .symfs = common->symfs,
 		             .kallsyms = common->kallsyms,
 		             .vmlinux = common->vmlinux,
@@ -240,7 +257,38 @@ struct sift_writer *sift_session_text(struct sift_session *session)
 	return &session->out;
 }
 
-struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table)
+/* The times in a table are those of the last recording that was opened. */
+static int64_t clock_offset(const struct sift_session *session)
+{
+	int64_t offset_ns = 0;
+
+	if (session->periods.follow_clock)
+		sift_header_clock_offset(&session->origins.at[session->origins.len - 1]->recording->header,
+		                         &offset_ns);
+	return offset_ns;
+}
+
+void sift_session_put_time(struct sift_session *session, uint64_t ns)
+{
+	char text[SIFT_UTC_SIZE];
+
+	if (session->periods.follow_clock)
+		sift_put_string(sift_session_text(session),
+		                sift_format_utc(text, ns + clock_offset(session), true));
+	else
+		sift_put_seconds(sift_session_text(session), ns, 0, 9);
+}
+
+void sift_session_put_period(struct sift_session *session, uint64_t period_ns)
+{
+	if (!session->periods.length_ns)
+		return;
+	sift_put_string(sift_session_text(session), "From ");
+	sift_session_put_time(session, period_ns);
+	sift_put_string(&session->out, ": ");
+}
+
+static struct sift_sink *begin_table(struct sift_session *session, const struct sift_table *table)
 {
 	struct sift_sink *sink = sift_printer_begin(&session->printer, sift_session_text(session), table,
 	                                            &session->style, &session->err);
@@ -253,6 +301,29 @@ struct sift_sink *sift_session_table(struct sift_session *session, const struct 
 		.shows_hidden = session->style.format != SIFT_FORMAT_TEXT,
 	};
 	return sift_address_watch_begin(&session->address_watch);
+}
+
+struct sift_sink *sift_session_table_without(struct sift_session *session, const struct sift_table *table,
+                                             uint64_t hidden)
+{
+	struct sift_table_view *view = &session->view;
+
+	if (!hidden && !session->periods.length_ns && !session->periods.follow_clock)
+		return begin_table(session, table);
+	/* The rows that text holds back refer to the last view. */
+	sift_printer_flush(&session->printer);
+	sift_arena_free(&view->arena);
+	*view = (struct sift_table_view){ session->style.format == SIFT_FORMAT_TEXT,
+		                          session->periods.length_ns, session->periods.follow_clock,
+		                          clock_offset(session), .hidden = hidden };
+	if (!sift_table_view_open(view, table))
+		return sift_no_memory_null(&session->err);
+	return (view->next = begin_table(session, &view->shown)) ? &view->sink : NULL;
+}
+
+struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table)
+{
+	return sift_session_table_without(session, table, 0);
 }
 
 bool sift_session_wants_prose(const struct sift_session *session)
@@ -278,6 +349,7 @@ void sift_session_free(struct sift_session *session)
 {
 	sift_console_clear(&session->console);
 	sift_printer_free(&session->printer);
+	sift_arena_free(&session->view.arena);
 	sift_writer_free(&session->out);
 	sift_output_discard(&session->file);
 	if (session->io->unfinished)

@@ -10,6 +10,7 @@
 #include "tools/cli/filters.h"
 #include "tools/console.h"
 #include "tools/program.h"
+#include "tools/view.h"
 
 /* A copy of a file that can be read only once, and takes its place. */
 struct sift_kept_file {
@@ -29,7 +30,8 @@ struct sift_session {
 
 	SIFT_VEC(struct sift_origin *) origins;
 	struct sift_kept_file kept_kallsyms, kept_guest_kallsyms, kept_tracing_data;
-	struct sift_filter filter; /* as it was given; each origin has a copy with its own times */
+	struct sift_filter filter;   /* as it was given; each origin has a copy with its own times */
+	struct sift_periods periods; /* likewise */
 	uint64_t jobs;
 
 	struct sift_reads reads; /* noted only while there is a file to write */
@@ -39,6 +41,7 @@ struct sift_session {
 	struct sift_style style;
 	const struct sift_table *table; /* the one that --table chose, or the command's first */
 	struct sift_printer printer;
+	struct sift_table_view view;
 	struct sift_address_watch address_watch;
 };
 
@@ -78,8 +81,15 @@ int sift_session_open_output(struct sift_session *session, sift_output_opener *o
 int sift_session_open_file(struct sift_session *session, const char *path, sift_output_opener *opener);
 /* Starts a table in the chosen format, and ends the one before. NULL on failure. */
 struct sift_sink *sift_session_table(struct sift_session *session, const struct sift_table *table);
+/* The same, but text leaves out the columns that have a bit in @hidden. */
+struct sift_sink *sift_session_table_without(struct sift_session *session, const struct sift_table *table,
+                                             uint64_t hidden);
 /* The writer for text of the command's own, after any table so far. */
 struct sift_writer *sift_session_text(struct sift_session *session);
+/* Puts a trace time: in seconds, or with --utc as a time of day. */
+void sift_session_put_time(struct sift_session *session, uint64_t ns);
+/* Begins a line with when a period does, if there are periods. */
+void sift_session_put_period(struct sift_session *session, uint64_t period_ns);
 /* Whether the command should show its own text form, rather than one table. */
 bool sift_session_wants_prose(const struct sift_session *session);
 /* Makes the output final. */

@@ -140,6 +140,7 @@ static void free_state(void *state)
 const struct sift_analysis sift_code_analysis = {
 	.size = sizeof(struct sift_code_rows),
 	SIFT_TABLES(&sift_dsos_table, &sift_symbols_table, &sift_call_paths_table),
+	.is_restartable = true,
 	.start = start,
 	.free = free_state,
 };

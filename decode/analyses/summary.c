@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "decode/pass/columns.h"
+#include "reader/base/clock.h"
 
 const struct sift_table sift_summary_table = {
 	"summary",
@@ -72,18 +73,12 @@ static struct sift_value flaw_texts(const struct sift_health *health, struct sif
 static struct sift_value start_date(const struct sift_header *header, struct sift_tree *tree)
 {
 	uint64_t ns = header->health->start_ns;
-	char date[64];
+	char date[SIFT_UTC_SIZE];
 	int64_t offset;
-	struct tm tm;
 
 	if (!ns || !sift_header_clock_offset(header, &offset))
 		return sift_null();
-	ns += offset;
-	if (!gmtime_r(&(time_t){ ns / SIFT_SECOND }, &tm))
-		return sift_null();
-	snprintf(date + strftime(date, sizeof date - 16, "%Y-%m-%dT%H:%M:%S", &tm), 16, ".%09uZ",
-	         (unsigned)(ns % SIFT_SECOND));
-	return sift_string(sift_tree_keep(tree, sift_text_of(date)));
+	return sift_string(sift_tree_keep(tree, sift_text_of(sift_format_utc(date, ns + offset, false))));
 }
 
 static uint64_t size_of(const struct sift_input *input)

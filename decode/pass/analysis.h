@@ -11,6 +11,7 @@ struct sift_pass;
 
 /* clang-format off */
 #define SIFT_NEEDS(...) .needs = (const struct sift_analysis *const[]){ __VA_ARGS__, NULL }
+#define SIFT_USES(...) .uses = (const struct sift_analysis *const[]){ __VA_ARGS__, NULL }
 #define SIFT_TABLES(...) .tables = (const struct sift_table *const[]){ __VA_ARGS__, NULL }
 #define SIFT_TRACEPOINTS(...) .tracepoints = (const struct sift_binding[]){ __VA_ARGS__, { 0 } }
 /* clang-format on */
@@ -20,11 +21,13 @@ struct sift_analysis {
 	/* Of its state, which starts as zeros. With 0, its state is the options that it was added with. */
 	size_t size;
 	const struct sift_analysis *const *needs; /* fed before it; each runs once, however many need it */
+	const struct sift_analysis *const
+		*uses; /* likewise, but each is left out if the recording does not suit it */
 	const struct sift_table *const *tables;
 	const struct sift_binding
 		*tracepoints; /* for take_tracepoint(); the recording must have one of them */
-	/* Nothing leaves it before finish(), so its pass may be started again. That saves a scan of most
-	 * files. */
+	/* Nothing but rows leaves it before finish(), so a pass that has no sinks may be started again. That
+	 * saves a scan of most files. */
 	bool is_restartable;
 	/* Its tables cost much, or would change the ids in others. Each has a pass of its own, and `export`
 	 * writes it only if it is named. */

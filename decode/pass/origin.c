@@ -27,7 +27,9 @@ static int open_first(struct sift_origin *origin, bool single_pass, struct sift_
 	if (origin->recording)
 		return 0;
 	origin->recording = open_again(origin, single_pass, err);
-	return origin->recording ? sift_filter_resolve(&origin->filter, &origin->recording->header, err) : -1;
+	if (!origin->recording || sift_filter_resolve(&origin->filter, &origin->recording->header, err) < 0)
+		return -1;
+	return sift_periods_resolve(&origin->periods, &origin->filter, &origin->recording->header, err);
 }
 
 int sift_origin_open(struct sift_origin *origin, struct sift_error *err)

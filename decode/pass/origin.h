@@ -6,7 +6,7 @@
 
 #include "decode/pt/itrace.h"
 #include "decode/symbols/resolver.h"
-#include "decode/tasks/filter.h"
+#include "decode/tasks/periods.h"
 #include "reader/recording.h"
 
 #define SIFT_DEFAULT_MAX_DEPTH 127
@@ -15,7 +15,8 @@
  */
 struct sift_origin {
 	struct sift_open_options open;
-	struct sift_filter filter; /* a copy, which gets this recording's times */
+	struct sift_filter filter;   /* a copy, which gets this recording's times */
+	struct sift_periods periods; /* likewise */
 	struct sift_symbol_options symbols;
 	uint32_t max_depth;  /* of stacks */
 	bool inlines;        /* they show inlined functions */

@@ -11,17 +11,28 @@ static struct sift_stage *stage_of(const struct sift_pass *pass, const struct si
 	return NULL;
 }
 
-void sift_pass_add(struct sift_pass *pass, const struct sift_analysis *analysis, const void *options)
+static struct sift_stage *add_stage(struct sift_pass *pass, const struct sift_analysis *analysis,
+                                    bool is_needed)
 {
-	struct sift_stage *stage = stage_of(pass, analysis);
+	struct sift_stage *stage;
 
-	if (!stage) {
-		for (const struct sift_analysis *const *needed = analysis->needs; needed && *needed; needed++)
-			sift_pass_add(pass, *needed, NULL);
+	for (const struct sift_analysis *const *other = analysis->needs; other && *other; other++)
+		add_stage(pass, *other, is_needed);
+	for (const struct sift_analysis *const *other = analysis->uses; other && *other; other++)
+		add_stage(pass, *other, false);
+	if (!(stage = stage_of(pass, analysis))) {
 		assert(pass->stage_count < SIFT_MOST_ANALYSES);
 		stage = &pass->stages[pass->stage_count++];
 		stage->analysis = analysis;
 	}
+	stage->is_needed |= is_needed;
+	return stage;
+}
+
+void sift_pass_add(struct sift_pass *pass, const struct sift_analysis *analysis, const void *options)
+{
+	struct sift_stage *stage = add_stage(pass, analysis, true);
+
 	if (options)
 		stage->options = options;
 }
@@ -78,12 +89,13 @@ static bool is_connected(const struct sift_pass *pass, const struct sift_analysi
 static int start_stage(struct sift_pass *pass, struct sift_stage *stage)
 {
 	const struct sift_analysis *analysis = stage->analysis;
+	bool may_be_left_out = pass->leaves_out || !stage->is_needed;
 	struct sift_error lack;
 
-	if (sift_analysis_require(analysis, pass->header, pass->leaves_out ? &lack : pass->err) < 0) {
+	if (sift_analysis_require(analysis, pass->header, may_be_left_out ? &lack : pass->err) < 0) {
 		if (pass->explains && is_connected(pass, analysis))
 			sift_pass_warn(pass, "%s", lack.text);
-		return pass->leaves_out ? 0 : -1;
+		return may_be_left_out ? 0 : -1;
 	}
 	stage->state = analysis->size ? sift_zalloc(1, analysis->size) : (void *)stage->options;
 	if (analysis->size && !stage->state)
@@ -170,7 +182,8 @@ static void clear(struct sift_pass *pass)
 		if (stage->analysis->size)
 			sift_free(stage->state);
 		sift_binder_free(&stage->binder);
-		*stage = (struct sift_stage){ stage->analysis, .options = stage->options };
+		*stage = (struct sift_stage){ stage->analysis, .options = stage->options,
+			                      .is_needed = stage->is_needed };
 	}
 	sift_paths_free(&pass->paths);
 	sift_sampler_free(&pass->sampler);
@@ -202,7 +215,7 @@ static bool is_restartable(const struct sift_pass *pass)
 	for (size_t i = 0; i < pass->stage_count; i++)
 		if (!pass->stages[i].analysis->is_restartable)
 			return false;
-	return true;
+	return !pass->sinks.len;
 }
 
 static int read_all(struct sift_pass *pass)

@@ -27,7 +27,7 @@ struct sift_stage {
 	const struct sift_analysis *analysis;
 	const void *options;
 	void *state;
-	bool is_started;
+	bool is_needed, is_started; /* one that is only used is not needed */
 	struct sift_binder binder;
 };
 

@@ -60,6 +60,15 @@ static inline const char *sift_table_short_name(const struct sift_table *table)
 	return table->short_name ? table->short_name : table->name;
 }
 
+/* The bit of a column among the first 64; 0 if the table has none of that name. */
+static inline uint64_t sift_column_bit(const struct sift_table *table, const char *name)
+{
+	for (size_t i = 0; i < sift_min(table->width, 64); i++)
+		if (!strcmp(table->columns[i].name, name))
+			return UINT64_C(1) << i;
+	return 0;
+}
+
 /* clang-format off */
 #define SIFT_COLUMN(name_, kind_, ...) { .name = (name_), .kind = SIFT_##kind_, .doc = __VA_ARGS__ }
 #define SIFT_SHOWN(title_, look_) .title = (title_), .look = SIFT_LOOK_##look_
@@ -73,6 +82,8 @@ struct sift_sink {
 	const struct sift_table *table;
 	/* Takes a cell for each column, and keeps no pointer into them. Returns 0 or -1. */
 	int (*put)(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err);
+	uint64_t period_ns; /* where rows are by period, whoever puts one first says here when its period
+	                       begins */
 };
 
 static inline int sift_sink_put(struct sift_sink *sink, const struct sift_value *cells, size_t count,

@@ -1,4 +1,4 @@
-/* The one look-up that goes from a name to an address. */
+/* Look-ups that only the kernel's symbols need. */
 #include "decode/symbols/state.h"
 #include "reader/base/text.h"
 
@@ -20,4 +20,14 @@ bool sift_resolver_kernel_function(struct sift_resolver *resolver, const char *n
 		if (sift_text_is(sift_kallsyms_name(entry), name) && !entry->in_module)
 			*address = entry->start - kernel->kallsyms.slide;
 	return true;
+}
+
+bool sift_resolver_names_data(const struct sift_resolver *resolver, const struct sift_location *location)
+{
+	const struct sift_symtab_entry *entry =
+		location->symbol
+			? sift_kernel_find(&resolver->kernel, sift_binary_of(location->dso), location->offset)
+			: NULL;
+
+	return entry ? !sift_kallsyms_is_code(entry) : location->symbol != NULL;
 }

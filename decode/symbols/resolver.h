@@ -128,6 +128,12 @@ struct sift_bytes sift_resolver_running_code(struct sift_resolver *resolver,
 /* Sets *@address to where the kernel had the function @name, or to 0. False when out of memory. */
 bool sift_resolver_kernel_function(struct sift_resolver *resolver, const char *name, uint64_t *address);
 
+/*
+ * Whether the symbol of a location in the kernel can be trusted to be a variable's. A list with only code
+ * stretches its last function over all the data.
+ */
+bool sift_resolver_names_data(const struct sift_resolver *resolver, const struct sift_location *location);
+
 /* Code that a JIT put in place. */
 struct sift_jit_load {
 	uint64_t time, start, size;

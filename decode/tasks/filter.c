@@ -3,7 +3,7 @@
 static bool has_name(const struct sift_filter *filter, const char *comm)
 {
 	sift_vec_each(name, &filter->comms)
-		if (comm && sift_text_is(*name, comm))
+		if (comm && sift_text_matches(*name, comm))
 			return true;
 	return !filter->comms.len;
 }

@@ -128,8 +128,7 @@ static bool shows_user_space(const struct sift_event *event)
 	return false;
 }
 
-/* A tracepoint's payload has the tid that its task has outside all namespaces. -1 if there is none. */
-static int32_t traced_tid(const struct sift_event *event)
+int32_t sift_traced_tid(const struct sift_event *event)
 {
 	const size_t common_pid_at = 4;
 
@@ -140,7 +139,7 @@ static int32_t traced_tid(const struct sift_event *event)
 
 struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks, const struct sift_event *sample)
 {
-	int32_t tid = traced_tid(sample);
+	int32_t tid = sift_traced_tid(sample);
 
 	if (tid > 0 || (tid && shows_user_space(sample))) {
 		/* A precise sample proves nothing: it may be written after its task has left the CPU. */

@@ -89,6 +89,8 @@ struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t 
 /* The same, but NULL if no such task has been seen. */
 struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid);
 
+/* A tracepoint's payload has the tid that its task has outside all namespaces. -1 if there is none. */
+int32_t sift_traced_tid(const struct sift_event *sample);
 /* The task of a sample whose tid is 0: the idle task, or a stand-in. */
 struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks, const struct sift_event *sample);
 

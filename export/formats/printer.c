@@ -32,7 +32,7 @@ struct sift_sink *sift_printer_begin(struct sift_printer *printer, struct sift_w
 {
 	sift_printer_flush(printer);
 	sift_printer_free(printer);
-	*printer = (struct sift_printer){ .sink = { table, put_json_row },
+	*printer = (struct sift_printer){ .sink = { table, .put = put_json_row },
 		                          .out = out,
 		                          .csv.raw = style->raw_csv };
 	if (style->format == SIFT_FORMAT_CSV) {

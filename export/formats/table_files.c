@@ -60,7 +60,7 @@ struct sift_sink *sift_table_files_add(struct sift_table_files *files, const str
 	memcpy(columns + 1, table->columns, table->width * sizeof *columns);
 	file->labelled =
 		(struct sift_table){ .name = table->name, .columns = columns, .width = table->width + 1 };
-	file->sink = (struct sift_sink){ table, put_row };
+	file->sink = (struct sift_sink){ table, .put = put_row };
 	file->files = files;
 	file->next = files->files;
 	files->files = file;

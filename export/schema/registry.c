@@ -9,6 +9,11 @@
 	X(wait_rows) \
 	X(samples) \
 	X(code) \
+	X(syscalls) \
+	X(interrupts) \
+	X(block) \
+	X(locks) \
+	X(vm_exits) \
 	X(latency) \
 	X(distribution) \
 	X(timehist_sums) \

@@ -69,7 +69,7 @@ struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const
 
 	if (!scan)
 		return sift_no_memory_null(err);
-	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, put_row };
+	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, .put = put_row };
 	for (size_t i = 0; i < search->term_count; i++)
 		add_bound(scan, search->terms[i], values[i]);
 	if (sift_dataset_start(dataset, id, (struct sift_request){ &scan->sink, search->columns },

@@ -38,7 +38,7 @@ static struct sift_sink *begin_copy(struct sift_table_store *store, struct sift_
 	copy->stored = (struct sift_stored){
 		.columns = columns, .table = { table->name, table->doc, kept, width, .keyed = table->keyed }
 	};
-	copy->sink = (struct sift_sink){ table, put_row };
+	copy->sink = (struct sift_sink){ table, .put = put_row };
 	copy->narrow = sift_database_add_table(database, &copy->stored.table, err);
 	return copy->narrow ? &copy->sink : NULL;
 }

@@ -43,10 +43,11 @@ const char *sift_openness_words(const struct sift_wait *wait)
 static bool is_scheduler_or_tracing(const struct sift_stack_frame *frame)
 {
 	static const char *const starts[] = {
-		"__schedule",   "schedule",     "preempt_schedule",      "perf_trace_",
-		"__traceiter_", "trace_event_", "try_to_wake_up",        "ttwu_",
-		"wake_up_",     "__wake_up",    "default_wake_function", "autoremove_wake_function",
-		"bpf_",         "__bpf_"
+		"__schedule",    "schedule",     "preempt_schedule",      "perf_trace_",
+		"__traceiter_",  "trace_event_", "try_to_wake_up",        "ttwu_",
+		"wake_up_",      "__wake_up",    "default_wake_function", "autoremove_wake_function",
+		"bpf_",          "__bpf_",       "syscall_trace_enter",   "do_syscall_64",
+		"entry_SYSCALL_"
 	};
 
 	if (!frame->symbol || !sift_location_in_kernel(frame->location))

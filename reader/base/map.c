@@ -41,6 +41,23 @@ bool sift_map_put(struct sift_map *map, uint64_t key, void *value)
 	return true;
 }
 
+/* The entries that follow it are put again, since a search would otherwise stop at the hole. */
+void sift_map_remove(struct sift_map *map, uint64_t key)
+{
+	struct sift_map_slot *slot = map->slots ? sift_map_probe(map, key) : NULL;
+
+	if (!slot || !slot->value)
+		return;
+	slot->value = NULL;
+	map->len--;
+	for (size_t i = slot - map->slots; map->slots[i = (i + 1) & (map->cap - 1)].value;) {
+		struct sift_map_slot moved = map->slots[i];
+
+		map->slots[i].value = NULL;
+		*sift_map_probe(map, moved.key) = moved;
+	}
+}
+
 void sift_map_free(struct sift_map *map)
 {
 	sift_free(map->slots);

@@ -1,6 +1,8 @@
 /* A hash map from u64 to a pointer that is never NULL. All zeros is empty. It does not own the values. */
 #pragma once
 
+#include <string.h>
+
 #include "reader/base/util.h"
 
 struct sift_map_slot {
@@ -31,8 +33,22 @@ static inline void *sift_map_get(const struct sift_map *map, uint64_t key)
 	return map->slots ? sift_map_probe(map, key)->value : NULL;
 }
 
+/*
+ * For values that begin with a key of their own, of @size bytes and with no padding. If none has @key, gives
+ * NULL and leaves in *@hash where to put one: keys whose hashes collide take the next free one.
+ */
+static inline void *sift_map_find(const struct sift_map *map, uint64_t *hash, const void *key, size_t size)
+{
+	void *value;
+
+	while ((value = sift_map_get(map, *hash)) && memcmp(value, key, size) != 0)
+		++*hash;
+	return value;
+}
+
 /* Adds or replaces. False when out of memory. */
 bool sift_map_put(struct sift_map *map, uint64_t key, void *value);
+void sift_map_remove(struct sift_map *map, uint64_t key);
 void sift_map_free(struct sift_map *map);
 
 /* Declares @slot, and points it to each entry in an order that differs between runs. */

@@ -1,5 +1,7 @@
 #include "reader/base/text.h"
 
+#include <fnmatch.h>
+
 static void advance(struct sift_text *text, size_t len)
 {
 	text->at += len;
@@ -75,4 +77,18 @@ bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value)
 			return false;
 	advance(text, used);
 	return used;
+}
+
+bool sift_text_matches(struct sift_text pattern, const char *string)
+{
+	char glob[256];
+
+	if (sift_text_is(pattern, string))
+		return true;
+	if (pattern.len >= sizeof glob ||
+	    !(memchr(pattern.at, '*', pattern.len) || memchr(pattern.at, '?', pattern.len) ||
+	      memchr(pattern.at, '[', pattern.len)))
+		return false;
+	*(char *)mempcpy(glob, pattern.at, pattern.len) = '\0';
+	return !fnmatch(glob, string, 0);
 }

@@ -4,16 +4,20 @@
  */
 #pragma once
 
+#include "reader/base/error.h"
 #include "reader/header/attr.h"
 #include "reader/header/tracepoint.h"
 
 #define SIFT_MOST_BOUND_FIELDS 10
+
+struct sift_header;
 
 enum sift_field_type {
 	SIFT_AS_NUMBER,
 	SIFT_AS_INT32, /* as tids and priorities are in every kernel; it can be read with no test of its size
 	                */
 	SIFT_AS_TEXT,
+	SIFT_AS_NUMBERS,
 };
 
 struct sift_wanted_field {
@@ -39,6 +43,17 @@ struct sift_bound {
 
 /* To the first of @bindings that fits. */
 struct sift_bound sift_bind(const struct sift_binding *bindings, const struct sift_attr *attr);
+
+/*
+ * The event of @header that is bound with @tag, and has a sample for every hit. Otherwise NULL, with what the
+ * recording lacks, and that @recorder is the command to make one that has it.
+ */
+const struct sift_attr *sift_require_bound(const struct sift_binding *bindings, int tag,
+                                           const struct sift_header *header, const char *recorder,
+                                           struct sift_error *err);
+/* Fails unless @attr has a sample for every hit. */
+int sift_require_every_hit(const struct sift_attr *attr, const struct sift_header *header,
+                           struct sift_error *err);
 
 /* Binds each event once. Starts with: struct sift_binder binder = { bindings }. */
 struct sift_binder {
@@ -93,6 +108,18 @@ static SIFT_INLINE int32_t sift_bound_int32(const struct sift_bound *bound, size
 	const struct sift_field *field = &bound->fields[place];
 
 	return field->size ? (int32_t)sift_load_u32(payload.raw.at + field->offset, payload.swap) : otherwise;
+}
+
+/* One item of an array. */
+static inline uint64_t sift_bound_item(const struct sift_bound *bound, size_t place,
+                                       struct sift_payload payload, size_t index)
+{
+	const struct sift_field *field = &bound->fields[place];
+	struct sift_bytes items = sift_field_bytes(field, payload.raw, payload.swap);
+
+	return field->size && (index + 1) * field->item_size <= items.len
+	               ? sift_load_uint(items.at + index * field->item_size, field->item_size, payload.swap)
+	               : 0;
 }
 
 /* With any padding; sift_text_in() takes that off. */

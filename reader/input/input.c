@@ -287,7 +287,7 @@ void sift_input_close(struct sift_input *input)
 	sift_arena_free(&input->arena);
 }
 
-void sift_part_release(const struct sift_part *part, struct sift_span span)
+void sift_part_release(const struct sift_part *part, struct sift_extent span)
 {
 	size_t begin = span.begin / SIFT_FOLIO_SIZE * SIFT_FOLIO_SIZE;
 	size_t end = sift_min(span.end / SIFT_FOLIO_SIZE * SIFT_FOLIO_SIZE + SIFT_FOLIO_SIZE, part->map.len);
@@ -313,13 +313,13 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 	if (is_caught_up)
 		input->batches_before = input->batches_begun;
 	sift_vec_each(each, &input->parts) {
-		struct sift_span both = each->passed_before;
+		struct sift_extent both = each->passed_before;
 
 		/* Each call interrupts the other thread, so two that touch are made one. */
 		if (both.end && each->passed.end && each->passed.begin <= both.end + SIFT_FOLIO_SIZE &&
 		    both.begin <= each->passed.end)
-			both = (struct sift_span){ sift_min(both.begin, each->passed.begin),
-				                   sift_max(both.end, each->passed.end) };
+			both = (struct sift_extent){ sift_min(both.begin, each->passed.begin),
+				                     sift_max(both.end, each->passed.end) };
 		else
 			sift_part_release(each, each->passed);
 		sift_part_release(each, both);

@@ -36,7 +36,7 @@ struct sift_part {
 	struct sift_data_extent data;
 	/* What was passed lately, and before that. A second thread may still be at either, and bring it back.
 	 */
-	struct sift_span {
+	struct sift_extent {
 		size_t begin, end;
 	} passed, passed_before;
 };
@@ -91,7 +91,7 @@ SIFT_COLD int sift_input_changed(const struct sift_input *input, struct sift_err
 int sift_input_receive(struct sift_input *input, struct sift_error *err);
 
 /* Gives back the pages of @span, and the others of their folios. Any thread may, unless `never_map`. */
-void sift_part_release(const struct sift_part *part, struct sift_span span);
+void sift_part_release(const struct sift_part *part, struct sift_extent span);
 /* Says that these mapped bytes are done with for now. Every few megabytes, their pages are released. */
 void sift_input_pass(struct sift_input *input, struct sift_part *part, struct sift_bytes bytes);
 

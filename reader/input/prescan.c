@@ -46,7 +46,7 @@ static void find_runs(struct sift_job *job, unsigned thread)
 {
 	struct sift_prescan *prescan = sift_container(job, struct sift_prescan, job);
 	const uint8_t *map = prescan->part->map.at, *end = map + prescan->span.end;
-	struct sift_span seen = { prescan->span.begin, prescan->span.begin };
+	struct sift_extent seen = { prescan->span.begin, prescan->span.begin };
 
 	(void)thread;
 	while (seen.end < prescan->span.end && prescan->runs.len < MOST_RUNS &&
@@ -66,7 +66,7 @@ static void find_runs(struct sift_job *job, unsigned thread)
 		if (seen.end - seen.begin >= SIFT_FOLIO_SIZE) {
 			/* Whole folios go, so this is all but the one that is being read. */
 			sift_part_release(prescan->part,
-			                  (struct sift_span){ seen.begin, seen.end - SIFT_FOLIO_SIZE });
+			                  (struct sift_extent){ seen.begin, seen.end - SIFT_FOLIO_SIZE });
 			seen.begin = seen.end;
 		}
 	}
@@ -81,7 +81,8 @@ void sift_prescan_start(struct sift_prescan *prescan, const struct sift_part *pa
 	if (words < LEAST_BYTES / sizeof(uint64_t) || !sift_vec_reserve(&prescan->runs, MOST_RUNS))
 		return;
 	prescan->part = part;
-	prescan->span = (struct sift_span){ part->data.begin + words / 2 * sizeof(uint64_t), part->data.end };
+	prescan->span =
+		(struct sift_extent){ part->data.begin + words / 2 * sizeof(uint64_t), part->data.end };
 	prescan->shared = header->shared;
 	prescan->swap = header->swap;
 	prescan->run_size = run_size;

@@ -21,7 +21,7 @@ struct sift_sample_run {
 /* All zeros is a prescan that has not been started, and knows of no run. */
 struct sift_prescan {
 	const struct sift_part *part;
-	struct sift_span span;
+	struct sift_extent span;
 	struct sift_shared_layout shared;
 	bool swap;
 	size_t run_size;

@@ -138,7 +138,7 @@ TEST(options_that_contradict_are_refused)
 	assert_refused(sift("sched timehist -sw"), 2, "use -S");
 	assert_refused(sift("sched timehist -S --format csv"), 2, "--table tasks");
 	assert_refused(sift("sched timehist --table cpus -t 101"), 2, "all tasks");
-	assert_refused(sift("sched hist --by color"), 2, "all, task or cpu");
+	assert_refused(sift("sched hist --by color"), 2, "all, task, cpu, process");
 	assert_refused(sift("sched timehist -i fixtures/dwarf.data"), 1, "no sched_switch");
 	assert_refused(sift("sched hist -i fixtures/dwarf.data"), 1, "no sched_switch");
 }

@@ -2,7 +2,10 @@
 #include "tests/support/test.h"
 
 #define CHAIN "-i fixtures/wake-chain.data --tid 101 --at +30us"
-#define IRQ_FORMAT "\tfield:int irq;\toffset:8;\tsize:4;\tsigned:1;\n\nprint fmt: \"irq=%d\", REC->irq\n"
+#define IRQ_FORMAT                                                       \
+	"\tfield:int irq;\toffset:8;\tsize:4;\tsigned:1;\n\tfield:char " \
+	"name[4];\toffset:12;\tsize:4;\tsigned:1;\n\n"                   \
+	"print fmt: \"irq=%d\", REC->irq\n"
 
 TEST(the_critical_path_follows_wakers_back)
 {
@@ -30,6 +33,7 @@ static void interrupt(struct writer *w, const char *name, uint64_t time, unsigne
 	struct bytes *raw = tracepoint_begin(w, 0, IN_HARDIRQ, task.tid);
 
 	put_u32(raw, 9);
+	put_chars(raw, "eth", 4);
 	write_sample(w, writer_find_event(w, name), AT(time, cpu, task.tid), &(struct sample){ .raw = raw });
 }
 
@@ -41,6 +45,7 @@ static void add_interrupt_event(struct writer *w, const char *name, unsigned id)
 	event.format = IRQ_FORMAT;
 	event.attr.type = PERF_TYPE_TRACEPOINT;
 	event.attr.config = id;
+	event.attr.sample_period = 1;
 	writer_add_event(w, &event);
 }
 

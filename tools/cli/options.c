@@ -24,8 +24,16 @@ const struct sift_option sift_filter_options[] = {
 	{ "CPU", 0, "LIST", NULL, SIFT_NOWHERE },
 	{ "pid", 0, "LIST", "only these processes", SIFT_COMMON(pids) },
 	{ "tid", 0, "LIST", "only these threads", SIFT_COMMON(tids) },
-	{ "comms", 'c', "LIST", "only tasks with these names", SIFT_COMMON(comms) },
+	{ "comms", 'c', "LIST", "only tasks with these names, or patterns such as 'kworker*'",
+	  SIFT_COMMON(comms) },
 	{ "cgroup", 0, "LIST", "only tasks in these cgroups, or below them", SIFT_COMMON(cgroups) },
+	{ 0 },
+};
+
+const struct sift_option sift_period_options[] = {
+	{ "interval", 0, "DURATION", "sum each period of this length apart, such as 1s",
+	  SIFT_COMMON(interval) },
+	{ "utc", 0, NULL, "show times of day, in UTC", SIFT_COMMON(utc) },
 	{ 0 },
 };
 

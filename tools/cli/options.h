@@ -33,7 +33,8 @@ struct sift_common_options {
 	const char *input, *tracing_data, *jobs;
 	bool strict, pinned;
 
-	const char *time;
+	const char *time, *interval;
+	bool utc;
 	struct sift_values cpus, pids, tids, comms, cgroups;
 
 	const char *output, *format, *table, *color;
@@ -94,6 +95,9 @@ extern const struct sift_option sift_input_options[], sift_filter_options[], sif
 /* Where to find symbols; how to make stacks; what to make of a hardware trace; and which waits to take. */
 extern const struct sift_option sift_symbol_options[], sift_stack_options[], sift_itrace_options[],
 	sift_wait_options[];
+
+/* For sums that can be had by period. */
+extern const struct sift_option sift_period_options[];
 
 /* Whether its value is one file or folder, so that a second use would take the place of the first. */
 bool sift_option_names_one_file(const struct sift_option *option);

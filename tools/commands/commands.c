@@ -19,6 +19,12 @@
 	X(sched_hist)              \
 	X(sched_why)               \
 	X(offcpu)                  \
+	X(syscalls)                \
+	X(irq)                     \
+	X(io)                      \
+	X(lock_contention)         \
+	X(kvm_stat_report)         \
+	X(spans)                   \
 	X(forward_syscalls_record) \
 	X(forward_irq_record)      \
 	X(forward_io_record)       \

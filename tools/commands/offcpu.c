@@ -7,8 +7,7 @@
 #include "tools/session.h"
 
 /* In the order of enum sift_wait_key. */
-#define KEY_NAMES "task stack state waker cgroup"
-#define MOST_COLUMNS 32
+#define KEY_NAMES "task stack state waker cgroup process comm"
 
 struct options {
 	struct sift_values by;
@@ -22,8 +21,6 @@ struct view {
 	struct sift_offcpu *offcpu;
 	bool lists;
 	uint64_t top;
-	struct sift_table shown; /* the table, without what would be empty in text */
-	struct sift_column columns[MOST_COLUMNS];
 };
 
 static int parse_options(struct view *view)
@@ -48,7 +45,12 @@ static int parse_options(struct view *view)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--list means --table waits, so it cannot go with --table %s",
 		                 sift_table_short_name(session->table));
-	if (!wanted->keys || wanted->keys & 1 << SIFT_WAITS_BY_WAKER)
+	if (view->lists && session->periods.length_ns)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--list shows single waits, and --interval sums them; choose one");
+	if ((!wanted->keys && !session->periods.length_ns) ||
+	    (wanted->keys & 1 << SIFT_WAITS_BY_WAKER &&
+	     !(wanted->keys & (1 << SIFT_WAITS_BY_PROCESS | 1 << SIFT_WAITS_BY_COMM))))
 		wanted->keys |= 1 << SIFT_WAITS_BY_TASK;
 	if (sift_option_number("top", options->top, 1, UINT32_MAX, &view->top, &session->err) < 0)
 		return -1;
@@ -62,6 +64,8 @@ static bool is_worth_showing(const struct view *view, const char *column)
 	const struct sift_wait_summary *summary = &view->offcpu->summary;
 	const struct sift_wait_sums *total = &summary->total.sums;
 
+	if (!strcmp(column, "pid"))
+		return sift_summary_has(summary, SIFT_WAITS_BY_PROCESS);
 	if (!strcmp(column, "blocked_ns"))
 		return sift_sums_know_blocked(total);
 	if (!strcmp(column, "runnable_ns"))
@@ -79,15 +83,11 @@ static bool is_worth_showing(const struct view *view, const char *column)
 
 static struct sift_sink *begin_table(struct view *view, const struct sift_table *table)
 {
-	assert(table->width <= MOST_COLUMNS);
-	view->shown = *table;
-	view->shown.columns = view->columns;
-	for (size_t i = 0; i < table->width; i++) {
-		view->columns[i] = table->columns[i];
-		if (!is_worth_showing(view, table->columns[i].name))
-			view->columns[i].look = SIFT_LOOK_HIDDEN;
-	}
-	return sift_session_table(view->session, &view->shown);
+	uint64_t hidden = 0;
+
+	for (size_t i = 0; i < table->width; i++)
+		hidden |= (uint64_t)!is_worth_showing(view, table->columns[i].name) << i;
+	return sift_session_table_without(view->session, table, hidden);
 }
 
 static int show_list(struct view *view)
@@ -108,9 +108,11 @@ static int show_sums(struct view *view)
 	struct sift_sink *sink;
 
 	if (session->style.format == SIFT_FORMAT_TEXT && sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
+			sift_session_put_period(session, summary->groups.at[i]->key.period_ns);
 			sift_wait_group_put_text(sift_session_text(session), summary, summary->groups.at[i],
 			                         session->style.color);
+		}
 		return 0;
 	}
 	if (!(sink = begin_table(view, &sift_wait_sums_table)))
@@ -150,7 +152,6 @@ static int run(struct sift_session *session)
 	struct view view = { session, .top = SIZE_MAX };
 	struct sift_pass pass = { .err = &session->err };
 	struct sift_wait_options waits = { 0 };
-	int rc;
 
 	if (parse_options(&view) < 0 ||
 	    sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
@@ -162,10 +163,7 @@ static int run(struct sift_session *session)
 	if (sift_pass_run(&pass) < 0 || sift_require_tids(&pass, false) < 0)
 		return sift_pass_close(&pass, -1);
 	view.offcpu = sift_pass_state(&pass, &sift_offcpu_analysis);
-	rc = show(&view, &pass);
-	/* The rows that text holds back refer to `shown`. */
-	sift_session_text(session);
-	return sift_pass_close(&pass, rc);
+	return sift_pass_close(&pass, show(&view, &pass));
 }
 
 static bool suits(const struct sift_header *header)
@@ -178,12 +176,13 @@ const struct sift_command sift_offcpu_command = {
 	.summary = "who was blocked, on what, and who woke them",
 	.example = "--by waker --states D --min 10ms -i perf.data",
 	.options = { SIFT_OPTIONS({ "by", 0, "KEYS",
-	                            "sum by any of task (the default), stack, state, waker and cgroup",
+	                            "sum by any of task (the default), process, comm, cgroup, stack, state "
+	                            "and waker",
 	                            SIFT_OWN(by) },
 	                          { "list", 0, NULL, "show single waits, longest first", SIFT_OWN(list) },
 	                          { "top", 0, "N", "show only the first N", SIFT_OWN(top) }),
-	             sift_wait_options, sift_input_options, sift_filter_options, sift_symbol_options,
-	             sift_stack_options, sift_table_options },
+	             sift_wait_options, sift_period_options, sift_input_options, sift_filter_options,
+	             sift_symbol_options, sift_stack_options, sift_table_options },
 	.tables = { &sift_wait_sums_table, &sift_waits_table },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -10,16 +10,29 @@ struct options {
 
 static int show(struct sift_session *session, struct sift_pass *pass)
 {
+	const struct sift_distribution *distribution = sift_pass_state(pass, &sift_distribution_analysis);
+	struct sift_writer *w = sift_session_text(session);
+
 	if (!sift_session_wants_prose(session))
-		return sift_pass_put(pass, sift_session_table(session, session->table));
-	return sift_chart_put(sift_session_text(session), sift_pass_state(pass, &sift_distribution_analysis),
-	                      session->style.color, &session->err);
+		return sift_pass_put(pass, sift_session_table_without(
+						   session, session->table,
+						   distribution->split == SIFT_SPLIT_CGROUP
+							   ? 0
+							   : sift_column_bit(session->table, "cgroup")));
+	if (!distribution->groups.len)
+		sift_put_string(w, "No task was switched in.\n");
+	sift_vec_each(group, &distribution->groups) {
+		sift_put_string(w, group == distribution->groups.at ? "" : "\n");
+		sift_session_put_period(session, (*group)->key.period_ns);
+		sift_chart_put(w, *group, distribution->split, session->style.color);
+	}
+	return 0;
 }
 
 static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
-	int by = sift_option_choice("by", options->by, "all task cpu", &session->err);
+	int by = sift_option_choice("by", options->by, "all task cpu process comm cgroup", &session->err);
 	struct sift_pass pass = { .err = &session->err };
 	enum sift_split split = by;
 
@@ -36,9 +49,10 @@ const struct sift_command sift_sched_hist_command = {
 	.summary = "the distribution of delays, as a bar chart",
 	.example = "--by cpu -i perf.data",
 	.options = { SIFT_OPTIONS({ "by", 0, "WHAT",
-	                            "one chart for all (the default), or for each task or cpu",
+	                            "one chart for all (the default), or for each task, process, comm, "
+	                            "cgroup or cpu",
 	                            SIFT_OWN(by) }),
-	             sift_input_options, sift_filter_options, sift_table_options },
+	             sift_period_options, sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_hist_table, &sift_hist_groups_table },
 	.options_size = sizeof(struct options),
 	.run = run,

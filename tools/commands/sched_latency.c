@@ -42,15 +42,20 @@ static int parse_options(struct sift_session *session, struct sift_latency_optio
 	const struct options *options = session->args.own;
 	const char *input = session->args.common.input, *baseline = options->baseline;
 	struct sift_error *err = &session->err;
-	int by = sift_option_choice("by", options->by, "comm task cgroup", err);
+	int by = sift_option_choice("by", options->by, "comm task cgroup process", err);
 
 	if (by < 0)
 		return -1;
 	if (options->pids && options->by && by != SIFT_GROUP_TASK)
 		return sift_fail(err, SIFT_USAGE, "-p means --by task, so it cannot go with --by %s",
 		                 options->by);
-	wanted->by = options->pids ? SIFT_GROUP_TASK : by;
-	if (baseline && wanted->by == SIFT_GROUP_TASK)
+	wanted->by = options->pids                                ? SIFT_GROUP_TASK
+	             : session->periods.length_ns && !options->by ? SIFT_GROUP_ALL
+	                                                          : by;
+	if (baseline && session->periods.length_ns)
+		return sift_fail(err, SIFT_USAGE,
+		                 "--baseline compares whole recordings, so it cannot go with --interval");
+	if (baseline && (wanted->by == SIFT_GROUP_TASK || wanted->by == SIFT_GROUP_PROCESS))
 		return sift_fail(
 			err, SIFT_USAGE,
 			"--baseline compares by name or by cgroup, since tids differ from run to run");
@@ -76,11 +81,26 @@ static void put_footnotes(struct sift_writer *w, const struct sift_pass *pass, b
 	sift_put_losses(w, latency_of(pass)->delays->sched);
 }
 
+/* Where a row is of tasks with many names, text says which had the longest delay. */
+static uint64_t hidden_columns(const struct sift_table *table, enum sift_latency_group by)
+{
+	uint64_t hidden =
+		by == SIFT_GROUP_PROCESS ? sift_column_bit(table, "tid") : sift_column_bit(table, "pid");
+
+	if (by == SIFT_GROUP_ALL)
+		return hidden | sift_column_bit(table, "comm") | sift_column_bit(table, "tid");
+	return by == SIFT_GROUP_PROCESS
+	               ? hidden
+	               : hidden | sift_column_bit(table, "max_comm") | sift_column_bit(table, "max_tid");
+}
+
 static int show(struct sift_session *session, const struct sift_pass *pass)
 {
 	const struct sift_latency *latency = latency_of(pass);
-	struct sift_sink *sink = sift_session_table(
-		session, latency->by == SIFT_GROUP_CGROUP ? &sift_cgroup_latency_table : &sift_latency_table);
+	const struct sift_table *table =
+		latency->by == SIFT_GROUP_CGROUP ? &sift_cgroup_latency_table : &sift_latency_table;
+	struct sift_sink *sink =
+		sift_session_table_without(session, table, hidden_columns(table, latency->by));
 
 	if (!sink)
 		return -1;
@@ -161,7 +181,8 @@ const struct sift_command sift_sched_latency_command = {
 	.name = "sched latency",
 	.summary = "who waited for a CPU, and for how long",
 	.example = "-p --sort p99 --time +1s,+2s -i perf.data",
-	.options = { SIFT_OPTIONS({ "by", 0, "WHAT", "a row for each comm (the default), task or cgroup",
+	.options = { SIFT_OPTIONS({ "by", 0, "WHAT",
+	                            "a row for each comm (the default), task, process or cgroup",
 	                            SIFT_OWN(by) },
 	                          { "pids", 'p', NULL, "the same as --by task", SIFT_OWN(pids) },
 	                          { "baseline", 0, "FILE",
@@ -173,7 +194,7 @@ const struct sift_command sift_sched_latency_command = {
 	                          { "sort", 's', "KEYS",
 	                            "max (the default), avg, total, p99, switch, runtime, tid or comm",
 	                            SIFT_OWN(sort) }),
-	             sift_input_options, sift_filter_options, sift_table_options },
+	             sift_period_options, sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_latency_table },
 	.options_size = sizeof(struct options),
 	.run = run,

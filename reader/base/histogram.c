@@ -1,4 +1,4 @@
-#include "sched/histogram.h"
+#include "reader/base/histogram.h"
 
 #define BUCKET_BITS 6
 #define BUCKETS (1 << BUCKET_BITS)
@@ -108,4 +108,12 @@ void sift_histogram_free(struct sift_histogram *histogram)
 	sift_free(histogram->octaves);
 	sift_vec_free(&histogram->exact);
 	histogram->octaves = NULL;
+}
+
+void sift_buckets_used(const uint64_t *buckets, unsigned *first, unsigned *end)
+{
+	for (*end = SIFT_BUCKETS; *end && !buckets[*end - 1];)
+		--*end;
+	for (*first = 0; *first < *end && !buckets[*first];)
+		++*first;
 }

@@ -33,3 +33,24 @@ bool sift_histogram_finish(struct sift_histogram *histogram);
 /* The nearest-rank percentile; 0 if the histogram is empty. */
 uint64_t sift_histogram_percentile(const struct sift_histogram *histogram, unsigned percent);
 void sift_histogram_free(struct sift_histogram *histogram);
+
+/* For charts, values are counted exactly, in buckets that double in width: bucket n holds those of n bits. */
+#define SIFT_BUCKETS 65
+
+static inline unsigned sift_bucket_of(uint64_t value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+static inline uint64_t sift_bucket_least(unsigned bucket)
+{
+	return bucket ? UINT64_C(1) << (bucket - 1) : 0;
+}
+
+static inline uint64_t sift_bucket_most(unsigned bucket)
+{
+	return bucket ? UINT64_MAX >> (64 - bucket) : 0;
+}
+
+/* The buckets from the first that holds a value to the last, with *@end just past it. */
+void sift_buckets_used(const uint64_t *buckets, unsigned *first, unsigned *end);

@@ -1,0 +1,460 @@
+/* The tracepoints have no id for a request, so it goes by its device and its first sector. */
+#include "decode/spans/block.h"
+
+#include "decode/spans/errno_name.h"
+#include "decode/spans/tables.h"
+#include "reader/record/memo.h"
+
+#define RECORDER "io record"
+#define SECTOR_BYTES 512
+#define MINOR_BITS 20
+/* More than any scheduler holds. The oldest must have been merged into others. */
+#define MOST_QUEUED 4096
+/* A request that so many later ones for its own sector have overtaken has lost its completion. */
+#define MOST_OVERTAKEN 8
+#define IN_INTERRUPT (0x08 | 0x10)
+
+enum role {
+	INSERT = 1,
+	ISSUE,
+	REQUEUE,
+	COMPLETE,
+};
+
+enum field {
+	DEV,
+	SECTOR,
+	SECTORS,
+	RWBS,
+	FLAGS,
+	ERROR,
+	OLD_ERROR
+};
+
+/* Of an open span. */
+enum note {
+	OF_DEVICE,
+	SECTORS_LEFT,
+	OVERTAKEN
+};
+
+/* clang-format off */
+#define BINDING(name, role) { "block", name, role, { \
+	{ "dev", SIFT_AS_NUMBER, false }, { "sector", SIFT_AS_NUMBER, false }, { "nr_sector", SIFT_AS_NUMBER, false }, \
+	{ "rwbs", SIFT_AS_TEXT, false }, { "common_flags", SIFT_AS_NUMBER, true }, \
+	{ "error", SIFT_AS_NUMBER, true }, { "errors", SIFT_AS_NUMBER, true } }, SIFT_SAMPLE_TIME | SIFT_SAMPLE_TID }
+
+static const struct sift_binding bindings[] = {
+	BINDING("block_rq_insert", INSERT),
+	BINDING("block_rq_issue", ISSUE),
+	BINDING("block_rq_requeue", REQUEUE),
+	BINDING("block_rq_complete", COMPLETE),
+	{ 0 },
+};
+
+#define LABELS \
+	SIFT_COLUMN("op", TEXT, "read, write, flush, discard or other", .title = "Op"), \
+	SIFT_COLUMN("device", TEXT, "the device's numbers, such as 259:0", .title = "Numbers"), \
+	SIFT_COLUMN("error", TEXT, "such as EIO; null for success", .title = "Error")
+#define FIGURES() \
+	SIFT_COLUMN("bytes", UINT, "its size", .title = "Bytes"), \
+	SIFT_COLUMN("sector", UINT, "where it begins, in units of 512 bytes", .title = "Sector"), \
+	SIFT_COLUMN("queue_ns", UINT, "how long it was queued before it began; null if unknown", SIFT_SHOWN("Queued", DURATION)), \
+	SIFT_COLUMN("depth", UINT, "how many requests the device had as it began, itself too", .title = "Depth"), \
+	SIFT_COLUMN("requeues", UINT, "how often the driver had handed it back", SIFT_HIDDEN),
+#define TOTALS() \
+	SIFT_COLUMN("bytes", UINT, "the sum of their sizes", .title = "Bytes"), \
+	SIFT_COLUMN("errors", UINT, "how many failed", .title = "Errors"), \
+	SIFT_COLUMN("queue_ns", UINT, "the sum of the known times in the queue, which come before total_ns", SIFT_SHOWN("Queued", DURATION)), \
+	SIFT_COLUMN("avg_queue_ns", UINT, "their mean", SIFT_HIDDEN), \
+	SIFT_COLUMN("max_queue_ns", UINT, "the longest", SIFT_SHOWN("Max queued", DURATION)), \
+	SIFT_COLUMN("avg_depth", REAL, "how many requests the device had as one began, on average", .title = "Depth"), \
+	SIFT_COLUMN("max_depth", UINT, "and at most", .title = "Max depth"), \
+	SIFT_COLUMN("requeues", UINT, "how often the driver handed one back", SIFT_HIDDEN),
+
+const struct sift_table sift_block_tables[] = SIFT_SPAN_TABLES_OF(
+	"block_requests", "block_request_sums", "a block request, from its issue to its completion,",
+	SIFT_COLUMN("name", TEXT, "the device: its name if the recording has that, or else its numbers", .title = "Device"),
+	LABELS, FIGURES, TOTALS);
+/* clang-format on */
+
+/* A request that has been inserted or handed back, and is still to be issued. */
+struct queued {
+	uint64_t sector, sectors, since_ns, requeues;
+	const char *op;
+	const struct sift_task *task;
+	const struct sift_path *path;
+	bool has_start;
+};
+
+struct device {
+	const char *name, *numbers;
+	uint64_t index, in_flight;
+	SIFT_VEC(struct queued) queue; /* oldest first */
+	/* Since when requests have been seen to pass through. Until then, one may have been queued unseen. */
+	uint64_t followed_ns;
+};
+
+struct block {
+	struct sift_spans spans;
+	SIFT_VEC(struct device *) devices;
+	struct sift_map by_number;
+	struct sift_device_names names;
+	struct sift_arena arena;
+	bool has_inserts;
+};
+
+/* The fields of one event. */
+struct request {
+	struct device *device;
+	uint64_t sector, sectors;
+	const char *op;
+	const struct sift_task *task;
+};
+
+static const char op_read[] = "read", op_write[] = "write", op_flush[] = "flush", op_discard[] = "discard",
+		  op_other[] = "other";
+
+/* An F before the operation's letter asks for a flush first. Old kernels flush by an empty write. */
+static const char *op_of(struct sift_text rwbs, uint64_t sectors)
+{
+	if (sift_text_skip(&rwbs, "F") && (!sectors || !rwbs.len))
+		return op_flush;
+	switch (rwbs.len ? *rwbs.at : 0) {
+	case 'R':
+		return op_read;
+	case 'W':
+		return op_write;
+	case 'D':
+		return op_discard;
+	default:
+		return op_other;
+	}
+}
+
+static struct device *device_of(struct block *block, uint32_t number)
+{
+	struct device *device = sift_map_get(&block->by_number, number);
+
+	if (device)
+		return device;
+	if (!(device = sift_arena_new(&block->arena, *device)) || !sift_vec_push(&block->devices, device) ||
+	    !sift_map_put(&block->by_number, number, device))
+		return sift_no_memory_null(block->spans.pairing.pass->err);
+	device->index = block->devices.len - 1;
+	device->numbers =
+		sift_spans_text(&block->spans, "%u:%u", number >> MINOR_BITS, number % (1U << MINOR_BITS));
+	device->name = sift_device_name(&block->names, number);
+	device->name = device->name ? device->name : device->numbers;
+	return device->numbers ? device : NULL;
+}
+
+/* The sector of a request with no data means nothing, and changes on the way. */
+static struct sift_lane lane_of(const struct request *request)
+{
+	uint64_t place = request->sectors ? request->sector + 2 : request->op == op_flush;
+
+	return (struct sift_lane){ SIFT_LANE_KEY, place + (request->device->index << 48) };
+}
+
+static void unqueue(struct device *device, size_t i)
+{
+	memmove(&device->queue.at[i], &device->queue.at[i + 1],
+	        (--device->queue.len - i) * sizeof *device->queue.at);
+}
+
+static int enqueue(struct block *block, struct device *device, struct queued queued)
+{
+	if (device->queue.len == MOST_QUEUED)
+		unqueue(device, 0);
+	return sift_vec_push(&device->queue, queued) ? 0 : sift_no_memory(block->spans.pairing.pass->err);
+}
+
+/* One that was handed back is inserted again, and keeps its first time. */
+static int take_insert(struct block *block, const struct request *request, uint64_t time)
+{
+	struct queued queued = { request->sector, request->sectors, time, 0,
+		                 request->op,     request->task,    NULL, true };
+
+	sift_vec_each(other, &request->device->queue)
+		if (other->requeues && other->sector == request->sector && other->op == request->op)
+			return 0;
+	/* An empty flush is never issued itself. */
+	if (!request->sectors)
+		return 0;
+	return sift_pairing_read_stack(&block->spans.pairing, &queued.path) < 0
+	               ? -1
+	               : enqueue(block, request->device, queued);
+}
+
+/*
+ * Takes out of the queue what @request was made of: one entry just like it, or else all within its sectors,
+ * since requests grow and merge while they wait. Returns the oldest of them, or one with no op.
+ */
+static struct queued dequeue(const struct request *request)
+{
+	struct device *device = request->device;
+	struct queued oldest = { 0 };
+
+	for (size_t i = 0; i < device->queue.len; i++) {
+		oldest = device->queue.at[i];
+		if (oldest.op == request->op && oldest.sectors == request->sectors &&
+		    (oldest.sector == request->sector || !oldest.sectors)) {
+			unqueue(device, i);
+			return oldest;
+		}
+	}
+	oldest = (struct queued){ 0 };
+	for (size_t i = device->queue.len; i--;) {
+		const struct queued *queued = &device->queue.at[i];
+
+		if (queued->op == request->op && queued->sector >= request->sector &&
+		    queued->sector + queued->sectors <= request->sector + request->sectors) {
+			oldest = *queued;
+			unqueue(device, i);
+		}
+	}
+	return oldest;
+}
+
+/* What a task issues itself may skip the queue. What a worker or an interrupt issues usually comes from it.
+ */
+static bool may_have_been_queued(const struct block *block, const struct request *request, uint64_t flags)
+{
+	const char *comm = request->task->comm;
+
+	if (request->device->followed_ns && request->device->followed_ns >= block->spans.pairing.gap_end)
+		return false;
+	return flags & IN_INTERRUPT || request->task->tid <= 0 || !comm ||
+	       !strncmp(comm, "kworker/", strlen("kworker/"));
+}
+
+static void describe(struct sift_open_span *open, const struct request *request)
+{
+	open->span.name = request->device->name;
+	open->span.labels[SIFT_BLOCK_OP] = request->op;
+	open->span.labels[SIFT_BLOCK_DEVICE] = request->device->numbers;
+}
+
+static int take_issue(struct block *block, const struct request *request, uint64_t time, uint64_t flags)
+{
+	struct sift_pairing *pairing = &block->spans.pairing;
+	struct sift_lane lane = lane_of(request);
+	struct sift_open_span *twin = sift_pairing_innermost(pairing, lane), *open;
+	struct queued queued = dequeue(request);
+	struct sift_span *span;
+
+	if (twin && sift_pairing_has_gap(pairing, lane, twin->span.start_ns) &&
+	    sift_pairing_abandon(pairing, lane, NULL) < 0)
+		return -1;
+	twin = sift_pairing_innermost(pairing, lane);
+	if (!(open = sift_pairing_begin(pairing, lane, 0, queued.op ? queued.task : request->task)))
+		return -1;
+	span = &open->span;
+	describe(open, request);
+	if (twin)
+		twin->span.doubt = span->doubt = SIFT_SPAN_AMBIGUOUS;
+	if (queued.op)
+		span->path = queued.path;
+	else if (flags & IN_INTERRUPT)
+		span->task = NULL;
+	open->notes[OF_DEVICE] = request->device->index + 1;
+	open->notes[SECTORS_LEFT] = request->sectors;
+	open->notes[OVERTAKEN] = 0;
+	sift_span_set(span, SIFT_BLOCK_BYTES, request->sectors * SECTOR_BYTES);
+	sift_span_set(span, SIFT_BLOCK_DEPTH, ++request->device->in_flight);
+	sift_span_set(span, SIFT_BLOCK_REQUEUES, queued.requeues);
+	sift_span_set(span, SIFT_BLOCK_ERRORS, 0);
+	if (request->sectors)
+		sift_span_set(span, SIFT_BLOCK_SECTOR, request->sector);
+	if (queued.has_start && !sift_pairing_has_gap(pairing, lane, queued.since_ns))
+		sift_span_set(span, SIFT_BLOCK_QUEUE_NS, time - sift_min(queued.since_ns, time));
+	else if (!queued.op && block->has_inserts && !may_have_been_queued(block, request, flags))
+		sift_span_set(span, SIFT_BLOCK_QUEUE_NS, 0);
+	return 0;
+}
+
+static int take_requeue(struct block *block, const struct request *request)
+{
+	struct sift_open_span *open = sift_pairing_end(&block->spans.pairing, lane_of(request), 0, NULL);
+	struct queued queued = { request->sector, request->sectors, .requeues = 1, .op = request->op };
+
+	if (!open)
+		return -1;
+	if (open->span.doubt != SIFT_SPAN_NO_START) {
+		queued.has_start = sift_span_knows(&open->span, SIFT_BLOCK_QUEUE_NS);
+		queued.since_ns = open->span.start_ns -
+		                  (queued.has_start ? open->span.figures[SIFT_BLOCK_QUEUE_NS] : 0);
+		queued.requeues += open->span.figures[SIFT_BLOCK_REQUEUES];
+		queued.task = open->span.task;
+		queued.path = open->span.path;
+		request->device->in_flight -= !!request->device->in_flight;
+	}
+	sift_pairing_drop(&block->spans.pairing, open);
+	return enqueue(block, request->device, queued);
+}
+
+static int note_error(struct block *block, struct sift_span *span, int64_t error)
+{
+	if (!error)
+		return 0;
+	sift_span_set(span, SIFT_BLOCK_ERRORS, 1);
+	return (span->labels[SIFT_BLOCK_ERROR] = sift_errno_name(&block->spans, error < 0 ? -error : error))
+	               ? 0
+	               : -1;
+}
+
+static int take_completion(struct block *block, const struct request *request, uint64_t time, int64_t error)
+{
+	struct sift_pairing *pairing = &block->spans.pairing;
+	struct sift_lane lane = lane_of(request);
+	struct sift_open_span *open = sift_pairing_innermost(pairing, lane), *twin;
+
+	if (open && note_error(block, &open->span, error) < 0)
+		return -1;
+	if (open && !open->outer && request->sectors && request->sectors < open->notes[SECTORS_LEFT]) {
+		open->notes[SECTORS_LEFT] -= request->sectors;
+		return sift_pairing_move(pairing, lane,
+		                         (struct sift_lane){ SIFT_LANE_KEY, lane.key + request->sectors });
+	}
+	/* A write that needs a flush completes a second time after it, with no data. */
+	if (!request->sectors && request->op != op_flush &&
+	    (!open || open->span.labels[SIFT_BLOCK_OP] != request->op))
+		return 0;
+	if (!(open = sift_pairing_end(pairing, lane, 0, NULL)))
+		return -1;
+	if (open->span.doubt == SIFT_SPAN_NO_START)
+		describe(open, request);
+	else if (!open->span.doubt && request->device->followed_ns < sift_max(pairing->gap_end, 1))
+		request->device->followed_ns = time;
+	if (sift_pairing_emit(pairing, open) < 0)
+		return -1;
+	twin = sift_pairing_innermost(pairing, lane);
+	return twin && ++twin->notes[OVERTAKEN] == MOST_OVERTAKEN ? sift_pairing_abandon(pairing, lane, twin)
+	                                                          : 0;
+}
+
+/* However a request ends, it is no longer in flight. */
+static int count_ending(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+{
+	const struct sift_open_span *open = item;
+	struct block *block = state;
+	struct device *device;
+
+	if (open->span.doubt == SIFT_SPAN_NO_START || open->span.start_ns < block->spans.pairing.gap_end)
+		return 0;
+	device = block->devices.at[open->notes[OF_DEVICE] - 1];
+	device->in_flight -= !!device->in_flight;
+	return 0;
+}
+
+static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+{
+	struct sift_payload payload = sift_payload_of(event);
+	struct block *block = state;
+	const struct sift_bound *bound;
+	struct request request;
+
+	if (event->frame.type == SIFT_RECORD_GAP)
+		sift_vec_each(device, &block->devices)
+			(*device)->in_flight = (*device)->queue.len = 0;
+	if (sift_spans_bind(&block->spans, event, &bound) < 0)
+		return -1;
+	if (!bound)
+		return sift_device_names_feed(&block->names, event) ? 0 : sift_no_memory(pass->err);
+	request.sector = sift_bound_number(bound, SECTOR, payload, 0);
+	request.sectors = (uint32_t)sift_bound_number(bound, SECTORS, payload, 0);
+	request.op = op_of(sift_text_in(sift_bound_bytes(bound, RWBS, payload)), request.sectors);
+	if (!(request.device = device_of(block, sift_bound_number(bound, DEV, payload, 0))))
+		return -1;
+	if (bound->tag == COMPLETE)
+		return take_completion(block, &request, event->time,
+		                       sift_bound_number(bound, ERROR, payload,
+		                                         sift_bound_number(bound, OLD_ERROR, payload, 0)));
+	if (bound->tag == REQUEUE)
+		return take_requeue(block, &request);
+	if (!(request.task = sift_pairing_task(&block->spans.pairing)))
+		return -1;
+	return bound->tag == INSERT ? take_insert(block, &request, event->time)
+	                            : take_issue(block, &request, event->time,
+	                                         sift_bound_number(bound, FLAGS, payload, 0));
+}
+
+static const struct sift_attr *find_completions(const struct sift_header *header, struct sift_error *err)
+{
+	const struct sift_attr *attr;
+
+	if (!sift_require_bound(bindings, ISSUE, header, RECORDER, err) ||
+	    !(attr = sift_require_bound(bindings, COMPLETE, header, RECORDER, err)))
+		return NULL;
+	if (!attr->follows_tasks)
+		return attr;
+	sift_error_set(err, SIFT_WRONG_INPUT,
+	               "%s has the block events of chosen tasks only, but a request completes in whichever "
+	               "task is running; record with `perfsift " RECORDER "`, or with -a",
+	               header->name);
+	return NULL;
+}
+
+static int require(const struct sift_header *header, struct sift_error *err)
+{
+	return find_completions(header, err) ? 0 : -1;
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options)
+{
+	struct block *block = state;
+
+	sift_vec_each(attr, &pass->header->attrs)
+		block->has_inserts |= sift_bind(bindings, *attr).tag == INSERT;
+	if (sift_spans_start(&block->spans, pass, &sift_block_family, bindings,
+	                     find_completions(pass->header, pass->err), options) < 0)
+		return -1;
+	return sift_pass_listen(pass, &block->spans.listeners, (struct sift_listener){ count_ending, block });
+}
+
+static void free_state(void *state)
+{
+	struct block *block = state;
+
+	sift_spans_free(&block->spans);
+	sift_vec_each(device, &block->devices)
+		sift_vec_free(&(*device)->queue);
+	sift_vec_free(&block->devices);
+	sift_map_free(&block->by_number);
+	sift_device_names_free(&block->names);
+	sift_arena_free(&block->arena);
+}
+
+const struct sift_analysis sift_block_analysis = {
+	.size = sizeof(struct block),
+	SIFT_NEEDS(&sift_code_analysis),
+	SIFT_TABLES(&sift_block_tables[SIFT_SPAN_ROWS], &sift_block_tables[SIFT_SPAN_SUMS]),
+	.is_restartable = true,
+	.require = require,
+	.start = start,
+	.take_event = take_event,
+	.finish = sift_spans_finish,
+	.put = sift_spans_put,
+	.review = sift_spans_review,
+	.free = free_state,
+};
+
+const struct sift_span_family sift_block_family = {
+	.analysis = &sift_block_analysis,
+	.noun = "block request",
+	.tables = sift_block_tables,
+	.labels = 3,
+	.figures = 5,
+	.totals = (const struct sift_span_total[]){ { SIFT_BLOCK_BYTES, SIFT_TOTAL_SUM },
+	                                            { SIFT_BLOCK_ERRORS, SIFT_TOTAL_SUM },
+	                                            { SIFT_BLOCK_QUEUE_NS, SIFT_TOTAL_SUM },
+	                                            { SIFT_BLOCK_QUEUE_NS, SIFT_TOTAL_MEAN },
+	                                            { SIFT_BLOCK_QUEUE_NS, SIFT_TOTAL_MOST },
+	                                            { SIFT_BLOCK_DEPTH, SIFT_TOTAL_REAL_MEAN },
+	                                            { SIFT_BLOCK_DEPTH, SIFT_TOTAL_MOST },
+	                                            { SIFT_BLOCK_REQUEUES, SIFT_TOTAL_SUM } },
+	.name_keys = SIFT_BY_LABEL(SIFT_BLOCK_OP),
+	.aside_title = "The tasks whose requests took the most time",
+	.aside_keys = SIFT_BY(TASK),
+};

@@ -1,0 +1,149 @@
+#include "decode/spans/sums.h"
+
+static inline void read_keys(const struct sift_span_sums *sums, const struct sift_span *span,
+                             uint64_t *values)
+{
+	static const struct sift_task nobody;
+	const struct sift_task *task = span->task ? span->task : &nobody;
+
+	values[SIFT_SPANS_BY_NAME] = (uintptr_t)span->name + (span->scope << 40);
+	values[SIFT_SPANS_BY_TASK] = (uintptr_t)span->task;
+	values[SIFT_SPANS_BY_PROCESS] = (uintptr_t)(task->leader ? task->leader : span->task);
+	values[SIFT_SPANS_BY_COMM] = (uintptr_t)task->comm;
+	values[SIFT_SPANS_BY_CGROUP] = (uintptr_t)task->cgroup;
+	values[SIFT_SPANS_BY_CPU] = span->cpu;
+	values[SIFT_SPANS_BY_STACK] = (uintptr_t)span->path;
+	values[SIFT_SPANS_BY_PERIOD] = sift_period_start(sums->periods, span->end_ns);
+	for (unsigned i = 0; i < SIFT_SPAN_LABELS; i++)
+		values[SIFT_SPANS_BY_LABEL + i] = (uintptr_t)span->labels[i];
+}
+
+static inline bool has_keys(const struct sift_span_group *group, unsigned keys, const uint64_t *values)
+{
+	for (; keys; keys &= keys - 1)
+		if (group->values[__builtin_ctz(keys)] != values[__builtin_ctz(keys)])
+			return false;
+	return true;
+}
+
+static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, uint64_t hash,
+                                                   const struct sift_span *span, const uint64_t *values,
+                                                   struct sift_error *err)
+{
+	struct sift_span_group *group;
+
+	if (sift_periods_check(sums->periods, span->end_ns, err) < 0)
+		return NULL;
+	if (!(group = sift_arena_new(&sums->arena, *group)) || !sift_vec_push(&sums->groups, group) ||
+	    !sift_map_put(&sums->by_hash, hash, group) ||
+	    (sums->wants_buckets &&
+	     !(group->buckets = sift_arena_alloc(&sums->arena, SIFT_BUCKETS, sizeof *group->buckets))))
+		return sift_no_memory_null(err);
+	memcpy(group->values, values, sizeof group->values);
+	group->first = sift_span_keep(span);
+	group->index = sums->groups.len;
+	group->min_ns = UINT64_MAX;
+	return group;
+}
+
+static inline bool measure(struct sift_span_group *group, const struct sift_span *span)
+{
+	uint64_t length = sift_span_length(span);
+
+	if (length > group->max_ns || !group->count) {
+		group->max_ns = length;
+		group->max_start_ns = span->start_ns;
+		group->max_task = span->task;
+	}
+	group->count++;
+	group->total_ns += length;
+	group->min_ns = sift_min(group->min_ns, length);
+	for (unsigned known = span->known; known; known &= known - 1) {
+		struct sift_figure_sum *figure = &group->figures[__builtin_ctz(known)];
+		uint64_t value = span->figures[__builtin_ctz(known)];
+
+		*figure = (struct sift_figure_sum){ figure->sum + value, sift_max(figure->most, value),
+			                            figure->count + 1 };
+	}
+	if (group->buckets)
+		group->buckets[sift_bucket_of(length)]++;
+	return sift_histogram_add(&group->histogram, length);
+}
+
+int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span, struct sift_error *err)
+{
+	uint64_t values[SIFT_SPAN_KEYS], hash = 0;
+	struct sift_span_group *group;
+
+	read_keys(sums, span, values);
+	for (unsigned keys = sums->keys; keys; keys &= keys - 1)
+		hash = sift_hash_mix(hash, values[__builtin_ctz(keys)]);
+	/* Keys whose hashes collide take the next free one. */
+	while ((group = sift_map_get(&sums->by_hash, hash)) && !has_keys(group, sums->keys, values))
+		hash++;
+	if (!group && !(group = add_group(sums, hash, span, values, err)))
+		return -1;
+	for (unsigned key = 0; key < SIFT_SPAN_KEYS; key++)
+		group->differences[key] |= group->values[key] ^ values[key];
+	if (span->doubt)
+		group->unmeasured++;
+	return span->doubt || measure(group, span) ? 0 : sift_no_memory(err);
+}
+
+static uint64_t size_by(const struct sift_span_group *group, enum sift_span_order order)
+{
+	const uint64_t sizes[] = {
+		group->total_ns,      group->count,  sift_group_average(group),        group->p50_ns,
+		group->p99_ns,        group->max_ns, group->count ? group->min_ns : 0, 0,
+		group->figures[0].sum
+	};
+
+	return sizes[order];
+}
+
+static int compare_groups(const void *left, const void *right, void *context)
+{
+	const struct sift_span_group *a = *(struct sift_span_group *const *)left,
+				     *b = *(struct sift_span_group *const *)right;
+	const struct sift_span_sums *sums = context;
+	const char *a_name = a->first.span.name, *b_name = b->first.span.name;
+	int rc = sums->keys & SIFT_BY(PERIOD)
+	                 ? sift_compare(a->values[SIFT_SPANS_BY_PERIOD], b->values[SIFT_SPANS_BY_PERIOD])
+	                 : 0;
+
+	rc = rc ? rc : sift_compare(a->first.span.is_idle, b->first.span.is_idle);
+	rc = rc ? rc : sift_compare(size_by(b, sums->order), size_by(a, sums->order));
+	rc = rc ? rc : strcmp(a_name ? a_name : "", b_name ? b_name : "");
+	return rc ? rc : sift_compare(a->index, b->index);
+}
+
+int sift_span_sums_finish(struct sift_span_sums *sums, struct sift_error *err)
+{
+	sift_vec_each(each, &sums->groups) {
+		struct sift_span_group *group = *each;
+
+		if (!sift_histogram_finish(&group->histogram))
+			return sift_no_memory(err);
+		/* A bucket's middle can lie outside the values in it. */
+		group->p50_ns =
+			sift_min(sift_max(sift_histogram_percentile(&group->histogram, 50), group->min_ns),
+		                 group->max_ns);
+		group->p99_ns =
+			sift_min(sift_max(sift_histogram_percentile(&group->histogram, 99), group->min_ns),
+		                 group->max_ns);
+		sift_histogram_free(&group->histogram);
+	}
+	if (sums->groups.len)
+		qsort_r(sums->groups.at, sums->groups.len, sizeof(struct sift_span_group *), compare_groups,
+		        sums);
+	return 0;
+}
+
+void sift_span_sums_free(struct sift_span_sums *sums)
+{
+	sift_vec_each(group, &sums->groups)
+		sift_histogram_free(&(*group)->histogram);
+	sift_vec_free(&sums->groups);
+	sift_map_free(&sums->by_hash);
+	sift_arena_free(&sums->arena);
+}

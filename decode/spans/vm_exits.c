@@ -1,0 +1,267 @@
+#include "decode/spans/vm_exits.h"
+
+#include <inttypes.h>
+
+#include "decode/spans/tables.h"
+#include "reader/header/symbolic.h"
+
+#define RECORDER "kvm stat record"
+#define ISA_VMX 1
+#define MMIO_READ 1
+#define MMIO_WRITE 2
+
+enum role {
+	ENTRY = 1,
+	EXIT,
+	MMIO,
+	PIO,
+};
+
+enum field {
+	VCPU,
+	REASON,
+	ISA,       /* on x86 */
+	EXCEPTION, /* on Arm, where the reason counts only if this is a trap */
+	ADDRESS = REASON,
+	DIRECTION,
+};
+
+/* clang-format off */
+#define BINDING(name, role, ...) { "kvm", name, role, { { "vcpu_id", SIFT_AS_NUMBER, true }, __VA_ARGS__ }, SIFT_SAMPLE_TIME | SIFT_SAMPLE_TID }
+#define NEEDS(field) { field, SIFT_AS_NUMBER, false }
+
+static const struct sift_binding bindings[] = {
+	BINDING("kvm_entry", ENTRY),
+	BINDING("kvm_exit", EXIT, NEEDS("exit_reason"), NEEDS("isa")),
+	BINDING("kvm_exit", EXIT, NEEDS("esr_ec"), [EXCEPTION] = NEEDS("ret")),
+	BINDING("kvm_exit", EXIT, NEEDS("exit_reason"), [EXCEPTION] = NEEDS("idx")),
+	BINDING("kvm_mmio", MMIO, NEEDS("gpa"), NEEDS("type")),
+	BINDING("kvm_pio", PIO, NEEDS("port"), NEEDS("rw")),
+	{ 0 },
+};
+
+#define LABELS \
+	SIFT_COLUMN("vcpu", INT, "the virtual CPU; null on Arm, whose events do not say", .title = "vCPU"), \
+	SIFT_COLUMN("access", TEXT, "the first port or address that it used, such as 0x10:POUT or 0x8000:W", .title = "Access")
+#define NONE()
+
+const struct sift_table sift_vm_exit_tables[] = SIFT_SPAN_TABLES_OF(
+	"vm_exits", "vm_exit_sums", "an exit from a virtual machine, until the next entry,",
+	SIFT_COLUMN("name", TEXT, "the reason, in the kernel's words; with --event, the port or the address", .title = "Reason"),
+	LABELS, NONE, NONE);
+/* clang-format on */
+
+struct vm_exits {
+	struct sift_spans spans;
+	enum sift_vm_event event;
+	SIFT_VEC(const char *) vcpus;               /* by task */
+	struct sift_map numbers, reasons, accesses; /* the texts of each */
+};
+
+static const char *remember(struct vm_exits *exits, struct sift_map *texts, uint64_t key, const char *text)
+{
+	return !text || sift_map_put(texts, key, (void *)text)
+	               ? text
+	               : sift_no_memory_null(exits->spans.pairing.pass->err);
+}
+
+/* On x86 the format has Intel's table, and then AMD's. Intel has flags in the upper half of the reason. */
+static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bound,
+                             struct sift_payload payload)
+{
+	uint64_t isa = sift_bound_number(bound, ISA, payload, 0),
+		 exception = sift_bound_number(bound, EXCEPTION, payload, 0);
+	uint64_t reason =
+		sift_bound_number(bound, REASON, payload, 0) & (isa == ISA_VMX ? UINT16_MAX : UINT32_MAX);
+	uint64_t key = (isa + exception) << 32 | reason;
+	const char *known = sift_map_get(&exits->reasons, key);
+	struct sift_text name = { 0 };
+
+	if (known)
+		return known;
+	if (bound->fields[EXCEPTION].size)
+		name = sift_symbolic_name(bound->tracepoint, bound->fields[EXCEPTION].name, 0, exception);
+	if (!bound->fields[EXCEPTION].size || sift_text_is(name, "TRAP"))
+		name = sift_symbolic_name(bound->tracepoint, bound->fields[REASON].name, isa > ISA_VMX,
+		                          reason);
+	else
+		reason = exception;
+	return remember(exits, &exits->reasons, key,
+	                name.len ? sift_spans_text(&exits->spans, "%.*s", SIFT_TEXT_ARGS(name))
+	                         : sift_spans_text(&exits->spans, "%#" PRIx64, reason));
+}
+
+static const char *access_of(struct vm_exits *exits, enum role role, uint64_t address, bool writes)
+{
+	static const char *const directions[] = { "R", "W", "PIN", "POUT" };
+	unsigned direction = 2 * (role == PIO) + writes;
+	const char *known = sift_map_get(&exits->accesses, 4 * address + direction);
+
+	return known ? known
+	             : remember(exits, &exits->accesses, 4 * address + direction,
+	                        sift_spans_text(&exits->spans, "%#" PRIx64 ":%s", address,
+	                                        directions[direction]));
+}
+
+static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64_t vcpu)
+{
+	const char *text = sift_map_get(&exits->numbers, vcpu);
+
+	if (!sift_vec_extend(&exits->vcpus, task->index + (size_t)1))
+		return sift_no_memory(exits->spans.pairing.pass->err);
+	if (vcpu < 0)
+		return 0;
+	exits->vcpus.at[task->index] = text ? text
+	                                    : remember(exits, &exits->numbers, vcpu,
+	                                               sift_spans_text(&exits->spans, "%" PRId64, vcpu));
+	return exits->vcpus.at[task->index] ? 0 : -1;
+}
+
+static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task,
+                 const char *name)
+{
+	struct sift_open_span *open;
+
+	if (sift_pairing_abandon(&exits->spans.pairing, lane, NULL) < 0 ||
+	    !(open = sift_pairing_begin(&exits->spans.pairing, lane, 0, task)))
+		return -1;
+	open->span.name = name;
+	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
+	return 0;
+}
+
+/* A virtual CPU's first entry follows no exit. An exit that touches no device is no access. */
+static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task)
+{
+	struct sift_open_span *open = sift_pairing_end(&exits->spans.pairing, lane, 0, task);
+
+	if (!open)
+		return -1;
+	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
+	if (open->span.name)
+		return sift_pairing_emit(&exits->spans.pairing, open);
+	sift_pairing_drop(&exits->spans.pairing, open);
+	return 0;
+}
+
+/* As in perf, a read of a device runs from its exit to the access; the others from the access to the entry.
+ */
+static int take_access(struct vm_exits *exits, const struct sift_bound *bound, struct sift_payload payload,
+                       struct sift_lane lane, const struct sift_task *task)
+{
+	int64_t direction = sift_bound_number(bound, DIRECTION, payload, 0);
+	bool writes = bound->tag == PIO ? direction : direction == MMIO_WRITE;
+	struct sift_open_span *open = sift_pairing_innermost(&exits->spans.pairing, lane);
+	const char *access =
+		access_of(exits, bound->tag, sift_bound_number(bound, ADDRESS, payload, 0), writes);
+
+	if (!access)
+		return -1;
+	if (exits->event == SIFT_VM_EXIT && open && !open->span.labels[SIFT_VM_ACCESS])
+		open->span.labels[SIFT_VM_ACCESS] = access;
+	if (exits->event != (bound->tag == PIO ? SIFT_VM_IOPORT : SIFT_VM_MMIO))
+		return 0;
+	if (bound->tag == PIO || writes)
+		return (open && !open->span.name && end(exits, lane, task) < 0)
+		               ? -1
+		               : begin(exits, lane, task, access);
+	if (direction != MMIO_READ || !open || open->span.name)
+		return 0;
+	open->span.name = access;
+	return end(exits, lane, task);
+}
+
+static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
+{
+	struct sift_payload payload = sift_payload_of(event);
+	struct vm_exits *exits = state;
+	const struct sift_bound *bound;
+	const struct sift_task *task;
+	struct sift_lane lane;
+	const char *reason;
+
+	if (sift_spans_bind(&exits->spans, event, &bound) < 0)
+		return -1;
+	if (!bound)
+		return 0;
+	if (!(task = sift_pairing_task(&exits->spans.pairing)) ||
+	    note_vcpu(exits, task, sift_bound_number(bound, VCPU, payload, -1)) < 0)
+		return -1;
+	lane = sift_lane_of(task, event);
+	if (bound->tag == ENTRY)
+		return end(exits, lane, task);
+	if (bound->tag != EXIT)
+		return take_access(exits, bound, payload, lane, task);
+	if (exits->event != SIFT_VM_EXIT)
+		return exits->event == SIFT_VM_MMIO ? begin(exits, lane, task, NULL)
+		                                    : sift_pairing_abandon(&exits->spans.pairing, lane, NULL);
+	return (reason = reason_of(exits, bound, payload)) ? begin(exits, lane, task, reason) : -1;
+}
+
+static int require(const struct sift_header *header, struct sift_error *err)
+{
+	return sift_require_bound(bindings, EXIT, header, RECORDER, err) &&
+	                       sift_require_bound(bindings, ENTRY, header, RECORDER, err)
+	               ? 0
+	               : -1;
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options)
+{
+	const struct sift_span_options *given = options;
+	struct vm_exits *exits = state;
+	const struct sift_attr *attr;
+
+	exits->event = given ? *(const enum sift_vm_event *)given->own : SIFT_VM_EXIT;
+	attr = sift_require_bound(bindings, (const int[]){ EXIT, MMIO, PIO }[exits->event], pass->header,
+	                          RECORDER, pass->err);
+	return attr ? sift_spans_start(&exits->spans, pass, &sift_vm_exit_family, bindings, attr, options)
+	            : -1;
+}
+
+/* A last exit that has touched no device is no access. */
+static int finish(void *state, struct sift_pass *pass)
+{
+	struct vm_exits *exits = state;
+
+	sift_vec_each(task, &pass->tasks.all) {
+		struct sift_lane lane = { SIFT_LANE_TASK, (*task)->index };
+		const struct sift_open_span *open = sift_pairing_innermost(&exits->spans.pairing, lane);
+
+		if (open && !open->span.name && end(exits, lane, *task) < 0)
+			return -1;
+	}
+	return sift_spans_finish(state, pass);
+}
+
+static void free_state(void *state)
+{
+	struct vm_exits *exits = state;
+
+	sift_spans_free(&exits->spans);
+	sift_vec_free(&exits->vcpus);
+	sift_map_free(&exits->numbers);
+	sift_map_free(&exits->reasons);
+	sift_map_free(&exits->accesses);
+}
+
+const struct sift_analysis sift_vm_exits_analysis = {
+	.size = sizeof(struct vm_exits),
+	SIFT_NEEDS(&sift_code_analysis),
+	SIFT_TABLES(&sift_vm_exit_tables[SIFT_SPAN_ROWS], &sift_vm_exit_tables[SIFT_SPAN_SUMS]),
+	.is_restartable = true,
+	.require = require,
+	.start = start,
+	.take_event = take_event,
+	.finish = finish,
+	.put = sift_spans_put,
+	.review = sift_spans_review,
+	.free = free_state,
+};
+
+const struct sift_span_family sift_vm_exit_family = {
+	.analysis = &sift_vm_exits_analysis,
+	.noun = "exit",
+	.tables = sift_vm_exit_tables,
+	.labels = 2,
+};

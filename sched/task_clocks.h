@@ -1,0 +1,34 @@
+/* Running totals of each task's time off a CPU. Two readings tell how the time between them was spent. */
+#pragma once
+
+#include "sched/machine.h"
+
+struct sift_task_clock {
+	uint64_t off_ns;
+	uint64_t runnable_ns, blocked_ns; /* of the waits whose wakeup is known */
+	uint64_t doubts;                  /* how often one of its switches was missing */
+
+	uint64_t woken_ns;             /* when its last sleep ended; 0 if unknown */
+	const struct sift_task *waker; /* NULL unless a task did that */
+	uint64_t left_ns;              /* 0 while it is on a CPU */
+};
+
+typedef SIFT_VEC(struct sift_task_clock) sift_task_clocks;
+
+/* Its state is a sift_task_clocks. It suits only a recording with switches. */
+extern const struct sift_analysis sift_task_clocks_analysis;
+
+/* For a task that is doing something, and so is on a CPU, whatever the switches have said. */
+static inline const struct sift_task_clock *sift_task_clock_read(sift_task_clocks *clocks,
+                                                                 const struct sift_task *task)
+{
+	static const struct sift_task_clock never_left;
+	struct sift_task_clock *clock;
+
+	if (task->index >= clocks->len)
+		return &never_left;
+	clock = &clocks->at[task->index];
+	clock->doubts += !!clock->left_ns;
+	clock->left_ns = 0;
+	return clock;
+}

@@ -1,0 +1,42 @@
+/* What the commands for spans share: their options, and how they show their results. */
+#pragma once
+
+#include "decode/spans/spans.h"
+#include "tools/session.h"
+
+/* As they were given. The last two groups are not every command's. */
+struct sift_span_arguments {
+	struct sift_values by, names;
+	bool list, hist;
+	const char *top, *sort, *least;
+
+	struct sift_values labels; /* patterns for the label that the command chooses by */
+	bool by_task, by_name;
+
+	const char *event, *begin, *end, *key;
+};
+
+#define SIFT_SPAN_OPTION(member) SIFT_PLACE(struct sift_span_arguments, false, member)
+
+extern const struct sift_option sift_span_options[];
+
+/* clang-format off */
+/* The members of a command that has @tables_ and the options that follow. */
+#define SIFT_SPAN_COMMAND(tables_, ...) \
+	.options = { SIFT_OPTIONS(__VA_ARGS__), sift_span_options, sift_period_options, sift_input_options, sift_filter_options, \
+	             sift_symbol_options, sift_stack_options, sift_table_options }, \
+	.tables = { &(tables_)[SIFT_SPAN_SUMS], &(tables_)[SIFT_SPAN_LIST], &(tables_)[SIFT_SPAN_BUCKETS] }, \
+	.options_size = sizeof(struct sift_span_arguments)
+/* clang-format on */
+
+struct sift_span_request {
+	const struct sift_span_family *family;
+	const char *label_keys; /* what --by calls its labels, in order and with spaces between */
+	unsigned chosen_label;
+	const char *sort_option;    /* its name, if that is not "sort" */
+	enum sift_span_order order; /* by default */
+	const void *own;            /* the family's options */
+};
+
+/* Does all of such a command. Returns 0 or -1. */
+int sift_show_spans(struct sift_session *session, struct sift_span_request request);
