@@ -248,6 +248,8 @@ void writer_close(struct writer *w)
 	bytes_free(&w->record);
 	bytes_free(&w->scratch);
 	free(w->parts);
+	for (int i = 0; i < w->event_count; i++)
+		free(w->events[i].layout);
 	free(w->events);
 	free(w);
 }

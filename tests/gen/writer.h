@@ -11,7 +11,7 @@
  *	writer_close(w);
  *
  * Add all events and features before the first record. Records go out in the order of the calls, sensible
- * or not. sched_events.h adds the scheduler's tracepoints.
+ * or not. sched_events.h adds the scheduler's tracepoints, and tracepoints.h any others.
  */
 #pragma once
 
@@ -84,7 +84,8 @@ struct event {
 	struct perf_event_attr attr;
 	/* Of a tracepoint: its format text after the common fields. attr.config is its ID. */
 	const char *format;
-	bool no_ids; /* the header lists no ids for it */
+	struct compiled_layout *layout; /* of tracepoints.c; the writer frees it */
+	bool no_ids;                    /* the header lists no ids for it */
 };
 
 #define SAMPLE_USUAL                                                                                      \
