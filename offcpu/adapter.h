@@ -58,12 +58,6 @@ static inline struct sift_wait *sift_task_wait_end(struct sift_waits *waits, con
 	return wait;
 }
 
-/* From when on every switch was recorded. */
-static inline uint64_t sift_waits_start_ns(const struct sift_waits *waits)
-{
-	return waits->started_ns ? waits->started_ns : waits->sched->header->health->start_ns;
-}
-
 /* Those that give an int give 0 or -1. */
 
 /* Each source takes events, adding to `ended`, and the memos of threads. */

@@ -66,3 +66,9 @@ enum sift_wait_detail {
  * event those that are still open. @details has bits of the above. Returns the waits, or NULL.
  */
 struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details);
+
+/* From when on every switch was recorded. */
+static inline uint64_t sift_waits_start_ns(const struct sift_waits *waits)
+{
+	return waits->started_ns ? waits->started_ns : waits->sched->header->health->start_ns;
+}

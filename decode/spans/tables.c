@@ -23,12 +23,22 @@ static void begin(struct row *row, const struct sift_spans *spans, enum sift_spa
 	row->count = 0;
 }
 
-/* A label is text, even where its column has numbers. */
+/* In the list, only the stack follows them. */
+const struct sift_column *sift_span_own_columns(const struct sift_span_family *family)
+{
+	const struct sift_table *list = &family->tables[SIFT_SPAN_LIST];
+
+	return &list->columns[list->width - 1 - family->figures - family->labels];
+}
+
+struct sift_value sift_span_label_cell(const struct sift_column *column, const char *label)
+{
+	return label && column->kind == SIFT_INT ? sift_int(strtoll(label, NULL, 10)) : sift_string(label);
+}
+
 static void add_label(struct row *row, const char *label)
 {
-	bool is_number = label && row->table->columns[row->count].kind == SIFT_INT;
-
-	ADD(row, is_number ? sift_int(strtoll(label, NULL, 10)) : sift_string(label));
+	ADD(row, sift_span_label_cell(&row->table->columns[row->count], label));
 }
 
 static void add_own(struct row *row, const struct sift_span_family *family, const struct sift_span *span)

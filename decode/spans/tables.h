@@ -51,6 +51,11 @@
 }
 /* clang-format on */
 
+/* Of its single spans: the columns of its labels, and then those of its figures. */
+const struct sift_column *sift_span_own_columns(const struct sift_span_family *family);
+/* The cell of a label, which is text even where its column has numbers. */
+struct sift_value sift_span_label_cell(const struct sift_column *column, const char *label);
+
 /* In these, @stack is the cell of that name. They return 0 or -1. */
 
 /* A row of the sums; or, if the group has buckets, the rows of those. */

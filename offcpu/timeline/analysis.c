@@ -1,12 +1,23 @@
 #include "offcpu/timeline/analysis.h"
 
+#include <inttypes.h>
+
 #include "decode/analyses/pt.h"
 #include "decode/analyses/stack_sums.h"
+#include "decode/spans/block.h"
+#include "decode/spans/interrupts.h"
+#include "decode/spans/vm_exits.h"
+#include "offcpu/locks/locks.h"
+#include "sched/syscalls.h"
 
-/* The scheduler's events and off-CPU samples are drawn as what they mean. */
-static bool is_drawn_as_sample(const struct sift_attr *attr)
+/* A subsystem that is drawn as slices has so many events that their marks would hide all else. */
+static bool is_drawn_as_sample(const struct sift_pass *pass, const struct sift_attr *attr)
 {
-	return !attr->is_off_cpu && sift_sched_kind_of(attr) == SIFT_SCHED_OTHER;
+	if (attr->tracepoint && !strcmp(attr->tracepoint->system, "sched") &&
+	    sift_sched_find(pass->header, SIFT_SCHED_SWITCH))
+		return false;
+	return !attr->is_off_cpu && sift_sched_kind_of(attr) == SIFT_SCHED_OTHER &&
+	       !sift_spans_stand_for(pass, attr);
 }
 
 static int check(const struct sift_timeline_builder *builder)
@@ -87,13 +98,15 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 		sift_waits_listen(pass, (struct sift_listener){ take_wait, &builder->plotter },
 	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
 	if (!builder->plotter.waits ||
-	    sift_stays_listen(pass, (struct sift_listener){ take_stay, &builder->plotter }) < 0)
+	    sift_stays_listen(pass, (struct sift_listener){ take_stay, &builder->plotter }) < 0 ||
+	    sift_span_plotter_start(&builder->spans, pass, builder->plotter.timeline,
+	                            builder->plotter.waits) < 0)
 		return -1;
 	builder->watcher = (struct sift_call_watcher){ take_call, &pass->paths, pass->stack.max_depth };
 	builder->functions =
 		(struct sift_functions){ pass->stack.resolver, pass->filter, .watcher = &builder->watcher };
 	sift_vec_each(attr, &pass->header->attrs)
-		if (!sift_vec_push(&builder->is_drawn, is_drawn_as_sample(*attr)))
+		if (!sift_vec_push(&builder->is_drawn, is_drawn_as_sample(pass, *attr)))
 			return sift_no_memory(pass->err);
 	return 0;
 }
@@ -106,6 +119,15 @@ static int finish(void *state, struct sift_pass *pass)
 	if (check(builder) < 0)
 		return -1;
 	return sift_timeline_finish(builder->plotter.timeline, pass->header->health, pass->err);
+}
+
+/* A CPU's track has its tasks even if none is selected. */
+static bool is_empty(const struct sift_timeline *timeline)
+{
+	for (size_t kind = SIFT_FIRST_SPAN_KIND; kind < SIFT_SLICE_KINDS; kind++)
+		if (timeline->spans[kind])
+			return false;
+	return sift_filter_picks_tasks(timeline->filter) ? !timeline->active_threads : !timeline->added;
 }
 
 /* Says why something that the user may expect is not there. */
@@ -134,10 +156,21 @@ static void review(const void *state, struct sift_pass *pass)
 			"%s has no wakeups, so a sleep cannot be told from the delay after it; record with "
 			"`perfsift record --sched`",
 			header->name);
-	if (sift_filter_picks_tasks(timeline->filter) ? !timeline->active_threads : !timeline->added)
-		sift_pass_warn(pass, "the timeline is empty: %s has no timed samples, switches or calls%s",
-		               header->name,
-		               sift_filter_is_set(timeline->filter) ? " that pass the filters" : "");
+	if (builder->spans.hidden)
+		sift_pass_warn(pass,
+		               "%s has spans that are not drawn (%" PRIu64
+		               "), since a gap or a CPU that was not recorded "
+		               "may hide an end, or two requests cannot be told apart",
+		               header->name, builder->spans.hidden);
+	if (timeline->crowded)
+		sift_pass_warn(
+			pass,
+			"more than %d spans overlap on one track, so the rest are merged in its last lane",
+			SIFT_MOST_SPAN_LANES);
+	if (is_empty(timeline))
+		sift_pass_warn(
+			pass, "the timeline is empty: %s has no timed samples, switches, spans or calls%s",
+			header->name, sift_filter_is_set(timeline->filter) ? " that pass the filters" : "");
 }
 
 static void free_state(void *state)
@@ -146,11 +179,14 @@ static void free_state(void *state)
 
 	sift_vec_free(&builder->sampled);
 	sift_vec_free(&builder->is_drawn);
+	sift_span_plotter_free(&builder->spans);
 	sift_functions_free(&builder->functions);
 }
 
 const struct sift_analysis sift_timeline_analysis = {
 	SIFT_NEEDS(&sift_waits_analysis, &sift_stays_analysis),
+	SIFT_USES(&sift_syscalls_analysis, &sift_interrupts_analysis, &sift_block_analysis,
+	          &sift_locks_analysis, &sift_vm_exits_analysis),
 	.needs_branches = true,
 	.start = start,
 	.take_event = take_event,

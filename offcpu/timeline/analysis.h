@@ -3,6 +3,7 @@
 #pragma once
 
 #include "offcpu/timeline/plotter.h"
+#include "offcpu/timeline/span_plotter.h"
 
 /* Set the plotter's timeline, which the pass leaves finished, and leave the rest zero. */
 struct sift_timeline_builder {
@@ -11,6 +12,7 @@ struct sift_timeline_builder {
 	bool has_instructions;                      /* of a hardware trace; their sums have no event */
 
 	struct sift_pass *pass;
+	struct sift_span_plotter spans;
 	SIFT_VEC(bool) is_drawn; /* by event */
 	struct sift_functions functions;
 	struct sift_call_watcher watcher;

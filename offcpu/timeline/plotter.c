@@ -9,8 +9,8 @@ static bool selects(const struct sift_plotter *plotter, const struct sift_task *
 	       sift_filter_task(filter, task);
 }
 
-static void plot_on_cpu(struct sift_timeline *timeline, const struct sift_task *task, enum sift_lane lane,
-                        struct sift_slice slice)
+static void plot_on_cpu(struct sift_timeline *timeline, const struct sift_task *task,
+                        enum sift_track_lane lane, struct sift_slice slice)
 {
 	const struct sift_track *thread = slice.cpu >= 0 ? sift_timeline_thread(timeline, task) : NULL;
 
@@ -31,9 +31,17 @@ void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay)
 	};
 	uint64_t start_ns = stay->start_ns, end_ns = stay->end_ns;
 
-	if (!stay->task || !sift_id_set_has(&timeline->filter->cpus, stay->cpu) ||
+	if (!sift_id_set_has(&timeline->filter->cpus, stay->cpu) ||
 	    !sift_filter_clip(timeline->filter, &start_ns, &end_ns))
 		return;
+	if (!stay->task) {
+		slice.kind = SIFT_SLICE_IDLE;
+		slice.detail = 0;
+		if (stay->cpu >= 0)
+			sift_timeline_add(timeline, sift_timeline_cpu(timeline, stay->cpu), SIFT_LANE_STATES,
+			                  slice);
+		return;
+	}
 	if (stay->is_selected)
 		sift_timeline_add(timeline, sift_timeline_thread(timeline, stay->task), SIFT_LANE_STATES,
 		                  slice);

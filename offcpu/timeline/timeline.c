@@ -3,9 +3,24 @@
 #include <stdio.h>
 
 #include "decode/profile/frame_name.h"
+#include "decode/spans/block.h"
+#include "decode/spans/interrupts.h"
+#include "decode/spans/vm_exits.h"
+#include "offcpu/locks/locks.h"
+#include "sched/syscalls.h"
 
 #define WORST_DELAYS 100
 #define COARSEST_GRAIN (UINT64_C(1) << 62)
+
+const struct sift_span_kind sift_span_kinds[] = {
+	[SIFT_SLICE_SYSCALL] = { &sift_syscall_family, "system call", "syscall" },
+	[SIFT_SLICE_VM_EXIT] = { &sift_vm_exit_family, "VM exit", "kvm" },
+	[SIFT_SLICE_WORK] = { &sift_interrupt_family, "work item", "irq" },
+	[SIFT_SLICE_INTERRUPT] = { &sift_interrupt_family, "interrupt", "irq" },
+	[SIFT_SLICE_SOFTIRQ] = { &sift_interrupt_family, "softirq", "irq" },
+	[SIFT_SLICE_LOCK_WAIT] = { &sift_lock_family, "lock wait", "lock" },
+	[SIFT_SLICE_REQUEST] = { &sift_block_family, "block request", "io" },
+};
 
 static struct sift_track *new_track(struct sift_timeline *timeline, struct sift_track model)
 {
@@ -60,6 +75,34 @@ static const char *keep(struct sift_timeline *timeline, const char *name)
 	return kept;
 }
 
+struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name)
+{
+	struct sift_track *track = sift_map_get(&timeline->disks_by_name, (uintptr_t)name);
+
+	if (track)
+		return track;
+	track = new_track(timeline, (struct sift_track){ .name = keep(timeline, name), .cpu = -1 });
+	if (!track || !track->name || !sift_vec_push(&timeline->disks, track) ||
+	    !sift_map_put(&timeline->disks_by_name, (uintptr_t)name, track)) {
+		timeline->failed = true;
+		return NULL;
+	}
+	return track;
+}
+
+/* 0 for NULL. */
+static uint32_t word_of(struct sift_timeline *timeline, const char *text)
+{
+	const char *word = text ? sift_intern_text(&timeline->word_set, sift_text_of(text)) : NULL;
+
+	if (!word ||
+	    (sift_interned_id(word) == timeline->words.len && !sift_vec_push(&timeline->words, word))) {
+		timeline->failed |= text != NULL;
+		return 0;
+	}
+	return sift_interned_id(word) + 1;
+}
+
 static struct sift_timeline_frame describe_frame(struct sift_timeline *timeline,
                                                  const struct sift_stack_frame *frame)
 {
@@ -71,6 +114,7 @@ static struct sift_timeline_frame describe_frame(struct sift_timeline *timeline,
 		.function = keep(timeline, sift_frame_name(&name, frame, file)),
 		.file = keep(timeline, file),
 		.in_kernel = sift_location_in_kernel(location),
+		.is_nameless = !frame->symbol,
 	};
 }
 
@@ -100,6 +144,8 @@ uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_p
 static struct sift_slice as_merged(struct sift_slice slice)
 {
 	uint64_t length = slice.end_ns - slice.start_ns;
+	bool is_busy = slice.kind == SIFT_SLICE_RUNNING || slice.kind == SIFT_SLICE_CALL ||
+	               slice.kind >= SIFT_FIRST_SPAN_KIND;
 
 	if (slice.kind == SIFT_SLICE_MERGED)
 		return slice;
@@ -110,9 +156,22 @@ static struct sift_slice as_merged(struct sift_slice slice)
 		.clipped = slice.clipped,
 		.cpu = -1,
 		.detail = 1,
-		.running_ns = slice.kind == SIFT_SLICE_RUNNING || slice.kind == SIFT_SLICE_CALL ? length : 0,
+		.running_ns = is_busy ? length : 0,
 		.runnable_ns = slice.kind == SIFT_SLICE_RUNNABLE ? length : 0,
 	};
+}
+
+static void merge(struct sift_slice *last, const struct sift_slice *next)
+{
+	struct sift_slice more = as_merged(*next);
+
+	*last = as_merged(*last);
+	last->start_ns = sift_min(last->start_ns, more.start_ns);
+	last->end_ns = sift_max(last->end_ns, more.end_ns);
+	last->detail = sift_min((uint64_t)last->detail + more.detail, UINT32_MAX);
+	last->clipped |= more.clipped;
+	last->running_ns += more.running_ns;
+	last->runnable_ns += more.runnable_ns;
 }
 
 static bool is_short(const struct sift_slice *slice, uint64_t grain_ns)
@@ -142,22 +201,13 @@ size_t sift_slices_reaching(const sift_slices *slices, uint64_t time)
 static bool absorb(struct sift_slice *last, const struct sift_slice *next, const sift_slices *callers,
                    uint64_t grain_ns)
 {
-	struct sift_slice more;
-
 	if ((last->start_ns ^ next->start_ns) >= grain_ns || !is_short(last, grain_ns) ||
 	    !is_short(next, grain_ns))
 		return false;
 	if (callers &&
 	    sift_slices_reaching(callers, last->start_ns) < sift_slices_reaching(callers, next->end_ns))
 		return false;
-	*last = as_merged(*last);
-	more = as_merged(*next);
-	last->start_ns = sift_min(last->start_ns, more.start_ns);
-	last->end_ns = sift_max(last->end_ns, more.end_ns);
-	last->detail = sift_min((uint64_t)last->detail + more.detail, UINT32_MAX);
-	last->clipped |= more.clipped;
-	last->running_ns += more.running_ns;
-	last->runnable_ns += more.runnable_ns;
+	merge(last, next);
 	return true;
 }
 
@@ -177,10 +227,36 @@ static bool merge_lane(struct sift_timeline *timeline, struct sift_track *track,
 	return slices->len < count;
 }
 
+static size_t cells_in_slice(const struct sift_span_lane *lane)
+{
+	return 1 + sift_own_column_count(sift_span_kinds[lane->kind].family);
+}
+
+/* Likewise. A merged slice keeps the place of its first span's cells, which nothing reads. */
+static void merge_span_lane(struct sift_timeline *timeline, struct sift_span_lane *lane, size_t first)
+{
+	sift_slices *slices = &lane->slices;
+	size_t count = slices->len, width = cells_in_slice(lane);
+
+	slices->len = first;
+	for (size_t i = first; i < count; i++) {
+		if (slices->len &&
+		    absorb(&slices->at[slices->len - 1], &slices->at[i], NULL, timeline->grain_ns))
+			continue;
+		memmove(&lane->cells.at[slices->len * width], &lane->cells.at[i * width],
+		        width * sizeof *lane->cells.at);
+		slices->at[slices->len++] = slices->at[i];
+	}
+	lane->cells.len = slices->len * width;
+	timeline->kept -= count - slices->len;
+}
+
 static void coarsen_track(struct sift_timeline *timeline, struct sift_track *track)
 {
 	for (size_t lane = 0; lane < track->lanes.len; lane++)
 		merge_lane(timeline, track, lane, 0);
+	sift_vec_each(lane, &track->span_lanes)
+		merge_span_lane(timeline, lane, 0);
 }
 
 static void each_track(struct sift_timeline *timeline,
@@ -189,21 +265,40 @@ static void each_track(struct sift_timeline *timeline,
 	sift_vec_each(track, &timeline->cpus)
 		if (*track)
 			visit(timeline, *track);
+	sift_vec_each(track, &timeline->disks)
+		visit(timeline, *track);
 	sift_vec_each(track, &timeline->threads)
 		visit(timeline, *track);
+}
+
+static void coarsen(struct sift_timeline *timeline)
+{
+	while (timeline->kept > timeline->most && timeline->grain_ns < COARSEST_GRAIN) {
+		timeline->grain_ns = sift_max(2 * timeline->grain_ns, 1);
+		each_track(timeline, coarsen_track);
+	}
+}
+
+/* Returns whether any of @slice is left. */
+static bool clip(const struct sift_timeline *timeline, struct sift_slice *slice)
+{
+	const struct sift_slice whole = *slice;
+
+	if (slice->start_ns > slice->end_ns ||
+	    !sift_filter_clip(timeline->filter, &slice->start_ns, &slice->end_ns))
+		return false;
+	slice->clipped = (slice->start_ns > whole.start_ns ? SIFT_CLIPPED_START : 0) |
+	                 (slice->end_ns < whole.end_ns ? SIFT_CLIPPED_END : 0);
+	return true;
 }
 
 void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track, uint32_t lane,
                        struct sift_slice slice)
 {
-	const struct sift_slice whole = slice;
 	bool has_merged;
 
-	if (!track || slice.start_ns > slice.end_ns ||
-	    !sift_filter_clip(timeline->filter, &slice.start_ns, &slice.end_ns))
+	if (!track || !clip(timeline, &slice))
 		return;
-	slice.clipped = (slice.start_ns > whole.start_ns ? SIFT_CLIPPED_START : 0) |
-	                (slice.end_ns < whole.end_ns ? SIFT_CLIPPED_END : 0);
 	if (!sift_vec_extend(&track->lanes, lane + (size_t)1) ||
 	    !sift_vec_push(&track->lanes.at[lane], slice)) {
 		timeline->failed = true;
@@ -219,10 +314,82 @@ void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track,
 	while (has_merged && lane >= SIFT_LANE_CALLS && ++lane < track->lanes.len)
 		has_merged = merge_lane(timeline, track, lane,
 		                        sift_slices_reaching(&track->lanes.at[lane], slice.start_ns));
-	while (timeline->kept > timeline->most && timeline->grain_ns < COARSEST_GRAIN) {
-		timeline->grain_ns = sift_max(2 * timeline->grain_ns, 1);
-		each_track(timeline, coarsen_track);
+	coarsen(timeline);
+}
+
+static bool is_free_at(const struct sift_span_lane *lane, uint64_t time)
+{
+	return !lane->slices.len || lane->slices.at[lane->slices.len - 1].end_ns <= time;
+}
+
+/* Adds lanes as they are needed, up to the limit. The last may not be free. NULL when out of memory. */
+static struct sift_span_lane *find_lane(struct sift_track *track, enum sift_slice_kind kind, uint32_t depth,
+                                        uint64_t time)
+{
+	size_t i = 0;
+
+	while (i < track->span_lanes.len && track->span_lanes.at[i].kind < kind)
+		i++;
+	for (uint32_t row = 0;; row++, i++) {
+		if (i == track->span_lanes.len || track->span_lanes.at[i].kind != kind) {
+			if (!sift_vec_reserve(&track->span_lanes, track->span_lanes.len + 1))
+				return NULL;
+			memmove(&track->span_lanes.at[i + 1], &track->span_lanes.at[i],
+			        (track->span_lanes.len++ - i) * sizeof *track->span_lanes.at);
+			track->span_lanes.at[i] = (struct sift_span_lane){ .kind = kind };
+		}
+		if (row == SIFT_MOST_SPAN_LANES - 1 ||
+		    (row >= depth && is_free_at(&track->span_lanes.at[i], time)))
+			return &track->span_lanes.at[i];
 	}
+}
+
+static bool push_span(struct sift_timeline *timeline, struct sift_span_lane *lane, struct sift_slice slice,
+                      const struct sift_span *span)
+{
+	const struct sift_span_family *family = sift_span_kinds[lane->kind].family;
+	size_t width = cells_in_slice(lane);
+	uint64_t *cells;
+
+	if (!sift_vec_reserve(&lane->cells, (lane->slices.len + 1) * width) ||
+	    !sift_vec_push(&lane->slices, slice))
+		return false;
+	lane->cells.len = lane->slices.len * width;
+	cells = &lane->cells.at[lane->cells.len - width];
+	cells[0] = (span->known & ((1U << family->figures) - 1)) << family->labels;
+	for (unsigned i = 0; i < family->labels; i++) {
+		cells[1 + i] = word_of(timeline, span->labels[i]);
+		cells[0] |= span->labels[i] ? 1U << i : 0;
+	}
+	for (unsigned i = 0; i < family->figures; i++)
+		cells[1 + family->labels + i] = sift_span_knows(span, i) ? span->figures[i] : 0;
+	return true;
+}
+
+void sift_timeline_add_span(struct sift_timeline *timeline, struct sift_track *track,
+                            enum sift_slice_kind kind, uint32_t depth, struct sift_slice slice,
+                            const struct sift_span *span)
+{
+	uint64_t issued_ns = slice.start_ns + slice.queued_ns;
+	struct sift_span_lane *lane;
+
+	if (!track || !clip(timeline, &slice))
+		return;
+	slice.queued_ns = sift_min(sift_max(issued_ns, slice.start_ns), slice.end_ns) - slice.start_ns;
+	slice.detail = word_of(timeline, span->name);
+	timeline->spans[slice.kind]++;
+	timeline->added++;
+	timeline->kept++;
+	track->spans++;
+	lane = find_lane(track, kind, depth, slice.start_ns);
+	for (; lane && !is_free_at(lane, slice.start_ns); timeline->kept--, timeline->crowded++)
+		merge(&slice, &lane->slices.at[--lane->slices.len]);
+	if (!lane || !push_span(timeline, lane, slice, span)) {
+		timeline->failed = true;
+		return;
+	}
+	merge_span_lane(timeline, lane, lane->slices.len - 1);
+	coarsen(timeline);
 }
 
 struct sift_slice sift_timeline_delay(struct sift_timeline *timeline, const struct sift_wait *wait)
@@ -286,13 +453,21 @@ static void finish_threads(struct sift_timeline *timeline)
 		track->tid = track->task->tid;
 		track->task = NULL;
 		timeline->running_ns += track->running_ns;
-		timeline->active_threads += track->lanes.len > 0;
-		if (track->lanes.len && track->pid >= 0 && !sift_map_get(&processes, track->pid)) {
+		timeline->active_threads += sift_track_has_slices(track);
+		if (sift_track_has_slices(track) && track->pid >= 0 &&
+		    !sift_map_get(&processes, track->pid)) {
 			timeline->processes++;
 			timeline->failed |= !sift_map_put(&processes, track->pid, track);
 		}
 	}
 	sift_map_free(&processes);
+}
+
+static int compare_disks(const void *left, const void *right)
+{
+	const struct sift_track *const *a = left, *const *b = right;
+
+	return strcmp((*a)->name, (*b)->name);
 }
 
 static int compare_slices(const void *left, const void *right)
@@ -320,6 +495,9 @@ static void sort_track(struct sift_timeline *timeline, struct sift_track *track)
 		if (!is_sorted)
 			sift_vec_sort(lane, compare_slices);
 	}
+	sift_vec_each(lane, &track->span_lanes)
+		if (lane->slices.len)
+			timeline->origin_ns = sift_min(timeline->origin_ns, lane->slices.at[0].start_ns);
 }
 
 /* A gap may have no known start or end. */
@@ -340,6 +518,7 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 
 	list_worst(timeline);
 	finish_threads(timeline);
+	sift_vec_sort(&timeline->disks, compare_disks);
 	timeline->origin_ns = health->start_ns ? health->start_ns : UINT64_MAX;
 	timeline->end_ns = sift_health_last_ns(health);
 	each_track(timeline, sort_track);
@@ -358,6 +537,11 @@ static void free_track(struct sift_timeline *timeline SIFT_UNUSED, struct sift_t
 	sift_vec_each(lane, &track->lanes)
 		sift_vec_free(lane);
 	sift_vec_free(&track->lanes);
+	sift_vec_each(lane, &track->span_lanes) {
+		sift_vec_free(&lane->slices);
+		sift_vec_free(&lane->cells);
+	}
+	sift_vec_free(&track->span_lanes);
 }
 
 void sift_timeline_free(struct sift_timeline *timeline)
@@ -365,11 +549,15 @@ void sift_timeline_free(struct sift_timeline *timeline)
 	each_track(timeline, free_track);
 	sift_vec_free(&timeline->threads);
 	sift_vec_free(&timeline->cpus);
+	sift_vec_free(&timeline->disks);
 	sift_vec_free(&timeline->frames);
+	sift_vec_free(&timeline->words);
 	sift_vec_free(&timeline->worst);
 	sift_vec_free(&timeline->threads_by_task);
 	sift_vec_free(&timeline->frames_by_path);
 	sift_vec_free(&timeline->longest.waits);
 	sift_intern_free(&timeline->names);
+	sift_intern_free(&timeline->word_set);
+	sift_map_free(&timeline->disks_by_name);
 	sift_arena_free(&timeline->arena);
 }

@@ -1,5 +1,5 @@
 /*
- * A timeline: a track for each CPU and each thread, whose lanes hold slices of time. It keeps about `most`
+ * A timeline: a track for each CPU, thread and disk, whose lanes hold slices of time. It keeps about `most`
  * slices. Beyond that it merges short neighbours at a grain that doubles, so memory is bounded and long
  * slices stay as they were.
  *
@@ -8,9 +8,10 @@
  */
 #pragma once
 
+#include "decode/spans/spans.h"
 #include "offcpu/longest.h"
 
-/* The page's model.js has the same numbers. Beside each kind is what its `detail` holds. */
+/* Beside each kind is what its `detail` holds. */
 enum sift_slice_kind {
 	SIFT_SLICE_RUNNING,  /* the state that it left in; 0 if unknown */
 	SIFT_SLICE_RUNNABLE, /* its cause, plus 4 times the kind of its waker */
@@ -24,7 +25,28 @@ enum sift_slice_kind {
 	SIFT_SLICE_PARTIAL,     /* some CPUs' records are not in the file */
 	SIFT_SLICE_TRACE_ERROR, /* an enum sift_pt_fault */
 	SIFT_SLICE_MERGED,      /* how many slices */
+	SIFT_SLICE_IDLE,        /* on a CPU's track */
+	/* The rest are spans, in the order of their lanes. Each has the word that is its name; 0 if unknown.
+	 */
+	SIFT_SLICE_SYSCALL,
+	SIFT_SLICE_VM_EXIT,
+	SIFT_SLICE_WORK,
+	SIFT_SLICE_INTERRUPT,
+	SIFT_SLICE_SOFTIRQ,
+	SIFT_SLICE_LOCK_WAIT,
+	SIFT_SLICE_REQUEST,
+	SIFT_SLICE_KINDS,
 };
+
+#define SIFT_FIRST_SPAN_KIND SIFT_SLICE_SYSCALL
+
+struct sift_span_kind {
+	const struct sift_span_family *family;
+	const char *noun, *category;
+};
+
+/* Only those of spans are filled in. */
+extern const struct sift_span_kind sift_span_kinds[SIFT_SLICE_KINDS];
 
 /* The ends of a slice that the filter's window cut off. */
 enum {
@@ -32,7 +54,7 @@ enum {
 	SIFT_CLIPPED_END = 2
 };
 
-/* Threads and frames are given by their numbers, which count from 1, so that 0 is none. */
+/* Threads, frames and words are given by their numbers, which count from 1, so that 0 is none. */
 struct sift_slice {
 	uint64_t start_ns, end_ns;
 	enum sift_slice_kind kind : 8;
@@ -42,16 +64,17 @@ struct sift_slice {
 	uint32_t detail;
 	union {
 		struct {
-			uint32_t thread; /* on a CPU's track, its own; on a thread's, the waker */
-			uint32_t frame;  /* the innermost of its stack; when runnable, of the waker's */
+			uint32_t thread;    /* on a thread's track, the waker; on any other, its own */
+			uint32_t frame;     /* the innermost of its stack; when runnable, of the waker's */
+			uint64_t queued_ns; /* the first part of a block request, before its issue */
 		};
-		struct { /* once merged */
-			uint64_t running_ns, runnable_ns;
+		struct {                                  /* once merged */
+			uint64_t running_ns, runnable_ns; /* calls and spans count as running */
 		};
 	};
 };
 
-enum sift_lane {
+enum sift_track_lane {
 	SIFT_LANE_STATES,
 	SIFT_LANE_SAMPLES,
 	SIFT_LANE_GAPS,
@@ -64,20 +87,47 @@ typedef SIFT_VEC(struct sift_slice) sift_slices;
 /* The index of the first that ends at @time or later. */
 size_t sift_slices_reaching(const sift_slices *slices, uint64_t time);
 
+/* Past this many of one kind in a track, spans that overlap are merged in the last. */
+#define SIFT_MOST_SPAN_LANES 256
+
+/* Spans that do not overlap. They are of the lane's kind, or of another in the same family. */
+struct sift_span_lane {
+	enum sift_slice_kind kind;
+	sift_slices slices;
+	SIFT_VEC(uint64_t) cells; /* for each slice: a bit for each own column that it has, and then those */
+};
+
+/* The columns that only this family's spans have: its labels, which are kept as words, and its figures. */
+static inline size_t sift_own_column_count(const struct sift_span_family *family)
+{
+	return family->labels + family->figures;
+}
+
+static inline const uint64_t *sift_span_lane_cells(const struct sift_span_lane *lane, size_t slice)
+{
+	return lane->cells.at + slice * (1 + sift_own_column_count(sift_span_kinds[lane->kind].family));
+}
+
 struct sift_track {
 	const struct sift_task *task; /* of a thread, until the timeline is finished */
-	const char *name;             /* from then on */
+	const char *name;             /* from then on; and of a disk */
 	uint64_t task_id;
-	uint32_t number; /* of a thread; 0 for a CPU */
+	uint32_t number; /* of a thread; 0 for a CPU or a disk */
 	int32_t pid, tid, cpu;
 	SIFT_VEC(sift_slices) lanes;
-	uint64_t running_ns, runnable_ns, samples;
+	SIFT_VEC(struct sift_span_lane) span_lanes; /* by kind, and then outermost first; some may be empty */
+	uint64_t running_ns, runnable_ns, samples, spans;
 };
+
+static inline bool sift_track_has_slices(const struct sift_track *track)
+{
+	return track->lanes.len || track->span_lanes.len;
+}
 
 struct sift_timeline_frame {
 	const char *function, *file;
 	uint32_t caller;
-	bool in_kernel;
+	bool in_kernel, is_nameless;
 };
 
 /* As struct sift_holder. */
@@ -102,11 +152,15 @@ struct sift_timeline {
 
 	SIFT_VEC(struct sift_track *) threads; /* also those that have no slices, but are mentioned */
 	SIFT_VEC(struct sift_track *) cpus;    /* by number, after one for "any CPU"; NULL where unused */
+	SIFT_VEC(struct sift_track *) disks;   /* once finished, by name */
 	SIFT_VEC(struct sift_timeline_frame) frames;
+	SIFT_VEC(const char *) words;               /* the names and labels of spans */
 	SIFT_VEC(struct sift_timeline_delay) worst; /* once finished; the longest first */
 	uint64_t delays, switches, samples, calls;
-	uint64_t added, kept; /* slices, before and after merging */
-	uint64_t grain_ns;    /* no slice this long was merged; 0 if none was at all */
+	uint64_t spans[SIFT_SLICE_KINDS], unmeasured[SIFT_SLICE_KINDS]; /* those drawn, and those not */
+	uint64_t added, kept;                                           /* slices, before and after merging */
+	uint64_t crowded;  /* how many of those that are gone were merged for lack of lanes */
+	uint64_t grain_ns; /* no slice this long was merged; 0 if none was at all */
 
 	/* Once finished: what times count from, and the part that is drawn. */
 	uint64_t origin_ns, start_ns, end_ns;
@@ -114,7 +168,8 @@ struct sift_timeline {
 
 	struct sift_longest longest;
 	SIFT_VEC(uint32_t) threads_by_task, frames_by_path;
-	struct sift_intern names;
+	struct sift_intern names, word_set;
+	struct sift_map disks_by_name;
 	struct sift_arena arena;
 	bool failed;
 };
@@ -122,6 +177,8 @@ struct sift_timeline {
 /* The tracks are made on first use. NULL, and 0, after a failure; the calls below take those too. */
 struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task);
 struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu);
+/* Equal names must be equal pointers. */
+struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name);
 /* A copy of the task's name, or else of its tid. */
 const char *sift_timeline_name(struct sift_timeline *timeline, const struct sift_task *task);
 /* 0 for NULL. All paths must be of one set. */
@@ -130,6 +187,13 @@ uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_p
 /* Adds the part of @slice that is in the window. */
 void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track, uint32_t lane,
                        struct sift_slice slice);
+/*
+ * Likewise, with the name and own columns of @span. It goes in the first lane of @kind, from @depth on, whose
+ * slices have all ended by its start.
+ */
+void sift_timeline_add_span(struct sift_timeline *timeline, struct sift_track *track,
+                            enum sift_slice_kind kind, uint32_t depth, struct sift_slice slice,
+                            const struct sift_span *span);
 /* The runnable slice in which @wait ends. */
 struct sift_slice sift_timeline_delay(struct sift_timeline *timeline, const struct sift_wait *wait);
 /* Counts that delay, and keeps it if it is among the worst. */

@@ -8,7 +8,7 @@ const { runTests } = require('./browser.js');
 /** @typedef {import('./browser.js').Browser} Browser */
 
 const FIXTURES = `${process.env.TESTS}/fixtures`;
-const [GUTTER, HEADING, TRACK, CALL] = [176, 26, 22, 17];
+const [GUTTER, HEADING, TRACK, CALL, SPAN] = [176, 26, 22, 17, 16];
 const SKIPPED = 77;
 
 /**
@@ -111,13 +111,41 @@ async function jumpToWorst(browser, truth) {
 	return worst;
 }
 
+/**
+ * The story of the chosen slice, by its labels.
+ * @param {Browser} browser
+ * @returns {Promise<Record<string, string>>}
+ */
+async function chosen(browser) {
+	const [title, length] = await browser.texts('.sift-details .sift-title > *');
+	const values = await browser.texts('.sift-details .sift-story dd');
+	const labels = await browser.texts('.sift-details .sift-story dt');
+
+	return { title, length, ...Object.fromEntries(labels.map((label, i) => [label, values[i]])) };
+}
+
+/** @param {string} moment as a story gives it */
+const nanoseconds = moment => Number(moment.split(' ')[0].replace('.', ''));
+
+/**
+ * @param {string} input
+ * @param {string} query
+ */
+const sql = (input, query) => rowsOf('perfsift', 'sql', '-i', input, '--format', 'json', query);
+
+/** @param {Browser} browser */
+async function lengthInView(browser) {
+	const [start, end] = await view(browser);
+	return end - start;
+}
+
 runTests({
 	async 'the summary has the figures and the health'(browser) {
 		await show(browser, `${FIXTURES}/sched-4cpu.data`, '--title', 'a <b> & c');
 		equal(await browser.text('h1'), 'a <b> & c');
 		match(await browser.text('.sift-tiles'), /1,389 measured delays/);
 		match(await browser.text('.sift-facts'), /5,409 samples/);
-		equal([(await tiles(browser)).Health, await browser.texts('summary')], ['Complete', []]);
+		equal([(await tiles(browser)).Health, await browser.texts('.sift-warnings p')], ['Complete', []]);
 
 		await show(browser, `${FIXTURES}/sched-lost.data`);
 		equal((await tiles(browser)).Health, 'Incomplete');
@@ -157,7 +185,8 @@ runTests({
 			})`);
 			ok(stories.length);
 			equal(shown, stories.map(({ holders: [{ tid, dur_ns: ns }], dur_ns: whole }) =>
-				`${tid ? `${tid})` : tid === 0 ? 'idle' : 'unknown'} for ${Math.round(100 * ns / whole)}%`));
+				`${tid ? `${tid})` : tid === 0 ? 'nothing: the CPU was idle' : 'unknown'} ` +
+				`for ${Math.round(100 * ns / whole)}%`));
 		}
 		await show(browser, input);
 		match(await browser.text('.sift-ranked span'), /behind chain B$/);
@@ -215,11 +244,163 @@ runTests({
 		equal(await tooltip(browser, 0.5, 1 + HEADING / TRACK), []);
 	},
 
+	async 'a search goes through the system calls that it finds, and each has its row and its stack'(browser) {
+		const input = `${FIXTURES}/spans/syscalls-raw.data`;
+		const calls = sql(input, "SELECT * FROM syscalls WHERE error = 'ENOENT' ORDER BY start_ns");
+
+		await show(browser, input);
+		match(await browser.text('.sift-key'), /system call/);
+		await browser.press('/', ...'enoent', 'Enter');
+		for (const call of [...calls, calls[0]]) {
+			const { title, Error: error, Result, Thread, From, Until } = await chosen(browser);
+
+			equal([title, error, Result, nanoseconds(From), nanoseconds(Until)],
+				[call.name, 'ENOENT', '-2', call.start_ns, call.start_ns + call.dur_ns]);
+			ok(Thread.endsWith(`(${call.tid})`));
+			await browser.press('n');
+		}
+		const frames = await browser.texts('.sift-details .sift-stack :is(.sift-user, .sift-kernel)');
+		match(frames[0], /^\[\[kernel.kallsyms\]\] × \d+$/);
+		ok(frames.every((frame, i) => frame.split(' ')[0] !== frames[i + 1]?.split(' ')[0]));
+
+		await browser.press('/', ...'pause', 'Enter');
+		match((await chosen(browser)).length, /^≥ /);
+	},
+
+	async 'interrupts are nested on their CPU, and their events are no samples'(browser) {
+		const input = `${FIXTURES}/spans/irq.data`;
+		const [inner] = sql(input, `SELECT a.* FROM interrupts a, interrupts b WHERE b.name = 'NET_RX' AND
+			b.dur_ns > 3e6 AND a.cpu = b.cpu AND a.start_ns > b.start_ns AND a.start_ns < b.start_ns + b.dur_ns`);
+
+		await show(browser, input, '--cpu', String(inner.cpu),
+			'--time', [inner.start_ns - 1000, inner.start_ns + inner.dur_ns + 1000].map(ns => ns / 1e9).join());
+		equal((await tooltip(browser, 0.5, (TRACK / 2 + SPAN / 2) / TRACK))[0], 'NET_RX');
+		equal((await tooltip(browser, 0.5, (TRACK / 2 + 3 * SPAN / 2) / TRACK))[0], inner.name);
+
+		await show(browser, input);
+		match(await browser.text('.sift-key'), /work item.*interrupt.*softirq/);
+		equal([(await tiles(browser)).Samples, await browser.texts('.sift-flames')], [undefined, []]);
+	},
+
+	async 'a recording of nothing but requests has its disk and its longest spans'(browser) {
+		const input = `${FIXTURES}/spans/io.data`;
+		const requests = sql(input, 'SELECT * FROM block_requests ORDER BY dur_ns DESC');
+		const [longest] = requests;
+
+		await show(browser, input);
+		equal((await tiles(browser)).Spans, String(requests.length));
+		equal(await browser.texts('.sift-ranked b:first-child'), requests.map(request => request.op));
+		match(await browser.text('.sift-key'), /block request.*queued/);
+		await browser.clickOn('.sift-ranked');
+		const { Span, Bytes, From, Issued = From, Until } = await chosen(browser);
+		equal([Span, Bytes, ...[From, Issued, Until].map(nanoseconds)],
+			[`block request to ${longest.name}`, longest.bytes.toLocaleString('en-US'),
+				longest.start_ns - longest.queue_ns, longest.start_ns, longest.start_ns + longest.dur_ns]);
+
+		await show(browser, input, '--max-slices', '5');
+		match(await browser.text('.sift-key'), /merged/);
+		await browser.press('ArrowDown');
+		match((await chosen(browser)).title, /^\d+ block requests, merged$/);
+	},
+
+	async 'a story says when the CPU was idle, and the key what is unknown'(browser) {
+		await show(browser, `${FIXTURES}/wake-chain.data`);
+		const story = await tooltip(browser, 0.5, 0);
+
+		equal([story[0], ...story.slice(3, 5).map(nanoseconds)], ['Idle', 1000000001000, 1000000052000]);
+		await show(browser, `${FIXTURES}/spans/irq.data`);
+		match(await browser.text('.sift-ranked span'), /the CPU was idle$/);
+		await show(browser, `${FIXTURES}/sched-lost.data`);
+		match(await browser.text('.sift-key'), /unknown/);
+	},
+
+	async 'a search finds a label, and scrolls to it'(browser) {
+		await show(browser, `${FIXTURES}/spans/irq.data`);
+		await browser.resize(1400, 640);
+		await browser.press('/', ...'spans-load (212)');
+		await browser.settle();
+		ok(await browser.evaluate("document.querySelector('.sift-scroller').scrollTop") > 0);
+		const { left, top, height } = await browser.bounds('.sift-scroller');
+		await browser.press('Enter');
+		equal((await chosen(browser)).Thread, 'spans-load (212)');
+		await browser.press('Enter');
+		await browser.hover({ x: left + 500, y: top + height / 4 + TRACK / 2 });
+		match(await browser.text('.sift-popup'), /spans-load \(212\)/);
+	},
+
+	async 'the keyboard chooses slices'(browser) {
+		const seen = [];
+
+		await show(browser, `${FIXTURES}/wake-chain.data`);
+		for (const key of ['ArrowDown', 'ArrowRight', 'ArrowDown', 'ArrowDown', 'ArrowUp']) {
+			await browser.press(key);
+			const { title, Thread, CPU } = await chosen(browser);
+			seen.push(`${title} ${Thread || CPU}`);
+		}
+		equal(seen, ['Idle 0', 'Running beta (102)', 'Running gamma (103)', 'Running gamma (103)',
+			'Running gamma (103)']);
+		await browser.press('ArrowDown', 'ArrowDown');
+		equal((await chosen(browser)).Thread, 'beta (102)');
+	},
+
+	async 'keys go on working after a search or a click, and Esc leaves a box'(browser) {
+		await show(browser, `${FIXTURES}/sched-4cpu.data`);
+		for (const act of [
+			() => browser.press('/', ...'hog', 'Escape'),
+			() => browser.press('/', ...'hog 1', 'Enter'),
+			() => browser.clickOn('h1'),
+			() => browser.clickOn('.sift-details'),
+			() => browser.clickOn('.sift-chart .sift-controls button'),
+			() => browser.evaluate("document.querySelector('.sift-chart select').focus()"),
+		]) {
+			await act();
+			const length = await lengthInView(browser);
+			await browser.press('w');
+			ok(Math.abs(2 * await lengthInView(browser) - length) <= 4, String(act));
+		}
+		await browser.press('Escape');
+		equal(await browser.evaluate('document.activeElement.className'), 'sift-scroller');
+		equal(await browser.evaluate("document.querySelector('.sift-chart input').value"), 'hog 1');
+	},
+
+	async 'the wheel over the ruler zooms, and so does a pinch'(browser) {
+		await show(browser, `${FIXTURES}/sched-4cpu.data`);
+		const whole = await lengthInView(browser), { x, y } = await place(browser, 0.5, 1);
+		/** @type {(type: string, ...offsets: number[]) => Promise<void>} */
+		const touch = (type, ...offsets) => browser.send('Input.dispatchTouchEvent',
+			{ type, touchPoints: offsets.map((offset, id) => ({ x: x + offset, y, id })) });
+
+		await browser.send('Input.dispatchMouseEvent', { type: 'mouseWheel', x,
+			y: (await browser.bounds('.sift-overview')).bottom - 8, deltaX: 0, deltaY: -100, modifiers: 2 });
+		await browser.settle();
+		equal(Math.round(whole / await lengthInView(browser)), 2);
+		await touch('touchStart', -40, 40);
+		await touch('touchMove', -160, 160);
+		await touch('touchEnd');
+		equal([Math.round(whole / await lengthInView(browser)), await browser.texts('.sift-story')], [8, []]);
+	},
+
+	async 'no text is cut at any width, and a story is on the screen'(browser) {
+		await show(browser, `${FIXTURES}/spans/syscalls-raw.data`);
+		for (const width of [390, 700, 920, 1280]) {
+			await browser.resize(width, 800);
+			await browser.open('page.html');
+			await browser.press('/', ...'nanosleep', 'Enter');
+			await browser.settle();
+			equal(await browser.evaluate(`[document.documentElement, ...document.querySelectorAll('.sift-page *')]
+				.filter(part => !part.closest('.sift-flame') && !part.matches('input') &&
+					part.scrollWidth > part.clientWidth + 1)
+				.map(part => part.className || part.tagName)`), [], `at ${width} px`);
+			const { top, bottom } = await browser.bounds('.sift-details .sift-title');
+			ok(top > 0 && bottom < 800, `at ${width} px the story is at ${top}`);
+		}
+	},
+
 	async 'a profile has its samples, its functions and its flame graph'(browser) {
 		await show(browser, `${FIXTURES}/dwarf.data`, '--symbol-path', `${FIXTURES}/load`);
 		equal((await tiles(browser)).Samples, '282');
 		match(await browser.text('.sift-flame p'), /^cpu-clock: 282 samples/);
-		match((await tooltip(browser, 0, 1)).join(), /load \(256\),0 ns,cpu-clock/);
+		match((await tooltip(browser, 0, 1)).join(), /load \(256\),[\d.]+ \(\+0 ns\),cpu-clock/);
 
 		const names = await browser.texts('.sift-ranked b:first-child');
 		const spin = rowsOf('perfsift', 'report', '-s', 'sym', '--format', 'json', '-i', `${FIXTURES}/dwarf.data`,
@@ -283,7 +464,7 @@ runTests({
 		const truth = rowsOf('gen-sched', '--samples', '1200000', '--cpus', '8', 'big.data');
 
 		await show(browser, 'big.data');
-		equal(await browser.texts('summary'), []);
+		equal(await browser.texts('.sift-warnings p'), []);
 		ok(await browser.evaluate(`(data => [...data.cpus, ...data.threads].flatMap(track => track?.lanes || [])
 			.reduce((sum, lane) => sum + lane.count, 0))
 				(JSON.parse(document.getElementById('data').textContent))`) > 1e6);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tests/gen/tracepoints.h"
 #include "tests/support/json.h"
 #include "tests/support/oracle.h"
 #include "tests/support/test.h"
@@ -46,19 +47,26 @@ static bool is(const char *event, const char *path, const char *value)
 	return json_find(event, path) && !strcmp(field(event, path), value);
 }
 
-/* One thread's slices as "name start+length", in nanoseconds, with a * if it is open, and any clipped end. */
-static const char *slices_of(struct trace trace, unsigned tid)
+/* "name start+length", in nanoseconds, with a * if it is open, and any clipped end. */
+static const char *slice_text(const char *slice)
 {
-	struct rows slices = rows_where(trace.events, "ph=\"X\" tid=%u", tid);
+	return text_of("%s %" PRIu64 "+%" PRIu64 "%s%s", field(slice, "name"), ns_of(slice, "ts"),
+	               ns_of(slice, "dur"), json_find(slice, "args.open") ? "*" : "",
+	               json_find(slice, "args.clipped") ? field(slice, "args.clipped") : "");
+}
+
+static const char *list_slices(struct rows slices)
+{
 	const char *text = "";
 
 	for (size_t i = 0; i < slices.count; i++)
-		text = text_of("%s%s%s %" PRIu64 "+%" PRIu64 "%s%s", text, i ? ", " : "",
-		               field(slices.at[i], "name"), ns_of(slices.at[i], "ts"),
-		               ns_of(slices.at[i], "dur"), json_find(slices.at[i], "args.open") ? "*" : "",
-		               json_find(slices.at[i], "args.clipped") ? field(slices.at[i], "args.clipped")
-		                                                       : "");
+		text = text_of("%s%s%s", text, i ? ", " : "", slice_text(slices.at[i]));
 	return text;
+}
+
+static const char *slices_of(struct trace trace, unsigned tid)
+{
+	return list_slices(rows_where(trace.events, "ph=\"X\" tid=%u", tid));
 }
 
 /* Beta holds CPU 0 from before the start, and wakes alpha, which preempts it for a while. */
@@ -346,6 +354,26 @@ TEST(calls_are_the_generators)
 	require(rows_where(timeline("").events, "args.error=\"overflow\"").count, "no overflow is shown");
 }
 
+/* As Perfetto requires: a later slice of a track is inside an earlier one, or apart from it. */
+static void assert_nested(struct trace trace)
+{
+	struct rows slices = rows_where(trace.events, "ph=\"X\"");
+	struct {
+		uint64_t track, start, end;
+	} *all = keep(calloc(slices.count + 1, sizeof *all));
+
+	for (size_t i = 0; i < slices.count; i++) {
+		all[i].track = number(slices.at[i], "tid");
+		all[i].start = ns_of(slices.at[i], "ts");
+		all[i].end = all[i].start + ns_of(slices.at[i], "dur");
+		for (size_t j = 0; j < i; j++)
+			require(all[j].track != all[i].track || all[i].end <= all[j].start ||
+			                all[i].start >= all[j].end ||
+			                (all[i].start >= all[j].start && all[i].end <= all[j].end),
+			        "%s crosses %s", slices.at[i], slices.at[j]);
+	}
+}
+
 TEST(a_merged_call_stays_within_its_caller)
 {
 	unsigned all;
@@ -353,25 +381,261 @@ TEST(a_merged_call_stays_within_its_caller)
 	record_trace("program=work-O0 cyc mtc");
 	all = rows_where(timeline("").events, "cat=\"call\"").count;
 	for (unsigned most = all / 2; most < all; most += all / 8) {
-		struct rows calls =
-			rows_where(timeline(text_of("--max-slices %u", most)).events, "cat=\"call\"");
+		struct trace trace = timeline(text_of("--max-slices %u", most));
+		struct rows calls = rows_where(trace.events, "cat=\"call\"");
 
 		test_case("at most %u slices", most);
 		assert_true(rows_where(calls, "name=\"merged\"").count);
 		assert_in_range(calls.count, most / 8, most);
-		/* Callers are written first, so a later call is inside an earlier one, or apart from it. */
-		for (size_t i = 0; i < calls.count; i++) {
-			uint64_t start = ns_of(calls.at[i], "ts"), end = start + ns_of(calls.at[i], "dur");
-
-			for (size_t j = i + 1; j < calls.count; j++) {
-				uint64_t from = ns_of(calls.at[j], "ts"),
-					 to = from + ns_of(calls.at[j], "dur");
-
-				require(to <= start || from >= end || (from >= start && to <= end),
-				        "%s crosses %s", calls.at[j], calls.at[i]);
-			}
-		}
+		assert_nested(trace);
 	}
+}
+
+static const char *spans_of(struct trace trace, const char *category)
+{
+	return list_slices(rows_where(trace.events, "cat=\"%s\"", category));
+}
+
+/* The name of the track that a slice is on. */
+static const char *track_of(struct trace trace, const char *slice)
+{
+	return field(assert_row(trace.events, "name=\"thread_name\" tid=%s", field(slice, "tid")),
+	             "args.name");
+}
+
+static const struct family {
+	const char *fixture, *category, *table, *name, *own[4];
+} families[] = {
+	{ "syscalls-raw", "syscall", "syscalls", "name", { "error", "ret", "runtime_ns", "blocked_ns" } },
+	{ "irq", "irq", "interrupts", "name", { "kind", "self_ns", "wait_ns", "number" } },
+	{ "io", "io", "block_requests", "op", { "bytes", "sector", "queue_ns", "depth" } },
+	{ "locks", "lock", "lock_waits", "name", { "kind", "purpose", "releaser_comm", "releaser_tid" } },
+	{ "kvm", "kvm", "vm_exits", "name", { "vcpu", "access", "cpu" } },
+};
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static const char *with_own(const char *text, const struct family *family, const char *row,
+                            const char *prefix)
+{
+	for (size_t i = 0; i < COUNT(family->own) && family->own[i]; i++) {
+		const char *path = text_of("%s%s", prefix, family->own[i]);
+
+		text = text_of("%s %s", text, json_find(row, path) ? field(row, path) : "null");
+	}
+	return text;
+}
+
+static void assert_spans_are_rows(const struct family *family, const char *filter)
+{
+	const char *input = text_of("-i fixtures/spans/%s.data %s", family->fixture, filter);
+	struct trace trace = timeline(input);
+	struct rows slices = rows_where(trace.events, "cat=\"%s\"", family->category);
+	struct rows rows = sift_rows("table %s %s", family->table, input);
+	size_t count = 0;
+
+	test_case("%s", input);
+	for (size_t i = 0; i < slices.count; i++) {
+		const char *slice = slices.at[i];
+
+		if (!json_find(slice, "args.open"))
+			slices.at[count++] = with_own(text_of("%" PRIu64 " %" PRIu64 " %s",
+			                                      trace.origin_ns + ns_of(slice, "ts"),
+			                                      ns_of(slice, "dur"), field(slice, "name")),
+			                              family, slice, "args.");
+	}
+	assert_number(count, rows.count, "spans");
+	assert_true(count || *filter);
+	for (size_t i = 0; i < count; i++)
+		rows.at[i] = with_own(text_of("%s %s %s", field(rows.at[i], "start_ns"),
+		                              field(rows.at[i], "dur_ns"), field(rows.at[i], family->name)),
+		                      family, rows.at[i], "");
+	if (count) {
+		qsort(slices.at, count, sizeof *slices.at, compare_texts);
+		qsort(rows.at, count, sizeof *rows.at, compare_texts);
+	}
+	for (size_t i = 0; i < count; i++)
+		assert_text(slices.at[i], rows.at[i]);
+	assert_nested(trace);
+	assert_number(rows_where(trace.events, "cat=\"sample\"").count, 0, "marks of samples");
+}
+
+TEST(spans_are_the_rows_of_their_tables)
+{
+	for (size_t i = 0; i < COUNT(families); i++) {
+		assert_spans_are_rows(&families[i], "");
+		assert_spans_are_rows(&families[i], "--cpu 1");
+		assert_spans_are_rows(&families[i], "--comms spans-load");
+	}
+}
+
+TEST(merged_spans_keep_their_count_and_nest_and_the_rest_their_columns)
+{
+	for (size_t i = 0; i < COUNT(families); i++) {
+		const char *input = text_of("-i fixtures/spans/%s.data", families[i].fixture);
+		struct trace whole = timeline(input);
+		struct rows all = rows_where(whole.events, "cat=\"%s\"", families[i].category);
+		struct trace trace = timeline(text_of("%s --max-slices %zu", input,
+		                                      rows_where(whole.events, "ph=\"X\"").count / 4));
+		struct rows kept = rows_where(trace.events, "cat=\"%s\"", families[i].category);
+		struct rows merged = rows_where(kept, "name=\"merged\"");
+
+		test_case("%s", input);
+		assert_true(merged.count);
+		assert_number(kept.count - merged.count + column_sum(merged, "args.slices"), all.count,
+		              "spans");
+		assert_nested(trace);
+		for (size_t j = 0; j < kept.count; j++)
+			if (!is(kept.at[j], "name", "\"merged\""))
+				assert_text(field(kept.at[j], "args"),
+				            field(assert_row(all, "ts=%s dur=%s", field(kept.at[j], "ts"),
+				                             field(kept.at[j], "dur")),
+				                  "args"));
+	}
+}
+
+static struct writer *span_scene(const char *events)
+{
+	struct writer *w = writer_open("perf.data", &(struct writer_options){ .cpus = 2 });
+
+	writer_add_tracepoints(w, events, 0);
+	write_comm(w, AT(0, 0, 101), "alpha");
+	write_comm(w, AT(0, 0, 102), "beta");
+	return w;
+}
+
+static void call_read(struct writer *w, uint64_t time, unsigned tid)
+{
+	FIRE(w, "raw_syscalls:sys_enter", AT(time, 0, tid), SET("id", 0));
+}
+
+static void end_read(struct writer *w, uint64_t time, unsigned tid)
+{
+	FIRE(w, "raw_syscalls:sys_exit", AT(time, 0, tid), SET("id", 0), SET("ret", -11));
+}
+
+TEST(a_span_at_an_end_of_the_trace_is_open_and_other_unmeasured_ones_are_not_drawn)
+{
+	struct writer *w = span_scene("raw_syscalls:*");
+	struct trace trace;
+
+	call_read(w, 1000, 102);
+	end_read(w, 1010, 102);
+	end_read(w, 1100, 101); /* since before the trace */
+	end_read(w, 1200, 101); /* its entry is missing */
+	write_fork(w, AT(1210, 0, 101), 103, 103);
+	end_read(w, 1220, 103); /* likewise, as the task is new */
+	call_read(w, 1300, 101);
+	write_lost(w, AT(1400, 0, 101), 5);
+	end_read(w, 1500, 101);
+	end_read(w, 1510, 104); /* its entry may have been lost */
+	call_read(w, 1600, 101);
+	call_read(w, 1650, 102);
+	end_read(w, 1700, 102);
+	writer_close(w);
+	trace = timeline("");
+	assert_text(spans_of(trace, "syscall"),
+	            "\"read\" 0+10, \"read\" 650+50, \"read\" 0+100*, \"read\" 600+100*");
+	assert_text(track_of(trace, assert_row(trace.events, "ts=0.650 args.error=\"EAGAIN\" args.ret=-11")),
+	            "\"beta system calls\"");
+	assert_contains(trace.metadata, "spans that are not drawn (1)");
+	assert_text(spans_of(timeline("--tid 102 --time +660ns,+690ns"), "syscall"),
+	            "\"read\" 660+30\"both\"");
+}
+
+TEST(an_exit_whose_entry_was_never_recorded_is_no_open_span)
+{
+	struct writer *w = span_scene("syscalls:*_newfstat syscalls:sys_exit_read");
+
+	FIRE(w, "syscalls:sys_enter_newfstat", AT(1000, 0, 102), SET("__syscall_nr", 5));
+	FIRE(w, "syscalls:sys_exit_newfstat", AT(1010, 0, 102), SET("__syscall_nr", 5));
+	FIRE(w, "syscalls:sys_exit_read", AT(9000, 0, 101), SET("ret", 1));
+	writer_close(w);
+	assert_fields(only_row(rows_where(timeline("").events, "cat=\"syscall\"")), "dur=0.010");
+}
+
+TEST(interrupts_nest_on_their_cpu_and_work_is_on_its_worker)
+{
+	struct writer *w = span_scene("irq:* workqueue:* timer:hr* kvm:kvm_pio");
+	struct trace trace;
+
+	FIRE(w, "workqueue:workqueue_execute_start", AT(1000, 1, 102), SET("work", 0x9000),
+	     SET("function", 0xabc));
+	FIRE(w, "irq:softirq_raise", AT(1050, 1, 102), SET("vec", 3));
+	FIRE(w, "irq:softirq_entry", AT(1100, 1, 102), SET("vec", 3));
+	FIRE(w, "irq:irq_handler_entry", AT(1120, 1, 102), SET("irq", 9), SET_TEXT("name", "eth0"));
+	FIRE(w, "timer:hrtimer_expire_entry", AT(1125, 1, 102), SET("now", 1));
+	FIRE(w, "irq:irq_handler_exit", AT(1150, 1, 102), SET("irq", 9));
+	FIRE(w, "irq:softirq_exit", AT(1200, 1, 102), SET("vec", 3));
+	FIRE(w, "workqueue:workqueue_execute_end", AT(1300, 1, 102), SET("work", 0x9000),
+	     SET("function", 0xabc));
+	FIRE(w, "kvm:kvm_pio", AT(1400, 1, 102), SET("port", 1));
+	writer_close(w);
+	trace = timeline("");
+	assert_text(spans_of(trace, "irq"), "\"NET_RX\" 100+100, \"eth0\" 120+30, \"0xabc\" 0+300");
+	assert_text(track_of(trace, assert_row(trace.events, "name=\"0xabc\"")), "\"beta work items\"");
+	assert_text(track_of(trace, assert_row(trace.events, "name=\"eth0\" args.tid=102")),
+	            "\"CPU 1 interrupts\"");
+	assert_row(trace.events, "name=\"NET_RX\" args.wait_ns=50 args.self_ns=70 tid=%s",
+	           field(assert_row(trace.events, "name=\"eth0\""), "tid"));
+	/* No spans of KVM were recorded, so its event is a sample: on the CPU, and on the thread. */
+	assert_text(column(rows_where(trace.events, "cat=\"sample\""), "args.event"),
+	            "\"kvm:kvm_pio\" \"kvm:kvm_pio\"");
+}
+
+static void request(struct writer *w, const char *event, uint64_t time, uint64_t sector)
+{
+	FIRE(w, event, AT(time, 0, 101), SET("dev", 8 << 20), SET("sector", sector), SET("nr_sector", 8),
+	     SET_TEXT("rwbs", "R"));
+}
+
+static void write_requests(void)
+{
+	struct writer *w = span_scene("block:*");
+
+	request(w, "block:block_rq_insert", 1000, 8);
+	request(w, "block:block_rq_insert", 1010, 80);
+	request(w, "block:block_rq_issue", 1020, 8);
+	request(w, "block:block_rq_issue", 1050, 80);
+	request(w, "block:block_rq_complete", 1100, 8);
+	request(w, "block:block_rq_issue", 1110, 800);
+	request(w, "block:block_rq_complete", 1120, 80);
+	request(w, "block:block_rq_complete", 1200, 800);
+	writer_close(w);
+}
+
+TEST(requests_that_overlap_have_lanes_of_their_own_and_their_queue_time)
+{
+	struct trace trace;
+
+	write_requests();
+	trace = timeline("");
+	assert_text(spans_of(trace, "io"), "\"read\" 20+80, \"read\" 110+90, \"read\" 50+70");
+	assert_text(spans_of(trace, "queue"), "\"queued\" 0+20, \"queued\" 10+40");
+	assert_number(rows_where(trace.events, "args.name=\"8:0 block requests\"").count, 2, "lanes");
+	assert_nested(trace);
+	trace = timeline("--time +15ns,+40ns");
+	assert_text(spans_of(trace, "io"), "\"read\" 20+20\"end\"");
+	assert_text(spans_of(trace, "queue"), "\"queued\" 15+5\"start\", \"queued\" 15+25\"both\"");
+}
+
+TEST(a_disk_has_a_limited_number_of_lanes)
+{
+	struct writer *w = span_scene("block:*");
+	struct trace trace;
+
+	for (unsigned i = 0; i < 600; i++)
+		request(w, i < 300 ? "block:block_rq_issue" : "block:block_rq_complete", 1000 + i,
+		        UINT64_C(80) * (i % 300));
+	writer_close(w);
+	trace = timeline("");
+	assert_number(rows_where(trace.events, "cat=\"io\"").count, 256, "slices");
+	assert_row(trace.events, "name=\"merged\" args.slices=45 ts=0.255 dur=0.344");
+	assert_contains(trace.warnings, "more than 256 spans overlap");
+	assert_true(!strstr(trace.warnings, "--max-slices"));
 }
 
 TEST(the_name_chooses_the_form)
@@ -411,5 +675,7 @@ TEST(a_page_that_runs_out_of_memory_leaves_no_file)
 	record_trace("mtc sample_every=3000");
 	run_short_of_memory();
 	write_scene(1000);
+	run_short_of_memory();
+	write_requests();
 	run_short_of_memory();
 }

@@ -37,7 +37,7 @@ static int warn_of_merging(struct sift_session *session, const struct sift_timel
 	struct sift_writer words = { 0 };
 	int rc;
 
-	if (timeline->kept == timeline->added)
+	if (timeline->kept + timeline->crowded == timeline->added)
 		return 0;
 	sift_put_count(&words, timeline->added);
 	sift_put_string(&words, " slices are more than the limit of ");

@@ -54,7 +54,7 @@ int sift_chart_read(struct sift_chart *chart, struct sift_origin *origin, bool w
 	static const struct sift_wait_options waits = { .prefers_sched = true };
 	static const struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
 	struct sift_timeline_builder builder = { .plotter.timeline = &chart->timeline };
-	struct sift_pass pass = { origin, err, .leaves_out = true };
+	struct sift_pass pass = { origin, err, .leaves_out = true, .wants_symbols = true };
 	int rc;
 
 	sift_pass_add(&pass, &sift_waits_analysis, &waits);

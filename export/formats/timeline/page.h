@@ -4,6 +4,9 @@
 #include "export/formats/flame/flame.h"
 #include "offcpu/timeline/timeline.h"
 
+/* A merged slice's times go as shares of its length, in so many parts. */
+#define SIFT_WHOLE_SHARE 1000
+
 struct sift_timeline_page {
 	const char *title;
 	const struct sift_timeline *timeline;

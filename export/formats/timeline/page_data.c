@@ -6,12 +6,11 @@
 #include <stdlib.h>
 
 #include "decode/pt/faults.h"
+#include "decode/spans/tables.h"
 #include "export/formats/flame/page.h"
 #include "export/formats/markup.h"
 #include "export/formats/timeline/page.h"
 
-/* A merged slice's times go as shares of its length. */
-#define WHOLE 1000
 #define MOST_FUNCTIONS 50
 
 struct data {
@@ -33,7 +32,8 @@ static char *put_number(char *at, uint64_t number)
 /* Rounded up, so that what there is stays visible. */
 static uint32_t share_of(const struct sift_slice *slice, uint64_t ns)
 {
-	return ns ? sift_min(WHOLE, 1 + (double)ns * WHOLE / sift_max(slice->end_ns - slice->start_ns, ns))
+	return ns ? sift_min(SIFT_WHOLE_SHARE, 1 + (double)ns * SIFT_WHOLE_SHARE /
+	                                                       sift_max(slice->end_ns - slice->start_ns, ns))
 	          : 0;
 }
 
@@ -51,6 +51,7 @@ static void put_slice(struct sift_writer *w, const struct sift_slice *slice, uin
 		slice->detail,
 		is_merged ? share_of(slice, slice->running_ns) : slice->thread,
 		is_merged ? share_of(slice, slice->runnable_ns) : slice->frame,
+		is_merged ? 0 : slice->queued_ns,
 	};
 	char *at = put_number(sift_writer_room(w), slice->kind << 3 | slice->clipped << 1 | slice->open);
 	unsigned present = 0;
@@ -72,6 +73,29 @@ static void put_slices(const struct data *data, const struct sift_slice *slices,
 	sift_put_string(data->out, "\"}");
 }
 
+/* The cells are, for each span that is not merged, the bits of the columns that it has, and then those. */
+static void put_span_lane(const struct data *data, const struct sift_span_lane *lane)
+{
+	struct sift_writer *w = data->out;
+
+	sift_putf(w, "{\"kind\":%d,\"slices\":", lane->kind);
+	put_slices(data, lane->slices.at, lane->slices.len);
+	sift_put_string(w, ",\"cells\":\"");
+	for (size_t i = 0; i < lane->slices.len; i++) {
+		const uint64_t *cells = sift_span_lane_cells(lane, i);
+		char *at;
+
+		if (lane->slices.at[i].kind == SIFT_SLICE_MERGED)
+			continue;
+		at = put_number(sift_writer_room(w), cells[0]);
+		for (size_t column = 0; cells[0] >> column; column++)
+			if (cells[0] >> column & 1)
+				at = put_number(at, cells[1 + column]);
+		sift_writer_done(w, at);
+	}
+	sift_put_string(w, "\"}");
+}
+
 static void put_text(struct data *data, const char *before, struct sift_text text)
 {
 	sift_put_string(data->out, before);
@@ -91,6 +115,8 @@ static void put_track(struct data *data, const struct sift_track *track)
 	sift_put_char(w, ',');
 	SIFT_PUT_LIST(w, "lanes", track->lanes.len,
 	              put_slices(data, track->lanes.at[i].at, track->lanes.at[i].len));
+	SIFT_PUT_LIST(w, "spanLanes", track->span_lanes.len, put_span_lane(data, &track->span_lanes.at[i]));
+	sift_putf(w, "\"spans\":%" PRIu64 ",", track->spans);
 	sift_putf(w,
 	          "\"pid\":%d,\"tid\":%d,\"cpu\":%d,\"running\":%" PRIu64 ",\"runnable\":%" PRIu64
 	          ",\"samples\":%" PRIu64 "}",
@@ -114,6 +140,37 @@ static void put_delay(struct data *data, const struct sift_timeline_delay *delay
 	sift_putf(data->out, "\"thread\":%u,\"slice\":", delay->thread);
 	put_slices(data, &delay->slice, 1);
 	sift_put_char(data->out, '}');
+}
+
+/* How the page shows a column's values. */
+static const char *form_of(const struct sift_column *column, bool is_label)
+{
+	if (column->look == SIFT_LOOK_HIDDEN)
+		return "hidden";
+	if (is_label)
+		return column->kind == SIFT_TEXT ? "word" : "numeral";
+	if (column->look == SIFT_LOOK_DURATION || column->look == SIFT_LOOK_DELAY)
+		return "duration";
+	return column->kind == SIFT_INT ? "signed" : "unsigned";
+}
+
+static void put_span_kind(struct data *data, enum sift_slice_kind number)
+{
+	const struct sift_span_kind *kind = &sift_span_kinds[number];
+	struct sift_writer *w = data->out;
+	const struct sift_column *columns;
+
+	if (!kind->family) {
+		sift_put_string(w, "null");
+		return;
+	}
+	columns = sift_span_own_columns(kind->family);
+	sift_put_char(w, '{');
+	SIFT_PUT_LIST(w, "columns", sift_own_column_count(kind->family),
+	              sift_putf(w, "{\"title\":\"%s\",\"form\":\"%s\"}", columns[i].title ?: columns[i].name,
+	                        form_of(&columns[i], i < kind->family->labels)));
+	sift_putf(w, "\"noun\":\"%s\",\"drawn\":%" PRIu64 ",\"unmeasured\":%" PRIu64 "}", kind->noun,
+	          data->timeline->spans[number], data->timeline->unmeasured[number]);
 }
 
 struct function {
@@ -175,6 +232,7 @@ static int put_frames(struct data *data, struct sift_error *err)
 	SIFT_PUT_LIST(w, "frameFiles", count, sift_put_uint(w, sift_interned_id(frames[i].file)));
 	SIFT_PUT_LIST(w, "frameCallers", count, sift_put_uint(w, frames[i].caller));
 	SIFT_PUT_LIST(w, "frameInKernel", count, sift_put_uint(w, frames[i].in_kernel));
+	SIFT_PUT_LIST(w, "frameIsNameless", count, sift_put_uint(w, frames[i].is_nameless));
 	sift_free(names);
 	return 0;
 }
@@ -213,6 +271,7 @@ static void put_figures(const struct data *data, const struct sift_health *healt
 	sift_putf(data->out,
 	          "\"activeThreads\":%" PRIu64 ",\"processes\":%" PRIu64 ",\"running\":%" PRIu64 ",",
 	          timeline->active_threads, timeline->processes, timeline->running_ns);
+	sift_putf(data->out, "\"grain\":%" PRIu64 ",", timeline->grain_ns);
 	sift_putf(data->out, "\"isSound\":%s,\"isFiltered\":%s,\"version\":\"" SIFT_VERSION "\"",
 	          sift_health_is_sound(health) ? "true" : "false",
 	          sift_filter_is_set(timeline->filter) ? "true" : "false");
@@ -228,6 +287,10 @@ int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_pag
 	sift_put_char(w, '{');
 	put_words(&data, page);
 	SIFT_PUT_LIST(w, "cpus", timeline->cpus.len, put_track(&data, timeline->cpus.at[i]));
+	SIFT_PUT_LIST(w, "disks", timeline->disks.len, put_track(&data, timeline->disks.at[i]));
+	SIFT_PUT_LIST(w, "spanKinds", SIFT_SLICE_KINDS, put_span_kind(&data, i));
+	SIFT_PUT_LIST(w, "words", timeline->words.len,
+	              put_text(&data, "", sift_text_of(timeline->words.at[i])));
 	SIFT_PUT_LIST(w, "threads", timeline->threads.len, put_track(&data, timeline->threads.at[i]));
 	SIFT_PUT_LIST(w, "worst", timeline->worst.len, put_delay(&data, &timeline->worst.at[i]));
 	rc = put_frames(&data, err);

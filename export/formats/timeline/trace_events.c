@@ -3,14 +3,18 @@
 #include <stdio.h>
 
 #include "decode/pt/faults.h"
+#include "decode/spans/block.h"
+#include "decode/spans/tables.h"
 #include "export/formats/json.h"
 
 /* The format has only processes and threads, so other tracks get ids above any that Linux gives out. */
 enum {
 	CPUS_ID = 5000000,   /* the process of the CPUs; each one's tid follows */
+	DISKS_ID = 6000000,  /* the process of the disks */
 	SPARE_ID = 10000000, /* plus its number: a thread whose own tid is taken or unknown */
 	SIDE_ID =
-		100000000 /* times the lane, plus the track's tid: calls, and gaps that may overlap slices */
+		100000000, /* times the lane, plus the track's tid: calls, and gaps that may overlap slices */
+	SPANS_ID = 1000000000 /* tracks of spans are numbered from here, as they come */
 };
 
 struct place {
@@ -23,7 +27,7 @@ struct events {
 	const struct sift_header *header;
 	struct place *places;     /* by thread number */
 	struct sift_writer draft; /* of a name or a stack */
-	uint64_t count, wakeups;
+	uint64_t count, wakeups, span_tracks;
 	unsigned args; /* of the current event */
 };
 
@@ -137,22 +141,38 @@ static void put_details(struct events *events, const struct sift_track *track, c
 		        stack_text(events, slice->frame));
 }
 
-static void put_slice(struct events *events, const struct sift_track *track, struct place place,
-                      enum sift_lane lane, const struct sift_slice *slice)
+static void put_times(struct events *events, const char *category, const struct sift_slice *slice,
+                      bool is_instant)
 {
-	static const char *const categories[] = { "sched", "sample", "gap", "call" };
-	static const char *const clipped_ends[] = { NULL, "start", "end", "both" };
-	bool is_instant = lane == SIFT_LANE_SAMPLES;
 	struct sift_writer *w = events->w;
 
-	begin_event(events, is_instant ? 'i' : 'X', place, sift_text_of(name_of(events, track, slice)));
 	sift_put_string(w, ",\"cat\":\"");
-	sift_put_string(w, categories[lane]);
+	sift_put_string(w, category);
 	put_microseconds(w, "\",\"ts\":", slice->start_ns - events->timeline->origin_ns);
 	if (is_instant)
 		sift_put_string(w, ",\"s\":\"t\"");
 	else
 		put_microseconds(w, ",\"dur\":", slice->end_ns - slice->start_ns);
+}
+
+static void end_slice(struct events *events, const struct sift_slice *slice)
+{
+	static const char *const clipped_ends[] = { NULL, "start", "end", "both" };
+
+	put_arg(events, "clipped", sift_string(clipped_ends[slice->clipped]));
+	end_event(events);
+}
+
+static void put_slice(struct events *events, const struct sift_track *track, struct place place,
+                      enum sift_track_lane lane, const struct sift_slice *slice)
+{
+	static const char *const categories[] = { "sched", "sample", "gap", "call" };
+	bool is_instant = lane == SIFT_LANE_SAMPLES;
+
+	if (slice->kind == SIFT_SLICE_IDLE)
+		return;
+	begin_event(events, is_instant ? 'i' : 'X', place, sift_text_of(name_of(events, track, slice)));
+	put_times(events, categories[lane], slice, is_instant);
 	if (slice->kind == SIFT_SLICE_MERGED) {
 		put_arg(events, "slices", sift_uint(slice->detail));
 		put_arg(events, "running_ns",
@@ -162,8 +182,111 @@ static void put_slice(struct events *events, const struct sift_track *track, str
 	} else {
 		put_details(events, track, slice);
 	}
-	put_arg(events, "clipped", sift_string(clipped_ends[slice->clipped]));
-	end_event(events);
+	end_slice(events, slice);
+}
+
+static const char *word(const struct events *events, uint64_t number)
+{
+	return number ? events->timeline->words.at[number - 1] : NULL;
+}
+
+static void put_own_columns(struct events *events, const struct sift_span_family *family,
+                            const uint64_t *cells)
+{
+	const struct sift_column *columns = sift_span_own_columns(family);
+
+	for (size_t i = 0; i < sift_own_column_count(family); i++) {
+		struct sift_value cell = { .kind = columns[i].kind, .u = cells[1 + i] };
+
+		if (i < family->labels)
+			cell = sift_span_label_cell(&columns[i], word(events, cells[1 + i]));
+		put_arg(events, columns[i].name, sift_if(cells[0] >> i & 1, cell));
+	}
+}
+
+/* A request is two slices: its time in the queue, and then its span. --time may have cut off either. */
+static void put_span(struct events *events, struct place place, const struct sift_span_lane *lane,
+                     size_t index)
+{
+	const struct sift_span_kind *kind = &sift_span_kinds[lane->kind];
+	const uint64_t *cells = sift_span_lane_cells(lane, index);
+	struct sift_slice slice = lane->slices.at[index], queued = slice;
+	const char *name;
+
+	if (slice.kind == SIFT_SLICE_MERGED) {
+		begin_event(events, 'X', place, sift_text_of("merged"));
+		put_times(events, kind->category, &slice, false);
+		put_arg(events, "slices", sift_uint(slice.detail));
+		end_slice(events, &slice);
+		return;
+	}
+	if (slice.queued_ns) {
+		bool is_only_queued =
+			slice.clipped & SIFT_CLIPPED_END && slice.start_ns + slice.queued_ns == slice.end_ns;
+
+		queued.end_ns = slice.start_ns += slice.queued_ns;
+		queued.clipped &= is_only_queued ? ~0U : SIFT_CLIPPED_START;
+		slice.clipped &= SIFT_CLIPPED_END;
+		begin_event(events, 'X', place, sift_text_of("queued"));
+		put_times(events, "queue", &queued, false);
+		end_slice(events, &queued);
+		if (is_only_queued)
+			return;
+	}
+	name = word(events, slice.kind == SIFT_SLICE_REQUEST ? cells[1 + SIFT_BLOCK_OP] : slice.detail);
+	begin_event(events, 'X', place, sift_text_of(name ? name : sift_span_kinds[slice.kind].noun));
+	put_times(events, kind->category, &slice, false);
+	put_arg(events, "cpu", sift_id(slice.cpu));
+	put_arg(events, "tid",
+	        sift_if(slice.thread, sift_id(events->timeline->threads.at[slice.thread - 1]->tid)));
+	put_arg(events, "open", sift_if(slice.open, sift_bool(true)));
+	put_own_columns(events, kind->family, cells);
+	put_arg(events, "stack", stack_text(events, slice.frame));
+	end_slice(events, &slice);
+}
+
+/* Whether each of @inner is within one of @outer, or apart from them all. */
+static bool nests(const sift_slices *inner, const sift_slices *outer)
+{
+	sift_vec_each(slice, inner) {
+		size_t i = sift_slices_reaching(outer, slice->start_ns + 1);
+
+		if (i < outer->len && outer->at[i].start_ns < slice->end_ns &&
+		    (outer->at[i].start_ns > slice->start_ns || outer->at[i].end_ns < slice->end_ns))
+			return false;
+	}
+	return true;
+}
+
+/* The slices of one track must nest. Requests never do, and merged spans may not. */
+static bool can_share_track(const struct sift_span_lane *first, const struct sift_span_lane *lane)
+{
+	if (!first || first->kind != lane->kind || lane->kind == SIFT_SLICE_REQUEST)
+		return false;
+	for (const struct sift_span_lane *outer = first; outer < lane; outer++)
+		if (!nests(&lane->slices, &outer->slices))
+			return false;
+	return true;
+}
+
+static void put_span_lanes(struct events *events, const struct sift_track *track, int64_t pid,
+                           const char *name)
+{
+	const struct sift_span_lane *first = NULL;
+	struct place place = { pid, 0 };
+
+	sift_vec_each(lane, &track->span_lanes) {
+		char suffix[32];
+
+		if (lane->slices.len && !can_share_track(first, lane)) {
+			first = lane;
+			place.tid = SPANS_ID + ++events->span_tracks;
+			snprintf(suffix, sizeof suffix, " %ss", sift_span_kinds[lane->kind].noun);
+			put_name(events, "thread_name", place, name, suffix);
+		}
+		for (size_t i = 0; i < lane->slices.len; i++)
+			put_span(events, place, lane, i);
+	}
 }
 
 /* Each end of a flow holds on to the slice that it lies in. */
@@ -204,7 +327,7 @@ static void put_track(struct events *events, const struct sift_track *track, str
 {
 	put_name(events, "thread_name", place, name, "");
 	for (size_t i = 0; i < track->lanes.len; i++) {
-		enum sift_lane lane = sift_min(i, SIFT_LANE_CALLS);
+		enum sift_track_lane lane = sift_min(i, SIFT_LANE_CALLS);
 		struct place side = { place.pid,
 			              place.tid + (lane >= SIFT_LANE_GAPS) * (int64_t)lane * SIDE_ID };
 
@@ -215,6 +338,7 @@ static void put_track(struct events *events, const struct sift_track *track, str
 			put_wakeup(events, side, slice);
 		}
 	}
+	put_span_lanes(events, track, place.pid, name);
 }
 
 static void put_cpus(struct events *events)
@@ -231,6 +355,14 @@ static void put_cpus(struct events *events)
 			snprintf(name, sizeof name, "CPU %d", track->cpu);
 		put_track(events, track, (struct place){ CPUS_ID, CPUS_ID + 1 + track->cpu }, name);
 	}
+}
+
+static void put_disks(struct events *events)
+{
+	if (events->timeline->disks.len)
+		put_name(events, "process_name", (struct place){ DISKS_ID, DISKS_ID }, "Disks", "");
+	sift_vec_each(track, &events->timeline->disks)
+		put_span_lanes(events, *track, DISKS_ID, (*track)->name);
 }
 
 static bool place_threads(struct events *events)
@@ -257,9 +389,9 @@ static void put_threads(struct events *events)
 		const struct sift_track *track = *each;
 		struct place place = events->places[track->number];
 
-		if (track->lanes.len && place.pid == place.tid)
+		if (sift_track_has_slices(track) && place.pid == place.tid)
 			put_name(events, "process_name", place, track->name, "");
-		if (track->lanes.len)
+		if (sift_track_has_slices(track))
 			put_track(events, track, place, track->name);
 	}
 }
@@ -291,6 +423,7 @@ int sift_timeline_put_trace_events(struct sift_writer *w, const struct sift_time
 	if (ok) {
 		sift_put_string(w, "{\"traceEvents\":[\n");
 		put_cpus(&events);
+		put_disks(&events);
 		put_threads(&events);
 		sift_put_string(w, "\n],");
 		put_metadata(&events, warnings);

@@ -1,6 +1,7 @@
 // The parts of the page that are plain text. Names only ever become text nodes, never markup.
-/* exported delaysCard, factsCard, functionsCard, helpList, legendOf, pageHeading, tiles, warningList */
-/* global Kind, STATES, causeText, countedText, durationText, element, percentText, timeText */
+/* exported delaysCard, factsCard, functionsCard, helpList, legendOf, pageHeading, spansCard, tiles, warningList */
+/* global Kind, STATES, capitalized, causeText, countedText, durationText, element, lengthText, percentText */
+/* global spanColorName, spanTitle, timeText */
 
 /** @param {number} count */
 const countText = count => count.toLocaleString('en-US');
@@ -34,20 +35,26 @@ function healthWords({ summary, isSound }) {
 }
 
 /** @param {Timeline} timeline */
-function tiles({ data, cpus, worst }) {
+function tiles({ data, cpus, disks, worst }) {
 	const { running, processes } = data, length = data.end - data.start;
 	const busy = cpus.filter(cpu => cpu.data.cpu >= 0);
 	const events = data.flames.filter(flame => flame.title !== 'off-CPU time' && flame.sampleNoun === 'sample');
+	const drawn = data.spanKinds.reduce((sum, kind) => sum + (kind?.drawn || 0), 0);
+	const unmeasured = data.spanKinds.reduce((sum, kind) => sum + (kind?.unmeasured || 0), 0);
 	const all = [
 		['Duration', durationText(length),
 			data.isFiltered ? 'as far as the filters select' : sizeText(data.summary.size)],
-		['Threads', countText(data.activeThreads), `in ${countText(processes)} process${processes === 1 ? '' : 'es'}`],
+		disks.length && !data.activeThreads ? ['Disks', countText(disks.length), '']
+			: ['Threads', countText(data.activeThreads),
+				`in ${countText(processes)} process${processes === 1 ? '' : 'es'}`],
 		running && ['CPU time', durationText(running), busy.length && length
 			? `${percentText(running / length / busy.length)} of ${countedText(busy.length, 'CPU')}` : ''],
 		data.switches && ['Switch-ins', countText(data.switches), countedText(data.delays, 'measured delay')],
 		worst.length && ['Worst delay', durationText(worst[0].end - worst[0].start), worst[0].track.label],
 		data.samples && ['Samples', countText(data.samples), events.map(flame => flame.title).join(', ')],
 		data.calls && ['Calls', countText(data.calls), 'from Intel PT'],
+		drawn + unmeasured && ['Spans', countText(drawn),
+			unmeasured ? `${countText(unmeasured)} more unmeasured, not drawn` : 'all are drawn'],
 		['Health', ...healthWords(data)],
 	].flatMap(words => words ? [element('div', 'tile', ...words.map(text => element('div', '', text)))] : []);
 
@@ -57,33 +64,40 @@ function tiles({ data, cpus, worst }) {
 
 /** @param {TimelineData} data */
 function warningList({ warnings }) {
-	/** @type {(text: string) => HTMLElement} a line, until it is opened */
-	const item = text => element('details', '', element('summary', '', text));
-	return warnings.length ? element('div', 'warnings', ...warnings.map(item)) : '';
+	// An indented line goes on from the one before.
+	const whole = warnings.join('\n').replace(/(:?)\n +/g, (_, colon) => colon ? ': ' : '; ').split('\n');
+	return warnings.length ? element('div', 'warnings', ...whole.map(text => element('p', '', text))) : '';
 }
 
 /** @param {Timeline} timeline */
-function legendOf({ cpus, active }) {
+function legendOf({ tracks, data }) {
 	const used = new Set();
 	const entries = [
 		[Kind.RUNNING, 'running', 'running'], [Kind.RUNNABLE, 'runnable', 'runnable'],
 		[Kind.BLOCKED, 'blocked', 'blocked'],
 		['D', 'disk', 'uninterruptible'], [Kind.OFF_CPU, 'off', 'off the CPU'], [Kind.SAMPLE, 'user', 'user sample'],
-		[Kind.SAMPLE, 'kernel', 'kernel sample'], ['gap', 'gap', 'records missing'],
+		[Kind.SAMPLE, 'kernel', 'kernel sample'],
+		...data.spanKinds.flatMap((spans, kind) => spans?.drawn ? [[kind, spanColorName(kind), spans.noun]] : []),
+		['queued', 'queued', 'queued'], [Kind.MERGED, 'crowd', 'merged: as high as it was busy'],
+		[Kind.UNKNOWN, 'gap', 'unknown'], ['gap', 'gap', 'records missing'],
 	];
 
-	for (const { kinds, details, number, count } of [...cpus, ...active].flatMap(track => track.lanes)) {
+	data.spanKinds.forEach((spans, kind) => spans && used.add(kind));
+	for (const { kinds, details, number, count, queued } of tracks.flatMap(({ lanes, spanLanes }) =>
+		[...lanes, ...spanLanes])) {
+		if (queued)
+			used.add('queued');
 		for (let i = 0; i < count; i++) {
 			if (kinds[i] >= Kind.LOST && kinds[i] <= Kind.TRACE_ERROR)
 				used.add('gap');
 			else if (kinds[i] === Kind.MERGED && number === STATES)
-				used.add(Kind.RUNNING).add(Kind.RUNNABLE);
+				used.add(Kind.RUNNING).add(Kind.RUNNABLE).add(Kind.MERGED);
 			else
 				used.add(kinds[i] === Kind.BLOCKED && details[i] === 'D'.charCodeAt(0) ? 'D' : kinds[i]);
 		}
 	}
-	return element('div', 'key', ...entries.filter(([kind]) => used.has(kind)).map(([, color, label]) => {
-		const swatch = element('i', '');
+	return element('div', 'key', ...entries.filter(([kind]) => used.has(kind)).map(([kind, color, label]) => {
+		const swatch = element('i', kind === Kind.UNKNOWN ? 'thin' : '');
 		swatch.style.background = `var(--${color})`;
 		return element('span', '', swatch, String(label));
 	}));
@@ -91,7 +105,8 @@ function legendOf({ cpus, active }) {
 
 function helpList() {
 	const ways = [['Click', 'a slice, for its story'], ['Drag', 'to move; in the overview or the ruler, to zoom'],
-		['Ctrl + wheel', 'to zoom; or W, A, S and D'], ['← →', 'the next slice'], ['Esc', 'to see everything']];
+		['Ctrl + wheel', 'to zoom; or W, A, S and D'], ['← ↑ ↓ →', 'to choose a slice'],
+		['/', 'to find a thread or a span; then N for the next'], ['Esc', 'to see everything']];
 
 	return element('dl', 'help', ...ways.flatMap(([key, does]) =>
 		[element('dt', '', element('kbd', '', key)), element('dd', '', does)]));
@@ -132,10 +147,11 @@ function delaysCard(timeline, onPick) {
 	const rows = worst.map(delay => {
 		const length = delay.end - delay.start;
 		const holder = delay.holders.find(({ tid, time }) => tid > 0 && time > length / 2);
+		const wasIdle = delay.holders.some(({ name, tid, time }) => !tid && name === 'idle' && time > length / 2);
 
 		return rankedRow([
 			delay.track.label, durationText(length),
-			listText(causeText(timeline, delay), holder ? `behind ${holder.name}` : ''),
+			listText(causeText(timeline, delay), holder ? `behind ${holder.name}` : wasIdle && 'the CPU was idle'),
 			`at ${timeText(delay.start, data.end, data.end / 1000)}`,
 		], length / (worst[0].end - worst[0].start || 1), () => onPick(delay));
 	});
@@ -157,6 +173,21 @@ function functionsCard({ hottest, flames: [{ title, frameNames, frameKinds, kind
 	return rankingCard('Hottest functions', title, hottest.map(({ frame, samples, share }) => rankedRow(
 		[frameNames[frame], percentText(share), kinds[frameKinds[frame]].label, countedText(samples, sampleNoun)],
 		share / hottest[0].share, () => onPick(frameNames[frame]))));
+}
+
+/**
+ * For a recording that has neither delays nor samples.
+ * @param {Timeline} timeline
+ * @param {(span: Slice) => void} onPick
+ */
+function spansCard(timeline, onPick) {
+	const { spanKinds, end } = timeline.data;
+	const spans = timeline.longestSpans(100), lengths = spans.map(span => span.end - span.start - span.queued);
+
+	return spans.length ? rankingCard('Longest spans', '', spans.map((span, i) => rankedRow([
+		spanTitle(timeline, span), lengthText(span), listText(capitalized(spanKinds[span.kind].noun), span.track.label),
+		`at ${timeText(span.start, end, end / 1000)}`,
+	], lengths[i] / (lengths[0] || 1), () => onPick(span)))) : '';
 }
 
 /** @param {Timeline} timeline */

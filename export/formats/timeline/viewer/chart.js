@@ -24,13 +24,19 @@ class Chart {
 		this.pointed = null;
 		/** @type {Slice | null} */
 		this.chosen = null;
+		/** @type {Row | undefined} the search's best */
+		this.match = undefined;
+		/** The top of the row in which the arrow keys last chose. */
+		this.climbedTo = -1;
 		this.isDue = false;
+		/** @type {{spread: number, time: number, length: number} | null} as it began */
+		this.pinch = null;
 
 		this.canvas = element('canvas', 'tracks');
 		this.spacer = element('div', '', this.canvas);
 		this.stage = Object.assign(element('div', 'scroller', this.spacer), { tabIndex: 0 });
 		this.search = Object.assign(element('input', ''),
-			{ type: 'search', placeholder: 'Find a thread', spellcheck: false });
+			{ type: 'search', placeholder: 'Find a thread or span', spellcheck: false });
 		this.extent = element('output', 'extent');
 		this.option = element('code', 'option');
 		this.tooltip = Object.assign(element('div', 'popup'), { hidden: true });
@@ -46,7 +52,7 @@ class Chart {
 			this.rearrange();
 		};
 		order.setAttribute('aria-label', 'Order of threads');
-		this.search.setAttribute('aria-label', 'Find a thread');
+		this.search.setAttribute('aria-label', 'Find a thread or span');
 		this.stage.setAttribute('role', 'application');
 		this.stage.setAttribute('aria-label', 'Timeline');
 		this.option.title = 'Give this to any perfsift command, to ask about the part that is in view';
@@ -63,19 +69,18 @@ class Chart {
 	listen() {
 		const { canvas, stage } = this;
 
-		this.search.oninput = () => {
-			this.rows.query = this.search.value.trim();
-			this.rearrange();
-		};
+		this.search.oninput = () => this.find();
 		stage.onscroll = () => this.draw();
-		this.element.tabIndex = -1;
-		this.element.onkeydown = event => this.press(event);
 		canvas.onpointerdown = event => this.pan(event);
 		canvas.onmousemove = event => event.buttons || this.hover(event);
 		canvas.onmouseleave = () => this.point(null);
 		canvas.ondblclick = () => this.chosen && this.frame(this.chosen);
 		this.overview.canvas.onpointerdown = event => this.dragRange(event);
-		canvas.addEventListener('wheel', event => this.turn(event), { passive: false });
+		for (const surface of [canvas, this.overview.canvas]) {
+			surface.addEventListener('wheel', event => this.turn(event), { passive: false });
+			surface.addEventListener('touchstart', event => this.touch(event), { passive: true });
+			surface.addEventListener('touchmove', event => this.touch(event), { passive: true });
+		}
 		new ResizeObserver(() => this.draw()).observe(stage);
 	}
 
@@ -88,7 +93,7 @@ class Chart {
 			const { start, end } = this.view;
 
 			this.isDue = false;
-			this.spacer.style.height = `${Math.max(this.rows.height, this.stage.clientHeight)}px`;
+			this.fitSpacer();
 			this.canvas.style.height = `${this.stage.clientHeight}px`;
 			this.overview.canvas.style.width = `${this.canvas.clientWidth}px`;
 			this.extent.value = `${durationText(Math.round(end - start))} in view`;
@@ -98,9 +103,64 @@ class Chart {
 		});
 	}
 
+	/** A search leaves room to scroll its match into the upper part. */
+	fitSpacer() {
+		const { rows, stage } = this;
+		const least = (rows.search.isSet && this.match ? this.match.top : 0) + stage.clientHeight;
+
+		this.spacer.style.height = `${Math.max(rows.height, least)}px`;
+	}
+
 	rearrange() {
 		this.rows.arrange();
 		this.draw();
+	}
+
+	focus() {
+		this.stage.focus({ preventScroll: true });
+	}
+
+	/** @param {Row | undefined} row to scroll to, if it is not on the screen */
+	reveal(row) {
+		const { stage } = this;
+
+		this.fitSpacer();
+		if (row)
+			stage.scrollTop = Math.min(row.top, Math.max(stage.scrollTop, row.top + row.height - stage.clientHeight));
+	}
+
+	/**
+	 * Scrolls the page, if the row of a slice is lower in the window than `limit`.
+	 * @param {Slice} slice
+	 * @param {number} limit
+	 */
+	keepAbove(slice, limit) {
+		const row = this.rows.rowOf(slice);
+		const top = this.stage.getBoundingClientRect().top - this.stage.scrollTop;
+
+		if (row)
+			scrollBy(0, Math.max(0, top + row.top + 2 * row.height - limit));
+	}
+
+	find() {
+		const { stage } = this;
+		const match = this.match = this.rows.find(this.search.value);
+
+		this.fitSpacer();
+		if (match && (match.top < stage.scrollTop || match.top > stage.scrollTop + stage.clientHeight * 2 / 3))
+			stage.scrollTop = match.top - stage.clientHeight / 4;
+		this.draw();
+	}
+
+	/** Chooses the next span that the search finds, or else a slice of the track that it does. */
+	nextMatch() {
+		const span = this.rows.search.nextSpan(this.chosen, this.view.start);
+
+		this.focus();
+		if (span)
+			this.jumpTo(span);
+		else if (this.match)
+			this.chooseIn(this.match);
 	}
 
 	/**
@@ -141,15 +201,20 @@ class Chart {
 		this.show(start - margin, end - start + 2 * margin);
 	}
 
-	/** @param {Slice} delay */
-	jumpTo(delay) {
-		this.rows.pin(delay);
-		this.stage.scrollTop = 0;
-		this.frame(delay);
-		this.choose(delay);
+	/** @param {Slice} slice */
+	jumpTo(slice) {
+		if (slice.kind === Kind.RUNNABLE) {
+			this.rows.pin(slice);
+			this.stage.scrollTop = 0;
+		}
+		this.frame(slice);
+		this.reveal(this.rows.rowOf(slice));
+		this.choose(slice);
 	}
 
 	reset() {
+		this.search.value = '';
+		this.find();
 		this.rows.pin(null);
 		this.choose(null);
 		this.show(this.timeline.start, this.timeline.end - this.timeline.start);
@@ -171,8 +236,8 @@ class Chart {
 	}
 
 	/**
-	 * What is under the mouse.
-	 * @param {MouseEvent} event
+	 * What is under the mouse, or between two fingers.
+	 * @param {{clientX: number, clientY: number}} event
 	 */
 	under(event) {
 		const bounds = this.canvas.getBoundingClientRect();
@@ -184,7 +249,7 @@ class Chart {
 		return {
 			time,
 			slice: x < 0 ? null : Rows.sliceAt(row, time, REACH * pixel),
-			foldable: row && (!row.track || (x < 0 && row.track.calls)) ? row : null,
+			foldable: row && (!row.track || (x < 0 && Rows.canFold(row.track))) ? row : null,
 		};
 	}
 
@@ -221,10 +286,12 @@ class Chart {
 		const target = /** @type {HTMLElement} */ (down.target);
 		let hasMoved = false;
 
-		if (down.button)
+		if (down.button || !down.isPrimary)
 			return;
 		target.setPointerCapture(down.pointerId);
-		target.onpointermove = ({ clientX, clientY }) => {
+		target.onpointermove = ({ clientX, clientY, isPrimary }) => {
+			if (!isPrimary)
+				return;
 			hasMoved = hasMoved || Math.hypot(clientX - down.clientX, clientY - down.clientY) > REACH;
 			if (hasMoved)
 				onMove(clientX - down.clientX, clientY - down.clientY);
@@ -241,9 +308,11 @@ class Chart {
 		const { scrollTop } = this.stage;
 
 		Chart.drag(down, (across, upDown) => {
+			if (this.pinch)
+				return;
 			this.stage.scrollTop = scrollTop - upDown;
 			this.show(start - across * (end - start) / (this.canvas.clientWidth - GUTTER), end - start);
-		}, (event, hasMoved) => hasMoved || this.click(event));
+		}, (event, hasMoved) => hasMoved || this.pinch || this.click(event));
 	}
 
 	/**
@@ -256,18 +325,39 @@ class Chart {
 		const first = timeAt(0), length = this.view.end - this.view.start;
 
 		Chart.drag(down, across => {
-			this.range = { start: Math.min(first, timeAt(across)), end: Math.max(first, timeAt(across)) };
+			this.range =
+				this.pinch ? null : { start: Math.min(first, timeAt(across)), end: Math.max(first, timeAt(across)) };
 			this.draw();
 		}, () => {
 			const { start, end } = this.range || { start: first - length / 2, end: first + length / 2 };
 
 			this.range = null;
-			this.show(start, end - start);
+			if (!this.pinch)
+				this.show(start, end - start);
 		});
 	}
 
 	/**
-	 * A pinch comes as a turn with Ctrl.
+	 * Two fingers zoom, and keep the time that was between them there. The pinch lasts until the next touch.
+	 * @param {TouchEvent} event
+	 */
+	touch({ type, touches }) {
+		if (touches.length !== 2) {
+			this.pinch = type === 'touchstart' ? null : this.pinch;
+			return;
+		}
+		const [a, b] = [touches[0], touches[1]], { start, end } = this.view;
+		const spread = Math.max(1, Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY));
+		const { time } = this.under({ clientX: (a.clientX + b.clientX) / 2, clientY: a.clientY });
+
+		if (type === 'touchstart' || !this.pinch)
+			this.pinch = { spread, time, length: end - start };
+		const length = this.pinch.length * this.pinch.spread / spread;
+		this.show(this.pinch.time - length * (time - start) / (end - start), length);
+	}
+
+	/**
+	 * A pinch on a touchpad comes as a turn with Ctrl.
 	 * @param {WheelEvent} event
 	 */
 	turn(event) {
@@ -291,7 +381,7 @@ class Chart {
 		const lane = this.chosen?.track.lane(this.chosen.lane);
 
 		if (!this.chosen || !lane)
-			return this.shift(direction / 5);
+			return this.climb(1);
 		// By index where there is one, since many calls can have the same time.
 		const i = this.chosen.index >= 0 ? this.chosen.index + direction
 			: lane.from(this.chosen.start + direction / 2) - Number(direction < 0);
@@ -303,27 +393,80 @@ class Chart {
 		return this.choose(slice);
 	}
 
-	/** @param {KeyboardEvent} event */
-	press(event) {
+	/**
+	 * Chooses the slice in a row that is nearest to the chosen one, or else to the middle of the view.
+	 * @param {Row} row
+	 */
+	chooseIn(row) {
+		const { chosen, view: { start, end } } = this;
+		const isInView = chosen && chosen.end >= start && chosen.start <= end;
+		const time = isInView ? (Math.max(start, chosen.start) + Math.min(end, chosen.end)) / 2 : (start + end) / 2;
+		const slice = row.lane?.nearest(time);
+
+		if (!slice)
+			return;
+		if (slice.end < start || slice.start > end)
+			this.show(slice.start - (end - start) / 2, end - start);
+		this.reveal(row);
+		this.choose(slice);
+	}
+
+	/**
+	 * Chooses a slice in the row above or below; if none is chosen yet, in the first on the screen.
+	 * @param {number} direction
+	 */
+	climb(direction) {
+		const rows = this.rows.all.filter(row => row.lane);
+		/** @type {(row: Row) => boolean} */
+		const hasChosen = row => row.track === this.chosen?.track && row.lane?.number === this.chosen.lane;
+		// A pinned track has two rows.
+		const last = rows.findIndex(row => row.top === this.climbedTo && hasChosen(row));
+		const at = last >= 0 ? last : rows.findIndex(hasChosen);
+		const row = at >= 0 ? rows[at + direction] : rows.find(({ top }) => top >= this.stage.scrollTop);
+
+		if (row) {
+			this.climbedTo = row.top;
+			this.chooseIn(row);
+		}
+	}
+
+	/**
+	 * By key. A control keeps the keys that it needs itself.
+	 * @param {EventTarget | null} target
+	 * @returns {Record<string, () => void>}
+	 */
+	actionsIn(target) {
 		const { chosen } = this;
-		/** @type {Record<string, () => void>} */
-		const actions = {
+		const anywhere = {
 			w: () => this.zoom(0.5),
 			s: () => this.zoom(2),
 			a: () => this.shift(-0.2),
 			d: () => this.shift(0.2),
-			ArrowLeft: () => this.step(-1),
-			ArrowRight: () => this.step(1),
-			Enter: () => chosen && (chosen.kind === Kind.RUNNABLE ? this.jumpTo(chosen) : this.frame(chosen)),
-			Escape: () => this.reset(),
+			n: () => this.rows.search.isSet && this.nextMatch(),
 			'/': () => this.search.select(),
 		};
-		const isTaken = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement ||
-			(event.target instanceof HTMLButtonElement && event.key === 'Enter');
+		const outsideBoxes = {
+			...anywhere, ArrowLeft: () => this.step(-1), ArrowRight: () => this.step(1), Escape: () => this.reset(),
+			// Otherwise they scroll the page.
+			...chosen || target === this.stage ? { ArrowUp: () => this.climb(-1), ArrowDown: () => this.climb(1) } : {},
+		};
 
-		if (actions[event.key] && !isTaken && !event.ctrlKey && !event.metaKey && !event.altKey) {
+		if (target === this.search)
+			return { Enter: () => this.nextMatch(), Escape: () => this.focus() };
+		if (target instanceof HTMLSelectElement)
+			return { ...anywhere, Escape: () => this.focus() };
+		if (target instanceof HTMLButtonElement)
+			return outsideBoxes;
+		return { ...outsideBoxes, Enter: () => chosen && this.jumpTo(chosen) };
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const action = !event.ctrlKey && !event.metaKey && !event.altKey && this.actionsIn(event.target)[event.key];
+
+		if (action) {
 			event.preventDefault();
-			actions[event.key]();
+			action();
 		}
 	}
 }

@@ -25,15 +25,17 @@ class Overview {
 	/** @param {Timeline} timeline */
 	constructor(timeline) {
 		const { switches, calls, samples } = timeline.data;
+		const spanLanes = switches || calls || samples ? [] : timeline.tracks.flatMap(track => track.spanLanes);
 
 		this.timeline = timeline;
 		this.canvas = document.createElement('canvas');
 		this.canvas.className = 'sift-overview';
 		/** Few samples are better seen in wide bins. */
-		this.bins = Math.min(MOST_BINS, switches || calls ? Infinity : 50 + (samples >> 3));
+		this.bins = Math.min(MOST_BINS, switches || calls || spanLanes.length ? Infinity : 50 + (samples >> 3));
 		this.running = new Float64Array(this.bins);
 		this.runnable = new Float64Array(this.bins);
-		this.caption = switches ? 'Threads' : calls ? 'Depth of calls' : 'Samples';
+		this.caption = switches ? 'Threads' : calls ? 'Depth of calls' : spanLanes.length ? 'Spans' : 'Samples';
+		spanLanes.forEach(lane => this.addTimes(lane));
 		for (const { lanes } of timeline.active) {
 			if (switches)
 				lanes.slice(STATES, STATES + 1).forEach(lane => this.addTimes(lane));

@@ -1,7 +1,7 @@
 // Puts the page together.
 /* exported showPage */
 /* global Chart, Timeline, button, delaysCard, element, factsCard, functionsCard, helpList, mount, pageHeading */
-/* global sliceStory, tiles, warningList */
+/* global sliceStory, spansCard, tiles, warningList */
 
 /**
  * One flame graph at a time, under a tab each.
@@ -40,14 +40,21 @@ function flamesCard(flames) {
 function showPage(data) {
 	const timeline = new Timeline(data);
 	const details = element('section', 'details', helpList());
-	const delays = delaysCard(timeline, delay => {
-		chart.jumpTo(delay);
-		chart.stage.focus({ preventScroll: true });
+	/** @type {(slice: Slice) => void} */
+	const jumpTo = slice => {
+		chart.jumpTo(slice);
+		chart.focus();
 		chart.element.scrollIntoView({ block: 'nearest' });
-	});
+	};
+	const delays = delaysCard(timeline, jumpTo);
+	const close = Object.assign(button('×', 'Close', () => chart.choose(null)), { className: 'sift-close' });
 	const chart = new Chart(timeline, slice => {
-		details.replaceChildren(...slice ? sliceStory(timeline, slice, Infinity) : [helpList()]);
+		details.replaceChildren(...slice ? [close, ...sliceStory(timeline, slice, Infinity)] : [helpList()]);
+		details.toggleAttribute('data-story', Boolean(slice));
 		delays.mark(slice);
+		// On a narrow page the story lies over the tracks.
+		if (slice && getComputedStyle(details).position === 'fixed')
+			chart.keepAbove(slice, details.getBoundingClientRect().top);
 	});
 	const flames = data.flames.length ? flamesCard(data.flames) : null;
 	const switchTheme = () => {
@@ -58,22 +65,27 @@ function showPage(data) {
 		flames?.show();
 	};
 	const theme = button('◐', 'Light or dark (t)', switchTheme);
-	const ranking = timeline.worst.length ? delays.element : flames ? functionsCard(data, flames.find) : '';
+	const ranking = timeline.worst.length ? delays.element
+		: flames ? functionsCard(data, flames.find) : spansCard(timeline, jumpTo);
 	const board = element('div', 'board', chart.element, element('div', 'side', ranking, details));
 
 	theme.setAttribute('aria-label', 'Light or dark');
 	board.style.setProperty('--rows', `${chart.rows.height}px`);
 	document.body.append(element('main', 'page',
 		element('div', 'screen', element('div', 'top', pageHeading(data), theme), tiles(timeline), warningList(data),
-			timeline.active.length || timeline.cpus.length ? board : ''),
+			timeline.tracks.length ? board : ''),
 		flames ? flames.element : '', factsCard(timeline)));
 	flames?.show();
-	chart.stage.focus({ preventScroll: true });
+	chart.focus();
+	// Wherever a click has left the focus, unless that is in a flame graph, which has keys of its own.
+	document.addEventListener('keydown', event =>
+		event.target instanceof Element && event.target.closest('.sift-flame') || chart.press(event));
 	window.matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => chart.draw());
 	// Before the flame graph hears of it, which would switch only its own theme.
 	document.addEventListener('keydown', event => {
 		if (event.key === 't' && !event.ctrlKey && !event.metaKey && !event.altKey &&
-			!(event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement)) {
+			!(event.target instanceof HTMLInputElement ||
+				(event.target instanceof HTMLSelectElement && event.target.closest('.sift-flame')))) {
 			event.stopPropagation();
 			switchTheme();
 		}

@@ -1,29 +1,39 @@
 // Draws the rows that are on the screen. The work follows the number of pixels, not of slices.
-/* exported GUTTER, Painter, fitCanvas, pageColors, threadColor */
-/* global CALLS, CLIPPED_START, GAPS, Kind, SAMPLES, STATES, percentText */
+/* exported GUTTER, Painter, fitCanvas, pageColors, spanColorName, threadColor */
+/* global CALLS, CLIPPED_START, GAPS, Kind, Rows, SAMPLES, STATES, SpanLane, percentText */
 
 /** @typedef {{start: number, end: number}} Span */
 
-const GUTTER = 176;
+const GUTTER = innerWidth < 600 ? 132 : 176;
 const NARROW = 2;
 /** More slices of different threads than this in one pixel get no thread's colour. */
 const CROWD = 4;
+const LEAST_LABELLED = 12;
 const MOST_ARROWS = 60;
 const THREAD_COLORS = ['#4f86ec', '#d96fb0', '#23adbd', '#9674e8', '#b38a6d', '#6f8fb8', '#8fa34f', '#c484d6',
 	'#4aa6e6', '#3fa895', '#6f74dd', '#a5889f'];
 const CALL_COLORS = ['#f6c667', '#f3b562', '#f7d488', '#efc07a', '#f2cf6b', '#f5bb7c'];
 const KERNEL_CALL_COLORS = ['#f2968a', '#ef8a80', '#f4a797'];
 
+/** @param {number} kind */
+function spanColorName(kind) {
+	return {
+		[Kind.SYSCALL]: 'syscall', [Kind.VM_EXIT]: 'exit', [Kind.WORK]: 'work', [Kind.INTERRUPT]: 'irq',
+		[Kind.SOFTIRQ]: 'softirq', [Kind.LOCK_WAIT]: 'lock', [Kind.REQUEST]: 'request',
+	}[kind];
+}
+
 /** @param {Track} thread */
 function threadColor(thread) {
-	return thread.lanes.length ? THREAD_COLORS[thread.rank % THREAD_COLORS.length] : '#9aa5b5';
+	return thread.hasSlices ? THREAD_COLORS[thread.rank % THREAD_COLORS.length] : '#9aa5b5';
 }
 
 /** The custom properties of page.css, which follow the theme. */
 function pageColors() {
 	const style = getComputedStyle(document.body);
 	const names = ['card', 'band', 'line', 'grid', 'text', 'muted', 'accent', 'running', 'runnable', 'blocked', 'disk',
-		'off', 'crowd', 'gap', 'user', 'kernel'];
+		'off', 'crowd', 'gap', 'user', 'kernel', 'syscall', 'exit', 'work', 'irq', 'softirq', 'lock', 'request',
+		'queued'];
 
 	return Object.fromEntries([['font', style.fontFamily],
 		...names.map(name => [name, style.getPropertyValue(`--${name}`).trim()])]);
@@ -117,7 +127,7 @@ class Painter {
 	}
 
 	/** @param {Row} row */
-	paintName({ track, heading, isFirst, top, height }) {
+	paintName({ track, lane, heading, isFirst, top, height }) {
 		const { pen, colors } = this;
 		const middle = top + height / 2;
 
@@ -130,7 +140,7 @@ class Painter {
 			const { running, tid } = track.data;
 			const busy = percentText(running / (this.timeline.end - this.timeline.start)).replace(/\.\d+/, '');
 			const note = track.number ? String(tid) : running ? busy.replace('<', '') : '';
-			const mark = !track.calls ? '' : this.chart.rows.unfolded.has(track) ? '▾ ' : '▸ ';
+			const mark = !Rows.canFold(track) ? '' : this.chart.rows.unfolded.has(track) ? '▾ ' : '▸ ';
 			const left = track.number ? 28 : 14;
 
 			pen.font = `11px ${colors.font}`;
@@ -139,7 +149,12 @@ class Painter {
 			if (track.number)
 				this.box(threadColor(track), 14, middle - 4, 8, 8);
 			pen.font = `${track === this.chart.chosen?.track ? 700 : 400} 12px ${colors.font}`;
-			this.write(mark + track.name, colors.text, left, middle, right - left - 6);
+			this.write(mark + track.name, this.chart.rows.search.named.has(track) ? colors.accent : colors.text,
+				left, middle, right - left - 6);
+		} else if (lane instanceof SpanLane && height > LEAST_LABELLED &&
+			lane === track.spanLanes.find(({ kind }) => kind === lane.kind)) {
+			pen.font = `11px ${colors.font}`;
+			this.write(`${this.timeline.data.spanKinds[lane.kind].noun}s`, colors.muted, 38, middle, GUTTER - 44);
 		}
 	}
 
@@ -172,7 +187,9 @@ class Painter {
 	paintRow(row) {
 		const { lane, track, top, height } = row;
 
-		if (lane?.number === STATES)
+		if (lane instanceof SpanLane)
+			this.paintSpans(lane, top + (row.isFirst ? 5 : 0), height - (row.isFirst ? 6 : 1));
+		else if (lane?.number === STATES)
 			this.paintStates(lane, top + 2, height - 4);
 		else if (lane?.number === SAMPLES)
 			this.paintSamples(lane, top + (row.isFirst ? 3 : 0), height - (row.isFirst ? 6 : 2));
@@ -200,7 +217,7 @@ class Painter {
 		const isCpu = !lane.track.number;
 		/** @type {(i: number) => string} */
 		const runningColor = i => !isCpu ? colors.running
-			: lane.kinds[i] === Kind.MERGED ? colors.crowd : threadColor(timeline.thread(lane.threads[i]));
+			: lane.kinds[i] !== Kind.RUNNING ? colors.crowd : threadColor(timeline.thread(lane.threads[i]));
 
 		this.walk(lane, (i, x, width) => {
 			const kind = lane.kinds[i], left = Math.max(x, GUTTER) + 5;
@@ -216,14 +233,16 @@ class Painter {
 					lane.opens[i] || lane.clips[i] ? 0.65 : 1);
 				if (x + width - left > (isCpu ? 28 : 52))
 					this.write(label, isRunning ? '#fff' : '#3b2600', left, y + height / 2, x + width - left - 3);
-			} else {
+			} else if (kind !== Kind.IDLE) {
 				this.paintAbsence(lane, i, [x, y, width, height]);
 			}
 		}, (first, end, x, width) => {
 			const { running, runnable } = lane.summed();
 			const length = Math.max(width / this.scale, lane.ends[end - 1] - lane.starts[first]);
-			const color = runningColor((first + end) >>> 1);
-			const isCrowd = end - first > CROWD && [first, end - 1].some(i => runningColor(i) !== color);
+			/** @type {(i: number) => string} */
+			const colorNear = i => runningColor(lane.kinds[i] !== Kind.IDLE ? i : i > first ? i - 1 : i + 1);
+			const color = colorNear((first + end) >>> 1);
+			const isCrowd = end - first > CROWD && [first, end - 1].some(i => colorNear(i) !== color);
 
 			this.paintBlend((running[end] - running[first]) / length, (runnable[end] - runnable[first]) / length,
 				isCrowd ? colors.crowd : color, [x, y, width, height]);
@@ -278,6 +297,49 @@ class Painter {
 				this.write(this.timeline.functionOf(lane.frames[i]), '#2b1d00',
 					left, y + height / 2, x + width - left - 3);
 		}, (first, end, x, width) => this.box(colorOf((first + end) >>> 1), x, y, width, height));
+	}
+
+	/**
+	 * While a search finds any spans, the others are pale.
+	 * @type {(lane: SpanLane, y: number, height: number) => void}
+	 */
+	paintSpans(lane, y, height) {
+		const { colors, timeline } = this, { search } = this.chart.rows;
+		/** @type {(i: number) => string} */
+		const colorOf = i => colors[spanColorName(lane.kinds[i] === Kind.MERGED ? lane.kind : lane.kinds[i])];
+		/** @type {(first: number, end: number) => boolean} */
+		const isPale = (first, end) => search.lanes.size > 0 && !search.named.has(lane.track) &&
+			!(search.lanes.has(lane) && search.firstIn(lane, first, end) < end);
+		/** @type {(share: number, color: string, x: number, width: number, alpha: number) => void} */
+		const blend = (share, color, x, width, alpha) => {
+			const part = Math.min(height, height * (0.4 + 0.6 * share));
+			this.box(color, x, y + height - part, width, part, alpha);
+		};
+
+		this.walk(lane, (i, x, width) => {
+			const from = this.x(lane.starts[i] + (lane.queued?.[i] || 0)), left = Math.max(from, GUTTER) + 4;
+			const alpha = isPale(i, i + 1) ? 0.2 : lane.opens[i] || lane.clips[i] ? 0.55 : 1;
+			const room = x + width - left - 3;
+
+			if (lane.kinds[i] === Kind.MERGED) {
+				blend(lane.share(i, true), colors.crowd, x, width, alpha);
+				return;
+			}
+			this.box(colors.queued, x, y + height / 4, from - x, height / 2, alpha);
+			this.box(colorOf(i), from, y, Math.max(1, x + width - from - (width > 4 ? 1 : 0)), height, alpha);
+			if (height > LEAST_LABELLED && room > 0) {
+				const words = timeline.wordsOf(lane, i).filter(Boolean).map(word => timeline.data.words[word - 1]);
+				const label = `${lane.opens[i] ? '≥ ' : ''}${words.join(' · ')}`;
+
+				this.write(this.pen.measureText(label).width <= room ? label : words[0] || '',
+					alpha < 1 ? colors.text : '#14181f', left, y + height / 2, room);
+			}
+		}, (first, end, x, width) => {
+			const { running } = lane.summed();
+
+			blend((running[end] - running[first]) * this.scale / width, colorOf((first + end) >>> 1), x, width,
+				isPale(first, end) ? 0.2 : 1);
+		});
 	}
 
 	/** @type {(track: Track, y: number, height: number, alpha: number) => void} */

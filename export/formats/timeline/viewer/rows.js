@@ -1,6 +1,6 @@
 // Which tracks are shown, in what order, and where each of their lanes is.
 /* exported Rows, THREAD_ORDERS */
-/* global CALLS, GAPS, SAMPLES, STATES, countedText */
+/* global CALLS, GAPS, SAMPLES, STATES, Search, countedText */
 
 /**
  * A heading if it has no track. The first row of a track has its name and its gaps.
@@ -22,6 +22,8 @@ const THREAD_ORDERS = {
 };
 
 const [HEADING_HEIGHT, TRACK_HEIGHT, SAMPLES_HEIGHT, CALL_HEIGHT] = [26, 22, 9, 17];
+const [SPAN_HEIGHT, FOLDED_SPAN_HEIGHT] = [16, 3];
+const MOST_UNFOLDED_SPAN_LANES = 8;
 const PINNED = 'In this delay';
 const FIRST_UNFOLDED = 8;
 const MOST_OPEN_CPUS = 32;
@@ -31,11 +33,15 @@ class Rows {
 	constructor(timeline) {
 		this.timeline = timeline;
 		this.order = Object.values(THREAD_ORDERS)[0];
-		this.query = '';
+		this.search = new Search(timeline, '');
 		/** @type {Track[]} shown again, above all others */
 		this.pinned = [];
-		/** Those whose calls are shown. */
-		this.unfolded = new Set(timeline.active.filter(thread => thread.calls).slice(0, FIRST_UNFOLDED));
+		/** Those whose calls are shown, and whose spans have room for their names. */
+		this.unfolded = new Set([
+			...timeline.active.filter(thread => thread.calls).slice(0, FIRST_UNFOLDED),
+			...timeline.tracks.filter(({ calls, spanLanes: { length } }) =>
+				!calls && length && length <= MOST_UNFOLDED_SPAN_LANES),
+		]);
 		/** The headings whose sections are hidden. */
 		this.shut = new Set(timeline.cpus.length > MOST_OPEN_CPUS ? ['CPUs'] : []);
 		/** @type {Span} depths that have no call in it get no row */
@@ -61,12 +67,12 @@ class Rows {
 		] : [];
 
 		this.shut.delete(PINNED);
-		this.pinned = [...new Set(parties)].flatMap(track => track?.lanes.length ? [track] : []);
+		this.pinned = [...new Set(parties)].flatMap(track => track?.hasSlices ? [track] : []);
 		this.arrange();
 	}
 
 	/**
-	 * Hides or shows the calls of a track, or the section under a heading.
+	 * Folds or unfolds the calls and spans of a track, or the section under a heading.
 	 * @param {Row} row
 	 */
 	fold({ track, heading }) {
@@ -80,23 +86,48 @@ class Rows {
 	/** @param {Span} view */
 	follow(view) {
 		this.view = view;
-		if (this.unfolded.size)
+		if (this.timeline.data.calls)
 			this.arrange();
 	}
 
 	arrange() {
-		const { active, cpus } = this.timeline;
-		const query = this.query.toLowerCase();
-		const threads = active.filter(thread => thread.name.toLowerCase().includes(query) ||
-			[thread.data.tid, thread.data.pid].includes(Number(query))).sort(this.order);
+		const { timeline: { active, cpus, disks }, search } = this;
+		const found = active.filter(thread => search.finds(thread));
+		// What is found on a CPU or a disk is best seen beside the threads.
+		const narrows = search.isSet && (found.length > 0 || ![...cpus, ...disks].some(track => search.finds(track)));
+		const threads = (narrows ? found : [...active]).sort(this.order);
 
 		this.all = [];
 		this.firsts.clear();
 		this.height = 0;
 		this.addSection(PINNED, this.pinned);
 		this.addSection('CPUs', cpus);
-		this.addSection(`${query ? `${threads.length} of ` : ''}${countedText(active.length, 'thread')}`, threads,
-			Boolean(query));
+		this.addSection('Disks', disks);
+		this.addSection(`${narrows ? `${threads.length} of ` : ''}${countedText(active.length, 'thread')}`,
+			threads, narrows);
+	}
+
+	/**
+	 * Keeps the threads that a search finds, and opens the sections in which it finds anything else.
+	 * @param {string} text
+	 * @returns {Row | undefined} that of the best match
+	 */
+	find(text) {
+		const search = this.search = new Search(this.timeline, text);
+
+		for (const [heading, tracks] of Object.entries({ CPUs: this.timeline.cpus, Disks: this.timeline.disks }))
+			if (tracks.some(track => search.finds(track)))
+				this.shut.delete(heading);
+		this.arrange();
+
+		const named = this.all.filter(({ track }) => track && search.named.has(track));
+		return named.find(({ track }) => track?.number) || named[0] ||
+			this.all.find(({ track }) => track && search.finds(track));
+	}
+
+	/** @param {Slice} slice */
+	rowOf({ track, lane }) {
+		return this.all.find(row => row.track === track && (lane === GAPS ? row.isFirst : row.lane?.number === lane));
 	}
 
 	/**
@@ -109,13 +140,17 @@ class Rows {
 			this.add({ height: HEADING_HEIGHT, heading });
 		for (const track of this.shut.has(heading) ? [] : tracks) {
 			const [states, samples] = [track.lane(STATES), track.lane(SAMPLES)];
-			const first = this.add({ height: TRACK_HEIGHT, track, lane: states || samples, isFirst: true });
+			const spans = [...track.spanLanes], isUnfolded = this.unfolded.has(track);
+			const first =
+				this.add({ height: TRACK_HEIGHT, track, lane: states || samples || spans.shift(), isFirst: true });
 
 			if (!this.firsts.has(track))
 				this.firsts.set(track, first);
 			if (states && samples)
 				this.add({ height: SAMPLES_HEIGHT, track, lane: samples });
-			for (const lane of this.unfolded.has(track) ? track.lanes.slice(CALLS) : [])
+			for (const lane of spans)
+				this.add({ height: isUnfolded ? SPAN_HEIGHT : FOLDED_SPAN_HEIGHT, track, lane });
+			for (const lane of isUnfolded ? track.lanes.slice(CALLS) : [])
 				if (lane.starts[lane.reaching(this.view.start)] <= this.view.end)
 					this.add({ height: CALL_HEIGHT, track, lane });
 		}
@@ -137,6 +172,14 @@ class Rows {
 	 */
 	between(top, bottom) {
 		return this.all.filter(row => row.top + row.height > top && row.top <= bottom);
+	}
+
+	/**
+	 * Whether it has lanes below its first that can fold.
+	 * @param {Track} track
+	 */
+	static canFold(track) {
+		return track.calls > 0 || track.spanLanes.length > Number(!track.lane(STATES) && !track.lane(SAMPLES));
 	}
 
 	/**

@@ -1,6 +1,7 @@
 // What to say of a slice. Names only ever become text nodes, never markup.
-/* exported causeText, sliceStory */
-/* global CLIPPED_START, GAPS, Kind, SAMPLES, STATES, WHOLE, countedText, durationText, element, timeText */
+/* exported capitalized, causeText, lengthText, sliceStory, spanTitle */
+/* global CLIPPED_END, CLIPPED_START, Cause, GAPS, Kind, SAMPLES, STATES, WHOLE, Waker */
+/* global countedText, durationText, element, timeText */
 
 /** @type {Record<string, string>} */
 const STATE_NAMES = {
@@ -8,7 +9,24 @@ const STATE_NAMES = {
 	X: 'exited', Z: 'exited', x: 'exited',
 };
 
-const CLIPPED_ENDS = ['', 'start', 'end', 'start and its end'];
+const CLIPPED_ENDS =
+	{ [CLIPPED_START]: 'start', [CLIPPED_END]: 'end', [CLIPPED_START | CLIPPED_END]: 'start and its end' };
+const CAUSES = { [Cause.WAKEUP]: 'woken', [Cause.PREEMPT]: 'preempted', [Cause.NEW]: 'created' };
+const WAKERS = { [Waker.IRQ]: 'an interrupt', [Waker.SOFTIRQ]: 'a softirq' };
+
+/** @param {string} text */
+function capitalized(text) {
+	return text[0].toUpperCase() + text.slice(1);
+}
+
+/**
+ * That of a request is the device's time.
+ * @param {Slice} slice
+ */
+function lengthText({ start, end, queued, open, clipped }) {
+	const isCut = open || clipped & (queued ? CLIPPED_END : CLIPPED_START | CLIPPED_END);
+	return `${isCut ? '≥ ' : ''}${durationText(end - start - queued)}`;
+}
 
 /** @param {number} code */
 function stateText(code) {
@@ -22,9 +40,9 @@ function stateText(code) {
  */
 function causeText(timeline, { detail, thread }) {
 	const [cause, wakerKind] = [detail & 3, detail >> 2];
-	const waker = thread ? timeline.thread(thread).label : ['', '', 'an interrupt', 'a softirq'][wakerKind];
+	const waker = thread ? timeline.thread(thread).label : WAKERS[wakerKind];
 
-	return `${['woken', 'preempted', 'created'][cause]}${waker ? ` by ${waker}` : ''}`;
+	return `${CAUSES[cause]}${waker ? ` by ${waker}` : ''}`;
 }
 
 /**
@@ -38,16 +56,55 @@ function holdersText(timeline, delay) {
 		return `see sched why --tid ${delay.track.data.tid} --at ${timeline.traceSeconds(delay.start)}`;
 	return ranked.holders.map(({ name, tid, cpu, time }) => {
 		const percent = Math.round(100 * time / (ranked.end - ranked.start)) || '<1';
-		return `${name}${tid > 0 ? ` (${tid})` : ''} for ${percent}%${cpu < 0 ? '' : ` on CPU ${cpu}`}`;
+		const holder = tid > 0 ? `${name} (${tid})` : name === 'idle' ? 'nothing: the CPU was idle' : name;
+		return `${holder} for ${percent}%${cpu < 0 ? '' : ` on CPU ${cpu}`}`;
 	}).join('\n');
 }
 
 /**
+ * @param {Timeline} timeline
+ * @param {Slice} span
+ */
+function spanTitle(timeline, { track, lane, index, kind }) {
+	const [name] = timeline.wordsOf(/** @type {SpanLane} */ (track.spanLane(lane)), index);
+	return name ? timeline.data.words[name - 1] : capitalized(timeline.data.spanKinds[kind].noun);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Slice} span
+ * @returns {[string, string[][]]}
+ */
+function spanFacts(timeline, span) {
+	const { words, spanKinds } = timeline.data, { noun, columns } = spanKinds[span.kind];
+	const title = spanTitle(timeline, span);
+	/** @type {Record<string, (value: bigint) => string>} */
+	const forms = {
+		word: value => words[Number(value) - 1],
+		numeral: value => words[Number(value) - 1],
+		duration: value => durationText(Number(value)),
+		signed: value => String(BigInt.asIntN(64, value)),
+		unsigned: value => value.toLocaleString('en-US'),
+		hidden: () => '',
+	};
+	const own = (span.track.spanLane(span.lane)?.cellsOf(span.index) || [])
+		.map((value, i) => [columns[i].title, value === null ? '' : forms[columns[i].form](value)]);
+
+	if (span.kind !== Kind.REQUEST)
+		return [title, [['Span', noun], ...own.filter(([, text]) => text !== noun)]];
+	return [title, [['Span', `${noun} to ${span.track.name}`],
+		...own.filter(([, text]) => text !== title && text !== span.track.name)]];
+}
+
+/**
+ * @param {Timeline} timeline
  * @param {Slice} slice
  * @returns {[string, string[][]]}
  */
-function mergedFacts({ lane, detail, thread, frame, track }) {
-	const noun = lane === STATES ? 'slice' : lane === SAMPLES ? 'sample' : lane === GAPS ? 'gap' : 'call';
+function mergedFacts(timeline, { lane, detail, thread, frame, track }) {
+	const spans = track.spanLane(lane);
+	const noun = spans ? timeline.data.spanKinds[spans.kind].noun
+		: lane === STATES ? 'slice' : lane === SAMPLES ? 'sample' : lane === GAPS ? 'gap' : 'call';
 	const shares = [['Running', thread], ['Runnable', frame]].slice(0, lane !== STATES ? 0 : track.number ? 2 : 1);
 
 	return [`${countedText(detail, noun)}, merged`, [
@@ -89,9 +146,35 @@ function kindFacts(timeline, slice) {
 		return ['Some CPUs’ records are missing', []];
 	case Kind.TRACE_ERROR:
 		return ['The trace breaks off', [['Error', timeline.data.faults[detail]]]];
+	case Kind.IDLE:
+		return ['Idle', [['Because', 'the CPU was running no task']]];
+	case Kind.MERGED:
+		return mergedFacts(timeline, slice);
 	default:
-		return mergedFacts(slice);
+		return spanFacts(timeline, slice);
 	}
+}
+
+/**
+ * A run of nameless frames in one binary says no more than its first.
+ * @param {Timeline} timeline
+ * @param {number} innermost
+ */
+function foldedStack(timeline, innermost) {
+	const { frameIsNameless, frameFiles } = timeline.data;
+	/** @type {{frame: number, count: number}[]} */
+	const runs = [];
+
+	for (const frame of timeline.stack(innermost)) {
+		const last = runs[runs.length - 1];
+
+		if (last && frameIsNameless[frame - 1] && frameIsNameless[last.frame - 1] &&
+			frameFiles[frame - 1] === frameFiles[last.frame - 1])
+			last.count++;
+		else
+			runs.push({ frame, count: 1 });
+	}
+	return runs;
 }
 
 /**
@@ -100,14 +183,17 @@ function kindFacts(timeline, slice) {
  * @param {number} most frames
  */
 function stackList(timeline, slice, most) {
-	const frames = slice.kind === Kind.MERGED ? [] : timeline.stack(slice.frame);
+	const frames = slice.kind === Kind.MERGED ? [] : foldedStack(timeline, slice.frame);
 	const heading = slice.kind === Kind.RUNNABLE ? 'The waker’s stack' : 'Stack';
+	const isTitle = slice.kind === Kind.SAMPLE || slice.kind === Kind.CALL;
 
-	if (frames.length < (slice.lane === STATES ? 1 : 2))
+	if (frames.length < (isTitle ? 2 : 1))
 		return '';
-	return element('div', 'stack', element('div', 'label', heading), ...frames.slice(0, most).map(frame =>
-		element('div', timeline.data.frameInKernel[frame - 1] ? 'kernel' : 'user', timeline.functionOf(frame))),
-	frames.length > most ? element('div', 'label', `and ${frames.length - most} more`) : '');
+	return element('div', 'stack', element('div', 'label', heading),
+		...frames.slice(0, most).map(({ frame, count }) =>
+			element('div', timeline.data.frameInKernel[frame - 1] ? 'kernel' : 'user',
+				`${timeline.functionOf(frame)}${count > 1 ? ` × ${count}` : ''}`)),
+		frames.length > most ? element('div', 'label', `and ${frames.length - most} more`) : '');
 }
 
 /**
@@ -117,21 +203,26 @@ function stackList(timeline, slice, most) {
  */
 function sliceStory(timeline, slice, mostFrames) {
 	const [title, own] = kindFacts(timeline, slice);
-	const isOfThread = slice.kind === Kind.RUNNING || slice.kind === Kind.SAMPLE;
-	const thread = slice.track.number ? slice.track : isOfThread ? timeline.thread(slice.thread) : null;
+	const thread = slice.track.number ? slice.track
+		: slice.kind === Kind.MERGED ? null : timeline.thread(slice.thread);
 	const length = slice.end - slice.start;
+	const wasIdle = slice.lane !== STATES && slice.lane !== GAPS && timeline.beganInIdle(slice);
+	/** @type {(time: number) => string} */
+	const moment = time => `${timeline.traceSeconds(time)} (+${timeText(time)})`;
 	const facts = [
 		['Thread', thread ? thread.label : ''],
-		['CPU', slice.cpu < 0 ? '' : String(slice.cpu)],
-		[slice.clipped & CLIPPED_START ? 'From before' : length ? 'From' : 'At', timeText(slice.start)],
+		['CPU', slice.cpu < 0 ? '' : `${slice.cpu}${wasIdle ? ', which was idle' : ''}`],
+		[slice.clipped & CLIPPED_START ? 'From before' : length ? 'From' : 'At', moment(slice.start)],
+		['Issued', slice.queued && slice.queued < length ? moment(slice.start + slice.queued) : ''],
+		[slice.clipped & CLIPPED_END ? 'Until after' : 'Until', length ? moment(slice.end) : ''],
 		...own,
-		['Note', slice.open ? 'an end of it is not in the trace' : ''],
+		['Note', slice.open ? 'it lasted at least this long: an end of it is not in the trace' : ''],
 		['Clipped', slice.clipped ? `--time cuts off its ${CLIPPED_ENDS[slice.clipped]}` : ''],
 	];
 
 	return [
 		element('div', 'story', element('div', 'title', element('b', '', title),
-			length ? element('span', '', `${slice.open || slice.clipped ? '≥ ' : ''}${durationText(length)}`) : ''),
+			length ? element('span', '', lengthText(slice)) : ''),
 		element('dl', '', ...facts.filter(([, value]) => value)
 			.flatMap(([label, value]) => [element('dt', '', label), element('dd', '', value)]))),
 		stackList(timeline, slice, mostFrames),

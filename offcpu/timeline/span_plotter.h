@@ -1,0 +1,29 @@
+/* Puts the spans of every family that a pass has on a timeline. Failures stick in the timeline. */
+#pragma once
+
+#include "offcpu/timeline/timeline.h"
+#include "offcpu/waits.h"
+
+/* Starts as zeros. */
+struct sift_span_plotter {
+	struct sift_timeline *timeline;
+	const struct sift_waits *waits;
+	uint64_t hidden; /* selected spans that a gap or a twin kept from being measured */
+
+	struct sift_span_feed {
+		struct sift_span_plotter *plotter;
+		enum sift_slice_kind kind;
+		const struct sift_spans *spans;
+	} feeds[SIFT_SLICE_KINDS];
+	SIFT_VEC(uint32_t) kinds_by_task; /* a bit for each kind of which the task has had a span */
+	struct sift_map disks;            /* the names of those that have had one */
+	bool has_lone_exit;               /* some system call's entry was not recorded */
+};
+
+/* For the start of an analysis that uses the families' analyses. Returns 0 or -1. */
+int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
+                            struct sift_timeline *timeline, const struct sift_waits *waits);
+void sift_span_plotter_free(struct sift_span_plotter *plotter);
+
+/* Whether @attr is a tracepoint of a subsystem whose spans the pass finds. */
+bool sift_spans_stand_for(const struct sift_pass *pass, const struct sift_attr *attr);
