@@ -390,7 +390,7 @@ runTests({
 			equal(await browser.evaluate(`[document.documentElement, ...document.querySelectorAll('.sift-page *')]
 				.filter(part => !part.closest('.sift-flame') && !part.matches('input') &&
 					part.scrollWidth > part.clientWidth + 1)
-				.map(part => part.className || part.tagName)`), [], `at ${width} px`);
+				.map(part => (part.className || part.tagName) + ' at ${width} px')`), []);
 			const { top, bottom } = await browser.bounds('.sift-details .sift-title');
 			ok(top > 0 && bottom < 800, `at ${width} px the story is at ${top}`);
 		}
