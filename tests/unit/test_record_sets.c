@@ -129,6 +129,24 @@ TEST(why_records_the_whole_machine)
 	assert_refused(sift("record --why -p 1"), 2, "whole machine");
 }
 
+TEST(why_records_futex_calls_once_and_without_stacks)
+{
+	struct rows rows = attrs(SCHED RAW_SYSCALLS LOCKS, "record --why -g");
+
+	assert_text(having(rows, " != "), "sys_enter_futex sys_exit_futex");
+	assert_text(having(rows, "CALLCHAIN"), "sched_switch sched_waking contention_begin cpu-clock");
+}
+
+TEST(why_filters_futex_calls_from_all_calls_where_they_have_no_tracepoint)
+{
+	const char *only_futex = text_of("(id == %d) && ", SYS_futex);
+	struct rows rows = attrs(SCHED RAW_SYSCALLS, "record --why -g");
+
+	assert_text(having(rows, only_futex), "sys_enter sys_exit");
+	assert_text(having(rows, "CALLCHAIN"), "sched_switch sched_waking cpu-clock");
+	assert_text(having(attrs(SCHED RAW_SYSCALLS, "record --why --syscalls"), only_futex), "");
+}
+
 TEST(each_allocation_fails_in_turn)
 {
 	const char *line = "record --why --locks --dry-run";

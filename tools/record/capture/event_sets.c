@@ -62,11 +62,11 @@ static const struct row {
 
 	{ "lock", "contention_begin", LOCKS | WHY, .key = LOCKS, .stack = LOCKS, .stack_with_g = WHY },
 	{ "lock", "contention_end", .in = LOCKS | WHY },
-	{ "syscalls", "sys_enter_futex", LOCKS, .key = LOCKS, .stack = LOCKS },
-	{ "syscalls", "sys_exit_futex", .in = LOCKS },
-	{ "raw_syscalls", "sys_enter", SYSCALLS | LOCKS, .key = SYSCALLS | LOCKS, .stack = LOCKS,
+	{ "syscalls", "sys_enter_futex", LOCKS | WHY, .key = LOCKS, .stack = LOCKS },
+	{ "syscalls", "sys_exit_futex", .in = LOCKS | WHY },
+	{ "raw_syscalls", "sys_enter", SYSCALLS | LOCKS | WHY, .key = SYSCALLS | LOCKS, .stack = LOCKS,
 	  .stack_with_g = SYSCALLS, .filter = ONLY_FUTEX },
-	{ "raw_syscalls", "sys_exit", SYSCALLS | LOCKS, .filter = ONLY_FUTEX },
+	{ "raw_syscalls", "sys_exit", SYSCALLS | LOCKS | WHY, .filter = ONLY_FUTEX },
 
 	{ "irq", "irq_handler_entry", IRQ | WHY, .key = IRQ, .stack_with_g = IRQ },
 	{ "irq", "irq_handler_exit", .in = IRQ | WHY },
@@ -168,7 +168,7 @@ static int add_row(struct chooser *c, const struct row *row)
 	int rc;
 
 	if (row->filter == ONLY_FUTEX && c->has_futex)
-		wanting &= ~LOCKS;
+		wanting &= SYSCALLS;
 	if (!wanting)
 		return 0;
 	rc = sift_tracepoints_find(c->list, row->system, row->pattern, &found, c->err);
