@@ -32,25 +32,6 @@ static void drop_interrupted_frames(struct sift_stack *stack)
 	stack->frames.len = kept;
 }
 
-/* Leaves @hit alone if the other half never came. False when out of memory. */
-static bool join_user_half(struct sift_waits *waits, struct sift_hit *hit)
-{
-	struct sift_words user = sift_user_stacks_find(&waits->user_stacks, hit->event);
-	uint32_t count = 0;
-
-	if (!user.count)
-		return true;
-	if (!sift_vec_reserve(&waits->joined, (size_t)hit->callchain.count + user.count))
-		return false;
-	for (; count + 2 < hit->callchain.count; count++)
-		waits->joined.at[count] = sift_word(hit->callchain, count);
-	waits->joined.at[count++] = SIFT_CONTEXT_USER;
-	for (uint32_t i = 0; i < user.count; i++)
-		waits->joined.at[count++] = sift_word(user, i);
-	hit->callchain = (struct sift_words){ (const uint8_t *)waits->joined.at, count, false };
-	return true;
-}
-
 int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,
                          bool in_interrupt, struct sift_wait_stack *stack, struct sift_error *err)
 {
@@ -61,7 +42,7 @@ int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, co
 		return 0;
 	if (sift_sample_is_deferred(hit->event)) {
 		whole = *hit;
-		if (!join_user_half(waits, &whole))
+		if (!sift_user_stacks_join(waits->user_stacks, &whole))
 			return sift_no_memory(err);
 		hit = &whole;
 	}

@@ -186,19 +186,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 /* The deferred half of a stack comes only after its wait has ended, so those are gathered beforehand. */
 static int want_stacks(struct sift_waits *waits, struct sift_pass *pass)
 {
-	bool are_deferred = false;
-
-	if (waits->stack)
-		return 0;
-	sift_vec_each(attr, &pass->header->attrs) {
-		if (sift_attr_has_stacks(*attr))
-			waits->stack = &pass->stack;
-		if ((*attr)->flags & SIFT_ATTR_DEFER_CALLCHAIN)
-			are_deferred = true;
-	}
-	return are_deferred && waits->source != SIFT_SOURCE_NONE
-	               ? sift_user_stacks_gather(&waits->user_stacks, pass->origin, pass->err)
-	               : 0;
+	if (sift_header_any_event(pass->header, sift_attr_has_stacks))
+		waits->stack = &pass->stack;
+	return waits->source == SIFT_SOURCE_NONE ? 0 : sift_pass_gather_user_stacks(pass);
 }
 
 struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details)
@@ -208,6 +198,7 @@ struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listene
 	if (sift_pass_listen(pass, &waits->listeners, listener) < 0 ||
 	    (details && sift_pass_use_symbols(pass) < 0))
 		return NULL;
+	waits->user_stacks = &pass->user_stacks;
 	if (details & SIFT_WAITS_JUDGED)
 		waits->open_stack = &pass->stack;
 	return details & SIFT_WAITS_WITH_STACKS && want_stacks(waits, pass) < 0 ? NULL : waits;
@@ -237,12 +228,10 @@ static void free_state(void *state)
 	struct sift_waits *waits = state;
 
 	sift_vec_free(&waits->listeners);
-	sift_user_stacks_free(&waits->user_stacks);
 	sift_vec_each(current, &waits->by_task)
 		sift_vec_free(&current->sample);
 	sift_vec_free(&waits->by_task);
 	sift_vec_free(&waits->sums);
-	sift_vec_free(&waits->joined);
 	sift_map_free(&waits->sums_by_number);
 	sift_arena_free(&waits->arena);
 }

@@ -1,7 +1,6 @@
 /* Takes waits from one source, so that each is counted once. doc/offcpu.md describes the sources. */
 #pragma once
 
-#include "decode/pass/user_stacks.h"
 #include "offcpu/selection.h"
 #include "offcpu/wait.h"
 
@@ -36,9 +35,9 @@ struct sift_waits {
 	const struct sift_sched *sched;
 	struct sift_stack *stack; /* NULL if the stacks of whole waits are not wanted */
 	struct sift_paths *paths;
-	struct sift_stack *open_stack;       /* likewise of open waits, which are then not judged */
-	struct sift_user_stacks user_stacks; /* that the kernel deferred */
-	bool has_chosen_tasks;               /* the user asked for some, so that none is idle */
+	struct sift_stack *open_stack;        /* likewise of open waits, which are then not judged */
+	struct sift_user_stacks *user_stacks; /* that the kernel deferred */
+	bool has_chosen_tasks;                /* the user asked for some, so that none is idle */
 
 	struct sift_wait ended[2]; /* by the last event */
 	size_t ended_count;
@@ -48,7 +47,6 @@ struct sift_waits {
 	SIFT_VEC(struct sift_task_wait) by_task;
 	size_t next_open, next_sum;
 	SIFT_VEC(struct sift_wait *) sums; /* that the recorder announced */
-	SIFT_VEC(uint64_t) joined;         /* a call chain with its deferred half */
 	struct sift_map sums_by_number;
 	struct sift_arena arena;
 };

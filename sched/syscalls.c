@@ -67,12 +67,19 @@ const struct sift_table sift_syscall_tables[] = SIFT_SPAN_TABLES_OF(
 	FIGURES, TOTALS);
 /* clang-format on */
 
+/* A call that restart_syscall would go on with. */
+struct interruption {
+	const char *name;
+	uint64_t time;
+};
+
 struct syscalls {
 	struct sift_spans spans;
 	struct sift_syscall_names *names;
-	sift_task_clocks *clocks;           /* NULL without switches */
-	SIFT_VEC(const char *) interrupted; /* by task: the call that restart_syscall would go on with */
-	struct sift_map exec_callers;       /* by pid: a thread other than the leader that is in execve */
+	sift_task_clocks *clocks;                  /* NULL without switches */
+	SIFT_VEC(struct interruption) interrupted; /* by task */
+	struct sift_map exec_callers; /* by pid: a thread other than the leader that is in execve */
+	bool hides_errors;
 };
 
 /* One event. */
@@ -81,6 +88,7 @@ struct call {
 	struct sift_task *task;
 	struct sift_lane lane;
 	int64_t number;
+	bool is_raw;
 };
 
 static void describe(struct sift_span *span, const struct call *call)
@@ -104,16 +112,22 @@ static int take_enter(struct syscalls *syscalls, const struct call *call)
 	describe(&open->span, call);
 	open->notes[ROLE] = role;
 	if (syscalls->clocks) {
-		const struct sift_task_clock *clock = sift_task_clock_read(syscalls->clocks, task);
+		const struct sift_task_clock *clock =
+			sift_task_clock_read(syscalls->clocks, syscalls->spans.pairing.pass, task);
 
 		open->notes[OFF_NS] = clock->off_ns;
 		open->notes[RUNNABLE_NS] = clock->runnable_ns;
 		open->notes[BLOCKED_NS] = clock->blocked_ns;
 		open->notes[DOUBTS] = clock->doubts;
 	}
-	if (role == SIFT_SYSCALL_RESTART && task->index < syscalls->interrupted.len &&
-	    syscalls->interrupted.at[task->index])
-		open->span.name = syscalls->interrupted.at[task->index];
+	if (task->index < syscalls->interrupted.len) {
+		struct interruption *last = &syscalls->interrupted.at[task->index];
+
+		if (role == SIFT_SYSCALL_RESTART && last->name && !pairing->is_cut &&
+		    !sift_pairing_has_gap(pairing, call->lane, last->time))
+			open->span.name = last->name;
+		last->name = NULL;
+	}
 	if (role == SIFT_SYSCALL_EXEC && task->tid != task->pid &&
 	    !sift_map_put(&syscalls->exec_callers, task->pid, task))
 		return sift_no_memory(pairing->pass->err);
@@ -122,7 +136,8 @@ static int take_enter(struct syscalls *syscalls, const struct call *call)
 
 static void split(const struct syscalls *syscalls, struct sift_open_span *open, struct sift_task *task)
 {
-	const struct sift_task_clock *clock = sift_task_clock_read(syscalls->clocks, task);
+	const struct sift_task_clock *clock =
+		sift_task_clock_read(syscalls->clocks, syscalls->spans.pairing.pass, task);
 	uint64_t length = sift_span_length(&open->span), off_ns = clock->off_ns - open->notes[OFF_NS];
 	uint64_t runnable_ns = clock->runnable_ns - open->notes[RUNNABLE_NS],
 		 blocked_ns = clock->blocked_ns - open->notes[BLOCKED_NS];
@@ -150,6 +165,8 @@ static int note_result(struct syscalls *syscalls, struct sift_span *span, const 
 	bool is_interrupted = error >= SIFT_ERESTARTSYS && error <= SIFT_ERESTART_RESTARTBLOCK;
 
 	sift_span_set(span, SIFT_SYSCALL_RET, has_error ? -error : ret);
+	if (syscalls->hides_errors)
+		return 0;
 	sift_span_set(span, SIFT_SYSCALL_ERRORS, has_error && !is_interrupted);
 	sift_span_set(span, SIFT_SYSCALL_INTERRUPTED, is_interrupted);
 	if (!has_error)
@@ -157,7 +174,7 @@ static int note_result(struct syscalls *syscalls, struct sift_span *span, const 
 	if (error == SIFT_ERESTART_RESTARTBLOCK && task->tid > 0) {
 		if (!sift_vec_extend(&syscalls->interrupted, task->index + (size_t)1))
 			return sift_no_memory(syscalls->spans.pairing.pass->err);
-		syscalls->interrupted.at[task->index] = span->name;
+		syscalls->interrupted.at[task->index] = (struct interruption){ span->name, span->end_ns };
 	}
 	return (span->labels[SIFT_SYSCALL_ERROR] = sift_errno_name(&syscalls->spans, error)) ? 0 : -1;
 }
@@ -168,8 +185,12 @@ static struct sift_lane lane_of_exit(struct syscalls *syscalls, const struct cal
 	const struct sift_task *caller =
 		syscalls->exec_callers.len ? sift_map_get(&syscalls->exec_callers, call->task->pid) : NULL;
 
-	if (!caller || (caller != call->task &&
-	                (call->call->role != SIFT_SYSCALL_EXEC || call->task->tid != call->task->pid)))
+	/* On arm64, it returns under no number. A leader that is in a call of its own is still the old one.
+	 */
+	if (!caller ||
+	    (caller != call->task && ((call->call->role != SIFT_SYSCALL_EXEC && call->number >= 0) ||
+	                              call->task->tid != call->task->pid ||
+	                              sift_pairing_innermost(&syscalls->spans.pairing, call->lane))))
 		return call->lane;
 	sift_map_remove(&syscalls->exec_callers, call->task->pid);
 	return (struct sift_lane){ SIFT_LANE_TASK, caller->index };
@@ -181,8 +202,11 @@ static int take_exit(struct syscalls *syscalls, const struct call *call, int64_t
 	struct sift_lane lane = lane_of_exit(syscalls, call);
 	struct sift_open_span *open = sift_pairing_innermost(pairing, lane);
 	enum sift_syscall_role role = open ? open->notes[ROLE] : SIFT_SYSCALL_PLAIN;
-	bool matches = open && (open->tag == (uintptr_t)call->call || role == SIFT_SYSCALL_EXEC ||
-	                        role == SIFT_SYSCALL_SIGRETURN);
+	/* The named events have no exit for a call whose number has changed. */
+	bool matches =
+		open && (open->tag == (uintptr_t)call->call ||
+	                 (role == SIFT_SYSCALL_EXEC && call->call->role == role) ||
+	                 (call->is_raw && (role == SIFT_SYSCALL_EXEC || role == SIFT_SYSCALL_SIGRETURN)));
 
 	if (open && !matches && sift_pairing_abandon(pairing, lane, NULL) < 0)
 		return -1;
@@ -193,7 +217,7 @@ static int take_exit(struct syscalls *syscalls, const struct call *call, int64_t
 		return -1;
 	if (!matches)
 		describe(&open->span, call);
-	if (role == SIFT_SYSCALL_SIGRETURN)
+	if (matches && role == SIFT_SYSCALL_SIGRETURN)
 		sift_span_set(&open->span, SIFT_SYSCALL_ERRORS, 0);
 	else if (note_result(syscalls, &open->span, call->task, ret) < 0)
 		return -1;
@@ -218,8 +242,9 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	call.lane = sift_lane_of(call.task, event);
 	call.number =
 		sift_bound_number(bound, NUMBER, payload, sift_bound_number(bound, OLD_NUMBER, payload, -1));
-	call.call = bound->tag <= EXIT ? sift_syscall_numbered(syscalls->names, call.task, call.number)
-	                               : sift_syscall_traced(syscalls->names, bound->tracepoint);
+	call.is_raw = bound->tag <= EXIT;
+	call.call = call.is_raw ? sift_syscall_numbered(syscalls->names, call.task, call.number)
+	                        : sift_syscall_traced(syscalls->names, bound->tracepoint);
 	if (!call.call)
 		return sift_no_memory(pass->err);
 	if (bound->tag == ENTER || bound->tag == NAMED_ENTER)
@@ -261,8 +286,11 @@ static int require(const struct sift_header *header, struct sift_error *err)
 
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
+	struct sift_text arch = sift_header_text(pass->header, SIFT_FEATURE_ARCH);
 	struct syscalls *syscalls = state;
 
+	/* On PowerPC an error's number is positive, with a flag that only the raw events take account of. */
+	syscalls->hides_errors = bindings_for(pass->header) == named_bindings && sift_text_skip(&arch, "ppc");
 	syscalls->names = sift_pass_state(pass, &sift_syscall_names_analysis);
 	syscalls->clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
 	return sift_spans_start(&syscalls->spans, pass, &sift_syscall_family, bindings_for(pass->header),

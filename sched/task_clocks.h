@@ -18,13 +18,14 @@ typedef SIFT_VEC(struct sift_task_clock) sift_task_clocks;
 /* Its state is a sift_task_clocks. It suits only a recording with switches. */
 extern const struct sift_analysis sift_task_clocks_analysis;
 
-/* For a task that is doing something, and so is on a CPU, whatever the switches have said. */
-static inline const struct sift_task_clock *sift_task_clock_read(sift_task_clocks *clocks,
-                                                                 const struct sift_task *task)
+/* For the @task of the pass's latest sample, which is on a CPU, whatever the switches have said. */
+static inline const struct sift_task_clock *
+sift_task_clock_read(sift_task_clocks *clocks, const struct sift_pass *pass, const struct sift_task *task)
 {
 	static const struct sift_task_clock never_left;
 	struct sift_task_clock *clock;
 
+	task = sift_tasks_as_traced(&pass->tasks, task, &pass->recording->event);
 	if (task->index >= clocks->len)
 		return &never_left;
 	clock = &clocks->at[task->index];

@@ -8,7 +8,7 @@ chosen = $(foreach file,$(filter-out $(LEFT_OUT),$(sort $(wildcard $1))),$(if $(
 SAN      := $(BUILD)/san
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-GENERATOR  := $(wildcard tests/gen/*.c)
+GENERATOR  := $(wildcard tests/gen/*.c tests/gen/spans/*.c)
 PT_GEN     := $(filter-out $(LEFT_OUT),$(wildcard tests/gen/pt/*.c))
 SUPPORT    := $(wildcard tests/support/*.c)
 UNIT_TESTS := $(patsubst %.c,$(SAN)/%,$(call chosen,tests/unit/test_*.c))

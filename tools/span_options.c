@@ -72,6 +72,16 @@ static int parse_choice(struct sift_span_choice *choice, unsigned key, const str
 	return 0;
 }
 
+static int check_labels(const struct sift_span_choice *choice, const struct sift_span_request *request,
+                        struct sift_error *err)
+{
+	sift_vec_each(pattern, &choice->patterns)
+		if (request->label_values && !sift_text_is_pattern(*pattern) &&
+		    sift_choose(request->label_option, *pattern, request->label_values, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int choose_table(enum sift_span_table *table, struct sift_session *session,
                         const struct sift_span_family *family)
 {
@@ -103,7 +113,8 @@ int sift_span_options_parse(struct sift_span_options *options, enum sift_span_ta
 	    sift_option_duration("min", given->least, &options->least_ns, err) < 0 ||
 	    parse_choice(&options->choices[0], SIFT_SPANS_BY_NAME, &given->names, err) < 0 ||
 	    parse_choice(&options->choices[1], SIFT_SPANS_BY_LABEL + request->chosen_label, &given->labels,
-	                 err) < 0)
+	                 err) < 0 ||
+	    check_labels(&options->choices[1], request, err) < 0)
 		return -1;
 	if (*table == SIFT_SPAN_LIST && (options->keys || has_periods || given->sort))
 		return sift_fail(err, SIFT_USAGE,

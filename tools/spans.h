@@ -33,9 +33,10 @@ struct sift_span_request {
 	const struct sift_span_family *family;
 	const char *label_keys; /* what --by calls its labels, in order and with spaces between */
 	unsigned chosen_label;
-	const char *sort_option;    /* its name, if that is not "sort" */
-	enum sift_span_order order; /* by default */
-	const void *own;            /* the family's options */
+	const char *sort_option;                 /* its name, if that is not "sort" */
+	enum sift_span_order order;              /* by default */
+	const void *own;                         /* the family's options */
+	const char *label_option, *label_values; /* if the chosen label has few: its option, and those */
 };
 
 /* Does all of such a command. Returns 0 or -1. */

@@ -120,7 +120,8 @@ int sift_pass_locate(struct sift_pass *pass, enum sift_lifetime lifetime)
 int sift_pass_read_hit(struct sift_pass *pass, struct sift_hit *hit)
 {
 	*hit = (struct sift_hit){ 0 };
-	if (!sift_hit_read(hit, &pass->recording->event, &pass->tasks))
+	if (!sift_hit_read(hit, &pass->recording->event, &pass->tasks) ||
+	    !sift_user_stacks_join(&pass->user_stacks, hit))
 		return sift_no_memory(pass->err);
 	if (pass->sampler.synth)
 		sift_synth_add_stacks(pass->sampler.synth, hit);

@@ -186,6 +186,7 @@ static void clear(struct sift_pass *pass)
 			                      .is_needed = stage->is_needed };
 	}
 	sift_paths_free(&pass->paths);
+	sift_user_stacks_free(&pass->user_stacks);
 	sift_sampler_free(&pass->sampler);
 	sift_stack_free(&pass->stack);
 	sift_resolver_free(pass->stack.resolver);

@@ -18,6 +18,7 @@
 #include "decode/pass/listeners.h"
 #include "decode/pass/origin.h"
 #include "decode/pass/sampler.h"
+#include "decode/pass/user_stacks.h"
 #include "decode/profile/paths.h"
 
 #define SIFT_MOST_ANALYSES 48
@@ -64,6 +65,7 @@ struct sift_pass {
 	struct sift_tasks tasks;
 	struct sift_stack stack; /* with the resolver, after sift_pass_use_symbols() */
 	struct sift_paths paths;
+	struct sift_user_stacks user_stacks;
 	const struct sift_decoded_trace *trace; /* NULL if none is */
 	bool ended;
 
@@ -128,7 +130,10 @@ enum sift_lifetime {
 
 /* Call it from take_sample(): sets the hit's location. */
 int sift_pass_locate(struct sift_pass *pass, enum sift_lifetime lifetime);
-/* Reads the sample that take_event() has been given, with any stacks that a hardware trace adds to it. */
+/*
+ * Reads the sample that take_event() has been given, with any stacks that a hardware trace adds to it, and
+ * with its deferred user stack if those were gathered.
+ */
 int sift_pass_read_hit(struct sift_pass *pass, struct sift_hit *hit);
 
 /* Whether @task passes the filter now. If so, `tasks` will have it, even if it is called otherwise by the

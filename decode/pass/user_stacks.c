@@ -1,5 +1,7 @@
 #include "decode/pass/user_stacks.h"
 
+#include "decode/pass/pass.h"
+
 static uint64_t key_of(const struct sift_event *event, uint64_t cookie)
 {
 	return sift_hash_mix(sift_hash_mix(0, cookie), (uint32_t)event->tid);
@@ -25,16 +27,24 @@ static int take_record(void *state, struct sift_pass *pass, const struct sift_ev
 	return 0;
 }
 
-int sift_user_stacks_gather(struct sift_user_stacks *stacks, struct sift_origin *origin,
-                            struct sift_error *err)
+static bool defers(const struct sift_attr *attr)
+{
+	return attr->flags & SIFT_ATTR_DEFER_CALLCHAIN;
+}
+
+int sift_pass_gather_user_stacks(struct sift_pass *pass)
 {
 	static const struct sift_analysis gathering = { .take_record = take_record };
-	struct sift_pass pass = { origin, .err = err, .ignores_trace = true };
+	struct sift_pass other = { pass->origin, .err = pass->err, .ignores_trace = true };
 	int rc;
 
-	sift_pass_add(&pass, &gathering, stacks);
-	rc = sift_pass_run(&pass);
-	sift_pass_free(&pass);
+	if (pass->user_stacks.is_gathered ||
+	    (!pass->header->health->deferred_chains && !sift_header_any_event(pass->header, defers)))
+		return 0;
+	pass->user_stacks.is_gathered = true;
+	sift_pass_add(&other, &gathering, &pass->user_stacks);
+	rc = sift_pass_run(&other);
+	sift_pass_free(&other);
 	return rc;
 }
 
@@ -49,8 +59,29 @@ struct sift_words sift_user_stacks_find(const struct sift_user_stacks *stacks, c
 	            : (struct sift_words){ 0 };
 }
 
+bool sift_user_stacks_join(struct sift_user_stacks *stacks, struct sift_hit *hit)
+{
+	struct sift_words kernel = hit->event->sample.callchain, user = { 0 };
+	uint32_t count = 0;
+
+	if (sift_sample_is_deferred(hit->event))
+		user = sift_user_stacks_find(stacks, hit->event);
+	if (!user.count)
+		return true;
+	if (!sift_vec_reserve(&stacks->joined, (size_t)kernel.count + user.count))
+		return false;
+	for (; count + 2 < kernel.count; count++)
+		stacks->joined.at[count] = sift_word(kernel, count);
+	stacks->joined.at[count++] = SIFT_CONTEXT_USER;
+	for (uint32_t i = 0; i < user.count; i++)
+		stacks->joined.at[count++] = sift_word(user, i);
+	hit->callchain = (struct sift_words){ (const uint8_t *)stacks->joined.at, count, false };
+	return true;
+}
+
 void sift_user_stacks_free(struct sift_user_stacks *stacks)
 {
+	sift_vec_free(&stacks->joined);
 	sift_map_free(&stacks->by_cookie);
 	sift_intern_free(&stacks->stacks);
 }

@@ -5,15 +5,21 @@
  */
 #pragma once
 
-#include "decode/pass/pass.h"
+#include "decode/symbols/hits.h"
+
+struct sift_pass;
 
 struct sift_user_stacks {
 	struct sift_map by_cookie;
 	struct sift_intern stacks;
+	SIFT_VEC(uint64_t) joined;
+	bool is_gathered;
 };
 
-int sift_user_stacks_gather(struct sift_user_stacks *stacks, struct sift_origin *origin,
-                            struct sift_error *err);
+/* Fills the pass's `user_stacks`, if its recording has any. Call it from start(). Returns 0 or -1. */
+int sift_pass_gather_user_stacks(struct sift_pass *pass);
+/* Gives @hit its whole chain, until the next call, if its other half is here. False when out of memory. */
+bool sift_user_stacks_join(struct sift_user_stacks *stacks, struct sift_hit *hit);
 /* For a sample that sift_sample_is_deferred(). Empty if its other half never came. */
 struct sift_words sift_user_stacks_find(const struct sift_user_stacks *stacks,
                                         const struct sift_event *event);

@@ -1,6 +1,8 @@
 /* The tracepoints have no id for a request, so it goes by its device and its first sector. */
 #include "decode/spans/block.h"
 
+#include <inttypes.h>
+
 #include "decode/spans/errno_name.h"
 #include "decode/spans/tables.h"
 #include "reader/record/memo.h"
@@ -33,9 +35,10 @@ enum field {
 
 /* Of an open span. */
 enum note {
-	OF_DEVICE,
+	COUNTED_IN, /* its device's index and 1; or 0 if it began in a gap */
 	SECTORS_LEFT,
-	OVERTAKEN
+	OVERTAKEN,
+	STRAYS
 };
 
 /* clang-format off */
@@ -81,6 +84,7 @@ const struct sift_table sift_block_tables[] = SIFT_SPAN_TABLES_OF(
 /* A request that has been inserted or handed back, and is still to be issued. */
 struct queued {
 	uint64_t sector, sectors, since_ns, requeues;
+	uint64_t done; /* sectors before those, which completed before it was handed back */
 	const char *op;
 	const struct sift_task *task;
 	const struct sift_path *path;
@@ -91,8 +95,10 @@ struct device {
 	const char *name, *numbers;
 	uint64_t index, in_flight;
 	SIFT_VEC(struct queued) queue; /* oldest first */
-	/* Since when requests have been seen to pass through. Until then, one may have been queued unseen. */
-	uint64_t followed_ns;
+	/* Since the start or the last gap: */
+	bool has_drained;   /* what was queued unseen has been issued, for a later request has */
+	bool has_completed; /* a request has gone all the way */
+	uint64_t strays;    /* until then, the completions of those that are not in `in_flight` */
 };
 
 struct block {
@@ -163,8 +169,13 @@ static void unqueue(struct device *device, size_t i)
 	        (--device->queue.len - i) * sizeof *device->queue.at);
 }
 
+/* In a gap its issue may be lost, and a later request would then be taken for it. */
 static int enqueue(struct block *block, struct device *device, struct queued queued)
 {
+	const struct sift_pairing *pairing = &block->spans.pairing;
+
+	if (pairing->pass->recording->event.time < pairing->gap_end)
+		return 0;
 	if (device->queue.len == MOST_QUEUED)
 		unqueue(device, 0);
 	return sift_vec_push(&device->queue, queued) ? 0 : sift_no_memory(block->spans.pairing.pass->err);
@@ -173,14 +184,14 @@ static int enqueue(struct block *block, struct device *device, struct queued que
 /* One that was handed back is inserted again, and keeps its first time. */
 static int take_insert(struct block *block, const struct request *request, uint64_t time)
 {
-	struct queued queued = { request->sector, request->sectors, time, 0,
-		                 request->op,     request->task,    NULL, true };
+	struct queued queued = { request->sector,   request->sectors,      time,
+		                 .op = request->op, .task = request->task, .has_start = true };
 
 	sift_vec_each(other, &request->device->queue)
 		if (other->requeues && other->sector == request->sector && other->op == request->op)
 			return 0;
 	/* An empty flush is never issued itself. */
-	if (!request->sectors)
+	if (request->op == op_flush)
 		return 0;
 	return sift_pairing_read_stack(&block->spans.pairing, &queued.path) < 0
 	               ? -1
@@ -219,11 +230,11 @@ static struct queued dequeue(const struct request *request)
 
 /* What a task issues itself may skip the queue. What a worker or an interrupt issues usually comes from it.
  */
-static bool may_have_been_queued(const struct block *block, const struct request *request, uint64_t flags)
+static bool may_have_been_queued(const struct request *request, uint64_t flags)
 {
 	const char *comm = request->task->comm;
 
-	if (request->device->followed_ns && request->device->followed_ns >= block->spans.pairing.gap_end)
+	if (request->device->has_drained)
 		return false;
 	return flags & IN_INTERRUPT || request->task->tid <= 0 || !comm ||
 	       !strncmp(comm, "kworker/", strlen("kworker/"));
@@ -236,60 +247,91 @@ static void describe(struct sift_open_span *open, const struct request *request)
 	open->span.labels[SIFT_BLOCK_DEVICE] = request->device->numbers;
 }
 
+/* A request in @lane that overlaps a gap has most likely completed in it. */
+static int make_room(struct sift_pairing *pairing, struct sift_lane lane)
+{
+	const struct sift_open_span *twin = sift_pairing_innermost(pairing, lane);
+
+	return twin && sift_pairing_has_gap(pairing, lane, twin->span.start_ns)
+	               ? sift_pairing_abandon(pairing, lane, NULL)
+	               : 0;
+}
+
+static void note_twin(struct sift_open_span *open)
+{
+	if (open->outer)
+		open->outer->span.doubt = open->span.doubt = SIFT_SPAN_AMBIGUOUS;
+}
+
+/* Those that began before a gap were written off when it did. */
+static bool is_in_flight(const struct block *block, const struct sift_open_span *open)
+{
+	return open->span.doubt != SIFT_SPAN_NO_START && open->notes[COUNTED_IN] &&
+	       open->span.start_ns >= block->spans.pairing.gap_end;
+}
+
 static int take_issue(struct block *block, const struct request *request, uint64_t time, uint64_t flags)
 {
 	struct sift_pairing *pairing = &block->spans.pairing;
 	struct sift_lane lane = lane_of(request);
-	struct sift_open_span *twin = sift_pairing_innermost(pairing, lane), *open;
 	struct queued queued = dequeue(request);
+	struct sift_open_span *open;
 	struct sift_span *span;
 
-	if (twin && sift_pairing_has_gap(pairing, lane, twin->span.start_ns) &&
-	    sift_pairing_abandon(pairing, lane, NULL) < 0)
-		return -1;
-	twin = sift_pairing_innermost(pairing, lane);
-	if (!(open = sift_pairing_begin(pairing, lane, 0, queued.op ? queued.task : request->task)))
+	if (make_room(pairing, lane) < 0 ||
+	    !(open = sift_pairing_begin(pairing, lane, 0, queued.op ? queued.task : request->task)))
 		return -1;
 	span = &open->span;
 	describe(open, request);
-	if (twin)
-		twin->span.doubt = span->doubt = SIFT_SPAN_AMBIGUOUS;
+	note_twin(open);
 	if (queued.op)
 		span->path = queued.path;
 	else if (flags & IN_INTERRUPT)
 		span->task = NULL;
-	open->notes[OF_DEVICE] = request->device->index + 1;
+	open->notes[COUNTED_IN] = time < pairing->gap_end ? 0 : request->device->index + 1;
+	request->device->in_flight += !!open->notes[COUNTED_IN];
+	open->notes[STRAYS] = request->device->strays;
 	open->notes[SECTORS_LEFT] = request->sectors;
 	open->notes[OVERTAKEN] = 0;
-	sift_span_set(span, SIFT_BLOCK_BYTES, request->sectors * SECTOR_BYTES);
-	sift_span_set(span, SIFT_BLOCK_DEPTH, ++request->device->in_flight);
+	sift_span_set(span, SIFT_BLOCK_BYTES, (queued.done + request->sectors) * SECTOR_BYTES);
+	sift_span_set(span, SIFT_BLOCK_DEPTH, request->device->in_flight);
 	sift_span_set(span, SIFT_BLOCK_REQUEUES, queued.requeues);
 	sift_span_set(span, SIFT_BLOCK_ERRORS, 0);
 	if (request->sectors)
-		sift_span_set(span, SIFT_BLOCK_SECTOR, request->sector);
+		sift_span_set(span, SIFT_BLOCK_SECTOR, request->sector - queued.done);
 	if (queued.has_start && !sift_pairing_has_gap(pairing, lane, queued.since_ns))
 		sift_span_set(span, SIFT_BLOCK_QUEUE_NS, time - sift_min(queued.since_ns, time));
-	else if (!queued.op && block->has_inserts && !may_have_been_queued(block, request, flags))
+	else if (!queued.op && block->has_inserts && !may_have_been_queued(request, flags))
 		sift_span_set(span, SIFT_BLOCK_QUEUE_NS, 0);
+	request->device->has_drained |= open->notes[COUNTED_IN] && sift_span_knows(span, SIFT_BLOCK_QUEUE_NS);
 	return 0;
 }
 
 static int take_requeue(struct block *block, const struct request *request)
 {
 	struct sift_open_span *open = sift_pairing_end(&block->spans.pairing, lane_of(request), 0, NULL);
-	struct queued queued = { request->sector, request->sectors, .requeues = 1, .op = request->op };
+	struct queued queued = { 0 };
 
 	if (!open)
 		return -1;
-	if (open->span.doubt != SIFT_SPAN_NO_START) {
+	/* A driver that is busy hands a request back without issuing it. One from before a gap may be
+	 * another. */
+	if (open->span.doubt == SIFT_SPAN_NO_START || open->span.doubt == SIFT_SPAN_IN_GAP) {
+		queued = dequeue(request);
+	} else {
 		queued.has_start = sift_span_knows(&open->span, SIFT_BLOCK_QUEUE_NS);
 		queued.since_ns = open->span.start_ns -
 		                  (queued.has_start ? open->span.figures[SIFT_BLOCK_QUEUE_NS] : 0);
-		queued.requeues += open->span.figures[SIFT_BLOCK_REQUEUES];
+		queued.requeues = open->span.figures[SIFT_BLOCK_REQUEUES];
+		queued.done = open->span.figures[SIFT_BLOCK_BYTES] / SECTOR_BYTES - open->notes[SECTORS_LEFT];
 		queued.task = open->span.task;
 		queued.path = open->span.path;
-		request->device->in_flight -= !!request->device->in_flight;
+		request->device->in_flight -= request->device->in_flight && is_in_flight(block, open);
 	}
+	queued.sector = request->sector;
+	queued.sectors = request->sectors;
+	queued.op = request->op;
+	queued.requeues++;
 	sift_pairing_drop(&block->spans.pairing, open);
 	return enqueue(block, request->device, queued);
 }
@@ -299,12 +341,37 @@ static int note_error(struct block *block, struct sift_span *span, int64_t error
 	if (!error)
 		return 0;
 	sift_span_set(span, SIFT_BLOCK_ERRORS, 1);
-	return (span->labels[SIFT_BLOCK_ERROR] = sift_errno_name(&block->spans, error < 0 ? -error : error))
-	               ? 0
-	               : -1;
+	/* Until Linux 4.12, a driver could give a status of its own. */
+	span->labels[SIFT_BLOCK_ERROR] = error < 0
+	                                         ? sift_errno_name(&block->spans, -(uint64_t)error)
+	                                         : sift_spans_text(&block->spans, "status %#" PRIx64, error);
+	return span->labels[SIFT_BLOCK_ERROR] ? 0 : -1;
 }
 
-static int take_completion(struct block *block, const struct request *request, uint64_t time, int64_t error)
+static int take_part(struct sift_pairing *pairing, struct sift_lane lane, struct sift_open_span *open,
+                     uint64_t sectors)
+{
+	struct sift_lane rest = { SIFT_LANE_KEY, lane.key + sectors };
+
+	open->notes[SECTORS_LEFT] -= sectors;
+	if (make_room(pairing, rest) < 0 || sift_pairing_move(pairing, lane, rest) < 0)
+		return -1;
+	note_twin(open);
+	return 0;
+}
+
+/* A stray that completes during a request was in flight as that began. */
+static void settle_depth(const struct block *block, struct device *device, struct sift_open_span *open)
+{
+	if (!is_in_flight(block, open)) {
+		device->strays += !device->has_completed;
+		return;
+	}
+	open->span.figures[SIFT_BLOCK_DEPTH] += device->strays - open->notes[STRAYS];
+	device->has_completed = true;
+}
+
+static int take_completion(struct block *block, const struct request *request, int64_t error)
 {
 	struct sift_pairing *pairing = &block->spans.pairing;
 	struct sift_lane lane = lane_of(request);
@@ -312,21 +379,20 @@ static int take_completion(struct block *block, const struct request *request, u
 
 	if (open && note_error(block, &open->span, error) < 0)
 		return -1;
-	if (open && !open->outer && request->sectors && request->sectors < open->notes[SECTORS_LEFT]) {
-		open->notes[SECTORS_LEFT] -= request->sectors;
-		return sift_pairing_move(pairing, lane,
-		                         (struct sift_lane){ SIFT_LANE_KEY, lane.key + request->sectors });
-	}
+	if (open && !open->outer && request->sectors && request->sectors < open->notes[SECTORS_LEFT])
+		return take_part(pairing, lane, open, request->sectors);
 	/* A write that needs a flush completes a second time after it, with no data. */
 	if (!request->sectors && request->op != op_flush &&
 	    (!open || open->span.labels[SIFT_BLOCK_OP] != request->op))
 		return 0;
 	if (!(open = sift_pairing_end(pairing, lane, 0, NULL)))
 		return -1;
-	if (open->span.doubt == SIFT_SPAN_NO_START)
+	if (open->span.doubt == SIFT_SPAN_NO_START) {
 		describe(open, request);
-	else if (!open->span.doubt && request->device->followed_ns < sift_max(pairing->gap_end, 1))
-		request->device->followed_ns = time;
+		/* It may have failed before its issue. */
+		dequeue(request);
+	}
+	settle_depth(block, request->device, open);
 	if (sift_pairing_emit(pairing, open) < 0)
 		return -1;
 	twin = sift_pairing_innermost(pairing, lane);
@@ -341,11 +407,19 @@ static int count_ending(void *state, struct sift_pass *pass SIFT_UNUSED, const v
 	struct block *block = state;
 	struct device *device;
 
-	if (open->span.doubt == SIFT_SPAN_NO_START || open->span.start_ns < block->spans.pairing.gap_end)
+	if (!is_in_flight(block, open))
 		return 0;
-	device = block->devices.at[open->notes[OF_DEVICE] - 1];
+	device = block->devices.at[open->notes[COUNTED_IN] - 1];
 	device->in_flight -= !!device->in_flight;
 	return 0;
+}
+
+static void forget_devices(struct block *block)
+{
+	sift_vec_each(device, &block->devices) {
+		(*device)->in_flight = (*device)->queue.len = 0;
+		(*device)->has_drained = (*device)->has_completed = false;
+	}
 }
 
 static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
@@ -356,19 +430,20 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	struct request request;
 
 	if (event->frame.type == SIFT_RECORD_GAP)
-		sift_vec_each(device, &block->devices)
-			(*device)->in_flight = (*device)->queue.len = 0;
+		forget_devices(block);
 	if (sift_spans_bind(&block->spans, event, &bound) < 0)
 		return -1;
 	if (!bound)
 		return sift_device_names_feed(&block->names, event) ? 0 : sift_no_memory(pass->err);
 	request.sector = sift_bound_number(bound, SECTOR, payload, 0);
-	request.sectors = (uint32_t)sift_bound_number(bound, SECTORS, payload, 0);
+	/* A command that is passed through has no sector, and only its completion tells of its data. */
+	request.sectors =
+		request.sector == UINT64_MAX ? 0 : (uint32_t)sift_bound_number(bound, SECTORS, payload, 0);
 	request.op = op_of(sift_text_in(sift_bound_bytes(bound, RWBS, payload)), request.sectors);
 	if (!(request.device = device_of(block, sift_bound_number(bound, DEV, payload, 0))))
 		return -1;
 	if (bound->tag == COMPLETE)
-		return take_completion(block, &request, event->time,
+		return take_completion(block, &request,
 		                       sift_bound_number(bound, ERROR, payload,
 		                                         sift_bound_number(bound, OLD_ERROR, payload, 0)));
 	if (bound->tag == REQUEUE)

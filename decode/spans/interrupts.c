@@ -155,6 +155,9 @@ static int take_raise(struct interrupts *interrupts, const struct sift_event *ev
 	struct sift_lane lane = raise_lane(is_work, number, event->cpu);
 	struct sift_open_span *open = sift_pairing_innermost(&interrupts->raises, lane);
 
+	/* With only chosen tasks, a raise may have been served unseen in another. */
+	if (event->attr->follows_tasks)
+		return 0;
 	if (open && is_work)
 		open->span.start_ns = event->time;
 	return open || sift_pairing_begin(&interrupts->raises, lane, 0, NULL) ? 0 : -1;
@@ -243,7 +246,9 @@ static int take_end(struct interrupts *interrupts, const struct sift_bound *boun
 		return sift_pairing_emit(pairing, open);
 	length = sift_span_length(&open->span);
 	sift_span_set(&open->span, SIFT_INTERRUPT_SELF_NS, length - sift_min(open->notes[NESTED_NS], length));
-	outer = open->outer;
+	/* One that overlaps a gap may have ended in it. */
+	outer = open->outer && !sift_pairing_has_gap(pairing, lane, open->outer->span.start_ns) ? open->outer
+	                                                                                        : NULL;
 	if (!outer && lane.kind == SIFT_LANE_CPU && task->tid > 0)
 		outer = sift_pairing_innermost(pairing, sift_lane_of(task, event));
 	if (outer)
@@ -259,7 +264,7 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	uint64_t number;
 
 	if (sift_spans_bind(&interrupts->spans, event, &bound) < 0 ||
-	    (event->frame.type == SIFT_RECORD_GAP &&
+	    (event->frame.type != SIFT_RECORD_SAMPLE &&
 	     sift_pairing_take_record(&interrupts->raises, event) < 0))
 		return -1;
 	if (!bound || event->cpu < 0)
@@ -302,7 +307,8 @@ static const struct sift_attr *first_paired(const struct sift_header *header, st
 {
 	sift_vec_each(attr, &header->attrs)
 		if (is_paired(header, *attr))
-			return sift_require_every_hit(*attr, header, err) < 0 ? NULL : *attr;
+			return sift_require_bound(bindings, sift_bind(bindings, *attr).tag, header, RECORDER,
+			                          err);
 	/* Of a pair that is half there, the other half is what is lacking. */
 	sift_vec_each(attr, &header->attrs) {
 		int role = sift_bind(bindings, *attr).tag;

@@ -1,6 +1,7 @@
 #include "decode/spans/pairing.h"
 
 #include "reader/header/command_line.h"
+#include "reader/record/omission.h"
 
 /* Past this, the ends of a lane's spans must be missing. It bounds the search for a tag. */
 #define MOST_NESTED 1024
@@ -12,7 +13,9 @@ int sift_pairing_start(struct sift_pairing *pairing, const struct sift_attr *att
 	if (!header->is_pinned && sift_recorded_on_some_cpus(header, attr))
 		pairing->gap_end = SIFT_TIME_RESERVED;
 	pairing->wants_stacks &= sift_header_any_event(header, sift_attr_has_stacks);
-	return pairing->wants_stacks ? sift_pass_use_symbols(pairing->pass) : 0;
+	if (!pairing->wants_stacks)
+		return 0;
+	return sift_pass_use_symbols(pairing->pass) < 0 ? -1 : sift_pass_gather_user_stacks(pairing->pass);
 }
 
 static int note_gap(struct sift_pairing *pairing, int64_t cpu, uint64_t end_ns)
@@ -28,8 +31,29 @@ static int note_gap(struct sift_pairing *pairing, int64_t cpu, uint64_t end_ns)
 	return 0;
 }
 
+static void doubt_lane(const struct sift_pairing *pairing, struct sift_lane lane)
+{
+	for (struct sift_open_span *open = sift_pairing_innermost(pairing, lane); open; open = open->outer)
+		open->span.doubt = SIFT_SPAN_IN_GAP;
+}
+
+/* An event that has a key may have been in any task. */
+static void note_omission(struct sift_pairing *pairing, int32_t tid, int32_t cpu)
+{
+	const struct sift_task *task = sift_tasks_find(&pairing->pass->tasks, tid);
+
+	pairing->is_cut = true;
+	if (task)
+		doubt_lane(pairing, (struct sift_lane){ SIFT_LANE_TASK, task->index });
+	doubt_lane(pairing, (struct sift_lane){ SIFT_LANE_CPU, cpu });
+}
+
 int sift_pairing_take_record(struct sift_pairing *pairing, const struct sift_event *event)
 {
+	struct sift_omission omission = sift_omission_of(&event->frame, event->swap);
+
+	if (omission.kind == SIFT_OMITS_SAMPLES)
+		note_omission(pairing, (int32_t)omission.value, event->cpu);
 	if (event->frame.type != SIFT_RECORD_GAP)
 		return 0;
 	/* A record that cannot be decoded may have come after those that share its time. */
@@ -140,7 +164,8 @@ int sift_pairing_emit(struct sift_pairing *pairing, struct sift_open_span *open)
 static void give_up(const struct sift_pairing *pairing, struct sift_lane lane, struct sift_span *span,
                     enum sift_span_doubt doubt, uint64_t time)
 {
-	span->doubt = sift_pairing_has_gap(pairing, lane, span->start_ns) ? SIFT_SPAN_IN_GAP : doubt;
+	if (span->doubt != SIFT_SPAN_IN_GAP)
+		span->doubt = sift_pairing_has_gap(pairing, lane, span->start_ns) ? SIFT_SPAN_IN_GAP : doubt;
 	span->end_ns = sift_max(time, span->start_ns);
 }
 
@@ -228,8 +253,11 @@ int sift_pairing_finish(struct sift_pairing *pairing)
 	for (size_t i = 0; !rc && i < all.len; i++) {
 		struct sift_span *span = &all.at[i].open->span;
 		bool has_died = all.at[i].lane.kind == SIFT_LANE_TASK && span->task->exited;
+		/* In a file that was cut short, a CPU's records may stop before the others'. */
+		bool may_have_ended = has_died || pairing->gap_end >= end_ns;
 
-		give_up(pairing, all.at[i].lane, span, has_died ? SIFT_SPAN_NO_END : SIFT_SPAN_UNDER_WAY,
+		give_up(pairing, all.at[i].lane, span,
+		        may_have_ended ? SIFT_SPAN_NO_END : SIFT_SPAN_UNDER_WAY,
 		        has_died ? span->task->exited_ns : end_ns);
 		rc = sift_pairing_emit(pairing, all.at[i].open);
 	}

@@ -39,6 +39,7 @@ struct sift_pairing {
 	uint64_t gap_end;       /* of the latest gap, whichever CPU it is of */
 	uint64_t blind_gap_end; /* of the latest whose CPU is unknown */
 	SIFT_VEC(uint64_t) cpu_gap_ends;
+	bool is_cut; /* it is a copy that lacks the samples of some tasks or CPUs */
 };
 
 /* @attr is any of the events to be paired. */
@@ -106,7 +107,7 @@ static inline bool sift_pairing_has_gap(const struct sift_pairing *pairing, stru
                                         uint64_t time)
 {
 	if (lane.kind != SIFT_LANE_CPU)
-		return time < pairing->gap_end;
+		return time < pairing->gap_end || (pairing->is_cut && lane.kind == SIFT_LANE_KEY);
 	return time < pairing->blind_gap_end ||
 	       (lane.key < pairing->cpu_gap_ends.len && time < pairing->cpu_gap_ends.at[lane.key]);
 }

@@ -12,7 +12,7 @@
 /* Only a measured span has a length, and is in any sum. */
 enum sift_span_doubt {
 	SIFT_SPAN_MEASURED,
-	SIFT_SPAN_NO_START,  /* then start_ns is its end too */
+	SIFT_SPAN_NO_START,  /* then start_ns is when it was first seen */
 	SIFT_SPAN_UNDER_WAY, /* at the end of the trace, which is in end_ns */
 	SIFT_SPAN_NO_END,    /* it never had one, or that is not in the trace */
 	SIFT_SPAN_IN_GAP,

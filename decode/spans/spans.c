@@ -93,6 +93,15 @@ static int is_selected(struct sift_spans *spans, struct sift_pass *pass, const s
 	return rc <= 0 ? rc : span->doubt || sift_span_length(span) >= spans->options->least_ns;
 }
 
+/* One that outlasts the window counts in the window's last period. */
+static SIFT_COLD int add_under_way(struct sift_spans *spans, struct sift_pass *pass, struct sift_span span)
+{
+	if (!offer(&spans->under_way, &span))
+		return sift_no_memory(pass->err);
+	sift_filter_clip(pass->filter, &span.start_ns, &span.end_ns);
+	return sift_span_sums_add(&spans->sums, &span, pass->err);
+}
+
 static int take_span(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_span *span = item;
@@ -108,8 +117,9 @@ static int take_span(void *state, struct sift_pass *pass, const void *item)
 		return -1;
 	if (!spans->is_summed)
 		return 0;
-	if ((!span->doubt && !offer(&spans->longest, span)) ||
-	    (span->doubt == SIFT_SPAN_UNDER_WAY && !offer(&spans->under_way, span)))
+	if (span->doubt == SIFT_SPAN_UNDER_WAY)
+		return add_under_way(spans, pass, *span);
+	if (!span->doubt && !offer(&spans->longest, span))
 		return sift_no_memory(pass->err);
 	if (spans->aside.keys && !span->doubt &&
 	    (!spans->family->is_aside || spans->family->is_aside(span)) &&
@@ -205,6 +215,11 @@ void sift_spans_review(const void *state, struct sift_pass *pass)
 			"%s has only some CPUs, and the others may hide a start or an end, so its %ss are "
 			"unmeasured; if nothing could move between CPUs, give --pinned",
 			pass->header->name, spans->family->noun);
+	if (spans->pairing.is_cut && spans->doubts[SIFT_SPAN_IN_GAP])
+		sift_pass_warn(pass,
+		               "%s is a copy with only some tasks or CPUs, so %ss that may have events in "
+		               "the others are unmeasured; read the original, with the same filter",
+		               pass->header->name, spans->family->noun);
 	if (spans->is_filtered && spans->is_summed && !spans->sums.groups.len)
 		sift_pass_warn(pass, "no %s in %s is selected", spans->family->noun, pass->header->name);
 }

@@ -116,10 +116,9 @@ const struct sift_syscall *sift_syscall_traced(struct sift_syscall_names *names,
 	return remember(names, &names->by_tracepoint, (uintptr_t)tracepoint, name);
 }
 
-static int set_compat(struct sift_syscall_names *names, struct sift_pass *pass, int32_t tid, bool is_compat)
+static int set_compat(struct sift_syscall_names *names, struct sift_pass *pass, const struct sift_task *task,
+                      bool is_compat)
 {
-	const struct sift_task *task = sift_tasks_find(&pass->tasks, tid);
-
 	if (!task || !task->leader || is_compat == sift_task_is_compat(names, task))
 		return 0;
 	if (!sift_vec_extend(&names->is_compat, task->leader->index + (size_t)1))
@@ -134,18 +133,21 @@ static int take_record(void *state, struct sift_pass *pass, const struct sift_ev
 {
 	struct sift_syscall_names *names = state;
 	uint32_t type = event->frame.type;
-	const struct sift_task *parent;
+	const struct sift_task *parent, *task;
 
 	if (!names->has_compat)
 		return 0;
 	if (type == SIFT_RECORD_COMM && event->frame.misc & SIFT_MISC_COMM_EXEC)
-		return set_compat(names, pass, event->comm.tid, false);
+		return set_compat(names, pass, sift_tasks_find(&pass->tasks, event->comm.tid), false);
 	if (type == SIFT_RECORD_FORK && event->lineage.time &&
 	    (parent = sift_tasks_find(&pass->tasks, event->lineage.parent_tid)))
-		return set_compat(names, pass, event->lineage.tid, sift_task_is_compat(names, parent));
+		return set_compat(names, pass, sift_tasks_find(&pass->tasks, event->lineage.tid),
+		                  sift_task_is_compat(names, parent));
 	if ((type == SIFT_RECORD_MMAP || type == SIFT_RECORD_MMAP2) &&
 	    (sift_text_is(event->mmap.path, "[vdso]") || sift_text_is(event->mmap.path, "[sigpage]")))
-		return set_compat(names, pass, event->mmap.tid, event->mmap.start <= UINT32_MAX);
+		return (task = sift_tasks_get(&pass->tasks, event->mmap.pid, event->mmap.tid))
+		               ? set_compat(names, pass, task, event->mmap.start <= UINT32_MAX)
+		               : sift_no_memory(pass->err);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #define RECORDER "kvm stat record"
 #define ISA_VMX 1
+#define ARM64_TRAP 2
 #define MMIO_READ 1
 #define MMIO_WRITE 2
 
@@ -65,7 +66,13 @@ static const char *remember(struct vm_exits *exits, struct sift_map *texts, uint
 	               : sift_no_memory_null(exits->spans.pairing.pass->err);
 }
 
-/* On x86 the format has Intel's table, and then AMD's. Intel has flags in the upper half of the reason. */
+/* 32-bit Arm calls it HVC. Until Linux 4.20, the table of arm64 lacked it. */
+static bool is_trap(struct sift_text name, uint64_t exception)
+{
+	return name.len ? sift_text_is(name, "TRAP") || sift_text_is(name, "HVC") : exception == ARM64_TRAP;
+}
+
+/* On x86 the format has a table for each `isa`, from 1. Intel has flags in the upper half of the reason. */
 static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bound,
                              struct sift_payload payload)
 {
@@ -81,8 +88,8 @@ static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bo
 		return known;
 	if (bound->fields[EXCEPTION].size)
 		name = sift_symbolic_name(bound->tracepoint, bound->fields[EXCEPTION].name, 0, exception);
-	if (!bound->fields[EXCEPTION].size || sift_text_is(name, "TRAP"))
-		name = sift_symbolic_name(bound->tracepoint, bound->fields[REASON].name, isa > ISA_VMX,
+	if (!bound->fields[EXCEPTION].size || is_trap(name, exception))
+		name = sift_symbolic_name(bound->tracepoint, bound->fields[REASON].name, isa ? isa - 1 : 0,
 		                          reason);
 	else
 		reason = exception;
@@ -117,19 +124,6 @@ static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64
 	return exits->vcpus.at[task->index] ? 0 : -1;
 }
 
-static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task,
-                 const char *name)
-{
-	struct sift_open_span *open;
-
-	if (sift_pairing_abandon(&exits->spans.pairing, lane, NULL) < 0 ||
-	    !(open = sift_pairing_begin(&exits->spans.pairing, lane, 0, task)))
-		return -1;
-	open->span.name = name;
-	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
-	return 0;
-}
-
 /* A virtual CPU's first entry follows no exit. An exit that touches no device is no access. */
 static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task)
 {
@@ -141,6 +135,20 @@ static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_
 	if (open->span.name)
 		return sift_pairing_emit(&exits->spans.pairing, open);
 	sift_pairing_drop(&exits->spans.pairing, open);
+	return 0;
+}
+
+static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task,
+                 const char *name)
+{
+	struct sift_open_span *open = sift_pairing_innermost(&exits->spans.pairing, lane);
+
+	if ((open && !open->span.name && end(exits, lane, task) < 0) ||
+	    sift_pairing_abandon(&exits->spans.pairing, lane, NULL) < 0 ||
+	    !(open = sift_pairing_begin(&exits->spans.pairing, lane, 0, task)))
+		return -1;
+	open->span.name = name;
+	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
 	return 0;
 }
 
@@ -162,9 +170,7 @@ static int take_access(struct vm_exits *exits, const struct sift_bound *bound, s
 	if (exits->event != (bound->tag == PIO ? SIFT_VM_IOPORT : SIFT_VM_MMIO))
 		return 0;
 	if (bound->tag == PIO || writes)
-		return (open && !open->span.name && end(exits, lane, task) < 0)
-		               ? -1
-		               : begin(exits, lane, task, access);
+		return begin(exits, lane, task, access);
 	if (direction != MMIO_READ || !open || open->span.name)
 		return 0;
 	open->span.name = access;

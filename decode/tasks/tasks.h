@@ -91,6 +91,19 @@ struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid);
 
 /* A tracepoint's payload has the tid that its task has outside all namespaces. -1 if there is none. */
 int32_t sift_traced_tid(const struct sift_event *sample);
+/* The task of @sample as the fields of tracepoints name it: @task, unless the recorder had a pid namespace.
+ */
+static inline const struct sift_task *sift_tasks_as_traced(const struct sift_tasks *tasks,
+                                                           const struct sift_task *task,
+                                                           const struct sift_event *sample)
+{
+	const struct sift_task *traced =
+		tasks->namespaced ? sift_map_get(&tasks->by_kernel_tid, (uint32_t)sift_traced_tid(sample))
+				  : NULL;
+
+	return traced ? traced : task;
+}
+
 /* The task of a sample whose tid is 0: the idle task, or a stand-in. */
 struct sift_task *sift_tasks_get_unnumbered(struct sift_tasks *tasks, const struct sift_event *sample);
 

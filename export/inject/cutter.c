@@ -52,6 +52,25 @@ static bool concerns_chosen(const struct sift_cutter *cutter, const struct sift_
 	return step->kind != SIFT_SCHED_OTHER && is_chosen(cutter, step->task);
 }
 
+/* Spans are made only of events that have a sample for every hit. False when out of memory. */
+static bool cover_sample(struct sift_cutter *cutter, const struct sift_hit *hit, bool is_kept)
+{
+	const struct sift_event *event = hit->event;
+	size_t place = event->tid > 0 ? 2 * (size_t)hit->task->index : 2 * (size_t)(event->cpu + 1) + 1;
+
+	if (!sift_attr_has_every_hit(event->attr) || !sift_filter_time(cutter->filter, event->time))
+		return true;
+	if (!sift_vec_extend(&cutter->has_samples, place + 1))
+		return false;
+	if (!is_kept && (cutter->has_samples.at[place] || !cutter->lacks_samples)) {
+		cutter->after[cutter->after_count++] =
+			(struct sift_omission){ SIFT_OMITS_SAMPLES, event->tid };
+		cutter->lacks_samples = true;
+	}
+	cutter->has_samples.at[place] = is_kept;
+	return true;
+}
+
 static int take_sample(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
 	struct sift_hit hit;
@@ -61,7 +80,8 @@ static int take_sample(struct sift_cutter *cutter, const struct sift_event *even
 		return sift_no_memory(err);
 	is_kept = sift_filter_moment(cutter->filter, event->time, event->cpu) &&
 	          (is_chosen(cutter, hit.task) || concerns_chosen(cutter, &cutter->sched->step));
-	return recount(cutter, &hit, is_kept) ? is_kept : sift_no_memory(err);
+	return recount(cutter, &hit, is_kept) && cover_sample(cutter, &hit, is_kept) ? is_kept
+	                                                                             : sift_no_memory(err);
 }
 
 static int take_switch(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
@@ -107,6 +127,10 @@ static int keeps(struct sift_cutter *cutter, const struct sift_event *event, str
 	case SIFT_RECORD_LOST:
 		return keeps_loss(cutter, event);
 	case SIFT_RECORD_LOST_SAMPLES:
+		/* The first of a copy's own holds for all that follows. */
+		if (!cutter->lacks_samples &&
+		    sift_omission_of(&event->frame, event->swap).kind == SIFT_OMITS_SAMPLES)
+			return cutter->lacks_samples = true;
 		/* The recorder's closing totals would tell of the gaps that were cut. */
 		return event->timed ? keeps_loss(cutter, event) : !sift_filter_has_window(cutter->filter);
 	default:
@@ -212,7 +236,7 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 
 void sift_cutter_free(struct sift_cutter *cutter)
 {
-
+	sift_vec_free(&cutter->has_samples);
 	sift_memo_cutter_free(&cutter->memos);
 	sift_vec_free(&cutter->tasks);
 	sift_vec_free(&cutter->cpus);

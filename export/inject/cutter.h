@@ -1,7 +1,7 @@
 /*
  * Which records of a recording pass the filters. Samples and switches do or do not; what says who is who and
  * what is mapped where always does. Where a task's or a CPU's switches are cut, an omission says so, lest two
- * that remain seem to follow one another.
+ * that remain seem to follow one another. The same goes for the samples of which spans are made.
  */
 #pragma once
 
@@ -18,10 +18,12 @@ struct sift_cutter {
 
 	const struct sift_event *kept; /* what to write for the last event, if it is kept */
 	const uint64_t *values;        /* for the counters of the last sample, less what was cut; or NULL */
-	struct sift_omission before, after[3]; /* to write around the last event */
+	struct sift_omission before, after[4]; /* to write around the last event */
 	size_t after_count;
 
-	SIFT_VEC(uint8_t) tasks, cpus; /* how much the copy has of each */
+	SIFT_VEC(uint8_t) tasks, cpus; /* how much the copy has of the switches of each, */
+	SIFT_VEC(bool) has_samples;    /* and whether a task's latest sample, or an idle CPU's, was kept */
+	bool lacks_samples;            /* an omission has said so */
 	uint64_t gap_end;              /* of the latest that began in the window or before it */
 	SIFT_VEC(uint64_t) new_values;
 	struct sift_memo_cutter memos;

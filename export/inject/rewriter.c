@@ -64,7 +64,7 @@ static int put_sample(struct sift_rewriter *rewriter, const struct sift_event *e
 
 	count_sample(rewriter, event->timed, event->time);
 	if (sift_sample_is_deferred(event)) {
-		changes.deferred = sift_user_stacks_find(rewriter->user_stacks, event);
+		changes.deferred = sift_user_stacks_find(&rewriter->pass->user_stacks, event);
 		changes.callchain.count -= 2;
 	} else if (!changes.values && !event->sample.stack_id &&
 	           attr->sample_type == rewriter->events.all.at[attr->index].attr.sample_type) {
@@ -335,7 +335,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 		(struct sift_new_events){ header,
 		                          pass->trace ? pass->trace->recorded_events : header->attrs.len,
 		                          pass->trace, .strips = rewriter->strips };
-	return sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) < 0 ||
+	return sift_pass_gather_user_stacks(pass) < 0 ||
+	                       sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) <
+	                               0 ||
 	                       list_build_ids(rewriter, rewriter->build_ids, err) < 0
 	               ? -1
 	               : sift_perf_begin(&rewriter->file, err);

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "decode/pass/user_stacks.h"
 #include "export/formats/perf_data/writer.h"
 #include "export/inject/cutter.h"
 #include "export/inject/events.h"
@@ -19,7 +18,6 @@ struct sift_due_loss {
 struct sift_rewriter {
 	struct sift_perf_writer file; /* its `out` and `is_pipe` */
 	bool strips; /* where a trace is decoded: leave out the recording's own samples and switches */
-	const struct sift_user_stacks *user_stacks;
 	struct sift_bytes build_ids; /* records to add */
 
 	struct sift_pass *pass;         /* if it decodes a trace, the samples replace that */

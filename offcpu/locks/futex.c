@@ -86,7 +86,8 @@ static const struct sift_task *releaser_of(const struct sift_locks *locks, const
 	struct futex futex = { span->scope, span->figures[SIFT_LOCK_ADDRESS] };
 	const struct sift_task *waker = sift_lock_waker(locks, span);
 	uint64_t hash;
-	const struct wakes *wakes = waker ? NULL : find_wakes(locks, &futex, &hash);
+	const struct wakes *wakes =
+		waker || locks->spans.pairing.is_cut ? NULL : find_wakes(locks, &futex, &hash);
 
 	return wakes && wakes->last_ns >= span->start_ns && wakes->other_ns < span->start_ns ? wakes->last
 	                                                                                     : waker;

@@ -147,6 +147,9 @@ static int take_begin(struct sift_locks *locks, const struct sift_event *event, 
 	if (!(open = sift_pairing_begin(pairing, lane, address, task)) ||
 	    name_span(locks, &open->span, address) < 0)
 		return -1;
+	/* Its first begin is one that spins. */
+	if ((flags & (SPINS | IS_MUTEX)) == IS_MUTEX)
+		open->span.doubt = SIFT_SPAN_NO_START;
 	open->notes[FLAGS] = flags;
 	open->span.labels[SIFT_LOCK_KIND] = kind_of(flags);
 	open->span.labels[SIFT_LOCK_MODE] = flags & WRITES ? "write" : flags & READS ? "read" : NULL;

@@ -48,7 +48,8 @@ const char *sift_locks_remember(struct sift_locks *locks, struct sift_map *texts
 const struct sift_task *sift_lock_waker(const struct sift_locks *locks, const struct sift_span *span)
 {
 	const struct sift_task_clock *clock =
-		locks->clocks ? sift_task_clock_read(locks->clocks, span->task) : NULL;
+		locks->clocks ? sift_task_clock_read(locks->clocks, locks->spans.pairing.pass, span->task)
+			      : NULL;
 
 	return clock && clock->woken_ns >= span->start_ns ? clock->waker : NULL;
 }
@@ -115,7 +116,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	 * stacks. */
 	locks->takes_raw_calls = !find_pair(pass->header, SIFT_FUTEX_ENTER, &lack) &&
 	                         find_pair(pass->header, SIFT_RAW_ENTER, &lack);
-	if (sift_pass_use_symbols(pass) < 0)
+	if (sift_pass_use_symbols(pass) < 0 || sift_pass_gather_user_stacks(pass) < 0)
 		return -1;
 	return sift_spans_start(&locks->spans, pass, &sift_lock_family, bindings,
 	                        find_any(pass->header, pass->err), options);

@@ -79,15 +79,19 @@ bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value)
 	return used;
 }
 
+bool sift_text_is_pattern(struct sift_text text)
+{
+	return memchr(text.at, '*', text.len) || memchr(text.at, '?', text.len) ||
+	       memchr(text.at, '[', text.len);
+}
+
 bool sift_text_matches(struct sift_text pattern, const char *string)
 {
 	char glob[256];
 
 	if (sift_text_is(pattern, string))
 		return true;
-	if (pattern.len >= sizeof glob ||
-	    !(memchr(pattern.at, '*', pattern.len) || memchr(pattern.at, '?', pattern.len) ||
-	      memchr(pattern.at, '[', pattern.len)))
+	if (pattern.len >= sizeof glob || !sift_text_is_pattern(pattern))
 		return false;
 	*(char *)mempcpy(glob, pattern.at, pattern.len) = '\0';
 	return !fnmatch(glob, string, 0);

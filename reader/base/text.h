@@ -37,6 +37,7 @@ bool sift_text_contains(struct sift_text text, const char *needle);
 struct sift_text sift_text_split(struct sift_text *text, char separator);
 /* Whether @string is @pattern itself, or fits it as a file's name fits the shell's patterns. */
 bool sift_text_matches(struct sift_text pattern, const char *string);
+bool sift_text_is_pattern(struct sift_text text);
 /* Without the white space at either end. */
 struct sift_text sift_text_trim(struct sift_text text);
 /* Takes digits in @base 10 or 16; a leading "0x" means 16 in any case. False if none, or on overflow. */

@@ -67,7 +67,7 @@ struct sift_bound sift_bind(const struct sift_binding *bindings, const struct si
 int sift_require_every_hit(const struct sift_attr *attr, const struct sift_header *header,
                            struct sift_error *err)
 {
-	if (!(attr->flags & SIFT_ATTR_FREQ) && attr->sample_period <= 1)
+	if (sift_attr_has_every_hit(attr))
 		return 0;
 	return sift_fail(
 		err, SIFT_WRONG_INPUT,
@@ -106,8 +106,11 @@ const struct sift_attr *sift_require_bound(const struct sift_binding *bindings, 
 	const struct sift_binding *first = NULL;
 
 	sift_vec_each(attr, &header->attrs)
+		if (sift_bind(bindings, *attr).binding && sift_require_every_hit(*attr, header, err) < 0)
+			return NULL;
+	sift_vec_each(attr, &header->attrs)
 		if (sift_bind(bindings, *attr).tag == tag)
-			return sift_require_every_hit(*attr, header, err) < 0 ? NULL : *attr;
+			return *attr;
 	for (const struct sift_binding *binding = bindings; binding->system; binding++) {
 		first = !first && binding->tag == tag ? binding : first;
 		sift_vec_each(attr, &header->attrs) {

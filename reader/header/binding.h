@@ -45,12 +45,18 @@ struct sift_bound {
 struct sift_bound sift_bind(const struct sift_binding *bindings, const struct sift_attr *attr);
 
 /*
- * The event of @header that is bound with @tag, and has a sample for every hit. Otherwise NULL, with what the
- * recording lacks, and that @recorder is the command to make one that has it.
+ * The event of @header that is bound with @tag, if all that are bound have a sample for every hit. Otherwise
+ * NULL, with what the recording lacks, and that @recorder is the command to make one that has it.
  */
 const struct sift_attr *sift_require_bound(const struct sift_binding *bindings, int tag,
                                            const struct sift_header *header, const char *recorder,
                                            struct sift_error *err);
+
+static inline bool sift_attr_has_every_hit(const struct sift_attr *attr)
+{
+	return !(attr->flags & SIFT_ATTR_FREQ) && attr->sample_period <= 1;
+}
+
 /* Fails unless @attr has a sample for every hit. */
 int sift_require_every_hit(const struct sift_attr *attr, const struct sift_header *header,
                            struct sift_error *err);

@@ -8,4 +8,4 @@
  * field, and @skipped says how many to pass over.
  */
 struct sift_text sift_symbolic_name(const struct sift_tracepoint *tracepoint, const char *field,
-                                    unsigned skipped, uint64_t value);
+                                    unsigned skipped, uint32_t value);

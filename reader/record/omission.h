@@ -15,6 +15,8 @@ struct sift_omission {
 		SIFT_OMITS_TASK,      /* the next switches or wakeups of the task whose tid is the value */
 		SIFT_OMITS_CPU,       /* the next switches of the CPU whose number is the value */
 		SIFT_OMITS_SOME_CPUS, /* all records of some CPUs, until the time that is the value */
+		SIFT_OMITS_SAMPLES, /* the next samples of the task whose tid is the value, and any of others
+		                     */
 	} kind;
 	uint64_t value;
 };
@@ -26,6 +28,6 @@ static inline struct sift_omission sift_omission_of(const struct sift_frame *fra
 	if (frame->type != SIFT_RECORD_LOST_SAMPLES || !(frame->misc & SIFT_MISC_LOST_BY_FILTER))
 		return (struct sift_omission){ 0 };
 	kind = sift_frame_word(frame, swap, 1) - SIFT_OMISSION_TAG;
-	return (struct sift_omission){ kind <= SIFT_OMITS_SOME_CPUS ? kind : SIFT_OMITS_NOTHING,
+	return (struct sift_omission){ kind <= SIFT_OMITS_SAMPLES ? kind : SIFT_OMITS_NOTHING,
 		                       sift_frame_word(frame, swap, 2) };
 }

@@ -10,7 +10,7 @@ FUZZ_RIG   := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) $(filte
 	$(GENERATOR) $(PT_GEN)
 # The small recordings that these tests write are seeds, beside the fixtures.
 SEED_TESTS := $(patsubst %,$(SAN)/tests/unit/test_%,cgroups damage embedded guests header jit offcpu records report samples script \
-	spaces stacks)
+	spaces spans_calls spans_devices stacks)
 
 # Only the product guides the fuzzer.
 $(FUZZ)/%.o: %.c tests/fuzz/fuzz.mk | $(AFTER_DEPS) $(EMBEDDED)

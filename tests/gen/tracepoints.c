@@ -10,7 +10,7 @@
 
 #define FIRST_ID 1000
 #define COMMON_SIZE 8
-#define MOST_FIELDS 16
+#define MOST_FIELDS 24
 
 struct field {
 	char name[32];
@@ -87,6 +87,7 @@ static struct compiled_layout *compile(const struct layout *source)
 	char *rest;
 
 	layout->fields[layout->count++] = (struct field){ "common_flags", 2, 1, 1, false };
+	layout->fields[layout->count++] = (struct field){ "common_pid", 4, 4, 4, false };
 	layout->size = COMMON_SIZE;
 	put_string(&fields, source->fields);
 	for (char *each = strtok_r((char *)fields.at, ";", &rest); each; each = strtok_r(NULL, ";", &rest))

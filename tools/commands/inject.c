@@ -21,7 +21,6 @@ struct injection {
 	struct sift_session *session;
 	struct sift_pass pass;
 	struct sift_new_ids build_ids;
-	struct sift_user_stacks user_stacks;
 	struct sift_rewriter rewriter;
 };
 
@@ -86,11 +85,8 @@ static int prescan(struct injection *injection)
 		                 header->name);
 	if (options->strip && sift_require_trace(header, err) < 0)
 		return -1;
-	if ((options->build_ids || options->buildid_all) &&
-	    find_build_ids(injection, options->buildid_all) < 0)
-		return -1;
-	return header->health->deferred_chains ? sift_user_stacks_gather(&injection->user_stacks, origin, err)
-	                                       : 0;
+	return options->build_ids || options->buildid_all ? find_build_ids(injection, options->buildid_all)
+	                                                  : 0;
 }
 
 static bool has_kcore(const struct sift_recording *recording)
@@ -151,7 +147,6 @@ static int rewrite(struct injection *injection)
 		.file = { .out = sift_writer_to(session->out.fd, session->out.name),
 		          .is_pipe = !sift_output_is_stored(&session->file) },
 		.strips = options->strip,
-		.user_stacks = &injection->user_stacks,
 		.build_ids = sift_packer_take(&injection->build_ids.records),
 	};
 	sift_pass_add(&injection->pass, &sift_rewriter_analysis, &injection->rewriter);
@@ -171,7 +166,6 @@ static int run(struct sift_session *session)
 	if (!rc)
 		review(&injection);
 	sift_pass_close(&injection.pass, rc);
-	sift_user_stacks_free(&injection.user_stacks);
 	sift_packer_free(&injection.build_ids.records);
 	return rc;
 }

@@ -47,8 +47,10 @@ const struct sift_command sift_syscalls_command = {
 
 static int run_irq(struct sift_session *session)
 {
-	return sift_show_spans(session, (struct sift_span_request){ &sift_interrupt_family, "kind",
-	                                                            .chosen_label = SIFT_INTERRUPT_KIND });
+	return sift_show_spans(session,
+	                       (struct sift_span_request){
+				       &sift_interrupt_family, "kind", .chosen_label = SIFT_INTERRUPT_KIND,
+				       .label_option = "kind", .label_values = "irq softirq vector work" });
 }
 
 const struct sift_command sift_irq_command = {
@@ -65,8 +67,10 @@ const struct sift_command sift_irq_command = {
 
 static int run_io(struct sift_session *session)
 {
-	return sift_show_spans(session, (struct sift_span_request){ &sift_block_family, "op device error",
-	                                                            .chosen_label = SIFT_BLOCK_OP });
+	return sift_show_spans(
+		session, (struct sift_span_request){ &sift_block_family, "op device error",
+	                                             .chosen_label = SIFT_BLOCK_OP, .label_option = "op",
+	                                             .label_values = "read write flush discard other" });
 }
 
 const struct sift_command sift_io_command = {
@@ -82,9 +86,13 @@ const struct sift_command sift_io_command = {
 
 static int run_lock(struct sift_session *session)
 {
-	return sift_show_spans(session, (struct sift_span_request){ &sift_lock_family,
-	                                                            "kind mode purpose caller releaser",
-	                                                            .chosen_label = SIFT_LOCK_KIND });
+	return sift_show_spans(
+		session,
+		(struct sift_span_request){
+			&sift_lock_family, "kind mode purpose caller releaser",
+			.chosen_label = SIFT_LOCK_KIND, .label_option = "kind",
+			.label_values =
+				"spinlock rwlock mutex rwsem rt-mutex rwlock-rt pcpu-sem semaphore futex" });
 }
 
 const struct sift_command sift_lock_contention_command = {
@@ -115,7 +123,7 @@ static int run_kvm(struct sift_session *session)
 		return -1;
 	return sift_show_spans(session,
 	                       (struct sift_span_request){ &sift_vm_exit_family, "vcpu access", SIFT_VM_VCPU,
-	                                                   "key", SIFT_SPANS_BY_COUNT, &event });
+	                                                   "key", SIFT_SPANS_BY_COUNT, .own = &event });
 }
 
 const struct sift_command sift_kvm_stat_report_command = {
