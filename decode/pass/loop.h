@@ -1,7 +1,7 @@
 /*
  * The loop of a pass that wants events but no samples, where the sampler has nothing to add to the reader. It
  * is compiled around the first analysis that it feeds, so that an event stays in registers from the reader
- * on. That saves a sixth of the time, and is worth it only for an analysis that many others need.
+ * on. That saves a sixth of the time, and is worth it only for an analysis that does little with each event.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "decode/pass/loop.h"
 #include "decode/spans/errno_name.h"
 #include "decode/spans/tables.h"
 #include "reader/record/memo.h"
@@ -122,20 +123,14 @@ static const char op_read[] = "read", op_write[] = "write", op_flush[] = "flush"
 		  op_other[] = "other";
 
 /* An F before the operation's letter asks for a flush first. Old kernels flush by an empty write. */
-static const char *op_of(struct sift_text rwbs, uint64_t sectors)
+static const char *op_of(struct sift_bytes rwbs, uint64_t sectors)
 {
-	if (sift_text_skip(&rwbs, "F") && (!sectors || !rwbs.len))
+	bool flushes = rwbs.len && *rwbs.at == 'F';
+	uint8_t letter = rwbs.len > flushes ? rwbs.at[flushes] : 0;
+
+	if (flushes && (!sectors || !letter))
 		return op_flush;
-	switch (rwbs.len ? *rwbs.at : 0) {
-	case 'R':
-		return op_read;
-	case 'W':
-		return op_write;
-	case 'D':
-		return op_discard;
-	default:
-		return op_other;
-	}
+	return letter == 'R' ? op_read : letter == 'W' ? op_write : letter == 'D' ? op_discard : op_other;
 }
 
 static struct device *device_of(struct block *block, uint32_t number)
@@ -439,7 +434,7 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	/* A command that is passed through has no sector, and only its completion tells of its data. */
 	request.sectors =
 		request.sector == UINT64_MAX ? 0 : (uint32_t)sift_bound_number(bound, SECTORS, payload, 0);
-	request.op = op_of(sift_text_in(sift_bound_bytes(bound, RWBS, payload)), request.sectors);
+	request.op = op_of(sift_bound_bytes(bound, RWBS, payload), request.sectors);
 	if (!(request.device = device_of(block, sift_bound_number(bound, DEV, payload, 0))))
 		return -1;
 	if (bound->tag == COMPLETE)
@@ -454,6 +449,8 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	                            : take_issue(block, &request, event->time,
 	                                         sift_bound_number(bound, FLAGS, payload, 0));
 }
+
+SIFT_DEFINE_LOOP(loop, take_event)
 
 static const struct sift_attr *find_completions(const struct sift_header *header, struct sift_error *err)
 {
@@ -509,6 +506,7 @@ const struct sift_analysis sift_block_analysis = {
 	.require = require,
 	.start = start,
 	.take_event = take_event,
+	.loop = loop,
 	.finish = sift_spans_finish,
 	.put = sift_spans_put,
 	.review = sift_spans_review,

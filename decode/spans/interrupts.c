@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 
+#include "decode/pass/loop.h"
 #include "decode/spans/tables.h"
 #include "reader/header/symbolic.h"
 
 #define RECORDER "irq record"
+/* Linux has ten. */
+#define MOST_SOFTIRQS 16
 
 const char sift_irq_kind[] = "irq", sift_softirq_kind[] = "softirq", sift_vector_kind[] = "vector",
 	   sift_work_kind[] = "work";
@@ -76,7 +79,8 @@ const struct sift_table sift_interrupt_tables[] = SIFT_SPAN_TABLES_OF(
 
 struct interrupts {
 	struct sift_spans spans;
-	struct sift_pairing raises;          /* from a raise or a queueing to the start */
+	SIFT_VEC(uint64_t) raised_ns;        /* of pending softirqs, by CPU and then by number; else 0 */
+	struct sift_pairing queued;          /* work items, until they start */
 	enum role queueing;                  /* which event tells of that for work */
 	SIFT_VEC(bool) is_paired;            /* by event: its counterpart was recorded too */
 	struct sift_map names[WORK_END / 2]; /* by kind, and then by number or address */
@@ -99,7 +103,8 @@ static const char *name_work(struct sift_spans *spans, uint64_t function)
 	                        : sift_spans_text(spans, "%#" PRIx64, function);
 }
 
-static const char *make_name(struct sift_spans *spans, const struct sift_bound *bound, uint64_t number)
+static SIFT_COLD const char *make_name(struct sift_spans *spans, const struct sift_bound *bound,
+                                       uint64_t number)
 {
 	const char *event = bound->tracepoint->name;
 	struct sift_text name = sift_symbolic_name(bound->tracepoint, "vec", 0, number);
@@ -131,7 +136,7 @@ static int name_span(struct interrupts *interrupts, const struct sift_bound *bou
 
 		if (known && sift_text_is(name, known))
 			return 0;
-		span->name = sift_spans_text(&interrupts->spans, "%.*s", SIFT_TEXT_ARGS(name));
+		span->name = sift_intern_text(&interrupts->spans.texts, name);
 	} else if (known || bound->tag == HANDLER_EXIT || (bound->tag == WORK_END && !number)) {
 		return 0;
 	} else {
@@ -142,36 +147,56 @@ static int name_span(struct interrupts *interrupts, const struct sift_bound *bou
 	               : sift_no_memory(interrupts->spans.pairing.pass->err);
 }
 
-/* A softirq is raised on the CPU that runs it. No work item is at so low an address. */
-static struct sift_lane raise_lane(bool is_work, uint64_t number, int32_t cpu)
+/* A softirq is raised on the CPU that runs it, and the first raise counts. */
+static int take_raise(struct interrupts *interrupts, const struct sift_event *event, uint64_t number)
 {
-	return (struct sift_lane){ SIFT_LANE_KEY, is_work ? number : (uint64_t)cpu << 8 | (number & 0xff) };
-}
+	size_t place = (size_t)event->cpu * MOST_SOFTIRQS + number;
 
-/* The first raise counts, but work that is queued again was cancelled meanwhile. */
-static int take_raise(struct interrupts *interrupts, const struct sift_event *event, bool is_work,
-                      uint64_t number)
-{
-	struct sift_lane lane = raise_lane(is_work, number, event->cpu);
-	struct sift_open_span *open = sift_pairing_innermost(&interrupts->raises, lane);
-
-	/* With only chosen tasks, a raise may have been served unseen in another. */
-	if (event->attr->follows_tasks)
+	if (number >= MOST_SOFTIRQS)
 		return 0;
-	if (open && is_work)
-		open->span.start_ns = event->time;
-	return open || sift_pairing_begin(&interrupts->raises, lane, 0, NULL) ? 0 : -1;
+	if (!sift_vec_extend(&interrupts->raised_ns, place + 1))
+		return sift_no_memory(interrupts->queued.pass->err);
+	if (!interrupts->raised_ns.at[place])
+		interrupts->raised_ns.at[place] = event->time;
+	return 0;
 }
 
-static int find_wait(struct interrupts *interrupts, struct sift_lane lane, struct sift_span *span)
+static void find_softirq_wait(struct interrupts *interrupts, uint64_t number, struct sift_span *span)
 {
-	struct sift_open_span *raise = sift_pairing_end(&interrupts->raises, lane, 0, NULL);
+	const struct sift_pairing *pairing = &interrupts->spans.pairing;
+	size_t place = (size_t)span->cpu * MOST_SOFTIRQS + number;
+	uint64_t raised_ns;
 
-	if (!raise)
+	if (number >= MOST_SOFTIRQS || place >= interrupts->raised_ns.len)
+		return;
+	raised_ns = interrupts->raised_ns.at[place];
+	interrupts->raised_ns.at[place] = 0;
+	if (raised_ns && raised_ns <= span->start_ns && !pairing->is_cut &&
+	    !sift_pairing_has_gap(pairing, (struct sift_lane){ SIFT_LANE_CPU, span->cpu }, raised_ns))
+		sift_span_set(span, SIFT_INTERRUPT_WAIT_NS, span->start_ns - raised_ns);
+}
+
+/* Work that is queued again was cancelled meanwhile. */
+static int take_queueing(struct interrupts *interrupts, uint64_t work)
+{
+	struct sift_lane lane = { SIFT_LANE_KEY, work };
+
+	return sift_pairing_abandon(&interrupts->queued, lane, NULL) < 0 ||
+	                       !sift_pairing_begin(&interrupts->queued, lane, 0, NULL)
+	               ? -1
+	               : 0;
+}
+
+static int find_work_wait(struct interrupts *interrupts, uint64_t work, struct sift_span *span)
+{
+	struct sift_open_span *wait =
+		sift_pairing_end(&interrupts->queued, (struct sift_lane){ SIFT_LANE_KEY, work }, 0, NULL);
+
+	if (!wait)
 		return -1;
-	if (!raise->span.doubt)
-		sift_span_set(span, SIFT_INTERRUPT_WAIT_NS, sift_span_length(&raise->span));
-	sift_pairing_drop(&interrupts->raises, raise);
+	if (!wait->span.doubt)
+		sift_span_set(span, SIFT_INTERRUPT_WAIT_NS, sift_span_length(&wait->span));
+	sift_pairing_drop(&interrupts->queued, wait);
 	return 0;
 }
 
@@ -223,8 +248,9 @@ static int take_begin(struct interrupts *interrupts, const struct sift_bound *bo
 	    !(open = sift_pairing_begin(pairing, lane, tag, task)))
 		return -1;
 	open->notes[NESTED_NS] = 0;
-	if ((bound->tag == SOFTIRQ_ENTRY || bound->tag == WORK_START) &&
-	    find_wait(interrupts, raise_lane(bound->tag == WORK_START, number, event->cpu), &open->span) < 0)
+	if (bound->tag == SOFTIRQ_ENTRY)
+		find_softirq_wait(interrupts, number, &open->span);
+	if (bound->tag == WORK_START && find_work_wait(interrupts, number, &open->span) < 0)
 		return -1;
 	return name_span(interrupts, bound, sift_payload_of(event), &open->span);
 }
@@ -265,13 +291,16 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 
 	if (sift_spans_bind(&interrupts->spans, event, &bound) < 0 ||
 	    (event->frame.type != SIFT_RECORD_SAMPLE &&
-	     sift_pairing_take_record(&interrupts->raises, event) < 0))
+	     sift_pairing_take_record(&interrupts->queued, event) < 0))
 		return -1;
 	if (!bound || event->cpu < 0)
 		return 0;
 	number = sift_bound_number(bound, NUMBER, sift_payload_of(event), 0);
-	if (bound->tag == SOFTIRQ_RAISE || bound->tag == (int)interrupts->queueing)
-		return take_raise(interrupts, event, bound->tag != SOFTIRQ_RAISE, number);
+	/* With only chosen tasks, it may be served unseen in another. */
+	if (bound->tag == SOFTIRQ_RAISE && !event->attr->follows_tasks)
+		return take_raise(interrupts, event, number);
+	if (bound->tag == (int)interrupts->queueing && !event->attr->follows_tasks)
+		return take_queueing(interrupts, number);
 	if (bound->tag > WORK_END || event->attr->index >= interrupts->is_paired.len ||
 	    !interrupts->is_paired.at[event->attr->index])
 		return 0;
@@ -281,6 +310,8 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	                                                lane_for(&interrupts->spans, bound->tag, task, event),
 	                                                4 * number + kind_of(bound->tag), task);
 }
+
+SIFT_DEFINE_LOOP(loop, take_event)
 
 static bool are_counterparts(const struct sift_attr *a, const struct sift_attr *b)
 {
@@ -331,11 +362,11 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	const struct sift_attr *first = first_paired(pass->header, pass->err);
 	struct interrupts *interrupts = state;
 
-	interrupts->raises.pass = pass;
+	interrupts->queued.pass = pass;
 	interrupts->queueing = WORK_ACTIVATED;
 	if (sift_spans_start(&interrupts->spans, pass, &sift_interrupt_family, bindings, first, options) <
 	            0 ||
-	    sift_pairing_start(&interrupts->raises, first) < 0)
+	    sift_pairing_start(&interrupts->queued, first) < 0)
 		return -1;
 	sift_vec_each(attr, &pass->header->attrs) {
 		int role = sift_bind(bindings, *attr).tag;
@@ -355,7 +386,8 @@ static void free_state(void *state)
 	struct interrupts *interrupts = state;
 
 	sift_spans_free(&interrupts->spans);
-	sift_pairing_free(&interrupts->raises);
+	sift_pairing_free(&interrupts->queued);
+	sift_vec_free(&interrupts->raised_ns);
 	sift_vec_free(&interrupts->is_paired);
 	for (size_t i = 0; i < SIFT_COUNT(interrupts->names); i++)
 		sift_map_free(&interrupts->names[i]);
@@ -369,6 +401,7 @@ const struct sift_analysis sift_interrupts_analysis = {
 	.require = require,
 	.start = start,
 	.take_event = take_event,
+	.loop = loop,
 	.finish = sift_spans_finish,
 	.put = sift_spans_put,
 	.review = sift_spans_review,
@@ -381,7 +414,7 @@ static bool robs_task(const struct sift_span *span)
 	const char *comm = span->task->comm ? span->task->comm : "";
 
 	return !sift_span_is_work(span) && span->task->tid > 0 &&
-	       strncmp(comm, "ksoftirqd/", strlen("ksoftirqd/")) != 0;
+	       (*comm != 'k' || strncmp(comm, "ksoftirqd/", strlen("ksoftirqd/")) != 0);
 }
 
 const struct sift_span_family sift_interrupt_family = {

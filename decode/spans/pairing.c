@@ -48,7 +48,7 @@ static void note_omission(struct sift_pairing *pairing, int32_t tid, int32_t cpu
 	doubt_lane(pairing, (struct sift_lane){ SIFT_LANE_CPU, cpu });
 }
 
-int sift_pairing_take_record(struct sift_pairing *pairing, const struct sift_event *event)
+SIFT_COLD int sift_pairing_take_record(struct sift_pairing *pairing, const struct sift_event *event)
 {
 	struct sift_omission omission = sift_omission_of(&event->frame, event->swap);
 
@@ -122,18 +122,20 @@ static inline struct sift_open_span *new_span(struct sift_pairing *pairing, uint
 	return open;
 }
 
-int sift_pairing_read_stack(const struct sift_pairing *pairing, const struct sift_path **path)
+static SIFT_COLD int read_stack(struct sift_pass *pass, const struct sift_path **path)
 {
-	struct sift_pass *pass = pairing->pass;
 	struct sift_hit hit;
 
-	if (!pairing->wants_stacks)
-		return 0;
 	if (sift_pass_read_hit(pass, &hit) < 0 || sift_stack_read(&pass->stack, &hit, pass->err) < 0)
 		return -1;
 	if (pass->stack.frames.len && !(*path = sift_paths_add(&pass->paths, &pass->stack)))
 		return sift_no_memory(pass->err);
 	return 0;
+}
+
+int sift_pairing_read_stack(const struct sift_pairing *pairing, const struct sift_path **path)
+{
+	return pairing->wants_stacks ? read_stack(pairing->pass, path) : 0;
 }
 
 struct sift_open_span *sift_pairing_begin(struct sift_pairing *pairing, struct sift_lane lane, uint64_t tag,

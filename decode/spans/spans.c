@@ -6,7 +6,7 @@
 #define UNDER_WAY_KEPT 3
 #define LONGEST_TEXT 512
 
-const char *sift_spans_text(struct sift_spans *spans, const char *format, ...)
+SIFT_COLD const char *sift_spans_text(struct sift_spans *spans, const char *format, ...)
 {
 	char text[LONGEST_TEXT];
 	const char *kept;
@@ -163,10 +163,14 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 		.is_filtered = sift_filter_is_set(pass->filter),
 		.sums = { SIFT_BY(NAME) | family->name_keys | family->idle_keys,
 		          .periods = &pass->origin->periods },
-		.aside.periods = &whole,
+		.aside = { .skips_percentiles = true, .periods = &whole },
 		.rows = rows,
 		.code = sift_pass_state(pass, &sift_code_analysis),
 	};
+	spans->sums.watched = SIFT_BY(NAME) | SIFT_BY(TASK) | SIFT_BY(PROCESS) | SIFT_BY(COMM) |
+	                      SIFT_BY(CPU) | (SIFT_BY_LABEL(family->labels) - SIFT_BY_LABEL(0));
+	if (sift_require_cgroups(pass->header, &(struct sift_error){ 0 }) == 0)
+		spans->sums.watched |= SIFT_BY(CGROUP);
 	if (options)
 		take_options(spans, options);
 	if (spans->sums.keys & SIFT_BY(CGROUP) && sift_require_cgroups(pass->header, pass->err) < 0)

@@ -18,12 +18,25 @@ static inline void read_keys(const struct sift_span_sums *sums, const struct sif
 		values[SIFT_SPANS_BY_LABEL + i] = (uintptr_t)span->labels[i];
 }
 
-static inline bool has_keys(const struct sift_span_group *group, unsigned keys, const uint64_t *values)
+/* A bit for each of @keys in which they differ. */
+static inline unsigned find_differences(const struct sift_span_group *group, unsigned keys,
+                                        const uint64_t *values)
 {
+	unsigned differences = 0;
+
 	for (; keys; keys &= keys - 1)
 		if (group->values[__builtin_ctz(keys)] != values[__builtin_ctz(keys)])
-			return false;
-	return true;
+			differences |= keys & -keys;
+	return differences;
+}
+
+static inline uint64_t hash_of(unsigned keys, const uint64_t *values)
+{
+	uint64_t hash = 0;
+
+	for (; keys; keys &= keys - 1)
+		hash = sift_hash_mix(hash, values[__builtin_ctz(keys)]);
+	return hash;
 }
 
 static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, uint64_t hash,
@@ -41,12 +54,15 @@ static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, 
 		return sift_no_memory_null(err);
 	memcpy(group->values, values, sizeof group->values);
 	group->first = sift_span_keep(span);
+	group->keys = sums->keys;
+	group->watched = sums->watched & ~sums->keys;
 	group->index = sums->groups.len;
 	group->min_ns = UINT64_MAX;
 	return group;
 }
 
-static inline bool measure(struct sift_span_group *group, const struct sift_span *span)
+static inline bool measure(struct sift_span_group *group, const struct sift_span *span,
+                           bool skips_percentiles)
 {
 	uint64_t length = sift_span_length(span);
 
@@ -67,27 +83,26 @@ static inline bool measure(struct sift_span_group *group, const struct sift_span
 	}
 	if (group->buckets)
 		group->buckets[sift_bucket_of(length)]++;
-	return sift_histogram_add(&group->histogram, length);
+	return skips_percentiles || sift_histogram_add(&group->histogram, length);
 }
 
 int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span, struct sift_error *err)
 {
-	uint64_t values[SIFT_SPAN_KEYS], hash = 0;
+	uint64_t values[SIFT_SPAN_KEYS], hash;
 	struct sift_span_group *group;
 
 	read_keys(sums, span, values);
-	for (unsigned keys = sums->keys; keys; keys &= keys - 1)
-		hash = sift_hash_mix(hash, values[__builtin_ctz(keys)]);
+	hash = hash_of(sums->keys, values);
 	/* Keys whose hashes collide take the next free one. */
-	while ((group = sift_map_get(&sums->by_hash, hash)) && !has_keys(group, sums->keys, values))
+	while ((group = sift_map_get(&sums->by_hash, hash)) && find_differences(group, sums->keys, values))
 		hash++;
-	if (!group && !(group = add_group(sums, hash, span, values, err)))
+	if (group)
+		group->watched &= ~find_differences(group, group->watched, values);
+	else if (!(group = add_group(sums, hash, span, values, err)))
 		return -1;
-	for (unsigned key = 0; key < SIFT_SPAN_KEYS; key++)
-		group->differences[key] |= group->values[key] ^ values[key];
 	if (span->doubt)
 		group->unmeasured++;
-	return span->doubt || measure(group, span) ? 0 : sift_no_memory(err);
+	return span->doubt || measure(group, span, sums->skips_percentiles) ? 0 : sift_no_memory(err);
 }
 
 static uint64_t size_by(const struct sift_span_group *group, enum sift_span_order order)

@@ -47,8 +47,8 @@ static inline struct sift_kept_span sift_span_keep(const struct sift_span *span)
 }
 
 struct sift_span_group {
-	uint64_t values[SIFT_SPAN_KEYS];      /* of its first span, for comparing */
-	uint64_t differences[SIFT_SPAN_KEYS]; /* 0 where all agree with it */
+	uint64_t values[SIFT_SPAN_KEYS]; /* of its first span, for comparing */
+	unsigned keys, watched; /* those that make it a group; and the others in which all agree so far */
 	uint64_t count, unmeasured, total_ns, min_ns, max_ns, p50_ns, p99_ns;
 	struct sift_figure_sum {
 		uint64_t sum, most, count; /* of the measured spans that know it */
@@ -63,7 +63,7 @@ struct sift_span_group {
 
 static inline bool sift_group_agrees(const struct sift_span_group *group, unsigned key)
 {
-	return !group->differences[key];
+	return (group->keys | group->watched) >> key & 1;
 }
 
 static inline uint64_t sift_group_average(const struct sift_span_group *group)
@@ -73,9 +73,10 @@ static inline uint64_t sift_group_average(const struct sift_span_group *group)
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_span_sums {
-	unsigned keys; /* a bit for each */
+	unsigned keys;    /* a bit for each */
+	unsigned watched; /* likewise: those of which to note whether a group agrees in them */
 	enum sift_span_order order;
-	bool wants_buckets;
+	bool wants_buckets, skips_percentiles;
 	const struct sift_periods *periods;
 
 	SIFT_VEC(struct sift_span_group *)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "decode/pass/loop.h"
 #include "decode/spans/tables.h"
 #include "reader/header/symbolic.h"
 
@@ -72,20 +73,12 @@ static bool is_trap(struct sift_text name, uint64_t exception)
 	return name.len ? sift_text_is(name, "TRAP") || sift_text_is(name, "HVC") : exception == ARM64_TRAP;
 }
 
-/* On x86 the format has a table for each `isa`, from 1. Intel has flags in the upper half of the reason. */
-static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bound,
-                             struct sift_payload payload)
+/* On x86 the format has a table for each `isa`, from 1. */
+static SIFT_COLD const char *name_reason(struct sift_spans *spans, const struct sift_bound *bound,
+                                         uint32_t isa, uint32_t exception, uint32_t reason)
 {
-	uint64_t isa = sift_bound_number(bound, ISA, payload, 0),
-		 exception = sift_bound_number(bound, EXCEPTION, payload, 0);
-	uint64_t reason =
-		sift_bound_number(bound, REASON, payload, 0) & (isa == ISA_VMX ? UINT16_MAX : UINT32_MAX);
-	uint64_t key = (isa + exception) << 32 | reason;
-	const char *known = sift_map_get(&exits->reasons, key);
 	struct sift_text name = { 0 };
 
-	if (known)
-		return known;
 	if (bound->fields[EXCEPTION].size)
 		name = sift_symbolic_name(bound->tracepoint, bound->fields[EXCEPTION].name, 0, exception);
 	if (!bound->fields[EXCEPTION].size || is_trap(name, exception))
@@ -93,9 +86,24 @@ static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bo
 		                          reason);
 	else
 		reason = exception;
-	return remember(exits, &exits->reasons, key,
-	                name.len ? sift_spans_text(&exits->spans, "%.*s", SIFT_TEXT_ARGS(name))
-	                         : sift_spans_text(&exits->spans, "%#" PRIx64, reason));
+	return name.len ? sift_spans_text(spans, "%.*s", SIFT_TEXT_ARGS(name))
+	                : sift_spans_text(spans, "%#" PRIx32, reason);
+}
+
+/* Intel has flags in the upper half of the reason. */
+static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bound,
+                             struct sift_payload payload)
+{
+	uint32_t isa = sift_bound_number(bound, ISA, payload, 0),
+		 exception = sift_bound_number(bound, EXCEPTION, payload, 0);
+	uint32_t reason =
+		sift_bound_number(bound, REASON, payload, 0) & (isa == ISA_VMX ? UINT16_MAX : UINT32_MAX);
+	uint64_t key = (uint64_t)(isa + exception) << 32 | reason;
+	const char *known = sift_map_get(&exits->reasons, key);
+
+	return known ? known
+	             : remember(exits, &exits->reasons, key,
+	                        name_reason(&exits->spans, bound, isa, exception, reason));
 }
 
 static const char *access_of(struct vm_exits *exits, enum role role, uint64_t address, bool writes)
@@ -204,6 +212,8 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	return (reason = reason_of(exits, bound, payload)) ? begin(exits, lane, task, reason) : -1;
 }
 
+SIFT_DEFINE_LOOP(loop, take_event)
+
 static int require(const struct sift_header *header, struct sift_error *err)
 {
 	return sift_require_bound(bindings, EXIT, header, RECORDER, err) &&
@@ -259,6 +269,7 @@ const struct sift_analysis sift_vm_exits_analysis = {
 	.require = require,
 	.start = start,
 	.take_event = take_event,
+	.loop = loop,
 	.finish = finish,
 	.put = sift_spans_put,
 	.review = sift_spans_review,

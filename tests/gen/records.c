@@ -165,6 +165,17 @@ void write_mmap2(struct writer *w, struct origin at, const struct mapping *mappi
 	finish(w, at);
 }
 
+void write_kernel_map(struct writer *w, uint64_t start, uint64_t len)
+{
+	struct bytes *b = begin(w, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
+
+	put_u32(b, UINT32_MAX);
+	put_u32(b, 0);
+	PUT_WORDS(b, start, len, start);
+	put_string(b, "[kernel.kallsyms]_text");
+	finish(w, AT(0, 0, 0));
+}
+
 void write_cgroup(struct writer *w, uint64_t id, const char *path)
 {
 	struct bytes *b = begin(w, PERF_RECORD_CGROUP, 0);

@@ -146,6 +146,8 @@ void write_exec(struct writer *w, struct origin at, const char *comm);
 void write_fork(struct writer *w, struct origin at, uint32_t child_pid, uint32_t child_tid);
 void write_exit(struct writer *w, struct origin at);
 void write_mmap2(struct writer *w, struct origin at, const struct mapping *mapping);
+/* The kernel's text, as an MMAP record, which is the only kind that some of perf's commands take. */
+void write_kernel_map(struct writer *w, uint64_t start, uint64_t len);
 void write_cgroup(struct writer *w, uint64_t id, const char *path);
 void write_lost(struct writer *w, struct origin at, uint64_t count);
 /* @misc is 0 for a switch-in, or PERF_RECORD_MISC_SWITCH_OUT and perhaps ..._PREEMPT. */

@@ -40,6 +40,31 @@ test_a_command_s_sleeps_have_their_wakeups() {
 	between 6 1000 "$(count syscalls 'swapper .*sched_waking: comm=spans-load')"
 }
 
+# sums NAME JQ-FILTER COMMAND...: applies the filter to each row.
+sums() {
+	perfsift "${@:3}" --format json -i "$made/$1.data" 2>/dev/null | jq -r "$2"
+}
+
+test_the_commands_find_what_the_workloads_did() {
+	same "$(sums syscalls '"\(.count) \(.errors)"' syscalls --name chdir)" "12 10"
+	same "$(sums syscalls .count syscalls --name getsid)" 20
+	between 90 99 "$(sums syscalls '100 * .blocked_ns / .total_ns | floor' syscalls --name nanosleep)"
+	same "$(sums irq .count irq --name NET_RX)" 25
+	same "$(sums io '"\(.name) \(.count) \(.bytes)"' io --op read)" "nullb0 40 245760"
+	same "$(sums lock '"\(.purpose) \(.count) \(.releaser_comm)"' lock contention -Y futex --comms waiter)" "lock 5 spans-load"
+	same "$(sums kvm .count kvm stat report --name io)" 300
+	same "$(sums all .count kvm stat report --event mmio)" 10
+}
+
+test_a_sleep_in_a_pid_namespace_is_blocked() {
+	between 98 99 "$(sums nested '100 * .blocked_ns / .total_ns | floor' syscalls --comms sleep --name '*sleep')"
+}
+
+test_a_probe_and_its_return_are_a_span() {
+	same "$(sums probes '"\(.count) \(.unmeasured)"' spans --begin load:nap --end load:nap_return)" "25 0"
+	between 2000000 20000000 "$(sums probes .min_ns spans --begin nap --end nap_return)"
+}
+
 test_perf_reads_them() {
 	local program name
 	for program in $(perfs); do

@@ -13,16 +13,11 @@ uint64_t letter_address(char letter)
 void write_lettered_kernel(struct writer *w)
 {
 	const char *symbols = text_of("%" PRIx64 " T _text\n", KERNEL_START);
-	struct bytes *body = writer_scratch(w);
 
 	for (int letter = 'a'; letter <= 'z'; letter++)
 		symbols = text_of("%s%" PRIx64 " T %c\n", symbols, letter_address(letter) - 0x10, letter);
 	write_text("letters", symbols);
-	put_u32(body, UINT32_MAX);
-	put_u32(body, 0);
-	PUT_WORDS(body, KERNEL_START, 32 * FUNCTION_SIZE, KERNEL_START);
-	put_string(body, "[kernel.kallsyms]_text");
-	write_kernel_record(w, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, AT(0, 0, 0), body);
+	write_kernel_map(w, KERNEL_START, 32 * FUNCTION_SIZE);
 }
 
 struct sample lettered_sample(const char *stack, uint64_t period)

@@ -26,7 +26,7 @@ static const struct family {
 struct truth {
 	struct true_span *spans;
 	size_t count;
-	bool has_gaps;
+	bool has_gaps, has_switches;
 };
 
 static void take(void *context, const struct true_span *span)
@@ -39,7 +39,7 @@ static void take(void *context, const struct true_span *span)
 /* Leaves the trace in perf.data. */
 static struct truth simulate(struct span_sim_options options)
 {
-	struct truth truth = { .has_gaps = options.loss };
+	struct truth truth = { .has_gaps = options.loss, .has_switches = options.has_switches };
 
 	options.samples = options.samples ? options.samples : 3000;
 	options.families = options.families ? options.families : ALL_SPANS;
@@ -71,14 +71,21 @@ static struct rows measured(const struct family *f, const char *options)
 }
 
 /* Depth alone may be too low, where the trace lacks the issue of a request. */
-static void assert_figure(const char *row, const char *name, int64_t value, bool may_be_unknown)
+static void assert_figure(const char *row, const char *name, int64_t value, bool may_be_null)
 {
 	const char *shown = field(row, name);
 
 	if (!strcmp(name, "depth"))
 		require(number(row, name) <= (uint64_t)value, "too deep, for %" PRId64 ": %s", value, row);
-	else if (!may_be_unknown || strcmp(shown, "null") != 0)
+	else if (!may_be_null || strcmp(shown, "null") != 0)
 		assert_fields(row, "%s=%s", name, value == NO_FIGURE ? "null" : text_of("%" PRId64, value));
+}
+
+/* A raise from before a gap may still be pending, and two tasks may have called for a futex's wakeup. */
+static bool may_be_unknown(const struct true_span *span, const char *figure, const struct truth *truth)
+{
+	return span->lacks_past || (truth->has_gaps && !strcmp(figure, "wait_ns")) ||
+	       (!truth->has_switches && !strcmp(figure, "releaser_tid"));
 }
 
 static void assert_true_span(const char *row, const struct true_span *span, const struct truth *truth)
@@ -96,9 +103,8 @@ static void assert_true_span(const char *row, const struct true_span *span, cons
 	for (size_t i = 0; i < COUNT(f->figures) && f->figures[i]; i++)
 		if (!span->lacks_past || !is_request || !strcmp(f->figures[i], "queue_ns"))
 			assert_figure(row, f->figures[i], span->figures[i],
-			              span->lacks_past ||
-			                      (truth->has_gaps && !strcmp(f->figures[i], "wait_ns")));
-	if (is_request && !truth->has_gaps && span > truth->spans + truth->count / 2)
+			              may_be_unknown(span, f->figures[i], truth));
+	if (is_request && !span->has_hidden_peers)
 		assert_fields(row, "depth=%" PRId64, span->figures[2]);
 }
 

@@ -37,6 +37,7 @@ static unsigned count_in(const struct sim_request *disk, unsigned state)
 
 static void issue(struct span_machine *m, struct sim_request *request, enum context context)
 {
+	const struct sim_request *disk = m->requests[request->activity.number];
 	struct true_span *span = &request->activity.span;
 
 	trace_rest(m, "block:block_rq_issue", request, context);
@@ -46,7 +47,11 @@ static void issue(struct span_machine *m, struct sim_request *request, enum cont
 	span->cpu = machine_here(m).cpu;
 	span->lacks_past = machine_hides(m, request->born_ns);
 	span->figures[QUEUE_NS] = m->now - request->born_ns;
-	span->figures[DEPTH] = count_in(m->requests[request->activity.number], ISSUED);
+	span->figures[DEPTH] = count_in(disk, ISSUED);
+	span->has_hidden_peers = false;
+	for (const struct sim_request *peer = disk; peer < disk + REQUESTS; peer++)
+		span->has_hidden_peers |=
+			peer->state == ISSUED && machine_hides(m, peer->activity.span.start_ns);
 }
 
 /* It grows by a bio, which has no event, or by another request. */

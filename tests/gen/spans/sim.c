@@ -244,9 +244,7 @@ void span_sim_run(const char *path, const struct span_sim_options *options)
 	m.tasks = must_calloc(m.task_count, sizeof *m.tasks);
 	add_events(m.writer, options);
 	if (options->has_stacks)
-		write_mmap2(
-			m.writer, AT(0, 0, -1),
-			&(struct mapping){ KERNEL_TEXT, 16 << 20, KERNEL_TEXT, "[kernel.kallsyms]_text" });
+		write_kernel_map(m.writer, KERNEL_TEXT, 16 << 20);
 	add_tasks(&m);
 	recorder = recorder_start(m.writer, &options->file, &options->recorder, options->seed);
 	for (unsigned i = 0; i < WARM_UP_STEPS * cpus; i++)

@@ -35,6 +35,7 @@ struct true_span {
 	uint64_t start_ns, end_ns;
 	bool is_hidden;  /* it began before the trace, or overlaps a gap that could hide one of its events */
 	bool lacks_past; /* likewise of what came before it: its raise, its queueing or its first attempt */
+	bool has_hidden_peers; /* among the requests that its depth counts */
 };
 
 struct span_sim_options {
