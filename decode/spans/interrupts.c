@@ -287,7 +287,8 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	struct interrupts *interrupts = state;
 	const struct sift_bound *bound;
 	const struct sift_task *task;
-	uint64_t number;
+	struct sift_lane lane;
+	uint64_t number, tag;
 
 	if (sift_spans_bind(&interrupts->spans, event, &bound) < 0 ||
 	    (event->frame.type != SIFT_RECORD_SAMPLE &&
@@ -306,9 +307,10 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 		return 0;
 	if (!(task = sift_pairing_task(&interrupts->spans.pairing)))
 		return -1;
-	return (bound->tag % 2 ? take_begin : take_end)(interrupts, bound, event,
-	                                                lane_for(&interrupts->spans, bound->tag, task, event),
-	                                                4 * number + kind_of(bound->tag), task);
+	lane = lane_for(&interrupts->spans, bound->tag, task, event);
+	tag = 4 * number + kind_of(bound->tag);
+	return bound->tag % 2 ? take_begin(interrupts, bound, event, lane, tag, task)
+	                      : take_end(interrupts, bound, event, lane, tag, task);
 }
 
 SIFT_DEFINE_LOOP(loop, take_event)

@@ -108,13 +108,14 @@ static inline struct sift_open_span *new_span(struct sift_pairing *pairing, uint
 {
 	const struct sift_event *event = &pairing->pass->recording->event;
 	struct sift_open_span *open = pairing->spare;
+	static const struct sift_span blank;
 
 	if (open)
 		pairing->spare = open->outer;
 	else if (!(open = sift_arena_new(&pairing->arena, *open)))
 		return sift_no_memory_null(pairing->pass->err);
 	/* Figures count only where they are known, so they need no clearing. */
-	memset(&open->span, 0, offsetof(struct sift_span, figures));
+	memcpy(&open->span, &blank, offsetof(struct sift_span, figures));
 	open->span.task = task;
 	open->span.start_ns = open->span.end_ns = event->time;
 	open->span.cpu = event->cpu;

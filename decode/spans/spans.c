@@ -44,7 +44,7 @@ static void trim(struct sift_longest_spans *longest)
 
 static bool offer(struct sift_longest_spans *longest, const struct sift_span *span)
 {
-	if (!longest->most || rank_of(span) < longest->threshold)
+	if (rank_of(span) < longest->threshold)
 		return true;
 	if (longest->all.len / 2 >= longest->most)
 		trim(longest);
@@ -119,7 +119,7 @@ static int take_span(void *state, struct sift_pass *pass, const void *item)
 		return 0;
 	if (span->doubt == SIFT_SPAN_UNDER_WAY)
 		return add_under_way(spans, pass, *span);
-	if (!span->doubt && !offer(&spans->longest, span))
+	if (spans->longest.most && !span->doubt && !offer(&spans->longest, span))
 		return sift_no_memory(pass->err);
 	if (spans->aside.keys && !span->doubt &&
 	    (!spans->family->is_aside || spans->family->is_aside(span)) &&

@@ -61,9 +61,10 @@ begin irq irq
 race 10 irq -i spans-irq.data -- kwork report -i spans-irq.data
 at_length irq irq
 
+# perf also counts the waits that outlast the trace, which only locks that sleep have.
 begin lock lock contention
-"$PERF" lock contention -l -i spans-lock.data --kallsyms spans.kallsyms 2>&1 | awk '$8 ~ /^ffff/ { print "0x" $8, $1 }' |
-	counts_agree '^0xffff'
+"$PERF" lock contention -l -i spans-lock.data --kallsyms spans.kallsyms 2>&1 | awk '$9 ~ /spinlock|rwlock/ { print "0x" $8, $1 }' |
+	counts_agree '^0xffff.*([04]0|8)$'
 race 10 lock contention -i spans-lock.data --kallsyms spans.kallsyms
 at_length lock lock contention
 
