@@ -34,6 +34,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	offcpu->hangs.most = SIZE_MAX;
 	if (given->lists_stacks || sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
 		details |= SIFT_WAITS_WITH_STACKS;
+	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_WAKER))
+		details |= SIFT_WAITS_WITH_WAKERS;
 	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
 	if (!offcpu->waits)
 		return -1;

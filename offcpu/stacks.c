@@ -6,7 +6,7 @@
 /* The recorder looks no further up a stack. */
 #define MOST_STACK_BYTES (64 * SIFT_KIB)
 
-static bool enters_interrupt(const struct sift_symbol *symbol)
+bool sift_symbol_enters_interrupt(const struct sift_symbol *symbol)
 {
 	static const char *const starts[] = {
 		"asm_sysvec_",          "asm_common_interrupt", "ret_from_intr",
@@ -20,16 +20,41 @@ static bool enters_interrupt(const struct sift_symbol *symbol)
 	return false;
 }
 
-/* An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. */
-static void drop_interrupted_frames(struct sift_stack *stack)
+/* Whether the frames from @first on send a packet, and are no interrupt's. */
+static bool are_sending(const struct sift_stack *stack, size_t first)
+{
+	bool sends = false;
+
+	for (size_t i = first; i < stack->frames.len && sift_location_in_kernel(stack->frames.at[i].location);
+	     i++) {
+		const struct sift_symbol *symbol = stack->frames.at[i].symbol;
+
+		if (sends && sift_symbol_enters_interrupt(symbol))
+			return false;
+		if (symbol && (strstr(symbol->name, "sysvec_") || strstr(symbol->name, "irq_exit")))
+			return false;
+		sends |= symbol &&
+		         (strstr(symbol->name, "dev_queue_xmit") || strstr(symbol->name, "_finish_output2"));
+	}
+	return sends;
+}
+
+/*
+ * An interrupt's stack goes on into whatever it interrupted, which has no part in the wakeup. Returns whether
+ * that was a task sending a packet, which has.
+ */
+static bool drop_interrupted_frames(struct sift_stack *stack)
 {
 	size_t kept = 0;
+	bool is_in_send;
 
 	while (kept < stack->frames.len && sift_location_in_kernel(stack->frames.at[kept].location))
-		if (enters_interrupt(stack->frames.at[kept++].symbol))
+		if (sift_symbol_enters_interrupt(stack->frames.at[kept++].symbol))
 			break;
+	is_in_send = are_sending(stack, kept);
 	stack->cut_short &= kept == stack->frames.len;
 	stack->frames.len = kept;
+	return is_in_send;
 }
 
 int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,
@@ -48,11 +73,11 @@ int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, co
 	}
 	if (sift_stack_read(reader, hit, err) < 0)
 		return -1;
-	if (in_interrupt)
-		drop_interrupted_frames(reader);
+	stack->is_in_send = in_interrupt && drop_interrupted_frames(reader);
 	if (!reader->frames.len)
 		return 0;
-	*stack = (struct sift_wait_stack){ sift_paths_add(waits->paths, reader), reader->cut_short };
+	stack->path = sift_paths_add(waits->paths, reader);
+	stack->cut_short = reader->cut_short;
 	return stack->path ? 0 : sift_no_memory(err);
 }
 

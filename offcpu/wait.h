@@ -27,6 +27,7 @@ enum sift_concern {
 struct sift_wait_stack {
 	const struct sift_path *path; /* NULL if unknown */
 	bool cut_short;
+	bool is_in_send; /* a waker's: it is a softirq that a task ran within its own sending of a packet */
 };
 
 struct sift_wait {

@@ -153,33 +153,30 @@ static int finish(void *state, struct sift_pass *pass)
 	return rc;
 }
 
-static enum sift_source_kind choose_source(const struct sift_wait_options *options,
-                                           const struct sift_header *header)
+static void take_source(struct sift_waits *waits, struct sift_pass *pass, enum sift_source_kind source)
 {
-	if (options->names_source)
-		return options->source;
-	if (options->prefers_sched && sift_sched_has_switches(header))
-		return sift_sched_needs_records(header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED;
-	return sift_source_for(header);
+	struct sift_sched *sched = sift_pass_state(pass, &sift_sched_analysis);
+
+	waits->source = source;
+	if (source == SIFT_SOURCE_SCHED || source == SIFT_SOURCE_SWITCH)
+		sched->by_records = source == SIFT_SOURCE_SWITCH;
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
 	static const struct sift_wait_options defaults;
 	const struct sift_wait_options *given = options ? options : &defaults;
-	struct sift_sched *sched = sift_pass_state(pass, &sift_sched_analysis);
 	struct sift_waits *waits = state;
 
 	*waits = (struct sift_waits){
-		.source = choose_source(given, pass->header),
+		.source_is_named = given->names_source,
 		.selection = { pass->filter, *given->states ? given->states : NULL,
 		               .least_ns = given->least_ns },
-		.sched = sched,
+		.sched = sift_pass_state(pass, &sift_sched_analysis),
 		.paths = &pass->paths,
 		.has_chosen_tasks = sift_filter_picks_tasks(pass->filter),
 	};
-	if (waits->source == SIFT_SOURCE_SCHED || waits->source == SIFT_SOURCE_SWITCH)
-		sched->by_records = waits->source == SIFT_SOURCE_SWITCH;
+	take_source(waits, pass, given->names_source ? given->source : sift_source_for(pass->header));
 	return given->names_source ? require_source(pass->header, waits->source, pass->err) : 0;
 }
 
@@ -199,6 +196,10 @@ struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listene
 	    (details && sift_pass_use_symbols(pass) < 0))
 		return NULL;
 	waits->user_stacks = &pass->user_stacks;
+	if (details & SIFT_WAITS_WITH_WAKERS && !waits->source_is_named &&
+	    sift_sched_has_switches(pass->header))
+		take_source(waits, pass,
+		            sift_sched_needs_records(pass->header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED);
 	if (details & SIFT_WAITS_JUDGED)
 		waits->open_stack = &pass->stack;
 	return details & SIFT_WAITS_WITH_STACKS && want_stacks(waits, pass) < 0 ? NULL : waits;

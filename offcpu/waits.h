@@ -21,8 +21,7 @@ enum sift_source_kind sift_source_for(const struct sift_header *header);
 int sift_waits_require(const struct sift_header *header, struct sift_error *err);
 
 struct sift_wait_options {
-	bool names_source;  /* or else it is the first that suits, */
-	bool prefers_sched; /* but with this the scheduler's events come before BPF */
+	bool names_source; /* or else it is the first that suits */
 	enum sift_source_kind source;
 	char states[16]; /* letters; empty for any */
 	uint64_t least_ns;
@@ -30,6 +29,7 @@ struct sift_wait_options {
 
 struct sift_waits {
 	enum sift_source_kind source;
+	bool source_is_named;
 	struct sift_wait_selection selection; /* for listeners to apply; they are given every wait */
 	sift_listeners listeners;
 	const struct sift_sched *sched;
@@ -54,9 +54,14 @@ struct sift_waits {
 /* Its state is a struct sift_waits, and its options a struct sift_wait_options. It takes any recording. */
 extern const struct sift_analysis sift_waits_analysis;
 
+/* Whether it is the outermost function of an interrupt or a softirq. It takes NULL too. */
+bool sift_symbol_enters_interrupt(const struct sift_symbol *symbol);
+
 enum sift_wait_detail {
 	SIFT_WAITS_JUDGED = 1, /* open waits have their stacks, and their concern */
 	SIFT_WAITS_WITH_STACKS = 2,
+	SIFT_WAITS_WITH_WAKERS =
+		4, /* the scheduler's events come before BPF, unless the options name a source */
 };
 
 /*

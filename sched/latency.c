@@ -1,6 +1,7 @@
 #include "sched/latency.h"
 
 #include "sched/review.h"
+#include "sched/throttling.h"
 
 static bool join(struct sift_latency_row *row, const struct sift_task *task,
                  const struct sift_latency_sums *from)
@@ -16,6 +17,9 @@ static bool join(struct sift_latency_row *row, const struct sift_task *task,
 	for (int i = 0; i < SIFT_VERDICTS; i++)
 		sums->verdicts[i] += from->verdicts[i];
 	sums->total_ns += from->total_ns;
+	sums->throttled_ns += from->throttled_ns;
+	sums->throttles += from->throttles;
+	sums->maybe_throttled_ns += from->maybe_throttled_ns;
 	if (from->max_end_ns && (!sums->max_end_ns || from->max_ns > sums->max_ns ||
 	                         (from->max_ns == sums->max_ns && from->max_end_ns < sums->max_end_ns))) {
 		sums->max_ns = from->max_ns;
@@ -125,7 +129,7 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 		for (struct sift_latency_sums *sums = latest; sums; sums = sums->earlier) {
 			sums->has_reports = latest->has_reports;
 			if ((sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
-			     sift_latency_runtime(sums)) &&
+			     sift_latency_runtime(sums) || sums->throttles || sums->maybe_throttled_ns) &&
 			    !add_to_row(latency, rows, task, sums))
 				return false;
 		}
@@ -136,12 +140,17 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_latency *latency = state;
+	const struct sift_throttling *throttling = sift_pass_state(pass, &sift_throttling_analysis);
 	struct sift_map rows = { 0 };
-	bool ok = group(latency, &pass->tasks, &rows);
+	bool ok = (!throttling || sift_task_delays_add_throttles(latency->delays, &throttling->all)) &&
+	          group(latency, &pass->tasks, &rows);
 
 	sift_map_free(&rows);
-	sift_vec_each(row, &latency->rows)
+	latency->total.knows_throttling = throttling && throttling->can_tell;
+	sift_vec_each(row, &latency->rows) {
+		row->knows_throttling = latency->total.knows_throttling;
 		ok = ok && find_percentiles(row);
+	}
 	if (!ok || !find_percentiles(&latency->total))
 		return sift_no_memory(pass->err);
 	qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows, &latency->order);
@@ -191,6 +200,7 @@ static void free_state(void *state)
 const struct sift_analysis sift_latency_analysis = {
 	.size = sizeof(struct sift_latency),
 	SIFT_NEEDS(&sift_task_delays_analysis),
+	SIFT_USES(&sift_throttling_analysis),
 	SIFT_TABLES(&sift_latency_table),
 	.is_restartable = true,
 	.require = sift_sched_require,

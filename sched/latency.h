@@ -14,6 +14,7 @@ struct sift_latency_row {
 	int32_t pid; /* -1 if unknown, or not the same throughout */
 	uint64_t runtime_ns, p50_ns, p99_ns;
 	struct sift_latency_sums sums;
+	bool knows_throttling;
 };
 
 enum sift_latency_group {

@@ -16,7 +16,10 @@
 	SIFT_COLUMN("max_start_ns", UINT, "when the longest began", SIFT_SHOWN("Max began at", TIME)), \
 	SIFT_COLUMN("max_end_ns", UINT, "when it ended", SIFT_HIDDEN), \
 	SIFT_COLUMN("max_comm", TEXT, "the task that had it", .title = "Its task"), \
-	SIFT_COLUMN("max_tid", INT, "that task's thread id", .title = "Its TID")
+	SIFT_COLUMN("max_tid", INT, "that task's thread id", .title = "Its TID"), \
+	SIFT_COLUMN("throttled_ns", UINT, "the part of the delays that a CPU quota caused; null if the recording cannot tell", SIFT_SHOWN("Throttled", DURATION)), \
+	SIFT_COLUMN("throttles", UINT, "in how many stretches", SIFT_HIDDEN), \
+	SIFT_COLUMN("maybe_throttled_ns", UINT, "another part, for which that can be neither shown nor ruled out", SIFT_SHOWN("Perhaps", DURATION))
 #define SUM_CELLS(row, sums, delays) \
 	sift_uint((row)->tasks), sift_uint((row)->runtime_ns), sift_uint(delays), \
 	sift_uint(sift_latency_unmeasured(sums)), sift_uint((sums)->verdicts[SIFT_ACROSS_GAP]), \
@@ -24,7 +27,10 @@
 	sift_if(delays, sift_uint((row)->p50_ns)), sift_if(delays, sift_uint((row)->p99_ns)), \
 	sift_if(delays, sift_uint((sums)->max_ns)), \
 	sift_if(delays, sift_uint((sums)->max_end_ns - (sums)->max_ns)), sift_time((sums)->max_end_ns), \
-	sift_comm_of((row)->worst), sift_tid_of((row)->worst)
+	sift_comm_of((row)->worst), sift_tid_of((row)->worst), \
+	sift_if((row)->knows_throttling, sift_uint((sums)->throttled_ns)), \
+	sift_if((row)->knows_throttling, sift_uint((sums)->throttles)), \
+	sift_if((row)->knows_throttling, sift_uint((sums)->maybe_throttled_ns))
 /* clang-format on */
 
 const struct sift_table sift_latency_table = {

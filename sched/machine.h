@@ -78,6 +78,7 @@ struct sift_sched_step {
 			 * delay. */
 			bool starts_delay;
 			enum sift_waker_kind woken_by;
+			const struct sift_task *waker; /* if that is a task */
 			/* Where the task ran; or, for a wakeup or a migration, where it is to run. */
 			int32_t cpu;
 			int32_t from_cpu; /* of a migration; -1 if unknown */

@@ -8,9 +8,10 @@ static bool is_outdated(const struct sift_latency_sums *sums, const char *cgroup
 
 /* A task may move, so its cgroup counts as of each event. NULL when out of memory. */
 static SIFT_COLD struct sift_latency_sums *find_sums(struct sift_task_delays *delays,
-                                                     const struct sift_task *task, uint64_t time)
+                                                     const struct sift_task *task, const char *its_cgroup,
+                                                     uint64_t time)
 {
-	const char *cgroup = delays->by_cgroup ? task->cgroup : NULL;
+	const char *cgroup = delays->by_cgroup ? its_cgroup : NULL;
 	uint64_t period_ns = sift_period_start(delays->periods, time);
 	struct sift_latency_sums *sums, *earlier;
 
@@ -19,7 +20,7 @@ static SIFT_COLD struct sift_latency_sums *find_sums(struct sift_task_delays *de
 	if (!delays->by_cgroup && !delays->filter->cgroups.len && !period_ns)
 		delays->direct = delays->by_task.len;
 	sums = &delays->by_task.at[task->index];
-	if (!sift_filter_cgroup(delays->filter, task->cgroup))
+	if (!sift_filter_cgroup(delays->filter, its_cgroup))
 		return &delays->unselected;
 	if (is_outdated(sums, cgroup, period_ns)) {
 		if (!(earlier = sift_alloc(1, sizeof *earlier)))
@@ -39,7 +40,7 @@ static SIFT_INLINE struct sift_latency_sums *sums_of(struct sift_task_delays *de
                                                      const struct sift_task *task, uint64_t time)
 {
 	return task->index < delays->direct ? &delays->by_task.at[task->index]
-	                                    : find_sums(delays, task, time);
+	                                    : find_sums(delays, task, task->cgroup, time);
 }
 
 static inline int add_part(struct sift_task_delays *delays, const struct sift_task *task, uint64_t time,
@@ -128,6 +129,27 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 			return -1;
 	}
 	return !step->in.task || add_arrival(delays, &step->in, event->time) ? 0 : sift_no_memory(pass->err);
+}
+
+bool sift_task_delays_add_throttles(struct sift_task_delays *delays, const sift_throttles *throttles)
+{
+	sift_vec_each(throttle, throttles) {
+		const struct sift_leg *leg = &throttle->leg;
+		uint64_t ns = throttle->end_ns - throttle->start_ns;
+		struct sift_latency_sums *sums;
+
+		if (leg->is_open || !sift_filter_moment(delays->filter, leg->end_ns, leg->cpu))
+			continue;
+		if (!(sums = find_sums(delays, leg->task, throttle->cgroup, leg->end_ns)))
+			return false;
+		if (throttle->proof == SIFT_THROTTLE_POSSIBLE) {
+			sums->maybe_throttled_ns += ns;
+		} else {
+			sums->throttled_ns += ns;
+			sums->throttles++;
+		}
+	}
+	return true;
 }
 
 const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *delays,

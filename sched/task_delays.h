@@ -2,11 +2,12 @@
 #pragma once
 
 #include "reader/base/histogram.h"
-#include "sched/machine.h"
+#include "sched/throttle.h"
 
 struct sift_latency_sums {
 	uint64_t verdicts[SIFT_VERDICTS]; /* switch-ins; the measured ones are the delays */
 	uint64_t total_ns, max_ns, max_end_ns;
+	uint64_t throttled_ns, throttles, maybe_throttled_ns;
 	uint64_t slice_ns, reported_ns; /* the two measures of run time */
 	bool has_reports;               /* the task has sched_stat_runtime events, selected or not */
 	struct sift_histogram histogram;
@@ -30,6 +31,9 @@ struct sift_task_delays {
 
 /* Its state is a struct sift_task_delays. */
 extern const struct sift_analysis sift_task_delays_analysis;
+
+/* After the last event. False when out of memory. */
+bool sift_task_delays_add_throttles(struct sift_task_delays *delays, const sift_throttles *throttles);
 
 /* Zeros for a task that did nothing. */
 const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *delays,

@@ -167,6 +167,7 @@ bool sift_sched_take_wakeup(struct sift_sched *sched, const struct sift_bound *b
 	if (bound->tag == SIFT_SCHED_WAKING)
 		state->waking = readying;
 	step->woken_by = readying.waker_kind;
+	step->waker = readying.waker;
 	return !sift_unlikely(readying.waker && readying.waker != sched->cpus.at[event->cpu].task) ||
 	       readying.waker == step->task || sift_sched_catch_running(sched, event, readying.waker);
 }

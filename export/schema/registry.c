@@ -18,6 +18,7 @@
 	X(distribution) \
 	X(timehist_sums) \
 	X(offcpu) \
+	X(stalls) \
 	X(profile) \
 	X(pt_threads) \
 	X(pt_functions) \

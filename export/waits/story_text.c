@@ -33,27 +33,38 @@ static void put_stack_line(struct sift_writer *w, size_t indent, const char *wor
 	sift_put_char(w, '\n');
 }
 
-static void put_node(struct sift_writer *w, const struct sift_path_node *node)
+static uint64_t length_of(const struct sift_path_node *node)
 {
-	static const char *const phrases[] = {
-		[SIFT_DOING_UNKNOWN] = ": unknown, as the trace does not tell",
-		[SIFT_DOING_RUNNING] = " ran",
-		[SIFT_DOING_RUNNABLE] = " waited for a CPU",
-		[SIFT_DOING_BLOCKED] = " slept until ",
-		[SIFT_DOING_LINK] = " waited for ",
-	};
-	bool is_blocked = node->doing == SIFT_DOING_LINK || node->doing == SIFT_DOING_BLOCKED;
+	return node->window.end_ns - node->window.start_ns;
+}
 
-	put_lead(w, node->end_ns - node->start_ns, node->depth);
-	sift_put_task(w, node->task);
-	sift_put_string(w, is_blocked && node->wait->kind == SIFT_WAIT_FIRST ? " had yet to be forked by "
-	                                                                     : phrases[node->doing]);
-	if (is_blocked)
-		sift_put_waker(w, &node->wait->readying);
+static void put_node(struct sift_writer *w, const struct sift_story *story, const struct sift_path_node *node)
+{
+	struct sift_wait wait = sift_story_wait_of(story, node);
+	const struct sift_verdict_of_sleep *verdict = &node->verdict;
+
+	put_lead(w, length_of(node), node->window.depth);
+	sift_put_task(w, node->window.task);
+	if (node->doing == SIFT_DOING_LINK) {
+		sift_put_string(w,
+		                wait.kind == SIFT_WAIT_FIRST ? " had yet to be forked by " : " waited for ");
+		sift_put_task(w, verdict->task);
+	} else if (node->doing == SIFT_DOING_BLOCKED && verdict->cause == SIFT_WHY_UNKNOWN) {
+		sift_put_string(w, " slept until ");
+		sift_put_waker(w, &wait.readying);
+	} else if (node->doing == SIFT_DOING_BLOCKED) {
+		sift_put_string(w, " was ");
+		sift_put_cause(w, verdict->cause, verdict->evidence, verdict->detail, verdict->task);
+	} else {
+		sift_put_string(w, node->doing == SIFT_DOING_RUNNING ? " ran"
+		                   : node->doing == SIFT_DOING_RUNNABLE
+		                           ? " waited for a CPU"
+		                           : ": unknown, as the trace does not tell");
+	}
 	sift_put_char(w, '\n');
-	if (node->wait && node->doing != SIFT_DOING_RUNNABLE)
-		put_stack_line(w, DURATION_WIDTH + 4 + 2 * sift_min(node->depth, MOST_INDENT), "in ",
-		               node->wait->stack);
+	if (node->doing != SIFT_DOING_RUNNABLE)
+		put_stack_line(w, DURATION_WIDTH + 4 + 2 * sift_min(node->window.depth, MOST_INDENT), "in ",
+		               wait.stack);
 }
 
 /* A long path is shown by its largest parts. No node is larger than the link above it, so the tree holds. */
@@ -63,7 +74,7 @@ static uint64_t least_shown(const sift_critical_path *path, uint64_t length)
 		size_t shown = 0;
 
 		sift_vec_each(node, path)
-			shown += node->end_ns - node->start_ns >= least;
+			shown += length_of(node) >= least;
 		if (shown <= MOST_NODES)
 			return least;
 	}
@@ -71,15 +82,15 @@ static uint64_t least_shown(const sift_critical_path *path, uint64_t length)
 
 static void put_path(struct sift_writer *w, const struct sift_story *story)
 {
-	uint64_t least = least_shown(&story->path, sift_wait_length(story->wait)), hidden = 0, hidden_ns = 0;
+	uint64_t least = least_shown(&story->path, sift_wait_length(&story->wait)), hidden = 0, hidden_ns = 0;
 
 	sift_put_string(w, INDENT "The critical path, in time order:\n");
 	sift_vec_each(node, &story->path) {
-		if (node->end_ns - node->start_ns >= least) {
-			put_node(w, node);
+		if (length_of(node) >= least) {
+			put_node(w, story, node);
 		} else if (node->doing != SIFT_DOING_LINK) {
 			hidden++;
-			hidden_ns += node->end_ns - node->start_ns;
+			hidden_ns += length_of(node);
 		}
 	}
 	if (!hidden)
@@ -103,41 +114,51 @@ static void put_cause(struct sift_writer *w, const struct sift_wait *wait)
 	put_stack_line(w, 2, "from ", wait->waker_stack);
 }
 
+static void put_holder(struct sift_writer *w, const struct sift_holder *holder, bool with_cpu)
+{
+	put_lead(w, holder->ns, 0);
+	if (holder->task) {
+		sift_put_task(w, holder->task);
+	} else if (holder->cause == SIFT_WHY_THROTTLED) {
+		sift_put_string(w, "nobody to blame: the task was ");
+		sift_put_cause(w, holder->cause, holder->evidence, holder->quota, NULL);
+	} else if (holder->cause == SIFT_WHY_WAKEUP) {
+		sift_put_string(w, "nobody: it was idle");
+	} else if (holder->evidence == SIFT_LACKS_HOLDER) {
+		sift_put_string(w, "unknown, as the trace does not tell");
+	} else {
+		sift_putf(w, "nobody to blame: %s", sift_lack_words(holder->evidence));
+	}
+	if (holder->prio != SIFT_NO_PRIO)
+		sift_putf(w, ", at priority %d", holder->prio);
+	sift_putf(w, with_cpu && holder->cpu >= 0 ? ", on CPU %d\n" : "\n", holder->cpu);
+}
+
 static void put_holders(struct sift_writer *w, const struct sift_contention *contention)
 {
-	uint64_t others_ns = 0;
+	uint64_t others = 0, others_ns = 0;
 
 	sift_put_string(w, INDENT "Meanwhile its CPU went to:\n");
 	sift_vec_each(holder, &contention->holders) {
-		if (holder - contention->holders.at >= MOST_HOLDERS) {
+		if (holder - contention->holders.at < MOST_HOLDERS || holder->cause == SIFT_WHY_UNKNOWN) {
+			put_holder(w, holder, contention->migrations);
+		} else {
+			others++;
 			others_ns += holder->ns;
-			continue;
 		}
-		put_lead(w, holder->ns, 0);
-		if (holder->task)
-			sift_put_task(w, holder->task);
-		else
-			sift_put_string(w, "nobody: it was idle");
-		if (holder->prio != SIFT_NO_PRIO)
-			sift_putf(w, ", at priority %d", holder->prio);
-		sift_putf(w, contention->migrations ? ", on CPU %d\n" : "\n", holder->cpu);
 	}
-	if (others_ns) {
-		put_lead(w, others_ns, 0);
-		sift_put_counted(w, contention->holders.len - MOST_HOLDERS, "other");
-		sift_put_char(w, '\n');
-	}
-	if (contention->unknown_ns) {
-		put_lead(w, contention->unknown_ns, 0);
-		sift_put_string(w, "unknown, as the trace does not tell\n");
-	}
+	if (!others)
+		return;
+	put_lead(w, others_ns, 0);
+	sift_put_counted(w, others, "other");
+	sift_put_char(w, '\n');
 }
 
 static void put_circumstances(struct sift_writer *w, const struct sift_story *story)
 {
 	const struct sift_contention *contention = &story->contention;
 
-	if (story->has_interrupts) {
+	if (story->history->interrupts) {
 		sift_put_string(w, INDENT "Interrupts took ");
 		sift_put_duration(w, contention->interrupt_ns);
 		sift_put_string(w, " of that.\n");
@@ -145,8 +166,8 @@ static void put_circumstances(struct sift_writer *w, const struct sift_story *st
 	if (contention->migrations) {
 		sift_put_string(w, INDENT "It migrated ");
 		sift_put_counted(w, contention->migrations, "time");
-		sift_putf(w, contention->first_cpu < 0 ? ". " : ", starting from CPU %d. ",
-		          contention->first_cpu);
+		sift_putf(w, story->wait.queued_cpu < 0 ? ". " : ", starting from CPU %d. ",
+		          story->wait.queued_cpu);
 	} else {
 		sift_put_string(w, INDENT "It did not migrate. ");
 	}
@@ -170,7 +191,7 @@ static void put_delay(struct sift_writer *w, const struct sift_wait *wait)
 
 static void put_headline(struct sift_writer *w, const struct sift_story *story, bool color)
 {
-	const struct sift_wait *wait = story->wait;
+	const struct sift_wait *wait = &story->wait;
 
 	sift_putf(w, "%s%s%" PRIu64 ". ", story->rank > 1 ? "\n" : "", color ? SIFT_BOLD : "", story->rank);
 	if (story->is_whole) {
@@ -190,7 +211,7 @@ static void put_headline(struct sift_writer *w, const struct sift_story *story, 
 
 void sift_story_put_text(struct sift_writer *w, const struct sift_story *story, bool color)
 {
-	const struct sift_wait *wait = story->wait;
+	const struct sift_wait *wait = &story->wait;
 
 	put_headline(w, story, color);
 	if (sift_wait_is_unended(wait))

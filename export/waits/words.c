@@ -22,6 +22,43 @@ void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)
 		sift_put_string(w, readying->waker_kind == SIFT_WAKER_SOFTIRQ ? "a softirq" : "an interrupt");
 }
 
+void sift_put_cause(struct sift_writer *w, enum sift_why cause, enum sift_evidence evidence,
+                    const char *detail, const struct sift_task *culprit)
+{
+	/* Without a detail, and before one. */
+	static const char *const phrases[SIFT_WHYS][2] = {
+		[SIFT_WHY_RUNNING] = { "running", "running, mostly in " },
+		[SIFT_WHY_IRQ] = { "held up by interrupts", "held up by the interrupt " },
+		[SIFT_WHY_CPU] = { "waiting for a CPU", NULL },
+		[SIFT_WHY_WAKEUP] = { "waiting for an idle CPU to wake", NULL },
+		[SIFT_WHY_THROTTLED] = { "throttled by a CPU quota", "throttled by the CPU quota of " },
+		[SIFT_WHY_DISK] = { "waiting for a disk", "waiting for the disk " },
+		[SIFT_WHY_MEMORY] = { "short of memory", NULL },
+		[SIFT_WHY_NETWORK] = { "waiting for the network", NULL },
+		[SIFT_WHY_TIMER] = { "sleeping on a timer", NULL },
+		[SIFT_WHY_DEVICE] = { "waiting for an interrupt", "waiting for the interrupt " },
+		[SIFT_WHY_STOPPED] = { "stopped", "stopped by a " },
+		[SIFT_WHY_UNKNOWN] = { "held up by something unknown", NULL },
+	};
+
+	if (evidence == SIFT_BY_GIVING_WAY) {
+		sift_put_string(w, "throttled by the limit on real-time tasks");
+	} else if (sift_lack_is_in_delay(evidence)) {
+		sift_put_string(w, "runnable, with nobody to blame");
+	} else if (detail && phrases[cause][1]) {
+		sift_put_string(w, phrases[cause][1]);
+		sift_put_printable(w, sift_text_of(detail));
+	} else {
+		sift_put_string(w, phrases[cause][0]);
+	}
+	if (!culprit)
+		return;
+	sift_put_string(w, cause == SIFT_WHY_CPU             ? " behind "
+	                   : evidence == SIFT_BY_STOP_SIGNAL ? " from "
+	                                                     : " until released by ");
+	sift_put_task(w, culprit);
+}
+
 void sift_put_absence(struct sift_writer *w, const struct sift_wait *wait)
 {
 	sift_put_task(w, wait->task);

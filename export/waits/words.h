@@ -2,12 +2,16 @@
 #pragma once
 
 #include "export/formats/writer.h"
-#include "offcpu/wait.h"
+#include "offcpu/why/verdict.h"
 
 /* "chain A (158)" */
 void sift_put_task(struct sift_writer *w, const struct sift_task *task);
 /* "chain C (160)", "an interrupt" or "a softirq". */
 void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying);
+
+/* What follows "it was", such as "waiting for the disk nvme0n1". @detail and @culprit may be NULL. */
+void sift_put_cause(struct sift_writer *w, enum sift_why cause, enum sift_evidence evidence,
+                    const char *detail, const struct sift_task *culprit);
 
 /* "server (158) was off the CPU for at least 2.001 s in state S", with "at least" for an open wait. */
 void sift_put_absence(struct sift_writer *w, const struct sift_wait *wait);

@@ -107,7 +107,7 @@ static const char *purpose_by_call(enum operation operation, uint32_t value)
 }
 
 /* A condition variable takes its mutex back inside its own wait, so the innermost name counts. */
-static const char *purpose_by_name(const char *name)
+const char *sift_futex_purpose(const char *function)
 {
 	static const struct {
 		const char *part, *purpose;
@@ -123,12 +123,12 @@ static const char *purpose_by_name(const char *name)
 	};
 
 	for (size_t i = 0; i < SIFT_COUNT(names); i++)
-		if (strstr(name, names[i].part))
+		if (strstr(function, names[i].part))
 			return names[i].purpose;
 	return says_nothing;
 }
 
-static bool is_in_libc(const struct sift_location *location)
+bool sift_location_in_libc(const struct sift_location *location)
 {
 	const char *name = location->dso ? location->dso->short_name : "";
 
@@ -154,12 +154,13 @@ static int read_frames(struct sift_locks *locks, struct sift_span *span)
 		if (sift_location_in_kernel(frame->location))
 			continue;
 		if (!says && !(says = sift_locks_remember(locks, &locks->user_frames, frame->symbol->index,
-		                                          purpose_by_name(frame->symbol->name))))
+		                                          sift_futex_purpose(frame->symbol->name))))
 			return -1;
 		purpose = purpose || says == says_nothing ? purpose : says;
-		if (says == says_nothing && !is_in_libc(frame->location))
+		if (says == says_nothing && !sift_location_in_libc(frame->location))
 			span->labels[SIFT_LOCK_CALLER] = frame->symbol ? frame->symbol->name : NULL;
-		if ((says == says_nothing && !is_in_libc(frame->location)) || ++seen == MOST_FRAMES)
+		if ((says == says_nothing && !sift_location_in_libc(frame->location)) ||
+		    ++seen == MOST_FRAMES)
 			break;
 	}
 	span->labels[SIFT_LOCK_PURPOSE] = purpose ? purpose : span->labels[SIFT_LOCK_PURPOSE];

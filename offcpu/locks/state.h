@@ -52,5 +52,3 @@ const struct sift_task *sift_lock_waker(const struct sift_locks *locks, const st
 /* Completes and emits a wait that ended with @ret. @releaser may be NULL. */
 int sift_lock_emit(struct sift_locks *locks, struct sift_open_span *open, int64_t ret,
                    const struct sift_task *releaser);
-
-extern const char sift_purpose_lock[];

@@ -96,7 +96,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	builder->plotter.timeline->filter = pass->filter;
 	builder->plotter.waits =
 		sift_waits_listen(pass, (struct sift_listener){ take_wait, &builder->plotter },
-	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS);
+	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
 	if (!builder->plotter.waits ||
 	    sift_stays_listen(pass, (struct sift_listener){ take_stay, &builder->plotter }) < 0 ||
 	    sift_span_plotter_start(&builder->spans, pass, builder->plotter.timeline,

@@ -1,12 +1,13 @@
 #include "offcpu/timeline/holders.h"
 
-#include "offcpu/contention.h"
+#include "offcpu/why/contention.h"
 
 static struct sift_timeline_holder describe(struct sift_timeline *timeline, const struct sift_holder *holder,
                                             bool with_cpu)
 {
 	struct sift_timeline_holder shown = { .cpu = with_cpu ? holder->cpu : -1, .ns = holder->ns };
 
+	shown.tid = holder->cause == SIFT_WHY_WAKEUP ? 0 : -1;
 	if (!holder->task)
 		return shown;
 	shown.name = sift_timeline_name(timeline, holder->task);
@@ -17,56 +18,43 @@ static struct sift_timeline_holder describe(struct sift_timeline *timeline, cons
 	return shown;
 }
 
-static int finish(void *state, struct sift_pass *pass)
+static int find_holders(struct sift_timeline *timeline, struct sift_history *history,
+                        struct sift_timeline_delay *delay, struct sift_contention *contention)
 {
-	const struct sift_history *history = sift_pass_state(pass, &sift_history_analysis);
-	struct sift_timeline *timeline = state;
-	struct sift_contention contention = { 0 };
+	uint64_t end_ns = delay->slice.end_ns;
+	const struct sift_task *task =
+		sift_history_task(history, timeline->threads.at[delay->thread - 1]->tid, end_ns - 1);
+	size_t index = task ? sift_history_after(history, task, end_ns - 1) : 0;
+	struct sift_past_wait wait;
 
-	sift_vec_each(delay, &timeline->worst) {
-		int32_t tid = timeline->threads.at[delay->thread - 1]->tid;
-		const struct sift_wait *wait = sift_history_find(history, tid, delay->slice.end_ns);
-
-		if (!wait || !wait->readying.time)
-			continue;
-		timeline->failed |= !sift_contention_find(&contention, history, wait);
-		/* The last place is for the time that is unknown. */
-		for (size_t i = 0; i < sift_min(contention.holders.len, SIFT_COUNT(delay->holders) - 1); i++)
-			delay->holders[delay->holder_count++] =
-				describe(timeline, &contention.holders.at[i], contention.migrations);
-		if (contention.unknown_ns)
-			delay->holders[delay->holder_count++] = (struct sift_timeline_holder){
-				.tid = -1, .cpu = -1, .ns = contention.unknown_ns
-			};
-	}
-	sift_vec_free(&contention.holders);
-	return timeline->failed ? sift_no_memory(pass->err) : 0;
+	if (!task || index == sift_history_of(history, task)->waits.len)
+		return 0;
+	wait = sift_history_wait(history, task, index);
+	if (!wait.woken_ns)
+		return 0;
+	if (sift_contention_find(contention, history, task, &wait) < 0)
+		return -1;
+	for (size_t i = 0; i < sift_min(contention->holders.len, SIFT_COUNT(delay->holders)); i++)
+		delay->holders[delay->holder_count++] =
+			describe(timeline, &contention->holders.at[i], contention->migrations);
+	return timeline->failed ? sift_no_memory(history->pass->err) : 0;
 }
 
 int sift_timeline_find_holders(struct sift_timeline *timeline, struct sift_origin *origin,
                                struct sift_error *err)
 {
-	static const struct sift_analysis listing = { .finish = finish };
-	/* Delays come from the scheduler's events or records, even if the recording has BPF waits too. */
-	struct sift_wait_options waits = { .names_source = true, .source = SIFT_SOURCE_SCHED };
 	struct sift_pass pass = { origin, err, .ignores_trace = true };
-	sift_wait_targets targets = { 0 };
+	struct sift_contention contention = { 0 };
 	int rc;
 
 	if (!timeline->worst.len)
 		return 0;
-	if (!sift_vec_reserve(&targets, timeline->worst.len))
-		return sift_no_memory(err);
-	sift_vec_each(delay, &timeline->worst)
-		targets.at[targets.len++] = (struct sift_wait_target){ .runnable_ns = delay->slice.start_ns,
-			                                               .end_ns = delay->slice.end_ns };
-	if (sift_sched_needs_records(&origin->recording->header))
-		waits.source = SIFT_SOURCE_SWITCH;
-	sift_pass_add(&pass, &sift_waits_analysis, &waits);
-	sift_pass_add(&pass, &sift_history_analysis, &targets);
-	sift_pass_add(&pass, &listing, timeline);
+	sift_pass_add(&pass, &sift_history_analysis, NULL);
 	rc = sift_pass_run(&pass);
+	for (size_t i = 0; !rc && i < timeline->worst.len; i++)
+		rc = find_holders(timeline, sift_pass_state(&pass, &sift_history_analysis),
+		                  &timeline->worst.at[i], &contention);
+	sift_vec_free(&contention.holders);
 	sift_pass_free(&pass);
-	sift_vec_free(&targets);
 	return rc;
 }

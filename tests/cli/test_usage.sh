@@ -3,7 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-COMMANDS=(info evlist dump script report diff annotate flamegraph "sched latency" "sched timehist" "sched hist" "sched why" offcpu
+COMMANDS=(why info evlist dump script report diff annotate flamegraph "sched latency" "sched timehist" "sched hist" "sched why" offcpu
 	syscalls irq io "lock contention" "kvm stat report" spans "pt stats" "pt calls" timeline sql export inject)
 
 test_help_lists_every_command() {

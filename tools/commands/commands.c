@@ -5,6 +5,7 @@
 /* In the order of the help. */
 #define EACH_COMMAND(X)            \
 	X(forward_record)          \
+	X(why)                     \
 	X(info)                    \
 	X(evlist)                  \
 	X(dump)                    \

@@ -142,7 +142,7 @@ static int add_waits(struct sift_session *session, struct sift_origin *origin, s
 {
 	const struct options *options = session->args.own;
 	struct sift_on_cpu on_cpu = { .event = options->event };
-	struct sift_wait_options waits = { .prefers_sched = options->wakers };
+	struct sift_wait_options waits = { 0 };
 	struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
 	struct sift_pass pass = { origin, .err = &session->err };
 

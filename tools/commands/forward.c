@@ -1,37 +1,10 @@
-/* The commands that belong to perfsift-record, which is looked for beside this program and then in PATH. */
-#include <errno.h>
-#include <unistd.h>
-
-#include "tools/session.h"
-
-#define RECORDER "perfsift-record"
-
-/* Returns only if it failed, with errno set. */
-static void run_neighbour(char **argv)
-{
-	char path[PATH_MAX + sizeof RECORDER];
-	ssize_t len = readlink("/proc/self/exe", path, PATH_MAX);
-	char *slash = len > 0 ? memrchr(path, '/', len) : NULL;
-
-	errno = ENOENT;
-	if (!slash)
-		return;
-	memcpy(slash + 1, RECORDER, sizeof RECORDER);
-	execv(path, argv);
-}
+/* The commands that belong to perfsift-record. */
+#include "tools/recorder.h"
 
 /* The first word stays, so that the recorder's help and advice use the name that was typed. */
 static int forward(struct sift_session *session)
 {
-	run_neighbour(session->argv);
-	if (errno == ENOENT)
-		execvp(RECORDER, session->argv);
-	if (errno != ENOENT)
-		return sift_fail(&session->err, SIFT_IO, "cannot run " RECORDER ": %s", strerror(errno));
-	return sift_fail(&session->err, SIFT_IO,
-	                 "%s needs the program " RECORDER ", which is neither beside perfsift nor in PATH; "
-	                 "`make` builds it",
-	                 session->args.command->name);
+	return sift_become_recorder(session, session->argv);
 }
 
 #define FORWARD(symbol, name_, summary_)                                                  \

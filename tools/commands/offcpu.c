@@ -157,7 +157,6 @@ static int run(struct sift_session *session)
 	    sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
 	    !(pass.origin = sift_session_origin(session, NULL)))
 		return -1;
-	waits.prefers_sched = view.wanted.keys & 1 << SIFT_WAITS_BY_WAKER;
 	sift_pass_add(&pass, &sift_waits_analysis, &waits);
 	sift_pass_add(&pass, &sift_offcpu_analysis, &view.wanted);
 	if (sift_pass_run(&pass) < 0 || sift_require_tids(&pass, false) < 0)

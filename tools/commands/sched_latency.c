@@ -82,11 +82,16 @@ static void put_footnotes(struct sift_writer *w, const struct sift_pass *pass, b
 }
 
 /* Where a row is of tasks with many names, text says which had the longest delay. */
-static uint64_t hidden_columns(const struct sift_table *table, enum sift_latency_group by)
+static uint64_t hidden_columns(const struct sift_table *table, const struct sift_latency *latency)
 {
+	enum sift_latency_group by = latency->by;
 	uint64_t hidden =
 		by == SIFT_GROUP_PROCESS ? sift_column_bit(table, "tid") : sift_column_bit(table, "pid");
 
+	if (!latency->total.sums.throttled_ns)
+		hidden |= sift_column_bit(table, "throttled_ns");
+	if (!latency->total.sums.maybe_throttled_ns)
+		hidden |= sift_column_bit(table, "maybe_throttled_ns");
 	if (by == SIFT_GROUP_ALL)
 		return hidden | sift_column_bit(table, "comm") | sift_column_bit(table, "tid");
 	return by == SIFT_GROUP_PROCESS
@@ -99,8 +104,7 @@ static int show(struct sift_session *session, const struct sift_pass *pass)
 	const struct sift_latency *latency = latency_of(pass);
 	const struct sift_table *table =
 		latency->by == SIFT_GROUP_CGROUP ? &sift_cgroup_latency_table : &sift_latency_table;
-	struct sift_sink *sink =
-		sift_session_table_without(session, table, hidden_columns(table, latency->by));
+	struct sift_sink *sink = sift_session_table_without(session, table, hidden_columns(table, latency));
 
 	if (!sink)
 		return -1;
@@ -194,7 +198,8 @@ const struct sift_command sift_sched_latency_command = {
 	                          { "sort", 's', "KEYS",
 	                            "max (the default), avg, total, p99, switch, runtime, tid or comm",
 	                            SIFT_OWN(sort) }),
-	             sift_period_options, sift_input_options, sift_filter_options, sift_table_options },
+	             sift_period_options, sift_input_options, sift_filter_options, sift_symbol_options,
+	             sift_table_options },
 	.tables = { &sift_latency_table },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -1,6 +1,6 @@
-/* `sched why`: the story of a delay or a wait. One pass finds the waits, and a second their history. */
+/* `sched why`: the story of a delay or a wait. */
 #include "export/waits/story_text.h"
-#include "offcpu/worst.h"
+#include "offcpu/why/worst.h"
 #include "sched/review.h"
 #include "tools/session.h"
 
@@ -12,8 +12,6 @@ struct options {
 	bool blocked;
 	const char *at;
 };
-
-static const struct sift_wait_options from_scheduler = { .prefers_sched = true };
 
 static int parse_options(struct sift_session *session, struct sift_worst_options *worst)
 {
@@ -37,42 +35,18 @@ static int parse_options(struct sift_session *session, struct sift_worst_options
 	return 0;
 }
 
-/* The second pass gives the warnings. */
-static int find_targets(struct sift_origin *origin, const struct sift_worst_options *wanted,
-                        sift_wait_targets *targets, struct sift_error *err)
+static int tell(struct sift_session *session, struct sift_pass *pass, struct sift_story *story,
+                struct sift_tree *tree)
 {
-	struct sift_pass pass = { origin, .err = err };
-	int rc;
-
-	sift_pass_add(&pass, &sift_waits_analysis, &from_scheduler);
-	sift_pass_add(&pass, &sift_worst_analysis, wanted);
-	rc = sift_pass_run(&pass);
-	if (!rc) {
-		struct sift_worst *worst = sift_pass_state(&pass, &sift_worst_analysis);
-
-		*targets = worst->targets;
-		worst->targets = (sift_wait_targets){ 0 };
-	}
-	sift_pass_free(&pass);
-	return rc;
-}
-
-static int tell(struct sift_session *session, struct sift_pass *pass, const sift_wait_targets *targets,
-                struct sift_story *story, struct sift_tree *tree)
-{
-	const struct sift_history *history = sift_pass_state(pass, &sift_history_analysis);
+	struct sift_history *history = sift_pass_state(pass, &sift_history_analysis);
+	const struct sift_worst *worst = sift_pass_state(pass, &sift_worst_analysis);
 	struct sift_sink *sink = NULL;
 
 	if (!sift_session_wants_prose(session) && !(sink = sift_session_table(session, session->table)))
 		return -1;
-	sift_vec_each(target, targets) {
-		const struct sift_wait *wait = sift_history_find(history, target->tid, target->end_ns);
-
-		if (!wait)
-			return sift_fail(&session->err, SIFT_IO, "%s changed while it was being read",
-			                 pass->header->name);
-		if (!sift_story_tell(story, history, wait, target->is_whole))
-			return sift_no_memory(&session->err);
+	sift_vec_each(target, &worst->targets) {
+		if (sift_story_tell(story, history, target->task, target->end_ns, target->is_whole) < 0)
+			return -1;
 		if (!sink)
 			sift_story_put_text(sift_session_text(session), story, session->style.color);
 		else if (sift_story_put(sink, story, tree, &session->err) < 0)
@@ -84,23 +58,19 @@ static int tell(struct sift_session *session, struct sift_pass *pass, const sift
 
 static int run(struct sift_session *session)
 {
-	struct sift_pass pass = { .err = &session->err, .wants_symbols = true };
+	struct sift_pass pass = { .err = &session->err };
 	struct sift_worst_options wanted = { 0 };
-	sift_wait_targets targets = { 0 };
 	struct sift_story story = { 0 };
 	struct sift_tree tree = { 0 };
 	int rc;
 
-	if (parse_options(session, &wanted) < 0 || !(pass.origin = sift_session_origin(session, NULL)) ||
-	    find_targets(pass.origin, &wanted, &targets, &session->err) < 0)
+	if (parse_options(session, &wanted) < 0 || !(pass.origin = sift_session_origin(session, NULL)))
 		return -1;
-	sift_pass_add(&pass, &sift_waits_analysis, &from_scheduler);
-	sift_pass_add(&pass, &sift_history_analysis, &targets);
-	rc = sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, &targets, &story, &tree);
+	sift_pass_add(&pass, &sift_worst_analysis, &wanted);
+	rc = sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, &story, &tree);
 	sift_pass_close(&pass, rc);
 	sift_tree_free(&tree);
 	sift_story_free(&story);
-	sift_vec_free(&targets);
 	return rc;
 }
 

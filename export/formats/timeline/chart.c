@@ -51,13 +51,11 @@ static int add_flames(struct sift_chart *chart, struct sift_pass *pass)
 int sift_chart_read(struct sift_chart *chart, struct sift_origin *origin, bool with_flames,
                     struct sift_error *err)
 {
-	static const struct sift_wait_options waits = { .prefers_sched = true };
 	static const struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
 	struct sift_timeline_builder builder = { .plotter.timeline = &chart->timeline };
 	struct sift_pass pass = { origin, err, .leaves_out = true, .wants_symbols = true };
 	int rc;
 
-	sift_pass_add(&pass, &sift_waits_analysis, &waits);
 	if (with_flames)
 		sift_pass_add(&pass, &sift_offcpu_analysis, &sums);
 	sift_pass_add(&pass, &sift_timeline_analysis, &builder);

@@ -1,4 +1,4 @@
-#include "offcpu/worst.h"
+#include "offcpu/why/worst.h"
 
 #include <inttypes.h>
 
@@ -81,11 +81,8 @@ static int refuse_moment(struct sift_worst *worst, struct sift_pass *pass)
 
 static bool add_target(struct sift_worst *worst, const struct sift_wait *wait, bool is_whole)
 {
-	return sift_vec_push(
-		&worst->targets,
-		(struct sift_wait_target){ wait->task->tid, is_whole ? wait->start_ns : wait->readying.time,
-	                                   wait->readying.time ? wait->readying.time : wait->end_ns,
-	                                   wait->end_ns, is_whole });
+	return sift_vec_push(&worst->targets,
+	                     (struct sift_wait_target){ wait->task, wait->end_ns, is_whole });
 }
 
 static int finish(void *state, struct sift_pass *pass)
@@ -133,11 +130,6 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	return sift_moment_resolve(&given->at, pass->header, &worst->at_ns, pass->err);
 }
 
-static int require(const struct sift_header *header, struct sift_error *err)
-{
-	return sift_source_for(header) == SIFT_SOURCE_NONE ? sift_sched_require(header, err) : 0;
-}
-
 static void free_state(void *state)
 {
 	struct sift_worst *worst = state;
@@ -149,9 +141,8 @@ static void free_state(void *state)
 
 const struct sift_analysis sift_worst_analysis = {
 	.size = sizeof(struct sift_worst),
-	SIFT_NEEDS(&sift_waits_analysis),
+	SIFT_NEEDS(&sift_history_analysis),
 	.is_restartable = true,
-	.require = require,
 	.start = start,
 	.finish = finish,
 	.free = free_state,

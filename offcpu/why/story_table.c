@@ -1,7 +1,7 @@
 /* The rows of `sched why`. */
 #include "decode/pass/stack_cells.h"
 #include "offcpu/concern.h"
-#include "offcpu/story.h"
+#include "offcpu/why/story.h"
 #include "sched/cells.h"
 
 /* clang-format off */
@@ -25,7 +25,8 @@
 	SIFT_COLUMN("doing", TEXT, __VA_ARGS__), \
 	SIFT_COLUMN("state", TEXT, "how the task left the CPU"), \
 	WAKER, \
-	STACKS)
+	STACKS, \
+	SIFT_COLUMN("root_cause", TEXT, "of a sleep that no task explains, as in `why`"))
 
 const struct sift_table sift_stories_table = {
 	"stories", "a delay, or a whole wait",
@@ -51,17 +52,19 @@ const struct sift_table sift_stories_table = {
 		STACKS,
 		SIFT_COLUMN("holders", LIST, "its rows of the table of that name", SIFT_HIDDEN),
 		SIFT_COLUMN("segments", LIST, "likewise; null for a delay", SIFT_HIDDEN),
-		SIFT_COLUMN("links", LIST, "likewise", SIFT_HIDDEN)),
+		SIFT_COLUMN("links", LIST, "likewise", SIFT_HIDDEN),
+		SIFT_COLUMN("throttled_ns", UINT, "the part of the delay that a CPU quota caused; null if the recording cannot tell", .look = SIFT_LOOK_DURATION)),
 };
 
 const struct sift_table sift_holders_table = {
-	"holders", "a task that had the CPU during a delay; tid 0 is the idle task, and null is unknown",
+	"holders", "a task that had the CPU during a delay; tid 0 is the idle task, and null is nobody who is to blame",
 	SIFT_COLUMNS(
 		RANK,
 		TASK,
 		COLUMN_CPU(),
 		SIFT_COLUMN("prio", INT, "its priority"),
-		SIFT_COLUMN("dur_ns", UINT, "for how long", .look = SIFT_LOOK_DURATION)),
+		SIFT_COLUMN("dur_ns", UINT, "for how long", .look = SIFT_LOOK_DURATION),
+		SIFT_COLUMN("root_cause", TEXT, "cpu, wakeup, throttled or unknown, as in `why`")),
 };
 
 const struct sift_table sift_segments_table = {
@@ -99,49 +102,44 @@ static int put_row(const struct rows *rows, const struct sift_value *cells, size
 
 static int put_holders(const struct rows *rows, const struct sift_story *story)
 {
-	const struct sift_contention *contention = &story->contention;
-	struct sift_value unknown[] = {
-		sift_uint(story->rank),           sift_null(), sift_null(), sift_null(), sift_null(),
-		sift_uint(contention->unknown_ns)
-	};
-
-	sift_vec_each(holder, &contention->holders) {
+	sift_vec_each(holder, &story->contention.holders) {
+		bool is_idle = holder->cause == SIFT_WHY_WAKEUP;
 		struct sift_value cells[] = { sift_uint(story->rank),
-			                      holder->task ? sift_tid_of(holder->task) : sift_int(0),
-			                      holder->task ? sift_comm_of(holder->task)
-			                                   : sift_string("swapper"),
-			                      sift_int(holder->cpu),
+			                      is_idle ? sift_int(0) : sift_tid_of(holder->task),
+			                      is_idle ? sift_string("swapper") : sift_comm_of(holder->task),
+			                      sift_id(holder->cpu),
 			                      sift_prio(holder->prio),
-			                      sift_uint(holder->ns) };
+			                      sift_uint(holder->ns),
+			                      sift_string(sift_why_name(holder->cause)) };
 
 		if (put_row(rows, cells, SIFT_COUNT(cells)) < 0)
 			return -1;
 	}
-	return story->wait->readying.time && contention->unknown_ns
-	               ? put_row(rows, unknown, SIFT_COUNT(unknown))
-	               : 0;
+	return 0;
 }
 
 static int put_node(const struct rows *rows, const struct sift_story *story,
                     const struct sift_path_node *node)
 {
 	static const struct sift_wait no_wait;
-	const struct sift_wait *wait = node->wait ? node->wait : &no_wait;
+	const struct sift_wait wait = sift_story_wait_of(story, node);
 	const struct sift_wait *woken =
-		node->doing == SIFT_DOING_LINK || node->doing == SIFT_DOING_BLOCKED ? wait : &no_wait;
+		node->doing == SIFT_DOING_LINK || node->doing == SIFT_DOING_BLOCKED ? &wait : &no_wait;
 	struct sift_value cells[] = { sift_uint(story->rank),
-		                      sift_uint(node->depth),
-		                      sift_tid_of(node->task),
-		                      sift_comm_of(node->task),
-		                      sift_uint(node->start_ns),
-		                      sift_uint(node->end_ns - node->start_ns),
+		                      sift_uint(node->window.depth),
+		                      sift_tid_of(node->window.task),
+		                      sift_comm_of(node->window.task),
+		                      sift_uint(node->window.start_ns),
+		                      sift_uint(node->window.end_ns - node->window.start_ns),
 		                      sift_string(sift_doing_name(node->doing)),
-		                      sift_state_value(&wait->state),
+		                      sift_state_value(node->sleep ? &node->sleep->state : ""),
 		                      sift_string(sift_waker_kind_name(woken->readying.waker_kind)),
 		                      sift_tid_of(woken->readying.waker),
 		                      sift_comm_of(woken->readying.waker),
-		                      sift_stack_cell(wait->stack.path, rows->tree),
-		                      sift_stack_cell(woken->waker_stack.path, rows->tree) };
+		                      sift_stack_cell(wait.stack.path, rows->tree),
+		                      sift_stack_cell(woken->waker_stack.path, rows->tree),
+		                      sift_if(node->doing == SIFT_DOING_BLOCKED,
+		                              sift_string(sift_why_name(node->verdict.cause))) };
 
 	return put_row(rows, cells, SIFT_COUNT(cells));
 }
@@ -172,7 +170,8 @@ static struct sift_value details(const struct sift_table *table, const struct si
 
 static int put_story(const struct rows *rows, const struct sift_story *story)
 {
-	const struct sift_wait *wait = story->wait;
+	const struct sift_wait *wait = &story->wait;
+	const struct sift_throttling *throttling = story->history->throttling;
 	const struct sift_readying *readying = &wait->readying;
 	const struct sift_contention *contention = &story->contention;
 	bool split = readying->time, idled = split && contention->idle_ns;
@@ -197,14 +196,15 @@ static int put_story(const struct rows *rows, const struct sift_story *story)
 		sift_id(wait->cpu),
 		sift_id(wait->queued_cpu),
 		sift_if(split, sift_uint(contention->migrations)),
-		sift_if(split && story->has_interrupts, sift_uint(contention->interrupt_ns)),
+		sift_if(split && story->history->interrupts, sift_uint(contention->interrupt_ns)),
 		sift_if(idled, sift_int(contention->idle_cpu)),
 		sift_if(split, sift_uint(contention->idle_ns)),
 		sift_stack_cell(wait->stack.path, rows->tree),
 		sift_stack_cell(wait->waker_stack.path, rows->tree),
 		sift_if(split, details(&sift_holders_table, story, rows->tree, rows->err)),
 		sift_if(story->is_whole, details(&sift_segments_table, story, rows->tree, rows->err)),
-		sift_if(story->is_whole, details(&sift_links_table, story, rows->tree, rows->err))
+		sift_if(story->is_whole, details(&sift_links_table, story, rows->tree, rows->err)),
+		sift_if(split && throttling && throttling->can_tell, sift_uint(contention->throttled_ns))
 	};
 
 	return put_row(rows, cells, SIFT_COUNT(cells));

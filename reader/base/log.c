@@ -1,0 +1,118 @@
+#include "reader/base/log.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "reader/base/file.h"
+
+static uint8_t *frame_of(const struct sift_log_store *store, uint32_t page)
+{
+	size_t frame = page % SIFT_LOG_FRAMES;
+
+	return store->batches[frame / SIFT_LOG_BATCH] + frame % SIFT_LOG_BATCH * SIFT_LOG_PAGE;
+}
+
+static bool save_batch(struct sift_log_store *store)
+{
+	size_t count = sift_min(store->pages - store->saved, SIFT_LOG_BATCH);
+
+	if (!store->fd)
+		store->fd = sift_temp_open(store->err);
+	if (store->fd < 0 || sift_temp_allow((uint64_t)store->pages * SIFT_LOG_PAGE, store->err) < 0 ||
+	    sift_temp_write(store->fd, frame_of(store, store->saved), count * SIFT_LOG_PAGE, store->err) < 0)
+		return false;
+	store->saved += count;
+	return true;
+}
+
+static bool make_room(struct sift_log_store *store)
+{
+	if (store->pages % SIFT_LOG_BATCH)
+		return true;
+	if (store->pages >= SIFT_LOG_FRAMES)
+		return save_batch(store);
+	store->batches[store->pages / SIFT_LOG_BATCH] = sift_alloc(SIFT_LOG_BATCH, SIFT_LOG_PAGE);
+	return store->batches[store->pages / SIFT_LOG_BATCH] || sift_no_memory_null(store->err);
+}
+
+void sift_log_turn_page(struct sift_log_store *store, struct sift_log *log)
+{
+	size_t len = log->tail.len;
+
+	log->tail.len = 0;
+	store->failed = store->failed || !make_room(store);
+	if (store->failed)
+		return;
+	if (!sift_vec_push(&log->pages, (struct sift_log_page){ log->last_ns, store->pages })) {
+		store->failed = sift_no_memory(store->err);
+		return;
+	}
+	memcpy(frame_of(store, store->pages), log->tail.at, len);
+	memset(frame_of(store, store->pages) + len, 0, SIFT_LOG_PAGE - len);
+	store->held[store->pages % SIFT_LOG_FRAMES] = store->pages;
+	store->pages++;
+}
+
+void sift_log_store_seal(struct sift_log_store *store)
+{
+	while (store->fd && store->saved < store->pages && !store->failed)
+		store->failed = !save_batch(store);
+}
+
+const uint8_t *sift_log_load(struct sift_log_store *store, uint32_t page)
+{
+	uint8_t *frame = frame_of(store, page);
+
+	if (store->held[page % SIFT_LOG_FRAMES] == page)
+		return frame;
+	store->held[page % SIFT_LOG_FRAMES] = page;
+	if (!sift_read_at(store->fd, frame, SIFT_LOG_PAGE, (uint64_t)page * SIFT_LOG_PAGE)) {
+		store->failed =
+			sift_fail(store->err, SIFT_IO, "cannot read a temporary file: %s", strerror(errno));
+		memset(frame, 0, SIFT_LOG_PAGE);
+	}
+	return frame;
+}
+
+/* How many of @count records, which begin with their times, are not later than @time. */
+static size_t count_until(const void *records, size_t count, size_t size, uint64_t time)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (*(const uint64_t *)((const uint8_t *)records + middle * size) > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+size_t sift_log_search(struct sift_log_store *store, const struct sift_log *log, uint64_t time, size_t size)
+{
+	size_t page, in_page = SIFT_LOG_PAGE / size;
+
+	if (time >= log->last_ns)
+		return log->len;
+	page = count_until(log->pages.at, log->pages.len, sizeof *log->pages.at, time);
+	if (page == log->pages.len)
+		return page * in_page + count_until(log->tail.at, log->tail.len / size, size, time);
+	return page * in_page +
+	       count_until(sift_log_load(store, log->pages.at[page].number), in_page, size, time);
+}
+
+void sift_log_free(struct sift_log *log)
+{
+	sift_vec_free(&log->tail);
+	sift_vec_free(&log->pages);
+}
+
+void sift_log_store_free(struct sift_log_store *store)
+{
+	for (size_t i = 0; i < SIFT_COUNT(store->batches); i++)
+		sift_free(store->batches[i]);
+	if (store->fd > 0)
+		close(store->fd);
+}

@@ -1,0 +1,86 @@
+/*
+ * A log is a list of records of one size, each of which begins with a time that never goes down. Logs share a
+ * store, which keeps their full pages in memory while those are few, and after that in a temporary file. All
+ * are written first, and then read.
+ *
+ * A failure sticks in the store, and reads then give zeros.
+ */
+#pragma once
+
+#include "reader/base/error.h"
+#include "reader/base/vec.h"
+
+#define SIFT_LOG_PAGE 4096
+#define SIFT_LOG_FRAMES 4096 /* how many pages are in memory at most */
+#define SIFT_LOG_BATCH 64    /* and how many are allocated, or saved, at once */
+
+/* Set `err`, and leave the rest zero. */
+struct sift_log_store {
+	struct sift_error *err;
+	bool failed;
+
+	uint8_t *batches[SIFT_LOG_FRAMES / SIFT_LOG_BATCH];
+	uint32_t held[SIFT_LOG_FRAMES]; /* the page in each frame */
+	uint32_t pages, saved;
+	int fd; /* 0 until there is a file */
+};
+
+struct sift_log_page {
+	uint64_t last_ns;
+	uint32_t number;
+};
+
+/* All zeros is empty. */
+struct sift_log {
+	size_t len;
+	uint64_t last_ns;
+	SIFT_VEC(uint8_t) tail;
+	SIFT_VEC(struct sift_log_page) pages;
+};
+
+/* For the calls below. */
+void sift_log_turn_page(struct sift_log_store *store, struct sift_log *log);
+const uint8_t *sift_log_load(struct sift_log_store *store, uint32_t page);
+
+/* A record that is earlier than the last is dropped. */
+static SIFT_INLINE void sift_log_add_bytes(struct sift_log_store *store, struct sift_log *log,
+                                           const uint64_t *record, size_t size)
+{
+	if (sift_unlikely(*record < log->last_ns))
+		return;
+	if (sift_unlikely(log->tail.len + size > SIFT_LOG_PAGE))
+		sift_log_turn_page(store, log);
+	if (!sift_vec_reserve(&log->tail, log->tail.len + size)) {
+		store->failed = sift_no_memory(store->err);
+		return;
+	}
+	memcpy(log->tail.at + log->tail.len, record, size);
+	log->tail.len += size;
+	log->last_ns = *record;
+	log->len++;
+}
+
+/* Call it between the last write and the first read. */
+void sift_log_store_seal(struct sift_log_store *store);
+
+/* The record lasts until the store's next read. */
+static SIFT_INLINE const void *sift_log_bytes(struct sift_log_store *store, const struct sift_log *log,
+                                              size_t index, size_t size)
+{
+	size_t page = index / (SIFT_LOG_PAGE / size), offset = index % (SIFT_LOG_PAGE / size) * size;
+
+	if (page == log->pages.len)
+		return log->tail.at + offset;
+	return sift_log_load(store, log->pages.at[page].number) + offset;
+}
+
+size_t sift_log_search(struct sift_log_store *store, const struct sift_log *log, uint64_t time, size_t size);
+
+#define sift_log_add(store, log, type, ...) \
+	sift_log_add_bytes(store, log, (const uint64_t *)&(type){ __VA_ARGS__ }, sizeof(type))
+#define sift_log_at(store, log, type, index) (*(const type *)sift_log_bytes(store, log, index, sizeof(type)))
+/* The index of the first record that is later than @time; the length if none is. */
+#define sift_log_after(store, log, type, time) sift_log_search(store, log, time, sizeof(type))
+
+void sift_log_free(struct sift_log *log);
+void sift_log_store_free(struct sift_log_store *store);

@@ -1,0 +1,272 @@
+#include "sched/passed_over.h"
+
+/* A weaker task may keep the CPU until the next tick, and an equal one for about a scheduling period. */
+#define WEAKER_NS (11 * SIFT_MS)
+#define EQUAL_NS (20 * SIFT_MS)
+/* Stays of other tasks that are this brief in all do not end a run. */
+#define BRIEF_NS (2 * SIFT_MS)
+/* No throttle is inferred from less. */
+#define LEAST_NS SIFT_MS
+#define IDLE_PRIO INT32_MAX
+
+/* A time for which one task, or the idle task, had a CPU nearly to itself. */
+struct run {
+	const struct sift_task *task;
+	uint64_t start_ns, end_ns;
+	int32_t prio;
+};
+
+struct cpu {
+	struct run now, latest;
+	struct run weaker, equal; /* the last runs that were long enough for each sign */
+	uint64_t idled_ns;
+};
+
+struct waiter {
+	uint64_t since_ns; /* 0 unless it waits for a CPU */
+	int32_t cpu, prio;
+	bool was_preempted, gave_way;
+};
+
+struct sift_signs {
+	const struct sift_sched *sched; /* NULL until it is watched */
+	sift_listeners listeners;
+	SIFT_VEC(struct cpu) cpus;
+	SIFT_VEC(struct waiter) waiters;
+	struct sift_map hinted, suspected; /* by group */
+};
+
+static bool is_root(const char *cgroup)
+{
+	return cgroup && !strcmp(cgroup, "/");
+}
+
+const void *sift_quota_group(const struct sift_task *task, const char *cgroup)
+{
+	if (cgroup && !is_root(cgroup))
+		return cgroup;
+	return task->leader ? task->leader : task;
+}
+
+bool sift_cgroup_is_within(const char *cgroup, const char *ancestor)
+{
+	size_t len = strlen(ancestor);
+
+	return !strncmp(cgroup, ancestor, len) && (!cgroup[len] || cgroup[len] == '/');
+}
+
+bool sift_shares_quota(const struct sift_task *task, const char *cgroup, const struct sift_task *other,
+                       const char *other_cgroup)
+{
+	if (cgroup && other_cgroup && !is_root(cgroup))
+		return sift_cgroup_is_within(other_cgroup, cgroup);
+	return task->pid > 0 && task->pid == other->pid;
+}
+
+/* Brings the runs of @cpu up to @time. */
+static inline void follow(struct cpu *cpu, uint64_t time)
+{
+	if (!cpu->now.start_ns || time < cpu->now.start_ns)
+		return;
+	cpu->now.end_ns = time;
+	if (cpu->latest.start_ns && cpu->latest.task == cpu->now.task)
+		cpu->latest.end_ns = time;
+	else if (time - cpu->latest.end_ns > BRIEF_NS)
+		cpu->latest = cpu->now;
+	if (cpu->latest.end_ns - cpu->latest.start_ns >= WEAKER_NS)
+		cpu->weaker = cpu->latest;
+	if (cpu->latest.end_ns - cpu->latest.start_ns >= EQUAL_NS)
+		cpu->equal = cpu->latest;
+}
+
+static bool is_rival(const struct run *run, const struct sift_leg *leg, uint64_t least_ns)
+{
+	return run->end_ns >= leg->start_ns + least_ns &&
+	       !(run->task && sift_shares_quota(leg->task, leg->task->cgroup, run->task, run->task->cgroup));
+}
+
+static enum sift_sign sign_of(const struct cpu *cpu, const struct waiter *waiter, const struct sift_leg *leg)
+{
+	if (sift_prio_is_realtime(waiter->prio))
+		return waiter->gave_way ? SIFT_SIGN_REALTIME : SIFT_SIGN_NONE;
+	if (leg->task->is_kernel)
+		return SIFT_SIGN_NONE;
+	/* A task that has just been woken may not be on the queue yet. */
+	if (cpu->idled_ns >= leg->start_ns + (waiter->was_preempted ? 0 : WEAKER_NS))
+		return SIFT_SIGN_IDLED;
+	if (is_root(leg->task->cgroup) || waiter->prio == SIFT_NO_PRIO)
+		return SIFT_SIGN_NONE;
+	if (cpu->weaker.prio > waiter->prio && is_rival(&cpu->weaker, leg, WEAKER_NS))
+		return SIFT_SIGN_WEAKER;
+	if (cpu->equal.prio == waiter->prio && is_rival(&cpu->equal, leg, EQUAL_NS))
+		return SIFT_SIGN_EQUAL;
+	return SIFT_SIGN_NONE;
+}
+
+/*
+ * A quota runs out while a task of the group is running, so only a preemption counts. Between processes that
+ * may well be in one cgroup, a single long time slice means nothing.
+ */
+static bool note_sign(struct sift_signs *signs, const struct sift_leg *leg)
+{
+	uint64_t group = (uintptr_t)sift_quota_group(leg->task, leg->task->cgroup);
+
+	if (!leg->follows_preemption || leg->sign == SIFT_SIGN_REALTIME)
+		return true;
+	if (leg->sign == SIFT_SIGN_EQUAL && !leg->task->cgroup && !sift_map_get(&signs->hinted, group))
+		return sift_map_put(&signs->hinted, group, signs);
+	return sift_map_put(&signs->suspected, group, signs);
+}
+
+static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, const struct sift_task *task,
+                          uint64_t time)
+{
+	const struct waiter *waiter = &signs->waiters.at[task->index];
+	struct sift_leg leg = { task,
+		                waiter->since_ns,
+		                time,
+		                .cpu = waiter->cpu,
+		                .follows_preemption = waiter->was_preempted,
+		                .is_open = pass->ended };
+
+	if (!leg.start_ns || leg.start_ns >= time || (size_t)leg.cpu >= signs->cpus.len)
+		return 0;
+	if (time - leg.start_ns >= LEAST_NS) {
+		follow(&signs->cpus.at[leg.cpu], time);
+		leg.idled_ns = signs->cpus.at[leg.cpu].idled_ns;
+		leg.sign = sign_of(&signs->cpus.at[leg.cpu], waiter, &leg);
+	}
+	if (leg.sign && !note_sign(signs, &leg))
+		return sift_no_memory(pass->err);
+	return sift_listeners_tell(&signs->listeners, pass, &leg);
+}
+
+static inline struct waiter *waiter_of(struct sift_signs *signs, const struct sift_task *task)
+{
+	return sift_vec_extend(&signs->waiters, task->index + (size_t)1) ? &signs->waiters.at[task->index]
+	                                                                 : NULL;
+}
+
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
+{
+	const struct sift_sched_step *step = item;
+	const struct sift_event *event = step->event;
+	const struct sift_departure *out = &step->out;
+	const struct sift_arrival *in = &step->in;
+	struct sift_signs *signs = state;
+	struct waiter *waiter;
+	struct cpu *cpu;
+
+	if (!sift_vec_extend(&signs->cpus, event->cpu + (size_t)1) ||
+	    (in->task && !waiter_of(signs, in->task)) || (out->task && !waiter_of(signs, out->task)))
+		return sift_no_memory(pass->err);
+	cpu = &signs->cpus.at[event->cpu];
+	if (!out->arrived_ns)
+		*cpu = (struct cpu){ 0 };
+	follow(cpu, event->time);
+	if (in->task) {
+		waiter = &signs->waiters.at[in->task->index];
+		waiter->prio = in->prio;
+		if (in->verdict == SIFT_MEASURED && waiter->cpu == event->cpu &&
+		    end_leg(signs, pass, in->task, event->time) < 0)
+			return -1;
+		waiter->since_ns = 0;
+	} else {
+		cpu->idled_ns = event->time;
+	}
+	if (out->task && !out->outdated)
+		signs->waiters.at[out->task->index] =
+			(struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
+			                 !in->task || !sift_prio_is_realtime(in->prio) };
+	cpu->now = (struct run){ in->task, event->time, event->time, in->task ? in->prio : IDLE_PRIO };
+	return 0;
+}
+
+static int take_wakeup(void *state, struct sift_pass *pass, const void *item)
+{
+	const struct sift_sched_step *step = item;
+	struct waiter *waiter = waiter_of(state, step->task);
+
+	if (!waiter)
+		return sift_no_memory(pass->err);
+	if (step->starts_delay)
+		*waiter = (struct waiter){ step->event->time, step->cpu,
+			                   .prio = waiter->prio ? waiter->prio : SIFT_NO_PRIO };
+	return 0;
+}
+
+static int take_migration(void *state, struct sift_pass *pass, const void *item)
+{
+	const struct sift_sched_step *step = item;
+	struct sift_signs *signs = state;
+	struct waiter *waiter = waiter_of(signs, step->task);
+
+	if (!waiter)
+		return sift_no_memory(pass->err);
+	if (!waiter->since_ns)
+		return 0;
+	if (sift_sched_readying(signs->sched, step->task).time &&
+	    end_leg(signs, pass, step->task, step->event->time) < 0)
+		return -1;
+	*waiter = (struct waiter){ step->event->time, step->cpu, .prio = waiter->prio };
+	return 0;
+}
+
+struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_listener *listener)
+{
+	struct sift_signs *signs = sift_pass_state(pass, &sift_signs_analysis);
+	bool is_first = !signs->sched;
+
+	signs->sched = sift_pass_state(pass, &sift_sched_analysis);
+	if (listener && sift_pass_listen(pass, &signs->listeners, *listener) < 0)
+		return NULL;
+	/* Only a recording of whole CPUs shows who had them. */
+	if (!is_first || signs->sched->by_records || signs->sched->of_chosen_tasks)
+		return signs;
+	if (sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, signs }) < 0 ||
+	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP, (struct sift_listener){ take_wakeup, signs }) < 0 ||
+	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, (struct sift_listener){ take_wakeup, signs }) <
+	            0 ||
+	    sift_sched_listen(pass, SIFT_SCHED_MIGRATE, (struct sift_listener){ take_migration, signs }) < 0)
+		return NULL;
+	return signs;
+}
+
+bool sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task, const char *cgroup)
+{
+	return signs->suspected.len &&
+	       sift_map_get(&signs->suspected, (uintptr_t)sift_quota_group(task, cgroup));
+}
+
+static int finish(void *state, struct sift_pass *pass)
+{
+	struct sift_signs *signs = state;
+
+	for (size_t i = 0; i < signs->waiters.len; i++) {
+		const struct sift_task *task = pass->tasks.all.at[i];
+
+		if (sift_sched_open_delay(signs->sched, task).start_ns &&
+		    end_leg(signs, pass, task, sift_health_last_ns(pass->header->health)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void free_state(void *state)
+{
+	struct sift_signs *signs = state;
+
+	sift_vec_free(&signs->listeners);
+	sift_vec_free(&signs->cpus);
+	sift_vec_free(&signs->waiters);
+	sift_map_free(&signs->hinted);
+	sift_map_free(&signs->suspected);
+}
+
+const struct sift_analysis sift_signs_analysis = {
+	.size = sizeof(struct sift_signs),
+	SIFT_NEEDS(&sift_sched_analysis),
+	.is_restartable = true,
+	.finish = finish,
+	.free = free_state,
+};

@@ -1,0 +1,232 @@
+/* `why`: the root cause of a stall. */
+#include <sys/stat.h>
+
+#include "export/formats/plain.h"
+#include "export/waits/why_text.h"
+#include "export/waits/words.h"
+#include "offcpu/why/sums.h"
+#include "sched/review.h"
+#include "tools/next_step.h"
+#include "tools/recorder.h"
+
+#define MOST_TOP 100000
+/* So many of the stalls before one are searched for the same cause. */
+#define MOST_COMPARED 64
+#define SUMS_IN_TEXT 25
+
+struct options {
+	const char *top, *by;
+	struct sift_values causes;
+};
+
+struct why {
+	struct sift_session *session;
+	struct sift_stall_options wanted;
+	bool sums;
+	enum sift_harm_key by;
+	uint64_t top; /* 0 unless given */
+	struct told {
+		struct sift_blame blame;
+		size_t rank;
+	} told[MOST_COMPARED];
+	size_t told_count;
+};
+
+static int parse_options(struct why *why)
+{
+	struct sift_session *session = why->session;
+	const struct options *options = session->args.own;
+	struct sift_items items = { .values = &options->causes };
+	int by = sift_option_choice("by", options->by, "cause task process cgroup", &session->err);
+
+	if (by < 0 || sift_option_number("top", options->top, 1, MOST_TOP, &why->top, &session->err) < 0)
+		return -1;
+	for (struct sift_text item; sift_items_next(&items, &item);) {
+		int choice = sift_choose("causes", item, SIFT_WHY_NAMES " all", &session->err);
+
+		if (choice < 0)
+			return -1;
+		why->wanted.causes |= choice + 1 < SIFT_WHYS ? 2U << choice : (1U << SIFT_WHYS) - 2;
+	}
+	why->by = by;
+	why->sums = options->by || session->table == &sift_harm_table;
+	if (why->sums && session->args.common.table && session->table != &sift_harm_table)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--by means --table sums, so it cannot go with --table %s",
+		                 sift_table_short_name(session->table));
+	why->wanted.most = why->sums ? 0 : why->top ? why->top : SIFT_DEFAULT_STALLS;
+	why->wanted.of_command = session->args.operands.len;
+	return 0;
+}
+
+/* Without `--`, a word is more likely to be a recording's name or a thread's than a program to run. */
+static int check_command(struct sift_session *session)
+{
+	const char *first = session->args.operands.at[0];
+	char **word = session->argv;
+
+	while (*word != first)
+		word++;
+	if (strcmp(word[-1], "--") != 0)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "unexpected argument '%s'; name a recording with -i, a thread with --tid, "
+		                 "or a command "
+		                 "to record after --",
+		                 first);
+	if (session->args.common.input)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "with a command, why makes perf.data itself, so it cannot go with -i");
+	return 0;
+}
+
+static int record(struct sift_session *session)
+{
+	char *head[] = { session->argv[0], "record", "--why", "--" };
+	const char *path = sift_session_input(session);
+	size_t count = session->args.operands.len;
+	struct stat before = { 0 }, after;
+	char **argv;
+	int rc;
+
+	if (check_command(session) < 0)
+		return -1;
+	if (!(argv = sift_zalloc(SIFT_COUNT(head) + count + 1, sizeof *argv)))
+		return sift_no_memory(&session->err);
+	memcpy(argv, head, sizeof head);
+	memcpy(argv + SIFT_COUNT(head), session->args.operands.at, count * sizeof *argv);
+	stat(path, &before);
+	rc = sift_run_recorder(session, argv, &session->workload_status);
+	sift_free(argv);
+	if (!rc && (stat(path, &after) < 0 || after.st_ino == before.st_ino))
+		return sift_fail(&session->err, SIFT_IO,
+		                 "nothing was recorded, so there is nothing to explain");
+	return rc;
+}
+
+static int show_sums(struct why *why, struct sift_stalls *stalls, struct sift_pass *pass)
+{
+	static const char *const hidden_columns[][6] = {
+		[SIFT_HARM_BY_CAUSE] = { "comm", "tid", "pid", "cgroup", "detail" },
+		[SIFT_HARM_BY_TASK] = { "pid", "cgroup" },
+		[SIFT_HARM_BY_PROCESS] = { "tid", "cgroup" },
+		[SIFT_HARM_BY_CGROUP] = { "comm", "tid", "pid" },
+	};
+	bool is_text = why->session->style.format == SIFT_FORMAT_TEXT;
+	const struct sift_table *table = &sift_harm_table;
+	struct sift_sink *sink;
+	uint64_t hidden = 0;
+
+	if (why->by == SIFT_HARM_BY_CGROUP && sift_require_cgroups(pass->header, pass->err) < 0)
+		return -1;
+	for (size_t i = 0; i < table->width; i++) {
+		struct sift_text name = sift_text_of(table->columns[i].name);
+
+		sift_text_skip(&name, "culprit_");
+		for (const char *const *each = hidden_columns[why->by]; *each; each++)
+			hidden |= (uint64_t)sift_text_is(name, *each) << i;
+	}
+	if (!(sink = sift_session_table_without(why->session, table, hidden)))
+		return -1;
+	return sift_harm_put_sums(&stalls->meter, why->by,
+	                          why->top  ? why->top
+	                          : is_text ? SUMS_IN_TEXT
+	                                    : SIZE_MAX,
+	                          sink);
+}
+
+/* Many threads wait for one holder, and its story need be told only once. Returns 0 if it is new. */
+static size_t told_before(struct why *why, const struct sift_explainer *explainer, size_t rank)
+{
+	struct told now = { explainer->findings.at->row.blame, rank };
+
+	for (size_t i = 0; i < why->told_count; i++)
+		if (!memcmp(&why->told[i].blame, &now.blame, sizeof now.blame))
+			return why->told[i].rank;
+	if (why->told_count < MOST_COMPARED)
+		why->told[why->told_count++] = now;
+	return 0;
+}
+
+static int tell(struct why *why, struct sift_stalls *stalls, size_t index)
+{
+	struct sift_explainer *explainer = stalls->meter.explainer;
+	const struct sift_stall *stall = &stalls->all.at[index];
+	struct sift_writer *w = sift_session_text(why->session);
+	bool color = why->session->style.color;
+	size_t earlier;
+
+	if (sift_explain(explainer, stall->window) < 0)
+		return -1;
+	sift_putf(w, "%s%s", index ? "\n" : "", color ? SIFT_BOLD : "");
+	if (stalls->all.len > 1)
+		sift_putf(w, "%zu. ", index + 1);
+	sift_put_task(w, stall->window.task);
+	sift_put_string(w, stall->is_given ? " took " : stall->is_open ? " waited at least " : " waited ");
+	sift_put_duration(w, stall->window.end_ns - stall->window.start_ns);
+	sift_put_string(w, ", from ");
+	sift_session_put_time(why->session, stall->window.start_ns);
+	sift_put_string(w, ":\n   ");
+	if (sift_put_answer(w, explainer, ";\n   ") < 0)
+		return -1;
+	sift_put_string(w, color ? "." SIFT_RESET "\n" : ".\n");
+	if (!stall->is_given && (earlier = told_before(why, explainer, index + 1))) {
+		sift_putf(w, "   Its largest cause is that of number %zu.\n", earlier);
+		return 0;
+	}
+	sift_put_char(w, '\n');
+	if (sift_put_findings(w, explainer) < 0)
+		return -1;
+	sift_put_next_step(why->session, explainer);
+	return 0;
+}
+
+static int show(struct why *why, struct sift_pass *pass)
+{
+	struct sift_stalls *stalls = sift_pass_state(pass, &sift_stalls_analysis);
+
+	if (sift_require_tids(pass, false) < 0)
+		return -1;
+	if (why->sums)
+		return show_sums(why, stalls, pass);
+	if (!sift_session_wants_prose(why->session))
+		return sift_pass_put(pass, sift_session_table(why->session, why->session->table));
+	for (size_t i = 0; i < stalls->all.len; i++)
+		if (tell(why, stalls, i) < 0)
+			return -1;
+	return 0;
+}
+
+static int run(struct sift_session *session)
+{
+	struct sift_pass pass = { .err = &session->err, .ignores_trace = true };
+	struct why why = { .session = session };
+
+	if (parse_options(&why) < 0 || (why.wanted.of_command && record(session) < 0) ||
+	    !(pass.origin = sift_session_origin(session, NULL)))
+		return -1;
+	sift_pass_add(&pass, &sift_stalls_analysis, &why.wanted);
+	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : show(&why, &pass));
+}
+
+const struct sift_command sift_why_command = {
+	.name = "why",
+	.summary = "the root cause of the worst stalls, or of any thread in any window",
+	.operands = "[-- COMMAND...]",
+	.example = "--tid 4212 --time +1.2s,+1.7s -i perf.data",
+	.options = { SIFT_OPTIONS({ "top", 0, "N", "explain the N worst stalls (default 10), or show N sums",
+	                            SIFT_OWN(top) },
+	                          { "causes", 0, "LIST",
+	                            "count only these, or all; by default, all but running, timer, network, "
+	                            "device and unknown",
+	                            SIFT_OWN(causes) },
+	                          { "by", 0, "WHAT", "sum all stalls by cause, task, process or cgroup",
+	                            SIFT_OWN(by) },
+	                          { "utc", 0, NULL, "show times of day", SIFT_COMMON(utc) }),
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
+	             sift_table_options },
+	.tables = { &sift_causes_table, &sift_stalls_table, &sift_harm_table },
+	.options_size = sizeof(struct options),
+	.runs_workload = true,
+	.run = run,
+	.suits = sift_sched_has_switches,
+};

@@ -1,0 +1,94 @@
+#include "tools/next_step.h"
+
+#include "export/formats/plain.h"
+#include "export/formats/unicode.h"
+
+static void put_word(struct sift_writer *w, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+	struct sift_text rest = sift_text_of(word);
+
+	sift_put_char(w, ' ');
+	if (rest.len && strspn(word, plain) == rest.len) {
+		sift_put_text(w, rest);
+		return;
+	}
+	sift_put_char(w, '\'');
+	while (rest.len) {
+		size_t len = rest.len;
+		struct sift_text part = sift_text_split(&rest, '\'');
+
+		sift_put_printable(w, part);
+		sift_put_string(w, part.len < len ? "'\\''" : "");
+	}
+	sift_put_char(w, '\'');
+}
+
+/* The options that say where the recording and its symbols are. */
+static void put_inputs(struct sift_writer *w, const struct sift_args *args)
+{
+	sift_vec_each(arg, &args->given) {
+		bool is_wanted =
+			arg->member == &args->common.input || arg->member == &args->common.tracing_data;
+
+		for (const struct sift_option *option = sift_symbol_options; option->name; option++)
+			is_wanted |= option == arg->option && option->value;
+		if (!is_wanted)
+			continue;
+		sift_putf(w, arg->member == &args->common.input ? " -i" : " --%s", arg->option->name);
+		put_word(w, arg->value);
+	}
+}
+
+static void put_window(struct sift_writer *w, struct sift_stretch window)
+{
+	sift_put_string(w, " --time ");
+	sift_put_seconds(w, window.start_ns, 0, 9);
+	sift_put_char(w, ',');
+	sift_put_seconds(w, window.end_ns, 0, 9);
+}
+
+static void put_question(struct sift_writer *w, const struct sift_explainer *explainer)
+{
+	const struct sift_finding *finding = explainer->findings.at;
+	const struct sift_blame *blame = &finding->row.blame;
+
+	if (blame->cause == SIFT_WHY_CPU || blame->cause == SIFT_WHY_WAKEUP) {
+		sift_putf(w, "sched why --tid %d --at ", blame->task->tid);
+		sift_put_seconds(w, finding->row.longest_start_ns, 0, 9);
+		return;
+	}
+	if (blame->cause == SIFT_WHY_THROTTLED) {
+		sift_putf(w, "sched latency --by %s", blame->detail ? "cgroup" : "process");
+		return;
+	}
+	if (blame->evidence == SIFT_BY_COMPLETION)
+		sift_put_string(w, "io --list");
+	else if (blame->cause == SIFT_WHY_IRQ)
+		sift_putf(w, finding->row.cpu < 0 ? "irq" : "irq --cpu %d", finding->row.cpu);
+	else if (blame->cause == SIFT_WHY_RUNNING || blame->evidence == SIFT_BY_SAMPLES)
+		sift_putf(w, "report --tid %d", blame->task->tid);
+	else
+		sift_putf(w, "offcpu --by stack --tid %d", blame->task->tid);
+	if (blame->evidence != SIFT_LACKS_TRACE && blame->evidence != SIFT_LACKS_LIFE)
+		put_window(w, explainer->window);
+}
+
+void sift_put_next_step(struct sift_session *session, const struct sift_explainer *explainer)
+{
+	const struct sift_finding *finding = explainer->findings.at;
+	enum sift_evidence evidence = finding->row.blame.evidence;
+	struct sift_writer *w = sift_session_text(session);
+
+	sift_put_string(w, "\n   Next: perfsift ");
+	if ((finding->row.blame.cause == SIFT_WHY_UNKNOWN &&
+	     strstr(sift_lack_words(evidence), "record --why")) ||
+	    (finding->row.blame.cause == SIFT_WHY_RUNNING && !explainer->history->sleeps.activity)) {
+		sift_put_string(w, "record --why\n");
+		return;
+	}
+	put_question(w, explainer);
+	put_inputs(w, &session->args);
+	sift_put_char(w, '\n');
+}
