@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# `why` against the truth of stalls that were planted on real kernels; and the grader against made-up answers.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_each_planted_stall_is_explained() {
+	"$TESTS/stalls/grade" fixtures/stalls >grades || fail "$(grep -v '^right' grades)"
+	holds grades '^27 right, 0 unknown, 0 wrong$'
+}
+
+# grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk and 40 behind task 3.
+grade_of() {
+	printf 's\t1\t0\t100\t%b\n' 'disk\t2\t0\tsda\t60' 'cpu\t2\t3\t-\t40' >truth
+	printf '%s\n' "$@" |
+		jq -R 'split(" ") | map(tonumber? // .) |
+			{ cause: .[0], dur_ns: .[1], tid: .[2], culprit_tid: (.[3] | numbers // null), detail: .[4] }' |
+		jq -rs --rawfile truth truth --arg scenario s -f "$TESTS/stalls/grade.jq" | cut -f1
+}
+
+test_the_grader_tells_right_from_unknown_and_wrong() {
+	same "$(grade_of 'disk 60 2 - sda' 'cpu 40 2 3')" right
+	same "$(grade_of 'disk 55 2 - 8:0' 'cpu 38 2 3' 'wakeup 7 1')" right
+	same "$(grade_of 'unknown 60 2' 'cpu 40 2 3')" unknown
+	same "$(grade_of 'disk 60 2 - sda' 'cpu 40 2')" unknown
+	same "$(grade_of 'disk 60 2 - sda' 'cpu 39 2 3')" wrong
+	same "$(grade_of 'disk 60 2 - sda' 'cpu 40 2 4')" wrong
+	same "$(grade_of 'disk 60 2 - sdb' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'disk 60 1 - sda' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'timer 60 2' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'disk 100 2 - sda')" wrong
+}
+
+run_tests
