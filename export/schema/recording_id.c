@@ -27,11 +27,13 @@ const char *sift_recording_id(const struct sift_recording *recording, struct sif
 
 	sift_vec_each(attr, &header->attrs)
 		hash = hash_number(hash_number(hash, (*attr)->type), (*attr)->config);
-	/* The rest of a pipe may be still to come. */
 	sift_vec_each(part, &recording->input.parts) {
 		size_t len = sift_min(part->map.len, END_BYTES);
 
-		if (len && !header->is_pipe)
+		/* A file has its length in its header, but a pipe does not. */
+		if (header->is_pipe)
+			hash = hash_number(hash, part->map.len);
+		if (len)
 			hash = hash_bytes(hash_bytes(hash, part->map.at, len),
 			                  part->map.at + part->map.len - len, len);
 	}

@@ -189,6 +189,8 @@ test_a_recording_has_an_id_of_its_own() {
 	same "$(id_of -i fixtures/sched-4cpu.data)" guest-0a53ade6388a3fdb
 	same "$(id_of -i - < <(cat fixtures/sched-pipe.data))" "$(id_of -i fixtures/sched-pipe.data)"
 	[[ $(id_of -i fixtures/preempted-6.1.data) != "$(id_of -i fixtures/interrupt-wakeup.data)" ]]
+	head -c 200000 fixtures/sched-pipe.data >start.data
+	[[ $(id_of -i start.data 2>/dev/null) != "$(id_of -i fixtures/sched-pipe.data)" ]]
 }
 
 test_a_folder_outlives_a_full_disk_and_a_signal() {
