@@ -30,11 +30,12 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 
 	offcpu->summary.keys = given->keys;
 	offcpu->summary.periods = pass->origin->periods;
+	offcpu->summary.causes = given->causes;
 	offcpu->longest.most = given->listed;
 	offcpu->hangs.most = SIZE_MAX;
 	if (given->lists_stacks || sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_STACK))
 		details |= SIFT_WAITS_WITH_STACKS;
-	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_WAKER))
+	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_WAKER) || given->causes)
 		details |= SIFT_WAITS_WITH_WAKERS;
 	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
 	if (!offcpu->waits)

@@ -43,7 +43,8 @@ const struct sift_table sift_wait_sums_table = {
 		SOURCE,
 		SIFT_COLUMN("at_least_ns", UINT, "total_ns and the open waits, but for those of idle tasks", SIFT_SHOWN("At least", DURATION)),
 		OPENNESS("the row's foremost open wait"),
-		SIFT_COLUMN("open_stack", LIST, "the stack of that wait, innermost first", SIFT_HIDDEN)),
+		SIFT_COLUMN("open_stack", LIST, "the stack of that wait, innermost first", SIFT_HIDDEN),
+		SIFT_COLUMN("cause", TEXT, "the root cause, as `why` finds it; the row has only that part of each wait", .title = "Cause")),
 };
 
 const struct sift_table sift_waits_table = {
@@ -83,19 +84,19 @@ int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
 	if (tree->failed)
 		return sift_no_memory(err);
 	sink->period_ns = key->period_ns;
-	return SIFT_ROW(sink, err, sift_string(label ? label : group->comm),
-	                sift_if(!label, sift_id(group->tid)), sift_id(group->pid),
-	                sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),
-	                sift_state_value(&key->state), sift_string(sift_waker_kind_name(key->waker_kind)),
-	                sift_comm_of(key->waker), sift_tid_of(key->waker), sift_uint(sums->total_ns),
-	                sift_if(sift_sums_know_blocked(sums), sift_uint(sums->blocked_ns)),
-	                sift_if(sums->splits, sift_uint(sums->runnable_ns)), sift_uint(sums->accumulated_ns),
-	                sift_uint(sums->waits), sift_if(sums->waits, sift_uint(sums->max_ns)),
-	                sift_uint(sums->open_waits), sift_uint(sums->open_ns), sift_uint(sums->gap_waits),
-	                sift_uint(sums->gap_ns), stack, sift_if(key->path, sift_bool(key->cut_short)),
-	                sift_string(sift_source_name(offcpu->waits->source)),
-	                sift_uint(sift_sums_at_least_ns(sums)), sift_string(sift_doubt_name(open->kind)),
-	                sift_string(sift_concern_name(open->concern)), open_stack);
+	return SIFT_ROW(
+		sink, err, sift_string(label ? label : group->comm), sift_if(!label, sift_id(group->tid)),
+		sift_id(group->pid), sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),
+		sift_state_value(&key->state), sift_string(sift_waker_kind_name(key->waker_kind)),
+		sift_comm_of(key->waker), sift_tid_of(key->waker), sift_uint(sums->total_ns),
+		sift_if(sift_sums_know_blocked(sums), sift_uint(sums->blocked_ns)),
+		sift_if(sums->splits, sift_uint(sums->runnable_ns)), sift_uint(sums->accumulated_ns),
+		sift_uint(sums->waits), sift_if(sums->waits, sift_uint(sums->max_ns)),
+		sift_uint(sums->open_waits), sift_uint(sums->open_ns), sift_uint(sums->gap_waits),
+		sift_uint(sums->gap_ns), stack, sift_if(key->path, sift_bool(key->cut_short)),
+		sift_string(sift_source_name(offcpu->waits->source)), sift_uint(sift_sums_at_least_ns(sums)),
+		sift_string(sift_doubt_name(open->kind)), sift_string(sift_concern_name(open->concern)),
+		open_stack, sift_string(sift_why_name(key->cause)));
 }
 
 int sift_waits_put(struct sift_sink *sink, struct sift_offcpu *offcpu, const struct sift_ranked_wait *ranked,

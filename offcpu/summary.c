@@ -79,8 +79,31 @@ static inline int add_to_group(struct sift_wait_summary *summary, const struct s
 	return sift_unlikely(sift_wait_is_bound(wait)) ? add_bound(summary, group, wait, err) : 0;
 }
 
-static SIFT_COLD int add_to_periods(struct sift_wait_summary *summary, struct sift_wait_group_key key,
-                                    struct sift_wait part, struct sift_error *err)
+/* Each cause gets a wait that is as long as its time in the sleep and in the delay together. */
+static int add_to_causes(struct sift_wait_summary *summary, struct sift_wait_group_key key,
+                         const struct sift_wait *wait, struct sift_error *err)
+{
+	uint64_t asleep[SIFT_WHYS] = { 0 }, runnable[SIFT_WHYS] = { 0 };
+	uint64_t woken_ns = wait->end_ns - (wait->readying.time ? sift_wait_runnable_ns(wait) : 0);
+	struct sift_cause_source *causes = summary->causes;
+	struct sift_wait part = *wait;
+
+	if (wait->kind == SIFT_WAIT_ACCUMULATED)
+		asleep[SIFT_WHY_UNKNOWN] = sift_wait_length(wait);
+	else if (causes->split(causes, wait->task, wait->start_ns, woken_ns, asleep) < 0 ||
+	         causes->split(causes, wait->task, woken_ns, wait->end_ns, runnable) < 0)
+		return -1;
+	for (key.cause = SIFT_WHY_RUNNING; key.cause < SIFT_WHYS; key.cause++) {
+		part.readying.time = wait->readying.time ? part.start_ns + asleep[key.cause] : 0;
+		part.end_ns = part.start_ns + asleep[key.cause] + runnable[key.cause];
+		if (part.end_ns > part.start_ns && add_to_group(summary, &key, &part, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_to_periods(struct sift_wait_summary *summary, struct sift_wait_group_key key,
+                          struct sift_wait part, struct sift_error *err)
 {
 	uint64_t end_ns = part.end_ns;
 
@@ -89,10 +112,16 @@ static SIFT_COLD int add_to_periods(struct sift_wait_summary *summary, struct si
 	do {
 		key.period_ns = sift_period_start(&summary->periods, part.start_ns);
 		part.end_ns = sift_min(sift_period_end(&summary->periods, part.start_ns), end_ns);
-		if (add_to_group(summary, &key, &part, err) < 0)
+		if ((summary->causes ? add_to_causes(summary, key, &part, err)
+		                     : add_to_group(summary, &key, &part, err)) < 0)
 			return -1;
 	} while ((part.start_ns = part.end_ns) < end_ns);
 	return 0;
+}
+
+static bool has_parts(const struct sift_wait_summary *summary)
+{
+	return summary->periods.length_ns || summary->causes;
 }
 
 /* Until the end every group is of one task, since only its last name tells whether it is selected. */
@@ -116,9 +145,9 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 	key.name = sift_summary_has(summary, SIFT_WAITS_BY_NAME) ? wait->task->comm : NULL;
 	key.state = sift_summary_has(summary, SIFT_WAITS_BY_STATE) ? wait->state : 0;
 	key.cgroup = sift_summary_has(summary, SIFT_WAITS_BY_CGROUP) ? wait->task->cgroup : NULL;
-	if (sift_unlikely(summary->periods.length_ns) &&
-	    (sift_wait_is_counted(wait) || sift_wait_is_bound(wait)) &&
-	    add_to_periods(summary, key, *wait, err) < 0)
+	if (sift_unlikely(has_parts(summary)) && (sift_wait_is_counted(wait) || sift_wait_is_bound(wait)) &&
+	    (summary->periods.length_ns ? add_to_periods(summary, key, *wait, err)
+	                                : add_to_causes(summary, key, wait, err)) < 0)
 		return -1;
 	return add_to_group(summary, &key, wait, err);
 }
@@ -194,14 +223,15 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 	for (size_t i = 0; i < count; i++) {
 		const struct sift_wait_group part = *summary->groups.at[i];
 		struct sift_wait_group_key key = part.key;
+		bool is_whole = !key.period_ns && !key.cause;
 		struct sift_wait_group *group;
 
 		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
 			continue;
-		/* Where there are periods, the whole waits count only in the total. */
-		if (!key.period_ns)
+		/* Where waits are cut into parts, the whole ones count only in the total. */
+		if (is_whole)
 			join(&summary->total, &part);
-		if (!is_worth_a_row(summary, &part) || (summary->periods.length_ns && !key.period_ns))
+		if (!is_worth_a_row(summary, &part) || (has_parts(summary) && is_whole))
 			continue;
 		if (sift_summary_has(summary, SIFT_WAITS_BY_PROCESS))
 			key.process = key.task->leader ? key.task->leader : key.task;

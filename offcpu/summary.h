@@ -1,7 +1,7 @@
 /* Sums waits by a choice of keys. Memory follows the number of tasks and of groups. */
 #pragma once
 
-#include "offcpu/wait.h"
+#include "offcpu/cause.h"
 
 enum sift_wait_key {
 	SIFT_WAITS_BY_TASK,
@@ -11,6 +11,7 @@ enum sift_wait_key {
 	SIFT_WAITS_BY_CGROUP,
 	SIFT_WAITS_BY_PROCESS,
 	SIFT_WAITS_BY_COMM, /* the last */
+	SIFT_WAITS_BY_CAUSE,
 	SIFT_WAITS_BY_WAKER_STACK,
 	SIFT_WAITS_BY_NAME, /* at the time; tasks are then selected by that name too */
 };
@@ -24,7 +25,7 @@ struct sift_wait_group_key {
 	const char *cgroup, *name;
 	uint8_t cut_short, waker_cut_short, waker_kind;
 	char state;
-	uint32_t unused;
+	uint32_t cause; /* an enum sift_why */
 };
 
 struct sift_wait_sums {
@@ -73,6 +74,7 @@ struct sift_wait_group {
 struct sift_wait_summary {
 	unsigned keys;               /* a bit for each */
 	struct sift_periods periods; /* each has its part of a wait, as if that were the filter's window */
+	struct sift_cause_source *causes; /* if they are among the keys; each has its part likewise */
 
 	/* At the end: by period, by the concern of `foremost`, and then largest first. */
 	SIFT_VEC(struct sift_wait_group *) groups;

@@ -15,8 +15,9 @@ enum sift_look {
 	SIFT_LOOK_HIDDEN, /* a detail for programs */
 	SIFT_LOOK_TIME,
 	SIFT_LOOK_DURATION,
-	SIFT_LOOK_DELAY,  /* a duration that is coloured when it is long */
-	SIFT_LOOK_CHANGE, /* by how much a duration grew, where more is worse */
+	SIFT_LOOK_DELAY,   /* a duration that is coloured when it is long */
+	SIFT_LOOK_PERCENT, /* a real number */
+	SIFT_LOOK_CHANGE,  /* by how much a duration grew, where more is worse */
 };
 
 /* What a column never falls below in the rows still to come, so that a query can stop a pass early. */

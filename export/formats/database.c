@@ -167,8 +167,9 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
 	};
 	database->sinks = sink;
 	sql = sqlite3_str_new(NULL);
-	sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" ", table->name);
+	sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", table->name);
 	sift_sqlite_append_columns(sql, table);
+	sqlite3_str_appendall(sql, ")");
 	return check(database, sift_sqlite_execute(database->db, sqlite3_str_finish(sql)), err) < 0
 	               ? NULL
 	               : &sink->sink;

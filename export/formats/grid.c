@@ -69,6 +69,10 @@ static const char *put_cell(struct sift_writer *w, enum sift_look look, struct s
 		sift_put_seconds(w, value.u, 0, 9);
 		return NULL;
 	}
+	if (look == SIFT_LOOK_PERCENT) {
+		sift_putf(w, "%.1f%%", value.real);
+		return NULL;
+	}
 	if (look == SIFT_LOOK_CHANGE) {
 		sift_put_string(w, value.i < 0 ? "-" : value.i ? "+" : "");
 		sift_put_duration(w, value.i < 0 ? -value.u : value.u);

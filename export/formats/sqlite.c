@@ -17,13 +17,39 @@ void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table
 	for (size_t i = 0; i < table->width; i++) {
 		const char *type = sift_sqlite_type(table->columns[i].kind);
 
-		sqlite3_str_appendf(sql, "%s\"%w\"%s%s%s", i ? ", " : "(", table->columns[i].name,
+		sqlite3_str_appendf(sql, "%s\"%w\"%s%s%s", i ? ", " : "", table->columns[i].name,
 		                    *type ? " " : "", type,
 		                    !i && table->keyed   ? " PRIMARY KEY"
 		                    : table->mostly_zero ? " DEFAULT 0"
 		                                         : "");
 	}
-	sqlite3_str_appendall(sql, ")");
+}
+
+int sift_sqlite_declare(sqlite3 *db, const struct sift_table *table, const char *more)
+{
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+	char *text;
+	int rc;
+
+	sqlite3_str_appendall(sql, "CREATE TABLE x (");
+	sift_sqlite_append_columns(sql, table);
+	sqlite3_str_appendf(sql, "%s)", more);
+	text = sqlite3_str_finish(sql);
+	rc = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
+	sqlite3_free(text);
+	return rc ? rc : sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+}
+
+void sift_sqlite_result(sqlite3_context *result, struct sift_value cell)
+{
+	if (sift_kind_is_integer(cell.kind))
+		sqlite3_result_int64(result, cell.i);
+	else if (cell.kind == SIFT_TEXT)
+		sqlite3_result_text(result, cell.text, cell.len, SQLITE_TRANSIENT);
+	else if (cell.kind == SIFT_BLOB)
+		sqlite3_result_blob(result, cell.blob, cell.len, SQLITE_TRANSIENT);
+	else if (cell.kind == SIFT_REAL)
+		sqlite3_result_double(result, cell.real);
 }
 
 int sift_sqlite_prepare(sqlite3 *db, char *sql, sqlite3_stmt **statement)

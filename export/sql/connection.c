@@ -54,6 +54,9 @@ static int open_first(struct sift_connection *connection, const char *uri)
 		rc = sqlite3_db_config(connection->db, settings[i][0], settings[i][1], NULL);
 	if (!rc)
 		rc = sift_sql_add_numeric_functions(connection->db);
+	connection->why.err = connection->err;
+	if (!rc)
+		rc = sift_sql_add_why_function(connection->db, &connection->why);
 	return rc ? rc : sift_sql_add_stack_function(connection->db, &connection->stacks);
 }
 
@@ -124,6 +127,9 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 	attachment = &connection->attached.at[connection->attached.len - 1];
 	if (!input.dataset)
 		return check_version(connection, input) < 0 ? -1 : read_health(connection, attachment);
+	if (input.dataset->origin &&
+	    sift_sql_why_offer(&connection->why, input.name, input.dataset->origin) < 0)
+		return -1;
 	return sift_virtual_create(&attachment->tables, connection->db, input.name, input.dataset, err);
 }
 
@@ -194,6 +200,7 @@ void sift_connection_close(struct sift_connection *connection)
 {
 	sift_sql_stacks_free(&connection->stacks);
 	sqlite3_close(connection->db);
+	sift_sql_why_free(&connection->why);
 	sift_vec_each(attachment, &connection->attached)
 		sift_virtual_free(attachment->tables);
 	sift_vec_free(&connection->attached);

@@ -3,6 +3,7 @@
 
 #include "export/sql/stacks.h"
 #include "export/sql/virtual.h"
+#include "export/sql/why.h"
 
 #define SIFT_SQL_READ_ONLY \
 	"a query cannot change a recording or a database; CREATE TEMP TABLE or VIEW keeps a result"
@@ -27,6 +28,7 @@ struct sift_connection {
 	sqlite3 *db;
 	SIFT_VEC(struct sift_attachment) attached;
 	struct sift_sql_stacks stacks;
+	struct sift_sql_why why;
 	const char *refusal; /* why the last statement was not allowed; or NULL */
 };
 

@@ -57,22 +57,13 @@ static int connect_table(sqlite3 *db, void *context, int count, const char *cons
 {
 	struct sift_virtual *all = context;
 	struct table *table = sift_arena_new(&all->arena, *table);
-	sqlite3_str *sql;
-	char *text;
-	int rc;
 
 	if (!table)
 		return SQLITE_NOMEM;
 	*table = (struct table){ .all = all, .id = strtoul(arguments[count - 1], NULL, 10) };
 	table->described = all->dataset->tables.at[table->id].table;
 	*base = &table->base;
-	sql = sqlite3_str_new(NULL);
-	sqlite3_str_appendall(sql, "CREATE TABLE x ");
-	sift_sqlite_append_columns(sql, table->described);
-	text = sqlite3_str_finish(sql);
-	rc = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
-	sqlite3_free(text);
-	return rc ? rc : sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+	return sift_sqlite_declare(db, table->described, "");
 }
 
 /* xCreate must differ from xConnect, or SQLite makes the module eponymous. */
@@ -260,7 +251,6 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
 	const struct cursor *cursor = sift_container(base, struct cursor, base);
-	const struct sift_value *cell;
 
 	if (!cursor->scan) {
 		size_t bit = sift_min(column, 63);
@@ -270,15 +260,7 @@ static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int co
 		sqlite3_result_value(result, sqlite3_column_value(cursor->statement, 1 + before));
 		return SQLITE_OK;
 	}
-	cell = &cursor->row[column];
-	if (sift_kind_is_integer(cell->kind))
-		sqlite3_result_int64(result, cell->i);
-	else if (cell->kind == SIFT_TEXT)
-		sqlite3_result_text(result, cell->text, cell->len, SQLITE_TRANSIENT);
-	else if (cell->kind == SIFT_BLOB)
-		sqlite3_result_blob(result, cell->blob, cell->len, SQLITE_TRANSIENT);
-	else if (cell->kind == SIFT_REAL)
-		sqlite3_result_double(result, cell->real);
+	sift_sqlite_result(result, cursor->row[column]);
 	return SQLITE_OK;
 }
 

@@ -20,6 +20,8 @@ static void put_keys(struct sift_writer *w, const struct sift_wait_group *group)
 		sift_putf(w, " (%d)", group->tid);
 	if (key->state && key->state != SIFT_ASLEEP)
 		sift_putf(w, ", in state %c", key->state);
+	if (key->cause)
+		sift_putf(w, ", with the cause %s", sift_why_name(key->cause));
 	if (key->cgroup) {
 		sift_put_string(w, ", in ");
 		sift_put_printable(w, sift_text_of(key->cgroup));

@@ -64,11 +64,28 @@ static void put_cause(struct sift_writer *w, const struct sift_finding *finding)
 		sift_putf(w, " on CPU %d", finding->row.cpu);
 }
 
+bool sift_is_in_answer(const struct sift_explainer *explainer, size_t place)
+{
+	return is_worth_words(explainer, place, MOST_IN_ANSWER, LEAST_ANSWER_SHARE);
+}
+
+void sift_put_reason(struct sift_writer *w, const struct sift_circumstances *more,
+                     const struct sift_finding *finding)
+{
+	if (more->chain.len > 1)
+		put_link(w, &more->chain.at[0].verdict);
+	if (more->chain.len > 2) {
+		sift_put_string(w, " and through it for ");
+		sift_put_task(w, finding->row.blame.task);
+	}
+	sift_put_string(w, more->chain.len > 1 ? ", which was " : "");
+	put_cause(w, finding);
+	sift_put_string(w, more->is_inversion ? " (a priority inversion)" : "");
+}
+
 int sift_put_answer(struct sift_writer *w, struct sift_explainer *explainer, const char *separator)
 {
-	const sift_critical_path *chain = &explainer->circumstances.chain;
-
-	for (size_t i = 0; is_worth_words(explainer, i, MOST_IN_ANSWER, LEAST_ANSWER_SHARE); i++) {
+	for (size_t i = 0; sift_is_in_answer(explainer, i); i++) {
 		const struct sift_finding *finding = &explainer->findings.at[i];
 
 		if (sift_look_into(explainer, finding) < 0)
@@ -76,15 +93,7 @@ int sift_put_answer(struct sift_writer *w, struct sift_explainer *explainer, con
 		sift_put_string(w, i ? separator : "");
 		sift_put_duration(w, finding->row.ns);
 		sift_put_char(w, ' ');
-		if (chain->len > 1)
-			put_link(w, &chain->at[0].verdict);
-		if (chain->len > 2) {
-			sift_put_string(w, " and through it for ");
-			sift_put_task(w, finding->row.blame.task);
-		}
-		sift_put_string(w, chain->len > 1 ? ", which was " : "");
-		put_cause(w, finding);
-		sift_put_string(w, explainer->circumstances.is_inversion ? " (a priority inversion)" : "");
+		sift_put_reason(w, &explainer->circumstances, finding);
 	}
 	return 0;
 }
@@ -120,7 +129,7 @@ static void put_finding(struct sift_writer *w, const struct sift_explainer *expl
 		          more->stolen_ns / 1e6);
 	if (blame->cause == SIFT_WHY_UNKNOWN)
 		sift_putf(w, UNDER "%s\n", sift_lack_words(blame->evidence));
-	else if (blame->evidence != SIFT_BY_SWITCHES && blame->evidence != SIFT_BY_INTERRUPT_EVENTS)
+	else if (blame->evidence != SIFT_BY_SWITCH_EVENTS && blame->evidence != SIFT_BY_INTERRUPT_EVENTS)
 		sift_putf(w, UNDER "known from %s\n", sift_evidence_words(blame->evidence));
 }
 
@@ -131,22 +140,19 @@ static void put_stack(struct sift_writer *w, const struct sift_path *path)
 	sift_put_char(w, '\n');
 }
 
-static void put_chain(struct sift_writer *w, const struct sift_circumstances *more,
-                      const struct sift_finding *finding)
+void sift_put_chain(struct sift_writer *w, const struct sift_circumstances *more,
+                    const struct sift_finding *finding, const char *indent)
 {
 	size_t links = more->chain.len - 1;
 
-	if (!links && !more->stack)
-		return;
-	sift_put_char(w, '\n');
 	for (size_t i = 0; i <= links; i++) {
 		const struct sift_path_node *node = &more->chain.at[i];
 
 		if (i == MOST_LINKS && i < links) {
-			sift_putf(w, INDENT "and so on, through %zu more\n", links - i);
+			sift_putf(w, "%sand so on, through %zu more\n", indent, links - i);
 			node = &more->chain.at[i = links];
 		}
-		sift_put_string(w, INDENT);
+		sift_put_string(w, indent);
 		sift_put_task(w, node->window.task);
 		sift_put_string(w, " was ");
 		if (i < links)
@@ -155,12 +161,12 @@ static void put_chain(struct sift_writer *w, const struct sift_circumstances *mo
 			put_cause(w, finding);
 		sift_put_char(w, '\n');
 		if (node->sleep && node->sleep->stack) {
-			sift_put_string(w, INDENT "    ");
+			sift_putf(w, "%s    ", indent);
 			put_stack(w, node->sleep->stack);
 		}
 	}
 	for (size_t i = 0; i < SIFT_HOTTEST_STACKS && finding->hottest[i].path; i++) {
-		sift_putf(w, INDENT "    %" PRIu64 " of %" PRIu64 " samples ", finding->hottest[i].samples,
+		sift_putf(w, "%s    %" PRIu64 " of %" PRIu64 " samples ", indent, finding->hottest[i].samples,
 		          finding->samples);
 		put_stack(w, finding->hottest[i].path);
 	}
@@ -183,6 +189,9 @@ int sift_put_findings(struct sift_writer *w, struct sift_explainer *explainer)
 	}
 	if (sift_look_into(explainer, explainer->findings.at) < 0)
 		return -1;
-	put_chain(w, &explainer->circumstances, explainer->findings.at);
+	if (explainer->circumstances.chain.len > 1 || explainer->circumstances.stack) {
+		sift_put_char(w, '\n');
+		sift_put_chain(w, &explainer->circumstances, explainer->findings.at, INDENT);
+	}
 	return 0;
 }

@@ -130,19 +130,9 @@ struct sift_timeline_frame {
 	bool in_kernel, is_nameless;
 };
 
-/* As struct sift_holder. */
-struct sift_timeline_holder {
-	const char *name; /* NULL if it is no thread, but the idle task (tid 0) or unknown (tid -1) */
-	uint32_t thread;  /* 0 if it has no track */
-	int32_t tid, cpu; /* the CPU is -1 unless the delayed task migrated */
-	uint64_t ns;
-};
-
 struct sift_timeline_delay {
 	uint32_t thread;
-	struct sift_slice slice;                /* not clipped to the window */
-	struct sift_timeline_holder holders[5]; /* the longest first; see holders.h */
-	size_t holder_count;
+	struct sift_slice slice; /* not clipped to the window */
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */

@@ -96,7 +96,8 @@ static bool add_samples(const struct account *account, const struct sift_log *lo
 static bool add_running(const struct account *account, struct sift_stretch window, int32_t cpu)
 {
 	const struct sift_task_extras *extras = sift_history_of(account->history, window.task)->extras;
-	struct sift_blame running = { window.task, .cause = SIFT_WHY_RUNNING, .evidence = SIFT_BY_SWITCHES };
+	struct sift_blame running = { window.task, .cause = SIFT_WHY_RUNNING,
+		                      .evidence = SIFT_BY_SWITCH_EVENTS };
 	struct sift_blame memory = { window.task, .cause = SIFT_WHY_MEMORY, .evidence = SIFT_BY_SAMPLES };
 	struct sift_log_store *store = &account->history->store;
 

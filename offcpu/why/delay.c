@@ -54,10 +54,10 @@ static inline bool give_stay(struct walk *walk, struct sift_past_stay stay, uint
 		return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_TIMERS, until_ns);
 	/* It was woken on its way to sleep, or its own switch-out is still under way. */
 	if (!holder || holder == walk->task)
-		return give(walk, SIFT_WHY_WAKEUP, SIFT_BY_SWITCHES, until_ns);
+		return give(walk, SIFT_WHY_WAKEUP, SIFT_BY_SWITCH_EVENTS, until_ns);
 	walk->part.culprit = holder;
 	walk->part.prio = stay.prio;
-	return give(walk, SIFT_WHY_CPU, SIFT_BY_SWITCHES, until_ns);
+	return give(walk, SIFT_WHY_CPU, SIFT_BY_SWITCH_EVENTS, until_ns);
 }
 
 static bool give_holders(struct walk *walk, uint64_t until_ns)

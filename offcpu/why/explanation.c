@@ -95,6 +95,20 @@ struct sift_explainer *sift_explainer_open(struct sift_pass *pass, struct sift_o
 	return sift_pass_run(pass) < 0 ? NULL : sift_pass_state(pass, &sift_explainer_analysis);
 }
 
+int sift_pass_run_with_causes(struct sift_pass *pass, struct sift_cause_source **source)
+{
+	struct sift_pass first;
+	struct sift_explainer *explainer = sift_explainer_open(&first, pass->origin, pass->err);
+	int rc = -1;
+
+	if (explainer) {
+		*source = &explainer->source;
+		rc = sift_pass_run(pass);
+	}
+	sift_pass_free(&first);
+	return rc;
+}
+
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
 	struct sift_explainer *explainer = state;

@@ -48,6 +48,8 @@ struct sift_explainer *sift_explainer_open(struct sift_pass *pass, struct sift_o
                                            struct sift_error *err);
 
 /* These return 0 or -1. */
+/* As sift_pass_run(), for a @pass that wants causes: *@source is set first, and lasts until it has run. */
+int sift_pass_run_with_causes(struct sift_pass *pass, struct sift_cause_source **source);
 int sift_explain(struct sift_explainer *explainer, struct sift_stretch window);
 /* Sets the circumstances for one of the findings. */
 int sift_look_into(struct sift_explainer *explainer, const struct sift_finding *finding);

@@ -1,7 +1,10 @@
 #include "offcpu/why/harm.h"
 
-/* A sleep is idle unless at least this part of it does harm. */
+/* A sleep is idle unless at least this part of it does harm, */
 #define LEAST_SHARE 3
+/* or if for this part of it the task at the end of the chain had nothing to do either. */
+#define IDLE_SHARE 5
+#define IDLE_CAUSES (SIFT_WHY_BIT(TIMER) | SIFT_WHY_BIT(NETWORK) | SIFT_WHY_BIT(DEVICE))
 
 /* It waits for its command, and so would seem to suffer all that the command does. */
 static bool is_recorder(const struct sift_task *task)
@@ -47,16 +50,28 @@ bool sift_harm_counts(const struct sift_harm_meter *meter, const struct sift_bla
 	return SIFT_HARMFUL_CAUSES >> blame->cause & 1 || sift_lack_is_in_delay(blame->evidence);
 }
 
-static int measure(struct sift_harm_meter *meter, struct sift_stretch window, uint64_t *ns)
+struct shares {
+	uint64_t harm_ns, idle_ns;
+};
+
+static int measure(struct sift_harm_meter *meter, struct sift_stretch window, struct shares *shares)
 {
-	*ns = 0;
 	if (window.start_ns >= window.end_ns)
 		return 0;
 	if (sift_account(&meter->explainer->coarse, window, &meter->tally) < 0)
 		return -1;
 	sift_vec_each(row, &meter->tally.rows)
-		*ns += sift_harm_counts(meter, &row->blame) ? row->ns : 0;
+		if (sift_harm_counts(meter, &row->blame))
+			shares->harm_ns += row->ns;
+		else if (IDLE_CAUSES >> row->blame.cause & 1)
+			shares->idle_ns += row->ns;
 	return 0;
+}
+
+static bool is_idle(struct shares shares, uint64_t length_ns)
+{
+	return !shares.harm_ns || shares.harm_ns < length_ns / LEAST_SHARE ||
+	       shares.idle_ns > length_ns / IDLE_SHARE;
 }
 
 /* Nothing says what a task that slept since before the trace was waiting for, unless an interrupt does. */
@@ -73,7 +88,7 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	const struct sift_sleep *sleep = sift_sleep_of(meter->explainer->history, wait);
 	struct sift_stretch asleep = *window, delay = *window;
 	bool is_on_lock = !sleep->verdict.cause && sift_link_is_lock(sleep->verdict.link);
-	uint64_t asleep_ns = 0;
+	struct shares of_sleep = { 0 }, of_delay = { 0 };
 
 	/* A deadlock has no waker to name, and yet comes first. */
 	if (sleep->concern == SIFT_CONCERN_STUCK && !meter->causes && !wait->woken_ns) {
@@ -83,10 +98,12 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	if (wait->woken_ns)
 		asleep.end_ns = sift_min(sift_max(wait->woken_ns, window->start_ns), window->end_ns);
 	delay.start_ns = asleep.end_ns;
-	if ((may_hurt(sleep) && measure(meter, asleep, &asleep_ns) < 0) || measure(meter, delay, ns) < 0)
+	if ((may_hurt(sleep) && measure(meter, asleep, &of_sleep) < 0) ||
+	    measure(meter, delay, &of_delay) < 0)
 		return -1;
-	if (is_on_lock || (asleep_ns && asleep_ns >= (asleep.end_ns - asleep.start_ns) / LEAST_SHARE))
-		*ns += asleep_ns;
+	*ns = of_delay.harm_ns;
+	if (is_on_lock || !is_idle(of_sleep, asleep.end_ns - asleep.start_ns))
+		*ns += of_sleep.harm_ns;
 	else
 		*window = delay;
 	return 0;

@@ -13,7 +13,7 @@ const struct sift_table sift_harm_table = {
 		PARTY("", "the sufferer's", "Who"),
 		SIFT_COLUMN("cause", TEXT, "as in the table causes", .title = "Cause"),
 		SIFT_COLUMN("dur_ns", UINT, "the time, which counts once for each thread that waited", SIFT_SHOWN("Lost", DURATION)),
-		SIFT_COLUMN("share", REAL, "its percentage of all rows", .title = "%"),
+		SIFT_COLUMN("share", REAL, "its percentage of all rows", SIFT_SHOWN("Share", PERCENT)),
 		PARTY("culprit_", "the culprit's", "Because of"),
 		SIFT_COLUMN("detail", TEXT, "the device, the interrupt, the quota's cgroup, or what to record", .title = "Detail")),
 };
@@ -160,7 +160,7 @@ static int put_sum(const struct sums *sums, const struct sum *sum, struct sift_s
 
 	return SIFT_ROW(sink, sums->history->pass->err, PARTY_CELLS(sufferer, cgroup, sums->by),
 	                sift_string(sift_why_name(sum->key.cause)), sift_uint(sum->ns),
-	                sift_real((uint64_t)(1000.0 * sum->ns / sums->total_ns + 0.5) / 10.0),
+	                sift_real(100.0 * sum->ns / sums->total_ns),
 	                PARTY_CELLS(culprit, culprit_cgroup, sums->by), sift_string(sum->key.detail));
 }
 

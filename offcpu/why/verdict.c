@@ -5,7 +5,7 @@
 static const struct {
 	const char *shown, *lacking;
 } words[] = {
-	[SIFT_BY_SWITCHES] = { "the scheduler's switches", NULL },
+	[SIFT_BY_SWITCH_EVENTS] = { "the scheduler's switches", NULL },
 	[SIFT_BY_INTERRUPT_EVENTS] = { "the interrupts' entries and exits", NULL },
 	[SIFT_BY_COMPLETION] = { "a block request that completed just before the wakeup", NULL },
 	[SIFT_BY_EXPIRY] = { "a wakeup from within a timer's function", NULL },

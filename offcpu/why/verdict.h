@@ -4,7 +4,7 @@
 #include "offcpu/cause.h"
 
 enum sift_evidence {
-	SIFT_BY_SWITCHES,
+	SIFT_BY_SWITCH_EVENTS,
 	SIFT_BY_INTERRUPT_EVENTS,
 	SIFT_BY_COMPLETION,
 	SIFT_BY_EXPIRY,

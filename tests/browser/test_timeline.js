@@ -169,7 +169,7 @@ runTests({
 		equal(await browser.texts('.sift-details .sift-title'), []);
 	},
 
-	async 'each of the worst delays has the holders of `sched why`, however the page was made'(browser) {
+	async 'each of the worst delays has the first holder of `sched why`, however the page was made'(browser) {
 		const input = `${FIXTURES}/sched-4cpu.data`;
 
 		for (const [filter, own] of [[[], []], [[], ['--max-slices', '300']], [['--comms', 'hog 1'], []],
@@ -180,16 +180,27 @@ runTests({
 			await show(browser, input, ...filter, ...own);
 			const shown = await browser.evaluate(`[...document.querySelectorAll('.sift-ranked')].map(row => {
 				row.click();
-				return [...document.querySelectorAll('.sift-details dt')].find(dt => dt.textContent === 'Behind')
-					.nextSibling.textContent.split('\\n')[0].replace(/^.* \\(| on CPU.*/g, '');
+				return [...document.querySelectorAll('.sift-details dt')].find(dt => dt.textContent === 'Why')
+					.nextSibling.textContent.split(';')[0].replace(/^.* \\(|\\).*|^.*(?=idle)/g, '');
 			})`);
 			ok(stories.length);
-			equal(shown, stories.map(({ holders: [{ tid, dur_ns: ns }], dur_ns: whole }) =>
-				`${tid ? `${tid})` : tid === 0 ? 'nothing: the CPU was idle' : 'unknown'} ` +
-				`for ${Math.round(100 * ns / whole)}%`));
+			equal(shown, stories.map(({ holders: [{ tid }] }) => tid ? String(tid) : 'idle CPU to wake'));
 		}
 		await show(browser, input);
-		match(await browser.text('.sift-ranked span'), /behind chain B$/);
+		match(await browser.text('.sift-ranked span'), /^behind chain B \(159\) on CPU \d$/);
+	},
+
+	async 'a wait that is clicked has the story that `why` tells'(browser) {
+		const input = `${FIXTURES}/stalls/request.data`;
+		const [stall] = rowsOf('perfsift', 'why', '--comms', 'worker', '--table', 'stalls', '--format', 'json', '-i', input);
+		const window = [stall.start_ns, stall.start_ns + stall.dur_ns].map(ns => (ns / 1e9).toFixed(9));
+
+		await show(browser, input, '--tid', String(stall.tid), '--time', String(window));
+		const { x, y } = await place(browser, 0.5, 3);
+		await browser.click({ x, y: y + HEADING });
+		match(await browser.text('.sift-details dl'),
+			/waiting for a lock held by flusher \(\d+\), which was waiting for the disk/);
+		match(await browser.text('.sift-details .sift-stack'), /^The chainworker .*flusher .*was waiting for the disk/);
 	},
 
 	async 'a filter on tasks leaves the CPUs as busy as they were'(browser) {

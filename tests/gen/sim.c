@@ -274,6 +274,30 @@ static void step(struct machine *m, struct cpu *cpu)
 		gap_open(m, cpu, rng_spread(&m->rng, 0, 5));
 }
 
+static struct cpu *step_until_busy(struct machine *m)
+{
+	struct cpu *cpu;
+
+	do
+		step(m, cpu = &m->cpus[m->agenda[1]]);
+	while (!cpu->current || cpu->current->exiting);
+	return cpu;
+}
+
+static struct task *begin_long_sleep(struct machine *m)
+{
+	fall_asleep(m, step_until_busy(m));
+	return m->sleepers[--m->sleeper_count];
+}
+
+static void end_long_sleep(struct machine *m, struct task *task)
+{
+	task->delay = observe_wakeup(m, step_until_busy(m), IN_TASK, task);
+	enqueue(m, task);
+	while (m->cpus[task->cpu].current != task)
+		step(m, &m->cpus[m->agenda[1]]);
+}
+
 /* The trace starts on a machine at work: some tasks are running, some are waiting to, and most sleep. */
 static void populate(struct machine *m)
 {
@@ -340,6 +364,7 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 {
 	struct machine m = { .options = *options, .writer = writer_open(path, &options->file) };
 	struct recorder *recorder;
+	struct task *sleeper;
 
 	boot(&m);
 	writer_add_sched_events(m.writer, m.options.events);
@@ -347,8 +372,11 @@ struct truth sim_run(const char *path, const struct sim_options *options)
 		writer_add_off_cpu_event(m.writer);
 	populate(&m);
 	recorder = recorder_start(m.writer, &options->file, &options->recorder, ~options->seed);
+	sleeper = options->long_sleep ? begin_long_sleep(&m) : NULL;
 	while (m.truth.samples < options->samples)
 		step(&m, &m.cpus[m.agenda[1]]);
+	if (sleeper)
+		end_long_sleep(&m, sleeper);
 	for (unsigned i = 0; i < m.cpu_count; i++) {
 		m.now++;
 		if (m.cpus[i].lost)

@@ -25,6 +25,7 @@ struct sim_options {
 	 * it.
 	 */
 	bool quirks;
+	bool long_sleep;  /* one task sleeps from the start of the trace until another wakes it at the end */
 	bool list_delays; /* fill in true_task.delays, at a cost in memory that grows with the trace */
 	/* Record each switch in these ways too. Neither goes with `loss`. */
 	bool switch_records;

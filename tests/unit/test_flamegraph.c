@@ -233,9 +233,9 @@ TEST(a_wakers_path_hangs_upside_down_above_the_wait)
 			&paths, inner,
 			&(struct sift_stack_frame){ .location = &nowhere, .symbol = &symbols[i] });
 	sift_flame_begin(&flame, "sleeper", 1, 1);
-	sift_flame_push_path(&flame, inner, true, SIFT_ACTIVITY_WAITING);
+	sift_flame_push_path(&flame, inner, true, SIFT_FRAME_WAITING);
 	sift_flame_push(&flame, "--", SIFT_FRAME_MARK);
-	sift_flame_push_path(&flame, inner, true, SIFT_ACTIVITY_WAKING);
+	sift_flame_push_path(&flame, inner, true, SIFT_FRAME_WAKER);
 	assert_int_equal(sift_flame_end(&flame, SIFT_FLAME_MAIN, (struct sift_weight){ 1500, 2 }, &err), 0);
 	assert_int_equal(sift_flame_finish(&flame, &err), 0);
 	assert_int_equal(sift_flame_put_folded(&out, &flame, &err), 0);

@@ -6,6 +6,7 @@
 #include "export/formats/flame/waits.h"
 #include "offcpu/offcpu.h"
 #include "offcpu/on_cpu.h"
+#include "offcpu/why/explanation.h"
 #include "sched/review.h"
 #include "tools/cli/waits.h"
 #include "tools/itrace.h"
@@ -15,6 +16,7 @@ struct options {
 	bool off_cpu;
 	bool wall;
 	bool wakers;
+	const char *by;
 	const char *diff;
 	const char *title;
 };
@@ -145,19 +147,24 @@ static int add_waits(struct sift_session *session, struct sift_origin *origin, s
 	struct sift_wait_options waits = { 0 };
 	struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
 	struct sift_pass pass = { origin, .err = &session->err };
+	int rc;
 
 	if (!options->wall && options->event)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "-e chooses samples, which only --wall draws beside waits");
-	if (sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0)
+	if (sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
+	    sift_option_choice("by", options->by, "cause", &session->err) < 0)
 		return -1;
+	if (options->by)
+		sums.keys |= 1 << SIFT_WAITS_BY_CAUSE;
 	if (options->wakers)
 		sums.keys |= 1 << SIFT_WAITS_BY_WAKER | 1 << SIFT_WAITS_BY_WAKER_STACK;
 	sift_pass_add(&pass, &sift_waits_analysis, &waits);
 	sift_pass_add(&pass, &sift_offcpu_analysis, &sums);
 	if (options->wall)
 		sift_pass_add(&pass, &sift_on_cpu_analysis, &on_cpu);
-	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : draw_waits(&pass, flame, side));
+	rc = options->by ? sift_pass_run_with_causes(&pass, &sums.causes) : sift_pass_run(&pass);
+	return sift_pass_close(&pass, rc < 0 ? -1 : draw_waits(&pass, flame, side));
 }
 
 static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
@@ -168,10 +175,10 @@ static int add_recording(struct sift_session *session, struct sift_flame *flame,
 	bool of_waits = options->off_cpu || options->wall || options->wakers;
 	struct sift_origin *origin;
 
-	if (!of_waits &&
-	    (args->common.wait_source || args->common.wait_states.all.len || args->common.least_wait))
+	if (!of_waits && (args->common.wait_source || args->common.wait_states.all.len ||
+	                  args->common.least_wait || options->by))
 		return sift_fail(&session->err, SIFT_USAGE,
-		                 "--source, --states and --min choose waits; add --off-cpu or --wall");
+		                 "--source, --states, --min and --by are for waits; add --off-cpu or --wall");
 	if (of_waits && (args->common.itrace.all.len || args->common.pt_engine))
 		return sift_fail(
 			&session->err, SIFT_USAGE,
@@ -239,6 +246,8 @@ const struct sift_command sift_flamegraph_command = {
 	                          { "wakers", 0, NULL,
 	                            "draw time off the CPU, with the waker's stack above the sleeper's",
 	                            SIFT_OWN(wakers) },
+	                          { "by", 0, "cause", "split and colour time off the CPU by its root cause",
+	                            SIFT_OWN(by) },
 	                          { "diff", 0, "FILE", "colour by the change since this recording",
 	                            SIFT_OWN(diff) },
 	                          { "title", 0, "TEXT", "the heading (default: the recording's name)",

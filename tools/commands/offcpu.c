@@ -2,12 +2,13 @@
 
 #include "offcpu/offcpu.h"
 #include "export/waits/offcpu_text.h"
+#include "offcpu/why/explanation.h"
 #include "sched/review.h"
 #include "tools/cli/waits.h"
 #include "tools/session.h"
 
 /* In the order of enum sift_wait_key. */
-#define KEY_NAMES "task stack state waker cgroup process comm"
+#define KEY_NAMES "task stack state waker cgroup process comm cause"
 
 struct options {
 	struct sift_values by;
@@ -76,6 +77,8 @@ static bool is_worth_showing(const struct view *view, const char *column)
 		return sift_sums_bounds(total);
 	if (!strncmp(column, "waker_", strlen("waker_")))
 		return view->lists ? total->splits : sift_summary_has(summary, SIFT_WAITS_BY_WAKER);
+	if (!strcmp(column, "cause"))
+		return sift_summary_has(summary, SIFT_WAITS_BY_CAUSE);
 	if (!strcmp(column, "state"))
 		return view->lists || sift_summary_has(summary, SIFT_WAITS_BY_STATE);
 	return strcmp(column, "cgroup") != 0 || sift_summary_has(summary, SIFT_WAITS_BY_CGROUP);
@@ -152,6 +155,7 @@ static int run(struct sift_session *session)
 	struct view view = { session, .top = SIZE_MAX };
 	struct sift_pass pass = { .err = &session->err };
 	struct sift_wait_options waits = { 0 };
+	int rc;
 
 	if (parse_options(&view) < 0 ||
 	    sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
@@ -159,7 +163,10 @@ static int run(struct sift_session *session)
 		return -1;
 	sift_pass_add(&pass, &sift_waits_analysis, &waits);
 	sift_pass_add(&pass, &sift_offcpu_analysis, &view.wanted);
-	if (sift_pass_run(&pass) < 0 || sift_require_tids(&pass, false) < 0)
+	rc = view.wanted.keys & 1 << SIFT_WAITS_BY_CAUSE
+	             ? sift_pass_run_with_causes(&pass, &view.wanted.causes)
+	             : sift_pass_run(&pass);
+	if (rc < 0 || sift_require_tids(&pass, false) < 0)
 		return sift_pass_close(&pass, -1);
 	view.offcpu = sift_pass_state(&pass, &sift_offcpu_analysis);
 	return sift_pass_close(&pass, show(&view, &pass));
@@ -175,8 +182,8 @@ const struct sift_command sift_offcpu_command = {
 	.summary = "who was blocked, on what, and who woke them",
 	.example = "--by waker --states D --min 10ms -i perf.data",
 	.options = { SIFT_OPTIONS({ "by", 0, "KEYS",
-	                            "sum by any of task (the default), process, comm, cgroup, stack, state "
-	                            "and waker",
+	                            "sum by any of task (the default), process, comm, cgroup, stack, state, "
+	                            "waker and cause",
 	                            SIFT_OWN(by) },
 	                          { "list", 0, NULL, "show single waits, longest first", SIFT_OWN(list) },
 	                          { "top", 0, "N", "show only the first N", SIFT_OWN(top) }),

@@ -4,7 +4,6 @@
 #include "export/formats/timeline/chart.h"
 #include "export/formats/timeline/page.h"
 #include "export/formats/timeline/trace_events.h"
-#include "offcpu/timeline/holders.h"
 #include "tools/session.h"
 #include "tools/warnings.h"
 
@@ -55,7 +54,8 @@ static int warn_of_merging(struct sift_session *session, const struct sift_timel
 }
 
 static int put_page(struct sift_session *session, const struct sift_recording *recording,
-                    const struct sift_chart *chart, struct sift_text warnings)
+                    const struct sift_chart *chart, struct sift_explainer *explainer,
+                    struct sift_text warnings)
 {
 	const struct options *options = session->args.own;
 	const struct sift_header *header = &recording->header;
@@ -65,6 +65,7 @@ static int put_page(struct sift_session *session, const struct sift_recording *r
 		.title = title ? title : header->name,
 		.timeline = &chart->timeline,
 		.header = header,
+		.explainer = explainer,
 		.summary = sift_summary_describe(recording, &tree),
 		.warnings = warnings,
 		.flames = chart->flames.at,
@@ -79,7 +80,7 @@ static int put_page(struct sift_session *session, const struct sift_recording *r
 
 /* Whoever gets the file has not seen standard error, so it carries the warnings, even those still to come. */
 static int show(struct sift_session *session, const struct sift_recording *recording,
-                const struct sift_chart *chart, bool as_page)
+                const struct sift_chart *chart, struct sift_explainer *explainer, bool as_page)
 {
 	const struct sift_header *header = &recording->header;
 	struct sift_writer *transcript = session->console.transcript;
@@ -89,7 +90,7 @@ static int show(struct sift_session *session, const struct sift_recording *recor
 	sift_warn_of_missing_data(&silent, header, chart->timeline.filter);
 	if (sift_writer_check(transcript, &session->err) < 0)
 		return -1;
-	return as_page ? put_page(session, recording, chart, sift_writer_text(transcript))
+	return as_page ? put_page(session, recording, chart, explainer, sift_writer_text(transcript))
 	               : sift_timeline_put_trace_events(sift_session_text(session), &chart->timeline, header,
 	                                                sift_writer_text(transcript), &session->err);
 }
@@ -98,7 +99,10 @@ static int draw(struct sift_session *session, struct sift_chart *chart)
 {
 	const struct options *options = session->args.own;
 	int as_page = choose_form(session);
+	struct sift_explainer *explainer;
 	struct sift_origin *origin;
+	struct sift_pass pass;
+	int rc;
 
 	if (as_page < 0 ||
 	    sift_option_number("max-slices", options->max_slices, 1, UINT32_MAX, &chart->timeline.most,
@@ -107,10 +111,14 @@ static int draw(struct sift_session *session, struct sift_chart *chart)
 		return -1;
 	origin->decodes_trace = !session->args.common.itrace.is_denied;
 	if (sift_chart_read(chart, origin, as_page, &session->err) < 0 ||
-	    (as_page && sift_timeline_find_holders(&chart->timeline, origin, &session->err) < 0) ||
 	    warn_of_merging(session, &chart->timeline) < 0)
 		return -1;
-	return show(session, origin->recording, chart, as_page);
+	if (!as_page || !chart->timeline.switches)
+		return show(session, origin->recording, chart, NULL, as_page);
+	explainer = sift_explainer_open(&pass, origin, &session->err);
+	rc = explainer ? show(session, origin->recording, chart, explainer, as_page) : -1;
+	sift_pass_free(&pass);
+	return rc;
 }
 
 static int run(struct sift_session *session)

@@ -20,14 +20,12 @@ void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *tas
 	sift_flame_begin(flame, comm, task->pid, task->tid);
 }
 
-static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum sift_activity activity)
+static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum sift_frame_kind kind)
 {
 	const struct sift_dso *dso = frame->location->dso;
 
-	if (activity == SIFT_ACTIVITY_WAKING)
-		return SIFT_FRAME_WAKER;
-	if (activity == SIFT_ACTIVITY_WAITING)
-		return dso && dso->is_kernel ? SIFT_FRAME_WAITING_KERNEL : SIFT_FRAME_WAITING;
+	if (kind != SIFT_FRAME_USER)
+		return kind == SIFT_FRAME_WAITING && dso && dso->is_kernel ? SIFT_FRAME_WAITING_KERNEL : kind;
 	if (!dso)
 		return SIFT_FRAME_UNKNOWN;
 	if (frame->symbol && frame->symbol->inlined)
@@ -36,7 +34,7 @@ static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum s
 }
 
 static void push_function(struct sift_flame *flame, const struct sift_stack_frame *frame,
-                          enum sift_activity activity)
+                          enum sift_frame_kind kind)
 {
 	const struct sift_dso *dso = frame->location->dso;
 	struct sift_frame_name room;
@@ -48,22 +46,22 @@ static void push_function(struct sift_flame *flame, const struct sift_stack_fram
 	else
 		name = sift_frame_name(&room, frame, dso ? basename(dso->name) : "unknown");
 	if (name)
-		sift_flame_push(flame, name, kind_of(frame, activity));
+		sift_flame_push(flame, name, kind_of(frame, kind));
 	else
 		flame->failed = true;
 }
 
 void sift_flame_push_path(struct sift_flame *flame, const struct sift_path *path, bool cut_short,
-                          enum sift_activity activity)
+                          enum sift_frame_kind kind)
 {
 	size_t first = flame->adding.len;
 
 	for (; path; path = sift_path_caller(path))
-		push_function(flame, sift_path_frame(path), activity);
+		push_function(flame, sift_path_frame(path), kind);
 	if (cut_short)
 		sift_flame_push(flame, CUT_MARK, SIFT_FRAME_MARK);
 	/* They went in innermost first. */
-	for (size_t end = flame->adding.len; activity != SIFT_ACTIVITY_WAKING && first + 1 < end; first++) {
+	for (size_t end = flame->adding.len; kind != SIFT_FRAME_WAKER && first + 1 < end; first++) {
 		uint32_t outer = flame->adding.at[--end];
 
 		flame->adding.at[end] = flame->adding.at[first];
@@ -82,7 +80,7 @@ int sift_flame_add_samples(struct sift_flame *flame, enum sift_flame_side side,
 			continue;
 		sift_flame_begin_task(flame, owner->task, owner->comm);
 		sift_flame_push_path(flame, sift_paths_at(paths, sum->path), owner->cut_short,
-		                     SIFT_ACTIVITY_RUNNING);
+		                     SIFT_FRAME_USER);
 		if (sift_flame_end(flame, side, sum->weight, err) < 0)
 			return -1;
 	}

@@ -13,6 +13,7 @@
 
 #include "decode/profile/paths.h"
 #include "export/formats/writer.h"
+#include "offcpu/cause.h"
 
 /* It decides the colour; see palette.c. Frames that differ in kind stay apart, even if they share a name. */
 enum sift_frame_kind {
@@ -25,10 +26,13 @@ enum sift_frame_kind {
 	SIFT_FRAME_WAITING_KERNEL,
 	SIFT_FRAME_WAKER,
 	SIFT_FRAME_UNKNOWN,
-	SIFT_FRAME_MARK, /* no code, but a remark: the stack was cut here, or another begins */
-	SIFT_FRAME_OPEN, /* the remark that the waits below went on outside the recording */
-	SIFT_FRAME_KINDS
+	SIFT_FRAME_MARK,  /* no code, but a remark: the stack was cut here, or another begins */
+	SIFT_FRAME_OPEN,  /* the remark that the waits below went on outside the recording */
+	SIFT_FRAME_CAUSE, /* the first of those that wait, one for each enum sift_why but none */
+	SIFT_FRAME_KINDS = SIFT_FRAME_CAUSE + SIFT_WHYS - 1
 };
+
+#define SIFT_FRAME_OF_CAUSE(cause) (SIFT_FRAME_CAUSE + (cause)-SIFT_WHY_RUNNING)
 
 enum sift_flame_side {
 	SIFT_FLAME_MAIN,

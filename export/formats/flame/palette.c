@@ -17,6 +17,18 @@ const struct sift_frame_look sift_frame_looks[SIFT_FRAME_KINDS] = {
 	[SIFT_FRAME_UNKNOWN] = { "unknown", 0xcfc6bb, 0xcfc6bb },
 	[SIFT_FRAME_MARK] = { "mark", 0xc9b3ea, 0xc9b3ea },
 	[SIFT_FRAME_OPEN] = { "at least", 0xf582c5, 0xf582c5 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_RUNNING)] = { "another task ran", 0xb5d98a, 0xc6e3a3 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_IRQ)] = { "irq", 0xc4c45e, 0xd2d27e },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_CPU)] = { "cpu", 0xb08cf0, 0xc0a4f4 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_WAKEUP)] = { "wakeup", 0xd9c8f5, 0xe3d6f8 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_THROTTLED)] = { "throttled", 0xe08ae8, 0xe8a4ee },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_DISK)] = { "disk", 0x5c9cf0, 0x7aaff3 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_MEMORY)] = { "memory", 0x3fbf9a, 0x66cdb0 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_NETWORK)] = { "network", 0x5fd0ec, 0x86dcf1 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_TIMER)] = { "timer", 0xcfe3f5, 0xdcebf8 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_DEVICE)] = { "device", 0x8fb3b0, 0xa5c3c0 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_STOPPED)] = { "stopped", 0xc49a78, 0xd1ae92 },
+	[SIFT_FRAME_OF_CAUSE(SIFT_WHY_UNKNOWN)] = { "unknown cause", 0xa8a8a8, 0xb8b8b8 },
 };
 
 const uint32_t sift_change_colors[SIFT_CHANGE_STEPS] = { 0x5b97ea, 0x7faeee, 0xa1c3f0, 0xc2d6ef, 0xdfe1e5,

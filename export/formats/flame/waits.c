@@ -1,5 +1,7 @@
 #include "export/formats/flame/waits.h"
 
+#include <stdio.h>
+
 #include "export/waits/words.h"
 
 /* As the off-wake graphs of bcc have it. */
@@ -10,7 +12,7 @@ static void push_waker(struct sift_flame *flame, const struct sift_wait_group_ke
 	const char *name = key->waker_kind == SIFT_WAKER_IRQ ? "[irq]" : "[softirq]";
 
 	sift_flame_push(flame, SEPARATOR, SIFT_FRAME_MARK);
-	sift_flame_push_path(flame, key->waker_path, key->waker_cut_short, SIFT_ACTIVITY_WAKING);
+	sift_flame_push_path(flame, key->waker_path, key->waker_cut_short, SIFT_FRAME_WAKER);
 	if (key->waker)
 		name = key->waker->comm ? key->waker->comm : "[unknown]";
 	sift_flame_push(flame, name, SIFT_FRAME_WAKER);
@@ -21,14 +23,19 @@ static int add_part(struct sift_flame *flame, enum sift_flame_side side,
                     const struct sift_wait_group_key *key, bool marked, const char *openness,
                     struct sift_bounds amount, struct sift_error *err)
 {
+	enum sift_frame_kind kind = key->cause ? SIFT_FRAME_OF_CAUSE(key->cause) : SIFT_FRAME_WAITING;
+	char mark[32];
+
 	if (!amount.ns)
 		return 0;
 	sift_flame_begin_task(flame, key->task, key->name);
-	sift_flame_push_path(flame, key->path, key->cut_short, SIFT_ACTIVITY_WAITING);
+	sift_flame_push_path(flame, key->path, key->cut_short, kind);
 	if (openness)
 		sift_flame_push(flame, openness, SIFT_FRAME_OPEN);
-	if (marked || !key->path)
-		sift_flame_push(flame, "[off-CPU]", SIFT_FRAME_WAITING);
+	if (key->cause)
+		snprintf(mark, sizeof mark, "[%s, off-CPU]", sift_why_name(key->cause));
+	if (key->cause || marked || !key->path)
+		sift_flame_push(flame, key->cause ? mark : "[off-CPU]", kind);
 	if (key->waker_kind)
 		push_waker(flame, key);
 	return sift_flame_end(flame, side, (struct sift_weight){ amount.ns, amount.waits }, err);

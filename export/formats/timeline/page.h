@@ -3,6 +3,7 @@
 
 #include "export/formats/flame/flame.h"
 #include "offcpu/timeline/timeline.h"
+#include "offcpu/why/explanation.h"
 
 /* A merged slice's times go as shares of its length, in so many parts. */
 #define SIFT_WHOLE_SHARE 1000
@@ -11,9 +12,10 @@ struct sift_timeline_page {
 	const char *title;
 	const struct sift_timeline *timeline;
 	const struct sift_header *header;
-	struct sift_value summary;       /* from sift_summary_describe() */
-	struct sift_text warnings;       /* one a line */
-	const struct sift_flame *flames; /* finished */
+	struct sift_explainer *explainer; /* of the same recording; or NULL */
+	struct sift_value summary;        /* from sift_summary_describe() */
+	struct sift_text warnings;        /* one a line */
+	const struct sift_flame *flames;  /* finished */
 	size_t flame_count;
 };
 

@@ -8,7 +8,7 @@
 #include "decode/pt/faults.h"
 #include "decode/spans/tables.h"
 #include "export/formats/flame/page.h"
-#include "export/formats/markup.h"
+#include "export/formats/timeline/explanations.h"
 #include "export/formats/timeline/page.h"
 
 #define MOST_FUNCTIONS 50
@@ -123,21 +123,9 @@ static void put_track(struct data *data, const struct sift_track *track)
 	          track->pid, track->tid, track->cpu, track->running_ns, track->runnable_ns, track->samples);
 }
 
-static void put_holder(struct data *data, const struct sift_timeline_holder *holder)
-{
-	put_text(data, "{\"name\":",
-	         sift_text_of(holder->name  ? holder->name
-	                      : holder->tid ? "unknown"
-	                                    : "idle"));
-	sift_putf(data->out, ",\"thread\":%u,\"tid\":%d,\"cpu\":%d,\"time\":%" PRIu64 "}", holder->thread,
-	          holder->tid, holder->cpu, holder->ns);
-}
-
 static void put_delay(struct data *data, const struct sift_timeline_delay *delay)
 {
-	sift_put_char(data->out, '{');
-	SIFT_PUT_LIST(data->out, "holders", delay->holder_count, put_holder(data, &delay->holders[i]));
-	sift_putf(data->out, "\"thread\":%u,\"slice\":", delay->thread);
+	sift_putf(data->out, "{\"thread\":%u,\"slice\":", delay->thread);
 	put_slices(data, &delay->slice, 1);
 	sift_put_char(data->out, '}');
 }
@@ -293,7 +281,8 @@ int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_pag
 	              put_text(&data, "", sift_text_of(timeline->words.at[i])));
 	SIFT_PUT_LIST(w, "threads", timeline->threads.len, put_track(&data, timeline->threads.at[i]));
 	SIFT_PUT_LIST(w, "worst", timeline->worst.len, put_delay(&data, &timeline->worst.at[i]));
-	rc = put_frames(&data, err);
+	rc = sift_timeline_put_explanations(&data.draft, timeline, page->explainer, err);
+	rc = rc ? rc : put_frames(&data, err);
 	SIFT_PUT_LIST(w, "flames", page->flame_count,
 	              rc = rc ? rc : sift_flame_put_data(w, &page->flames[i], err));
 	if (!rc && page->flame_count)

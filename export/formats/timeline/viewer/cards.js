@@ -146,12 +146,11 @@ function delaysCard(timeline, onPick) {
 	const { worst, data } = timeline;
 	const rows = worst.map(delay => {
 		const length = delay.end - delay.start;
-		const holder = delay.holders.find(({ tid, time }) => tid > 0 && time > length / 2);
-		const wasIdle = delay.holders.some(({ name, tid, time }) => !tid && name === 'idle' && time > length / 2);
+		const largest = timeline.explanation(delay)?.parts.find(({ time }) => time > length / 2);
 
 		return rankedRow([
 			delay.track.label, durationText(length),
-			listText(causeText(timeline, delay), holder ? `behind ${holder.name}` : wasIdle && 'the CPU was idle'),
+			largest ? data.phrases[largest.reason][0].replace('waiting for a CPU ', '') : causeText(timeline, delay),
 			`at ${timeText(delay.start, data.end, data.end / 1000)}`,
 		], length / (worst[0].end - worst[0].start || 1), () => onPick(delay));
 	});

@@ -6,7 +6,8 @@
 /** @typedef {{count: number, code: string}} LaneData */
 /** @typedef {{kind: number, slices: LaneData, cells: string}} SpanLaneData */
 /** @typedef {{noun: string, drawn: number, unmeasured: number, columns: {title: string, form: string}[]}} SpanKind */
-/** @typedef {{name: string, thread: number, tid: number, cpu: number, time: number}} Holder */
+/** @typedef {{time: number, thread: number, cpu: number, reason: number}} Part */
+/** @typedef {{thread: number, start: number, end: number, parts: Part[], chain: number}} Explanation */
 
 /**
  * @typedef {object} TrackData
@@ -49,7 +50,9 @@
  * @property {TrackData[]} threads
  * @property {SpanKind[]} spanKinds by kind; null for those that are no spans
  * @property {string[]} words
- * @property {{thread: number, slice: LaneData, holders: Holder[]}[]} worst
+ * @property {{thread: number, slice: LaneData}[]} worst
+ * @property {Explanation[]} explanations of the longest waits
+ * @property {string[][]} phrases the lines of their reasons and chains, by index
  * @property {{frame: number, samples: number, share: number}[]} hottest of the first flame graph, if there is one
  * @property {string[]} names
  * @property {number[]} frameFunctions
@@ -338,8 +341,9 @@ class Timeline {
 		this.cpus = data.cpus.flatMap(cpu => cpu ? [new Track(cpu, 0)] : []);
 		this.disks = data.disks.map(disk => new Track(disk, 0));
 		this.threads = data.threads.map((thread, i) => new Track(thread, i + 1));
-		this.worst = data.worst.map(({ thread, slice, holders }) =>
-			({ ...new Lane(this.thread(thread), STATES, slice).at(0), index: -1, holders }));
+		this.worst = data.worst.map(({ thread, slice }) =>
+			({ ...new Lane(this.thread(thread), STATES, slice).at(0), index: -1 }));
+		this.explanations = new Map(data.explanations.map(each => [`${each.thread} ${each.start} ${each.end}`, each]));
 		/** Those that have slices, the busiest first. */
 		this.active = this.threads.filter(thread => thread.hasSlices).sort((a, b) =>
 			b.data.running - a.data.running || b.calls - a.calls || b.data.samples - a.data.samples ||
@@ -437,6 +441,14 @@ class Timeline {
 	ranked(slice) {
 		return this.worst.find(({ track, kind, end }) => slice?.track === track && slice.kind === kind &&
 			slice.end === end);
+	}
+
+	/**
+	 * What `why` says of a wait, if it is among the longest.
+	 * @param {Slice} slice
+	 */
+	explanation({ track, lane, start, end }) {
+		return lane === STATES ? this.explanations.get(`${track.number} ${start} ${end}`) : undefined;
 	}
 
 	/**

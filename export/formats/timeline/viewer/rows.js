@@ -60,10 +60,10 @@ class Rows {
 	 */
 	pin(delay) {
 		const { timeline } = this;
-		const holders = timeline.ranked(delay)?.holders || [];
+		const parts = delay && timeline.explanation(delay)?.parts || [];
 		const parties = delay ? [
-			timeline.cpu(delay.cpu), delay.track, ...holders.map(({ cpu }) => timeline.cpu(cpu)),
-			...[delay, ...holders].map(({ thread }) => timeline.thread(thread)),
+			timeline.cpu(delay.cpu), delay.track, ...parts.map(({ cpu }) => timeline.cpu(cpu)),
+			...[delay, ...parts].map(({ thread }) => timeline.thread(thread)),
 		] : [];
 
 		this.shut.delete(PINNED);

@@ -47,18 +47,28 @@ function causeText(timeline, { detail, thread }) {
 
 /**
  * @param {Timeline} timeline
- * @param {Slice} delay
+ * @param {Slice} wait
  */
-function holdersText(timeline, delay) {
-	const ranked = timeline.ranked(delay);
+function whyFacts(timeline, wait) {
+	const { phrases } = timeline.data, explanation = timeline.explanation(wait);
+	const window = [wait.start, wait.end].map(time => timeline.traceSeconds(time));
 
-	if (!ranked?.holders.length)
-		return `see sched why --tid ${delay.track.data.tid} --at ${timeline.traceSeconds(delay.start)}`;
-	return ranked.holders.map(({ name, tid, cpu, time }) => {
-		const percent = Math.round(100 * time / (ranked.end - ranked.start)) || '<1';
-		const holder = tid > 0 ? `${name} (${tid})` : name === 'idle' ? 'nothing: the CPU was idle' : name;
-		return `${holder} for ${percent}%${cpu < 0 ? '' : ` on CPU ${cpu}`}`;
-	}).join('\n');
+	return [
+		['Why', explanation?.parts.map(({ time, reason }) => `${durationText(time)} ${phrases[reason]}`).join(';\n') || ''],
+		[explanation ? 'For more' : 'Why', `perfsift why --tid ${wait.track.data.tid} --time ${window}`],
+	];
+}
+
+/**
+ * The tasks that lead to a wait's largest cause. An indented line has the stack of the one before.
+ * @param {Timeline} timeline
+ * @param {Slice} wait
+ */
+function chainList(timeline, wait) {
+	const explanation = timeline.explanation(wait), lines = explanation ? timeline.data.phrases[explanation.chain] : [];
+
+	return lines.length ? element('div', 'stack', element('div', 'label', 'The chain'),
+		...lines.map(line => element('div', line.startsWith('    ') ? 'user' : 'link', line.trim()))) : '';
 }
 
 /**
@@ -126,11 +136,11 @@ function kindFacts(timeline, slice) {
 	case Kind.RUNNING:
 		return ['Running', [['Then', stateText(detail)]]];
 	case Kind.RUNNABLE:
-		return ['Waiting for a CPU', [['Cause', causeText(timeline, slice)], ['Behind', holdersText(timeline, slice)]]];
+		return ['Waiting for a CPU', [['Cause', causeText(timeline, slice)], ...whyFacts(timeline, slice)]];
 	case Kind.BLOCKED:
-		return ['Blocked', [['State', stateText(detail)]]];
+		return ['Blocked', [['State', stateText(detail)], ...whyFacts(timeline, slice)]];
 	case Kind.OFF_CPU:
-		return ['Off the CPU', [['State', stateText(detail)], ['Wakeup', 'not recorded']]];
+		return ['Off the CPU', [['State', stateText(detail)], ['Wakeup', 'not recorded'], ...whyFacts(timeline, slice)]];
 	case Kind.UNKNOWN:
 		return ['Unknown', [['Because', 'switches are missing, so it may have run']]];
 	case Kind.SAMPLE:
@@ -225,6 +235,7 @@ function sliceStory(timeline, slice, mostFrames) {
 			length ? element('span', '', lengthText(slice)) : ''),
 		element('dl', '', ...facts.filter(([, value]) => value)
 			.flatMap(([label, value]) => [element('dt', '', label), element('dd', '', value)]))),
+		mostFrames === Infinity ? chainList(timeline, slice) : '',
 		stackList(timeline, slice, mostFrames),
 	];
 }

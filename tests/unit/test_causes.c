@@ -1,0 +1,277 @@
+/* `why` on scenes that are small enough to follow by hand. test_stalls.sh has real kernels. */
+#include "tests/gen/tracepoints.h"
+#include "tests/support/test.h"
+
+#define MS(ms) ((uint64_t)((ms)*1e6))
+#define ALPHA_FROM_1_TO(ms) "why --tid 101 --time 0.001,0." #ms " --kallsyms kallsyms"
+
+#define KERNEL UINT64_C(0xffffffff81000000)
+#define QUOTA_TIMER (KERNEL + 0x100)
+#define SLEEPERS_TIMER (KERNEL + 0x200)
+#define DISKS_TIMER (KERNEL + 0x300)
+#define NET_RX 3
+
+#define TIMERS "timer:hrtimer_*"
+
+static uint64_t cgroup_of(uint32_t tid)
+{
+	return tid == ALPHA.tid ? 2 : 1;
+}
+
+/* alpha is in /web, and runs on CPU 0 from the start; beta runs on CPU 1. */
+static struct writer *scene(const char *events)
+{
+	struct writer *w =
+		writer_open("perf.data", &(struct writer_options){ .cpus = 2, .cgroup_of = cgroup_of });
+
+	writer_add_sched_events(w, SCHED_USUAL);
+	if (events)
+		writer_add_tracepoints(w, events, 0);
+	write_text("kallsyms",
+	           "ffffffff81000000 T _text\nffffffff81000100 t sched_cfs_period_timer\n"
+	           "ffffffff81000200 t hrtimer_wakeup\nffffffff81000300 t null_cmd_timer_expired\n"
+	           "ffffffff81000400 T _etext\n");
+	write_kernel_map(w, KERNEL, 0x400);
+	write_cgroup(w, 1, "/");
+	write_cgroup(w, 2, "/web");
+	switch_tasks(w, MS(0.1), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	switch_tasks(w, MS(0.2), 1, IDLE_THREAD, STATE_RUNNING, BETA);
+	return w;
+}
+
+static void begin_timer(struct writer *w, struct origin at, uint64_t function)
+{
+	FIRE(w, "timer:hrtimer_expire_entry", at, SET("hrtimer", function + 0x10000),
+	     SET("function", function), SET("common_flags", IN_HARDIRQ));
+}
+
+static void end_timer(struct writer *w, struct origin at, uint64_t function)
+{
+	FIRE(w, "timer:hrtimer_expire_exit", at, SET("hrtimer", function + 0x10000),
+	     SET("common_flags", IN_HARDIRQ));
+}
+
+/* On its own CPU, which is idle, @task is woken at @ms from within a timer's @function, and runs at once. */
+static void wake_by_timer(struct writer *w, double ms, unsigned cpu, struct thread task, uint64_t function)
+{
+	begin_timer(w, AT(MS(ms) - 2, cpu, 0), function);
+	if (function == DISKS_TIMER)
+		FIRE(w, "block:block_rq_complete", AT(MS(ms) - 1, cpu, 0), SET("dev", 8 << 20),
+		     SET_TEXT("rwbs", "R"), SET("nr_sector", 8));
+	write_sched_waking(w, AT(MS(ms), cpu, 0), IN_HARDIRQ, task, cpu);
+	end_timer(w, AT(MS(ms), cpu, 0), function);
+	switch_tasks(w, MS(ms), cpu, IDLE_THREAD, STATE_RUNNING, task);
+}
+
+static void finish(struct writer *w, double ms)
+{
+	switch_tasks(w, MS(ms), 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, MS(ms + 1), 1, BETA, STATE_SLEEPING, IDLE_THREAD);
+	writer_close(w);
+}
+
+/* From 1 to 60 ms alpha waits for beta, which sleeps from 2 to 52. Then gamma keeps it waiting until 68. */
+static void write_chain(uint64_t function)
+{
+	struct writer *w = scene(TIMERS " block:*");
+
+	switch_tasks(w, MS(1), 0, ALPHA, STATE_SLEEPING, GAMMA);
+	if (function == DISKS_TIMER)
+		FIRE(w, "block:block_rq_issue", AT(MS(1.5), 1, BETA.tid), SET("dev", 8 << 20),
+		     SET_TEXT("rwbs", "R"), SET("nr_sector", 8));
+	switch_tasks(w, MS(2), 1, BETA, function == DISKS_TIMER ? STATE_UNINTERRUPTIBLE : STATE_SLEEPING,
+	             IDLE_THREAD);
+	wake_by_timer(w, 52, 1, BETA, function);
+	write_sched_waking(w, AT(MS(60), 1, BETA.tid), IN_TASK, ALPHA, 0);
+	switch_tasks(w, MS(68), 0, GAMMA, STATE_SLEEPING, ALPHA);
+	finish(w, 80);
+}
+
+TEST(a_window_is_split_down_the_chain_and_a_completion_outweighs_its_timer)
+{
+	struct rows rows;
+
+	write_chain(DISKS_TIMER);
+	rows = sift_rows(ALPHA_FROM_1_TO(075));
+	assert_text(column(rows, "cause"), "\"disk\" \"running\" \"cpu\" \"running\"");
+	assert_text(column(rows, "dur_ns"), "50000000 9000000 8000000 7000000");
+	assert_text(column(rows, "tid"), "102 102 101 101");
+	assert_row(rows, "cause=\"disk\" detail=\"8:0\" via=\"wakeup to beta (102)\"");
+	assert_row(rows, "cause=\"cpu\" culprit_tid=103 via=null");
+	assert_contains(sift_ok(ALPHA_FROM_1_TO(075)).out,
+	                "50.00 ms waiting for beta (102), which was waiting for the disk 8:0;");
+}
+
+TEST(a_wait_is_a_stall_only_if_its_cause_does_harm)
+{
+	write_chain(DISKS_TIMER);
+	assert_fields(sift_rows("why --table stalls --kallsyms kallsyms").at[0],
+	              "tid=101 dur_ns=67000000 harm_ns=58000000 cause=\"disk\"");
+	write_chain(SLEEPERS_TIMER);
+	assert_fields(only_row(sift_rows("why --table stalls --kallsyms kallsyms")),
+	              "tid=101 start_ns=60000000 dur_ns=8000000 cause=\"cpu\"");
+	assert_row(sift_rows("why --table stalls --causes TIMER --kallsyms kallsyms"),
+	           "tid=102 dur_ns=50000000");
+}
+
+TEST(every_view_has_the_same_causes)
+{
+	struct rows waits;
+
+	write_chain(DISKS_TIMER);
+	assert_row(sift_rows("why --by cause"), "cause=\"disk\" dur_ns=100000000");
+	assert_row(sift_rows("why --by task"), "tid=101 cause=\"cpu\" culprit_tid=103 dur_ns=8000000");
+	assert_row(sift_rows("why --by cgroup"), "cgroup=\"/web\" cause=\"cpu\" culprit_cgroup=\"/\"");
+	waits = sift_rows("offcpu --by cause --tid 101");
+	assert_row(waits, "cause=\"disk\" total_ns=50000000 blocked_ns=50000000 runnable_ns=0 waits=1");
+	assert_row(waits, "cause=\"cpu\" total_ns=8000000 runnable_ns=8000000");
+	assert_text(
+		column(rows_where(sift_rows("offcpu --by cause --tid 102 --interval 40ms"), "cause=\"disk\""),
+	               "total_ns"),
+		"38100000 11900000");
+	assert_contains(sift_ok("flamegraph --wall --by cause --tid 101").out,
+	                "alpha;[disk, off-CPU] 50000000\n");
+	assert_text(column(sift_rows("sql 'SELECT dur_ns FROM why(101, 1000000, 74000000)'"), "dur_ns"),
+	            "50000000 9000000 8000000 7000000");
+}
+
+TEST(the_function_joins_to_windows_however_they_are_typed)
+{
+	struct rows rows;
+
+	write_chain(DISKS_TIMER);
+	write_text(
+		"q.sql",
+		"WITH slow(id, tid, start, dur) AS (VALUES (1, '102', '2000000', 0.05 * 1e9), (2, 999, 5, 7),"
+		" (3, NULL, 1, 1), (4, 101, 1000000, 0), (5, 101, 0, 100))"
+		" SELECT id, cause, dur_ns, window_dur_ns FROM slow, why(slow.tid, start, dur)");
+	rows = sift_rows("sql -f q.sql");
+	assert_text(column(rows, "id"), "1 2 5");
+	assert_text(column(rows, "cause"), "\"disk\" \"unknown\" \"unknown\"");
+	assert_text(column(rows, "dur_ns"), column(rows, "window_dur_ns"));
+	assert_row(sift_rows("sql 'SELECT sum(a.dur_ns) AS a, count(*) AS n FROM why(101, 1e6, 74e6) a, "
+	                     "why(102, 1e6, 2e6) b'"),
+	           "a=148000000 n=8");
+	assert_refused(sift("sql 'SELECT * FROM why(101, 5)'"), 2, "why() takes a tid, a start and a length");
+	assert_refused(sift("sql 'SELECT * FROM why(101, 5, -1)'"), 2, "'-1' is no length");
+}
+
+TEST(the_function_needs_a_recording_which_may_be_attached)
+{
+	write_chain(DISKS_TIMER);
+	sift_ok("export -o x.db");
+	assert_refused(sift("sql -i x.db 'SELECT * FROM why(101, 5, 1)'"), 1,
+	               "needs a recording, not a database");
+	assert_row(sift_rows("sql -i x.db --attach r=perf.data 'SELECT cause FROM why(102, 3e6, 5)'"),
+	           "cause=\"disk\"");
+	write_text("q.sql", "SELECT cause FROM why(101, 1000000030000, 5, 'other')");
+	assert_row(sift_rows("sql --attach other=fixtures/wake-chain.data -f q.sql"), "cause=\"running\"");
+	assert_refused(sift("sql -f q.sql"), 2, "no recording that is attached as 'other'");
+}
+
+/* A packet wakes alpha at 30 ms, in a softirq that beta raised, or that interrupted it. */
+static void write_packet(enum context raised_in)
+{
+	struct writer *w = scene("irq:softirq_*");
+
+	switch_tasks(w, MS(1), 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	FIRE(w, "irq:softirq_raise", AT(MS(30) - 2, 1, BETA.tid), SET("vec", NET_RX),
+	     SET("common_flags", raised_in));
+	FIRE(w, "irq:softirq_entry", AT(MS(30) - 1, 1, BETA.tid), SET("vec", NET_RX),
+	     SET("common_flags", IN_SOFTIRQ));
+	write_sched_waking(w, AT(MS(30), 1, BETA.tid), IN_SOFTIRQ, ALPHA, 0);
+	FIRE(w, "irq:softirq_exit", AT(MS(30) + 1, 1, BETA.tid), SET("vec", NET_RX),
+	     SET("common_flags", IN_SOFTIRQ));
+	switch_tasks(w, MS(31), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	finish(w, 40);
+}
+
+TEST(a_packet_leads_to_its_sender_only_if_that_is_on_this_machine)
+{
+	write_packet(IN_TASK);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(030)).at[0],
+	              "cause=\"running\" tid=102 via=\"socket to beta (102)\"");
+	write_packet(IN_HARDIRQ);
+	assert_fields(only_row(sift_rows(ALPHA_FROM_1_TO(030))), "cause=\"network\" tid=101 dur_ns=29000000");
+}
+
+/* In each of three periods of 100 ms, alpha runs for 10 and @rival for 90. With @has_quota, a timer expires 1
+ * before its return. */
+static void write_periods(const char *events, struct thread rival, bool has_quota)
+{
+	struct writer *w = scene(events);
+
+	for (int ms = 0; ms < 300; ms += 100) {
+		uint64_t function = has_quota ? QUOTA_TIMER : SLEEPERS_TIMER;
+
+		switch_tasks(w, MS(ms + 10), 0, ALPHA, STATE_PREEMPTED, rival);
+		if (events) {
+			begin_timer(w, AT(MS(ms + 99), 1, BETA.tid), function);
+			end_timer(w, AT(MS(ms + 99) + 1, 1, BETA.tid), function);
+		}
+		switch_tasks(w, MS(ms + 100), 0, rival, STATE_PREEMPTED, ALPHA);
+	}
+	finish(w, 305);
+}
+
+#define GZIP ((struct thread){ 104, "gzip", 139 })
+#define THE_DELAYS "--tid 101 --kallsyms kallsyms"
+
+TEST(a_weak_neighbour_is_not_blamed_for_a_quota)
+{
+	struct rows rows;
+
+	write_periods(TIMERS, GZIP, true);
+	rows = sift_rows(ALPHA_FROM_1_TO(300));
+	assert_row(rows, "cause=\"throttled\" dur_ns=267000000 detail=\"/web\" culprit_tid=null stretches=3");
+	assert_row(rows, "cause=\"cpu\" dur_ns=3000000 culprit_tid=104");
+	assert_row(sift_rows("sched latency --by cgroup --kallsyms kallsyms"),
+	           "cgroup=\"/web\" total_delay_ns=270000000 throttled_ns=267000000 throttles=3 "
+	           "maybe_throttled_ns=0");
+	assert_fields(sift_rows("sched why " THE_DELAYS).at[0], "dur_ns=90000000 throttled_ns=89000000");
+	sift_ok("timeline -o page.html " THE_DELAYS);
+	assert_contains(read_file("page.html").at, "throttled by the CPU quota of /web");
+}
+
+TEST(where_a_quota_cannot_be_ruled_out_nobody_is_blamed)
+{
+	write_periods(NULL, GZIP, true);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(300)).at[0],
+	              "cause=\"unknown\" dur_ns=270000000 culprit_tid=null");
+	assert_contains(sift_ok(ALPHA_FROM_1_TO(300)).out, "timer:hrtimer_expire_");
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=null");
+	assert_text(column(sift_rows("sched why --table holders " THE_DELAYS), "tid"), "null null null");
+}
+
+TEST(without_a_quota_the_holder_is_the_culprit)
+{
+	write_periods(TIMERS, GZIP, false);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(300)).at[0],
+	              "cause=\"cpu\" dur_ns=270000000 culprit_tid=104");
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0");
+	/* A real-time task needs no quota to keep another waiting, whatever timers there are. */
+	write_periods(TIMERS, (struct thread){ 104, "urgent", 49 }, true);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(300)).at[0],
+	              "cause=\"cpu\" dur_ns=270000000 culprit_tid=104");
+}
+
+TEST(a_sleep_that_nothing_explains_is_unknown_and_says_what_to_record)
+{
+	struct writer *w = scene(NULL);
+
+	switch_tasks(w, MS(1), 0, ALPHA, STATE_UNINTERRUPTIBLE, IDLE_THREAD);
+	wake(w, MS(30), 0, ALPHA);
+	switch_tasks(w, MS(31), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	finish(w, 40);
+	assert_text(column(sift_rows(ALPHA_FROM_1_TO(031)), "cause"), "\"unknown\" \"wakeup\"");
+	assert_contains(field(sift_rows(ALPHA_FROM_1_TO(031)).at[0], "detail"), "record");
+}
+
+TEST(mistakes_in_the_options_are_named)
+{
+	write_chain(DISKS_TIMER);
+	assert_refused(sift("why --causes dsik"), 2, "disk");
+	assert_refused(sift("why --by cause --table stalls"), 2, "--by means --table sums");
+	assert_refused(sift("why 101"), 2, "a thread with --tid");
+	assert_refused(sift("why --tid 999"), 1, "999");
+}
