@@ -243,5 +243,6 @@ void sift_recording_close(struct sift_recording *recording)
 	sift_input_close(&recording->input);
 	sift_vec_free(&recording->chain);
 	sift_vec_free(&recording->health.flaws);
+	sift_vec_free(&recording->health.whole_from_ns);
 	sift_free(recording);
 }

@@ -49,7 +49,19 @@ const struct sift_table sift_summary_table = {
 		SIFT_COLUMN("started_ns", UINT,
 	                    "when perfsift's recorder had all events on; null for other recorders"),
 		SIFT_COLUMN("stopped_ns", UINT,
-	                    "when it stopped or, if it was killed, last said that it had not"), ),
+	                    "when it stopped or, if it was killed, last said that it had not"),
+		SIFT_COLUMN("trigger", TEXT,
+	                    "in a dump of the flight recorder, the condition that set it off"),
+		SIFT_COLUMN("trigger_tid", INT, "the thread that met it"),
+		SIFT_COLUMN("trigger_comm", TEXT, "that thread's name"),
+		SIFT_COLUMN("trigger_start_ns", UINT, "when its stall began"),
+		SIFT_COLUMN("trigger_dur_ns", UINT,
+	                    "how long that took, or had taken when the dump was made"),
+		SIFT_COLUMN("trigger_ended", BOOL, "whether it was over by then"),
+		SIFT_COLUMN("other_triggers", UINT,
+	                    "stalls since the dump before that had no dump of their own"),
+		SIFT_COLUMN("whole_from_ns", LIST,
+	                    "for each CPU, the time from which a dump has all its records"), ),
 };
 
 static struct sift_value event_names(const struct sift_header *header, struct sift_tree *tree)
@@ -67,6 +79,17 @@ static struct sift_value flaw_texts(const struct sift_health *health, struct sif
 
 	sift_vec_each(flaw, &health->flaws)
 		sift_tree_add(tree, NULL, sift_string(flaw->text));
+	return sift_tree_list(tree, begin);
+}
+
+static struct sift_value ring_starts(const struct sift_health *health, struct sift_tree *tree)
+{
+	size_t begin = sift_tree_begin(tree);
+
+	if (!health->whole_from_ns.len)
+		return sift_null();
+	sift_vec_each(ns, &health->whole_from_ns)
+		sift_tree_add(tree, NULL, sift_time(*ns));
 	return sift_tree_list(tree, begin);
 }
 
@@ -101,6 +124,8 @@ struct sift_value sift_summary_describe(const struct sift_recording *recording, 
 {
 	const struct sift_header *header = &recording->header;
 	const struct sift_health *health = &recording->health;
+	const struct sift_trigger *trigger = &health->trigger;
+	const bool is_triggered = *trigger->condition;
 	const struct sift_value cells[] = {
 		sift_string(header->name),
 		sift_string(recording->input.folder ? "folder"
@@ -138,6 +163,14 @@ struct sift_value sift_summary_describe(const struct sift_recording *recording, 
 		flaw_texts(health, tree),
 		sift_time(health->started_ns),
 		sift_time(health->stopped_ns),
+		sift_if(is_triggered, sift_string(trigger->condition)),
+		sift_if(is_triggered, sift_id(trigger->tid)),
+		sift_if(is_triggered, sift_string(trigger->comm)),
+		sift_if(is_triggered, sift_uint(trigger->start_ns)),
+		sift_if(is_triggered, sift_uint(trigger->end_ns - trigger->start_ns)),
+		sift_if(is_triggered, sift_bool(!trigger->is_unended)),
+		sift_if(is_triggered, sift_uint(trigger->others)),
+		ring_starts(health, tree),
 	};
 	size_t begin = sift_tree_begin(tree);
 

@@ -120,6 +120,35 @@ static int put_command_first(struct sift_stalls *stalls)
 	return 0;
 }
 
+/* A dump is about the stall that set it off. That takes the place of its thread's waits of the same time. */
+static int put_trigger_first(struct sift_stalls *stalls, const struct sift_trigger *trigger)
+{
+	struct sift_history *history = stalls->meter.explainer->history;
+	struct sift_stretch window = { NULL, sift_max(trigger->start_ns, history->first_ns),
+		                       sift_min(trigger->end_ns, history->last_ns), 0 };
+	struct sift_stall first;
+	size_t kept = 0;
+
+	window.task = sift_history_task(history, trigger->tid, window.start_ns);
+	if (!window.task || window.start_ns >= window.end_ns)
+		return 0;
+	if (add_given(stalls, window) < 0)
+		return -1;
+	first = stalls->all.at[--stalls->all.len];
+	first.is_open = trigger->is_unended || window.start_ns > trigger->start_ns;
+	first.is_given = trigger->is_call && !first.is_open;
+	sift_vec_each(stall, &stalls->all)
+		if (kept + 1 < stalls->options.most &&
+		    (stall->window.task != window.task || stall->window.end_ns <= window.start_ns ||
+		     stall->window.start_ns >= window.end_ns))
+			stalls->all.at[kept++] = *stall;
+	memmove(stalls->all.at + 1, stalls->all.at, kept * sizeof first);
+	stalls->all.at[0] = first;
+	stalls->all.len = kept + 1;
+	stalls->trigger = trigger;
+	return 0;
+}
+
 static int take_record(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
 {
 	struct sift_stalls *stalls = state;
@@ -147,6 +176,9 @@ static int finish(void *state, struct sift_pass *pass)
 	if (!sift_history_each_wait(history, consider, stalls))
 		return -1;
 	trim(stalls);
+	if (*pass->header->health->trigger.condition && !sift_filter_is_set(pass->filter) &&
+	    !stalls->options.causes)
+		return put_trigger_first(stalls, &pass->header->health->trigger);
 	return stalls->meter.root ? put_command_first(stalls) : 0;
 }
 

@@ -27,6 +27,7 @@ struct sift_stalls {
 	uint64_t threshold;              /* nothing that hurt less can be among them any more */
 	int32_t command_pid;
 	uint64_t command_ns;
+	const struct sift_trigger *trigger; /* NULL unless the first is what set off a dump */
 	struct sift_tree tree;
 };
 

@@ -19,6 +19,16 @@ struct sift_flaw {
 	char text[512]; /* a whole sentence, which names the file */
 };
 
+/* The stall that made the flight recorder write this file. */
+struct sift_trigger {
+	char condition[64]; /* such as "delay>100ms"; empty if there was none */
+	char comm[16];
+	int32_t tid;
+	uint64_t start_ns, end_ns;
+	uint64_t others; /* stalls since the dump before, which had none of their own */
+	bool is_unended, is_call;
+};
+
 struct sift_health {
 	uint64_t records, samples;
 	uint64_t task_switches, cpu_switches; /* context-switch records of chosen tasks, and of whole CPUs */
@@ -26,6 +36,8 @@ struct sift_health {
 	/* When our recorder had all events on, and when it last said that it still had; 0 if it does not say.
 	 */
 	uint64_t started_ns, stopped_ns;
+	struct sift_trigger trigger;
+	SIFT_VEC(uint64_t) whole_from_ns; /* of each CPU's ring, in a dump of ours; 0 where it has none */
 
 	uint64_t lost_records; /* the sum of the LOST records' counts */
 	uint64_t gaps;         /* the number of LOST records */

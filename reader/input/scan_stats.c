@@ -1,5 +1,7 @@
 #include "reader/input/scan_stats.h"
 
+#include <stdio.h>
+
 #include "reader/header/header_records.h"
 #include "reader/record/describe.h"
 #include "reader/record/memo.h"
@@ -135,30 +137,65 @@ static SIFT_COLD int note_cpu_limit(struct sift_scan_stats *stats, uint64_t offs
 	                        stats->header->name, SIFT_MAX_CPUS);
 }
 
-/* Returns whether it is a memo. One came through no buffer, so it says nothing of any gap. */
-static bool take_memo(struct sift_scan_stats *stats, const struct sift_frame *frame)
+static void note_trigger(const struct sift_header *header, const struct sift_frame *frame,
+                         const struct sift_memo *memo)
+{
+	struct sift_trigger *trigger = &header->health->trigger;
+	struct sift_event event = { .frame = *frame };
+
+	if (sift_event_decode(&event, header) || memo->longest_ns >= SIFT_TIME_RESERVED - memo->moment_ns)
+		return;
+	*trigger = (struct sift_trigger){ .tid = event.tid,
+		                          .start_ns = memo->moment_ns,
+		                          .end_ns = memo->moment_ns + memo->longest_ns,
+		                          .others = memo->number,
+		                          .is_unended = memo->flags & SIFT_MEMO_FINAL,
+		                          .is_call = memo->flags & SIFT_MEMO_IN_CALL };
+	snprintf(trigger->condition, sizeof trigger->condition, "%.*s", SIFT_TEXT_ARGS(memo->name));
+	snprintf(trigger->comm, sizeof trigger->comm, "%.*s", SIFT_TEXT_ARGS(memo->comm));
+}
+
+/* False when out of memory. */
+static bool note_rings(struct sift_health *health, struct sift_words pairs)
+{
+	for (uint32_t i = 0; i < pairs.count && sift_word(pairs, i) < SIFT_MAX_CPUS; i += 2) {
+		size_t cpu = sift_word(pairs, i);
+
+		if (!sift_vec_extend(&health->whole_from_ns, cpu + 1))
+			return false;
+		health->whole_from_ns.at[cpu] = sift_word(pairs, i + 1);
+	}
+	return true;
+}
+
+/* A memo came through no buffer, so it says nothing of any gap. */
+static int take_memo(struct sift_scan_stats *stats, const struct sift_frame *frame,
+                     const struct sift_memo *memo, struct sift_error *err)
 {
 	struct sift_health *health = stats->header->health;
-	struct sift_memo memo;
 
-	if (frame->type != SIFT_RECORD_BPF_EVENT ||
-	    !sift_memo_parse(&memo, sift_frame_body(frame, stats->header->swap)))
-		return false;
-	if (!sift_memo_is_mark(&memo))
-		return true;
-	if (memo.kind == SIFT_MEMO_STARTED)
-		health->started_ns = memo.moment_ns;
-	health->stopped_ns = sift_max(health->stopped_ns, memo.moment_ns);
-	widen(&stats->sideband, memo.moment_ns);
-	return true;
+	if (memo->kind == SIFT_MEMO_TRIGGER)
+		note_trigger(stats->header, frame, memo);
+	if (memo->kind == SIFT_MEMO_RINGS && !note_rings(health, memo->pairs))
+		return sift_no_memory(err);
+	if (!sift_memo_is_mark(memo))
+		return 0;
+	if (memo->kind == SIFT_MEMO_STARTED)
+		health->started_ns = memo->moment_ns;
+	health->stopped_ns = sift_max(health->stopped_ns, memo->moment_ns);
+	widen(&stats->sideband, memo->moment_ns);
+	return 0;
 }
 
 int sift_scan_stats_add(struct sift_scan_stats *stats, const struct sift_frame *frame,
                         struct sift_stamp stamp, uint64_t offset, struct sift_error *err)
 {
+	struct sift_memo memo;
+
 	stats->header->health->records++;
-	if (take_memo(stats, frame))
-		return 0;
+	if (frame->type == SIFT_RECORD_BPF_EVENT &&
+	    sift_memo_parse(&memo, sift_frame_body(frame, stats->header->swap)))
+		return take_memo(stats, frame, &memo, err);
 	count(stats, frame, stamp);
 	if (frame->type >= SIFT_RECORD_FIRST_USER && stats->header_is_final) {
 		if (frame->type != SIFT_RECORD_FINISHED_ROUND && !sift_frame_is_compressed(frame))

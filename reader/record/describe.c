@@ -297,7 +297,7 @@ static void describe_memo(const struct sift_memo *memo, struct sift_tree *tree)
 		return;
 	sift_tree_add(tree, "cgroup", sift_uint(memo->cgroup));
 	sift_tree_add(tree, "number", sift_uint(memo->number));
-	if (memo->kind == SIFT_MEMO_DEVICE)
+	if (sift_memo_has_name(memo))
 		sift_tree_add(tree, "name", sift_text_value(memo->name));
 	begin = sift_tree_begin(tree);
 	for (size_t i = 0; i < memo->pairs.count; i++)

@@ -23,8 +23,10 @@ bool sift_memo_parse(struct sift_memo *memo, struct sift_cursor body)
 		memo->callchain = sift_take_words(&body, sift_take_u64(&body));
 		memo->pairs = sift_take_words(&body, sift_take_u64(&body));
 	}
-	if (kind == SIFT_MEMO_DEVICE)
+	if (sift_memo_has_name(memo))
 		memo->name = sift_take_text(&body, SIFT_MEMO_NAME_SIZE);
+	if (kind == SIFT_MEMO_TRIGGER)
+		memo->comm = sift_take_text(&body, SIFT_MEMO_COMM_SIZE);
 	return !body.overrun && memo->pairs.count % 2 == 0 && memo->moment_ns < SIFT_TIME_RESERVED;
 }
 

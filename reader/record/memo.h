@@ -15,6 +15,7 @@
 /* Where a record has `moment_ns`. */
 #define SIFT_MEMO_MOMENT_AT (24 + SIFT_MEMO_ZEROS)
 #define SIFT_MEMO_NAME_SIZE 64
+#define SIFT_MEMO_COMM_SIZE 16
 
 enum sift_memo_kind {
 	SIFT_MEMO_NONE,
@@ -46,14 +47,23 @@ enum sift_memo_kind {
 	 * the quota is the topmost one's.
 	 */
 	SIFT_MEMO_THROTTLE,
+
+	/* These are in the flight recorder's dumps. */
+	SIFT_MEMO_RINGS, /* `pairs` has CPUs, and the time from which the file has all the records of each */
+	/*
+	 * The thread `comm` met the condition `name`, by a stall of `longest_ns` from the moment. `number`
+	 * other stalls have had no dump of their own since the last one.
+	 */
+	SIFT_MEMO_TRIGGER,
 	SIFT_MEMO_KINDS
 };
 
 enum {
 	SIFT_MEMO_OF_MACHINE = 1, /* STARTED: the target is whole CPUs */
 	SIFT_MEMO_FOLLOWED = 2,   /* ASLEEP: all of its switches are recorded */
-	SIFT_MEMO_FINAL = 4,      /* WAITING: the wait outlasted the recording */
+	SIFT_MEMO_FINAL = 4,      /* WAITING and TRIGGER: the wait outlasted the recording */
 	SIFT_MEMO_ON = 8,         /* THROTTLE_WATCH and THROTTLE */
+	SIFT_MEMO_IN_CALL = 16,   /* TRIGGER: the stall is a system call, and may hold many waits */
 };
 
 /* A kind leaves zero what it has no use for. */
@@ -73,7 +83,7 @@ struct sift_memo {
 	struct sift_words callchain;
 	/* ASLEEP: an offset from `sp` and the word there, for each that is an address of code or stack. */
 	struct sift_words pairs;
-	struct sift_text name;
+	struct sift_text name, comm;
 };
 
 /* False for any other record, and for a memo that is damaged or newer than this program. */
@@ -93,6 +103,11 @@ static inline bool sift_memo_is_mark(const struct sift_memo *memo)
 static inline bool sift_memo_is_about_machine(const struct sift_memo *memo)
 {
 	return memo->kind >= SIFT_MEMO_DEVICE;
+}
+
+static inline bool sift_memo_has_name(const struct sift_memo *memo)
+{
+	return memo->kind == SIFT_MEMO_DEVICE || memo->kind == SIFT_MEMO_TRIGGER;
 }
 
 /* The names of a recording's block devices. All zeros is empty. */

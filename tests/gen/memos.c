@@ -23,6 +23,10 @@ void write_memo(struct writer *w, struct origin at, const struct memo *memo)
 		put_data(body, memo->name, strlen(memo->name));
 		put_zeros(body, 64 - strlen(memo->name));
 	}
+	if (memo->comm) {
+		put_data(body, memo->comm, strlen(memo->comm));
+		put_zeros(body, 16 - strlen(memo->comm));
+	}
 	at.cpu = UINT32_MAX;
 	write_kernel_record(w, PERF_RECORD_BPF_EVENT, 0, at, body);
 }

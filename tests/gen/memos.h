@@ -16,14 +16,17 @@ enum {
 	MEMO_COMMAND,
 	MEMO_STEAL,
 	MEMO_THROTTLE_WATCH,
-	MEMO_THROTTLE
+	MEMO_THROTTLE,
+	MEMO_RINGS,
+	MEMO_TRIGGER
 };
 
 enum {
 	MEMO_OF_MACHINE = 1,
 	MEMO_FOLLOWED = 2,
 	MEMO_FINAL = 4,
-	MEMO_ON = 8
+	MEMO_ON = 8,
+	MEMO_IN_CALL = 16
 };
 
 struct memo {
@@ -35,7 +38,8 @@ struct memo {
 	const uint64_t *chain, *pairs;
 	size_t depth, pair_count;
 	uint64_t cgroup;
-	const char *name; /* of a device */
+	const char *name; /* of a device, or a condition */
+	const char *comm; /* of the thread that met that */
 };
 
 /* A memo has no CPU, whatever @at says. */

@@ -134,6 +134,43 @@ static void show_foreign_samples(struct page *page, const struct sift_record_tal
 		sift_put_counted(item(page), in_hypervisor, "hypervisor sample");
 }
 
+static void show_trigger(struct page *page)
+{
+	new_line(page, "Trigger");
+	if (sift_member(page->summary, "trigger").kind == SIFT_NULL)
+		return;
+	show_value(page, "", "trigger");
+	show_value(page, "by ", "trigger_comm");
+	sift_put_string(page->w, " (");
+	sift_put_plain(page->w, sift_member(page->summary, "trigger_tid"));
+	sift_put_string(page->w, figure(page, "trigger_ended") ? ") for " : ") for at least ");
+	sift_put_duration(page->w, figure(page, "trigger_dur_ns"));
+	sift_put_string(page->w, " from ");
+	sift_put_seconds(page->w, figure(page, "trigger_start_ns"), 0, 6);
+	show_count(page, "other_triggers", "other stall");
+}
+
+/* Neighbours that begin together share an item. */
+static void show_rings(struct page *page)
+{
+	struct sift_value starts = sift_member(page->summary, "whole_from_ns");
+
+	new_line(page, "Whole from");
+	for (uint32_t first = 0, last; first < starts.len; first = last + 1) {
+		uint64_t ns = starts.items[first].u;
+
+		for (last = first; last + 1 < starts.len && starts.items[last + 1].u == ns;)
+			last++;
+		if (!ns)
+			continue;
+		sift_put_seconds(item(page), ns, 0, 6);
+		if (last > first)
+			sift_putf(page->w, " on CPUs %u-%u", first, last);
+		else
+			sift_putf(page->w, " on CPU %u", first);
+	}
+}
+
 static void show_health(struct page *page, const struct sift_health *health)
 {
 	new_line(page, "Health");
@@ -178,6 +215,8 @@ static int show_page(struct sift_session *session, struct sift_pass *pass, struc
 	show_origin(&page);
 	show_extent(&page);
 	show_foreign_samples(&page, tally);
+	show_trigger(&page);
+	show_rings(&page);
 	show_health(&page, header->health);
 	sift_put_char(page.w, '\n');
 	if (sift_pass_put(pass, sift_session_table(session, &sift_events_table)) < 0)

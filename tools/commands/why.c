@@ -165,6 +165,10 @@ static int tell(struct why *why, struct sift_stalls *stalls, size_t index)
 	sift_put_duration(w, stall->window.end_ns - stall->window.start_ns);
 	sift_put_string(w, ", from ");
 	sift_session_put_time(why->session, stall->window.start_ns);
+	if (!index && stalls->trigger) {
+		sift_put_string(w, ", which set off ");
+		sift_put_plain(w, sift_string(stalls->trigger->condition));
+	}
 	sift_put_string(w, ":\n   ");
 	if (sift_put_answer(w, explainer, ";\n   ") < 0)
 		return -1;
