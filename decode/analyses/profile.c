@@ -144,8 +144,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 
 	*profile = (struct sift_profile){ options ? *(const struct sift_profile_options *)options : usual,
 		                          &pass->stack, &pass->tasks, .paths = &pass->paths };
-	profile->by = profile->options.by;
-	sift_grouping_add(&profile->by, profile->options.later);
+	profile->sampled = profile->options.by;
+	sift_grouping_add(&profile->sampled, profile->options.later);
 	if (!sift_header_any_event(pass->header, sift_attr_has_stacks) || profile->options.of_branches)
 		profile->options.children = profile->options.trees = false;
 	if (sift_pass_use_symbols(pass) < 0)
@@ -161,7 +161,7 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 
 static int finish(void *state, struct sift_pass *pass)
 {
-	return sift_profile_finish(state, pass->err);
+	return sift_profile_regroup(state, pass->err);
 }
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)

@@ -1,155 +1,250 @@
 #include "decode/profile/call_tree.h"
 
-/* The part of one stack that is in the tree, and is yet to be grown. */
-struct sift_tree_stack {
-	uint64_t group_period; /* for sorting, at the level being grown */
-	uint32_t function;     /* likewise: the index of its site */
-	uint32_t sum;          /* its place in `by_entry` */
-	uint32_t next;         /* among the tree's frames, where NO_FUNCTION parts the stacks */
+#include "decode/profile/focus.h"
+
+/* A frame of the forest that a node of the tree stands for. A node may merge many. */
+struct sift_tree_twig {
+	struct sift_weight weight; /* it may have wrapped below zero, to cancel a part of another's */
+	uint32_t node;
+	uint32_t only_callee; /* 0 to follow all */
+	uint32_t next;        /* of the same fork, plus 1 */
 };
 
-#define NO_FUNCTION UINT32_MAX
+/* The twigs of one function, at one level. */
+struct sift_tree_fork {
+	const struct sift_site *function;
+	struct sift_weight weight;
+	uint32_t first; /* plus 1 */
+};
 
-struct builder {
+struct grower {
 	struct sift_call_tree *tree;
-	struct sift_profile *profile;
-	int step; /* from one frame to the next */
+	struct sift_sites *sites;
+	const struct sift_forest *forest;
+	bool callers_first;
 	double least_period;
 };
 
-/* Copies out the part of a stack that is in the tree, as a path cannot be followed towards its callees. */
-static bool add_stack(const struct builder *builder, const struct sift_entry *entry, uint32_t sum)
+/* The helpers give false when out of memory. */
+
+static bool add_twig(const struct grower *grower, uint32_t node, struct sift_weight weight,
+                     uint32_t only_callee)
 {
-	const struct sift_profile *profile = builder->profile;
-	struct sift_paths *paths = profile->paths;
-	struct sift_call_tree *tree = builder->tree;
-	size_t root = 0;
+	return sift_forest_is_root(grower->forest, node) ||
+	       (grower->tree->twigs.len < UINT32_MAX &&
+	        sift_vec_push(&grower->tree->twigs, (struct sift_tree_twig){ weight, node, only_callee, 0 }));
+}
 
-	for (uint32_t id = paths->by_entry.all.at[sum].path; id; id = sift_paths_at(paths, id)->caller) {
-		const struct sift_site *site = sift_path_site(paths, sift_paths_at(paths, id));
+static bool add_callees(const struct grower *grower, uint32_t node)
+{
+	const struct sift_call_node *nodes = grower->forest->nodes.at;
 
-		if (!sift_vec_push(&tree->frames, site->index))
+	for (uint32_t callee = nodes[node].first_callee; callee; callee = nodes[callee].next_sibling)
+		if (!add_twig(grower, callee, nodes[callee].total, 0))
 			return false;
-		if (site->is_truncation) {
-			/* A tree that would start at the outermost frame starts at the mark above it. */
-			if (builder->step < 0 && root == tree->frames.len - 2)
-				root++;
-			break;
-		}
-		if (profile->options.children &&
-		    !(site = sift_site_widen(&paths->sites, site, profile->by.site)))
-			return false;
-		if ((!profile->options.children || site == entry->site) && (!root || builder->step < 0))
-			root = tree->frames.len - 1;
-	}
-	if (root && builder->step < 0)
-		tree->frames.len = root + 1;
-	return tree->frames.len < UINT32_MAX && sift_vec_push(&tree->frames, NO_FUNCTION) &&
-	       sift_vec_push(&tree->stacks, (struct sift_tree_stack){ .sum = sum, .next = root });
-}
-
-static int by_function(const void *a, const void *b)
-{
-	return sift_compare(((const struct sift_tree_stack *)a)->function,
-	                    ((const struct sift_tree_stack *)b)->function);
-}
-
-static int by_group(const void *a, const void *b)
-{
-	int rc = sift_compare(((const struct sift_tree_stack *)b)->group_period,
-	                      ((const struct sift_tree_stack *)a)->group_period);
-
-	return rc ? rc : by_function(a, b);
-}
-
-/* The end of the stacks from @first that go on to the same function. */
-static struct sift_tree_stack *group_end(const struct builder *builder, struct sift_tree_stack *first,
-                                         const struct sift_tree_stack *end, struct sift_weight *weight)
-{
-	struct sift_tree_stack *stack = first;
-
-	*weight = (struct sift_weight){ 0 };
-	for (; stack < end && stack->function == first->function; stack++)
-		sift_weight_add(weight, builder->profile->paths->by_entry.all.at[stack->sum].weight);
-	return stack;
-}
-
-/* Brings together those that go on to the same function: the heaviest first, and those that end here last. */
-static bool sort_stacks(const struct builder *builder, struct sift_tree_stack *first,
-                        struct sift_tree_stack *end)
-{
-	struct sift_sites *sites = &builder->profile->paths->sites;
-	struct sift_weight weight;
-	bool all_same = true;
-
-	for (struct sift_tree_stack *stack = first; stack < end; stack++) {
-		uint32_t frame = builder->tree->frames.at[stack->next];
-		const struct sift_site *site = NULL;
-
-		if (frame != NO_FUNCTION &&
-		    !(site = sift_site_widen(sites, sites->all.at[frame], SIFT_BY_FUNCTION)))
-			return false;
-		stack->function = site ? site->index : NO_FUNCTION;
-		all_same &= stack->function == first->function;
-	}
-	if (all_same)
-		return true;
-	qsort(first, end - first, sizeof *first, by_function);
-	for (struct sift_tree_stack *stack = first; stack < end;)
-		for (const struct sift_tree_stack *last = group_end(builder, stack, end, &weight);
-		     stack < last; stack++)
-			stack->group_period = stack->function == NO_FUNCTION ? 0 : weight.period;
-	qsort(first, end - first, sizeof *first, by_group);
 	return true;
 }
 
-static bool add_children(const struct builder *builder, struct sift_tree_stack *first,
-                         struct sift_tree_stack *end, uint32_t depth)
+/* Adds what comes after @twig, on the next level. */
+static bool follow(const struct grower *grower, struct sift_tree_twig twig)
 {
-	struct sift_call_tree *tree = builder->tree;
-	size_t last_child = SIZE_MAX;
+	if (!grower->callers_first)
+		return add_twig(grower, grower->forest->nodes.at[twig.node].caller, twig.weight, 0);
+	return twig.only_callee ? add_twig(grower, twig.only_callee, twig.weight, 0)
+	                        : add_callees(grower, twig.node);
+}
 
-	if (!sort_stacks(builder, first, end))
-		return false;
-	while (first < end && first->function != NO_FUNCTION) {
-		struct sift_tree_node node = { builder->profile->paths->sites.all.at[first->function],
-			                       .depth = depth };
-		struct sift_tree_stack *next = group_end(builder, first, end, &node.weight);
+static int compare_forks(const void *left, const void *right)
+{
+	const struct sift_tree_fork *a = left, *b = right;
+	int rc = sift_compare(b->weight.period, a->weight.period);
 
-		if (node.weight.period < builder->least_period)
-			break;
-		last_child = tree->nodes.len;
-		for (struct sift_tree_stack *stack = first; stack < next; stack++)
-			stack->next += builder->step;
-		if (!sift_vec_push(&tree->nodes, node) || !add_children(builder, first, next, depth + 1))
+	return rc ? rc : sift_compare(a->function->index, b->function->index);
+}
+
+/* Appends a fork for each function among the twigs from @first_twig that weighs enough, the heaviest first.
+ */
+static bool gather(const struct grower *grower, size_t first_twig)
+{
+	struct sift_call_tree *tree = grower->tree;
+	size_t first = tree->forks.len, kept = first;
+
+	for (size_t i = first_twig; i < tree->twigs.len; i++) {
+		struct sift_tree_twig *twig = &tree->twigs.at[i];
+		const struct sift_site *function = sift_site_widen(
+			grower->sites, sift_forest_site(grower->forest, twig->node), SIFT_BY_FUNCTION);
+		uint32_t *at;
+
+		if (!function || !sift_vec_extend(&tree->fork_by_site, grower->sites->all.len))
 			return false;
-		first = next;
+		at = &tree->fork_by_site.at[function->index];
+		/* What an earlier level left there leads to no fork of this function. */
+		if (*at < first || *at >= tree->forks.len || tree->forks.at[*at].function != function) {
+			*at = tree->forks.len;
+			if (!sift_vec_push(&tree->forks, (struct sift_tree_fork){ .function = function }))
+				return false;
+		}
+		sift_weight_add(&tree->forks.at[*at].weight, twig->weight);
+		twig->next = tree->forks.at[*at].first;
+		tree->forks.at[*at].first = i + 1;
 	}
-	if (last_child != SIZE_MAX)
-		tree->nodes.at[last_child].is_last = true;
+	for (size_t i = first; i < tree->forks.len; i++)
+		if (tree->forks.at[i].weight.samples &&
+		    tree->forks.at[i].weight.period >= grower->least_period)
+			tree->forks.at[kept++] = tree->forks.at[i];
+	tree->forks.len = kept;
+	if (kept > first + 1)
+		qsort(tree->forks.at + first, kept - first, sizeof *tree->forks.at, compare_forks);
+	return true;
+}
+
+/* Makes nodes of the twigs from @first_twig on, and then drops those. */
+static bool grow(const struct grower *grower, size_t first_twig, uint32_t depth)
+{
+	struct sift_call_tree *tree = grower->tree;
+	size_t first = tree->forks.len, end_of_twigs = tree->twigs.len;
+
+	if (!gather(grower, first_twig))
+		return false;
+	for (size_t i = first; i < tree->forks.len; i++) {
+		struct sift_tree_fork fork = tree->forks.at[i];
+
+		if (!sift_vec_push(&tree->nodes, (struct sift_tree_node){ fork.function, fork.weight, depth,
+		                                                          i + 1 == tree->forks.len }))
+			return false;
+		for (uint32_t twig = fork.first; twig; twig = tree->twigs.at[twig - 1].next)
+			if (!follow(grower, tree->twigs.at[twig - 1]))
+				return false;
+		if (!grow(grower, end_of_twigs, depth + 1))
+			return false;
+	}
+	tree->forks.len = first;
+	tree->twigs.len = first_twig;
+	return true;
+}
+
+static bool grow_all(struct grower *grower)
+{
+	uint64_t period = 0;
+
+	sift_vec_each(twig, &grower->tree->twigs)
+		period += twig->weight.period;
+	if (grower->tree->least_share)
+		grower->least_period = grower->tree->least_share * period;
+	return grow(grower, 0, 0);
+}
+
+/*
+ * Starts the tree at @node, whose nearest caller of the same kind is @outer. Each stack must count once: for
+ * callees at its outermost such frame, and for callers at its innermost.
+ */
+static bool start_at(const struct grower *grower, uint32_t node, uint32_t outer)
+{
+	struct sift_weight total = grower->forest->nodes.at[node].total;
+
+	if (!outer)
+		return add_twig(grower, node, total, 0);
+	return grower->callers_first ||
+	       (add_twig(grower, node, total, 0) &&
+	        add_twig(grower, outer, (struct sift_weight){ -total.period, -total.samples }, 0));
+}
+
+static bool start_at_entry(const struct grower *grower, const struct sift_profile *profile,
+                           const struct sift_entry *entry)
+{
+	const struct sift_forest *forest = grower->forest;
+
+	for (uint32_t node = entry->first; node; node = profile->occurrences.at[node].next) {
+		uint32_t caller = forest->nodes.at[node].caller;
+		/* A tree that would start at the outermost frame starts at the mark above it. */
+		bool is_marked = grower->callers_first && !sift_forest_is_root(forest, caller) &&
+		                 sift_forest_site(forest, caller)->is_truncation;
+
+		if (!(is_marked ? add_twig(grower, caller, forest->nodes.at[node].total, node)
+		                : start_at(grower, node, profile->occurrences.at[node].outer)))
+			return false;
+	}
+	return true;
+}
+
+static bool start_at_own_stacks(const struct grower *grower, const struct sift_profile *profile,
+                                const struct sift_entry *entry)
+{
+	struct sift_forest *forest = &grower->tree->own_stacks;
+
+	forest->paths = profile->paths;
+	if (!sift_forest_begin(forest, false))
+		return false;
+	for (uint32_t next = entry->first; next; next = profile->next_tallies.at[next - 1]) {
+		const struct sift_tally *tally = &profile->tallies.all.at[next - 1];
+
+		if (!sift_forest_add(forest, tally->path, sift_focus_weigh(profile, tally)))
+			return false;
+	}
+	if (grower->callers_first) {
+		sift_forest_end(forest);
+		return add_callees(grower, forest->root);
+	}
+	/* Until its end, the tree has weights only where stacks end. */
+	for (uint32_t node = forest->root; node < forest->nodes.len; node++)
+		if (forest->nodes.at[node].total.samples &&
+		    !add_twig(grower, node, forest->nodes.at[node].total, 0))
+			return false;
 	return true;
 }
 
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first)
 {
-	struct builder builder = { tree, profile, callers_first ? -1 : 1,
-		                   profile->options.tree_percent / 100 *
-		                           profile->totals.at[entry->context->attr->index].period };
+	const struct sift_profile_options *options = &profile->options;
+	struct grower grower = { tree, &profile->paths->sites,
+		                 options->children ? &profile->forest : &tree->own_stacks, callers_first,
+		                 options->tree_percent / 100 *
+		                         profile->totals.at[entry->context->attr->index].period };
 
-	tree->nodes.len = tree->stacks.len = tree->frames.len = 0;
-	if (!sift_vec_push(&tree->frames, NO_FUNCTION))
-		return false;
-	for (uint32_t end = entry->shares_end; end && profile->shares.at[end - 1]; end--)
-		if (!add_stack(&builder, entry, profile->shares.at[end - 1] - 1))
-			return false;
-	return !tree->stacks.len ||
-	       add_children(&builder, tree->stacks.at, tree->stacks.at + tree->stacks.len, 0);
+	tree->nodes.len = tree->twigs.len = tree->forks.len = 0;
+	if (!options->trees ||
+	    (!tree->least_share && sift_entry_weight(profile, entry).period < grower.least_period))
+		return true;
+	return (options->children ? start_at_entry : start_at_own_stacks)(&grower, profile, entry) &&
+	       grow_all(&grower);
+}
+
+static bool start_at_function(const struct grower *grower, const struct sift_site *function)
+{
+	const struct sift_forest *forest = grower->forest;
+	/* By node: itself, or its nearest caller, that is the function. */
+	uint32_t *nearest = sift_zalloc(forest->nodes.len, sizeof *nearest);
+	bool ok = nearest;
+
+	for (uint32_t node = forest->root + 1; ok && node < forest->nodes.len; node++) {
+		const struct sift_site *site =
+			sift_site_widen(grower->sites, sift_forest_site(forest, node), SIFT_BY_FUNCTION);
+		uint32_t outer = nearest[forest->nodes.at[node].caller];
+
+		nearest[node] = site == function ? node : outer;
+		ok = site && (site != function || start_at(grower, node, outer));
+	}
+	sift_free(nearest);
+	return ok;
+}
+
+bool sift_call_tree_of_function(struct sift_call_tree *tree, struct sift_profile *profile,
+                                const struct sift_forest *forest, const struct sift_site *function,
+                                bool callers_first)
+{
+	struct grower grower = { tree, &profile->paths->sites, forest, .callers_first = callers_first };
+
+	tree->nodes.len = tree->twigs.len = tree->forks.len = 0;
+	return (function ? start_at_function(&grower, function) : add_callees(&grower, forest->root)) &&
+	       grow_all(&grower);
 }
 
 void sift_call_tree_free(struct sift_call_tree *tree)
 {
 	sift_vec_free(&tree->nodes);
-	sift_vec_free(&tree->stacks);
-	sift_vec_free(&tree->frames);
+	sift_vec_free(&tree->twigs);
+	sift_vec_free(&tree->forks);
+	sift_vec_free(&tree->fork_by_site);
+	sift_forest_free(&tree->own_stacks);
 }

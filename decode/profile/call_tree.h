@@ -1,4 +1,4 @@
-/* The callers or callees of a profile's entry, less branches that weigh too little. All zeros is ready. */
+/* The callers or callees of an entry or a function, less branches that weigh too little. */
 #pragma once
 
 #include "decode/profile/profile.h"
@@ -10,12 +10,18 @@ struct sift_tree_node {
 	bool is_last;   /* among its siblings */
 };
 
+/* All zeros is ready. */
 struct sift_call_tree {
+	/* If it is set, this share of the tree is the least that a node may weigh, whatever the profile says.
+	 */
+	double least_share;
 	/* Each is followed by its descendants. Siblings are largest first. */
 	SIFT_VEC(struct sift_tree_node) nodes;
 
-	SIFT_VEC(struct sift_tree_stack) stacks;
-	SIFT_VEC(uint32_t) frames; /* the indexes of the stacks' sites */
+	SIFT_VEC(struct sift_tree_twig) twigs;
+	SIFT_VEC(struct sift_tree_fork) forks;
+	SIFT_VEC(uint32_t) fork_by_site;
+	struct sift_forest own_stacks;
 };
 
 /*
@@ -25,4 +31,8 @@ struct sift_call_tree {
  */
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first);
+/* The same for @function in the only tree of @forest; or with NULL and @callers_first, for all of that. */
+bool sift_call_tree_of_function(struct sift_call_tree *tree, struct sift_profile *profile,
+                                const struct sift_forest *forest, const struct sift_site *function,
+                                bool callers_first);
 void sift_call_tree_free(struct sift_call_tree *tree);

@@ -98,7 +98,8 @@ int sift_comparison_add(struct sift_comparison *comparison, size_t index, const 
 			event->taken_by = index + 1;
 			event->totals[index] = profile->totals.at[attr->index];
 		}
-		row = row_for(comparison, event, sift_label_of(*entry), profile->by.site & SIFT_BY_DSO);
+		row = row_for(comparison, event, sift_label_of(*entry),
+		              profile->options.by.site & SIFT_BY_DSO);
 		if (!row)
 			return sift_no_memory(err);
 		sift_weight_add(&row->weights[index], (*entry)->self);

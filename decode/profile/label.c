@@ -2,7 +2,7 @@
 
 static struct sift_site_label label_site(const struct sift_site *site, bool in_kernel)
 {
-	const struct sift_symbol *symbol = site->nameless ? NULL : site->symbol;
+	const struct sift_symbol *symbol = sift_site_symbol(site);
 	uint8_t foreign_mode = site->dso ? site->dso->foreign_mode : 0;
 
 	return (struct sift_site_label){

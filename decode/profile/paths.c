@@ -110,8 +110,8 @@ const struct sift_path *sift_paths_add_sites(struct sift_paths *paths, const uin
 	return sift_paths_at(paths, id);
 }
 
-struct sift_weight *sift_stack_sums_get(struct sift_stack_sums *sums, const struct sift_path *path,
-                                        uint32_t owner)
+/* What @owner has on @path, for the caller to add to. */
+static struct sift_weight *sum_of(struct sift_stack_sums *sums, const struct sift_path *path, uint32_t owner)
 {
 	uint32_t hash = hash_pair(path->id, owner);
 
@@ -132,7 +132,7 @@ int sift_paths_count(struct sift_paths *paths, struct sift_sample_owner owner, c
 
 	if (!kept ||
 	    (kept->id == paths->owners.len && !sift_vec_push(&paths->owners, (const void *)kept->bytes)) ||
-	    !(sum = sift_stack_sums_get(&paths->by_owner, path, kept->id)))
+	    !(sum = sum_of(&paths->by_owner, path, kept->id)))
 		return sift_no_memory(err);
 	/* A sample with no period still happened, and needs a width. */
 	weight.period = sift_max(weight.period, 1);
@@ -145,13 +145,11 @@ void sift_paths_free(struct sift_paths *paths)
 	sift_vec_free(&paths->forks);
 	sift_hash_index_free(&paths->fork_index);
 	sift_hash_index_free(&paths->frame_index);
-	sift_hash_index_free(&paths->by_entry.index);
 	sift_hash_index_free(&paths->by_owner.index);
 	sift_vec_each(block, &paths->blocks)
 		sift_free(*block);
 	sift_vec_free(&paths->blocks);
 	sift_vec_free(&paths->frames);
-	sift_vec_free(&paths->by_entry.all);
 	sift_vec_free(&paths->by_owner.all);
 	sift_vec_free(&paths->owners);
 	sift_intern_free(&paths->owner_set);

@@ -55,7 +55,6 @@ struct sift_sample_owner {
 struct sift_paths {
 	uint32_t count;
 	struct sift_sites sites;
-	struct sift_stack_sums by_entry; /* of the pass's profile */
 	struct sift_stack_sums by_owner;
 	SIFT_VEC(const struct sift_sample_owner *) owners;
 
@@ -80,9 +79,6 @@ const struct sift_path *sift_paths_add(struct sift_paths *paths, const struct si
 const struct sift_path *sift_paths_add_sample(struct sift_paths *paths, const struct sift_stack *stack);
 /* A path whose frames are told apart by site. @sites has the indexes of at least one, innermost first. */
 const struct sift_path *sift_paths_add_sites(struct sift_paths *paths, const uint32_t *sites, size_t count);
-/* What @owner has on @path, for the caller to add to. It lasts until the next call. */
-struct sift_weight *sift_stack_sums_get(struct sift_stack_sums *sums, const struct sift_path *path,
-                                        uint32_t owner);
 
 /* Adds to `by_owner`. Returns 0 or -1. */
 int sift_paths_count(struct sift_paths *paths, struct sift_sample_owner owner, const struct sift_path *path,

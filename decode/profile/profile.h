@@ -1,62 +1,74 @@
 /*
  * Sums hits, or their branches, by a choice of keys. With stacks, it also sums what each function's callees
- * cost, and keeps enough to draw any entry's call tree. Memory follows the number of distinct entries and
- * stacks.
+ * cost, and keeps enough to draw any entry's call tree. profile.c adds samples to the tallies, and grouping.c
+ * makes entries of those, as often as it is asked to.
  */
 #pragma once
 
-#include "decode/profile/paths.h"
+#include <regex.h>
 
-/* What tells contexts apart: a bit for each. */
-enum sift_context_detail {
-	SIFT_BY_COMM = 1,
-	SIFT_BY_PID = 2,
-	SIFT_BY_TID = 4,
-	SIFT_BY_CPU = 8,
-	SIFT_BY_CGROUP = 16,
-	SIFT_BY_MISPREDICT = 32,
-	SIFT_BY_CYCLES = 64,
+#include "decode/profile/forest.h"
+#include "decode/profile/site_filter.h"
+#include "decode/profile/tally.h"
+
+enum sift_shares {
+	SIFT_SHARES_USUAL,    /* of the selected tasks' samples, whatever code they are in */
+	SIFT_SHARES_RELATIVE, /* of those that count in some entry */
+	SIFT_SHARES_ABSOLUTE, /* of all tasks' */
 };
 
-/* What tells entries apart. Each sort key (keys.h) adds its part. */
-struct sift_grouping {
-	unsigned context;      /* enum sift_context_detail */
-	unsigned site, target; /* enum sift_detail; for a branch, of its source and of its target */
+/* Which tallies and frames count. All zeros is all of them. It borrows what it points to. */
+struct sift_focus {
+	struct sift_site_filter sites;
+	bool needs_parent;
+	sift_id_set parallelism;
+	enum sift_shares shares;
+
+	/* These can select only by what the tallies tell apart. */
+	const char *comm;
+	sift_id_set pids, tids;
+	uint64_t start_ns, end_ns; /* the first and last of whole slots; an end of 0 means no window */
 };
 
 struct sift_profile_options {
+	/* These four may be changed for sift_profile_regroup(). */
 	struct sift_grouping by;
-	/* What sift_profile_regroup() may ask for besides. Each part costs memory. */
-	struct sift_grouping later;
-	bool of_branches;
-	bool children, trees;
-	double tree_percent; /* entries below this get no tree */
-};
+	struct sift_focus focus;
+	bool children;       /* only if it or `trees` was set at the start */
+	double tree_percent; /* parts of trees below this are left out */
 
-/* What an entry's hits share besides their site. Numbers that the keys leave out are -1. No padding. */
-struct sift_context {
-	const struct sift_attr *attr;
-	const char *comm, *cgroup;
-	const struct sift_site *target; /* of a branch; else NULL */
-	int32_t pid, tid, cpu;
-	int32_t mispredicted, cycles;
-	uint32_t nameless_task; /* in place of a comm that is not known yet, the task's index plus 1 */
+	struct sift_grouping later; /* what `by` may come to hold besides. Each part costs memory */
+	bool keeps_times;           /* and offsets in functions */
+	bool trees;
+	bool of_branches;
+	bool of_memory;  /* a sample weighs what its access cost */
+	bool of_latency; /* it weighs its period over the parallelism */
+	bool hides_unresolved;
+	const regex_t *parent;           /* for that key */
+	const struct sift_filter *tasks; /* applied here, so that shares can be absolute; or NULL */
 };
 
 struct sift_entry {
 	const struct sift_context *context; /* equal ones are equal pointers, as are sites */
 	const struct sift_site *site;
-	const struct sift_task *task;      /* one of those in it */
+	const struct sift_task *task;      /* one of those in it, if its context has a pid */
 	struct sift_weight self, children; /* the latter includes the former */
-	uint32_t index;                    /* in order of arrival */
-	uint32_t last_stack; /* that was credited to it, plus 1, so that recursion counts once */
-	uint32_t shares_end; /* at first, how many stacks it has; then where they end among `shares`, or 0 */
+	uint64_t cpu_period;               /* in a profile of latency, what `self` would weigh otherwise */
+	/* For its tree: with children a list of nodes in the forest, and else one of tallies plus 1. */
+	uint32_t first;
+	uint32_t open_node; /* while the forest is walked: the nearest above that is this entry's */
 	bool in_kernel, target_in_kernel;
 };
 
-struct sift_recent_entry {
-	const struct sift_site *frame;
-	struct sift_entry *entry;
+/* Where a frame of the forest belongs to an entry. */
+struct sift_occurrence {
+	uint32_t next;  /* that entry's next node */
+	uint32_t outer; /* its nearest among the callers; 0 unless it is recursive */
+};
+
+struct sift_profiled_event {
+	const struct sift_attr *attr; /* NULL if it has no samples */
+	uint64_t cpu_period;          /* as in an entry */
 };
 
 typedef SIFT_VEC(struct sift_entry *) sift_entries;
@@ -67,41 +79,56 @@ struct sift_profile {
 	struct sift_stack *stack; /* its resolver is used even if stacks are not */
 	const struct sift_tasks *tasks;
 	struct sift_paths *paths;
+	struct sift_grouping sampled; /* what the tallies tell apart */
 
-	sift_entries entries;                /* at the end: by event, and then largest first */
-	SIFT_VEC(struct sift_weight) totals; /* by event */
-	SIFT_VEC(uint32_t) shares; /* for each tree a 0, and then its stacks' places in `by_entry`, plus 1 */
+	int32_t parallelism;  /* for whoever adds samples to keep up to date, if it is needed */
+	sift_entries entries; /* at the end: by event, and then largest first */
+	SIFT_VEC(struct sift_weight) totals;         /* by event: what shares are taken of */
+	SIFT_VEC(struct sift_profiled_event) events; /* likewise */
+	struct sift_tallies tallies;
 
-	struct sift_grouping by; /* of `entries`; until the end, that includes `later` */
-	/* If they have been regrouped: as the hits made them, each with its group's index. */
-	sift_entries sampled;
-	SIFT_VEC(uint32_t) frames; /* the sites of the stack being added */
-	struct sift_hash_index entry_index;
-	struct sift_recent_entry recent[1024]; /* a cache in front of entry_index, by frame */
-	const struct sift_context *last_context;
-	bool awaits_names;
+	struct sift_forest forest;                    /* with children and trees: a tree for each context */
+	SIFT_VEC(struct sift_occurrence) occurrences; /* by node */
+	SIFT_VEC(uint32_t) next_tallies;              /* with trees alone: the entries' lists, by tally */
 	struct sift_intern contexts;
+	struct sift_arena arena; /* of the entries */
+
+	SIFT_VEC(uint32_t) frames;      /* the sites of the stack being added */
+	SIFT_VEC(const char *) parents; /* by symbol: its name if it is one, "" if not, NULL if unknown */
+	struct sift_accesses accesses;
 	struct sift_intern texts;
-	struct sift_arena arena, sampled_arena;
 };
 
-/* @hit must have its location. */
+/* @hit must have its location, unless its task is outside. */
 int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, struct sift_error *err);
-/* Sorts the entries. */
-int sift_profile_finish(struct sift_profile *profile, struct sift_error *err);
+
+/* Time that a task spent in one stack, on a CPU or off it. */
+struct sift_spent {
+	const struct sift_attr *attr; /* what to call it */
+	const struct sift_task *task;
+	const char *comm;
+	const struct sift_path *path; /* of frames; NULL if unknown */
+	bool cut_short;
+	const struct sift_symbol *mark; /* an innermost frame that is no code; or NULL */
+	int32_t cpu;
+	uint64_t time;
+	struct sift_weight weight;
+	bool lasts, counts_events; /* as in a setting */
+};
+
+int sift_profile_add_spent(struct sift_profile *profile, const struct sift_spent *spent,
+                           struct sift_error *err);
+
 /*
- * After the end, if the options have a `later`: replaces the entries with those that a pass would give for
- * @by, which must lie within the options' `by` and `later`. Its time follows the distinct stacks, not the
- * samples.
+ * After the last sample: makes the entries that the options now ask for, in place of any others. Its time
+ * follows the tallies and the distinct frames, not the samples.
  */
-int sift_profile_regroup(struct sift_profile *profile, struct sift_grouping by, struct sift_error *err);
+int sift_profile_regroup(struct sift_profile *profile, struct sift_error *err);
 void sift_profile_free(struct sift_profile *profile);
 
-static inline void sift_grouping_add(struct sift_grouping *by, struct sift_grouping more)
+static inline bool sift_profile_leaves_out(const struct sift_profile *profile, const struct sift_task *task)
 {
-	by->context |= more.context;
-	by->site |= more.site;
-	by->target |= more.target;
+	return profile->options.tasks && !sift_filter_task(profile->options.tasks, task);
 }
 
 /* Of all that the event of @entry weighs. */
@@ -113,6 +140,14 @@ static inline double sift_profile_percent(const struct sift_profile *profile, co
 	return total ? 100.0 * period / total : 0;
 }
 
+static inline double sift_profile_cpu_percent(const struct sift_profile *profile,
+                                              const struct sift_entry *entry)
+{
+	uint64_t total = profile->events.at[entry->context->attr->index].cpu_period;
+
+	return total ? 100.0 * entry->cpu_period / total : 0;
+}
+
 /* What an entry is sorted and limited by. */
 static inline struct sift_weight sift_entry_weight(const struct sift_profile *profile,
                                                    const struct sift_entry *entry)
@@ -120,9 +155,12 @@ static inline struct sift_weight sift_entry_weight(const struct sift_profile *pr
 	return profile->options.children ? entry->children : entry->self;
 }
 
-/* Whether its entries or trees can show an address in memory, for want of a name. */
+/* Whether its entries or trees can show an address in memory. */
 static inline bool sift_profile_has_addresses(const struct sift_profile *profile)
 {
-	return profile->paths->sites.has_addresses &&
-	       (profile->options.trees || (profile->by.site | profile->by.target) & ~SIFT_BY_DSO);
+	const struct sift_grouping *by = &profile->options.by;
+
+	return by->access & (SIFT_BY_DATA_SYMBOL | SIFT_BY_CACHE_LINE | SIFT_BY_PHYSICAL_ADDRESS) ||
+	       (profile->paths->sites.has_addresses &&
+	        (profile->options.trees || (by->site | by->target) & ~SIFT_BY_DSO));
 }

@@ -94,6 +94,11 @@ const struct sift_site *sift_site_of_truncation(struct sift_sites *sites)
 	return intern(sites, (struct sift_site){ .is_truncation = true });
 }
 
+const struct sift_site *sift_site_of_mark(struct sift_sites *sites, const struct sift_symbol *mark)
+{
+	return intern(sites, (struct sift_site){ .symbol = mark });
+}
+
 const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,
                                          unsigned detail)
 {

@@ -45,6 +45,8 @@ const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift
                                      unsigned detail);
 /* The outermost frame of every truncated stack. It belongs to no entry. */
 const struct sift_site *sift_site_of_truncation(struct sift_sites *sites);
+/* A frame that is no code, but a remark that has the name of @mark. */
+const struct sift_site *sift_site_of_mark(struct sift_sites *sites, const struct sift_symbol *mark);
 /* The site that holds @site, which has at least that much detail. */
 const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct sift_site *site,
                                          unsigned detail);
@@ -54,6 +56,12 @@ static inline const struct sift_site *sift_site_widen(struct sift_sites *sites, 
                                                       unsigned detail)
 {
 	return detail & SIFT_BY_FUNCTION && !site->srcline ? site : sift_site_reduce(sites, site, detail);
+}
+
+/* NULL if it is unknown. */
+static inline const struct sift_symbol *sift_site_symbol(const struct sift_site *site)
+{
+	return site->nameless ? NULL : site->symbol;
 }
 
 void sift_sites_free(struct sift_sites *sites);

@@ -47,7 +47,8 @@ static void assert_regroups(struct sift_profile *profile, const char *path, cons
 	size_t nodes = 0;
 
 	sift_grouping_add(&by, second->reads);
-	require(!sift_profile_regroup(profile, by, &err), "%s", err.text);
+	profile->options.by = by;
+	require(!sift_profile_regroup(profile, &err), "%s", err.text);
 	assert_number(profile->entries.len, rows.count, "entries");
 	for (size_t i = 0; i < rows.count; i++) {
 		assert_entry(profile, profile->entries.at[i], rows.at[i]);
