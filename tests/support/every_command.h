@@ -23,7 +23,7 @@ static const char *const every_command[] = {
 	"why --top 3 --causes all --format json",
 	"why --by process",
 	"offcpu --by cause",
-	"sql 'SELECT cause, stack FROM sched_delays d, why(d.tid, d.start_ns, d.dur_ns) LIMIT 9'",
+	"sql 'SELECT via, stack FROM sched_delays d, why(d.tid, d.start_ns, d.dur_ns) LIMIT 9'",
 	"sched why",
 	"sched why --blocked --top 3 --format json",
 	"offcpu --by waker,state",

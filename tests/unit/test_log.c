@@ -45,7 +45,7 @@ TEST(any_record_comes_back_from_the_file)
 		assert_number(sift_log_after(&store, &logs[log], struct record, record.time - 1), i & ~1,
 		              "the first of its time");
 	}
-	require(!store.failed, "%s", err.message);
+	require(!store.failed, "%s", err.text);
 	release(&store, logs);
 }
 
@@ -60,6 +60,6 @@ TEST(a_file_that_cannot_be_made_is_a_failure_that_sticks)
 	fill(&store, logs);
 	setenv("TMPDIR", before, 1);
 	require(store.failed, "it did not fail");
-	assert_contains(err.message, "nowhere");
+	assert_contains(err.text, "nowhere");
 	release(&store, logs);
 }
