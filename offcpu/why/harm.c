@@ -1,9 +1,10 @@
 #include "offcpu/why/harm.h"
 
-/* A sleep is idle unless at least this part of it does harm, */
+/* A sleep is idle if less than this part of it does harm, or if for more the chain has nothing to do either;
+ */
 #define LEAST_SHARE 3
-/* or if for this part of it the task at the end of the chain had nothing to do either. */
-#define IDLE_SHARE 5
+/* or if no one task at the chain's end has this part in harm. It then just outlasted the stalls of others. */
+#define LEAST_TASK_SHARE 8
 #define IDLE_CAUSES (SIFT_WHY_BIT(TIMER) | SIFT_WHY_BIT(NETWORK) | SIFT_WHY_BIT(DEVICE))
 
 /* It waits for its command, and so would seem to suffer all that the command does. */
@@ -52,6 +53,7 @@ bool sift_harm_counts(const struct sift_harm_meter *meter, const struct sift_bla
 
 struct shares {
 	uint64_t harm_ns, idle_ns;
+	uint64_t stretches; /* of harm */
 };
 
 static int measure(struct sift_harm_meter *meter, struct sift_stretch window, struct shares *shares)
@@ -61,17 +63,44 @@ static int measure(struct sift_harm_meter *meter, struct sift_stretch window, st
 	if (sift_account(&meter->explainer->coarse, window, &meter->tally) < 0)
 		return -1;
 	sift_vec_each(row, &meter->tally.rows)
-		if (sift_harm_counts(meter, &row->blame))
+		if (sift_harm_counts(meter, &row->blame)) {
 			shares->harm_ns += row->ns;
-		else if (IDLE_CAUSES >> row->blame.cause & 1)
+			shares->stretches += row->count;
+		} else if (IDLE_CAUSES >> row->blame.cause & 1) {
 			shares->idle_ns += row->ns;
+		}
 	return 0;
 }
 
-static bool is_idle(struct shares shares, uint64_t length_ns)
+static int compare_by_task(const void *left, const void *right)
 {
-	return !shares.harm_ns || shares.harm_ns < length_ns / LEAST_SHARE ||
-	       shares.idle_ns > length_ns / IDLE_SHARE;
+	const struct sift_tally_row *a = left, *b = right;
+
+	return sift_compare(a->blame.task->index, b->blame.task->index);
+}
+
+/* Returns 1 if so, 0 or -1. */
+static int is_idle(struct sift_harm_meter *meter, struct sift_stretch sleep, struct shares shares)
+{
+	uint64_t length_ns = sleep.end_ns - sleep.start_ns, task_ns = 0;
+	const struct sift_task *task = NULL;
+
+	if (!shares.harm_ns || shares.harm_ns < length_ns / LEAST_SHARE ||
+	    shares.idle_ns > length_ns / LEAST_SHARE)
+		return 1;
+	if (meter->causes || shares.stretches <= LEAST_TASK_SHARE / LEAST_SHARE)
+		return 0;
+	if (sift_account(&meter->explainer->fine, sleep, &meter->tally) < 0)
+		return -1;
+	sift_vec_sort(&meter->tally.rows, compare_by_task);
+	sift_vec_each(row, &meter->tally.rows) {
+		task_ns = (row->blame.task == task ? task_ns : 0) +
+		          (sift_harm_counts(meter, &row->blame) ? row->ns : 0);
+		task = row->blame.task;
+		if (task_ns >= length_ns / LEAST_TASK_SHARE)
+			return 0;
+	}
+	return 1;
 }
 
 /* Nothing says what a task that slept since before the trace was waiting for, unless an interrupt does. */
@@ -89,6 +118,7 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	struct sift_stretch asleep = *window, delay = *window;
 	bool is_on_lock = !sleep->verdict.cause && sift_link_is_lock(sleep->verdict.link);
 	struct shares of_sleep = { 0 }, of_delay = { 0 };
+	int was_idle;
 
 	/* A deadlock has no waker to name, and yet comes first. */
 	if (sleep->concern == SIFT_CONCERN_STUCK && !meter->causes && !wait->woken_ns) {
@@ -102,7 +132,9 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	    measure(meter, delay, &of_delay) < 0)
 		return -1;
 	*ns = of_delay.harm_ns;
-	if (is_on_lock || !is_idle(of_sleep, asleep.end_ns - asleep.start_ns))
+	if ((was_idle = is_on_lock ? 0 : is_idle(meter, asleep, of_sleep)) < 0)
+		return -1;
+	if (!was_idle)
 		*ns += of_sleep.harm_ns;
 	else
 		*window = delay;

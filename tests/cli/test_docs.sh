@@ -8,7 +8,7 @@ root=$(dirname "$TESTS")
 
 pages=("$root"/README.md "$root"/doc/{,contributing/}*.md)
 
-# A page's console blocks hold commands after `$ `, each followed by its output. A command that ends in `|` goes on in
+# A page's console blocks hold commands after `$ `, each followed by its output. A command that is not whole goes on in
 # the next line. Prints the page with fresh output.
 replay() {
 	local line command in_block=false
@@ -16,9 +16,9 @@ replay() {
 		if $in_block && [[ $line == '$ '* ]]; then
 			echo "$line"
 			command=${line#$ }
-			while [[ $line == *'|' ]] && IFS= read -r line; do
+			while ! bash -n <<<"$command" 2>/dev/null && IFS= read -r line; do
 				echo "$line"
-				command+=${line#>}
+				command+=$'\n'${line#>}
 			done
 			eval "$command" 2>/dev/null </dev/null
 		elif ! $in_block || [[ $line == '```' ]]; then

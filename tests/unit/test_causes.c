@@ -238,7 +238,8 @@ TEST(where_a_quota_cannot_be_ruled_out_nobody_is_blamed)
 	write_periods(NULL, GZIP, true);
 	assert_fields(sift_rows(ALPHA_FROM_1_TO(300)).at[0],
 	              "cause=\"unknown\" dur_ns=270000000 culprit_tid=null");
-	assert_contains(sift_ok(ALPHA_FROM_1_TO(300)).out, "timer:hrtimer_expire_");
+	assert_contains(sift_ok(ALPHA_FROM_1_TO(300)).out,
+	                "throttling cannot be ruled out without timer events");
 	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=null");
 	assert_text(column(sift_rows("sched why --table holders " THE_DELAYS), "tid"), "null null null");
 }
