@@ -12,7 +12,7 @@
 	SIFT_COLUMN("waker_comm", TEXT, "the waker's name; null unless it is a task", .title = "Waker"), \
 	SIFT_COLUMN("waker_tid", INT, "its thread id", .title = "Its TID")
 #define STACK \
-	SIFT_COLUMN("stack", LIST, "where the task left the CPU, innermost first", SIFT_HIDDEN), \
+	COLUMN_FRAMES("stack", "where the task left the CPU, innermost first", SIFT_HIDDEN), \
 	SIFT_COLUMN("stack_cut_short", BOOL, "whether outer frames are missing", SIFT_HIDDEN)
 #define OPENNESS(whose) \
 	SIFT_COLUMN("open", TEXT, "open_at_start, open_at_end or open_throughout, for " whose, .title = "Open"), \
@@ -43,7 +43,7 @@ const struct sift_table sift_wait_sums_table = {
 		SOURCE,
 		SIFT_COLUMN("at_least_ns", UINT, "total_ns and the open waits, but for those of idle tasks", SIFT_SHOWN("At least", DURATION)),
 		OPENNESS("the row's foremost open wait"),
-		SIFT_COLUMN("open_stack", LIST, "the stack of that wait, innermost first", SIFT_HIDDEN),
+		COLUMN_FRAMES("open_stack", "the stack of that wait, innermost first", SIFT_HIDDEN),
 		SIFT_COLUMN("cause", TEXT, "the root cause, as `why` finds it; the row has only that part of each wait", .title = "Cause")),
 };
 
@@ -62,7 +62,7 @@ const struct sift_table sift_waits_table = {
 		STATE,
 		WAKER,
 		STACK,
-		SIFT_COLUMN("waker_stack", LIST, "where the wakeup came from", SIFT_HIDDEN),
+		COLUMN_FRAMES("waker_stack", "where the wakeup came from", SIFT_HIDDEN),
 		SOURCE,
 		SIFT_COLUMN("at_least_ns", UINT, "total_ns; or of an open wait, the part that the trace covers", SIFT_SHOWN("At least", DURATION)),
 		OPENNESS("a wait that goes on outside the trace")),

@@ -23,7 +23,7 @@ const struct sift_table sift_timehist_table = {
 		SIFT_COLUMN("waker_tid", INT, "the waker, if it is a task", .title = "Waker TID"),
 		SIFT_COLUMN("from_cpu", INT, "where a migration began", .title = "From"),
 		SIFT_COLUMN("to_cpu", INT, "where a woken or moved task is to run", .title = "To"),
-		SIFT_COLUMN("stack", LIST, "its frames, innermost first", SIFT_HIDDEN),
+		COLUMN_FRAMES("stack", "its frames, innermost first", SIFT_HIDDEN),
 		SIFT_COLUMN("stack_cut_short", BOOL, "whether outer frames are missing", SIFT_HIDDEN), ),
 };
 

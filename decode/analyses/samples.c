@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "decode/analyses/calls.h"
+#include "decode/analyses/flat_samples.h"
 #include "decode/tasks/branch.h"
 
 #define ZERO sift_int(0)
@@ -16,6 +17,7 @@ struct samples {
 	struct sift_threads threads;
 	struct sift_code_rows *code;
 	struct sift_call_rows calls;
+	struct sift_flat_rows flat;
 	SIFT_VEC(bool) events_used;
 	uint64_t switches;
 };
@@ -94,6 +96,8 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	rows->code = sift_pass_state(pass, &sift_code_analysis);
 	rows->calls = (struct sift_call_rows){ sift_pass_sink(pass, &sift_calls_table), rows->code,
 		                               .threads = &rows->threads };
+	rows->flat = (struct sift_flat_rows){ sift_pass_sink(pass, &sift_flat_samples_table),
+		                              .host = sift_header_text(pass->header, SIFT_FEATURE_HOSTNAME) };
 	rows->pairs_calls = pass->trace && sift_itrace_pairs_calls(pass->trace->itrace);
 	sift_vec_each(attr, &pass->header->attrs)
 		if ((*attr)->flags & SIFT_ATTR_COMM_EXEC)
@@ -156,10 +160,9 @@ static int use_ip(struct samples *rows, const struct sift_location *location, st
 	return sift_code_rows_use(rows->code, location, place, err);
 }
 
-static int find_call_path(struct samples *rows, const struct sift_hit *hit, uint64_t *id,
+static int find_call_path(struct samples *rows, const struct sift_hit *hit, const struct sift_path **path,
                           struct sift_error *err)
 {
-	const struct sift_path *path = NULL;
 	int rc;
 
 	rows->stack->has_transient_locations = true;
@@ -170,9 +173,9 @@ static int find_call_path(struct samples *rows, const struct sift_hit *hit, uint
 	sift_vec_each(frame, &rows->stack->frames)
 		if (!settle(rows, &frame->location))
 			return sift_no_memory(err);
-	if (rows->stack->frames.len && !(path = sift_paths_add_sample(rows->code->paths, rows->stack)))
+	if (rows->stack->frames.len && !(*path = sift_paths_add_sample(rows->code->paths, rows->stack)))
 		return sift_no_memory(err);
-	return sift_code_rows_use_path(rows->code, path, id, err);
+	return 0;
 }
 
 /* The details of such a sample are the columns of its event's table. */
@@ -223,6 +226,7 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 	int machine_id = sift_code_rows_use_machine(rows->code, hit->cpumode);
 	size_t event_id = hit->attr->index + 1;
 	struct sift_code_place at = { 0 }, to = { 0 };
+	const struct sift_path *path = NULL;
 	uint64_t call_path_id = 0;
 
 	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
@@ -230,7 +234,10 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 	rows->events_used.at[hit->attr->index] = true;
 	if (rows->stack &&
 	    (sift_pass_locate(pass, SIFT_TRANSIENT) < 0 || use_ip(rows, hit->location, &at, err) < 0 ||
-	     find_call_path(rows, hit, &call_path_id, err) < 0))
+	     find_call_path(rows, hit, &path, err) < 0 ||
+	     sift_code_rows_use_path(rows->code, path, &call_path_id, err) < 0))
+		return -1;
+	if (rows->flat.sink && sift_flat_rows_put(&rows->flat, hit, path, pass->stack.cut_short, err) < 0)
 		return -1;
 	if (put_branches(rows, hit, err) < 0 || put_traced(rows, hit, comm_id, &to, err) < 0)
 		return -1;
@@ -352,6 +359,7 @@ static void free_state(void *state)
 	struct samples *rows = state;
 
 	sift_call_rows_free(&rows->calls);
+	sift_flat_rows_free(&rows->flat);
 	sift_threads_free(&rows->threads);
 	sift_vec_free(&rows->events_used);
 }
@@ -359,11 +367,11 @@ static void free_state(void *state)
 const struct sift_analysis sift_samples_analysis = {
 	.size = sizeof(struct samples),
 	SIFT_NEEDS(&sift_code_analysis),
-	SIFT_TABLES(&sift_samples_table, &sift_branch_stacks_table, &sift_selected_events_table,
-	            &sift_machines_table, &sift_threads_table, &sift_comms_table, &sift_comm_threads_table,
-	            &sift_branch_types_table, &sift_calls_table, &sift_context_switches_table,
-	            &sift_ptwrite_table, &sift_cbr_table, &sift_mwait_table, &sift_pwre_table,
-	            &sift_exstop_table, &sift_pwrx_table),
+	SIFT_TABLES(&sift_samples_table, &sift_flat_samples_table, &sift_branch_stacks_table,
+	            &sift_selected_events_table, &sift_machines_table, &sift_threads_table, &sift_comms_table,
+	            &sift_comm_threads_table, &sift_branch_types_table, &sift_calls_table,
+	            &sift_context_switches_table, &sift_ptwrite_table, &sift_cbr_table, &sift_mwait_table,
+	            &sift_pwre_table, &sift_exstop_table, &sift_pwrx_table),
 	.start = start,
 	.take_record = take_record,
 	.take_sample = take_sample,

@@ -89,7 +89,8 @@ static bool describe_tracepoint(struct sift_tracepoint_tables *tables,
 		if (!name)
 			return false;
 		described->fields[table->width - LEAD] = field;
-		columns[table->width++] = (struct sift_column){ name, kind_of(field), .doc = SIFT_FIELD_DOC };
+		columns[table->width++] = (struct sift_column){ name, kind_of(field), .doc = SIFT_FIELD_DOC,
+			                                        .item_kind = SIFT_INT };
 	}
 	return true;
 }

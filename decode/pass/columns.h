@@ -12,7 +12,11 @@
 #define COLUMN_TASK_ID(...)	SIFT_COLUMN("task_id", UINT, "tells apart the tasks that have used one tid", __VA_ARGS__)
 #define COLUMN_EVENT(...)	SIFT_COLUMN("event", TEXT, "the event's name", __VA_ARGS__)
 #define COLUMN_CGROUP(...)	SIFT_COLUMN("cgroup", TEXT, "the task's cgroup at the time; null unless recorded with --all-cgroups", __VA_ARGS__)
+#define COLUMN_FRAMES(name, ...) SIFT_COLUMN(name, LIST, __VA_ARGS__, .members = &sift_frame_members)
 /* clang-format on */
+
+/* Of the frames that stack_cells.h makes. */
+extern const struct sift_table sift_frame_members;
 
 /* A time or a duration, where 0 means unknown. */
 static inline struct sift_value sift_time(uint64_t ns)

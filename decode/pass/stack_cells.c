@@ -1,5 +1,14 @@
 #include "decode/pass/stack_cells.h"
 
+#include "decode/pass/columns.h"
+
+const struct sift_table sift_frame_members = {
+	SIFT_COLUMNS(SIFT_COLUMN("ip", HEX, "its address"), SIFT_COLUMN("sym", TEXT, "the function"),
+	             SIFT_COLUMN("symoff", HEX, "the offset in that"),
+	             SIFT_COLUMN("dso", TEXT, "the binary's path"),
+	             SIFT_COLUMN("inlined", BOOL, "whether the function was inlined")),
+};
+
 struct sift_value sift_frame_cell(const struct sift_stack_frame *frame, struct sift_tree *tree)
 {
 	const struct sift_dso *dso = frame->location->dso;

@@ -35,7 +35,9 @@ struct sift_column {
 	const char *title; /* its heading in text, if not the name */
 	enum sift_look look;
 	enum sift_floor floor;
-	bool needs_symbols; /* it is 0 or null in a pass that does not want them */
+	bool needs_symbols;               /* it is 0 or null in a pass that does not want them */
+	enum sift_kind item_kind;         /* in a list of plain values */
+	const struct sift_table *members; /* in a list of objects: a column for each */
 };
 
 /* In an exported database. */
@@ -53,6 +55,7 @@ struct sift_table {
 	bool is_long;     /* it grows with a recording's length, not just with its tasks, symbols or stacks */
 	bool lists_tasks; /* it must have every task that a row of a long table refers to */
 	bool mostly_zero; /* most columns are 0 throughout; there are under 64, all integers and never null */
+	bool is_redundant; /* it repeats what others hold, which is cheap only in a format that compresses */
 	struct sift_index indexes[2];
 };
 

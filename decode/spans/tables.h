@@ -13,7 +13,7 @@
 	SIFT_COLUMN("cpu", INT, "the CPU on which it began", .title = "CPU"), \
 	SIFT_COLUMN("start_ns", UINT, "when it began", SIFT_SHOWN("Began at", TIME)), \
 	SIFT_COLUMN("dur_ns", UINT, "how long it took", SIFT_SHOWN("Took", DURATION))
-#define SIFT_SPAN_STACK SIFT_COLUMN("stack", LIST, "where it began, innermost first", .title = "Stack")
+#define SIFT_SPAN_STACK COLUMN_FRAMES("stack", "where it began, innermost first", .title = "Stack")
 
 /*
  * The initializer of a family's tables. @rows and @sums are their names in SQL, and @what is one span, with its

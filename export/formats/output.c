@@ -12,6 +12,8 @@
 #include "reader/base/file.h"
 
 #define LONG_PATH (PATH_MAX + NAME_MAX + 1)
+/* The hidden folder is flat: there, this stands for the slash in a member's name. */
+#define HIDDEN_SLASH '\n'
 
 /* SQLite would apply these to whatever database has the name. */
 static const char *const database_logs[] = { "-wal", "-shm", "-journal" };
@@ -193,9 +195,26 @@ int sift_output_open_folder(struct sift_output *output, const char *path, struct
 
 static bool hidden_path(struct sift_output *folder, const char *name, char path[static LONG_PATH])
 {
+	char *slash;
+
 	errno = ENAMETOOLONG;
-	return strlen(name) <= NAME_MAX && hide(folder) &&
-	       snprintf(path, LONG_PATH, "%s/%s", folder->temp, name) < LONG_PATH;
+	if (strlen(name) > NAME_MAX || !hide(folder) ||
+	    snprintf(path, LONG_PATH, "%s/%s", folder->temp, name) >= LONG_PATH)
+		return false;
+	if ((slash = strchr(path + strlen(folder->temp) + 1, '/')))
+		*slash = HIDDEN_SLASH;
+	return true;
+}
+
+/* Where the member that is hidden as @name belongs. */
+static void final_path(const struct sift_output *folder, const char *name, char path[static LONG_PATH])
+{
+	const char *slash = strchr(name, HIDDEN_SLASH);
+
+	if (slash)
+		snprintf(path, LONG_PATH, "%s/%.*s/%s", folder->name, (int)(slash - name), name, slash + 1);
+	else
+		snprintf(path, LONG_PATH, "%s/%s", folder->name, name);
 }
 
 /* There can be more tracepoints than file descriptors, of which half are left for the inputs. */
@@ -299,6 +318,20 @@ static int commit_file(struct sift_output *output, struct sift_error *err)
 	                                                                   : 0;
 }
 
+/* Others are to add to it, so only the umask narrows its mode. The files in it have modes of their own. */
+static bool have_shared_folder(const char *path)
+{
+	return !mkdir(path, 0777) || errno == EEXIST;
+}
+
+static bool have_subfolder(const char *member_path)
+{
+	char path[LONG_PATH];
+
+	snprintf(path, sizeof path, "%.*s", (int)(strrchr(member_path, '/') + 1 - member_path), member_path);
+	return have_shared_folder(path) && !access(path, W_OK | X_OK);
+}
+
 /* Whatever can be refused is refused here, before any member has its name. */
 static int ready_members(const struct sift_output *folder, int temp_fd, struct sift_error *err)
 {
@@ -309,9 +342,11 @@ static int ready_members(const struct sift_output *folder, int temp_fd, struct s
 	for (const char *name; (name = next_name(&listing));) {
 		int fd;
 
-		snprintf(target, sizeof target, "%s/%s", folder->name, name);
+		final_path(folder, name, target);
 		if (sift_reads_include(folder->permissions.inputs, target))
 			return refuse_input(target, err);
+		if (folder->is_shared && !(have_shared_folder(folder->name) && have_subfolder(target)))
+			return cannot_write(target, err);
 		errno = EISDIR;
 		if ((!lstat(target, &st) && S_ISDIR(st.st_mode)) ||
 		    (fd = openat(temp_fd, name, O_RDONLY | O_CLOEXEC)) < 0)
@@ -325,14 +360,17 @@ static int ready_members(const struct sift_output *folder, int temp_fd, struct s
 static bool move_members(const struct sift_output *folder, int temp_fd)
 {
 	struct listing listing = { .fd = temp_fd };
+	char target[LONG_PATH];
 
-	if (folder->target[home_length(folder)]) {
+	if (folder->target[home_length(folder)] && !folder->is_shared) {
 		sift_permissions_grant(&folder->permissions, temp_fd, folder->target);
 		return !rename(folder->temp, folder->target);
 	}
-	for (const char *name; (name = next_name(&listing));)
-		if (renameat(temp_fd, name, folder->fd, name) < 0)
+	for (const char *name; (name = next_name(&listing));) {
+		final_path(folder, name, target);
+		if (renameat(temp_fd, name, AT_FDCWD, target) < 0)
 			return false;
+	}
 	return !rmdir(folder->temp);
 }
 

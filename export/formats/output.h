@@ -14,6 +14,7 @@ struct sift_output {
 	struct sift_permissions permissions;
 	bool is_database; /* the logs that SQLite kept beside an earlier one go with that */
 	bool keeps_old;   /* nothing of the earlier file is lost, so that may be an input */
+	bool is_shared;   /* it is a folder that other programs may be making and filling at the same time */
 
 	const char *name; /* as the user gave it; NULL while closed */
 	int fd;
@@ -22,7 +23,7 @@ struct sift_output {
 	char temp[PATH_MAX];   /* the hidden name, while it has one */
 };
 
-/* A file in a folder that is an output. Starts as { name }. */
+/* A file in a folder that is an output. Starts as { name }. In a shared one, that may be SUBFOLDER/FILE. */
 struct sift_output_member {
 	const char *name;
 	enum {

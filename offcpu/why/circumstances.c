@@ -31,8 +31,8 @@ const struct sift_table sift_causes_table = {
 		SIFT_COLUMN("evidence", TEXT, "how the cause is known", .title = "Evidence"),
 		SIFT_COLUMN("place", UINT, "1 for the window's largest row, and so on", SIFT_HIDDEN),
 		SIFT_COLUMN("stretches", UINT, "how many stretches the row sums", SIFT_HIDDEN),
-		SIFT_COLUMN("stack", LIST, "where the thread waited or, while running, its commonest stack",
-	                    SIFT_HIDDEN)),
+		COLUMN_FRAMES("stack", "where the thread waited or, while running, its commonest stack",
+	                      SIFT_HIDDEN)),
 };
 
 static bool is_inversion(const sift_critical_path *chain, const struct sift_blame *blame)

@@ -15,8 +15,8 @@
 	SIFT_COLUMN("waker_tid", INT, "the task that ended the wait"), \
 	SIFT_COLUMN("waker_comm", TEXT, "its last name")
 #define STACKS \
-	SIFT_COLUMN("stack", LIST, "where the task left the CPU, innermost first", SIFT_HIDDEN), \
-	SIFT_COLUMN("waker_stack", LIST, "where the wakeup came from", SIFT_HIDDEN)
+	COLUMN_FRAMES("stack", "where the task left the CPU, innermost first", SIFT_HIDDEN), \
+	COLUMN_FRAMES("waker_stack", "where the wakeup came from", SIFT_HIDDEN)
 #define NODE_COLUMNS(what, ...) SIFT_COLUMNS( \
 	RANK, \
 	SIFT_COLUMN("depth", UINT, "how many wakers lie between it and the story's task"), \

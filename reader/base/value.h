@@ -35,12 +35,13 @@ struct sift_member {
 	struct sift_value value;
 };
 
-#define sift_null() ((struct sift_value){ .kind = SIFT_NULL, .u = 0 })
-#define sift_bool(value) ((struct sift_value){ .kind = SIFT_BOOL, .u = !!(value) })
-#define sift_int(value) ((struct sift_value){ .kind = SIFT_INT, .i = (value) })
-#define sift_uint(value) ((struct sift_value){ .kind = SIFT_UINT, .u = (value) })
-#define sift_hex(value) ((struct sift_value){ .kind = SIFT_HEX, .u = (value) })
-#define sift_real(value) ((struct sift_value){ .kind = SIFT_REAL, .real = (value) })
+/* With no member left out, the compiler need not clear a row of these before it fills them. */
+#define sift_null() ((struct sift_value){ .kind = SIFT_NULL, .len = 0, .u = 0 })
+#define sift_bool(value) ((struct sift_value){ .kind = SIFT_BOOL, .len = 0, .u = !!(value) })
+#define sift_int(value) ((struct sift_value){ .kind = SIFT_INT, .len = 0, .i = (value) })
+#define sift_uint(value) ((struct sift_value){ .kind = SIFT_UINT, .len = 0, .u = (value) })
+#define sift_hex(value) ((struct sift_value){ .kind = SIFT_HEX, .len = 0, .u = (value) })
+#define sift_real(value) ((struct sift_value){ .kind = SIFT_REAL, .len = 0, .real = (value) })
 #define sift_list(values, count) ((struct sift_value){ .kind = SIFT_LIST, .len = (count), .items = (values) })
 #define sift_object(named, count) \
 	((struct sift_value){ .kind = SIFT_OBJECT, .len = (count), .members = (named) })

@@ -5,11 +5,22 @@
 #include <sys/stat.h>
 
 #include "export/formats/database.h"
+#include "export/formats/parquet/parquet.h"
 #include "export/formats/table_files.h"
 #include "export/schema/dataset.h"
 #include "export/schema/finishing.h"
 #include "export/schema/recording_id.h"
 #include "tools/itrace.h"
+
+/* In the order of the enum. csv and json have the same places as in enum sift_format. */
+#define FORMAT_NAMES "sqlite csv json parquet"
+
+enum format {
+	SQLITE,
+	CSV,
+	JSON,
+	PARQUET
+};
 
 struct options {
 	struct sift_values tables;
@@ -18,6 +29,7 @@ struct options {
 
 struct job {
 	struct sift_session *session;
+	enum format format;
 	struct sift_dataset dataset;
 	struct sift_request *requests; /* by table id; those that are chosen have columns */
 	struct sift_arena arena;
@@ -47,6 +59,11 @@ static int choose_matching(struct job *job, struct sift_text item)
 	return sift_dataset_refuse_name(&job->dataset, pattern, &job->session->err);
 }
 
+static bool is_usual(const struct job *job, const struct sift_dataset_table *entry)
+{
+	return !entry->analysis->runs_alone && (!entry->table->is_redundant || job->format == PARQUET);
+}
+
 static int choose_tables(struct job *job)
 {
 	const struct options *options = job->session->args.own;
@@ -59,7 +76,7 @@ static int choose_tables(struct job *job)
 		if (choose_matching(job, item) < 0)
 			return -1;
 	for (size_t id = 0; !options->tables.all.len && id < job->dataset.tables.len; id++)
-		if (!job->dataset.tables.at[id].analysis->runs_alone)
+		if (is_usual(job, &job->dataset.tables.at[id]))
 			job->requests[id].columns = SIFT_ALL_COLUMNS;
 	return 0;
 }
@@ -121,41 +138,76 @@ static int fill_folder(struct job *job, struct sift_table_files *files, struct s
 	return sift_table_files_finish(files, err);
 }
 
-static int write_folder(struct job *job)
+static int write_text_files(struct job *job, struct sift_column id_column, const char *id)
 {
-	const struct options *options = job->session->args.own;
 	struct sift_session *session = job->session;
-	const char *given = options->recording_id,
-		   *id = given ? given : sift_recording_id(job->dataset.origin->recording, &job->arena);
-	struct sift_table_files files = { &session->file, session->style,
-		                          SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart"),
+	struct sift_table_files files = { &session->file, session->style, id_column,
 		                          .label = sift_string(id) };
-	int rc = id ? fill_folder(job, &files, &session->err) : sift_no_memory(&session->err);
+	int rc = fill_folder(job, &files, &session->err);
 
 	sift_table_files_free(&files);
 	return rc;
 }
 
-static bool is_named_as_text(const char *path)
+static int fill_parquet(struct job *job, struct sift_parquet *parquet, struct sift_error *err)
+{
+	for (size_t id = 0; id < job->dataset.tables.len; id++)
+		if (job->requests[id].columns && !(job->requests[id].sink = sift_parquet_add(
+							   parquet, job->dataset.tables.at[id].table, err)))
+			return -1;
+	if (sift_dataset_fill(&job->dataset, job->requests, err) < 0)
+		return -1;
+	return sift_parquet_finish(parquet, err);
+}
+
+static int write_parquet(struct job *job, struct sift_column id_column, const char *id)
+{
+	struct sift_session *session = job->session;
+	struct sift_parquet *parquet =
+		sift_parquet_create(&session->file, id_column, id, session->jobs > 1, &session->err);
+	int rc = parquet ? fill_parquet(job, parquet, &session->err) : -1;
+
+	sift_parquet_free(parquet);
+	return rc;
+}
+
+static int write_folder(struct job *job)
+{
+	const struct sift_column id_column = SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart");
+	const struct options *options = job->session->args.own;
+	const char *id = options->recording_id;
+
+	if (!id && !(id = sift_recording_id(job->dataset.origin->recording, &job->arena)))
+		return sift_no_memory(&job->session->err);
+	return job->format == PARQUET ? write_parquet(job, id_column, id)
+	                              : write_text_files(job, id_column, id);
+}
+
+static bool has_extension(const char *path, const char *wanted)
 {
 	const char *extension = path ? strrchr(path, '.') : NULL;
 
-	return extension && (!strcasecmp(extension, ".csv") || !strcasecmp(extension, ".json"));
+	return extension && !strcasecmp(extension, wanted);
 }
 
-static int open_output(struct sift_session *session, bool is_folder)
+static int open_output(struct sift_session *session, enum format format)
 {
+	bool is_folder = format != SQLITE;
 	const struct options *options = session->args.own;
 	const char *path = session->args.common.output;
 	struct sift_error *err = &session->err;
 	struct stat st;
 
 	if (!is_folder && options->recording_id)
-		return sift_fail(err, SIFT_USAGE, "--recording-id is for the files of --format csv or json");
-	if (!session->args.common.format && is_named_as_text(path))
+		return sift_fail(err, SIFT_USAGE,
+		                 "--recording-id is for the files of --format parquet, csv or json");
+	if (format == PARQUET && options->recording_id && !*options->recording_id)
+		return sift_fail(err, SIFT_USAGE, "--recording-id names the files, so it cannot be empty");
+	if (!session->args.common.format &&
+	    (has_extension(path, ".csv") || has_extension(path, ".json") || has_extension(path, ".parquet")))
 		return sift_fail(err, SIFT_USAGE,
 		                 "%s would be an SQLite database; for a file for each table give -o DIR "
-		                 "--format csv or json, "
+		                 "--format parquet, csv or json, "
 		                 "and for one table use `perfsift sql`",
 		                 path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
@@ -175,14 +227,13 @@ static int open_output(struct sift_session *session, bool is_folder)
 
 static int run(struct sift_session *session)
 {
-	bool is_folder = session->style.format != SIFT_FORMAT_TEXT;
-	struct job job = { .session = session };
+	struct job job = { session, .format = (enum format)session->style.format };
 	int rc = -1;
 
-	if (open_output(session, is_folder) == 0 &&
+	if (open_output(session, job.format) == 0 &&
 	    (job.dataset.origin = sift_tables_origin(session, NULL)) &&
 	    sift_dataset_open(&job.dataset, &session->err) == 0 && choose_tables(&job) == 0)
-		rc = is_folder ? write_folder(&job) : write_database(&job);
+		rc = job.format == SQLITE ? write_database(&job) : write_folder(&job);
 	sift_dataset_free(&job.dataset);
 	sift_arena_free(&job.arena);
 	return rc;
@@ -190,25 +241,25 @@ static int run(struct sift_session *session)
 
 const struct sift_command sift_export_command = {
 	.name = "export",
-	.summary = "the whole recording as an SQLite database, or as CSV or JSON files",
+	.summary = "the whole recording as an SQLite database, or as Parquet, CSV or JSON files",
 	.example = "-i perf.data -o perf.db",
-	.options = { SIFT_OPTIONS({ "output", 'o', "PATH",
-	                            "the database to write, or the directory for the files",
-	                            SIFT_COMMON(output) },
-	                          { "format", 0, "FORMAT",
-	                            "sqlite (the default); or csv or json, with a file for each table",
-	                            SIFT_COMMON(format) },
-	                          { "tables", 0, "LIST", "only these tables, such as tasks,sched_*",
-	                            SIFT_OWN(tables) },
-	                          { "recording-id", 0, "TEXT",
-	                            "what starts each row of the files (default: the host and a hash)",
-	                            SIFT_OWN(recording_id) },
-	                          { "raw-csv", 0, NULL,
-	                            "put no ' before CSV text that a spreadsheet would evaluate",
-	                            SIFT_COMMON(raw_csv) }),
+	.options = { SIFT_OPTIONS(
+			     { "output", 'o', "PATH", "the database to write, or the directory for the files",
+	                       SIFT_COMMON(output) },
+			     { "format", 0, "FORMAT",
+	                       "sqlite (the default); or parquet, csv or json, with a file for each table",
+	                       SIFT_COMMON(format) },
+			     { "tables", 0, "LIST", "only these tables, such as tasks,sched_*",
+	                       SIFT_OWN(tables) },
+			     { "recording-id", 0, "TEXT",
+	                       "what starts each row of the files (default: the host and a hash)",
+	                       SIFT_OWN(recording_id) },
+			     { "raw-csv", 0, NULL,
+	                       "put no ' before CSV text that a spreadsheet would evaluate",
+	                       SIFT_COMMON(raw_csv) }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
 	             sift_stack_options },
-	.formats = "sqlite csv json",
+	.formats = FORMAT_NAMES,
 	.owns_output = true,
 	.is_raw = true,
 	.options_size = sizeof(struct options),
