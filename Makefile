@@ -78,6 +78,7 @@ include tools/package/package.mk
 include tests/cross/cross.mk
 include tests/fuzz/fuzz.mk
 include tests/toolchains/toolchains.mk
+include tests/readers/readers.mk
 include tests/variants.mk
 
 C_FILES := $(sort $(shell find $(LAYERS) tests -name '*.[ch]'))

@@ -35,6 +35,7 @@ static const char *const every_command[] = {
 	"table sched_latency",
 	"export -o out.db",
 	"export --format csv --tables tasks,sched_* -o out.db",
+	"export --format parquet --tables metadata,sched_delays,flat_samples -o out.db",
 	"sql 'SELECT comm, percentile(dur_ns, 50) FROM sched_delays JOIN tasks USING (task_id) GROUP BY 1'",
 };
 
