@@ -9,8 +9,9 @@
 #define MOST_TEXT 3000
 #define MOST_DEPTH 6
 
-static const char fields[] = "u64 noise; s64 extreme; long walk; int few; u64 later; void * address; u64 args[3]; "
-			     "bool bytes[4]; char word[16]; __data_loc char[] text";
+static const char fields[] =
+	"u64 noise; s64 extreme; long walk; int few; u64 later; void * address; u64 args[3]; "
+	"bool bytes[4]; char word[16]; __data_loc char[] text";
 
 static const char *random_text(struct rng *rng, char text[static MOST_TEXT], size_t longest)
 {
@@ -26,7 +27,8 @@ static const char *random_text(struct rng *rng, char text[static MOST_TEXT], siz
 static void fire(struct writer *w, struct rng *rng, const char *name, uint64_t turn)
 {
 	static const uint64_t extremes[] = { 0, 1, UINT64_MAX, INT64_MAX, (uint64_t)INT64_MIN };
-	static const char *const words[] = { "", "alpha", "b\xc3\xa9ta", "cut\xc3", "cut\xff", "=1+1", "a,\"b\"\n" };
+	static const char *const words[] = { "",        "alpha", "b\xc3\xa9ta", "cut\xc3",
+		                             "cut\xff", "=1+1",  "a,\"b\"\n" };
 	uint64_t chain[1 + MOST_DEPTH] = { PERF_CONTEXT_USER }, numbers[8];
 	struct origin at = AT(1000 + 7 * turn, 0, 100 + rng_below(rng, 3));
 	char text[MOST_TEXT];
@@ -37,7 +39,8 @@ static void fire(struct writer *w, struct rng *rng, const char *name, uint64_t t
 		numbers[i] = rng_next(rng);
 	random_text(rng, text, numbers[0] % 500 ? 12 : MOST_TEXT);
 	FIRE(w, name, at, SET("noise", numbers[1]), SET("extreme", extremes[numbers[2] % COUNT(extremes)]),
-	     SET("walk", turn + (numbers[3] >> turn / 160 % 64)), SET("few", numbers[4] % (1 + turn / 40) - 3),
+	     SET("walk", turn + (numbers[3] >> turn / 160 % 64)),
+	     SET("few", numbers[4] % (1 + turn / 40) - 3),
 	     SET("later", turn < 3000 ? turn / 1000 : numbers[4]), SET("address", -(numbers[5] % 100)),
 	     SET_ITEMS("args", numbers[6] % 4, numbers[6], turn), SET_ITEMS("bytes", 0, turn % 256, 255, 0),
 	     SET_TEXT("word", words[numbers[7] % COUNT(words)]), SET_TEXT("text", text),
@@ -57,7 +60,8 @@ int main(int argc, char **argv)
 	w = writer_open(argv[3], NULL);
 	for (size_t i = 0; i < count; i++) {
 		snprintf(names[i], sizeof *names, "odd:fields%zu", i);
-		writer_add_tracepoint(w, &(struct layout){ names[i], .fields = fields }, PERF_SAMPLE_CALLCHAIN);
+		writer_add_tracepoint(w, &(struct layout){ names[i], .fields = fields },
+		                      PERF_SAMPLE_CALLCHAIN);
 	}
 	write_comm(w, AT(0, 0, 100), "alpha");
 	write_mmap2(w, AT(0, 0, 100), &(struct mapping){ 0x401000, 0x2000, .path = "/no/such/\xffprogram" });

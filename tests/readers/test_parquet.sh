@@ -26,7 +26,7 @@ test_a_profile_with_inlined_functions() {
 
 test_spans_and_losses() {
 	read_by_both -i fixtures/spans/io.data
-	rm -r one
+	rm -r one copy
 	read_by_both -i fixtures/sched-lost.data
 }
 
