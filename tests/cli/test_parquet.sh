@@ -62,11 +62,12 @@ test_threads_do_not_change_the_files() {
 test_a_failure_leaves_the_folder_as_it_was() {
 	parquet -i $trace -o fleet --recording-id a
 	cp -r fleet before
-	(ulimit -f 8 && refused 1 'fleet/.*too large' parquet -i fixtures/sched-4cpu.data -o fleet --recording-id a)
+	(ulimit -f 8 && expect 1 parquet -i fixtures/sched-4cpu.data -o fleet --recording-id a)
+	holds err 'fleet/.*/a.parquet: File too large'
 	rm -r {before,fleet}/tasks
 	touch {before,fleet}/tasks
 	refused 1 'fleet/tasks/a.parquet: Not a directory' parquet -i fixtures/switch-events.data -o fleet \
-		--recording-id a --tables metadata,tasks,samples
+		--recording-id a --tables metadata,tasks,sched_delays
 	diff -r before fleet
 	refused 2 'needs a directory' parquet -i $trace
 	refused 2 'all.parquet would be an SQLite database' perfsift export -i $trace -o all.parquet
@@ -79,7 +80,7 @@ test_a_private_recording_makes_private_files_in_folders_that_others_can_fill() {
 }
 
 test_flat_samples_add_up_to_the_report_and_the_flame_graph() {
-	local input=(-i fixtures/dwarf.data --symbol-path fixtures/load)
+	local input=(-i fixtures/dwarf.data --symbol-path fixtures/load --comms load)
 	perfsift report "${input[@]}" --no-children --sort comm,dso,sym --format json 2>/dev/null |
 		jq -c 'select(.sym) | {comm, dso, sym, period}' | sort >wanted
 	holds wanted '"dso":"load"'

@@ -23,7 +23,7 @@ static struct contents contents_of(const char *text)
 	return (struct contents){ (char *)text, strlen(text) };
 }
 
-/* An output is a file, or a directory of files. */
+/* An output is a file, or a directory of outputs. */
 static void assert_same_output(const char *path, const char *expected_path)
 {
 	struct stat st;
@@ -37,8 +37,7 @@ static void assert_same_output(const char *path, const char *expected_path)
 	names = (char *)text_of("%s", list_folder(path));
 	assert_text(names, list_folder(expected_path));
 	for (const char *name; (name = strsep(&names, " "));)
-		assert_same_bytes(name, read_file(text_of("%s/%s", path, name)),
-		                  read_file(text_of("%s/%s", expected_path, name)));
+		assert_same_output(text_of("%s/%s", path, name), text_of("%s/%s", expected_path, name));
 }
 
 static void assert_same_with_threads(const char *command)
