@@ -241,7 +241,7 @@ static int run(struct sift_session *session)
 
 const struct sift_command sift_export_command = {
 	.name = "export",
-	.summary = "the whole recording as an SQLite database, or as Parquet, CSV or JSON files",
+	.summary = "a recording for other tools: SQLite, Parquet, CSV or JSON",
 	.example = "-i perf.data -o perf.db",
 	.options = { SIFT_OPTIONS(
 			     { "output", 'o', "PATH", "the database to write, or the directory for the files",

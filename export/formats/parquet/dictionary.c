@@ -9,27 +9,34 @@
 /* With more, the map would not stay in the cache, and an index would be no shorter than a difference. */
 #define MOST_NUMBERS 4096
 
+/* NULL when out of memory. */
+static SIFT_COLD const uint32_t *add_number(struct sift_parquet_dictionary *dictionary, uint64_t value)
+{
+	uint32_t *index = sift_arena_new(&dictionary->arena, *index);
+
+	sift_parquet_put_plain(&dictionary->page, value, sizeof value);
+	if (!index || dictionary->page.error || !sift_map_put(&dictionary->numbers, value, index))
+		return NULL;
+	*index = dictionary->count++;
+	return index;
+}
+
 int sift_parquet_look_up_numbers(struct sift_parquet_dictionary *dictionary, const uint64_t *values,
                                  size_t count, uint64_t *indexes)
 {
 	size_t before = dictionary->count, most = sift_min(before + 1 + count / 2, MOST_NUMBERS);
 
 	for (size_t i = 0; i < count; i++) {
-		uintptr_t number = (uintptr_t)sift_map_get(&dictionary->numbers, values[i]);
+		const uint32_t *index = sift_map_get(&dictionary->numbers, values[i]);
 
-		if (sift_unlikely(!number)) {
-			if (dictionary->count == most) {
-				dictionary->count = before;
-				dictionary->page.len = before * sizeof *values;
-				return 0;
-			}
-			number = ++dictionary->count;
-			sift_parquet_put_plain(&dictionary->page, values[i], sizeof *values);
-			if (dictionary->page.error ||
-			    !sift_map_put(&dictionary->numbers, values[i], (void *)number))
-				return -1;
+		if (!index && dictionary->count == most) {
+			dictionary->count = before;
+			dictionary->page.len = before * sizeof *values;
+			return 0;
 		}
-		indexes[i] = number - 1;
+		if (!index && !(index = add_number(dictionary, values[i])))
+			return -1;
+		indexes[i] = *index;
 	}
 	return 1;
 }
@@ -104,6 +111,7 @@ void sift_parquet_dictionary_free(struct sift_parquet_dictionary *dictionary)
 {
 	sift_writer_free(&dictionary->page);
 	sift_map_free(&dictionary->numbers);
+	sift_arena_free(&dictionary->arena);
 	sift_intern_free(&dictionary->texts);
 	*dictionary = (struct sift_parquet_dictionary){ 0 };
 }

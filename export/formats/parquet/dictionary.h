@@ -7,7 +7,8 @@
 struct sift_parquet_dictionary {
 	struct sift_writer page; /* the values in order of arrival, as the plain encoding has them */
 	size_t count;
-	struct sift_map numbers; /* to their index plus 1 */
+	struct sift_map numbers; /* to their indexes, which are in the arena */
+	struct sift_arena arena;
 	struct sift_intern texts;
 };
 
