@@ -11,6 +11,8 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_NAME) &&
 	    !sift_filter_identity(pass->filter, wait.task))
 		return 0;
+	if (sift_listeners_tell(&offcpu->listeners, pass, &wait) < 0)
+		return -1;
 	rank = sift_wait_rank(&wait, sift_wait_length(&wait));
 	if (sift_unlikely(wait.concern) && sift_filter_task(pass->filter, wait.task) &&
 	    !sift_longest_keep(&offcpu->hangs, &wait, rank))
@@ -70,6 +72,7 @@ static void free_state(void *state)
 	struct sift_offcpu *offcpu = state;
 
 	sift_tree_free(&offcpu->tree);
+	sift_vec_free(&offcpu->listeners);
 	sift_vec_free(&offcpu->longest.waits);
 	sift_vec_free(&offcpu->hangs.waits);
 	sift_wait_summary_free(&offcpu->summary);

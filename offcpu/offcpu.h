@@ -17,6 +17,7 @@ struct sift_offcpu {
 	struct sift_waits *waits;
 	struct sift_wait_summary summary;
 	struct sift_longest longest, hangs; /* in order, at the end */
+	sift_listeners listeners;           /* are given each selected wait, as far as it is in the window */
 	struct sift_tree tree;              /* scratch space for rows */
 };
 

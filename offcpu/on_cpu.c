@@ -57,10 +57,19 @@ static int choose_clock(struct sift_on_cpu *on_cpu, struct sift_pass *pass)
 static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
 {
 	struct sift_on_cpu *on_cpu = state;
+	struct sift_spent spent = { .task = hit->task,
+		                    .comm = hit->task->comm,
+		                    .cpu = hit->cpu,
+		                    .time = hit->time,
+		                    .weight = { hit->period, 1 },
+		                    .counts_events = !sift_attr_is_clock(hit->attr) };
 
 	if (!hit->tid || hit->attr != on_cpu->clock)
 		return 0;
-	return sift_sum_sample(pass, hit, hit->period) ? 0 : -1;
+	if (!(spent.path = sift_sum_sample(pass, hit, hit->period)))
+		return -1;
+	spent.cut_short = pass->stack.cut_short;
+	return sift_listeners_tell(&on_cpu->listeners, pass, &spent);
 }
 
 /* NULL when out of memory. */
@@ -72,20 +81,20 @@ static struct sift_thread_time *time_of(struct sift_on_cpu *on_cpu, const struct
 	return &on_cpu->threads.at[task->index];
 }
 
-static int add_stackless(struct sift_on_cpu *on_cpu, const struct sift_task *task, const char *comm,
-                         uint64_t ns, struct sift_error *err)
+static int add_stackless(struct sift_on_cpu *on_cpu, struct sift_pass *pass, struct sift_spent spent)
 {
-	struct sift_thread_time *thread = time_of(on_cpu, task);
+	struct sift_thread_time *thread = time_of(on_cpu, spent.task);
 
 	if (!thread)
-		return sift_no_memory(err);
-	if (!thread->stackless || on_cpu->stackless.at[thread->stackless - 1].comm != comm) {
-		if (!sift_vec_push(&on_cpu->stackless, (struct sift_stackless_time){ task, .comm = comm }))
-			return sift_no_memory(err);
+		return sift_no_memory(pass->err);
+	if (!thread->stackless || on_cpu->stackless.at[thread->stackless - 1].comm != spent.comm) {
+		if (!sift_vec_push(&on_cpu->stackless,
+		                   (struct sift_stackless_time){ spent.task, .comm = spent.comm }))
+			return sift_no_memory(pass->err);
 		thread->stackless = on_cpu->stackless.len;
 	}
-	sift_weight_add(&on_cpu->stackless.at[thread->stackless - 1].weight, (struct sift_weight){ ns, 1 });
-	return 0;
+	sift_weight_add(&on_cpu->stackless.at[thread->stackless - 1].weight, spent.weight);
+	return sift_listeners_tell(&on_cpu->listeners, pass, &spent);
 }
 
 static int take_stay(void *state, struct sift_pass *pass, const void *item)
@@ -98,7 +107,13 @@ static int take_stay(void *state, struct sift_pass *pass, const void *item)
 	if (!stay->is_selected || !sift_filter_clip(pass->filter, &start_ns, &end_ns) || start_ns == end_ns)
 		return 0;
 	if (!on_cpu->clock)
-		return add_stackless(on_cpu, stay->task, stay->comm, end_ns - start_ns, pass->err);
+		return add_stackless(on_cpu, pass,
+		                     (struct sift_spent){ .task = stay->task,
+		                                          .comm = stay->comm,
+		                                          .cpu = stay->cpu,
+		                                          .time = start_ns,
+		                                          .weight = { end_ns - start_ns, 1 },
+		                                          .lasts = true });
 	if (!(thread = time_of(on_cpu, stay->task)))
 		return sift_no_memory(pass->err);
 	thread->run_ns += end_ns - start_ns;
@@ -110,8 +125,11 @@ static int take_stay(void *state, struct sift_pass *pass, const void *item)
  * The kernel shortens the period of a thread that often sleeps, so the number of its samples overstates its
  * time. Its run time is shared out by their periods instead.
  */
-static int share_run_times(struct sift_on_cpu *on_cpu, struct sift_paths *paths, struct sift_error *err)
+static int share_run_times(struct sift_on_cpu *on_cpu, struct sift_pass *pass)
 {
+	struct sift_paths *paths = &pass->paths;
+	struct sift_error *err = pass->err;
+
 	sift_vec_each(sum, &paths->by_owner.all) {
 		struct sift_thread_time *thread = time_of(on_cpu, paths->owners.at[sum->owner]->task);
 
@@ -124,12 +142,16 @@ static int share_run_times(struct sift_on_cpu *on_cpu, struct sift_paths *paths,
 		const struct sift_thread_time *thread =
 			&on_cpu->threads.at[paths->owners.at[sum->owner]->task->index];
 
-		sum->weight.period =
-			(long double)thread->run_ns * sum->weight.period / sift_max(thread->count, 1);
+		sum->weight.period = sift_thread_time_of(thread, sum->weight.period);
 	}
 	sift_vec_each(thread, &on_cpu->threads)
 		if (thread->run_ns && !thread->count &&
-		    add_stackless(on_cpu, thread->task, thread->task->comm, thread->run_ns, err) < 0)
+		    add_stackless(on_cpu, pass,
+		                  (struct sift_spent){ .task = thread->task,
+		                                       .comm = thread->task->comm,
+		                                       .cpu = -1,
+		                                       .time = SIFT_UNTIMED,
+		                                       .weight = { thread->run_ns, 1 } }) < 0)
 			return -1;
 	return 0;
 }
@@ -148,7 +170,7 @@ static int turn_counts_into_time(void *state, struct sift_pass *pass)
 		                 "%s tell how long their threads ran; " RECORD_FOR_WALL
 		                 ", or draw --off-cpu alone",
 		                 event->name, pass->header->name);
-	return share_run_times(on_cpu, &pass->paths, pass->err);
+	return share_run_times(on_cpu, pass);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -168,6 +190,7 @@ static void free_state(void *state)
 
 	sift_vec_free(&on_cpu->stackless);
 	sift_vec_free(&on_cpu->threads);
+	sift_vec_free(&on_cpu->listeners);
 }
 
 const struct sift_analysis sift_on_cpu_analysis = {

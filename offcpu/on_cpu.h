@@ -5,6 +5,7 @@
 #pragma once
 
 #include "decode/pass/pass.h"
+#include "decode/profile/profile.h"
 
 struct sift_stackless_time {
 	const struct sift_task *task;
@@ -25,7 +26,14 @@ struct sift_on_cpu {
 	SIFT_VEC(struct sift_stackless_time) stackless; /* the time that no sample tells of */
 	SIFT_VEC(struct sift_thread_time) threads;      /* by task index */
 	bool has_run_times;
+	sift_listeners listeners; /* are given each sample or stackless time, as a struct sift_spent */
 };
+
+/* After the end: the time that @count events stand for in @thread. */
+static inline uint64_t sift_thread_time_of(const struct sift_thread_time *thread, uint64_t count)
+{
+	return (long double)thread->run_ns * count / sift_max(thread->count, 1);
+}
 
 /* Add it with a struct sift_on_cpu, which is also its state. */
 extern const struct sift_analysis sift_on_cpu_analysis;

@@ -38,7 +38,7 @@ static void say(struct sift_console *console, const char *color, const char *lab
 
 void sift_warn_line(struct sift_console *console, const char *line, bool is_first)
 {
-	if (console->fd >= 0)
+	if (console->fd >= 0 && !console->hides_warnings)
 		say(console, SIFT_YELLOW, is_first ? "warning: " : "  ", line);
 	if (console->transcript) {
 		sift_put_printable(console->transcript, sift_text_of(line));

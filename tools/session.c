@@ -134,6 +134,7 @@ int sift_session_start(struct sift_session *session)
 	int format = sift_option_choice("format", args->common.format, formats, &session->err);
 
 	session->style = (struct sift_style){ .format = format, .raw_csv = args->common.raw_csv };
+	session->console.hides_warnings = args->common.no_warnings;
 	session->jobs = sift_max(1, sysconf(_SC_NPROCESSORS_ONLN));
 	if (format < 0 || (args->command->tables[0] && choose_table(session) < 0) ||
 	    sift_option_number("jobs", args->common.jobs, 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||

@@ -94,6 +94,26 @@ static void merge_lines(struct sift_listing *listing)
 	listing->lines.len = kept;
 }
 
+static int compare_heat(const void *left, const void *right)
+{
+	const struct sift_listed_line *a = *(const struct sift_listed_line *const *)left,
+				      *b = *(const struct sift_listed_line *const *)right;
+	int order = sift_compare(b->tally.period, a->tally.period);
+
+	order = order ? order : sift_compare(b->tally.samples, a->tally.samples);
+	return order ? order : sift_compare(a, b);
+}
+
+static bool rank_lines(struct sift_listing *listing)
+{
+	listing->hottest_lines.len = 0;
+	sift_vec_each(line, &listing->lines)
+		if (!sift_vec_push(&listing->hottest_lines, line))
+			return false;
+	sift_vec_sort(&listing->hottest_lines, compare_heat);
+	return true;
+}
+
 /* A sample shows where an instruction starts, so no step skips one, even if data misled the decoder. */
 static bool list(struct walk *walk, uint64_t size)
 {
@@ -121,7 +141,7 @@ static bool list(struct walk *walk, uint64_t size)
 			return false;
 	}
 	merge_lines(listing);
-	return true;
+	return rank_lines(listing);
 }
 
 int sift_listing_make(struct sift_listing *listing, const struct sift_annotated *function,
@@ -159,5 +179,6 @@ void sift_listing_free(struct sift_listing *listing)
 {
 	sift_vec_free(&listing->instructions);
 	sift_vec_free(&listing->lines);
+	sift_vec_free(&listing->hottest_lines);
 	sift_arena_free(&listing->arena);
 }

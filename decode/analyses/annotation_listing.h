@@ -28,7 +28,8 @@ struct sift_listing {
 	const struct sift_annotated *function;
 	bool disassembled; /* it is x86 code, and at hand; else only instructions with samples are listed */
 	SIFT_VEC(struct sift_listed_instruction) instructions;
-	SIFT_VEC(struct sift_listed_line) lines; /* by path and number */
+	SIFT_VEC(struct sift_listed_line) lines;                 /* by path and number */
+	SIFT_VEC(const struct sift_listed_line *) hottest_lines; /* the same, by weight */
 	struct sift_arena arena;
 };
 

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "decode/analyses/parallelism.h"
+#include "decode/pt/config.h"
+
 /* clang-format off */
 #define RANK SIFT_COLUMN("rank", UINT, "the entry's place among those of its event, from 1")
 #define CONTEXT_COLUMNS \
@@ -19,6 +22,7 @@
 	SIFT_COLUMN(prefix "percent", REAL, "the share of the event's period " what), \
 	SIFT_COLUMN(prefix "period", UINT, "that period"), \
 	SIFT_COLUMN(prefix "samples", UINT, "those samples")
+#define PARENT SIFT_COLUMN("parent", TEXT, "the innermost function on the stack that fits --parent")
 #define INLINED SIFT_COLUMN("inlined", BOOL, "whether the function was inlined")
 
 const struct sift_table sift_profile_table = {
@@ -30,7 +34,35 @@ const struct sift_table sift_profile_table = {
 		WEIGHT_COLUMNS("children_", "with the entry anywhere on the stack"),
 		CONTEXT_COLUMNS,
 		SITE_COLUMNS(""),
-		INLINED),
+		INLINED,
+		PARENT,
+		SIFT_COLUMN("parallelism", UINT, "how many tasks were on a CPU"),
+		SIFT_COLUMN("cpu_percent", REAL, "with --latency, what percent would be without it")),
+};
+
+const struct sift_table sift_memory_profile_table = {
+	"memory", "the sampled memory accesses that agree in the sort keys",
+	SIFT_COLUMNS(
+		COLUMN_EVENT(),
+		RANK,
+		WEIGHT_COLUMNS("", "where each access counts its weight"),
+		CONTEXT_COLUMNS,
+		SITE_COLUMNS(""),
+		PARENT,
+		SIFT_COLUMN("mem_level", TEXT, "where the data was found"),
+		SIFT_COLUMN("mem_snoop", TEXT, "what other caches said"),
+		SIFT_COLUMN("mem_tlb", TEXT, "where its translation was found"),
+		SIFT_COLUMN("mem_locked", TEXT, "whether the access was locked"),
+		SIFT_COLUMN("mem_blocked", TEXT, "what a load had to wait for"),
+		SIFT_COLUMN("dso_daddr", TEXT, "the mapping that holds the data"),
+		SIFT_COLUMN("symbol_daddr", TEXT, "its variable, and the offset in that"),
+		SIFT_COLUMN("daddr", HEX, "where the variable is unknown, its address"),
+		SIFT_COLUMN("dcacheline", HEX, "the address of its cache line"),
+		SIFT_COLUMN("phys_daddr", HEX, "its physical address"),
+		SIFT_COLUMN("data_page_size", UINT, "the size of its page"),
+		SIFT_COLUMN("local_weight", UINT, "what each access cost, usually in cycles"),
+		SIFT_COLUMN("local_ins_lat", UINT, "the latency of its instruction"),
+		SIFT_COLUMN("local_retire_lat", UINT, "that of its retirement")),
 };
 
 const struct sift_table sift_branch_profile_table = {
@@ -68,7 +100,8 @@ const struct sift_table sift_diff_table = {
 		SIFT_COLUMN("ratio", REAL, "period over baseline_period"),
 		SIFT_COLUMN("wdiff", REAL, "period times W2, less baseline_period times W1; the weights are 1 unless given"),
 		CONTEXT_COLUMNS,
-		SITE_COLUMNS("")),
+		SITE_COLUMNS(""),
+		PARENT),
 };
 
 #define CONTEXT(label) \
@@ -81,22 +114,46 @@ const struct sift_table sift_diff_table = {
 	sift_if(known, sift_real(percent)), sift_if(known, sift_uint((weight).period)), \
 	sift_if(known, sift_uint((weight).samples))
 #define SHARE(known, weight) WEIGHT(known, sift_profile_percent(profile, entry, (weight).period), weight)
+#define KNOWN(make, value) sift_if(value, make(value))
 /* clang-format on */
+
+static int put_access(struct sift_sink *sink, const struct sift_profile *profile,
+                      const struct sift_entry *entry, uint64_t rank, struct sift_error *err)
+{
+	struct sift_label label = sift_label_of(entry);
+	struct sift_access access = label.access ? *label.access : (struct sift_access){ 0 };
+
+	return SIFT_ROW(
+		sink, err, sift_string(label.event), sift_uint(rank), SHARE(true, entry->self),
+		CONTEXT(label), SITE(label.site), sift_string(label.parent),
+		sift_string(access.source[SIFT_ACCESS_LEVEL]), sift_string(access.source[SIFT_ACCESS_SNOOP]),
+		sift_string(access.source[SIFT_ACCESS_TLB]), sift_string(access.source[SIFT_ACCESS_LOCKED]),
+		sift_string(access.source[SIFT_ACCESS_BLOCKED]), sift_string(access.dso),
+		sift_string(access.symbol), KNOWN(sift_hex, access.address),
+		KNOWN(sift_hex, access.cache_line), KNOWN(sift_hex, access.physical_address),
+		KNOWN(sift_uint, access.page_size), KNOWN(sift_uint, access.weight),
+		KNOWN(sift_uint, access.instruction_latency), KNOWN(sift_uint, access.retire_latency));
+}
 
 int sift_profile_put(struct sift_sink *sink, const struct sift_profile *profile,
                      const struct sift_entry *entry, uint64_t rank, struct sift_error *err)
 {
 	struct sift_label label = sift_label_of(entry);
 
+	if (profile->options.of_memory)
+		return put_access(sink, profile, entry, rank, err);
 	if (profile->options.of_branches)
 		return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank),
 		                SHARE(true, entry->self), CONTEXT(label), SITE(label.site),
 		                SITE(label.target),
 		                sift_if(label.mispredicted >= 0, sift_bool(label.mispredicted)),
 		                sift_if(label.cycles >= 0, sift_uint(label.cycles)));
-	return SIFT_ROW(sink, err, sift_string(label.event), sift_uint(rank), SHARE(true, entry->self),
-	                SHARE(profile->options.children, entry->children), CONTEXT(label), SITE(label.site),
-	                sift_if(label.site.sym, sift_bool(label.site.inlined)));
+	return SIFT_ROW(
+		sink, err, sift_string(label.event), sift_uint(rank), SHARE(true, entry->self),
+		SHARE(profile->options.children, entry->children), CONTEXT(label), SITE(label.site),
+		sift_if(label.site.sym, sift_bool(label.site.inlined)), sift_string(label.parent),
+		sift_if(label.parallelism > 0, sift_uint(label.parallelism)),
+		sift_if(profile->options.of_latency, sift_real(sift_profile_cpu_percent(profile, entry))));
 }
 
 int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profile,
@@ -132,7 +189,44 @@ int sift_diff_put(struct sift_sink *sink, const struct sift_comparison *comparis
 		WEIGHT(!isnan(before), before, row->weights[0]),
 		WEIGHT(!isnan(after), after, row->weights[index]), change(comparison, SIFT_DELTA, row, index),
 		change(comparison, SIFT_RATIO, row, index), change(comparison, SIFT_WDIFF, row, index),
-		CONTEXT(row->label), SITE(row->label.site));
+		CONTEXT(row->label), SITE(row->label.site), sift_string(row->label.parent));
+}
+
+static bool needs_parallelism(const struct sift_profile_options *options)
+{
+	return options->of_latency || options->focus.parallelism.len ||
+	       options->by.context & SIFT_BY_PARALLELISM;
+}
+
+void sift_pass_add_profile(struct sift_pass *pass, const struct sift_profile_options *options)
+{
+	if (needs_parallelism(options))
+		sift_pass_add(pass, &sift_parallelism_analysis, NULL);
+	sift_pass_add(pass, &sift_profile_analysis, options);
+}
+
+int sift_profile_start(struct sift_profile *profile, struct sift_pass *pass,
+                       const struct sift_profile_options *options)
+{
+	const struct sift_health *health = pass->header->health;
+
+	*profile = (struct sift_profile){ *options, &pass->stack, &pass->tasks, &pass->paths,
+		                          .sampled = options->by };
+	sift_grouping_add(&profile->sampled, options->later);
+	if (sift_site_filter_is_set(&options->focus.sites))
+		profile->sampled.site |= SIFT_BY_DSO | SIFT_BY_FUNCTION;
+	if (options->focus.needs_parent)
+		profile->sampled.context |= SIFT_BY_PARENT;
+	if (options->keeps_times && health->start_ns) {
+		sift_tallies_cover(&profile->tallies, sift_max(health->start_ns, pass->filter->start_ns));
+		sift_tallies_cover(&profile->tallies, pass->filter->end_ns
+		                                              ? sift_min(health->end_ns, pass->filter->end_ns)
+		                                              : health->end_ns);
+	}
+	if (options->tasks && options->tasks->cgroups.len &&
+	    sift_require_cgroups(pass->header, pass->err) < 0)
+		return -1;
+	return sift_pass_use_symbols(pass);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
@@ -140,23 +234,26 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	static const struct sift_profile_options usual = {
 		{ SIFT_BY_COMM, .site = SIFT_BY_DSO | SIFT_BY_FUNCTION }, .children = true
 	};
+	const struct sift_parallelism *parallelism = sift_pass_state(pass, &sift_parallelism_analysis);
 	struct sift_profile *profile = state;
 
-	*profile = (struct sift_profile){ options ? *(const struct sift_profile_options *)options : usual,
-		                          &pass->stack, &pass->tasks, .paths = &pass->paths };
-	profile->sampled = profile->options.by;
-	sift_grouping_add(&profile->sampled, profile->options.later);
+	if (sift_profile_start(profile, pass, options ? options : &usual) < 0)
+		return -1;
+	if (parallelism) {
+		profile->parallelism = &parallelism->running;
+		profile->sampled.context |= SIFT_BY_PARALLELISM;
+	}
 	if (!sift_header_any_event(pass->header, sift_attr_has_stacks) || profile->options.of_branches)
 		profile->options.children = profile->options.trees = false;
-	if (sift_pass_use_symbols(pass) < 0)
-		return -1;
 	pass->stack.has_transient_locations = true;
 	return 0;
 }
 
 static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
 {
-	return sift_pass_locate(pass, SIFT_TRANSIENT) < 0 ? -1 : sift_profile_add(state, hit, pass->err);
+	if (!sift_profile_leaves_out(state, hit->task) && sift_pass_locate(pass, SIFT_TRANSIENT) < 0)
+		return -1;
+	return sift_profile_add(state, hit, pass->err);
 }
 
 static int finish(void *state, struct sift_pass *pass)
@@ -177,9 +274,11 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	return 0;
 }
 
-static void review(const void *state SIFT_UNUSED, struct sift_pass *pass)
+static void review(const void *state, struct sift_pass *pass)
 {
-	if (sift_pass_met_samples(pass) && !sift_pass_samples(pass))
+	const struct sift_profile *profile = state;
+
+	if (sift_pass_met_samples(pass) && !profile->entries.len)
 		sift_pass_warn_of_no_samples(pass);
 }
 
@@ -207,7 +306,11 @@ int sift_require_samples(const struct sift_pass *pass)
 	sift_error_set(pass->err, SIFT_WRONG_INPUT, "no samples in %s (it was set to record ",
 	               pass->header->name);
 	sift_header_list_events(pass->header, pass->err);
-	if (pass->header->aux.present)
+	if (pass->header->aux.present && !sift_has_trace(pass->header))
+		sift_error_append(pass->err,
+		                  "); perfsift cannot decode its trace, so make samples of that first, with "
+		                  "`perf inject --itrace=i1000i --strip`");
+	else if (pass->header->aux.present)
 		sift_error_append(pass->err, "); script, report and flamegraph make some of an Intel PT "
 		                             "trace, with --itrace=i100i");
 	else

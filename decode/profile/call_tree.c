@@ -176,7 +176,7 @@ static bool start_at_own_stacks(const struct grower *grower, const struct sift_p
 	if (!sift_forest_begin(forest, false))
 		return false;
 	for (uint32_t next = entry->first; next; next = profile->next_tallies.at[next - 1]) {
-		const struct sift_tally *tally = &profile->tallies.all.at[next - 1];
+		const struct sift_hit_tally *tally = &profile->tallies.all.at[next - 1];
 
 		if (!sift_forest_add(forest, tally->path, sift_focus_weigh(profile, tally)))
 			return false;

@@ -26,7 +26,7 @@ static inline const char *sift_setting_comm(const struct sift_setting *setting)
 
 /* The part of @tally that is in the window. It has no samples if there is none. */
 static inline struct sift_weight sift_focus_clip(const struct sift_profile *profile,
-                                                 const struct sift_tally *tally)
+                                                 const struct sift_hit_tally *tally)
 {
 	const struct sift_focus *focus = &profile->options.focus;
 	uint64_t start_ns = sift_max(tally->time, focus->start_ns), end_ns;
@@ -43,7 +43,8 @@ static inline struct sift_weight sift_focus_clip(const struct sift_profile *prof
 
 /* What @clipped, which is of @tally, weighs in the profile. */
 static inline struct sift_weight sift_focus_scale(const struct sift_profile *profile,
-                                                  const struct sift_tally *tally, struct sift_weight clipped)
+                                                  const struct sift_hit_tally *tally,
+                                                  struct sift_weight clipped)
 {
 	if (profile->options.of_latency) {
 		uint32_t tasks = profile->tallies.settings.at[tally->setting]->context.parallelism;
@@ -54,7 +55,7 @@ static inline struct sift_weight sift_focus_scale(const struct sift_profile *pro
 }
 
 static inline struct sift_weight sift_focus_weigh(const struct sift_profile *profile,
-                                                  const struct sift_tally *tally)
+                                                  const struct sift_hit_tally *tally)
 {
 	return sift_focus_scale(profile, tally, sift_focus_clip(profile, tally));
 }

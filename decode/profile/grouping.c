@@ -188,7 +188,7 @@ static inline bool add_tally(struct grouper *grouper, const struct group *group,
 {
 	struct sift_profile *profile = grouper->profile;
 	const struct sift_profile_options *options = &profile->options;
-	const struct sift_tally *tally = &profile->tallies.all.at[index];
+	const struct sift_hit_tally *tally = &profile->tallies.all.at[index];
 	struct sift_weight clipped = sift_focus_clip(profile, tally),
 			   weight = sift_focus_scale(profile, tally, clipped);
 	uint32_t place = grouper->places.at[tally->site], node = 0;

@@ -1,5 +1,6 @@
 #include "decode/profile/keys.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static struct sift_key_text named(const char *name, const char *otherwise)
@@ -42,6 +43,35 @@ static struct sift_key_text function_text(const struct sift_site_label *site)
 	}
 }
 
+static struct sift_key_text counted(uint64_t number)
+{
+	struct sift_key_text text = { 0 };
+
+	snprintf(text.before, sizeof text.before, "%" PRIu64, number);
+	return text;
+}
+
+static struct sift_key_text address_text(uint64_t address)
+{
+	struct sift_key_text text = { .before = "N/A" };
+
+	if (address)
+		snprintf(text.before, sizeof text.before, "0x%016" PRIx64, address);
+	return text;
+}
+
+static struct sift_key_text size_text(uint64_t size)
+{
+	struct sift_key_text text = { .before = "N/A" };
+	const char *unit = "BKMG";
+
+	for (; size >= SIFT_KIB && size % SIFT_KIB == 0 && unit[1]; unit++)
+		size /= SIFT_KIB;
+	if (size)
+		snprintf(text.before, sizeof text.before, "%" PRIu64 "%c", size, *unit);
+	return text;
+}
+
 /* clang-format off */
 #define LABEL(function, text) static struct sift_key_text function(const struct sift_label *label) { return text; }
 
@@ -58,6 +88,21 @@ LABEL(sym_to, function_text(&label->target))
 LABEL(srcline_to, named(label->target.srcline, ""))
 LABEL(mispredict, named(label->mispredicted < 0 ? NULL : label->mispredicted ? "Y" : "N", "N/A"))
 LABEL(cycles, numbered(label->cycles, 1))
+LABEL(parent, named(label->parent, "[other]"))
+LABEL(parallelism, numbered(label->parallelism, 1))
+LABEL(level, named(label->access->source[SIFT_ACCESS_LEVEL], "N/A"))
+LABEL(snoop, named(label->access->source[SIFT_ACCESS_SNOOP], "N/A"))
+LABEL(tlb, named(label->access->source[SIFT_ACCESS_TLB], "N/A"))
+LABEL(locked, named(label->access->source[SIFT_ACCESS_LOCKED], "N/A"))
+LABEL(blocked, named(label->access->source[SIFT_ACCESS_BLOCKED], "N/A"))
+LABEL(data_symbol, label->access->symbol ? named(label->access->symbol, "") : address_text(label->access->address))
+LABEL(data_dso, named(label->access->dso, "[unknown]"))
+LABEL(cache_line, address_text(label->access->cache_line))
+LABEL(physical_address, address_text(label->access->physical_address))
+LABEL(page_size, size_text(label->access->page_size))
+LABEL(weight, counted(label->access->weight))
+LABEL(instruction_latency, counted(label->access->instruction_latency))
+LABEL(retire_latency, counted(label->access->retire_latency))
 
 const struct sift_key sift_keys[] = {
 	{ "comm", .heading = "Command", .reads.context = SIFT_BY_COMM, .label = comm },
@@ -73,5 +118,20 @@ const struct sift_key sift_keys[] = {
 	{ "srcline_to", .heading = "To Source:Line", .reads.target = SIFT_BY_SRCLINE, .label = srcline_to, true },
 	{ "mispredict", .heading = "Branch Mispredicted", .reads.context = SIFT_BY_MISPREDICT, .label = mispredict, true },
 	{ "cycles", .heading = "Basic Block Cycles", .reads.context = SIFT_BY_CYCLES, .label = cycles, true },
+	{ "parent", .heading = "Parent symbol", .reads.context = SIFT_BY_PARENT, .label = parent },
+	{ "parallelism", .heading = "Parallelism", .reads.context = SIFT_BY_PARALLELISM, .label = parallelism },
+	{ "mem", .heading = "Memory access", .reads.access = 1 << SIFT_ACCESS_LEVEL, .label = level },
+	{ "snoop", .heading = "Snoop", .reads.access = 1 << SIFT_ACCESS_SNOOP, .label = snoop },
+	{ "tlb", .heading = "TLB access", .reads.access = 1 << SIFT_ACCESS_TLB, .label = tlb },
+	{ "locked", .heading = "Locked", .reads.access = 1 << SIFT_ACCESS_LOCKED, .label = locked },
+	{ "blocked", .heading = "Blocked", .reads.access = 1 << SIFT_ACCESS_BLOCKED, .label = blocked },
+	{ "symbol_daddr", .heading = "Data Symbol", .reads.access = SIFT_BY_DATA_SYMBOL, .label = data_symbol },
+	{ "dso_daddr", .heading = "Data Object", .reads.access = SIFT_BY_DATA_DSO, .label = data_dso },
+	{ "dcacheline", .heading = "Data Cacheline", .reads.access = SIFT_BY_CACHE_LINE, .label = cache_line },
+	{ "phys_daddr", .heading = "Data Physical Address", .reads.access = SIFT_BY_PHYSICAL_ADDRESS, .label = physical_address },
+	{ "data_page_size", .heading = "Data Page Size", .reads.access = SIFT_BY_PAGE_SIZE, .label = page_size },
+	{ "local_weight", .heading = "Local Weight", .reads.access = SIFT_BY_WEIGHT, .label = weight },
+	{ "local_ins_lat", .heading = "Local INSTR Latency", .reads.access = SIFT_BY_INSTRUCTION_LATENCY, .label = instruction_latency },
+	{ "local_retire_lat", "local_p_stage_cyc", .heading = "Local Retire Latency", .reads.access = SIFT_BY_RETIRE_LATENCY, .label = retire_latency },
 };
 /* clang-format on */

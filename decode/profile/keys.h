@@ -3,11 +3,11 @@
 
 #include "decode/profile/label.h"
 
-#define SIFT_KEYS 13
+#define SIFT_KEYS 28
 
 /* A label's cell in a column of text: `before`, and then at most one of the others. */
 struct sift_key_text {
-	char before[32];
+	char before[40];
 	const char *name; /* from the recording */
 	const struct sift_site_label *function;
 };

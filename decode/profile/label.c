@@ -6,7 +6,9 @@ static struct sift_site_label label_site(const struct sift_site *site, bool in_k
 	uint8_t foreign_mode = site->dso ? site->dso->foreign_mode : 0;
 
 	return (struct sift_site_label){
-		.dso = site->dso ? site->dso->short_name : NULL,
+		.dso = site->dso ? site->dso->short_name
+		       : symbol  ? symbol->name
+		                 : NULL,
 		.sym = symbol ? symbol->name : NULL,
 		.srcline = site->srcline,
 		.addr = site->nameless ? site->offset : 0,
@@ -34,6 +36,9 @@ struct sift_label sift_label_of(const struct sift_entry *entry)
 		.event = context->attr->name,
 		.comm = context->comm,
 		.cgroup = context->cgroup,
+		.parent = context->parent,
+		.access = context->access,
+		.parallelism = context->parallelism,
 		.thread_name = context->tid >= 0 ? task->comm : NULL,
 		.process_name = context->pid >= 0 && task->leader ? task->leader->comm : NULL,
 		.pid = context->pid,
@@ -49,10 +54,10 @@ struct sift_label sift_label_of(const struct sift_entry *entry)
 
 bool sift_label_intern(struct sift_label *label, struct sift_intern *texts)
 {
-	const char **strings[] = { &label->event,       &label->comm,          &label->cgroup,
-		                   &label->thread_name, &label->process_name,  &label->site.dso,
-		                   &label->site.sym,    &label->site.srcline,  &label->target.dso,
-		                   &label->target.sym,  &label->target.srcline };
+	const char **strings[] = { &label->event,       &label->comm,           &label->cgroup,
+		                   &label->thread_name, &label->process_name,   &label->site.dso,
+		                   &label->site.sym,    &label->site.srcline,   &label->target.dso,
+		                   &label->target.sym,  &label->target.srcline, &label->parent };
 
 	for (size_t i = 0; i < SIFT_COUNT(strings); i++)
 		if (*strings[i] && !(*strings[i] = sift_intern_text(texts, sift_text_of(*strings[i]))))

@@ -14,9 +14,11 @@ struct sift_site_label {
 };
 
 struct sift_label {
-	const char *event, *comm, *cgroup;
+	const char *event, *comm, *cgroup, *parent;
+	const struct sift_access *access;       /* it means nothing in another recording */
 	const char *thread_name, *process_name; /* their last */
-	int32_t pid, tid, cpu, mispredicted, cycles, unused;
+	int32_t pid, tid, cpu, mispredicted, cycles, parallelism;
+	int64_t unused;
 	struct sift_site_label site, target;
 };
 

@@ -74,7 +74,7 @@ static inline bool push_frame(struct sift_profile *profile, const struct sift_st
 }
 
 /* Gives @tally the path of the frames that were pushed. */
-static bool end_stack(struct sift_profile *profile, bool cut_short, struct sift_tally *tally)
+static bool end_stack(struct sift_profile *profile, bool cut_short, struct sift_hit_tally *tally)
 {
 	const struct sift_path *path;
 
@@ -89,7 +89,7 @@ static bool end_stack(struct sift_profile *profile, bool cut_short, struct sift_
 }
 
 static int read_stack(struct sift_profile *profile, const struct sift_hit *hit, struct sift_setting *setting,
-                      struct sift_tally *tally, struct sift_error *err)
+                      struct sift_hit_tally *tally, struct sift_error *err)
 {
 	if (!profile->options.children && !profile->options.trees &&
 	    !(profile->sampled.context & SIFT_BY_PARENT))
@@ -103,7 +103,7 @@ static int read_stack(struct sift_profile *profile, const struct sift_hit *hit, 
 }
 
 static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_setting *setting,
-                   struct sift_tally tally, struct sift_error *err)
+                   struct sift_hit_tally tally, struct sift_error *err)
 {
 	const struct sift_location *location = hit->location;
 	const struct sift_site *site;
@@ -129,7 +129,7 @@ static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, str
 
 /* Each branch weighs 1, since the period of its sample says nothing about it. */
 static bool add_branches(struct sift_profile *profile, const struct sift_hit *hit,
-                         struct sift_setting *setting, struct sift_tally tally)
+                         struct sift_setting *setting, struct sift_hit_tally tally)
 {
 	struct sift_context *context = &setting->context;
 
@@ -163,12 +163,13 @@ int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, s
 	const struct sift_profile_options *options = &profile->options;
 	struct sift_setting setting = {
 		{ hit->attr, hit->task->name ? hit->task->name->text : NULL, .pid = hit->pid, .tid = hit->tid,
-		  .cpu = hit->cpu, .mispredicted = -1, .cycles = -1, .parallelism = profile->parallelism },
+		  .cpu = hit->cpu, .mispredicted = -1, .cycles = -1,
+		  .parallelism = profile->parallelism ? (int32_t)sift_max(*profile->parallelism, 1) : -1 },
 		hit->task,
 		.is_outside = sift_profile_leaves_out(profile, hit->task)
 	};
 	bool is_timed = options->keeps_times && hit->event->timed && !sift_hit_is_accumulated(hit);
-	struct sift_tally tally = {
+	struct sift_hit_tally tally = {
 		.weight = { options->of_memory ? sift_max(hit->event->sample.weight, 1) : hit->period, 1 },
 		.time = is_timed ? hit->time : SIFT_UNTIMED,
 	};
@@ -197,12 +198,13 @@ int sift_profile_add_spent(struct sift_profile *profile, const struct sift_spent
 		                        task,
 		                        .lasts = spent->lasts,
 		                        .counts_events = spent->counts_events };
-	struct sift_tally tally = { .weight = spent->weight,
-		                    .time = profile->options.keeps_times ? spent->time : SIFT_UNTIMED };
+	struct sift_hit_tally tally = { .weight = spent->weight,
+		                        .time = profile->options.keeps_times ? spent->time : SIFT_UNTIMED };
 	struct sift_sites *sites = &profile->paths->sites;
-	bool ok = settle(profile, &setting) &&
-	          (!spent->mark || push_site(profile, sift_site_of_mark(sites, spent->mark)));
+	bool ok = settle(profile, &setting);
 
+	for (size_t i = 0; ok && i < SIFT_COUNT(spent->marks); i++)
+		ok = !spent->marks[i] || push_site(profile, sift_site_of_mark(sites, spent->marks[i]));
 	for (const struct sift_path *path = spent->path; ok && path; path = sift_path_caller(path))
 		ok = push_frame(profile, sift_path_frame(path), !sift_path_frame(path)->location->dso,
 		                &setting);

@@ -80,9 +80,9 @@ struct sift_profile {
 	const struct sift_tasks *tasks;
 	struct sift_paths *paths;
 	struct sift_grouping sampled; /* what the tallies tell apart */
+	const int32_t *parallelism;   /* as it is at each sample; NULL if they do not tell that apart */
 
-	int32_t parallelism;  /* for whoever adds samples to keep up to date, if it is needed */
-	sift_entries entries; /* at the end: by event, and then largest first */
+	sift_entries entries;                        /* at the end: by event, and then largest first */
 	SIFT_VEC(struct sift_weight) totals;         /* by event: what shares are taken of */
 	SIFT_VEC(struct sift_profiled_event) events; /* likewise */
 	struct sift_tallies tallies;
@@ -109,7 +109,7 @@ struct sift_spent {
 	const char *comm;
 	const struct sift_path *path; /* of frames; NULL if unknown */
 	bool cut_short;
-	const struct sift_symbol *mark; /* an innermost frame that is no code; or NULL */
+	const struct sift_symbol *marks[2]; /* innermost frames that are no code; or NULL */
 	int32_t cpu;
 	uint64_t time;
 	struct sift_weight weight;

@@ -104,7 +104,8 @@ const struct sift_site *sift_site_reduce(struct sift_sites *sites, const struct 
 {
 	struct sift_site model = { 0 };
 
-	if (detail & SIFT_BY_FUNCTION)
+	/* A mark is in no binary, and stands for one too. */
+	if (detail & SIFT_BY_FUNCTION || (detail & SIFT_BY_DSO && !site->dso && sift_site_symbol(site)))
 		model = *site;
 	else if (detail & SIFT_BY_DSO && site->dso && !(model.dso = first_of_name(sites, site->dso)))
 		return NULL;

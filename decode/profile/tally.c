@@ -1,6 +1,6 @@
 #include "decode/profile/tally.h"
 
-#define KEY_SIZE offsetof(struct sift_tally, weight)
+#define KEY_SIZE offsetof(struct sift_hit_tally, weight)
 
 void sift_tallies_cover(struct sift_tallies *tallies, uint64_t time)
 {
@@ -28,7 +28,7 @@ static bool choose_setting(struct sift_tallies *tallies, const struct sift_setti
 }
 
 /* Opens the slot in which @tally ends. Returns whether it began in an earlier one. */
-static bool open_slot(struct sift_tallies *tallies, const struct sift_tally *tally, bool lasts)
+static bool open_slot(struct sift_tallies *tallies, const struct sift_hit_tally *tally, bool lasts)
 {
 	uint64_t slot = SIFT_UNTIMED;
 
@@ -45,7 +45,7 @@ static bool open_slot(struct sift_tallies *tallies, const struct sift_tally *tal
 	return slot != SIFT_UNTIMED && slot != tally->time >> tallies->slot_bits;
 }
 
-bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting, struct sift_tally tally)
+bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting, struct sift_hit_tally tally)
 {
 	uint32_t hash;
 
@@ -56,7 +56,7 @@ bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting
 	hash = sift_hash_mix(sift_hash_mix(0, (uint64_t)tally.setting << 32 | tally.site),
 	                     (uint64_t)tally.path << 32 | tally.offset);
 	sift_hash_index_each(i, &tallies->index, hash) {
-		struct sift_tally *known = &tallies->all.at[tallies->first_open + i];
+		struct sift_hit_tally *known = &tallies->all.at[tallies->first_open + i];
 
 		if (!setting->lasts && !memcmp(known, &tally, KEY_SIZE)) {
 			sift_weight_add(&known->weight, tally.weight);

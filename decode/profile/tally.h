@@ -23,7 +23,7 @@ struct sift_setting {
 	uint32_t counts_events; /* where the others weigh time. A bool, but wide, for want of padding */
 };
 
-struct sift_tally {
+struct sift_hit_tally {
 	uint32_t setting, site; /* their indexes */
 	uint32_t path;          /* its id; 0 if there is no stack */
 	uint32_t offset;        /* in the function, where times are kept */
@@ -33,7 +33,7 @@ struct sift_tally {
 
 /* All zeros is empty. */
 struct sift_tallies {
-	SIFT_VEC(struct sift_tally) all; /* in order of arrival */
+	SIFT_VEC(struct sift_hit_tally) all; /* in order of arrival */
 	SIFT_VEC(const struct sift_setting *) settings;
 	uint64_t first_ns, last_ns; /* that the slots cover; both 0 if nothing has a time */
 	unsigned slot_bits;
@@ -51,7 +51,8 @@ void sift_tallies_cover(struct sift_tallies *tallies, uint64_t time);
  * Adds @tally to an equal one, or else appends it. One that lasts beyond its slot stays by itself, so that a
  * window can cut it exactly; for any other, `lasts` is cleared in @setting. False when out of memory.
  */
-bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting, struct sift_tally tally);
+bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting,
+                      struct sift_hit_tally tally);
 /* Frees what only adding needs. */
 void sift_tallies_close(struct sift_tallies *tallies);
 void sift_tallies_free(struct sift_tallies *tallies);

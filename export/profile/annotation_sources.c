@@ -1,5 +1,7 @@
 #include "export/profile/annotation_sources.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "decode/symbols/contents.h"
@@ -17,8 +19,17 @@ struct sift_source_file {
 static bool load(struct sift_source_files *files, struct sift_source_file *file, const char *path)
 {
 	struct sift_reading how = { .never_map = true, .reads = files->reads };
+	char moved[PATH_MAX];
 	struct stat status;
 
+	if (files->prefix) {
+		path += strspn(path, "/");
+		for (uint64_t i = 0; i < files->stripped && strchr(path, '/'); i++)
+			path = strchr(path, '/') + 1;
+		if (snprintf(moved, sizeof moved, "%s/%s", files->prefix, path) >= (int)sizeof moved)
+			return true;
+		path = moved;
+	}
 	if (stat(path, &status) || (uint64_t)status.st_size > LARGEST_SOURCE)
 		return true;
 	if (sift_contents_map(&file->contents, path, how) < 0)

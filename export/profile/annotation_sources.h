@@ -6,6 +6,8 @@
 
 struct sift_source_files {
 	struct sift_reads *reads; /* where to note each; may be NULL */
+	const char *prefix;       /* a directory to put before each path; or NULL */
+	uint64_t stripped;        /* with that, how many parts of the path to leave out */
 	const char *too_new;      /* the first path whose text was withheld, or NULL */
 	struct sift_intern paths;
 	SIFT_VEC(struct sift_source_file) files; /* by the id of the path */

@@ -6,6 +6,7 @@
 #include "export/formats/unicode.h"
 
 #define PERCENT_WIDTH 8
+#define PERIOD_WIDTH 14
 #define TAB_WIDTH 8
 
 static void paint(struct sift_listing_printer *p, const char *color)
@@ -28,6 +29,11 @@ static void put_percent(struct sift_listing_printer *p, double percent, unsigned
 	sift_put_decimal(p->out, hundredths % 100, 2, '0');
 }
 
+static unsigned width_of_shares(const struct sift_listing_printer *p)
+{
+	return p->shows_period ? PERIOD_WIDTH : PERCENT_WIDTH;
+}
+
 /* Blank without samples, so that lines with some stand out. */
 static void put_share(struct sift_listing_printer *p, struct sift_weight part, struct sift_weight whole)
 {
@@ -35,11 +41,15 @@ static void put_share(struct sift_listing_printer *p, struct sift_weight part, s
 	const char *color = sift_color_of_size(percent);
 
 	if (!part.samples) {
-		sift_put_repeat(p->out, ' ', PERCENT_WIDTH);
+		sift_put_repeat(p->out, ' ', width_of_shares(p));
 		return;
 	}
 	paint(p, color ? color : "");
-	put_percent(p, percent, PERCENT_WIDTH);
+	if (p->shows_period || p->shows_samples)
+		sift_put_decimal(p->out, p->shows_period ? part.period : part.samples, width_of_shares(p),
+		                 ' ');
+	else
+		put_percent(p, percent, PERCENT_WIDTH);
 	paint(p, color ? SIFT_RESET : "");
 }
 
@@ -56,7 +66,10 @@ static void put_heading(struct sift_listing_printer *p, const struct sift_annota
 	put_percent(p, sift_weight_percent(function->tally, function->of_event), 0);
 	sift_put_string(p->out, "% of ");
 	put_name(p, function->attr->name);
-	sift_put_string(p->out, "\n\n Percent\n");
+	sift_putf(p->out, "\n\n%*s\n", width_of_shares(p),
+	          p->shows_period    ? "Period"
+	          : p->shows_samples ? "Samples"
+	                             : "Percent");
 }
 
 static void put_without_tabs(struct sift_writer *w, struct sift_text text)
@@ -71,14 +84,14 @@ static void put_without_tabs(struct sift_writer *w, struct sift_text text)
 }
 
 /* "file.c:12  text", or the whole path and the number if the text cannot be had. */
-static bool put_source(struct sift_listing_printer *p, const char *path, uint32_t line, bool indented)
+bool sift_listing_put_source(struct sift_listing_printer *p, const char *path, uint32_t line, bool indented)
 {
 	const char *slash = strrchr(path, '/');
 	struct sift_text text = { 0 };
 
 	if (!sift_source_files_line(&p->files, path, line, p->built, &text))
 		return false;
-	put_name(p, text.at && slash ? slash + 1 : path);
+	put_name(p, text.at && slash && !p->full_paths ? slash + 1 : path);
 	sift_putf(p->out, ":%-*" PRIu32, text.len ? 4 : 0, line);
 	if (text.len) {
 		sift_put_char(p->out, ' ');
@@ -87,16 +100,20 @@ static bool put_source(struct sift_listing_printer *p, const char *path, uint32_
 	return true;
 }
 
-static bool same_line(const struct sift_source *a, const struct sift_source *b)
+bool sift_listing_starts_line(const struct sift_listing *listing, const struct sift_listed_instruction *at)
 {
-	return b && b->path && a->line == b->line && !strcmp(a->path, b->path);
+	const struct sift_source *source = at->source,
+				 *last = at == listing->instructions.at ? NULL : at[-1].source;
+
+	return source->path && source->line &&
+	       (!last || !last->path || source->line != last->line || strcmp(source->path, last->path) != 0);
 }
 
 static bool put_interleaved(struct sift_listing_printer *p, const struct sift_source *source)
 {
-	sift_put_repeat(p->out, ' ', PERCENT_WIDTH + 2);
+	sift_put_repeat(p->out, ' ', width_of_shares(p) + 2);
 	paint(p, SIFT_DIM);
-	if (!put_source(p, source->path, source->line, false))
+	if (!sift_listing_put_source(p, source->path, source->line, false))
 		return false;
 	if (source->caller && source->symbol) {
 		sift_put_string(p->out, "  (inlined ");
@@ -108,11 +125,9 @@ static bool put_interleaved(struct sift_listing_printer *p, const struct sift_so
 	return true;
 }
 
-static void put_instruction(struct sift_listing_printer *p, const struct sift_listed_instruction *at,
-                            struct sift_weight whole)
+void sift_listing_put_instruction(struct sift_listing_printer *p, const struct sift_listed_instruction *at)
 {
-	put_share(p, at->tally, whole);
-	sift_putf(p->out, "    %8" PRIx64 ":  %s", at->address, at->text);
+	sift_putf(p->out, "%8" PRIx64 ":  %s", at->address, at->text);
 	if (at->target) {
 		sift_put_string(p->out, " <");
 		put_name(p, at->target->name);
@@ -120,34 +135,49 @@ static void put_instruction(struct sift_listing_printer *p, const struct sift_li
 			sift_putf(p->out, "+0x%" PRIx64, at->target_offset);
 		sift_put_char(p->out, '>');
 	}
-	sift_put_char(p->out, '\n');
 }
 
 static bool put_disassembly(struct sift_listing_printer *p, const struct sift_listing *listing)
 {
-	const struct sift_source *last = NULL;
-
 	sift_vec_each(at, &listing->instructions) {
-		if (p->with_source && at->source->path && at->source->line && !same_line(at->source, last) &&
+		if (p->with_source && sift_listing_starts_line(listing, at) &&
 		    !put_interleaved(p, at->source))
 			return false;
-		last = at->source;
-		put_instruction(p, at, listing->function->tally);
+		put_share(p, at->tally, listing->function->tally);
+		sift_put_string(p->out, "    ");
+		sift_listing_put_instruction(p, at);
+		sift_put_char(p->out, '\n');
 	}
+	return true;
+}
+
+static bool put_line(struct sift_listing_printer *p, const struct sift_listing *listing,
+                     const struct sift_listed_line *line, bool indented)
+{
+	put_share(p, line->tally, listing->function->tally);
+	sift_put_string(p->out, "  ");
+	if (!line->path)
+		sift_put_string(p->out, "(no source line)");
+	else if (!sift_listing_put_source(p, line->path, line->line, indented))
+		return false;
+	sift_put_char(p->out, '\n');
+	return true;
+}
+
+static bool put_summary(struct sift_listing_printer *p, const struct sift_listing *listing)
+{
+	sift_vec_each(line, &listing->hottest_lines)
+		if ((*line)->tally.samples && !put_line(p, listing, *line, false))
+			return false;
+	sift_put_char(p->out, '\n');
 	return true;
 }
 
 static bool put_lines(struct sift_listing_printer *p, const struct sift_listing *listing)
 {
-	sift_vec_each(line, &listing->lines) {
-		if (!line->path)
-			continue;
-		put_share(p, line->tally, listing->function->tally);
-		sift_put_string(p->out, "  ");
-		if (!put_source(p, line->path, line->line, true))
+	sift_vec_each(line, &listing->lines)
+		if (line->path && !put_line(p, listing, line, true))
 			return false;
-		sift_put_char(p->out, '\n');
-	}
 	/* Samples that have no line are at least told apart by their addresses. */
 	sift_vec_each(at, &listing->instructions) {
 		if (at->source->path)
@@ -165,7 +195,8 @@ int sift_listing_print(struct sift_listing_printer *p, const struct sift_listing
 		sift_put_char(p->out, '\n');
 	p->has_printed = true;
 	put_heading(p, listing->function);
-	if (!(listing->disassembled ? put_disassembly(p, listing) : put_lines(p, listing)))
+	if ((p->with_summary && !put_summary(p, listing)) ||
+	    !(listing->disassembled ? put_disassembly(p, listing) : put_lines(p, listing)))
 		return sift_no_memory(err);
 	return sift_writer_check(p->out, err);
 }

@@ -9,7 +9,9 @@
 struct sift_listing_printer {
 	struct sift_writer *out;
 	bool color, with_source;
-	struct timespec built; /* source that is newer than this is not shown; zero to show any */
+	bool with_summary, full_paths;
+	bool shows_samples, shows_period; /* in place of shares */
+	struct timespec built;            /* source that is newer than this is not shown; zero to show any */
 
 	struct sift_source_files files;
 	bool has_printed;
@@ -18,3 +20,11 @@ struct sift_listing_printer {
 /* A heading, and then the disassembly with its source in between; or else the source alone. */
 int sift_listing_print(struct sift_listing_printer *printer, const struct sift_listing *listing,
                        struct sift_error *err);
+
+/* Parts of that, with no line feed. The first gives false when out of memory. */
+bool sift_listing_put_source(struct sift_listing_printer *printer, const char *path, uint32_t line,
+                             bool indented);
+void sift_listing_put_instruction(struct sift_listing_printer *printer,
+                                  const struct sift_listed_instruction *at);
+/* Whether the instruction @at begins a line of source. */
+bool sift_listing_starts_line(const struct sift_listing *listing, const struct sift_listed_instruction *at);

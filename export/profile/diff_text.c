@@ -1,6 +1,7 @@
 #include "export/profile/diff_text.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "export/formats/plain.h"
 
@@ -16,23 +17,33 @@ static const struct {
 	[SIFT_WDIFF] = { "Weighted diff", 14 },
 };
 
+/* With a separator there is no padding. */
+static int begin_cell(const struct sift_diff_text *text, int width)
+{
+	sift_put_string(text->w, text->columns->separator ? text->columns->separator : "  ");
+	return text->columns->separator ? 0 : width;
+}
+
+static void put_title(const struct sift_diff_text *text, const char *title, int width, bool dots)
+{
+	width = begin_cell(text, width);
+	if (dots)
+		sift_put_repeat(text->w, '.', width);
+	else
+		sift_putf(text->w, "%*s", width, title);
+}
+
 static void put_heading_line(const struct sift_diff_text *text, bool dots)
 {
 	const struct sift_comparison *comparison = text->comparison;
-	static const char many_dots[] = "..............";
 
-	sift_putf(text->w, "# %.8s", dots ? many_dots : "Baseline");
+	sift_put_string(text->w, dots ? "# ........" : "# Baseline");
 	for (size_t i = 0; i < comparison->profiles; i++) {
-		int width = changes[comparison->compute].width;
-
 		if (i)
-			sift_putf(text->w, "  %*.*s", width, width,
-			          dots ? many_dots : changes[comparison->compute].heading);
+			put_title(text, changes[comparison->compute].heading,
+			          changes[comparison->compute].width, dots);
 		if (text->show_periods)
-			sift_putf(text->w, "  %*s", PERIOD_WIDTH,
-			          dots ? many_dots
-			          : i  ? "Period"
-			               : "Base period");
+			put_title(text, i ? "Period" : "Base period", PERIOD_WIDTH, dots);
 	}
 	(dots ? sift_key_columns_put_dots : sift_key_columns_put_headings)(text->columns, text->w);
 }
@@ -45,6 +56,8 @@ static void put_heading(const struct sift_diff_text *text, size_t first)
 	sift_key_columns_reset(text->columns);
 	for (size_t i = first; i < comparison->rows.len && comparison->rows.at[i]->event == event; i++)
 		sift_key_columns_fit(text->columns, &comparison->rows.at[i]->label);
+	if (text->hides_comments)
+		return;
 	sift_put_string(text->w, first ? "\n# Event '" : "# Event '");
 	sift_put_printable(text->w, sift_text_of(event->name));
 	sift_put_string(text->w, "'\n#\n");
@@ -57,29 +70,49 @@ static void put_heading(const struct sift_diff_text *text, size_t first)
 	}
 	sift_put_string(text->w, "#\n");
 	put_heading_line(text, false);
+	if (text->columns->separator)
+		return;
 	put_heading_line(text, true);
 	sift_put_string(text->w, "#\n");
 }
 
-/* The baseline's share for profile 0, and the change for any other. */
+int sift_diff_figure_width(const struct sift_comparison *comparison, size_t index)
+{
+	return index ? changes[comparison->compute].width : (int)strlen("Baseline");
+}
+
+const char *sift_diff_figure_heading(const struct sift_comparison *comparison, size_t index)
+{
+	return index ? changes[comparison->compute].heading : "Baseline";
+}
+
+struct sift_figure_text sift_diff_figure(const struct sift_comparison *comparison,
+                                         const struct sift_compared *row, size_t index)
+{
+	enum sift_compute compute = comparison->compute;
+	struct sift_figure_text cell = { "N/A", sift_compared_change(comparison, compute, row, index) };
+
+	if (!index)
+		return row->weights[0].samples ? sift_figure_of_share(sift_compared_percent(row, 0))
+		                               : (struct sift_figure_text){ 0 };
+	if (isnan(cell.percent))
+		return cell;
+	if (compute == SIFT_RATIO || compute == SIFT_WDIFF)
+		snprintf(cell.text, sizeof cell.text, "%.*f", compute == SIFT_RATIO ? 6 : 0, cell.percent);
+	else
+		snprintf(cell.text, sizeof cell.text, "%+.2f%%", cell.percent);
+	return cell;
+}
+
 static void put_figure(const struct sift_diff_text *text, const struct sift_compared *row, size_t index)
 {
-	enum sift_compute compute = text->comparison->compute;
-	double value = index ? sift_compared_change(text->comparison, compute, row, index)
-	                     : sift_compared_percent(row, 0);
-	const char *color = text->color ? sift_color_of_size(value) : NULL;
-	int width = index ? changes[compute].width : 8;
+	struct sift_figure_text cell = sift_diff_figure(text->comparison, row, index);
+	const char *color = text->color ? sift_color_of_size(cell.percent) : NULL;
+	int width = !index && text->columns->separator
+	                    ? 0
+	                    : begin_cell(text, sift_diff_figure_width(text->comparison, index));
 
-	sift_putf(text->w, "  %s", color ? color : "");
-	if (!index && row->weights[0].samples)
-		sift_putf(text->w, "%*.2f%%", width - 1, value);
-	else if (!index || isnan(value))
-		sift_putf(text->w, "%*s", width, index ? "N/A" : "");
-	else if (compute == SIFT_RATIO || compute == SIFT_WDIFF)
-		sift_putf(text->w, "%*.*f", width, compute == SIFT_RATIO ? 6 : 0, value);
-	else
-		sift_putf(text->w, "%+*.2f%%", width - 1, value);
-	sift_put_string(text->w, color ? SIFT_RESET : "");
+	sift_putf(text->w, "%s%*s%s", color ? color : "", width, cell.text, color ? SIFT_RESET : "");
 }
 
 void sift_diff_put_text(const struct sift_diff_text *text)
@@ -94,7 +127,8 @@ void sift_diff_put_text(const struct sift_diff_text *text)
 		for (size_t i = 0; i < comparison->profiles; i++) {
 			put_figure(text, row, i);
 			if (text->show_periods)
-				sift_put_decimal(text->w, row->weights[i].period, PERIOD_WIDTH + 2, ' ');
+				sift_put_decimal(text->w, row->weights[i].period,
+				                 begin_cell(text, PERIOD_WIDTH), ' ');
 		}
 		sift_key_columns_put(text->columns, text->w, &row->label);
 	}

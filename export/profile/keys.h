@@ -9,6 +9,7 @@ struct sift_key_columns {
 	const struct sift_key *keys[SIFT_KEYS]; /* in the order shown */
 	size_t count;
 	bool of_branches;
+	const char *separator; /* between cells, which then have no padding; or NULL */
 
 	size_t widths[SIFT_KEYS];
 	struct sift_writer scratch; /* check it for failure at the end */
@@ -18,6 +19,11 @@ struct sift_key_columns {
 /* Starts a section, with each column as wide as its heading. */
 void sift_key_columns_reset(struct sift_key_columns *columns);
 void sift_key_columns_fit(struct sift_key_columns *columns, const struct sift_label *label);
+
+const char *sift_key_columns_heading(const struct sift_key_columns *columns, size_t column);
+/* The printable text of a cell, which lasts until the next call of any of these. */
+struct sift_text sift_key_columns_cell(struct sift_key_columns *columns, size_t column,
+                                       const struct sift_label *label);
 
 /* Each of these ends a line. */
 void sift_key_columns_put_headings(const struct sift_key_columns *columns, struct sift_writer *w);

@@ -5,43 +5,91 @@
 #include "export/formats/plain.h"
 
 #define MARGIN 12
+#define LEVEL_INDENT 3
 /* Deeper forks stay at this indent, where nobody could follow the bars anyway. */
 #define MOST_FORKS 64
 
-void sift_report_put_heading(const struct sift_report_text *text, struct sift_entry *const *entries,
-                             size_t count)
+static void put_totals(const struct sift_report_text *text, const struct sift_outline *outline)
 {
-	const struct sift_attr *attr = entries[0]->context->attr;
-	struct sift_weight total = text->profile->totals.at[attr->index];
-	bool children = text->profile->options.children;
+	const struct sift_profile_options *options = &text->profile->options;
+	struct sift_weight total = { 0 };
 	struct sift_writer *w = text->w;
 
-	sift_key_columns_reset(text->columns);
-	for (size_t i = 0; i < count; i++) {
-		struct sift_label label = sift_label_of(entries[i]);
-
-		sift_key_columns_fit(text->columns, &label);
+	sift_vec_each(event, &outline->events)
+		sift_weight_add(&total, text->profile->totals.at[(*event)->index]);
+	sift_putf(w, "# %s: %" PRIu64 " of event%s '", options->of_branches ? "Branches" : "Samples",
+	          total.samples, sift_plural(outline->events.len));
+	sift_vec_each(event, &outline->events) {
+		sift_put_string(w, event == outline->events.at ? "" : ", ");
+		sift_put_printable(w, sift_text_of((*event)->name));
 	}
-	sift_putf(w, "# %s: %" PRIu64 " of event '",
-	          text->profile->options.of_branches ? "Branches" : "Samples", total.samples);
-	sift_put_printable(w, sift_text_of(attr->name));
-	sift_putf(w, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
-	sift_putf(w, "# %s%s", children ? "Children      Self" : "Overhead",
-	          text->show_samples ? "       Samples" : "");
-	sift_key_columns_put_headings(text->columns, w);
-	sift_putf(w, "# ........%s%s", children ? "  ........" : "",
-	          text->show_samples ? "  ............" : "");
-	sift_key_columns_put_dots(text->columns, w);
-	sift_put_string(w, "#\n");
+	sift_putf(w, "'\n# %s: %" PRIu64 "\n#\n",
+	          options->of_memory    ? "Total weight"
+	          : options->of_latency ? "Event count over parallelism"
+	                                : "Event count (approx.)",
+	          total.period);
 }
 
-static void put_percent(const struct sift_report_text *text, const struct sift_entry *entry, uint64_t period,
-                        int width)
+/* A group has a figure for each member under one heading. */
+static void put_figure_headings(const struct sift_report_text *text, const struct sift_outline *outline,
+                                bool dots)
 {
-	double percent = sift_profile_percent(text->profile, entry, period);
-	const char *color = text->color ? sift_color_of_size(percent) : NULL;
+	const char *separator = text->columns->separator, *lead = "# ";
 
-	sift_putf(text->w, "%s%*.2f%%%s", color ? color : "", width, percent, color ? SIFT_RESET : "");
+	sift_figures_each(figure, sift_figures_of(text->profile, text->figures)) {
+		const char *heading = sift_figure_heading(text->profile, figure);
+		int width = (sift_figure_width(figure) + 2) * (int)outline->events.len - 2;
+
+		for (size_t i = 0; i < (separator ? outline->events.len : 1); i++) {
+			sift_put_string(text->w, lead);
+			lead = separator ? separator : "  ";
+			if (dots)
+				sift_put_repeat(text->w, '.', width);
+			else
+				sift_putf(text->w, "%*s", separator ? 0 : width, heading);
+		}
+	}
+}
+
+static void put_level_headings(const struct sift_report_text *text, const struct sift_outline *outline,
+                               bool dots)
+{
+	sift_put_repeat(text->w, ' ', LEVEL_INDENT * (outline->level_count - 1) + 2);
+	for (size_t i = 0; i < outline->level_count; i++) {
+		struct sift_text heading =
+			sift_text_trim(sift_text_of(sift_key_columns_heading(text->columns, i)));
+
+		if (dots)
+			sift_put_repeat(text->w, '.', heading.len + (i ? strlen(" / ") : 0));
+		else
+			sift_putf(text->w, "%s%.*s", i ? " / " : "", SIFT_TEXT_ARGS(heading));
+	}
+	sift_put_char(text->w, '\n');
+}
+
+static void put_heading(const struct sift_report_text *text, const struct sift_outline *outline)
+{
+	put_totals(text, outline);
+	put_figure_headings(text, outline, false);
+	if (outline->level_count)
+		put_level_headings(text, outline, false);
+	else
+		sift_key_columns_put_headings(text->columns, text->w);
+	if (text->columns->separator)
+		return;
+	put_figure_headings(text, outline, true);
+	if (outline->level_count)
+		put_level_headings(text, outline, true);
+	else
+		sift_key_columns_put_dots(text->columns, text->w);
+	sift_put_string(text->w, "#\n");
+}
+
+static void put_figure(const struct sift_report_text *text, struct sift_figure_text cell, int width)
+{
+	const char *color = text->color ? sift_color_of_size(cell.percent) : NULL;
+
+	sift_putf(text->w, "%s%*s%s", color ? color : "", width, cell.text, color ? SIFT_RESET : "");
 }
 
 /* A node that has all of its parent's weight just continues the parent's column. Any other is a fork. */
@@ -61,9 +109,9 @@ static void put_bars(struct sift_writer *w, const struct forks *forks, size_t co
 }
 
 static void put_tree(const struct sift_report_text *text, const struct sift_entry *entry,
-                     const struct sift_call_tree *tree)
+                     const struct sift_call_tree *tree, size_t indent)
 {
-	struct forks forks = { .margin = MARGIN };
+	struct forks forks = { .margin = MARGIN + indent };
 	struct sift_writer *w = text->w;
 
 	sift_vec_each(node, &tree->nodes) {
@@ -83,7 +131,10 @@ static void put_tree(const struct sift_report_text *text, const struct sift_entr
 			sift_put_string(w, "|\n");
 			put_bars(w, &forks, forks.count);
 			sift_put_string(w, node->is_last ? " --" : "|--");
-			put_percent(text, entry, node->weight.period, 0);
+			put_figure(text,
+			           sift_figure_of_share(
+					   sift_profile_percent(text->profile, entry, node->weight.period)),
+			           0);
 			sift_put_string(w, "--");
 			if (forks.count < MOST_FORKS) {
 				forks.open[forks.count].depth = node->depth;
@@ -96,16 +147,52 @@ static void put_tree(const struct sift_report_text *text, const struct sift_entr
 	sift_put_string(w, tree->nodes.len ? "\n" : "");
 }
 
-void sift_report_put_entry(const struct sift_report_text *text, const struct sift_entry *entry,
-                           const struct sift_call_tree *tree)
+static void put_row(const struct sift_report_text *text, const struct sift_outline *outline,
+                    const struct sift_outline_row *row)
 {
-	struct sift_label label = sift_label_of(entry);
+	const char *separator = text->columns->separator, *lead = separator ? "" : "  ";
+	struct sift_label label = sift_label_of(row->entry);
 
-	if (text->profile->options.children)
-		put_percent(text, entry, entry->children.period, 9);
-	put_percent(text, entry, entry->self.period, 9);
-	if (text->show_samples)
-		sift_put_decimal(text->w, entry->self.samples, 14, ' ');
-	sift_key_columns_put(text->columns, text->w, &label);
-	put_tree(text, entry, tree);
+	sift_put_repeat(text->w, ' ', LEVEL_INDENT * row->depth);
+	sift_figures_each(figure, sift_figures_of(text->profile, text->figures)) {
+		for (size_t member = 0; member < outline->events.len; member++) {
+			sift_put_string(text->w, lead);
+			lead = separator ? separator : lead;
+			put_figure(text, sift_figure_text(text->profile, row, member, figure),
+			           separator ? 0 : sift_figure_width(figure));
+		}
+	}
+	if (!outline->level_count) {
+		sift_key_columns_put(text->columns, text->w, &label);
+		return;
+	}
+	sift_put_repeat(text->w, ' ', LEVEL_INDENT * (outline->level_count - 1) + 2);
+	sift_put_text(text->w, sift_key_columns_cell(text->columns, row->depth, &label));
+	sift_put_char(text->w, '\n');
+}
+
+int sift_report_put(const struct sift_report_text *text, const struct sift_outline *outline,
+                    struct sift_error *err)
+{
+	struct sift_call_tree tree = { 0 };
+	bool ok = true;
+
+	sift_key_columns_reset(text->columns);
+	sift_vec_each(row, &outline->rows) {
+		struct sift_label label = sift_label_of(row->entry);
+
+		sift_key_columns_fit(text->columns, &label);
+	}
+	if (!text->hides_comments)
+		put_heading(text, outline);
+	for (size_t i = 0; ok && i < outline->rows.len; i++) {
+		const struct sift_outline_row *row = &outline->rows.at[i];
+
+		put_row(text, outline, row);
+		if (row->depth + 1 >= outline->level_count &&
+		    (ok = sift_call_tree_grow(&tree, text->profile, row->entry, text->callers_first)))
+			put_tree(text, row->entry, &tree, LEVEL_INDENT * row->depth);
+	}
+	sift_call_tree_free(&tree);
+	return ok ? sift_writer_check(&text->columns->scratch, err) : sift_no_memory(err);
 }

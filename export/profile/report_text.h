@@ -2,17 +2,18 @@
 #pragma once
 
 #include "decode/profile/call_tree.h"
+#include "export/profile/figures.h"
 #include "export/profile/keys.h"
 
 struct sift_report_text {
 	struct sift_writer *w;
 	struct sift_key_columns *columns;
-	const struct sift_profile *profile;
-	bool color, show_samples;
+	struct sift_profile *profile;
+	unsigned figures; /* a set of them; those that the profile lacks are left out */
+	bool callers_first;
+	bool color, hides_comments;
 };
 
-/* Starts the section of one event, given those of its entries that will be shown. */
-void sift_report_put_heading(const struct sift_report_text *text, struct sift_entry *const *entries,
-                             size_t count);
-void sift_report_put_entry(const struct sift_report_text *text, const struct sift_entry *entry,
-                           const struct sift_call_tree *tree);
+/* The section of one event or group: its heading, and each row with its tree. Returns 0 or -1. */
+int sift_report_put(const struct sift_report_text *text, const struct sift_outline *outline,
+                    struct sift_error *err);

@@ -12,6 +12,7 @@ static const struct {
 	[SIFT_F_PID] = { "pid", SIFT_SAMPLE_TID, NULL },
 	[SIFT_F_TID] = { "tid", SIFT_SAMPLE_TID, NULL },
 	[SIFT_F_CPU] = { "cpu", SIFT_SAMPLE_CPU, "--sample-cpu" },
+	[SIFT_F_TOD] = { "tod", SIFT_SAMPLE_TIME, "`perf record -T`" },
 	[SIFT_F_TIME] = { "time", SIFT_SAMPLE_TIME, "`perf record -T`" },
 	[SIFT_F_PERIOD] = { "period", 0, NULL },
 	[SIFT_F_EVENT] = { "event", 0, NULL },
@@ -164,6 +165,16 @@ static uint64_t unrecorded(const struct sift_attr *attr)
 int sift_fields_check(const struct sift_fields *fields, const struct sift_header *header,
                       struct sift_error *err)
 {
+	int64_t offset_ns;
+
+	for (size_t type = 0; type < SIFT_SCRIPT_TYPES; type++)
+		if (fields->types[type].demanded & SIFT_F(TOD) &&
+		    !sift_header_clock_offset(header, &offset_ns))
+			return sift_fail(
+				err, SIFT_WRONG_INPUT,
+				"%s has no clock data, so its times of day are unknown; leave tod out of -F, "
+				"or record with -k CLOCK_MONOTONIC",
+				header->name);
 	/* Samples that are made from a hardware trace can have more than was recorded. */
 	if (header->aux.present)
 		return 0;

@@ -10,6 +10,7 @@ enum sift_script_field {
 	SIFT_F_PID,
 	SIFT_F_TID,
 	SIFT_F_CPU,
+	SIFT_F_TOD,
 	SIFT_F_TIME,
 	SIFT_F_PERIOD,
 	SIFT_F_EVENT,

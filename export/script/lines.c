@@ -1,5 +1,6 @@
 /* Which parts a line has and in which order, and the simple ones among them. */
 #include <stdio.h>
+#include <time.h>
 
 #include "export/formats/digits.h"
 #include "export/script/line.h"
@@ -59,11 +60,40 @@ static inline void put_fraction(struct sift_script *script, uint32_t ns)
 	sift_writer_done(w, at);
 }
 
+/* As in perf, it is the local time of the machine that reads. */
+static SIFT_COLD void put_time_of_day(const struct sift_script *script, uint64_t time)
+{
+	char date[64];
+	int64_t offset_ns = 0;
+	time_t seconds;
+	struct tm local;
+
+	sift_header_clock_offset(script->header, &offset_ns);
+	seconds = (time + offset_ns) / SIFT_SECOND;
+	if (!time || time >= SIFT_TIME_RESERVED || !localtime_r(&seconds, &local) ||
+	    !strftime(date, sizeof date, "%F %T", &local)) {
+		sift_put_string(script->page.out, "- ");
+		return;
+	}
+	sift_putf(script->page.out, "%s.%0*u ", date, script->nanoseconds ? 9 : 6,
+	          (unsigned)((time + offset_ns) % SIFT_SECOND / (script->nanoseconds ? 1 : SIFT_US)));
+}
+
+static SIFT_COLD uint64_t relative_time(struct sift_script *script, uint64_t time)
+{
+	uint64_t base_ns = script->base_ns ? script->base_ns : time;
+
+	if (time)
+		script->base_ns = script->times == SIFT_TIMES_SINCE_LAST ? time : base_ns;
+	return time - sift_min(base_ns, time);
+}
+
 void sift_put_lead(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead)
 {
 	struct sift_page *page = &script->page;
 	uint32_t style = (line->fields & (SIFT_F(PERIOD) - 1)) << 1 | line->shows_stack;
-	uint64_t seconds = lead->time / SIFT_SECOND;
+	uint64_t time = sift_unlikely(script->times) ? relative_time(script, lead->time) : lead->time;
+	uint64_t seconds = time / SIFT_SECOND;
 	struct sift_page_key task = { lead->name ? (const void *)lead->name : script->tasks,
 		                      (uint32_t)lead->named_tid,
 		                      (uint64_t)(uint32_t)lead->pid << 32 | (uint32_t)lead->tid, style },
@@ -73,12 +103,16 @@ void sift_put_lead(struct sift_script *script, const struct sift_line *line, con
 		draft_task(page, line, lead);
 		sift_page_learn(page, task);
 	}
-	if (!sift_page_recall(page, moment)) {
+	if (sift_unlikely(line->fields & SIFT_F(TOD))) {
+		draft_moment(page->out, line->fields & SIFT_F(CPU), lead->cpu, seconds);
+		put_time_of_day(script, lead->time);
+		draft_moment(page->out, line->fields & SIFT_F(TIME), lead->cpu, seconds);
+	} else if (!sift_page_recall(page, moment)) {
 		draft_moment(&page->draft, line->fields, lead->cpu, seconds);
 		sift_page_learn(page, moment);
 	}
 	if (line->fields & SIFT_F(TIME))
-		put_fraction(script, lead->time % SIFT_SECOND);
+		put_fraction(script, time % SIFT_SECOND);
 }
 
 static SIFT_PART(put_period)

@@ -16,6 +16,12 @@ struct sift_shown_frame {
 
 typedef SIFT_VEC(struct sift_shown_frame) sift_shown_frames;
 
+enum sift_script_times {
+	SIFT_TIMES_OF_TRACE,
+	SIFT_TIMES_SINCE_FIRST,
+	SIFT_TIMES_SINCE_LAST,
+};
+
 /* Set the members before the first blank line, leave the rest zero, and init the page. */
 struct sift_script {
 	const struct sift_header *header;
@@ -23,6 +29,7 @@ struct sift_script {
 	const struct sift_tasks *tasks;
 	struct sift_stack *stack; /* with the resolver */
 	bool nanoseconds;
+	enum sift_script_times times;
 	bool may_queue; /* lines for another thread, since nothing else uses the writer until the flush */
 
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
@@ -34,6 +41,7 @@ struct sift_script {
 	_Alignas(64) struct sift_page page;
 	size_t data_src_width; /* the greatest so far */
 	size_t indent_width;   /* of the callindent field, which changes seldom */
+	uint64_t base_ns;      /* that relative times count from; 0 before the first line */
 	uint32_t last_ns;      /* within its second */
 	uint64_t last_digits;  /* the last eight of that */
 };

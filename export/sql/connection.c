@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "export/schema/finishing.h"
+#include "export/sql/data_source.h"
 #include "export/sql/numeric.h"
 #include "reader/base/file.h"
 
@@ -54,6 +55,8 @@ static int open_first(struct sift_connection *connection, const char *uri)
 		rc = sqlite3_db_config(connection->db, settings[i][0], settings[i][1], NULL);
 	if (!rc)
 		rc = sift_sql_add_numeric_functions(connection->db);
+	if (!rc)
+		rc = sift_sql_add_data_source_functions(connection->db);
 	connection->why.err = connection->err;
 	if (!rc)
 		rc = sift_sql_add_why_function(connection->db, &connection->why);

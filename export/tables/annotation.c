@@ -5,10 +5,11 @@
 #define FUNCTION_COLUMNS                                               \
 	COLUMN_EVENT(), SIFT_COLUMN("dso", TEXT, "the binary's path"), \
 		SIFT_COLUMN("sym", TEXT, "the function")
-#define TALLY_COLUMNS                                                    \
-	SIFT_COLUMN("samples", UINT, "how many samples hit it"),         \
-		SIFT_COLUMN("period", UINT, "the sum of their periods"), \
-		SIFT_COLUMN("percent", REAL, "its share of the function's period")
+#define TALLY_COLUMNS                                                              \
+	SIFT_COLUMN("samples", UINT, "how many samples hit it"),                   \
+		SIFT_COLUMN("period", UINT, "the sum of their periods"),           \
+		SIFT_COLUMN("percent", REAL, "its share of the function's period", \
+	                    .look = SIFT_LOOK_PERCENT)
 #define SOURCE_COLUMNS                                                          \
 	SIFT_COLUMN("path", TEXT, "the source file, as the compiler named it"), \
 		SIFT_COLUMN("line", UINT, "the line in that file")
@@ -33,7 +34,7 @@ const struct sift_table sift_instructions_table = {
 
 const struct sift_table sift_source_lines_table = {
 	"lines",
-	"each line of source that has code in the function",
+	"each line of source that has code in the function, hottest first",
 	SIFT_COLUMNS(FUNCTION_COLUMNS, SOURCE_COLUMNS, TALLY_COLUMNS),
 };
 
@@ -42,9 +43,9 @@ int sift_listing_put(struct sift_sink *sink, const struct sift_listing *listing,
 	const struct sift_annotated *function = listing->function;
 
 	if (sink->table == &sift_source_lines_table) {
-		sift_vec_each(line, &listing->lines)
-			if (SIFT_ROW(sink, err, FUNCTION_CELLS(function), SOURCE_CELLS(line),
-			             TALLY_CELLS(line->tally, function)) < 0)
+		sift_vec_each(line, &listing->hottest_lines)
+			if (SIFT_ROW(sink, err, FUNCTION_CELLS(function), SOURCE_CELLS(*line),
+			             TALLY_CELLS((*line)->tally, function)) < 0)
 				return -1;
 		return 0;
 	}

@@ -3,6 +3,7 @@
 #include "decode/pass/columns.h"
 #include "decode/pt/faults.h"
 #include "export/script/names.h"
+#include "reader/base/clock.h"
 #include "reader/record/describe.h"
 
 /* Each field has the column of its own number. These follow; the first two go with the ip. */
@@ -18,6 +19,7 @@ const struct sift_table sift_script_table = {
 	"a sample, or one counter of a sample that read a group",
 	SIFT_COLUMNS([SIFT_F_COMM] = SIFT_COLUMN("comm", TEXT, "the task's name at the time"),
 	             [SIFT_F_PID] = COLUMN_PID(), [SIFT_F_TID] = COLUMN_TID(), [SIFT_F_CPU] = COLUMN_CPU(),
+	             [SIFT_F_TOD] = SIFT_COLUMN("tod", TEXT, "its date and time of day, in UTC"),
 	             [SIFT_F_TIME] = COLUMN_TIME(SIFT_SHOWN("time", TIME)),
 	             [SIFT_F_PERIOD] = SIFT_COLUMN("period", UINT, "how many events it stands for"),
 	             [SIFT_F_EVENT] = COLUMN_EVENT(),
@@ -230,6 +232,19 @@ static struct sift_value sample_cell(struct sift_script_rows *rows, const struct
 	}
 }
 
+static struct sift_value time_of_day_cell(struct sift_script_rows *rows, uint64_t time)
+{
+	char date[SIFT_UTC_SIZE];
+	int64_t offset_ns = 0;
+	const char *text;
+
+	sift_header_clock_offset(rows->header, &offset_ns);
+	text = sift_arena_text(&rows->tree.arena,
+	                       sift_text_of(sift_format_utc(date, time + offset_ns, false)));
+	rows->tree.failed |= !text;
+	return sift_string(text);
+}
+
 static struct sift_value flags_cell(struct sift_script_rows *rows, uint32_t flags)
 {
 	struct sift_branch_words words = sift_branch_words(flags);
@@ -273,6 +288,9 @@ static struct sift_value cell(struct sift_script_rows *rows, const struct sift_h
 		return sift_id(hit->tid);
 	case SIFT_F_CPU:
 		return sift_id(hit->cpu);
+	case SIFT_F_TOD:
+		return sift_if(hit->event->timed && hit->time < SIFT_TIME_RESERVED,
+		               time_of_day_cell(rows, hit->time));
 	case SIFT_F_TIME:
 		return sift_if(hit->event->timed && hit->time < SIFT_TIME_RESERVED, sift_uint(hit->time));
 	case SIFT_F_PERIOD:

@@ -151,13 +151,30 @@ static int find_command(struct sift_args *args, struct words *words, struct sift
 	                       err);
 }
 
+static const struct sift_refusal *refusal_of(const struct sift_args *args, struct sift_text name,
+                                             bool is_letter)
+{
+	for (const struct sift_refusal *each = args->program->refusals; each && each->name; each++) {
+		if (is_letter ? name.len != 1 || *name.at != each->letter : !sift_text_is(name, each->name))
+			continue;
+		for (struct sift_text rest = sift_text_of(each->commands); rest.len;)
+			if (sift_text_is(sift_text_split(&rest, ' '), args->command->name))
+				return each;
+	}
+	return NULL;
+}
+
 static int unknown_option(const struct sift_args *args, struct sift_text name, const char *dashes,
                           struct sift_error *err)
 {
 	const struct sift_command *command = args->command;
 	struct sift_nearest nearest = { .typed = name };
+	const struct sift_refusal *refusal = refusal_of(args, name, !dashes[1]);
 	const struct sift_option *option = NULL;
 
+	if (refusal)
+		return sift_fail(err, SIFT_USAGE, "%s does not have perf's --%s; %s", command->name,
+		                 refusal->name, refusal->advice);
 	for (size_t group = 0; sift_command_next_option(command, &group, &option);)
 		sift_nearest_offer(&nearest, option->name);
 	sift_error_set(err, SIFT_USAGE, "%s has no option %s%.*s", command->name, dashes,
@@ -226,6 +243,9 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 		                 args->command->name);
 	if (!value)
 		value = "";
+	if (option->value && !strcmp(option->value, "LIST") && !strncmp(value, "file://", strlen("file://")))
+		return sift_fail(err, SIFT_USAGE, "--%s reads no file; give it \"$(paste -sd, FILE)\"",
+		                 option->name);
 	if (!sift_vec_push(&args->given, (struct sift_arg){ option, value, member }) ||
 	    !store(member, option, value))
 		return sift_no_memory(err);

@@ -7,7 +7,7 @@
 
 struct sift_session;
 
-#define SIFT_OPTION_GROUPS 9
+#define SIFT_OPTION_GROUPS 12
 #define SIFT_COMMAND_TABLES 6
 
 struct sift_command {
@@ -31,11 +31,20 @@ struct sift_command {
 	bool (*suits)(const struct sift_header *header);
 };
 
+/* An option that perf has for commands of these names, and that ours refuse. */
+struct sift_refusal {
+	const char *commands; /* separated by spaces */
+	const char *name;
+	char letter; /* 0 if it has no short form */
+	const char *advice;
+};
+
 struct sift_program {
 	const char *name, *purpose;
 	const char *usage, *example;                /* what follows its name and a command, and its name */
 	const struct sift_command *const *commands; /* ends with NULL */
 	const struct sift_command *implied;         /* when the first word is an option; may be NULL */
+	const struct sift_refusal *refusals;        /* ends with zeros; may be NULL */
 };
 
 /* Those of perfsift, and those of perfsift-record. Each ends with NULL. */

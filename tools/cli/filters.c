@@ -14,8 +14,8 @@ static bool parse_range(struct sift_text text, struct sift_id_range *range)
 	return !text.len && first <= last && last <= INT32_MAX;
 }
 
-static int parse_ids(sift_id_set *set, const struct sift_values *values, const char *name,
-                     struct sift_error *err)
+int sift_ids_parse(sift_id_set *set, const struct sift_values *values, const char *name,
+                   struct sift_error *err)
 {
 	struct sift_items items = { .values = values };
 	struct sift_id_range range;
@@ -57,6 +57,45 @@ static int parse_window(struct sift_filter *filter, const char *value, struct si
 	return sift_moment_parse(&filter->to, rest, "time", err);
 }
 
+/* The commas among a C++ function's parameters do not end its name. */
+static size_t name_length(const char *list)
+{
+	size_t len = 0;
+
+	for (size_t open = 0; list[len] && (list[len] != ',' || open); len++) {
+		if (list[len] == '(' || (list[len] == '<' && strchr(list + len, '>')))
+			open++;
+		else if (open && (list[len] == ')' || list[len] == '>'))
+			open--;
+	}
+	return len;
+}
+
+static bool add_names(sift_names *names, const char *list)
+{
+	for (;; list++) {
+		struct sift_text name = { list, name_length(list) };
+
+		if (!sift_vec_push(names, sift_text_trim(name)))
+			return false;
+		if (!*(list += name.len))
+			return true;
+	}
+}
+
+int sift_site_filter_parse(struct sift_site_filter *filter, const struct sift_common_options *common,
+                           struct sift_error *err)
+{
+	filter->part = common->symbol_part;
+	sift_vec_each(list, &common->symbols.all)
+		if (!add_names(&filter->symbols, *list))
+			return sift_no_memory(err);
+	sift_vec_each(list, &common->dsos.all)
+		if (!add_names(&filter->dsos, *list))
+			return sift_no_memory(err);
+	return 0;
+}
+
 int sift_filters_parse(struct sift_filter *filter, const struct sift_args *args, struct sift_error *err)
 {
 	struct sift_items names = { .values = &args->common.comms };
@@ -65,9 +104,9 @@ int sift_filters_parse(struct sift_filter *filter, const struct sift_args *args,
 	for (struct sift_text name; sift_items_next(&names, &name);)
 		if (!sift_vec_push(&filter->comms, name))
 			return sift_no_memory(err);
-	if (parse_ids(&filter->cpus, &args->common.cpus, "cpu", err) < 0 ||
-	    parse_ids(&filter->pids, &args->common.pids, "pid", err) < 0 ||
-	    parse_ids(&filter->tids, &args->common.tids, "tid", err) < 0 ||
+	if (sift_ids_parse(&filter->cpus, &args->common.cpus, "cpu", err) < 0 ||
+	    sift_ids_parse(&filter->pids, &args->common.pids, "pid", err) < 0 ||
+	    sift_ids_parse(&filter->tids, &args->common.tids, "tid", err) < 0 ||
 	    parse_cgroups(filter, args, err) < 0)
 		return -1;
 	return time ? parse_window(filter, time, err) : 0;

@@ -77,6 +77,33 @@ const struct sift_option sift_itrace_options[] = {
 	{ 0 },
 };
 
+const struct sift_option sift_profile_options[] = {
+	{ "symbols", 'S', "LIST", "only these functions, or patterns such as 'ext4_*'",
+	  SIFT_COMMON(symbols) },
+	{ "dsos", 'd', "LIST", "only code in these binaries, by path or file name", SIFT_COMMON(dsos) },
+	{ "symbol-filter", 0, "TEXT", "only functions with this in their names", SIFT_COMMON(symbol_part) },
+	{ "hide-unresolved", 'U', NULL, "leave out samples and frames that have no symbol",
+	  SIFT_COMMON(hide_unresolved) },
+	{ "parent", 'p', "REGEX", "group also by the innermost function on the stack that fits",
+	  SIFT_COMMON(parent) },
+	{ "exclude-other", 'x', NULL, "only samples that have such a parent", SIFT_COMMON(exclude_other) },
+	{ "percentage", 0, "KIND", "shares of what is shown (relative), or of all tasks and code (absolute)",
+	  SIFT_COMMON(percentage) },
+	{ "field-separator", 't', "TEXT", "put this between cells, and no padding", SIFT_COMMON(separator) },
+	{ "quiet", 'q', NULL, "leave out warnings and comments", SIFT_COMMON(no_warnings) },
+	{ 0 },
+};
+
+const struct sift_option sift_listing_options[] = {
+	{ "disassembler-style", 'M', "STYLE", "att (the default) or intel", SIFT_COMMON(disassembler_style) },
+	{ "source", 0, NULL, "show source lines even if they are newer than the binary",
+	  SIFT_COMMON(source) },
+	{ "no-source", 0, NULL, "put no source lines between the instructions", SIFT_COMMON(source) },
+	{ "prefix", 0, "DIR", "look for source files under this directory", SIFT_COMMON(prefix) },
+	{ "prefix-strip", 0, "N", "without the first N parts of their paths", SIFT_COMMON(prefix_strip) },
+	{ 0 },
+};
+
 const struct sift_option sift_wait_options[] = {
 	{ "source", 0, "NAME", "bpf, sched or switch (default: the first that suits the recording)",
 	  SIFT_COMMON(wait_source) },

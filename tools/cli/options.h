@@ -50,6 +50,13 @@ struct sift_common_options {
 	struct sift_values itrace;
 	const char *pt_engine;
 
+	struct sift_values symbols, dsos;
+	const char *symbol_part, *percentage, *parent, *separator;
+	bool exclude_other, hide_unresolved, no_warnings;
+
+	const char *disassembler_style, *prefix, *prefix_strip;
+	enum sift_toggle source;
+
 	const char *wait_source, *least_wait;
 	struct sift_values wait_states;
 };
@@ -95,6 +102,9 @@ extern const struct sift_option sift_input_options[], sift_filter_options[], sif
 /* Where to find symbols; how to make stacks; what to make of a hardware trace; and which waits to take. */
 extern const struct sift_option sift_symbol_options[], sift_stack_options[], sift_itrace_options[],
 	sift_wait_options[];
+
+/* Which code a profile is about, and how it is written; and how to show a function's instructions. */
+extern const struct sift_option sift_profile_options[], sift_listing_options[];
 
 /* For sums that can be had by period. */
 extern const struct sift_option sift_period_options[];

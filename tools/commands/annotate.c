@@ -1,15 +1,13 @@
 /* `annotate`: where in a function did the time go? */
 #include "decode/pass/pass.h"
 #include "decode/x86/x86.h"
-#include "export/profile/annotation_text.h"
 #include "export/tables/annotation.h"
-#include "tools/session.h"
+#include "tools/profile/listing.h"
 
 struct options {
 	const char *symbol;
 	struct sift_values dsos;
-	const char *disassembler_style;
-	enum sift_toggle source;
+	bool print_line, full_paths, show_nr_samples, show_total_period;
 };
 
 struct analysis {
@@ -26,48 +24,30 @@ static int parse(struct sift_session *session, struct analysis *analysis)
 	const struct sift_args *args = &session->args;
 	struct sift_items dsos = { .values = &options->dsos };
 	const char *flagged = options->symbol;
-	int syntax = sift_option_choice("disassembler-style", options->disassembler_style, "att intel",
-	                                &session->err);
 
-	if (syntax < 0)
+	if (sift_listing_configure(session, &analysis->listing, &analysis->printer) < 0)
 		return -1;
 	if (args->operands.len + !!flagged != 1)
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"annotate takes one symbol; `perfsift report` lists those that have samples");
 	analysis->annotation.name = flagged ? flagged : args->operands.at[0];
-	analysis->listing.intel_syntax = syntax;
+	analysis->printer.color = session->style.color;
+	analysis->printer.with_summary = options->print_line;
+	analysis->printer.full_paths = options->full_paths;
+	analysis->printer.shows_samples = options->show_nr_samples;
+	analysis->printer.shows_period = options->show_total_period;
 	for (struct sift_text dso; sift_items_next(&dsos, &dso);)
 		if (!sift_vec_push(&analysis->annotation.dsos, dso))
 			return sift_no_memory(&session->err);
 	return 0;
 }
 
-/* The function was compiled before its binary was last written, and before it was recorded. Zero if unknown.
- */
-static struct timespec latest_build(const struct sift_pass *pass, const struct sift_listing *listing)
-{
-	const struct sift_symbol *symbol = listing->function->symbol;
-	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_TRANSIENT_INDEX };
-	struct timespec built = sift_resolver_elf(listing->resolver, &start).built;
-	struct stat recording;
-
-	if (!built.tv_sec && !stat(pass->recording->input.name, &recording))
-		return recording.st_mtim;
-	return built;
-}
-
 static int show_listing(struct sift_session *session, struct analysis *analysis)
 {
-	const struct options *options = session->args.own;
-
 	if (sift_session_wants_prose(session)) {
 		analysis->printer.out = sift_session_text(session);
-		analysis->printer.files.reads = sift_session_reads(session);
-		analysis->printer.color = session->style.color;
-		analysis->printer.with_source = sift_toggled(options->source, true);
-		if (options->source == SIFT_UNSAID)
-			analysis->printer.built = latest_build(&analysis->pass, &analysis->listing);
+		analysis->printer.built = sift_listing_built(session, &analysis->pass, &analysis->listing);
 		return sift_listing_print(&analysis->printer, &analysis->listing, &session->err);
 	}
 	if (!analysis->sink)
@@ -100,10 +80,7 @@ static int show(struct sift_session *session, struct analysis *analysis)
 			analysis->printer.files.too_new);
 	if (!missing)
 		return 0;
-	sift_error_set(
-		&session->err, SIFT_WRONG_INPUT, "the code of %s in %s is missing; supply the binary with %s",
-		missing->name, missing->dso->name,
-		missing->dso->is_kernel ? "--vmlinux, or a module with --symbol-path" : "--symbol-path");
+	sift_listing_lacks_code(missing, &session->err);
 	if (!shown)
 		return -1;
 	sift_warn(&session->console, "%s", session->err.text);
@@ -134,16 +111,21 @@ const struct sift_command sift_annotate_command = {
 	                            SIFT_OWN(symbol) },
 	                          { "dsos", 'd', "LIST", "only in these binaries, by path or file name",
 	                            SIFT_OWN(dsos) },
-	                          { "disassembler-style", 'M', "STYLE", "att (the default) or intel",
-	                            SIFT_OWN(disassembler_style) },
-	                          { "source", 0, NULL,
-	                            "show source lines even if they are newer than the binary",
-	                            SIFT_OWN(source) },
-	                          { "no-source", 0, NULL, "put no source lines between the instructions",
-	                            SIFT_OWN(source) },
-	                          { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
-	                            SIFT_NOWHERE }),
-	             sift_symbol_options, sift_input_options, sift_filter_options, sift_table_options },
+	                          { "print-line", 'l', NULL,
+	                            "first list the source lines that have samples, hottest first",
+	                            SIFT_OWN(print_line) },
+	                          { "full-paths", 'P', NULL, "show the whole paths of source files",
+	                            SIFT_OWN(full_paths) },
+	                          { "show-nr-samples", 'n', NULL,
+	                            "show numbers of samples in place of shares", SIFT_OWN(show_nr_samples) },
+	                          { "show-total-period", 0, NULL, "show periods in place of shares",
+	                            SIFT_OWN(show_total_period) },
+	                          { "quiet", 'q', NULL, "leave out warnings", SIFT_COMMON(no_warnings) },
+	                          { "stdio", 0, NULL, "accepted for perf's sake: annotate always prints text",
+	                            SIFT_NOWHERE },
+	                          { "stdio2", 0, NULL, "likewise", SIFT_NOWHERE }),
+	             sift_listing_options, sift_symbol_options, sift_input_options, sift_filter_options,
+	             sift_table_options },
 	.tables = { &sift_instructions_table, &sift_source_lines_table },
 	.is_raw = true,
 	.options_size = sizeof(struct options),

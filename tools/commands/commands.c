@@ -1,5 +1,6 @@
 #include "tools/cli/command.h"
 
+#include "tools/commands/refusals.h"
 #include "tools/program.h"
 
 /* In the order of the help. */
@@ -55,6 +56,7 @@ int sift_main(int argc, char **argv, const struct sift_io *io)
 		.usage = "[-i perf.data] [OPTION]...",
 		.example = "info -i perf.data",
 		.commands = sift_commands,
+		.refusals = sift_refusals,
 	};
 
 	return sift_program_run(&program, argc, argv, io);

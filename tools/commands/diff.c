@@ -1,8 +1,7 @@
 /* `diff`: what changed between profiles? */
 #include "decode/analyses/profile.h"
 #include "export/profile/diff_text.h"
-#include "tools/session.h"
-#include "tools/sort_keys.h"
+#include "tools/profile/request.h"
 
 #define MOST_WEIGHT 1000000
 
@@ -18,8 +17,7 @@ struct diff {
 	struct sift_session *session;
 	const char *const *files;
 	struct sift_comparison comparison;
-	struct sift_key_columns columns;
-	struct sift_profile_options wanted;
+	struct sift_profile_request request;
 };
 
 static bool parse_weights(struct sift_comparison *comparison, struct sift_text text)
@@ -60,8 +58,9 @@ static int configure(struct diff *diff)
 		                 "diff takes two or more recordings, the baseline first, and no -i");
 	diff->files = args->operands.len ? args->operands.at : usual_files;
 	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
-	if (sift_sort_keys_parse(&diff->columns, &diff->wanted.by, &options->sort, "dso,sym", &session->err) <
-	            0 ||
+	if (sift_profile_request_parse(&diff->request, session,
+	                               &(struct sift_sort_keys){ .columns = &diff->request.columns },
+	                               &options->sort, "dso,sym") < 0 ||
 	    sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
 	    sift_option_number("order", options->order, 0, diff->comparison.profiles - 1, &order,
 	                       &session->err) < 0)
@@ -88,7 +87,8 @@ static int add_file(struct diff *diff, size_t index)
 
 	if (!pass.origin)
 		return -1;
-	sift_pass_add(&pass, &sift_profile_analysis, &diff->wanted);
+	sift_profile_request_filter(&diff->request, pass.origin);
+	sift_pass_add_profile(&pass, &diff->request.wanted);
 	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : compare(diff, index, &pass));
 }
 
@@ -115,10 +115,10 @@ static int show(struct diff *diff)
 				sift_warn(&session->console, "%s has no samples of %s to compare",
 				          diff->files[i], (*event)->name);
 	if (sift_session_wants_prose(session)) {
-		sift_diff_put_text(&(struct sift_diff_text){ sift_session_text(session), &diff->columns,
-		                                             comparison, diff->files, session->style.color,
-		                                             options->period });
-		return sift_writer_check(&diff->columns.scratch, &session->err);
+		sift_diff_put_text(&(struct sift_diff_text){
+			sift_session_text(session), &diff->request.columns, comparison, diff->files,
+			session->style.color, options->period, session->args.common.no_warnings });
+		return sift_writer_check(&diff->request.columns.scratch, &session->err);
 	}
 	sink = sift_session_table(session, &sift_diff_table);
 	sift_vec_each(row, &comparison->rows)
@@ -142,7 +142,7 @@ static int run(struct sift_session *session)
 		sift_comparison_sort(&diff.comparison);
 		rc = show(&diff);
 	}
-	sift_key_columns_free(&diff.columns);
+	sift_profile_request_free(&diff.request);
 	sift_comparison_free(&diff.comparison);
 	return rc;
 }
@@ -166,7 +166,8 @@ const struct sift_command sift_diff_command = {
 			     { "comms", 'C', "LIST", "only tasks with these names", SIFT_COMMON(comms) },
 			     { "input", 'i', "FILE", "refused: give the recordings by themselves",
 	                       SIFT_COMMON(input) }),
-	             sift_input_options, sift_filter_options, sift_symbol_options, sift_table_options },
+	             sift_profile_options, sift_input_options, sift_filter_options, sift_symbol_options,
+	             sift_table_options },
 	.tables = { &sift_diff_table },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -21,7 +21,7 @@ struct options {
 	const char *title;
 };
 
-/* The first is the default. */
+/* The first is the default. --format has them in this order, after the formats of tables. */
 static const struct form {
 	const char *extension;
 	int (*put)(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err);
@@ -36,6 +36,13 @@ static int choose_form(struct sift_session *session, const struct form **form)
 {
 	const char *path = session->file.name, *extension = path ? strrchr(path, '.') : NULL;
 
+	if (session->style.format > SIFT_FORMAT_JSON) {
+		*form = &forms[session->style.format - SIFT_FORMAT_JSON - 1];
+		session->style.format = SIFT_FORMAT_TEXT;
+		return session->args.common.table ? sift_fail(&session->err, SIFT_USAGE,
+		                                              "--table needs --format text, csv or json")
+		                                  : 0;
+	}
 	for (size_t i = 0; extension && i < SIFT_COUNT(forms); i++)
 		if (!strcasecmp(extension, forms[i].extension))
 			*form = &forms[i];
@@ -45,11 +52,10 @@ static int choose_form(struct sift_session *session, const struct form **form)
 		                         path)
 		             : 0;
 	if (!*form && sift_output_is_stored(&session->file))
-		return sift_fail(
-			&session->err, SIFT_USAGE,
-			"cannot tell what to write to %s; end its name in .html, .svg or .folded, or give "
-			"--format csv or json",
-			path);
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "cannot tell what to write to %s; end its name in .html, .svg or .folded, "
+		                 "or give --format",
+		                 path);
 	*form = *form ? *form : forms;
 	return 0;
 }
@@ -235,25 +241,29 @@ const struct sift_command sift_flamegraph_command = {
 	.name = "flamegraph",
 	.summary = "stacks as a flame graph: a web page, a picture or folded text",
 	.example = "-i perf.data -o flames.html",
-	.options = { SIFT_OPTIONS({ "output", 'o', "FILE",
-	                            "a .html, .svg or .folded file (default: folded, to standard output)",
-	                            SIFT_COMMON(output) },
-	                          { "event", 'e', "NAME",
-	                            "the event to show (default: the first that has samples)",
-	                            SIFT_OWN(event) },
-	                          { "off-cpu", 0, NULL, "draw time off the CPU", SIFT_OWN(off_cpu) },
-	                          { "wall", 0, NULL, "draw time both on and off the CPU", SIFT_OWN(wall) },
-	                          { "wakers", 0, NULL,
-	                            "draw time off the CPU, with the waker's stack above the sleeper's",
-	                            SIFT_OWN(wakers) },
-	                          { "by", 0, "cause", "split and colour time off the CPU by its root cause",
-	                            SIFT_OWN(by) },
-	                          { "diff", 0, "FILE", "colour by the change since this recording",
-	                            SIFT_OWN(diff) },
-	                          { "title", 0, "TEXT", "the heading (default: the recording's name)",
-	                            SIFT_OWN(title) }),
+	.options = { SIFT_OPTIONS(
+			     { "output", 'o', "FILE",
+	                       "a .html, .svg or .folded file (default: folded, to standard output)",
+	                       SIFT_COMMON(output) },
+			     { "format", 0, "FORMAT",
+	                       "folded, svg or html, whatever the file's name; or a table as csv or json",
+	                       SIFT_COMMON(format) },
+			     { "event", 'e', "NAME",
+	                       "the event to show (default: the first that has samples)", SIFT_OWN(event) },
+			     { "off-cpu", 0, NULL, "draw time off the CPU", SIFT_OWN(off_cpu) },
+			     { "wall", 0, NULL, "draw time both on and off the CPU", SIFT_OWN(wall) },
+			     { "wakers", 0, NULL,
+	                       "draw time off the CPU, with the waker's stack above the sleeper's",
+	                       SIFT_OWN(wakers) },
+			     { "by", 0, "cause", "split and colour time off the CPU by its root cause",
+	                       SIFT_OWN(by) },
+			     { "diff", 0, "FILE", "colour by the change since this recording",
+	                       SIFT_OWN(diff) },
+			     { "title", 0, "TEXT", "the heading (default: the recording's name)",
+	                       SIFT_OWN(title) }),
 	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_itrace_options,
 	             sift_input_options, sift_filter_options, sift_table_options },
+	.formats = "text csv json folded svg html",
 	.tables = { &sift_stacks_table },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -1,48 +1,36 @@
-/* `report`: where did the CPU time go? */
+/* `report`: where did the time go? */
+#include "tools/profile/report.h"
+
 #include "decode/analyses/profile.h"
 #include "decode/pt/config.h"
 #include "export/profile/report_text.h"
+#include "sched/review.h"
+#include "tools/banner.h"
+#include "tools/cli/waits.h"
 #include "tools/itrace.h"
-#include "tools/sort_keys.h"
 
 #define TREE_PERCENT 0.5
+#define BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+#define MEMORY_KEYS "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
 
 struct options {
 	struct sift_values sort;
+	const char *fields;
 	enum sift_toggle children;
 	struct sift_values call_graph;
 	bool inverted;
-	bool show_nr_samples;
+	bool show_nr_samples, show_total_period;
 	const char *percent_limit;
 	enum sift_toggle branch_stack;
+	bool mem_mode, latency, off_cpu, wall;
+	struct sift_values parallelism;
+	bool hierarchy, header, header_only;
+	enum sift_toggle group;
+	const char *group_sort_idx;
 };
-
-struct report {
-	struct sift_session *session;
-	struct sift_pass pass;
-	struct sift_profile_options wanted;
-	struct sift_profile *profile;
-	struct sift_key_columns columns;
-	struct sift_call_tree tree;
-	struct sift_sink *sink; /* NULL for perf's text */
-	double percent_limit;
-	enum sift_toggle callers_first;
-};
-
-static int parse_percent(struct sift_text text, const char *option, double *percent, struct sift_error *err)
-{
-	uint64_t billionths;
-
-	text.len -= text.len && text.at[text.len - 1] == '%';
-	if (!sift_parse_decimal(text, SIFT_SECOND, &billionths) || billionths > 100 * SIFT_SECOND)
-		return sift_fail(err, SIFT_USAGE, "--%s takes a percentage from 0 to 100, not '%.*s'", option,
-		                 SIFT_TEXT_ARGS(text));
-	*percent = billionths / 1e9;
-	return 0;
-}
 
 /* As in perf, the words of -g may come in any order. */
-static int parse_call_graph(struct report *report)
+static int parse_call_graph(struct sift_report *report)
 {
 	const struct options *options = report->session->args.own;
 	enum {
@@ -61,15 +49,18 @@ static int parse_call_graph(struct report *report)
 			continue;
 		if (sift_is_digit(*item.at) || *item.at == '.') {
 			/* A second number is perf's limit on how many branches to print. */
-			if (!numbers++ &&
-			    parse_percent(item, "call-graph", &report->wanted.tree_percent, err) < 0)
+			if (!numbers++ && sift_parse_percent(item, "call-graph",
+			                                     &report->request.wanted.tree_percent, err) < 0)
 				return -1;
 			continue;
 		}
 		word = sift_choose("call-graph", item, "none caller callee graph function percent", err);
-		if (word < 0)
+		if (word < 0) {
+			sift_error_append(err, "; for flat or folded stacks use `perfsift flamegraph`, and "
+			                       "for periods and counts --table tree");
 			return -1;
-		report->wanted.trees &= word != NONE;
+		}
+		report->request.wanted.trees &= word != NONE;
 		if (word == CALLER || word == CALLEE)
 			report->callers_first = word == CALLER ? SIFT_ON : SIFT_OFF;
 	}
@@ -84,143 +75,260 @@ static bool is_about_branches(const struct sift_origin *origin)
 	       (origin->decodes_trace && origin->itrace.branch_stack_size && sift_has_trace(header));
 }
 
-static int configure(struct report *report)
+static int choose_kind(struct sift_report *report)
+{
+	const struct options *options = report->session->args.own;
+	struct sift_profile_options *wanted = &report->request.wanted;
+	struct sift_session *session = report->session;
+	const struct sift_common_options *common = &session->args.common;
+
+	wanted->of_memory = options->mem_mode || session->table == &sift_memory_profile_table;
+	wanted->of_branches = report->request.columns.of_branches = sift_toggled(
+		options->branch_stack, session->table == &sift_branch_profile_table ||
+					       (!common->table && !wanted->of_memory && !report->of_waits &&
+	                                        !options->latency && is_about_branches(report->pass.origin)));
+	if (wanted->of_memory + wanted->of_branches + options->latency + options->off_cpu + options->wall > 1)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-b, --mem-mode, --latency, --off-cpu and --wall each weigh something else; "
+		                 "choose one");
+	if (!report->of_waits && (common->wait_states.all.len || common->least_wait))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--states and --min choose waits; add --off-cpu or --wall");
+	wanted->children = sift_toggled(options->children, !options->hierarchy) && !wanted->of_memory;
+	wanted->trees = sift_session_wants_prose(session) || session->table == &sift_call_tree_table;
+	return sift_wait_options_parse(&report->waits.waits, common, &session->err);
+}
+
+/* As in perf, --fields takes the place of the usual columns, unless it begins with a +. */
+static int choose_columns(struct sift_report *report)
+{
+	const struct options *options = report->session->args.own;
+	struct sift_profile_request *request = &report->request;
+	struct sift_sort_keys keys = { &request->columns, request->wanted.of_memory, .of_report = true };
+	const char *usual = keys.of_memory                ? MEMORY_KEYS
+	                    : request->wanted.of_branches ? BRANCH_KEYS
+	                                                  : "comm,dso,sym";
+	bool replaces = options->fields && *options->fields != '+';
+	struct sift_error *err = &report->session->err;
+
+	if ((options->fields && !replaces && !options->sort.all.len &&
+	     sift_sort_keys_add(&keys, "sort", sift_text_of(usual), err) < 0) ||
+	    (options->fields &&
+	     sift_sort_keys_add(&keys, "fields", sift_text_of(options->fields), err) < 0) ||
+	    sift_profile_request_parse(request, report->session, &keys, &options->sort, usual) < 0)
+		return -1;
+	request->wanted.of_latency = options->latency || keys.names_latency;
+	/* Where there is no latency, "overhead" is the only share. */
+	if (!request->wanted.of_latency && keys.figures & 1U << SIFT_FIGURE_CPU)
+		keys.figures |= 1U << SIFT_FIGURE_SELF;
+	report->figures = keys.figures | (replaces ? 0 : SIFT_SHARE_FIGURES) |
+	                  options->show_nr_samples << SIFT_FIGURE_SAMPLES |
+	                  options->show_total_period << SIFT_FIGURE_PERIOD;
+	if (replaces && !(keys.figures & 1U << SIFT_FIGURE_CHILDREN) && options->children != SIFT_ON)
+		request->wanted.children = false;
+	return sift_ids_parse(&request->wanted.focus.parallelism, &options->parallelism, "parallelism", err);
+}
+
+static int choose_layout(struct sift_report *report)
 {
 	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
-	struct sift_profile_options *wanted = &report->wanted;
+	struct sift_outline *outline = &report->outline;
 	const char *limit = options->percent_limit;
+	uint64_t member = 0;
 
-	if (limit &&
-	    parse_percent(sift_text_of(limit), "percent-limit", &report->percent_limit, &session->err) < 0)
+	if ((limit && sift_parse_percent(sift_text_of(limit), "percent-limit", &outline->percent_limit,
+	                                 &session->err) < 0) ||
+	    sift_option_number("group-sort-idx", options->group_sort_idx, 0, UINT16_MAX, &member,
+	                       &session->err) < 0)
 		return -1;
-	wanted->of_branches = report->columns.of_branches =
-		sift_toggled(options->branch_stack,
-	                     session->table == &sift_branch_profile_table ||
-	                             (!session->args.common.table && is_about_branches(report->pass.origin)));
-	wanted->children = sift_toggled(options->children, true);
-	wanted->trees = sift_session_wants_prose(session) || session->table == &sift_call_tree_table;
-	wanted->tree_percent = limit ? report->percent_limit : TREE_PERCENT;
-	if (sift_sort_keys_parse(&report->columns, &wanted->by, &options->sort,
-	                         wanted->of_branches ? "comm,dso_from,symbol_from,symbol_to,cycles"
-	                                             : "comm,dso,sym",
-	                         &session->err) < 0)
-		return -1;
+	report->request.wanted.tree_percent = limit ? outline->percent_limit : TREE_PERCENT;
+	report->callers_first = options->inverted ? SIFT_ON : SIFT_UNSAID;
+	outline->joins_groups = sift_toggled(options->group, options->group_sort_idx);
+	outline->sorting_member = member;
+	outline->levels = report->request.columns.keys;
+	outline->level_count = options->hierarchy ? report->request.columns.count : 0;
+	if (!sift_session_wants_prose(session) &&
+	    (options->hierarchy || outline->joins_groups || options->header || options->header_only))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--hierarchy, --group and --header lay out text; a table has a row for each "
+		                 "entry and event");
+	if (options->hierarchy &&
+	    (options->children == SIFT_ON || outline->joins_groups || session->args.common.separator))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"--hierarchy divides self time, so it cannot go with --children, --group or -t");
 	return parse_call_graph(report);
 }
 
-/* Only once the pass has started does the header list the events that are made of a hardware trace. */
-static int check_input(const struct report *report)
+static int check_keys(const struct sift_report *report)
 {
+	const struct sift_profile_options *wanted = &report->request.wanted;
+	struct sift_session *session = report->session;
+	bool of_samples = !report->of_waits && !wanted->of_branches && !wanted->of_memory;
+
+	if (!of_samples &&
+	    (wanted->of_latency || wanted->focus.parallelism.len || wanted->by.context & SIFT_BY_PARALLELISM))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "latency and parallelism are for plain samples only");
+	if (report->of_waits && wanted->by.site & SIFT_BY_SRCLINE)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "waits are kept by function, so they cannot be sorted by srcline");
+	if (report->of_waits && wanted->tasks && sift_filter_picks_tasks(&session->filter))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"the choice of tasks decides which waits count, so their shares cannot be absolute");
+	return 0;
+}
+
+static bool has_accesses(const struct sift_attr *attr)
+{
+	return attr->sample_type & (SIFT_SAMPLE_ADDR | SIFT_SAMPLE_DATA_SRC);
+}
+
+/* Only once the pass has started does the header list the events that are made of a hardware trace. */
+static int check_input(const struct sift_report *report)
+{
+	const struct sift_profile_options *wanted = &report->request.wanted;
 	const struct sift_header *header = report->pass.header;
 	struct sift_error *err = &report->session->err;
-	bool of_branches = report->wanted.of_branches;
 
-	if (of_branches && !sift_header_any_event(header, sift_attr_has_branches))
+	if (wanted->of_branches && !sift_header_any_event(header, sift_attr_has_branches))
 		return sift_fail(err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
 		                 sift_has_trace(header)
 		                         ? "take them from its trace with --itrace=L, or --itrace=il"
 		                         : "record with `perfsift record -b`");
-	if (report->session->table == &sift_call_tree_table &&
-	    (of_branches || !sift_header_any_event(header, sift_attr_has_stacks)))
+	if (wanted->of_memory && !sift_header_any_event(header, has_accesses))
 		return sift_fail(err, SIFT_WRONG_INPUT,
-		                 "%s has no stacks to make a tree of; record with `perfsift record -g`",
+		                 "%s has no memory accesses; record with `perf mem record`, or with -d",
+		                 header->name);
+	if ((report->session->table == &sift_call_tree_table || wanted->by.context & SIFT_BY_PARENT ||
+	     wanted->focus.needs_parent) &&
+	    (wanted->of_branches || !sift_header_any_event(header, sift_attr_has_stacks)))
+		return sift_fail(err, SIFT_WRONG_INPUT,
+		                 "%s has no stacks to find callers in; record with `perfsift record -g`",
 		                 header->name);
 	return 0;
 }
 
-static int show_section(struct report *report, struct sift_entry *const *entries, size_t count)
+static int read_profile(struct sift_report *report)
 {
-	const struct options *options = report->session->args.own;
-	struct sift_session *session = report->session;
-	struct sift_report_text text = { &session->out, &report->columns, report->profile,
-		                         session->style.color, options->show_nr_samples };
-	bool callers_first =
-		sift_toggled(report->callers_first, report->profile->options.children || options->inverted);
-	int rc = 0;
+	struct sift_pass *pass = &report->pass;
 
-	if (!report->sink)
-		sift_report_put_heading(&text, entries, count);
-	for (size_t i = 0; i < count && !rc; i++) {
-		if (!sift_call_tree_grow(&report->tree, report->profile, entries[i], callers_first))
-			return sift_no_memory(&session->err);
-		if (!report->sink)
-			sift_report_put_entry(&text, entries[i], &report->tree);
-		else if (session->table == &sift_call_tree_table)
-			rc = sift_call_tree_put(report->sink, report->profile, entries[i], i + 1,
-			                        &report->tree, &session->err);
-		else
-			rc = sift_profile_put(report->sink, report->profile, entries[i], i + 1,
-			                      &session->err);
+	if (report->of_waits) {
+		report->waits.options = report->request.wanted;
+		sift_pass_add_wait_profile(pass, &report->waits);
+	} else {
+		sift_profile_request_filter(&report->request, pass->origin);
+		sift_pass_add_profile(pass, &report->request.wanted);
 	}
-	return rc < 0 ? -1 : sift_writer_check(&report->columns.scratch, &session->err);
-}
-
-static int show(struct report *report)
-{
-	struct sift_session *session = report->session;
-	const struct sift_profile *profile = report->profile;
-	struct sift_entry *const *entries = profile->entries.at;
-	const char *separator = "";
-
-	if (sift_resolver_kernel_hidden(report->pass.stack.resolver))
-		sift_warn(&session->console,
+	if (sift_pass_start(pass) < 0 || check_input(report) < 0 ||
+	    sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
+		return -1;
+	report->outline.profile = report->profile =
+		report->of_waits ? &report->waits.profile : sift_pass_state(pass, &sift_profile_analysis);
+	if (sift_profile_has_addresses(report->profile))
+		report->session->file.permissions.audience = SIFT_FOR_READERS;
+	if (sift_resolver_kernel_hidden(pass->stack.resolver))
+		sift_warn(&report->session->console,
 		          "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
 		          "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
-	if (session->table != &sift_call_tree_table)
-		session->table =
-			profile->options.of_branches ? &sift_branch_profile_table : &sift_profile_table;
-	if (!sift_session_wants_prose(session) &&
-	    !(report->sink = sift_session_table(session, session->table)))
-		return -1;
-	for (size_t first = 0, end = 0; first < profile->entries.len; first = end) {
-		size_t shown = 0;
+	return report->of_waits ? sift_require_tids(pass, false) : sift_require_samples(pass);
+}
 
-		for (; end < profile->entries.len &&
-		       entries[end]->context->attr == entries[first]->context->attr;
-		     end++)
-			shown += sift_profile_percent(profile, entries[end],
-			                              sift_entry_weight(profile, entries[end]).period) >=
-			         report->percent_limit;
-		if (!shown)
+static int put_rows(struct sift_report *report, struct sift_sink *sink)
+{
+	struct sift_error *err = &report->session->err;
+	struct sift_call_tree tree = { 0 };
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < report->outline.rows.len; i++) {
+		const struct sift_entry *entry = report->outline.rows.at[i].entry;
+
+		if (report->session->table != &sift_call_tree_table)
+			rc = sift_profile_put(sink, report->profile, entry, i + 1, err);
+		else if (sift_call_tree_grow(&tree, report->profile, entry,
+		                             sift_report_has_callers_first(report)))
+			rc = sift_call_tree_put(sink, report->profile, entry, i + 1, &tree, err);
+		else
+			rc = sift_no_memory(err);
+	}
+	sift_call_tree_free(&tree);
+	return rc;
+}
+
+static const struct sift_table *table_of(const struct sift_report *report)
+{
+	if (report->session->table == &sift_call_tree_table)
+		return &sift_call_tree_table;
+	if (report->profile->options.of_memory)
+		return &sift_memory_profile_table;
+	return report->profile->options.of_branches ? &sift_branch_profile_table : &sift_profile_table;
+}
+
+static int show(struct sift_report *report)
+{
+	struct sift_session *session = report->session;
+	struct sift_report_text text = { sift_session_text(session),
+		                         &report->request.columns,
+		                         report->profile,
+		                         report->figures,
+		                         sift_report_has_callers_first(report),
+		                         session->style.color,
+		                         session->args.common.no_warnings };
+	struct sift_sink *sink = NULL;
+	const char *gap = "";
+
+	if (!sift_session_wants_prose(session) && !(sink = sift_session_table(session, table_of(report))))
+		return -1;
+	for (size_t event = 0; event < report->profile->events.len; event++) {
+		if (!sift_outline_begins_at(&report->outline, event))
 			continue;
-		if (!report->sink)
-			sift_put_string(sift_session_text(session), separator);
-		separator = "\n";
-		if (show_section(report, entries + first, shown) < 0)
+		if (sift_outline_make(&report->outline, event, &session->err) < 0)
+			return -1;
+		if (!report->outline.rows.len)
+			continue;
+		sift_put_string(text.w, gap);
+		gap = sink ? "" : "\n";
+		if ((sink ? put_rows(report, sink)
+		          : sift_report_put(&text, &report->outline, &session->err)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int read_profile(struct report *report)
+static int answer(struct sift_report *report)
 {
-	struct sift_pass *pass = &report->pass;
+	const struct options *options = report->session->args.own;
+	struct sift_session *session = report->session;
+	struct sift_origin *origin = report->pass.origin;
 
-	if (sift_origin_open(pass->origin, pass->err) < 0 || configure(report) < 0)
+	if (sift_origin_open(origin, &session->err) < 0 || choose_kind(report) < 0 ||
+	    choose_columns(report) < 0 || choose_layout(report) < 0 || check_keys(report) < 0)
 		return -1;
-	sift_pass_add(pass, &sift_profile_analysis, &report->wanted);
-	if (sift_pass_start(pass) < 0 || check_input(report) < 0 ||
-	    sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
+	if (options->header_only)
+		return sift_session_put_banner(session, origin->recording, sift_session_text(session));
+	if (read_profile(report) < 0 ||
+	    (options->header &&
+	     sift_session_put_banner(session, origin->recording, sift_session_text(session)) < 0))
 		return -1;
-	report->profile = sift_pass_state(pass, &sift_profile_analysis);
-	if (sift_profile_has_addresses(report->profile))
-		report->session->file.permissions.audience = SIFT_FOR_READERS;
-	return sift_require_samples(pass);
+	return show(report);
 }
 
 static int run(struct sift_session *session)
 {
-	struct report report = { session,
-		                 .pass = { sift_profile_origin(session, NULL), .err = &session->err } };
+	const struct options *options = session->args.own;
+	struct sift_report report = { session, .of_waits = options->off_cpu || options->wall,
+		                      .pass.err = &session->err, .waits.is_wall = options->wall };
 	int rc;
 
+	report.pass.origin = (report.of_waits ? sift_session_origin : sift_profile_origin)(session, NULL);
 	if (!report.pass.origin)
 		return -1;
-	rc = read_profile(&report) < 0 ? -1 : show(&report);
-	sift_call_tree_free(&report.tree);
-	sift_key_columns_free(&report.columns);
-	return sift_pass_close(&report.pass, rc);
+	rc = sift_pass_close(&report.pass, answer(&report));
+	sift_outline_free(&report.outline);
+	sift_profile_request_free(&report.request);
+	return rc;
 }
 
 static bool suits(const struct sift_header *header)
@@ -255,11 +363,39 @@ const struct sift_command sift_report_command = {
 	                       "sum sampled branches; the default if they were recorded",
 	                       SIFT_OWN(branch_stack) },
 			     { "no-branch-stack", 0, NULL, "sum samples even so", SIFT_OWN(branch_stack) },
+			     { "fields", 'F', "KEYS",
+	                       "the columns: sort keys, overhead, overhead_children, latency, sample, period",
+	                       SIFT_OWN(fields) },
+			     { "show-total-period", 0, NULL, "show the sum of the periods",
+	                       SIFT_OWN(show_total_period) },
+			     { "hierarchy", 'H', NULL, "divide each key's entries by the next key",
+	                       SIFT_OWN(hierarchy) },
+			     { "group", 0, NULL, "show the events of a group side by side", SIFT_OWN(group) },
+			     { "no-group", 0, NULL, "give each a section, as is the default",
+	                       SIFT_OWN(group) },
+			     { "group-sort-idx", 0, "N", "sort a group by its event N, counted from 0",
+	                       SIFT_OWN(group_sort_idx) },
+			     { "header", 0, NULL, "first describe the recording, in comments",
+	                       SIFT_OWN(header) },
+			     { "header-only", 0, NULL, "only describe it", SIFT_OWN(header_only) },
+			     { "mem-mode", 0, NULL,
+	                       "sum memory accesses by their cost, with the keys mem, tlb, symbol_daddr and "
+	                       "more",
+	                       SIFT_OWN(mem_mode) },
+			     { "latency", 0, NULL,
+	                       "weigh each sample by the wall-clock time that it stands for",
+	                       SIFT_OWN(latency) },
+			     { "parallelism", 0, "LIST",
+	                       "only samples taken while so many tasks ran, such as 1-2",
+	                       SIFT_OWN(parallelism) },
+			     { "off-cpu", 0, NULL, "sum time off the CPU", SIFT_OWN(off_cpu) },
+			     { "wall", 0, NULL, "sum time both on and off the CPU", SIFT_OWN(wall) },
 			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
 	                       SIFT_NOWHERE }),
-	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
-	             sift_stack_options, sift_table_options },
-	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table },
+	             sift_profile_options, sift_wait_options, sift_input_options, sift_filter_options,
+	             sift_symbol_options, sift_itrace_options, sift_stack_options, sift_table_options },
+	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table,
+	            &sift_memory_profile_table },
 	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,

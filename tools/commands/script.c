@@ -1,12 +1,10 @@
 /* `script`: every sample, as perf's lines or as a table. */
 #include "export/tables/script.h"
 
-#include <sys/stat.h>
-
 #include "decode/pass/pass.h"
 #include "decode/pt/config.h"
-#include "export/script/banner.h"
 #include "export/script/script.h"
+#include "tools/banner.h"
 #include "tools/commands/dump.h"
 #include "tools/itrace.h"
 
@@ -14,7 +12,7 @@
 
 struct options {
 	const char *fields;
-	bool ns;
+	bool ns, reltime, deltatime;
 	bool hide_call_graph;
 	bool header;
 	bool header_only;
@@ -32,6 +30,8 @@ struct options {
 struct listing {
 	struct sift_session *session;
 	struct sift_fields fields;
+	struct sift_site_filter sites;
+	uint64_t shown;   /* samples */
 	uint64_t records; /* a bit for each type that has lines */
 	bool has_shorthand, locates;
 	struct sift_script lines;
@@ -121,19 +121,6 @@ static int choose_records(struct sift_session *session, uint64_t *records)
 	return 0;
 }
 
-static int put_banner(struct sift_session *session, const struct sift_recording *recording,
-                      struct sift_page *page)
-{
-	const struct sift_part *part = recording->input.parts.at;
-	const char *path = session->args.common.input;
-	struct stat st;
-
-	if ((path && !strcmp(path, "-") ? fstat(session->io->in, &st) : stat(part->path, &st)) < 0 ||
-	    !S_ISREG(st.st_mode))
-		st.st_mtime = 0;
-	return sift_banner_put(page, &recording->header, part, st.st_mtime, &session->err);
-}
-
 static int start_lines(struct listing *listing, struct sift_pass *pass)
 {
 	const struct options *options = listing->session->args.own;
@@ -145,15 +132,19 @@ static int start_lines(struct listing *listing, struct sift_pass *pass)
 		.tasks = &pass->tasks,
 		.stack = &pass->stack,
 		.nanoseconds = options->ns || listing->has_shorthand,
+		.times = options->reltime     ? SIFT_TIMES_SINCE_FIRST
+		         : options->deltatime ? SIFT_TIMES_SINCE_LAST
+		                              : SIFT_TIMES_OF_TRACE,
 		.may_queue = session->jobs > 1 && !session->out_is_terminal && !listing->records &&
 		             !pass->header->is_pipe && !pass->trace,
 	};
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
-	listing->locates = pass->header->is_pipe || pass->trace || sift_script_needs_symbols(&listing->lines);
+	listing->locates = sift_site_filter_is_set(&listing->sites) || pass->header->is_pipe || pass->trace ||
+	                   sift_script_needs_symbols(&listing->lines);
 	if (!sift_page_init(&listing->lines.page, sift_session_text(session), session->out_is_terminal))
 		return sift_no_memory(pass->err);
 	return options->header || options->header_only
-	               ? put_banner(session, pass->recording, &listing->lines.page)
+	               ? sift_session_put_banner(session, pass->recording, sift_session_text(session))
 	               : 0;
 }
 
@@ -190,6 +181,10 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 
 	if (listing->locates && sift_pass_locate(pass, SIFT_TRANSIENT) < 0)
 		return -1;
+	if (sift_site_filter_is_set(&listing->sites) &&
+	    !sift_site_filter_passes(&listing->sites, hit->location->dso, hit->location->symbol))
+		return 0;
+	listing->shown++;
 	if (listing->sink)
 		return sift_script_rows_put(&listing->rows, listing->sink, hit, pass->err);
 	return sift_script_put_hit(&listing->lines, hit, pass->err);
@@ -213,10 +208,12 @@ static int finish(void *state, struct sift_pass *pass)
 	return sift_script_flush(&listing->lines, pass->err);
 }
 
-static void review(const void *state SIFT_UNUSED, struct sift_pass *pass)
+static void review(const void *state, struct sift_pass *pass)
 {
-	if (pass->ended && sift_filter_is_set(pass->filter) && sift_pass_met_samples(pass) &&
-	    !sift_pass_samples(pass))
+	const struct listing *listing = state;
+
+	if (pass->ended && (sift_filter_is_set(pass->filter) || sift_site_filter_is_set(&listing->sites)) &&
+	    sift_pass_met_samples(pass) && !listing->shown)
 		sift_pass_warn_of_no_samples(pass);
 }
 
@@ -261,11 +258,15 @@ static int run(struct sift_session *session)
 	struct listing listing = { session, .has_shorthand = options->call_trace || options->call_ret_trace ||
 		                                             options->insn_trace };
 	struct sift_pass pass = { .err = &session->err };
+	int rc;
 
 	if (options->script)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "perfsift runs no scripts; pipe `perfsift script --format json` into yours, "
 		                 "or ask with `perfsift sql`");
+	if (options->reltime + options->deltatime + !sift_session_wants_prose(session) > 1)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "give only one of --reltime, --deltatime and --format");
 	if (options->dump_raw_trace)
 		return sift_dump(session, false);
 	if (choose_fields(session, &listing.fields) < 0 || choose_records(session, &listing.records) < 0 ||
@@ -275,7 +276,12 @@ static int run(struct sift_session *session)
 	sift_pass_add(&pass, &sample_lister, &listing);
 	if (listing.records)
 		sift_pass_add(&pass, &record_lister, &listing);
-	return sift_pass_close(&pass, options->header_only ? sift_pass_start(&pass) : sift_pass_run(&pass));
+	rc = sift_site_filter_parse(&listing.sites, &session->args.common, &session->err);
+	if (!rc)
+		rc = options->header_only ? sift_pass_start(&pass) : sift_pass_run(&pass);
+	rc = sift_pass_close(&pass, rc);
+	sift_site_filter_free(&listing.sites);
+	return rc;
 }
 
 const struct sift_command sift_script_command = {
@@ -287,6 +293,12 @@ const struct sift_command sift_script_command = {
 	                       "such as comm,tid,time or +pid,-period or trace:time,trace",
 	                       SIFT_OWN(fields) },
 			     { "ns", 0, NULL, "show times to the nanosecond", SIFT_OWN(ns) },
+			     { "reltime", 0, NULL, "show times since the first line", SIFT_OWN(reltime) },
+			     { "deltatime", 0, NULL, "show times since the line before",
+	                       SIFT_OWN(deltatime) },
+			     { "symbols", 'S', "LIST", "only samples in these functions",
+	                       SIFT_COMMON(symbols) },
+			     { "dsos", 0, "LIST", "only samples in these binaries", SIFT_COMMON(dsos) },
 			     { "hide-call-graph", 'G', NULL, "show only the ip of a sample that has a stack",
 	                       SIFT_OWN(hide_call_graph) },
 			     { "header", 0, NULL, "first describe the recording, in comments",
