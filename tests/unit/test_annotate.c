@@ -134,6 +134,30 @@ TEST(source_text_comes_from_regular_files_only)
 	require(!strstr(sift_ok("annotate leaf --no-source").out, "tower.c"), "there is source");
 }
 
+TEST(source_is_found_under_a_prefix)
+{
+	write_leaf_samples("x86_64");
+	assert_contains(sift_ok("annotate leaf --prefix fixtures/tower --prefix-strip 9").out,
+	                " tower.c:102  USE(i);");
+	assert_contains(sift_ok("annotate leaf --prefix fixtures").out, "tower.c:102  (inlined");
+	assert_refused(sift("annotate leaf --prefix-strip 1"), 2, "needs --prefix");
+}
+
+TEST(lines_come_hottest_first)
+{
+	uint64_t leaf = tower_address("x86_64", "leaf");
+	struct writer *w = scene("x86_64");
+
+	hit(w, 0, 0, leaf, 1);
+	hit(w, 0, 0, leaf + 12, 2);
+	writer_close(w);
+	assert_text(column(sift_rows("annotate leaf --table lines"), "line"), "108 102");
+	assert_contains(sift_ok("annotate leaf --table lines").out, " 66.7%\n");
+	assert_contains(sift_ok("annotate leaf -l").out,
+	                "Percent\n   66.67  ./tower.c:108\n   33.33  ./tower.c:102\n\n");
+	assert_contains(sift_ok("annotate leaf -l -n").out, "Samples\n       1  ./tower.c:108\n");
+}
+
 TEST(source_text_is_escaped)
 {
 	char lines[112];

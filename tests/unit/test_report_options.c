@@ -1,4 +1,6 @@
 /* The options that narrow and lay out a profile, on recordings that are small enough to sum by hand. */
+#include <time.h>
+
 #include "tests/support/lettered.h"
 #include "tests/support/named.h"
 #include "tests/support/test.h"
@@ -90,7 +92,7 @@ TEST(unresolved_samples_can_be_left_out)
 TEST(the_parent_is_the_innermost_function_that_fits)
 {
 	write_profile("perf.data", 12);
-	assert_text(shares("--no-children -s parent -p '^(a|m)$'", "parent", "percent"),
+	assert_text(shares("--no-children -s parent -p '^[am]$'", "parent", "percent"),
 	            "\"a\" \"m\" null / 58 32 10");
 	assert_text(shares("--no-children -s sym -p c -x", "sym", "percent"), "\"b\" \"c\" / 20 12");
 	assert_refused(sift("report -p '('"), 2, "regular expression");
@@ -259,7 +261,7 @@ TEST(waits_add_up_as_in_their_flame_graph)
 
 		test_case("%s", line);
 		assert_number(column_sum(sift_rows("report -s sym %s", line), "period"),
-		              column_sum(sift_rows("flamegraph %s", line), "weight"), "nanoseconds");
+		              column_sum(sift_rows("flamegraph %s", line), "period"), "nanoseconds");
 	}
 	assert_refused(sift("report --min 1ms -i fixtures/offcpu-bpf.data"), 2, "--off-cpu");
 }
@@ -268,6 +270,7 @@ TEST(script_selects_by_symbol_and_shows_other_times)
 {
 	write_profile("perf.data", 12);
 	assert_false(setenv("TZ", "XXX-2", 1));
+	tzset();
 	assert_text(sift_ok("script " LETTERS " -S c -F tid,cpu,tod").out,
 	            "    102 [000] 1970-01-02 02:00:00.000008 \n");
 	assert_text(field(only_row(sift_rows("script " LETTERS " -S c -F tod")), "tod"),
