@@ -96,7 +96,7 @@ void sift_offcpu_warn(const struct sift_offcpu *offcpu, struct sift_pass *pass, 
 	const struct sift_wait_summary *summary = &offcpu->summary;
 	const struct sift_wait_sums *total = &summary->total.sums;
 	const char *name = pass->header->name;
-	uint64_t idle_ns = total->open_ns - total->resumed.ns - total->unended.ns;
+	uint64_t idle_ns = sift_sums_idle_ns(total);
 
 	if (!sift_sums_have_waits(total)) {
 		sift_pass_warn(pass, "no wait in %s is selected", name);

@@ -49,6 +49,11 @@ static inline uint64_t sift_sums_at_least_ns(const struct sift_wait_sums *sums)
 	return sums->total_ns + sums->resumed.ns + sums->unended.ns;
 }
 
+static inline uint64_t sift_sums_idle_ns(const struct sift_wait_sums *sums)
+{
+	return sums->open_ns - sums->resumed.ns - sums->unended.ns;
+}
+
 /* Whether there is any wait to show. */
 static inline bool sift_sums_have_waits(const struct sift_wait_sums *sums)
 {

@@ -1,12 +1,13 @@
 #include "sched/passed_over.h"
 
-/* A weaker task may keep the CPU until the next tick, and an equal one for about a scheduling period. */
+/* A weaker task may keep the CPU until the next tick. */
 #define WEAKER_NS (11 * SIFT_MS)
-#define EQUAL_NS (20 * SIFT_MS)
 /* Stays of other tasks that are this brief in all do not end a run. */
 #define BRIEF_NS (2 * SIFT_MS)
 /* No throttle is inferred from less. */
 #define LEAST_NS SIFT_MS
+/* Long time slices are a habit if they make up this part of a process's delays. */
+#define HABIT_SHARE 4
 #define IDLE_PRIO INT32_MAX
 
 /* A time for which one task, or the idle task, had a CPU nearly to itself. */
@@ -28,12 +29,19 @@ struct waiter {
 	bool was_preempted, gave_way;
 };
 
+struct group {
+	uint64_t delay_ns, hinted_ns,
+		hints; /* of legs that could have had a sign, and those with a faint one */
+	bool has_plain_sign;
+};
+
 struct sift_signs {
 	const struct sift_sched *sched; /* NULL until it is watched */
 	sift_listeners listeners;
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(struct waiter) waiters;
-	struct sift_map hinted, suspected; /* by group */
+	struct sift_map groups;
+	struct sift_arena arena;
 };
 
 static bool is_root(const char *cgroup)
@@ -75,7 +83,7 @@ static inline void follow(struct cpu *cpu, uint64_t time)
 		cpu->latest = cpu->now;
 	if (cpu->latest.end_ns - cpu->latest.start_ns >= WEAKER_NS)
 		cpu->weaker = cpu->latest;
-	if (cpu->latest.end_ns - cpu->latest.start_ns >= EQUAL_NS)
+	if (cpu->latest.end_ns - cpu->latest.start_ns >= SIFT_EQUAL_NS)
 		cpu->equal = cpu->latest;
 }
 
@@ -98,24 +106,33 @@ static enum sift_sign sign_of(const struct cpu *cpu, const struct waiter *waiter
 		return SIFT_SIGN_NONE;
 	if (cpu->weaker.prio > waiter->prio && is_rival(&cpu->weaker, leg, WEAKER_NS))
 		return SIFT_SIGN_WEAKER;
-	if (cpu->equal.prio == waiter->prio && is_rival(&cpu->equal, leg, EQUAL_NS))
+	if (cpu->equal.prio == waiter->prio && is_rival(&cpu->equal, leg, SIFT_EQUAL_NS))
 		return SIFT_SIGN_EQUAL;
 	return SIFT_SIGN_NONE;
 }
 
 /*
  * A quota runs out while a task of the group is running, so only a preemption counts. Between processes that
- * may well be in one cgroup, a single long time slice means nothing.
+ * may well be in one cgroup, a long time slice is only a hint.
  */
-static bool note_sign(struct sift_signs *signs, const struct sift_leg *leg)
+static bool note_leg(struct sift_signs *signs, const struct sift_leg *leg)
 {
-	uint64_t group = (uintptr_t)sift_quota_group(leg->task, leg->task->cgroup);
+	uint64_t key = (uintptr_t)sift_quota_group(leg->task, leg->task->cgroup);
+	struct group *group = sift_map_get(&signs->groups, key);
 
-	if (!leg->follows_preemption || leg->sign == SIFT_SIGN_REALTIME)
+	if (!group &&
+	    (!(group = sift_arena_new(&signs->arena, *group)) || !sift_map_put(&signs->groups, key, group)))
+		return false;
+	group->delay_ns += leg->end_ns - leg->start_ns;
+	if (!leg->sign || !leg->follows_preemption || leg->sign == SIFT_SIGN_REALTIME)
 		return true;
-	if (leg->sign == SIFT_SIGN_EQUAL && !leg->task->cgroup && !sift_map_get(&signs->hinted, group))
-		return sift_map_put(&signs->hinted, group, signs);
-	return sift_map_put(&signs->suspected, group, signs);
+	if (leg->sign == SIFT_SIGN_EQUAL && !leg->task->cgroup) {
+		group->hints++;
+		group->hinted_ns += leg->end_ns - leg->start_ns;
+	} else {
+		group->has_plain_sign = true;
+	}
+	return true;
 }
 
 static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, const struct sift_task *task,
@@ -135,9 +152,9 @@ static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, cons
 		follow(&signs->cpus.at[leg.cpu], time);
 		leg.idled_ns = signs->cpus.at[leg.cpu].idled_ns;
 		leg.sign = sign_of(&signs->cpus.at[leg.cpu], waiter, &leg);
+		if (!note_leg(signs, &leg))
+			return sift_no_memory(pass->err);
 	}
-	if (leg.sign && !note_sign(signs, &leg))
-		return sift_no_memory(pass->err);
 	return sift_listeners_tell(&signs->listeners, pass, &leg);
 }
 
@@ -232,10 +249,16 @@ struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_li
 	return signs;
 }
 
-bool sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task, const char *cgroup)
+enum sift_suspicion sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task,
+                                       const char *cgroup)
 {
-	return signs->suspected.len &&
-	       sift_map_get(&signs->suspected, (uintptr_t)sift_quota_group(task, cgroup));
+	const struct group *group = sift_map_get(&signs->groups, (uintptr_t)sift_quota_group(task, cgroup));
+
+	if (!group || (!group->has_plain_sign && !group->hints))
+		return SIFT_SUSPECT_NOTHING;
+	if (group->has_plain_sign || (group->hints > 1 && group->hinted_ns >= group->delay_ns / HABIT_SHARE))
+		return SIFT_SUSPECT_ALL;
+	return SIFT_SUSPECT_LONG_STAYS;
 }
 
 static int finish(void *state, struct sift_pass *pass)
@@ -259,8 +282,8 @@ static void free_state(void *state)
 	sift_vec_free(&signs->listeners);
 	sift_vec_free(&signs->cpus);
 	sift_vec_free(&signs->waiters);
-	sift_map_free(&signs->hinted);
-	sift_map_free(&signs->suspected);
+	sift_map_free(&signs->groups);
+	sift_arena_free(&signs->arena);
 }
 
 const struct sift_analysis sift_signs_analysis = {

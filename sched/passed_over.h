@@ -9,6 +9,9 @@
 /* Priorities below this are real-time ones. */
 #define SIFT_FIRST_FAIR_PRIO 100
 
+/* A task keeps its CPU from an equal one for about a scheduling period. */
+#define SIFT_EQUAL_NS (20 * SIFT_MS)
+
 /* From the weakest to the strongest. */
 enum sift_sign {
 	SIFT_SIGN_NONE,
@@ -37,8 +40,15 @@ extern const struct sift_analysis sift_signs_analysis;
 /* For the start of an analysis that needs it. Any @listener is given each leg as it ends. NULL on failure. */
 struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_listener *listener);
 
-/* Whether @task, while in @cgroup, belongs to a group that was passed over somewhere in the trace. */
-bool sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task, const char *cgroup);
+/* Which of a group's delays may be throttling, going by how it was passed over anywhere in the trace. */
+enum sift_suspicion {
+	SIFT_SUSPECT_NOTHING,
+	SIFT_SUSPECT_LONG_STAYS, /* only where another task has the CPU for SIFT_EQUAL_NS */
+	SIFT_SUSPECT_ALL,
+};
+
+enum sift_suspicion sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task,
+                                       const char *cgroup);
 
 /* Stands for the tasks that would share a quota: a cgroup, or else a process. */
 const void *sift_quota_group(const struct sift_task *task, const char *cgroup);

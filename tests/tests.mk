@@ -31,13 +31,18 @@ $(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
 check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
 	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' ZYDIS=$(ZYDIS) tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
 
+BROWSERS      := chromium firefox
 BROWSER_TESTS := $(call chosen,tests/browser/test_*)
 
 $(BUILD)/gen-stacks: $(call objects,obj,tests/browser/gen-stacks.c $(GENERATOR))
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
 
-check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks $(BUILD)/bench/gen-sched ## test the generated pages in headless Chromium
-	@PATH='$(abspath $(BUILD))/bench':$$PATH tests/run $(BUILD) $(BROWSER_TESTS)
+check-browser: $(BUILD)/perfsift $(BUILD)/gen-stacks $(BUILD)/bench/gen-sched ## test the generated pages in headless browsers; takes BROWSERS=
+	@for browser in $(BROWSERS); do \
+		echo "In $$browser:"; \
+		BROWSER=$$browser NODE_PATH=$${NODE_PATH:-/usr/share/nodejs} PATH='$(abspath $(BUILD))/bench':$$PATH \
+			tests/run $(BUILD) $(BROWSER_TESTS) || exit; \
+	done
 
 BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildcard tests/bench/*.c)))
 

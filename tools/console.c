@@ -41,8 +41,11 @@ void sift_warn_line(struct sift_console *console, const char *line, bool is_firs
 	if (console->fd >= 0 && !console->hides_warnings)
 		say(console, SIFT_YELLOW, is_first ? "warning: " : "  ", line);
 	if (console->transcript) {
-		sift_put_printable(console->transcript, sift_text_of(line));
-		sift_put_char(console->transcript, '\n');
+		struct sift_writer *w = console->transcript;
+
+		if (w->len)
+			sift_put_string(w, is_first ? "\n" : w->at[w->len - 1] == ':' ? " " : "; ");
+		sift_put_printable(w, sift_text_of(line));
 	}
 }
 

@@ -14,6 +14,6 @@ const char *sift_frame_name(struct sift_frame_name *room, const struct sift_stac
 	if (symbol)
 		snprintf(room->text, sizeof room->text, "%.1000s_[g]", symbol->name);
 	else
-		snprintf(room->text, sizeof room->text, "[%.*s]", NAME_MAX, file);
+		snprintf(room->text, sizeof room->text, *file == '[' ? "%.*s" : "[%.*s]", NAME_MAX, file);
 	return room->text;
 }

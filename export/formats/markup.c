@@ -65,3 +65,14 @@ void sift_draft_put_markup(struct sift_draft *draft, const char *more)
 	sift_put_string(&draft->text, more);
 	sift_put_markup(draft->out, sift_draft_take(draft));
 }
+
+void sift_draft_put_lines(struct sift_draft *draft, struct sift_text lines)
+{
+	sift_put_char(draft->out, '[');
+	while (lines.len) {
+		sift_put_text(&draft->text, sift_text_split(&lines, '\n'));
+		sift_draft_put_json(draft, "");
+		sift_put_string(draft->out, lines.len ? "," : "");
+	}
+	sift_put_char(draft->out, ']');
+}

@@ -19,6 +19,8 @@ int sift_draft_close(struct sift_draft *draft, struct sift_error *err);
 void sift_put_markup(struct sift_writer *w, struct sift_text text);
 /* Writes @value as JSON that is safe inside a script element. The draft must be empty. */
 void sift_draft_put_value(struct sift_draft *draft, struct sift_value value);
+/* Likewise, as a list of strings. */
+void sift_draft_put_lines(struct sift_draft *draft, struct sift_text lines);
 /* These add @more to the draft and move that on: as such a JSON string, or as an element's content. */
 void sift_draft_put_json(struct sift_draft *draft, const char *more);
 void sift_draft_put_markup(struct sift_draft *draft, const char *more);

@@ -7,7 +7,7 @@ struct walk {
 	struct sift_history *history;
 	const struct sift_task *task;
 	const char *cgroup;
-	bool is_doubted; /* the task is passed over at times, and the recording cannot tell why */
+	enum sift_suspicion suspicion; /* if the recording cannot tell why a task is passed over */
 	sift_delay_visitor *visit;
 	void *context;
 	struct sift_delay_part part; /* its start is how far the walk has come */
@@ -31,14 +31,18 @@ static inline bool give(struct walk *walk, enum sift_why cause, enum sift_eviden
 
 /* No quota explains the time of a real-time task, or of one that it would have held back too. */
 static bool is_beyond_doubt(const struct walk *walk, const struct sift_task *holder,
-                            struct sift_past_stay stay)
+                            struct sift_past_stay stay, uint64_t stay_start_ns)
 {
+	if (walk->suspicion == SIFT_SUSPECT_LONG_STAYS &&
+	    (!holder || stay.end_ns - stay_start_ns < SIFT_EQUAL_NS))
+		return true;
 	return holder && (sift_prio_is_realtime(stay.prio) ||
 	                  sift_shares_quota(walk->task, walk->cgroup, holder,
 	                                    sift_history_cgroup(walk->history, holder, stay.end_ns)));
 }
 
-static inline bool give_stay(struct walk *walk, struct sift_past_stay stay, uint64_t until_ns)
+static inline bool give_stay(struct walk *walk, struct sift_past_stay stay, uint64_t stay_start_ns,
+                             uint64_t until_ns)
 {
 	const struct sift_task *holder =
 		stay.holder >= SIFT_FIRST_HOLDER
@@ -50,7 +54,7 @@ static inline bool give_stay(struct walk *walk, struct sift_past_stay stay, uint
 		return true;
 	if (stay.holder == SIFT_HOLDER_UNKNOWN)
 		return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_HOLDER, until_ns);
-	if (walk->is_doubted && !is_beyond_doubt(walk, holder, stay))
+	if (walk->suspicion && !is_beyond_doubt(walk, holder, stay, stay_start_ns))
 		return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_TIMERS, until_ns);
 	/* It was woken on its way to sleep, or its own switch-out is still under way. */
 	if (!holder || holder == walk->task)
@@ -69,12 +73,19 @@ static bool give_holders(struct walk *walk, uint64_t until_ns)
 
 	if (!cpu || walk->part.start_ns >= until_ns)
 		return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_HOLDER, until_ns);
-	if (!give_stay(walk, cpu->first, until_ns))
+	if (!give_stay(walk, cpu->first, walk->history->first_ns, until_ns))
 		return false;
 	for (size_t i = sift_log_after(store, &cpu->stays, struct sift_past_stay, walk->part.start_ns);
-	     i < cpu->stays.len && walk->part.start_ns < until_ns; i++)
-		if (!give_stay(walk, sift_log_at(store, &cpu->stays, struct sift_past_stay, i), until_ns))
+	     i < cpu->stays.len && walk->part.start_ns < until_ns; i++) {
+		uint64_t start_ns =
+			i && walk->suspicion
+				? sift_log_at(store, &cpu->stays, struct sift_past_stay, i - 1).end_ns
+				: 0;
+
+		if (!give_stay(walk, sift_log_at(store, &cpu->stays, struct sift_past_stay, i), start_ns,
+		               until_ns))
 			return false;
+	}
 	return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_HOLDER, until_ns);
 }
 
@@ -129,7 +140,7 @@ bool sift_delay_walk(struct sift_history *history, struct sift_stretch window,
 	if (wait->end_ns - wait->woken_ns >= LEAST_DOUBTED_NS &&
 	    !(history->throttling && history->throttling->can_tell)) {
 		walk.cgroup = sift_history_cgroup(history, window.task, wait->end_ns - 1);
-		walk.is_doubted = sift_signs_suspect(history->signs, window.task, walk.cgroup);
+		walk.suspicion = sift_signs_suspect(history->signs, window.task, walk.cgroup);
 	}
 	for (find_moves(history, moves, wait, &first, &end); first < end; first++) {
 		struct sift_past_mark move =

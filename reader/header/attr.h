@@ -50,6 +50,13 @@ static inline bool sift_attr_is_clock(const struct sift_attr *attr)
 	return attr->type == SIFT_TYPE_SOFTWARE && attr->config <= SIFT_SOFTWARE_TASK_CLOCK;
 }
 
+/* Whether its period is in nanoseconds of any kind. */
+static inline bool sift_attr_counts_time(const struct sift_attr *attr)
+{
+	return sift_attr_is_clock(attr) || attr->is_off_cpu ||
+	       (attr->name && !strncmp(attr->name, "sched:sched_stat_", strlen("sched:sched_stat_")));
+}
+
 /* Whether it samples every branch, with the target as the address. */
 static inline bool sift_attr_is_of_branches(const struct sift_attr *attr)
 {

@@ -26,7 +26,7 @@ declare module 'child_process' {
 		stdio: Pipe[];
 		on(event: 'exit' | 'error', listener: (cause: unknown) => void): void;
 	}
-	function spawn(program: string, words: string[], options: { stdio: string[] }): Child;
+	function spawn(program: string, words: string[], options: { stdio: string[]; env?: object }): Child;
 	function spawnSync(program: string, words: string[]): { error?: Error; status: number | null };
 	function execFileSync(program: string, words: string[], options: { input?: string; stdio: 'pipe' }): unknown;
 }
@@ -43,4 +43,13 @@ declare module 'os' {
 
 declare module 'url' {
 	function pathToFileURL(path: string): URL;
+}
+
+declare module 'ws' {
+	class WebSocket {
+		constructor(url: string);
+		on(event: 'open' | 'error' | 'message', listener: (data: unknown) => void): WebSocket;
+		send(text: string): void;
+	}
+	export = WebSocket;
 }

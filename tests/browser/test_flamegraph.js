@@ -4,9 +4,9 @@
 const { deepStrictEqual: equal, match, notDeepStrictEqual: differ, ok } = require('assert');
 const { execFileSync } = require('child_process');
 const { readFileSync, writeFileSync } = require('fs');
-const { runTests } = require('./browser.js');
+const { runTests } = require('./run.js');
 
-/** @typedef {import('./browser.js').Browser} Browser */
+/** @typedef {import('./run.js').Browser} Browser */
 
 const ROW = 20;
 const FIXTURES = `${process.env.TESTS}/fixtures`;
@@ -106,7 +106,10 @@ async function pixel(browser, along, depth) {
  * @param {string} query
  */
 async function search(browser, query) {
-	await browser.press('/', ...query, 'Enter');
+	await browser.press('/', ...query);
+	while ((await browser.texts('[aria-busy]')).length)
+		await browser.settle();
+	await browser.press('Enter');
 	return browser.text('output');
 }
 
@@ -155,9 +158,85 @@ runTests({
 		equal(await search(browser, 'walk'), '20.00%');
 		equal(await search(browser, '^(parse|lex)$'), '60.00%');
 		equal(await search(browser, 'LEX'), 'no match');
-		equal(await search(browser, '(('), 'no match');
+		equal(await search(browser, '(('), 'bad pattern');
 		await browser.press('Escape');
 		equal([await browser.text('output'), await pixel(browser, 0.1, 4)], ['', before]);
+	},
+
+	async 'a search leaves out the names of threads, and no pattern freezes the page'(browser) {
+		await showStacks(browser,
+			['101|forker|60|main|wait', '101|forker|40|main|forker', `102|b|100|${'a'.repeat(60)}!`]);
+		equal(await search(browser, '^forker$'), '20.00%');
+		equal(await search(browser, '^(a+)+$'), 'pattern too slow');
+		equal(await search(browser, 'wait'), '30.00%');
+	},
+
+	async 'Enter goes from match to match, even to one that is too thin or too high to see'(browser) {
+		const tower = Array.from({ length: 90 }, (_, i) => `f${i}`).join('|');
+		const current = () => browser.text('.sift-status .sift-name');
+
+		await showStacks(browser, ['101|alpha|500000|main|lex_a', `101|alpha|1|zed|${tower}|lex_b`]);
+		await search(browser, 'lex');
+		equal(await current(), 'lex_a');
+		await browser.press('Enter');
+		equal([await current(), await nameAt(browser, 0.5, 93)], ['lex_b', 'lex_b']);
+		await browser.press('n');
+		equal([await current(), await nameAt(browser, 0.5, 3)], ['lex_a', 'lex_a']);
+	},
+
+	async 'the keys go on working after a search, a click and a pick, and Esc leaves a box'(browser) {
+		const isInverted = async () => (await browser.texts('[aria-pressed=true]')).includes('Invert');
+		const focused = () => browser.evaluate('document.activeElement.className');
+
+		await showStacks(browser, STACKS);
+		await search(browser, 'lex');
+		await browser.press('i');
+		ok(await isInverted());
+		await browser.clickOn('h1');
+		await browser.press('i');
+		ok(!await isInverted());
+		await browser.evaluate('document.querySelector("select").focus()');
+		await pickThread(browser, 1);
+		equal(await focused(), 'sift-stage');
+		for (const box of ['select', 'input']) {
+			await browser.evaluate(`document.querySelector('${box}').focus()`);
+			await browser.press('Escape');
+			equal(await focused(), 'sift-stage');
+		}
+	},
+
+	async 'a thin tower adds no blank space, and the tooltip follows the scrolling'(browser) {
+		/** @type {(name: string, length: number) => string} */
+		const tower = (name, length) => Array.from({ length }, (_, i) => `${name}${i}`).join('|');
+
+		await showStacks(browser, [`101|alpha|995|${tower('f', 58)}`, `101|alpha|5|${tower('u', 120)}`]);
+		equal((await browser.bounds('.sift-stage > div')).height, 60 * ROW);
+		equal(await browser.texts('.sift-cropped:not([hidden])'), ['Thin towers go on. Zoom in to see them.']);
+		equal(await nameAt(browser, 0.5, 10), 'f8');
+		await browser.evaluate(`document.querySelector('.sift-stage').scrollTop -= ${5 * ROW}`);
+		await browser.settle();
+		equal(await browser.text('.sift-tooltip .sift-name'), 'f13');
+	},
+
+	async 'the page and the picture have the filters and what was left out, and nothing is cut'(browser) {
+		const title = 'long '.repeat(60);
+		const options = ['-i', `${FIXTURES}/sched-lost.data`, '--off-cpu', '--cpu', '0-3', '--title', title];
+
+		await show(browser, 'flames.html', ...options);
+		match(await browser.text('header p'), /not counted: \d/);
+		match(await browser.text('.sift-warnings'), /^Filtered by --cpu 0-3.*not counted: .*lost/);
+		for (const width of [390, 700, 1280]) {
+			await browser.resize(width, 800);
+			await search(browser, 'off');
+			equal(await browser.evaluate(`[...document.querySelectorAll('main *:not(option)')].filter(e =>
+				e.getBoundingClientRect().right > ${width} || e.clientWidth && e.scrollWidth > e.clientWidth + 1)
+				.map(e => e.tagName + e.className)`), []);
+		}
+		await show(browser, 'flames.svg', ...options);
+		match((await browser.texts('.caveat')).join(''), /^Filtered by --cpu 0-3.*not counted: .*lost/);
+		equal((await browser.texts('.title')).join(''), title);
+		equal(await browser.evaluate(`[...document.querySelectorAll('text')]
+			.filter(e => e.getBoundingClientRect().right > 1200).length`), 0);
 	},
 
 	async 'inverted, it starts from the innermost functions'(browser) {
@@ -178,7 +257,8 @@ runTests({
 		await search(browser, 'lex');
 		await pickThread(browser, 3);
 		equal([await nameAt(browser, 0.01, 3), await nameAt(browser, 0.99, 3)], ['print', 'print']);
-		equal(await browser.text('output'), '10.00%');
+		equal(await browser.text('output'), '33.33% (10.00% of all)');
+		equal((await tooltip(browser, 0.99, 4)).slice(0, 3), ['write', 'total', '66.67% (20.00% of all)']);
 		await pickThread(browser, 0);
 		equal(await nameAt(browser, 0.99, 1), 'beta');
 	},
@@ -190,7 +270,7 @@ runTests({
 		await browser.press('ArrowRight', 'Enter');
 		equal(await nameAt(browser, 0.01, 3), 'print');
 		await browser.press('Backspace');
-		equal([await nameAt(browser, 0.01, 3), await nameAt(browser, 0.99, 1)], ['parse', 'alpha']);
+		equal([await nameAt(browser, 0.02, 3), await nameAt(browser, 0.99, 1)], ['parse', 'alpha']);
 		await browser.press('Escape');
 		equal(await nameAt(browser, 0.99, 1), 'beta');
 	},
@@ -208,7 +288,8 @@ runTests({
 		match(await browser.text('header p'), /against base.data: .* 5.00% of it in stacks that are gone/);
 		match(await browser.text('.sift-legend'), /halved.*doubled/);
 		equal(await browser.texts('option'), ['All threads', 'alpha · 80.00%', 'beta · 20.00%']);
-		await browser.press('b');
+		equal(await search(browser, 'parse'), '50.00%, was 5.00%');
+		equal(await search(browser, 'reap'), 'gone, was 5.00%');
 		match((await tooltip(browser, 0.77, 3)).join(), /^reap,.*gone$/);
 	},
 
@@ -251,7 +332,8 @@ runTests({
 		const paper = () => browser.evaluate('getComputedStyle(document.querySelector(".sift-flame")).backgroundColor');
 		await showStacks(browser, STACKS);
 		const light = await paper();
-		await browser.prefer('dark');
+		if (!await browser.prefer('dark'))
+			return `${browser.name} cannot be told the system’s theme`;
 		differ(await paper(), light);
 		await browser.press('t');
 		equal(await paper(), light);

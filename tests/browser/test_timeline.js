@@ -3,9 +3,9 @@
 'use strict';
 const { deepStrictEqual: equal, match, notDeepStrictEqual: differ, ok } = require('assert');
 const { execFileSync, spawnSync } = require('child_process');
-const { runTests } = require('./browser.js');
+const { runTests } = require('./run.js');
 
-/** @typedef {import('./browser.js').Browser} Browser */
+/** @typedef {import('./run.js').Browser} Browser */
 
 const FIXTURES = `${process.env.TESTS}/fixtures`;
 const [GUTTER, HEADING, TRACK, CALL, SPAN] = [176, 26, 22, 17, 16];
@@ -74,17 +74,6 @@ async function colorAt(browser, along, track) {
 	return browser.evaluate(`(canvas => [...canvas.getContext('2d').getImageData(${GUTTER} + ${along} *
 		(canvas.width - ${GUTTER}), ${HEADING + track * TRACK + 3}, 1, 1).data])
 			(document.querySelector('.sift-tracks'))`);
-}
-
-/**
- * @param {Browser} browser
- * @param {{x: number, y: number}} from
- * @param {{x: number, y: number}} to
- */
-async function drag(browser, from, to) {
-	await browser.hover(from);
-	for (const [type, at] of Object.entries({ mousePressed: from, mouseMoved: to, mouseReleased: to }))
-		await browser.send('Input.dispatchMouseEvent', { type, ...at, button: 'left', buttons: 1, clickCount: 1 });
 }
 
 /** @param {Browser} browser */
@@ -169,7 +158,7 @@ runTests({
 		equal(await browser.texts('.sift-details .sift-title'), []);
 	},
 
-	async 'each of the worst delays has the first holder of `sched why`, however the page was made'(browser) {
+	async 'each of the worst delays has the largest cause that `why` finds, however the page was made'(browser) {
 		const input = `${FIXTURES}/sched-4cpu.data`;
 
 		for (const [filter, own] of [[[], []], [[], ['--max-slices', '300']], [['--comms', 'hog 1'], []],
@@ -181,10 +170,13 @@ runTests({
 			const shown = await browser.evaluate(`[...document.querySelectorAll('.sift-ranked')].map(row => {
 				row.click();
 				return [...document.querySelectorAll('.sift-details dt')].find(dt => dt.textContent === 'Why')
-					.nextSibling.textContent.split(';')[0].replace(/^.* \\(|\\).*|^.*(?=idle)/g, '');
+					.nextSibling.textContent.split('\\n')[0].replace(/^.* \\(|\\).*|^.*(idle|nobody).*/g, '$1');
 			})`);
 			ok(stories.length);
-			equal(shown, stories.map(({ holders: [{ tid }] }) => tid ? String(tid) : 'idle CPU to wake'));
+			equal(shown, rowsOf('perfsift', 'sql', '--format', 'json', '-i', input, `SELECT cause, culprit_tid
+				FROM (VALUES ${stories.map(story => `(${story.tid}, ${story.start_ns}, ${story.dur_ns})`)}),
+				why(column1, column2, column3) WHERE place = 1`)
+				.map(({ cause, culprit_tid: tid }) => String(tid || (cause === 'wakeup' ? 'idle' : 'nobody'))));
 		}
 		await show(browser, input);
 		match(await browser.text('.sift-ranked span'), /^behind chain B \(159\) on CPU \d$/);
@@ -192,11 +184,11 @@ runTests({
 
 	async 'a wait that is clicked has the story that `why` tells'(browser) {
 		const input = `${FIXTURES}/stalls/request.data`;
-		const [stall] = rowsOf('perfsift', 'why', '--comms', 'worker', '--table', 'stalls', '--format', 'json', '-i', input);
+		const [stall] = rowsOf('perfsift', 'why', '--table', 'stalls', '--format', 'json', '-i', input);
 		const window = [stall.start_ns, stall.start_ns + stall.dur_ns].map(ns => (ns / 1e9).toFixed(9));
 
 		await show(browser, input, '--tid', String(stall.tid), '--time', String(window));
-		const { x, y } = await place(browser, 0.5, 3);
+		const { x, y } = await place(browser, 0.5, 2);
 		await browser.click({ x, y: y + HEADING });
 		match(await browser.text('.sift-details dl'),
 			/waiting for a lock held by flusher \(\d+\), which was waiting for the disk/);
@@ -231,16 +223,14 @@ runTests({
 		await expect(25, 75);
 		await browser.press('d');
 		await expect(35, 85);
-		await drag(browser, await place(browser, 0.2, 0), await place(browser, 0.6, 0));
+		await browser.drag(await place(browser, 0.2, 0), await place(browser, 0.6, 0));
 		await expect(15, 65);
 		await browser.press('s', 's');
 		await expect(0, 100);
-		await browser.send('Input.dispatchMouseEvent',
-			{ type: 'mouseWheel', ...await place(browser, 0.8, 0), deltaX: 0, deltaY: -100, modifiers: 2 });
-		await browser.settle();
+		await browser.wheel(await place(browser, 0.8, 0), -100, true);
 		await expect(40, 90);
 		const y = (await browser.bounds('.sift-overview')).top + 20;
-		await drag(browser, { ...await place(browser, 0.3, 0), y }, { ...await place(browser, 0.1, 0), y });
+		await browser.drag({ ...await place(browser, 0.3, 0), y }, { ...await place(browser, 0.1, 0), y });
 		await expect(10, 30);
 		await browser.press(...'w'.repeat(40));
 		await browser.settle();
@@ -271,7 +261,7 @@ runTests({
 			await browser.press('n');
 		}
 		const frames = await browser.texts('.sift-details .sift-stack :is(.sift-user, .sift-kernel)');
-		match(frames[0], /^\[\[kernel.kallsyms\]\] × \d+$/);
+		match(frames[0], /^\[kernel.kallsyms\] × \d+$/);
 		ok(frames.every((frame, i) => frame.split(' ')[0] !== frames[i + 1]?.split(' ')[0]));
 
 		await browser.press('/', ...'pause', 'Enter');
@@ -320,7 +310,7 @@ runTests({
 
 		equal([story[0], ...story.slice(3, 5).map(nanoseconds)], ['Idle', 1000000001000, 1000000052000]);
 		await show(browser, `${FIXTURES}/spans/irq.data`);
-		match(await browser.text('.sift-ranked span'), /the CPU was idle$/);
+		match(await browser.text('.sift-ranked span'), /an idle CPU to wake$/);
 		await show(browser, `${FIXTURES}/sched-lost.data`);
 		match(await browser.text('.sift-key'), /unknown/);
 	},
@@ -377,17 +367,10 @@ runTests({
 	async 'the wheel over the ruler zooms, and so does a pinch'(browser) {
 		await show(browser, `${FIXTURES}/sched-4cpu.data`);
 		const whole = await lengthInView(browser), { x, y } = await place(browser, 0.5, 1);
-		/** @type {(type: string, ...offsets: number[]) => Promise<void>} */
-		const touch = (type, ...offsets) => browser.send('Input.dispatchTouchEvent',
-			{ type, touchPoints: offsets.map((offset, id) => ({ x: x + offset, y, id })) });
 
-		await browser.send('Input.dispatchMouseEvent', { type: 'mouseWheel', x,
-			y: (await browser.bounds('.sift-overview')).bottom - 8, deltaX: 0, deltaY: -100, modifiers: 2 });
-		await browser.settle();
+		await browser.wheel({ x, y: (await browser.bounds('.sift-overview')).bottom - 8 }, -100, true);
 		equal(Math.round(whole / await lengthInView(browser)), 2);
-		await touch('touchStart', -40, 40);
-		await touch('touchMove', -160, 160);
-		await touch('touchEnd');
+		await browser.pinch({ x, y }, 40, 160);
 		equal([Math.round(whole / await lengthInView(browser)), await browser.texts('.sift-story')], [8, []]);
 	},
 

@@ -244,6 +244,15 @@ TEST(where_a_quota_cannot_be_ruled_out_nobody_is_blamed)
 	assert_text(column(sift_rows("sched why --table holders " THE_DELAYS), "tid"), "null null null");
 }
 
+TEST(one_long_time_slice_casts_doubt_only_on_itself)
+{
+	struct rows rows = sift_rows("why --by cause -i fixtures/sched-4cpu.data");
+
+	require(number(assert_row(rows, "cause=\"unknown\""), "dur_ns") <
+	                number(assert_row(rows, "cause=\"cpu\""), "dur_ns") / 8,
+	        "a recording without any quota is mostly in doubt");
+}
+
 TEST(without_a_quota_the_holder_is_the_culprit)
 {
 	write_periods(TIMERS, GZIP, false);

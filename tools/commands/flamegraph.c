@@ -8,6 +8,7 @@
 #include "offcpu/on_cpu.h"
 #include "offcpu/why/explanation.h"
 #include "sched/review.h"
+#include "tools/caveats.h"
 #include "tools/cli/waits.h"
 #include "tools/itrace.h"
 
@@ -101,8 +102,8 @@ static int add_samples(struct sift_session *session, struct sift_origin *origin,
 	if (sift_pass_run(&pass) == 0 && review(session, &pass, &samples) == 0) {
 		if (side == SIFT_FLAME_MAIN) {
 			flame->event = samples.event->name;
-			flame->unit = sift_attr_is_clock(samples.event) ? SIFT_FLAME_NANOSECONDS
-			                                                : SIFT_FLAME_EVENTS;
+			flame->unit = sift_attr_counts_time(samples.event) ? SIFT_FLAME_NANOSECONDS
+			                                                   : SIFT_FLAME_EVENTS;
 		}
 		rc = sift_flame_add_samples(flame, side, &pass.paths, samples.event, &session->err);
 	}
@@ -220,14 +221,19 @@ static int run(struct sift_session *session)
 	const char *base = options->diff;
 	struct sift_flame flame = { .title = options->title, .sample_noun = "sample", .base_name = base };
 	const struct form *form = NULL;
+	struct sift_writer caveats = { 0 };
 	int rc = -1;
 
+	sift_caveats_begin(session, &caveats, true);
 	if (sift_session_check_stdin(session, (const char *[]){ sift_session_input(session), base }, 2) ==
 	            0 &&
 	    choose_form(session, &form) == 0 && add_recording(session, &flame, SIFT_FLAME_MAIN, NULL) == 0 &&
-	    (!base || add_recording(session, &flame, SIFT_FLAME_BASE, base) == 0) &&
-	    sift_flame_finish(&flame, &session->err) == 0)
-		rc = show(session, &flame, form);
+	    (!base || add_recording(session, &flame, SIFT_FLAME_BASE, base) == 0))
+		rc = sift_flame_finish(&flame, &session->err);
+	sift_caveats_end(session);
+	flame.caveats = sift_writer_text(&caveats);
+	rc = rc < 0 || sift_writer_check(&caveats, &session->err) < 0 ? -1 : show(session, &flame, form);
+	sift_writer_free(&caveats);
 	sift_flame_free(&flame);
 	return rc;
 }

@@ -4,8 +4,7 @@
 #include "export/formats/timeline/chart.h"
 #include "export/formats/timeline/page.h"
 #include "export/formats/timeline/trace_events.h"
-#include "tools/session.h"
-#include "tools/warnings.h"
+#include "tools/caveats.h"
 
 #define DEFAULT_SLICES 2000000
 
@@ -55,7 +54,7 @@ static int warn_of_merging(struct sift_session *session, const struct sift_timel
 
 static int put_page(struct sift_session *session, const struct sift_recording *recording,
                     const struct sift_chart *chart, struct sift_explainer *explainer,
-                    struct sift_text warnings)
+                    struct sift_text caveats)
 {
 	const struct options *options = session->args.own;
 	const struct sift_header *header = &recording->header;
@@ -67,7 +66,7 @@ static int put_page(struct sift_session *session, const struct sift_recording *r
 		.header = header,
 		.explainer = explainer,
 		.summary = sift_summary_describe(recording, &tree),
-		.warnings = warnings,
+		.caveats = caveats,
 		.flames = chart->flames.at,
 		.flame_count = chart->flames.len,
 	};
@@ -78,16 +77,13 @@ static int put_page(struct sift_session *session, const struct sift_recording *r
 	return rc;
 }
 
-/* Whoever gets the file has not seen standard error, so it carries the warnings, even those still to come. */
 static int show(struct sift_session *session, const struct sift_recording *recording,
                 const struct sift_chart *chart, struct sift_explainer *explainer, bool as_page)
 {
 	const struct sift_header *header = &recording->header;
 	struct sift_writer *transcript = session->console.transcript;
-	struct sift_console silent = { .fd = -1, .transcript = transcript };
 
-	sift_warn_of_health(&silent, header);
-	sift_warn_of_missing_data(&silent, header, chart->timeline.filter);
+	sift_caveats_end(session);
 	if (sift_writer_check(transcript, &session->err) < 0)
 		return -1;
 	return as_page ? put_page(session, recording, chart, explainer, sift_writer_text(transcript))
@@ -95,17 +91,15 @@ static int show(struct sift_session *session, const struct sift_recording *recor
 	                                                sift_writer_text(transcript), &session->err);
 }
 
-static int draw(struct sift_session *session, struct sift_chart *chart)
+static int draw(struct sift_session *session, struct sift_chart *chart, bool as_page)
 {
 	const struct options *options = session->args.own;
-	int as_page = choose_form(session);
 	struct sift_explainer *explainer;
 	struct sift_origin *origin;
 	struct sift_pass pass;
 	int rc;
 
-	if (as_page < 0 ||
-	    sift_option_number("max-slices", options->max_slices, 1, UINT32_MAX, &chart->timeline.most,
+	if (sift_option_number("max-slices", options->max_slices, 1, UINT32_MAX, &chart->timeline.most,
 	                       &session->err) < 0 ||
 	    !(origin = sift_session_origin(session, NULL)))
 		return -1;
@@ -125,11 +119,13 @@ static int run(struct sift_session *session)
 {
 	struct sift_chart chart = { .timeline.most = DEFAULT_SLICES };
 	struct sift_writer transcript = { 0 };
-	int rc;
+	int rc = choose_form(session);
 
-	session->console.transcript = &transcript;
-	rc = draw(session, &chart);
-	session->console.transcript = NULL;
+	if (rc < 0)
+		return -1;
+	sift_caveats_begin(session, &transcript, rc);
+	rc = draw(session, &chart, rc);
+	sift_caveats_end(session);
 	sift_writer_free(&transcript);
 	sift_chart_free(&chart);
 	return rc;

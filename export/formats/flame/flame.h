@@ -34,6 +34,11 @@ enum sift_frame_kind {
 
 #define SIFT_FRAME_OF_CAUSE(cause) (SIFT_FRAME_CAUSE + (cause)-SIFT_WHY_RUNNING)
 
+/* One runaway stack would push a graph off the screen. So only a frame this wide may make more rows than
+ * these. */
+#define SIFT_FLAME_SURE_ROWS 48
+#define SIFT_FLAME_TOWER_PERCENT 2
+
 enum sift_flame_side {
 	SIFT_FLAME_MAIN,
 	SIFT_FLAME_BASE, /* what the main one is compared with */
@@ -80,9 +85,11 @@ struct sift_flame {
 	const char *event;       /* what was measured */
 	const char *sample_noun; /* what one sample is, in the singular */
 	enum sift_flame_unit unit;
-	const char *lead;      /* a sentence on what matters most; or NULL */
-	bool is_bound;         /* some of the main side's weights are lower bounds */
-	const char *base_name; /* NULL unless it has two sides */
+	const char *lead;         /* a sentence on what matters most; or NULL */
+	struct sift_text caveats; /* a line each: the filters, and what was lost or left out */
+	uint64_t uncounted_ns;    /* of the main side's waits: idle ones at the ends, and those across gaps */
+	bool is_bound;            /* some of the main side's weights are lower bounds */
+	const char *base_name;    /* NULL unless it has two sides */
 
 	/* Once finished, frames go by name, and stacks by their frames and then by thread. */
 	SIFT_VEC(struct sift_flame_frame *) frames;

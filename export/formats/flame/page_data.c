@@ -35,9 +35,8 @@ static void put_frames(struct sift_draft *draft, const struct sift_flame *flame)
 	SIFT_PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
 	SIFT_PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
 	SIFT_PUT_LIST(w, "kinds", SIFT_FRAME_KINDS,
-	              sift_putf(w, "{\"label\":\"%s\",\"color\":%u,\"inLegend\":%s}",
-	                        sift_frame_looks[i].label, sift_frame_kind_color(i),
-	                        i == SIFT_FRAME_MARK ? "false" : "true"));
+	              sift_putf(w, "{\"label\":\"%s\",\"color\":%u}", sift_frame_looks[i].label,
+	                        sift_frame_kind_color(i)));
 	SIFT_PUT_LIST(w, "changeColors", SIFT_CHANGE_STEPS, sift_put_uint(w, sift_change_colors[i]));
 }
 
@@ -80,6 +79,8 @@ int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, s
 	sift_put_string(w, ",\"summary\":");
 	sift_flame_put_summary(&draft.text, flame);
 	sift_draft_put_json(&draft, "");
+	sift_put_string(w, ",\"caveats\":");
+	sift_draft_put_lines(&draft, flame->caveats);
 	sift_put_string(w, ",\"sampleNoun\":");
 	sift_draft_put_json(&draft, flame->sample_noun);
 	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",

@@ -10,13 +10,11 @@ enum {
 	WIDTH = 1200,
 	MARGIN = 16,
 	GRAPH_WIDTH = WIDTH - 2 * MARGIN,
-	HEADER = 68,
-	FOOTER = 40,
 	ROW = 18,
 	LABEL_INSET = 4,
 	SWATCH = 12,
-	SURE_ROWS = 48,
-	TOWER_PERCENT = 2, /* only a frame this wide may make more rows than those */
+	FONT = 11,
+	TITLE_FONT = 16,
 };
 #define THINNEST 0.1
 #define COLUMN 6.65 /* of the fixed-width font */
@@ -26,15 +24,16 @@ enum {
 	"<style>\n"                                                                                          \
 	"g:hover>rect{stroke:#1b2230}\n"                                                                     \
 	"@media (prefers-color-scheme:dark){svg{background:#14181f}.paper{fill:#14181f}.title{fill:#e8ebf0}" \
-	".note{fill:#98a2b3}g>rect{fill-opacity:.9}g:hover>rect{stroke:#fff}}\n"                             \
+	".note{fill:#98a2b3}.caveat{fill:#e0b060}g>rect{fill-opacity:.9}g:hover>rect{stroke:#fff}}\n"        \
 	"</style>\n"
-#define PROSE "font-family=\"system-ui,Helvetica,Arial,sans-serif\""
 #define NOTE "class=\"note\" fill=\"#5d6879\""
 
 struct picture {
 	struct sift_writer *out;
 	const struct sift_flame *flame;
 	uint32_t rows;
+	double x;   /* how far the legend has come in its line */
+	unsigned y; /* and how far down the picture has */
 	bool is_cropped;
 	bool has_kind[SIFT_FRAME_KINDS];
 	struct sift_draft draft;
@@ -115,7 +114,7 @@ static void put_node(struct picture *picture, const struct sift_flame_node *node
 	struct sift_writer *w = picture->out;
 	double share = share_of(picture, node, SIFT_FLAME_MAIN), width = share * GRAPH_WIDTH,
 	       x = MARGIN + sift_flame_share(picture->flame, SIFT_FLAME_MAIN, before) * GRAPH_WIDTH;
-	unsigned y = HEADER + (picture->rows - 1 - node->depth) * ROW;
+	unsigned y = picture->y + (picture->rows - 1 - node->depth) * ROW;
 	int columns = (width - 2 * LABEL_INSET) / COLUMN;
 
 	sift_put_string(w, "<g>");
@@ -146,87 +145,99 @@ static void put_nodes(struct picture *picture, uint64_t *before)
 	}
 }
 
-static unsigned caption_y(const struct picture *picture)
+/* Wraps the draft at its spaces, or anywhere in a word that is longer than a line. */
+static void put_paragraph(struct picture *picture, const char *attributes, int font)
 {
-	return HEADER + picture->rows * ROW + 2 * SWATCH - 2;
+	struct sift_text rest = sift_draft_take(&picture->draft);
+
+	while (rest.len) {
+		struct sift_text line = fitting(picture, rest, GRAPH_WIDTH / (COLUMN * font / FONT));
+		const char *space = line.len < rest.len ? memrchr(line.at, ' ', line.len) : NULL;
+
+		line.len = space ? (size_t)(space + 1 - line.at) : line.len;
+		picture->y += font * 3 / 2;
+		sift_putf(picture->out, "<text %s x=\"%d\" y=\"%u\" font-size=\"%d\">", attributes, MARGIN,
+		          picture->y, font);
+		sift_put_markup(picture->out, line);
+		sift_put_string(picture->out, "</text>\n");
+		rest = (struct sift_text){ rest.at + line.len, rest.len - line.len };
+	}
 }
 
-/* These two move *@x past what they draw. */
-static void put_swatch(struct picture *picture, double *x, uint32_t color)
+static void put_heading(struct picture *picture)
+{
+	picture->y = MARGIN / 2;
+	sift_put_string(&picture->draft.text, picture->flame->title);
+	put_paragraph(picture, "class=\"title\" font-weight=\"600\"", TITLE_FONT);
+	sift_flame_put_summary(&picture->draft.text, picture->flame);
+	put_paragraph(picture, NOTE, FONT);
+	for (struct sift_text lines = picture->flame->caveats; lines.len;) {
+		sift_put_text(&picture->draft.text, sift_text_split(&lines, '\n'));
+		put_paragraph(picture, "class=\"caveat\" fill=\"#9a5b00\"", FONT);
+	}
+	picture->y += MARGIN;
+}
+
+static void put_swatch(struct picture *picture, uint32_t color)
 {
 	sift_putf(picture->out,
-	          "<rect x=\"%.0f\" y=\"%u\" width=\"%d\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>\n", *x,
-	          HEADER + picture->rows * ROW + SWATCH, SWATCH, SWATCH, color);
-	*x += SWATCH + 2;
+	          "<rect x=\"%.0f\" y=\"%u\" width=\"%d\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>\n",
+	          picture->x, picture->y - SWATCH + 2, SWATCH, SWATCH, color);
+	picture->x += SWATCH + 2;
 }
 
-static void put_caption(struct picture *picture, double *x, const char *text, int gap)
+static void put_caption(struct picture *picture, const char *text, int gap)
 {
-	sift_putf(picture->out, "<text " NOTE " x=\"%.0f\" y=\"%u\">%s</text>\n", *x, caption_y(picture),
+	sift_putf(picture->out, "<text " NOTE " x=\"%.0f\" y=\"%u\">%s</text>\n", picture->x + 4, picture->y,
 	          text);
-	*x += strlen(text) * COLUMN + gap;
+	picture->x += 4 + strlen(text) * COLUMN + gap;
+}
+
+static void put_kinds(struct picture *picture)
+{
+	for (int kind = 0; kind < SIFT_FRAME_KINDS; kind++) {
+		const char *label = sift_frame_looks[kind].label;
+
+		if (!picture->has_kind[kind] || kind == SIFT_FRAME_MARK)
+			continue;
+		if (picture->x + 2 * SWATCH + strlen(label) * COLUMN > WIDTH - MARGIN) {
+			picture->x = MARGIN;
+			picture->y += ROW;
+		}
+		put_swatch(picture, sift_frame_kind_color(kind));
+		put_caption(picture, label, 16);
+	}
 }
 
 static void put_legend(struct picture *picture)
 {
-	double x = MARGIN;
-
-	if (picture->is_cropped)
-		sift_putf(picture->out,
-		          "<text " NOTE " x=\"%d\" y=\"%u\" text-anchor=\"end\">towers under %d%% go on "
-		          "above the top</text>\n",
-		          WIDTH - MARGIN, caption_y(picture), TOWER_PERCENT);
+	picture->x = MARGIN;
+	picture->y += picture->rows * ROW + 2 * SWATCH;
 	if (picture->flame->base_name) {
-		put_caption(picture, &x, "share of the total: halved", 6);
+		put_caption(picture, "share of the total: halved", 6);
 		for (int step = 0; step < SIFT_CHANGE_STEPS; step++)
-			put_swatch(picture, &x, sift_change_colors[step]);
-		x += 4;
-		put_caption(picture, &x, "doubled or new", 0);
-		return;
+			put_swatch(picture, sift_change_colors[step]);
+		put_caption(picture, "doubled or new", 0);
+	} else {
+		put_kinds(picture);
 	}
-	for (int kind = 0; kind < SIFT_FRAME_KINDS; kind++) {
-		if (!picture->has_kind[kind] || kind == SIFT_FRAME_MARK)
-			continue;
-		put_swatch(picture, &x, sift_frame_kind_color(kind));
-		x += 4;
-		put_caption(picture, &x, sift_frame_looks[kind].label, 16);
-	}
+	if (picture->is_cropped)
+		sift_putf(&picture->draft.text, "towers under %d%% go on above the top",
+		          SIFT_FLAME_TOWER_PERCENT);
+	put_paragraph(picture, NOTE, FONT);
+	picture->y += MARGIN;
 }
 
-static void put_header(struct picture *picture)
-{
-	struct sift_writer *w = picture->out;
-	unsigned height = HEADER + picture->rows * ROW + FOOTER;
-
-	sift_putf(
-		w,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\" "
-		"font-family=\"Menlo,Consolas,'DejaVu Sans Mono',monospace\" font-size=\"11\" "
-		"fill=\"#1b2230\">\n",
-		WIDTH, height, WIDTH, height);
-	sift_put_string(w, STYLE "<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
-	sift_putf(w,
-	          "<text class=\"title\" x=\"%d\" y=\"30\" " PROSE " font-size=\"17\" font-weight=\"600\">",
-	          MARGIN);
-	sift_draft_put_markup(&picture->draft, picture->flame->title);
-	sift_putf(w, "</text>\n<text " NOTE " x=\"%d\" y=\"50\" " PROSE " font-size=\"12\">", MARGIN);
-	sift_flame_put_summary(&picture->draft.text, picture->flame);
-	sift_draft_put_markup(&picture->draft, "");
-	sift_put_string(w, "</text>\n");
-}
-
-/* One runaway stack would otherwise push the graph off the screen, under a page of white. */
 static void choose_rows(struct picture *picture)
 {
-	uint32_t wanted = 0, allowed = SURE_ROWS;
+	uint32_t wanted = 0, allowed = SIFT_FLAME_SURE_ROWS;
 
 	for (struct sift_flame_node node = { 0 }; sift_flame_next(picture->flame, &node);) {
 		if (!is_visible(picture, &node))
 			continue;
 		picture->has_kind[node.frame->kind] = true;
 		wanted = sift_max(wanted, node.depth + 1);
-		if (100 * share_of(picture, &node, SIFT_FLAME_MAIN) >= TOWER_PERCENT)
+		if (100 * share_of(picture, &node, SIFT_FLAME_MAIN) >= SIFT_FLAME_TOWER_PERCENT)
 			allowed = sift_max(allowed, node.depth + 1);
 	}
 	picture->rows = sift_min(wanted, allowed);
@@ -235,17 +246,30 @@ static void choose_rows(struct picture *picture)
 
 int sift_flame_put_svg(struct sift_writer *w, const struct sift_flame *flame, struct sift_error *err)
 {
-	struct picture picture = { .out = w, .flame = flame, .draft.out = w };
+	struct sift_writer body = { 0 }; /* the height comes first, and is known last */
+	struct picture picture = { .out = &body, .flame = flame, .draft.out = &body };
 	uint64_t *before;
+	int rc;
 
 	choose_rows(&picture);
 	if (!(before = sift_zalloc(picture.rows + (size_t)1, sizeof *before)))
 		return sift_no_memory(err);
-	put_header(&picture);
+	put_heading(&picture);
 	put_nodes(&picture, before);
 	put_legend(&picture);
+	sift_putf(
+		w,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\" "
+		"font-family=\"Menlo,Consolas,'DejaVu Sans Mono',monospace\" font-size=\"%d\" "
+		"fill=\"#1b2230\">\n",
+		WIDTH, picture.y, WIDTH, picture.y, FONT);
+	sift_put_string(w, STYLE "<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+	sift_put_text(w, sift_writer_text(&body));
 	sift_put_string(w, "</svg>\n");
+	rc = sift_draft_close(&picture.draft, err) < 0 ? -1 : sift_writer_check(&body, err);
 	sift_free(before);
 	sift_ruler_free(&picture.ruler);
-	return sift_draft_close(&picture.draft, err);
+	sift_writer_free(&body);
+	return rc;
 }

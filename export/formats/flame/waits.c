@@ -72,6 +72,8 @@ int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_f
 		    add_part(flame, side, key, marked, "[at least: not ended]", sums->unended, err) < 0)
 			return -1;
 	}
+	if (side == SIFT_FLAME_MAIN)
+		flame->uncounted_ns += sift_sums_idle_ns(&summary->total.sums) + summary->total.sums.gap_ns;
 	if (side != SIFT_FLAME_MAIN || !foremost)
 		return 0;
 	flame->is_bound = true;

@@ -33,6 +33,10 @@ void sift_flame_put_summary(struct sift_writer *w, const struct sift_flame *flam
 		sift_putf(w, "%s · ", flame->lead);
 	sift_putf(w, "%s: %s", flame->event, flame->is_bound ? "at least " : "");
 	sift_flame_put_amount(w, flame, flame->total[SIFT_FLAME_MAIN]);
+	if (flame->uncounted_ns) {
+		sift_put_string(w, " · not counted: ");
+		sift_put_duration(w, flame->uncounted_ns);
+	}
 	if (!flame->base_name)
 		return;
 	sift_putf(w, " · against %s: ", flame->base_name);

@@ -34,13 +34,13 @@ static int add_flames(struct sift_chart *chart, struct sift_pass *pass)
 	              NULL, NULL) < 0)
 		return -1;
 	sift_vec_each(event, &builder->sampled)
-		if (*event &&
-		    add_flame(chart, pass,
-		              (struct sift_flame){ .event = (*event)->name,
-		                                   .sample_noun = "sample",
-		                                   .unit = sift_attr_is_clock(*event) ? SIFT_FLAME_NANOSECONDS
-		                                                                      : SIFT_FLAME_EVENTS },
-		              *event, NULL) < 0)
+		if (*event && add_flame(chart, pass,
+		                        (struct sift_flame){ .event = (*event)->name,
+		                                             .sample_noun = "sample",
+		                                             .unit = sift_attr_counts_time(*event)
+		                                                             ? SIFT_FLAME_NANOSECONDS
+		                                                             : SIFT_FLAME_EVENTS },
+		                        *event, NULL) < 0)
 			return -1;
 	if (!offcpu)
 		return 0;

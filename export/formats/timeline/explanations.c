@@ -144,17 +144,6 @@ static int put_explanation(struct teller *teller, const struct window *window)
 	return 0;
 }
 
-static void put_lines(struct sift_draft *draft, struct sift_text lines)
-{
-	sift_put_char(draft->out, '[');
-	while (lines.len) {
-		sift_put_text(&draft->text, sift_text_split(&lines, '\n'));
-		sift_draft_put_json(draft, "");
-		sift_put_string(draft->out, lines.len ? "," : "");
-	}
-	sift_put_char(draft->out, ']');
-}
-
 int sift_timeline_put_explanations(struct sift_draft *draft, const struct sift_timeline *timeline,
                                    struct sift_explainer *explainer, struct sift_error *err)
 {
@@ -167,8 +156,8 @@ int sift_timeline_put_explanations(struct sift_draft *draft, const struct sift_t
 	                      : put_explanation(&teller, i < delays ? &teller.delays.at[i]
 	                                                            : &teller.sleeps.at[i - delays]));
 	SIFT_PUT_LIST(draft->out, "phrases", teller.phrases.len,
-	              put_lines(draft, (struct sift_text){ teller.phrases.at[i]->bytes,
-	                                                   teller.phrases.at[i]->len }));
+	              sift_draft_put_lines(draft, (struct sift_text){ teller.phrases.at[i]->bytes,
+	                                                              teller.phrases.at[i]->len }));
 	sift_vec_free(&teller.delays);
 	sift_vec_free(&teller.sleeps);
 	sift_vec_free(&teller.phrases);

@@ -68,9 +68,9 @@ int sift_timeline_put_page(struct sift_writer *w, const struct sift_timeline_pag
 	                   "<script type=\"application/json\" id=\"data\">");
 	if (sift_timeline_put_data(w, page, err) < 0)
 		return -1;
-	sift_put_string(
-		w, "</script>\n<script>\n(() => {\n'use strict';\n"
-		   "const { button, countedText, durationText, element, mount, percentText } = siftFlame;\n");
+	sift_put_string(w, "</script>\n<script>\n(() => {\n'use strict';\n"
+	                   "const { button, caveatList, countedText, durationText, element, mount, "
+	                   "percentText } = siftFlame;\n");
 	put_constants(w);
 	sift_put(w, script, sizeof script);
 	sift_put_string(w, "showPage(JSON.parse(document.getElementById('data').textContent));\n"

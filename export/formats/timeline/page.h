@@ -14,7 +14,7 @@ struct sift_timeline_page {
 	const struct sift_header *header;
 	struct sift_explainer *explainer; /* of the same recording; or NULL */
 	struct sift_value summary;        /* from sift_summary_describe() */
-	struct sift_text warnings;        /* one a line */
+	struct sift_text caveats;         /* one a line */
 	const struct sift_flame *flames;  /* finished */
 	size_t flame_count;
 };

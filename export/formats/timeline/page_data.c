@@ -228,14 +228,12 @@ static int put_frames(struct data *data, struct sift_error *err)
 static void put_words(struct data *data, const struct sift_timeline_page *page)
 {
 	const struct sift_header *header = page->header;
-	struct sift_text warnings = page->warnings;
 	struct sift_writer *w = data->out;
 
 	put_text(data, "\"title\":", sift_text_of(page->title));
-	sift_put_string(w, ",\"warnings\":[");
-	for (const char *before = ""; warnings.len; before = ",")
-		put_text(data, before, sift_text_split(&warnings, '\n'));
-	sift_put_string(w, "],\n");
+	sift_put_string(w, ",\"caveats\":");
+	sift_draft_put_lines(&data->draft, page->caveats);
+	sift_put_string(w, ",\n");
 	SIFT_PUT_LIST(w, "events", header->attrs.len,
 	              put_text(data, "", sift_text_of(header->attrs.at[i]->name)));
 	SIFT_PUT_LIST(w, "faults", SIFT_PT_ENDLESS_LOOP + 1,

@@ -1,6 +1,6 @@
 // Draws a tree, and tells which box is where. The canvas covers only the rows that are scrolled into view.
 /* exported FlameCanvas */
-/* global Tree, cssColor, element, fitLabel */
+/* global SURE_ROWS, TOWER_PERCENT, Tree, cssColor, element, fitLabel */
 
 /** In CSS pixels. */
 const ROW = 20;
@@ -17,7 +17,7 @@ const LABEL_INSET = 5;
  * @property {Tree} tree
  * @property {Box} zoom fills the width
  * @property {Box | null} current is outlined
- * @property {boolean[] | null} matches by frame
+ * @property {FrameSearch | null} found
  */
 
 class FlameCanvas {
@@ -29,9 +29,10 @@ class FlameCanvas {
 	constructor(profile, onScroll, onResize) {
 		this.profile = profile;
 		this.canvas = element('canvas', '');
-		this.sheet = element('div', '', this.canvas);
+		this.cropNote = element('p', 'cropped', 'Thin towers go on. Zoom in to see them.');
+		this.sheet = element('div', '', this.canvas, this.cropNote);
 		this.stage = element('div', 'stage', this.sheet);
-		this.sheet.style.height = `${profile.rows * ROW}px`;
+		this.stage.style.height = `${profile.rows * ROW}px`;
 		this.stage.addEventListener('scroll', onScroll);
 		this.resizes = new ResizeObserver(onResize);
 		this.resizes.observe(this.stage);
@@ -41,6 +42,7 @@ class FlameCanvas {
 		/** @type {Box | null} the zoom that the rows were laid out for */
 		this.zoom = null;
 		this.width = 0;
+		this.height = 0;
 		this.inverted = false;
 		/** @type {WeakMap<Box, number>} */
 		this.changeColors = new WeakMap();
@@ -84,18 +86,39 @@ class FlameCanvas {
 	}
 
 	/**
-	 * The row of a depth, from the top of the sheet; and equally the depth of a row.
+	 * As in the picture, only a wide tower makes many more rows, or else most of the sheet would be blank.
+	 * @param {number} depth that must be on it
+	 */
+	fitSheet(depth) {
+		const { stage, rows } = this, fromRoot = this.height - stage.scrollTop;
+		const thin = rows.findIndex(row => row.every(({ width }) => 100 * width < TOWER_PERCENT * this.width));
+		const wanted = Math.min(rows.length, Math.max(thin < 0 ? rows.length : thin, SURE_ROWS, depth + 1));
+		const height = Math.max(wanted * ROW, stage.clientHeight);
+
+		this.cropNote.hidden = rows.length * ROW <= height;
+		this.cropNote.toggleAttribute('data-below', this.inverted);
+		if (height === this.height)
+			return;
+		this.height = height;
+		this.sheet.style.height = `${height}px`;
+		if (!this.inverted)
+			stage.scrollTop = height - fromRoot;
+	}
+
+	/**
+	 * From the top of the sheet.
 	 * @param {number} depth
 	 */
-	rowOf(depth) {
-		return this.inverted ? depth : this.profile.rows - 1 - depth;
+	topOf(depth) {
+		return this.inverted ? depth * ROW : this.height - (depth + 1) * ROW;
 	}
 
 	/** @param {MouseEvent} event */
 	boxAt(event) {
 		const sheet = this.sheet.getBoundingClientRect();
 		const x = event.clientX - sheet.left;
-		const row = this.rows[this.rowOf(Math.floor((event.clientY - sheet.top) / ROW))] || [];
+		const y = this.inverted ? event.clientY - sheet.top : sheet.bottom - 1 - event.clientY;
+		const row = this.rows[Math.floor(y / ROW)] || [];
 		const bar = row.find(candidate => x >= candidate.x && x < candidate.x + candidate.width);
 		return bar ? bar.box : null;
 	}
@@ -110,11 +133,14 @@ class FlameCanvas {
 
 	/**
 	 * Scrolls no further than it takes to show a row, and a few of those that grow from it.
+	 * @param {Scene} scene
 	 * @param {number} depth
 	 */
-	reveal(depth) {
+	reveal(scene, depth) {
+		this.follow(scene);
+		this.fitSheet(depth + 4);
 		for (const shown of [depth + 4, depth]) {
-			const top = this.rowOf(shown) * ROW;
+			const top = this.topOf(shown);
 			this.stage.scrollTop = Math.min(top, Math.max(this.stage.scrollTop, top + ROW - this.stage.clientHeight));
 		}
 	}
@@ -150,11 +176,16 @@ class FlameCanvas {
 	}
 
 	/** @param {Scene} scene */
-	draw(scene) {
+	follow(scene) {
 		if (scene.zoom !== this.zoom || this.stage.clientWidth !== this.width) {
 			this.width = this.stage.clientWidth;
 			this.layOut(scene.tree, scene.zoom);
 		}
+	}
+
+	/** @param {Scene} scene */
+	draw(scene) {
+		this.follow(scene);
 
 		const pen = this.prepare();
 		const style = getComputedStyle(this.canvas);
@@ -163,12 +194,12 @@ class FlameCanvas {
 		const column = pen.measureText('m').width;
 
 		this.rows.forEach((row, depth) => {
-			const y = this.rowOf(depth) * ROW - Math.round(this.stage.scrollTop);
+			const y = this.topOf(depth) - Math.round(this.stage.scrollTop);
 			if (y <= -ROW || y >= this.stage.clientHeight)
 				return;
 			for (const { box, x, width } of row) {
-				const matched = box && box.parent && scene.matches && scene.matches[box.frame];
-				const faded = !matched && (scene.matches || depth < scene.zoom.depth);
+				const matched = box && scene.found?.matches[box.frame];
+				const faded = !matched && (scene.found || depth < scene.zoom.depth);
 				const columns = Math.floor((width - 2 * LABEL_INSET) / column);
 
 				pen.globalAlpha = faded ? 0.35 : Number(strength);

@@ -1,6 +1,6 @@
 // The parts of the viewer that are not canvas. Names only ever become text nodes, never markup.
-/* exported button, describe, element, keyHelp, legend, threadPicker */
-/* global amountText, changeText, cssColor, percentText */
+/* exported button, caveatList, describe, element, keyHelp, legend, matchText, threadPicker */
+/* global FrameKind, amountText, changeText, cssColor, percentText */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -41,12 +41,20 @@ function legend(data) {
 			element('span', 'scale', ...data.changeColors.map(swatch)), 'doubled or new'));
 	}
 	return element('div', 'legend', ...data.kinds
-		.filter((kind, i) => kind.inLegend && used.has(i))
+		.filter((_, i) => i !== FrameKind.MARK && used.has(i))
 		.map(kind => element('span', '', swatch(kind.color), kind.label)));
 }
 
+/**
+ * Whoever is passed the page has not seen the command, or what it warned of.
+ * @param {string[]} caveats
+ */
+function caveatList(caveats) {
+	return caveats.length ? element('div', 'warnings', ...caveats.map(text => element('p', '', text))) : '';
+}
+
 function keyHelp() {
-	const keys = [['←↑↓→', 'move'], ['Enter', 'zoom'], ['Esc', 'reset'], ['/', 'search']];
+	const keys = [['←↑↓→', 'move'], ['Enter', 'zoom'], ['Esc', 'reset'], ['/', 'search'], ['N', 'next match']];
 	return element('div', 'keys', ...keys.map(([key, does]) => element('span', '', element('kbd', '', key), does)));
 }
 
@@ -82,7 +90,35 @@ function threadPicker(profile, onPick) {
 }
 
 /**
- * The figures of a box, as rows of a label, a share of the whole recording and an amount.
+ * The share of the whole recording; and before it that of the picked threads, which fill the width.
+ * @param {Tree} tree
+ * @param {Side} side
+ * @param {Int32Array} stacks
+ */
+function shareText({ root }, side, stacks) {
+	const weight = side.weigh(stacks), ofAll = percentText(side.share(weight));
+
+	return root.stacks.length === side.rounded.length ? ofAll
+		: `${percentText(weight && weight / side.weigh(root.stacks))} (${ofAll} of all)`;
+}
+
+/**
+ * @param {Tree} tree
+ * @param {FrameSearch} search
+ */
+function matchText(tree, search) {
+	const { data, main, base } = tree.profile, stacks = search.within(tree.root.stacks);
+
+	if (!main.weigh(stacks) && !base.weigh(stacks))
+		return search.trouble || 'no match';
+	if (!data.hasBase)
+		return shareText(tree, main, stacks);
+	return `${main.weigh(stacks) ? shareText(tree, main, stacks) : 'gone'}, ${
+		base.weigh(stacks) ? `was ${shareText(tree, base, stacks)}` : 'new'}`;
+}
+
+/**
+ * The figures of a box, as rows of a label, a share and an amount.
  * @param {Tree} tree
  * @param {Box} box
  * @returns {string[][]}
@@ -93,7 +129,7 @@ function figures(tree, box) {
 	const share = (side, stacks) => side.share(side.weigh(stacks));
 	/** @type {(label: string, side: Side, stacks: Int32Array) => string[]} */
 	const row = (label, side, stacks) =>
-		[label, percentText(share(side, stacks)), amountText(data, side.count(stacks))];
+		[label, shareText(tree, side, stacks), amountText(data, side.count(stacks))];
 	const rows = [row('total', main, box.stacks)];
 
 	if (!tree.inverted)
@@ -121,14 +157,15 @@ function describe(tree, box) {
 	return {
 		card: [
 			element('div', 'name', name),
-			box.parent && kind.inLegend
+			box.parent && data.frameKinds[box.frame] !== FrameKind.MARK
 				? element('div', 'kind', data.hasBase ? '' : swatch(kind.color), kind.label)
 				: '',
 			table,
 		],
 		line: [
 			element('span', 'name', name),
-			element('span', '', rows.map(row => row.filter(Boolean).join(' ').replace('% ', '%, ')).join(' · ')),
+			element('span', '',
+				rows.map(([label, ...cells]) => `${label} ${cells.filter(Boolean).join(', ')}`).join(' · ')),
 		],
 	};
 }

@@ -11,10 +11,11 @@
  * @typedef {object} FlameData
  * @property {string} title
  * @property {string} summary
+ * @property {string[]} caveats the filters, and then the warnings
  * @property {string} sampleNoun
  * @property {'ns' | 'events'} unit of the weights
  * @property {boolean} hasBase
- * @property {{label: string, color: number, inLegend: boolean}[]} kinds
+ * @property {{label: string, color: number}[]} kinds
  * @property {number[]} changeColors from half the share to twice
  * @property {{name: string, pid: number, tid: number}[]} threads
  * @property {string[]} frameNames
@@ -126,38 +127,5 @@ class Profile {
 			groups.set(single.name, group);
 		}
 		return [...groups.values()].sort(heavier);
-	}
-
-	/**
-	 * Which frames hold `query`, as plain text or as a regular expression. Only capitals make case matter.
-	 * @param {string} query
-	 */
-	matchFrames(query) {
-		const flags = query === query.toLowerCase() ? 'i' : '';
-		const escaped = query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-		/** @param {RegExp} pattern */
-		const match = pattern => this.data.frameNames.map(name => pattern.test(name));
-
-		// Plain text goes first: as a pattern, "[unknown]" would match nearly everything.
-		const plain = match(new RegExp(escaped, flags));
-		try {
-			return plain.includes(true) ? plain : match(new RegExp(query, flags));
-		} catch (notAPattern) {
-			return plain;
-		}
-	}
-
-	/**
-	 * Those of `stacks` that hold a matching frame, so that recursion counts once.
-	 * @param {Int32Array} stacks
-	 * @param {boolean[]} matches by frame
-	 */
-	stacksWith(stacks, matches) {
-		const { nodeFrames, stackNodes } = this.data;
-		const inside = new Uint8Array(nodeFrames.length);
-
-		for (let node = 1; node < inside.length; node++)
-			inside[node] = inside[this.parents[node]] || Number(matches[nodeFrames[node]]);
-		return stacks.filter(stack => inside[stackNodes[stack]]);
 	}
 }

@@ -1,7 +1,11 @@
 // The viewer: what the user has chosen, and how the mouse and the keyboard change it. It touches nothing outside
 // its element, so a page can hold several.
 /* exported mount */
-/* global FlameCanvas, Profile, Tree, button, describe, element, keyHelp, legend, percentText, threadPicker */
+/* global FlameCanvas, FrameSearch, Profile, Tree, button, caveatList, describe, element, keyHelp, legend */
+/* global matchText, threadPicker */
+
+/** A match that is a smaller part of the zoom is too thin to read. */
+const LEAST_MATCH_SHARE = 0.04;
 
 class Viewer {
 	/** @param {FlameData} data */
@@ -13,11 +17,23 @@ class Viewer {
 		this.zoom = this.tree.root;
 		/** @type {Box | null} under the mouse, or reached by the keys */
 		this.current = null;
-		/** @type {boolean[] | null} */
-		this.matches = null;
+		/** @type {FrameSearch | null} the latest, which may be under way */
+		this.sought = null;
+		/** @type {FrameSearch | null} */
+		this.found = null;
+		/** @type {Iterator<Box, void> | null} */
+		this.tour = null;
+		/** Whether the last move was to a match. */
+		this.isTouring = false;
+		/** @type {MouseEvent | null} while the mouse has chosen the current box */
+		this.mouse = null;
 
-		this.graph = new FlameCanvas(this.profile, () => this.draw(), () => {
-			this.graph.reveal((this.current || this.zoom).depth);
+		this.graph = new FlameCanvas(this.profile, () => {
+			if (this.mouse)
+				this.hover(this.mouse);
+			this.draw();
+		}, () => {
+			this.graph.reveal(this, (this.current || this.zoom).depth);
 			this.draw();
 		});
 		this.search = Object.assign(element('input', ''), { type: 'search', placeholder: 'Search', spellcheck: false });
@@ -33,12 +49,18 @@ class Viewer {
 
 	/** @param {FlameData} data */
 	assemble(data) {
+		let isKeyed = false;
 		const picker = threadPicker(this.profile, threads => {
 			this.threads = threads;
 			this.regrow(this.tree.side, this.tree.inverted);
+			// The arrow keys go through a closed list, and change it at each step.
+			if (!isKeyed)
+				this.focus();
 		});
 		const theme = button('◐', 'Light or dark (t)', () => this.switchTheme());
 
+		picker.onkeydown = ({ key }) => isKeyed = key !== 'Enter';
+		picker.onpointerdown = () => isKeyed = false;
 		theme.setAttribute('aria-label', 'Light or dark');
 		this.search.setAttribute('aria-label', 'Search');
 		this.search.title = 'Text, or a regular expression';
@@ -52,6 +74,7 @@ class Viewer {
 				element('div', 'heading', element('h1', '', data.title), element('p', '', data.summary)),
 				element('div', 'tools', element('label', 'search', this.search, this.matched), picker,
 					this.invertButton, this.baseButton, this.resetButton, theme)),
+			caveatList(data.caveats),
 			this.graph.stage,
 			element('footer', '', this.status, legend(data), keyHelp()),
 			this.tooltip), { tabIndex: -1 });
@@ -61,7 +84,7 @@ class Viewer {
 		const { canvas } = this.graph;
 
 		canvas.onmousemove = event => this.hover(event);
-		canvas.onmouseleave = () => this.point(null);
+		canvas.onmouseleave = () => this.mouse && this.point(null);
 		canvas.onclick = event => {
 			const box = this.graph.boxAt(event);
 			if (box)
@@ -84,8 +107,10 @@ class Viewer {
 	 */
 	actionsIn(target) {
 		const [up, down] = this.tree.inverted ? [-1, 1] : [1, -1];
+		const zoom = () => this.zoomTo(this.current || this.zoom);
 		const anywhere = {
 			'/': () => this.search.select(),
+			n: () => this.goToMatch(),
 			i: () => this.invert(),
 			b: () => this.profile.data.hasBase && this.swap(),
 			t: () => this.switchTheme(),
@@ -98,12 +123,12 @@ class Viewer {
 		};
 
 		if (target === this.search)
-			return { Enter: () => this.focus(), Escape: () => this.clearSearch() };
+			return { Enter: () => this.goToMatch(), Escape: () => this.clearSearch() };
 		if (target instanceof HTMLSelectElement)
-			return {};
+			return { '/': anywhere['/'], i: anywhere.i, b: anywhere.b, t: anywhere.t, Escape: () => this.focus() };
 		if (target instanceof HTMLButtonElement)
 			return anywhere;
-		return { ...anywhere, Enter: () => this.zoomTo(this.current || this.zoom) };
+		return { ...anywhere, ' ': zoom, Enter: this.isTouring ? anywhere.n : zoom };
 	}
 
 	focus() {
@@ -118,7 +143,7 @@ class Viewer {
 	zoomTo(box) {
 		this.zoom = box;
 		this.resetButton.disabled = !box.parent;
-		this.graph.reveal(box.depth);
+		this.graph.reveal(this, box.depth);
 		this.point(this.current && box);
 		if (document.activeElement === this.resetButton)
 			this.focus();
@@ -132,6 +157,8 @@ class Viewer {
 		const { card, line } = describe(this.tree, box || this.zoom);
 
 		this.current = box;
+		this.mouse = null;
+		this.isTouring = false;
 		this.status.replaceChildren(...this.zoom.weight ? line : ['There is nothing to show.']);
 		this.tooltip.replaceChildren(...card);
 		this.tooltip.hidden = true;
@@ -146,6 +173,7 @@ class Viewer {
 
 		if (box !== this.current)
 			this.point(box);
+		this.mouse = event;
 		this.tooltip.hidden = !box;
 
 		const { offsetWidth: width, offsetHeight: height } = this.tooltip;
@@ -173,17 +201,51 @@ class Viewer {
 			to = row[row.indexOf(from) + across] || from;
 		}
 		this.focus();
-		this.graph.reveal(to.depth);
+		this.graph.reveal(this, to.depth);
 		this.point(to);
 	}
 
-	find() {
-		const { side, root } = this.tree;
+	async find() {
+		const sought = this.search.value ? new FrameSearch(this.profile, this.search.value) : null;
 
-		this.matches = this.search.value ? this.profile.matchFrames(this.search.value) : null;
-		const weight = this.matches && side.weigh(this.profile.stacksWith(root.stacks, this.matches));
-		this.matched.value = weight === null ? '' : weight ? percentText(side.share(weight)) : 'no match';
+		this.sought?.cancel();
+		this.sought = sought;
+		this.matched.setAttribute('aria-busy', 'true');
+		await sought?.done;
+		if (sought !== this.sought)
+			return;
+		this.matched.removeAttribute('aria-busy');
+		this.found = sought;
+		this.showFound();
+	}
+
+	showFound() {
+		this.tour = null;
+		this.isTouring = false;
+		this.matched.value = this.found ? matchText(this.tree, this.found) : '';
 		this.draw();
+	}
+
+	/** In a comparison, what has no width on this side is shown on the other. */
+	async goToMatch() {
+		this.focus();
+		await this.sought?.done;
+
+		const { found } = this, stacks = found?.within(this.tree.root.stacks);
+		if (!found || !stacks?.length)
+			return;
+		if (!this.tree.side.weigh(stacks) && this.profile.data.hasBase)
+			this.swap();
+		this.tour = this.tour || found.boxesIn(this.tree);
+
+		const box = this.tour.next().value;
+		if (!box)
+			return;
+		const roomy = Tree.lineage(box).filter(({ weight }) => box.weight >= LEAST_MATCH_SHARE * weight);
+		this.zoomTo(roomy[0]);
+		this.graph.reveal(this, box.depth);
+		this.point(box);
+		this.isTouring = true;
 	}
 
 	clearSearch() {
@@ -215,7 +277,7 @@ class Viewer {
 		this.invertButton.setAttribute('aria-pressed', String(inverted));
 		this.baseButton.setAttribute('aria-pressed', String(side === this.profile.base));
 		this.zoomTo(this.tree.counterpart(zoom));
-		this.find();
+		this.showFound();
 	}
 
 	switchTheme() {

@@ -1,5 +1,5 @@
 // The parts of the page that are plain text. Names only ever become text nodes, never markup.
-/* exported delaysCard, factsCard, functionsCard, helpList, legendOf, pageHeading, spansCard, tiles, warningList */
+/* exported delaysCard, factsCard, functionsCard, helpList, legendOf, pageHeading, spansCard, tiles */
 /* global Kind, STATES, capitalized, causeText, countedText, durationText, element, lengthText, percentText */
 /* global spanColorName, spanTitle, timeText */
 
@@ -60,13 +60,6 @@ function tiles({ data, cpus, disks, worst }) {
 
 	all[all.length - 1].dataset.health = data.isSound ? 'sound' : 'unsound';
 	return element('section', 'tiles', ...all);
-}
-
-/** @param {TimelineData} data */
-function warningList({ warnings }) {
-	// An indented line goes on from the one before.
-	const whole = warnings.join('\n').replace(/(:?)\n +/g, (_, colon) => colon ? ': ' : '; ').split('\n');
-	return warnings.length ? element('div', 'warnings', ...whole.map(text => element('p', '', text))) : '';
 }
 
 /** @param {Timeline} timeline */

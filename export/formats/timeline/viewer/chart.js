@@ -457,7 +457,7 @@ class Chart {
 			return { ...anywhere, Escape: () => this.focus() };
 		if (target instanceof HTMLButtonElement)
 			return outsideBoxes;
-		return { ...outsideBoxes, Enter: () => chosen && this.jumpTo(chosen) };
+		return { ...outsideBoxes, Enter: this.rows.search.isSet ? anywhere.n : () => chosen && this.jumpTo(chosen) };
 	}
 
 	/** @param {KeyboardEvent} event */

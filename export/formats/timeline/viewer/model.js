@@ -29,7 +29,7 @@
  * @property {string} title
  * @property {string} version
  * @property {Record<string, any>} summary as `info --format json` has it
- * @property {string[]} warnings
+ * @property {string[]} caveats the filters, and then the warnings
  * @property {boolean} isSound
  * @property {boolean} isFiltered
  * @property {string} origin the trace's start, in digits

@@ -1,7 +1,7 @@
 // Puts the page together.
 /* exported showPage */
 /* global Chart, Timeline, button, delaysCard, element, factsCard, functionsCard, helpList, mount, pageHeading */
-/* global sliceStory, spansCard, tiles, warningList */
+/* global caveatList, sliceStory, spansCard, tiles */
 
 /**
  * One flame graph at a time, under a tab each.
@@ -72,8 +72,8 @@ function showPage(data) {
 	theme.setAttribute('aria-label', 'Light or dark');
 	board.style.setProperty('--rows', `${chart.rows.height}px`);
 	document.body.append(element('main', 'page',
-		element('div', 'screen', element('div', 'top', pageHeading(data), theme), tiles(timeline), warningList(data),
-			timeline.tracks.length ? board : ''),
+		element('div', 'screen', element('div', 'top', pageHeading(data), theme), tiles(timeline),
+			caveatList(data.caveats), timeline.tracks.length ? board : ''),
 		flames ? flames.element : '', factsCard(timeline)));
 	flames?.show();
 	chart.focus();

@@ -51,10 +51,11 @@ function causeText(timeline, { detail, thread }) {
  */
 function whyFacts(timeline, wait) {
 	const { phrases } = timeline.data, explanation = timeline.explanation(wait);
+	const reasons = explanation?.parts.map(({ time, reason }) => `${durationText(time)} ${phrases[reason]}`) || [];
 	const window = [wait.start, wait.end].map(time => timeline.traceSeconds(time));
 
 	return [
-		['Why', explanation?.parts.map(({ time, reason }) => `${durationText(time)} ${phrases[reason]}`).join(';\n') || ''],
+		['Why', reasons.join(';\n')],
 		[explanation ? 'For more' : 'Why', `perfsift why --tid ${wait.track.data.tid} --time ${window}`],
 	];
 }
@@ -140,7 +141,8 @@ function kindFacts(timeline, slice) {
 	case Kind.BLOCKED:
 		return ['Blocked', [['State', stateText(detail)], ...whyFacts(timeline, slice)]];
 	case Kind.OFF_CPU:
-		return ['Off the CPU', [['State', stateText(detail)], ['Wakeup', 'not recorded'], ...whyFacts(timeline, slice)]];
+		return ['Off the CPU',
+			[['State', stateText(detail)], ['Wakeup', 'not recorded'], ...whyFacts(timeline, slice)]];
 	case Kind.UNKNOWN:
 		return ['Unknown', [['Because', 'switches are missing, so it may have run']]];
 	case Kind.SAMPLE:
