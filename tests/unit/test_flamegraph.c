@@ -133,11 +133,11 @@ TEST(a_frame_is_as_wide_as_its_share_and_follows_its_siblings)
 
 	assert_contains(
 		svg,
-		"parse (3 samples, 70 events, 70.00%)</title><rect x=\"16.00\" y=\"86\" width=\"816.60\"");
+		"parse (3 samples, 70 events, 70.00%)</title><rect x=\"16.00\" y=\"82\" width=\"816.60\"");
 	assert_contains(
 		svg,
-		"print (1 sample, 10 events, 10.00%)</title><rect x=\"833.60\" y=\"86\" width=\"115.80\"");
-	assert_contains(svg, "beta (1 sample, 20 events, 20.00%)</title><rect x=\"950.40\" y=\"122\"");
+		"print (1 sample, 10 events, 10.00%)</title><rect x=\"833.60\" y=\"82\" width=\"115.80\"");
+	assert_contains(svg, "beta (1 sample, 20 events, 20.00%)</title><rect x=\"950.40\" y=\"118\"");
 }
 
 TEST(only_a_thin_tower_is_cropped)

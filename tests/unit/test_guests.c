@@ -126,7 +126,7 @@ TEST(a_stack_ends_in_the_guest_whatever_its_chain_holds)
 	assert_text(stack_of((uint64_t[]){ PERF_CONTEXT_GUEST_KERNEL, SCHEDULE, KERNEL_START,
 	                                   PERF_CONTEXT_GUEST_USER, 0x400010 },
 	                     5),
-	            "qemu;[[guest.user]];_text_[g];schedule_[g] 1\n");
+	            "qemu;[guest.user];_text_[g];schedule_[g] 1\n");
 }
 
 TEST(a_hypervisors_short_stacks_draw_no_advice_on_frame_pointers)

@@ -313,8 +313,8 @@ TEST(code_without_a_symbol_has_its_name_in_the_flame_graph)
 {
 	const char *input = "-i fixtures/dwarf.data";
 
-	assert_contains(sift_ok("flamegraph %s", input).out, ";[[kernel.kallsyms]]");
-	assert_true(rows_where(timeline(input).events, "name=\"[[kernel.kallsyms]]\"").count);
+	assert_contains(sift_ok("flamegraph %s", input).out, ";[kernel.kallsyms]");
+	assert_true(rows_where(timeline(input).events, "name=\"[kernel.kallsyms]\"").count);
 }
 
 TEST(an_accumulated_wait_is_not_on_the_timeline)
