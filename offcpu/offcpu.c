@@ -30,7 +30,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	struct sift_offcpu *offcpu = state;
 	unsigned details = SIFT_WAITS_JUDGED;
 
-	offcpu->summary.keys = given->keys;
+	offcpu->summary.keys = given->keys | given->tells_cgroups << SIFT_WAITS_BY_CGROUP;
 	offcpu->summary.periods = pass->origin->periods;
 	offcpu->summary.causes = given->causes;
 	offcpu->longest.most = given->listed;
@@ -43,9 +43,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	if (!offcpu->waits)
 		return -1;
 	offcpu->waits->selection.single = given->listed || pass->origin->periods.length_ns;
-	return sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_CGROUP)
-	               ? sift_require_cgroups(pass->header, pass->err)
-	               : 0;
+	return given->keys & 1 << SIFT_WAITS_BY_CGROUP ? sift_require_cgroups(pass->header, pass->err) : 0;
 }
 
 static int finish(void *state, struct sift_pass *pass)

@@ -10,6 +10,7 @@ struct sift_offcpu_options {
 	unsigned keys; /* a bit for each enum sift_wait_key */
 	size_t listed; /* how many single waits to keep; 0 for none */
 	bool lists_stacks;
+	bool tells_cgroups;               /* they are a key too, if the recording has any */
 	struct sift_cause_source *causes; /* if they are among the keys */
 };
 

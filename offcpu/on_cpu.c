@@ -84,12 +84,14 @@ static struct sift_thread_time *time_of(struct sift_on_cpu *on_cpu, const struct
 static int add_stackless(struct sift_on_cpu *on_cpu, struct sift_pass *pass, struct sift_spent spent)
 {
 	struct sift_thread_time *thread = time_of(on_cpu, spent.task);
+	const struct sift_stackless_time *last;
 
 	if (!thread)
 		return sift_no_memory(pass->err);
-	if (!thread->stackless || on_cpu->stackless.at[thread->stackless - 1].comm != spent.comm) {
+	last = thread->stackless ? &on_cpu->stackless.at[thread->stackless - 1] : NULL;
+	if (!last || last->comm != spent.comm || last->cgroup != spent.task->cgroup) {
 		if (!sift_vec_push(&on_cpu->stackless,
-		                   (struct sift_stackless_time){ spent.task, .comm = spent.comm }))
+		                   (struct sift_stackless_time){ spent.task, spent.comm, .cgroup = spent.task->cgroup }))
 			return sift_no_memory(pass->err);
 		thread->stackless = on_cpu->stackless.len;
 	}

@@ -9,7 +9,7 @@
 
 struct sift_stackless_time {
 	const struct sift_task *task;
-	const char *comm;
+	const char *comm, *cgroup;
 	struct sift_weight weight;
 };
 

@@ -2,11 +2,13 @@
 
 const struct sift_path *sift_sum_sample(struct sift_pass *pass, const struct sift_hit *hit, uint64_t period)
 {
-	struct sift_sample_owner owner = { hit->attr, hit->task, .comm = hit->task->comm };
+	struct sift_sample_owner owner = { hit->attr, hit->task, hit->task->comm,
+		                           .cgroup = hit->task->cgroup };
 	const struct sift_path *path;
 
 	if (sift_pass_locate(pass, SIFT_LASTING) < 0 ||
-	    sift_stack_read_or_ip(&pass->stack, hit, pass->err) < 0)
+	    sift_stack_read_or_ip(&pass->stack, hit, pass->err) < 0 ||
+	    (pass->by_address && sift_stack_begin_at_ip(&pass->stack, hit, pass->err) < 0))
 		return NULL;
 	if (!(path = sift_paths_add_sample(&pass->paths, &pass->stack)))
 		return sift_no_memory_null(pass->err);

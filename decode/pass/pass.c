@@ -66,7 +66,9 @@ int sift_pass_use_symbols(struct sift_pass *pass)
 	options.input = &pass->recording->input;
 	pass->stack =
 		(struct sift_stack){ sift_resolver_create(&pass->recording->header, &options, pass->err),
-		                     pass->origin->max_depth, .inlines = pass->origin->inlines };
+		                     pass->origin->max_depth, .inlines = pass->origin->inlines,
+		                     .locates_calls = pass->by_address };
+	pass->paths.by_address = pass->by_address;
 	pass->sampler.resolver = pass->paths.sites.resolver = pass->stack.resolver;
 	return pass->stack.resolver ? 0 : -1;
 }

@@ -57,6 +57,8 @@ struct sift_pass {
 	bool explains;      /* and warnings say why a table is empty, or has only a part */
 	bool wants_symbols; /* in the columns that need them */
 	bool ignores_trace; /* even if the origin decodes it */
+	bool by_address; /* paths tell apart each place in a function, so that all their frames have the right
+	                    lines */
 
 	/* From the start on. */
 	struct sift_recording *recording;

@@ -5,8 +5,7 @@ static inline bool is_callee(const struct sift_paths *paths, const struct sift_p
                              uint32_t key)
 {
 	return path->caller == caller &&
-	       key == (path->frame & SIFT_PATH_OF_SITES ? path->frame
-	                                                : paths->frames.at[path->frame].function);
+	       key == (path->frame & SIFT_PATH_OF_SITES ? path->frame : paths->frames.at[path->frame].key);
 }
 
 static uint32_t hash_pair(uint32_t a, uint32_t b)
@@ -50,17 +49,31 @@ static uint32_t add(struct sift_paths *paths, uint32_t caller, uint32_t key, uin
 	return paths->count = id;
 }
 
-static uint32_t add_frame(struct sift_paths *paths, uint32_t caller, const struct sift_stack_frame *frame)
+/* Sets *@index to that of @frame among the frames. False when out of memory. */
+static bool keep_frame(struct sift_paths *paths, const struct sift_stack_frame *frame, uint32_t *index)
 {
 	uint32_t function = sift_frame_function(frame), hash = hash_pair(function, frame->ip);
 
-	sift_hash_index_each(i, &paths->frame_index, hash)
+	sift_hash_index_each(i, &paths->frame_index, hash) {
+		*index = i;
 		if (!memcmp(&paths->frames.at[i].frame, frame, sizeof *frame))
-			return add(paths, caller, function, i);
-	if (!sift_vec_push(&paths->frames, (struct sift_path_frame){ *frame, function }) ||
-	    !sift_hash_index_add(&paths->frame_index, hash))
+			return true;
+	}
+	*index = paths->frames.len;
+	return sift_vec_push(&paths->frames,
+	                     (struct sift_path_frame){ *frame, paths->by_address ? *index : function }) &&
+	       sift_hash_index_add(&paths->frame_index, hash);
+}
+
+static uint32_t add_frame(struct sift_paths *paths, uint32_t caller, const struct sift_stack_frame *frame)
+{
+	uint32_t index, known;
+
+	if (!keep_frame(paths, frame, &index))
 		return 0;
-	return add(paths, caller, function, paths->frames.len - 1);
+	if (paths->by_address && (known = find(paths, caller, index)))
+		return known;
+	return add(paths, caller, paths->frames.at[index].key, index);
 }
 
 /* @frames are innermost first. */
@@ -68,7 +81,7 @@ static const struct sift_path *add_frames(struct sift_paths *paths, uint32_t id,
                                           const struct sift_stack_frame *frames, size_t count)
 {
 	while (count--) {
-		uint32_t known = find(paths, id, sift_frame_function(&frames[count]));
+		uint32_t known = paths->by_address ? 0 : find(paths, id, sift_frame_function(&frames[count]));
 
 		if (!(id = known ? known : add_frame(paths, id, &frames[count])))
 			return NULL;

@@ -24,7 +24,7 @@ struct sift_path_block {
 
 struct sift_path_frame {
 	struct sift_stack_frame frame;
-	uint32_t function; /* sift_frame_function() */
+	uint32_t key; /* sift_frame_function(); or by address, its own index */
 };
 
 struct sift_weight {
@@ -47,12 +47,13 @@ struct sift_stack_sums {
 struct sift_sample_owner {
 	const struct sift_attr *event; /* NULL for the instructions of a hardware trace */
 	const struct sift_task *task;
-	const char *comm;   /* at the time */
-	uint64_t cut_short; /* a bool, but wide, as padding could not be hashed */
+	const char *comm, *cgroup; /* at the time */
+	uint64_t cut_short;        /* a bool, but wide, as padding could not be hashed */
 };
 
 /* All zeros is empty. It must not move once it has a path. */
 struct sift_paths {
+	bool by_address; /* frames of one function are told apart too. Set it before the first path. */
 	uint32_t count;
 	struct sift_sites sites;
 	struct sift_stack_sums by_owner;

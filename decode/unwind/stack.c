@@ -65,6 +65,22 @@ static unsigned mode_of(uint64_t marker)
 	}
 }
 
+/* The entry after a marker is where the kernel or the process was stopped. */
+static bool is_return(struct sift_words chain, uint32_t i)
+{
+	return i && sift_word(chain, i - 1) < SIFT_CONTEXT_FIRST;
+}
+
+/* Moves the last frame's location back by a byte, unless that would change its function. */
+static bool locate_call(struct sift_stack *stack)
+{
+	struct sift_stack_frame *frame = &stack->frames.at[stack->frames.len - 1];
+
+	if (frame->symbol && sift_symbol_offset(frame->location))
+		frame->location = sift_resolver_step(stack->resolver, frame->location, -1);
+	return frame->location;
+}
+
 /* Adds the first @count entries of the call chain. */
 static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint32_t count)
 {
@@ -76,7 +92,9 @@ static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint
 		if (ip < SIFT_CONTEXT_FIRST) {
 			if (stack->frames.len == stack->max_depth)
 				stack->cut_short = true;
-			else if (!add_address(stack, hit, mode, ip))
+			else if (!add_address(stack, hit, mode, ip) ||
+			         (sift_unlikely(stack->locates_calls) && is_return(hit->callchain, i) &&
+			          !locate_call(stack)))
 				return false;
 		} else if (!(mode = mode_of(ip))) {
 			/* A deferred half that never came, or a stray word that a bad frame pointer led to.
@@ -288,6 +306,22 @@ int sift_stack_read_or_ip(struct sift_stack *stack, const struct sift_hit *hit, 
 	if (sift_stack_read(stack, hit, err) < 0)
 		return -1;
 	return stack->frames.len || add_frame(stack, hit->ip, hit->location) ? 0 : sift_no_memory(err);
+}
+
+int sift_stack_begin_at_ip(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err)
+{
+	const struct sift_location *first = stack->frames.at[0].location;
+	const struct sift_stack_frame leaf = { hit->ip, hit->location, hit->location->symbol, NULL };
+
+	if (first == leaf.location)
+		return 0;
+	if (!leaf.symbol || first->symbol != leaf.symbol || stack->frames.at[0].symbol != leaf.symbol) {
+		if (!sift_vec_push(&stack->frames, leaf))
+			return sift_no_memory(err);
+		memmove(stack->frames.at + 1, stack->frames.at, (stack->frames.len - 1) * sizeof leaf);
+	}
+	stack->frames.at[0] = leaf;
+	return 0;
 }
 
 void sift_stack_free(struct sift_stack *stack)

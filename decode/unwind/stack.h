@@ -19,6 +19,8 @@ struct sift_stack {
 	struct sift_resolver *resolver;
 	uint32_t max_depth; /* not counting inlined frames */
 	bool inlines;
+	bool locates_calls; /* the location of a return address is in its call, which may be on an earlier
+	                       line */
 	bool has_transient_locations; /* frames may have transient locations, which last until the next read
 	                                 or hit */
 
@@ -57,4 +59,6 @@ static inline bool sift_attr_has_stacks(const struct sift_attr *attr)
 int sift_stack_read(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err);
 /* The same, but a hit with no stack gets its ip as one. */
 int sift_stack_read_or_ip(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err);
+/* After that, has the frames begin at the hit's location. A chain may not: a precise event takes it later. */
+int sift_stack_begin_at_ip(struct sift_stack *stack, const struct sift_hit *hit, struct sift_error *err);
 void sift_stack_free(struct sift_stack *stack);

@@ -175,6 +175,10 @@ test_a_directory_has_a_file_for_each_table() {
 	refused 2 'regular file' perfsift export -i $trace -o folder
 	refused 2 'all.csv would be an SQLite database' perfsift export -i $trace -o all.csv
 	refused 2 'all.JSON would be an SQLite database' perfsift export -i $trace -o all.JSON
+	refused 2 'give --format pprof' perfsift export -i $trace -o cpu.pb.gz
+	refused 2 'are for --format pprof' perfsift export -i $trace -o all.db --wall
+	refused 2 'not for a profile' perfsift export -i $trace --format pprof --tables tasks
+	refused 2 'add --off-cpu' perfsift export -i $trace --format pprof --min 1ms
 	cp $trace folder/tasks.csv
 	refused 2 'is an input' perfsift export -i folder/tasks.csv --format csv -o folder
 }

@@ -62,6 +62,8 @@ static const char *const particular_commands[] = {
 	"sched latency --by cgroup --baseline perf.data",
 	"timeline -o out.html",
 	"table offcpu_sums --format json",
+	"export --format pprof -o out.db",
+	"export --format pprof --wall -o out.db",
 	"export --tables profile,pt_*,record* -o out.db",
 	"sched latency --by process --interval 1ms",
 	"sched hist --by comm --interval 1ms --format json",

@@ -11,20 +11,23 @@
 #include "export/schema/finishing.h"
 #include "export/schema/recording_id.h"
 #include "tools/itrace.h"
+#include "tools/pprof.h"
 
 /* In the order of the enum. csv and json have the same places as in enum sift_format. */
-#define FORMAT_NAMES "sqlite csv json parquet"
+#define FORMAT_NAMES "sqlite csv json parquet pprof"
 
 enum format {
 	SQLITE,
 	CSV,
 	JSON,
-	PARQUET
+	PARQUET,
+	PPROF
 };
 
 struct options {
 	struct sift_values tables;
 	const char *recording_id;
+	struct sift_pprof_options profile;
 };
 
 struct job {
@@ -210,6 +213,9 @@ static int open_output(struct sift_session *session, enum format format)
 		                 "--format parquet, csv or json, "
 		                 "and for one table use `perfsift sql`",
 		                 path);
+	if (!session->args.common.format && (has_extension(path, ".gz") || has_extension(path, ".pprof")))
+		return sift_fail(err, SIFT_USAGE,
+		                 "%s would be an SQLite database; for a profile give --format pprof", path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))
 		path = NULL;
 	session->file.is_database = !is_folder;
@@ -225,11 +231,34 @@ static int open_output(struct sift_session *session, enum format format)
 			: "export needs a regular file to write: -o FILE.db; or -o DIR --format csv");
 }
 
+/* An option that the format has no use for would seem to have worked. */
+static int check_options(struct sift_session *session, enum format format)
+{
+	const struct sift_common_options *common = &session->args.common;
+	const struct options *options = session->args.own;
+	const struct sift_pprof_options *profile = &options->profile;
+
+	if (format == PPROF && (options->tables.all.len || options->recording_id))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--tables and --recording-id are not for a profile");
+	if (format != PPROF && (profile->event || profile->off_cpu || profile->wall || common->wait_source ||
+	                        common->wait_states.all.len || common->least_wait))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"-e, --off-cpu, --wall, --source, --states and --min are for --format pprof");
+	return 0;
+}
+
 static int run(struct sift_session *session)
 {
+	const struct options *options = session->args.own;
 	struct job job = { session, .format = (enum format)session->style.format };
 	int rc = -1;
 
+	if (check_options(session, job.format) < 0)
+		return -1;
+	if (job.format == PPROF)
+		return sift_export_pprof(session, &options->profile);
 	if (open_output(session, job.format) == 0 &&
 	    (job.dataset.origin = sift_tables_origin(session, NULL)) &&
 	    sift_dataset_open(&job.dataset, &session->err) == 0 && choose_tables(&job) == 0)
@@ -241,24 +270,32 @@ static int run(struct sift_session *session)
 
 const struct sift_command sift_export_command = {
 	.name = "export",
-	.summary = "a recording for other tools: SQLite, Parquet, CSV or JSON",
+	.summary = "a recording for other tools: SQLite, Parquet, pprof, CSV or JSON",
 	.example = "-i perf.data -o perf.db",
-	.options = { SIFT_OPTIONS(
-			     { "output", 'o', "PATH", "the database to write, or the directory for the files",
-	                       SIFT_COMMON(output) },
-			     { "format", 0, "FORMAT",
-	                       "sqlite (the default); or parquet, csv or json, with a file for each table",
-	                       SIFT_COMMON(format) },
-			     { "tables", 0, "LIST", "only these tables, such as tasks,sched_*",
-	                       SIFT_OWN(tables) },
-			     { "recording-id", 0, "TEXT",
-	                       "what starts each row of the files (default: the host and a hash)",
-	                       SIFT_OWN(recording_id) },
-			     { "raw-csv", 0, NULL,
-	                       "put no ' before CSV text that a spreadsheet would evaluate",
-	                       SIFT_COMMON(raw_csv) }),
-	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
-	             sift_stack_options },
+	.options = { SIFT_OPTIONS({ "output", 'o', "PATH",
+	                            "the database or profile to write, or the directory for the files",
+	                            SIFT_COMMON(output) },
+	                          { "format", 0, "FORMAT",
+	                            "sqlite (the default); pprof; or parquet, csv or json, with a file for "
+	                            "each table",
+	                            SIFT_COMMON(format) },
+	                          { "tables", 0, "LIST", "only these tables, such as tasks,sched_*",
+	                            SIFT_OWN(tables) },
+	                          { "recording-id", 0, "TEXT",
+	                            "what starts each row of the files (default: the host and a hash)",
+	                            SIFT_OWN(recording_id) },
+	                          { "raw-csv", 0, NULL,
+	                            "put no ' before CSV text that a spreadsheet would evaluate",
+	                            SIFT_COMMON(raw_csv) },
+	                          { "event", 'e', "NAME",
+	                            "the event of a profile (default: the first that has samples)",
+	                            SIFT_OWN(profile.event) },
+	                          { "off-cpu", 0, NULL, "a profile of time off the CPU",
+	                            SIFT_OWN(profile.off_cpu) },
+	                          { "wall", 0, NULL, "a profile of time both on and off the CPU",
+	                            SIFT_OWN(profile.wall) }),
+	             sift_wait_options, sift_input_options, sift_filter_options, sift_symbol_options,
+	             sift_itrace_options, sift_stack_options },
 	.formats = FORMAT_NAMES,
 	.owns_output = true,
 	.is_raw = true,
