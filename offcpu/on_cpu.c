@@ -91,7 +91,8 @@ static int add_stackless(struct sift_on_cpu *on_cpu, struct sift_pass *pass, str
 	last = thread->stackless ? &on_cpu->stackless.at[thread->stackless - 1] : NULL;
 	if (!last || last->comm != spent.comm || last->cgroup != spent.task->cgroup) {
 		if (!sift_vec_push(&on_cpu->stackless,
-		                   (struct sift_stackless_time){ spent.task, spent.comm, .cgroup = spent.task->cgroup }))
+		                   (struct sift_stackless_time){ spent.task, spent.comm,
+		                                                 .cgroup = spent.task->cgroup }))
 			return sift_no_memory(pass->err);
 		thread->stackless = on_cpu->stackless.len;
 	}

@@ -7,6 +7,7 @@
 #include "export/schema/finishing.h"
 #include "export/sql/data_source.h"
 #include "export/sql/numeric.h"
+#include "export/sql/regexp.h"
 #include "reader/base/file.h"
 
 bool sift_is_database(const char *path)
@@ -57,6 +58,10 @@ static int open_first(struct sift_connection *connection, const char *uri)
 		rc = sift_sql_add_numeric_functions(connection->db);
 	if (!rc)
 		rc = sift_sql_add_data_source_functions(connection->db);
+	if (!rc)
+		rc = sift_sql_add_regexp_function(connection->db);
+	if (!rc)
+		rc = sift_sql_add_utc_function(connection->db, &connection->clocks);
 	connection->why.err = connection->err;
 	if (!rc)
 		rc = sift_sql_add_why_function(connection->db, &connection->why);
@@ -203,6 +208,7 @@ void sift_connection_close(struct sift_connection *connection)
 {
 	sift_sql_stacks_free(&connection->stacks);
 	sqlite3_close(connection->db);
+	sift_sql_clocks_free(&connection->clocks);
 	sift_sql_why_free(&connection->why);
 	sift_vec_each(attachment, &connection->attached)
 		sift_virtual_free(attachment->tables);

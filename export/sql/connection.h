@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/sql/stacks.h"
+#include "export/sql/utc.h"
 #include "export/sql/virtual.h"
 #include "export/sql/why.h"
 
@@ -28,6 +29,7 @@ struct sift_connection {
 	sqlite3 *db;
 	SIFT_VEC(struct sift_attachment) attached;
 	struct sift_sql_stacks stacks;
+	struct sift_sql_clocks clocks;
 	struct sift_sql_why why;
 	const char *refusal; /* why the last statement was not allowed; or NULL */
 };

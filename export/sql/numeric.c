@@ -9,6 +9,12 @@ struct percentile {
 	double percent;
 };
 
+/* By Welford's method, on the distances from the first value: times are too large for a double to hold. */
+struct spread {
+	struct sift_value first;
+	double count, mean, squares;
+};
+
 /* Null unless @value is a number, or text that is one. */
 static struct sift_value number_of(sqlite3_value *value)
 {
@@ -23,10 +29,39 @@ static double real_of(struct sift_value number)
 	return number.kind == SIFT_REAL ? number.real : (double)number.i;
 }
 
+/* Null for null, and for what is no number, which is an error with this @message. */
+static struct sift_value take_number(sqlite3_context *context, sqlite3_value *value, const char *message)
+{
+	struct sift_value number = number_of(value);
+
+	if (number.kind == SIFT_NULL && sqlite3_value_type(value) != SQLITE_NULL)
+		sqlite3_result_error(context, message, -1);
+	return number;
+}
+
+static void give_number(sqlite3_context *context, struct sift_value number)
+{
+	if (number.kind == SIFT_INT)
+		sqlite3_result_int64(context, number.i);
+	else
+		sqlite3_result_double(context, number.real);
+}
+
+static double distance(struct sift_value from, struct sift_value to)
+{
+	int64_t exact;
+
+	if (from.kind == SIFT_INT && to.kind == SIFT_INT && !__builtin_sub_overflow(to.i, from.i, &exact))
+		return exact;
+	return real_of(to) - real_of(from);
+}
+
 static void add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
-	struct sift_value value = number_of(arguments[0]), percent = number_of(arguments[1]);
+	struct sift_value value =
+		take_number(context, arguments[0], "percentile(x, p) needs an x that is a number or null");
+	struct sift_value percent = number_of(arguments[1]);
 
 	if (!state) {
 		sqlite3_result_error_nomem(context);
@@ -38,8 +73,6 @@ static void add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, s
 		state->percent = real_of(percent);
 		if (!sift_vec_push(&state->values, value))
 			sqlite3_result_error_nomem(context);
-	} else if (sqlite3_value_type(arguments[0]) != SQLITE_NULL) {
-		sqlite3_result_error(context, "percentile(x, p) needs an x that is a number or null", -1);
 	}
 }
 
@@ -55,7 +88,6 @@ static int compare_numbers(const void *a_pointer, const void *b_pointer)
 static void finish_percentile(sqlite3_context *context)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, 0);
-	struct sift_value value;
 	double rank;
 
 	if (!state || !state->values.len)
@@ -63,12 +95,65 @@ static void finish_percentile(sqlite3_context *context)
 	sift_vec_sort(&state->values, compare_numbers);
 	/* 99.9% of 1,000 is 999, though the nearest double to 99.9 is a little more. */
 	rank = ceil(state->percent * state->values.len / 100 * (1 - 0x1p-50));
-	value = state->values.at[rank < 1 ? 0 : (size_t)rank - 1];
-	if (value.kind == SIFT_INT)
-		sqlite3_result_int64(context, value.i);
-	else
-		sqlite3_result_double(context, value.real);
+	give_number(context, state->values.at[rank < 1 ? 0 : (size_t)rank - 1]);
 	sift_vec_free(&state->values);
+}
+
+static void add_to_median(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+{
+	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
+	struct sift_value value =
+		take_number(context, arguments[0], "median(x) needs an x that is a number or null");
+
+	if (!state || (value.kind != SIFT_NULL && !sift_vec_push(&state->values, value)))
+		sqlite3_result_error_nomem(context);
+}
+
+/* An integer where that is exact. */
+static struct sift_value midpoint(struct sift_value low, struct sift_value high)
+{
+	if (low.kind == SIFT_INT && high.kind == SIFT_INT && (high.u - low.u) % 2 == 0)
+		return sift_int(low.u + (high.u - low.u) / 2);
+	return sift_real(real_of(low) / 2 + real_of(high) / 2);
+}
+
+static void finish_median(sqlite3_context *context)
+{
+	struct percentile *state = sqlite3_aggregate_context(context, 0);
+	size_t count = state ? state->values.len : 0;
+
+	if (!count)
+		return;
+	sift_vec_sort(&state->values, compare_numbers);
+	give_number(context, midpoint(state->values.at[(count - 1) / 2], state->values.at[count / 2]));
+	sift_vec_free(&state->values);
+}
+
+static void add_to_stddev(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+{
+	struct spread *state = sqlite3_aggregate_context(context, sizeof *state);
+	struct sift_value value =
+		take_number(context, arguments[0], "stddev(x) needs an x that is a number or null");
+	double x, step;
+
+	if (!state)
+		sqlite3_result_error_nomem(context);
+	if (!state || value.kind == SIFT_NULL)
+		return;
+	if (!state->count++)
+		state->first = value;
+	x = distance(state->first, value);
+	step = x - state->mean;
+	state->mean += step / state->count;
+	state->squares += step * (x - state->mean);
+}
+
+static void finish_stddev(sqlite3_context *context)
+{
+	const struct spread *state = sqlite3_aggregate_context(context, 0);
+
+	if (state && state->count > 1)
+		sqlite3_result_double(context, sqrt(state->squares / (state->count - 1)));
 }
 
 /* The arguments are two pairs of a start and a duration. A real, such as 1.5e9, is rounded. */
@@ -104,5 +189,11 @@ int sift_sql_add_numeric_functions(sqlite3 *db)
 	int rc = sqlite3_create_function(db, "percentile", 2, FLAGS, NULL, NULL, add_to_percentile,
 	                                 finish_percentile);
 
+	if (!rc)
+		rc = sqlite3_create_function(db, "median", 1, FLAGS, NULL, NULL, add_to_median,
+		                             finish_median);
+	if (!rc)
+		rc = sqlite3_create_function(db, "stddev", 1, FLAGS, NULL, NULL, add_to_stddev,
+		                             finish_stddev);
 	return rc ? rc : sqlite3_create_function(db, "overlap", 4, FLAGS, NULL, overlap, NULL, NULL);
 }

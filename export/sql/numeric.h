@@ -1,4 +1,4 @@
-/* The SQL functions percentile() and overlap(). doc/sql.md describes them. */
+/* The SQL functions percentile(), median(), stddev() and overlap(). doc/sql.md describes them. */
 #pragma once
 
 #include "export/formats/sqlite.h"

@@ -46,7 +46,7 @@ has_the_stacks_of_flamegraph() {
 	export_profile --no-inline "$@"
 	perfsift flamegraph --no-inline --format json "$@" 2>/dev/null >stacks
 	same "$(total)" "$(jq -s 'map(.period) | add' stacks)"
-	jq -rs 'map({period, name: (.stack | unique[] | select(startswith("[") | not))}) | group_by(.name)[] |
+	jq -rs 'map({period, name: (.stack | map(.sym) | unique[] | select(startswith("[") | not))}) | group_by(.name)[] |
 		"\(.[0].name)|\(map(.period) | add)"' stacks | sort >wanted
 	holds wanted '^schedule\|'
 	top | cut -d'|' -f1,3 | sort | diff wanted -
@@ -72,7 +72,7 @@ test_wall_clock_time_and_its_labels() {
 
 # Each return address is on the line after its call.
 test_lines_inlined_functions_and_mappings_of_a_real_program() {
-	local mode
+	local mode address start offset
 	needs_event cpu-clock:u
 	cat >app.c <<-'END'
 		static volatile long sink;
@@ -87,7 +87,7 @@ test_lines_inlined_functions_and_mappings_of_a_real_program() {
 			return 0;
 		}
 	END
-	gcc -O1 -g -fno-omit-frame-pointer -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567 app.c -o app
+	gcc -O1 -g -fPIE -pie -fno-omit-frame-pointer -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567 app.c -o app
 	for mode in fp dwarf; do
 		expect 0 perfsift record -q -e cpu-clock:u -F 4999 --call-graph $mode ./app
 		export_profile
@@ -96,8 +96,10 @@ test_lines_inlined_functions_and_mappings_of_a_real_program() {
 	done
 	holds <(pprof -top) '^File: app$'
 	holds <(pprof -top) '^Build ID: 0123456789abcdef0123456789abcdef01234567$'
-	pprof -disasm '^spin$' >code
-	holds code '^ROUTINE =* spin$' '^ +[1-9][0-9]*ns +[0-9]+ns +[0-9a-f]+: \w+'
+	pprof -raw >raw
+	address=$(sed -nE 's/^ +[0-9]+: (0x\w+) M=1 twice \S+:5 .*/\1/p' raw)
+	IFS='/ ' read -r _ start _ offset _ < <(grep -A 1 '^Mappings' raw | tail -n 1)
+	holds <(addr2line -e app "$(printf %x $((address - start + offset)))") 'app.c:5$'
 }
 
 test_names_that_are_not_text_and_a_pipe() {

@@ -260,6 +260,61 @@ TEST(percentile_is_by_nearest_rank)
 	assert_refused(sift("sql " SMALL " 'SELECT percentile(comm, 5) FROM tasks'"), 1, "number");
 }
 
+TEST(median_and_stddev_are_those_of_a_textbook)
+{
+	assert_row(ask(SMALL,
+	               "WITH n(x) AS (VALUES (9), (4), (NULL), (4), (2), (5), (4), (7), (5)) "
+	               "SELECT median(x) a, median(nullif(x, 9)) b, median(2 * x + 9007199254740992) c, "
+	               "median(NULL) d, round(stddev(x) * stddev(x) * 7, 9) = 32 e, "
+	               "stddev(x + 4611686018427387904) = stddev(x) f, stddev(iif(x = 9, x, NULL)) g FROM n"),
+	           "a=4.5 b=4 c=9007199254741001 d=null e=1 f=1 g=null");
+	assert_refused(sift("sql " SMALL " 'SELECT median(comm) FROM tasks'"), 1, "number");
+	assert_refused(sift("sql " SMALL " 'SELECT stddev(comm) FROM tasks'"), 1, "number");
+}
+
+TEST(regexp_matches_characters_and_refuses_other_dialects)
+{
+	assert_row(ask(SMALL, "SELECT 'kworker/3:1' REGEXP '^kw.*/[0-9]+:\\w$' a, 'alpha' REGEXP '^l' b, "
+	                      "NULL REGEXP 'a' c, "
+	                      "'\xc3\xa9t\xc3\xa9' REGEXP '^.t.$' d, 'a\\d' REGEXP '[[:alpha:]]\\\\d' e, 123 "
+	                      "REGEXP '2|5' f"),
+	           "a=1 b=0 c=null d=1 e=1 f=1");
+	assert_row(ask(SMALL, "SELECT sum(a.comm REGEXP '^' || b.comm || '$') = count(DISTINCT a.comm) same "
+	                      "FROM tasks a, tasks b"),
+	           "same=1");
+	write_text("digit.sql", "SELECT 'd' REGEXP '\\d'");
+	write_text("set.sql", "SELECT 'w' REGEXP '[][:digit:]\\w]'");
+	write_text("open.sql", "SELECT 'a' REGEXP '(a'");
+	assert_refused(sift("sql " SMALL " -f digit.sql"), 1, "[0-9]");
+	assert_refused(sift("sql " SMALL " -f set.sql"), 1, "[0-9]");
+	assert_refused(sift("sql " SMALL " -f open.sql"), 1, "this is none");
+}
+
+static void write_at_epoch(const char *path, uint64_t epoch_ns)
+{
+	struct writer *w = writer_open(path, &(struct writer_options){ .epoch_ns = epoch_ns });
+	int cycles =
+		writer_add_event(w, &(struct event){ .name = "cycles", .attr.sample_type = SAMPLE_USUAL });
+
+	write_sample(w, cycles, AT(1000000007, 0, 101), &(struct sample){ .ip = 0x401000, .period = 1 });
+	writer_close(w);
+}
+
+TEST(utc_gives_the_time_of_day_in_each_input)
+{
+	write_at_epoch("perf.data", UINT64_C(1772373604012345678));
+	write_at_epoch("old.data", UINT64_C(86400000000000));
+	sift_ok("export -i old.data -o old.db");
+	assert_row(
+		ask("--attach old=old.db",
+	            "SELECT utc(time) a, time(utc(time + 60e9)) b, utc(time, 'old') c, utc(NULL) d, utc(0) e "
+	            "FROM samples WHERE id"),
+		"a=\"2026-03-01T14:00:05.012345685Z\" b=\"14:01:05\" c=\"1970-01-02T00:00:01.000000007Z\" "
+		"d=null e=null");
+	assert_refused(sift("sql " SMALL " 'SELECT utc(5)'"), 1, "-k CLOCK_MONOTONIC");
+	assert_refused(sift("sql 'SELECT utc(key) FROM metadata'"), 1, "trace time");
+}
+
 TEST(overlap_is_the_length_that_two_intervals_share)
 {
 	assert_row(

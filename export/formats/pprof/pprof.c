@@ -133,7 +133,6 @@ uint64_t sift_pprof_location(struct sift_pprof *pprof, const struct sift_locatio
 
 		put_line(pprof, sift_frame_name(&room, &frame, location->dso->short_name), source->path,
 		         source->line);
-		mapping->has_functions = true;
 		mapping->has_lines |= source->path != NULL;
 	}
 	return end_message(pprof, &pprof->locations, LOCATION);
@@ -179,9 +178,8 @@ static void put_mapping(struct sift_pprof *pprof, const struct sift_pprof_mappin
 	sift_protobuf_put_number(w, 4, start - mapping->bias);
 	sift_protobuf_put_number(w, 5, mapping->file);
 	sift_protobuf_put_number(w, 6, mapping->build_id);
-	/* A reader names by itself what lacks functions. With no build id, it would take any file of that
-	 * path. */
-	sift_protobuf_put_number(w, 7, mapping->has_functions || !mapping->build_id);
+	/* Or else `go tool pprof` names the code by any file of that path, whatever its build id. */
+	sift_protobuf_put_number(w, 7, true);
 	for (unsigned field = 8; field <= 10; field++)
 		sift_protobuf_put_number(w, field, mapping->has_lines);
 	sift_protobuf_put_nested(&pprof->out, MAPPING, w);

@@ -18,7 +18,7 @@ struct sift_pprof_mapping {
 	uint64_t file, build_id; /* strings */
 	uint64_t bias; /* from an offset in the file to an address in the first process that had it */
 	uint64_t first, last;
-	bool is_program, has_functions, has_lines;
+	bool is_program, has_lines;
 };
 
 struct sift_pprof_label {

@@ -116,7 +116,8 @@ static int add_waits(struct converter *c, const struct sift_wait_group *group)
 
 	for (size_t i = 0; i < SIFT_COUNT(parts); i++)
 		if (add_sum(c, &(struct sum){ key->task, parts[i].weight, key->path, key->cut_short,
-		                              "[off-CPU]", key->name, key->cgroup, state, parts[i].open }) < 0)
+		                              "[off-CPU]", key->name, key->cgroup, state, parts[i].open }) <
+		    0)
 			return -1;
 	return 0;
 }
