@@ -22,5 +22,6 @@ bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wai
 {
 	if (longest->waits.len / 2 >= longest->most)
 		sift_longest_sort(longest);
-	return sift_vec_push(&longest->waits, (struct sift_ranked_wait){ *wait, wait->task->comm, length });
+	return sift_vec_push(&longest->waits,
+	                     (struct sift_ranked_wait){ *wait, wait->task->comm, length, NULL });
 }

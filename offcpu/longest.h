@@ -1,12 +1,14 @@
 /* Keeps the longest of many waits. Set `most`, leave the rest zero, and free `waits`. */
 #pragma once
 
+#include "decode/pass/tag.h"
 #include "offcpu/wait.h"
 
 struct sift_ranked_wait {
 	struct sift_wait wait;
-	const char *comm; /* at the time */
-	uint64_t length;  /* that it is ranked by */
+	const char *comm;           /* at the time */
+	uint64_t length;            /* that it is ranked by */
+	const struct sift_tag *tag; /* of its recording, among many */
 };
 
 struct sift_longest {

@@ -42,6 +42,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
 	if (!offcpu->waits)
 		return -1;
+	offcpu->source = offcpu->waits->source;
 	offcpu->waits->selection.single = given->listed || pass->origin->periods.length_ns;
 	return given->keys & 1 << SIFT_WAITS_BY_CGROUP ? sift_require_cgroups(pass->header, pass->err) : 0;
 }
@@ -65,15 +66,65 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	return 0;
 }
 
-static void free_state(void *state)
+static void merge_longest(struct sift_longest *all, const struct sift_longest *part, struct sift_pool *pool)
 {
-	struct sift_offcpu *offcpu = state;
+	all->most = part->most;
+	sift_vec_each(own, &part->waits) {
+		struct sift_ranked_wait ranked = { .length = own->length, .tag = pool->source };
 
+		if (own->length < all->threshold)
+			break;
+		ranked.wait = sift_wait_in_pool(own->wait, pool);
+		ranked.comm = sift_pool_text(pool, own->comm);
+		pool->failed = pool->failed || !sift_vec_push(&all->waits, ranked);
+	}
+	if (all->waits.len / 2 >= all->most)
+		sift_longest_sort(all);
+}
+
+int sift_offcpu_require_source(const struct sift_offcpu *part, enum sift_source_kind source,
+                               struct sift_pass *pass)
+{
+	if (part->source == source)
+		return 0;
+	return sift_fail(
+		pass->err, SIFT_WRONG_INPUT,
+		"its waits are from the source %s, and those before it from %s; choose one with --source",
+		sift_source_name(part->source), sift_source_name(source));
+}
+
+int sift_offcpu_merge(struct sift_offcpu *all, const struct sift_offcpu *part, struct sift_pass *pass,
+                      struct sift_pool *pool)
+{
+	if (!all->hangs.most)
+		all->source = part->source;
+	if (sift_offcpu_require_source(part, all->source, pass) < 0)
+		return -1;
+	sift_wait_summary_merge(&all->summary, &part->summary, pool);
+	merge_longest(&all->longest, &part->longest, pool);
+	merge_longest(&all->hangs, &part->hangs, pool);
+	return 0;
+}
+
+void sift_offcpu_sort(struct sift_offcpu *all)
+{
+	sift_longest_sort(&all->longest);
+	sift_longest_sort(&all->hangs);
+	sift_wait_summary_sort(&all->summary);
+}
+
+void sift_offcpu_free(struct sift_offcpu *offcpu)
+{
 	sift_tree_free(&offcpu->tree);
 	sift_vec_free(&offcpu->listeners);
 	sift_vec_free(&offcpu->longest.waits);
 	sift_vec_free(&offcpu->hangs.waits);
 	sift_wait_summary_free(&offcpu->summary);
+}
+
+static void free_state(void *state)
+{
+	sift_offcpu_free(state);
 }
 
 const struct sift_analysis sift_offcpu_analysis = {
@@ -110,7 +161,7 @@ void sift_offcpu_warn(const struct sift_offcpu *offcpu, struct sift_pass *pass, 
 	}
 	if (footnoted)
 		return;
-	if (offcpu->waits->source == SIFT_SOURCE_BPF)
+	if (offcpu->source == SIFT_SOURCE_BPF)
 		sift_pass_warn(pass, "the source is bpf, which covers only waits that began asleep");
 	if (idle_ns)
 		sift_pass_warn(

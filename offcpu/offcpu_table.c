@@ -84,6 +84,7 @@ int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
 	if (tree->failed)
 		return sift_no_memory(err);
 	sink->period_ns = key->period_ns;
+	sink->tag = key->tag;
 	return SIFT_ROW(
 		sink, err, sift_string(label ? label : group->comm), sift_if(!label, sift_id(group->tid)),
 		sift_id(group->pid), sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),
@@ -94,7 +95,7 @@ int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
 		sift_uint(sums->waits), sift_if(sums->waits, sift_uint(sums->max_ns)),
 		sift_uint(sums->open_waits), sift_uint(sums->open_ns), sift_uint(sums->gap_waits),
 		sift_uint(sums->gap_ns), stack, sift_if(key->path, sift_bool(key->cut_short)),
-		sift_string(sift_source_name(offcpu->waits->source)), sift_uint(sift_sums_at_least_ns(sums)),
+		sift_string(sift_source_name(offcpu->source)), sift_uint(sift_sums_at_least_ns(sums)),
 		sift_string(sift_doubt_name(open->kind)), sift_string(sift_concern_name(open->concern)),
 		open_stack, sift_string(sift_why_name(key->cause)));
 }
@@ -113,6 +114,7 @@ int sift_waits_put(struct sift_sink *sink, struct sift_offcpu *offcpu, const str
 	waker_stack = sift_stack_cell(wait->waker_stack.path, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
+	sink->tag = sink->time_tag = ranked->tag;
 	return SIFT_ROW(
 		sink, err, sift_string(ranked->comm), sift_id(wait->task->tid), sift_id(wait->task->pid),
 		sift_task_id(wait->task), sift_id(wait->cpu), sift_uint(wait->start_ns),
@@ -122,6 +124,6 @@ int sift_waits_put(struct sift_sink *sink, struct sift_offcpu *offcpu, const str
 		sift_state_value(&wait->state), sift_string(sift_waker_kind_name(readying->waker_kind)),
 		sift_comm_of(readying->waker), sift_tid_of(readying->waker), stack,
 		sift_if(wait->stack.path, sift_bool(wait->stack.cut_short)), waker_stack,
-		sift_string(sift_source_name(offcpu->waits->source)), sift_uint(sift_wait_length(wait)),
+		sift_string(sift_source_name(offcpu->source)), sift_uint(sift_wait_length(wait)),
 		sift_string(sift_doubt_name(wait->kind)), sift_string(sift_concern_name(wait->concern)));
 }

@@ -157,16 +157,8 @@ static bool is_empty(const struct sift_wait_sums *sums)
 	return !sums->waits && !sums->accumulations && !sums->open_waits && !sums->gap_waits;
 }
 
-static void join(struct sift_wait_group *group, const struct sift_wait_group *part)
+static void add_sums(struct sift_wait_sums *sums, const struct sift_wait_sums *more)
 {
-	const struct sift_wait_sums *more = &part->sums;
-	const struct sift_task *task = part->key.task;
-	struct sift_wait_sums *sums = &group->sums;
-	bool is_first = is_empty(sums);
-
-	group->comm = is_first || group->comm == task->comm ? task->comm : NULL;
-	group->pid = is_first || group->pid == task->pid ? task->pid : -1;
-	group->tid = is_first || group->tid == task->tid ? task->tid : -1;
 	sums->waits += more->waits;
 	sums->total_ns += more->total_ns;
 	sums->max_ns = sift_max(sums->max_ns, more->max_ns);
@@ -183,6 +175,17 @@ static void join(struct sift_wait_group *group, const struct sift_wait_group *pa
 	sums->resumed.ns += more->resumed.ns;
 	sums->unended.waits += more->unended.waits;
 	sums->unended.ns += more->unended.ns;
+}
+
+static void join(struct sift_wait_group *group, const struct sift_wait_group *part)
+{
+	const struct sift_task *task = part->key.task;
+	bool is_first = is_empty(&group->sums);
+
+	group->comm = is_first || group->comm == task->comm ? task->comm : NULL;
+	group->pid = is_first || group->pid == task->pid ? task->pid : -1;
+	group->tid = is_first || group->tid == task->tid ? task->tid : -1;
+	add_sums(&group->sums, &part->sums);
 	if (outranks(part->foremost, group->foremost))
 		group->foremost = part->foremost;
 }
@@ -246,9 +249,72 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 		if (key.process && key.process->comm && !key.task && !key.name)
 			group->comm = key.process->comm;
 	}
+	sift_wait_summary_sort(summary);
+	return 0;
+}
+
+void sift_wait_summary_sort(struct sift_wait_summary *summary)
+{
 	sift_map_free(&summary->by_key);
 	sift_vec_sort(&summary->groups, compare_groups);
-	return 0;
+}
+
+struct sift_wait sift_wait_in_pool(struct sift_wait wait, struct sift_pool *pool)
+{
+	wait.task = sift_pool_task(pool, wait.task);
+	wait.readying.waker = sift_pool_task(pool, wait.readying.waker);
+	wait.stack.path = sift_pool_path(pool, wait.stack.path);
+	wait.waker_stack.path = sift_pool_path(pool, wait.waker_stack.path);
+	return wait;
+}
+
+static void merge_group(struct sift_wait_summary *all, struct sift_wait_group *group,
+                        const struct sift_wait_group *part, struct sift_pool *pool)
+{
+	const char *comm = sift_pool_text(pool, part->comm);
+	bool has_ids = sift_pool_keeps_ids(pool) && group != &all->total;
+	bool is_first = is_empty(&group->sums);
+	struct sift_wait *copy;
+
+	group->comm = is_first || group->comm == comm ? comm : NULL;
+	group->pid = has_ids ? part->pid : -1;
+	group->tid = has_ids ? part->tid : -1;
+	add_sums(&group->sums, &part->sums);
+	if (!outranks(part->foremost, group->foremost))
+		return;
+	if ((copy = sift_arena_new(&all->arena, *copy)))
+		*copy = sift_wait_in_pool(*part->foremost, pool);
+	pool->failed |= !copy;
+	group->foremost = copy;
+}
+
+void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wait_summary *part,
+                             struct sift_pool *pool)
+{
+	all->keys = part->keys;
+	merge_group(all, &all->total, &part->total, pool);
+	sift_vec_each(own, &part->groups) {
+		struct sift_wait_group_key key = (*own)->key;
+		struct sift_wait_group *group;
+
+		key.period_ns = sift_pool_period(pool, key.period_ns);
+		key.tag = pool->tag;
+		key.task = sift_pool_task(pool, key.task);
+		key.process = sift_pool_task(pool, key.process);
+		key.waker = sift_pool_keeps_ids(pool) ? sift_pool_task(pool, key.waker)
+		                                      : sift_pool_namesake(pool, key.waker);
+		key.path = sift_pool_path(pool, key.path);
+		key.waker_path = sift_pool_path(pool, key.waker_path);
+		key.cgroup = sift_pool_text(pool, key.cgroup);
+		key.name = sift_pool_text(pool, key.name);
+		if (!(group = group_for(all, &key, NULL))) {
+			pool->failed = true;
+			return;
+		}
+		merge_group(all, group, *own, pool);
+	}
+	all->has_stacks |= part->has_stacks;
+	all->has_wakers |= part->has_wakers;
 }
 
 void sift_wait_summary_free(struct sift_wait_summary *summary)

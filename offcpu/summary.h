@@ -1,6 +1,7 @@
 /* Sums waits by a choice of keys. Memory follows the number of tasks and of groups. */
 #pragma once
 
+#include "decode/pass/pool.h"
 #include "offcpu/cause.h"
 
 enum sift_wait_key {
@@ -19,6 +20,7 @@ enum sift_wait_key {
 /* What a group's waits have in common. What is not among the keys is zero. It has no padding. */
 struct sift_wait_group_key {
 	uint64_t period_ns;
+	const struct sift_tag *tag; /* if many recordings are kept apart */
 	const struct sift_task *task, *process;
 	struct sift_task *waker;
 	const struct sift_path *path, *waker_path;
@@ -99,4 +101,11 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 /* After the last wait. Tasks are selected by their last names. */
 int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
                              struct sift_error *err);
+/* Adds the finished @part to @all, which starts as zeros. Sort that after the last. */
+void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wait_summary *part,
+                             struct sift_pool *pool);
+void sift_wait_summary_sort(struct sift_wait_summary *summary);
 void sift_wait_summary_free(struct sift_wait_summary *summary);
+
+/* @wait with the tasks and stacks of @pool. */
+struct sift_wait sift_wait_in_pool(struct sift_wait wait, struct sift_pool *pool);

@@ -8,7 +8,10 @@ static const struct sift_latency_row *latest(const struct sift_latency_pair *pai
 static int compare_names(const void *left, const void *right)
 {
 	const struct sift_latency_row *a = latest(left), *b = latest(right);
+	int rc = sift_tag_compare(a->key.tag, b->key.tag);
 
+	if (rc)
+		return rc;
 	return a->name && b->name ? strcmp(a->name, b->name) : sift_compare(!a->name, !b->name);
 }
 
@@ -46,7 +49,7 @@ int sift_latency_compare(sift_latency_pairs *pairs, const struct sift_latency *b
 	sift_vec_each(row, &before->rows) {
 		struct sift_latency_pair alone = { .before = row }, *match = NULL;
 
-		if (row->name)
+		if (row->name || before->by == SIFT_GROUP_ALL)
 			match = bsearch(&alone, pairs->at, after->rows.len, sizeof alone, compare_names);
 		if (match)
 			match->before = row;

@@ -60,6 +60,7 @@ int sift_baseline_put(struct sift_sink *sink, const struct sift_latency_pair *pa
 	const struct sift_latency_row *before = pair->before, *after = pair->after;
 	const char *found_in = !after ? "baseline" : before ? "both" : "input";
 
+	sink->tag = (after ? after : before)->key.tag;
 	return SIFT_ROW(sink, err, sift_string(label ? label : (after ? after : before)->name),
 	                sift_string(label ? "" : found_in), sum(before, SIFT_BY_SWITCHES),
 	                sum(after, SIFT_BY_SWITCHES), unmeasured(before), unmeasured(after),

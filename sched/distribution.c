@@ -7,7 +7,8 @@ static inline struct sift_delay_counts *counts_of(struct sift_distribution *dist
                                                   const struct sift_delay_key *key,
                                                   struct sift_delay_counts *room)
 {
-	uint64_t hash = sift_hash_mix((uintptr_t)key->task + (uintptr_t)key->name + key->cpu, key->period_ns);
+	uint64_t hash = sift_hash_mix((uintptr_t)key->task + (uintptr_t)key->name + key->cpu,
+	                              key->period_ns + (uintptr_t)key->tag);
 	struct sift_delay_counts *counts = sift_map_find(&distribution->by_key, &hash, key, sizeof *key);
 
 	if (counts)
@@ -34,7 +35,7 @@ static inline struct sift_delay_key key_for_now(const struct sift_distribution *
 	return (struct sift_delay_key){ by_task ? step->in.task : NULL,
 		                        split == SIFT_SPLIT_CGROUP ? step->in.task->cgroup : NULL,
 		                        split == SIFT_SPLIT_CPU ? step->event->cpu : -1,
-		                        sift_period_start(&pass->origin->periods, step->event->time) };
+		                        sift_period_start(&pass->origin->periods, step->event->time), NULL };
 }
 
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
@@ -121,8 +122,34 @@ static int finish(void *state, struct sift_pass *pass)
 		merge(counts, &part);
 		counts->index = sift_min(counts->index, part.key.task ? part.key.task->index : i);
 	}
-	sift_vec_sort(&distribution->groups, compare_groups);
+	sift_distribution_sort(distribution);
 	return 0;
+}
+
+void sift_distribution_merge(struct sift_distribution *all, const struct sift_distribution *part,
+                             struct sift_pool *pool)
+{
+	all->split = part->split;
+	sift_vec_each(group, &part->groups) {
+		const struct sift_delay_key *own = &(*group)->key;
+		struct sift_delay_key key = { sift_pool_keeps_ids(pool) ? sift_pool_task(pool, own->task)
+			                                                : NULL,
+			                      sift_pool_text(pool, own->name), own->cpu,
+			                      sift_pool_period(pool, own->period_ns), pool->tag };
+		struct sift_delay_counts *counts = counts_of(all, &key, NULL);
+
+		if (!counts) {
+			pool->failed = true;
+			return;
+		}
+		merge(counts, *group);
+		counts->index = sift_min(counts->index, all->groups.len);
+	}
+}
+
+void sift_distribution_sort(struct sift_distribution *distribution)
+{
+	sift_vec_sort(&distribution->groups, compare_groups);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
@@ -154,13 +181,16 @@ static void review(const void *state, struct sift_pass *pass)
 	sift_warn_of_delays(pass, distribution->groups.len);
 }
 
-static void free_state(void *state)
+void sift_distribution_free(struct sift_distribution *distribution)
 {
-	struct sift_distribution *distribution = state;
-
 	sift_vec_free(&distribution->groups);
 	sift_map_free(&distribution->by_key);
 	sift_arena_free(&distribution->arena);
+}
+
+static void free_state(void *state)
+{
+	sift_distribution_free(state);
 }
 
 const struct sift_analysis sift_distribution_analysis = {

@@ -1,6 +1,7 @@
 /* Counts delays exactly, in buckets that double in width: all together, or by group and by period. */
 #pragma once
 
+#include "decode/pass/pool.h"
 #include "reader/base/histogram.h"
 #include "sched/machine.h"
 
@@ -19,6 +20,7 @@ struct sift_delay_key {
 	const char *name;             /* a comm or a cgroup */
 	int64_t cpu;                  /* on which the delays ended; else -1 */
 	uint64_t period_ns;
+	const struct sift_tag *tag; /* if many recordings are kept apart */
 };
 
 struct sift_delay_counts {
@@ -41,6 +43,12 @@ struct sift_distribution {
  * selected and grouped by their last names. */
 extern const struct sift_analysis sift_distribution_analysis;
 extern const struct sift_table sift_hist_table, sift_hist_groups_table;
+
+/* Adds the finished @part to @all, which starts as zeros. Sort that after the last, and free it. */
+void sift_distribution_merge(struct sift_distribution *all, const struct sift_distribution *part,
+                             struct sift_pool *pool);
+void sift_distribution_sort(struct sift_distribution *distribution);
+void sift_distribution_free(struct sift_distribution *distribution);
 
 /* Puts the rows of one group, for whichever of the two tables @sink has. */
 int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts, enum sift_split split,

@@ -46,7 +46,7 @@ int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts
 	unsigned bucket, end;
 
 	sink->period_ns = key->period_ns;
-
+	sink->tag = key->tag;
 	if (sink->table == &sift_hist_groups_table)
 		return SIFT_ROW(sink, err, GROUP_CELLS, sift_uint(verdicts[SIFT_MEASURED]),
 		                sift_uint(verdicts[SIFT_NO_START] + verdicts[SIFT_ACROSS_GAP]),

@@ -3,30 +3,39 @@
 #include "sched/review.h"
 #include "sched/throttling.h"
 
-static bool join(struct sift_latency_row *row, const struct sift_task *task,
-                 const struct sift_latency_sums *from)
+static bool is_longer(const struct sift_latency_sums *from, const struct sift_latency_sums *sums)
 {
-	struct sift_latency_sums *sums = &row->sums;
+	return from->max_end_ns && (!sums->max_end_ns || from->max_ns > sums->max_ns ||
+	                            (from->max_ns == sums->max_ns && from->max_end_ns < sums->max_end_ns));
+}
 
-	if (!row->tasks)
-		row->task = task;
-	row->tasks += row->last != task;
-	row->last = task;
-	row->pid = row->tasks == 1 || row->pid == task->pid ? task->pid : -1;
-	row->runtime_ns += sift_latency_runtime(from);
+static bool add_sums(struct sift_latency_sums *sums, const struct sift_latency_sums *from)
+{
 	for (int i = 0; i < SIFT_VERDICTS; i++)
 		sums->verdicts[i] += from->verdicts[i];
 	sums->total_ns += from->total_ns;
 	sums->throttled_ns += from->throttled_ns;
 	sums->throttles += from->throttles;
 	sums->maybe_throttled_ns += from->maybe_throttled_ns;
-	if (from->max_end_ns && (!sums->max_end_ns || from->max_ns > sums->max_ns ||
-	                         (from->max_ns == sums->max_ns && from->max_end_ns < sums->max_end_ns))) {
+	if (is_longer(from, sums)) {
 		sums->max_ns = from->max_ns;
 		sums->max_end_ns = from->max_end_ns;
-		row->worst = task;
 	}
 	return sift_histogram_merge(&sums->histogram, &from->histogram);
+}
+
+static bool join(struct sift_latency_row *row, const struct sift_task *task,
+                 const struct sift_latency_sums *from)
+{
+	if (!row->tasks)
+		row->task = task;
+	row->tasks += row->last != task;
+	row->last = task;
+	row->pid = row->tasks == 1 || row->pid == task->pid ? task->pid : -1;
+	row->runtime_ns += sift_latency_runtime(from);
+	if (is_longer(from, &row->sums))
+		row->worst = task;
+	return add_sums(&row->sums, from);
 }
 
 uint64_t sift_latency_figure(const struct sift_latency_row *row, enum sift_latency_key key)
@@ -51,7 +60,7 @@ static int compare_by(enum sift_latency_key key, const struct sift_latency_row *
                       const struct sift_latency_row *b)
 {
 	if (key == SIFT_BY_TID)
-		return sift_compare(a->task->tid, b->task->tid);
+		return a->lacks_ids ? 0 : sift_compare(a->task->tid, b->task->tid);
 	if (key == SIFT_BY_COMM)
 		return strcmp(a->name ? a->name : "", b->name ? b->name : "");
 	return sift_compare(sift_latency_figure(b, key), sift_latency_figure(a, key));
@@ -71,14 +80,28 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 /* A bucket's middle can lie past the largest value in it. */
-static bool find_percentiles(struct sift_latency_row *row)
+static bool find_percentiles(struct sift_latency_row *row, bool keeps_histogram)
 {
 	if (!sift_histogram_finish(&row->sums.histogram))
 		return false;
 	row->p50_ns = sift_min(sift_histogram_percentile(&row->sums.histogram, 50), row->sums.max_ns);
 	row->p99_ns = sift_min(sift_histogram_percentile(&row->sums.histogram, 99), row->sums.max_ns);
-	sift_histogram_free(&row->sums.histogram);
+	if (!keeps_histogram)
+		sift_histogram_free(&row->sums.histogram);
 	return true;
+}
+
+static int rank_rows(struct sift_latency *latency, bool keeps_histograms, struct sift_error *err)
+{
+	sift_vec_each(row, &latency->rows)
+		if (!find_percentiles(row, keeps_histograms))
+			return sift_no_memory(err);
+	if (!find_percentiles(&latency->total, keeps_histograms))
+		return sift_no_memory(err);
+	if (latency->rows.len)
+		qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows,
+		        &latency->order);
+	return 0;
 }
 
 /* A row that is still to be filled. A task of no known name or process is a group of its own. */
@@ -86,7 +109,7 @@ static struct sift_latency_row row_for(enum sift_latency_group by, const struct 
                                        const struct sift_latency_sums *sums)
 {
 	const struct sift_task *owner = by == SIFT_GROUP_PROCESS && task->leader ? task->leader : task;
-	struct sift_latency_row row = { { (uintptr_t)owner, sums->period_ns },
+	struct sift_latency_row row = { { (uintptr_t)owner, sums->period_ns, NULL },
 		                        .name = owner->comm ? owner->comm : task->comm };
 
 	if (by == SIFT_GROUP_CGROUP || by == SIFT_GROUP_ALL)
@@ -147,14 +170,62 @@ static int finish(void *state, struct sift_pass *pass)
 
 	sift_map_free(&rows);
 	latency->total.knows_throttling = throttling && throttling->can_tell;
-	sift_vec_each(row, &latency->rows) {
+	sift_vec_each(row, &latency->rows)
 		row->knows_throttling = latency->total.knows_throttling;
-		ok = ok && find_percentiles(row);
+	latency->mismatches = latency->delays->sched->mismatches;
+	return ok ? rank_rows(latency, pass->origin->is_merged, pass->err) : sift_no_memory(pass->err);
+}
+
+static void merge_row(struct sift_latency_row *row, const struct sift_latency_row *part,
+                      struct sift_pool *pool)
+{
+	if (!part->tasks)
+		return;
+	if (!row->tasks) {
+		row->task = sift_pool_task(pool, part->task);
+		row->lacks_ids = !sift_pool_keeps_ids(pool);
+		row->pid = row->lacks_ids ? -1 : part->pid;
+		row->knows_throttling = true;
+	} else {
+		row->pid = -1;
 	}
-	if (!ok || !find_percentiles(&latency->total))
-		return sift_no_memory(pass->err);
-	qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows, &latency->order);
-	return 0;
+	if (is_longer(&part->sums, &row->sums)) {
+		row->worst = sift_pool_task(pool, part->worst);
+		row->worst_tag = pool->source;
+	}
+	row->tasks += part->tasks;
+	row->runtime_ns += part->runtime_ns;
+	row->knows_throttling &= part->knows_throttling;
+	pool->failed |= !add_sums(&row->sums, &part->sums);
+}
+
+void sift_latency_merge(struct sift_latency *all, const struct sift_latency *part, struct sift_pool *pool)
+{
+	all->by = part->by;
+	all->order = part->order;
+	all->mismatches += part->mismatches;
+	merge_row(&all->total, &part->total, pool);
+	all->total.pid = -1;
+	sift_vec_each(row, &part->rows) {
+		const char *name = sift_pool_text(pool, row->name);
+		/* The rows of a recording that is kept apart stay as they are. */
+		struct sift_latency_row_key key = { sift_pool_keeps_ids(pool) ? all->rows.len
+			                                                      : (uintptr_t)name,
+			                            sift_pool_period(pool, row->key.period_ns), pool->tag };
+		const struct sift_interned *known = sift_intern(&all->keys, &key, sizeof key);
+
+		if (!known || (known->id == all->rows.len &&
+		               !sift_vec_push(&all->rows, (struct sift_latency_row){ key, .name = name }))) {
+			pool->failed = true;
+			return;
+		}
+		merge_row(&all->rows.at[known->id], row, pool);
+	}
+}
+
+int sift_latency_finish_merging(struct sift_latency *all, struct sift_error *err)
+{
+	return rank_rows(all, false, err);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
@@ -187,14 +258,18 @@ static void review(const void *state, struct sift_pass *pass)
 	sift_warn_of_delays(pass, latency->rows.len);
 }
 
-static void free_state(void *state)
+void sift_latency_free(struct sift_latency *latency)
 {
-	struct sift_latency *latency = state;
-
 	sift_vec_each(row, &latency->rows)
 		sift_histogram_free(&row->sums.histogram);
 	sift_histogram_free(&latency->total.sums.histogram);
 	sift_vec_free(&latency->rows);
+	sift_intern_free(&latency->keys);
+}
+
+static void free_state(void *state)
+{
+	sift_latency_free(state);
 }
 
 const struct sift_analysis sift_latency_analysis = {

@@ -56,9 +56,11 @@ int sift_latency_put(struct sift_sink *sink, const struct sift_latency_row *row,
 	const struct sift_latency_sums *sums = &row->sums;
 	struct sift_value name = sift_string(label ? label : row->name);
 	uint64_t delays = sums->verdicts[SIFT_MEASURED];
-	bool alone = row->tasks == 1 && !label;
+	bool alone = row->tasks == 1 && !label && !row->lacks_ids;
 
 	sink->period_ns = row->key.period_ns;
+	sink->tag = row->key.tag;
+	sink->time_tag = row->worst_tag;
 	if (sink->table == &sift_cgroup_latency_table)
 		return SIFT_ROW(sink, err, name, SUM_CELLS(row, sums, delays));
 	return SIFT_ROW(sink, err, name, sift_if(alone, sift_id(row->task->tid)), sift_id(row->pid),

@@ -7,6 +7,7 @@
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
 #include "reader/base/file.h"
+#include "tools/digest.h"
 
 #define FIRST_DRAW_NS (500 * SIFT_MS)
 #define REDRAW_NS (100 * SIFT_MS)
@@ -40,6 +41,8 @@ void sift_warn_line(struct sift_console *console, const char *line, bool is_firs
 {
 	if (console->fd >= 0 && !console->hides_warnings)
 		say(console, SIFT_YELLOW, is_first ? "warning: " : "  ", line);
+	if (console->digest)
+		sift_digest_add(console->digest, console->path, line, is_first);
 	if (console->transcript) {
 		struct sift_writer *w = console->transcript;
 

@@ -8,6 +8,8 @@ struct sift_console {
 	int fd;                         /* -1 to say nothing */
 	struct sift_outlet *outlet;     /* NULL for plain writes */
 	struct sift_writer *transcript; /* if it is set, it gets each warning too, as a printable line */
+	struct sift_digest *digest;     /* likewise, as one about the recording at `path` */
+	const char *path;
 	bool color, hides_warnings;
 	bool wants_progress, showing_progress;
 	uint64_t next_draw_ns; /* 0 until work has begun */

@@ -1,203 +1,158 @@
 #include "tools/gate.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 #include "export/formats/plain.h"
-#include "reader/base/nearest.h"
 
-#define NOTHING_TO_CHECK "--fail-above has nothing to check"
-
-struct gate {
-	const struct sift_filter *filter;
-	const struct sift_sched *sched;
-	const struct sift_latency *latency;
-	struct sift_error *err;
+static const struct sift_limit_figure figures[SIFT_FIGURES + 1] = {
+	{ "max", SIFT_LIMIT_DURATION }, { "p99", SIFT_LIMIT_DURATION },   { "p50", SIFT_LIMIT_DURATION },
+	{ "avg", SIFT_LIMIT_DURATION }, { "total", SIFT_LIMIT_DURATION }, { "count", SIFT_LIMIT_COUNT },
 };
 
-/* How far the tasks that one item of a filter names got. Each step implies those before it. */
-enum reach {
-	NO_TASK,
-	NOT_SELECTED,
-	NO_DELAY,
-	CHECKED
-};
+#define each_limit(limit, gate)                                     \
+	for (const struct sift_limit *(limit) = (gate)->limits.all; \
+	     (limit) < (gate)->limits.all + (gate)->limits.count; (limit)++)
 
-static bool has_delay(const struct gate *gate, const struct sift_task *task)
+static bool has_relative_limit(const struct sift_gate *gate)
 {
-	for (const struct sift_latency_sums *sums = sift_delays_of(gate->latency->delays, task); sums;
-	     sums = sums->earlier)
-		if (sums->verdicts[SIFT_MEASURED])
-			return true;
+	each_limit(limit, gate) if (limit->is_relative) return true;
 	return false;
 }
 
-/* @item is a filter that has just one name or range. */
-static enum reach reach_of(const struct gate *gate, const struct sift_filter *item)
+int sift_gate_parse(struct sift_gate *gate, const struct sift_values *given)
 {
-	enum reach reach = NO_TASK;
+	struct sift_error *err = &gate->session->err;
 
-	sift_vec_each(task, &gate->sched->tasks->all) {
-		/* A task that has moved on has sums only if it was in a cgroup of the list. */
-		bool was_there =
-			item->cgroups.len && gate->filter->cgroups.len == 1 && has_delay(gate, *task);
-
-		if (!was_there && !sift_filter_task(item, *task))
-			continue;
-		if (has_delay(gate, *task) && sift_filter_identity(gate->filter, *task))
-			return CHECKED;
-		reach = sift_max(reach, sift_filter_task(gate->filter, *task) ? NO_DELAY : NOT_SELECTED);
-	}
-	return reach;
-}
-
-/* Ends a message that has named the item. */
-static int explain(const struct gate *gate, enum reach reach)
-{
-	static const char *const causes[] = {
-		[NO_TASK] = "it matches no task",
-		[NOT_SELECTED] = "the other filters leave out all its tasks",
-		[NO_DELAY] = "none of its tasks has a measured delay",
-	};
-	bool is_narrowed = sift_filter_has_window(gate->filter) || gate->filter->cpus.len;
-
-	sift_error_append(gate->err, ": %s in %s%s", causes[reach], gate->sched->header->name,
-	                  reach == NO_DELAY && is_narrowed ? " that --time and --cpu select" : "");
-	return -1;
-}
-
-static int check_name(const struct gate *gate, struct sift_text name, bool is_cgroup)
-{
-	struct sift_filter item = { .comms = { .at = &name, .len = !is_cgroup },
-		                    .cgroups = { .at = &name, .len = is_cgroup } };
-	struct sift_nearest nearest = { .typed = name };
-	enum reach reach = reach_of(gate, &item);
-
-	if (reach == CHECKED)
-		return 0;
-	sift_error_set(gate->err, SIFT_WRONG_INPUT, NOTHING_TO_CHECK " for --%s %.*s",
-	               is_cgroup ? "cgroup" : "comms", SIFT_TEXT_ARGS(name));
-	explain(gate, reach);
-	if (reach != NO_TASK)
+	if (sift_limits_parse(&gate->limits, given, figures,
+	                      "a duration with its unit, such as 10ms; a figure's, such as p99:5ms; or its "
+	                      "growth, such as p99:+20%",
+	                      err) < 0)
 		return -1;
-	sift_vec_each(task, &gate->sched->tasks->all) {
-		const char *known = is_cgroup ? (*task)->cgroup : (*task)->comm;
-
-		if (known)
-			sift_nearest_offer(&nearest, known + (is_cgroup && *known == '/'));
-	}
-	if (!sift_nearest_suggest(&nearest, "", gate->err))
-		sift_error_append(gate->err, "; `perfsift sched latency%s` lists them",
-		                  is_cgroup ? " --by cgroup" : "");
-	return -1;
-}
-
-static void name_range(const struct gate *gate, const char *option, struct sift_id_range range)
-{
-	sift_error_set(gate->err, SIFT_WRONG_INPUT, NOTHING_TO_CHECK " for --%s %" PRId64, option,
-	               range.first);
-	if (range.last != range.first)
-		sift_error_append(gate->err, "-%" PRId64, range.last);
-}
-
-static int check_ids(const struct gate *gate, struct sift_id_range range, bool is_tid)
-{
-	struct sift_filter item = { .pids = { .at = &range, .len = !is_tid },
-		                    .tids = { .at = &range, .len = is_tid } };
-	enum reach reach = reach_of(gate, &item);
-
-	if (reach == CHECKED)
-		return 0;
-	name_range(gate, is_tid ? "tid" : "pid", range);
-	return explain(gate, reach);
-}
-
-static int check_cpus(const struct gate *gate, struct sift_id_range range)
-{
-	if ((uint64_t)range.first < gate->sched->cpus.len)
-		return 0;
-	name_range(gate, "cpu", range);
-	sift_error_append(gate->err, ": %s has no switches there", gate->sched->header->name);
-	return -1;
-}
-
-/* A list is checked item by item, or else one misspelt name would go unchecked for ever. */
-static int check_items(const struct gate *gate)
-{
-	sift_vec_each(name, &gate->filter->cgroups)
-		if (check_name(gate, *name, true) < 0)
-			return -1;
-	sift_vec_each(name, &gate->filter->comms)
-		if (check_name(gate, *name, false) < 0)
-			return -1;
-	sift_vec_each(range, &gate->filter->pids)
-		if (check_ids(gate, *range, false) < 0)
-			return -1;
-	sift_vec_each(range, &gate->filter->tids)
-		if (check_ids(gate, *range, true) < 0)
-			return -1;
-	sift_vec_each(range, &gate->filter->cpus)
-		if (check_cpus(gate, *range) < 0)
-			return -1;
+	if (has_relative_limit(gate) && !gate->baseline)
+		return sift_fail(err, SIFT_USAGE, "a limit with + is on growth, so it needs a --baseline");
 	return 0;
 }
 
-struct worst {
-	const struct sift_task *task;
-	uint64_t start_ns, ns;
-	bool is_open;
-};
-
-/* A task that starves to the end of the trace has no measured delay, yet may be the worst of all. */
-static struct worst find_worst(const struct gate *gate)
+const struct sift_limit *sift_gate_ceiling(const struct sift_gate *gate)
 {
-	const struct sift_latency_row *total = &gate->latency->total;
-	const struct sift_filter *filter = gate->filter;
-	struct worst worst = { total->worst, total->sums.max_end_ns - total->sums.max_ns, total->sums.max_ns,
-		               false };
+	const struct sift_limit *lowest = NULL;
 
-	sift_vec_each(task, &gate->sched->tasks->all) {
-		struct sift_open_delay open = sift_sched_open_delay(gate->sched, *task);
+	each_limit(limit, gate) if (limit->figure == SIFT_FIGURE_MAX && !limit->is_relative &&
+	                            (!lowest || limit->amount < lowest->amount)) lowest = limit;
+	return lowest;
+}
 
-		if (open.seen_until_ns - open.start_ns > worst.ns && sift_filter_task(filter, *task) &&
-		    sift_filter_moment(filter, open.seen_until_ns, open.cpu))
-			worst = (struct worst){ *task, open.start_ns, open.seen_until_ns - open.start_ns,
-				                true };
+/* A sum grows with the number of runs, so its limit is for each. */
+static double figure_of(const struct sift_figures *row, unsigned figure, const struct sift_side *side,
+                        const struct sift_tag *tag)
+{
+	return (double)row->of[figure] / (figure >= SIFT_FIGURE_TOTAL ? sift_side_runs(side, tag) : 1);
+}
+
+static void put_figure(struct sift_writer *w, unsigned figure, double value)
+{
+	if (figure == SIFT_FIGURE_COUNT)
+		sift_putf(w, "%.10g", round(value * 10) / 10);
+	else
+		sift_put_duration(w, (uint64_t)value);
+}
+
+static void describe(struct sift_gate *gate, const struct sift_limit *limit, double now, double before,
+                     bool is_unended)
+{
+	struct sift_writer *w = &gate->subject;
+	size_t len = w->len;
+
+	if (is_unended)
+		sift_put_string(w, " had not ended after ");
+	else
+		sift_putf(w, ": %s %s ", figures[limit->figure].name, limit->is_relative ? "grew to" : "is");
+	put_figure(w, limit->figure, now);
+	if (limit->is_relative) {
+		sift_put_string(w, is_unended ? ", against " : " from ");
+		put_figure(w, limit->figure, before);
+		if (before > 0)
+			sift_putf(w, " (%+.0f%%)", 100 * (now / before - 1));
 	}
-	return worst;
+	sift_error_set(&gate->session->breach, SIFT_OK, "%.*s, which is more than --fail-above %.*s",
+	               SIFT_TEXT_ARGS(sift_writer_text(w)), SIFT_TEXT_ARGS(limit->text));
+	w->len = len;
 }
 
-static int note_breach(struct sift_session *session, struct worst worst, const char *limit)
+/* Returns whether @now is past @limit. */
+static bool hold(struct sift_gate *gate, const struct sift_limit *limit, double now, double before,
+                 bool is_unended)
 {
-	struct sift_writer w = { 0 };
-	int rc;
+	double allowed = (limit->is_relative ? before + before * limit->percent / 100 : 0) + limit->amount;
+	double excess = now / (allowed + 1);
 
-	sift_putf(&w, "%s (tid %d) waited %s", worst.task->comm ? worst.task->comm : "a task",
-	          worst.task->tid, worst.is_open ? "at least " : "");
-	sift_put_duration(&w, worst.ns);
-	sift_put_string(&w, " for a CPU from ");
-	sift_put_seconds(&w, worst.start_ns, 0, 9);
-	rc = sift_writer_check(&w, &session->err);
-	if (!rc)
-		sift_error_append(&session->breach, "%.*s, which is more than --fail-above %s",
-		                  SIFT_TEXT_ARGS(sift_writer_text(&w)), limit);
-	sift_writer_free(&w);
-	return rc;
+	if (now <= allowed)
+		return false;
+	if (excess > gate->worst_excess) {
+		gate->worst_excess = excess;
+		describe(gate, limit, now, before, is_unended);
+	}
+	return true;
 }
 
-int sift_gate_check(struct sift_session *session, const struct sift_latency *latency, uint64_t limit_ns,
-                    const char *limit)
+void sift_gate_check(struct sift_gate *gate, const struct sift_tag *tag, const struct sift_figures *now,
+                     const struct sift_figures *before)
 {
-	const struct sift_sched *sched = latency->delays->sched;
-	struct gate gate = { latency->delays->filter, sched, latency, &session->err };
-	struct worst worst = find_worst(&gate);
+	bool is_measured = now->of[SIFT_FIGURE_COUNT], has_before = before && before->of[SIFT_FIGURE_COUNT];
+	bool is_past = false;
 
-	if (worst.is_open && worst.ns > limit_ns)
-		return note_breach(session, worst, limit);
-	if (check_items(&gate) < 0)
+	each_limit(limit, gate) if (is_measured && (has_before || !limit->is_relative)) is_past |=
+		hold(gate, limit, figure_of(now, limit->figure, gate->input, tag),
+	             has_before ? figure_of(before, limit->figure, gate->baseline, tag) : 0, false);
+	gate->measured += is_measured;
+	gate->compared += is_measured && has_before;
+	gate->breaches += is_past;
+	gate->subject.len = 0;
+}
+
+void sift_gate_check_unended(struct sift_gate *gate, uint64_t ns, uint64_t before_ns)
+{
+	each_limit(limit, gate) if (limit->figure == SIFT_FIGURE_MAX && (before_ns || !limit->is_relative))
+		gate->has_unended_breach |= hold(gate, limit, ns, before_ns, true);
+	gate->subject.len = 0;
+}
+
+int sift_gate_finish(struct sift_gate *gate)
+{
+	struct sift_session *session = gate->session;
+	size_t unmatched = has_relative_limit(gate) ? gate->measured - gate->compared : 0;
+
+	if (sift_writer_check(&gate->subject, &session->err) < 0)
 		return -1;
-	if (!latency->total.sums.verdicts[SIFT_MEASURED])
-		return sift_fail(gate.err, SIFT_WRONG_INPUT,
-		                 NOTHING_TO_CHECK ": no delay was measured in %s%s", sched->header->name,
-		                 sift_filter_is_set(gate.filter) ? " that the filters select" : "");
-	return worst.ns > limit_ns ? note_breach(session, worst, limit) : 0;
+	if (gate->breaches > 1)
+		sift_error_append(&session->breach, "; %zu rows are past a limit", gate->breaches);
+	/* A task that starves has nothing measured, and that is no mistake of the user's. */
+	if (gate->has_unended_breach)
+		return 0;
+	sift_vec_each(item, &gate->items) {
+		if (item->reach != SIFT_REACH_CHECKED) {
+			session->err = item->why;
+			return -1;
+		}
+	}
+	if (!gate->measured)
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 SIFT_NOTHING_TO_CHECK ": no %s was measured in %s%s", gate->noun,
+		                 gate->input->name,
+		                 sift_filter_is_set(&session->filter) ? " that the filters select" : "");
+	if (unmatched == gate->measured)
+		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		                 SIFT_NOTHING_TO_CHECK ": no row has a measured %s both in %s and in %s",
+		                 gate->noun, gate->baseline->name, gate->input->name);
+	if (unmatched)
+		sift_warn(&session->console,
+		          "--fail-above cannot check the growth of %zu row%s with no %s in the baseline",
+		          unmatched, sift_plural(unmatched), gate->noun);
+	return 0;
+}
+
+void sift_gate_free(struct sift_gate *gate)
+{
+	sift_writer_free(&gate->subject);
+	sift_vec_free(&gate->items);
 }

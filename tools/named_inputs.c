@@ -9,7 +9,8 @@ static bool names_input(const struct sift_option *option)
 {
 	if (!strcmp(option->name, "output") || !strcmp(option->name, "archive"))
 		return false;
-	return sift_option_names_one_file(option) || !strcmp(option->name, "symbol-path");
+	return sift_option_names_one_file(option) || !strcmp(option->name, "symbol-path") ||
+	       (option->value && !strcmp(option->value, "FILES"));
 }
 
 /* The file that execvp() would run. */

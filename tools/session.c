@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "export/formats/plain.h"
+#include "export/formats/tag_text.h"
 #include "reader/base/clock.h"
 #include "tools/named_inputs.h"
 
@@ -18,16 +19,9 @@ const char *sift_session_input(const struct sift_session *session)
 	return path ? path : "perf.data";
 }
 
-int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count)
+bool sift_input_is_glob(const char *path)
 {
-	size_t readers = 0;
-
-	for (size_t i = 0; i < count; i++)
-		readers += paths[i] && !strcmp(paths[i], "-");
-	if (readers > 1)
-		return sift_fail(&session->err, SIFT_USAGE,
-		                 "only one of the recordings can be standard input; name the other's file");
-	return 0;
+	return strpbrk(path, "*?[{") && access(path, F_OK) < 0;
 }
 
 struct sift_reads *sift_session_reads(struct sift_session *session)
@@ -35,12 +29,17 @@ struct sift_reads *sift_session_reads(struct sift_session *session)
 	return sift_output_is_stored(&session->file) ? &session->reads : NULL;
 }
 
-int sift_session_protect(struct sift_session *session, const char *input)
+void sift_session_note_input(struct sift_session *session, const char *input)
 {
 	struct stat st;
 
 	if (input && !(strcmp(input, "-") ? stat(input, &st) : fstat(session->io->in, &st)))
 		sift_reads_note(sift_session_reads(session), &st);
+}
+
+int sift_session_protect(struct sift_session *session, const char *input)
+{
+	sift_session_note_input(session, input);
 	return sift_output_check(&session->file, &session->err);
 }
 
@@ -127,6 +126,20 @@ static int choose_periods(struct sift_session *session)
 	return 0;
 }
 
+static int refuse_glob(struct sift_session *session)
+{
+	const struct sift_args *args = &session->args;
+
+	sift_vec_each(arg, &args->given)
+		if (arg->member == &args->common.input && sift_option_names_one_file(arg->option) &&
+		    strpbrk(arg->value, "*?") && sift_input_is_glob(arg->value))
+			return sift_fail(
+				&session->err, SIFT_USAGE,
+				"%s follows a single time line, so -i takes one recording and no glob",
+				args->command->name);
+	return 0;
+}
+
 int sift_session_start(struct sift_session *session)
 {
 	const struct sift_args *args = &session->args;
@@ -139,6 +152,7 @@ int sift_session_start(struct sift_session *session)
 	if (format < 0 || (args->command->tables[0] && choose_table(session) < 0) ||
 	    sift_option_number("jobs", args->common.jobs, 1, MOST_JOBS, &session->jobs, &session->err) < 0 ||
 	    sift_filters_parse(&session->filter, args, &session->err) < 0 || choose_periods(session) < 0 ||
+	    refuse_glob(session) < 0 ||
 	    (!args->command->owns_output && sift_session_open_output(session, sift_output_open) < 0))
 		return -1;
 	return choose_color(session);
@@ -258,30 +272,41 @@ struct sift_writer *sift_session_text(struct sift_session *session)
 	return &session->out;
 }
 
-/* The times in a table are those of the last recording that was opened. */
+/* The times in a table are those of the last recording that was opened. With many, each row says. */
 static int64_t clock_offset(const struct sift_session *session)
 {
 	int64_t offset_ns = 0;
 
-	if (session->periods.follow_clock)
+	if (session->periods.follow_clock && !session->has_many)
 		sift_header_clock_offset(&session->origins.at[session->origins.len - 1]->recording->header,
 		                         &offset_ns);
 	return offset_ns;
 }
 
-void sift_session_put_time(struct sift_session *session, uint64_t ns)
+void sift_session_put_time_in(struct sift_session *session, uint64_t ns, const struct sift_tag *tag)
 {
 	char text[SIFT_UTC_SIZE];
 
 	if (session->periods.follow_clock)
 		sift_put_string(sift_session_text(session),
-		                sift_format_utc(text, ns + clock_offset(session), true));
+		                sift_format_utc(text,
+		                                ns + clock_offset(session) + (tag ? tag->clock_offset_ns : 0),
+		                                true));
 	else
 		sift_put_seconds(sift_session_text(session), ns, 0, 9);
 }
 
-void sift_session_put_period(struct sift_session *session, uint64_t period_ns)
+void sift_session_put_time(struct sift_session *session, uint64_t ns)
 {
+	sift_session_put_time_in(session, ns, NULL);
+}
+
+void sift_session_put_group(struct sift_session *session, const struct sift_tag *tag, uint64_t period_ns)
+{
+	if (tag) {
+		sift_put_tag(sift_session_text(session), tag);
+		sift_put_string(&session->out, ": ");
+	}
 	if (!session->periods.length_ns)
 		return;
 	sift_put_string(sift_session_text(session), "From ");
@@ -309,14 +334,18 @@ struct sift_sink *sift_session_table_without(struct sift_session *session, const
 {
 	struct sift_table_view *view = &session->view;
 
-	if (!hidden && !session->periods.length_ns && !session->periods.follow_clock)
+	if (!hidden && !session->has_many && !session->periods.length_ns && !session->periods.follow_clock)
 		return begin_table(session, table);
 	/* The rows that text holds back refer to the last view. */
 	sift_printer_flush(&session->printer);
 	sift_arena_free(&view->arena);
 	*view = (struct sift_table_view){ session->style.format == SIFT_FORMAT_TEXT,
-		                          session->periods.length_ns, session->periods.follow_clock,
-		                          clock_offset(session), .hidden = hidden };
+		                          session->periods.length_ns,
+		                          session->periods.follow_clock,
+		                          clock_offset(session),
+		                          hidden,
+		                          session->has_many,
+		                          .apart = session->apart };
 	if (!sift_table_view_open(view, table))
 		return sift_no_memory_null(&session->err);
 	return (view->next = begin_table(session, &view->shown)) ? &view->sink : NULL;
@@ -363,5 +392,6 @@ void sift_session_free(struct sift_session *session)
 	close_kept(&session->kept_kallsyms);
 	close_kept(&session->kept_guest_kallsyms);
 	close_kept(&session->kept_tracing_data);
+	sift_arena_free(&session->arena);
 	sift_args_free(&session->args);
 }

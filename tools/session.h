@@ -33,6 +33,9 @@ struct sift_session {
 	struct sift_filter filter;   /* as it was given; each origin has a copy with its own times */
 	struct sift_periods periods; /* likewise */
 	uint64_t jobs;
+	bool has_many; /* inputs, or a glob that could match many */
+	enum sift_apart apart;
+	struct sift_arena arena;
 
 	struct sift_reads reads; /* noted only while there is a file to write */
 	struct sift_output file; /* that -o names */
@@ -69,11 +72,13 @@ void sift_session_go_live(const struct sift_session *session, struct sift_origin
 void sift_session_forget(struct sift_session *session);
 /* What -i names, or its default. */
 const char *sift_session_input(const struct sift_session *session);
-/* Fails if more than one of these recordings is "-". Any may be NULL. */
-int sift_session_check_stdin(struct sift_session *session, const char *const *paths, size_t count);
+/* Whether @path is a pattern, rather than the name of a file. */
+bool sift_input_is_glob(const char *path);
 /* Where to note each file that is read; NULL if no output depends on that. */
 struct sift_reads *sift_session_reads(struct sift_session *session);
-/* Notes the file @input, which may be "-", and fails at once if the output would take its place. */
+/* Notes the file @input, which may be "-". */
+void sift_session_note_input(struct sift_session *session, const char *input);
+/* The same, and fails at once if the output would take its place. */
 int sift_session_protect(struct sift_session *session, const char *input);
 /* For a command that owns its output: opens what -o names, and makes `out` write there. */
 int sift_session_open_output(struct sift_session *session, sift_output_opener *opener);
@@ -88,8 +93,11 @@ struct sift_sink *sift_session_table_without(struct sift_session *session, const
 struct sift_writer *sift_session_text(struct sift_session *session);
 /* Puts a trace time: in seconds, or with --utc as a time of day. */
 void sift_session_put_time(struct sift_session *session, uint64_t ns);
-/* Begins a line with when a period does, if there are periods. */
-void sift_session_put_period(struct sift_session *session, uint64_t period_ns);
+/* The same for one of the recording @tag, among many. */
+void sift_session_put_time_in(struct sift_session *session, uint64_t ns, const struct sift_tag *tag);
+/* Begins a line with whose it is, if @tag is not NULL; and with when its period begins, if there are periods.
+ */
+void sift_session_put_group(struct sift_session *session, const struct sift_tag *tag, uint64_t period_ns);
 /* Whether the command should show its own text form, rather than one table. */
 bool sift_session_wants_prose(const struct sift_session *session);
 /* Makes the output final. */

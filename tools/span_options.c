@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "tools/gate.h"
+
 #define DEFAULT_LISTED 20
 #define MOST_TOP 10000000
 /* In the order of enum sift_span_key, up to the period. */
@@ -15,23 +17,27 @@ const struct sift_option sift_span_options[] = {
 	{ "name", 0, "LIST", "only those with these names, or patterns such as '*read*'",
 	  SIFT_SPAN_OPTION(names) },
 	{ "min", 0, "DURATION", "only those at least this long, such as 10ms", SIFT_SPAN_OPTION(least) },
+	{ "baseline", 0, "FILES", "compare with earlier recordings, worst regression first",
+	  SIFT_SPAN_OPTION(baseline) },
+	{ "fail-above", 0, "LIMITS", SIFT_GATE_HELP, SIFT_SPAN_OPTION(fail_above) },
 	{ 0 },
 };
 
-static int parse_keys(unsigned *keys, const struct sift_span_arguments *given, const char *label_keys,
-                      struct sift_error *err)
+static int parse_keys(unsigned *keys, struct sift_session *session, const char *label_keys)
 {
+	const struct sift_span_arguments *given = session->args.own;
 	struct sift_items items = { .values = &given->by };
 	char names[256];
 
 	snprintf(names, sizeof names, KEY_NAMES " %s", label_keys);
 	*keys = (given->by_task ? SIFT_BY(TASK) : 0) | (given->by_name ? SIFT_BY(NAME) : 0);
 	for (struct sift_text item; sift_items_next(&items, &item);) {
-		int key = sift_choose("by", item, names, err);
+		int key = sift_choose_by(session, item, names);
 
 		if (key < 0)
 			return -1;
-		*keys |= 1U << (key + (key >= SIFT_SPANS_BY_PERIOD));
+		if (key != SIFT_BY_ORIGIN)
+			*keys |= 1U << (key + (key >= SIFT_SPANS_BY_PERIOD));
 	}
 	return 0;
 }
@@ -101,12 +107,13 @@ int sift_span_options_parse(struct sift_span_options *options, enum sift_span_ta
 	const struct sift_span_arguments *given = session->args.own;
 	bool has_periods = session->periods.length_ns;
 	struct sift_error *err = &session->err;
+	bool is_plain;
 
 	*options = (struct sift_span_options){ .order = request->order, .own = request->own };
 	if (choose_table(table, session, request->family) < 0)
 		return -1;
 	*top = *table == SIFT_SPAN_LIST ? DEFAULT_LISTED : UINT64_MAX;
-	if (parse_keys(&options->keys, given, request->label_keys, err) < 0 ||
+	if (parse_keys(&options->keys, session, request->label_keys) < 0 ||
 	    parse_order(&options->order, request->sort_option ? request->sort_option : "sort", given->sort,
 	                err) < 0 ||
 	    sift_option_number("top", given->top, 1, MOST_TOP, top, err) < 0 ||
@@ -116,15 +123,24 @@ int sift_span_options_parse(struct sift_span_options *options, enum sift_span_ta
 	                 err) < 0 ||
 	    check_labels(&options->choices[1], request, err) < 0)
 		return -1;
-	if (*table == SIFT_SPAN_LIST && (options->keys || has_periods || given->sort))
+	if (*table == SIFT_SPAN_LIST && (options->keys || session->apart || has_periods || given->sort))
 		return sift_fail(err, SIFT_USAGE,
 		                 "--list shows single ones, longest first, so it cannot go with --by, --sort "
 		                 "or --interval");
+	if (given->baseline && (*table != SIFT_SPAN_SUMS || has_periods))
+		return sift_fail(
+			err, SIFT_USAGE,
+			"--baseline compares whole sums, so it cannot go with --list, --hist or --interval");
+	if (given->baseline &&
+	    (options->keys & (SIFT_BY(TASK) | SIFT_BY(PROCESS)) || session->apart == SIFT_EACH_RECORDING))
+		return sift_fail(err, SIFT_USAGE,
+		                 "tids and recordings differ from run to run, so with --baseline use --by "
+		                 "comm or --by host");
+	is_plain = *table == SIFT_SPAN_SUMS && !options->keys && !has_periods && !session->apart;
 	options->listed = *table == SIFT_SPAN_LIST ? *top : 0;
 	options->wants_buckets = *table == SIFT_SPAN_BUCKETS;
-	options->wants_aside = *table == SIFT_SPAN_SUMS && !options->keys && !has_periods &&
-	                       sift_session_wants_prose(session);
-	if (*table == SIFT_SPAN_SUMS && !options->keys && !has_periods)
+	options->wants_aside = is_plain && !given->baseline && sift_session_wants_prose(session);
+	if (is_plain)
 		options->keys = SIFT_BY(NAME) | request->family->name_keys;
 	options->keys |= has_periods ? SIFT_BY(PERIOD) : 0;
 	return 0;

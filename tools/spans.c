@@ -1,252 +1,189 @@
-#include "decode/pass/stack_cells.h"
-#include "decode/spans/tables.h"
-#include "export/formats/bars.h"
-#include "export/formats/plain.h"
-#include "export/waits/words.h"
+#include "tools/spans.h"
+
+#include "export/formats/tag_text.h"
+#include "tools/gate.h"
 #include "tools/span_options.h"
+#include "tools/span_view.h"
 
-#define ASIDE_ROWS 8
-
-struct view {
+struct job {
 	struct sift_session *session;
-	const struct sift_spans *spans;
-	uint64_t top;
-	struct sift_tree tree;    /* scratch space for a stack, */
-	struct sift_writer brief; /* and for its text */
+	const struct sift_span_family *family;
+	struct sift_inputs inputs;
+	struct sift_span_options options;
+	struct sift_span_results results;
+	struct sift_span_side *at_hand;
+	struct sift_gate gate;
 };
 
-static bool is_text(const struct view *view)
+static bool is_merging(const struct job *job)
 {
-	return view->session->style.format == SIFT_FORMAT_TEXT;
+	return job->session->has_many || job->results.before.recordings;
 }
 
-/* In text a stack is a line. False when out of memory. */
-static bool read_stack(struct view *view, const struct sift_path *path, struct sift_value *cell)
+static int read_one(const void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
-	sift_tree_reset(&view->tree);
-	view->brief.len = 0;
-	if (path && is_text(view))
-		sift_put_stack_in_brief(&view->brief, path);
-	*cell = path && is_text(view) ? sift_text_value(sift_writer_text(&view->brief))
-	                              : sift_stack_cell(path, &view->tree);
-	return !view->tree.failed && !view->brief.error;
+	const struct job *job = context;
+
+	sift_pass_add(pass, job->family->analysis, &job->options);
+	return sift_pass_run(pass);
 }
 
-/* A sink that only notes which columns have anything in them. */
-struct usage {
-	struct sift_sink sink;
-	uint64_t used;
-};
-
-static int note_usage(struct sift_sink *sink, const struct sift_value *cells,
-                      struct sift_error *err SIFT_UNUSED)
+static bool is_selected(const struct sift_pass *pass SIFT_UNUSED, const struct sift_task *task)
 {
-	struct usage *usage = sift_container(sink, struct usage, sink);
-
-	for (size_t i = 0; i < sink->table->width; i++)
-		usage->used |= (uint64_t)(cells[i].kind != SIFT_NULL) << i;
-	return 0;
+	return task->selected;
 }
 
-/* With no @sums, it puts the list. */
-static int put_rows(struct view *view, const struct sift_span_sums *sums, size_t most, struct sift_sink *sink)
+static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
-	const struct sift_spans *spans = view->spans;
-	struct sift_error *err = &view->session->err;
-	size_t count = sift_min(sums ? sums->groups.len : spans->longest.all.len, most);
-	struct sift_value stack;
+	struct job *job = context;
+	struct sift_span_side *side = job->at_hand;
 
-	for (size_t i = 0; sink && i < count; i++) {
-		const struct sift_kept_span *kept =
-			sums ? &sums->groups.at[i]->first : &spans->longest.all.at[i];
-
-		if (!read_stack(view, !sums || sums->keys & SIFT_BY(STACK) ? kept->span.path : NULL, &stack))
-			return sift_no_memory(err);
-		if ((sums ? sift_span_put_group(sink, spans, sums, sums->groups.at[i], stack, err)
-		          : sift_span_put_listed(sink, spans, kept, stack, err)) < 0)
-			return -1;
+	side->spans = sift_pass_state(pass, job->family->analysis);
+	if (is_merging(job)) {
+		sift_spans_merge(&side->merged, side->spans, &job->inputs.pool);
+		side->spans = &side->merged;
 	}
-	return sink ? 0 : -1;
-}
-
-/* Of the columns that groups may agree in, a bit for each that their keys do not call for. */
-static uint64_t unasked_columns(const struct sift_span_family *family, const struct sift_table *table,
-                                unsigned keys)
-{
-	unsigned shown = keys | (keys & SIFT_BY(NAME) ? family->telling_keys : 0);
-	const struct {
-		const char *column;
-		unsigned keys;
-	} columns[] = {
-		{ "name", SIFT_BY(NAME) },     { "comm", SIFT_BY(TASK) | SIFT_BY(PROCESS) | SIFT_BY(COMM) },
-		{ "tid", SIFT_BY(TASK) },      { "pid", SIFT_BY(PROCESS) },
-		{ "cgroup", SIFT_BY(CGROUP) }, { "cpu", SIFT_BY(CPU) },
-	};
-	uint64_t unasked = 0;
-
-	for (size_t i = 0; i < SIFT_COUNT(columns); i++)
-		unasked |= shown & columns[i].keys ? 0 : sift_column_bit(table, columns[i].column);
-	for (unsigned label = 0; label < family->labels; label++)
-		unasked |= (uint64_t) !(shown & SIFT_BY_LABEL(label)) << (1 + label);
-	return unasked;
-}
-
-/* Text leaves out the columns that would be empty. */
-static int show_table(struct view *view, enum sift_span_table which, const struct sift_span_sums *sums,
-                      size_t most, uint64_t hidden)
-{
-	const struct sift_table *table = &view->spans->family->tables[which];
-	struct usage usage = { { table, .put = note_usage }, .used = 0 };
-
-	if (is_text(view) && put_rows(view, sums, most, &usage.sink) < 0)
-		return -1;
-	hidden |= sums ? unasked_columns(view->spans->family, table, sums->keys) : 0;
-	hidden |= usage.used ? ~usage.used : 0;
-	return put_rows(view, sums, most, sift_session_table_without(view->session, table, hidden));
-}
-
-static void put_title(const struct view *view, const struct sift_span_group *group)
-{
-	const struct sift_spans *spans = view->spans;
-	const struct sift_table *table = &spans->family->tables[SIFT_SPAN_SUMS];
-	uint64_t unasked =
-		unasked_columns(spans->family, table, spans->sums.keys) | sift_column_bit(table, "task_id");
-	struct sift_value cells[SIFT_MOST_SPAN_COLUMNS];
-	size_t count = sift_span_key_cells(spans, &spans->sums, group, cells);
-	struct sift_writer *w = sift_session_text(view->session);
-
-	sift_session_put_period(view->session, group->values[SIFT_SPANS_BY_PERIOD]);
-	for (size_t i = 0; i < count; i++) {
-		if (unasked >> i & 1 || cells[i].kind == SIFT_NULL)
-			continue;
-		if (cells[i].kind != SIFT_TEXT)
-			sift_putf(w, "%s ", table->columns[i].title);
-		sift_put_plain(w, cells[i]);
-		sift_put_string(w, ", ");
-	}
-	sift_put_counted(w, group->count, spans->family->noun);
-	sift_put_string(w, ", average ");
-	sift_put_duration(w, sift_group_average(group));
-	sift_put_string(w, ", max ");
-	sift_put_duration(w, group->max_ns);
-	sift_put_char(w, '\n');
-	if (group->first.span.path && spans->sums.keys & SIFT_BY(STACK)) {
-		sift_put_stack_in_brief(w, group->first.span.path);
-		sift_put_char(w, '\n');
-	}
-}
-
-static void show_charts(const struct view *view)
-{
-	const struct sift_span_sums *sums = &view->spans->sums;
-	struct sift_writer *w = sift_session_text(view->session);
-
-	for (size_t i = 0, shown = 0; i < sums->groups.len && shown < view->top; i++) {
-		if (!sums->groups.at[i]->count)
-			continue;
-		sift_put_string(w, shown++ ? "\n" : "");
-		put_title(view, sums->groups.at[i]);
-		sift_put_bars(w, sums->groups.at[i]->buckets, "Count", view->session->style.color);
-	}
-}
-
-static int show_aside(struct view *view)
-{
-	const struct sift_spans *spans = view->spans;
-	const struct sift_table *table = &spans->family->tables[SIFT_SPAN_SUMS];
-	static const char *const kept[] = { "count", "total_ns", "max_ns", "self_ns", "bytes" };
-	uint64_t hidden = ~(sift_column_bit(table, "count") - 1);
-
-	if (!spans->aside.groups.len)
+	if (!job->gate.limits.count || side == &job->results.before)
 		return 0;
-	for (size_t i = 0; i < SIFT_COUNT(kept); i++)
-		hidden &= ~sift_column_bit(table, kept[i]);
-	sift_putf(sift_session_text(view->session), "\n%s:\n", spans->family->aside_title);
-	return show_table(view, SIFT_SPAN_SUMS, &spans->aside, ASIDE_ROWS, hidden);
+	return sift_gate_cover(&job->gate, pass, is_selected, SIZE_MAX);
 }
 
-static void put_under_way(struct view *view, const struct sift_kept_span *kept)
+static int measure(struct job *job, struct sift_span_side *side)
 {
-	struct sift_writer *w = sift_session_text(view->session);
-	const struct sift_span *span = &kept->span;
+	job->at_hand = side;
+	return sift_side_read(side->recordings, job) < 0 ? -1
+	                                                 : sift_spans_rank(&side->merged, &job->session->err);
+}
 
-	sift_put_string(w, "Under way:  ");
-	sift_put_plain(w, sift_string(span->name));
-	if (span->task) {
-		sift_put_string(w, " in ");
-		sift_put_task(w, span->task);
+static struct sift_figures figures_of(const struct sift_span_group *group)
+{
+	if (!group)
+		return (struct sift_figures){ 0 };
+	return (struct sift_figures){ { group->max_ns, group->p99_ns, group->p50_ns,
+		                        sift_group_average(group), group->total_ns, group->count } };
+}
+
+static void check_group(struct job *job, const struct sift_span_group *group)
+{
+	const struct sift_spans *baseline = job->results.before.spans;
+	struct sift_figures now = figures_of(group),
+			    before =
+				    figures_of(baseline ? sift_span_sums_find(&baseline->sums, group) : NULL);
+	struct sift_writer *w = &job->gate.subject;
+
+	sift_put_span_keys(w, job->results.after.spans, group);
+	if (w->len)
+		w->len -= sift_min(w->len, strlen(", "));
+	else
+		sift_putf(w, "all %ss", job->family->noun);
+	if (group->first.tag) {
+		sift_put_string(w, " on ");
+		sift_put_tag(w, group->first.tag);
 	}
-	sift_put_string(w, ", for at least ");
-	sift_put_duration(w, sift_span_length(span));
-	sift_put_string(w, ", since ");
-	sift_session_put_time(view->session, span->start_ns);
-	sift_put_char(w, '\n');
+	sift_gate_check(&job->gate, group->first.tag, &now, &before);
 }
 
-static void put_footnotes(struct view *view)
+/* The longest that was under way at the end of a recording, and harms anyone; or NULL. */
+static const struct sift_span *longest_under_way(const struct sift_spans *spans)
 {
-	static const char *const reasons[SIFT_SPAN_DOUBTS] = {
-		[SIFT_SPAN_NO_START] = "with no start in the trace",
-		[SIFT_SPAN_UNDER_WAY] = "still under way at its end",
-		[SIFT_SPAN_NO_END] = "with no end in the trace",
-		[SIFT_SPAN_IN_GAP] = "overlapping a gap",
-		[SIFT_SPAN_AMBIGUOUS] = "overlapping another that no field tells apart",
-	};
-	const struct sift_spans *spans = view->spans;
-	struct sift_writer *w = sift_session_text(view->session);
+	return spans->under_way.all.len && !spans->under_way.all.at->span.is_idle
+	               ? &spans->under_way.all.at->span
+	               : NULL;
+}
 
-	sift_put_string(w, "\nMeasured:   ");
-	sift_put_counted(w, spans->doubts[SIFT_SPAN_MEASURED], spans->family->noun);
-	sift_put_char(w, '\n');
-	for (int doubt = SIFT_SPAN_NO_START; doubt < SIFT_SPAN_DOUBTS; doubt++) {
-		if (!spans->doubts[doubt])
-			continue;
-		sift_put_string(w, "Unmeasured: ");
-		sift_put_count(w, spans->doubts[doubt]);
-		sift_putf(w, " %s\n", reasons[doubt]);
+static uint64_t longest_of(const struct sift_spans *spans)
+{
+	uint64_t ns = longest_under_way(spans) ? sift_span_length(longest_under_way(spans)) : 0;
+
+	sift_vec_each(group, &spans->sums.groups)
+		ns = (*group)->first.span.is_idle ? ns : sift_max(ns, (*group)->max_ns);
+	return ns;
+}
+
+/* Rows that do not go by name cannot tell. */
+static int check_names(const struct job *job)
+{
+	const struct sift_span_sums *sums = &job->results.after.spans->sums;
+
+	if (!(sums->keys & SIFT_BY(NAME)) || job->gate.has_unended_breach)
+		return 0;
+	sift_vec_each(pattern, &job->options.choices[0].patterns) {
+		bool is_checked = false;
+
+		sift_vec_each(group, &sums->groups)
+			is_checked |=
+				(*group)->count && sift_text_matches(*pattern, (*group)->first.span.name);
+		if (!is_checked)
+			return sift_fail(&job->session->err, SIFT_WRONG_INPUT,
+			                 SIFT_NOTHING_TO_CHECK
+			                 " for --name %.*s: no such %s was measured in %s",
+			                 SIFT_TEXT_ARGS(*pattern), job->family->noun,
+			                 job->results.after.recordings->name);
 	}
-	sift_vec_each(kept, &spans->under_way.all)
-		if (sift_span_length(&kept->span) >= SIFT_MS && !kept->span.is_idle)
-			put_under_way(view, kept);
-}
-
-static int show(struct view *view, enum sift_span_table table)
-{
-	const struct sift_spans *spans = view->spans;
-	uint64_t hidden = spans->sums.keys & SIFT_BY(PERIOD)
-	                          ? 0
-	                          : sift_column_bit(&spans->family->tables[table], "max_tid");
-
-	if (table == SIFT_SPAN_BUCKETS && sift_session_wants_prose(view->session))
-		show_charts(view);
-	else if (show_table(view, table, table == SIFT_SPAN_LIST ? NULL : &spans->sums, view->top, hidden) <
-	                 0 ||
-	         show_aside(view) < 0)
-		return -1;
-	if (is_text(view))
-		put_footnotes(view);
 	return 0;
+}
+
+static int check_gate(struct job *job)
+{
+	const struct sift_spans *spans = job->results.after.spans, *baseline = job->results.before.spans;
+	const struct sift_span *under_way = longest_under_way(spans);
+
+	sift_vec_each(group, &spans->sums.groups)
+		if (!(*group)->first.span.is_idle)
+			check_group(job, *group);
+	if (under_way) {
+		sift_put_string(&job->gate.subject, under_way->name ? under_way->name : job->family->noun);
+		sift_gate_check_unended(&job->gate, sift_span_length(under_way),
+		                        baseline ? longest_of(baseline) : 0);
+	}
+	return check_names(job) < 0 ? -1 : sift_gate_finish(&job->gate);
+}
+
+static int parse_options(struct job *job, const struct sift_span_request *request)
+{
+	struct sift_session *session = job->session;
+	const struct sift_span_arguments *given = session->args.own;
+	struct sift_span_results *results = &job->results;
+
+	if (sift_span_options_parse(&job->options, &results->table, &results->top, session, request) < 0 ||
+	    !(results->after.recordings =
+	              sift_inputs_add_option(&job->inputs, &session->args.common.input)) ||
+	    (given->baseline &&
+	     !(results->before.recordings = sift_inputs_add_option(&job->inputs, &given->baseline))))
+		return -1;
+	if (job->options.listed || job->options.keys & (SIFT_BY(TASK) | SIFT_BY(PROCESS)))
+		sift_inputs_keep_apart(&job->inputs);
+	job->gate = (struct sift_gate){ session, job->family->noun, results->after.recordings,
+		                        .baseline = results->before.recordings };
+	return sift_gate_parse(&job->gate, &given->fail_above);
+}
+
+static int answer(struct job *job)
+{
+	struct sift_span_results *results = &job->results;
+	bool has_baseline = results->before.recordings;
+
+	if ((has_baseline && measure(job, &results->before) < 0) || measure(job, &results->after) < 0)
+		return -1;
+	if (has_baseline && sift_span_baseline_compare(&results->baseline, results->before.spans,
+	                                               results->after.spans, &job->session->err) < 0)
+		return -1;
+	if (job->gate.limits.count && check_gate(job) < 0)
+		return -1;
+	return sift_span_results_show(results, job->session);
 }
 
 int sift_show_spans(struct sift_session *session, struct sift_span_request request)
 {
-	struct sift_pass pass = { .err = &session->err };
-	struct view view = { .session = session };
-	struct sift_span_options options;
-	enum sift_span_table table;
-	int rc = sift_span_options_parse(&options, &table, &view.top, session, &request);
+	static const struct sift_steps steps = { .read = read_one, .take = take_one };
+	struct job job = { session, request.family, .inputs = { session, .steps = &steps } };
+	int rc = sift_inputs_close(&job.inputs, parse_options(&job, &request) < 0 ? -1 : answer(&job));
 
-	if (!rc && !(pass.origin = sift_session_origin(session, NULL)))
-		rc = -1;
-	if (!rc) {
-		sift_pass_add(&pass, request.family->analysis, &options);
-		rc = sift_pass_run(&pass);
-		view.spans = sift_pass_state(&pass, request.family->analysis);
-	}
-	rc = sift_pass_close(&pass, rc ? rc : show(&view, table));
-	sift_tree_free(&view.tree);
-	sift_writer_free(&view.brief);
-	for (size_t i = 0; i < SIFT_COUNT(options.choices); i++)
-		sift_vec_free(&options.choices[i].patterns);
+	sift_gate_free(&job.gate);
+	sift_vec_free(&job.results.baseline.pairs);
+	sift_spans_free(&job.results.before.merged);
+	sift_spans_free(&job.results.after.merged);
+	for (size_t i = 0; i < SIFT_COUNT(job.options.choices); i++)
+		sift_vec_free(&job.options.choices[i].patterns);
 	return rc;
 }

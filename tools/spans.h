@@ -2,13 +2,13 @@
 #pragma once
 
 #include "decode/spans/spans.h"
-#include "tools/session.h"
+#include "tools/inputs.h"
 
 /* As they were given. The last two groups are not every command's. */
 struct sift_span_arguments {
-	struct sift_values by, names;
+	struct sift_values by, names, fail_above;
 	bool list, hist;
-	const char *top, *sort, *least;
+	const char *top, *sort, *least, *baseline;
 
 	struct sift_values labels; /* patterns for the label that the command chooses by */
 	bool by_task, by_name;
@@ -23,8 +23,8 @@ extern const struct sift_option sift_span_options[];
 /* clang-format off */
 /* The members of a command that has @tables_ and the options that follow. */
 #define SIFT_SPAN_COMMAND(tables_, ...) \
-	.options = { SIFT_OPTIONS(__VA_ARGS__), sift_span_options, sift_period_options, sift_input_options, sift_filter_options, \
-	             sift_symbol_options, sift_stack_options, sift_table_options }, \
+	.options = { SIFT_OPTIONS(__VA_ARGS__), sift_span_options, sift_period_options, sift_many_input_options, \
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options, sift_table_options }, \
 	.tables = { &(tables_)[SIFT_SPAN_SUMS], &(tables_)[SIFT_SPAN_LIST], &(tables_)[SIFT_SPAN_BUCKETS] }, \
 	.options_size = sizeof(struct sift_span_arguments)
 /* clang-format on */

@@ -1,4 +1,5 @@
-/* A table as the options want it shown: with each row's period, with times of day, or with fewer columns. */
+/* A table as the options want it shown: with each row's host, recording or period, with times of day, or with
+ * fewer columns. */
 #pragma once
 
 #include "decode/pass/table.h"
@@ -11,6 +12,8 @@ struct sift_table_view {
 	                          end */
 	int64_t clock_offset_ns;
 	uint64_t hidden; /* a bit for each of the first columns that text is to leave out */
+	bool has_many;   /* recordings, so rows say whose they are */
+	enum sift_apart apart;
 
 	struct sift_sink sink, *next;
 	struct sift_table shown;

@@ -97,11 +97,18 @@ const struct sift_table sift_diff_table = {
 		WEIGHT_COLUMNS("baseline_", "in the baseline"),
 		WEIGHT_COLUMNS("", "in that recording"),
 		SIFT_COLUMN("delta", REAL, "percent less baseline_percent"),
-		SIFT_COLUMN("ratio", REAL, "period over baseline_period"),
+		SIFT_COLUMN("ratio", REAL, "period over baseline_period, each for one run"),
 		SIFT_COLUMN("wdiff", REAL, "period times W2, less baseline_period times W1; the weights are 1 unless given"),
 		CONTEXT_COLUMNS,
 		SITE_COLUMNS(""),
-		PARENT),
+		PARENT,
+		SIFT_COLUMN("significant", BOOL, "whether the change that --compute chooses is more than noise"),
+		SIFT_COLUMN("delta_low", REAL, "the least that delta can be, without the noise"),
+		SIFT_COLUMN("delta_high", REAL, "the most"),
+		SIFT_COLUMN("ratio_low", REAL, "the least that ratio can be"),
+		SIFT_COLUMN("ratio_high", REAL, "the most; null if the baseline lacks the entry"),
+		SIFT_COLUMN("baseline_runs", UINT, "how many recordings the baseline adds up"),
+		SIFT_COLUMN("runs", UINT, "how many the other side does")),
 };
 
 #define CONTEXT(label) \
@@ -171,25 +178,30 @@ int sift_call_tree_put(struct sift_sink *sink, const struct sift_profile *profil
 	return 0;
 }
 
-static struct sift_value change(const struct sift_comparison *comparison, enum sift_compute compute,
-                                const struct sift_compared *row, size_t index)
+static struct sift_value if_finite(double value)
 {
-	double value = sift_compared_change(comparison, compute, row, index);
-
-	return sift_if(!isnan(value), sift_real(value));
+	return sift_if(isfinite(value), sift_real(value));
 }
+
+#define CHANGE(compute) if_finite(sift_compared_change(comparison, compute, row, index))
 
 int sift_diff_put(struct sift_sink *sink, const struct sift_comparison *comparison,
                   const struct sift_compared *row, size_t index, const char *file, struct sift_error *err)
 {
 	double before = sift_compared_percent(row, 0), after = sift_compared_percent(row, index);
+	const struct sift_compared_side *side = &row->sides[index];
 
 	return SIFT_ROW(
 		sink, err, sift_string(row->label.event), sift_string(file),
-		WEIGHT(!isnan(before), before, row->weights[0]),
-		WEIGHT(!isnan(after), after, row->weights[index]), change(comparison, SIFT_DELTA, row, index),
-		change(comparison, SIFT_RATIO, row, index), change(comparison, SIFT_WDIFF, row, index),
-		CONTEXT(row->label), SITE(row->label.site), sift_string(row->label.parent));
+		WEIGHT(!isnan(before), before, row->sides[0].weight),
+		WEIGHT(!isnan(after), after, side->weight), CHANGE(SIFT_DELTA), CHANGE(SIFT_RATIO),
+		CHANGE(SIFT_WDIFF), CONTEXT(row->label), SITE(row->label.site),
+		sift_string(row->label.parent),
+		sift_if(!isnan(side->delta.low),
+	                sift_bool(sift_compared_is_significant(comparison, comparison->compute, row, index))),
+		if_finite(side->delta.low), if_finite(side->delta.high), if_finite(side->ratio.low),
+		if_finite(side->ratio.high), sift_uint(row->event->runs[0]),
+		sift_uint(row->event->runs[index]));
 }
 
 static bool needs_parallelism(const struct sift_profile_options *options)
@@ -278,7 +290,8 @@ static void review(const void *state, struct sift_pass *pass)
 {
 	const struct sift_profile *profile = state;
 
-	if (sift_pass_met_samples(pass) && !profile->entries.len)
+	if (sift_pass_met_samples(pass) &&
+	    !(profile->options.is_part ? profile->tallies.all.len : profile->entries.len))
 		sift_pass_warn_of_no_samples(pass);
 }
 

@@ -24,6 +24,7 @@ struct sift_origin {
 	bool demands_itrace; /* and the user asked for that in so many words */
 	struct sift_itrace itrace;
 	unsigned jobs;
+	bool is_merged; /* its results will be added to those of others, so analyses keep their histograms */
 	/* Takes a line of a warning, with the context of the watcher in `open`. May be NULL. */
 	void (*warn)(void *context, const char *line, bool is_first);
 

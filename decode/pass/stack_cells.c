@@ -14,7 +14,7 @@ struct sift_value sift_frame_cell(const struct sift_stack_frame *frame, struct s
 	const struct sift_dso *dso = frame->location->dso;
 	size_t begin = sift_tree_begin(tree);
 
-	sift_tree_add(tree, "ip", sift_hex(frame->ip));
+	sift_tree_add(tree, "ip", sift_if(frame->ip, sift_hex(frame->ip)));
 	sift_tree_add(tree, "sym", sift_if(frame->symbol, sift_string(frame->symbol->name)));
 	sift_tree_add(tree, "symoff",
 	              sift_if(frame->location->symbol, sift_hex(sift_symbol_offset(frame->location))));

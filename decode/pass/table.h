@@ -6,6 +6,7 @@
 
 #include <assert.h>
 
+#include "decode/pass/tag.h"
 #include "reader/base/error.h"
 #include "reader/base/value.h"
 
@@ -88,6 +89,8 @@ struct sift_sink {
 	int (*put)(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err);
 	uint64_t period_ns; /* where rows are by period, whoever puts one first says here when its period
 	                       begins */
+	/* Likewise with many recordings: whose row it is, if they are kept apart; and whose times it has. */
+	const struct sift_tag *tag, *time_tag;
 };
 
 static inline int sift_sink_put(struct sift_sink *sink, const struct sift_value *cells, size_t count,

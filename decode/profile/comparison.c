@@ -4,34 +4,31 @@
 
 #include "decode/profile/jit_names.h"
 
-#define EXCLUSIONS (SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL)
-
-/* One event has several spellings. A tracepoint's config, though, differs between boots. */
-static bool is_same_event(const struct sift_compared_event *event, const struct sift_attr *attr)
+static struct sift_compared *new_row(struct sift_comparison *comparison, struct sift_compared_event *event)
 {
-	return !strcmp(event->name, attr->name) ||
-	       (attr->type != SIFT_TYPE_TRACEPOINT && event->type == attr->type &&
-	        event->config == attr->config && event->exclusions == (attr->flags & EXCLUSIONS));
+	struct sift_compared *row =
+		sift_arena_alloc(&comparison->arena, 1, sizeof *row + comparison->sides * sizeof *row->sides);
+
+	if (row)
+		row->event = event;
+	return row;
 }
 
-static struct sift_compared_event *event_for(struct sift_comparison *comparison, size_t index,
-                                             const struct sift_attr *attr)
+static struct sift_compared_event *event_for(struct sift_comparison *comparison, const struct sift_attr *attr)
 {
 	struct sift_compared_event *event;
 
 	sift_vec_each(known, &comparison->events)
-		if ((*known)->taken_by <= index && is_same_event(*known, attr))
+		if ((*known)->taken_by != comparison->runs && sift_attr_is_same_event(&(*known)->attr, attr))
 			return *known;
 	event = sift_arena_alloc(&comparison->arena, 1,
-	                         sizeof *event + comparison->profiles * sizeof *event->totals);
-	if (!event)
+	                         sizeof *event + comparison->sides * sizeof *event->runs);
+	if (!event || !(event->total = new_row(comparison, event)))
 		return NULL;
-	event->name = sift_intern_text(&comparison->texts, sift_text_of(attr->name));
-	event->type = attr->type;
-	event->config = attr->config;
-	event->exclusions = attr->flags & EXCLUSIONS;
-	event->index = comparison->events.len;
-	return event->name && sift_vec_push(&comparison->events, event) ? event : NULL;
+	event->attr = *attr;
+	event->attr.name = sift_intern_text(&comparison->texts, sift_text_of(attr->name));
+	event->attr.index = comparison->events.len;
+	return event->attr.name && sift_vec_push(&comparison->events, event) ? event : NULL;
 }
 
 /* Takes out of @site what differs between runs of the same code. False when out of memory. */
@@ -45,16 +42,15 @@ static bool make_lasting(struct sift_site_label *site, struct sift_intern *texts
 	return !site->sym || (site->sym = sift_jit_lasting_name(site->sym, texts));
 }
 
-static struct sift_compared *row_for(struct sift_comparison *comparison,
-                                     const struct sift_compared_event *event, struct sift_label label,
-                                     bool by_dso)
+static struct sift_compared *row_for(struct sift_comparison *comparison, struct sift_compared_event *event,
+                                     struct sift_label label, bool by_dso)
 {
 	const struct sift_interned *key;
 	struct sift_compared *row;
 	struct sift_label matched;
 
-	label.event = event->name;
-	label.unused = event->index;
+	label.event = event->attr.name;
+	label.unused = event->attr.index;
 	if (!make_lasting(&label.site, &comparison->texts) || !sift_label_intern(&label, &comparison->texts))
 		return NULL;
 	matched = label;
@@ -71,54 +67,81 @@ static struct sift_compared *row_for(struct sift_comparison *comparison,
 			row->label.site.dso = NULL;
 		return row;
 	}
-	row = sift_arena_alloc(&comparison->arena, 1,
-	                       sizeof *row + comparison->profiles * sizeof *row->weights);
+	row = new_row(comparison, event);
 	if (!row || !sift_vec_push(&comparison->rows, row))
 		return NULL;
 	row->label = label;
-	row->event = event;
 	row->index = key->id;
 	return row;
 }
 
-int sift_comparison_add(struct sift_comparison *comparison, size_t index, const struct sift_profile *profile,
+static void spread(struct sift_spread *spread, double value)
+{
+	spread->sum += value;
+	spread->squares += value * value;
+}
+
+static bool add_pending(struct sift_comparison *comparison, struct sift_compared *row,
+                        struct sift_weight weight)
+{
+	if (!row || (!row->pending.samples && !sift_vec_push(&comparison->pending, row)))
+		return false;
+	sift_weight_add(&row->pending, weight);
+	return true;
+}
+
+static void end_run(struct sift_comparison *comparison, size_t side)
+{
+	sift_vec_each(each, &comparison->pending) {
+		struct sift_compared *row = *each;
+		uint64_t total = row->event->total->pending.period;
+
+		sift_weight_add(&row->sides[side].weight, row->pending);
+		spread(&row->sides[side].periods, row->pending.period);
+		spread(&row->sides[side].percents, total ? 100.0 * row->pending.period / total : 0);
+	}
+	sift_vec_each(row, &comparison->pending)
+		(*row)->pending = (struct sift_weight){ 0 };
+	comparison->pending.len = 0;
+}
+
+int sift_comparison_add(struct sift_comparison *comparison, size_t side, const struct sift_profile *profile,
                         struct sift_error *err)
 {
+	bool by_dso = profile->options.by.site & SIFT_BY_DSO;
 	struct sift_compared_event *event = NULL;
 	const struct sift_attr *attr = NULL;
 
+	comparison->runs++;
 	sift_vec_each(entry, &profile->entries) {
-		struct sift_compared *row;
-
 		if (!event || (*entry)->context->attr != attr) {
 			attr = (*entry)->context->attr;
-			event = event_for(comparison, index, attr);
-			if (!event)
+			event = event_for(comparison, attr);
+			if (!event || !add_pending(comparison, event->total, profile->totals.at[attr->index]))
 				return sift_no_memory(err);
-			event->taken_by = index + 1;
-			event->totals[index] = profile->totals.at[attr->index];
+			event->taken_by = comparison->runs;
+			event->runs[side]++;
 		}
-		row = row_for(comparison, event, sift_label_of(*entry),
-		              profile->options.by.site & SIFT_BY_DSO);
-		if (!row)
+		if (!add_pending(comparison, row_for(comparison, event, sift_label_of(*entry), by_dso),
+		                 (*entry)->self))
 			return sift_no_memory(err);
-		sift_weight_add(&row->weights[index], (*entry)->self);
 	}
+	end_run(comparison, side);
 	return 0;
 }
 
-double sift_compared_percent(const struct sift_compared *row, size_t index)
+double sift_compared_percent(const struct sift_compared *row, size_t side)
 {
-	uint64_t total = row->event->totals[index].period;
+	uint64_t total = row->event->total->sides[side].weight.period;
 
-	return total ? 100.0 * row->weights[index].period / total : NAN;
+	return total ? 100.0 * row->sides[side].weight.period / total : NAN;
 }
 
 double sift_compared_change(const struct sift_comparison *comparison, enum sift_compute compute,
-                            const struct sift_compared *row, size_t index)
+                            const struct sift_compared *row, size_t side)
 {
-	double delta = sift_compared_percent(row, index) - sift_compared_percent(row, 0);
-	double before = row->weights[0].period, after = row->weights[index].period;
+	double delta = sift_compared_percent(row, side) - sift_compared_percent(row, 0);
+	double before = sift_compared_period(row, 0), after = sift_compared_period(row, side);
 
 	if (isnan(delta) || compute == SIFT_DELTA || compute == SIFT_DELTA_ABS)
 		return delta;
@@ -127,12 +150,33 @@ double sift_compared_change(const struct sift_comparison *comparison, enum sift_
 	return after * comparison->new_weight - before * comparison->old_weight;
 }
 
-static double rank_of(const struct sift_comparison *comparison, const struct sift_compared *row, size_t order)
+bool sift_compared_is_significant(const struct sift_comparison *comparison, enum sift_compute compute,
+                                  const struct sift_compared *row, size_t side)
 {
-	double rank = order ? sift_compared_change(comparison, comparison->compute, row, order)
-	                    : sift_compared_percent(row, 0);
+	struct sift_interval delta = row->sides[side].delta, ratio = row->sides[side].ratio;
+	double same = compute == SIFT_WDIFF ? (double)comparison->old_weight / comparison->new_weight : 1;
+
+	if (compute == SIFT_DELTA || compute == SIFT_DELTA_ABS)
+		return delta.low > 0 || delta.high < 0;
+	return ratio.low > same || ratio.high < same;
+}
+
+/* A ratio goes by the least that it can be, or else the fewest samples would have the largest. */
+static double rank_of(const struct sift_comparison *comparison, const struct sift_compared *row)
+{
+	size_t side = comparison->order;
+	double rank = !side ? sift_compared_percent(row, 0)
+	              : comparison->compute == SIFT_RATIO
+	                      ? row->sides[side].ratio.low
+	                      : sift_compared_change(comparison, comparison->compute, row, side);
 
 	return isnan(rank) ? -INFINITY : comparison->compute == SIFT_DELTA_ABS ? fabs(rank) : rank;
+}
+
+static bool leads(const struct sift_comparison *comparison, const struct sift_compared *row)
+{
+	return comparison->order &&
+	       sift_compared_is_significant(comparison, comparison->compute, row, comparison->order);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -140,16 +184,16 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct sift_compared *a = *(struct sift_compared *const *)left,
 				   *b = *(struct sift_compared *const *)right;
 	const struct sift_comparison *comparison = context;
-	int rc = sift_compare(a->event->index, b->event->index);
+	int rc = sift_compare(a->event->attr.index, b->event->attr.index);
 
-	rc = rc ? rc
-	        : sift_compare(rank_of(comparison, b, comparison->order),
-	                       rank_of(comparison, a, comparison->order));
+	rc = rc ? rc : sift_compare(leads(comparison, b), leads(comparison, a));
+	rc = rc ? rc : sift_compare(rank_of(comparison, b), rank_of(comparison, a));
 	return rc ? rc : sift_compare(a->index, b->index);
 }
 
-void sift_comparison_sort(struct sift_comparison *comparison)
+void sift_comparison_finish(struct sift_comparison *comparison)
 {
+	sift_comparison_find_intervals(comparison);
 	if (comparison->rows.len)
 		qsort_r(comparison->rows.at, comparison->rows.len, sizeof *comparison->rows.at, compare_rows,
 		        comparison);
@@ -159,6 +203,7 @@ void sift_comparison_free(struct sift_comparison *comparison)
 {
 	sift_vec_free(&comparison->rows);
 	sift_vec_free(&comparison->events);
+	sift_vec_free(&comparison->pending);
 	sift_intern_free(&comparison->labels);
 	sift_intern_free(&comparison->texts);
 	sift_arena_free(&comparison->arena);

@@ -295,6 +295,8 @@ int sift_profile_regroup(struct sift_profile *profile, struct sift_error *err)
 	bool ok;
 
 	sift_tallies_close(&profile->tallies);
+	if (profile->options.is_part)
+		return 0;
 	sift_intern_free(&profile->contexts);
 	sift_arena_free(&profile->arena);
 	profile->entries.len = profile->totals.len = profile->forest.nodes.len = 0;

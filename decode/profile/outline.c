@@ -3,11 +3,12 @@
 /* The index of the first event in the group of @event. */
 static size_t leader_of(const struct sift_outline *outline, size_t event)
 {
-	struct sift_value groups = sift_header_feature(
-		sift_resolver_header(outline->profile->stack->resolver), SIFT_FEATURE_GROUP_DESC);
+	struct sift_value groups;
 
 	if (!outline->joins_groups)
 		return event;
+	groups = sift_header_feature(sift_resolver_header(outline->profile->stack->resolver),
+	                             SIFT_FEATURE_GROUP_DESC);
 	if (groups.kind != SIFT_LIST || !groups.len)
 		return 0;
 	for (uint32_t i = 0; i < groups.len; i++) {

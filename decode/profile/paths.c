@@ -110,16 +110,20 @@ const struct sift_path *sift_paths_add_sample(struct sift_paths *paths, const st
 	return add_frames(paths, 0, frames, count);
 }
 
+uint32_t sift_paths_extend_by_site(struct sift_paths *paths, uint32_t caller, uint32_t site)
+{
+	uint32_t key = site | SIFT_PATH_OF_SITES, known = find(paths, caller, key);
+
+	return known ? known : add(paths, caller, key, key);
+}
+
 const struct sift_path *sift_paths_add_sites(struct sift_paths *paths, const uint32_t *sites, size_t count)
 {
 	uint32_t id = 0;
 
-	while (count--) {
-		uint32_t key = sites[count] | SIFT_PATH_OF_SITES, known = find(paths, id, key);
-
-		if (!(id = known ? known : add(paths, id, key, key)))
+	while (count--)
+		if (!(id = sift_paths_extend_by_site(paths, id, sites[count])))
 			return NULL;
-	}
 	return sift_paths_at(paths, id);
 }
 

@@ -81,6 +81,10 @@ const struct sift_path *sift_paths_add_sample(struct sift_paths *paths, const st
 /* A path whose frames are told apart by site. @sites has the indexes of at least one, innermost first. */
 const struct sift_path *sift_paths_add_sites(struct sift_paths *paths, const uint32_t *sites, size_t count);
 
+/* The id of the path of one more site below the path @caller, which may be 0. Returns 0 when out of memory.
+ */
+uint32_t sift_paths_extend_by_site(struct sift_paths *paths, uint32_t caller, uint32_t site);
+
 /* Adds to `by_owner`. Returns 0 or -1. */
 int sift_paths_count(struct sift_paths *paths, struct sift_sample_owner owner, const struct sift_path *path,
                      struct sift_weight weight, struct sift_error *err);

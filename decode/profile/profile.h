@@ -44,6 +44,7 @@ struct sift_profile_options {
 	bool of_memory;  /* a sample weighs what its access cost */
 	bool of_latency; /* it weighs its period over the parallelism */
 	bool hides_unresolved;
+	bool is_part;                    /* only its tallies are wanted, to be merged with others */
 	const regex_t *parent;           /* for that key */
 	const struct sift_filter *tasks; /* applied here, so that shares can be absolute; or NULL */
 };
@@ -69,6 +70,9 @@ struct sift_occurrence {
 struct sift_profiled_event {
 	const struct sift_attr *attr; /* NULL if it has no samples */
 	uint64_t cpu_period;          /* as in an entry */
+	/* Where many recordings are kept apart, each host or recording has events of its own. */
+	const struct sift_tag *tag;
+	double oddness; /* the share of its samples that the others' profile does not account for; or NaN */
 };
 
 typedef SIFT_VEC(struct sift_entry *) sift_entries;

@@ -30,7 +30,10 @@ static int compare_kept(const void *left, const void *right)
 	int rc = sift_compare(rank_of(b), rank_of(a));
 
 	rc = rc ? rc : sift_compare(a->start_ns, b->start_ns);
-	return rc ? rc : sift_compare(a->cpu, b->cpu);
+	rc = rc ? rc : sift_compare(a->cpu, b->cpu);
+	return rc ? rc
+	          : sift_tag_compare(((const struct sift_kept_span *)left)->tag,
+	                             ((const struct sift_kept_span *)right)->tag);
 }
 
 static void trim(struct sift_longest_spans *longest)
@@ -167,6 +170,7 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 		.rows = rows,
 		.code = sift_pass_state(pass, &sift_code_analysis),
 	};
+	spans->sums.keeps_histograms = pass->origin->is_merged;
 	spans->sums.watched = SIFT_BY(NAME) | SIFT_BY(TASK) | SIFT_BY(PROCESS) | SIFT_BY(COMM) |
 	                      SIFT_BY(CPU) | (SIFT_BY_LABEL(family->labels) - SIFT_BY_LABEL(0));
 	if (sift_require_cgroups(pass->header, &(struct sift_error){ 0 }) == 0)
@@ -186,15 +190,42 @@ int sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *fam
 	return spans ? sift_pass_listen(pass, &spans->listeners, listener) : 0;
 }
 
+static void merge_longest(struct sift_longest_spans *all, const struct sift_longest_spans *part,
+                          struct sift_pool *pool)
+{
+	all->most = part->most;
+	for (size_t i = 0; i < part->all.len && rank_of(&part->all.at[i].span) >= all->threshold; i++) {
+		struct sift_kept_span kept = sift_span_in_pool(part->all.at[i], true, true, pool);
+
+		pool->failed |= !sift_vec_push(&all->all, kept);
+	}
+	if (all->all.len / 2 >= all->most)
+		trim(all);
+}
+
+void sift_spans_merge(struct sift_spans *all, const struct sift_spans *part, struct sift_pool *pool)
+{
+	all->family = part->family;
+	for (int doubt = 0; doubt < SIFT_SPAN_DOUBTS; doubt++)
+		all->doubts[doubt] += part->doubts[doubt];
+	sift_span_sums_merge(&all->sums, &part->sums, pool);
+	sift_span_sums_merge(&all->aside, &part->aside, pool);
+	merge_longest(&all->longest, &part->longest, pool);
+	merge_longest(&all->under_way, &part->under_way, pool);
+}
+
+int sift_spans_rank(struct sift_spans *spans, struct sift_error *err)
+{
+	trim(&spans->longest);
+	trim(&spans->under_way);
+	return sift_span_sums_finish(&spans->sums, err) < 0 ? -1 : sift_span_sums_finish(&spans->aside, err);
+}
+
 int sift_spans_finish(void *state, struct sift_pass *pass)
 {
 	struct sift_spans *spans = state;
 
-	if (sift_pairing_finish(&spans->pairing) < 0 || sift_span_sums_finish(&spans->sums, pass->err) < 0)
-		return -1;
-	trim(&spans->longest);
-	trim(&spans->under_way);
-	return sift_span_sums_finish(&spans->aside, pass->err);
+	return sift_pairing_finish(&spans->pairing) < 0 ? -1 : sift_spans_rank(spans, pass->err);
 }
 
 int sift_spans_put(void *state, struct sift_pass *pass, struct sift_sink *sink)

@@ -100,6 +100,10 @@ int sift_spans_put(void *spans, struct sift_pass *pass, struct sift_sink *sink);
 void sift_spans_review(const void *spans, struct sift_pass *pass);
 void sift_spans_free(void *spans);
 
+/* Adds the finished @part to @all, which starts as zeros. Rank that after the last, and free it. */
+void sift_spans_merge(struct sift_spans *all, const struct sift_spans *part, struct sift_pool *pool);
+int sift_spans_rank(struct sift_spans *spans, struct sift_error *err);
+
 /* Sets *@bound for an event that is one of the family's tracepoints, and otherwise to NULL. */
 static SIFT_INLINE int sift_spans_bind(struct sift_spans *spans, const struct sift_event *event,
                                        const struct sift_bound **bound)

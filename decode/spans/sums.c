@@ -39,6 +39,26 @@ static inline uint64_t hash_of(unsigned keys, const uint64_t *values)
 	return hash;
 }
 
+/* NULL when out of memory. */
+static struct sift_span_group *new_group(struct sift_span_sums *sums, uint64_t hash,
+                                         struct sift_kept_span first, const uint64_t *values)
+{
+	struct sift_span_group *group;
+
+	if (!(group = sift_arena_new(&sums->arena, *group)) || !sift_vec_push(&sums->groups, group) ||
+	    !sift_map_put(&sums->by_hash, hash, group) ||
+	    (sums->wants_buckets &&
+	     !(group->buckets = sift_arena_alloc(&sums->arena, SIFT_BUCKETS, sizeof *group->buckets))))
+		return NULL;
+	memcpy(group->values, values, sizeof group->values);
+	group->first = first;
+	group->keys = sums->keys;
+	group->watched = sums->watched & ~sums->keys;
+	group->index = sums->groups.len;
+	group->min_ns = UINT64_MAX;
+	return group;
+}
+
 static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, uint64_t hash,
                                                    const struct sift_span *span, const uint64_t *values,
                                                    struct sift_error *err)
@@ -47,18 +67,8 @@ static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, 
 
 	if (sift_periods_check(sums->periods, span->end_ns, err) < 0)
 		return NULL;
-	if (!(group = sift_arena_new(&sums->arena, *group)) || !sift_vec_push(&sums->groups, group) ||
-	    !sift_map_put(&sums->by_hash, hash, group) ||
-	    (sums->wants_buckets &&
-	     !(group->buckets = sift_arena_alloc(&sums->arena, SIFT_BUCKETS, sizeof *group->buckets))))
-		return sift_no_memory_null(err);
-	memcpy(group->values, values, sizeof group->values);
-	group->first = sift_span_keep(span);
-	group->keys = sums->keys;
-	group->watched = sums->watched & ~sums->keys;
-	group->index = sums->groups.len;
-	group->min_ns = UINT64_MAX;
-	return group;
+	group = new_group(sums, hash, sift_span_keep(span), values);
+	return group ? group : sift_no_memory_null(err);
 }
 
 static inline bool measure(struct sift_span_group *group, const struct sift_span *span,
@@ -105,7 +115,108 @@ int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span
 	return span->doubt || measure(group, span, sums->skips_percentiles) ? 0 : sift_no_memory(err);
 }
 
-static uint64_t size_by(const struct sift_span_group *group, enum sift_span_order order)
+struct sift_kept_span sift_span_in_pool(struct sift_kept_span kept, bool with_task, bool with_stack,
+                                        struct sift_pool *pool)
+{
+	struct sift_span *span = &kept.span;
+
+	span->name = sift_pool_text(pool, span->name);
+	for (unsigned i = 0; i < SIFT_SPAN_LABELS; i++)
+		span->labels[i] = sift_pool_text(pool, span->labels[i]);
+	span->scope = with_task ? span->scope : 0;
+	span->task = sift_pool_task(pool, with_task ? span->task : NULL);
+	span->path = sift_pool_path(pool, with_stack ? span->path : NULL);
+	return (struct sift_kept_span){ *span, sift_pool_text(pool, kept.comm),
+		                        sift_pool_text(pool, kept.cgroup), pool->source };
+}
+
+/* If there is none, it leaves in *@hash where to put one. */
+static struct sift_span_group *find_merged(const struct sift_span_sums *sums, const uint64_t *values,
+                                           const struct sift_tag *tag, uint64_t *hash)
+{
+	struct sift_span_group *group;
+
+	*hash = sift_hash_mix(hash_of(sums->keys, values), (uintptr_t)tag);
+	while ((group = sift_map_get(&sums->by_hash, *hash)) &&
+	       (group->first.tag != tag || find_differences(group, sums->keys, values)))
+		++*hash;
+	return group;
+}
+
+const struct sift_span_group *sift_span_sums_find(const struct sift_span_sums *sums,
+                                                  const struct sift_span_group *like)
+{
+	uint64_t hash;
+
+	return find_merged(sums, like->values, like->first.tag, &hash);
+}
+
+static void add_figures(struct sift_span_group *group, const struct sift_span_group *part,
+                        struct sift_pool *pool)
+{
+	if (part->count && (part->max_ns > group->max_ns || !group->count)) {
+		group->max_ns = part->max_ns;
+		group->max_start_ns = part->max_start_ns;
+		group->max_task = sift_pool_task(pool, part->max_task);
+		group->max_tag = pool->source;
+	}
+	group->count += part->count;
+	group->unmeasured += part->unmeasured;
+	group->total_ns += part->total_ns;
+	group->min_ns = sift_min(group->min_ns, part->min_ns);
+	for (unsigned i = 0; i < SIFT_SPAN_FIGURES; i++) {
+		struct sift_figure_sum *figure = &group->figures[i], more = part->figures[i];
+
+		*figure = (struct sift_figure_sum){ figure->sum + more.sum, sift_max(figure->most, more.most),
+			                            figure->count + more.count };
+	}
+	for (unsigned i = 0; group->buckets && i < SIFT_BUCKETS; i++)
+		group->buckets[i] += part->buckets[i];
+	pool->failed |= !sift_histogram_merge(&group->histogram, &part->histogram);
+}
+
+static void merge_group(struct sift_span_sums *all, const struct sift_span_group *part,
+                        struct sift_pool *pool)
+{
+	struct sift_kept_span first =
+		sift_span_in_pool(part->first, sift_pool_keeps_ids(pool), all->keys & SIFT_BY(STACK), pool);
+	uint64_t values[SIFT_SPAN_KEYS], hash;
+	struct sift_span_group *group;
+
+	first.tag = pool->tag;
+	read_keys(all, &first.span, values);
+	values[SIFT_SPANS_BY_COMM] = (uintptr_t)first.comm;
+	values[SIFT_SPANS_BY_CGROUP] = (uintptr_t)first.cgroup;
+	values[SIFT_SPANS_BY_PERIOD] = sift_pool_period(pool, part->values[SIFT_SPANS_BY_PERIOD]);
+	/* A task's process may have come to light after its group began. */
+	if (sift_pool_keeps_ids(pool))
+		values[SIFT_SPANS_BY_PROCESS] = part->values[SIFT_SPANS_BY_PROCESS];
+	if (!(group = find_merged(all, values, first.tag, &hash)) &&
+	    !(group = new_group(all, hash, first, values))) {
+		pool->failed = true;
+		return;
+	}
+	group->watched &= (part->keys | part->watched) & ~find_differences(group, group->watched, values);
+	add_figures(group, part, pool);
+}
+
+void sift_span_sums_merge(struct sift_span_sums *all, const struct sift_span_sums *part,
+                          struct sift_pool *pool)
+{
+	static const struct sift_periods whole;
+	unsigned ids = sift_pool_keeps_ids(pool) ? 0 : SIFT_BY(TASK) | SIFT_BY(PROCESS);
+
+	/* Across recordings, tasks go by their names. */
+	all->keys = (part->keys & ~ids) | (part->keys & ids ? SIFT_BY(COMM) : 0);
+	all->watched = part->watched & ~ids;
+	all->order = part->order;
+	all->wants_buckets = part->wants_buckets;
+	all->periods = &whole;
+	for (size_t i = 0; i < part->groups.len && !pool->failed; i++)
+		merge_group(all, part->groups.at[i], pool);
+}
+
+uint64_t sift_group_size(const struct sift_span_group *group, enum sift_span_order order)
 {
 	const uint64_t sizes[] = {
 		group->total_ns,      group->count,  sift_group_average(group),        group->p50_ns,
@@ -127,7 +238,7 @@ static int compare_groups(const void *left, const void *right, void *context)
 	                 : 0;
 
 	rc = rc ? rc : sift_compare(a->first.span.is_idle, b->first.span.is_idle);
-	rc = rc ? rc : sift_compare(size_by(b, sums->order), size_by(a, sums->order));
+	rc = rc ? rc : sift_compare(sift_group_size(b, sums->order), sift_group_size(a, sums->order));
 	rc = rc ? rc : strcmp(a_name ? a_name : "", b_name ? b_name : "");
 	return rc ? rc : sift_compare(a->index, b->index);
 }
@@ -146,7 +257,8 @@ int sift_span_sums_finish(struct sift_span_sums *sums, struct sift_error *err)
 		group->p99_ns =
 			sift_min(sift_max(sift_histogram_percentile(&group->histogram, 99), group->min_ns),
 		                 group->max_ns);
-		sift_histogram_free(&group->histogram);
+		if (!sums->keeps_histograms)
+			sift_histogram_free(&group->histogram);
 	}
 	if (sums->groups.len)
 		qsort_r(sums->groups.at, sums->groups.len, sizeof(struct sift_span_group *), compare_groups,

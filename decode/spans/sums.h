@@ -1,6 +1,7 @@
 /* Sums spans by a choice of keys. Memory follows the number of groups. */
 #pragma once
 
+#include "decode/pass/pool.h"
 #include "decode/spans/span.h"
 #include "reader/base/histogram.h"
 
@@ -38,13 +39,19 @@ enum sift_span_order {
 struct sift_kept_span {
 	struct sift_span span;
 	const char *comm, *cgroup;
+	const struct sift_tag
+		*tag; /* among many: of its recording, or of the group that it is the first of */
 };
 
 static inline struct sift_kept_span sift_span_keep(const struct sift_span *span)
 {
 	return (struct sift_kept_span){ *span, span->task ? span->task->comm : NULL,
-		                        span->task ? span->task->cgroup : NULL };
+		                        span->task ? span->task->cgroup : NULL, NULL };
 }
+
+/* @kept with the names of @pool, and with its task and its stack only if those are wanted. */
+struct sift_kept_span sift_span_in_pool(struct sift_kept_span kept, bool with_task, bool with_stack,
+                                        struct sift_pool *pool);
 
 struct sift_span_group {
 	uint64_t values[SIFT_SPAN_KEYS]; /* of its first span, for comparing */
@@ -57,6 +64,7 @@ struct sift_span_group {
 	uint64_t *buckets; /* NULL unless they are wanted */
 	uint64_t max_start_ns;
 	const struct sift_task *max_task;
+	const struct sift_tag *max_tag; /* among many, the recording of that */
 	struct sift_kept_span first;
 	size_t index;
 };
@@ -76,7 +84,7 @@ struct sift_span_sums {
 	unsigned keys;    /* a bit for each */
 	unsigned watched; /* likewise: those of which to note whether a group agrees in them */
 	enum sift_span_order order;
-	bool wants_buckets, skips_percentiles;
+	bool wants_buckets, skips_percentiles, keeps_histograms;
 	const struct sift_periods *periods;
 
 	SIFT_VEC(struct sift_span_group *)
@@ -88,4 +96,12 @@ struct sift_span_sums {
 /* These return 0 or -1. */
 int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span, struct sift_error *err);
 int sift_span_sums_finish(struct sift_span_sums *sums, struct sift_error *err);
+/* Adds the finished @part to @all, which starts as zeros. Finish that after the last. */
+void sift_span_sums_merge(struct sift_span_sums *all, const struct sift_span_sums *part,
+                          struct sift_pool *pool);
+/* The group of merged @sums that is the same as @like, of others in the same pool; or NULL. */
+const struct sift_span_group *sift_span_sums_find(const struct sift_span_sums *sums,
+                                                  const struct sift_span_group *like);
+/* What @order goes by. */
+uint64_t sift_group_size(const struct sift_span_group *group, enum sift_span_order order);
 void sift_span_sums_free(struct sift_span_sums *sums);

@@ -87,6 +87,7 @@ int sift_span_put_listed(struct sift_sink *sink, const struct sift_spans *spans,
 	    sift_uint(span->start_ns), sift_uint(sift_span_length(span)), sift_string(kept->cgroup));
 	add_own(&row, spans->family, span);
 	ADD(&row, stack);
+	sink->tag = sink->time_tag = kept->tag;
 	return sift_sink_put(sink, row.cells, row.count, err);
 }
 
@@ -161,6 +162,8 @@ int sift_span_put_group(struct sift_sink *sink, const struct sift_spans *spans,
 	begin(&row, spans, SIFT_SPAN_SUMS);
 	add_keys(&row, spans, sums, group);
 	sink->period_ns = group->values[SIFT_SPANS_BY_PERIOD];
+	sink->tag = group->first.tag;
+	sink->time_tag = group->max_tag;
 	if (group->buckets)
 		return put_buckets(sink, &row, group->buckets, err);
 	ADD(&row, sift_uint(group->count), sift_uint(group->unmeasured), sift_uint(group->total_ns),

@@ -6,6 +6,7 @@
 #include "export/formats/plain.h"
 
 #define PERIOD_WIDTH 14
+#define INTERVAL_WIDTH 20
 
 static const struct {
 	const char *heading;
@@ -38,10 +39,13 @@ static void put_heading_line(const struct sift_diff_text *text, bool dots)
 	const struct sift_comparison *comparison = text->comparison;
 
 	sift_put_string(text->w, dots ? "# ........" : "# Baseline");
-	for (size_t i = 0; i < comparison->profiles; i++) {
+	for (size_t i = 0; i < comparison->sides; i++) {
 		if (i)
 			put_title(text, changes[comparison->compute].heading,
 			          changes[comparison->compute].width, dots);
+		if (i && !text->columns->separator)
+			put_title(text, comparison->compute == SIFT_WDIFF ? "Interval of ratio" : "Interval",
+			          INTERVAL_WIDTH, dots);
 		if (text->show_periods)
 			put_title(text, i ? "Period" : "Base period", PERIOD_WIDTH, dots);
 	}
@@ -59,16 +63,20 @@ static void put_heading(const struct sift_diff_text *text, size_t first)
 	if (text->hides_comments)
 		return;
 	sift_put_string(text->w, first ? "\n# Event '" : "# Event '");
-	sift_put_printable(text->w, sift_text_of(event->name));
+	sift_put_printable(text->w, sift_text_of(event->attr.name));
 	sift_put_string(text->w, "'\n#\n");
-	for (size_t i = 0; i < comparison->profiles; i++) {
+	for (size_t i = 0; i < comparison->sides; i++) {
 		sift_putf(text->w, "# [%zu] ", i);
 		sift_put_printable(text->w, sift_text_of(text->files[i]));
 		sift_put_string(text->w, i ? ": " : " (baseline): ");
-		sift_put_counted(text->w, event->totals[i].samples, "sample");
+		sift_put_counted(text->w, event->total->sides[i].weight.samples, "sample");
+		if (event->runs[i] > 1)
+			sift_putf(text->w, " in %zu runs", event->runs[i]);
 		sift_put_char(text->w, '\n');
 	}
-	sift_put_string(text->w, "#\n");
+	sift_put_string(text->w, text->columns->separator
+	                                 ? "#\n"
+	                                 : "# A * marks a change that is more than noise.\n#\n");
 	put_heading_line(text, false);
 	if (text->columns->separator)
 		return;
@@ -93,8 +101,8 @@ struct sift_figure_text sift_diff_figure(const struct sift_comparison *compariso
 	struct sift_figure_text cell = { "N/A", sift_compared_change(comparison, compute, row, index) };
 
 	if (!index)
-		return row->weights[0].samples ? sift_figure_of_share(sift_compared_percent(row, 0))
-		                               : (struct sift_figure_text){ 0 };
+		return row->sides[0].weight.samples ? sift_figure_of_share(sift_compared_percent(row, 0))
+		                                    : (struct sift_figure_text){ 0 };
 	if (isnan(cell.percent))
 		return cell;
 	if (compute == SIFT_RATIO || compute == SIFT_WDIFF)
@@ -115,6 +123,24 @@ static void put_figure(const struct sift_diff_text *text, const struct sift_comp
 	sift_putf(text->w, "%s%*s%s", color ? color : "", width, cell.text, color ? SIFT_RESET : "");
 }
 
+static void put_interval(const struct sift_diff_text *text, const struct sift_compared *row, size_t index)
+{
+	enum sift_compute compute = text->comparison->compute;
+	struct sift_interval delta = row->sides[index].delta, ratio = row->sides[index].ratio;
+	bool is_significant = sift_compared_is_significant(text->comparison, compute, row, index);
+	char words[64];
+
+	if (isnan(delta.low))
+		*words = '\0';
+	else if (compute == SIFT_DELTA || compute == SIFT_DELTA_ABS)
+		snprintf(words, sizeof words, "%+.2f%% to %+.2f%%", delta.low, delta.high);
+	else if (ratio.high < 1000)
+		snprintf(words, sizeof words, "%.2f to %.2f", ratio.low, ratio.high);
+	else
+		snprintf(words, sizeof words, "%.2f or more", ratio.low);
+	sift_putf(text->w, "  %*s %c", INTERVAL_WIDTH - 2, words, is_significant ? '*' : ' ');
+}
+
 void sift_diff_put_text(const struct sift_diff_text *text)
 {
 	const struct sift_comparison *comparison = text->comparison;
@@ -124,10 +150,13 @@ void sift_diff_put_text(const struct sift_diff_text *text)
 
 		if (!at || comparison->rows.at[at - 1]->event != row->event)
 			put_heading(text, at);
-		for (size_t i = 0; i < comparison->profiles; i++) {
+		for (size_t i = 0; i < comparison->sides; i++) {
 			put_figure(text, row, i);
+			/* Scripts count on perf's fields. */
+			if (i && !text->columns->separator)
+				put_interval(text, row, i);
 			if (text->show_periods)
-				sift_put_decimal(text->w, row->weights[i].period,
+				sift_put_decimal(text->w, row->sides[i].weight.period,
 				                 begin_cell(text, PERIOD_WIDTH), ' ');
 		}
 		sift_key_columns_put(text->columns, text->w, &row->label);

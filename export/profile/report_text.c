@@ -1,13 +1,26 @@
 #include "export/profile/report_text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "export/formats/plain.h"
+#include "export/formats/tag_text.h"
 
 #define MARGIN 12
 #define LEVEL_INDENT 3
 /* Deeper forks stay at this indent, where nobody could follow the bars anyway. */
 #define MOST_FORKS 64
+
+static void put_owner(struct sift_writer *w, const struct sift_profiled_event *event)
+{
+	if (!event->tag)
+		return;
+	sift_put_string(w, event->tag->path ? "# Recording: " : "# Host: ");
+	sift_put_tag(w, event->tag);
+	if (!isnan(event->oddness))
+		sift_putf(w, ", %.1f%% unlike the others", event->oddness);
+	sift_put_char(w, '\n');
+}
 
 static void put_totals(const struct sift_report_text *text, const struct sift_outline *outline)
 {
@@ -69,6 +82,7 @@ static void put_level_headings(const struct sift_report_text *text, const struct
 
 static void put_heading(const struct sift_report_text *text, const struct sift_outline *outline)
 {
+	put_owner(text->w, &text->profile->events.at[outline->events.at[0]->index]);
 	put_totals(text, outline);
 	put_figure_headings(text, outline, false);
 	if (outline->level_count)

@@ -7,4 +7,4 @@
 /* @verdicts counts the switch-ins of each enum sift_verdict. */
 void sift_put_unmeasured(struct sift_writer *w, const uint64_t *verdicts);
 /* The records that were lost, late or missing; or that there were none. */
-void sift_put_losses(struct sift_writer *w, const struct sift_sched *sched);
+void sift_put_losses(struct sift_writer *w, const struct sift_health *health, uint64_t mismatches);

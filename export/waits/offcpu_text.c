@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "export/formats/plain.h"
+#include "export/formats/tag_text.h"
 #include "export/formats/unicode.h"
 #include "export/waits/words.h"
 
@@ -71,8 +72,14 @@ static bool are_alike(const struct sift_wait *a, const struct sift_wait *b)
 	       a->state == b->state;
 }
 
-static void put_hang(struct sift_writer *w, const struct sift_wait *wait, uint64_t alike, bool color)
+static void put_hang(struct sift_writer *w, const struct sift_ranked_wait *ranked, uint64_t alike, bool color)
 {
+	const struct sift_wait *wait = &ranked->wait;
+
+	if (ranked->tag) {
+		sift_put_tag(w, ranked->tag);
+		sift_put_string(w, ": ");
+	}
 	sift_put_string(w, color ? SIFT_BOLD : "");
 	sift_put_absence(w, wait);
 	sift_putf(w, ".%s The wait %s.\n", color ? SIFT_RESET : "", sift_openness_words(wait));
@@ -91,7 +98,7 @@ static void put_hang(struct sift_writer *w, const struct sift_wait *wait, uint64
 void sift_hangs_put_text(struct sift_writer *w, const struct sift_longest *hangs, bool color)
 {
 	struct {
-		const struct sift_wait *wait;
+		const struct sift_ranked_wait *wait;
 		uint64_t alike;
 	} shown[MOST_HANGS];
 	size_t count = 0, others = 0;
@@ -99,12 +106,13 @@ void sift_hangs_put_text(struct sift_writer *w, const struct sift_longest *hangs
 	sift_vec_each(ranked, &hangs->waits) {
 		size_t i = 0;
 
-		while (i < count && !are_alike(shown[i].wait, &ranked->wait))
+		while (i < count &&
+		       (shown[i].wait->tag != ranked->tag || !are_alike(&shown[i].wait->wait, &ranked->wait)))
 			i++;
 		if (i < count) {
 			shown[i].alike++;
 		} else if (count < MOST_HANGS) {
-			shown[count].wait = &ranked->wait;
+			shown[count].wait = ranked;
 			shown[count++].alike = 0;
 		} else {
 			others++;

@@ -9,7 +9,8 @@
 void sift_put_task(struct sift_writer *w, const struct sift_task *task)
 {
 	sift_put_printable(w, sift_text_of(task->comm ? task->comm : "a task"));
-	sift_putf(w, " (%d)", task->tid);
+	if (task->tid >= 0)
+		sift_putf(w, " (%d)", task->tid);
 }
 
 void sift_put_waker(struct sift_writer *w, const struct sift_readying *readying)

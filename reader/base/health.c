@@ -38,3 +38,15 @@ bool sift_health_is_sound(const struct sift_health *health)
 	return !health->flaws.len && !health->gaps && !health->lost_samples && !health->lost_aux &&
 	       !health->late_records && !health->trace_errors && !health->partial;
 }
+
+void sift_health_add(struct sift_health *sum, const struct sift_health *more)
+{
+	sum->lost_records += more->lost_records;
+	sum->gaps += more->gaps;
+	sum->lost_samples += more->lost_samples;
+	sum->lost_aux += more->lost_aux;
+	sum->trace_errors += more->trace_errors;
+	sum->late_records += more->late_records;
+	sum->bad_records += more->bad_records;
+	sum->partial |= more->partial;
+}

@@ -77,3 +77,5 @@ const char *sift_flaw_name(enum sift_flaw_kind kind);
 
 /* Whether results can be taken at face value. `--strict` fails when they cannot. */
 bool sift_health_is_sound(const struct sift_health *health);
+/* Adds the losses of another recording to @sum. */
+void sift_health_add(struct sift_health *sum, const struct sift_health *more);

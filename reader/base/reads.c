@@ -4,8 +4,12 @@ void sift_reads_note(struct sift_reads *reads, const struct stat *status)
 {
 	struct sift_read_file file = { status->st_dev, status->st_ino, status->st_mode, status->st_gid };
 
-	if (reads && !sift_vec_push(&reads->files, file))
+	if (!reads)
+		return;
+	pthread_mutex_lock(&reads->lock);
+	if (!sift_vec_push(&reads->files, file))
 		reads->no_memory = true;
+	pthread_mutex_unlock(&reads->lock);
 }
 
 void sift_reads_note_path(struct sift_reads *reads, const char *path)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "reader/base/vec.h"
@@ -17,7 +18,8 @@ struct sift_read_file {
 
 struct sift_reads {
 	SIFT_VEC(struct sift_read_file) files;
-	bool no_memory; /* sticks */
+	bool no_memory;       /* sticks */
+	pthread_mutex_t lock; /* any thread may note a file */
 };
 
 /* These do nothing if @reads is NULL. The second also takes a @path that is NULL, or leads nowhere. */

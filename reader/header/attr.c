@@ -202,3 +202,10 @@ struct sift_value sift_attr_describe(const struct sift_attr *attr, struct sift_t
 	}
 	return sift_tree_object(tree, begin);
 }
+
+bool sift_attr_is_same_event(const struct sift_attr *a, const struct sift_attr *b)
+{
+	return !strcmp(a->name, b->name) ||
+	       (a->type != SIFT_TYPE_TRACEPOINT && a->type == b->type && a->config == b->config &&
+	        !((a->flags ^ b->flags) & (SIFT_ATTR_EXCLUDE_USER | SIFT_ATTR_EXCLUDE_KERNEL)));
+}

@@ -64,6 +64,10 @@ static inline bool sift_attr_is_of_branches(const struct sift_attr *attr)
 	       attr->sample_period == 1;
 }
 
+/* Whether two recordings mean one event by them. It has several spellings, and a tracepoint's config differs
+ * between boots. */
+bool sift_attr_is_same_event(const struct sift_attr *a, const struct sift_attr *b);
+
 /* Reads an attr that fills the cursor, and works out its layouts. */
 void sift_attr_read(struct sift_attr *attr, struct sift_cursor c);
 /* The reverse. */

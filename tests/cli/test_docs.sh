@@ -92,7 +92,7 @@ describes() {
 # the row for the filter --pid does not pass for `record --pid`.
 test_each_option_is_described_on_its_commands_page() {
 	local command page help
-	help_of report >shared
+	{ help_of report && help_of info | grep -e --input; } >shared
 	perfsift --help | sed -n '/^commands:/,/^$/ s/^  \([a-z]*\( [a-z]\+\)*\)  .*/\1/p' >commands
 	holds commands '^sched latency$'
 	while read -r command; do

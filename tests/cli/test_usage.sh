@@ -52,12 +52,13 @@ test_a_second_file_does_not_replace_the_first() {
 	local command words
 	for command in "${COMMANDS[@]}" archive; do
 		read -ra words <<<"$command"
-		misused 'input was given twice' "${words[@]}" -i a.data --input=b.data
+		perfsift "${words[@]}" --help | grep -q -- '--input FILES' ||
+			misused 'input was given twice' "${words[@]}" -i a.data --input=b.data
 	done
-	misused 'input was given twice' sched -i a.data latency -i b.data
+	misused 'input was given twice, .* single time line' sched -i a.data timehist -i b.data
+	misused 'single time line' timeline -i '*.data'
 	misused 'output was given twice' export -o a.db -o b.db
 	misused 'output was given twice' record -o a.data -o b.data true
-	misused 'baseline was given twice' sched latency --baseline a.data --baseline b.data
 	misused 'file was given twice' sql -f a.sql -f b.sql
 	misused 'symfs was given twice' report --symfs a --symfs b
 }

@@ -78,7 +78,7 @@ static void put_hostname(struct bytes *b, const struct writer *w)
 {
 	struct utsname host;
 
-	put_feature_text(b, w->options.at_home && !uname(&host) ? host.nodename : "testbox");
+	put_feature_text(b, w->options.at_home && !uname(&host) ? host.nodename : w->options.host ?: "testbox");
 }
 
 static void put_osrelease(struct bytes *b, const struct writer *w)

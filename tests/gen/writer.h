@@ -73,6 +73,7 @@ struct writer_options {
 	bool bare;           /* none of the usual features: no machine, event names or tracing data */
 	bool at_home;        /* it has the name and the kernel release of this machine */
 	bool backward;       /* the scheduler's events are marked as written backward, as by --overwrite */
+	const char *host;    /* default "testbox" */
 	const char *const *words; /* more for the recorder's command line; ends with NULL */
 	uint64_t epoch_ns;        /* if set, clock data that puts trace time 0 this long after 1970 */
 	uint64_t (*cgroup_of)(uint32_t tid); /* if set, the scheduler's samples end with the id of a cgroup */

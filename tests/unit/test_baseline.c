@@ -74,7 +74,7 @@ TEST(a_limit_that_checked_nothing_is_a_failure)
 		  "for --comms beta: none of its tasks has a measured delay" },
 		{ "--pid 7-9", "for --pid 7-9: it matches no task" },
 		{ "--tid 201,104 --time ,+500ns", "for --tid 104: none of its tasks" },
-		{ "--cpu 0,77", "for --cpu 77: perf.data has no switches there" },
+		{ "--cpu 0,77", "for --cpu 77: perf.data has no events there" },
 		{ "--time +1s,", "no delay was measured in perf.data that the filters select" },
 	};
 	struct result result;

@@ -260,7 +260,7 @@ TEST(diff_by_each_method)
 	assert_text(changes("", "delta"), "\"d\" \"b\" \"c\" \"a\" / 32 -20 -12 0");
 	assert_text(changes("-c delta", "delta"), "\"d\" \"a\" \"c\" \"b\" / 32 0 -12 -20");
 	assert_text(changes("-c wdiff:2,3", "wdiff"), "\"d\" \"b\" \"a\" \"c\" / 192 160 72 -24");
-	assert_text(changes("-c ratio", "ratio"), "\"a\" \"b\" \"c\" \"d\" / 2 1.4285714285714286 0 null");
+	assert_text(changes("-c ratio", "ratio"), "\"d\" \"a\" \"b\" \"c\" / null 2 1.4285714285714286 0");
 	assert_text(changes("-b -o 0", "baseline_percent"), "\"b\" \"a\" \"c\" / 70 18 12");
 	assert_text(changes("perf.data -b", "delta"),
 	            "\"b\" \"b\" \"c\" \"c\" \"a\" \"a\" / -20 0 -12 0 0 0");

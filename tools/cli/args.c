@@ -239,8 +239,9 @@ static int add_option(struct sift_args *args, const struct sift_option *option, 
 	if (!value && option->value && *option->value != '[' && !(value = next_word(words)))
 		return sift_fail(err, SIFT_USAGE, "--%s needs a value: %s", option->name, option->value);
 	if (sift_option_names_one_file(option) && was_given(args, option))
-		return sift_fail(err, SIFT_USAGE, "--%s was given twice, but %s takes only one", option->name,
-		                 args->command->name);
+		return sift_fail(err, SIFT_USAGE, "--%s was given twice, but %s takes only one%s",
+		                 option->name, args->command->name,
+		                 member == &args->common.input ? ", as it follows a single time line" : "");
 	if (!value)
 		value = "";
 	if (option->value && !strcmp(option->value, "LIST") && !strncmp(value, "file://", strlen("file://")))
@@ -287,6 +288,13 @@ static int parse_short(struct sift_args *args, const char *letters, struct words
 
 static int add_operand(struct sift_args *args, const char *word, struct sift_error *err)
 {
+	const struct sift_arg *last = args->given.len ? &args->given.at[args->given.len - 1] : NULL;
+
+	if (!args->command->operands && last && last->option->value && !strcmp(last->option->value, "FILES"))
+		return sift_fail(err, SIFT_USAGE,
+		                 "unexpected argument '%s'; for many recordings, put the glob in quotes or "
+		                 "repeat --%s",
+		                 word, last->option->name);
 	if (!args->command->operands && sift_is_digit(*word))
 		return sift_fail(err, SIFT_USAGE,
 		                 "unexpected argument '%s'; did you mean --pid %s, or -i %s?", word, word,

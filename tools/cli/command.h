@@ -7,7 +7,7 @@
 
 struct sift_session;
 
-#define SIFT_OPTION_GROUPS 12
+#define SIFT_OPTION_GROUPS 13
 #define SIFT_COMMAND_TABLES 6
 
 struct sift_command {

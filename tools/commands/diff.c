@@ -1,21 +1,25 @@
 /* `diff`: what changed between profiles? */
 #include "decode/analyses/profile.h"
 #include "export/profile/diff_text.h"
+#include "tools/diff_gate.h"
+#include "tools/inputs.h"
 #include "tools/profile/request.h"
 
 #define MOST_WEIGHT 1000000
 
 struct options {
 	const char *compute;
-	struct sift_values sort;
-	const char *order;
+	struct sift_values sort, fail_above;
+	const char *order, *baseline;
 	bool baseline_only;
 	bool period;
 };
 
 struct diff {
 	struct sift_session *session;
-	const char *const *files;
+	struct sift_inputs inputs;
+	SIFT_VEC(const char *) names; /* of the sides that have been read */
+	struct sift_limits limits;
 	struct sift_comparison comparison;
 	struct sift_profile_request request;
 };
@@ -45,51 +49,74 @@ static int parse_compute(struct diff *diff)
 	                 "--compute takes two whole weights after wdiff, and only there: wdiff:1,2");
 }
 
+static int add_sides(struct diff *diff)
+{
+	const struct options *options = diff->session->args.own;
+	const struct sift_args *args = &diff->session->args;
+
+	diff->comparison.sides = sift_max(args->operands.len, 2);
+	if (args->operands.len == 1 || (args->common.input && !options->baseline) ||
+	    (args->operands.len && options->baseline))
+		return sift_fail(&diff->session->err, SIFT_USAGE,
+		                 "diff takes two or more recordings, the baseline first, and no -i; or else "
+		                 "--baseline and -i");
+	sift_vec_each(operand, &args->operands)
+		if (!sift_inputs_add(&diff->inputs, *operand))
+			return -1;
+	if (args->operands.len)
+		return 0;
+	if (!(options->baseline ? sift_inputs_add_option(&diff->inputs, &options->baseline)
+	                        : sift_inputs_add(&diff->inputs, "perf.data.old")))
+		return -1;
+	return sift_inputs_add_option(&diff->inputs, &args->common.input) ? 0 : -1;
+}
+
 static int configure(struct diff *diff)
 {
 	const struct options *options = diff->session->args.own;
-	static const char *const usual_files[] = { "perf.data.old", "perf.data" };
 	struct sift_session *session = diff->session;
-	const struct sift_args *args = &session->args;
 	uint64_t order = 1;
 
-	if (args->operands.len == 1 || args->common.input)
-		return sift_fail(&session->err, SIFT_USAGE,
-		                 "diff takes two or more recordings, the baseline first, and no -i");
-	diff->files = args->operands.len ? args->operands.at : usual_files;
-	diff->comparison.profiles = args->operands.len ? args->operands.len : SIFT_COUNT(usual_files);
-	if (sift_profile_request_parse(&diff->request, session,
+	if (add_sides(diff) < 0 ||
+	    sift_profile_request_parse(&diff->request, session,
 	                               &(struct sift_sort_keys){ .columns = &diff->request.columns },
 	                               &options->sort, "dso,sym") < 0 ||
-	    sift_session_check_stdin(session, diff->files, diff->comparison.profiles) < 0 ||
-	    sift_option_number("order", options->order, 0, diff->comparison.profiles - 1, &order,
-	                       &session->err) < 0)
+	    sift_option_number("order", options->order, 0, diff->comparison.sides - 1, &order,
+	                       &session->err) < 0 ||
+	    sift_diff_gate_parse(session, &diff->limits, &options->fail_above) < 0)
 		return -1;
 	diff->comparison.order = order;
 	return parse_compute(diff);
 }
 
-static int compare(struct diff *diff, size_t index, struct sift_pass *pass)
+static int read_one(const void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
-	const struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
+	const struct diff *diff = context;
 
-	if (sift_require_samples(pass) < 0)
-		return -1;
-	if (sift_profile_has_addresses(profile))
-		diff->session->file.permissions.audience = SIFT_FOR_READERS;
-	return sift_comparison_add(&diff->comparison, index, profile, pass->err);
+	sift_profile_request_filter(&diff->request, pass->origin);
+	sift_pass_add_profile(pass, &diff->request.wanted);
+	return sift_pass_run(pass) < 0 ? -1 : sift_require_samples(pass);
 }
 
-static int add_file(struct diff *diff, size_t index)
+static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
-	struct sift_pass pass = { sift_session_origin(diff->session, diff->files[index]),
-		                  .err = &diff->session->err };
+	const struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
+	struct diff *diff = context;
 
-	if (!pass.origin)
-		return -1;
-	sift_profile_request_filter(&diff->request, pass.origin);
-	sift_pass_add_profile(&pass, &diff->request.wanted);
-	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : compare(diff, index, &pass));
+	if (sift_profile_has_addresses(profile))
+		diff->session->file.permissions.audience = SIFT_FOR_READERS;
+	return sift_comparison_add(&diff->comparison, diff->names.len, profile, pass->err);
+}
+
+static int read_sides(struct diff *diff)
+{
+	for (struct sift_side *side = diff->inputs.sides; side; side = side->next) {
+		if (sift_side_read(side, diff) < 0)
+			return -1;
+		if (!sift_vec_push(&diff->names, side->name))
+			return sift_no_memory(&diff->session->err);
+	}
+	return 0;
 }
 
 static void keep_baseline_only(struct sift_comparison *comparison)
@@ -97,7 +124,7 @@ static void keep_baseline_only(struct sift_comparison *comparison)
 	size_t kept = 0;
 
 	sift_vec_each(row, &comparison->rows)
-		if ((*row)->weights[0].samples)
+		if ((*row)->sides[0].weight.samples)
 			comparison->rows.at[kept++] = *row;
 	comparison->rows.len = kept;
 }
@@ -110,46 +137,55 @@ static int show(struct diff *diff)
 	struct sift_sink *sink;
 
 	sift_vec_each(event, &comparison->events)
-		for (size_t i = 0; i < comparison->profiles; i++)
-			if (!(*event)->totals[i].samples)
+		for (size_t i = 0; i < comparison->sides; i++)
+			if (!(*event)->runs[i])
 				sift_warn(&session->console, "%s has no samples of %s to compare",
-				          diff->files[i], (*event)->name);
+				          diff->names.at[i], (*event)->attr.name);
 	if (sift_session_wants_prose(session)) {
 		sift_diff_put_text(&(struct sift_diff_text){
-			sift_session_text(session), &diff->request.columns, comparison, diff->files,
+			sift_session_text(session), &diff->request.columns, comparison, diff->names.at,
 			session->style.color, options->period, session->args.common.no_warnings });
 		return sift_writer_check(&diff->request.columns.scratch, &session->err);
 	}
 	sink = sift_session_table(session, &sift_diff_table);
 	sift_vec_each(row, &comparison->rows)
-		for (size_t i = 1; sink && i < comparison->profiles; i++)
-			if (sift_diff_put(sink, comparison, *row, i, diff->files[i], &session->err) < 0)
+		for (size_t i = 1; sink && i < comparison->sides; i++)
+			if (sift_diff_put(sink, comparison, *row, i, diff->names.at[i], &session->err) < 0)
 				return -1;
 	return sink ? 0 : -1;
 }
 
+static int answer(struct diff *diff)
+{
+	const struct options *options = diff->session->args.own;
+
+	if (configure(diff) < 0 || read_sides(diff) < 0)
+		return -1;
+	sift_comparison_finish(&diff->comparison);
+	if (options->baseline_only)
+		keep_baseline_only(&diff->comparison);
+	if (sift_diff_gate_check(diff->session, &diff->limits, &diff->comparison, &diff->request.columns,
+	                         diff->names.at) < 0)
+		return -1;
+	return show(diff);
+}
+
 static int run(struct sift_session *session)
 {
-	const struct options *options = session->args.own;
-	struct diff diff = { .session = session, .comparison = { .old_weight = 1, .new_weight = 1 } };
-	int rc = configure(&diff);
+	static const struct sift_steps steps = { .read = read_one, .take = take_one, .takes_all = true };
+	struct diff diff = { session, .inputs = { session, .steps = &steps },
+		             .comparison = { .old_weight = 1, .new_weight = 1 } };
+	int rc = answer(&diff);
 
-	for (size_t i = 0; !rc && i < diff.comparison.profiles; i++)
-		rc = add_file(&diff, i);
-	if (!rc) {
-		if (options->baseline_only)
-			keep_baseline_only(&diff.comparison);
-		sift_comparison_sort(&diff.comparison);
-		rc = show(&diff);
-	}
+	sift_vec_free(&diff.names);
 	sift_profile_request_free(&diff.request);
 	sift_comparison_free(&diff.comparison);
-	return rc;
+	return sift_inputs_close(&diff.inputs, rc);
 }
 
 const struct sift_command sift_diff_command = {
 	.name = "diff",
-	.summary = "what changed from one profile to others",
+	.summary = "what changed from one profile to others, and what is only noise",
 	.operands = "[BASELINE OTHER...]",
 	.example = "-c ratio before.data after.data",
 	.options = { SIFT_OPTIONS(
@@ -164,7 +200,14 @@ const struct sift_command sift_diff_command = {
 	                       SIFT_OWN(baseline_only) },
 			     { "period", 'p', NULL, "show the periods too", SIFT_OWN(period) },
 			     { "comms", 'C', "LIST", "only tasks with these names", SIFT_COMMON(comms) },
-			     { "input", 'i', "FILE", "refused: give the recordings by themselves",
+			     { "fail-above", 0, "LIMITS",
+	                       "exit with 4 if a significant change is past ratio:+20%, delta:+2% or "
+	                       "total:+5%",
+	                       SIFT_OWN(fail_above) },
+			     { "baseline", 0, "FILES",
+	                       "the runs of the baseline, in place of the first operand",
+	                       SIFT_OWN(baseline) },
+			     { "input", 'i', "FILES", "with --baseline, the runs to compare with it",
 	                       SIFT_COMMON(input) }),
 	             sift_profile_options, sift_input_options, sift_filter_options, sift_symbol_options,
 	             sift_table_options },

@@ -1,5 +1,6 @@
 /* `flamegraph`: where did the time go, as a picture? */
 #include "decode/analyses/stack_sums.h"
+#include "export/formats/flame/align.h"
 #include "export/formats/flame/folded.h"
 #include "export/formats/flame/page.h"
 #include "export/formats/flame/svg.h"
@@ -10,6 +11,7 @@
 #include "sched/review.h"
 #include "tools/caveats.h"
 #include "tools/cli/waits.h"
+#include "tools/inputs.h"
 #include "tools/itrace.h"
 
 struct options {
@@ -20,6 +22,26 @@ struct options {
 	const char *by;
 	const char *diff;
 	const char *title;
+};
+
+struct job {
+	struct sift_session *session;
+	struct sift_steps steps;
+	struct sift_inputs inputs;
+	struct sift_wait_options waits;
+	bool by_cause;
+	struct sift_flame flame;
+	enum sift_flame_side side; /* that is being read */
+	/* What the first recording of the main side has, and so the others must. */
+	struct sift_attr event;
+	enum sift_source_kind source;
+};
+
+/* Of one recording. */
+struct state {
+	struct sift_summed_event samples;
+	struct sift_on_cpu on_cpu;
+	struct sift_offcpu_options sums;
 };
 
 /* The first is the default. --format has them in this order, after the formats of tables. */
@@ -62,52 +84,63 @@ static int choose_form(struct sift_session *session, const struct form **form)
 }
 
 /* Says what the user may not expect of the graph. Fails if there can be none. */
-static int review(struct sift_session *session, const struct sift_pass *pass,
-                  struct sift_summed_event *samples)
+static int review(struct sift_pass *pass, struct sift_summed_event *samples)
 {
 	const struct sift_header *header = pass->header;
 
 	if (!sift_pass_met_samples(pass) || !header->attrs.len)
-		return sift_fail(&session->err, SIFT_WRONG_INPUT,
+		return sift_fail(pass->err, SIFT_WRONG_INPUT,
 		                 "no samples in %s; record with `perfsift record -g`", header->name);
 	if (!samples->event)
 		samples->event = header->attrs.at[0];
 	if (samples->other_event)
-		sift_warn(&session->console,
-		          "showing only %s; %s has other events too, such as %s: choose with -e",
-		          samples->event->name, header->name, samples->other_event->name);
+		sift_pass_warn(pass, "showing only %s; %s has other events too, such as %s: choose with -e",
+		               samples->event->name, header->name, samples->other_event->name);
 	if (!pass->paths.by_owner.all.len)
-		sift_warn(&session->console, "%s has no %s samples%s", header->name, samples->event->name,
-		          sift_filter_is_set(&session->filter) ? " that pass the filters"
-		          : pass->trace ? "; take more from its trace, as with --itrace=i100ig"
-		                        : "");
+		sift_pass_warn(pass, "%s has no %s samples%s", header->name, samples->event->name,
+		               sift_filter_is_set(pass->filter) ? " that pass the filters"
+		               : pass->trace ? "; take more from its trace, as with --itrace=i100ig"
+		                             : "");
 	else if (!sift_attr_has_stacks(samples->event))
-		sift_warn(
-			&session->console,
+		sift_pass_warn(
+			pass,
 			"%s has no stacks for %s, so the graph is flat; record with -g or --call-graph dwarf",
 			header->name, samples->event->name);
 	return 0;
 }
 
 /* The base follows the main side's event. */
-static int add_samples(struct sift_session *session, struct sift_origin *origin, struct sift_flame *flame,
-                       enum sift_flame_side side)
+static int read_samples(const void *context, struct sift_pass *pass, void *memory)
 {
-	const struct options *options = session->args.own;
-	struct sift_pass pass = { origin, .err = &session->err };
-	struct sift_summed_event samples = { .name = options->event ? options->event : flame->event };
-	int rc = -1;
+	const struct job *job = context;
+	const struct options *options = job->session->args.own;
+	struct state *state = memory;
 
-	sift_pass_add(&pass, &sift_stack_sums_analysis, &samples);
-	if (sift_pass_run(&pass) == 0 && review(session, &pass, &samples) == 0) {
-		if (side == SIFT_FLAME_MAIN) {
-			flame->event = samples.event->name;
-			flame->unit = sift_attr_counts_time(samples.event) ? SIFT_FLAME_NANOSECONDS
-			                                                   : SIFT_FLAME_EVENTS;
-		}
-		rc = sift_flame_add_samples(flame, side, &pass.paths, samples.event, &session->err);
+	state->samples.name =
+		options->event || job->side == SIFT_FLAME_MAIN ? options->event : job->flame.event;
+	sift_pass_add(pass, &sift_stack_sums_analysis, &state->samples);
+	return sift_pass_run(pass) < 0 ? -1 : review(pass, &state->samples);
+}
+
+static int take_samples(void *context, struct sift_pass *pass, void *state)
+{
+	const struct sift_attr *event = ((struct state *)state)->samples.event;
+	struct job *job = context;
+	struct sift_flame *flame = &job->flame;
+
+	if (!flame->event) {
+		job->event = *event;
+		if (!(flame->event = job->event.name = sift_pool_text(&job->inputs.pool, event->name)))
+			return sift_no_memory(pass->err);
+		flame->unit = sift_attr_counts_time(event) ? SIFT_FLAME_NANOSECONDS : SIFT_FLAME_EVENTS;
+		flame->is_sampled = true;
 	}
-	return sift_pass_close(&pass, rc);
+	if (job->side == SIFT_FLAME_MAIN && !sift_attr_is_same_event(event, &job->event))
+		return sift_fail(pass->err, SIFT_WRONG_INPUT,
+		                 "its event is %s, and that of those before it is %s; choose one with -e",
+		                 event->name, flame->event);
+	flame->tag = job->inputs.pool.tag;
+	return sift_flame_add_samples(flame, job->side, &pass->paths, event, pass->err);
 }
 
 static int draw_on_cpu(const struct sift_on_cpu *on_cpu, struct sift_pass *pass, struct sift_flame *flame,
@@ -122,7 +155,7 @@ static int draw_on_cpu(const struct sift_on_cpu *on_cpu, struct sift_pass *pass,
 	return sift_flame_add_samples(flame, side, &pass->paths, on_cpu->clock, pass->err);
 }
 
-static int draw_waits(struct sift_pass *pass, struct sift_flame *flame, enum sift_flame_side side)
+static int take_waits(void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
 	static const char *const titles[][SIFT_SOURCE_NONE] = {
 		{ "off-CPU time (source: bpf)", "off-CPU time (source: sched)",
@@ -132,73 +165,99 @@ static int draw_waits(struct sift_pass *pass, struct sift_flame *flame, enum sif
 	};
 	const struct sift_offcpu *offcpu = sift_pass_state(pass, &sift_offcpu_analysis);
 	const struct sift_on_cpu *on_cpu = sift_pass_state(pass, &sift_on_cpu_analysis);
+	struct job *job = context;
+	struct sift_flame *flame = &job->flame;
 	bool is_wall = on_cpu;
 
-	if (sift_require_tids(pass, flame->base_name) < 0)
+	if (!flame->event) {
+		job->source = offcpu->source;
+		flame->event = titles[is_wall][job->source];
+	}
+	if (job->side == SIFT_FLAME_MAIN && sift_offcpu_require_source(offcpu, job->source, pass) < 0)
 		return -1;
 	sift_offcpu_warn(offcpu, pass, false);
-	if (!flame->event)
-		flame->event = titles[is_wall][offcpu->waits->source];
 	flame->sample_noun = is_wall || offcpu->summary.total.sums.accumulations ? "sample" : "wait";
 	flame->unit = SIFT_FLAME_NANOSECONDS;
-	if (is_wall && draw_on_cpu(on_cpu, pass, flame, side) < 0)
+	flame->tag = job->inputs.pool.tag;
+	if (is_wall && draw_on_cpu(on_cpu, pass, flame, job->side) < 0)
 		return -1;
-	return sift_flame_pour_waits(&offcpu->summary, flame, side, is_wall, pass->err);
+	return sift_flame_pour_waits(&offcpu->summary, flame, job->side, is_wall, pass->err);
 }
 
-static int add_waits(struct sift_session *session, struct sift_origin *origin, struct sift_flame *flame,
-                     enum sift_flame_side side)
+static int read_waits(const void *context, struct sift_pass *pass, void *memory)
 {
-	const struct options *options = session->args.own;
-	struct sift_on_cpu on_cpu = { .event = options->event };
-	struct sift_wait_options waits = { 0 };
-	struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
-	struct sift_pass pass = { origin, .err = &session->err };
+	const struct job *job = context;
+	const struct options *options = job->session->args.own;
+	struct state *state = memory;
 	int rc;
 
-	if (!options->wall && options->event)
-		return sift_fail(&session->err, SIFT_USAGE,
-		                 "-e chooses samples, which only --wall draws beside waits");
-	if (sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
-	    sift_option_choice("by", options->by, "cause", &session->err) < 0)
-		return -1;
-	if (options->by)
-		sums.keys |= 1 << SIFT_WAITS_BY_CAUSE;
+	state->on_cpu.event = options->event;
+	state->sums.keys = SIFT_FLAME_WAIT_KEYS;
+	if (job->by_cause)
+		state->sums.keys |= 1 << SIFT_WAITS_BY_CAUSE;
 	if (options->wakers)
-		sums.keys |= 1 << SIFT_WAITS_BY_WAKER | 1 << SIFT_WAITS_BY_WAKER_STACK;
-	sift_pass_add(&pass, &sift_waits_analysis, &waits);
-	sift_pass_add(&pass, &sift_offcpu_analysis, &sums);
+		state->sums.keys |= 1 << SIFT_WAITS_BY_WAKER | 1 << SIFT_WAITS_BY_WAKER_STACK;
+	sift_pass_add(pass, &sift_waits_analysis, &job->waits);
+	sift_pass_add(pass, &sift_offcpu_analysis, &state->sums);
 	if (options->wall)
-		sift_pass_add(&pass, &sift_on_cpu_analysis, &on_cpu);
-	rc = options->by ? sift_pass_run_with_causes(&pass, &sums.causes) : sift_pass_run(&pass);
-	return sift_pass_close(&pass, rc < 0 ? -1 : draw_waits(&pass, flame, side));
+		sift_pass_add(pass, &sift_on_cpu_analysis, &state->on_cpu);
+	rc = job->by_cause ? sift_pass_run_with_causes(pass, &state->sums.causes) : sift_pass_run(pass);
+	return rc < 0 ? -1 : sift_require_tids(pass, options->diff || job->session->has_many);
 }
 
-static int add_recording(struct sift_session *session, struct sift_flame *flame, enum sift_flame_side side,
-                         const char *path)
+static int choose_steps(struct job *job)
 {
+	struct sift_session *session = job->session;
 	const struct options *options = session->args.own;
-	const struct sift_args *args = &session->args;
+	const struct sift_common_options *common = &session->args.common;
 	bool of_waits = options->off_cpu || options->wall || options->wakers;
-	struct sift_origin *origin;
+	int by = -1;
 
-	if (!of_waits && (args->common.wait_source || args->common.wait_states.all.len ||
-	                  args->common.least_wait || options->by))
+	if (sift_option_by(session, options->by, "cause", &by) < 0)
+		return -1;
+	job->by_cause = by >= 0;
+	if (options->diff && session->apart == SIFT_EACH_RECORDING)
 		return sift_fail(&session->err, SIFT_USAGE,
-		                 "--source, --states, --min and --by are for waits; add --off-cpu or --wall");
-	if (of_waits && (args->common.itrace.all.len || args->common.pt_engine))
+		                 "--diff compares different recordings, so it cannot go with --by recording");
+	if (!of_waits &&
+	    (common->wait_source || common->wait_states.all.len || common->least_wait || job->by_cause))
+		return sift_fail(
+			&session->err, SIFT_USAGE,
+			"--source, --states, --min and --by cause are for waits; add --off-cpu or --wall");
+	if (of_waits && (common->itrace.all.len || common->pt_engine))
 		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"--itrace and --pt-engine make samples, which a graph of waits does not draw");
-	origin = of_waits ? sift_session_origin(session, path) : sift_profile_origin(session, path);
-	if (!origin || (of_waits ? add_waits(session, origin, flame, side)
-	                         : add_samples(session, origin, flame, side)) < 0)
+	if (of_waits && !options->wall && options->event)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-e chooses samples, which only --wall draws beside waits");
+	job->steps = (struct sift_steps){ of_waits ? NULL : sift_profile_origin, sizeof(struct state),
+		                          of_waits ? read_waits : read_samples,
+		                          of_waits ? take_waits : take_samples, .takes_all = true };
+	return sift_wait_options_parse(&job->waits, common, &session->err);
+}
+
+static int draw(struct job *job)
+{
+	struct sift_session *session = job->session;
+	const struct options *options = session->args.own;
+	struct sift_side *input = sift_inputs_add_option(&job->inputs, &session->args.common.input),
+			 *base = NULL;
+	struct sift_flame *flame = &job->flame;
+
+	if (!input || (options->diff && !(base = sift_inputs_add_option(&job->inputs, &options->diff))))
 		return -1;
-	if (side == SIFT_FLAME_BASE)
-		flame->base_name = origin->recording->header.name;
-	else if (!flame->title)
-		flame->title = origin->recording->header.name;
-	return 0;
+	*flame = (struct sift_flame){ .sample_noun = "sample",
+		                      .base_name = options->diff,
+		                      .is_merged = session->has_many };
+	if (sift_side_read(input, job) < 0)
+		return -1;
+	flame->title = options->title ? options->title : input->name;
+	job->side = SIFT_FLAME_BASE;
+	if (base && (sift_side_read(base, job) < 0 || sift_flame_align(flame, &session->err) < 0))
+		return -1;
+	flame->base_name = base ? base->name : NULL;
+	return sift_flame_finish(flame, &session->err);
 }
 
 static int show(struct sift_session *session, const struct sift_flame *flame, const struct form *form)
@@ -208,6 +267,10 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 	/* These have no heading. */
 	if (flame->lead && (!form || form == forms))
 		sift_note(&session->console, "%s", flame->lead);
+	if (flame->realigned && (!form || form == forms))
+		sift_note(&session->console,
+		          "%.2f%% of %s was matched despite other outer frames or thread names",
+		          100 * sift_flame_share(flame, SIFT_FLAME_BASE, flame->realigned), flame->base_name);
 	if (form)
 		return form->put(sift_session_text(session), flame, &session->err);
 	sink = sift_session_table(session,
@@ -217,25 +280,20 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 
 static int run(struct sift_session *session)
 {
-	const struct options *options = session->args.own;
-	const char *base = options->diff;
-	struct sift_flame flame = { .title = options->title, .sample_noun = "sample", .base_name = base };
+	struct job job = { session, .inputs = { session, .steps = &job.steps } };
 	const struct form *form = NULL;
 	struct sift_writer caveats = { 0 };
 	int rc = -1;
 
 	sift_caveats_begin(session, &caveats, true);
-	if (sift_session_check_stdin(session, (const char *[]){ sift_session_input(session), base }, 2) ==
-	            0 &&
-	    choose_form(session, &form) == 0 && add_recording(session, &flame, SIFT_FLAME_MAIN, NULL) == 0 &&
-	    (!base || add_recording(session, &flame, SIFT_FLAME_BASE, base) == 0))
-		rc = sift_flame_finish(&flame, &session->err);
+	if (choose_form(session, &form) == 0 && choose_steps(&job) == 0)
+		rc = draw(&job);
 	sift_caveats_end(session);
-	flame.caveats = sift_writer_text(&caveats);
-	rc = rc < 0 || sift_writer_check(&caveats, &session->err) < 0 ? -1 : show(session, &flame, form);
+	job.flame.caveats = sift_writer_text(&caveats);
+	rc = rc < 0 || sift_writer_check(&caveats, &session->err) < 0 ? -1 : show(session, &job.flame, form);
 	sift_writer_free(&caveats);
-	sift_flame_free(&flame);
-	return rc;
+	sift_flame_free(&job.flame);
+	return sift_inputs_close(&job.inputs, rc);
 }
 
 static bool suits(const struct sift_header *header)
@@ -261,14 +319,15 @@ const struct sift_command sift_flamegraph_command = {
 			     { "wakers", 0, NULL,
 	                       "draw time off the CPU, with the waker's stack above the sleeper's",
 	                       SIFT_OWN(wakers) },
-			     { "by", 0, "cause", "split and colour time off the CPU by its root cause",
+			     { "by", 0, "WHAT",
+	                       "split time off the CPU by its root cause; or the graph by host or recording",
 	                       SIFT_OWN(by) },
-			     { "diff", 0, "FILE", "colour by the change since this recording",
+			     { "diff", 0, "FILES", "colour by the change since these recordings",
 	                       SIFT_OWN(diff) },
 			     { "title", 0, "TEXT", "the heading (default: the recording's name)",
 	                       SIFT_OWN(title) }),
 	             sift_wait_options, sift_stack_options, sift_symbol_options, sift_itrace_options,
-	             sift_input_options, sift_filter_options, sift_table_options },
+	             sift_many_input_options, sift_input_options, sift_filter_options, sift_table_options },
 	.formats = "text csv json folded svg html",
 	.tables = { &sift_stacks_table },
 	.options_size = sizeof(struct options),

@@ -5,7 +5,7 @@
 #include "offcpu/why/explanation.h"
 #include "sched/review.h"
 #include "tools/cli/waits.h"
-#include "tools/session.h"
+#include "tools/inputs.h"
 
 /* In the order of enum sift_wait_key. */
 #define KEY_NAMES "task stack state waker cgroup process comm cause"
@@ -19,10 +19,28 @@ struct options {
 struct view {
 	struct sift_session *session;
 	struct sift_offcpu_options wanted;
-	struct sift_offcpu *offcpu;
+	struct sift_wait_options waits;
+	struct sift_inputs inputs;
+	struct sift_side *side;
+	struct sift_offcpu *offcpu; /* of the one pass, or else `merged` */
+	struct sift_offcpu merged;
 	bool lists;
 	uint64_t top;
 };
+
+/* With many recordings, tasks go by their names unless the user asks otherwise. */
+static void complete_keys(struct view *view)
+{
+	const unsigned ids = 1 << SIFT_WAITS_BY_TASK | 1 << SIFT_WAITS_BY_PROCESS;
+	struct sift_session *session = view->session;
+	unsigned *keys = &view->wanted.keys;
+
+	if (view->lists || *keys & ids)
+		sift_inputs_keep_apart(&view->inputs);
+	if ((!*keys && !session->periods.length_ns && !session->apart) ||
+	    (*keys & 1 << SIFT_WAITS_BY_WAKER && !(*keys & (ids | 1 << SIFT_WAITS_BY_COMM))))
+		*keys |= session->has_many ? 1 << SIFT_WAITS_BY_COMM : 1 << SIFT_WAITS_BY_TASK;
+}
 
 static int parse_options(struct view *view)
 {
@@ -33,13 +51,13 @@ static int parse_options(struct view *view)
 
 	view->lists = options->list || session->table == &sift_waits_table;
 	for (struct sift_text item; sift_items_next(&items, &item);) {
-		int key = sift_choose("by", item, KEY_NAMES, &session->err);
+		int key = sift_choose_by(session, item, KEY_NAMES);
 
 		if (key < 0)
 			return -1;
-		wanted->keys |= 1 << key;
+		wanted->keys |= key == SIFT_BY_ORIGIN ? 0 : 1 << key;
 	}
-	if (view->lists && wanted->keys)
+	if (view->lists && options->by.all.len)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--list shows single waits, and --by sums them; choose one");
 	if (view->lists && session->args.common.table && session->table != &sift_waits_table)
@@ -49,12 +67,11 @@ static int parse_options(struct view *view)
 	if (view->lists && session->periods.length_ns)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--list shows single waits, and --interval sums them; choose one");
-	if ((!wanted->keys && !session->periods.length_ns) ||
-	    (wanted->keys & 1 << SIFT_WAITS_BY_WAKER &&
-	     !(wanted->keys & (1 << SIFT_WAITS_BY_PROCESS | 1 << SIFT_WAITS_BY_COMM))))
-		wanted->keys |= 1 << SIFT_WAITS_BY_TASK;
-	if (sift_option_number("top", options->top, 1, UINT32_MAX, &view->top, &session->err) < 0)
+	if (sift_option_number("top", options->top, 1, UINT32_MAX, &view->top, &session->err) < 0 ||
+	    sift_wait_options_parse(&view->waits, &session->args.common, &session->err) < 0 ||
+	    !(view->side = sift_inputs_add_option(&view->inputs, &session->args.common.input)))
 		return -1;
+	complete_keys(view);
 	wanted->listed = view->lists ? view->top : 0;
 	wanted->lists_stacks = view->lists && session->style.format != SIFT_FORMAT_TEXT;
 	return 0;
@@ -65,6 +82,9 @@ static bool is_worth_showing(const struct view *view, const char *column)
 	const struct sift_wait_summary *summary = &view->offcpu->summary;
 	const struct sift_wait_sums *total = &summary->total.sums;
 
+	if (view->session->has_many && view->session->apart != SIFT_EACH_RECORDING &&
+	    (!strcmp(column, "tid") || !strcmp(column, "waker_tid")))
+		return false;
 	if (!strcmp(column, "pid"))
 		return sift_summary_has(summary, SIFT_WAITS_BY_PROCESS);
 	if (!strcmp(column, "blocked_ns"))
@@ -112,7 +132,8 @@ static int show_sums(struct view *view)
 
 	if (session->style.format == SIFT_FORMAT_TEXT && sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
 		for (size_t i = 0; i < count; i++) {
-			sift_session_put_period(session, summary->groups.at[i]->key.period_ns);
+			sift_session_put_group(session, summary->groups.at[i]->key.tag,
+			                       summary->groups.at[i]->key.period_ns);
 			sift_wait_group_put_text(sift_session_text(session), summary, summary->groups.at[i],
 			                         session->style.color);
 		}
@@ -130,7 +151,7 @@ static int show_sums(struct view *view)
 	return sift_wait_sums_put(sink, view->offcpu, &summary->total, "Total", &session->err);
 }
 
-static int show(struct view *view, struct sift_pass *pass)
+static int show(struct view *view)
 {
 	struct sift_session *session = view->session;
 	bool is_text = session->style.format == SIFT_FORMAT_TEXT;
@@ -142,34 +163,56 @@ static int show(struct view *view, struct sift_pass *pass)
 	if ((view->lists ? show_list : show_sums)(view) < 0)
 		return -1;
 	w = sift_session_text(session);
-	sift_offcpu_warn(view->offcpu, pass, is_text);
+	if (!session->has_many)
+		sift_offcpu_warn(view->offcpu, &view->side->pass, is_text);
 	if (is_text) {
 		sift_put_string(w, by_stack ? "" : "\n");
-		sift_waits_put_footnotes(w, view->offcpu->waits->source, &view->offcpu->summary.total.sums);
+		sift_side_put_count(w, view->side, strlen("Not counted:  "));
+		sift_waits_put_footnotes(w, view->offcpu->source, &view->offcpu->summary.total.sums);
 	}
 	return 0;
 }
 
-static int run(struct sift_session *session)
+static int read_one(const void *context, struct sift_pass *pass, void *state)
 {
-	struct view view = { session, .top = SIZE_MAX };
-	struct sift_pass pass = { .err = &session->err };
-	struct sift_wait_options waits = { 0 };
+	const struct view *view = context;
+	struct sift_offcpu_options *wanted = state;
 	int rc;
 
-	if (parse_options(&view) < 0 ||
-	    sift_wait_options_parse(&waits, &session->args.common, &session->err) < 0 ||
-	    !(pass.origin = sift_session_origin(session, NULL)))
-		return -1;
-	sift_pass_add(&pass, &sift_waits_analysis, &waits);
-	sift_pass_add(&pass, &sift_offcpu_analysis, &view.wanted);
-	rc = view.wanted.keys & 1 << SIFT_WAITS_BY_CAUSE
-	             ? sift_pass_run_with_causes(&pass, &view.wanted.causes)
-	             : sift_pass_run(&pass);
-	if (rc < 0 || sift_require_tids(&pass, false) < 0)
-		return sift_pass_close(&pass, -1);
-	view.offcpu = sift_pass_state(&pass, &sift_offcpu_analysis);
-	return sift_pass_close(&pass, show(&view, &pass));
+	*wanted = view->wanted;
+	sift_pass_add(pass, &sift_waits_analysis, &view->waits);
+	sift_pass_add(pass, &sift_offcpu_analysis, wanted);
+	rc = wanted->keys & 1 << SIFT_WAITS_BY_CAUSE ? sift_pass_run_with_causes(pass, &wanted->causes)
+	                                             : sift_pass_run(pass);
+	return rc < 0 ? -1 : sift_require_tids(pass, view->session->has_many);
+}
+
+static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
+{
+	struct sift_offcpu *own = sift_pass_state(pass, &sift_offcpu_analysis);
+	struct view *view = context;
+
+	view->offcpu = view->session->has_many ? &view->merged : own;
+	if (!view->session->has_many)
+		return 0;
+	sift_offcpu_warn(own, pass, view->session->style.format == SIFT_FORMAT_TEXT);
+	return sift_offcpu_merge(&view->merged, own, pass, &view->inputs.pool);
+}
+
+static int run(struct sift_session *session)
+{
+	static const struct sift_steps steps = { .state_size = sizeof(struct sift_offcpu_options),
+		                                 .read = read_one,
+		                                 .take = take_one };
+	struct view view = { session, .inputs = { session, .steps = &steps }, .top = SIZE_MAX };
+	int rc = parse_options(&view) < 0 ? -1 : sift_side_read(view.side, &view);
+
+	if (!rc) {
+		sift_offcpu_sort(&view.merged);
+		rc = show(&view);
+	}
+	sift_offcpu_free(&view.merged);
+	return sift_inputs_close(&view.inputs, rc);
 }
 
 static bool suits(const struct sift_header *header)
@@ -183,12 +226,12 @@ const struct sift_command sift_offcpu_command = {
 	.example = "--by waker --states D --min 10ms -i perf.data",
 	.options = { SIFT_OPTIONS({ "by", 0, "KEYS",
 	                            "sum by any of task (the default), process, comm, cgroup, stack, state, "
-	                            "waker and cause",
+	                            "waker, cause, host and recording",
 	                            SIFT_OWN(by) },
 	                          { "list", 0, NULL, "show single waits, longest first", SIFT_OWN(list) },
 	                          { "top", 0, "N", "show only the first N", SIFT_OWN(top) }),
-	             sift_wait_options, sift_period_options, sift_input_options, sift_filter_options,
-	             sift_symbol_options, sift_stack_options, sift_table_options },
+	             sift_wait_options, sift_period_options, sift_many_input_options, sift_input_options,
+	             sift_filter_options, sift_symbol_options, sift_stack_options, sift_table_options },
 	.tables = { &sift_wait_sums_table, &sift_waits_table },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -15,7 +15,7 @@
 
 struct options {
 	struct sift_values sort;
-	const char *fields;
+	const char *fields, *by;
 	enum sift_toggle children;
 	struct sift_values call_graph;
 	bool inverted;
@@ -69,13 +69,14 @@ static int parse_call_graph(struct sift_report *report)
 
 static bool is_about_branches(const struct sift_origin *origin)
 {
-	const struct sift_header *header = &origin->recording->header;
+	const struct sift_header *header = origin->recording ? &origin->recording->header : NULL;
 
-	return header->features[SIFT_FEATURE_BRANCH_STACK].present ||
-	       (origin->decodes_trace && origin->itrace.branch_stack_size && sift_has_trace(header));
+	return header &&
+	       (header->features[SIFT_FEATURE_BRANCH_STACK].present ||
+	        (origin->decodes_trace && origin->itrace.branch_stack_size && sift_has_trace(header)));
 }
 
-static int choose_kind(struct sift_report *report)
+static int choose_kind(struct sift_report *report, const struct sift_origin *origin)
 {
 	const struct options *options = report->session->args.own;
 	struct sift_profile_options *wanted = &report->request.wanted;
@@ -86,7 +87,7 @@ static int choose_kind(struct sift_report *report)
 	wanted->of_branches = report->request.columns.of_branches = sift_toggled(
 		options->branch_stack, session->table == &sift_branch_profile_table ||
 					       (!common->table && !wanted->of_memory && !report->of_waits &&
-	                                        !options->latency && is_about_branches(report->pass.origin)));
+	                                        !options->latency && is_about_branches(origin)));
 	if (wanted->of_memory + wanted->of_branches + options->latency + options->off_cpu + options->wall > 1)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "-b, --mem-mode, --latency, --off-cpu and --wall each weigh something else; "
@@ -96,7 +97,7 @@ static int choose_kind(struct sift_report *report)
 		                 "--states and --min choose waits; add --off-cpu or --wall");
 	wanted->children = sift_toggled(options->children, !options->hierarchy) && !wanted->of_memory;
 	wanted->trees = sift_session_wants_prose(session) || session->table == &sift_call_tree_table;
-	return sift_wait_options_parse(&report->waits.waits, common, &session->err);
+	return sift_wait_options_parse(&report->waits, common, &session->err);
 }
 
 /* As in perf, --fields takes the place of the usual columns, unless it begins with a +. */
@@ -153,6 +154,10 @@ static int choose_layout(struct sift_report *report)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--hierarchy, --group and --header lay out text; a table has a row for each "
 		                 "entry and event");
+	if (session->has_many && (outline->joins_groups || options->header || options->header_only))
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--group and --header go by the header of one recording, so they cannot go "
+		                 "with many");
 	if (options->hierarchy &&
 	    (options->children == SIFT_ON || outline->joins_groups || session->args.common.separator))
 		return sift_fail(
@@ -187,11 +192,11 @@ static bool has_accesses(const struct sift_attr *attr)
 }
 
 /* Only once the pass has started does the header list the events that are made of a hardware trace. */
-static int check_input(const struct sift_report *report)
+static int check_input(const struct sift_report *report, const struct sift_pass *pass)
 {
 	const struct sift_profile_options *wanted = &report->request.wanted;
-	const struct sift_header *header = report->pass.header;
-	struct sift_error *err = &report->session->err;
+	const struct sift_header *header = pass->header;
+	struct sift_error *err = pass->err;
 
 	if (wanted->of_branches && !sift_header_any_event(header, sift_attr_has_branches))
 		return sift_fail(err, SIFT_WRONG_INPUT, "%s has no branch stacks; %s", header->name,
@@ -211,29 +216,66 @@ static int check_input(const struct sift_report *report)
 	return 0;
 }
 
-static int read_profile(struct sift_report *report)
+static int prepare(void *context, struct sift_origin *origin)
 {
-	struct sift_pass *pass = &report->pass;
+	struct sift_report *report = context;
+	struct sift_session *session = report->session;
+	struct sift_profile_options *wanted = &report->request.wanted;
 
+	if ((!session->has_many && sift_origin_open(origin, &session->err) < 0) ||
+	    choose_kind(report, origin) < 0 || choose_columns(report) < 0 || choose_layout(report) < 0 ||
+	    check_keys(report) < 0)
+		return -1;
+	if (wanted->by.context & (SIFT_BY_PID | SIFT_BY_TID) ||
+	    wanted->by.access & (SIFT_BY_CACHE_LINE | SIFT_BY_PHYSICAL_ADDRESS))
+		sift_inputs_keep_apart(&report->inputs);
+	wanted->is_part = session->has_many;
+	if (!report->of_waits)
+		sift_profile_request_filter(&report->request, origin);
+	return 0;
+}
+
+static int read_one(const void *context, struct sift_pass *pass, void *state)
+{
+	const struct sift_report *report = context;
+	const struct options *options = report->session->args.own;
+	struct sift_wait_profile *waits = state;
+
+	if (options->header_only)
+		return 0;
 	if (report->of_waits) {
-		report->waits.options = report->request.wanted;
-		sift_pass_add_wait_profile(pass, &report->waits);
+		*waits = (struct sift_wait_profile){ report->request.wanted, report->waits,
+			                             .is_wall = options->wall };
+		sift_pass_add_wait_profile(pass, waits);
 	} else {
-		sift_profile_request_filter(&report->request, pass->origin);
 		sift_pass_add_profile(pass, &report->request.wanted);
 	}
-	if (sift_pass_start(pass) < 0 || check_input(report) < 0 ||
+	if (sift_pass_start(pass) < 0 || check_input(report, pass) < 0 ||
 	    sift_pass_advance(pass, SIFT_TO_THE_END) < 0)
 		return -1;
-	report->outline.profile = report->profile =
-		report->of_waits ? &report->waits.profile : sift_pass_state(pass, &sift_profile_analysis);
-	if (sift_profile_has_addresses(report->profile))
-		report->session->file.permissions.audience = SIFT_FOR_READERS;
 	if (sift_resolver_kernel_hidden(pass->stack.resolver))
-		sift_warn(&report->session->console,
-		          "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
-		          "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
-	return report->of_waits ? sift_require_tids(pass, false) : sift_require_samples(pass);
+		sift_pass_warn(
+			pass, "kptr_restrict hid the kernel's addresses from the recorder, so kernel samples "
+			      "have no symbols; record as root, or after `sysctl kernel.kptr_restrict=0`");
+	return report->of_waits ? sift_require_tids(pass, report->session->has_many)
+	                        : sift_require_samples(pass);
+}
+
+static int take_one(void *context, struct sift_pass *pass, void *state)
+{
+	struct sift_report *report = context;
+	struct sift_wait_profile *waits = state;
+	struct sift_profile *profile =
+		report->of_waits ? &waits->profile : sift_pass_state(pass, &sift_profile_analysis);
+
+	if (report->session->has_many) {
+		sift_profile_merge(&report->merged, profile, &report->inputs.pool);
+		report->profile = &report->merged.profile;
+	} else {
+		report->pass = pass;
+		report->profile = profile;
+	}
+	return 0;
 }
 
 static int put_rows(struct sift_report *report, struct sift_sink *sink)
@@ -288,6 +330,8 @@ static int show(struct sift_report *report)
 			return -1;
 		if (!report->outline.rows.len)
 			continue;
+		if (sink)
+			sink->tag = report->profile->events.at[event].tag;
 		sift_put_string(text.w, gap);
 		gap = sink ? "" : "\n";
 		if ((sink ? put_rows(report, sink)
@@ -301,17 +345,25 @@ static int answer(struct sift_report *report)
 {
 	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
-	struct sift_origin *origin = report->pass.origin;
+	struct sift_side *side;
 
-	if (sift_origin_open(origin, &session->err) < 0 || choose_kind(report) < 0 ||
-	    choose_columns(report) < 0 || choose_layout(report) < 0 || check_keys(report) < 0)
+	if (sift_option_by(session, options->by, "", &(int){ 0 }) < 0 ||
+	    !(side = sift_inputs_add_option(&report->inputs, &session->args.common.input)) ||
+	    sift_side_read(side, report) < 0 ||
+	    (session->has_many && sift_merged_profile_finish(&report->merged, &session->err) < 0))
+		return -1;
+	if ((options->header || options->header_only) &&
+	    sift_session_put_banner(session, report->pass->origin->recording, sift_session_text(session)) < 0)
 		return -1;
 	if (options->header_only)
-		return sift_session_put_banner(session, origin->recording, sift_session_text(session));
-	if (read_profile(report) < 0 ||
-	    (options->header &&
-	     sift_session_put_banner(session, origin->recording, sift_session_text(session)) < 0))
-		return -1;
+		return 0;
+	report->outline.profile = report->profile;
+	if (sift_profile_has_addresses(report->profile))
+		session->file.permissions.audience = SIFT_FOR_READERS;
+	if (session->has_many && sift_session_wants_prose(session) && !session->args.common.no_warnings) {
+		sift_put_string(sift_session_text(session), "# ");
+		sift_side_put_count(&session->out, side, strlen("Read: "));
+	}
 	return show(report);
 }
 
@@ -319,13 +371,14 @@ static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
 	struct sift_report report = { session, .of_waits = options->off_cpu || options->wall,
-		                      .pass.err = &session->err, .waits.is_wall = options->wall };
+		                      .inputs = { session, .steps = &report.steps } };
 	int rc;
 
-	report.pass.origin = (report.of_waits ? sift_session_origin : sift_profile_origin)(session, NULL);
-	if (!report.pass.origin)
-		return -1;
-	rc = sift_pass_close(&report.pass, answer(&report));
+	report.steps = (struct sift_steps){ report.of_waits ? NULL : sift_profile_origin,
+		                            sizeof(struct sift_wait_profile), read_one, take_one,
+		                            .prepare = prepare };
+	rc = sift_inputs_close(&report.inputs, answer(&report));
+	sift_merged_profile_free(&report.merged);
 	sift_outline_free(&report.outline);
 	sift_profile_request_free(&report.request);
 	return rc;
@@ -388,12 +441,16 @@ const struct sift_command sift_report_command = {
 			     { "parallelism", 0, "LIST",
 	                       "only samples taken while so many tasks ran, such as 1-2",
 	                       SIFT_OWN(parallelism) },
+			     { "by", 0, "WHAT",
+	                       "with many recordings, a profile for each host or recording, the oddest first",
+	                       SIFT_OWN(by) },
 			     { "off-cpu", 0, NULL, "sum time off the CPU", SIFT_OWN(off_cpu) },
 			     { "wall", 0, NULL, "sum time both on and off the CPU", SIFT_OWN(wall) },
 			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
 	                       SIFT_NOWHERE }),
-	             sift_profile_options, sift_wait_options, sift_input_options, sift_filter_options,
-	             sift_symbol_options, sift_itrace_options, sift_stack_options, sift_table_options },
+	             sift_profile_options, sift_wait_options, sift_many_input_options, sift_input_options,
+	             sift_filter_options, sift_symbol_options, sift_itrace_options, sift_stack_options,
+	             sift_table_options },
 	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table,
 	            &sift_memory_profile_table },
 	.options_size = sizeof(struct options),

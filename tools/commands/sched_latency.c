@@ -5,7 +5,7 @@
 #include "export/sched/footnotes.h"
 #include "sched/baseline.h"
 #include "sched/review.h"
-#include "tools/gate.h"
+#include "tools/delay_gate.h"
 
 /* In the order of enum sift_latency_key; then perf's name for tid, and the column's for switch. */
 #define SORT_KEYS "max avg total p99 switch runtime tid comm pid switches"
@@ -14,8 +14,24 @@ struct options {
 	const char *by;
 	bool pids;
 	const char *baseline;
-	const char *fail_above;
-	struct sift_values sort;
+	struct sift_values fail_above, sort;
+};
+
+/* The input, or the baseline. */
+struct side {
+	struct sift_side *recordings;
+	const struct sift_latency *latency; /* of the one pass, or else `merged` */
+	struct sift_latency merged;
+	struct sift_worst_delay worst;
+};
+
+struct job {
+	struct sift_session *session;
+	struct sift_inputs inputs;
+	struct sift_latency_options wanted;
+	struct sift_gate gate;
+	struct side before, after, *at_hand;
+	sift_latency_pairs pairs;
 };
 
 static int parse_order(struct sift_session *session, struct sift_latency_order *order)
@@ -36,49 +52,65 @@ static int parse_order(struct sift_session *session, struct sift_latency_order *
 	return 0;
 }
 
-static int parse_options(struct sift_session *session, struct sift_latency_options *wanted,
-                         uint64_t *limit_ns)
+static int parse_grouping(struct job *job)
 {
+	struct sift_session *session = job->session;
 	const struct options *options = session->args.own;
-	const char *input = session->args.common.input, *baseline = options->baseline;
-	struct sift_error *err = &session->err;
-	int by = sift_option_choice("by", options->by, "comm task cgroup process", err);
+	int by = -1;
 
-	if (by < 0)
+	if (sift_option_by(session, options->by, "comm task cgroup process all", &by) < 0)
 		return -1;
-	if (options->pids && options->by && by != SIFT_GROUP_TASK)
-		return sift_fail(err, SIFT_USAGE, "-p means --by task, so it cannot go with --by %s",
-		                 options->by);
-	wanted->by = options->pids                                ? SIFT_GROUP_TASK
-	             : session->periods.length_ns && !options->by ? SIFT_GROUP_ALL
-	                                                          : by;
-	if (baseline && session->periods.length_ns)
+	if (options->pids && by >= 0 && by != SIFT_GROUP_TASK)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-p means --by task, so it cannot go with --by %s", options->by);
+	if (options->pids)
+		by = SIFT_GROUP_TASK;
+	if (by < 0)
+		by = session->periods.length_ns || session->apart ? SIFT_GROUP_ALL : SIFT_GROUP_COMM;
+	job->wanted.by = by;
+	return 0;
+}
+
+static int parse_options(struct job *job)
+{
+	struct sift_session *session = job->session;
+	const struct options *options = session->args.own;
+	struct sift_error *err = &session->err;
+	bool by_ids;
+
+	if (parse_grouping(job) < 0 || parse_order(session, &job->wanted.order) < 0 ||
+	    !(job->after.recordings = sift_inputs_add_option(&job->inputs, &session->args.common.input)) ||
+	    (options->baseline &&
+	     !(job->before.recordings = sift_inputs_add_option(&job->inputs, &options->baseline))))
+		return -1;
+	by_ids = job->wanted.by == SIFT_GROUP_TASK || job->wanted.by == SIFT_GROUP_PROCESS;
+	if (options->baseline && session->periods.length_ns)
 		return sift_fail(err, SIFT_USAGE,
 		                 "--baseline compares whole recordings, so it cannot go with --interval");
-	if (baseline && (wanted->by == SIFT_GROUP_TASK || wanted->by == SIFT_GROUP_PROCESS))
-		return sift_fail(
-			err, SIFT_USAGE,
-			"--baseline compares by name or by cgroup, since tids differ from run to run");
-	if (sift_session_check_stdin(session, (const char *[]){ input, baseline }, 2) < 0 ||
-	    parse_order(session, &wanted->order) < 0)
-		return -1;
-	return sift_option_duration("fail-above", options->fail_above, limit_ns, err);
+	if (options->baseline && (by_ids || session->apart == SIFT_EACH_RECORDING))
+		return sift_fail(err, SIFT_USAGE,
+		                 "--baseline compares by name, cgroup or host, since tids and recordings "
+		                 "differ from run to run");
+	if (by_ids)
+		sift_inputs_keep_apart(&job->inputs);
+	job->gate = (struct sift_gate){ session, "delay", job->after.recordings,
+		                        .baseline = job->before.recordings };
+	return sift_gate_parse(&job->gate, &options->fail_above);
 }
 
-static const struct sift_latency *latency_of(const struct sift_pass *pass)
+static void put_footnotes(struct sift_writer *w, const struct side *side, bool named)
 {
-	return sift_pass_state(pass, &sift_latency_analysis);
-}
+	const struct sift_side *recordings = side->recordings;
 
-static void put_footnotes(struct sift_writer *w, const struct sift_pass *pass, bool named)
-{
 	sift_put_char(w, '\n');
 	if (named) {
-		sift_put_printable(w, sift_text_of(pass->header->name));
+		sift_put_printable(w, sift_text_of(recordings->name));
 		sift_put_string(w, ":\n");
 	}
-	sift_put_unmeasured(w, latency_of(pass)->total.sums.verdicts);
-	sift_put_losses(w, latency_of(pass)->delays->sched);
+	sift_side_put_count(w, recordings, strlen("Unmeasured: "));
+	sift_put_unmeasured(w, side->latency->total.sums.verdicts);
+	sift_put_losses(w, recordings->pass.header ? recordings->pass.header->health : &recordings->health,
+	                side->latency->mismatches);
 }
 
 /* Where a row is of tasks with many names, text says which had the longest delay. */
@@ -92,6 +124,8 @@ static uint64_t hidden_columns(const struct sift_table *table, const struct sift
 		hidden |= sift_column_bit(table, "throttled_ns");
 	if (!latency->total.sums.maybe_throttled_ns)
 		hidden |= sift_column_bit(table, "maybe_throttled_ns");
+	if (latency->total.lacks_ids)
+		hidden |= sift_column_bit(table, "tid");
 	if (by == SIFT_GROUP_ALL)
 		return hidden | sift_column_bit(table, "comm") | sift_column_bit(table, "tid");
 	return by == SIFT_GROUP_PROCESS
@@ -99,9 +133,9 @@ static uint64_t hidden_columns(const struct sift_table *table, const struct sift
 	               : hidden | sift_column_bit(table, "max_comm") | sift_column_bit(table, "max_tid");
 }
 
-static int show(struct sift_session *session, const struct sift_pass *pass)
+static int show(struct sift_session *session, const struct side *side)
 {
-	const struct sift_latency *latency = latency_of(pass);
+	const struct sift_latency *latency = side->latency;
 	const struct sift_table *table =
 		latency->by == SIFT_GROUP_CGROUP ? &sift_cgroup_latency_table : &sift_latency_table;
 	struct sift_sink *sink = sift_session_table_without(session, table, hidden_columns(table, latency));
@@ -117,68 +151,95 @@ static int show(struct sift_session *session, const struct sift_pass *pass)
 		return sift_no_memory(&session->err);
 	if (sift_latency_put(sink, &latency->total, "Total", &session->err) < 0)
 		return -1;
-	put_footnotes(sift_session_text(session), pass, false);
+	put_footnotes(sift_session_text(session), side, false);
 	return 0;
 }
 
-static int show_changes(struct sift_session *session, const struct sift_pass *before,
-                        const struct sift_pass *after, const struct sift_latency_options *wanted)
+static int show_changes(struct job *job)
 {
-	struct sift_latency_pair total = { &latency_of(before)->total, &latency_of(after)->total };
-	struct sift_sink *sink =
-		sift_session_table(session, wanted->by == SIFT_GROUP_CGROUP ? &sift_cgroup_baseline_table
-	                                                                    : &sift_baseline_table);
+	struct sift_session *session = job->session;
+	struct sift_latency_pair total = { &job->before.latency->total, &job->after.latency->total };
+	const struct sift_table *table =
+		job->wanted.by == SIFT_GROUP_CGROUP ? &sift_cgroup_baseline_table : &sift_baseline_table;
+	struct sift_sink *sink = sift_session_table_without(
+		session, table, job->wanted.by == SIFT_GROUP_ALL ? sift_column_bit(table, "comm") : 0);
 	struct sift_error *err = &session->err;
-	sift_latency_pairs pairs = { 0 };
-	int rc = sink ? sift_latency_compare(&pairs, latency_of(before), latency_of(after), &wanted->order,
-	                                     err)
-	              : -1;
 
-	for (size_t i = 0; !rc && i < pairs.len; i++)
-		rc = sift_baseline_put(sink, &pairs.at[i], NULL, err);
-	sift_vec_free(&pairs);
-	if (rc < 0 || session->style.format != SIFT_FORMAT_TEXT)
-		return rc;
+	if (!sink)
+		return -1;
+	sift_vec_each(pair, &job->pairs)
+		if (sift_baseline_put(sink, pair, NULL, err) < 0)
+			return -1;
+	if (session->style.format != SIFT_FORMAT_TEXT)
+		return 0;
 	if (!sift_grid_add_rule(&session->printer.grid))
 		return sift_no_memory(err);
 	if (sift_baseline_put(sink, &total, "Total", err) < 0)
 		return -1;
-	put_footnotes(sift_session_text(session), before, true);
-	put_footnotes(sift_session_text(session), after, true);
+	put_footnotes(sift_session_text(session), &job->before, true);
+	put_footnotes(sift_session_text(session), &job->after, true);
 	return 0;
 }
 
-static int measure(struct sift_session *session, const char *path, const struct sift_latency_options *wanted,
-                   struct sift_pass *pass)
+static int read_one(const void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
 {
-	const struct options *options = session->args.own;
+	const struct job *job = context;
 
-	*pass = (struct sift_pass){ sift_session_origin(session, path), .err = &session->err };
-	if (!pass->origin)
+	sift_pass_add(pass, &sift_latency_analysis, &job->wanted);
+	return sift_pass_run(pass) < 0
+	               ? -1
+	               : sift_require_tids(pass, job->before.recordings || job->session->has_many);
+}
+
+static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUSED)
+{
+	struct job *job = context;
+	struct side *side = job->at_hand;
+
+	side->latency = sift_pass_state(pass, &sift_latency_analysis);
+	if (job->session->has_many)
+		sift_latency_merge(&side->merged, side->latency, &job->inputs.pool);
+	return job->gate.limits.count
+	               ? sift_delay_gate_take(&job->gate, pass, &side->worst, side == &job->before)
+	               : 0;
+}
+
+static int measure(struct job *job, struct side *side)
+{
+	job->at_hand = side;
+	if (side->recordings && sift_side_read(side->recordings, job) < 0)
 		return -1;
-	sift_pass_add(pass, &sift_latency_analysis, wanted);
-	return sift_pass_run(pass) < 0 ? -1 : sift_require_tids(pass, options->baseline);
+	if (side->recordings && !job->session->has_many)
+		return 0;
+	side->latency = &side->merged;
+	return sift_latency_finish_merging(&side->merged, &job->session->err);
+}
+
+static int answer(struct job *job)
+{
+	if (parse_options(job) < 0 || measure(job, &job->before) < 0 || measure(job, &job->after) < 0)
+		return -1;
+	if ((job->before.recordings || job->gate.limits.count) &&
+	    sift_latency_compare(&job->pairs, job->before.latency, job->after.latency, &job->wanted.order,
+	                         &job->session->err) < 0)
+		return -1;
+	if (job->gate.limits.count &&
+	    sift_delay_gate_check(&job->gate, &job->pairs, &job->after.worst, &job->before.worst) < 0)
+		return -1;
+	return job->before.recordings ? show_changes(job) : show(job->session, &job->after);
 }
 
 static int run(struct sift_session *session)
 {
-	const struct options *options = session->args.own;
-	struct sift_pass baseline = { 0 }, pass = { 0 };
-	struct sift_latency_options wanted = { 0 };
-	uint64_t limit_ns = 0;
-	int rc = parse_options(session, &wanted, &limit_ns);
+	static const struct sift_steps steps = { .read = read_one, .take = take_one };
+	struct job job = { session, .inputs = { session, .steps = &steps } };
+	int rc = answer(&job);
 
-	if (!rc && options->baseline)
-		rc = measure(session, options->baseline, &wanted, &baseline);
-	if (!rc)
-		rc = measure(session, NULL, &wanted, &pass);
-	if (!rc && options->fail_above)
-		rc = sift_gate_check(session, latency_of(&pass), limit_ns, options->fail_above);
-	if (!rc)
-		rc = options->baseline ? show_changes(session, &baseline, &pass, &wanted)
-		                       : show(session, &pass);
-	sift_pass_close(&baseline, rc);
-	return sift_pass_close(&pass, rc);
+	sift_vec_free(&job.pairs);
+	sift_gate_free(&job.gate);
+	sift_latency_free(&job.before.merged);
+	sift_latency_free(&job.after.merged);
+	return sift_inputs_close(&job.inputs, rc);
 }
 
 const struct sift_command sift_sched_latency_command = {
@@ -186,20 +247,19 @@ const struct sift_command sift_sched_latency_command = {
 	.summary = "who waited for a CPU, and for how long",
 	.example = "-p --sort p99 --time +1s,+2s -i perf.data",
 	.options = { SIFT_OPTIONS({ "by", 0, "WHAT",
-	                            "a row for each comm (the default), task, process or cgroup",
+	                            "a row for each comm (the default), task, process or cgroup, or for all; "
+	                            "add host or recording",
 	                            SIFT_OWN(by) },
 	                          { "pids", 'p', NULL, "the same as --by task", SIFT_OWN(pids) },
-	                          { "baseline", 0, "FILE",
-	                            "compare with this earlier recording, worst regression first",
+	                          { "baseline", 0, "FILES",
+	                            "compare with earlier recordings, worst regression first",
 	                            SIFT_OWN(baseline) },
-	                          { "fail-above", 0, "DURATION",
-	                            "exit with 4 if a selected task had a longer delay, such as 10ms",
-	                            SIFT_OWN(fail_above) },
+	                          { "fail-above", 0, "LIMITS", SIFT_GATE_HELP, SIFT_OWN(fail_above) },
 	                          { "sort", 's', "KEYS",
 	                            "max (the default), avg, total, p99, switch, runtime, tid or comm",
 	                            SIFT_OWN(sort) }),
-	             sift_period_options, sift_input_options, sift_filter_options, sift_symbol_options,
-	             sift_table_options },
+	             sift_period_options, sift_many_input_options, sift_input_options, sift_filter_options,
+	             sift_symbol_options, sift_table_options },
 	.tables = { &sift_latency_table },
 	.options_size = sizeof(struct options),
 	.run = run,

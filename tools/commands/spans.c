@@ -8,10 +8,12 @@
 #include "offcpu/locks/locks.h"
 #include "sched/syscalls.h"
 
-#define BY(labels)                                                                                       \
-	{                                                                                                \
-		"by", 0, "KEYS", "sum by any of name, task, process, comm, cgroup, cpu, stack, " labels, \
-			SIFT_SPAN_OPTION(by)                                                             \
+#define BY(labels)                                                                             \
+	{                                                                                      \
+		"by", 0, "KEYS",                                                               \
+			"sum by any of name, task, process, comm, cgroup, cpu, stack, " labels \
+			", host, recording",                                                   \
+			SIFT_SPAN_OPTION(by)                                                   \
 	}
 
 #define DEFINE_SUITS(name)                                                                                  \

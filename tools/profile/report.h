@@ -1,8 +1,9 @@
 /* A profile as `report` was asked to show it, in text or in the browser. */
 #pragma once
 
-#include "decode/pass/pass.h"
+#include "decode/analyses/merged_profile.h"
 #include "offcpu/wait_profile.h"
+#include "tools/inputs.h"
 #include "tools/profile/request.h"
 
 struct sift_report {
@@ -12,10 +13,13 @@ struct sift_report {
 	unsigned figures;
 	enum sift_toggle callers_first; /* unless it is said, that goes with children */
 	bool of_waits;
+	struct sift_wait_options waits;
+	struct sift_steps steps;
+	struct sift_inputs inputs;
 
-	struct sift_pass pass;
-	struct sift_wait_profile waits;
-	struct sift_profile *profile;
+	struct sift_pass *pass; /* NULL if there are many recordings */
+	struct sift_merged_profile merged;
+	struct sift_profile *profile; /* of one of those two */
 };
 
 static inline bool sift_report_has_callers_first(const struct sift_report *report)

@@ -40,7 +40,7 @@ static void push_function(struct sift_flame *flame, const struct sift_stack_fram
 	struct sift_frame_name room;
 	const char *name;
 
-	if (flame->base_name && dso && dso->is_jit)
+	if ((flame->base_name || flame->is_merged) && dso && dso->is_jit)
 		name = frame->symbol ? sift_jit_lasting_name(frame->symbol->name, &flame->names)
 		                     : SIFT_ANY_JIT;
 	else

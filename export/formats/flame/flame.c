@@ -1,7 +1,9 @@
 #include "export/formats/flame/flame.h"
 
-static const struct sift_flame_frame *get_frame(struct sift_flame *flame, struct sift_text text,
-                                                enum sift_frame_kind kind)
+#include "export/formats/tag_text.h"
+
+static struct sift_flame_frame *get_frame(struct sift_flame *flame, struct sift_text text,
+                                          enum sift_frame_kind kind)
 {
 	const struct sift_interned *name = sift_intern(&flame->names, text.at, text.len);
 	struct sift_flame_frame *frame;
@@ -14,7 +16,7 @@ static const struct sift_flame_frame *get_frame(struct sift_flame *flame, struct
 		return frame;
 	if (!(frame = sift_arena_new(&flame->arena, *frame)))
 		return NULL;
-	*frame = (struct sift_flame_frame){ name->bytes, kind, flame->frames.len };
+	*frame = (struct sift_flame_frame){ name->bytes, kind, flame->frames.len, NULL };
 	return sift_vec_push(&flame->frames, frame) && sift_map_put(&flame->frames_by_key, key, frame) ? frame
 	                                                                                               : NULL;
 }
@@ -35,12 +37,31 @@ static void push_root(struct sift_flame *flame)
 	sift_flame_push(flame, "all", SIFT_FRAME_THREAD);
 }
 
+static void push_tag(struct sift_flame *flame)
+{
+	struct sift_writer name = { 0 };
+	struct sift_flame_frame *frame;
+
+	if (!flame->tag_frame || flame->tag_frame->tag != flame->tag) {
+		sift_put_tag(&name, flame->tag);
+		if ((frame = name.error ? NULL : get_frame(flame, sift_writer_text(&name), SIFT_FRAME_MARK)))
+			frame->tag = flame->tag;
+		flame->tag_frame = frame;
+		sift_writer_free(&name);
+	}
+	flame->failed |= !flame->tag_frame || !sift_vec_push(&flame->adding, flame->tag_frame->index);
+}
+
 void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, int32_t tid)
 {
 	const struct sift_flame_frame *frame;
 	const struct sift_interned *key;
 
 	push_root(flame);
+	if (flame->tag)
+		push_tag(flame);
+	if (flame->is_merged)
+		pid = tid = -1;
 	frame = sift_flame_push(flame, comm, SIFT_FRAME_THREAD);
 	if (flame->failed)
 		return;
@@ -52,8 +73,7 @@ void sift_flame_begin(struct sift_flame *flame, const char *comm, int32_t pid, i
 		flame->failed = true;
 }
 
-/* The one that is being added. NULL when out of memory. */
-static struct sift_flame_stack *get_stack(struct sift_flame *flame)
+struct sift_flame_stack *sift_flame_stack(struct sift_flame *flame)
 {
 	const struct sift_interned *key;
 	struct sift_flame_stack stack;
@@ -77,7 +97,7 @@ static void add_sides(struct sift_weight *sums, const struct sift_weight *amount
 int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_weight amount,
                    struct sift_error *err)
 {
-	struct sift_flame_stack *stack = get_stack(flame);
+	struct sift_flame_stack *stack = sift_flame_stack(flame);
 
 	if (!stack)
 		return sift_no_memory(err);
@@ -167,7 +187,7 @@ bool sift_flame_next(const struct sift_flame *flame, struct sift_flame_node *nod
 
 /* Fills @frames with the counterpart in @to of each frame of @from. */
 static bool respell_frames(struct sift_flame *to, const struct sift_flame *from, sift_flame_speller *spell,
-                           const struct sift_flame_frame **frames)
+                           struct sift_flame_frame **frames)
 {
 	struct sift_writer name = { 0 };
 	bool ok = true;
@@ -176,6 +196,8 @@ static bool respell_frames(struct sift_flame *to, const struct sift_flame *from,
 		name.len = 0;
 		spell(&name, from->frames.at[i]);
 		ok = !name.error && (frames[i] = get_frame(to, sift_writer_text(&name), SIFT_FRAME_USER));
+		if (ok && from->frames.at[i]->tag)
+			frames[i]->tag = from->frames.at[i]->tag;
 	}
 	sift_writer_free(&name);
 	return ok;
@@ -184,9 +206,10 @@ static bool respell_frames(struct sift_flame *to, const struct sift_flame *from,
 int sift_flame_respell(struct sift_flame *to, const struct sift_flame *from, sift_flame_speller *spell,
                        struct sift_error *err)
 {
-	const struct sift_flame_frame **frames = sift_zalloc(from->frames.len, sizeof *frames);
+	struct sift_flame_frame **frames = sift_zalloc(from->frames.len, sizeof *frames);
 	bool ok = frames && respell_frames(to, from, spell, frames);
 
+	to->tag = from->tag;
 	for (size_t i = 0; ok && i < from->stacks.len; i++) {
 		const struct sift_flame_stack *old = &from->stacks.at[i];
 		struct sift_flame_stack *stack;
@@ -194,7 +217,7 @@ int sift_flame_respell(struct sift_flame *to, const struct sift_flame *from, sif
 		push_root(to);
 		for (uint32_t depth = 1; depth <= old->depth; depth++)
 			to->failed |= !sift_vec_push(&to->adding, frames[old->frames[depth]]->index);
-		if ((ok = (stack = get_stack(to))))
+		if ((ok = (stack = sift_flame_stack(to))))
 			add_sides(stack->amount, old->amount);
 	}
 	sift_free(frames);

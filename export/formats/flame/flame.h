@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "decode/pass/tag.h"
 #include "decode/profile/paths.h"
 #include "export/formats/writer.h"
 #include "offcpu/cause.h"
@@ -54,6 +55,7 @@ struct sift_flame_frame {
 	const char *name;
 	enum sift_frame_kind kind;
 	uint32_t index;
+	const struct sift_tag *tag; /* if it stands for a host or a recording */
 };
 
 struct sift_flame_thread {
@@ -63,7 +65,7 @@ struct sift_flame_thread {
 
 /* What one thread spent in one stack. */
 struct sift_flame_stack {
-	uint32_t *frames; /* their indexes: the root, the thread's name, and then outermost first */
+	uint32_t *frames; /* their indexes: the root, any tag, the thread's name, and then outermost first */
 	uint32_t depth;   /* of the last frame; the root's is 0 */
 	uint32_t thread;
 	uint32_t shared; /* once finished: the depth to which it agrees with the stack before */
@@ -90,6 +92,9 @@ struct sift_flame {
 	uint64_t uncounted_ns;    /* of the main side's waits: idle ones at the ends, and those across gaps */
 	bool is_bound;            /* some of the main side's weights are lower bounds */
 	const char *base_name;    /* NULL unless it has two sides */
+	bool is_merged;           /* of many recordings, whose threads go by name alone */
+	bool is_sampled;          /* its samples were taken at random, so their numbers have noise */
+	const struct sift_tag *tag; /* if they are kept apart, that of the stacks being added */
 
 	/* Once finished, frames go by name, and stacks by their frames and then by thread. */
 	SIFT_VEC(struct sift_flame_frame *) frames;
@@ -98,7 +103,9 @@ struct sift_flame {
 	size_t node_count;
 	SIFT_VEC(struct sift_flame_thread) threads;
 	struct sift_weight total[SIFT_FLAME_SIDES];
+	uint64_t realigned; /* how much of the base was moved to match the main side */
 
+	const struct sift_flame_frame *tag_frame;
 	SIFT_VEC(uint32_t) adding; /* the thread, and then the frames so far */
 	bool failed;               /* memory has run out */
 	struct sift_intern names, thread_keys, stack_keys;
@@ -114,6 +121,10 @@ const struct sift_flame_frame *sift_flame_push(struct sift_flame *flame, const c
 int sift_flame_end(struct sift_flame *flame, enum sift_flame_side side, struct sift_weight amount,
                    struct sift_error *err);
 
+/* The stack of `adding`, which is made if it is new. It lasts until the next call. NULL when out of memory.
+ */
+struct sift_flame_stack *sift_flame_stack(struct sift_flame *flame);
+
 int sift_flame_finish(struct sift_flame *flame, struct sift_error *err);
 /* Moves @node, which starts as zeros, to the next of a finished graph, depth first. False at the end. */
 bool sift_flame_next(const struct sift_flame *flame, struct sift_flame_node *node);
@@ -127,6 +138,12 @@ typedef void sift_flame_speller(struct sift_writer *w, const struct sift_flame_f
  */
 int sift_flame_respell(struct sift_flame *to, const struct sift_flame *from, sift_flame_speller *spell,
                        struct sift_error *err);
+
+/* Where a stack has its thread's name. */
+static inline uint32_t sift_flame_thread_depth(const struct sift_flame *flame)
+{
+	return flame->tag ? 2 : 1;
+}
 
 /* @weight as a fraction of its side; 0 if that is empty. */
 static inline double sift_flame_share(const struct sift_flame *flame, enum sift_flame_side side,

@@ -85,10 +85,11 @@ static int put_row(struct sift_sink *sink, const struct sift_flame *flame, const
                    struct sift_tree *tree, struct sift_error *err)
 {
 	const struct sift_weight *self = row->amount;
+	uint32_t thread = sift_flame_thread_depth(flame);
 	struct sift_value stack;
 
 	sift_tree_reset(tree);
-	for (uint32_t depth = row->depth; depth > 1; depth--) {
+	for (uint32_t depth = row->depth; depth > thread; depth--) {
 		size_t begin = sift_tree_begin(tree);
 
 		sift_tree_add(tree, "sym", sift_string(flame->frames.at[row->frames[depth]]->name));
@@ -97,8 +98,9 @@ static int put_row(struct sift_sink *sink, const struct sift_flame *flame, const
 	stack = sift_tree_list(tree, 0);
 	if (tree->failed)
 		return sift_no_memory(err);
+	sink->tag = flame->frames.at[row->frames[1]]->tag;
 	return sift_sink_put(sink,
-	                     (struct sift_value[]){ sift_string(flame->frames.at[row->frames[1]]->name),
+	                     (struct sift_value[]){ sift_string(flame->frames.at[row->frames[thread]]->name),
 	                                            stack, sift_uint(self[SIFT_FLAME_MAIN].samples),
 	                                            sift_uint(self[SIFT_FLAME_MAIN].period),
 	                                            sift_uint(self[SIFT_FLAME_BASE].samples),

@@ -81,6 +81,10 @@ int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, s
 	sift_draft_put_json(&draft, "");
 	sift_put_string(w, ",\"caveats\":");
 	sift_draft_put_lines(&draft, flame->caveats);
+	if (flame->is_merged)
+		sift_put_string(w, ",\"isMerged\":true");
+	if (flame->base_name && flame->is_sampled)
+		sift_put_string(w, ",\"leastEvidence\":" SIFT_STRING(SIFT_LEAST_EVIDENCE));
 	sift_put_string(w, ",\"sampleNoun\":");
 	sift_draft_put_json(&draft, flame->sample_noun);
 	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",

@@ -21,3 +21,6 @@ extern const uint32_t sift_change_colors[SIFT_CHANGE_STEPS];
 
 /* @share must not be 0. */
 uint32_t sift_change_color(double share, double base_share);
+
+/* Of sift_change_evidence(): less than chance gives one frame in twenty, and so no change to colour. */
+#define SIFT_LEAST_EVIDENCE 1.92

@@ -1,5 +1,6 @@
 #include "export/formats/flame/svg.h"
 
+#include "decode/profile/noise.h"
 #include "export/formats/flame/palette.h"
 #include "export/formats/flame/words.h"
 #include "export/formats/markup.h"
@@ -108,6 +109,21 @@ static void put_title(struct picture *picture, const struct sift_flame_node *nod
 	sift_put_string(picture->out, "</title>");
 }
 
+static uint32_t color_of(const struct picture *picture, const struct sift_flame_node *node)
+{
+	const struct sift_flame *flame = picture->flame;
+
+	if (!flame->base_name)
+		return sift_frame_color(node->frame);
+	if (flame->is_sampled &&
+	    sift_change_evidence(node->total[SIFT_FLAME_MAIN].samples, flame->total[SIFT_FLAME_MAIN].samples,
+	                         node->total[SIFT_FLAME_BASE].samples,
+	                         flame->total[SIFT_FLAME_BASE].samples) < SIFT_LEAST_EVIDENCE)
+		return sift_change_color(1, 1);
+	return sift_change_color(share_of(picture, node, SIFT_FLAME_MAIN),
+	                         share_of(picture, node, SIFT_FLAME_BASE));
+}
+
 /* @before is the weight to its left. */
 static void put_node(struct picture *picture, const struct sift_flame_node *node, uint64_t before)
 {
@@ -121,9 +137,7 @@ static void put_node(struct picture *picture, const struct sift_flame_node *node
 	put_title(picture, node);
 	sift_putf(w, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"%s fill=\"#%06x\"/>", x, y,
 	          width > 3 ? width - 1 : width, ROW - 1, width > 6 ? " rx=\"2\"" : "",
-	          picture->flame->base_name
-	                  ? sift_change_color(share, share_of(picture, node, SIFT_FLAME_BASE))
-	                  : sift_frame_color(node->frame));
+	          color_of(picture, node));
 	if (columns >= 3) {
 		sift_putf(w, "<text x=\"%.2f\" y=\"%u.5\">", x + LABEL_INSET, y + ROW - 6);
 		put_label(picture, node->frame->name, columns);

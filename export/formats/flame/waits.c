@@ -77,5 +77,5 @@ int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_f
 	if (side != SIFT_FLAME_MAIN || !foremost)
 		return 0;
 	flame->is_bound = true;
-	return foremost->concern ? set_lead(flame, foremost, err) : 0;
+	return foremost->concern && !flame->is_merged ? set_lead(flame, foremost, err) : 0;
 }

@@ -41,6 +41,9 @@ void sift_flame_put_summary(struct sift_writer *w, const struct sift_flame *flam
 		return;
 	sift_putf(w, " · against %s: ", flame->base_name);
 	sift_flame_put_amount(w, flame, flame->total[SIFT_FLAME_BASE]);
+	if (flame->realigned)
+		sift_putf(w, ", %.2f%% of it matched despite other outer frames or thread names",
+		          100 * sift_flame_share(flame, SIFT_FLAME_BASE, flame->realigned));
 	if ((gone = share_gone(flame)) > 0)
 		sift_putf(w, ", %.2f%% of it in stacks that are gone", 100 * gone);
 }

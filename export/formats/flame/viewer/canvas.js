@@ -145,6 +145,22 @@ class FlameCanvas {
 		}
 	}
 
+	/**
+	 * As sift_change_evidence() has it.
+	 * @param {Box} box
+	 */
+	isNoise(box) {
+		const { data, main, base } = this.profile;
+		if (!data.leastEvidence)
+			return false;
+
+		/** @type {(part: number, all: number) => number} */
+		const fit = (part, all) => [part, all - part].reduce((sum, count) => sum + (count && count * Math.log(count / all)), 0);
+		const [now, before] = [main, base].map(side => Number(side.count(box.stacks).samples));
+		const apart = fit(now, main.sampleTotal) + fit(before, base.sampleTotal);
+		return apart - fit(now + before, main.sampleTotal + base.sampleTotal) < data.leastEvidence;
+	}
+
 	/** @param {Box} box */
 	colorOf(box) {
 		const { data, main, base } = this.profile;
@@ -153,7 +169,8 @@ class FlameCanvas {
 
 		let color = this.changeColors.get(box);
 		if (color === undefined) {
-			const doublings = Math.log2(main.share(main.weigh(box.stacks)) / base.share(base.weigh(box.stacks)));
+			const doublings = this.isNoise(box) ? 0 :
+				Math.log2(main.share(main.weigh(box.stacks)) / base.share(base.weigh(box.stacks)));
 			const along = (Math.max(-1, Math.min(doublings, 1)) + 1) / 2;
 			color = data.changeColors[Math.round(along * (data.changeColors.length - 1))];
 			this.changeColors.set(box, color);

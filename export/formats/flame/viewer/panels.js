@@ -59,7 +59,7 @@ function keyHelp() {
 }
 
 /**
- * Two recordings share no tids, so a comparison offers only names.
+ * Two recordings share no tids, so a comparison or a sum of many offers only names.
  * @param {Profile} profile
  * @param {(threads: number[] | null) => void} onPick
  */
@@ -76,10 +76,11 @@ function threadPicker(profile, onPick) {
 
 	for (const group of profile.threadChoices()) {
 		const several = group.members.length > 1;
+		const byName = data.hasBase || data.isMerged;
 
-		if (data.hasBase || several)
-			offer(group, data.hasBase ? group.name : `${group.name} (${group.members.length} threads)`);
-		for (const member of data.hasBase ? [] : group.members) {
+		if (byName || several)
+			offer(group, byName ? group.name : `${group.name} (${group.members.length} threads)`);
+		for (const member of byName ? [] : group.members) {
 			const { pid, tid } = data.threads[member.threads[0]];
 			offer(member, `${several ? '\u2003' : ''}${member.name} (${pid === tid ? tid : `${pid}/${tid}`})`);
 		}

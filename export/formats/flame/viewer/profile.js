@@ -15,6 +15,8 @@
  * @property {string} sampleNoun
  * @property {'ns' | 'events'} unit of the weights
  * @property {boolean} hasBase
+ * @property {boolean} [isMerged] of many recordings
+ * @property {number} [leastEvidence] that a change needs to have a colour; see palette.h
  * @property {{label: string, color: number}[]} kinds
  * @property {number[]} changeColors from half the share to twice
  * @property {{name: string, pid: number, tid: number}[]} threads
@@ -49,6 +51,7 @@ class Side {
 		this.samples = samples;
 		this.weights = weights;
 		this.rounded = Float64Array.from(weights, Number);
+		this.sampleTotal = Float64Array.from(samples, Number).reduce((sum, count) => sum + count, 0);
 		this.total = this.rounded.reduce((sum, weight) => sum + weight, 0);
 	}
 

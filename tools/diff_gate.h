@@ -1,0 +1,16 @@
+/* --fail-above for `diff`. Only a change that is more than noise can be past a limit. */
+#pragma once
+
+#include "decode/profile/comparison.h"
+#include "export/profile/keys.h"
+#include "tools/limits.h"
+#include "tools/session.h"
+
+/* These return 0, or -1 with the session's error set. */
+
+int sift_diff_gate_parse(struct sift_session *session, struct sift_limits *limits,
+                         const struct sift_values *given);
+/* Sets the session's breach to the first row that is past a limit. Fails if a side had nothing to compare. */
+int sift_diff_gate_check(struct sift_session *session, const struct sift_limits *limits,
+                         const struct sift_comparison *comparison, const struct sift_key_columns *columns,
+                         const char *const *names);

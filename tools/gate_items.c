@@ -1,0 +1,141 @@
+/* Whether each item of the filters' lists gives a gate something to check. */
+#include <inttypes.h>
+
+#include "reader/base/nearest.h"
+#include "tools/gate.h"
+
+struct search {
+	struct sift_gate *gate;
+	const struct sift_pass *pass;
+	bool (*is_measured)(const struct sift_pass *pass, const struct sift_task *task);
+	size_t next_item;
+};
+
+/* @item is a filter that has just one name or range. */
+static enum sift_reach reach_of(const struct search *search, const struct sift_filter *item)
+{
+	const struct sift_filter *filter = search->pass->filter;
+	enum sift_reach reach = SIFT_REACH_NO_TASK;
+
+	sift_vec_each(task, &search->pass->tasks.all) {
+		bool is_measured = search->is_measured(search->pass, *task);
+		/* A task that has moved on has sums only if it was in a cgroup of the list. */
+		bool was_there = item->cgroups.len && filter->cgroups.len == 1 && is_measured;
+
+		if (!was_there && !sift_filter_task(item, *task))
+			continue;
+		if (is_measured && sift_filter_identity(filter, *task))
+			return SIFT_REACH_CHECKED;
+		reach = sift_max(reach, sift_filter_task(filter, *task) ? SIFT_REACH_NOT_MEASURED
+		                                                        : SIFT_REACH_NOT_SELECTED);
+	}
+	return reach;
+}
+
+/* Notes that the next item got so far. Returns where to say why it is not checked; NULL if there is no need.
+ */
+static struct sift_error *note(struct search *search, enum sift_reach reach)
+{
+	struct sift_gate_item *item = &search->gate->items.at[search->next_item++];
+	bool is_news = reach > item->reach || (reach == item->reach && !item->why.code);
+
+	item->reach = sift_max(item->reach, reach);
+	return is_news && reach != SIFT_REACH_CHECKED ? &item->why : NULL;
+}
+
+/* Ends a message that has named the item. */
+static void explain(const struct search *search, enum sift_reach reach, struct sift_error *why)
+{
+	const struct sift_filter *filter = search->pass->filter;
+
+	if (reach == SIFT_REACH_NOT_MEASURED)
+		sift_error_append(why, ": none of its tasks has a measured %s", search->gate->noun);
+	else
+		sift_error_append(why, reach == SIFT_REACH_NO_TASK
+		                               ? ": it matches no task"
+		                               : ": the other filters leave out all its tasks");
+	sift_error_append(why, " in %s", search->gate->input->name);
+	if (reach == SIFT_REACH_NOT_MEASURED && (sift_filter_has_window(filter) || filter->cpus.len))
+		sift_error_append(why, " that --time and --cpu select");
+}
+
+static void check_name(struct search *search, struct sift_text name, bool is_cgroup)
+{
+	struct sift_filter item = { .comms = { .at = &name, .len = !is_cgroup },
+		                    .cgroups = { .at = &name, .len = is_cgroup } };
+	struct sift_nearest nearest = { .typed = name };
+	enum sift_reach reach = reach_of(search, &item);
+	struct sift_error *why = note(search, reach);
+
+	if (!why)
+		return;
+	sift_error_set(why, SIFT_WRONG_INPUT, SIFT_NOTHING_TO_CHECK " for --%s %.*s",
+	               is_cgroup ? "cgroup" : "comms", SIFT_TEXT_ARGS(name));
+	explain(search, reach, why);
+	if (reach != SIFT_REACH_NO_TASK)
+		return;
+	sift_vec_each(task, &search->pass->tasks.all) {
+		const char *known = is_cgroup ? (*task)->cgroup : (*task)->comm;
+
+		if (known)
+			sift_nearest_offer(&nearest, known + (is_cgroup && *known == '/'));
+	}
+	if (!sift_nearest_suggest(&nearest, "", why))
+		sift_error_append(why, "; `perfsift %s --by %s` lists them",
+		                  search->gate->session->args.command->name, is_cgroup ? "cgroup" : "comm");
+}
+
+static void name_range(struct sift_error *why, const char *option, struct sift_id_range range)
+{
+	sift_error_set(why, SIFT_WRONG_INPUT, SIFT_NOTHING_TO_CHECK " for --%s %" PRId64, option,
+	               range.first);
+	if (range.last != range.first)
+		sift_error_append(why, "-%" PRId64, range.last);
+}
+
+static void check_ids(struct search *search, struct sift_id_range range, bool is_tid)
+{
+	struct sift_filter item = { .pids = { .at = &range, .len = !is_tid },
+		                    .tids = { .at = &range, .len = is_tid } };
+	enum sift_reach reach = reach_of(search, &item);
+	struct sift_error *why = note(search, reach);
+
+	if (!why)
+		return;
+	name_range(why, is_tid ? "tid" : "pid", range);
+	explain(search, reach, why);
+}
+
+static void check_cpus(struct search *search, struct sift_id_range range, size_t cpu_count)
+{
+	struct sift_error *why =
+		note(search, (uint64_t)range.first < cpu_count ? SIFT_REACH_CHECKED : SIFT_REACH_NO_TASK);
+
+	if (!why)
+		return;
+	name_range(why, "cpu", range);
+	sift_error_append(why, ": %s has no events there", search->gate->input->name);
+}
+
+int sift_gate_cover(struct sift_gate *gate, const struct sift_pass *pass,
+                    bool (*is_measured)(const struct sift_pass *pass, const struct sift_task *task),
+                    size_t cpu_count)
+{
+	const struct sift_filter *filter = pass->filter;
+	struct search search = { gate, pass, is_measured, 0 };
+
+	if (!sift_vec_extend(&gate->items, filter->cgroups.len + filter->comms.len + filter->pids.len +
+	                                           filter->tids.len + filter->cpus.len))
+		return sift_no_memory(pass->err);
+	sift_vec_each(name, &filter->cgroups)
+		check_name(&search, *name, true);
+	sift_vec_each(name, &filter->comms)
+		check_name(&search, *name, false);
+	sift_vec_each(range, &filter->pids)
+		check_ids(&search, *range, false);
+	sift_vec_each(range, &filter->tids)
+		check_ids(&search, *range, true);
+	sift_vec_each(range, &filter->cpus)
+		check_cpus(&search, *range, cpu_count);
+	return 0;
+}
