@@ -48,7 +48,7 @@ BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildca
 
 check-browser: $(filter %/gen-pt,$(BENCH_TOOLS))
 
-$(BUILD)/bench/measure: $(call objects,obj,tests/bench/measure.c)
+$(BUILD)/bench/measure $(BUILD)/bench/type-keys: $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o
 	@mkdir -p $(@D)
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^
 

@@ -10,11 +10,28 @@
 #include "reader/base/text.h"
 
 static const char *volatile unfinished;
+static const struct sift_terminal_rescue *volatile rescue;
 
-static void remove_unfinished(int signal_number)
+static void clean_up(void)
 {
+	const struct sift_terminal_rescue *terminal = rescue;
+	pid_t owner;
+
 	if (unfinished)
 		sift_output_remove(unfinished);
+	if (!terminal)
+		return;
+	/* A job that was suspended has given the terminal back already. */
+	owner = tcgetpgrp(terminal->fd);
+	if (owner > 0 && owner != getpgrp())
+		return;
+	(void)!write(terminal->fd, terminal->reset, strlen(terminal->reset));
+	tcsetattr(terminal->fd, TCSANOW, &terminal->modes);
+}
+
+static void end_cleanly(int signal_number)
+{
+	clean_up();
 	raise(signal_number);
 }
 
@@ -65,8 +82,7 @@ static void lose_input(int signal_number, siginfo_t *info, void *context)
 	/* Other threads may fault too. */
 	while (atomic_flag_test_and_set(&taken))
 		pause();
-	if (unfinished)
-		sift_output_remove(unfinished);
+	clean_up();
 	path = file_at((uintptr_t)info->si_addr, line, sizeof line);
 	end = stpcpy(stpcpy(message, "perfsift: "), path ? path : "an input file");
 	end = stpcpy(end, " shrank or became unreadable while it was being read; "
@@ -78,7 +94,7 @@ static void lose_input(int signal_number, siginfo_t *info, void *context)
 /* A signal that was ignored, as under nohup, stays so. */
 static void clean_up_on(int signal_number)
 {
-	struct sigaction action = { .sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND }, before;
+	struct sigaction action = { .sa_handler = end_cleanly, .sa_flags = SA_RESETHAND }, before;
 
 	if (!sigaction(signal_number, NULL, &before) && before.sa_handler != SIG_IGN)
 		sigaction(signal_number, &action, NULL);
@@ -94,4 +110,14 @@ const char *volatile *sift_signals_install(void)
 	clean_up_on(SIGTERM);
 	clean_up_on(SIGHUP);
 	return &unfinished;
+}
+
+void sift_signals_guard_terminal(const struct sift_terminal_rescue *terminal)
+{
+	static const int fatal[] = { SIGQUIT, SIGILL,  SIGABRT, SIGFPE, SIGSEGV,
+		                     SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+
+	rescue = terminal;
+	for (size_t i = 0; terminal && i < SIFT_COUNT(fatal); i++)
+		clean_up_on(fatal[i]);
 }

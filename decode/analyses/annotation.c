@@ -38,14 +38,15 @@ static bool count_unresolved(struct sift_annotation *a, const struct sift_dso *d
 	return true;
 }
 
-static uint64_t key_of(const struct sift_hit *hit, uint32_t index)
+static uint64_t key_of(const struct sift_attr *attr, uint32_t index)
 {
-	return (uint64_t)hit->attr->index << 32 | index;
+	return (uint64_t)attr->index << 32 | index;
 }
 
-static struct sift_annotated *function_of(struct sift_annotation *a, const struct sift_hit *hit)
+static struct sift_annotated *function_of(struct sift_annotation *a, const struct sift_attr *attr,
+                                          const struct sift_symbol *symbol)
 {
-	uint64_t key = key_of(hit, hit->location->symbol->index);
+	uint64_t key = key_of(attr, symbol->index);
 	struct sift_annotated *function = sift_map_get(&a->functions_by_key, key);
 
 	if (function)
@@ -53,16 +54,18 @@ static struct sift_annotated *function_of(struct sift_annotation *a, const struc
 	function = sift_arena_new(&a->arena, *function);
 	if (!function)
 		return NULL;
-	*function = (struct sift_annotated){ .attr = hit->attr, .symbol = hit->location->symbol };
+	*function = (struct sift_annotated){ .attr = attr, .symbol = symbol };
 	return sift_vec_push(&a->functions, function) && sift_map_put(&a->functions_by_key, key, function)
 	               ? function
 	               : NULL;
 }
 
-static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct sift_weight tally)
+bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
+                         const struct sift_symbol *symbol, const struct sift_location *location,
+                         struct sift_weight tally)
 {
-	uint64_t key = key_of(hit, hit->location->index);
-	struct sift_annotated *function = function_of(a, hit);
+	uint64_t key = key_of(attr, location->index);
+	struct sift_annotated *function = function_of(a, attr, symbol);
 	struct sift_hot_spot *spot = sift_map_get(&a->spots_by_key, key);
 
 	if (!function)
@@ -70,7 +73,7 @@ static bool count(struct sift_annotation *a, const struct sift_hit *hit, struct 
 	if (!spot && (!(spot = sift_arena_new(&a->arena, *spot)) || !sift_vec_push(&function->spots, spot) ||
 	              !sift_map_put(&a->spots_by_key, key, spot)))
 		return false;
-	spot->location = hit->location;
+	spot->location = location;
 	sift_weight_add(&spot->tally, tally);
 	sift_weight_add(&function->tally, tally);
 	return true;
@@ -95,7 +98,7 @@ static bool add_hit(struct sift_annotation *a, const struct sift_hit *hit)
 		if (*verdict == UNWANTED && !sift_vec_push(&a->others, symbol))
 			return false;
 	}
-	return *verdict == UNWANTED || count(a, hit, tally);
+	return *verdict == UNWANTED || sift_annotation_add(a, hit->attr, symbol, hit->location, tally);
 }
 
 static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -155,17 +158,22 @@ static int compare_spots(const void *left, const void *right)
 	return a->offset != b->offset ? sift_compare(a->offset, b->offset) : sift_compare(a->index, b->index);
 }
 
+void sift_annotation_sort(struct sift_annotation *a)
+{
+	sift_vec_sort(&a->functions, compare_functions);
+	sift_vec_each(function, &a->functions)
+		sift_vec_sort(&(*function)->spots, compare_spots);
+}
+
 static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_annotation *a = state;
 
 	if (!a->functions.len)
 		return explain_absence(a, pass->header, pass->err);
-	sift_vec_sort(&a->functions, compare_functions);
-	sift_vec_each(function, &a->functions) {
+	sift_annotation_sort(a);
+	sift_vec_each(function, &a->functions)
 		(*function)->of_event = a->by_event.at[(*function)->attr->index];
-		sift_vec_sort(&(*function)->spots, compare_spots);
-	}
 	return 0;
 }
 

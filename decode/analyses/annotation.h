@@ -46,4 +46,9 @@ struct sift_annotation {
  */
 extern const struct sift_analysis sift_annotation_analysis;
 
+/* For filling one without a pass. The @location must last. False when out of memory. */
+bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
+                         const struct sift_symbol *symbol, const struct sift_location *location,
+                         struct sift_weight tally);
+void sift_annotation_sort(struct sift_annotation *a);
 void sift_annotation_free(struct sift_annotation *annotation);

@@ -269,8 +269,11 @@ void sift_pass_free(struct sift_pass *pass)
 	sift_vec_free(&pass->sinks);
 }
 
-static void review(struct sift_pass *pass)
+void sift_pass_review(struct sift_pass *pass)
 {
+	if (pass->is_reviewed)
+		return;
+	pass->is_reviewed = true;
 	sift_recording_halt(pass->recording);
 	for (const struct sift_stage *stage = pass->stages; stage < pass->stages + pass->stage_count; stage++)
 		if (stage->is_started && stage->analysis->review)
@@ -287,7 +290,7 @@ static void review(struct sift_pass *pass)
 int sift_pass_close(struct sift_pass *pass, int rc)
 {
 	if (!rc && pass->recording)
-		review(pass);
+		sift_pass_review(pass);
 	sift_pass_free(pass);
 	return rc;
 }

@@ -69,7 +69,7 @@ struct sift_pass {
 	struct sift_paths paths;
 	struct sift_user_stacks user_stacks;
 	const struct sift_decoded_trace *trace; /* NULL if none is */
-	bool ended;
+	bool ended, is_reviewed;
 
 	/* The engine's own. */
 	struct sift_sampler sampler;
@@ -106,7 +106,9 @@ void *sift_pass_state(const struct sift_pass *pass, const struct sift_analysis *
 /* After the end: puts the rows of @sink's table, which is not long. A @sink of NULL stands for a failure. */
 int sift_pass_put(struct sift_pass *pass, struct sift_sink *sink);
 
-/* If @rc is 0, warns of what the results lack. Then frees all, and returns @rc. */
+/* Warns of what the results lack, unless it has done so before. */
+void sift_pass_review(struct sift_pass *pass);
+/* If @rc is 0, reviews the pass. Then frees all, and returns @rc. */
 int sift_pass_close(struct sift_pass *pass, int rc);
 /* Frees all without a word, as after a pass that only prepared for another. */
 void sift_pass_free(struct sift_pass *pass);

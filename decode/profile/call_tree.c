@@ -23,6 +23,9 @@ struct grower {
 	const struct sift_forest *forest;
 	bool callers_first;
 	double least_period;
+	bool merges_nameless;
+	const struct sift_site *const *trunk;
+	size_t trunk_length;
 };
 
 /* The helpers give false when out of memory. */
@@ -62,17 +65,26 @@ static int compare_forks(const void *left, const void *right)
 	return rc ? rc : sift_compare(a->function->index, b->function->index);
 }
 
+static bool is_kept(const struct grower *grower, const struct sift_tree_fork *fork, uint32_t depth)
+{
+	if (depth < grower->trunk_length)
+		return fork->function == grower->trunk[depth];
+	return fork->weight.samples && fork->weight.period >= grower->least_period;
+}
+
 /* Appends a fork for each function among the twigs from @first_twig that weighs enough, the heaviest first.
  */
-static bool gather(const struct grower *grower, size_t first_twig)
+static bool gather(const struct grower *grower, size_t first_twig, uint32_t depth)
 {
 	struct sift_call_tree *tree = grower->tree;
 	size_t first = tree->forks.len, kept = first;
 
 	for (size_t i = first_twig; i < tree->twigs.len; i++) {
 		struct sift_tree_twig *twig = &tree->twigs.at[i];
+		const struct sift_site *site = sift_forest_site(grower->forest, twig->node);
 		const struct sift_site *function = sift_site_widen(
-			grower->sites, sift_forest_site(grower->forest, twig->node), SIFT_BY_FUNCTION);
+			grower->sites, site,
+			site->nameless && grower->merges_nameless ? SIFT_BY_DSO : SIFT_BY_FUNCTION);
 		uint32_t *at;
 
 		if (!function || !sift_vec_extend(&tree->fork_by_site, grower->sites->all.len))
@@ -89,8 +101,7 @@ static bool gather(const struct grower *grower, size_t first_twig)
 		tree->forks.at[*at].first = i + 1;
 	}
 	for (size_t i = first; i < tree->forks.len; i++)
-		if (tree->forks.at[i].weight.samples &&
-		    tree->forks.at[i].weight.period >= grower->least_period)
+		if (is_kept(grower, &tree->forks.at[i], depth))
 			tree->forks.at[kept++] = tree->forks.at[i];
 	tree->forks.len = kept;
 	if (kept > first + 1)
@@ -99,12 +110,19 @@ static bool gather(const struct grower *grower, size_t first_twig)
 }
 
 /* Makes nodes of the twigs from @first_twig on, and then drops those. */
-static bool grow(const struct grower *grower, size_t first_twig, uint32_t depth)
+static bool grow(struct grower *grower, size_t first_twig, uint32_t depth)
 {
 	struct sift_call_tree *tree = grower->tree;
 	size_t first = tree->forks.len, end_of_twigs = tree->twigs.len;
 
-	if (!gather(grower, first_twig))
+	if (tree->least_share && depth == grower->trunk_length) {
+		uint64_t period = 0;
+
+		for (size_t i = first_twig; i < end_of_twigs; i++)
+			period += tree->twigs.at[i].weight.period;
+		grower->least_period = tree->least_share * period;
+	}
+	if (!gather(grower, first_twig, depth))
 		return false;
 	for (size_t i = first; i < tree->forks.len; i++) {
 		struct sift_tree_fork fork = tree->forks.at[i];
@@ -121,17 +139,6 @@ static bool grow(const struct grower *grower, size_t first_twig, uint32_t depth)
 	tree->forks.len = first;
 	tree->twigs.len = first_twig;
 	return true;
-}
-
-static bool grow_all(struct grower *grower)
-{
-	uint64_t period = 0;
-
-	sift_vec_each(twig, &grower->tree->twigs)
-		period += twig->weight.period;
-	if (grower->tree->least_share)
-		grower->least_period = grower->tree->least_share * period;
-	return grow(grower, 0, 0);
 }
 
 /*
@@ -199,45 +206,31 @@ bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profi
 	const struct sift_profile_options *options = &profile->options;
 	struct grower grower = { tree, &profile->paths->sites,
 		                 options->children ? &profile->forest : &tree->own_stacks, callers_first,
-		                 options->tree_percent / 100 *
-		                         profile->totals.at[entry->context->attr->index].period };
+		                 .least_period = options->tree_percent / 100 *
+		                                 profile->totals.at[entry->context->attr->index].period };
 
 	tree->nodes.len = tree->twigs.len = tree->forks.len = 0;
 	if (!options->trees ||
 	    (!tree->least_share && sift_entry_weight(profile, entry).period < grower.least_period))
 		return true;
 	return (options->children ? start_at_entry : start_at_own_stacks)(&grower, profile, entry) &&
-	       grow_all(&grower);
+	       grow(&grower, 0, 0);
 }
 
-static bool start_at_function(const struct grower *grower, const struct sift_site *function)
+bool sift_call_tree_of_forest(struct sift_call_tree *tree, struct sift_profile *profile,
+                              const struct sift_forest *forest, const struct sift_site *const *trunk,
+                              size_t count)
 {
-	const struct sift_forest *forest = grower->forest;
-	/* By node: itself, or its nearest caller, that is the function. */
-	uint32_t *nearest = sift_zalloc(forest->nodes.len, sizeof *nearest);
-	bool ok = nearest;
-
-	for (uint32_t node = forest->root + 1; ok && node < forest->nodes.len; node++) {
-		const struct sift_site *site =
-			sift_site_widen(grower->sites, sift_forest_site(forest, node), SIFT_BY_FUNCTION);
-		uint32_t outer = nearest[forest->nodes.at[node].caller];
-
-		nearest[node] = site == function ? node : outer;
-		ok = site && (site != function || start_at(grower, node, outer));
-	}
-	sift_free(nearest);
-	return ok;
-}
-
-bool sift_call_tree_of_function(struct sift_call_tree *tree, struct sift_profile *profile,
-                                const struct sift_forest *forest, const struct sift_site *function,
-                                bool callers_first)
-{
-	struct grower grower = { tree, &profile->paths->sites, forest, .callers_first = callers_first };
+	struct grower grower = { tree,
+		                 &profile->paths->sites,
+		                 forest,
+		                 .callers_first = true,
+		                 .merges_nameless = true,
+		                 .trunk = trunk,
+		                 .trunk_length = count };
 
 	tree->nodes.len = tree->twigs.len = tree->forks.len = 0;
-	return (function ? start_at_function(&grower, function) : add_callees(&grower, forest->root)) &&
-	       grow_all(&grower);
+	return add_callees(&grower, forest->root) && grow(&grower, 0, 0);
 }
 
 void sift_call_tree_free(struct sift_call_tree *tree)

@@ -1,4 +1,4 @@
-/* The callers or callees of an entry or a function, less branches that weigh too little. */
+/* The callers or callees of an entry, less branches that weigh too little. */
 #pragma once
 
 #include "decode/profile/profile.h"
@@ -31,8 +31,12 @@ struct sift_call_tree {
  */
 bool sift_call_tree_grow(struct sift_call_tree *tree, struct sift_profile *profile,
                          const struct sift_entry *entry, bool callers_first);
-/* The same for @function in the only tree of @forest; or with NULL and @callers_first, for all of that. */
-bool sift_call_tree_of_function(struct sift_call_tree *tree, struct sift_profile *profile,
-                                const struct sift_forest *forest, const struct sift_site *function,
-                                bool callers_first);
+/*
+ * The callees in the only tree of @forest, as a flame graph has them: code without symbols goes by its
+ * binary. The first @count levels have only the functions in @trunk, and `least_share` is of the last of
+ * those.
+ */
+bool sift_call_tree_of_forest(struct sift_call_tree *tree, struct sift_profile *profile,
+                              const struct sift_forest *forest, const struct sift_site *const *trunk,
+                              size_t count);
 void sift_call_tree_free(struct sift_call_tree *tree);

@@ -1,6 +1,6 @@
 #include "decode/profile/focus.h"
 
-enum sift_verdict sift_focus_judge(const struct sift_profile *profile, const struct sift_setting *setting)
+enum sift_standing sift_focus_judge(const struct sift_profile *profile, const struct sift_setting *setting)
 {
 	const struct sift_focus *focus = &profile->options.focus;
 	const struct sift_context *context = &setting->context;

@@ -3,13 +3,13 @@
 
 #include "decode/profile/profile.h"
 
-enum sift_verdict {
+enum sift_standing {
 	SIFT_IN_FOCUS,
 	SIFT_OTHER_CODE, /* it lacks the parent, or has another parallelism */
 	SIFT_OTHER_TASK,
 };
 
-enum sift_verdict sift_focus_judge(const struct sift_profile *profile, const struct sift_setting *setting);
+enum sift_standing sift_focus_judge(const struct sift_profile *profile, const struct sift_setting *setting);
 
 static inline bool sift_focus_has_site(const struct sift_focus *focus, const struct sift_site *site)
 {

@@ -224,15 +224,16 @@ static bool make_rows(struct sift_outline *outline)
 int sift_outline_make(struct sift_outline *outline, size_t event, struct sift_error *err)
 {
 	const struct sift_profile *profile = outline->profile;
-	size_t leader = leader_of(outline, event);
+	size_t leader = leader_of(outline, event),
+	       end = outline->joins_groups ? profile->events.len : sift_min(event + 1, profile->events.len);
 
 	outline->events.len = outline->rows.len = 0;
 	sift_arena_free(&outline->arena);
-	for (size_t i = event; i < (outline->joins_groups ? profile->events.len : event + 1); i++)
+	for (size_t i = event; i < end; i++)
 		if (is_member(outline, i, leader) &&
 		    !sift_vec_push(&outline->events, profile->events.at[i].attr))
 			return sift_no_memory(err);
-	return !profile->entries.len || make_rows(outline) ? 0 : sift_no_memory(err);
+	return !profile->entries.len || !outline->events.len || make_rows(outline) ? 0 : sift_no_memory(err);
 }
 
 void sift_outline_free(struct sift_outline *outline)

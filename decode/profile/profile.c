@@ -61,7 +61,7 @@ static inline bool push_frame(struct sift_profile *profile, const struct sift_st
 {
 	const struct sift_profile_options *options = &profile->options;
 	unsigned detail =
-		SIFT_BY_FUNCTION | (options->children || options->keeps_times ? profile->sampled.site : 0);
+		SIFT_BY_FUNCTION | (options->children || options->later.site ? profile->sampled.site : 0);
 	const struct sift_site *site;
 
 	if (options->hides_unresolved && !frame->symbol)

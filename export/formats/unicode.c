@@ -23,7 +23,7 @@ size_t sift_utf8_decode(struct sift_text text, uint32_t *code)
 }
 
 /* C0, DEL and C1; then the separators and the marks that reverse the direction of all that follows. */
-static bool is_control(uint32_t code)
+bool sift_is_control(uint32_t code)
 {
 	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -40,7 +40,7 @@ static inline size_t clean_length(struct sift_text text, bool printable)
 
 		if (sift_unlikely((uint8_t)(text.at[at] - ' ') > '~' - ' ')) {
 			len = sift_utf8_decode((struct sift_text){ text.at + at, text.len - at }, &code);
-			if (!len || (printable && is_control(code)))
+			if (!len || (printable && sift_is_control(code)))
 				break;
 		}
 		at += len;

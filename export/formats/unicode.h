@@ -8,6 +8,8 @@
 /* Decodes the first character of @text, which is not empty. Returns its length, or 0 if it is invalid. */
 size_t sift_utf8_decode(struct sift_text text, uint32_t *code);
 bool sift_utf8_is_valid(struct sift_text text);
+/* Whether the character would steer a terminal. */
+bool sift_is_control(uint32_t code);
 
 /* Each invalid byte becomes U+FFFD. */
 void sift_put_utf8(struct sift_writer *w, struct sift_text text);

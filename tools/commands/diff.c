@@ -1,9 +1,8 @@
 /* `diff`: what changed between profiles? */
 #include "decode/analyses/profile.h"
 #include "export/profile/diff_text.h"
+#include "tools/browser/browser.h"
 #include "tools/diff_gate.h"
-#include "tools/inputs.h"
-#include "tools/profile/request.h"
 
 #define MOST_WEIGHT 1000000
 
@@ -12,16 +11,17 @@ struct options {
 	struct sift_values sort, fail_above;
 	const char *order, *baseline;
 	bool baseline_only;
-	bool period;
+	bool period, tui;
 };
 
 struct diff {
 	struct sift_session *session;
-	struct sift_inputs inputs;
+	struct sift_report report; /* what is asked of each side */
+	struct sift_steps steps;
 	SIFT_VEC(const char *) names; /* of the sides that have been read */
 	struct sift_limits limits;
 	struct sift_comparison comparison;
-	struct sift_profile_request request;
+	SIFT_VEC(struct sift_pass *) passes; /* which stay open for the browser */
 };
 
 static bool parse_weights(struct sift_comparison *comparison, struct sift_text text)
@@ -61,14 +61,14 @@ static int add_sides(struct diff *diff)
 		                 "diff takes two or more recordings, the baseline first, and no -i; or else "
 		                 "--baseline and -i");
 	sift_vec_each(operand, &args->operands)
-		if (!sift_inputs_add(&diff->inputs, *operand))
+		if (!sift_inputs_add(&diff->report.inputs, *operand))
 			return -1;
 	if (args->operands.len)
 		return 0;
-	if (!(options->baseline ? sift_inputs_add_option(&diff->inputs, &options->baseline)
-	                        : sift_inputs_add(&diff->inputs, "perf.data.old")))
+	if (!(options->baseline ? sift_inputs_add_option(&diff->report.inputs, &options->baseline)
+	                        : sift_inputs_add(&diff->report.inputs, "perf.data.old")))
 		return -1;
-	return sift_inputs_add_option(&diff->inputs, &args->common.input) ? 0 : -1;
+	return sift_inputs_add_option(&diff->report.inputs, &args->common.input) ? 0 : -1;
 }
 
 static int configure(struct diff *diff)
@@ -78,8 +78,8 @@ static int configure(struct diff *diff)
 	uint64_t order = 1;
 
 	if (add_sides(diff) < 0 ||
-	    sift_profile_request_parse(&diff->request, session,
-	                               &(struct sift_sort_keys){ .columns = &diff->request.columns },
+	    sift_profile_request_parse(&diff->report.request, session,
+	                               &(struct sift_sort_keys){ .columns = &diff->report.request.columns },
 	                               &options->sort, "dso,sym") < 0 ||
 	    sift_option_number("order", options->order, 0, diff->comparison.sides - 1, &order,
 	                       &session->err) < 0 ||
@@ -93,8 +93,8 @@ static int read_one(const void *context, struct sift_pass *pass, void *state SIF
 {
 	const struct diff *diff = context;
 
-	sift_profile_request_filter(&diff->request, pass->origin);
-	sift_pass_add_profile(pass, &diff->request.wanted);
+	sift_profile_request_filter(&diff->report.request, pass->origin);
+	sift_pass_add_profile(pass, &diff->report.request.wanted);
 	return sift_pass_run(pass) < 0 ? -1 : sift_require_samples(pass);
 }
 
@@ -103,6 +103,8 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 	const struct sift_profile *profile = sift_pass_state(pass, &sift_profile_analysis);
 	struct diff *diff = context;
 
+	if (diff->report.is_browsed)
+		return sift_vec_push(&diff->passes, pass) ? 0 : sift_no_memory(pass->err);
 	if (sift_profile_has_addresses(profile))
 		diff->session->file.permissions.audience = SIFT_FOR_READERS;
 	return sift_comparison_add(&diff->comparison, diff->names.len, profile, pass->err);
@@ -110,7 +112,7 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 
 static int read_sides(struct diff *diff)
 {
-	for (struct sift_side *side = diff->inputs.sides; side; side = side->next) {
+	for (struct sift_side *side = diff->report.inputs.sides; side; side = side->next) {
 		if (sift_side_read(side, diff) < 0)
 			return -1;
 		if (!sift_vec_push(&diff->names, side->name))
@@ -143,9 +145,9 @@ static int show(struct diff *diff)
 				          diff->names.at[i], (*event)->attr.name);
 	if (sift_session_wants_prose(session)) {
 		sift_diff_put_text(&(struct sift_diff_text){
-			sift_session_text(session), &diff->request.columns, comparison, diff->names.at,
+			sift_session_text(session), &diff->report.request.columns, comparison, diff->names.at,
 			session->style.color, options->period, session->args.common.no_warnings });
-		return sift_writer_check(&diff->request.columns.scratch, &session->err);
+		return sift_writer_check(&diff->report.request.columns.scratch, &session->err);
 	}
 	sink = sift_session_table(session, &sift_diff_table);
 	sift_vec_each(row, &comparison->rows)
@@ -155,32 +157,63 @@ static int show(struct diff *diff)
 	return sink ? 0 : -1;
 }
 
-static int answer(struct diff *diff)
+static int browse(struct diff *diff)
+{
+	const struct options *options = diff->session->args.own;
+	struct sift_report *report = &diff->report;
+
+	report->is_browsed = report->request.wanted.trees = true;
+	diff->steps.takes_all = false;
+	if (sift_browser_prepare(report) < 0 || read_sides(diff) < 0)
+		return -1;
+	return sift_browse(report, &(struct sift_browsed_diff){ diff->comparison, diff->names.at,
+	                                                        diff->passes.at, options->baseline_only });
+}
+
+/* Unlike report, it opens the browser only on request: perf has none for it. Returns 1, 0 or -1. */
+static int wants_browser(const struct diff *diff)
 {
 	const struct options *options = diff->session->args.own;
 
-	if (configure(diff) < 0 || read_sides(diff) < 0)
+	if (options->tui && (diff->session->has_many || options->fail_above.all.len))
+		return sift_fail(&diff->session->err, SIFT_USAGE,
+		                 "--tui takes one recording for each side, and no --fail-above");
+	return options->tui ? sift_browser_is_wanted(diff->session, true, false) : 0;
+}
+
+static int answer(struct diff *diff)
+{
+	const struct options *options = diff->session->args.own;
+	int browses = configure(diff) < 0 ? -1 : wants_browser(diff);
+
+	if (browses)
+		return browses < 0 ? -1 : browse(diff);
+	if (read_sides(diff) < 0)
 		return -1;
 	sift_comparison_finish(&diff->comparison);
 	if (options->baseline_only)
 		keep_baseline_only(&diff->comparison);
-	if (sift_diff_gate_check(diff->session, &diff->limits, &diff->comparison, &diff->request.columns,
-	                         diff->names.at) < 0)
+	if (sift_diff_gate_check(diff->session, &diff->limits, &diff->comparison,
+	                         &diff->report.request.columns, diff->names.at) < 0)
 		return -1;
 	return show(diff);
 }
 
 static int run(struct sift_session *session)
 {
-	static const struct sift_steps steps = { .read = read_one, .take = take_one, .takes_all = true };
-	struct diff diff = { session, .inputs = { session, .steps = &steps },
+	struct diff diff = { session,
+		             { session, .inputs = { session, .steps = &diff.steps } },
+		             .steps = { .read = read_one, .take = take_one, .takes_all = true },
 		             .comparison = { .old_weight = 1, .new_weight = 1 } };
-	int rc = answer(&diff);
+	int rc = sift_inputs_close(&diff.report.inputs, answer(&diff));
 
+	session->console.transcript = NULL;
+	sift_writer_free(&diff.report.warnings);
 	sift_vec_free(&diff.names);
-	sift_profile_request_free(&diff.request);
+	sift_vec_free(&diff.passes);
+	sift_profile_request_free(&diff.report.request);
 	sift_comparison_free(&diff.comparison);
-	return sift_inputs_close(&diff.inputs, rc);
+	return rc;
 }
 
 const struct sift_command sift_diff_command = {
@@ -199,6 +232,7 @@ const struct sift_command sift_diff_command = {
 			     { "baseline-only", 'b', NULL, "leave out entries that are not in the baseline",
 	                       SIFT_OWN(baseline_only) },
 			     { "period", 'p', NULL, "show the periods too", SIFT_OWN(period) },
+			     { "tui", 0, NULL, "open the browser", SIFT_OWN(tui) },
 			     { "comms", 'C', "LIST", "only tasks with these names", SIFT_COMMON(comms) },
 			     { "fail-above", 0, "LIMITS",
 	                       "exit with 4 if a significant change is past ratio:+20%, delta:+2% or "

@@ -4,11 +4,6 @@
 const struct sift_refusal sift_refusals[] = {
 	{ "report annotate diff script", "verbose", 'v', "`perfsift info` tells of the recording, and --format json gives every detail of a result" },
 	{ "report annotate diff", "dump-raw-trace", 'D', "use `perfsift dump`" },
-	{ "report", "tui", 0, "use --stdio" },
-	{ "report", "source", 0, "use `perfsift annotate`" },
-	{ "report", "disassembler-style", 'M', "use `perfsift annotate`" },
-	{ "report", "prefix", 0, "use `perfsift annotate`" },
-	{ "report", "prefix-strip", 0, "use `perfsift annotate`" },
 	{ "annotate", "itrace", 0, "make samples of the trace first, with `perfsift inject --itrace=i100i`" },
 	{ "report annotate diff", "modules", 'm', "modules are always named; supply their files with --symbol-path" },
 	{ "report annotate script", "demangle", 0, "names are demangled unless you give --no-demangle" },

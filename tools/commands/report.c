@@ -6,6 +6,7 @@
 #include "export/profile/report_text.h"
 #include "sched/review.h"
 #include "tools/banner.h"
+#include "tools/browser/browser.h"
 #include "tools/cli/waits.h"
 #include "tools/itrace.h"
 
@@ -26,7 +27,8 @@ struct options {
 	struct sift_values parallelism;
 	bool hierarchy, header, header_only;
 	enum sift_toggle group;
-	const char *group_sort_idx;
+	const char *group_sort_idx, *event;
+	bool tui, stdio;
 };
 
 /* As in perf, the words of -g may come in any order. */
@@ -224,7 +226,7 @@ static int prepare(void *context, struct sift_origin *origin)
 
 	if ((!session->has_many && sift_origin_open(origin, &session->err) < 0) ||
 	    choose_kind(report, origin) < 0 || choose_columns(report) < 0 || choose_layout(report) < 0 ||
-	    check_keys(report) < 0)
+	    check_keys(report) < 0 || (report->is_browsed && sift_browser_prepare(report) < 0))
 		return -1;
 	if (wanted->by.context & (SIFT_BY_PID | SIFT_BY_TID) ||
 	    wanted->by.access & (SIFT_BY_CACHE_LINE | SIFT_BY_PHYSICAL_ADDRESS))
@@ -245,7 +247,8 @@ static int read_one(const void *context, struct sift_pass *pass, void *state)
 		return 0;
 	if (report->of_waits) {
 		*waits = (struct sift_wait_profile){ report->request.wanted, report->waits,
-			                             .is_wall = options->wall };
+			                             .is_wall = options->wall,
+			                             .on_cpu.event = options->event };
 		sift_pass_add_wait_profile(pass, waits);
 	} else {
 		sift_pass_add_profile(pass, &report->request.wanted);
@@ -324,7 +327,8 @@ static int show(struct sift_report *report)
 	if (!sift_session_wants_prose(session) && !(sink = sift_session_table(session, table_of(report))))
 		return -1;
 	for (size_t event = 0; event < report->profile->events.len; event++) {
-		if (!sift_outline_begins_at(&report->outline, event))
+		if (!sift_outline_begins_at(&report->outline, event) ||
+		    !sift_report_names_event(report, event))
 			continue;
 		if (sift_outline_make(&report->outline, event, &session->err) < 0)
 			return -1;
@@ -341,13 +345,33 @@ static int show(struct sift_report *report)
 	return 0;
 }
 
+static int check_event(const struct sift_report *report)
+{
+	for (size_t event = 0; event < report->profile->events.len; event++)
+		if (sift_outline_begins_at(&report->outline, event) && sift_report_names_event(report, event))
+			return 0;
+	if (!report->event)
+		return 0;
+	return sift_fail(&report->session->err, SIFT_WRONG_INPUT,
+	                 "no %s samples are selected in %s; `perfsift info` lists its events", report->event,
+	                 report->inputs.sides->name);
+}
+
 static int answer(struct sift_report *report)
 {
 	const struct options *options = report->session->args.own;
 	struct sift_session *session = report->session;
+	int browses =
+		sift_browser_is_wanted(session, options->tui && !options->header && !options->header_only,
+	                               options->stdio || options->header || options->header_only);
 	struct sift_side *side;
 
-	if (sift_option_by(session, options->by, "", &(int){ 0 }) < 0 ||
+	report->is_browsed = browses > 0;
+	report->event = report->of_waits ? NULL : options->event;
+	if (options->event && options->off_cpu)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "-e chooses samples, which only --wall shows beside waits");
+	if (browses < 0 || sift_option_by(session, options->by, "", &(int){ 0 }) < 0 ||
 	    !(side = sift_inputs_add_option(&report->inputs, &session->args.common.input)) ||
 	    sift_side_read(side, report) < 0 ||
 	    (session->has_many && sift_merged_profile_finish(&report->merged, &session->err) < 0))
@@ -358,6 +382,10 @@ static int answer(struct sift_report *report)
 	if (options->header_only)
 		return 0;
 	report->outline.profile = report->profile;
+	if (check_event(report) < 0)
+		return -1;
+	if (report->is_browsed)
+		return sift_browse(report, NULL);
 	if (sift_profile_has_addresses(report->profile))
 		session->file.permissions.audience = SIFT_FOR_READERS;
 	if (session->has_many && sift_session_wants_prose(session) && !session->args.common.no_warnings) {
@@ -378,6 +406,8 @@ static int run(struct sift_session *session)
 		                            sizeof(struct sift_wait_profile), read_one, take_one,
 		                            .prepare = prepare };
 	rc = sift_inputs_close(&report.inputs, answer(&report));
+	session->console.transcript = NULL;
+	sift_writer_free(&report.warnings);
 	sift_merged_profile_free(&report.merged);
 	sift_outline_free(&report.outline);
 	sift_profile_request_free(&report.request);
@@ -446,11 +476,13 @@ const struct sift_command sift_report_command = {
 	                       SIFT_OWN(by) },
 			     { "off-cpu", 0, NULL, "sum time off the CPU", SIFT_OWN(off_cpu) },
 			     { "wall", 0, NULL, "sum time both on and off the CPU", SIFT_OWN(wall) },
-			     { "stdio", 0, NULL, "accepted for perf's sake: there is no other interface",
-	                       SIFT_NOWHERE }),
-	             sift_profile_options, sift_wait_options, sift_many_input_options, sift_input_options,
-	             sift_filter_options, sift_symbol_options, sift_itrace_options, sift_stack_options,
-	             sift_table_options },
+			     { "event", 'e', "NAME", "only this event", SIFT_OWN(event) },
+			     { "tui", 0, NULL, "open the browser, as is the default on a terminal",
+	                       SIFT_OWN(tui) },
+			     { "stdio", 0, NULL, "print text, even on a terminal", SIFT_OWN(stdio) }),
+	             sift_profile_options, sift_listing_options, sift_wait_options, sift_many_input_options,
+	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
+	             sift_stack_options, sift_table_options },
 	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table,
 	            &sift_memory_profile_table },
 	.options_size = sizeof(struct options),

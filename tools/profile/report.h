@@ -12,7 +12,8 @@ struct sift_report {
 	struct sift_outline outline;
 	unsigned figures;
 	enum sift_toggle callers_first; /* unless it is said, that goes with children */
-	bool of_waits;
+	bool of_waits, is_browsed;
+	const char *event; /* the only one to show, or the first to browse; NULL for all */
 	struct sift_wait_options waits;
 	struct sift_steps steps;
 	struct sift_inputs inputs;
@@ -20,9 +21,20 @@ struct sift_report {
 	struct sift_pass *pass; /* NULL if there are many recordings */
 	struct sift_merged_profile merged;
 	struct sift_profile *profile; /* of one of those two */
+	struct sift_writer warnings;  /* for the browser */
 };
 
 static inline bool sift_report_has_callers_first(const struct sift_report *report)
 {
 	return sift_toggled(report->callers_first, report->profile->options.children);
+}
+
+/* An event's name needs no modifiers. */
+static inline bool sift_report_names_event(const struct sift_report *report, size_t event)
+{
+	const struct sift_attr *attr = report->profile->events.at[event].attr;
+	struct sift_text rest = sift_text_of(attr ? attr->name : "");
+
+	return attr &&
+	       (!report->event || (sift_text_skip(&rest, report->event) && (!rest.len || *rest.at == ':')));
 }

@@ -1,0 +1,159 @@
+#include "decode/analyses/profile_views.h"
+
+#include "decode/profile/focus.h"
+
+/* By setting: whether it is of @event, and in focus. The caller frees it. NULL when out of memory. */
+static bool *choose_settings(const struct sift_profile *profile, size_t event)
+{
+	bool *is_chosen = sift_alloc(profile->tallies.settings.len + 1, sizeof *is_chosen);
+
+	for (size_t i = 0; is_chosen && i < profile->tallies.settings.len; i++) {
+		const struct sift_setting *setting = profile->tallies.settings.at[i];
+
+		is_chosen[i] = setting->context.attr->index == event &&
+		               sift_focus_judge(profile, setting) == SIFT_IN_FOCUS;
+	}
+	return is_chosen;
+}
+
+bool sift_profile_plant(const struct sift_profile *profile, size_t event, struct sift_forest *forest)
+{
+	bool *is_chosen = choose_settings(profile, event), ok;
+
+	forest->paths = profile->paths;
+	ok = is_chosen && sift_forest_begin(forest, false);
+	for (size_t i = 0; ok && i < profile->tallies.all.len; i++) {
+		const struct sift_hit_tally *tally = &profile->tallies.all.at[i];
+		struct sift_weight weight = sift_focus_weigh(profile, tally);
+
+		ok = !is_chosen[tally->setting] || !weight.samples ||
+		     sift_forest_add(forest, tally->path, weight);
+	}
+	if (ok)
+		sift_forest_end(forest);
+	sift_free(is_chosen);
+	return ok;
+}
+
+/* Which sites pass the filter, and with children which paths hold one that does. Both are NULL if it is not
+ * set. */
+struct passing {
+	bool *sites, *paths;
+};
+
+static bool find_passing(const struct sift_profile *profile, struct passing *passing)
+{
+	const struct sift_paths *paths = profile->paths;
+
+	if (!sift_site_filter_is_set(&profile->options.focus.sites))
+		return true;
+	if (!(passing->sites = sift_alloc(paths->sites.all.len + 1, sizeof *passing->sites)) ||
+	    !(passing->paths = sift_zalloc(paths->count + (size_t)1, sizeof *passing->paths)))
+		return false;
+	for (size_t i = 0; i < paths->sites.all.len; i++)
+		passing->sites[i] = sift_focus_has_site(&profile->options.focus, paths->sites.all.at[i]);
+	for (uint32_t id = 1; profile->options.children && id <= paths->count; id++) {
+		const struct sift_path *path = sift_paths_at(paths, id);
+
+		if (path->frame & SIFT_PATH_OF_SITES)
+			passing->paths[id] = passing->paths[path->caller] ||
+			                     passing->sites[path->frame - SIFT_PATH_OF_SITES];
+	}
+	return true;
+}
+
+/* @rises has, for each slot, how many more tallies fill it from end to end than filled the one before. */
+static void add_lasting(const struct sift_tallies *tallies, const struct sift_hit_tally *tally,
+                        struct sift_activity_by_slot *activity, int64_t *rises)
+{
+	uint64_t end_ns = tally->time + tally->weight.period;
+	size_t first = sift_tallies_slot(tallies, tally->time), last = sift_tallies_slot(tallies, end_ns);
+
+	activity->periods[first] -= tally->time - sift_tallies_slot_start(tallies, first);
+	activity->periods[last] += end_ns - sift_tallies_slot_start(tallies, last);
+	rises[first]++;
+	rises[last]--;
+}
+
+static void add_activity(const struct sift_profile *profile, const bool *is_chosen, struct passing passing,
+                         struct sift_activity_by_slot *activity)
+{
+	const struct sift_tallies *tallies = &profile->tallies;
+	int64_t rises[SIFT_MOST_SLOTS] = { 0 }, filling = 0;
+
+	sift_vec_each(tally, &tallies->all) {
+		if (!is_chosen[tally->setting] ||
+		    (passing.sites && !passing.sites[tally->site] && !passing.paths[tally->path]))
+			continue;
+		if (tally->time == SIFT_UNTIMED)
+			activity->untimed_period += tally->weight.period;
+		else if (tallies->settings.at[tally->setting]->lasts)
+			add_lasting(tallies, tally, activity, rises);
+		else
+			activity->periods[sift_tallies_slot(tallies, tally->time)] +=
+				sift_focus_scale(profile, tally, tally->weight).period;
+	}
+	for (size_t slot = 0; slot < SIFT_MOST_SLOTS; slot++) {
+		filling += rises[slot];
+		activity->periods[slot] += (double)filling * (double)(UINT64_C(1) << tallies->slot_bits);
+	}
+}
+
+bool sift_profile_activity(const struct sift_profile *profile, size_t event,
+                           struct sift_activity_by_slot *activity)
+{
+	bool *is_chosen = choose_settings(profile, event);
+	struct passing passing = { 0 };
+	bool ok = is_chosen && find_passing(profile, &passing);
+
+	*activity = (struct sift_activity_by_slot){ 0 };
+	if (ok)
+		add_activity(profile, is_chosen, passing, activity);
+	sift_free(is_chosen);
+	sift_free(passing.sites);
+	sift_free(passing.paths);
+	return ok;
+}
+
+static bool add_spot(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
+                     uint32_t offset, struct sift_weight weight, struct sift_annotation *annotation)
+{
+	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_TRANSIENT_INDEX };
+	const struct sift_location *location = sift_resolver_step(profile->stack->resolver, &start, offset);
+
+	return location &&
+	       sift_annotation_add(annotation, profile->events.at[event].attr, symbol, location, weight);
+}
+
+bool sift_profile_annotate(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
+                           struct sift_annotation *annotation)
+{
+	const struct sift_sites *sites = &profile->paths->sites;
+	bool *is_chosen = choose_settings(profile, event),
+	     *is_own = sift_alloc(sites->all.len, sizeof *is_own);
+	bool ok = is_chosen && is_own;
+
+	for (size_t i = 0; ok && i < sites->all.len; i++)
+		is_own[i] = sift_site_symbol(sites->all.at[i]) == symbol;
+	for (size_t i = 0; ok && i < profile->tallies.all.len; i++) {
+		const struct sift_hit_tally *tally = &profile->tallies.all.at[i];
+		const struct sift_symbol *copy;
+		struct sift_weight weight;
+
+		if (!is_chosen[tally->setting] || !is_own[tally->site])
+			continue;
+		copy = profile->tallies.settings.at[tally->setting]->jit_code;
+		weight = sift_focus_weigh(profile, tally);
+		ok = !weight.samples ||
+		     add_spot(profile, event, copy ? copy : symbol, tally->offset, weight, annotation);
+	}
+	sift_free(is_chosen);
+	sift_free(is_own);
+	/* A function that only calls others still has code to show. */
+	if (!ok || (!annotation->functions.len &&
+	            !add_spot(profile, event, symbol, 0, (struct sift_weight){ 0 }, annotation)))
+		return false;
+	sift_annotation_sort(annotation);
+	annotation->functions.at[0]->of_event = profile->totals.at[event];
+	return true;
+}
