@@ -2,10 +2,7 @@
 
 .PHONY: check-readers check-fleet fleet-deps lint-python
 
-$(BUILD)/gen-fields: $(call objects,obj,tests/readers/gen-fields.c $(GENERATOR))
-	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ -lzstd
-
-READERS_NEED := $(addprefix $(BUILD)/,perfsift perfsift-record gen-fields bench/gen-sched)
+READERS_NEED := $(addprefix $(BUILD)/,perfsift perfsift-record bench/gen-fields bench/gen-sched)
 
 check-readers: $(READERS_NEED) | $(AFTER_DEPS) ## have DuckDB, pyarrow and pprof read exports
 	@PATH='$(abspath $(BUILD))/bench':$$PATH tests/run $(BUILD) $(call chosen,tests/readers/test_*.sh)

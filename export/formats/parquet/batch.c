@@ -9,9 +9,6 @@ bool sift_parquet_batch_begin(struct sift_parquet_batch *batch, const struct sif
 	/* Columns that are a power of two apart would compete for one set of the cache. */
 	size_t stride = rows + 72, cells = stride * table->width;
 
-	/* Batches go from table to table, and thousands of small tables must not each hold a large one. */
-	if (batch->values.cap > 4 * cells)
-		sift_parquet_batch_free(batch);
 	if (!sift_vec_reserve(&batch->values, cells) || !sift_vec_reserve(&batch->is_present, cells))
 		return false;
 	memset(batch->is_present.at, true, cells);

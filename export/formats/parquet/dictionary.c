@@ -103,7 +103,9 @@ void sift_parquet_dictionary_bounds(const struct sift_parquet_dictionary *dictio
 
 size_t sift_parquet_dictionary_size(const struct sift_parquet_dictionary *dictionary)
 {
-	return 2 * dictionary->page.cap + dictionary->texts.count * sizeof(struct sift_interned) +
+	return dictionary->page.cap +
+	       2 * (dictionary->arena.block_size + dictionary->texts.arena.block_size) +
+	       dictionary->page.len + dictionary->texts.count * sizeof(struct sift_interned) +
 	       (dictionary->numbers.cap + dictionary->texts.by_hash.cap) * sizeof(struct sift_map_slot);
 }
 

@@ -13,6 +13,7 @@
 #define MOST_GROUP_ROWS (256 * SIFT_KIB)
 #define MOST_OPEN_SIZE (24 * SIFT_MIB)
 #define QUEUE_SIZE 16
+#define FEWEST_THREADED_ROWS 10000
 
 struct table_sink {
 	struct sift_sink sink;
@@ -44,7 +45,7 @@ struct sift_parquet {
 	bool wants_thread;
 	struct sift_workers worker;
 	struct encode_job queue[QUEUE_SIZE];
-	uint64_t queued; /* jobs so far */
+	uint64_t queued, rows; /* jobs so far, and what they held */
 
 	/* These belong to the worker while there is one. */
 	struct sift_parquet_shared shared;
@@ -151,10 +152,14 @@ static int hand_over(struct table_sink *sink, struct sift_error *err)
 
 	if (collect(parquet, job, err) < 0)
 		return -1;
-	if (parquet->wants_thread && sink->batch_rows == MOST_BATCH_ROWS) {
+	parquet->rows += sink->batch.rows;
+	if (parquet->wants_thread && parquet->rows > FEWEST_THREADED_ROWS) {
 		sift_workers_start(&parquet->worker, 1, QUEUE_SIZE / 4);
 		parquet->wants_thread = false;
 	}
+	/* Thousands of small tables must not each come to hold a large one. */
+	if (sink->batch_rows < MOST_BATCH_ROWS)
+		sift_parquet_batch_free(&job->batch);
 	used = job->batch;
 	*job = (struct encode_job){ .job.run = encode, .sink = sink, .batch = sink->batch };
 	sink->batch = used;
