@@ -1,6 +1,8 @@
 #include "decode/pt/clock.h"
 
 #define TSC_WRAP (UINT64_C(1) << 56)
+/* Conversions lose less than this, in nanoseconds and in ticks. */
+#define ROUNDING 2
 #define TMA_BITS 16
 /* A rate that is this much slower than the ratio promises means that the core stood still for a while. */
 #define MOST_SLOWDOWN 1.25
@@ -83,7 +85,20 @@ static double measure_rate(const struct sift_pt_clock *clock, struct sift_pt_pac
 	struct sift_pt_packet packet;
 	bool after_cyc = false;
 
-	while (sift_pt_packet_next(&rest, &packet) && !upsets_rate(&packet, ahead.ratio)) {
+	for (;;) {
+		/* This reads the whole trace a second time, so its commonest pair of packets gets a short
+		 * cut. */
+		for (unsigned size; !rest.item_size && rest.end - rest.at >= SIFT_PT_TIMED_SIZE &&
+		                    (size = sift_pt_cyc_before_branch(rest.at, &packet.payload));) {
+			cycles += packet.payload;
+			rest.at += size;
+			after_cyc = false;
+			if (rest.at[0] & 1)
+				break;
+			rest.at++;
+		}
+		if (!sift_pt_packet_next(&rest, &packet) || upsets_rate(&packet, ahead.ratio))
+			break;
 		if (packet.kind == SIFT_PT_PACKET_CYC)
 			cycles += packet.payload;
 		if (packet.kind == SIFT_PT_PACKET_MTC)
@@ -164,6 +179,20 @@ void sift_pt_clock_take_other(struct sift_pt_clock *clock, const struct sift_pt_
 	}
 	if (tracing && before && !clock->config->has_cyc && clock->config->nominal_ratio)
 		clock->cycles += (clock->now - before) * clock->ratio / clock->config->nominal_ratio;
+}
+
+uint64_t sift_pt_clock_cycles_within(const struct sift_pt_clock *clock, uint64_t ns)
+{
+	const struct sift_pt_config *config = clock->config;
+	double ticks;
+
+	if (clock->may_lack_cyc || ns <= ROUNDING)
+		return 0;
+	if (!config->timed || !clock->ticks_per_cycle)
+		return TSC_WRAP;
+	ticks = (double)(ns - ROUNDING) * (UINT64_C(1) << config->time_shift) / config->time_multiplier -
+	        ROUNDING;
+	return sift_min(sift_max(ticks / clock->ticks_per_cycle, 0.0), (double)TSC_WRAP);
 }
 
 uint64_t sift_pt_clock_next(const struct sift_pt_clock *clock, struct sift_pt_packets rest)

@@ -42,6 +42,9 @@ static inline void sift_pt_clock_take(struct sift_pt_clock *clock, const struct 
 	}
 }
 
+/* How many more cycles are sure to take less than @ns. */
+uint64_t sift_pt_clock_cycles_within(const struct sift_pt_clock *clock, uint64_t ns);
+
 /* The time that the next TSC or MTC among @rest gives; UINT64_MAX if there is none. */
 uint64_t sift_pt_clock_next(const struct sift_pt_clock *clock, struct sift_pt_packets rest);
 

@@ -12,23 +12,35 @@ struct registers {
 	int direct_branches;
 	uint64_t executed;
 	uint32_t since_branch;
+	uint64_t cycles_left, executed_at_tick;
 	size_t count;
 	struct sift_pt_branch *branches; /* NULL if they are only counted */
 };
 
-static SIFT_INLINE bool is_tip(uint8_t byte)
+/* Passes a CYC packet, if the time stays short of the horizon. */
+static SIFT_INLINE void pass_cyc(struct registers *r)
 {
-	return (byte & 0x1f) == 0x0d;
+	uint64_t cycles;
+	unsigned size = sift_pt_cyc_before_branch(r->at, &cycles);
+
+	if (!size || cycles >= r->cycles_left)
+		return;
+	r->at += size;
+	r->cycles_left -= cycles;
+	r->executed_at_tick = r->executed;
 }
 
 /* Whether the packets prove that the code ran on to its next conditional or indirect branch. */
-static SIFT_INLINE bool refill(struct registers *r)
+static SIFT_INLINE bool refill(struct registers *r, bool passes_cyc)
 {
 	while (r->at < r->safe_end) {
-		uint64_t bits = r->at[0];
+		uint64_t bits;
 
+		if (passes_cyc)
+			pass_cyc(r);
+		bits = r->at[0];
 		if (bits & 1)
-			return is_tip(bits);
+			return sift_pt_is_tip(bits);
 		if (sift_unlikely(!bits)) {
 			r->at++;
 			continue;
@@ -83,7 +95,7 @@ static SIFT_INLINE uint64_t take_tip(struct registers *r, struct sift_pt_flow *f
 	uint64_t word, ip;
 	unsigned kind;
 
-	if (r->at >= r->safe_end || !is_tip(r->at[0]))
+	if (r->at >= r->safe_end || !sift_pt_is_tip(r->at[0]))
 		return 0;
 	kind = r->at[0] >> 5;
 	word = sift_load_u64(r->at + 1, SIFT_HOST_BIG_ENDIAN);
@@ -135,11 +147,12 @@ stop:
 	return NULL;
 }
 
-static SIFT_INLINE void run(struct registers *r, struct sift_pt_flow *flow, size_t most, bool stores)
+static SIFT_INLINE void run(struct registers *r, struct sift_pt_flow *flow, size_t most, bool stores,
+                            bool passes_cyc)
 {
 	struct sift_pt_block *block = flow->block;
 
-	while ((!stores || r->count < most) && (r->bit_count || refill(r))) {
+	while ((!stores || r->count < most) && (r->bit_count || refill(r, passes_cyc))) {
 		if (block->ending != SIFT_PT_END_CONDITIONAL) {
 			block = pass_other(r, flow, block, stores);
 			if (sift_unlikely(!block))
@@ -176,12 +189,24 @@ void sift_pt_fast_path(struct sift_pt_flow *flow)
 		.since_branch = out->executed - out->branched,
 		.count = out->open,
 	};
+	uint64_t cycles = 0;
 
-	if (out->counts_only) {
-		run(&r, flow, 0, false);
-	} else {
+	if (!out->counts_only)
 		r.branches = out->branches.at + out->branches.len;
-		run(&r, flow, out->open + SIFT_PT_SPARE_BRANCHES, true);
+	/* Each case gets a loop of its own. */
+	if (flow->coarse_times) {
+		cycles = r.cycles_left = sift_pt_clock_cycles_within(&flow->clock, flow->horizon - out->time);
+		r.executed_at_tick = flow->executed_at_tick;
+		if (out->counts_only)
+			run(&r, flow, 0, false, true);
+		else
+			run(&r, flow, out->open + SIFT_PT_SPARE_BRANCHES, true, true);
+		cycles -= r.cycles_left;
+		flow->executed_at_tick = r.executed_at_tick;
+	} else if (out->counts_only) {
+		run(&r, flow, 0, false, false);
+	} else {
+		run(&r, flow, out->open + SIFT_PT_SPARE_BRANCHES, true, false);
 	}
 	packets->at = r.at;
 	flow->bits = r.bits;
@@ -190,4 +215,9 @@ void sift_pt_fast_path(struct sift_pt_flow *flow)
 	out->executed = r.executed;
 	out->branched = r.executed - r.since_branch;
 	out->open = r.count;
+	if (cycles) {
+		sift_pt_clock_take_cyc(&flow->clock, cycles, true);
+		flow->clock_moved = true;
+		sift_pt_flow_commit(flow);
+	}
 }

@@ -16,6 +16,7 @@ void sift_pt_flow_start(struct sift_pt_flow *flow, const struct sift_pt_config *
 		.packets = { chunk->bytes.at, chunk->bytes.at + chunk->bytes.len, 0 },
 		.quick = sift_max(options->quick, !config->has_tnt || !config->has_branches),
 		.wants_events = options->wants_events,
+		.coarse_times = options->coarse_times,
 		.out = out,
 		.silent = chunk->continues,
 		.next_width = 64,

@@ -63,7 +63,7 @@ struct sift_pt_flow {
 	struct sift_pt_packets packets;
 	const uint8_t *last_psb;
 	unsigned quick;
-	bool wants_events;
+	bool wants_events, coarse_times;
 	struct sift_pt_output *out;
 
 	enum sift_pt_state state;

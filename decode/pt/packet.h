@@ -98,6 +98,25 @@ static inline bool sift_pt_packet_take_common(struct sift_pt_packets *packets, s
 	return true;
 }
 
+static inline bool sift_pt_is_tip(uint8_t byte)
+{
+	return (byte & 0x1f) == 0x0d;
+}
+
+/* The call below reads so many bytes. */
+#define SIFT_PT_TIMED_SIZE 3
+
+/* The size of the CYC packet at @at, if it has one or two bytes and a short TNT or a TIP follows; else 0. */
+static inline unsigned sift_pt_cyc_before_branch(const uint8_t *at, uint64_t *cycles)
+{
+	unsigned is_long = at[0] >> 2 & 1, more = at[1] & -is_long, next = at[1 + is_long];
+
+	*cycles = at[0] >> 3 | more >> 1 << 5;
+	if ((at[0] & 3) != 3 || more & 1)
+		return 0;
+	return (next & 1 ? sift_pt_is_tip(next) : next > SIFT_PT_ESCAPE) ? 1 + is_long : 0;
+}
+
 /* The general case of sift_pt_packet_next(). There must be a byte left. */
 void sift_pt_packet_take_any(struct sift_pt_packets *packets, struct sift_pt_packet *packet);
 

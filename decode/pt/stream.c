@@ -86,7 +86,10 @@ struct sift_pt *sift_pt_open(struct sift_recording *recording, struct sift_tasks
 		sift_pt_close(pt);
 		return sift_no_memory_null(err);
 	}
-	if (options->jobs > 1 && !shared->options.reference && pt->queues.len)
+	/* A worker cannot know when the next event comes, so it would have to stop at every CYC packet. */
+	shared->options.coarse_times &= shared->config.has_cyc;
+	if (options->jobs > 1 && !shared->options.reference && !shared->options.coarse_times &&
+	    pt->queues.len)
 		sift_workers_start(&shared->workers, options->jobs - 1, 1);
 	return pt;
 }

@@ -82,9 +82,11 @@ struct sift_pt_item {
 };
 
 struct sift_pt_options {
-	unsigned jobs;     /* threads that may decode, with the caller's; 0 is as 1 */
-	unsigned quick;    /* perf's `q`s. 1: no code is read, only packets' addresses. 2: only PSBs'. */
-	bool counts_only;  /* batches need no `branches` */
+	unsigned jobs;    /* threads that may decode, with the caller's; 0 is as 1 */
+	unsigned quick;   /* perf's `q`s. 1: no code is read, only packets' addresses. 2: only PSBs'. */
+	bool counts_only; /* batches need no `branches` */
+	/* Batches need be in order only with the recording's events, so one may span CYC packets. */
+	bool coarse_times;
 	bool wants_events; /* give the kinds from SIFT_PT_TRANSACTION on too */
 	bool reference;    /* decode with libipt, which is slow, and gives only branches and errors */
 };

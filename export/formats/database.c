@@ -48,21 +48,18 @@ struct sift_database *sift_database_create(int fd, const char *name, bool thread
 {
 	/* Nobody sees the file until it is whole, so it needs no journal. */
 	static const char setup[] =
+		"PRAGMA page_size = 16384; PRAGMA cache_size = -2048;"
 		"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF;"
 		"PRAGMA locking_mode = EXCLUSIVE; BEGIN";
-	/* An export is only appended to, but a temporary database is there to be searched. */
-	const char *pages = fd >= 0 ? "page_size = 16384; PRAGMA cache_size = -2048"
-	                            : "page_size = 4096; PRAGMA cache_size = -16384";
 	struct sift_database *database = sift_alloc(1, sizeof *database);
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, rc;
 
 	if (!database)
 		return sift_no_memory_null(err);
 	*database = (struct sift_database){ .name = name, .wants_thread = threaded && sqlite3_threadsafe() };
-	rc = fd >= 0 ? sift_sqlite_fd_open(&database->file, fd, flags, &database->db)
-	             : sqlite3_open_v2("", &database->db, flags, NULL);
+	rc = sift_sqlite_fd_open(&database->file, fd, flags, &database->db);
 	if (!rc)
-		rc = sift_sqlite_execute(database->db, sqlite3_mprintf("PRAGMA %s; %s", pages, setup));
+		rc = sqlite3_exec(database->db, setup, NULL, NULL, NULL);
 	if (check(database, rc, err) == 0)
 		return database;
 	sift_database_close(database);

@@ -8,10 +8,7 @@
 
 struct sift_database;
 
-/*
- * Starts a database in the empty file @fd; or, if that is -1, in a temporary one that lasts until it is
- * closed. @name is for messages.
- */
+/* Starts a database in the empty file @fd. @name is for messages. */
 struct sift_database *sift_database_create(int fd, const char *name, bool threaded, struct sift_error *err);
 /*
  * The sink for the rows of a new table, or NULL. It and @table are used until the database is settled. Add

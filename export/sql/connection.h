@@ -6,6 +6,9 @@
 #include "export/sql/virtual.h"
 #include "export/sql/why.h"
 
+/* What messages call the database `temp`. */
+#define SIFT_STORE_NAME "a temporary table in $TMPDIR"
+
 #define SIFT_SQL_READ_ONLY \
 	"a query cannot change a recording or a database; CREATE TEMP TABLE or VIEW keeps a result"
 

@@ -1,14 +1,11 @@
 #include "export/sql/scan.h"
 
-#include <math.h>
-
 /* How far reading can be ahead of the query. */
 #define STEPS_AT_A_TIME 1024
 
-/* Both ends are included. */
 struct bound {
 	size_t column;
-	int64_t least, most;
+	struct sift_term_range extent;
 };
 
 struct sift_scan {
@@ -30,7 +27,7 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++) {
 		const struct sift_value *cell = &cells[bound->column];
 
-		if (cell->kind == SIFT_NULL || cell->i < bound->least || cell->i > bound->most)
+		if (cell->kind == SIFT_NULL || cell->i < bound->extent.least || cell->i > bound->extent.most)
 			return 0;
 	}
 	if (!sift_batch_add(&scan->rows, cells, sink->table->width) ||
@@ -39,27 +36,13 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 	return 0;
 }
 
-/* A bound may be too wide, since SQLite checks the term again. */
 static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_value *value)
 {
 	struct bound bound = { .column = term.column };
-	int type = sqlite3_value_type(value);
 
-	if (!sift_kind_is_integer(scan->sink.table->columns[term.column].kind))
-		return;
-	if (type == SQLITE_INTEGER) {
-		bound.least = bound.most = sqlite3_value_int64(value);
-	} else if (type == SQLITE_FLOAT && fabs(sqlite3_value_double(value)) < 0x1p62) {
-		bound.least = floor(sqlite3_value_double(value));
-		bound.most = ceil(sqlite3_value_double(value));
-	} else {
-		return;
-	}
-	if (term.op == SQLITE_INDEX_CONSTRAINT_LT || term.op == SQLITE_INDEX_CONSTRAINT_LE)
-		bound.least = INT64_MIN;
-	if (term.op == SQLITE_INDEX_CONSTRAINT_GT || term.op == SQLITE_INDEX_CONSTRAINT_GE)
-		bound.most = INT64_MAX;
-	scan->bounds[scan->bound_count++] = bound;
+	if (sift_kind_is_integer(scan->sink.table->columns[term.column].kind) &&
+	    sift_term_bounds(term, value, &bound.extent))
+		scan->bounds[scan->bound_count++] = bound;
 }
 
 struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
@@ -82,9 +65,9 @@ struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const
 static bool is_past_bounds(const struct sift_scan *scan)
 {
 	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++)
-		if (bound->most >= 0 && bound->most < INT64_MAX &&
+		if (bound->extent.most >= 0 && bound->extent.most < INT64_MAX &&
 		    sift_pass_floor(&scan->pass, &scan->sink.table->columns[bound->column]) >
-		            (uint64_t)bound->most)
+		            (uint64_t)bound->extent.most)
 			return true;
 	return false;
 }

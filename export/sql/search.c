@@ -1,5 +1,7 @@
 #include "export/sql/search.h"
 
+#include <math.h>
+
 /*
  * No table's length is known before it is read. These costs make a long table the outer loop of a join, where
  * it is never stored, and make any look-up in an inner loop better than a scan.
@@ -97,4 +99,23 @@ size_t sift_search_equalities(const struct sift_search *search)
 	while (count < search->term_count && search->terms[count].op == SQLITE_INDEX_CONSTRAINT_EQ)
 		count++;
 	return count;
+}
+
+bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent)
+{
+	int type = sqlite3_value_numeric_type(value);
+
+	if (type == SQLITE_INTEGER) {
+		extent->least = extent->most = sqlite3_value_int64(value);
+	} else if (type == SQLITE_FLOAT && fabs(sqlite3_value_double(value)) < 0x1p62) {
+		extent->least = floor(sqlite3_value_double(value));
+		extent->most = ceil(sqlite3_value_double(value));
+	} else {
+		return false;
+	}
+	if (term.op == SQLITE_INDEX_CONSTRAINT_LT || term.op == SQLITE_INDEX_CONSTRAINT_LE)
+		extent->least = INT64_MIN;
+	if (term.op == SQLITE_INDEX_CONSTRAINT_GT || term.op == SQLITE_INDEX_CONSTRAINT_GE)
+		extent->most = INT64_MAX;
+	return true;
 }

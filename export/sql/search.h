@@ -22,3 +22,12 @@ struct sift_search {
 struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table);
 /* How many of its terms are equalities. */
 size_t sift_search_equalities(const struct sift_search *search);
+
+/* Both ends are included. */
+struct sift_term_range {
+	int64_t least, most;
+};
+
+/* Sets what a column of integers must be within to meet @term, which may be too wide. False if @value is no
+ * number. */
+bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent);

@@ -1,19 +1,19 @@
-/*
- * Tables of a recording, kept in temporary databases so that they can be searched again and again. Only the
- * columns that are wanted are kept, and a table gets an index for each kind of search when that first comes.
+/* Tables of a recording, kept so that they can be searched again and again. Only the wanted columns are kept.
  */
 #pragma once
 
-#include "export/formats/database.h"
 #include "export/sql/search.h"
+#include "reader/base/spool.h"
 
-/* What its messages call it. */
-#define SIFT_STORE_NAME "a temporary table in $TMPDIR"
-
+/* A row has a word for each cell, and then a byte for each one's kind. The word of a text says where that is.
+ */
 struct sift_stored {
-	sqlite3 *db;
+	const struct sift_table *table;
 	sift_column_set columns;
-	struct sift_table table; /* with just those */
+	size_t width, row_size;
+	uint32_t count;
+	uint16_t *places; /* by column: of its cell in a row */
+	struct sift_spool rows, texts;
 };
 
 /* Starts with: struct sift_table_store store = { .dataset = ... }. */
@@ -21,7 +21,8 @@ struct sift_table_store {
 	struct sift_dataset *dataset;
 	SIFT_VEC(struct sift_stored *)
 	by_id; /* the latest copy of each table; it may be shorter, or have NULL */
-	SIFT_VEC(struct sift_database *) databases;
+	SIFT_VEC(struct sift_stored *) all;
+	struct sift_batch scratch;
 	struct sift_arena arena;
 };
 
@@ -37,12 +38,28 @@ static inline const struct sift_stored *sift_table_store_find(const struct sift_
 /* Stores tables in one pass. @wanted has the columns of each by its id, which are none for most. */
 int sift_table_store_fill(struct sift_table_store *store, const sift_column_set *wanted,
                           struct sift_error *err);
-/* Finalize its statements first. */
 void sift_table_store_free(struct sift_table_store *store);
 
-/*
- * Prepares @search of a copy of @table. The statement has a parameter for each term. It gives the row's
- * number or key, and then the search's columns.
- */
-int sift_stored_prepare(const struct sift_stored *stored, const struct sift_table *table,
-                        const struct sift_search *search, sqlite3_stmt **statement, struct sift_error *err);
+/* As a batch would have it. The column must be one that is kept. */
+static inline struct sift_value sift_stored_cell(const struct sift_stored *stored, uint32_t row,
+                                                 size_t column)
+{
+	const uint64_t *words = (const uint64_t *)(stored->rows.at + row * stored->row_size);
+	size_t place = stored->places[column];
+	struct sift_value cell = { ((const uint8_t *)(words + stored->width))[place], .u = words[place] };
+
+	if (cell.kind >= SIFT_TEXT) {
+		memcpy(&cell.len, stored->texts.at + cell.u, sizeof cell.len);
+		cell.blob = stored->texts.at + cell.u + sizeof cell.len;
+	}
+	return cell;
+}
+
+/* Call it with a count of the rows that were visited, so that a long table is never all in memory. */
+static inline void sift_stored_relax(const struct sift_stored *stored, uint32_t visits)
+{
+	if (visits % (1 << 19))
+		return;
+	sift_spool_release(&stored->rows);
+	sift_spool_release(&stored->texts);
+}

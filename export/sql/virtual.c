@@ -1,6 +1,7 @@
 #include "export/sql/virtual.h"
 
 #include "export/schema/finishing.h"
+#include "export/sql/lookup.h"
 #include "export/sql/scan.h"
 
 /* What the present statement does with a table. */
@@ -12,8 +13,7 @@ struct use {
 /* A search of one table. SQLite knows it by its number. */
 struct plan {
 	struct sift_search search;
-	const struct sift_stored *stored; /* that the next is for */
-	sqlite3_stmt *idle;
+	struct sift_lookup *lookup; /* of the latest copy; or NULL */
 };
 
 struct sift_virtual {
@@ -24,6 +24,7 @@ struct sift_virtual {
 	struct sift_intern plan_keys;
 	SIFT_VEC(struct plan) plans;
 	struct sift_table_store store;
+	SIFT_VEC(struct sift_lookup *) lookups;
 	struct cursor *spare; /* since a subquery opens a cursor for each row */
 	struct sift_arena arena;
 };
@@ -38,11 +39,14 @@ struct table {
 struct cursor {
 	sqlite3_vtab_cursor base;
 	bool at_end;
-	struct sift_scan *scan; /* or else, */
+	struct sift_scan *scan;
 	const struct sift_value *row;
-	sqlite3_stmt *statement;
-	size_t plan;
-	sift_column_set columns;
+
+	/* Or else: */
+	const struct sift_lookup *lookup;
+	struct sift_found left;
+	uint32_t number, visits;
+
 	struct cursor *next;
 };
 
@@ -120,17 +124,8 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
 
 static void end_search(struct cursor *cursor)
 {
-	struct plan *plan = cursor->statement ? &table_of(cursor)->all->plans.at[cursor->plan] : NULL;
-
 	sift_scan_end(cursor->scan);
-	if (plan && !plan->idle && plan->stored->db == sqlite3_db_handle(cursor->statement)) {
-		sqlite3_reset(cursor->statement);
-		plan->idle = cursor->statement;
-	} else {
-		sqlite3_finalize(cursor->statement);
-	}
 	cursor->scan = NULL;
-	cursor->statement = NULL;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
@@ -147,7 +142,6 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 static int next_row(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = sift_container(base, struct cursor, base);
-	struct sift_error *err = table_of(cursor)->all->err;
 	int rc;
 
 	if (cursor->scan) {
@@ -155,67 +149,58 @@ static int next_row(sqlite3_vtab_cursor *base)
 		cursor->at_end = rc <= 0;
 		return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
 	}
-	rc = sqlite3_step(cursor->statement);
-	cursor->at_end = rc != SQLITE_ROW;
-	if (rc == SQLITE_ROW || rc == SQLITE_DONE)
-		return SQLITE_OK;
-	sift_sqlite_fail(sqlite3_db_handle(cursor->statement), rc, "read", SIFT_STORE_NAME, err);
-	return SQLITE_ERROR;
+	cursor->at_end = !sift_found_take(&cursor->left, cursor->lookup->search.order < 0, &cursor->number);
+	sift_stored_relax(cursor->lookup->stored, ++cursor->visits);
+	return SQLITE_OK;
 }
 
-/* The same pass stores the short tables that the statement will read. NULL on failure. */
+/* Whether the statement will read a short table that takes a whole pass, which others may as well share. */
+static bool needs_whole_pass(const struct sift_virtual *all)
+{
+	for (size_t id = 0; id < all->dataset->tables.len; id++) {
+		const struct sift_dataset_table *entry = &all->dataset->tables.at[id];
+
+		if (all->uses[id].columns && !entry->table->is_long && !entry->analysis->runs_alone &&
+		    !sift_table_store_find(&all->store, id, 0))
+			return true;
+	}
+	return false;
+}
+
+/* The same pass stores the other tables that the statement has yet to read. NULL on failure. */
 static const struct sift_stored *store(const struct table *table, sift_column_set columns)
 {
 	struct sift_virtual *all = table->all;
 
+	all->uses[table->id] = (struct use){ all->uses[table->id].columns | columns, false };
 	for (size_t id = 0; id < all->dataset->tables.len; id++) {
 		const struct sift_stored *stored = sift_table_store_find(&all->store, id, 0);
+		struct use use = all->uses[id];
 
-		if (all->dataset->tables.at[id].table->is_long)
-			all->wanted[id] = id != table->id ? 0
-			                                  : columns | all->uses[id].columns |
-			                                            (stored ? stored->columns : 1);
+		if (!use.columns || use.was_read || sift_table_store_find(&all->store, id, use.columns))
+			all->wanted[id] = 0;
+		else if (all->dataset->tables.at[id].table->is_long)
+			all->wanted[id] = use.columns | (stored ? stored->columns : 0);
 		else
-			all->wanted[id] =
-				!stored && (all->uses[id].columns || id == table->id) ? SIFT_ALL_COLUMNS : 0;
+			all->wanted[id] = SIFT_ALL_COLUMNS;
 	}
 	return sift_table_store_fill(&all->store, all->wanted, all->err) < 0
 	               ? NULL
 	               : sift_table_store_find(&all->store, table->id, columns);
 }
 
-/* How text compares with a number depends on where the number came from, which only SQLite knows. */
-static bool compares_plainly(const struct table *table, const struct sift_search *search,
-                             sqlite3_value **values)
+/* NULL when out of memory. */
+static const struct sift_lookup *lookup_for(struct sift_virtual *all, struct plan *plan,
+                                            const struct sift_stored *stored)
 {
-	for (size_t i = 0; i < search->term_count; i++) {
-		int type = sqlite3_value_type(values[i]);
+	struct sift_lookup *lookup;
 
-		if (!sift_kind_is_integer(table->described->columns[search->terms[i].column].kind) &&
-		    (type == SQLITE_INTEGER || type == SQLITE_FLOAT))
-			return false;
-	}
-	return true;
-}
-
-static int search_stored(struct cursor *cursor, const struct sift_stored *stored, sqlite3_value **values)
-{
-	const struct table *table = table_of(cursor);
-	struct plan *plan = &table->all->plans.at[cursor->plan];
-
-	if (plan->stored == stored)
-		cursor->statement = plan->idle;
-	else
-		sqlite3_finalize(plan->idle);
-	plan->stored = stored;
-	plan->idle = NULL;
-	if (!cursor->statement && sift_stored_prepare(stored, table->described, &plan->search,
-	                                              &cursor->statement, table->all->err) < 0)
-		return SQLITE_ERROR;
-	for (size_t i = 0; i < plan->search.term_count; i++)
-		if (sqlite3_bind_value(cursor->statement, i + 1, values[i]) != SQLITE_OK)
-			return SQLITE_NOMEM;
-	return next_row(&cursor->base);
+	if (plan->lookup && plan->lookup->stored == stored)
+		return plan->lookup;
+	if (!(lookup = sift_arena_new(&all->arena, *lookup)) || !sift_vec_push(&all->lookups, lookup) ||
+	    !sift_lookup_build(lookup, stored, &plan->search))
+		return NULL;
+	return plan->lookup = lookup;
 }
 
 static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused SIFT_UNUSED,
@@ -228,19 +213,18 @@ static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused 
 	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search.columns);
 
 	end_search(cursor);
-	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search.order) {
+	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search.order &&
+	    !needs_whole_pass(all)) {
 		all->uses[table->id].was_read = true;
 		cursor->scan = sift_scan_begin(all->dataset, table->id, &search, values, all->err);
 		return cursor->scan ? next_row(base) : SQLITE_ERROR;
 	}
 	if (!stored && !(stored = store(table, search.columns)))
 		return SQLITE_ERROR;
-	if (!compares_plainly(table, &search, values) &&
-	    (plan = plan_for(table, (struct sift_search){ .columns = search.columns })) < 0)
+	if (!(cursor->lookup = lookup_for(all, &all->plans.at[plan], stored)))
 		return SQLITE_NOMEM;
-	cursor->plan = plan;
-	cursor->columns = search.columns;
-	return search_stored(cursor, stored, values);
+	cursor->left = sift_lookup_find(cursor->lookup, values);
+	return next_row(base);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
@@ -252,24 +236,22 @@ static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int co
 {
 	const struct cursor *cursor = sift_container(base, struct cursor, base);
 
-	if (!cursor->scan) {
-		size_t bit = sift_min(column, 63);
-		int before =
-			__builtin_popcountll(cursor->columns & ((UINT64_C(1) << bit) - 1)) + column - bit;
-
-		sqlite3_result_value(result, sqlite3_column_value(cursor->statement, 1 + before));
-		return SQLITE_OK;
-	}
-	sift_sqlite_result(result, cursor->row[column]);
+	sift_sqlite_result(result,
+	                   cursor->scan ? cursor->row[column]
+	                                : sift_stored_cell(cursor->lookup->stored, cursor->number, column));
 	return SQLITE_OK;
 }
 
 static int get_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
 	const struct cursor *cursor = sift_container(base, struct cursor, base);
+	const struct sift_table *table = table_of(cursor)->described;
 
-	*rowid = cursor->scan ? cursor->row[table_of(cursor)->described->width].i
-	                      : sqlite3_column_int64(cursor->statement, 0);
+	if (cursor->scan)
+		*rowid = cursor->row[table->width].i;
+	else
+		*rowid = table->keyed ? sift_stored_cell(cursor->lookup->stored, cursor->number, 0).i
+		                      : cursor->number + (int64_t)1;
 	return SQLITE_OK;
 }
 
@@ -321,8 +303,9 @@ void sift_virtual_free(struct sift_virtual *tables)
 {
 	if (!tables)
 		return;
-	sift_vec_each(plan, &tables->plans)
-		sqlite3_finalize(plan->idle);
+	sift_vec_each(lookup, &tables->lookups)
+		sift_lookup_free(*lookup);
+	sift_vec_free(&tables->lookups);
 	sift_vec_free(&tables->plans);
 	sift_intern_free(&tables->plan_keys);
 	sift_table_store_free(&tables->store);

@@ -1,7 +1,8 @@
 /*
  * The tables of a recording as SQLite virtual tables. The first time that a statement reads a long table, its
  * rows come straight from the recording (scan.h). One that is read again, as in the inner loop of a join, is
- * stored (store.h); and so are the short ones, whose rows are known only after a whole pass.
+ * stored (store.h); and so are the short ones, whose rows are known only after a whole pass. Such a pass
+ * stores all that the statement reads.
  */
 #pragma once
 

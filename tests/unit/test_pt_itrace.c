@@ -224,6 +224,27 @@ TEST(errors_are_lines_and_rows)
 	assert_int_equal(sift("script --itrace=b --strict").status, 3);
 }
 
+/* Branches need the time of every CYC packet. Without them, the packets are only added up. */
+TEST(times_of_errors_and_events_do_not_depend_on_whether_branches_are_wanted)
+{
+	static const char *const modes[] = { "mtc", "mtc threads=3 cpus=2", "threads=3 cpus=2" };
+
+	for (size_t m = 0; m < COUNT(modes); m++) {
+		struct rows alone, among;
+
+		record_trace(text_of("cyc ptwrite overflow_every=2500 %s", modes[m]));
+		alone = sift_rows("script --itrace=ew");
+		among = sift_rows("script --itrace=ewb");
+		for (const char *const *kind =
+		             (const char *const[]){ "error=\"overflow\"", "event=\"ptwrite\"", NULL };
+		     *kind; kind++) {
+			assert_true(rows_where(alone, "%s", *kind).count);
+			assert_text(column(rows_where(alone, "%s", *kind), "time_ns"),
+			            column(rows_where(among, "%s", *kind), "time_ns"));
+		}
+	}
+}
+
 TEST(single_events_have_their_fields)
 {
 	struct pt_truth truth = record_trace("ptwrite power mtc");

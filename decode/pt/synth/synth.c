@@ -44,6 +44,8 @@ struct sift_synth *sift_synth_open(struct sift_recording *recording, struct sift
 		.reference = itrace->by_libipt,
 		.counts_only = !(itrace->branches || itrace->instructions || itrace->cycles ||
 		                 keeps_calls(itrace) || itrace->branch_stack_size),
+		.coarse_times = !(itrace->branches || itrace->calls || itrace->returns ||
+		                  itrace->instructions || itrace->cycles || itrace->wants_items),
 		.wants_events =
 			itrace->transactions || itrace->ptwrites || itrace->power || itrace->interrupts,
 	};

@@ -1,0 +1,62 @@
+#include "reader/base/spool.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "reader/base/file.h"
+
+static int spill(struct sift_spool *spool, struct sift_error *err)
+{
+	int fd = spool->fd ? spool->fd : sift_temp_open(err);
+	size_t len = spool->buffer.len;
+
+	if (fd < 0)
+		return -1;
+	spool->fd = fd;
+	spool->buffer.len = 0;
+	return sift_temp_write(fd, spool->buffer.at, len, err);
+}
+
+int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, struct sift_error *err)
+{
+	if (!len)
+		return 0;
+	if (!sift_vec_reserve(&spool->buffer, spool->buffer.len + len))
+		return sift_no_memory(err);
+	memcpy(spool->buffer.at + spool->buffer.len, bytes, len);
+	spool->buffer.len += len;
+	spool->len += len;
+	return spool->buffer.len < SIFT_MIB ? 0 : spill(spool, err);
+}
+
+int sift_spool_seal(struct sift_spool *spool, struct sift_error *err)
+{
+	void *at;
+
+	if (!spool->fd) {
+		spool->at = spool->buffer.at;
+		return 0;
+	}
+	if (spill(spool, err) < 0)
+		return -1;
+	sift_vec_free(&spool->buffer);
+	if ((at = mmap(NULL, spool->len, PROT_READ, MAP_SHARED, spool->fd, 0)) == MAP_FAILED)
+		return sift_no_memory(err);
+	spool->at = at;
+	return 0;
+}
+
+void sift_spool_release(const struct sift_spool *spool)
+{
+	if (spool->fd)
+		madvise((void *)spool->at, spool->len, MADV_DONTNEED);
+}
+
+void sift_spool_free(struct sift_spool *spool)
+{
+	if (spool->fd && spool->at)
+		munmap((void *)spool->at, spool->len);
+	if (spool->fd)
+		close(spool->fd);
+	sift_vec_free(&spool->buffer);
+}
