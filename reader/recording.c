@@ -70,7 +70,7 @@ static int start(struct sift_recording *recording, const struct sift_open_option
 	sift_scanner_init(&recording->scanner, &recording->input, header);
 	recording->scanner.single_pass = options->single_pass && allows_single_pass(recording, options);
 	if (options->threaded)
-		sift_scanner_start_prescan(&recording->scanner);
+		sift_scanner_use_threads(&recording->scanner);
 	if (sift_merger_start(&recording->merger, &recording->scanner, options->file_order, err) < 0)
 		return -1;
 	/* The decoder of a hardware trace has its own threads, and adds events to the header. */

@@ -2,34 +2,27 @@
 
 #include "reader/base/limits.h"
 
-#define STEP_SIZE (128 * SIFT_KIB)
 #define LEAST_WEIGHT 128
 
 void sift_inflater_feed(struct sift_inflater *inflater, const struct sift_frame *record, bool swap)
 {
-	struct sift_cursor body = sift_frame_body(record, swap);
-	uint64_t size = record->type == SIFT_RECORD_COMPRESSED2 ? sift_take_u64(&body) : body.left;
+	size_t size = sift_unzstd_feed(&inflater->unzstd, record, swap);
 
-	inflater->in = (ZSTD_inBuffer){ .src = body.at, .size = sift_min(size, body.left) };
-	inflater->taken += inflater->in.size;
-	inflater->busy = inflater->in.size;
+	inflater->taken += size;
+	inflater->busy = size;
 }
 
 int sift_inflater_step(struct sift_inflater *inflater, const char **damage, struct sift_error *err)
 {
-	ZSTD_outBuffer out = { .dst = sift_window_room(&inflater->out, STEP_SIZE), .size = STEP_SIZE };
-	size_t rc;
+	uint8_t *room = sift_window_room(&inflater->out, SIFT_UNZSTD_STEP);
+	struct sift_unzstd_step step;
 
-	if (!inflater->zstd)
-		inflater->zstd = ZSTD_createDStream();
-	if (!out.dst || !inflater->zstd)
+	if (!room || !sift_unzstd_step(&inflater->unzstd, room, &step))
 		return sift_no_memory(err);
-	rc = ZSTD_decompressStream(inflater->zstd, &out, &inflater->in);
-	inflater->out.buffer.len += out.pos;
-	inflater->given += out.pos;
-	inflater->busy = inflater->in.pos < inflater->in.size || out.pos == out.size;
-	if (ZSTD_isError(rc))
-		*damage = ZSTD_getErrorName(rc);
+	inflater->out.buffer.len += step.len;
+	inflater->given += step.len;
+	inflater->busy = step.has_more;
+	*damage = step.damage;
 	return 0;
 }
 
@@ -81,7 +74,7 @@ unsigned sift_inflater_excess(const struct sift_inflater *inflater)
 
 void sift_inflater_free(struct sift_inflater *inflater)
 {
-	ZSTD_freeDStream(inflater->zstd);
+	sift_unzstd_free(&inflater->unzstd);
 	sift_vec_free(&inflater->out.buffer);
 	*inflater = (struct sift_inflater){ 0 };
 }

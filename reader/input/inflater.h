@@ -1,15 +1,12 @@
-/* A file's compressed records form one zstd stream. This turns it back into bytes. All zeros is ready. */
+/* A file's compressed records form one zstd stream. This turns it back into records, within limits. All zeros
+ * is ready. */
 #pragma once
 
-#include <zstd.h>
-
-#include "reader/base/error.h"
+#include "reader/input/unzstd.h"
 #include "reader/input/window.h"
-#include "reader/record/event.h"
 
 struct sift_inflater {
-	ZSTD_DStream *zstd;
-	ZSTD_inBuffer in;
+	struct sift_unzstd unzstd;
 	bool busy; /* the last record may yield more */
 	uint64_t taken, given;
 	uint64_t weight; /* of the records that came out, by the work that they make */

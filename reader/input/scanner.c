@@ -99,11 +99,12 @@ static bool is_plain(const struct sift_header *header)
 	       !wants_cgroups(header);
 }
 
-void sift_scanner_start_prescan(struct sift_scanner *scanner)
+void sift_scanner_use_threads(struct sift_scanner *scanner)
 {
 	const struct sift_input *input = scanner->input;
 	const struct sift_header *header = scanner->stats.header;
 
+	scanner->threaded = true;
 	if (!sift_scanner_streams(scanner) && input->parts.len == 1 && input->fd < 0 && !input->never_map &&
 	    !header->is_pipe && header->shared.time && is_plain(header) &&
 	    !header->features[SIFT_FEATURE_AUXTRACE].present &&
@@ -339,6 +340,7 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	struct sift_part *part = this_part(scanner);
 	struct sift_bytes rest = sift_window_bytes(&input->stream);
 	bool mapped = input->fd < 0;
+	bool was_plain = !scanner->inflater.taken;
 	int state;
 
 	if (part->map.len)
@@ -348,6 +350,13 @@ static int scan_part(struct sift_scanner *scanner, struct sift_block *block, str
 	state = cut(scanner, block, err);
 	if (state < 0)
 		return -1;
+	/* The block ended with the part's first compressed record. */
+	if (was_plain && scanner->inflater.taken && mapped && scanner->threaded &&
+	    !sift_unzstd_run_ahead(&scanner->inflater.unzstd,
+	                           (struct sift_bytes){ part->map.at + scanner->compressed_at,
+	                                                part->data.end - scanner->compressed_at },
+	                           scanner->stats.header->swap))
+		return sift_no_memory(err);
 	if (block->bytes.len) {
 		scanner->offset += block->bytes.len;
 		if (mapped) {

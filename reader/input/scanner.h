@@ -25,6 +25,7 @@ struct sift_scanner {
 	struct sift_prescan prescan;
 	size_t block_size;
 	bool single_pass;     /* take the round markers of a mapped file on trust, too */
+	bool threaded;        /* other threads may share the work */
 	bool is_rescan;       /* the input has been scanned before, so the stats are complete */
 	uint64_t total, done; /* bytes of mapped records */
 
@@ -37,7 +38,7 @@ struct sift_scanner {
 
 void sift_scanner_init(struct sift_scanner *scanner, struct sift_input *input, struct sift_header *header);
 /* Before the first block: lets a second thread share the work, where it can. */
-void sift_scanner_start_prescan(struct sift_scanner *scanner);
+void sift_scanner_use_threads(struct sift_scanner *scanner);
 /* Returns 1 and a block, 0 at the end, or -1. Damage is no error: it ends a part, and is noted as a flaw. */
 int sift_scanner_next(struct sift_scanner *scanner, struct sift_block *block, struct sift_error *err);
 /* After the last block of one mapped file: goes back to its first. */

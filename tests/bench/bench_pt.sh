@@ -20,7 +20,7 @@ duel() {
 also_on_two_cores() {
 	duel "$@"
 	RUNS=${RUNS:-2} best_of "perfsift --jobs 2" perfsift "${@:2}" --jobs 2
-	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$(calc "$1 * 1.5")"
+	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$(calc "$1 > 7.5 ? $1 : 7.5")"
 }
 
 # same_lines LABEL PATTERN ARGUMENT...: both must print the same lines that match, on a short trace.
@@ -53,12 +53,20 @@ same_lines packets '^\.  [0-9a-f]{8}:  ' script -D
 heading "Intel PT: script --itrace=e"
 also_on_two_cores 5 script --itrace=e -i pt.data
 heading "Intel PT: script --itrace=L"
-also_on_two_cores 5 script --itrace=L -F tid,time,ip,brstack -i pt.data
+also_on_two_cores 12 script --itrace=L -F tid,time,ip,brstack -i pt.data
 
 for option in --itrace=b --call-trace -D; do
 	heading "Intel PT: script $option"
 	duel 10 script "$option" -i pt.data
 done
+
+trace pt-cyc "${recipe[@]}" cyc min_bytes=$((megabytes * 200000))
+heading "Intel PT: script --itrace=e, on $((megabytes / 5)) MB with cyc"
+for program in "$PERF" perfsift; do
+	"$program" script --itrace=eL -F tid,time,ip,brstack -i pt-cyc.data | tr -s ' ' >"${program##*/}.lines"
+done
+agree "last branches" "${PERF##*/}.lines" perfsift.lines
+duel 8 script --itrace=e -i pt-cyc.data
 
 heading "Intel PT: ten times the trace"
 trace pt-long "${recipe[@]}" min_bytes=$((megabytes * 10000000))

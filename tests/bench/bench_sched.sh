@@ -71,6 +71,15 @@ ten_times_as_long() {
 	target "times as long" "$(calc "$best_us / $short_us")" '<' 13
 }
 
+# The same records, compressed at the same level, are only inflated.
+beside_zstd() {
+	local ours_us=$best_us
+
+	zstd -qf -1 --no-check sched-64cpu.data -o sched-64cpu.zst
+	best_of "zstd -t" zstd -qt sched-64cpu.zst
+	target "times as long" "$(calc "$ours_us / $best_us")" '<=' 1.3
+}
+
 # huge_rounds NAME OPTION...
 huge_rounds() {
 	sched_trace "$1" $((5 * EVENTS)) 64 --round-kb $((300 * 1024)) "${@:2}"
@@ -84,6 +93,7 @@ ten_times_as_long sched-64cpu
 ten_times_as_long sched-unmarked --no-markers
 alone sched-pipe $EVENTS --pipe
 alone sched-zstd $EVENTS --zstd 83
+beside_zstd
 alone sched-directory $EVENTS --parts 16
 huge_rounds sched-rounds
 huge_rounds sched-rounds-zstd --zstd 81
