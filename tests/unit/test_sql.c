@@ -175,12 +175,14 @@ TEST(a_join_of_tables_that_spill_to_a_file_gives_what_real_tables_give)
 {
 	simulate((struct sim_options){ .seed = 3, .samples = 150000, .churn = 500, .file.cpus = 4 });
 	sift_ok("export -o trace.db --tables tasks,sched_delays,sched_slices,tp_sched_switch");
-	assert_same("", "SELECT comm, count(*), sum(s.dur_ns), max(cause) FROM sched_delays d JOIN tasks "
-	                "USING (task_id) "
-	                "JOIN sched_slices s ON s.task_id = d.task_id AND s.start_ns = d.start_ns + d.dur_ns "
-	                "GROUP BY 1;"
-	                "SELECT count(*), max(prev_comm) FROM tasks JOIN tp_sched_switch ON next_comm = comm "
-	                "AND next_pid = '' || tid");
+	assert_same(
+		"",
+		"SELECT comm, count(*), sum(s.dur_ns), max(cause) FROM sched_delays d JOIN tasks "
+		"USING (task_id) "
+		"JOIN sched_slices s ON s.task_id = d.task_id AND s.start_ns = d.start_ns + d.dur_ns "
+		"GROUP BY 1;"
+		"SELECT count(*), max(prev_comm) FROM tasks JOIN tp_sched_switch ON next_comm = tasks.comm "
+		"AND next_pid = '' || tasks.tid");
 }
 
 /* Each pass allocates much the same, so the count tells how many there were. */

@@ -91,6 +91,25 @@ TEST(decoding_a_hardware_trace)
 	assert_same_with_threads("script --itrace=i20000ig");
 }
 
+/* From 256 KiB on, a thread inflates ahead. It must stop where the reader alone would. */
+TEST(a_compressed_recording_whole_cut_or_damaged)
+{
+	struct contents whole;
+
+	simulate((struct sim_options){
+		.seed = 5, .samples = 60000, .file = { .cpus = 4, .zstd = RECORD_COMPRESSED2 } });
+	whole = read_file("perf.data");
+	require(whole.len > 512 << 10, "it has only %zu bytes", whole.len);
+	assert_same_with_threads("sched latency -p");
+	assert_same_with_threads("info");
+	memset(whole.at + whole.len / 2, 0xa5, 2000);
+	write_file("perf.data", whole.at, whole.len);
+	assert_contains(sift_ok("sched latency").err, "damaged");
+	assert_same_with_threads("sched latency -p");
+	write_file("perf.data", whole.at, whole.len / 2 - 1000);
+	assert_same_with_threads("info");
+}
+
 /* This comes last, since a failure would leave the default in place for other tests. */
 TEST(the_work_is_done_when_no_thread_can_start)
 {
@@ -111,23 +130,4 @@ TEST(the_work_is_done_when_no_thread_can_start)
 	pthread_setattr_default_np(&usual);
 	pthread_attr_destroy(&impossible);
 	pthread_attr_destroy(&usual);
-}
-
-/* From 256 KiB on, a thread inflates ahead. It must stop where the reader alone would. */
-TEST(a_compressed_recording_whole_cut_or_damaged)
-{
-	struct contents whole;
-
-	simulate((struct sim_options){
-		.seed = 5, .samples = 60000, .file = { .cpus = 4, .zstd = RECORD_COMPRESSED2 } });
-	whole = read_file("perf.data");
-	require(whole.len > 512 << 10, "it has only %zu bytes", whole.len);
-	assert_same_with_threads("sched latency -p");
-	assert_same_with_threads("info");
-	memset(whole.at + whole.len / 2, 0xa5, 2000);
-	write_file("perf.data", whole.at, whole.len);
-	assert_contains(sift_ok("sched latency").err, "damaged");
-	assert_same_with_threads("sched latency -p");
-	write_file("perf.data", whole.at, whole.len / 2 - 1000);
-	assert_same_with_threads("info");
 }
