@@ -37,7 +37,9 @@ static int take_samples(struct sift_pprof *pprof, struct sift_pass *pass,
 		               "the profile has only %s; %s has other events too, such as %s: choose with -e",
 		               event->name, header->name, samples->other_event->name);
 	if (!pass->paths.by_owner.all.len)
-		sift_pass_warn(pass, "the profile is empty, since no sample of %s is selected", header->name);
+		sift_pass_warn(pass, "the profile is empty, since no sample of %s is selected%s",
+		               header->name,
+		               pass->trace ? "; take more from its trace, as with --itrace=i100ig" : "");
 	if (event || header->attrs.len)
 		set_type(pprof, event ? event : header->attrs.at[0]);
 	return sift_pprof_add_samples(pprof, pass, event);

@@ -100,7 +100,13 @@ static int take_sample(struct sift_activity *activity, struct sift_pass *pass, c
 	activity->sampled_ns.at[cpu] = event->time;
 	if (event->tid <= 0)
 		return 0;
-	if (sift_pass_read_hit(pass, &hit) < 0 || sift_stack_read_or_ip(&pass->stack, &hit, pass->err) < 0)
+	if (sift_pass_read_hit(pass, &hit) < 0)
+		return -1;
+	if (!(hit.location = sift_hit_locate_ip(&hit, pass->stack.resolver, NULL)))
+		return sift_no_memory(pass->err);
+	/* The ip of a tracepoint says nothing of what its task was doing. */
+	if ((event->attr->tracepoint ? sift_stack_read : sift_stack_read_or_ip)(&pass->stack, &hit,
+	                                                                        pass->err) < 0)
 		return -1;
 	if (!pass->stack.frames.len)
 		return 0;

@@ -21,6 +21,11 @@ test_each_table_has_a_folder_and_each_recording_a_file() {
 		UNION SELECT 'flat_samples'" | sort)"
 }
 
+test_any_table_can_be_asked_of_a_profile_that_has_no_stacks() {
+	expect 0 parquet -i fixtures/cpu-clock-s390x-pipe.data -o fleet --tables '*' --recording-id a
+	[[ -s fleet/why_causes/a.parquet ]]
+}
+
 test_exporting_again_replaces_only_its_own_files() {
 	parquet -i $trace -o fleet --tables tasks,metadata --recording-id a
 	parquet -i $trace -o fleet --tables tasks --recording-id b

@@ -102,6 +102,14 @@ test_lines_inlined_functions_and_mappings_of_a_real_program() {
 	holds <(addr2line -e app "$(printf %x $((address - start + offset)))") 'app.c:5$'
 }
 
+# As with a precise event, whose chain is taken a little later. Here nothing is mapped at the ip.
+test_time_goes_to_the_ip_though_the_chain_begins_elsewhere() {
+	gen-fields 100 1 fields.data
+	export_profile -i fields.data
+	pprof -top >top
+	holds top '^ +100ns +100% .* <unknown>$' '^ +0 +0% .*program\]$'
+}
+
 test_names_that_are_not_text_and_a_pipe() {
 	export_profile -i fixtures/dwarf.data
 	perfsift export -i - --format pprof <fixtures/dwarf.data 2>/dev/null | cmp - profile.pb.gz
