@@ -37,6 +37,7 @@ struct group {
 
 struct sift_signs {
 	const struct sift_sched *sched; /* NULL until it is watched */
+	bool has_fair_server;
 	sift_listeners listeners;
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(struct waiter) waiters;
@@ -99,16 +100,28 @@ static enum sift_sign sign_of(const struct cpu *cpu, const struct waiter *waiter
 		return waiter->gave_way ? SIFT_SIGN_REALTIME : SIFT_SIGN_NONE;
 	if (leg->task->is_kernel)
 		return SIFT_SIGN_NONE;
-	/* A task that has just been woken may not be on the queue yet. */
-	if (cpu->idled_ns >= leg->start_ns + (waiter->was_preempted ? 0 : WEAKER_NS))
+	if (waiter->was_preempted && cpu->idled_ns >= leg->start_ns)
 		return SIFT_SIGN_IDLED;
-	if (is_root(leg->task->cgroup) || waiter->prio == SIFT_NO_PRIO)
+	if (is_root(leg->task->cgroup))
+		return SIFT_SIGN_NONE;
+	/* A task that has been woken is not on the queue at once, least of all if a hypervisor stalls its
+	 * waker. */
+	if (cpu->idled_ns >= leg->start_ns + WEAKER_NS)
+		return SIFT_SIGN_IDLED;
+	if (waiter->prio == SIFT_NO_PRIO)
 		return SIFT_SIGN_NONE;
 	if (cpu->weaker.prio > waiter->prio && is_rival(&cpu->weaker, leg, WEAKER_NS))
 		return SIFT_SIGN_WEAKER;
 	if (cpu->equal.prio == waiter->prio && is_rival(&cpu->equal, leg, SIFT_EQUAL_NS))
 		return SIFT_SIGN_EQUAL;
 	return SIFT_SIGN_NONE;
+}
+
+static bool is_behind_weaker(const struct cpu *cpu, const struct waiter *waiter, const struct sift_leg *leg)
+{
+	return waiter->was_preempted && !sift_prio_is_realtime(waiter->prio) && !is_root(leg->task->cgroup) &&
+	       cpu->latest.prio > waiter->prio && cpu->latest.start_ns <= leg->start_ns + BRIEF_NS &&
+	       is_rival(&cpu->latest, leg, (leg->end_ns - leg->start_ns) / 2);
 }
 
 /*
@@ -154,6 +167,7 @@ static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, cons
 		leg.sign = sign_of(&signs->cpus.at[leg.cpu], waiter, &leg);
 		if (!note_leg(signs, &leg))
 			return sift_no_memory(pass->err);
+		leg.is_behind_weaker = is_behind_weaker(&signs->cpus.at[leg.cpu], waiter, &leg);
 	}
 	return sift_listeners_tell(&signs->listeners, pass, &leg);
 }
@@ -162,6 +176,12 @@ static inline struct waiter *waiter_of(struct sift_signs *signs, const struct si
 {
 	return sift_vec_extend(&signs->waiters, task->index + (size_t)1) ? &signs->waiters.at[task->index]
 	                                                                 : NULL;
+}
+
+/* For a real-time task. The fair server takes its CPU for an ordinary one; a deadline task's prio is -1. */
+static inline bool is_held_back(const struct sift_signs *signs, int32_t prio, const struct sift_arrival *in)
+{
+	return !in->task || (!sift_prio_is_realtime(in->prio) && (!signs->has_fair_server || prio < 0));
 }
 
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
@@ -194,7 +214,7 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	if (out->task && !out->outdated)
 		signs->waiters.at[out->task->index] =
 			(struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
-			                 !in->task || !sift_prio_is_realtime(in->prio) };
+			                 is_held_back(signs, out->prio, in) };
 	cpu->now = (struct run){ in->task, event->time, event->time, in->task ? in->prio : IDLE_PRIO };
 	return 0;
 }
@@ -229,12 +249,22 @@ static int take_migration(void *state, struct sift_pass *pass, const void *item)
 	return 0;
 }
 
+/* In Linux 6.12 it replaced the limit on real-time tasks. */
+static bool has_fair_server(struct sift_text release)
+{
+	uint64_t major, minor;
+
+	return sift_text_number(&release, 10, &major) && sift_text_skip(&release, ".") &&
+	       sift_text_number(&release, 10, &minor) && (major > 6 || (major == 6 && minor >= 12));
+}
+
 struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_listener *listener)
 {
 	struct sift_signs *signs = sift_pass_state(pass, &sift_signs_analysis);
 	bool is_first = !signs->sched;
 
 	signs->sched = sift_pass_state(pass, &sift_sched_analysis);
+	signs->has_fair_server = has_fair_server(sift_header_text(pass->header, SIFT_FEATURE_OSRELEASE));
 	if (listener && sift_pass_listen(pass, &signs->listeners, *listener) < 0)
 		return NULL;
 	/* Only a recording of whole CPUs shows who had them. */

@@ -29,7 +29,8 @@ struct sift_leg {
 	int32_t cpu;
 	enum sift_sign sign : 8;
 	bool follows_preemption;
-	bool is_open; /* the trace ends in it */
+	bool is_behind_weaker; /* a weaker task had the CPU for most of it, however short that was */
+	bool is_open;          /* the trace ends in it */
 };
 
 struct sift_signs;

@@ -5,20 +5,32 @@
 #define PROMPT_NS (10 * SIFT_MS)
 #define NEAR_NS (30 * SIFT_MS)
 
+/* Fewer delays than this prove nothing by their number alone. */
+#define LEAST_REPEATS 5
+
+struct sift_ticks {
+	uint64_t last_ns, before_ns;
+};
+
 /* How often a group's tasks were passed over until just after one timer. */
 struct votes {
 	struct voter {
-		const void *group;
+		struct group *group;
 		uint64_t timer;
 	} key;
+	const struct sift_task *last_task;
+	uint64_t last_ns; /* when its leg ended */
 	uint64_t near, prompt, lag_ns;
+	uint64_t in_step;  /* prompt, or by the next tick, however late a busy hypervisor made that */
+	uint64_t brief;    /* likewise for waits behind weaker tasks that were too short to be signs */
 	bool after_weaker; /* one of the prompt ones had a sign that leaves little doubt */
 	bool after_idling; /* one had a sign that leaves none */
 };
 
 struct group {
-	uint64_t signs;
-	const struct votes *best; /* for its own timer, as far as is known; or NULL */
+	const char *cgroup; /* NULL if unknown */
+	uint64_t signs, briefs;
+	const struct votes *best; /* at the end: for its own timer, as far as is known; or NULL */
 };
 
 static struct group *group_of(struct sift_quota_timers *timers, const struct sift_throttle *part)
@@ -28,8 +40,10 @@ static struct group *group_of(struct sift_quota_timers *timers, const struct sif
 
 	if (group)
 		return group;
-	group = sift_arena_new(&timers->arena, *group);
-	return group && sift_map_put(&timers->groups, key, group) ? group : NULL;
+	if (!(group = sift_arena_new(&timers->arena, *group)))
+		return NULL;
+	group->cgroup = part->cgroup;
+	return sift_map_put(&timers->groups, key, group) ? group : NULL;
 }
 
 bool sift_quota_timers_expire(struct sift_quota_timers *timers, uint64_t time, uint64_t timer)
@@ -37,17 +51,43 @@ bool sift_quota_timers_expire(struct sift_quota_timers *timers, uint64_t time, u
 	return sift_vec_push(&timers->expiries, (struct sift_expiry){ time, timer });
 }
 
-/* Timers of one period keep in step, so several can get the same votes. The last to expire is likeliest. */
-static bool is_likelier(const struct votes *a, const struct votes *b)
+bool sift_quota_timers_tick(struct sift_quota_timers *timers, uint64_t time, int32_t cpu)
 {
-	if (a->prompt != b->prompt)
-		return a->prompt > b->prompt;
-	return a->near != b->near ? a->near > b->near : a->lag_ns <= b->lag_ns;
+	if (!sift_vec_extend(&timers->ticks, cpu + (size_t)1))
+		return false;
+	timers->ticks.at[cpu] = (struct sift_ticks){ time, timers->ticks.at[cpu].last_ns };
+	return true;
+}
+
+/* The expiries from when on count for @leg, which has just ended, by the ticks of its CPU. */
+static uint64_t in_step_since(const struct sift_quota_timers *timers, const struct sift_leg *leg)
+{
+	uint64_t since_ns = leg->end_ns - sift_min(leg->end_ns, PROMPT_NS);
+	uint64_t tick_ns = (size_t)leg->cpu < timers->ticks.len ? timers->ticks.at[leg->cpu].before_ns : 0;
+
+	return tick_ns > leg->start_ns ? sift_min(tick_ns, since_ns) : since_ns;
+}
+
+/* Whether the same timer had expired in @leg shortly before. One so frequent is near the end of any leg. */
+static bool is_frequent(const struct sift_quota_timers *timers, const struct sift_leg *leg, size_t index)
+{
+	const struct sift_expiry *expiry = &timers->expiries.at[index];
+
+	while (index--) {
+		const struct sift_expiry *earlier = &timers->expiries.at[index];
+
+		if (earlier->time <= leg->start_ns || earlier->time + NEAR_NS < expiry->time)
+			break;
+		if (earlier->timer == expiry->timer)
+			return true;
+	}
+	return false;
 }
 
 static bool vote(struct sift_quota_timers *timers, struct group *group, const struct sift_leg *leg,
-                 struct sift_expiry expiry)
+                 size_t index)
 {
+	struct sift_expiry expiry = timers->expiries.at[index];
 	struct voter key = { group, expiry.timer };
 	uint64_t hash = sift_hash_mix((uintptr_t)group, expiry.timer), lag_ns = leg->end_ns - expiry.time;
 	struct votes *votes = sift_map_find(&timers->votes, &hash, &key, sizeof key);
@@ -56,14 +96,29 @@ static bool vote(struct sift_quota_timers *timers, struct group *group, const st
 	    (!(votes = sift_arena_new(&timers->arena, *votes)) || !sift_map_put(&timers->votes, hash, votes)))
 		return false;
 	votes->key = key;
-	votes->near++;
-	votes->lag_ns += lag_ns;
+	/* A leg has one vote for each timer, however often that expires in it. */
+	if (votes->last_task == leg->task && votes->last_ns == leg->end_ns)
+		return true;
+	votes->last_task = leg->task;
+	votes->last_ns = leg->end_ns;
+	if (!leg->sign) {
+		votes->brief += lag_ns <= PROMPT_NS;
+		return true;
+	}
+	if (lag_ns <= NEAR_NS) {
+		votes->near++;
+		votes->lag_ns += lag_ns;
+		votes->after_idling |= leg->sign == SIFT_SIGN_IDLED && leg->follows_preemption &&
+		                       leg->idled_ns < expiry.time;
+	}
+	if (is_frequent(timers, leg, index)) {
+		votes->prompt += lag_ns <= AT_ONCE_NS;
+		return true;
+	}
+	votes->in_step += expiry.time >= in_step_since(timers, leg);
 	votes->prompt += lag_ns <= PROMPT_NS;
 	votes->after_weaker |=
 		leg->sign == SIFT_SIGN_WEAKER && leg->follows_preemption && lag_ns <= PROMPT_NS;
-	votes->after_idling |= leg->sign == SIFT_SIGN_IDLED && leg->idled_ns < expiry.time;
-	if (!group->best || is_likelier(votes, group->best))
-		group->best = votes;
 	return true;
 }
 
@@ -72,21 +127,42 @@ bool sift_quota_timers_consider(struct sift_quota_timers *timers, const struct s
 	const struct sift_expiry *expiries = timers->expiries.at;
 	const struct sift_leg *leg = &part->leg;
 	size_t i = timers->expiries.len;
+	bool is_suspect = leg->sign || (i && expiries[i - 1].time > part->start_ns);
 	struct group *group;
+	uint64_t since_ns;
 
-	if (!leg->sign)
-		return !i || expiries[i - 1].time <= part->start_ns ||
-		       sift_vec_push(&timers->suspects, *part);
-	if (!(group = group_of(timers, part)) || !sift_vec_push(&timers->suspects, *part))
+	if (!leg->sign && !leg->is_behind_weaker)
+		return !is_suspect || sift_vec_push(&timers->suspects, *part);
+	if (!(group = group_of(timers, part)) || (is_suspect && !sift_vec_push(&timers->suspects, *part)))
 		return false;
 	if (leg->is_open)
 		return true;
-	group->signs++;
-	for (; i && expiries[i - 1].time > part->start_ns && expiries[i - 1].time + NEAR_NS >= leg->end_ns;
-	     i--)
-		if (expiries[i - 1].time <= leg->end_ns && !vote(timers, group, leg, expiries[i - 1]))
+	if (leg->sign)
+		group->signs++;
+	else
+		group->briefs++;
+	since_ns = sift_min(in_step_since(timers, leg), leg->end_ns - sift_min(leg->end_ns, NEAR_NS));
+	for (; i && expiries[i - 1].time > part->start_ns && expiries[i - 1].time >= since_ns; i--)
+		if (expiries[i - 1].time <= leg->end_ns && !vote(timers, group, leg, i - 1))
 			return false;
 	return true;
+}
+
+/* Two thirds, and one to spare. */
+static bool is_mostly(uint64_t count, uint64_t of)
+{
+	return count >= LEAST_REPEATS && 3 * (count - 1) >= 2 * of;
+}
+
+/* A short period makes throttles as short as time slices, but only throttles keep step with a timer. */
+static bool has_brief_throttles(const struct votes *votes)
+{
+	return is_mostly(votes->brief, votes->key.group->briefs);
+}
+
+static bool is_sure(const struct votes *votes)
+{
+	return votes->after_idling || is_mostly(votes->in_step, votes->key.group->signs);
 }
 
 /* Any one delay can end just after a stranger's timer by chance. Most of a group's cannot. */
@@ -94,8 +170,78 @@ static bool has_quota(const struct group *group)
 {
 	const struct votes *best = group->best;
 
-	return best && (best->after_idling ||
+	return best && (best->after_idling || has_brief_throttles(best) ||
+	                (best->in_step >= 2 && 3 * best->in_step >= 2 * group->signs) ||
 	                (2 * best->prompt >= group->signs && (best->prompt >= 2 || best->after_weaker)));
+}
+
+/* Timers of one period keep in step, so several can get the same votes. The last to expire is likeliest. */
+static bool is_likelier(const struct votes *a, const struct votes *b)
+{
+	if (a->in_step + a->brief != b->in_step + b->brief)
+		return a->in_step + a->brief > b->in_step + b->brief;
+	if (a->near != b->near)
+		return a->near > b->near;
+	return a->lag_ns != b->lag_ns ? a->lag_ns < b->lag_ns : a->key.timer > b->key.timer;
+}
+
+static bool is_contained(const struct group *group)
+{
+	return group->cgroup && strlen(group->cgroup) > 1;
+}
+
+/* Two cgroups can be under one quota only if they are below the same child of the root. */
+static bool are_strangers(const struct group *owner, const struct group *other)
+{
+	size_t len = 1 + strcspn(owner->cgroup + 1, "/");
+
+	return is_contained(other) && (strncmp(owner->cgroup, other->cgroup, len) != 0 ||
+	                               (other->cgroup[len] && other->cgroup[len] != '/'));
+}
+
+/* Of several that are sure of one timer, the first by name stands for all. */
+static bool claim(struct sift_map *owners, struct group *group)
+{
+	const struct group *owner = sift_map_get(owners, group->best->key.timer);
+
+	return !is_contained(group) || (owner && strcmp(owner->cgroup, group->cgroup) < 0) ||
+	       sift_map_put(owners, group->best->key.timer, group);
+}
+
+static void offer(const struct votes *votes)
+{
+	struct group *group = votes->key.group;
+
+	if ((votes->near || votes->in_step || has_brief_throttles(votes)) &&
+	    (!group->best || is_likelier(votes, group->best)))
+		group->best = votes;
+}
+
+/* Groups that are sure of their timers choose first, and the others may not take a stranger's. */
+static bool choose_timers(struct sift_quota_timers *timers)
+{
+	struct sift_map owners = { 0 };
+	bool ok = true;
+
+	sift_map_each(slot, &timers->votes)
+		offer(slot->value);
+	sift_map_each(slot, &timers->groups) {
+		struct group *group = slot->value;
+
+		if (group->best && is_sure(group->best))
+			ok = ok && claim(&owners, group);
+		else
+			group->best = NULL;
+	}
+	sift_map_each(slot, &timers->votes) {
+		const struct votes *votes = slot->value;
+		const struct group *owner = sift_map_get(&owners, votes->key.timer);
+
+		if (!owner || !are_strangers(owner, votes->key.group))
+			offer(votes);
+	}
+	sift_map_free(&owners);
+	return ok;
 }
 
 /* The last expiry of @timer within @part, or 0. */
@@ -130,7 +276,7 @@ static bool judge(const struct sift_quota_timers *timers, const struct group *gr
 	if ((leg->is_open && leg->sign && group->best) ||
 	    (leg->sign == SIFT_SIGN_IDLED && leg->idled_ns > expiry_ns))
 		return true;
-	if (!leg->sign && leg->end_ns - expiry_ns > AT_ONCE_NS)
+	if (!leg->sign && leg->end_ns - expiry_ns > (leg->is_behind_weaker ? PROMPT_NS : AT_ONCE_NS))
 		part->proof = SIFT_THROTTLE_POSSIBLE;
 	part->end_ns = expiry_ns;
 	return expiry_ns;
@@ -138,6 +284,8 @@ static bool judge(const struct sift_quota_timers *timers, const struct group *gr
 
 bool sift_quota_timers_judge(struct sift_quota_timers *timers, sift_throttles *throttles)
 {
+	if (!choose_timers(timers))
+		return false;
 	sift_vec_each(part, &timers->suspects) {
 		const struct group *group = sift_map_get(
 			&timers->groups, (uintptr_t)sift_quota_group(part->leg.task, part->cgroup));
@@ -152,6 +300,7 @@ bool sift_quota_timers_judge(struct sift_quota_timers *timers, sift_throttles *t
 void sift_quota_timers_free(struct sift_quota_timers *timers)
 {
 	sift_vec_free(&timers->expiries);
+	sift_vec_free(&timers->ticks);
 	sift_vec_free(&timers->suspects);
 	sift_map_free(&timers->groups);
 	sift_map_free(&timers->votes);

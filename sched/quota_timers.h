@@ -13,6 +13,7 @@ struct sift_expiry {
 
 struct sift_quota_timers {
 	SIFT_VEC(struct sift_expiry) expiries;
+	SIFT_VEC(struct sift_ticks) ticks; /* by CPU */
 	sift_throttles suspects;
 	struct sift_map groups, votes;
 	struct sift_arena arena;
@@ -20,6 +21,8 @@ struct sift_quota_timers {
 
 /* @timer is any number that tells it from the other quotas' timers. */
 bool sift_quota_timers_expire(struct sift_quota_timers *timers, uint64_t time, uint64_t timer);
+/* The scheduler's own clock has ticked on @cpu. */
+bool sift_quota_timers_tick(struct sift_quota_timers *timers, uint64_t time, int32_t cpu);
 /* Takes a leg as it ends, with the part of it that may have been throttled. */
 bool sift_quota_timers_consider(struct sift_quota_timers *timers, const struct sift_throttle *part);
 /* After the last: adds those that were throttled, or may have been, to @throttles. */

@@ -20,7 +20,7 @@ static const struct sift_binding bindings[] = {
 };
 
 static const char period_timer[] = "sched_cfs_period_timer", slack_timer[] = "sched_cfs_slack_timer",
-		  other_timer[] = "";
+		  tick_timer[] = "tick_", other_timer[] = "";
 
 /* A time for which a memo says that a cgroup was kept off a CPU. */
 struct spell {
@@ -51,9 +51,10 @@ static const char *name_function(struct sift_throttling *throttling, struct sift
 		return NULL;
 	throttling->can_tell |= !!location->symbol;
 	name = location->symbol ? location->symbol->name : "";
-	known = !strcmp(name, period_timer)  ? period_timer
-	        : !strcmp(name, slack_timer) ? slack_timer
-	                                     : other_timer;
+	known = !strcmp(name, period_timer)                      ? period_timer
+	        : !strcmp(name, slack_timer)                     ? slack_timer
+	        : !strncmp(name, tick_timer, strlen(tick_timer)) ? tick_timer
+	                                                         : other_timer;
 	return sift_map_put(&throttling->functions, address, (void *)known) ? known : NULL;
 }
 
@@ -65,6 +66,8 @@ static bool take_expiry(struct sift_throttling *throttling, struct sift_pass *pa
 		name_function(throttling, pass, sift_bound_number(bound, FUNCTION, payload, 0));
 	uint64_t timer = sift_bound_number(bound, TIMER, payload, 0);
 
+	if (function == tick_timer && event->cpu >= 0)
+		return sift_quota_timers_tick(&throttling->timers, event->time, event->cpu);
 	if (function != period_timer && function != slack_timer)
 		return function;
 	return sift_quota_timers_expire(&throttling->timers, event->time,

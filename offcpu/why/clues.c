@@ -4,6 +4,7 @@
 
 /* A library's own frames, and no more: a program's names prove nothing. */
 #define USER_FRAMES 4
+#define MUTEX_CALLS_APART 256
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -151,6 +152,8 @@ struct sift_clues sift_clues_read(struct sift_clue_book *book, struct sift_resol
 
 		clues.bits |= more.bits;
 		if (sift_location_in_kernel(frame->location)) {
+			book->saw_kernel = true;
+			book->read_kernel |= more.is_read;
 			clues.is_read |= more.is_read;
 			clues.link = clues.link ? clues.link : more.link;
 			wakes_futex |= frame->symbol && !strcmp(frame->symbol->name, "futex_wake");
@@ -158,10 +161,22 @@ struct sift_clues sift_clues_read(struct sift_clue_book *book, struct sift_resol
 		}
 		if (clues.link == SIFT_LINK_FUTEX && more.link)
 			clues.link = more.link;
-		if (!user_frames++ && !clues.link && wakes_futex && wakes_as_mutex_does(resolver, frame))
+		if (user_frames++)
+			continue;
+		if (!clues.link && wakes_futex && wakes_as_mutex_does(resolver, frame))
 			clues.link = SIFT_LINK_LOCK;
+		if ((wakes_futex || clues.link == SIFT_LINK_FUTEX) && !frame->symbol &&
+		    sift_location_in_libc(frame->location))
+			clues.futex_call = (uint32_t)frame->location->offset;
 	}
 	return book->by_path.at[path->id] = clues;
+}
+
+/* In glibc, __lll_lock_wake() directly follows __lll_lock_wait(). No other pair of calls is so close. */
+bool sift_calls_are_of_mutex(struct sift_clues sleeper, struct sift_clues waker)
+{
+	return sleeper.futex_call && waker.futex_call > sleeper.futex_call &&
+	       waker.futex_call - sleeper.futex_call <= MUTEX_CALLS_APART;
 }
 
 void sift_clue_book_free(struct sift_clue_book *book)

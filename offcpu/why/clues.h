@@ -27,13 +27,16 @@ enum sift_clue {
 
 struct sift_clues {
 	uint16_t bits;
-	uint8_t link; /* an enum sift_link: that of the innermost frame which has one */
-	bool is_read; /* some function of the kernel on it has a name */
+	uint8_t link;        /* an enum sift_link: that of the innermost frame which has one */
+	bool is_read;        /* some function of the kernel on it has a name */
+	uint32_t futex_call; /* where in the C library it waits on a futex or wakes one, if that has no name;
+	                        or 0 */
 };
 
 struct sift_clue_book {
 	SIFT_VEC(struct sift_clues) by_path, by_symbol;
-	bool failed; /* memory has run out */
+	bool saw_kernel, read_kernel; /* some stack has had its frames; some have had names */
+	bool failed;                  /* memory has run out */
 };
 
 struct sift_clues sift_clues_read(struct sift_clue_book *book, struct sift_resolver *resolver,
@@ -46,6 +49,9 @@ static inline struct sift_clues sift_clues_of(struct sift_clue_book *book, struc
 	return path ? sift_clues_read(book, resolver, path) : (struct sift_clues){ 0 };
 }
 
+/* Whether a sleep on a futex was for a mutex, by the places in a C library without symbols that were called.
+ */
+bool sift_calls_are_of_mutex(struct sift_clues sleeper, struct sift_clues waker);
 /* Of one function of the kernel. */
 struct sift_clues sift_clues_of_function(struct sift_clue_book *book, const struct sift_symbol *symbol);
 /* The first frame of a stack that is neither the kernel's nor the C library's; NULL if there is none. */

@@ -137,6 +137,8 @@ static int source_of_raise(struct sift_contexts *contexts, const struct cpu *cpu
 	} else if (flags & IN_SOFT_INTERRUPT) {
 		if (cpu->served.kind)
 			*source = cpu->served;
+		else if (strstr(name, "TIMER"))
+			source->kind = SIFT_PACKET_TIMED;
 	} else if (!(task = sift_pairing_task(&contexts->timers))) {
 		return -1;
 	} else if (task->is_kernel) {
@@ -167,7 +169,7 @@ static void take_softirq(struct cpu *cpu, uint64_t number)
 	if (number == NET_TX && cpu->receiving.kind)
 		mix(&cpu->receiving, cpu->served);
 	if (cpu->served.kind == SIFT_PACKET_LOCAL && cpu->switches > cpu->served.switches + 1)
-		cpu->served = (struct sift_packet_source){ .kind = SIFT_PACKET_MIXED };
+		cpu->served.kind = SIFT_PACKET_QUEUED;
 }
 
 static int take_timer(struct sift_contexts *contexts, const struct sift_bound *bound,

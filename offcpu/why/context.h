@@ -8,7 +8,9 @@ struct sift_packet_source {
 	enum {
 		SIFT_PACKET_UNSEEN,
 		SIFT_PACKET_LOCAL,
+		SIFT_PACKET_QUEUED, /* a local one came first, and other tasks have had time to add theirs */
 		SIFT_PACKET_OUTSIDE,
+		SIFT_PACKET_TIMED, /* one of the kernel's timers sent it, or polled a device */
 		SIFT_PACKET_MIXED,
 	} kind;
 	const struct sift_task *sender; /* of a local one */

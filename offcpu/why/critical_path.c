@@ -82,7 +82,8 @@ static bool step_earlier_holders(struct walk *walk, const struct sift_sleep *sle
 
 		if (release.time >= until_ns)
 			break;
-		if (!step_link(walk, release.holder, sleep->verdict.link, release.time))
+		if (release.holder ? !step_link(walk, release.holder, sleep->verdict.link, release.time)
+		                   : !step_unknown(walk, SIFT_LACKS_OWNER, release.time))
 			return false;
 	}
 	return true;
@@ -100,8 +101,7 @@ static bool step_blocked(struct walk *walk, const struct sift_sleep *sleep, uint
 		if (!step(walk, is_known ? SIFT_DOING_BLOCKED : SIFT_DOING_UNKNOWN, origin_ns))
 			return false;
 	} else if ((sleep->releases && !step_earlier_holders(walk, sleep, origin_ns)) ||
-	           !step_link(walk, verdict->task ? verdict->task : sift_waker_of(walk->history, wait),
-	                      verdict->link, origin_ns)) {
+	           !step_link(walk, sift_linked_to(walk->history, wait), verdict->link, origin_ns)) {
 		return false;
 	}
 	return step_link(walk, sleep->relay, SIFT_LINK_WORKER, woken_ns);

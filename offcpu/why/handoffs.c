@@ -86,12 +86,17 @@ static void infer_release(struct sift_handoffs *handoffs, const struct sift_lock
                           const struct sift_wait *wait)
 {
 	const struct sift_lock_wait *own = &waiter->last, *other = &waiter->of_waker;
+	struct lock_key key = { .name = wait->task };
+	bool may_have_jumped = other->start_ns > wait->start_ns && sift_prio_is_realtime(other->prio) &&
+	                       other->prio < wait->prio;
 
 	if (!other->woken_ns)
 		return;
-	if (other->start_ns > wait->start_ns && sift_prio_is_realtime(other->prio) &&
-	    other->prio < wait->prio && are_in_one_function(other->path, wait->waker_stack.path))
-		add_release(handoffs, (struct lock_key){ .name = wait->task }, other->woken_ns, other->waker);
+	if (may_have_jumped && are_in_one_function(other->path, wait->waker_stack.path))
+		add_release(handoffs, key, other->woken_ns, other->waker);
+	/* Or else it had the mutex already, and waited for a second one. */
+	else if (may_have_jumped)
+		add_release(handoffs, key, other->start_ns, NULL);
 	else if (own->path == wait->stack.path && own->start_ns < other->start_ns &&
 	         own->woken_ns > other->start_ns && own->woken_ns < other->woken_ns)
 		add_release(handoffs, (struct lock_key){ .name = wait->readying.waker }, own->woken_ns,

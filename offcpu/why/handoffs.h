@@ -11,7 +11,7 @@
 /* A record of a lock's log: a task gave it up, and woke a waiter. */
 struct sift_release {
 	uint64_t time;
-	const struct sift_task *holder;
+	const struct sift_task *holder; /* NULL if it is unknown who had the lock until then */
 };
 
 /* A wait for a user-space lock whose address is unknown. */

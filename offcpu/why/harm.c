@@ -5,12 +5,21 @@
 #define LEAST_SHARE 3
 /* or if no one task at the chain's end has this part in harm. It then just outlasted the stalls of others. */
 #define LEAST_TASK_SHARE 8
+/* At so many moments of a sleep, it is looked up what its waker was doing. */
+#define PROBES 9
 #define IDLE_CAUSES (SIFT_WHY_BIT(TIMER) | SIFT_WHY_BIT(NETWORK) | SIFT_WHY_BIT(DEVICE))
 
 /* It waits for its command, and so would seem to suffer all that the command does. */
 static bool is_recorder(const struct sift_task *task)
 {
 	return task->comm && (!strcmp(task->comm, "perf") || !strcmp(task->comm, "perfsift-record"));
+}
+
+static bool descends_from(const struct sift_task *task, const struct sift_task *root)
+{
+	while (task != root && task->parent)
+		task = task->parent;
+	return task == root;
 }
 
 int sift_harm_meter_start(struct sift_harm_meter *meter)
@@ -20,15 +29,10 @@ int sift_harm_meter_start(struct sift_harm_meter *meter)
 
 	if (!sift_vec_extend(&meter->is_selected, pass->tasks.all.len))
 		return sift_no_memory(pass->err);
-	sift_vec_each(each, &pass->tasks.all) {
-		const struct sift_task *task = *each, *ancestor = task;
-
-		while (meter->root && ancestor && ancestor != meter->root)
-			ancestor = ancestor->parent;
-		meter->is_selected.at[task->index] =
-			ancestor &&
-			(picks_tasks ? sift_filter_identity(pass->filter, task) : !is_recorder(task));
-	}
+	sift_vec_each(task, &pass->tasks.all)
+		meter->is_selected.at[(*task)->index] =
+			(!meter->root || descends_from(*task, meter->root)) &&
+			(picks_tasks ? sift_filter_identity(pass->filter, *task) : !is_recorder(*task));
 	return 0;
 }
 
@@ -103,6 +107,68 @@ static int is_idle(struct sift_harm_meter *meter, struct sift_stretch sleep, str
 	return 1;
 }
 
+/* Whether @task started @other, or woke it just before @time. */
+static bool has_asked(struct sift_history *history, const struct sift_task *task,
+                      const struct sift_task *other, uint64_t time)
+{
+	size_t next = sift_history_after(history, other, time);
+
+	for (size_t i = next ? next - 1 : 0; i <= next && i < sift_history_of(history, other)->waits.len;
+	     i++) {
+		struct sift_past_wait wait = sift_history_wait(history, other, i);
+
+		if (wait.woken_ns <= time && sift_linked_to(history, &wait) == task)
+			return true;
+	}
+	return other->parent == task;
+}
+
+static bool awaits_child(struct sift_history *history, const struct sift_task *task, uint64_t time)
+{
+	size_t i = sift_history_after(history, task, time);
+	struct sift_past_wait wait;
+
+	if (i == sift_history_of(history, task)->waits.len)
+		return false;
+	wait = sift_history_wait(history, task, i);
+	return wait.start_ns <= time && sift_sleep_of(history, &wait)->verdict.link == SIFT_LINK_CHILD;
+}
+
+/* Preemptions, and waits within the kernel, are part of any exit. */
+static bool sleeps_after(struct sift_history *history, const struct sift_task *task, uint64_t time)
+{
+	for (size_t i = sift_history_after(history, task, time);
+	     i < sift_history_of(history, task)->waits.len; i++) {
+		struct sift_past_wait wait = sift_history_wait(history, task, i);
+
+		if (sift_sleep_of(history, &wait)->state == 'S')
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A program ends its idle threads once the busy ones are done. So a sleep was for nothing if a signal ended
+ * the task with it; or if its waker, unasked, spent the time waiting for children or joining threads.
+ */
+static bool is_dismissed(struct sift_history *history, const struct sift_task *task,
+                         const struct sift_past_wait *wait)
+{
+	const struct sift_verdict_of_sleep *verdict = &sift_sleep_of(history, wait)->verdict;
+	const struct sift_task *waker = sift_linked_to(history, wait);
+	uint64_t step_ns = (wait->end_ns - wait->start_ns) / (PROBES + 1);
+	unsigned joins = 0;
+
+	if (!waker || verdict->link == SIFT_LINK_CHILD || sift_link_is_lock(verdict->link))
+		return false;
+	if (verdict->link == SIFT_LINK_SIGNAL && sift_history_of(history, task)->ended_ns &&
+	    !sleeps_after(history, task, wait->end_ns))
+		return true;
+	for (unsigned i = 1; i <= PROBES; i++)
+		joins += awaits_child(history, waker, wait->start_ns + i * step_ns);
+	return joins >= PROBES / LEAST_SHARE && !has_asked(history, task, waker, wait->start_ns);
+}
+
 /* Nothing says what a task that slept since before the trace was waiting for, unless an interrupt does. */
 static bool may_hurt(const struct sift_sleep *sleep)
 {
@@ -134,7 +200,7 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	*ns = of_delay.harm_ns;
 	if ((was_idle = is_on_lock ? 0 : is_idle(meter, asleep, of_sleep)) < 0)
 		return -1;
-	if (!was_idle)
+	if (!was_idle && !is_dismissed(meter->explainer->history, window->task, wait))
 		*ns += of_sleep.harm_ns;
 	else
 		*window = delay;

@@ -124,6 +124,17 @@ static inline struct sift_task *sift_waker_of(const struct sift_history *history
 	return wait->waker ? history->pass->tasks.all.at[wait->waker - 1] : NULL;
 }
 
+/* The task whose time a sleep is; NULL if it has a cause of its own. */
+static inline const struct sift_task *sift_linked_to(const struct sift_history *history,
+                                                     const struct sift_past_wait *wait)
+{
+	const struct sift_verdict_of_sleep *verdict = &sift_sleep_of(history, wait)->verdict;
+
+	if (verdict->cause)
+		return NULL;
+	return verdict->task ? verdict->task : sift_waker_of(history, wait);
+}
+
 static inline int32_t sift_past_cpu(uint16_t cpu)
 {
 	return cpu == SIFT_NO_CPU ? -1 : cpu;

@@ -85,6 +85,9 @@ static verdict by_signal(const struct sift_case *facts)
 
 	if (facts->waker.bits & SIFT_CLUE_KILLS)
 		return by_own_stack(facts, SIFT_LACKS_PURPOSE);
+	/* If SIGCHLD has a handler, as in a shell, it is what ends a wait for a child. */
+	if (link == SIFT_LINK_CHILD && facts->waker.link == SIFT_LINK_CHILD)
+		return link_to(NULL, link);
 	if (link != SIFT_LINK_SIGNAL && link != SIFT_LINK_POLL)
 		return by_own_stack(facts, SIFT_LACKS_PURPOSE);
 	return link_to(NULL, facts->waker.link == SIFT_LINK_CHILD ? SIFT_LINK_CHILD : SIFT_LINK_SIGNAL);
@@ -96,10 +99,14 @@ static enum sift_link kind_of_link(const struct sift_case *facts)
 
 	if (facts->wait->kind == SIFT_WAIT_FIRST)
 		return SIFT_LINK_FORK;
+	/* To join a thread is to wait on a futex that its exit wakes. */
+	if (waker == SIFT_LINK_CHILD && (own == SIFT_LINK_FUTEX || own == SIFT_LINK_CONDITION))
+		return waker;
 	if (facts->lock)
 		return facts->lock;
-	if (own == SIFT_LINK_FUTEX)
-		return waker == SIFT_LINK_LOCK || waker == SIFT_LINK_CHILD ? waker : own;
+	if (own == SIFT_LINK_FUTEX &&
+	    (waker == SIFT_LINK_LOCK || sift_calls_are_of_mutex(facts->own, facts->waker)))
+		return SIFT_LINK_LOCK;
 	return (!own || own == SIFT_LINK_POLL) && waker ? waker : own;
 }
 
@@ -155,6 +162,9 @@ static verdict by_packet(struct sift_case *facts)
 		return cause(SIFT_WHY_NETWORK, SIFT_BY_RAISE, NULL);
 	if ((facts->waker.bits & (SIFT_CLUE_PACKET | SIFT_CLUE_BACKLOG)) == SIFT_CLUE_PACKET)
 		return cause(SIFT_WHY_NETWORK, SIFT_BY_WAKER_STACK, NULL);
+	if (packet->kind == SIFT_PACKET_TIMED && facts->waker.bits & SIFT_CLUE_BACKLOG)
+		return cause(SIFT_WHY_TIMER, SIFT_BY_TIMED_PACKET,
+		             "a local packet that was held back or sent again");
 	if (!packet->kind && facts->wait->waker_stack.is_in_send && current && !current->is_kernel)
 		return link_to(current, SIFT_LINK_SOCKET);
 	return unknown(SIFT_LACKS_SENDER);

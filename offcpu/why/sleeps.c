@@ -12,6 +12,7 @@ struct sift_sleeper {
 		enum sift_link lock;
 	} wakeup;
 	struct sift_relay as_relay;
+	const struct sift_task *peer; /* whose packet last woke it; or NULL */
 };
 
 struct numbered_sleep {
@@ -48,6 +49,19 @@ static void note_lock(struct sift_sleeps *sleeps, struct wakeup *wakeup, const s
 	wakeup->releases = sift_handoffs_release(&sleeps->handoffs, span, step->waker, step->event->time);
 }
 
+/* Of several packets, the one that woke a task is the answer from the peer that it had asked. */
+static void note_packet(struct sift_sleeps *sleeps, struct sift_sleeper *sleeper,
+                        const struct sift_task *task)
+{
+	struct sift_packet_source *packet = &sleeper->wakeup.context.packet;
+
+	if (packet->kind == SIFT_PACKET_QUEUED && packet->sender->index < sleeps->sleepers.len &&
+	    sleeps->sleepers.at[packet->sender->index].peer == task)
+		packet->kind = SIFT_PACKET_LOCAL;
+	if (packet->kind == SIFT_PACKET_LOCAL)
+		sleeper->peer = packet->sender;
+}
+
 void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched_step *step)
 {
 	bool by_task = step->woken_by == SIFT_WAKER_TASK && step->waker;
@@ -72,6 +86,7 @@ void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched
 		note_lock(sleeps, &sleeper->wakeup, step);
 	if (step->woken_by != SIFT_WAKER_SOFTIRQ)
 		return;
+	note_packet(sleeps, sleeper, step->task);
 	if (!(sleeper->wakeup.current = sift_sched_context(sleeps->sched, step->event, &kind)))
 		fail(sleeps);
 	else if (sleeper->wakeup.current->tid <= 0)
@@ -128,6 +143,8 @@ static void judge(struct sift_sleeps *sleeps, struct sift_sleeper *sleeper, cons
 
 	sleep->verdict = sift_judge_sleep(&facts);
 	sleep->relay = facts.relay.task;
+	/* A server polls for work, and any child's exit interrupts that. */
+	sleep->is_idle |= facts.own.link == SIFT_LINK_POLL && sleep->verdict.link == SIFT_LINK_CHILD;
 	*relay_ns = facts.relay.task
 	                    ? wait->readying.time - sift_min(facts.relay.since_ns, wait->readying.time)
 	                    : 0;

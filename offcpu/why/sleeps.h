@@ -14,7 +14,7 @@ struct sift_sleep {
 	int16_t prio;                                  /* INT16_MIN if unknown */
 	uint8_t kind, concern, readied_by, waker_kind; /* the enums of struct sift_wait */
 	char state;
-	bool is_idle; /* a kernel thread waits for work, or an open wait was judged so */
+	bool is_idle; /* it is known to have waited for work */
 };
 
 /* Set the members before the first blank line, and leave the rest zero. Failures stick in the store. */

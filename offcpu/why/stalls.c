@@ -242,8 +242,12 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 static void review(const void *state, struct sift_pass *pass)
 {
 	const struct sift_stalls *stalls = state;
+	const struct sift_clue_book *book = &stalls->meter.explainer->history->sleeps.book;
 
 	sift_warn_of_wakeups(pass);
+	if (book->saw_kernel && !book->read_kernel)
+		sift_pass_warn(pass, "without the kernel's symbols, locks, reclaim, quotas and idle threads "
+		                     "go unrecognised; give --kallsyms");
 	if (stalls->options.most && !stalls->all.len)
 		sift_pass_warn(pass, "no %swait in %s has time in %s; --causes chooses others",
 		               sift_filter_is_set(pass->filter) ? "selected " : "", pass->header->name,

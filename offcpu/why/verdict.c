@@ -11,6 +11,7 @@ static const struct {
 	[SIFT_BY_EXPIRY] = { "a wakeup from within a timer's function", NULL },
 	[SIFT_BY_WAKING_INTERRUPT] = { "the interrupt that woke it", NULL },
 	[SIFT_BY_RAISE] = { "a network softirq that no local sender raised", NULL },
+	[SIFT_BY_TIMED_PACKET] = { "a network softirq that a timer raised, as for a delayed ACK", NULL },
 	[SIFT_BY_OWN_STACK] = { "the sleeper's stack", NULL },
 	[SIFT_BY_WAKER_STACK] = { "the waker's stack", NULL },
 	[SIFT_BY_STOP_SIGNAL] = { "its state, and the signal that the culprit sent", NULL },
@@ -33,6 +34,8 @@ static const struct {
 	[SIFT_LACKS_SENDER] = { "a wakeup by a packet",
 	                        "nothing says whether the packet came from this machine" },
 	[SIFT_LACKS_PURPOSE] = { "a sleep that a signal cut short", "what it waited for never came" },
+	[SIFT_LACKS_OWNER] = { "a wait for a lock that may have changed hands",
+	                       "nothing says who held the lock; " RECORD },
 	[SIFT_LACKS_HOLDER] = { "a delay", "nothing says who had the CPU; " RECORD },
 	[SIFT_LACKS_TIMERS] = { "a delay of a task that is passed over at times",
 	                        "throttling cannot be ruled out without timer events and the kernel's "

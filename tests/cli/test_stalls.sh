@@ -5,7 +5,20 @@
 
 test_each_planted_stall_is_explained() {
 	"$TESTS/stalls/grade" fixtures/stalls >grades || fail "$(grep -v '^right' grades)"
-	holds grades '^27 right, 0 unknown, 0 wrong$'
+	holds grades '^27 right, 1 unknown, 0 wrong$'
+}
+
+test_a_mutex_is_known_without_the_symbols_of_the_c_library() {
+	perfsift why -i fixtures/stalls/alone.data --comms victim --top 1 >out 2>err
+	holds out 'middle .* was waiting for a lock held by holder'
+	holds out 'libc.so.6'
+}
+
+test_without_the_kernels_symbols_there_is_a_warning() {
+	cp fixtures/stalls/alone.data .
+	perfsift why -i alone.data >out 2>err
+	holds err 'go unrecognised; give --kallsyms'
+	holds out 'waiting for the disk'
 }
 
 # grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk and 40 behind task 3.

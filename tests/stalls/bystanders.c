@@ -2,6 +2,7 @@
 #include "tests/stalls/stalls.h"
 
 #include <arpa/inet.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -126,6 +127,22 @@ static void chatter(void)
 	}
 }
 
+static void poll_for_nothing(void)
+{
+	poll(NULL, 0, -1);
+}
+
+static void do_nothing(void)
+{
+}
+
+/* They are killed by the parent of the victim, which has waited for that. */
+static void start_idle_processes(void)
+{
+	start_helper("idle-poll", OTHER_CPU, poll_for_nothing);
+	start_helper("idle-pause", OTHER_CPU, do_nothing);
+}
+
 bool start_neighbour(const char *name)
 {
 	if (!strcmp(name, "hog"))
@@ -136,6 +153,8 @@ bool start_neighbour(const char *name)
 		start_helper("near-chatter", HOLDER_CPU, chatter);
 	else if (!strcmp(name, "capped"))
 		start_helper("far-capped", OTHER_CPU, hog_under_quota);
+	else if (!strcmp(name, "idlers"))
+		start_idle_processes();
 	else
 		return false;
 	return true;

@@ -33,15 +33,26 @@ static void prepare_parent_quota(void)
 }
 
 /* The quota is tight only in here, so all that cpu.stat counts is within the part. */
-static void stall_throttled(void)
+static void spin_under(const char *quota, int64_t ns)
 {
 	int64_t start = now(), throttled;
 
-	cgroup_write(limited, "cpu.max", TIGHT_QUOTA);
-	spin(STALL_NS);
+	cgroup_write(limited, "cpu.max", quota);
+	spin(ns);
 	cgroup_write(limited, "cpu.max", AMPLE_QUOTA);
 	throttled = cgroup_number(cpu_stat, "throttled_usec") * 1000;
 	truth_add((struct part){ "throttled", gettid(), 0, limited, start, now(), throttled });
+}
+
+static void stall_throttled(void)
+{
+	spin_under(TIGHT_QUOTA, STALL_NS);
+}
+
+/* No throttle is longer than a time slice. */
+static void stall_throttled_briefly(void)
+{
+	spin_under("6000 12000", 2 * STALL_NS);
 }
 
 static struct gate sibling_may_run;
@@ -126,6 +137,7 @@ static void stall_at_realtime_limit(void)
 
 const struct cause quota_causes[] = {
 	{ "throttled", prepare_quota, stall_throttled, .own_process = true },
+	{ "throttled-briefly", prepare_quota, stall_throttled_briefly, .own_process = true },
 	{ "throttled-parent", prepare_parent_quota, stall_throttled, .own_process = true },
 	{ "throttled-pair", prepare_far_sibling, stall_on_two_cpus, .own_process = true },
 	{ "throttled-waking", prepare_near_sibling, stall_waking_throttled, .own_process = true },

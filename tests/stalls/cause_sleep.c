@@ -91,6 +91,47 @@ static void stall_for_packet(void)
 	truth_since(start, "network", NULL);
 }
 
+static int connection[2];
+
+static void *answer_pairs(void *unused)
+{
+	char bytes[2];
+
+	name_and_pin("echo", OTHER_CPU);
+	while (MUST(recv(connection[1], bytes, 2, MSG_WAITALL)))
+		MUST(send(connection[1], bytes, 1, 0));
+	return unused;
+}
+
+/* Nagle's algorithm keeps the second byte until the first is acknowledged, and the ACK is delayed. */
+static void ask_in_two_parts(int times)
+{
+	char byte = 0;
+
+	while (times--) {
+		MUST(send(connection[0], &byte, 1, 0));
+		MUST(send(connection[0], &byte, 1, 0));
+		MUST(recv(connection[0], &byte, 1, 0));
+	}
+}
+
+/* A new connection acknowledges at once. */
+static void prepare_delayed_acks(void)
+{
+	connect_locally(connection);
+	start_thread(answer_pairs, NULL);
+	ask_in_two_parts(2);
+}
+
+static void stall_for_delayed_acks(void)
+{
+	int64_t start = now(), end;
+
+	ask_in_two_parts(4);
+	end = now();
+	truth_add((struct part){ "timer", 0, 0, NULL, start, end, end - start });
+}
+
 static void await_second(void)
 {
 	unsigned long ticks;
@@ -123,6 +164,7 @@ const struct cause sleep_causes[] = {
 	{ "timer-poll", prepare_silent_socket, .stall = stall_in_poll },
 	{ "timer-jiffies", prepare_silent_socket, .stall = stall_in_receive_timeout },
 	{ "timer-timerfd", .stall = stall_in_timerfd },
+	{ "timer-ack", prepare_delayed_acks, .stall = stall_for_delayed_acks },
 	{ "network", prepare_slow_network, .stall = stall_for_packet },
 	{ "device-rtc", prepare_rtc, .stall = stall_for_rtc },
 	{ 0 },

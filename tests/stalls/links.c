@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
@@ -70,7 +71,7 @@ static void open_unix(struct link *link)
 	link->far[0] = link->far[1] = pair[1];
 }
 
-static void open_tcp(struct link *link)
+void connect_locally(int ends[static 2])
 {
 	struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	int listener = MUST(socket(AF_INET, SOCK_STREAM, 0));
@@ -79,9 +80,18 @@ static void open_tcp(struct link *link)
 	MUST(bind(listener, (struct sockaddr *)&address, size));
 	MUST(listen(listener, 1));
 	MUST(getsockname(listener, (struct sockaddr *)&address, &size));
-	link->near[0] = link->near[1] = MUST(socket(AF_INET, SOCK_STREAM, 0));
-	MUST(connect(link->near[0], (struct sockaddr *)&address, size));
-	link->far[0] = link->far[1] = MUST(accept(listener, NULL, NULL));
+	ends[0] = MUST(socket(AF_INET, SOCK_STREAM, 0));
+	MUST(connect(ends[0], (struct sockaddr *)&address, size));
+	ends[1] = MUST(accept(listener, NULL, NULL));
+}
+
+static void open_tcp(struct link *link)
+{
+	int ends[2];
+
+	connect_locally(ends);
+	link->near[0] = link->near[1] = ends[0];
+	link->far[0] = link->far[1] = ends[1];
 }
 
 static void put_message(int fd)
@@ -143,6 +153,17 @@ static void wait_for_child(struct link *link)
 	MUST(waitpid(link->child, NULL, 0));
 }
 
+static void note_signal(int number)
+{
+	(void)number;
+}
+
+static void handle_sigchld(struct link *link)
+{
+	(void)link;
+	signal(SIGCHLD, note_signal);
+}
+
 #define MESSAGES .accept = take_request, .release = answer
 
 const struct link_kind link_kinds[] = {
@@ -157,6 +178,7 @@ const struct link_kind link_kinds[] = {
 	{ "epoll", open_tcp, .wait = ask_with_epoll, MESSAGES },
 	{ "late", open_pipes, .wait = ask_late, .accept = take_request_after_other_work, .release = answer },
 	{ "wait", .wait = wait_for_child, .far_task = CHILD },
+	{ "shell", handle_sigchld, .wait = wait_for_child, .far_task = CHILD },
 	{ "vfork", .far_task = VFORK_CHILD },
 	{ 0 },
 };

@@ -26,6 +26,12 @@ static void unlock_mutex(struct link *link)
 	pthread_mutex_unlock(&link->mutex);
 }
 
+static void pass_mutex(struct link *link)
+{
+	lock_mutex(link);
+	unlock_mutex(link);
+}
+
 static void *hold_first(void *argument)
 {
 	struct link *link = argument;
@@ -83,8 +89,7 @@ static void *hold_running(void *argument)
 static void *wait_in_vain(void *link)
 {
 	name_and_pin("overtaken", HOLDER_CPU);
-	lock_mutex(link);
-	unlock_mutex(link);
+	pass_mutex(link);
 	return NULL;
 }
 
@@ -145,8 +150,7 @@ static void read_then_lock(struct link *link)
 {
 	stall_in_direct_read();
 	link->asked = true;
-	lock_mutex(link);
-	unlock_mutex(link);
+	pass_mutex(link);
 }
 
 static void sleep_until_asked(struct link *link)
@@ -189,9 +193,9 @@ static void answer_by_cond(struct link *link)
 
 const struct link_kind mutex_link_kinds[] = {
 	{ "mutex", open_mutex, lock_mutex, lock_mutex, .release = unlock_mutex },
-	{ "handoff", open_handoff, .wait = lock_mutex, .accept = hold_third, .release = unlock_mutex },
-	{ "barge", open_barge, .wait = lock_mutex, .accept = barge_in, .release = unlock_mutex },
-	{ "jump", open_jump, .wait = lock_mutex, .accept = jump_queue, .release = unlock_mutex },
+	{ "handoff", open_handoff, .wait = pass_mutex, .accept = hold_third, .release = unlock_mutex },
+	{ "barge", open_barge, .wait = pass_mutex, .accept = barge_in, .release = unlock_mutex },
+	{ "jump", open_jump, .wait = pass_mutex, .accept = jump_queue, .release = unlock_mutex },
 	{ "nested", open_mutex, lock_mutex, read_then_lock, sleep_until_asked, .release = unlock_mutex },
 	{ "cond", open_mutex, .wait = ask_by_cond, .accept = accept_by_cond, .release = answer_by_cond },
 	{ 0 },

@@ -133,13 +133,19 @@ struct link_kind {
 };
 extern const struct link_kind link_kinds[], mutex_link_kinds[];
 
+/* Makes a TCP connection on loopback. */
+void connect_locally(int ends[static 2]);
+
 /* bystanders.c */
 
 void start_bystanders(void);
 /* Threads that wait for work, on a pipe, a condition variable and epoll, until they are ended. */
 void start_idlers(void);
 void end_idlers(void);
-/* Puts `hog`, `rival` or `chatter` on the holder's CPU, or `capped` on the other. False for another name. */
+/*
+ * Puts `hog`, `rival` or `chatter` on the holder's CPU, or `capped` or `idlers` on the other. False for
+ * another name.
+ */
 bool start_neighbour(const char *name);
 
 #endif

@@ -9,13 +9,15 @@
 #define QUOTA_TIMER (KERNEL + 0x100)
 #define SLEEPERS_TIMER (KERNEL + 0x200)
 #define DISKS_TIMER (KERNEL + 0x300)
+#define TICK_TIMER (KERNEL + 0x380)
 #define NET_RX 3
 
+#define CAPPED ((struct thread){ 105, "capped", 120 })
 #define TIMERS "timer:hrtimer_*"
 
 static uint64_t cgroup_of(uint32_t tid)
 {
-	return tid == ALPHA.tid ? 2 : 1;
+	return tid == ALPHA.tid ? 2 : tid == CAPPED.tid ? 3 : 1;
 }
 
 /* alpha is in /web, and runs on CPU 0 from the start; beta runs on CPU 1. */
@@ -30,10 +32,11 @@ static struct writer *scene(const char *events)
 	write_text("kallsyms",
 	           "ffffffff81000000 T _text\nffffffff81000100 t sched_cfs_period_timer\n"
 	           "ffffffff81000200 t hrtimer_wakeup\nffffffff81000300 t null_cmd_timer_expired\n"
-	           "ffffffff81000400 T _etext\n");
+	           "ffffffff81000380 t tick_sched_timer\nffffffff81000400 T _etext\n");
 	write_kernel_map(w, KERNEL, 0x400);
 	write_cgroup(w, 1, "/");
 	write_cgroup(w, 2, "/web");
+	write_cgroup(w, 3, "/webcam");
 	switch_tasks(w, MS(0.1), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
 	switch_tasks(w, MS(0.2), 1, IDLE_THREAD, STATE_RUNNING, BETA);
 	return w;
@@ -195,6 +198,45 @@ TEST(a_packet_leads_to_its_sender_only_if_that_is_on_this_machine)
 	assert_fields(only_row(sift_rows(ALPHA_FROM_1_TO(030))), "cause=\"network\" tid=101 dur_ns=29000000");
 }
 
+static void take_packets(struct writer *w, double ms, unsigned cpu, struct thread current,
+                         struct thread woken)
+{
+	FIRE(w, "irq:softirq_entry", AT(MS(ms) - 1, cpu, current.tid), SET("vec", NET_RX),
+	     SET("common_flags", IN_SOFTIRQ));
+	write_sched_waking(w, AT(MS(ms), cpu, current.tid), IN_SOFTIRQ, woken, !cpu);
+	FIRE(w, "irq:softirq_exit", AT(MS(ms) + 1, cpu, current.tid), SET("vec", NET_RX),
+	     SET("common_flags", IN_SOFTIRQ));
+}
+
+/* beta's packet waits for ksoftirqd while gamma runs. If @is_answer, alpha's had woken beta. */
+static void write_deferred_packet(bool is_answer)
+{
+	struct thread ksoftirqd = { 20, "ksoftirqd/1", 120 };
+	struct writer *w = scene("irq:softirq_*");
+
+	switch_tasks(w, MS(0.3), 1, BETA, STATE_SLEEPING, IDLE_THREAD);
+	FIRE(w, "irq:softirq_raise", AT(MS(0.4), 0, ALPHA.tid), SET("vec", NET_RX),
+	     SET("common_flags", is_answer ? IN_TASK : IN_HARDIRQ));
+	take_packets(w, 0.5, 0, ALPHA, BETA);
+	switch_tasks(w, MS(0.6), 1, IDLE_THREAD, STATE_RUNNING, BETA);
+	switch_tasks(w, MS(1), 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	FIRE(w, "irq:softirq_raise", AT(MS(27), 1, BETA.tid), SET("vec", NET_RX));
+	switch_tasks(w, MS(28), 1, BETA, STATE_PREEMPTED, GAMMA);
+	switch_tasks(w, MS(29), 1, GAMMA, STATE_SLEEPING, ksoftirqd);
+	take_packets(w, 30, 1, ksoftirqd, ALPHA);
+	switch_tasks(w, MS(31), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	switch_tasks(w, MS(32), 1, ksoftirqd, STATE_SLEEPING, BETA);
+	finish(w, 40);
+}
+
+TEST(a_deferred_packet_leads_to_its_sender_if_that_had_been_asked)
+{
+	write_deferred_packet(true);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(030)).at[0], "cause=\"running\" tid=102 dur_ns=26000000");
+	write_deferred_packet(false);
+	assert_fields(only_row(sift_rows(ALPHA_FROM_1_TO(030))), "cause=\"unknown\"");
+}
+
 /* In each of three periods of 100 ms, alpha runs for 10 and @rival for 90. With @has_quota, a timer expires 1
  * before its return. */
 static void write_periods(const char *events, struct thread rival, bool has_quota)
@@ -263,6 +305,136 @@ TEST(without_a_quota_the_holder_is_the_culprit)
 	write_periods(TIMERS, (struct thread){ 104, "urgent", 49 }, true);
 	assert_fields(sift_rows(ALPHA_FROM_1_TO(300)).at[0],
 	              "cause=\"cpu\" dur_ns=270000000 culprit_tid=104");
+}
+
+static void expire(struct writer *w, double ms, unsigned cpu, struct thread task, uint64_t function)
+{
+	begin_timer(w, AT(MS(ms), cpu, task.tid), function);
+	end_timer(w, AT(MS(ms) + 1, cpu, task.tid), function);
+}
+
+/* In each of ten periods of 12 ms, gzip has the CPU for 6. The quota's timer expires in @expiries of those.
+ */
+static void write_short_periods(int expiries)
+{
+	struct writer *w = scene(TIMERS);
+
+	for (int i = 0; i < 10; i++) {
+		switch_tasks(w, MS(12 * i + 6), 0, ALPHA, STATE_PREEMPTED, GZIP);
+		expire(w, 12 * i + 11, 1, BETA, i < expiries ? QUOTA_TIMER : SLEEPERS_TIMER);
+		switch_tasks(w, MS(12 * i + 12), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	}
+	finish(w, 125);
+}
+
+TEST(throttles_as_short_as_time_slices_show_by_keeping_step_with_a_timer)
+{
+	write_short_periods(10);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=50000000 throttles=10");
+	write_short_periods(5);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=0");
+}
+
+/* alpha returns 35 ms after each expiry, which is @ticks ticks of its CPU later. */
+static void write_late_returns(int ticks)
+{
+	struct writer *w = scene(TIMERS);
+
+	for (int ms = 0; ms < 600; ms += 100) {
+		switch_tasks(w, MS(ms + 10), 0, ALPHA, STATE_PREEMPTED, GZIP);
+		expire(w, ms + 50, 0, GZIP, TICK_TIMER);
+		expire(w, ms + 65, 1, BETA, QUOTA_TIMER);
+		for (int left = ticks - 1; left >= 0; left--)
+			expire(w, ms + 99.9 - 4 * left, 0, GZIP, TICK_TIMER);
+		switch_tasks(w, MS(ms + 100), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	}
+	finish(w, 605);
+}
+
+TEST(a_return_at_the_next_tick_is_prompt_however_late_that_comes)
+{
+	write_late_returns(1);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=330000000 throttles=6");
+	write_late_returns(8);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0");
+}
+
+/* alpha twice returns just after the timer; if @is_taken, so does a task of another cgroup, to an idle CPU.
+ */
+static void write_coincidences(bool is_taken)
+{
+	struct writer *w = scene(TIMERS);
+	struct thread other = is_taken ? CAPPED : BETA;
+
+	if (is_taken)
+		switch_tasks(w, MS(1), 1, BETA, STATE_SLEEPING, CAPPED);
+	for (int ms = 0; ms < 200; ms += 100) {
+		switch_tasks(w, MS(ms + 10), 0, ALPHA, STATE_PREEMPTED, GAMMA);
+		if (is_taken)
+			switch_tasks(w, MS(ms + 20), 1, CAPPED, STATE_PREEMPTED, IDLE_THREAD);
+		expire(w, ms + 95, 0, GAMMA, QUOTA_TIMER);
+		if (is_taken)
+			switch_tasks(w, MS(ms + 96), 1, IDLE_THREAD, STATE_RUNNING, CAPPED);
+		switch_tasks(w, MS(ms + 100), 0, GAMMA, STATE_PREEMPTED, ALPHA);
+	}
+	switch_tasks(w, MS(205), 1, other, STATE_SLEEPING, IDLE_THREAD);
+	writer_close(w);
+}
+
+TEST(the_timer_of_a_strangers_quota_explains_nothing)
+{
+	write_coincidences(false);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(200)).at[0], "cause=\"throttled\"");
+	write_coincidences(true);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(200)).at[0],
+	              "cause=\"cpu\" dur_ns=180000000 culprit_tid=103");
+}
+
+TEST(a_frequent_timer_is_near_the_end_of_any_delay)
+{
+	struct writer *w = scene(TIMERS);
+
+	switch_tasks(w, MS(10), 0, ALPHA, STATE_PREEMPTED, GZIP);
+	for (int ms = 15; ms < 100; ms += 20)
+		expire(w, ms, 1, BETA, QUOTA_TIMER);
+	switch_tasks(w, MS(100), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	finish(w, 105);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=85000000");
+}
+
+static void write_realtime_giving_way(const char *release)
+{
+	struct writer *w = writer_open("perf.data", NULL);
+	struct thread urgent = { 101, "alpha", 49 };
+
+	writer_add_sched_events(w, SCHED_USUAL);
+	writer_add_tracepoints(w, TIMERS, 0);
+	put_feature_text(writer_add_feature(w, FEATURE_OSRELEASE), release);
+	switch_tasks(w, MS(1), 0, IDLE_THREAD, STATE_RUNNING, urgent);
+	switch_tasks(w, MS(10), 0, urgent, STATE_PREEMPTED, GAMMA);
+	switch_tasks(w, MS(60), 0, GAMMA, STATE_PREEMPTED, urgent);
+	writer_close(w);
+}
+
+TEST(the_fair_server_is_no_quota)
+{
+	write_realtime_giving_way("6.1.0-18-amd64");
+	assert_fields(sift_rows("why").at[0], "cause=\"throttled\" dur_ns=50000000");
+	write_realtime_giving_way("6.12.9");
+	assert_fields(sift_rows("why").at[0], "cause=\"cpu\" dur_ns=50000000 culprit_tid=103");
+}
+
+TEST(a_wakeup_that_takes_long_to_reach_the_queue_proves_no_quota)
+{
+	struct writer *w = scene(TIMERS);
+
+	switch_tasks(w, MS(1), 0, ALPHA, STATE_SLEEPING, GAMMA);
+	write_sched_waking(w, AT(MS(2), 1, BETA.tid), IN_TASK, ALPHA, 0);
+	switch_tasks(w, MS(25), 0, GAMMA, STATE_SLEEPING, IDLE_THREAD);
+	expire(w, 40, 1, BETA, QUOTA_TIMER);
+	switch_tasks(w, MS(60), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	finish(w, 70);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "total_delay_ns=58000000 throttled_ns=0");
 }
 
 TEST(a_sleep_that_nothing_explains_is_unknown_and_says_what_to_record)
