@@ -12,6 +12,7 @@ struct sift_sleeper {
 		enum sift_link lock;
 	} wakeup;
 	struct sift_relay as_relay;
+	struct sift_relay killer;     /* the thread whose exit is taking it along, if any */
 	const struct sift_task *peer; /* whose packet last woke it; or NULL */
 };
 
@@ -120,6 +121,25 @@ static bool waits_for_work(const struct sift_wait *wait)
 	                              (wait->task->is_kernel || sift_task_is_relay(wait->task)));
 }
 
+/* A parent is woken by the last thread of its child to die, but waited for the one that called exit(). */
+static void follow_exit(struct sift_sleeps *sleeps, struct sift_sleeper *sleeper, struct sift_case *facts,
+                        struct sift_verdict_of_sleep *verdict)
+{
+	const struct sift_wait *wait = facts->wait;
+	const struct sift_task *waker = wait->readying.waker;
+	struct sift_relay killer;
+
+	if (waker && facts->waker.bits & SIFT_CLUE_KILLS && waker->pid == wait->task->pid)
+		sleeper->killer = (struct sift_relay){ .task = waker, .since_ns = wait->readying.time };
+	else if (wait->state != 'D' && wait->state != 'R')
+		sleeper->killer.task = NULL;
+	if (!waker || verdict->cause || verdict->task || waker->pid == wait->task->pid ||
+	    waker->index >= sleeps->sleepers.len || !(killer = sleeps->sleepers.at[waker->index].killer).task)
+		return;
+	verdict->task = killer.task;
+	facts->relay = (struct sift_relay){ .task = waker, .since_ns = killer.since_ns };
+}
+
 static void judge(struct sift_sleeps *sleeps, struct sift_sleeper *sleeper, const struct sift_wait *wait,
                   struct sift_sleep *sleep, uint64_t *relay_ns)
 {
@@ -142,6 +162,7 @@ static void judge(struct sift_sleeps *sleeps, struct sift_sleeper *sleeper, cons
 	bool is_on_lock;
 
 	sleep->verdict = sift_judge_sleep(&facts);
+	follow_exit(sleeps, sleeper, &facts, &sleep->verdict);
 	sleep->relay = facts.relay.task;
 	/* A server polls for work, and any child's exit interrupts that. */
 	sleep->is_idle |= facts.own.link == SIFT_LINK_POLL && sleep->verdict.link == SIFT_LINK_CHILD;
