@@ -12,6 +12,10 @@ struct sift_recorder_options {
 	bool sched, syscalls, irq, io, locks, kvm, why;
 	bool frame_pointers, branch_any, data, sample_cpu, switch_events, all_cgroups, no_buildid, dry_run;
 
+	struct sift_values filters, cgroups;
+	const char *uid;
+	bool exclude_perf, buildid_mmap;
+
 	const char *off_cpu_thresh;
 	bool off_cpu;
 

@@ -72,20 +72,24 @@ static int add_default_event(struct sift_run *run, struct sift_error *err)
 /* What the sets need besides their events. A dry run takes the kernel for a new one. */
 static int suit_sets(struct sift_run *run, struct sift_record_settings *settings)
 {
+	const struct sift_recorder_options *options = sift_recorder_options(run->session);
 	const struct sift_filter *named = &run->session->filter;
 
+	if (options->cgroups.all.len && run->target.kind != SIFT_TARGET_CPUS)
+		return sift_fail(&run->session->err, SIFT_USAGE,
+		                 "the kernel follows a cgroup only on whole CPUs; give -G with -a or -C");
 	/* The scheduler's tracepoints do not tell when a chosen task gets a CPU back. */
 	if (settings->sets & (SIFT_SET_SYSCALLS | SIFT_SET_LOCKS) && run->target.kind != SIFT_TARGET_CPUS)
 		settings->switch_events = true;
 	if (!(settings->sets & SIFT_SET_WHY))
 		return 0;
-	if (named->pids.len || named->tids.len || named->cpus.len)
+	if (named->pids.len || named->tids.len || named->cpus.len || options->uid || options->cgroups.all.len)
 		return sift_fail(
 			&run->session->err, SIFT_USAGE,
 			"--why records the whole machine, since any task may cause a stall; leave out "
-			"-p, -t and -C, and choose the tasks when you run `perfsift why`");
+			"-p, -t, -C, -u and -G, and choose the tasks when you run `perfsift why`");
 	settings->all_cgroups |=
-		sift_recorder_options(run->session)->dry_run ||
+		options->dry_run ||
 		!sift_kernel_lacks((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
 	return 0;
 }
@@ -97,26 +101,34 @@ int sift_sampling_choose(struct sift_run *run, struct sift_record_settings *sett
 
 	if (suit_sets(run, settings) < 0 || sift_event_sets_add(run, settings) < 0)
 		return -1;
+	if (!settings->sets && !sift_recorder_options(session)->events.all.len &&
+	    add_default_event(run, &session->err) < 0)
+		return -1;
 	from_sets = run->events.specs.len;
 	if (sift_events_from_options(&run->events, session) < 0)
 		return -1;
 	sift_event_sets_merge(&run->events, from_sets);
-	return run->events.specs.len ? 0 : add_default_event(run, &session->err);
+	return 0;
+}
+
+/* Writing out the record of a system call takes more of them. */
+static bool feeds_on_recorder(const struct sift_event_spec *spec, const struct sift_run *run)
+{
+	return spec->system && sift_event_takes_cpus(spec, &run->target) &&
+	       (!strcmp(spec->system, "raw_syscalls") || !strcmp(spec->system, "syscalls"));
 }
 
 /*
- * Writing out the record of a system call takes more of them, so the recorder's own are filtered out. A
- * filter knows pids only as the initial namespace has them; in another, our name has to do. False when out of
- * memory.
+ * A filter knows pids only as the initial namespace has them; in another, our name has to do. False when out
+ * of memory.
  */
-static bool leave_out_own_calls(struct sift_event_spec *spec, struct sift_run *run)
+static bool leave_out_recorder(struct sift_event_spec *spec, struct sift_run *run)
 {
 	struct sift_arena *arena = &run->events.arena;
 	const char *others;
 	char name[16] = "";
 
-	if (!spec->system || !sift_event_takes_cpus(spec, &run->target) ||
-	    (strcmp(spec->system, "raw_syscalls") != 0 && strcmp(spec->system, "syscalls") != 0))
+	if (!spec->excludes_recorder && !feeds_on_recorder(spec, run))
 		return true;
 	prctl(PR_GET_NAME, name);
 	others = sift_pid_namespace() ? sift_arena_printf(arena, "COMM != \"%s\"", name)
@@ -184,6 +196,8 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 		                           PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
 	attr->sample_type |= (spec->call_graph ? PERF_SAMPLE_CALLCHAIN : 0) |
 	                     (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0);
+	if (spec->call_graph == SIFT_CALL_GRAPH_FP && settings->defers_stacks)
+		spec->wide.words[SIFT_FLAGS_WORD] |= SIFT_DEFER_CALLCHAIN;
 	if (spec->call_graph == SIFT_CALL_GRAPH_FP && LEAF_REGISTERS) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = LEAF_REGISTERS;
@@ -267,7 +281,7 @@ static void read_group_in_samples(struct sift_event_spec *leader, const struct s
 static bool covers_target(const struct sift_event_spec *spec)
 {
 	return !spec->cpus && !spec->is_uncore && !spec->for_all_tasks && !spec->reads_group &&
-	       !(spec->fixed & (SIFT_FIXED_INHERIT | SIFT_FIXED_TIME));
+	       !spec->cgroup && !(spec->fixed & (SIFT_FIXED_INHERIT | SIFT_FIXED_TIME));
 }
 
 /* The index of an event that can carry other records, which is added if need be; or -1. */
@@ -314,7 +328,7 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 	sift_vec_each(spec, &list->specs) {
 		if (configure(spec, settings, fields, err) < 0)
 			return -1;
-		if (!leave_out_own_calls(spec, run))
+		if (!leave_out_recorder(spec, run))
 			return sift_no_memory(err);
 		/* perf finds the tables for unwinding by the mappings of a binary's data. */
 		maps_data |= spec->call_graph == SIFT_CALL_GRAPH_DWARF;
@@ -324,6 +338,8 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 			read_group_in_samples(spec, run);
 	list->specs.at[switcher].wide.attr.context_switch |= settings->switch_events;
 	set_tracking(&list->specs.at[tracker].wide.attr, settings, maps_data);
+	if (settings->defers_stacks)
+		list->specs.at[tracker].wide.words[SIFT_FLAGS_WORD] |= SIFT_DEFER_OUTPUT;
 	limit_rates(run, !settings->frequency);
 	sift_run_arm(run);
 	return 0;

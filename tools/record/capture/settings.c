@@ -17,6 +17,14 @@
 const struct sift_option sift_record_options[] = {
 	{ "event", 'e', "EVENTS", "what to sample (default cycles, or cpu-clock where there are no counters)",
 	  SIFT_RECORDER(events) },
+	{ "filter", 0, "FILTER", "have the kernel filter the tracepoints of the -e before it",
+	  SIFT_RECORDER(filters) },
+	{ "exclude-perf", 0, NULL, "leave the recorder's own hits out of the tracepoints of the -e before it",
+	  SIFT_RECORDER(exclude_perf) },
+	{ "cgroup", 'G', "LIST", "count the events before it only in a cgroup, or each in its own",
+	  SIFT_RECORDER(cgroups) },
+	{ "uid", 'u', "USER", "the processes of this user, and the tasks that they start",
+	  SIFT_RECORDER(uid) },
 	{ "sched", 0, NULL, "the scheduler's events, on all CPUs", SIFT_RECORDER(sched) },
 	{ "syscalls", 0, NULL, "system calls, and the context switches within them",
 	  SIFT_RECORDER(syscalls) },
@@ -30,7 +38,8 @@ const struct sift_option sift_record_options[] = {
 	{ "count", 'c', "N", "a sample for every N events (default 1 for tracepoints)",
 	  SIFT_RECORDER(count) },
 	{ "frame-pointers", 'g', NULL, "record stacks, by frame pointers", SIFT_RECORDER(frame_pointers) },
-	{ "call-graph", 0, "HOW", "record stacks by fp[,DEPTH], lbr, or dwarf[,BYTES] (default 8192 bytes)",
+	{ "call-graph", 0, "HOW",
+	  "record stacks by fp[,DEPTH][,defer], lbr, or dwarf[,BYTES] (default 8192 bytes)",
 	  SIFT_RECORDER(call_graph) },
 	{ "branch-any", 'b', NULL, "record the last branches with each sample", SIFT_RECORDER(branch_any) },
 	{ "data", 'd', NULL, "record data addresses with each sample", SIFT_RECORDER(data) },
@@ -52,6 +61,10 @@ const struct sift_option sift_record_options[] = {
 	  "then pack its symbols, for another machine (default: its name and .symbols.tar)",
 	  SIFT_RECORDER(archive) },
 	{ "no-buildid", 'B', NULL, "record no build ids", SIFT_RECORDER(no_buildid) },
+	{ "buildid-mmap", 0, NULL, "put build ids in the records of mappings, which is the default",
+	  SIFT_RECORDER(buildid_mmap) },
+	{ "no-bpf-event", 0, NULL, "accepted for perf's sake: no BPF program's code is ever recorded",
+	  SIFT_NOWHERE },
 	{ "no-buildid-cache", 'N', NULL, "accepted for perf's sake: nothing is ever copied to ~/.debug",
 	  SIFT_NOWHERE },
 	{ "quiet", 'q', NULL, "leave out the closing line", SIFT_COMMON(quiet) },
@@ -87,17 +100,25 @@ static int parse_call_graph(struct sift_record_settings *settings,
 	settings->call_graph = how;
 	settings->needed_call_graph = given ? settings->call_graph : SIFT_CALL_GRAPH_FP;
 	settings->stack_size = DEFAULT_STACK_SIZE;
-	if (!size.len)
-		return 0;
-	if (how != SIFT_CALL_GRAPH_DWARF && how != SIFT_CALL_GRAPH_FP)
-		return sift_fail(err, SIFT_USAGE, "--call-graph takes a number only with fp or dwarf");
-	if (!sift_text_number(&size, 10, &number) || size.len || number - 1 >= MOST_STACK_SIZE)
-		return sift_fail(err, SIFT_USAGE, "--call-graph %s: the number is from 1 to %d", given,
-		                 MOST_STACK_SIZE);
-	if (how == SIFT_CALL_GRAPH_FP)
-		settings->stack_depth = number;
-	else
-		settings->stack_size = number + -number % 8;
+	while (size.len) {
+		struct sift_text word = sift_text_split(&size, ',');
+
+		if (how == SIFT_CALL_GRAPH_FP && sift_text_is(word, "defer")) {
+			settings->defers_stacks = true;
+			continue;
+		}
+		if (how != SIFT_CALL_GRAPH_DWARF && how != SIFT_CALL_GRAPH_FP)
+			return sift_fail(err, SIFT_USAGE,
+			                 "--call-graph takes a number only with fp or dwarf");
+		if (!sift_text_number(&word, 10, &number) || word.len || number - 1 >= MOST_STACK_SIZE)
+			return sift_fail(err, SIFT_USAGE, "--call-graph %s: the number is from 1 to %d%s",
+			                 given, MOST_STACK_SIZE,
+			                 how == SIFT_CALL_GRAPH_FP ? ", and the only word is defer" : "");
+		if (how == SIFT_CALL_GRAPH_FP)
+			settings->stack_depth = number;
+		else
+			settings->stack_size = number + -number % 8;
+	}
 	return 0;
 }
 
@@ -174,7 +195,7 @@ int sift_record_settings_parse(struct sift_record_settings *settings, struct sif
 	settings->switch_events = options->switch_events;
 	settings->all_cgroups = options->all_cgroups;
 	settings->sets |= sift_event_sets_given(session);
-	settings->build_ids = !options->no_buildid;
+	settings->build_ids = !options->no_buildid || options->buildid_mmap;
 	settings->level = !!level;
 	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, options, err) < 0 ||
 	    parse_clock(settings, options, err) < 0 || parse_buffers(settings, options, err) < 0)

@@ -17,6 +17,7 @@ struct sift_record_settings {
 	enum sift_call_graph needed_call_graph; /* of the events that have stacks even without -g */
 	uint64_t stack_size;                    /* that DWARF call graphs copy */
 	uint16_t stack_depth;                   /* of the others; 0 for as deep as the kernel goes */
+	bool defers_stacks;                     /* their user halves wait for the return to user space */
 	bool branches, addresses, sample_cpu;
 	bool switch_events, all_cgroups, build_ids;
 	bool has_made_event; /* the recording has one more event, whose samples the recorder makes */

@@ -45,7 +45,8 @@ static const struct sift_table events_table = {
 		SIFT_COLUMN("scale", REAL, "what a count is multiplied by; null for 1", SIFT_HIDDEN),
 		SIFT_COLUMN("unit", TEXT, "the unit of a scaled count", SIFT_HIDDEN),
 		SIFT_COLUMN("meaning", TEXT, "what it counts, or the terms that it stands for",
-	                    .title = "Meaning"), ),
+	                    .title = "Meaning"),
+		SIFT_COLUMN("config4", HEX, "its attr's config4", SIFT_HIDDEN), ),
 };
 
 static const struct sift_table pmus_table = {
@@ -135,7 +136,8 @@ static int put_row(struct catalog *catalog, const struct row *row, struct sift_e
 	                sift_if(spec, sift_hex(spec->wide.attr.config2)),
 	                sift_if(spec, sift_hex(spec->wide.words[SIFT_CONFIG3_WORD])),
 	                sift_if(spec && spec->scale != 1, sift_real(spec->scale)),
-	                sift_string(spec ? spec->unit : NULL), sift_string(row->meaning));
+	                sift_string(spec ? spec->unit : NULL), sift_string(row->meaning),
+	                sift_if(spec, sift_hex(spec->wide.words[SIFT_CONFIG4_WORD])));
 }
 
 /* Only the kernel knows which generic events a CPU has. If it will not say, any core may have them. */

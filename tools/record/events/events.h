@@ -10,13 +10,19 @@
 #include "reader/base/error.h"
 #include "reader/base/vec.h"
 
-/* The kernel's attr, with room for config3 even where the system's header is too old to have it. */
+/* The kernel's attr, with room for config3 and config4 even where the system's header lacks them. */
 union sift_wide_attr {
 	struct perf_event_attr attr; /* `size` bytes count, which may be more than this struct has */
-	uint64_t words[17];
+	uint64_t words[18];
 };
 
+#define SIFT_FLAGS_WORD 5
 #define SIFT_CONFIG3_WORD 16
+#define SIFT_CONFIG4_WORD 17
+/* Flags that are newer than that header too. Bit fields count from the other end on a big-endian machine. */
+#define SIFT_WIDE_FLAG(bit) (UINT64_C(1) << (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 63 - (bit) : (bit)))
+#define SIFT_DEFER_CALLCHAIN SIFT_WIDE_FLAG(38)
+#define SIFT_DEFER_OUTPUT SIFT_WIDE_FLAG(39)
 /* A record has at most 64 KiB, and the rest of the sample needs room too. */
 #define SIFT_MOST_AUX_SAMPLE (60 * SIFT_KIB)
 
@@ -66,10 +72,12 @@ struct sift_event_spec {
 	const char *unit; /* NULL for a plain count */
 
 	/* For the command to set. */
-	bool is_sideband;   /* it runs from the start in spite of -D, and on every CPU in spite of -C */
-	bool for_all_tasks; /* it is opened on every CPU for all that runs there, whatever the target */
-	bool needs_stack;   /* it has one even without -g */
-	const char *filter; /* of a tracepoint, in the kernel's syntax; may be NULL */
+	bool is_sideband;       /* it runs from the start in spite of -D, and on every CPU in spite of -C */
+	bool for_all_tasks;     /* it is opened on every CPU for all that runs there, whatever the target */
+	bool needs_stack;       /* it has one even without -g */
+	bool excludes_recorder; /* a tracepoint leaves out what the recorder itself does */
+	const char *filter;     /* of a tracepoint or a hardware trace, in the kernel's syntax; may be NULL */
+	const char *cgroup;     /* the folder of the one in which alone it counts; may be NULL */
 };
 
 /* All zeros is empty. */

@@ -10,7 +10,7 @@
 
 #define DEVICES "bus/event_source/devices"
 
-const char *const sift_config_names[SIFT_CONFIGS] = { "config", "config1", "config2", "config3" };
+const char *const sift_config_names[SIFT_CONFIGS] = { "config", "config1", "config2", "config3", "config4" };
 
 const char *sift_events_sysfs(struct sift_event_list *list)
 {
@@ -220,6 +220,7 @@ static size_t word_of(struct sift_pmu_field field)
 		offsetof(struct perf_event_attr, config1) / 8,
 		offsetof(struct perf_event_attr, config2) / 8,
 		SIFT_CONFIG3_WORD,
+		SIFT_CONFIG4_WORD,
 	};
 
 	return words[field.config];

@@ -5,7 +5,7 @@
 #include "tools/record/host/files.h"
 
 #define SIFT_PT_PMU "intel_pt"
-#define SIFT_CONFIGS 4
+#define SIFT_CONFIGS 5
 
 extern const char *const sift_config_names[SIFT_CONFIGS];
 

@@ -24,6 +24,10 @@ const struct sift_table sift_attrs_table = {
 		SIFT_COLUMN("unit", TEXT, "the unit of a scaled count", SIFT_HIDDEN),
 		SIFT_COLUMN("attr", OBJECT, "every field of its attr that is set", SIFT_HIDDEN),
 		SIFT_COLUMN("filter", TEXT, "which hits of a tracepoint the kernel keeps; null for all",
+	                    SIFT_HIDDEN),
+		SIFT_COLUMN("config4", HEX, "its attr's config4", SIFT_HIDDEN),
+		SIFT_COLUMN("cgroup", TEXT,
+	                    "the directory of the only cgroup in which it counts; null for all",
 	                    SIFT_HIDDEN), ),
 };
 
@@ -39,13 +43,13 @@ static int put_spec(struct sift_sink *sink, const struct sift_event_spec *spec, 
 	fields = sift_attr_describe(&attr, tree);
 	if (tree->failed)
 		return sift_no_memory(err);
-	return SIFT_ROW(sink, err, sift_string(spec->name), sift_string(spec->pmu ? spec->pmu->name : NULL),
-	                sift_uint(attr.type), sift_hex(attr.config), sift_hex(attr.config1),
-	                sift_hex(attr.config2), sift_hex(attr.config3),
-	                sift_if(!is_freq, sift_uint(attr.sample_period)),
-	                sift_if(is_freq, sift_uint(attr.sample_period)), sift_string(leader),
-	                sift_string(spec->cpus), sift_if(spec->scale != 1, sift_real(spec->scale)),
-	                sift_string(spec->unit), fields, sift_string(spec->filter));
+	return SIFT_ROW(
+		sink, err, sift_string(spec->name), sift_string(spec->pmu ? spec->pmu->name : NULL),
+		sift_uint(attr.type), sift_hex(attr.config), sift_hex(attr.config1), sift_hex(attr.config2),
+		sift_hex(attr.config3), sift_if(!is_freq, sift_uint(attr.sample_period)),
+		sift_if(is_freq, sift_uint(attr.sample_period)), sift_string(leader), sift_string(spec->cpus),
+		sift_if(spec->scale != 1, sift_real(spec->scale)), sift_string(spec->unit), fields,
+		sift_string(spec->filter), sift_hex(attr.config4), sift_string(spec->cgroup));
 }
 
 int sift_attrs_put(struct sift_sink *sink, const struct sift_event_list *list, struct sift_error *err)

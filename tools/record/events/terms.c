@@ -20,7 +20,7 @@ static int unknown_term(struct sift_parser *p, const struct sift_event_spec *spe
 	sift_error_append(p->err,
 	                  sift_nearest_suggest(&nearest, "", p->err) ? " Valid terms: " : "; valid terms: ");
 	sift_names_append(&pmu->terms, p->err);
-	sift_error_append(p->err, "%sconfig, config1, config2, config3", pmu->terms.len ? ", " : "");
+	sift_error_append(p->err, "%sconfig, config1, config2, config3, config4", pmu->terms.len ? ", " : "");
 	for (size_t i = 0; sift_setting_name(i); i++)
 		sift_error_append(p->err, ", %s", sift_setting_name(i));
 	if (pmu->aliases.len)
@@ -46,7 +46,7 @@ static int find_field(struct sift_parser *p, const struct sift_pmu *pmu, struct 
 	if (field->mask)
 		return 1;
 	p->list->culprit = name;
-	return sift_fail(p->err, SIFT_BAD_INPUT, "%s/format/%s does not name bits of config to config3",
+	return sift_fail(p->err, SIFT_BAD_INPUT, "%s/format/%s does not name bits of config to config4",
 	                 pmu->folder, term);
 }
 
@@ -163,7 +163,8 @@ int sift_apply_terms(struct sift_parser *p, struct sift_event_spec *spec, struct
 	while (sift_take_term(&terms, &term))
 		if (!event_in(spec->pmu, &term).at && apply_term(p, spec, &term) < 0)
 			return -1;
-	if (spec->wide.words[SIFT_CONFIG3_WORD])
-		spec->wide.attr.size = sizeof spec->wide.words;
+	for (size_t word = SIFT_CONFIG3_WORD; word < SIFT_COUNT(spec->wide.words); word++)
+		if (spec->wide.words[word])
+			spec->wide.attr.size = (word + 1) * sizeof *spec->wide.words;
 	return 0;
 }

@@ -73,7 +73,7 @@ static bool records_all_switches(const struct sift_recorder *r)
 		return false;
 	sift_vec_each(spec, &r->run.events.specs)
 		if (target->kind == SIFT_TARGET_CPUS && spec->tracepoint &&
-		    !strcmp(spec->tracepoint, "sched_switch"))
+		    !strcmp(spec->tracepoint, "sched_switch") && !spec->filter && !spec->cgroup)
 			return !sift_pid_namespace();
 	return r->settings.switch_events;
 }

@@ -1,6 +1,7 @@
 #include "tools/record/run/counters.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -31,6 +32,20 @@ int sift_attr_open(union sift_wide_attr wide, int32_t tid, int32_t cpu, int grou
 	return syscall(SYS_perf_event_open, &wide, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
+static int open_in_cgroup(union sift_wide_attr wide, const char *folder, int32_t cpu, int group_fd)
+{
+	int cgroup_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), fd, error;
+
+	if (cgroup_fd < 0)
+		return -1;
+	fd = syscall(SYS_perf_event_open, &wide, cgroup_fd, cpu, group_fd,
+	             PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+	error = errno;
+	close(cgroup_fd);
+	errno = error;
+	return fd;
+}
+
 int sift_attr_try(union sift_wide_attr wide)
 {
 	int fd;
@@ -45,23 +60,32 @@ bool sift_event_takes_cpus(const struct sift_event_spec *spec, const struct sift
 	return target->kind == SIFT_TARGET_CPUS || spec->is_uncore || spec->for_all_tasks;
 }
 
+static bool kernel_lacks(union sift_wide_attr feature)
+{
+	feature.attr.type = PERF_TYPE_SOFTWARE;
+	feature.attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	feature.attr.size = sizeof feature.attr;
+	feature.attr.exclude_kernel = true;
+	return sift_attr_try(feature) == EINVAL;
+}
+
 bool sift_kernel_lacks(struct perf_event_attr feature)
 {
-	feature.type = PERF_TYPE_SOFTWARE;
-	feature.config = PERF_COUNT_SW_CPU_CLOCK;
-	feature.size = sizeof feature;
-	feature.exclude_kernel = true;
-	return sift_attr_try((union sift_wide_attr){ .attr = feature }) == EINVAL;
+	return kernel_lacks((union sift_wide_attr){ .attr = feature });
 }
 
 /* Drops what a recording can do without, and an older kernel does not know. Each is tried by itself. */
-static bool suit_old_kernel(struct perf_event_attr *attr)
+static bool suit_old_kernel(union sift_wide_attr *wide)
 {
+	const uint64_t deferral = wide->words[SIFT_FLAGS_WORD] & (SIFT_DEFER_CALLCHAIN | SIFT_DEFER_OUTPUT);
+	struct perf_event_attr *attr = &wide->attr;
 	const struct perf_event_attr before = *attr;
 
+	if (deferral && kernel_lacks((union sift_wide_attr){ .words[SIFT_FLAGS_WORD] = deferral }))
+		wide->words[SIFT_FLAGS_WORD] &= ~deferral; /* since Linux 6.19 */
 	if (attr->read_format & SIFT_READ_LOST &&
 	    sift_kernel_lacks((struct perf_event_attr){ .read_format = SIFT_READ_LOST }))
-		attr->read_format &= ~(uint64_t)SIFT_READ_LOST; /* since Linux 6.0 */
+		attr->read_format &= ~(uint64_t)SIFT_READ_LOST; /* 6.0 */
 	if (attr->build_id && sift_kernel_lacks((struct perf_event_attr){ .build_id = true }))
 		attr->build_id = false; /* 5.12 */
 	if (attr->text_poke && sift_kernel_lacks((struct perf_event_attr){ .text_poke = true }))
@@ -102,7 +126,8 @@ static bool weaken_attr(struct opener *o, struct sift_event_spec *spec, int erro
 
 	if (error == EMFILE || error == ESRCH || o->is_strict)
 		return false;
-	if ((error == EACCES && leave_out_kernel(o, spec)) || (error == EINVAL && suit_old_kernel(attr)))
+	if ((error == EACCES && leave_out_kernel(o, spec)) ||
+	    (error == EINVAL && suit_old_kernel(&spec->wide)))
 		return true;
 	if (spec->most_precise && attr->precise_ip) {
 		attr->precise_ip--;
@@ -123,7 +148,9 @@ static int open_counter(struct opener *o, struct sift_counter_fd counter, int gr
 
 	if (!sift_vec_reserve(&o->counters->open, o->counters->open.len + 1))
 		return sift_no_memory(o->err);
-	while ((counter.fd = sift_attr_open(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
+	while ((counter.fd = spec->cgroup
+	                             ? open_in_cgroup(spec->wide, spec->cgroup, counter.cpu, group_fd)
+	                             : sift_attr_open(spec->wide, counter.tid, counter.cpu, group_fd)) < 0) {
 		o->error = errno;
 		o->refused = counter;
 		if (!weaken_attr(o, spec, o->error))

@@ -57,6 +57,9 @@ static const char *explain_settings(const struct sift_event_spec *spec)
 		       "dwarf";
 	if (attr->precise_ip)
 		return "it cannot be that precise on this machine; use fewer p modifiers, or P";
+	if (spec->cgroup)
+		return "the kernel does not take these settings; -G needs CONFIG_CGROUP_PERF, and one cgroup "
+		       "for a whole group";
 	if (attr->sample_type & PERF_SAMPLE_CGROUP)
 		return "the kernel does not take these settings; --all-cgroups needs Linux 5.7 with "
 		       "CONFIG_CGROUP_PERF";

@@ -1,8 +1,12 @@
 #include "tools/record/run/target.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "tools/record/host/files.h"
+#include "tools/record/host/users.h"
 #include "tools/record/options.h"
 
 /*
@@ -83,6 +87,34 @@ static int add_tasks(struct sift_target *target, struct sift_probe *probe, const
 	return 0;
 }
 
+static bool add_if_owned(struct sift_target *target, int32_t pid, uid_t uid)
+{
+	char path[32];
+	struct stat st;
+
+	snprintf(path, sizeof path, "/proc/%d", pid);
+	return !pid || pid == getpid() || stat(path, &st) < 0 || st.st_uid != uid ||
+	       (sift_vec_push(&target->pids, pid) && sift_threads_add(&target->threads, pid));
+}
+
+static int add_user(struct sift_target *target, const char *user, struct sift_error *err)
+{
+	struct sift_arena arena = { 0 };
+	struct sift_names pids = { 0 };
+	uid_t uid;
+	bool ok;
+
+	if (sift_user_find(user, &uid, err) < 0)
+		return -1;
+	ok = sift_names_read(&pids, &arena, "/proc");
+	for (size_t i = 0; ok && i < pids.len; i++)
+		ok = add_if_owned(target, sift_leading_number(sift_text_of(pids.at[i]), 0), uid);
+	sift_arena_free(&arena);
+	if (!ok)
+		return sift_no_memory(err);
+	return target->threads.len ? 0 : sift_fail(err, SIFT_IO, "the user %s has no processes", user);
+}
+
 static int compare_threads(const void *a, const void *b)
 {
 	const struct sift_target_thread *x = a, *y = b;
@@ -114,6 +146,12 @@ static void choose_kind(struct sift_target *target, struct sift_session *session
 		target->kind = named->pids.len ? SIFT_TARGET_PROCESSES : SIFT_TARGET_THREADS;
 		if (wants_cpus)
 			sift_warn(&session->console, "-a and -C are ignored beside -p or -t");
+		if (options->uid)
+			sift_warn(&session->console, "-u is ignored beside -p or -t");
+	} else if (options->uid) {
+		target->kind = SIFT_TARGET_PROCESSES;
+		if (wants_cpus)
+			sift_warn(&session->console, "-a and -C are ignored beside -u");
 	} else if (wants_cpus || !has_command || target->kind == SIFT_TARGET_CPUS) {
 		target->kind = SIFT_TARGET_CPUS;
 		if (target->per_thread)
@@ -127,6 +165,7 @@ static void choose_kind(struct sift_target *target, struct sift_session *session
 int sift_target_choose(struct sift_target *target, struct sift_session *session)
 {
 	const struct sift_filter *named = &session->filter;
+	const char *user = named->pids.len || named->tids.len ? NULL : sift_recorder_options(session)->uid;
 	const sift_id_set any = { 0 };
 	struct sift_error *err = &session->err;
 	struct sift_probe probe = { 0 };
@@ -135,7 +174,7 @@ int sift_target_choose(struct sift_target *target, struct sift_session *session)
 	choose_kind(target, session);
 	ok = !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
 	     !add_tasks(target, &probe, &named->pids, true, err) &&
-	     !add_tasks(target, &probe, &named->tids, false, err);
+	     !add_tasks(target, &probe, &named->tids, false, err) && !(user && add_user(target, user, err));
 	sift_threads_sort(&target->threads);
 	ok &= !sift_probe_check(&probe, err);
 	sift_probe_free(&probe);

@@ -15,12 +15,12 @@ typedef SIFT_VEC(struct sift_target_thread) sift_thread_list;
 struct sift_target {
 	enum {
 		SIFT_TARGET_WORKLOAD,
-		SIFT_TARGET_PROCESSES, /* -p, perhaps with -t */
+		SIFT_TARGET_PROCESSES, /* -p, perhaps with -t; or -u */
 		SIFT_TARGET_THREADS,   /* -t */
 		SIFT_TARGET_CPUS,      /* -a, -C, or nothing at all */
 	} kind;
 	sift_thread_list threads;       /* the workload is added when it is forked */
-	SIFT_VEC(int32_t) pids;         /* of -p */
+	SIFT_VEC(int32_t) pids;         /* of -p or -u */
 	sift_cpu_list online, possible; /* at the start */
 	sift_cpu_list cpus;             /* those that -C chose, or else all that are possible */
 	sift_cpu_list likely;           /* those on which the counters of tasks are opened */
@@ -29,7 +29,7 @@ struct sift_target {
 	bool per_thread;
 };
 
-/* Acts on --all-cpus, --cpu, --pid, --tid, --per-thread and --no-inherit. */
+/* Acts on --all-cpus, --cpu, --pid, --tid, --uid, --per-thread and --no-inherit. */
 int sift_target_choose(struct sift_target *target, struct sift_session *session);
 /*
  * Adds the threads that the processes have started since, if such are to be followed. Returns 1 if there were
