@@ -16,6 +16,10 @@ struct sift_recorder_options {
 	const char *uid;
 	bool exclude_perf, buildid_mmap;
 
+	struct sift_values dump_on, switch_output_events;
+	const char *switch_output, *switch_max_files, *max_size;
+	bool overwrite;
+
 	const char *off_cpu_thresh;
 	bool off_cpu;
 

@@ -2,7 +2,7 @@
 
 CLANG ?= clang
 
-BPF_SOURCES := tools/record/offcpu/waits.bpf.c tools/record/throttle/throttles.bpf.c
+BPF_SOURCES := tools/record/offcpu/program.bpf.c tools/record/throttle/throttles.bpf.c
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/bpf/%.o)
 BPF_EMBEDS  := $(BPF_SOURCES:%.c=$(BUILD)/embed/%.o.inc)
 # The byte order and the kernel's headers are those of the machine that $(CC) builds for.

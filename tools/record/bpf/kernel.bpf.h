@@ -9,6 +9,7 @@
 #define PF_KTHREAD 0x00200000
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 #define TASK_WAKING 0x200
 #define MAX_PID_NS_LEVEL 32
@@ -48,6 +49,7 @@ struct cgroup {
 
 struct cgroup_subsys_state {
 	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
 } RELOCATED;
 
 struct css_set {
@@ -82,6 +84,7 @@ struct sched_entity {
 struct task_struct {
 	unsigned __state, flags;
 	int pid, tgid;
+	char comm[16];
 	__u64 start_time, self_exec_id;
 	unsigned long nvcsw, nivcsw;
 	struct sched_entity se;

@@ -10,6 +10,9 @@ static void enter_mapping(struct sift_ledger *ledger, const struct sift_frame *f
 	struct sift_cursor c = sift_frame_body(frame, false), file;
 	struct sift_mapping mapping = { .pid = sift_take_u32(&c) };
 
+	/* A process that enters a container goes on to map a program there. */
+	if (ledger->containers)
+		sift_containers_note(ledger->containers, mapping.pid);
 	sift_take_u32(&c);
 	mapping.start = sift_take_u64(&c);
 	mapping.end = mapping.start + sift_take_u64(&c);
@@ -49,14 +52,27 @@ static void enter_lineage(struct sift_ledger *ledger, struct sift_cursor body, b
 	key = (uint64_t)ids.pid << 32 | (uint32_t)ids.tid;
 	thread = sift_map_get(&ledger->threads, key);
 	if (!thread) {
-		thread = sift_arena_new(&ledger->arena, *thread);
+		thread = sift_alloc(1, sizeof *thread);
 		if (!thread || !sift_map_put(&ledger->threads, key, thread)) {
+			sift_free(thread);
 			ledger->no_memory = true;
 			return;
 		}
 		*thread = ids;
 	}
 	thread->lives += is_birth ? 1 : -1;
+	if (!thread->lives) {
+		sift_map_remove(&ledger->threads, key);
+		sift_free(thread);
+	}
+}
+
+void sift_ledger_enter_mapping(struct sift_ledger *ledger, struct sift_bytes record)
+{
+	struct sift_frame frame;
+
+	if (sift_frame_read(record, false, &frame) == SIFT_FRAME_WHOLE && frame.type == SIFT_RECORD_MMAP2)
+		enter_mapping(ledger, &frame);
 }
 
 void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record)
@@ -67,9 +83,8 @@ void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes recor
 	if (sift_frame_read(record, false, &frame) != SIFT_FRAME_WHOLE)
 		return;
 	body = sift_frame_body(&frame, false);
-	/* A process that enters a container goes on to map a program there. */
-	if (frame.type == SIFT_RECORD_MMAP2 && ledger->containers)
-		sift_containers_note(ledger->containers, sift_take_u32(&body));
+	if (ledger->chronicle)
+		sift_chronicle_enter(ledger->chronicle, record);
 	if (frame.type == SIFT_RECORD_LOST)
 		ledger->lost_records += sift_frame_word(&frame, false, 1);
 	else if (frame.type == SIFT_RECORD_LOST_SAMPLES)
@@ -83,8 +98,24 @@ void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes recor
 		enter_lineage(ledger, body, frame.type == SIFT_RECORD_FORK);
 }
 
+void sift_ledger_count(struct sift_ledger *ledger, struct sift_bytes record)
+{
+	if (sift_record_type(record.at) == SIFT_RECORD_SAMPLE ||
+	    sift_record_type(record.at) == SIFT_RECORD_LOST_SAMPLES)
+		sift_ledger_enter(ledger, record);
+	else
+		sift_ledger_enter_mapping(ledger, record);
+}
+
+void sift_ledger_turn_page(struct sift_ledger *ledger)
+{
+	ledger->samples = ledger->first_ns = ledger->last_ns = ledger->lost_records = ledger->lost_samples =
+		0;
+}
+
 void sift_ledger_free(struct sift_ledger *ledger)
 {
+	sift_map_each(slot, &ledger->threads)
+		sift_free(slot->value);
 	sift_map_free(&ledger->threads);
-	sift_arena_free(&ledger->arena);
 }

@@ -4,6 +4,7 @@
 #include "decode/symbols/containers.h"
 #include "reader/base/cursor.h"
 #include "tools/record/capture/build_ids.h"
+#include "tools/record/capture/chronicle.h"
 #include "tools/record/capture/held.h"
 
 struct sift_ledger_thread {
@@ -20,13 +21,19 @@ struct sift_ledger {
 	struct sift_build_ids *build_ids;    /* NULL if none are wanted */
 	struct sift_containers *containers;  /* NULL unless an archive is to be made */
 	struct sift_held *held;              /* likewise */
+	struct sift_chronicle *chronicle;    /* NULL unless a file may have to begin later */
 	bool follows_threads, no_memory;
-	struct sift_map threads; /* those that were born or have exited, if they are followed */
-	struct sift_arena arena;
+	struct sift_map threads; /* those that were born or have exited, but not both, if they are followed */
 	uint64_t joined[(UINT16_MAX + 1) / 8]; /* for a record that cannot be used where it is */
 };
 
 void sift_ledger_enter_other(struct sift_ledger *ledger, struct sift_bytes record);
+/* Only notes the binary and the container of an MMAP2 record, and passes over any other. */
+void sift_ledger_enter_mapping(struct sift_ledger *ledger, struct sift_bytes record);
+/* For a record that goes into a dump: counts it and notes its binary, but learns nothing of tasks. */
+void sift_ledger_count(struct sift_ledger *ledger, struct sift_bytes record);
+/* Forgets the samples and losses so far, for a new file. */
+void sift_ledger_turn_page(struct sift_ledger *ledger);
 void sift_ledger_free(struct sift_ledger *ledger);
 
 /* One whole record of the kernel's. */

@@ -1,4 +1,8 @@
-/* The buffers through which the kernel hands over records. All counters of one CPU, or thread, share one. */
+/*
+ * The buffers through which the kernel hands over records. All counters of one CPU, or thread, share one.
+ * With --overwrite there are two: one that the kernel goes round backward for the samples, and a small one
+ * that is drained as usual for the records of tasks.
+ */
 #pragma once
 
 #include "export/formats/perf_data/writer.h"
@@ -12,6 +16,7 @@ struct sift_ring {
 		*control; /* the records begin on the next page; NULL until it is mapped */
 	const uint8_t *data;
 	size_t size;
+	bool is_overwritten;
 	struct sift_counter_fd
 		owner; /* the first counter of its CPU or thread, which is the one to be mapped */
 	const struct sift_aliases *aliases; /* NULL unless a counter that was opened late writes here */
@@ -28,7 +33,9 @@ struct sift_ring {
 struct sift_rings {
 	SIFT_VEC(struct sift_ring) all;
 	struct sift_map by_place;
-	size_t size; /* of each */
+	const struct sift_event_list *events;
+	size_t size;     /* of each that has samples */
+	bool are_paired; /* for --overwrite */
 	struct sift_aliases aliases;
 };
 
@@ -39,10 +46,13 @@ int sift_rings_map(struct sift_rings *rings, struct sift_run *run,
 int sift_rings_extend(struct sift_rings *rings, struct sift_run *run, int32_t cpu);
 void sift_rings_unmap(struct sift_rings *rings);
 struct sift_ring *sift_ring_of(const struct sift_rings *rings, const struct sift_counter_fd *counter);
-/* NULL if @cpu has none. */
+/* The one that is drained; NULL if @cpu has none. */
 struct sift_ring *sift_ring_on(const struct sift_rings *rings, int32_t cpu);
 /* After a wait. The counter of a task that has exited is always ready, so another has to take its turn. */
 void sift_rings_rewatch(struct sift_rings *rings, struct sift_run *run);
 
-/* Moves all that @ring holds to @w, and enters it in @ledger. */
+/* @at is a position such as the head's, which may lie past the end. */
+void sift_ring_copy_out(const struct sift_ring *ring, uint64_t at, size_t size, void *copy);
+/* Moves all that @ring holds to @w, unless that is NULL, and enters it in @ledger. Not if it is overwritten.
+ */
 void sift_ring_drain(struct sift_ring *ring, struct sift_perf_writer *w, struct sift_ledger *ledger);

@@ -13,6 +13,7 @@
 #define DEFAULT_FREQUENCY 4000
 /* The recorder is woken when a quarter of a buffer is full, or this much of a large one. */
 #define MOST_WATERMARK (SIFT_LEAST_DEFAULT_BUFFER / 2)
+#define SIDEBAND_WATERMARK (64 * SIFT_KIB)
 
 /* The registers that an unwinder may need, by the numbers of <asm/perf_regs.h>. */
 #if defined(__x86_64__)
@@ -220,7 +221,8 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 static uint64_t shared_fields(const struct sift_run *run, const struct sift_record_settings *settings)
 {
 	uint64_t fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	bool wants_cpu = settings->sample_cpu || settings->switch_events;
+	bool wants_cpu =
+		settings->sample_cpu || settings->switch_events || sift_files_begin_late(&settings->files);
 
 	sift_vec_each(spec, &run->events.specs)
 		wants_cpu |= spec->wide.attr.type == PERF_TYPE_TRACEPOINT ||
@@ -242,6 +244,14 @@ static int configure(struct sift_event_spec *spec, const struct sift_record_sett
 	attr->clockid = attr->use_clockid ? settings->clock : 0;
 	attr->watermark = true;
 	attr->wakeup_watermark = sift_min(settings->buffer_size / 4, MOST_WATERMARK);
+	if (settings->files.overwrites) {
+		attr->write_backward = !spec->is_sideband;
+		attr->wakeup_watermark = spec->is_sideband ? SIDEBAND_WATERMARK : settings->buffer_size;
+	}
+	if (sift_files_begin_late(&settings->files) && !(attr->sample_type & PERF_SAMPLE_TIME))
+		return sift_fail(
+			err, SIFT_USAGE,
+			"--overwrite and --switch-output need the time of each record; leave out time=0");
 	if (spec->most_precise)
 		attr->precise_ip = 3;
 	set_rate(spec, settings);
@@ -296,13 +306,14 @@ static ptrdiff_t find_carrier(struct sift_event_list *list, bool sideband, struc
 	return list->specs.len - 1;
 }
 
-/* Tasks that exist already are described before sampling starts, and may change meanwhile. */
-static bool needs_sideband(const struct sift_run *run)
+/* Tasks that exist already are described before sampling starts, and may change meanwhile. And what
+ * tells of them must not be overwritten. */
+static bool needs_sideband(const struct sift_run *run, const struct sift_record_settings *settings)
 {
 	sift_vec_each(spec, &run->events.specs)
 		if (spec->is_sideband)
 			return true;
-	return run->delay_ns || run->target.kind != SIFT_TARGET_WORKLOAD;
+	return settings->files.overwrites || run->delay_ns || run->target.kind != SIFT_TARGET_WORKLOAD;
 }
 
 static void set_tracking(struct perf_event_attr *attr, const struct sift_record_settings *settings,
@@ -318,8 +329,9 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 {
 	struct sift_event_list *list = &run->events;
 	struct sift_error *err = &run->session->err;
-	ptrdiff_t switcher = settings->switch_events ? find_carrier(list, false, err) : 0;
-	ptrdiff_t tracker = switcher < 0 ? -1 : find_carrier(list, needs_sideband(run), err);
+	bool defers_apart = settings->defers_stacks && settings->files.overwrites;
+	ptrdiff_t switcher = settings->switch_events || defers_apart ? find_carrier(list, false, err) : 0;
+	ptrdiff_t tracker = switcher < 0 ? -1 : find_carrier(list, needs_sideband(run, settings), err);
 	uint64_t fields = shared_fields(run, settings);
 	bool maps_data = settings->addresses;
 
@@ -338,8 +350,12 @@ int sift_sampling_configure(struct sift_run *run, const struct sift_record_setti
 			read_group_in_samples(spec, run);
 	list->specs.at[switcher].wide.attr.context_switch |= settings->switch_events;
 	set_tracking(&list->specs.at[tracker].wide.attr, settings, maps_data);
+	/* Stacks belong with their samples. A CPU's event gets them only if it asks for some other side
+	 * record. */
+	list->specs.at[switcher].wide.attr.bpf_event |= defers_apart;
 	if (settings->defers_stacks)
-		list->specs.at[tracker].wide.words[SIFT_FLAGS_WORD] |= SIFT_DEFER_OUTPUT;
+		list->specs.at[defers_apart ? switcher : tracker].wide.words[SIFT_FLAGS_WORD] |=
+			SIFT_DEFER_OUTPUT;
 	limit_rates(run, !settings->frequency);
 	sift_run_arm(run);
 	return 0;

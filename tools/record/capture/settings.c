@@ -175,6 +175,9 @@ static int parse_buffers(struct sift_record_settings *settings, const struct sif
 	settings->buffer_size = settings->sets || settings->call_graph == SIFT_CALL_GRAPH_DWARF
 	                                ? LARGE_BUFFER
 	                                : SIFT_LEAST_DEFAULT_BUFFER;
+	/* A stall must still be there when it is noticed. */
+	if (options->dump_on.all.len)
+		settings->buffer_size = 2 * LARGE_BUFFER;
 	if (parse_size(data, &settings->buffer_size) && parse_size(aux, &settings->aux_size))
 		return 0;
 	return sift_fail(err, SIFT_USAGE,
@@ -197,8 +200,9 @@ int sift_record_settings_parse(struct sift_record_settings *settings, struct sif
 	settings->sets |= sift_event_sets_given(session);
 	settings->build_ids = !options->no_buildid || options->buildid_mmap;
 	settings->level = !!level;
-	if (parse_rate(settings, session) < 0 || parse_call_graph(settings, options, err) < 0 ||
-	    parse_clock(settings, options, err) < 0 || parse_buffers(settings, options, err) < 0)
+	if (sift_file_plan_parse(&settings->files, session) < 0 || parse_rate(settings, session) < 0 ||
+	    parse_call_graph(settings, options, err) < 0 || parse_clock(settings, options, err) < 0 ||
+	    parse_buffers(settings, options, err) < 0)
 		return -1;
 	return level && *level ? sift_option_number("compression-level", level, 0, ZSTD_maxCLevel(),
 	                                            &settings->level, err)

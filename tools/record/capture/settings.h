@@ -1,6 +1,7 @@
 /* The options of `record`, checked. */
 #pragma once
 
+#include "tools/record/capture/plan.h"
 #include "tools/record/events/events.h"
 #include "tools/session.h"
 
@@ -22,6 +23,7 @@ struct sift_record_settings {
 	bool switch_events, all_cgroups, build_ids;
 	bool has_made_event; /* the recording has one more event, whose samples the recorder makes */
 	int clock;
+	struct sift_file_plan files;
 
 	/* In bytes, as a power of two. A default shrinks if it may not be locked in memory. */
 	size_t buffer_size, aux_size; /* the second is 0 unless it was given */

@@ -26,7 +26,6 @@ bool sift_survey_kernel(struct sift_survey *survey);
 void sift_survey_bpf(struct sift_survey *survey);
 /* Its threads and its mappings. False if those are hidden. */
 bool sift_survey_process(struct sift_survey *survey, int32_t pid);
-void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, struct sift_text comm);
 /* False if no hierarchy for perf events is mounted. */
 bool sift_survey_cgroups(struct sift_survey *survey);
 void sift_survey_free(struct sift_survey *survey);
@@ -46,3 +45,7 @@ void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_
 /* A whole LOST or LOST_SAMPLES record. */
 void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
                     struct sift_trailer trailer);
+/* The FORK record of a thread that exists already, and its COMM record. */
+void sift_pack_thread(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid, int32_t parent);
+void sift_pack_name(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
+                    struct sift_text comm);

@@ -33,35 +33,39 @@ void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64
 	sift_pack_trailer(p, sample_type, trailer);
 }
 
-static void begin(struct sift_survey *survey, uint32_t type, uint16_t misc, int32_t first, int32_t second)
+static void begin(struct sift_packer *p, uint32_t type, uint16_t misc, int32_t first, int32_t second)
 {
-	sift_pack_begin(&survey->records, type, misc);
-	sift_pack_u32(&survey->records, first);
-	sift_pack_u32(&survey->records, second);
+	sift_pack_begin(p, type, misc);
+	sift_pack_u32(p, first);
+	sift_pack_u32(p, second);
 }
 
-void sift_survey_name(struct sift_survey *survey, int32_t pid, int32_t tid, struct sift_text comm)
+void sift_pack_name(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,
+                    struct sift_text comm)
 {
-	begin(survey, SIFT_RECORD_COMM, 0, pid, tid);
-	sift_pack_text(&survey->records, (struct sift_text){ comm.at, sift_min(comm.len, MOST_IN_COMM) });
-	sift_pack_trailer(&survey->records, survey->sample_type,
-	                  (struct sift_trailer){ .pid = pid, .tid = tid });
+	begin(p, SIFT_RECORD_COMM, 0, pid, tid);
+	sift_pack_text(p, (struct sift_text){ comm.at, sift_min(comm.len, MOST_IN_COMM) });
+	sift_pack_trailer(p, sample_type, (struct sift_trailer){ .pid = pid, .tid = tid });
 }
 
 /* FORK_EXEC tells a reader that the parent's mappings are not the child's. */
+void sift_pack_thread(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid, int32_t parent)
+{
+	begin(p, SIFT_RECORD_FORK, SIFT_MISC_FORK_EXEC, pid, parent);
+	sift_pack_u32(p, tid);
+	sift_pack_u32(p, parent);
+	sift_pack_u64(p, 0);
+	sift_pack_trailer(p, sample_type, (struct sift_trailer){ .pid = pid, .tid = tid });
+}
+
 static void describe_thread(struct sift_survey *survey, int32_t pid, int32_t tid, int32_t parent)
 {
 	struct sift_text comm = sift_probe_read(&survey->probe, "/proc/%d/task/%d/comm", pid, tid);
 
 	if (!comm.len--)
 		return;
-	begin(survey, SIFT_RECORD_FORK, SIFT_MISC_FORK_EXEC, pid, parent);
-	sift_pack_u32(&survey->records, tid);
-	sift_pack_u32(&survey->records, parent);
-	sift_pack_u64(&survey->records, 0);
-	sift_pack_trailer(&survey->records, survey->sample_type,
-	                  (struct sift_trailer){ .pid = pid, .tid = tid });
-	sift_survey_name(survey, pid, tid, comm);
+	sift_pack_thread(&survey->records, survey->sample_type, pid, tid, parent);
+	sift_pack_name(&survey->records, survey->sample_type, pid, tid, comm);
 }
 
 static uint64_t take_number(struct sift_text *line, unsigned base, char separator)
@@ -108,7 +112,7 @@ static void describe_mapping(struct sift_survey *survey, const struct sift_mappi
 		id = sift_build_ids_find(survey->build_ids, mapping);
 	if (is_code && survey->held)
 		sift_held_add(survey->held, mapping);
-	begin(survey, SIFT_RECORD_MMAP2,
+	begin(p, SIFT_RECORD_MMAP2,
 	      SIFT_MISC_USER | (is_code ? 0 : SIFT_MISC_MMAP_DATA) | (id.len ? SIFT_MISC_MMAP_BUILD_ID : 0),
 	      mapping->pid, mapping->pid);
 	sift_pack_u64(p, mapping->start);

@@ -4,23 +4,23 @@
 #include "tools/record/options.h"
 #include "tools/record/recorder/recorder.h"
 
-#define RECORD(symbol, name_, sets, summary_, example_)                                                    \
-	static int run_##symbol(struct sift_session *session)                                              \
-	{                                                                                                  \
-		return sift_record(session, sets);                                                         \
-	}                                                                                                  \
-	const struct sift_command sift_##symbol##_command = {                                              \
-		.name = (name_),                                                                           \
-		.summary = (summary_),                                                                     \
-		.example = (example_),                                                                     \
-		.operands = "[[--] COMMAND...]",                                                           \
-		.runs_workload = true,                                                                     \
-		.owns_output = true,                                                                       \
-		.options = { sift_record_options, sift_run_options, sift_off_cpu_options, sift_pt_options, \
-		             sift_table_options },                                                         \
-		.options_size = sizeof(struct sift_recorder_options),                                      \
-		.tables = { &sift_attrs_table },                                                           \
-		.run = run_##symbol,                                                                       \
+#define RECORD(symbol, name_, sets, summary_, example_)                                   \
+	static int run_##symbol(struct sift_session *session)                             \
+	{                                                                                 \
+		return sift_record(session, sets);                                        \
+	}                                                                                 \
+	const struct sift_command sift_##symbol##_command = {                             \
+		.name = (name_),                                                          \
+		.summary = (summary_),                                                    \
+		.example = (example_),                                                    \
+		.operands = "[[--] COMMAND...]",                                          \
+		.runs_workload = true,                                                    \
+		.owns_output = true,                                                      \
+		.options = { sift_record_options, sift_run_options, sift_flight_options,  \
+		             sift_off_cpu_options, sift_pt_options, sift_table_options }, \
+		.options_size = sizeof(struct sift_recorder_options),                     \
+		.tables = { &sift_attrs_table },                                          \
+		.run = run_##symbol,                                                      \
 	}
 
 RECORD(record, "record", 0, "record a command, some tasks or the whole machine", "-g make");

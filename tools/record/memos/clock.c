@@ -49,6 +49,16 @@ uint64_t sift_trace_clock_now(const struct sift_trace_clock *clock)
 	return words[(head - sizeof *words) % page / sizeof *words];
 }
 
+uint64_t sift_trace_clock_at(const struct sift_trace_clock *clock, uint64_t ns)
+{
+	uint64_t now;
+
+	if (!clock->ring && clock->id == CLOCK_MONOTONIC)
+		return ns;
+	now = sift_trace_clock_now(clock);
+	return now - (sift_clock_ns(CLOCK_MONOTONIC) - ns);
+}
+
 void sift_trace_clock_close(struct sift_trace_clock *clock)
 {
 	if (clock->ring)

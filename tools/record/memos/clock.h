@@ -15,4 +15,6 @@ struct sift_trace_clock {
 /* Takes the clock of @attr. False if it cannot be read. */
 bool sift_trace_clock_open(struct sift_trace_clock *clock, const struct perf_event_attr *attr);
 uint64_t sift_trace_clock_now(const struct sift_trace_clock *clock);
+/* Its reading when CLOCK_MONOTONIC had @ns, which is to be recent. */
+uint64_t sift_trace_clock_at(const struct sift_trace_clock *clock, uint64_t ns);
 void sift_trace_clock_close(struct sift_trace_clock *clock);

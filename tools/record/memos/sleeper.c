@@ -136,7 +136,8 @@ bool sift_sleeper_examine(struct sift_sleeper *sleeper, int32_t pid, int32_t tid
 	sleeper->callchain.len = sleeper->pairs.len = 0;
 	read_registers(sleeper, pid, tid, memo);
 	if (!read_kernel_stack(sleeper, pid, tid) ||
-	    (memo->pc && !(read_regions(sleeper, pid, tid) && read_user_stack(sleeper, pid, tid, memo->sp))))
+	    (memo->pc && !sleeper->spares_memory &&
+	     !(read_regions(sleeper, pid, tid) && read_user_stack(sleeper, pid, tid, memo->sp))))
 		sleeper->probe.no_memory = true;
 	memo->callchain =
 		(struct sift_words){ (const uint8_t *)sleeper->callchain.at, sleeper->callchain.len, false };

@@ -8,6 +8,8 @@
 struct sift_sleeper {
 	struct sift_probe probe; /* lack of memory sticks here */
 	struct sift_kernel_frames kernel;
+	bool spares_memory; /* it takes no user stacks, since that waits for a lock that a hung task may hold
+	                     */
 
 	int32_t pid;                           /* whose regions these are; clear it to have them read again */
 	SIFT_VEC(struct sift_mapping) regions; /* their paths are not kept */

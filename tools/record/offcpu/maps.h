@@ -82,3 +82,56 @@ struct sift_bpf_open_wait {
 		struct sift_bpf_past past;
 	} waiter;
 };
+
+/* The rest is for --dump-on. A set of conditions is a mask, and they are numbered by rising threshold. */
+
+#define SIFT_BPF_CONDITIONS 32
+#define SIFT_BPF_LIMITS 1024
+#define SIFT_BPF_SLOTS 32768
+#define SIFT_NO_DEADLINE (~0ULL)
+
+enum sift_stall_kind {
+	SIFT_STALL_DELAY,
+	SIFT_STALL_BLOCKED,
+	SIFT_STALL_SYSCALL,
+	SIFT_STALL_KINDS
+};
+
+enum sift_limit_kind {
+	SIFT_LIMIT_COMM,
+	SIFT_LIMIT_CGROUP,
+	SIFT_LIMIT_PID,
+	SIFT_LIMIT_TID, /* in `limited_by`, it counts as the one before */
+};
+
+/* A name padded with zeros, or an id and a zero. */
+struct sift_bpf_limit {
+	__u64 kind;
+	__u64 value[2];
+};
+
+/* Both sides map it. */
+struct sift_bpf_alarm {
+	__u64 threshold_ns[SIFT_BPF_CONDITIONS];
+	__u32 of_kind[SIFT_STALL_KINDS], limited_by[SIFT_LIMIT_TID];
+	__u32 version; /* of the limits, from 1 */
+	__u32 is_muted, lacks_slots;
+	_Alignas(64) __u64 passed_over; /* the stalls that ended while it was muted */
+};
+
+/*
+ * When a task's wait and its system call will have become stalls. Each has a cache line to itself. Slots are
+ * taken lowest first, and one that never was is all zeros.
+ */
+struct sift_bpf_deadlines {
+	_Alignas(64) __u64 wait_ns;
+	__u64 call_ns;
+};
+
+struct sift_bpf_stall {
+	__u64 start_ns, end_ns; /* on CLOCK_MONOTONIC; the second is 0 while it goes on */
+	__u32 pid, tid;
+	__u32 condition;
+	__u32 was_listed; /* this is the end of one that was told of while it went on */
+	char comm[16];
+};

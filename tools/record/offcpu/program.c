@@ -14,17 +14,48 @@
 #define SUMS_AT_ONCE 512
 
 static const _Alignas(8) uint8_t object_file[] = {
-#include "tools/record/offcpu/waits.bpf.o.inc"
+#include "tools/record/offcpu/program.bpf.o.inc"
+};
+
+#define JUDGES (SIFT_BPF_JUDGES_WAITS | SIFT_BPF_JUDGES_CALLS)
+
+struct part {
+	const char *name;
+	unsigned uses;
+};
+
+/* In the order in which they are attached. A task's departure tells when it has died. */
+static const struct part functions[] = {
+	{ "list_open_waits", SIFT_BPF_TIMES_WAITS },
+	{ "on_switch", SIFT_BPF_TIMES_WAITS },
+	{ "on_new_task", SIFT_BPF_TIMES_WAITS },
+	{ "list_stalls", JUDGES },
+	{ "time_birth", JUDGES },
+	{ "time_departure", JUDGES },
+	{ "time_arrival", SIFT_BPF_JUDGES_WAITS },
+	{ "time_waking", SIFT_BPF_JUDGES_WAITS },
+	{ "time_call", SIFT_BPF_JUDGES_CALLS },
+	{ "time_return", SIFT_BPF_JUDGES_CALLS },
+};
+
+/* The maps that are too large to make for nothing. */
+static const struct part maps[] = {
+	{ "stacks", SIFT_BPF_TIMES_WAITS },
+	{ "sums", SIFT_BPF_TIMES_WAITS },
+	{ "spare_sums", SIFT_BPF_TIMES_WAITS },
+	{ "deadlines", JUDGES },
+	{ "free_slots", JUDGES },
+	{ "stalls", JUDGES },
 };
 
 static const uint32_t only_entry;
 
-static int map_fd(const struct sift_bpf_program *program, const char *name)
+int sift_bpf_map_fd(const struct sift_bpf_program *program, const char *name)
 {
 	return bpf_object__find_map_fd_by_name(program->object, name);
 }
 
-static int explain(const char *doing, struct sift_error *err)
+int sift_bpf_explain(const char *doing, struct sift_error *err)
 {
 	int cause = errno;
 	char text[128];
@@ -37,27 +68,65 @@ static int explain(const char *doing, struct sift_error *err)
 	return sift_fail(err, SIFT_IO, "%s failed (%s)", doing, text);
 }
 
-static int send_settings(const struct sift_bpf_program *program)
+/* The entry of an array is always there to be replaced. */
+static void send_settings(const struct sift_bpf_program *program)
 {
-	return bpf_map_update_elem(map_fd(program, "settings"), &only_entry, &program->settings, BPF_ANY);
+	bpf_map_update_elem(sift_bpf_map_fd(program, "settings"), &only_entry, &program->settings, BPF_ANY);
 }
 
-int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err)
+static void choose_parts(struct bpf_object *object, unsigned uses)
+{
+	for (size_t i = 0; i < SIFT_COUNT(functions); i++)
+		bpf_program__set_autoload(bpf_object__find_program_by_name(object, functions[i].name),
+		                          functions[i].uses & uses);
+	for (size_t i = 0; i < SIFT_COUNT(maps); i++)
+		bpf_map__set_autocreate(bpf_object__find_map_by_name(object, maps[i].name),
+		                        maps[i].uses & uses);
+}
+
+int sift_bpf_load(struct sift_bpf_program *program, unsigned uses, struct sift_error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
-	static const char *const names[] = { "on_switch", "on_new_task", "list_open_waits" };
 
+	if (!sift_vec_reserve(&program->links, SIFT_COUNT(functions)))
+		return sift_no_memory(err);
 	libbpf_set_print(NULL);
 	program->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
+	if (program->object)
+		choose_parts(program->object, uses);
 	if (!program->object || bpf_object__load(program->object))
-		return explain("loading the program, which needs Linux 5.13,", err);
-	for (size_t i = 0; i < SIFT_COUNT(program->links); i++) {
-		program->links[i] =
-			bpf_program__attach(bpf_object__find_program_by_name(program->object, names[i]));
-		if (!program->links[i])
-			return explain("attaching the program", err);
+		return sift_bpf_explain("loading the program, which needs Linux 5.13,", err);
+	for (size_t i = 0; i < SIFT_COUNT(functions); i++) {
+		struct bpf_link *link;
+
+		if (!(functions[i].uses & uses))
+			continue;
+		link = bpf_program__attach(
+			bpf_object__find_program_by_name(program->object, functions[i].name));
+		if (!link)
+			return sift_bpf_explain("attaching the program", err);
+		program->links.at[program->links.len++] = link;
 	}
 	return 0;
+}
+
+int sift_bpf_list(const struct sift_bpf_program *program)
+{
+	return bpf_iter_create(bpf_link__fd(program->links.at[0]));
+}
+
+void sift_bpf_aim(struct sift_bpf_program *program, const struct sift_target *target)
+{
+	struct sift_bpf_settings *settings = &program->settings;
+
+	settings->pid_namespace = sift_pid_namespace();
+	settings->own_pid = getpid();
+	settings->everyone = target->kind == SIFT_TARGET_CPUS;
+	settings->inherits = target->kind != SIFT_TARGET_CPUS && target->inherits;
+	sift_vec_each(cpu, &target->cpus)
+		if (*cpu < SIFT_BPF_CPUS)
+			settings->cpus[*cpu / 8] |= 1 << *cpu % 8;
+	send_settings(program);
 }
 
 /* The kernel adds LOST records for the samples that did not fit, but those are in the sums. */
@@ -94,9 +163,9 @@ int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event
 
 	program->ring_attr = attr;
 	program->ring_pages = pages;
-	program->rings =
-		perf_buffer__new_raw(map_fd(program, "rings"), pages, &attr, take_record, program, NULL);
-	return program->rings && !send_settings(program) ? 0 : explain("making its buffers", err);
+	program->rings = perf_buffer__new_raw(sift_bpf_map_fd(program, "rings"), pages, &attr, take_record,
+	                                      program, NULL);
+	return program->rings ? 0 : sift_bpf_explain("making its buffers", err);
 }
 
 void sift_bpf_extend(struct sift_bpf_program *program, int cpu)
@@ -110,25 +179,33 @@ void sift_bpf_extend(struct sift_bpf_program *program, int cpu)
 	if (*ring)
 		perf_buffer__consume(*ring);
 	perf_buffer__free(*ring);
-	*ring = perf_buffer__new_raw(map_fd(program, "rings"), program->ring_pages, &program->ring_attr,
-	                             take_record, program, &only);
+	*ring = perf_buffer__new_raw(sift_bpf_map_fd(program, "rings"), program->ring_pages,
+	                             &program->ring_attr, take_record, program, &only);
 	if (*ring)
 		epoll_ctl(sift_bpf_fd(program), EPOLL_CTL_ADD, perf_buffer__epoll_fd(*ring),
 		          &(struct epoll_event){ .events = EPOLLIN });
 }
 
-int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err)
+/* Threads may have started since the counters were opened, and then while the first pass went on. */
+int sift_bpf_add_targets(struct sift_bpf_program *program, struct sift_target *target, struct sift_error *err)
 {
-	return bpf_map_update_elem(map_fd(program, "targets"), &tid, &(uint8_t){ 0 }, BPF_ANY)
-	               ? explain("naming its targets", err)
-	               : 0;
+	for (int pass = 0; pass < 2; pass++) {
+		if (sift_target_refresh(target, err) < 0)
+			return -1;
+		sift_vec_each(thread, &target->threads)
+			if (bpf_map_update_elem(sift_bpf_map_fd(program, "targets"), &thread->tid,
+			                        &(uint8_t){ 0 }, BPF_ANY))
+				return sift_bpf_explain("naming its targets", err);
+	}
+	return 0;
 }
 
 void sift_bpf_enable(struct sift_bpf_program *program, bool enabled)
 {
+	if (!program->object || program->settings.enabled == enabled)
+		return;
 	program->settings.enabled = enabled;
 	program->settings.stopped = !enabled;
-	/* The entry of an array is always there to be replaced. */
 	send_settings(program);
 }
 
@@ -164,13 +241,13 @@ static void take_map(struct sift_bpf_program *program, int map, sift_bpf_sum_tak
 
 void sift_bpf_take_sums(struct sift_bpf_program *program, sift_bpf_sum_taker *take)
 {
-	take_map(program, map_fd(program, "sums"), take);
-	take_map(program, map_fd(program, "spare_sums"), take);
+	take_map(program, sift_bpf_map_fd(program, "sums"), take);
+	take_map(program, sift_bpf_map_fd(program, "spare_sums"), take);
 }
 
 uint64_t sift_bpf_retire_sum(struct sift_bpf_program *program, const struct sift_bpf_key *key)
 {
-	int map = map_fd(program, key->stack ? "sums" : "spare_sums");
+	int map = sift_bpf_map_fd(program, key->stack ? "sums" : "spare_sums");
 	struct sift_bpf_sum sum = { 0 };
 
 	bpf_map_lookup_elem(map, key, &sum);
@@ -181,13 +258,13 @@ uint64_t sift_bpf_retire_sum(struct sift_bpf_program *program, const struct sift
 void sift_bpf_stack_of(const struct sift_bpf_program *program, const struct sift_bpf_key *key,
                        struct sift_bpf_stack *stack)
 {
-	if (!key->stack || bpf_map_lookup_elem(map_fd(program, "stacks"), &key->stack, stack))
+	if (!key->stack || bpf_map_lookup_elem(sift_bpf_map_fd(program, "stacks"), &key->stack, stack))
 		stack->depth = stack->kernel_depth = 0;
 }
 
 bool sift_bpf_take_open_waits(struct sift_bpf_program *program, sift_bpf_open_taker *take)
 {
-	int fd = bpf_iter_create(bpf_link__fd(program->links[SIFT_COUNT(program->links) - 1]));
+	int fd = sift_bpf_list(program);
 	struct sift_bpf_open_wait wait;
 	size_t filled = 0;
 	ssize_t got;
@@ -207,14 +284,15 @@ struct sift_bpf_losses sift_bpf_losses(const struct sift_bpf_program *program)
 {
 	struct sift_bpf_losses losses = { 0 };
 
-	bpf_map_lookup_elem(map_fd(program, "losses"), &only_entry, &losses);
+	bpf_map_lookup_elem(sift_bpf_map_fd(program, "losses"), &only_entry, &losses);
 	return losses;
 }
 
 void sift_bpf_free(struct sift_bpf_program *program)
 {
-	for (size_t i = 0; i < SIFT_COUNT(program->links); i++)
-		bpf_link__destroy(program->links[i]);
+	sift_vec_each(link, &program->links)
+		bpf_link__destroy(*link);
+	sift_vec_free(&program->links);
 	sift_vec_each(ring, &program->late_rings)
 		perf_buffer__free(*ring);
 	sift_vec_free(&program->late_rings);

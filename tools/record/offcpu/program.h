@@ -1,4 +1,5 @@
-/* The BPF program of --off-cpu, from loading it to reading its sums. All that knows of libbpf is here. */
+/* Loads the BPF program, and for --off-cpu reads its samples and sums. alarm.h does the rest for --dump-on.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -6,6 +7,7 @@
 #include "reader/base/error.h"
 #include "reader/base/vec.h"
 #include "tools/record/offcpu/maps.h"
+#include "tools/record/run/target.h"
 
 /* Takes news from a buffer, with the time at which it was sent. */
 typedef void sift_bpf_taker(void *context, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu);
@@ -19,7 +21,7 @@ struct sift_bpf_program {
 	void *context;
 
 	struct bpf_object *object;
-	struct bpf_link *links[3]; /* the last is that of the listing */
+	SIFT_VEC(struct bpf_link *) links; /* the first is that of the listing */
 	struct perf_buffer *rings;
 	SIFT_VEC(struct perf_buffer *) late_rings; /* by CPU */
 	struct perf_event_attr ring_attr;
@@ -28,17 +30,34 @@ struct sift_bpf_program {
 
 /* Those that return an int give 0, or -1 and a reason that can follow "cannot use BPF: ". */
 
-/* Loads and attaches the program, which does nothing yet. */
-int sift_bpf_load(struct sift_bpf_program *program, struct sift_error *err);
+/* What the program is loaded for: the first alone, or either or both of the others. */
+enum {
+	SIFT_BPF_TIMES_WAITS = 1,
+	SIFT_BPF_JUDGES_WAITS = 2,
+	SIFT_BPF_JUDGES_CALLS = 4,
+};
+
+/* Loads and attaches the parts for these @uses, which do nothing yet. */
+int sift_bpf_load(struct sift_bpf_program *program, unsigned uses, struct sift_error *err);
+/* Explains errno, after @doing has failed. */
+int sift_bpf_explain(const char *doing, struct sift_error *err);
+int sift_bpf_map_fd(const struct sift_bpf_program *program, const char *name);
+/* Begins a run of the listing, which goes on as its descriptor is read. Returns that, or -1. */
+int sift_bpf_list(const struct sift_bpf_program *program);
+/* Sets those of the settings that follow from @target, and sends them all. */
+void sift_bpf_aim(struct sift_bpf_program *program, const struct sift_target *target);
 /*
- * Once the first three members are set: sends the settings, and makes a buffer of @pages for the direct
+ * Once `take` and `context` are set: makes a buffer of @pages for the direct
  * samples of each CPU. Their times are on the clock of @model.
  */
 int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
                        struct sift_error *err);
 /* Makes one for a CPU that has come online. While a CPU has none, its long waits go into the sums. */
 void sift_bpf_extend(struct sift_bpf_program *program, int cpu);
-int sift_bpf_add_target(struct sift_bpf_program *program, uint32_t tid, struct sift_error *err);
+/* Once the counters are open. */
+int sift_bpf_add_targets(struct sift_bpf_program *program, struct sift_target *target,
+                         struct sift_error *err);
+/* It need not be loaded. */
 void sift_bpf_enable(struct sift_bpf_program *program, bool enabled);
 
 /* It is readable when direct samples should be drained. */

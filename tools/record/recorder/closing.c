@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "tools/record/archive/archive.h"
 #include "tools/record/capture/survey.h"
 #include "tools/record/recorder/recorder.h"
 
@@ -46,13 +47,53 @@ int sift_recorder_finish(struct sift_recorder *r)
 	struct sift_packer p = { 0 };
 	int rc;
 
-	pack_losses(r, &p);
+	/* They are of the whole recording. */
+	if (!r->ledger.chronicle)
+		pack_losses(r, &p);
 	sift_perf_put(&r->writer, sift_packer_take(&p));
 	sift_pack_u64(&p, r->ledger.first_ns);
 	sift_pack_u64(&p, r->ledger.last_ns);
 	rc = sift_preface_set_packed(&r->writer.preface, SIFT_FEATURE_SAMPLE_TIME, &p, err);
 	sift_packer_free(&p);
 	return rc < 0 || sift_recorder_save_build_ids(r) < 0 ? -1 : sift_perf_finish(&r->writer, err);
+}
+
+void sift_recorder_drop_file(struct sift_recorder *r)
+{
+	sift_perf_free(&r->writer);
+	sift_build_ids_free(&r->build_ids);
+	r->writer = (struct sift_perf_writer){ 0 };
+	r->build_ids = (struct sift_build_ids){ 0 };
+	r->ledger.build_ids = NULL;
+	r->build_ids_sent = r->round_end = 0;
+	sift_ledger_turn_page(&r->ledger);
+}
+
+/* Other users may not read the kernel's addresses, and they change at the next boot. */
+bool sift_recorder_makes_archives(const struct sift_recorder *r)
+{
+	return r->options->archive || (r->settings.sets & SIFT_SET_WHY && !r->destination.is_stream);
+}
+
+int sift_recorder_archive(struct sift_recorder *r, const char *recording, const char *output)
+{
+	struct sift_archive_request request = { recording, output, .containers = &r->containers,
+		                                .held = &r->held, .only_kernel = !r->options->archive };
+
+	if (sift_archive_make(r->session, &request) < 0) {
+		sift_error_append(&r->session->err, "; the recording is whole, so try `archive`");
+		return -1;
+	}
+	/* The closing line tells of its losses. */
+	sift_session_forget(r->session);
+	return 0;
+}
+
+void sift_recorder_release_binaries(struct sift_recorder *r)
+{
+	sift_containers_free(&r->containers);
+	sift_held_free(&r->held);
+	r->released_ns = sift_clock_ns(CLOCK_MONOTONIC);
 }
 
 static const char *next_command(const struct sift_recorder *r)
@@ -89,11 +130,10 @@ static void put_quoted(struct sift_writer *w, const char *word)
 	sift_put_string(w, quote);
 }
 
-void sift_recorder_report(struct sift_recorder *r)
+void sift_recorder_report(struct sift_recorder *r, const char *name)
 {
 	const struct sift_ledger *ledger = &r->ledger;
 	uint64_t lost = ledger->lost_records + ledger->lost_samples, size = r->writer.size;
-	const char *name = r->destination.name;
 	struct sift_writer line = { 0 };
 
 	if (r->session->args.common.quiet)

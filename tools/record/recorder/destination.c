@@ -88,9 +88,9 @@ static int open_file(struct sift_destination *destination, struct sift_session *
 	return check_workload_inputs(session, file->target);
 }
 
-int sift_destination_open(struct sift_destination *destination, struct sift_session *session)
+int sift_destination_open(struct sift_destination *destination, struct sift_session *session,
+                          const char *path)
 {
-	const char *given = session->args.common.output, *path = given ? given : "perf.data";
 	bool is_stdout = sift_session_is_stdout(session, path);
 	int fd = session->io->out;
 
@@ -226,5 +226,5 @@ void sift_destination_close(struct sift_destination *destination)
 		sift_output_discard(&destination->copies[i]);
 	if (destination->name)
 		close(destination->fd);
-	destination->name = NULL;
+	memset(destination, 0, sizeof *destination);
 }

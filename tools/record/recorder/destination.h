@@ -19,12 +19,13 @@ struct sift_destination {
 	bool old_has_archive;                        /* the one before that has one, which ends with it */
 };
 
-/* The one that -o names. */
-int sift_destination_open(struct sift_destination *destination, struct sift_session *session);
+/* It borrows @path. */
+int sift_destination_open(struct sift_destination *destination, struct sift_session *session,
+                          const char *path);
 /* Makes the recording a folder. The files of its kcore_dir, @fds, can be written until it is published. */
 int sift_destination_make_folder(struct sift_destination *destination, int fds[static SIFT_KCORE_FILES],
                                  struct sift_error *err);
 /* Gives the file its name, and an earlier one that name and ".old". The earlier one's archive follows it. */
 int sift_destination_publish(struct sift_destination *destination, struct sift_error *err);
-/* Removes a file that was never published. */
+/* Removes a file that was never published, and leaves it all zeros. */
 void sift_destination_close(struct sift_destination *destination);

@@ -1,5 +1,6 @@
 #include "tools/record/recorder/gaps.h"
 
+#include "reader/record/omission.h"
 #include "tools/record/capture/survey.h"
 #include "tools/record/memos/clock.h"
 #include "tools/record/recorder/recorder.h"
@@ -10,10 +11,8 @@ static uint64_t recorded_time(const struct perf_event_attr *attr, uint64_t ns)
 	struct sift_trace_clock clock = { 0 };
 	uint64_t time = 0;
 
-	if (sift_trace_clock_open(&clock, attr)) {
-		time = sift_trace_clock_now(&clock);
-		time -= sift_clock_ns(CLOCK_MONOTONIC) - ns;
-	}
+	if (sift_trace_clock_open(&clock, attr))
+		time = sift_trace_clock_at(&clock, ns);
 	sift_trace_clock_close(&clock);
 	return time;
 }
@@ -29,7 +28,7 @@ static void put_loss(struct sift_recorder *r, uint32_t type, struct sift_counter
 	struct sift_packer p = { 0 };
 
 	sift_pack_lost(&p, type, count, attr->sample_type, trailer);
-	sift_perf_put_packed(&r->writer, &p);
+	sift_recorder_put(r, &p);
 	sift_packer_free(&p);
 }
 
@@ -53,14 +52,38 @@ void sift_gap_begin(void *recorder, int32_t cpu, uint64_t ns)
 	struct sift_ring *ring = sift_ring_on(&r->rings, cpu);
 
 	if (ring)
-		sift_ring_drain(ring, &r->writer, &r->ledger);
+		sift_ring_drain(ring, sift_recorder_file(r), &r->ledger);
 	if (ns)
 		put_loss(r, SIFT_RECORD_LOST_SAMPLES, counter_on(r, cpu), 0, ns);
 }
 
 void sift_gap_end(void *recorder, int32_t cpu, uint64_t ns)
 {
-	put_loss(recorder, SIFT_RECORD_LOST, counter_on(recorder, cpu), 0, ns);
+	struct sift_recorder *r = recorder;
+
+	put_loss(r, SIFT_RECORD_LOST, counter_on(r, cpu), 0, ns);
+	r->chronicle.has_lost = true;
+}
+
+void sift_gaps_put_partial(struct sift_recorder *r, uint64_t start_ns, uint64_t end_ns)
+{
+	struct sift_packer p = { 0 };
+
+	sift_pack_begin(&p, SIFT_RECORD_LOST_SAMPLES, SIFT_MISC_LOST_BY_FILTER);
+	sift_pack_u64(&p, 0);
+	sift_pack_u64(&p, SIFT_OMISSION_TAG | SIFT_OMITS_SOME_CPUS);
+	sift_pack_u64(&p, end_ns);
+	sift_pack_trailer(&p, r->chronicle.sample_type, (struct sift_trailer){ -1, -1, start_ns, .cpu = -1 });
+	sift_recorder_put(r, &p);
+	sift_packer_free(&p);
+}
+
+/* The record that tells of such a loss will be in the next file. */
+void sift_gaps_cut(struct sift_recorder *r)
+{
+	sift_vec_each(ring, &r->rings.all)
+		if (ring->was_nearly_full[0])
+			put_loss(r, SIFT_RECORD_LOST, ring->owner, 0, sift_clock_ns(CLOCK_MONOTONIC));
 }
 
 /*

@@ -9,6 +9,8 @@
 
 #define MINOR_BITS 20
 #define STEAL_PERIOD_NS (200 * SIFT_MS)
+/* Between dumps, since on a large machine /proc/stat takes a millisecond to read. */
+#define IDLE_STEAL_PERIOD_NS (2 * SIFT_SECOND)
 /* Of a CPU's figures in /proc/stat, from 1. */
 #define STEAL_COLUMN 8
 #define CPUS_IN_A_MEMO 256
@@ -18,16 +20,14 @@ static uint64_t now(const struct sift_recorder *r)
 	return sift_trace_clock_now(&r->memos.clock);
 }
 
-static void put_now(struct sift_recorder *r, struct sift_memo memo)
+static void put_at(struct sift_recorder *r, struct sift_memo memo, uint64_t time)
 {
-	uint64_t time = now(r);
-
 	memo.moment_ns = memo.moment_ns ? memo.moment_ns : time;
 	sift_memos_put(r, &memo, -1, -1, time);
 }
 
 /* @entry, such as "8:0", is a link to the device's folder. */
-static void name_device(struct sift_recorder *r, const char *entry)
+static void name_device(struct sift_recorder *r, const char *entry, uint64_t time)
 {
 	struct sift_machine *machine = &r->machine;
 	struct sift_text numbers = sift_text_of(entry);
@@ -42,11 +42,11 @@ static void name_device(struct sift_recorder *r, const char *entry)
 	if (sift_map_get(&machine->named, dev) || readlink(path, target, sizeof target - 1) <= 0)
 		return;
 	machine->probe.no_memory |= !sift_map_put(&machine->named, dev, machine);
-	put_now(r,
-	        (struct sift_memo){ SIFT_MEMO_DEVICE, .dev = dev, .name = sift_text_of(basename(target)) });
+	put_at(r, (struct sift_memo){ SIFT_MEMO_DEVICE, .dev = dev, .name = sift_text_of(basename(target)) },
+	       time);
 }
 
-static void name_devices(struct sift_recorder *r)
+static void name_devices(struct sift_recorder *r, uint64_t time)
 {
 	struct sift_names entries = { 0 };
 	struct sift_arena arena = { 0 };
@@ -56,7 +56,7 @@ static void name_devices(struct sift_recorder *r)
 	r->machine.probe.no_memory |=
 		!sift_names_read(&entries, &arena, "%s/dev/block", sift_events_sysfs(&r->run.events));
 	for (size_t i = 0; i < entries.len; i++)
-		name_device(r, entries.at[i]);
+		name_device(r, entries.at[i], time);
 	sift_arena_free(&arena);
 }
 
@@ -91,7 +91,7 @@ static void tell_steal(struct sift_recorder *r)
 		if (parse_steal(sift_text_split(&lines, '\n'), &pair[0], &pair[1]))
 			memo.pairs.count += 2;
 		if (memo.pairs.count == SIFT_COUNT(pairs) || (!lines.len && memo.pairs.count)) {
-			put_now(r, memo);
+			put_at(r, memo, now(r));
 			memo.pairs.count = 0;
 		}
 	}
@@ -142,25 +142,54 @@ void sift_machine_prepare(struct sift_recorder *r)
 		sift_throttle_watch_load(&machine->watch, &r->run.events.specs.at[0].wide.attr);
 }
 
+static void watch_from_now(struct sift_recorder *r)
+{
+	sift_throttle_watch_forgive(&r->machine.watch);
+	r->machine.watched_since_ns = r->machine.watched_ns = now(r);
+}
+
+void sift_machine_introduce(struct sift_recorder *r, uint64_t time)
+{
+	struct sift_machine *machine = &r->machine;
+
+	sift_map_free(&machine->named);
+	name_devices(r, time);
+	if (machine->watched_since_ns && !machine->watched_ns)
+		watch_from_now(r);
+	if (machine->watched_ns)
+		put_at(r, (struct sift_memo){ SIFT_MEMO_THROTTLE_WATCH, .flags = SIFT_MEMO_ON },
+		       sift_max(time, machine->watched_since_ns));
+}
+
 void sift_machine_launch(struct sift_recorder *r)
 {
 	if (!r->memos.are_on)
 		return;
+	if (sift_throttle_watch_start(&r->machine.watch))
+		watch_from_now(r);
+	if (!sift_recorder_file(r))
+		return;
 	if (r->run.workload.pid)
-		put_now(r, (struct sift_memo){ SIFT_MEMO_COMMAND, .pid = r->run.workload.pid });
-	name_devices(r);
-	if (sift_throttle_watch_start(&r->machine.watch)) {
-		r->machine.watched_ns = now(r);
-		put_now(r, (struct sift_memo){ SIFT_MEMO_THROTTLE_WATCH, SIFT_MEMO_ON,
-		                               .moment_ns = r->machine.watched_ns });
-	}
+		put_at(r, (struct sift_memo){ SIFT_MEMO_COMMAND, .pid = r->run.workload.pid }, now(r));
+	sift_machine_introduce(r, now(r));
 	tell_steal(r);
 }
 
-void sift_machine_keep_up(struct sift_recorder *r)
+void sift_machine_keep_up(struct sift_recorder *r, bool is_idle)
 {
-	if (sift_clock_ns(CLOCK_MONOTONIC) - r->machine.steal_ns >= STEAL_PERIOD_NS)
+	if (sift_clock_ns(CLOCK_MONOTONIC) - r->machine.steal_ns >=
+	    (is_idle ? IDLE_STEAL_PERIOD_NS : STEAL_PERIOD_NS))
 		tell_steal(r);
+}
+
+bool sift_machine_disowns(const struct sift_machine *machine, const uint8_t *record)
+{
+	struct sift_cursor body = { .at = record + SIFT_RECORD_HEADER_SIZE,
+		                    .left = sift_record_at(record).len - SIFT_RECORD_HEADER_SIZE };
+	struct sift_memo memo;
+
+	return sift_record_type(record) == SIFT_RECORD_BPF_EVENT && sift_memo_parse(&memo, body) &&
+	       memo.kind == SIFT_MEMO_THROTTLE && memo.moment_ns < machine->watched_since_ns;
 }
 
 void sift_machine_drain(struct sift_recorder *r)
@@ -173,15 +202,18 @@ void sift_machine_drain(struct sift_recorder *r)
 	time = now(r);
 	if (sift_throttle_watch_drain(&machine->watch)) {
 		machine->watched_ns = time;
-		return;
+	} else if (sift_recorder_file(r)) {
+		put_at(r, (struct sift_memo){ SIFT_MEMO_THROTTLE_WATCH, .moment_ns = machine->watched_ns },
+		       time);
+		machine->watched_ns = 0;
+	} else {
+		watch_from_now(r);
 	}
-	put_now(r, (struct sift_memo){ SIFT_MEMO_THROTTLE_WATCH, .moment_ns = machine->watched_ns });
-	machine->watched_ns = 0;
 }
 
 int sift_machine_finish(struct sift_recorder *r)
 {
-	name_devices(r);
+	name_devices(r, now(r));
 	tell_steal(r);
 	return sift_probe_check(&r->machine.probe, &r->session->err);
 }

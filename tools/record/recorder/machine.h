@@ -16,8 +16,9 @@ struct sift_machine {
 	struct sift_map named; /* the devices that have their memos */
 	uint64_t steal_ns;     /* when that was last read, on CLOCK_MONOTONIC */
 	struct sift_throttle_watch watch;
-	uint64_t watched_ns; /* until when no throttling was missed, on the recording's clock; 0 if it is off
-	                      */
+	/* From and until when no throttling was missed, on the recording's clock. The second is 0 if it is
+	 * off. */
+	uint64_t watched_since_ns, watched_ns;
 	struct sift_probe probe;
 };
 
@@ -25,8 +26,12 @@ struct sift_machine {
 void sift_machine_prepare(struct sift_recorder *r);
 /* Just before the run starts. */
 void sift_machine_launch(struct sift_recorder *r);
-/* At least four times a second. */
-void sift_machine_keep_up(struct sift_recorder *r);
+/* For a file that begins at @time, later than that. */
+void sift_machine_introduce(struct sift_recorder *r, uint64_t time);
+/* At least four times a second, unless the flight recorder @is_idle. */
+void sift_machine_keep_up(struct sift_recorder *r, bool is_idle);
+/* Whether a dump must leave out @record, since others that belong with it were missed. */
+bool sift_machine_disowns(const struct sift_machine *machine, const uint8_t *record);
 /* Whenever the buffers are drained. */
 void sift_machine_drain(struct sift_recorder *r);
 /* Returns 0, or -1 with the session's error set if a memo is missing for lack of memory. */

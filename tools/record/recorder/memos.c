@@ -17,6 +17,11 @@ static void pack_words(struct sift_packer *p, struct sift_words words)
 	sift_pack_bytes(p, (struct sift_bytes){ words.at, words.count * sizeof(uint64_t) });
 }
 
+static void pack_name(struct sift_packer *p, struct sift_text name, size_t size)
+{
+	sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)name.at, name.len }, size);
+}
+
 void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32_t pid, int32_t tid,
                     uint64_t time)
 {
@@ -39,21 +44,37 @@ void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32
 		pack_words(p, memo->callchain);
 		pack_words(p, memo->pairs);
 	}
-	if (memo->kind == SIFT_MEMO_DEVICE)
-		sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)memo->name.at, memo->name.len },
-		                SIFT_MEMO_NAME_SIZE);
+	if (sift_memo_has_name(memo))
+		pack_name(p, memo->name, SIFT_MEMO_NAME_SIZE);
+	if (memo->kind == SIFT_MEMO_TRIGGER)
+		pack_name(p, memo->comm, SIFT_MEMO_COMM_SIZE);
 	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, time, .cpu = -1 });
-	sift_perf_put(&r->writer, sift_packer_take(p));
+	sift_recorder_put(r, p);
 }
 
+static void put_mark(struct sift_recorder *r, enum sift_memo_kind kind, uint64_t moment_ns, uint64_t time)
+{
+	struct sift_memo memo = { kind, r->run.target.kind == SIFT_TARGET_CPUS ? SIFT_MEMO_OF_MACHINE : 0,
+		                  .moment_ns = moment_ns };
+
+	sift_memos_put(r, &memo, -1, -1, time);
+}
+
+void sift_memos_put_mark(struct sift_recorder *r, enum sift_memo_kind kind, uint64_t time)
+{
+	put_mark(r, kind, time, time);
+}
+
+/* A dump gets marks of its own, for the stretch that it covers. */
 static void mark(struct sift_recorder *r, enum sift_memo_kind kind)
 {
 	uint64_t now = sift_trace_clock_now(&r->memos.clock);
-	struct sift_memo memo = { kind, r->run.target.kind == SIFT_TARGET_CPUS ? SIFT_MEMO_OF_MACHINE : 0,
-		                  .moment_ns = kind == SIFT_MEMO_STOPPED ? r->memos.stopped_ns : now };
 
 	r->memos.marked_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	sift_memos_put(r, &memo, -1, -1, now);
+	if (kind == SIFT_MEMO_STARTED)
+		r->memos.started_ns = now;
+	if (sift_recorder_file(r))
+		put_mark(r, kind, kind == SIFT_MEMO_STOPPED ? r->memos.stopped_ns : now, now);
 }
 
 static bool has_all_cpus(const struct sift_target *target)
@@ -89,7 +110,9 @@ void sift_memos_prepare(struct sift_recorder *r)
 	memos->has_waits = memos->has_switches || (memos->are_on && sift_off_cpu_is_on(&r->off_cpu));
 	if (memos->has_waits)
 		sift_sleeper_prepare(&memos->sleeper);
-	r->ledger.follows_threads = memos->has_waits && r->run.target.kind != SIFT_TARGET_CPUS;
+	memos->sleeper.spares_memory = r->settings.files.overwrites;
+	r->ledger.follows_threads =
+		(memos->has_waits || r->ledger.chronicle) && r->run.target.kind != SIFT_TARGET_CPUS;
 }
 
 static bool list_machine(sift_thread_list *threads)
@@ -107,22 +130,6 @@ static bool list_machine(sift_thread_list *threads)
 	return ok;
 }
 
-static bool list_target(const struct sift_recorder *r, sift_thread_list *threads)
-{
-	sift_vec_each(thread, &r->run.target.threads)
-		if (!sift_vec_push(threads, *thread))
-			return false;
-	/* A birth is recorded whether or not the new thread is. */
-	sift_map_each(slot, &r->ledger.threads) {
-		const struct sift_ledger_thread *thread = slot->value;
-
-		if (r->run.target.inherits && thread->lives > 0 &&
-		    !sift_vec_push(threads, (struct sift_target_thread){ thread->pid, thread->tid }))
-			return false;
-	}
-	return true;
-}
-
 /* It is done while the events are on, so that the recording shows any thread that wakes meanwhile. */
 static void find_sleepers(struct sift_recorder *r)
 {
@@ -132,7 +139,8 @@ static void find_sleepers(struct sift_recorder *r)
 	if (!memos->has_waits || !has_all_cpus(&r->run.target))
 		return;
 	sift_recorder_drain(r);
-	if (!(r->run.target.kind == SIFT_TARGET_CPUS ? list_machine(&threads) : list_target(r, &threads)))
+	if (!(r->run.target.kind == SIFT_TARGET_CPUS ? list_machine(&threads)
+	                                             : sift_recorder_list_target(r, &threads)))
 		memos->sleeper.probe.no_memory = true;
 	sift_threads_sort(&threads);
 	memos->sleeper.pid = 0;
@@ -166,7 +174,8 @@ void sift_memos_keep_up(struct sift_recorder *r)
 		return;
 	if (!memos->marked_ns) {
 		mark(r, SIFT_MEMO_STARTED);
-		find_sleepers(r);
+		if (sift_recorder_file(r))
+			find_sleepers(r);
 	} else if (memos->has_waits && now - memos->marked_ns >= ALIVE_NS) {
 		memos->marked_ns = now;
 		if (sift_off_cpu_save(r) && !memos->stopped_ns)
@@ -174,7 +183,7 @@ void sift_memos_keep_up(struct sift_recorder *r)
 	}
 }
 
-void sift_memos_look_last(struct sift_recorder *r)
+void sift_memos_look(struct sift_recorder *r)
 {
 	if (r->memos.marked_ns)
 		find_sleepers(r);

@@ -43,24 +43,6 @@ static int parse_threshold(struct sift_recorder *r, uint64_t *ns)
 	return 0;
 }
 
-static struct sift_bpf_settings settings_for(const struct sift_recorder *r)
-{
-	const struct sift_target *target = &r->run.target;
-	struct sift_bpf_settings settings = {
-		.threshold_ns = r->off_cpu.threshold_ns,
-		.pid_namespace = sift_pid_namespace(),
-		.own_pid = getpid(),
-		.everyone = target->kind == SIFT_TARGET_CPUS,
-		.inherits = target->kind != SIFT_TARGET_CPUS && target->inherits,
-		.cgroups = r->settings.all_cgroups,
-	};
-
-	sift_vec_each(cpu, &target->cpus)
-		if (*cpu < SIFT_BPF_CPUS)
-			settings.cpus[*cpu / 8] |= 1 << *cpu % 8;
-	return settings;
-}
-
 static int configure(struct sift_recorder *r)
 {
 	struct sift_bpf_program *program = &r->off_cpu.program;
@@ -68,57 +50,113 @@ static int configure(struct sift_recorder *r)
 	size_t pages = sift_min(r->settings.buffer_size / sysconf(_SC_PAGESIZE), MOST_PAGES);
 
 	clock.clockid = clock.use_clockid ? r->settings.clock : 0;
-	program->settings = settings_for(r);
+	program->settings.threshold_ns = r->off_cpu.threshold_ns;
+	program->settings.cgroups = r->settings.all_cgroups;
+	sift_bpf_aim(program, &r->run.target);
 	program->take = sift_news_take;
 	program->context = r;
 	return sift_bpf_configure(program, &clock, pages, &r->off_cpu.refusal);
 }
 
-/* Context-switch records have no stacks, but the tracepoint lends them. Returns 1, 0 if it may not, or -1. */
-static int add_switch_stacks(struct sift_event_list *list, struct sift_error *err)
+static bool has_switch_samples(const struct sift_event_list *list)
 {
-	size_t count = list->specs.len;
-
 	sift_vec_each(spec, &list->specs)
-		if (spec->tracepoint && !strcmp(spec->tracepoint, "sched_switch"))
-			return 0;
-	if (sift_events_parse(list, "sched:sched_switch/call-graph=fp,period=1/", err) < 0)
+		if ((spec->tracepoint && !strcmp(spec->tracepoint, "sched_switch")) ||
+		    (spec->wide.attr.type == PERF_TYPE_SOFTWARE &&
+		     spec->wide.attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES))
+			return true;
+	return false;
+}
+
+/* Returns 1, 0 if it may not be recorded, or -1. */
+static int add_switch_samples(struct sift_recorder *r, const char *name)
+{
+	struct sift_event_list *list = &r->run.events;
+	struct sift_error *err = &r->session->err;
+	size_t count = list->specs.len;
+	struct sift_event_spec *spec;
+
+	if (sift_events_parse(list, name, err) < 0)
 		return err->code == SIFT_NO_MEMORY ? -1 : 0;
-	list->specs.at[count].name = "sched:sched_switch";
-	/* Its fields take more privilege than its count does. */
-	list->specs.at[count].wide.attr.sample_type |= PERF_SAMPLE_RAW;
-	if (!sift_attr_try(list->specs.at[count].wide))
+	spec = &list->specs.at[count];
+	spec->wide.attr.sample_period = 1;
+	spec->call_graph =
+		r->settings.call_graph == SIFT_CALL_GRAPH_DWARF ? SIFT_CALL_GRAPH_DWARF : SIFT_CALL_GRAPH_FP;
+	spec->fixed |= SIFT_FIXED_PERIOD | SIFT_FIXED_CALL_GRAPH;
+	/* A tracepoint's fields take more privilege than its count does. */
+	spec->wide.attr.sample_type |= spec->tracepoint ? PERF_SAMPLE_RAW : 0;
+	if (r->options->dry_run || !sift_attr_try(spec->wide))
 		return 1;
 	list->specs.len = count;
 	return 0;
 }
 
+/* Context-switch records have no stacks, but either of two events lends them. Returns 1, 0 if none can, or
+ * -1. */
+static int record_switches(struct sift_recorder *r)
+{
+	int rc;
+
+	r->settings.switch_events = !r->tracer.switches; /* a trace has them already */
+	if (has_switch_samples(&r->run.events))
+		return r->settings.call_graph || r->settings.sets & SIFT_SET_WHY;
+	rc = add_switch_samples(r, "sched:sched_switch");
+	return rc ? rc : add_switch_samples(r, "context-switches");
+}
+
 static int fall_back(struct sift_recorder *r)
 {
-	int with_stacks = add_switch_stacks(&r->run.events, &r->session->err);
+	int with_stacks = record_switches(r);
 
 	sift_bpf_free(&r->off_cpu.program);
 	if (with_stacks < 0)
 		return -1;
-	r->settings.switch_events = !r->tracer.switches; /* a trace has them already */
 	sift_warn(&r->session->console, "--off-cpu cannot use BPF: %s; recording context switches instead%s",
 	          r->off_cpu.refusal.text, with_stacks ? ", with their stacks" : "");
 	return 0;
+}
+
+/* The program follows only frame pointers, and its sums have no time. NULL unless an option needs more. */
+static const char *option_against_bpf(const struct sift_recorder *r)
+{
+	if (r->settings.call_graph == SIFT_CALL_GRAPH_DWARF)
+		return "--call-graph dwarf";
+	if (r->settings.files.overwrites)
+		return "--overwrite";
+	return r->settings.files.is_series ? "--switch-output" : NULL;
+}
+
+static int do_without_bpf(struct sift_recorder *r)
+{
+	int with_stacks = record_switches(r);
+
+	if (!with_stacks)
+		sift_warn(&r->session->console,
+		          "waits will have no stacks, since context switches may not be sampled; use `sysctl "
+		          "kernel.perf_event_paranoid=1` and -g");
+	else if (with_stacks > 0 && !r->session->args.common.quiet)
+		sift_note(&r->session->console,
+		          "with %s, --off-cpu records each context switch with its stack%s",
+		          option_against_bpf(r),
+		          r->options->off_cpu_thresh ? ", whatever --off-cpu-thresh says" : "");
+	return with_stacks < 0 ? -1 : 0;
 }
 
 int sift_off_cpu_load(struct sift_recorder *r)
 {
 	if (parse_threshold(r, &r->off_cpu.threshold_ns) < 0)
 		return -1;
-	if (r->options->off_cpu && !r->options->dry_run)
-		sift_bpf_load(&r->off_cpu.program, &r->off_cpu.refusal);
-	return 0;
+	if (r->options->off_cpu && !r->options->dry_run && !option_against_bpf(r))
+		sift_bpf_load(&r->off_cpu.program, SIFT_BPF_TIMES_WAITS, &r->off_cpu.refusal);
+	return r->off_cpu.refusal.code == SIFT_NO_MEMORY ? sift_no_memory(&r->session->err) : 0;
 }
 
 int sift_off_cpu_plan(struct sift_recorder *r)
 {
 	if (!r->options->off_cpu)
 		return 0;
+	if (option_against_bpf(r))
+		return do_without_bpf(r);
 	r->off_cpu.form.has_cgroup = r->settings.all_cgroups;
 	if (r->off_cpu.refusal.code || (sift_off_cpu_is_on(&r->off_cpu) && configure(r) < 0))
 		return fall_back(r);
@@ -135,19 +173,9 @@ int sift_off_cpu_list(struct sift_recorder *r)
 {
 	struct sift_event_spec spec = { .wide.attr = attr_of(r), .name = EVENT_NAME, .scale = 1 };
 
-	return !r->options->off_cpu || sift_vec_push(&r->run.events.specs, spec)
+	return !r->settings.has_made_event || sift_vec_push(&r->run.events.specs, spec)
 	               ? 0
 	               : sift_no_memory(&r->session->err);
-}
-
-static int add_targets(struct sift_recorder *r, struct sift_error *err)
-{
-	if (sift_target_refresh(&r->run.target, err) < 0)
-		return -1;
-	sift_vec_each(thread, &r->run.target.threads)
-		if (sift_bpf_add_target(&r->off_cpu.program, thread->tid, err) < 0)
-			return -1;
-	return 0;
 }
 
 int sift_off_cpu_prepare(struct sift_recorder *r)
@@ -158,10 +186,8 @@ int sift_off_cpu_prepare(struct sift_recorder *r)
 
 	if (!sift_off_cpu_is_on(&r->off_cpu))
 		return 0;
-	/* Threads may have started since the counters were opened, and then while the first pass went on. */
-	for (int pass = 0; pass < 2; pass++)
-		if (add_targets(r, err) < 0)
-			return -1;
+	if (sift_bpf_add_targets(&r->off_cpu.program, &r->run.target, err) < 0)
+		return -1;
 	if (!sift_wait_form_locate_scheduler(&r->off_cpu.form))
 		return sift_no_memory(err);
 	if (sift_preface_add_event(preface, (struct sift_bytes){ (const uint8_t *)&attr, sizeof attr },
@@ -169,12 +195,6 @@ int sift_off_cpu_prepare(struct sift_recorder *r)
 	    sift_preface_add_id(preface, SIFT_OFF_CPU_ID, err) < 0)
 		return -1;
 	return sift_run_watch(&r->run, sift_bpf_fd(&r->off_cpu.program));
-}
-
-void sift_off_cpu_enable(struct sift_recorder *r, bool enabled)
-{
-	if (sift_off_cpu_is_on(&r->off_cpu) && r->off_cpu.program.settings.enabled != enabled)
-		sift_bpf_enable(&r->off_cpu.program, enabled);
 }
 
 bool sift_off_cpu_save(struct sift_recorder *r)

@@ -35,7 +35,6 @@ int sift_off_cpu_plan(struct sift_recorder *r);
 int sift_off_cpu_list(struct sift_recorder *r);
 /* Once the target is known and the preface has the other events. */
 int sift_off_cpu_prepare(struct sift_recorder *r);
-void sift_off_cpu_enable(struct sift_recorder *r, bool enabled);
 /*
  * Writes what would be lost if the recorder were killed now. False if the end of a long wait may have gone
  * unwritten, so that it would seem to go on.

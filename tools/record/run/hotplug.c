@@ -10,6 +10,7 @@
 #define EXPECTANT_NS (20 * SIFT_MS)
 /* It announces nothing in a suspend, nor in some containers. */
 #define CHECK_NS (250 * SIFT_MS)
+#define PATIENT_CHECK_NS (2 * SIFT_SECOND)
 #define KERNEL_UEVENTS 1
 
 static void close_sentinel(struct sift_watched_cpu *cpu)
@@ -132,11 +133,16 @@ int sift_hotplug_start(struct sift_run *run)
 	return kept ? open_uevents(run) : 0;
 }
 
-uint64_t sift_hotplug_timeout_ns(const struct sift_hotplug *hotplug)
+static uint64_t check_period_ns(const struct sift_run *run)
 {
-	if (!hotplug->cpus.len)
+	return run->is_patient ? PATIENT_CHECK_NS : CHECK_NS;
+}
+
+uint64_t sift_hotplug_timeout_ns(const struct sift_run *run)
+{
+	if (!run->hotplug.cpus.len)
 		return UINT64_MAX;
-	return hotplug->expects_one ? EXPECTANT_NS : CHECK_NS;
+	return run->hotplug.expects_one && !run->is_patient ? EXPECTANT_NS : check_period_ns(run);
 }
 
 /* Whether the results lack anything while it runs unseen. */
@@ -243,7 +249,8 @@ void sift_hotplug_check(struct sift_run *run)
 {
 	struct sift_hotplug *hotplug = &run->hotplug;
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
-	bool must_check = read_uevents(run) || now - hotplug->checked_ns >= CHECK_NS || run->stopped_ns;
+	bool must_check =
+		read_uevents(run) || now - hotplug->checked_ns >= check_period_ns(run) || run->stopped_ns;
 
 	if (!hotplug->cpus.len || !(must_check || hotplug->expects_one))
 		return;

@@ -54,7 +54,7 @@ int sift_hotplug_open(struct sift_run *run);
 /* Once the CPUs that are online have their buffers. */
 int sift_hotplug_start(struct sift_run *run);
 /* How long a wait may last. Every one is to be followed by a check. */
-uint64_t sift_hotplug_timeout_ns(const struct sift_hotplug *hotplug);
+uint64_t sift_hotplug_timeout_ns(const struct sift_run *run);
 void sift_hotplug_check(struct sift_run *run);
 /* Once the run has stopped: ends the gaps, and warns of them. */
 void sift_hotplug_finish(struct sift_run *run);

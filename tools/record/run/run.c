@@ -13,6 +13,7 @@
 
 /* How often to see whether tasks that are not our children have exited. */
 #define LOOK_NS (20 * SIFT_MS)
+#define PATIENT_LOOK_NS SIFT_SECOND
 #define LAST_REPEAT_NS (50 * SIFT_MS)
 #define LONGEST_DELAY_NS (UINT64_MAX / 2)
 
@@ -225,12 +226,17 @@ static enum sift_run_wakeup take_signal(struct sift_run *run)
 	               : SIFT_RUN_READY;
 }
 
+static uint64_t look_period_ns(const struct sift_run *run)
+{
+	return run->is_patient ? PATIENT_LOOK_NS : LOOK_NS;
+}
+
 /* It goes by the clock, since children that outlive them may never let the buffers rest. */
 static bool have_exited(struct sift_run *run)
 {
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
 
-	if (now - run->looked_ns < LOOK_NS)
+	if (now - run->looked_ns < look_period_ns(run))
 		return false;
 	run->looked_ns = now;
 	return !sift_target_lives(&run->target, &run->probe);
@@ -244,7 +250,7 @@ enum sift_run_wakeup sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 	if (run->orders->count)
 		return SIFT_RUN_OVER;
 	for (; now < end; now = sift_clock_ns(CLOCK_MONOTONIC)) {
-		uint64_t ns = sift_min(end - now, must_look ? LOOK_NS : INT32_MAX * SIFT_SECOND);
+		uint64_t ns = sift_min(end - now, must_look ? look_period_ns(run) : INT32_MAX * SIFT_SECOND);
 		int ready;
 
 		if (run->due_ns && now >= run->due_ns) {
@@ -255,7 +261,7 @@ enum sift_run_wakeup sift_run_wait(struct sift_run *run, uint64_t timeout_ns)
 			enable_again(run);
 		ns = run->again_ns ? sift_min(ns, run->again_ns - now) : ns;
 		ns = run->due_ns ? sift_min(ns, run->due_ns - now) : ns;
-		ns = sift_min(ns, sift_hotplug_timeout_ns(&run->hotplug));
+		ns = sift_min(ns, sift_hotplug_timeout_ns(run));
 		ready = ppoll(run->polls.at, run->polls.len,
 		              &(struct timespec){ ns / SIFT_SECOND, ns % SIFT_SECOND }, NULL);
 		sift_hotplug_check(run);

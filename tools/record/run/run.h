@@ -25,6 +25,7 @@ struct sift_run {
 	struct sift_workload workload;
 	bool keeps_stdout; /* for the command's own output, so the workload's goes to standard error */
 	uint64_t delay_ns;
+	bool is_patient; /* it wakes up seldom, and so notices later that CPUs or tasks have gone */
 
 	bool is_partial; /* some threads may have been missed, and a warning has said so */
 	struct sift_hotplug hotplug;

@@ -74,6 +74,14 @@ bool sift_throttle_watch_drain(struct sift_throttle_watch *watch)
 	return !has_missed;
 }
 
+void sift_throttle_watch_forgive(struct sift_throttle_watch *watch)
+{
+	const uint32_t only_entry = 0, has_missed = false;
+
+	bpf_map_update_elem(bpf_object__find_map_fd_by_name(watch->object, "missed"), &only_entry,
+	                    &has_missed, BPF_ANY);
+}
+
 void sift_throttle_watch_free(struct sift_throttle_watch *watch)
 {
 	for (size_t i = 0; i < SIFT_COUNT(watch->links); i++)

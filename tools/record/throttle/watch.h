@@ -20,6 +20,8 @@ struct sift_throttle_watch {
 void sift_throttle_watch_load(struct sift_throttle_watch *watch, const struct perf_event_attr *model);
 /* False if it was not loaded, or this kernel does not allow it. */
 bool sift_throttle_watch_start(struct sift_throttle_watch *watch);
-/* Passes the changes so far to `take`. False if any was ever missed. */
+/* Passes the changes so far to `take`. False if any was missed, after which none come. */
 bool sift_throttle_watch_drain(struct sift_throttle_watch *watch);
+/* Has them come again. */
+void sift_throttle_watch_forgive(struct sift_throttle_watch *watch);
 void sift_throttle_watch_free(struct sift_throttle_watch *watch);

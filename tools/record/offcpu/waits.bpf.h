@@ -3,15 +3,14 @@
  * When it returns, the wait goes either to the recorder or into a sum. The recorder asks for those that go
  * on.
  */
-#include "tools/record/bpf/kernel.bpf.h"
-#include "tools/record/bpf/program.bpf.h"
-#include "tools/record/offcpu/maps.h"
+#pragma once
+
+#include "tools/record/offcpu/tasks.bpf.h"
 
 #define KERNEL_FRAMES 63
 /* A direct sample that is older would come too late for its round of the recording. */
 #define MOST_AGO_NS 10000000
 
-/* That a task has one is what says that it is a target. */
 struct watch {
 	__u64 runtime_ns;  /* its CPU time when its wait began */
 	__u64 switches;    /* and how often it had left a CPU */
@@ -22,92 +21,32 @@ struct watch {
 	__u64 slack[KERNEL_FRAMES]; /* lets the verifier see that both halves of a stack fit */
 };
 
-/* The hash maps are allocated beforehand, since older kernels cannot do that safely within the scheduler. */
-MAP(settings, ARRAY, __u32, struct sift_bpf_settings, 1, 0);
-MAP(losses, ARRAY, __u32, struct sift_bpf_losses, 1, 0);
-MAP(targets, HASH, __u32, __u8, SIFT_BPF_TARGETS, 0); /* the tids that have no watch yet */
 MAP(watches, TASK_STORAGE, int, struct watch, 0, BPF_F_NO_PREALLOC);
 MAP(rings, PERF_EVENT_ARRAY, __u32, __u32, 0, 0);
 MAP(stacks, HASH, __u64, struct sift_bpf_stack, SIFT_BPF_STACKS, 0);
 MAP(sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SUMS, 0);
 MAP(spare_sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SPARE_SUMS, 0);
 
-#define COUNT_LOSS(member, amount)                                     \
-	do {                                                           \
-		struct sift_bpf_losses *counts = only_entry(&losses);  \
-		if (counts)                                            \
-			__sync_fetch_and_add(&counts->member, amount); \
-	} while (0)
-
-/* The id of @task in the recorder's namespace; 0 if it has none there. */
-static __always_inline __u32 tid_of(const struct sift_bpf_settings *set, struct task_struct *task)
-{
-	struct pid *pid;
-	unsigned depth;
-
-	if (!set->pid_namespace)
-		return task->pid;
-	pid = BPF_CORE_READ(task, thread_pid);
-	depth = BPF_CORE_READ(pid, level);
-	for (unsigned level = 0; level <= MAX_PID_NS_LEVEL && level <= depth; level++) {
-		struct upid *id = (struct upid *)((char *)pid + bpf_core_field_offset(pid->numbers)) + level;
-
-		if (BPF_CORE_READ(id, ns, ns.inum) == set->pid_namespace)
-			return BPF_CORE_READ(id, nr);
-	}
-	return 0;
-}
-
-/* The one that the kernel puts in samples, under either version of cgroups. */
 static __always_inline __u64 cgroup_of(struct task_struct *task)
 {
-	struct cgroup_subsys_state **states, *state;
+	struct cgroup_subsys_state *state = cgroup_state_of(task);
 
-	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, perf_event_cgrp_id))
-		return 0;
-	states =
-		(void *)((char *)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(task->cgroups->subsys));
-	bpf_probe_read_kernel(&state, sizeof state,
-	                      states + bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id));
 	return BPF_CORE_READ(state, cgroup, kn, id);
 }
 
 /* A letter as in ps, or 0 unless it is asleep. Another CPU may already have begun to wake it. */
 static __always_inline char sleep_of(struct task_struct *task)
 {
-	long state = bpf_core_field_exists(task->__state)
-	                     ? BPF_CORE_READ(task, __state)
-	                     : BPF_CORE_READ((struct task_struct___old *)task, state);
+	long state = state_of(task);
 
 	if (state & TASK_UNINTERRUPTIBLE)
 		return state & TASK_NOLOAD ? 'I' : 'D';
 	return state & (TASK_INTERRUPTIBLE | TASK_WAKING) ? 'S' : 0;
 }
 
-static __always_inline struct watch *start_watching(struct task_struct *task)
-{
-	struct watch *watch = bpf_task_storage_get(&watches, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	if (!watch)
-		COUNT_LOSS(dropped, 1);
-	return watch;
-}
-
-/* NULL unless @task is to be recorded. A target leaves the list, so that no later owner of its tid is taken
- * for it. */
 static __always_inline struct watch *watch_of(const struct sift_bpf_settings *set, struct task_struct *task)
 {
-	struct watch *watch = bpf_task_storage_get(&watches, task, NULL, 0);
-	__u32 tid;
-
-	if (watch || task->flags & PF_KTHREAD || !(tid = tid_of(set, task)))
-		return watch;
-	/* Each of the recorder's own waits would wake it again. */
-	if (set->everyone)
-		return tid == set->own_pid ? NULL : start_watching(task);
-	if (bpf_map_lookup_elem(&targets, &tid) && (watch = start_watching(task)))
-		bpf_map_delete_elem(&targets, &tid);
-	return watch;
+	return task->flags & PF_KTHREAD ? NULL : watch_in(&watches, set, task);
 }
 
 static __always_inline __u64 take_frames(void *context, __u64 *ips, __u64 most, __u64 flags)
@@ -245,17 +184,6 @@ static __always_inline void arrive(void *context, const struct sift_bpf_settings
 	watch->has_switched = true;
 }
 
-/* For how long @task, which is leaving, has had its CPU; 0 if the kernel keeps no record of that. */
-static __always_inline __u64 time_on_cpu(struct task_struct *task)
-{
-	__u64 arrival;
-
-	if (!bpf_core_field_exists(task->sched_info.last_arrival) || !bpf_core_field_exists(task->se.cfs_rq))
-		return 0;
-	arrival = BPF_CORE_READ(task, sched_info.last_arrival);
-	return arrival ? BPF_CORE_READ(task, se.cfs_rq, rq, clock) - arrival + 1 : 0;
-}
-
 /* Not every kernel reports every switch. The scheduler's own record is good if just the one is missing. */
 static __always_inline void catch_up(void *context, const struct sift_bpf_settings *set, struct watch *watch,
                                      struct task_struct *task)
@@ -280,13 +208,6 @@ static __always_inline void outlast(void *context, const struct sift_bpf_setting
 	watch->outlasted = true;
 	identify(&watch->wait.key, set, task);
 	send(context, &watch->wait, SIFT_BPF_OUTLASTED);
-}
-
-static __always_inline bool is_chosen_cpu(const struct sift_bpf_settings *set)
-{
-	__u32 cpu = bpf_get_smp_processor_id() % SIFT_BPF_CPUS;
-
-	return set->cpus[cpu / 8] >> cpu % 8 & 1;
 }
 
 /* A task that is preempted on its way to sleep has the state of one that sleeps. */
@@ -327,7 +248,7 @@ int on_new_task(void **args)
 	const struct sift_bpf_settings *set = only_entry(&settings);
 
 	if (set && set->inherits && watch_of(set, bpf_get_current_task_btf()))
-		start_watching(args[0]);
+		start_watching(&watches, args[0]);
 	return 0;
 }
 
