@@ -11,7 +11,7 @@ run_in_guest() {
 	local build
 	build=$(dirname "$(command -v perfsift)")
 	chmod 755 "$made"
-	cp "$build/static/perfsift-record" "$build/workload" "$TESTS/guest/steps.sh" "$TESTS/guest/$2" "$made"
+	cp "$build/static/perfsift-record" "$build/workload" "$build/troubles" "$TESTS/guest/steps.sh" "$TESTS/guest/$2" "$made"
 	GUEST_TIMEOUT=500 "$TESTS/guest/guest-run" -c "$1" "$made" "./$2" >&2 || exit 1
 }
 

@@ -93,7 +93,9 @@ static void churn(long count)
 	const long page = sysconf(_SC_PAGESIZE);
 
 	for (long i = 0; i < count; i++) {
-		munmap(mmap(PAGES_AT + i % 200000 * page, page, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), page);
+		munmap(mmap(PAGES_AT + i % 200000 * page, page, PROT_READ | PROT_EXEC,
+		            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		       page);
 		if (i % 200 == 0)
 			nap(1);
 	}
@@ -159,9 +161,18 @@ int main(int argc, char **argv)
 	static const struct step {
 		const char *name;
 		void (*take)(long number);
-	} steps[] = { { "nap", nap }, { "spin", spin }, { "potter", potter }, { "victim", become_victim },
-		      { "dump", ask_for_dump }, { "touch", touch }, { "programs", run_programs }, { "churn", churn },
-		      { "start-elder", start_elder }, { "end-elder", end_elder }, { "contend", contend }, { 0 } };
+	} steps[] = { { "nap", nap },
+		      { "spin", spin },
+		      { "potter", potter },
+		      { "victim", become_victim },
+		      { "dump", ask_for_dump },
+		      { "touch", touch },
+		      { "programs", run_programs },
+		      { "churn", churn },
+		      { "start-elder", start_elder },
+		      { "end-elder", end_elder },
+		      { "contend", contend },
+		      { 0 } };
 
 	for (int i = 1; i < argc; i++) {
 		const char *name = strsep(&argv[i], "=");

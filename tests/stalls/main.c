@@ -141,8 +141,10 @@ static void be_victim(char *scenario)
 			errx(1, "no neighbour is called %s", neighbour);
 	}
 	parse_chain(scenario);
-	name_and_pin("victim", chain->end == chain->hops ? HOLDER_CPU : OTHER_CPU);
+	/* What it waits for until then is no planted stall. */
+	name_and_pin("preparing", chain->end == chain->hops ? HOLDER_CPU : OTHER_CPU);
 	prepare(chain->hops);
+	MUST(prctl(PR_SET_NAME, "victim"));
 	if (chain->cause->realtime_victim)
 		make_realtime(50);
 	gate_open(&chain->start);

@@ -43,16 +43,19 @@ struct kernfs_node {
 	__u64 id;
 } RELOCATED;
 
-struct cgroup {
-	struct kernfs_node *kn;
-} RELOCATED;
-
 struct cgroup_subsys_state {
 	struct cgroup *cgroup;
 	struct cgroup_subsys_state *parent;
 } RELOCATED;
 
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+	struct cgroup_root *root;
+} RELOCATED;
+
 struct css_set {
+	struct cgroup *dfl_cgrp;
 	struct cgroup_subsys_state *subsys[1];
 } RELOCATED;
 

@@ -53,14 +53,19 @@ static __always_inline __u32 naming(enum sift_limit_kind kind, __u64 first, __u6
 	return conditions ? *conditions : 0;
 }
 
+/* With cgroup v2, the perf_event controller stays at the root until any other has been enabled. */
 static __always_inline __u32 naming_cgroup_of(struct task_struct *task)
 {
 	struct cgroup_subsys_state *state = cgroup_state_of(task);
+	struct cgroup *cgroup = BPF_CORE_READ(state, cgroup),
+		      *unified = BPF_CORE_READ(task, cgroups, dfl_cgrp);
 	__u32 found = 0;
 
-	for (int depth = 0; state && depth < MOST_CGROUP_DEPTH; depth++) {
-		found |= naming(SIFT_LIMIT_CGROUP, BPF_CORE_READ(state, cgroup, kn, id), 0);
-		state = BPF_CORE_READ(state, parent);
+	if (!cgroup || BPF_CORE_READ(cgroup, root) == BPF_CORE_READ(unified, root))
+		cgroup = unified;
+	for (int depth = 0; cgroup && depth < MOST_CGROUP_DEPTH; depth++) {
+		found |= naming(SIFT_LIMIT_CGROUP, BPF_CORE_READ(cgroup, kn, id), 0);
+		cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
 	}
 	return found;
 }

@@ -1,5 +1,7 @@
 #include "tools/record/recorder/flight.h"
 
+#include <unistd.h>
+
 #include "tools/record/recorder/recorder.h"
 
 /* How much a dump shows of what led to its stall. */
@@ -27,6 +29,19 @@ int sift_flight_prepare(struct sift_recorder *r)
 	if (sift_bpf_add_targets(&alarm->program, &r->run.target, &r->session->err) < 0)
 		return -1;
 	return sift_run_watch(&r->run, sift_alarm_fd(alarm));
+}
+
+void sift_flight_announce(struct sift_recorder *r)
+{
+	const struct sift_file_plan *plan = &r->settings.files;
+	struct sift_error signal_hint = { 0 };
+
+	if (!plan->is_series || r->session->args.common.quiet)
+		return;
+	if (plan->takes_signal)
+		sift_error_append(&signal_hint, ", and `kill -USR2 %d` makes one", getpid());
+	sift_note(&r->session->console, "recording into rings of %zu KiB; dumps go to %s.TIME%s",
+	          r->rings.size / SIFT_KIB, r->series.base, signal_hint.text);
 }
 
 uint64_t sift_flight_timeout_ns(const struct sift_flight *flight)
@@ -107,8 +122,8 @@ static int dump_stall(struct sift_recorder *r)
 {
 	struct sift_triggers *triggers = &r->flight.triggers;
 	const struct sift_bpf_stall *stall = &triggers->stall;
-	const struct sift_condition *condition = &triggers->alarm.conditions.all.at[stall->condition];
-	uint64_t start_ns = sift_trace_clock_at(&r->memos.clock, stall->start_ns), until_ns;
+	const struct sift_condition *condition;
+	uint64_t start_ns, until_ns;
 	struct sift_dump *dump = &r->flight.dump;
 	bool has_ended;
 
@@ -117,6 +132,8 @@ static int dump_stall(struct sift_recorder *r)
 		sift_memos_look(r);
 	until_ns = now(r);
 	sift_alarm_drain(&triggers->alarm);
+	condition = &triggers->alarm.conditions.all.at[stall->condition];
+	start_ns = sift_trace_clock_at(&r->memos.clock, stall->start_ns);
 	has_ended = stall->end_ns && start_ns + (stall->end_ns - stall->start_ns) <= until_ns;
 	dump->pid = (int32_t)stall->pid;
 	dump->tid = (int32_t)stall->tid;
@@ -166,8 +183,12 @@ static int end_switch(struct sift_recorder *r)
 
 int sift_flight_keep_up(struct sift_recorder *r)
 {
-	if (follow_stall(r))
-		return sift_triggers_are_settled(&r->flight.triggers) || is_full(r) ? dump_stall(r) : 0;
+	while (follow_stall(r)) {
+		if (!sift_triggers_are_settled(&r->flight.triggers) && !is_full(r))
+			return 0;
+		if (dump_stall(r) < 0)
+			return -1;
+	}
 	if (!sift_series_is_due(&r->series) || r->series.is_complete)
 		return 0;
 	begin_switch(r);

@@ -18,6 +18,8 @@ struct sift_flight {
 
 /* Once the counters are open and the file is described, which it drops. */
 int sift_flight_prepare(struct sift_recorder *r);
+/* Once the run has started: says so, since hours may pass until there is a file to show for it. */
+void sift_flight_announce(struct sift_recorder *r);
 /* How long the recorder may sleep. */
 uint64_t sift_flight_timeout_ns(const struct sift_flight *flight);
 /* Whenever the buffers are drained. */

@@ -163,7 +163,10 @@ static int start(struct sift_recorder *r)
 	if (sift_run_start(&r->run) < 0)
 		return -1;
 	sift_series_restart(r);
-	return sift_recorder_file(r) ? sift_destination_publish(&r->destination, &r->session->err) : 0;
+	if (sift_recorder_file(r))
+		return sift_destination_publish(&r->destination, &r->session->err);
+	sift_flight_announce(r);
+	return 0;
 }
 
 void sift_recorder_put(struct sift_recorder *r, struct sift_packer *p)

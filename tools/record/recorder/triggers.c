@@ -9,7 +9,8 @@
 #define AFTER_NS (100 * SIFT_MS)
 #define PATIENCE_NS (10 * SIFT_SECOND)
 
-/* After a dump, the next needs this long without a stall. In a storm, it comes at gaps that double. */
+/* After so many dumps that followed another with no calm between, it is a storm. The gaps then double. */
+#define MOST_HASTY 2
 #define CALM_NS SIFT_SECOND
 #define FIRST_STORM_GAP_NS (10 * SIFT_SECOND)
 #define LAST_STORM_GAP_NS (600 * SIFT_SECOND)
@@ -25,6 +26,16 @@ static bool is_same(const struct sift_bpf_stall *a, const struct sift_bpf_stall 
 	return a->tid == b->tid && a->start_ns == b->start_ns;
 }
 
+static void keep_longer(struct sift_triggers *triggers, const struct sift_bpf_stall *other)
+{
+	const struct sift_bpf_stall *stall = &triggers->stall;
+	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
+
+	if ((other->end_ns ? other->end_ns : now) - other->start_ns >
+	    (stall->end_ns ? stall->end_ns : now) - stall->start_ns)
+		triggers->stall = *other;
+}
+
 static void take_end(struct sift_triggers *triggers, const struct sift_bpf_stall *stall)
 {
 	if (is_same(&triggers->stall, stall))
@@ -33,8 +44,18 @@ static void take_end(struct sift_triggers *triggers, const struct sift_bpf_stall
 		if (is_same(&triggers->open[i], stall)) {
 			triggers->open[i] = triggers->open[--triggers->open_count];
 			triggers->ended_ns = sift_max(triggers->ended_ns, stall->end_ns);
+			keep_longer(triggers, stall);
 		}
 	}
+}
+
+static void fire(struct sift_triggers *triggers, const struct sift_bpf_stall *stall)
+{
+	triggers->state = SIFT_TRIGGERS_FIRED;
+	triggers->fired_ns = sift_clock_ns(CLOCK_MONOTONIC);
+	triggers->hasty = triggers->fired_ns - triggers->stirred_ns < CALM_NS ? triggers->hasty + 1 : 0;
+	triggers->stall = *stall;
+	triggers->alarm.shared->is_muted = true;
 }
 
 /* One that ends just as it is listed is told of twice, in either order. */
@@ -45,20 +66,17 @@ static void take_stall(void *context, const struct sift_bpf_stall *stall)
 	if (stall->was_listed || is_same(&triggers->stall, stall)) {
 		if (stall->end_ns)
 			take_end(triggers, stall);
+		if (triggers->state == SIFT_TRIGGERS_ARMED)
+			triggers->alarm.shared->is_muted = false;
 		return;
 	}
-	if (triggers->state == SIFT_TRIGGERS_ARMED) {
-		triggers->state = SIFT_TRIGGERS_FIRED;
-		triggers->fired_ns = sift_clock_ns(CLOCK_MONOTONIC);
-		triggers->stall = *stall;
-		triggers->alarm.shared->is_muted = true;
-	} else {
+	if (triggers->state == SIFT_TRIGGERS_ARMED)
+		fire(triggers, stall);
+	else
 		triggers->shared++;
-	}
 	if (triggers->state == SIFT_TRIGGERS_RESTING)
 		return;
-	if (triggers->state == SIFT_TRIGGERS_FIRED && stall->start_ns < triggers->stall.start_ns)
-		triggers->stall = *stall;
+	keep_longer(triggers, stall);
 	triggers->ended_ns = sift_max(triggers->ended_ns, stall->end_ns);
 	if (!stall->end_ns && triggers->open_count < SIFT_MOST_OPEN_STALLS)
 		triggers->open[triggers->open_count++] = *stall;
@@ -97,18 +115,17 @@ static void try_to_arm(struct sift_triggers *triggers, uint64_t now, bool has_ro
                        struct sift_console *console)
 {
 	uint64_t count = sift_triggers_passed_over(triggers), missed = count - triggers->at_dump;
-	bool is_calm;
+	uint64_t gap_ns = sift_max(triggers->storm_gap_ns, FIRST_STORM_GAP_NS);
+	bool is_stormy;
 
 	if (count != triggers->at_look)
 		triggers->stirred_ns = now;
 	triggers->at_look = count;
-	is_calm = now - triggers->stirred_ns >= CALM_NS;
+	is_stormy = triggers->hasty >= MOST_HASTY && now - triggers->stirred_ns < CALM_NS;
 	if (!has_room || triggers->spent_ns > now + (BURST - 1) * PERIOD_NS ||
-	    (!is_calm && now - triggers->dumped_ns < sift_max(triggers->storm_gap_ns, FIRST_STORM_GAP_NS)))
+	    (is_stormy && now - triggers->dumped_ns < gap_ns))
 		return;
-	triggers->storm_gap_ns = is_calm ? 0
-	                                 : sift_min(2 * sift_max(triggers->storm_gap_ns, FIRST_STORM_GAP_NS),
-	                                            LAST_STORM_GAP_NS);
+	triggers->storm_gap_ns = is_stormy ? sift_min(2 * gap_ns, LAST_STORM_GAP_NS) : 0;
 	if (missed)
 		sift_warn(console, "%" PRIu64 " stall%s came too soon after the last dump to get another",
 		          missed, sift_plural(missed));
@@ -140,9 +157,9 @@ bool sift_triggers_keep_up(struct sift_triggers *triggers, bool has_room, struct
 	if (triggers->state != SIFT_TRIGGERS_RESTING && now - alarm->glanced_ns >= GLANCE_NS)
 		sift_alarm_glance(alarm);
 	sift_alarm_drain(alarm);
-	if (triggers->state == SIFT_TRIGGERS_FIRED)
-		triggers->state = SIFT_TRIGGERS_FOLLOWING;
-	return triggers->state == SIFT_TRIGGERS_FOLLOWING;
+	for (size_t i = 0; i < triggers->open_count; i++)
+		keep_longer(triggers, &triggers->open[i]);
+	return triggers->state == SIFT_TRIGGERS_FIRED;
 }
 
 bool sift_triggers_are_settled(const struct sift_triggers *triggers)

@@ -1,6 +1,7 @@
 /*
  * Which of the stalls that the kernel tells of gets a dump, and when. Those that come while one is under way
- * share its dump. After a dump the kernel only counts them for a while. Times are on CLOCK_MONOTONIC.
+ * share it, and it is noted as the longest one's. In a storm, the kernel only counts them for a while after
+ * each dump. Times are on CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -15,7 +16,6 @@ struct sift_triggers {
 	enum {
 		SIFT_TRIGGERS_ARMED,
 		SIFT_TRIGGERS_FIRED,
-		SIFT_TRIGGERS_FOLLOWING, /* `stall` can no longer give way to an earlier one */
 		SIFT_TRIGGERS_RESTING,
 	} state;
 
@@ -29,6 +29,7 @@ struct sift_triggers {
 	uint64_t dumped_ns, stirred_ns;  /* when the last dump was, and the last stall */
 	uint64_t storm_gap_ns, spent_ns; /* the allowance for dumps is used up until the second */
 	uint64_t cgroups_ns;             /* when they were looked up */
+	unsigned hasty;                  /* the dumps in a row that came with no calm before them */
 	bool has_warned;
 };
 
