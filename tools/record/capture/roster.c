@@ -17,6 +17,7 @@ struct process {
 	int32_t pid, parent;
 	const struct mapping *mappings;
 	bool is_replaced; /* by an exec, which ends all its threads, or by the next to have its pid */
+	bool lives;       /* else it runs no more code of its own, and needs no mappings */
 };
 
 struct thread {
@@ -238,7 +239,7 @@ static bool pack_process(struct roster *roster, const struct process *process)
 
 	if (leader && leader->process == process)
 		pack_thread(roster, leader);
-	return pack_mappings(roster, process);
+	return !process->lives || pack_mappings(roster, process);
 }
 
 static int by_ids(const void *a, const void *b)
@@ -257,6 +258,7 @@ static bool pack_tasks(struct roster *roster, uint64_t ns)
 	sift_map_each(slot, &roster->threads) {
 		const struct thread *thread = slot->value;
 
+		thread->process->lives |= !thread->exit;
 		if (thread->tid > 0 && !thread->process->is_replaced &&
 		    (!thread->exit ||
 		     sift_record_time(thread->exit, roster->sample_type) + AFTERLIFE_NS >= ns))

@@ -82,6 +82,10 @@ static int suit_sets(struct sift_run *run, struct sift_record_settings *settings
 	/* The scheduler's tracepoints do not tell when a chosen task gets a CPU back. */
 	if (settings->sets & (SIFT_SET_SYSCALLS | SIFT_SET_LOCKS) && run->target.kind != SIFT_TARGET_CPUS)
 		settings->switch_events = true;
+	if (settings->sets & SIFT_SET_WHY || options->dump_on.all.len)
+		settings->all_cgroups |=
+			options->dry_run ||
+			!sift_kernel_lacks((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
 	if (!(settings->sets & SIFT_SET_WHY))
 		return 0;
 	if (named->pids.len || named->tids.len || named->cpus.len || options->uid || options->cgroups.all.len)
@@ -89,9 +93,6 @@ static int suit_sets(struct sift_run *run, struct sift_record_settings *settings
 			&run->session->err, SIFT_USAGE,
 			"--why records the whole machine, since any task may cause a stall; leave out "
 			"-p, -t, -C, -u and -G, and choose the tasks when you run `perfsift why`");
-	settings->all_cgroups |=
-		options->dry_run ||
-		!sift_kernel_lacks((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
 	return 0;
 }
 

@@ -134,4 +134,5 @@ struct sift_bpf_stall {
 	__u32 condition;
 	__u32 was_listed; /* this is the end of one that was told of while it went on */
 	char comm[16];
+	__u64 cgroup;
 };

@@ -24,15 +24,14 @@ struct part {
 	unsigned uses;
 };
 
-/* In the order in which they are attached. A task's departure tells when it has died. */
+/* In the order in which they are attached. A task's last switch tells that it has died. */
 static const struct part functions[] = {
 	{ "list_open_waits", SIFT_BPF_TIMES_WAITS },
 	{ "on_switch", SIFT_BPF_TIMES_WAITS },
 	{ "on_new_task", SIFT_BPF_TIMES_WAITS },
 	{ "list_stalls", JUDGES },
 	{ "time_birth", JUDGES },
-	{ "time_departure", JUDGES },
-	{ "time_arrival", SIFT_BPF_JUDGES_WAITS },
+	{ "time_switch", JUDGES },
 	{ "time_waking", SIFT_BPF_JUDGES_WAITS },
 	{ "time_call", SIFT_BPF_JUDGES_CALLS },
 	{ "time_return", SIFT_BPF_JUDGES_CALLS },

@@ -189,6 +189,7 @@ static __always_inline bool tell(const struct sift_bpf_settings *set, const stru
 		                        .was_listed = timing->listed_ns[kind] == start_ns,
 		                        .comm = "" };
 
+	stall.cgroup = cgroup_of(task);
 	BPF_CORE_READ_STR_INTO(&stall.comm, task, comm);
 	return !bpf_ringbuf_output(&stalls, &stall, sizeof stall, 0);
 }
@@ -246,7 +247,8 @@ static __always_inline void end_call(const struct sift_bpf_settings *set, struct
 	set_deadline(timing, SIFT_STALL_SYSCALL, 0);
 }
 
-static __always_inline void begin_absence(struct timing *timing, struct task_struct *task, long state)
+static __always_inline void begin_absence(struct timing *timing, struct task_struct *task, long state,
+                                          __u64 now)
 {
 	timing->is_asleep = state;
 	/* A kernel thread sleeps whenever it has no work. */
@@ -254,7 +256,7 @@ static __always_inline void begin_absence(struct timing *timing, struct task_str
 	                  (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) != TASK_UNINTERRUPTIBLE;
 	timing->runtime_ns = task->se.sum_exec_runtime;
 	timing->switches = task->nvcsw + task->nivcsw;
-	timing->left_ns = bpf_ktime_get_ns();
+	timing->left_ns = now;
 	take_slot(timing);
 	if (!state || state & TASK_WAKING)
 		set_deadline(timing, SIFT_STALL_DELAY, timing->left_ns);
@@ -273,21 +275,15 @@ static __always_inline void clear_absence(struct timing *timing)
 	set_deadline(timing, SIFT_STALL_DELAY, 0);
 }
 
-SEC("tp_btf/sched_switch")
-int time_arrival(void **args)
+static __always_inline void time_arrival(const struct sift_bpf_settings *set, struct task_struct *task,
+                                         __u64 now)
 {
-	const struct sift_bpf_settings *set = only_entry(&settings);
-	struct task_struct *next = args[2];
-	struct timing *timing;
+	struct timing *timing = bpf_task_storage_get(&timings, task, NULL, 0);
 
-	if (!set || !set->enabled || !next->pid)
-		return 0;
-	timing = bpf_task_storage_get(&timings, next, NULL, 0);
 	if (timing && timing->left_ns) {
-		end_absence(set, timing, next, bpf_ktime_get_ns());
+		end_absence(set, timing, task, now);
 		clear_absence(timing);
 	}
-	return 0;
 }
 
 /* Not every kernel reports every switch. The scheduler's own record is good if just the one is missing. */
@@ -301,28 +297,41 @@ static __always_inline void arrive_late(const struct sift_bpf_settings *set, str
 	clear_absence(timing);
 }
 
-SEC("tp_btf/sched_switch")
-int time_departure(void **args)
+static __always_inline void time_departure(const struct sift_bpf_settings *set, struct task_struct *task,
+                                           long state, __u64 now)
 {
-	const struct sift_bpf_settings *set = only_entry(&settings);
-	struct task_struct *prev = args[1];
-	struct timing *timing;
-	long state;
+	struct timing *timing = timing_of(set, task);
 
-	if (!set || !set->enabled || !prev->pid || !(timing = timing_of(set, prev)))
-		return 0;
+	if (!timing)
+		return;
 	if (timing->left_ns)
-		arrive_late(set, timing, prev);
-	/* A task that is preempted on its way to sleep has the state of one that sleeps. */
-	state = args[0] ? 0 : state_of(prev);
+		arrive_late(set, timing, task);
 	if (!(state & TASK_DEAD)) {
 		if (has_wait_limits(timing) && is_chosen_cpu(set))
-			begin_absence(timing, prev, state);
+			begin_absence(timing, task, state, now);
 	} else if (timing->slot) {
-		end_call(set, timing, prev);
+		end_call(set, timing, task);
 		bpf_map_push_elem(&free_slots, &timing->slot, 0);
 		timing->slot = 0;
 	}
+}
+
+/* A task that is preempted on its way to sleep has the state of one that sleeps. */
+SEC("tp_btf/sched_switch")
+int time_switch(void **args)
+{
+	const struct sift_bpf_settings *set = only_entry(&settings);
+	struct task_struct *prev = args[1], *next = args[2];
+	bool preempted = args[0];
+	__u64 now;
+
+	if (!set || !set->enabled)
+		return 0;
+	now = bpf_ktime_get_ns();
+	if (next->pid)
+		time_arrival(set, next, now);
+	if (prev->pid)
+		time_departure(set, prev, preempted ? 0 : state_of(prev), now);
 	return 0;
 }
 
@@ -349,7 +358,8 @@ int time_birth(void **args)
 	if (!set)
 		return 0;
 	/* The processes that write dumps must not set off more. */
-	if (set->enabled && tid_of(set, parent) == set->own_pid) {
+	timing = bpf_task_storage_get(&timings, parent, NULL, 0);
+	if ((timing && timing->is_ours) || (set->enabled && tid_of(set, parent) == set->own_pid)) {
 		if ((timing = start_watching(&timings, child)))
 			timing->is_ours = true;
 		return 0;
@@ -357,7 +367,7 @@ int time_birth(void **args)
 	if (set->inherits && watch_in(&timings, set, parent))
 		start_watching(&timings, child);
 	if (set->enabled && (timing = timing_of(set, child)) && has_wait_limits(timing) && is_chosen_cpu(set))
-		begin_absence(timing, child, 0);
+		begin_absence(timing, child, 0, bpf_ktime_get_ns());
 	return 0;
 }
 

@@ -50,6 +50,13 @@ static __always_inline struct cgroup_subsys_state *cgroup_state_of(struct task_s
 	return state;
 }
 
+static __always_inline __u64 cgroup_of(struct task_struct *task)
+{
+	struct cgroup_subsys_state *state = cgroup_state_of(task);
+
+	return BPF_CORE_READ(state, cgroup, kn, id);
+}
+
 static __always_inline long state_of(struct task_struct *task)
 {
 	return bpf_core_field_exists(task->__state) ? task->__state

@@ -27,13 +27,6 @@ MAP(stacks, HASH, __u64, struct sift_bpf_stack, SIFT_BPF_STACKS, 0);
 MAP(sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SUMS, 0);
 MAP(spare_sums, HASH, struct sift_bpf_key, struct sift_bpf_sum, SIFT_BPF_SPARE_SUMS, 0);
 
-static __always_inline __u64 cgroup_of(struct task_struct *task)
-{
-	struct cgroup_subsys_state *state = cgroup_state_of(task);
-
-	return BPF_CORE_READ(state, cgroup, kn, id);
-}
-
 /* A letter as in ps, or 0 unless it is asleep. Another CPU may already have begun to wake it. */
 static __always_inline char sleep_of(struct task_struct *task)
 {

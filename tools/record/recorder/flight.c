@@ -142,6 +142,7 @@ static int dump_stall(struct sift_recorder *r)
 		(has_ended ? 0 : SIFT_MEMO_FINAL) |
 			(condition->kind == SIFT_STALL_SYSCALL ? SIFT_MEMO_IN_CALL : 0),
 		start_ns,
+		.cgroup = r->settings.all_cgroups ? stall->cgroup : 0,
 		.number = sift_triggers_rest(triggers),
 		.longest_ns =
 			has_ended ? stall->end_ns - stall->start_ns : until_ns - sift_min(start_ns, until_ns),
