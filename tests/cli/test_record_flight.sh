@@ -46,6 +46,17 @@ test_a_ring_keeps_the_newest_records_and_says_from_when() {
 	done
 }
 
+test_a_ring_that_wraps_while_it_is_copied_gives_an_unbroken_run() {
+	local file
+	record "${FAULTS[@]}" --overwrite --switch-output=10ms --switch-max-files 12 -m 8K \
+		taskset -c "$(taskset -cp $BASHPID | sed 's/.*[^0-9]//')" troubles touch=20000
+	# shellcheck disable=SC2046 # the names have no blanks
+	between 100 20000 "$(pages $(dumps) | wc -l)"
+	for file in $(dumps); do
+		pages "$file" | awk 'NR > 1 && $1 != last + 1 { exit 1 } { last = $1 }' || fail "$file has a hole"
+	done
+}
+
 test_rings_can_be_dumped_to_a_compressed_pipe_on_any_clock() {
 	record "${FAULTS[@]}" --overwrite -z -k perf -o - troubles touch=500 >perf.data
 	seq 0 499 | cmp - <(pages perf.data)

@@ -288,7 +288,7 @@ static void write_recording(const char *contents, bool as_folder, bool is_publis
 	struct sift_destination destination = { 0 };
 	int fds[SIFT_KCORE_FILES];
 
-	assert_false(sift_destination_open(&destination, &session));
+	assert_false(sift_destination_open(&destination, &session, "perf.data"));
 	assert_true(write(destination.fd, contents, strlen(contents)) > 0);
 	if (as_folder)
 		assert_false(sift_destination_make_folder(&destination, fds, &session.err) ||

@@ -73,7 +73,7 @@ void sift_flight_drain(struct sift_recorder *r)
 
 static void begin_capture(struct sift_recorder *r, uint64_t since_ns)
 {
-	r->flight.dump = (struct sift_dump){ .snapshot = { r->chronicle.sample_type, since_ns } };
+	r->flight.dump = (struct sift_dump){ .snapshot = { r->chronicle.sample_type, .since_ns = since_ns } };
 	r->flight.is_capturing = true;
 	take(r);
 }
