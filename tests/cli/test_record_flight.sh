@@ -53,7 +53,8 @@ test_a_ring_that_wraps_while_it_is_copied_gives_an_unbroken_run() {
 	# shellcheck disable=SC2046 # the names have no blanks
 	between 100 20000 "$(pages $(dumps) | wc -l)"
 	for file in $(dumps); do
-		pages "$file" | awk 'NR > 1 && $1 != last + 1 { exit 1 } { last = $1 }' || fail "$file has a hole"
+		pages "$file" | awk 'NR > 1 && $1 != last + 1 { exit 1 } { last = $1 }' ||
+			(($(info gaps "$file"))) || fail "$file has a hole, and does not say so"
 	done
 }
 

@@ -1,5 +1,7 @@
 /* The parts of a dump that a real kernel seldom puts to the test: holes in a snapshot, and odd lives of
  * tasks. */
+#include <stdio.h>
+
 #include "tests/support/test.h"
 
 #include "tools/record/capture/roster.h"
