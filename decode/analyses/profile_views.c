@@ -134,7 +134,7 @@ bool sift_profile_annotate(const struct sift_profile *profile, size_t event, con
 	bool ok = is_chosen && is_own;
 
 	for (size_t i = 0; ok && i < sites->all.len; i++)
-		is_own[i] = sift_site_symbol(sites->all.at[i]) == symbol;
+		is_own[i] = !sites->all.at[i]->nameless && sites->all.at[i]->symbol == symbol;
 	for (size_t i = 0; ok && i < profile->tallies.all.len; i++) {
 		const struct sift_hit_tally *tally = &profile->tallies.all.at[i];
 		const struct sift_symbol *copy;

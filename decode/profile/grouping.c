@@ -23,7 +23,7 @@ struct group {
 struct grouper {
 	struct sift_profile *profile;
 	SIFT_VEC(struct group) groups;
-	SIFT_VEC(uint32_t) group_by_setting;
+	uint32_t *group_by_setting;
 	SIFT_VEC(uint32_t) order;  /* of tallies */
 	SIFT_VEC(uint32_t) places; /* by site: the index of the site that an entry has for it */
 	SIFT_VEC(struct sift_entry *) entry_by_place; /* in this group or an earlier one */
@@ -65,6 +65,8 @@ static bool group_settings(struct grouper *grouper)
 	struct sift_profile *profile = grouper->profile;
 	enum sift_shares shares = profile->options.focus.shares;
 
+	if (!(grouper->group_by_setting = sift_zalloc(profile->tallies.settings.len + 1, sizeof(uint32_t))))
+		return false;
 	sift_vec_each(setting, &profile->tallies.settings) {
 		enum sift_standing verdict = sift_focus_judge(profile, *setting);
 		bool is_in_total = verdict == SIFT_OTHER_CODE ? shares != SIFT_SHARES_RELATIVE
@@ -81,8 +83,7 @@ static bool group_settings(struct grouper *grouper)
 				return false;
 			group = context->id;
 		}
-		if (!sift_vec_push(&grouper->group_by_setting, group))
-			return false;
+		grouper->group_by_setting[setting - profile->tallies.settings.at] = group;
 	}
 	return true;
 }
@@ -102,7 +103,7 @@ static bool order_tallies(struct grouper *grouper)
 	uint32_t count = 0;
 
 	sift_vec_each(tally, &tallies->all) {
-		uint32_t group = grouper->group_by_setting.at[tally->setting];
+		uint32_t group = grouper->group_by_setting[tally->setting];
 
 		if (group < ONLY_IN_TOTAL)
 			grouper->groups.at[group].end++;
@@ -118,7 +119,7 @@ static bool order_tallies(struct grouper *grouper)
 	if (!sift_vec_reserve(&grouper->order, count))
 		return false;
 	for (size_t i = 0; i < tallies->all.len; i++) {
-		uint32_t group = grouper->group_by_setting.at[tallies->all.at[i].setting];
+		uint32_t group = grouper->group_by_setting[tallies->all.at[i].setting];
 
 		if (group < ONLY_IN_TOTAL)
 			grouper->order.at[grouper->groups.at[group].end++] = i;
@@ -331,7 +332,7 @@ int sift_profile_regroup(struct sift_profile *profile, struct sift_error *err)
 	ok = sift_vec_extend(&profile->totals, profile->events.len) && group_settings(&grouper) &&
 	     order_tallies(&grouper) && place_sites(&grouper) && make_entries(&grouper);
 	sift_vec_free(&grouper.groups);
-	sift_vec_free(&grouper.group_by_setting);
+	sift_free(grouper.group_by_setting);
 	sift_vec_free(&grouper.order);
 	sift_vec_free(&grouper.places);
 	sift_vec_free(&grouper.entry_by_place);

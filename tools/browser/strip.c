@@ -21,9 +21,9 @@ bool sift_browser_has_strip(const struct sift_browser *browser)
 
 static int width_of(const struct sift_browser *browser)
 {
-	int room = browser->terminal.columns > LABEL_WIDTH ? browser->terminal.columns - LABEL_WIDTH : 1;
+	int room = browser->terminal.columns - LABEL_WIDTH;
 
-	return sift_min(room, sift_tallies_slots(tallies_of(browser)));
+	return sift_max(sift_min(room > 0 ? room : 0, sift_tallies_slots(tallies_of(browser))), 1);
 }
 
 static size_t first_slot(const struct sift_browser *browser, int column)
