@@ -55,7 +55,7 @@ static void put_entry(struct sift_writer *w, const struct sift_key_columns *colu
 
 		sift_put_repeat(w, ' ', !!i);
 		if (text.function)
-			sift_put_function(w, text.function);
+			sift_put_function(w, text.function, false);
 		else
 			sift_putf(w, "%s%s", text.before, text.name ? text.name : "");
 	}

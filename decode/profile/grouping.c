@@ -105,7 +105,7 @@ static bool order_tallies(struct grouper *grouper)
 	sift_vec_each(tally, &tallies->all) {
 		uint32_t group = grouper->group_by_setting[tally->setting];
 
-		if (group < ONLY_IN_TOTAL)
+		if (group < grouper->groups.len)
 			grouper->groups.at[group].end++;
 		else if (group == ONLY_IN_TOTAL)
 			add_to_total(profile, tallies->settings.at[tally->setting]->context.attr,
@@ -121,7 +121,7 @@ static bool order_tallies(struct grouper *grouper)
 	for (size_t i = 0; i < tallies->all.len; i++) {
 		uint32_t group = grouper->group_by_setting[tallies->all.at[i].setting];
 
-		if (group < ONLY_IN_TOTAL)
+		if (group < grouper->groups.len)
 			grouper->order.at[grouper->groups.at[group].end++] = i;
 	}
 	return true;

@@ -7,14 +7,14 @@ const char *sift_key_columns_heading(const struct sift_key_columns *columns, siz
 	return columns->of_branches && key->branch_heading ? key->branch_heading : key->heading;
 }
 
-void sift_put_function(struct sift_writer *w, const struct sift_site_label *site)
+void sift_put_function(struct sift_writer *w, const struct sift_site_label *site, bool is_short)
 {
 	if (!site->nameless) {
 		sift_put_printable(w, sift_text_of(site->sym ? site->sym : "[unknown]"));
 		sift_put_string(w, site->inlined ? " (inlined)" : "");
 	} else {
 		sift_put_string(w, "0x");
-		sift_put_hex(w, site->addr, 16, '0');
+		sift_put_hex(w, site->addr, is_short ? 0 : 16, '0');
 	}
 }
 
@@ -29,7 +29,7 @@ struct sift_text sift_key_columns_cell(struct sift_key_columns *columns, size_t 
 	if (text.name)
 		sift_put_printable(&columns->scratch, sift_text_of(text.name));
 	if (text.function)
-		sift_put_function(&columns->scratch, text.function);
+		sift_put_function(&columns->scratch, text.function, columns->has_short_addresses);
 	return sift_writer_text(&columns->scratch);
 }
 

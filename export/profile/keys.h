@@ -8,7 +8,7 @@
 struct sift_key_columns {
 	const struct sift_key *keys[SIFT_KEYS]; /* in the order shown */
 	size_t count;
-	bool of_branches;
+	bool of_branches, has_short_addresses;
 	const char *separator; /* between cells, which then have no padding; or NULL */
 
 	size_t widths[SIFT_KEYS];
@@ -32,5 +32,5 @@ void sift_key_columns_put(struct sift_key_columns *columns, struct sift_writer *
                           const struct sift_label *label);
 void sift_key_columns_free(struct sift_key_columns *columns);
 
-/* The function's name; or, where that is unknown, its address. */
-void sift_put_function(struct sift_writer *w, const struct sift_site_label *site);
+/* The function's name; or, where that is unknown, its address, with leading zeros unless it @is_short. */
+void sift_put_function(struct sift_writer *w, const struct sift_site_label *site, bool is_short);

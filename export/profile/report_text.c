@@ -155,7 +155,7 @@ static void put_tree(const struct sift_report_text *text, const struct sift_entr
 				forks.open[forks.count++].has_more = !node->is_last;
 			}
 		}
-		sift_put_function(w, &site);
+		sift_put_function(w, &site, text->columns->has_short_addresses);
 		sift_put_char(w, '\n');
 	}
 	sift_put_string(w, tree->nodes.len ? "\n" : "");

@@ -175,7 +175,7 @@ test_the_flame_graph_zooms() {
 	keys f
 	shows '^100.00% \(4.935 s\) +all' '^▏secondary_startup_64_no_verify {14}▏\[libc.so.6\]'
 	keys Up Right Enter Up Up
-	shows '^13.03% .* hog in load' '^▏\[libc.so.6\] *$'
+	shows '^13.03% .* hog in load' '^▏\[libc.so.6\] *$' '^>hog'
 	keys / spin Enter n
 	shows '% .* spin in load'
 	keys q
@@ -261,7 +261,7 @@ test_no_color_and_no_unicode() {
 	start "NO_COLOR=1 LC_ALL=C perfsift report -i fixtures/switch-events.data --symbol-path odd"
 	shows '\\xe7\\xa9\\xba' '[-:=+*#]{20}'
 	keys f
-	shows '^\|all'
+	shows '^>all' '^\|secondary'
 	tmux capture-pane -p -e >screen
 	lacks $'\e\\[([0-9]+;)*(3[0-8]|4[0-8])[;m]|[^[:print:]\e]|▏'
 	keys q

@@ -41,6 +41,7 @@ int sift_browser_prepare(struct sift_report *report)
 		wanted->later.access = UINT_MAX;
 	if (!report->of_waits)
 		wanted->tasks = &report->session->filter;
+	report->request.columns.has_short_addresses = true;
 	report->session->console.transcript = &report->warnings;
 	return check_listing_options(report->session);
 }

@@ -56,7 +56,7 @@ struct sift_text sift_function_text(struct sift_browser *browser, const struct s
 	if (label.dso && !label.sym && !label.nameless)
 		sift_putf(w, *label.dso == '[' ? "%s" : "[%s]", label.dso);
 	else
-		sift_put_function(w, &label);
+		sift_put_function(w, &label, true);
 	return sift_writer_text(w);
 }
 

@@ -30,8 +30,11 @@ static void draw_files(struct sift_browser *browser)
 	struct sift_writer *w = sift_browser_scratch(browser);
 
 	for (size_t i = 0; i < browser->comparison.sides; i++)
-		sift_putf(w, "%s%s", !i ? "From " : i == 1 ? " to " : ", ", browser->diff->files[i]);
-	sift_put_string(w, "; * is more than noise");
+		sift_putf(w, "%s%s",
+		          !i       ? "* is more than noise, from "
+		          : i == 1 ? " to "
+		                   : ", ",
+		          browser->diff->files[i]);
 	sift_draw_cell(&pen, SIFT_INK_PLAIN, sift_writer_text(w), pen.end);
 }
 

@@ -121,7 +121,10 @@ static void draw_frame(const struct flames *flames, struct sift_browser *browser
 	struct sift_pen pen = { &browser->terminal, y, column_of(flames, frame->start),
 		                column_of(flames, frame->end), frame == &flames->frames.at[flames->at] };
 
-	sift_draw(&pen, ink_of(flames, frame), browser->terminal.has_unicode ? "▏" : "|");
+	sift_draw(&pen, ink_of(flames, frame),
+	          pen.is_chosen                   ? ">"
+	          : browser->terminal.has_unicode ? "▏"
+	                                          : "|");
 	sift_draw_cell(&pen, ink_of(flames, frame), name_of(browser, frame), pen.end - pen.x);
 }
 

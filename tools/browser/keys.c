@@ -39,9 +39,9 @@ static enum sift_outcome zoom_task(struct sift_browser *browser)
 	if (sift_browser_is_zoomed(browser, SIFT_ZOOM_TASK))
 		return sift_browser_zoom(browser, SIFT_ZOOM_TASK, false);
 	if (tid < 0 && pid < 0 && !label->comm)
-		return sift_browser_tell(browser,
-		                         "This is of no one task. In the list, press o and sort by comm%s.",
-		                         browser->diff ? "" : " or pid");
+		return sift_browser_tell(
+			browser, "This belongs to no single task. In the list, press o and sort by comm%s.",
+			browser->diff ? "" : " or pid");
 	zooms->tid = (struct sift_id_range){ tid, tid };
 	zooms->pid = (struct sift_id_range){ pid, pid };
 	zooms->comm = NULL;
@@ -127,7 +127,7 @@ static enum sift_outcome open_screen(struct sift_browser *browser, int key)
 		return sift_show_flames(browser);
 	if (!function || (!function->nameless && !function->symbol))
 		return sift_browser_tell(browser,
-		                         "This is no one function. In the list, press o and sort by sym.");
+		                         "This is not a function. In the list, press o and sort by sym.");
 	if (key == 'b')
 		return sift_show_neighbours(browser, function);
 	if (function->nameless)
@@ -182,7 +182,7 @@ enum sift_outcome sift_browser_take(struct sift_browser *browser, int key)
 	case 't':
 		return zoom_task(browser);
 	case 'd':
-		return zoom_dso(browser, dso_name(browser), "This is in no one binary.");
+		return zoom_dso(browser, dso_name(browser), "This is in no single binary.");
 	case 'k':
 		return zoom_dso(browser, kernel_name(browser), "There are no samples in the kernel.");
 	case '/':

@@ -99,7 +99,7 @@ void sift_draw_strip(struct sift_browser *browser, int y)
 		bool is_in_range = has_range && first_slot(browser, column + 1) > first &&
 		                   first_slot(browser, column) <= last;
 
-		sift_draw_level(&pen, is_in_range ? SIFT_INK_NOTICE : SIFT_INK_ACTIVITY,
+		sift_draw_level(&pen, is_in_range ? SIFT_INK_RANGE : SIFT_INK_ACTIVITY,
 		                highest ? level_of(browser, column) / highest : 0);
 	}
 	sift_put_duration(sift_browser_scratch(browser),

@@ -37,6 +37,7 @@ enum sift_ink {
 	SIFT_INK_WARM,
 	SIFT_INK_NOTICE,
 	SIFT_INK_ACTIVITY,
+	SIFT_INK_RANGE, /* of that */
 	/* Of a flame graph's frames. Each kind has two shades. */
 	SIFT_INK_USER,
 	SIFT_INK_KERNEL = SIFT_INK_USER + 2,
