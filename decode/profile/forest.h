@@ -39,12 +39,3 @@ static inline bool sift_forest_is_root(const struct sift_forest *forest, uint32_
 {
 	return !forest->nodes.at[node].caller;
 }
-
-/* Makes it quicker to add the path @later in a while, and before that @sooner, which was @later earlier on.
- */
-static SIFT_INLINE void sift_forest_look_ahead(const struct sift_forest *forest, uint32_t later,
-                                               uint32_t sooner)
-{
-	__builtin_prefetch(&forest->by_path.at[later]);
-	__builtin_prefetch(&forest->nodes.at[forest->by_path.at[sooner]]);
-}

@@ -11,8 +11,6 @@
 #define ONLY_IN_TOTAL (UINT32_MAX - 1)
 #define LEFT_OUT UINT32_MAX
 
-#define STRIDE 6
-
 /* The tallies of one context. */
 struct group {
 	const struct sift_context *context;
@@ -271,26 +269,6 @@ static bool credit_children(struct grouper *grouper, const struct group *group)
 	return true;
 }
 
-/* A tally leads to its node and its entry through several misses of the cache, which overlap if they start
- * early. */
-static SIFT_INLINE void look_ahead(const struct grouper *grouper, const uint32_t *order)
-{
-	const struct sift_hit_tally *tallies = grouper->profile->tallies.all.at;
-	const struct sift_hit_tally *far = &tallies[order[3 * STRIDE]], *near = &tallies[order[2 * STRIDE]];
-	const struct sift_forest *forest = &grouper->profile->forest;
-	uint32_t near_place = grouper->places.at[near->site],
-		 next_place = grouper->places.at[tallies[order[STRIDE]].site];
-
-	__builtin_prefetch(&tallies[order[4 * STRIDE]]);
-	__builtin_prefetch(&grouper->places.at[far->site]);
-	if (near_place != LEFT_OUT)
-		__builtin_prefetch(&grouper->entry_by_place.at[near_place]);
-	if (next_place != LEFT_OUT)
-		__builtin_prefetch(grouper->entry_by_place.at[next_place]);
-	if (grouper->profile->options.children)
-		sift_forest_look_ahead(forest, far->path, near->path);
-}
-
 static bool make_entries(struct grouper *grouper)
 {
 	struct sift_profile *profile = grouper->profile;
@@ -303,12 +281,9 @@ static bool make_entries(struct grouper *grouper)
 	sift_vec_each(group, &grouper->groups) {
 		if (options->children && !sift_forest_begin(&profile->forest, options->trees))
 			return false;
-		for (; at < group->end; at++) {
-			if (group->end - at > 4 * STRIDE)
-				look_ahead(grouper, &grouper->order.at[at]);
+		for (; at < group->end; at++)
 			if (!add_tally(grouper, group, grouper->order.at[at]))
 				return false;
-		}
 		if (options->children && !credit_children(grouper, group))
 			return false;
 	}
@@ -321,6 +296,8 @@ int sift_profile_regroup(struct sift_profile *profile, struct sift_error *err)
 	bool ok;
 
 	sift_tallies_close(&profile->tallies);
+	if (profile->options.keeps_times && !sift_tallies_sort(&profile->tallies, profile->paths->count))
+		return sift_no_memory(err);
 	if (profile->options.is_part)
 		return 0;
 	sift_intern_free(&profile->contexts);

@@ -72,6 +72,31 @@ void sift_tallies_close(struct sift_tallies *tallies)
 	tallies->first_open = tallies->all.len;
 }
 
+bool sift_tallies_sort(struct sift_tallies *tallies, uint32_t paths)
+{
+	struct sift_hit_tally *sorted;
+	uint32_t *starts;
+
+	if (tallies->are_sorted)
+		return true;
+	starts = sift_zalloc(paths + (size_t)2, sizeof *starts);
+	if (!starts || !(sorted = sift_alloc(tallies->all.len + 1, sizeof *sorted))) {
+		sift_free(starts);
+		return false;
+	}
+	sift_vec_each(tally, &tallies->all)
+		starts[tally->path + 1]++;
+	for (size_t path = 1; path <= paths; path++)
+		starts[path] += starts[path - 1];
+	sift_vec_each(tally, &tallies->all)
+		sorted[starts[tally->path]++] = *tally;
+	sift_free(starts);
+	sift_free(tallies->all.at);
+	tallies->all.at = sorted;
+	tallies->all.cap = tallies->all.len;
+	return tallies->are_sorted = true;
+}
+
 void sift_tallies_free(struct sift_tallies *tallies)
 {
 	sift_tallies_close(tallies);

@@ -33,10 +33,11 @@ struct sift_hit_tally {
 
 /* All zeros is empty. */
 struct sift_tallies {
-	SIFT_VEC(struct sift_hit_tally) all; /* in order of arrival */
+	SIFT_VEC(struct sift_hit_tally) all; /* in order of arrival, until they are sorted */
 	SIFT_VEC(const struct sift_setting *) settings;
 	uint64_t first_ns, last_ns; /* that the slots cover; both 0 if nothing has a time */
 	unsigned slot_bits;
+	bool are_sorted;
 
 	struct sift_intern setting_set;
 	uint32_t last_setting;
@@ -55,6 +56,11 @@ bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting
                       struct sift_hit_tally tally);
 /* Frees what only adding needs. */
 void sift_tallies_close(struct sift_tallies *tallies);
+/*
+ * After the end: brings together those of each of the @paths, unless that has been done. Grouping them then
+ * goes through memory in order. False when out of memory.
+ */
+bool sift_tallies_sort(struct sift_tallies *tallies, uint32_t paths);
 void sift_tallies_free(struct sift_tallies *tallies);
 
 static inline size_t sift_tallies_slot(const struct sift_tallies *tallies, uint64_t time)
