@@ -8,7 +8,7 @@ void sift_tallies_cover(struct sift_tallies *tallies, uint64_t time)
 	tallies->last_ns = sift_max(tallies->last_ns, time);
 	while (sift_tallies_slots(tallies) >= SIFT_MOST_SLOTS) {
 		tallies->slot_bits++;
-		tallies->open_slot >>= tallies->open_slot != SIFT_UNTIMED;
+		sift_tallies_close(tallies);
 	}
 }
 
@@ -49,6 +49,7 @@ bool sift_tallies_add(struct sift_tallies *tallies, struct sift_setting *setting
 {
 	uint32_t hash;
 
+	tally.time = tally.time ? tally.time : SIFT_UNTIMED;
 	setting->lasts = open_slot(tallies, &tally, setting->lasts);
 	if (tallies->all.len == UINT32_MAX - 1 || !choose_setting(tallies, setting))
 		return false;

@@ -261,7 +261,7 @@ test_no_color_and_no_unicode() {
 	start "NO_COLOR=1 LC_ALL=C perfsift report -i fixtures/switch-events.data --symbol-path odd"
 	shows '\\xe7\\xa9\\xba' '[-:=+*#]{20}'
 	keys f
-	shows '^>all' '^\|secondary'
+	shows '^>all' '^\|\[kernel'
 	tmux capture-pane -p -e >screen
 	lacks $'\e\\[([0-9]+;)*(3[0-8]|4[0-8])[;m]|[^[:print:]\e]|▏'
 	keys q
