@@ -23,7 +23,7 @@ test_without_the_kernels_symbols_there_is_a_warning() {
 
 # grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk and 40 behind task 3.
 grade_of() {
-	printf 's\t1\t0\t100\t%b\n' 'disk\t2\t0\tsda\t60' 'cpu\t2\t3\t-\t40' >truth
+	printf 's\t1\t0\t100\t%b\n' 'disk\t2\t0\tsda\t60' 'cpu\t2\t3\t-\t40' ${MORE:+"$MORE"} >truth
 	printf '%s\n' "$@" |
 		jq -R 'split(" ") | map(tonumber? // .) |
 			{ cause: .[0], dur_ns: .[1], tid: .[2], culprit_tid: (.[3] | numbers // null), detail: .[4] }' |
@@ -41,6 +41,8 @@ test_the_grader_tells_right_from_unknown_and_wrong() {
 	same "$(grade_of 'disk 60 1 - sda' 'cpu 40 2 3')" wrong
 	same "$(grade_of 'timer 60 2' 'cpu 40 2 3')" wrong
 	same "$(grade_of 'disk 100 2 - sda')" wrong
+	same "$(MORE='runnable\t1\t0\t-\t25' grade_of 'disk 45 2 - sda' 'cpu 30 2 3' 'cpu 25 1 9')" right
+	same "$(MORE='runnable\t2\t0\t-\t40' grade_of 'disk 60 2 - sda' 'cpu 40 2 4')" wrong
 }
 
 run_tests

@@ -31,7 +31,7 @@ def describe: "\(.dur_ns | ms) \(.cause) in \(.comm) (\(.tid))" +
 	(if .culprit_tid then " by \(.culprit_comm) (\(.culprit_tid))" else "" end) +
 	(if .detail then " [\(.detail)]" else "" end);
 
-. as $rows | parts as $parts | $parts[0].window as $window | ($window / 5) as $fifth |
+. as $rows | (parts | map(select(.cause != "runnable"))) as $parts | $parts[0].window as $window | ($window / 5) as $fifth |
 
 # A task cannot tell the interrupts that it suffers from its own running.
 def found($part): $rows | map(select(names_all_of($part) or
@@ -39,9 +39,17 @@ def found($part): $rows | map(select(names_all_of($part) or
 
 def allowed($part): $rows | map(select(agrees_with($part) and (has_other_detail_than($part) | not))) | total;
 
+# The kernel counts each task's time on a run queue. What was not planted of that is a real wait behind bystanders.
+def bystanders:
+	parts | map(select(.cause == "runnable") | .tid as $tid |
+		($parts | map(select(.tid == $tid and (.cause | IN("cpu", "throttled", "irq"))) | .ns) | add // 0) as $planted |
+		[([.ns - $planted, 0] | max), ($rows | map(select(.cause == "cpu" and .tid == $tid) | . as $row |
+			select($parts | any(. as $part | $row | agrees_with($part)) | not)) | total)] | min) | add // 0;
+
 ($rows | map(select(is_noise | not))) as $blamed |
 # What exceeds a part's own time was not planted either.
-(($blamed | total) - ($parts | map(select(is_noise | not) | [allowed(.), .ns] | min) | add // 0)) as $unplanted |
+(($blamed | total) - bystanders -
+	($parts | map(select(is_noise | not) | [allowed(.), .ns] | min) | add // 0)) as $unplanted |
 ($parts | map(select(.ns >= $fifth) | .found = found(.) |
 	select((.found - .ns | fabs) > .ns / 5 + $window / 20))) as $missed |
 ($rows | sort_by(-.dur_ns) | map(select(.dur_ns >= $window / 20) | describe) | join("; ")) as $answer |

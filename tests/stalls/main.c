@@ -115,14 +115,17 @@ static void *serve(void *argument)
 	struct hop *hop = argument;
 	struct link *link = &hop->link;
 	bool holder = hop + 1 == chain->end;
+	int64_t delayed;
 
 	name_and_pin(holder ? "holder" : "middle", holder ? HOLDER_CPU : OTHER_CPU);
 	prepare(hop + 1);
 	take_step(link->kind->hold, link);
 	gate_open(&hop->ready);
+	delayed = run_delay();
 	gate_wait(&chain->start);
 	take_step(link->kind->accept, link);
 	handle_request(hop + 1);
+	truth_runnable_since(delayed);
 	take_step(link->kind->release, link);
 	if (link->kind->far_task != ANY_TASK)
 		_exit(0);
@@ -133,7 +136,7 @@ static void *serve(void *argument)
 static void be_victim(char *scenario)
 {
 	char *neighbour = strchr(scenario, '+');
-	int64_t start;
+	int64_t start, delayed;
 
 	if (neighbour) {
 		*neighbour++ = 0;
@@ -149,9 +152,11 @@ static void be_victim(char *scenario)
 		make_realtime(50);
 	gate_open(&chain->start);
 	sleep_ns(HEAD_START_NS);
+	delayed = run_delay();
 	start = now();
 	handle_request(chain->hops);
 	truth_window(start, now());
+	truth_runnable_since(delayed);
 	/* The holder of a kernel lock notes its part only after the lock is free. */
 	sleep_ns(20 * MS);
 }

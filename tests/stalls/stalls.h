@@ -28,6 +28,8 @@ enum {
 long must(long result, const char *call);
 int64_t now(void);
 int64_t cpu_time(void);
+/* How long the kernel says that the calling thread has waited for a CPU. */
+int64_t run_delay(void);
 void spin(int64_t ns);
 void sleep_ns(int64_t ns);
 /* Zeroed, aligned to a page, and shared with later children. */
@@ -75,6 +77,9 @@ void truth_add(struct part part);
 void truth_since(int64_t start, const char *cause, const char *detail);
 /* Likewise, but for the time that it ran, which is what cpu_time() has gained on @ran. */
 void truth_off_cpu_since(int64_t start, int64_t ran, const char *cause, pid_t culprit, const char *detail);
+/* Notes what run_delay() has gained on @delayed. That is no part of the stall, but shows what else befell it.
+ */
+void truth_runnable_since(int64_t delayed);
 /* Ends a scenario that this kernel cannot have. */
 _Noreturn void truth_skip(void);
 void truth_window(int64_t start, int64_t end);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -36,6 +37,16 @@ int64_t now(void)
 int64_t cpu_time(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+int64_t run_delay(void)
+{
+	int fd = MUST(open("/proc/thread-self/schedstat", O_RDONLY));
+	char text[128];
+
+	text[MUST(read(fd, text, sizeof text - 1))] = 0;
+	close(fd);
+	return strtoll(text + strcspn(text, " "), NULL, 10);
 }
 
 void spin(int64_t ns)

@@ -16,7 +16,7 @@ static struct {
 	struct {
 		struct part part;
 		char detail[64]; /* the part's own points into another process */
-	} rows[8];
+	} rows[24];
 } * truth;
 
 void truth_print_header(void)
@@ -55,6 +55,11 @@ void truth_off_cpu_since(int64_t start, int64_t ran, const char *cause, pid_t cu
 	truth_add((struct part){ "running", gettid(), 0, NULL, start, end, running });
 }
 
+void truth_runnable_since(int64_t delayed)
+{
+	truth_add((struct part){ "runnable", gettid(), .ns = run_delay() - delayed });
+}
+
 void truth_skip(void)
 {
 	truth->skipped = true;
@@ -71,22 +76,25 @@ void truth_window(int64_t start, int64_t end)
 
 bool truth_print(const char *scenario)
 {
+	bool has_part = false;
+
 	if (truth->skipped) {
 		warnx("%s does not exist on this kernel", scenario);
 		return true;
 	}
-	if (!truth->end || !truth->count)
+	if (!truth->end)
 		return false;
 	for (unsigned i = 0; i < truth->count; i++) {
 		const struct part *part = &truth->rows[i].part;
 		int64_t start = MAX(part->start, truth->start), end = MIN(part->end, truth->end);
-		double inside = (double)(end - start) / (double)(part->end - part->start);
+		double inside = part->end ? (double)(end - start) / (double)(part->end - part->start) : 1;
 
 		if (inside <= 0)
 			return false;
+		has_part |= !!part->end;
 		printf("%s\t%d\t%" PRId64 "\t%" PRId64 "\t%s\t%d\t%d\t%s\t%.0f\t%" PRId64 "\t%" PRId64 "\n",
 		       scenario, truth->victim, truth->start, truth->end, part->cause, part->tid,
 		       part->culprit, truth->rows[i].detail, inside * (double)part->ns, start, end);
 	}
-	return true;
+	return has_part;
 }
