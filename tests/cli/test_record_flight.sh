@@ -149,7 +149,7 @@ test_a_dump_that_cannot_be_written_leaves_nothing_and_recording_goes_on() {
 
 test_it_stops_at_the_largest_size() {
 	needs_event cpu-clock
-	expect 143 perfsift record "${FAULTS[@]}" --max-size 100K troubles touch=5000 nap=60000
+	expect 0 perfsift record "${FAULTS[@]}" --max-size 100K troubles touch=5000 nap=60000
 	holds err 'has reached --max-size 100K'
 	between 102400 1000000 "$(info size)"
 	expect 0 perfsift info --strict
@@ -220,6 +220,7 @@ test_options() {
 	refused 2 'takes a size' perfsift record --max-size 5 true
 	refused 2 'give --archive no name' perfsift record --switch-output --archive=x true
 	refused 2 'many files' perfsift record -e dummy --switch-output -o /dev/null true
+	refused 2 'would overwrite itself' perfsift record --overwrite --call-graph dwarf -m 2 true
 	refused 2 'need the time' perfsift record -e cpu-clock/time=0/ --overwrite true
 	refused 2 'must follow the -e' perfsift record --filter x -e cpu-clock true
 	refused 2 'is neither' perfsift record -e cpu-clock --filter x true

@@ -213,6 +213,9 @@ static int set_stacks(struct sift_event_spec *spec, const struct sift_record_set
 	attr->exclude_callchain_user = true;
 	if (!(spec->fixed & SIFT_FIXED_STACK_SIZE))
 		attr->sample_stack_user = settings->stack_size;
+	if (attr->write_backward && settings->buffer_size < 2 * (size_t)attr->sample_stack_user)
+		return sift_fail(err, SIFT_USAGE,
+		                 "a sample with its stack would overwrite itself; give -m a larger size");
 	return attr->sample_regs_user
 	               ? 0
 	               : sift_fail(err, SIFT_USAGE, "this architecture has no DWARF call graphs; use -g");

@@ -359,6 +359,9 @@ static int conclude(struct sift_recorder *r, int rc)
 	const char *archive = r->options->archive;
 
 	sift_series_collect(r, true);
+	/* As in perf, a command that we ended for --max-size has not failed. */
+	if (r->series.is_complete && r->session->workload_status == 128 + SIGTERM)
+		r->session->workload_status = 0;
 	if (rc < 0 || r->options->dry_run)
 		return rc;
 	if (r->settings.files.is_series)
