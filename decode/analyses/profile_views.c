@@ -47,11 +47,9 @@ static bool find_passing(const struct sift_profile *profile, struct passing *pas
 
 	if (!sift_site_filter_is_set(&profile->options.focus.sites))
 		return true;
-	if (!(passing->sites = sift_alloc(paths->sites.all.len + 1, sizeof *passing->sites)) ||
+	if (!(passing->sites = sift_focus_judge_sites(profile)) ||
 	    !(passing->paths = sift_zalloc(paths->count + (size_t)1, sizeof *passing->paths)))
 		return false;
-	for (size_t i = 0; i < paths->sites.all.len; i++)
-		passing->sites[i] = sift_focus_has_site(&profile->options.focus, paths->sites.all.at[i]);
 	for (uint32_t id = 1; profile->options.children && id <= paths->count; id++) {
 		const struct sift_path *path = sift_paths_at(paths, id);
 

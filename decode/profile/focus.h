@@ -16,6 +16,9 @@ static inline bool sift_focus_has_site(const struct sift_focus *focus, const str
 	return sift_site_filter_passes(&focus->sites, site->dso, sift_site_symbol(site));
 }
 
+/* That for each of the profile's sites, in an array for the caller to free. NULL when out of memory. */
+bool *sift_focus_judge_sites(const struct sift_profile *profile);
+
 /* As in perf, what a task did before its first COMM record goes to the name in that record. NULL if none. */
 static inline const char *sift_setting_comm(const struct sift_setting *setting)
 {

@@ -127,24 +127,23 @@ static bool order_tallies(struct grouper *grouper)
 
 static bool place_sites(struct grouper *grouper)
 {
-	const struct sift_profile_options *options = &grouper->profile->options;
 	struct sift_sites *sites = &grouper->profile->paths->sites;
-	bool is_filtered = sift_site_filter_is_set(&options->focus.sites);
 	size_t count = sites->all.len;
+	bool *passes = sift_focus_judge_sites(grouper->profile);
+	bool ok = passes && sift_vec_extend(&grouper->places, count);
 
-	if (!sift_vec_extend(&grouper->places, count))
-		return false;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; ok && i < count; i++) {
 		const struct sift_site *site = sites->all.at[i];
 
-		if (site->is_truncation || (is_filtered && !sift_focus_has_site(&options->focus, site)))
+		if (site->is_truncation || !passes[i])
 			grouper->places.at[i] = LEFT_OUT;
-		else if ((site = sift_site_widen(sites, site, options->by.site)))
+		else if ((site = sift_site_widen(sites, site, grouper->profile->options.by.site)))
 			grouper->places.at[i] = site->index;
 		else
-			return false;
+			ok = false;
 	}
-	return sift_vec_extend(&grouper->entry_by_place, sites->all.len);
+	sift_free(passes);
+	return ok && sift_vec_extend(&grouper->entry_by_place, sites->all.len);
 }
 
 static bool is_in_kernel(const struct sift_site *site)
