@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "decode/symbols/stock.h"
 #include "export/formats/plain.h"
 #include "tools/warnings.h"
 
@@ -184,6 +185,9 @@ struct sift_fleet *sift_side_fleet(struct sift_side *side)
 		return NULL;
 	side->fleet = (struct sift_fleet){ *model, .listener = { warn, leave_out, review, side } };
 	sift_session_forget(session);
+	if (!inputs->stock && !(inputs->stock = sift_arena_new(&session->arena, *inputs->stock)))
+		return sift_no_memory_null(&session->err);
+	side->fleet.model.symbols.stock = inputs->stock;
 	inputs->digest.console = &session->console;
 	/* Whoever asks for --strict needs to know of each recording that fails it. */
 	inputs->digest.says_all = session->args.common.strict;
@@ -261,8 +265,10 @@ static int read_many(struct sift_side *side, void *context)
 {
 	struct sift_error *err = &side->inputs->session->err;
 	struct reading reading = { side->inputs->steps, context };
-	struct sift_tour tour = { sift_side_fleet(side), err, read_member, &reading,
-		                  .state_size = reading.steps->state_size };
+	struct sift_tour tour = {
+		sift_side_fleet(side),      err, read_member, &reading, reading.steps->state_size,
+		.free = reading.steps->free
+	};
 	int rc;
 
 	if (!tour.fleet ||
@@ -323,10 +329,14 @@ int sift_inputs_close(struct sift_inputs *inputs, int rc)
 	sift_digest_finish(&inputs->digest);
 	for (struct sift_side *side = inputs->sides; side; side = side->next) {
 		sift_pass_close(&side->pass, rc);
+		if (side->state && inputs->steps->free)
+			inputs->steps->free(side->state);
 		sift_fleet_free(&side->fleet);
 		sift_vec_free(&side->paths);
 		sift_vec_free(&side->runs);
 	}
+	if (inputs->stock)
+		sift_stock_free(inputs->stock);
 	sift_pool_free(&inputs->pool);
 	return rc;
 }

@@ -29,6 +29,7 @@ struct sift_steps {
 	/* If it is set, it comes first, once for each side. Of many recordings, @origin is the model that is
 	 * never opened. It fails with the session's error set. */
 	int (*prepare)(void *context, struct sift_origin *origin);
+	void (*free)(void *state); /* may be NULL */
 };
 
 /* Those whose results are added up: all of -i, or all of a baseline. */
@@ -53,6 +54,7 @@ struct sift_inputs {
 	const struct sift_steps *steps;
 
 	struct sift_pool pool;
+	struct sift_stock *stock; /* NULL until there is a fleet */
 	struct sift_side *sides;
 	struct sift_digest digest;
 };

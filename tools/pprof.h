@@ -8,5 +8,5 @@ struct sift_pprof_options {
 	bool off_cpu, wall;
 };
 
-/* Opens the output, reads the recording and writes its profile. Returns 0 or -1. */
+/* Opens the output, reads the recordings and writes their profile. Returns 0 or -1. */
 int sift_export_pprof(struct sift_session *session, const struct sift_pprof_options *options);

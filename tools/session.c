@@ -329,12 +329,19 @@ static struct sift_sink *begin_table(struct sift_session *session, const struct 
 	return sift_address_watch_begin(&session->address_watch);
 }
 
+/* A command that has no tables of its own shows those of a query, which says for itself where rows are from.
+ */
+static bool labels_rows(const struct sift_session *session)
+{
+	return session->has_many && session->table;
+}
+
 struct sift_sink *sift_session_table_without(struct sift_session *session, const struct sift_table *table,
                                              uint64_t hidden)
 {
 	struct sift_table_view *view = &session->view;
 
-	if (!hidden && !session->has_many && !session->periods.length_ns && !session->periods.follow_clock)
+	if (!hidden && !labels_rows(session) && !session->periods.length_ns && !session->periods.follow_clock)
 		return begin_table(session, table);
 	/* The rows that text holds back refer to the last view. */
 	sift_printer_flush(&session->printer);
@@ -344,7 +351,7 @@ struct sift_sink *sift_session_table_without(struct sift_session *session, const
 		                          session->periods.follow_clock,
 		                          clock_offset(session),
 		                          hidden,
-		                          session->has_many,
+		                          labels_rows(session),
 		                          .apart = session->apart };
 	if (!sift_table_view_open(view, table))
 		return sift_no_memory_null(&session->err);

@@ -49,9 +49,9 @@ static const struct sift_site *site_for(struct sift_merged_profile *all, const s
 	/* An address means nothing in another build. */
 	model.dso = sift_pool_dso(pool, own->dso, own->nameless);
 	model.srcline = sift_pool_text(pool, own->srcline);
-	model.index = SIFT_TRANSIENT_INDEX;
 	if (!own->nameless)
 		model.symbol = sift_pool_symbol(pool, own->symbol);
+	model.index = SIFT_TRANSIENT_INDEX;
 	return *known = sift_site_reduce(&pool->paths.sites, &model, SIFT_BY_FUNCTION | SIFT_BY_SRCLINE);
 }
 

@@ -170,6 +170,21 @@ const struct sift_path *sift_pool_path(struct sift_pool *pool, const struct sift
 	return pool->failed ? NULL : copy;
 }
 
+int sift_pool_require_event(struct sift_pool *pool, struct sift_attr *first, const struct sift_attr *event,
+                            struct sift_error *err)
+{
+	if (!first->name) {
+		*first = *event;
+		first->name = sift_pool_text(pool, event->name);
+		return sift_pool_check(pool, err);
+	}
+	if (sift_attr_is_same_event(event, first))
+		return 0;
+	return sift_fail(err, SIFT_WRONG_INPUT,
+	                 "its event is %s, and that of those before it is %s; choose one with -e",
+	                 event->name, first->name);
+}
+
 void sift_pool_free(struct sift_pool *pool)
 {
 	sift_paths_free(&pool->paths);

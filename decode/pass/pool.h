@@ -41,6 +41,13 @@ const struct sift_path *sift_pool_path(struct sift_pool *pool, const struct sift
 const struct sift_dso *sift_pool_dso(struct sift_pool *pool, const struct sift_dso *dso, bool by_build);
 const struct sift_symbol *sift_pool_symbol(struct sift_pool *pool, const struct sift_symbol *symbol);
 
+/*
+ * For a result that is of one event. Makes *@first, which starts as zeros, a copy of the first that comes;
+ * and fails with SIFT_WRONG_INPUT if @event is another.
+ */
+int sift_pool_require_event(struct sift_pool *pool, struct sift_attr *first, const struct sift_attr *event,
+                            struct sift_error *err);
+
 /* Whether the ids of tasks mean something in a row, since that is of one recording. */
 static inline bool sift_pool_keeps_ids(const struct sift_pool *pool)
 {

@@ -57,7 +57,7 @@ struct sift_table {
 	bool lists_tasks; /* it must have every task that a row of a long table refers to */
 	bool mostly_zero; /* most columns are 0 throughout; there are under 64, all integers and never null */
 	bool is_redundant; /* it repeats what others hold, which is cheap only in a format that compresses */
-	struct sift_index indexes[2];
+	struct sift_index indexes[3]; /* at most two, since with many recordings the key becomes one */
 };
 
 static inline const char *sift_table_short_name(const struct sift_table *table)

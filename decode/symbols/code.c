@@ -3,6 +3,7 @@
 #include "decode/symbols/pclntab.h"
 #include "decode/symbols/relocate.h"
 #include "decode/symbols/state.h"
+#include "decode/symbols/stock.h"
 
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location)
 {
@@ -84,11 +85,19 @@ bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit
 /* NULL when out of memory. */
 static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_binary *binary)
 {
+	struct sift_stocked *stocked = binary->stocked;
+
 	if (binary->lines)
 		return binary->lines;
-	binary->lines = sift_arena_new(&resolver->catalog.arena, *binary->lines);
+	if (stocked && !stocked->lines)
+		stocked->lines = sift_arena_new(&stocked->arena, *stocked->lines);
+	binary->lines = stocked ? stocked->lines : sift_arena_new(&resolver->catalog.arena, *binary->lines);
 	if (!binary->lines)
 		return NULL;
+	if (stocked && stocked->has_lines) {
+		sift_lines_lend(binary->lines, binary, &resolver->finder, &resolver->demangler);
+		return binary->lines;
+	}
 	if (!sift_finder_fetch_debug(&resolver->finder, binary))
 		return NULL;
 	if (binary->files.debug &&

@@ -11,6 +11,7 @@
 #include "decode/symbols/beside.h"
 #include "decode/symbols/debuglink.h"
 #include "decode/symbols/identity.h"
+#include "decode/symbols/stock.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -72,6 +73,8 @@ bool sift_finder_index_paths(struct sift_finder *finder)
 	if (finder->paths_indexed)
 		return true;
 	finder->paths_indexed = true;
+	if (options->stock)
+		return sift_stock_index_paths(options, &finder->path_index);
 	return sift_path_index_fill(&finder->path_index, options->paths, options->path_count,
 	                            options->reading);
 }
@@ -509,12 +512,9 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 }
 
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
-                                 struct sift_contents *contents)
+                                 char path[static PATH_MAX])
 {
-	char path[PATH_MAX];
-
-	return !entry_path(finder, build_id, "/kallsyms", path) ||
-	       sift_contents_map(contents, path, finder->options.reading) >= 0;
+	return entry_path(finder, build_id, "/kallsyms", path);
 }
 
 bool sift_finder_is_same_host(const struct sift_finder *finder)
@@ -534,7 +534,8 @@ void sift_finder_free(struct sift_finder *finder)
 	sift_vec_each(image, &finder->images)
 		sift_image_close(*image);
 	sift_vec_free(&finder->images);
-	sift_path_index_free(&finder->path_index);
+	if (!finder->options.stock)
+		sift_path_index_free(&finder->path_index);
 	sift_archives_free(&finder->archives);
 	sift_arena_free(&finder->arena);
 }

@@ -41,9 +41,9 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 /* Makes `path_index` ready for use. */
 bool sift_finder_index_paths(struct sift_finder *finder);
 
-/* Maps the copy of kallsyms that perf's cache may have for this kernel. */
+/* Fills in where perf's cache would have a copy of this kernel's kallsyms. False if nowhere. */
 bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
-                                 struct sift_contents *contents);
+                                 char path[static PATH_MAX]);
 
 /* Fills in the path of @name, which begins with a slash, in perf's build-id cache. False if there is none. */
 bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX]);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/stock.h"
 #include "reader/base/limits.h"
 
 /* In old kernels, a little code comes before _stext. */
@@ -56,6 +57,8 @@ int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_option
 	int rc = 0;
 
 	if (options->kallsyms)
+		sift_stock_take_kallsyms(options, options->kallsyms, &kernel->kallsyms);
+	if (options->kallsyms && !kernel->kallsyms.contents.len)
 		rc = sift_kallsyms_read(&kernel->kallsyms, "kallsyms", options->kallsyms, options->reading,
 		                        err);
 	if (!rc && options->vmlinux)
@@ -159,6 +162,8 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_fin
 	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_same_host(finder);
 
 	if (rc > 0)
+		sift_stock_take_kallsyms(&finder->options, "/proc/kallsyms", &kernel->kallsyms);
+	if (rc > 0 && !kernel->kallsyms.contents.len)
 		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
 	if (rc < 0 || !adopt_kallsyms(kernel))
 		return false;
@@ -167,14 +172,24 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_fin
 	return true;
 }
 
+static bool read_cached_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
+{
+	struct sift_contents *contents = &kernel->kallsyms.contents;
+	char path[PATH_MAX];
+
+	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path))
+		return true;
+	sift_stock_take_kallsyms(&finder->options, path, &kernel->kallsyms);
+	return contents->len || sift_contents_map(contents, path, finder->options.reading) >= 0;
+}
+
 /* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
 static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
 {
 	struct sift_kallsyms cached;
 	bool ok;
 
-	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, &kernel->kallsyms.contents) ||
-	    !adopt_kallsyms(kernel))
+	if (!read_cached_kallsyms(kernel, finder) || !adopt_kallsyms(kernel))
 		return false;
 	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->kallsyms.slide))
 		return true;
@@ -190,7 +205,8 @@ static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *
 }
 
 /* Offsets are addresses if kallsyms names them, and otherwise places in vmlinux, as in perf. */
-static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary)
+static bool place_vmlinux(struct sift_kernel *kernel, const struct sift_finder *finder,
+                          struct sift_binary *binary)
 {
 	const struct sift_image *image = binary->files.symbols;
 	uint64_t linked = 0;
@@ -202,12 +218,17 @@ static bool place_vmlinux(struct sift_kernel *kernel, struct sift_binary *binary
 		return true;
 	}
 	binary->elf_bias = linked - kernel->anchor;
+	/* Its symbols go by their places in the file, wherever KASLR put them. */
+	if (!sift_stock_take(&finder->options, binary, 1 + has_kallsyms(kernel)))
+		return false;
+	if (binary->stocked)
+		binary->stocked->is_loaded = true;
 	if (has_kallsyms(kernel))
 		return true;
 	text = sift_image_section(sift_files_layout(&binary->files), ".text").header;
 	binary->shift = binary->elf_bias + text.sh_offset - text.sh_addr;
 	binary->elf_bias -= binary->shift;
-	return sift_elf_symbols_load(binary);
+	return binary->table.entries.len || sift_elf_symbols_load(binary);
 }
 
 static uint64_t first_code(const struct sift_kernel *kernel)
@@ -243,7 +264,7 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 			return false;
 	}
 	binary->wants_files = !has_kallsyms(kernel);
-	if (!place_vmlinux(kernel, binary))
+	if (!place_vmlinux(kernel, finder, binary))
 		return false;
 	/* The recording maps only the main text. Samples also fall in the code that runs at boot. */
 	if (has_kallsyms(kernel) && kernel->kallsyms.end) {

@@ -27,15 +27,26 @@ static bool open_dwarf(struct sift_lines *lines, struct sift_dwarf *dwarf, struc
 	return true;
 }
 
+bool sift_lines_stand_alone(const struct sift_lines *lines)
+{
+	return lines->own.handle && !lines->shared.elf && !lines->has_skeletons;
+}
+
+void sift_lines_lend(struct sift_lines *lines, struct sift_binary *binary, struct sift_finder *finder,
+                     struct sift_demangler *demangler)
+{
+	lines->binary = binary;
+	lines->splits = (struct sift_split_search){ .finder = finder, .binary = binary };
+	lines->names.demangler = demangler;
+}
+
 bool sift_lines_open(struct sift_lines *lines, struct sift_binary *binary, struct sift_finder *finder,
                      struct sift_demangler *demangler)
 {
 	struct sift_image *debug = binary->files.debug, *shared;
 	int rc = binary->kind == SIFT_BINARY_MODULE ? sift_relocate_dwarf(debug) : 1;
 
-	lines->binary = binary;
-	lines->splits = (struct sift_split_search){ .finder = finder, .binary = binary };
-	lines->names.demangler = demangler;
+	sift_lines_lend(lines, binary, finder, demangler);
 	if (rc <= 0) {
 		binary->dwarf_lack = SIFT_LACK_DWARF;
 		return !rc;
@@ -200,6 +211,7 @@ static bool open_unit(struct sift_lines *lines, struct sift_scope *scope)
 	read_rows(lines, unit);
 	if (!is_skeleton(&unit->root))
 		return true;
+	lines->has_skeletons = true;
 	unit->split = sift_arena_new(&lines->arena, *unit->split);
 	if (!unit->split)
 		return false;

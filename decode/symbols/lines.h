@@ -33,7 +33,7 @@ struct sift_lines {
 	struct sift_inlined_names names;
 	struct sift_space units;
 	struct sift_line_unit *opened; /* the last of a list */
-	bool indexed;
+	bool indexed, has_skeletons;
 	struct sift_space_pool pool;
 	struct sift_map paths;   /* made absolute, by the address of libdw's own */
 	struct sift_map inlined; /* for the resolver */
@@ -43,6 +43,11 @@ struct sift_lines {
 /* For a @binary that has a debug file. What proves to be missing is noted in its `dwarf_lack`. False when out
  * of memory. */
 bool sift_lines_open(struct sift_lines *lines, struct sift_binary *binary, struct sift_finder *finder,
+                     struct sift_demangler *demangler);
+/* Whether all that has been read is in the debug file itself, so that they can be lent to another resolver.
+ */
+bool sift_lines_stand_alone(const struct sift_lines *lines);
+void sift_lines_lend(struct sift_lines *lines, struct sift_binary *binary, struct sift_finder *finder,
                      struct sift_demangler *demangler);
 /* NULL is fine. */
 void sift_lines_close(struct sift_lines *lines);

@@ -8,6 +8,7 @@
 #include "decode/symbols/recorded.h"
 #include "decode/symbols/same_path.h"
 #include "decode/symbols/state.h"
+#include "decode/symbols/stock.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
 #define IN_KERNEL (UINT64_C(1) << 63)
@@ -37,10 +38,17 @@ const struct sift_header *sift_resolver_header(const struct sift_resolver *resol
 	return resolver->finder.header;
 }
 
+void sift_resolver_share(struct sift_resolver *resolver)
+{
+	if (resolver)
+		resolver->is_sound = true;
+}
+
 void sift_resolver_free(struct sift_resolver *resolver)
 {
 	if (!resolver)
 		return;
+	sift_stock_return(resolver, resolver->is_sound);
 	sift_vec_each(binary, &resolver->catalog.binaries) {
 		sift_jit_free((*binary)->jit);
 		sift_lines_close((*binary)->lines);
@@ -68,8 +76,19 @@ static bool find_jit_file(struct sift_resolver *resolver, struct sift_binary *bi
 
 static bool load_elf(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	return sift_go_load(binary, &resolver->arena) && sift_elf_symbols_load(binary) &&
-	       sift_plt_load(binary, &resolver->demangler, &resolver->arena);
+	struct sift_arena *arena;
+
+	if (!sift_stock_take(&resolver->finder.options, binary, 0))
+		return false;
+	if (binary->stocked && binary->stocked->is_loaded)
+		return true;
+	arena = binary->stocked ? &binary->stocked->arena : &resolver->arena;
+	if (!sift_go_load(binary, arena) || !sift_elf_symbols_load(binary) ||
+	    !sift_plt_load(binary, &resolver->demangler, arena))
+		return false;
+	if (binary->stocked)
+		binary->stocked->is_loaded = true;
+	return true;
 }
 
 static bool load_files(struct sift_resolver *resolver, struct sift_binary *binary)

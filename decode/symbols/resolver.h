@@ -19,6 +19,7 @@ struct sift_symbol_options {
 	const struct sift_input *input; /* of the recording, for its archive and its kcore_dir; or NULL */
 	bool mangled;                   /* leave C++ and Rust names as they are */
 	struct sift_reading reading;
+	struct sift_stock *stock; /* shared with other resolvers of the same options; or NULL */
 };
 
 /* A binary, the kernel, a module, or a process's JIT code. */
@@ -75,6 +76,9 @@ struct sift_resolver;
 /* @header must outlive it. Fails if a file that the options name cannot be used. */
 struct sift_resolver *sift_resolver_create(const struct sift_header *header,
                                            const struct sift_symbol_options *options, struct sift_error *err);
+/* Says that no call has failed, so that what it has loaded may go to the stock when it is freed. NULL is
+ * fine. */
+void sift_resolver_share(struct sift_resolver *resolver);
 /* NULL is fine. */
 void sift_resolver_free(struct sift_resolver *resolver);
 const struct sift_header *sift_resolver_header(const struct sift_resolver *resolver);

@@ -26,6 +26,15 @@ int sift_fleet_add(struct sift_fleet *fleet, const char *path, struct sift_error
 	return 0;
 }
 
+struct sift_origin sift_fleet_origin(const struct sift_fleet *fleet, const struct sift_fleet_member *member)
+{
+	struct sift_origin origin = fleet->model;
+
+	origin.open.path = member->tag.path;
+	origin.open.copy_fd = member->copy_fd;
+	return origin;
+}
+
 void sift_fleet_free(struct sift_fleet *fleet)
 {
 	sift_vec_each(member, &fleet->members)
@@ -51,14 +60,9 @@ static int refuse_damage(struct sift_visit *visit)
 {
 	struct sift_recording *recording = sift_origin_best_reading(&visit->origin);
 
-	if (!recording->health.flaws.len)
+	if (!recording->health.flaws.len || visit->tour->fleet->is_settled)
 		return 0;
 	return sift_fail(&visit->err, SIFT_BAD_INPUT, "%s", recording->health.flaws.at->text);
-}
-
-int sift_visit_open(struct sift_visit *visit)
-{
-	return sift_origin_open(&visit->origin, &visit->err) < 0 ? -1 : refuse_damage(visit);
 }
 
 static void run_visit(struct sift_job *job, unsigned thread SIFT_UNUSED)
@@ -83,12 +87,11 @@ static int post(struct sift_tour *tour, struct sift_fleet_member *member)
 	struct sift_visit *visit = &tour->visits[tour->posted % tour->width];
 	struct sift_origin *origin = &visit->origin;
 
-	*visit = (struct sift_visit){ member, fleet->model, .job.run = run_visit, .tour = tour };
+	*visit = (struct sift_visit){ member, sift_fleet_origin(fleet, member), .job.run = run_visit,
+		                      .tour = tour };
 	if (tour->state_size && !(visit->state = sift_zalloc(1, tour->state_size)))
 		return sift_no_memory(tour->err);
 	visit->pass = (struct sift_pass){ origin, .err = &visit->err };
-	origin->open.path = member->tag.path;
-	origin->open.copy_fd = member->copy_fd;
 	origin->open.watcher = (struct sift_watcher){ .context = visit };
 	origin->warn = hold_line;
 	origin->jobs = sift_max(fleet->model.jobs / (fleet->members.len - fleet->left_out), 1);
@@ -152,7 +155,7 @@ int sift_tour_reject(struct sift_tour *tour)
 	bool is_its_fault = code == SIFT_BAD_INPUT || code == SIFT_WRONG_INPUT ||
 	                    (code == SIFT_IO && !visit->origin.recording);
 
-	if (is_its_fault) {
+	if (is_its_fault && !tour->fleet->is_settled) {
 		leave_out(tour, false);
 		return 0;
 	}
@@ -171,6 +174,11 @@ static int identify(struct sift_fleet *fleet, struct sift_visit *visit)
 
 	if (first == visit->member)
 		return 1;
+	if (tag->id)
+		return sift_fail(
+			&visit->err, SIFT_BAD_INPUT,
+			"%s changed while it was being read; wait until it is complete, or read a copy",
+			tag->path);
 	if (first) {
 		sift_error_set(&visit->err, SIFT_WRONG_INPUT, "it is the same recording as %s",
 		               first->tag.path);

@@ -1,7 +1,7 @@
 /*
- * Many recordings, read side by side. A tour reads each in a pass of its own, on worker threads, and hands
- *the passes to its caller in the order of the fleet, so no result depends on the threads. Only a few are open
- *at a time.
+ * Many recordings, read side by side. A tour reads each in a pass of its own, on worker threads, and
+ * hands the passes to its caller in the order of the fleet, so no result depends on the threads. Only a
+ * few are open at a time.
  *
  *	struct sift_tour tour = { fleet, err, read };
  *
@@ -40,12 +40,15 @@ struct sift_fleet {
 
 	SIFT_VEC(struct sift_fleet_member) members;
 	size_t left_out;
+	bool is_settled; /* set it to have later tours fail rather than leave any more out */
 	struct sift_map by_id;
 	struct sift_intern texts;
 };
 
 /* Before the first tour. @path must outlive the fleet. A stream is copied at once. Returns 0 or -1. */
 int sift_fleet_add(struct sift_fleet *fleet, const char *path, struct sift_error *err);
+/* To read @member outside a tour. Its warnings go where the model's do. */
+struct sift_origin sift_fleet_origin(const struct sift_fleet *fleet, const struct sift_fleet_member *member);
 void sift_fleet_free(struct sift_fleet *fleet);
 
 /* One recording's turn in a tour. */
@@ -68,8 +71,7 @@ struct sift_visit {
 struct sift_tour {
 	struct sift_fleet *fleet;
 	struct sift_error *err;
-	/* On any thread: reads the recording, which it must open. Returns 0, or -1 with the visit's error
-	 * set. */
+	/* On any thread: opens and reads the recording. Returns 0, or -1 with the visit's error set. */
 	int (*read)(void *context, struct sift_visit *visit);
 	void *context;
 	size_t state_size;
@@ -91,6 +93,3 @@ int sift_tour_next(struct sift_tour *tour);
 int sift_tour_reject(struct sift_tour *tour);
 /* At any time. */
 void sift_tour_end(struct sift_tour *tour);
-
-/* Opens the origin of @visit, and fails if it is damaged. For a reader that writes as it goes. */
-int sift_visit_open(struct sift_visit *visit);

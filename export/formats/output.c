@@ -236,6 +236,11 @@ static bool append_hidden(struct sift_output *folder, const char *name, const vo
 	return fd >= 0 && !close(fd) && written;
 }
 
+int sift_output_admit_threads(struct sift_output *folder, struct sift_error *err)
+{
+	return hide(folder) ? 0 : cannot_write(folder->name, err);
+}
+
 int sift_output_append(struct sift_output *folder, struct sift_output_member *member, const void *bytes,
                        size_t size, struct sift_error *err)
 {

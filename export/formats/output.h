@@ -44,6 +44,8 @@ int sift_output_open_beside(struct sift_output *output, const char *path, struct
 /* Opens an output for members of the folder @path, which need not exist. Its other files stay. */
 int sift_output_open_folder(struct sift_output *output, const char *path, struct sift_error *err);
 
+/* Lets other threads append to members of their own. */
+int sift_output_admit_threads(struct sift_output *folder, struct sift_error *err);
 int sift_output_append(struct sift_output *folder, struct sift_output_member *member, const void *bytes,
                        size_t size, struct sift_error *err);
 /* Makes @member a part of what is committed. Do that for each, once all are written. */

@@ -24,14 +24,16 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 {
 	struct sift_table_file *file = sift_container(sink, struct sift_table_file, sink);
 	struct sift_batch *row = &file->files->row;
+	size_t first = file->labelled.width - sink->table->width;
 
 	sift_batch_clear(row);
-	if (!sift_vec_push(&row->cells, file->files->label) ||
+	if ((first && !sift_vec_push(&row->cells, file->files->label)) ||
 	    !sift_batch_add(row, cells, sink->table->width))
 		return sift_no_memory(err);
 	for (size_t i = 0; i < sink->table->width; i++)
 		if (sift_kind_is_integer(cells[i].kind))
-			row->cells.at[i + 1] = sift_stored_integer(sink->table->columns[i].kind, cells[i].i);
+			row->cells.at[first + i] =
+				sift_stored_integer(sink->table->columns[i].kind, cells[i].i);
 	if (sift_sink_put(&file->printer.sink, row->cells.at, row->cells.len, err) < 0)
 		return -1;
 	return file->text.len < FLUSH_AT ? 0 : flush(file, err);
@@ -53,13 +55,14 @@ struct sift_sink *sift_table_files_add(struct sift_table_files *files, const str
 {
 	struct sift_table_file *file = sift_arena_new(&files->arena, *file);
 	struct sift_column *columns = sift_arena_alloc(&files->arena, table->width + 1, sizeof *columns);
+	size_t first = files->label.kind != SIFT_NULL;
 
 	if (!file || !columns || !(file->member.name = name_file(files, table)))
 		return sift_no_memory_null(err);
 	columns[0] = files->label_column;
-	memcpy(columns + 1, table->columns, table->width * sizeof *columns);
+	memcpy(columns + first, table->columns, table->width * sizeof *columns);
 	file->labelled =
-		(struct sift_table){ .name = table->name, .columns = columns, .width = table->width + 1 };
+		(struct sift_table){ .name = table->name, .columns = columns, .width = first + table->width };
 	file->sink = (struct sift_sink){ table, .put = put_row };
 	file->files = files;
 	file->next = files->files;

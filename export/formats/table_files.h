@@ -13,7 +13,7 @@ struct sift_table_files {
 	struct sift_output *folder;
 	struct sift_style style;
 	struct sift_column label_column;
-	struct sift_value label;
+	struct sift_value label; /* null if the tables have that column already */
 
 	struct sift_table_file *files;
 	struct sift_batch row;

@@ -3,6 +3,9 @@
 #include "export/schema/finishing.h"
 #include "reader/base/nearest.h"
 
+const struct sift_column sift_recording_id_column =
+	SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart");
+
 static bool list_tables(struct sift_dataset *dataset)
 {
 	for (const struct sift_analysis *const *analysis = sift_analyses; *analysis; analysis++)
@@ -28,6 +31,7 @@ static int check_symbol_options(const struct sift_origin *origin, struct sift_er
 
 	options.input = &origin->recording->input;
 	resolver = sift_resolver_create(&origin->recording->header, &options, err);
+	sift_resolver_share(resolver);
 	sift_resolver_free(resolver);
 	return resolver ? 0 : -1;
 }
@@ -146,8 +150,11 @@ int sift_dataset_refuse_name(const struct sift_dataset *dataset, const char *nam
 			                 view->name, view->name);
 	sift_vec_each(entry, &dataset->tables)
 		sift_nearest_offer(&nearest, entry->table->name);
-	sift_error_set(err, SIFT_USAGE, "%s has no table '%s'", dataset->origin->recording->header.name,
-	               name);
+	if (dataset->many)
+		sift_error_set(err, SIFT_USAGE, "none of the recordings has a table '%s'", name);
+	else
+		sift_error_set(err, SIFT_USAGE, "%s has no table '%s'",
+		               dataset->origin->recording->header.name, name);
 	if (!sift_nearest_suggest(&nearest, "", err))
 		sift_error_append(err, "; `perfsift sql --schema` lists them");
 	return -1;

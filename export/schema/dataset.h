@@ -29,7 +29,10 @@ struct sift_dataset {
 
 	SIFT_VEC(struct sift_dataset_table) tables; /* a table's id is its place here */
 	struct sift_tracepoint_tables tracepoints;
+	struct sift_fleet_tables *many; /* in place of an origin; see export/fleet/tables.h */
 };
+
+extern const struct sift_column sift_recording_id_column;
 
 /* Opens the origin, and lists the tables. Free the dataset even after a failure. */
 int sift_dataset_open(struct sift_dataset *dataset, struct sift_error *err);

@@ -8,14 +8,17 @@
 
 struct sift_view {
 	const char *name, *doc;
-	const char *columns, *selection; /* as SQL; the latter follows SELECT */
+	const char *row; /* what the selection calls its first table */
+	/* As SQL; the latter follows SELECT. What is in braces is only for many recordings, and there @ is
+	 * `row`. */
+	const char *columns, *selection;
 };
 
 /* Ends with one that has no name. */
 extern const struct sift_view sift_perf_views[];
 
 /* Gives the database that the connection calls @name its views, and its version. */
-int sift_schema_add_views(sqlite3 *db, const char *name);
+int sift_schema_add_views(sqlite3 *db, const char *name, bool of_many);
 /* For an export of only some tables. */
 int sift_schema_drop_broken_views(sqlite3 *db);
 

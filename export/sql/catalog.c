@@ -39,6 +39,8 @@ static const char *doc_of_column(const struct sift_table *table, const char *nam
 	for (size_t i = 0; table && i < table->width; i++)
 		if (!strcmp(table->columns[i].name, name))
 			return table->columns[i].doc;
+	if (!strcmp(name, SIFT_RECORDING_ID))
+		return sift_recording_id_column.doc;
 	return table == &sift_any_tracepoint_table ? SIFT_FIELD_DOC : NULL;
 }
 

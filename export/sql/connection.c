@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "export/fleet/tables.h"
 #include "export/schema/finishing.h"
 #include "export/sql/data_source.h"
 #include "export/sql/numeric.h"
@@ -133,6 +134,14 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 	if (rc)
 		return sift_sqlite_fail(connection->db, rc, "read", input.path, err);
 	attachment = &connection->attached.at[connection->attached.len - 1];
+	if (connection->attached.len == 1)
+		connection->stacks.has_many =
+			input.dataset ? input.dataset->many != NULL
+				      : !sqlite3_table_column_metadata(connection->db, "main", "call_paths",
+		                                                       SIFT_RECORDING_ID, NULL, NULL, NULL,
+		                                                       NULL, NULL);
+	if (input.dataset && input.dataset->many)
+		connection->why.fleet = input.dataset->many->fleet;
 	if (!input.dataset)
 		return check_version(connection, input) < 0 ? -1 : read_health(connection, attachment);
 	if (input.dataset->origin &&

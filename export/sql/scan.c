@@ -1,5 +1,7 @@
 #include "export/sql/scan.h"
 
+#include "export/fleet/tables.h"
+
 /* How far reading can be ahead of the query. */
 #define STEPS_AT_A_TIME 1024
 
@@ -11,6 +13,7 @@ struct bound {
 struct sift_scan {
 	struct sift_sink sink;
 	struct sift_pass pass;
+	struct sift_fleet_rows *of_many; /* in place of that */
 
 	struct bound bounds[SIFT_MOST_TERMS];
 	size_t bound_count;
@@ -45,6 +48,33 @@ static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_val
 		scan->bounds[scan->bound_count++] = bound;
 }
 
+static int begin_many(struct sift_scan *scan, struct sift_dataset *dataset, size_t id,
+                      sift_column_set columns, struct sift_error *err)
+{
+	sift_column_set *wanted = sift_zalloc(dataset->tables.len, sizeof *wanted);
+
+	scan->pass.err = err;
+	if (!wanted)
+		return sift_no_memory(err);
+	wanted[id] = columns | 1;
+	scan->of_many = sift_fleet_rows_begin(dataset->many, wanted, err);
+	sift_free(wanted);
+	return scan->of_many ? 0 : -1;
+}
+
+static int next_of_many(struct sift_scan *scan, const struct sift_value **row)
+{
+	struct sift_value *cells;
+	size_t id;
+	int rc = sift_fleet_rows_next(scan->of_many, &id, &cells);
+
+	if (rc > 0) {
+		cells[scan->sink.table->width] = sift_uint(++scan->row_count);
+		*row = cells;
+	}
+	return rc;
+}
+
 struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
                                   sqlite3_value **values, struct sift_error *err)
 {
@@ -55,8 +85,10 @@ struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const
 	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, .put = put_row };
 	for (size_t i = 0; i < search->term_count; i++)
 		add_bound(scan, search->terms[i], values[i]);
-	if (sift_dataset_start(dataset, id, (struct sift_request){ &scan->sink, search->columns },
-	                       &scan->pass, err) == 0)
+	if ((dataset->many
+	             ? begin_many(scan, dataset, id, search->columns, err)
+	             : sift_dataset_start(dataset, id, (struct sift_request){ &scan->sink, search->columns },
+	                                  &scan->pass, err)) == 0)
 		return scan;
 	sift_scan_end(scan);
 	return NULL;
@@ -74,6 +106,8 @@ static bool is_past_bounds(const struct sift_scan *scan)
 
 int sift_scan_next(struct sift_scan *scan, const struct sift_value **row)
 {
+	if (scan->of_many)
+		return next_of_many(scan, row);
 	if (scan->next_cell == scan->rows.cells.len) {
 		sift_batch_clear(&scan->rows);
 		scan->next_cell = 0;
@@ -93,6 +127,7 @@ void sift_scan_end(struct sift_scan *scan)
 {
 	if (!scan)
 		return;
+	sift_fleet_rows_end(scan->of_many);
 	sift_pass_close(&scan->pass, scan->pass.err->code ? -1 : 0);
 	sift_batch_free(&scan->rows);
 	sift_free(scan);

@@ -9,36 +9,64 @@ struct frame {
 };
 
 struct sift_frame_cache {
-	const char *database;
+	const char *database, *recording; /* the latter is empty unless the database has many */
 	sqlite3_stmt *find;
+	bool owns_find;
 	struct sift_map by_id;
 	struct sift_frame_cache *next;
 };
 
 /* As in a flame graph, code without a symbol goes by its file. */
-#define FIND_FRAME                                                                                     \
-	"SELECT f.parent_id, CASE WHEN s.name <> 'unknown' THEN s.name WHEN d.short_name GLOB '[[]*' " \
-	"THEN d.short_name ELSE '[' || coalesce(d.short_name, 'unknown') || ']' END "                  \
-	"FROM \"%w\".call_paths AS f LEFT JOIN \"%w\".symbols AS s ON s.id = f.symbol_id "             \
-	"LEFT JOIN \"%w\".dsos AS d ON d.id = s.dso_id WHERE f.id = ?"
+#define FRAME                                                                                               \
+	"SELECT f.parent_id, iif(s.name <> 'unknown', s.name, '[' || coalesce(d.short_name, 'unknown') || " \
+	"']') "
+#define FIND_FRAME                                                                               \
+	FRAME "FROM \"%w\".call_paths AS f LEFT JOIN \"%w\".symbols AS s ON s.id = f.symbol_id " \
+	      "LEFT JOIN \"%w\".dsos AS d ON d.id = s.dso_id WHERE f.id = ?"
+#define FIND_AMONG_MANY                                                                                  \
+	FRAME "FROM \"%w\".call_paths AS f "                                                             \
+	      "LEFT JOIN \"%w\".symbols AS s ON s.id = f.symbol_id AND s.recording_id = f.recording_id " \
+	      "LEFT JOIN \"%w\".dsos AS d ON d.id = s.dso_id AND d.recording_id = f.recording_id "       \
+	      "WHERE f.id = ? AND f.recording_id = ?"
 
 /* These return SQLite's code. */
 
-static int get_cache(struct sift_sql_stacks *stacks, sqlite3 *db, const char *database,
+/* The recordings of one database share a statement. It is SQLITE_MISUSE to name none of many. */
+static int prepare_cache(struct sift_sql_stacks *stacks, sqlite3 *db, struct sift_frame_cache *cache)
+{
+	const char *name = cache->database;
+	int rc;
+
+	for (const struct sift_frame_cache *other = stacks->caches; other && !cache->find;
+	     other = other->next)
+		if (*other->recording && *cache->recording && !strcmp(other->database, name))
+			cache->find = other->find;
+	if (cache->find)
+		return SQLITE_OK;
+	cache->owns_find = true;
+	rc = sift_sqlite_prepare(db, sqlite3_mprintf(FIND_AMONG_MANY, name, name, name), &cache->find);
+	if (*cache->recording || (rc && rc != SQLITE_ERROR))
+		return rc;
+	sqlite3_finalize(cache->find);
+	return rc ? sift_sqlite_prepare(db, sqlite3_mprintf(FIND_FRAME, name, name, name), &cache->find)
+	          : SQLITE_MISUSE;
+}
+
+static int get_cache(struct sift_sql_stacks *stacks, sqlite3 *db, const char *database, const char *recording,
                      struct sift_frame_cache **found)
 {
 	struct sift_frame_cache *cache = stacks->caches;
 	int rc;
 
-	while (cache && strcmp(cache->database, database) != 0)
+	while (cache && (strcmp(cache->recording, recording) != 0 || strcmp(cache->database, database) != 0))
 		cache = cache->next;
 	if ((*found = cache))
 		return SQLITE_OK;
 	if (!(cache = sift_arena_new(&stacks->arena, *cache)) ||
-	    !(cache->database = sift_arena_text(&stacks->arena, sift_text_of(database))))
+	    !(cache->database = sift_arena_text(&stacks->arena, sift_text_of(database))) ||
+	    !(cache->recording = sift_arena_text(&stacks->arena, sift_text_of(recording))))
 		return SQLITE_NOMEM;
-	rc = sift_sqlite_prepare(db, sqlite3_mprintf(FIND_FRAME, database, database, database), &cache->find);
-	if (rc == SQLITE_OK) {
+	if ((rc = prepare_cache(stacks, db, cache)) == SQLITE_OK) {
 		cache->next = stacks->caches;
 		*found = stacks->caches = cache;
 	}
@@ -66,6 +94,8 @@ static int get_frame(struct sift_sql_stacks *stacks, struct sift_frame_cache *ca
 	if ((*frame = sift_map_get(&cache->by_id, id)))
 		return SQLITE_OK;
 	sqlite3_bind_int64(cache->find, 1, id);
+	if (*cache->recording)
+		sqlite3_bind_text(cache->find, 2, cache->recording, -1, SQLITE_STATIC);
 	if (sqlite3_step(cache->find) != SQLITE_ROW)
 		return sqlite3_reset(cache->find);
 	*frame = keep_frame(stacks, cache->find);
@@ -96,24 +126,33 @@ static int fold(struct sift_sql_stacks *stacks, struct sift_frame_cache *cache, 
 	return stacks->text.error ? SQLITE_NOMEM : SQLITE_OK;
 }
 
+/* stack(ID [, RECORDING_ID] [, DATABASE]) */
 static void stack(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	struct sift_sql_stacks *stacks = sqlite3_user_data(context);
-	const char *database = count > 1 ? (const char *)sqlite3_value_text(arguments[1]) : "main";
+	const char *database = count > 1 ? (const char *)sqlite3_value_text(arguments[count - 1]) : "main";
+	const char *recording = count > 2 ? (const char *)sqlite3_value_text(arguments[1]) : "";
 	sqlite3 *db = sqlite3_context_db_handle(context);
 	struct sift_frame_cache *cache;
 	int rc;
 
-	if (!database || sqlite3_value_type(arguments[0]) == SQLITE_NULL)
+	if (!database || !recording || sqlite3_value_type(arguments[0]) == SQLITE_NULL)
 		return;
+	if (count == 2 && stacks->has_many && sqlite3_db_readonly(db, database) < 0) {
+		recording = database;
+		database = "main";
+	}
 	if (sqlite3_value_numeric_type(arguments[0]) != SQLITE_INTEGER) {
 		sqlite3_result_error(context, "stack() needs a call_path_id", -1);
 		return;
 	}
-	if (!(rc = get_cache(stacks, db, database, &cache)))
+	if (!(rc = get_cache(stacks, db, database, recording, &cache)))
 		rc = fold(stacks, cache, sqlite3_value_int64(arguments[0]));
 	if (rc == SQLITE_NOMEM)
 		sqlite3_result_error_nomem(context);
+	else if (rc == SQLITE_MISUSE)
+		sqlite3_result_error(context, "with many recordings, write stack(call_path_id, recording_id)",
+		                     -1);
 	else if (rc)
 		sqlite3_result_error(
 			context,
@@ -127,7 +166,7 @@ int sift_sql_add_stack_function(sqlite3 *db, struct sift_sql_stacks *stacks)
 {
 	int rc = SQLITE_OK;
 
-	for (int count = 1; !rc && count <= 2; count++)
+	for (int count = 1; !rc && count <= 3; count++)
 		rc = sqlite3_create_function(db, "stack", count,
 		                             SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, stacks,
 		                             stack, NULL, NULL);
@@ -137,7 +176,8 @@ int sift_sql_add_stack_function(sqlite3 *db, struct sift_sql_stacks *stacks)
 void sift_sql_stacks_free(struct sift_sql_stacks *stacks)
 {
 	for (struct sift_frame_cache *cache = stacks->caches; cache; cache = cache->next) {
-		sqlite3_finalize(cache->find);
+		if (cache->owns_find)
+			sqlite3_finalize(cache->find);
 		sift_map_free(&cache->by_id);
 	}
 	sift_vec_free(&stacks->names);

@@ -5,7 +5,8 @@
 
 /* All zeros is empty. */
 struct sift_sql_stacks {
-	struct sift_frame_cache *caches; /* one for each database */
+	bool has_many;                   /* the main database has the rows of many recordings */
+	struct sift_frame_cache *caches; /* one for each recording */
 	SIFT_VEC(const char *) names;
 	struct sift_writer text;
 	struct sift_arena arena;

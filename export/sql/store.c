@@ -1,5 +1,7 @@
 #include "export/sql/store.h"
 
+#include "export/fleet/tables.h"
+
 /* Takes whole rows, and keeps some of their columns. */
 struct copy {
 	struct sift_stored stored;
@@ -86,7 +88,7 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
 		    !(requests[id].sink = begin_copy(store, dataset->tables.at[id].table, wanted[id])))
 			return sift_no_memory(err);
 	}
-	if (sift_dataset_fill(dataset, requests, err) < 0)
+	if (sift_tables_fill(dataset, requests, err) < 0)
 		return -1;
 	for (size_t id = 0; id < dataset->tables.len; id++) {
 		struct sift_stored *stored =

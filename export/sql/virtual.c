@@ -290,7 +290,7 @@ int sift_virtual_create(struct sift_virtual **tables, sqlite3 *db, const char *n
 			db, sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\".\"%w\" USING \"%w\"(%d)", name,
 		                            dataset->tables.at[id].table->name, module_name, (int)id));
 	if (!rc)
-		rc = sift_schema_add_views(db, name);
+		rc = sift_schema_add_views(db, name, dataset->many);
 	return rc ? sift_sqlite_fail(db, rc, "create the tables of", name, err) : 0;
 }
 

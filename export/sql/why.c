@@ -125,6 +125,42 @@ static int read_number(sqlite3_value *value, const char *name, int64_t *number, 
 	return 0;
 }
 
+static void close_recording(const struct sift_sql_why *why, struct sift_explained_recording *recording)
+{
+	if (recording->explainer)
+		sift_pass_close(&recording->pass, why->err->code ? -1 : 0);
+}
+
+static void close_member(struct sift_sql_why *why)
+{
+	if (!why->member || !why->member->origin)
+		return;
+	close_recording(why, why->member);
+	sift_origin_close(why->member->origin);
+	why->member->origin = NULL;
+}
+
+/* NULL on failure. */
+static struct sift_explained_recording *find_member(struct sift_sql_why *why, const char *id)
+{
+	if (!why->member && !(why->member = sift_arena_new(&why->arena, *why->member)))
+		return sift_no_memory_null(why->err);
+	if (id && why->member->origin && !strcmp(why->member->database, id))
+		return why->member;
+	close_member(why);
+	sift_vec_each(member, &why->fleet->members) {
+		if (!id || member->is_left_out || strcmp(member->tag.id, id) != 0)
+			continue;
+		why->member_origin = sift_fleet_origin(why->fleet, member);
+		*why->member =
+			(struct sift_explained_recording){ member->tag.id, .origin = &why->member_origin };
+		return why->member;
+	}
+	sift_error_set(why->err, SIFT_USAGE,
+	               "with many recordings, the fourth argument of why() is a recording_id");
+	return NULL;
+}
+
 /* NULL on failure. */
 static struct sift_explained_recording *read_recording(struct sift_sql_why *why, const char *database)
 {
@@ -132,7 +168,9 @@ static struct sift_explained_recording *read_recording(struct sift_sql_why *why,
 
 	while (recording && database && sqlite3_stricmp(recording->database, database) != 0)
 		recording = recording->next;
-	if (!recording && database)
+	if (why->fleet && (!recording || !database))
+		recording = find_member(why, database);
+	else if (!recording && database)
 		sift_error_set(why->err, SIFT_USAGE, "why() finds no recording that is attached as '%s'",
 		               database);
 	else if (!recording)
@@ -262,8 +300,8 @@ int sift_sql_why_offer(struct sift_sql_why *why, const char *database, struct si
 void sift_sql_why_free(struct sift_sql_why *why)
 {
 	for (struct sift_explained_recording *each = why->first; each; each = each->next)
-		if (each->explainer)
-			sift_pass_close(&each->pass, why->err->code ? -1 : 0);
+		close_recording(why, each);
+	close_member(why);
 	sift_tree_free(&why->tree);
 	sift_arena_free(&why->arena);
 }

@@ -1,6 +1,7 @@
 /* why(tid, start_ns, dur_ns [, database]): a table-valued function with the causes of any window. */
 #pragma once
 
+#include "export/fleet/fleet.h"
 #include "export/formats/sqlite.h"
 #include "offcpu/why/explanation.h"
 
@@ -9,6 +10,11 @@ struct sift_sql_why {
 	struct sift_error *err;
 
 	struct sift_explained_recording *first;
+	/* If the main database has many, they go by their ids. Only the one that was asked for last is open.
+	 */
+	const struct sift_fleet *fleet;
+	struct sift_explained_recording *member;
+	struct sift_origin member_origin;
 	struct sift_tree tree;
 	struct sift_arena arena;
 };

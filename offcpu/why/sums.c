@@ -22,11 +22,12 @@ const struct sift_table sift_harm_table = {
 /* A task, the leader of a process or the name of a cgroup; NULL if unknown. */
 typedef const void *party;
 
-struct sum {
+struct sift_harm_sum {
 	struct sum_key {
 		party sufferer, culprit;
 		const char *detail;
 		uint64_t cause;
+		const struct sift_tag *tag; /* if many recordings are kept apart */
 	} key;
 	uint64_t ns;
 	size_t index;
@@ -37,11 +38,8 @@ struct sums {
 	struct sift_history *history;
 	enum sift_harm_key by;
 	bool counts_running; /* time on a CPU may count too */
-	uint64_t total_ns;
-	SIFT_VEC(struct sum *) all;
-	struct sift_map by_key;
+	struct sift_harm_sums *result;
 	struct sift_tally tally;
-	struct sift_arena arena;
 };
 
 static party party_of(const struct sums *sums, const struct sift_task *task, uint64_t time)
@@ -53,27 +51,32 @@ static party party_of(const struct sums *sums, const struct sift_task *task, uin
 	return sums->by == SIFT_HARM_BY_PROCESS && task->leader ? task->leader : task;
 }
 
+static bool add_time(struct sift_harm_sums *sums, struct sum_key key, uint64_t ns)
+{
+	uint64_t hash = sift_hash_mix(sift_hash_mix((uintptr_t)key.sufferer, (uintptr_t)key.culprit << 16),
+	                              (uintptr_t)key.detail + key.cause + (uintptr_t)key.tag);
+	struct sift_harm_sum *sum = sift_map_find(&sums->by_key, &hash, &key, sizeof key);
+
+	if (!sum) {
+		if (!(sum = sift_arena_new(&sums->arena, *sum)) || !sift_map_put(&sums->by_key, hash, sum) ||
+		    !sift_vec_push(&sums->all, sum))
+			return false;
+		*sum = (struct sift_harm_sum){ key, .index = sums->all.len };
+	}
+	sum->ns += ns;
+	sums->total_ns += ns;
+	return true;
+}
+
 static bool add_row(struct sums *sums, party sufferer, const struct sift_tally_row *row)
 {
 	const struct sift_blame *blame = &row->blame;
 	struct sum_key key = { sufferer, party_of(sums, blame->culprit, row->longest_start_ns), blame->detail,
-		               blame->cause };
-	uint64_t hash;
-	struct sum *sum;
+		               blame->cause, NULL };
 
 	if (blame->cause == SIFT_WHY_UNKNOWN && sums->by != SIFT_HARM_BY_CAUSE)
 		key.detail = sift_lack_words(blame->evidence);
-	hash = sift_hash_mix(sift_hash_mix((uintptr_t)key.sufferer, (uintptr_t)key.culprit << 16),
-	                     (uintptr_t)key.detail + key.cause);
-	if (!(sum = sift_map_find(&sums->by_key, &hash, &key, sizeof key))) {
-		if (!(sum = sift_arena_new(&sums->arena, *sum)) || !sift_map_put(&sums->by_key, hash, sum) ||
-		    !sift_vec_push(&sums->all, sum))
-			return false;
-		*sum = (struct sum){ key, .index = sums->all.len };
-	}
-	sum->ns += row->ns;
-	sums->total_ns += row->ns;
-	return true;
+	return add_time(sums->result, key, row->ns);
 }
 
 static bool add_window(struct sums *sums, struct sift_stretch window, bool all_counts)
@@ -141,7 +144,8 @@ static bool add_all(struct sums *sums)
 
 static int compare_sums(const void *left, const void *right)
 {
-	const struct sum *a = *(struct sum *const *)left, *b = *(struct sum *const *)right;
+	const struct sift_harm_sum *a = *(struct sift_harm_sum *const *)left,
+				   *b = *(struct sift_harm_sum *const *)right;
 
 	return a->ns != b->ns ? sift_compare(b->ns, a->ns) : sift_compare(a->index, b->index);
 }
@@ -150,7 +154,8 @@ static int compare_sums(const void *left, const void *right)
 	sift_comm_of(task), sift_if((by) == SIFT_HARM_BY_TASK, sift_tid_of(task)), \
 		sift_if(task, sift_id((task)->pid)), sift_string(cgroup)
 
-static int put_sum(const struct sums *sums, const struct sum *sum, struct sift_sink *sink)
+static int put_sum(const struct sift_harm_sums *sums, const struct sift_harm_sum *sum, struct sift_sink *sink,
+                   struct sift_error *err)
 {
 	bool by_cgroup = sums->by == SIFT_HARM_BY_CGROUP;
 	const struct sift_task *sufferer = by_cgroup ? NULL : sum->key.sufferer,
@@ -158,28 +163,58 @@ static int put_sum(const struct sums *sums, const struct sum *sum, struct sift_s
 	const char *cgroup = by_cgroup ? sum->key.sufferer : NULL,
 		   *culprit_cgroup = by_cgroup ? sum->key.culprit : NULL;
 
-	return SIFT_ROW(sink, sums->history->pass->err, PARTY_CELLS(sufferer, cgroup, sums->by),
+	sink->tag = sum->key.tag;
+	return SIFT_ROW(sink, err, PARTY_CELLS(sufferer, cgroup, sums->by),
 	                sift_string(sift_why_name(sum->key.cause)), sift_uint(sum->ns),
 	                sift_real(100.0 * sum->ns / sums->total_ns),
 	                PARTY_CELLS(culprit, culprit_cgroup, sums->by), sift_string(sum->key.detail));
 }
 
-int sift_harm_put_sums(struct sift_harm_meter *meter, enum sift_harm_key by, size_t most,
-                       struct sift_sink *sink)
+int sift_harm_sum(struct sift_harm_sums *result, struct sift_harm_meter *meter, enum sift_harm_key by)
 {
 	struct sift_history *history = meter->explainer->history;
 	struct sums sums = { meter, history, by,
-		             .counts_running = meter->causes & SIFT_WHY_BIT(RUNNING) || history->interrupts ||
-		                               history->sleeps.activity };
-	int rc = add_all(&sums) ? 0 : -1;
+		             meter->causes & SIFT_WHY_BIT(RUNNING) || history->interrupts ||
+		                     history->sleeps.activity,
+		             .result = result };
+	bool ok = add_all(&sums);
 
-	if (sums.all.len)
-		qsort(sums.all.at, sums.all.len, sizeof(struct sum *), compare_sums);
-	for (size_t i = 0; !rc && i < sift_min(sums.all.len, most); i++)
-		rc = put_sum(&sums, sums.all.at[i], sink);
-	sift_vec_free(&sums.all);
-	sift_map_free(&sums.by_key);
+	result->by = by;
 	sift_tally_free(&sums.tally);
-	sift_arena_free(&sums.arena);
-	return rc;
+	return ok ? 0 : -1;
+}
+
+static party party_in_pool(party own, enum sift_harm_key by, struct sift_pool *pool)
+{
+	return by == SIFT_HARM_BY_CGROUP ? (party)sift_pool_text(pool, own) : sift_pool_task(pool, own);
+}
+
+void sift_harm_merge(struct sift_harm_sums *all, const struct sift_harm_sums *part, struct sift_pool *pool)
+{
+	all->by = part->by;
+	sift_vec_each(sum, &part->all) {
+		const struct sum_key *own = &(*sum)->key;
+		struct sum_key key = { party_in_pool(own->sufferer, all->by, pool),
+			               party_in_pool(own->culprit, all->by, pool),
+			               sift_pool_text(pool, own->detail), own->cause, pool->tag };
+
+		pool->failed |= !add_time(all, key, (*sum)->ns);
+	}
+}
+
+int sift_harm_put_sums(struct sift_harm_sums *sums, size_t most, struct sift_sink *sink,
+                       struct sift_error *err)
+{
+	sift_vec_sort(&sums->all, compare_sums);
+	for (size_t i = 0; i < sift_min(sums->all.len, most); i++)
+		if (put_sum(sums, sums->all.at[i], sink, err) < 0)
+			return -1;
+	return 0;
+}
+
+void sift_harm_sums_free(struct sift_harm_sums *sums)
+{
+	sift_vec_free(&sums->all);
+	sift_map_free(&sums->by_key);
+	sift_arena_free(&sums->arena);
 }

@@ -1,6 +1,7 @@
 /* All the harm in a recording, summed by who suffered it, from what, and because of whom. */
 #pragma once
 
+#include "decode/pass/pool.h"
 #include "offcpu/why/harm.h"
 
 /* Culprits are grouped as the sufferers are. */
@@ -13,6 +14,20 @@ enum sift_harm_key {
 
 extern const struct sift_table sift_harm_table;
 
-/* Puts the first @most rows of that table, largest first. @meter has been started. Returns 0 or -1. */
-int sift_harm_put_sums(struct sift_harm_meter *meter, enum sift_harm_key by, size_t most,
-                       struct sift_sink *sink);
+/* All zeros is empty. */
+struct sift_harm_sums {
+	enum sift_harm_key by;
+	uint64_t total_ns;
+	SIFT_VEC(struct sift_harm_sum *) all;
+	struct sift_map by_key;
+	struct sift_arena arena;
+};
+
+/* Fills the empty @result. @meter has been started. Returns 0 or -1. */
+int sift_harm_sum(struct sift_harm_sums *result, struct sift_harm_meter *meter, enum sift_harm_key by);
+/* Adds @part to @all. Tasks must be kept apart by recording. */
+void sift_harm_merge(struct sift_harm_sums *all, const struct sift_harm_sums *part, struct sift_pool *pool);
+/* Puts the first @most rows of that table, largest first. Returns 0 or -1. */
+int sift_harm_put_sums(struct sift_harm_sums *sums, size_t most, struct sift_sink *sink,
+                       struct sift_error *err);
+void sift_harm_sums_free(struct sift_harm_sums *sums);

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "reader/base/map.h"
 #include "reader/base/vec.h"
 
 struct sift_read_file {
@@ -18,8 +19,9 @@ struct sift_read_file {
 
 struct sift_reads {
 	SIFT_VEC(struct sift_read_file) files;
-	bool no_memory;       /* sticks */
-	pthread_mutex_t lock; /* any thread may note a file */
+	struct sift_map inodes; /* a filter in front of those: many recordings name the same files */
+	bool no_memory;         /* sticks */
+	pthread_mutex_t lock;   /* any thread may note a file */
 };
 
 /* These do nothing if @reads is NULL. The second also takes a @path that is NULL, or leads nowhere. */

@@ -10,6 +10,7 @@
 static const char usage[] = "usage: gen-sched [OPTION]... TRACE >TRUTH.json\n"
 			    "  --samples N      default 100000\n"
 			    "  --cpus N         1 to 1024\n"
+			    "  --seed N         default 0\n"
 			    "  --churn N        one step in N forks, exits or renames; default 1000\n"
 			    "  --long-sleep     one wait lasts the whole trace\n"
 			    "  --round-kb N     default 512\n"
@@ -19,11 +20,17 @@ static const char usage[] = "usage: gen-sched [OPTION]... TRACE >TRUTH.json\n"
 			    "  --zstd TYPE      compress into records of type 81 or 83\n";
 
 static const struct option long_options[] = {
-	{ "samples", required_argument, NULL, 'n' },  { "cpus", required_argument, NULL, 'c' },
-	{ "churn", required_argument, NULL, 'f' },    { "long-sleep", no_argument, NULL, 'l' },
-	{ "round-kb", required_argument, NULL, 'r' }, { "no-markers", no_argument, NULL, 'm' },
-	{ "pipe", no_argument, NULL, 'p' },           { "parts", required_argument, NULL, 'd' },
-	{ "zstd", required_argument, NULL, 'z' },     { 0 },
+	{ "samples", required_argument, NULL, 'n' },
+	{ "cpus", required_argument, NULL, 'c' },
+	{ "churn", required_argument, NULL, 'f' },
+	{ "long-sleep", no_argument, NULL, 'l' },
+	{ "round-kb", required_argument, NULL, 'r' },
+	{ "no-markers", no_argument, NULL, 'm' },
+	{ "pipe", no_argument, NULL, 'p' },
+	{ "parts", required_argument, NULL, 'd' },
+	{ "zstd", required_argument, NULL, 'z' },
+	{ "seed", required_argument, NULL, 's' },
+	{ 0 },
 };
 
 static uint64_t number(const char *text)
@@ -42,6 +49,7 @@ static bool set_option(struct sim_options *o, int letter, uint64_t value)
 	switch (letter) {
 	case 'n': o->samples = value; break;
 	case 'c': o->file.cpus = value; return value >= 1 && value <= 1024;
+	case 's': o->seed = value; break;
 	case 'f': o->churn = value; break;
 	case 'l': o->long_sleep = true; break;
 	case 'r': o->recorder.round_bytes = value << 10; break;

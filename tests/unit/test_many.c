@@ -173,6 +173,9 @@ TEST(waits_add_up)
 	assert_adds_up("offcpu --by comm,waker", "waker_comm", "total_ns waits");
 	assert_adds_up("offcpu --by state,cause", "cause", "total_ns");
 	assert_adds_up("offcpu --by task", "tid", "total_ns open_ns");
+	assert_adds_up("why --by cause", "cause", "dur_ns");
+	assert_adds_up("why --by task", "tid", "dur_ns");
+	assert_refused(sift("why " ALL), 2, "give --by");
 	assert_adds_up("sched hist --by cpu", "cpu", "switches");
 	assert_adds_up("flamegraph --wall", "comm", "period");
 	assert_adds_up("report --wall --sort comm", "comm", "period");
@@ -257,6 +260,9 @@ TEST(results_and_warnings_do_not_depend_on_the_threads)
 		                                "syscalls",
 		                                "irq --by recording",
 		                                "lock contention --list",
+		                                "why --by host",
+		                                "report --by host",
+		                                "sql 'SELECT * FROM syscalls'",
 		                                "flamegraph --off-cpu --by host" };
 
 	simulate_spans();

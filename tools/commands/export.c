@@ -4,12 +4,14 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "export/fleet/tables.h"
 #include "export/formats/database.h"
 #include "export/formats/parquet/parquet.h"
 #include "export/formats/table_files.h"
 #include "export/schema/dataset.h"
 #include "export/schema/finishing.h"
 #include "export/schema/recording_id.h"
+#include "tools/inputs.h"
 #include "tools/itrace.h"
 #include "tools/pprof.h"
 
@@ -33,7 +35,11 @@ struct options {
 struct job {
 	struct sift_session *session;
 	enum format format;
-	struct sift_dataset dataset;
+	struct sift_inputs inputs;
+	struct sift_side *side;
+	struct sift_dataset *dataset; /* one of these two */
+	struct sift_dataset single;
+	struct sift_fleet_tables many;
 	struct sift_request *requests; /* by table id; those that are chosen have columns */
 	struct sift_arena arena;
 };
@@ -45,8 +51,8 @@ static int choose_matching(struct job *job, struct sift_text item)
 
 	if (!pattern)
 		return sift_no_memory(&job->session->err);
-	for (size_t id = 0; id < job->dataset.tables.len; id++) {
-		if (!fnmatch(pattern, job->dataset.tables.at[id].table->name, FNM_CASEFOLD)) {
+	for (size_t id = 0; id < job->dataset->tables.len; id++) {
+		if (!fnmatch(pattern, job->dataset->tables.at[id].table->name, FNM_CASEFOLD)) {
 			job->requests[id].columns = SIFT_ALL_COLUMNS;
 			found = true;
 		}
@@ -56,10 +62,11 @@ static int choose_matching(struct job *job, struct sift_text item)
 	/* The same command may be run on many recordings, of which some have no tracepoints. */
 	if (!strcmp(pattern, SIFT_TRACEPOINT_PREFIX "*")) {
 		sift_warn(&job->session->console, "%s has no tracepoints",
-		          job->dataset.origin->recording->header.name);
+		          job->dataset->many ? job->side->name
+		                             : job->dataset->origin->recording->header.name);
 		return 0;
 	}
-	return sift_dataset_refuse_name(&job->dataset, pattern, &job->session->err);
+	return sift_dataset_refuse_name(job->dataset, pattern, &job->session->err);
 }
 
 static bool is_usual(const struct job *job, const struct sift_dataset_table *entry)
@@ -72,14 +79,14 @@ static int choose_tables(struct job *job)
 	const struct options *options = job->session->args.own;
 	struct sift_items items = { .values = &options->tables };
 
-	job->requests = sift_arena_alloc(&job->arena, job->dataset.tables.len, sizeof *job->requests);
+	job->requests = sift_arena_alloc(&job->arena, job->dataset->tables.len, sizeof *job->requests);
 	if (!job->requests)
 		return sift_no_memory(&job->session->err);
 	for (struct sift_text item; sift_items_next(&items, &item);)
 		if (choose_matching(job, item) < 0)
 			return -1;
-	for (size_t id = 0; !options->tables.all.len && id < job->dataset.tables.len; id++)
-		if (is_usual(job, &job->dataset.tables.at[id]))
+	for (size_t id = 0; !options->tables.all.len && id < job->dataset->tables.len; id++)
+		if (is_usual(job, &job->dataset->tables.at[id]))
 			job->requests[id].columns = SIFT_ALL_COLUMNS;
 	return 0;
 }
@@ -88,9 +95,9 @@ static int add_indexes(const struct job *job, sqlite3 *db, bool ascending)
 {
 	int rc = SQLITE_OK;
 
-	for (size_t id = 0; !rc && id < job->dataset.tables.len; id++)
+	for (size_t id = 0; !rc && id < job->dataset->tables.len; id++)
 		if (job->requests[id].columns)
-			rc = sift_schema_add_indexes(db, job->dataset.tables.at[id].table, ascending);
+			rc = sift_schema_add_indexes(db, job->dataset->tables.at[id].table, ascending);
 	return rc;
 }
 
@@ -100,18 +107,18 @@ static int fill_database(struct job *job, struct sift_database *database, struct
 	sqlite3 *db = sift_database_connection(database);
 	int rc;
 
-	for (size_t id = 0; id < job->dataset.tables.len; id++)
+	for (size_t id = 0; id < job->dataset->tables.len; id++)
 		if (job->requests[id].columns && !(job->requests[id].sink = sift_database_add_table(
-							   database, job->dataset.tables.at[id].table, err)))
+							   database, job->dataset->tables.at[id].table, err)))
 			return -1;
 	rc = add_indexes(job, db, true);
-	if (!rc && (sift_dataset_fill(&job->dataset, job->requests, err) < 0 ||
+	if (!rc && (sift_tables_fill(job->dataset, job->requests, err) < 0 ||
 	            sift_database_settle(database, err) < 0))
 		return -1;
 	if (!rc)
 		rc = add_indexes(job, db, false);
 	if (!rc)
-		rc = sift_schema_add_views(db, "main");
+		rc = sift_schema_add_views(db, "main", job->dataset->many);
 	if (!rc && options->tables.all.len)
 		rc = sift_schema_drop_broken_views(db);
 	if (!rc)
@@ -132,19 +139,20 @@ static int write_database(struct job *job)
 
 static int fill_folder(struct job *job, struct sift_table_files *files, struct sift_error *err)
 {
-	for (size_t id = 0; id < job->dataset.tables.len; id++)
+	for (size_t id = 0; id < job->dataset->tables.len; id++)
 		if (job->requests[id].columns && !(job->requests[id].sink = sift_table_files_add(
-							   files, job->dataset.tables.at[id].table, err)))
+							   files, job->dataset->tables.at[id].table, err)))
 			return -1;
-	if (sift_dataset_fill(&job->dataset, job->requests, err) < 0)
+	if (sift_tables_fill(job->dataset, job->requests, err) < 0)
 		return -1;
 	return sift_table_files_finish(files, err);
 }
 
-static int write_text_files(struct job *job, struct sift_column id_column, const char *id)
+/* The tables of many recordings have their ids already, and then @id is NULL. */
+static int write_text_files(struct job *job, const char *id)
 {
 	struct sift_session *session = job->session;
-	struct sift_table_files files = { &session->file, session->style, id_column,
+	struct sift_table_files files = { &session->file, session->style, sift_recording_id_column,
 		                          .label = sift_string(id) };
 	int rc = fill_folder(job, &files, &session->err);
 
@@ -152,38 +160,91 @@ static int write_text_files(struct job *job, struct sift_column id_column, const
 	return rc;
 }
 
-static int fill_parquet(struct job *job, struct sift_parquet *parquet, struct sift_error *err)
+/* The files of one recording. */
+struct parquet_part {
+	struct sift_dataset dataset;
+	struct sift_parquet *parquet;
+	struct sift_arena arena;
+};
+
+/* It changes nothing but @part, so any thread may call it. */
+static int fill_parquet(const struct job *job, struct parquet_part *part, struct sift_dataset *dataset,
+                        const char *id, struct sift_error *err)
 {
-	for (size_t id = 0; id < job->dataset.tables.len; id++)
-		if (job->requests[id].columns && !(job->requests[id].sink = sift_parquet_add(
-							   parquet, job->dataset.tables.at[id].table, err)))
-			return -1;
-	if (sift_dataset_fill(&job->dataset, job->requests, err) < 0)
+	struct sift_request *requests = sift_arena_alloc(&part->arena, dataset->tables.len, sizeof *requests);
+
+	if (!requests)
+		return sift_no_memory(err);
+	part->parquet = sift_parquet_create(&job->session->file, sift_recording_id_column, id,
+	                                    dataset->origin->jobs > 1, err);
+	if (!part->parquet)
 		return -1;
-	return sift_parquet_finish(parquet, err);
+	for (size_t i = 0; i < dataset->tables.len; i++) {
+		const struct sift_table *table = dataset->tables.at[i].table;
+		size_t chosen = job->dataset->many ? sift_fleet_table_id(&job->many, table) : i;
+
+		requests[i].columns = chosen == SIZE_MAX ? 0 : job->requests[chosen].columns;
+		if (requests[i].columns && !(requests[i].sink = sift_parquet_add(part->parquet, table, err)))
+			return -1;
+	}
+	return sift_dataset_fill(dataset, requests, err) < 0 ? -1 : sift_parquet_finish(part->parquet, err);
 }
 
-static int write_parquet(struct job *job, struct sift_column id_column, const char *id)
+static void free_part(void *state)
 {
-	struct sift_session *session = job->session;
-	struct sift_parquet *parquet =
-		sift_parquet_create(&session->file, id_column, id, session->jobs > 1, &session->err);
-	int rc = parquet ? fill_parquet(job, parquet, &session->err) : -1;
+	struct parquet_part *part = state;
 
-	sift_parquet_free(parquet);
+	sift_parquet_free(part->parquet);
+	sift_dataset_free(&part->dataset);
+	sift_arena_free(&part->arena);
+}
+
+static int write_parquet(struct job *job, const char *id)
+{
+	struct sift_error *err = &job->session->err;
+	struct parquet_part part = { 0 };
+	int rc = fill_parquet(job, &part, job->dataset, id, err) < 0
+	                 ? -1
+	                 : sift_parquet_include(part.parquet, err);
+
+	free_part(&part);
+	return rc;
+}
+
+static int write_part(void *context, struct sift_visit *visit)
+{
+	struct parquet_part *part = visit->state;
+
+	part->dataset.origin = &visit->origin;
+	if (sift_dataset_open(&part->dataset, &visit->err) < 0)
+		return -1;
+	return fill_parquet(context, part, &part->dataset, visit->member->tag.id, &visit->err);
+}
+
+static int write_parts(struct job *job)
+{
+	struct sift_error *err = &job->session->err;
+	struct sift_tour tour = { job->many.fleet,  err, write_part, job, sizeof(struct parquet_part),
+		                  .free = free_part };
+	int rc = sift_output_admit_threads(&job->session->file, err);
+
+	while (!rc && (rc = sift_tour_next(&tour)) > 0)
+		rc = sift_parquet_include(((struct parquet_part *)tour.visit->state)->parquet, err);
+	sift_tour_end(&tour);
 	return rc;
 }
 
 static int write_folder(struct job *job)
 {
-	const struct sift_column id_column = SIFT_COLUMN(SIFT_RECORDING_ID, TEXT, "tells recordings apart");
 	const struct options *options = job->session->args.own;
 	const char *id = options->recording_id;
 
-	if (!id && !(id = sift_recording_id(job->dataset.origin->recording, &job->arena)))
+	job->session->file.is_shared = job->format == PARQUET;
+	if (job->dataset->many)
+		return job->format == PARQUET ? write_parts(job) : write_text_files(job, NULL);
+	if (!id && !(id = sift_recording_id(job->dataset->origin->recording, &job->arena)))
 		return sift_no_memory(&job->session->err);
-	return job->format == PARQUET ? write_parquet(job, id_column, id)
-	                              : write_text_files(job, id_column, id);
+	return job->format == PARQUET ? write_parquet(job, id) : write_text_files(job, id);
 }
 
 static bool has_extension(const char *path, const char *wanted)
@@ -249,23 +310,44 @@ static int check_options(struct sift_session *session, enum format format)
 	return 0;
 }
 
+static int open_dataset(struct job *job)
+{
+	struct sift_session *session = job->session;
+	const struct options *options = session->args.own;
+
+	if (!(job->side = sift_inputs_add_option(&job->inputs, &session->args.common.input)))
+		return -1;
+	job->dataset = session->has_many ? &job->many.dataset : &job->single;
+	if (!session->has_many)
+		return (job->single.origin = sift_tables_origin(session, NULL))
+		               ? sift_dataset_open(&job->single, &session->err)
+		               : -1;
+	if (options->recording_id)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--recording-id names one recording, so it cannot go with many");
+	return (job->many.fleet = sift_side_fleet(job->side))
+	               ? sift_fleet_tables_open(&job->many, &session->err)
+	               : -1;
+}
+
 static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
-	struct job job = { session, .format = (enum format)session->style.format };
+	static const struct sift_steps steps = { .origin = sift_tables_origin };
+	struct job job = { session, (enum format)session->style.format,
+		           .inputs = { session, .steps = &steps } };
 	int rc = -1;
 
 	if (check_options(session, job.format) < 0)
 		return -1;
 	if (job.format == PPROF)
 		return sift_export_pprof(session, &options->profile);
-	if (open_output(session, job.format) == 0 &&
-	    (job.dataset.origin = sift_tables_origin(session, NULL)) &&
-	    sift_dataset_open(&job.dataset, &session->err) == 0 && choose_tables(&job) == 0)
+	if (open_output(session, job.format) == 0 && open_dataset(&job) == 0 && choose_tables(&job) == 0)
 		rc = job.format == SQLITE ? write_database(&job) : write_folder(&job);
-	sift_dataset_free(&job.dataset);
+	sift_dataset_free(&job.single);
+	sift_fleet_tables_free(&job.many);
 	sift_arena_free(&job.arena);
-	return rc;
+	return sift_inputs_close(&job.inputs, rc);
 }
 
 const struct sift_command sift_export_command = {
@@ -294,8 +376,8 @@ const struct sift_command sift_export_command = {
 	                            SIFT_OWN(profile.off_cpu) },
 	                          { "wall", 0, NULL, "a profile of time both on and off the CPU",
 	                            SIFT_OWN(profile.wall) }),
-	             sift_wait_options, sift_input_options, sift_filter_options, sift_symbol_options,
-	             sift_itrace_options, sift_stack_options },
+	             sift_wait_options, sift_many_input_options, sift_input_options, sift_filter_options,
+	             sift_symbol_options, sift_itrace_options, sift_stack_options },
 	.formats = FORMAT_NAMES,
 	.owns_output = true,
 	.is_raw = true,

@@ -128,17 +128,12 @@ static int take_samples(void *context, struct sift_pass *pass, void *state)
 	struct job *job = context;
 	struct sift_flame *flame = &job->flame;
 
-	if (!flame->event) {
-		job->event = *event;
-		if (!(flame->event = job->event.name = sift_pool_text(&job->inputs.pool, event->name)))
-			return sift_no_memory(pass->err);
-		flame->unit = sift_attr_counts_time(event) ? SIFT_FLAME_NANOSECONDS : SIFT_FLAME_EVENTS;
-		flame->is_sampled = true;
-	}
-	if (job->side == SIFT_FLAME_MAIN && !sift_attr_is_same_event(event, &job->event))
-		return sift_fail(pass->err, SIFT_WRONG_INPUT,
-		                 "its event is %s, and that of those before it is %s; choose one with -e",
-		                 event->name, flame->event);
+	if (job->side == SIFT_FLAME_MAIN &&
+	    sift_pool_require_event(&job->inputs.pool, &job->event, event, pass->err) < 0)
+		return -1;
+	flame->event = job->event.name;
+	flame->unit = sift_attr_counts_time(&job->event) ? SIFT_FLAME_NANOSECONDS : SIFT_FLAME_EVENTS;
+	flame->is_sampled = true;
 	flame->tag = job->inputs.pool.tag;
 	return sift_flame_add_samples(flame, job->side, &pass->paths, event, pass->err);
 }

@@ -85,6 +85,9 @@ static bool is_worth_showing(const struct view *view, const char *column)
 	if (view->session->has_many && view->session->apart != SIFT_EACH_RECORDING &&
 	    (!strcmp(column, "tid") || !strcmp(column, "waker_tid")))
 		return false;
+	if (view->session->apart && !view->lists && !summary->keys &&
+	    (!strcmp(column, "comm") || !strcmp(column, "tid")))
+		return false;
 	if (!strcmp(column, "pid"))
 		return sift_summary_has(summary, SIFT_WAITS_BY_PROCESS);
 	if (!strcmp(column, "blocked_ns"))

@@ -5,10 +5,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "export/fleet/tables.h"
 #include "export/sql/catalog.h"
 #include "export/sql/script.h"
 #include "reader/base/file.h"
 #include "reader/base/nearest.h"
+#include "tools/inputs.h"
 #include "tools/itrace.h"
 
 #define MOST_SCRIPT (64 * SIFT_MIB)
@@ -21,6 +23,8 @@ struct options {
 
 struct query {
 	struct sift_session *session;
+	struct sift_inputs inputs;
+	struct sift_fleet_tables many; /* if -i names many */
 	struct sift_connection connection;
 	struct sift_sql_script script;
 	SIFT_VEC(struct sift_dataset *) recordings;
@@ -61,7 +65,10 @@ static bool reads_standard_input(const struct sift_session *session)
 		if (equals && !strcmp(equals, "=-"))
 			return true;
 	}
-	return !strcmp(sift_session_input(session), "-");
+	sift_vec_each(arg, &session->args.given)
+		if (arg->member == &session->args.common.input && !strcmp(arg->value, "-"))
+			return true;
+	return false;
 }
 
 static int find_script(struct query *query)
@@ -171,16 +178,39 @@ static int refuse_decoding_options(struct sift_session *session)
 	return 0;
 }
 
+static int attach_main(struct query *query)
+{
+	struct sift_session *session = query->session;
+	struct sift_side *side = sift_inputs_add_option(&query->inputs, &session->args.common.input);
+
+	if (!side)
+		return -1;
+	if (!session->has_many)
+		return attach(query, "main", *side->paths.at);
+	sift_vec_each(path, &side->paths)
+		if (sift_is_database(*path))
+			return sift_fail(&session->err, SIFT_USAGE,
+			                 "%s is a database, which cannot be one of many inputs; add it with "
+			                 "--attach, or export "
+			                 "all the recordings to one",
+			                 *path);
+	query->many = (struct sift_fleet_tables){ sift_side_fleet(side), .dataset.explains = true };
+	if (!query->many.fleet || sift_fleet_tables_open(&query->many, &session->err) < 0)
+		return -1;
+	return sift_connection_attach(&query->connection,
+	                              (struct sift_sql_input){ "main", side->name, &query->many.dataset });
+}
+
 static int attach_all(struct query *query)
 {
 	const struct options *options = query->session->args.own;
 
-	if (attach(query, "main", sift_session_input(query->session)) < 0)
+	if (attach_main(query) < 0)
 		return -1;
 	sift_vec_each(value, &options->attach.all)
 		if (attach_named(query, *value) < 0)
 			return -1;
-	return query->recordings.len ? 0 : refuse_decoding_options(query->session);
+	return query->recordings.len || query->many.fleet ? 0 : refuse_decoding_options(query->session);
 }
 
 static void warn_of_databases(struct query *query)
@@ -286,7 +316,9 @@ static int show_schema(struct query *query)
 static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
-	struct query query = { .session = session, .connection.err = &session->err };
+	static const struct sift_steps steps = { .origin = sift_tables_origin };
+	struct query query = { session, .inputs = { session, .steps = &steps },
+		               .connection.err = &session->err };
 	int rc = -1;
 
 	if (options->schema)
@@ -301,7 +333,8 @@ static int run(struct sift_session *session)
 	sift_dataset_free(&query.bare);
 	sift_writer_free(&query.text);
 	sift_arena_free(&query.arena);
-	return rc;
+	sift_fleet_tables_free(&query.many);
+	return sift_inputs_close(&query.inputs, rc);
 }
 
 const struct sift_command sift_sql_command = {
@@ -309,9 +342,9 @@ const struct sift_command sift_sql_command = {
 	.summary = "any question in SQL, straight on a recording or on an exported database",
 	.operands = "[QUERY]",
 	.example = "-i perf.data 'SELECT tid, max(dur_ns) FROM sched_delays GROUP BY tid'",
-	.options = { SIFT_OPTIONS({ "input", 'i', "FILE",
+	.options = { SIFT_OPTIONS({ "input", 'i', "FILES",
 	                            "a recording, an exported database, or - for standard input (default "
-	                            "perf.data)",
+	                            "perf.data); or many recordings",
 	                            SIFT_COMMON(input) },
 	                          { "file", 'f', "FILE",
 	                            "run this script; with no query either, the one on standard input",

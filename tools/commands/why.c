@@ -6,6 +6,7 @@
 #include "export/waits/words.h"
 #include "offcpu/why/sums.h"
 #include "sched/review.h"
+#include "tools/inputs.h"
 #include "tools/next_step.h"
 #include "tools/recorder.h"
 
@@ -22,6 +23,8 @@ struct options {
 struct why {
 	struct sift_session *session;
 	struct sift_stall_options wanted;
+	struct sift_inputs inputs;
+	struct sift_harm_sums *result, merged; /* the former may be the latter */
 	bool sums;
 	enum sift_harm_key by;
 	uint64_t top; /* 0 unless given */
@@ -37,9 +40,10 @@ static int parse_options(struct why *why)
 	struct sift_session *session = why->session;
 	const struct options *options = session->args.own;
 	struct sift_items items = { .values = &options->causes };
-	int by = sift_option_choice("by", options->by, "cause task process cgroup", &session->err);
+	int by = SIFT_HARM_BY_CAUSE;
 
-	if (by < 0 || sift_option_number("top", options->top, 1, MOST_TOP, &why->top, &session->err) < 0)
+	if (sift_option_by(session, options->by, "cause task process cgroup", &by) < 0 ||
+	    sift_option_number("top", options->top, 1, MOST_TOP, &why->top, &session->err) < 0)
 		return -1;
 	for (struct sift_text item; sift_items_next(&items, &item);) {
 		int choice = sift_choose("causes", item, SIFT_WHY_NAMES " all", &session->err);
@@ -103,7 +107,7 @@ static int record(struct sift_session *session)
 	return rc;
 }
 
-static int show_sums(struct why *why, struct sift_stalls *stalls, struct sift_pass *pass)
+static int show_sums(struct why *why)
 {
 	static const char *const hidden_columns[][6] = {
 		[SIFT_HARM_BY_CAUSE] = { "comm", "tid", "pid", "cgroup", "detail" },
@@ -116,8 +120,6 @@ static int show_sums(struct why *why, struct sift_stalls *stalls, struct sift_pa
 	struct sift_sink *sink;
 	uint64_t hidden = 0;
 
-	if (why->by == SIFT_HARM_BY_CGROUP && sift_require_cgroups(pass->header, pass->err) < 0)
-		return -1;
 	for (size_t i = 0; i < table->width; i++) {
 		struct sift_text name = sift_text_of(table->columns[i].name);
 
@@ -127,11 +129,11 @@ static int show_sums(struct why *why, struct sift_stalls *stalls, struct sift_pa
 	}
 	if (!(sink = sift_session_table_without(why->session, table, hidden)))
 		return -1;
-	return sift_harm_put_sums(&stalls->meter, why->by,
+	return sift_harm_put_sums(why->result,
 	                          why->top  ? why->top
 	                          : is_text ? SUMS_IN_TEXT
 	                                    : SIZE_MAX,
-	                          sink);
+	                          sink, &why->session->err);
 }
 
 /* Many threads wait for one holder, and its story need be told only once. Returns 0 if it is new. */
@@ -188,10 +190,6 @@ static int show(struct why *why, struct sift_pass *pass)
 {
 	struct sift_stalls *stalls = sift_pass_state(pass, &sift_stalls_analysis);
 
-	if (sift_require_tids(pass, false) < 0)
-		return -1;
-	if (why->sums)
-		return show_sums(why, stalls, pass);
 	if (!sift_session_wants_prose(why->session))
 		return sift_pass_put(pass, sift_session_table(why->session, why->session->table));
 	for (size_t i = 0; i < stalls->all.len; i++)
@@ -200,16 +198,66 @@ static int show(struct why *why, struct sift_pass *pass)
 	return 0;
 }
 
+static int read_one(const void *context, struct sift_pass *pass, void *sums)
+{
+	const struct why *why = context;
+	struct sift_stalls *stalls;
+
+	pass->ignores_trace = true;
+	sift_pass_add(pass, &sift_stalls_analysis, &why->wanted);
+	if (sift_pass_run(pass) < 0 || sift_require_tids(pass, why->session->has_many) < 0)
+		return -1;
+	if (!why->sums)
+		return 0;
+	if (why->by == SIFT_HARM_BY_CGROUP && sift_require_cgroups(pass->header, pass->err) < 0)
+		return -1;
+	stalls = sift_pass_state(pass, &sift_stalls_analysis);
+	return sift_harm_sum(sums, &stalls->meter, why->by);
+}
+
+static int take_one(void *context, struct sift_pass *pass SIFT_UNUSED, void *sums)
+{
+	struct why *why = context;
+
+	why->result = why->session->has_many ? &why->merged : sums;
+	if (why->session->has_many)
+		sift_harm_merge(&why->merged, sums, &why->inputs.pool);
+	return 0;
+}
+
+static void free_one(void *sums)
+{
+	sift_harm_sums_free(sums);
+}
+
+static int answer(struct why *why)
+{
+	struct sift_session *session = why->session;
+	struct sift_side *side;
+
+	if (parse_options(why) < 0 || (why->wanted.of_command && record(session) < 0) ||
+	    !(side = sift_inputs_add_option(&why->inputs, &session->args.common.input)))
+		return -1;
+	if (session->has_many && !why->sums)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "a stall is on a single time line; to sum those of many recordings, give "
+		                 "--by cause, cgroup or host");
+	if (why->by == SIFT_HARM_BY_TASK || why->by == SIFT_HARM_BY_PROCESS)
+		sift_inputs_keep_apart(&why->inputs);
+	if (sift_side_read(side, why) < 0)
+		return -1;
+	return why->sums ? show_sums(why) : show(why, &side->pass);
+}
+
 static int run(struct sift_session *session)
 {
-	struct sift_pass pass = { .err = &session->err, .ignores_trace = true };
-	struct why why = { .session = session };
+	static const struct sift_steps steps = { NULL, sizeof(struct sift_harm_sums), read_one, take_one,
+		                                 .free = free_one };
+	struct why why = { session, .inputs = { session, .steps = &steps } };
+	int rc = answer(&why);
 
-	if (parse_options(&why) < 0 || (why.wanted.of_command && record(session) < 0) ||
-	    !(pass.origin = sift_session_origin(session, NULL)))
-		return -1;
-	sift_pass_add(&pass, &sift_stalls_analysis, &why.wanted);
-	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : show(&why, &pass));
+	sift_harm_sums_free(&why.merged);
+	return sift_inputs_close(&why.inputs, rc);
 }
 
 const struct sift_command sift_why_command = {
@@ -223,11 +271,12 @@ const struct sift_command sift_why_command = {
 	                            "count only these, or all; by default, all but running, timer, network, "
 	                            "device and unknown",
 	                            SIFT_OWN(causes) },
-	                          { "by", 0, "WHAT", "sum all stalls by cause, task, process or cgroup",
+	                          { "by", 0, "WHAT",
+	                            "sum all stalls by cause, task, process or cgroup; add host or recording",
 	                            SIFT_OWN(by) },
 	                          { "utc", 0, NULL, "show times of day", SIFT_COMMON(utc) }),
-	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
-	             sift_table_options },
+	             sift_many_input_options, sift_input_options, sift_filter_options, sift_symbol_options,
+	             sift_stack_options, sift_table_options },
 	.tables = { &sift_causes_table, &sift_stalls_table, &sift_harm_table },
 	.options_size = sizeof(struct options),
 	.runs_workload = true,

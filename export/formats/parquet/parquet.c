@@ -83,7 +83,6 @@ struct sift_parquet *sift_parquet_create(struct sift_output *folder, struct sift
 		return sift_no_memory_null(err);
 	*parquet = (struct sift_parquet){ folder, .spare_cells = SPARE_CELLS, .wants_thread = threaded,
 		                          .shared = { label_column, .label = sift_text_of(label) } };
-	folder->is_shared = true;
 	if ((parquet->file_name = escape(&parquet->arena, label)))
 		return parquet;
 	sift_parquet_free(parquet);
@@ -238,6 +237,11 @@ int sift_parquet_finish(struct sift_parquet *parquet, struct sift_error *err)
 	sift_vec_each(sink, &parquet->sinks)
 		if (end_file(*sink, err) < 0)
 			return -1;
+	return 0;
+}
+
+int sift_parquet_include(struct sift_parquet *parquet, struct sift_error *err)
+{
 	sift_vec_each(sink, &parquet->sinks)
 		if (sift_output_include(parquet->folder, &(*sink)->member, err) < 0)
 			return -1;

@@ -122,17 +122,24 @@ static int add_waits(struct converter *c, const struct sift_wait_group *group)
 	return 0;
 }
 
-/* The profile covers the part of the recording that the filter selects. */
+/* The profile covers the parts of its recordings that the filter selects; or if one has no clock, the
+ * longest. */
 static struct converter begin(struct sift_pprof *pprof, struct sift_pass *pass)
 {
 	const struct sift_health *health = pass->header->health;
 	uint64_t start_ns = sift_health_first_ns(health), end_ns = sift_health_last_ns(health);
 	int64_t offset_ns;
+	bool has_clock = sift_header_clock_offset(pass->header, &offset_ns);
 
-	if (sift_filter_clip(pass->filter, &start_ns, &end_ns)) {
+	if (!sift_filter_clip(pass->filter, &start_ns, &end_ns))
+		return (struct converter){ pprof, .pass = pass };
+	if (has_clock && (pprof->start_ns || !pprof->end_ns)) {
 		pprof->start_ns =
-			sift_header_clock_offset(pass->header, &offset_ns) ? start_ns + offset_ns : 0;
-		pprof->end_ns = pprof->start_ns + (end_ns - start_ns);
+			sift_min(pprof->end_ns ? pprof->start_ns : UINT64_MAX, start_ns + offset_ns);
+		pprof->end_ns = sift_max(pprof->end_ns, end_ns + offset_ns);
+	} else {
+		pprof->end_ns = sift_max(pprof->end_ns - pprof->start_ns, end_ns - start_ns);
+		pprof->start_ns = 0;
 	}
 	return (struct converter){ pprof, .pass = pass };
 }
