@@ -4,7 +4,7 @@
 
 /* clang-format off */
 const struct sift_table sift_flat_samples_table = {
-	"flat_samples", "a sample, with names in place of ids",
+	"flat_samples", "a sample, with names in place of ids; a tracepoint's is here only if it was recorded with stacks",
 	.keyed = true, .is_long = true, .is_redundant = true,
 	SIFT_COLUMNS(
 		SIFT_COLUMN("sample_id", UINT, "its row in samples", .floor = SIFT_FLOOR_SAMPLE),
@@ -42,6 +42,9 @@ int sift_flat_rows_put(struct sift_flat_rows *rows, const struct sift_hit *hit, 
 {
 	const struct sift_location *at = hit->location;
 
+	/* It would tell nothing of the code, and the tracepoint's own table has the rest. */
+	if (hit->attr->type == SIFT_TYPE_TRACEPOINT && !sift_attr_has_stacks(hit->attr))
+		return 0;
 	rows->frames.len = 0;
 	for (const struct sift_path *frame = path; frame; frame = sift_path_caller(frame)) {
 		const char *name = name_of(rows, *sift_path_frame(frame));

@@ -84,6 +84,12 @@ test_a_private_recording_makes_private_files_in_folders_that_others_can_fill() {
 	same "$(stat -c %a fleet fleet/tasks fleet/tasks/a.parquet | xargs)" '775 775 600'
 }
 
+test_flat_samples_have_a_tracepoint_only_with_its_stacks() {
+	local query='SELECT count(*) FROM flat_samples'
+	same "$(perfsift sql -i fixtures/sched-4cpu.data --format csv "$query" | tail -n 1)" 0
+	same "$(perfsift sql -i fixtures/sched-8cpu-callchains.data --format csv "$query" | tail -n 1)" 5180
+}
+
 test_flat_samples_add_up_to_the_report_and_the_flame_graph() {
 	local input=(-i fixtures/dwarf.data --symbol-path fixtures/load --comms load)
 	perfsift report "${input[@]}" --no-children --sort comm,dso,sym --format json 2>/dev/null |

@@ -48,16 +48,15 @@ test_tables_that_end_around_a_boundary() {
 }
 
 test_row_groups_of_a_long_trace() {
-	local query='SELECT count(*), sum(time_ns), sum(period), count(DISTINCT comm), max(comm) FROM flat_samples'
-	local window='WHERE sample_id BETWEEN 280000 AND 290000'
+	local table=tp_sched_stat_runtime
+	local query="SELECT count(*), sum(time_ns), sum(runtime), count(DISTINCT comm), max(comm) FROM $table"
 	needs_readers
-	gen-sched --samples 600000 --cpus 4 long.data >/dev/null
-	expect 0 perfsift export -i long.data --format parquet --tables flat_samples -o long
-	cd long
-	same "$(duckdb -list -noheader -c "SELECT num_row_groups FROM parquet_file_metadata('flat_samples/*')")" 3
-	for query in "$query" "$query $window" "$query WHERE event = 'sched:sched_process_fork'"; do
-		same "$(duckdb -csv -noheader -c "CREATE VIEW flat_samples AS FROM 'flat_samples/*.parquet'; $query")" \
-			"$(perfsift sql -i ../long.data --format csv "$query" | tail -n 1)"
+	gen-sched --samples 1000000 --cpus 4 long.data >/dev/null
+	expect 0 perfsift export -i long.data --format parquet --tables $table -o long
+	same "$(duckdb -list -noheader -c "SELECT num_row_groups FROM parquet_file_metadata('long/*/*')")" 2
+	for query in "$query" "$query WHERE sample_id BETWEEN 900000 AND 910000" "$query WHERE comm > 'h'"; do
+		same "$(duckdb -csv -noheader -c "CREATE VIEW $table AS FROM 'long/*/*.parquet'; $query")" \
+			"$(perfsift sql -i long.data --format csv "$query" | tail -n 1)"
 	done
 }
 

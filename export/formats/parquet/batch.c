@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "export/formats/batch.h"
 #include "export/formats/json.h"
 
 bool sift_parquet_batch_begin(struct sift_parquet_batch *batch, const struct sift_table *table, size_t rows)
@@ -25,7 +26,7 @@ static uint64_t keep_text(struct sift_writer *bytes, const struct sift_value *ce
 
 	if (cell->kind == SIFT_TEXT || cell->kind == SIFT_BLOB)
 		sift_put(bytes, cell->len ? cell->text : "", cell->len);
-	else if (cell->kind <= SIFT_HEX)
+	else if (sift_kind_is_integer(cell->kind))
 		sift_put_signed(bytes, cell->i, 0);
 	else
 		sift_put_json(bytes, *cell);
@@ -78,7 +79,10 @@ bool sift_parquet_batch_add(struct sift_parquet_batch *batch, const struct sift_
 	uint64_t *values = batch->values.at;
 
 	for (; column < end; column++, cells++, at += stride) {
-		if (is_null(cells)) {
+		/* Most cells are integers. */
+		if (sift_kind_is_integer(cells->kind) && sift_kind_is_integer(column->kind)) {
+			values[at] = cells->u;
+		} else if (is_null(cells)) {
 			batch->is_present.at[at] = false;
 		} else if (column->kind != SIFT_LIST) {
 			values[at] = keep(batch, column->kind, cells);
