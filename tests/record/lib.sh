@@ -30,9 +30,9 @@ between() {
 	(($3 >= $1 && $3 <= $2)) || fail "expected $1 to $2, but got $3"
 }
 
-# await COMMAND...: until it succeeds, for 20 seconds at most.
+# await COMMAND...: until it succeeds, for $PATIENCE seconds at most, or 20.
 await() {
-	local end=$((SECONDS + 20))
+	local end=$((SECONDS + ${PATIENCE:-20}))
 	until "$@"; do
 		((SECONDS < end)) || fail "gave up waiting for: $*"
 		sleep 0.02

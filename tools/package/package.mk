@@ -18,6 +18,7 @@ PROGRAMS := perfsift perfsift-record
 PAGES    := $(wildcard doc/*.md doc/*.png)
 
 CONTRIBUTING_PAGES := $(wildcard doc/contributing/*.md)
+FLEET_FILES        := $(wildcard tools/fleet/*.py tools/fleet/*.sql)
 
 # Dates in what is made are those of the last commit, or in a tarball of its files.
 SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct 2>/dev/null || stat -c %Y Makefile)
@@ -54,7 +55,8 @@ install: $(addprefix $(FROM)/,$(PROGRAMS) $(LIBRARY) manual/perfsift.1) ## insta
 	$(call say,PUT,'$(DESTDIR)$(BASHCOMPDIR)') $(call put_output,$(BASHCOMPDIR),perfsift,cat $(FROM)/manual/completion.bash) && \
 		ln -sf perfsift '$(DESTDIR)$(BASHCOMPDIR)/perfsift-record'
 	$(call say,PUT,'$(DESTDIR)$(DOCDIR)') $(call put,644,$(DOCDIR),README.md LICENSE export/lib/example.c) && \
-		$(call put,644,$(DOCDIR)/doc,$(PAGES)) && $(call put,644,$(DOCDIR)/doc/contributing,$(CONTRIBUTING_PAGES))
+		$(call put,644,$(DOCDIR)/doc,$(PAGES)) && $(call put,644,$(DOCDIR)/doc/contributing,$(CONTRIBUTING_PAGES)) && \
+		$(call put,644,$(DOCDIR)/tools/fleet,$(FLEET_FILES))
 	$(REFRESH_LOADER)
 
 # $(call remove,FOLDER,FILES), where the files may be patterns.
@@ -67,8 +69,8 @@ uninstall: ## remove what install put in place; takes the same variables
 	@$(call remove,$(PKGCONFIGDIR),perfsift.pc)
 	@$(call remove,$(MANDIR),man1/perfsift.1 man1/perfsift-*.1 man3/libperfsift.3)
 	@$(call remove,$(BASHCOMPDIR),$(PROGRAMS))
-	@$(call remove,$(DOCDIR),README.md LICENSE example.c $(PAGES) $(CONTRIBUTING_PAGES))
-	@rmdir '$(DESTDIR)$(DOCDIR)/doc/contributing' '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+	@$(call remove,$(DOCDIR),README.md LICENSE example.c $(PAGES) $(CONTRIBUTING_PAGES) $(FLEET_FILES))
+	@rmdir $(addprefix '$(DESTDIR)$(DOCDIR)'/,doc/contributing doc tools/fleet tools) '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
 	$(REFRESH_LOADER)
 
 TARBALL := $(BUILD)/perfsift-$(VERSION).tar.gz
