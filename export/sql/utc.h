@@ -6,14 +6,14 @@
 #include "reader/base/vec.h"
 
 struct sift_sql_clock {
-	bool is_known;
+	bool was_read, is_known;
 	uint64_t offset_ns; /* from trace time to the time since 1970 */
 };
 
 /* The clocks that have been looked up. All zeros is empty. */
 struct sift_sql_clocks {
-	struct sift_intern names;
-	SIFT_VEC(struct sift_sql_clock) by_name;
+	struct sift_intern queries;
+	SIFT_VEC(struct sift_sql_clock) by_query;
 };
 
 /* Returns SQLite's code. @clocks must outlive @db. */

@@ -325,6 +325,12 @@ TEST(utc_gives_the_time_of_day_in_each_input)
 	            "FROM samples WHERE id"),
 		"a=\"2026-03-01T14:00:05.012345685Z\" b=\"14:01:05\" c=\"1970-01-02T00:00:01.000000007Z\" "
 		"d=null e=null");
+	write_at_epoch("none.data", 0);
+	assert_text(column(ask("-i perf.data -i old.data -i none.data",
+	                       "SELECT date(utc(time, recording_id)) day FROM samples WHERE id ORDER BY day"),
+	                   "day"),
+	            "null \"1970-01-02\" \"2026-03-01\"");
+	assert_refused(sift("sql -i perf.data -i old.data 'SELECT utc(5)'"), 1, "recording_id");
 	assert_refused(sift("sql " SMALL " 'SELECT utc(5)'"), 1, "-k CLOCK_MONOTONIC");
 	assert_refused(sift("sql 'SELECT utc(key) FROM metadata'"), 1, "trace time");
 }
