@@ -141,6 +141,26 @@ test_each_view_has_a_command_line() {
 	view_has_command "--wall -i fixtures/sched-8cpu-callchains.data $SYMBOLS" 'Only \+' T NPage NPage NPage Enter NPage Enter
 }
 
+# screen_has_command COMMAND KEY...: runs the command line of the screen that the keys open, and leaves its output in `out`.
+screen_has_command() {
+	start "perfsift $1"
+	shows 'q quit'
+	keys "${@:2}" '!' q q
+	quits
+	expect 0 eval "$(grep '^perfsift [a-z]* --' screen)"
+	stop
+}
+
+test_the_other_screens_have_command_lines_too() {
+	local diff="diff --tui fixtures/dwarf.data fixtures/switch-events.data $SYMBOLS -b"
+	screen_has_command "report $PROFILE" / spin Enter t a
+	holds out '^spin in /data/load: 58 samples'
+	screen_has_command "$diff" b
+	holds out '% +13.34% +\[.\] spin' '--hog'
+	screen_has_command "report --wall $PROFILE --no-children" t f
+	holds flames.html 'wall-clock time'
+}
+
 test_escape_undoes_the_last_zoom() {
 	start "perfsift report $PROFILE --no-children"
 	shows 'q quit'
