@@ -17,9 +17,9 @@ struct sift_frame_cache {
 };
 
 /* As in a flame graph, code without a symbol goes by its file. */
-#define FRAME                                                                                               \
-	"SELECT f.parent_id, iif(s.name <> 'unknown', s.name, '[' || coalesce(d.short_name, 'unknown') || " \
-	"']') "
+#define FRAME                                                                                          \
+	"SELECT f.parent_id, CASE WHEN s.name <> 'unknown' THEN s.name WHEN d.short_name GLOB '[[]*' " \
+	"THEN d.short_name ELSE '[' || coalesce(d.short_name, 'unknown') || ']' END "
 #define FIND_FRAME                                                                               \
 	FRAME "FROM \"%w\".call_paths AS f LEFT JOIN \"%w\".symbols AS s ON s.id = f.symbol_id " \
 	      "LEFT JOIN \"%w\".dsos AS d ON d.id = s.dso_id WHERE f.id = ?"
