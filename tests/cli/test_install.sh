@@ -127,7 +127,7 @@ test_completion_of_commands_and_values() {
 	same "$(complete_line perfsift info --format '')" "text csv json"
 	same "$(complete_line perfsift info --color = a)" "always auto"
 	same "$(complete_line perfsift sched timehist --table c)" cpus
-	same "$(complete_line perfsift export --format '')" "sqlite csv json"
+	same "$(complete_line perfsift export --format '')" "sqlite parquet csv json"
 	same "$(complete_line perfsift sched latency --sort p)" p99
 	same "$(complete_line perfsift help sched wh)" why
 	same "$(complete_line perfsift stat -e cs : u -D 5 complete_l)" complete_line
