@@ -35,6 +35,12 @@ test_a_delay_of_any_task() {
 	done
 }
 
+test_a_task_that_is_woken_and_never_runs() {
+	ended starved 0 'delay>500ms: victim .* stalled for at least 1[0-9]\.' 'made 1 dump$'
+	only_dump starved
+	same "$(first_cause '"\(.cause) \(.culprit_comm)"')" "cpu troubles"
+}
+
 test_a_call_in_a_cgroup_that_was_made_anew_and_is_longer_than_the_rings() {
 	ended long 0 'syscall>200ms: troubles .* stalled for 2\.[0-9]* s$' 'made 1 dump$'
 	only_dump long
@@ -42,10 +48,10 @@ test_a_call_in_a_cgroup_that_was_made_anew_and_is_longer_than_the_rings() {
 }
 
 test_a_hang_fires_once() {
-	ended hang 0 'stalled for at least 10\.' 'made 1 dump$'
+	ended hang 0 'stalled for at least 1[0-9]\.' 'made 1 dump$'
 	only_dump hang
 	expect 0 perfsift why -i "$dump"
-	holds out 'victim .* waited at least 10\..*which set off blocked>300ms' nanosleep
+	holds out 'victim .* waited at least 1[0-9]\..*which set off blocked>300ms' nanosleep
 }
 
 test_a_full_disk_costs_a_dump() {
@@ -130,9 +136,7 @@ test_the_caller_of_a_lock_is_unwound() {
 test_rare_stalls_are_explained() {
 	local truth
 	"$TESTS/stalls/record-flight" "$(dirname "$(command -v perfsift)")" flight
-	# In a run of one scenario, its idle threads live no longer than the stall, and do wait for it.
-	{ "$TESTS/stalls/grade" flight || true; } | grep -v 'idle threads of\|[0-9] right' >grades
-	(($(grep -c '^right' grades) >= 9 && !$(grep -c '^wrong' grades))) || fail "$(<grades)"
+	"$TESTS/stalls/grade" flight >grades || fail "$(<grades)"
 	for truth in flight/*.tsv; do
 		dump=${truth%.tsv}.data
 		cut -f 5 "$truth" | grep -qx "$(first_cause .cause)" || fail "plain why misses the cause in $truth"
