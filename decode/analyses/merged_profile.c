@@ -116,7 +116,7 @@ static bool take_settings(struct sift_merged_profile *all, const struct sift_pro
 	for (size_t i = 0; ok && i < part->events.len; i++)
 		ok = !part->events.at[i].attr ||
 		     (events.at[i] = event_for(all, part->events.at[i].attr, pool));
-	for (size_t i = 0; ok && i < part->tallies.settings.len; i++) {
+	for (size_t i = 0; ok && events.len && i < part->tallies.settings.len; i++) {
 		struct sift_setting setting = *part->tallies.settings.at[i];
 
 		setting.context.attr = events.at[setting.context.attr->index];
@@ -131,6 +131,8 @@ static bool take_tallies(struct sift_merged_profile *all, const struct sift_prof
 {
 	const struct sift_sites *sites = &part->paths->sites;
 
+	if (!taken->len)
+		return true;
 	sift_vec_each(own, &part->tallies.all) {
 		struct sift_hit_tally tally = { .weight = own->weight, .time = SIFT_UNTIMED };
 		struct sift_setting *setting = &taken->at[own->setting];

@@ -95,10 +95,10 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 /* NULL when out of memory. */
 SIFT_PRINTF(2) const char *sift_spans_text(struct sift_spans *spans, const char *format, ...);
 /* These suit the members of an analysis. */
-int sift_spans_finish(void *spans, struct sift_pass *pass);
-int sift_spans_put(void *spans, struct sift_pass *pass, struct sift_sink *sink);
-void sift_spans_review(const void *spans, struct sift_pass *pass);
-void sift_spans_free(void *spans);
+int sift_spans_finish(void *state, struct sift_pass *pass);
+int sift_spans_put(void *state, struct sift_pass *pass, struct sift_sink *sink);
+void sift_spans_review(const void *state, struct sift_pass *pass);
+void sift_spans_free(void *state);
 
 /* Adds the finished @part to @all, which starts as zeros. Rank that after the last, and free it. */
 void sift_spans_merge(struct sift_spans *all, const struct sift_spans *part, struct sift_pool *pool);

@@ -2,10 +2,10 @@
 
 /* clang-format off */
 #define PARTY(prefix, whose, name) \
-	SIFT_COLUMN(prefix "comm", TEXT, whose " last name; by process, its main thread's", .title = name), \
+	SIFT_COLUMN(prefix "comm", TEXT, whose " last name; by process, its main thread's", .title = (name)), \
 	SIFT_COLUMN(prefix "tid", INT, whose " thread id, by task", .title = "TID"), \
 	SIFT_COLUMN(prefix "pid", INT, whose " process id, by task or process", .title = "PID"), \
-	SIFT_COLUMN(prefix "cgroup", TEXT, whose " cgroup, by cgroup", .title = name)
+	SIFT_COLUMN(prefix "cgroup", TEXT, whose " cgroup, by cgroup", .title = (name))
 
 const struct sift_table sift_harm_table = {
 	"sums", "the time that a task, a process or a cgroup lost to one cause and culprit; the same as --by",

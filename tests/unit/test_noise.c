@@ -49,7 +49,7 @@ static void record(const char *path, struct rng *rng, struct program program)
 		              exp(program.drift * normal(rng));
 
 		mean *= function == 2 && program.factor ? program.factor : 1;
-		for (double passed = -log(uniform(rng)); passed < mean; passed -= log(uniform(rng)))
+		while ((mean += log(uniform(rng))) > 0)
 			write_sample(
 				w, 0, AT(time++, 0, 101),
 				&(struct sample){ .ip = letter_address('a' + function), .period = 250000 });

@@ -131,3 +131,28 @@ TEST(the_work_is_done_when_no_thread_can_start)
 	pthread_attr_destroy(&impossible);
 	pthread_attr_destroy(&usual);
 }
+
+TEST(many_recordings_side_by_side)
+{
+	static const char *const commands[] = {
+		"report --sort sym,srcline",
+		"flamegraph --by recording",
+		"sched latency",
+		"offcpu",
+		"why --by cause",
+		"sql 'SELECT * FROM samples_view'",
+		"export --format parquet -o out.parquet",
+		"export --format pprof -o out.pb.gz",
+	};
+
+	for (unsigned i = 0; i < 5; i++) {
+		sift_ok("inject -i fixtures/dwarf.data --time +%ums, -o a%u.data", 10 + 100 * i, i);
+		sift_ok("inject -i fixtures/sched-zstd.data --time +%ums, -o b%u.data", 10 + 100 * i, i);
+	}
+	for (size_t i = 0; i < COUNT(commands); i++)
+		assert_same_with_threads(
+			text_of("%s -i [ab]?.data%s", commands[i],
+		                strstr(commands[i], "sched")
+		                        ? ""
+		                        : " --kallsyms fixtures/kallsyms.zst --symbol-path fixtures/load"));
+}

@@ -55,7 +55,7 @@ static bool is_kernel(const struct aligner *aligner, uint32_t frame)
 
 static void weigh_frames(struct aligner *aligner)
 {
-	for (size_t i = 0; i < aligner->count; i++) {
+	for (size_t i = 0; aligner->uses.at && i < aligner->count; i++) {
 		const struct sift_flame_stack *stack = &aligner->flame->stacks.at[i];
 
 		for (uint32_t depth = aligner->thread; depth <= stack->depth; depth++) {

@@ -155,7 +155,8 @@ class FlameCanvas {
 			return false;
 
 		/** @type {(part: number, all: number) => number} */
-		const fit = (part, all) => [part, all - part].reduce((sum, count) => sum + (count && count * Math.log(count / all)), 0);
+		const fit = (part, all) =>
+			[part, all - part].reduce((sum, count) => sum + (count && count * Math.log(count / all)), 0);
 		const [now, before] = [main, base].map(side => Number(side.count(box.stacks).samples));
 		const apart = fit(now, main.sampleTotal) + fit(before, base.sampleTotal);
 		return apart - fit(now + before, main.sampleTotal + base.sampleTotal) < data.leastEvidence;
