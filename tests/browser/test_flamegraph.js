@@ -276,15 +276,26 @@ runTests({
 	},
 
 	async 'a comparison colours by the change in share'(browser) {
-		record('base.data', ['201|alpha|500|main|parse', '201|alpha|7000|main|print', '201|alpha|500|main|reap',
-			'202|beta|2000|main|walk']);
+		const base = ['201|alpha|500|main|parse', '201|alpha|7000|main|print', '201|alpha|500|main|reap',
+			'202|beta|2000|main|walk'];
+		/** @type {(stacks: string[], period: number) => string[]} */
+		const sampled = (stacks, period) => stacks.flatMap(stack => {
+			const [tid, comm, total, ...frames] = stack.split('|');
+			return Array(Number(total) / period).fill([tid, comm, period, ...frames].join('|'));
+		});
+		record('base.data', base);
 		await showStacks(browser, STACKS, '--diff', 'base.data');
+		// So few samples show only noise.
+		equal(await pixel(browser, 0.4, 3), await pixel(browser, 0.9, 3));
+
+		record('base.data', sampled(base, 10));
+		await showStacks(browser, sampled(STACKS, 10), '--diff', 'base.data');
 		const [grown, shrunk, same] =
 			[await pixel(browser, 0.4, 3), await pixel(browser, 0.6, 3), await pixel(browser, 0.9, 3)];
 		ok(grown[0] > grown[2] + 99 && shrunk[2] > shrunk[0] + 99 && Math.abs(same[0] - same[2]) < 9,
 			`${grown} should be red, ${shrunk} blue and ${same} grey`);
 		equal((await tooltip(browser, 0.6, 3)).slice(7),
-			['base', '70.00%', '1 sample, 7,000 events', 'change', '', '−40.00 points, ×0.43']);
+			['base', '70.00%', '700 samples, 7,000 events', 'change', '', '−40.00 points, ×0.43']);
 		match(await browser.text('header p'), /against base.data: .* 5.00% of it in stacks that are gone/);
 		match(await browser.text('.sift-legend'), /halved.*doubled/);
 		equal(await browser.texts('option'), ['All threads', 'alpha · 80.00%', 'beta · 20.00%']);
