@@ -16,6 +16,22 @@ static bool *choose_settings(const struct sift_profile *profile, size_t event)
 	return is_chosen;
 }
 
+struct sift_weight sift_profile_whole(const struct sift_profile *profile, size_t event)
+{
+	struct sift_weight whole = { 0 };
+
+	if (profile->options.focus.shares != SIFT_SHARES_RELATIVE)
+		return event < profile->totals.len ? profile->totals.at[event] : whole;
+	sift_vec_each(tally, &profile->tallies.all) {
+		const struct sift_setting *setting = profile->tallies.settings.at[tally->setting];
+
+		if (setting->context.attr->index == event &&
+		    sift_focus_judge(profile, setting) != SIFT_OTHER_TASK)
+			sift_weight_add(&whole, sift_focus_weigh(profile, tally));
+	}
+	return whole;
+}
+
 bool sift_profile_plant(const struct sift_profile *profile, size_t event, struct sift_forest *forest)
 {
 	bool *is_chosen = choose_settings(profile, event), ok;
@@ -152,6 +168,52 @@ bool sift_profile_annotate(const struct sift_profile *profile, size_t event, con
 	            !add_spot(profile, event, symbol, 0, (struct sift_weight){ 0 }, annotation)))
 		return false;
 	sift_annotation_sort(annotation);
-	annotation->functions.at[0]->of_event = profile->totals.at[event];
+	annotation->functions.at[0]->of_event = sift_profile_whole(profile, event);
 	return true;
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+	const struct sift_hot_function *a = left, *b = right;
+	int order = sift_compare(b->period, a->period);
+
+	order = order ? order : strcmp(a->symbol->name, b->symbol->name);
+	return order ? order : sift_compare(a->symbol->index, b->symbol->index);
+}
+
+bool sift_profile_rank(const struct sift_profile *profile, size_t event, sift_hot_functions *functions)
+{
+	const struct sift_sites *sites = &profile->paths->sites;
+	bool *is_chosen = choose_settings(profile, event);
+	struct passing passing = { 0 };
+	size_t symbols = 1, *places; /* by symbol: where it is in @functions, from 1 */
+	bool ok;
+
+	sift_vec_each(site, &sites->all)
+		if (!(*site)->nameless && (*site)->symbol)
+			symbols = sift_max(symbols, (*site)->symbol->index + (size_t)1);
+	places = sift_zalloc(symbols, sizeof *places);
+	ok = places && is_chosen && find_passing(profile, &passing);
+	for (size_t i = 0; ok && i < profile->tallies.all.len; i++) {
+		const struct sift_hit_tally *tally = &profile->tallies.all.at[i];
+		const struct sift_site *site = sites->all.at[tally->site];
+		struct sift_weight weight = sift_focus_weigh(profile, tally);
+		size_t *place;
+
+		if (!is_chosen[tally->setting] || !weight.samples || site->nameless || !site->symbol ||
+		    (passing.sites && !passing.sites[tally->site]))
+			continue;
+		place = &places[site->symbol->index];
+		if (!*place &&
+		    (ok = sift_vec_push(functions, (struct sift_hot_function){ .symbol = site->symbol })))
+			*place = functions->len;
+		if (ok)
+			functions->at[*place - 1].period += weight.period;
+	}
+	sift_vec_sort(functions, compare_heat);
+	sift_free(places);
+	sift_free(is_chosen);
+	sift_free(passing.sites);
+	sift_free(passing.paths);
+	return ok;
 }

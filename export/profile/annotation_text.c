@@ -91,12 +91,11 @@ bool sift_listing_put_source(struct sift_listing_printer *p, const char *path, u
 
 	if (!sift_source_files_line(&p->files, path, line, p->built, &text))
 		return false;
-	put_name(p, text.at && slash && !p->full_paths ? slash + 1 : path);
-	sift_putf(p->out, ":%-*" PRIu32, text.len ? 4 : 0, line);
-	if (text.len) {
-		sift_put_char(p->out, ' ');
-		put_without_tabs(p->out, indented ? text : sift_text_trim(text));
+	if (!text.at || !p->hides_line_numbers) {
+		put_name(p, text.at && slash && !p->full_paths ? slash + 1 : path);
+		sift_putf(p->out, text.len ? ":%-4" PRIu32 " " : ":%" PRIu32, line);
 	}
+	put_without_tabs(p->out, indented ? text : sift_text_trim(text));
 	return true;
 }
 
@@ -125,10 +124,20 @@ static bool put_interleaved(struct sift_listing_printer *p, const struct sift_so
 	return true;
 }
 
-void sift_listing_put_instruction(struct sift_listing_printer *p, const struct sift_listed_instruction *at)
+void sift_listing_put_instruction(struct sift_listing_printer *p, const struct sift_listing *listing,
+                                  const struct sift_listed_instruction *at)
 {
-	sift_putf(p->out, "%8" PRIx64 ":  %s", at->address, at->text);
-	if (at->target) {
+	/* The target of a direct call or jump is its only operand. */
+	const char *operand = at->target ? strrchr(at->text, ' ') : NULL;
+
+	if (!p->shows_offsets)
+		sift_putf(p->out, "%8" PRIx64 ":  %s", at->address, at->text);
+	else
+		sift_putf(p->out, "%4" PRIx64 ":  %.*s", at->offset,
+		          (int)(operand ? (size_t)(operand - at->text) : strlen(at->text)), at->text);
+	if (p->shows_offsets && at->target == listing->function->symbol) {
+		sift_putf(p->out, " %" PRIx64, at->target_offset);
+	} else if (at->target) {
 		sift_put_string(p->out, " <");
 		put_name(p, at->target->name);
 		if (at->target_offset)
@@ -145,7 +154,7 @@ static bool put_disassembly(struct sift_listing_printer *p, const struct sift_li
 			return false;
 		put_share(p, at->tally, listing->function->tally);
 		sift_put_string(p->out, "    ");
-		sift_listing_put_instruction(p, at);
+		sift_listing_put_instruction(p, listing, at);
 		sift_put_char(p->out, '\n');
 	}
 	return true;

@@ -10,6 +10,8 @@ struct sift_listing_printer {
 	struct sift_writer *out;
 	bool color, with_source;
 	bool with_summary, full_paths;
+	bool shows_offsets;               /* from the function's start, in place of addresses */
+	bool hides_line_numbers;          /* where there is text to show */
 	bool shows_samples, shows_period; /* in place of shares */
 	struct timespec built;            /* source that is newer than this is not shown; zero to show any */
 
@@ -24,7 +26,7 @@ int sift_listing_print(struct sift_listing_printer *printer, const struct sift_l
 /* Parts of that, with no line feed. The first gives false when out of memory. */
 bool sift_listing_put_source(struct sift_listing_printer *printer, const char *path, uint32_t line,
                              bool indented);
-void sift_listing_put_instruction(struct sift_listing_printer *printer,
+void sift_listing_put_instruction(struct sift_listing_printer *printer, const struct sift_listing *listing,
                                   const struct sift_listed_instruction *at);
 /* Whether the instruction @at begins a line of source. */
 bool sift_listing_starts_line(const struct sift_listing *listing, const struct sift_listed_instruction *at);

@@ -216,6 +216,49 @@ test_annotation_starts_at_the_hottest_line() {
 	quits
 }
 
+test_annotation_has_the_keys_of_perf() {
+	seq -f 'line %g of the source' 50 >load.c
+	start "perfsift report $PROFILE --no-children --prefix ."
+	shows 'q quit'
+	keys / spin Enter a / jle Enter J
+	shows '┌─ +12ac: +jle 0x12c3' '1 │ +12ae: ' '1 └→ +12c3: ' 'load.c:40 +line 40'
+	keys o k j
+	shows ' 13: +jle 2a *$' '^ +line 40 of'
+	lacks 'load.c|→'
+	keys b P
+	shows 'Percent, by samples' 'Wrote perf.annotation.0'
+	holds perf.annotation.0 '^spin in /data/load: 131 samples'
+	keys c
+	shows 'c does nothing here'
+	keys q
+	quits
+}
+
+# The kernel's functions come between these, but their code is missing.
+test_annotation_goes_through_the_functions_by_heat() {
+	start "perfsift report $PROFILE --no-children"
+	shows 'q quit'
+	keys Down Down a '>'
+	shows '^2 samples, 0.20%, in main '
+	keys '<' '<'
+	shows '^131 samples, 13.34%, in spin ' 'No hotter function'
+	keys q
+	quits
+}
+
+test_relative_shares_stay_in_the_list() {
+	start "perfsift report $PROFILE --no-children -d load --percentage relative -s sym"
+	shows '97.04% +\[.\] spin'
+	keys f
+	shows '^100.00% \(4.935 s\) +all'
+	keys q b
+	shows '^self +13.34% '
+	keys a
+	shows '^131 samples, 13.34%'
+	keys q q
+	quits
+}
+
 test_a_diff_leads_into_either_recording() {
 	start "perfsift diff --tui fixtures/dwarf.data fixtures/switch-events.data $SYMBOLS"
 	shows '\+45.72%\* +\[kernel.kallsyms\] +\[k\] native_safe_halt' '27.66% +-14.32%'
@@ -295,7 +338,7 @@ test_no_keys_or_sizes_upset_it() {
 		"diff --tui fixtures/offcpu-bpf.data fixtures/sched-4cpu.data fixtures/dwarf.data $SYMBOLS"
 		"report --by recording -i fixtures/dwarf.data -i fixtures/offcpu-bpf.data $SYMBOLS")
 	local all=(Up Down Down Down Left Right NPage PPage Home End Enter Enter Enter Tab BTab BSpace Space
-		a b f t d k / T F s m '!' i w e E C g c o L n H V p l + - 1 3 6 '?' Escape)
+		a b f t d k / T F s m '!' i w e E C g c o L n H V p l j J '<' '>' + - 1 3 6 '?' Escape)
 	local seed round typed
 	for ((seed = 0; seed < ${SEEDS:-${#commands[@]}}; seed++)); do
 		RANDOM=$seed

@@ -18,6 +18,7 @@ struct line {
 	const char *path;
 	uint32_t number;
 	struct sift_weight weight;
+	unsigned jumps; /* that lead here, from within the function */
 };
 
 struct code {
@@ -29,9 +30,44 @@ struct code {
 	SIFT_VEC(struct line) lines;
 	struct sift_scroll scroll;
 	enum unit unit;
-	bool is_global; /* shares are of the event, and not of the function */
+	bool is_global;  /* shares are of the event, and not of the function */
+	bool by_samples; /* and not by periods */
+	bool hides_arrows, counts_jumps;
 	struct sift_answer sought;
 };
+
+static bool jumps_within(const struct code *code, const struct sift_listed_instruction *at)
+{
+	return at && at->target == code->listing.function->symbol;
+}
+
+/* In a disassembly, the line of the first instruction from @offset on; or the number of lines. */
+static size_t line_at(const struct code *code, uint64_t offset)
+{
+	size_t low = 0, high = code->lines.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		/* An instruction follows each line of source. */
+		const struct line *line = &code->lines.at[middle + !code->lines.at[middle].instruction];
+
+		if (line->instruction->offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low + (low < code->lines.len && !code->lines.at[low].instruction);
+}
+
+static void count_jumps(struct code *code)
+{
+	sift_vec_each(at, &code->listing.instructions) {
+		size_t line = jumps_within(code, at) ? line_at(code, at->target_offset) : SIZE_MAX;
+
+		if (line < code->lines.len)
+			code->lines.at[line].jumps++;
+	}
+}
 
 static bool list_lines(struct code *code)
 {
@@ -40,7 +76,8 @@ static bool list_lines(struct code *code)
 	code->lines.len = 0;
 	sift_vec_each(line, &listing->lines)
 		if (!listing->disassembled && line->path &&
-		    !sift_vec_push(&code->lines, (struct line){ NULL, line->path, line->line, line->tally }))
+		    !sift_vec_push(&code->lines,
+		                   (struct line){ NULL, line->path, line->line, .weight = line->tally }))
 			return false;
 	sift_vec_each(at, &listing->instructions) {
 		if (listing->disassembled && code->printer.with_source &&
@@ -52,6 +89,7 @@ static bool list_lines(struct code *code)
 		    !sift_vec_push(&code->lines, (struct line){ at, .weight = at->tally }))
 			return false;
 	}
+	count_jumps(code);
 	return true;
 }
 
@@ -147,7 +185,7 @@ static bool spell_line(struct code *code, struct sift_browser *browser, const st
 		return sift_listing_put_source(&code->printer, line->path, line->number,
 		                               !code->listing.disassembled);
 	if (line->instruction->text)
-		sift_listing_put_instruction(&code->printer, line->instruction);
+		sift_listing_put_instruction(&code->printer, &code->listing, line->instruction);
 	else
 		sift_putf(code->printer.out, "%" PRIx64 " <+0x%" PRIx64 ">", line->instruction->address,
 		          line->instruction->offset);
@@ -157,7 +195,9 @@ static bool spell_line(struct code *code, struct sift_browser *browser, const st
 static void draw_weight(struct sift_pen *pen, const struct code *code, struct sift_weight weight, int width)
 {
 	const struct sift_annotated *function = code->listing.function;
-	double percent = sift_weight_percent(weight, code->is_global ? function->of_event : function->tally);
+	struct sift_weight whole = code->is_global ? function->of_event : function->tally;
+	double percent = sift_weight_percent(
+		weight, code->by_samples ? (struct sift_weight){ .samples = whole.samples } : whole);
 
 	if (!weight.samples)
 		sift_draw_to(pen, SIFT_INK_PLAIN, pen->x + width);
@@ -180,10 +220,35 @@ static void draw_headings(const struct code *code, struct sift_browser *browser,
 	          function->symbol->name, function->symbol->dso->name);
 	sift_draw_cell(&pen, SIFT_INK_BOLD, sift_writer_text(w), pen.end);
 	pen = sift_pen_at(&browser->terminal, browser->top + 1);
-	sift_draw(&pen, SIFT_INK_BOLD, "%*s%s", width, units[code->unit],
-	          code->is_global && code->unit == PERCENT ? " of all" : "");
+	sift_draw(&pen, SIFT_INK_BOLD, "%*s%s%s", width, units[code->unit],
+	          code->is_global && code->unit == PERCENT ? " of all" : "",
+	          code->by_samples && code->unit == PERCENT ? ", by samples" : "");
 	if (code->printer.files.too_new)
 		sift_draw(&pen, SIFT_INK_DIM, "  (source that is newer than the binary needs --source)");
+}
+
+/* Of the arrow from the jump under the cursor to the line @to, the part that is on the line @line. */
+static const char *arrow_at(const struct code *code, const struct sift_terminal *terminal, size_t line,
+                            size_t to)
+{
+	size_t from = code->scroll.at;
+
+	if (to >= code->lines.len || line < sift_min(from, to) || line > sift_max(from, to))
+		return "  ";
+	if (!terminal->has_unicode)
+		return line == to ? "+>" : line == from ? "+-" : "| ";
+	if (line == to)
+		return to < from ? "┌→" : "└→";
+	return line != from ? "│ " : from < to ? "┌─" : "└─";
+}
+
+/* The line that the arrow points at; SIZE_MAX for none. */
+static size_t aim_of(const struct code *code)
+{
+	const struct sift_listed_instruction *at =
+		code->lines.len ? code->lines.at[code->scroll.at].instruction : NULL;
+
+	return !code->hides_arrows && jumps_within(code, at) ? line_at(code, at->target_offset) : SIZE_MAX;
 }
 
 static int draw(void *state, struct sift_browser *browser)
@@ -201,7 +266,10 @@ static int draw(void *state, struct sift_browser *browser)
 		if (!spell_line(code, browser, line))
 			return sift_no_memory(&browser->session->err);
 		draw_weight(&pen, code, line->weight, width);
-		sift_draw(&pen, SIFT_INK_PLAIN, line->instruction ? "    " : "  ");
+		if (code->counts_jumps)
+			sift_draw(&pen, SIFT_INK_DIM, " %3.0u", line->jumps);
+		sift_draw(&pen, SIFT_INK_PLAIN, " %s%s", arrow_at(code, &browser->terminal, i, aim_of(code)),
+		          line->instruction ? " " : "");
 		sift_draw_cell(&pen,
 		               line->instruction || !code->listing.disassembled ? SIFT_INK_PLAIN
 		                                                                : SIFT_INK_ACTIVITY,
@@ -217,12 +285,10 @@ static int draw(void *state, struct sift_browser *browser)
 /* Goes to the first instruction from @offset on. */
 static void go_to(struct code *code, const struct sift_browser *browser, uint64_t offset)
 {
-	for (size_t i = 0; i < code->lines.len; i++) {
-		if (code->lines.at[i].instruction && code->lines.at[i].instruction->offset >= offset) {
-			sift_scroll_jump(&code->scroll, i, browser->height - 2);
-			return;
-		}
-	}
+	size_t line = line_at(code, offset);
+
+	if (line < code->lines.len)
+		sift_scroll_jump(&code->scroll, line, browser->height - 2);
 }
 
 static enum sift_outcome follow(struct code *code, struct sift_browser *browser)
@@ -232,7 +298,7 @@ static enum sift_outcome follow(struct code *code, struct sift_browser *browser)
 
 	if (!at || !at->target)
 		return sift_browser_tell(browser, "Enter follows a direct call or jump.");
-	if (at->target != code->listing.function->symbol)
+	if (!jumps_within(code, at))
 		return sift_show_code(browser, at->target);
 	go_to(code, browser, at->target_offset);
 	return SIFT_TAKEN;
@@ -270,10 +336,98 @@ static enum sift_outcome toggle_source(struct code *code, struct sift_browser *b
 	return SIFT_TAKEN;
 }
 
+/* Shows the next of @functions that has code. Gives SIFT_LEAVE if there is none. */
+static enum sift_outcome show_next(struct code *code, struct sift_browser *browser,
+                                   sift_hot_functions *functions, int step)
+{
+	const struct sift_symbol *shown = symbol_to_show(code, browser);
+	enum sift_outcome outcome = SIFT_LEAVE;
+	size_t at = 0;
+
+	while (at < functions->len && functions->at[at].symbol != shown)
+		at++;
+	code->profile = sift_browser_profile(browser);
+	for (at += step; outcome == SIFT_LEAVE && at < functions->len; at += step) {
+		if (!functions->at[at].symbol)
+			continue;
+		code->symbol = functions->at[at].symbol;
+		*browser->notice.text = '\0';
+		outcome = update(code, browser);
+		/* To try each function of a binary that is missing would take seconds. */
+		sift_vec_each(other, functions)
+			if (other->symbol && other->symbol->dso == code->symbol->dso)
+				other->symbol = NULL;
+	}
+	return outcome;
+}
+
+static enum sift_outcome go_to_function(struct code *code, struct sift_browser *browser, int step)
+{
+	const struct sift_symbol *symbol = code->symbol;
+	const struct sift_profile *profile = code->profile;
+	sift_hot_functions functions = { 0 };
+	enum sift_outcome outcome =
+		sift_profile_rank(sift_browser_profile(browser), browser->event, &functions)
+			? show_next(code, browser, &functions, step)
+			: sift_no_memory(&browser->session->err);
+
+	sift_vec_free(&functions);
+	if (outcome != SIFT_LEAVE)
+		return outcome;
+	code->symbol = symbol;
+	code->profile = profile;
+	browser->version++;
+	return sift_browser_tell(browser, "No %s function has both samples and code.",
+	                         step < 0 ? "hotter" : "cooler");
+}
+
+static int put_printout(void *state, struct sift_browser *browser, struct sift_writer *w)
+{
+	struct code *code = state;
+
+	code->printer.out = w;
+	code->printer.has_printed = false;
+	code->printer.shows_period = code->unit == PERIOD;
+	code->printer.shows_samples = code->unit == SAMPLES;
+	return sift_listing_print(&code->printer, &code->listing, &browser->notice);
+}
+
+static bool flip(bool *is_on)
+{
+	*is_on = !*is_on;
+	return true;
+}
+
+/* False if @key turns nothing on and off. */
+static bool take_switch(struct code *code, int key)
+{
+	switch (key) {
+	case 'o':
+	case 'f':
+		return flip(&code->printer.shows_offsets);
+	case 'k':
+		return flip(&code->printer.hides_line_numbers);
+	case 'l':
+		return flip(&code->printer.full_paths);
+	case 'j':
+		return flip(&code->hides_arrows);
+	case 'J':
+		return flip(&code->counts_jumps);
+	case 'p':
+		return flip(&code->is_global);
+	case 'b':
+		return flip(&code->by_samples);
+	default:
+		return false;
+	}
+}
+
 static enum sift_outcome take(void *state, struct sift_browser *browser, int key)
 {
 	struct code *code = state;
 
+	if (take_switch(code, key))
+		return SIFT_TAKEN;
 	if (key == SIFT_KEY_LEFT && !code->scroll.shift)
 		return SIFT_LEAVE;
 	if (sift_scroll_take(&code->scroll, key, code->lines.len, browser->height - 2))
@@ -299,12 +453,19 @@ static enum sift_outcome take(void *state, struct sift_browser *browser, int key
 	case 't':
 		code->unit = (code->unit + 1) % UNITS;
 		return SIFT_TAKEN;
-	case 'p':
-		code->is_global = !code->is_global;
-		return SIFT_TAKEN;
-	case 'l':
-		code->printer.full_paths = !code->printer.full_paths;
-		return SIFT_TAKEN;
+	case '<':
+	case '>':
+		return go_to_function(code, browser, key == '<' ? -1 : 1);
+	case 'P':
+		return sift_browser_print(browser, "perf.annotation", put_printout, code);
+	case 'O':
+		return sift_browser_tell(
+			browser,
+			"O does nothing here: each instruction has its address, or with o its offset.");
+	case 'c':
+	case 'B':
+		return sift_browser_tell(
+			browser, "%c does nothing here: annotation does not use branch records.", key);
 	default:
 		return key == 'a' ? SIFT_LEAVE : SIFT_PASSED_ON;
 	}
@@ -327,9 +488,14 @@ int sift_show_code(struct sift_browser *browser, const struct sift_symbol *symbo
 		"  Tab      go to the next hottest; Shift-Tab goes back\n"
 		"  Enter    follow a call or a jump\n"
 		"  /, n, N  search; go to the next match, or the one before\n"
-		"  s, l     show source lines; their whole paths\n"
+		"  <, >     go to the next hotter function, or the next cooler\n"
+		"  o, f     show offsets or addresses\n"
+		"  j, J     draw an arrow for a jump; count the jumps to each instruction\n"
+		"  s, k, l  show source lines; their numbers; their whole paths\n"
 		"  t        show shares, periods or samples\n"
-		"  p        take shares of the function, or of everything\n",
+		"  p, b     take shares of the function or of all; by periods or by samples\n"
+		"  P        print the function to perf.annotation.N\n"
+		"  m        open a menu, which has the callers and the flame graph\n",
 		update,
 		draw,
 		take,

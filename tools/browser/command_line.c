@@ -170,6 +170,7 @@ void sift_put_command_line(struct sift_writer *w, struct sift_browser *browser,
 	const struct sift_args *args = &browser->session->args;
 	const struct sift_command *command = screen->command ? command_named(screen->command) : args->command;
 	const struct sift_profile *profile = sift_browser_profile(browser);
+	enum sift_shares shares = profile->options.focus.shares;
 
 	sift_putf(w, "%s %s", args->program->name, command->name);
 	sift_vec_each(arg, &args->given)
@@ -180,10 +181,9 @@ void sift_put_command_line(struct sift_writer *w, struct sift_browser *browser,
 		if (!screen->command ||
 		    !is_among(option_of_zoom(browser, browser->zooms.order[i]), "dsos symbol-filter"))
 			put_zoom(w, browser, browser->zooms.order[i]);
-	if (profile->options.focus.shares && sift_command_option(command, sift_text_of("percentage"), 0))
-		sift_put_option(w, "percentage",
-		                profile->options.focus.shares == SIFT_SHARES_RELATIVE ? "relative"
-		                                                                      : "absolute");
+	if (shares && (shares != SIFT_SHARES_RELATIVE || !screen->command) &&
+	    sift_command_option(command, sift_text_of("percentage"), 0))
+		sift_put_option(w, "percentage", shares == SIFT_SHARES_RELATIVE ? "relative" : "absolute");
 	if (profile->events.len > 1 && browser->event < profile->events.len &&
 	    profile->events.at[browser->event].attr && sift_command_option(command, sift_text_of("event"), 0))
 		sift_put_option(w, "event", profile->events.at[browser->event].attr->name);

@@ -71,9 +71,10 @@ static void put_zoom(struct sift_writer *w, const struct sift_browser *browser, 
 }
 
 /* Returns how many rows it took. */
-static int draw_filters(struct sift_browser *browser, int y)
+static int draw_filters(struct sift_browser *browser, const struct sift_screen *screen, int y)
 {
 	static const char *const shares[] = { "", "; relative shares", "; absolute shares" };
+	enum sift_shares kind = browser->report->request.wanted.focus.shares;
 	struct sift_writer *w = sift_browser_scratch(browser);
 	struct sift_pen pen = sift_pen_at(&browser->terminal, y);
 
@@ -84,7 +85,8 @@ static int draw_filters(struct sift_browser *browser, int y)
 	sift_put_given_filters(w, browser);
 	if (!w->len)
 		return 0;
-	sift_put_string(w, shares[browser->report->request.wanted.focus.shares]);
+	if (kind != SIFT_SHARES_RELATIVE || !screen->command)
+		sift_put_string(w, shares[kind]);
 	sift_draw(&pen, SIFT_INK_BOLD, "Only");
 	sift_draw_cell(&pen, SIFT_INK_PLAIN, sift_writer_text(w), pen.end);
 	return 1;
@@ -100,6 +102,6 @@ void sift_draw_frame(struct sift_browser *browser, const struct sift_screen *scr
 	draw_title(browser);
 	if (sift_browser_has_strip(browser))
 		sift_draw_strip(browser, browser->top++);
-	browser->top += draw_filters(browser, browser->top);
+	browser->top += draw_filters(browser, screen, browser->top);
 	browser->height = terminal->rows - 1 - browser->top;
 }

@@ -258,23 +258,27 @@ static enum sift_outcome choose_keys(struct sift_browser *browser)
 	return key == SIFT_KEY_NONE ? SIFT_TAKEN : sort_by(browser, items[key - '1'].text);
 }
 
-static int put_printout(struct sift_browser *browser, struct sift_writer *w)
+static int put_printout(void *state SIFT_UNUSED, struct sift_browser *browser, struct sift_writer *w)
 {
 	struct sift_report *report = browser->report;
+	int rc = 0;
 
 	if (!browser->diff)
-		return sift_report_put(
+		rc = sift_report_put(
 			&(struct sift_report_text){ w, &report->request.columns, report->profile,
 		                                    report->figures,
 		                                    .callers_first = sift_report_has_callers_first(report) },
 			&report->outline, &browser->notice);
-	sift_diff_put_text(&(struct sift_diff_text){ w, &report->request.columns, &browser->comparison,
-	                                             .files = browser->diff->files });
-	return 0;
+	else
+		sift_diff_put_text(&(struct sift_diff_text){
+			w, &report->request.columns, &browser->comparison, .files = browser->diff->files });
+	sift_key_columns_reset(&report->request.columns);
+	return rc;
 }
 
 /* It may show addresses, so it is as private as a recording. */
-static enum sift_outcome print(struct sift_browser *browser)
+enum sift_outcome sift_browser_print(struct sift_browser *browser, const char *name, sift_printout *put,
+                                     void *state)
 {
 	char path[32];
 	struct sift_writer w = sift_writer_to(-1, path);
@@ -282,12 +286,12 @@ static enum sift_outcome print(struct sift_browser *browser)
 
 	errno = EEXIST;
 	for (int i = 0; w.fd < 0 && errno == EEXIST && i < MOST_PRINTOUTS; i++) {
-		snprintf(path, sizeof path, "perf.hist.%d", i);
+		snprintf(path, sizeof path, "%s.%d", name, i);
 		w.fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	}
 	if (w.fd < 0)
 		return sift_browser_tell(browser, "Cannot make %s: %s.", path, strerror(errno));
-	rc = put_printout(browser, &w);
+	rc = put(state, browser, &w);
 	sift_writer_flush(&w);
 	if (rc < 0 || sift_writer_check(&w, &browser->notice) < 0)
 		unlink(path);
@@ -295,7 +299,6 @@ static enum sift_outcome print(struct sift_browser *browser)
 		sift_error_set(&browser->notice, SIFT_OK, "Wrote %s.", path);
 	close(w.fd);
 	sift_writer_free(&w);
-	sift_key_columns_reset(&browser->report->request.columns);
 	return SIFT_TAKEN;
 }
 
@@ -306,7 +309,7 @@ enum sift_outcome sift_browser_take_in_list(struct sift_browser *browser, int ke
 	if (key == 'o')
 		return choose_keys(browser);
 	if (key == 'P')
-		return print(browser);
+		return sift_browser_print(browser, "perf.hist", put_printout, NULL);
 	if (key != SIFT_KEY_ESCAPE)
 		return SIFT_PASSED_ON;
 	/* One Esc too many should not cost the time that loading took. */

@@ -58,6 +58,7 @@ struct sift_browser {
 	struct sift_comparison comparison;
 	struct sift_activity_by_slot activity;
 	struct sift_forest forest; /* see sift_browser_forest() */
+	struct sift_weight whole;  /* that shares of that are of */
 	unsigned forest_version;
 
 	struct sift_subject subject; /* each screen sets it as it draws */
@@ -131,7 +132,7 @@ const struct sift_forest *sift_browser_forest(struct sift_browser *browser);
 /* The function of that name in the recording that is shown; NULL if it has none. */
 const struct sift_site *sift_browser_find(const struct sift_browser *browser,
                                           const struct sift_site_label *name);
-/* Of what the view's shares are taken of. */
+/* The share of a @period in that forest. */
 double sift_browser_percent(const struct sift_browser *browser, uint64_t period);
 
 /* keys.c: those that all screens share. */
@@ -139,6 +140,11 @@ enum sift_outcome sift_browser_take(struct sift_browser *browser, int key);
 /* Those that lists of entries share. */
 enum sift_outcome sift_browser_take_in_list(struct sift_browser *browser, int key);
 extern const char sift_shared_help[];
+/* Returns 0, or -1 with a notice. */
+typedef int sift_printout(void *state, struct sift_browser *browser, struct sift_writer *w);
+/* Into the first of the files @name.0, @name.1 and so on that does not exist. */
+enum sift_outcome sift_browser_print(struct sift_browser *browser, const char *name, sift_printout *put,
+                                     void *state);
 
 /* frame.c: draws all but the screen's own rows, and says where those are. */
 void sift_draw_frame(struct sift_browser *browser, const struct sift_screen *screen);

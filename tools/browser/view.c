@@ -135,9 +135,13 @@ int sift_browser_zoom(struct sift_browser *browser, enum sift_zoom zoom, bool is
 
 const struct sift_forest *sift_browser_forest(struct sift_browser *browser)
 {
-	if (browser->forest_version != browser->version &&
-	    !sift_profile_plant(sift_browser_profile(browser), browser->event, &browser->forest))
+	const struct sift_profile *profile = sift_browser_profile(browser);
+
+	if (browser->forest_version == browser->version)
+		return &browser->forest;
+	if (!sift_profile_plant(profile, browser->event, &browser->forest))
 		return sift_no_memory_null(&browser->session->err);
+	browser->whole = sift_profile_whole(profile, browser->event);
 	browser->forest_version = browser->version;
 	return &browser->forest;
 }
@@ -159,8 +163,5 @@ const struct sift_site *sift_browser_find(const struct sift_browser *browser,
 
 double sift_browser_percent(const struct sift_browser *browser, uint64_t period)
 {
-	const struct sift_profile *profile = sift_browser_profile(browser);
-	uint64_t total = browser->event < profile->totals.len ? profile->totals.at[browser->event].period : 0;
-
-	return total ? 100.0 * period / total : 0;
+	return browser->whole.period ? 100.0 * period / browser->whole.period : 0;
 }
