@@ -135,6 +135,29 @@ test_only_its_own_oldest_files_are_removed() {
 	same "$(dumps | wc -l) $(find . -name '*.tar' | wc -l)" "4 2"
 }
 
+# The recorder is stopped while its child writes, so the change comes before it learns that the file is there.
+test_a_dump_that_is_changed_as_soon_as_it_appears_is_not_removed() {
+	needs_event cpu-clock
+	troubles nap=60000 &
+	local task=$! recorder first
+	perfsift record -e cpu-clock -p $task --overwrite --switch-output --switch-max-files 1 --archive 2>said &
+	recorder=$!
+	# shellcheck disable=SC2064 # it is these pids that are meant
+	trap "kill -KILL $task $recorder 2>/dev/null || true" EXIT
+	await grep -q 'recording into' said
+	kill -USR2 $recorder
+	until [[ $(<"/proc/$recorder/task/$recorder/children") ]] || grep -qE 'wrote|lost' said; do :; done
+	kill -STOP $recorder
+	await has_dumps 1
+	first=$(dumps)
+	echo mine | tee "$first" >"$first.symbols.tar"
+	kill -CONT $recorder
+	kill -TERM $recorder
+	expect 0 wait $recorder
+	holds said 'made 2 dumps'
+	same "$(cat "$first" "$first.symbols.tar" | xargs)" "mine mine"
+}
+
 test_a_dump_that_cannot_be_written_leaves_nothing_and_recording_goes_on() {
 	local mode
 	needs_event cpu-clock

@@ -146,8 +146,10 @@ int sift_dump_store(struct sift_recorder *r, struct sift_dump *dump, const char 
 	snprintf(path, sizeof path, "/proc/self/fd/%d", destination->fd);
 	if (!rc && sift_recorder_makes_archives(r))
 		sift_series_archive(r, path, name);
-	if (!rc && (rc = sift_destination_publish(destination, err)) < 0)
-		unlink(sift_archive_path_of(name).text);
+	if (!rc) {
+		sift_series_claim(r);
+		rc = sift_destination_publish(destination, err);
+	}
 	if (!rc)
 		sift_recorder_report(r, name);
 	sift_destination_close(destination);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +74,11 @@ void sift_series_lose(struct sift_recorder *r)
 	r->series.lost++;
 }
 
+void sift_series_claim(struct sift_recorder *r)
+{
+	fstat(r->destination.fd, &r->series.adding->data);
+}
+
 void sift_series_archive(struct sift_recorder *r, const char *path, const char *name)
 {
 	struct sift_archive_path archive = sift_archive_path_of(name);
@@ -82,6 +88,8 @@ void sift_series_archive(struct sift_recorder *r, const char *path, const char *
 	session->args.common.quiet = true;
 	if (sift_recorder_archive(r, path, archive.text) < 0)
 		sift_warn(&session->console, "%s has no archive: %s", name, session->err.text);
+	else
+		lstat(archive.text, &r->series.adding->archive);
 	session->args.common.quiet = was_quiet;
 }
 
@@ -96,24 +104,17 @@ _Noreturn static void be_writer(struct sift_recorder *r, const char *name,
 	_exit(1);
 }
 
-/* False if it is not there. */
-static bool take_in(struct sift_recorder *r, struct sift_series_file *file)
+static bool is_ours(const char *path, const struct stat *ours)
 {
-	uint64_t most_size = r->settings.files.most_size;
+	struct stat st;
 
-	if (lstat(file->name, &file->data) < 0)
-		return false;
-	lstat(sift_archive_path_of(file->name).text, &file->archive);
-	r->series.is_complete |= most_size && (uint64_t)file->data.st_size >= most_size;
-	return true;
+	return !lstat(path, &st) && st.st_dev == ours->st_dev && st.st_ino == ours->st_ino &&
+	       st.st_size == ours->st_size && !sift_is_later(st.st_mtim, ours->st_mtim);
 }
 
 static void remove_if_ours(const char *path, const struct stat *ours)
 {
-	struct stat st;
-
-	if (!lstat(path, &st) && st.st_dev == ours->st_dev && st.st_ino == ours->st_ino &&
-	    st.st_size == ours->st_size && !sift_is_later(st.st_mtim, ours->st_mtim))
+	if (is_ours(path, ours))
 		unlink(path);
 }
 
@@ -125,6 +126,26 @@ static void forget(struct sift_series *series, size_t index)
 	memmove(file, file + 1, (--series->files.len - index) * sizeof *file);
 }
 
+/* Whoever watches the folder may have taken the file away already, so @is_made says more than a look. */
+static void take_in(struct sift_recorder *r, size_t index, bool is_made)
+{
+	uint64_t most_size = r->settings.files.most_size;
+	struct sift_series *series = &r->series;
+	struct sift_series_file *file = &series->files.at[index];
+
+	file->marks = *file->shared;
+	munmap(file->shared, sizeof *file->shared);
+	file->shared = NULL;
+	if (is_made || is_ours(file->name, &file->marks.data)) {
+		series->made++;
+		series->is_complete |= most_size && (uint64_t)file->marks.data.st_size >= most_size;
+		return;
+	}
+	series->lost++;
+	remove_if_ours(sift_archive_path_of(file->name).text, &file->marks.archive);
+	forget(series, index);
+}
+
 static void remove_oldest(struct sift_recorder *r)
 {
 	uint64_t most = r->settings.files.most_files;
@@ -134,8 +155,8 @@ static void remove_oldest(struct sift_recorder *r)
 		const struct sift_series_file *file = series->files.at;
 
 		if (most) {
-			remove_if_ours(file->name, &file->data);
-			remove_if_ours(sift_archive_path_of(file->name).text, &file->archive);
+			remove_if_ours(file->name, &file->marks.data);
+			remove_if_ours(sift_archive_path_of(file->name).text, &file->marks.archive);
 		}
 		forget(series, 0);
 	}
@@ -147,11 +168,16 @@ int sift_series_add(struct sift_recorder *r, const char *name,
 	struct sift_series *series = &r->series;
 	struct sift_series_file file = { .name = sift_alloc(strlen(name) + 1, 1) };
 
-	if (!file.name || !sift_vec_reserve(&series->files, series->files.len + 1)) {
+	if (!file.name || !sift_vec_reserve(&series->files, series->files.len + 1) ||
+	    (file.shared = mmap(NULL, sizeof *file.shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+	                        -1, 0)) == MAP_FAILED) {
 		sift_free(file.name);
 		return sift_no_memory(&r->session->err);
 	}
 	memcpy(file.name, name, strlen(name) + 1);
+	series->adding = file.shared;
+	if (r->destination.name)
+		sift_series_claim(r);
 	if (complete && !(file.writer = fork()))
 		be_writer(r, name, complete);
 	if (file.writer < 0) {
@@ -159,16 +185,12 @@ int sift_series_add(struct sift_recorder *r, const char *name,
 		          strerror(errno));
 		file.writer = 0;
 	}
-	if (file.writer) {
-		series->writers++;
-	} else if (take_in(r, &file)) {
-		series->made++;
-	} else {
-		series->lost++;
-		sift_free(file.name);
-		return 0;
-	}
+	series->adding = NULL;
 	series->files.at[series->files.len++] = file;
+	if (file.writer)
+		series->writers++;
+	else
+		take_in(r, series->files.len - 1, !complete);
 	remove_oldest(r);
 	return 0;
 }
@@ -180,7 +202,6 @@ void sift_series_collect(struct sift_recorder *r, bool waits)
 	for (size_t i = series->files.len; series->writers && i--;) {
 		struct sift_series_file *file = &series->files.at[i];
 		int status = 0;
-		bool is_there;
 
 		if (!file->writer || !waitpid(file->writer, &status, waits ? 0 : WNOHANG))
 			continue;
@@ -189,14 +210,7 @@ void sift_series_collect(struct sift_recorder *r, bool waits)
 		if (WIFSIGNALED(status))
 			sift_warn(&r->session->console, "the process that was to complete %s was killed: %s",
 			          file->name, strsignal(WTERMSIG(status)));
-		/* Whoever watches the folder may have taken it away already. */
-		is_there = take_in(r, file);
-		if (is_there || !status)
-			series->made++;
-		else
-			series->lost++;
-		if (!is_there)
-			forget(series, i);
+		take_in(r, i, !status);
 	}
 	remove_oldest(r);
 }

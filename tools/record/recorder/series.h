@@ -15,17 +15,24 @@ struct sift_series_name {
 	char text[PATH_MAX + 32];
 };
 
+/* A file and its archive as we left them, to tell them from any that have taken their place. */
+struct sift_series_marks {
+	struct stat data, archive;
+};
+
 struct sift_series_file {
 	char *name;
-	pid_t writer;              /* 0 once it is done */
-	struct stat data, archive; /* as we left them, to tell them from any that have taken their place */
+	pid_t writer;                     /* 0 once it is done */
+	struct sift_series_marks *shared; /* with the writer, until then */
+	struct sift_series_marks marks;
 };
 
 /* All zeros is none. */
 struct sift_series {
 	char base[PATH_MAX];
 	SIFT_VEC(struct sift_series_file)
-	files; /* oldest first; only those that we may yet remove, or wait for */
+	files;                            /* oldest first; only those that we may yet remove, or wait for */
+	struct sift_series_marks *adding; /* of the file that is being added, or that this child completes */
 	size_t writers;
 	uint64_t made, lost;
 	uint64_t named_ns; /* the time of day in the last name */
@@ -44,9 +51,12 @@ int sift_series_prepare(struct sift_recorder *r);
 /*
  * Adds the file @name. Unless @complete is NULL, a child process first calls that, with a copy of the
  * recorder in which no ring is mapped. It returns 0, or -1 with the session's error set and no file left.
+ * The destination is that file, if it is open.
  */
 int sift_series_add(struct sift_recorder *r, const char *name,
                     int (*complete)(struct sift_recorder *r, const char *name));
+/* For @complete: takes the destination as it is now for ours. Whoever sees its name may change it at once. */
+void sift_series_claim(struct sift_recorder *r);
 /* A name that is free, with the time of day as perf has it. */
 struct sift_series_name sift_series_name(struct sift_series *series);
 /* Says that the session's error has cost a file, and clears it. */
