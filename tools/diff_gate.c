@@ -115,10 +115,11 @@ static int check_side(struct check *check, size_t side)
 	                 check->names[0], check->names[side]);
 }
 
-int sift_diff_gate_check(struct sift_session *session, const struct sift_limits *limits,
+int sift_diff_gate_check(const struct sift_inputs *inputs, const struct sift_limits *limits,
                          const struct sift_comparison *comparison, const struct sift_key_columns *columns,
                          const char *const *names)
 {
+	struct sift_session *session = inputs->session;
 	struct check check = { session, limits, comparison, columns, .names = names };
 	int rc = 0;
 
@@ -131,5 +132,5 @@ int sift_diff_gate_check(struct sift_session *session, const struct sift_limits 
 	if (!rc && check.breaches > 1)
 		sift_error_append(&session->breach, "; %zu changes are past a limit", check.breaches);
 	sift_writer_free(&check.first);
-	return rc;
+	return rc || !limits->count ? rc : sift_gate_require_all(inputs);
 }

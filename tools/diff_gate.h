@@ -3,6 +3,7 @@
 
 #include "decode/profile/comparison.h"
 #include "export/profile/keys.h"
+#include "tools/inputs.h"
 #include "tools/limits.h"
 #include "tools/session.h"
 
@@ -10,7 +11,8 @@
 
 int sift_diff_gate_parse(struct sift_session *session, struct sift_limits *limits,
                          const struct sift_values *given);
-/* Sets the session's breach to the first row that is past a limit. Fails if a side had nothing to compare. */
-int sift_diff_gate_check(struct sift_session *session, const struct sift_limits *limits,
+/* Sets the session's breach to the first row that is past a limit. Fails if a side had nothing to compare, or
+ * as sift_gate_require_all() does. */
+int sift_diff_gate_check(const struct sift_inputs *inputs, const struct sift_limits *limits,
                          const struct sift_comparison *comparison, const struct sift_key_columns *columns,
                          const char *const *names);

@@ -117,6 +117,19 @@ void sift_gate_check_unended(struct sift_gate *gate, uint64_t ns, uint64_t befor
 	gate->subject.len = 0;
 }
 
+int sift_gate_require_all(const struct sift_inputs *inputs)
+{
+	struct sift_session *session = inputs->session;
+
+	/* A breach and --strict each have a status of their own. */
+	if (!inputs->unusable || *session->breach.text || session->args.common.strict)
+		return 0;
+	return sift_fail(
+		&session->err, SIFT_WRONG_INPUT,
+		"--fail-above cannot pass with %zu file%s left out; give only those that it can check",
+		inputs->unusable, sift_plural(inputs->unusable));
+}
+
 int sift_gate_finish(struct sift_gate *gate)
 {
 	struct sift_session *session = gate->session;
@@ -148,7 +161,7 @@ int sift_gate_finish(struct sift_gate *gate)
 		sift_warn(&session->console,
 		          "--fail-above cannot check the growth of %zu row%s with no %s in the baseline",
 		          unmatched, sift_plural(unmatched), gate->noun);
-	return 0;
+	return sift_gate_require_all(gate->input->inputs);
 }
 
 void sift_gate_free(struct sift_gate *gate)

@@ -55,8 +55,10 @@ void sift_gate_check(struct sift_gate *gate, const struct sift_tag *tag, const s
 /* The same for one that has not ended, and so counts only against a limit on the maximum. @before_ns is the
  * longest in the baseline, or 0. */
 void sift_gate_check_unended(struct sift_gate *gate, uint64_t ns, uint64_t before_ns);
-/* Fails if a limit or an item of a filter had nothing to check. */
+/* Fails if a limit or an item of a filter had nothing to check, or as the next does. */
 int sift_gate_finish(struct sift_gate *gate);
+/* Fails if the command would pass although a file was left out. Call it after all limits are checked. */
+int sift_gate_require_all(const struct sift_inputs *inputs);
 void sift_gate_free(struct sift_gate *gate);
 
 /* The strictest limit on the maximum that needs no baseline; NULL if there is none. */

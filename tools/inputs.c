@@ -152,6 +152,7 @@ static void leave_out(void *context, const char *path, const char *why, bool is_
 	struct sift_session *session = side->inputs->session;
 
 	session->is_unsound |= !is_duplicate;
+	side->inputs->unusable += !is_duplicate;
 	sift_warn(&session->console, "left out %s: %s", path, why);
 }
 
@@ -204,6 +205,23 @@ struct sift_fleet *sift_side_fleet(struct sift_side *side)
 	return sift_output_check(&session->file, &session->err) < 0 ? NULL : &side->fleet;
 }
 
+/* One side's glob easily takes in the other's files, and that hides a change. */
+static int warn_of_overlap(struct sift_inputs *inputs, const struct sift_tag *tag, struct sift_error *err)
+{
+	const struct sift_interned *entry;
+
+	if (!tag->id || !inputs->sides->next)
+		return 0;
+	if (!(entry = sift_intern(&inputs->ids, tag->id, strlen(tag->id))))
+		return sift_no_memory(err);
+	if (entry->id == inputs->distinct)
+		inputs->distinct++;
+	else
+		sift_warn(&inputs->session->console, "the recording in %s is on both sides of the comparison",
+		          tag->path);
+	return 0;
+}
+
 static int take(struct sift_side *side, void *context, struct sift_pass *pass, void *state,
                 const struct sift_tag *tag)
 {
@@ -212,7 +230,7 @@ static int take(struct sift_side *side, void *context, struct sift_pass *pass, v
 	inputs->pool.apart = inputs->session->apart;
 	sift_pool_begin(&inputs->pool, tag);
 	if (sift_pool_check(&inputs->pool, pass->err) < 0 || inputs->steps->take(context, pass, state) < 0 ||
-	    sift_pool_check(&inputs->pool, pass->err) < 0)
+	    sift_pool_check(&inputs->pool, pass->err) < 0 || warn_of_overlap(inputs, tag, pass->err) < 0)
 		return -1;
 	if (inputs->pool.tag && !sift_vec_extend(&side->runs, inputs->pool.tag->index + (size_t)1))
 		return sift_no_memory(pass->err);
@@ -337,6 +355,7 @@ int sift_inputs_close(struct sift_inputs *inputs, int rc)
 	}
 	if (inputs->stock)
 		sift_stock_free(inputs->stock);
+	sift_intern_free(&inputs->ids);
 	sift_pool_free(&inputs->pool);
 	return rc;
 }

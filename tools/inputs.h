@@ -57,6 +57,9 @@ struct sift_inputs {
 	struct sift_stock *stock; /* NULL until there is a fleet */
 	struct sift_side *sides;
 	struct sift_digest digest;
+	size_t unusable;        /* files that were left out, other than copies */
+	struct sift_intern ids; /* of the recordings of all sides, if there are several */
+	size_t distinct;        /* how many those are */
 };
 
 /* Add all sides before reading any, since they decide whether the session has many inputs. NULL on failure.

@@ -111,6 +111,8 @@ static int fold(struct sift_sql_stacks *stacks, struct sift_frame_cache *cache, 
 
 		if (rc)
 			return rc;
+		if (!frame && *cache->recording && !stacks->names.len)
+			return SQLITE_NOTFOUND;
 		if (!frame || !frame->parent_id)
 			break;
 		/* Only a circle can be so long. */
@@ -152,6 +154,9 @@ static void stack(sqlite3_context *context, int count, sqlite3_value **arguments
 		sqlite3_result_error_nomem(context);
 	else if (rc == SQLITE_MISUSE)
 		sqlite3_result_error(context, "with many recordings, write stack(call_path_id, recording_id)",
+		                     -1);
+	else if (rc == SQLITE_NOTFOUND)
+		sqlite3_result_error(context, "stack() finds no such call_path_id with that recording_id",
 		                     -1);
 	else if (rc)
 		sqlite3_result_error(

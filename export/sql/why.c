@@ -152,6 +152,10 @@ static struct sift_explained_recording *find_member(struct sift_sql_why *why, co
 		if (!id || member->is_left_out || strcmp(member->tag.id, id) != 0)
 			continue;
 		why->member_origin = sift_fleet_origin(why->fleet, member);
+		if (sift_map_get(&why->opened, (uintptr_t)member))
+			why->member_origin.warn = NULL;
+		else if (!sift_map_put(&why->opened, (uintptr_t)member, member))
+			return sift_no_memory_null(why->err);
 		*why->member =
 			(struct sift_explained_recording){ member->tag.id, .origin = &why->member_origin };
 		return why->member;
@@ -302,6 +306,7 @@ void sift_sql_why_free(struct sift_sql_why *why)
 	for (struct sift_explained_recording *each = why->first; each; each = each->next)
 		close_recording(why, each);
 	close_member(why);
+	sift_map_free(&why->opened);
 	sift_tree_free(&why->tree);
 	sift_arena_free(&why->arena);
 }

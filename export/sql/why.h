@@ -15,6 +15,7 @@ struct sift_sql_why {
 	const struct sift_fleet *fleet;
 	struct sift_explained_recording *member;
 	struct sift_origin member_origin;
+	struct sift_map opened; /* the members that have given their warnings */
 	struct sift_tree tree;
 	struct sift_arena arena;
 };

@@ -118,6 +118,39 @@ TEST(a_limit_on_growth_passes_only_what_it_has_compared)
 	               "nothing to check for --comms gamna");
 }
 
+static void assert_unchecked(struct result result)
+{
+	assert_number(result.status, 1, "exit status");
+	assert_contains(result.err, "cannot pass with 1 file left out");
+}
+
+TEST(a_gate_does_not_pass_with_a_file_left_out)
+{
+	static const char *const commands[] = { "sched latency", "spans " PAIR };
+
+	record("old.data", 1000, 1000);
+	record("new.data", 1000, 1000);
+	write_text("bad.data", "no recording");
+	for (size_t i = 0; i < COUNT(commands); i++) {
+		const char *line = text_of("%s -i new.data -i bad.data --fail-above", commands[i]);
+
+		assert_unchecked(sift("%s 1s", line));
+		assert_number(sift("%s 1s --strict", line).status, 3, "exit status");
+		assert_breach(text_of("%s 1ns", line), "more than --fail-above 1ns");
+		sift_ok("%s -i new.data -i new.data --fail-above 1s", commands[i]);
+	}
+	assert_unchecked(sift("diff --baseline old.data --baseline bad.data -i new.data --fail-above 2%%"));
+	sift_ok("diff --baseline old.data --baseline bad.data -i new.data");
+}
+
+TEST(a_run_on_both_sides_is_noticed)
+{
+	record("run1.data", 1000, 1000);
+	record("run2.data", 2000, 2000);
+	assert_contains(sift_ok("sched latency --baseline run?.data -i run2.data").err,
+	                "run2.data is on both sides");
+}
+
 TEST(a_wait_that_never_ends_counts_against_the_maximum)
 {
 	struct writer *w;

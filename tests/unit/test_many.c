@@ -472,7 +472,6 @@ TEST(each_allocation_may_fail)
 
 	for (unsigned i = 0; i < 2; i++)
 		record_at(i, 0, 1000, 100 + i);
-	write_text("r2.data", "no recording");
 	for (size_t i = 0; i < COUNT(commands); i++) {
 		const char *line = text_of("%s --jobs 2 -i r0.data " ALL, commands[i]);
 		struct result whole = sift_ok("%s", line);
@@ -485,5 +484,7 @@ TEST(each_allocation_may_fail)
 			else
 				assert_text(result.out, whole.out);
 		}
+		/* The gate, which comes first, would not pass with this. */
+		write_text("r2.data", "no recording");
 	}
 }

@@ -101,6 +101,17 @@ TEST(joins_stacks_and_causes_go_by_the_recording)
 	assert_refused(sift("sql -i all.db -i %s 'SELECT 1'", paths[0]), 2, "all.db is a database");
 }
 
+TEST(ids_without_their_recording_are_noticed)
+{
+	const char *line =
+		"sql -i fixtures/sched-{zstd,4cpu}.data 'SELECT count(*) FROM sched_delays JOIN tasks";
+
+	assert_contains(sift_ok("%s USING (task_id)'", line).err, "by recording_id too");
+	assert_text(sift_ok("%s USING (recording_id, task_id)'", line).err, "");
+	assert_contains(sift("sql " MANY " %s", text_of(STACKS, "", ", comm_id", "")).err,
+	                "no such call_path_id with that recording_id");
+}
+
 static void record_probe(const char *path, const char *format, uint32_t first, uint32_t second)
 {
 	struct writer *w = writer_open(path, NULL);

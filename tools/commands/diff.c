@@ -193,7 +193,7 @@ static int answer(struct diff *diff)
 	sift_comparison_finish(&diff->comparison);
 	if (options->baseline_only)
 		keep_baseline_only(&diff->comparison);
-	if (sift_diff_gate_check(diff->session, &diff->limits, &diff->comparison,
+	if (sift_diff_gate_check(&diff->report.inputs, &diff->limits, &diff->comparison,
 	                         &diff->report.request.columns, diff->names.at) < 0)
 		return -1;
 	return show(diff);

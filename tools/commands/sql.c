@@ -226,6 +226,18 @@ static void warn_of_databases(struct query *query)
 	}
 }
 
+/* It goes by the words alone, which is enough for a warning. A natural join takes in recording_id. */
+static void warn_of_bare_ids(struct query *query)
+{
+	const char *text = query->script.text;
+
+	if (query->connection.stacks.has_many &&
+	    (strcasestr(text, "_id") || strcasestr(text, "tid") || strcasestr(text, "pid")) &&
+	    !strcasestr(text, SIFT_RECORDING_ID) && !strcasestr(text, "natural"))
+		sift_warn(&query->session->console,
+		          "an id is good only within its recording, so join and group by recording_id too");
+}
+
 static int run_script(struct query *query)
 {
 	struct sift_session *session = query->session;
@@ -242,8 +254,10 @@ static int run_script(struct query *query)
 		    sift_sql_script_put(script, sink) < 0)
 			return -1;
 	}
-	if (!rc)
+	if (!rc) {
 		warn_of_databases(query);
+		warn_of_bare_ids(query);
+	}
 	if (!rc && !script->table)
 		sift_warn(&session->console, "%s has no statement with a result, such as a SELECT",
 		          script->name);
