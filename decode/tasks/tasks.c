@@ -128,12 +128,12 @@ static bool shows_user_space(const struct sift_event *event)
 	return false;
 }
 
-int32_t sift_traced_tid(const struct sift_event *event)
+int32_t sift_traced_tid(const struct sift_event *sample)
 {
 	const size_t common_pid_at = 4;
 
-	return event->attr->type == SIFT_TYPE_TRACEPOINT && event->sample.raw.len >= common_pid_at + 4
-	               ? (int32_t)sift_load_u32(event->sample.raw.at + common_pid_at, event->swap)
+	return sample->attr->type == SIFT_TYPE_TRACEPOINT && sample->sample.raw.len >= common_pid_at + 4
+	               ? (int32_t)sift_load_u32(sample->sample.raw.at + common_pid_at, sample->swap)
 	               : -1;
 }
 

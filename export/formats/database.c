@@ -155,7 +155,7 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
 	if (!sink)
 		return sift_no_memory_null(err);
 	*sink = (struct table_sink){
-		.sink = { table, table->mostly_zero ? put_row_of_zeros : put_row },
+		.sink = { table, .put = table->mostly_zero ? put_row_of_zeros : put_row },
 		.database = database,
 		.most_rows = BATCH_STATEMENTS * sift_inserter_rows(table),
 		.omitted = table->mostly_zero ? (UINT64_C(1) << table->width) - 2 : 0,

@@ -159,7 +159,7 @@ void sift_script_put_stack(struct sift_page *page, uint64_t fields, const struct
 		bool is_inlined = frame.source && frame.symbol && frame.symbol->inlined;
 
 		put_place(page, page->out, is_inlined ? fields & ~SIFT_F(DSO) : fields, &frame, '\t');
-		if (fields & SIFT_F(SRCLINE) && frame.dso)
+		if (fields & SIFT_F(SRCLINE) && frame.dso && frame.source)
 			put_srcline(page, &frames[i]);
 		if (is_inlined)
 			sift_put_string(page->out, " (inlined)");

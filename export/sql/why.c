@@ -112,15 +112,17 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 	return SQLITE_OK;
 }
 
-/* Text will do, as from a CSV file that was imported without types. */
-static int read_number(sqlite3_value *value, const char *name, int64_t *number, struct sift_error *err)
+/* Text will do, as from a CSV file that was imported without types. A start is negative from 2^63 on. */
+static int read_number(sqlite3_value *value, enum argument which, int64_t *number, struct sift_error *err)
 {
+	static const char *const names[] = { "tid", "start", "length" };
 	int type = sqlite3_value_numeric_type(value);
 	double real = sqlite3_value_double(value);
 
-	if ((type != SQLITE_INTEGER && type != SQLITE_FLOAT) || real < 0 || real >= 0x1p62)
+	if ((type != SQLITE_INTEGER && (type != SQLITE_FLOAT || fabs(real) >= 0x1p63)) ||
+	    (which == LENGTH && real < 0))
 		return sift_fail(err, SIFT_USAGE, "%s; '%s' is no %s", USAGE, sqlite3_value_text(value),
-		                 name);
+		                 names[which]);
 	*number = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : llround(real);
 	return 0;
 }
@@ -193,8 +195,9 @@ static struct sift_explained_recording *read_recording(struct sift_sql_why *why,
 static int explain(struct cursor *cursor, struct sift_sql_why *why, bool wants_stack, const char *database)
 {
 	struct sift_explained_recording *recording = read_recording(why, database);
-	struct sift_stretch window = { NULL, cursor->numbers[START],
-		                       cursor->numbers[START] + cursor->numbers[LENGTH], 0 };
+	uint64_t start_ns = cursor->numbers[START], length_ns = cursor->numbers[LENGTH];
+	struct sift_stretch window = { NULL, start_ns, start_ns + sift_min(length_ns, UINT64_MAX - start_ns),
+		                       0 };
 	struct sift_value cells[SIFT_CAUSE_CELLS];
 
 	if (!recording)
@@ -217,7 +220,6 @@ static int explain(struct cursor *cursor, struct sift_sql_why *why, bool wants_s
 static int begin_window(sqlite3_vtab_cursor *base, int wants_stack, const char *unused SIFT_UNUSED, int count,
                         sqlite3_value **values)
 {
-	static const char *const names[] = { "tid", "start", "length" };
 	struct sift_sql_why *why = sift_container(base->pVtab, struct table, base)->why;
 	struct cursor *cursor = sift_container(base, struct cursor, base);
 
@@ -227,7 +229,7 @@ static int begin_window(sqlite3_vtab_cursor *base, int wants_stack, const char *
 	for (int i = 0; i < count; i++) {
 		if (sqlite3_value_type(values[i]) == SQLITE_NULL)
 			return SQLITE_OK;
-		if (i < DATABASE && read_number(values[i], names[i], &cursor->numbers[i], why->err) < 0)
+		if (i < DATABASE && read_number(values[i], i, &cursor->numbers[i], why->err) < 0)
 			return SQLITE_ERROR;
 	}
 	return explain(cursor, why, wants_stack,

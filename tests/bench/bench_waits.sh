@@ -9,8 +9,8 @@ check_answers() {
 	perfsift sched why --top 50 --format json -i waits.data | jq -s 'map(select(.kind == "delay").dur_ns) | max' >ours
 	agree "sched why and sched latency" ours theirs
 	perfsift offcpu --list --top 1000 --format json -i waits.data | jq -s 'map(.total_ns) | max' >theirs
-	perfsift why --causes all --top 1000 --table stalls --format json -i waits.data >stalls
-	jq -s --argjson ns "$(cat theirs)" 'map(select(.dur_ns == $ns))[0].rank' stalls >rank
+	perfsift why --causes all --top 1000 --table stalls --format json -i waits.data >ranked
+	jq -s --argjson ns "$(cat theirs)" 'map(select(.dur_ns == $ns))[0].rank' ranked >rank
 	perfsift why --causes all --top "$(cat rank)" --format json -i waits.data |
 		jq -s --argjson rank "$(cat rank)" 'map(select(.rank == $rank).dur_ns) | add' >ours
 	agree "the causes and the longest wait" ours theirs

@@ -2,7 +2,6 @@
  * Workloads with known spans. Each prints what it did as lines of "what key=value...", with times from its
  * own clock. usage: spans-load calls | irq | io DEVICE | locks
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>

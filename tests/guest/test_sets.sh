@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 for program in spans-load vm; do
-	cc -O1 -fno-omit-frame-pointer -pthread -o "$made/$program" "$TESTS/guest/$program.c" || exit 1
+	cc -D_GNU_SOURCE -O1 -fno-omit-frame-pointer -pthread -o "$made/$program" "$TESTS/guest/$program.c" || exit 1
 done
 GUEST_MODULES='configfs null_blk,irqmode=2,completion_nsec=5000000 irqbypass kvm ccp kvm-amd' run_in_guest 4 record-sets
 

@@ -12,7 +12,7 @@ static const struct summary {
 	{ "offcpu", { "total_ns", "blocked_ns", "runnable_ns" } },
 };
 
-#define EACH_SUMMARY(s) for (const struct summary *s = summaries; s < summaries + COUNT(summaries); s++)
+#define EACH_SUMMARY(s) for (const struct summary *(s) = summaries; (s) < summaries + COUNT(summaries); (s)++)
 
 static void assert_same_sums(const struct summary *s, struct rows a, struct rows b)
 {

@@ -20,7 +20,7 @@ static const struct family {
 	{ "kvm stat report", "vm_exits", "vm_exit_sums", { NULL }, { "vcpu" } },
 };
 
-#define EACH_FAMILY(f) for (const struct family *f = families; f < families + SPAN_FAMILIES; f++)
+#define EACH_FAMILY(f) for (const struct family *(f) = families; (f) < families + SPAN_FAMILIES; (f)++)
 #define EPOCH_NS UINT64_C(1700000000000000000)
 
 struct truth {
