@@ -76,7 +76,7 @@ static const char *const particular_commands[] = {
 	"kvm stat report --event mmio",
 	"spans --begin sched_waking --end sched_switch --key pid,next_pid --by key",
 	"sched latency --by comm,host",
-	"sched latency --fail-above p99:+1s,1000s --baseline perf.data",
+	"sched latency --fail-above p99:+1s,max:+50% --baseline perf.data",
 	"sched hist --by task,recording",
 	"report --by recording --sort pid,sym,srcline",
 	"offcpu --by waker,stack,host",
