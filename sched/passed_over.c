@@ -30,6 +30,7 @@ struct waiter {
 };
 
 struct group {
+	uint64_t key;
 	uint64_t delay_ns, hinted_ns,
 		hints; /* of legs that could have had a sign, and those with a faint one */
 	bool has_plain_sign;
@@ -42,6 +43,7 @@ struct sift_signs {
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(struct waiter) waiters;
 	struct sift_map groups;
+	SIFT_VEC(struct group *) last_groups; /* by task */
 	struct sift_arena arena;
 };
 
@@ -124,17 +126,32 @@ static bool is_behind_weaker(const struct cpu *cpu, const struct waiter *waiter,
 	       is_rival(&cpu->latest, leg, (leg->end_ns - leg->start_ns) / 2);
 }
 
+/* NULL when out of memory. */
+static struct group *group_of(struct sift_signs *signs, const struct sift_task *task)
+{
+	uint64_t key = (uintptr_t)sift_quota_group(task, task->cgroup);
+	struct group **group;
+
+	if (!sift_vec_extend(&signs->last_groups, task->index + (size_t)1))
+		return NULL;
+	group = &signs->last_groups.at[task->index];
+	if ((*group && (*group)->key == key) || (*group = sift_map_get(&signs->groups, key)))
+		return *group;
+	if (!(*group = sift_arena_new(&signs->arena, **group)) || !sift_map_put(&signs->groups, key, *group))
+		return NULL;
+	(*group)->key = key;
+	return *group;
+}
+
 /*
  * A quota runs out while a task of the group is running, so only a preemption counts. Between processes that
  * may well be in one cgroup, a long time slice is only a hint.
  */
 static bool note_leg(struct sift_signs *signs, const struct sift_leg *leg)
 {
-	uint64_t key = (uintptr_t)sift_quota_group(leg->task, leg->task->cgroup);
-	struct group *group = sift_map_get(&signs->groups, key);
+	struct group *group = group_of(signs, leg->task);
 
-	if (!group &&
-	    (!(group = sift_arena_new(&signs->arena, *group)) || !sift_map_put(&signs->groups, key, group)))
+	if (!group)
 		return false;
 	group->delay_ns += leg->end_ns - leg->start_ns;
 	if (!leg->sign || !leg->follows_preemption || leg->sign == SIFT_SIGN_REALTIME)
@@ -313,6 +330,7 @@ static void free_state(void *state)
 	sift_vec_free(&signs->cpus);
 	sift_vec_free(&signs->waiters);
 	sift_map_free(&signs->groups);
+	sift_vec_free(&signs->last_groups);
 	sift_arena_free(&signs->arena);
 }
 

@@ -24,18 +24,17 @@ static uint64_t whole_since(const struct sift_sched *sched)
 	return sched->header->health->start_ns;
 }
 
-static struct sift_stay judge(const struct sift_pass *pass, struct sift_stay stay)
+static void judge(const struct sift_pass *pass, struct sift_stay *stay)
 {
-	stay.comm = stay.task ? stay.task->comm : NULL;
-	stay.is_selected = stay.task && sift_id_set_has(&pass->filter->cpus, stay.cpu) &&
-	                   sift_filter_task(pass->filter, stay.task);
-	return stay;
+	stay->comm = stay->task ? stay->task->comm : NULL;
+	stay->is_selected = stay->task && sift_id_set_has(&pass->filter->cpus, stay->cpu) &&
+	                    sift_filter_task(pass->filter, stay->task);
 }
 
-static int tell(const struct stays *stays, struct sift_pass *pass, struct sift_stay stay)
+static int tell(const struct stays *stays, struct sift_pass *pass, const struct sift_stay *stay)
 {
-	return stay.start_ns && stay.start_ns <= stay.end_ns
-	               ? sift_listeners_tell(&stays->listeners, pass, &stay)
+	return stay->start_ns && stay->start_ns <= stay->end_ns
+	               ? sift_listeners_tell(&stays->listeners, pass, stay)
 	               : 0;
 }
 
@@ -43,17 +42,17 @@ static int tell(const struct stays *stays, struct sift_pass *pass, struct sift_s
  * A recorder turns events on one CPU at a time, and moves between CPUs to do so. So a task can seem to have
  * held several since the start, which the machine notices.
  */
-static void follow_cpu(const struct sift_sched *sched, struct cpu *cpu, struct sift_stay left)
+static void follow_cpu(const struct sift_sched *sched, struct cpu *cpu, const struct sift_stay *left)
 {
 	const struct sift_arrival *in = &sched->step.in;
 
-	if (!cpu->has_switched && !sched->cpus.at[left.cpu].first_came_unseen) {
-		cpu->first = left;
+	if (!cpu->has_switched && !sched->cpus.at[left->cpu].first_came_unseen) {
+		cpu->first = *left;
 		cpu->first.start_ns = whole_since(sched);
 		cpu->first.open_at_start = true;
 	}
 	cpu->has_switched = true;
-	cpu->last = (struct sift_stay){ in->task, left.end_ns, .cpu = left.cpu, .prio = in->prio };
+	cpu->last = (struct sift_stay){ in->task, left->end_ns, .cpu = left->cpu, .prio = in->prio };
 }
 
 static int take_switch(struct stays *stays, struct sift_pass *pass, const struct sift_event *event)
@@ -64,17 +63,17 @@ static int take_switch(struct stays *stays, struct sift_pass *pass, const struct
 	struct sift_stay left = { out->task,  out->arrived_ns, event->time,
 		                  event->cpu, out->prio,       .state = out->state };
 
-	left = judge(pass, left);
+	judge(pass, &left);
 	if (!sched->by_records) {
 		if (!sift_vec_extend(&stays->cpus, event->cpu + (size_t)1))
 			return sift_no_memory(pass->err);
-		follow_cpu(sched, &stays->cpus.at[event->cpu], left);
+		follow_cpu(sched, &stays->cpus.at[event->cpu], &left);
 	} else if (next) {
 		if (!sift_vec_extend(&stays->last_cpus, next->index + (size_t)1))
 			return sift_no_memory(pass->err);
 		stays->last_cpus.at[next->index] = event->cpu;
 	}
-	return tell(stays, pass, left);
+	return tell(stays, pass, &left);
 }
 
 /* A CPU that never switches shows who holds it only by its samples. */
@@ -129,8 +128,9 @@ static int tell_last(const struct stays *stays, struct sift_pass *pass, struct s
 	stay.open_at_end = true;
 	stay.end_ns = stay.task && stay.task->exited_ns ? stay.task->exited_ns
 	                                                : sift_health_last_ns(pass->header->health);
+	judge(pass, &stay);
 	return stay.start_ns >= sift_sched_missing_until(stays->sched) && stay.start_ns < stay.end_ns
-	               ? tell(stays, pass, judge(pass, stay))
+	               ? tell(stays, pass, &stay)
 	               : 0;
 }
 
@@ -143,7 +143,7 @@ static int finish(void *state, struct sift_pass *pass)
 	if (sched->mismatches)
 		return 0;
 	sift_vec_each(cpu, &stays->cpus)
-		if (cpu->first.start_ns < cpu->first.end_ns && tell(stays, pass, cpu->first) < 0)
+		if (cpu->first.start_ns < cpu->first.end_ns && tell(stays, pass, &cpu->first) < 0)
 			return -1;
 	sift_vec_each(cpu, &stays->cpus)
 		if (cpu->last.start_ns && has_stayed(sched, &cpu->last) &&

@@ -76,7 +76,7 @@ struct interruption {
 struct syscalls {
 	struct sift_spans spans;
 	struct sift_syscall_names *names;
-	sift_task_clocks *clocks;                  /* NULL without switches */
+	struct sift_task_clocks *clocks;           /* NULL without switches */
 	SIFT_VEC(struct interruption) interrupted; /* by task */
 	struct sift_map exec_callers; /* by pid: a thread other than the leader that is in execve */
 	bool hides_errors;
@@ -292,7 +292,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	/* On PowerPC an error's number is positive, with a flag that only the raw events take account of. */
 	syscalls->hides_errors = bindings_for(pass->header) == named_bindings && sift_text_skip(&arch, "ppc");
 	syscalls->names = sift_pass_state(pass, &sift_syscall_names_analysis);
-	syscalls->clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
+	if (sift_task_clocks_watch(pass, &syscalls->clocks) < 0)
+		return -1;
 	return sift_spans_start(&syscalls->spans, pass, &sift_syscall_family, bindings_for(pass->header),
 	                        find_exits(pass->header, pass->err), options);
 }

@@ -1,8 +1,9 @@
 #include "sched/task_clocks.h"
 
-static inline struct sift_task_clock *clock_of(sift_task_clocks *clocks, const struct sift_task *task)
+static inline struct sift_task_clock *clock_of(struct sift_task_clocks *clocks, const struct sift_task *task)
 {
-	return sift_vec_extend(clocks, task->index + (size_t)1) ? &clocks->at[task->index] : NULL;
+	return sift_vec_extend(&clocks->by_task, task->index + (size_t)1) ? &clocks->by_task.at[task->index]
+	                                                                  : NULL;
 }
 
 static void arrive(struct sift_task_clock *clock, const struct sift_arrival *in, uint64_t time)
@@ -56,8 +57,13 @@ static int take_omission(void *state, struct sift_pass *pass, const void *item)
 	return 0;
 }
 
-static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+int sift_task_clocks_watch(struct sift_pass *pass, struct sift_task_clocks **clocks)
 {
+	struct sift_task_clocks *state = *clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
+
+	if (!state || state->is_watched)
+		return 0;
+	state->is_watched = true;
 	if (sift_sched_listen(pass, SIFT_SCHED_OMISSION, (struct sift_listener){ take_omission, state }) < 0)
 		return -1;
 	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, state });
@@ -70,14 +76,13 @@ static int require(const struct sift_header *header, struct sift_error *err)
 
 static void free_state(void *state)
 {
-	sift_vec_free((sift_task_clocks *)state);
+	sift_vec_free(&((struct sift_task_clocks *)state)->by_task);
 }
 
 const struct sift_analysis sift_task_clocks_analysis = {
-	.size = sizeof(sift_task_clocks),
+	.size = sizeof(struct sift_task_clocks),
 	SIFT_NEEDS(&sift_sched_analysis),
 	.is_restartable = true,
 	.require = require,
-	.start = start,
 	.free = free_state,
 };

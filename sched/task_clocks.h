@@ -13,22 +13,30 @@ struct sift_task_clock {
 	uint64_t left_ns;              /* 0 while it is on a CPU */
 };
 
-typedef SIFT_VEC(struct sift_task_clock) sift_task_clocks;
+struct sift_task_clocks {
+	SIFT_VEC(struct sift_task_clock) by_task;
+	bool is_watched;
+};
 
-/* Its state is a sift_task_clocks. It suits only a recording with switches. */
+/* Its state is a struct sift_task_clocks. It suits only a recording with switches, and waits to be watched.
+ */
 extern const struct sift_analysis sift_task_clocks_analysis;
 
+/* For the start of an analysis that uses it. Sets *@clocks, to NULL if it was left out. Returns 0 or -1. */
+int sift_task_clocks_watch(struct sift_pass *pass, struct sift_task_clocks **clocks);
+
 /* For the @task of the pass's latest sample, which is on a CPU, whatever the switches have said. */
-static inline const struct sift_task_clock *
-sift_task_clock_read(sift_task_clocks *clocks, const struct sift_pass *pass, const struct sift_task *task)
+static inline const struct sift_task_clock *sift_task_clock_read(struct sift_task_clocks *clocks,
+                                                                 const struct sift_pass *pass,
+                                                                 const struct sift_task *task)
 {
 	static const struct sift_task_clock never_left;
 	struct sift_task_clock *clock;
 
 	task = sift_tasks_as_traced(&pass->tasks, task, &pass->recording->event);
-	if (task->index >= clocks->len)
+	if (task->index >= clocks->by_task.len)
 		return &never_left;
-	clock = &clocks->at[task->index];
+	clock = &clocks->by_task.at[task->index];
 	clock->doubts += !!clock->left_ns;
 	clock->left_ns = 0;
 	return clock;

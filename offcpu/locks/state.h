@@ -25,7 +25,7 @@ enum sift_lock_field {
 
 struct sift_locks {
 	struct sift_spans spans;
-	sift_task_clocks *clocks; /* NULL without switches */
+	struct sift_task_clocks *clocks; /* NULL without switches */
 	struct sift_syscall_names *syscalls;
 	bool takes_raw_calls;
 	struct sift_map kernel_names, futex_names;  /* by address */

@@ -182,6 +182,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	history->pass = pass;
 	history->store.err = pass->err;
+	history->store.threaded = pass->origin->jobs > 1;
 	history->interrupts = sift_pass_state(pass, &sift_interrupts_analysis);
 	history->throttling = sift_pass_state(pass, &sift_throttling_analysis);
 	history->sleeps = (struct sift_sleeps){ pass,

@@ -16,7 +16,7 @@ struct sift_sleeper {
 	const struct sift_task *peer; /* whose packet last woke it; or NULL */
 };
 
-struct numbered_sleep {
+struct sift_numbered_sleep {
 	struct sift_sleep sleep;
 	uint32_t index;
 };
@@ -97,20 +97,22 @@ void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched
 static uint32_t intern(struct sift_sleeps *sleeps, const struct sift_sleep *sleep)
 {
 	uint64_t words[sizeof *sleep / sizeof(uint64_t)], hash = 0;
-	struct numbered_sleep *known;
+	struct sift_numbered_sleep *known, **recent;
 
 	memcpy(words, sleep, sizeof words);
 	for (size_t i = 0; i < SIFT_COUNT(words); i++)
 		hash = hash * 33 + words[i];
 	hash = sift_hash_mix(0, hash);
-	if ((known = sift_map_find(&sleeps->by_hash, &hash, sleep, sizeof *sleep)))
-		return known->index;
+	recent = &sleeps->recent[hash % SIFT_COUNT(sleeps->recent)];
+	if ((*recent && !memcmp(&(*recent)->sleep, sleep, sizeof *sleep)) ||
+	    (*recent = sift_map_find(&sleeps->by_hash, &hash, sleep, sizeof *sleep)))
+		return (*recent)->index;
 	if (!(known = sift_arena_new(&sleeps->arena, *known)) ||
 	    !sift_map_put(&sleeps->by_hash, hash, known) || !sift_vec_push(&sleeps->all, &known->sleep)) {
 		fail(sleeps);
 		return 0;
 	}
-	*known = (struct numbered_sleep){ *sleep, sleeps->all.len - 1 };
+	*known = (struct sift_numbered_sleep){ *sleep, sleeps->all.len - 1 };
 	return known->index;
 }
 

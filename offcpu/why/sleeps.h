@@ -29,6 +29,7 @@ struct sift_sleeps {
 
 	SIFT_VEC(const struct sift_sleep *) all;
 	struct sift_map by_hash;
+	struct sift_numbered_sleep *recent[1024]; /* in front of that, since its probes are hard to predict */
 	struct sift_clue_book book;
 	SIFT_VEC(struct sift_sleeper) sleepers;
 	struct sift_arena arena;

@@ -12,27 +12,55 @@ static uint8_t *frame_of(const struct sift_log_store *store, uint32_t page)
 	return store->batches[frame / SIFT_LOG_BATCH] + frame % SIFT_LOG_BATCH * SIFT_LOG_PAGE;
 }
 
+static void write_batch(struct sift_job *job, unsigned thread SIFT_UNUSED)
+{
+	struct sift_log_saver *saver = sift_container(job, struct sift_log_saver, job);
+
+	sift_temp_write(saver->fd, saver->bytes, saver->len, &saver->err);
+}
+
+static bool settle(struct sift_log_store *store)
+{
+	if (store->worker.count)
+		sift_workers_wait(&store->worker, &store->saver.job);
+	if (store->saver.err.code)
+		*store->err = store->saver.err;
+	return !store->saver.err.code;
+}
+
+/* The batch is in the file only once the store has settled. */
 static bool save_batch(struct sift_log_store *store)
 {
 	size_t count = sift_min(store->pages - store->saved, SIFT_LOG_BATCH);
+	struct sift_log_saver *saver = &store->saver;
 
-	if (!store->fd)
-		store->fd = sift_temp_open(store->err);
-	if (store->fd < 0 || sift_temp_allow((uint64_t)store->pages * SIFT_LOG_PAGE, store->err) < 0 ||
-	    sift_temp_write(store->fd, frame_of(store, store->saved), count * SIFT_LOG_PAGE, store->err) < 0)
+	if (!store->fd && (store->fd = sift_temp_open(store->err)) >= 0 && store->threaded)
+		sift_workers_start(&store->worker, 1, 1);
+	if (store->fd < 0 || !settle(store) ||
+	    sift_temp_allow((uint64_t)store->pages * SIFT_LOG_PAGE, store->err) < 0)
 		return false;
+	saver->job.run = write_batch;
+	saver->bytes = frame_of(store, store->saved);
+	saver->len = count * SIFT_LOG_PAGE;
+	saver->fd = store->fd;
 	store->saved += count;
+	if (store->worker.count)
+		sift_workers_post(&store->worker, &saver->job);
+	else
+		write_batch(&saver->job, 0);
 	return true;
 }
 
+/* The frames that come next are saved while these are filled. */
 static bool make_room(struct sift_log_store *store)
 {
+	uint8_t **batch = &store->batches[store->pages % SIFT_LOG_FRAMES / SIFT_LOG_BATCH];
+
 	if (store->pages % SIFT_LOG_BATCH)
 		return true;
-	if (store->pages >= SIFT_LOG_FRAMES)
-		return save_batch(store);
-	store->batches[store->pages / SIFT_LOG_BATCH] = sift_alloc(SIFT_LOG_BATCH, SIFT_LOG_PAGE);
-	return store->batches[store->pages / SIFT_LOG_BATCH] || sift_no_memory_null(store->err);
+	if (!*batch && !(*batch = sift_alloc(SIFT_LOG_BATCH, SIFT_LOG_PAGE)))
+		return sift_no_memory_null(store->err);
+	return store->pages + SIFT_LOG_BATCH < SIFT_LOG_FRAMES || save_batch(store);
 }
 
 void sift_log_turn_page(struct sift_log_store *store, struct sift_log *log)
@@ -57,6 +85,8 @@ void sift_log_store_seal(struct sift_log_store *store)
 {
 	while (store->fd && store->saved < store->pages && !store->failed)
 		store->failed = !save_batch(store);
+	store->failed = store->failed || !settle(store);
+	sift_workers_stop(&store->worker);
 }
 
 const uint8_t *sift_log_load(struct sift_log_store *store, uint32_t page)
@@ -77,16 +107,12 @@ const uint8_t *sift_log_load(struct sift_log_store *store, uint32_t page)
 /* How many of @count records, which begin with their times, are not later than @time. */
 static size_t count_until(const void *records, size_t count, size_t size, uint64_t time)
 {
-	size_t low = 0, high = count;
+	size_t low = 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (*(const uint64_t *)((const uint8_t *)records + middle * size) > time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
+	/* Without a branch on the comparison, which is a coin toss. */
+	for (; count; count /= 2)
+		low += (count - count / 2) & -(size_t)(*(const uint64_t *)((const uint8_t *)records +
+		                                                           (low + count / 2) * size) <= time);
 	return low;
 }
 
@@ -111,6 +137,7 @@ void sift_log_free(struct sift_log *log)
 
 void sift_log_store_free(struct sift_log_store *store)
 {
+	sift_workers_stop(&store->worker);
 	for (size_t i = 0; i < SIFT_COUNT(store->batches); i++)
 		sift_free(store->batches[i]);
 	if (store->fd > 0)

@@ -9,20 +9,31 @@
 
 #include "reader/base/error.h"
 #include "reader/base/vec.h"
+#include "reader/base/workers.h"
 
 #define SIFT_LOG_PAGE 4096
-#define SIFT_LOG_FRAMES 4096 /* how many pages are in memory at most */
-#define SIFT_LOG_BATCH 64    /* and how many are allocated, or saved, at once */
+#define SIFT_LOG_FRAMES 16384 /* how many pages are in memory at most */
+#define SIFT_LOG_BATCH 256    /* and how many are allocated, or saved, at once */
 
-/* Set `err`, and leave the rest zero. */
+/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_log_store {
 	struct sift_error *err;
-	bool failed;
+	bool threaded; /* a thread may write the file */
 
+	bool failed;
 	uint8_t *batches[SIFT_LOG_FRAMES / SIFT_LOG_BATCH];
 	uint32_t held[SIFT_LOG_FRAMES]; /* the page in each frame */
 	uint32_t pages, saved;
 	int fd; /* 0 until there is a file */
+
+	struct sift_workers worker;
+	struct sift_log_saver {
+		struct sift_job job;
+		const uint8_t *bytes;
+		size_t len;
+		int fd;
+		struct sift_error err;
+	} saver;
 };
 
 struct sift_log_page {

@@ -9,7 +9,7 @@ struct record {
 };
 
 #define LOGS 3
-#define RECORDS ((uint64_t)SIFT_LOG_FRAMES * SIFT_LOG_PAGE / sizeof(struct record))
+#define RECORDS ((uint64_t)SIFT_LOG_FRAMES * SIFT_LOG_PAGE / sizeof(struct record) / 2)
 
 static void fill(struct sift_log_store *store, struct sift_log *logs)
 {
@@ -30,7 +30,7 @@ static void release(struct sift_log_store *store, struct sift_log *logs)
 TEST(any_record_comes_back_from_the_file)
 {
 	struct sift_error err = { 0 };
-	struct sift_log_store store = { .err = &err };
+	struct sift_log_store store = { .err = &err, .threaded = true };
 	struct sift_log logs[LOGS] = { 0 };
 	struct rng rng = { 1 };
 
