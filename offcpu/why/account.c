@@ -146,6 +146,9 @@ static bool add_node(void *context, const struct sift_path_node *node)
 	case SIFT_DOING_RUNNING:
 		return add_running(account, window, node->cpu);
 	case SIFT_DOING_RUNNABLE:
+		if (account->accountant->lumps_delays)
+			return add(account, (struct sift_blame){ window.task, .cause = SIFT_WHY_CPU },
+			           window.start_ns, window.end_ns - window.start_ns, -1);
 		account->task = window.task;
 		return sift_delay_walk(account->history, window, &node->wait, add_delay_part, account);
 	case SIFT_DOING_LINK:

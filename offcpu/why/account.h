@@ -11,6 +11,7 @@
 struct sift_accountant {
 	struct sift_history *history;
 	bool is_coarse; /* rows are kept apart only by cause, and by whether an unknown one was in a delay */
+	bool lumps_delays; /* all time on a run queue goes to `cpu`, which spares a look at who had that */
 
 	struct sift_map blocks;
 	size_t block_bytes;

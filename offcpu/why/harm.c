@@ -27,6 +27,9 @@ int sift_harm_meter_start(struct sift_harm_meter *meter)
 	const struct sift_pass *pass = meter->explainer->history->pass;
 	bool picks_tasks = sift_filter_picks_tasks(pass->filter);
 
+	/* By default a delay does harm whatever its cause. */
+	meter->accountant = (struct sift_accountant){ meter->explainer->history, .is_coarse = true,
+		                                      .lumps_delays = !meter->causes };
 	if (!sift_vec_extend(&meter->is_selected, pass->tasks.all.len))
 		return sift_no_memory(pass->err);
 	sift_vec_each(task, &pass->tasks.all)
@@ -64,7 +67,7 @@ static int measure(struct sift_harm_meter *meter, struct sift_stretch window, st
 {
 	if (window.start_ns >= window.end_ns)
 		return 0;
-	if (sift_account(&meter->explainer->coarse, window, &meter->tally) < 0)
+	if (sift_account(&meter->accountant, window, &meter->tally) < 0)
 		return -1;
 	sift_vec_each(row, &meter->tally.rows)
 		if (sift_harm_counts(meter, &row->blame)) {
@@ -198,6 +201,8 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 	    measure(meter, delay, &of_delay) < 0)
 		return -1;
 	*ns = of_delay.harm_ns;
+	if (*ns + of_sleep.harm_ns < meter->least_ns)
+		return 0;
 	if ((was_idle = is_on_lock ? 0 : is_idle(meter, asleep, of_sleep)) < 0)
 		return -1;
 	if (!was_idle && !is_dismissed(meter->explainer->history, window->task, wait))
@@ -210,5 +215,6 @@ int sift_harm_measure(struct sift_harm_meter *meter, const struct sift_past_wait
 void sift_harm_meter_free(struct sift_harm_meter *meter)
 {
 	sift_vec_free(&meter->is_selected);
+	sift_accountant_free(&meter->accountant);
 	sift_tally_free(&meter->tally);
 }

@@ -13,8 +13,10 @@ struct sift_harm_meter {
 	struct sift_explainer *explainer;
 	unsigned causes;              /* a bit for each that counts; 0 for the harmful ones */
 	const struct sift_task *root; /* if set, only it and its descendants are selected */
+	uint64_t least_ns;            /* a harm below this need not be exact */
 
 	SIFT_VEC(bool) is_selected; /* by task */
+	struct sift_accountant accountant;
 	struct sift_tally tally;
 };
 

@@ -34,7 +34,7 @@ static void trim(struct sift_stalls *stalls)
 	if (stalls->all.len < stalls->options.most)
 		return;
 	stalls->all.len = stalls->options.most;
-	stalls->threshold = stalls->all.at[stalls->all.len - 1].harm_ns;
+	stalls->meter.least_ns = stalls->all.at[stalls->all.len - 1].harm_ns;
 }
 
 /* No wait hurts for longer than it lasts, so most need no accounting. */
@@ -45,12 +45,12 @@ static bool consider(void *context, const struct sift_task *task, size_t index S
 	struct sift_stalls *stalls = context;
 	struct sift_history *history = stalls->meter.explainer->history;
 
-	if (wait->end_ns - wait->start_ns < stalls->threshold ||
+	if (wait->end_ns - wait->start_ns < stalls->meter.least_ns ||
 	    !sift_harm_selects(&stalls->meter, &stall.window, sift_past_cpu(wait->cpu)))
 		return true;
 	if (sift_harm_measure(&stalls->meter, wait, &stall.window, &stall.harm_ns) < 0)
 		return false;
-	if (stall.harm_ns < stalls->threshold)
+	if (stall.harm_ns < stalls->meter.least_ns)
 		return true;
 	switch (sift_sleep_of(history, wait)->kind) {
 	case SIFT_WAIT_OPEN_AT_START:
@@ -235,7 +235,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	stalls->options = *(options ? (const struct sift_stall_options *)options : &defaults);
 	stalls->meter.explainer = sift_pass_state(pass, &sift_explainer_analysis);
 	stalls->meter.causes = stalls->options.causes;
-	stalls->threshold = 1;
+	stalls->meter.least_ns = 1;
 	return 0;
 }
 

@@ -24,7 +24,6 @@ struct sift_stalls {
 	struct sift_stall_options options;
 	struct sift_harm_meter meter;
 	SIFT_VEC(struct sift_stall) all; /* in order, at the end */
-	uint64_t threshold;              /* nothing that hurt less can be among them any more */
 	int32_t command_pid;
 	uint64_t command_ns;
 	const struct sift_trigger *trigger; /* NULL unless the first is what set off a dump */
