@@ -20,7 +20,7 @@ duel() {
 also_on_two_cores() {
 	duel "$@"
 	RUNS=${RUNS:-2} best_of "perfsift --jobs 2" perfsift "${@:2}" --jobs 2
-	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$(calc "$1 > 7.5 ? $1 : 7.5")"
+	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$(calc "($1 > 7.5 ? $1 : 7.5)")"
 }
 
 # same_lines LABEL PATTERN ARGUMENT...: both must print the same lines that match, on a short trace.
