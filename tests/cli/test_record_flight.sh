@@ -109,7 +109,7 @@ test_an_event_switches_and_is_not_recorded() {
 test_a_task_that_is_older_than_the_chronicle_and_has_exited_is_named() {
 	cp "$(command -v troubles)" .
 	record -e cpu-clock --overwrite --switch-output --archive ./troubles start-elder=100 churn=330000 programs=20 \
-		dump nap=300 end-elder
+		dump nap=2000 end-elder
 	rm troubles
 	same "$(samples 'map(select(.comm == "elder" and .sym == "spin")) | length > 10' -i "$(dumps | tail -n 1)")" true
 	same "$(records MMAP2 'length < 200000' -i "$(dumps | tail -n 1)")" true
