@@ -70,8 +70,8 @@ at_length lock lock contention
 
 begin kvm kvm stat report
 # perf counts a few exits fewer than the simulator made, so its total need only be near.
-theirs=$("$PERF" kvm -i spans-kvm.data stat report --stdio 2>&1 | awk '$3 ~ /[0-9]%$/ { sum += $2 } END { print sum }')
-ours=$(awk '{ sum += $2 } END { print sum }' answers)
-target "exits that perf counts otherwise" $((ours > theirs ? ours - theirs : theirs - ours)) '<' 50
+exits=$("$PERF" kvm -i spans-kvm.data stat report --stdio 2>&1 | awk '$3 ~ /[0-9]%$/ { sum += $2 } END { print sum }')
+our_exits=$(awk '{ sum += $2 } END { print sum }' answers)
+target "exits that perf counts otherwise" $((our_exits > exits ? our_exits - exits : exits - our_exits)) '<' 50
 race 10 kvm stat report -i spans-kvm.data -- kvm -i spans-kvm.data stat report --stdio
 at_length kvm kvm stat report
