@@ -272,7 +272,8 @@ runTests({
 		await browser.press('Backspace');
 		equal([await nameAt(browser, 0.02, 3), await nameAt(browser, 0.99, 1)], ['parse', 'alpha']);
 		await browser.press('Escape');
-		equal(await nameAt(browser, 0.99, 1), 'beta');
+		// Another spot, as Firefox sends no move to a pointer that stays.
+		equal(await nameAt(browser, 0.98, 1), 'beta');
 	},
 
 	async 'a comparison colours by the change in share'(browser) {
