@@ -3,7 +3,7 @@
 # shellcheck source=tests/record/lib.sh
 . "$(dirname "$0")/../record/lib.sh"
 
-PATH=$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/perfsift/python3.13/bin
+PATH=${XDG_CACHE_HOME:-$HOME/.cache}/perfsift/python3.13/bin:$PATH
 
 needs() {
 	command -v "$1" >/dev/null || skip "there is no $1"
