@@ -201,8 +201,9 @@ test_a_storm_is_limited_and_counted() {
 	local steps
 	read -ra steps <<<"$(printf 'nap=5 %.0s' {1..400})"
 	record -e cpu-clock --dump-on 'blocked>4ms' troubles "${steps[@]}"
-	same "$(dumps | wc -l)" 3
-	between 390 410 "$(sed -n 's/.*made 3 dumps; \([0-9]*\) more stalls had no dump.*/\1/p' said)"
+	# Fewer than three if stalls are caught while they go on, as each of those prolongs the dump.
+	between 1 3 "$(dumps | wc -l)"
+	between 390 410 "$(sed -n 's/.*made [1-3] dumps\?; \([0-9]*\) more stalls had no dump.*/\1/p' said)"
 }
 
 test_without_bpf_conditions_are_refused() {
