@@ -28,11 +28,17 @@ static SIFT_COLD bool grow(struct sift_map *map)
 	return true;
 }
 
+/* A collision costs a mispredicted branch, so a map stays sparse while that takes little memory. */
+static bool is_full(const struct sift_map *map)
+{
+	return (map->cap < MOST_UNSALTED_SLOTS ? 8 : 2) * (map->len + 1) > map->cap;
+}
+
 bool sift_map_put(struct sift_map *map, uint64_t key, void *value)
 {
 	struct sift_map_slot *slot;
 
-	if (2 * (map->len + 1) > map->cap && !grow(map))
+	if (is_full(map) && !grow(map))
 		return false;
 	slot = sift_map_probe(map, key);
 	if (!slot->value)
