@@ -3,19 +3,12 @@
 #include "export/formats/unicode.h"
 #include "tools/warnings.h"
 
-static bool is_among(const struct sift_option *option, const struct sift_option *options)
-{
-	while (options->name && options != option)
-		options++;
-	return options->name;
-}
-
 void sift_caveats_begin(struct sift_session *session, struct sift_writer *lines, bool names_filters)
 {
 	session->console.transcript = lines;
 	sift_vec_each(arg, &session->args.given) {
-		if (!names_filters ||
-		    !(is_among(arg->option, sift_filter_options) || is_among(arg->option, sift_wait_options)))
+		if (!names_filters || !(sift_option_is_among(arg->option, sift_filter_options) ||
+		                        sift_option_is_among(arg->option, sift_wait_options)))
 			continue;
 		sift_putf(lines, "%s --%s ", lines->len ? "" : "Filtered by", arg->option->name);
 		sift_put_printable(lines, sift_text_of(arg->value));

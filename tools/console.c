@@ -2,10 +2,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
+#include "reader/base/clock.h"
 #include "reader/base/file.h"
 #include "tools/digest.h"
 
@@ -81,13 +81,9 @@ void sift_console_error(struct sift_console *console, const char *text)
 
 static bool is_time_to_draw(struct sift_console *console)
 {
-	struct timespec now;
-	uint64_t ns;
-	bool due;
+	uint64_t ns = sift_clock_ns(CLOCK_MONOTONIC_COARSE);
+	bool due = console->next_draw_ns && ns >= console->next_draw_ns;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	ns = now.tv_sec * SIFT_SECOND + now.tv_nsec;
-	due = console->next_draw_ns && ns >= console->next_draw_ns;
 	if (due || !console->next_draw_ns)
 		console->next_draw_ns = ns + (due ? REDRAW_NS : FIRST_DRAW_NS);
 	return due;

@@ -29,24 +29,12 @@ static void put_word(struct sift_writer *w, const char *word)
 static void put_inputs(struct sift_writer *w, const struct sift_args *args)
 {
 	sift_vec_each(arg, &args->given) {
-		bool is_wanted =
-			arg->member == &args->common.input || arg->member == &args->common.tracing_data;
-
-		for (const struct sift_option *option = sift_symbol_options; option->name; option++)
-			is_wanted |= option == arg->option && option->value;
-		if (!is_wanted)
+		if (arg->member != &args->common.input && arg->member != &args->common.tracing_data &&
+		    !(arg->option->value && sift_option_is_among(arg->option, sift_symbol_options)))
 			continue;
 		sift_putf(w, arg->member == &args->common.input ? " -i" : " --%s", arg->option->name);
 		put_word(w, arg->value);
 	}
-}
-
-static void put_window(struct sift_writer *w, struct sift_stretch window)
-{
-	sift_put_string(w, " --time ");
-	sift_put_seconds(w, window.start_ns, 0, 9);
-	sift_put_char(w, ',');
-	sift_put_seconds(w, window.end_ns, 0, 9);
 }
 
 static void put_question(struct sift_writer *w, const struct sift_explainer *explainer)
@@ -55,8 +43,8 @@ static void put_question(struct sift_writer *w, const struct sift_explainer *exp
 	const struct sift_blame *blame = &finding->row.blame;
 
 	if (blame->cause == SIFT_WHY_CPU || blame->cause == SIFT_WHY_WAKEUP) {
-		sift_putf(w, "sched why --tid %d --at ", blame->task->tid);
-		sift_put_seconds(w, finding->row.longest_start_ns, 0, 9);
+		sift_putf(w, "sched why --tid %d --at %s", blame->task->tid,
+		          sift_seconds(finding->row.longest_start_ns, 9).text);
 		return;
 	}
 	if (blame->cause == SIFT_WHY_THROTTLED) {
@@ -72,7 +60,8 @@ static void put_question(struct sift_writer *w, const struct sift_explainer *exp
 	else
 		sift_putf(w, "offcpu --by stack --tid %d", blame->task->tid);
 	if (blame->evidence != SIFT_LACKS_TRACE && blame->evidence != SIFT_LACKS_LIFE)
-		put_window(w, explainer->window);
+		sift_putf(w, " --time %s,%s", sift_seconds(explainer->window.start_ns, 9).text,
+		          sift_seconds(explainer->window.end_ns, 9).text);
 }
 
 void sift_put_next_step(struct sift_session *session, const struct sift_explainer *explainer)

@@ -74,6 +74,7 @@ int sift_session_open_output(struct sift_session *session, sift_output_opener *o
 			return -1;
 		session->out.fd = session->file.fd;
 		session->out.name = path;
+		session->style.audience = &session->file.permissions.audience;
 	}
 	session->out_is_terminal = isatty(session->out.fd);
 	return 0;
@@ -283,7 +284,7 @@ static int64_t clock_offset(const struct sift_session *session)
 	return offset_ns;
 }
 
-void sift_session_put_time_in(struct sift_session *session, uint64_t ns, const struct sift_tag *tag)
+void sift_session_put_time(struct sift_session *session, uint64_t ns, const struct sift_tag *tag)
 {
 	char text[SIFT_UTC_SIZE];
 
@@ -296,11 +297,6 @@ void sift_session_put_time_in(struct sift_session *session, uint64_t ns, const s
 		sift_put_seconds(sift_session_text(session), ns, 0, 9);
 }
 
-void sift_session_put_time(struct sift_session *session, uint64_t ns)
-{
-	sift_session_put_time_in(session, ns, NULL);
-}
-
 void sift_session_put_group(struct sift_session *session, const struct sift_tag *tag, uint64_t period_ns)
 {
 	if (tag) {
@@ -310,23 +306,14 @@ void sift_session_put_group(struct sift_session *session, const struct sift_tag 
 	if (!session->periods.length_ns)
 		return;
 	sift_put_string(sift_session_text(session), "From ");
-	sift_session_put_time(session, period_ns);
+	sift_session_put_time(session, period_ns, NULL);
 	sift_put_string(&session->out, ": ");
 }
 
 static struct sift_sink *begin_table(struct sift_session *session, const struct sift_table *table)
 {
-	struct sift_sink *sink = sift_printer_begin(&session->printer, sift_session_text(session), table,
-	                                            &session->style, &session->err);
-
-	if (!sink || !sift_output_is_stored(&session->file) || session->args.command->is_raw)
-		return sink;
-	session->address_watch = (struct sift_address_watch){
-		.next = sink,
-		.permissions = &session->file.permissions,
-		.shows_hidden = session->style.format != SIFT_FORMAT_TEXT,
-	};
-	return sift_address_watch_begin(&session->address_watch);
+	return sift_printer_begin(&session->printer, sift_session_text(session), table, &session->style,
+	                          &session->err);
 }
 
 /* A command that has no tables of its own shows those of a query, which says for itself where rows are from.

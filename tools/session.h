@@ -5,7 +5,6 @@
 #include "export/formats/printer.h"
 
 #include "decode/pass/origin.h"
-#include "tools/addresses.h"
 #include "tools/cli/args.h"
 #include "tools/cli/filters.h"
 #include "tools/console.h"
@@ -45,7 +44,6 @@ struct sift_session {
 	const struct sift_table *table; /* the one that --table chose, or the command's first */
 	struct sift_printer printer;
 	struct sift_table_view view;
-	struct sift_address_watch address_watch;
 };
 
 /* One of those in output.h. */
@@ -91,10 +89,8 @@ struct sift_sink *sift_session_table_without(struct sift_session *session, const
                                              uint64_t hidden);
 /* The writer for text of the command's own, after any table so far. */
 struct sift_writer *sift_session_text(struct sift_session *session);
-/* Puts a trace time: in seconds, or with --utc as a time of day. */
-void sift_session_put_time(struct sift_session *session, uint64_t ns);
-/* The same for one of the recording @tag, among many. */
-void sift_session_put_time_in(struct sift_session *session, uint64_t ns, const struct sift_tag *tag);
+/* Puts a trace time: in seconds, or with --utc as a time of day. Among many recordings, @tag says whose. */
+void sift_session_put_time(struct sift_session *session, uint64_t ns, const struct sift_tag *tag);
 /* Begins a line with whose it is, if @tag is not NULL; and with when its period begins, if there are periods.
  */
 void sift_session_put_group(struct sift_session *session, const struct sift_tag *tag, uint64_t period_ns);

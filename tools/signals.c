@@ -71,14 +71,12 @@ static const char *file_at(uintptr_t address, char *line, size_t size)
 }
 
 /* A mapped page is gone: the file was cut, or its disk failed. */
-static void lose_input(int signal_number, siginfo_t *info, void *context)
+static void lose_input(int signal_number SIFT_UNUSED, siginfo_t *info, void *context SIFT_UNUSED)
 {
 	static atomic_flag taken = ATOMIC_FLAG_INIT;
 	char line[PATH_MAX], message[sizeof line + 256], *end;
 	const char *path;
 
-	(void)signal_number;
-	(void)context;
 	/* Other threads may fault too. */
 	while (atomic_flag_test_and_set(&taken))
 		pause();

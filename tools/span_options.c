@@ -1,8 +1,7 @@
-#include "tools/span_options.h"
-
 #include <stdio.h>
 
 #include "tools/gate.h"
+#include "tools/spans.h"
 
 #define DEFAULT_LISTED 20
 #define MOST_TOP 10000000
@@ -61,9 +60,10 @@ static int parse_order(enum sift_span_order *order, const char *option, const ch
 		return 0;
 	for (size_t i = 0; i < SIFT_COUNT(aliases); i++)
 		given = strcmp(given, aliases[i][0]) ? given : aliases[i][1];
-	choice = sift_option_choice(option, given, "total count avg p50 p99 max min name", err);
-	*order = choice < 0 ? *order : (enum sift_span_order)choice;
-	return choice < 0 ? -1 : 0;
+	if ((choice = sift_option_choice(option, given, "total count avg p50 p99 max min name", err)) < 0)
+		return -1;
+	*order = choice;
+	return 0;
 }
 
 static int parse_choice(struct sift_span_choice *choice, unsigned key, const struct sift_values *values,

@@ -153,16 +153,10 @@ static void put_title(const struct view *view, const struct sift_span_group *gro
 
 	sift_session_put_group(view->session, group->first.tag, group->values[SIFT_SPANS_BY_PERIOD]);
 	sift_put_span_keys(w, spans, group);
-	sift_put_counted(w, group->count, spans->family->noun);
-	sift_put_string(w, ", average ");
-	sift_put_duration(w, sift_group_average(group));
-	sift_put_string(w, ", max ");
-	sift_put_duration(w, group->max_ns);
-	sift_put_char(w, '\n');
-	if (group->first.span.path && spans->sums.keys & SIFT_BY(STACK)) {
-		sift_put_stack_in_brief(w, group->first.span.path);
-		sift_put_char(w, '\n');
-	}
+	sift_putf(w, "%s, average %s, max %s\n", sift_counted(group->count, spans->family->noun).text,
+	          sift_duration(sift_group_average(group)).text, sift_duration(group->max_ns).text);
+	if (spans->sums.keys & SIFT_BY(STACK))
+		sift_put_stack_line(w, 0, "", group->first.span.path);
 }
 
 static void show_charts(const struct view *view)
@@ -205,10 +199,8 @@ static void put_under_way(struct view *view, const struct sift_kept_span *kept)
 		sift_put_string(w, " in ");
 		sift_put_task(w, span->task);
 	}
-	sift_put_string(w, ", for at least ");
-	sift_put_duration(w, sift_span_length(span));
-	sift_put_string(w, ", since ");
-	sift_session_put_time_in(view->session, span->start_ns, view->session->has_many ? kept->tag : NULL);
+	sift_putf(w, ", for at least %s, since ", sift_duration(sift_span_length(span)).text);
+	sift_session_put_time(view->session, span->start_ns, view->session->has_many ? kept->tag : NULL);
 	if (view->session->has_many) {
 		sift_put_string(w, ", on ");
 		sift_put_tag(w, kept->tag);
@@ -234,16 +226,12 @@ static void put_footnotes(struct view *view, const struct sift_span_side *side)
 		sift_put_string(w, ":\n");
 	}
 	sift_side_put_count(w, side->recordings, strlen("Unmeasured: "));
-	sift_put_string(w, "Measured:   ");
-	sift_put_counted(w, spans->doubts[SIFT_SPAN_MEASURED], spans->family->noun);
-	sift_put_char(w, '\n');
-	for (int doubt = SIFT_SPAN_NO_START; doubt < SIFT_SPAN_DOUBTS; doubt++) {
-		if (!spans->doubts[doubt])
-			continue;
-		sift_put_string(w, "Unmeasured: ");
-		sift_put_count(w, spans->doubts[doubt]);
-		sift_putf(w, " %s\n", reasons[doubt]);
-	}
+	sift_putf(w, "Measured:   %s\n",
+	          sift_counted(spans->doubts[SIFT_SPAN_MEASURED], spans->family->noun).text);
+	for (int doubt = SIFT_SPAN_NO_START; doubt < SIFT_SPAN_DOUBTS; doubt++)
+		if (spans->doubts[doubt])
+			sift_putf(w, "Unmeasured: %s %s\n", sift_with_commas(spans->doubts[doubt]).text,
+			          reasons[doubt]);
 	sift_vec_each(kept, &spans->under_way.all)
 		if (sift_span_length(&kept->span) >= SIFT_MS && !kept->span.is_idle)
 			put_under_way(view, kept);

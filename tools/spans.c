@@ -2,7 +2,6 @@
 
 #include "export/formats/tag_text.h"
 #include "tools/gate.h"
-#include "tools/span_options.h"
 #include "tools/span_view.h"
 
 struct job {

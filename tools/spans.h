@@ -39,5 +39,10 @@ struct sift_span_request {
 	const char *label_option, *label_values; /* if the chosen label has few: its option, and those */
 };
 
-/* Does all of such a command. Returns 0 or -1. */
+/* These return 0 or -1. */
+
+/* Sets *@table to the one that is to be shown. Free the choices' patterns even after a failure. */
+int sift_span_options_parse(struct sift_span_options *options, enum sift_span_table *table, uint64_t *top,
+                            struct sift_session *session, const struct sift_span_request *request);
+/* Does all of such a command. */
 int sift_show_spans(struct sift_session *session, struct sift_span_request request);

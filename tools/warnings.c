@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "export/formats/plain.h"
+
 #define COUNTED "%" PRIu64 " %s%s"
 #define COUNT_OF(count, noun) (count), (noun), sift_plural(count)
-#define SECONDS "%" PRIu64 ".%06" PRIu64
-#define SECONDS_OF(ns) (ns) / SIFT_SECOND, (ns) % SIFT_SECOND / SIFT_US
 
 static void warn_of_losses(struct sift_console *console, const char *name, const struct sift_health *health)
 {
@@ -89,9 +89,7 @@ void sift_warn_of_missing_data(struct sift_console *console, const struct sift_h
 		          header->name);
 	if (filter->start_ns > last_ns ||
 	    (filter->end_ns && filter->end_ns < sift_health_first_ns(health) && !reaches_back))
-		sift_warn(console,
-		          "--time selects nothing: %s runs from " SECONDS " to " SECONDS
-		          ", that is from +0s to +" SECONDS "s",
-		          header->name, SECONDS_OF(health->start_ns), SECONDS_OF(last_ns),
-		          SECONDS_OF(last_ns - health->start_ns));
+		sift_warn(console, "--time selects nothing: %s runs from %s to %s, that is from +0s to +%ss",
+		          header->name, sift_seconds(health->start_ns, 6).text, sift_seconds(last_ns, 6).text,
+		          sift_seconds(last_ns - health->start_ns, 6).text);
 }

@@ -431,3 +431,10 @@ void sift_output_remove(const char *temp)
 	close(listing.fd);
 	rmdir(temp);
 }
+
+bool sift_has_extension(const char *path, const char *extension)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	return dot && !strcasecmp(dot, extension);
+}

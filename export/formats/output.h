@@ -66,3 +66,6 @@ static inline bool sift_output_is_stored(const struct sift_output *output)
 {
 	return output->name && *output->target;
 }
+
+/* Whether @path, which may be NULL, ends in an @extension such as ".html", in either case. */
+bool sift_has_extension(const char *path, const char *extension);

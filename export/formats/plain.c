@@ -1,5 +1,6 @@
 #include "export/formats/plain.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -84,19 +85,53 @@ void sift_put_plain(struct sift_writer *w, struct sift_value value)
 	}
 }
 
-void sift_put_duration(struct sift_writer *w, uint64_t ns)
+struct sift_phrase sift_duration(uint64_t ns)
 {
-	static const char *const units[] = { "us", "ms", "s" };
-	double size = ns / 1e3;
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct sift_phrase phrase;
+	double size = ns;
 	size_t unit = 0;
+	int decimals;
 
-	if (ns < SIFT_US) {
-		sift_putf(w, "%u ns", (unsigned)ns);
-		return;
-	}
 	for (; size >= 999.95 && unit + 1 < SIFT_COUNT(units); unit++)
 		size /= 1e3;
-	sift_putf(w, "%.*f %s", size < 9.9995 ? 3 : size < 99.995 ? 2 : 1, size, units[unit]);
+	decimals = size < 9.9995 ? 3 : size < 99.995 ? 2 : 1;
+	snprintf(phrase.text, sizeof phrase.text, "%.*f %s", unit ? decimals : 0, size, units[unit]);
+	return phrase;
+}
+
+struct sift_phrase sift_seconds(uint64_t ns, unsigned decimals)
+{
+	struct sift_phrase phrase;
+	int len = snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 ".%09" PRIu64, ns / SIFT_SECOND,
+	                   ns % SIFT_SECOND);
+
+	phrase.text[len - 9 + decimals] = '\0';
+	return phrase;
+}
+
+struct sift_phrase sift_with_commas(uint64_t count)
+{
+	struct sift_phrase phrase =
+		count < 1000 ? (struct sift_phrase){ "" } : sift_with_commas(count / 1000);
+	size_t len = strlen(phrase.text);
+
+	snprintf(phrase.text + len, sizeof phrase.text - len, len ? ",%03u" : "%u", (unsigned)(count % 1000));
+	return phrase;
+}
+
+struct sift_phrase sift_counted(uint64_t count, const char *noun)
+{
+	struct sift_phrase phrase = sift_with_commas(count);
+	size_t len = strlen(phrase.text);
+
+	snprintf(phrase.text + len, sizeof phrase.text - len, " %s%s", noun, sift_plural(count));
+	return phrase;
+}
+
+void sift_put_duration(struct sift_writer *w, uint64_t ns)
+{
+	sift_put_string(w, sift_duration(ns).text);
 }
 
 void sift_put_seconds(struct sift_writer *w, uint64_t ns, unsigned width, unsigned decimals)
@@ -109,15 +144,10 @@ void sift_put_seconds(struct sift_writer *w, uint64_t ns, unsigned width, unsign
 
 void sift_put_count(struct sift_writer *w, uint64_t count)
 {
-	if (count >= 1000) {
-		sift_put_count(w, count / 1000);
-		sift_put_char(w, ',');
-	}
-	sift_put_decimal(w, count % 1000, count >= 1000 ? 3 : 0, '0');
+	sift_put_string(w, sift_with_commas(count).text);
 }
 
 void sift_put_counted(struct sift_writer *w, uint64_t count, const char *noun)
 {
-	sift_put_count(w, count);
-	sift_putf(w, " %s%s", noun, sift_plural(count));
+	sift_put_string(w, sift_counted(count, noun).text);
 }

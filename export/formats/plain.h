@@ -20,11 +20,22 @@ static inline const char *sift_color_of_size(double value)
 /* Null is "-", a list is "[a, b]", and an object is "name=value name=value", in braces if it is nested. */
 void sift_put_plain(struct sift_writer *w, struct sift_value value);
 
+/* A figure in words, as an argument for "%s": sift_duration(ns).text. It lasts until the statement ends. */
+struct sift_phrase {
+	char text[96];
+};
+
 /* In the unit that suits it, to three or four digits: "850 ns", "39.87 us", "1.031 s". */
-void sift_put_duration(struct sift_writer *w, uint64_t ns);
-/* A trace time in seconds, cut to @decimals places, with the whole seconds padded to @width. */
-void sift_put_seconds(struct sift_writer *w, uint64_t ns, unsigned width, unsigned decimals);
-/* With commas: "1,389". */
-void sift_put_count(struct sift_writer *w, uint64_t count);
+struct sift_phrase sift_duration(uint64_t ns);
+/* A trace time in seconds, cut to @decimals places. */
+struct sift_phrase sift_seconds(uint64_t ns, unsigned decimals);
+/* "1,389" */
+struct sift_phrase sift_with_commas(uint64_t count);
 /* "1 record", "1,389 records". */
+struct sift_phrase sift_counted(uint64_t count, const char *noun);
+
+/* The same, straight to a writer. The whole seconds are padded to @width. */
+void sift_put_duration(struct sift_writer *w, uint64_t ns);
+void sift_put_seconds(struct sift_writer *w, uint64_t ns, unsigned width, unsigned decimals);
+void sift_put_count(struct sift_writer *w, uint64_t count);
 void sift_put_counted(struct sift_writer *w, uint64_t count, const char *noun);

@@ -2,28 +2,45 @@
 
 #include "export/formats/json.h"
 
-static int put_text_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
-{
-	struct sift_printer *printer = sift_container(sink, struct sift_printer, sink);
+/* Nothing is mapped below the usual mmap_min_addr. Smaller numbers in hex are offsets and flags. */
+#define LEAST_ADDRESS 0x10000
 
-	return sift_grid_add(&printer->grid, cells) ? sift_writer_check(printer->out, err)
-	                                            : sift_no_memory(err);
+// NOLINTNEXTLINE(misc-no-recursion): cells nest only a few levels deep
+static bool has_address(struct sift_value value)
+{
+	if (value.kind != SIFT_LIST && value.kind != SIFT_OBJECT)
+		return value.kind == SIFT_HEX && value.u >= LEAST_ADDRESS;
+	for (size_t i = 0; i < value.len; i++)
+		if (has_address(value.kind == SIFT_LIST ? value.items[i] : value.members[i].value))
+			return true;
+	return false;
 }
 
-static int put_csv_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
+/* A raw address makes the output as private as the inputs. */
+static void watch_addresses(const struct sift_printer *printer, const struct sift_value *cells)
 {
-	struct sift_printer *printer = sift_container(sink, struct sift_printer, sink);
+	const struct sift_table *table = printer->sink.table;
+	enum sift_audience *audience = printer->style.audience;
+	bool shows_hidden = printer->style.format != SIFT_FORMAT_TEXT;
 
-	sift_csv_put_row(&printer->csv, printer->out, cells, sink->table->width);
-	return sift_writer_check(&printer->csv.scratch, err) < 0 ? -1 : sift_writer_check(printer->out, err);
+	for (size_t i = 0; *audience == SIFT_FOR_ANYONE && i < table->width; i++)
+		if ((shows_hidden || table->columns[i].look != SIFT_LOOK_HIDDEN) && has_address(cells[i]))
+			*audience = SIFT_FOR_READERS;
 }
 
-static int put_json_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
+static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
 {
 	struct sift_printer *printer = sift_container(sink, struct sift_printer, sink);
 
-	sift_put_json_row(printer->out, sink->table, cells);
-	return sift_writer_check(printer->out, err);
+	if (printer->style.audience)
+		watch_addresses(printer, cells);
+	if (printer->style.format == SIFT_FORMAT_JSON)
+		sift_put_json_row(printer->out, sink->table, cells);
+	else if (printer->style.format == SIFT_FORMAT_CSV)
+		sift_csv_put_row(&printer->csv, printer->out, cells, sink->table->width);
+	else if (!sift_grid_add(&printer->grid, cells))
+		return sift_no_memory(err);
+	return printer->csv.scratch.error ? sift_no_memory(err) : sift_writer_check(printer->out, err);
 }
 
 struct sift_sink *sift_printer_begin(struct sift_printer *printer, struct sift_writer *out,
@@ -32,14 +49,10 @@ struct sift_sink *sift_printer_begin(struct sift_printer *printer, struct sift_w
 {
 	sift_printer_flush(printer);
 	sift_printer_free(printer);
-	*printer = (struct sift_printer){ .sink = { table, .put = put_json_row },
-		                          .out = out,
-		                          .csv.raw = style->raw_csv };
+	*printer = (struct sift_printer){ { table, .put = put_row }, out, *style, .csv.raw = style->raw_csv };
 	if (style->format == SIFT_FORMAT_CSV) {
-		printer->sink.put = put_csv_row;
 		sift_csv_put_header(&printer->csv, out, table);
 	} else if (style->format == SIFT_FORMAT_TEXT) {
-		printer->sink.put = put_text_row;
 		printer->grid = (struct sift_grid){ .table = table, .out = out, .color = style->color };
 		if (!sift_grid_begin(&printer->grid))
 			return sift_no_memory_null(err);

@@ -3,6 +3,7 @@
 
 #include "export/formats/csv.h"
 #include "export/formats/grid.h"
+#include "export/formats/permissions.h"
 
 enum sift_format {
 	SIFT_FORMAT_TEXT,
@@ -13,12 +14,14 @@ enum sift_format {
 struct sift_style {
 	enum sift_format format;
 	bool color, raw_csv;
+	enum sift_audience *audience; /* of the file, which a row with a raw address narrows; or NULL */
 };
 
 /* All zeros is a printer with no table, which can be flushed and freed. */
 struct sift_printer {
 	struct sift_sink sink;
 	struct sift_writer *out;
+	struct sift_style style;
 	struct sift_csv csv;
 	struct sift_grid grid;
 };

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "export/formats/plain.h"
 #include "export/sched/timehist_text.h"
 
@@ -39,13 +41,10 @@ void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *ta
 	sift_page_name(page, w, sift_text_of(name_of(task)));
 	if (!task->tid)
 		return;
-	sift_put_char(w, '[');
-	sift_put_signed(w, task->tid, 0);
-	if (task->pid > 0 && task->pid != task->tid) {
-		sift_put_char(w, '/');
-		sift_put_signed(w, task->pid, 0);
-	}
-	sift_put_char(w, ']');
+	if (task->pid > 0 && task->pid != task->tid)
+		sift_putf(w, "[%d/%d]", task->tid, task->pid);
+	else
+		sift_putf(w, "[%d]", task->tid);
 }
 
 static void draft_next(struct sift_page *page, const struct sift_task *task, int32_t cpu)
@@ -54,13 +53,9 @@ static void draft_next(struct sift_page *page, const struct sift_task *task, int
 
 	sift_put_string(w, "next: ");
 	sift_page_name(page, w, sift_text_of(task->comm ? task->comm : "?"));
-	if (!task->tid) {
-		sift_put_char(w, '/');
-		sift_put_signed(w, cpu, 0);
-	}
-	sift_put_char(w, '[');
-	sift_put_signed(w, task->tid, 0);
-	sift_put_char(w, ']');
+	if (!task->tid)
+		sift_putf(w, "/%d", cpu);
+	sift_putf(w, "[%d]", task->tid);
 }
 
 static void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
@@ -274,9 +269,7 @@ SIFT_COLD void sift_timehist_put_loss(struct sift_timehist_text *text, const str
 
 	sift_take_u64(&body); /* the event's id */
 	sift_put_seconds(w, event->time, 8, 6);
-	sift_put_string(w, " lost ");
-	sift_put_uint(w, sift_take_u64(&body));
-	sift_putf(w, " events on cpu %d\n", event->cpu);
+	sift_putf(w, " lost %" PRIu64 " events on cpu %d\n", sift_take_u64(&body), event->cpu);
 }
 
 static void spell_numbers(struct sift_timehist_text *text)

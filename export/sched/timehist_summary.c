@@ -105,9 +105,7 @@ void sift_timehist_put_summary(struct sift_timehist_text *text, const struct sif
 			put_cpus(w, sums, cpus);
 		put_totals(w, sums, cpus);
 	}
-	if (sums->broken) {
-		sift_put_string(w, "\nLeft out of the sums: what missing records spoil in ");
-		sift_put_counted(w, sums->broken, "row");
-		sift_put_char(w, '\n');
-	}
+	if (sums->broken)
+		sift_putf(w, "\nLeft out of the sums: what missing records spoil in %s\n",
+		          sift_counted(sums->broken, "row").text);
 }

@@ -236,13 +236,10 @@ static struct sift_value time_of_day_cell(struct sift_script_rows *rows, uint64_
 {
 	char date[SIFT_UTC_SIZE];
 	int64_t offset_ns = 0;
-	const char *text;
 
 	sift_header_clock_offset(rows->header, &offset_ns);
-	text = sift_arena_text(&rows->tree.arena,
-	                       sift_text_of(sift_format_utc(date, time + offset_ns, false)));
-	rows->tree.failed |= !text;
-	return sift_string(text);
+	sift_format_utc(date, time + offset_ns, false);
+	return sift_string(sift_tree_keep(&rows->tree, sift_text_of(date)));
 }
 
 static struct sift_value flags_cell(struct sift_script_rows *rows, uint32_t flags)

@@ -43,8 +43,7 @@ void sift_wait_group_put_text(struct sift_writer *w, const struct sift_wait_summ
 
 	sift_put_string(w, color ? SIFT_BOLD : "");
 	sift_put_string(w, sift_sums_bounds(sums) ? "at least " : "");
-	sift_put_duration(w, ns);
-	sift_putf(w, " (%.1f%%) in ", total_ns ? 100.0 * ns / total_ns : 0);
+	sift_putf(w, "%s (%.1f%%) in ", sift_duration(ns).text, total_ns ? 100.0 * ns / total_ns : 0);
 	if (singles)
 		sift_put_counted(w, singles, "wait");
 	if (sums->accumulations)
@@ -83,16 +82,9 @@ static void put_hang(struct sift_writer *w, const struct sift_ranked_wait *ranke
 	sift_put_string(w, color ? SIFT_BOLD : "");
 	sift_put_absence(w, wait);
 	sift_putf(w, ".%s The wait %s.\n", color ? SIFT_RESET : "", sift_openness_words(wait));
-	if (wait->stack.path) {
-		sift_put_string(w, "    in ");
-		sift_put_stack_in_brief(w, wait->stack.path);
-		sift_put_char(w, '\n');
-	}
-	if (alike) {
-		sift_put_string(w, "    like ");
-		sift_put_counted(w, alike, "other thread");
-		sift_put_string(w, " of its process\n");
-	}
+	sift_put_stack_line(w, 4, "in ", wait->stack.path);
+	if (alike)
+		sift_putf(w, "    like %s of its process\n", sift_counted(alike, "other thread").text);
 }
 
 void sift_hangs_put_text(struct sift_writer *w, const struct sift_longest *hangs, bool color)
@@ -127,13 +119,9 @@ void sift_hangs_put_text(struct sift_writer *w, const struct sift_longest *hangs
 
 static void put_apart(struct sift_writer *w, const char *label, uint64_t waits, uint64_t ns, const char *why)
 {
-	if (!waits)
-		return;
-	sift_putf(w, "%-14s", label);
-	sift_put_counted(w, waits, "wait");
-	sift_putf(w, " %s (", why);
-	sift_put_duration(w, ns);
-	sift_put_string(w, ")\n");
+	if (waits)
+		sift_putf(w, "%-14s%s %s (%s)\n", label, sift_counted(waits, "wait").text, why,
+		          sift_duration(ns).text);
 }
 
 void sift_waits_put_footnotes(struct sift_writer *w, enum sift_source_kind source,
@@ -148,11 +136,9 @@ void sift_waits_put_footnotes(struct sift_writer *w, enum sift_source_kind sourc
 	uint64_t bound_ns = total->resumed.ns + total->unended.ns;
 
 	sift_putf(w, "Source:       %s (%s)\n", sift_source_name(source), meanings[source]);
-	if (total->splits && unsplit_ns) {
-		sift_put_string(w, "Not split:    ");
-		sift_put_duration(w, unsplit_ns);
-		sift_put_string(w, " in waits whose wakeup is not in the trace\n");
-	}
+	if (total->splits && unsplit_ns)
+		sift_putf(w, "Not split:    %s in waits whose wakeup is not in the trace\n",
+		          sift_duration(unsplit_ns).text);
 	put_apart(w, "At least:", sift_sums_bounds(total), bound_ns, "open at an end of the trace");
 	put_apart(w, "Not counted:", total->open_waits - sift_sums_bounds(total), total->open_ns - bound_ns,
 	          "of idle tasks, open at an end of the trace");

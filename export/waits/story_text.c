@@ -6,6 +6,7 @@
 #include "export/waits/words.h"
 
 #define INDENT "   "
+#define STACK_INDENT (strlen(INDENT) + 2)
 #define DURATION_WIDTH 10
 #define MOST_HOLDERS 8
 #define MOST_NODES 40
@@ -14,23 +15,8 @@
 /* Starts a line of a list, with a duration in a column of its own. */
 static void put_lead(struct sift_writer *w, uint64_t ns, unsigned depth)
 {
-	char buffer[2 * SIFT_WRITER_ROOM];
-	struct sift_writer duration = { .at = buffer, .cap = sizeof buffer };
-
-	sift_put_duration(&duration, ns);
-	sift_putf(w, INDENT "%*.*s  %*s", DURATION_WIDTH, (int)duration.len, buffer,
+	sift_putf(w, INDENT "%*s  %*s", DURATION_WIDTH, sift_duration(ns).text,
 	          2 * (int)sift_min(depth, MOST_INDENT), "");
-}
-
-static void put_stack_line(struct sift_writer *w, size_t indent, const char *words,
-                           struct sift_wait_stack stack)
-{
-	if (!stack.path)
-		return;
-	sift_put_repeat(w, ' ', strlen(INDENT) + indent);
-	sift_put_string(w, words);
-	sift_put_stack_in_brief(w, stack.path);
-	sift_put_char(w, '\n');
 }
 
 static uint64_t length_of(const struct sift_path_node *node)
@@ -63,8 +49,9 @@ static void put_node(struct sift_writer *w, const struct sift_story *story, cons
 	}
 	sift_put_char(w, '\n');
 	if (node->doing != SIFT_DOING_RUNNABLE)
-		put_stack_line(w, DURATION_WIDTH + 4 + 2 * sift_min(node->window.depth, MOST_INDENT), "in ",
-		               wait.stack);
+		sift_put_stack_line(
+			w, STACK_INDENT + DURATION_WIDTH + 2 + 2 * sift_min(node->window.depth, MOST_INDENT),
+			"in ", wait.stack.path);
 }
 
 /* A long path is shown by its largest parts. No node is larger than the link above it, so the tree holds. */
@@ -96,22 +83,21 @@ static void put_path(struct sift_writer *w, const struct sift_story *story)
 	if (!hidden)
 		return;
 	put_lead(w, hidden_ns, 0);
-	sift_put_counted(w, hidden, "shorter segment");
-	sift_put_string(w, ", which --table segments lists\n");
+	sift_putf(w, "%s, which --table segments lists\n", sift_counted(hidden, "shorter segment").text);
 }
 
 static void put_cause(struct sift_writer *w, const struct sift_wait *wait)
 {
 	if (wait->readying.cause == SIFT_CAUSE_PREEMPT) {
 		sift_put_string(w, INDENT "It was preempted, or it yielded.\n");
-		put_stack_line(w, 2, "in ", wait->stack);
+		sift_put_stack_line(w, STACK_INDENT, "in ", wait->stack.path);
 		return;
 	}
 	sift_put_string(w, wait->readying.cause == SIFT_CAUSE_NEW ? INDENT "It was new, and forked by "
 	                                                          : INDENT "It was woken by ");
 	sift_put_waker(w, &wait->readying);
 	sift_put_string(w, wait->readying.waker_kind ? ".\n" : "; record sched:sched_waking to name it.\n");
-	put_stack_line(w, 2, "from ", wait->waker_stack);
+	sift_put_stack_line(w, STACK_INDENT, "from ", wait->waker_stack.path);
 }
 
 static void put_holder(struct sift_writer *w, const struct sift_holder *holder, bool with_cpu)
@@ -150,34 +136,28 @@ static void put_holders(struct sift_writer *w, const struct sift_contention *con
 	if (!others)
 		return;
 	put_lead(w, others_ns, 0);
-	sift_put_counted(w, others, "other");
-	sift_put_char(w, '\n');
+	sift_putf(w, "%s\n", sift_counted(others, "other").text);
 }
 
 static void put_circumstances(struct sift_writer *w, const struct sift_story *story)
 {
 	const struct sift_contention *contention = &story->contention;
 
-	if (story->history->interrupts) {
-		sift_put_string(w, INDENT "Interrupts took ");
-		sift_put_duration(w, contention->interrupt_ns);
-		sift_put_string(w, " of that.\n");
-	}
+	if (story->history->interrupts)
+		sift_putf(w, INDENT "Interrupts took %s of that.\n",
+		          sift_duration(contention->interrupt_ns).text);
 	if (contention->migrations) {
-		sift_put_string(w, INDENT "It migrated ");
-		sift_put_counted(w, contention->migrations, "time");
+		sift_putf(w, INDENT "It migrated %s", sift_counted(contention->migrations, "time").text);
 		sift_putf(w, story->wait.queued_cpu < 0 ? ". " : ", starting from CPU %d. ",
 		          story->wait.queued_cpu);
 	} else {
 		sift_put_string(w, INDENT "It did not migrate. ");
 	}
-	if (!contention->idle_ns) {
+	if (contention->idle_ns)
+		sift_putf(w, "CPU %d sat idle for %s of the delay.\n", contention->idle_cpu,
+		          sift_duration(contention->idle_ns).text);
+	else
 		sift_put_string(w, "No other CPU was seen idle.\n");
-		return;
-	}
-	sift_putf(w, "CPU %d sat idle for ", contention->idle_cpu);
-	sift_put_duration(w, contention->idle_ns);
-	sift_put_string(w, " of the delay.\n");
 }
 
 static void put_delay(struct sift_writer *w, const struct sift_wait *wait)
@@ -200,9 +180,8 @@ static void put_headline(struct sift_writer *w, const struct sift_story *story, 
 		sift_put_task(w, wait->task);
 		put_delay(w, wait);
 	}
-	sift_put_string(w, ", from ");
-	sift_put_seconds(w, sift_story_start(story), 0, 9);
-	sift_put_string(w, color ? "." SIFT_RESET "\n" : ".\n");
+	sift_putf(w, ", from %s.%s\n", sift_seconds(sift_story_start(story), 9).text,
+	          color ? SIFT_RESET : "");
 	if (story->is_whole && sift_wait_is_open(wait))
 		sift_putf(w, INDENT "The wait %s.\n", sift_openness_words(wait));
 	else if (story->is_whole && wait->kind == SIFT_WAIT_ACROSS_GAP)
@@ -215,7 +194,7 @@ void sift_story_put_text(struct sift_writer *w, const struct sift_story *story, 
 
 	put_headline(w, story, color);
 	if (sift_wait_is_unended(wait))
-		put_stack_line(w, 2, "in ", wait->stack);
+		sift_put_stack_line(w, STACK_INDENT, "in ", wait->stack.path);
 	else if (story->is_whole)
 		put_path(w, story);
 	if (!wait->readying.time)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "export/formats/plain.h"
-#include "export/formats/unicode.h"
 #include "export/waits/words.h"
 
 #define INDENT "   "
@@ -90,9 +89,7 @@ int sift_put_answer(struct sift_writer *w, struct sift_explainer *explainer, con
 
 		if (sift_look_into(explainer, finding) < 0)
 			return -1;
-		sift_put_string(w, i ? separator : "");
-		sift_put_duration(w, finding->row.ns);
-		sift_put_char(w, ' ');
+		sift_putf(w, "%s%s ", i ? separator : "", sift_duration(finding->row.ns).text);
 		sift_put_reason(w, &explainer->circumstances, finding);
 	}
 	return 0;
@@ -101,11 +98,7 @@ int sift_put_answer(struct sift_writer *w, struct sift_explainer *explainer, con
 static void put_lead(struct sift_writer *w, const struct sift_explainer *explainer, uint64_t ns,
                      const char *cause)
 {
-	char buffer[2 * SIFT_WRITER_ROOM];
-	struct sift_writer duration = { .at = buffer, .cap = sizeof buffer };
-
-	sift_put_duration(&duration, ns);
-	sift_putf(w, INDENT "%10.*s  %5.1f%%  %-9s  ", (int)duration.len, buffer,
+	sift_putf(w, INDENT "%10s  %5.1f%%  %-9s  ", sift_duration(ns).text,
 	          100.0 * ns / length_of(explainer), cause);
 }
 
@@ -133,13 +126,6 @@ static void put_finding(struct sift_writer *w, const struct sift_explainer *expl
 		sift_putf(w, UNDER "known from %s\n", sift_evidence_words(blame->evidence));
 }
 
-static void put_stack(struct sift_writer *w, const struct sift_path *path)
-{
-	sift_put_string(w, "in ");
-	sift_put_stack_in_brief(w, path);
-	sift_put_char(w, '\n');
-}
-
 void sift_put_chain(struct sift_writer *w, const struct sift_circumstances *more,
                     const struct sift_finding *finding, const char *indent)
 {
@@ -160,15 +146,13 @@ void sift_put_chain(struct sift_writer *w, const struct sift_circumstances *more
 		else
 			put_cause(w, finding);
 		sift_put_char(w, '\n');
-		if (node->sleep && node->sleep->stack) {
-			sift_putf(w, "%s    ", indent);
-			put_stack(w, node->sleep->stack);
-		}
+		if (node->sleep)
+			sift_put_stack_line(w, strlen(indent) + 4, "in ", node->sleep->stack);
 	}
 	for (size_t i = 0; i < SIFT_HOTTEST_STACKS && finding->hottest[i].path; i++) {
 		sift_putf(w, "%s    %" PRIu64 " of %" PRIu64 " samples ", indent, finding->hottest[i].samples,
 		          finding->samples);
-		put_stack(w, finding->hottest[i].path);
+		sift_put_stack_line(w, 0, "in ", finding->hottest[i].path);
 	}
 }
 

@@ -9,7 +9,7 @@
 /* Like "waiting for a lock held by flusher (7), which was running". */
 void sift_put_reason(struct sift_writer *w, const struct sift_circumstances *more,
                      const struct sift_finding *finding);
-/* A line for each task, and one for its stack. */
+/* A line for each task, and one for its stack. @indent is spaces. */
 void sift_put_chain(struct sift_writer *w, const struct sift_circumstances *more,
                     const struct sift_finding *finding, const char *indent);
 

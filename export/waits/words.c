@@ -63,9 +63,8 @@ void sift_put_cause(struct sift_writer *w, enum sift_why cause, enum sift_eviden
 void sift_put_absence(struct sift_writer *w, const struct sift_wait *wait)
 {
 	sift_put_task(w, wait->task);
-	sift_put_string(w,
-	                sift_wait_is_open(wait) ? " was off the CPU for at least " : " was off the CPU for ");
-	sift_put_duration(w, sift_wait_length(wait));
+	sift_putf(w, " was off the CPU for %s%s", sift_wait_is_open(wait) ? "at least " : "",
+	          sift_duration(sift_wait_length(wait)).text);
 	if (wait->state && wait->state != SIFT_ASLEEP)
 		sift_putf(w, " in state %c", wait->state);
 }
@@ -147,4 +146,14 @@ void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path
 		skipped = false;
 		last = path;
 	}
+}
+
+void sift_put_stack_line(struct sift_writer *w, size_t indent, const char *words,
+                         const struct sift_path *path)
+{
+	if (!path)
+		return;
+	sift_putf(w, "%*s%s", (int)indent, "", words);
+	sift_put_stack_in_brief(w, path);
+	sift_put_char(w, '\n');
 }

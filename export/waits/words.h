@@ -24,3 +24,6 @@ const struct sift_path *sift_telling_frame(const struct sift_path *path);
 void sift_put_frame_name(struct sift_writer *w, const struct sift_stack_frame *frame);
 /* "pipe_read < vfs_read < ... < read < take < chain_a": a few of the kernel's frames and the program's. */
 void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path);
+/* That on a line of its own, after @words; or nothing, if @path is NULL. */
+void sift_put_stack_line(struct sift_writer *w, size_t indent, const char *words,
+                         const struct sift_path *path);

@@ -128,6 +128,13 @@ bool sift_option_names_one_file(const struct sift_option *option)
 	       !strcmp(option->name, "output");
 }
 
+bool sift_option_is_among(const struct sift_option *option, const struct sift_option *group)
+{
+	while (group->name && group != option)
+		group++;
+	return group->name;
+}
+
 bool sift_command_next_option(const struct sift_command *command, size_t *group,
                               const struct sift_option **option)
 {

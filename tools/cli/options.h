@@ -111,3 +111,4 @@ extern const struct sift_option sift_period_options[];
 
 /* Whether its value is one file or folder, so that a second use would take the place of the first. */
 bool sift_option_names_one_file(const struct sift_option *option);
+bool sift_option_is_among(const struct sift_option *option, const struct sift_option *group);

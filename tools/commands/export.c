@@ -1,7 +1,5 @@
 /* `export`: the whole recording as an SQLite database, or as a folder with a file for each table. */
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "export/fleet/tables.h"
@@ -247,13 +245,6 @@ static int write_folder(struct job *job)
 	return job->format == PARQUET ? write_parquet(job, id) : write_text_files(job, id);
 }
 
-static bool has_extension(const char *path, const char *wanted)
-{
-	const char *extension = path ? strrchr(path, '.') : NULL;
-
-	return extension && !strcasecmp(extension, wanted);
-}
-
 static int open_output(struct sift_session *session, enum format format)
 {
 	bool is_folder = format != SQLITE;
@@ -268,13 +259,15 @@ static int open_output(struct sift_session *session, enum format format)
 	if (format == PARQUET && options->recording_id && !*options->recording_id)
 		return sift_fail(err, SIFT_USAGE, "--recording-id names the files, so it cannot be empty");
 	if (!session->args.common.format &&
-	    (has_extension(path, ".csv") || has_extension(path, ".json") || has_extension(path, ".parquet")))
+	    (sift_has_extension(path, ".csv") || sift_has_extension(path, ".json") ||
+	     sift_has_extension(path, ".parquet")))
 		return sift_fail(err, SIFT_USAGE,
 		                 "%s would be an SQLite database; for a file for each table give -o DIR "
 		                 "--format parquet, csv or json, "
 		                 "and for one table use `perfsift sql`",
 		                 path);
-	if (!session->args.common.format && (has_extension(path, ".gz") || has_extension(path, ".pprof")))
+	if (!session->args.common.format &&
+	    (sift_has_extension(path, ".gz") || sift_has_extension(path, ".pprof")))
 		return sift_fail(err, SIFT_USAGE,
 		                 "%s would be an SQLite database; for a profile give --format pprof", path);
 	if (path && !stat(path, &st) && (is_folder ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode)))

@@ -57,7 +57,7 @@ static const struct form {
 /* Leaves *@form NULL if the table is wanted. */
 static int choose_form(struct sift_session *session, const struct form **form)
 {
-	const char *path = session->file.name, *extension = path ? strrchr(path, '.') : NULL;
+	const char *path = session->file.name;
 
 	if (session->style.format > SIFT_FORMAT_JSON) {
 		*form = &forms[session->style.format - SIFT_FORMAT_JSON - 1];
@@ -66,8 +66,8 @@ static int choose_form(struct sift_session *session, const struct form **form)
 		                                              "--table needs --format text, csv or json")
 		                                  : 0;
 	}
-	for (size_t i = 0; extension && i < SIFT_COUNT(forms); i++)
-		if (!strcasecmp(extension, forms[i].extension))
+	for (size_t i = 0; i < SIFT_COUNT(forms); i++)
+		if (sift_has_extension(path, forms[i].extension))
 			*form = &forms[i];
 	if (!sift_session_wants_prose(session))
 		return *form ? sift_fail(&session->err, SIFT_USAGE,

@@ -102,22 +102,15 @@ static void show_extent(struct page *page)
 	new_line(page, "Duration");
 	if (figure(page, "started_ns"))
 		first_ns = sift_min(first_ns, figure(page, "started_ns"));
-	if (last_ns) {
-		sift_put_duration(item(page), last_ns - first_ns);
-		sift_put_string(item(page), "from ");
-		sift_put_seconds(page->w, first_ns, 0, 6);
-		sift_put_string(page->w, " to ");
-		sift_put_seconds(page->w, last_ns, 0, 6);
-	}
-	if (first_ns < figure(page, "start_ns")) {
-		sift_put_string(item(page), "first event at ");
-		sift_put_seconds(page->w, figure(page, "start_ns"), 0, 6);
-	}
+	if (last_ns)
+		sift_putf(item(page), "%s, from %s to %s", sift_duration(last_ns - first_ns).text,
+		          sift_seconds(first_ns, 6).text, sift_seconds(last_ns, 6).text);
+	if (first_ns < figure(page, "start_ns"))
+		sift_putf(item(page), "first event at %s", sift_seconds(figure(page, "start_ns"), 6).text);
 	show_value(page, first_ns < figure(page, "start_ns") ? "on " : "starting ", "start_utc");
 	new_line(page, "Contents");
-	sift_put_counted(item(page), figure(page, "samples"), "sample");
-	sift_put_string(page->w, " among ");
-	sift_put_counted(page->w, figure(page, "records"), "record");
+	sift_putf(item(page), "%s among %s", sift_counted(figure(page, "samples"), "sample").text,
+	          sift_counted(figure(page, "records"), "record").text);
 }
 
 static void show_foreign_samples(struct page *page, const struct sift_record_tally *tally)
@@ -143,10 +136,9 @@ static void show_trigger(struct page *page)
 	show_value(page, "by ", "trigger_comm");
 	sift_put_string(page->w, " (");
 	sift_put_plain(page->w, sift_member(page->summary, "trigger_tid"));
-	sift_put_string(page->w, figure(page, "trigger_ended") ? ") for " : ") for at least ");
-	sift_put_duration(page->w, figure(page, "trigger_dur_ns"));
-	sift_put_string(page->w, " from ");
-	sift_put_seconds(page->w, figure(page, "trigger_start_ns"), 0, 6);
+	sift_putf(page->w, ") for %s%s from %s", figure(page, "trigger_ended") ? "" : "at least ",
+	          sift_duration(figure(page, "trigger_dur_ns")).text,
+	          sift_seconds(figure(page, "trigger_start_ns"), 6).text);
 	show_count(page, "other_triggers", "other stall");
 }
 
@@ -161,13 +153,10 @@ static void show_rings(struct page *page)
 
 		for (last = first; last + 1 < starts.len && starts.items[last + 1].u == ns;)
 			last++;
-		if (!ns)
-			continue;
-		sift_put_seconds(item(page), ns, 0, 6);
-		if (last > first)
-			sift_putf(page->w, " on CPUs %u-%u", first, last);
-		else
-			sift_putf(page->w, " on CPU %u", first);
+		if (ns && last > first)
+			sift_putf(item(page), "%s on CPUs %u-%u", sift_seconds(ns, 6).text, first, last);
+		else if (ns)
+			sift_putf(item(page), "%s on CPU %u", sift_seconds(ns, 6).text, first);
 	}
 }
 

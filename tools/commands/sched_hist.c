@@ -1,6 +1,6 @@
 /* `sched hist`: how are the delays distributed? */
 
-#include "export/sched/chart.h"
+#include "export/sched/delay_text.h"
 #include "sched/review.h"
 #include "tools/inputs.h"
 

@@ -2,7 +2,7 @@
 
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
-#include "export/sched/footnotes.h"
+#include "export/sched/delay_text.h"
 #include "sched/baseline.h"
 #include "sched/review.h"
 #include "tools/delay_gate.h"

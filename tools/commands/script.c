@@ -220,12 +220,9 @@ static void review(const void *state, struct sift_pass *pass)
 static void free_listing(void *state)
 {
 	struct listing *listing = state;
-	struct sift_printer *printer = &listing->session->printer;
 
-	/* The printer must not outlive the table. */
-	sift_printer_flush(printer);
-	sift_printer_free(printer);
-	*printer = (struct sift_printer){ 0 };
+	/* The rows that text holds back refer to the table. */
+	sift_printer_flush(&listing->session->printer);
 	sift_script_rows_free(&listing->rows);
 	sift_script_free(&listing->lines);
 }

@@ -145,25 +145,20 @@ const struct sift_command sift_kvm_stat_report_command = {
 static int run_spans(struct sift_session *session)
 {
 	const struct sift_span_arguments *given = session->args.own;
-	char *keys = given->key ? sift_alloc(strlen(given->key) + 1, 1) : NULL, *comma;
-	struct sift_any_pair pair = { given->begin, given->end, keys, keys };
-	int rc;
+	struct sift_any_pair pair = { given->begin, given->end, given->key, given->key };
+	const char *comma = given->key ? strchr(given->key, ',') : NULL;
 
-	if (given->key && !keys)
-		return sift_no_memory(&session->err);
-	if (keys && (comma = strchr(memcpy(keys, given->key, strlen(given->key) + 1), ','))) {
-		*comma = '\0';
-		pair.end_key = comma + 1;
-	}
 	if (!given->begin || !given->end)
-		rc = sift_fail(
+		return sift_fail(
 			&session->err, SIFT_USAGE,
 			"spans needs two events: --begin EVENT --end EVENT; `perfsift evlist` lists them");
-	else
-		rc = sift_show_spans(
-			session, (struct sift_span_request){ &sift_any_pair_family, "key", .own = &pair });
-	sift_free(keys);
-	return rc;
+	if (comma) {
+		pair.end_key = comma + 1;
+		if (!(pair.begin_key = sift_arena_copy(&session->arena, given->key, comma - given->key)))
+			return sift_no_memory(&session->err);
+	}
+	return sift_show_spans(session,
+	                       (struct sift_span_request){ &sift_any_pair_family, "key", .own = &pair });
 }
 
 const struct sift_command sift_spans_command = {

@@ -157,20 +157,14 @@ static int attach_named(struct query *query, const char *value)
 	                : attach(query, name, path.at);
 }
 
-static bool is_among(const struct sift_option *option, const struct sift_option *group)
-{
-	while (group->name && group != option)
-		group++;
-	return group->name;
-}
-
 /* A database has its names and stacks already. */
 static int refuse_decoding_options(struct sift_session *session)
 {
 	sift_vec_each(arg, &session->args.given)
 		if (arg->member == &session->args.common.tracing_data ||
-		    is_among(arg->option, sift_symbol_options) ||
-		    is_among(arg->option, sift_itrace_options) || is_among(arg->option, sift_stack_options))
+		    sift_option_is_among(arg->option, sift_symbol_options) ||
+		    sift_option_is_among(arg->option, sift_itrace_options) ||
+		    sift_option_is_among(arg->option, sift_stack_options))
 			return sift_fail(
 				&session->err, SIFT_USAGE,
 				"%s is a database, and --%s is for recordings; give it to `perfsift export`",

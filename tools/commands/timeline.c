@@ -16,11 +16,11 @@ struct options {
 /* Returns 1 for a page, 0 for Trace Events, or -1. */
 static int choose_form(struct sift_session *session)
 {
-	const char *path = session->file.name, *extension = path ? strrchr(path, '.') : NULL;
+	const char *path = session->file.name;
 
-	if (extension && !strcasecmp(extension, ".html"))
+	if (sift_has_extension(path, ".html"))
 		return 1;
-	if (sift_output_is_stored(&session->file) && !(extension && !strcasecmp(extension, ".json")))
+	if (sift_output_is_stored(&session->file) && !sift_has_extension(path, ".json"))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "cannot tell what to write to %s; end its name in .html or .json", path);
 	if (session->out_is_terminal && !session->args.common.output)
@@ -30,26 +30,15 @@ static int choose_form(struct sift_session *session)
 	return 0;
 }
 
-static int warn_of_merging(struct sift_session *session, const struct sift_timeline *timeline)
+static void warn_of_merging(struct sift_session *session, const struct sift_timeline *timeline)
 {
-	struct sift_writer words = { 0 };
-	int rc;
-
-	if (timeline->kept + timeline->crowded == timeline->added)
-		return 0;
-	sift_put_count(&words, timeline->added);
-	sift_put_string(&words, " slices are more than the limit of ");
-	sift_put_count(&words, timeline->most);
-	sift_put_string(&words, ", so neighbours shorter than ");
-	sift_put_duration(&words, timeline->grain_ns);
-	sift_put_string(&words, " were merged, which leaves ");
-	sift_put_count(&words, timeline->kept);
-	if ((rc = sift_writer_check(&words, &session->err)) == 0)
-		sift_warn(&session->console,
-		          "%.*s; to see them all, choose a part with --time, or raise --max-slices",
-		          SIFT_TEXT_ARGS(sift_writer_text(&words)));
-	sift_writer_free(&words);
-	return rc;
+	if (timeline->kept + timeline->crowded != timeline->added)
+		sift_warn(
+			&session->console,
+			"%s slices are more than the limit of %s, so neighbours shorter than %s were merged, "
+			"which leaves %s; to see them all, choose a part with --time, or raise --max-slices",
+			sift_with_commas(timeline->added).text, sift_with_commas(timeline->most).text,
+			sift_duration(timeline->grain_ns).text, sift_with_commas(timeline->kept).text);
 }
 
 static int put_page(struct sift_session *session, const struct sift_recording *recording,
@@ -58,10 +47,9 @@ static int put_page(struct sift_session *session, const struct sift_recording *r
 {
 	const struct options *options = session->args.own;
 	const struct sift_header *header = &recording->header;
-	const char *title = options->title;
 	struct sift_tree tree = { 0 };
 	struct sift_timeline_page page = {
-		.title = title ? title : header->name,
+		.title = options->title ? options->title : header->name,
 		.timeline = &chart->timeline,
 		.header = header,
 		.explainer = explainer,
@@ -104,9 +92,9 @@ static int draw(struct sift_session *session, struct sift_chart *chart, bool as_
 	    !(origin = sift_session_origin(session, NULL)))
 		return -1;
 	origin->decodes_trace = !session->args.common.itrace.is_denied;
-	if (sift_chart_read(chart, origin, as_page, &session->err) < 0 ||
-	    warn_of_merging(session, &chart->timeline) < 0)
+	if (sift_chart_read(chart, origin, as_page, &session->err) < 0)
 		return -1;
+	warn_of_merging(session, &chart->timeline);
 	if (!as_page || !chart->timeline.switches)
 		return show(session, origin->recording, chart, NULL, as_page);
 	explainer = sift_explainer_open(&pass, origin, &session->err);

@@ -164,9 +164,8 @@ static int tell(struct why *why, struct sift_stalls *stalls, size_t index)
 		sift_putf(w, "%zu. ", index + 1);
 	sift_put_task(w, stall->window.task);
 	sift_put_string(w, stall->is_given ? " took " : stall->is_open ? " waited at least " : " waited ");
-	sift_put_duration(w, stall->window.end_ns - stall->window.start_ns);
-	sift_put_string(w, ", from ");
-	sift_session_put_time(why->session, stall->window.start_ns);
+	sift_putf(w, "%s, from ", sift_duration(stall->window.end_ns - stall->window.start_ns).text);
+	sift_session_put_time(why->session, stall->window.start_ns, NULL);
 	if (!index && stalls->trigger) {
 		sift_put_string(w, ", which set off ");
 		sift_put_plain(w, sift_string(stalls->trigger->condition));

@@ -7,11 +7,10 @@ void sift_flame_put_amount(struct sift_writer *w, const struct sift_flame *flame
 	sift_put_counted(w, amount.samples, flame->sample_noun);
 	if (amount.period == amount.samples)
 		return;
-	sift_put_string(w, ", ");
 	if (flame->unit == SIFT_FLAME_NANOSECONDS)
-		sift_put_duration(w, amount.period);
+		sift_putf(w, ", %s", sift_duration(amount.period).text);
 	else
-		sift_put_counted(w, amount.period, "event");
+		sift_putf(w, ", %s", sift_counted(amount.period, "event").text);
 }
 
 /* What has no width in the main graph, and so would go unnoticed. */
@@ -33,10 +32,8 @@ void sift_flame_put_summary(struct sift_writer *w, const struct sift_flame *flam
 		sift_putf(w, "%s · ", flame->lead);
 	sift_putf(w, "%s: %s", flame->event, flame->is_bound ? "at least " : "");
 	sift_flame_put_amount(w, flame, flame->total[SIFT_FLAME_MAIN]);
-	if (flame->uncounted_ns) {
-		sift_put_string(w, " · not counted: ");
-		sift_put_duration(w, flame->uncounted_ns);
-	}
+	if (flame->uncounted_ns)
+		sift_putf(w, " · not counted: %s", sift_duration(flame->uncounted_ns).text);
 	if (!flame->base_name)
 		return;
 	sift_putf(w, " · against %s: ", flame->base_name);
