@@ -11,9 +11,7 @@ static bool parse_amount(struct sift_text text, enum sift_limit_unit unit, uint6
 	text = sift_text_trim(text);
 	if (unit == SIFT_LIMIT_COUNT)
 		return sift_text_number(&text, 10, amount) && !text.len;
-	/* A bare number could be in any unit, unless it is 0. */
-	return unit == SIFT_LIMIT_DURATION && sift_parse_duration(text, 1, amount) &&
-	       (!*amount || !sift_is_digit(text.at[text.len - 1]));
+	return unit == SIFT_LIMIT_DURATION && sift_parse_duration(text, 0, amount);
 }
 
 static bool parse_bound(struct sift_limit *limit, struct sift_text text, enum sift_limit_unit unit)

@@ -73,18 +73,25 @@ static int parse_choice(struct sift_span_choice *choice, unsigned key, const str
 
 	choice->key = key;
 	for (struct sift_text item; sift_items_next(&items, &item);)
-		if (!sift_vec_push(&choice->patterns, item))
+		if (!sift_vec_push(&choice->patterns, sift_text_trim(item)))
 			return sift_no_memory(err);
 	return 0;
 }
 
-static int check_labels(const struct sift_span_choice *choice, const struct sift_span_request *request,
+/* Where a label has few values, a word must be one of them, and takes its spelling. */
+static int check_labels(struct sift_span_choice *choice, const struct sift_span_request *request,
                         struct sift_error *err)
 {
-	sift_vec_each(pattern, &choice->patterns)
-		if (request->label_values && !sift_text_is_pattern(*pattern) &&
-		    sift_choose(request->label_option, *pattern, request->label_values, err) < 0)
+	sift_vec_each(pattern, &choice->patterns) {
+		int index;
+
+		if (!request->label_values || sift_text_is_pattern(*pattern))
+			continue;
+		if ((index = sift_choose(request->label_option, *pattern, request->label_values, err)) < 0)
 			return -1;
+		for (struct sift_text values = sift_text_of(request->label_values); index >= 0; index--)
+			*pattern = sift_text_split(&values, ' ');
+	}
 	return 0;
 }
 

@@ -107,6 +107,7 @@ TEST(wrong_questions_are_refused)
 {
 	write_both();
 	assert_refused(sift("sched latency --fail-above 10"), 2, "with its unit");
+	assert_refused(sift("sched latency --fail-above 0.5"), 2, "with its unit");
 	assert_refused(sift("sched latency --baseline old.data -p"), 2, "by name");
 	assert_refused(sift("sched latency --baseline - -i -"), 2, "standard input");
 	assert_refused(sift("sched latency -p --by cgroup"), 2, "--by task");

@@ -60,6 +60,9 @@ TEST(a_source_or_a_thread_that_is_not_there)
 	assert_refused(sift("offcpu -i fixtures/dwarf.data"), 1, "it holds cpu-clock");
 	assert_refused(sift("offcpu -i fixtures/wake-chain.data --tid 7"), 1, "101 (alpha)");
 	assert_refused(sift("offcpu --min 5"), 2, "10ms");
+	assert_refused(sift("offcpu --min 0.5"), 2, "10ms");
+	assert_refused(sift("offcpu --min '5 '"), 2, "10ms");
+	assert_refused(sift("offcpu --min 5."), 2, "10ms");
 	assert_refused(sift("offcpu --states sleep"), 2, "S,D");
 }
 

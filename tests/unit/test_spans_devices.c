@@ -120,6 +120,7 @@ TEST(old_work_items_and_arm_s_interrupts_are_paired)
 	writer_close(w);
 	assert_text(column(sift_rows("irq"), "self_ns"), "950 20 30");
 	assert_row(sift_rows("irq --kind work"), "name=\"0xffffffff81000100\" wait_ns=100");
+	assert_text(column(sift_rows("irq --kind 'Work, VECTOR , irq'"), "self_ns"), "950 20 30");
 }
 
 TEST(a_softirq_that_ended_in_a_gap_takes_no_later_interrupts)

@@ -349,6 +349,8 @@ bool sift_items_next(struct sift_items *items, struct sift_text *item)
 		items->rest = sift_text_of(items->values->all.at[items->next++]);
 	}
 	*item = sift_text_split(&items->rest, ',');
+	while (sift_text_skip(&items->rest, " "))
+		continue;
 	return true;
 }
 
@@ -395,9 +397,7 @@ int sift_option_number(const char *option, const char *given, uint64_t least, ui
 
 int sift_option_duration(const char *option, const char *given, uint64_t *ns, struct sift_error *err)
 {
-	/* A bare number could be in any unit, unless it is 0. */
-	if (!given || (sift_parse_duration(sift_text_of(given), 1, ns) &&
-	               (!*ns || !sift_is_digit(given[strlen(given) - 1]))))
+	if (!given || sift_parse_duration(sift_text_of(given), 0, ns))
 		return 0;
 	return sift_fail(err, SIFT_USAGE,
 	                 "--%s takes a duration with its unit, such as 500us, 10ms or 1.5s, not '%s'", option,

@@ -23,7 +23,10 @@ struct sift_args {
 int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err);
 void sift_args_free(struct sift_args *args);
 
-/* Steps through the comma-separated items of all of an option's values. Starts as { .values = ... }. */
+/*
+ * Steps through the comma-separated items of all of an option's values. Starts as { .values = ... }. Blanks
+ * after a comma are skipped; others stay, since a task's name may have them.
+ */
 struct sift_items {
 	const struct sift_values *values;
 	size_t next;

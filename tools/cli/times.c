@@ -54,6 +54,8 @@ bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t 
 		    sift_text_is((struct sift_text){ text.at + len, text.len - len }, units[i].name))
 			return sift_parse_decimal((struct sift_text){ text.at, len }, units[i].ns, ns);
 	}
+	if (!bare_unit_ns)
+		return sift_parse_decimal(text, SIFT_SECOND, ns) && !*ns;
 	return sift_parse_decimal(text, bare_unit_ns, ns);
 }
 

@@ -5,7 +5,10 @@
 
 /* A number such as "2" or "0.25", times @unit. */
 bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value);
-/* "1.5s", "200ms", "40us" or "7ns"; a bare number counts in @bare_unit_ns. False for anything else. */
+/*
+ * "1.5s", "200ms", "40us" or "7ns"; false for anything else. A bare number counts in @bare_unit_ns. If that
+ * is 0 it could be in any unit, and so must be 0 itself.
+ */
 bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns);
 
 /* Trace seconds, "+DURATION", an ISO 8601 date and time, or nothing. @option is for the message. */
