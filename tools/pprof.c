@@ -5,7 +5,6 @@
 #include "export/formats/pprof/stacks.h"
 #include "offcpu/offcpu.h"
 #include "sched/review.h"
-#include "tools/cli/waits.h"
 #include "tools/inputs.h"
 #include "tools/itrace.h"
 

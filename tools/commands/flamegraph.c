@@ -10,7 +10,6 @@
 #include "offcpu/why/explanation.h"
 #include "sched/review.h"
 #include "tools/caveats.h"
-#include "tools/cli/waits.h"
 #include "tools/inputs.h"
 #include "tools/itrace.h"
 

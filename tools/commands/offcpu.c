@@ -4,7 +4,6 @@
 #include "export/waits/offcpu_text.h"
 #include "offcpu/why/explanation.h"
 #include "sched/review.h"
-#include "tools/cli/waits.h"
 #include "tools/inputs.h"
 
 /* In the order of enum sift_wait_key. */

@@ -7,7 +7,6 @@
 #include "sched/review.h"
 #include "tools/banner.h"
 #include "tools/browser/browser.h"
-#include "tools/cli/waits.h"
 #include "tools/itrace.h"
 
 #define TREE_PERCENT 0.5
