@@ -28,7 +28,10 @@ $(SAN)/tests/unit/test_%: $(SAN)/tests/unit/test_%.o \
 		$(call objects,san,$(SUPPORT) $(GENERATOR) $(PT_GEN) $(filter-out reader/base/alloc.c,$(SOURCES))) | $(TRACED)
 	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
-check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
+$(SAN)/gen-branches: $(call objects,san,tests/cli/gen-branches.c $(GENERATOR))
+	$(call say,LINK,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lzstd
+
+check: $(UNIT_TESTS) $(if $(CLI_TESTS),$(SAN)/perfsift $(SAN)/gen-branches) ## run the tests; takes ONLY=name, CORPUS=dir and UPDATE=1
 	@CORPUS='$(CORPUS)' UPDATE='$(UPDATE)' ZYDIS=$(ZYDIS) tests/run $(SAN) $(UNIT_TESTS) $(CLI_TESTS)
 
 BROWSERS      := chromium firefox

@@ -1,5 +1,6 @@
 #include "decode/analyses/annotation.h"
 
+#include "decode/symbols/hits.h"
 #include "reader/base/nearest.h"
 
 enum verdict {
@@ -60,45 +61,95 @@ static struct sift_annotated *function_of(struct sift_annotation *a, const struc
 	               : NULL;
 }
 
+static struct sift_hot_spot *spot_of(struct sift_annotation *a, struct sift_annotated *function,
+                                     const struct sift_location *location)
+{
+	uint64_t key = key_of(function->attr, location->index);
+	struct sift_hot_spot *spot = sift_map_get(&a->spots_by_key, key);
+
+	if (!spot && (!(spot = sift_arena_new(&a->arena, *spot)) || !sift_vec_push(&function->spots, spot) ||
+	              !sift_map_put(&a->spots_by_key, key, spot)))
+		return NULL;
+	spot->location = location;
+	return spot;
+}
+
 bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
                          const struct sift_symbol *symbol, const struct sift_location *location,
                          struct sift_weight tally)
 {
-	uint64_t key = key_of(attr, location->index);
 	struct sift_annotated *function = function_of(a, attr, symbol);
-	struct sift_hot_spot *spot = sift_map_get(&a->spots_by_key, key);
+	struct sift_hot_spot *spot = function ? spot_of(a, function, location) : NULL;
 
-	if (!function)
+	if (!spot)
 		return false;
-	if (!spot && (!(spot = sift_arena_new(&a->arena, *spot)) || !sift_vec_push(&function->spots, spot) ||
-	              !sift_map_put(&a->spots_by_key, key, spot)))
-		return false;
-	spot->location = location;
 	sift_weight_add(&spot->tally, tally);
 	sift_weight_add(&function->tally, tally);
 	return true;
+}
+
+bool sift_annotation_add_block(struct sift_annotation *a, const struct sift_attr *attr,
+                               const struct sift_location *branch, const struct sift_block_cost *cost)
+{
+	struct sift_annotated *function = function_of(a, attr, branch->symbol);
+	struct sift_hot_spot *spot = function ? spot_of(a, function, branch) : NULL;
+
+	if (!spot)
+		return false;
+	sift_block_cost_add(&spot->block, cost);
+	function->has_blocks = true;
+	return true;
+}
+
+/* UNSEEN when out of memory. */
+static enum verdict judge(struct sift_annotation *a, const struct sift_symbol *symbol)
+{
+	uint8_t *verdict;
+
+	if (!sift_vec_extend(&a->verdicts, symbol->index + (size_t)1))
+		return UNSEEN;
+	verdict = &a->verdicts.at[symbol->index];
+	if (*verdict == UNSEEN) {
+		*verdict = has_name(a, symbol) && wants_dso(a, symbol->dso) ? WANTED : UNWANTED;
+		if (*verdict == UNWANTED && !sift_vec_push(&a->others, symbol))
+			return UNSEEN;
+	}
+	return *verdict;
 }
 
 static bool add_hit(struct sift_annotation *a, const struct sift_hit *hit)
 {
 	const struct sift_symbol *symbol = hit->location->symbol;
 	struct sift_weight tally = { hit->period, 1 };
-	uint8_t *verdict;
+	enum verdict verdict;
 
 	if (!sift_vec_extend(&a->by_event, hit->attr->index + (size_t)1))
 		return false;
 	sift_weight_add(&a->by_event.at[hit->attr->index], tally);
 	if (!symbol)
 		return count_unresolved(a, hit->location->dso);
-	if (!sift_vec_extend(&a->verdicts, symbol->index + (size_t)1))
-		return false;
-	verdict = &a->verdicts.at[symbol->index];
-	if (*verdict == UNSEEN) {
-		*verdict = has_name(a, symbol) && wants_dso(a, symbol->dso) ? WANTED : UNWANTED;
-		if (*verdict == UNWANTED && !sift_vec_push(&a->others, symbol))
+	verdict = judge(a, symbol);
+	return verdict == UNWANTED ||
+	       (verdict == WANTED && sift_annotation_add(a, hit->attr, symbol, hit->location, tally));
+}
+
+static bool add_blocks(struct sift_annotation *a, const struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct sift_block_cursor cursor = { pass->header, .hit = hit };
+	struct sift_block_cost cost;
+
+	for (uint64_t address; sift_block_next(&cursor, &address, &cost);) {
+		const struct sift_location *branch = sift_hit_locate(hit, pass->stack.resolver, address);
+		enum verdict verdict;
+
+		if (!branch)
+			return false;
+		verdict = branch->symbol ? judge(a, branch->symbol) : UNWANTED;
+		if (verdict == UNSEEN ||
+		    (verdict == WANTED && !sift_annotation_add_block(a, hit->attr, branch, &cost)))
 			return false;
 	}
-	return *verdict == UNWANTED || sift_annotation_add(a, hit->attr, symbol, hit->location, tally);
+	return true;
 }
 
 static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
@@ -110,7 +161,7 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 {
 	if (sift_pass_locate(pass, SIFT_LASTING) < 0)
 		return -1;
-	return add_hit(state, hit) ? 0 : sift_no_memory(pass->err);
+	return add_hit(state, hit) && add_blocks(state, pass, hit) ? 0 : sift_no_memory(pass->err);
 }
 
 static int explain_absence(const struct sift_annotation *a, const struct sift_header *header,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/pass/pass.h"
+#include "decode/profile/block_cost.h"
 
 /* As a percentage of the period; or of the samples, if no period was recorded. */
 static inline double sift_weight_percent(struct sift_weight part, struct sift_weight whole)
@@ -14,6 +15,7 @@ static inline double sift_weight_percent(struct sift_weight part, struct sift_we
 struct sift_hot_spot {
 	const struct sift_location *location;
 	struct sift_weight tally;
+	struct sift_block_cost block; /* that ends here */
 };
 
 /* One function, as one event saw it. */
@@ -21,6 +23,7 @@ struct sift_annotated {
 	const struct sift_attr *attr;
 	const struct sift_symbol *symbol;
 	struct sift_weight tally, of_event;
+	bool has_blocks;
 	SIFT_VEC(struct sift_hot_spot *) spots; /* in the end, by address */
 };
 
@@ -42,7 +45,7 @@ struct sift_annotation {
 
 /*
  * Add it with a struct sift_annotation, which is also its state. It fails, with the likely reason, if no such
- * function has samples.
+ * function has samples or timed branches.
  */
 extern const struct sift_analysis sift_annotation_analysis;
 
@@ -50,5 +53,8 @@ extern const struct sift_analysis sift_annotation_analysis;
 bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
                          const struct sift_symbol *symbol, const struct sift_location *location,
                          struct sift_weight tally);
+/* Likewise, for a block that ends at @branch, which has a symbol. */
+bool sift_annotation_add_block(struct sift_annotation *a, const struct sift_attr *attr,
+                               const struct sift_location *branch, const struct sift_block_cost *cost);
 void sift_annotation_sort(struct sift_annotation *a);
 void sift_annotation_free(struct sift_annotation *annotation);

@@ -1,6 +1,7 @@
 #include "decode/analyses/annotation_listing.h"
 
 #include <gelf.h>
+#include <stdlib.h>
 
 #include "decode/symbols/binary.h"
 #include "decode/x86/x86.h"
@@ -61,6 +62,7 @@ static bool disassemble(struct walk *walk, struct sift_listed_instruction *liste
 		return (listed->text = sift_arena_printf(arena, ".byte 0x%02x", *code.at));
 	}
 	*len = decoded.len;
+	listed->is_call = decoded.is_call;
 	listed->text = sift_arena_text(arena, sift_text_of(decoded.text));
 	return listed->text && (!decoded.has_target || name_target(walk, listed, &decoded));
 }
@@ -114,6 +116,26 @@ static bool rank_lines(struct sift_listing *listing)
 	return true;
 }
 
+static int compare_offset(const void *offset, const void *listed)
+{
+	return sift_compare(*(const uint64_t *)offset,
+	                    ((const struct sift_listed_instruction *)listed)->offset);
+}
+
+static void count_jumps(struct sift_listing *listing)
+{
+	sift_vec_each(at, &listing->instructions) {
+		struct sift_listed_instruction *target;
+
+		if (at->target != listing->function->symbol || at->is_call)
+			continue;
+		target = bsearch(&at->target_offset, listing->instructions.at, listing->instructions.len,
+		                 sizeof *at, compare_offset);
+		if (target)
+			target->jumps++;
+	}
+}
+
 /* A sample shows where an instruction starts, so no step skips one, even if data misled the decoder. */
 static bool list(struct walk *walk, uint64_t size)
 {
@@ -129,17 +151,22 @@ static bool list(struct walk *walk, uint64_t size)
 
 		if (!location || !(listed.source = sift_resolver_source(listing->resolver, location)))
 			return false;
-		for (; spot < end && (*spot)->location->offset == location->offset; spot++)
+		for (; spot < end && (*spot)->location->offset == location->offset; spot++) {
 			sift_weight_add(&listed.tally, (*spot)->tally);
+			if ((*spot)->block.runs)
+				listed.block = &(*spot)->block;
+		}
 		len = spot < end ? (*spot)->location->offset - location->offset : size - offset;
 		if (listing->disassembled && !disassemble(walk, &listed, &len))
 			return false;
 		if (!listing->disassembled && offset < walk->code.len)
 			len = sift_min(len, LEAST_INSTRUCTION);
-		if (!add_line(listing, &listed) || ((listing->disassembled || listed.tally.samples) &&
-		                                    !sift_vec_push(&listing->instructions, listed)))
+		if (!add_line(listing, &listed) ||
+		    ((listing->disassembled || listed.tally.samples || listed.block) &&
+		     !sift_vec_push(&listing->instructions, listed)))
 			return false;
 	}
+	count_jumps(listing);
 	merge_lines(listing);
 	return rank_lines(listing);
 }
@@ -165,6 +192,7 @@ int sift_listing_make(struct sift_listing *listing, const struct sift_annotated 
 	if (walk.code.len < sampled && !view.debug_elf)
 		return 0;
 	listing->function = function;
+	listing->counters = sift_branch_counters_of(sift_resolver_header(listing->resolver), function->attr);
 	listing->disassembled =
 		SIFT_HAS_ZYDIS && walk.code.len >= sampled && (machine == EM_X86_64 || machine == EM_386);
 	listing->instructions.len = listing->lines.len = 0;

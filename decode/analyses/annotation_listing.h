@@ -12,6 +12,10 @@ struct sift_listed_instruction {
 	uint64_t target_offset;
 	const struct sift_source *source; /* the innermost, where functions are inlined */
 	struct sift_weight tally;
+	const struct sift_block_cost
+		*block; /* that it ends; NULL if none was timed. It is the annotation's */
+	unsigned jumps; /* that lead here, from within the function */
+	bool is_call;
 };
 
 struct sift_listed_line {
@@ -26,7 +30,8 @@ struct sift_listing {
 	bool intel_syntax;
 
 	const struct sift_annotated *function;
-	bool disassembled; /* it is x86 code, and at hand; else only instructions with samples are listed */
+	bool disassembled; /* it is x86 code, and at hand; else only sampled instructions are listed */
+	struct sift_branch_counters counters; /* of its blocks */
 	SIFT_VEC(struct sift_listed_instruction) instructions;
 	SIFT_VEC(struct sift_listed_line) lines;                 /* by path and number */
 	SIFT_VEC(const struct sift_listed_line *) hottest_lines; /* the same, by weight */

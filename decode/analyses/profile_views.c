@@ -139,6 +139,28 @@ static bool add_spot(const struct sift_profile *profile, size_t event, const str
 	       sift_annotation_add(annotation, profile->events.at[event].attr, symbol, location, weight);
 }
 
+/* Each copy that a JIT made of a function has a symbol of its own. */
+static bool is_copy_of(const struct sift_symbol *copy, const struct sift_symbol *symbol)
+{
+	return copy == symbol ||
+	       (copy->dso == symbol->dso && copy->dso->is_jit && !strcmp(copy->name, symbol->name));
+}
+
+static bool add_blocks(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
+                       struct sift_annotation *annotation)
+{
+	sift_vec_each(block, &profile->blocks.all) {
+		const struct sift_attr *attr = block->setting->context.attr;
+
+		if (is_copy_of(block->branch->symbol, symbol) && attr->index == event &&
+		    sift_focus_has_time(&profile->options.focus, block->time) &&
+		    sift_focus_judge(profile, block->setting) == SIFT_IN_FOCUS &&
+		    !sift_annotation_add_block(annotation, attr, block->branch, &block->cost))
+			return false;
+	}
+	return true;
+}
+
 bool sift_profile_annotate(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
                            struct sift_annotation *annotation)
 {
@@ -163,6 +185,7 @@ bool sift_profile_annotate(const struct sift_profile *profile, size_t event, con
 	}
 	sift_free(is_chosen);
 	sift_free(is_own);
+	ok = ok && add_blocks(profile, event, symbol, annotation);
 	/* A function that only calls others still has code to show. */
 	if (!ok || (!annotation->functions.len &&
 	            !add_spot(profile, event, symbol, 0, (struct sift_weight){ 0 }, annotation)))

@@ -26,8 +26,9 @@ bool sift_profile_activity(const struct sift_profile *profile, size_t event,
                            struct sift_activity_by_slot *activity);
 
 /*
- * Fills the empty @annotation with the own samples of @symbol in the window. It gets one function; or one for
- * each copy that a JIT made.
+ * Fills the empty @annotation with the own samples of @symbol in the window, or in a profile of branches
+ * those that it took; and with the costs of its blocks. It gets one function; or one for each copy that a JIT
+ * made.
  */
 bool sift_profile_annotate(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
                            struct sift_annotation *annotation);

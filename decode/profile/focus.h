@@ -27,6 +27,11 @@ static inline const char *sift_setting_comm(const struct sift_setting *setting)
 	return setting->task->first->text;
 }
 
+static inline bool sift_focus_has_time(const struct sift_focus *focus, uint64_t time)
+{
+	return !focus->end_ns || (time >= focus->start_ns && time <= focus->end_ns);
+}
+
 /* The part of @tally that is in the window. It has no samples if there is none. */
 static inline struct sift_weight sift_focus_clip(const struct sift_profile *profile,
                                                  const struct sift_hit_tally *tally)
@@ -37,8 +42,7 @@ static inline struct sift_weight sift_focus_clip(const struct sift_profile *prof
 	if (!focus->end_ns)
 		return tally->weight;
 	if (!profile->tallies.settings.at[tally->setting]->lasts)
-		return start_ns == tally->time && start_ns <= focus->end_ns ? tally->weight
-		                                                            : (struct sift_weight){ 0 };
+		return sift_focus_has_time(focus, tally->time) ? tally->weight : (struct sift_weight){ 0 };
 	end_ns = sift_min(tally->time + tally->weight.period, focus->end_ns);
 	return start_ns < end_ns ? (struct sift_weight){ end_ns - start_ns, tally->weight.samples }
 	                         : (struct sift_weight){ 0 };

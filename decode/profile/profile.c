@@ -102,6 +102,24 @@ static int read_stack(struct sift_profile *profile, const struct sift_hit *hit, 
 	return end_stack(profile, profile->stack->cut_short, tally) ? 0 : sift_no_memory(err);
 }
 
+/* Where in its function @location is, for annotation. */
+static inline void note_offset(const struct sift_profile *profile, const struct sift_location *location,
+                               struct sift_setting *setting, struct sift_hit_tally *tally)
+{
+	bool is_kept = profile->options.keeps_times && location->symbol;
+
+	tally->offset = is_kept ? sift_symbol_offset(location) : 0;
+	setting->jit_code = is_kept && location->dso->is_jit ? location->symbol : NULL;
+}
+
+static inline bool add_blocks(struct sift_profile *profile, const struct sift_hit *hit,
+                              const struct sift_setting *setting, uint64_t time)
+{
+	return !hit->branches.count || !profile->options.keeps_times ||
+	       sift_block_tallies_add(&profile->blocks, hit, profile->stack->resolver, setting, time,
+	                              profile->tallies.slot_bits);
+}
+
 static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_setting *setting,
                    struct sift_hit_tally tally, struct sift_error *err)
 {
@@ -114,17 +132,17 @@ static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, str
 		return sift_no_memory(err);
 	tally.site = site->index;
 	setting->in_kernel = sift_hit_in_kernel(hit);
-	if (profile->options.keeps_times && location->symbol) {
-		tally.offset = sift_symbol_offset(location);
-		setting->jit_code = location->dso->is_jit ? location->symbol : NULL;
-	}
+	note_offset(profile, location, setting, &tally);
 	if (profile->sampled.access &&
 	    !(setting->context.access = sift_access_of(&profile->accesses, hit, profile->stack->resolver,
 	                                               profile->sampled.access)))
 		return sift_no_memory(err);
 	if (read_stack(profile, hit, setting, &tally, err) < 0)
 		return -1;
-	return sift_tallies_add(&profile->tallies, setting, tally) ? 0 : sift_no_memory(err);
+	if (!sift_tallies_add(&profile->tallies, setting, tally) ||
+	    !add_blocks(profile, hit, setting, tally.time))
+		return sift_no_memory(err);
+	return 0;
 }
 
 /* Each branch weighs 1, since the period of its sample says nothing about it. */
@@ -152,10 +170,11 @@ static bool add_branches(struct sift_profile *profile, const struct sift_hit *hi
 		setting->in_kernel = sift_location_in_kernel(from);
 		setting->target_in_kernel = sift_location_in_kernel(to);
 		tally.site = site->index;
+		note_offset(profile, from, setting, &tally);
 		if (!sift_tallies_add(&profile->tallies, setting, tally))
 			return false;
 	}
-	return true;
+	return add_blocks(profile, hit, setting, tally.time);
 }
 
 int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, struct sift_error *err)
@@ -226,6 +245,7 @@ void sift_profile_free(struct sift_profile *profile)
 	sift_vec_free(&profile->totals);
 	sift_vec_free(&profile->events);
 	sift_tallies_free(&profile->tallies);
+	sift_block_tallies_free(&profile->blocks);
 	sift_forest_free(&profile->forest);
 	sift_vec_free(&profile->occurrences);
 	sift_vec_free(&profile->next_tallies);

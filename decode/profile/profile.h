@@ -7,6 +7,7 @@
 
 #include <regex.h>
 
+#include "decode/profile/block_tally.h"
 #include "decode/profile/forest.h"
 #include "decode/profile/site_filter.h"
 #include "decode/profile/tally.h"
@@ -38,7 +39,7 @@ struct sift_profile_options {
 	double tree_percent; /* parts of trees below this are left out */
 
 	struct sift_grouping later; /* what `by` may come to hold besides. Each part costs memory */
-	bool keeps_times;           /* and offsets in functions */
+	bool keeps_times;           /* and offsets in functions, and the costs of blocks */
 	bool trees;
 	bool of_branches;
 	bool of_memory;  /* a sample weighs what its access cost */
@@ -90,6 +91,7 @@ struct sift_profile {
 	SIFT_VEC(struct sift_weight) totals;         /* by event: what shares are taken of */
 	SIFT_VEC(struct sift_profiled_event) events; /* likewise */
 	struct sift_tallies tallies;
+	struct sift_block_tallies blocks;
 
 	struct sift_forest forest;                    /* with children and trees: a tree for each context */
 	SIFT_VEC(struct sift_occurrence) occurrences; /* by node */

@@ -151,6 +151,7 @@ bool sift_x86_disassemble(const struct sift_x86 *x86, struct sift_bytes code, ui
 	if (sift_x86_decode(&x86->decoder, code, &decoded) != SIFT_X86_VALID)
 		return false;
 	instruction->len = op->length;
+	instruction->is_call = op->mnemonic == ZYDIS_MNEMONIC_CALL;
 	if (decoded.shape.form != SIFT_X86_OLD) {
 		instruction->has_target = decoded.shape.form == SIFT_X86_JMPABS;
 		instruction->target = decoded.shape.target;

@@ -8,6 +8,7 @@
 
 struct sift_x86_instruction {
 	uint8_t len;
+	bool is_call;
 	bool has_target; /* it is a call or jump whose destination is in the instruction itself */
 	uint64_t target;
 	char text[128];

@@ -29,7 +29,12 @@ const struct sift_table sift_instructions_table = {
 	             SIFT_COLUMN("symoff", HEX, "how many bytes into the function it is"), TALLY_COLUMNS,
 	             SIFT_COLUMN("instruction", TEXT, "its disassembly"),
 	             SIFT_COLUMN("target_sym", TEXT, "the function that it calls, or jumps in or into"),
-	             SIFT_COLUMN("target_symoff", HEX, "how many bytes into that"), SOURCE_COLUMNS),
+	             SIFT_COLUMN("target_symoff", HEX, "how many bytes into that"), SOURCE_COLUMNS,
+	             SIFT_COLUMN("timed_branches", UINT,
+	                         "how often branch stacks hold it with a number of cycles"),
+	             SIFT_COLUMN("avg_cycles", REAL, "the mean of those, each since the branch before"),
+	             SIFT_COLUMN("min_cycles", UINT, "the least"),
+	             SIFT_COLUMN("max_cycles", UINT, "the most")),
 };
 
 const struct sift_table sift_source_lines_table = {
@@ -37,6 +42,21 @@ const struct sift_table sift_source_lines_table = {
 	"each line of source that has code in the function, hottest first",
 	SIFT_COLUMNS(FUNCTION_COLUMNS, SOURCE_COLUMNS, TALLY_COLUMNS),
 };
+
+static int put_instruction(struct sift_sink *sink, const struct sift_annotated *function,
+                           const struct sift_listed_instruction *at, struct sift_error *err)
+{
+	const struct sift_block_cost *block = at->block;
+
+	return SIFT_ROW(sink, err, FUNCTION_CELLS(function), sift_hex(at->address), sift_hex(at->offset),
+	                TALLY_CELLS(at->tally, function), sift_string(at->text),
+	                sift_if(at->target, sift_string(at->target->name)),
+	                sift_if(at->target, sift_hex(at->target_offset)), SOURCE_CELLS(at->source),
+	                sift_if(block, sift_uint(block->runs)),
+	                sift_if(block, sift_real((double)block->cycles / (double)block->runs)),
+	                sift_if(block, sift_uint(block->least_cycles)),
+	                sift_if(block, sift_uint(block->most_cycles)));
+}
 
 int sift_listing_put(struct sift_sink *sink, const struct sift_listing *listing, struct sift_error *err)
 {
@@ -50,10 +70,7 @@ int sift_listing_put(struct sift_sink *sink, const struct sift_listing *listing,
 		return 0;
 	}
 	sift_vec_each(at, &listing->instructions)
-		if (SIFT_ROW(sink, err, FUNCTION_CELLS(function), sift_hex(at->address), sift_hex(at->offset),
-		             TALLY_CELLS(at->tally, function), sift_string(at->text),
-		             sift_if(at->target, sift_string(at->target->name)),
-		             sift_if(at->target, sift_hex(at->target_offset)), SOURCE_CELLS(at->source)) < 0)
+		if (put_instruction(sink, function, at, err) < 0)
 			return -1;
 	return 0;
 }

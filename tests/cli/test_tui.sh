@@ -226,12 +226,48 @@ test_annotation_has_the_keys_of_perf() {
 	shows ' 13: +jle 2a *$' '^ +line 40 of'
 	lacks 'load.c|→'
 	keys b P
-	shows 'Percent, by samples' 'Wrote perf.annotation.0'
+	shows 'shares by samples' 'Wrote perf.annotation.0'
 	holds perf.annotation.0 '^spin in /data/load: 131 samples'
 	keys c
-	shows 'c does nothing here'
+	shows 'no cycles of branches'
+	keys B
+	shows 'no branch counters'
 	keys q
 	quits
+}
+
+test_annotation_has_three_levels_of_offsets() {
+	SIZE=80x60 start "perfsift report $PROFILE -S hog"
+	shows 'q quit'
+	keys a O
+	shows 'for the targets of jumps\.' '^ +call <spin>' '[0-9a-f]:  mov .0x186a0'
+	keys O
+	shows 'and calls' '[0-9a-f]:  call <spin>' '^ +ret'
+	keys O
+	shows 'for all' '[0-9a-f]:  ret'
+	keys q
+	quits
+}
+
+test_annotation_has_the_cycles_of_the_view() {
+	local -A slow=([--branch-stack]=Home [--no-branch-stack]=End) # the key that leads to that task
+	local truth option
+	mapfile -t truth < <(gen-branches "$(realpath fixtures/load)" perf.data | sed 's/[()]/./g')
+	for option in "${!slow[@]}"; do
+		start "perfsift report $option -S spin --sort comm,sym"
+		shows 'q quit'
+		keys a c
+		shows 'Cycles.min/max. +A +B' " ${truth[2]} .* jl "
+		keys B
+		shows '^A = branch-instructions' '^B = branch-misses'
+		keys q T Home Enter NPage Enter
+		shows 'Only \+' " ${truth[0]} .* jl "
+		keys q Escape "${slow[$option]}" t a c
+		shows 'Only tasks named slow' " ${truth[1]} .* jl "
+		keys q
+		quits
+		stop
+	done
 }
 
 # The kernel's functions come between these, but their code is missing.
@@ -338,7 +374,7 @@ test_no_keys_or_sizes_upset_it() {
 		"diff --tui fixtures/offcpu-bpf.data fixtures/sched-4cpu.data fixtures/dwarf.data $SYMBOLS"
 		"report --by recording -i fixtures/dwarf.data -i fixtures/offcpu-bpf.data $SYMBOLS")
 	local all=(Up Down Down Down Left Right NPage PPage Home End Enter Enter Enter Tab BTab BSpace Space
-		a b f t d k / T F s m '!' i w e E C g c o L n H V p l j J '<' '>' + - 1 3 6 '?' Escape)
+		a b f t d k / T F s m '!' i w e E C g c o L n H V p l j J O B '<' '>' + - 1 3 6 '?' Escape)
 	local seed round typed
 	for ((seed = 0; seed < ${SEEDS:-${#commands[@]}}; seed++)); do
 		RANDOM=$seed

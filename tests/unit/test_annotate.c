@@ -1,7 +1,9 @@
 /* `annotate`, on samples that are put at known instructions. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
+#include "tests/gen/timed_branches.h"
 #include "tests/support/test.h"
 #include "tests/support/tower.h"
 
@@ -208,6 +210,69 @@ TEST(dsos_picks_among_symbols_of_one_name)
 	assert_refused(sift("annotate leaf -d libc.so"), 1, "there are some in /");
 }
 
+static struct timed_truth write_timed_branches(struct timed_options options)
+{
+	options.binary = keep(realpath("fixtures/load", NULL));
+	return record_timed_branches("perf.data", &options);
+}
+
+static void assert_cycles(const char *filter, const struct timed_sums sums[static TIMED_BRANCHES])
+{
+	for (int i = 0; i < TIMED_BRANCHES; i++) {
+		struct rows rows = sift_rows("annotate %s %s", i == TIMED_CALL ? "hog" : "spin", filter);
+
+		assert_row(rows,
+		           "addr=\"0x%" PRIx64 "\" timed_branches=%" PRIu64 " min_cycles=%" PRIu64
+		           " max_cycles=%" PRIu64,
+		           timed_branch_addresses[i], sums[i].runs, sums[i].least, sums[i].most);
+		assert_number(rows.count - rows_where(rows, "avg_cycles=null").count, i == TIMED_CALL ? 1 : 3,
+		              "branches");
+	}
+}
+
+TEST(branches_have_the_cycles_since_the_one_before)
+{
+	for (int big_endian = 0; big_endian < 2; big_endian++) {
+		struct timed_truth truth =
+			write_timed_branches((struct timed_options){ .big_endian = big_endian });
+		const struct timed_sums *loop = &truth.of[TIMED_TASKS][TIMED_LOOP];
+
+		assert_cycles("", truth.of[TIMED_TASKS]);
+		assert_cycles("--tid 102", truth.of[1]);
+		assert_contains(sift_ok("annotate spin").out, " Percent Cycles\n");
+		assert_contains(sift_ok("annotate spin").out,
+		                text_of(" %" PRIu64 "        12c1:", loop->cycles / loop->runs));
+	}
+}
+
+static const char *counter_text(const struct timed_sums *sums, int counter)
+{
+	if (!sums->counts[counter])
+		return "     - ";
+	return text_of("%6.2f%c", (double)sums->counts[counter] / (double)sums->runs,
+	               sums->was_full[counter] ? '+' : ' ');
+}
+
+TEST(branch_counters_have_a_column_each)
+{
+	for (int is_hybrid = 0; is_hybrid < 2; is_hybrid++) {
+		struct timed_truth truth = write_timed_branches(
+			(struct timed_options){ .has_counters = true, .is_hybrid = is_hybrid });
+		const char *out = sift_ok("annotate spin").out;
+
+		assert_contains(
+			out,
+			"\nA = branch-instructions\nB = branch-misses\n\n Percent Cycles     A      B\n");
+		for (int i = TIMED_SKIP; i < TIMED_BRANCHES; i++) {
+			const struct timed_sums *sums = &truth.of[TIMED_TASKS][i];
+
+			assert_contains(out, text_of(" %" PRIu64 "%s%s        %" PRIx64 ":",
+			                             sums->cycles / sums->runs, counter_text(sums, 0),
+			                             counter_text(sums, 1), timed_branch_addresses[i]));
+		}
+	}
+}
+
 TEST(an_unknown_symbol_suggests_the_nearest)
 {
 	write_leaf_samples("x86_64");
@@ -239,8 +304,11 @@ TEST(a_missing_binary_says_how_to_supply_it)
 
 TEST(each_allocation_fails_in_turn)
 {
-	static const char *const lines[] = { "annotate handler -d x86_64", "annotate leaf --table lines" };
+	static const char *const lines[] = { "annotate handler -d x86_64", "annotate leaf --table lines",
+		                             "annotate hog -i timed.data" };
 
+	write_timed_branches((struct timed_options){ .has_counters = true });
+	assert_false(rename("perf.data", "timed.data"));
 	write_leaf_samples("x86_64");
 	copy_file("fixtures/tower/tower.c", "tower.c");
 	for (size_t i = 0; i < COUNT(lines); i++) {

@@ -7,7 +7,6 @@
 
 #define STACKS (SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN)
 #define FILES "--kallsyms fixtures/kallsyms.zst --symbol-path fixtures/load --symfs fixtures"
-#define FEATURE_GROUP_DESC 17
 #define NOWHERE 0x7000
 
 static struct writer *begin(struct writer *w)

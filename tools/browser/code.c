@@ -18,7 +18,6 @@ struct line {
 	const char *path;
 	uint32_t number;
 	struct sift_weight weight;
-	unsigned jumps; /* that lead here, from within the function */
 };
 
 struct code {
@@ -59,16 +58,6 @@ static size_t line_at(const struct code *code, uint64_t offset)
 	return low + (low < code->lines.len && !code->lines.at[low].instruction);
 }
 
-static void count_jumps(struct code *code)
-{
-	sift_vec_each(at, &code->listing.instructions) {
-		size_t line = jumps_within(code, at) ? line_at(code, at->target_offset) : SIZE_MAX;
-
-		if (line < code->lines.len)
-			code->lines.at[line].jumps++;
-	}
-}
-
 static bool list_lines(struct code *code)
 {
 	const struct sift_listing *listing = &code->listing;
@@ -85,11 +74,10 @@ static bool list_lines(struct code *code)
 		    !sift_vec_push(&code->lines,
 		                   (struct line){ .path = at->source->path, .number = at->source->line }))
 			return false;
-		if ((listing->disassembled || !at->source->path) &&
+		if ((listing->disassembled || (!at->source->path && at->tally.samples)) &&
 		    !sift_vec_push(&code->lines, (struct line){ at, .weight = at->tally }))
 			return false;
 	}
-	count_jumps(code);
 	return true;
 }
 
@@ -129,8 +117,8 @@ static const struct sift_symbol *symbol_to_show(const struct code *code, struct 
 	const struct sift_site *site;
 	const char *reason = NULL;
 
-	if (browser->report->of_waits || profile->options.of_branches)
-		reason = "Only samples can be annotated, and not waits or branches.";
+	if (browser->report->of_waits)
+		reason = "Only samples can be annotated, and not waits.";
 	else if (!browser->pass)
 		reason = "Builds may differ among recordings, so only one at a time can be annotated.";
 	else if (symbol->inlined)
@@ -208,21 +196,34 @@ static void draw_weight(struct sift_pen *pen, const struct code *code, struct si
 		          code->unit == PERIOD ? weight.period : weight.samples);
 }
 
-static void draw_headings(const struct code *code, struct sift_browser *browser, int width)
+static void draw_block(struct sift_pen *pen, struct code *code, struct sift_browser *browser,
+                       const struct line *line)
+{
+	code->printer.out = sift_browser_scratch(browser);
+	sift_listing_put_block(&code->printer, &code->listing,
+	                       line->instruction ? line->instruction->block : NULL);
+	sift_draw_text(pen, SIFT_INK_PLAIN, sift_writer_text(code->printer.out));
+}
+
+static void draw_headings(struct code *code, struct sift_browser *browser, int width)
 {
 	static const char *const units[] = { "Percent", "Period", "Samples" };
 	const struct sift_annotated *function = code->listing.function;
 	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->top);
 	struct sift_writer *w = sift_browser_scratch(browser);
 
-	sift_put_counted(w, function->tally.samples, "sample");
+	code->printer.out = w;
+	sift_listing_put_count(&code->printer, function);
 	sift_putf(w, ", %.2f%%, in %s (%s)", sift_weight_percent(function->tally, function->of_event),
 	          function->symbol->name, function->symbol->dso->name);
 	sift_draw_cell(&pen, SIFT_INK_BOLD, sift_writer_text(w), pen.end);
 	pen = sift_pen_at(&browser->terminal, browser->top + 1);
-	sift_draw(&pen, SIFT_INK_BOLD, "%*s%s%s", width, units[code->unit],
-	          code->is_global && code->unit == PERCENT ? " of all" : "",
-	          code->by_samples && code->unit == PERCENT ? ", by samples" : "");
+	sift_putf(sift_browser_scratch(browser), "%*s", width, units[code->unit]);
+	sift_listing_put_block_headings(&code->printer, &code->listing);
+	sift_draw_text(&pen, SIFT_INK_BOLD, sift_writer_text(w));
+	if (code->unit == PERCENT && (code->is_global || code->by_samples))
+		sift_draw(&pen, SIFT_INK_BOLD, "  (shares%s%s)", code->is_global ? " of all" : "",
+		          code->by_samples ? " by samples" : "");
 	if (code->printer.files.too_new)
 		sift_draw(&pen, SIFT_INK_DIM, "  (source that is newer than the binary needs --source)");
 }
@@ -263,11 +264,13 @@ static int draw(void *state, struct sift_browser *browser)
 		struct sift_pen pen = sift_line_pen(browser, scroll, browser->top + 2, i);
 		const struct line *line = &code->lines.at[i];
 
+		draw_weight(&pen, code, line->weight, width);
+		draw_block(&pen, code, browser, line);
 		if (!spell_line(code, browser, line))
 			return sift_no_memory(&browser->session->err);
-		draw_weight(&pen, code, line->weight, width);
 		if (code->counts_jumps)
-			sift_draw(&pen, SIFT_INK_DIM, " %3.0u", line->jumps);
+			sift_draw(&pen, SIFT_INK_DIM, " %3.0u",
+			          line->instruction ? line->instruction->jumps : 0);
 		sift_draw(&pen, SIFT_INK_PLAIN, " %s%s", arrow_at(code, &browser->terminal, i, aim_of(code)),
 		          line->instruction ? " " : "");
 		sift_draw_cell(&pen,
@@ -398,6 +401,61 @@ static bool flip(bool *is_on)
 	return true;
 }
 
+static enum sift_outcome next_offset_level(struct code *code, struct sift_browser *browser)
+{
+	static const char *const levels[SIFT_OFFSET_LEVELS] = {
+		[SIFT_OFFSETS_OF_ALL] = "all instructions",
+		[SIFT_OFFSETS_OF_TARGETS] = "the targets of jumps",
+		[SIFT_OFFSETS_OF_TARGETS_AND_CALLS] = "the targets of jumps, and calls",
+	};
+	struct sift_listing_printer *printer = &code->printer;
+
+	printer->shows_offsets = true;
+	printer->offset_level = (printer->offset_level + 1) % SIFT_OFFSET_LEVELS;
+	return sift_browser_tell(browser, "Offsets are shown for %s.", levels[printer->offset_level]);
+}
+
+static enum sift_outcome toggle_cycle_range(struct code *code, struct sift_browser *browser)
+{
+	if (!sift_browser_profile(browser)->blocks.all.len)
+		return sift_browser_tell(browser,
+		                         "This recording has no cycles of branches. Record with -b, on "
+		                         "a processor that times its branches.");
+	if (!code->listing.function->has_blocks)
+		return sift_browser_tell(browser, "No branch of this function was timed, in this view.");
+	flip(&code->printer.shows_cycle_range);
+	return SIFT_TAKEN;
+}
+
+static enum sift_outcome show_counters(struct code *code, struct sift_browser *browser)
+{
+	if (!code->listing.counters.count)
+		return sift_browser_tell(
+			browser, "This event has no branch counters. They need `perf record -j any,counter`, "
+				 "on a processor that has them.");
+	code->printer.out = sift_browser_scratch(browser);
+	sift_listing_put_counters(&code->printer, &code->listing);
+	sift_put_string(code->printer.out,
+	                "\nA column has the mean number of its events since the branch before.\n"
+	                "-  there were none\n"
+	                "+  the counter was full at times, so there may have been more\n");
+	sift_show_page(&browser->terminal, "Branch counters", sift_writer_text(code->printer.out));
+	return SIFT_TAKEN;
+}
+
+/* These keys are about instructions. */
+static enum sift_outcome take_in_disassembly(struct code *code, struct sift_browser *browser, int key)
+{
+	if (!code->listing.disassembled)
+		return sift_browser_tell(browser,
+		                         "%c is for instructions, and this code cannot be disassembled. "
+		                         "`perfsift annotate --format csv` has any cycles.",
+		                         key);
+	if (key == 'O')
+		return next_offset_level(code, browser);
+	return key == 'c' ? toggle_cycle_range(code, browser) : show_counters(code, browser);
+}
+
 /* False if @key turns nothing on and off. */
 static bool take_switch(struct code *code, int key)
 {
@@ -459,13 +517,9 @@ static enum sift_outcome take(void *state, struct sift_browser *browser, int key
 	case 'P':
 		return sift_browser_print(browser, "perf.annotation", put_printout, code);
 	case 'O':
-		return sift_browser_tell(
-			browser,
-			"O does nothing here: each instruction has its address, or with o its offset.");
 	case 'c':
 	case 'B':
-		return sift_browser_tell(
-			browser, "%c does nothing here: annotation does not use branch records.", key);
+		return take_in_disassembly(code, browser, key);
 	default:
 		return key == 'a' ? SIFT_LEAVE : SIFT_PASSED_ON;
 	}
@@ -490,6 +544,9 @@ int sift_show_code(struct sift_browser *browser, const struct sift_symbol *symbo
 		"  /, n, N  search; go to the next match, or the one before\n"
 		"  <, >     go to the next hotter function, or the next cooler\n"
 		"  o, f     show offsets or addresses\n"
+		"  O        show offsets for the targets of jumps; for calls too; for all\n"
+		"  c        show the least and most cycles of each branch, beside the mean\n"
+		"  B        say which events the branch counters count\n"
 		"  j, J     draw an arrow for a jump; count the jumps to each instruction\n"
 		"  s, k, l  show source lines; their numbers; their whole paths\n"
 		"  t        show shares, periods or samples\n"
@@ -505,6 +562,7 @@ int sift_show_code(struct sift_browser *browser, const struct sift_symbol *symbo
 	struct code code = { symbol, .profile = sift_browser_profile(browser) };
 	int rc = sift_listing_configure(browser->session, &code.listing, &code.printer);
 
+	code.printer.of_branches = code.profile->options.of_branches;
 	if (!rc)
 		rc = sift_browser_show(browser, &screen, &code);
 	sift_vec_free(&code.lines);

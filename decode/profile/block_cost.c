@@ -1,0 +1,109 @@
+#include "decode/profile/block_cost.h"
+
+static uint64_t width_in(struct sift_value caps)
+{
+	uint64_t width = 0;
+
+	for (uint32_t i = 0; caps.kind == SIFT_LIST && i < caps.len; i++) {
+		struct sift_text value = sift_value_text(sift_member(caps.items[i], "value"));
+
+		if (sift_text_is(sift_value_text(sift_member(caps.items[i], "name")), "branch_counter_width"))
+			sift_text_number(&value, 10, &width);
+	}
+	return width;
+}
+
+/* A hybrid processor has no PMU called cpu, and lists the capabilities of each kind of core. */
+static uint64_t counter_width(const struct sift_header *header)
+{
+	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_CAPS);
+	uint64_t width = width_in(sift_header_feature(header, SIFT_FEATURE_CPU_PMU_CAPS));
+
+	for (uint32_t i = 0; !width && pmus.kind == SIFT_LIST && i < pmus.len; i++)
+		width = width_in(sift_member(pmus.items[i], "caps"));
+	return width;
+}
+
+/* The indexes of the events in a group. */
+struct group {
+	size_t leader, end;
+};
+
+static struct group group_of(const struct sift_header *header, size_t event)
+{
+	struct sift_value groups = sift_header_feature(header, SIFT_FEATURE_GROUP_DESC);
+
+	for (uint32_t i = 0; groups.kind == SIFT_LIST && i < groups.len; i++) {
+		uint64_t leader = sift_member(groups.items[i], "leader").u;
+		uint64_t end = leader + sift_member(groups.items[i], "members").u;
+
+		if (event >= leader && event < end)
+			return (struct group){ leader, sift_min(end, header->attrs.len) };
+	}
+	return (struct group){ event, event + 1 };
+}
+
+/* The kernel packs the counters of a group in the order of its members, from the lowest bits up. */
+struct sift_branch_counters sift_branch_counters_of(const struct sift_header *header,
+                                                    const struct sift_attr *attr)
+{
+	struct group group = group_of(header, attr->index);
+	struct sift_branch_counters counters = { 0 };
+	uint64_t width = counter_width(header);
+
+	if (!(attr->branch_sample_type & SIFT_BRANCH_COUNTERS) || !width ||
+	    width > 64 / SIFT_MOST_BRANCH_COUNTERS)
+		return counters;
+	counters.width = width;
+	for (size_t i = group.leader; i < group.end && counters.count < SIFT_MOST_BRANCH_COUNTERS; i++)
+		if (header->attrs.at[i]->branch_sample_type & SIFT_BRANCH_COUNTERS)
+			counters.events[counters.count++] = header->attrs.at[i];
+	return counters;
+}
+
+static void unpack_counts(const struct sift_branch_counters *counters, uint64_t word,
+                          struct sift_block_cost *cost)
+{
+	uint64_t full = (UINT64_C(1) << counters->width) - 1;
+
+	for (unsigned i = 0; i < counters->count; i++, word >>= counters->width) {
+		cost->counts[i] = word & full;
+		if (cost->counts[i] == full)
+			cost->saturated |= 1 << i;
+	}
+}
+
+bool sift_block_next(struct sift_block_cursor *cursor, uint64_t *address, struct sift_block_cost *cost)
+{
+	const struct sift_branches *branches = &cursor->hit->branches;
+
+	if (!cursor->next && branches->counters.count)
+		cursor->counters = sift_branch_counters_of(cursor->header, cursor->hit->attr);
+	while (cursor->next < branches->count) {
+		uint32_t index = cursor->next++;
+		struct sift_branch branch = sift_branch_at(branches, index);
+
+		if (!branch.cycles)
+			continue;
+		*address = branch.from;
+		*cost = (struct sift_block_cost){ 1, branch.cycles, .least_cycles = branch.cycles,
+			                          .most_cycles = branch.cycles };
+		if (index < branches->counters.count)
+			unpack_counts(&cursor->counters, sift_word(branches->counters, index), cost);
+		return true;
+	}
+	return false;
+}
+
+void sift_block_cost_add(struct sift_block_cost *sum, const struct sift_block_cost *part)
+{
+	if (!part->runs)
+		return;
+	sum->least_cycles = sum->runs ? sift_min(sum->least_cycles, part->least_cycles) : part->least_cycles;
+	sum->most_cycles = sift_max(sum->most_cycles, part->most_cycles);
+	sum->runs += part->runs;
+	sum->cycles += part->cycles;
+	sum->saturated |= part->saturated;
+	for (size_t i = 0; i < SIFT_MOST_BRANCH_COUNTERS; i++)
+		sum->counts[i] += part->counts[i];
+}
