@@ -131,43 +131,6 @@ bool sift_pack_identified(struct sift_packer *p, const struct sift_new_events *e
 	return true;
 }
 
-static void end_with_trailer(struct sift_packer *p, const struct sift_new_event *event, uint64_t id,
-                             int32_t cpu, uint64_t time)
-{
-	uint64_t type = event->attr.flags & SIFT_ATTR_SAMPLE_ID_ALL ? event->attr.sample_type : 0;
-
-	pack_pair_if(p, type & SIFT_SAMPLE_TID, 0, 0);
-	pack_if(p, type & SIFT_SAMPLE_TIME, time);
-	pack_if(p, type & SIFT_SAMPLE_ID, id);
-	pack_if(p, type & SIFT_SAMPLE_STREAM_ID, id);
-	pack_pair_if(p, type & SIFT_SAMPLE_CPU, cpu, 0);
-	pack_if(p, type & SIFT_SAMPLE_IDENTIFIER, id);
-	sift_pack_end(p);
-}
-
-void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events,
-                    const struct sift_event *near, uint64_t time, uint64_t count)
-{
-	const struct sift_event_id *known = near->attr ? sift_record_id(events->header, &near->frame) : NULL;
-	const struct sift_new_event *event = &events->all.at[known ? known->attr->index : 0];
-	uint64_t id = known ? known->id : event->id;
-
-	sift_pack_begin(p, SIFT_RECORD_LOST, 0);
-	sift_pack_u64(p, id);
-	sift_pack_u64(p, count);
-	end_with_trailer(p, event, id, near->cpu, time);
-}
-
-void sift_pack_omission(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu,
-                        uint64_t time, struct sift_omission omission)
-{
-	sift_pack_begin(p, SIFT_RECORD_LOST_SAMPLES, SIFT_MISC_LOST_BY_FILTER);
-	sift_pack_u64(p, 0);
-	sift_pack_u64(p, SIFT_OMISSION_TAG + omission.kind);
-	sift_pack_u64(p, omission.value);
-	end_with_trailer(p, events->all.at, events->all.at->id, cpu, time);
-}
-
 /* The raw data of perf's events of this type: a u32 of flags, and mostly the packet's payload. */
 static void pack_packet(struct sift_packer *p, const struct sift_hit *hit, const struct sift_pt_item *item)
 {

@@ -4,7 +4,6 @@
 #include "decode/pt/stream.h"
 #include "decode/tasks/hit.h"
 #include "export/inject/events.h"
-#include "reader/record/omission.h"
 
 /* What a sample of the recording's own gets in place of what it has. */
 struct sift_sample_changes {
@@ -23,12 +22,6 @@ bool sift_pack_own_sample(struct sift_packer *p, const struct sift_new_events *e
 /* Any other of the kernel's records, with an identifier at its end. */
 bool sift_pack_identified(struct sift_packer *p, const struct sift_new_events *events,
                           const struct sift_event *event);
-/* Says that @count records are missing before @time, from the buffer that @near came through. */
-void sift_pack_loss(struct sift_packer *p, const struct sift_new_events *events,
-                    const struct sift_event *near, uint64_t time, uint64_t count);
-void sift_pack_omission(struct sift_packer *p, const struct sift_new_events *events, int32_t cpu,
-                        uint64_t time, struct sift_omission omission);
-
 /* A sample that was made from @item. */
 void sift_pack_made_sample(struct sift_packer *p, const struct sift_new_events *events,
                            const struct sift_hit *hit, const struct sift_pt_item *item);

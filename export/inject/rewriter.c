@@ -16,17 +16,31 @@ static struct sift_bytes bytes_of(const struct sift_event *event)
 	return (struct sift_bytes){ event->frame.at, event->frame.size };
 }
 
+static uint64_t trailer_fields(const struct sift_new_event *event)
+{
+	return event->attr.flags & SIFT_ATTR_SAMPLE_ID_ALL ? event->attr.sample_type : 0;
+}
+
+/* Says that @count records are missing before @time, from the buffer that @near came through. */
 static void put_loss(struct sift_rewriter *rewriter, const struct sift_event *near, uint64_t time,
                      uint64_t count)
 {
-	sift_pack_loss(&rewriter->record, &rewriter->events, near, time, count);
+	const struct sift_new_events *events = &rewriter->events;
+	const struct sift_event_id *known = near->attr ? sift_record_id(events->header, &near->frame) : NULL;
+	const struct sift_new_event *event = &events->all.at[known ? known->attr->index : 0];
+	struct sift_trailer trailer = { .time = time, .cpu = near->cpu, .id = known ? known->id : event->id };
+
+	sift_pack_lost(&rewriter->record, SIFT_RECORD_LOST, count, trailer_fields(event), trailer);
 	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 }
 
-static void put_omission(struct sift_rewriter *rewriter, const struct sift_event *event,
+static void put_omission(struct sift_rewriter *rewriter, int32_t cpu, uint64_t time,
                          struct sift_omission omission)
 {
-	sift_pack_omission(&rewriter->record, &rewriter->events, event->cpu, event->time, omission);
+	const struct sift_new_event *first = rewriter->events.all.at;
+	struct sift_trailer trailer = { .time = time, .cpu = cpu, .id = first->id };
+
+	sift_pack_omission(&rewriter->record, omission, trailer_fields(first), trailer);
 	sift_perf_put_packed(&rewriter->file, &rewriter->record);
 }
 
@@ -121,9 +135,8 @@ static void put_partial(struct sift_rewriter *rewriter, const struct sift_event 
 {
 	uint64_t start_ns = event->time > rewriter->pass->header->health->start_ns ? event->time : 0;
 
-	sift_pack_omission(&rewriter->record, &rewriter->events, -1, start_ns,
-	                   (struct sift_omission){ SIFT_OMITS_SOME_CPUS, event->gap.end_ns });
-	sift_perf_put_packed(&rewriter->file, &rewriter->record);
+	put_omission(rewriter, -1, start_ns,
+	             (struct sift_omission){ SIFT_OMITS_SOME_CPUS, event->gap.end_ns });
 	rewriter->marked_partial |= rewriter->has_switches;
 }
 
@@ -143,7 +156,8 @@ static bool take_gap(struct sift_rewriter *rewriter, const struct sift_event *ev
 		due->gap = *gap;
 		/* A gap begins at its CPU's last record, which may have been cut. */
 		if (rewriter->is_filtered && event->cpu >= 0)
-			put_omission(rewriter, event, (struct sift_omission){ SIFT_OMITS_NOTHING, 0 });
+			put_omission(rewriter, event->cpu, event->time,
+			             (struct sift_omission){ SIFT_OMITS_NOTHING, 0 });
 	}
 	return true;
 }
@@ -261,11 +275,11 @@ static int cut_event(struct sift_rewriter *rewriter, const struct sift_event *ev
 		return is_kept ? put_event(rewriter, event, err) : 0;
 	is_kept = sift_cutter_feed(&rewriter->cutter, event, err);
 	if (is_kept > 0 && cutter->before.kind)
-		put_omission(rewriter, event, cutter->before);
+		put_omission(rewriter, event->cpu, event->time, cutter->before);
 	if (is_kept < 0 || (is_kept && put_event(rewriter, cutter->kept, err) < 0))
 		return -1;
 	for (size_t i = 0; i < cutter->after_count; i++)
-		put_omission(rewriter, event, cutter->after[i]);
+		put_omission(rewriter, event->cpu, event->time, cutter->after[i]);
 	return 0;
 }
 
@@ -335,12 +349,11 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 		(struct sift_new_events){ header,
 		                          pass->trace ? pass->trace->recorded_events : header->attrs.len,
 		                          pass->trace, .strips = rewriter->strips };
-	return sift_pass_gather_user_stacks(pass) < 0 ||
-	                       sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) <
-	                               0 ||
-	                       list_build_ids(rewriter, rewriter->build_ids, err) < 0
-	               ? -1
-	               : sift_perf_begin(&rewriter->file, err);
+	if (sift_pass_gather_user_stacks(pass) < 0 ||
+	    sift_new_events_describe(&rewriter->events, &rewriter->file.preface, err) < 0 ||
+	    list_build_ids(rewriter, rewriter->build_ids, err) < 0)
+		return -1;
+	return sift_perf_begin(&rewriter->file, err);
 }
 
 static int finish(void *state, struct sift_pass *pass)

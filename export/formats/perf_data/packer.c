@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "reader/base/abi.h"
-#include "reader/base/cursor.h"
 #include "reader/base/notes.h"
 
 #define DEFINE_PACK(bits)                                                   \
@@ -72,6 +70,47 @@ void sift_pack_end(struct sift_packer *p)
 	size = p->out.len - p->record_at;
 	size = sift_load_u16(&size, p->swap);
 	memcpy(p->out.at + p->record_at + SIFT_RECORD_HEADER_SIZE - sizeof size, &size, sizeof size);
+}
+
+void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer)
+{
+	if (sample_type & SIFT_SAMPLE_TID) {
+		sift_pack_u32(p, trailer.pid);
+		sift_pack_u32(p, trailer.tid);
+	}
+	if (sample_type & SIFT_SAMPLE_TIME)
+		sift_pack_u64(p, trailer.time);
+	if (sample_type & SIFT_SAMPLE_ID)
+		sift_pack_u64(p, trailer.id);
+	if (sample_type & SIFT_SAMPLE_STREAM_ID)
+		sift_pack_u64(p, trailer.id);
+	if (sample_type & SIFT_SAMPLE_CPU) {
+		sift_pack_u32(p, trailer.cpu);
+		sift_pack_u32(p, 0);
+	}
+	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
+		sift_pack_u64(p, trailer.id);
+	sift_pack_end(p);
+}
+
+void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
+                    struct sift_trailer trailer)
+{
+	sift_pack_begin(p, type, 0);
+	if (type == SIFT_RECORD_LOST)
+		sift_pack_u64(p, trailer.id);
+	sift_pack_u64(p, count);
+	sift_pack_trailer(p, sample_type, trailer);
+}
+
+void sift_pack_omission(struct sift_packer *p, struct sift_omission omission, uint64_t sample_type,
+                        struct sift_trailer trailer)
+{
+	sift_pack_begin(p, SIFT_RECORD_LOST_SAMPLES, SIFT_MISC_LOST_BY_FILTER);
+	sift_pack_u64(p, 0);
+	sift_pack_u64(p, SIFT_OMISSION_TAG | omission.kind);
+	sift_pack_u64(p, omission.value);
+	sift_pack_trailer(p, sample_type, trailer);
 }
 
 void sift_pack_build_id(struct sift_packer *p, uint16_t cpumode, struct sift_bytes id, struct sift_text path)

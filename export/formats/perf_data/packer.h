@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/formats/writer.h"
+#include "reader/record/omission.h"
 
 /* All zeros is empty, and has this machine's byte order. */
 struct sift_packer {
@@ -28,6 +29,20 @@ void sift_pack_settle(struct sift_packer *p, size_t place, uint32_t value);
 void sift_pack_begin(struct sift_packer *p, uint32_t type, uint16_t misc);
 void sift_pack_end(struct sift_packer *p);
 
+struct sift_trailer {
+	int32_t pid, tid;
+	uint64_t time;
+	int32_t cpu;
+	uint64_t id;
+};
+
+/* Ends the open record with the fields of @trailer that @sample_type asks for. */
+void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer);
+/* A whole LOST or LOST_SAMPLES record. */
+void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
+                    struct sift_trailer trailer);
+void sift_pack_omission(struct sift_packer *p, struct sift_omission omission, uint64_t sample_type,
+                        struct sift_trailer trailer);
 /* A BUILD_ID record, which is also an entry of the feature of that name. */
 void sift_pack_build_id(struct sift_packer *p, uint16_t cpumode, struct sift_bytes id, struct sift_text path);
 

@@ -81,23 +81,19 @@ static void pack_ids(struct sift_packer *p, const struct sift_preface_event *eve
 		sift_pack_u64(p, *id);
 }
 
-int sift_preface_describe_events(struct sift_preface *preface, struct sift_error *err)
+int sift_preface_describe_events(struct sift_preface *preface, struct sift_packer *p, struct sift_error *err)
 {
-	struct sift_packer p = { .swap = preface->swap };
 	size_t size = attr_size(preface);
-	int rc;
 
-	sift_pack_u32(&p, preface->events.len);
-	sift_pack_u32(&p, size);
+	sift_pack_u32(p, preface->events.len);
+	sift_pack_u32(p, size);
 	sift_vec_each(event, &preface->events) {
-		pack_attr(&p, event, size);
-		sift_pack_u32(&p, event->ids.len);
-		sift_pack_string(&p, sift_text_of(event->name));
-		pack_ids(&p, event);
+		pack_attr(p, event, size);
+		sift_pack_u32(p, event->ids.len);
+		sift_pack_string(p, sift_text_of(event->name));
+		pack_ids(p, event);
 	}
-	rc = sift_preface_set_packed(preface, SIFT_FEATURE_EVENT_DESC, &p, err);
-	sift_packer_free(&p);
-	return rc;
+	return sift_preface_set_packed(preface, SIFT_FEATURE_EVENT_DESC, p, err);
 }
 
 static void pack_feature_record(struct sift_packer *p, uint64_t id, struct sift_bytes bytes)

@@ -37,7 +37,7 @@ void sift_preface_free(struct sift_preface *preface);
 
 /* The rest is for the writer. */
 
-int sift_preface_describe_events(struct sift_preface *preface, struct sift_error *err);
+int sift_preface_describe_events(struct sift_preface *preface, struct sift_packer *p, struct sift_error *err);
 /* All that comes before the first record of a pipe. */
 int sift_preface_pack_pipe(const struct sift_preface *preface, struct sift_packer *p, struct sift_error *err);
 /* All that lies between a file's header and its records. */

@@ -106,7 +106,7 @@ static void begin_file(struct sift_perf_writer *w)
 int sift_perf_begin(struct sift_perf_writer *w, struct sift_error *err)
 {
 	w->scratch.swap = w->trace_index.swap = w->preface.swap;
-	if (start_compression(w, err) < 0 || sift_preface_describe_events(&w->preface, err) < 0)
+	if (start_compression(w, err) < 0 || sift_preface_describe_events(&w->preface, &w->scratch, err) < 0)
 		return -1;
 	if (!w->is_pipe)
 		begin_file(w);

@@ -3,14 +3,12 @@
 
 #include "decode/symbols/beside.h"
 #include "decode/symbols/containers.h"
-#include "decode/symbols/resolver.h"
 #include "tools/record/capture/held.h"
 #include "tools/session.h"
 
 struct sift_archive_request {
 	const char *recording;
-	const char
-		*output; /* "-" for standard output; NULL for the recording's name and SIFT_ARCHIVE_SUFFIX */
+	const char *output;                 /* "-" for standard output; NULL for the usual name */
 	struct sift_containers *containers; /* those already known, to which it adds */
 	const struct sift_held *held;       /* may be NULL */
 	bool only_kernel;                   /* and its modules */

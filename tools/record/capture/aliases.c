@@ -24,15 +24,15 @@ static uint64_t last_count(const struct sift_counter_fd *ended, const struct per
 	return attr->read_format & PERF_FORMAT_GROUP ? words[1] : words[0];
 }
 
-bool sift_aliases_add(struct sift_aliases *aliases, const struct sift_event_list *events,
-                      const struct sift_counter_set *counters, const struct sift_counter_fd *late)
+bool sift_aliases_add(struct sift_aliases *aliases, const struct sift_counter_set *counters,
+                      const struct sift_counter_fd *late)
 {
 	struct alias *alias = sift_arena_new(&aliases->arena, struct alias);
 
 	if (!alias)
 		return false;
-	aliases->events = events;
-	*alias = (struct alias){ .id = late->id, .attr = &events->specs.at[late->event].wide.attr };
+	aliases->events = counters->list;
+	*alias = (struct alias){ .id = late->id, .attr = &aliases->events->specs.at[late->event].wide.attr };
 	if (alias->attr->sample_type & PERF_SAMPLE_READ)
 		for (const struct sift_counter_fd *earlier = counters->open.at; earlier < late; earlier++)
 			if (earlier->id == late->id && earlier->fd >= 0)

@@ -15,8 +15,8 @@ struct sift_aliases {
 };
 
 /* For @late, which is one of @counters. False when out of memory. */
-bool sift_aliases_add(struct sift_aliases *aliases, const struct sift_event_list *events,
-                      const struct sift_counter_set *counters, const struct sift_counter_fd *late);
+bool sift_aliases_add(struct sift_aliases *aliases, const struct sift_counter_set *counters,
+                      const struct sift_counter_fd *late);
 /* To a whole record of the kernel's. */
 void sift_aliases_apply(const struct sift_aliases *aliases, uint64_t *record);
 void sift_aliases_free(struct sift_aliases *aliases);

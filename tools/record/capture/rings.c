@@ -163,7 +163,7 @@ int sift_rings_extend(struct sift_rings *rings, struct sift_run *run, int32_t cp
 				return sift_refusal_explain_buffer(rings->size, error, err);
 		}
 		if (counter->own_id) {
-			if (!sift_aliases_add(&rings->aliases, &run->events, &run->counters, counter))
+			if (!sift_aliases_add(&rings->aliases, &run->counters, counter))
 				return sift_no_memory(err);
 			ring->aliases = &rings->aliases;
 		}

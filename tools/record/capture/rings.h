@@ -12,18 +12,16 @@
 #include "tools/record/run/run.h"
 
 struct sift_ring {
-	struct perf_event_mmap_page
-		*control; /* the records begin on the next page; NULL until it is mapped */
+	struct perf_event_mmap_page *control; /* NULL until it is mapped; the records begin a page later */
 	const uint8_t *data;
 	size_t size;
 	bool is_overwritten;
-	struct sift_counter_fd
-		owner; /* the first counter of its CPU or thread, which is the one to be mapped */
+	struct sift_counter_fd owner;       /* the first counter of its CPU or thread, which is mapped */
 	const struct sift_aliases *aliases; /* NULL unless a counter that was opened late writes here */
 	size_t watched;                     /* the index of the counter that is polled */
 	size_t joined; /* the counters before this index have been given their buffer, if it is this one */
-	int64_t unreported;      /* the records that its counters lost, once those are added, less what LOST
-	                        records      told */
+	/* The records that its counters lost, once those are added, less what LOST records told. */
+	int64_t unreported;
 	bool counts_no_losses;   /* one of them cannot tell */
 	bool was_nearly_full[2]; /* it may have been full, at the last two drainings that found any records */
 	size_t poll;             /* its index among the run's polls */

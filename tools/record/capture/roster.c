@@ -1,6 +1,5 @@
 #include "tools/record/capture/roster.h"
 
-#include "reader/base/frame.h"
 #include "reader/base/map.h"
 #include "tools/record/capture/survey.h"
 

@@ -1,7 +1,5 @@
 #include "tools/record/capture/snapshot.h"
 
-#include "tools/record/capture/survey.h"
-
 /*
  * The kernel moves the head only when it has written a record, and with it all those of any interrupts that
  * came meanwhile. This share of a ring, and twice the largest record, are left for that.

@@ -33,18 +33,6 @@ void sift_survey_free(struct sift_survey *survey);
 /* Reads a line of /proc/PID/maps, and leaves the pid alone. False if it is none. */
 bool sift_mapping_parse(struct sift_mapping *mapping, struct sift_text line);
 
-struct sift_trailer {
-	int32_t pid, tid;
-	uint64_t time;
-	int32_t cpu;
-	uint64_t id;
-};
-
-/* Ends the open record of @p with the fields of @trailer that @sample_type asks for. */
-void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer);
-/* A whole LOST or LOST_SAMPLES record. */
-void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
-                    struct sift_trailer trailer);
 /* The FORK record of a thread that exists already, and its COMM record. */
 void sift_pack_thread(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid, int32_t parent);
 void sift_pack_name(struct sift_packer *p, uint64_t sample_type, int32_t pid, int32_t tid,

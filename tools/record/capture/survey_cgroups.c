@@ -29,10 +29,10 @@ static void describe(struct sift_survey *survey, char path[PATH_MAX], size_t len
 
 bool sift_survey_cgroups(struct sift_survey *survey)
 {
-	struct sift_text root = sift_cgroup_root(&survey->probe);
 	char path[PATH_MAX];
 
-	if (root.len)
-		describe(survey, path, snprintf(path, sizeof path, "%.*s", SIFT_TEXT_ARGS(root)), root.len);
-	return root.len;
+	if (!sift_cgroup_root(path))
+		return false;
+	describe(survey, path, strlen(path), strlen(path));
+	return true;
 }

@@ -8,31 +8,6 @@
 /* /proc makes the names of kernel threads longer than the kernel's records and tracepoints have them. */
 #define MOST_IN_COMM 15
 
-void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer)
-{
-	sift_pack_u32(p, trailer.pid);
-	sift_pack_u32(p, trailer.tid);
-	if (sample_type & SIFT_SAMPLE_TIME)
-		sift_pack_u64(p, trailer.time);
-	if (sample_type & SIFT_SAMPLE_CPU) {
-		sift_pack_u32(p, trailer.cpu);
-		sift_pack_u32(p, 0);
-	}
-	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
-		sift_pack_u64(p, trailer.id);
-	sift_pack_end(p);
-}
-
-void sift_pack_lost(struct sift_packer *p, uint32_t type, uint64_t count, uint64_t sample_type,
-                    struct sift_trailer trailer)
-{
-	sift_pack_begin(p, type, 0);
-	if (type == SIFT_RECORD_LOST)
-		sift_pack_u64(p, trailer.id);
-	sift_pack_u64(p, count);
-	sift_pack_trailer(p, sample_type, trailer);
-}
-
 static void begin(struct sift_packer *p, uint32_t type, uint16_t misc, int32_t first, int32_t second)
 {
 	sift_pack_begin(p, type, misc);
@@ -136,15 +111,14 @@ static void describe_mapping(struct sift_survey *survey, const struct sift_mappi
 
 bool sift_survey_process(struct sift_survey *survey, int32_t pid)
 {
-	struct sift_text maps = { 0 }, status = sift_probe_read(&survey->probe, "/proc/%d/status", pid);
-	int32_t parent = sift_leading_number(sift_keyed_value(status, "PPid"), 0);
+	struct sift_text maps = { 0 };
 	struct sift_mapping mapping = { .pid = pid };
 	struct sift_names tids = { 0 };
 	bool is_hidden = false;
 
 	sift_arena_reset(&survey->names);
 	survey->probe.no_memory |= !sift_names_read(&tids, &survey->names, "/proc/%d/task", pid);
-	describe_thread(survey, pid, pid, parent);
+	describe_thread(survey, pid, pid, sift_task_id(pid, "PPid"));
 	for (size_t i = 0; i < tids.len; i++) {
 		int32_t tid = sift_leading_number(sift_text_of(tids.at[i]), pid);
 

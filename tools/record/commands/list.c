@@ -72,9 +72,13 @@ static const struct sift_table terms_table = {
 
 static const struct {
 	const char *name, *short_name;
+	uint32_t generic_type;
 } kinds[KINDS] = {
-	{ "hardware", "hw" }, { "cache", "hwcache" },         { "software", "sw" },
-	{ "pmu", "pmu" },     { "tracepoint", "tracepoint" },
+	[KIND_HARDWARE] = { "hardware", "hw", PERF_TYPE_HARDWARE },
+	[KIND_CACHE] = { "cache", "hwcache", PERF_TYPE_HW_CACHE },
+	[KIND_SOFTWARE] = { "software", "sw", PERF_TYPE_SOFTWARE },
+	[KIND_PMU] = { "pmu", "pmu" },
+	[KIND_TRACEPOINT] = { "tracepoint", "tracepoint" },
 };
 
 struct row {
@@ -152,19 +156,20 @@ static bool is_counted_here(const struct sift_event_list *list, const struct sif
 	return error == EACCES || error == EPERM ? sift_pmus_count_cores(list) > 0 : !error;
 }
 
-static int put_generic(struct catalog *catalog, enum event_kind kind, uint32_t type, struct sift_error *err)
+static int put_generic(struct catalog *catalog, enum event_kind kind, struct sift_error *err)
 {
 	struct sift_event_list *list = &catalog->list;
 	struct sift_generic_event generic;
 
 	for (size_t place = 0; sift_generic_next(&place, &generic);) {
 		list->specs.len = 0;
-		if (generic.type == type && sift_events_parse(list, generic.name, err) < 0)
+		if (generic.type == kinds[kind].generic_type &&
+		    sift_events_parse(list, generic.name, err) < 0)
 			return -1;
 		sift_vec_each(spec, &list->specs) {
 			struct row row = { spec->name, generic.synonym, generic.doc, kind, spec->pmu, spec };
 
-			if ((type == PERF_TYPE_SOFTWARE || is_counted_here(list, spec)) &&
+			if ((kind == KIND_SOFTWARE || is_counted_here(list, spec)) &&
 			    put_row(catalog, &row, err) < 0)
 				return -1;
 		}
@@ -225,18 +230,11 @@ static int put_tracepoints(struct catalog *catalog, struct sift_error *err)
 
 static int put_kind(struct catalog *catalog, enum event_kind kind, struct sift_error *err)
 {
-	switch (kind) {
-	case KIND_HARDWARE:
-		return put_generic(catalog, kind, PERF_TYPE_HARDWARE, err);
-	case KIND_CACHE:
-		return put_generic(catalog, kind, PERF_TYPE_HW_CACHE, err);
-	case KIND_SOFTWARE:
-		return put_generic(catalog, kind, PERF_TYPE_SOFTWARE, err);
-	case KIND_PMU:
+	if (kind == KIND_PMU)
 		return put_aliases(catalog, err);
-	default:
+	if (kind == KIND_TRACEPOINT)
 		return put_tracepoints(catalog, err);
-	}
+	return put_generic(catalog, kind, err);
 }
 
 static int put_pmu(struct catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)

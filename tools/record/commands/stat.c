@@ -112,8 +112,7 @@ static void warn_of_gaps(const struct sift_run *run, const struct sift_counts *c
 		else if (row->status == SIFT_COUNT_MISSED && run->enabled_ns && !is_out_of_sight(row->spec))
 			sift_warn(&session->console,
 			          "%s never had a turn on the hardware; count fewer events or for longer, or "
-			          "free "
-			          "a counter with `sysctl kernel.nmi_watchdog=0`",
+			          "free a counter with `sysctl kernel.nmi_watchdog=0`",
 			          row->spec->name);
 	}
 }

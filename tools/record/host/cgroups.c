@@ -1,47 +1,46 @@
 #include "tools/record/host/cgroups.h"
 
 #include <fcntl.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "reader/base/cursor.h"
 
 /* It is the unified one, unless an older one took the controller. */
-struct sift_text sift_cgroup_root(struct sift_probe *probe)
+bool sift_cgroup_root(char root[static PATH_MAX])
 {
-	struct sift_text lines = sift_probe_read(probe, "/proc/self/mounts"), unified = { 0 };
+	FILE *mounts = setmntent("/proc/self/mounts", "r");
+	bool has_controller = false;
 
-	while (lines.len) {
-		struct sift_text line = sift_text_split(&lines, '\n'), folder, type;
-
-		sift_text_split(&line, ' ');
-		folder = sift_text_split(&line, ' ');
-		type = sift_text_split(&line, ' ');
-		if (sift_text_is(type, "cgroup") && sift_text_contains(line, "perf_event"))
-			return folder;
-		if (sift_text_is(type, "cgroup2") && !unified.len)
-			unified = folder;
+	*root = '\0';
+	if (!mounts)
+		return false;
+	for (const struct mntent *mount; !has_controller && (mount = getmntent(mounts));) {
+		has_controller = !strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event");
+		if (has_controller || (!strcmp(mount->mnt_type, "cgroup2") && !*root))
+			snprintf(root, PATH_MAX, "%s", mount->mnt_dir);
 	}
-	return unified;
+	endmntent(mounts);
+	return *root;
 }
 
 int sift_cgroup_folder(char folder[static PATH_MAX], struct sift_text name, struct sift_error *err)
 {
-	struct sift_probe probe = { 0 };
-	struct sift_text root = sift_cgroup_root(&probe);
-	int rc = sift_probe_check(&probe, err);
+	struct sift_text below = name;
+	size_t len;
 
-	snprintf(folder, PATH_MAX, "%.*s/", SIFT_TEXT_ARGS(root));
-	if (!sift_text_skip(&name, folder))
+	if (!sift_cgroup_root(folder))
+		return sift_fail(err, SIFT_IO,
+		                 "no cgroups are mounted; use `mount -t cgroup2 none /sys/fs/cgroup`");
+	if (sift_text_skip(&below, folder) && sift_text_skip(&below, "/"))
+		name = below;
+	else
 		sift_text_skip(&name, "/");
-	if (!rc && !root.len)
-		rc = sift_fail(err, SIFT_IO,
-		               "no cgroups are mounted; use `mount -t cgroup2 none /sys/fs/cgroup`");
-	if (!rc &&
-	    snprintf(folder, PATH_MAX, "%.*s/%.*s", SIFT_TEXT_ARGS(root), SIFT_TEXT_ARGS(name)) >= PATH_MAX)
-		rc = sift_fail(err, SIFT_USAGE, "a cgroup's path has at most %d bytes", PATH_MAX - 1);
-	sift_probe_free(&probe);
-	return rc;
+	len = strlen(folder);
+	if (len + snprintf(folder + len, PATH_MAX - len, "/%.*s", SIFT_TEXT_ARGS(name)) >= PATH_MAX)
+		return sift_fail(err, SIFT_USAGE, "a cgroup's path has at most %d bytes", PATH_MAX - 1);
+	return 0;
 }
 
 /* It is the folder's file handle, or where that call is forbidden its inode, which has the low half. */

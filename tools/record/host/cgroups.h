@@ -3,10 +3,11 @@
 
 #include <limits.h>
 
-#include "tools/record/host/probe.h"
+#include "reader/base/error.h"
+#include "reader/base/text.h"
 
-/* Where it is mounted, until the probe is next used; empty if nowhere. */
-struct sift_text sift_cgroup_root(struct sift_probe *probe);
+/* Where it is mounted. False if nowhere. */
+bool sift_cgroup_root(char root[static PATH_MAX]);
 /*
  * The folder of the cgroup @name, which may or may not begin with a slash or with the root's own path. It
  * need not exist. Returns 0, or -1 if no hierarchy is mounted.

@@ -84,6 +84,15 @@ int64_t sift_kernel_setting(const char *name, int64_t otherwise)
 	               : otherwise;
 }
 
+int32_t sift_task_id(int32_t tid, const char *key)
+{
+	struct sift_small_file status;
+
+	if (!sift_small_file_read(&status, "/proc/%d/status", tid))
+		return 0;
+	return sift_leading_number(sift_keyed_value(status.text, key), 0);
+}
+
 uint32_t sift_pid_namespace(void)
 {
 	struct stat namespace;

@@ -25,5 +25,7 @@ int64_t sift_leading_number(struct sift_text text, int64_t otherwise);
 struct sift_text sift_keyed_value(struct sift_text lines, const char *key);
 /* The value of a setting in /proc/sys/kernel, or @otherwise. */
 int64_t sift_kernel_setting(const char *name, int64_t otherwise);
+/* The "Tgid" or the "PPid" of a task; 0 if it is gone. */
+int32_t sift_task_id(int32_t tid, const char *key);
 /* The inode of this process's pid namespace; 0 for the initial one. */
 uint32_t sift_pid_namespace(void);

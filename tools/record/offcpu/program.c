@@ -146,24 +146,27 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
-int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
-                       struct sift_error *err)
+struct perf_event_attr sift_bpf_output_attr(const struct perf_event_attr *model)
 {
-	struct perf_event_attr attr = {
+	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof attr,
+		.size = sizeof(struct perf_event_attr),
 		.config = PERF_COUNT_SW_BPF_OUTPUT,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
-		.wakeup_events = program->settings.threshold_ns >= RARE_NS,
 		.use_clockid = model->use_clockid,
 		.clockid = model->clockid,
 	};
+}
 
-	program->ring_attr = attr;
+int sift_bpf_configure(struct sift_bpf_program *program, const struct perf_event_attr *model, size_t pages,
+                       struct sift_error *err)
+{
+	program->ring_attr = sift_bpf_output_attr(model);
+	program->ring_attr.wakeup_events = program->settings.threshold_ns >= RARE_NS;
 	program->ring_pages = pages;
-	program->rings = perf_buffer__new_raw(sift_bpf_map_fd(program, "rings"), pages, &attr, take_record,
-	                                      program, NULL);
+	program->rings = perf_buffer__new_raw(sift_bpf_map_fd(program, "rings"), pages, &program->ring_attr,
+	                                      take_record, program, NULL);
 	return program->rings ? 0 : sift_bpf_explain("making its buffers", err);
 }
 

@@ -44,6 +44,8 @@ int sift_bpf_explain(const char *doing, struct sift_error *err);
 int sift_bpf_map_fd(const struct sift_bpf_program *program, const char *name);
 /* Begins a run of the listing, which goes on as its descriptor is read. Returns that, or -1. */
 int sift_bpf_list(const struct sift_bpf_program *program);
+/* Of the event through which a program sends samples, with times on the clock of @model. */
+struct perf_event_attr sift_bpf_output_attr(const struct perf_event_attr *model);
 /* Sets those of the settings that follow from @target, and sends them all. */
 void sift_bpf_aim(struct sift_bpf_program *program, const struct sift_target *target);
 /*

@@ -1,7 +1,7 @@
 #include "tools/record/offcpu/samples.h"
 
-#include "reader/base/abi.h"
 #include "tools/record/host/probe.h"
+#include "tools/record/offcpu/program.h"
 
 /* @line_end is what follows the address in a line of kallsyms. 0 if there is none such. */
 static uint64_t address_before(struct sift_text symbols, const char *line_end)
@@ -31,19 +31,14 @@ bool sift_wait_form_locate_scheduler(struct sift_wait_form *form)
 
 struct perf_event_attr sift_wait_attr(const struct sift_wait_form *form, const struct perf_event_attr *model)
 {
-	return (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(struct perf_event_attr),
-		.config = PERF_COUNT_SW_BPF_OUTPUT,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-		               PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-		               (form->has_cgroup ? PERF_SAMPLE_CGROUP : 0),
-		.read_format = model->read_format, /* older perf refuses events that differ in this */
-		.sample_id_all = true,
-		.use_clockid = model->use_clockid,
-		.clockid = model->clockid,
-	};
+	struct perf_event_attr attr = sift_bpf_output_attr(model);
+
+	attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+	                   PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+	                   (form->has_cgroup ? PERF_SAMPLE_CGROUP : 0);
+	attr.read_format = model->read_format; /* older perf refuses events that differ in this */
+	attr.sample_id_all = true;
+	return attr;
 }
 
 /* A stack begins in the BPF program and its tracepoint, in as many frames as the kernel's build makes of

@@ -92,6 +92,7 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	data = mmap(NULL, plan->ring_size, PROT_READ | (plan->mode == SIFT_PT_WHOLE ? PROT_WRITE : 0),
 	            MAP_SHARED, ring->owner.fd, (off_t)control->aux_offset);
 	if (data == MAP_FAILED) {
+		control->aux_size = 0;
 		sift_refusal_explain_buffer(plan->ring_size, errno, err);
 		sift_error_append(err, " for the trace, as in -m ,64K");
 		return -1;
@@ -103,7 +104,9 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	return 0;
 }
 
-int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings)
+/* A trace that is opened anew goes on in the buffer that it had. */
+int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
+                    int32_t cpu)
 {
 	struct sift_error *err = &run->session->err;
 
@@ -111,25 +114,14 @@ int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const stru
 		return 0;
 	if (!sift_vec_reserve(&tracer->rings, rings->all.len))
 		return sift_no_memory(err);
-	sift_vec_each(ring, &rings->all)
-		if (ring->control && ring->owner.event == TRACE &&
+	sift_vec_each(ring, &rings->all) {
+		if (cpu >= 0 && ring->owner.cpu != cpu)
+			continue;
+		if (ring->control && ring->owner.event == TRACE && !ring->control->aux_size &&
 		    map_ring(tracer, ring, ring - rings->all.at, err) < 0)
 			return -1;
+	}
 	return 0;
-}
-
-/* A trace that is opened anew goes on in the buffer that it had. */
-int sift_tracer_extend(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
-                       int32_t cpu)
-{
-	const struct sift_ring *ring = sift_ring_on(rings, cpu);
-
-	if (!tracer->plan.mode || !ring || !ring->control || ring->owner.event != TRACE)
-		return 0;
-	sift_vec_each(aux, &tracer->rings)
-		if (aux->control == ring->control)
-			return 0;
-	return map_ring(tracer, ring, ring - rings->all.at, &run->session->err);
 }
 
 /* perf looks for a trace only in a file that has an index of it, be that empty. */
@@ -143,14 +135,12 @@ int sift_tracer_describe(const struct sift_tracer *tracer, struct sift_perf_writ
 	                        (struct sift_bytes){ no_entries, sizeof no_entries }, err);
 }
 
-int sift_tracer_begin(const struct sift_tracer *tracer, struct sift_run *run, struct sift_perf_writer *w)
+void sift_tracer_pack_info(const struct sift_tracer *tracer, struct sift_run *run, struct sift_packer *p)
 {
-	struct sift_packer p = { 0 };
 	struct sift_pt_info info;
-	int rc;
 
 	if (!tracer->rings.len)
-		return 0;
+		return;
 	info = (struct sift_pt_info){ &run->events.specs.at[TRACE], tracer->switches,
 		                      .snapshots = tracer->plan.mode == SIFT_PT_SNAPSHOTS,
 		                      .per_cpu = !run->target.per_thread,
@@ -161,11 +151,7 @@ int sift_tracer_begin(const struct sift_tracer *tracer, struct sift_run *run, st
 		          "no times%s",
 		          info.per_cpu ? ", nor can its threads be told apart; add --per-thread" : "");
 	sift_pt_info_read_crystal(&info);
-	sift_pt_info_pack(&info, &p);
-	rc = sift_writer_check(&p.out, &run->session->err);
-	sift_perf_put_plain(w, sift_packer_take(&p));
-	sift_packer_free(&p);
-	return rc;
+	sift_pt_info_pack(&info, p);
 }
 
 /* To the counters that write to @ring, or to all if that is NULL; but only while they are meant to run. */

@@ -19,15 +19,14 @@ struct sift_tracer {
 
 /* Once the events are chosen, and before they are configured. Adds the sideband that decoding needs. */
 int sift_tracer_plan(struct sift_tracer *tracer, struct sift_run *run, struct sift_record_settings *settings);
-/* Gives an AUX buffer to each of @rings that the trace owns. */
-int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings);
-/* The same for a CPU that was offline, at any later time. */
-int sift_tracer_extend(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
-                       int32_t cpu);
+/* Gives an AUX buffer to each of @rings that the trace owns: with -1 to all, and later for a @cpu that
+ * returns. */
+int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
+                    int32_t cpu);
 /* Before the output begins, and after. */
 int sift_tracer_describe(const struct sift_tracer *tracer, struct sift_perf_writer *w,
                          struct sift_error *err);
-int sift_tracer_begin(const struct sift_tracer *tracer, struct sift_run *run, struct sift_perf_writer *w);
+void sift_tracer_pack_info(const struct sift_tracer *tracer, struct sift_run *run, struct sift_packer *p);
 /* After the records, so that no record tells of trace that the output lacks. */
 void sift_tracer_drain(struct sift_tracer *tracer, const struct sift_run *run, struct sift_perf_writer *w);
 /* At SIGUSR2. */

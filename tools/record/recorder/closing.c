@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "tools/record/archive/archive.h"
-#include "tools/record/capture/survey.h"
 #include "tools/record/recorder/recorder.h"
 
 #define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:=@%-"
@@ -24,7 +23,7 @@ int sift_recorder_save_build_ids(struct sift_recorder *r)
 }
 
 /* The counters' totals go into the recording as perf has them. */
-static void pack_losses(struct sift_recorder *r, struct sift_packer *p)
+static void put_losses(struct sift_recorder *r)
 {
 	uint64_t total = 0;
 
@@ -33,29 +32,28 @@ static void pack_losses(struct sift_recorder *r, struct sift_packer *p)
 
 		if (!sift_counter_read_lost(counter, &r->run.events, &lost) || !lost)
 			continue;
-		sift_pack_lost(p, SIFT_RECORD_LOST_SAMPLES, lost,
+		sift_pack_lost(&r->packer, SIFT_RECORD_LOST_SAMPLES, lost,
 		               r->run.events.specs.at[counter->event].wide.attr.sample_type,
 		               (struct sift_trailer){ .id = counter->id });
 		total += lost;
 	}
+	sift_perf_put_packed(&r->writer, &r->packer);
 	r->ledger.lost_records = sift_max(r->ledger.lost_records, total);
 }
 
 int sift_recorder_finish(struct sift_recorder *r)
 {
 	struct sift_error *err = &r->session->err;
-	struct sift_packer p = { 0 };
-	int rc;
 
 	/* They are of the whole recording. */
 	if (!r->ledger.chronicle)
-		pack_losses(r, &p);
-	sift_perf_put(&r->writer, sift_packer_take(&p));
-	sift_pack_u64(&p, r->ledger.first_ns);
-	sift_pack_u64(&p, r->ledger.last_ns);
-	rc = sift_preface_set_packed(&r->writer.preface, SIFT_FEATURE_SAMPLE_TIME, &p, err);
-	sift_packer_free(&p);
-	return rc < 0 || sift_recorder_save_build_ids(r) < 0 ? -1 : sift_perf_finish(&r->writer, err);
+		put_losses(r);
+	sift_pack_u64(&r->packer, r->ledger.first_ns);
+	sift_pack_u64(&r->packer, r->ledger.last_ns);
+	if (sift_preface_set_packed(&r->writer.preface, SIFT_FEATURE_SAMPLE_TIME, &r->packer, err) < 0 ||
+	    sift_recorder_save_build_ids(r) < 0)
+		return -1;
+	return sift_perf_finish(&r->writer, err);
 }
 
 void sift_recorder_drop_file(struct sift_recorder *r)

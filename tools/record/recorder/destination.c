@@ -8,7 +8,8 @@
 
 #include "reader/base/file.h"
 #include "tools/named_inputs.h"
-#include "tools/record/recorder/folder.h"
+
+#define FOLDER_DATA "data"
 
 struct old_path {
 	char text[PATH_MAX + sizeof ".old"];
@@ -27,6 +28,42 @@ static int cannot_write(const char *name, struct sift_error *err)
 	return sift_fail(err, SIFT_IO, "cannot write %s: %s", name, strerror(errno));
 }
 
+static bool holds(const char *folder, const char *name, mode_t kind)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path && !lstat(path, &st) &&
+	       (st.st_mode & S_IFMT) == kind;
+}
+
+/* As --kcore makes it. */
+static bool is_recording_folder(const char *path)
+{
+	return holds(path, FOLDER_DATA, S_IFREG) && holds(path, SIFT_KCORE_FOLDER, S_IFDIR);
+}
+
+/*
+ * A file, or such a folder; one that holds anything else keeps that, and stays. No link is followed, so
+ * nothing outside the folder can be removed.
+ */
+static void remove_recording(const char *path)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	int folder = open(path, flags), inner = folder < 0 ? -1 : openat(folder, SIFT_KCORE_FOLDER, flags);
+
+	if (inner >= 0) {
+		for (size_t i = 0; i < SIFT_KCORE_FILES; i++)
+			unlinkat(inner, sift_kcore_names[i], 0);
+		close(inner);
+		unlinkat(folder, SIFT_KCORE_FOLDER, AT_REMOVEDIR);
+		unlinkat(folder, FOLDER_DATA, 0);
+	}
+	if (folder >= 0)
+		close(folder);
+	remove(path);
+}
+
 static bool is_recording(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -37,7 +74,7 @@ static bool is_recording(const char *path)
 
 	if (fd >= 0)
 		close(fd);
-	return is || sift_is_recording_folder(path);
+	return is || is_recording_folder(path);
 }
 
 /* An earlier recording is there to be replaced, even if a word of the workload happens to name it. */
@@ -79,8 +116,8 @@ static int open_file(struct sift_destination *destination, struct sift_session *
 {
 	struct sift_output *file = &destination->file;
 
-	if ((sift_is_recording_folder(path) ? sift_output_open_beside
-	                                    : sift_output_open_private)(file, path, &session->err) < 0)
+	if ((is_recording_folder(path) ? sift_output_open_beside
+	                               : sift_output_open_private)(file, path, &session->err) < 0)
 		return -1;
 	if (!sift_output_is_stored(file))
 		return 0;
@@ -136,9 +173,9 @@ static bool set_aside(const char *path, const char *old)
 	if (!rename(path, old))
 		return true;
 	/* rename() puts only a file in the place of a file. */
-	if (!sift_is_recording_folder(path) && !sift_is_recording_folder(old))
+	if (!is_recording_folder(path) && !is_recording_folder(old))
 		return false;
-	sift_recording_remove(old);
+	remove_recording(old);
 	return !rename(path, old);
 }
 
@@ -189,7 +226,7 @@ static int fill_folder(struct sift_destination *destination, const char *folder,
 	for (size_t i = 0; i < SIFT_KCORE_FILES; i++)
 		if (commit_into(&destination->copies[i], inner, sift_kcore_names[i], err) < 0)
 			return -1;
-	return commit_into(&destination->file, folder, SIFT_FOLDER_DATA, err);
+	return commit_into(&destination->file, folder, FOLDER_DATA, err);
 }
 
 static int publish_folder(struct sift_destination *destination, struct sift_error *err)
@@ -206,7 +243,7 @@ static int publish_folder(struct sift_destination *destination, struct sift_erro
 			return 0;
 		cannot_write(destination->name, err);
 	}
-	sift_recording_remove(folder);
+	remove_recording(folder);
 	return -1;
 }
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "export/formats/plain.h"
-#include "tools/record/recorder/gaps.h"
 #include "tools/record/recorder/recorder.h"
 
 #define CPUS_IN_A_MEMO 256

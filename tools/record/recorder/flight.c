@@ -85,7 +85,7 @@ static int store(struct sift_recorder *r, const char *name)
 
 static uint64_t now(const struct sift_recorder *r)
 {
-	return r->memos.stopped_ns ? r->memos.stopped_ns : sift_trace_clock_now(&r->memos.clock);
+	return r->memos.stopped_ns ? r->memos.stopped_ns : sift_recorder_now(r);
 }
 
 static int write_dump(struct sift_recorder *r)

@@ -1,35 +1,15 @@
-#include "tools/record/recorder/gaps.h"
-
-#include "reader/record/omission.h"
-#include "tools/record/capture/survey.h"
-#include "tools/record/memos/clock.h"
 #include "tools/record/recorder/recorder.h"
-
-/* The recording's time for one on CLOCK_MONOTONIC, or 0 if its clock cannot be read. */
-static uint64_t recorded_time(const struct perf_event_attr *attr, uint64_t ns)
-{
-	struct sift_trace_clock clock = { 0 };
-	uint64_t time = 0;
-
-	if (sift_trace_clock_open(&clock, attr))
-		time = sift_trace_clock_at(&clock, ns);
-	sift_trace_clock_close(&clock);
-	return time;
-}
 
 /* A LOST or LOST_SAMPLES record, as if @counter had written it. */
 static void put_loss(struct sift_recorder *r, uint32_t type, struct sift_counter_fd counter, uint64_t count,
                      uint64_t ns)
 {
 	const struct perf_event_attr *attr = &r->run.events.specs.at[counter.event].wide.attr;
-	struct sift_trailer trailer = { .time = recorded_time(attr, ns),
-		                        .cpu = counter.cpu,
-		                        .id = counter.id };
-	struct sift_packer p = { 0 };
+	uint64_t time = r->memos.has_clock ? sift_trace_clock_at(&r->memos.clock, ns) : 0;
+	struct sift_trailer trailer = { .time = time, .cpu = counter.cpu, .id = counter.id };
 
-	sift_pack_lost(&p, type, count, attr->sample_type, trailer);
-	sift_recorder_put(r, &p);
-	sift_packer_free(&p);
+	sift_pack_lost(&r->packer, type, count, attr->sample_type, trailer);
+	sift_recorder_put(r);
 }
 
 /* A CPU that has no counter borrows one. */
@@ -67,15 +47,11 @@ void sift_gap_end(void *recorder, int32_t cpu, uint64_t ns)
 
 void sift_gaps_put_partial(struct sift_recorder *r, uint64_t start_ns, uint64_t end_ns)
 {
-	struct sift_packer p = { 0 };
+	struct sift_omission omission = { SIFT_OMITS_SOME_CPUS, end_ns };
+	struct sift_trailer trailer = { -1, -1, start_ns, .cpu = -1 };
 
-	sift_pack_begin(&p, SIFT_RECORD_LOST_SAMPLES, SIFT_MISC_LOST_BY_FILTER);
-	sift_pack_u64(&p, 0);
-	sift_pack_u64(&p, SIFT_OMISSION_TAG | SIFT_OMITS_SOME_CPUS);
-	sift_pack_u64(&p, end_ns);
-	sift_pack_trailer(&p, r->chronicle.sample_type, (struct sift_trailer){ -1, -1, start_ns, .cpu = -1 });
-	sift_recorder_put(r, &p);
-	sift_packer_free(&p);
+	sift_pack_omission(&r->packer, omission, r->chronicle.sample_type, trailer);
+	sift_recorder_put(r);
 }
 
 /* The record that tells of such a loss will be in the next file. */

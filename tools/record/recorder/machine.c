@@ -15,11 +15,6 @@
 #define STEAL_COLUMN 8
 #define CPUS_IN_A_MEMO 256
 
-static uint64_t now(const struct sift_recorder *r)
-{
-	return sift_trace_clock_now(&r->memos.clock);
-}
-
 static void put_at(struct sift_recorder *r, struct sift_memo memo, uint64_t time)
 {
 	memo.moment_ns = memo.moment_ns ? memo.moment_ns : time;
@@ -83,7 +78,7 @@ static void tell_steal(struct sift_recorder *r)
 	if (!r->machine.tells_steal)
 		return;
 	r->machine.steal_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	memo.moment_ns = now(r);
+	memo.moment_ns = sift_recorder_now(r);
 	lines = sift_probe_read(&r->machine.probe, "/proc/stat");
 	while (lines.len) {
 		uint64_t *pair = &pairs[memo.pairs.count];
@@ -91,7 +86,7 @@ static void tell_steal(struct sift_recorder *r)
 		if (parse_steal(sift_text_split(&lines, '\n'), &pair[0], &pair[1]))
 			memo.pairs.count += 2;
 		if (memo.pairs.count == SIFT_COUNT(pairs) || (!lines.len && memo.pairs.count)) {
-			put_at(r, memo, now(r));
+			put_at(r, memo, sift_recorder_now(r));
 			memo.pairs.count = 0;
 		}
 	}
@@ -145,7 +140,7 @@ void sift_machine_prepare(struct sift_recorder *r)
 static void watch_from_now(struct sift_recorder *r)
 {
 	sift_throttle_watch_forgive(&r->machine.watch);
-	r->machine.watched_since_ns = r->machine.watched_ns = now(r);
+	r->machine.watched_since_ns = r->machine.watched_ns = sift_recorder_now(r);
 }
 
 void sift_machine_introduce(struct sift_recorder *r, uint64_t time)
@@ -170,8 +165,9 @@ void sift_machine_launch(struct sift_recorder *r)
 	if (!sift_recorder_file(r))
 		return;
 	if (r->run.workload.pid)
-		put_at(r, (struct sift_memo){ SIFT_MEMO_COMMAND, .pid = r->run.workload.pid }, now(r));
-	sift_machine_introduce(r, now(r));
+		put_at(r, (struct sift_memo){ SIFT_MEMO_COMMAND, .pid = r->run.workload.pid },
+		       sift_recorder_now(r));
+	sift_machine_introduce(r, sift_recorder_now(r));
 	tell_steal(r);
 }
 
@@ -199,7 +195,7 @@ void sift_machine_drain(struct sift_recorder *r)
 
 	if (!machine->watched_ns)
 		return;
-	time = now(r);
+	time = sift_recorder_now(r);
 	if (sift_throttle_watch_drain(&machine->watch)) {
 		machine->watched_ns = time;
 	} else if (sift_recorder_file(r)) {
@@ -213,7 +209,7 @@ void sift_machine_drain(struct sift_recorder *r)
 
 int sift_machine_finish(struct sift_recorder *r)
 {
-	name_devices(r, now(r));
+	name_devices(r, sift_recorder_now(r));
 	tell_steal(r);
 	return sift_probe_check(&r->machine.probe, &r->session->err);
 }

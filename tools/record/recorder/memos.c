@@ -1,8 +1,5 @@
 #include "tools/record/recorder/memos.h"
 
-#include <time.h>
-
-#include "tools/record/capture/survey.h"
 #include "tools/record/host/files.h"
 #include "tools/record/recorder/recorder.h"
 
@@ -28,7 +25,7 @@ void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32
 	const uint64_t fields[] = { memo->state,      memo->cgroup, memo->number,
 		                    memo->longest_ns, memo->sp,     memo->pc };
 	uint64_t sample_type = r->run.events.specs.at[0].wide.attr.sample_type;
-	struct sift_packer *p = &r->memos.packer;
+	struct sift_packer *p = &r->packer;
 
 	if (!r->memos.are_on)
 		return;
@@ -49,7 +46,7 @@ void sift_memos_put(struct sift_recorder *r, const struct sift_memo *memo, int32
 	if (memo->kind == SIFT_MEMO_TRIGGER)
 		pack_name(p, memo->comm, SIFT_MEMO_COMM_SIZE);
 	sift_pack_trailer(p, sample_type, (struct sift_trailer){ pid, tid, time, .cpu = -1 });
-	sift_recorder_put(r, p);
+	sift_recorder_put(r);
 }
 
 static void put_mark(struct sift_recorder *r, enum sift_memo_kind kind, uint64_t moment_ns, uint64_t time)
@@ -68,7 +65,7 @@ void sift_memos_put_mark(struct sift_recorder *r, enum sift_memo_kind kind, uint
 /* A dump gets marks of its own, for the stretch that it covers. */
 static void mark(struct sift_recorder *r, enum sift_memo_kind kind)
 {
-	uint64_t now = sift_trace_clock_now(&r->memos.clock);
+	uint64_t now = sift_recorder_now(r);
 
 	r->memos.marked_ns = sift_clock_ns(CLOCK_MONOTONIC);
 	if (kind == SIFT_MEMO_STARTED)
@@ -104,8 +101,8 @@ void sift_memos_prepare(struct sift_recorder *r)
 	const struct perf_event_attr *attr = &r->run.events.specs.at[0].wide.attr;
 	struct sift_memos *memos = &r->memos;
 
-	memos->are_on = attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME &&
-	                sift_trace_clock_open(&memos->clock, attr);
+	memos->has_clock = sift_trace_clock_open(&memos->clock, attr);
+	memos->are_on = memos->has_clock && attr->sample_type & PERF_SAMPLE_TIME;
 	memos->has_switches = memos->are_on && records_all_switches(r);
 	memos->has_waits = memos->has_switches || (memos->are_on && sift_off_cpu_is_on(&r->off_cpu));
 	if (memos->has_waits)
@@ -147,11 +144,10 @@ static void find_sleepers(struct sift_recorder *r)
 	for (size_t i = 0; i < threads.len && !memos->stopped_ns; i++) {
 		const struct sift_target_thread *thread = &threads.at[i];
 		struct sift_memo memo = { SIFT_MEMO_ASLEEP, memos->has_switches ? SIFT_MEMO_FOLLOWED : 0,
-			                  .moment_ns = sift_trace_clock_now(&memos->clock) };
+			                  .moment_ns = sift_recorder_now(r) };
 
 		if (sift_sleeper_examine(&memos->sleeper, thread->pid, thread->tid, &memo))
-			sift_memos_put(r, &memo, thread->pid, thread->tid,
-			               sift_trace_clock_now(&memos->clock));
+			sift_memos_put(r, &memo, thread->pid, thread->tid, sift_recorder_now(r));
 		if ((i + 1) % THREADS_BETWEEN_DRAINS == 0)
 			sift_recorder_drain(r);
 	}
@@ -203,14 +199,13 @@ int sift_memos_finish(struct sift_recorder *r)
 		mark(r, SIFT_MEMO_STOPPED);
 	if (r->ledger.no_memory)
 		return sift_no_memory(err);
-	return sift_writer_check(&r->memos.packer.out, err) < 0
-	               ? -1
-	               : sift_probe_check(&r->memos.sleeper.probe, err);
+	if (sift_writer_check(&r->packer.out, err) < 0)
+		return -1;
+	return sift_probe_check(&r->memos.sleeper.probe, err);
 }
 
 void sift_memos_free(struct sift_memos *memos)
 {
 	sift_trace_clock_close(&memos->clock);
 	sift_sleeper_free(&memos->sleeper);
-	sift_packer_free(&memos->packer);
 }

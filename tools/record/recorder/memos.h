@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "export/formats/perf_data/packer.h"
 #include "tools/record/memos/clock.h"
 #include "tools/record/memos/sleeper.h"
 
@@ -13,14 +12,13 @@ struct sift_recorder;
 
 /* All zeros writes none. */
 struct sift_memos {
-	bool are_on;
+	bool has_clock, are_on;
 	bool has_switches;  /* every switch of the target's threads is recorded */
 	bool has_waits;     /* that, or the BPF program times them */
 	uint64_t marked_ns; /* when the last mark was written, on CLOCK_MONOTONIC; 0 before the first */
 	uint64_t started_ns, stopped_ns; /* on the recording's clock */
 	struct sift_trace_clock clock;
 	struct sift_sleeper sleeper;
-	struct sift_packer packer;
 };
 
 /* Once the counters are open. */

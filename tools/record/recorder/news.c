@@ -8,17 +8,12 @@
 
 #define TOTALS_IN_A_MEMO 1024
 
-static uint64_t now(const struct sift_recorder *r)
-{
-	return sift_trace_clock_now(&r->memos.clock);
-}
-
 static void put_sample(struct sift_recorder *r, const struct sift_bpf_wait *wait, uint64_t time, uint32_t cpu)
 {
 	struct sift_bytes sample;
 
-	sift_pack_wait(&r->off_cpu.sample, &r->off_cpu.form, wait, time, cpu);
-	sample = sift_packer_take(&r->off_cpu.sample);
+	sift_pack_wait(&r->packer, &r->off_cpu.form, wait, time, cpu);
+	sample = sift_packer_take(&r->packer);
 	if (!sample.len)
 		return;
 	sift_perf_put(&r->writer, sample);
@@ -65,7 +60,7 @@ static struct sift_known_sum *begin_sum(struct sift_recorder *r, const struct si
 static void put_open_wait(struct sift_recorder *r, const struct sift_bpf_key *key,
                           const struct sift_bpf_past *past, const struct sift_bpf_stack *stack)
 {
-	uint64_t age_ns = sift_clock_ns(CLOCK_MONOTONIC) - past->since_ns, time = now(r);
+	uint64_t age_ns = sift_clock_ns(CLOCK_MONOTONIC) - past->since_ns, time = sift_recorder_now(r);
 	struct sift_memo memo = { SIFT_MEMO_WAITING,
 		                  r->off_cpu.program.settings.stopped ? SIFT_MEMO_FINAL : 0,
 		                  past->since_ns ? time - age_ns : 0,
@@ -110,7 +105,7 @@ static void take_total(void *context, const struct sift_bpf_key *key, uint64_t n
 
 	if (!sum) {
 		sift_bpf_stack_of(&r->off_cpu.program, key, &stack);
-		sum = begin_sum(r, key, &stack, now(r));
+		sum = begin_sum(r, key, &stack, sift_recorder_now(r));
 	}
 	if (sum)
 		sum->ns = ns;
@@ -150,7 +145,7 @@ void sift_news_put_totals(struct sift_recorder *r)
 			pairs[memo.pairs.count++] = sum->saved_ns = sum->ns;
 		}
 		if (memo.pairs.count == SIFT_COUNT(pairs) || (memo.pairs.count && i + 1 == sums->all.len)) {
-			sift_memos_put(r, &memo, -1, -1, now(r));
+			sift_memos_put(r, &memo, -1, -1, sift_recorder_now(r));
 			memo.pairs.count = 0;
 		}
 	}
@@ -165,11 +160,4 @@ void sift_news_put_sums(struct sift_recorder *r)
 		sift_bpf_stack_of(&r->off_cpu.program, &wait.key, &wait.stack);
 		put_sample(r, &wait, SIFT_TIME_RESERVED + (*sum)->number, 0);
 	}
-}
-
-void sift_known_sums_free(struct sift_known_sums *sums)
-{
-	sift_vec_free(&sums->all);
-	sift_map_free(&sums->by_key);
-	sift_arena_free(&sums->arena);
 }

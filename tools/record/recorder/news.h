@@ -31,4 +31,3 @@ bool sift_news_put_open_waits(struct sift_recorder *r);
 void sift_news_put_totals(struct sift_recorder *r);
 /* Writes those samples. */
 void sift_news_put_sums(struct sift_recorder *r);
-void sift_known_sums_free(struct sift_known_sums *sums);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "tools/record/capture/survey.h"
 #include "tools/record/recorder/recorder.h"
 
 #define EVENT_NAME "offcpu-time"
@@ -241,27 +240,27 @@ static void warn_of_losses(struct sift_console *console, struct sift_bpf_losses 
 
 int sift_off_cpu_finish(struct sift_recorder *r)
 {
-	struct sift_off_cpu *off_cpu = &r->off_cpu;
 	struct sift_bpf_losses losses;
 
 	if (!sift_off_cpu_is_on(&r->off_cpu))
 		return 0;
 	sift_news_put_sums(r);
-	losses = sift_bpf_losses(&off_cpu->program);
+	losses = sift_bpf_losses(&r->off_cpu.program);
 	warn_of_losses(&r->session->console, losses);
 	if (losses.dropped) {
-		sift_pack_lost(&off_cpu->sample, SIFT_RECORD_LOST_SAMPLES, losses.dropped,
-		               attr_of(r).sample_type, (struct sift_trailer){ .id = SIFT_OFF_CPU_ID });
-		sift_perf_put(&r->writer, sift_packer_take(&off_cpu->sample));
+		sift_pack_lost(&r->packer, SIFT_RECORD_LOST_SAMPLES, losses.dropped, attr_of(r).sample_type,
+		               (struct sift_trailer){ .id = SIFT_OFF_CPU_ID });
+		sift_recorder_put(r);
 		r->ledger.lost_samples += losses.dropped;
 	}
 	return r->ledger.no_memory ? sift_no_memory(&r->session->err)
-	                           : sift_writer_check(&off_cpu->sample.out, &r->session->err);
+	                           : sift_writer_check(&r->packer.out, &r->session->err);
 }
 
 void sift_off_cpu_free(struct sift_off_cpu *off_cpu)
 {
 	sift_bpf_free(&off_cpu->program);
-	sift_packer_free(&off_cpu->sample);
-	sift_known_sums_free(&off_cpu->sums);
+	sift_vec_free(&off_cpu->sums.all);
+	sift_map_free(&off_cpu->sums.by_key);
+	sift_arena_free(&off_cpu->sums.arena);
 }

@@ -18,7 +18,6 @@ struct sift_off_cpu {
 	struct sift_error refusal; /* why BPF cannot be used, if it has a code */
 	struct sift_bpf_program program;
 	struct sift_wait_form form;
-	struct sift_packer sample;
 	struct sift_known_sums sums;
 };
 

@@ -86,15 +86,11 @@ void sift_recorder_read_time_conversion(struct sift_recorder *r)
 
 static int put_counters(struct sift_recorder *r)
 {
-	struct sift_packer p = { 0 };
-	int rc;
-
-	sift_time_conversion_pack(r->time_conversion, &p);
-	pack_id_index(r, &p);
-	rc = sift_writer_check(&p.out, &r->session->err);
-	sift_perf_put_plain(&r->writer, sift_packer_take(&p));
-	sift_packer_free(&p);
-	return rc;
+	sift_time_conversion_pack(r->time_conversion, &r->packer);
+	pack_id_index(r, &r->packer);
+	sift_tracer_pack_info(&r->tracer, &r->run, &r->packer);
+	sift_perf_put_plain(&r->writer, sift_packer_take(&r->packer));
+	return sift_writer_check(&r->packer.out, &r->session->err);
 }
 
 static void survey_kernel(struct sift_recorder *r, struct sift_survey *survey)
@@ -217,9 +213,9 @@ int sift_recorder_begin_era(struct sift_recorder *r)
 	if (r->is_under_way)
 		sift_recorder_drain(r);
 	r->era_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	sift_chronicle_begin_era(&r->chronicle, sift_trace_clock_now(&r->memos.clock));
+	sift_chronicle_begin_era(&r->chronicle, sift_recorder_now(r));
 	survey_tasks(r, &survey);
-	r->chronicle.current.surveyed_ns = sift_trace_clock_now(&r->memos.clock);
+	r->chronicle.current.surveyed_ns = sift_recorder_now(r);
 	survey.probe.no_memory |= build_ids.records.out.error || r->chronicle.no_memory;
 	sift_build_ids_free(&build_ids);
 	return end_survey(&survey, 0, &r->session->err);
@@ -244,7 +240,7 @@ int sift_recorder_begin(struct sift_recorder *r, uint64_t ns)
 	/* Its build ids go into the preface, which even an unfinished file has. */
 	survey_kernel(r, &survey);
 	if (sift_recorder_save_build_ids(r) < 0 || sift_perf_begin(&r->writer, err) < 0 ||
-	    put_counters(r) < 0 || sift_tracer_begin(&r->tracer, &r->run, &r->writer) < 0)
+	    put_counters(r) < 0)
 		return end_survey(&survey, -1, err);
 	if (r->ledger.chronicle)
 		put_roster(r, &survey, ns);

@@ -5,9 +5,6 @@
 
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"
-#include "tools/record/pt/kcore.h"
-#include "tools/record/recorder/gaps.h"
-#include "tools/record/recorder/rotation.h"
 
 /* What is older than this has reached the file, even if the recorder is killed. */
 #define FLUSH_NS (250 * SIFT_MS)
@@ -38,8 +35,7 @@ static int plan(struct sift_recorder *r)
 	if (sift_files_begin_late(&r->settings.files) && (r->tracer.plan.mode || r->options->kcore))
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "a hardware trace and --kcore cannot go with --overwrite, --switch-output "
-		                 "or --dump-on; "
-		                 "-S keeps the newest part of a trace");
+		                 "or --dump-on; -S keeps the newest part of a trace");
 	return sift_off_cpu_plan(r) < 0 ? -1 : sift_sampling_configure(&r->run, &r->settings);
 }
 
@@ -101,7 +97,7 @@ static int map_new_cpu(void *recorder, int32_t cpu)
 	struct sift_recorder *r = recorder;
 
 	if (sift_rings_extend(&r->rings, &r->run, cpu) < 0 ||
-	    sift_tracer_extend(&r->tracer, &r->run, &r->rings, cpu) < 0)
+	    sift_tracer_map(&r->tracer, &r->run, &r->rings, cpu) < 0)
 		return -1;
 	if (sift_off_cpu_is_on(&r->off_cpu))
 		sift_bpf_extend(&r->off_cpu.program, cpu);
@@ -130,7 +126,7 @@ static int prepare(struct sift_recorder *r)
 	r->run.hotplug.client = (struct sift_hotplug_client){ r, r->settings.has_made_event, map_new_cpu,
 		                                              sift_gap_begin, sift_gap_end };
 	if (sift_run_open(&r->run) < 0 || sift_rings_map(&r->rings, &r->run, &r->settings) < 0 ||
-	    sift_tracer_map(&r->tracer, &r->run, &r->rings) < 0 || sift_recorder_describe(r) < 0 ||
+	    sift_tracer_map(&r->tracer, &r->run, &r->rings, -1) < 0 || sift_recorder_describe(r) < 0 ||
 	    sift_off_cpu_prepare(r) < 0 || sift_switchers_open(&r->switchers, &r->run) < 0)
 		return -1;
 	sift_memos_prepare(r);
@@ -169,14 +165,14 @@ static int start(struct sift_recorder *r)
 	return 0;
 }
 
-void sift_recorder_put(struct sift_recorder *r, struct sift_packer *p)
+void sift_recorder_put(struct sift_recorder *r)
 {
 	if (sift_recorder_file(r)) {
-		sift_perf_put_packed(&r->writer, p);
+		sift_perf_put_packed(&r->writer, &r->packer);
 		return;
 	}
-	r->chronicle.no_memory |= p->out.error != 0;
-	sift_chronicle_add(&r->chronicle, sift_packer_take(p));
+	r->chronicle.no_memory |= r->packer.out.error != 0;
+	sift_chronicle_add(&r->chronicle, sift_packer_take(&r->packer));
 }
 
 void sift_recorder_drain(struct sift_recorder *r)
@@ -397,6 +393,7 @@ int sift_record(struct sift_session *session, unsigned sets)
 	sift_recorder_release_binaries(r);
 	sift_recorder_drop_file(r);
 	sift_destination_close(&r->destination);
+	sift_packer_free(&r->packer);
 	sift_free(r);
 	return rc;
 }

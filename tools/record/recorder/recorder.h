@@ -31,11 +31,12 @@ struct sift_recorder {
 	struct sift_switchers switchers;
 	struct sift_flight flight;
 	struct sift_chronicle chronicle;
-	uint64_t era_ns,
-		released_ns; /* when its era began, and when `held` was emptied; on CLOCK_MONOTONIC */
+	/* When its era began, and when `held` was emptied; on CLOCK_MONOTONIC. */
+	uint64_t era_ns, released_ns;
 
 	struct sift_destination destination;
 	struct sift_perf_writer writer;
+	struct sift_packer packer; /* for the records that the recorder makes itself; empty between them */
 	struct sift_build_ids build_ids;
 	size_t build_ids_sent; /* the bytes of their records that a pipe has had */
 	struct sift_ledger ledger;
@@ -52,13 +53,19 @@ struct sift_recorder {
 int sift_record(struct sift_session *session, unsigned sets);
 /* Writes what the buffers hold. */
 void sift_recorder_drain(struct sift_recorder *r);
-/* Puts the records that @p holds in the file, or between dumps in the chronicle. */
-void sift_recorder_put(struct sift_recorder *r, struct sift_packer *p);
+/* Puts the records that `packer` holds in the file, or between dumps in the chronicle. */
+void sift_recorder_put(struct sift_recorder *r);
 
 /* NULL between dumps. */
 static inline struct sift_perf_writer *sift_recorder_file(struct sift_recorder *r)
 {
 	return r->writer.out.name ? &r->writer : NULL;
+}
+
+/* On the recording's clock. */
+static inline uint64_t sift_recorder_now(const struct sift_recorder *r)
+{
+	return sift_trace_clock_now(&r->memos.clock);
 }
 
 /* opening.c: all that a file has before the kernel's first record. */
@@ -95,3 +102,22 @@ bool sift_recorder_makes_archives(const struct sift_recorder *r);
 int sift_recorder_archive(struct sift_recorder *r, const char *recording, const char *output);
 /* Lets go of the binaries and containers that are held for archives. */
 void sift_recorder_release_binaries(struct sift_recorder *r);
+
+/* gaps.c: gaps that the kernel writes no record of. Times are on CLOCK_MONOTONIC. */
+
+/* The recorder's callbacks for struct sift_hotplug_client. */
+void sift_gap_begin(void *recorder, int32_t cpu, uint64_t ns);
+void sift_gap_end(void *recorder, int32_t cpu, uint64_t ns);
+/* After the last draining: one for each buffer that was full when the recording stopped. */
+void sift_gaps_finish(struct sift_recorder *r);
+/* The same where a file ends and the recording goes on. */
+void sift_gaps_cut(struct sift_recorder *r);
+/* Says that only some CPUs' records are there between these times of the recording's. The first may be 0. */
+void sift_gaps_put_partial(struct sift_recorder *r, uint64_t start_ns, uint64_t end_ns);
+
+/* rotation.c: --switch-output without --overwrite. A full disk is no error. */
+
+/* After each draining: begins the next file, if that is due. */
+int sift_rotation_keep_up(struct sift_recorder *r);
+/* Once all its records are written: completes the file. */
+int sift_rotation_end_file(struct sift_recorder *r);

@@ -1,10 +1,8 @@
-#include "tools/record/recorder/rotation.h"
-
+/* The file that is being written has the name that -o gives, and gets its time when it ends. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tools/record/recorder/gaps.h"
 #include "tools/record/recorder/recorder.h"
 
 /* After a file was lost, the next begins no later than this. */
@@ -98,9 +96,9 @@ static int switch_files(struct sift_recorder *r)
 		return -1;
 	if (sift_machine_finish(r) < 0)
 		return -1;
-	first_ns = sift_trace_clock_now(&r->memos.clock);
+	first_ns = sift_recorder_now(r);
 	sift_recorder_drain(r);
-	last_ns = sift_trace_clock_now(&r->memos.clock);
+	last_ns = sift_recorder_now(r);
 	sift_gaps_put_partial(r, first_ns, last_ns);
 	sift_gaps_cut(r);
 	if (r->memos.started_ns)

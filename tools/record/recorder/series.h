@@ -30,8 +30,8 @@ struct sift_series_file {
 /* All zeros is none. */
 struct sift_series {
 	char base[PATH_MAX];
-	SIFT_VEC(struct sift_series_file)
-	files;                            /* oldest first; only those that we may yet remove, or wait for */
+	/* Oldest first; only those that we may yet remove, or wait for. */
+	SIFT_VEC(struct sift_series_file) files;
 	struct sift_series_marks *adding; /* of the file that is being added, or that this child completes */
 	size_t writers;
 	uint64_t made, lost;

@@ -9,6 +9,7 @@
 
 int sift_switchers_plan(struct sift_switchers *switchers, struct sift_run *run)
 {
+	switchers->counters = (struct sift_counter_set){ &switchers->events, .target = &run->target };
 	sift_vec_each(text, &sift_recorder_options(run->session)->switch_output_events.all)
 		if (sift_events_from_option(&switchers->events, *text, run->session) < 0)
 			return -1;
@@ -43,8 +44,7 @@ int sift_switchers_open(struct sift_switchers *switchers, struct sift_run *run)
 {
 	struct sift_session *session = run->session;
 
-	if (sift_counters_open(&switchers->counters, &switchers->events, &run->target, &session->console,
-	                       &session->err) < 0)
+	if (sift_counters_open(&switchers->counters, &session->console, &session->err) < 0)
 		return -1;
 	return ask_for_signals(switchers, 0, &session->err);
 }
@@ -55,9 +55,8 @@ int sift_switchers_extend(struct sift_switchers *switchers, struct sift_run *run
 
 	if (!first || run->target.kind != SIFT_TARGET_CPUS)
 		return 0;
-	sift_counters_end(&switchers->counters, &switchers->events, cpu);
-	if (sift_counters_reopen(&switchers->counters, &switchers->events, &run->target, cpu,
-	                         &run->session->err) < 0)
+	sift_counters_end(&switchers->counters, cpu);
+	if (sift_counters_reopen(&switchers->counters, cpu, &run->session->err) < 0)
 		return -1;
 	return ask_for_signals(switchers, first, &run->session->err);
 }

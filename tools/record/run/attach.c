@@ -3,12 +3,11 @@
  * for it could count it twice. So if any task was started while the counters were opened, they are opened
  * again, thread by thread and before witnesses.
  */
-#include "tools/record/run/attach.h"
-
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "tools/record/run/run.h"
 #include "tools/record/run/witnesses.h"
 
 /* For the threads that start meanwhile, once those that were known have their counters. */
@@ -61,9 +60,7 @@ static bool open_root(struct chase *c, struct sift_target_thread thread)
 	struct sift_root *root = sift_witnesses_begin(&c->witnesses, thread.tid);
 
 	c->has_acted = true;
-	return root &&
-	       !sift_counters_add_thread(&run->counters, &run->events, &run->target, thread,
-	                                 &run->session->err) &&
+	return root && !sift_counters_add_thread(&run->counters, thread, &run->session->err) &&
 	       sift_witnesses_end(&c->witnesses, root);
 }
 
@@ -158,8 +155,7 @@ static bool has_forked(struct sift_run *run, int64_t before)
 	if (newest < before || newest - before > MOST_NEW_TASKS)
 		return true;
 	for (int64_t id = before + 1; id <= newest; id++) {
-		struct sift_text status = sift_probe_read(&run->probe, "/proc/%d/status", (int)id);
-		int64_t parent = sift_leading_number(sift_keyed_value(status, "PPid"), 0);
+		int32_t parent = sift_task_id((int32_t)id, "PPid");
 
 		sift_vec_each(pid, &run->target.pids)
 			if (*pid == parent)
@@ -178,8 +174,7 @@ static int attach_at_once(struct sift_run *run)
 
 	sift_counters_close(&run->counters);
 	if (sift_target_refresh(&run->target, &session->err) < 0 ||
-	    sift_counters_open(&run->counters, &run->events, &run->target, &session->console, &session->err) <
-	            0)
+	    sift_counters_open(&run->counters, &session->console, &session->err) < 0)
 		return -1;
 	if (!may_race)
 		return 1;
@@ -203,7 +198,6 @@ int sift_attach(struct sift_run *run)
 	if (run->is_partial)
 		sift_warn(&run->session->console,
 		          "tasks kept starting while the events were opened, and could not be checked for "
-		          "lack of "
-		          "time, files or locked memory, so some may be left out; -a misses none");
+		          "lack of time, files or locked memory, so some may be left out; -a misses none");
 	return rc < 0 ? -1 : 0;
 }

@@ -15,8 +15,7 @@
 
 struct opener {
 	struct sift_counter_set *counters;
-	struct sift_event_list *list;
-	const struct sift_target *target;
+	const sift_thread_list *threads; /* the target's, or only some of them */
 	struct sift_error *err;
 	bool is_strict; /* no attr may be weakened */
 	bool left_out_kernel;
@@ -108,9 +107,10 @@ static bool leave_out_kernel(struct opener *o, struct sift_event_spec *spec)
 	const char *name;
 
 	if (attr->exclude_kernel || spec->fixed & SIFT_FIXED_LEVELS || attr->type == PERF_TYPE_TRACEPOINT ||
-	    sift_event_takes_cpus(spec, o->target) || sift_kernel_setting("perf_event_paranoid", 0) < 2)
+	    sift_event_takes_cpus(spec, o->counters->target) ||
+	    sift_kernel_setting("perf_event_paranoid", 0) < 2)
 		return false;
-	name = sift_arena_printf(&o->list->arena, "%s%su", spec->name, has_modifiers ? "" : ":");
+	name = sift_arena_printf(&o->counters->list->arena, "%s%su", spec->name, has_modifiers ? "" : ":");
 	if (!name)
 		return false;
 	spec->name = name;
@@ -144,7 +144,7 @@ static bool weaken_attr(struct opener *o, struct sift_event_spec *spec, int erro
 /* Returns 1 if it was opened, 0 if the kernel refused, or -1. So do the others. */
 static int open_counter(struct opener *o, struct sift_counter_fd counter, int group_fd)
 {
-	struct sift_event_spec *spec = &o->list->specs.at[counter.event];
+	struct sift_event_spec *spec = &o->counters->list->specs.at[counter.event];
 
 	if (!sift_vec_reserve(&o->counters->open, o->counters->open.len + 1))
 		return sift_no_memory(o->err);
@@ -182,12 +182,13 @@ static bool may_skip(const struct opener *o)
 
 static int explain_refusal(const struct opener *o)
 {
-	return sift_refusal_explain(&o->list->specs.at[o->refused.event], &o->refused, o->error, o->err);
+	return sift_refusal_explain(&o->counters->list->specs.at[o->refused.event], &o->refused, o->error,
+	                            o->err);
 }
 
 static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t tid)
 {
-	const struct sift_event_spec *specs = o->list->specs.at;
+	const struct sift_event_spec *specs = o->counters->list->specs.at;
 	size_t first = o->counters->open.len;
 
 	for (uint32_t event = leader; event <= leader + specs[leader].members; event++) {
@@ -211,9 +212,9 @@ static int open_group_for_tasks(struct opener *o, uint32_t leader, int32_t cpu)
 {
 	int rc = 1;
 
-	for (size_t t = 0; rc > 0 && t < o->target->threads.len; t++)
-		if (sift_event_runs_on(&o->list->specs.at[leader], cpu))
-			rc = open_group_at(o, leader, cpu, o->target->threads.at[t].tid);
+	for (size_t t = 0; rc > 0 && t < o->threads->len; t++)
+		if (sift_event_runs_on(&o->counters->list->specs.at[leader], cpu))
+			rc = open_group_at(o, leader, cpu, o->threads->at[t].tid);
 	return rc;
 }
 
@@ -228,7 +229,7 @@ static bool is_unreached(const struct sift_counter_set *counters, int32_t cpu)
 /* With several kinds of core, nothing tells of which kind an offline one is. */
 static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
 	sift_cpu_list *unreached = &o->counters->unreached;
 	size_t first = o->counters->open.len;
 	bool was_strict = o->is_strict;
@@ -247,7 +248,7 @@ static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
  * meanwhile. */
 static int add_placeholders(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
 
 	for (uint32_t event = leader; !spec->is_uncore && event <= leader + spec->members; event++) {
 		struct sift_counter_fd place = { -1, event, cpu, -1,
@@ -268,10 +269,10 @@ static const sift_cpu_list *cpus_of(const struct sift_event_spec *spec, const st
 
 static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->list->specs.at[leader];
-	bool is_online = sift_cpus_have(&o->target->online, cpu);
+	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
+	bool is_online = sift_cpus_have(&o->counters->target->online, cpu);
 
-	if (!sift_event_takes_cpus(spec, o->target))
+	if (!sift_event_takes_cpus(spec, o->counters->target))
 		return is_online ? open_group_for_tasks(o, leader, cpu) : open_group_ahead(o, leader, cpu);
 	if (!is_online)
 		return add_placeholders(o, leader, cpu);
@@ -280,11 +281,11 @@ static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
 
 static int open_group(struct opener *o, uint32_t leader)
 {
-	const struct sift_event_spec *spec = &o->list->specs.at[leader];
-	const sift_cpu_list *cpus = cpus_of(spec, o->target);
+	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
+	const sift_cpu_list *cpus = cpus_of(spec, o->counters->target);
 	int rc = 1;
 
-	if (o->target->per_thread && !sift_event_takes_cpus(spec, o->target))
+	if (o->counters->target->per_thread && !sift_event_takes_cpus(spec, o->counters->target))
 		return open_group_for_tasks(o, leader, -1);
 	for (size_t i = 0; rc > 0 && i < cpus->len; i++)
 		rc = open_group_on(o, leader, cpus->at[i]);
@@ -301,10 +302,11 @@ static void break_up_group(struct sift_event_spec *leader)
 	leader->members = 0;
 }
 
-int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list *list,
-                       const struct sift_target *target, struct sift_console *console, struct sift_error *err)
+int sift_counters_open(struct sift_counter_set *counters, struct sift_console *console,
+                       struct sift_error *err)
 {
-	struct opener o = { .counters = counters, .list = list, .target = target, .err = err };
+	struct opener o = { counters, &counters->target->threads, .err = err };
+	struct sift_event_list *list = counters->list;
 
 	for (uint32_t leader = 0; leader < list->specs.len;) {
 		struct sift_event_spec *spec = &list->specs.at[leader];
@@ -329,19 +331,17 @@ int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list
 	return 0;
 }
 
-int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_event_list *list,
-                             const struct sift_target *target, struct sift_target_thread thread,
+int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_target_thread thread,
                              struct sift_error *err)
 {
-	struct sift_target alone = *target;
-	struct opener o = {
-		.counters = counters, .list = list, .target = &alone, .err = err, .is_strict = true
-	};
+	const sift_thread_list alone = { &thread, .len = 1 };
+	struct opener o = { counters, &alone, err, .is_strict = true };
+	const struct sift_event_list *list = counters->list;
 
-	alone.threads.at = &thread;
-	alone.threads.len = 1;
 	for (uint32_t leader = 0; leader < list->specs.len; leader += 1 + list->specs.at[leader].members) {
-		int rc = sift_event_takes_cpus(&list->specs.at[leader], target) ? 1 : open_group(&o, leader);
+		int rc = sift_event_takes_cpus(&list->specs.at[leader], counters->target)
+		                 ? 1
+		                 : open_group(&o, leader);
 
 		if (rc < 0)
 			return -1;
@@ -378,20 +378,19 @@ void sift_counters_sort(struct sift_counter_set *counters)
 	sift_vec_sort(&counters->open, compare_counters);
 }
 
-bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
-                         int32_t cpu)
+bool sift_counters_reach(const struct sift_counter_set *counters, int32_t cpu)
 {
-	if (target->kind == SIFT_TARGET_CPUS || target->per_thread)
+	if (counters->target->kind == SIFT_TARGET_CPUS || counters->target->per_thread)
 		return true;
-	return sift_cpus_have(&target->likely, cpu) && !is_unreached(counters, cpu);
+	return sift_cpus_have(&counters->target->likely, cpu) && !is_unreached(counters, cpu);
 }
 
 /* The kernel moves those of an uncore PMU to another CPU. */
-void sift_counters_end(struct sift_counter_set *counters, const struct sift_event_list *list, int32_t cpu)
+void sift_counters_end(struct sift_counter_set *counters, int32_t cpu)
 {
 	sift_vec_each(counter, &counters->open) {
 		if (counter->is_live && counter->cpu == cpu && counter->tid < 0 &&
-		    !list->specs.at[counter->event].is_uncore) {
+		    !counters->list->specs.at[counter->event].is_uncore) {
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 			counter->is_live = false;
 		}
@@ -410,12 +409,11 @@ static void take_over_id(const struct sift_counter_set *counters, struct sift_co
 	late->id = model ? model->id : late->id;
 }
 
-int sift_counters_reopen(struct sift_counter_set *counters, struct sift_event_list *list,
-                         const struct sift_target *target, int32_t cpu, struct sift_error *err)
+int sift_counters_reopen(struct sift_counter_set *counters, int32_t cpu, struct sift_error *err)
 {
-	struct opener o = {
-		.counters = counters, .list = list, .target = target, .err = err, .is_strict = true
-	};
+	const struct sift_target *target = counters->target;
+	struct sift_event_list *list = counters->list;
+	struct opener o = { counters, &target->threads, err, .is_strict = true };
 	size_t first = counters->open.len;
 
 	if (sift_pmus_refresh(list, cpu, err) < 0)

@@ -15,39 +15,36 @@ struct sift_counter_fd {
 	bool is_live;     /* it is open, and the kernel has not ended it */
 };
 
-/* All zeros is none. */
+/* Starts with the first two members set. */
 struct sift_counter_set {
+	struct sift_event_list *list;
+	const struct sift_target *target;
 	/* Those of one place are in the order of the events, and those of one event in the order of the
 	 * places. Late ones follow. */
 	SIFT_VEC(struct sift_counter_fd) open;
 	sift_cpu_list unreached; /* offline CPUs for which the tasks lack some counter */
-	bool skips_unsupported;  /* an event that this machine lacks just gets no counter; nor do its members
-	                          */
+	bool skips_unsupported;  /* an event that this machine lacks gets no counter; nor do its members */
 };
 
 /*
  * Where the kernel is too old or too strict for an attr, it is weakened, with a warning if that changes the
  * results. So the list tells afterwards what is really measured.
  */
-int sift_counters_open(struct sift_counter_set *counters, struct sift_event_list *list,
-                       const struct sift_target *target, struct sift_console *console,
+int sift_counters_open(struct sift_counter_set *counters, struct sift_console *console,
                        struct sift_error *err);
 /* Once they have been opened: the same for one more thread. sift_counters_sort() then restores the order. */
-int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_event_list *list,
-                             const struct sift_target *target, struct sift_target_thread thread,
+int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_target_thread thread,
                              struct sift_error *err);
 /* The kernel then takes them from those who have inherited them too. */
 void sift_counters_drop_thread(struct sift_counter_set *counters, int32_t tid);
 void sift_counters_sort(struct sift_counter_set *counters);
 
 /* Whether the tasks' counters are there for @cpu, which was offline when they were opened. */
-bool sift_counters_reach(const struct sift_counter_set *counters, const struct sift_target *target,
-                         int32_t cpu);
+bool sift_counters_reach(const struct sift_counter_set *counters, int32_t cpu);
 /* Of a CPU that has gone offline: those that are on the whole of it. They can still be read. */
-void sift_counters_end(struct sift_counter_set *counters, const struct sift_event_list *list, int32_t cpu);
+void sift_counters_end(struct sift_counter_set *counters, int32_t cpu);
 /* Adds their successors, all or none, and disabled. Each takes the id of the first that had its place. */
-int sift_counters_reopen(struct sift_counter_set *counters, struct sift_event_list *list,
-                         const struct sift_target *target, int32_t cpu, struct sift_error *err);
+int sift_counters_reopen(struct sift_counter_set *counters, int32_t cpu, struct sift_error *err);
 void sift_counters_close(struct sift_counter_set *counters);
 
 /* How many records a sampling counter had no room for. False if it does not know. */

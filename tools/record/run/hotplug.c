@@ -91,7 +91,7 @@ static int equip(struct sift_run *run, struct sift_watched_cpu *cpu)
 
 	if (client->equip && client->equip(client->context, cpu->number) < 0)
 		return -1;
-	cpu->is_ready = sift_counters_reach(&run->counters, &run->target, cpu->number);
+	cpu->is_ready = sift_counters_reach(&run->counters, cpu->number);
 	return 0;
 }
 
@@ -122,7 +122,7 @@ int sift_hotplug_start(struct sift_run *run)
 		/* The limit of locked memory grows with the CPUs that are online, so there may be room only
 		 * then. */
 		if (cpu->state == SIFT_CPU_OFFLINE && run->target.kind != SIFT_TARGET_CPUS &&
-		    sift_counters_reach(&run->counters, &run->target, cpu->number) && equip(run, cpu) < 0)
+		    sift_counters_reach(&run->counters, cpu->number) && equip(run, cpu) < 0)
 			run->session->err = (struct sift_error){ 0 };
 		cpu->since_ns = sift_clock_ns(CLOCK_MONOTONIC);
 		if (needs_all || !cpu->is_ready)
@@ -179,11 +179,10 @@ static int reopen(struct sift_run *run, struct sift_watched_cpu *cpu)
 {
 	size_t first = run->counters.open.len;
 
-	if (sift_counters_reopen(&run->counters, &run->events, &run->target, cpu->number,
-	                         &run->session->err) < 0)
+	if (sift_counters_reopen(&run->counters, cpu->number, &run->session->err) < 0)
 		return -1;
 	if (equip(run, cpu) < 0) {
-		sift_counters_end(&run->counters, &run->events, cpu->number);
+		sift_counters_end(&run->counters, cpu->number);
 		return -1;
 	}
 	sift_run_catch_up(run, first);
@@ -215,7 +214,7 @@ static void follow(struct sift_run *run, struct sift_watched_cpu *cpu, uint64_t 
 	bool is_online = sift_cpus_have(&run->hotplug.online, cpu->number), was_missed = is_missed(run, cpu);
 
 	if (cpu->state == SIFT_CPU_SEEN && must_check && sentinel_is_broken(cpu)) {
-		sift_counters_end(&run->counters, &run->events, cpu->number);
+		sift_counters_end(&run->counters, cpu->number);
 		begin_gap(run, cpu, 0);
 	} else if (cpu->state == SIFT_CPU_OFFLINE && is_online) {
 		begin_gap(run, cpu, cpu->since_ns);

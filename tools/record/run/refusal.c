@@ -74,8 +74,7 @@ static const char *explain(const struct sift_event_spec *spec, int error)
 {
 	if (spec->cgroup && error == ENOENT)
 		return "this machine has no such counter, or the cgroup lacks the perf_event controller, "
-		       "which "
-		       "comes with any other that the root's cgroup.subtree_control enables";
+		       "which comes with any other that the root's cgroup.subtree_control enables";
 	switch (error) {
 	case ENOENT:
 	case ENXIO:

@@ -9,7 +9,6 @@
 
 #include "tools/cli/times.h"
 #include "tools/record/options.h"
-#include "tools/record/run/attach.h"
 
 /* How often to see whether tasks that are not our children have exited. */
 #define LOOK_NS (20 * SIFT_MS)
@@ -43,6 +42,8 @@ int sift_run_plan(struct sift_run *run)
 	const struct sift_recorder_options *options = sift_recorder_options(run->session);
 	const char *delay = options->delay;
 
+	run->counters.list = &run->events;
+	run->counters.target = &run->target;
 	if (delay && (!sift_parse_duration(sift_text_of(delay), SIFT_MS, &run->delay_ns) ||
 	              run->delay_ns > LONGEST_DELAY_NS))
 		return sift_fail(&run->session->err, SIFT_USAGE,

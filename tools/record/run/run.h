@@ -69,3 +69,6 @@ enum sift_run_wakeup sift_run_wait(struct sift_run *run, uint64_t timeout_ns);
 void sift_run_stop(struct sift_run *run);
 /* At any point. Waits for the workload, which a further order kills, and gives the session its status. */
 void sift_run_free(struct sift_run *run);
+
+/* For sift_run_open(): opens the counters so that each thread of a running process has them all, and once. */
+int sift_attach(struct sift_run *run);

@@ -1,12 +1,12 @@
 #include "tools/record/run/target.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/record/host/files.h"
-#include "tools/record/host/users.h"
 #include "tools/record/options.h"
 
 /*
@@ -62,11 +62,9 @@ bool sift_threads_add(sift_thread_list *threads, int32_t pid)
 	return ok;
 }
 
-static int add_task(struct sift_target *target, struct sift_probe *probe, int32_t id, bool whole_process,
-                    struct sift_error *err)
+static int add_task(struct sift_target *target, int32_t id, bool whole_process, struct sift_error *err)
 {
-	struct sift_text status = sift_probe_read(probe, "/proc/%d/status", id);
-	struct sift_target_thread thread = { sift_leading_number(sift_keyed_value(status, "Tgid"), 0), id };
+	struct sift_target_thread thread = { sift_task_id(id, "Tgid"), id };
 
 	if (!thread.pid)
 		return sift_fail(err, SIFT_IO, "there is no %s %d", whole_process ? "process" : "thread", id);
@@ -77,13 +75,44 @@ static int add_task(struct sift_target *target, struct sift_probe *probe, int32_
 	               : sift_no_memory(err);
 }
 
-static int add_tasks(struct sift_target *target, struct sift_probe *probe, const sift_id_set *ids,
-                     bool whole_processes, struct sift_error *err)
+static int add_tasks(struct sift_target *target, const sift_id_set *ids, bool whole_processes,
+                     struct sift_error *err)
 {
 	sift_vec_each(range, ids)
 		for (int64_t id = range->first; id <= range->last; id++)
-			if (add_task(target, probe, id, whole_processes, err) < 0)
+			if (add_task(target, id, whole_processes, err) < 0)
 				return -1;
+	return 0;
+}
+
+/* getpwnam() loads libraries, which a static program cannot rely on. */
+static bool find_by_name(const char *name, uid_t *uid)
+{
+	FILE *users = fopen("/etc/passwd", "re");
+	const struct passwd *user;
+
+	if (!users)
+		return false;
+	while ((user = fgetpwent(users)) && strcmp(user->pw_name, name) != 0)
+		continue;
+	if (user)
+		*uid = user->pw_uid;
+	fclose(users);
+	return user;
+}
+
+/* The user with this name or, if there is none, this number. */
+static int find_user(const char *given, uid_t *uid, struct sift_error *err)
+{
+	struct sift_text text = sift_text_of(given);
+	uint64_t number;
+
+	if (find_by_name(given, uid))
+		return 0;
+	if (!sift_text_number(&text, 10, &number) || text.len || number >= UINT32_MAX)
+		return sift_fail(err, SIFT_USAGE,
+		                 "/etc/passwd has no user '%s'; give the number that `id -u` prints", given);
+	*uid = number;
 	return 0;
 }
 
@@ -104,7 +133,7 @@ static int add_user(struct sift_target *target, const char *user, struct sift_er
 	uid_t uid;
 	bool ok;
 
-	if (sift_user_find(user, &uid, err) < 0)
+	if (find_user(user, &uid, err) < 0)
 		return -1;
 	ok = sift_names_read(&pids, &arena, "/proc");
 	for (size_t i = 0; ok && i < pids.len; i++)
@@ -168,17 +197,15 @@ int sift_target_choose(struct sift_target *target, struct sift_session *session)
 	const char *user = named->pids.len || named->tids.len ? NULL : sift_recorder_options(session)->uid;
 	const sift_id_set any = { 0 };
 	struct sift_error *err = &session->err;
-	struct sift_probe probe = { 0 };
-	bool ok;
 
 	choose_kind(target, session);
-	ok = !choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) &&
-	     !add_tasks(target, &probe, &named->pids, true, err) &&
-	     !add_tasks(target, &probe, &named->tids, false, err) && !(user && add_user(target, user, err));
+	if (choose_cpus(target, target->kind == SIFT_TARGET_CPUS ? &named->cpus : &any, err) < 0 ||
+	    add_tasks(target, &named->pids, true, err) < 0 || add_tasks(target, &named->tids, false, err) < 0)
+		return -1;
+	if (user && add_user(target, user, err) < 0)
+		return -1;
 	sift_threads_sort(&target->threads);
-	ok &= !sift_probe_check(&probe, err);
-	sift_probe_free(&probe);
-	return ok ? 0 : -1;
+	return 0;
 }
 
 int sift_target_refresh(struct sift_target *target, struct sift_error *err)

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 
 #include "reader/base/cursor.h"
+#include "tools/record/offcpu/program.h"
 
 /* For each CPU. That is over 3,000 changes between two drainings. */
 #define RING_PAGES 32
@@ -12,7 +13,8 @@ static const _Alignas(8) uint8_t object_file[] = {
 #include "tools/record/throttle/throttles.bpf.o.inc"
 };
 
-static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_event_header *header)
+static enum bpf_perf_event_ret take_record(void *context, int cpu SIFT_UNUSED,
+                                           struct perf_event_header *header)
 {
 	struct sift_cursor c = { .at = (const uint8_t *)(header + 1), .left = header->size - sizeof *header };
 	const struct sift_throttle_watch *watch = context;
@@ -20,7 +22,6 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 	struct sift_bytes raw = sift_take(&c, sift_take_u32(&c));
 	struct sift_bpf_throttle change;
 
-	(void)cpu;
 	if (header->type == PERF_RECORD_SAMPLE && raw.len >= sizeof change) {
 		memcpy(&change, raw.at, sizeof change);
 		watch->take(watch->context, &change, time);
@@ -31,15 +32,7 @@ static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_e
 void sift_throttle_watch_load(struct sift_throttle_watch *watch, const struct perf_event_attr *model)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof attr,
-		.config = PERF_COUNT_SW_BPF_OUTPUT,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
-		.use_clockid = model->use_clockid,
-		.clockid = model->clockid,
-	};
+	struct perf_event_attr attr = sift_bpf_output_attr(model);
 
 	libbpf_set_print(NULL);
 	watch->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
