@@ -9,7 +9,6 @@
 #include "tools/record/options.h"
 
 #define DEFAULT_STACK_SIZE 8192
-#define MOST_STACK_SIZE 65528
 /* For the sets of events and for copies of stacks, which come by the hundred megabytes a second. */
 #define LARGE_BUFFER (4 * SIFT_MIB)
 #define MOST_BUFFER (1024 * SIFT_MIB)
@@ -92,7 +91,7 @@ static int parse_call_graph(struct sift_record_settings *settings,
 {
 	const char *given = options->call_graph;
 	struct sift_text size = sift_text_of(given ? given : options->frame_pointers ? "fp" : "no");
-	int how = sift_choose("call-graph", sift_text_split(&size, ','), "no fp dwarf lbr", err);
+	int how = sift_choose("call-graph", sift_text_split(&size, ','), SIFT_CALL_GRAPHS, err);
 	uint64_t number;
 
 	if (how < 0)
@@ -110,9 +109,9 @@ static int parse_call_graph(struct sift_record_settings *settings,
 		if (how != SIFT_CALL_GRAPH_DWARF && how != SIFT_CALL_GRAPH_FP)
 			return sift_fail(err, SIFT_USAGE,
 			                 "--call-graph takes a number only with fp or dwarf");
-		if (!sift_text_number(&word, 10, &number) || word.len || number - 1 >= MOST_STACK_SIZE)
+		if (!sift_text_number(&word, 10, &number) || word.len || number - 1 >= SIFT_MOST_STACK_SIZE)
 			return sift_fail(err, SIFT_USAGE, "--call-graph %s: the number is from 1 to %d%s",
-			                 given, MOST_STACK_SIZE,
+			                 given, SIFT_MOST_STACK_SIZE,
 			                 how == SIFT_CALL_GRAPH_FP ? ", and the only word is defer" : "");
 		if (how == SIFT_CALL_GRAPH_FP)
 			settings->stack_depth = number;
@@ -136,8 +135,10 @@ static int parse_clock(struct sift_record_settings *settings, const struct sift_
 	if (given && !sift_text_is(name, "mono") && !sift_text_is(name, "1"))
 		choice = sift_choose("clockid", name, "monotonic monotonic_raw boottime realtime tai perf",
 		                     err);
-	settings->clock = choice < 0 ? 0 : clocks[choice];
-	return choice < 0 ? -1 : 0;
+	if (choice < 0)
+		return -1;
+	settings->clock = clocks[choice];
+	return 0;
 }
 
 /* Rounds up to a power of two. Leaves *@size alone if there is no text. */

@@ -17,7 +17,6 @@ struct sift_survey {
 
 	struct sift_packer records;
 	struct sift_probe probe;
-	struct sift_arena names; /* of the entries of folders */
 };
 
 /* The kernel's text, and its modules. False if their addresses are hidden. */

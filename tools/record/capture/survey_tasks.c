@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "tools/record/capture/survey.h"
-#include "tools/record/host/files.h"
+#include "tools/record/run/target.h"
 
 /* /proc makes the names of kernel threads longer than the kernel's records and tracepoints have them. */
 #define MOST_IN_COMM 15
@@ -113,24 +113,21 @@ bool sift_survey_process(struct sift_survey *survey, int32_t pid)
 {
 	struct sift_text maps = { 0 };
 	struct sift_mapping mapping = { .pid = pid };
-	struct sift_names tids = { 0 };
+	sift_thread_list threads = { 0 };
 	bool is_hidden = false;
 
-	sift_arena_reset(&survey->names);
-	survey->probe.no_memory |= !sift_names_read(&tids, &survey->names, "/proc/%d/task", pid);
+	survey->probe.no_memory |= !sift_threads_add(&threads, pid);
 	describe_thread(survey, pid, pid, sift_task_id(pid, "PPid"));
-	for (size_t i = 0; i < tids.len; i++) {
-		int32_t tid = sift_leading_number(sift_text_of(tids.at[i]), pid);
-
-		if (tid != pid)
-			describe_thread(survey, pid, tid, pid);
-	}
+	sift_vec_each(thread, &threads)
+		if (thread->tid != pid)
+			describe_thread(survey, pid, thread->tid, pid);
 	/* A thread has no mappings once it has exited. */
-	for (size_t i = 0; i < tids.len && !maps.len && !is_hidden; i++) {
+	for (size_t i = 0; i < threads.len && !maps.len && !is_hidden; i++) {
 		errno = 0;
-		maps = sift_probe_read(&survey->probe, "/proc/%d/task/%s/maps", pid, tids.at[i]);
+		maps = sift_probe_read(&survey->probe, "/proc/%d/task/%d/maps", pid, threads.at[i].tid);
 		is_hidden = !maps.len && errno == EACCES;
 	}
+	sift_vec_free(&threads);
 	while (maps.len)
 		if (sift_mapping_parse(&mapping, sift_text_split(&maps, '\n')) &&
 		    (survey->maps_data || mapping.prot & PROT_EXEC))
@@ -142,5 +139,4 @@ void sift_survey_free(struct sift_survey *survey)
 {
 	sift_packer_free(&survey->records);
 	sift_probe_free(&survey->probe);
-	sift_arena_free(&survey->names);
 }

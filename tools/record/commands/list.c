@@ -77,8 +77,8 @@ static const struct {
 	[KIND_HARDWARE] = { "hardware", "hw", PERF_TYPE_HARDWARE },
 	[KIND_CACHE] = { "cache", "hwcache", PERF_TYPE_HW_CACHE },
 	[KIND_SOFTWARE] = { "software", "sw", PERF_TYPE_SOFTWARE },
-	[KIND_PMU] = { "pmu", "pmu" },
-	[KIND_TRACEPOINT] = { "tracepoint", "tracepoint" },
+	[KIND_PMU] = { "pmu", .short_name = "pmu" },
+	[KIND_TRACEPOINT] = { "tracepoint", .short_name = "tracepoint" },
 };
 
 struct row {

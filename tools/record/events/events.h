@@ -25,6 +25,7 @@ union sift_wide_attr {
 #define SIFT_DEFER_OUTPUT SIFT_WIDE_FLAG(39)
 /* A record has at most 64 KiB, and the rest of the sample needs room too. */
 #define SIFT_MOST_AUX_SAMPLE (60 * SIFT_KIB)
+#define SIFT_MOST_STACK_SIZE 65528
 
 /* Bits for what the event's own terms have set, and the command's options must leave alone. */
 enum {
@@ -46,6 +47,7 @@ enum sift_call_graph {
 	SIFT_CALL_GRAPH_DWARF,
 	SIFT_CALL_GRAPH_LBR,
 };
+#define SIFT_CALL_GRAPHS "no fp dwarf lbr"
 
 /* One event to open. Its strings and its PMU belong to the list. */
 struct sift_event_spec {

@@ -3,8 +3,6 @@
 
 #include "tools/record/events/parse.h"
 
-#define MOST_STACK_BYTES 65528
-
 enum setting {
 	NAME,
 	PERIOD,
@@ -30,7 +28,7 @@ static const struct {
 	[FREQ] = { "freq", INT32_MAX, SIFT_FIXED_PERIOD },
 	[TIME] = { "time", 1, SIFT_FIXED_TIME },
 	[CALL_GRAPH] = { "call-graph", 0, SIFT_FIXED_CALL_GRAPH },
-	[STACK_SIZE] = { "stack-size", MOST_STACK_BYTES, SIFT_FIXED_STACK_SIZE },
+	[STACK_SIZE] = { "stack-size", SIFT_MOST_STACK_SIZE, SIFT_FIXED_STACK_SIZE },
 	[MAX_STACK] = { "max-stack", UINT16_MAX, SIFT_FIXED_MAX_STACK },
 	[BRANCH_TYPE] = { "branch_type", 0, SIFT_FIXED_BRANCHES },
 	[INHERIT] = { "inherit", 1, SIFT_FIXED_INHERIT },
@@ -39,8 +37,7 @@ static const struct {
 	[AUX_SAMPLE_SIZE] = { "aux-sample-size", SIFT_MOST_AUX_SAMPLE, SIFT_FIXED_AUX_SAMPLE },
 };
 
-/* In the order of enum sift_call_graph, and of the bits of branch_sample_type. */
-#define CALL_GRAPHS "no fp dwarf lbr"
+/* In the order of the bits of branch_sample_type. */
 #define BRANCH_TYPES                                                                                  \
 	"u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call no_flags " \
 	"no_cycles save_type hw_index priv counter"
@@ -106,7 +103,7 @@ static int set_word(struct sift_parser *p, struct sift_event_spec *spec, enum se
 		spec->name = sift_arena_text(&p->list->arena, term->value);
 		return spec->name ? 0 : sift_no_memory(p->err);
 	}
-	choice = choose(p, term, term->value, CALL_GRAPHS);
+	choice = choose(p, term, term->value, SIFT_CALL_GRAPHS);
 	if (choice < 0)
 		return -1;
 	spec->call_graph = choice;

@@ -92,7 +92,7 @@ static int map_ring(struct sift_tracer *tracer, const struct sift_ring *ring, ui
 	data = mmap(NULL, plan->ring_size, PROT_READ | (plan->mode == SIFT_PT_WHOLE ? PROT_WRITE : 0),
 	            MAP_SHARED, ring->owner.fd, (off_t)control->aux_offset);
 	if (data == MAP_FAILED) {
-		control->aux_size = 0;
+		control->aux_size = 0; /* which says that it has none */
 		sift_refusal_explain_buffer(plan->ring_size, errno, err);
 		sift_error_append(err, " for the trace, as in -m ,64K");
 		return -1;

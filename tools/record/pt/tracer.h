@@ -19,8 +19,7 @@ struct sift_tracer {
 
 /* Once the events are chosen, and before they are configured. Adds the sideband that decoding needs. */
 int sift_tracer_plan(struct sift_tracer *tracer, struct sift_run *run, struct sift_record_settings *settings);
-/* Gives an AUX buffer to each of @rings that the trace owns: with -1 to all, and later for a @cpu that
- * returns. */
+/* Gives an AUX buffer to those of @rings that the trace owns: to that of @cpu, or with -1 to all. */
 int sift_tracer_map(struct sift_tracer *tracer, struct sift_run *run, const struct sift_rings *rings,
                     int32_t cpu);
 /* Before the output begins, and after. */

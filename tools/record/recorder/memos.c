@@ -1,6 +1,5 @@
 #include "tools/record/recorder/memos.h"
 
-#include "tools/record/host/files.h"
 #include "tools/record/recorder/recorder.h"
 
 /* How much of a hang is lost if the recorder is killed. */
@@ -114,16 +113,12 @@ void sift_memos_prepare(struct sift_recorder *r)
 
 static bool list_machine(sift_thread_list *threads)
 {
-	struct sift_arena arena = { 0 };
-	struct sift_names pids = { 0 };
-	bool ok = sift_names_read(&pids, &arena, "/proc");
+	sift_thread_list leaders = { 0 };
+	bool ok = sift_threads_add_leaders(&leaders);
 
-	for (size_t i = 0; ok && i < pids.len; i++) {
-		int32_t pid = sift_leading_number(sift_text_of(pids.at[i]), 0);
-
-		ok = !pid || sift_threads_add(threads, pid);
-	}
-	sift_arena_free(&arena);
+	sift_vec_each(leader, &leaders)
+		ok = ok && sift_threads_add(threads, leader->pid);
+	sift_vec_free(&leaders);
 	return ok;
 }
 

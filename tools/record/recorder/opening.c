@@ -3,7 +3,6 @@
 #include "tools/record/capture/features.h"
 #include "tools/record/capture/roster.h"
 #include "tools/record/capture/survey.h"
-#include "tools/record/host/files.h"
 #include "tools/record/recorder/recorder.h"
 
 #define IDS_IN_A_RECORD 1024
@@ -152,21 +151,14 @@ static unsigned put_process(struct sift_recorder *r, struct sift_survey *survey,
 static void survey_tasks(struct sift_recorder *r, struct sift_survey *survey)
 {
 	const struct sift_target *target = &r->run.target;
-	struct sift_names entries = { 0 };
-	struct sift_arena arena = { 0 };
 	sift_thread_list threads = { 0 };
 	unsigned hidden = 0;
 
 	if (r->settings.all_cgroups && !sift_survey_cgroups(survey) && !r->is_under_way)
 		sift_warn(&r->session->console, "cgroups will have no names, since none are mounted; use "
 		                                "`mount -t cgroup2 none /sys/fs/cgroup`");
-	survey->probe.no_memory |= target->kind == SIFT_TARGET_CPUS
-	                                   ? !sift_names_read(&entries, &arena, "/proc")
-	                                   : !sift_recorder_list_target(r, &threads);
-	for (size_t i = 0; i < entries.len; i++)
-		if (sift_is_digit(*entries.at[i]))
-			hidden += put_process(r, survey, sift_leading_number(sift_text_of(entries.at[i]), 0));
-	sift_arena_free(&arena);
+	survey->probe.no_memory |= target->kind == SIFT_TARGET_CPUS ? !sift_threads_add_leaders(&threads)
+	                                                            : !sift_recorder_list_target(r, &threads);
 	sift_threads_sort(&threads);
 	sift_vec_each(thread, &threads) {
 		if (target->kind == SIFT_TARGET_WORKLOAD && !r->is_under_way)

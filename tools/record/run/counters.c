@@ -15,7 +15,8 @@
 
 struct opener {
 	struct sift_counter_set *counters;
-	const sift_thread_list *threads; /* the target's, or only some of them */
+	struct sift_event_list *list;
+	const struct sift_target *target;
 	struct sift_error *err;
 	bool is_strict; /* no attr may be weakened */
 	bool left_out_kernel;
@@ -107,10 +108,9 @@ static bool leave_out_kernel(struct opener *o, struct sift_event_spec *spec)
 	const char *name;
 
 	if (attr->exclude_kernel || spec->fixed & SIFT_FIXED_LEVELS || attr->type == PERF_TYPE_TRACEPOINT ||
-	    sift_event_takes_cpus(spec, o->counters->target) ||
-	    sift_kernel_setting("perf_event_paranoid", 0) < 2)
+	    sift_event_takes_cpus(spec, o->target) || sift_kernel_setting("perf_event_paranoid", 0) < 2)
 		return false;
-	name = sift_arena_printf(&o->counters->list->arena, "%s%su", spec->name, has_modifiers ? "" : ":");
+	name = sift_arena_printf(&o->list->arena, "%s%su", spec->name, has_modifiers ? "" : ":");
 	if (!name)
 		return false;
 	spec->name = name;
@@ -144,7 +144,7 @@ static bool weaken_attr(struct opener *o, struct sift_event_spec *spec, int erro
 /* Returns 1 if it was opened, 0 if the kernel refused, or -1. So do the others. */
 static int open_counter(struct opener *o, struct sift_counter_fd counter, int group_fd)
 {
-	struct sift_event_spec *spec = &o->counters->list->specs.at[counter.event];
+	struct sift_event_spec *spec = &o->list->specs.at[counter.event];
 
 	if (!sift_vec_reserve(&o->counters->open, o->counters->open.len + 1))
 		return sift_no_memory(o->err);
@@ -182,13 +182,12 @@ static bool may_skip(const struct opener *o)
 
 static int explain_refusal(const struct opener *o)
 {
-	return sift_refusal_explain(&o->counters->list->specs.at[o->refused.event], &o->refused, o->error,
-	                            o->err);
+	return sift_refusal_explain(&o->list->specs.at[o->refused.event], &o->refused, o->error, o->err);
 }
 
 static int open_group_at(struct opener *o, uint32_t leader, int32_t cpu, int32_t tid)
 {
-	const struct sift_event_spec *specs = o->counters->list->specs.at;
+	const struct sift_event_spec *specs = o->list->specs.at;
 	size_t first = o->counters->open.len;
 
 	for (uint32_t event = leader; event <= leader + specs[leader].members; event++) {
@@ -212,9 +211,9 @@ static int open_group_for_tasks(struct opener *o, uint32_t leader, int32_t cpu)
 {
 	int rc = 1;
 
-	for (size_t t = 0; rc > 0 && t < o->threads->len; t++)
-		if (sift_event_runs_on(&o->counters->list->specs.at[leader], cpu))
-			rc = open_group_at(o, leader, cpu, o->threads->at[t].tid);
+	for (size_t t = 0; rc > 0 && t < o->target->threads.len; t++)
+		if (sift_event_runs_on(&o->list->specs.at[leader], cpu))
+			rc = open_group_at(o, leader, cpu, o->target->threads.at[t].tid);
 	return rc;
 }
 
@@ -229,7 +228,7 @@ static bool is_unreached(const struct sift_counter_set *counters, int32_t cpu)
 /* With several kinds of core, nothing tells of which kind an offline one is. */
 static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
 	sift_cpu_list *unreached = &o->counters->unreached;
 	size_t first = o->counters->open.len;
 	bool was_strict = o->is_strict;
@@ -248,7 +247,7 @@ static int open_group_ahead(struct opener *o, uint32_t leader, int32_t cpu)
  * meanwhile. */
 static int add_placeholders(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
 
 	for (uint32_t event = leader; !spec->is_uncore && event <= leader + spec->members; event++) {
 		struct sift_counter_fd place = { -1, event, cpu, -1,
@@ -269,10 +268,10 @@ static const sift_cpu_list *cpus_of(const struct sift_event_spec *spec, const st
 
 static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
 {
-	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
-	bool is_online = sift_cpus_have(&o->counters->target->online, cpu);
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	bool is_online = sift_cpus_have(&o->target->online, cpu);
 
-	if (!sift_event_takes_cpus(spec, o->counters->target))
+	if (!sift_event_takes_cpus(spec, o->target))
 		return is_online ? open_group_for_tasks(o, leader, cpu) : open_group_ahead(o, leader, cpu);
 	if (!is_online)
 		return add_placeholders(o, leader, cpu);
@@ -281,11 +280,11 @@ static int open_group_on(struct opener *o, uint32_t leader, int32_t cpu)
 
 static int open_group(struct opener *o, uint32_t leader)
 {
-	const struct sift_event_spec *spec = &o->counters->list->specs.at[leader];
-	const sift_cpu_list *cpus = cpus_of(spec, o->counters->target);
+	const struct sift_event_spec *spec = &o->list->specs.at[leader];
+	const sift_cpu_list *cpus = cpus_of(spec, o->target);
 	int rc = 1;
 
-	if (o->counters->target->per_thread && !sift_event_takes_cpus(spec, o->counters->target))
+	if (o->target->per_thread && !sift_event_takes_cpus(spec, o->target))
 		return open_group_for_tasks(o, leader, -1);
 	for (size_t i = 0; rc > 0 && i < cpus->len; i++)
 		rc = open_group_on(o, leader, cpus->at[i]);
@@ -305,8 +304,8 @@ static void break_up_group(struct sift_event_spec *leader)
 int sift_counters_open(struct sift_counter_set *counters, struct sift_console *console,
                        struct sift_error *err)
 {
-	struct opener o = { counters, &counters->target->threads, .err = err };
 	struct sift_event_list *list = counters->list;
+	struct opener o = { counters, list, counters->target, .err = err };
 
 	for (uint32_t leader = 0; leader < list->specs.len;) {
 		struct sift_event_spec *spec = &list->specs.at[leader];
@@ -334,14 +333,14 @@ int sift_counters_open(struct sift_counter_set *counters, struct sift_console *c
 int sift_counters_add_thread(struct sift_counter_set *counters, struct sift_target_thread thread,
                              struct sift_error *err)
 {
-	const sift_thread_list alone = { &thread, .len = 1 };
-	struct opener o = { counters, &alone, err, .is_strict = true };
-	const struct sift_event_list *list = counters->list;
+	struct sift_event_list *list = counters->list;
+	struct sift_target alone = *counters->target;
+	struct opener o = { counters, list, &alone, err, .is_strict = true };
 
+	alone.threads.at = &thread;
+	alone.threads.len = 1;
 	for (uint32_t leader = 0; leader < list->specs.len; leader += 1 + list->specs.at[leader].members) {
-		int rc = sift_event_takes_cpus(&list->specs.at[leader], counters->target)
-		                 ? 1
-		                 : open_group(&o, leader);
+		int rc = sift_event_takes_cpus(&list->specs.at[leader], &alone) ? 1 : open_group(&o, leader);
 
 		if (rc < 0)
 			return -1;
@@ -413,7 +412,7 @@ int sift_counters_reopen(struct sift_counter_set *counters, int32_t cpu, struct 
 {
 	const struct sift_target *target = counters->target;
 	struct sift_event_list *list = counters->list;
-	struct opener o = { counters, &target->threads, err, .is_strict = true };
+	struct opener o = { counters, list, target, err, .is_strict = true };
 	size_t first = counters->open.len;
 
 	if (sift_pmus_refresh(list, cpu, err) < 0)

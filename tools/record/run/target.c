@@ -47,19 +47,34 @@ static int choose_cpus(struct sift_target *target, const sift_id_set *wanted, st
 	return 0;
 }
 
-bool sift_threads_add(sift_thread_list *threads, int32_t pid)
+/* The numbered entries of @folder: the threads of @pid or, if that is 0, processes. */
+static bool add_entries(sift_thread_list *threads, const char *folder, int32_t pid)
 {
-	struct sift_names tids = { 0 };
+	struct sift_names names = { 0 };
 	struct sift_arena arena = { 0 };
-	bool ok = sift_names_read(&tids, &arena, "/proc/%d/task", pid);
+	bool ok = sift_names_read(&names, &arena, "%s", folder);
 
-	for (size_t i = 0; ok && i < tids.len; i++) {
-		struct sift_target_thread thread = { pid, sift_leading_number(sift_text_of(tids.at[i]), 0) };
+	for (size_t i = 0; ok && i < names.len; i++) {
+		int32_t id = sift_leading_number(sift_text_of(names.at[i]), 0);
 
-		ok = sift_vec_push(threads, thread);
+		if (id)
+			ok = sift_vec_push(threads, (struct sift_target_thread){ pid ? pid : id, id });
 	}
 	sift_arena_free(&arena);
 	return ok;
+}
+
+bool sift_threads_add(sift_thread_list *threads, int32_t pid)
+{
+	char folder[32];
+
+	snprintf(folder, sizeof folder, "/proc/%d/task", pid);
+	return add_entries(threads, folder, pid);
+}
+
+bool sift_threads_add_leaders(sift_thread_list *threads)
+{
+	return add_entries(threads, "/proc", 0);
 }
 
 static int add_task(struct sift_target *target, int32_t id, bool whole_process, struct sift_error *err)
@@ -122,23 +137,22 @@ static bool add_if_owned(struct sift_target *target, int32_t pid, uid_t uid)
 	struct stat st;
 
 	snprintf(path, sizeof path, "/proc/%d", pid);
-	return !pid || pid == getpid() || stat(path, &st) < 0 || st.st_uid != uid ||
+	return pid == getpid() || stat(path, &st) < 0 || st.st_uid != uid ||
 	       (sift_vec_push(&target->pids, pid) && sift_threads_add(&target->threads, pid));
 }
 
 static int add_user(struct sift_target *target, const char *user, struct sift_error *err)
 {
-	struct sift_arena arena = { 0 };
-	struct sift_names pids = { 0 };
+	sift_thread_list leaders = { 0 };
 	uid_t uid;
 	bool ok;
 
 	if (find_user(user, &uid, err) < 0)
 		return -1;
-	ok = sift_names_read(&pids, &arena, "/proc");
-	for (size_t i = 0; ok && i < pids.len; i++)
-		ok = add_if_owned(target, sift_leading_number(sift_text_of(pids.at[i]), 0), uid);
-	sift_arena_free(&arena);
+	ok = sift_threads_add_leaders(&leaders);
+	sift_vec_each(leader, &leaders)
+		ok = ok && add_if_owned(target, leader->pid, uid);
+	sift_vec_free(&leaders);
 	if (!ok)
 		return sift_no_memory(err);
 	return target->threads.len ? 0 : sift_fail(err, SIFT_IO, "the user %s has no processes", user);

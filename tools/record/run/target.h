@@ -42,5 +42,7 @@ void sift_target_free(struct sift_target *target);
 
 /* Appends those of the process @pid. False when out of memory. */
 bool sift_threads_add(sift_thread_list *threads, int32_t pid);
+/* Likewise the first thread of every process. */
+bool sift_threads_add_leaders(sift_thread_list *threads);
 /* By pid and tid, and without repeats: a thread that was named twice would be counted twice. */
 void sift_threads_sort(sift_thread_list *threads);
