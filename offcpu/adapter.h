@@ -28,8 +28,7 @@ struct sift_task_wait {
 /* NULL when out of memory. */
 static inline struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
 {
-	return sift_vec_extend(&waits->by_task, task->index + (size_t)1) ? &waits->by_task.at[task->index]
-	                                                                 : NULL;
+	return sift_vec_slot(&waits->by_task, task->index);
 }
 
 /* Makes a wait of @current, adds it to `ended`, and leaves the task running. */

@@ -1,7 +1,6 @@
 #include "reader/recording.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "reader/record/describe.h"
@@ -217,19 +216,13 @@ int sift_recording_next(struct sift_recording *recording, struct sift_error *err
 	return 1;
 }
 
-static void release(struct sift_bytes map)
-{
-	if (map.len)
-		madvise((void *)map.at, map.len, MADV_DONTNEED);
-}
-
 void sift_recording_release(const struct sift_recording *recording)
 {
 	if (recording->input.never_map)
 		return;
 	sift_vec_each(part, &recording->input.parts)
-		release(part->map);
-	release(recording->header.aux.spool);
+		sift_part_release(part, (struct sift_extent){ 0, part->map.len });
+	sift_spool_release(&recording->header.aux.spool);
 }
 
 void sift_recording_close(struct sift_recording *recording)

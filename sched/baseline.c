@@ -56,6 +56,6 @@ int sift_latency_compare(sift_latency_pairs *pairs, const struct sift_latency *b
 		else
 			pairs->at[pairs->len++] = alone;
 	}
-	qsort_r(pairs->at, pairs->len, sizeof *pairs->at, compare_pairs, (void *)order);
+	sift_vec_sort_r(pairs, compare_pairs, (void *)order);
 	return 0;
 }

@@ -38,20 +38,12 @@ enum sift_sched_event sift_sched_kind_of(const struct sift_attr *attr)
 
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind)
 {
-	sift_vec_each(attr, &header->attrs)
-		if (sift_sched_kind_of(*attr) == kind)
-			return *attr;
-	return NULL;
-}
-
-static bool is_switch(const struct sift_attr *attr)
-{
-	return sift_sched_kind_of(attr) == SIFT_SCHED_SWITCH;
+	return sift_find_bound(sift_sched_bindings, kind, header);
 }
 
 bool sift_sched_has_switches(const struct sift_header *header)
 {
-	return sift_header_any_event(header, is_switch);
+	return sift_sched_find(header, SIFT_SCHED_SWITCH);
 }
 
 bool sift_sched_has_wakeups(const struct sift_header *header)

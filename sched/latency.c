@@ -98,9 +98,7 @@ static int rank_rows(struct sift_latency *latency, bool keeps_histograms, struct
 			return sift_no_memory(err);
 	if (!find_percentiles(&latency->total, keeps_histograms))
 		return sift_no_memory(err);
-	if (latency->rows.len)
-		qsort_r(latency->rows.at, latency->rows.len, sizeof *latency->rows.at, compare_rows,
-		        &latency->order);
+	sift_vec_sort_r(&latency->rows, compare_rows, &latency->order);
 	return 0;
 }
 
@@ -119,30 +117,29 @@ static struct sift_latency_row row_for(enum sift_latency_group by, const struct 
 	return row;
 }
 
-static bool add_to_row(struct sift_latency *latency, struct sift_map *rows, const struct sift_task *task,
+/* The row that has the key of @fresh, which is added if there is none. NULL when out of memory. */
+static struct sift_latency_row *find_row(struct sift_latency *latency, struct sift_latency_row fresh)
+{
+	const struct sift_interned *known = sift_intern(&latency->keys, &fresh.key, sizeof fresh.key);
+
+	if (!known || (known->id == latency->rows.len && !sift_vec_push(&latency->rows, fresh)))
+		return NULL;
+	return &latency->rows.at[known->id];
+}
+
+static bool add_to_row(struct sift_latency *latency, const struct sift_task *task,
                        struct sift_latency_sums *sums)
 {
-	struct sift_latency_row fresh = row_for(latency->by, task, sums), *row;
-	uint64_t hash = sift_hash_mix(fresh.key.group, fresh.key.period_ns);
+	struct sift_latency_row *row = find_row(latency, row_for(latency->by, task, sums));
 
-	if (!(row = sift_map_find(rows, &hash, &fresh.key, sizeof fresh.key))) {
-		row = &latency->rows.at[latency->rows.len++];
-		*row = fresh;
-		if (!sift_map_put(rows, hash, row))
-			return false;
-	}
-	if (!join(row, task, sums) || !join(&latency->total, task, sums))
+	if (!row || !join(row, task, sums) || !join(&latency->total, task, sums))
 		return false;
 	sift_histogram_free(&sums->histogram);
 	return true;
 }
 
-static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, struct sift_map *rows)
+static bool group(struct sift_latency *latency, const struct sift_tasks *tasks)
 {
-	/* With room for a row for each of the sums, rows do not move. */
-	if (!sift_vec_reserve(&latency->rows,
-	                      latency->delays->by_task.len + latency->delays->earlier_count + 1))
-		return false;
 	for (size_t i = 0; i < latency->delays->by_task.len; i++) {
 		const struct sift_task *task = tasks->all.at[i];
 		struct sift_latency_sums *latest = &latency->delays->by_task.at[i];
@@ -153,7 +150,7 @@ static bool group(struct sift_latency *latency, const struct sift_tasks *tasks, 
 			sums->has_reports = latest->has_reports;
 			if ((sums->verdicts[SIFT_MEASURED] || sift_latency_unmeasured(sums) ||
 			     sift_latency_runtime(sums) || sums->throttles || sums->maybe_throttled_ns) &&
-			    !add_to_row(latency, rows, task, sums))
+			    !add_to_row(latency, task, sums))
 				return false;
 		}
 	}
@@ -164,11 +161,10 @@ static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_latency *latency = state;
 	const struct sift_throttling *throttling = sift_pass_state(pass, &sift_throttling_analysis);
-	struct sift_map rows = { 0 };
 	bool ok = (!throttling || sift_task_delays_add_throttles(latency->delays, &throttling->all)) &&
-	          group(latency, &pass->tasks, &rows);
+	          group(latency, &pass->tasks);
 
-	sift_map_free(&rows);
+	sift_intern_free(&latency->keys);
 	latency->total.knows_throttling = throttling && throttling->can_tell;
 	sift_vec_each(row, &latency->rows)
 		row->knows_throttling = latency->total.knows_throttling;
@@ -212,14 +208,14 @@ void sift_latency_merge(struct sift_latency *all, const struct sift_latency *par
 		struct sift_latency_row_key key = { sift_pool_keeps_ids(pool) ? all->rows.len
 			                                                      : (uintptr_t)name,
 			                            sift_pool_period(pool, row->key.period_ns), pool->tag };
-		const struct sift_interned *known = sift_intern(&all->keys, &key, sizeof key);
+		struct sift_latency_row *merged =
+			find_row(all, (struct sift_latency_row){ key, .name = name });
 
-		if (!known || (known->id == all->rows.len &&
-		               !sift_vec_push(&all->rows, (struct sift_latency_row){ key, .name = name }))) {
+		if (!merged) {
 			pool->failed = true;
 			return;
 		}
-		merge_row(&all->rows.at[known->id], row, pool);
+		merge_row(merged, row, pool);
 	}
 }
 

@@ -60,7 +60,7 @@ struct sift_latency {
 	SIFT_VEC(struct sift_latency_row) rows;
 	struct sift_latency_row total;
 	uint64_t mismatches;     /* as in struct sift_sched */
-	struct sift_intern keys; /* of merged rows, in their order */
+	struct sift_intern keys; /* of the rows, until those are ranked */
 };
 
 /* Its state is a struct sift_latency. Tasks are selected and grouped by their last names. */

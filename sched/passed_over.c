@@ -1,4 +1,5 @@
 #include "sched/passed_over.h"
+#include "reader/base/keyed.h"
 
 /* A weaker task may keep the CPU until the next tick. */
 #define WEAKER_NS (11 * SIFT_MS)
@@ -42,9 +43,8 @@ struct sift_signs {
 	sift_listeners listeners;
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(struct waiter) waiters;
-	struct sift_map groups;
+	struct sift_keyed groups;
 	SIFT_VEC(struct group *) last_groups; /* by task */
-	struct sift_arena arena;
 };
 
 static bool is_root(const char *cgroup)
@@ -130,17 +130,13 @@ static bool is_behind_weaker(const struct cpu *cpu, const struct waiter *waiter,
 static struct group *group_of(struct sift_signs *signs, const struct sift_task *task)
 {
 	uint64_t key = (uintptr_t)sift_quota_group(task, task->cgroup);
-	struct group **group;
+	struct group **last = sift_vec_slot(&signs->last_groups, task->index);
 
-	if (!sift_vec_extend(&signs->last_groups, task->index + (size_t)1))
+	if (!last)
 		return NULL;
-	group = &signs->last_groups.at[task->index];
-	if ((*group && (*group)->key == key) || (*group = sift_map_get(&signs->groups, key)))
-		return *group;
-	if (!(*group = sift_arena_new(&signs->arena, **group)) || !sift_map_put(&signs->groups, key, *group))
-		return NULL;
-	(*group)->key = key;
-	return *group;
+	if (!*last || (*last)->key != key)
+		*last = sift_keyed_get(&signs->groups, &key, sizeof key, sizeof **last);
+	return *last;
 }
 
 /*
@@ -189,12 +185,6 @@ static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, cons
 	return sift_listeners_tell(&signs->listeners, pass, &leg);
 }
 
-static inline struct waiter *waiter_of(struct sift_signs *signs, const struct sift_task *task)
-{
-	return sift_vec_extend(&signs->waiters, task->index + (size_t)1) ? &signs->waiters.at[task->index]
-	                                                                 : NULL;
-}
-
 /* For a real-time task. The fair server takes its CPU for an ordinary one; a deadline task's prio is -1. */
 static inline bool is_held_back(const struct sift_signs *signs, int32_t prio, const struct sift_arrival *in)
 {
@@ -208,18 +198,18 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	const struct sift_departure *out = &step->out;
 	const struct sift_arrival *in = &step->in;
 	struct sift_signs *signs = state;
+	struct cpu *cpu = sift_vec_slot(&signs->cpus, event->cpu);
 	struct waiter *waiter;
-	struct cpu *cpu;
 
-	if (!sift_vec_extend(&signs->cpus, event->cpu + (size_t)1) ||
-	    (in->task && !waiter_of(signs, in->task)) || (out->task && !waiter_of(signs, out->task)))
+	if (!cpu)
 		return sift_no_memory(pass->err);
-	cpu = &signs->cpus.at[event->cpu];
 	if (!out->arrived_ns)
 		*cpu = (struct cpu){ 0 };
 	follow(cpu, event->time);
 	if (in->task) {
-		waiter = &signs->waiters.at[in->task->index];
+		waiter = sift_vec_slot(&signs->waiters, in->task->index);
+		if (!waiter)
+			return sift_no_memory(pass->err);
 		waiter->prio = in->prio;
 		if (in->verdict == SIFT_MEASURED && waiter->cpu == event->cpu &&
 		    end_leg(signs, pass, in->task, event->time) < 0)
@@ -228,10 +218,13 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	} else {
 		cpu->idled_ns = event->time;
 	}
-	if (out->task && !out->outdated)
-		signs->waiters.at[out->task->index] =
-			(struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
-			                 is_held_back(signs, out->prio, in) };
+	if (out->task && !out->outdated) {
+		waiter = sift_vec_slot(&signs->waiters, out->task->index);
+		if (!waiter)
+			return sift_no_memory(pass->err);
+		*waiter = (struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
+			                   is_held_back(signs, out->prio, in) };
+	}
 	cpu->now = (struct run){ in->task, event->time, event->time, in->task ? in->prio : IDLE_PRIO };
 	return 0;
 }
@@ -239,7 +232,8 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 static int take_wakeup(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
-	struct waiter *waiter = waiter_of(state, step->task);
+	struct sift_signs *signs = state;
+	struct waiter *waiter = sift_vec_slot(&signs->waiters, step->task->index);
 
 	if (!waiter)
 		return sift_no_memory(pass->err);
@@ -253,7 +247,7 @@ static int take_migration(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
 	struct sift_signs *signs = state;
-	struct waiter *waiter = waiter_of(signs, step->task);
+	struct waiter *waiter = sift_vec_slot(&signs->waiters, step->task->index);
 
 	if (!waiter)
 		return sift_no_memory(pass->err);
@@ -299,7 +293,8 @@ struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_li
 enum sift_suspicion sift_signs_suspect(const struct sift_signs *signs, const struct sift_task *task,
                                        const char *cgroup)
 {
-	const struct group *group = sift_map_get(&signs->groups, (uintptr_t)sift_quota_group(task, cgroup));
+	uint64_t key = (uintptr_t)sift_quota_group(task, cgroup);
+	const struct group *group = sift_keyed_find(&signs->groups, &key, sizeof key);
 
 	if (!group || (!group->has_plain_sign && !group->hints))
 		return SIFT_SUSPECT_NOTHING;
@@ -329,9 +324,8 @@ static void free_state(void *state)
 	sift_vec_free(&signs->listeners);
 	sift_vec_free(&signs->cpus);
 	sift_vec_free(&signs->waiters);
-	sift_map_free(&signs->groups);
+	sift_keyed_free(&signs->groups);
 	sift_vec_free(&signs->last_groups);
-	sift_arena_free(&signs->arena);
 }
 
 const struct sift_analysis sift_signs_analysis = {

@@ -28,23 +28,11 @@ struct votes {
 };
 
 struct group {
+	uint64_t key;
 	const char *cgroup; /* NULL if unknown */
 	uint64_t signs, briefs;
 	const struct votes *best; /* at the end: for its own timer, as far as is known; or NULL */
 };
-
-static struct group *group_of(struct sift_quota_timers *timers, const struct sift_throttle *part)
-{
-	uint64_t key = (uintptr_t)sift_quota_group(part->leg.task, part->cgroup);
-	struct group *group = sift_map_get(&timers->groups, key);
-
-	if (group)
-		return group;
-	if (!(group = sift_arena_new(&timers->arena, *group)))
-		return NULL;
-	group->cgroup = part->cgroup;
-	return sift_map_put(&timers->groups, key, group) ? group : NULL;
-}
 
 bool sift_quota_timers_expire(struct sift_quota_timers *timers, uint64_t time, uint64_t timer)
 {
@@ -89,13 +77,11 @@ static bool vote(struct sift_quota_timers *timers, struct group *group, const st
 {
 	struct sift_expiry expiry = timers->expiries.at[index];
 	struct voter key = { group, expiry.timer };
-	uint64_t hash = sift_hash_mix((uintptr_t)group, expiry.timer), lag_ns = leg->end_ns - expiry.time;
-	struct votes *votes = sift_map_find(&timers->votes, &hash, &key, sizeof key);
+	struct votes *votes = sift_keyed_get(&timers->votes, &key, sizeof key, sizeof *votes);
+	uint64_t lag_ns = leg->end_ns - expiry.time;
 
-	if (!votes &&
-	    (!(votes = sift_arena_new(&timers->arena, *votes)) || !sift_map_put(&timers->votes, hash, votes)))
+	if (!votes)
 		return false;
-	votes->key = key;
 	/* A leg has one vote for each timer, however often that expires in it. */
 	if (votes->last_task == leg->task && votes->last_ns == leg->end_ns)
 		return true;
@@ -126,6 +112,7 @@ bool sift_quota_timers_consider(struct sift_quota_timers *timers, const struct s
 {
 	const struct sift_expiry *expiries = timers->expiries.at;
 	const struct sift_leg *leg = &part->leg;
+	uint64_t key = (uintptr_t)sift_quota_group(leg->task, part->cgroup);
 	size_t i = timers->expiries.len;
 	bool is_suspect = leg->sign || (i && expiries[i - 1].time > part->start_ns);
 	struct group *group;
@@ -133,8 +120,10 @@ bool sift_quota_timers_consider(struct sift_quota_timers *timers, const struct s
 
 	if (!leg->sign && !leg->is_behind_weaker)
 		return !is_suspect || sift_vec_push(&timers->suspects, *part);
-	if (!(group = group_of(timers, part)) || (is_suspect && !sift_vec_push(&timers->suspects, *part)))
+	group = sift_keyed_get(&timers->groups, &key, sizeof key, sizeof *group);
+	if (!group || (is_suspect && !sift_vec_push(&timers->suspects, *part)))
 		return false;
+	group->cgroup = part->cgroup;
 	if (leg->is_open)
 		return true;
 	if (leg->sign)
@@ -223,18 +212,18 @@ static bool choose_timers(struct sift_quota_timers *timers)
 	struct sift_map owners = { 0 };
 	bool ok = true;
 
-	sift_map_each(slot, &timers->votes)
-		offer(slot->value);
-	sift_map_each(slot, &timers->groups) {
-		struct group *group = slot->value;
+	sift_vec_each(each, &timers->votes.all)
+		offer(*each);
+	sift_vec_each(each, &timers->groups.all) {
+		struct group *group = *each;
 
 		if (group->best && is_sure(group->best))
 			ok = ok && claim(&owners, group);
 		else
 			group->best = NULL;
 	}
-	sift_map_each(slot, &timers->votes) {
-		const struct votes *votes = slot->value;
+	sift_vec_each(each, &timers->votes.all) {
+		const struct votes *votes = *each;
 		const struct group *owner = sift_map_get(&owners, votes->key.timer);
 
 		if (!owner || !are_strangers(owner, votes->key.group))
@@ -287,8 +276,8 @@ bool sift_quota_timers_judge(struct sift_quota_timers *timers, sift_throttles *t
 	if (!choose_timers(timers))
 		return false;
 	sift_vec_each(part, &timers->suspects) {
-		const struct group *group = sift_map_get(
-			&timers->groups, (uintptr_t)sift_quota_group(part->leg.task, part->cgroup));
+		uint64_t key = (uintptr_t)sift_quota_group(part->leg.task, part->cgroup);
+		const struct group *group = sift_keyed_find(&timers->groups, &key, sizeof key);
 
 		if (group && judge(timers, group, part) && !sift_vec_push(throttles, *part))
 			return false;
@@ -302,7 +291,6 @@ void sift_quota_timers_free(struct sift_quota_timers *timers)
 	sift_vec_free(&timers->expiries);
 	sift_vec_free(&timers->ticks);
 	sift_vec_free(&timers->suspects);
-	sift_map_free(&timers->groups);
-	sift_map_free(&timers->votes);
-	sift_arena_free(&timers->arena);
+	sift_keyed_free(&timers->groups);
+	sift_keyed_free(&timers->votes);
 }

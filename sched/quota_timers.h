@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "reader/base/keyed.h"
 #include "sched/throttle.h"
 
 struct sift_expiry {
@@ -15,8 +16,7 @@ struct sift_quota_timers {
 	SIFT_VEC(struct sift_expiry) expiries;
 	SIFT_VEC(struct sift_ticks) ticks; /* by CPU */
 	sift_throttles suspects;
-	struct sift_map groups, votes;
-	struct sift_arena arena;
+	struct sift_keyed groups, votes;
 };
 
 /* @timer is any number that tells it from the other quotas' timers. */

@@ -80,11 +80,10 @@ static int take_switch(struct stays *stays, struct sift_pass *pass, const struct
 static int take_sample(struct stays *stays, struct sift_pass *pass, const struct sift_event *event)
 {
 	const struct sift_task *task = NULL;
-	struct cpu *cpu;
+	struct cpu *cpu = sift_vec_slot(&stays->cpus, event->cpu);
 
-	if (!sift_vec_extend(&stays->cpus, event->cpu + (size_t)1))
+	if (!cpu)
 		return sift_no_memory(pass->err);
-	cpu = &stays->cpus.at[event->cpu];
 	if (cpu->has_switched || event->tid < 0 || pass->tasks.namespaced)
 		return 0;
 	if (event->tid && !(task = sift_tasks_get(&pass->tasks, event->pid, event->tid)))

@@ -1,11 +1,5 @@
 #include "sched/task_clocks.h"
 
-static inline struct sift_task_clock *clock_of(struct sift_task_clocks *clocks, const struct sift_task *task)
-{
-	return sift_vec_extend(&clocks->by_task, task->index + (size_t)1) ? &clocks->by_task.at[task->index]
-	                                                                  : NULL;
-}
-
 static void arrive(struct sift_task_clock *clock, const struct sift_arrival *in, uint64_t time)
 {
 	const struct sift_readying *readying = &in->readying;
@@ -30,16 +24,17 @@ static void arrive(struct sift_task_clock *clock, const struct sift_arrival *in,
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
+	struct sift_task_clocks *clocks = state;
 	struct sift_task_clock *clock;
 
 	if (step->out.task) {
-		if (!(clock = clock_of(state, step->out.task)))
+		if (!(clock = sift_vec_slot(&clocks->by_task, step->out.task->index)))
 			return sift_no_memory(pass->err);
 		clock->doubts += clock->left_ns || step->out.outdated;
 		clock->left_ns = step->out.outdated ? 0 : step->event->time;
 	}
 	if (step->in.task) {
-		if (!(clock = clock_of(state, step->in.task)))
+		if (!(clock = sift_vec_slot(&clocks->by_task, step->in.task->index)))
 			return sift_no_memory(pass->err);
 		arrive(clock, &step->in, step->event->time);
 	}
@@ -49,7 +44,8 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 static int take_omission(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
-	struct sift_task_clock *clock = clock_of(state, step->task);
+	struct sift_task_clocks *clocks = state;
+	struct sift_task_clock *clock = sift_vec_slot(&clocks->by_task, step->task->index);
 
 	if (!clock)
 		return sift_no_memory(pass->err);

@@ -29,7 +29,6 @@ static SIFT_COLD struct sift_latency_sums *find_sums(struct sift_task_delays *de
 		*sums = (struct sift_latency_sums){ .has_reports = earlier->has_reports,
 			                            .cgroup = earlier->cgroup,
 			                            .earlier = earlier };
-		delays->earlier_count++;
 	}
 	sums->cgroup = cgroup ? cgroup : sums->cgroup;
 	sums->period_ns = period_ns;

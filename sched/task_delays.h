@@ -26,7 +26,6 @@ struct sift_task_delays {
 	SIFT_VEC(struct sift_latency_sums) by_task;
 	size_t direct; /* how many of those can be used without a look at the task's cgroup */
 	struct sift_latency_sums unselected; /* of what happened in other cgroups than the filter's */
-	size_t earlier_count;
 };
 
 /* Its state is a struct sift_task_delays. */

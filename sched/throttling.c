@@ -51,10 +51,10 @@ static const char *name_function(struct sift_throttling *throttling, struct sift
 		return NULL;
 	throttling->can_tell |= !!location->symbol;
 	name = location->symbol ? location->symbol->name : "";
-	known = !strcmp(name, period_timer)                      ? period_timer
-	        : !strcmp(name, slack_timer)                     ? slack_timer
-	        : !strncmp(name, tick_timer, strlen(tick_timer)) ? tick_timer
-	                                                         : other_timer;
+	known = !strcmp(name, period_timer)          ? period_timer
+	        : !strcmp(name, slack_timer)         ? slack_timer
+	        : sift_starts_with(name, tick_timer) ? tick_timer
+	                                             : other_timer;
 	return sift_map_put(&throttling->functions, address, (void *)known) ? known : NULL;
 }
 
@@ -162,12 +162,6 @@ static bool look_up_memos(struct sift_throttling *throttling, struct sift_thrott
 	return true;
 }
 
-static struct peer *find_peer(const struct sift_throttling *throttling, struct peer_key key, uint64_t *hash)
-{
-	*hash = sift_hash_mix((uintptr_t)key.group, key.cpu);
-	return sift_map_find(&throttling->peers, hash, &key, sizeof key);
-}
-
 static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
@@ -175,15 +169,13 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 	struct sift_throttling *throttling = state;
 	struct peer_key key = { task ? sift_quota_group(task, task->cgroup) : NULL, step->event->cpu };
 	struct peer *peer;
-	uint64_t hash;
 
 	if (!task || throttling->watched_ns)
 		return 0;
-	if (!(peer = find_peer(throttling, key, &hash)) &&
-	    (!(peer = sift_arena_new(&throttling->arena, *peer)) ||
-	     !sift_map_put(&throttling->peers, hash, peer)))
+	peer = sift_keyed_get(&throttling->peers, &key, sizeof key, sizeof *peer);
+	if (!peer)
 		return sift_no_memory(pass->err);
-	*peer = (struct peer){ key, step->event->time };
+	peer->left_ns = step->event->time;
 	return 0;
 }
 
@@ -191,8 +183,7 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 static bool infer(struct sift_throttling *throttling, struct sift_throttle part)
 {
 	struct peer_key key = { sift_quota_group(part.leg.task, part.cgroup), part.leg.cpu };
-	uint64_t hash;
-	const struct peer *peer = find_peer(throttling, key, &hash);
+	const struct peer *peer = sift_keyed_find(&throttling->peers, &key, sizeof key);
 
 	part.start_ns = sift_max(part.start_ns, peer ? peer->left_ns : 0);
 	return part.start_ns >= part.end_ns || sift_quota_timers_consider(&throttling->timers, &part);
@@ -272,14 +263,13 @@ static void free_state(void *state)
 	sift_binder_free(&throttling->binder);
 	sift_quota_timers_free(&throttling->timers);
 	sift_map_free(&throttling->functions);
-	sift_map_free(&throttling->peers);
+	sift_keyed_free(&throttling->peers);
 	sift_vec_each(cpu, &throttling->cpus) {
 		sift_vec_free(&cpu->open);
 		sift_vec_free(&cpu->ended);
 	}
 	sift_vec_free(&throttling->cpus);
 	sift_vec_free(&throttling->found);
-	sift_arena_free(&throttling->arena);
 }
 
 const struct sift_analysis sift_throttling_analysis = {

@@ -14,11 +14,10 @@ struct sift_throttling {
 	struct sift_binder binder;
 	struct sift_quota_timers timers;
 	struct sift_map functions; /* of timers, by address */
-	struct sift_map peers;     /* when a group last held a CPU */
+	struct sift_keyed peers;   /* when a group last held a CPU */
 	SIFT_VEC(struct sift_throttled_cpu) cpus;
 	uint64_t watched_ns; /* since when there are memos; else 0 */
 	sift_throttles found;
-	struct sift_arena arena;
 };
 
 /* Its state is a struct sift_throttling. It suits only a recording of timers' expiries. */

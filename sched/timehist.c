@@ -16,16 +16,9 @@ static inline struct sift_prelude no_prelude(uint64_t why)
 	return (struct sift_prelude){ .wait_ns = why, .delay_ns = why, .prio = SIFT_NO_PRIO };
 }
 
-static inline struct sift_timehist_task *memory_of(struct sift_timehist *timehist,
-                                                   const struct sift_task *task)
-{
-	return sift_vec_extend(&timehist->tasks, task->index + (size_t)1) ? &timehist->tasks.at[task->index]
-	                                                                  : NULL;
-}
-
 static inline bool arrive(struct sift_timehist *timehist, const struct sift_arrival *in, uint64_t time)
 {
-	struct sift_timehist_task *task = memory_of(timehist, in->task);
+	struct sift_timehist_task *task = sift_vec_slot(&timehist->tasks, in->task->index);
 	const struct sift_sched *sched = timehist->sched;
 
 	if (!task)
@@ -49,7 +42,7 @@ static inline bool arrive(struct sift_timehist *timehist, const struct sift_arri
 
 static inline bool depart(struct sift_timehist *timehist, const struct sift_departure *out)
 {
-	struct sift_timehist_task *task = memory_of(timehist, out->task);
+	struct sift_timehist_task *task = sift_vec_slot(&timehist->tasks, out->task->index);
 	struct sift_timehist_row *row = &timehist->row;
 
 	if (!task)
@@ -71,11 +64,10 @@ static inline bool depart(struct sift_timehist *timehist, const struct sift_depa
 static inline bool follow_cpu(struct sift_timehist *timehist, const struct sift_sched_step *step)
 {
 	struct sift_timehist_row *row = &timehist->row;
-	struct sift_timehist_cpu *cpu;
+	struct sift_timehist_cpu *cpu = sift_vec_slot(&timehist->cpus, row->cpu);
 
-	if (!sift_vec_extend(&timehist->cpus, row->cpu + (size_t)1))
+	if (!cpu)
 		return false;
-	cpu = &timehist->cpus.at[row->cpu];
 	if (sift_unlikely(!step->out.arrived_ns)) {
 		row->run_ns = cpu->has_switched ? SIFT_BROKEN : SIFT_UNTOLD;
 		cpu->busy_since = cpu->has_switched ? SIFT_BROKEN : 0;
@@ -158,7 +150,8 @@ static int take_task_event(void *state, struct sift_pass *pass, const void *item
 static int take_omission(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
-	struct sift_timehist_task *task = memory_of(state, step->task);
+	struct sift_timehist *timehist = state;
+	struct sift_timehist_task *task = sift_vec_slot(&timehist->tasks, step->task->index);
 
 	if (!task)
 		return sift_no_memory(pass->err);

@@ -4,11 +4,6 @@
 
 #include "sched/review.h"
 
-static struct sift_task_sums *sums_of(struct sift_timehist_sums *sums, const struct sift_task *task)
-{
-	return sift_vec_extend(&sums->tasks, task->index + (size_t)1) ? &sums->tasks.at[task->index] : NULL;
-}
-
 static uint64_t or_zero(uint64_t ns)
 {
 	return sift_is_measured(ns) ? ns : 0;
@@ -46,11 +41,10 @@ static void add_to_task(struct sift_task_sums *task, const struct sift_timehist_
 
 static bool add_to_cpu(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
 {
-	struct sift_cpu_sums *cpu;
+	struct sift_cpu_sums *cpu = sift_vec_slot(&sums->cpus, row->cpu);
 
-	if (!sift_vec_extend(&sums->cpus, row->cpu + (size_t)1))
+	if (!cpu)
 		return false;
-	cpu = &sums->cpus.at[row->cpu];
 	cpu->switches++;
 	if (row->task->tid)
 		cpu->busy_ns += or_zero(row->run_ns);
@@ -61,7 +55,7 @@ static bool add_to_cpu(struct sift_timehist_sums *sums, const struct sift_timehi
 
 static bool add_row(struct sift_timehist_sums *sums, const struct sift_timehist_row *row)
 {
-	struct sift_task_sums *task = sums_of(sums, row->task);
+	struct sift_task_sums *task = sift_vec_slot(&sums->tasks, row->task->index);
 	bool is_selected = sift_filter_cgroup(sums->filter, row->task->cgroup);
 	uint64_t start_ns;
 

@@ -24,6 +24,7 @@ struct call {
 };
 
 struct sift_call_stack {
+	uint64_t key;
 	struct sift_call_rows *rows;
 	const struct sift_task *task;
 	uint32_t comm_id;
@@ -204,26 +205,17 @@ static int take_branch(struct sift_call_stack *stack, const struct sift_hit *hit
 	               : 0;
 }
 
-static struct sift_call_stack *stack_of(struct sift_call_rows *rows, const struct sift_hit *hit)
-{
-	uint64_t key = sift_thread_key(hit->task, hit->cpu);
-	struct sift_call_stack *stack = sift_map_get(&rows->by_thread, key);
-
-	if (stack || !(stack = sift_arena_new(&rows->arena, *stack)))
-		return stack;
-	*stack = (struct sift_call_stack){ .rows = rows, .task = hit->task };
-	return sift_vec_push(&rows->stacks, stack) && sift_map_put(&rows->by_thread, key, stack) ? stack
-	                                                                                         : NULL;
-}
-
 int sift_call_rows_add(struct sift_call_rows *rows, const struct sift_hit *hit, uint32_t comm_id,
                        struct sift_error *err)
 {
-	struct sift_call_stack *stack = stack_of(rows, hit);
+	uint64_t key = sift_thread_key(hit->task, hit->cpu);
+	struct sift_call_stack *stack = sift_keyed_get(&rows->stacks, &key, sizeof key, sizeof *stack);
 	uint64_t address = hit->ip ? hit->ip : hit->addr;
 
 	if (!stack)
 		return sift_no_memory(err);
+	if (!stack->rows)
+		*stack = (struct sift_call_stack){ key, rows, .task = hit->task };
 	if (!address)
 		return 0;
 	if ((hit->traced.resumes || stack->calls.len >= SIFT_MOST_OPEN_CALLS) && abandon_all(stack, err) < 0)
@@ -242,7 +234,7 @@ int sift_call_rows_add(struct sift_call_rows *rows, const struct sift_hit *hit, 
 
 int sift_call_rows_finish(struct sift_call_rows *rows, struct sift_error *err)
 {
-	sift_vec_each(stack, &rows->stacks)
+	sift_vec_each(stack, &rows->stacks.all)
 		if (abandon_all(*stack, err) < 0)
 			return -1;
 	return 0;
@@ -250,9 +242,7 @@ int sift_call_rows_finish(struct sift_call_rows *rows, struct sift_error *err)
 
 void sift_call_rows_free(struct sift_call_rows *rows)
 {
-	sift_vec_each(stack, &rows->stacks)
-		sift_vec_free(&(*stack)->calls);
-	sift_vec_free(&rows->stacks);
-	sift_map_free(&rows->by_thread);
-	sift_arena_free(&rows->arena);
+	sift_vec_each(stack, &rows->stacks.all)
+		sift_vec_free(&((struct sift_call_stack *)*stack)->calls);
+	sift_keyed_free(&rows->stacks);
 }

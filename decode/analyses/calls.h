@@ -7,6 +7,7 @@
 
 #include "decode/analyses/code.h"
 #include "decode/analyses/threads.h"
+#include "reader/base/keyed.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_call_rows {
@@ -14,10 +15,8 @@ struct sift_call_rows {
 	struct sift_code_rows *code;
 	struct sift_threads *threads;
 
-	SIFT_VEC(struct sift_call_stack *) stacks;
-	struct sift_map by_thread;
+	struct sift_keyed stacks; /* by thread */
 	uint64_t last_id;
-	struct sift_arena arena;
 };
 
 /* These return 0 or -1. */

@@ -76,11 +76,9 @@ static int compare(const void *left, const void *right, void *context)
 static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 {
 	struct calls *calls = state;
-	struct sift_functions *functions = &calls->functions;
 
-	sift_functions_finish(functions);
-	if (functions->all.len)
-		qsort_r(functions->all.at, functions->all.len, sizeof *functions->all.at, compare, calls);
+	sift_functions_finish(&calls->functions);
+	sift_vec_sort_r(&calls->functions.all, compare, calls);
 	return 0;
 }
 

@@ -1,17 +1,14 @@
 #include "decode/analyses/pt.h"
+#include "reader/base/keyed.h"
 
 struct counts {
-	const struct sift_task *task;
-	int32_t cpu;
+	struct key {
+		const struct sift_task *task;
+		int64_t cpu;
+	} key;
 	uint64_t instructions, branches;
 	uint64_t errors, overflows; /* the first includes the second */
 	uint64_t start_ns, end_ns;  /* 0 if the trace has no time */
-};
-
-struct threads {
-	SIFT_VEC(struct counts *) all;
-	struct sift_map by_key;
-	struct sift_arena arena;
 };
 
 const struct sift_table sift_pt_threads_table = {
@@ -30,31 +27,17 @@ const struct sift_table sift_pt_threads_table = {
 		SIFT_COLUMN("end_ns", UINT, "when it ends", SIFT_SHOWN("To", TIME)), ),
 };
 
-static struct counts *counts_of(struct threads *threads, const struct sift_pt_item *item)
-{
-	uint64_t key = (uint64_t)item->task->index << 32 | (uint32_t)item->cpu;
-	struct counts *counts = sift_map_get(&threads->by_key, key);
-
-	if (counts)
-		return counts;
-	counts = sift_arena_new(&threads->arena, *counts);
-	if (!counts || !sift_vec_push(&threads->all, counts) || !sift_map_put(&threads->by_key, key, counts))
-		return NULL;
-	counts->task = item->task;
-	counts->cpu = item->cpu;
-	return counts;
-}
-
 static int take_item(void *state, struct sift_pass *pass, const struct sift_pt_item *item,
                      bool resumes SIFT_UNUSED)
 {
+	struct key key = { item->task, item->cpu };
 	struct counts *counts;
 
 	if (item->kind > SIFT_PT_GAP || (item->kind == SIFT_PT_GAP && !item->instructions) ||
 	    !sift_filter_moment(pass->filter, item->time, item->cpu) ||
 	    !sift_filter_task(pass->filter, item->task))
 		return 0;
-	counts = counts_of(state, item);
+	counts = sift_keyed_get(state, &key, sizeof key, sizeof *counts);
 	if (!counts)
 		return sift_no_memory(pass->err);
 	counts->instructions += item->instructions;
@@ -72,7 +55,7 @@ static int take_item(void *state, struct sift_pass *pass, const struct sift_pt_i
 
 static int compare_stats(const void *left, const void *right)
 {
-	const struct counts *a = *(struct counts *const *)left, *b = *(struct counts *const *)right;
+	const struct key *a = *(void *const *)left, *b = *(void *const *)right;
 	int rc = sift_compare(a->task->pid, b->task->pid);
 
 	rc = rc ? rc : sift_compare(a->task->tid, b->task->tid);
@@ -82,17 +65,18 @@ static int compare_stats(const void *left, const void *right)
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
-	struct threads *threads = state;
+	struct sift_keyed *threads = state;
 
 	sift_vec_sort(&threads->all, compare_stats);
 	sift_vec_each(each, &threads->all) {
 		const struct counts *counts = *each;
 
-		if (SIFT_ROW(sink, pass->err, sift_string(counts->task->comm), sift_id(counts->task->pid),
-		             sift_id(counts->task->tid), sift_id(counts->cpu),
-		             sift_uint(counts->instructions), sift_uint(counts->branches),
-		             sift_uint(counts->errors), sift_uint(counts->overflows),
-		             sift_time(counts->start_ns), sift_time(counts->end_ns)) < 0)
+		if (SIFT_ROW(sink, pass->err, sift_string(counts->key.task->comm),
+		             sift_id(counts->key.task->pid), sift_id(counts->key.task->tid),
+		             sift_id(counts->key.cpu), sift_uint(counts->instructions),
+		             sift_uint(counts->branches), sift_uint(counts->errors),
+		             sift_uint(counts->overflows), sift_time(counts->start_ns),
+		             sift_time(counts->end_ns)) < 0)
 			return -1;
 	}
 	return 0;
@@ -100,7 +84,7 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 
 static void review(const void *state, struct sift_pass *pass)
 {
-	const struct threads *threads = state;
+	const struct sift_keyed *threads = state;
 	const char *hindrance = pass->trace ? sift_pt_hindrance(pass->trace->config) : NULL;
 
 	if (hindrance)
@@ -113,15 +97,11 @@ static void review(const void *state, struct sift_pass *pass)
 
 static void free_state(void *state)
 {
-	struct threads *threads = state;
-
-	sift_vec_free(&threads->all);
-	sift_map_free(&threads->by_key);
-	sift_arena_free(&threads->arena);
+	sift_keyed_free(state);
 }
 
 const struct sift_analysis sift_pt_threads_analysis = {
-	.size = sizeof(struct threads),
+	.size = sizeof(struct sift_keyed),
 	SIFT_TABLES(&sift_pt_threads_table),
 	.runs_alone = true,
 	.require = sift_require_trace,

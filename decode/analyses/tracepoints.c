@@ -56,7 +56,7 @@ static const char *free_table_name(struct sift_tracepoint_tables *tables, const 
 
 static const char *name_table(struct sift_tracepoint_tables *tables, const struct sift_tracepoint *tp)
 {
-	bool has_system = !strncmp(tp->name, tp->system, strlen(tp->system));
+	bool has_system = sift_starts_with(tp->name, tp->system);
 	char *name = sift_arena_printf(&tables->arena, SIFT_TRACEPOINT_PREFIX "%s%s%s",
 	                               has_system ? "" : tp->system, has_system ? "" : "_", tp->name);
 

@@ -33,21 +33,16 @@ SIFT_APART bool sift_deferrals_hold(struct sift_deferrals *deferrals, const stru
 	return true;
 }
 
-static bool join(struct sift_deferred *held, struct sift_words user)
+struct sift_words sift_chain_join(uint64_t *room, struct sift_words kernel, struct sift_words user)
 {
-	struct sift_words *kernel = &held->event.sample.callchain;
 	uint32_t count = 0;
 
-	held->chain = sift_alloc(kernel->count + user.count, sizeof *held->chain);
-	if (!held->chain)
-		return false;
-	for (uint32_t i = 0; i + 1 < kernel->count; i++)
-		held->chain[count++] = sift_word(*kernel, i);
-	held->chain[count++] = SIFT_CONTEXT_USER;
+	for (; count + 2 < kernel.count; count++)
+		room[count] = sift_word(kernel, count);
+	room[count++] = SIFT_CONTEXT_USER;
 	for (uint32_t i = 0; i < user.count; i++)
-		held->chain[count++] = sift_word(user, i);
-	*kernel = (struct sift_words){ (const uint8_t *)held->chain, count, false };
-	return true;
+		room[count++] = sift_word(user, i);
+	return (struct sift_words){ (const uint8_t *)room, count, false };
 }
 
 SIFT_APART bool sift_deferrals_complete(struct sift_deferrals *deferrals, const struct sift_event *event,
@@ -66,8 +61,13 @@ SIFT_APART bool sift_deferrals_complete(struct sift_deferrals *deferrals, const 
 	for (struct sift_deferred *held = list.first; held; held = held->next) {
 		struct sift_words chain = held->event.sample.callchain;
 
-		if (sift_word(chain, chain.count) == cookie && !join(held, user))
+		if (sift_word(chain, chain.count) != cookie)
+			continue;
+		chain.count++; /* to take in the cookie again */
+		held->chain = sift_alloc(chain.count + user.count, sizeof *held->chain);
+		if (!held->chain)
 			return false;
+		held->event.sample.callchain = sift_chain_join(held->chain, chain, user);
 	}
 	return true;
 }

@@ -33,6 +33,9 @@ static inline bool sift_sample_is_deferred(const struct sift_event *event)
 	return chain.count >= 2 && sift_word(chain, chain.count - 2) == SIFT_CONTEXT_USER_DEFERRED;
 }
 
+/* Puts @user in the place of the marker and the cookie that end @kernel. @room must hold both. */
+struct sift_words sift_chain_join(uint64_t *room, struct sift_words kernel, struct sift_words user);
+
 /* These give false when out of memory. */
 
 /* Keeps a copy of a deferred sample of @task, with its @number. */

@@ -199,13 +199,10 @@ static void clear(struct sift_pass *pass)
 
 static void prepare_restart(struct sift_pass *pass)
 {
-	struct sift_pass fresh = { pass->origin,
-		                   pass->err,
-		                   pass->leaves_out,
-		                   pass->explains,
-		                   pass->wants_symbols,
-		                   pass->ignores_trace,
-		                   .stage_count = pass->stage_count,
+	struct sift_pass fresh = { pass->origin,        pass->err,
+		                   pass->leaves_out,    pass->explains,
+		                   pass->wants_symbols, pass->ignores_trace,
+		                   pass->by_address,    .stage_count = pass->stage_count,
 		                   .sinks = pass->sinks };
 
 	clear(pass);

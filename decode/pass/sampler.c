@@ -11,20 +11,22 @@ static int take_counter(struct sift_sampler *sampler, struct sift_counter counte
 {
 	const struct sift_event_id *id = sift_map_get(&sampler->recording->header.ids, counter.id);
 	struct sift_hit *hit = &sampler->hit;
-	uint64_t key, *last;
+	struct {
+		uint64_t key, value;
+	} * last;
+	uint64_t key;
 
 	if (!id)
 		return 0;
 	key = id->attr->flags & SIFT_ATTR_INHERIT
 	              ? sift_hash_mix(sift_hash_mix(0, counter.id), hit->task->index)
 	              : counter.id;
-	last = sift_map_get(&sampler->last_values, key);
-	if (!last && (!(last = sift_arena_new(&sampler->arena, *last)) ||
-	              !sift_map_put(&sampler->last_values, key, last)))
+	last = sift_keyed_get(&sampler->last_values, &key, sizeof key, sizeof *last);
+	if (!last)
 		return sift_no_memory(err);
 	hit->attr = id->attr;
-	hit->period = counter.value - (counter.value >= *last ? *last : 0);
-	*last = counter.value;
+	hit->period = counter.value - (counter.value >= last->value ? last->value : 0);
+	last->value = counter.value;
 	return hit->period > 0;
 }
 
@@ -188,6 +190,5 @@ void sift_sampler_free(struct sift_sampler *sampler)
 	sift_synth_close(sampler->synth);
 	sift_deferrals_free(&sampler->deferrals);
 
-	sift_map_free(&sampler->last_values);
-	sift_arena_free(&sampler->arena);
+	sift_keyed_free(&sampler->last_values);
 }

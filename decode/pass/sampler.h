@@ -8,6 +8,7 @@
 #include "decode/pass/deferrals.h"
 #include "decode/pt/synth/synth.h"
 #include "decode/tasks/filter.h"
+#include "reader/base/keyed.h"
 #include "reader/recording.h"
 
 enum sift_sampled {
@@ -35,9 +36,8 @@ struct sift_sampler {
 		SIFT_AWAITS_END
 	} awaits; /* while the trace catches up */
 	uint64_t hits, selected;
-	struct sift_map last_values; /* of counters, by id */
+	struct sift_keyed last_values; /* of counters, by id */
 	struct sift_deferrals deferrals;
-	struct sift_arena arena;
 };
 
 /* Returns the kind of what comes next, 0 at the end, or -1. An event comes before the hits that it makes. */

@@ -62,7 +62,6 @@ struct sift_words sift_user_stacks_find(const struct sift_user_stacks *stacks, c
 bool sift_user_stacks_join(struct sift_user_stacks *stacks, struct sift_hit *hit)
 {
 	struct sift_words kernel = hit->event->sample.callchain, user = { 0 };
-	uint32_t count = 0;
 
 	if (sift_sample_is_deferred(hit->event))
 		user = sift_user_stacks_find(stacks, hit->event);
@@ -70,12 +69,7 @@ bool sift_user_stacks_join(struct sift_user_stacks *stacks, struct sift_hit *hit
 		return true;
 	if (!sift_vec_reserve(&stacks->joined, (size_t)kernel.count + user.count))
 		return false;
-	for (; count + 2 < kernel.count; count++)
-		stacks->joined.at[count] = sift_word(kernel, count);
-	stacks->joined.at[count++] = SIFT_CONTEXT_USER;
-	for (uint32_t i = 0; i < user.count; i++)
-		stacks->joined.at[count++] = sift_word(user, i);
-	hit->callchain = (struct sift_words){ (const uint8_t *)stacks->joined.at, count, false };
+	hit->callchain = sift_chain_join(stacks->joined.at, kernel, user);
 	return true;
 }
 

@@ -75,7 +75,7 @@ int sift_span_baseline_compare(struct sift_span_baseline *baseline, const struct
 		if (!sift_span_sums_find(&after->sums, *group))
 			baseline->pairs.at[baseline->pairs.len++] =
 				(struct sift_span_pair){ .before = *group };
-	qsort_r(baseline->pairs.at, baseline->pairs.len, sizeof *baseline->pairs.at, compare_pairs, &order);
+	sift_vec_sort_r(&baseline->pairs, compare_pairs, &order);
 	return 0;
 }
 

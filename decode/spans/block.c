@@ -6,6 +6,7 @@
 #include "decode/pass/loop.h"
 #include "decode/spans/errno_name.h"
 #include "decode/spans/tables.h"
+#include "reader/base/keyed.h"
 #include "reader/record/memo.h"
 
 #define RECORDER "io record"
@@ -93,6 +94,7 @@ struct queued {
 };
 
 struct device {
+	uint64_t number;
 	const char *name, *numbers;
 	uint64_t index, in_flight;
 	SIFT_VEC(struct queued) queue; /* oldest first */
@@ -104,10 +106,8 @@ struct device {
 
 struct block {
 	struct sift_spans spans;
-	SIFT_VEC(struct device *) devices;
-	struct sift_map by_number;
+	struct sift_keyed devices;
 	struct sift_device_names names;
-	struct sift_arena arena;
 	bool has_inserts;
 };
 
@@ -135,14 +135,14 @@ static const char *op_of(struct sift_bytes rwbs, uint64_t sectors)
 
 static struct device *device_of(struct block *block, uint32_t number)
 {
-	struct device *device = sift_map_get(&block->by_number, number);
+	uint64_t key = number;
+	struct device *device = sift_keyed_get(&block->devices, &key, sizeof key, sizeof *device);
 
-	if (device)
-		return device;
-	if (!(device = sift_arena_new(&block->arena, *device)) || !sift_vec_push(&block->devices, device) ||
-	    !sift_map_put(&block->by_number, number, device))
+	if (!device)
 		return sift_no_memory_null(block->spans.pairing.pass->err);
-	device->index = block->devices.len - 1;
+	if (device->numbers)
+		return device;
+	device->index = block->devices.all.len - 1;
 	device->numbers =
 		sift_spans_text(&block->spans, "%u:%u", number >> MINOR_BITS, number % (1U << MINOR_BITS));
 	device->name = sift_device_name(&block->names, number);
@@ -231,8 +231,7 @@ static bool may_have_been_queued(const struct request *request, uint64_t flags)
 
 	if (request->device->has_drained)
 		return false;
-	return flags & IN_INTERRUPT || request->task->tid <= 0 || !comm ||
-	       !strncmp(comm, "kworker/", strlen("kworker/"));
+	return flags & IN_INTERRUPT || request->task->tid <= 0 || !comm || sift_starts_with(comm, "kworker/");
 }
 
 static void describe(struct sift_open_span *open, const struct request *request)
@@ -404,16 +403,18 @@ static int count_ending(void *state, struct sift_pass *pass SIFT_UNUSED, const v
 
 	if (!is_in_flight(block, open))
 		return 0;
-	device = block->devices.at[open->notes[COUNTED_IN] - 1];
+	device = block->devices.all.at[open->notes[COUNTED_IN] - 1];
 	device->in_flight -= !!device->in_flight;
 	return 0;
 }
 
 static void forget_devices(struct block *block)
 {
-	sift_vec_each(device, &block->devices) {
-		(*device)->in_flight = (*device)->queue.len = 0;
-		(*device)->has_drained = (*device)->has_completed = false;
+	sift_vec_each(each, &block->devices.all) {
+		struct device *device = *each;
+
+		device->in_flight = device->queue.len = 0;
+		device->has_drained = device->has_completed = false;
 	}
 }
 
@@ -477,8 +478,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 {
 	struct block *block = state;
 
-	sift_vec_each(attr, &pass->header->attrs)
-		block->has_inserts |= sift_bind(bindings, *attr).tag == INSERT;
+	block->has_inserts = sift_find_bound(bindings, INSERT, pass->header);
 	if (sift_spans_start(&block->spans, pass, &sift_block_family, bindings,
 	                     find_completions(pass->header, pass->err), options) < 0)
 		return -1;
@@ -490,12 +490,10 @@ static void free_state(void *state)
 	struct block *block = state;
 
 	sift_spans_free(&block->spans);
-	sift_vec_each(device, &block->devices)
-		sift_vec_free(&(*device)->queue);
-	sift_vec_free(&block->devices);
-	sift_map_free(&block->by_number);
+	sift_vec_each(device, &block->devices.all)
+		sift_vec_free(&((struct device *)*device)->queue);
+	sift_keyed_free(&block->devices);
 	sift_device_names_free(&block->names);
-	sift_arena_free(&block->arena);
 }
 
 const struct sift_analysis sift_block_analysis = {

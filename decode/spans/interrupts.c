@@ -202,10 +202,7 @@ static int find_work_wait(struct interrupts *interrupts, uint64_t work, struct s
 
 const struct sift_open_span *sift_interrupt_on(const struct sift_spans *interrupts, int32_t cpu)
 {
-	struct sift_lane lane = { SIFT_LANE_CPU, cpu };
-	const struct sift_open_span *open = sift_pairing_innermost(&interrupts->pairing, lane);
-
-	return open && !sift_pairing_has_gap(&interrupts->pairing, lane, open->span.start_ns) ? open : NULL;
+	return sift_pairing_current(&interrupts->pairing, (struct sift_lane){ SIFT_LANE_CPU, cpu });
 }
 
 /* A worker may sleep and move, but some work runs within a softirq. */
@@ -365,22 +362,16 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	struct interrupts *interrupts = state;
 
 	interrupts->queued.pass = pass;
-	interrupts->queueing = WORK_ACTIVATED;
+	interrupts->queueing =
+		sift_find_bound(bindings, WORK_QUEUED, pass->header) ? WORK_QUEUED : WORK_ACTIVATED;
 	if (sift_spans_start(&interrupts->spans, pass, &sift_interrupt_family, bindings, first, options) <
 	            0 ||
 	    sift_pairing_start(&interrupts->queued, first) < 0)
 		return -1;
-	sift_vec_each(attr, &pass->header->attrs) {
-		int role = sift_bind(bindings, *attr).tag;
-
+	sift_vec_each(attr, &pass->header->attrs)
 		if (!sift_vec_push(&interrupts->is_paired, is_paired(pass->header, *attr)))
 			return sift_no_memory(pass->err);
-		if (role == WORK_QUEUED)
-			interrupts->queueing = WORK_QUEUED;
-		if (role == WORK_START && sift_pass_use_symbols(pass) < 0)
-			return -1;
-	}
-	return 0;
+	return sift_find_bound(bindings, WORK_START, pass->header) ? sift_pass_use_symbols(pass) : 0;
 }
 
 static void free_state(void *state)
@@ -416,7 +407,7 @@ static bool robs_task(const struct sift_span *span)
 	const char *comm = span->task->comm ? span->task->comm : "";
 
 	return !sift_span_is_work(span) && span->task->tid > 0 &&
-	       (*comm != 'k' || strncmp(comm, "ksoftirqd/", strlen("ksoftirqd/")) != 0);
+	       (*comm != 'k' || !sift_starts_with(comm, "ksoftirqd/"));
 }
 
 const struct sift_span_family sift_interrupt_family = {

@@ -112,6 +112,15 @@ static inline bool sift_pairing_has_gap(const struct sift_pairing *pairing, stru
 	       (lane.key < pairing->cpu_gap_ends.len && time < pairing->cpu_gap_ends.at[lane.key]);
 }
 
+/* The innermost of @lane; NULL if there is none, or if it may have ended in a gap. */
+static inline const struct sift_open_span *sift_pairing_current(const struct sift_pairing *pairing,
+                                                                struct sift_lane lane)
+{
+	const struct sift_open_span *open = sift_pairing_innermost(pairing, lane);
+
+	return open && !sift_pairing_has_gap(pairing, lane, open->span.start_ns) ? open : NULL;
+}
+
 /* After the last event: emits those that are still open, earliest first. */
 int sift_pairing_finish(struct sift_pairing *pairing);
 void sift_pairing_free(struct sift_pairing *pairing);

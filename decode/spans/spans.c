@@ -19,6 +19,14 @@ SIFT_COLD const char *sift_spans_text(struct sift_spans *spans, const char *form
 	return kept ? kept : sift_no_memory_null(spans->pairing.pass->err);
 }
 
+const char *sift_spans_remember(struct sift_spans *spans, struct sift_map *cache, uint64_t key,
+                                const char *text)
+{
+	if (text && !sift_map_put(cache, key, (void *)text))
+		return sift_no_memory_null(spans->pairing.pass->err);
+	return text;
+}
+
 static uint64_t rank_of(const struct sift_span *span)
 {
 	return (uint64_t)!span->is_idle << 63 | sift_span_length(span);

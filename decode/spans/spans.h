@@ -94,6 +94,9 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
                      const struct sift_span_options *options);
 /* NULL when out of memory. */
 SIFT_PRINTF(2) const char *sift_spans_text(struct sift_spans *spans, const char *format, ...);
+/* Notes in @cache that @key has @text, which may be NULL for a failure. Returns that, or NULL. */
+const char *sift_spans_remember(struct sift_spans *spans, struct sift_map *cache, uint64_t key,
+                                const char *text);
 /* These suit the members of an analysis. */
 int sift_spans_finish(void *state, struct sift_pass *pass);
 int sift_spans_put(void *state, struct sift_pass *pass, struct sift_sink *sink);

@@ -260,9 +260,7 @@ int sift_span_sums_finish(struct sift_span_sums *sums, struct sift_error *err)
 		if (!sums->keeps_histograms)
 			sift_histogram_free(&group->histogram);
 	}
-	if (sums->groups.len)
-		qsort_r(sums->groups.at, sums->groups.len, sizeof(struct sift_span_group *), compare_groups,
-		        sums);
+	sift_vec_sort_r(&sums->groups, compare_groups, sums);
 	return 0;
 }
 

@@ -60,13 +60,6 @@ struct vm_exits {
 	struct sift_map numbers, reasons, accesses; /* the texts of each */
 };
 
-static const char *remember(struct vm_exits *exits, struct sift_map *texts, uint64_t key, const char *text)
-{
-	return !text || sift_map_put(texts, key, (void *)text)
-	               ? text
-	               : sift_no_memory_null(exits->spans.pairing.pass->err);
-}
-
 /* 32-bit Arm calls it HVC. Until Linux 4.20, the table of arm64 lacked it. */
 static bool is_trap(struct sift_text name, uint64_t exception)
 {
@@ -102,8 +95,8 @@ static const char *reason_of(struct vm_exits *exits, const struct sift_bound *bo
 	const char *known = sift_map_get(&exits->reasons, key);
 
 	return known ? known
-	             : remember(exits, &exits->reasons, key,
-	                        name_reason(&exits->spans, bound, isa, exception, reason));
+	             : sift_spans_remember(&exits->spans, &exits->reasons, key,
+	                                   name_reason(&exits->spans, bound, isa, exception, reason));
 }
 
 static const char *access_of(struct vm_exits *exits, enum role role, uint64_t address, bool writes)
@@ -113,9 +106,9 @@ static const char *access_of(struct vm_exits *exits, enum role role, uint64_t ad
 	const char *known = sift_map_get(&exits->accesses, 4 * address + direction);
 
 	return known ? known
-	             : remember(exits, &exits->accesses, 4 * address + direction,
-	                        sift_spans_text(&exits->spans, "%#" PRIx64 ":%s", address,
-	                                        directions[direction]));
+	             : sift_spans_remember(&exits->spans, &exits->accesses, 4 * address + direction,
+	                                   sift_spans_text(&exits->spans, "%#" PRIx64 ":%s", address,
+	                                                   directions[direction]));
 }
 
 static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64_t vcpu)
@@ -126,9 +119,10 @@ static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64
 		return sift_no_memory(exits->spans.pairing.pass->err);
 	if (vcpu < 0)
 		return 0;
-	exits->vcpus.at[task->index] = text ? text
-	                                    : remember(exits, &exits->numbers, vcpu,
-	                                               sift_spans_text(&exits->spans, "%" PRId64, vcpu));
+	exits->vcpus.at[task->index] =
+		text ? text
+		     : sift_spans_remember(&exits->spans, &exits->numbers, vcpu,
+	                                   sift_spans_text(&exits->spans, "%" PRId64, vcpu));
 	return exits->vcpus.at[task->index] ? 0 : -1;
 }
 

@@ -40,12 +40,6 @@ struct wakes {
 	uint64_t last_ns, other_ns; /* the second is when any other task last did */
 };
 
-static struct wakes *find_wakes(const struct sift_locks *locks, const struct futex *futex, uint64_t *hash)
-{
-	*hash = sift_hash_mix(futex->process, futex->address);
-	return sift_map_find(&locks->futex_wakes, hash, futex, sizeof *futex);
-}
-
 static struct futex futex_of(const struct sift_task *task, uint64_t address)
 {
 	return (struct futex){ 1 + (task->leader ? task->leader : task)->index, address };
@@ -55,8 +49,7 @@ static struct futex futex_of(const struct sift_task *task, uint64_t address)
 static void note_wake(struct sift_locks *locks, struct futex futex, const struct sift_task *task,
                       uint64_t time)
 {
-	uint64_t hash;
-	struct wakes *wakes = find_wakes(locks, &futex, &hash);
+	struct wakes *wakes = sift_keyed_find(&locks->futex_wakes, &futex, sizeof futex);
 
 	if (!wakes)
 		return;
@@ -65,29 +58,15 @@ static void note_wake(struct sift_locks *locks, struct futex futex, const struct
 	wakes->last_ns = time;
 }
 
-static int await_wakes(struct sift_locks *locks, struct futex futex)
-{
-	struct wakes *wakes;
-	uint64_t hash;
-
-	if (find_wakes(locks, &futex, &hash))
-		return 0;
-	if (!(wakes = sift_arena_new(&locks->arena, *wakes)) ||
-	    !sift_map_put(&locks->futex_wakes, hash, wakes))
-		return sift_no_memory(locks->spans.pairing.pass->err);
-	wakes->futex = futex;
-	return 0;
-}
-
 /* Without the scheduler's word, it is the one task that asked for a wakeup meanwhile, if there is just one.
  */
 static const struct sift_task *releaser_of(const struct sift_locks *locks, const struct sift_span *span)
 {
 	struct futex futex = { span->scope, span->figures[SIFT_LOCK_ADDRESS] };
 	const struct sift_task *waker = sift_lock_waker(locks, span);
-	uint64_t hash;
-	const struct wakes *wakes =
-		waker || locks->spans.pairing.is_cut ? NULL : find_wakes(locks, &futex, &hash);
+	const struct wakes *wakes = waker || locks->spans.pairing.is_cut
+	                                    ? NULL
+	                                    : sift_keyed_find(&locks->futex_wakes, &futex, sizeof futex);
 
 	return wakes && wakes->last_ns >= span->start_ns && wakes->other_ns < span->start_ns ? wakes->last
 	                                                                                     : waker;
@@ -132,9 +111,8 @@ bool sift_location_in_libc(const struct sift_location *location)
 {
 	const char *name = location->dso ? location->dso->short_name : "";
 
-	return !strncmp(name, "libc.", strlen("libc.")) || !strncmp(name, "libc-", strlen("libc-")) ||
-	       !strncmp(name, "libpthread", strlen("libpthread")) ||
-	       !strncmp(name, "ld-musl", strlen("ld-musl"));
+	return sift_starts_with(name, "libc.") || sift_starts_with(name, "libc-") ||
+	       sift_starts_with(name, "libpthread") || sift_starts_with(name, "ld-musl");
 }
 
 /* The caller is the first frame past the C library and the lock's own functions. */
@@ -153,14 +131,16 @@ static int read_frames(struct sift_locks *locks, struct sift_span *span)
 
 		if (sift_location_in_kernel(frame->location))
 			continue;
-		if (!says && !(says = sift_locks_remember(locks, &locks->user_frames, frame->symbol->index,
-		                                          sift_futex_purpose(frame->symbol->name))))
+		if (!says &&
+		    !(says = sift_spans_remember(&locks->spans, &locks->user_frames, frame->symbol->index,
+		                                 sift_futex_purpose(frame->symbol->name))))
 			return -1;
 		purpose = purpose || says == says_nothing ? purpose : says;
-		if (says == says_nothing && !sift_location_in_libc(frame->location))
+		if (says == says_nothing && !sift_location_in_libc(frame->location)) {
 			span->labels[SIFT_LOCK_CALLER] = frame->symbol ? frame->symbol->name : NULL;
-		if ((says == says_nothing && !sift_location_in_libc(frame->location)) ||
-		    ++seen == MOST_FRAMES)
+			break;
+		}
+		if (++seen == MOST_FRAMES)
 			break;
 	}
 	span->labels[SIFT_LOCK_PURPOSE] = purpose ? purpose : span->labels[SIFT_LOCK_PURPOSE];
@@ -183,14 +163,17 @@ static int take_wait(struct sift_locks *locks, const struct sift_event *event, c
 	struct sift_open_span *open =
 		sift_pairing_begin(&locks->spans.pairing, sift_lane_of(task, event), TAG, task);
 	struct sift_span *span = open ? &open->span : NULL;
+	struct futex futex = futex_of(task, address);
 
-	if (!span || await_wakes(locks, futex_of(task, address)) < 0)
+	if (!span)
 		return -1;
+	if (!sift_keyed_get(&locks->futex_wakes, &futex, sizeof futex, sizeof(struct wakes)))
+		return sift_no_memory(locks->spans.pairing.pass->err);
 	if (!(span->name = sift_map_get(&locks->futex_names, address)) &&
-	    !(span->name = sift_locks_remember(locks, &locks->futex_names, address,
+	    !(span->name = sift_spans_remember(&locks->spans, &locks->futex_names, address,
 	                                       sift_spans_text(&locks->spans, "%#" PRIx64, address))))
 		return -1;
-	span->scope = futex_of(task, address).process;
+	span->scope = futex.process;
 	span->labels[SIFT_LOCK_KIND] = kind;
 	span->labels[SIFT_LOCK_PURPOSE] = purpose_by_call(flags & OPERATION_BITS, value);
 	if (!span->labels[SIFT_LOCK_PURPOSE] && !(flags & IS_PRIVATE) && is_join(locks, task, value))

@@ -64,7 +64,7 @@ static const char *name_of(struct sift_locks *locks, uint64_t address)
 		return name;
 	name = describe(locks, address, location,
 	                sift_resolver_names_data(locks->spans.pairing.pass->stack.resolver, location));
-	return sift_locks_remember(locks, &locks->kernel_names, address, name);
+	return sift_spans_remember(&locks->spans, &locks->kernel_names, address, name);
 }
 
 static bool seek_lock_code(struct sift_locks *locks)
@@ -109,7 +109,7 @@ static const char *frame_at(struct sift_locks *locks, uint64_t ip)
 	else
 		text = is_within_lock(locks, ip, location->symbol) ? within_lock
 		                                                   : describe(locks, ip, location, true);
-	return sift_locks_remember(locks, &locks->kernel_frames, ip, text);
+	return sift_spans_remember(&locks->spans, &locks->kernel_frames, ip, text);
 }
 
 static int find_caller(struct sift_locks *locks, struct sift_words chain, const char **caller)

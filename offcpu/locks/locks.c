@@ -37,14 +37,6 @@ const struct sift_table sift_lock_tables[] = SIFT_SPAN_TABLES_OF(
 	LABELS, FIGURES, TOTALS);
 /* clang-format on */
 
-const char *sift_locks_remember(struct sift_locks *locks, struct sift_map *texts, uint64_t key,
-                                const char *text)
-{
-	return !text || sift_map_put(texts, key, (void *)text)
-	               ? text
-	               : sift_no_memory_null(locks->spans.pairing.pass->err);
-}
-
 const struct sift_task *sift_lock_waker(const struct sift_locks *locks, const struct sift_span *span)
 {
 	const struct sift_task_clock *clock =
@@ -132,8 +124,7 @@ static void free_state(void *state)
 	sift_map_free(&locks->futex_names);
 	sift_map_free(&locks->kernel_frames);
 	sift_map_free(&locks->user_frames);
-	sift_map_free(&locks->futex_wakes);
-	sift_arena_free(&locks->arena);
+	sift_keyed_free(&locks->futex_wakes);
 }
 
 const struct sift_analysis sift_locks_analysis = {

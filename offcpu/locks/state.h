@@ -3,6 +3,7 @@
 
 #include "decode/spans/syscall_names.h"
 #include "offcpu/locks/locks.h"
+#include "reader/base/keyed.h"
 #include "sched/task_clocks.h"
 
 enum sift_lock_event {
@@ -34,8 +35,7 @@ struct sift_locks {
 		uint64_t start, end;
 	} lock_code[2]; /* the kernel keeps its sleeping and its spinning locks' functions together */
 	bool has_sought_lock_code;
-	struct sift_map futex_wakes; /* by process and address */
-	struct sift_arena arena;
+	struct sift_keyed futex_wakes; /* by process and address */
 };
 
 /* These take a sample of @task, and return 0 or -1. */
@@ -44,9 +44,6 @@ int sift_kernel_lock_take(struct sift_locks *locks, const struct sift_bound *bou
 int sift_futex_take(struct sift_locks *locks, const struct sift_bound *bound, const struct sift_event *event,
                     const struct sift_task *task);
 
-/* Notes in @texts that @key has @text, which may be NULL for a failure. Returns that, or NULL. */
-const char *sift_locks_remember(struct sift_locks *locks, struct sift_map *texts, uint64_t key,
-                                const char *text);
 /* The task that woke the waiter of @span during it; NULL if none is known to have. */
 const struct sift_task *sift_lock_waker(const struct sift_locks *locks, const struct sift_span *span);
 /* Completes and emits a wait that ended with @ret. @releaser may be NULL. */

@@ -149,7 +149,7 @@ static const char *name_after(const struct sift_attr *attr, const char *prefix)
 {
 	const char *name = attr->tracepoint ? attr->tracepoint->name : "";
 
-	return strncmp(name, prefix, strlen(prefix)) ? NULL : name + strlen(prefix);
+	return sift_starts_with(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
 static bool is_lone_exit(const struct sift_header *header, const struct sift_attr *attr)

@@ -35,14 +35,12 @@ static struct sift_track *new_track(struct sift_timeline *timeline, struct sift_
 struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task)
 {
 	struct sift_track *track;
-	uint32_t *number;
+	uint32_t *number = sift_vec_slot(&timeline->threads_by_task, task->index);
 
-	if (!sift_vec_extend(&timeline->threads_by_task, task->index + (size_t)1) ||
-	    !sift_vec_reserve(&timeline->threads, timeline->threads.len + 1)) {
+	if (!number || !sift_vec_reserve(&timeline->threads, timeline->threads.len + 1)) {
 		timeline->failed = true;
 		return NULL;
 	}
-	number = &timeline->threads_by_task.at[task->index];
 	if (*number)
 		return timeline->threads.at[*number - 1];
 	track = new_track(timeline,
@@ -56,15 +54,15 @@ struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const st
 
 struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu)
 {
-	size_t index = cpu + 1;
+	struct sift_track **track = sift_vec_slot(&timeline->cpus, cpu + 1);
 
-	if (!sift_vec_extend(&timeline->cpus, index + 1)) {
+	if (!track) {
 		timeline->failed = true;
 		return NULL;
 	}
-	if (!timeline->cpus.at[index])
-		timeline->cpus.at[index] = new_track(timeline, (struct sift_track){ .cpu = cpu });
-	return timeline->cpus.at[index];
+	if (!*track)
+		*track = new_track(timeline, (struct sift_track){ .cpu = cpu });
+	return *track;
 }
 
 static const char *keep(struct sift_timeline *timeline, const char *name)
@@ -432,7 +430,8 @@ static void list_worst(struct sift_timeline *timeline)
 	}
 }
 
-const char *sift_timeline_name(struct sift_timeline *timeline, const struct sift_task *task)
+/* A copy of the task's name, or else of its tid. */
+static const char *name_of(struct sift_timeline *timeline, const struct sift_task *task)
 {
 	char number[16];
 
@@ -447,7 +446,7 @@ static void finish_threads(struct sift_timeline *timeline)
 	sift_vec_each(each, &timeline->threads) {
 		struct sift_track *track = *each;
 
-		track->name = sift_timeline_name(timeline, track->task);
+		track->name = name_of(timeline, track->task);
 		track->task_id = track->task->id;
 		track->pid = track->task->pid;
 		track->tid = track->task->tid;

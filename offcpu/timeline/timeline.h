@@ -169,8 +169,6 @@ struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const st
 struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu);
 /* Equal names must be equal pointers. */
 struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name);
-/* A copy of the task's name, or else of its tid. */
-const char *sift_timeline_name(struct sift_timeline *timeline, const struct sift_task *task);
 /* 0 for NULL. All paths must be of one set. */
 uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_path *path);
 

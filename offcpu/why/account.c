@@ -190,29 +190,26 @@ static bool add_rows(const struct account *account, const struct sift_tally_row 
 static bool remember(struct sift_accountant *accountant, struct block_key key, const struct sift_tally *tally)
 {
 	size_t size = sizeof(struct block) + tally->rows.len * sizeof *tally->rows.at;
-	uint64_t hash = sift_hash_mix((uintptr_t)key.task, key.first << 24 | key.size);
 	struct block *block;
 
-	if (2 * tally->rows.len > key.size || sift_map_find(&accountant->blocks, &hash, &key, sizeof key))
+	if (2 * tally->rows.len > key.size || sift_keyed_find(&accountant->blocks, &key, sizeof key))
 		return true;
 	if ((accountant->block_bytes += size) > MOST_BLOCK_BYTES) {
 		sift_accountant_free(accountant);
 		return true;
 	}
-	if (!(block = sift_arena_alloc(&accountant->arena, 1, size)))
+	if (!(block = sift_keyed_get(&accountant->blocks, &key, sizeof key, size)))
 		return false;
-	block->key = key;
 	block->count = tally->rows.len;
 	if (block->count)
 		memcpy(block->rows, tally->rows.at, block->count * sizeof *block->rows);
-	return sift_map_put(&accountant->blocks, hash, block);
+	return true;
 }
 
 static bool add_block(const struct account *account, struct sift_stretch window, size_t first, size_t size)
 {
 	struct block_key key = { window.task, first, size };
-	uint64_t hash = sift_hash_mix((uintptr_t)key.task, key.first << 24 | key.size);
-	const struct block *block = sift_map_find(&account->accountant->blocks, &hash, &key, sizeof key);
+	const struct block *block = sift_keyed_find(&account->accountant->blocks, &key, sizeof key);
 	struct sift_tally tally = { 0 };
 	struct account inner = { account->accountant, account->history, .tally = &tally };
 	bool ok = true;
@@ -256,19 +253,28 @@ static bool account_for(const struct account *account, struct sift_stretch windo
 	return walk(account, window, next);
 }
 
+static bool account_for_stranger(struct sift_tally *tally, struct sift_stretch window)
+{
+	uint64_t ns = window.end_ns - window.start_ns;
+	struct sift_tally_row row = {
+		{ .cause = SIFT_WHY_UNKNOWN, .evidence = SIFT_LACKS_LIFE }, ns, 1, ns, window.start_ns, -1
+	};
+
+	return !ns || sift_tally_add(tally, &row);
+}
+
 int sift_account(struct sift_accountant *accountant, struct sift_stretch window, struct sift_tally *tally)
 {
 	struct account account = { accountant, accountant->history, .tally = tally };
 
 	sift_tally_clear(tally);
-	if (!account_for(&account, window))
+	if (window.task ? !account_for(&account, window) : !account_for_stranger(tally, window))
 		return sift_no_memory(accountant->history->pass->err);
 	return accountant->history->store.failed ? -1 : 0;
 }
 
 void sift_accountant_free(struct sift_accountant *accountant)
 {
-	sift_map_free(&accountant->blocks);
-	sift_arena_free(&accountant->arena);
+	sift_keyed_free(&accountant->blocks);
 	accountant->block_bytes = 0;
 }

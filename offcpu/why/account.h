@@ -6,6 +6,7 @@
 
 #include "offcpu/why/critical_path.h"
 #include "offcpu/why/tally.h"
+#include "reader/base/keyed.h"
 
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_accountant {
@@ -13,11 +14,10 @@ struct sift_accountant {
 	bool is_coarse; /* rows are kept apart only by cause, and by whether an unknown one was in a delay */
 	bool lumps_delays; /* all time on a run queue goes to `cpu`, which spares a look at who had that */
 
-	struct sift_map blocks;
+	struct sift_keyed blocks;
 	size_t block_bytes;
-	struct sift_arena arena;
 };
 
-/* Replaces the rows of @tally with some that add up to @window exactly. Returns 0 or -1. */
+/* Replaces the rows of @tally with some that add up to @window, whose task may be NULL. Returns 0 or -1. */
 int sift_account(struct sift_accountant *accountant, struct sift_stretch window, struct sift_tally *tally);
 void sift_accountant_free(struct sift_accountant *accountant);

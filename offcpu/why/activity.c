@@ -59,17 +59,9 @@ static bool measures_time(const struct sift_attr *attr)
 	       (sift_attr_is_clock(attr) || (attr->type == SIFT_TYPE_HARDWARE && !(uint32_t)attr->config));
 }
 
-static const struct sift_attr *find_bound(const struct sift_header *header, enum role role)
-{
-	sift_vec_each(attr, &header->attrs)
-		if (sift_bind(bindings, *attr).tag == (int)role)
-			return *attr;
-	return NULL;
-}
-
 static const struct sift_attr *find_sampled(const struct sift_header *header)
 {
-	const struct sift_attr *tick = find_bound(header, TICK);
+	const struct sift_attr *tick = sift_find_bound(bindings, TICK, header);
 
 	sift_vec_each(attr, &header->attrs)
 		if (measures_time(*attr))
@@ -189,10 +181,8 @@ bool sift_activity_sees_reclaim(const struct sift_activity *activity)
 bool sift_task_is_reclaiming(const struct sift_activity *activity, const struct sift_task *task)
 {
 	struct sift_lane lane = { SIFT_LANE_TASK, task->index };
-	const struct sift_open_span *open =
-		activity ? sift_pairing_innermost(&activity->reclaims, lane) : NULL;
 
-	return open && !sift_pairing_has_gap(&activity->reclaims, lane, open->span.start_ns);
+	return activity && sift_pairing_current(&activity->reclaims, lane);
 }
 
 const struct sift_task *sift_stopper_of(const struct sift_activity *activity, const struct sift_task *task)
@@ -209,7 +199,7 @@ int sift_activity_listen(struct sift_pass *pass, struct sift_listener listener)
 
 static int require(const struct sift_header *header, struct sift_error *err)
 {
-	if (find_sampled(header) || find_bound(header, SIGNAL))
+	if (find_sampled(header) || sift_find_bound(bindings, SIGNAL, header))
 		return 0;
 	return sift_require_bound(bindings, RECLAIM_END, header, "record --why", err) ? 0 : -1;
 }
@@ -221,8 +211,8 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	activity->binder.bindings = bindings;
 	activity->reclaims.pass = pass;
 	activity->sampled = find_sampled(pass->header);
-	activity->sees_reclaim =
-		find_bound(pass->header, RECLAIM_BEGIN) && find_bound(pass->header, RECLAIM_END);
+	activity->sees_reclaim = sift_find_bound(bindings, RECLAIM_BEGIN, pass->header) &&
+	                         sift_find_bound(bindings, RECLAIM_END, pass->header);
 	return sift_pass_use_symbols(pass);
 }
 

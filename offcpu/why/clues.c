@@ -72,7 +72,7 @@ static const struct sign {
 static bool begins_with_any(const char *name, const char *const *starts)
 {
 	for (; *starts; starts++)
-		if (!strncmp(name, *starts, strlen(*starts)))
+		if (sift_starts_with(name, *starts))
 			return true;
 	return false;
 }

@@ -67,13 +67,6 @@ struct sift_contexts {
 	SIFT_VEC(struct cpu) cpus;
 };
 
-static struct cpu *cpu_of(struct sift_contexts *contexts, int32_t number)
-{
-	return sift_vec_extend(&contexts->cpus, number + (size_t)1)
-	               ? &contexts->cpus.at[number]
-	               : sift_no_memory_null(contexts->pass->err);
-}
-
 static const struct sift_open_span *interrupt_on(const struct sift_contexts *contexts, int32_t cpu)
 {
 	return contexts->interrupts ? sift_interrupt_on(contexts->interrupts, cpu) : NULL;
@@ -83,10 +76,10 @@ static const struct sift_open_span *interrupt_on(const struct sift_contexts *con
 static const struct sift_open_span *timer_on(const struct sift_contexts *contexts, int32_t cpu)
 {
 	struct sift_lane lane = { SIFT_LANE_CPU, cpu };
-	const struct sift_open_span *timer = sift_pairing_innermost(&contexts->timers, lane);
+	const struct sift_open_span *timer = sift_pairing_current(&contexts->timers, lane);
 	const struct sift_open_span *interrupt = interrupt_on(contexts, cpu);
 
-	if (!timer || sift_pairing_has_gap(&contexts->timers, lane, timer->span.start_ns))
+	if (!timer)
 		return NULL;
 	return interrupt && interrupt->span.start_ns > timer->span.start_ns ? NULL : timer;
 }
@@ -109,8 +102,8 @@ static int take_completion(void *state, struct sift_pass *pass, const void *item
 
 	if (pass->ended || span->doubt == SIFT_SPAN_NO_END || event->cpu < 0)
 		return 0;
-	if (!(cpu = cpu_of(contexts, event->cpu)))
-		return -1;
+	if (!(cpu = sift_vec_slot(&contexts->cpus, event->cpu)))
+		return sift_no_memory(pass->err);
 	cpu->completion.device = span->name;
 	cpu->completion.time = event->time;
 	cpu->completion.handler_ns = handler_on(contexts, event->cpu);
@@ -212,8 +205,8 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 		return 0;
 	if (bound->tag < RAISE)
 		return take_timer(contexts, bound, event);
-	if (!(cpu = cpu_of(contexts, event->cpu)))
-		return -1;
+	if (!(cpu = sift_vec_slot(&contexts->cpus, event->cpu)))
+		return sift_no_memory(pass->err);
 	number = sift_bound_number(bound, WHICH, sift_payload_of(event), 0);
 	if (bound->tag == SOFTIRQ_ENTRY) {
 		take_softirq(cpu, number);
@@ -227,7 +220,7 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 }
 
 /* Nothing nests in a timer's function past a switch, so one that is still open has lost its exit. */
-static int take_switch(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_switch(void *state, struct sift_pass *pass, const void *item)
 {
 	int32_t number = ((const struct sift_sched_step *)item)->event->cpu;
 	struct sift_contexts *contexts = state;
@@ -235,8 +228,8 @@ static int take_switch(void *state, struct sift_pass *pass SIFT_UNUSED, const vo
 
 	if (number < 0)
 		return 0;
-	if (!(cpu = cpu_of(contexts, number)))
-		return -1;
+	if (!(cpu = sift_vec_slot(&contexts->cpus, number)))
+		return sift_no_memory(pass->err);
 	cpu->switches++;
 	return sift_pairing_abandon(&contexts->timers, (struct sift_lane){ SIFT_LANE_CPU, number }, NULL);
 }

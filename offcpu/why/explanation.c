@@ -38,26 +38,13 @@ static void add_sample(struct sift_finding *finding, const struct sift_tally_row
 	finding->samples += row->count;
 }
 
-static int account_for_stranger(struct sift_explainer *explainer, struct sift_stretch window)
-{
-	uint64_t ns = window.end_ns - window.start_ns;
-	struct sift_tally_row row = {
-		{ .cause = SIFT_WHY_UNKNOWN, .evidence = SIFT_LACKS_LIFE }, ns, 1, ns, window.start_ns, -1
-	};
-
-	sift_tally_clear(&explainer->tally);
-	return !ns || sift_tally_add(&explainer->tally, &row) ? 0
-	                                                      : sift_no_memory(explainer->history->pass->err);
-}
-
 int sift_explain(struct sift_explainer *explainer, struct sift_stretch window)
 {
 	struct sift_tally *tally = &explainer->tally;
 
 	explainer->window = window;
 	explainer->findings.len = 0;
-	if ((window.task ? sift_account(&explainer->fine, window, tally)
-	                 : account_for_stranger(explainer, window)) < 0)
+	if (sift_account(&explainer->fine, window, tally) < 0)
 		return -1;
 	sift_vec_sort(&tally->rows, compare_by_task);
 	sift_vec_each(row, &tally->rows) {
@@ -79,8 +66,7 @@ static int split(struct sift_cause_source *source, const struct sift_task *task,
 	struct sift_stretch window = { sift_history_task(explainer->history, task->tid, start_ns), start_ns,
 		                       end_ns, 0 };
 
-	if ((window.task ? sift_account(&explainer->coarse, window, &explainer->tally)
-	                 : account_for_stranger(explainer, window)) < 0)
+	if (sift_account(&explainer->coarse, window, &explainer->tally) < 0)
 		return -1;
 	sift_vec_each(row, &explainer->tally.rows)
 		ns[row->blame.cause] += row->ns;

@@ -19,16 +19,12 @@ struct sift_lock_waiter {
 
 static struct sift_log *log_of(struct sift_handoffs *handoffs, struct lock_key key)
 {
-	uint64_t hash = sift_hash_mix((uintptr_t)key.name, key.scope);
-	struct lock *lock = sift_map_find(&handoffs->logs, &hash, &key, sizeof key);
+	struct lock *lock = sift_keyed_get(&handoffs->logs, &key, sizeof key, sizeof *lock);
 
-	if (lock)
-		return &lock->releases;
-	if (!(lock = sift_arena_new(&handoffs->arena, *lock)) || !sift_map_put(&handoffs->logs, hash, lock)) {
+	if (!lock) {
 		handoffs->store->failed = sift_no_memory(handoffs->store->err);
 		return NULL;
 	}
-	lock->key = key;
 	return &lock->releases;
 }
 
@@ -125,9 +121,8 @@ const struct sift_log *sift_handoffs_note_sleep(struct sift_handoffs *handoffs, 
 
 void sift_handoffs_free(struct sift_handoffs *handoffs)
 {
-	sift_map_each(slot, &handoffs->logs)
-		sift_log_free(&((struct lock *)slot->value)->releases);
-	sift_map_free(&handoffs->logs);
+	sift_vec_each(lock, &handoffs->logs.all)
+		sift_log_free(&((struct lock *)*lock)->releases);
+	sift_keyed_free(&handoffs->logs);
 	sift_vec_free(&handoffs->waiters);
-	sift_arena_free(&handoffs->arena);
 }

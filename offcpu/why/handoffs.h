@@ -6,6 +6,7 @@
 
 #include "decode/spans/spans.h"
 #include "offcpu/wait.h"
+#include "reader/base/keyed.h"
 #include "reader/base/log.h"
 
 /* A record of a lock's log: a task gave it up, and woke a waiter. */
@@ -24,9 +25,8 @@ struct sift_lock_wait {
 
 struct sift_handoffs {
 	struct sift_log_store *store;
-	struct sift_map logs; /* by lock */
+	struct sift_keyed logs; /* by lock */
 	SIFT_VEC(struct sift_lock_waiter) waiters;
-	struct sift_arena arena;
 };
 
 /* For a wakeup by @holder of a task whose wait for a lock is @span. Gives the lock's log of releases. */

@@ -13,20 +13,6 @@ static int status_of(const struct sift_history *history)
 	return history->store.failed ? -1 : 0;
 }
 
-static inline struct sift_task_history *task_history(struct sift_history *history,
-                                                     const struct sift_task *task)
-{
-	return sift_vec_extend(&history->tasks, task->index + (size_t)1)
-	               ? &history->tasks.at[task->index]
-	               : sift_no_memory_null(history->pass->err);
-}
-
-static inline struct sift_cpu_history *cpu_history(struct sift_history *history, size_t cpu)
-{
-	return sift_vec_extend(&history->cpus, cpu + 1) ? &history->cpus.at[cpu]
-	                                                : sift_no_memory_null(history->pass->err);
-}
-
 static int take_wakeup(void *state, struct sift_pass *pass SIFT_UNUSED, const void *step)
 {
 	struct sift_history *history = state;
@@ -52,9 +38,8 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 
 	if (wait->kind == SIFT_WAIT_ACCUMULATED)
 		return 0;
-	if (!(known = task_history(history, wait->task)))
-		return -1;
-	if (!note_cgroup(known, wait->task->cgroup, wait->start_ns))
+	known = sift_vec_slot(&history->tasks, wait->task->index);
+	if (!known || !note_cgroup(known, wait->task->cgroup, wait->start_ns))
 		return sift_no_memory(pass->err);
 	sleep = sift_sleeps_take_wait(&history->sleeps, wait, &relay_ns);
 	start_ns = sift_min(sift_max(wait->start_ns, known->waits.last_ns), wait->end_ns);
@@ -64,7 +49,7 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 	return status_of(history);
 }
 
-static int take_stay(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_stay(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_stay *stay = item;
 	struct sift_past_stay past = { stay->end_ns,
@@ -74,10 +59,10 @@ static int take_stay(void *state, struct sift_pass *pass SIFT_UNUSED, const void
 	struct sift_cpu_history *cpu;
 
 	if (stay->task) {
-		struct sift_task_history *known = task_history(history, stay->task);
+		struct sift_task_history *known = sift_vec_slot(&history->tasks, stay->task->index);
 
 		if (!known)
-			return -1;
+			return sift_no_memory(pass->err);
 		if (!known->first_cpu || stay->open_at_start)
 			known->first_cpu = stay->cpu + 1;
 		if (sift_state_is_final(stay->state))
@@ -85,8 +70,8 @@ static int take_stay(void *state, struct sift_pass *pass SIFT_UNUSED, const void
 	}
 	if (stay->cpu < 0)
 		return 0;
-	if (!(cpu = cpu_history(history, stay->cpu)))
-		return -1;
+	if (!(cpu = sift_vec_slot(&history->cpus, stay->cpu)))
+		return sift_no_memory(pass->err);
 	/* It comes last, but was first. */
 	if (stay->open_at_start && cpu->stays.len) {
 		cpu->first = past;
@@ -107,7 +92,7 @@ static void add_span(struct sift_history *history, struct sift_log *log, uint64_
 		sift_log_add(&history->store, log, struct sift_past_span, end_ns, start_ns, name);
 }
 
-static int take_interrupt(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_interrupt(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_span *span = item;
 	struct sift_history *history = state;
@@ -115,8 +100,8 @@ static int take_interrupt(void *state, struct sift_pass *pass SIFT_UNUSED, const
 
 	if (span->doubt || sift_span_is_work(span) || sift_interrupt_on(history->interrupts, span->cpu))
 		return 0;
-	if (!(cpu = cpu_history(history, span->cpu)))
-		return -1;
+	if (!(cpu = sift_vec_slot(&history->cpus, span->cpu)))
+		return sift_no_memory(pass->err);
 	add_span(history, &cpu->interrupts, span->start_ns, span->end_ns, span->name);
 	return status_of(history);
 }
@@ -125,12 +110,10 @@ static int take_activity(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_activity_item *activity = item;
 	struct sift_history *history = state;
-	struct sift_task_history *known = task_history(history, activity->task);
+	struct sift_task_history *known = sift_vec_slot(&history->tasks, activity->task->index);
 	struct sift_clues clues = sift_clues_of(&history->sleeps.book, pass->stack.resolver, activity->path);
 
-	if (!known)
-		return -1;
-	if (history->sleeps.book.failed ||
+	if (!known || history->sleeps.book.failed ||
 	    (!known->extras && !(known->extras = sift_zalloc(1, sizeof *known->extras))))
 		return sift_no_memory(pass->err);
 	if (!activity->path ||
@@ -142,20 +125,20 @@ static int take_activity(void *state, struct sift_pass *pass, const void *item)
 	return status_of(history);
 }
 
-static int take_migration(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_migration(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_sched_step *step = item;
 	struct sift_history *history = state;
-	struct sift_task_history *known = task_history(history, step->task);
+	struct sift_task_history *known = sift_vec_slot(&history->tasks, step->task->index);
 
 	if (!known)
-		return -1;
+		return sift_no_memory(pass->err);
 	sift_log_add(&history->store, &known->migrations, struct sift_past_mark, step->event->time,
 	             (uint32_t)step->cpu);
 	return status_of(history);
 }
 
-static int take_record(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
+static int take_record(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
 	struct sift_history *history = state;
 	struct sift_memo memo;
@@ -165,10 +148,10 @@ static int take_record(void *state, struct sift_pass *pass SIFT_UNUSED, const st
 	if (!sift_memo_read(&memo, event) || memo.kind != SIFT_MEMO_STEAL)
 		return status_of(history);
 	for (uint32_t i = 0; i + 1 < memo.pairs.count && sift_word(memo.pairs, i) < SIFT_MAX_CPUS; i += 2) {
-		struct sift_cpu_history *cpu = cpu_history(history, sift_word(memo.pairs, i));
+		struct sift_cpu_history *cpu = sift_vec_slot(&history->cpus, sift_word(memo.pairs, i));
 
 		if (!cpu)
-			return -1;
+			return sift_no_memory(pass->err);
 		sift_log_add(&history->store, &cpu->steal, struct sift_past_mark, memo.moment_ns,
 		             sift_word(memo.pairs, i + 1));
 	}
@@ -224,8 +207,7 @@ static int finish(void *state, struct sift_pass *pass)
 	sift_vec_each(task, &pass->tasks.all)
 		if ((*task)->tid > 0 && !sift_vec_push(&history->by_id, *task))
 			return sift_no_memory(pass->err);
-	if (history->by_id.len)
-		qsort(history->by_id.at, history->by_id.len, sizeof(const struct sift_task *), compare_tasks);
+	sift_vec_sort(&history->by_id, compare_tasks);
 	sift_log_store_seal(&history->store);
 	return status_of(history);
 }

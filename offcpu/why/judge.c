@@ -22,7 +22,7 @@ static verdict link_to(const struct sift_task *task, enum sift_link link)
 
 static bool is_called(const struct sift_task *task, const char *start)
 {
-	return task->comm && !strncmp(task->comm, start, strlen(start));
+	return task->comm && sift_starts_with(task->comm, start);
 }
 
 bool sift_task_is_relay(const struct sift_task *task)

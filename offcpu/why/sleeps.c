@@ -37,10 +37,10 @@ static inline struct sift_sleeper *sleeper_of(struct sift_sleeps *sleeps, const 
 static void note_lock(struct sift_sleeps *sleeps, struct wakeup *wakeup, const struct sift_sched_step *step)
 {
 	struct sift_lane lane = { SIFT_LANE_TASK, step->task->index };
-	const struct sift_open_span *open = sift_pairing_innermost(&sleeps->locks->pairing, lane);
+	const struct sift_open_span *open = sift_pairing_current(&sleeps->locks->pairing, lane);
 	const struct sift_span *span = open ? &open->span : NULL;
 
-	if (!span || sift_pairing_has_gap(&sleeps->locks->pairing, lane, span->start_ns))
+	if (!span)
 		return;
 	if (span->labels[SIFT_LOCK_PURPOSE] != sift_purpose_lock) {
 		wakeup->lock = span->is_idle ? SIFT_LINK_CONDITION : 0;

@@ -30,7 +30,7 @@ struct sift_harm_sum {
 		const struct sift_tag *tag; /* if many recordings are kept apart */
 	} key;
 	uint64_t ns;
-	size_t index;
+	size_t index; /* from 1, in order of arrival */
 };
 
 struct sums {
@@ -53,16 +53,12 @@ static party party_of(const struct sums *sums, const struct sift_task *task, uin
 
 static bool add_time(struct sift_harm_sums *sums, struct sum_key key, uint64_t ns)
 {
-	uint64_t hash = sift_hash_mix(sift_hash_mix((uintptr_t)key.sufferer, (uintptr_t)key.culprit << 16),
-	                              (uintptr_t)key.detail + key.cause + (uintptr_t)key.tag);
-	struct sift_harm_sum *sum = sift_map_find(&sums->by_key, &hash, &key, sizeof key);
+	struct sift_harm_sum *sum = sift_keyed_get(&sums->rows, &key, sizeof key, sizeof *sum);
 
-	if (!sum) {
-		if (!(sum = sift_arena_new(&sums->arena, *sum)) || !sift_map_put(&sums->by_key, hash, sum) ||
-		    !sift_vec_push(&sums->all, sum))
-			return false;
-		*sum = (struct sift_harm_sum){ key, .index = sums->all.len };
-	}
+	if (!sum)
+		return false;
+	if (!sum->index)
+		sum->index = sums->rows.all.len;
 	sum->ns += ns;
 	sums->total_ns += ns;
 	return true;
@@ -144,8 +140,7 @@ static bool add_all(struct sums *sums)
 
 static int compare_sums(const void *left, const void *right)
 {
-	const struct sift_harm_sum *a = *(struct sift_harm_sum *const *)left,
-				   *b = *(struct sift_harm_sum *const *)right;
+	const struct sift_harm_sum *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return a->ns != b->ns ? sift_compare(b->ns, a->ns) : sift_compare(a->index, b->index);
 }
@@ -192,29 +187,28 @@ static party party_in_pool(party own, enum sift_harm_key by, struct sift_pool *p
 void sift_harm_merge(struct sift_harm_sums *all, const struct sift_harm_sums *part, struct sift_pool *pool)
 {
 	all->by = part->by;
-	sift_vec_each(sum, &part->all) {
-		const struct sum_key *own = &(*sum)->key;
+	sift_vec_each(each, &part->rows.all) {
+		const struct sift_harm_sum *sum = *each;
+		const struct sum_key *own = &sum->key;
 		struct sum_key key = { party_in_pool(own->sufferer, all->by, pool),
 			               party_in_pool(own->culprit, all->by, pool),
 			               sift_pool_text(pool, own->detail), own->cause, pool->tag };
 
-		pool->failed |= !add_time(all, key, (*sum)->ns);
+		pool->failed |= !add_time(all, key, sum->ns);
 	}
 }
 
 int sift_harm_put_sums(struct sift_harm_sums *sums, size_t most, struct sift_sink *sink,
                        struct sift_error *err)
 {
-	sift_vec_sort(&sums->all, compare_sums);
-	for (size_t i = 0; i < sift_min(sums->all.len, most); i++)
-		if (put_sum(sums, sums->all.at[i], sink, err) < 0)
+	sift_vec_sort(&sums->rows.all, compare_sums);
+	for (size_t i = 0; i < sift_min(sums->rows.all.len, most); i++)
+		if (put_sum(sums, sums->rows.all.at[i], sink, err) < 0)
 			return -1;
 	return 0;
 }
 
 void sift_harm_sums_free(struct sift_harm_sums *sums)
 {
-	sift_vec_free(&sums->all);
-	sift_map_free(&sums->by_key);
-	sift_arena_free(&sums->arena);
+	sift_keyed_free(&sums->rows);
 }

@@ -3,6 +3,7 @@
 
 #include "decode/pass/pool.h"
 #include "offcpu/why/harm.h"
+#include "reader/base/keyed.h"
 
 /* Culprits are grouped as the sufferers are. */
 enum sift_harm_key {
@@ -18,9 +19,7 @@ extern const struct sift_table sift_harm_table;
 struct sift_harm_sums {
 	enum sift_harm_key by;
 	uint64_t total_ns;
-	SIFT_VEC(struct sift_harm_sum *) all;
-	struct sift_map by_key;
-	struct sift_arena arena;
+	struct sift_keyed rows;
 };
 
 /* Fills the empty @result. @meter has been started. Returns 0 or -1. */

@@ -21,12 +21,14 @@ int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, stru
 {
 	if (!len)
 		return 0;
+	spool->len += len;
+	if (spool->buffer.len + len >= SIFT_MIB)
+		return spill(spool, err) < 0 ? -1 : sift_temp_write(spool->fd, bytes, len, err);
 	if (!sift_vec_reserve(&spool->buffer, spool->buffer.len + len))
 		return sift_no_memory(err);
 	memcpy(spool->buffer.at + spool->buffer.len, bytes, len);
 	spool->buffer.len += len;
-	spool->len += len;
-	return spool->buffer.len < SIFT_MIB ? 0 : spill(spool, err);
+	return 0;
 }
 
 int sift_spool_seal(struct sift_spool *spool, struct sift_error *err)
@@ -48,7 +50,7 @@ int sift_spool_seal(struct sift_spool *spool, struct sift_error *err)
 
 void sift_spool_release(const struct sift_spool *spool)
 {
-	if (spool->fd)
+	if (spool->fd && spool->at)
 		madvise((void *)spool->at, spool->len, MADV_DONTNEED);
 }
 

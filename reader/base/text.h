@@ -28,6 +28,17 @@ static inline bool sift_is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+/* Whether it can be part of a name in C. */
+static inline bool sift_is_name_char(char c)
+{
+	return c == '_' || sift_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+static inline bool sift_starts_with(const char *string, const char *prefix)
+{
+	return !strncmp(string, prefix, strlen(prefix));
+}
+
 /* If *@text starts with @prefix, steps past it. */
 bool sift_text_skip(struct sift_text *text, const char *prefix);
 /* If *@text contains @needle, steps past its first occurrence. */

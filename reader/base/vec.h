@@ -28,10 +28,15 @@ bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size);
 	  (memset((v)->at + (v)->len, 0, ((count) - (v)->len) * sizeof *(v)->at), (v)->len = (count), \
 	   true)))
 
+/* Points to the item at @index, after extending the vector that far. NULL when out of memory. */
+#define sift_vec_slot(v, index) (sift_vec_extend(v, (index) + (size_t)1) ? &(v)->at[index] : NULL)
+
 /* Declares @item, and points it to each item in turn. */
 #define sift_vec_each(item, v) \
 	for (__typeof__ (&*(v)->at)(item) = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)
 
 #define sift_vec_sort(v, compare) ((v)->len ? qsort((v)->at, (v)->len, sizeof *(v)->at, compare) : (void)0)
 
+#define sift_vec_sort_r(v, compare, context) \
+	((v)->len ? qsort_r((v)->at, (v)->len, sizeof *(v)->at, compare, context) : (void)0)
 #define sift_vec_free(v) (sift_free((v)->at), (void)memset(v, 0, sizeof *(v)))

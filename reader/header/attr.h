@@ -54,7 +54,7 @@ static inline bool sift_attr_is_clock(const struct sift_attr *attr)
 static inline bool sift_attr_counts_time(const struct sift_attr *attr)
 {
 	return sift_attr_is_clock(attr) || attr->is_off_cpu ||
-	       (attr->name && !strncmp(attr->name, "sched:sched_stat_", strlen("sched:sched_stat_")));
+	       (attr->name && sift_starts_with(attr->name, "sched:sched_stat_"));
 }
 
 /* Whether it samples every branch, with the target as the address. */

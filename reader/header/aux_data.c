@@ -1,21 +1,6 @@
 #include "reader/header/aux_data.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "reader/base/file.h"
-
-static int spool(struct sift_aux_data *aux, struct sift_bytes bytes, struct sift_error *err)
-{
-	int fd = aux->spool_fd ? aux->spool_fd : sift_temp_open(err);
-
-	if (fd < 0)
-		return -1;
-	aux->spool_fd = fd;
-	aux->spool.len += bytes.len;
-	return sift_temp_allow(aux->spool.len, err) < 0 ? -1 : sift_temp_write(fd, bytes.at, bytes.len, err);
-}
 
 bool sift_aux_buffer_read(struct sift_aux_buffer *buffer, const struct sift_frame *frame, bool swap)
 {
@@ -38,11 +23,13 @@ static int add_buffer(struct sift_aux_data *aux, const struct sift_frame *frame,
 
 	if (!sift_aux_buffer_read(&buffer, frame, swap) || !buffer.bytes.len)
 		return 0;
-	if (!mapped)
+	if (!mapped) {
+		if (sift_temp_allow(aux->spool.len + buffer.bytes.len, err) < 0 ||
+		    sift_spool_add(&aux->spool, buffer.bytes.at, buffer.bytes.len, err) < 0)
+			return -1;
 		buffer.bytes.at = NULL;
-	if (!sift_vec_push(&aux->buffers, buffer))
-		return sift_no_memory(err);
-	return mapped ? 0 : spool(aux, sift_frame_payload(frame), err);
+	}
+	return sift_vec_push(&aux->buffers, buffer) ? 0 : sift_no_memory(err);
 }
 
 static int keep_filters(struct sift_aux_data *aux, struct sift_cursor body, struct sift_error *err)
@@ -79,12 +66,9 @@ int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
 {
 	const uint8_t *at;
 
-	if (!aux->spool.len)
-		return 0;
-	at = mmap(NULL, aux->spool.len, PROT_READ, MAP_PRIVATE, aux->spool_fd, 0);
-	if (at == MAP_FAILED)
-		return sift_fail(err, SIFT_IO, "cannot map a temporary file: %s", strerror(errno));
-	aux->spool.at = at;
+	if (sift_spool_seal(&aux->spool, err) < 0)
+		return -1;
+	at = aux->spool.at;
 	sift_vec_each(buffer, &aux->buffers) {
 		if (buffer->bytes.at)
 			continue;
@@ -96,10 +80,7 @@ int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
 
 void sift_aux_data_free(struct sift_aux_data *aux)
 {
-	if (aux->spool.at)
-		munmap((void *)aux->spool.at, aux->spool.len);
-	if (aux->spool_fd)
-		close(aux->spool_fd);
+	sift_spool_free(&aux->spool);
 	sift_free(aux->filters);
 	sift_vec_free(&aux->buffers);
 	sift_vec_free(&aux->losses);

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "reader/base/error.h"
 #include "reader/base/frame.h"
-#include "reader/base/vec.h"
+#include "reader/base/spool.h"
 
 enum sift_aux_format {
 	SIFT_AUX_INTEL_PT = 1,
@@ -43,8 +42,7 @@ struct sift_aux_data {
 	SIFT_VEC(struct sift_aux_buffer) buffers; /* in file order */
 	SIFT_VEC(struct sift_aux_loss) losses;
 
-	int spool_fd; /* of a temporary file for the buffers of a stream; or 0 */
-	struct sift_bytes spool;
+	struct sift_spool spool; /* with the bytes of those buffers that are not in a mapped file */
 };
 
 /* Reads an AUXTRACE record. False if that is too short, and the missing fields are then 0. */

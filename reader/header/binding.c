@@ -64,6 +64,15 @@ struct sift_bound sift_bind(const struct sift_binding *bindings, const struct si
 	return (struct sift_bound){ .tracepoint = attr->tracepoint };
 }
 
+const struct sift_attr *sift_find_bound(const struct sift_binding *bindings, int tag,
+                                        const struct sift_header *header)
+{
+	sift_vec_each(attr, &header->attrs)
+		if (sift_bind(bindings, *attr).tag == tag)
+			return *attr;
+	return NULL;
+}
+
 int sift_require_every_hit(const struct sift_attr *attr, const struct sift_header *header,
                            struct sift_error *err)
 {
@@ -103,14 +112,14 @@ const struct sift_attr *sift_require_bound(const struct sift_binding *bindings, 
                                            const struct sift_header *header, const char *recorder,
                                            struct sift_error *err)
 {
+	const struct sift_attr *found = sift_find_bound(bindings, tag, header);
 	const struct sift_binding *first = NULL;
 
 	sift_vec_each(attr, &header->attrs)
 		if (sift_bind(bindings, *attr).binding && sift_require_every_hit(*attr, header, err) < 0)
 			return NULL;
-	sift_vec_each(attr, &header->attrs)
-		if (sift_bind(bindings, *attr).tag == tag)
-			return *attr;
+	if (found)
+		return found;
 	for (const struct sift_binding *binding = bindings; binding->system; binding++) {
 		first = !first && binding->tag == tag ? binding : first;
 		sift_vec_each(attr, &header->attrs) {

@@ -44,6 +44,10 @@ struct sift_bound {
 /* To the first of @bindings that fits. */
 struct sift_bound sift_bind(const struct sift_binding *bindings, const struct sift_attr *attr);
 
+/* The first event of @header that is bound with @tag; NULL if there is none. */
+const struct sift_attr *sift_find_bound(const struct sift_binding *bindings, int tag,
+                                        const struct sift_header *header);
+
 /*
  * The event of @header that is bound with @tag, if all that are bound have a sample for every hit. Otherwise
  * NULL, with what the recording lacks, and that @recorder is the command to make one that has it.

@@ -45,7 +45,7 @@ static struct sift_embedded_table *add_table(struct sift_embedded *embedded,
 	same_path = sift_embedded_find(embedded, sift_text_of(table->path));
 	if (same_path && same_path->symbols.len)
 		return table;
-	if (table->terms == SIFT_EMBEDDED_KERNEL && !strncmp(table->path, "[kernel", strlen("[kernel")))
+	if (table->terms == SIFT_EMBEDDED_KERNEL && sift_starts_with(table->path, "[kernel"))
 		embedded->kernel = table;
 	embedded->failed |=
 		!sift_map_put(&embedded->by_path, sift_hash_bytes(table->path, strlen(table->path)), table);

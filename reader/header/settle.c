@@ -48,7 +48,7 @@ static int name_from_simpleperf(struct sift_header *header, struct sift_error *e
 /* A rewritten file has a name even for a tracepoint that had none, but that tells only its id. */
 static bool has_own_name(const struct sift_attr *attr)
 {
-	return attr->named && strncmp(attr->name, "tracepoint-", strlen("tracepoint-")) != 0;
+	return attr->named && !sift_starts_with(attr->name, "tracepoint-");
 }
 
 /* Ids differ between kernels, and between boots for modules, so a lent format goes by name, if any. */
@@ -122,8 +122,7 @@ int sift_header_settle(struct sift_header *header, struct sift_error *err)
 
 		if (settle_attr(header, attr, err) < 0)
 			return -1;
-		attr->is_off_cpu =
-			attr->type == SIFT_TYPE_SOFTWARE && !strncmp(attr->name, OFF_CPU, strlen(OFF_CPU));
+		attr->is_off_cpu = attr->type == SIFT_TYPE_SOFTWARE && sift_starts_with(attr->name, OFF_CPU);
 		set_plain_type(header, attr);
 	}
 	return 0;

@@ -1,12 +1,5 @@
 #include "reader/header/symbolic.h"
 
-#include <ctype.h>
-
-static bool is_word_part(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
 static void skip_any_of(struct sift_text *text, const char *set)
 {
 	while (text->len && *text->at && strchr(set, *text->at))
@@ -41,7 +34,7 @@ static bool seek_table(struct sift_text *text, const char *field)
 		struct sift_text argument = sift_text_split(text, ',');
 
 		if (sift_text_seek(&argument, "REC->") && sift_text_skip(&argument, field) &&
-		    (!argument.len || !is_word_part(*argument.at)))
+		    (!argument.len || !sift_is_name_char(*argument.at)))
 			return true;
 	}
 	return false;

@@ -8,11 +8,6 @@ static bool is_word_size(uint64_t size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static bool is_name_char(char c)
-{
-	return c == '_' || sift_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 static bool number_after(struct sift_text text, const char *label, uint64_t *value)
 {
 	if (!sift_text_seek(&text, label))
@@ -68,7 +63,7 @@ static struct sift_text split_declaration(struct sift_text *type, struct sift_te
 		type->len = bracket - type->at;
 	}
 	name = (struct sift_text){ type->at + type->len, 0 };
-	for (; type->len && is_name_char(type->at[type->len - 1]); type->len--) {
+	for (; type->len && sift_is_name_char(type->at[type->len - 1]); type->len--) {
 		name.at--;
 		name.len++;
 	}

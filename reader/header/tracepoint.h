@@ -92,5 +92,5 @@ struct sift_value sift_field_value(const struct sift_field *field, struct sift_b
 /* Whether it is one of the fields that the kernel puts before every tracepoint's own. */
 static inline bool sift_field_is_common(const struct sift_field *field)
 {
-	return !strncmp(field->name, "common_", strlen("common_"));
+	return sift_starts_with(field->name, "common_");
 }

@@ -238,8 +238,3 @@ int sift_scan_stats_settle(struct sift_scan_stats *stats, struct sift_error *err
 	          stats->lost_in_total - sift_min(stats->lost_in_total, health->lost_records));
 	return sift_header_settle(stats->header, err);
 }
-
-void sift_scan_stats_free(struct sift_scan_stats *stats)
-{
-	sift_gap_finder_free(&stats->gaps);
-}

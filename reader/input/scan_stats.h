@@ -31,4 +31,3 @@ int sift_scan_stats_finish(struct sift_scan_stats *stats, struct sift_error *err
 
 /* Brings the header and the health up to date with the records so far. */
 int sift_scan_stats_settle(struct sift_scan_stats *stats, struct sift_error *err);
-void sift_scan_stats_free(struct sift_scan_stats *stats);

@@ -415,7 +415,7 @@ void sift_scanner_report(const struct sift_scanner *scanner, const struct sift_w
 
 void sift_scanner_free(struct sift_scanner *scanner)
 {
-	sift_scan_stats_free(&scanner->stats);
+	sift_gap_finder_free(&scanner->stats.gaps);
 	sift_inflater_free(&scanner->inflater);
 	sift_prescan_free(&scanner->prescan);
 }

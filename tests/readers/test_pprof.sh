@@ -59,6 +59,17 @@ test_time_off_the_cpu() {
 	holds <(pprof -top) '^Type: off_cpu$'
 }
 
+# A damaged record makes the pass over a file start again. That over standard input never does.
+test_a_pass_that_starts_again_gives_the_same_profile() {
+	local first_samples_id=30424 options=(--format pprof --off-cpu --kallsyms fixtures/kallsyms.zst)
+	cat fixtures/sched-8cpu-callchains.data >perf.data
+	printf damaged! | dd of=perf.data bs=1 seek=$first_samples_id conv=notrunc status=none
+	expect 0 perfsift export "${options[@]}" -o file.pb.gz
+	holds err 'skipped the SAMPLE record'
+	expect 0 perfsift export "${options[@]}" -o stream.pb.gz -i - <perf.data
+	cmp file.pb.gz stream.pb.gz
+}
+
 test_wall_clock_time_and_its_labels() {
 	local input=(-i fixtures/stalls/request.data)
 	THREAD=worker has_the_stacks_of_flamegraph --wall "${input[@]}"
