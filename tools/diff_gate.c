@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "tools/gate.h"
-
 enum figure {
 	RATIO,
 	DELTA,
@@ -11,17 +9,13 @@ enum figure {
 };
 
 struct check {
-	struct sift_session *session;
-	const struct sift_limits *limits;
+	struct sift_gate *gate; /* its subject is the first of the breaches */
 	const struct sift_comparison *comparison;
 	const struct sift_key_columns *columns;
 	const char *const *names;
-	struct sift_writer first; /* of the breaches */
-	size_t breaches;
 };
 
-int sift_diff_gate_parse(struct sift_session *session, struct sift_limits *limits,
-                         const struct sift_values *given)
+int sift_diff_gate_parse(struct sift_gate *gate, const struct sift_values *given)
 {
 	static const struct sift_limit_figure figures[] = {
 		[RATIO] = { "ratio", SIFT_LIMIT_GROWTH },
@@ -31,10 +25,10 @@ int sift_diff_gate_parse(struct sift_session *session, struct sift_limits *limit
 	};
 
 	return sift_limits_parse(
-		limits, given, figures,
+		&gate->limits, given, figures,
 		"the growth of an entry, such as ratio:+20%; of its share, such as delta:+2%; or "
 		"of all, such as total:+5%",
-		&session->err);
+		&gate->session->err);
 }
 
 /* In percent of the baseline, or in points of the whole. */
@@ -65,7 +59,7 @@ static void describe(struct check *check, const struct sift_limit *limit, const 
                      size_t side)
 {
 	double growth = growth_of(check, limit->figure, row, side);
-	struct sift_writer *w = &check->first;
+	struct sift_writer *w = &check->gate->subject;
 
 	if (limit->figure == TOTAL)
 		sift_putf(w, "the total of %s", row->event->attr.name);
@@ -84,15 +78,15 @@ static void describe(struct check *check, const struct sift_limit *limit, const 
 
 static void check_row(struct check *check, const struct sift_compared *row, size_t side)
 {
-	for (size_t i = 0; i < check->limits->count; i++) {
-		const struct sift_limit *limit = &check->limits->all[i];
+	for (size_t i = 0; i < check->gate->limits.count; i++) {
+		const struct sift_limit *limit = &check->gate->limits.all[i];
 
 		if ((limit->figure == TOTAL) != (row == row->event->total) ||
 		    !sift_compared_is_significant(
 			    check->comparison, limit->figure == DELTA ? SIFT_DELTA : SIFT_RATIO, row, side) ||
 		    growth_of(check, limit->figure, row, side) <= limit->percent)
 			continue;
-		if (!check->breaches++)
+		if (!check->gate->breaches++)
 			describe(check, limit, row, side);
 		return;
 	}
@@ -110,27 +104,29 @@ static int check_side(struct check *check, size_t side)
 	}
 	if (has_compared)
 		return 0;
-	return sift_fail(&check->session->err, SIFT_WRONG_INPUT,
+	return sift_fail(&check->gate->session->err, SIFT_WRONG_INPUT,
 	                 SIFT_NOTHING_TO_CHECK ": no event has selected samples both in %s and in %s",
 	                 check->names[0], check->names[side]);
 }
 
-int sift_diff_gate_check(const struct sift_inputs *inputs, const struct sift_limits *limits,
-                         const struct sift_comparison *comparison, const struct sift_key_columns *columns,
-                         const char *const *names)
+int sift_diff_gate_check(struct sift_gate *gate, const struct sift_comparison *comparison,
+                         const struct sift_key_columns *columns, const char *const *names)
 {
-	struct sift_session *session = inputs->session;
-	struct check check = { session, limits, comparison, columns, .names = names };
-	int rc = 0;
+	struct sift_session *session = gate->session;
+	struct check check = { gate, comparison, columns, names };
 
-	for (size_t side = 1; !rc && limits->count && side < comparison->sides; side++)
-		rc = check_side(&check, side);
-	if (!rc)
-		rc = sift_writer_check(&check.first, &session->err);
-	if (!rc && check.breaches)
-		sift_error_append(&session->breach, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&check.first)));
-	if (!rc && check.breaches > 1)
-		sift_error_append(&session->breach, "; %zu changes are past a limit", check.breaches);
-	sift_writer_free(&check.first);
-	return rc || !limits->count ? rc : sift_gate_require_all(inputs);
+	if (!gate->limits.count)
+		return 0;
+	if (sift_gate_require_items(gate) < 0)
+		return -1;
+	for (size_t side = 1; side < comparison->sides; side++)
+		if (check_side(&check, side) < 0)
+			return -1;
+	if (sift_writer_check(&gate->subject, &session->err) < 0)
+		return -1;
+	if (gate->breaches)
+		sift_error_append(&session->breach, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&gate->subject)));
+	if (gate->breaches > 1)
+		sift_error_append(&session->breach, "; %zu changes are past a limit", gate->breaches);
+	return sift_gate_require_all(gate->input->inputs);
 }

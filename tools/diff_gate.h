@@ -3,16 +3,12 @@
 
 #include "decode/profile/comparison.h"
 #include "export/profile/keys.h"
-#include "tools/inputs.h"
-#include "tools/limits.h"
-#include "tools/session.h"
+#include "tools/gate.h"
 
 /* These return 0, or -1 with the session's error set. */
 
-int sift_diff_gate_parse(struct sift_session *session, struct sift_limits *limits,
-                         const struct sift_values *given);
+int sift_diff_gate_parse(struct sift_gate *gate, const struct sift_values *given);
 /* Sets the session's breach to the first row that is past a limit. Fails if a side had nothing to compare, or
- * as sift_gate_require_all() does. */
-int sift_diff_gate_check(const struct sift_inputs *inputs, const struct sift_limits *limits,
-                         const struct sift_comparison *comparison, const struct sift_key_columns *columns,
-                         const char *const *names);
+ * as sift_gate_require_items() and sift_gate_require_all() do. */
+int sift_diff_gate_check(struct sift_gate *gate, const struct sift_comparison *comparison,
+                         const struct sift_key_columns *columns, const char *const *names);

@@ -4,7 +4,7 @@
 
 #include "export/formats/plain.h"
 
-static const struct sift_limit_figure figures[SIFT_FIGURES + 1] = {
+static const struct sift_limit_figure figures[SIFT_GATE_FIGURES + 1] = {
 	{ "max", SIFT_LIMIT_DURATION }, { "p99", SIFT_LIMIT_DURATION },   { "p50", SIFT_LIMIT_DURATION },
 	{ "avg", SIFT_LIMIT_DURATION }, { "total", SIFT_LIMIT_DURATION }, { "count", SIFT_LIMIT_COUNT },
 };
@@ -142,12 +142,8 @@ int sift_gate_finish(struct sift_gate *gate)
 	/* A task that starves has nothing measured, and that is no mistake of the user's. */
 	if (gate->has_unended_breach)
 		return 0;
-	sift_vec_each(item, &gate->items) {
-		if (item->reach != SIFT_REACH_CHECKED) {
-			session->err = item->why;
-			return -1;
-		}
-	}
+	if (sift_gate_require_items(gate) < 0)
+		return -1;
 	if (!gate->measured)
 		return sift_fail(&session->err, SIFT_WRONG_INPUT,
 		                 SIFT_NOTHING_TO_CHECK ": no %s was measured in %s%s", gate->noun,

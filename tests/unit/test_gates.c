@@ -1,6 +1,7 @@
 /* --fail-above with figures, growth and several runs. test_baseline.c has the limit on a single delay. */
 #include <stdio.h>
 
+#include "tests/gen/stacks.h"
 #include "tests/support/test.h"
 
 #define PAIR "--begin sched_waking --end sched_switch --key pid,next_pid"
@@ -116,6 +117,36 @@ TEST(a_limit_on_growth_passes_only_what_it_has_compared)
 	assert_passes("sched latency -i old.data -i perf.data --comms alpha,gamma --fail-above 1s");
 	assert_refused(sift("sched latency -i old.data -i perf.data --comms beta,gamna --fail-above 1s"), 1,
 	               "nothing to check for --comms gamna");
+}
+
+TEST(diff_checks_each_item_of_a_list)
+{
+	static const char *const shares[] = { "", "--percentage absolute", "--percentage relative" };
+
+	record_stacks("old.data", "101|app|100|parse\n102|cache|100|evict\n103|other|100|/libz.so\n");
+	record_stacks("new.data", "101|shell|100|expand\n101|app|100|parse\n202|cache|100|evict\n");
+	for (size_t i = 0; i < COUNT(shares); i++) {
+		const char *plain = text_of("diff old.data new.data -q %s", shares[i]);
+		const char *line = text_of("%s --fail-above 50%%", plain);
+
+		assert_refused(
+			sift("%s --comms app,cahce", line), 1,
+			"nothing to check for --comms cahce: it matches no task in old.data; did you mean");
+		assert_refused(sift("%s --comms app,zzzzz", line), 1,
+		               "`perfsift report --sort comm` lists them");
+		assert_refused(sift("%s --comms app,cache --tid 101", line), 1,
+		               "--comms cache: the other filters leave out");
+		assert_refused(sift("%s --tid 101,999", line), 1, "nothing to check for --tid 999");
+		assert_refused(sift("%s -S parse,evcit", line), 1, "nothing to check for --symbols evcit");
+		assert_refused(sift("%s -S parse,evict --comms app", line), 1, "for --symbols evict");
+		assert_refused(sift("%s -d libz.so,libq.so", line), 1, "nothing to check for --dsos libq.so");
+		/* One side is enough, and so is a name that a task had for a while. */
+		sift_ok("%s --tid 102,202", line);
+		sift_ok("%s -S pars*,expand", line);
+		assert_text(sift_ok("%s --comms shell,app,other", line).out,
+		            sift_ok("%s --comms shell,app,other", plain).out);
+	}
+	sift_ok("diff old.data new.data --comms app,cahce");
 }
 
 static void assert_unchecked(struct result result)

@@ -19,7 +19,7 @@ struct diff {
 	struct sift_report report; /* what is asked of each side */
 	struct sift_steps steps;
 	SIFT_VEC(const char *) names; /* of the sides that have been read */
-	struct sift_limits limits;
+	struct sift_gate gate;        /* its input is the side being read */
 	struct sift_comparison comparison;
 	SIFT_VEC(struct sift_pass *) passes; /* which stay open for the browser */
 };
@@ -83,9 +83,10 @@ static int configure(struct diff *diff)
 	                               &options->sort, "dso,sym") < 0 ||
 	    sift_option_number("order", options->order, 0, diff->comparison.sides - 1, &order,
 	                       &session->err) < 0 ||
-	    sift_diff_gate_parse(session, &diff->limits, &options->fail_above) < 0)
+	    sift_diff_gate_parse(&diff->gate, &options->fail_above) < 0)
 		return -1;
 	diff->comparison.order = order;
+	diff->report.request.wanted.later.context = sift_gate_sample_keys(&diff->gate);
 	return parse_compute(diff);
 }
 
@@ -105,6 +106,9 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 
 	if (diff->report.is_browsed)
 		return sift_vec_push(&diff->passes, pass) ? 0 : sift_no_memory(pass->err);
+	/* Ids differ from run to run, and a function may be gone, so either side may have an item. */
+	if (diff->gate.limits.count && sift_gate_cover_samples(&diff->gate, pass, profile) < 0)
+		return -1;
 	if (sift_profile_has_addresses(profile))
 		diff->session->file.permissions.audience = SIFT_FOR_READERS;
 	return sift_comparison_add(&diff->comparison, diff->names.len, profile, pass->err);
@@ -113,6 +117,7 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 static int read_sides(struct diff *diff)
 {
 	for (struct sift_side *side = diff->report.inputs.sides; side; side = side->next) {
+		diff->gate.input = side;
 		if (sift_side_read(side, diff) < 0)
 			return -1;
 		if (!sift_vec_push(&diff->names, side->name))
@@ -193,8 +198,8 @@ static int answer(struct diff *diff)
 	sift_comparison_finish(&diff->comparison);
 	if (options->baseline_only)
 		keep_baseline_only(&diff->comparison);
-	if (sift_diff_gate_check(&diff->report.inputs, &diff->limits, &diff->comparison,
-	                         &diff->report.request.columns, diff->names.at) < 0)
+	if (sift_diff_gate_check(&diff->gate, &diff->comparison, &diff->report.request.columns,
+	                         diff->names.at) < 0)
 		return -1;
 	return show(diff);
 }
@@ -204,6 +209,7 @@ static int run(struct sift_session *session)
 	struct diff diff = { session,
 		             { session, .inputs = { session, .steps = &diff.steps } },
 		             .steps = { .read = read_one, .take = take_one, .takes_all = true },
+		             .gate = { session, .noun = "sample" },
 		             .comparison = { .old_weight = 1, .new_weight = 1 } };
 	int rc = sift_inputs_close(&diff.report.inputs, answer(&diff));
 
@@ -211,6 +217,7 @@ static int run(struct sift_session *session)
 	sift_writer_free(&diff.report.warnings);
 	sift_vec_free(&diff.names);
 	sift_vec_free(&diff.passes);
+	sift_gate_free(&diff.gate);
 	sift_profile_request_free(&diff.report.request);
 	sift_comparison_free(&diff.comparison);
 	return rc;
