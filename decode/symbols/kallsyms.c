@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "reader/base/map.h"
+#include "decode/symbols/stock.h"
 #include "reader/base/text.h"
 
 static struct sift_text word_at(const char *at)
@@ -116,16 +116,8 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 {
 	struct sift_text cut, rest = sift_contents_lines(&kallsyms->contents, &cut);
 	struct sift_text anchor = sift_text_of(anchor_name);
-	uint64_t anchor_hash = sift_hash_bytes(anchor.at, anchor.len);
 	struct prefix last = { 0 };
 
-	if (kallsyms->earlier.entries.len && kallsyms->anchor_hash == anchor_hash) {
-		kallsyms->table = kallsyms->earlier;
-		kallsyms->earlier = (struct sift_symtab){ 0 };
-		return true;
-	}
-	sift_symtab_free(&kallsyms->earlier);
-	kallsyms->anchor_hash = anchor_hash;
 	kallsyms->anchor = kallsyms->start = kallsyms->end = 0;
 	/* Room for lines of the usual length saves copying. */
 	if (!sift_vec_reserve(&kallsyms->table.entries, rest.len / 36))
@@ -144,8 +136,10 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms)
 {
-	sift_contents_free(&kallsyms->contents);
+	if (kallsyms->shelf)
+		kallsyms->shelf->borrowers--;
+	else
+		sift_contents_free(&kallsyms->contents);
 	sift_symtab_free(&kallsyms->table);
-	sift_symtab_free(&kallsyms->earlier);
 	*kallsyms = (struct sift_kallsyms){ 0 };
 }

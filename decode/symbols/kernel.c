@@ -53,14 +53,14 @@ int sift_vmlinux_open(struct sift_image *image, const char *option, const char *
 int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
                      struct sift_error *err)
 {
+	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
 	struct sift_image image = { 0 };
 	int rc = 0;
 
-	if (options->kallsyms)
-		sift_stock_take_kallsyms(options, options->kallsyms, &kernel->kallsyms);
-	if (options->kallsyms && !kernel->kallsyms.contents.len)
-		rc = sift_kallsyms_read(&kernel->kallsyms, "kallsyms", options->kallsyms, options->reading,
-		                        err);
+	if (options->kallsyms && !sift_stock_take_kallsyms(options, options->kallsyms, kallsyms))
+		rc = sift_stock_keep_kallsyms(
+			kallsyms,
+			sift_kallsyms_read(kallsyms, "kallsyms", options->kallsyms, options->reading, err));
 	if (!rc && options->vmlinux)
 		rc = sift_vmlinux_open(&image, "vmlinux", options->vmlinux, options->reading, err);
 	sift_image_close(&image);
@@ -113,7 +113,7 @@ static bool adopt_kallsyms(struct sift_kernel *kernel)
 {
 	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
 
-	if (!sift_kallsyms_parse(kallsyms, kernel->anchor_name))
+	if (!sift_stock_parse_kallsyms(kallsyms, kernel->anchor_name))
 		return false;
 	if (!has_kallsyms(kernel) || (kernel->anchor && !kallsyms->anchor)) {
 		sift_kallsyms_free(kallsyms);
@@ -161,10 +161,9 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_fin
 	bool has_build_id = kernel->binary->dso.build_id.len;
 	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_same_host(finder);
 
-	if (rc > 0)
-		sift_stock_take_kallsyms(&finder->options, "/proc/kallsyms", &kernel->kallsyms);
-	if (rc > 0 && !kernel->kallsyms.contents.len)
-		rc = sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms");
+	if (rc > 0 && !sift_stock_take_kallsyms(&finder->options, "/proc/kallsyms", &kernel->kallsyms))
+		rc = sift_stock_keep_kallsyms(
+			&kernel->kallsyms, sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms"));
 	if (rc < 0 || !adopt_kallsyms(kernel))
 		return false;
 	if (!has_build_id && !ends_at_a_symbol(kernel))
@@ -177,10 +176,11 @@ static bool read_cached_kallsyms(struct sift_kernel *kernel, const struct sift_f
 	struct sift_contents *contents = &kernel->kallsyms.contents;
 	char path[PATH_MAX];
 
-	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path))
+	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path) ||
+	    sift_stock_take_kallsyms(&finder->options, path, &kernel->kallsyms))
 		return true;
-	sift_stock_take_kallsyms(&finder->options, path, &kernel->kallsyms);
-	return contents->len || sift_contents_map(contents, path, finder->options.reading) >= 0;
+	return sift_stock_keep_kallsyms(&kernel->kallsyms,
+	                                sift_contents_map(contents, path, finder->options.reading)) >= 0;
 }
 
 /* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
@@ -211,6 +211,7 @@ static bool place_vmlinux(struct sift_kernel *kernel, const struct sift_finder *
 	const struct sift_image *image = binary->files.symbols;
 	uint64_t linked = 0;
 	GElf_Shdr text;
+	int rc;
 
 	if (!image || (kernel->anchor && !sift_elf_symbol_address(image, kernel->anchor_name, &linked))) {
 		binary->files = (struct sift_files){ .mismatched = binary->files.mismatched,
@@ -219,16 +220,14 @@ static bool place_vmlinux(struct sift_kernel *kernel, const struct sift_finder *
 	}
 	binary->elf_bias = linked - kernel->anchor;
 	/* Its symbols go by their places in the file, wherever KASLR put them. */
-	if (!sift_stock_take(&finder->options, binary, 1 + has_kallsyms(kernel)))
+	if ((rc = sift_stock_take(&finder->options, binary, 1 + has_kallsyms(kernel))) < 0)
 		return false;
-	if (binary->stocked)
-		binary->stocked->is_loaded = true;
 	if (has_kallsyms(kernel))
-		return true;
+		return rc || sift_stock_keep(binary, true);
 	text = sift_image_section(sift_files_layout(&binary->files), ".text").header;
 	binary->shift = binary->elf_bias + text.sh_offset - text.sh_addr;
 	binary->elf_bias -= binary->shift;
-	return binary->table.entries.len || sift_elf_symbols_load(binary);
+	return rc || sift_stock_keep(binary, sift_elf_symbols_load(binary));
 }
 
 static uint64_t first_code(const struct sift_kernel *kernel)

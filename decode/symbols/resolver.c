@@ -76,19 +76,13 @@ static bool find_jit_file(struct sift_resolver *resolver, struct sift_binary *bi
 
 static bool load_elf(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	struct sift_arena *arena;
+	int rc = sift_stock_take(&resolver->finder.options, binary, 0);
+	struct sift_arena *arena = binary->stocked ? &binary->stocked->arena : &resolver->arena;
 
-	if (!sift_stock_take(&resolver->finder.options, binary, 0))
-		return false;
-	if (binary->stocked && binary->stocked->is_loaded)
-		return true;
-	arena = binary->stocked ? &binary->stocked->arena : &resolver->arena;
-	if (!sift_go_load(binary, arena) || !sift_elf_symbols_load(binary) ||
-	    !sift_plt_load(binary, &resolver->demangler, arena))
-		return false;
-	if (binary->stocked)
-		binary->stocked->is_loaded = true;
-	return true;
+	if (rc)
+		return rc > 0;
+	return sift_stock_keep(binary, sift_go_load(binary, arena) && sift_elf_symbols_load(binary) &&
+	                                       sift_plt_load(binary, &resolver->demangler, arena));
 }
 
 static bool load_files(struct sift_resolver *resolver, struct sift_binary *binary)

@@ -1,19 +1,63 @@
 #include "decode/symbols/stock.h"
 
-/* NULL if none is idle. */
-static struct sift_stocked *take(struct sift_stock *stock, const struct sift_stock_key *key)
+/* Call these two with the stock's lock held. They give NULL when out of memory. */
+
+static struct sift_shelf *shelf_for(struct sift_stock *stock, const struct sift_stock_key *key)
 {
-	struct sift_stocked *found = NULL;
+	struct sift_shelf *shelf;
+
+	sift_vec_each(known, &stock->shelves)
+		if (!memcmp(&(*known)->key, key, sizeof *key))
+			return *known;
+	if (!sift_vec_reserve(&stock->shelves, stock->shelves.len + 1) ||
+	    !(shelf = sift_zalloc(1, sizeof *shelf)))
+		return NULL;
+	shelf->key = *key;
+	return stock->shelves.at[stock->shelves.len++] = shelf;
+}
+
+static struct sift_stocked *idle_on(struct sift_shelf *shelf)
+{
+	struct sift_stocked *stocked;
+
+	sift_vec_each(known, &shelf->stocked)
+		if (!(*known)->is_lent)
+			return *known;
+	if (!sift_vec_reserve(&shelf->stocked, shelf->stocked.len + 1) ||
+	    !(stocked = sift_zalloc(1, sizeof *stocked)))
+		return NULL;
+	stocked->shelf = shelf;
+	return shelf->stocked.at[shelf->stocked.len++] = stocked;
+}
+
+/* NULL when out of memory. Unless @stocked is NULL, it lends one of those too. */
+static struct sift_shelf *borrow(struct sift_stock *stock, const struct sift_stock_key *key,
+                                 struct sift_stocked **stocked)
+{
+	struct sift_shelf *shelf;
 
 	pthread_mutex_lock(&stock->lock);
-	for (size_t i = stock->idle.len; !found && i--;) {
-		if (memcmp(&stock->idle.at[i]->key, key, sizeof *key) != 0)
-			continue;
-		found = stock->idle.at[i];
-		stock->idle.at[i] = stock->idle.at[--stock->idle.len];
+	shelf = shelf_for(stock, key);
+	if (shelf && stocked && !(*stocked = idle_on(shelf)))
+		shelf = NULL;
+	if (shelf) {
+		shelf->borrowers++;
+		shelf->last_used = stock->returns;
+		if (stocked)
+			(*stocked)->is_lent = true;
 	}
 	pthread_mutex_unlock(&stock->lock);
-	return found;
+	return shelf;
+}
+
+/* Waits for any other that is loading. If it gives false, the caller has the turn, and holds `loading`. */
+static bool await_load(struct sift_shelf *shelf)
+{
+	pthread_mutex_lock(&shelf->loading);
+	if (!shelf->is_loaded)
+		return false;
+	pthread_mutex_unlock(&shelf->loading);
+	return true;
 }
 
 /* False if nothing tells the files from others. */
@@ -58,50 +102,110 @@ static void take_over_images(struct sift_stocked *stocked, const struct sift_fil
 	}
 }
 
-static void forget_symbols(struct sift_symtab *table)
+/* In place of whatever *@to has. False when out of memory. */
+static bool copy_table(struct sift_symtab *to, const struct sift_symtab *from)
 {
-	sift_vec_each(entry, &table->entries)
-		entry->symbol = 0;
+	if (!sift_vec_reserve(&to->entries, from->entries.len) ||
+	    !sift_vec_reserve(&to->before, from->before.len))
+		return false;
+	to->entries.len = from->entries.len;
+	to->before.len = from->before.len;
+	to->bucket_bits = from->bucket_bits;
+	if (from->entries.len)
+		memcpy(to->entries.at, from->entries.at, from->entries.len * sizeof *from->entries.at);
+	if (from->before.len)
+		memcpy(to->before.at, from->before.at, from->before.len * sizeof *from->before.at);
+	return true;
 }
 
-bool sift_stock_take(const struct sift_symbol_options *options, struct sift_binary *binary, uint64_t variant)
+int sift_stock_take(const struct sift_symbol_options *options, struct sift_binary *binary, uint64_t variant)
 {
 	struct sift_stock_key key = { .variant = variant };
 	struct sift_stocked *stocked;
+	struct sift_shelf *shelf;
 
 	if (!options->stock || !make_key(&key, binary))
-		return true;
-	if (!(stocked = take(options->stock, &key))) {
-		if (!(stocked = sift_zalloc(1, sizeof *stocked)))
-			return false;
-		stocked->key = key;
+		return 0;
+	if (!(shelf = borrow(options->stock, &key, &stocked)))
+		return -1;
+	if (!sift_files_layout(&stocked->files))
 		take_over_images(stocked, &binary->files);
-	}
 	binary->stocked = stocked;
 	binary->files.code = stocked->files.code;
 	binary->files.symbols = stocked->files.symbols;
 	binary->files.debug = stocked->files.debug;
-	binary->table = stocked->table;
-	binary->stubs = stocked->stubs;
-	binary->go = stocked->go;
-	stocked->table = stocked->stubs = (struct sift_symtab){ 0 };
-	forget_symbols(&binary->table);
-	forget_symbols(&binary->stubs);
-	return true;
+	if (!await_load(shelf))
+		return 0;
+	binary->go = shelf->go;
+	return copy_table(&binary->table, &shelf->table) && copy_table(&binary->stubs, &shelf->stubs) ? 1
+	                                                                                              : -1;
 }
 
-void sift_stock_take_kallsyms(const struct sift_symbol_options *options, const char *path,
+bool sift_stock_keep(struct sift_binary *binary, bool is_loaded)
+{
+	struct sift_shelf *shelf = binary->stocked ? binary->stocked->shelf : NULL;
+
+	if (!shelf)
+		return is_loaded;
+	is_loaded = is_loaded && copy_table(&shelf->table, &binary->table) &&
+	            copy_table(&shelf->stubs, &binary->stubs);
+	shelf->go = binary->go;
+	shelf->is_loaded = is_loaded;
+	pthread_mutex_unlock(&shelf->loading);
+	return is_loaded;
+}
+
+bool sift_stock_take_kallsyms(const struct sift_symbol_options *options, const char *path,
                               struct sift_kallsyms *kallsyms)
 {
 	struct sift_stock_key key = { .source = sift_hash_bytes(path, strlen(path)) };
-	struct sift_stocked *stocked = options->stock ? take(options->stock, &key) : NULL;
 
-	if (stocked) {
-		*kallsyms = stocked->kallsyms;
-		forget_symbols(&kallsyms->earlier);
-		sift_free(stocked);
+	kallsyms->shelf = options->stock ? borrow(options->stock, &key, NULL) : NULL;
+	if (!kallsyms->shelf || !await_load(kallsyms->shelf))
+		return false;
+	kallsyms->contents = kallsyms->shelf->kallsyms.contents;
+	return true;
+}
+
+int sift_stock_keep_kallsyms(struct sift_kallsyms *kallsyms, int rc)
+{
+	struct sift_shelf *shelf = kallsyms->shelf;
+
+	if (!shelf)
+		return rc;
+	shelf->is_loaded = rc >= 0 && kallsyms->contents.len;
+	if (shelf->is_loaded)
+		shelf->kallsyms.contents = kallsyms->contents;
+	else
+		kallsyms->shelf = NULL;
+	pthread_mutex_unlock(&shelf->loading);
+	if (!kallsyms->shelf)
+		shelf->borrowers--;
+	return rc;
+}
+
+bool sift_stock_parse_kallsyms(struct sift_kallsyms *kallsyms, const char *anchor_name)
+{
+	uint64_t anchor_hash = sift_hash_bytes(anchor_name, strlen(anchor_name));
+	struct sift_shelf *shelf = kallsyms->shelf;
+	bool ok = true, fits;
+
+	if (!shelf)
+		return sift_kallsyms_parse(kallsyms, anchor_name);
+	pthread_mutex_lock(&shelf->loading);
+	if (!shelf->kallsyms.table.entries.len) {
+		shelf->anchor_hash = anchor_hash;
+		if (!(ok = sift_kallsyms_parse(&shelf->kallsyms, anchor_name)))
+			sift_symtab_free(&shelf->kallsyms.table);
 	}
-	kallsyms->source = options->stock ? key.source : 0;
+	fits = shelf->kallsyms.table.entries.len && shelf->anchor_hash == anchor_hash;
+	pthread_mutex_unlock(&shelf->loading);
+	if (!fits)
+		return ok && sift_kallsyms_parse(kallsyms, anchor_name);
+	kallsyms->start = shelf->kallsyms.start;
+	kallsyms->end = shelf->kallsyms.end;
+	kallsyms->anchor = shelf->kallsyms.anchor;
+	return copy_table(&kallsyms->table, &shelf->kallsyms.table);
 }
 
 bool sift_stock_index_paths(const struct sift_symbol_options *options, struct sift_path_index *index)

@@ -3,28 +3,63 @@
 #include "decode/symbols/state.h"
 #include "decode/symbols/stock.h"
 
-/* An item that so many resolvers in a row had no use for is freed, or a thousand builds would all stay. */
+/*
+ * A shelf is stale once so many resolvers in a row had no use for it. Stale ones stay up to a total size, for
+ * a fleet whose programs take turns; but not all, or a thousand builds would.
+ */
 #define MOST_UNUSED 8
+#define MOST_STALE_BYTES (64 * SIFT_MIB)
+/* What libelf and libdw allocate for even the smallest file. */
+#define LEAST_BYTES (256 * SIFT_KIB)
 
-static void discard(struct sift_stocked *stocked)
+static void discard(struct sift_shelf *shelf)
 {
-	if (stocked->has_lines)
-		sift_lines_close(stocked->lines);
-	for (size_t i = 0; i < SIFT_COUNT(stocked->images); i++)
-		sift_image_close(&stocked->images[i]);
-	sift_symtab_free(&stocked->table);
-	sift_symtab_free(&stocked->stubs);
-	sift_kallsyms_free(&stocked->kallsyms);
-	sift_arena_free(&stocked->arena);
-	sift_free(stocked);
+	sift_vec_each(each, &shelf->stocked) {
+		struct sift_stocked *stocked = *each;
+
+		if (stocked->has_lines)
+			sift_lines_close(stocked->lines);
+		for (size_t i = 0; i < SIFT_COUNT(stocked->images); i++)
+			sift_image_close(&stocked->images[i]);
+		sift_arena_free(&stocked->arena);
+		sift_free(stocked);
+	}
+	sift_vec_free(&shelf->stocked);
+	sift_symtab_free(&shelf->table);
+	sift_symtab_free(&shelf->stubs);
+	sift_kallsyms_free(&shelf->kallsyms);
+	sift_free(shelf);
 }
 
-/* Call it with the lock held. */
-static void put_back(struct sift_stock *stock, struct sift_stocked *stocked)
+static size_t size_of(const struct sift_shelf *shelf)
 {
-	stocked->last_used = stock->returns;
-	if (!sift_vec_push(&stock->idle, stocked))
-		discard(stocked);
+	size_t entries = shelf->table.entries.len + shelf->kallsyms.table.entries.len;
+	size_t size = LEAST_BYTES + shelf->kallsyms.contents.len + entries * sizeof(struct sift_symtab_entry);
+
+	sift_vec_each(stocked, &shelf->stocked) {
+		for (size_t i = 0; i < SIFT_COUNT((*stocked)->images); i++) {
+			size += (*stocked)->images[i].contents.len;
+			sift_vec_each(section, &(*stocked)->images[i].unpacked)
+				size += section->len;
+		}
+	}
+	return size;
+}
+
+/* The one to let go next, or NULL. */
+static struct sift_shelf **find_surplus(const struct sift_stock *stock)
+{
+	struct sift_shelf **oldest = NULL;
+	size_t size = 0;
+
+	sift_vec_each(shelf, &stock->shelves) {
+		if ((*shelf)->borrowers || stock->returns - (*shelf)->last_used <= MOST_UNUSED)
+			continue;
+		size += size_of(*shelf);
+		if (!oldest || (*shelf)->last_used < (*oldest)->last_used)
+			oldest = shelf;
+	}
+	return size > MOST_STALE_BYTES ? oldest : NULL;
 }
 
 /* DWARF that needs other files was read with those that one recording's search found. */
@@ -41,43 +76,21 @@ static void keep_lines(struct sift_stocked *stocked, struct sift_binary *binary)
 	binary->lines = NULL;
 }
 
-static void return_binary(struct sift_stock *stock, struct sift_binary *binary, bool is_sound)
+static void return_binary(struct sift_binary *binary, bool is_sound)
 {
 	struct sift_stocked *stocked = binary->stocked;
 
 	if (binary->lines)
 		keep_lines(stocked, binary);
-	stocked->table = binary->table;
-	stocked->stubs = binary->stubs;
-	stocked->go = binary->go;
-	binary->table = binary->stubs = (struct sift_symtab){ 0 };
-	if (is_sound && stocked->is_loaded)
-		put_back(stock, stocked);
-	else
-		discard(stocked);
-}
-
-static void return_kallsyms(struct sift_stock *stock, struct sift_kallsyms *kallsyms)
-{
-	struct sift_stocked *stocked =
-		kallsyms->source && kallsyms->contents.len ? sift_zalloc(1, sizeof *stocked) : NULL;
-
-	if (!stocked)
-		return;
-	if (kallsyms->table.entries.len) {
-		kallsyms->earlier = kallsyms->table;
-		kallsyms->table = (struct sift_symtab){ 0 };
-	}
-	stocked->key.source = kallsyms->source;
-	stocked->kallsyms = *kallsyms;
-	*kallsyms = (struct sift_kallsyms){ 0 };
-	put_back(stock, stocked);
+	/* What may be half made is not lent again. It stays, since the shelf's names may be in it. */
+	stocked->is_lent = !is_sound;
+	stocked->shelf->borrowers--;
 }
 
 void sift_stock_return(struct sift_resolver *resolver, bool is_sound)
 {
 	struct sift_stock *stock = resolver->finder.options.stock;
-	size_t kept = 0;
+	struct sift_shelf **surplus;
 
 	if (!stock)
 		return;
@@ -86,23 +99,18 @@ void sift_stock_return(struct sift_resolver *resolver, bool is_sound)
 	stock->returns += resolver->symbols.len > 0;
 	sift_vec_each(binary, &resolver->catalog.binaries)
 		if ((*binary)->stocked)
-			return_binary(stock, *binary, is_sound);
-	if (is_sound)
-		return_kallsyms(stock, &resolver->kernel.kallsyms);
-	sift_vec_each(stocked, &stock->idle) {
-		if (stock->returns - (*stocked)->last_used > MOST_UNUSED)
-			discard(*stocked);
-		else
-			stock->idle.at[kept++] = *stocked;
+			return_binary(*binary, is_sound);
+	while ((surplus = find_surplus(stock))) {
+		discard(*surplus);
+		*surplus = stock->shelves.at[--stock->shelves.len];
 	}
-	stock->idle.len = kept;
 	pthread_mutex_unlock(&stock->lock);
 }
 
 void sift_stock_free(struct sift_stock *stock)
 {
-	sift_vec_each(stocked, &stock->idle)
-		discard(*stocked);
-	sift_vec_free(&stock->idle);
+	sift_vec_each(shelf, &stock->shelves)
+		discard(*shelf);
+	sift_vec_free(&stock->shelves);
 	sift_path_index_free(&stock->path_index);
 }
