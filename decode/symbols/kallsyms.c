@@ -136,8 +136,8 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms)
 {
-	if (kallsyms->shelf)
-		kallsyms->shelf->borrowers--;
+	if (kallsyms->stocked)
+		sift_stocked_return(kallsyms->stocked, &kallsyms->table);
 	else
 		sift_contents_free(&kallsyms->contents);
 	sift_symtab_free(&kallsyms->table);

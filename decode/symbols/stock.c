@@ -30,24 +30,19 @@ static struct sift_stocked *idle_on(struct sift_shelf *shelf)
 	return shelf->stocked.at[shelf->stocked.len++] = stocked;
 }
 
-/* NULL when out of memory. Unless @stocked is NULL, it lends one of those too. */
-static struct sift_shelf *borrow(struct sift_stock *stock, const struct sift_stock_key *key,
-                                 struct sift_stocked **stocked)
+/* NULL when out of memory. */
+static struct sift_stocked *borrow(struct sift_stock *stock, const struct sift_stock_key *key)
 {
+	struct sift_stocked *stocked = NULL;
 	struct sift_shelf *shelf;
 
 	pthread_mutex_lock(&stock->lock);
-	shelf = shelf_for(stock, key);
-	if (shelf && stocked && !(*stocked = idle_on(shelf)))
-		shelf = NULL;
-	if (shelf) {
-		shelf->borrowers++;
+	if ((shelf = shelf_for(stock, key)) && (stocked = idle_on(shelf))) {
 		shelf->last_used = stock->returns;
-		if (stocked)
-			(*stocked)->is_lent = true;
+		stocked->is_lent = true;
 	}
 	pthread_mutex_unlock(&stock->lock);
-	return shelf;
+	return stocked;
 }
 
 /* Waits for any other that is loading. If it gives false, the caller has the turn, and holds `loading`. */
@@ -118,6 +113,14 @@ static bool copy_table(struct sift_symtab *to, const struct sift_symtab *from)
 	return true;
 }
 
+/* Fills the empty *@to. False when out of memory. */
+static bool lend_table(struct sift_stocked *stocked, struct sift_symtab *to, const struct sift_symtab *from)
+{
+	*to = stocked->room;
+	stocked->room = (struct sift_symtab){ 0 };
+	return copy_table(to, from);
+}
+
 int sift_stock_take(const struct sift_symbol_options *options, struct sift_binary *binary, uint64_t variant)
 {
 	struct sift_stock_key key = { .variant = variant };
@@ -126,8 +129,9 @@ int sift_stock_take(const struct sift_symbol_options *options, struct sift_binar
 
 	if (!options->stock || !make_key(&key, binary))
 		return 0;
-	if (!(shelf = borrow(options->stock, &key, &stocked)))
+	if (!(stocked = borrow(options->stock, &key)))
 		return -1;
+	shelf = stocked->shelf;
 	if (!sift_files_layout(&stocked->files))
 		take_over_images(stocked, &binary->files);
 	binary->stocked = stocked;
@@ -137,8 +141,9 @@ int sift_stock_take(const struct sift_symbol_options *options, struct sift_binar
 	if (!await_load(shelf))
 		return 0;
 	binary->go = shelf->go;
-	return copy_table(&binary->table, &shelf->table) && copy_table(&binary->stubs, &shelf->stubs) ? 1
-	                                                                                              : -1;
+	return lend_table(stocked, &binary->table, &shelf->table) && copy_table(&binary->stubs, &shelf->stubs)
+	               ? 1
+	               : -1;
 }
 
 bool sift_stock_keep(struct sift_binary *binary, bool is_loaded)
@@ -160,34 +165,35 @@ bool sift_stock_take_kallsyms(const struct sift_symbol_options *options, const c
 {
 	struct sift_stock_key key = { .source = sift_hash_bytes(path, strlen(path)) };
 
-	kallsyms->shelf = options->stock ? borrow(options->stock, &key, NULL) : NULL;
-	if (!kallsyms->shelf || !await_load(kallsyms->shelf))
+	kallsyms->stocked = options->stock ? borrow(options->stock, &key) : NULL;
+	if (!kallsyms->stocked || !await_load(kallsyms->stocked->shelf))
 		return false;
-	kallsyms->contents = kallsyms->shelf->kallsyms.contents;
+	kallsyms->contents = kallsyms->stocked->shelf->kallsyms.contents;
 	return true;
 }
 
 int sift_stock_keep_kallsyms(struct sift_kallsyms *kallsyms, int rc)
 {
-	struct sift_shelf *shelf = kallsyms->shelf;
+	struct sift_stocked *stocked = kallsyms->stocked;
+	bool is_loaded = rc >= 0 && kallsyms->contents.len;
 
-	if (!shelf)
+	if (!stocked)
 		return rc;
-	shelf->is_loaded = rc >= 0 && kallsyms->contents.len;
-	if (shelf->is_loaded)
-		shelf->kallsyms.contents = kallsyms->contents;
-	else
-		kallsyms->shelf = NULL;
-	pthread_mutex_unlock(&shelf->loading);
-	if (!kallsyms->shelf)
-		shelf->borrowers--;
+	stocked->shelf->is_loaded = is_loaded;
+	if (is_loaded)
+		stocked->shelf->kallsyms.contents = kallsyms->contents;
+	pthread_mutex_unlock(&stocked->shelf->loading);
+	if (!is_loaded) {
+		kallsyms->stocked = NULL;
+		stocked->is_lent = false;
+	}
 	return rc;
 }
 
 bool sift_stock_parse_kallsyms(struct sift_kallsyms *kallsyms, const char *anchor_name)
 {
 	uint64_t anchor_hash = sift_hash_bytes(anchor_name, strlen(anchor_name));
-	struct sift_shelf *shelf = kallsyms->shelf;
+	struct sift_shelf *shelf = kallsyms->stocked ? kallsyms->stocked->shelf : NULL;
 	bool ok = true, fits;
 
 	if (!shelf)
@@ -205,7 +211,17 @@ bool sift_stock_parse_kallsyms(struct sift_kallsyms *kallsyms, const char *ancho
 	kallsyms->start = shelf->kallsyms.start;
 	kallsyms->end = shelf->kallsyms.end;
 	kallsyms->anchor = shelf->kallsyms.anchor;
-	return copy_table(&kallsyms->table, &shelf->kallsyms.table);
+	return lend_table(kallsyms->stocked, &kallsyms->table, &shelf->kallsyms.table);
+}
+
+void sift_stocked_return(struct sift_stocked *stocked, struct sift_symtab *table)
+{
+	if (!stocked->room.entries.cap) {
+		sift_symtab_free(&stocked->room);
+		stocked->room = *table;
+		*table = (struct sift_symtab){ 0 };
+	}
+	stocked->is_lent = false;
 }
 
 bool sift_stock_index_paths(const struct sift_symbol_options *options, struct sift_path_index *index)

@@ -13,14 +13,17 @@
 #include "decode/symbols/finder.h"
 #include "decode/symbols/kallsyms.h"
 
-/* A binary's open files and DWARF, which one resolver borrows at a time. */
+/* What one resolver borrows at a time. */
 struct sift_stocked {
 	struct sift_shelf *shelf;
 	struct sift_image images[3];
 	struct sift_files files;  /* among those */
 	struct sift_lines *lines; /* NULL until a resolver wants them; all zeros unless it `has_lines` */
-	bool is_lent, has_lines;
+	bool has_lines;
+	struct sift_symtab
+		room; /* for the next copy of the table, since fresh pages cost more than copying */
 	struct sift_arena arena;
+	atomic_bool is_lent;
 };
 
 /* All that the stock has of one binary, or of one list of the kernel's symbols. */
@@ -34,7 +37,6 @@ struct sift_shelf {
 		} files[3];
 	} key;
 	uint64_t last_used; /* the stock's `returns` by then */
-	atomic_size_t borrowers;
 	SIFT_VEC(struct sift_stocked *) stocked;
 
 	pthread_mutex_t loading; /* guards the rest, each of which is set once */
@@ -77,6 +79,9 @@ bool sift_stock_take_kallsyms(const struct sift_symbol_options *options, const c
 int sift_stock_keep_kallsyms(struct sift_kallsyms *kallsyms, int rc);
 /* As sift_kallsyms_parse(). */
 bool sift_stock_parse_kallsyms(struct sift_kallsyms *kallsyms, const char *anchor_name);
+
+/* Ends a loan. It may take the memory of the borrower's @table, which is then empty. */
+void sift_stocked_return(struct sift_stocked *stocked, struct sift_symtab *table);
 
 /* Makes *@index a copy of the stock's, which is not to be freed. False when out of memory. */
 bool sift_stock_index_paths(const struct sift_symbol_options *options, struct sift_path_index *index);

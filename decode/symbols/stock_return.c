@@ -21,6 +21,7 @@ static void discard(struct sift_shelf *shelf)
 			sift_lines_close(stocked->lines);
 		for (size_t i = 0; i < SIFT_COUNT(stocked->images); i++)
 			sift_image_close(&stocked->images[i]);
+		sift_symtab_free(&stocked->room);
 		sift_arena_free(&stocked->arena);
 		sift_free(stocked);
 	}
@@ -37,6 +38,7 @@ static size_t size_of(const struct sift_shelf *shelf)
 	size_t size = LEAST_BYTES + shelf->kallsyms.contents.len + entries * sizeof(struct sift_symtab_entry);
 
 	sift_vec_each(stocked, &shelf->stocked) {
+		size += (*stocked)->room.entries.len * sizeof(struct sift_symtab_entry);
 		for (size_t i = 0; i < SIFT_COUNT((*stocked)->images); i++) {
 			size += (*stocked)->images[i].contents.len;
 			sift_vec_each(section, &(*stocked)->images[i].unpacked)
@@ -46,6 +48,14 @@ static size_t size_of(const struct sift_shelf *shelf)
 	return size;
 }
 
+static bool is_stale(const struct sift_stock *stock, const struct sift_shelf *shelf)
+{
+	sift_vec_each(stocked, &shelf->stocked)
+		if ((*stocked)->is_lent)
+			return false;
+	return stock->returns - shelf->last_used > MOST_UNUSED;
+}
+
 /* The one to let go next, or NULL. */
 static struct sift_shelf **find_surplus(const struct sift_stock *stock)
 {
@@ -53,7 +63,7 @@ static struct sift_shelf **find_surplus(const struct sift_stock *stock)
 	size_t size = 0;
 
 	sift_vec_each(shelf, &stock->shelves) {
-		if ((*shelf)->borrowers || stock->returns - (*shelf)->last_used <= MOST_UNUSED)
+		if (!is_stale(stock, *shelf))
 			continue;
 		size += size_of(*shelf);
 		if (!oldest || (*shelf)->last_used < (*oldest)->last_used)
@@ -83,8 +93,8 @@ static void return_binary(struct sift_binary *binary, bool is_sound)
 	if (binary->lines)
 		keep_lines(stocked, binary);
 	/* What may be half made is not lent again. It stays, since the shelf's names may be in it. */
-	stocked->is_lent = !is_sound;
-	stocked->shelf->borrowers--;
+	if (is_sound)
+		sift_stocked_return(stocked, &binary->table);
 }
 
 void sift_stock_return(struct sift_resolver *resolver, bool is_sound)
