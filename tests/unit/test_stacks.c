@@ -53,6 +53,12 @@ TEST(a_hypervisor_has_no_symbols)
 	            text_of("%" PRIx64 " run", X86("leaf")));
 }
 
+TEST(a_marker_in_the_user_part_is_a_stray_word)
+{
+	assert_text(of_chain(0, WORDS(PERF_CONTEXT_USER, X86("leaf"), PERF_CONTEXT_HV, X86("run"))),
+	            "leaf run");
+}
+
 TEST(an_unknown_marker_ends_the_chain)
 {
 	assert_text(of_chain(0, WORDS(PERF_CONTEXT_USER, X86("leaf"), -1, X86("run"))), "leaf ...");
