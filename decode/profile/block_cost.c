@@ -24,35 +24,15 @@ static uint64_t counter_width(const struct sift_header *header)
 	return width;
 }
 
-/* The indexes of the events in a group. */
-struct group {
-	size_t leader, end;
-};
-
-static struct group group_of(const struct sift_header *header, size_t event)
-{
-	struct sift_value groups = sift_header_feature(header, SIFT_FEATURE_GROUP_DESC);
-
-	for (uint32_t i = 0; groups.kind == SIFT_LIST && i < groups.len; i++) {
-		uint64_t leader = sift_member(groups.items[i], "leader").u;
-		uint64_t end = leader + sift_member(groups.items[i], "members").u;
-
-		if (event >= leader && event < end)
-			return (struct group){ leader, sift_min(end, header->attrs.len) };
-	}
-	return (struct group){ event, event + 1 };
-}
-
 /* The kernel packs the counters of a group in the order of its members, from the lowest bits up. */
 struct sift_branch_counters sift_branch_counters_of(const struct sift_header *header,
                                                     const struct sift_attr *attr)
 {
-	struct group group = group_of(header, attr->index);
+	struct sift_event_group group = sift_header_group(header, attr->index);
 	struct sift_branch_counters counters = { 0 };
 	uint64_t width = counter_width(header);
 
-	if (!(attr->branch_sample_type & SIFT_BRANCH_COUNTERS) || !width ||
-	    width > 64 / SIFT_MOST_BRANCH_COUNTERS)
+	if (!attr->has_branch_counters || !width || width > 64 / SIFT_MOST_BRANCH_COUNTERS)
 		return counters;
 	counters.width = width;
 	for (size_t i = group.leader; i < group.end && counters.count < SIFT_MOST_BRANCH_COUNTERS; i++)

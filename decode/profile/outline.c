@@ -3,21 +3,14 @@
 /* The index of the first event in the group of @event. */
 static size_t leader_of(const struct sift_outline *outline, size_t event)
 {
-	struct sift_value groups;
+	const struct sift_header *header;
 
 	if (!outline->joins_groups)
 		return event;
-	groups = sift_header_feature(sift_resolver_header(outline->profile->stack->resolver),
-	                             SIFT_FEATURE_GROUP_DESC);
-	if (groups.kind != SIFT_LIST || !groups.len)
-		return 0;
-	for (uint32_t i = 0; i < groups.len; i++) {
-		uint64_t leader = sift_member(groups.items[i], "leader").u;
-
-		if (event >= leader && event - leader < sift_member(groups.items[i], "members").u)
-			return leader;
-	}
-	return event;
+	header = sift_resolver_header(outline->profile->stack->resolver);
+	return sift_header_feature(header, SIFT_FEATURE_GROUP_DESC).len
+	               ? sift_header_group(header, event).leader
+	               : 0;
 }
 
 static bool is_member(const struct sift_outline *outline, size_t event, size_t leader)

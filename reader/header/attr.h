@@ -34,8 +34,9 @@ struct sift_attr {
 	bool named; /* by the recording, rather than by us from the type and config */
 	const struct sift_tracepoint *tracepoint; /* NULL unless it is one and its format is known */
 	bool format_is_lent;
-	bool is_off_cpu;     /* its samples are waits, from a BPF program */
-	uint64_t added_type; /* more fields that its samples get from a hardware trace */
+	bool has_branch_counters; /* in its samples, as it has if any event of its group is counted */
+	bool is_off_cpu;          /* its samples are waits, from a BPF program */
+	uint64_t added_type;      /* more fields that its samples get from a hardware trace */
 
 	/* As in the kernel's struct, with zeros for fields newer than the file. */
 	uint64_t type, size, config, sample_period, read_format, flags;

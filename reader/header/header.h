@@ -84,6 +84,10 @@ int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, 
                             struct sift_error *err);
 int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, struct sift_text name,
                           struct sift_error *err);
+/* The indexes of the events in the group of @event, which may be just itself. */
+struct sift_event_group {
+	size_t leader, end;
+} sift_header_group(const struct sift_header *header, size_t event);
 /* Gives each attr its name and format. The parts may have come in any order. */
 int sift_header_settle(struct sift_header *header, struct sift_error *err);
 void sift_header_free(struct sift_header *header);

@@ -77,6 +77,30 @@ static struct sift_text pmu_name(const struct sift_header *header, uint64_t type
 	return sift_text_of("");
 }
 
+struct sift_event_group sift_header_group(const struct sift_header *header, size_t event)
+{
+	struct sift_value groups = sift_header_feature(header, SIFT_FEATURE_GROUP_DESC);
+
+	for (uint32_t i = 0; groups.kind == SIFT_LIST && i < groups.len; i++) {
+		uint64_t leader = sift_member(groups.items[i], "leader").u;
+		uint64_t end = leader + sift_member(groups.items[i], "members").u;
+
+		if (event >= leader && event < end)
+			return (struct sift_event_group){ leader, sift_min(end, header->attrs.len) };
+	}
+	return (struct sift_event_group){ event, event + 1 };
+}
+
+static bool group_counts_at_branches(const struct sift_header *header, const struct sift_attr *attr)
+{
+	struct sift_event_group group = sift_header_group(header, attr->index);
+
+	for (size_t i = group.leader; i < group.end; i++)
+		if (header->attrs.at[i]->branch_sample_type & SIFT_BRANCH_COUNTERS)
+			return true;
+	return false;
+}
+
 static void set_plain_type(const struct sift_header *header, struct sift_attr *attr)
 {
 	const uint64_t plain = ((2 * SIFT_SAMPLE_RAW - 1) & ~SIFT_SAMPLE_READ) | SIFT_SAMPLE_IDENTIFIER;
@@ -123,6 +147,8 @@ int sift_header_settle(struct sift_header *header, struct sift_error *err)
 		if (settle_attr(header, attr, err) < 0)
 			return -1;
 		attr->is_off_cpu = attr->type == SIFT_TYPE_SOFTWARE && sift_starts_with(attr->name, OFF_CPU);
+		attr->has_branch_counters = attr->sample_type & SIFT_SAMPLE_BRANCH_STACK &&
+		                            group_counts_at_branches(header, attr);
 		set_plain_type(header, attr);
 	}
 	return 0;

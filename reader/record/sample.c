@@ -45,15 +45,15 @@ struct sift_counter sift_counter_at(const struct sift_counters *counters, uint32
 	};
 }
 
-static struct sift_branches take_branches(struct sift_cursor *c, uint64_t branch_sample_type)
+static struct sift_branches take_branches(struct sift_cursor *c, const struct sift_attr *attr)
 {
 	uint64_t count = sift_take_u64(c);
 	struct sift_branches branches = { 0 };
 
-	branches.hw_index = take_if(c, branch_sample_type & SIFT_BRANCH_HW_INDEX);
+	branches.hw_index = take_if(c, attr->branch_sample_type & SIFT_BRANCH_HW_INDEX);
 	branches.words = take_entries(c, count, 3);
 	branches.count = branches.words.count / 3;
-	if (branch_sample_type & SIFT_BRANCH_COUNTERS)
+	if (attr->has_branch_counters)
 		branches.counters = sift_take_words(c, count);
 	return branches;
 }
@@ -119,7 +119,7 @@ void sift_sample_read_tail(struct sift_sample *sample, struct sift_cursor *c, co
 	if (type & SIFT_SAMPLE_RAW)
 		sample->raw = sift_take(c, sift_take_u32(c));
 	if (type & SIFT_SAMPLE_BRANCH_STACK)
-		sample->branches = take_branches(c, attr->branch_sample_type);
+		sample->branches = take_branches(c, attr);
 	if (type & SIFT_SAMPLE_REGS_USER)
 		sample->user_regs = take_registers(c, attr->sample_regs_user);
 	if (type & SIFT_SAMPLE_STACK_USER)

@@ -37,12 +37,22 @@ static void add_event(struct run *run, const char *name, uint64_t config, bool i
 	writer_add_event(run->w, &event);
 }
 
+/* Either all, which are never counted at branches, or those that are branches. */
+static void add_instructions(struct run *run, bool all)
+{
+	if (all)
+		add_event(run, "instructions", PERF_COUNT_HW_INSTRUCTIONS, false);
+	else
+		add_event(run, "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		          run->options->has_counters);
+}
+
 static void describe_counters(struct run *run)
 {
 	bool is_hybrid = run->options->is_hybrid;
 	struct bytes *b = writer_add_feature(run->w, FEATURE_GROUP_DESC);
 
-	add_event(run, "instructions", PERF_COUNT_HW_INSTRUCTIONS, false);
+	add_instructions(run, !run->options->leader_is_uncounted);
 	add_event(run, "branch-misses", PERF_COUNT_HW_BRANCH_MISSES, true);
 	put_u32(b, 1);
 	put_feature_text(b, "{anon_group}");
@@ -128,7 +138,7 @@ struct timed_truth record_timed_branches(const char *path, const struct timed_op
 		                                                            .at_home = true }) };
 	uint64_t time = 1000000000;
 
-	add_event(&run, "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, options->has_counters);
+	add_instructions(&run, options->leader_is_uncounted);
 	if (options->has_counters)
 		describe_counters(&run);
 	writer_add_feature(run.w, FEATURE_BRANCH_STACK);

@@ -21,6 +21,7 @@ extern const uint64_t timed_branch_addresses[TIMED_BRANCHES];
 struct timed_options {
 	const char *binary; /* the absolute path of fixtures/load */
 	bool has_counters;  /* of branch-instructions and branch-misses, in a group with one other event */
+	bool leader_is_uncounted; /* that other event takes the samples */
 	bool is_hybrid, big_endian;
 };
 

@@ -255,9 +255,11 @@ static const char *counter_text(const struct timed_sums *sums, int counter)
 
 TEST(branch_counters_have_a_column_each)
 {
-	for (int is_hybrid = 0; is_hybrid < 2; is_hybrid++) {
-		struct timed_truth truth = write_timed_branches(
-			(struct timed_options){ .has_counters = true, .is_hybrid = is_hybrid });
+	for (int variant = 0; variant < 3; variant++) {
+		struct timed_truth truth =
+			write_timed_branches((struct timed_options){ .has_counters = true,
+		                                                     .is_hybrid = variant == 1,
+		                                                     .leader_is_uncounted = variant == 2 });
 		const char *out = sift_ok("annotate spin").out;
 
 		assert_contains(
