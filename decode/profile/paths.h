@@ -54,11 +54,11 @@ struct sift_sample_owner {
 /* All zeros is empty. It must not move once it has a path. */
 struct sift_paths {
 	bool by_address; /* frames of one function are told apart too. Set it before the first path. */
-	uint32_t count;
 	struct sift_sites sites;
 	struct sift_stack_sums by_owner;
 	SIFT_VEC(const struct sift_sample_owner *) owners;
 
+	uint32_t count;
 	SIFT_VEC(struct sift_path_block *) blocks;
 	SIFT_VEC(struct sift_path_frame) frames;
 	SIFT_VEC(uint32_t) forks; /* the paths that do not directly follow their callers */

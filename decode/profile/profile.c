@@ -49,7 +49,7 @@ static bool note_parent(struct sift_profile *profile, const struct sift_symbol *
 
 static inline bool push_site(struct sift_profile *profile, const struct sift_site *site)
 {
-	return site && sift_vec_push(&profile->frames, site->index);
+	return site && sift_vec_push(&profile->tallier.stack, site->index);
 }
 
 /*
@@ -67,29 +67,20 @@ static inline bool push_frame(struct sift_profile *profile, const struct sift_st
 	if (options->hides_unresolved && !frame->symbol)
 		return true;
 	site = sift_site_of(&profile->paths->sites, frame, is_stray ? 0 : detail);
-	if (is_stray && site && profile->frames.len &&
-	    profile->frames.at[profile->frames.len - 1] == site->index)
+	if (is_stray && site && profile->tallier.stack.len &&
+	    profile->tallier.stack.at[profile->tallier.stack.len - 1] == site->index)
 		return true;
 	return push_site(profile, site) && note_parent(profile, frame->symbol, &setting->context.parent);
 }
 
-/* Gives @tally the path of the frames that were pushed. */
-static bool end_stack(struct sift_profile *profile, bool cut_short, struct sift_hit_tally *tally)
+static bool end_stack(struct sift_profile *profile, bool cut_short)
 {
-	const struct sift_path *path;
-
-	if (!profile->frames.len)
-		return true;
-	if ((cut_short && !push_site(profile, sift_site_of_truncation(&profile->paths->sites))) ||
-	    !(path = sift_paths_add_sites(profile->paths, profile->frames.at, profile->frames.len)))
-		return false;
-	tally->path = path->id;
-	profile->frames.len = 0;
-	return true;
+	return !cut_short || !profile->tallier.stack.len ||
+	       push_site(profile, sift_site_of_truncation(&profile->paths->sites));
 }
 
 static int read_stack(struct sift_profile *profile, const struct sift_hit *hit, struct sift_setting *setting,
-                      struct sift_hit_tally *tally, struct sift_error *err)
+                      struct sift_error *err)
 {
 	if (!profile->options.children && !profile->options.trees &&
 	    !(profile->sampled.context & SIFT_BY_PARENT))
@@ -99,7 +90,7 @@ static int read_stack(struct sift_profile *profile, const struct sift_hit *hit, 
 	sift_vec_each(frame, &profile->stack->frames)
 		if (!push_frame(profile, frame, !frame->location->dso && frame->ip != hit->ip, setting))
 			return sift_no_memory(err);
-	return end_stack(profile, profile->stack->cut_short, tally) ? 0 : sift_no_memory(err);
+	return end_stack(profile, profile->stack->cut_short) ? 0 : sift_no_memory(err);
 }
 
 /* Where in its function @location is, for annotation. */
@@ -137,9 +128,9 @@ static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, str
 	    !(setting->context.access = sift_access_of(&profile->accesses, hit, profile->stack->resolver,
 	                                               profile->sampled.access)))
 		return sift_no_memory(err);
-	if (read_stack(profile, hit, setting, &tally, err) < 0)
+	if (read_stack(profile, hit, setting, err) < 0)
 		return -1;
-	if (!sift_tallies_add(&profile->tallies, setting, tally) ||
+	if (!sift_tallier_add(&profile->tallier, setting, tally) ||
 	    !add_blocks(profile, hit, setting, tally.time))
 		return sift_no_memory(err);
 	return 0;
@@ -171,7 +162,7 @@ static bool add_branches(struct sift_profile *profile, const struct sift_hit *hi
 		setting->target_in_kernel = sift_location_in_kernel(to);
 		tally.site = site->index;
 		note_offset(profile, from, setting, &tally);
-		if (!sift_tallies_add(&profile->tallies, setting, tally))
+		if (!sift_tallier_add(&profile->tallier, setting, tally))
 			return false;
 	}
 	return add_blocks(profile, hit, setting, tally.time);
@@ -200,7 +191,7 @@ int sift_profile_add(struct sift_profile *profile, const struct sift_hit *hit, s
 	if (setting.is_outside) {
 		if (options->of_branches)
 			tally.weight = (struct sift_weight){ hit->branches.count, hit->branches.count };
-		return sift_tallies_add(&profile->tallies, &setting, tally) ? 0 : sift_no_memory(err);
+		return sift_tallier_add(&profile->tallier, &setting, tally) ? 0 : sift_no_memory(err);
 	}
 	if (options->of_branches)
 		return add_branches(profile, hit, &setting, tally) ? 0 : sift_no_memory(err);
@@ -229,18 +220,18 @@ int sift_profile_add_spent(struct sift_profile *profile, const struct sift_spent
 		                &setting);
 	if (!ok)
 		return sift_no_memory(err);
-	if (!profile->frames.len)
+	if (!profile->tallier.stack.len)
 		return 0;
-	tally.site = profile->frames.at[0];
+	tally.site = profile->tallier.stack.at[0];
 	setting.in_kernel = sites->all.at[tally.site]->dso && sites->all.at[tally.site]->dso->is_kernel;
-	return end_stack(profile, spent->cut_short, &tally) &&
-	                       sift_tallies_add(&profile->tallies, &setting, tally)
+	return end_stack(profile, spent->cut_short) && sift_tallier_add(&profile->tallier, &setting, tally)
 	               ? 0
 	               : sift_no_memory(err);
 }
 
 void sift_profile_free(struct sift_profile *profile)
 {
+	sift_tallier_free(&profile->tallier);
 	sift_vec_free(&profile->entries);
 	sift_vec_free(&profile->totals);
 	sift_vec_free(&profile->events);
@@ -251,7 +242,6 @@ void sift_profile_free(struct sift_profile *profile)
 	sift_vec_free(&profile->next_tallies);
 	sift_intern_free(&profile->contexts);
 	sift_arena_free(&profile->arena);
-	sift_vec_free(&profile->frames);
 	sift_vec_free(&profile->parents);
 	sift_accesses_free(&profile->accesses);
 	sift_intern_free(&profile->texts);

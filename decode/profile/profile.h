@@ -10,7 +10,7 @@
 #include "decode/profile/block_tally.h"
 #include "decode/profile/forest.h"
 #include "decode/profile/site_filter.h"
-#include "decode/profile/tally.h"
+#include "decode/profile/tallier.h"
 
 enum sift_shares {
 	SIFT_SHARES_USUAL,    /* of the selected tasks' samples, whatever code they are in */
@@ -99,7 +99,7 @@ struct sift_profile {
 	struct sift_intern contexts;
 	struct sift_arena arena; /* of the entries */
 
-	SIFT_VEC(uint32_t) frames;      /* the sites of the stack being added */
+	struct sift_tallier tallier;
 	SIFT_VEC(const char *) parents; /* by symbol: its name if it is one, "" if not, NULL if unknown */
 	struct sift_accesses accesses;
 	struct sift_intern texts;

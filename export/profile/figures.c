@@ -1,7 +1,10 @@
 #include "export/profile/figures.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+
+#include "export/formats/digits.h"
 
 unsigned sift_figures_of(const struct sift_profile *profile, unsigned figures)
 {
@@ -24,8 +27,17 @@ const char *sift_figure_heading(const struct sift_profile *profile, enum sift_fi
 struct sift_figure_text sift_figure_of_share(double percent)
 {
 	struct sift_figure_text cell = { .percent = percent };
+	double hundredths = rint(100 * percent);
 
-	snprintf(cell.text, sizeof cell.text, "%.2f%%", percent);
+	/* printf would take a tenth of a report's time. Only it knows which way a near tie goes. */
+	if (hundredths >= 0 && hundredths < UINT32_MAX && fabs(100 * percent - hundredths) < 0.499) {
+		char *at = sift_write_decimal(cell.text, (uint32_t)hundredths / 100, 1);
+
+		*at = '.';
+		memcpy(sift_write_digits(at + 1, (uint32_t)hundredths % 100, 2), "%", 2);
+	} else {
+		snprintf(cell.text, sizeof cell.text, "%.2f%%", percent);
+	}
 	return cell;
 }
 

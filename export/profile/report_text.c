@@ -102,8 +102,12 @@ static void put_heading(const struct sift_report_text *text, const struct sift_o
 static void put_figure(const struct sift_report_text *text, struct sift_figure_text cell, int width)
 {
 	const char *color = text->color ? sift_color_of_size(cell.percent) : NULL;
+	size_t len = strlen(cell.text);
 
-	sift_putf(text->w, "%s%*s%s", color ? color : "", width, cell.text, color ? SIFT_RESET : "");
+	sift_put_string(text->w, color ? color : "");
+	sift_put_repeat(text->w, ' ', width - sift_min(len, (size_t)width));
+	sift_put(text->w, cell.text, len);
+	sift_put_string(text->w, color ? SIFT_RESET : "");
 }
 
 /* A node that has all of its parent's weight just continues the parent's column. Any other is a fork. */

@@ -83,6 +83,13 @@ TEST(a_reader_that_stops_early_stops_its_threads)
 		              "exit status");
 }
 
+TEST(a_profile_whose_samples_are_tallied_on_a_second_thread)
+{
+	record_trace("program=busy min_bytes=100000 count_only");
+	assert_same_with_threads("report --itrace=i100ig --format csv --table tree");
+	assert_same_with_threads("report --itrace=i100ig -n");
+}
+
 TEST(decoding_a_hardware_trace)
 {
 	record_trace("program=busy threads=3 cpus=2 mtc min_bytes=600000 count_only");
