@@ -31,9 +31,16 @@ bool sift_thread_stack_follow_call(struct sift_thread_stack *stack, const struct
 bool sift_thread_stack_follow_all(struct sift_thread_stack *stack, const struct sift_pt_branch *branches,
                                   size_t count)
 {
-	/* Without calls to follow, only the branches that would stay in the ring matter. */
-	for (size_t i = stack->keeps_calls ? 0 : count - sift_min(count, stack->ring_size); i < count; i++)
-		if (!sift_thread_stack_follow(stack, &branches[i]))
+	size_t next = stack->branches, mask = stack->ring_size - 1;
+	struct sift_pt_branch *ring = stack->ring;
+
+	/* Only the branches that would stay in the ring matter to it. */
+	for (size_t i = count - sift_min(count, stack->ring_size); ring && i < count; i++)
+		ring[(next + i) & mask] = branches[i];
+	stack->branches += ring ? count : 0;
+	for (size_t i = 0; stack->keeps_calls && i < count; i++)
+		if (branches[i].flags & SIFT_MOVES_CALLS &&
+		    !sift_thread_stack_follow_call(stack, &branches[i]))
 			return false;
 	return true;
 }

@@ -8,6 +8,8 @@
 
 /* A trace can show calls that never return for ever. Beyond this many, a stack is taken to be wrong. */
 #define SIFT_MOST_OPEN_CALLS 65536
+/* The flags of the branches that open or close calls. */
+#define SIFT_MOVES_CALLS (SIFT_IP_CALL | SIFT_IP_RETURN | SIFT_IP_TRACE_BEGIN)
 
 struct sift_open_call {
 	uint64_t return_address;
@@ -41,8 +43,8 @@ static inline bool sift_thread_stack_follow(struct sift_thread_stack *stack,
 {
 	if (stack->ring)
 		stack->ring[stack->branches++ & (stack->ring_size - 1)] = *branch;
-	return !(branch->flags & (SIFT_IP_CALL | SIFT_IP_RETURN | SIFT_IP_TRACE_BEGIN)) ||
-	       !stack->keeps_calls || sift_thread_stack_follow_call(stack, branch);
+	return !(branch->flags & SIFT_MOVES_CALLS) || !stack->keeps_calls ||
+	       sift_thread_stack_follow_call(stack, branch);
 }
 
 static inline void sift_thread_stack_forget(struct sift_thread_stack *stack)
