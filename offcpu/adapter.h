@@ -25,10 +25,29 @@ struct sift_task_wait {
 	uint64_t sample_ns;
 };
 
+/* NULL if nothing is known. */
+static inline struct sift_task_wait *sift_task_wait_find(const struct sift_waits *waits,
+                                                         const struct sift_task *task)
+{
+	return task->index < waits->by_task.len ? waits->by_task.at[task->index] : NULL;
+}
+
 /* NULL when out of memory. */
 static inline struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
 {
-	return sift_vec_slot(&waits->by_task, task->index);
+	struct sift_task_wait *known = sift_task_wait_find(waits, task);
+
+	if (known || !sift_vec_extend(&waits->by_task, task->index + (size_t)1))
+		return known;
+	return waits->by_task.at[task->index] = sift_zalloc(1, sizeof *known);
+}
+
+static inline void sift_task_wait_forget(struct sift_task_wait **current)
+{
+	if (*current)
+		sift_vec_free(&(*current)->sample);
+	sift_free(*current);
+	*current = NULL;
 }
 
 /* Makes a wait of @current, adds it to `ended`, and leaves the task running. */

@@ -12,6 +12,7 @@ int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event
 {
 	struct sift_wait *wait = waits->ended;
 	const struct sift_wait *announced;
+	struct sift_task_wait *current;
 	struct sift_hit hit = { 0 };
 
 	if (event->frame.type != SIFT_RECORD_SAMPLE || !event->attr->is_off_cpu)
@@ -33,9 +34,9 @@ int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event
 		wait->start_ns = hit.time - hit.period;
 		wait->end_ns = hit.time;
 		wait->cpu = hit.cpu;
-		if (hit.task->index < waits->by_task.len) {
-			waits->by_task.at[hit.task->index].left_ns = 0;
-			waits->by_task.at[hit.task->index].arrived_ns = hit.time;
+		if ((current = sift_task_wait_find(waits, hit.task))) {
+			current->left_ns = 0;
+			current->arrived_ns = hit.time;
 		}
 	}
 	return sift_read_wait_stack(waits, waits->stack, &hit, false, &wait->stack, err);

@@ -57,6 +57,9 @@ static inline int switch_out(struct sift_waits *waits, const struct sift_event *
 	if (sift_state_is_final(out->state)) {
 		current->left_ns = 0;
 		sift_vec_free(&current->sample);
+		/* Where records are lost, those of switches can take another task for it. */
+		if (!waits->sched->by_records)
+			sift_task_wait_forget(&waits->by_task.at[out->task->index]);
 		return 0;
 	}
 	current->left_ns = event->time;
@@ -124,8 +127,7 @@ static inline int switch_in(struct sift_waits *waits, const struct sift_event *e
 
 static void note_vanishing(struct sift_waits *waits, const struct sift_task *task)
 {
-	struct sift_task_wait *current =
-		task->index < waits->by_task.len ? &waits->by_task.at[task->index] : NULL;
+	struct sift_task_wait *current = sift_task_wait_find(waits, task);
 
 	if (current && !current->left_ns) {
 		current->left_ns = current->arrived_ns;

@@ -68,7 +68,7 @@ static void judge(const struct sift_waits *waits, struct sift_wait *wait)
 	bool is_of_machine = waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
 
 	if (waits->open_stack && sift_wait_is_open(wait))
-		sift_wait_judge(wait, waits->by_task.at[wait->task->index].stats,
+		sift_wait_judge(wait, waits->by_task.at[wait->task->index]->stats,
 		                waits->has_chosen_tasks || !is_of_machine);
 }
 
@@ -127,10 +127,10 @@ static int next_open(struct sift_waits *waits, struct sift_error *err)
 {
 	waits->ended_count = 0;
 	while (waits->next_open < waits->by_task.len && !waits->ended_count) {
-		struct sift_task_wait *current = &waits->by_task.at[waits->next_open];
+		struct sift_task_wait *current = waits->by_task.at[waits->next_open];
 		const struct sift_task *task = waits->sched->tasks->all.at[waits->next_open];
 
-		if (!current->left_ns)
+		if (!current || !current->left_ns)
 			waits->next_open++;
 		else if (waits->source == SIFT_SOURCE_BPF)
 			sift_bpf_waits_close(waits, task, current);
@@ -230,7 +230,7 @@ static void free_state(void *state)
 
 	sift_vec_free(&waits->listeners);
 	sift_vec_each(current, &waits->by_task)
-		sift_vec_free(&current->sample);
+		sift_task_wait_forget(current);
 	sift_vec_free(&waits->by_task);
 	sift_vec_free(&waits->sums);
 	sift_map_free(&waits->sums_by_number);

@@ -44,7 +44,7 @@ struct sift_waits {
 
 	uint64_t started_ns, stopped_ns; /* by the marks so far */
 	bool has_stopped, is_of_machine;
-	SIFT_VEC(struct sift_task_wait) by_task;
+	SIFT_VEC(struct sift_task_wait *) by_task; /* NULL until it is needed, and once the task is dead */
 	size_t next_open, next_sum;
 	SIFT_VEC(struct sift_wait *) sums; /* that the recorder announced */
 	struct sift_map sums_by_number;
