@@ -9,6 +9,7 @@
 #include "export/schema/dataset.h"
 #include "export/schema/finishing.h"
 #include "export/schema/recording_id.h"
+#include "tools/heap.h"
 #include "tools/inputs.h"
 #include "tools/itrace.h"
 #include "tools/pprof.h"
@@ -226,6 +227,7 @@ static int write_parts(struct job *job)
 		                  .free = free_part };
 	int rc = sift_output_admit_threads(&job->session->file, err);
 
+	sift_heap_give_back_from(SIFT_LARGE_BLOCK_AMONG_MANY);
 	while (!rc && (rc = sift_tour_next(&tour)) > 0)
 		rc = sift_parquet_include(((struct parquet_part *)tour.visit->state)->parquet, err);
 	sift_tour_end(&tour);
