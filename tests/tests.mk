@@ -51,7 +51,7 @@ BENCH_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(filter-out $(LEFT_OUT),$(wildca
 
 check-browser: $(filter %/gen-pt,$(BENCH_TOOLS))
 
-$(BUILD)/bench/measure $(BUILD)/bench/type-keys: $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o
+$(addprefix $(BUILD)/bench/,bare-scan measure type-keys): $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o
 	@mkdir -p $(@D)
 	+$(call say,LINK,$@) $(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^
 

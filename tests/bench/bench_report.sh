@@ -18,12 +18,20 @@ rounded_as_in() {
 	     (key in children) || $1 + 0 > 0' "$1" -
 }
 
+# against_perf RATIO NAME
+# With inlined frames, perf would spend most of its time waiting for addr2line.
+against_perf() {
+	heading "report: the compiler, $(samples_in "$2") samples with call chains"
+	"$PERF" report --stdio --no-inline -g none -w 8,8,20,80,100000 -i "$2.data" 2>/dev/null | entries >theirs
+	perfsift report --stdio --no-inline -g none -i "$2.data" 2>/dev/null | entries | rounded_as_in theirs >ours
+	agree "perfsift and perf" ours theirs
+	race_fastest "$1" report --stdio --no-inline -i "$2.data"
+	beside_copying "$2.data" report --stdio --no-inline
+}
+
 compiler_profile compiler 200000 -g
 compiler_profile compiler-tenth 20000 -g
-heading "report: the compiler, $(samples_in compiler) samples with call chains"
-# With inlined frames, perf would spend most of its time waiting for addr2line.
-"$PERF" report --stdio --no-inline -g none -w 8,8,20,80,100000 -i compiler.data 2>/dev/null | entries >theirs
-perfsift report --stdio --no-inline -g none -i compiler.data 2>/dev/null | entries | rounded_as_in theirs >ours
-agree "perfsift and perf" ours theirs
-race_fastest 8 report --stdio --no-inline -i compiler.data
+against_perf 25 compiler
 ten_times_the_samples compiler-tenth compiler report --stdio --no-inline
+HERTZ=20000 compiler_profile compiler-short 40000 -g
+against_perf 18 compiler-short

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How time and memory grow when a recording is ten times as large, in each of five directions.
+# How time and memory grow when a recording is ten times as large, in each of six directions.
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -103,6 +103,9 @@ tasks() {
 	widens offcpu
 	widens report
 	widens script
+	trace scale-tasks-half gen-scale tasks 100000
+	best_of "offcpu, with half of them" perfsift offcpu -i scale-tasks-half.data
+	rss_below 48
 }
 
 mappings() {
@@ -123,6 +126,18 @@ jit() {
 	widens script "${path[@]}"
 }
 
-for direction in ${DIRECTIONS:-length cpus tasks mappings jit}; do
+stacks() {
+	local path=(--symbol-path perf-12000.map --symbol-path perf-120000.map)
+
+	generated stacks 120000
+	heading "scale: 120,000 distinct stacks of 100 frames, $(du -m "$large.data" | cut -f1) MiB"
+	perfsift flamegraph --format folded "${path[@]}" -i "$large.data" | wc -l >ours
+	echo 120000 >theirs
+	agree "the counts of perfsift and the generator" ours theirs
+	widens flamegraph "${path[@]}" -o scale.svg
+	target "  peak RSS over the file's size" "$(calc "$rss_mb * 1e6 / $(wc -c <"$large.data")")" '<=' 4
+}
+
+for direction in ${DIRECTIONS:-length cpus tasks mappings jit stacks}; do
 	$direction
 done

@@ -47,11 +47,34 @@ sched_trace() {
 	check_against_simulator "$1"
 }
 
+# against_perf CPUS RATIO
 against_perf() {
 	sched_trace "sched-$1cpu" $EVENTS "$1"
 	check_against_perf "sched-$1cpu"
-	race 10 sched latency -i "sched-$1cpu.data"
+	race "$2" sched latency -i "sched-$1cpu.data"
+	beside_limit "a bare scan" bare-scan "sched-$1cpu.data"
 	rss_below $MAX_MB
+}
+
+# A whole machine is recorded in a guest, so that the host stays out of it.
+real() {
+	if [[ ! -e sched-real.data ]]; then
+		if ! command -v qemu-system-x86_64 >/dev/null; then
+			heading "sched latency: no real recording, which needs make guest-deps"
+			return
+		fi
+		mkdir -p guest
+		cp "$PERF" guest/perf
+		HOME=$USER_HOME GUEST_TIMEOUT=900 "$(dirname "$0")/../guest/guest-run" -c 4 guest sh -c \
+			'./perf sched record -q -m 32M -o /tmp/perf.data -- ./perf bench sched messaging -p -g 2 -l 1000 && cp /tmp/perf.data .' >/dev/null
+		mv guest/perf.data sched-real.data
+	fi
+	heading "sched latency: a real recording, $(samples_in sched-real) events, $(du -m sched-real.data | cut -f1) MiB"
+	check_against_perf sched-real
+	race - sched latency -i sched-real.data
+	beside_limit "a bare scan" bare-scan sched-real.data
+	echo "  sched timehist:"
+	race - sched timehist -i sched-real.data
 }
 
 # alone NAME EVENTS OPTION...
@@ -87,8 +110,9 @@ huge_rounds() {
 	anonymous_below $MAX_MB perfsift sched latency -i "$1.data"
 }
 
-against_perf 4
-against_perf 64
+against_perf 4 16
+against_perf 64 10
+real
 ten_times_as_long sched-64cpu
 ten_times_as_long sched-unmarked --no-markers
 alone sched-pipe $EVENTS --pipe

@@ -26,8 +26,15 @@ compiler_profile compiler 200000 -g
 compiler_profile compiler-tenth 20000 -g
 heading "script: the compiler, $(samples_in compiler) samples with call chains"
 FILTER='without_chains_dropped_in theirs' same_lines -i compiler.data
-race_fastest 10 script -i compiler.data
+race_fastest 18 script -i compiler.data
+beside_copying compiler.data script
 ten_times_the_samples compiler-tenth compiler script
+
+HERTZ=20000 compiler_profile compiler-short 40000 -g
+heading "script: a short recording, $(samples_in compiler-short) samples"
+FILTER='without_chains_dropped_in theirs' same_lines -i compiler-short.data
+race_fastest 12 script -i compiler-short.data
+beside_copying compiler-short.data script
 
 trace sched-4cpu gen-sched --samples 2000000 --cpus 4 --churn 1000
 heading "script: 2 million scheduler events"

@@ -31,6 +31,9 @@ best_of "sched latency" perfsift sched latency -i "$name.data"
 latency_us=$best_us
 best_of "delays and tasks joined" perfsift sql -i "$name.data" "$BY_NAME"
 target "times as long" "$(calc "$best_us / $latency_us")" '<=' 4
+perfsift export --tables tasks,sched_delays -i "$name.data" -o joined.db
+beside_limit "SQLite alone" sqlite3 joined.db "$BY_NAME"
+rm joined.db
 best_of "delays, tasks and slices joined" perfsift sql -i "$name.data" "$JOINED"
 target "times as long" "$(calc "$best_us / $latency_us")" '<=' 7.3
 rss_below 128

@@ -22,15 +22,17 @@ check_against_perf() {
 	agree "perfsift and perf" ours theirs
 }
 
+# against_perf CPUS RATIO
 against_perf() {
 	sched_trace "sched-$1cpu" $EVENTS "$1"
 	check_against_perf "sched-$1cpu.data"
-	race 10 sched timehist -i "sched-$1cpu.data"
+	race "$2" sched timehist -i "sched-$1cpu.data"
+	beside_copying "sched-$1cpu.data" sched timehist
 	rss_below $MAX_MB
 }
 
-against_perf 4
-against_perf 64
+against_perf 4 16
+against_perf 64 10
 sched_trace sched-64cpu-long $((10 * EVENTS)) 64
 best_of perfsift perfsift sched timehist -S -i sched-64cpu-long.data
 rss_below $MAX_MB

@@ -1,8 +1,8 @@
 /*
- * gen-scale tasks|mappings|jit COUNT TRACE
+ * gen-scale tasks|mappings|jit|stacks COUNT TRACE
  *
  * Writes a recording that is large in one direction, with a few samples for each of COUNT things. For
- * jit it writes perf-COUNT.map too, in the current folder.
+ * jit and stacks it writes perf-COUNT.map too, in the current folder.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -15,6 +15,8 @@
 #define CPUS 8
 #define FIRST_ADDRESS UINT64_C(0x7f0000000000)
 #define STEP_NS 1000
+#define DEPTH 100
+#define FUNCTIONS_IN_STACKS 20000
 
 struct scene {
 	struct writer *w;
@@ -85,10 +87,19 @@ static void write_mappings(struct scene *scene, uint64_t count)
 	}
 }
 
-static void write_jit(struct scene *scene, uint64_t count)
+static uint64_t function_at(uint64_t place)
 {
-	struct rng rng = { 0 };
-	uint32_t pid = count;
+	return FIRST_ADDRESS + (place << 8);
+}
+
+/* A prime step visits every place, in no order. */
+static uint64_t place_of(uint64_t function, uint64_t count)
+{
+	return function * 7919 % count;
+}
+
+static void map_functions(struct scene *scene, uint32_t pid, uint64_t count)
+{
 	char path[32];
 	FILE *file;
 
@@ -97,15 +108,37 @@ static void write_jit(struct scene *scene, uint64_t count)
 	if (!file)
 		err(1, "%s", path);
 	map(scene, pid, FIRST_ADDRESS, count << 8, "//anon");
-	for (uint64_t i = 0; i < count; i++) {
-		/* A prime step visits every place, in no order. */
-		uint64_t start = FIRST_ADDRESS + (i * 7919 % count << 8);
-
-		fprintf(file, "%" PRIx64 " c0 JS:*f%" PRIu64 " app.js:%" PRIu64 "\n", start, i, i);
-		sample(scene, 0, pid, start, FIRST_ADDRESS + (rng_below(&rng, count) << 8) + 8);
-	}
+	for (uint64_t i = 0; i < count; i++)
+		fprintf(file, "%" PRIx64 " c0 JS:*f%" PRIu64 " app.js:%" PRIu64 "\n",
+		        function_at(place_of(i, count)), i, i);
 	if (fclose(file))
 		err(1, "%s", path);
+}
+
+static void write_jit(struct scene *scene, uint64_t count)
+{
+	struct rng rng = { 0 };
+
+	map_functions(scene, count, count);
+	for (uint64_t i = 0; i < count; i++)
+		sample(scene, 0, count, function_at(place_of(i, count)),
+		       function_at(rng_below(&rng, count)) + 8);
+}
+
+/* Each is deep, and shares next to nothing with the others. */
+static void write_stacks(struct scene *scene, uint64_t count)
+{
+	uint64_t chain[1 + DEPTH] = { PERF_CONTEXT_USER };
+	struct rng rng = { 0 };
+
+	map_functions(scene, count, FUNCTIONS_IN_STACKS);
+	for (uint64_t i = 0; i < count; i++) {
+		for (size_t frame = 1; frame <= DEPTH; frame++)
+			chain[frame] = function_at(rng_below(&rng, FUNCTIONS_IN_STACKS)) + 8;
+		write_sample(scene->w, 0, next_moment(scene, 0, count),
+		             &(struct sample){
+				     .ip = chain[1], .period = 1, .chain = chain, .depth = COUNT(chain) });
+	}
 }
 
 int main(int argc, char **argv)
@@ -117,11 +150,12 @@ int main(int argc, char **argv)
 	                                              : !strcmp(argv[1], "tasks")    ? write_tasks
 	                                              : !strcmp(argv[1], "mappings") ? write_mappings
 	                                              : !strcmp(argv[1], "jit")      ? write_jit
+	                                              : !strcmp(argv[1], "stacks")   ? write_stacks
 	                                                                             : NULL;
 	struct scene scene = { 0 };
 
 	if (!write_all)
-		errx(2, "usage: gen-scale tasks|mappings|jit COUNT TRACE");
+		errx(2, "usage: gen-scale tasks|mappings|jit|stacks COUNT TRACE");
 	scene.w = writer_open(argv[3], &(struct writer_options){ .cpus = CPUS });
 	writer_add_event(scene.w, &event);
 	if (write_all == write_tasks)

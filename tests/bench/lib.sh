@@ -70,8 +70,30 @@ target() {
 	echo "$verdict" >>verdicts
 }
 
+# figure LABEL VALUE: one that has no target.
+figure() {
+	printf '  %-32s %9.1f\n' "$1" "$2"
+}
+
+# beside_limit LABEL COMMAND...: how far the last command timed is from COMMAND, which does only what it cannot avoid.
+beside_limit() {
+	local ours_us=$best_us ours_mb=$rss_mb
+
+	best_of "the limit: $1" "${@:2}"
+	figure "times as long as the limit" "$(calc "$ours_us / $best_us")"
+	best_us=$ours_us rss_mb=$ours_mb
+}
+
+# beside_copying FILE ARGUMENT...: the same for a command whose limit is to scan FILE, and to copy its output once.
+beside_copying() {
+	perfsift "${@:2}" -i "$1" >output 2>/dev/null
+	# shellcheck disable=SC2016 # for the inner shell
+	beside_limit "scan and copy" sh -c 'bare-scan "$0" && cat output' "$1"
+	rm output
+}
+
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
-# Times perf and perfsift, which should be RATIO times as fast. Without `--` they get the same arguments.
+# Times perf and perfsift, which should be RATIO times as fast; - is no target. Without `--` they get the same arguments.
 # They take turns, so that a busy spell of the machine cannot fall on all the runs of one.
 race() {
 	local ratio=$1 ours=() program run perf_us=0
@@ -92,7 +114,16 @@ race() {
 		perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
 	done
 	sum_up perfsift
-	target "times as fast" "$(calc "$perf_us / $best_us")" '>=' "$ratio"
+	times_as_fast "$ratio" "$perf_us"
+}
+
+# times_as_fast RATIO MICROSECONDS: a verdict on the last command timed, beside a rival that took so long.
+times_as_fast() {
+	if [[ $1 == - ]]; then
+		figure "times as fast" "$(calc "$2 / $best_us")"
+	else
+		target "times as fast" "$(calc "$2 / $best_us")" '>=' "$1"
+	fi
 }
 
 # race_fastest RATIO ARGUMENT... [-- PERF-ARGUMENT...]
@@ -111,19 +142,19 @@ samples_in() {
 
 # compiler_profile NAME SAMPLES RECORD-OPTION...
 # Leaves in NAME.data at least SAMPLES samples of the compiler building this project, unless they are there.
-# The work is the same for any number.
+# The work is the same for any number, unless $HERTZ sets the rate. A small program runs last.
 compiler_profile() {
-	local name=$1 samples=$2 hertz=$(($2 / 20)) root
+	local name=$1 samples=$2 hertz=${HERTZ:-$(($2 / 20))} root
 	shift 2
 	root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	[[ -e $name.data && -e $name.recipe && $(<"$name.recipe") == "$samples $*" ]] && return
 	rm -f "$name.recipe"
 	# The clock ticks only while the compiler runs, so its CPU time tells how many samples there are.
 	# The distribution's perf records, since it may be unable to read what a newer one writes.
-		rm -f "$name.data"
+	rm -f "$name.data"
 	perf record -q -e cpu-clock -c $((1000000000 / hertz)) -m 8M "$@" -o "$name.data" -- \
 		"$root/tests/bench/compile-for" $((samples * 1100 / hertz)) "$root"
-(($(samples_in "$name") >= samples)) ||
+	(($(samples_in "$name") >= samples)) ||
 		{ echo "the kernel gave fewer than $samples samples" >&2; exit 1; }
 	sync "$name.data"
 	echo "$samples $*" >"$name.recipe"

@@ -1,7 +1,7 @@
 # The programs that the Intel PT generator single-steps. Only an x86-64 machine builds them.
 
 TRACED := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)), \
-	$(addprefix $(BUILD)/traced/,work work-O0 work-32 busy remap jit tsx kernel vmlinux))
+	$(addprefix $(BUILD)/traced/,work work-O0 work-32 busy sprawl remap jit tsx kernel vmlinux))
 
 %/tests/gen/pt/run.o %/tests/gen/pt/run.ok: LANGUAGE += -DTRACED_FOLDER='"$(abspath $(BUILD))/traced"'
 $(BUILD)/tidy/tests/traced/%.ok: LANGUAGE += -ffreestanding -Wno-unknown-attributes
@@ -13,6 +13,7 @@ AS_KERNEL    := -fpie -fno-toplevel-reorder -Wl,--defsym,_text=ADDR\(.text\),--d
 $(addprefix $(BUILD)/traced/,work work-O0 work-32 busy): tests/traced/work.c
 $(addprefix $(BUILD)/traced/,remap jit): tests/traced/changing.c
 $(addprefix $(BUILD)/traced/,kernel vmlinux): tests/traced/kernel.c
+$(BUILD)/traced/sprawl: tests/traced/sprawl.c
 $(BUILD)/traced/tsx: tests/traced/tsx.c
 
 $(BUILD)/traced/work-O0: VARIANT := -O0 -DROUNDS=1

@@ -22,7 +22,8 @@ enum {
 /* Zero gives the default. "Every N" counts instructions, and is an average. */
 struct pt_options {
 	/*
-	 * work (default), work-O0, work-32, busy (a long pass of work), tsx, remap or jit. With
+	 * work (default), work-O0, work-32, busy (a long pass of work), sprawl (2 MB of hot code), tsx, remap
+	 * or jit. With
 	 * @other_program, every second thread belongs to a second process, which has other code at the same
 	 * addresses.
 	 */
