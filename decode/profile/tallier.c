@@ -78,8 +78,9 @@ static bool enqueue(struct sift_tallier *tallier, const struct queued_sample *sa
 		if (!(tallier->queue = sift_zalloc(1, sizeof *tallier->queue)))
 			return false;
 		for (size_t i = 0; i < BATCHES; i++)
-			tallier->queue->batches[i] =
-				(struct batch){ { add_batch }, tallier->paths, tallier->tallies };
+			tallier->queue->batches[i] = (struct batch){ .job.run = add_batch,
+				                                     .paths = tallier->paths,
+				                                     .tallies = tallier->tallies };
 	}
 	batch = being_filled(tallier);
 	if (!sift_vec_reserve(&batch->stacks, batch->stacks.len + sample->depth + 1) ||
