@@ -4,7 +4,7 @@ CLANG ?= clang
 
 BPF_SOURCES := tools/record/offcpu/program.bpf.c tools/record/throttle/throttles.bpf.c
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/bpf/%.o)
-BPF_EMBEDS  := $(BPF_SOURCES:%.c=$(BUILD)/embed/%.o.inc)
+BPF_EMBEDS  := $(addprefix $(BUILD)/embed/tools/record/,offcpu/program.bpf.o.zst.inc throttle/throttles.bpf.o.inc)
 # The byte order and the kernel's headers are those of the machine that $(CC) builds for.
 BPF_FLAGS   = -std=gnu11 -iquote . -Wall -Wextra $(if $(WERROR),-Werror) \
 	-target $(if $(shell $(CC) -dM -E -x c /dev/null | grep '__BYTE_ORDER__.*BIG'),bpfeb,bpfel) \
@@ -14,6 +14,10 @@ BPF_FLAGS   = -std=gnu11 -iquote . -Wall -Wextra $(if $(WERROR),-Werror) \
 $(BPF_OBJECTS): $(BUILD)/bpf/%.o: %.c tools/record/bpf/bpf.mk | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call say,BPF,$<) $(CLANG) $(BPF_FLAGS) -O2 -g -fdebug-prefix-map='$(CURDIR)'=. -MMD -MP -c -o $@ $<
+
+# As it is, the larger one would be a tenth of the static recorder.
+$(BUILD)/bpf/%.o.zst: $(BUILD)/bpf/%.o
+	$(call say,ZSTD,$<) zstd -qf $<
 
 $(BPF_EMBEDS): $(BUILD)/embed/%.inc: $(BUILD)/bpf/%
 	$(embed)

@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "decode/symbols/contents.h"
 #include "reader/base/cursor.h"
 #include "reader/base/file.h"
 
@@ -13,8 +14,8 @@
 #define RARE_NS (10 * SIFT_MS)
 #define SUMS_AT_ONCE 512
 
-static const _Alignas(8) uint8_t object_file[] = {
-#include "tools/record/offcpu/program.bpf.o.inc"
+static const uint8_t packed_object[] = {
+#include "tools/record/offcpu/program.bpf.o.zst.inc"
 };
 
 #define JUDGES (SIFT_BPF_JUDGES_WAITS | SIFT_BPF_JUDGES_CALLS)
@@ -86,11 +87,17 @@ static void choose_parts(struct bpf_object *object, unsigned uses)
 int sift_bpf_load(struct sift_bpf_program *program, unsigned uses, struct sift_error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "perfsift");
+	struct sift_contents file = { 0 };
 
-	if (!sift_vec_reserve(&program->links, SIFT_COUNT(functions)))
+	if (!sift_vec_reserve(&program->links, SIFT_COUNT(functions)) ||
+	    sift_contents_copy(&file, (struct sift_bytes){ packed_object, sizeof packed_object }) < 0 ||
+	    sift_contents_unpack(&file) < 0) {
+		sift_contents_free(&file);
 		return sift_no_memory(err);
+	}
 	libbpf_set_print(NULL);
-	program->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
+	program->object = bpf_object__open_mem(file.at, file.len, &options);
+	sift_contents_free(&file);
 	if (program->object)
 		choose_parts(program->object, uses);
 	if (!program->object || bpf_object__load(program->object))
