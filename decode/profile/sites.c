@@ -146,6 +146,8 @@ const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift
 {
 	const struct sift_site **known;
 
+	if (!detail)
+		return sites->unknown ? sites->unknown : (sites->unknown = find_slowly(sites, frame, 0));
 	if (!frame->symbol || (detail & ~SIFT_BY_DSO) != SIFT_BY_FUNCTION)
 		return find_slowly(sites, frame, detail);
 	if (!sift_vec_extend(&sites->by_symbol, frame->symbol->index + (size_t)1))

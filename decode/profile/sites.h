@@ -31,6 +31,7 @@ struct sift_sites {
 	bool has_addresses; /* some are known only by where they were in memory */
 
 	struct sift_hash_index by_content;
+	const struct sift_site *unknown;              /* of which nothing is known; NULL until it is needed */
 	SIFT_VEC(const struct sift_site *) by_symbol; /* those with no source line */
 	SIFT_VEC(const struct sift_dso *) first_dsos; /* by dso */
 	struct sift_map dsos_by_name, jit_functions, srclines_by_source;
