@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 	$(if $(WERROR),-Werror)
 # Each event passes through several small modules, so inlining across them is worth a fifth of the time.
 LTO      ?= -flto=auto
-LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -lz -ltraceevent -lseccomp -lncursesw $(OPTIONAL_LIBS) -lm -pthread
+LDLIBS   += -lzstd -lsqlite3 -ldw -lelf -liberty -llzma -lz -ldeflate -ltraceevent -lseccomp -lncursesw $(OPTIONAL_LIBS) -lm -pthread
 # The programs and the library are linked from the same objects.
 SHAREABLE := -fPIC -fno-semantic-interposition
 

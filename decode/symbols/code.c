@@ -106,11 +106,16 @@ static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_b
 	return binary->lines;
 }
 
-struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct sift_location *location)
+struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const struct sift_location *location)
 {
-	const struct sift_lines *lines =
-		location->dso ? lines_of(resolver, sift_binary_of(location->dso)) : NULL;
+	struct sift_binary *binary = sift_binary_of(location->dso);
+	const struct sift_image *debug = binary ? binary->files.debug : NULL;
+	const struct sift_lines *lines;
 
+	if (!debug || (!sift_image_section(debug, ".debug_frame").handle &&
+	               !sift_image_section(debug, ".zdebug_frame").handle))
+		return NULL;
+	lines = lines_of(resolver, binary);
 	return lines ? lines->own.handle : NULL;
 }
 

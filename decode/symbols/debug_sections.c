@@ -1,6 +1,6 @@
 #include "decode/symbols/debug_sections.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "reader/base/limits.h"
@@ -56,14 +56,22 @@ static struct packed packing_of(const struct sift_image *image, struct sift_byte
 	return packed;
 }
 
-static bool unpack(struct packed packed, uint8_t *out)
+/* Returns 1, 0 if it is damaged, or -1. To inflate is most of the time to a first source line, and zlib takes
+ * thrice as long. */
+static int unpack(struct packed packed, uint8_t *out)
 {
-	uLongf len = packed.size;
+	struct libdeflate_decompressor *inflater;
+	bool ok;
 
 	if (packed.method == COMPRESSED_WITH_ZSTD)
 		return ZSTD_decompress(out, packed.size, packed.bytes.at, packed.bytes.len) == packed.size;
-	return packed.method == ELFCOMPRESS_ZLIB &&
-	       uncompress(out, &len, packed.bytes.at, packed.bytes.len) == Z_OK && len == packed.size;
+	if (packed.method != ELFCOMPRESS_ZLIB)
+		return 0;
+	if (!(inflater = libdeflate_alloc_decompressor()))
+		return -1;
+	ok = !libdeflate_zlib_decompress(inflater, packed.bytes.at, packed.bytes.len, out, packed.size, NULL);
+	libdeflate_free_decompressor(inflater);
+	return ok;
 }
 
 int sift_debug_section_unpack(struct sift_image *image, const struct sift_section *section,
@@ -74,6 +82,7 @@ int sift_debug_section_unpack(struct sift_image *image, const struct sift_sectio
 	size_t index = elf_ndxscn(section->handle);
 	struct packed packed;
 	uint8_t *out;
+	int rc;
 
 	*bytes = stored;
 	if (!stored.len)
@@ -91,9 +100,9 @@ int sift_debug_section_unpack(struct sift_image *image, const struct sift_sectio
 		out = sift_alloc(packed.size, 1);
 		if (!out)
 			return -1;
-		if (!unpack(packed, out)) {
+		if ((rc = unpack(packed, out)) <= 0) {
 			sift_free(out);
-			return 0;
+			return rc;
 		}
 		image->unpacked.at[index] = (struct sift_bytes){ out, packed.size };
 	}

@@ -167,8 +167,9 @@ struct sift_elf_view {
 /* All zeros if the location is in no segment of a file that was found. */
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location);
 
-/* The DWARF of the location's binary, or NULL. The first call may have to decompress it, which is slow. */
-struct Dwarf *sift_resolver_dwarf(struct sift_resolver *resolver, const struct sift_location *location);
+/* The DWARF of the location's binary if that has a .debug_frame, as few have; or else NULL. It is slow to
+ * unpack. */
+struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const struct sift_location *location);
 
 /* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
 bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);

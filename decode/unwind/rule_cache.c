@@ -34,7 +34,7 @@ static bool by_cfi(struct sift_rule_cache *rules, const struct sift_location *lo
 		return false;
 	if (rule->kind != SIFT_RULE_UNKNOWN)
 		return true;
-	dwarf = sift_resolver_dwarf(rules->resolver, location);
+	dwarf = sift_resolver_debug_frame(rules->resolver, location);
 	return sift_cfi_compile(dwarf ? dwarf_getcfi(dwarf) : NULL, view.address, rules->arch, &rules->kept,
 	                        rule);
 }

@@ -5,7 +5,7 @@
 RECORD_OWN    := $(filter-out tools/record/main.c %.bpf.c,$(sort $(shell find tools/record -name '*.c')))
 # Of these folders the linker takes only the files that the recorder uses.
 RECORD_SHARED := $(filter-out tools/commands/% tools/browser/%,$(filter reader/% decode/% export/formats/% tools/%,$(SOURCES)))
-RECORD_LIBS   := -lbpf -lelf -lz -liberty -llzma -lzstd -lm -lrt -pthread
+RECORD_LIBS   := -lbpf -lelf -lz -ldeflate -liberty -llzma -lzstd -lm -lrt -pthread
 
 include tools/record/bpf/bpf.mk
 
