@@ -53,11 +53,16 @@ const struct sift_table sift_vm_exit_tables[] = SIFT_SPAN_TABLES_OF(
 	LABELS, NONE, NONE);
 /* clang-format on */
 
+struct vcpu {
+	int64_t number;
+	const char *text; /* NULL until an event tells the number */
+};
+
 struct vm_exits {
 	struct sift_spans spans;
 	enum sift_vm_event event;
-	SIFT_VEC(const char *) vcpus;               /* by task */
-	struct sift_map numbers, reasons, accesses; /* the texts of each */
+	SIFT_VEC(struct vcpu) vcpus;       /* by task */
+	struct sift_map reasons, accesses; /* the texts of each */
 };
 
 /* 32-bit Arm calls it HVC. Until Linux 4.20, the table of arm64 lacked it. */
@@ -111,19 +116,16 @@ static const char *access_of(struct vm_exits *exits, enum role role, uint64_t ad
 	                                                   directions[direction]));
 }
 
-static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64_t vcpu)
+static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64_t number)
 {
-	const char *text = sift_map_get(&exits->numbers, vcpu);
+	struct vcpu *vcpu = sift_vec_slot(&exits->vcpus, task->index);
 
-	if (!sift_vec_extend(&exits->vcpus, task->index + (size_t)1))
+	if (!vcpu)
 		return sift_no_memory(exits->spans.pairing.pass->err);
-	if (vcpu < 0)
+	if ((vcpu->text && vcpu->number == number) || number < 0)
 		return 0;
-	exits->vcpus.at[task->index] =
-		text ? text
-		     : sift_spans_remember(&exits->spans, &exits->numbers, vcpu,
-	                                   sift_spans_text(&exits->spans, "%" PRId64, vcpu));
-	return exits->vcpus.at[task->index] ? 0 : -1;
+	*vcpu = (struct vcpu){ number, sift_spans_text(&exits->spans, "%" PRId64, number) };
+	return vcpu->text ? 0 : -1;
 }
 
 /* A virtual CPU's first entry follows no exit. An exit that touches no device is no access. */
@@ -133,7 +135,7 @@ static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_
 
 	if (!open)
 		return -1;
-	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
+	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index].text;
 	if (open->span.name)
 		return sift_pairing_emit(&exits->spans.pairing, open);
 	sift_pairing_drop(&exits->spans.pairing, open);
@@ -150,7 +152,7 @@ static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sif
 	    !(open = sift_pairing_begin(&exits->spans.pairing, lane, 0, task)))
 		return -1;
 	open->span.name = name;
-	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index];
+	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index].text;
 	return 0;
 }
 
@@ -250,7 +252,6 @@ static void free_state(void *state)
 
 	sift_spans_free(&exits->spans);
 	sift_vec_free(&exits->vcpus);
-	sift_map_free(&exits->numbers);
 	sift_map_free(&exits->reasons);
 	sift_map_free(&exits->accesses);
 }
