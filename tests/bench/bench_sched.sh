@@ -33,9 +33,10 @@ check_against_simulator() {
 	agree "perfsift and the simulator" ours theirs
 }
 
+# check_against_perf NAME [FIELDS]
 check_against_perf() {
-	perfsift sched latency -p --format json -i "$1.data" | rounded_rows >ours
-	"$PERF" sched latency -p -i "$1.data" | perf_rows >theirs
+	perfsift sched latency -p --format json -i "$1.data" | rounded_rows | cut -d' ' -f"${2:-1-}" >ours
+	"$PERF" sched latency -p -i "$1.data" | perf_rows | cut -d' ' -f"${2:-1-}" >theirs
 	agree "perfsift and perf" ours theirs
 }
 
@@ -70,7 +71,8 @@ real() {
 		mv guest/perf.data sched-real.data
 	fi
 	heading "sched latency: a real recording, $(samples_in sched-real) events, $(du -m sched-real.data | cut -f1) MiB"
-	check_against_perf sched-real
+	# Where a wakeup overtakes its switch-out, perf counts nothing and we count an unmeasured delay.
+	check_against_perf sched-real 1,2,5
 	race - sched latency -i sched-real.data
 	beside_limit "a bare scan" bare-scan sched-real.data
 	echo "  sched timehist:"

@@ -58,7 +58,11 @@ done
 begin irq irq
 "$PERF" kwork -k softirq report -i spans-irq.data | awk -F'[ |]+' '/\(s\)/ { gsub(/\(s\)|:.*/, "", $2); print $2, $6 }' |
 	counts_agree '^[A-Z_]+$'
-race 10 irq -i spans-irq.data -- kwork report -i spans-irq.data
+race - irq -i spans-irq.data -- kwork report -i spans-irq.data
+ours_us=$best_us
+# Our table has the waits too, for which perf needs a second command. It is slow with work items, so it runs once.
+RUNS=1 best_of "perf kwork latency" "$PERF" kwork latency -i spans-irq.data
+target "times as fast as both" "$(calc "($rival_us + $best_us) / $ours_us")" '>=' 10
 at_length irq irq
 
 # perf also counts the waits that outlast the trace, which only locks that sleep have.
@@ -69,9 +73,10 @@ race 10 lock contention -i spans-lock.data --kallsyms spans.kallsyms
 at_length lock lock contention
 
 begin kvm kvm stat report
-# perf counts a few exits fewer than the simulator made, so its total need only be near.
-exits=$("$PERF" kvm -i spans-kvm.data stat report --stdio 2>&1 | awk '$3 ~ /[0-9]%$/ { sum += $2 } END { print sum }')
-our_exits=$(awk '{ sum += $2 } END { print sum }' answers)
-target "exits that perf counts otherwise" $((our_exits > exits ? our_exits - exits : exits - our_exits)) '<' 50
+# perf leaves out an exit that comes before its thread's first entry.
+"$PERF" kvm -i spans-kvm.data stat report --stdio 2>&1 | awk '$3 ~ /[0-9]%$/ { sum += $2 } END { print sum }' >theirs
+early=$(perfsift script -F tid,event -i spans-kvm.data | awk '/kvm_entry/ && !seen[$1]++ && exited[$1] { count++ } /kvm_exit/ { exited[$1] = 1 } END { print count + 0 }')
+awk -v early="$early" '{ sum += $2 } END { print sum - early }' answers >ours
+agree "the counts of perfsift and perf" ours theirs
 race 10 kvm stat report -i spans-kvm.data -- kvm -i spans-kvm.data stat report --stdio
 at_length kvm kvm stat report

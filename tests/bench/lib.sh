@@ -94,10 +94,11 @@ beside_copying() {
 
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
 # Times perf and perfsift, which should be RATIO times as fast; - is no target. Without `--` they get the same arguments.
-# They take turns, so that a busy spell of the machine cannot fall on all the runs of one.
+# They take turns, so that a busy spell of the machine cannot fall on all the runs of one. Leaves perf's time in $rival_us.
 race() {
-	local ratio=$1 ours=() program run perf_us=0
+	local ratio=$1 ours=() program run
 	shift
+	rival_us=0
 	while (($#)) && [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
@@ -111,10 +112,10 @@ race() {
 	done
 	for program in "$PERF" ${rival:+"$rival"}; do
 		sum_up "$("$program" --version)"
-		perf_us=$((perf_us == 0 || best_us < perf_us ? best_us : perf_us))
+		rival_us=$((rival_us == 0 || best_us < rival_us ? best_us : rival_us))
 	done
 	sum_up perfsift
-	times_as_fast "$ratio" "$perf_us"
+	times_as_fast "$ratio" "$rival_us"
 }
 
 # times_as_fast RATIO MICROSECONDS: a verdict on the last command timed, beside a rival that took so long.
