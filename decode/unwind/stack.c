@@ -85,7 +85,7 @@ static bool locate_call(struct sift_stack *stack)
 static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint32_t count)
 {
 	unsigned mode = SIFT_MISC_USER;
-	bool in_user_part = false;
+	bool has_user_part = false;
 
 	for (uint32_t i = 0; i < count && !stack->cut_short; i++) {
 		uint64_t ip = sift_word(hit->callchain, i);
@@ -101,10 +101,10 @@ static bool add_chain(struct sift_stack *stack, const struct sift_hit *hit, uint
 			/* A deferred half that never came, or a stray word that a bad frame pointer led to.
 			 */
 			stack->cut_short = true;
-		} else if (!in_user_part) {
-			/* That part is last, so a marker within it is a stray word too. */
+		} else if (!has_user_part || !sift_mode_is_foreign(mode_of(ip))) {
+			/* No guest or hypervisor calls user space, so their markers are stray words there. */
 			mode = mode_of(ip);
-			in_user_part = ip == SIFT_CONTEXT_USER;
+			has_user_part |= ip == SIFT_CONTEXT_USER;
 		}
 	}
 	return true;
