@@ -112,8 +112,9 @@ struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const st
 	const struct sift_image *debug = binary ? binary->files.debug : NULL;
 	const struct sift_lines *lines;
 
-	if (!debug || (!sift_image_section(debug, ".debug_frame").handle &&
-	               !sift_image_section(debug, ".zdebug_frame").handle))
+	/* If there is no debug file here, a server may have one. */
+	if (!binary || (debug && !sift_image_section(debug, ".debug_frame").handle &&
+	                !sift_image_section(debug, ".zdebug_frame").handle))
 		return NULL;
 	lines = lines_of(resolver, binary);
 	return lines ? lines->own.handle : NULL;

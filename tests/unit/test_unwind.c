@@ -1,5 +1,7 @@
 /* DWARF unwinding, on stacks that were taken from a running program whose calls are known. */
 #include <dwarf.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "decode/unwind/expression.h"
 #include "decode/unwind/x86_frames.h"
@@ -133,6 +135,40 @@ static const char *unwind(const struct arch *arch, const struct snapshot *s)
 static bool ends_with(const char *text, const char *end)
 {
 	return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
+}
+
+static const char *build_id_of(struct contents file)
+{
+	static const char header[] = "\4\0\0\0\24\0\0\0\3\0\0\0GNU";
+	const uint8_t *note = memmem(file.at, file.len, header, sizeof header);
+	const char *hex = "";
+
+	require(note, "it has no build id");
+	for (size_t i = 0; i < 20; i++)
+		hex = text_of("%s%02x", hex, note[sizeof header + i]);
+	return hex;
+}
+
+TEST(a_debug_frame_that_only_a_server_has)
+{
+	struct contents file = read_file(tower_path("aarch64"));
+	const char *folder = text_of("buildid/%s", build_id_of(file)), *here = keep(getcwd(NULL, 0)), *served;
+	struct snapshot s = in_leaf(aarch64);
+	struct writer *w = scene_with(aarch64, "aarch64", text_of("%s/stripped", here));
+
+	require(!mkdir("buildid", 0700) && !mkdir(folder, 0700), "cannot make the server's folders");
+	write_file(text_of("%s/debuginfo", folder), file.at, file.len);
+	for (char *name; (name = memmem(file.at, file.len, ".debug_", strlen(".debug_")));)
+		name[1] = 'x';
+	write_file("stripped", file.at, file.len);
+	write_snapshot(w, aarch64, &s);
+	writer_close(w);
+	require(!strstr(sift_ok("script --no-inline").out, "_start"), "it needs no server");
+	setenv("DEBUGINFOD_URLS", text_of("file://%s", here), true);
+	setenv("DEBUGINFOD_CACHE_PATH", "cache", true);
+	served = sift_ok("script --no-inline").out;
+	unsetenv("DEBUGINFOD_URLS");
+	assert_contains(served, "_start");
 }
 
 /* Through prologues and epilogues, alloca, realignment, .debug_frame, a signal and signed return addresses.
