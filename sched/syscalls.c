@@ -298,6 +298,19 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	                        find_exits(pass->header, pass->err), options);
 }
 
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct syscalls *syscalls = state;
+
+	sift_spans_review(state, pass);
+	if (syscalls->spans.options && bindings_for(pass->header) == named_bindings &&
+	    !syscalls->spans.options->choices[0].patterns.len)
+		sift_pass_warn(pass,
+		               "%s has only the system calls whose own events were chosen; `perfsift "
+		               "syscalls record` takes all",
+		               pass->header->name);
+}
+
 static void free_state(void *state)
 {
 	struct syscalls *syscalls = state;
@@ -318,7 +331,7 @@ const struct sift_analysis sift_syscalls_analysis = {
 	.take_event = take_event,
 	.finish = sift_spans_finish,
 	.put = sift_spans_put,
-	.review = sift_spans_review,
+	.review = review,
 	.free = free_state,
 };
 

@@ -87,6 +87,7 @@ TEST(named_events_serve_in_old_and_new_layouts)
 	writer_close(w);
 	assert_row(sift_rows("syscalls --list"), "name=\"fstat\" number=5 dur_ns=20");
 	assert_row(sift_rows("syscalls --list"), "name=\"close\" number=3 dur_ns=30 error=\"EBADF\"");
+	assert_contains(sift_ok("syscalls").err, "has only the system calls whose own events were chosen");
 }
 
 TEST(the_named_events_of_powerpc_do_not_tell_errors)
