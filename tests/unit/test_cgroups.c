@@ -45,7 +45,7 @@ TEST(a_limit_needs_every_cgroup_that_is_listed)
 {
 	write_containers();
 	sift_ok("sched latency --fail-above 1s --cgroup web,website");
-	sift_ok("sched latency --fail-above 1s --cgroup 'web, website'");
+	sift_ok("sched latency --fail-above 1s --cgroup 'web , website'");
 	assert_refused(sift("sched latency --fail-above 1s --cgroup web,webiste"), 1,
 	               "for --cgroup webiste: it matches no task in perf.data; did you mean website?");
 }

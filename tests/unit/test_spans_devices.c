@@ -234,8 +234,9 @@ TEST(any_two_events_nest_in_a_task_or_pair_by_a_key)
 	FIRE(w, "app:done", AT(1700, 1, 102), SET("request", 8));
 	writer_close(w);
 	assert_row(sift_rows("spans --begin app:open --end done"), "count=1 unmeasured=2 total_ns=200");
-	assert_text(column(sift_rows("spans --begin open --end done --key id,request --by key"), "total_ns"),
-	            "600 300");
+	assert_text(
+		column(sift_rows("spans --begin open --end done --key 'id , request' --by key"), "total_ns"),
+		"600 300");
 	assert_refused(sift("spans --begin open --end done --key id"), 1, "app:done has no field 'id'");
 	assert_refused(sift("spans --begin open --end done --key path,request"), 2, "text in one event");
 	assert_refused(sift("spans --begin open --end open"), 2, "the same event");

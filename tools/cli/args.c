@@ -349,6 +349,8 @@ bool sift_items_next(struct sift_items *items, struct sift_text *item)
 		items->rest = sift_text_of(items->values->all.at[items->next++]);
 	}
 	*item = sift_text_split(&items->rest, ',');
+	while (items->rest.len && item->len && item->at[item->len - 1] == ' ')
+		item->len--;
 	while (sift_text_skip(&items->rest, " "))
 		continue;
 	return true;

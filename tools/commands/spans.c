@@ -153,8 +153,11 @@ static int run_spans(struct sift_session *session)
 			&session->err, SIFT_USAGE,
 			"spans needs two events: --begin EVENT --end EVENT; `perfsift evlist` lists them");
 	if (comma) {
-		pair.end_key = comma + 1;
-		if (!(pair.begin_key = sift_arena_copy(&session->arena, given->key, comma - given->key)))
+		struct sift_text first = { given->key, comma - given->key };
+
+		pair.begin_key = sift_arena_text(&session->arena, sift_text_trim(first));
+		pair.end_key = sift_arena_text(&session->arena, sift_text_trim(sift_text_of(comma + 1)));
+		if (!pair.begin_key || !pair.end_key)
 			return sift_no_memory(&session->err);
 	}
 	return sift_show_spans(session,
