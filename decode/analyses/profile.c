@@ -222,10 +222,13 @@ int sift_profile_start(struct sift_profile *profile, struct sift_pass *pass,
 {
 	const struct sift_health *health = pass->header->health;
 
-	*profile = (struct sift_profile){
-		*options,     &pass->stack,           &pass->tasks,
-		&pass->paths, .sampled = options->by, .tallier = { &pass->paths, &profile->tallies }
-	};
+	*profile =
+		(struct sift_profile){ *options,
+		                       &pass->stack,
+		                       &pass->tasks,
+		                       &pass->paths,
+		                       .sampled = options->by,
+		                       .tallier = { .paths = &pass->paths, .tallies = &profile->tallies } };
 	sift_grouping_add(&profile->sampled, options->later);
 	if (sift_site_filter_is_set(&options->focus.sites))
 		profile->sampled.site |= SIFT_BY_DSO | SIFT_BY_FUNCTION;
@@ -241,11 +244,6 @@ int sift_profile_start(struct sift_profile *profile, struct sift_pass *pass,
 	    sift_require_cgroups(pass->header, pass->err) < 0)
 		return -1;
 	return sift_pass_use_symbols(pass);
-}
-
-static bool has_branches(const struct sift_attr *attr)
-{
-	return attr->sample_type & SIFT_SAMPLE_BRANCH_STACK;
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
@@ -266,9 +264,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		profile->options.children = profile->options.trees = false;
 	pass->stack.has_transient_locations = true;
 	/* The blocks between branches are tallied in the same slots of time. */
-	profile->tallier.may_queue =
-		pass->origin->jobs > 1 && pass->stage_count == 1 &&
-		!(profile->options.keeps_times && sift_header_any_event(pass->header, has_branches));
+	profile->tallier.may_queue = pass->origin->jobs > 1 && pass->stage_count == 1 &&
+	                             !(profile->options.keeps_times &&
+	                               sift_header_any_event(pass->header, sift_attr_has_branches));
 	return 0;
 }
 

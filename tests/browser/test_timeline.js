@@ -141,8 +141,9 @@ runTests({
 		match(await browser.text('.sift-warnings'), /lost 168 records in 10 gaps/);
 		match(await browser.text('.sift-key'), /records missing/);
 		await browser.resize(500, 800);
+		// The word is not broken.
 		equal((await browser.bounds('[data-health] > :nth-child(2)')).height,
-			(await browser.bounds('.sift-tile > :nth-child(2)')).height, 'the word is not broken');
+			(await browser.bounds('.sift-tile > :nth-child(2)')).height);
 	},
 
 	async 'a click on a delay jumps to it, and pins those who had a part'(browser) {
