@@ -1,5 +1,7 @@
 #include "decode/pt/clock.h"
 
+#include <math.h>
+
 #define TSC_WRAP (UINT64_C(1) << 56)
 /* Conversions lose less than this, in nanoseconds and in ticks. */
 #define ROUNDING 2
@@ -192,7 +194,7 @@ uint64_t sift_pt_clock_cycles_within(const struct sift_pt_clock *clock, uint64_t
 		return TSC_WRAP;
 	ticks = (double)(ns - ROUNDING) * (UINT64_C(1) << config->time_shift) / config->time_multiplier -
 	        ROUNDING;
-	return sift_min(sift_max(ticks / clock->ticks_per_cycle, 0.0), (double)TSC_WRAP);
+	return fmin(fmax(ticks / clock->ticks_per_cycle, 0), TSC_WRAP);
 }
 
 uint64_t sift_pt_clock_next(const struct sift_pt_clock *clock, struct sift_pt_packets rest)

@@ -2,9 +2,10 @@
 
 #include <fnmatch.h>
 
+/* An empty text may be at NULL, to which C lets nothing be added. */
 static void advance(struct sift_text *text, size_t len)
 {
-	text->at += len;
+	text->at = len ? text->at + len : text->at;
 	text->len -= len;
 }
 
