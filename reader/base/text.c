@@ -2,10 +2,9 @@
 
 #include <fnmatch.h>
 
-/* An empty text may be at NULL, to which C lets nothing be added. */
 static void advance(struct sift_text *text, size_t len)
 {
-	text->at = len ? text->at + len : text->at;
+	text->at += len;
 	text->len -= len;
 }
 
@@ -36,9 +35,14 @@ bool sift_text_contains(struct sift_text text, const char *needle)
 
 struct sift_text sift_text_split(struct sift_text *text, char separator)
 {
-	const char *found = memchr(text->at, separator, text->len);
-	struct sift_text head = { text->at, found ? (size_t)(found - text->at) : text->len };
+	struct sift_text head = *text;
+	const char *found;
 
+	/* An empty text may be at NULL, with which C allows neither a search nor a sum. */
+	if (!text->len)
+		return head;
+	found = memchr(text->at, separator, text->len);
+	head.len = found ? (size_t)(found - text->at) : text->len;
 	advance(text, found ? head.len + 1 : head.len);
 	return head;
 }
@@ -76,7 +80,8 @@ bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value)
 		if (__builtin_mul_overflow(*value, base, value) ||
 		    __builtin_add_overflow(*value, digit_value(text->at[used]), value))
 			return false;
-	advance(text, used);
+	if (used)
+		advance(text, used);
 	return used;
 }
 
