@@ -34,6 +34,15 @@ static const char *name_of(const struct sift_task *task)
 	               : task->comm;
 }
 
+/* Without printf, since on a large machine the page cannot remember every task. */
+static void put_id(struct sift_writer *w, char before, int64_t id)
+{
+	sift_put_char(w, before);
+	if (id < 0)
+		sift_put_char(w, '-');
+	sift_put_uint(w, id < 0 ? -id : id);
+}
+
 void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *task)
 {
 	struct sift_writer *w = &page->draft;
@@ -41,10 +50,10 @@ void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *ta
 	sift_page_name(page, w, sift_text_of(name_of(task)));
 	if (!task->tid)
 		return;
+	put_id(w, '[', task->tid);
 	if (task->pid > 0 && task->pid != task->tid)
-		sift_putf(w, "[%d/%d]", task->tid, task->pid);
-	else
-		sift_putf(w, "[%d]", task->tid);
+		put_id(w, '/', task->pid);
+	sift_put_char(w, ']');
 }
 
 static void draft_next(struct sift_page *page, const struct sift_task *task, int32_t cpu)
@@ -54,8 +63,9 @@ static void draft_next(struct sift_page *page, const struct sift_task *task, int
 	sift_put_string(w, "next: ");
 	sift_page_name(page, w, sift_text_of(task->comm ? task->comm : "?"));
 	if (!task->tid)
-		sift_putf(w, "/%d", cpu);
-	sift_putf(w, "[%d]", task->tid);
+		put_id(w, '/', cpu);
+	put_id(w, '[', task->tid);
+	sift_put_char(w, ']');
 }
 
 static void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
