@@ -71,8 +71,9 @@ real() {
 		mv guest/perf.data sched-real.data
 	fi
 	heading "sched latency: a real recording, $(samples_in sched-real) events, $(du -m sched-real.data | cut -f1) MiB"
-	# Where a wakeup overtakes its switch-out, perf counts nothing and we count an unmeasured delay.
-	check_against_perf sched-real 1,2,5
+	# Where a wakeup overtakes its switch-out, perf counts nothing and we count an unmeasured delay. And it has no
+	# run time for the migration threads. That leaves each task's longest delay to compare.
+	check_against_perf sched-real 1,5
 	race - sched latency -i sched-real.data
 	beside_limit "a bare scan" bare-scan sched-real.data
 	echo "  sched timehist:"

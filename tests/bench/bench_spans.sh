@@ -58,11 +58,7 @@ done
 begin irq irq
 "$PERF" kwork -k softirq report -i spans-irq.data | awk -F'[ |]+' '/\(s\)/ { gsub(/\(s\)|:.*/, "", $2); print $2, $6 }' |
 	counts_agree '^[A-Z_]+$'
-race - irq -i spans-irq.data -- kwork report -i spans-irq.data
-ours_us=$best_us
-# Our table has the waits too, for which perf needs a second command. It is slow with work items, so it runs once.
-RUNS=1 best_of "perf kwork latency" "$PERF" kwork latency -i spans-irq.data
-target "times as fast as both" "$(calc "($rival_us + $best_us) / $ours_us")" '>=' 10
+race 10 irq -i spans-irq.data -- kwork report -i spans-irq.data
 at_length irq irq
 
 # perf also counts the waits that outlast the trace, which only locks that sleep have.

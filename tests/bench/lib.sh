@@ -94,11 +94,10 @@ beside_copying() {
 
 # race RATIO ARGUMENT... [-- PERF-ARGUMENT...]
 # Times perf and perfsift, which should be RATIO times as fast; - is no target. Without `--` they get the same arguments.
-# They take turns, so that a busy spell of the machine cannot fall on all the runs of one. Leaves perf's time in $rival_us.
+# They take turns, so that a busy spell of the machine cannot fall on all the runs of one.
 race() {
-	local ratio=$1 ours=() program run
+	local ratio=$1 ours=() program run rival_us=0
 	shift
-	rival_us=0
 	while (($#)) && [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
