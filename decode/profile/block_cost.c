@@ -1,36 +1,12 @@
 #include "decode/profile/block_cost.h"
 
-static uint64_t width_in(struct sift_value caps)
-{
-	uint64_t width = 0;
-
-	for (uint32_t i = 0; caps.kind == SIFT_LIST && i < caps.len; i++) {
-		struct sift_text value = sift_value_text(sift_member(caps.items[i], "value"));
-
-		if (sift_text_is(sift_value_text(sift_member(caps.items[i], "name")), "branch_counter_width"))
-			sift_text_number(&value, 10, &width);
-	}
-	return width;
-}
-
-/* A hybrid processor has no PMU called cpu, and lists the capabilities of each kind of core. */
-static uint64_t counter_width(const struct sift_header *header)
-{
-	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_CAPS);
-	uint64_t width = width_in(sift_header_feature(header, SIFT_FEATURE_CPU_PMU_CAPS));
-
-	for (uint32_t i = 0; !width && pmus.kind == SIFT_LIST && i < pmus.len; i++)
-		width = width_in(sift_member(pmus.items[i], "caps"));
-	return width;
-}
-
 /* The kernel packs the counters of a group in the order of its members, from the lowest bits up. */
 struct sift_branch_counters sift_branch_counters_of(const struct sift_header *header,
                                                     const struct sift_attr *attr)
 {
 	struct sift_event_group group = sift_header_group(header, attr->index);
 	struct sift_branch_counters counters = { 0 };
-	uint64_t width = counter_width(header);
+	uint64_t width = sift_header_capability(header, "branch_counter_width");
 
 	if (!attr->has_branch_counters || !width || width > 64 / SIFT_MOST_BRANCH_COUNTERS)
 		return counters;

@@ -134,26 +134,11 @@ static bool fills_kernel_limit(const struct sift_hit *hit)
 	return frames == limit || hit->callchain.count - user_part(hit->callchain) == limit;
 }
 
-/* How many calls the hardware remembers; 0 if the recording does not say. */
-static uint64_t lbr_capacity(const struct sift_header *header)
-{
-	struct sift_value caps = sift_header_feature(header, SIFT_FEATURE_CPU_PMU_CAPS);
-	uint64_t capacity = 0;
-
-	for (uint32_t i = 0; caps.kind == SIFT_LIST && i < caps.len; i++) {
-		struct sift_text value = sift_value_text(sift_member(caps.items[i], "value"));
-
-		if (sift_text_is(sift_value_text(sift_member(caps.items[i], "name")), "branches"))
-			sift_text_number(&value, 10, &capacity);
-	}
-	return capacity;
-}
-
 /* The hardware keeps the calls still open. As in perf, the start of the last callee is the leaf. */
 static bool add_lbr(struct sift_stack *stack, const struct sift_hit *hit)
 {
 	const struct sift_branches *calls = &hit->branches;
-	uint64_t capacity = lbr_capacity(sift_resolver_header(stack->resolver));
+	uint64_t capacity = sift_header_capability(sift_resolver_header(stack->resolver), "branches");
 
 	stack->cut_short = capacity ? calls->count >= capacity : calls->count == 16 || calls->count == 32;
 	if (!add_address(stack, hit, SIFT_MISC_USER, sift_branch_at(calls, 0).to))

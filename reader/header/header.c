@@ -194,3 +194,27 @@ void sift_header_list_events(const struct sift_header *header, struct sift_error
 	if (shown < header->attrs.len)
 		sift_error_append(err, " and %zu more", header->attrs.len - shown);
 }
+
+static uint64_t capability_in(struct sift_value caps, const char *name)
+{
+	uint64_t number = 0;
+
+	for (uint32_t i = 0; caps.kind == SIFT_LIST && i < caps.len; i++) {
+		struct sift_text value = sift_value_text(sift_member(caps.items[i], "value"));
+
+		if (sift_text_is(sift_value_text(sift_member(caps.items[i], "name")), name))
+			sift_text_number(&value, 10, &number);
+	}
+	return number;
+}
+
+/* A hybrid processor has no PMU called cpu, and lists the capabilities of each kind of core. */
+uint64_t sift_header_capability(const struct sift_header *header, const char *name)
+{
+	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_CAPS);
+	uint64_t number = capability_in(sift_header_feature(header, SIFT_FEATURE_CPU_PMU_CAPS), name);
+
+	for (uint32_t i = 0; !number && pmus.kind == SIFT_LIST && i < pmus.len; i++)
+		number = capability_in(sift_member(pmus.items[i], "caps"), name);
+	return number;
+}
