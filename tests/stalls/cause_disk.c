@@ -1,8 +1,6 @@
 /* Waits for the slow disks that machine.sh sets up. Each request takes 40 ms. */
 #include "tests/stalls/stalls.h"
 
-#include <err.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -194,10 +192,10 @@ static bool is_resident(void)
 	return memchr(pages, 1, sizeof pages);
 }
 
-/* A page stays in the swap cache until reclaim finds it written. Reclaim fails if it finds too little. */
+/* A page stays in the swap cache until reclaim finds it written. A lower memory.high reclaims at once. */
 static void prepare_swapped_pages(void)
 {
-	int reclaim = cgroup_open(cgroup_enter_new("swap"), "memory.reclaim", O_WRONLY);
+	const char *cgroup = cgroup_enter_new("swap");
 
 	MUST(mlockall(MCL_CURRENT | MCL_ONFAULT));
 	mapped = mmap(NULL, BLOCKS * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -205,8 +203,8 @@ static void prepare_swapped_pages(void)
 	MUST(madvise(mapped, BLOCKS * PAGE, MADV_PAGEOUT));
 	while (is_resident()) {
 		sleep_ns(50 * MS);
-		if (write(reclaim, "16K", 3) < 0 && errno != EAGAIN)
-			err(1, "memory.reclaim");
+		cgroup_write(cgroup, "memory.high", "0");
+		cgroup_write(cgroup, "memory.high", "max");
 	}
 }
 

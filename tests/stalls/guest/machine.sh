@@ -66,12 +66,14 @@ save_kallsyms() {
 	cp /tmp/kallsyms /data
 }
 
-# Prints perf's command line. irq_work_exit cannot be sampled.
+# Prints perf's command line, without what an old kernel lacks. irq_work_exit cannot be sampled.
 perf_recorder() {
-	local event events='sched:*,irq:*,timer:hrtimer_expire_*,block:*,lock:*'
+	local event events='sched:*,irq:*,timer:hrtimer_expire_*,block:*' cgroups=--all-cgroups
+	[[ ! -d /sys/kernel/tracing/events/lock ]] || events+=',lock:*'
+	printf '5.7\n%s\n' "$(uname -r)" | sort -CV || cgroups=
 	for event in /sys/kernel/tracing/events/irq_vectors/*/; do
 		event=${event%/}
 		[[ $event == */irq_work_exit ]] || events+=,irq_vectors:${event##*/}
 	done
-	echo "./perf record -a -g --all-cgroups -k CLOCK_MONOTONIC -m 64M --no-buildid-cache -e $events"
+	echo "./perf record -a -g $cgroups -k CLOCK_MONOTONIC -m 64M --no-buildid-cache -e $events"
 }
