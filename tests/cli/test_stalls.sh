@@ -21,9 +21,10 @@ test_without_the_kernels_symbols_there_is_a_warning() {
 	holds out 'waiting for the disk'
 }
 
-# grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk and 40 behind task 3.
+# grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk, or in the CAUSE that is
+# set, and 40 behind task 3.
 grade_of() {
-	printf 's\t1\t0\t100\t%b\n' 'disk\t2\t0\tsda\t60' 'cpu\t2\t3\t-\t40' ${MORE:+"$MORE"} >truth
+	printf 's\t1\t0\t100\t%b\n' "${CAUSE:-disk}"'\t2\t0\tsda\t60' 'cpu\t2\t3\t-\t40' ${MORE:+"$MORE"} >truth
 	printf '%s\n' "$@" |
 		jq -R 'split(" ") | map(tonumber? // .) |
 			{ cause: .[0], dur_ns: .[1], tid: .[2], culprit_tid: (.[3] | numbers // null), detail: .[4] }' |
@@ -43,6 +44,17 @@ test_the_grader_tells_right_from_unknown_and_wrong() {
 	same "$(grade_of 'disk 100 2 - sda')" wrong
 	same "$(MORE='runnable\t1\t0\t-\t25' grade_of 'disk 45 2 - sda' 'cpu 30 2 3' 'cpu 25 1 9')" right
 	same "$(MORE='runnable\t2\t0\t-\t40' grade_of 'disk 60 2 - sda' 'cpu 40 2 4')" wrong
+}
+
+test_the_grader_takes_nothing_else_for_a_planted_wakeup() {
+	local CAUSE=wakeup
+	same "$(grade_of 'wakeup 55 2' 'running 5 1' 'cpu 40 2 3')" right
+	same "$(grade_of 'unknown 60 2' 'cpu 40 2 3')" unknown
+	same "$(grade_of 'wakeup 60 1' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'running 60 2' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'irq 60 2' 'cpu 40 2 3')" wrong
+	same "$(grade_of 'throttled 60 2' 'cpu 40 2 3')" wrong
+	same "$(MORE='runnable\t2\t0\t-\t100' grade_of 'cpu 60 2 9' 'cpu 40 2 3')" wrong
 }
 
 run_tests

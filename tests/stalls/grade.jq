@@ -24,8 +24,9 @@ def has_other_detail_than($part):
 	.detail != null and $part.detail != "-" and
 	(.detail | contains($part.detail) or ($part.cause == "disk" and test("^[0-9]+:[0-9]+$")) | not);
 
-# Under an emulator, interrupts and wakeups are slow enough to take a good share of any window.
-def is_noise: .cause | IN("running", "irq", "wakeup", "unknown");
+# Under an emulator, interrupts and wakeups are slow enough to take a good share of any window. That is no excuse
+# where a slow wakeup is what was planted.
+def is_noise: .cause == "unknown" or ((.cause | IN("running", "irq", "wakeup")) and (parts | all(.cause != "wakeup")));
 
 def describe: "\(.dur_ns | ms) \(.cause) in \(.comm) (\(.tid))" +
 	(if .culprit_tid then " by \(.culprit_comm) (\(.culprit_tid))" else "" end) +
@@ -42,7 +43,7 @@ def allowed($part): $rows | map(select(agrees_with($part) and (has_other_detail_
 # The kernel counts each task's time on a run queue. What was not planted of that is a real wait behind bystanders.
 def bystanders:
 	parts | map(select(.cause == "runnable") | .tid as $tid |
-		($parts | map(select(.tid == $tid and (.cause | IN("cpu", "throttled", "irq"))) | .ns) | add // 0) as $planted |
+		($parts | map(select(.tid == $tid and (.cause | IN("cpu", "throttled", "irq", "wakeup"))) | .ns) | add // 0) as $planted |
 		[([.ns - $planted, 0] | max), ($rows | map(select(.cause == "cpu" and .tid == $tid) | . as $row |
 			select($parts | any(. as $part | $row | agrees_with($part)) | not)) | total)] | min) | add // 0;
 

@@ -30,8 +30,8 @@ static struct {
 
 static const struct cause *find_cause(const char *name)
 {
-	const struct cause *const tables[] = { cpu_causes,    quota_causes, disk_causes,
-		                               memory_causes, sleep_causes, stop_causes };
+	const struct cause *const tables[] = { cpu_causes,   quota_causes, disk_causes,  memory_causes,
+		                               sleep_causes, stop_causes,  wakeup_causes };
 
 	for (size_t i = 0; i < COUNT(tables); i++)
 		for (const struct cause *cause = tables[i]; cause->name; cause++)

@@ -80,8 +80,10 @@ void truth_off_cpu_since(int64_t start, int64_t ran, const char *cause, pid_t cu
 /* Notes what run_delay() has gained on @delayed. That is no part of the stall, but shows what else befell it.
  */
 void truth_runnable_since(int64_t delayed);
-/* Ends a scenario that this kernel cannot have. */
+/* Ends a scenario that this guest cannot have. */
 _Noreturn void truth_skip(void);
+/* Leaves what came before @start out of the window. */
+void truth_not_before(int64_t start);
 void truth_window(int64_t start, int64_t end);
 /* False if the scenario did not get to its end. */
 bool truth_print(const char *scenario);
@@ -96,7 +98,7 @@ struct cause {
 	bool realtime_victim;
 };
 extern const struct cause cpu_causes[], quota_causes[], disk_causes[], memory_causes[], sleep_causes[],
-	stop_causes[];
+	stop_causes[], wakeup_causes[];
 
 void stall_running(void);
 void stall_in_nanosleep(void);

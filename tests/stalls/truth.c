@@ -67,10 +67,15 @@ void truth_skip(void)
 	_exit(0);
 }
 
+void truth_not_before(int64_t start)
+{
+	truth->start = start;
+}
+
 void truth_window(int64_t start, int64_t end)
 {
 	truth->victim = gettid();
-	truth->start = start;
+	truth->start = MAX(truth->start, start);
 	truth->end = end;
 }
 
@@ -79,7 +84,7 @@ bool truth_print(const char *scenario)
 	bool has_part = false;
 
 	if (truth->skipped) {
-		warnx("%s does not exist on this kernel", scenario);
+		warnx("%s cannot be planted in this guest", scenario);
 		return true;
 	}
 	if (!truth->end)
