@@ -50,6 +50,21 @@ static inline enum sift_task_doing doing_after(struct sift_state left)
 	return left.doubtful ? MAYBE_RUNNABLE : RUNNABLE;
 }
 
+/*
+ * The task that died before @task is let go: analyses have had all of its steps. Not so if switches come from
+ * records, which can take another task for it where some are lost.
+ */
+static SIFT_COLD void take_death(struct sift_sched *sched, struct sift_task *task)
+{
+	struct sift_task *earlier = sched->last_dead;
+
+	sched->last_dead = task;
+	if (!earlier || sched->by_records || state_of(sched, earlier)->doing != ASLEEP)
+		return;
+	*state_of(sched, earlier) = (struct sift_task_state){ 0 };
+	sift_pass_retire(sched->pass, earlier, earlier->born_ns > sift_sched_missing_until(sched));
+}
+
 static SIFT_INLINE void depart(struct sift_sched *sched, const struct sift_event *event,
                                struct sift_departure *out, struct sift_state left)
 {
@@ -69,6 +84,8 @@ static SIFT_INLINE void depart(struct sift_sched *sched, const struct sift_event
 	state->has_left = true;
 	state->readying = (struct sift_readying){ .time = event->time, .cause = SIFT_CAUSE_PREEMPT };
 	task->dead = sift_state_is_final(left.letter);
+	if (sift_unlikely(task->dead))
+		take_death(sched, task);
 }
 
 /*
@@ -276,7 +293,7 @@ static SIFT_COLD void take_exit(struct sift_sched *sched, const struct sift_even
 {
 	struct sift_task *task = sift_tasks_find(sched->tasks, event->lineage.tid);
 
-	if (!task || task->index >= sched->task_states.len || !state_of(sched, task)->has_own_records ||
+	if (!task || task->slot >= sched->task_states.len || !state_of(sched, task)->has_own_records ||
 	    state_of(sched, task)->doing != RUNNING)
 		return;
 	depart_by_record(sched, event, task, (struct sift_state){ .letter = 'X' }, step);
@@ -500,6 +517,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	*sched = (struct sift_sched){
 		.step.event = &pass->recording->event,
+		.pass = pass,
 		.tasks = &pass->tasks,
 		.header = header,
 		.by_records = sift_sched_needs_records(header),
@@ -552,7 +570,7 @@ static uint64_t open_since(const void *machine)
 struct sift_readying sift_sched_readying(const struct sift_sched *sched, const struct sift_task *task)
 {
 	const struct sift_task_state *state =
-		task->index < sched->task_states.len ? state_of(sched, task) : NULL;
+		task->slot < sched->task_states.len ? state_of(sched, task) : NULL;
 
 	if (!state || state->doing != RUNNABLE || task->exited ||
 	    state->since < sift_sched_missing_until(sched) || sift_sched_was_woken_unwatched(sched, state))

@@ -89,6 +89,7 @@ struct sift_sched_step {
 struct sift_sched {
 	struct sift_sched_step step;                /* of the latest event */
 	sift_listeners listeners[SIFT_SCHED_KINDS]; /* each is given the steps of one kind */
+	struct sift_pass *pass;
 	struct sift_tasks *tasks;
 	const struct sift_header *header;
 	/* Switches come from context-switch records, each with one of the two tasks, not sched_switch. */
@@ -100,7 +101,8 @@ struct sift_sched {
 
 	struct sift_binder binder;
 	struct sift_states states;
-	SIFT_VEC(struct sift_task_state) task_states;
+	SIFT_VEC(struct sift_task_state) task_states; /* by slot */
+	struct sift_task *last_dead;
 	SIFT_VEC(struct sift_cpu_state) cpus;
 	uint64_t gap_end;       /* of the latest gap on any CPU */
 	uint64_t blind_gap_end; /* of the latest whose CPU is unknown */

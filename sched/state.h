@@ -38,13 +38,13 @@ struct sift_cpu_state {
 
 static inline struct sift_task_state *state_of(const struct sift_sched *sched, const struct sift_task *task)
 {
-	return &sched->task_states.at[task->index];
+	return &sched->task_states.at[task->slot];
 }
 
 /* Sees that a task that was just looked up has a state. False when out of memory. */
 static SIFT_INLINE bool track(struct sift_sched *sched, const struct sift_task *task)
 {
-	return task && sift_vec_extend(&sched->task_states, task->index + (size_t)1);
+	return task && sift_vec_extend(&sched->task_states, task->slot + (size_t)1);
 }
 
 /* Whether none of the CPU's records since @time are lost. */

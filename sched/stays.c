@@ -149,7 +149,7 @@ static int finish(void *state, struct sift_pass *pass)
 		    tell_last(stays, pass, cpu->last) < 0)
 			return -1;
 	for (size_t i = 0; i < stays->last_cpus.len; i++) {
-		const struct sift_task_state *known = &sched->task_states.at[i];
+		const struct sift_task_state *known = state_of(sched, pass->tasks.all.at[i]);
 		struct sift_stay stay = { pass->tasks.all.at[i], known->since, .cpu = stays->last_cpus.at[i],
 			                  .prio = SIFT_NO_PRIO };
 

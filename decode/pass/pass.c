@@ -73,6 +73,24 @@ int sift_pass_use_symbols(struct sift_pass *pass)
 	return pass->stack.resolver ? 0 : -1;
 }
 
+static bool is_off_cpu(const struct sift_attr *attr)
+{
+	return attr->is_off_cpu;
+}
+
+/* Samples can come after their task's end: deferred ones, those of a trace, and sums of waits. */
+void sift_pass_retire(struct sift_pass *pass, struct sift_task *task, bool is_whole)
+{
+	bool has_space = pass->stack.resolver && (!task->leader || task->leader == task);
+
+	if (has_space && (!is_whole || task->has_threads || pass->sampler.makes_hits || pass->trace ||
+	                  sift_header_any_event(pass->header, is_off_cpu)))
+		return;
+	if (pass->stack.resolver)
+		sift_resolver_forget(pass->stack.resolver, task);
+	sift_tasks_retire(&pass->tasks, task);
+}
+
 static void append(struct sift_stage **takers, struct sift_stage *stage)
 {
 	while (*takers)

@@ -118,6 +118,12 @@ void sift_pass_free(struct sift_pass *pass);
 /* NULL if the rows of @table are not wanted. */
 struct sift_sink *sift_pass_sink(const struct sift_pass *pass, const struct sift_table *table);
 
+/*
+ * Says that @task has left its CPU for the last time, so that it is retired if nothing can need its address
+ * space any more. With @is_whole, its birth is in the recording, and no record since is missing.
+ */
+void sift_pass_retire(struct sift_pass *pass, struct sift_task *task, bool is_whole);
+
 static inline int sift_pass_listen(struct sift_pass *pass, sift_listeners *listeners,
                                    struct sift_listener listener)
 {

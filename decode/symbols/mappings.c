@@ -17,11 +17,21 @@ static bool starts_with(struct sift_text text, const char *prefix)
 	return sift_text_skip(&text, prefix);
 }
 
-static struct sift_space *space_of(struct sift_resolver *resolver, const struct sift_task *task)
+/* Where the FORK is lost that reused a pid, records go on naming a task that has been retired. */
+static struct sift_space *space_of(struct sift_resolver *resolver, struct sift_tasks *tasks,
+                                   struct sift_task *task)
 {
-	if (!task || !sift_vec_extend(&resolver->spaces, (size_t)sift_space_index(task) + 1))
+	struct sift_task *leader = task && task->leader ? task->leader : task;
+
+	if (!leader || (!leader->slot && !sift_tasks_give_slot(tasks, leader)))
 		return NULL;
-	return &resolver->spaces.at[sift_space_index(task)];
+	return sift_vec_slot(&resolver->spaces, leader->slot);
+}
+
+void sift_resolver_forget(struct sift_resolver *resolver, const struct sift_task *task)
+{
+	if (task->slot < resolver->spaces.len)
+		sift_space_clear(&resolver->pool, &resolver->spaces.at[task->slot]);
 }
 
 static bool is_anonymous(const struct sift_mmap *map)
@@ -156,8 +166,8 @@ static void note_code(struct sift_binary *binary, const struct sift_event *event
 static bool map_user(struct sift_resolver *resolver, struct sift_tasks *tasks, const struct sift_event *event)
 {
 	const struct sift_mmap *map = &event->mmap;
-	const struct sift_task *task = sift_tasks_get(tasks, map->pid, map->tid);
-	struct sift_space *space = space_of(resolver, task);
+	struct sift_task *task = sift_tasks_get(tasks, map->pid, map->tid);
+	struct sift_space *space = space_of(resolver, tasks, task);
 	struct sift_binary *binary = user_binary(resolver, event);
 	struct sift_range range = { map->start, sift_range_end(map->start, map->len), 0, binary };
 	bool is_files_code = binary && binary->kind == SIFT_BINARY_FILE && is_executable(event);
@@ -275,14 +285,15 @@ static bool take_fork(struct sift_resolver *resolver, struct sift_tasks *tasks,
                       const struct sift_event *event)
 {
 	const struct sift_lineage *fork = &event->lineage;
-	const struct sift_task *parent = sift_tasks_find(tasks, fork->parent_pid);
-	const struct sift_task *child = sift_tasks_find(tasks, fork->tid);
+	struct sift_task *parent = sift_tasks_find(tasks, fork->parent_pid);
+	struct sift_task *child = sift_tasks_find(tasks, fork->tid);
 
 	if (fork->pid == fork->parent_pid || event->frame.misc & SIFT_MISC_FORK_EXEC || !parent || !child ||
 	    sift_space_index(parent) == sift_space_index(child))
 		return true;
-	return space_of(resolver, parent) && space_of(resolver, child) &&
-	       sift_space_inherit(&resolver->pool, space_of(resolver, child), space_of(resolver, parent));
+	return space_of(resolver, tasks, parent) && space_of(resolver, tasks, child) &&
+	       sift_space_inherit(&resolver->pool, space_of(resolver, tasks, child),
+	                          space_of(resolver, tasks, parent));
 }
 
 static void take_comm(struct sift_resolver *resolver, struct sift_tasks *tasks,
@@ -335,7 +346,7 @@ static bool map_recorded_jits(struct sift_resolver *resolver, struct sift_tasks 
 
 		if (!pid)
 			continue;
-		if (!(space = space_of(resolver, sift_tasks_get(tasks, pid, pid))) ||
+		if (!(space = space_of(resolver, tasks, sift_tasks_get(tasks, pid, pid))) ||
 		    !(jit = jit_of(resolver, pid)))
 			return false;
 		sift_vec_each(symbol, &(*table)->symbols) {

@@ -87,6 +87,9 @@ const struct sift_header *sift_resolver_header(const struct sift_resolver *resol
 int sift_resolver_feed(struct sift_resolver *resolver, struct sift_tasks *tasks,
                        const struct sift_event *event, struct sift_error *err);
 
+/* Drops the address space that @task is the leader of, if there is one, before the task is retired. */
+void sift_resolver_forget(struct sift_resolver *resolver, const struct sift_task *task);
+
 /* What is at @address in the kernel or @task's process, by the events so far. JIT code goes by @time too. */
 const struct sift_location *sift_resolver_locate(struct sift_resolver *resolver, const struct sift_task *task,
                                                  bool in_kernel, uint64_t address, uint64_t time);

@@ -196,3 +196,9 @@ bool sift_space_inherit(struct sift_space_pool *pool, struct sift_space *child, 
 			return false;
 	return true;
 }
+
+void sift_space_clear(struct sift_space_pool *pool, struct sift_space *space)
+{
+	recycle(&(struct edit){ pool, space->owner, false }, space->root);
+	*space = (struct sift_space){ 0 };
+}

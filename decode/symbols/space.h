@@ -31,6 +31,8 @@ struct sift_space {
 bool sift_space_put(struct sift_space_pool *pool, struct sift_space *space, struct sift_range range);
 /* Gives @child the ranges of @parent, beneath any that it already has. */
 bool sift_space_inherit(struct sift_space_pool *pool, struct sift_space *child, struct sift_space *parent);
+/* Empties it. The nodes that it never shared are used again. */
+void sift_space_clear(struct sift_space_pool *pool, struct sift_space *space);
 
 /* NULL if there is none. It lasts until the next change. */
 const struct sift_range *sift_space_find(const struct sift_space *space, uint64_t address);

@@ -28,7 +28,7 @@ struct sift_recent_range {
 };
 
 struct sift_resolver {
-	SIFT_VEC(struct sift_space) spaces; /* of processes, by the index of their leader */
+	SIFT_VEC(struct sift_space) spaces; /* of processes, by the slot of their leader */
 	struct sift_space_pool pool;
 	struct sift_kernel kernel;
 	struct sift_foreign foreign;
@@ -67,7 +67,7 @@ static inline struct sift_jit_function *sift_jit_function_at(const struct sift_l
 
 static inline uint32_t sift_space_index(const struct sift_task *task)
 {
-	return (task->leader ? task->leader : task)->index;
+	return (task->leader ? task->leader : task)->slot;
 }
 
 static inline const struct sift_space *sift_user_space(const struct sift_resolver *resolver,

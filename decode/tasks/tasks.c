@@ -16,6 +16,11 @@
 #define ID_OF_OUTSIDER (ID_OF_IDLE + 1)
 #define ID_OF_IDLE_OR_OUTSIDER (ID_OF_IDLE + 2)
 
+static struct sift_lately_traced *lately_traced(struct sift_tasks *tasks, int32_t tid)
+{
+	return &tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)];
+}
+
 static bool set_name(struct sift_tasks *tasks, struct sift_task *task, struct sift_text text, uint64_t time,
                      bool by_exec)
 {
@@ -29,29 +34,40 @@ static bool set_name(struct sift_tasks *tasks, struct sift_task *task, struct si
 	task->name = name;
 	if (!task->first)
 		task->first = name;
-	memset(task->traced_comm, 0, sizeof task->traced_comm);
+	task->has_traced_comm = false;
+	lately_traced(tasks, task->tid)->tid = 0;
 	/* For a task older than the recording, the recorder makes up a FORK and then tells the real name. */
 	if (by_exec || !task->program || (!time && !task->program->by_exec))
 		task->program = name;
 	return true;
 }
 
-/* An exiting task can have a pid but no tid. Each process gets one stand-in for those. */
-static uint64_t key_of(int32_t pid, int32_t tid)
+static uint64_t next_id(const struct sift_tasks *tasks, const struct sift_tid_table *table, int32_t pid,
+                        int32_t tid)
 {
-	return (uint32_t)tid | (tid == -1 ? (uint64_t)(uint32_t)pid << 32 : 0);
-}
-
-static uint64_t next_id(const struct sift_tasks *tasks, const struct sift_map *map, int32_t pid, int32_t tid)
-{
-	const struct sift_task *earlier = sift_map_get(map, key_of(pid, tid));
+	const struct sift_task *earlier = sift_tid_table_get(table, pid, tid);
 	uint64_t reuses = earlier ? earlier->id / ID_PER_REUSE + 1 : 0, id = reuses * ID_PER_REUSE;
 
-	if (map == &tasks->by_kernel_tid)
+	if (table == &tasks->by_kernel_tid)
 		return id + ID_OF_KERNEL_TID + (uint32_t)tid;
 	if (tid == -1)
 		return id + ID_OF_EXITING_PID + (uint32_t)pid;
 	return id + (tid ? (uint32_t)tid : ID_OF_IDLE);
+}
+
+bool sift_tasks_give_slot(struct sift_tasks *tasks, struct sift_task *task)
+{
+	if (tasks->spare_slots.len)
+		task->slot = tasks->spare_slots.at[--tasks->spare_slots.len];
+	else if (sift_vec_reserve(&tasks->spare_slots, tasks->last_slot + (size_t)1))
+		task->slot = ++tasks->last_slot;
+	return task->slot;
+}
+
+void sift_tasks_retire(struct sift_tasks *tasks, struct sift_task *task)
+{
+	tasks->spare_slots.at[tasks->spare_slots.len++] = task->slot;
+	task->slot = 0;
 }
 
 static struct sift_task *new_task(struct sift_tasks *tasks, uint64_t id, int32_t tid)
@@ -63,22 +79,23 @@ static struct sift_task *new_task(struct sift_tasks *tasks, uint64_t id, int32_t
 	*task = (struct sift_task){
 		.id = id, .index = tasks->all.len, .tid = tid, .pid = -1, .parent_tid = -1
 	};
-	return sift_vec_push(&tasks->all, task) ? task : NULL;
+	return sift_tasks_give_slot(tasks, task) && sift_vec_push(&tasks->all, task) ? task : NULL;
 }
 
-static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_map *map, int32_t pid, int32_t tid)
+static struct sift_task *add_task(struct sift_tasks *tasks, struct sift_tid_table *table, int32_t pid,
+                                  int32_t tid)
 {
-	struct sift_task *task = new_task(tasks, next_id(tasks, map, pid, tid), tid);
+	struct sift_task *task = new_task(tasks, next_id(tasks, table, pid, tid), tid);
 
-	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = NULL;
-	if (!task || !sift_map_put(map, key_of(pid, tid), task))
+	lately_traced(tasks, tid)->tid = 0;
+	if (!task || !sift_tid_table_put(table, pid, tid, task))
 		return NULL;
 	return tid || set_name(tasks, task, sift_text_of("swapper"), 0, false) ? task : NULL;
 }
 
 struct sift_task *sift_tasks_find(const struct sift_tasks *tasks, int32_t tid)
 {
-	return sift_map_get(&tasks->by_tid, key_of(-1, tid));
+	return sift_tid_table_get(&tasks->by_tid, -1, tid);
 }
 
 static struct sift_task *set_pid(struct sift_tasks *tasks, struct sift_task *task, int32_t pid)
@@ -87,12 +104,15 @@ static struct sift_task *set_pid(struct sift_tasks *tasks, struct sift_task *tas
 		return task;
 	task->pid = pid;
 	task->leader = pid == task->tid ? task : sift_tasks_get(tasks, pid, pid);
-	return task->leader ? task : NULL;
+	if (!task->leader)
+		return NULL;
+	task->leader->has_threads |= task->leader != task;
+	return task;
 }
 
 struct sift_task *sift_tasks_get(struct sift_tasks *tasks, int32_t pid, int32_t tid)
 {
-	struct sift_task *task = sift_map_get(&tasks->by_tid, key_of(pid, tid));
+	struct sift_task *task = sift_tid_table_get(&tasks->by_tid, pid, tid);
 
 	if (task && task->pid == pid)
 		return task;
@@ -271,7 +291,7 @@ bool sift_tasks_feed_record(struct sift_tasks *tasks, const struct sift_event *e
 	}
 }
 
-static struct sift_map *traced_map(struct sift_tasks *tasks)
+static struct sift_tid_table *traced_table(struct sift_tasks *tasks)
 {
 	return tasks->namespaced ? &tasks->by_kernel_tid : &tasks->by_tid;
 }
@@ -280,20 +300,23 @@ static struct sift_task *set_traced_name(struct sift_tasks *tasks, struct sift_t
                                          struct sift_bytes comm)
 {
 	struct sift_text text = sift_text_in(comm);
+	struct sift_lately_traced *lately;
 
 	if (!task || !text.len)
 		return task;
-	/* Each CPU's idle task has its own name, but to us they are one. */
-	if (task->tid && !(task->comm && sift_text_is(text, task->comm)))
+	if (!(task->comm && sift_text_is(text, task->comm)))
 		task->comm = sift_intern_text(&tasks->texts, text);
-	memcpy(task->traced_comm, comm.at, sift_min(comm.len, SIFT_COMM_SIZE));
+	task->has_traced_comm = true;
+	lately = lately_traced(tasks, task->tid);
+	*lately = (struct sift_lately_traced){ .tid = task->tid, .task = task };
+	memcpy(lately->comm, comm.at, sift_min(comm.len, SIFT_COMM_SIZE));
 	return task->comm ? task : NULL;
 }
 
 /* A task does not rename itself while it exits. */
 static bool is_successor(const struct sift_task *task, struct sift_bytes comm)
 {
-	return task->dead || (task->exited && task->traced_comm[0] && comm.len &&
+	return task->dead || (task->exited && task->has_traced_comm && comm.len &&
 	                      !sift_text_is(sift_text_in(comm), task->comm));
 }
 
@@ -303,7 +326,7 @@ static struct sift_task *find_by_tid_and_comm(struct sift_tasks *tasks, int32_t 
 	struct sift_task *task = sift_tasks_find(tasks, tid);
 
 	return task && task->comm && sift_text_is(sift_text_in(comm), task->comm) &&
-	                       sift_map_put(&tasks->by_kernel_tid, key_of(-1, tid), task)
+	                       sift_tid_table_put(&tasks->by_kernel_tid, -1, tid, task)
 	               ? task
 	               : NULL;
 }
@@ -311,39 +334,36 @@ static struct sift_task *find_by_tid_and_comm(struct sift_tasks *tasks, int32_t 
 SIFT_COLD struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid,
                                                          struct sift_bytes comm)
 {
-	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
+	struct sift_task *task = sift_tid_table_get(traced_table(tasks), -1, tid);
 
 	if (!task && tasks->namespaced)
 		task = find_by_tid_and_comm(tasks, tid, comm);
 	if (!task || is_successor(task, comm))
-		task = add_task(tasks, traced_map(tasks), -1, tid);
-	tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)] = task;
+		task = add_task(tasks, traced_table(tasks), -1, tid);
 	return set_traced_name(tasks, task, comm);
 }
 
 SIFT_COLD struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm,
                                                 enum sift_birth birth)
 {
-	struct sift_task *task = sift_map_get(traced_map(tasks), key_of(-1, tid));
+	struct sift_task *task = sift_tid_table_get(traced_table(tasks), -1, tid);
 
 	if (!task || is_tid_reused(task, birth))
-		task = add_task(tasks, traced_map(tasks), -1, tid);
+		task = add_task(tasks, traced_table(tasks), -1, tid);
 	if (task)
 		task->births |= birth;
 	return set_traced_name(tasks, task, comm);
 }
 
-/* Tasks already named by tracepoints keep their state, by moving to the map that tracepoints use now. */
+/* Tasks already named by tracepoints keep their state, by moving to the table that tracepoints use now. */
 static bool enter_namespace(struct sift_tasks *tasks)
 {
 	tasks->namespaced = true;
 	memset(tasks->lately_traced, 0, sizeof tasks->lately_traced);
-	sift_map_each(slot, &tasks->by_tid) {
-		struct sift_task *task = slot->value;
-
-		if (task->traced_comm[0] && !sift_map_put(&tasks->by_kernel_tid, slot->key, task))
+	sift_vec_each(task, &tasks->all)
+		if ((*task)->has_traced_comm && sift_tasks_find(tasks, (*task)->tid) == *task &&
+		    !sift_tid_table_put(&tasks->by_kernel_tid, -1, (*task)->tid, *task))
 			return false;
-	}
 	return true;
 }
 
@@ -358,19 +378,21 @@ SIFT_COLD bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *t
 	if (!tid)
 		return true;
 	inside = sift_tasks_get(tasks, pid, tid);
-	if (!inside)
+	if (!inside || !sift_vec_extend(&tasks->kernel_tids, tasks->all.len))
 		return false;
-	inside->kernel_tid = task->tid;
-	if (inside->leader && inside->leader->kernel_tid)
-		task->pid = inside->leader->kernel_tid;
+	tasks->kernel_tids.at[inside->index] = task->tid;
+	if (inside->leader && tasks->kernel_tids.at[inside->leader->index])
+		task->pid = tasks->kernel_tids.at[inside->leader->index];
 	return true;
 }
 
 void sift_tasks_free(struct sift_tasks *tasks)
 {
 	sift_vec_free(&tasks->all);
-	sift_map_free(&tasks->by_tid);
-	sift_map_free(&tasks->by_kernel_tid);
+	sift_tid_table_free(&tasks->by_tid);
+	sift_tid_table_free(&tasks->by_kernel_tid);
+	sift_vec_free(&tasks->kernel_tids);
+	sift_vec_free(&tasks->spare_slots);
 	sift_map_free(&tasks->sum_owners);
 	sift_map_free(&tasks->cgroups);
 	sift_intern_free(&tasks->texts);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "decode/tasks/tid_table.h"
 #include "reader/base/intern.h"
 #include "reader/record/event.h"
 
@@ -27,44 +28,56 @@ enum sift_birth {
 	SIFT_BIRTH_FIRST_WAKEUP = 4,
 };
 
+/* A recording can have millions, so it is packed. */
 struct sift_task {
-	uint64_t id;      /* the same in every pass over the recording; never 0 */
-	uint32_t index;   /* dense, in order of first mention in this pass */
-	int32_t tid, pid; /* -1 if unknown */
-	uint8_t births;   /* how its birth has been told */
-	bool active;      /* it has been seen to run, or to be woken from sleep */
-	bool seen_on_cpu; /* a sample, a wakeup that it made or its run time shows it on a CPU */
-	bool found;       /* the recorder found it waiting */
-	bool is_kernel;   /* it is known to be a kernel thread */
-	bool exited;      /* it may still run a little, but its tid is about to be free */
-	bool dead;        /* it has left the CPU for the last time */
-	bool selected;    /* the filter has let one of its rows through */
+	uint64_t id;        /* the same in every pass over the recording; never 0 */
+	uint32_t index;     /* dense, in order of first mention in this pass */
+	int32_t tid, pid;   /* -1 if unknown */
+	uint32_t slot;      /* dense among those that are not retired, for state that ends with it; else 0 */
+	int32_t parent_tid; /* as its FORK record has it; -1 if there is none */
+	bool active;        /* it has been seen to run, or to be woken from sleep */
+	bool dead;          /* it has left the CPU for the last time */
+	bool exited : 1;    /* it may still run a little, but its tid is about to be free */
+	bool seen_on_cpu : 1;     /* a sample, a wakeup that it made or its run time shows it on a CPU */
+	bool found : 1;           /* the recorder found it waiting */
+	bool is_kernel : 1;       /* it is known to be a kernel thread */
+	bool selected : 1;        /* the filter has let one of its rows through */
+	bool has_threads : 1;     /* it is the leader of others */
+	bool has_traced_comm : 1; /* its latest name is from a tracepoint */
+	uint8_t births : 3;       /* how its birth has been told */
 
 	/* The latest name from any source; NULL if unknown. Equal names are equal pointers. */
 	const char *comm;
-	char traced_comm[SIFT_COMM_SIZE]; /* the bytes that a tracepoint last gave for it */
-	const struct sift_name *name;     /* the latest from a record; NULL if none */
-	const struct sift_name *first;    /* the first from a record, which goes for the time before it too */
-	const struct sift_name *program;  /* from its last exec, or else the first that was its own */
+	const struct sift_name *name;    /* the latest from a record; NULL if none */
+	const struct sift_name *first;   /* the first from a record, which goes for the time before it too */
+	const struct sift_name *program; /* from its last exec, or else the first that was its own */
 
 	const char *cgroup;             /* its path, as of the task's latest sample; NULL if unknown */
 	uint64_t born_ns, exited_ns;    /* 0 unless its FORK, or its EXIT, is in the trace */
 	const struct sift_task *parent; /* that started it; NULL if unknown */
-	int32_t parent_tid;             /* as its FORK record has it; -1 if there is none */
 	struct sift_task *leader;       /* of its process, perhaps itself; NULL while the pid is unknown */
-	int32_t kernel_tid;             /* if it has another outside the recorder's pid namespace; else 0 */
+};
+
+/* What a tracepoint last gave for a task. */
+struct sift_lately_traced {
+	char comm[SIFT_COMM_SIZE];
+	int32_t tid; /* 0 if this is unused */
+	struct sift_task *task;
 };
 
 struct sift_tasks {
 	SIFT_VEC(struct sift_task *) all;
-	struct sift_map by_tid;
+	struct sift_tid_table by_tid;
 	/* Used only once the recorder turns out to have run in a pid namespace. Tracepoints ignore those. */
-	struct sift_map by_kernel_tid;
+	struct sift_tid_table by_kernel_tid;
+	SIFT_VEC(int32_t) kernel_tids; /* by index: the tids that tasks have outside it; or 0 */
 	bool namespaced;
 	/* Records give tid 0 to all tasks outside that namespace, as they do to the idle task. */
 	bool has_outsiders;
-	struct sift_task *outsider, *idle_or_outsider;       /* placeholders for them; NULL until needed */
-	struct sift_task *lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
+	struct sift_task *outsider, *idle_or_outsider; /* placeholders for them; NULL until needed */
+	struct sift_lately_traced lately_traced[SIFT_LATELY_TRACED]; /* by the low bits of their tids */
+	uint32_t last_slot;
+	SIFT_VEC(uint32_t) spare_slots; /* it has room for all */
 
 	struct sift_map sum_owners; /* by the time of the sample that will bring the sum of their waits */
 	struct sift_map cgroups;    /* their paths, by id */
@@ -98,7 +111,7 @@ static inline const struct sift_task *sift_tasks_as_traced(const struct sift_tas
                                                            const struct sift_event *sample)
 {
 	const struct sift_task *traced =
-		tasks->namespaced ? sift_map_get(&tasks->by_kernel_tid, (uint32_t)sift_traced_tid(sample))
+		tasks->namespaced ? sift_tid_table_get(&tasks->by_kernel_tid, -1, sift_traced_tid(sample))
 				  : NULL;
 
 	return traced ? traced : task;
@@ -113,18 +126,18 @@ static inline const char *sift_tasks_cgroup(const struct sift_tasks *tasks, uint
 	return sift_map_get(&tasks->cgroups, id);
 }
 
-/* The calls for tracepoints, whose fields give a tid and the bytes of a name. */
+/* The calls for tracepoints, whose fields give a tid above 0 and the bytes of a name. */
 
 struct sift_task *sift_tasks_get_traced_slowly(struct sift_tasks *tasks, int32_t tid, struct sift_bytes comm);
 
 static SIFT_INLINE struct sift_task *sift_tasks_get_traced(struct sift_tasks *tasks, int32_t tid,
                                                            struct sift_bytes comm)
 {
-	struct sift_task *task = tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)];
+	const struct sift_lately_traced *lately = &tasks->lately_traced[tid & (SIFT_LATELY_TRACED - 1)];
 
-	if (task && task->tid == tid && !task->dead && comm.len == SIFT_COMM_SIZE &&
-	    !memcmp(task->traced_comm, comm.at, SIFT_COMM_SIZE))
-		return task;
+	if (lately->tid == tid && !lately->task->dead && comm.len == SIFT_COMM_SIZE &&
+	    !memcmp(lately->comm, comm.at, SIFT_COMM_SIZE))
+		return lately->task;
 	return sift_tasks_get_traced_slowly(tasks, tid, comm);
 }
 
@@ -134,5 +147,10 @@ struct sift_task *sift_tasks_get_born(struct sift_tasks *tasks, int32_t tid, str
 
 /* Says that @task, from a tracepoint's field, is the one that the sample calls @pid and @tid. */
 bool sift_tasks_identify(struct sift_tasks *tasks, struct sift_task *task, int32_t pid, int32_t tid);
+
+/* Takes the slot of a dead task, for a later one. All state in that slot must be zeros again. */
+void sift_tasks_retire(struct sift_tasks *tasks, struct sift_task *task);
+/* Gives a slot to a task that has none. */
+bool sift_tasks_give_slot(struct sift_tasks *tasks, struct sift_task *task);
 
 void sift_tasks_free(struct sift_tasks *tasks);
