@@ -60,9 +60,12 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
 	struct sift_offcpu *offcpu = state;
 
-	sift_vec_each(group, &offcpu->summary.groups)
-		if (sift_wait_sums_put(sink, offcpu, *group, NULL, pass->err) < 0)
+	for (size_t i = 0; i < offcpu->summary.tallies.len; i++) {
+		struct sift_wait_group group = sift_wait_summary_group(&offcpu->summary, i);
+
+		if (sift_wait_sums_put(sink, offcpu, &group, NULL, pass->err) < 0)
 			return -1;
+	}
 	return 0;
 }
 

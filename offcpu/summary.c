@@ -1,38 +1,79 @@
 #include "offcpu/summary.h"
 
-/* A new group goes in @room, unless that is NULL. */
-static inline struct sift_wait_group *group_for(struct sift_wait_summary *summary,
-                                                const struct sift_wait_group_key *key,
-                                                struct sift_wait_group *room)
-{
-	uint64_t hash = summary->keys == 1 << SIFT_WAITS_BY_TASK ? (uintptr_t)key->task + key->period_ns
-	                                                         : sift_hash_bytes(key, sizeof *key);
-	struct sift_wait_group *group = sift_map_find(&summary->by_key, &hash, key, sizeof *key);
+/*
+ * A group as it is kept. A recording can have a group for each of very many short-lived tasks, which have the
+ * rest of their keys in common, and only whole waits.
+ */
+struct sift_wait_tally {
+	struct tally_key {
+		const struct sift_task *owner;            /* the task, or else the process; or NULL */
+		const struct sift_wait_group_key *shared; /* it has no task */
+	} key;
+	uint64_t waits, total_ns, max_ns, blocked_ns, runnable_ns, splits;
+	struct sift_wait_group *rest; /* has all other sums, and the names; NULL until it is needed */
+	uint32_t index;
+};
 
-	if (group)
-		return group;
-	group = room ? room : sift_arena_new(&summary->arena, *group);
-	if (!group)
+/* NULL when out of memory. A new tally goes in @room, unless that is NULL. */
+static struct sift_wait_tally *look_up(struct sift_wait_summary *summary, const struct sift_task *owner,
+                                       const struct sift_wait_group_key *shared, struct sift_wait_tally *room)
+{
+	struct tally_key key = { owner, sift_keyed_get(&summary->shared_keys, shared, sizeof *shared,
+		                                       sizeof *shared) };
+	uint64_t hash = sift_keyed_hash(&key, sizeof key);
+	struct sift_wait_tally *tally = sift_map_find(&summary->others, &hash, &key, sizeof key);
+
+	if (tally)
+		return tally;
+	if (!key.shared || (owner && !sift_vec_extend(&summary->firsts, owner->index + (size_t)1)))
 		return NULL;
-	*group = (struct sift_wait_group){ .key = *key, .index = summary->groups.len };
-	return sift_vec_push(&summary->groups, group) && sift_map_put(&summary->by_key, hash, group) ? group
-	                                                                                             : NULL;
+	tally = room ? room : sift_arena_new(&summary->arena, *tally);
+	if (!tally || !sift_vec_push(&summary->tallies, tally))
+		return NULL;
+	*tally = (struct sift_wait_tally){ key, .index = summary->tallies.len };
+	if (owner && !summary->firsts.at[owner->index])
+		return summary->firsts.at[owner->index] = tally;
+	return sift_map_put(&summary->others, hash, tally) ? tally : NULL;
 }
 
-static inline void add_wait(struct sift_wait_sums *sums, const struct sift_wait *wait)
+static inline struct sift_wait_tally *tally_for(struct sift_wait_summary *summary,
+                                                const struct sift_task *owner,
+                                                const struct sift_wait_group_key *shared,
+                                                struct sift_wait_tally *room)
+{
+	struct sift_wait_tally *first =
+		owner && owner->index < summary->firsts.len ? summary->firsts.at[owner->index] : NULL;
+
+	return first && !memcmp(first->key.shared, shared, sizeof *shared)
+	               ? first
+	               : look_up(summary, owner, shared, room);
+}
+
+/* NULL when out of memory, as is @tally. */
+static struct sift_wait_group *rest_of(struct sift_wait_summary *summary, struct sift_wait_tally *tally)
+{
+	if (tally && !tally->rest)
+		tally->rest = sift_arena_new(&summary->arena, *tally->rest);
+	return tally ? tally->rest : NULL;
+}
+
+static inline void add_whole(struct sift_wait_tally *tally, const struct sift_wait *wait)
+{
+	tally->waits++;
+	tally->total_ns += sift_wait_length(wait);
+	tally->max_ns = sift_max(tally->max_ns, sift_wait_length(wait));
+	if (wait->readying.time) {
+		tally->splits++;
+		tally->blocked_ns += sift_wait_blocked_ns(wait);
+		tally->runnable_ns += sift_wait_runnable_ns(wait);
+	}
+}
+
+static void add_other(struct sift_wait_sums *sums, const struct sift_wait *wait)
 {
 	uint64_t length = sift_wait_length(wait);
 
-	if (wait->kind == SIFT_WAIT_WHOLE) {
-		sums->waits++;
-		sums->total_ns += length;
-		sums->max_ns = sift_max(sums->max_ns, length);
-		if (wait->readying.time) {
-			sums->splits++;
-			sums->blocked_ns += sift_wait_blocked_ns(wait);
-			sums->runnable_ns += sift_wait_runnable_ns(wait);
-		}
-	} else if (wait->kind == SIFT_WAIT_ACCUMULATED) {
+	if (wait->kind == SIFT_WAIT_ACCUMULATED) {
 		sums->accumulations++;
 		sums->total_ns += length;
 		sums->accumulated_ns += length;
@@ -71,12 +112,17 @@ static SIFT_COLD int add_bound(struct sift_wait_summary *summary, struct sift_wa
 static inline int add_to_group(struct sift_wait_summary *summary, const struct sift_wait_group_key *key,
                                const struct sift_wait *wait, struct sift_error *err)
 {
-	struct sift_wait_group *group = group_for(summary, key, NULL);
+	struct sift_wait_tally *tally = tally_for(summary, wait->task, key, NULL);
+	struct sift_wait_group *rest;
 
-	if (!group)
+	if (tally && wait->kind == SIFT_WAIT_WHOLE) {
+		add_whole(tally, wait);
+		return 0;
+	}
+	if (!(rest = rest_of(summary, tally)))
 		return sift_no_memory(err);
-	add_wait(&group->sums, wait);
-	return sift_unlikely(sift_wait_is_bound(wait)) ? add_bound(summary, group, wait, err) : 0;
+	add_other(&rest->sums, wait);
+	return sift_wait_is_bound(wait) ? add_bound(summary, rest, wait, err) : 0;
 }
 
 /* Each cause gets a wait that is as long as its time in the sleep and in the delay together. */
@@ -128,7 +174,7 @@ static bool has_parts(const struct sift_wait_summary *summary)
 int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_wait *wait,
                           struct sift_error *err)
 {
-	struct sift_wait_group_key key = { .task = wait->task };
+	struct sift_wait_group_key key = { 0 };
 
 	if (sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
 		key.path = wait->stack.path;
@@ -177,14 +223,49 @@ static void add_sums(struct sift_wait_sums *sums, const struct sift_wait_sums *m
 	sums->unended.ns += more->unended.ns;
 }
 
+static struct sift_wait_group unpack(const struct sift_wait_tally *tally)
+{
+	struct sift_wait_group group = tally->rest ? *tally->rest : (struct sift_wait_group){ 0 };
+
+	group.key = *tally->key.shared;
+	group.key.task = tally->key.owner;
+	add_sums(&group.sums, &(struct sift_wait_sums){ .waits = tally->waits,
+	                                                .total_ns = tally->total_ns,
+	                                                .max_ns = tally->max_ns,
+	                                                .blocked_ns = tally->blocked_ns,
+	                                                .runnable_ns = tally->runnable_ns,
+	                                                .splits = tally->splits });
+	return group;
+}
+
+static void name_after(struct sift_wait_group *group, const struct sift_task *task)
+{
+	group->comm = task->comm;
+	group->pid = task->pid;
+	group->tid = task->tid;
+}
+
+struct sift_wait_group sift_wait_summary_group(const struct sift_wait_summary *summary, size_t place)
+{
+	const struct sift_wait_tally *tally = summary->tallies.at[place];
+	struct sift_wait_group group = unpack(tally);
+
+	if (!tally->rest)
+		name_after(&group, tally->key.owner);
+	if (!sift_summary_has(summary, SIFT_WAITS_BY_TASK))
+		group.key.task = NULL;
+	return group;
+}
+
 static void join(struct sift_wait_group *group, const struct sift_wait_group *part)
 {
 	const struct sift_task *task = part->key.task;
-	bool is_first = is_empty(&group->sums);
 
-	group->comm = is_first || group->comm == task->comm ? task->comm : NULL;
-	group->pid = is_first || group->pid == task->pid ? task->pid : -1;
-	group->tid = is_first || group->tid == task->tid ? task->tid : -1;
+	if (is_empty(&group->sums))
+		name_after(group, task);
+	group->comm = group->comm == task->comm ? task->comm : NULL;
+	group->pid = group->pid == task->pid ? task->pid : -1;
+	group->tid = group->tid == task->tid ? task->tid : -1;
 	add_sums(&group->sums, &part->sums);
 	if (outranks(part->foremost, group->foremost))
 		group->foremost = part->foremost;
@@ -197,57 +278,83 @@ static bool is_worth_a_row(const struct sift_wait_summary *summary, const struct
 	                                             (part->key.task->active || part->key.task->seen_on_cpu));
 }
 
-static enum sift_concern concern_of(const struct sift_wait_group *group)
+static enum sift_concern concern_of(const struct sift_wait_tally *tally)
 {
-	return group->foremost ? group->foremost->concern : SIFT_CONCERN_NONE;
+	return tally->rest && tally->rest->foremost ? tally->rest->foremost->concern : SIFT_CONCERN_NONE;
 }
 
-static int compare_groups(const void *left, const void *right)
+static uint64_t at_least_ns(const struct sift_wait_tally *tally)
 {
-	const struct sift_wait_group *a = *(struct sift_wait_group *const *)left,
-				     *b = *(struct sift_wait_group *const *)right;
-	int rc = sift_compare(a->key.period_ns, b->key.period_ns);
+	return tally->total_ns + (tally->rest ? sift_sums_at_least_ns(&tally->rest->sums) : 0);
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct sift_wait_tally *a = *(struct sift_wait_tally *const *)left,
+				     *b = *(struct sift_wait_tally *const *)right;
+	int rc = sift_compare(a->key.shared->period_ns, b->key.shared->period_ns);
 
 	rc = rc ? rc : sift_compare(concern_of(b), concern_of(a));
-
-	rc = rc ? rc : sift_compare(sift_sums_at_least_ns(&b->sums), sift_sums_at_least_ns(&a->sums));
+	rc = rc ? rc : sift_compare(at_least_ns(b), at_least_ns(a));
 	return rc ? rc : sift_compare(a->index, b->index);
+}
+
+/* Makes the final group of a task's @own tally, or adds it to one. False when out of memory. */
+static bool regroup(struct sift_wait_summary *summary, struct sift_wait_tally *own,
+                    const struct sift_wait_group *part)
+{
+	const struct sift_task *task = part->key.task, *process = NULL;
+	struct sift_wait_group_key key = *own->key.shared;
+	struct sift_wait_group *group;
+
+	if (sift_summary_has(summary, SIFT_WAITS_BY_TASK)) {
+		if (own->rest)
+			name_after(own->rest, task);
+		return sift_vec_push(&summary->tallies, own);
+	}
+	if (sift_summary_has(summary, SIFT_WAITS_BY_PROCESS))
+		process = task->leader ? task->leader : task;
+	if (sift_summary_has(summary, SIFT_WAITS_BY_COMM))
+		key.name = task->comm;
+	if (!(group = rest_of(summary, tally_for(summary, process, &key, own))))
+		return false;
+	join(group, part);
+	if (process && process->comm && !key.name)
+		group->comm = process->comm;
+	return true;
+}
+
+static void drop_index(struct sift_wait_summary *summary)
+{
+	sift_vec_free(&summary->firsts);
+	sift_map_free(&summary->others);
 }
 
 /* The final groups take the places of the tasks' own, so that there is never a second copy of all. */
 int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
                              struct sift_error *err)
 {
-	size_t count = summary->groups.len;
+	size_t count = summary->tallies.len;
 
 	summary->total = (struct sift_wait_group){ .pid = -1, .tid = -1 };
-	summary->groups.len = 0;
-	sift_map_free(&summary->by_key);
+	summary->tallies.len = 0;
+	drop_index(summary);
 	for (size_t i = 0; i < count; i++) {
-		const struct sift_wait_group part = *summary->groups.at[i];
-		struct sift_wait_group_key key = part.key;
-		bool is_whole = !key.period_ns && !key.cause;
-		struct sift_wait_group *group;
+		const struct sift_wait_group part = unpack(summary->tallies.at[i]);
+		bool is_whole = !part.key.period_ns && !part.key.cause;
 
-		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) && !sift_filter_identity(filter, key.task))
+		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) &&
+		    !sift_filter_identity(filter, part.key.task))
 			continue;
 		/* Where waits are cut into parts, the whole ones count only in the total. */
 		if (is_whole)
 			join(&summary->total, &part);
 		if (!is_worth_a_row(summary, &part) || (has_parts(summary) && is_whole))
 			continue;
-		if (sift_summary_has(summary, SIFT_WAITS_BY_PROCESS))
-			key.process = key.task->leader ? key.task->leader : key.task;
-		if (sift_summary_has(summary, SIFT_WAITS_BY_COMM))
-			key.name = key.task->comm;
-		summary->has_stacks |= !!key.path;
-		summary->has_wakers |= !!key.waker_kind;
-		key.task = sift_summary_has(summary, SIFT_WAITS_BY_TASK) ? key.task : NULL;
-		if (!(group = group_for(summary, &key, summary->groups.at[i])))
+		summary->has_stacks |= !!part.key.path;
+		summary->has_wakers |= !!part.key.waker_kind;
+		if (!regroup(summary, summary->tallies.at[i], &part))
 			return sift_no_memory(err);
-		join(group, &part);
-		if (key.process && key.process->comm && !key.task && !key.name)
-			group->comm = key.process->comm;
 	}
 	sift_wait_summary_sort(summary);
 	return 0;
@@ -255,8 +362,8 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 
 void sift_wait_summary_sort(struct sift_wait_summary *summary)
 {
-	sift_map_free(&summary->by_key);
-	sift_vec_sort(&summary->groups, compare_groups);
+	drop_index(summary);
+	sift_vec_sort(&summary->tallies, compare_tallies);
 }
 
 struct sift_wait sift_wait_in_pool(struct sift_wait wait, struct sift_pool *pool)
@@ -293,25 +400,25 @@ void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wa
 {
 	all->keys = part->keys;
 	merge_group(all, &all->total, &part->total, pool);
-	sift_vec_each(own, &part->groups) {
-		struct sift_wait_group_key key = (*own)->key;
+	for (size_t i = 0; i < part->tallies.len; i++) {
+		const struct sift_wait_group own = sift_wait_summary_group(part, i);
+		const struct sift_task *owner = sift_pool_task(pool, part->tallies.at[i]->key.owner);
+		struct sift_wait_group_key key = *part->tallies.at[i]->key.shared;
 		struct sift_wait_group *group;
 
 		key.period_ns = sift_pool_period(pool, key.period_ns);
 		key.tag = pool->tag;
-		key.task = sift_pool_task(pool, key.task);
-		key.process = sift_pool_task(pool, key.process);
 		key.waker = sift_pool_keeps_ids(pool) ? sift_pool_task(pool, key.waker)
 		                                      : sift_pool_namesake(pool, key.waker);
 		key.path = sift_pool_path(pool, key.path);
 		key.waker_path = sift_pool_path(pool, key.waker_path);
 		key.cgroup = sift_pool_text(pool, key.cgroup);
 		key.name = sift_pool_text(pool, key.name);
-		if (!(group = group_for(all, &key, NULL))) {
+		if (!(group = rest_of(all, tally_for(all, owner, &key, NULL)))) {
 			pool->failed = true;
 			return;
 		}
-		merge_group(all, group, *own, pool);
+		merge_group(all, group, &own, pool);
 	}
 	all->has_stacks |= part->has_stacks;
 	all->has_wakers |= part->has_wakers;
@@ -319,7 +426,8 @@ void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wa
 
 void sift_wait_summary_free(struct sift_wait_summary *summary)
 {
-	sift_vec_free(&summary->groups);
-	sift_map_free(&summary->by_key);
+	drop_index(summary);
+	sift_vec_free(&summary->tallies);
+	sift_keyed_free(&summary->shared_keys);
 	sift_arena_free(&summary->arena);
 }

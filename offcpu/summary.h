@@ -3,6 +3,7 @@
 
 #include "decode/pass/pool.h"
 #include "offcpu/cause.h"
+#include "reader/base/keyed.h"
 
 enum sift_wait_key {
 	SIFT_WAITS_BY_TASK,
@@ -21,7 +22,7 @@ enum sift_wait_key {
 struct sift_wait_group_key {
 	uint64_t period_ns;
 	const struct sift_tag *tag; /* if many recordings are kept apart */
-	const struct sift_task *task, *process;
+	const struct sift_task *task;
 	struct sift_task *waker;
 	const struct sift_path *path, *waker_path;
 	const char *cgroup, *name;
@@ -74,7 +75,6 @@ struct sift_wait_group {
 	const struct sift_wait *foremost; /* of its open waits that are not idle; NULL if it has none */
 	const char *comm; /* these three where they are the same throughout; else NULL or -1 */
 	int32_t pid, tid;
-	uint32_t index;
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -83,11 +83,12 @@ struct sift_wait_summary {
 	struct sift_periods periods; /* each has its part of a wait, as if that were the filter's window */
 	struct sift_cause_source *causes; /* if they are among the keys; each has its part likewise */
 
-	/* At the end: by period, by the concern of `foremost`, and then largest first. */
-	SIFT_VEC(struct sift_wait_group *) groups;
+	SIFT_VEC(struct sift_wait_tally *) tallies; /* one for each group */
 	struct sift_wait_group total;
 	bool has_stacks, has_wakers; /* among the keys of any group */
-	struct sift_map by_key;
+	struct sift_keyed shared_keys;
+	SIFT_VEC(struct sift_wait_tally *) firsts; /* each owner's first, by its index */
+	struct sift_map others;
 	struct sift_arena arena;
 };
 
@@ -101,6 +102,8 @@ int sift_wait_summary_add(struct sift_wait_summary *summary, const struct sift_w
 /* After the last wait. Tasks are selected by their last names. */
 int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sift_filter *filter,
                              struct sift_error *err);
+/* Then groups are in order by period, by the concern of `foremost`, and then largest first. */
+struct sift_wait_group sift_wait_summary_group(const struct sift_wait_summary *summary, size_t place);
 /* Adds the finished @part to @all, which starts as zeros. Sort that after the last. */
 void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wait_summary *part,
                              struct sift_pool *pool);

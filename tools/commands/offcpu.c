@@ -129,23 +129,27 @@ static int show_sums(struct view *view)
 {
 	struct sift_session *session = view->session;
 	const struct sift_wait_summary *summary = &view->offcpu->summary;
-	size_t count = sift_min(summary->groups.len, view->top);
+	size_t count = sift_min(summary->tallies.len, view->top);
 	struct sift_sink *sink;
 
 	if (session->style.format == SIFT_FORMAT_TEXT && sift_summary_has(summary, SIFT_WAITS_BY_STACK)) {
 		for (size_t i = 0; i < count; i++) {
-			sift_session_put_group(session, summary->groups.at[i]->key.tag,
-			                       summary->groups.at[i]->key.period_ns);
-			sift_wait_group_put_text(sift_session_text(session), summary, summary->groups.at[i],
+			struct sift_wait_group group = sift_wait_summary_group(summary, i);
+
+			sift_session_put_group(session, group.key.tag, group.key.period_ns);
+			sift_wait_group_put_text(sift_session_text(session), summary, &group,
 			                         session->style.color);
 		}
 		return 0;
 	}
 	if (!(sink = begin_table(view, &sift_wait_sums_table)))
 		return -1;
-	for (size_t i = 0; i < count; i++)
-		if (sift_wait_sums_put(sink, view->offcpu, summary->groups.at[i], NULL, &session->err) < 0)
+	for (size_t i = 0; i < count; i++) {
+		struct sift_wait_group group = sift_wait_summary_group(summary, i);
+
+		if (sift_wait_sums_put(sink, view->offcpu, &group, NULL, &session->err) < 0)
 			return -1;
+	}
 	if (session->style.format != SIFT_FORMAT_TEXT)
 		return 0;
 	if (!sift_grid_add_rule(&session->printer.grid))

@@ -62,9 +62,10 @@ int sift_flame_pour_waits(const struct sift_wait_summary *summary, struct sift_f
 {
 	const struct sift_wait *foremost = summary->total.foremost;
 
-	sift_vec_each(group, &summary->groups) {
-		const struct sift_wait_group_key *key = &(*group)->key;
-		const struct sift_wait_sums *sums = &(*group)->sums;
+	for (size_t i = 0; i < summary->tallies.len; i++) {
+		const struct sift_wait_group group = sift_wait_summary_group(summary, i);
+		const struct sift_wait_group_key *key = &group.key;
+		const struct sift_wait_sums *sums = &group.sums;
 		struct sift_bounds whole = { sums->waits + sums->accumulations, sums->total_ns };
 
 		if (add_part(flame, side, key, marked, NULL, whole, err) < 0 ||

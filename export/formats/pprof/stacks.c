@@ -100,10 +100,10 @@ static int add_on_cpu(struct converter *c, const struct sift_on_cpu *on_cpu)
 	return add_samples(c, on_cpu->clock, RUNNING);
 }
 
-static int add_waits(struct converter *c, const struct sift_wait_group *group)
+static int add_waits(struct converter *c, struct sift_wait_group group)
 {
-	const struct sift_wait_group_key *key = &group->key;
-	const struct sift_wait_sums *sums = &group->sums;
+	const struct sift_wait_group_key *key = &group.key;
+	const struct sift_wait_sums *sums = &group.sums;
 	const struct {
 		const char *open;
 		struct sift_weight weight;
@@ -159,8 +159,8 @@ int sift_pprof_add_time(struct sift_pprof *pprof, struct sift_pass *pass,
 	struct converter c = begin(pprof, pass);
 	int rc = on_cpu ? add_on_cpu(&c, on_cpu) : 0;
 
-	for (size_t i = 0; !rc && i < waits->groups.len; i++)
-		rc = add_waits(&c, waits->groups.at[i]);
+	for (size_t i = 0; !rc && i < waits->tallies.len; i++)
+		rc = add_waits(&c, sift_wait_summary_group(waits, i));
 	sift_vec_free(&c.locations);
 	return rc;
 }
