@@ -188,7 +188,7 @@ struct sift_fleet *sift_side_fleet(struct sift_side *side)
 	sift_session_forget(session);
 	if (!inputs->stock && !(inputs->stock = sift_arena_new(&session->arena, *inputs->stock)))
 		return sift_no_memory_null(&session->err);
-	side->fleet.model.symbols.stock = inputs->stock;
+	side->fleet.model.symbols.reading.stock = inputs->stock;
 	inputs->digest.console = &session->console;
 	/* Whoever asks for --strict needs to know of each recording that fails it. */
 	inputs->digest.says_all = session->args.common.strict;

@@ -209,8 +209,6 @@ static void clear(struct sift_pass *pass)
 	sift_user_stacks_free(&pass->user_stacks);
 	sift_sampler_free(&pass->sampler);
 	sift_stack_free(&pass->stack);
-	if (pass->stack.resolver && pass->err->code != SIFT_NO_MEMORY)
-		sift_resolver_share(pass->stack.resolver);
 	sift_resolver_free(pass->stack.resolver);
 	sift_tasks_free(&pass->tasks);
 }

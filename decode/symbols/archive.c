@@ -137,9 +137,12 @@ static int parse_build_id(struct sift_arena *arena, struct sift_text hex, struct
 static int add_file(struct opening *opening, enum sift_role role, struct sift_text fields)
 {
 	struct sift_archives *archives = opening->archives;
-	struct sift_archived file = {
-		.role = role, .match = opening->match, .place = archives->files.len, .fd = opening->fd
-	};
+	struct sift_archived file = { .role = role,
+		                      .match = opening->match,
+		                      .place = archives->files.len,
+		                      .fd = opening->fd,
+		                      .stock = archives->reading.stock,
+		                      .archive_key = sift_file_key(&opening->status) };
 	int rc = parse_build_id(&archives->arena, sift_text_split(&fields, '\t'), &file.build_id);
 	struct sift_text member = sift_text_split(&fields, '\t');
 	const struct sift_interned *name = sift_intern(&opening->names, member.at, member.len);
@@ -305,7 +308,7 @@ int sift_archives_add(struct sift_archives *archives, const char *path, enum sif
 		return SIFT_MATCH_NO_ARCHIVE;
 	rc = take_files(&opening, least);
 	if (rc > 0) {
-		sift_reads_note(archives->reads, &opening.status);
+		sift_reads_note(archives->reading.reads, &opening.status);
 		sift_vec_sort(&archives->files, compare_files);
 	} else {
 		archives->files.len = count;
@@ -347,9 +350,63 @@ bool sift_archives_next(const struct sift_archives *archives, enum sift_role rol
 	return false;
 }
 
+/* What a member holds. Copies in other archives have the same digest, unless they are damaged. */
+struct stocked_digest {
+	struct sift_stocked stocked;
+	uint64_t digest;
+};
+
+struct packed_member {
+	const struct sift_archived *file;
+	struct sift_contents bytes; /* empty until they are needed */
+};
+
+static int read_packed(struct packed_member *member)
+{
+	const struct sift_archived *file = member->file;
+
+	return member->bytes.len
+	               ? 1
+	               : sift_contents_read_part(&member->bytes, file->fd, file->offset, file->size);
+}
+
+static int find_digest(struct packed_member *member, uint64_t *digest)
+{
+	const struct sift_archived *file = member->file;
+	struct stocked_digest *known = sift_stock_take(
+		file->stock, sift_stock_key("member", file->archive_key, file->offset), sizeof *known, NULL);
+	int rc = 1;
+
+	if (!known)
+		return -1;
+	if (!known->stocked.is_loaded && (rc = read_packed(member)) > 0) {
+		known->digest = sift_hash_bytes(member->bytes.at, member->bytes.len);
+		known->stocked.is_loaded = true;
+	}
+	*digest = known->digest;
+	sift_stocked_unlock(&known->stocked);
+	sift_stocked_drop(&known->stocked);
+	return rc;
+}
+
+static int unpack_member(struct sift_contents *contents, void *source)
+{
+	struct packed_member *member = source;
+	int rc = read_packed(member);
+
+	*contents = member->bytes;
+	member->bytes = (struct sift_contents){ 0 };
+	return rc > 0 ? sift_contents_unpack(contents) : rc;
+}
+
 int sift_archived_read(const struct sift_archived *file, struct sift_contents *contents)
 {
-	int rc = sift_contents_read_part(contents, file->fd, file->offset, file->size);
+	struct packed_member member = { .file = file };
+	uint64_t digest = 0;
+	int rc = file->stock ? find_digest(&member, &digest) : 1;
 
-	return rc > 0 ? sift_contents_unpack(contents) : rc;
+	if (rc > 0)
+		rc = sift_contents_once(contents, file->stock, digest, unpack_member, &member);
+	sift_contents_free(&member.bytes);
+	return rc;
 }

@@ -47,13 +47,15 @@ struct sift_archived {
 	size_t place;                  /* among all, in the order given */
 	int fd;
 	uint64_t offset, size;
+	struct sift_stock *stock; /* through which it is read; or NULL */
+	uint64_t archive_key;     /* as sift_file_key() gives it */
 };
 
 /* The files of any number of archives, the best match first. Set the members before the blank line. */
 struct sift_archives {
 	const struct sift_header *header;
 	const struct sift_input *input; /* may be NULL */
-	struct sift_reads *reads;       /* likewise */
+	struct sift_reading reading;
 
 	SIFT_VEC(struct sift_archived) files;
 	SIFT_VEC(int) fds;
@@ -89,5 +91,5 @@ void sift_archives_free(struct sift_archives *archives);
 bool sift_archives_next(const struct sift_archives *archives, enum sift_role role, struct sift_bytes build_id,
                         const char *path, const struct sift_archived **file);
 
-/* Returns 1, 0 if the file is damaged, or -1 when out of memory. */
+/* The contents have an owner. Returns 1, 0 if the file is damaged, or -1 when out of memory. */
 int sift_archived_read(const struct sift_archived *file, struct sift_contents *contents);

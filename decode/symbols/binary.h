@@ -62,7 +62,6 @@ struct sift_binary {
 	bool is_program;          /* an exec mapped it */
 
 	struct sift_files files;
-	struct sift_stocked *stocked; /* owns those, if they are borrowed from a stock */
 	struct sift_symtab table, stubs;
 	struct sift_symtab recorded; /* the symbols that the recording itself holds */
 	uint64_t shift;    /* in the kernel and modules: added to a mapping's offset to give a location's */

@@ -3,7 +3,6 @@
 #include "decode/symbols/pclntab.h"
 #include "decode/symbols/relocate.h"
 #include "decode/symbols/state.h"
-#include "decode/symbols/stock.h"
 
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location)
 {
@@ -85,20 +84,10 @@ bool sift_dso_jit_load(const struct sift_dso *dso, size_t index, struct sift_jit
 /* NULL when out of memory. */
 static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	struct sift_stocked *stocked = binary->stocked;
-
 	if (binary->lines)
 		return binary->lines;
-	if (stocked && !stocked->lines)
-		stocked->lines = sift_arena_new(&stocked->arena, *stocked->lines);
-	binary->lines = stocked ? stocked->lines : sift_arena_new(&resolver->catalog.arena, *binary->lines);
-	if (!binary->lines)
-		return NULL;
-	if (stocked && stocked->has_lines) {
-		sift_lines_lend(binary->lines, binary, &resolver->finder, &resolver->demangler);
-		return binary->lines;
-	}
-	if (!sift_finder_fetch_debug(&resolver->finder, binary))
+	binary->lines = sift_arena_new(&resolver->catalog.arena, *binary->lines);
+	if (!binary->lines || !sift_finder_fetch_debug(&resolver->finder, binary))
 		return NULL;
 	if (binary->files.debug &&
 	    !sift_lines_open(binary->lines, binary, &resolver->finder, &resolver->demangler))
@@ -106,7 +95,8 @@ static struct sift_lines *lines_of(struct sift_resolver *resolver, struct sift_b
 	return binary->lines;
 }
 
-struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const struct sift_location *location)
+struct Dwarf *sift_resolver_lock_debug_frame(struct sift_resolver *resolver,
+                                             const struct sift_location *location)
 {
 	struct sift_binary *binary = sift_binary_of(location->dso);
 	const struct sift_image *debug = binary ? binary->files.debug : NULL;
@@ -117,7 +107,12 @@ struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const st
 	                !sift_image_section(debug, ".zdebug_frame").handle))
 		return NULL;
 	lines = lines_of(resolver, binary);
-	return lines ? lines->own.handle : NULL;
+	return lines ? sift_lines_lock(lines) : NULL;
+}
+
+void sift_location_unlock_debug_frame(const struct sift_location *location)
+{
+	sift_lines_unlock(sift_binary_of(location->dso)->lines);
 }
 
 /* There is one for each name in a binary, however many units have the function. */

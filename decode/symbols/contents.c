@@ -8,6 +8,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "decode/symbols/stocked_file.h"
 #include "reader/base/file.h"
 #include "reader/base/limits.h"
 #include "reader/base/text.h"
@@ -218,7 +219,9 @@ int sift_contents_unpack(struct sift_contents *contents)
 
 void sift_contents_free(struct sift_contents *contents)
 {
-	if (contents->mapped)
+	if (contents->owner)
+		sift_stocked_drop(&contents->owner->stocked);
+	else if (contents->mapped)
 		munmap(contents->at, contents->len);
 	else
 		sift_free(contents->at);

@@ -8,13 +8,15 @@ struct sift_reading {
 	bool never_map;           /* copy them into memory, so that none can raise SIGBUS by shrinking */
 	struct sift_reads *reads; /* where to note each; may be NULL */
 	bool no_links;            /* pass over symbolic links */
+	struct sift_stock *stock; /* shares them with other readers of the same options; may be NULL */
 };
 
 struct sift_contents {
-	uint8_t *at; /* a private copy, since libelf writes to it */
+	uint8_t *at; /* no write to it reaches the file */
 	size_t len;
 	bool mapped;
-	struct timespec modified; /* when its file last was, if it is one as it stands; else zero */
+	struct timespec modified;        /* when its file last was, if it is one as it stands; else zero */
+	struct sift_stocked_file *owner; /* NULL unless they come from stocked_file.h */
 };
 
 /* Opens nothing but a regular file: to open a device can have effects, and to open a FIFO can block. */

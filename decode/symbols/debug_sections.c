@@ -35,6 +35,16 @@ enum sift_debug_section sift_debug_section_kind(const struct sift_image *image,
 	return name.len ? SIFT_DEBUG_COUNT : which;
 }
 
+static bool has_gnu_name(const struct sift_image *image, const struct sift_section *section)
+{
+	return sift_starts_with(sift_image_section_name(image, section), ".z");
+}
+
+static bool is_compressed(const struct sift_image *image, const struct sift_section *section)
+{
+	return section->header.sh_flags & SHF_COMPRESSED || has_gnu_name(image, section);
+}
+
 /* Reads ELF's compression header; or GNU's older one, which is "ZLIB" and a big-endian size. */
 static struct packed packing_of(const struct sift_image *image, struct sift_bytes bytes, bool is_gnu)
 {
@@ -74,40 +84,59 @@ static int unpack(struct packed packed, uint8_t *out)
 	return ok;
 }
 
-int sift_debug_section_unpack(struct sift_image *image, const struct sift_section *section,
-                              struct sift_bytes *bytes)
+/* Sets *@bytes to a new copy of the section, without its compression. */
+static int copy_section(const struct sift_image *image, const struct sift_section *section,
+                        struct sift_bytes *bytes)
 {
 	struct sift_bytes stored = sift_image_section_bytes(image, section);
-	bool is_gnu = !strncmp(sift_image_section_name(image, section), ".z", 2);
-	size_t index = elf_ndxscn(section->handle);
-	struct packed packed;
+	struct packed packed = { .size = stored.len };
 	uint8_t *out;
+	int rc = 1;
+
+	if (is_compressed(image, section))
+		packed = packing_of(image, stored, has_gnu_name(image, section));
+	if (!packed.size ||
+	    packed.size > sift_min(sift_most_expanded(stored.len, SIFT_MAX_EXPANSION), SIZE_MAX / 2))
+		return 0;
+	out = sift_alloc(packed.size, 1);
+	if (!out)
+		return -1;
+	if (is_compressed(image, section))
+		rc = unpack(packed, out);
+	else
+		memcpy(out, stored.at, stored.len);
+	if (rc > 0)
+		*bytes = (struct sift_bytes){ out, packed.size };
+	else
+		sift_free(out);
+	return rc;
+}
+
+int sift_debug_section_unpack(const struct sift_image *image, const struct sift_section *section,
+                              struct sift_bytes *bytes)
+{
+	/* A module's sections are copied in any case, since they are relocated in place. */
+	bool is_unlinked = image->header.e_type == ET_REL &&
+	                   sift_debug_section_kind(image, section, SIFT_HALF_LINKED) != SIFT_DEBUG_COUNT;
+	struct sift_stocked_file *file = image->contents.owner;
+	struct sift_bytes *kept;
 	int rc;
 
-	*bytes = stored;
-	if (!stored.len)
+	*bytes = sift_image_section_bytes(image, section);
+	if (!bytes->len)
 		return !section->header.sh_size || section->header.sh_type == SHT_NOBITS;
-	if (!is_gnu && !(section->header.sh_flags & SHF_COMPRESSED))
+	if (!is_compressed(image, section) && !is_unlinked)
 		return 1;
-	*bytes = (struct sift_bytes){ 0 };
-	if (!sift_vec_extend(&image->unpacked, index + 1))
-		return -1;
-	if (!image->unpacked.at[index].len) {
-		packed = packing_of(image, stored, is_gnu);
-		if (!packed.size ||
-		    packed.size > sift_min(sift_most_expanded(stored.len, SIFT_MAX_EXPANSION), SIZE_MAX / 2))
-			return 0;
-		out = sift_alloc(packed.size, 1);
-		if (!out)
-			return -1;
-		if ((rc = unpack(packed, out)) <= 0) {
-			sift_free(out);
-			return rc;
-		}
-		image->unpacked.at[index] = (struct sift_bytes){ out, packed.size };
+	sift_stocked_lock(&file->stocked);
+	kept = sift_vec_slot(&file->sections, elf_ndxscn(section->handle));
+	rc = kept ? 1 : -1;
+	if (kept && !kept->len) {
+		rc = copy_section(image, section, kept);
+		file->stocked.bytes += kept->len;
 	}
-	*bytes = image->unpacked.at[index];
-	return 1;
+	*bytes = kept ? *kept : (struct sift_bytes){ 0 };
+	sift_stocked_unlock(&file->stocked);
+	return rc;
 }
 
 static void cut_after_last_string(struct sift_bytes *strings)

@@ -40,10 +40,10 @@ enum sift_debug_section sift_debug_section_kind(const struct sift_image *image,
                                                 const struct sift_section *section,
                                                 enum sift_debug_half half);
 /*
- * Each call gives the same bytes, which may be written to, and last as long as @image. Returns 1, 0 if they
- * are damaged or compressed in an unknown way, or -1 when out of memory.
+ * Each call gives the same bytes, which last as long as the contents of @image. Only a module's may be
+ * written to. Returns 1, 0 if they are damaged or compressed in an unknown way, or -1 when out of memory.
  */
-int sift_debug_section_unpack(struct sift_image *image, const struct sift_section *section,
+int sift_debug_section_unpack(const struct sift_image *image, const struct sift_section *section,
                               struct sift_bytes *bytes);
 /* False when out of memory. */
 bool sift_debug_sections_read(struct sift_debug_sections *sections, struct sift_image *image,

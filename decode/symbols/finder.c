@@ -11,7 +11,6 @@
 #include "decode/symbols/beside.h"
 #include "decode/symbols/debuglink.h"
 #include "decode/symbols/identity.h"
-#include "decode/symbols/stock.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -66,17 +65,33 @@ static int check_path(const char *option, const char *path, struct sift_error *e
 	return 0;
 }
 
+void *sift_finder_take(struct sift_finder *finder, uint64_t key, size_t size, void (*free)(void *item))
+{
+	struct sift_stocked *item;
+
+	if (!sift_vec_reserve(&finder->taken, finder->taken.len + 1) ||
+	    !(item = sift_stock_take(finder->options.reading.stock, key, size, free)))
+		return NULL;
+	return finder->taken.at[finder->taken.len++] = item;
+}
+
 bool sift_finder_index_paths(struct sift_finder *finder)
 {
 	const struct sift_symbol_options *options = &finder->options;
+	struct sift_path_index *index;
 
-	if (finder->paths_indexed)
+	if (finder->path_index)
 		return true;
-	finder->paths_indexed = true;
-	if (options->stock)
-		return sift_stock_index_paths(options, &finder->path_index);
-	return sift_path_index_fill(&finder->path_index, options->paths, options->path_count,
-	                            options->reading);
+	index = sift_finder_take(finder, sift_stock_key("paths", 0), sizeof *index, sift_path_index_free);
+	if (!index)
+		return false;
+	if (!index->stocked.is_loaded)
+		index->stocked.is_loaded =
+			sift_path_index_fill(index, options->paths, options->path_count, options->reading);
+	if (index->stocked.is_loaded)
+		finder->path_index = index;
+	sift_stocked_unlock(&index->stocked);
+	return finder->path_index;
 }
 
 int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
@@ -85,7 +100,7 @@ int sift_finder_open(struct sift_finder *finder, struct sift_error *err)
 
 	finder->archives = (struct sift_archives){ .header = finder->header,
 		                                   .input = options->input,
-		                                   .reads = options->reading.reads };
+		                                   .reading = options->reading };
 	for (size_t i = 0; i < options->path_count; i++)
 		if (check_path("symbol-path", options->paths[i], err) < 0 ||
 		    sift_archives_add(&finder->archives, options->paths[i], SIFT_MATCH_NONE, err) < 0)
@@ -210,8 +225,7 @@ static void try_archives(struct search *search, const char *path)
 
 static void try_name(struct search *search, const char *name)
 {
-	for (const struct sift_indexed_file *file =
-	             sift_path_index_by_name(&search->finder->path_index, name);
+	for (const struct sift_indexed_file *file = sift_path_index_by_name(search->finder->path_index, name);
 	     file; file = file->same_name) {
 		/* Without a build id, nothing shows that two files of one name belong together. */
 		if (!strcmp(file->name, name) && (search->build_id.len || !search->files->symbols))
@@ -238,7 +252,7 @@ static void try_build_id(struct search *search)
 	if (!search->build_id.len)
 		return;
 	for (const struct sift_indexed_file *file =
-	             sift_path_index_by_id(&search->finder->path_index, search->build_id);
+	             sift_path_index_by_id(search->finder->path_index, search->build_id);
 	     file; file = file->same_id)
 		try_path(search, "%s", file->path);
 	try_path(search, "%s" DEBUG_ROOT "/.build-id/%s.debug", search->root, id_path(search->build_id).text);
@@ -268,7 +282,8 @@ static void try_embedded(struct search *search)
 {
 	struct sift_files *files = search->files;
 	struct sift_image image = { 0 };
-	int rc = sift_image_open_copy(&image, sift_image_bytes_of(files->code, ".gnu_debugdata"));
+	int rc = sift_image_open_copy(&image, search->finder->options.reading.stock,
+	                              sift_image_bytes_of(files->code, ".gnu_debugdata"));
 
 	search->failed |= rc < 0;
 	if (rc > 0 && sift_image_has(&image, ".symtab")) {
@@ -290,7 +305,7 @@ static void try_own_vdso(struct search *search)
 		return;
 	bytes = (struct sift_bytes){ (const uint8_t *)vdso,
 		                     vdso->e_shoff + vdso->e_shnum * sizeof(ElfW(Shdr)) };
-	consider(search, &image, sift_image_open_copy(&image, bytes));
+	consider(search, &image, sift_image_open_copy(&image, search->finder->options.reading.stock, bytes));
 	sift_image_close(&image);
 	search->files->mismatched = false;
 }
@@ -410,6 +425,8 @@ bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
 	struct sift_files *files = &binary->files;
 	struct search search = begin(finder, files, binary->dso.build_id);
 
+	if (search.failed)
+		return false;
 	if (binary->kind == SIFT_BINARY_FILE && !search.build_id.len)
 		try_archives(&search, sift_archived_path(binary->path, binary->first_mapping.inode,
 		                                         binary->first_mapping.generation)
@@ -482,7 +499,7 @@ bool sift_finder_shared_debug(struct sift_finder *finder, const struct sift_bina
 	struct sift_files found = { 0 };
 	struct search search = begin(finder, &found, sift_take(&link, link.left));
 
-	if (search.build_id.len) {
+	if (search.build_id.len && !search.failed) {
 		try_archives(&search, path);
 		try_build_id(&search);
 		try_path(&search, "%s%s", search.root, path);
@@ -534,8 +551,7 @@ void sift_finder_free(struct sift_finder *finder)
 	sift_vec_each(image, &finder->images)
 		sift_image_close(*image);
 	sift_vec_free(&finder->images);
-	if (!finder->options.stock)
-		sift_path_index_free(&finder->path_index);
+	sift_holds_free(&finder->taken);
 	sift_archives_free(&finder->archives);
 	sift_arena_free(&finder->arena);
 }

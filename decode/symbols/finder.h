@@ -11,13 +11,14 @@ struct sift_finder {
 	const struct sift_header *header;
 	struct sift_symbol_options options;
 	struct sift_archives archives;
-	struct sift_path_index path_index;
-	bool paths_indexed;
+	const struct sift_path_index *path_index; /* NULL until sift_finder_index_paths() */
 	bool in_container; /* `symfs` is a container's root, which the user has not vouched for */
 	struct sift_remote remote;
 	/* sift_remote_fetch(), or NULL to ask no server. A pointer, as a static program cannot link it. */
 	__typeof__(sift_remote_fetch) *fetch;
 	SIFT_VEC(struct sift_image *) images;
+	sift_holds taken;
+	SIFT_VEC(struct sift_table_copy) copies; /* for stocked_symbols.h */
 	struct sift_arena arena;
 };
 
@@ -48,6 +49,8 @@ bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_b
 /* Fills in the path of @name, which begins with a slash, in perf's build-id cache. False if there is none. */
 bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX]);
 
+/* As sift_stock_take(), but the finder holds the item. */
+void *sift_finder_take(struct sift_finder *finder, uint64_t key, size_t size, void (*free)(void *item));
 /* Takes over @image, and leaves it closed. NULL when out of memory. */
 struct sift_image *sift_finder_keep(struct sift_finder *finder, struct sift_image *image);
 

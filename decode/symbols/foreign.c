@@ -1,6 +1,7 @@
 #include "decode/symbols/foreign.h"
 
 #include "decode/symbols/elf_symbols.h"
+#include "decode/symbols/stocked_symbols.h"
 
 int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_options *options,
                       struct sift_error *err)
@@ -34,12 +35,13 @@ static struct sift_bytes listed_build_id(const struct sift_header *header)
 	return (struct sift_bytes){ 0 };
 }
 
-static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_binary *binary)
+static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_finder *finder,
+                             struct sift_binary *binary)
 {
 	struct sift_kallsyms *kallsyms = &foreign->kallsyms;
 	uint64_t slide;
 
-	if (!sift_kallsyms_parse(kallsyms, foreign->anchor ? foreign->anchor_name : ""))
+	if (!sift_kallsyms_parse_once(finder, kallsyms, foreign->anchor ? foreign->anchor_name : ""))
 		return false;
 	if (foreign->anchor && !kallsyms->anchor)
 		return true;
@@ -56,7 +58,8 @@ static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_binary *b
 	return sift_symtab_sort(&binary->table) && sift_symtab_index(&binary->table);
 }
 
-static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_binary *binary)
+static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_finder *finder,
+                            struct sift_binary *binary)
 {
 	struct sift_image *image = &foreign->vmlinux;
 	uint64_t linked = 0;
@@ -72,19 +75,20 @@ static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_binary *bi
 	binary->files.symbols = image;
 	binary->files.code = sift_image_has(image, ".text") ? image : NULL;
 	binary->files.debug = sift_image_has(image, ".debug_info") ? image : NULL;
-	return sift_elf_symbols_load(binary);
+	return sift_symbols_load_once(finder, binary, NULL);
 }
 
-static bool name_guest_kernel(struct sift_foreign *foreign, struct sift_binary *binary)
+static bool name_guest_kernel(struct sift_foreign *foreign, struct sift_finder *finder,
+                              struct sift_binary *binary)
 {
-	if (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, binary))
+	if (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, finder, binary))
 		return false;
 	binary->wants_files = !binary->table.entries.len;
-	return !binary->wants_files || !foreign->vmlinux.elf || name_by_vmlinux(foreign, binary);
+	return !binary->wants_files || !foreign->vmlinux.elf || name_by_vmlinux(foreign, finder, binary);
 }
 
 struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
-                                        const struct sift_header *header, unsigned cpumode)
+                                        struct sift_finder *finder, unsigned cpumode)
 {
 	static const char *const names[] = {
 		[SIFT_MISC_HYPERVISOR] = "[hypervisor]",
@@ -97,13 +101,13 @@ struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sif
 	if (binary)
 		return binary;
 	binary = sift_catalog_get(catalog, SIFT_BINARY_FOREIGN, sift_text_of(names[cpumode]),
-	                          is_kernel ? listed_build_id(header) : (struct sift_bytes){ 0 }, 0);
+	                          is_kernel ? listed_build_id(finder->header) : (struct sift_bytes){ 0 }, 0);
 	if (!binary)
 		return NULL;
 	binary->dso.foreign_mode = cpumode;
 	binary->dso.is_kernel = is_kernel;
 	binary->loaded = true;
-	if (is_kernel && !name_guest_kernel(foreign, binary))
+	if (is_kernel && !name_guest_kernel(foreign, finder, binary))
 		return NULL;
 	return foreign->by_mode[cpumode] = binary;
 }

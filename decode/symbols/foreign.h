@@ -22,5 +22,5 @@ int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_opt
                       struct sift_error *err);
 /* The binary for a foreign @cpumode, with its symbols. Its offsets are addresses. NULL when out of memory. */
 struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
-                                        const struct sift_header *header, unsigned cpumode);
+                                        struct sift_finder *finder, unsigned cpumode);
 void sift_foreign_free(struct sift_foreign *foreign);

@@ -12,8 +12,18 @@ enum {
 	MODULE_WORDS = 48,
 };
 
+/* Contents that others may be reading are replaced by a copy. False when out of memory. */
+static bool make_writable(struct sift_contents *contents, struct sift_arena *arena)
+{
+	if (contents->owner && contents->owner->stocked.holders > 1)
+		*contents = (struct sift_contents){ sift_arena_copy(arena, contents->at, contents->len),
+			                            .len = contents->len };
+	return contents->at;
+}
+
 /* In position-independent code, some linkers leave each pointer 0 until the program is loaded. */
-static void fill_pointers(struct sift_image *image, const struct sift_section *relocations)
+static bool fill_pointers(struct sift_image *image, const struct sift_section *relocations,
+                          struct sift_arena *arena)
 {
 	Elf_Data *data = elf_getdata(relocations->handle, NULL);
 	uint64_t relative = sift_relocation_types(image).relative;
@@ -23,10 +33,14 @@ static void fill_pointers(struct sift_image *image, const struct sift_section *r
 		struct sift_bytes word = sift_image_bytes_at(image, entry.r_offset);
 		uint64_t value = sift_load_u64(&entry.r_addend, sift_image_is_swapped(image));
 
-		if (GELF_R_TYPE(entry.r_info) == relative && word.len >= sizeof value &&
-		    !sift_load_u64(word.at, false))
-			memcpy((uint8_t *)word.at, &value, sizeof value);
+		if (GELF_R_TYPE(entry.r_info) != relative || word.len < sizeof value ||
+		    sift_load_u64(word.at, false) || !value)
+			continue;
+		if (!make_writable(&image->contents, arena))
+			return false;
+		memcpy((uint8_t *)sift_image_bytes_at(image, entry.r_offset).at, &value, sizeof value);
 	}
+	return true;
 }
 
 static uint64_t word_of(const struct sift_pclntab *table, const uint8_t *module, size_t index)
@@ -76,27 +90,31 @@ static void find_data(struct sift_pclntab *table, const struct sift_image *image
 	table->data = (struct sift_bytes){ 0 };
 }
 
-/* An external linker may merge the table into another section, but the moduledata always leads to it. */
-static bool find_table(struct sift_pclntab *table, struct sift_image *image)
+/*
+ * An external linker may merge the table into another section, but the moduledata always leads to it. Returns
+ * 1, 0 if there is none, or -1 when out of memory.
+ */
+static int find_table(struct sift_pclntab *table, struct sift_image image, struct sift_arena *arena)
 {
-	size_t word_size = image->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	struct sift_section section, home = sift_image_section(image, ".go.module");
+	size_t word_size = image.header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	struct sift_section section, home = sift_image_section(&image, ".go.module");
 	struct sift_bytes bytes;
 
 	if (!home.handle)
-		home = sift_image_section(image, ".noptrdata");
-	bytes = sift_image_section_bytes(image, &home);
-	for (size_t i = 1; bytes.len && word_size == 8 && (section = sift_image_section_at(image, i)).handle;
-	     i++)
-		if (section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC)
-			fill_pointers(image, &section);
+		home = sift_image_section(&image, ".noptrdata");
+	for (size_t i = 1;
+	     home.handle && word_size == 8 && (section = sift_image_section_at(&image, i)).handle; i++)
+		if (section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC &&
+		    !fill_pointers(&image, &section, arena))
+			return -1;
+	bytes = sift_image_section_bytes(&image, &home);
 	for (size_t at = 0; at + MODULE_WORDS * word_size <= bytes.len; at += word_size) {
-		if (read_module(table, image, bytes.at + at, word_size)) {
-			find_data(table, image, bytes.at + at);
-			return true;
+		if (read_module(table, &image, bytes.at + at, word_size)) {
+			find_data(table, &image, bytes.at + at);
+			return 1;
 		}
 	}
-	return false;
+	return 0;
 }
 
 static bool add_functions(struct sift_binary *binary)
@@ -121,9 +139,10 @@ bool sift_go_load(struct sift_binary *binary, struct sift_arena *arena)
 {
 	const struct sift_files *files = &binary->files;
 	struct sift_pclntab table;
+	int rc = files->code ? find_table(&table, *files->code, arena) : 0;
 
-	if (!files->code || !find_table(&table, files->code))
-		return true;
+	if (rc <= 0)
+		return !rc;
 	binary->go = sift_arena_new(arena, table);
 	if (!binary->go)
 		return false;

@@ -51,11 +51,9 @@ int sift_image_parse(struct sift_image *image)
 
 int sift_image_open(struct sift_image *image, const char *path, struct sift_reading how)
 {
-	int rc = sift_contents_map(&image->contents, path, how);
-
 	/* Of all ELF files, only kernel modules are installed compressed. */
-	if (rc > 0 && strstr(path, ".ko."))
-		rc = sift_contents_unpack(&image->contents);
+	int rc = sift_contents_map_once(&image->contents, path, how, strstr(path, ".ko."));
+
 	if (rc <= 0)
 		return rc;
 	image->path = sift_alloc(strlen(path) + 1, 1);
@@ -65,25 +63,35 @@ int sift_image_open(struct sift_image *image, const char *path, struct sift_read
 	return sift_image_parse(image);
 }
 
-int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes)
+int sift_image_open_copy(struct sift_image *image, struct sift_stock *stock, struct sift_bytes bytes)
 {
-	int rc = sift_contents_copy(&image->contents, bytes);
+	int rc = sift_contents_copy_once(&image->contents, stock, bytes);
 
-	if (rc > 0)
-		rc = sift_contents_unpack(&image->contents);
 	return rc > 0 ? sift_image_parse(image) : rc;
 }
 
 void sift_image_close(struct sift_image *image)
 {
 	elf_end(image->elf);
-	sift_vec_each(section, &image->unpacked)
-		sift_free((void *)section->at);
-	sift_vec_free(&image->unpacked);
 	sift_free(image->path);
 	sift_vec_free(&image->segments);
 	sift_contents_free(&image->contents);
 	*image = (struct sift_image){ 0 };
+}
+
+uint64_t sift_image_key(const struct sift_image *image)
+{
+	if (!image)
+		return 0;
+	if (!image->build_id.len)
+		return image->contents.owner->stocked.key;
+	return sift_stock_key("build", sift_hash_bytes(image->build_id.at, image->build_id.len),
+	                      image->contents.len);
+}
+
+bool sift_image_hold(const struct sift_image *image, sift_holds *holds)
+{
+	return !image || sift_holds_add(holds, &image->contents.owner->stocked);
 }
 
 struct sift_section sift_image_section_at(const struct sift_image *image, size_t index)

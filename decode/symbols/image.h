@@ -1,12 +1,12 @@
-/* One ELF file, of any class and byte order. All zeros is closed. */
+/* One ELF file, of any class and byte order. Its contents may be shared, but not its handle. All zeros is
+ * closed. */
 #pragma once
 
 #include <gelf.h>
 
-#include "decode/symbols/contents.h"
+#include "decode/symbols/stocked_file.h"
 #include "reader/base/cursor.h"
 #include "reader/base/notes.h"
-#include "reader/base/vec.h"
 
 struct sift_segment {
 	uint64_t address, offset;
@@ -20,7 +20,6 @@ struct sift_image {
 	GElf_Ehdr header;
 	struct sift_bytes build_id;
 	SIFT_VEC(struct sift_segment) segments; /* those that are loaded */
-	SIFT_VEC(struct sift_bytes) unpacked;   /* compressed sections that have been read, by index */
 	char *path;                             /* NULL unless it was opened by one */
 };
 
@@ -32,10 +31,16 @@ struct sift_section {
 /* These return 1, 0 if it is no ELF file, or -1 when out of memory. Close the image in any case. */
 int sift_image_open(struct sift_image *image, const char *path, struct sift_reading how);
 /* The same for bytes, which are copied, and may be compressed. */
-int sift_image_open_copy(struct sift_image *image, struct sift_bytes bytes);
-/* The same for an image whose contents, and nothing else, the caller has filled in. */
+int sift_image_open_copy(struct sift_image *image, struct sift_stock *stock, struct sift_bytes bytes);
+/* The same for an image whose contents, and nothing else, the caller has filled in. They must have an owner.
+ */
 int sift_image_parse(struct sift_image *image);
 void sift_image_close(struct sift_image *image);
+
+/* These take NULL too. The key is the same for all copies of a file that has a build id. */
+uint64_t sift_image_key(const struct sift_image *image);
+/* Makes its contents last as long as @holds. False when out of memory. */
+bool sift_image_hold(const struct sift_image *image, sift_holds *holds);
 
 static inline bool sift_image_is_swapped(const struct sift_image *image)
 {

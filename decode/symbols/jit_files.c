@@ -124,8 +124,7 @@ static int try_supplied(struct search *search, const char *path)
 	if (!sift_finder_index_paths(search->finder))
 		return -1;
 	linked.no_links = false;
-	for (const struct sift_indexed_file *file =
-	             sift_path_index_by_name(&search->finder->path_index, name);
+	for (const struct sift_indexed_file *file = sift_path_index_by_name(search->finder->path_index, name);
 	     file && !rc; file = file->same_name)
 		if (!strcmp(sift_base_name(file->path), name))
 			rc = sift_contents_map(search->contents, file->path, linked);

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include "decode/symbols/stock.h"
 #include "reader/base/text.h"
 
 static struct sift_text word_at(const char *at)
@@ -136,10 +135,7 @@ bool sift_kallsyms_parse(struct sift_kallsyms *kallsyms, const char *anchor_name
 
 void sift_kallsyms_free(struct sift_kallsyms *kallsyms)
 {
-	if (kallsyms->stocked)
-		sift_stocked_return(kallsyms->stocked, &kallsyms->table);
-	else
-		sift_contents_free(&kallsyms->contents);
+	sift_contents_free(&kallsyms->contents);
 	sift_symtab_free(&kallsyms->table);
 	*kallsyms = (struct sift_kallsyms){ 0 };
 }

@@ -11,7 +11,6 @@ struct sift_kallsyms {
 	uint64_t anchor;     /* the address of the symbol that was asked for; 0 if it is not there */
 	uint64_t slide; /* for the caller: from a recorded address to that here, which may be of another boot
 	                 */
-	struct sift_stocked *stocked; /* set if a stock owns the contents */
 };
 
 /* Makes the table from the contents, without hidden addresses, which are 0. False when out of memory. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
-#include "decode/symbols/stock.h"
+#include "decode/symbols/stocked_symbols.h"
 #include "reader/base/limits.h"
 
 /* In old kernels, a little code comes before _stext. */
@@ -16,13 +16,13 @@ int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const
                        struct sift_reading how, struct sift_error *err)
 {
 	struct sift_contents *contents = &kallsyms->contents;
-	int rc = sift_contents_map(contents, path, how);
+	int rc = sift_contents_read_once(contents, path, how);
 	struct sift_text first, cut;
 	uint64_t address;
 
-	if (!rc && !(rc = sift_contents_read(contents, path)))
+	if (!rc)
 		return sift_fail(err, SIFT_IO, "cannot read --%s %s: %s", option, path, strerror(errno));
-	if (rc < 0 || sift_contents_unpack(contents) < 0)
+	if (rc < 0)
 		return sift_no_memory(err);
 	first = sift_text_trim(sift_contents_lines(contents, &cut));
 	if (!sift_text_number(&first, 16, &address) || !sift_text_skip(&first, " "))
@@ -53,14 +53,12 @@ int sift_vmlinux_open(struct sift_image *image, const char *option, const char *
 int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
                      struct sift_error *err)
 {
-	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
 	struct sift_image image = { 0 };
 	int rc = 0;
 
-	if (options->kallsyms && !sift_stock_take_kallsyms(options, options->kallsyms, kallsyms))
-		rc = sift_stock_keep_kallsyms(
-			kallsyms,
-			sift_kallsyms_read(kallsyms, "kallsyms", options->kallsyms, options->reading, err));
+	if (options->kallsyms)
+		rc = sift_kallsyms_read(&kernel->kallsyms, "kallsyms", options->kallsyms, options->reading,
+		                        err);
 	if (!rc && options->vmlinux)
 		rc = sift_vmlinux_open(&image, "vmlinux", options->vmlinux, options->reading, err);
 	sift_image_close(&image);
@@ -109,11 +107,11 @@ static bool has_kallsyms(const struct sift_kernel *kernel)
 }
 
 /* Parses the contents at hand, and drops them unless they can be placed. */
-static bool adopt_kallsyms(struct sift_kernel *kernel)
+static bool adopt_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
 {
 	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
 
-	if (!sift_stock_parse_kallsyms(kallsyms, kernel->anchor_name))
+	if (!sift_kallsyms_parse_once(finder, kallsyms, kernel->anchor_name))
 		return false;
 	if (!has_kallsyms(kernel) || (kernel->anchor && !kallsyms->anchor)) {
 		sift_kallsyms_free(kallsyms);
@@ -128,7 +126,8 @@ static bool load_kcore(struct sift_kernel *kernel, const char *folder, struct si
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
-	if (!kernel->kallsyms.contents.len && sift_contents_map(&kernel->kallsyms.contents, path, how) < 0)
+	if (!kernel->kallsyms.contents.len &&
+	    sift_contents_map_once(&kernel->kallsyms.contents, path, how, false) < 0)
 		return false;
 	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
 	return sift_image_open(&kernel->kcore, path, how) >= 0;
@@ -156,40 +155,32 @@ static bool ends_at_a_symbol(const struct sift_kernel *kernel)
 	return false;
 }
 
-static bool load_host_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
+static bool load_host_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
 {
 	bool has_build_id = kernel->binary->dso.build_id.len;
 	int rc = has_build_id ? is_the_hosts(kernel) : kernel->anchor && sift_finder_is_same_host(finder);
 
-	if (rc > 0 && !sift_stock_take_kallsyms(&finder->options, "/proc/kallsyms", &kernel->kallsyms))
-		rc = sift_stock_keep_kallsyms(
-			&kernel->kallsyms, sift_contents_read(&kernel->kallsyms.contents, "/proc/kallsyms"));
-	if (rc < 0 || !adopt_kallsyms(kernel))
+	if (rc > 0)
+		rc = sift_contents_read_once(&kernel->kallsyms.contents, "/proc/kallsyms",
+		                             finder->options.reading);
+	if (rc < 0 || !adopt_kallsyms(kernel, finder))
 		return false;
 	if (!has_build_id && !ends_at_a_symbol(kernel))
 		sift_kallsyms_free(&kernel->kallsyms);
 	return true;
 }
 
-static bool read_cached_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
-{
-	struct sift_contents *contents = &kernel->kallsyms.contents;
-	char path[PATH_MAX];
-
-	if (!sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path) ||
-	    sift_stock_take_kallsyms(&finder->options, path, &kernel->kallsyms))
-		return true;
-	return sift_stock_keep_kallsyms(&kernel->kallsyms,
-	                                sift_contents_map(contents, path, finder->options.reading)) >= 0;
-}
-
 /* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
-static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *finder)
+static bool find_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
 {
 	struct sift_kallsyms cached;
+	char path[PATH_MAX];
 	bool ok;
 
-	if (!read_cached_kallsyms(kernel, finder) || !adopt_kallsyms(kernel))
+	if (sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path) &&
+	    sift_contents_map_once(&kernel->kallsyms.contents, path, finder->options.reading, false) < 0)
+		return false;
+	if (!adopt_kallsyms(kernel, finder))
 		return false;
 	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->kallsyms.slide))
 		return true;
@@ -205,13 +196,11 @@ static bool find_kallsyms(struct sift_kernel *kernel, const struct sift_finder *
 }
 
 /* Offsets are addresses if kallsyms names them, and otherwise places in vmlinux, as in perf. */
-static bool place_vmlinux(struct sift_kernel *kernel, const struct sift_finder *finder,
-                          struct sift_binary *binary)
+static bool place_vmlinux(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)
 {
 	const struct sift_image *image = binary->files.symbols;
 	uint64_t linked = 0;
 	GElf_Shdr text;
-	int rc;
 
 	if (!image || (kernel->anchor && !sift_elf_symbol_address(image, kernel->anchor_name, &linked))) {
 		binary->files = (struct sift_files){ .mismatched = binary->files.mismatched,
@@ -219,15 +208,13 @@ static bool place_vmlinux(struct sift_kernel *kernel, const struct sift_finder *
 		return true;
 	}
 	binary->elf_bias = linked - kernel->anchor;
-	/* Its symbols go by their places in the file, wherever KASLR put them. */
-	if ((rc = sift_stock_take(&finder->options, binary, 1 + has_kallsyms(kernel))) < 0)
-		return false;
 	if (has_kallsyms(kernel))
-		return rc || sift_stock_keep(binary, true);
+		return true;
+	/* Its symbols go by their places in the file, wherever KASLR put them. */
 	text = sift_image_section(sift_files_layout(&binary->files), ".text").header;
 	binary->shift = binary->elf_bias + text.sh_offset - text.sh_addr;
 	binary->elf_bias -= binary->shift;
-	return rc || sift_stock_keep(binary, sift_elf_symbols_load(binary));
+	return sift_symbols_load_once(finder, binary, NULL);
 }
 
 static uint64_t first_code(const struct sift_kernel *kernel)
@@ -248,9 +235,10 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 	    !sift_finder_unpack(finder, binary, SIFT_ROLE_KALLSYMS, &kernel->kallsyms.contents))
 		return false;
 	if (!kernel->kallsyms.contents.len &&
-	    sift_contents_copy(&kernel->kallsyms.contents, finder->header->embedded.kallsyms) < 0)
+	    sift_contents_copy_once(&kernel->kallsyms.contents, finder->options.reading.stock,
+	                            finder->header->embedded.kallsyms) < 0)
 		return false;
-	if (!adopt_kallsyms(kernel) || !sift_finder_search(finder, binary))
+	if (!adopt_kallsyms(kernel, finder) || !sift_finder_search(finder, binary))
 		return false;
 	/* Without the anchor, a vmlinux is right only if KASLR was off, which is for the user to say. */
 	if (!kernel->anchor && !finder->options.vmlinux)
@@ -300,8 +288,7 @@ static bool load_module(struct sift_kernel *kernel, struct sift_finder *finder, 
 		return true;
 	binary->shift = sift_image_section(sift_files_layout(&binary->files), ".text").header.sh_offset;
 	binary->elf_bias = -binary->shift;
-
-	return sift_elf_symbols_load(binary);
+	return sift_symbols_load_once(finder, binary, NULL);
 }
 
 bool sift_kernel_load(struct sift_kernel *kernel, struct sift_finder *finder, struct sift_binary *binary)

@@ -93,6 +93,8 @@ bool sift_path_index_fill(struct sift_path_index *index, const char *const *path
 	path_stack pending = { 0 };
 	bool ok = true;
 
+	/* An earlier try may have run out of memory. */
+	sift_path_index_free(index);
 	while (ok && (pending.len || count)) {
 		bool given = !pending.len;
 		const char *path = given ? paths[--count] : pending.at[--pending.len];
@@ -106,8 +108,10 @@ bool sift_path_index_fill(struct sift_path_index *index, const char *const *path
 	return ok;
 }
 
-void sift_path_index_free(struct sift_path_index *index)
+void sift_path_index_free(void *item)
 {
+	struct sift_path_index *index = item;
+
 	sift_map_free(&index->by_name);
 	sift_map_free(&index->by_id);
 	sift_arena_free(&index->arena);

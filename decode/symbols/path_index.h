@@ -2,8 +2,8 @@
 #pragma once
 
 #include "decode/symbols/contents.h"
+#include "decode/symbols/stock.h"
 #include "reader/base/arena.h"
-#include "reader/base/map.h"
 
 struct sift_indexed_file {
 	const char *path;
@@ -13,6 +13,7 @@ struct sift_indexed_file {
 };
 
 struct sift_path_index {
+	struct sift_stocked stocked;
 	struct sift_map by_name, by_id;
 	struct sift_arena arena;
 };
@@ -20,7 +21,7 @@ struct sift_path_index {
 /* Links to files are followed, but not those to folders below the given paths. False when out of memory. */
 bool sift_path_index_fill(struct sift_path_index *index, const char *const *paths, size_t count,
                           struct sift_reading how);
-void sift_path_index_free(struct sift_path_index *index);
+void sift_path_index_free(void *item);
 
 /* The first of a chain, which is in the order of the paths and then of the names; or NULL. */
 const struct sift_indexed_file *sift_path_index_by_name(const struct sift_path_index *index,

@@ -57,6 +57,8 @@ int sift_relocate_dwarf(struct sift_image *image)
 	size_t text = elf_ndxscn(sift_image_section(image, ".text").handle);
 	struct sift_section list;
 
+	if (image->header.e_type != ET_REL)
+		return 1;
 	for (size_t i = 1; (list = sift_image_section_at(image, i)).handle; i++) {
 		struct sift_section target = sift_image_section_at(image, list.header.sh_info);
 		struct sift_bytes bytes;

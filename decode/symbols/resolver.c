@@ -1,14 +1,11 @@
 #include "decode/symbols/resolver.h"
 
-#include "decode/symbols/elf_symbols.h"
-#include "decode/symbols/go.h"
 #include "decode/symbols/jit_files.h"
 #include "decode/symbols/lines.h"
-#include "decode/symbols/plt.h"
 #include "decode/symbols/recorded.h"
 #include "decode/symbols/same_path.h"
 #include "decode/symbols/state.h"
-#include "decode/symbols/stock.h"
+#include "decode/symbols/stocked_symbols.h"
 
 /* Marks the version of the kernel's space, so that an empty one differs from a process's. */
 #define IN_KERNEL (UINT64_C(1) << 63)
@@ -38,17 +35,11 @@ const struct sift_header *sift_resolver_header(const struct sift_resolver *resol
 	return resolver->finder.header;
 }
 
-void sift_resolver_share(struct sift_resolver *resolver)
-{
-	if (resolver)
-		resolver->is_sound = true;
-}
-
 void sift_resolver_free(struct sift_resolver *resolver)
 {
 	if (!resolver)
 		return;
-	sift_stock_return(resolver, resolver->is_sound);
+	sift_symbols_give_back(&resolver->finder);
 	sift_vec_each(binary, &resolver->catalog.binaries) {
 		sift_jit_free((*binary)->jit);
 		sift_lines_close((*binary)->lines);
@@ -59,6 +50,9 @@ void sift_resolver_free(struct sift_resolver *resolver)
 	sift_vec_free(&resolver->symbols);
 	sift_map_free(&resolver->unmapped);
 	sift_resolver_free_mappings(resolver);
+	/* One that located nothing says nothing of what is still of use. */
+	if (resolver->finder.options.reading.stock && resolver->location_count)
+		sift_stock_end_turn(resolver->finder.options.reading.stock);
 	sift_free(resolver);
 }
 
@@ -76,13 +70,7 @@ static bool find_jit_file(struct sift_resolver *resolver, struct sift_binary *bi
 
 static bool load_elf(struct sift_resolver *resolver, struct sift_binary *binary)
 {
-	int rc = sift_stock_take(&resolver->finder.options, binary, 0);
-	struct sift_arena *arena = binary->stocked ? &binary->stocked->arena : &resolver->arena;
-
-	if (rc)
-		return rc > 0;
-	return sift_stock_keep(binary, sift_go_load(binary, arena) && sift_elf_symbols_load(binary) &&
-	                                       sift_plt_load(binary, &resolver->demangler, arena));
+	return sift_symbols_load_once(&resolver->finder, binary, &resolver->demangler);
 }
 
 static bool load_files(struct sift_resolver *resolver, struct sift_binary *binary)
@@ -333,7 +321,7 @@ const struct sift_location *sift_resolver_locate_foreign(struct sift_resolver *r
                                                          uint64_t address)
 {
 	struct sift_binary *binary =
-		sift_foreign_binary(&resolver->foreign, &resolver->catalog, resolver->finder.header, cpumode);
+		sift_foreign_binary(&resolver->foreign, &resolver->catalog, &resolver->finder, cpumode);
 
 	return binary ? location_in(resolver, binary, address) : NULL;
 }

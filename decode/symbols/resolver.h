@@ -19,7 +19,6 @@ struct sift_symbol_options {
 	const struct sift_input *input; /* of the recording, for its archive and its kcore_dir; or NULL */
 	bool mangled;                   /* leave C++ and Rust names as they are */
 	struct sift_reading reading;
-	struct sift_stock *stock; /* shared with other resolvers of the same options; or NULL */
 };
 
 /* A binary, the kernel, a module, or a process's JIT code. */
@@ -76,9 +75,6 @@ struct sift_resolver;
 /* @header must outlive it. Fails if a file that the options name cannot be used. */
 struct sift_resolver *sift_resolver_create(const struct sift_header *header,
                                            const struct sift_symbol_options *options, struct sift_error *err);
-/* Says that no call has failed, so that what it has loaded may go to the stock when it is freed. NULL is
- * fine. */
-void sift_resolver_share(struct sift_resolver *resolver);
 /* NULL is fine. */
 void sift_resolver_free(struct sift_resolver *resolver);
 const struct sift_header *sift_resolver_header(const struct sift_resolver *resolver);
@@ -170,9 +166,13 @@ struct sift_elf_view {
 /* All zeros if the location is in no segment of a file that was found. */
 struct sift_elf_view sift_resolver_elf(struct sift_resolver *resolver, const struct sift_location *location);
 
-/* The DWARF of the location's binary if that has a .debug_frame, as few have; or else NULL. It is slow to
- * unpack. */
-struct Dwarf *sift_resolver_debug_frame(struct sift_resolver *resolver, const struct sift_location *location);
+/*
+ * The DWARF of the location's binary if that has a .debug_frame, as few have; or else NULL. It is slow to
+ * unpack. Other resolvers may share it, and wait until the second call, which must follow unless it is NULL.
+ */
+struct Dwarf *sift_resolver_lock_debug_frame(struct sift_resolver *resolver,
+                                             const struct sift_location *location);
+void sift_location_unlock_debug_frame(const struct sift_location *location);
 
 /* Whether samples fell in a kernel whose addresses the recorder could not see, because of kptr_restrict. */
 bool sift_resolver_kernel_hidden(const struct sift_resolver *resolver);

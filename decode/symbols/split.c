@@ -74,7 +74,7 @@ static void try_supplied(struct attempt *attempt, const char *path, const char *
 	if (snprintf(name, sizeof name, "%s%s", sift_base_name(path), suffix) > NAME_MAX)
 		return;
 	for (const struct sift_indexed_file *file =
-	             sift_path_index_by_name(&attempt->finder->path_index, name);
+	             sift_path_index_by_name(attempt->finder->path_index, name);
 	     file; file = file->same_name)
 		try_path(attempt, "%s", file->path);
 }

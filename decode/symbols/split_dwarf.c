@@ -5,7 +5,8 @@
 #include "reader/base/varint.h"
 
 int sift_split_dwarf_open(struct sift_split_dwarf *split, struct sift_split_search *search,
-                          const struct sift_debug_sections *binary_sections, Dwarf_Die *skeleton)
+                          const struct sift_debug_sections *binary_sections, Dwarf_Die *skeleton,
+                          sift_holds *holds)
 {
 	struct sift_bytes *sections = split->dwarf.sections.of;
 	struct sift_split_unit found;
@@ -20,6 +21,10 @@ int sift_split_dwarf_open(struct sift_split_dwarf *split, struct sift_split_sear
 	rc = sift_split_find(search, &split->skeleton, &found);
 	if (rc <= 0)
 		return rc;
+	if (split->dwarf.elf)
+		return split->root.addr != NULL;
+	if (!sift_image_hold(found.image, holds))
+		return -1;
 	/* All that the linker had to relocate stayed in the binary. */
 	split->dwarf.sections = found.sections;
 	sections[SIFT_DEBUG_ADDR] =

@@ -43,7 +43,7 @@ struct sift_resolver {
 	struct sift_map unmapped; /* locations, by address */
 	uint32_t location_count;
 	uint64_t samples;
-	bool kernel_sampled, is_sound;
+	bool kernel_sampled;
 	struct sift_arena arena;
 
 	struct sift_recent_range recent_ranges[SIFT_RECENT_RANGES];

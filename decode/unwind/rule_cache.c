@@ -24,6 +24,7 @@ static bool by_cfi(struct sift_rule_cache *rules, const struct sift_location *lo
 {
 	struct sift_eh_frame *eh_frame;
 	Dwarf *dwarf;
+	bool ok;
 
 	if (!sift_vec_extend(&rules->by_dso, location->dso->index + (size_t)1))
 		return false;
@@ -34,9 +35,12 @@ static bool by_cfi(struct sift_rule_cache *rules, const struct sift_location *lo
 		return false;
 	if (rule->kind != SIFT_RULE_UNKNOWN)
 		return true;
-	dwarf = sift_resolver_debug_frame(rules->resolver, location);
-	return sift_cfi_compile(dwarf ? dwarf_getcfi(dwarf) : NULL, view.address, rules->arch, &rules->kept,
-	                        rule);
+	dwarf = sift_resolver_lock_debug_frame(rules->resolver, location);
+	if (!dwarf)
+		return true;
+	ok = sift_cfi_compile(dwarf_getcfi(dwarf), view.address, rules->arch, &rules->kept, rule);
+	sift_location_unlock_debug_frame(location);
+	return ok;
 }
 
 /* This goes before CFI, since where the stub has any, that leaves out the interrupted function. */

@@ -31,7 +31,6 @@ static int check_symbol_options(const struct sift_origin *origin, struct sift_er
 
 	options.input = &origin->recording->input;
 	resolver = sift_resolver_create(&origin->recording->header, &options, err);
-	sift_resolver_share(resolver);
 	sift_resolver_free(resolver);
 	return resolver ? 0 : -1;
 }

@@ -30,7 +30,7 @@ void try_input(struct sift_bytes input)
 {
 	struct sift_image image = { 0 };
 
-	if (sift_image_open_copy(&image, input) > 0) {
+	if (sift_image_open_copy(&image, NULL, input) > 0) {
 		read_half(&image, SIFT_HALF_LINKED);
 		read_half(&image, SIFT_HALF_SPLIT);
 	}
