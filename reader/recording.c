@@ -138,8 +138,8 @@ static int look_up_chain(struct sift_recording *recording, struct sift_error *er
 	return 1;
 }
 
-static SIFT_APART int take_unusual(struct sift_recording *recording, const struct sift_record_ref *ref,
-                                   struct sift_error *err)
+SIFT_APART int sift_recording_decode(struct sift_recording *recording, const struct sift_record_ref *ref,
+                                     struct sift_error *err)
 {
 	struct sift_event *event = &recording->event;
 	const char *fault;
@@ -170,19 +170,6 @@ static SIFT_APART int take_unusual(struct sift_recording *recording, const struc
 	               : 1;
 }
 
-static SIFT_APART int merge_here(struct sift_recording *recording, struct sift_error *err)
-{
-	/* Not before now, so that the caller has had the header and the health to itself. */
-	if (sift_unlikely(recording->wants_thread)) {
-		recording->wants_thread = false;
-		if (sift_readahead_start(&recording->readahead, &recording->merger, err) < 0)
-			return -1;
-		if (recording->readahead.batches)
-			return sift_readahead_refill(&recording->readahead, err);
-	}
-	return sift_merger_next(&recording->merger, &recording->ref, err);
-}
-
 static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_error *err)
 {
 	if (recording->ended)
@@ -194,26 +181,22 @@ static SIFT_COLD int reach_end(struct sift_recording *recording, struct sift_err
 	return sift_input_check_sizes(&recording->input, &recording->health, err);
 }
 
-int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
+SIFT_APART int sift_recording_refill(struct sift_recording *recording, struct sift_error *err)
 {
-	struct sift_readahead *readahead = &recording->readahead;
-	struct sift_event *event = &recording->event;
-	const struct sift_record_ref *ref = &recording->ref;
+	int count;
 
-	if (readahead->next == readahead->end) {
-		int rc = readahead->batches ? sift_readahead_refill(readahead, err)
-		                            : merge_here(recording, err);
-
-		if (sift_unlikely(rc <= 0))
-			return rc < 0 ? -1 : reach_end(recording, err);
+	/* Not before now, so that the caller has had the header and the health to itself. */
+	if (recording->wants_thread) {
+		recording->wants_thread = false;
+		if (sift_readahead_start(&recording->readahead, &recording->merger, err) < 0)
+			return -1;
 	}
-	if (readahead->batches)
-		ref = sift_readahead_take(readahead);
-	event->time = ref->time;
-	if (sift_unlikely(!ref->at || !ref->attr ||
-	                  !sift_event_decode_plain(event, ref->at, ref->length, ref->attr)))
-		return take_unusual(recording, ref, err);
-	return 1;
+	recording->next = recording->refs;
+	count = recording->readahead.batches
+	                ? sift_readahead_next(&recording->readahead, &recording->next, err)
+	                : sift_merger_next(&recording->merger, recording->refs, SIFT_REFS_AT_ONCE, err);
+	recording->end = recording->next + (count > 0 ? count : 0);
+	return count ? count : reach_end(recording, err);
 }
 
 void sift_recording_release(const struct sift_recording *recording)

@@ -11,6 +11,8 @@
 #include "reader/base/reads.h"
 #include "reader/order/readahead.h"
 
+#define SIFT_REFS_AT_ONCE 128
+
 struct sift_open_options {
 	const char *path; /* a file, a folder, or "-" for stdin_fd */
 	int stdin_fd;
@@ -37,8 +39,9 @@ struct sift_recording {
 	struct sift_health health;
 
 	bool wants_thread, ended;
-	sift_chain chain; /* of the latest event, if it came from the stack table */
-	struct sift_record_ref ref;
+	sift_chain chain;                         /* of the latest event, if it came from the stack table */
+	const struct sift_record_ref *next, *end; /* those that are due: in `refs`, or in the readahead */
+	struct sift_record_ref refs[SIFT_REFS_AT_ONCE + 2 * SIFT_READAHEAD_PREFETCH];
 	struct sift_input input;
 	struct sift_scanner scanner;
 	struct sift_merger merger;
@@ -49,11 +52,43 @@ struct sift_recording {
 /* On return the header and the start time are known. The options' strings must outlive the recording. */
 struct sift_recording *sift_recording_open(const struct sift_open_options *options, struct sift_error *err);
 
+/* The rarer parts of a step. */
+int sift_recording_refill(struct sift_recording *recording, struct sift_error *err);
+int sift_recording_decode(struct sift_recording *recording, const struct sift_record_ref *ref,
+                          struct sift_error *err);
+
+#define SIFT_PLAIN_SAMPLE 2
+
+/* As sift_recording_next(), but gives SIFT_PLAIN_SAMPLE for what suits sift_event_decode_plain(). */
+static SIFT_INLINE int sift_recording_step(struct sift_recording *recording, struct sift_error *err)
+{
+	const struct sift_record_ref *ref;
+	int rc;
+
+	if (sift_unlikely(recording->next == recording->end) &&
+	    (rc = sift_recording_refill(recording, err)) <= 0)
+		return rc;
+	ref = recording->next++;
+	/* Another core may have seen these last. */
+	sift_prefetch_two_lines(ref[SIFT_READAHEAD_PREFETCH].at);
+	__builtin_prefetch(ref + 2 * SIFT_READAHEAD_PREFETCH);
+	recording->event.time = ref->time;
+	if (sift_unlikely(!ref->at || !ref->attr ||
+	                  !sift_event_decode_plain(&recording->event, ref->at, ref->length, ref->attr)))
+		return sift_recording_decode(recording, ref, err) < 0 ? -1 : 1;
+	return SIFT_PLAIN_SAMPLE;
+}
+
 /*
  * Moves on to the next event. Returns 1, 0 at the end, or -1. A record that cannot be decoded is counted, and
  * comes as a gap of no length, since whatever it said is lost.
  */
-int sift_recording_next(struct sift_recording *recording, struct sift_error *err);
+static inline int sift_recording_next(struct sift_recording *recording, struct sift_error *err)
+{
+	int rc = sift_recording_step(recording, err);
+
+	return rc == SIFT_PLAIN_SAMPLE ? 1 : rc;
+}
 
 /* Where the latest event is stored. It must be a record, or the gap that stands for an undecodable one. */
 static inline struct sift_place sift_recording_place(const struct sift_recording *recording)
@@ -74,6 +109,7 @@ void sift_recording_release(const struct sift_recording *recording);
 static inline void sift_recording_halt(struct sift_recording *recording)
 {
 	sift_readahead_stop(&recording->readahead);
+	recording->next = recording->end = NULL;
 }
 
 /* NULL is fine. */

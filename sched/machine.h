@@ -35,8 +35,8 @@ enum sift_verdict {
 struct sift_readying {
 	uint64_t time;
 	struct sift_task *waker; /* NULL unless the kind is SIFT_WAKER_TASK */
-	enum sift_cause cause : 8;
-	enum sift_waker_kind waker_kind : 8;
+	enum sift_cause cause;
+	enum sift_waker_kind waker_kind;
 };
 
 /* A switch-out. It ends a slice if the switch-in was seen, with nothing lost since. */

@@ -35,11 +35,11 @@ static SIFT_INLINE int sift_pass_loop(struct sift_pass *pass, uint64_t steps,
 	void *state = pass->of_events[0].state;
 
 	while (steps--) {
-		int rc = sift_recording_next(recording, pass->err);
+		int rc = sift_recording_step(recording, pass->err);
 
 		if (rc <= 0)
 			return rc;
-		if (sift_unlikely(event->frame.type != SIFT_RECORD_SAMPLE || event->sample.cgroup))
+		if (sift_unlikely(rc != SIFT_PLAIN_SAMPLE))
 			rc = sift_pass_follow_and_feed(pass);
 		else if (!(rc = take_first(state, pass, event)))
 			rc = sift_pass_feed_from(pass, &pass->of_events[1]);

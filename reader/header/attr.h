@@ -25,7 +25,8 @@ struct sift_attr {
 
 	/* The sample_type if its samples suit sift_event_decode_plain(), and else all ones. */
 	uint64_t plain_type;
-	uint32_t least_raw; /* the size that its tracepoint's format needs */
+	uint32_t least_size; /* of such a sample, with no frames and an empty payload */
+	uint32_t least_raw;  /* the size that its tracepoint's format needs */
 
 	uint32_t index;     /* among the recording's events */
 	uint32_t counters;  /* how many ids it has */

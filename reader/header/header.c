@@ -37,6 +37,7 @@ int sift_header_add_id(struct sift_header *header, const struct sift_attr *attr,
 	if (!entry || !sift_map_put(&header->ids, id, entry))
 		return sift_no_memory(err);
 	*entry = (struct sift_event_id){ attr, id, position, -1 };
+	header->by_low_bits[id % SIFT_COUNT(header->by_low_bits)] = entry;
 	header->attrs.at[attr->index]->counters++;
 	return 0;
 }

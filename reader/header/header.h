@@ -48,6 +48,8 @@ struct sift_header {
 
 	SIFT_VEC(struct sift_attr *) attrs;
 	struct sift_map ids; /* to struct sift_event_id */
+	/* A shortcut to those, since the kernel counts its ids up. */
+	const struct sift_event_id *by_low_bits[1024];
 	/* Where all events keep their id, as in struct sift_stamp_layout; 0 if it cannot tell them apart. */
 	uint8_t sample_id_at, trailer_id_at;
 	/* Where all samples have their time and CPU, so that no look-up is needed. */

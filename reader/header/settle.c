@@ -109,6 +109,8 @@ static void set_plain_type(const struct sift_header *header, struct sift_attr *a
 	                !(attr->tracepoint && attr->format_is_lent);
 
 	attr->plain_type = is_plain ? attr->sample_type : UINT64_MAX;
+	attr->least_size = attr->in_sample.size + (attr->sample_type & SIFT_SAMPLE_CALLCHAIN ? 8 : 0) +
+	                   (attr->sample_type & SIFT_SAMPLE_RAW ? 4 : 0);
 	attr->least_raw =
 		attr->tracepoint && attr->sample_type & SIFT_SAMPLE_RAW ? attr->tracepoint->fixed_size : 0;
 }

@@ -63,6 +63,8 @@ static SIFT_INLINE int64_t sift_field_int(const struct sift_field *field, struct
 {
 	const uint8_t *at = payload.at + field->offset;
 
+	if (field->size == 4)
+		return field->is_signed ? (int32_t)sift_load_u32(at, swap) : (int64_t)sift_load_u32(at, swap);
 	return field->is_signed ? sift_load_int(at, field->size, swap)
 	                        : (int64_t)sift_load_uint(at, field->size, swap);
 }

@@ -62,8 +62,7 @@ static SIFT_INLINE const uint8_t *pass_samples(struct sift_scanner *scanner, con
 		cpu = shared.cpu ? sift_load_u32(at + shared.cpu, swap) : 0;
 		if (time < newest || time >= SIFT_TIME_RESERVED || cpu >= cpus)
 			break;
-		__builtin_prefetch(at + PREFETCH_DISTANCE);
-		__builtin_prefetch(at + PREFETCH_DISTANCE + 64);
+		sift_prefetch_two_lines(at + PREFETCH_DISTANCE);
 		newest = time;
 		latest[cpu] = time;
 		at += size;

@@ -1,6 +1,7 @@
 /* Walks the input in file order, inflating what is compressed, and cuts it into blocks of whole records. */
 #pragma once
 
+#include "reader/base/prefetch.h"
 #include "reader/input/inflater.h"
 #include "reader/input/prescan.h"
 #include "reader/input/scan_stats.h"

@@ -90,7 +90,7 @@ static SIFT_INLINE void step_to(struct run *run, const uint8_t *at, const struct
 	}
 	run->time = time;
 	run->length = size;
-	run->attr = sift_sample_attr(header, at, size, swap);
+	run->attr = sift_usual_attr(header, at, size, swap);
 }
 
 static inline const uint8_t *after(const struct run *run)
@@ -136,8 +136,7 @@ static int split_into_runs(struct sift_merger *merger, struct sift_kept_block *k
 	for (probe = first; !is_one_run && after(&probe) < probe.end;) {
 		uint64_t time = probe.time;
 
-		__builtin_prefetch(probe.at + PREFETCH_DISTANCE);
-		__builtin_prefetch(probe.at + PREFETCH_DISTANCE + 64);
+		sift_prefetch_two_lines(probe.at + PREFETCH_DISTANCE);
 		step_to(&probe, after(&probe), header, header->swap);
 		if (probe.time >= time && !(header->has_backward_events &&
 		                            (is_backward(merger, &first) || is_backward(merger, &probe))))
@@ -317,8 +316,8 @@ static const struct sift_heap_entry *first_active(const struct sift_merger *merg
 {
 	if (sift_tournament_is_empty(&merger->active))
 		return NULL;
-	*entry = (struct sift_heap_entry){ merger->active.nodes[1].time,
-		                           merger->active.nodes[1].tag >> SIFT_LEAF_BITS, NULL };
+	*entry = (struct sift_heap_entry){ merger->active.times[1], merger->active.tags[1] >> SIFT_LEAF_BITS,
+		                           NULL };
 	return entry;
 }
 
@@ -384,44 +383,58 @@ static SIFT_COLD void count_late(struct sift_merger *merger, const struct run *r
 		merger->header->health->late_records++;
 }
 
-static SIFT_INLINE int deliver(struct sift_merger *merger, struct sift_record_ref *ref, bool swap)
+/* Takes records from the active runs until the horizon, the end of a run, or @last. */
+static SIFT_INLINE struct sift_record_ref *deliver(struct sift_merger *merger, struct sift_record_ref *ref,
+                                                   const struct sift_record_ref *last, bool swap)
 {
 	const struct sift_header *header = merger->header;
-	struct sift_tournament_node winner = merger->active.nodes[1];
-	struct run *run = merger->active.items[sift_tournament_leaf(winner)];
-	const uint8_t *next = after(run);
+	const struct sift_tournament active = merger->active;
+	struct sift_player winner = sift_tournament_winner(&active);
+	uint64_t now = merger->now;
+	struct run *run;
 
+	do {
+		const uint8_t *next;
+
+		run = active.items[sift_tournament_leaf(winner.tag)];
+		next = after(run);
+		/* As in a channel, another core has read these. */
+		sift_prefetch_for_writing((uintptr_t)ref + PREFETCH_DISTANCE / 2);
+		*ref++ = (struct sift_record_ref){ run->at, run->time, { { run->attr, run->length } } };
+		if (sift_unlikely(run->time < now))
+			count_late(merger, run);
+		else
+			now = run->time;
+		if (sift_unlikely(next == run->end)) {
+			merger->spent = sift_tournament_pop(&merger->active);
+			break;
+		}
+		sift_prefetch_two_lines(next + merger->ahead);
+		step_to(run, next, header, swap);
+		winner.time = run->time & merger->time_mask;
+		winner = sift_tournament_update(&active, winner);
+	} while (ref <= last && winner.time < merger->horizon);
 	merger->last = run;
-	ref->at = run->at;
-	ref->time = run->time;
-	ref->attr = run->attr;
-	ref->length = run->length;
-	if (sift_unlikely(run->time < merger->now))
-		count_late(merger, run);
-	else
-		merger->now = run->time;
-	if (sift_unlikely(next == run->end)) {
-		merger->spent = sift_tournament_pop(&merger->active);
-		merger->horizon = 0;
-		return 1;
-	}
-	__builtin_prefetch(next + merger->ahead);
-	__builtin_prefetch(next + merger->ahead + 64);
-	step_to(run, next, header, swap);
-	sift_tournament_update(&merger->active,
-	                       (struct sift_tournament_node){ run->time & merger->time_mask, winner.tag });
-	return 1;
+	merger->now = now;
+	return ref;
 }
 
-int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *ref, struct sift_error *err)
+SIFT_APART int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *refs, size_t room,
+                                struct sift_error *err)
 {
-	if (sift_unlikely(!merger->horizon || merger->active.nodes[1].time >= merger->horizon)) {
-		enum turn turn = prepare(merger, ref, err);
+	const struct sift_record_ref *last = refs;
+
+	if (merger->spent || !merger->horizon || merger->active.times[1] >= merger->horizon) {
+		enum turn turn = prepare(merger, refs, err);
 
 		if (turn != TURN_RECORD)
 			return turn;
 	}
-	return sift_unlikely(merger->header->swap) ? deliver(merger, ref, true) : deliver(merger, ref, false);
+	if (merger->scanner->input->fd < 0 && !merger->header->health->compressed)
+		last += room - 1;
+	return (merger->header->swap ? deliver(merger, refs, last, true)
+	                             : deliver(merger, refs, last, false)) -
+	       refs;
 }
 
 struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at)

@@ -57,8 +57,12 @@ struct sift_merger {
 int sift_merger_start(struct sift_merger *merger, struct sift_scanner *scanner, bool file_order,
                       struct sift_error *err);
 
-/* Returns 1 and a @ref, 0 at the end, or -1. A record that is not mapped lasts until the next call. */
-int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *ref, struct sift_error *err);
+/*
+ * Fills in up to @room of @refs. Returns how many, 0 at the end, or -1. A record that is not mapped comes
+ * alone, and lasts until the next call.
+ */
+int sift_merger_next(struct sift_merger *merger, struct sift_record_ref *refs, size_t room,
+                     struct sift_error *err);
 /* Where the record at @at is stored. Unless it is mapped, it must be the last that was delivered. */
 struct sift_place sift_merger_place(const struct sift_merger *merger, const uint8_t *at);
 void sift_merger_free(struct sift_merger *merger);

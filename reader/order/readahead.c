@@ -16,7 +16,7 @@ struct sift_readahead_batch {
 	uint64_t scanned, delivered;
 };
 
-static SIFT_HOT_LOOP void fill(struct sift_job *job, unsigned thread)
+static void fill(struct sift_job *job, unsigned thread SIFT_UNUSED)
 {
 	struct sift_readahead_batch *batch = sift_container(job, struct sift_readahead_batch, job);
 	struct sift_readahead *readahead = batch->readahead;
@@ -26,14 +26,14 @@ static SIFT_HOT_LOOP void fill(struct sift_job *job, unsigned thread)
 	size_t count = 0;
 	int rc = 1;
 
-	(void)thread;
 	if (readahead->rc <= 0)
 		return;
 	input->batches_begun++;
 	input->batches_used = readahead->used;
 	while (count < BATCH_RECORDS && merger->delivered < enough &&
-	       (rc = sift_merger_next(merger, &batch->refs[count], &readahead->err)) > 0)
-		count++;
+	       (rc = sift_merger_next(merger, &batch->refs[count], BATCH_RECORDS - count, &readahead->err)) >
+	               0)
+		count += rc;
 	batch->count = count;
 	batch->rc = readahead->rc = rc;
 	batch->scanned = merger->scanner->done;
@@ -72,26 +72,27 @@ int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *m
 	return 0;
 }
 
-SIFT_APART int sift_readahead_refill(struct sift_readahead *readahead, struct sift_error *err)
+int sift_readahead_next(struct sift_readahead *readahead, const struct sift_record_ref **refs,
+                        struct sift_error *err)
 {
-	while (readahead->next == readahead->end) {
-		struct sift_readahead_batch *batch = &readahead->batches[readahead->used % BATCHES];
+	struct sift_readahead_batch *batch = readahead->in_use;
 
-		if (readahead->next) {
+	do {
+		if (batch) {
 			if (batch->rc < 0)
 				*err = readahead->err;
 			if (batch->rc <= 0)
 				return batch->rc;
 			sift_workers_post(&readahead->worker, &batch->job);
-			batch = &readahead->batches[++readahead->used % BATCHES];
+			readahead->used++;
 		}
+		batch = readahead->in_use = &readahead->batches[readahead->used % BATCHES];
 		sift_workers_wait(&readahead->worker, &batch->job);
-		readahead->next = batch->refs;
-		readahead->end = batch->refs + batch->count;
 		sift_scanner_report(readahead->merger->scanner, &readahead->watcher, batch->scanned,
 		                    batch->delivered);
-	}
-	return 1;
+	} while (!batch->count);
+	*refs = batch->refs;
+	return batch->count;
 }
 
 void sift_readahead_stop(struct sift_readahead *readahead)

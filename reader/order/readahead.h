@@ -10,12 +10,13 @@
 #include "reader/base/workers.h"
 #include "reader/order/merger.h"
 
-#define SIFT_READAHEAD_PREFETCH 12
+/* How many records early their user fetches them. An array of refs has twice as many to spare at its end. */
+#define SIFT_READAHEAD_PREFETCH 20
 
 /* All zeros is a readahead that has not been started. */
 struct sift_readahead {
-	const struct sift_record_ref *next, *end; /* in the batch that is being used */
-	struct sift_readahead_batch *batches;     /* NULL unless it runs */
+	struct sift_readahead_batch *batches; /* NULL unless it runs */
+	struct sift_readahead_batch *in_use;
 	struct sift_merger *merger;
 	struct sift_watcher watcher;
 
@@ -29,18 +30,7 @@ struct sift_readahead {
  * Returns 0 or -1. */
 int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *merger,
                          struct sift_error *err);
-/* Waits for the next batch. Returns 1, 0 at the end, or -1. */
-int sift_readahead_refill(struct sift_readahead *readahead, struct sift_error *err);
+/* Waits for the next batch, and points *@refs to it. Returns as sift_merger_next(). */
+int sift_readahead_next(struct sift_readahead *readahead, const struct sift_record_ref **refs,
+                        struct sift_error *err);
 void sift_readahead_stop(struct sift_readahead *readahead);
-
-/* Takes a record from a batch that is not used up. Another core saw the records last, so prefetch. */
-static inline const struct sift_record_ref *sift_readahead_take(struct sift_readahead *readahead)
-{
-	const uint8_t *soon = readahead->next[SIFT_READAHEAD_PREFETCH].at;
-
-	__builtin_prefetch(soon);
-	__builtin_prefetch(
-		(const void *)((uintptr_t)soon + 64)); /* NOLINT(performance-no-int-to-ptr): may be NULL */
-	__builtin_prefetch(readahead->next + 2 * SIFT_READAHEAD_PREFETCH);
-	return readahead->next++;
-}

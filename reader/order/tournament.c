@@ -2,48 +2,57 @@
 
 static void vacate(struct sift_tournament *t, size_t leaf)
 {
-	sift_tournament_update(t, (struct sift_tournament_node){ SIFT_NEVER, leaf });
+	sift_tournament_update(t, (struct sift_player){ SIFT_NEVER, leaf });
 	t->free_leaves.at[t->free_leaves.len++] = leaf;
 }
 
-static bool double_leaves(struct sift_tournament *t)
+static void seat(struct sift_tournament *t, uint64_t time, uint64_t rank, void *item)
 {
-	size_t before = t->leaves, leaves = before ? 2 * before : 1;
-	struct sift_tournament_node *old = t->nodes, *nodes;
-	void **items;
+	size_t leaf = t->free_leaves.at[--t->free_leaves.len];
 
-	if (leaves >> SIFT_LEAF_BITS > 1 || !sift_vec_reserve(&t->free_leaves, leaves) ||
-	    !(items = sift_realloc(t->items, leaves, sizeof *items)))
+	t->items[leaf] = item;
+	sift_tournament_update(t, (struct sift_player){ time, rank << SIFT_LEAF_BITS | leaf });
+}
+
+static bool resize(struct sift_tournament *t, size_t leaves)
+{
+	struct sift_tournament fresh = {
+		.times = sift_zalloc(2 * leaves, sizeof *fresh.times),
+		.tags = sift_zalloc(2 * leaves, sizeof *fresh.tags),
+		.items = sift_alloc(leaves, sizeof *fresh.items),
+		.leaves = leaves,
+	};
+
+	if (!fresh.times || !fresh.tags || !fresh.items || !sift_vec_reserve(&fresh.free_leaves, leaves)) {
+		sift_tournament_free(&fresh);
 		return false;
-	t->items = items;
-	nodes = sift_zalloc(2 * leaves, sizeof *nodes);
-	if (!nodes)
-		return false;
-	t->nodes = nodes;
-	t->leaves = leaves;
-	for (size_t leaf = 0; leaf < before; leaf++)
-		sift_tournament_update(t, old[before + leaf]);
-	for (size_t leaf = before; leaf < leaves; leaf++)
-		vacate(t, leaf);
-	sift_free(old);
+	}
+	for (size_t leaf = 0; leaf < leaves; leaf++)
+		vacate(&fresh, leaf);
+	for (size_t node = t->leaves; node < 2 * t->leaves; node++)
+		if (t->times[node] != SIFT_NEVER)
+			seat(&fresh, t->times[node], t->tags[node] >> SIFT_LEAF_BITS,
+			     t->items[node - t->leaves]);
+	sift_tournament_free(t);
+	*t = fresh;
 	return true;
 }
 
 bool sift_tournament_push(struct sift_tournament *t, uint64_t time, uint64_t rank, void *item)
 {
-	size_t leaf;
-
-	if (!t->free_leaves.len && !double_leaves(t))
+	/* Each level costs every record a match, so one that a passing crowd added is given up again. */
+	if (++t->pushes > t->leaves && t->free_leaves.len > t->leaves / 2 && t->leaves > 1 &&
+	    !resize(t, t->leaves / 2))
 		return false;
-	leaf = t->free_leaves.at[--t->free_leaves.len];
-	t->items[leaf] = item;
-	sift_tournament_update(t, (struct sift_tournament_node){ time, rank << SIFT_LEAF_BITS | leaf });
+	if (!t->free_leaves.len && (t->leaves >> SIFT_LEAF_BITS || !resize(t, sift_max(2 * t->leaves, 1))))
+		return false;
+	seat(t, time, rank, item);
 	return true;
 }
 
 void *sift_tournament_pop(struct sift_tournament *t)
 {
-	size_t leaf = sift_tournament_leaf(t->nodes[1]);
+	size_t leaf = sift_tournament_leaf(t->tags[1]);
 
 	vacate(t, leaf);
 	return t->items[leaf];
@@ -51,7 +60,8 @@ void *sift_tournament_pop(struct sift_tournament *t)
 
 void sift_tournament_free(struct sift_tournament *t)
 {
-	sift_free(t->nodes);
+	sift_free(t->times);
+	sift_free(t->tags);
 	sift_free(t->items);
 	sift_vec_free(&t->free_leaves);
 	*t = (struct sift_tournament){ 0 };

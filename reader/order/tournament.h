@@ -11,16 +11,17 @@
 /* Past every time that takes part. */
 #define SIFT_NEVER (UINT64_MAX - 1)
 
-struct sift_tournament_node {
+struct sift_player {
 	uint64_t time;
 	uint64_t tag; /* a rank, which breaks ties, above SIFT_LEAF_BITS of leaf number */
 };
 
 struct sift_tournament {
-	/* [1] is the winner, and the leaves follow the inner nodes, from [leaves]. */
-	struct sift_tournament_node *nodes;
+	/* By node: [1] is the winner, and the leaves follow the inner nodes, from [leaves]. */
+	uint64_t *times, *tags;
 	void **items;  /* by leaf */
 	size_t leaves; /* a power of two */
+	size_t pushes; /* since that last changed */
 	SIFT_VEC(uint32_t) free_leaves;
 };
 
@@ -29,31 +30,37 @@ static inline bool sift_tournament_is_empty(const struct sift_tournament *t)
 	return t->free_leaves.len == t->leaves;
 }
 
-static inline size_t sift_tournament_leaf(struct sift_tournament_node entry)
+static inline struct sift_player sift_tournament_winner(const struct sift_tournament *t)
 {
-	return entry.tag & ((1 << SIFT_LEAF_BITS) - 1);
+	return (struct sift_player){ t->times[1], t->tags[1] };
 }
 
-/* Puts @entry in its leaf, and replays the matches on its way to the top. */
-static inline void sift_tournament_update(struct sift_tournament *t, struct sift_tournament_node entry)
+static inline size_t sift_tournament_leaf(uint64_t tag)
 {
-	struct sift_tournament_node *nodes = t->nodes;
-	size_t node = t->leaves + sift_tournament_leaf(entry);
-	uint64_t time = entry.time, tag = entry.tag;
+	return tag & ((1 << SIFT_LEAF_BITS) - 1);
+}
 
-	for (; node > 1; node /= 2) {
-		uint64_t other_time = nodes[node ^ 1].time, other_tag = nodes[node ^ 1].tag;
-		uint64_t lost = -(uint64_t)(other_time < time);
+/* Puts @player in its leaf, and replays the matches on its way to the top. Returns the winner. */
+static inline struct sift_player sift_tournament_update(const struct sift_tournament *t,
+                                                        struct sift_player player)
+{
+	uint64_t time = player.time, tag = player.tag;
 
-		if (sift_unlikely(other_time == time))
-			lost = -(uint64_t)(other_tag < tag);
-		nodes[node].time = time;
-		nodes[node].tag = tag;
-		time = sift_min(time, other_time);
-		tag ^= (tag ^ other_tag) & lost; /* lost ? other_tag : tag, without a branch */
+	for (size_t node = t->leaves + sift_tournament_leaf(tag); node > 1; node /= 2) {
+		uint64_t other_time = t->times[node ^ 1], other_tag = t->tags[node ^ 1];
+
+		t->times[node] = time;
+		t->tags[node] = tag;
+		if (sift_unlikely(other_time == time)) {
+			tag = sift_min(tag, other_tag);
+		} else {
+			tag = __builtin_expect_with_probability(other_time < time, 1, 0.5) ? other_tag : tag;
+			time = sift_min(time, other_time);
+		}
 	}
-	nodes[1].time = time;
-	nodes[1].tag = tag;
+	t->times[1] = time;
+	t->tags[1] = tag;
+	return (struct sift_player){ time, tag };
 }
 
 /* False when out of memory or of leaves. */

@@ -88,25 +88,30 @@ const char *sift_event_decode(struct sift_event *event, const struct sift_header
 static inline bool sift_event_decode_plain(struct sift_event *event, const uint8_t *at, size_t size,
                                            const struct sift_attr *attr)
 {
-	struct sift_cursor c = { at + attr->in_sample.size, size - attr->in_sample.size, false, false };
+	const struct sift_stamp_layout layout = attr->in_sample;
+	size_t used = layout.size;
 
-	if (event->sample_type != attr->plain_type || size < attr->in_sample.size)
+	if (event->sample_type != attr->plain_type || size < attr->least_size)
 		return false;
-	event->frame.at = at;
-	event->frame.type = SIFT_RECORD_SAMPLE;
-	event->frame.size = size;
-	event->frame.payload_size = 0;
-	event->frame.misc = sift_load_u16(at + 4, false);
+	event->frame = (struct sift_frame){ at, SIFT_RECORD_SAMPLE, size, 0, sift_load_u16(at + 4, false) };
 	event->attr = attr;
 	event->timed = true;
-	event->pid = sift_load_u32(at + attr->in_sample.tid, false);
-	event->tid = sift_load_u32(at + attr->in_sample.tid + 4, false);
-	event->cpu = attr->in_sample.cpu ? sift_load_cpu(at + attr->in_sample.cpu, false) : -1;
-	if (attr->plain_type & SIFT_SAMPLE_CALLCHAIN)
-		event->sample.callchain = sift_take_words(&c, sift_take_u64(&c));
-	if (attr->plain_type & SIFT_SAMPLE_RAW)
-		event->sample.raw = sift_take(&c, sift_take_u32(&c));
-	return !c.overrun && event->sample.raw.len >= attr->least_raw;
+	event->swap = false;
+	event->pid = sift_load_u32(at + layout.tid, false);
+	event->tid = sift_load_u32(at + layout.tid + 4, false);
+	event->cpu = layout.cpu ? sift_load_cpu(at + layout.cpu, false) : -1;
+	if (attr->plain_type & SIFT_SAMPLE_CALLCHAIN) {
+		uint64_t count = sift_load_u64(at + used, false);
+
+		if (count > (size - attr->least_size) / 8)
+			return false;
+		event->sample.callchain = (struct sift_words){ at + used + 8, count, false };
+		used += 8 + 8 * count;
+	}
+	if (!(attr->plain_type & SIFT_SAMPLE_RAW))
+		return true;
+	event->sample.raw = (struct sift_bytes){ at + used + 4, sift_load_u32(at + used, false) };
+	return event->sample.raw.len <= size - used - 4 && event->sample.raw.len >= attr->least_raw;
 }
 
 static inline bool sift_event_is_switch(const struct sift_event *event)

@@ -42,6 +42,20 @@ static inline const struct sift_attr *sift_sample_attr(const struct sift_header 
 	return header->attrs.len ? header->attrs.at[0] : NULL;
 }
 
+/* The same for a usual sample (see below), which is long enough to have its id. */
+static inline const struct sift_attr *sift_usual_attr(const struct sift_header *header, const uint8_t *at,
+                                                      size_t size, bool swap)
+{
+	if (header->sample_id_at) {
+		uint64_t id = sift_load_u64(at + header->sample_id_at, swap);
+		const struct sift_event_id *known = header->by_low_bits[id % SIFT_COUNT(header->by_low_bits)];
+
+		if (known && known->id == id)
+			return known->attr;
+	}
+	return sift_sample_attr(header, at, size, swap);
+}
+
 /* The event whose trailer ends any other kernel record; NULL if it has no trailer. */
 const struct sift_attr *sift_trailer_attr(const struct sift_header *header, const struct sift_frame *frame);
 
