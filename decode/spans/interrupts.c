@@ -81,8 +81,7 @@ struct interrupts {
 	struct sift_spans spans;
 	SIFT_VEC(uint64_t) raised_ns;        /* of pending softirqs, by CPU and then by number; else 0 */
 	struct sift_pairing queued;          /* work items, until they start */
-	enum role queueing;                  /* which event tells of that for work */
-	SIFT_VEC(bool) is_paired;            /* by event: its counterpart was recorded too */
+	SIFT_VEC(uint8_t) roles;             /* by event; 0 for one that is of no use */
 	struct sift_map names[WORK_END / 2]; /* by kind, and then by number or address */
 };
 
@@ -117,32 +116,45 @@ static SIFT_COLD const char *make_name(struct sift_spans *spans, const struct si
 	                : sift_spans_text(spans, "softirq %" PRIu64, number);
 }
 
+/* An event of a known role, and what it says. */
+struct sighting {
+	enum role role;
+	uint64_t number;
+	const struct sift_bound *bound;
+	const struct sift_event *event;
+};
+
+static bool is_called(const char *name, struct sift_bytes bytes)
+{
+	return name && bytes.len && !bytes.at[bytes.len - 1] && !strcmp(name, (const char *)bytes.at);
+}
+
 /* Devices can share an irq, so a handler goes by its own name. An end that does not say has the last one. */
-static int name_span(struct interrupts *interrupts, const struct sift_bound *bound,
-                     struct sift_payload payload, struct sift_span *span)
+static int name_span(struct interrupts *interrupts, struct sighting seen, struct sift_span *span)
 {
 	static const char *const kinds[] = { sift_irq_kind, sift_softirq_kind, sift_vector_kind,
 		                             sift_work_kind };
-	struct sift_map *names = &interrupts->names[kind_of(bound->tag)];
-	uint64_t number = sift_bound_number(bound, bound->tag >= WORK_START ? FUNCTION : NUMBER, payload, 0);
-	const char *known = sift_map_get(names, number);
+	struct sift_payload payload = sift_payload_of(seen.event);
+	struct sift_map *names = &interrupts->names[kind_of(seen.role)];
+	uint64_t key = seen.role >= WORK_START ? (uint64_t)sift_bound_number(seen.bound, FUNCTION, payload, 0)
+	                                       : seen.number;
 
-	span->labels[SIFT_INTERRUPT_KIND] = kinds[kind_of(bound->tag)];
-	span->name = known;
-	if (bound->tag < WORK_START && number <= INT32_MAX)
-		sift_span_set(span, SIFT_INTERRUPT_NUMBER, number);
-	if (bound->tag == HANDLER_ENTRY) {
-		struct sift_text name = sift_text_in(sift_bound_bytes(bound, NAME, payload));
+	span->labels[SIFT_INTERRUPT_KIND] = kinds[kind_of(seen.role)];
+	span->name = sift_map_get(names, key);
+	if (seen.role < WORK_START && key <= INT32_MAX)
+		sift_span_set(span, SIFT_INTERRUPT_NUMBER, key);
+	if (seen.role == HANDLER_ENTRY) {
+		struct sift_bytes name = sift_bound_bytes(seen.bound, NAME, payload);
 
-		if (known && sift_text_is(name, known))
+		if (is_called(span->name, name))
 			return 0;
-		span->name = sift_intern_text(&interrupts->spans.texts, name);
-	} else if (known || bound->tag == HANDLER_EXIT || (bound->tag == WORK_END && !number)) {
+		span->name = sift_intern_text(&interrupts->spans.texts, sift_text_in(name));
+	} else if (span->name || seen.role == HANDLER_EXIT || (seen.role == WORK_END && !key)) {
 		return 0;
 	} else {
-		span->name = make_name(&interrupts->spans, bound, number);
+		span->name = make_name(&interrupts->spans, seen.bound, key);
 	}
-	return span->name && sift_map_put(names, number, (void *)span->name)
+	return span->name && sift_map_put(names, key, (void *)span->name)
 	               ? 0
 	               : sift_no_memory(interrupts->spans.pairing.pass->err);
 }
@@ -233,37 +245,57 @@ static int abandon_stale(struct sift_pairing *pairing, struct sift_lane lane, ui
 	return stale ? sift_pairing_abandon(pairing, lane, stale) : 0;
 }
 
-static int take_begin(struct interrupts *interrupts, const struct sift_bound *bound,
-                      const struct sift_event *event, struct sift_lane lane, uint64_t tag,
-                      const struct sift_task *task)
+static uint64_t tag_of(struct sighting seen)
 {
-	struct sift_pairing *pairing = &interrupts->spans.pairing;
-	uint64_t number = sift_bound_number(bound, NUMBER, sift_payload_of(event), 0);
-	struct sift_open_span *open;
-
-	if (abandon_stale(pairing, lane, tag, task) < 0 ||
-	    !(open = sift_pairing_begin(pairing, lane, tag, task)))
-		return -1;
-	open->notes[NESTED_NS] = 0;
-	if (bound->tag == SOFTIRQ_ENTRY)
-		find_softirq_wait(interrupts, number, &open->span);
-	if (bound->tag == WORK_START && find_work_wait(interrupts, number, &open->span) < 0)
-		return -1;
-	return name_span(interrupts, bound, sift_payload_of(event), &open->span);
+	return 4 * seen.number + kind_of(seen.role);
 }
 
-static int take_end(struct interrupts *interrupts, const struct sift_bound *bound,
-                    const struct sift_event *event, struct sift_lane lane, uint64_t tag,
-                    const struct sift_task *task)
+static int take_begin(struct interrupts *interrupts, struct sighting seen)
 {
 	struct sift_pairing *pairing = &interrupts->spans.pairing;
-	struct sift_open_span *open = sift_pairing_end(pairing, lane, tag, task), *outer;
+	const struct sift_task *task = sift_pairing_task(pairing);
+	struct sift_open_span *open;
+	struct sift_lane lane;
+
+	if (!task)
+		return -1;
+	lane = lane_for(&interrupts->spans, seen.role, task, seen.event);
+	if (abandon_stale(pairing, lane, tag_of(seen), task) < 0 ||
+	    !(open = sift_pairing_begin(pairing, lane, tag_of(seen), task)))
+		return -1;
+	open->notes[NESTED_NS] = 0;
+	if (seen.role == SOFTIRQ_ENTRY)
+		find_softirq_wait(interrupts, seen.number, &open->span);
+	if (seen.role == WORK_START && find_work_wait(interrupts, seen.number, &open->span) < 0)
+		return -1;
+	return name_span(interrupts, seen, &open->span);
+}
+
+/* An interrupt ends in the task that it began in, which saves looking that up. */
+static const struct sift_task *task_at_end(const struct sift_pairing *pairing, const struct sift_event *event)
+{
+	const struct sift_open_span *open =
+		sift_pairing_innermost(pairing, (struct sift_lane){ SIFT_LANE_CPU, event->cpu });
+	const struct sift_task *task = open ? open->span.task : NULL;
+
+	return task && task->tid == event->tid && task->tid > 0 && !task->exited ? task
+	                                                                         : sift_pairing_task(pairing);
+}
+
+static int take_end(struct interrupts *interrupts, struct sighting seen)
+{
+	struct sift_pairing *pairing = &interrupts->spans.pairing;
+	const struct sift_task *task = task_at_end(pairing, seen.event);
+	struct sift_open_span *open, *outer;
+	struct sift_lane lane;
 	uint64_t length;
 
-	if (!open)
+	if (!task)
 		return -1;
-	if (open->span.doubt == SIFT_SPAN_NO_START &&
-	    name_span(interrupts, bound, sift_payload_of(event), &open->span) < 0)
+	lane = lane_for(&interrupts->spans, seen.role, task, seen.event);
+	if (!(open = sift_pairing_end(pairing, lane, tag_of(seen), task)))
+		return -1;
+	if (open->span.doubt == SIFT_SPAN_NO_START && name_span(interrupts, seen, &open->span) < 0)
 		return -1;
 	if (open->span.doubt)
 		return sift_pairing_emit(pairing, open);
@@ -273,41 +305,55 @@ static int take_end(struct interrupts *interrupts, const struct sift_bound *boun
 	outer = open->outer && !sift_pairing_has_gap(pairing, lane, open->outer->span.start_ns) ? open->outer
 	                                                                                        : NULL;
 	if (!outer && lane.kind == SIFT_LANE_CPU && task->tid > 0)
-		outer = sift_pairing_innermost(pairing, sift_lane_of(task, event));
+		outer = sift_pairing_innermost(pairing, sift_lane_of(task, seen.event));
 	if (outer)
 		outer->notes[NESTED_NS] += length;
 	return sift_pairing_emit(pairing, open);
+}
+
+static struct sighting as(enum role role, const struct sift_bound *bound, const struct sift_event *event)
+{
+	return (struct sighting){ role, sift_bound_number(bound, NUMBER, sift_payload_of(event), 0), bound,
+		                  event };
 }
 
 static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
 {
 	struct interrupts *interrupts = state;
 	const struct sift_bound *bound;
-	const struct sift_task *task;
-	struct sift_lane lane;
-	uint64_t number, tag;
 
-	if (sift_spans_bind(&interrupts->spans, event, &bound) < 0 ||
-	    (event->frame.type != SIFT_RECORD_SAMPLE &&
-	     sift_pairing_take_record(&interrupts->queued, event) < 0))
+	if (sift_spans_bind(&interrupts->spans, event, &bound) < 0)
 		return -1;
-	if (!bound || event->cpu < 0)
+	if (event->frame.type != SIFT_RECORD_SAMPLE)
+		return sift_pairing_take_record(&interrupts->queued, event);
+	if (!bound || event->cpu < 0 || event->attr->index >= interrupts->roles.len)
 		return 0;
-	number = sift_bound_number(bound, NUMBER, sift_payload_of(event), 0);
-	/* With only chosen tasks, it may be served unseen in another. */
-	if (bound->tag == SOFTIRQ_RAISE && !event->attr->follows_tasks)
-		return take_raise(interrupts, event, number);
-	if (bound->tag == (int)interrupts->queueing && !event->attr->follows_tasks)
-		return take_queueing(interrupts, number);
-	if (bound->tag > WORK_END || event->attr->index >= interrupts->is_paired.len ||
-	    !interrupts->is_paired.at[event->attr->index])
+	/* With a constant role, the compiler gives each a path of its own, with few branches left. */
+	switch (interrupts->roles.at[event->attr->index]) {
+	case HANDLER_ENTRY:
+		return take_begin(interrupts, as(HANDLER_ENTRY, bound, event));
+	case HANDLER_EXIT:
+		return take_end(interrupts, as(HANDLER_EXIT, bound, event));
+	case SOFTIRQ_ENTRY:
+		return take_begin(interrupts, as(SOFTIRQ_ENTRY, bound, event));
+	case SOFTIRQ_EXIT:
+		return take_end(interrupts, as(SOFTIRQ_EXIT, bound, event));
+	case VECTOR_ENTRY:
+		return take_begin(interrupts, as(VECTOR_ENTRY, bound, event));
+	case VECTOR_EXIT:
+		return take_end(interrupts, as(VECTOR_EXIT, bound, event));
+	case WORK_START:
+		return take_begin(interrupts, as(WORK_START, bound, event));
+	case WORK_END:
+		return take_end(interrupts, as(WORK_END, bound, event));
+	case SOFTIRQ_RAISE:
+		return take_raise(interrupts, event, as(SOFTIRQ_RAISE, bound, event).number);
+	case WORK_QUEUED:
+	case WORK_ACTIVATED:
+		return take_queueing(interrupts, as(WORK_QUEUED, bound, event).number);
+	default:
 		return 0;
-	if (!(task = sift_pairing_task(&interrupts->spans.pairing)))
-		return -1;
-	lane = lane_for(&interrupts->spans, bound->tag, task, event);
-	tag = 4 * number + kind_of(bound->tag);
-	return bound->tag % 2 ? take_begin(interrupts, bound, event, lane, tag, task)
-	                      : take_end(interrupts, bound, event, lane, tag, task);
+	}
 }
 
 SIFT_DEFINE_LOOP(loop, take_event)
@@ -356,20 +402,31 @@ static int require(const struct sift_header *header, struct sift_error *err)
 	return first_paired(header, err) ? 0 : -1;
 }
 
+/* 0 if the event is of no use. */
+static enum role role_of(const struct sift_header *header, const struct sift_attr *attr)
+{
+	enum role role = sift_bind(bindings, attr).tag;
+
+	if (role <= WORK_END)
+		return is_paired(header, attr) ? role : 0;
+	/* With only chosen tasks, it may be served unseen in another. */
+	if (attr->follows_tasks || (role == WORK_ACTIVATED && sift_find_bound(bindings, WORK_QUEUED, header)))
+		return 0;
+	return role;
+}
+
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
 	const struct sift_attr *first = first_paired(pass->header, pass->err);
 	struct interrupts *interrupts = state;
 
 	interrupts->queued.pass = pass;
-	interrupts->queueing =
-		sift_find_bound(bindings, WORK_QUEUED, pass->header) ? WORK_QUEUED : WORK_ACTIVATED;
 	if (sift_spans_start(&interrupts->spans, pass, &sift_interrupt_family, bindings, first, options) <
 	            0 ||
 	    sift_pairing_start(&interrupts->queued, first) < 0)
 		return -1;
 	sift_vec_each(attr, &pass->header->attrs)
-		if (!sift_vec_push(&interrupts->is_paired, is_paired(pass->header, *attr)))
+		if (!sift_vec_push(&interrupts->roles, role_of(pass->header, *attr)))
 			return sift_no_memory(pass->err);
 	return sift_find_bound(bindings, WORK_START, pass->header) ? sift_pass_use_symbols(pass) : 0;
 }
@@ -381,7 +438,7 @@ static void free_state(void *state)
 	sift_spans_free(&interrupts->spans);
 	sift_pairing_free(&interrupts->queued);
 	sift_vec_free(&interrupts->raised_ns);
-	sift_vec_free(&interrupts->is_paired);
+	sift_vec_free(&interrupts->roles);
 	for (size_t i = 0; i < SIFT_COUNT(interrupts->names); i++)
 		sift_map_free(&interrupts->names[i]);
 }
@@ -420,6 +477,7 @@ const struct sift_span_family sift_interrupt_family = {
 	                                            { SIFT_INTERRUPT_WAIT_NS, SIFT_TOTAL_SUM },
 	                                            { SIFT_INTERRUPT_WAIT_NS, SIFT_TOTAL_MEAN },
 	                                            { SIFT_INTERRUPT_WAIT_NS, SIFT_TOTAL_MOST } },
+	.unsummed = 1 << SIFT_INTERRUPT_NUMBER,
 	.name_keys = SIFT_BY_LABEL(SIFT_INTERRUPT_KIND),
 	.aside_title = "The tasks that lost the most time to interrupts",
 	.aside_keys = SIFT_BY(TASK),

@@ -178,6 +178,7 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 		.rows = rows,
 		.code = sift_pass_state(pass, &sift_code_analysis),
 	};
+	spans->sums.unsummed = spans->aside.unsummed = family->unsummed;
 	spans->sums.keeps_histograms = pass->origin->is_merged;
 	spans->sums.watched = SIFT_BY(NAME) | SIFT_BY(TASK) | SIFT_BY(PROCESS) | SIFT_BY(COMM) |
 	                      SIFT_BY(CPU) | (SIFT_BY_LABEL(family->labels) - SIFT_BY_LABEL(0));

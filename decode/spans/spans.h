@@ -34,6 +34,7 @@ struct sift_span_family {
 	const struct sift_table *tables; /* made with SIFT_SPAN_TABLES_OF() */
 	unsigned labels, figures;        /* how many of each its single spans show */
 	const struct sift_span_total *totals;
+	unsigned unsummed;     /* a bit for each figure that is in none of those, such as an id */
 	unsigned name_keys;    /* the labels that go with a name by default */
 	unsigned idle_keys;    /* those that keep idle spans apart in any grouping */
 	unsigned telling_keys; /* those that text shows wherever a group agrees in them */

@@ -1,12 +1,17 @@
 #include "decode/spans/sums.h"
 
+static inline uint64_t name_key(const struct sift_span *span)
+{
+	return (uintptr_t)span->name + (span->scope << 40);
+}
+
 static inline void read_keys(const struct sift_span_sums *sums, const struct sift_span *span,
                              uint64_t *values)
 {
 	static const struct sift_task nobody;
 	const struct sift_task *task = span->task ? span->task : &nobody;
 
-	values[SIFT_SPANS_BY_NAME] = (uintptr_t)span->name + (span->scope << 40);
+	values[SIFT_SPANS_BY_NAME] = name_key(span);
 	values[SIFT_SPANS_BY_TASK] = (uintptr_t)span->task;
 	values[SIFT_SPANS_BY_PROCESS] = (uintptr_t)(task->leader ? task->leader : span->task);
 	values[SIFT_SPANS_BY_COMM] = (uintptr_t)task->comm;
@@ -71,8 +76,8 @@ static SIFT_COLD struct sift_span_group *add_group(struct sift_span_sums *sums, 
 	return group ? group : sift_no_memory_null(err);
 }
 
-static inline bool measure(struct sift_span_group *group, const struct sift_span *span,
-                           bool skips_percentiles)
+static inline bool measure(const struct sift_span_sums *sums, struct sift_span_group *group,
+                           const struct sift_span *span)
 {
 	uint64_t length = sift_span_length(span);
 
@@ -84,7 +89,7 @@ static inline bool measure(struct sift_span_group *group, const struct sift_span
 	group->count++;
 	group->total_ns += length;
 	group->min_ns = sift_min(group->min_ns, length);
-	for (unsigned known = span->known; known; known &= known - 1) {
+	for (unsigned known = span->known & ~sums->unsummed; known; known &= known - 1) {
 		struct sift_figure_sum *figure = &group->figures[__builtin_ctz(known)];
 		uint64_t value = span->figures[__builtin_ctz(known)];
 
@@ -93,10 +98,11 @@ static inline bool measure(struct sift_span_group *group, const struct sift_span
 	}
 	if (group->buckets)
 		group->buckets[sift_bucket_of(length)]++;
-	return skips_percentiles || sift_histogram_add(&group->histogram, length);
+	return sums->skips_percentiles || sift_histogram_add(&group->histogram, length);
 }
 
-int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span, struct sift_error *err)
+static SIFT_APART struct sift_span_group *find_group(struct sift_span_sums *sums,
+                                                     const struct sift_span *span, struct sift_error *err)
 {
 	uint64_t values[SIFT_SPAN_KEYS], hash;
 	struct sift_span_group *group;
@@ -106,13 +112,43 @@ int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span
 	/* Keys whose hashes collide take the next free one. */
 	while ((group = sift_map_get(&sums->by_hash, hash)) && find_differences(group, sums->keys, values))
 		hash++;
-	if (group)
-		group->watched &= ~find_differences(group, group->watched, values);
-	else if (!(group = add_group(sums, hash, span, values, err)))
+	if (!group)
+		return add_group(sums, hash, span, values, err);
+	group->watched &= ~find_differences(group, group->watched, values);
+	return group;
+}
+
+/* The default groupings have a shortcut: all that tells their groups apart is in two of a span's pointers. */
+static inline bool has_shortcut(unsigned keys)
+{
+	return keys == SIFT_BY(TASK) || (keys & ~SIFT_BY_LABEL(0)) == SIFT_BY(NAME);
+}
+
+static inline struct sift_span_group *group_of(struct sift_span_sums *sums, const struct sift_span *span,
+                                               struct sift_error *err)
+{
+	uint64_t key = sums->keys == SIFT_BY(TASK) ? (uintptr_t)span->task : name_key(span);
+	const char *label = sums->keys & SIFT_BY_LABEL(0) ? span->labels[0] : NULL;
+	struct sift_recent_group *recent = &sums->recent[sift_hash_top_bits(key, SIFT_RECENT_GROUP_BITS)];
+	struct sift_span_group *group = recent->group;
+
+	if (group && recent->key == key && recent->label == label)
+		return group;
+	group = find_group(sums, span, err);
+	if (group && !group->watched && has_shortcut(sums->keys))
+		*recent = (struct sift_recent_group){ key, label, group };
+	return group;
+}
+
+int sift_span_sums_add(struct sift_span_sums *sums, const struct sift_span *span, struct sift_error *err)
+{
+	struct sift_span_group *group = group_of(sums, span, err);
+
+	if (!group)
 		return -1;
 	if (span->doubt)
 		group->unmeasured++;
-	return span->doubt || measure(group, span, sums->skips_percentiles) ? 0 : sift_no_memory(err);
+	return span->doubt || measure(sums, group, span) ? 0 : sift_no_memory(err);
 }
 
 struct sift_kept_span sift_span_in_pool(struct sift_kept_span kept, bool with_task, bool with_stack,

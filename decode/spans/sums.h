@@ -79,10 +79,20 @@ static inline uint64_t sift_group_average(const struct sift_span_group *group)
 	return group->total_ns / sift_max(group->count, 1);
 }
 
+#define SIFT_RECENT_GROUP_BITS 10
+
+/* Leads to a group that has nothing left to watch, without a look at every key. */
+struct sift_recent_group {
+	uint64_t key;
+	const char *label;
+	struct sift_span_group *group;
+};
+
 /* Set the members before the first blank line, and leave the rest zero. */
 struct sift_span_sums {
-	unsigned keys;    /* a bit for each */
-	unsigned watched; /* likewise: those of which to note whether a group agrees in them */
+	unsigned keys;     /* a bit for each */
+	unsigned watched;  /* likewise: those of which to note whether a group agrees in them */
+	unsigned unsummed; /* a bit for each figure that has no total */
 	enum sift_span_order order;
 	bool wants_buckets, skips_percentiles, keeps_histograms;
 	const struct sift_periods *periods;
@@ -90,6 +100,7 @@ struct sift_span_sums {
 	SIFT_VEC(struct sift_span_group *)
 	groups; /* in order, at the end: by period, with the idle ones last */
 	struct sift_map by_hash;
+	struct sift_recent_group recent[1 << SIFT_RECENT_GROUP_BITS];
 	struct sift_arena arena;
 };
 

@@ -5,26 +5,37 @@
 #define OCTAVES (64 - BUCKET_BITS + 1)
 
 /* NULL when out of memory. Counts stop at their largest value. */
-static uint32_t *counts_of(struct sift_histogram *histogram, unsigned octave)
+static uint32_t *counts_of(uint32_t **octaves, unsigned octave)
 {
-	uint32_t **counts = &histogram->octaves[octave];
-
-	return *counts ? *counts : (*counts = sift_zalloc(BUCKETS, sizeof **counts));
+	if (sift_unlikely(!octaves[octave]))
+		octaves[octave] = sift_zalloc(BUCKETS, sizeof **octaves);
+	return octaves[octave];
 }
 
 /* Octave 0 holds the values below BUCKETS, one to a bucket, and so does octave 1 for the next as many. */
+static unsigned place_of(uint64_t value)
+{
+	unsigned shift = 63 - BUCKET_BITS - __builtin_clzll(value | BUCKETS);
+
+	return shift * BUCKETS + (value >> shift);
+}
+
 bool sift_histogram_count(struct sift_histogram *histogram)
 {
+	size_t count = histogram->exact.len;
+	uint16_t places[SIFT_MOST_EXACT];
+
 	if (!histogram->octaves && !(histogram->octaves = sift_zalloc(OCTAVES, sizeof *histogram->octaves)))
 		return false;
-	sift_vec_each(value, &histogram->exact) {
-		unsigned octave = 64 - BUCKET_BITS - __builtin_clzll(*value | (BUCKETS - 1));
-		unsigned bucket = *value >> (octave - !!octave) & (BUCKETS - 1);
-		uint32_t *counts = counts_of(histogram, octave);
+	/* In a loop of their own, the counts can miss the cache together. */
+	for (size_t i = 0; i < count; i++)
+		places[i] = place_of(histogram->exact.at[i]);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *counts = counts_of(histogram->octaves, places[i] / BUCKETS);
 
 		if (!counts)
 			return false;
-		counts[bucket] += counts[bucket] < UINT32_MAX;
+		counts[places[i] % BUCKETS] += counts[places[i] % BUCKETS] < UINT32_MAX;
 	}
 	histogram->exact.len = 0;
 	return true;
@@ -46,7 +57,7 @@ bool sift_histogram_merge(struct sift_histogram *into, const struct sift_histogr
 	for (unsigned octave = 0; from->octaves && octave < OCTAVES; octave++) {
 		if (!from->octaves[octave])
 			continue;
-		if (!counts_of(into, octave))
+		if (!counts_of(into->octaves, octave))
 			return false;
 		add_counts(into->octaves[octave], from->octaves[octave]);
 	}
@@ -66,22 +77,13 @@ bool sift_histogram_finish(struct sift_histogram *histogram)
 	return true;
 }
 
-/* Counts through the buckets up to @rank, and sets *@middle to that bucket's. Returns the count. */
-static uint64_t count_up_to(const struct sift_histogram *histogram, uint64_t rank, uint64_t *middle)
+static uint64_t sum_of(const uint32_t *counts)
 {
-	uint64_t count = 0;
+	uint64_t sum = 0;
 
-	for (unsigned octave = 0; octave < OCTAVES; octave++) {
-		uint64_t width = UINT64_C(1) << (octave - !!octave);
-
-		for (unsigned bucket = 0; histogram->octaves[octave] && bucket < BUCKETS; bucket++) {
-			count += histogram->octaves[octave][bucket];
-			*middle = (bucket + (octave ? BUCKETS : 0)) * width + width / 2;
-			if (count >= rank)
-				return count;
-		}
-	}
-	return count;
+	for (unsigned bucket = 0; counts && bucket < BUCKETS; bucket++)
+		sum += counts[bucket];
+	return sum;
 }
 
 static uint64_t nearest_rank(uint64_t count, unsigned percent)
@@ -89,16 +91,32 @@ static uint64_t nearest_rank(uint64_t count, unsigned percent)
 	return sift_max((count * percent + 99) / 100, 1);
 }
 
+/* The middle of the bucket that has it. */
+static uint64_t counted_percentile(uint32_t *const *octaves, unsigned percent)
+{
+	uint64_t sums[OCTAVES], total = 0, rank, width;
+	unsigned octave = 0, bucket = 0;
+
+	for (unsigned i = 0; i < OCTAVES; i++)
+		total += sums[i] = sum_of(octaves[i]);
+	if (!total)
+		return 0;
+	for (rank = nearest_rank(total, percent); rank > sums[octave]; octave++)
+		rank -= sums[octave];
+	for (; rank > octaves[octave][bucket]; bucket++)
+		rank -= octaves[octave][bucket];
+	if (!octave)
+		return bucket;
+	width = UINT64_C(1) << (octave - 1);
+	return (BUCKETS + bucket) * width + width / 2;
+}
+
 uint64_t sift_histogram_percentile(const struct sift_histogram *histogram, unsigned percent)
 {
-	uint64_t value = 0;
-
 	if (histogram->octaves)
-		count_up_to(histogram, nearest_rank(count_up_to(histogram, UINT64_MAX, &value), percent),
-		            &value);
-	else if (histogram->exact.len)
-		value = histogram->exact.at[nearest_rank(histogram->exact.len, percent) - 1];
-	return value;
+		return counted_percentile(histogram->octaves, percent);
+	return histogram->exact.len ? histogram->exact.at[nearest_rank(histogram->exact.len, percent) - 1]
+	                            : 0;
 }
 
 void sift_histogram_free(struct sift_histogram *histogram)

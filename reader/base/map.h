@@ -17,11 +17,16 @@ struct sift_map {
 	uint64_t salt;   /* 0 while the map is too small for collisions to matter */
 };
 
+/* Fibonacci hashing: the top bits of the product spread runs of ids and of addresses evenly. */
+static inline size_t sift_hash_top_bits(uint64_t key, unsigned bits)
+{
+	return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 /* The slot that holds @key, or the empty one that would. The map must have slots. */
 static inline struct sift_map_slot *sift_map_probe(const struct sift_map *map, uint64_t key)
 {
-	/* Fibonacci hashing: the top bits of the product spread runs of ids and of addresses evenly. */
-	size_t i = ((key ^ map->salt) * UINT64_C(0x9e3779b97f4a7c15)) >> map->shift;
+	size_t i = sift_hash_top_bits(key ^ map->salt, 64 - map->shift);
 
 	while (sift_unlikely(map->slots[i].key != key && map->slots[i].value))
 		i = (i + 1) & (map->cap - 1);
