@@ -222,13 +222,9 @@ int sift_profile_start(struct sift_profile *profile, struct sift_pass *pass,
 {
 	const struct sift_health *health = pass->header->health;
 
-	*profile =
-		(struct sift_profile){ *options,
-		                       &pass->stack,
-		                       &pass->tasks,
-		                       &pass->paths,
-		                       .sampled = options->by,
-		                       .tallier = { .paths = &pass->paths, .tallies = &profile->tallies } };
+	*profile = (struct sift_profile){ *options, &pass->stack, &pass->tasks, &pass->paths,
+		                          .sampled = options->by };
+	sift_tallier_init(&profile->tallier, &pass->paths, &profile->tallies);
 	sift_grouping_add(&profile->sampled, options->later);
 	if (sift_site_filter_is_set(&options->focus.sites))
 		profile->sampled.site |= SIFT_BY_DSO | SIFT_BY_FUNCTION;
@@ -264,9 +260,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		profile->options.children = profile->options.trees = false;
 	pass->stack.has_transient_locations = true;
 	/* The blocks between branches are tallied in the same slots of time. */
-	profile->tallier.may_queue = pass->origin->jobs > 1 && pass->stage_count == 1 &&
-	                             !(profile->options.keeps_times &&
-	                               sift_header_any_event(pass->header, sift_attr_has_branches));
+	profile->tallier.channel.threaded = pass->origin->jobs > 1 && pass->stage_count == 1 &&
+	                                    !(profile->options.keeps_times &&
+	                                      sift_header_any_event(pass->header, sift_attr_has_branches));
 	return 0;
 }
 
@@ -281,8 +277,9 @@ static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_profile *profile = state;
 
-	return sift_tallier_finish(&profile->tallier) ? sift_profile_regroup(profile, pass->err)
-	                                              : sift_no_memory(pass->err);
+	return sift_channel_finish(&profile->tallier.channel, pass->err) < 0
+	               ? -1
+	               : sift_profile_regroup(profile, pass->err);
 }
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)

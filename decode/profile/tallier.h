@@ -5,23 +5,21 @@
 #pragma once
 
 #include "decode/profile/tally.h"
+#include "reader/base/channel.h"
 
-/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_tallier {
 	struct sift_paths *paths;
 	struct sift_tallies *tallies;
-	bool may_queue; /* until the finish, nothing else uses the tallies, or the paths apart from their
-	                   sites */
-
+	char apart[2 * SIFT_CACHE_LINE]; /* from what the first thread writes */
+	/* If it is threaded, nothing else may use the tallies, or the paths apart from their sites. */
+	struct sift_channel channel;
 	SIFT_VEC(uint32_t) stack; /* the sites of the next sample's, innermost first */
-	struct sift_tally_queue *queue;
 };
 
-/* Both give false when out of memory. */
-
-/* Adds a sample with `stack`, which it empties. */
+/* It must not move. */
+void sift_tallier_init(struct sift_tallier *tallier, struct sift_paths *paths, struct sift_tallies *tallies);
+/* Adds a sample with `stack`, which it empties. False when out of memory. Finish the channel after the last.
+ */
 bool sift_tallier_add(struct sift_tallier *tallier, const struct sift_setting *setting,
                       struct sift_hit_tally tally);
-/* Returns when all samples are in the tallies. */
-bool sift_tallier_finish(struct sift_tallier *tallier);
 void sift_tallier_free(struct sift_tallier *tallier);

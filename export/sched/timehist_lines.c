@@ -17,21 +17,30 @@ enum naming {
 	AS_NEXT,
 };
 
+/* A row, with what it shows of its tasks and its stack, which go on changing. */
+struct line {
+	struct sift_timehist_row row;
+	struct sift_timehist_name task, other; /* that is the next task, or the current one */
+	bool is_loss; /* then the row has only a time, a CPU, and a count in `run_ns` */
+	uint32_t depth;
+	const struct sift_symbol *stack[];
+};
+
 size_t sift_timehist_cpus(const struct sift_header *header)
 {
 	return sift_min(sift_member(sift_header_feature(header, SIFT_FEATURE_NRCPUS), "online").u, MOST_CPUS);
 }
 
 /* /proc adds a worker's queue to its name, and perf shows that. */
-static const char *name_of(const struct sift_task *task)
+static const char *name_of(struct sift_timehist_name task)
 {
-	struct sift_text rest = sift_text_of(task->name ? task->name->text : "");
+	struct sift_text rest = sift_text_of(task.recorded ? task.recorded->text : "");
 
-	if (!task->comm)
+	if (!task.comm)
 		return "?";
-	return sift_text_skip(&rest, task->comm) && (*rest.at == '-' || *rest.at == '+') && task->name
-	               ? task->name->text
-	               : task->comm;
+	return sift_text_skip(&rest, task.comm) && (*rest.at == '-' || *rest.at == '+') && task.recorded
+	               ? task.recorded->text
+	               : task.comm;
 }
 
 /* Without printf, since on a large machine the page cannot remember every task. */
@@ -43,32 +52,33 @@ static void put_id(struct sift_writer *w, char before, int64_t id)
 	sift_put_uint(w, id < 0 ? -id : id);
 }
 
-void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *task)
+void sift_timehist_draft_task(struct sift_page *page, struct sift_timehist_name task)
 {
 	struct sift_writer *w = &page->draft;
 
 	sift_page_name(page, w, sift_text_of(name_of(task)));
-	if (!task->tid)
+	if (!task.tid)
 		return;
-	put_id(w, '[', task->tid);
-	if (task->pid > 0 && task->pid != task->tid)
-		put_id(w, '/', task->pid);
+	put_id(w, '[', task.tid);
+	if (task.pid > 0 && task.pid != task.tid)
+		put_id(w, '/', task.pid);
 	sift_put_char(w, ']');
 }
 
-static void draft_next(struct sift_page *page, const struct sift_task *task, int32_t cpu)
+static void draft_next(struct sift_page *page, struct sift_timehist_name task, int32_t cpu)
 {
 	struct sift_writer *w = &page->draft;
 
 	sift_put_string(w, "next: ");
-	sift_page_name(page, w, sift_text_of(task->comm ? task->comm : "?"));
-	if (!task->tid)
+	sift_page_name(page, w, sift_text_of(task.comm ? task.comm : "?"));
+	if (!task.tid)
 		put_id(w, '/', cpu);
-	put_id(w, '[', task->tid);
+	put_id(w, '[', task.tid);
 	sift_put_char(w, ']');
 }
 
-static void learn_task(struct sift_page *page, struct sift_page_key key, enum naming naming)
+static void learn_task(struct sift_page *page, struct sift_page_key key, struct sift_timehist_name task,
+                       enum naming naming)
 {
 	struct sift_writer *w = &page->draft;
 
@@ -76,9 +86,9 @@ static void learn_task(struct sift_page *page, struct sift_page_key key, enum na
 	if (naming == AS_IDLE)
 		sift_put_string(w, "<idle>");
 	else if (naming == AS_NEXT)
-		draft_next(page, key.owner, key.c);
+		draft_next(page, task, key.c);
 	else
-		sift_timehist_draft_task(page, key.owner);
+		sift_timehist_draft_task(page, task);
 	if (naming != AT_END)
 		sift_put_repeat(w, ' ', NAME_WIDTH + 1 - sift_min(w->len, NAME_WIDTH + 1));
 	if (naming == IN_COLUMN || naming == AS_IDLE)
@@ -87,14 +97,16 @@ static void learn_task(struct sift_page *page, struct sift_page_key key, enum na
 }
 
 /* With a space before it. */
-static inline void put_task(struct sift_page *page, const struct sift_task *task, enum naming naming,
+static inline void put_task(struct sift_page *page, struct sift_timehist_name task, enum naming naming,
                             int32_t cpu)
 {
-	struct sift_page_key key = { task, (uintptr_t)task->comm, (uintptr_t)task->name + naming,
-		                     naming == AS_NEXT && !task->tid ? cpu : task->pid };
+	struct sift_page_key key = { task.comm ? (const void *)task.comm : page,
+		                     (uintptr_t)task.recorded + naming,
+		                     (uint64_t)(uint32_t)task.pid << 32 | (uint32_t)task.tid,
+		                     naming == AS_NEXT && !task.tid ? cpu : 0 };
 
 	if (!sift_page_recall(page, key))
-		learn_task(page, key, naming);
+		learn_task(page, key, task, naming);
 }
 
 static void put_any_duration(struct sift_writer *w, uint64_t ns)
@@ -167,13 +179,14 @@ static inline void put_moment(struct sift_timehist_text *text, uint64_t time, in
 	sift_writer_done(w, at + sizeof stamp->text - 1);
 }
 
-static void put_visual(struct sift_timehist_text *text, const struct sift_timehist_row *row)
+static void put_visual(struct sift_timehist_text *text, const struct line *line)
 {
+	const struct sift_timehist_row *row = &line->row;
 	struct sift_writer *w = text->page.out;
 	size_t margin = row->kind == SIFT_ROW_MIGRATION ? 2 : 1, place = row->cpu < 0 ? 0 : row->cpu;
 	const char *mark = row->kind == SIFT_ROW_MIGRATION                ? "m"
 	                   : row->kind == SIFT_ROW_WAKEUP || row->cpu < 0 ? " "
-	                   : row->task->tid                               ? "s"
+	                   : line->task.tid                               ? "s"
 	                                                                  : "i";
 
 	text->visual_width = sift_max(text->visual_width, place + 1);
@@ -203,12 +216,12 @@ static bool is_scheduler(const char *name)
 	return !strcmp(name, "schedule") || !strcmp(name, "__schedule") || !strcmp(name, "preempt_schedule");
 }
 
-static void put_stack(struct sift_page *page, const struct sift_stack *stack)
+static void put_stack(struct sift_page *page, const struct line *line)
 {
 	const char *separator = " ";
 
-	sift_vec_each(frame, &stack->frames) {
-		const struct sift_symbol *symbol = frame->symbol;
+	for (uint32_t i = 0; i < line->depth; i++) {
+		const struct sift_symbol *symbol = line->stack[i];
 
 		if (symbol && is_scheduler(symbol->name))
 			continue;
@@ -219,13 +232,13 @@ static void put_stack(struct sift_page *page, const struct sift_stack *stack)
 	}
 }
 
-static inline void put_switch(struct sift_timehist_text *text, const struct sift_timehist_row *row,
-                              const struct sift_stack *stack)
+static inline void put_switch(struct sift_timehist_text *text, const struct line *line)
 {
+	const struct sift_timehist_row *row = &line->row;
 	struct sift_writer *w = text->page.out;
-	bool idle = !row->task->tid;
+	bool idle = !line->task.tid;
 
-	put_task(&text->page, row->task, idle ? AS_IDLE : IN_COLUMN, row->cpu);
+	put_task(&text->page, line->task, idle ? AS_IDLE : IN_COLUMN, row->cpu);
 	if (text->prio)
 		put_prio(&text->page, row);
 	/* To perf the idle task is always runnable, so all of its wait is delay. */
@@ -234,21 +247,22 @@ static inline void put_switch(struct sift_timehist_text *text, const struct sift
 	if (text->state)
 		sift_put(w, (char[]){ ' ', ' ', ' ', ' ', ' ', idle ? 'I' : row->state, ' ' }, 7);
 	if (text->next && row->next)
-		put_task(&text->page, row->next, AS_NEXT, row->cpu);
+		put_task(&text->page, line->other, AS_NEXT, row->cpu);
 	else if (text->wakeups)
 		sift_put_repeat(w, ' ', NAME_WIDTH + 2);
 	if (text->stacks && !idle)
 		sift_put_string(w, "  ");
-	if (stack && !idle)
-		put_stack(&text->page, stack);
+	put_stack(&text->page, line);
 }
 
-static void put_task_event(struct sift_page *page, const struct sift_timehist_row *row)
+static void put_task_event(struct sift_page *page, const struct line *line)
 {
-	put_task(page, row->current, IN_COLUMN, row->cpu);
+	const struct sift_timehist_row *row = &line->row;
+
+	put_task(page, line->other, IN_COLUMN, row->cpu);
 	sift_put_repeat(page->out, ' ', 34);
 	sift_put_string(page->out, row->kind == SIFT_ROW_WAKEUP ? "awakened:" : "migrated:");
-	put_task(page, row->task, AT_END, row->cpu);
+	put_task(page, line->task, AT_END, row->cpu);
 	if (row->kind == SIFT_ROW_WAKEUP)
 		return;
 	sift_put_string(page->out, " cpu ");
@@ -257,29 +271,63 @@ static void put_task_event(struct sift_page *page, const struct sift_timehist_ro
 	sift_put_plain(page->out, sift_id(row->to_cpu));
 }
 
-void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
-                            const struct sift_stack *stack)
+static int put_line(void *context, const void *item, struct sift_error *err)
 {
+	struct sift_timehist_text *text = context;
 	struct sift_writer *w = text->page.out;
+	const struct line *line = item;
+	const struct sift_timehist_row *row = &line->row;
 
+	if (sift_unlikely(line->is_loss)) {
+		sift_put_seconds(w, row->time, 8, 6);
+		sift_putf(w, " lost %" PRIu64 " events on cpu %d\n", row->run_ns, row->cpu);
+		return sift_writer_check(w, err);
+	}
 	put_moment(text, row->time, row->cpu);
 	if (text->visual)
-		put_visual(text, row);
+		put_visual(text, line);
 	if (row->kind == SIFT_ROW_SWITCH)
-		put_switch(text, row, stack);
+		put_switch(text, line);
 	else
-		put_task_event(&text->page, row);
+		put_task_event(&text->page, line);
 	sift_put_char(w, '\n');
+	return sift_writer_check(w, err);
 }
 
-SIFT_COLD void sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event)
+int sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
+                           const struct sift_stack *stack, struct sift_error *err)
 {
-	struct sift_writer *w = text->page.out;
-	struct sift_cursor body = event->body;
+	const struct sift_task *other = row->kind != SIFT_ROW_SWITCH ? row->current
+	                                : text->next                 ? row->next
+	                                                             : NULL;
+	size_t depth = stack ? stack->frames.len : 0;
+	struct line *line =
+		sift_channel_room(&text->channel, sizeof *line + depth * sizeof *line->stack, err);
 
-	sift_take_u64(&body); /* the event's id */
-	sift_put_seconds(w, event->time, 8, 6);
-	sift_putf(w, " lost %" PRIu64 " events on cpu %d\n", sift_take_u64(&body), event->cpu);
+	if (!line)
+		return -1;
+	line->row = *row;
+	line->task = sift_timehist_name_of(row->task);
+	if (other)
+		line->other = sift_timehist_name_of(other);
+	line->is_loss = false;
+	line->depth = depth;
+	for (size_t i = 0; i < depth; i++)
+		line->stack[i] = stack->frames.at[i].symbol;
+	return sift_channel_send(&text->channel, err);
+}
+
+int sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event,
+                           struct sift_error *err)
+{
+	struct line *line = sift_channel_room(&text->channel, sizeof *line, err);
+	uint64_t lost = sift_frame_word(&event->frame, event->swap, 1);
+
+	if (!line)
+		return -1;
+	*line = (struct line){ .row = { .time = event->time, .cpu = event->cpu, .run_ns = lost },
+		               .is_loss = true };
+	return sift_channel_send(&text->channel, err);
 }
 
 static void spell_numbers(struct sift_timehist_text *text)
@@ -293,7 +341,7 @@ static void spell_numbers(struct sift_timehist_text *text)
 	}
 }
 
-void sift_timehist_put_heading(struct sift_timehist_text *text)
+void sift_timehist_begin_lines(struct sift_timehist_text *text, bool threaded)
 {
 	static const struct heading {
 		const char *time, *cpu, *task, *prio, *wait, *delay, *run, *state;
@@ -304,6 +352,7 @@ void sift_timehist_put_heading(struct sift_timehist_text *text)
 	};
 	struct sift_writer *w = text->page.out;
 
+	text->channel = (struct sift_channel){ put_line, text, .threaded = threaded };
 	spell_numbers(text);
 	text->visual_width = sift_timehist_cpus(text->header) + 1;
 	for (size_t line = 0; line < SIFT_COUNT(headings); line++) {

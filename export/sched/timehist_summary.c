@@ -47,7 +47,7 @@ static void put_task(struct sift_page *page, const struct sift_task_sums *task)
 {
 	struct sift_writer *w = page->out, *name = &page->draft;
 
-	sift_timehist_draft_task(page, task->task);
+	sift_timehist_draft_task(page, sift_timehist_name_of(task->task));
 	sift_put_repeat(w, ' ', NAME_WIDTH - sift_min(name->len, NAME_WIDTH));
 	sift_page_learn(page, (struct sift_page_key){ .owner = task });
 	sift_putf(w, "   %5d  %9" PRIu64 " ", task->task->parent_tid, task->switch_outs);

@@ -3,6 +3,7 @@
 
 #include "decode/unwind/stack.h"
 #include "export/formats/page.h"
+#include "reader/base/channel.h"
 #include "sched/timehist_sums.h"
 
 #define SIFT_TIMEHIST_NAME_WIDTH 30
@@ -20,24 +21,39 @@ struct sift_timehist_text {
 	bool state, next, wakeups, prio, visual; /* the columns that options add */
 	bool stacks;
 
+	struct sift_channel
+		channel; /* of lines. If it is threaded, the rest is its own until it is finished. */
+	char apart[2 * SIFT_CACHE_LINE];
 	struct sift_page page;
 	size_t visual_width;
 	struct sift_timehist_stamp stamps[256];    /* by the low bits of the CPU */
 	char units[1000][4], thousandths[1000][4]; /* such as " 42." and "042 " */
 };
 
-/* Failures stick in the page's writer. */
+/* A task as it is called at one moment. */
+struct sift_timehist_name {
+	const char *comm;
+	const struct sift_name *recorded;
+	int32_t tid, pid;
+};
 
-/* It must come before the lines. */
-void sift_timehist_put_heading(struct sift_timehist_text *text);
-/* @stack is NULL if the row has none. */
-void sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
-                            const struct sift_stack *stack);
+static inline struct sift_timehist_name sift_timehist_name_of(const struct sift_task *task)
+{
+	return (struct sift_timehist_name){ task->comm, task->name, task->tid, task->pid };
+}
+
+/* Puts the heading. Finish the channel after the last line. */
+void sift_timehist_begin_lines(struct sift_timehist_text *text, bool threaded);
+/* @stack is NULL if the row has none. These two return 0 or -1. */
+int sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
+                           const struct sift_stack *stack, struct sift_error *err);
 /* Takes a LOST record. */
-void sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event);
+int sift_timehist_put_loss(struct sift_timehist_text *text, const struct sift_event *event,
+                           struct sift_error *err);
+/* A failure sticks in the page's writer. */
 void sift_timehist_put_summary(struct sift_timehist_text *text, const struct sift_timehist_sums *sums);
 
 /* "name[tid]" or "name[tid/pid]", into the page's draft. */
-void sift_timehist_draft_task(struct sift_page *page, const struct sift_task *task);
+void sift_timehist_draft_task(struct sift_page *page, struct sift_timehist_name task);
 /* How many CPUs the machine had; 0 if the recording does not say. */
 size_t sift_timehist_cpus(const struct sift_header *header);

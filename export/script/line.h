@@ -42,9 +42,15 @@ void sift_put_lead(struct sift_script *script, const struct sift_line *line, con
 int sift_script_queue(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead,
                       const struct sift_hit *hit, struct sift_error *err);
 
-/* places.c. The first appends the frames of @hit. */
-int sift_script_read_stack(struct sift_script *script, const struct sift_line *line,
-                           const struct sift_hit *hit, sift_shown_frames *frames, struct sift_error *err);
+/* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
+static inline size_t sift_shown_depth(const struct sift_stack *stack)
+{
+	return stack->frames.len + stack->copy_ended;
+}
+
+/* places.c. The first fills in so many frames, from @next on. */
+int sift_script_show_stack(const struct sift_stack *stack, const struct sift_line *line,
+                           struct sift_shown_frame *next, struct sift_error *err);
 void sift_script_put_stack(struct sift_page *page, uint64_t fields, const struct sift_shown_frame *frames,
                            size_t count);
 sift_part_fn sift_part_source, sift_part_target, sift_part_source_line; /* of a branch */

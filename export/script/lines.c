@@ -280,9 +280,9 @@ int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, 
 		                   hit->tid,
 		                   hit->cpu,
 		                   hit->event->timed ? hit->time : 0 };
-	if (script->may_queue && line->can_be_queued)
+	if (script->queue.threaded && line->can_be_queued)
 		return sift_script_queue(script, line, &lead, hit, err);
-	if (script->may_queue && sift_script_flush(script, err) < 0)
+	if (script->queue.threaded && sift_channel_finish(&script->queue, err) < 0)
 		return -1;
 	sift_put_lead(script, line, &lead);
 	for (sift_part_fn *const *part = line->parts; *part; part++)
@@ -311,7 +311,7 @@ bool sift_script_needs_symbols(const struct sift_script *script)
 void sift_script_free(struct sift_script *script)
 {
 	/* What came before a failure is still shown. */
-	sift_script_flush(script, &(struct sift_error){ 0 });
+	sift_channel_finish(&script->queue, &(struct sift_error){ 0 });
 	sift_vec_free(&script->frames);
 	sift_vec_each(line, &script->lines)
 		if (*line)

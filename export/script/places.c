@@ -123,17 +123,9 @@ static int put_own_srcline(struct sift_script *script, const struct sift_hit *hi
 	return 0;
 }
 
-int sift_script_read_stack(struct sift_script *script, const struct sift_line *line,
-                           const struct sift_hit *hit, sift_shown_frames *frames, struct sift_error *err)
+int sift_script_show_stack(const struct sift_stack *stack, const struct sift_line *line,
+                           struct sift_shown_frame *next, struct sift_error *err)
 {
-	struct sift_stack *stack = script->stack;
-	struct sift_shown_frame *next;
-
-	if (sift_stack_read(stack, hit, err) < 0)
-		return -1;
-	if (!sift_vec_reserve(frames, frames->len + stack->frames.len + 1))
-		return sift_no_memory(err);
-	next = frames->at + frames->len;
 	sift_vec_each(frame, &stack->frames) {
 		*next = shown(frame->ip, frame->location);
 		next->symbol = frame->symbol;
@@ -143,10 +135,8 @@ int sift_script_read_stack(struct sift_script *script, const struct sift_line *l
 			return sift_no_memory(err);
 		next++;
 	}
-	/* perf's unwinder reads all ones beyond the copy of the stack, and shows that as a frame. */
 	if (stack->copy_ended)
-		*next++ = (struct sift_shown_frame){ .ip = UINT64_MAX };
-	frames->len = next - frames->at;
+		*next = (struct sift_shown_frame){ .ip = UINT64_MAX };
 	return 0;
 }
 
@@ -174,10 +164,14 @@ SIFT_PART(sift_part_ip)
 		put_location(&script->page, line->fields, hit->ip, hit->location);
 		return line->fields & SIFT_F(SRCLINE) ? put_own_srcline(script, hit, err) : 0;
 	}
-	script->frames.len = 0;
-	if (sift_script_read_stack(script, line, hit, &script->frames, err) < 0)
+	if (sift_stack_read(script->stack, hit, err) < 0)
 		return -1;
-	sift_script_put_stack(&script->page, line->fields, script->frames.at, script->frames.len);
+	if (!sift_vec_reserve(&script->frames, sift_shown_depth(script->stack)))
+		return sift_no_memory(err);
+	if (sift_script_show_stack(script->stack, line, script->frames.at, err) < 0)
+		return -1;
+	sift_script_put_stack(&script->page, line->fields, script->frames.at,
+	                      sift_shown_depth(script->stack));
 	return 0;
 }
 

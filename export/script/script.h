@@ -4,6 +4,7 @@
 #include "decode/unwind/stack.h"
 #include "export/formats/page.h"
 #include "export/script/fields.h"
+#include "reader/base/channel.h"
 
 /* A frame with all that its text needs. Unlike the stack's own, it outlasts the sample. */
 struct sift_shown_frame {
@@ -13,8 +14,6 @@ struct sift_shown_frame {
 	const struct sift_symbol *symbol;
 	const struct sift_source *source;
 };
-
-typedef SIFT_VEC(struct sift_shown_frame) sift_shown_frames;
 
 enum sift_script_times {
 	SIFT_TIMES_OF_TRACE,
@@ -30,20 +29,20 @@ struct sift_script {
 	struct sift_stack *stack; /* with the resolver */
 	bool nanoseconds;
 	enum sift_script_times times;
-	bool may_queue; /* lines for another thread, since nothing else uses the writer until the flush */
 
 	SIFT_VEC(struct sift_line *) lines; /* by attr, made on first use */
-	sift_shown_frames frames;
-	struct sift_line_queue *queue; /* NULL if no lines are queued */
+	SIFT_VEC(struct sift_shown_frame) frames;
+	struct sift_channel queue;
 	struct sift_arena arena;
 
-	/* While there is a queue, the rest is its thread's, and so has cache lines of its own. */
+	/* While the queue has a thread, the rest is that one's, and so has cache lines of its own. */
 	_Alignas(64) struct sift_page page;
-	size_t data_src_width; /* the greatest so far */
-	size_t indent_width;   /* of the callindent field, which changes seldom */
-	uint64_t base_ns;      /* that relative times count from; 0 before the first line */
-	uint32_t last_ns;      /* within its second */
-	uint64_t last_digits;  /* the last eight of that */
+	struct sift_hit queued_hit; /* has only a period */
+	size_t data_src_width;      /* the greatest so far */
+	size_t indent_width;        /* of the callindent field, which changes seldom */
+	uint64_t base_ns;           /* that relative times count from; 0 before the first line */
+	uint32_t last_ns;           /* within its second */
+	uint64_t last_digits;       /* the last eight of that */
 };
 
 /* These return 0 or -1. */
@@ -55,9 +54,8 @@ int sift_script_put_error(struct sift_script *script, const struct sift_hit *hit
 int sift_script_put_record(struct sift_script *script, const struct sift_event *event,
                            struct sift_error *err);
 
-/* Puts any lines that are queued, and queues no more. */
-int sift_script_flush(struct sift_script *script, struct sift_error *err);
-
+/* Nothing else may use the writer then, until the queue has been finished. */
+void sift_script_use_thread(struct sift_script *script);
 /* Whether any of the recording's lines needs its hit's location, or the resolver. */
 bool sift_script_needs_symbols(const struct sift_script *script);
 void sift_script_free(struct sift_script *script);

@@ -118,8 +118,7 @@ static int put_row(void *state, struct sift_pass *pass, const void *item)
 	}
 	if (listing->sink)
 		return sift_timehist_put(listing->sink, row, stack, &listing->tree, pass->err);
-	sift_timehist_put_line(&listing->text, row, stack);
-	return sift_writer_check(listing->text.page.out, pass->err);
+	return sift_timehist_put_line(&listing->text, row, stack, pass->err);
 }
 
 static int start_listing(void *state, struct sift_pass *pass, const void *unused SIFT_UNUSED)
@@ -135,7 +134,8 @@ static int start_listing(void *state, struct sift_pass *pass, const void *unused
 		return (listing->sink = sift_session_table(listing->session, listing->table)) ? 0 : -1;
 	if (start_text(listing, pass->header) < 0)
 		return -1;
-	sift_timehist_put_heading(&listing->text);
+	sift_timehist_begin_lines(&listing->text,
+	                          sift_session_may_print_apart(listing->session, pass->header));
 	return 0;
 }
 
@@ -145,8 +145,23 @@ static int list_loss(void *state, struct sift_pass *pass, const struct sift_even
 
 	if (event->frame.type == SIFT_RECORD_LOST && !listing->table &&
 	    sift_filter_time(pass->filter, event->time))
-		sift_timehist_put_loss(&listing->text, event);
+		return sift_timehist_put_loss(&listing->text, event, pass->err);
 	return 0;
+}
+
+static int finish_listing(void *state, struct sift_pass *pass)
+{
+	struct listing *listing = state;
+
+	return sift_channel_finish(&listing->text.channel, pass->err);
+}
+
+/* What came before a failure is still shown. */
+static void free_listing(void *state)
+{
+	struct listing *listing = state;
+
+	sift_channel_finish(&listing->text.channel, &(struct sift_error){ 0 });
 }
 
 static void review_listing(const void *state, struct sift_pass *pass)
@@ -160,7 +175,9 @@ static const struct sift_analysis lister = {
 	SIFT_NEEDS(&sift_timehist_analysis),
 	.start = start_listing,
 	.take_record = list_loss,
+	.finish = finish_listing,
 	.review = review_listing,
+	.free = free_listing,
 };
 
 static int show_sums(struct listing *listing, struct sift_pass *pass)

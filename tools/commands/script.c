@@ -135,9 +135,9 @@ static int start_lines(struct listing *listing, struct sift_pass *pass)
 		.times = options->reltime     ? SIFT_TIMES_SINCE_FIRST
 		         : options->deltatime ? SIFT_TIMES_SINCE_LAST
 		                              : SIFT_TIMES_OF_TRACE,
-		.may_queue = session->jobs > 1 && !session->out_is_terminal && !listing->records &&
-		             !pass->header->is_pipe && !pass->trace,
 	};
+	if (sift_session_may_print_apart(session, pass->header) && !listing->records && !pass->trace)
+		sift_script_use_thread(&listing->lines);
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
 	listing->locates = sift_site_filter_is_set(&listing->sites) || pass->header->is_pipe || pass->trace ||
 	                   sift_script_needs_symbols(&listing->lines);
@@ -205,7 +205,7 @@ static int finish(void *state, struct sift_pass *pass)
 {
 	struct listing *listing = state;
 
-	return sift_script_flush(&listing->lines, pass->err);
+	return sift_channel_finish(&listing->lines.queue, pass->err);
 }
 
 static void review(const void *state, struct sift_pass *pass)
