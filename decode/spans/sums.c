@@ -101,8 +101,8 @@ static inline bool measure(const struct sift_span_sums *sums, struct sift_span_g
 	return sums->skips_percentiles || sift_histogram_add(&group->histogram, length);
 }
 
-static SIFT_APART struct sift_span_group *find_group(struct sift_span_sums *sums,
-                                                     const struct sift_span *span, struct sift_error *err)
+static struct sift_span_group *find_group(struct sift_span_sums *sums, const struct sift_span *span,
+                                          struct sift_error *err)
 {
 	uint64_t values[SIFT_SPAN_KEYS], hash;
 	struct sift_span_group *group;

@@ -159,7 +159,9 @@ static SIFT_INLINE bool find_symbol(struct sift_resolver *resolver, struct sift_
 	struct sift_symtab_entry *entry = NULL;
 	uint64_t bias = 0;
 
-	binary->searched = true;
+	/* A thread that prints reads the name beside it, and each store would take that from its cache. */
+	if (!binary->searched)
+		binary->searched = true;
 	if (binary->kind == SIFT_BINARY_KERNEL || binary->kind == SIFT_BINARY_MODULE)
 		entry = sift_kernel_find(&resolver->kernel, binary, location->offset);
 	if (entry)
