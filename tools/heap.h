@@ -1,8 +1,10 @@
-/* Tells the C library which blocks of memory to give back to the kernel as they are freed. */
+/* Tells the C library how to get memory from the kernel, and which blocks to give back as they are freed. */
 #pragma once
 
 #include <malloc.h>
+#include <sys/mman.h>
 
+#include "reader/base/alloc.h"
 #include "reader/base/util.h"
 
 /* Left alone, glibc would raise this size as it goes, and then keep every array that has been outgrown. */
@@ -15,5 +17,25 @@ static inline void sift_heap_give_back_from(int size SIFT_UNUSED)
 #ifdef M_MMAP_THRESHOLD
 	mallopt(M_MMAP_THRESHOLD, size);
 	mallopt(M_TRIM_THRESHOLD, 4 * size);
+#endif
+}
+
+#define SIFT_HUGE_HEAP (16 * SIFT_MIB)
+#define SIFT_HUGE_PAGE (2 * SIFT_MIB)
+
+/*
+ * Page faults take a fifth of the time of a short recording, so this asks for huge pages under the first
+ * blocks. glibc takes even large ones from there, until that room is used up.
+ */
+static inline void sift_heap_begin_with_huge_pages(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	char *room;
+
+	sift_heap_give_back_from(SIFT_HUGE_HEAP + SIFT_HUGE_PAGE);
+	if ((room = sift_alloc(SIFT_HUGE_HEAP, 1)))
+		madvise(room + -(uintptr_t)room % SIFT_HUGE_PAGE, SIFT_HUGE_HEAP - SIFT_HUGE_PAGE, MADV_HUGEPAGE);
+	sift_free(room);
+	mallopt(M_MMAP_THRESHOLD, SIFT_LARGE_BLOCK);
 #endif
 }

@@ -6,7 +6,7 @@
 
 int main(int argc, char **argv)
 {
-	sift_heap_give_back_from(SIFT_LARGE_BLOCK);
+	sift_heap_begin_with_huge_pages();
 	return sift_main(argc, argv,
 	                 &(struct sift_io){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO,
 	                                    .unfinished = sift_signals_install() });
