@@ -34,7 +34,8 @@ static inline void sift_heap_begin_with_huge_pages(void)
 
 	sift_heap_give_back_from(SIFT_HUGE_HEAP + SIFT_HUGE_PAGE);
 	if ((room = sift_alloc(SIFT_HUGE_HEAP, 1)))
-		madvise(room + -(uintptr_t)room % SIFT_HUGE_PAGE, SIFT_HUGE_HEAP - SIFT_HUGE_PAGE, MADV_HUGEPAGE);
+		madvise(room + -(uintptr_t)room % SIFT_HUGE_PAGE, SIFT_HUGE_HEAP - SIFT_HUGE_PAGE,
+		        MADV_HUGEPAGE);
 	sift_free(room);
 	mallopt(M_MMAP_THRESHOLD, SIFT_LARGE_BLOCK);
 #endif
