@@ -3,6 +3,7 @@
 
 #include "decode/symbols/demangle.h"
 #include "decode/symbols/stub.h"
+#include "reader/base/text.h"
 #include "tests/support/test.h"
 
 static const char *demangled(const char *name)
@@ -108,4 +109,16 @@ TEST(a_stub_shows_its_slot)
 		                      stubs[i].address);
 		assert_number(jump.len, 0, "length of a stub that is cut short");
 	}
+}
+
+/* The sanitizers stop at a search of NULL, or a sum with it. */
+TEST(an_empty_text_may_be_at_null)
+{
+	struct sift_text text = { 0 };
+	uint64_t number;
+
+	assert_number(sift_text_split(&text, ',').len, 0, "the first part");
+	assert_false(sift_text_number(&text, 10, &number));
+	assert_null(text.at);
+	assert_number(text.len, 0, "the rest");
 }

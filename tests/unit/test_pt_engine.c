@@ -309,6 +309,17 @@ TEST(the_top_byte_of_the_tsc_comes_from_the_reference)
 	}
 }
 
+/* A tick is a nanosecond here. Less than rounding may lose leaves a negative time, which no integer holds. */
+TEST(no_cycle_is_sure_to_fit_in_the_last_few_nanoseconds)
+{
+	struct sift_pt_config config = { .timed = true, .time_multiplier = 1 };
+	struct sift_pt_clock clock = { .config = &config, .ticks_per_cycle = 0.25 };
+
+	assert_number(sift_pt_clock_cycles_within(&clock, 3), 0, "cycles");
+	assert_number(sift_pt_clock_cycles_within(&clock, 104), 400, "cycles");
+	assert_number(sift_pt_clock_cycles_within(&clock, UINT64_MAX), UINT64_C(1) << 56, "cycles");
+}
+
 /* Erratum SKL168. A cycle is a tick here, and the CYC for the 900 before the second TSC is missing. */
 TEST(a_dropped_cyc_does_not_hold_the_clock_back)
 {

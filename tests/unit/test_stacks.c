@@ -110,8 +110,9 @@ TEST(the_link_register_gives_the_caller_of_an_aarch64_leaf)
 }
 
 /* The hardware remembers @capacity calls, and the sample holds the first @calls of those that lead to the
- * leaf. */
-static const char *of_lbr(const char *capacity, size_t calls, const uint64_t *chain, size_t depth)
+ * leaf. Only a hybrid processor names its @pmu. */
+static const char *of_lbr(const char *pmu, const char *capacity, size_t calls, const uint64_t *chain,
+                          size_t depth)
 {
 	static const char *const tower[] = { "leaf", "handler", "sized", "run" };
 	struct event event = clock_event(SAMPLE_USUAL | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK);
@@ -120,10 +121,14 @@ static const char *of_lbr(const char *capacity, size_t calls, const uint64_t *ch
 
 	event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK;
 	w = tower_scene("x86_64", &event);
-	caps = writer_add_feature(w, FEATURE_CPU_PMU_CAPS);
+	caps = writer_add_feature(w, pmu ? FEATURE_PMU_CAPS : FEATURE_CPU_PMU_CAPS);
+	if (pmu)
+		put_u32(caps, 1);
 	put_u32(caps, 1);
 	put_feature_text(caps, "branches");
 	put_feature_text(caps, capacity);
+	if (pmu)
+		put_feature_text(caps, pmu);
 	put_u64(&tail, calls);
 	for (size_t i = 0; i < calls; i++)
 		PUT_WORDS(&tail, X86(tower[i + 1]) + 1, X86(tower[i]), 0);
@@ -135,10 +140,18 @@ TEST(lbr_calls_replace_the_user_half)
 {
 	uint64_t chain[] = { PERF_CONTEXT_KERNEL, K1, K2, PERF_CONTEXT_USER, X86("leaf") + 2, 0xbad };
 
-	assert_text(of_lbr("32", 3, chain, 6), KERNEL_FRAMES " leaf handler sized run");
+	assert_text(of_lbr(NULL, "32", 3, chain, 6), KERNEL_FRAMES " leaf handler sized run");
 	assert_text(limited_to(1), "ffffffff81000010 ...");
-	assert_text(of_lbr("32", 3, chain + 3, 3), "leaf handler sized run");
-	assert_text(of_lbr("3", 3, chain, 6), KERNEL_FRAMES " leaf handler sized run ...");
-	assert_text(of_lbr("32", 0, chain, 6), KERNEL_FRAMES " leaf");
-	assert_text(of_lbr("32", 3, chain, 3), KERNEL_FRAMES);
+	assert_text(of_lbr(NULL, "32", 3, chain + 3, 3), "leaf handler sized run");
+	assert_text(of_lbr(NULL, "3", 3, chain, 6), KERNEL_FRAMES " leaf handler sized run ...");
+	assert_text(of_lbr(NULL, "32", 0, chain, 6), KERNEL_FRAMES " leaf");
+	assert_text(of_lbr(NULL, "32", 3, chain, 3), KERNEL_FRAMES);
+}
+
+TEST(a_hybrid_processor_tells_the_depth_of_its_lbr_too)
+{
+	uint64_t chain[] = { PERF_CONTEXT_USER, X86("leaf") + 2 };
+
+	assert_text(of_lbr("cpu_core", "3", 3, chain, 2), "leaf handler sized run ...");
+	assert_text(of_lbr("cpu_core", "4", 3, chain, 2), "leaf handler sized run");
 }
