@@ -1,5 +1,5 @@
 /*
- * Numbers for the innermost loops of `script`. Their lengths vary from line to line, which makes a loop over
+ * Numbers for the innermost loops of output. Their lengths vary from line to line, which makes a loop over
  * the digits mispredict, so these work out eight at once. Each returns the end of the number, and may write
  * up to eight bytes beyond it.
  */

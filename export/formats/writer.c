@@ -4,10 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "export/formats/digits.h"
 #include "reader/base/alloc.h"
 #include "reader/base/file.h"
 
 #define FILE_BUFFER (128 * SIFT_KIB)
+/* To fill a fixed size with padding is quicker than the exact one. */
+#define WIDEST_FIELD 64
 
 static void give_up(struct sift_writer *w, int error)
 {
@@ -118,82 +121,39 @@ void sift_putf(struct sift_writer *w, const char *format, ...)
 	}
 }
 
-static inline unsigned count_digits(uint64_t value)
+/* A number's length is known only once it is written, so one that proves too short is written again. */
+static inline void put_number(struct sift_writer *w, bool is_negative, uint64_t size, unsigned width,
+                              char pad)
 {
-	static const uint64_t powers[] = { 0,
-		                           10,
-		                           100,
-		                           1000,
-		                           10000,
-		                           100000,
-		                           1000000,
-		                           10000000,
-		                           100000000,
-		                           1000000000,
-		                           10000000000,
-		                           100000000000,
-		                           1000000000000,
-		                           10000000000000,
-		                           100000000000000,
-		                           1000000000000000,
-		                           10000000000000000,
-		                           100000000000000000,
-		                           1000000000000000000,
-		                           10000000000000000000u };
-	/* 1233 / 4096 is just under log10(2). */
-	unsigned guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	unsigned digits = pad == '0' && width ? sift_min(width, 8) : 1;
+	char *at = sift_writer_room(w), *end = sift_write_decimal(at + is_negative, size, digits);
 
-	return guess + (value >= powers[guess]);
-}
-
-/* Pads a field for a number of @digits, and returns its end. A fixed size is quicker than the exact one. */
-static inline char *open_field(struct sift_writer *w, unsigned digits, unsigned width, char pad)
-{
-	char *at = sift_writer_room(w);
-
-	memset(at, pad, 64);
-	at += digits > width ? digits : width;
-	sift_writer_done(w, at);
-	return at;
-}
-
-/* Returns the start of the digits, which end at @end. */
-static inline char *write_digits(char *end, uint64_t value)
-{
-#define TENS(t) #t "0" #t "1" #t "2" #t "3" #t "4" #t "5" #t "6" #t "7" #t "8" #t "9"
-	static const char pairs[] =
-		TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
-
-	for (; value >= 100; value /= 100)
-		memcpy(end -= 2, &pairs[value % 100 * 2], 2);
-	if (value >= 10)
-		memcpy(end -= 2, &pairs[value * 2], 2);
-	else
-		*--end = '0' + value;
-	return end;
+	if (end < at + width) {
+		memset(at, pad, WIDEST_FIELD);
+		at += at + width - end;
+		end = sift_write_decimal(at + is_negative, size, digits);
+	}
+	if (is_negative)
+		*at = '-';
+	sift_writer_done(w, end);
 }
 
 void sift_put_decimal(struct sift_writer *w, uint64_t value, unsigned width, char pad)
 {
-	write_digits(open_field(w, count_digits(value), width, pad), value);
+	put_number(w, false, value, width, pad);
 }
 
 void sift_put_signed(struct sift_writer *w, int64_t value, unsigned width)
 {
-	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
-	char *start = write_digits(open_field(w, count_digits(size) + (value < 0), width, ' '), size);
-
-	if (value < 0)
-		start[-1] = '-';
+	put_number(w, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, width, ' ');
 }
 
 void sift_put_hex(struct sift_writer *w, uint64_t value, unsigned width, char pad)
 {
-	char *end = open_field(w, (67 - __builtin_clzll(value | 1)) / 4, width, pad);
+	char *at = sift_writer_room(w);
 
-	do
-		*--end = "0123456789abcdef"[value & 15];
-	while (value >>= 4);
+	memset(at, pad, WIDEST_FIELD);
+	sift_writer_done(w, sift_write_hex(at + width - sift_min(width, sift_hex_length(value)), value));
 }
 
 void sift_put_hex_bytes(struct sift_writer *w, struct sift_bytes bytes)
