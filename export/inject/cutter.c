@@ -1,6 +1,7 @@
 #include "export/inject/cutter.h"
 
 #include "decode/tasks/hit.h"
+#include "reader/record/memo.h"
 
 enum coverage {
 	UNMENTIONED,
@@ -9,6 +10,7 @@ enum coverage {
 };
 
 struct counter {
+	uint64_t key[2]; /* its id; and its task, if it is inherited */
 	uint64_t last, kept;
 };
 
@@ -23,13 +25,10 @@ static bool recount(struct sift_cutter *cutter, const struct sift_hit *hit, bool
 		return false;
 	for (uint32_t i = 0; i < counters->count; i++) {
 		struct sift_counter read = sift_counter_at(counters, i);
-		uint64_t key = hit->attr->flags & SIFT_ATTR_INHERIT
-		                       ? sift_hash_mix(sift_hash_mix(0, read.id), hit->task->index)
-		                       : read.id;
-		struct counter *counter = sift_map_get(&cutter->counters, key);
+		const uint64_t key[] = { read.id, hit->attr->flags & SIFT_ATTR_INHERIT ? hit->task->id : 0 };
+		struct counter *counter = sift_keyed_get(&cutter->counters, key, sizeof key, sizeof *counter);
 
-		if (!counter && (!(counter = sift_arena_new(&cutter->arena, *counter)) ||
-		                 !sift_map_put(&cutter->counters, key, counter)))
+		if (!counter)
 			return false;
 		counter->kept += is_kept ? read.value - (read.value >= counter->last ? counter->last : 0) : 0;
 		counter->last = read.value;
@@ -145,18 +144,11 @@ static void cover(struct sift_cutter *cutter, uint8_t *coverage, bool is_kept, s
 	*coverage = is_kept ? FOLLOWED : OMITTED;
 }
 
-/* These three give NULL or false when out of memory. */
-
-static uint8_t *coverage_of(struct sift_cutter *cutter, const struct sift_task *task)
-{
-	return task && sift_vec_extend(&cutter->tasks, task->index + (size_t)1)
-	               ? &cutter->tasks.at[task->index]
-	               : NULL;
-}
+/* These give false when out of memory. */
 
 static bool cover_task(struct sift_cutter *cutter, const struct sift_task *task, bool is_kept)
 {
-	uint8_t *coverage = coverage_of(cutter, task);
+	uint8_t *coverage = task ? sift_vec_slot(&cutter->tasks, task->index) : NULL;
 
 	if (coverage)
 		cover(cutter, coverage, is_kept, (struct sift_omission){ SIFT_OMITS_TASK, task->tid });
@@ -181,7 +173,7 @@ static bool cover_switch(struct sift_cutter *cutter, const struct sift_event *ev
 /* A wakeup that started nothing would start a delay in a copy that lacks what came before it. */
 static bool cover_idle_wakeup(struct sift_cutter *cutter, const struct sift_task *task)
 {
-	uint8_t *coverage = coverage_of(cutter, task);
+	uint8_t *coverage = task ? sift_vec_slot(&cutter->tasks, task->index) : NULL;
 
 	if (!coverage || *coverage == FOLLOWED)
 		return coverage;
@@ -211,6 +203,89 @@ static bool find_omissions(struct sift_cutter *cutter, const struct sift_event *
 	}
 }
 
+/* The record keeps its place in time, so that the copy stays in order. */
+static bool move_mark(struct sift_cutter *cutter, const struct sift_event *event, uint64_t moment_ns)
+{
+	const struct sift_filter *filter = cutter->filter;
+
+	moment_ns =
+		sift_max(filter->end_ns ? sift_min(moment_ns, filter->end_ns) : moment_ns, filter->start_ns);
+	moment_ns = event->swap ? __builtin_bswap64(moment_ns) : moment_ns;
+	if (!sift_vec_reserve(&cutter->mark_bytes, event->frame.size))
+		return false;
+	memcpy(cutter->mark_bytes.at, event->frame.at, event->frame.size);
+	memcpy(cutter->mark_bytes.at + SIFT_MEMO_MOMENT_AT, &moment_ns, sizeof moment_ns);
+	cutter->mark = *event;
+	cutter->mark.frame.at = cutter->mark_bytes.at;
+	cutter->kept = &cutter->mark;
+	return true;
+}
+
+/* A reader takes a thread that was found asleep to have slept since its last switch in the copy. */
+static bool slept_on(const struct sift_cutter *cutter, const struct sift_task *task)
+{
+	return !cutter->lost_later &&
+	       (task->index >= cutter->switched_later.len || !cutter->switched_later.at[task->index]);
+}
+
+/* Whether one of the recorder's memos stays true in the copy. */
+static bool keeps_memo(const struct sift_cutter *cutter, const struct sift_memo *memo,
+                       const struct sift_event *event)
+{
+	const struct sift_task *task = sift_tasks_find(cutter->sched->tasks, event->tid);
+	const struct sift_filter *filter = cutter->filter;
+
+	if (sift_memo_is_about_machine(memo))
+		return true;
+	if (filter->cpus.len)
+		return false;
+	if (memo->kind == SIFT_MEMO_TOTALS)
+		return !sift_filter_has_window(filter);
+	if (!is_chosen(cutter, task))
+		return false;
+	switch (memo->kind) {
+	case SIFT_MEMO_ASLEEP:
+		return !(memo->flags & SIFT_MEMO_FOLLOWED) ||
+		       (event->time >= filter->start_ns && slept_on(cutter, task));
+	case SIFT_MEMO_WAITING:
+		return event->time >= filter->start_ns;
+	case SIFT_MEMO_RESUMED:
+		return sift_filter_time(filter, memo->moment_ns);
+	default:
+		return !sift_filter_has_window(filter);
+	}
+}
+
+static bool note_switch(struct sift_cutter *cutter, const struct sift_task *task)
+{
+	bool *switched = task ? sift_vec_slot(&cutter->switched_later, task->index) : NULL;
+
+	if (switched)
+		*switched = true;
+	return switched || !task;
+}
+
+/* Sets `kept` to @event; or for a memo, to what stays of it. False when out of memory. */
+static bool follow_memos(struct sift_cutter *cutter, const struct sift_event *event)
+{
+	const struct sift_sched_step *step = &cutter->sched->step;
+	struct sift_memo memo;
+
+	cutter->kept = event;
+	if (!sift_memo_read(&memo, event)) {
+		if (!cutter->filter->end_ns || event->time < cutter->filter->end_ns)
+			return true;
+		cutter->lost_later |= event->frame.type == SIFT_RECORD_GAP;
+		return step->kind != SIFT_SCHED_SWITCH ||
+		       (note_switch(cutter, step->out.task) && note_switch(cutter, step->in.task));
+	}
+	if (sift_memo_is_mark(&memo))
+		return move_mark(cutter, event, memo.moment_ns);
+	if (!keeps_memo(cutter, &memo, event))
+		cutter->kept = NULL;
+	return true;
+}
+
 int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event, struct sift_error *err)
 {
 	const struct sift_sched_step *step = &cutter->sched->step;
@@ -221,8 +296,7 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 	cutter->after_count = 0;
 	if ((is_kept = keeps(cutter, event, err)) < 0)
 		return -1;
-	cutter->kept = event;
-	if (!sift_memo_cutter_feed(&cutter->memos, cutter->filter, cutter->sched->tasks, step, &cutter->kept))
+	if (!follow_memos(cutter, event))
 		return sift_no_memory(err);
 	if (!cutter->kept)
 		return 0;
@@ -237,10 +311,10 @@ int sift_cutter_feed(struct sift_cutter *cutter, const struct sift_event *event,
 void sift_cutter_free(struct sift_cutter *cutter)
 {
 	sift_vec_free(&cutter->has_samples);
-	sift_memo_cutter_free(&cutter->memos);
+	sift_vec_free(&cutter->switched_later);
+	sift_vec_free(&cutter->mark_bytes);
 	sift_vec_free(&cutter->tasks);
 	sift_vec_free(&cutter->cpus);
 	sift_vec_free(&cutter->new_values);
-	sift_map_free(&cutter->counters);
-	sift_arena_free(&cutter->arena);
+	sift_keyed_free(&cutter->counters);
 }

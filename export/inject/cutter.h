@@ -6,7 +6,7 @@
 #pragma once
 
 #include "decode/tasks/filter.h"
-#include "export/inject/memo_cutter.h"
+#include "reader/base/keyed.h"
 #include "reader/record/omission.h"
 #include "sched/machine.h"
 
@@ -26,9 +26,13 @@ struct sift_cutter {
 	bool lacks_samples;            /* an omission has said so */
 	uint64_t gap_end;              /* of the latest that began in the window or before it */
 	SIFT_VEC(uint64_t) new_values;
-	struct sift_memo_cutter memos;
-	struct sift_map counters;
-	struct sift_arena arena;
+	struct sift_keyed counters;
+
+	/* For the recorder's memos. */
+	SIFT_VEC(bool) switched_later; /* by task: after the window */
+	bool lost_later;
+	struct sift_event mark; /* with its moment moved into the window */
+	SIFT_VEC(uint8_t) mark_bytes;
 };
 
 /* Give it every event, after the machine has had it. Returns 1 to keep it, 0 not to, or -1. */

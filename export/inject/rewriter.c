@@ -125,11 +125,6 @@ static void put_other_trace(struct sift_rewriter *rewriter, const struct sift_ev
 	sift_perf_put_trace(&rewriter->file, &buffer, (struct sift_bytes){ 0 });
 }
 
-static struct sift_due_loss *due_loss(struct sift_rewriter *rewriter, size_t buffer)
-{
-	return sift_vec_extend(&rewriter->due_losses, buffer + 1) ? &rewriter->due_losses.at[buffer] : NULL;
-}
-
 /* The new file will not show that it was cut or overwritten. A time of 0 stands for its start. */
 static void put_partial(struct sift_rewriter *rewriter, const struct sift_event *event)
 {
@@ -151,7 +146,7 @@ static bool take_gap(struct sift_rewriter *rewriter, const struct sift_event *ev
 	} else if (gap->kind == SIFT_GAP_PARTIAL) {
 		put_partial(rewriter, event);
 	} else if (gap->end_ns > event->time && gap->buffer != SIFT_NO_BUFFER) {
-		if (!(due = due_loss(rewriter, gap->buffer)))
+		if (!(due = sift_vec_slot(&rewriter->due_losses, gap->buffer)))
 			return false;
 		due->gap = *gap;
 		/* A gap begins at its CPU's last record, which may have been cut. */
@@ -171,11 +166,12 @@ static int keep_loss_ahead(struct sift_rewriter *rewriter, const struct sift_eve
 {
 	bool is_loss = event->frame.type == SIFT_RECORD_LOST;
 	struct sift_due_loss *due;
+	size_t buffer;
 
 	if (!rewriter->due_losses.len || !event->timed || event->frame.type == SIFT_RECORD_GAP)
 		return 1;
-	due = due_loss(rewriter, sift_buffer_of(rewriter->pass->header, &event->frame, event->cpu));
-	if (!due)
+	buffer = sift_buffer_of(rewriter->pass->header, &event->frame, event->cpu);
+	if (!(due = sift_vec_slot(&rewriter->due_losses, buffer)))
 		return -1;
 	if (is_loss && due->written_ahead) {
 		due->written_ahead--;
