@@ -1,7 +1,6 @@
 #include "tools/delay_gate.h"
 
 #include "export/formats/plain.h"
-#include "export/formats/tag_text.h"
 
 static bool has_delay(const struct sift_pass *pass, const struct sift_task *task)
 {

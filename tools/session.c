@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "export/formats/plain.h"
-#include "export/formats/tag_text.h"
 #include "reader/base/clock.h"
 #include "tools/named_inputs.h"
 

@@ -3,7 +3,6 @@
 #include "decode/pass/stack_cells.h"
 #include "export/formats/bars.h"
 #include "export/formats/plain.h"
-#include "export/formats/tag_text.h"
 #include "export/formats/unicode.h"
 #include "export/waits/words.h"
 

@@ -1,6 +1,6 @@
 #include "tools/spans.h"
 
-#include "export/formats/tag_text.h"
+#include "export/formats/plain.h"
 #include "tools/gate.h"
 #include "tools/span_view.h"
 

@@ -26,89 +26,44 @@ static bool wants_dso(const struct sift_annotation *a, const struct sift_dso *ds
 
 static bool count_unresolved(struct sift_annotation *a, const struct sift_dso *dso)
 {
-	uint64_t *counts;
+	uint64_t *count;
 
 	if (!dso || !wants_dso(a, dso))
 		return true;
-	if (!sift_vec_extend(&a->unresolved_by_dso, dso->index + (size_t)1))
+	if (!(count = sift_vec_slot(&a->unresolved_by_dso, dso->index)))
 		return false;
-	counts = a->unresolved_by_dso.at;
-	counts[dso->index]++;
-	if (!a->unresolved || counts[dso->index] > counts[a->unresolved->index])
+	++*count;
+	if (!a->unresolved || *count > a->unresolved_by_dso.at[a->unresolved->index])
 		a->unresolved = dso;
 	return true;
 }
 
-static uint64_t key_of(const struct sift_attr *attr, uint32_t index)
-{
-	return (uint64_t)attr->index << 32 | index;
-}
-
-static struct sift_annotated *function_of(struct sift_annotation *a, const struct sift_attr *attr,
-                                          const struct sift_symbol *symbol)
-{
-	uint64_t key = key_of(attr, symbol->index);
-	struct sift_annotated *function = sift_map_get(&a->functions_by_key, key);
-
-	if (function)
-		return function;
-	function = sift_arena_new(&a->arena, *function);
-	if (!function)
-		return NULL;
-	*function = (struct sift_annotated){ .attr = attr, .symbol = symbol };
-	return sift_vec_push(&a->functions, function) && sift_map_put(&a->functions_by_key, key, function)
-	               ? function
-	               : NULL;
-}
-
-static struct sift_hot_spot *spot_of(struct sift_annotation *a, struct sift_annotated *function,
-                                     const struct sift_location *location)
-{
-	uint64_t key = key_of(function->attr, location->index);
-	struct sift_hot_spot *spot = sift_map_get(&a->spots_by_key, key);
-
-	if (!spot && (!(spot = sift_arena_new(&a->arena, *spot)) || !sift_vec_push(&function->spots, spot) ||
-	              !sift_map_put(&a->spots_by_key, key, spot)))
-		return NULL;
-	spot->location = location;
-	return spot;
-}
-
 bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
-                         const struct sift_symbol *symbol, const struct sift_location *location,
-                         struct sift_weight tally)
+                         const struct sift_symbol *symbol, struct sift_hot_spot more)
 {
-	struct sift_annotated *function = function_of(a, attr, symbol);
-	struct sift_hot_spot *spot = function ? spot_of(a, function, location) : NULL;
+	const struct sift_annotated model = { .attr = attr, .symbol = symbol };
+	struct sift_annotated *function =
+		sift_keyed_get(&a->functions, &model, offsetof(struct sift_annotated, tally), sizeof model);
+	uint64_t key = (uint64_t)attr->index << 32 | more.location->index;
+	struct sift_hot_spot *spot = sift_keyed_get(&a->spots, &key, sizeof key, sizeof *spot);
 
-	if (!spot)
+	if (!function || !spot || (!spot->location && !sift_vec_push(&function->spots, spot)))
 		return false;
-	sift_weight_add(&spot->tally, tally);
-	sift_weight_add(&function->tally, tally);
-	return true;
-}
-
-bool sift_annotation_add_block(struct sift_annotation *a, const struct sift_attr *attr,
-                               const struct sift_location *branch, const struct sift_block_cost *cost)
-{
-	struct sift_annotated *function = function_of(a, attr, branch->symbol);
-	struct sift_hot_spot *spot = function ? spot_of(a, function, branch) : NULL;
-
-	if (!spot)
-		return false;
-	sift_block_cost_add(&spot->block, cost);
-	function->has_blocks = true;
+	spot->location = more.location;
+	sift_weight_add(&spot->tally, more.tally);
+	sift_weight_add(&function->tally, more.tally);
+	sift_block_cost_add(&spot->block, &more.block);
+	function->has_blocks |= more.block.runs > 0;
 	return true;
 }
 
 /* UNSEEN when out of memory. */
 static enum verdict judge(struct sift_annotation *a, const struct sift_symbol *symbol)
 {
-	uint8_t *verdict;
+	uint8_t *verdict = sift_vec_slot(&a->verdicts, symbol->index);
 
-	if (!sift_vec_extend(&a->verdicts, symbol->index + (size_t)1))
+	if (!verdict)
 		return UNSEEN;
-	verdict = &a->verdicts.at[symbol->index];
 	if (*verdict == UNSEEN) {
 		*verdict = has_name(a, symbol) && wants_dso(a, symbol->dso) ? WANTED : UNWANTED;
 		if (*verdict == UNWANTED && !sift_vec_push(&a->others, symbol))
@@ -117,36 +72,35 @@ static enum verdict judge(struct sift_annotation *a, const struct sift_symbol *s
 	return *verdict;
 }
 
+/* @spot has a symbol. */
+static bool add_if_wanted(struct sift_annotation *a, const struct sift_attr *attr, struct sift_hot_spot spot)
+{
+	enum verdict verdict = judge(a, spot.location->symbol);
+
+	return verdict == UNWANTED ||
+	       (verdict == WANTED && sift_annotation_add(a, attr, spot.location->symbol, spot));
+}
+
 static bool add_hit(struct sift_annotation *a, const struct sift_hit *hit)
 {
-	const struct sift_symbol *symbol = hit->location->symbol;
-	struct sift_weight tally = { hit->period, 1 };
-	enum verdict verdict;
+	struct sift_hot_spot spot = { .location = hit->location, .tally = { hit->period, 1 } };
+	struct sift_weight *of_event = sift_vec_slot(&a->by_event, hit->attr->index);
 
-	if (!sift_vec_extend(&a->by_event, hit->attr->index + (size_t)1))
+	if (!of_event)
 		return false;
-	sift_weight_add(&a->by_event.at[hit->attr->index], tally);
-	if (!symbol)
-		return count_unresolved(a, hit->location->dso);
-	verdict = judge(a, symbol);
-	return verdict == UNWANTED ||
-	       (verdict == WANTED && sift_annotation_add(a, hit->attr, symbol, hit->location, tally));
+	sift_weight_add(of_event, spot.tally);
+	return hit->location->symbol ? add_if_wanted(a, hit->attr, spot)
+	                             : count_unresolved(a, hit->location->dso);
 }
 
 static bool add_blocks(struct sift_annotation *a, const struct sift_pass *pass, const struct sift_hit *hit)
 {
 	struct sift_block_cursor cursor = { pass->header, .hit = hit };
-	struct sift_block_cost cost;
+	struct sift_hot_spot spot = { 0 };
 
-	for (uint64_t address; sift_block_next(&cursor, &address, &cost);) {
-		const struct sift_location *branch = sift_hit_locate(hit, pass->stack.resolver, address);
-		enum verdict verdict;
-
-		if (!branch)
-			return false;
-		verdict = branch->symbol ? judge(a, branch->symbol) : UNWANTED;
-		if (verdict == UNSEEN ||
-		    (verdict == WANTED && !sift_annotation_add_block(a, hit->attr, branch, &cost)))
+	for (uint64_t address; sift_block_next(&cursor, &address, &spot.block);) {
+		spot.location = sift_hit_locate(hit, pass->stack.resolver, address);
+		if (!spot.location || (spot.location->symbol && !add_if_wanted(a, hit->attr, spot)))
 			return false;
 	}
 	return true;
@@ -211,20 +165,20 @@ static int compare_spots(const void *left, const void *right)
 
 void sift_annotation_sort(struct sift_annotation *a)
 {
-	sift_vec_sort(&a->functions, compare_functions);
-	sift_vec_each(function, &a->functions)
-		sift_vec_sort(&(*function)->spots, compare_spots);
+	sift_vec_sort(&a->functions.all, compare_functions);
+	sift_keyed_each(function, struct sift_annotated, &a->functions)
+		sift_vec_sort(&function->spots, compare_spots);
 }
 
 static int finish(void *state, struct sift_pass *pass)
 {
 	struct sift_annotation *a = state;
 
-	if (!a->functions.len)
+	if (!a->functions.all.len)
 		return explain_absence(a, pass->header, pass->err);
 	sift_annotation_sort(a);
-	sift_vec_each(function, &a->functions)
-		(*function)->of_event = a->by_event.at[(*function)->attr->index];
+	sift_keyed_each(function, struct sift_annotated, &a->functions)
+		function->of_event = a->by_event.at[function->attr->index];
 	return 0;
 }
 
@@ -236,15 +190,13 @@ const struct sift_analysis sift_annotation_analysis = {
 
 void sift_annotation_free(struct sift_annotation *a)
 {
-	sift_vec_each(function, &a->functions)
-		sift_vec_free(&(*function)->spots);
+	sift_keyed_each(function, struct sift_annotated, &a->functions)
+		sift_vec_free(&function->spots);
 	sift_vec_free(&a->dsos);
-	sift_vec_free(&a->functions);
+	sift_keyed_free(&a->functions);
 	sift_vec_free(&a->others);
 	sift_vec_free(&a->verdicts);
 	sift_vec_free(&a->unresolved_by_dso);
 	sift_vec_free(&a->by_event);
-	sift_map_free(&a->functions_by_key);
-	sift_map_free(&a->spots_by_key);
-	sift_arena_free(&a->arena);
+	sift_keyed_free(&a->spots);
 }

@@ -13,6 +13,7 @@ static inline double sift_weight_percent(struct sift_weight part, struct sift_we
 }
 
 struct sift_hot_spot {
+	uint64_t key;
 	const struct sift_location *location;
 	struct sift_weight tally;
 	struct sift_block_cost block; /* that ends here */
@@ -32,15 +33,15 @@ struct sift_annotation {
 	const char *name;                /* a C++ function's may leave out the parameters */
 	SIFT_VEC(struct sift_text) dsos; /* paths or file names; empty means any. Freed with the rest */
 
-	SIFT_VEC(struct sift_annotated *) functions; /* in the end, by event and then the hottest first */
+	struct sift_keyed
+		functions; /* of struct sift_annotated; in the end, by event and the hottest first */
 	SIFT_VEC(const struct sift_symbol *) others; /* sampled, but of another name or binary */
 	const struct sift_dso *unresolved; /* the binary with the most samples that have no symbol */
 
 	SIFT_VEC(uint8_t) verdicts;           /* by symbol */
 	SIFT_VEC(uint64_t) unresolved_by_dso; /* how many samples */
 	SIFT_VEC(struct sift_weight) by_event;
-	struct sift_map functions_by_key, spots_by_key;
-	struct sift_arena arena;
+	struct sift_keyed spots;
 };
 
 /*
@@ -49,12 +50,8 @@ struct sift_annotation {
  */
 extern const struct sift_analysis sift_annotation_analysis;
 
-/* For filling one without a pass. The @location must last. False when out of memory. */
+/* For filling one without a pass. The location in @more must last. False when out of memory. */
 bool sift_annotation_add(struct sift_annotation *a, const struct sift_attr *attr,
-                         const struct sift_symbol *symbol, const struct sift_location *location,
-                         struct sift_weight tally);
-/* Likewise, for a block that ends at @branch, which has a symbol. */
-bool sift_annotation_add_block(struct sift_annotation *a, const struct sift_attr *attr,
-                               const struct sift_location *branch, const struct sift_block_cost *cost);
+                         const struct sift_symbol *symbol, struct sift_hot_spot more);
 void sift_annotation_sort(struct sift_annotation *a);
 void sift_annotation_free(struct sift_annotation *annotation);

@@ -242,7 +242,7 @@ int sift_call_rows_finish(struct sift_call_rows *rows, struct sift_error *err)
 
 void sift_call_rows_free(struct sift_call_rows *rows)
 {
-	sift_vec_each(stack, &rows->stacks.all)
-		sift_vec_free(&((struct sift_call_stack *)*stack)->calls);
+	sift_keyed_each(stack, struct sift_call_stack, &rows->stacks)
+		sift_vec_free(&stack->calls);
 	sift_keyed_free(&rows->stacks);
 }

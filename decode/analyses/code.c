@@ -65,9 +65,8 @@ static const struct sift_code_ids *use_function(struct sift_code_rows *rows,
 
 	if (!frame->symbol && !frame->location->dso)
 		return &unmapped;
-	if (!sift_vec_extend(&rows->by_function, function + (size_t)1))
+	if (!(ids = sift_vec_slot(&rows->by_function, function)))
 		return sift_no_memory_null(err);
-	ids = &rows->by_function.at[function];
 	return ids->symbol || put_symbol(rows, frame, ids, err) == 0 ? ids : NULL;
 }
 

@@ -4,8 +4,7 @@
 #include "reader/record/describe.h"
 
 struct sift_type_tally {
-	uint32_t type;
-	uint64_t records, bytes;
+	uint64_t type, records, bytes;
 };
 
 const struct sift_table sift_events_table = {
@@ -50,22 +49,6 @@ const struct sift_table sift_record_types_table = {
 		SIFT_COLUMN("size", UINT, "their bytes", .title = "Size"), ),
 };
 
-static struct sift_type_tally *tally_of(struct sift_record_tally *tally, uint32_t type)
-{
-	size_t i = 0;
-
-	while (i < tally->types.len && tally->types.at[i].type < type)
-		i++;
-	if (i < tally->types.len && tally->types.at[i].type == type)
-		return &tally->types.at[i];
-	if (!sift_vec_reserve(&tally->types, tally->types.len + 1))
-		return NULL;
-	memmove(&tally->types.at[i + 1], &tally->types.at[i],
-	        (tally->types.len++ - i) * sizeof *tally->types.at);
-	tally->types.at[i] = (struct sift_type_tally){ .type = type };
-	return &tally->types.at[i];
-}
-
 static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
 	struct sift_record_tally *tally = state;
@@ -76,16 +59,16 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 
 	if (event->frame.type == SIFT_RECORD_GAP)
 		return 0;
-	type = tally_of(tally, event->frame.type);
+	type = sift_keyed_get(&tally->types, &(uint64_t){ event->frame.type }, sizeof type->type,
+	                      sizeof *type);
 	if (!type)
 		return sift_no_memory(err);
 	type->records++;
 	type->bytes += sift_frame_length(&event->frame);
 	if (event->frame.type != SIFT_RECORD_SAMPLE)
 		return 0;
-	if (!sift_vec_extend(&tally->samples, event->attr->index + (size_t)1))
+	if (!(samples = sift_vec_slot(&tally->samples, event->attr->index)))
 		return sift_no_memory(err);
-	samples = &tally->samples.at[event->attr->index];
 	samples->all++;
 	samples->in_guests += sift_mode_is_guest(mode);
 	samples->in_hypervisor += mode == SIFT_MISC_HYPERVISOR;
@@ -97,7 +80,7 @@ static void free_state(void *state)
 	struct sift_record_tally *tally = state;
 
 	sift_vec_free(&tally->samples);
-	sift_vec_free(&tally->types);
+	sift_keyed_free(&tally->types);
 }
 
 static struct sift_value field_names(const struct sift_tracepoint *tp, struct sift_tree *tree)
@@ -148,10 +131,15 @@ static int put_features(struct sift_sink *sink, const struct sift_header *header
 	return 0;
 }
 
-static int put_record_types(struct sift_sink *sink, const struct sift_record_tally *tally,
-                            struct sift_error *err)
+static int compare_types(const void *left, const void *right)
 {
-	sift_vec_each(type, &tally->types)
+	return sift_compare(**(const uint64_t *const *)left, **(const uint64_t *const *)right);
+}
+
+static int put_record_types(struct sift_sink *sink, struct sift_record_tally *tally, struct sift_error *err)
+{
+	sift_vec_sort(&tally->types.all, compare_types);
+	sift_keyed_each(type, const struct sift_type_tally, &tally->types)
 		if (SIFT_ROW(sink, err, sift_string(sift_record_name(type->type)), sift_uint(type->type),
 		             sift_uint(type->records), sift_uint(type->bytes)) < 0)
 			return -1;

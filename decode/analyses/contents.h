@@ -12,7 +12,7 @@ struct sift_sample_tally {
 /* Counts from reading a recording through.  */
 struct sift_record_tally {
 	SIFT_VEC(struct sift_sample_tally) samples; /* by event */
-	SIFT_VEC(struct sift_type_tally) types;     /* in order of their numbers */
+	struct sift_keyed types;
 };
 
 /* Its state is a struct sift_record_tally. */

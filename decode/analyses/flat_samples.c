@@ -24,16 +24,13 @@ const struct sift_table sift_flat_samples_table = {
 /* clang-format on */
 
 /* NULL when out of memory. */
-static const char *name_of(struct sift_flat_rows *rows, struct sift_stack_frame frame)
+static const char *name_of(struct sift_flat_rows *rows, const struct sift_stack_frame *frame)
 {
 	/* A frame that has a symbol may have no location. */
-	const struct sift_location location = { .dso = frame.symbol ? frame.symbol->dso
-		                                                    : frame.location->dso };
+	const struct sift_dso *dso = frame->symbol ? NULL : frame->location->dso;
 	struct sift_frame_name room;
-	const char *name;
+	const char *name = sift_frame_name(&room, frame, dso ? basename(dso->name) : "unknown");
 
-	frame.location = &location;
-	name = sift_frame_name(&room, &frame, location.dso ? basename(location.dso->name) : "unknown");
 	return name == room.text ? sift_intern_text(&rows->names, sift_text_of(name)) : name;
 }
 
@@ -47,7 +44,7 @@ int sift_flat_rows_put(struct sift_flat_rows *rows, const struct sift_hit *hit, 
 		return 0;
 	rows->frames.len = 0;
 	for (const struct sift_path *frame = path; frame; frame = sift_path_caller(frame)) {
-		const char *name = name_of(rows, *sift_path_frame(frame));
+		const char *name = name_of(rows, sift_path_frame(frame));
 
 		if (!name || !sift_vec_push(&rows->frames, sift_string(name)))
 			return sift_no_memory(err);

@@ -1,7 +1,6 @@
 /* What the header says, and all that is missing from a recording or could not be decoded, as rows. */
 #include "decode/analyses/summary.h"
 #include "decode/pass/pass.h"
-#include "decode/pt/faults.h"
 
 /* clang-format off */
 static const struct sift_table metadata_table = {
@@ -27,24 +26,25 @@ static const struct sift_table errors_table = {
 };
 /* clang-format on */
 
+const struct sift_fault_words sift_gap_words[] = {
+	[SIFT_GAP_LOST] = { "lost", "the kernel's buffer was full" },
+	[SIFT_GAP_UNDECODABLE] = { "bad_record", "a record could not be decoded" },
+	[SIFT_GAP_PARTIAL] = { "partial", "the records of some CPUs are not in the file" },
+};
+
 static int take_record(void *state SIFT_UNUSED, struct sift_pass *pass, const struct sift_event *event)
 {
-	static const char *const words[][2] = {
-		[SIFT_GAP_LOST] = { "lost", "the kernel's buffer was full" },
-		[SIFT_GAP_UNDECODABLE] = { "bad_record", "a record could not be decoded" },
-		[SIFT_GAP_PARTIAL] = { "partial", "the records of some CPUs are not in the file" },
-	};
 	const struct sift_gap *gap = &event->gap;
 
 	if (event->frame.type != SIFT_RECORD_GAP)
 		return 0;
-	return SIFT_ROW(sift_pass_sink(pass, &errors_table), pass->err, sift_string(words[gap->kind][0]),
-	                sift_time(event->time),
+	return SIFT_ROW(sift_pass_sink(pass, &errors_table), pass->err,
+	                sift_string(sift_gap_words[gap->kind].name), sift_time(event->time),
 	                sift_if(gap->end_ns < SIFT_TIME_RESERVED, sift_uint(gap->end_ns - event->time)),
 	                sift_id(event->cpu), sift_if(gap->lost, sift_uint(gap->lost)),
 	                sift_if(gap->kind == SIFT_GAP_UNDECODABLE,
 	                        sift_uint(sift_recording_place(pass->recording).offset)),
-	                sift_string(words[gap->kind][1]), sift_null(), sift_null());
+	                sift_string(sift_gap_words[gap->kind].message), sift_null(), sift_null());
 }
 
 static int take_trace_error(void *state SIFT_UNUSED, struct sift_pass *pass, const struct sift_hit *hit)

@@ -179,28 +179,25 @@ static struct sift_merged_event *event_of(const struct sift_entry *entry)
 	return sift_container(entry->context->attr, struct sift_merged_event, attr);
 }
 
-typedef SIFT_VEC(double) shares;
-
 /* The sum of the shares that the same entry has in all events of its kind. NULL when out of memory. */
-static double *sum_of_shares(struct sift_intern *keys, shares *sums, const struct sift_entry *entry)
+static double *sum_of_shares(struct sift_keyed *sums, const struct sift_entry *entry)
 {
-	struct {
+	struct shares {
 		struct sift_context context;
 		const struct sift_site *site;
-	} key = { *entry->context, entry->site };
-	const struct sift_interned *known;
+		double sum;
+	} model = { *entry->context, entry->site, 0 }, *known;
 
-	key.context.attr = &event_of(entry)->kind->attr;
-	known = sift_intern(keys, &key, sizeof key);
-	return known && sift_vec_extend(sums, known->id + (size_t)1) ? &sums->at[known->id] : NULL;
+	model.context.attr = &event_of(entry)->kind->attr;
+	known = sift_keyed_get(sums, &model, offsetof(struct shares, sum), sizeof model);
+	return known ? &known->sum : NULL;
 }
 
 /* An event's oddness is the total variation distance from its shares to the mean of the others'. */
 static bool find_oddness(struct sift_merged_profile *all)
 {
 	const struct sift_profile *profile = &all->profile;
-	struct sift_intern keys = { 0 };
-	shares sums = { 0 };
+	struct sift_keyed sums = { 0 };
 	double *sum = &(double){ 0 };
 
 	for (int round = 0; round < 2; round++) {
@@ -209,7 +206,7 @@ static bool find_oddness(struct sift_merged_profile *all)
 			double share = sift_profile_percent(profile, entry, entry->self.period);
 			struct sift_merged_event *event = event_of(entry);
 
-			if (!share || event->kind->alike < 2 || !(sum = sum_of_shares(&keys, &sums, entry)))
+			if (!share || event->kind->alike < 2 || !(sum = sum_of_shares(&sums, entry)))
 				continue;
 			if (round)
 				event->oddness += fmax(share - (*sum - share) / (event->kind->alike - 1), 0);
@@ -217,8 +214,7 @@ static bool find_oddness(struct sift_merged_profile *all)
 				*sum += share;
 		}
 	}
-	sift_intern_free(&keys);
-	sift_vec_free(&sums);
+	sift_keyed_free(&sums);
 	return sum;
 }
 

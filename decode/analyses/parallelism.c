@@ -10,39 +10,28 @@ static int require(const struct sift_header *header, struct sift_error *err)
 	                 header->name, header->health->cpu_switches ? "those of whole CPUs" : "none");
 }
 
-static int note(struct sift_parallelism *parallelism, const struct sift_task *task, bool is_on_cpu,
-                struct sift_error *err)
-{
-	if (!task || !sift_vec_extend(&parallelism->is_on_cpu, task->index + (size_t)1))
-		return sift_no_memory(err);
-	parallelism->running += is_on_cpu - parallelism->is_on_cpu.at[task->index];
-	parallelism->is_on_cpu.at[task->index] = is_on_cpu;
-	return 0;
-}
-
 /* A task needs no switch-in before its first sample, and has no switch-out after its exit. */
 static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
 {
 	struct sift_parallelism *parallelism = state;
+	uint32_t type = event->frame.type;
+	const struct sift_task *task;
+	bool *is_on_cpu;
 
-	switch (event->frame.type) {
-	case SIFT_RECORD_SAMPLE:
-		return note(parallelism, sift_tasks_get(&pass->tasks, event->pid, event->tid), true,
-		            pass->err);
-	case SIFT_RECORD_SWITCH:
-		return note(parallelism, sift_tasks_get(&pass->tasks, event->pid, event->tid),
-		            !event->context_switch.out, pass->err);
-	case SIFT_RECORD_EXIT:
-		return note(parallelism, sift_tasks_get(&pass->tasks, event->pid, event->tid), false,
-		            pass->err);
-	case SIFT_RECORD_LOST:
-		/* A task whose switch-out is lost could otherwise count for as long as it sleeps. */
+	/* A task whose switch-out is lost could otherwise count for as long as it sleeps. */
+	if (type == SIFT_RECORD_LOST) {
 		parallelism->running = 0;
 		parallelism->is_on_cpu.len = 0;
-		return 0;
-	default:
-		return 0;
 	}
+	if (type != SIFT_RECORD_SAMPLE && type != SIFT_RECORD_SWITCH && type != SIFT_RECORD_EXIT)
+		return 0;
+	task = sift_tasks_get(&pass->tasks, event->pid, event->tid);
+	if (!task || !(is_on_cpu = sift_vec_slot(&parallelism->is_on_cpu, task->index)))
+		return sift_no_memory(pass->err);
+	parallelism->running -= *is_on_cpu;
+	*is_on_cpu = type == SIFT_RECORD_SAMPLE || (type == SIFT_RECORD_SWITCH && !event->context_switch.out);
+	parallelism->running += *is_on_cpu;
+	return 0;
 }
 
 static void free_state(void *state)

@@ -51,29 +51,20 @@ bool sift_profile_plant(const struct sift_profile *profile, size_t event, struct
 	return ok;
 }
 
-/* Which sites pass the filter, and with children which paths hold one that does. Both are NULL if it is not
- * set. */
-struct passing {
-	bool *sites, *paths;
-};
-
-static bool find_passing(const struct sift_profile *profile, struct passing *passing)
+/* By path: whether it counts in the children of one of the passing @sites. NULL when out of memory. */
+static bool *judge_paths(const struct sift_profile *profile, const bool *sites)
 {
-	const struct sift_paths *paths = profile->paths;
+	bool *passes = sift_zalloc(profile->paths->count + (size_t)1, sizeof *passes);
 
-	if (!sift_site_filter_is_set(&profile->options.focus.sites))
-		return true;
-	if (!(passing->sites = sift_focus_judge_sites(profile)) ||
-	    !(passing->paths = sift_zalloc(paths->count + (size_t)1, sizeof *passing->paths)))
-		return false;
-	for (uint32_t id = 1; profile->options.children && id <= paths->count; id++) {
-		const struct sift_path *path = sift_paths_at(paths, id);
+	if (!passes || !profile->options.children || !sift_site_filter_is_set(&profile->options.focus.sites))
+		return passes;
+	for (uint32_t id = 1; id <= profile->paths->count; id++) {
+		const struct sift_path *path = sift_paths_at(profile->paths, id);
 
 		if (path->frame & SIFT_PATH_OF_SITES)
-			passing->paths[id] = passing->paths[path->caller] ||
-			                     passing->sites[path->frame - SIFT_PATH_OF_SITES];
+			passes[id] = passes[path->caller] || sites[path->frame - SIFT_PATH_OF_SITES];
 	}
-	return true;
+	return passes;
 }
 
 /* @rises has, for each slot, how many more tallies fill it from end to end than filled the one before. */
@@ -89,15 +80,14 @@ static void add_lasting(const struct sift_tallies *tallies, const struct sift_hi
 	rises[last]--;
 }
 
-static void add_activity(const struct sift_profile *profile, const bool *is_chosen, struct passing passing,
-                         struct sift_activity_by_slot *activity)
+static void add_activity(const struct sift_profile *profile, const bool *is_chosen, const bool *sites,
+                         const bool *paths, struct sift_activity_by_slot *activity)
 {
 	const struct sift_tallies *tallies = &profile->tallies;
 	int64_t rises[SIFT_MOST_SLOTS] = { 0 }, filling = 0;
 
 	sift_vec_each(tally, &tallies->all) {
-		if (!is_chosen[tally->setting] ||
-		    (passing.sites && !passing.sites[tally->site] && !passing.paths[tally->path]))
+		if (!is_chosen[tally->setting] || !(sites[tally->site] || paths[tally->path]))
 			continue;
 		if (tally->time == SIFT_UNTIMED)
 			activity->untimed_period += tally->weight.period;
@@ -116,16 +106,15 @@ static void add_activity(const struct sift_profile *profile, const bool *is_chos
 bool sift_profile_activity(const struct sift_profile *profile, size_t event,
                            struct sift_activity_by_slot *activity)
 {
-	bool *is_chosen = choose_settings(profile, event);
-	struct passing passing = { 0 };
-	bool ok = is_chosen && find_passing(profile, &passing);
+	bool *is_chosen = choose_settings(profile, event), *sites = sift_focus_judge_sites(profile);
+	bool *paths = is_chosen && sites ? judge_paths(profile, sites) : NULL, ok = paths;
 
 	*activity = (struct sift_activity_by_slot){ 0 };
 	if (ok)
-		add_activity(profile, is_chosen, passing, activity);
+		add_activity(profile, is_chosen, sites, paths, activity);
 	sift_free(is_chosen);
-	sift_free(passing.sites);
-	sift_free(passing.paths);
+	sift_free(sites);
+	sift_free(paths);
 	return ok;
 }
 
@@ -133,10 +122,11 @@ static bool add_spot(const struct sift_profile *profile, size_t event, const str
                      uint32_t offset, struct sift_weight weight, struct sift_annotation *annotation)
 {
 	struct sift_location start = { symbol->dso, symbol, symbol->start, SIFT_TRANSIENT_INDEX };
-	const struct sift_location *location = sift_resolver_step(profile->stack->resolver, &start, offset);
+	struct sift_hot_spot spot = { .location =
+		                              sift_resolver_step(profile->stack->resolver, &start, offset),
+		                      .tally = weight };
 
-	return location &&
-	       sift_annotation_add(annotation, profile->events.at[event].attr, symbol, location, weight);
+	return spot.location && sift_annotation_add(annotation, profile->events.at[event].attr, symbol, spot);
 }
 
 /* Each copy that a JIT made of a function has a symbol of its own. */
@@ -149,13 +139,14 @@ static bool is_copy_of(const struct sift_symbol *copy, const struct sift_symbol 
 static bool add_blocks(const struct sift_profile *profile, size_t event, const struct sift_symbol *symbol,
                        struct sift_annotation *annotation)
 {
-	sift_vec_each(block, &profile->blocks.all) {
+	sift_keyed_each(block, const struct sift_block_tally, &profile->blocks) {
+		struct sift_hot_spot spot = { .location = block->branch, .block = block->cost };
 		const struct sift_attr *attr = block->setting->context.attr;
 
 		if (is_copy_of(block->branch->symbol, symbol) && attr->index == event &&
 		    sift_focus_has_time(&profile->options.focus, block->time) &&
 		    sift_focus_judge(profile, block->setting) == SIFT_IN_FOCUS &&
-		    !sift_annotation_add_block(annotation, attr, block->branch, &block->cost))
+		    !sift_annotation_add(annotation, attr, block->branch->symbol, spot))
 			return false;
 	}
 	return true;
@@ -168,6 +159,7 @@ bool sift_profile_annotate(const struct sift_profile *profile, size_t event, con
 	bool *is_chosen = choose_settings(profile, event),
 	     *is_own = sift_alloc(sites->all.len, sizeof *is_own);
 	bool ok = is_chosen && is_own;
+	struct sift_annotated *hottest;
 
 	for (size_t i = 0; ok && i < sites->all.len; i++)
 		is_own[i] = !sites->all.at[i]->nameless && sites->all.at[i]->symbol == symbol;
@@ -187,11 +179,12 @@ bool sift_profile_annotate(const struct sift_profile *profile, size_t event, con
 	sift_free(is_own);
 	ok = ok && add_blocks(profile, event, symbol, annotation);
 	/* A function that only calls others still has code to show. */
-	if (!ok || (!annotation->functions.len &&
+	if (!ok || (!annotation->functions.all.len &&
 	            !add_spot(profile, event, symbol, 0, (struct sift_weight){ 0 }, annotation)))
 		return false;
 	sift_annotation_sort(annotation);
-	annotation->functions.at[0]->of_event = sift_profile_whole(profile, event);
+	hottest = annotation->functions.all.at[0];
+	hottest->of_event = sift_profile_whole(profile, event);
 	return true;
 }
 
@@ -206,37 +199,29 @@ static int compare_heat(const void *left, const void *right)
 
 bool sift_profile_rank(const struct sift_profile *profile, size_t event, sift_hot_functions *functions)
 {
-	const struct sift_sites *sites = &profile->paths->sites;
-	bool *is_chosen = choose_settings(profile, event);
-	struct passing passing = { 0 };
-	size_t symbols = 1, *places; /* by symbol: where it is in @functions, from 1 */
-	bool ok;
+	bool *is_chosen = choose_settings(profile, event), *passes = sift_focus_judge_sites(profile);
+	SIFT_VEC(struct sift_hot_function) by_symbol = { 0 };
+	bool ok = is_chosen && passes;
 
-	sift_vec_each(site, &sites->all)
-		if (!(*site)->nameless && (*site)->symbol)
-			symbols = sift_max(symbols, (*site)->symbol->index + (size_t)1);
-	places = sift_zalloc(symbols, sizeof *places);
-	ok = places && is_chosen && find_passing(profile, &passing);
 	for (size_t i = 0; ok && i < profile->tallies.all.len; i++) {
 		const struct sift_hit_tally *tally = &profile->tallies.all.at[i];
-		const struct sift_site *site = sites->all.at[tally->site];
+		const struct sift_symbol *symbol =
+			sift_site_symbol(profile->paths->sites.all.at[tally->site]);
 		struct sift_weight weight = sift_focus_weigh(profile, tally);
-		size_t *place;
+		struct sift_hot_function *function;
 
-		if (!is_chosen[tally->setting] || !weight.samples || site->nameless || !site->symbol ||
-		    (passing.sites && !passing.sites[tally->site]))
+		/* A mark is in no binary, and has no index of its own. */
+		if (!is_chosen[tally->setting] || !weight.samples || !symbol || !symbol->dso ||
+		    !passes[tally->site])
 			continue;
-		place = &places[site->symbol->index];
-		if (!*place &&
-		    (ok = sift_vec_push(functions, (struct sift_hot_function){ .symbol = site->symbol })))
-			*place = functions->len;
-		if (ok)
-			functions->at[*place - 1].period += weight.period;
+		if ((ok = (function = sift_vec_slot(&by_symbol, symbol->index))))
+			*function = (struct sift_hot_function){ symbol, function->period + weight.period };
 	}
+	sift_vec_each(function, &by_symbol)
+		ok = ok && (!function->symbol || sift_vec_push(functions, *function));
 	sift_vec_sort(functions, compare_heat);
-	sift_free(places);
+	sift_vec_free(&by_symbol);
 	sift_free(is_chosen);
-	sift_free(passing.sites);
-	sift_free(passing.paths);
+	sift_free(passes);
 	return ok;
 }

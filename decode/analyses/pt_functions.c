@@ -49,16 +49,14 @@ static int take_item(void *state, struct sift_pass *pass, const struct sift_pt_i
 
 static uint64_t figure(const struct sift_function *function, enum sift_function_order order)
 {
-	switch (order) {
-	case SIFT_BY_TOTAL_TIME:
-		return function->total_ns;
-	case SIFT_BY_SELF_TIME:
-		return function->self_ns;
-	case SIFT_BY_CALLS:
-		return function->calls;
-	default:
-		return function->instructions;
-	}
+	const uint64_t figures[] = {
+		[SIFT_BY_TOTAL_TIME] = function->total_ns,
+		[SIFT_BY_SELF_TIME] = function->self_ns,
+		[SIFT_BY_CALLS] = function->calls,
+		[SIFT_BY_INSTRUCTIONS] = function->instructions,
+	};
+
+	return figures[order];
 }
 
 /* Greatest first. Without times, instructions stand in for them. */
@@ -78,7 +76,7 @@ static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 	struct calls *calls = state;
 
 	sift_functions_finish(&calls->functions);
-	sift_vec_sort_r(&calls->functions.all, compare, calls);
+	sift_vec_sort_r(&calls->functions.sums.all, compare, calls);
 	return 0;
 }
 
@@ -87,9 +85,7 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	const struct calls *calls = state;
 	bool timed = pass->trace && pass->trace->config->timed;
 
-	sift_vec_each(each, &calls->functions.all) {
-		const struct sift_function *function = *each;
-
+	sift_keyed_each(function, const struct sift_function, &calls->functions.sums)
 		if ((function->calls || function->instructions || function->total_ns) &&
 		    SIFT_ROW(sink, pass->err, sift_uint(function->calls),
 		             sift_if(timed, sift_uint(function->total_ns)),
@@ -99,7 +95,6 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 		             sift_if(function->dso, sift_string(function->dso->short_name)),
 		             sift_if(function->symbol, sift_string(function->symbol->name))) < 0)
 			return -1;
-	}
 	return 0;
 }
 

@@ -68,9 +68,7 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	struct sift_keyed *threads = state;
 
 	sift_vec_sort(&threads->all, compare_stats);
-	sift_vec_each(each, &threads->all) {
-		const struct counts *counts = *each;
-
+	sift_keyed_each(counts, const struct counts, threads)
 		if (SIFT_ROW(sink, pass->err, sift_string(counts->key.task->comm),
 		             sift_id(counts->key.task->pid), sift_id(counts->key.task->tid),
 		             sift_id(counts->key.cpu), sift_uint(counts->instructions),
@@ -78,7 +76,6 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 		             sift_uint(counts->overflows), sift_time(counts->start_ns),
 		             sift_time(counts->end_ns)) < 0)
 			return -1;
-	}
 	return 0;
 }
 

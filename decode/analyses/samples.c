@@ -140,24 +140,13 @@ static int put_branches(struct samples *rows, const struct sift_hit *hit, struct
 
 /*
  * Most addresses are seen just once, and only their function matters, so their locations are transient. One
- * that has no symbol is a function of its own, and must last. False when out of memory.
+ * that has no symbol is a function of its own, and must last. NULL when out of memory.
  */
-static bool settle(struct samples *rows, const struct sift_location **location)
+static const struct sift_location *settle(struct samples *rows, const struct sift_location *location)
 {
-	if ((*location)->index != SIFT_TRANSIENT_INDEX)
-		return true;
-	if (!(*location)->symbol)
-		return (*location = sift_resolver_step(rows->stack->resolver, *location, 0));
-	*location = NULL;
-	return true;
-}
-
-static int use_ip(struct samples *rows, const struct sift_location *location, struct sift_code_place *place,
-                  struct sift_error *err)
-{
-	if (location->index == SIFT_TRANSIENT_INDEX && !location->symbol)
-		location = sift_resolver_step(rows->stack->resolver, location, 0);
-	return sift_code_rows_use(rows->code, location, place, err);
+	return location->index == SIFT_TRANSIENT_INDEX && !location->symbol
+	               ? sift_resolver_step(rows->stack->resolver, location, 0)
+	               : location;
 }
 
 static int find_call_path(struct samples *rows, const struct sift_hit *hit, const struct sift_path **path,
@@ -170,9 +159,12 @@ static int find_call_path(struct samples *rows, const struct sift_hit *hit, cons
 	rows->stack->has_transient_locations = false;
 	if (rc < 0)
 		return -1;
-	sift_vec_each(frame, &rows->stack->frames)
-		if (!settle(rows, &frame->location))
+	sift_vec_each(frame, &rows->stack->frames) {
+		if (!(frame->location = settle(rows, frame->location)))
 			return sift_no_memory(err);
+		if (frame->location->index == SIFT_TRANSIENT_INDEX)
+			frame->location = NULL;
+	}
 	if (rows->stack->frames.len && !(*path = sift_paths_add_sample(rows->code->paths, rows->stack)))
 		return sift_no_memory(err);
 	return 0;
@@ -232,10 +224,10 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 	if (!comm_id || !sift_vec_extend(&rows->events_used, event_id))
 		return sift_no_memory(err);
 	rows->events_used.at[hit->attr->index] = true;
-	if (rows->stack &&
-	    (sift_pass_locate(pass, SIFT_TRANSIENT) < 0 || use_ip(rows, hit->location, &at, err) < 0 ||
-	     find_call_path(rows, hit, &path, err) < 0 ||
-	     sift_code_rows_use_path(rows->code, path, &call_path_id, err) < 0))
+	if (rows->stack && (sift_pass_locate(pass, SIFT_TRANSIENT) < 0 ||
+	                    sift_code_rows_use(rows->code, settle(rows, hit->location), &at, err) < 0 ||
+	                    find_call_path(rows, hit, &path, err) < 0 ||
+	                    sift_code_rows_use_path(rows->code, path, &call_path_id, err) < 0))
 		return -1;
 	if (rows->flat.sink && sift_flat_rows_put(&rows->flat, hit, path, pass->stack.cut_short, err) < 0)
 		return -1;

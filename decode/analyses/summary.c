@@ -6,63 +6,56 @@
 #include "decode/pass/columns.h"
 #include "reader/base/clock.h"
 
-const struct sift_table sift_summary_table = {
-	"summary",
-	"the recording's header and health",
-	SIFT_COLUMNS(
-		SIFT_COLUMN("file", TEXT, "the input's name"),
-		SIFT_COLUMN("form", TEXT, "file, pipe or folder"), SIFT_COLUMN("size", UINT, "its bytes"),
-		SIFT_COLUMN("compressed", BOOL, "whether it has zstd records"),
-		SIFT_COLUMN("big_endian", BOOL, "whether the recorder was big-endian"),
-		SIFT_COLUMN("hostname", TEXT, "the recorded machine's name"),
-		SIFT_COLUMN("os_release", TEXT, "its kernel's release"),
-		SIFT_COLUMN("arch", TEXT, "its architecture"),
-		SIFT_COLUMN("cpu_model", TEXT, "its processor"),
-		SIFT_COLUMN("cpus", UINT, "how many of its CPUs were online"),
-		SIFT_COLUMN("memory_kb", UINT, "its memory"),
-		SIFT_COLUMN("recorder_version", TEXT, "the version of the program that made the recording"),
-		SIFT_COLUMN("command_line", LIST, "that program's arguments"),
-		SIFT_COLUMN("events", LIST, "the names of the recorded events"),
-		SIFT_COLUMN("start_ns", UINT,
-	                    "the time of the first sample or context switch; without any, of any record"),
-		SIFT_COLUMN("end_ns", UINT, "that of the last"),
-		SIFT_COLUMN("dur_ns", UINT, "the time between them"),
-		SIFT_COLUMN("start_utc", TEXT, "the start as a date, if the recording has clock data"),
-		SIFT_COLUMN("records", UINT, "all records, with compressed ones and those inside them"),
-		SIFT_COLUMN("samples", UINT, "sample records"),
-		SIFT_COLUMN("lost_records", UINT, "the sum of the LOST records' counts"),
-		SIFT_COLUMN("gaps", UINT, "the places where those were lost"),
-		SIFT_COLUMN("lost_samples", UINT,
-	                    "losses that no LOST record reports: in the PMU, or at the very end"),
-		SIFT_COLUMN("lost_aux", UINT, "times that hardware trace data was dropped"),
-		SIFT_COLUMN("throttles", UINT,
-	                    "times that the kernel paused an event for sampling too often"),
-		SIFT_COLUMN("late_records", UINT,
-	                    "records of a stream that came after newer ones had been used"),
-		SIFT_COLUMN("late_gaps", UINT, "gaps of a stream that became known after they had begun"),
-		SIFT_COLUMN("bad_records", UINT, "records that could not be decoded"),
-		SIFT_COLUMN("unknown_records", UINT, "records of a type newer than this program"),
-		SIFT_COLUMN("unknown_features", UINT, "likewise, header features"),
-		SIFT_COLUMN("truncated", BOOL,
-	                    "whether it is cut, unfinished, or unreadable from some point on"),
-		SIFT_COLUMN("warnings", LIST, "what could not be read"),
-		SIFT_COLUMN("started_ns", UINT,
-	                    "when perfsift's recorder had all events on; null for other recorders"),
-		SIFT_COLUMN("stopped_ns", UINT,
-	                    "when it stopped or, if it was killed, last said that it had not"),
-		SIFT_COLUMN("trigger", TEXT,
-	                    "in a dump of the flight recorder, the condition that set it off"),
-		SIFT_COLUMN("trigger_tid", INT, "the thread that met it"),
-		SIFT_COLUMN("trigger_comm", TEXT, "that thread's name"),
-		SIFT_COLUMN("trigger_start_ns", UINT, "when its stall began"),
-		SIFT_COLUMN("trigger_dur_ns", UINT,
-	                    "how long that took, or had taken when the dump was made"),
-		SIFT_COLUMN("trigger_ended", BOOL, "whether it was over by then"),
-		SIFT_COLUMN("other_triggers", UINT,
-	                    "stalls since the dump before that had no dump of their own"),
-		SIFT_COLUMN("whole_from_ns", LIST,
-	                    "for each CPU, the time from which a dump has all its records"), ),
+static const struct sift_column columns[] = {
+	SIFT_COLUMN("file", TEXT, "the input's name"),
+	SIFT_COLUMN("form", TEXT, "file, pipe or folder"),
+	SIFT_COLUMN("size", UINT, "its bytes"),
+	SIFT_COLUMN("compressed", BOOL, "whether it has zstd records"),
+	SIFT_COLUMN("big_endian", BOOL, "whether the recorder was big-endian"),
+	SIFT_COLUMN("hostname", TEXT, "the recorded machine's name"),
+	SIFT_COLUMN("os_release", TEXT, "its kernel's release"),
+	SIFT_COLUMN("arch", TEXT, "its architecture"),
+	SIFT_COLUMN("cpu_model", TEXT, "its processor"),
+	SIFT_COLUMN("cpus", UINT, "how many of its CPUs were online"),
+	SIFT_COLUMN("memory_kb", UINT, "its memory"),
+	SIFT_COLUMN("recorder_version", TEXT, "the version of the program that made the recording"),
+	SIFT_COLUMN("command_line", LIST, "that program's arguments"),
+	SIFT_COLUMN("events", LIST, "the names of the recorded events"),
+	SIFT_COLUMN("start_ns", UINT,
+	            "the time of the first sample or context switch; without any, of any record"),
+	SIFT_COLUMN("end_ns", UINT, "that of the last"),
+	SIFT_COLUMN("dur_ns", UINT, "the time between them"),
+	SIFT_COLUMN("start_utc", TEXT, "the start as a date, if the recording has clock data"),
+	SIFT_COLUMN("records", UINT, "all records, with compressed ones and those inside them"),
+	SIFT_COLUMN("samples", UINT, "sample records"),
+	SIFT_COLUMN("lost_records", UINT, "the sum of the LOST records' counts"),
+	SIFT_COLUMN("gaps", UINT, "the places where those were lost"),
+	SIFT_COLUMN("lost_samples", UINT,
+	            "losses that no LOST record reports: in the PMU, or at the very end"),
+	SIFT_COLUMN("lost_aux", UINT, "times that hardware trace data was dropped"),
+	SIFT_COLUMN("throttles", UINT, "times that the kernel paused an event for sampling too often"),
+	SIFT_COLUMN("late_records", UINT, "records of a stream that came after newer ones had been used"),
+	SIFT_COLUMN("late_gaps", UINT, "gaps of a stream that became known after they had begun"),
+	SIFT_COLUMN("bad_records", UINT, "records that could not be decoded"),
+	SIFT_COLUMN("unknown_records", UINT, "records of a type newer than this program"),
+	SIFT_COLUMN("unknown_features", UINT, "likewise, header features"),
+	SIFT_COLUMN("truncated", BOOL, "whether it is cut, unfinished, or unreadable from some point on"),
+	SIFT_COLUMN("warnings", LIST, "what could not be read"),
+	SIFT_COLUMN("started_ns", UINT,
+	            "when perfsift's recorder had all events on; null for other recorders"),
+	SIFT_COLUMN("stopped_ns", UINT, "when it stopped or, if it was killed, last said that it had not"),
+	SIFT_COLUMN("trigger", TEXT, "in a dump of the flight recorder, the condition that set it off"),
+	SIFT_COLUMN("trigger_tid", INT, "the thread that met it"),
+	SIFT_COLUMN("trigger_comm", TEXT, "that thread's name"),
+	SIFT_COLUMN("trigger_start_ns", UINT, "when its stall began"),
+	SIFT_COLUMN("trigger_dur_ns", UINT, "how long that took, or had taken when the dump was made"),
+	SIFT_COLUMN("trigger_ended", BOOL, "whether it was over by then"),
+	SIFT_COLUMN("other_triggers", UINT, "stalls since the dump before that had no dump of their own"),
+	SIFT_COLUMN("whole_from_ns", LIST, "for each CPU, the time from which a dump has all its records"),
 };
+
+const struct sift_table sift_summary_table = { "summary", "the recording's header and health", columns,
+	                                       .width = SIFT_COUNT(columns) };
 
 static struct sift_value event_names(const struct sift_header *header, struct sift_tree *tree)
 {
@@ -174,22 +167,17 @@ struct sift_value sift_summary_describe(const struct sift_recording *recording, 
 	};
 	size_t begin = sift_tree_begin(tree);
 
-	assert(SIFT_COUNT(cells) == sift_summary_table.width);
+	_Static_assert(SIFT_COUNT(cells) == SIFT_COUNT(columns), "each column has a cell");
 	for (size_t i = 0; i < SIFT_COUNT(cells); i++)
-		sift_tree_add(tree, sift_summary_table.columns[i].name, cells[i]);
+		sift_tree_add(tree, columns[i].name, cells[i]);
 	return sift_tree_object(tree, begin);
 }
 
 int sift_summary_put(struct sift_sink *sink, struct sift_value summary, struct sift_error *err)
 {
-	struct sift_value *cells = sift_alloc(summary.len, sizeof *cells);
-	int rc;
+	struct sift_value cells[SIFT_COUNT(columns)];
 
-	if (!cells)
-		return sift_no_memory(err);
-	for (uint32_t i = 0; i < summary.len; i++)
-		cells[i] = summary.members[i].value;
-	rc = sift_sink_put(sink, cells, summary.len, err);
-	sift_free(cells);
-	return rc;
+	for (size_t i = 0; i < SIFT_COUNT(cells); i++)
+		cells[i] = sift_member(summary, columns[i].name);
+	return sift_sink_put(sink, cells, SIFT_COUNT(cells), err);
 }

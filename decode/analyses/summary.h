@@ -2,9 +2,11 @@
 #pragma once
 
 #include "decode/pass/table.h"
-#include "reader/recording.h"
+#include "decode/pt/stream.h"
 
 extern const struct sift_table sift_summary_table;
+/* By enum sift_gap_kind, as `trace_errors` has them. */
+extern const struct sift_fault_words sift_gap_words[];
 
 /* The row as an object. Only after the last event is it final. Check tree->failed. */
 struct sift_value sift_summary_describe(const struct sift_recording *recording, struct sift_tree *tree);

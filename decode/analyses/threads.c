@@ -1,6 +1,6 @@
 #include "decode/analyses/threads.h"
 
-#include <stdio.h>
+#include "decode/profile/frame_name.h"
 
 struct sift_thread_entry {
 	bool used;
@@ -85,14 +85,13 @@ static int put_comms(const struct sift_threads *threads, struct sift_sink *sink,
 	             sift_if(threads->has_calls, sift_int(1))) < 0)
 		return -1;
 	sift_vec_each(comm, &threads->comms) {
-		const struct sift_name *name = comm->name, *shown = name ? name : comm->task->first;
-		char nameless[16];
+		const struct sift_name *name = comm->name;
+		struct sift_frame_name room;
 
-		snprintf(nameless, sizeof nameless, ":%d", comm->task->tid);
 		if (SIFT_ROW(sink, err, sift_int(comm - threads->comms.at + 1),
-		             sift_string(shown ? shown->text : nameless), sift_task_id(comm->task),
-		             sift_uint(name ? name->since_ns : 0), sift_int(name && name->by_exec),
-		             sift_if(comm->has_calls, sift_int(1))) < 0)
+		             sift_string(sift_thread_name(&room, comm->task, name ? name->text : NULL)),
+		             sift_task_id(comm->task), sift_uint(name ? name->since_ns : 0),
+		             sift_int(name && name->by_exec), sift_if(comm->has_calls, sift_int(1))) < 0)
 			return -1;
 	}
 	return 0;

@@ -59,7 +59,7 @@ static int feed_error(struct sift_pass *pass, const struct sift_hit *hit)
 
 static int feed_item(struct sift_pass *pass, const struct sift_hit *hit)
 {
-	const struct sift_pt_item *item = sift_synth_item(pass->sampler.synth);
+	const struct sift_pt_item *item = hit->traced.item;
 
 	for (struct sift_stage *const *stage = pass->of_items; *stage; stage++)
 		if ((*stage)->analysis->take_trace_item((*stage)->state, pass, item, hit->traced.resumes) < 0)

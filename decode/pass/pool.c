@@ -1,6 +1,6 @@
 #include "decode/pass/pool.h"
 
-#include "decode/profile/jit_names.h"
+#include "decode/profile/frame_name.h"
 
 enum kind {
 	HOST,

@@ -101,7 +101,7 @@ int sift_sampler_follow(struct sift_sampler *sampler, const struct sift_event *e
 	} else if (sampler->makes_hits && !take_sample(sampler, event)) {
 		return sift_no_memory(err);
 	}
-	return sampler->synth ? sift_synth_feed(sampler->synth, event, err) : 0;
+	return sampler->synth ? sift_pt_feed(sift_synth_stream(sampler->synth), event, err) : 0;
 }
 
 static int read_ahead(struct sift_sampler *sampler, struct sift_error *err)
@@ -119,7 +119,6 @@ static int take_synthesised(struct sift_sampler *sampler, enum sift_synthesised 
 	if (kind != SIFT_SYNTHESISED_HIT)
 		return kind == SIFT_SYNTHESISED_ITEM ? SIFT_SAMPLED_ITEM : SIFT_SAMPLED_ERROR;
 	hit->number = ++sampler->hits;
-	hit->traced.item = sift_synth_item(sampler->synth);
 	if (!sift_filter_hit(sampler->filter, hit))
 		return 0;
 	sampler->selected++;

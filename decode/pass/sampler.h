@@ -15,7 +15,7 @@ enum sift_sampled {
 	SIFT_SAMPLED_HIT = 1,
 	SIFT_SAMPLED_EVENT,
 	SIFT_SAMPLED_ERROR, /* in a hardware trace: sampler->hit tells of it, whatever the filter */
-	SIFT_SAMPLED_ITEM,  /* see sift_synth_item() */
+	SIFT_SAMPLED_ITEM,  /* the hit has it, as `traced.item` */
 };
 
 /* Set the members before the first blank line, and leave the rest zero. */

@@ -62,8 +62,8 @@ int sift_pass_start_trace(struct sift_pass *pass)
 	if (!synth)
 		return -1;
 	pass->sampler.synth = synth;
-	pass->decoded = (struct sift_decoded_trace){ sift_synth_config(synth), sift_synth_itrace(synth),
-		                                     recorded_events };
+	pass->decoded = (struct sift_decoded_trace){ sift_pt_config(sift_synth_stream(synth)),
+		                                     sift_synth_itrace(synth), recorded_events };
 	pass->trace = &pass->decoded;
 	return 0;
 }
@@ -82,7 +82,7 @@ static void warn_of_missing(struct sift_pass *pass, const char *name, const stru
 
 void sift_pass_review_trace(struct sift_pass *pass)
 {
-	struct sift_pt_totals totals = sift_synth_totals(pass->sampler.synth);
+	struct sift_pt_totals totals = sift_pt_totals(sift_synth_stream(pass->sampler.synth));
 	const char *name = pass->header->name;
 
 	if (totals.errors)
@@ -104,7 +104,7 @@ void sift_pass_review_trace(struct sift_pass *pass)
 
 bool sift_trace_review_names(const struct sift_pass *pass, const struct sift_dso *dso)
 {
-	struct sift_pt_totals totals = sift_synth_totals(pass->sampler.synth);
+	struct sift_pt_totals totals = sift_pt_totals(sift_synth_stream(pass->sampler.synth));
 
 	for (size_t i = 0; i < totals.missing_count; i++)
 		if (totals.missing[i].dso == dso)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "decode/profile/jit_names.h"
+#include "decode/profile/frame_name.h"
 
 static struct sift_compared *new_row(struct sift_comparison *comparison, struct sift_compared_event *event)
 {
@@ -194,9 +194,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 void sift_comparison_finish(struct sift_comparison *comparison)
 {
 	sift_comparison_find_intervals(comparison);
-	if (comparison->rows.len)
-		qsort_r(comparison->rows.at, comparison->rows.len, sizeof *comparison->rows.at, compare_rows,
-		        comparison);
+	sift_vec_sort_r(&comparison->rows, compare_rows, comparison);
 }
 
 void sift_comparison_free(struct sift_comparison *comparison)

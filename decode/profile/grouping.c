@@ -2,10 +2,8 @@
  * Makes a profile's entries of its tallies. It takes one context at a time, so that an array by site finds an
  * entry, and one walk over that context's tree of calls gives all entries their children.
  */
-#include <stdio.h>
-
 #include "decode/profile/focus.h"
-#include "decode/profile/ranking.h"
+#include "decode/profile/frame_name.h"
 
 /* In place of a group, for tallies that make no entry; and of a place, for sites that make none. */
 #define ONLY_IN_TOTAL (UINT32_MAX - 1)
@@ -31,12 +29,12 @@ struct grouper {
 
 static const char *comm_of(struct sift_profile *profile, const struct sift_setting *setting)
 {
-	char number[16];
+	const char *comm = sift_setting_comm(setting);
+	struct sift_frame_name room;
 
-	if (sift_setting_comm(setting))
-		return sift_setting_comm(setting);
-	snprintf(number, sizeof number, ":%d", setting->task->tid);
-	return sift_intern_text(&profile->texts, sift_text_of(number));
+	return comm ? comm
+	            : sift_intern_text(&profile->texts,
+	                               sift_text_of(sift_thread_name(&room, setting->task, NULL)));
 }
 
 static const struct sift_interned *context_of(struct sift_profile *profile,

@@ -1,6 +1,7 @@
 #include "decode/profile/keys.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 static struct sift_key_text named(const char *name, const char *otherwise)
@@ -8,24 +9,25 @@ static struct sift_key_text named(const char *name, const char *otherwise)
 	return (struct sift_key_text){ .name = name ? name : otherwise };
 }
 
+static SIFT_PRINTF(2) struct sift_key_text prefixed(const char *name, const char *format, ...)
+{
+	struct sift_key_text text = { .name = name };
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text.before, sizeof text.before, format, args);
+	va_end(args);
+	return text;
+}
+
 static struct sift_key_text numbered(int32_t number, int digits)
 {
-	struct sift_key_text text = { .before = "-" };
-
-	if (number >= 0)
-		snprintf(text.before, sizeof text.before, "%0*d", digits, number);
-	return text;
+	return number >= 0 ? prefixed(NULL, "%0*d", digits, number) : prefixed(NULL, "-");
 }
 
 static struct sift_key_text task_text(int32_t id, const char *name)
 {
-	struct sift_key_text text = { .name = name };
-
-	if (name)
-		snprintf(text.before, sizeof text.before, "%7d:", id);
-	else
-		snprintf(text.before, sizeof text.before, "%7d::%d", id, id);
-	return text;
+	return name ? prefixed(name, "%7d:", id) : prefixed(NULL, "%7d::%d", id, id);
 }
 
 static struct sift_key_text function_text(const struct sift_site_label *site)
@@ -43,33 +45,18 @@ static struct sift_key_text function_text(const struct sift_site_label *site)
 	}
 }
 
-static struct sift_key_text counted(uint64_t number)
-{
-	struct sift_key_text text = { 0 };
-
-	snprintf(text.before, sizeof text.before, "%" PRIu64, number);
-	return text;
-}
-
 static struct sift_key_text address_text(uint64_t address)
 {
-	struct sift_key_text text = { .before = "N/A" };
-
-	if (address)
-		snprintf(text.before, sizeof text.before, "0x%016" PRIx64, address);
-	return text;
+	return address ? prefixed(NULL, "0x%016" PRIx64, address) : prefixed(NULL, "N/A");
 }
 
 static struct sift_key_text size_text(uint64_t size)
 {
-	struct sift_key_text text = { .before = "N/A" };
 	const char *unit = "BKMG";
 
 	for (; size >= SIFT_KIB && size % SIFT_KIB == 0 && unit[1]; unit++)
 		size /= SIFT_KIB;
-	if (size)
-		snprintf(text.before, sizeof text.before, "%" PRIu64 "%c", size, *unit);
-	return text;
+	return size ? prefixed(NULL, "%" PRIu64 "%c", size, *unit) : prefixed(NULL, "N/A");
 }
 
 /* clang-format off */
@@ -100,9 +87,9 @@ LABEL(data_dso, named(label->access->dso, "[unknown]"))
 LABEL(cache_line, address_text(label->access->cache_line))
 LABEL(physical_address, address_text(label->access->physical_address))
 LABEL(page_size, size_text(label->access->page_size))
-LABEL(weight, counted(label->access->weight))
-LABEL(instruction_latency, counted(label->access->instruction_latency))
-LABEL(retire_latency, counted(label->access->retire_latency))
+LABEL(weight, prefixed(NULL, "%" PRIu64, label->access->weight))
+LABEL(instruction_latency, prefixed(NULL, "%" PRIu64, label->access->instruction_latency))
+LABEL(retire_latency, prefixed(NULL, "%" PRIu64, label->access->retire_latency))
 
 const struct sift_key sift_keys[] = {
 	{ "comm", .heading = "Command", .reads.context = SIFT_BY_COMM, .label = comm },

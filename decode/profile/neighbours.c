@@ -30,12 +30,10 @@ static const struct sift_site *function_of(const struct finder *finder, uint32_t
 static bool add(const struct finder *finder, struct side *side, uint32_t node, struct sift_weight weight)
 {
 	const struct sift_site *function = function_of(finder, node);
-	uint32_t *place;
+	uint32_t *place = function ? sift_vec_slot(&side->by_site, function->index) : NULL;
 
-	if (!function || !sift_vec_extend(&side->by_site, function->index + (size_t)1))
-		return false;
-	place = &side->by_site.at[function->index];
-	if (!*place && !sift_vec_push(side->list, (struct sift_neighbour){ .function = function }))
+	if (!place ||
+	    (!*place && !sift_vec_push(side->list, (struct sift_neighbour){ .function = function })))
 		return false;
 	*place = *place ? *place : side->list->len;
 	sift_weight_add(&side->list->at[*place - 1].weight, weight);

@@ -35,9 +35,8 @@ static bool note_parent(struct sift_profile *profile, const struct sift_symbol *
 
 	if (*parent || !symbol || !(profile->sampled.context & SIFT_BY_PARENT))
 		return true;
-	if (!sift_vec_extend(&profile->parents, symbol->index + (size_t)1))
+	if (!(verdict = sift_vec_slot(&profile->parents, symbol->index)))
 		return false;
-	verdict = &profile->parents.at[symbol->index];
 	if (!*verdict)
 		*verdict = regexec(profile->options.parent, symbol->name, 0, NULL, 0)
 		                   ? ""
@@ -103,12 +102,47 @@ static inline void note_offset(const struct sift_profile *profile, const struct 
 	setting->jit_code = is_kept && location->dso->is_jit ? location->symbol : NULL;
 }
 
+static bool tally_blocks(struct sift_profile *profile, const struct sift_hit *hit,
+                         const struct sift_setting *setting, uint64_t time)
+{
+	struct sift_block_cursor cursor = { sift_resolver_header(profile->stack->resolver), .hit = hit };
+	uint64_t slot_ns = time >> profile->tallies.slot_bits << profile->tallies.slot_bits;
+	const struct sift_context *context = &setting->context;
+	/* Only what a focus selects by is kept, so that more blocks are summed. */
+	struct sift_setting selector = { { context->attr, context->comm, .parent = context->parent,
+		                           .pid = context->pid, .tid = context->tid,
+		                           .parallelism = context->parallelism },
+		                         .task = setting->task };
+	const struct sift_interned *kept = sift_intern(&profile->block_settings, &selector, sizeof selector);
+	struct sift_block_tally more = { 0 }, *sum;
+
+	if (!kept)
+		return false;
+	more.setting = (const struct sift_setting *)kept->bytes;
+	/* The tallies of earlier slots stay, but nothing more is added to them. */
+	if (slot_ns != profile->block_slot_ns)
+		sift_map_free(&profile->blocks.by_hash);
+	profile->block_slot_ns = slot_ns;
+	for (uint64_t address; sift_block_next(&cursor, &address, &more.cost);) {
+		if (!(more.branch = sift_hit_locate(hit, profile->stack->resolver, address)))
+			return false;
+		if (!more.branch->symbol)
+			continue;
+		if (!(sum = sift_keyed_get(&profile->blocks, &more, offsetof(struct sift_block_tally, time),
+		                           sizeof more)))
+			return false;
+		if (!sum->cost.runs)
+			sum->time = time;
+		sift_block_cost_add(&sum->cost, &more.cost);
+	}
+	return true;
+}
+
 static inline bool add_blocks(struct sift_profile *profile, const struct sift_hit *hit,
                               const struct sift_setting *setting, uint64_t time)
 {
 	return !hit->branches.count || !profile->options.keeps_times ||
-	       sift_block_tallies_add(&profile->blocks, hit, profile->stack->resolver, setting, time,
-	                              profile->tallies.slot_bits);
+	       tally_blocks(profile, hit, setting, time);
 }
 
 static int add_hit(struct sift_profile *profile, const struct sift_hit *hit, struct sift_setting *setting,
@@ -236,7 +270,8 @@ void sift_profile_free(struct sift_profile *profile)
 	sift_vec_free(&profile->totals);
 	sift_vec_free(&profile->events);
 	sift_tallies_free(&profile->tallies);
-	sift_block_tallies_free(&profile->blocks);
+	sift_keyed_free(&profile->blocks);
+	sift_intern_free(&profile->block_settings);
 	sift_forest_free(&profile->forest);
 	sift_vec_free(&profile->occurrences);
 	sift_vec_free(&profile->next_tallies);

@@ -7,10 +7,11 @@
 
 #include <regex.h>
 
-#include "decode/profile/block_tally.h"
+#include "decode/profile/block_cost.h"
 #include "decode/profile/forest.h"
 #include "decode/profile/site_filter.h"
 #include "decode/profile/tallier.h"
+#include "reader/base/keyed.h"
 
 enum sift_shares {
 	SIFT_SHARES_USUAL,    /* of the selected tasks' samples, whatever code they are in */
@@ -76,6 +77,14 @@ struct sift_profiled_event {
 	double oddness; /* the share of its samples that the others' profile does not account for; or NaN */
 };
 
+/* What a block cost one task within one slot of time, so that annotation can follow a focus. */
+struct sift_block_tally {
+	const struct sift_setting *setting;
+	const struct sift_location *branch; /* it has a symbol */
+	uint64_t time;                      /* as in a hit's tally */
+	struct sift_block_cost cost;
+};
+
 typedef SIFT_VEC(struct sift_entry *) sift_entries;
 
 /* Set the members before the first blank line, and leave the rest zero. */
@@ -91,7 +100,7 @@ struct sift_profile {
 	SIFT_VEC(struct sift_weight) totals;         /* by event: what shares are taken of */
 	SIFT_VEC(struct sift_profiled_event) events; /* likewise */
 	struct sift_tallies tallies;
-	struct sift_block_tallies blocks;
+	struct sift_keyed blocks; /* their tallies */
 
 	struct sift_forest forest;                    /* with children and trees: a tree for each context */
 	SIFT_VEC(struct sift_occurrence) occurrences; /* by node */
@@ -101,6 +110,8 @@ struct sift_profile {
 
 	struct sift_tallier tallier;
 	SIFT_VEC(const char *) parents; /* by symbol: its name if it is one, "" if not, NULL if unknown */
+	struct sift_intern block_settings;
+	uint64_t block_slot_ns; /* the start of the slot of the latest block */
 	struct sift_accesses accesses;
 	struct sift_intern texts;
 };
@@ -130,6 +141,11 @@ int sift_profile_add_spent(struct sift_profile *profile, const struct sift_spent
  * follows the tallies and the distinct frames, not the samples.
  */
 int sift_profile_regroup(struct sift_profile *profile, struct sift_error *err);
+/*
+ * Its last step: sorts them by event, and then largest first. Between equals a caller comes before its
+ * callee, and any others stay in their order. False when out of memory.
+ */
+bool sift_rank_entries(struct sift_profile *profile);
 void sift_profile_free(struct sift_profile *profile);
 
 static inline bool sift_profile_leaves_out(const struct sift_profile *profile, const struct sift_task *task)

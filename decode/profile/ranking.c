@@ -1,5 +1,5 @@
 /* A stripped program has an entry for nearly every address, and qsort() would keep the browser waiting. */
-#include "decode/profile/ranking.h"
+#include "decode/profile/profile.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)

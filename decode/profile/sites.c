@@ -9,11 +9,10 @@
 static const struct sift_dso *first_of_name(struct sift_sites *sites, const struct sift_dso *dso)
 {
 	const struct sift_interned *name;
-	const struct sift_dso **first;
+	const struct sift_dso **first = sift_vec_slot(&sites->first_dsos, dso->index);
 
-	if (!sift_vec_extend(&sites->first_dsos, dso->index + (size_t)1))
+	if (!first)
 		return NULL;
-	first = &sites->first_dsos.at[dso->index];
 	if (*first || !(name = sift_intern(&sites->texts, dso->short_name, strlen(dso->short_name))))
 		return *first;
 	*first = sift_map_get(&sites->dsos_by_name, name->id);
@@ -150,9 +149,8 @@ const struct sift_site *sift_site_of(struct sift_sites *sites, const struct sift
 		return sites->unknown ? sites->unknown : (sites->unknown = find_slowly(sites, frame, 0));
 	if (!frame->symbol || (detail & ~SIFT_BY_DSO) != SIFT_BY_FUNCTION)
 		return find_slowly(sites, frame, detail);
-	if (!sift_vec_extend(&sites->by_symbol, frame->symbol->index + (size_t)1))
+	if (!(known = sift_vec_slot(&sites->by_symbol, frame->symbol->index)))
 		return NULL;
-	known = &sites->by_symbol.at[frame->symbol->index];
 	return *known ? *known : (*known = find_slowly(sites, frame, detail));
 }
 

@@ -9,15 +9,9 @@
 struct sift_pt_block_table *sift_pt_code_table(const struct sift_pt_code *code, uint64_t address,
                                                uint8_t width)
 {
-	struct sift_pt_cache *cache = code->cache;
 	uint64_t key = (uintptr_t)code->views[sift_pt_in_kernel(address)] + width / 32;
-	struct sift_pt_block_table *table = sift_map_get(&cache->tables, key);
 
-	if (table)
-		return table;
-	table = sift_arena_new(&cache->arena, *table);
-	cache->size += SIFT_KIB;
-	return table && sift_map_put(&cache->tables, key, table) ? table : NULL;
+	return sift_keyed_get(&code->cache->tables, &key, sizeof key, sizeof(struct sift_pt_block_table));
 }
 
 enum sift_pt_found sift_pt_code_bytes(const struct sift_pt_code *code, uint64_t address,
@@ -90,19 +84,17 @@ enum sift_pt_found sift_pt_code_instruction(const struct sift_pt_code *code, uin
 
 void sift_pt_cache_trim(struct sift_pt_cache *cache)
 {
-	if (cache->size > CACHE_SIZE)
+	if (cache->size + cache->tables.all.len * SIFT_KIB > CACHE_SIZE)
 		sift_pt_cache_free(cache);
 }
 
 void sift_pt_cache_free(struct sift_pt_cache *cache)
 {
-	sift_map_each(slot, &cache->tables) {
-		struct sift_pt_block_table *table = slot->value;
-
+	sift_keyed_each(table, struct sift_pt_block_table, &cache->tables) {
 		sift_map_free(&table->blocks);
 		sift_map_free(&table->instructions);
 	}
-	sift_map_free(&cache->tables);
+	sift_keyed_free(&cache->tables);
 	sift_arena_free(&cache->arena);
 	*cache = (struct sift_pt_cache){ .epoch = cache->epoch + 1 };
 }

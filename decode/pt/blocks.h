@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/pt/code_map.h"
+#include "reader/base/keyed.h"
 
 /* How a block ends. Those from SIFT_PT_END_CONDITIONAL on need a packet to say where they lead. */
 enum sift_pt_ending {
@@ -32,7 +33,7 @@ static inline uint64_t sift_pt_block_end(const struct sift_pt_block *block)
 
 /* All that one thread has decoded. All zeros is empty. */
 struct sift_pt_cache {
-	struct sift_map tables; /* by view and width */
+	struct sift_keyed tables; /* by view and width */
 	size_t size;
 	uint64_t epoch; /* it changes when all is thrown out */
 	struct sift_arena arena;
@@ -40,6 +41,7 @@ struct sift_pt_cache {
 
 /* What has been decoded in one view and width, by address. */
 struct sift_pt_block_table {
+	uint64_t key;
 	struct sift_map blocks, instructions;
 };
 

@@ -187,14 +187,9 @@ static void watch_jit(struct sift_pt_code_map *code_map, struct sift_pt_process 
 	struct sift_jit_load load;
 
 	process->jit = jit;
-	process->next_load_ns = UINT64_MAX;
-	for (process->next_load = 0; sift_dso_jit_load(jit, process->next_load, &load);
-	     process->next_load++) {
-		if (load.time > code_map->now) {
-			process->next_load_ns = load.time;
-			break;
-		}
-	}
+	while (sift_dso_jit_load(jit, process->next_load, &load) && load.time <= code_map->now)
+		process->next_load++;
+	(void)follow_jit(code_map, process); /* it finds only the time of the next */
 }
 
 /* Without time, there is no telling which of two mappings of one page the trace ran through. */

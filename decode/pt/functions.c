@@ -23,6 +23,7 @@ struct frame {
 
 /* Its clock runs only while the filter selects it, so what is left out takes no time. */
 struct thread {
+	uint64_t key;
 	struct sift_functions *functions;
 	const struct sift_pt_item *batch;
 	bool selected, paused;
@@ -36,24 +37,18 @@ struct thread {
 
 /* The helpers give false or NULL when out of memory. */
 
-static SIFT_COLD struct activity *add_activity(struct thread *thread, uintptr_t code,
+static SIFT_COLD struct activity *add_activity(struct thread *thread, uint64_t code,
                                                const struct sift_location *location)
 {
-	struct sift_functions *functions = thread->functions;
-	struct sift_function *function = sift_map_get(&functions->by_code, code);
-	struct activity *activity = sift_arena_new(&functions->arena, *activity);
+	struct sift_keyed *sums = &thread->functions->sums;
+	struct sift_function *function = sift_keyed_get(sums, &code, sizeof code, sizeof *function);
+	struct activity *activity = sift_arena_new(&sums->arena, *activity);
 
-	if (!function) {
-		if (!(function = sift_arena_new(&functions->arena, *function)))
-			return NULL;
-		*function = (struct sift_function){ location->dso, location->symbol,
-			                            .index = functions->all.len };
-		if (!sift_vec_push(&functions->all, function) ||
-		    !sift_map_put(&functions->by_code, code, function))
-			return NULL;
-	}
-	if (!activity || !sift_map_put(&thread->activities, code, activity))
+	if (!function || !activity || !sift_map_put(&thread->activities, code, activity))
 		return NULL;
+	if (!function->index)
+		*function = (struct sift_function){ code, location->dso, location->symbol,
+			                            .index = sums->all.len };
 	activity->function = function;
 	activity->location = location;
 	return activity;
@@ -248,24 +243,15 @@ static void pass_time(struct thread *thread, const struct sift_pt_item *batch)
 	}
 }
 
-static struct thread *thread_of(struct sift_functions *functions, const struct sift_pt_item *batch)
-{
-	uint64_t key = sift_thread_key(batch->task, batch->cpu);
-	struct thread *thread = sift_map_get(&functions->threads, key);
-
-	if (thread || !(thread = sift_arena_new(&functions->arena, *thread)))
-		return thread;
-	thread->functions = functions;
-	return sift_map_put(&functions->threads, key, thread) ? thread : NULL;
-}
-
 int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_item *batch, bool resumes,
                         struct sift_error *err)
 {
-	struct thread *thread = thread_of(functions, batch);
+	uint64_t key = sift_thread_key(batch->task, batch->cpu);
+	struct thread *thread = sift_keyed_get(&functions->threads, &key, sizeof key, sizeof *thread);
 
 	if (!thread)
 		return sift_no_memory(err);
+	thread->functions = functions;
 	if (resumes || thread->frames.len > SIFT_MOST_OPEN_CALLS) {
 		break_off(thread);
 		thread->stretch++;
@@ -283,21 +269,17 @@ int sift_functions_feed(struct sift_functions *functions, const struct sift_pt_i
 
 void sift_functions_finish(struct sift_functions *functions)
 {
-	sift_map_each(slot, &functions->threads)
-		break_off(slot->value);
+	sift_keyed_each(thread, struct thread, &functions->threads)
+		break_off(thread);
 }
 
 void sift_functions_free(struct sift_functions *functions)
 {
-	sift_map_each(slot, &functions->threads) {
-		struct thread *thread = slot->value;
-
+	sift_keyed_each(thread, struct thread, &functions->threads) {
 		sift_vec_free(&thread->frames);
 		sift_vec_free(&thread->calls);
 		sift_map_free(&thread->activities);
 	}
-	sift_map_free(&functions->threads);
-	sift_map_free(&functions->by_code);
-	sift_vec_free(&functions->all);
-	sift_arena_free(&functions->arena);
+	sift_keyed_free(&functions->threads);
+	sift_keyed_free(&functions->sums);
 }

@@ -7,12 +7,14 @@
 #include "decode/profile/paths.h"
 #include "decode/pt/thread_stack.h"
 #include "decode/tasks/filter.h"
+#include "reader/base/keyed.h"
 
 /* All the code of a binary that has no symbol counts as one function. */
 struct sift_function {
+	uint64_t key;
 	const struct sift_dso *dso;       /* NULL where nothing is mapped */
 	const struct sift_symbol *symbol; /* NULL if unknown */
-	uint32_t index;                   /* in order of first use */
+	uint32_t index;                   /* in order of first use, from 1 */
 
 	uint64_t calls;        /* that were seen, including tail calls */
 	uint64_t instructions; /* its own */
@@ -45,9 +47,8 @@ struct sift_functions {
 	const struct sift_filter *filter;
 	struct sift_call_watcher *watcher; /* NULL if only sums are wanted */
 
-	SIFT_VEC(struct sift_function *) all;
-	struct sift_map by_code, threads;
-	struct sift_arena arena;
+	struct sift_keyed sums; /* of struct sift_function */
+	struct sift_keyed threads;
 };
 
 /* Follows a batch. @resumes says that some of the thread's trace before it is missing. Returns 0 or -1. */

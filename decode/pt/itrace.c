@@ -58,10 +58,10 @@ static const char *take_period(struct sift_itrace *itrace, struct sift_text *tex
 	return text->len ? "a period ends in i, t, ms, us or ns" : NULL;
 }
 
-static const char *take_size(struct sift_text *text, uint32_t *size, uint64_t wanted, uint64_t most)
+static const char *take_size(struct sift_text *text, uint32_t *size, uint64_t wanted)
 {
-	if (number_follows(text) && (!take_number(text, &wanted) || !wanted || wanted > most))
-		return "a stack has from 1 to " SIFT_STRING(SIFT_MOST_TRACED_FRAMES) " entries";
+	if (number_follows(text) && (!take_number(text, &wanted) || !wanted || wanted > SIFT_MOST_TRACED))
+		return "a stack has from 1 to " SIFT_STRING(SIFT_MOST_TRACED) " entries";
 	*size = wanted;
 	return NULL;
 }
@@ -114,13 +114,12 @@ static const char *take_letter(struct sift_itrace *itrace, struct sift_text *tex
 	case 'G':
 		itrace->stacks |= letter == 'g';
 		itrace->adds_stacks |= letter == 'G';
-		return take_size(text, &itrace->stack_size, DEFAULT_FRAMES, SIFT_MOST_TRACED_FRAMES);
+		return take_size(text, &itrace->stack_size, DEFAULT_FRAMES);
 	case 'l':
 	case 'L':
 		itrace->branch_stacks |= letter == 'l';
 		itrace->adds_branch_stacks |= letter == 'L';
-		return take_size(text, &itrace->branch_stack_size, DEFAULT_BRANCHES,
-		                 SIFT_MOST_TRACED_BRANCHES);
+		return take_size(text, &itrace->branch_stack_size, DEFAULT_BRANCHES);
 	case 's':
 		return take_number(text, &itrace->skip) ? NULL : "s takes a number";
 	case 'q':

@@ -3,8 +3,8 @@
 
 #include "reader/base/error.h"
 
-#define SIFT_MOST_TRACED_FRAMES 1024
-#define SIFT_MOST_TRACED_BRANCHES 1024
+/* Entries in a call stack, or in a branch stack. */
+#define SIFT_MOST_TRACED 1024
 
 enum sift_period_unit {
 	SIFT_PERIOD_NS,

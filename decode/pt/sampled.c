@@ -44,14 +44,12 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_share
 {
 	struct sift_pt_chunk piece = { .bytes = sample->sample.aux,
 		                       .reference = sift_pt_tsc_near(&shared->config, sample->time) };
-	struct sift_pt_previous *previous = sift_map_get(&sampled->previous, owner);
+	struct sift_pt_previous *previous =
+		sift_keyed_get(&sampled->previous, &owner, sizeof owner, sizeof *previous);
 	size_t overlap;
 
-	if (!previous && (!(previous = sift_zalloc(1, sizeof *previous)) ||
-	                  !sift_map_put(&sampled->previous, owner, previous))) {
-		sift_free(previous);
+	if (!previous)
 		return false;
-	}
 	if (sampled->current)
 		sampled->current->ratio = sampled->queue.ratio;
 	sampled->current = previous;
@@ -98,11 +96,7 @@ int sift_pt_sampled_next(struct sift_pt_sampled *sampled, struct sift_pt_shared 
 void sift_pt_sampled_free(struct sift_pt_sampled *sampled, struct sift_pt_shared *shared)
 {
 	sift_pt_queue_free(&sampled->queue, shared);
-	sift_map_each(slot, &sampled->previous) {
-		struct sift_pt_previous *previous = slot->value;
-
+	sift_keyed_each(previous, struct sift_pt_previous, &sampled->previous)
 		sift_vec_free(&previous->trace);
-		sift_free(previous);
-	}
-	sift_map_free(&sampled->previous);
+	sift_keyed_free(&sampled->previous);
 }

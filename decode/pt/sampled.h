@@ -8,6 +8,7 @@
 
 /* What the last sample of a CPU or thread left. */
 struct sift_pt_previous {
+	uint64_t owner;
 	sift_pt_copy trace;
 	uint64_t ratio; /* of its last CBR packet, which is no news in the next sample */
 };
@@ -15,7 +16,7 @@ struct sift_pt_previous {
 /* All zeros is empty. */
 struct sift_pt_sampled {
 	struct sift_pt_queue queue;
-	struct sift_map previous;         /* by the key of a CPU or thread */
+	struct sift_keyed previous;       /* by the key of a CPU or thread */
 	struct sift_pt_previous *current; /* that of the sample in the queue */
 	uint64_t repeats;                 /* branches and events that are still to be marked */
 	struct sift_pt_item rest;         /* of a batch that is repeated only in part */

@@ -359,3 +359,17 @@ int sift_pt_instruction(struct sift_pt *pt, uint64_t ip, struct sift_pt_instruct
 		found = sift_pt_code_instruction(&code, ip, pt->item.width, instruction);
 	return found == SIFT_PT_FOUND_NO_MEMORY ? sift_no_memory(err) : found == SIFT_PT_FOUND;
 }
+
+struct sift_fault_words sift_fault_words(enum sift_pt_fault fault)
+{
+	static const struct sift_fault_words words[] = {
+		[SIFT_PT_BAD_PACKET] = { "bad_packet", "Bad packet" },
+		[SIFT_PT_NO_CODE] = { "no_code", "Failed to get instruction" },
+		[SIFT_PT_MISMATCH] = { "mismatch", "Trace doesn't match instruction" },
+		[SIFT_PT_OVERFLOW] = { "overflow", "Overflow packet" },
+		[SIFT_PT_LOST] = { "lost_trace", "Lost trace data" },
+		[SIFT_PT_ENDLESS_LOOP] = { "endless_loop", "Never-ending loop" },
+	};
+
+	return words[fault];
+}

@@ -35,6 +35,13 @@ enum sift_pt_fault {
 	SIFT_PT_ENDLESS_LOOP = 10,
 };
 
+struct sift_fault_words {
+	const char *name;    /* for tables */
+	const char *message; /* perf's */
+};
+
+struct sift_fault_words sift_fault_words(enum sift_pt_fault fault);
+
 /* Beside each kind: what an item's `payload` holds; and its `detail`. */
 enum sift_pt_kind {
 	SIFT_PT_BRANCHES,

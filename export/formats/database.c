@@ -150,7 +150,7 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
                                           struct sift_error *err)
 {
 	struct table_sink *sink = sift_alloc(1, sizeof *sink);
-	sqlite3_str *sql;
+	int rc;
 
 	if (!sink)
 		return sift_no_memory_null(err);
@@ -163,13 +163,8 @@ struct sift_sink *sift_database_add_table(struct sift_database *database, const 
 		.next = database->sinks,
 	};
 	database->sinks = sink;
-	sql = sqlite3_str_new(NULL);
-	sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", table->name);
-	sift_sqlite_append_columns(sql, table);
-	sqlite3_str_appendall(sql, ")");
-	return check(database, sift_sqlite_execute(database->db, sqlite3_str_finish(sql)), err) < 0
-	               ? NULL
-	               : &sink->sink;
+	rc = sift_sqlite_execute(database->db, sift_sqlite_definition(table->name, table, ""));
+	return check(database, rc, err) < 0 ? NULL : &sink->sink;
 }
 
 static void free_sinks(struct sift_database *database)

@@ -54,8 +54,9 @@ void sift_draft_put_value(struct sift_draft *draft, struct sift_value value)
 	json->len = 0;
 }
 
-void sift_draft_put_json(struct sift_draft *draft, const char *more)
+void sift_draft_put_json(struct sift_draft *draft, const char *before, const char *more)
 {
+	sift_put_string(draft->out, before);
 	sift_put_string(&draft->text, more);
 	sift_draft_put_value(draft, sift_text_value(sift_draft_take(draft)));
 }
@@ -71,7 +72,7 @@ void sift_draft_put_lines(struct sift_draft *draft, struct sift_text lines)
 	sift_put_char(draft->out, '[');
 	while (lines.len) {
 		sift_put_text(&draft->text, sift_text_split(&lines, '\n'));
-		sift_draft_put_json(draft, "");
+		sift_draft_put_json(draft, "", "");
 		sift_put_string(draft->out, lines.len ? "," : "");
 	}
 	sift_put_char(draft->out, ']');

@@ -21,8 +21,9 @@ void sift_put_markup(struct sift_writer *w, struct sift_text text);
 void sift_draft_put_value(struct sift_draft *draft, struct sift_value value);
 /* Likewise, as a list of strings. */
 void sift_draft_put_lines(struct sift_draft *draft, struct sift_text lines);
-/* These add @more to the draft and move that on: as such a JSON string, or as an element's content. */
-void sift_draft_put_json(struct sift_draft *draft, const char *more);
+/* Adds @more to the draft, and moves that on as such a JSON string, behind the JSON in @before. */
+void sift_draft_put_json(struct sift_draft *draft, const char *before, const char *more);
+/* Likewise, as an element's content. */
 void sift_draft_put_markup(struct sift_draft *draft, const char *more);
 
 /* Writes "name":[...], and a comma, with the statement that follows writing item `i`. */

@@ -1,6 +1,7 @@
 /* Values as a person reads them. */
 #pragma once
 
+#include "decode/pass/tag.h"
 #include "export/formats/writer.h"
 #include "reader/base/value.h"
 
@@ -39,3 +40,6 @@ void sift_put_duration(struct sift_writer *w, uint64_t ns);
 void sift_put_seconds(struct sift_writer *w, uint64_t ns, unsigned width, unsigned decimals);
 void sift_put_count(struct sift_writer *w, uint64_t count);
 void sift_put_counted(struct sift_writer *w, uint64_t count, const char *noun);
+
+/* Whose a result is: the host; or for a recording, "web7 (web7.data)". */
+void sift_put_tag(struct sift_writer *w, const struct sift_tag *tag);

@@ -1,6 +1,7 @@
 #include "export/formats/printer.h"
 
 #include "export/formats/json.h"
+#include "export/formats/plain.h"
 
 /* Nothing is mapped below the usual mmap_min_addr. Smaller numbers in hex are offsets and flags. */
 #define LEAST_ADDRESS 0x10000
@@ -28,6 +29,58 @@ static void watch_addresses(const struct sift_printer *printer, const struct sif
 			*audience = SIFT_FOR_READERS;
 }
 
+static bool is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
+/* Empty text is quoted too, to tell it from null. */
+static bool needs_quotes(struct sift_text text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (text.at[i] == ',' || text.at[i] == '"' || (uint8_t)text.at[i] < ' ')
+			return true;
+	return !text.len;
+}
+
+static void put_csv_text(const struct sift_printer *printer, struct sift_text text)
+{
+	struct sift_writer *w = printer->out;
+	struct sift_text visible = sift_text_trim(text);
+	bool quoted = needs_quotes(text);
+
+	if (quoted)
+		sift_put_char(w, '"');
+	if (!printer->style.raw_csv && text.len &&
+	    (is_one_of(*text.at, "\t\r") || (visible.len && is_one_of(*visible.at, "=+-@"))))
+		sift_put_char(w, '\'');
+	while (text.len) {
+		const char *end = text.at + text.len;
+		struct sift_text piece = sift_text_split(&text, '"');
+
+		sift_put_utf8(w, piece);
+		if (piece.at + piece.len < end)
+			sift_put_string(w, "\"\"");
+	}
+	if (quoted)
+		sift_put_char(w, '"');
+}
+
+/* RFC 4180, with plain newlines. Null is an empty cell, and lists and objects are JSON. */
+static void put_csv_cell(struct sift_printer *printer, size_t column, struct sift_value cell)
+{
+	if (cell.kind == SIFT_TEXT) {
+		put_csv_text(printer, sift_value_text(cell));
+	} else if (cell.kind == SIFT_LIST || cell.kind == SIFT_OBJECT) {
+		printer->json.len = 0;
+		sift_put_json(&printer->json, cell);
+		put_csv_text(printer, sift_writer_text(&printer->json));
+	} else if (cell.kind != SIFT_NULL) {
+		sift_put_plain(printer->out, cell);
+	}
+	sift_put_char(printer->out, column + 1 < printer->sink.table->width ? ',' : '\n');
+}
+
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
 {
 	struct sift_printer *printer = sift_container(sink, struct sift_printer, sink);
@@ -37,10 +90,11 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 	if (printer->style.format == SIFT_FORMAT_JSON)
 		sift_put_json_row(printer->out, sink->table, cells);
 	else if (printer->style.format == SIFT_FORMAT_CSV)
-		sift_csv_put_row(&printer->csv, printer->out, cells, sink->table->width);
+		for (size_t i = 0; i < sink->table->width; i++)
+			put_csv_cell(printer, i, cells[i]);
 	else if (!sift_grid_add(&printer->grid, cells))
 		return sift_no_memory(err);
-	return printer->csv.scratch.error ? sift_no_memory(err) : sift_writer_check(printer->out, err);
+	return printer->json.error ? sift_no_memory(err) : sift_writer_check(printer->out, err);
 }
 
 struct sift_sink *sift_printer_begin(struct sift_printer *printer, struct sift_writer *out,
@@ -49,9 +103,10 @@ struct sift_sink *sift_printer_begin(struct sift_printer *printer, struct sift_w
 {
 	sift_printer_flush(printer);
 	sift_printer_free(printer);
-	*printer = (struct sift_printer){ { table, .put = put_row }, out, *style, .csv.raw = style->raw_csv };
+	*printer = (struct sift_printer){ { table, .put = put_row }, out, .style = *style };
 	if (style->format == SIFT_FORMAT_CSV) {
-		sift_csv_put_header(&printer->csv, out, table);
+		for (size_t i = 0; i < table->width; i++)
+			put_csv_cell(printer, i, sift_string(table->columns[i].name));
 	} else if (style->format == SIFT_FORMAT_TEXT) {
 		printer->grid = (struct sift_grid){ .table = table, .out = out, .color = style->color };
 		if (!sift_grid_begin(&printer->grid))
@@ -67,6 +122,6 @@ void sift_printer_flush(struct sift_printer *printer)
 
 void sift_printer_free(struct sift_printer *printer)
 {
-	sift_writer_free(&printer->csv.scratch);
+	sift_writer_free(&printer->json);
 	sift_grid_free(&printer->grid);
 }

@@ -1,7 +1,6 @@
 /* A sink that writes one table as text, CSV or JSON. */
 #pragma once
 
-#include "export/formats/csv.h"
 #include "export/formats/grid.h"
 #include "export/formats/permissions.h"
 
@@ -13,7 +12,8 @@ enum sift_format {
 
 struct sift_style {
 	enum sift_format format;
-	bool color, raw_csv;
+	bool color;
+	bool raw_csv;                 /* leave text that a spreadsheet would evaluate as it is */
 	enum sift_audience *audience; /* of the file, which a row with a raw address narrows; or NULL */
 };
 
@@ -22,7 +22,7 @@ struct sift_printer {
 	struct sift_sink sink;
 	struct sift_writer *out;
 	struct sift_style style;
-	struct sift_csv csv;
+	struct sift_writer json; /* a cell of CSV, before it is quoted */
 	struct sift_grid grid;
 };
 

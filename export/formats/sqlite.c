@@ -12,8 +12,11 @@ const char *sift_sqlite_type(enum sift_kind kind)
 	return names[kind];
 }
 
-void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table)
+char *sift_sqlite_definition(const char *name, const struct sift_table *table, const char *more)
 {
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", name);
 	for (size_t i = 0; i < table->width; i++) {
 		const char *type = sift_sqlite_type(table->columns[i].kind);
 
@@ -23,19 +26,15 @@ void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table
 		                    : table->mostly_zero ? " DEFAULT 0"
 		                                         : "");
 	}
+	sqlite3_str_appendf(sql, "%s)", more);
+	return sqlite3_str_finish(sql);
 }
 
 int sift_sqlite_declare(sqlite3 *db, const struct sift_table *table, const char *more)
 {
-	sqlite3_str *sql = sqlite3_str_new(NULL);
-	char *text;
-	int rc;
+	char *text = sift_sqlite_definition("x", table, more);
+	int rc = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
 
-	sqlite3_str_appendall(sql, "CREATE TABLE x (");
-	sift_sqlite_append_columns(sql, table);
-	sqlite3_str_appendf(sql, "%s)", more);
-	text = sqlite3_str_finish(sql);
-	rc = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
 	sqlite3_free(text);
 	return rc ? rc : sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
 }

@@ -15,10 +15,10 @@
 
 /* The declared type of a column. That of an address is an integer's too, but tells how to show it. */
 const char *sift_sqlite_type(enum sift_kind kind);
-/* Appends the list of @table's columns. */
-void sift_sqlite_append_columns(sqlite3_str *sql, const struct sift_table *table);
+/* The CREATE TABLE for the columns of @table, and then any that @more lists. NULL when out of memory. */
+char *sift_sqlite_definition(const char *name, const struct sift_table *table, const char *more);
 
-/* For a virtual table. It has the columns of @table, and then any that @more lists. Returns SQLite's code. */
+/* Declares those as a virtual table's. Returns SQLite's code. */
 int sift_sqlite_declare(sqlite3 *db, const struct sift_table *table, const char *more);
 /* @cell is as a batch keeps it. */
 void sift_sqlite_result(sqlite3_context *result, struct sift_value cell);

@@ -1,26 +1,10 @@
 #include "export/inject/records.h"
 
-#include "decode/pt/faults.h"
-
 #define MOST_RECORD_SIZE (UINT16_MAX / 8 * 8)
 #define BRANCH_WORDS 3
 #define ERROR_IN_TRACE 1
 #define ERROR_HAS_TIME 1
 #define ERROR_MESSAGE_SIZE 64
-
-static void pack_if(struct sift_packer *p, bool wanted, uint64_t word)
-{
-	if (wanted)
-		sift_pack_u64(p, word);
-}
-
-static void pack_pair_if(struct sift_packer *p, bool wanted, uint32_t first, uint32_t second)
-{
-	if (!wanted)
-		return;
-	sift_pack_u32(p, first);
-	sift_pack_u32(p, second);
-}
 
 static void pack_words(struct sift_packer *p, struct sift_words words, size_t count)
 {
@@ -45,7 +29,7 @@ static void pack_callchain(struct sift_packer *p, struct sift_words chain, struc
 
 	sift_pack_u64(p, own + more);
 	pack_words(p, chain, own);
-	pack_if(p, more, SIFT_CONTEXT_USER);
+	sift_pack_if(p, more, SIFT_CONTEXT_USER);
 	pack_words(p, user, more - !!more);
 	*room -= own + more;
 }
@@ -143,10 +127,10 @@ static void pack_packet(struct sift_packer *p, const struct sift_hit *hit, const
 		uint64_t nominal = percent ? (100 * ratio + percent / 2) / percent : 0;
 
 		sift_pack_u32(p, ratio | nominal << 16);
-		pack_pair_if(p, true, 1000 * sift_member(details, "mhz").u, 0);
+		sift_pack_pair_if(p, true, 1000 * sift_member(details, "mhz").u, 0);
 	} else {
 		sift_pack_u32(p, sift_member(details, "exact_ip").u);
-		pack_if(p, config != SIFT_SYNTH_EXSTOP, item->payload);
+		sift_pack_if(p, config != SIFT_SYNTH_EXSTOP, item->payload);
 	}
 }
 
@@ -160,10 +144,10 @@ void sift_pack_made_sample(struct sift_packer *p, const struct sift_new_events *
 	sift_pack_begin(p, SIFT_RECORD_SAMPLE, hit->cpumode);
 	sift_pack_u64(p, event->id);
 	sift_pack_u64(p, hit->ip);
-	pack_pair_if(p, true, hit->pid, hit->tid);
-	pack_if(p, type & SIFT_SAMPLE_TIME, hit->time);
-	pack_if(p, type & SIFT_SAMPLE_ADDR, hit->addr);
-	pack_pair_if(p, type & SIFT_SAMPLE_CPU, hit->cpu, 0);
+	sift_pack_pair_if(p, true, hit->pid, hit->tid);
+	sift_pack_if(p, type & SIFT_SAMPLE_TIME, hit->time);
+	sift_pack_if(p, type & SIFT_SAMPLE_ADDR, hit->addr);
+	sift_pack_pair_if(p, type & SIFT_SAMPLE_CPU, hit->cpu, 0);
 	sift_pack_u64(p, hit->period);
 	if (type & SIFT_SAMPLE_CALLCHAIN)
 		pack_callchain(p, hit->callchain, (struct sift_words){ 0 }, &room);
@@ -179,9 +163,9 @@ void sift_pack_trace_error(struct sift_packer *p, const struct sift_hit *hit)
 	const char *message = sift_fault_words(hit->traced.error).message;
 
 	sift_pack_begin(p, SIFT_RECORD_AUXTRACE_ERROR, 0);
-	pack_pair_if(p, true, ERROR_IN_TRACE, hit->traced.error);
-	pack_pair_if(p, true, hit->cpu, hit->pid);
-	pack_pair_if(p, true, hit->tid, ERROR_HAS_TIME);
+	sift_pack_pair_if(p, true, ERROR_IN_TRACE, hit->traced.error);
+	sift_pack_pair_if(p, true, hit->cpu, hit->pid);
+	sift_pack_pair_if(p, true, hit->tid, ERROR_HAS_TIME);
 	sift_pack_u64(p, hit->ip);
 	sift_pack_u64(p, hit->time);
 	sift_pack_fixed(p, (struct sift_bytes){ (const uint8_t *)message, strlen(message) },

@@ -1,3 +1,4 @@
+#include "decode/analyses/summary.h"
 #include "export/lib/handles.h"
 #include "reader/record/describe.h"
 
@@ -61,15 +62,10 @@ uint64_t perfsift_event_period(const struct perfsift_event *event)
 /* In the words of the SQL table trace_errors. */
 static struct sift_value describe_gap(const struct sift_event *record, struct sift_tree *tree)
 {
-	static const char *const kinds[] = {
-		[SIFT_GAP_LOST] = "lost",
-		[SIFT_GAP_UNDECODABLE] = "bad_record",
-		[SIFT_GAP_PARTIAL] = "partial",
-	};
 	struct sift_gap gap = record->gap;
 	size_t begin = sift_tree_begin(tree);
 
-	sift_tree_add(tree, "kind", sift_string(kinds[gap.kind]));
+	sift_tree_add(tree, "kind", sift_string(sift_gap_words[gap.kind].name));
 	sift_tree_add(tree, "dur_ns",
 	              sift_if(gap.end_ns < SIFT_TIME_RESERVED, sift_uint(gap.end_ns - record->time)));
 	sift_tree_add(tree, "records", sift_if(gap.lost, sift_uint(gap.lost)));

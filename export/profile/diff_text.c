@@ -49,7 +49,7 @@ static void put_heading_line(const struct sift_diff_text *text, bool dots)
 		if (text->show_periods)
 			put_title(text, i ? "Period" : "Base period", PERIOD_WIDTH, dots);
 	}
-	(dots ? sift_key_columns_put_dots : sift_key_columns_put_headings)(text->columns, text->w);
+	sift_key_columns_put_headings(text->columns, text->w, dots);
 }
 
 static void put_heading(const struct sift_diff_text *text, size_t first)

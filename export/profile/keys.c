@@ -67,21 +67,17 @@ void sift_key_columns_fit(struct sift_key_columns *columns, const struct sift_la
 		columns->widths[i] = sift_max(columns->widths[i], measure(columns, i, label));
 }
 
-void sift_key_columns_put_headings(const struct sift_key_columns *columns, struct sift_writer *w)
-{
-	for (size_t i = 0; i < columns->count; i++)
-		if (columns->separator)
-			put_separated(columns, w, sift_text_of(sift_key_columns_heading(columns, i)));
-		else
-			sift_putf(w, "  %-*s", (int)columns->widths[i], sift_key_columns_heading(columns, i));
-	sift_put_char(w, '\n');
-}
-
-void sift_key_columns_put_dots(const struct sift_key_columns *columns, struct sift_writer *w)
+void sift_key_columns_put_headings(const struct sift_key_columns *columns, struct sift_writer *w, bool dots)
 {
 	for (size_t i = 0; i < columns->count; i++) {
-		sift_put_string(w, "  ");
-		sift_put_repeat(w, '.', columns->widths[i]);
+		if (columns->separator) {
+			put_separated(columns, w, sift_text_of(sift_key_columns_heading(columns, i)));
+		} else if (dots) {
+			sift_put_string(w, "  ");
+			sift_put_repeat(w, '.', columns->widths[i]);
+		} else {
+			sift_putf(w, "  %-*s", (int)columns->widths[i], sift_key_columns_heading(columns, i));
+		}
 	}
 	sift_put_char(w, '\n');
 }

@@ -25,9 +25,8 @@ const char *sift_key_columns_heading(const struct sift_key_columns *columns, siz
 struct sift_text sift_key_columns_cell(struct sift_key_columns *columns, size_t column,
                                        const struct sift_label *label);
 
-/* Each of these ends a line. */
-void sift_key_columns_put_headings(const struct sift_key_columns *columns, struct sift_writer *w);
-void sift_key_columns_put_dots(const struct sift_key_columns *columns, struct sift_writer *w);
+/* Each of these ends a line. With @dots, it is the line below the headings. */
+void sift_key_columns_put_headings(const struct sift_key_columns *columns, struct sift_writer *w, bool dots);
 void sift_key_columns_put(struct sift_key_columns *columns, struct sift_writer *w,
                           const struct sift_label *label);
 void sift_key_columns_free(struct sift_key_columns *columns);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "export/formats/plain.h"
-#include "export/formats/tag_text.h"
 
 #define MARGIN 12
 #define LEVEL_INDENT 3
@@ -80,22 +79,24 @@ static void put_level_headings(const struct sift_report_text *text, const struct
 	sift_put_char(text->w, '\n');
 }
 
+static void put_heading_line(const struct sift_report_text *text, const struct sift_outline *outline,
+                             bool dots)
+{
+	put_figure_headings(text, outline, dots);
+	if (outline->level_count)
+		put_level_headings(text, outline, dots);
+	else
+		sift_key_columns_put_headings(text->columns, text->w, dots);
+}
+
 static void put_heading(const struct sift_report_text *text, const struct sift_outline *outline)
 {
 	put_owner(text->w, &text->profile->events.at[outline->events.at[0]->index]);
 	put_totals(text, outline);
-	put_figure_headings(text, outline, false);
-	if (outline->level_count)
-		put_level_headings(text, outline, false);
-	else
-		sift_key_columns_put_headings(text->columns, text->w);
+	put_heading_line(text, outline, false);
 	if (text->columns->separator)
 		return;
-	put_figure_headings(text, outline, true);
-	if (outline->level_count)
-		put_level_headings(text, outline, true);
-	else
-		sift_key_columns_put_dots(text->columns, text->w);
+	put_heading_line(text, outline, true);
 	sift_put_string(text->w, "#\n");
 }
 

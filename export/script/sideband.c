@@ -1,7 +1,7 @@
 /* The lines of the records that are not samples. */
 #include <inttypes.h>
 
-#include "decode/pt/faults.h"
+#include "decode/pt/stream.h"
 #include "export/script/line.h"
 #include "reader/record/describe.h"
 

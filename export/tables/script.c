@@ -1,7 +1,7 @@
 #include "export/tables/script.h"
 
 #include "decode/pass/columns.h"
-#include "decode/pt/faults.h"
+#include "decode/pt/stream.h"
 #include "export/script/names.h"
 #include "reader/base/clock.h"
 #include "reader/record/describe.h"

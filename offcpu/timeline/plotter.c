@@ -1,12 +1,20 @@
 #include "offcpu/timeline/plotter.h"
 
-static bool selects(const struct sift_plotter *plotter, const struct sift_task *task, int32_t cpu,
-                    uint64_t start_ns, uint64_t end_ns)
-{
-	const struct sift_filter *filter = plotter->timeline->filter;
+#include <inttypes.h>
 
-	return sift_filter_clip(filter, &start_ns, &end_ns) && sift_id_set_has(&filter->cpus, cpu) &&
-	       sift_filter_task(filter, task);
+#include "decode/analyses/pt.h"
+#include "decode/analyses/stack_sums.h"
+#include "decode/spans/block.h"
+#include "decode/spans/interrupts.h"
+#include "decode/spans/vm_exits.h"
+#include "offcpu/locks/locks.h"
+#include "sched/stays.h"
+#include "sched/syscalls.h"
+
+/* Failures stick in the timeline. */
+static int check(const struct sift_plotter *plotter)
+{
+	return plotter->timeline->failed ? sift_no_memory(plotter->pass->err) : plotter->watched;
 }
 
 static void plot_on_cpu(struct sift_timeline *timeline, const struct sift_task *task,
@@ -21,9 +29,10 @@ static void plot_on_cpu(struct sift_timeline *timeline, const struct sift_task *
 }
 
 /* A CPU's track has its tasks whatever the filter says of them, or it would look idle. */
-void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay)
+static int take_stay(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
 {
-	struct sift_timeline *timeline = plotter->timeline;
+	struct sift_timeline *timeline = state;
+	const struct sift_stay *stay = item;
 	struct sift_slice slice = {
 		stay->start_ns,     stay->end_ns,
 		SIFT_SLICE_RUNNING, .open = stay->open_at_start || stay->open_at_end,
@@ -33,19 +42,20 @@ void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay)
 
 	if (!sift_id_set_has(&timeline->filter->cpus, stay->cpu) ||
 	    !sift_filter_clip(timeline->filter, &start_ns, &end_ns))
-		return;
+		return 0;
 	if (!stay->task) {
 		slice.kind = SIFT_SLICE_IDLE;
 		slice.detail = 0;
 		if (stay->cpu >= 0)
 			sift_timeline_add(timeline, sift_timeline_cpu(timeline, stay->cpu), SIFT_LANE_STATES,
 			                  slice);
-		return;
+		return 0;
 	}
 	if (stay->is_selected)
 		sift_timeline_add(timeline, sift_timeline_thread(timeline, stay->task), SIFT_LANE_STATES,
 		                  slice);
 	plot_on_cpu(timeline, stay->task, SIFT_LANE_STATES, slice);
+	return 0;
 }
 
 /* The part of @wait before its delay. */
@@ -71,7 +81,7 @@ static void plot_absence(struct sift_plotter *plotter, const struct sift_wait *w
 	}
 	if (wait->kind == SIFT_WAIT_ACCUMULATED || wait->kind == SIFT_WAIT_FIRST ||
 	    (wait->kind == SIFT_WAIT_OPEN_THROUGHOUT && wait->is_idle) || slice.start_ns == slice.end_ns ||
-	    !selects(plotter, wait->task, wait->cpu, slice.start_ns, slice.end_ns))
+	    !sift_timeline_selects(timeline, wait->task, wait->cpu, slice.start_ns, slice.end_ns))
 		return;
 	slice.frame = sift_timeline_frame(timeline, wait->stack.path);
 	sift_timeline_add(timeline, sift_timeline_thread(timeline, wait->task), SIFT_LANE_STATES, slice);
@@ -82,7 +92,7 @@ static void plot_delay(struct sift_plotter *plotter, const struct sift_wait *wai
 	struct sift_timeline *timeline = plotter->timeline;
 	struct sift_slice slice;
 
-	if (!selects(plotter, wait->task, wait->cpu, wait->readying.time, wait->end_ns))
+	if (!sift_timeline_selects(timeline, wait->task, wait->cpu, wait->readying.time, wait->end_ns))
 		return;
 	slice = sift_timeline_delay(timeline, wait);
 	slice.open = sift_wait_is_unended(wait);
@@ -95,7 +105,7 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 	struct sift_timeline *timeline = plotter->timeline;
 	const struct sift_waits *waits = plotter->waits;
 	struct sift_wait wait = { .task = in->task, .end_ns = event->time, .cpu = event->cpu };
-	bool counts = selects(plotter, in->task, event->cpu, event->time, event->time);
+	bool counts = sift_timeline_selects(timeline, in->task, event->cpu, event->time, event->time);
 
 	timeline->switches += counts;
 	if (in->verdict != SIFT_MEASURED)
@@ -124,8 +134,9 @@ static void plot_gap(struct sift_plotter *plotter, const struct sift_event *even
 		                                       .cpu = event->cpu, .detail = event->gap.lost });
 }
 
-void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *event)
+static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
 {
+	struct sift_plotter *plotter = state;
 	const struct sift_sched_step *step = &plotter->waits->sched->step;
 
 	if (step->kind == SIFT_SCHED_SWITCH) {
@@ -137,16 +148,21 @@ void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *even
 	} else if (event->frame.type == SIFT_RECORD_GAP) {
 		plot_gap(plotter, event);
 	}
+	return check(plotter);
 }
 
-void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *wait)
+static int take_wait(void *plotter, struct sift_pass *pass SIFT_UNUSED, const void *item)
 {
+	const struct sift_wait *wait = item;
+
 	plot_absence(plotter, wait);
 	if (sift_wait_is_unended(wait) && wait->readying.time)
 		plot_delay(plotter, wait);
+	return 0;
 }
 
-void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, const struct sift_path *path)
+static void plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit,
+                        const struct sift_path *path)
 {
 	struct sift_timeline *timeline = plotter->timeline;
 	struct sift_slice slice = { hit->time, hit->time, SIFT_SLICE_SAMPLE, .cpu = hit->cpu,
@@ -167,13 +183,29 @@ void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, 
 		plot_on_cpu(timeline, hit->task, SIFT_LANE_SAMPLES, slice);
 }
 
+static int take_sample(void *state, struct sift_pass *pass, const struct sift_hit *hit)
+{
+	struct sift_plotter *plotter = state;
+	const struct sift_path *path;
+
+	if (hit->attr->index >= plotter->is_drawn.len || !plotter->is_drawn.at[hit->attr->index])
+		return 0;
+	if (!(path = sift_sum_sample(pass, hit, hit->period)))
+		return -1;
+	if (!sift_vec_extend(&plotter->sampled, hit->attr->index + (size_t)1))
+		return sift_no_memory(pass->err);
+	plotter->sampled.at[hit->attr->index] = hit->attr;
+	plot_sample(plotter, hit, path);
+	return check(plotter);
+}
+
 /* The idle tasks of all CPUs are one thread, whose calls would overlap. */
-void sift_plot_call(struct sift_plotter *plotter, const struct sift_call *call)
+static void plot_call(struct sift_plotter *plotter, const struct sift_call *call)
 {
 	struct sift_timeline *timeline = plotter->timeline;
 
 	if (call->too_deep || !call->start_ns || call->task->tid <= 0 ||
-	    !selects(plotter, call->task, call->cpu, call->start_ns, call->end_ns))
+	    !sift_timeline_selects(timeline, call->task, call->cpu, call->start_ns, call->end_ns))
 		return;
 	timeline->calls++;
 	sift_timeline_add(timeline, sift_timeline_thread(timeline, call->task), SIFT_LANE_CALLS + call->depth,
@@ -182,12 +214,156 @@ void sift_plot_call(struct sift_plotter *plotter, const struct sift_call *call)
 	                                       .frame = sift_timeline_frame(timeline, call->path) });
 }
 
-void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_item *item)
+static void take_call(struct sift_call_watcher *watcher, const struct sift_call *call)
+{
+	struct sift_plotter *plotter = sift_container(watcher, struct sift_plotter, watcher);
+	struct sift_sample_owner owner = { .task = call->task, .comm = call->task->comm };
+
+	plot_call(plotter, call);
+	if (!call->instructions || plotter->watched)
+		return;
+	plotter->has_instructions = true;
+	plotter->watched = sift_paths_count(&plotter->pass->paths, owner, call->path,
+	                                    (struct sift_weight){ call->instructions, call->instructions },
+	                                    plotter->pass->err);
+}
+
+static void plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_item *item)
 {
 	struct sift_timeline *timeline = plotter->timeline;
 
-	if (item->time && selects(plotter, item->task, item->cpu, item->time, item->time))
+	if (item->time && sift_timeline_selects(timeline, item->task, item->cpu, item->time, item->time))
 		sift_timeline_add(timeline, sift_timeline_thread(timeline, item->task), SIFT_LANE_GAPS,
 		                  (struct sift_slice){ item->time, item->time, SIFT_SLICE_TRACE_ERROR,
 		                                       .cpu = item->cpu, .detail = item->detail });
 }
+
+static int take_item(void *state, struct sift_pass *pass, const struct sift_pt_item *item, bool resumes)
+{
+	struct sift_plotter *plotter = state;
+
+	if (item->kind == SIFT_PT_ERROR)
+		plot_trace_error(plotter, item);
+	if (item->kind == SIFT_PT_BRANCHES &&
+	    sift_functions_feed(&plotter->functions, item, resumes, pass->err) < 0)
+		return -1;
+	return check(plotter);
+}
+
+/* A subsystem that is drawn as slices has so many events that their marks would hide all else. */
+static bool is_drawn_as_sample(const struct sift_pass *pass, const struct sift_attr *attr)
+{
+	if (attr->tracepoint && !strcmp(attr->tracepoint->system, "sched") &&
+	    sift_sched_find(pass->header, SIFT_SCHED_SWITCH))
+		return false;
+	return !attr->is_off_cpu && sift_sched_kind_of(attr) == SIFT_SCHED_OTHER &&
+	       !sift_spans_stand_for(pass, attr);
+}
+
+static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	struct sift_plotter *plotter = state;
+
+	plotter->pass = pass;
+	plotter->timeline->filter = pass->filter;
+	plotter->waits =
+		sift_waits_listen(pass, (struct sift_listener){ take_wait, plotter },
+	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
+	if (!plotter->waits ||
+	    sift_stays_listen(pass, (struct sift_listener){ take_stay, plotter->timeline }) < 0 ||
+	    sift_span_plotter_start(&plotter->spans, pass, plotter->timeline, plotter->waits) < 0)
+		return -1;
+	plotter->watcher = (struct sift_call_watcher){ take_call, &pass->paths, pass->stack.max_depth };
+	plotter->functions =
+		(struct sift_functions){ pass->stack.resolver, pass->filter, .watcher = &plotter->watcher };
+	sift_vec_each(attr, &pass->header->attrs)
+		if (!sift_vec_push(&plotter->is_drawn, is_drawn_as_sample(pass, *attr)))
+			return sift_no_memory(pass->err);
+	return 0;
+}
+
+static int finish(void *state, struct sift_pass *pass)
+{
+	struct sift_plotter *plotter = state;
+
+	sift_functions_finish(&plotter->functions);
+	if (check(plotter) < 0)
+		return -1;
+	return sift_timeline_finish(plotter->timeline, pass->header->health, pass->err);
+}
+
+/* A CPU's track has its tasks even if none is selected. */
+static bool is_empty(const struct sift_timeline *timeline)
+{
+	for (size_t kind = SIFT_FIRST_SPAN_KIND; kind < SIFT_SLICE_KINDS; kind++)
+		if (timeline->spans[kind])
+			return false;
+	return sift_filter_picks_tasks(timeline->filter) ? !timeline->active_threads : !timeline->added;
+}
+
+/* Says why something that the user may expect is not there. */
+static void review(const void *state, struct sift_pass *pass)
+{
+	const struct sift_plotter *plotter = state;
+	const struct sift_pt_config *config = pass->trace ? pass->trace->config : NULL;
+	const struct sift_timeline *timeline = plotter->timeline;
+	const struct sift_header *header = pass->header;
+
+	if (config && sift_pt_hindrance(config))
+		sift_pass_warn(pass, "%s was recorded with %s, so its calls cannot be followed", header->name,
+		               sift_pt_hindrance(config));
+	else if (config && !config->timed)
+		sift_pass_warn(pass, "the trace in %s has no times, so its calls are not on the timeline",
+		               header->name);
+	sift_vec_each(event, &plotter->sampled)
+		if (*event && !((*event)->sample_type & SIFT_SAMPLE_TIME))
+			sift_pass_warn(pass,
+			               "the %s samples in %s have no times, so they are not on the timeline; "
+			               "record with `perf record -T`",
+			               (*event)->name, header->name);
+	if (timeline->switches && !pass->trace && !sift_sched_has_wakeups(header))
+		sift_pass_warn(
+			pass,
+			"%s has no wakeups, so a sleep cannot be told from the delay after it; record with "
+			"`perfsift record --sched`",
+			header->name);
+	if (plotter->spans.hidden)
+		sift_pass_warn(pass,
+		               "%s has spans that are not drawn (%" PRIu64
+		               "), since a gap or a CPU that was not recorded "
+		               "may hide an end, or two requests cannot be told apart",
+		               header->name, plotter->spans.hidden);
+	if (timeline->crowded)
+		sift_pass_warn(
+			pass,
+			"more than %d spans overlap on one track, so the rest are merged in its last lane",
+			SIFT_MOST_SPAN_LANES);
+	if (is_empty(timeline))
+		sift_pass_warn(
+			pass, "the timeline is empty: %s has no timed samples, switches, spans or calls%s",
+			header->name, sift_filter_is_set(timeline->filter) ? " that pass the filters" : "");
+}
+
+static void free_state(void *state)
+{
+	struct sift_plotter *plotter = state;
+
+	sift_vec_free(&plotter->sampled);
+	sift_vec_free(&plotter->is_drawn);
+	sift_keyed_free(&plotter->spans.firsts);
+	sift_functions_free(&plotter->functions);
+}
+
+const struct sift_analysis sift_timeline_analysis = {
+	SIFT_NEEDS(&sift_waits_analysis, &sift_stays_analysis),
+	SIFT_USES(&sift_syscalls_analysis, &sift_interrupts_analysis, &sift_block_analysis,
+	          &sift_locks_analysis, &sift_vm_exits_analysis),
+	.needs_branches = true,
+	.start = start,
+	.take_event = take_event,
+	.take_sample = take_sample,
+	.take_trace_item = take_item,
+	.finish = finish,
+	.review = review,
+	.free = free_state,
+};

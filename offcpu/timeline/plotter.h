@@ -1,23 +1,27 @@
 /*
  * Puts what the scheduler's state machine, the waits, the sampler and a hardware trace tell on a timeline,
- * as far as its filter selects it. It judges nothing for itself. Failures stick in the timeline.
+ * as far as its filter selects it. It judges nothing for itself. What it draws as samples or calls is also
+ * summed in the pass's stack store.
  */
 #pragma once
 
 #include "decode/pt/functions.h"
-#include "offcpu/timeline/timeline.h"
-#include "offcpu/waits.h"
-#include "sched/stays.h"
+#include "offcpu/timeline/span_plotter.h"
 
+/* Set the timeline, which the pass leaves finished, and leave the rest zero. */
 struct sift_plotter {
 	struct sift_timeline *timeline;
+	SIFT_VEC(const struct sift_attr *) sampled; /* by event; NULL until it has a sample */
+	bool has_instructions;                      /* of a hardware trace; their sums have no event */
+
+	struct sift_pass *pass;
 	const struct sift_waits *waits;
+	struct sift_span_plotter spans;
+	SIFT_VEC(bool) is_drawn; /* by event */
+	struct sift_functions functions;
+	struct sift_call_watcher watcher;
+	int watched; /* -1 once the watcher has failed */
 };
 
-/* After the machine and the waits have had @event. */
-void sift_plot_event(struct sift_plotter *plotter, const struct sift_event *event);
-void sift_plot_stay(struct sift_plotter *plotter, const struct sift_stay *stay);
-void sift_plot_wait(struct sift_plotter *plotter, const struct sift_wait *wait);
-void sift_plot_sample(struct sift_plotter *plotter, const struct sift_hit *hit, const struct sift_path *path);
-void sift_plot_call(struct sift_plotter *plotter, const struct sift_call *call);
-void sift_plot_trace_error(struct sift_plotter *plotter, const struct sift_pt_item *item);
+/* Add it with a struct sift_plotter, which is also its state. */
+extern const struct sift_analysis sift_timeline_analysis;

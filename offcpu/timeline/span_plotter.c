@@ -61,25 +61,13 @@ static bool is_of_cpu(enum sift_slice_kind kind, const struct sift_span *span)
 static bool note_first(struct sift_span_plotter *plotter, enum sift_slice_kind kind,
                        const struct sift_span *span)
 {
-	uint32_t *kinds;
+	const uint64_t key[] = { kind,
+		                 kind == SIFT_SLICE_REQUEST ? (uintptr_t)span->name : (uintptr_t)span->task };
+	size_t known = plotter->firsts.all.len;
 
-	if (kind == SIFT_SLICE_REQUEST) {
-		if (sift_map_get(&plotter->disks, (uintptr_t)span->name))
-			return false;
-		plotter->timeline->failed |= !sift_map_put(&plotter->disks, (uintptr_t)span->name, plotter);
-		return true;
-	}
-	if (is_of_cpu(kind, span))
-		return false;
-	if (!sift_vec_extend(&plotter->kinds_by_task, span->task->index + (size_t)1)) {
-		plotter->timeline->failed = true;
-		return false;
-	}
-	kinds = &plotter->kinds_by_task.at[span->task->index];
-	if (*kinds & 1U << kind)
-		return false;
-	*kinds |= 1U << kind;
-	return true;
+	if (kind == SIFT_SLICE_REQUEST || !is_of_cpu(kind, span))
+		plotter->timeline->failed |= !sift_keyed_get(&plotter->firsts, key, sizeof key, sizeof key);
+	return plotter->firsts.all.len > known;
 }
 
 /* For the first span of a thread or a disk: whether nothing else explains why it has no start. */
@@ -88,13 +76,6 @@ static bool began_before_trace(const struct sift_span_feed *feed, const struct s
 	return span->doubt == SIFT_SPAN_NO_START && span->name && !feed->spans->pairing.gap_end &&
 	       !(span->task && span->task->born_ns) &&
 	       !(feed->kind == SIFT_SLICE_SYSCALL && feed->plotter->has_lone_exit);
-}
-
-static bool selects(const struct sift_filter *filter, const struct sift_span *span, struct sift_slice slice)
-{
-	return sift_filter_clip(filter, &slice.start_ns, &slice.end_ns) &&
-	       sift_id_set_has(&filter->cpus, span->cpu) &&
-	       (span->task ? sift_filter_task(filter, span->task) : !sift_filter_picks_tasks(filter));
 }
 
 static void place(struct sift_timeline *timeline, const struct sift_span_feed *feed,
@@ -133,7 +114,7 @@ static int take_span(void *state, struct sift_pass *pass SIFT_UNUSED, const void
 		slice.queued_ns = span->figures[SIFT_BLOCK_QUEUE_NS];
 		slice.start_ns -= slice.queued_ns;
 	}
-	if (!selects(plotter->timeline->filter, span, slice))
+	if (!sift_timeline_selects(plotter->timeline, span->task, span->cpu, slice.start_ns, slice.end_ns))
 		return 0;
 	if (span->doubt && !slice.open) {
 		plotter->timeline->unmeasured[slice.kind]++;
@@ -183,10 +164,4 @@ int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass 
 			return -1;
 	}
 	return 0;
-}
-
-void sift_span_plotter_free(struct sift_span_plotter *plotter)
-{
-	sift_vec_free(&plotter->kinds_by_task);
-	sift_map_free(&plotter->disks);
 }

@@ -4,7 +4,7 @@
 #include "offcpu/timeline/timeline.h"
 #include "offcpu/waits.h"
 
-/* Starts as zeros. */
+/* Starts as zeros. Free `firsts` at the end. */
 struct sift_span_plotter {
 	struct sift_timeline *timeline;
 	const struct sift_waits *waits;
@@ -15,15 +15,13 @@ struct sift_span_plotter {
 		enum sift_slice_kind kind;
 		const struct sift_spans *spans;
 	} feeds[SIFT_SLICE_KINDS];
-	SIFT_VEC(uint32_t) kinds_by_task; /* a bit for each kind of which the task has had a span */
-	struct sift_map disks;            /* the names of those that have had one */
-	bool has_lone_exit;               /* some system call's entry was not recorded */
+	struct sift_keyed firsts; /* each kind of span that a task or a disk has had */
+	bool has_lone_exit;       /* some system call's entry was not recorded */
 };
 
 /* For the start of an analysis that uses the families' analyses. Returns 0 or -1. */
 int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
                             struct sift_timeline *timeline, const struct sift_waits *waits);
-void sift_span_plotter_free(struct sift_span_plotter *plotter);
 
 /* Whether @attr is a tracepoint of a subsystem whose spans the pass finds. */
 bool sift_spans_stand_for(const struct sift_pass *pass, const struct sift_attr *attr);

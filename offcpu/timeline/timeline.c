@@ -1,7 +1,5 @@
 #include "offcpu/timeline/timeline.h"
 
-#include <stdio.h>
-
 #include "decode/profile/frame_name.h"
 #include "decode/spans/block.h"
 #include "decode/spans/interrupts.h"
@@ -22,49 +20,6 @@ const struct sift_span_kind sift_span_kinds[] = {
 	[SIFT_SLICE_REQUEST] = { &sift_block_family, "block request", "io" },
 };
 
-static struct sift_track *new_track(struct sift_timeline *timeline, struct sift_track model)
-{
-	struct sift_track *track = sift_arena_new(&timeline->arena, *track);
-
-	if (track)
-		*track = model;
-	timeline->failed |= !track;
-	return track;
-}
-
-struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task)
-{
-	struct sift_track *track;
-	uint32_t *number = sift_vec_slot(&timeline->threads_by_task, task->index);
-
-	if (!number || !sift_vec_reserve(&timeline->threads, timeline->threads.len + 1)) {
-		timeline->failed = true;
-		return NULL;
-	}
-	if (*number)
-		return timeline->threads.at[*number - 1];
-	track = new_track(timeline,
-	                  (struct sift_track){ task, .number = timeline->threads.len + 1, .cpu = -1 });
-	if (track) {
-		timeline->threads.at[timeline->threads.len++] = track;
-		*number = track->number;
-	}
-	return track;
-}
-
-struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu)
-{
-	struct sift_track **track = sift_vec_slot(&timeline->cpus, cpu + 1);
-
-	if (!track) {
-		timeline->failed = true;
-		return NULL;
-	}
-	if (!*track)
-		*track = new_track(timeline, (struct sift_track){ .cpu = cpu });
-	return *track;
-}
-
 static const char *keep(struct sift_timeline *timeline, const char *name)
 {
 	const char *kept = sift_intern_text(&timeline->names, sift_text_of(name));
@@ -73,19 +28,40 @@ static const char *keep(struct sift_timeline *timeline, const char *name)
 	return kept;
 }
 
-struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name)
+/* The track in @slot, which is NULL after a failure. A new one is a copy of @model, and joins any @list. */
+static struct sift_track *track_in(struct sift_timeline *timeline, struct sift_track **slot,
+                                   sift_tracks *list, struct sift_track model)
 {
-	struct sift_track *track = sift_map_get(&timeline->disks_by_name, (uintptr_t)name);
+	struct sift_track *track;
 
-	if (track)
-		return track;
-	track = new_track(timeline, (struct sift_track){ .name = keep(timeline, name), .cpu = -1 });
-	if (!track || !track->name || !sift_vec_push(&timeline->disks, track) ||
-	    !sift_map_put(&timeline->disks_by_name, (uintptr_t)name, track)) {
+	if (slot && *slot)
+		return *slot;
+	track = slot ? sift_arena_copy(&timeline->arena, &model, sizeof model) : NULL;
+	if (!track || !sift_vec_push(&timeline->tracks, track) || (list && !sift_vec_push(list, track))) {
 		timeline->failed = true;
 		return NULL;
 	}
-	return track;
+	return *slot = track;
+}
+
+struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task)
+{
+	return track_in(timeline, sift_vec_slot(&timeline->threads_by_task, task->index), &timeline->threads,
+	                (struct sift_track){ task, .number = timeline->threads.len + 1, .cpu = -1 });
+}
+
+struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu)
+{
+	return track_in(timeline, sift_vec_slot(&timeline->cpus, cpu + 1), NULL,
+	                (struct sift_track){ .cpu = cpu });
+}
+
+struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name)
+{
+	if (!(name = keep(timeline, name)))
+		return NULL;
+	return track_in(timeline, sift_vec_slot(&timeline->disks_by_name, sift_interned_id(name)),
+	                &timeline->disks, (struct sift_track){ .name = name, .cpu = -1 });
 }
 
 /* 0 for NULL. */
@@ -225,16 +201,11 @@ static bool merge_lane(struct sift_timeline *timeline, struct sift_track *track,
 	return slices->len < count;
 }
 
-static size_t cells_in_slice(const struct sift_span_lane *lane)
-{
-	return 1 + sift_own_column_count(sift_span_kinds[lane->kind].family);
-}
-
 /* Likewise. A merged slice keeps the place of its first span's cells, which nothing reads. */
 static void merge_span_lane(struct sift_timeline *timeline, struct sift_span_lane *lane, size_t first)
 {
 	sift_slices *slices = &lane->slices;
-	size_t count = slices->len, width = cells_in_slice(lane);
+	size_t count = slices->len, width = sift_span_lane_width(lane);
 
 	slices->len = first;
 	for (size_t i = first; i < count; i++) {
@@ -257,24 +228,22 @@ static void coarsen_track(struct sift_timeline *timeline, struct sift_track *tra
 		merge_span_lane(timeline, lane, 0);
 }
 
-static void each_track(struct sift_timeline *timeline,
-                       void (*visit)(struct sift_timeline *timeline, struct sift_track *track))
-{
-	sift_vec_each(track, &timeline->cpus)
-		if (*track)
-			visit(timeline, *track);
-	sift_vec_each(track, &timeline->disks)
-		visit(timeline, *track);
-	sift_vec_each(track, &timeline->threads)
-		visit(timeline, *track);
-}
-
 static void coarsen(struct sift_timeline *timeline)
 {
 	while (timeline->kept > timeline->most && timeline->grain_ns < COARSEST_GRAIN) {
 		timeline->grain_ns = sift_max(2 * timeline->grain_ns, 1);
-		each_track(timeline, coarsen_track);
+		sift_vec_each(track, &timeline->tracks)
+			coarsen_track(timeline, *track);
 	}
+}
+
+bool sift_timeline_selects(const struct sift_timeline *timeline, const struct sift_task *task, int32_t cpu,
+                           uint64_t start_ns, uint64_t end_ns)
+{
+	const struct sift_filter *filter = timeline->filter;
+
+	return sift_filter_clip(filter, &start_ns, &end_ns) && sift_id_set_has(&filter->cpus, cpu) &&
+	       (task ? sift_filter_task(filter, task) : !sift_filter_picks_tasks(filter));
 }
 
 /* Returns whether any of @slice is left. */
@@ -346,7 +315,7 @@ static bool push_span(struct sift_timeline *timeline, struct sift_span_lane *lan
                       const struct sift_span *span)
 {
 	const struct sift_span_family *family = sift_span_kinds[lane->kind].family;
-	size_t width = cells_in_slice(lane);
+	size_t width = sift_span_lane_width(lane);
 	uint64_t *cells;
 
 	if (!sift_vec_reserve(&lane->cells, (lane->slices.len + 1) * width) ||
@@ -430,35 +399,25 @@ static void list_worst(struct sift_timeline *timeline)
 	}
 }
 
-/* A copy of the task's name, or else of its tid. */
-static const char *name_of(struct sift_timeline *timeline, const struct sift_task *task)
-{
-	char number[16];
-
-	snprintf(number, sizeof number, ":%d", task->tid);
-	return keep(timeline, task->comm ? task->comm : number);
-}
-
 static void finish_threads(struct sift_timeline *timeline)
 {
 	struct sift_map processes = { 0 };
+	struct sift_frame_name room;
 
 	sift_vec_each(each, &timeline->threads) {
 		struct sift_track *track = *each;
 
-		track->name = name_of(timeline, track->task);
+		track->name = keep(timeline, sift_thread_name(&room, track->task, track->task->comm));
 		track->task_id = track->task->id;
 		track->pid = track->task->pid;
 		track->tid = track->task->tid;
 		track->task = NULL;
 		timeline->running_ns += track->running_ns;
 		timeline->active_threads += sift_track_has_slices(track);
-		if (sift_track_has_slices(track) && track->pid >= 0 &&
-		    !sift_map_get(&processes, track->pid)) {
-			timeline->processes++;
+		if (sift_track_has_slices(track) && track->pid >= 0)
 			timeline->failed |= !sift_map_put(&processes, track->pid, track);
-		}
 	}
+	timeline->processes = processes.len;
 	sift_map_free(&processes);
 }
 
@@ -520,18 +479,20 @@ int sift_timeline_finish(struct sift_timeline *timeline, const struct sift_healt
 	sift_vec_sort(&timeline->disks, compare_disks);
 	timeline->origin_ns = health->start_ns ? health->start_ns : UINT64_MAX;
 	timeline->end_ns = sift_health_last_ns(health);
-	each_track(timeline, sort_track);
+	sift_vec_each(track, &timeline->tracks)
+		sort_track(timeline, *track);
 	timeline->origin_ns = sift_min(timeline->origin_ns, timeline->end_ns);
 	timeline->start_ns = sift_min(sift_max(timeline->origin_ns, filter->start_ns), timeline->end_ns);
 	if (filter->end_ns)
 		timeline->end_ns = sift_max(sift_min(timeline->end_ns, filter->end_ns), timeline->start_ns);
-	each_track(timeline, confine_gaps);
+	sift_vec_each(track, &timeline->tracks)
+		confine_gaps(timeline, *track);
 	/* With more lanes than the limit, it has doubled to no avail. */
 	timeline->grain_ns = sift_min(timeline->grain_ns, timeline->end_ns - timeline->start_ns + 1);
 	return timeline->failed ? sift_no_memory(err) : 0;
 }
 
-static void free_track(struct sift_timeline *timeline SIFT_UNUSED, struct sift_track *track)
+static void free_track(struct sift_track *track)
 {
 	sift_vec_each(lane, &track->lanes)
 		sift_vec_free(lane);
@@ -545,7 +506,9 @@ static void free_track(struct sift_timeline *timeline SIFT_UNUSED, struct sift_t
 
 void sift_timeline_free(struct sift_timeline *timeline)
 {
-	each_track(timeline, free_track);
+	sift_vec_each(track, &timeline->tracks)
+		free_track(*track);
+	sift_vec_free(&timeline->tracks);
 	sift_vec_free(&timeline->threads);
 	sift_vec_free(&timeline->cpus);
 	sift_vec_free(&timeline->disks);
@@ -557,6 +520,6 @@ void sift_timeline_free(struct sift_timeline *timeline)
 	sift_vec_free(&timeline->longest.waits);
 	sift_intern_free(&timeline->names);
 	sift_intern_free(&timeline->word_set);
-	sift_map_free(&timeline->disks_by_name);
+	sift_vec_free(&timeline->disks_by_name);
 	sift_arena_free(&timeline->arena);
 }

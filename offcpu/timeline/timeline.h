@@ -103,9 +103,10 @@ static inline size_t sift_own_column_count(const struct sift_span_family *family
 	return family->labels + family->figures;
 }
 
-static inline const uint64_t *sift_span_lane_cells(const struct sift_span_lane *lane, size_t slice)
+/* How many cells each slice has. */
+static inline size_t sift_span_lane_width(const struct sift_span_lane *lane)
 {
-	return lane->cells.at + slice * (1 + sift_own_column_count(sift_span_kinds[lane->kind].family));
+	return 1 + sift_own_column_count(sift_span_kinds[lane->kind].family);
 }
 
 struct sift_track {
@@ -118,6 +119,8 @@ struct sift_track {
 	SIFT_VEC(struct sift_span_lane) span_lanes; /* by kind, and then outermost first; some may be empty */
 	uint64_t running_ns, runnable_ns, samples, spans;
 };
+
+typedef SIFT_VEC(struct sift_track *) sift_tracks;
 
 static inline bool sift_track_has_slices(const struct sift_track *track)
 {
@@ -140,9 +143,9 @@ struct sift_timeline {
 	const struct sift_filter *filter;
 	uint64_t most;
 
-	SIFT_VEC(struct sift_track *) threads; /* also those that have no slices, but are mentioned */
-	SIFT_VEC(struct sift_track *) cpus;    /* by number, after one for "any CPU"; NULL where unused */
-	SIFT_VEC(struct sift_track *) disks;   /* once finished, by name */
+	sift_tracks threads; /* also those that have no slices, but are mentioned */
+	sift_tracks cpus;    /* by number, after one for "any CPU"; NULL where unused */
+	sift_tracks disks;   /* once finished, by name */
 	SIFT_VEC(struct sift_timeline_frame) frames;
 	SIFT_VEC(const char *) words;               /* the names and labels of spans */
 	SIFT_VEC(struct sift_timeline_delay) worst; /* once finished; the longest first */
@@ -157,9 +160,9 @@ struct sift_timeline {
 	uint64_t active_threads, processes, running_ns; /* likewise: of the threads that have slices */
 
 	struct sift_longest longest;
-	SIFT_VEC(uint32_t) threads_by_task, frames_by_path;
+	sift_tracks tracks, threads_by_task, disks_by_name;
+	SIFT_VEC(uint32_t) frames_by_path;
 	struct sift_intern names, word_set;
-	struct sift_map disks_by_name;
 	struct sift_arena arena;
 	bool failed;
 };
@@ -167,11 +170,13 @@ struct sift_timeline {
 /* The tracks are made on first use. NULL, and 0, after a failure; the calls below take those too. */
 struct sift_track *sift_timeline_thread(struct sift_timeline *timeline, const struct sift_task *task);
 struct sift_track *sift_timeline_cpu(struct sift_timeline *timeline, int32_t cpu);
-/* Equal names must be equal pointers. */
 struct sift_track *sift_timeline_disk(struct sift_timeline *timeline, const char *name);
 /* 0 for NULL. All paths must be of one set. */
 uint32_t sift_timeline_frame(struct sift_timeline *timeline, const struct sift_path *path);
 
+/* Whether the filter lets any of that time through. @task may be NULL. */
+bool sift_timeline_selects(const struct sift_timeline *timeline, const struct sift_task *task, int32_t cpu,
+                           uint64_t start_ns, uint64_t end_ns);
 /* Adds the part of @slice that is in the window. */
 void sift_timeline_add(struct sift_timeline *timeline, struct sift_track *track, uint32_t lane,
                        struct sift_slice slice);

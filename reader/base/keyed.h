@@ -49,6 +49,12 @@ static inline void *sift_keyed_get(struct sift_keyed *set, const void *key, size
 	return memcpy(item, key, key_size);
 }
 
+/* Declares @item, and points it to each item in turn. */
+#define sift_keyed_each(item, type, set)                                                                \
+	for (__typeof__(type) **item##_at = (void *)(set)->all.at, *(item);                             \
+	     item##_at && (void **)item##_at < (set)->all.at + (set)->all.len && ((item) = *item##_at); \
+	     item##_at++)
+
 static inline void sift_keyed_free(struct sift_keyed *set)
 {
 	sift_vec_free(&set->all);

@@ -3,6 +3,7 @@
 #include "decode/analyses/profile.h"
 #include "decode/analyses/profile_views.h"
 #include "decode/profile/neighbours.h"
+#include "offcpu/wait_profile.h"
 #include "tests/gen/rng.h"
 #include "tests/support/lettered.h"
 #include "tests/support/test.h"
@@ -81,7 +82,8 @@ static void assert_function(struct sift_profile *profile, const struct sift_fore
 	assert_number(entry->self.period, self, "self");
 	assert_number(neighbours.total.period, total, "in the middle");
 	assert_number(neighbours.self.period, self, "its own");
-	assert_number(annotation.functions.at[0]->tally.period, self, "annotated");
+	assert_number(((struct sift_annotated *)annotation.functions.all.at[0])->tally.period, self,
+	              "annotated");
 	for (int i = 0; i < FUNCTIONS; i++) {
 		assert_number(period_of(&neighbours.callers, 'a' + i), callers[i], "from a caller");
 		assert_number(period_of(&neighbours.callees, 'a' + i), callees[i], "in a callee");
@@ -139,4 +141,32 @@ TEST(a_thread_in_a_window_has_the_sums_of_its_samples)
 		sift_pass_free(&pass);
 		sift_origin_close(&origin);
 	}
+}
+
+/* Waits end in marks such as "[off-CPU]", which are no functions. */
+TEST(the_hottest_functions_of_wall_time_are_those_that_ran)
+{
+	struct sift_origin origin = { .open.path = "fixtures/switch-events.data",
+		                      .symbols.kallsyms = "fixtures/kallsyms.zst",
+		                      .max_depth = SIFT_DEFAULT_MAX_DEPTH };
+	struct sift_wait_profile wall = { .options = { .by.site = SIFT_BY_FUNCTION, .keeps_times = true },
+		                          .is_wall = true };
+	struct sift_error err;
+	struct sift_pass pass = { &origin, .err = &err };
+	sift_hot_functions functions = { 0 };
+	uint64_t ranked = 0, ran = 0;
+
+	sift_pass_add_wait_profile(&pass, &wall);
+	require(!sift_pass_run(&pass), "%s", err.text);
+	assert_true(sift_profile_rank(&wall.profile, 0, &functions));
+	sift_vec_each(function, &functions)
+		ranked += function->period;
+	sift_vec_each(entry, &wall.profile.entries)
+		if ((*entry)->site->dso && !(*entry)->site->nameless)
+			ran += (*entry)->self.period;
+	assert_true(ran > 0);
+	assert_number(ranked, ran, "in functions");
+	sift_vec_free(&functions);
+	sift_pass_free(&pass);
+	sift_origin_close(&origin);
 }

@@ -150,17 +150,17 @@ static enum sift_outcome update(void *state, struct sift_browser *browser)
 	code->listing.resolver = browser->pass->stack.resolver;
 	if (!sift_profile_annotate(sift_browser_profile(browser), browser->event, symbol, &code->annotation))
 		return sift_no_memory(err);
-	if ((rc = sift_listing_make(&code->listing, code->annotation.functions.at[0], err)) <= 0) {
+	if ((rc = sift_listing_make(&code->listing, code->annotation.functions.all.at[0], err)) <= 0) {
 		sift_listing_lacks_code(symbol, &browser->notice);
 		return rc ? SIFT_FAILED : SIFT_LEAVE;
 	}
 	code->printer.built = sift_listing_built(browser->session, browser->pass, &code->listing);
 	if (!list_lines(code))
 		return sift_no_memory(err);
-	if (code->annotation.functions.len > 1)
+	if (code->annotation.functions.all.len > 1)
 		sift_error_set(&browser->notice, SIFT_OK,
 		               "This is the hottest of the %zu copies that the JIT made.",
-		               code->annotation.functions.len);
+		               code->annotation.functions.all.len);
 	go_by_heat(code, browser, 0);
 	return SIFT_TAKEN;
 }

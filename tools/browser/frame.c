@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "export/formats/plain.h"
-#include "export/formats/tag_text.h"
 #include "tools/browser/state.h"
 
 #define WARNINGS " warnings: w "

@@ -64,13 +64,13 @@ static int show(struct sift_session *session, struct analysis *analysis)
 		sift_warn(&session->console,
 		          "this perfsift was built without Zydis, so it disassembles nothing");
 	analysis->listing.resolver = analysis->pass.stack.resolver;
-	sift_vec_each(function, &analysis->annotation.functions) {
-		int rc = sift_listing_make(&analysis->listing, *function, &session->err);
+	sift_keyed_each(function, const struct sift_annotated, &analysis->annotation.functions) {
+		int rc = sift_listing_make(&analysis->listing, function, &session->err);
 
 		if (rc < 0 || (rc && show_listing(session, analysis) < 0))
 			return -1;
 		shown |= rc;
-		missing = rc || missing ? missing : (*function)->symbol;
+		missing = rc || missing ? missing : function->symbol;
 	}
 	if (analysis->printer.files.too_new)
 		sift_warn(

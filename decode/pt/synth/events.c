@@ -33,21 +33,21 @@ struct made_event {
 	bool wanted;
 	unsigned kind;
 	const char *name; /* NULL for the usual one of its config */
-	uint64_t config;  /* if it is a hardware event */
+	uint32_t type;
+	uint64_t config;
 };
 
 static bool add_event(struct sift_synth *synth, const struct made_event *event)
 {
 	struct sift_header *header = &synth->recording->header;
 	struct sift_attr *attr = sift_arena_new(&header->tree.arena, *attr);
-	bool is_hardware = event->kind >= SIFT_MADE_BRANCHES;
 
 	if (!attr)
 		return false;
 	*attr = model(synth);
 	attr->index = header->attrs.len;
-	attr->type = is_hardware ? SIFT_TYPE_HARDWARE : SIFT_TYPE_SYNTH;
-	attr->config = is_hardware ? event->config : event->kind;
+	attr->type = event->type;
+	attr->config = event->config;
 	attr->sample_type |= event->kind == SIFT_MADE_BRANCHES
 	                             ? SIFT_SAMPLE_ADDR
 	                             : stack_types(synth->itrace.stacks, synth->itrace.branch_stacks);
@@ -63,19 +63,21 @@ int sift_synth_add_events(struct sift_synth *synth, struct sift_error *err)
 	bool sleeps = itrace->power && synth->config->has_power_events;
 	bool interrupts = itrace->interrupts && synth->config->has_event_trace;
 	const struct made_event events[] = {
-		{ itrace->branches, SIFT_MADE_BRANCHES, NULL, SIFT_HARDWARE_BRANCHES },
-		{ itrace->instructions, SIFT_MADE_INSTRUCTIONS, NULL, SIFT_HARDWARE_INSTRUCTIONS },
-		{ itrace->cycles, SIFT_MADE_CYCLES, NULL, SIFT_HARDWARE_CYCLES },
-		{ itrace->transactions, SIFT_MADE_TRANSACTIONS, "transactions", SIFT_HARDWARE_INSTRUCTIONS },
-		{ itrace->ptwrites, SIFT_SYNTH_PTWRITE, "ptwrite", 0 },
-		{ itrace->power, SIFT_SYNTH_CBR, "cbr", 0 },
-		{ itrace->power, SIFT_SYNTH_PSB, "psb", 0 },
-		{ sleeps, SIFT_SYNTH_MWAIT, "mwait", 0 },
-		{ sleeps, SIFT_SYNTH_PWRE, "pwre", 0 },
-		{ sleeps, SIFT_SYNTH_EXSTOP, "exstop", 0 },
-		{ sleeps, SIFT_SYNTH_PWRX, "pwrx", 0 },
-		{ interrupts, SIFT_SYNTH_EVT, "evt", 0 },
-		{ interrupts, SIFT_SYNTH_IFLAG, "iflag", 0 },
+		{ itrace->branches, SIFT_MADE_BRANCHES, NULL, SIFT_TYPE_HARDWARE, SIFT_HARDWARE_BRANCHES },
+		{ itrace->instructions, SIFT_MADE_INSTRUCTIONS, NULL, SIFT_TYPE_HARDWARE,
+		  SIFT_HARDWARE_INSTRUCTIONS },
+		{ itrace->cycles, SIFT_MADE_CYCLES, NULL, SIFT_TYPE_HARDWARE, SIFT_HARDWARE_CYCLES },
+		{ itrace->transactions, SIFT_PT_TRANSACTION, "transactions", SIFT_TYPE_HARDWARE,
+		  SIFT_HARDWARE_INSTRUCTIONS },
+		{ itrace->ptwrites, SIFT_PT_PTWRITE, "ptwrite", SIFT_TYPE_SYNTH, SIFT_SYNTH_PTWRITE },
+		{ itrace->power, SIFT_PT_CBR, "cbr", SIFT_TYPE_SYNTH, SIFT_SYNTH_CBR },
+		{ itrace->power, SIFT_PT_PSB, "psb", SIFT_TYPE_SYNTH, SIFT_SYNTH_PSB },
+		{ sleeps, SIFT_PT_MWAIT, "mwait", SIFT_TYPE_SYNTH, SIFT_SYNTH_MWAIT },
+		{ sleeps, SIFT_PT_PWRE, "pwre", SIFT_TYPE_SYNTH, SIFT_SYNTH_PWRE },
+		{ sleeps, SIFT_PT_EXSTOP, "exstop", SIFT_TYPE_SYNTH, SIFT_SYNTH_EXSTOP },
+		{ sleeps, SIFT_PT_PWRX, "pwrx", SIFT_TYPE_SYNTH, SIFT_SYNTH_PWRX },
+		{ interrupts, SIFT_PT_EVENT, "evt", SIFT_TYPE_SYNTH, SIFT_SYNTH_EVT },
+		{ interrupts, SIFT_PT_IFLAG, "iflag", SIFT_TYPE_SYNTH, SIFT_SYNTH_IFLAG },
 	};
 
 	sift_vec_each(attr, &synth->recording->header.attrs)
@@ -144,51 +146,38 @@ static struct sift_value describe_event(struct sift_synth *synth, const struct s
 	return details;
 }
 
-/* Returns the item's kind of event, and its details: named as, and in the order of, perf's columns. */
-static unsigned describe(struct sift_synth *synth, const struct sift_pt_item *item,
-                         struct sift_value *details)
+/* They are named as, and in the order of, perf's columns. Null for an item that has none. */
+static struct sift_value details_of(struct sift_synth *synth, const struct sift_pt_item *item)
 {
 	uint64_t bits = item->payload;
 
 	switch (item->kind) {
 	case SIFT_PT_PTWRITE:
-		*details = DETAILS(synth, { "payload", sift_hex(bits) },
-		                   { "exact_ip", sift_uint(item->detail) });
-		return SIFT_SYNTH_PTWRITE;
+		return DETAILS(synth, { "payload", sift_hex(bits) }, { "exact_ip", sift_uint(item->detail) });
 	case SIFT_PT_CBR:
-		*details = describe_cbr(synth, bits & 0xff);
-		return SIFT_SYNTH_CBR;
+		return describe_cbr(synth, bits & 0xff);
 	case SIFT_PT_MWAIT:
-		*details = DETAILS(synth, { "hints", sift_hex(bits & 0xff) },
-		                   { "extensions", sift_hex(bits >> 32 & 3) });
-		return SIFT_SYNTH_MWAIT;
+		return DETAILS(synth, { "hints", sift_hex(bits & 0xff) },
+		               { "extensions", sift_hex(bits >> 32 & 3) });
 	case SIFT_PT_PWRE:
-		*details = DETAILS(synth, { "cstate", sift_uint(bits >> 12 & 15) },
-		                   { "subcstate", sift_uint(bits >> 8 & 15) },
-		                   { "hw", sift_uint(bits >> 7 & 1) });
-		return SIFT_SYNTH_PWRE;
+		return DETAILS(synth, { "cstate", sift_uint(bits >> 12 & 15) },
+		               { "subcstate", sift_uint(bits >> 8 & 15) },
+		               { "hw", sift_uint(bits >> 7 & 1) });
 	case SIFT_PT_EXSTOP:
-		*details = DETAILS(synth, { "exact_ip", sift_uint(item->detail) });
-		return SIFT_SYNTH_EXSTOP;
+		return DETAILS(synth, { "exact_ip", sift_uint(item->detail) });
 	case SIFT_PT_PWRX:
-		*details = DETAILS(synth, { "deepest_cstate", sift_uint(bits & 15) },
-		                   { "last_cstate", sift_uint(bits >> 4 & 15) },
-		                   { "wake_reason", sift_uint(bits >> 8 & 15) });
-		return SIFT_SYNTH_PWRX;
+		return DETAILS(synth, { "deepest_cstate", sift_uint(bits & 15) },
+		               { "last_cstate", sift_uint(bits >> 4 & 15) },
+		               { "wake_reason", sift_uint(bits >> 8 & 15) });
 	case SIFT_PT_PSB:
-		*details = DETAILS(synth, { "offset", sift_hex(bits) });
-		return SIFT_SYNTH_PSB;
+		return DETAILS(synth, { "offset", sift_hex(bits) });
 	case SIFT_PT_EVENT:
-		*details = describe_event(synth, item);
-		return SIFT_SYNTH_EVT;
+		return describe_event(synth, item);
 	case SIFT_PT_IFLAG:
-		*details = DETAILS(synth, { "iflag", sift_uint(bits) },
-		                   { "via_branch", sift_uint(item->detail) });
-		return SIFT_SYNTH_IFLAG;
-	case SIFT_PT_TRANSACTION:
-		return SIFT_MADE_TRANSACTIONS;
+		return DETAILS(synth, { "iflag", sift_uint(bits) },
+		               { "via_branch", sift_uint(item->detail) });
 	default:
-		return SIFT_MADE_INSTRUCTIONS;
+		return sift_null();
 	}
 }
 
@@ -196,8 +185,8 @@ int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct
 {
 	const struct sift_pt_item *item = synth->item;
 	struct sift_pt_branch place = { .from = item->ip };
-	struct sift_value details = sift_null();
-	const struct sift_attr *attr;
+	const struct sift_attr *attr = synth->attrs[item->kind];
+	struct sift_value details;
 	int rc;
 
 	if (item->kind == SIFT_PT_EVENT_DATA) {
@@ -207,7 +196,7 @@ int sift_synth_make_event(struct sift_synth *synth, struct sift_hit *hit, struct
 	/* With branch=0 an address only places an event, so it is a sample of its own only if q asks. */
 	if (item->kind == SIFT_PT_IP && synth->config->has_tnt && !synth->itrace.quick)
 		return 0;
-	attr = synth->attrs[describe(synth, item, &details)];
+	details = details_of(synth, item);
 	if (!attr || sift_synth_skips(synth))
 		return 0;
 	if (item->kind == SIFT_PT_TRANSACTION)

@@ -52,7 +52,8 @@ int sift_synth_make_hit(struct sift_synth *synth, const struct sift_attr *attr,
 	hit->cpumode =
 		sift_pt_in_kernel(place->from ? place->from : place->to) ? SIFT_MISC_KERNEL : SIFT_MISC_USER;
 	hit->callchain.count = hit->branches.count = 0;
-	hit->traced = (struct sift_traced){ .flags = place->flags,
+	hit->traced = (struct sift_traced){ .item = item,
+		                            .flags = place->flags,
 		                            .depth = synth->thread->stack.calls.len,
 		                            .insn_len = place->len };
 	if (!(hit->location = locate(synth, place->from)) ||

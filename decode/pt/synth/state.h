@@ -4,12 +4,11 @@
 #include "decode/pt/synth/synth.h"
 #include "decode/pt/thread_stack.h"
 
-/* The events that samples are made of. They follow those of SIFT_TYPE_SYNTH, which go by their configs. */
+/* The events that samples are made of go by the kind of item that they come from. */
 enum {
-	SIFT_MADE_BRANCHES = SIFT_SYNTH_IFLAG + 1,
-	SIFT_MADE_INSTRUCTIONS,
-	SIFT_MADE_CYCLES,
-	SIFT_MADE_TRANSACTIONS,
+	SIFT_MADE_BRANCHES = SIFT_PT_BRANCHES,
+	SIFT_MADE_INSTRUCTIONS = SIFT_PT_IP,
+	SIFT_MADE_CYCLES = SIFT_PT_IFLAG + 1,
 	SIFT_MADE_KINDS
 };
 
@@ -88,8 +87,8 @@ struct sift_synth {
 	char data_names[SIFT_MOST_EVENT_DATA][sizeof "EVD_63"];
 	struct sift_member data[SIFT_MOST_EVENT_DATA];
 	uint32_t data_count;
-	uint64_t chain[SIFT_MOST_TRACED_FRAMES + 1];
-	uint64_t branch_words[3 * SIFT_MOST_TRACED_BRANCHES];
+	uint64_t chain[SIFT_MOST_TRACED + 1];
+	uint64_t branch_words[3 * SIFT_MOST_TRACED];
 };
 
 /* Those that make a hit return SIFT_SYNTHESISED_HIT, 0 if there is none, or -1. */

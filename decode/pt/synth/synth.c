@@ -94,19 +94,9 @@ const struct sift_itrace *sift_synth_itrace(const struct sift_synth *synth)
 	return &synth->itrace;
 }
 
-const struct sift_pt_config *sift_synth_config(const struct sift_synth *synth)
+struct sift_pt *sift_synth_stream(const struct sift_synth *synth)
 {
-	return synth->config;
-}
-
-struct sift_pt_totals sift_synth_totals(const struct sift_synth *synth)
-{
-	return sift_pt_totals(synth->pt);
-}
-
-const struct sift_pt_item *sift_synth_item(const struct sift_synth *synth)
-{
-	return synth->item;
+	return synth->pt;
 }
 
 static SIFT_COLD struct sift_traced_thread *add_thread(struct sift_synth *synth, uint64_t key)
@@ -280,6 +270,7 @@ static int hand_over(struct sift_synth *synth, struct sift_hit *hit, struct sift
 		tell_of_gap(synth, hit);
 	else if (synth->item->kind <= SIFT_PT_GAP)
 		break_off(synth);
+	hit->traced.item = synth->item;
 	return SIFT_SYNTHESISED_ITEM;
 }
 
@@ -345,9 +336,4 @@ int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, st
 			                               : begin_item(synth, hit, err);
 	}
 	return rc;
-}
-
-int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err)
-{
-	return sift_pt_feed(synth->pt, event, err);
 }

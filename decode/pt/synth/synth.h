@@ -13,7 +13,7 @@ struct sift_synth;
 enum sift_synthesised {
 	SIFT_SYNTHESISED_HIT = 1,
 	SIFT_SYNTHESISED_ERROR, /* the hit tells who, where and when, and has `traced.error` */
-	SIFT_SYNTHESISED_ITEM,  /* see sift_synth_item(); of the hit, only `traced.resumes` is set */
+	SIFT_SYNTHESISED_ITEM,  /* of the hit, only `traced.item` and `traced.resumes` are set */
 };
 
 /*
@@ -26,8 +26,8 @@ struct sift_synth *sift_synth_open(struct sift_recording *recording, struct sift
 /* NULL is fine. */
 void sift_synth_close(struct sift_synth *synth);
 const struct sift_itrace *sift_synth_itrace(const struct sift_synth *synth);
-const struct sift_pt_config *sift_synth_config(const struct sift_synth *synth);
-struct sift_pt_totals sift_synth_totals(const struct sift_synth *synth);
+/* Its decoder. Feed that each event but samples, after sift_synth_next(), the tasks and the resolver. */
+struct sift_pt *sift_synth_stream(const struct sift_synth *synth);
 
 /*
  * The next thing that happened before @event or is in its own AUX data; or, if that is NULL, at all. Returns
@@ -36,10 +36,5 @@ struct sift_pt_totals sift_synth_totals(const struct sift_synth *synth);
  */
 int sift_synth_next(struct sift_synth *synth, const struct sift_event *event, struct sift_hit *hit,
                     struct sift_error *err);
-/* The decoder's latest item. */
-const struct sift_pt_item *sift_synth_item(const struct sift_synth *synth);
-
-/* Takes each event but samples, after sift_synth_next(), the tasks and the resolver are done with it. */
-int sift_synth_feed(struct sift_synth *synth, const struct sift_event *event, struct sift_error *err);
 /* Gives a hit of the file's own the stacks that G and L ask for. They last until any next call. */
 void sift_synth_add_stacks(struct sift_synth *synth, struct sift_hit *hit);

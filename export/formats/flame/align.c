@@ -264,9 +264,7 @@ static struct stem *heaviest_stem(struct aligner *aligner, const uint32_t *frame
 	uint32_t parts[] = { frames[1], frames[aligner->thread], frames[anchor] };
 	const struct sift_interned *key = sift_intern(&aligner->anchor_keys, parts, sizeof parts);
 
-	return key && sift_vec_extend(&aligner->by_anchor, key->id + (size_t)1)
-	               ? &aligner->by_anchor.at[key->id]
-	               : NULL;
+	return key ? sift_vec_slot(&aligner->by_anchor, key->id) : NULL;
 }
 
 /* Puts @stack in `adding`, with the names that the main side has. */

@@ -1,23 +1,14 @@
 #include "export/formats/flame/calls.h"
 
-#include <stdio.h>
-
 #include "decode/profile/frame_name.h"
-#include "decode/profile/jit_names.h"
 
 #define CUT_MARK "[truncated]"
 
 void sift_flame_begin_task(struct sift_flame *flame, const struct sift_task *task, const char *comm)
 {
-	char number[16];
+	struct sift_frame_name room;
 
-	if (!comm && task->first)
-		comm = task->first->text;
-	if (!comm) {
-		snprintf(number, sizeof number, ":%d", task->tid);
-		comm = number;
-	}
-	sift_flame_begin(flame, comm, task->pid, task->tid);
+	sift_flame_begin(flame, sift_thread_name(&room, task, comm), task->pid, task->tid);
 }
 
 static enum sift_frame_kind kind_of(const struct sift_stack_frame *frame, enum sift_frame_kind kind)

@@ -1,6 +1,6 @@
 #include "export/formats/flame/flame.h"
 
-#include "export/formats/tag_text.h"
+#include "export/formats/plain.h"
 
 static struct sift_flame_frame *get_frame(struct sift_flame *flame, struct sift_text text,
                                           enum sift_frame_kind kind)

@@ -21,7 +21,7 @@ static void put_short_name(struct sift_draft *draft, const char *name)
 {
 	if (strpbrk(name, "<("))
 		sift_put_short_name(&draft->text, name);
-	sift_draft_put_json(draft, "");
+	sift_draft_put_json(draft, "", "");
 }
 
 static void put_frames(struct sift_draft *draft, const struct sift_flame *flame)
@@ -30,7 +30,7 @@ static void put_frames(struct sift_draft *draft, const struct sift_flame *flame)
 	struct sift_flame_frame *const *frames = flame->frames.at;
 	size_t count = flame->frames.len;
 
-	SIFT_PUT_LIST(w, "frameNames", count, sift_draft_put_json(draft, frames[i]->name));
+	SIFT_PUT_LIST(w, "frameNames", count, sift_draft_put_json(draft, "", frames[i]->name));
 	SIFT_PUT_LIST(w, "frameShortNames", count, put_short_name(draft, frames[i]->name));
 	SIFT_PUT_LIST(w, "frameKinds", count, sift_put_uint(w, frames[i]->kind));
 	SIFT_PUT_LIST(w, "frameColors", count, sift_put_uint(w, sift_frame_color(frames[i])));
@@ -42,8 +42,7 @@ static void put_frames(struct sift_draft *draft, const struct sift_flame *flame)
 
 static void put_thread(struct sift_draft *draft, const struct sift_flame_thread *thread)
 {
-	sift_put_string(draft->out, "{\"name\":");
-	sift_draft_put_json(draft, thread->name);
+	sift_draft_put_json(draft, "{\"name\":", thread->name);
 	sift_putf(draft->out, ",\"pid\":%d,\"tid\":%d}", thread->pid, thread->tid);
 }
 
@@ -74,19 +73,16 @@ int sift_flame_put_data(struct sift_writer *w, const struct sift_flame *flame, s
 	sift_put_char(w, '{');
 	put_frames(&draft, flame);
 	put_stacks(&draft, flame);
-	sift_put_string(w, "\"title\":");
-	sift_draft_put_json(&draft, flame->title);
-	sift_put_string(w, ",\"summary\":");
+	sift_draft_put_json(&draft, "\"title\":", flame->title);
 	sift_flame_put_summary(&draft.text, flame);
-	sift_draft_put_json(&draft, "");
+	sift_draft_put_json(&draft, ",\"summary\":", "");
 	sift_put_string(w, ",\"caveats\":");
 	sift_draft_put_lines(&draft, flame->caveats);
 	if (flame->is_merged)
 		sift_put_string(w, ",\"isMerged\":true");
 	if (flame->base_name && flame->is_sampled)
 		sift_put_string(w, ",\"leastEvidence\":" SIFT_STRING(SIFT_LEAST_EVIDENCE));
-	sift_put_string(w, ",\"sampleNoun\":");
-	sift_draft_put_json(&draft, flame->sample_noun);
+	sift_draft_put_json(&draft, ",\"sampleNoun\":", flame->sample_noun);
 	sift_putf(w, ",\"unit\":\"%s\",\"hasBase\":%s}",
 	          flame->unit == SIFT_FLAME_NANOSECONDS ? "ns" : "events",
 	          flame->base_name ? "true" : "false");

@@ -15,6 +15,20 @@ DEFINE_PACK(16)
 DEFINE_PACK(32)
 DEFINE_PACK(64)
 
+void sift_pack_if(struct sift_packer *p, bool wanted, uint64_t word)
+{
+	if (wanted)
+		sift_pack_u64(p, word);
+}
+
+void sift_pack_pair_if(struct sift_packer *p, bool wanted, uint32_t first, uint32_t second)
+{
+	if (!wanted)
+		return;
+	sift_pack_u32(p, first);
+	sift_pack_u32(p, second);
+}
+
 void sift_pack_fixed(struct sift_packer *p, struct sift_bytes bytes, size_t size)
 {
 	bytes.len = sift_min(bytes.len, size);
@@ -74,22 +88,12 @@ void sift_pack_end(struct sift_packer *p)
 
 void sift_pack_trailer(struct sift_packer *p, uint64_t sample_type, struct sift_trailer trailer)
 {
-	if (sample_type & SIFT_SAMPLE_TID) {
-		sift_pack_u32(p, trailer.pid);
-		sift_pack_u32(p, trailer.tid);
-	}
-	if (sample_type & SIFT_SAMPLE_TIME)
-		sift_pack_u64(p, trailer.time);
-	if (sample_type & SIFT_SAMPLE_ID)
-		sift_pack_u64(p, trailer.id);
-	if (sample_type & SIFT_SAMPLE_STREAM_ID)
-		sift_pack_u64(p, trailer.id);
-	if (sample_type & SIFT_SAMPLE_CPU) {
-		sift_pack_u32(p, trailer.cpu);
-		sift_pack_u32(p, 0);
-	}
-	if (sample_type & SIFT_SAMPLE_IDENTIFIER)
-		sift_pack_u64(p, trailer.id);
+	sift_pack_pair_if(p, sample_type & SIFT_SAMPLE_TID, trailer.pid, trailer.tid);
+	sift_pack_if(p, sample_type & SIFT_SAMPLE_TIME, trailer.time);
+	sift_pack_if(p, sample_type & SIFT_SAMPLE_ID, trailer.id);
+	sift_pack_if(p, sample_type & SIFT_SAMPLE_STREAM_ID, trailer.id);
+	sift_pack_pair_if(p, sample_type & SIFT_SAMPLE_CPU, trailer.cpu, 0);
+	sift_pack_if(p, sample_type & SIFT_SAMPLE_IDENTIFIER, trailer.id);
 	sift_pack_end(p);
 }
 

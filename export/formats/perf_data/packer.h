@@ -14,6 +14,9 @@ struct sift_packer {
 void sift_pack_u16(struct sift_packer *p, uint16_t value);
 void sift_pack_u32(struct sift_packer *p, uint32_t value);
 void sift_pack_u64(struct sift_packer *p, uint64_t value);
+/* A word, or its two halves, that a record has only if it is @wanted. */
+void sift_pack_if(struct sift_packer *p, bool wanted, uint64_t word);
+void sift_pack_pair_if(struct sift_packer *p, bool wanted, uint32_t first, uint32_t second);
 /* As many of @bytes as fit in @size, and then zeros. */
 void sift_pack_fixed(struct sift_packer *p, struct sift_bytes bytes, size_t size);
 /* As in a record: with 1 to 8 NULs, so that it fills whole words. */

@@ -150,18 +150,21 @@ void sift_pprof_push(struct sift_pprof *pprof, uint64_t location)
 }
 
 void sift_pprof_end_sample(struct sift_pprof *pprof, uint64_t count, uint64_t weight,
-                           const struct sift_pprof_label *labels, size_t label_count)
+                           const struct sift_member *labels, size_t label_count)
 {
 	sift_protobuf_put_nested(&pprof->sample, 1, &pprof->packed);
 	sift_put_varint(&pprof->packed, count);
 	sift_put_varint(&pprof->packed, weight);
 	sift_protobuf_put_nested(&pprof->sample, 2, &pprof->packed);
-	for (const struct sift_pprof_label *label = labels; label < labels + label_count; label++) {
-		if (!label->text.len && !label->number)
+	for (const struct sift_member *label = labels; label < labels + label_count; label++) {
+		struct sift_text text = sift_value_text(label->value);
+		uint64_t number = label->value.kind == SIFT_INT ? label->value.u : 0;
+
+		if (!text.len && !number)
 			continue;
-		sift_protobuf_put_number(&pprof->inner, 1, string_index(pprof, label->key));
-		sift_protobuf_put_number(&pprof->inner, 2, text_index(pprof, label->text));
-		sift_protobuf_put_number(&pprof->inner, 3, label->number);
+		sift_protobuf_put_number(&pprof->inner, 1, string_index(pprof, label->name));
+		sift_protobuf_put_number(&pprof->inner, 2, text_index(pprof, text));
+		sift_protobuf_put_number(&pprof->inner, 3, number);
 		sift_protobuf_put_nested(&pprof->sample, 3, &pprof->inner);
 	}
 	sift_protobuf_put_nested(&pprof->out, SAMPLE, &pprof->sample);

@@ -21,12 +21,6 @@ struct sift_pprof_mapping {
 	bool is_program, has_lines;
 };
 
-struct sift_pprof_label {
-	const char *key;
-	struct sift_text text; /* if it is empty, the number counts; if that is 0 too, there is no label */
-	uint64_t number;
-};
-
 /* All zeros is empty. */
 struct sift_pprof {
 	uint64_t start_ns, end_ns; /* since 1970; or from 0 if that is unknown */
@@ -47,10 +41,10 @@ uint64_t sift_pprof_location(struct sift_pprof *pprof, const struct sift_locatio
 /* The id of a frame that is no code, such as "[truncated]". */
 uint64_t sift_pprof_mark(struct sift_pprof *pprof, const char *name);
 
-/* Push a sample's locations, innermost first, and then end it. */
+/* Push a sample's locations, innermost first, and then end it. Null, empty and 0 make no label. */
 void sift_pprof_push(struct sift_pprof *pprof, uint64_t location);
 void sift_pprof_end_sample(struct sift_pprof *pprof, uint64_t count, uint64_t weight,
-                           const struct sift_pprof_label *labels, size_t label_count);
+                           const struct sift_member *labels, size_t label_count);
 
 /* Call it once. Returns 0 or -1. */
 int sift_pprof_write(struct sift_pprof *pprof, struct sift_writer *w, struct sift_error *err);

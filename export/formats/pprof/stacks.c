@@ -41,22 +41,17 @@ static int push_frame(struct converter *c, const struct sift_path *path)
 	return 0;
 }
 
-static struct sift_text text_or_none(const char *string)
-{
-	return sift_text_of(string ? string : "");
-}
-
 static int add_sum(struct converter *c, const struct sum *sum)
 {
 	const struct sift_task *task = sum->task;
-	const struct sift_pprof_label labels[] = {
-		{ "host", .text = sift_header_text(c->pass->header, SIFT_FEATURE_HOSTNAME) },
-		{ "cgroup", .text = text_or_none(sum->cgroup) },
-		{ "thread", .text = text_or_none(!sum->comm && task->first ? task->first->text : sum->comm) },
-		{ "pid", .number = task->pid < 0 ? 0 : task->pid },
-		{ "tid", .number = task->tid < 0 ? 0 : task->tid },
-		{ "state", .text = text_or_none(sum->state) },
-		{ "open", .text = text_or_none(sum->open) },
+	const struct sift_member labels[] = {
+		{ "host", sift_text_value(sift_header_text(c->pass->header, SIFT_FEATURE_HOSTNAME)) },
+		{ "cgroup", sift_string(sum->cgroup) },
+		{ "thread", sift_string(!sum->comm && task->first ? task->first->text : sum->comm) },
+		{ "pid", sift_id(task->pid) },
+		{ "tid", sift_id(task->tid) },
+		{ "state", sift_string(sum->state) },
+		{ "open", sift_string(sum->open) },
 	};
 
 	if (!sum->weight.period)

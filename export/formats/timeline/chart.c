@@ -2,7 +2,7 @@
 
 #include "export/formats/flame/waits.h"
 #include "offcpu/offcpu.h"
-#include "offcpu/timeline/analysis.h"
+#include "offcpu/timeline/plotter.h"
 
 /* Of the @waits, or if that is NULL of the samples of @event. */
 static int add_flame(struct sift_chart *chart, struct sift_pass *pass, struct sift_flame model,
@@ -25,15 +25,15 @@ static int add_flame(struct sift_chart *chart, struct sift_pass *pass, struct si
 
 static int add_flames(struct sift_chart *chart, struct sift_pass *pass)
 {
-	const struct sift_timeline_builder *builder = sift_pass_state(pass, &sift_timeline_analysis);
+	const struct sift_plotter *plotter = sift_pass_state(pass, &sift_timeline_analysis);
 	const struct sift_offcpu *offcpu = sift_pass_state(pass, &sift_offcpu_analysis);
 	struct sift_flame off_cpu = { .event = "off-CPU time", .unit = SIFT_FLAME_NANOSECONDS };
 
-	if (builder->has_instructions &&
+	if (plotter->has_instructions &&
 	    add_flame(chart, pass, (struct sift_flame){ .event = "Intel PT", .sample_noun = "instruction" },
 	              NULL, NULL) < 0)
 		return -1;
-	sift_vec_each(event, &builder->sampled)
+	sift_vec_each(event, &plotter->sampled)
 		if (*event && add_flame(chart, pass,
 		                        (struct sift_flame){ .event = (*event)->name,
 		                                             .sample_noun = "sample",
@@ -52,13 +52,13 @@ int sift_chart_read(struct sift_chart *chart, struct sift_origin *origin, bool w
                     struct sift_error *err)
 {
 	static const struct sift_offcpu_options sums = { .keys = SIFT_FLAME_WAIT_KEYS };
-	struct sift_timeline_builder builder = { .plotter.timeline = &chart->timeline };
+	struct sift_plotter plotter = { .timeline = &chart->timeline };
 	struct sift_pass pass = { origin, err, .leaves_out = true, .wants_symbols = true };
 	int rc;
 
 	if (with_flames)
 		sift_pass_add(&pass, &sift_offcpu_analysis, &sums);
-	sift_pass_add(&pass, &sift_timeline_analysis, &builder);
+	sift_pass_add(&pass, &sift_timeline_analysis, &plotter);
 	rc = sift_pass_run(&pass);
 	if (!rc && with_flames)
 		rc = add_flames(chart, &pass);

@@ -78,18 +78,17 @@ static bool choose(struct teller *teller)
 	return true;
 }
 
-/* Writes the index of what has been put in `phrase`, and empties that. */
-static int put_phrase(struct teller *teller)
+/* Ends an object with the index of what has been put in `phrase`, and empties that. */
+static int end_with_phrase(struct teller *teller)
 {
 	struct sift_text text = sift_writer_text(&teller->phrase);
-	const struct sift_interned *known =
-		sift_intern(&teller->phrase_set, text.len ? text.at : "", text.len);
+	const struct sift_interned *known = sift_intern(&teller->phrase_set, text.at, text.len);
 
 	if (teller->phrase.error || !known ||
 	    (known->id == teller->phrases.len && !sift_vec_push(&teller->phrases, known)))
 		return sift_no_memory(teller->err);
 	teller->phrase.len = 0;
-	sift_put_uint(teller->out, known->id);
+	sift_putf(teller->out, "%u}", known->id);
 	return 0;
 }
 
@@ -111,10 +110,7 @@ static int put_part(struct teller *teller, size_t place)
 	sift_putf(teller->out,
 	          "%s{\"time\":%" PRIu64 ",\"thread\":%u,\"cpu\":%d,\"reason\":", place ? "," : "", row->ns,
 	          number_of(teller, row->blame.culprit ? row->blame.culprit : row->blame.task), row->cpu);
-	if (put_phrase(teller) < 0)
-		return -1;
-	sift_put_char(teller->out, '}');
-	return 0;
+	return end_with_phrase(teller);
 }
 
 static int put_explanation(struct teller *teller, const struct window *window)
@@ -138,10 +134,7 @@ static int put_explanation(struct teller *teller, const struct window *window)
 	if (explainer->circumstances.chain.len > 1)
 		sift_put_chain(&teller->phrase, &explainer->circumstances, explainer->findings.at, "");
 	sift_put_string(w, "],\"chain\":");
-	if (put_phrase(teller) < 0)
-		return -1;
-	sift_put_char(w, '}');
-	return 0;
+	return end_with_phrase(teller);
 }
 
 int sift_timeline_put_explanations(struct sift_draft *draft, const struct sift_timeline *timeline,

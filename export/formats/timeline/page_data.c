@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "decode/pt/faults.h"
+#include "decode/pt/stream.h"
 #include "decode/spans/tables.h"
 #include "export/formats/flame/page.h"
 #include "export/formats/timeline/explanations.h"
@@ -82,7 +82,7 @@ static void put_span_lane(const struct data *data, const struct sift_span_lane *
 	put_slices(data, lane->slices.at, lane->slices.len);
 	sift_put_string(w, ",\"cells\":\"");
 	for (size_t i = 0; i < lane->slices.len; i++) {
-		const uint64_t *cells = sift_span_lane_cells(lane, i);
+		const uint64_t *cells = &lane->cells.at[i * sift_span_lane_width(lane)];
 		char *at;
 
 		if (lane->slices.at[i].kind == SIFT_SLICE_MERGED)
@@ -96,13 +96,6 @@ static void put_span_lane(const struct data *data, const struct sift_span_lane *
 	sift_put_string(w, "\"}");
 }
 
-static void put_text(struct data *data, const char *before, struct sift_text text)
-{
-	sift_put_string(data->out, before);
-	sift_put_text(&data->draft.text, text);
-	sift_draft_put_json(&data->draft, "");
-}
-
 static void put_track(struct data *data, const struct sift_track *track)
 {
 	struct sift_writer *w = data->out;
@@ -111,7 +104,7 @@ static void put_track(struct data *data, const struct sift_track *track)
 		sift_put_string(w, "null");
 		return;
 	}
-	put_text(data, "{\"name\":", sift_text_of(track->name ? track->name : ""));
+	sift_draft_put_json(&data->draft, "{\"name\":", track->name ? track->name : "");
 	sift_put_char(w, ',');
 	SIFT_PUT_LIST(w, "lanes", track->lanes.len,
 	              put_slices(data, track->lanes.at[i].at, track->lanes.at[i].len));
@@ -215,7 +208,7 @@ static int put_frames(struct data *data, struct sift_error *err)
 		names[sift_interned_id(frame->file)] = frame->file;
 	}
 	SIFT_PUT_LIST(w, "names", timeline->names.count,
-	              put_text(data, "", sift_text_of(names[i] ? names[i] : "")));
+	              sift_draft_put_json(&data->draft, "", names[i] ? names[i] : ""));
 	SIFT_PUT_LIST(w, "frameFunctions", count, sift_put_uint(w, sift_interned_id(frames[i].function)));
 	SIFT_PUT_LIST(w, "frameFiles", count, sift_put_uint(w, sift_interned_id(frames[i].file)));
 	SIFT_PUT_LIST(w, "frameCallers", count, sift_put_uint(w, frames[i].caller));
@@ -230,14 +223,14 @@ static void put_words(struct data *data, const struct sift_timeline_page *page)
 	const struct sift_header *header = page->header;
 	struct sift_writer *w = data->out;
 
-	put_text(data, "\"title\":", sift_text_of(page->title));
+	sift_draft_put_json(&data->draft, "\"title\":", page->title);
 	sift_put_string(w, ",\"caveats\":");
 	sift_draft_put_lines(&data->draft, page->caveats);
 	sift_put_string(w, ",\n");
 	SIFT_PUT_LIST(w, "events", header->attrs.len,
-	              put_text(data, "", sift_text_of(header->attrs.at[i]->name)));
+	              sift_draft_put_json(&data->draft, "", header->attrs.at[i]->name));
 	SIFT_PUT_LIST(w, "faults", SIFT_PT_ENDLESS_LOOP + 1,
-	              put_text(data, "", sift_text_of(sift_fault_words(i).message ?: "")));
+	              sift_draft_put_json(&data->draft, "", sift_fault_words(i).message ?: ""));
 	sift_put_string(w, "\"summary\":");
 	sift_draft_put_value(&data->draft, page->summary);
 	sift_put_string(w, ",\n");
@@ -276,7 +269,7 @@ int sift_timeline_put_data(struct sift_writer *w, const struct sift_timeline_pag
 	SIFT_PUT_LIST(w, "disks", timeline->disks.len, put_track(&data, timeline->disks.at[i]));
 	SIFT_PUT_LIST(w, "spanKinds", SIFT_SLICE_KINDS, put_span_kind(&data, i));
 	SIFT_PUT_LIST(w, "words", timeline->words.len,
-	              put_text(&data, "", sift_text_of(timeline->words.at[i])));
+	              sift_draft_put_json(&data.draft, "", timeline->words.at[i]));
 	SIFT_PUT_LIST(w, "threads", timeline->threads.len, put_track(&data, timeline->threads.at[i]));
 	SIFT_PUT_LIST(w, "worst", timeline->worst.len, put_delay(&data, &timeline->worst.at[i]));
 	rc = sift_timeline_put_explanations(&data.draft, timeline, page->explainer, err);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "decode/pt/faults.h"
+#include "decode/pt/stream.h"
 #include "decode/spans/block.h"
 #include "decode/spans/tables.h"
 #include "export/formats/json.h"
@@ -141,11 +141,12 @@ static void put_details(struct events *events, const struct sift_track *track, c
 		        stack_text(events, slice->frame));
 }
 
-static void put_times(struct events *events, const char *category, const struct sift_slice *slice,
-                      bool is_instant)
+static void begin_slice(struct events *events, struct place place, const char *name, const char *category,
+                        const struct sift_slice *slice, bool is_instant)
 {
 	struct sift_writer *w = events->w;
 
+	begin_event(events, is_instant ? 'i' : 'X', place, sift_text_of(name));
 	sift_put_string(w, ",\"cat\":\"");
 	sift_put_string(w, category);
 	put_microseconds(w, "\",\"ts\":", slice->start_ns - events->timeline->origin_ns);
@@ -167,12 +168,11 @@ static void put_slice(struct events *events, const struct sift_track *track, str
                       enum sift_track_lane lane, const struct sift_slice *slice)
 {
 	static const char *const categories[] = { "sched", "sample", "gap", "call" };
-	bool is_instant = lane == SIFT_LANE_SAMPLES;
 
 	if (slice->kind == SIFT_SLICE_IDLE)
 		return;
-	begin_event(events, is_instant ? 'i' : 'X', place, sift_text_of(name_of(events, track, slice)));
-	put_times(events, categories[lane], slice, is_instant);
+	begin_slice(events, place, name_of(events, track, slice), categories[lane], slice,
+	            lane == SIFT_LANE_SAMPLES);
 	if (slice->kind == SIFT_SLICE_MERGED) {
 		put_arg(events, "slices", sift_uint(slice->detail));
 		put_arg(events, "running_ns",
@@ -209,13 +209,12 @@ static void put_span(struct events *events, struct place place, const struct sif
                      size_t index)
 {
 	const struct sift_span_kind *kind = &sift_span_kinds[lane->kind];
-	const uint64_t *cells = sift_span_lane_cells(lane, index);
+	const uint64_t *cells = &lane->cells.at[index * sift_span_lane_width(lane)];
 	struct sift_slice slice = lane->slices.at[index], queued = slice;
 	const char *name;
 
 	if (slice.kind == SIFT_SLICE_MERGED) {
-		begin_event(events, 'X', place, sift_text_of("merged"));
-		put_times(events, kind->category, &slice, false);
+		begin_slice(events, place, "merged", kind->category, &slice, false);
 		put_arg(events, "slices", sift_uint(slice.detail));
 		end_slice(events, &slice);
 		return;
@@ -227,15 +226,14 @@ static void put_span(struct events *events, struct place place, const struct sif
 		queued.end_ns = slice.start_ns += slice.queued_ns;
 		queued.clipped &= is_only_queued ? ~0U : SIFT_CLIPPED_START;
 		slice.clipped &= SIFT_CLIPPED_END;
-		begin_event(events, 'X', place, sift_text_of("queued"));
-		put_times(events, "queue", &queued, false);
+		begin_slice(events, place, "queued", "queue", &queued, false);
 		end_slice(events, &queued);
 		if (is_only_queued)
 			return;
 	}
 	name = word(events, slice.kind == SIFT_SLICE_REQUEST ? cells[1 + SIFT_BLOCK_OP] : slice.detail);
-	begin_event(events, 'X', place, sift_text_of(name ? name : sift_span_kinds[slice.kind].noun));
-	put_times(events, kind->category, &slice, false);
+	begin_slice(events, place, name ? name : sift_span_kinds[slice.kind].noun, kind->category, &slice,
+	            false);
 	put_arg(events, "cpu", sift_id(slice.cpu));
 	put_arg(events, "tid",
 	        sift_if(slice.thread, sift_id(events->timeline->threads.at[slice.thread - 1]->tid)));

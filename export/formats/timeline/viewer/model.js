@@ -423,18 +423,6 @@ class Timeline {
 	}
 
 	/**
-	 * Innermost first.
-	 * @param {number} frame
-	 */
-	stack(frame) {
-		const frames = [];
-
-		for (let at = frame; at; at = this.data.frameCallers[at - 1])
-			frames.push(at);
-		return frames;
-	}
-
-	/**
 	 * The entry of a slice among the worst delays, if it has one.
 	 * @param {Slice | null} slice
 	 */

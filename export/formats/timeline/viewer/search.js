@@ -25,15 +25,6 @@ class Search {
 	}
 
 	/**
-	 * @param {SpanLane} lane
-	 * @param {number} i
-	 */
-	fitsSpan(lane, i) {
-		const [name, tag] = this.timeline.wordsOf(lane, i);
-		return this.words[name] || this.words[tag];
-	}
-
-	/**
 	 * The first span that fits, from one index up to another; that other if there is none.
 	 * @param {SpanLane} lane
 	 * @param {number} from
@@ -42,7 +33,7 @@ class Search {
 	firstIn(lane, from, end = lane.count) {
 		let i = from;
 
-		while (i < end && !this.fitsSpan(lane, i))
+		while (i < end && !this.timeline.wordsOf(lane, i).some(word => this.words[word]))
 			i++;
 		return i;
 	}

@@ -173,11 +173,11 @@ function kindFacts(timeline, slice) {
  * @param {number} innermost
  */
 function foldedStack(timeline, innermost) {
-	const { frameIsNameless, frameFiles } = timeline.data;
+	const { frameCallers, frameIsNameless, frameFiles } = timeline.data;
 	/** @type {{frame: number, count: number}[]} */
 	const runs = [];
 
-	for (const frame of timeline.stack(innermost)) {
+	for (let frame = innermost; frame; frame = frameCallers[frame - 1]) {
 		const last = runs[runs.length - 1];
 
 		if (last && frameIsNameless[frame - 1] && frameIsNameless[last.frame - 1] &&
