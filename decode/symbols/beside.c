@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
+#include <fnmatch.h>
 #include <stdlib.h>
+
+#include "decode/symbols/filename.h"
 
 struct sift_archive_path sift_archive_path_of(const char *recording)
 {
@@ -31,9 +33,7 @@ static int try_default_name(struct sift_archives *archives, const char *recordin
 
 static int is_named_as_archive(const struct dirent *entry)
 {
-	size_t len = strlen(entry->d_name), suffix_len = strlen(SIFT_ARCHIVE_SUFFIX);
-
-	return len > suffix_len && !strcmp(entry->d_name + len - suffix_len, SIFT_ARCHIVE_SUFFIX);
+	return !fnmatch("?*" SIFT_ARCHIVE_SUFFIX, entry->d_name, 0);
 }
 
 /* Under another name, an archive must prove whose it is. @folder ends with a slash. */
@@ -44,11 +44,10 @@ static bool try_folder(struct sift_archives *archives, const char *folder)
 	bool ok = count >= 0 || errno != ENOMEM;
 
 	for (int i = 0; i < count; i++) {
-		char path[PATH_MAX + NAME_MAX + 1];
+		struct sift_filename path = sift_filename("%s%s", folder, entries[i]->d_name);
 		struct sift_error err;
 
-		snprintf(path, sizeof path, "%s%s", folder, entries[i]->d_name);
-		ok = ok && (sift_archives_add(archives, path, SIFT_MATCH_PROVEN, &err) >= 0 ||
+		ok = ok && (sift_archives_add(archives, path.text, SIFT_MATCH_PROVEN, &err) >= 0 ||
 		            err.code != SIFT_NO_MEMORY);
 		free(entries[i]);
 	}

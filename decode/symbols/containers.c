@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/symbols/filename.h"
 #include "reader/base/file.h"
 #include "reader/base/text.h"
 
@@ -127,11 +128,8 @@ static bool note_process(struct sift_containers *containers, int process_fd, int
 
 void sift_containers_note(struct sift_containers *containers, int32_t pid)
 {
-	char path[32];
-	int fd;
+	int fd = open(sift_filename("/proc/%d", pid).text, O_PATH | O_CLOEXEC);
 
-	snprintf(path, sizeof path, "/proc/%d", pid);
-	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return;
 	containers->no_memory |= !note_process(containers, fd, pid);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <link.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -39,23 +37,22 @@ static struct id_path id_path(struct sift_bytes id)
 }
 
 /* As in perf, --symfs moves the cache too. */
-bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX])
+struct sift_filename sift_finder_cache_path(const struct sift_finder *finder, const char *name)
 {
 	const char *cache = finder->options.symfs ? NULL : getenv("PERF_BUILDID_DIR");
 	const char *home = finder->options.symfs ? finder->options.symfs : getenv("HOME");
 
-	return (cache || home) && snprintf(path, PATH_MAX, "%s%s%s", cache ? cache : home,
-	                                   cache ? "" : "/.debug", name) < PATH_MAX;
+	if (cache)
+		return sift_filename("%s%s", cache, name);
+	return home ? sift_filename("%s/.debug%s", home, name) : SIFT_NO_FILENAME;
 }
 
-/* The path of @file in the entry of perf's cache for @id. */
-static bool entry_path(const struct sift_finder *finder, struct sift_bytes id, const char *file,
-                       char path[static PATH_MAX])
+struct sift_filename sift_finder_cache_entry(const struct sift_finder *finder, struct sift_bytes id,
+                                             const char *name)
 {
-	char name[PATH_MAX];
-
-	snprintf(name, sizeof name, "/.build-id/%s%s", id_path(id).text, file);
-	return id.len && sift_finder_cache_path(finder, name, path);
+	if (!id.len)
+		return SIFT_NO_FILENAME;
+	return sift_finder_cache_path(finder, sift_filename("/.build-id/%s%s", id_path(id).text, name).text);
 }
 
 static int check_path(const char *option, const char *path, struct sift_error *err)
@@ -183,28 +180,22 @@ static void consider(struct search *search, struct sift_image *image, int rc)
 		search->build_id = kept->build_id;
 }
 
-SIFT_PRINTF(2) static void try_path(struct search *search, const char *format, ...)
+static void try_file(struct search *search, const char *path)
 {
 	struct sift_image image = { 0 };
-	char path[PATH_MAX];
-	va_list args;
-	int len;
 
-	va_start(args, format);
-	len = vsnprintf(path, sizeof path, format, args);
-	va_end(args);
-	if (len < PATH_MAX && !is_over(search))
+	if (!is_over(search))
 		consider(search, &image, sift_image_open(&image, path, search->finder->options.reading));
 	sift_image_close(&image);
 }
 
+#define try_path(search, ...) try_file(search, sift_filename(__VA_ARGS__).text)
+
 static void try_remote(struct search *search, enum sift_remote_file which)
 {
-	char path[PATH_MAX];
-
-	if (!search->failed && search->finder->fetch &&
-	    search->finder->fetch(&search->finder->remote, which, search->build_id, path))
-		try_path(search, "%s", path);
+	if (!search->failed && search->finder->fetch)
+		try_file(search,
+		         search->finder->fetch(&search->finder->remote, which, search->build_id).text);
 }
 
 /* Without a build id, @path must be the one that the file was packed for. */
@@ -229,7 +220,7 @@ static void try_name(struct search *search, const char *name)
 	     file; file = file->same_name) {
 		/* Without a build id, nothing shows that two files of one name belong together. */
 		if (!strcmp(file->name, name) && (search->build_id.len || !search->files->symbols))
-			try_path(search, "%s", file->path);
+			try_file(search, file->path);
 	}
 }
 
@@ -247,18 +238,16 @@ static void try_build_id(struct search *search)
 {
 	/* The oldest caches have the file itself in place of a folder. */
 	static const char *const cached[] = { "/elf", "/debug", "/vdso", "" };
-	char path[PATH_MAX];
 
 	if (!search->build_id.len)
 		return;
 	for (const struct sift_indexed_file *file =
 	             sift_path_index_by_id(search->finder->path_index, search->build_id);
 	     file; file = file->same_id)
-		try_path(search, "%s", file->path);
+		try_file(search, file->path);
 	try_path(search, "%s" DEBUG_ROOT "/.build-id/%s.debug", search->root, id_path(search->build_id).text);
 	for (size_t i = 0; i < SIFT_COUNT(cached); i++)
-		if (entry_path(search->finder, search->build_id, cached[i], path))
-			try_path(search, "%s", path);
+		try_file(search, sift_finder_cache_entry(search->finder, search->build_id, cached[i]).text);
 }
 
 /* The places where gdb looks, for the file that .gnu_debuglink names. */
@@ -321,7 +310,7 @@ static void try_vmlinux(struct search *search)
 	struct sift_text release = sift_header_text(search->finder->header, SIFT_FEATURE_OSRELEASE);
 
 	if (search->finder->options.vmlinux)
-		try_path(search, "%s", search->finder->options.vmlinux);
+		try_file(search, search->finder->options.vmlinux);
 	if (!search->build_id.len)
 		try_name(search, "vmlinux");
 	for (size_t i = 0; search->build_id.len && i < SIFT_COUNT(places); i++)
@@ -345,18 +334,17 @@ static void try_installed_module(struct search *search, const char *name)
 {
 	struct sift_text release = sift_header_text(search->finder->header, SIFT_FEATURE_OSRELEASE), lines,
 			 cut;
+	struct sift_filename folder =
+		sift_filename("%s/lib/modules/%.*s", search->root, SIFT_TEXT_ARGS(release));
 	struct sift_contents list = { 0 };
-	char path[PATH_MAX];
 
-	if (snprintf(path, sizeof path, "%s/lib/modules/%.*s/modules.dep", search->root,
-	             SIFT_TEXT_ARGS(release)) < PATH_MAX)
-		search->failed |= sift_contents_map(&list, path, search->finder->options.reading) < 0;
+	search->failed |= sift_contents_map(&list, sift_filename("%s/modules.dep", folder.text).text,
+	                                    search->finder->options.reading) < 0;
 	for (lines = sift_contents_lines(&list, &cut); lines.len;) {
 		struct sift_text line = sift_text_split(&lines, '\n'), file = sift_text_split(&line, ':');
 
 		if (is_module_file(file, name))
-			try_path(search, "%s/lib/modules/%.*s/%.*s", search->root, SIFT_TEXT_ARGS(release),
-			         SIFT_TEXT_ARGS(file));
+			try_path(search, "%s/%.*s", folder.text, SIFT_TEXT_ARGS(file));
 	}
 	sift_contents_free(&list);
 }
@@ -391,21 +379,20 @@ static void try_if_unchanged(struct search *search, const struct sift_binary *bi
 		return;
 	}
 	search->to_fit = binary;
-	try_path(search, "%s", path);
+	try_file(search, path);
 	search->to_fit = NULL;
 }
 
 static void try_recorded_path(struct search *search, const struct sift_binary *binary)
 {
-	char path[PATH_MAX];
+	struct sift_filename path = sift_filename("%s%s", search->root, binary->file_path);
 
-	if ((!search->build_id.len && sift_files_layout(search->files)) ||
-	    snprintf(path, sizeof path, "%s%s", search->root, binary->file_path) >= PATH_MAX)
+	if (!search->build_id.len && sift_files_layout(search->files))
 		return;
 	if (*search->root && !search->finder->in_container)
-		try_path(search, "%s", path);
+		try_file(search, path.text);
 	else
-		try_if_unchanged(search, binary, path);
+		try_if_unchanged(search, binary, path.text);
 }
 
 /* A process that still runs has its files, even those that were deleted or are in a container. */
@@ -414,10 +401,9 @@ static void try_process(struct search *search, const struct sift_binary *binary)
 	bool is_wanted = search->build_id.len
 	                         ? !search->files->code
 	                         : binary->first_mapping.inode && !sift_files_layout(search->files);
-	char path[PATH_MAX];
 
-	if (is_wanted && sift_finder_is_same_host(search->finder) && sift_binary_proc_path(binary, path))
-		try_if_unchanged(search, binary, path);
+	if (is_wanted && sift_finder_is_same_host(search->finder))
+		try_if_unchanged(search, binary, sift_binary_proc_path(binary).text);
 }
 
 bool sift_finder_search(struct sift_finder *finder, struct sift_binary *binary)
@@ -526,12 +512,6 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 		binary->files.damaged |= !rc;
 	}
 	return rc >= 0;
-}
-
-bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
-                                 char path[static PATH_MAX])
-{
-	return entry_path(finder, build_id, "/kallsyms", path);
 }
 
 bool sift_finder_is_same_host(const struct sift_finder *finder)

@@ -42,12 +42,11 @@ bool sift_finder_unpack(const struct sift_finder *finder, struct sift_binary *bi
 /* Makes `path_index` ready for use. */
 bool sift_finder_index_paths(struct sift_finder *finder);
 
-/* Fills in where perf's cache would have a copy of this kernel's kallsyms. False if nowhere. */
-bool sift_finder_cached_kallsyms(const struct sift_finder *finder, struct sift_bytes build_id,
-                                 char path[static PATH_MAX]);
-
-/* Fills in the path of @name, which begins with a slash, in perf's build-id cache. False if there is none. */
-bool sift_finder_cache_path(const struct sift_finder *finder, const char *name, char path[static PATH_MAX]);
+/* Where @name, which begins with a slash, would be in perf's build-id cache; or in that cache's entry for
+ * @id. */
+struct sift_filename sift_finder_cache_path(const struct sift_finder *finder, const char *name);
+struct sift_filename sift_finder_cache_entry(const struct sift_finder *finder, struct sift_bytes id,
+                                             const char *name);
 
 /* As sift_stock_take(), but the finder holds the item. */
 void *sift_finder_take(struct sift_finder *finder, uint64_t key, size_t size, void (*free)(void *item));

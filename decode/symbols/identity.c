@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -167,11 +166,10 @@ static bool was_last_linked_by_perf(const struct sift_finder *finder, const char
                                     const struct statx *file)
 {
 	uint64_t changed = nanoseconds(file->stx_ctime);
-	char cached[PATH_MAX];
 	struct statx builds;
 
-	return file->stx_nlink > 1 && sift_finder_cache_path(finder, path, cached) &&
-	       !statx(AT_FDCWD, cached, 0, STATX_MTIME, &builds) &&
+	return file->stx_nlink > 1 &&
+	       !statx(AT_FDCWD, sift_finder_cache_path(finder, path).text, 0, STATX_MTIME, &builds) &&
 	       nanoseconds(builds.stx_mtime) <= changed &&
 	       changed - nanoseconds(builds.stx_mtime) < 100 * SIFT_MS;
 }
@@ -220,24 +218,18 @@ static bool leads_to(const char *link, const struct sift_binary *binary)
 }
 
 /* Any process's owner may open its program, but its libraries take privileges. */
-bool sift_binary_proc_path(const struct sift_binary *binary, char path[static PATH_MAX])
+struct sift_filename sift_binary_proc_path(const struct sift_binary *binary)
 {
 	int32_t pid = binary->first_mapping.pid;
-	const struct dirent *entry;
-	bool found = false;
-	DIR *folder;
+	struct sift_filename path = sift_filename("/proc/%d/exe", pid);
+	bool found = leads_to(path.text, binary);
+	DIR *folder = found ? NULL : opendir(sift_filename("/proc/%d/map_files", pid).text);
 
-	snprintf(path, PATH_MAX, "/proc/%d/exe", pid);
-	if (leads_to(path, binary))
-		return true;
-	snprintf(path, PATH_MAX, "/proc/%d/map_files", pid);
-	folder = opendir(path);
-	if (!folder)
-		return false;
-	while (!found && (entry = readdir(folder))) {
-		snprintf(path, PATH_MAX, "/proc/%d/map_files/%s", pid, entry->d_name);
-		found = leads_to(path, binary);
+	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+		path = sift_filename("/proc/%d/map_files/%s", pid, entry->d_name);
+		found = leads_to(path.text, binary);
 	}
-	closedir(folder);
-	return found;
+	if (folder)
+		closedir(folder);
+	return found ? path : SIFT_NO_FILENAME;
 }

@@ -27,5 +27,5 @@ enum sift_file_match sift_binary_match_file(const struct sift_finder *finder,
 /* Whether another file took the path of @binary while the recording was being made. */
 bool sift_binary_was_replaced(const struct sift_finder *finder, const struct sift_binary *binary);
 
-/* Fills in a path under /proc to the file of @binary, if its process still runs and may be looked at. */
-bool sift_binary_proc_path(const struct sift_binary *binary, char path[static PATH_MAX]);
+/* A path under /proc to the file of @binary, if its process still runs and may be looked at. */
+struct sift_filename sift_binary_proc_path(const struct sift_binary *binary);

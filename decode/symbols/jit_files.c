@@ -1,7 +1,6 @@
 #include "decode/symbols/jit_files.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "decode/symbols/identity.h"
@@ -38,14 +37,12 @@ static uint64_t boot_time(void)
 /* 0 if there is no such process. */
 static uint64_t start_time(int32_t pid)
 {
-	char path[32], bytes[1024];
+	int fd = open(sift_filename("/proc/%d/stat", pid).text, O_RDONLY | O_CLOEXEC);
+	char bytes[1024];
 	struct sift_text text = { bytes, 0 };
 	uint64_t ticks;
 	ssize_t len;
-	int fd;
 
-	snprintf(path, sizeof path, "/proc/%d/stat", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return 0;
 	len = sift_read_some(fd, bytes, sizeof bytes);
@@ -118,7 +115,6 @@ static int try_supplied(struct search *search, const char *path)
 {
 	const char *name = sift_base_name(path), *symfs = search->finder->options.symfs;
 	struct sift_reading linked = search->how;
-	char rooted[PATH_MAX];
 	int rc = 0;
 
 	if (!sift_finder_index_paths(search->finder))
@@ -128,8 +124,9 @@ static int try_supplied(struct search *search, const char *path)
 	     file && !rc; file = file->same_name)
 		if (!strcmp(sift_base_name(file->path), name))
 			rc = sift_contents_map(search->contents, file->path, linked);
-	if (!rc && symfs && snprintf(rooted, sizeof rooted, "%s%s", symfs, path) < PATH_MAX)
-		rc = sift_contents_map(search->contents, rooted, search->how);
+	if (!rc && symfs)
+		rc = sift_contents_map(search->contents, sift_filename("%s%s", symfs, path).text,
+		                       search->how);
 	return rc;
 }
 
@@ -137,15 +134,13 @@ static int try_unsupplied(struct search *search, const char *root, const char *p
 {
 	const struct sift_jit_process *process = &search->binary->process;
 	struct sift_contents *contents = search->contents;
-	char rooted[PATH_MAX];
-	int rc = 0;
+	struct sift_filename rooted = sift_filename("%s%s", root, path);
+	int rc = sift_contents_map(contents, rooted.text, search->how);
 
-	if (snprintf(rooted, sizeof rooted, "%s%s", root, path) < PATH_MAX)
-		rc = sift_contents_map(contents, rooted, search->how);
 	if (rc <= 0)
 		return rc;
 	if ((sift_finder_is_same_host(search->finder) &&
-	     suits(&search->lifetime, rooted, contents->modified)) ||
+	     suits(&search->lifetime, rooted.text, contents->modified)) ||
 	    sift_jitdump_began_at(sift_contents_bytes(contents), search->clock, process->dump_mapped_ns))
 		return 1;
 	sift_contents_free(contents);
@@ -158,7 +153,6 @@ static int try_container(struct search *search, struct sift_containers *containe
 {
 	int32_t pid = (int32_t)search->binary->base;
 	const struct sift_container_process *process;
-	char map_path[32];
 
 	if (!sift_finder_is_same_host(search->finder) || search->lifetime.is_replaced)
 		return 0;
@@ -169,11 +163,12 @@ static int try_container(struct search *search, struct sift_containers *containe
 	process = sift_containers_process(containers, pid);
 	if (!process || (!process->container && process->own_pid == pid))
 		return 0;
-	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", process->own_pid);
 	/* A link would be followed from our own root, not from the container's. */
 	search->how.no_links = true;
 	return try_unsupplied(search, process->container ? process->container->root : "",
-	                      role == SIFT_ROLE_JITDUMP ? search->binary->process.dump_path : map_path);
+	                      role == SIFT_ROLE_JITDUMP
+	                              ? search->binary->process.dump_path
+	                              : sift_filename("/tmp/perf-%d.map", process->own_pid).text);
 }
 
 bool sift_jit_file_find(struct sift_resolver *resolver, struct sift_containers *containers,

@@ -1,7 +1,6 @@
 #include "decode/symbols/kernel.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "decode/symbols/elf_symbols.h"
@@ -123,14 +122,12 @@ static bool adopt_kallsyms(struct sift_kernel *kernel, struct sift_finder *finde
 
 static bool load_kcore(struct sift_kernel *kernel, const char *folder, struct sift_reading how)
 {
-	char path[PATH_MAX];
+	struct sift_filename kallsyms = sift_filename("%s/kcore_dir/kallsyms", folder);
 
-	snprintf(path, sizeof path, "%s/kcore_dir/kallsyms", folder);
 	if (!kernel->kallsyms.contents.len &&
-	    sift_contents_map_once(&kernel->kallsyms.contents, path, how, false) < 0)
+	    sift_contents_map_once(&kernel->kallsyms.contents, kallsyms.text, how, false) < 0)
 		return false;
-	snprintf(path, sizeof path, "%s/kcore_dir/kcore", folder);
-	return sift_image_open(&kernel->kcore, path, how) >= 0;
+	return sift_image_open(&kernel->kcore, sift_filename("%s/kcore_dir/kcore", folder).text, how) >= 0;
 }
 
 /* Returns 1 if this machine runs the recorded kernel, 0 if not, or -1 when out of memory. */
@@ -173,14 +170,14 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, struct sift_finder *f
 /* A copy is read far faster than the kernel makes the list, but one of another boot lacks the modules. */
 static bool find_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
 {
+	struct sift_filename path =
+		sift_finder_cache_entry(finder, kernel->binary->dso.build_id, "/kallsyms");
 	struct sift_kallsyms cached;
-	char path[PATH_MAX];
 	bool ok;
 
-	if (sift_finder_cached_kallsyms(finder, kernel->binary->dso.build_id, path) &&
-	    sift_contents_map_once(&kernel->kallsyms.contents, path, finder->options.reading, false) < 0)
-		return false;
-	if (!adopt_kallsyms(kernel, finder))
+	if (sift_contents_map_once(&kernel->kallsyms.contents, path.text, finder->options.reading, false) <
+	            0 ||
+	    !adopt_kallsyms(kernel, finder))
 		return false;
 	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->kallsyms.slide))
 		return true;

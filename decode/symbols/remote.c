@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,26 +19,27 @@ static void start(struct sift_remote *remote)
 		remote->client = CALL_OF(remote, debuginfod_begin)();
 }
 
-bool sift_remote_fetch(struct sift_remote *remote, enum sift_remote_file which, struct sift_bytes build_id,
-                       char path[static PATH_MAX])
+struct sift_filename sift_remote_fetch(struct sift_remote *remote, enum sift_remote_file which,
+                                       struct sift_bytes build_id)
 {
 	__typeof__(&debuginfod_find_executable) find;
+	struct sift_filename path;
 	char *cached = NULL;
 	int fd;
 
 	if (!remote->tried)
 		start(remote);
 	if (!remote->client || !build_id.len)
-		return false;
+		return SIFT_NO_FILENAME;
 	find = which == SIFT_REMOTE_CODE ? CALL_OF(remote, debuginfod_find_executable)
 	                                 : CALL_OF(remote, debuginfod_find_debuginfo);
 	fd = find(remote->client, build_id.at, (int)build_id.len, &cached);
 	if (fd < 0)
-		return false;
+		return SIFT_NO_FILENAME;
 	close(fd);
-	snprintf(path, PATH_MAX, "%s", cached);
+	path = sift_filename("%s", cached);
 	free(cached);
-	return true;
+	return path;
 }
 
 void sift_remote_free(struct sift_remote *remote)

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <limits.h>
-
-#include "reader/base/util.h"
+#include "decode/symbols/filename.h"
 
 enum sift_remote_file {
 	SIFT_REMOTE_CODE,
@@ -20,7 +18,7 @@ struct sift_remote {
 	struct debuginfod_client *client;
 };
 
-/* Gives the path of a copy in the client's cache; or false, whatever the reason. */
-bool sift_remote_fetch(struct sift_remote *remote, enum sift_remote_file which, struct sift_bytes build_id,
-                       char path[static PATH_MAX]);
+/* A copy in the client's cache; or none, whatever the reason. */
+struct sift_filename sift_remote_fetch(struct sift_remote *remote, enum sift_remote_file which,
+                                       struct sift_bytes build_id);
 void sift_remote_free(struct sift_remote *remote);

@@ -1,8 +1,5 @@
 #include "decode/symbols/split.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 /* The search for one unit. Once `rc` is not 0, no more is tried. */
 struct attempt {
 	struct sift_finder *finder;
@@ -41,19 +38,15 @@ static void consider(struct attempt *attempt, struct sift_image *image, int rc)
 	sift_image_close(image);
 }
 
-SIFT_PRINTF(2) static void try_path(struct attempt *attempt, const char *format, ...)
+static void try_file(struct attempt *attempt, const char *path)
 {
 	struct sift_image image = { 0 };
-	char path[PATH_MAX];
-	va_list args;
-	int len;
 
-	va_start(args, format);
-	len = vsnprintf(path, sizeof path, format, args);
-	va_end(args);
-	if (len < PATH_MAX && !attempt->rc)
+	if (!attempt->rc)
 		consider(attempt, &image, sift_image_open(&image, path, attempt->finder->options.reading));
 }
+
+#define try_path(attempt, ...) try_file(attempt, sift_filename(__VA_ARGS__).text)
 
 static void try_archives(struct attempt *attempt, enum sift_role role, struct sift_bytes id, const char *path)
 {
@@ -69,14 +62,12 @@ static void try_archives(struct attempt *attempt, enum sift_role role, struct si
 
 static void try_supplied(struct attempt *attempt, const char *path, const char *suffix)
 {
-	char name[NAME_MAX + 1];
+	struct sift_filename name = sift_filename("%s%s", sift_base_name(path), suffix);
 
-	if (snprintf(name, sizeof name, "%s%s", sift_base_name(path), suffix) > NAME_MAX)
-		return;
 	for (const struct sift_indexed_file *file =
-	             sift_path_index_by_name(attempt->finder->path_index, name);
+	             sift_path_index_by_name(attempt->finder->path_index, name.text);
 	     file; file = file->same_name)
-		try_path(attempt, "%s", file->path);
+		try_file(attempt, file->path);
 }
 
 static int folder_length(const char *path)
