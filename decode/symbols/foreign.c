@@ -3,24 +3,6 @@
 #include "decode/symbols/elf_symbols.h"
 #include "decode/symbols/stocked_symbols.h"
 
-int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_options *options,
-                      struct sift_error *err)
-{
-	if (options->guest_kallsyms && sift_kallsyms_read(&foreign->kallsyms, "guestkallsyms",
-	                                                  options->guest_kallsyms, options->reading, err) < 0)
-		return -1;
-	if (!options->guest_vmlinux)
-		return 0;
-	return sift_vmlinux_open(&foreign->vmlinux, "guestvmlinux", options->guest_vmlinux, options->reading,
-	                         err);
-}
-
-void sift_foreign_free(struct sift_foreign *foreign)
-{
-	sift_kallsyms_free(&foreign->kallsyms);
-	sift_image_close(&foreign->vmlinux);
-}
-
 static struct sift_bytes listed_build_id(const struct sift_header *header)
 {
 	struct sift_value list = sift_header_feature(header, SIFT_FEATURE_BUILD_ID);
@@ -35,18 +17,15 @@ static struct sift_bytes listed_build_id(const struct sift_header *header)
 	return (struct sift_bytes){ 0 };
 }
 
-static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_finder *finder,
+static bool name_by_kallsyms(struct sift_kernel *guest, struct sift_finder *finder,
                              struct sift_binary *binary)
 {
-	struct sift_kallsyms *kallsyms = &foreign->kallsyms;
 	uint64_t slide;
 
-	if (!sift_kallsyms_parse_once(finder, kallsyms, foreign->anchor ? foreign->anchor_name : ""))
+	if (!sift_kernel_adopt_kallsyms(guest, finder))
 		return false;
-	if (foreign->anchor && !kallsyms->anchor)
-		return true;
-	slide = foreign->anchor ? kallsyms->anchor - foreign->anchor : 0;
-	sift_vec_each(entry, &kallsyms->table.entries) {
+	slide = guest->kallsyms.slide;
+	sift_vec_each(entry, &guest->kallsyms.table.entries) {
 		struct sift_symtab_entry moved = *entry;
 
 		moved.start -= slide;
@@ -58,10 +37,9 @@ static bool name_by_kallsyms(struct sift_foreign *foreign, struct sift_finder *f
 	return sift_symtab_sort(&binary->table) && sift_symtab_index(&binary->table);
 }
 
-static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_finder *finder,
-                            struct sift_binary *binary)
+static bool name_by_vmlinux(struct sift_kernel *guest, struct sift_finder *finder, struct sift_binary *binary)
 {
-	struct sift_image *image = &foreign->vmlinux;
+	struct sift_image *image = &guest->vmlinux;
 	uint64_t linked = 0;
 
 	if (binary->dso.build_id.len && !sift_build_id_equal(binary->dso.build_id, image->build_id)) {
@@ -69,22 +47,22 @@ static bool name_by_vmlinux(struct sift_foreign *foreign, struct sift_finder *fi
 		return true;
 	}
 	if (!sift_image_has(image, ".symtab") ||
-	    (foreign->anchor && !sift_elf_symbol_address(image, foreign->anchor_name, &linked)))
+	    (guest->anchor && !sift_elf_symbol_address(image, guest->anchor_name, &linked)))
 		return true;
-	binary->elf_bias = linked - foreign->anchor;
+	binary->elf_bias = linked - guest->anchor;
 	binary->files.symbols = image;
 	binary->files.code = sift_image_has(image, ".text") ? image : NULL;
 	binary->files.debug = sift_image_has(image, ".debug_info") ? image : NULL;
 	return sift_symbols_load_once(finder, binary, NULL);
 }
 
-static bool name_guest_kernel(struct sift_foreign *foreign, struct sift_finder *finder,
+static bool name_guest_kernel(struct sift_kernel *guest, struct sift_finder *finder,
                               struct sift_binary *binary)
 {
-	if (foreign->kallsyms.contents.len && !name_by_kallsyms(foreign, finder, binary))
+	if (!name_by_kallsyms(guest, finder, binary))
 		return false;
 	binary->wants_files = !binary->table.entries.len;
-	return !binary->wants_files || !foreign->vmlinux.elf || name_by_vmlinux(foreign, finder, binary);
+	return !binary->wants_files || !guest->vmlinux.elf || name_by_vmlinux(guest, finder, binary);
 }
 
 struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
@@ -107,7 +85,7 @@ struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sif
 	binary->dso.foreign_mode = cpumode;
 	binary->dso.is_kernel = is_kernel;
 	binary->loaded = true;
-	if (is_kernel && !name_guest_kernel(foreign, finder, binary))
+	if (is_kernel && !name_guest_kernel(&foreign->guest, finder, binary))
 		return NULL;
 	return foreign->by_mode[cpumode] = binary;
 }

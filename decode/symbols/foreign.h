@@ -11,16 +11,9 @@
 /* All zeros is ready for use. */
 struct sift_foreign {
 	struct sift_binary *by_mode[SIFT_MISC_GUEST_USER + 1]; /* NULL until they are needed */
-	const char *anchor_name;                               /* as in struct sift_kernel; or NULL */
-	uint64_t anchor;
-	struct sift_kallsyms kallsyms;
-	struct sift_image vmlinux;
+	struct sift_kernel guest; /* only its anchor, and the files that the options name */
 };
 
-/* Reads and checks the files that the options name. */
-int sift_foreign_open(struct sift_foreign *foreign, const struct sift_symbol_options *options,
-                      struct sift_error *err);
 /* The binary for a foreign @cpumode, with its symbols. Its offsets are addresses. NULL when out of memory. */
 struct sift_binary *sift_foreign_binary(struct sift_foreign *foreign, struct sift_catalog *catalog,
                                         struct sift_finder *finder, unsigned cpumode);
-void sift_foreign_free(struct sift_foreign *foreign);

@@ -121,7 +121,7 @@ static int take_all(struct sift_inventory *inventory, struct sift_recording *rec
 	int rc;
 
 	if (sift_finder_open(&resolver->finder, err) < 0 ||
-	    sift_kernel_open(&resolver->kernel, &resolver->finder.options, err) < 0)
+	    sift_kernel_open(&resolver->kernel, &resolver->finder.options, false, err) < 0)
 		return -1;
 	while ((rc = sift_recording_next(recording, err)) > 0)
 		if (take_event(inventory, &recording->event, err) < 0)

@@ -11,10 +11,9 @@
 #define TEXT_ALIGNMENT (32 * SIFT_KIB)
 #define LARGEST_MODULE (256 * SIFT_MIB)
 
-int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const char *path,
-                       struct sift_reading how, struct sift_error *err)
+static int read_kallsyms(struct sift_contents *contents, const char *option, const char *path,
+                         struct sift_reading how, struct sift_error *err)
 {
-	struct sift_contents *contents = &kallsyms->contents;
 	int rc = sift_contents_read_once(contents, path, how);
 	struct sift_text first, cut;
 	uint64_t address;
@@ -34,8 +33,8 @@ int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const
 	return 0;
 }
 
-int sift_vmlinux_open(struct sift_image *image, const char *option, const char *path, struct sift_reading how,
-                      struct sift_error *err)
+static int open_vmlinux(struct sift_image *image, const char *option, const char *path,
+                        struct sift_reading how, struct sift_error *err)
 {
 	int rc;
 
@@ -49,19 +48,19 @@ int sift_vmlinux_open(struct sift_image *image, const char *option, const char *
 	return rc < 0 ? sift_no_memory(err) : 0;
 }
 
-int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
+int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options, bool is_guest,
                      struct sift_error *err)
 {
-	struct sift_image image = { 0 };
-	int rc = 0;
+	const char *kallsyms = is_guest ? options->guest_kallsyms : options->kallsyms;
+	const char *vmlinux = is_guest ? options->guest_vmlinux : options->vmlinux;
 
-	if (options->kallsyms)
-		rc = sift_kallsyms_read(&kernel->kallsyms, "kallsyms", options->kallsyms, options->reading,
-		                        err);
-	if (!rc && options->vmlinux)
-		rc = sift_vmlinux_open(&image, "vmlinux", options->vmlinux, options->reading, err);
-	sift_image_close(&image);
-	return rc;
+	if (kallsyms && read_kallsyms(&kernel->kallsyms.contents, is_guest ? "guestkallsyms" : "kallsyms",
+	                              kallsyms, options->reading, err) < 0)
+		return -1;
+	if (!vmlinux)
+		return 0;
+	return open_vmlinux(&kernel->vmlinux, is_guest ? "guestvmlinux" : "vmlinux", vmlinux,
+	                    options->reading, err);
 }
 
 void sift_kernel_place(struct sift_kernel *kernel, const struct sift_mmap *map)
@@ -97,6 +96,7 @@ bool sift_kernel_is_past_module(const struct sift_kernel *kernel, const struct s
 void sift_kernel_free(struct sift_kernel *kernel)
 {
 	sift_kallsyms_free(&kernel->kallsyms);
+	sift_image_close(&kernel->vmlinux);
 	sift_image_close(&kernel->kcore);
 }
 
@@ -105,12 +105,11 @@ static bool has_kallsyms(const struct sift_kernel *kernel)
 	return kernel->kallsyms.table.entries.len;
 }
 
-/* Parses the contents at hand, and drops them unless they can be placed. */
-static bool adopt_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
+bool sift_kernel_adopt_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder)
 {
 	struct sift_kallsyms *kallsyms = &kernel->kallsyms;
 
-	if (!sift_kallsyms_parse_once(finder, kallsyms, kernel->anchor_name))
+	if (!sift_kallsyms_parse_once(finder, kallsyms, kernel->anchor_name ? kernel->anchor_name : ""))
 		return false;
 	if (!has_kallsyms(kernel) || (kernel->anchor && !kallsyms->anchor)) {
 		sift_kallsyms_free(kallsyms);
@@ -160,7 +159,7 @@ static bool load_host_kallsyms(struct sift_kernel *kernel, struct sift_finder *f
 	if (rc > 0)
 		rc = sift_contents_read_once(&kernel->kallsyms.contents, "/proc/kallsyms",
 		                             finder->options.reading);
-	if (rc < 0 || !adopt_kallsyms(kernel, finder))
+	if (rc < 0 || !sift_kernel_adopt_kallsyms(kernel, finder))
 		return false;
 	if (!has_build_id && !ends_at_a_symbol(kernel))
 		sift_kallsyms_free(&kernel->kallsyms);
@@ -177,7 +176,7 @@ static bool find_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder
 
 	if (sift_contents_map_once(&kernel->kallsyms.contents, path.text, finder->options.reading, false) <
 	            0 ||
-	    !adopt_kallsyms(kernel, finder))
+	    !sift_kernel_adopt_kallsyms(kernel, finder))
 		return false;
 	if (finder->options.symfs || (has_kallsyms(kernel) && !kernel->kallsyms.slide))
 		return true;
@@ -235,7 +234,7 @@ static bool load_kernel(struct sift_kernel *kernel, struct sift_finder *finder, 
 	    sift_contents_copy_once(&kernel->kallsyms.contents, finder->options.reading.stock,
 	                            finder->header->embedded.kallsyms) < 0)
 		return false;
-	if (!adopt_kallsyms(kernel, finder) || !sift_finder_search(finder, binary))
+	if (!sift_kernel_adopt_kallsyms(kernel, finder) || !sift_finder_search(finder, binary))
 		return false;
 	/* Without the anchor, a vmlinux is right only if KASLR was off, which is for the user to say. */
 	if (!kernel->anchor && !finder->options.vmlinux)

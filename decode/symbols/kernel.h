@@ -15,19 +15,15 @@ struct sift_kernel {
 	struct sift_space extras; /* modules, ksymbols and trampolines */
 
 	struct sift_kallsyms kallsyms;
-	struct sift_image kcore; /* the code as it ran, from a recording made with --kcore */
+	struct sift_image vmlinux; /* that the options name */
+	struct sift_image kcore;   /* the code as it ran, from a recording made with --kcore */
 };
 
-/* These read and check the file that the option called @option names. */
-int sift_kallsyms_read(struct sift_kallsyms *kallsyms, const char *option, const char *path,
-                       struct sift_reading how, struct sift_error *err);
-/* Close @image in any case. */
-int sift_vmlinux_open(struct sift_image *image, const char *option, const char *path, struct sift_reading how,
-                      struct sift_error *err);
-
-/* Reads and checks the files that the options name. */
-int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options,
+/* Reads and checks the files that the options name for the host's kernel, or for the guests'. */
+int sift_kernel_open(struct sift_kernel *kernel, const struct sift_symbol_options *options, bool is_guest,
                      struct sift_error *err);
+/* Parses the contents of `kallsyms`, and drops them unless they can be placed. False when out of memory. */
+bool sift_kernel_adopt_kallsyms(struct sift_kernel *kernel, struct sift_finder *finder);
 void sift_kernel_free(struct sift_kernel *kernel);
 
 /* Takes the kernel's place from its MMAP record. */

@@ -238,8 +238,8 @@ static bool map_guest_kernel(struct sift_resolver *resolver, const struct sift_m
 	if (!sift_text_skip(&anchor, SIFT_GUEST_KERNEL_NAME) ||
 	    resolver->foreign.by_mode[SIFT_MISC_GUEST_KERNEL])
 		return true;
-	resolver->foreign.anchor = map->pgoff;
-	return (resolver->foreign.anchor_name = sift_arena_text(&resolver->arena, anchor));
+	resolver->foreign.guest.anchor = map->pgoff;
+	return (resolver->foreign.guest.anchor_name = sift_arena_text(&resolver->arena, anchor));
 }
 
 static bool take_mmap(struct sift_resolver *resolver, struct sift_tasks *tasks,

@@ -22,8 +22,8 @@ struct sift_resolver *sift_resolver_create(const struct sift_header *header,
 	resolver->finder.fetch = sift_remote_fetch;
 	resolver->demangler.off = options->mangled;
 	if (sift_finder_open(&resolver->finder, err) < 0 ||
-	    sift_kernel_open(&resolver->kernel, options, err) < 0 ||
-	    sift_foreign_open(&resolver->foreign, options, err) < 0) {
+	    sift_kernel_open(&resolver->kernel, options, false, err) < 0 ||
+	    sift_kernel_open(&resolver->foreign.guest, options, true, err) < 0) {
 		sift_resolver_free(resolver);
 		return NULL;
 	}
@@ -44,7 +44,7 @@ void sift_resolver_free(struct sift_resolver *resolver)
 		sift_jit_free((*binary)->jit);
 		sift_lines_close((*binary)->lines);
 	}
-	sift_foreign_free(&resolver->foreign);
+	sift_kernel_free(&resolver->foreign.guest);
 	sift_remote_free(&resolver->finder.remote);
 	sift_demangler_free(&resolver->demangler);
 	sift_vec_free(&resolver->symbols);
