@@ -65,14 +65,9 @@ static struct sift_text text_in(const char *field, size_t size)
 static uint64_t octal_in(const char *field, size_t size)
 {
 	struct sift_text digits = sift_text_trim(text_in(field, size));
-	uint64_t value = 0;
+	uint64_t value;
 
-	for (size_t i = 0; i < digits.len; i++) {
-		if (digits.at[i] < '0' || digits.at[i] > '7')
-			return UINT64_MAX;
-		value = value * 8 + digits.at[i] - '0';
-	}
-	return digits.len ? value : UINT64_MAX;
+	return sift_text_number(&digits, 8, &value) && !digits.len ? value : UINT64_MAX;
 }
 
 /* Of two members with one name, the first counts. */

@@ -53,8 +53,5 @@ bool sift_debug_sections_read(struct sift_debug_sections *sections, struct sift_
 static inline struct sift_cursor sift_debug_cursor(const struct sift_debug_sections *sections,
                                                    enum sift_debug_section which, uint64_t offset)
 {
-	struct sift_cursor cursor = sift_cursor_over(sections->of[which], sections->swap);
-
-	sift_take(&cursor, offset);
-	return cursor;
+	return sift_cursor_over(sift_bytes_from(sections->of[which], offset), sections->swap);
 }

@@ -1,11 +1,10 @@
 #include "decode/symbols/path_index.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
+#include <errno.h>
+#include <fts.h>
 
 #include "decode/symbols/binary.h"
-
-typedef SIFT_VEC(const char *) path_stack;
+#include "reader/base/text.h"
 
 static uint64_t name_key(const char *name)
 {
@@ -42,11 +41,10 @@ static bool add_file(struct sift_path_index *index, const char *path, struct sif
 	bool ok;
 	int rc;
 
-	if (!file)
+	if (!file || !(file->path = sift_arena_text(&index->arena, sift_text_of(path))))
 		return false;
-	file->path = path;
 	file->name = is_module(sift_base_name(path)) ? sift_module_name(&index->arena, path)
-	                                             : sift_base_name(path);
+	                                             : sift_base_name(file->path);
 	/* A look at a file that is no binary makes it no input: it may be the output of an earlier run. */
 	rc = sift_image_open(&image, path, (struct sift_reading){ .never_map = how.never_map });
 	if (rc > 0)
@@ -58,31 +56,23 @@ static bool add_file(struct sift_path_index *index, const char *path, struct sif
 	return ok;
 }
 
-static int compare_paths(const void *a, const void *b)
+static int last_name_first(const FTSENT **a, const FTSENT **b)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	return strcmp((*b)->fts_name, (*a)->fts_name);
 }
 
-static bool push_entries(struct sift_path_index *index, const char *path, path_stack *pending)
+static bool add_tree(struct sift_path_index *index, const char *path, struct sift_reading how)
 {
-	size_t first = pending->len;
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
+	FTS *tree = fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+	                     last_name_first);
 	bool ok = true;
 
-	if (!folder)
-		return true;
-	while (ok && (entry = readdir(folder))) {
-		const char *child;
-
-		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
-			continue;
-		child = sift_arena_printf(&index->arena, "%s/%s", path, entry->d_name);
-		ok = child && sift_vec_push(pending, child);
-	}
-	closedir(folder);
-	if (pending->len > first)
-		qsort(pending->at + first, pending->len - first, sizeof *pending->at, compare_paths);
+	if (!tree)
+		return errno != ENOMEM;
+	for (const FTSENT *entry; ok && (entry = fts_read(tree));)
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
+			ok = add_file(index, entry->fts_path, how);
+	fts_close(tree);
 	return ok;
 }
 
@@ -90,22 +80,12 @@ static bool push_entries(struct sift_path_index *index, const char *path, path_s
 bool sift_path_index_fill(struct sift_path_index *index, const char *const *paths, size_t count,
                           struct sift_reading how)
 {
-	path_stack pending = { 0 };
-	bool ok = true;
-
 	/* An earlier try may have run out of memory. */
 	sift_path_index_free(index);
-	while (ok && (pending.len || count)) {
-		bool given = !pending.len;
-		const char *path = given ? paths[--count] : pending.at[--pending.len];
-		struct stat status;
-
-		if (!(given ? stat : lstat)(path, &status))
-			ok = S_ISDIR(status.st_mode) ? push_entries(index, path, &pending)
-			                             : add_file(index, path, how);
-	}
-	sift_vec_free(&pending);
-	return ok;
+	while (count--)
+		if (!add_tree(index, paths[count], how))
+			return false;
+	return true;
 }
 
 void sift_path_index_free(void *item)

@@ -1,5 +1,6 @@
 #include "decode/symbols/pclntab.h"
 
+#include "decode/symbols/contents.h"
 #include "reader/base/text.h"
 #include "reader/base/varint.h"
 
@@ -15,10 +16,7 @@
 static struct sift_cursor cursor_at(const struct sift_pclntab *table, struct sift_bytes bytes,
                                     uint64_t offset)
 {
-	struct sift_cursor c = sift_cursor_over(bytes, table->swap);
-
-	sift_take(&c, offset);
-	return c;
+	return sift_cursor_over(sift_bytes_from(bytes, offset), table->swap);
 }
 
 /* The size of a function's address, and of the offset of its entry. */
