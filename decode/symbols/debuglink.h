@@ -3,7 +3,7 @@
 
 #include "decode/symbols/image.h"
 
-/* NULL if it has no link. */
-const char *sift_debuglink_name(const struct sift_image *code);
+/* Returns the name; or NULL if there is no whole link. */
+const char *sift_debuglink_read(const struct sift_image *code, uint32_t *crc);
 /* For binaries without a build id. False if @other is known not to be of the same build as @code. */
 bool sift_debug_file_belongs(const struct sift_image *code, const struct sift_image *other);

@@ -238,16 +238,11 @@ static bool try_style(struct sift_demangler *demangler, const char *name, bool (
 	return attempt.ok;
 }
 
-static bool may_be_mangled(const struct sift_demangler *demangler, char first)
-{
-	return !demangler->off && (first == '_' || first == 'L');
-}
-
 const char *sift_demangle(struct sift_demangler *demangler, const char *name)
 {
 	bool ok;
 
-	if (!may_be_mangled(demangler, name[0]))
+	if (demangler->off || (name[0] != '_' && name[0] != 'L'))
 		return name;
 	if (name[0] == 'L')
 		ok = try_style(demangler, name, as_java);
@@ -259,24 +254,7 @@ const char *sift_demangle(struct sift_demangler *demangler, const char *name)
 	return ok ? demangler->text.at : name;
 }
 
-struct sift_text sift_demangle_text(struct sift_demangler *demangler, struct sift_text name)
-{
-	const char *readable;
-
-	if (!name.len || !may_be_mangled(demangler, name.at[0]))
-		return name;
-	if (!sift_vec_reserve(&demangler->terminated, name.len + 1)) {
-		demangler->failed = true;
-		return name;
-	}
-	memcpy(demangler->terminated.at, name.at, name.len);
-	demangler->terminated.at[name.len] = '\0';
-	readable = sift_demangle(demangler, demangler->terminated.at);
-	return readable == demangler->terminated.at ? name : sift_text_of(readable);
-}
-
 void sift_demangler_free(struct sift_demangler *demangler)
 {
 	sift_vec_free(&demangler->text);
-	sift_vec_free(&demangler->terminated);
 }

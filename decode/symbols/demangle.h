@@ -5,13 +5,11 @@
 
 /* All zeros is ready for use. */
 struct sift_demangler {
-	SIFT_VEC(char) text, terminated;
+	SIFT_VEC(char) text;
 	bool off;
 	bool failed; /* it ran out of memory; this sticks */
 };
 
 /* The readable form of @name, which lasts until the next call; or @name itself. */
 const char *sift_demangle(struct sift_demangler *demangler, const char *name);
-/* The same for a name that no NUL follows. */
-struct sift_text sift_demangle_text(struct sift_demangler *demangler, struct sift_text name);
 void sift_demangler_free(struct sift_demangler *demangler);

@@ -253,7 +253,8 @@ static void try_build_id(struct search *search)
 /* The places where gdb looks, for the file that .gnu_debuglink names. */
 static void try_debuglink(struct search *search, const char *path)
 {
-	const char *name = sift_debuglink_name(search->files->code);
+	uint32_t crc;
+	const char *name = sift_debuglink_read(search->files->code, &crc);
 	int folder = (int)(sift_base_name(path) - path);
 
 	if (!name)

@@ -72,12 +72,10 @@ static bool read_module(struct sift_pclntab *table, const struct sift_image *ima
 
 static void find_data(struct sift_pclntab *table, const struct sift_image *image, const uint8_t *module)
 {
-	if (table->version == 16) {
-		table->data_address = sift_image_section(image, ".rodata").header.sh_addr;
-		table->data = sift_image_bytes_at(image, table->data_address);
-		if (sift_pclntab_data_fits(table))
-			return;
-		table->data_address = sift_image_section(image, ".data.rel.ro").header.sh_addr;
+	static const char *const homes[] = { ".rodata", ".data.rel.ro" };
+
+	for (size_t i = 0; table->version == 16 && i < SIFT_COUNT(homes); i++) {
+		table->data_address = sift_image_section(image, homes[i]).header.sh_addr;
 		table->data = sift_image_bytes_at(image, table->data_address);
 		if (sift_pclntab_data_fits(table))
 			return;

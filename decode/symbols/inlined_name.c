@@ -204,30 +204,23 @@ static const char *base_type_name(const char *name)
 /* As the demangler would write it; but C's inside-out declarators are not imitated: "int(long)*". */
 static const char *make_name(struct sift_inlined_names *names, Dwarf_Die *die, unsigned depth)
 {
+	static const char *const suffixes[] = {
+		[DW_TAG_const_type] = " const",       [DW_TAG_volatile_type] = " volatile",
+		[DW_TAG_restrict_type] = "",          [DW_TAG_pointer_type] = "*",
+		[DW_TAG_ptr_to_member_type] = " ::*", [DW_TAG_array_type] = "[]",
+		[DW_TAG_reference_type] = "&",        [DW_TAG_rvalue_reference_type] = "&&",
+	};
+	unsigned tag = dwarf_tag(die);
 	Dwarf_Die type;
 
-	switch (dwarf_tag(die)) {
+	if (tag < SIFT_COUNT(suffixes) && suffixes[tag])
+		return join(names, type_name(names, die, depth), "", suffixes[tag]);
+	switch (tag) {
 	case DW_TAG_base_type:
 		return base_type_name(own_name(names, die));
-	case DW_TAG_const_type:
-		return join(names, type_name(names, die, depth), " ", "const");
-	case DW_TAG_volatile_type:
-		return join(names, type_name(names, die, depth), " ", "volatile");
-	case DW_TAG_pointer_type:
-		return join(names, type_name(names, die, depth), "", "*");
-	case DW_TAG_ptr_to_member_type:
-		return join(names, type_name(names, die, depth), " ", "::*");
-	case DW_TAG_reference_type:
-		return join(names, type_name(names, die, depth), "", "&");
-	case DW_TAG_rvalue_reference_type:
-		return join(names, type_name(names, die, depth), "", "&&");
-	case DW_TAG_array_type:
-		return join(names, type_name(names, die, depth), "", "[]");
 	case DW_TAG_subroutine_type:
 		return join(names, type_name(names, die, depth), "(",
 		            join(names, add_parameters(names, "", die, depth), "", ")"));
-	case DW_TAG_restrict_type:
-		return type_name(names, die, depth);
 	case DW_TAG_typedef:
 		/* In `typedef struct { ... } name`, it is the only name. */
 		if (type_of(die, &type) && dwarf_hasattr(&type, DW_AT_decl_line) && !dwarf_diename(&type))

@@ -216,12 +216,15 @@ static const struct sift_location *location_in_function(struct sift_resolver *re
 	struct sift_location_entry *entry = sift_map_get(&binary->jit->locations, key);
 	struct sift_symbol model = { &binary->dso, NULL, function->start, function->start + function->size,
 		                     .binding = STB_GLOBAL };
+	const char *name;
 
 	if (entry)
 		return &entry->location;
-	if (!function->symbol &&
-	    !(function->symbol = sift_resolver_add_symbol(
-		      resolver, model, sift_demangle_text(&resolver->demangler, function->name), "")))
+	/* In a map file, no NUL follows the name. */
+	if (!function->symbol && (name = sift_arena_text(&binary->jit->arena, function->name)))
+		function->symbol = sift_resolver_add_symbol(
+			resolver, model, sift_text_of(sift_demangle(&resolver->demangler, name)), "");
+	if (!function->symbol)
 		return NULL;
 	entry = add_entry(resolver, &binary->jit->locations, key,
 	                  (struct sift_location){ &binary->dso, function->symbol, address, 0 });

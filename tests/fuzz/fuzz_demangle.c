@@ -6,9 +6,10 @@
 void try_input(struct sift_bytes input)
 {
 	struct sift_demangler demangler = { 0 };
-	struct sift_text name = sift_text_in(input), readable = sift_demangle_text(&demangler, name);
+	const char *name = text_of("%.*s", (int)input.len, sift_text_in(input).at);
+	const char *readable = sift_demangle(&demangler, name);
 
 	require(!demangler.failed, "out of memory");
-	require(readable.len || !name.len, "the name is lost");
+	require(*readable || !*name, "the name is lost");
 	sift_demangler_free(&demangler);
 }
