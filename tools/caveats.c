@@ -3,8 +3,10 @@
 #include "export/formats/unicode.h"
 #include "tools/warnings.h"
 
-void sift_caveats_begin(struct sift_session *session, struct sift_writer *lines, bool names_filters)
+void sift_caveats_begin(struct sift_session *session, bool names_filters)
 {
+	struct sift_writer *lines = &session->caveats;
+
 	session->console.transcript = lines;
 	sift_vec_each(arg, &session->args.given) {
 		if (!names_filters || !(sift_option_is_among(arg->option, sift_filter_options) ||
@@ -15,17 +17,15 @@ void sift_caveats_begin(struct sift_session *session, struct sift_writer *lines,
 	}
 }
 
-void sift_caveats_end(struct sift_session *session)
+int sift_caveats_complete(struct sift_session *session)
 {
-	struct sift_console silent = { .fd = -1, .transcript = session->console.transcript };
+	struct sift_console silent = { .fd = -1, .transcript = &session->caveats };
 
 	sift_vec_each(origin, &session->origins) {
 		const struct sift_recording *recording = sift_origin_best_reading(*origin);
 
-		if (!recording || !silent.transcript)
-			continue;
-		sift_warn_of_health(&silent, &recording->header);
-		sift_warn_of_missing_data(&silent, &recording->header, &(*origin)->filter);
+		if (recording)
+			sift_warn_of_recording(&silent, &recording->header, &(*origin)->filter);
 	}
-	session->console.transcript = NULL;
+	return sift_writer_check(&session->caveats, &session->err);
 }

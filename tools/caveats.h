@@ -3,9 +3,8 @@
 
 #include "tools/session.h"
 
-/* From now on, warnings also go to @lines, which starts empty. If @names_filters, a line on those comes
- * first. */
-void sift_caveats_begin(struct sift_session *session, struct sift_writer *lines, bool names_filters);
-/* Adds the warnings that the session has still to give. Call it before @lines is freed, even after a failure.
+/* From now on, warnings also go to the session's `caveats`. If @names_filters, a line on those comes first.
  */
-void sift_caveats_end(struct sift_session *session);
+void sift_caveats_begin(struct sift_session *session, bool names_filters);
+/* Adds the warnings that the session would give only in the end. Returns 0 or -1. */
+int sift_caveats_complete(struct sift_session *session);

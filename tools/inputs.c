@@ -164,8 +164,7 @@ static void review(void *context, const struct sift_origin *origin)
 		                        .digest = &side->inputs->digest,
 		                        .path = origin->open.path };
 
-	sift_warn_of_health(&console, &recording->header);
-	sift_warn_of_missing_data(&console, &recording->header, &origin->filter);
+	sift_warn_of_recording(&console, &recording->header, &origin->filter);
 	side->inputs->session->is_unsound |= !sift_health_is_sound(&recording->health);
 }
 

@@ -102,9 +102,8 @@ static enum status conclude(struct sift_session *session, int rc)
 			continue;
 		sift_recording_halt(recording);
 		if (code != SIFT_USAGE)
-			sift_warn_of_health(&session->console, &recording->header);
-		if (!code)
-			sift_warn_of_missing_data(&session->console, &recording->header, &(*origin)->filter);
+			sift_warn_of_recording(&session->console, &recording->header,
+			                       code ? NULL : &(*origin)->filter);
 		sound &= sift_health_is_sound(&recording->health);
 	}
 	if (code) {

@@ -184,16 +184,17 @@ static void warn(void *context, const char *line, bool is_first)
 }
 
 /* Each pass reads the file at *@path again, so a pipe has to be copied. */
-static int keep_file(struct sift_session *session, const char **path, struct sift_kept_file *kept)
+static int keep_file(struct sift_session *session, const char **path)
 {
-	int fd = *path && !kept->fd ? sift_input_copy_stream(*path, session->io->in, &session->err) : 0;
+	int fd = *path ? sift_input_copy_stream(*path, session->io->in, &session->err) : 0;
 
 	if (fd <= 0)
 		return fd;
-	kept->fd = fd;
-	snprintf(kept->path, sizeof kept->path, "/proc/self/fd/%d", fd);
-	*path = kept->path;
-	return 0;
+	if (!sift_vec_push(&session->copies, fd))
+		close(fd);
+	else if ((*path = sift_arena_printf(&session->arena, "/proc/self/fd/%d", fd)))
+		return 0;
+	return sift_no_memory(&session->err);
 }
 
 struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path)
@@ -242,9 +243,8 @@ struct sift_origin *sift_session_origin(struct sift_session *session, const char
 {
 	struct sift_common_options *common = &session->args.common;
 
-	if (keep_file(session, &common->kallsyms, &session->kept_kallsyms) < 0 ||
-	    keep_file(session, &common->guest_kallsyms, &session->kept_guest_kallsyms) < 0 ||
-	    keep_file(session, &common->tracing_data, &session->kept_tracing_data) < 0)
+	if (keep_file(session, &common->kallsyms) < 0 || keep_file(session, &common->guest_kallsyms) < 0 ||
+	    keep_file(session, &common->tracing_data) < 0)
 		return NULL;
 	return sift_session_origin_for_once(session, path);
 }
@@ -367,12 +367,6 @@ int sift_session_finish(struct sift_session *session)
 	return sift_output_commit(&session->file, &session->err);
 }
 
-static void close_kept(const struct sift_kept_file *kept)
-{
-	if (kept->fd)
-		close(kept->fd);
-}
-
 void sift_session_free(struct sift_session *session)
 {
 	sift_console_clear(&session->console);
@@ -387,9 +381,11 @@ void sift_session_free(struct sift_session *session)
 	while (session->origins.len)
 		sift_session_forget(session);
 	sift_vec_free(&session->origins);
-	close_kept(&session->kept_kallsyms);
-	close_kept(&session->kept_guest_kallsyms);
-	close_kept(&session->kept_tracing_data);
+	sift_vec_each(fd, &session->copies)
+		close(*fd);
+	sift_vec_free(&session->copies);
+	sift_writer_free(&session->caveats);
+	sift_tree_free(&session->tree);
 	sift_arena_free(&session->arena);
 	sift_args_free(&session->args);
 }

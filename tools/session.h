@@ -5,17 +5,12 @@
 #include "export/formats/printer.h"
 
 #include "decode/pass/origin.h"
+#include "reader/base/tree.h"
 #include "tools/cli/args.h"
 #include "tools/cli/filters.h"
 #include "tools/console.h"
 #include "tools/program.h"
 #include "tools/view.h"
-
-/* A copy of a file that can be read only once, and takes its place. */
-struct sift_kept_file {
-	int fd; /* 0 if there is none */
-	char path[sizeof "/proc/self/fd/2147483647"];
-};
 
 struct sift_session {
 	const struct sift_io *io;
@@ -26,15 +21,17 @@ struct sift_session {
 	bool is_unsound;          /* an input other than its recordings is not complete */
 	int workload_status;      /* the exit status if all goes well */
 	struct sift_console console;
+	struct sift_writer caveats; /* see caveats.h */
 
 	SIFT_VEC(struct sift_origin *) origins;
-	struct sift_kept_file kept_kallsyms, kept_guest_kallsyms, kept_tracing_data;
+	SIFT_VEC(int) copies;        /* of the files that can be read only once */
 	struct sift_filter filter;   /* as it was given; each origin has a copy with its own times */
 	struct sift_periods periods; /* likewise */
 	uint64_t jobs;
 	bool has_many; /* inputs, or a glob that could match many */
 	enum sift_apart apart;
 	struct sift_arena arena;
+	struct sift_tree tree; /* scratch space for the cells of a row */
 
 	struct sift_reads reads; /* noted only while there is a file to write */
 	struct sift_output file; /* that -o names */

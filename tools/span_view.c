@@ -13,8 +13,7 @@ struct view {
 	const struct sift_spans *spans;
 	const struct sift_span_baseline *baseline; /* or NULL */
 	uint64_t top;
-	struct sift_tree tree;    /* scratch space for a stack, */
-	struct sift_writer brief; /* and for its text */
+	struct sift_writer brief; /* scratch space for the text of a stack */
 };
 
 static bool is_text(const struct view *view)
@@ -25,13 +24,15 @@ static bool is_text(const struct view *view)
 /* In text a stack is a line. False when out of memory. */
 static bool read_stack(struct view *view, const struct sift_path *path, struct sift_value *cell)
 {
-	sift_tree_reset(&view->tree);
+	struct sift_tree *tree = &view->session->tree;
+
+	sift_tree_reset(tree);
 	view->brief.len = 0;
 	if (path && is_text(view))
 		sift_put_stack_in_brief(&view->brief, path);
 	*cell = path && is_text(view) ? sift_text_value(sift_writer_text(&view->brief))
-	                              : sift_stack_cell(path, &view->tree);
-	return !view->tree.failed && !view->brief.error;
+	                              : sift_stack_cell(path, tree);
+	return !tree->failed && !view->brief.error;
 }
 
 /* A sink that only notes which columns have anything in them. */
@@ -262,7 +263,6 @@ int sift_span_results_show(const struct sift_span_results *results, struct sift_
 		put_footnotes(&view, &results->before);
 	if (!rc && is_text(&view))
 		put_footnotes(&view, &results->after);
-	sift_tree_free(&view.tree);
 	sift_writer_free(&view.brief);
 	return rc;
 }

@@ -25,7 +25,7 @@ static void warn_of_losses(struct sift_console *console, const char *name, const
 		          name, COUNT_OF(health->lost_aux, "time"));
 }
 
-void sift_warn_of_health(struct sift_console *console, const struct sift_header *header)
+static void warn_of_health(struct sift_console *console, const struct sift_header *header)
 {
 	const struct sift_health *health = header->health;
 
@@ -70,13 +70,16 @@ static void warn_of_formats(struct sift_console *console, const struct sift_head
 		          header->name, COUNT_OF(count, "tracepoint"));
 }
 
-void sift_warn_of_missing_data(struct sift_console *console, const struct sift_header *header,
-                               const struct sift_filter *filter)
+void sift_warn_of_recording(struct sift_console *console, const struct sift_header *header,
+                            const struct sift_filter *filter)
 {
 	const struct sift_health *health = header->health;
 	uint64_t last_ns = sift_health_last_ns(health);
 	bool has_cpus = false, reaches_back = false;
 
+	warn_of_health(console, header);
+	if (!filter)
+		return;
 	warn_of_formats(console, header);
 	/* A direct off-CPU sample covers time before it. */
 	sift_vec_each(attr, &header->attrs) {

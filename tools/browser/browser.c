@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "tools/browser/state.h"
+#include "tools/caveats.h"
 #include "tools/profile/listing.h"
-#include "tools/warnings.h"
 
 int sift_browser_is_wanted(struct sift_session *session, bool tui, bool stdio)
 {
@@ -15,13 +15,6 @@ int sift_browser_is_wanted(struct sift_session *session, bool tui, bool stdio)
 			&session->err, SIFT_USAGE,
 			"--tui opens the browser, so it cannot go with --stdio, -o, -t, --format or --table");
 	return !wants_text && (tui || isatty(session->io->in)) && sift_terminal_is_usable(session);
-}
-
-/* A mistake in these should not wait until a function is annotated. */
-static int check_listing_options(struct sift_session *session)
-{
-	return sift_listing_configure(session, &(struct sift_listing){ 0 },
-	                              &(struct sift_listing_printer){ 0 });
 }
 
 int sift_browser_prepare(struct sift_report *report)
@@ -42,8 +35,10 @@ int sift_browser_prepare(struct sift_report *report)
 	if (!report->of_waits)
 		wanted->tasks = &report->session->filter;
 	report->request.columns.has_short_addresses = true;
-	report->session->console.transcript = &report->warnings;
-	return check_listing_options(report->session);
+	sift_caveats_begin(report->session, false);
+	/* A mistake in these should not wait until a function is annotated. */
+	return sift_listing_configure(report->session, &(struct sift_listing){ 0 },
+	                              &(struct sift_listing_printer){ 0 });
 }
 
 static enum sift_outcome show_help(struct sift_browser *browser, const struct sift_screen *screen)
@@ -106,24 +101,17 @@ int sift_browser_show(struct sift_browser *browser, const struct sift_screen *sc
 	return outcome == SIFT_FAILED ? -1 : 0;
 }
 
-/* The browser hides standard error, and the session would tell of a recording's health only in the end. */
-static void gather_warnings(struct sift_report *report, struct sift_pass *pass)
-{
-	struct sift_console silent = { .fd = -1, .transcript = &report->warnings };
-
-	sift_pass_review(pass);
-	sift_warn_of_health(&silent, pass->header);
-	sift_warn_of_missing_data(&silent, pass->header, pass->filter);
-}
-
 static int start(struct sift_browser *browser)
 {
 	const struct sift_browsed_diff *diff = browser->diff;
 	struct sift_report *report = browser->report;
 
+	/* The browser hides standard error, so it needs all warnings now. */
 	for (struct sift_side *side = report->inputs.sides; side; side = side->next)
 		if (side->pass.header)
-			gather_warnings(report, &side->pass);
+			sift_pass_review(&side->pass);
+	if (sift_caveats_complete(browser->session) < 0)
+		return -1;
 	sift_console_clear(&browser->session->console);
 	if (diff)
 		sift_browser_choose_recording(browser, sift_max(diff->settings.order, 1));
@@ -153,6 +141,5 @@ int sift_browse(struct sift_report *report, const struct sift_browsed_diff *diff
 	sift_forest_free(&browser.forest);
 	sift_writer_free(&browser.command);
 	sift_writer_free(&browser.scratch);
-	sift_arena_free(&browser.arena);
 	return rc;
 }

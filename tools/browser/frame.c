@@ -41,7 +41,7 @@ static void draw_title(struct sift_browser *browser)
 {
 	struct sift_writer *w = sift_browser_scratch(browser);
 	struct sift_pen pen = sift_pen_at(&browser->terminal, 0);
-	bool has_warnings = browser->report->warnings.len;
+	bool has_warnings = browser->session->caveats.len;
 
 	put_event(w, browser);
 	sift_putf(w, " in %s", sift_browser_name(browser));

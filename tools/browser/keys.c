@@ -46,7 +46,7 @@ static enum sift_outcome zoom_task(struct sift_browser *browser)
 	zooms->pid = (struct sift_id_range){ pid, pid };
 	zooms->comm = NULL;
 	if (tid < 0 && pid < 0 &&
-	    !(zooms->comm = sift_arena_text(&browser->arena, sift_text_of(label->comm))))
+	    !(zooms->comm = sift_arena_text(&browser->session->arena, sift_text_of(label->comm))))
 		return sift_no_memory(&browser->session->err);
 	return sift_browser_zoom(browser, SIFT_ZOOM_TASK, true);
 }
@@ -57,7 +57,7 @@ static enum sift_outcome zoom_dso(struct sift_browser *browser, const char *name
 		return sift_browser_zoom(browser, SIFT_ZOOM_DSO, false);
 	if (!name)
 		return sift_browser_tell(browser, "%s", otherwise);
-	if (!(name = sift_arena_text(&browser->arena, sift_text_of(name))))
+	if (!(name = sift_arena_text(&browser->session->arena, sift_text_of(name))))
 		return sift_no_memory(&browser->session->err);
 	browser->zooms.dso = sift_text_of(name);
 	return sift_browser_zoom(browser, SIFT_ZOOM_DSO, true);
@@ -201,8 +201,8 @@ enum sift_outcome sift_browser_take(struct sift_browser *browser, int key)
 		return show_header(browser);
 	case 'w':
 		sift_show_page(&browser->terminal,
-		               browser->report->warnings.len ? "Warnings" : "There are no warnings",
-		               sift_writer_text(&browser->report->warnings));
+		               browser->session->caveats.len ? "Warnings" : "There are no warnings",
+		               sift_writer_text(&browser->session->caveats));
 		return SIFT_TAKEN;
 	case 's':
 		if (!browser->diff)

@@ -66,7 +66,6 @@ struct sift_browser {
 	struct sift_error notice;   /* shown until the next key */
 	struct sift_writer command; /* the last that was shown */
 	struct sift_writer scratch;
-	struct sift_arena arena;
 	int top, height; /* of the rows that a screen draws in */
 };
 

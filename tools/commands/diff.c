@@ -213,8 +213,6 @@ static int run(struct sift_session *session)
 		             .comparison = { .old_weight = 1, .new_weight = 1 } };
 	int rc = sift_inputs_close(&diff.report.inputs, answer(&diff));
 
-	session->console.transcript = NULL;
-	sift_writer_free(&diff.report.warnings);
 	sift_vec_free(&diff.names);
 	sift_vec_free(&diff.passes);
 	sift_gate_free(&diff.gate);

@@ -13,7 +13,6 @@ struct dump {
 	struct sift_session *session;
 	struct sift_sink *sink;
 
-	struct sift_tree tree;
 	bool saw_packets;
 	const char *other_aux; /* the name of a kind of AUX data that was left out */
 };
@@ -28,7 +27,7 @@ static int put_event(struct dump *dump, struct sift_pass *pass, const struct sif
 	dump->saw_packets |= has_packets;
 	if (dump->sink->table == &sift_packets_table)
 		return has_packets ? sift_packets_put_rows(dump->sink, aux, event, place, &session->err) : 0;
-	if (sift_records_put(dump->sink, event, place, &dump->tree, &session->err) < 0)
+	if (sift_records_put(dump->sink, event, place, &session->tree, &session->err) < 0)
 		return -1;
 	return has_packets && sift_session_wants_prose(session)
 	               ? sift_packets_put_lines(sift_session_text(session), aux, &session->err)
@@ -81,16 +80,13 @@ int sift_dump(struct sift_session *session, bool sorted)
 		                                     .review = review };
 	struct sift_pass pass = { sift_session_origin(session, NULL), .err = &session->err };
 	struct dump dump = { .session = session };
-	int rc;
 
 	if (!pass.origin)
 		return -1;
 	pass.origin->open.file_order = !sorted;
 	sift_session_go_live(session, pass.origin, SIFT_STREAM_LIVE);
 	sift_pass_add(&pass, &lister, &dump);
-	rc = sift_pass_close(&pass, sift_pass_run(&pass));
-	sift_tree_free(&dump.tree);
-	return rc;
+	return sift_pass_close(&pass, sift_pass_run(&pass));
 }
 
 static int run(struct sift_session *session)

@@ -11,11 +11,10 @@ static int list_as_text(struct sift_session *session, const struct sift_header *
 {
 	const struct options *options = session->args.own;
 	struct sift_writer *w = sift_session_text(session);
-	struct sift_tree tree = { 0 };
-	bool failed;
 
 	sift_vec_each(attr, &header->attrs) {
-		struct sift_value fields = sift_if(options->verbose, sift_attr_describe(*attr, &tree));
+		struct sift_value fields =
+			sift_if(options->verbose, sift_attr_describe(*attr, &session->tree));
 
 		sift_put_printable(w, sift_text_of((*attr)->name));
 		for (uint32_t i = 0; i < fields.len; i++) {
@@ -24,9 +23,7 @@ static int list_as_text(struct sift_session *session, const struct sift_header *
 		}
 		sift_put_char(w, '\n');
 	}
-	failed = tree.failed;
-	sift_tree_free(&tree);
-	return failed ? sift_no_memory(&session->err) : 0;
+	return session->tree.failed ? sift_no_memory(&session->err) : 0;
 }
 
 static int run(struct sift_session *session)

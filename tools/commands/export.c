@@ -40,12 +40,11 @@ struct job {
 	struct sift_dataset single;
 	struct sift_fleet_tables many;
 	struct sift_request *requests; /* by table id; those that are chosen have columns */
-	struct sift_arena arena;
 };
 
 static int choose_matching(struct job *job, struct sift_text item)
 {
-	const char *pattern = sift_arena_text(&job->arena, sift_text_trim(item));
+	const char *pattern = sift_arena_text(&job->session->arena, sift_text_trim(item));
 	bool found = false;
 
 	if (!pattern)
@@ -78,7 +77,8 @@ static int choose_tables(struct job *job)
 	const struct options *options = job->session->args.own;
 	struct sift_items items = { .values = &options->tables };
 
-	job->requests = sift_arena_alloc(&job->arena, job->dataset->tables.len, sizeof *job->requests);
+	job->requests =
+		sift_arena_alloc(&job->session->arena, job->dataset->tables.len, sizeof *job->requests);
 	if (!job->requests)
 		return sift_no_memory(&job->session->err);
 	for (struct sift_text item; sift_items_next(&items, &item);)
@@ -242,7 +242,7 @@ static int write_folder(struct job *job)
 	job->session->file.is_shared = job->format == PARQUET;
 	if (job->dataset->many)
 		return job->format == PARQUET ? write_parts(job) : write_text_files(job, NULL);
-	if (!id && !(id = sift_recording_id(job->dataset->origin->recording, &job->arena)))
+	if (!id && !(id = sift_recording_id(job->dataset->origin->recording, &job->session->arena)))
 		return sift_no_memory(&job->session->err);
 	return job->format == PARQUET ? write_parquet(job, id) : write_text_files(job, id);
 }
@@ -341,7 +341,6 @@ static int run(struct sift_session *session)
 		rc = job.format == SQLITE ? write_database(&job) : write_folder(&job);
 	sift_dataset_free(&job.single);
 	sift_fleet_tables_free(&job.many);
-	sift_arena_free(&job.arena);
 	return sift_inputs_close(&job.inputs, rc);
 }
 

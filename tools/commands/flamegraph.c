@@ -251,7 +251,10 @@ static int draw(struct job *job)
 	if (base && (sift_side_read(base, job) < 0 || sift_flame_align(flame, &session->err) < 0))
 		return -1;
 	flame->base_name = base ? base->name : NULL;
-	return sift_flame_finish(flame, &session->err);
+	if (sift_flame_finish(flame, &session->err) < 0 || sift_caveats_complete(session) < 0)
+		return -1;
+	flame->caveats = sift_writer_text(&session->caveats);
+	return 0;
 }
 
 static int show(struct sift_session *session, const struct sift_flame *flame, const struct form *form)
@@ -276,16 +279,11 @@ static int run(struct sift_session *session)
 {
 	struct job job = { session, .inputs = { session, .steps = &job.steps } };
 	const struct form *form = NULL;
-	struct sift_writer caveats = { 0 };
 	int rc = -1;
 
-	sift_caveats_begin(session, &caveats, true);
-	if (choose_form(session, &form) == 0 && choose_steps(&job) == 0)
-		rc = draw(&job);
-	sift_caveats_end(session);
-	job.flame.caveats = sift_writer_text(&caveats);
-	rc = rc < 0 || sift_writer_check(&caveats, &session->err) < 0 ? -1 : show(session, &job.flame, form);
-	sift_writer_free(&caveats);
+	sift_caveats_begin(session, true);
+	if (choose_form(session, &form) == 0 && choose_steps(&job) == 0 && draw(&job) == 0)
+		rc = show(session, &job.flame, form);
 	sift_flame_free(&job.flame);
 	return sift_inputs_close(&job.inputs, rc);
 }

@@ -214,12 +214,12 @@ static int show_page(struct sift_session *session, struct sift_pass *pass, struc
 	return 0;
 }
 
-static int show(struct sift_session *session, struct sift_pass *pass, struct sift_tree *tree)
+static int show(struct sift_session *session, struct sift_pass *pass)
 {
-	struct sift_value summary = sift_summary_describe(pass->recording, tree);
+	struct sift_value summary = sift_summary_describe(pass->recording, &session->tree);
 	struct sift_sink *sink;
 
-	if (tree->failed)
+	if (session->tree.failed)
 		return sift_no_memory(&session->err);
 	if (session->table != &sift_summary_table)
 		return sift_pass_put(pass, sift_session_table(session, session->table));
@@ -232,15 +232,11 @@ static int show(struct sift_session *session, struct sift_pass *pass, struct sif
 static int run(struct sift_session *session)
 {
 	struct sift_pass pass = { sift_session_origin(session, NULL), .err = &session->err };
-	struct sift_tree tree = { 0 };
-	int rc;
 
 	if (!pass.origin)
 		return -1;
 	sift_pass_add(&pass, &sift_contents_analysis, NULL);
-	rc = sift_pass_run(&pass) < 0 ? -1 : show(session, &pass, &tree);
-	sift_tree_free(&tree);
-	return sift_pass_close(&pass, rc);
+	return sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : show(session, &pass));
 }
 
 const struct sift_command sift_info_command = {

@@ -405,8 +405,6 @@ static int run(struct sift_session *session)
 		                            sizeof(struct sift_wait_profile), read_one, take_one,
 		                            .prepare = prepare };
 	rc = sift_inputs_close(&report.inputs, answer(&report));
-	session->console.transcript = NULL;
-	sift_writer_free(&report.warnings);
 	sift_merged_profile_free(&report.merged);
 	sift_outline_free(&report.outline);
 	sift_profile_request_free(&report.request);

@@ -28,7 +28,6 @@ struct listing {
 	const struct sift_timehist *timehist;
 	struct sift_timehist_text text;
 	struct sift_sink *sink;
-	struct sift_tree tree;
 	uint64_t listed;
 };
 
@@ -117,7 +116,7 @@ static int put_row(void *state, struct sift_pass *pass, const void *item)
 		stack = &pass->stack;
 	}
 	if (listing->sink)
-		return sift_timehist_put(listing->sink, row, stack, &listing->tree, pass->err);
+		return sift_timehist_put(listing->sink, row, stack, &listing->session->tree, pass->err);
 	return sift_timehist_put_line(&listing->text, row, stack, pass->err);
 }
 
@@ -226,7 +225,6 @@ static int run(struct sift_session *session)
 		sift_session_go_live(session, origin,
 		                     listing.sums_up ? SIFT_STREAM_LIVE_AND_COPY : SIFT_STREAM_LIVE);
 	rc = read_origin(&listing, origin, listing.lists);
-	sift_tree_free(&listing.tree);
 	sift_page_free(&listing.text.page);
 	return rc;
 }

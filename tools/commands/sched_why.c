@@ -35,8 +35,7 @@ static int parse_options(struct sift_session *session, struct sift_worst_options
 	return 0;
 }
 
-static int tell(struct sift_session *session, struct sift_pass *pass, struct sift_story *story,
-                struct sift_tree *tree)
+static int tell(struct sift_session *session, struct sift_pass *pass, struct sift_story *story)
 {
 	struct sift_history *history = sift_pass_state(pass, &sift_history_analysis);
 	const struct sift_worst *worst = sift_pass_state(pass, &sift_worst_analysis);
@@ -49,7 +48,7 @@ static int tell(struct sift_session *session, struct sift_pass *pass, struct sif
 			return -1;
 		if (!sink)
 			sift_story_put_text(sift_session_text(session), story, session->style.color);
-		else if (sift_story_put(sink, story, tree, &session->err) < 0)
+		else if (sift_story_put(sink, story, &session->tree, &session->err) < 0)
 			return -1;
 	}
 	sift_warn_of_wakeups(pass);
@@ -61,15 +60,12 @@ static int run(struct sift_session *session)
 	struct sift_pass pass = { .err = &session->err };
 	struct sift_worst_options wanted = { 0 };
 	struct sift_story story = { 0 };
-	struct sift_tree tree = { 0 };
 	int rc;
 
 	if (parse_options(session, &wanted) < 0 || !(pass.origin = sift_session_origin(session, NULL)))
 		return -1;
 	sift_pass_add(&pass, &sift_worst_analysis, &wanted);
-	rc = sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, &story, &tree);
-	sift_pass_close(&pass, rc);
-	sift_tree_free(&tree);
+	rc = sift_pass_close(&pass, sift_pass_run(&pass) < 0 ? -1 : tell(session, &pass, &story));
 	sift_story_free(&story);
 	return rc;
 }

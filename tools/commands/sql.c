@@ -30,7 +30,6 @@ struct query {
 	SIFT_VEC(struct sift_dataset *) recordings;
 	struct sift_dataset bare; /* of no recording */
 	struct sift_writer text;  /* of a script that was read */
-	struct sift_arena arena;
 };
 
 static int read_script(struct query *query, int fd, const char *name)
@@ -129,7 +128,7 @@ static int attach(struct query *query, const char *name, const char *path)
 		               : sift_connection_attach(&query->connection,
 		                                        (struct sift_sql_input){ name, path, NULL });
 	}
-	if (!(dataset = sift_arena_new(&query->arena, *dataset)) ||
+	if (!(dataset = sift_arena_new(&query->session->arena, *dataset)) ||
 	    !sift_vec_push(&query->recordings, dataset))
 		return sift_no_memory(&session->err);
 	*dataset = (struct sift_dataset){ sift_tables_origin(session, path), .explains = true };
@@ -141,7 +140,7 @@ static int attach(struct query *query, const char *name, const char *path)
 static int attach_named(struct query *query, const char *value)
 {
 	struct sift_text path = sift_text_of(value), word = sift_text_split(&path, '=');
-	const char *name = sift_arena_text(&query->arena, word);
+	const char *name = sift_arena_text(&query->session->arena, word);
 	struct sift_error *err = &query->session->err;
 	bool is_taken;
 
@@ -340,7 +339,6 @@ static int run(struct sift_session *session)
 	sift_vec_free(&query.recordings);
 	sift_dataset_free(&query.bare);
 	sift_writer_free(&query.text);
-	sift_arena_free(&query.arena);
 	sift_fleet_tables_free(&query.many);
 	return sift_inputs_close(&query.inputs, rc);
 }

@@ -12,14 +12,13 @@ static int show(struct sift_session *session, struct sift_dataset *dataset, size
 
 	if (sift_analysis_require(entry->analysis, &dataset->origin->recording->header, &session->err) < 0)
 		return -1;
-	requests = sift_zalloc(dataset->tables.len, sizeof *requests);
+	requests = sift_arena_alloc(&session->arena, dataset->tables.len, sizeof *requests);
 	if (!requests)
 		return sift_no_memory(&session->err);
 	requests[id] = (struct sift_request){ sift_session_table(session, entry->table), SIFT_ALL_COLUMNS };
 	rc = requests[id].sink ? sift_dataset_fill(dataset, requests, &session->err) : -1;
 	/* The rows that text holds back refer to the table. */
 	sift_session_text(session);
-	sift_free(requests);
 	return rc;
 }
 

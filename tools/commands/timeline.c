@@ -41,42 +41,29 @@ static void warn_of_merging(struct sift_session *session, const struct sift_time
 			sift_duration(timeline->grain_ns).text, sift_with_commas(timeline->kept).text);
 }
 
-static int put_page(struct sift_session *session, const struct sift_recording *recording,
-                    const struct sift_chart *chart, struct sift_explainer *explainer,
-                    struct sift_text caveats)
-{
-	const struct options *options = session->args.own;
-	const struct sift_header *header = &recording->header;
-	struct sift_tree tree = { 0 };
-	struct sift_timeline_page page = {
-		.title = options->title ? options->title : header->name,
-		.timeline = &chart->timeline,
-		.header = header,
-		.explainer = explainer,
-		.summary = sift_summary_describe(recording, &tree),
-		.caveats = caveats,
-		.flames = chart->flames.at,
-		.flame_count = chart->flames.len,
-	};
-	int rc = tree.failed ? sift_no_memory(&session->err)
-	                     : sift_timeline_put_page(sift_session_text(session), &page, &session->err);
-
-	sift_tree_free(&tree);
-	return rc;
-}
-
 static int show(struct sift_session *session, const struct sift_recording *recording,
                 const struct sift_chart *chart, struct sift_explainer *explainer, bool as_page)
 {
-	const struct sift_header *header = &recording->header;
-	struct sift_writer *transcript = session->console.transcript;
+	const struct options *options = session->args.own;
+	struct sift_timeline_page page = {
+		.title = options->title ? options->title : recording->header.name,
+		.timeline = &chart->timeline,
+		.header = &recording->header,
+		.explainer = explainer,
+		.flames = chart->flames.at,
+		.flame_count = chart->flames.len,
+	};
 
-	sift_caveats_end(session);
-	if (sift_writer_check(transcript, &session->err) < 0)
+	if (sift_caveats_complete(session) < 0)
 		return -1;
-	return as_page ? put_page(session, recording, chart, explainer, sift_writer_text(transcript))
-	               : sift_timeline_put_trace_events(sift_session_text(session), &chart->timeline, header,
-	                                                sift_writer_text(transcript), &session->err);
+	page.caveats = sift_writer_text(&session->caveats);
+	if (!as_page)
+		return sift_timeline_put_trace_events(sift_session_text(session), page.timeline, page.header,
+		                                      page.caveats, &session->err);
+	page.summary = sift_summary_describe(recording, &session->tree);
+	return session->tree.failed
+	               ? sift_no_memory(&session->err)
+	               : sift_timeline_put_page(sift_session_text(session), &page, &session->err);
 }
 
 static int draw(struct sift_session *session, struct sift_chart *chart, bool as_page)
@@ -106,15 +93,12 @@ static int draw(struct sift_session *session, struct sift_chart *chart, bool as_
 static int run(struct sift_session *session)
 {
 	struct sift_chart chart = { .timeline.most = DEFAULT_SLICES };
-	struct sift_writer transcript = { 0 };
 	int rc = choose_form(session);
 
 	if (rc < 0)
 		return -1;
-	sift_caveats_begin(session, &transcript, rc);
+	sift_caveats_begin(session, rc);
 	rc = draw(session, &chart, rc);
-	sift_caveats_end(session);
-	sift_writer_free(&transcript);
 	sift_chart_free(&chart);
 	return rc;
 }

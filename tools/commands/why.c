@@ -90,21 +90,20 @@ static int record(struct sift_session *session)
 	size_t count = session->args.operands.len;
 	struct stat before = { 0 }, after;
 	char **argv;
-	int rc;
 
 	if (check_command(session) < 0)
 		return -1;
-	if (!(argv = sift_zalloc(SIFT_COUNT(head) + count + 1, sizeof *argv)))
+	if (!(argv = sift_arena_alloc(&session->arena, SIFT_COUNT(head) + count + 1, sizeof *argv)))
 		return sift_no_memory(&session->err);
 	memcpy(argv, head, sizeof head);
 	memcpy(argv + SIFT_COUNT(head), session->args.operands.at, count * sizeof *argv);
 	stat(path, &before);
-	rc = sift_run_recorder(session, argv, &session->workload_status);
-	sift_free(argv);
-	if (!rc && (stat(path, &after) < 0 || after.st_ino == before.st_ino))
+	if (sift_run_recorder(session, argv, &session->workload_status) < 0)
+		return -1;
+	if (stat(path, &after) < 0 || after.st_ino == before.st_ino)
 		return sift_fail(&session->err, SIFT_IO,
 		                 "nothing was recorded, so there is nothing to explain");
-	return rc;
+	return 0;
 }
 
 static int show_sums(struct why *why)

@@ -21,7 +21,6 @@ struct sift_report {
 	struct sift_pass *pass; /* NULL if there are many recordings */
 	struct sift_merged_profile merged;
 	struct sift_profile *profile; /* of one of those two */
-	struct sift_writer warnings;  /* for the browser */
 };
 
 static inline bool sift_report_has_callers_first(const struct sift_report *report)

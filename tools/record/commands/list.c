@@ -22,6 +22,7 @@ enum event_kind {
 
 struct catalog {
 	struct sift_sink *sink;
+	struct sift_tree *tree;
 	const char *const *words; /* kinds, shell patterns and parts of names; a row must match one */
 	size_t word_count;
 
@@ -239,25 +240,22 @@ static int put_kind(struct catalog *catalog, enum event_kind kind, struct sift_e
 
 static int put_pmu(struct catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
 {
+	struct sift_tree *tree = catalog->tree;
 	struct sift_names caps = { 0 };
-	struct sift_tree tree = { 0 };
 	struct sift_small_file file;
 	struct sift_value object;
-	int rc;
 
 	if (!sift_names_read(&caps, &catalog->list.arena, "%s/caps", pmu->folder))
 		return sift_no_memory(err);
 	for (size_t i = 0; i < caps.len; i++)
 		if (sift_small_file_read(&file, "%s/caps/%s", pmu->folder, caps.at[i]))
-			sift_tree_add(&tree, caps.at[i], sift_string(sift_tree_keep(&tree, file.text)));
-	object = sift_tree_object(&tree, 0);
-	rc = tree.failed ? sift_no_memory(err)
-	                 : SIFT_ROW(catalog->sink, err, sift_string(pmu->name), sift_uint(pmu->type),
-	                            sift_string(pmu->cpus), sift_uint(pmu->aliases.len),
-	                            sift_if(caps.len, object));
-	sift_tree_free(&tree);
+			sift_tree_add(tree, caps.at[i], sift_string(sift_tree_keep(tree, file.text)));
+	object = sift_tree_object(tree, 0);
 	catalog->rows++;
-	return rc;
+	return tree->failed ? sift_no_memory(err)
+	                    : SIFT_ROW(catalog->sink, err, sift_string(pmu->name), sift_uint(pmu->type),
+	                               sift_string(pmu->cpus), sift_uint(pmu->aliases.len),
+	                               sift_if(caps.len, object));
 }
 
 static int put_terms(struct catalog *catalog, struct sift_pmu *pmu, struct sift_error *err)
@@ -310,8 +308,8 @@ static int put_events(struct sift_session *session, struct catalog *catalog)
 
 static int run(struct sift_session *session)
 {
-	struct catalog catalog = { sift_session_table(session, session->table), session->args.operands.at,
-		                   .word_count = session->args.operands.len };
+	struct catalog catalog = { sift_session_table(session, session->table), &session->tree,
+		                   session->args.operands.at, .word_count = session->args.operands.len };
 	int rc;
 
 	if (!catalog.sink)
