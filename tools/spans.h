@@ -16,7 +16,7 @@ struct sift_span_arguments {
 	const char *event, *begin, *end, *key;
 };
 
-#define SIFT_SPAN_OPTION(member) SIFT_PLACE(struct sift_span_arguments, false, member)
+#define SIFT_SPAN_OPTION(member) SIFT_OWN_IN(struct sift_span_arguments, member)
 
 extern const struct sift_option sift_span_options[];
 
@@ -25,8 +25,7 @@ extern const struct sift_option sift_span_options[];
 #define SIFT_SPAN_COMMAND(tables_, ...) \
 	.options = { SIFT_OPTIONS(__VA_ARGS__), sift_span_options, sift_period_options, sift_many_input_options, \
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options, sift_table_options }, \
-	.tables = { &(tables_)[SIFT_SPAN_SUMS], &(tables_)[SIFT_SPAN_LIST], &(tables_)[SIFT_SPAN_BUCKETS] }, \
-	.options_size = sizeof(struct sift_span_arguments)
+	.tables = { &(tables_)[SIFT_SPAN_SUMS], &(tables_)[SIFT_SPAN_LIST], &(tables_)[SIFT_SPAN_BUCKETS] }
 /* clang-format on */
 
 struct sift_span_request {

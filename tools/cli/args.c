@@ -188,7 +188,7 @@ static void *member_of(struct sift_args *args, const struct sift_option *option)
 {
 	if (option->place.keeps == SIFT_KEEPS_NOTHING)
 		return NULL;
-	return (char *)(option->place.is_common ? (void *)&args->common : args->own) + option->place.offset;
+	return (char *)(option->place.own_size ? args->own : &args->common) + option->place.offset;
 }
 
 /* False when out of memory. */
@@ -308,11 +308,13 @@ static int add_operand(struct sift_args *args, const char *word, struct sift_err
 int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err)
 {
 	struct words words = { .at = given, .end = given + count };
+	const struct sift_option *option = NULL;
 	bool options_ended = false;
 	int rc = find_command(args, &words, err);
 
-	if (!rc && args->command->options_size && !(args->own = sift_zalloc(1, args->command->options_size)))
-		return sift_no_memory(err);
+	for (size_t group = 0; !rc && !args->own && sift_command_next_option(args->command, &group, &option);)
+		if (option->place.own_size && !(args->own = sift_zalloc(1, option->place.own_size)))
+			return sift_no_memory(err);
 	for (const char *word; !rc && !args->command->forwarded && (word = next_word(&words));) {
 		/* No option starts with "-- ", but SQL with a comment does. */
 		if (options_ended || word[0] != '-' || !word[1] || !strncmp(word, "-- ", 3)) {

@@ -5,6 +5,7 @@
 #include "reader/header/header.h"
 #include "tools/cli/options.h"
 
+struct sift_analysis;
 struct sift_session;
 
 #define SIFT_OPTION_GROUPS 13
@@ -17,7 +18,6 @@ struct sift_command {
 	const char *example;
 	/* Its own first: they win over a later group's of the same name or letter. */
 	const struct sift_option *options[SIFT_OPTION_GROUPS];
-	size_t options_size;                                  /* of the struct that its own are parsed into */
 	const struct sift_table *tables[SIFT_COMMAND_TABLES]; /* for --table; the first is the default */
 	const char *formats;                                  /* for --format, if it is not "text csv json" */
 
@@ -29,6 +29,7 @@ struct sift_command {
 	int (*run)(struct sift_session *session);
 	/* Whether `info` should suggest it for a recording; NULL for never. */
 	bool (*suits)(const struct sift_header *header);
+	const struct sift_analysis *suits_as; /* or else it suits those that this does; may be NULL */
 };
 
 /* An option that perf has for commands of these names, and that ours refuse. */

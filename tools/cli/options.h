@@ -1,6 +1,6 @@
 /*
  * An option is a row that names the member of a struct in which it lands. The member's type says what it
- *keeps:
+ * keeps:
  *
  *	bool			whether it was given
  *	const char *		its last value, "" if that is optional and was left out, or NULL
@@ -69,7 +69,7 @@ struct sift_option_place {
 		SIFT_KEEPS_TOGGLE,
 		SIFT_KEEPS_VALUES,
 	} keeps;
-	bool is_common; /* or else it is in the command's own struct */
+	size_t own_size; /* of the command's own struct, if it is in that; 0 for a common option */
 	size_t offset;
 };
 
@@ -83,17 +83,19 @@ struct sift_option {
 
 /* clang-format off */
 #define SIFT_OPTIONS(...) (const struct sift_option[]){ __VA_ARGS__, { 0 } }
-#define SIFT_PLACE(type, is_common, member) { \
+#define SIFT_PLACE(type, own_size, member) { \
 	_Generic(((type *)0)->member, \
 		bool: SIFT_KEEPS_FLAG, \
 		const char *: SIFT_KEEPS_TEXT, \
 		enum sift_toggle: SIFT_KEEPS_TOGGLE, \
 		struct sift_values: SIFT_KEEPS_VALUES), \
-	is_common, offsetof(type, member) }
-#define SIFT_COMMON(member) SIFT_PLACE(struct sift_common_options, true, member)
+	own_size, offsetof(type, member) }
+#define SIFT_COMMON(member) SIFT_PLACE(struct sift_common_options, 0, member)
+/* All of a command's own options must be in one struct. */
+#define SIFT_OWN_IN(type, member) SIFT_PLACE(type, sizeof(type), member)
 /* For a command's file, which has a `struct options`. */
-#define SIFT_OWN(member) SIFT_PLACE(struct options, false, member)
-#define SIFT_NOWHERE { SIFT_KEEPS_NOTHING, false, 0 }
+#define SIFT_OWN(member) SIFT_OWN_IN(struct options, member)
+#define SIFT_NOWHERE { SIFT_KEEPS_NOTHING, 0, 0 }
 /* clang-format on */
 
 /* Every command takes the general ones. */

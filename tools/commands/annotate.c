@@ -128,6 +128,5 @@ const struct sift_command sift_annotate_command = {
 	             sift_table_options },
 	.tables = { &sift_instructions_table, &sift_source_lines_table },
 	.is_raw = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 };

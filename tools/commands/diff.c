@@ -16,6 +16,7 @@ struct options {
 
 struct diff {
 	struct sift_session *session;
+	const struct options *options;
 	struct sift_report report; /* what is asked of each side */
 	struct sift_steps steps;
 	SIFT_VEC(const char *) names; /* of the sides that have been read */
@@ -34,8 +35,7 @@ static bool parse_weights(struct sift_comparison *comparison, struct sift_text t
 /* As in perf, a + may come before the method. */
 static int parse_compute(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
-	const char *given = options->compute;
+	const char *given = diff->options->compute;
 	struct sift_text rest = sift_text_of(given ? given + (*given == '+') : "delta-abs");
 	int compute = sift_choose("compute", sift_text_split(&rest, ':'), "delta-abs delta ratio wdiff",
 	                          &diff->session->err);
@@ -51,7 +51,7 @@ static int parse_compute(struct diff *diff)
 
 static int add_sides(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
+	const struct options *options = diff->options;
 	const struct sift_args *args = &diff->session->args;
 
 	diff->comparison.sides = sift_max(args->operands.len, 2);
@@ -73,17 +73,16 @@ static int add_sides(struct diff *diff)
 
 static int configure(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
 	struct sift_session *session = diff->session;
 	uint64_t order = 1;
 
 	if (add_sides(diff) < 0 ||
 	    sift_profile_request_parse(&diff->report.request, session,
 	                               &(struct sift_sort_keys){ .columns = &diff->report.request.columns },
-	                               &options->sort, "dso,sym") < 0 ||
-	    sift_option_number("order", options->order, 0, diff->comparison.sides - 1, &order,
+	                               &diff->options->sort, "dso,sym") < 0 ||
+	    sift_option_number("order", diff->options->order, 0, diff->comparison.sides - 1, &order,
 	                       &session->err) < 0 ||
-	    sift_diff_gate_parse(&diff->gate, &options->fail_above) < 0)
+	    sift_diff_gate_parse(&diff->gate, &diff->options->fail_above) < 0)
 		return -1;
 	diff->comparison.order = order;
 	diff->report.request.wanted.later.context = sift_gate_sample_keys(&diff->gate);
@@ -138,7 +137,6 @@ static void keep_baseline_only(struct sift_comparison *comparison)
 
 static int show(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
 	struct sift_session *session = diff->session;
 	const struct sift_comparison *comparison = &diff->comparison;
 	struct sift_sink *sink;
@@ -151,7 +149,7 @@ static int show(struct diff *diff)
 	if (sift_session_wants_prose(session)) {
 		sift_diff_put_text(&(struct sift_diff_text){
 			sift_session_text(session), &diff->report.request.columns, comparison, diff->names.at,
-			session->style.color, options->period, session->args.common.no_warnings });
+			session->style.color, diff->options->period, session->args.common.no_warnings });
 		return sift_writer_check(&diff->report.request.columns.scratch, &session->err);
 	}
 	sink = sift_session_table(session, &sift_diff_table);
@@ -164,31 +162,28 @@ static int show(struct diff *diff)
 
 static int browse(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
 	struct sift_report *report = &diff->report;
 
 	report->is_browsed = report->request.wanted.trees = true;
 	diff->steps.takes_all = false;
 	if (sift_browser_prepare(report) < 0 || read_sides(diff) < 0)
 		return -1;
-	return sift_browse(report, &(struct sift_browsed_diff){ diff->comparison, diff->names.at,
-	                                                        diff->passes.at, options->baseline_only });
+	return sift_browse(report,
+	                   &(struct sift_browsed_diff){ diff->comparison, diff->names.at, diff->passes.at,
+	                                                diff->options->baseline_only });
 }
 
 /* Unlike report, it opens the browser only on request: perf has none for it. Returns 1, 0 or -1. */
 static int wants_browser(const struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
-
-	if (options->tui && (diff->session->has_many || options->fail_above.all.len))
+	if (diff->options->tui && (diff->session->has_many || diff->options->fail_above.all.len))
 		return sift_fail(&diff->session->err, SIFT_USAGE,
 		                 "--tui takes one recording for each side, and no --fail-above");
-	return options->tui ? sift_browser_is_wanted(diff->session, true, false) : 0;
+	return diff->options->tui ? sift_browser_is_wanted(diff->session, true, false) : 0;
 }
 
 static int answer(struct diff *diff)
 {
-	const struct options *options = diff->session->args.own;
 	int browses = configure(diff) < 0 ? -1 : wants_browser(diff);
 
 	if (browses)
@@ -196,7 +191,7 @@ static int answer(struct diff *diff)
 	if (read_sides(diff) < 0)
 		return -1;
 	sift_comparison_finish(&diff->comparison);
-	if (options->baseline_only)
+	if (diff->options->baseline_only)
 		keep_baseline_only(&diff->comparison);
 	if (sift_diff_gate_check(&diff->gate, &diff->comparison, &diff->report.request.columns,
 	                         diff->names.at) < 0)
@@ -207,6 +202,7 @@ static int answer(struct diff *diff)
 static int run(struct sift_session *session)
 {
 	struct diff diff = { session,
+		             session->args.own,
 		             { session, .inputs = { session, .steps = &diff.steps } },
 		             .steps = { .read = read_one, .take = take_one, .takes_all = true },
 		             .gate = { session, .noun = "sample" },
@@ -251,6 +247,5 @@ const struct sift_command sift_diff_command = {
 	             sift_profile_options, sift_input_options, sift_filter_options, sift_symbol_options,
 	             sift_table_options },
 	.tables = { &sift_diff_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 };

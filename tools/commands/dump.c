@@ -110,7 +110,6 @@ const struct sift_command sift_dump_command = {
 	             sift_input_options, sift_filter_options, sift_table_options },
 	.tables = { &sift_records_table, &sift_packets_table },
 	.is_raw = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -51,6 +51,5 @@ const struct sift_command sift_evlist_command = {
 			     { "verbose", 'v', NULL, "show every field of their attrs", SIFT_OWN(verbose) }),
 	             sift_input_options, sift_table_options },
 	.tables = { &sift_events_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 };

@@ -33,6 +33,7 @@ struct options {
 
 struct job {
 	struct sift_session *session;
+	const struct options *options;
 	enum format format;
 	struct sift_inputs inputs;
 	struct sift_side *side;
@@ -74,8 +75,7 @@ static bool is_usual(const struct job *job, const struct sift_dataset_table *ent
 
 static int choose_tables(struct job *job)
 {
-	const struct options *options = job->session->args.own;
-	struct sift_items items = { .values = &options->tables };
+	struct sift_items items = { .values = &job->options->tables };
 
 	job->requests =
 		sift_arena_alloc(&job->session->arena, job->dataset->tables.len, sizeof *job->requests);
@@ -84,7 +84,7 @@ static int choose_tables(struct job *job)
 	for (struct sift_text item; sift_items_next(&items, &item);)
 		if (choose_matching(job, item) < 0)
 			return -1;
-	for (size_t id = 0; !options->tables.all.len && id < job->dataset->tables.len; id++)
+	for (size_t id = 0; !job->options->tables.all.len && id < job->dataset->tables.len; id++)
 		if (is_usual(job, &job->dataset->tables.at[id]))
 			job->requests[id].columns = SIFT_ALL_COLUMNS;
 	return 0;
@@ -102,7 +102,6 @@ static int add_indexes(const struct job *job, sqlite3 *db, bool ascending)
 
 static int fill_database(struct job *job, struct sift_database *database, struct sift_error *err)
 {
-	const struct options *options = job->session->args.own;
 	sqlite3 *db = sift_database_connection(database);
 	int rc;
 
@@ -118,7 +117,7 @@ static int fill_database(struct job *job, struct sift_database *database, struct
 		rc = add_indexes(job, db, false);
 	if (!rc)
 		rc = sift_schema_add_views(db, "main", job->dataset->many);
-	if (!rc && options->tables.all.len)
+	if (!rc && job->options->tables.all.len)
 		rc = sift_schema_drop_broken_views(db);
 	if (!rc)
 		rc = sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
@@ -236,8 +235,7 @@ static int write_parts(struct job *job)
 
 static int write_folder(struct job *job)
 {
-	const struct options *options = job->session->args.own;
-	const char *id = options->recording_id;
+	const char *id = job->options->recording_id;
 
 	job->session->file.is_shared = job->format == PARQUET;
 	if (job->dataset->many)
@@ -329,7 +327,7 @@ static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
 	static const struct sift_steps steps = { .origin = sift_tables_origin };
-	struct job job = { session, (enum format)session->style.format,
+	struct job job = { session, options, (enum format)session->style.format,
 		           .inputs = { session, .steps = &steps } };
 	int rc = -1;
 
@@ -375,7 +373,6 @@ const struct sift_command sift_export_command = {
 	.formats = FORMAT_NAMES,
 	.owns_output = true,
 	.is_raw = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_has_rows,
 };

@@ -25,6 +25,7 @@ struct options {
 
 struct job {
 	struct sift_session *session;
+	const struct options *options;
 	struct sift_steps steps;
 	struct sift_inputs inputs;
 	struct sift_wait_options waits;
@@ -112,11 +113,10 @@ static int review(struct sift_pass *pass, struct sift_summed_event *samples)
 static int read_samples(const void *context, struct sift_pass *pass, void *memory)
 {
 	const struct job *job = context;
-	const struct options *options = job->session->args.own;
 	struct state *state = memory;
 
 	state->samples.name =
-		options->event || job->side == SIFT_FLAME_MAIN ? options->event : job->flame.event;
+		job->options->event || job->side == SIFT_FLAME_MAIN ? job->options->event : job->flame.event;
 	sift_pass_add(pass, &sift_stack_sums_analysis, &state->samples);
 	return sift_pass_run(pass) < 0 ? -1 : review(pass, &state->samples);
 }
@@ -181,7 +181,7 @@ static int take_waits(void *context, struct sift_pass *pass, void *state SIFT_UN
 static int read_waits(const void *context, struct sift_pass *pass, void *memory)
 {
 	const struct job *job = context;
-	const struct options *options = job->session->args.own;
+	const struct options *options = job->options;
 	struct state *state = memory;
 	int rc;
 
@@ -277,7 +277,7 @@ static int show(struct sift_session *session, const struct sift_flame *flame, co
 
 static int run(struct sift_session *session)
 {
-	struct job job = { session, .inputs = { session, .steps = &job.steps } };
+	struct job job = { session, session->args.own, .inputs = { session, .steps = &job.steps } };
 	const struct form *form = NULL;
 	int rc = -1;
 
@@ -322,7 +322,6 @@ const struct sift_command sift_flamegraph_command = {
 	             sift_many_input_options, sift_input_options, sift_filter_options, sift_table_options },
 	.formats = "text csv json folded svg html",
 	.tables = { &sift_stacks_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

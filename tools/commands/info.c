@@ -187,7 +187,8 @@ static void show_suggestions(struct sift_writer *w, const struct sift_header *he
 
 	sift_put_string(w, "\nCommands that suit this recording:\n");
 	for (const struct sift_command *const *command = sift_commands; *command; command++)
-		if ((*command)->suits && (*command)->suits(header))
+		if (((*command)->suits && (*command)->suits(header)) ||
+		    ((*command)->suits_as && sift_analysis_require((*command)->suits_as, header, &lack) == 0))
 			sift_putf(w, "  perfsift %-16s %s\n", (*command)->name, (*command)->summary);
 	for (const struct sift_analysis *const *each = sift_analyses; *each; each++)
 		if ((*each)->tracepoints && sift_analysis_require(*each, header, &lack) == 0)

@@ -19,6 +19,7 @@ struct options {
 
 struct injection {
 	struct sift_session *session;
+	const struct options *options;
 	struct sift_pass pass;
 	struct sift_new_ids build_ids;
 	struct sift_rewriter rewriter;
@@ -71,7 +72,7 @@ static int find_build_ids(struct injection *injection, bool of_all)
 /* Finds all that must be known before the first record is written. */
 static int prescan(struct injection *injection)
 {
-	const struct options *options = injection->session->args.own;
+	const struct options *options = injection->options;
 	struct sift_origin *origin = injection->pass.origin;
 	struct sift_error *err = injection->pass.err;
 	const struct sift_header *header;
@@ -140,13 +141,12 @@ static void review(struct injection *injection)
 
 static int rewrite(struct injection *injection)
 {
-	const struct options *options = injection->session->args.own;
 	struct sift_session *session = injection->session;
 
 	injection->rewriter = (struct sift_rewriter){
 		.file = { .out = sift_writer_to(session->out.fd, session->out.name),
 		          .is_pipe = !sift_output_is_stored(&session->file) },
-		.strips = options->strip,
+		.strips = injection->options->strip,
 		.build_ids = sift_packer_take(&injection->build_ids.records),
 	};
 	sift_pass_add(&injection->pass, &sift_rewriter_analysis, &injection->rewriter);
@@ -155,7 +155,7 @@ static int rewrite(struct injection *injection)
 
 static int run(struct sift_session *session)
 {
-	struct injection injection = { session, .pass.err = &session->err };
+	struct injection injection = { session, session->args.own, .pass.err = &session->err };
 	int rc = -1;
 
 	/* It is as private as any recording, which can hold copies of stacks and the kernel's addresses. */
@@ -192,7 +192,6 @@ const struct sift_command sift_inject_command = {
 	                       SIFT_OWN(strip) }),
 	             sift_itrace_options, sift_symbol_options, sift_input_options, sift_filter_options },
 	.owns_output = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

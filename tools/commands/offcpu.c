@@ -239,7 +239,6 @@ const struct sift_command sift_offcpu_command = {
 	             sift_wait_options, sift_period_options, sift_many_input_options, sift_input_options,
 	             sift_filter_options, sift_symbol_options, sift_stack_options, sift_table_options },
 	.tables = { &sift_wait_sums_table, &sift_waits_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -62,7 +62,6 @@ const struct sift_command sift_pt_calls_command = {
 	                            SIFT_OWN(sort) }),
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_table_options },
 	.tables = { &sift_pt_functions_table },
-	.options_size = sizeof(struct options),
 	.run = run_calls,
 	.suits = sift_has_trace,
 };

@@ -482,7 +482,6 @@ const struct sift_command sift_report_command = {
 	             sift_stack_options, sift_table_options },
 	.tables = { &sift_profile_table, &sift_call_tree_table, &sift_branch_profile_table,
 	            &sift_memory_profile_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -105,6 +105,5 @@ const struct sift_command sift_sched_hist_command = {
 	             sift_period_options, sift_many_input_options, sift_input_options, sift_filter_options,
 	             sift_table_options },
 	.tables = { &sift_hist_table, &sift_hist_groups_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 };

@@ -261,7 +261,6 @@ const struct sift_command sift_sched_latency_command = {
 	             sift_period_options, sift_many_input_options, sift_input_options, sift_filter_options,
 	             sift_symbol_options, sift_table_options },
 	.tables = { &sift_latency_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_sched_has_switches,
 };

@@ -22,6 +22,7 @@ struct options {
 
 struct listing {
 	struct sift_session *session;
+	const struct options *options;
 	const struct sift_table *table; /* NULL for perf's text */
 	bool lists, sums_up;
 	bool picks_tasks, migrations, stacks;
@@ -63,10 +64,9 @@ static int choose_output(struct listing *listing, struct sift_session *session)
 
 static int choose_stacks(struct listing *listing, struct sift_pass *pass)
 {
-	const struct options *options = listing->session->args.own;
 	const struct sift_attr *attr = sift_sched_find(pass->header, SIFT_SCHED_SWITCH);
 
-	listing->stacks = sift_toggled(options->call_graph, true) && sift_attr_has_stacks(attr) &&
+	listing->stacks = sift_toggled(listing->options->call_graph, true) && sift_attr_has_stacks(attr) &&
 	                  !listing->timehist->sched->by_records;
 	if (!listing->stacks)
 		return 0;
@@ -81,7 +81,7 @@ static int choose_stacks(struct listing *listing, struct sift_pass *pass)
 
 static int start_text(struct listing *listing, const struct sift_header *header)
 {
-	const struct options *options = listing->session->args.own;
+	const struct options *options = listing->options;
 	struct sift_session *session = listing->session;
 
 	listing->text = (struct sift_timehist_text){
@@ -123,10 +123,9 @@ static int put_row(void *state, struct sift_pass *pass, const void *item)
 static int start_listing(void *state, struct sift_pass *pass, const void *unused SIFT_UNUSED)
 {
 	struct listing *listing = state;
-	const struct options *options = listing->session->args.own;
 
 	listing->timehist = sift_timehist_listen(pass, (struct sift_listener){ put_row, listing },
-	                                         options->wakeups, listing->migrations);
+	                                         listing->options->wakeups, listing->migrations);
 	if (!listing->timehist || choose_stacks(listing, pass) < 0)
 		return -1;
 	if (listing->table)
@@ -215,7 +214,7 @@ static int read_origin(struct listing *listing, struct sift_origin *origin, bool
 
 static int run(struct sift_session *session)
 {
-	struct listing listing = { .session = session };
+	struct listing listing = { session, .options = session->args.own };
 	struct sift_origin *origin;
 	int rc;
 
@@ -256,6 +255,5 @@ const struct sift_command sift_sched_timehist_command = {
 	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options,
 	             sift_table_options },
 	.tables = { &sift_timehist_table, &sift_timehist_tasks_table, &sift_timehist_cpus_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 };

@@ -84,7 +84,6 @@ const struct sift_command sift_sched_why_command = {
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_stack_options,
 	             sift_table_options },
 	.tables = { &sift_stories_table, &sift_holders_table, &sift_segments_table, &sift_links_table },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_sched_has_switches,
 };

@@ -324,7 +324,6 @@ const struct sift_command sift_script_command = {
 	             sift_filter_options, sift_table_options },
 	.tables = { &sift_script_table },
 	.is_raw = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_has_rows,
 };

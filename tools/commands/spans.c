@@ -16,19 +16,6 @@
 			SIFT_SPAN_OPTION(by)                                                   \
 	}
 
-#define DEFINE_SUITS(name)                                                                                  \
-	static bool has_##name(const struct sift_header *header)                                            \
-	{                                                                                                   \
-		return sift_analysis_require(&sift_##name##_analysis, header, &(struct sift_error){ 0 }) == \
-		       0;                                                                                   \
-	}
-
-DEFINE_SUITS(syscalls)
-DEFINE_SUITS(interrupts)
-DEFINE_SUITS(block)
-DEFINE_SUITS(locks)
-DEFINE_SUITS(vm_exits)
-
 static int run_syscalls(struct sift_session *session)
 {
 	return sift_show_spans(session, (struct sift_span_request){ &sift_syscall_family, "error",
@@ -44,7 +31,7 @@ const struct sift_command sift_syscalls_command = {
 	                    "only calls that ended with these, such as ENOENT, or '*' for any",
 	                    SIFT_SPAN_OPTION(labels) }),
 	.run = run_syscalls,
-	.suits = has_syscalls,
+	.suits_as = &sift_syscalls_analysis,
 };
 
 static int run_irq(struct sift_session *session)
@@ -64,7 +51,7 @@ const struct sift_command sift_irq_command = {
 	                    SIFT_SPAN_OPTION(labels) }),
 	.is_raw = true,
 	.run = run_irq,
-	.suits = has_interrupts,
+	.suits_as = &sift_interrupts_analysis,
 };
 
 static int run_io(struct sift_session *session)
@@ -83,7 +70,7 @@ const struct sift_command sift_io_command = {
 	                  { "op", 0, "LIST", "only these of read, write, flush, discard and other",
 	                    SIFT_SPAN_OPTION(labels) }),
 	.run = run_io,
-	.suits = has_block,
+	.suits_as = &sift_block_analysis,
 };
 
 static int run_lock(struct sift_session *session)
@@ -112,7 +99,7 @@ const struct sift_command sift_lock_contention_command = {
 	                  { "entries", 'E', "N", "the same as --top", SIFT_SPAN_OPTION(top) }),
 	.is_raw = true,
 	.run = run_lock,
-	.suits = has_locks,
+	.suits_as = &sift_locks_analysis,
 };
 
 static int run_kvm(struct sift_session *session)
@@ -139,7 +126,7 @@ const struct sift_command sift_kvm_stat_report_command = {
 		{ "key", 'k', "KEY", "the same as --sort: sample (the default), time and so on",
 	          SIFT_SPAN_OPTION(sort) }),
 	.run = run_kvm,
-	.suits = has_vm_exits,
+	.suits_as = &sift_vm_exits_analysis,
 };
 
 static int run_spans(struct sift_session *session)

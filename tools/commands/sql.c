@@ -23,6 +23,7 @@ struct options {
 
 struct query {
 	struct sift_session *session;
+	const struct options *options;
 	struct sift_inputs inputs;
 	struct sift_fleet_tables many; /* if -i names many */
 	struct sift_connection connection;
@@ -72,10 +73,9 @@ static bool reads_standard_input(const struct sift_session *session)
 
 static int find_script(struct query *query)
 {
-	const struct options *options = query->session->args.own;
 	struct sift_session *session = query->session;
 	const struct sift_args *args = &session->args;
-	const char *path = options->file;
+	const char *path = query->options->file;
 	struct stat status;
 	int fd, rc;
 
@@ -196,11 +196,9 @@ static int attach_main(struct query *query)
 
 static int attach_all(struct query *query)
 {
-	const struct options *options = query->session->args.own;
-
 	if (attach_main(query) < 0)
 		return -1;
-	sift_vec_each(value, &options->attach.all)
+	sift_vec_each(value, &query->options->attach.all)
 		if (attach_named(query, *value) < 0)
 			return -1;
 	return query->recordings.len || query->many.fleet ? 0 : refuse_decoding_options(query->session);
@@ -300,15 +298,14 @@ static int show_relations(struct sift_session *session, const struct sift_sql_ca
 /* With no recording at hand, it shows the tables that every one has. */
 static int show_schema(struct query *query)
 {
-	const struct options *options = query->session->args.own;
 	struct sift_session *session = query->session;
 	struct sift_sql_catalog catalog = { 0 };
 	int rc;
 
-	if (options->file)
+	if (query->options->file)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--schema runs no script, so it cannot go with -f");
-	if (session->args.common.input || options->attach.all.len ||
+	if (session->args.common.input || query->options->attach.all.len ||
 	    !access(sift_session_input(session), F_OK))
 		rc = attach_all(query);
 	else if ((rc = sift_dataset_open(&query->bare, &session->err)) == 0)
@@ -324,7 +321,7 @@ static int run(struct sift_session *session)
 {
 	const struct options *options = session->args.own;
 	static const struct sift_steps steps = { .origin = sift_tables_origin };
-	struct query query = { session, .inputs = { session, .steps = &steps },
+	struct query query = { session, options, .inputs = { session, .steps = &steps },
 		               .connection.err = &session->err };
 	int rc = -1;
 
@@ -372,7 +369,6 @@ const struct sift_command sift_sql_command = {
 	             sift_input_options, sift_filter_options, sift_symbol_options, sift_itrace_options,
 	             sift_stack_options },
 	.is_raw = true,
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = sift_has_rows,
 };

@@ -124,7 +124,6 @@ const struct sift_command sift_timeline_command = {
 			     { "no-itrace", 0, NULL, "leave an Intel PT trace undecoded",
 	                       SIFT_COMMON(itrace) }),
 	             sift_stack_options, sift_symbol_options, sift_input_options, sift_filter_options },
-	.options_size = sizeof(struct options),
 	.run = run,
 	.suits = suits,
 };

@@ -6,9 +6,9 @@
 #include "export/waits/words.h"
 #include "offcpu/why/sums.h"
 #include "sched/review.h"
+#include "tools/commands/forward.h"
 #include "tools/inputs.h"
 #include "tools/next_step.h"
-#include "tools/recorder.h"
 
 #define MOST_TOP 100000
 /* So many of the stalls before one are searched for the same cause. */
@@ -276,7 +276,6 @@ const struct sift_command sift_why_command = {
 	             sift_many_input_options, sift_input_options, sift_filter_options, sift_symbol_options,
 	             sift_stack_options, sift_table_options },
 	.tables = { &sift_causes_table, &sift_stalls_table, &sift_harm_table },
-	.options_size = sizeof(struct options),
 	.runs_workload = true,
 	.run = run,
 	.suits = sift_sched_has_switches,

@@ -27,7 +27,7 @@ struct sift_recorder_options {
 	bool kcore;
 };
 
-#define SIFT_RECORDER(member) SIFT_PLACE(struct sift_recorder_options, false, member)
+#define SIFT_RECORDER(member) SIFT_OWN_IN(struct sift_recorder_options, member)
 
 static inline const struct sift_recorder_options *sift_recorder_options(const struct sift_session *session)
 {

@@ -18,7 +18,6 @@
 		.owns_output = true,                                                      \
 		.options = { sift_record_options, sift_run_options, sift_flight_options,  \
 		             sift_off_cpu_options, sift_pt_options, sift_table_options }, \
-		.options_size = sizeof(struct sift_recorder_options),                     \
 		.tables = { &sift_attrs_table },                                          \
 		.run = run_##symbol,                                                      \
 	}

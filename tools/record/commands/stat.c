@@ -171,6 +171,5 @@ const struct sift_command sift_stat_command = {
 	             sift_run_options, sift_table_options },
 	.tables = { &sift_counts_table, &sift_count_times_table },
 	.runs_workload = true,
-	.options_size = sizeof(struct sift_recorder_options),
 	.run = run_stat,
 };
