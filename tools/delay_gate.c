@@ -80,10 +80,8 @@ static void name_longest(struct sift_gate *gate, const struct sift_worst_delay *
 	struct sift_writer *w = &gate->subject;
 
 	put_task(w, worst);
-	sift_put_string(w, worst->is_open ? " waited at least " : " waited ");
-	sift_put_duration(w, worst->ns);
-	sift_put_string(w, " for a CPU from ");
-	sift_put_seconds(w, worst->start_ns, 0, 9);
+	sift_putf(w, " waited %s%s for a CPU from %s", worst->is_open ? "at least " : "",
+	          sift_duration(worst->ns).text, sift_seconds(worst->start_ns, 9).text);
 	if (gate->session->has_many)
 		sift_putf(w, " in %s", worst->tag->path);
 	sift_error_set(&gate->session->breach, SIFT_OK, "%.*s, which is more than --fail-above %.*s",

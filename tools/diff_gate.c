@@ -78,9 +78,7 @@ static void describe(struct check *check, const struct sift_limit *limit, const 
 
 static void check_row(struct check *check, const struct sift_compared *row, size_t side)
 {
-	for (size_t i = 0; i < check->gate->limits.count; i++) {
-		const struct sift_limit *limit = &check->gate->limits.all[i];
-
+	sift_vec_each(limit, &check->gate->limits) {
 		if ((limit->figure == TOTAL) != (row == row->event->total) ||
 		    !sift_compared_is_significant(
 			    check->comparison, limit->figure == DELTA ? SIFT_DELTA : SIFT_RATIO, row, side) ||
@@ -115,7 +113,7 @@ int sift_diff_gate_check(struct sift_gate *gate, const struct sift_comparison *c
 	struct sift_session *session = gate->session;
 	struct check check = { gate, comparison, columns, names };
 
-	if (!gate->limits.count)
+	if (!gate->limits.len)
 		return 0;
 	if (sift_gate_require_items(gate) < 0)
 		return -1;

@@ -9,13 +9,11 @@ static const struct sift_limit_figure figures[SIFT_GATE_FIGURES + 1] = {
 	{ "avg", SIFT_LIMIT_DURATION }, { "total", SIFT_LIMIT_DURATION }, { "count", SIFT_LIMIT_COUNT },
 };
 
-#define each_limit(limit, gate)                                     \
-	for (const struct sift_limit *(limit) = (gate)->limits.all; \
-	     (limit) < (gate)->limits.all + (gate)->limits.count; (limit)++)
-
 static bool has_relative_limit(const struct sift_gate *gate)
 {
-	each_limit(limit, gate) if (limit->is_relative) return true;
+	sift_vec_each(limit, &gate->limits)
+		if (limit->is_relative)
+			return true;
 	return false;
 }
 
@@ -37,8 +35,10 @@ const struct sift_limit *sift_gate_ceiling(const struct sift_gate *gate)
 {
 	const struct sift_limit *lowest = NULL;
 
-	each_limit(limit, gate) if (limit->figure == SIFT_FIGURE_MAX && !limit->is_relative &&
-	                            (!lowest || limit->amount < lowest->amount)) lowest = limit;
+	sift_vec_each(limit, &gate->limits)
+		if (limit->figure == SIFT_FIGURE_MAX && !limit->is_relative &&
+		    (!lowest || limit->amount < lowest->amount))
+			lowest = limit;
 	return lowest;
 }
 
@@ -101,9 +101,12 @@ void sift_gate_check(struct sift_gate *gate, const struct sift_tag *tag, const s
 	bool is_measured = now->of[SIFT_FIGURE_COUNT], has_before = before && before->of[SIFT_FIGURE_COUNT];
 	bool is_past = false;
 
-	each_limit(limit, gate) if (is_measured && (has_before || !limit->is_relative)) is_past |=
-		hold(gate, limit, figure_of(now, limit->figure, gate->input, tag),
-	             has_before ? figure_of(before, limit->figure, gate->baseline, tag) : 0, false);
+	sift_vec_each(limit, &gate->limits)
+		if (is_measured && (has_before || !limit->is_relative))
+			is_past |=
+				hold(gate, limit, figure_of(now, limit->figure, gate->input, tag),
+			             has_before ? figure_of(before, limit->figure, gate->baseline, tag) : 0,
+			             false);
 	gate->measured += is_measured;
 	gate->compared += is_measured && has_before;
 	gate->breaches += is_past;
@@ -112,8 +115,9 @@ void sift_gate_check(struct sift_gate *gate, const struct sift_tag *tag, const s
 
 void sift_gate_check_unended(struct sift_gate *gate, uint64_t ns, uint64_t before_ns)
 {
-	each_limit(limit, gate) if (limit->figure == SIFT_FIGURE_MAX && (before_ns || !limit->is_relative))
-		gate->has_unended_breach |= hold(gate, limit, ns, before_ns, true);
+	sift_vec_each(limit, &gate->limits)
+		if (limit->figure == SIFT_FIGURE_MAX && (before_ns || !limit->is_relative))
+			gate->has_unended_breach |= hold(gate, limit, ns, before_ns, true);
 	gate->subject.len = 0;
 }
 

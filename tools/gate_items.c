@@ -213,7 +213,7 @@ unsigned sift_gate_sample_keys(const struct sift_gate *gate)
 {
 	const struct sift_filter *filter = &gate->session->filter;
 
-	if (!gate->limits.count || (!sift_filter_picks_tasks(filter) && !filter->cpus.len))
+	if (!gate->limits.len || (!sift_filter_picks_tasks(filter) && !filter->cpus.len))
 		return 0;
 	return SIFT_BY_TID | SIFT_BY_COMM | SIFT_BY_CGROUP | (filter->cpus.len ? SIFT_BY_CPU : 0);
 }

@@ -332,12 +332,9 @@ void sift_side_put_count(struct sift_writer *w, const struct sift_side *side, in
 {
 	if (!side->inputs->session->has_many)
 		return;
-	sift_putf(w, "%-*s", label_width, "Read:");
-	sift_put_counted(w, side->used, "recording");
-	if (side->fleet.left_out) {
-		sift_put_string(w, "; left out: ");
-		sift_put_count(w, side->fleet.left_out);
-	}
+	sift_putf(w, "%-*s%s", label_width, "Read:", sift_counted(side->used, "recording").text);
+	if (side->fleet.left_out)
+		sift_putf(w, "; left out: %s", sift_with_commas(side->fleet.left_out).text);
 	sift_put_char(w, '\n');
 }
 

@@ -75,10 +75,10 @@ int sift_limits_parse(struct sift_limits *limits, const struct sift_values *give
 		if (!rc)
 			return sift_fail(err, SIFT_USAGE, "--fail-above takes %s, not '%.*s'", examples,
 			                 SIFT_TEXT_ARGS(item));
-		if (limits->count == SIFT_MOST_LIMITS)
+		if (limits->len == SIFT_MOST_LIMITS)
 			return sift_fail(err, SIFT_USAGE, "--fail-above takes at most %d limits",
 			                 SIFT_MOST_LIMITS);
-		limits->all[limits->count++] = limit;
+		limits->at[limits->len++] = limit;
 	}
 	return 0;
 }

@@ -25,8 +25,8 @@ struct sift_limit {
 };
 
 struct sift_limits {
-	struct sift_limit all[SIFT_MOST_LIMITS];
-	size_t count;
+	struct sift_limit at[SIFT_MOST_LIMITS];
+	size_t len;
 };
 
 /* @figures ends with one that has no name. A limit that names none is on the first that it suits. */

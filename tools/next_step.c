@@ -3,28 +3,6 @@
 #include "export/formats/plain.h"
 #include "export/formats/unicode.h"
 
-static void put_word(struct sift_writer *w, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-	struct sift_text rest = sift_text_of(word);
-
-	sift_put_char(w, ' ');
-	if (rest.len && strspn(word, plain) == rest.len) {
-		sift_put_text(w, rest);
-		return;
-	}
-	sift_put_char(w, '\'');
-	while (rest.len) {
-		size_t len = rest.len;
-		struct sift_text part = sift_text_split(&rest, '\'');
-
-		sift_put_printable(w, part);
-		sift_put_string(w, part.len < len ? "'\\''" : "");
-	}
-	sift_put_char(w, '\'');
-}
-
 /* The options that say where the recording and its symbols are. */
 static void put_inputs(struct sift_writer *w, const struct sift_args *args)
 {
@@ -32,8 +10,8 @@ static void put_inputs(struct sift_writer *w, const struct sift_args *args)
 		if (arg->member != &args->common.input && arg->member != &args->common.tracing_data &&
 		    !(arg->option->value && sift_option_is_among(arg->option, sift_symbol_options)))
 			continue;
-		sift_putf(w, arg->member == &args->common.input ? " -i" : " --%s", arg->option->name);
-		put_word(w, arg->value);
+		sift_putf(w, arg->member == &args->common.input ? " -i " : " --%s ", arg->option->name);
+		sift_put_shell_word(w, arg->value, false);
 	}
 }
 

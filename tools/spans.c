@@ -42,7 +42,7 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 		sift_spans_merge(&side->merged, side->spans, &job->inputs.pool);
 		side->spans = &side->merged;
 	}
-	if (!job->gate.limits.count || side == &job->results.before)
+	if (!job->gate.limits.len || side == &job->results.before)
 		return 0;
 	return sift_gate_cover(&job->gate, pass, is_selected, SIZE_MAX);
 }
@@ -167,7 +167,7 @@ static int answer(struct job *job)
 	if (has_baseline && sift_span_baseline_compare(&results->baseline, results->before.spans,
 	                                               results->after.spans, &job->session->err) < 0)
 		return -1;
-	if (job->gate.limits.count && check_gate(job) < 0)
+	if (job->gate.limits.len && check_gate(job) < 0)
 		return -1;
 	return sift_span_results_show(results, job->session);
 }

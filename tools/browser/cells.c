@@ -60,16 +60,15 @@ struct sift_text sift_function_text(struct sift_browser *browser, const struct s
 	return sift_writer_text(w);
 }
 
-void sift_put_period(struct sift_writer *w, const struct sift_browser *browser, uint64_t period)
+struct sift_phrase sift_period_phrase(const struct sift_browser *browser, uint64_t period)
 {
 	const struct sift_profile *profile = sift_browser_profile(browser);
 	const struct sift_attr *attr =
 		browser->event < profile->events.len ? profile->events.at[browser->event].attr : NULL;
 
 	if (attr && sift_attr_is_clock(attr) && !profile->options.of_memory && !profile->options.of_branches)
-		sift_put_duration(w, period);
-	else
-		sift_put_count(w, period);
+		return sift_duration(period);
+	return sift_with_commas(period);
 }
 
 struct sift_subject sift_subject_of(const struct sift_site *function)

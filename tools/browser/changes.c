@@ -26,7 +26,6 @@ static enum sift_outcome update(void *state, struct sift_browser *browser)
 
 static void draw_files(struct sift_browser *browser)
 {
-	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->top);
 	struct sift_writer *w = sift_browser_scratch(browser);
 
 	for (size_t i = 0; i < browser->comparison.sides; i++)
@@ -35,7 +34,7 @@ static void draw_files(struct sift_browser *browser)
 		          : i == 1 ? " to "
 		                   : ", ",
 		          browser->diff->files[i]);
-	sift_draw_cell(&pen, SIFT_INK_PLAIN, sift_writer_text(w), pen.end);
+	sift_draw_row(&browser->terminal, browser->top, SIFT_INK_PLAIN, sift_writer_text(w));
 }
 
 static void draw_row(struct sift_pen *pen, struct sift_browser *browser, const struct sift_compared *row)

@@ -209,15 +209,14 @@ static void draw_headings(struct code *code, struct sift_browser *browser, int w
 {
 	static const char *const units[] = { "Percent", "Period", "Samples" };
 	const struct sift_annotated *function = code->listing.function;
-	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->top);
+	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->top + 1);
 	struct sift_writer *w = sift_browser_scratch(browser);
 
 	code->printer.out = w;
 	sift_listing_put_count(&code->printer, function);
 	sift_putf(w, ", %.2f%%, in %s (%s)", sift_weight_percent(function->tally, function->of_event),
 	          function->symbol->name, function->symbol->dso->name);
-	sift_draw_cell(&pen, SIFT_INK_BOLD, sift_writer_text(w), pen.end);
-	pen = sift_pen_at(&browser->terminal, browser->top + 1);
+	sift_draw_row(&browser->terminal, browser->top, SIFT_INK_BOLD, sift_writer_text(w));
 	sift_putf(sift_browser_scratch(browser), "%*s", width, units[code->unit]);
 	sift_listing_put_block_headings(&code->printer, &code->listing);
 	sift_draw_text(&pen, SIFT_INK_BOLD, sift_writer_text(w));
@@ -395,12 +394,6 @@ static int put_printout(void *state, struct sift_browser *browser, struct sift_w
 	return sift_listing_print(&code->printer, &code->listing, &browser->notice);
 }
 
-static bool flip(bool *is_on)
-{
-	*is_on = !*is_on;
-	return true;
-}
-
 static enum sift_outcome next_offset_level(struct code *code, struct sift_browser *browser)
 {
 	static const char *const levels[SIFT_OFFSET_LEVELS] = {
@@ -423,7 +416,7 @@ static enum sift_outcome toggle_cycle_range(struct code *code, struct sift_brows
 		                         "a processor that times its branches.");
 	if (!code->listing.function->has_blocks)
 		return sift_browser_tell(browser, "No branch of this function was timed, in this view.");
-	flip(&code->printer.shows_cycle_range);
+	code->printer.shows_cycle_range = !code->printer.shows_cycle_range;
 	return SIFT_TAKEN;
 }
 
@@ -456,36 +449,39 @@ static enum sift_outcome take_in_disassembly(struct code *code, struct sift_brow
 	return key == 'c' ? toggle_cycle_range(code, browser) : show_counters(code, browser);
 }
 
-/* False if @key turns nothing on and off. */
-static bool take_switch(struct code *code, int key)
+/* What @key turns on and off; or NULL. */
+static bool *switch_of(struct code *code, int key)
 {
 	switch (key) {
 	case 'o':
 	case 'f':
-		return flip(&code->printer.shows_offsets);
+		return &code->printer.shows_offsets;
 	case 'k':
-		return flip(&code->printer.hides_line_numbers);
+		return &code->printer.hides_line_numbers;
 	case 'l':
-		return flip(&code->printer.full_paths);
+		return &code->printer.full_paths;
 	case 'j':
-		return flip(&code->hides_arrows);
+		return &code->hides_arrows;
 	case 'J':
-		return flip(&code->counts_jumps);
+		return &code->counts_jumps;
 	case 'p':
-		return flip(&code->is_global);
+		return &code->is_global;
 	case 'b':
-		return flip(&code->by_samples);
+		return &code->by_samples;
 	default:
-		return false;
+		return NULL;
 	}
 }
 
 static enum sift_outcome take(void *state, struct sift_browser *browser, int key)
 {
 	struct code *code = state;
+	bool *is_on = switch_of(code, key);
 
-	if (take_switch(code, key))
+	if (is_on) {
+		*is_on = !*is_on;
 		return SIFT_TAKEN;
+	}
 	if (key == SIFT_KEY_LEFT && !code->scroll.shift)
 		return SIFT_LEAVE;
 	if (sift_scroll_take(&code->scroll, key, code->lines.len, browser->height - 2))

@@ -1,35 +1,15 @@
 /* The command line that gives what is on the screen: the options that were given, as the user has changed
  * them. */
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "export/formats/plain.h"
 #include "tools/browser/state.h"
 
-static void put_word(struct sift_writer *w, const char *word)
-{
-	bool is_plain = *word, is_ascii = true;
-
-	for (const char *at = word; *at; at++) {
-		is_ascii &= *at >= ' ' && *at <= '~';
-		is_plain &= is_ascii && (isalnum((unsigned char)*at) || strchr("%+,-./:=@_", *at));
-	}
-	sift_put_string(w, is_plain ? "" : is_ascii ? "'" : "$'");
-	for (const char *at = word; *at; at++) {
-		if (is_ascii)
-			sift_putf(w, *at == '\'' ? "'\\%c'" : "%c", *at);
-		else
-			sift_putf(w, *at < ' ' || *at > '~' || *at == '\'' || *at == '\\' ? "\\x%02x" : "%c",
-			          (uint8_t)*at);
-	}
-	sift_put_string(w, is_plain ? "" : "'");
-}
-
 void sift_put_option(struct sift_writer *w, const char *name, const char *value)
 {
 	sift_putf(w, " --%s%s", name, value ? "=" : "");
 	if (value)
-		put_word(w, value);
+		sift_put_shell_word(w, value, true);
 }
 
 /* A comma would end the item, so a pattern stands in for a name that has one. */
@@ -94,10 +74,9 @@ static void put_window(struct sift_writer *w, const struct sift_browser *browser
 	const struct sift_focus *focus = &sift_browser_profile(browser)->options.focus;
 	const struct sift_filter *given = browser->pass->filter;
 
-	sift_put_string(w, " --time=");
-	sift_put_seconds(w, sift_max(focus->start_ns, given->start_ns), 0, 9);
-	sift_put_char(w, ',');
-	sift_put_seconds(w, given->end_ns ? sift_min(focus->end_ns, given->end_ns) : focus->end_ns, 0, 9);
+	sift_putf(
+		w, " --time=%s,%s", sift_seconds(sift_max(focus->start_ns, given->start_ns), 9).text,
+		sift_seconds(given->end_ns ? sift_min(focus->end_ns, given->end_ns) : focus->end_ns, 9).text);
 }
 
 static void put_zoom(struct sift_writer *w, const struct sift_browser *browser, enum sift_zoom zoom)
@@ -196,6 +175,6 @@ void sift_put_command_line(struct sift_writer *w, struct sift_browser *browser,
 	put_layout(w, browser);
 	sift_vec_each(operand, &args->operands) {
 		sift_put_char(w, ' ');
-		put_word(w, *operand);
+		sift_put_shell_word(w, *operand, true);
 	}
 }

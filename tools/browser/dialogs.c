@@ -61,7 +61,8 @@ void sift_scroll_jump(struct sift_scroll *scroll, size_t line, int height)
 		scroll->top = line - sift_min(line, page / 2);
 }
 
-struct sift_text sift_next_row(const struct sift_terminal *terminal, struct sift_text *text)
+/* Takes as much of *@text as fits a row, up to a blank or a line feed. */
+static struct sift_text next_row(const struct sift_terminal *terminal, struct sift_text *text)
 {
 	struct sift_text after = *text, line = sift_text_split(&after, '\n');
 	/* Above the screen, nothing is drawn. */
@@ -85,11 +86,11 @@ static size_t count_rows(const struct sift_terminal *terminal, struct sift_text 
 	size_t count = 0;
 
 	for (; text.len; count++)
-		sift_next_row(terminal, &text);
+		next_row(terminal, &text);
 	return count;
 }
 
-static void draw_row(const struct sift_terminal *terminal, int y, enum sift_ink ink, struct sift_text text)
+void sift_draw_row(const struct sift_terminal *terminal, int y, enum sift_ink ink, struct sift_text text)
 {
 	struct sift_pen pen = sift_pen_at(terminal, y);
 
@@ -99,7 +100,7 @@ static void draw_row(const struct sift_terminal *terminal, int y, enum sift_ink 
 void sift_draw_notice(const struct sift_terminal *terminal, struct sift_text text)
 {
 	for (int y = terminal->rows - (int)count_rows(terminal, text); text.len; y++)
-		draw_row(terminal, y, SIFT_INK_NOTICE, sift_next_row(terminal, &text));
+		sift_draw_row(terminal, y, SIFT_INK_NOTICE, next_row(terminal, &text));
 }
 
 void sift_show_page(struct sift_terminal *terminal, const char *title, struct sift_text text)
@@ -119,14 +120,14 @@ void sift_show_page(struct sift_terminal *terminal, const char *title, struct si
 		if (key != SIFT_KEY_NONE && !sift_scroll_take(&scroll, key, tops, height))
 			return;
 		sift_scroll_fit(&scroll, tops, height);
-		draw_row(terminal, 0, SIFT_INK_BAR, sift_text_of(title));
+		sift_draw_row(terminal, 0, SIFT_INK_BAR, sift_text_of(title));
 		for (int y = 1 - (int)scroll.at; rest.len && y <= height; y++) {
-			struct sift_text row = sift_next_row(terminal, &rest);
+			struct sift_text row = next_row(terminal, &rest);
 
 			if (y > 0)
-				draw_row(terminal, y, SIFT_INK_PLAIN, row);
+				sift_draw_row(terminal, y, SIFT_INK_PLAIN, row);
 		}
-		draw_row(
+		sift_draw_row(
 			terminal, terminal->rows - 1, SIFT_INK_BAR,
 			sift_text_of(scroll.at + 1 < tops ? "Space for more, q to go back" : "q to go back"));
 	}
@@ -153,9 +154,9 @@ int sift_show_menu(struct sift_terminal *terminal, const char *title, const stru
 			sift_draw(&pen, SIFT_INK_BOLD, " %c  ", items[i].key);
 			sift_draw_cell(&pen, SIFT_INK_PLAIN, sift_text_of(items[i].text), pen.end);
 		}
-		draw_row(terminal, 0, SIFT_INK_BAR, sift_text_of(title));
-		draw_row(terminal, terminal->rows - 1, SIFT_INK_BAR,
-		         sift_text_of("Enter to choose, Esc to go back"));
+		sift_draw_row(terminal, 0, SIFT_INK_BAR, sift_text_of(title));
+		sift_draw_row(terminal, terminal->rows - 1, SIFT_INK_BAR,
+		              sift_text_of("Enter to choose, Esc to go back"));
 	}
 }
 

@@ -16,8 +16,8 @@ void sift_scroll_fit(struct sift_scroll *scroll, size_t count, int height);
 /* Puts the cursor on @line, and that in the middle unless it is in sight. */
 void sift_scroll_jump(struct sift_scroll *scroll, size_t line, int height);
 
-/* Takes as much of *@text as fits a row, up to a blank or a line feed. */
-struct sift_text sift_next_row(const struct sift_terminal *terminal, struct sift_text *text);
+/* Fills the row @y with @text, which is cut if need be. */
+void sift_draw_row(const struct sift_terminal *terminal, int y, enum sift_ink ink, struct sift_text text);
 /* Draws @text, wrapped, over the last rows of the screen. */
 void sift_draw_notice(const struct sift_terminal *terminal, struct sift_text text);
 

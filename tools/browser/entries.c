@@ -95,12 +95,10 @@ static void draw_row(struct sift_pen *pen, struct sift_browser *browser, const s
 			sift_draw_figure(pen, sift_figure_text(report->profile, row, i, figure),
 			                 sift_figure_width(figure));
 	sift_draw(&mark, SIFT_INK_PLAIN, "%c", mark_of(fold));
-	if (report->of_waits) {
-		sift_put_period(sift_browser_scratch(browser), browser,
-		                sift_entry_weight(report->profile, row->entry).period);
-		sift_draw(pen, SIFT_INK_PLAIN, "  %*.*s", TIME_WIDTH,
-		          SIFT_TEXT_ARGS(sift_writer_text(&browser->scratch)));
-	}
+	if (report->of_waits)
+		sift_draw(pen, SIFT_INK_PLAIN, "  %*s", TIME_WIDTH,
+		          sift_period_phrase(browser, sift_entry_weight(report->profile, row->entry).period)
+		                  .text);
 	if (!report->outline.level_count) {
 		sift_draw_keys(pen, browser, &label);
 		return;

@@ -133,9 +133,8 @@ static void draw_details(const struct flames *flames, struct sift_browser *brows
 	const struct frame *frame = &flames->frames.at[flames->at];
 	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->top);
 
-	sift_put_period(sift_browser_scratch(browser), browser, frame->weight.period);
 	sift_draw(&pen, SIFT_INK_BOLD, "%.2f%%", sift_browser_percent(browser, frame->weight.period));
-	sift_draw(&pen, SIFT_INK_PLAIN, " (%.*s)  ", SIFT_TEXT_ARGS(sift_writer_text(&browser->scratch)));
+	sift_draw(&pen, SIFT_INK_PLAIN, " (%s)  ", sift_period_phrase(browser, frame->weight.period).text);
 	sift_draw_text(&pen, SIFT_INK_BOLD, name_of(browser, frame));
 	if (frame->function && frame->function->dso && frame->function->symbol)
 		sift_draw(&pen, SIFT_INK_PLAIN, " in %s", frame->function->dso->short_name);

@@ -28,13 +28,12 @@ static void put_event(struct sift_writer *w, const struct sift_browser *browser)
 	sift_put_string(w, attr->name);
 	if (count > 1)
 		sift_putf(w, " (%zu of %zu)", place, count);
-	sift_put_string(w, ": ");
-	if (browser->report->of_waits) {
-		sift_put_period(w, browser, profile->totals.at[browser->event].period);
-		return;
-	}
-	sift_put_count(w, profile->totals.at[browser->event].samples);
-	sift_put_string(w, profile->options.of_branches ? " branches" : " samples");
+	if (browser->report->of_waits)
+		sift_putf(w, ": %s",
+		          sift_period_phrase(browser, profile->totals.at[browser->event].period).text);
+	else
+		sift_putf(w, ": %s %s", sift_with_commas(profile->totals.at[browser->event].samples).text,
+		          profile->options.of_branches ? "branches" : "samples");
 }
 
 static void draw_title(struct sift_browser *browser)
@@ -94,10 +93,9 @@ static int draw_filters(struct sift_browser *browser, const struct sift_screen *
 void sift_draw_frame(struct sift_browser *browser, const struct sift_screen *screen)
 {
 	const struct sift_terminal *terminal = &browser->terminal;
-	struct sift_pen pen = sift_pen_at(terminal, terminal->rows - 1);
 
 	browser->top = 1;
-	sift_draw_cell(&pen, SIFT_INK_BAR, sift_text_of(screen->hints), pen.end);
+	sift_draw_row(terminal, terminal->rows - 1, SIFT_INK_BAR, sift_text_of(screen->hints));
 	draw_title(browser);
 	if (sift_browser_has_strip(browser))
 		sift_draw_strip(browser, browser->top++);

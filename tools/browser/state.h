@@ -4,6 +4,7 @@
 
 #include "decode/analyses/profile_views.h"
 #include "decode/profile/call_tree.h"
+#include "export/formats/plain.h"
 #include "tools/browser/browser.h"
 #include "tools/browser/dialogs.h"
 
@@ -177,7 +178,7 @@ void sift_draw_figure(struct sift_pen *pen, struct sift_figure_text figure, int 
 /* Its name, or for want of one its address or its binary. It lasts until the scratch writer is used. */
 struct sift_text sift_function_text(struct sift_browser *browser, const struct sift_site *function);
 /* As a duration if the event is a clock, and else as a count. */
-void sift_put_period(struct sift_writer *w, const struct sift_browser *browser, uint64_t period);
+struct sift_phrase sift_period_phrase(const struct sift_browser *browser, uint64_t period);
 struct sift_subject sift_subject_of(const struct sift_site *function);
 /* The pen for the line @line of a list, which begins at the row @top. */
 struct sift_pen sift_line_pen(const struct sift_browser *browser, const struct sift_scroll *scroll, int top,

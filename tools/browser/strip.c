@@ -73,13 +73,12 @@ static void picked_slots(const struct sift_browser *browser, size_t *first, size
 
 static void draw_instructions(struct sift_browser *browser, size_t first, size_t last)
 {
-	struct sift_pen pen = sift_pen_at(&browser->terminal, browser->terminal.rows - 1);
 	struct sift_writer *w = sift_browser_scratch(browser);
 
 	sift_put_slots(w, browser, first, last);
 	sift_putf(w, ": arrows move, Enter marks the %s, Esc cancels",
 	          browser->picker.has_anchor ? "end" : "start");
-	sift_draw_cell(&pen, SIFT_INK_NOTICE, sift_writer_text(w), pen.end);
+	sift_draw_row(&browser->terminal, browser->terminal.rows - 1, SIFT_INK_NOTICE, sift_writer_text(w));
 }
 
 void sift_draw_strip(struct sift_browser *browser, int y)
@@ -102,9 +101,8 @@ void sift_draw_strip(struct sift_browser *browser, int y)
 		sift_draw_level(&pen, is_in_range ? SIFT_INK_RANGE : SIFT_INK_ACTIVITY,
 		                highest ? level_of(browser, column) / highest : 0);
 	}
-	sift_put_duration(sift_browser_scratch(browser),
-	                  tallies_of(browser)->last_ns - tallies_of(browser)->first_ns);
-	sift_draw(&pen, SIFT_INK_DIM, " %.*s", SIFT_TEXT_ARGS(sift_writer_text(&browser->scratch)));
+	sift_draw(&pen, SIFT_INK_DIM, " %s",
+	          sift_duration(tallies_of(browser)->last_ns - tallies_of(browser)->first_ns).text);
 }
 
 int sift_strip_begin_picking(struct sift_browser *browser)
@@ -122,16 +120,12 @@ int sift_strip_begin_picking(struct sift_browser *browser)
 
 static int finish_picking(struct sift_browser *browser)
 {
-	struct sift_writer *w = sift_browser_scratch(browser);
-
 	picked_slots(browser, &browser->zooms.first_slot, &browser->zooms.last_slot);
 	browser->picker.is_active = false;
-	if (browser->activity.untimed_period) {
-		sift_put_period(w, browser, browser->activity.untimed_period);
+	if (browser->activity.untimed_period)
 		sift_error_set(&browser->notice, SIFT_OK,
-		               "This leaves out %.*s, of which only a sum was recorded.",
-		               SIFT_TEXT_ARGS(sift_writer_text(w)));
-	}
+		               "This leaves out %s, of which only a sum was recorded.",
+		               sift_period_phrase(browser, browser->activity.untimed_period).text);
 	return sift_browser_zoom(browser, SIFT_ZOOM_TIME, true);
 }
 

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "export/formats/unicode.h"
 #include "reader/base/nearest.h"
 #include "tools/cli/times.h"
 
 #define MOST_SUBCOMMANDS 2
+#define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:=@%-"
 
 /* The words that are left. Those that name subcommands are skipped when they come up. */
 struct words {
@@ -341,6 +343,34 @@ void sift_args_free(struct sift_args *args)
 	sift_free(args->own);
 	sift_vec_free(&args->given);
 	sift_vec_free(&args->operands);
+}
+
+static bool can_be_shown(struct sift_text text, bool only_ascii)
+{
+	uint32_t code;
+
+	for (size_t len; text.len; text.at += len, text.len -= len)
+		if (!(len = sift_utf8_decode(text, &code)) || sift_is_control(code) ||
+		    (only_ascii && len > 1))
+			return false;
+	return true;
+}
+
+void sift_put_shell_word(struct sift_writer *w, const char *word, bool only_ascii)
+{
+	const char *quote = !*word || word[strspn(word, NEED_NO_QUOTES)] ? "'" : "";
+	bool escapes = !can_be_shown(sift_text_of(word), only_ascii);
+
+	sift_putf(w, "%s%s", escapes ? "$" : "", quote);
+	for (; *word; word++) {
+		if (escapes && (*word < ' ' || *word > '~' || *word == '\'' || *word == '\\'))
+			sift_putf(w, "\\x%02x", (uint8_t)*word);
+		else if (*word == '\'')
+			sift_put_string(w, "'\\''");
+		else
+			sift_put_char(w, *word);
+	}
+	sift_put_string(w, quote);
 }
 
 bool sift_items_next(struct sift_items *items, struct sift_text *item)

@@ -1,6 +1,7 @@
 /* A command line, checked against the command's options and parsed into their structs. */
 #pragma once
 
+#include "export/formats/writer.h"
 #include "tools/cli/command.h"
 
 struct sift_arg {
@@ -22,6 +23,10 @@ struct sift_args {
 /* The @given words follow the program's name. Finds the command, and parses the rest. */
 int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err);
 void sift_args_free(struct sift_args *args);
+
+/* Puts @word as a shell needs it. Control characters are spelt out, and with @only_ascii all that are beyond
+ * that. */
+void sift_put_shell_word(struct sift_writer *w, const char *word, bool only_ascii);
 
 /*
  * Steps through the comma-separated items of all of an option's values. Starts as { .values = ... }. Blanks

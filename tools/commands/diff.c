@@ -106,7 +106,7 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 	if (diff->report.is_browsed)
 		return sift_vec_push(&diff->passes, pass) ? 0 : sift_no_memory(pass->err);
 	/* Ids differ from run to run, and a function may be gone, so either side may have an item. */
-	if (diff->gate.limits.count && sift_gate_cover_samples(&diff->gate, pass, profile) < 0)
+	if (diff->gate.limits.len && sift_gate_cover_samples(&diff->gate, pass, profile) < 0)
 		return -1;
 	if (sift_profile_has_addresses(profile))
 		diff->session->file.permissions.audience = SIFT_FOR_READERS;

@@ -199,7 +199,7 @@ static int take_one(void *context, struct sift_pass *pass, void *state SIFT_UNUS
 	side->latency = sift_pass_state(pass, &sift_latency_analysis);
 	if (job->session->has_many)
 		sift_latency_merge(&side->merged, side->latency, &job->inputs.pool);
-	return job->gate.limits.count
+	return job->gate.limits.len
 	               ? sift_delay_gate_take(&job->gate, pass, &side->worst, side == &job->before)
 	               : 0;
 }
@@ -219,11 +219,11 @@ static int answer(struct job *job)
 {
 	if (parse_options(job) < 0 || measure(job, &job->before) < 0 || measure(job, &job->after) < 0)
 		return -1;
-	if ((job->before.recordings || job->gate.limits.count) &&
+	if ((job->before.recordings || job->gate.limits.len) &&
 	    sift_latency_compare(&job->pairs, job->before.latency, job->after.latency, &job->wanted.order,
 	                         &job->session->err) < 0)
 		return -1;
-	if (job->gate.limits.count &&
+	if (job->gate.limits.len &&
 	    sift_delay_gate_check(&job->gate, &job->pairs, &job->after.worst, &job->before.worst) < 0)
 		return -1;
 	return job->before.recordings ? show_changes(job) : show(job->session, &job->after);

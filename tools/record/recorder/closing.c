@@ -3,8 +3,6 @@
 #include "tools/record/archive/archive.h"
 #include "tools/record/recorder/recorder.h"
 
-#define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:=@%-"
-
 int sift_recorder_save_build_ids(struct sift_recorder *r)
 {
 	const struct sift_writer *records = &r->build_ids.records.out;
@@ -117,17 +115,6 @@ static const char *next_command(const struct sift_recorder *r)
 	return has_tracepoints && r->ledger.samples ? "script" : "info";
 }
 
-/* As a shell needs it. */
-static void put_quoted(struct sift_writer *w, const char *word)
-{
-	const char *quote = word[strspn(word, NEED_NO_QUOTES)] ? "'" : "";
-
-	sift_put_string(w, quote);
-	for (; *word; word++)
-		sift_put_text(w, *word == '\'' ? sift_text_of("'\\''") : (struct sift_text){ word, 1 });
-	sift_put_string(w, quote);
-}
-
 void sift_recorder_report(struct sift_recorder *r, const char *name)
 {
 	const struct sift_ledger *ledger = &r->ledger;
@@ -153,7 +140,7 @@ void sift_recorder_report(struct sift_recorder *r, const char *name)
 	sift_putf(&line, "; next: perfsift %s", next_command(r));
 	if (strcmp(name, "perf.data") != 0) {
 		sift_put_string(&line, " -i ");
-		put_quoted(&line, r->destination.is_stdout ? "-" : name);
+		sift_put_shell_word(&line, r->destination.is_stdout ? "-" : name, false);
 	}
 	sift_note(&r->session->console, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&line)));
 	sift_writer_free(&line);

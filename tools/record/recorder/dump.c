@@ -111,22 +111,20 @@ int sift_dump_write(struct sift_recorder *r, struct sift_dump *dump)
 static void tell_of_stall(struct sift_recorder *r, const struct sift_dump *dump)
 {
 	const struct sift_memo *trigger = &dump->trigger;
-	struct sift_writer line = { 0 };
+	struct sift_error line = { 0 };
 
-	sift_putf(&line, "%.*s: %.*s (%d) stalled for %s", SIFT_TEXT_ARGS(trigger->name),
-	          SIFT_TEXT_ARGS(trigger->comm), dump->tid,
-	          trigger->flags & SIFT_MEMO_FINAL ? "at least " : "");
-	sift_put_duration(&line, trigger->longest_ns);
-	if (dump->whole_from_ns > trigger->moment_ns) {
-		sift_put_string(&line, ", but the dump is not whole for the first ");
-		sift_put_duration(&line,
-		                  sift_min(dump->whole_from_ns - trigger->moment_ns, trigger->longest_ns));
-		sift_put_string(&line, "; a larger -m may help");
-		sift_warn(&r->session->console, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&line)));
-	} else if (!r->session->args.common.quiet) {
-		sift_note(&r->session->console, "%.*s", SIFT_TEXT_ARGS(sift_writer_text(&line)));
-	}
-	sift_writer_free(&line);
+	sift_error_append(&line, "%.*s: %.*s (%d) stalled for %s%s", SIFT_TEXT_ARGS(trigger->name),
+	                  SIFT_TEXT_ARGS(trigger->comm), dump->tid,
+	                  trigger->flags & SIFT_MEMO_FINAL ? "at least " : "",
+	                  sift_duration(trigger->longest_ns).text);
+	if (dump->whole_from_ns > trigger->moment_ns)
+		sift_warn(
+			&r->session->console,
+			"%s, but the dump is not whole for the first %s; a larger -m may help", line.text,
+			sift_duration(sift_min(dump->whole_from_ns - trigger->moment_ns, trigger->longest_ns))
+				.text);
+	else if (!r->session->args.common.quiet)
+		sift_note(&r->session->console, "%s", line.text);
 }
 
 /* The archive comes first, so that whoever waits for the dump finds both. */

@@ -73,28 +73,16 @@ static void put_rate(struct sift_writer *w, const struct sift_count *row, uint64
 	sift_put_string(w, " a second");
 }
 
-/* With the digits and commas that sift_put_count() gives it. */
-static size_t width_of(uint64_t count)
-{
-	size_t digits = 1;
-
-	for (; count >= 10; count /= 10)
-		digits++;
-	return digits + (digits - 1) / 3;
-}
-
 static void put_amount(struct sift_writer *w, const struct sift_count *row)
 {
-	if (row->status <= SIFT_COUNT_MISSED) {
+	if (row->status <= SIFT_COUNT_MISSED)
 		sift_putf(w, "%*s", COUNT_WIDTH, sift_count_status_name(row->status));
-	} else if (sift_count_is_clock(row)) {
+	else if (sift_count_is_clock(row))
 		sift_putf(w, "%*.2f", COUNT_WIDTH, (double)row->count / SIFT_MS);
-	} else if (row->spec->scale != 1) {
+	else if (row->spec->scale != 1)
 		sift_putf(w, "%*.2f", COUNT_WIDTH, (double)row->count * row->spec->scale);
-	} else {
-		sift_put_repeat(w, ' ', COUNT_WIDTH - sift_min(width_of(row->count), COUNT_WIDTH));
-		sift_put_count(w, row->count);
-	}
+	else
+		sift_putf(w, "%*s", COUNT_WIDTH, sift_with_commas(row->count).text);
 }
 
 static const char *unit_of(const struct sift_count *row)
@@ -107,21 +95,6 @@ static void put_padded(struct sift_writer *w, const char *text, size_t width)
 	sift_put_char(w, ' ');
 	sift_put_printable(w, sift_text_of(text));
 	sift_put_repeat(w, ' ', width - sift_min(strlen(text), width));
-}
-
-static void put_times(struct sift_writer *w, const struct sift_count_times *times)
-{
-	sift_put_char(w, '\n');
-	sift_put_duration(w, times->elapsed_ns);
-	sift_put_string(w, " elapsed");
-	if (times->has_usage) {
-		sift_put_string(w, ", ");
-		sift_put_duration(w, times->user_ns);
-		sift_put_string(w, " user, ");
-		sift_put_duration(w, times->system_ns);
-		sift_put_string(w, " system");
-	}
-	sift_put_char(w, '\n');
 }
 
 void sift_put_count_summary(struct sift_writer *w, const struct sift_counts *counts,
@@ -149,5 +122,9 @@ void sift_put_count_summary(struct sift_writer *w, const struct sift_counts *cou
 			          100.0 * (double)row->sum.running_ns / (double)row->sum.enabled_ns);
 		sift_put_char(w, '\n');
 	}
-	put_times(w, times);
+	sift_putf(w, "\n%s elapsed", sift_duration(times->elapsed_ns).text);
+	if (times->has_usage)
+		sift_putf(w, ", %s user, %s system", sift_duration(times->user_ns).text,
+		          sift_duration(times->system_ns).text);
+	sift_put_char(w, '\n');
 }
