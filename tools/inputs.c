@@ -17,42 +17,42 @@ const struct sift_option sift_many_input_options[] = {
 	{ 0 },
 };
 
-int sift_choose_by(struct sift_session *session, struct sift_text item, const char *choices)
+int sift_choose_by(struct sift_session *session, const char *list, const char *choices, unsigned *chosen)
 {
+	struct sift_text rest = sift_text_trim(sift_text_of(list));
 	char all[512];
-	int count = 0, choice;
+	int count = 0;
 
-	for (struct sift_text rest = sift_text_of(choices); rest.len; sift_text_split(&rest, ' '))
+	for (struct sift_text words = sift_text_of(choices); words.len; sift_text_split(&words, ' '))
 		count++;
 	snprintf(all, sizeof all, "%s%shost recording", choices, count ? " " : "");
-	if ((choice = sift_choose("by", item, all, &session->err)) < count)
-		return choice;
-	session->apart = sift_max(session->apart, choice == count ? SIFT_EACH_HOST : SIFT_EACH_RECORDING);
-	session->has_many = true;
-	return SIFT_BY_ORIGIN;
+	do {
+		int choice = sift_choose("by", sift_text_split(&rest, ','), all, &session->err);
+
+		if (choice < 0)
+			return -1;
+		if (choice < count)
+			*chosen |= 1U << choice;
+		else
+			session->apart = sift_max(session->apart,
+			                          choice == count ? SIFT_EACH_HOST : SIFT_EACH_RECORDING);
+		session->has_many |= choice >= count;
+	} while (rest.len);
+	return 0;
 }
 
 int sift_option_by(struct sift_session *session, const char *given, const char *choices, int *choice)
 {
-	struct sift_text rest = sift_text_of(given ? given : "");
-	bool is_chosen = false;
+	unsigned chosen = 0;
 
-	while (given) {
-		int each = sift_choose_by(session, sift_text_split(&rest, ','), choices);
-
-		if (each < 0)
-			return -1;
-		if (each != SIFT_BY_ORIGIN && is_chosen)
-			return sift_fail(
-				&session->err, SIFT_USAGE,
-				"--by takes one choice, to which host or recording may be added, not '%s'",
-				given);
-		if (each != SIFT_BY_ORIGIN) {
-			*choice = each;
-			is_chosen = true;
-		}
-		given = rest.len ? given : NULL;
-	}
+	if (given && sift_choose_by(session, given, choices, &chosen) < 0)
+		return -1;
+	if (__builtin_popcount(chosen) > 1)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--by takes one choice, to which host or recording may be added, not '%s'",
+		                 given);
+	if (chosen)
+		*choice = __builtin_ctz(chosen);
 	return 0;
 }
 
@@ -221,14 +221,14 @@ static int warn_of_overlap(struct sift_inputs *inputs, const struct sift_tag *ta
 	return 0;
 }
 
-static int take(struct sift_side *side, void *context, struct sift_pass *pass, void *state,
-                const struct sift_tag *tag)
+static int take(struct sift_side *side, struct sift_pass *pass, void *state, const struct sift_tag *tag)
 {
 	struct sift_inputs *inputs = side->inputs;
 
 	inputs->pool.apart = inputs->session->apart;
 	sift_pool_begin(&inputs->pool, tag);
-	if (sift_pool_check(&inputs->pool, pass->err) < 0 || inputs->steps->take(context, pass, state) < 0 ||
+	if (sift_pool_check(&inputs->pool, pass->err) < 0 ||
+	    inputs->steps->take(side->context, pass, state) < 0 ||
 	    sift_pool_check(&inputs->pool, pass->err) < 0 || warn_of_overlap(inputs, tag, pass->err) < 0)
 		return -1;
 	if (inputs->pool.tag && !sift_vec_extend(&side->runs, inputs->pool.tag->index + (size_t)1))
@@ -240,23 +240,23 @@ static int take(struct sift_side *side, void *context, struct sift_pass *pass, v
 	return 0;
 }
 
-static int read_one(struct sift_side *side, void *context)
+static int read_one(struct sift_side *side)
 {
 	const struct sift_steps *steps = side->inputs->steps;
 	struct sift_error *err = &side->inputs->session->err;
 	struct sift_pass *pass = &side->pass;
 
 	*pass = (struct sift_pass){ new_origin(side), .err = err };
-	if (!pass->origin || (steps->prepare && steps->prepare(context, pass->origin) < 0))
+	if (!pass->origin || (steps->prepare && steps->prepare(side->context, pass->origin) < 0))
 		return -1;
 	pass->origin->is_merged = side->inputs->sides->next;
 	if (steps->state_size &&
 	    !(side->state = sift_arena_alloc(&side->inputs->session->arena, 1, steps->state_size)))
 		return sift_no_memory(err);
-	if (steps->read(context, pass, side->state) < 0)
+	if (steps->read(side->context, pass, side->state) < 0)
 		return -1;
 	side->name = side->tag.path = pass->origin->recording->header.name;
-	if (take(side, context, pass, side->state, &side->tag) < 0)
+	if (take(side, pass, side->state, &side->tag) < 0)
 		return -1;
 	if (steps->takes_all) {
 		sift_pass_close(pass, 0);
@@ -265,36 +265,28 @@ static int read_one(struct sift_side *side, void *context)
 	return 0;
 }
 
-struct reading {
-	const struct sift_steps *steps;
-	const void *context;
-};
-
 static int read_member(void *context, struct sift_visit *visit)
 {
-	const struct reading *reading = context;
+	const struct sift_side *side = context;
 
 	visit->origin.is_merged = true;
-	return reading->steps->read(reading->context, &visit->pass, visit->state);
+	return side->inputs->steps->read(side->context, &visit->pass, visit->state);
 }
 
-static int read_many(struct sift_side *side, void *context)
+static int read_many(struct sift_side *side)
 {
 	struct sift_error *err = &side->inputs->session->err;
-	struct reading reading = { side->inputs->steps, context };
-	struct sift_tour tour = {
-		sift_side_fleet(side),      err, read_member, &reading, reading.steps->state_size,
-		.free = reading.steps->free
-	};
+	const struct sift_steps *steps = side->inputs->steps;
+	struct sift_tour tour = { sift_side_fleet(side), err, read_member, side, steps->state_size,
+		                  .free = steps->free };
 	int rc;
 
-	if (!tour.fleet ||
-	    (reading.steps->prepare && reading.steps->prepare(context, &tour.fleet->model) < 0))
+	if (!tour.fleet || (steps->prepare && steps->prepare(side->context, &tour.fleet->model) < 0))
 		return -1;
 	while ((rc = sift_tour_next(&tour)) > 0) {
 		struct sift_visit *visit = tour.visit;
 
-		if (take(side, context, &visit->pass, visit->state, &visit->member->tag) == 0)
+		if (take(side, &visit->pass, visit->state, &visit->member->tag) == 0)
 			continue;
 		/* Any other failure may have come half way through the merge. */
 		if (visit->err.code == SIFT_WRONG_INPUT) {
@@ -320,7 +312,8 @@ int sift_side_read(struct sift_side *side, void *context)
 			&session->err, SIFT_USAGE,
 			"recordings have no trace time in common, so with many --interval needs --utc "
 			"or --by recording");
-	return (session->has_many ? read_many : read_one)(side, context);
+	side->context = context;
+	return session->has_many ? read_many(side) : read_one(side);
 }
 
 size_t sift_side_runs(const struct sift_side *side, const struct sift_tag *tag)

@@ -43,7 +43,7 @@ struct sift_side {
 	SIFT_VEC(size_t) runs; /* by the index of a tag */
 	struct sift_fleet fleet;
 	struct sift_pass pass; /* of a single input */
-	void *state;
+	void *state, *context;
 	struct sift_tag tag;
 	struct sift_side *next;
 };
@@ -82,13 +82,11 @@ void sift_side_put_count(struct sift_writer *w, const struct sift_side *side, in
 /* If @rc is 0, warns of what the results lack. Then frees all, and returns @rc. */
 int sift_inputs_close(struct sift_inputs *inputs, int rc);
 
-/*
- * An item of --by. It returns which of @choices that is, or -1. For host and recording, it has the session
- * keep those apart, and returns SIFT_BY_ORIGIN.
- */
-#define SIFT_BY_ORIGIN INT_MAX
-int sift_choose_by(struct sift_session *session, struct sift_text item, const char *choices);
-/* The same for a list that may have only one of @choices. Leaves *@choice alone if it has none. */
+/* A value of --by. Sets a bit of *@chosen for each of @choices in @list. For host and recording, it has the
+ * session keep those apart. Returns 0 or -1. */
+int sift_choose_by(struct sift_session *session, const char *list, const char *choices, unsigned *chosen);
+/* The same for a list that may be NULL, and may have only one of @choices. Leaves *@choice alone if it has
+ * none. */
 int sift_option_by(struct sift_session *session, const char *given, const char *choices, int *choice);
 
 /* After the sides have been added: ids and trace times mean nothing in another recording, so a row that goes

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 
 #define MILLION 1000000
 

@@ -1,7 +1,6 @@
 #include "tools/next_step.h"
 
 #include "export/formats/plain.h"
-#include "export/formats/unicode.h"
 
 /* The options that say where the recording and its symbols are. */
 static void put_inputs(struct sift_writer *w, const struct sift_args *args)

@@ -197,15 +197,17 @@ static int keep_file(struct sift_session *session, const char **path)
 	return sift_no_memory(&session->err);
 }
 
-struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path)
+struct sift_origin *sift_session_origin(struct sift_session *session, const char *path)
 {
-	const struct sift_common_options *common = &session->args.common;
+	struct sift_common_options *common = &session->args.common;
 	uint64_t max_depth = SIFT_DEFAULT_MAX_DEPTH;
 	struct sift_origin *origin;
 
 	if (!path)
 		path = sift_session_input(session);
-	if (sift_option_number("max-stack", common->max_stack, 1, MOST_DEPTH, &max_depth, &session->err) <
+	if (keep_file(session, &common->kallsyms) < 0 || keep_file(session, &common->guest_kallsyms) < 0 ||
+	    keep_file(session, &common->tracing_data) < 0 ||
+	    sift_option_number("max-stack", common->max_stack, 1, MOST_DEPTH, &max_depth, &session->err) <
 	            0 ||
 	    sift_session_protect(session, path) < 0)
 		return NULL;
@@ -237,16 +239,6 @@ struct sift_origin *sift_session_origin_for_once(struct sift_session *session, c
 	};
 	session->origins.at[session->origins.len++] = origin;
 	return origin;
-}
-
-struct sift_origin *sift_session_origin(struct sift_session *session, const char *path)
-{
-	struct sift_common_options *common = &session->args.common;
-
-	if (keep_file(session, &common->kallsyms) < 0 || keep_file(session, &common->guest_kallsyms) < 0 ||
-	    keep_file(session, &common->tracing_data) < 0)
-		return NULL;
-	return sift_session_origin_for_once(session, path);
 }
 
 void sift_session_go_live(const struct sift_session *session, struct sift_origin *origin,

@@ -57,8 +57,6 @@ bool sift_session_is_stdout(const struct sift_session *session, const char *path
  * opened yet, and lasts as long as the session, which tells of its health in the end. NULL on failure.
  */
 struct sift_origin *sift_session_origin(struct sift_session *session, const char *path);
-/* The same for a single reading, which need not copy the pipes that options name. */
-struct sift_origin *sift_session_origin_for_once(struct sift_session *session, const char *path);
 /* Has @origin follow a pipe as it arrives, unless the results go to a file, which would gain nothing by that.
  */
 void sift_session_go_live(const struct sift_session *session, struct sift_origin *origin,

@@ -25,19 +25,17 @@ const struct sift_option sift_span_options[] = {
 static int parse_keys(unsigned *keys, struct sift_session *session, const char *label_keys)
 {
 	const struct sift_span_arguments *given = session->args.own;
-	struct sift_items items = { .values = &given->by };
+	unsigned chosen = 0;
 	char names[256];
 
 	snprintf(names, sizeof names, KEY_NAMES " %s", label_keys);
-	*keys = (given->by_task ? SIFT_BY(TASK) : 0) | (given->by_name ? SIFT_BY(NAME) : 0);
-	for (struct sift_text item; sift_items_next(&items, &item);) {
-		int key = sift_choose_by(session, item, names);
-
-		if (key < 0)
+	sift_vec_each(list, &given->by.all)
+		if (sift_choose_by(session, *list, names, &chosen) < 0)
 			return -1;
-		if (key != SIFT_BY_ORIGIN)
+	*keys = (given->by_task ? SIFT_BY(TASK) : 0) | (given->by_name ? SIFT_BY(NAME) : 0);
+	for (unsigned key = 0; chosen >> key; key++)
+		if (chosen >> key & 1)
 			*keys |= 1U << (key + (key >= SIFT_SPANS_BY_PERIOD));
-	}
 	return 0;
 }
 

@@ -142,6 +142,7 @@ struct sift_inventory *sift_inventory_take(struct sift_recording *recording,
 		return sift_no_memory_null(err);
 	inventory->resolver.finder.header = &recording->header;
 	inventory->resolver.finder.options = *options;
+	inventory->resolver.finder.options.input = &recording->input;
 	if (!take_all(inventory, recording, err))
 		return inventory;
 	sift_inventory_free(inventory);

@@ -1,7 +1,6 @@
 /* An annotated function: its instructions and source lines, with their samples. */
 #include <inttypes.h>
 
-#include "export/formats/plain.h"
 #include "tools/browser/state.h"
 #include "tools/profile/listing.h"
 

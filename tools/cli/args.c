@@ -6,7 +6,7 @@
 
 #include "export/formats/unicode.h"
 #include "reader/base/nearest.h"
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 
 #define MOST_SUBCOMMANDS 2
 #define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:=@%-"

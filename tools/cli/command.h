@@ -50,6 +50,8 @@ struct sift_program {
 
 /* Those of perfsift, and those of perfsift-record. Each ends with NULL. */
 extern const struct sift_command *const sift_commands[], *const sift_recorder_commands[];
+/* The options of perf's commands that perfsift's lack, each with the way to do it here. */
+extern const struct sift_refusal sift_refusals[];
 
 /* Steps through the options of @command. Start with *@option NULL and *@group 0. */
 bool sift_command_next_option(const struct sift_command *command, size_t *group,

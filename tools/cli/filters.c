@@ -9,32 +9,20 @@
 _Static_assert(sizeof STATE_LETTERS <= sizeof((struct sift_wait_options){ 0 }.states),
                "there is room for all");
 
-static bool parse_range(struct sift_text text, struct sift_id_range *range)
-{
-	uint64_t first, last;
-
-	text = sift_text_trim(text);
-	if (!sift_text_number(&text, 10, &first))
-		return false;
-	last = first;
-	if (sift_text_skip(&text, "-") && !sift_text_number(&text, 10, &last))
-		return false;
-	*range = (struct sift_id_range){ first, last };
-	return !text.len && first <= last && last <= INT32_MAX;
-}
-
 int sift_ids_parse(sift_id_set *set, const struct sift_values *values, const char *name,
                    struct sift_error *err)
 {
 	struct sift_items items = { .values = values };
-	struct sift_id_range range;
+	uint64_t first, last;
 
 	for (struct sift_text item; sift_items_next(&items, &item);) {
-		if (!parse_range(item, &range))
+		struct sift_text range = sift_text_trim(item);
+
+		if (!sift_take_range(&range, &first, &last) || last > INT32_MAX)
 			return sift_fail(err, SIFT_USAGE,
 			                 "--%s takes numbers and ranges such as 1,4-7, not '%.*s'", name,
 			                 SIFT_TEXT_ARGS(item));
-		if (!sift_vec_push(set, range))
+		if (!sift_vec_push(set, (struct sift_id_range){ first, last }))
 			return sift_no_memory(err);
 	}
 	return 0;

@@ -4,7 +4,7 @@
 #include "decode/profile/site_filter.h"
 #include "decode/tasks/filter.h"
 #include "tools/cli/args.h"
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 
 struct sift_wait_options;
 

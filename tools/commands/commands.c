@@ -1,6 +1,5 @@
 #include "tools/cli/command.h"
 
-#include "tools/commands/refusals.h"
 #include "tools/program.h"
 
 /* In the order of the help. */

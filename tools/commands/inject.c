@@ -55,14 +55,12 @@ static int find_build_ids(struct injection *injection, bool of_all)
 	struct sift_origin *origin = injection->pass.origin;
 	struct sift_error *err = injection->pass.err;
 	struct sift_recording *recording = sift_origin_take(origin, false, err);
-	struct sift_symbol_options symbols = origin->symbols;
 	struct sift_inventory *inventory;
 	int rc;
 
 	if (!recording)
 		return -1;
-	symbols.input = &recording->input;
-	inventory = sift_inventory_take(recording, &symbols, err);
+	inventory = sift_inventory_take(recording, &origin->symbols, err);
 	rc = inventory ? sift_new_ids_find(&injection->build_ids, inventory, of_all, err) : -1;
 	sift_inventory_free(inventory);
 	sift_origin_give_back(origin, recording);

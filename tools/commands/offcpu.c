@@ -45,17 +45,12 @@ static int parse_options(struct view *view)
 {
 	const struct options *options = view->session->args.own;
 	struct sift_session *session = view->session;
-	struct sift_items items = { .values = &options->by };
 	struct sift_offcpu_options *wanted = &view->wanted;
 
 	view->lists = options->list || session->table == &sift_waits_table;
-	for (struct sift_text item; sift_items_next(&items, &item);) {
-		int key = sift_choose_by(session, item, KEY_NAMES);
-
-		if (key < 0)
+	sift_vec_each(list, &options->by.all)
+		if (sift_choose_by(session, *list, KEY_NAMES, &wanted->keys) < 0)
 			return -1;
-		wanted->keys |= key == SIFT_BY_ORIGIN ? 0 : 1 << key;
-	}
 	if (view->lists && options->by.all.len)
 		return sift_fail(&session->err, SIFT_USAGE,
 		                 "--list shows single waits, and --by sums them; choose one");

@@ -1,4 +1,4 @@
-#include "tools/commands/refusals.h"
+#include "tools/cli/command.h"
 
 /* clang-format off */
 const struct sift_refusal sift_refusals[] = {

@@ -1,6 +1,5 @@
 /* `sched latency`: who waited for a CPU, and for how long? */
 
-#include "export/formats/plain.h"
 #include "export/formats/unicode.h"
 #include "export/sched/delay_text.h"
 #include "sched/baseline.h"

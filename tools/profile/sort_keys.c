@@ -1,12 +1,8 @@
 #include "tools/profile/sort_keys.h"
 
 #include <stdio.h>
-#include <strings.h>
 
-static bool is_named(struct sift_text word, const char *name)
-{
-	return name && word.len == strlen(name) && !strncasecmp(word.at, name, word.len);
-}
+#include "tools/cli/numbers.h"
 
 /* False if @word names none. */
 static bool add_figure(struct sift_sort_keys *keys, struct sift_text word)
@@ -21,7 +17,7 @@ static bool add_figure(struct sift_sort_keys *keys, struct sift_text word)
 		      { "period", SIFT_FIGURE_PERIOD } };
 
 	for (size_t i = 0; keys->of_report && i < SIFT_COUNT(names); i++) {
-		if (is_named(word, names[i].name)) {
+		if (sift_text_is_any_case(word, names[i].name)) {
 			keys->figures |= 1U << names[i].figure;
 			keys->names_latency |= names[i].figure == SIFT_FIGURE_SELF;
 			return true;
@@ -49,7 +45,8 @@ static const struct sift_key *choose(const struct sift_sort_keys *keys, const ch
 		const char *names[] = { key->name, key->alias,
 			                keys->columns->of_branches ? key->branch_alias : NULL };
 
-		if (keys->of_report && key->reads.access && !keys->of_memory && is_named(word, key->name)) {
+		if (keys->of_report && key->reads.access && !keys->of_memory &&
+		    sift_text_is_any_case(word, key->name)) {
 			sift_error_set(err, SIFT_USAGE, "the key %s is of memory accesses; add --mem-mode",
 			               key->name);
 			return NULL;

@@ -88,7 +88,7 @@ static int pack(struct sift_session *session, struct sift_recording *recording,
 
 	if (is_adopted < 0 || !sift_gather(gathering))
 		return sift_no_memory(&session->err);
-	rc = sift_bundle_write(gathering->bundle, recording, &out, &session->err);
+	rc = sift_bundle_write(&gathering->bundle, recording, &out, &session->err);
 	sift_writer_free(&out);
 	if (!rc && session->file.keeps_old && (!is_adopted || gathering->leaves_behind))
 		rc = keep_earlier(session);
@@ -96,41 +96,25 @@ static int pack(struct sift_session *session, struct sift_recording *recording,
 		return -1;
 	warn_of_missing(session, gathering);
 	if (!session->args.common.quiet)
-		tell(session, recording->input.name, gathering->bundle, path);
+		tell(session, recording->input.name, &gathering->bundle, path);
 	return 0;
-}
-
-static int make(struct sift_session *session, const struct sift_archive_request *request, const char *path)
-{
-	struct sift_symbol_options symbols;
-	struct sift_origin *origin;
-	struct sift_bundle bundle = { 0 };
-	struct sift_gathering gathering = { .containers = request->containers,
-		                            .held = request->held,
-		                            .bundle = &bundle,
-		                            .only_kernel = request->only_kernel };
-	int rc;
-
-	if (open_output(session, path) < 0 ||
-	    !(origin = sift_session_origin_for_once(session, request->recording)) ||
-	    sift_origin_open(origin, &session->err) < 0)
-		return -1;
-	symbols = origin->symbols;
-	symbols.input = &origin->recording->input;
-	gathering.inventory = sift_inventory_take(origin->recording, &symbols, &session->err);
-	rc = gathering.inventory ? pack(session, origin->recording, &gathering) : -1;
-	sift_bundle_free(&bundle);
-	sift_gathering_free(&gathering);
-	sift_inventory_free(gathering.inventory);
-	return rc;
 }
 
 int sift_archive_make(struct sift_session *session, const struct sift_archive_request *request)
 {
 	struct sift_archive_path usual =
 		sift_archive_path_of(strcmp(request->recording, "-") ? request->recording : "perf.data");
-	int rc = make(session, request, request->output ? request->output : usual.text);
+	struct sift_gathering gathering = { NULL, request->containers, request->held,
+		                            .only_kernel = request->only_kernel };
+	struct sift_origin *origin;
+	int rc = -1;
 
+	if (open_output(session, request->output ? request->output : usual.text) == 0 &&
+	    (origin = sift_session_origin(session, request->recording)) &&
+	    sift_origin_open(origin, &session->err) == 0 &&
+	    (gathering.inventory = sift_inventory_take(origin->recording, &origin->symbols, &session->err)))
+		rc = pack(session, origin->recording, &gathering);
+	sift_gathering_free(&gathering);
 	sift_output_discard(&session->file);
 	return rc;
 }

@@ -17,13 +17,13 @@ static bool miss(struct sift_gathering *gathering, const struct sift_binary *bin
 }
 
 /* NULL when out of memory. */
-static const char *path_in_index(const struct sift_gathering *gathering, const struct sift_binary *binary)
+static const char *path_in_index(struct sift_gathering *gathering, const struct sift_binary *binary)
 {
 	const struct sift_first_mapping *mapping = &binary->first_mapping;
 
 	if (!sift_binary_shares_path(binary))
 		return binary->path;
-	return sift_arena_printf(&gathering->bundle->arena, "%s",
+	return sift_arena_printf(&gathering->bundle.arena, "%s",
 	                         sift_archived_path(binary->path, mapping->inode, mapping->generation).text);
 }
 
@@ -47,7 +47,7 @@ static bool add(struct sift_gathering *gathering, const struct sift_binary *bina
 		return false;
 	if (size > SIFT_TAR_MOST_BYTES)
 		return miss(gathering, binary);
-	return sift_bundle_add(gathering->bundle, &file);
+	return sift_bundle_add(&gathering->bundle, &file);
 }
 
 static bool add_image(struct sift_gathering *gathering, const struct sift_binary *binary,
@@ -269,19 +269,19 @@ static void find_containers(struct sift_gathering *gathering)
 /* It comes after what was found today, so a reader turns to it last. */
 static bool carry_over(struct sift_gathering *gathering, const struct sift_archived *file)
 {
-	size_t members = gathering->bundle->members.len;
+	size_t members = gathering->bundle.members.len;
 	struct sift_contents contents = { 0 };
 	int rc = sift_vec_reserve(&gathering->copies, gathering->copies.len + 1)
 	                 ? sift_archived_read(file, &contents)
 	                 : -1;
 
 	gathering->leaves_behind |= !rc;
-	if (rc > 0 && !sift_bundle_add(gathering->bundle,
+	if (rc > 0 && !sift_bundle_add(&gathering->bundle,
 	                               &(struct sift_bundled){ file->role, file->build_id, file->path,
 	                                                       file->role == SIFT_ROLE_JITDUMP ? ".dump" : "",
 	                                                       sift_contents_bytes(&contents) }))
 		rc = -1;
-	if (gathering->bundle->members.len > members)
+	if (gathering->bundle.members.len > members)
 		gathering->copies.at[gathering->copies.len++] = contents;
 	else
 		sift_contents_free(&contents);
@@ -315,4 +315,6 @@ void sift_gathering_free(struct sift_gathering *gathering)
 		sift_contents_free(contents);
 	sift_vec_free(&gathering->copies);
 	sift_vec_free(&gathering->missing);
+	sift_bundle_free(&gathering->bundle);
+	sift_inventory_free(gathering->inventory);
 }

@@ -6,14 +6,14 @@
 #include "tools/record/archive/bundle.h"
 #include "tools/record/capture/held.h"
 
-/* Starts with the first five members set. What it puts in the bundle borrows from it and the inventory. */
+/* Starts with the first four members set. It comes to own the inventory. */
 struct sift_gathering {
 	struct sift_inventory *inventory;
 	struct sift_containers *containers;
 	const struct sift_held *held; /* may be NULL */
-	struct sift_bundle *bundle;
 	bool only_kernel;
 
+	struct sift_bundle bundle;
 	SIFT_VEC(const struct sift_binary *) missing;
 	SIFT_VEC(struct sift_contents) copies; /* of JIT files, and of the members of earlier archives */
 	bool is_same_host;

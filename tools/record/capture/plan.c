@@ -1,7 +1,6 @@
 #include "tools/record/capture/plan.h"
 
-#include "tools/cli/times.h"
-#include "tools/record/host/files.h"
+#include "tools/cli/numbers.h"
 #include "tools/record/options.h"
 
 /* With --dump-on, nobody may be there to see the disk fill. */
@@ -28,26 +27,7 @@ const struct sift_option sift_flight_options[] = {
 	{ 0 },
 };
 
-struct unit {
-	const char *name; /* in any case */
-	uint64_t size;
-};
-
-static const struct unit sizes[] = {
-	{ "B", 1 },
-	{ "K", SIFT_KIB },
-	{ "KB", SIFT_KIB },
-	{ "KiB", SIFT_KIB },
-	{ "M", SIFT_MIB },
-	{ "MB", SIFT_MIB },
-	{ "MiB", SIFT_MIB },
-	{ "G", 1024 * SIFT_MIB },
-	{ "GB", 1024 * SIFT_MIB },
-	{ "GiB", 1024 * SIFT_MIB },
-	{ 0 },
-};
-
-static const struct unit times[] = {
+static const struct sift_unit_name times[] = {
 	{ "ms", SIFT_MS },
 	{ "s", SIFT_SECOND },
 	{ "m", 60 * SIFT_SECOND },
@@ -57,33 +37,19 @@ static const struct unit times[] = {
 	{ 0 },
 };
 
-/* 0 unless @given is a number above that, with one of the @units. */
-static uint64_t quantity(const char *given, const struct unit *units)
-{
-	struct sift_text text = sift_text_trim(sift_text_of(given));
-	struct sift_text number = { text.at, strspn(text.at, "0123456789.") };
-	struct sift_text name =
-		sift_text_trim((struct sift_text){ text.at + number.len, text.len - number.len });
-	uint64_t value;
-
-	for (; units->name; units++)
-		if (sift_text_is_any_case(name, units->name))
-			return sift_parse_decimal(number, units->size, &value) && value <= INT64_MAX ? value
-			                                                                             : 0;
-	return 0;
-}
-
 /* As in perf, 5M is a size and 5m a time. */
 static int parse_switch(struct sift_file_plan *plan, const char *given, struct sift_error *err)
 {
-	if (!*given || sift_text_is_any_case(sift_text_trim(sift_text_of(given)), "signal")) {
+	struct sift_text text = sift_text_trim(sift_text_of(given));
+
+	if (!*given || sift_text_is_any_case(text, "signal")) {
 		plan->takes_signal = true;
 		return 0;
 	}
-	plan->switch_size = quantity(given, sizes);
-	if (!plan->switch_size || (strchr(given, 'm') && quantity(given, times))) {
+	plan->switch_size = sift_parse_size(text, 0);
+	if (!plan->switch_size || (strchr(given, 'm') && sift_parse_quantity(text, times))) {
 		plan->switch_size = 0;
-		plan->switch_ns = quantity(given, times);
+		plan->switch_ns = sift_parse_quantity(text, times);
 	}
 	if (!plan->switch_size && !plan->switch_ns)
 		return sift_fail(
@@ -116,7 +82,7 @@ int sift_file_plan_parse(struct sift_file_plan *plan, struct sift_session *sessi
 	if (options->switch_max_files && !plan->is_series)
 		return sift_fail(err, SIFT_USAGE,
 		                 "--switch-max-files is for --switch-output or --dump-on; add one");
-	if (options->max_size && !(plan->most_size = quantity(options->max_size, sizes)))
+	if (options->max_size && !(plan->most_size = sift_parse_size(sift_text_of(options->max_size), 0)))
 		return sift_fail(err, SIFT_USAGE,
 		                 "--max-size takes a size with B, K, M or G, such as 500M, not '%s'",
 		                 options->max_size);

@@ -263,8 +263,7 @@ static bool pack_tasks(struct roster *roster, uint64_t ns)
 		     sift_record_time(thread->exit, roster->sample_type) + AFTERLIFE_NS >= ns))
 			ok = ok && sift_vec_push(&threads, thread);
 	}
-	if (threads.len)
-		qsort(threads.at, threads.len, sizeof(const struct thread *), by_ids);
+	sift_vec_sort(&threads, by_ids);
 	sift_vec_each(each, &threads) {
 		const struct thread *thread = *each;
 

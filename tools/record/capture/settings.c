@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "tools/cli/numbers.h"
 #include "tools/record/capture/event_sets.h"
 #include "tools/record/host/probe.h"
 #include "tools/record/options.h"
@@ -144,24 +145,12 @@ static int parse_clock(struct sift_record_settings *settings, const struct sift_
 /* Rounds up to a power of two. Leaves *@size alone if there is no text. */
 static bool parse_size(struct sift_text text, size_t *size)
 {
-	static const char units[] = "BKMG";
 	const size_t page = sysconf(_SC_PAGESIZE);
-	uint64_t count, unit = page;
-	const char *letter;
+	uint64_t bytes = sift_parse_size(text, page);
 
-	if (!text.len)
-		return true;
-	if (!sift_text_number(&text, 10, &count) || text.len > 1)
-		return false;
-	if (text.len) {
-		letter = memchr(units, *text.at & ~0x20, sizeof units - 1);
-		if (!letter)
-			return false;
-		unit = UINT64_C(1) << 10 * (letter - units);
-	}
-	if (!count || count > MOST_BUFFER / unit)
-		return false;
-	for (*size = page; *size < count * unit;)
+	if (!bytes || bytes > MOST_BUFFER)
+		return !text.len;
+	for (*size = page; *size < bytes;)
 		*size *= 2;
 	return true;
 }

@@ -1,7 +1,6 @@
 /* `record`, and the commands that are `record` with a set of events. */
 #include "tools/record/capture/event_sets.h"
 #include "tools/record/events/table.h"
-#include "tools/record/options.h"
 #include "tools/record/recorder/recorder.h"
 
 #define RECORD(symbol, name_, sets, summary_, example_)                                   \

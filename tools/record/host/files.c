@@ -120,11 +120,6 @@ bool sift_names_read(struct sift_names *names, struct sift_arena *arena, const c
 	return names->is_read;
 }
 
-bool sift_text_is_any_case(struct sift_text text, const char *string)
-{
-	return strlen(string) == text.len && (!text.len || !strncasecmp(text.at, string, text.len));
-}
-
 const char *sift_names_find(const struct sift_names *names, struct sift_text name)
 {
 	const char *alike = NULL;
@@ -144,16 +139,4 @@ void sift_names_append(const struct sift_names *names, struct sift_error *err)
 		sift_error_append(err, "%s%s", i ? ", " : "", names->at[i]);
 	if (names->len > MOST_NAMES_SHOWN)
 		sift_error_append(err, " and %zu more", names->len - MOST_NAMES_SHOWN);
-}
-
-bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
-{
-	struct sift_text range = sift_text_split(ranges, ',');
-
-	if (!sift_text_number(&range, 10, first))
-		return false;
-	*last = *first;
-	if (sift_text_skip(&range, "-") && !sift_text_number(&range, 10, last))
-		return false;
-	return !range.len && *first <= *last;
 }

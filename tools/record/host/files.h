@@ -3,7 +3,7 @@
 
 #include "reader/base/arena.h"
 #include "reader/base/error.h"
-#include "reader/base/vec.h"
+#include "tools/cli/numbers.h"
 
 struct sift_small_file {
 	struct sift_text text; /* without the white space at either end; a NUL follows it */
@@ -32,7 +32,3 @@ bool sift_names_read(struct sift_names *names, struct sift_arena *arena, const c
 const char *sift_names_find(const struct sift_names *names, struct sift_text name);
 /* Appends them to @err with commas between, or the first few if they are many. */
 void sift_names_append(const struct sift_names *names, struct sift_error *err);
-
-bool sift_text_is_any_case(struct sift_text text, const char *string);
-/* Takes "3" or "0-7" from the front of a list such as "0-7,9". False at its end, or if it is malformed. */
-bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last);

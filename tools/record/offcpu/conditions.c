@@ -1,7 +1,7 @@
 #include "tools/record/offcpu/conditions.h"
 
 #include "tools/cli/args.h"
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 #include "tools/record/host/cgroups.h"
 
 #define MOST_IN_COMM 15
@@ -105,8 +105,7 @@ static int parse_condition(struct sift_conditions *conditions, const char *given
 	if ((kind = sift_choose("dump-on", sift_text_split(&text, '>'), STALL_NAMES, err)) < 0)
 		return -1;
 	duration = take_duration(&text);
-	if (!duration.len || sift_is_digit(duration.at[duration.len - 1]) ||
-	    !sift_parse_duration(duration, 1, &condition.threshold_ns) ||
+	if (!sift_parse_duration(duration, 0, &condition.threshold_ns) ||
 	    condition.threshold_ns - 1 >= MOST_THRESHOLD_NS)
 		return sift_fail(
 			err, SIFT_USAGE,

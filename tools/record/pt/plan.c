@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "tools/cli/numbers.h"
 #include "tools/record/events/pt_terms.h"
 #include "tools/record/host/probe.h"
 #include "tools/record/options.h"
@@ -26,26 +27,20 @@ const struct sift_option sift_pt_options[] = {
 	{ 0 },
 };
 
-/* Bytes, or with K or M after the number. Leaves *@size alone if @text is empty. */
+/* Leaves *@size alone if @text is empty or 0. */
 static int take_size(struct sift_session *session, const char *option, const char *text, uint64_t most,
                      size_t *size)
 {
-	struct sift_text rest = sift_text_of(text);
-	uint64_t number, unit = 1;
+	uint64_t bytes = sift_parse_size(sift_text_of(text), 1);
 
-	if (!rest.len)
+	if (!*text || !strcmp(text, "0"))
 		return 0;
-	if (sift_text_number(&rest, 10, &number)) {
-		if (sift_text_is_any_case(rest, "k") || sift_text_is_any_case(rest, "m"))
-			unit = (*rest.at | 0x20) == 'k' ? SIFT_KIB : SIFT_MIB;
-		if ((!rest.len || unit > 1) && number <= most / unit) {
-			*size = number ? number * unit : *size;
-			return 0;
-		}
-	}
-	return sift_fail(&session->err, SIFT_USAGE,
-	                 "--%s takes a size such as 8192 or 8K, not '%s'; the maximum is %ju", option, text,
-	                 (uintmax_t)most);
+	if (!bytes || bytes > most)
+		return sift_fail(&session->err, SIFT_USAGE,
+		                 "--%s takes a size such as 8192 or 8K, not '%s'; the maximum is %ju", option,
+		                 text, (uintmax_t)most);
+	*size = bytes;
+	return 0;
 }
 
 static bool is_other_trace(const struct sift_event_spec *spec)

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "tools/cli/command.h"
 #include "tools/record/offcpu/samples.h"
 #include "tools/record/recorder/news.h"
 

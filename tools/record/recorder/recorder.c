@@ -1,7 +1,6 @@
 #include "tools/record/recorder/recorder.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "tools/record/capture/sampling.h"
 #include "tools/record/events/table.h"

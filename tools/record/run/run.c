@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 #include "tools/record/options.h"
 
 /* How often to see whether tasks that are not our children have exited. */

@@ -1,14 +1,28 @@
-#include "tools/cli/times.h"
+#include "tools/cli/numbers.h"
 
 #include <time.h>
 
-static const struct {
-	const char *name;
-	uint64_t ns;
-} units[] = {
+static const struct sift_unit_name durations[] = {
 	{ "ns", 1 },       { "us", SIFT_US },    { "µs", SIFT_US },         { "μs", SIFT_US },
 	{ "ms", SIFT_MS }, { "s", SIFT_SECOND }, { "m", 60 * SIFT_SECOND }, { "h", 3600 * SIFT_SECOND },
 };
+
+bool sift_text_is_any_case(struct sift_text text, const char *string)
+{
+	return strlen(string) == text.len && (!text.len || !strncasecmp(text.at, string, text.len));
+}
+
+bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
+{
+	struct sift_text range = sift_text_split(ranges, ',');
+
+	if (!sift_text_number(&range, 10, first))
+		return false;
+	*last = *first;
+	if (sift_text_skip(&range, "-") && !sift_text_number(&range, 10, last))
+		return false;
+	return !range.len && *first <= *last;
+}
 
 static struct sift_text take_digits(struct sift_text *text)
 {
@@ -47,16 +61,55 @@ bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value)
 bool sift_parse_duration(struct sift_text text, uint64_t bare_unit_ns, uint64_t *ns)
 {
 	text = sift_text_trim(text);
-	for (size_t i = 0; i < SIFT_COUNT(units); i++) {
-		size_t len = text.len - strlen(units[i].name);
+	for (size_t i = 0; i < SIFT_COUNT(durations); i++) {
+		size_t len = text.len - strlen(durations[i].name);
 
 		if (len < text.len &&
-		    sift_text_is((struct sift_text){ text.at + len, text.len - len }, units[i].name))
-			return sift_parse_decimal((struct sift_text){ text.at, len }, units[i].ns, ns);
+		    sift_text_is((struct sift_text){ text.at + len, text.len - len }, durations[i].name))
+			return sift_parse_decimal((struct sift_text){ text.at, len }, durations[i].size, ns);
 	}
 	if (!bare_unit_ns)
 		return sift_parse_decimal(text, SIFT_SECOND, ns) && !*ns;
 	return sift_parse_decimal(text, bare_unit_ns, ns);
+}
+
+uint64_t sift_parse_quantity(struct sift_text text, const struct sift_unit_name *units)
+{
+	uint64_t value;
+
+	text = sift_text_trim(text);
+	for (; units->name; units++) {
+		struct sift_text number = { text.at, text.len - sift_min(strlen(units->name), text.len) };
+
+		if (sift_text_is_any_case((struct sift_text){ text.at + number.len, text.len - number.len },
+		                          units->name) &&
+		    sift_parse_decimal(number, units->size, &value))
+			return value <= INT64_MAX ? value : 0;
+	}
+	return 0;
+}
+
+uint64_t sift_parse_size(struct sift_text text, uint64_t bare_unit)
+{
+	static const struct sift_unit_name sizes[] = {
+		{ "B", 1 },
+		{ "K", SIFT_KIB },
+		{ "KB", SIFT_KIB },
+		{ "KiB", SIFT_KIB },
+		{ "M", SIFT_MIB },
+		{ "MB", SIFT_MIB },
+		{ "MiB", SIFT_MIB },
+		{ "G", 1024 * SIFT_MIB },
+		{ "GB", 1024 * SIFT_MIB },
+		{ "GiB", 1024 * SIFT_MIB },
+		{ 0 },
+	};
+	struct sift_text rest = text;
+	uint64_t size;
+
+	if (sift_text_number(&rest, 10, &size) && !rest.len)
+		return __builtin_mul_overflow(size, bare_unit, &size) ? 0 : size;
+	return sift_parse_quantity(text, sizes);
 }
 
 /* Takes @separator, and then @width digits no greater than @most. */
