@@ -27,5 +27,6 @@ int sift_caveats_complete(struct sift_session *session)
 		if (recording)
 			sift_warn_of_recording(&silent, &recording->header, &(*origin)->filter);
 	}
+	session->console.transcript = NULL;
 	return sift_writer_check(&session->caveats, &session->err);
 }

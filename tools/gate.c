@@ -101,12 +101,13 @@ void sift_gate_check(struct sift_gate *gate, const struct sift_tag *tag, const s
 	bool is_measured = now->of[SIFT_FIGURE_COUNT], has_before = before && before->of[SIFT_FIGURE_COUNT];
 	bool is_past = false;
 
-	sift_vec_each(limit, &gate->limits)
+	sift_vec_each(limit, &gate->limits) {
+		double earlier = has_before ? figure_of(before, limit->figure, gate->baseline, tag) : 0;
+
 		if (is_measured && (has_before || !limit->is_relative))
-			is_past |=
-				hold(gate, limit, figure_of(now, limit->figure, gate->input, tag),
-			             has_before ? figure_of(before, limit->figure, gate->baseline, tag) : 0,
-			             false);
+			is_past |= hold(gate, limit, figure_of(now, limit->figure, gate->input, tag), earlier,
+			                false);
+	}
 	gate->measured += is_measured;
 	gate->compared += is_measured && has_before;
 	gate->breaches += is_past;

@@ -21,6 +21,16 @@ test_without_the_kernels_symbols_there_is_a_warning() {
 	holds out 'waiting for the disk'
 }
 
+test_the_next_step_can_be_pasted_into_a_shell() {
+	local name
+	for name in 'a b' "it's" é $'tab\t\\\'\xff'; do
+		cp fixtures/stalls/alone.data "$name"
+		perfsift why -i "$name" --top 1 >out 2>err
+		holds out 'Next: perfsift .* -i '
+		expect 0 bash -c "$(sed -n 's/^ *Next: //p' out)"
+	done
+}
+
 # grade_of ROW...: each is "CAUSE NS TID CULPRIT DETAIL". Of 100 ns, task 2 was 60 on a disk, or in the CAUSE that is
 # set, and 40 behind task 3.
 grade_of() {

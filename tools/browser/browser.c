@@ -112,6 +112,7 @@ static int start(struct sift_browser *browser)
 			sift_pass_review(&side->pass);
 	if (sift_caveats_complete(browser->session) < 0)
 		return -1;
+	sift_caveats_begin(browser->session, false);
 	sift_console_clear(&browser->session->console);
 	if (diff)
 		sift_browser_choose_recording(browser, sift_max(diff->settings.order, 1));

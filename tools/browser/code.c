@@ -475,16 +475,16 @@ static bool *switch_of(struct code *code, int key)
 static enum sift_outcome take(void *state, struct sift_browser *browser, int key)
 {
 	struct code *code = state;
-	bool *is_on = switch_of(code, key);
+	bool *is_on;
 
-	if (is_on) {
-		*is_on = !*is_on;
-		return SIFT_TAKEN;
-	}
 	if (key == SIFT_KEY_LEFT && !code->scroll.shift)
 		return SIFT_LEAVE;
 	if (sift_scroll_take(&code->scroll, key, code->lines.len, browser->height - 2))
 		return SIFT_TAKEN;
+	if ((is_on = switch_of(code, key))) {
+		*is_on = !*is_on;
+		return SIFT_TAKEN;
+	}
 	switch (key) {
 	case 'H':
 	case SIFT_KEY_TAB:

@@ -24,8 +24,8 @@ struct sift_args {
 int sift_args_parse(struct sift_args *args, char **given, size_t count, struct sift_error *err);
 void sift_args_free(struct sift_args *args);
 
-/* Puts @word as a shell needs it. Control characters are spelt out, and with @only_ascii all that are beyond
- * that. */
+/* Puts @word as a shell needs it. It spells out control characters, and with @only_ascii all others outside
+ * ASCII. */
 void sift_put_shell_word(struct sift_writer *w, const char *word, bool only_ascii);
 
 /*

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/formats/perf_data/packer.h"
+#include "reader/base/abi.h"
 #include "reader/base/intern.h"
 #include "reader/base/notes.h"
 

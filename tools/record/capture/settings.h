@@ -3,6 +3,7 @@
 
 #include "tools/record/capture/plan.h"
 #include "tools/record/events/events.h"
+#include "tools/session.h"
 
 /* For perf's own clock, which has no number. */
 #define SIFT_PERF_CLOCK (-1)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "tools/cli/command.h"
 #include "tools/record/offcpu/samples.h"
 #include "tools/record/recorder/news.h"
 
