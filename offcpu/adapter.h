@@ -7,6 +7,7 @@
 
 /* What is known of a task's present wait. */
 struct sift_task_wait {
+	const struct sift_task *task;
 	uint64_t left_ns;    /* 0 while the task is on a CPU, or has not been seen */
 	uint64_t arrived_ns; /* 0 until it is seen to */
 	struct sift_wait_stats stats;
@@ -32,14 +33,14 @@ static inline struct sift_task_wait *sift_task_wait_find(const struct sift_waits
 	return task->index < waits->by_task.len ? waits->by_task.at[task->index] : NULL;
 }
 
-/* NULL when out of memory. */
+/* Makes what sift_task_wait_find() lacks. NULL, with the error set, when out of memory. */
+struct sift_task_wait *sift_task_wait_add(struct sift_waits *waits, const struct sift_task *task);
+
 static inline struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
 {
 	struct sift_task_wait *known = sift_task_wait_find(waits, task);
 
-	if (known || !sift_vec_extend(&waits->by_task, task->index + (size_t)1))
-		return known;
-	return waits->by_task.at[task->index] = sift_zalloc(1, sizeof *known);
+	return known ? known : sift_task_wait_add(waits, task);
 }
 
 static inline void sift_task_wait_forget(struct sift_task_wait **current)
@@ -50,56 +51,42 @@ static inline void sift_task_wait_forget(struct sift_task_wait **current)
 	*current = NULL;
 }
 
-/* Makes a wait of @current, adds it to `ended`, and leaves the task running. */
-static inline struct sift_wait *sift_task_wait_end(struct sift_waits *waits, const struct sift_task *task,
-                                                   struct sift_task_wait *current, enum sift_wait_kind kind,
-                                                   uint64_t time)
+/* The wait of @current, if it ended at @time. */
+static inline struct sift_wait sift_task_wait_until(const struct sift_task_wait *current,
+                                                    enum sift_wait_kind kind, uint64_t time)
 {
-	struct sift_wait *wait = &waits->ended[waits->ended_count++];
-
-	wait->kind = current->vanished ? SIFT_WAIT_ACROSS_GAP : kind;
-	current->vanished = current->began_before = false;
-	wait->task = task;
-	wait->start_ns = current->left_ns;
-	wait->end_ns = time;
-	wait->stack = current->stack;
-	wait->state = current->state;
-	wait->is_idle = false;
-	wait->concern = SIFT_CONCERN_NONE;
-	wait->cpu = wait->queued_cpu = -1;
-	wait->prio = SIFT_NO_PRIO;
-	wait->readying = (struct sift_readying){ 0 };
-	wait->waker_stack = (struct sift_wait_stack){ 0 };
-	current->left_ns = 0;
-	current->stack = (struct sift_wait_stack){ 0 };
-	current->state = 0;
-	return wait;
+	return (struct sift_wait){ current->vanished ? SIFT_WAIT_ACROSS_GAP : kind,
+		                   current->task,
+		                   current->left_ns,
+		                   time,
+		                   current->stack,
+		                   current->state,
+		                   .cpu = -1,
+		                   .prio = SIFT_NO_PRIO,
+		                   .queued_cpu = -1 };
 }
 
 /* Those that give an int give 0 or -1. */
 
-/* Each source takes events, adding to `ended`, and the memos of threads. */
-int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event, struct sift_error *err);
-int sift_bpf_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
-                             const struct sift_memo *memo, struct sift_error *err);
-int sift_step_waits_feed(struct sift_waits *waits, const struct sift_event *event,
-                         const struct sift_sched_step *step, struct sift_error *err);
-int sift_step_waits_take_memo(struct sift_waits *waits, const struct sift_event *event,
-                              const struct sift_memo *memo, struct sift_error *err);
+/* Hands @wait to the listeners, after judging it if it is open. */
+int sift_waits_tell(struct sift_waits *waits, struct sift_wait *wait);
 
-/* After the last event: ends the next part of a task's wait. That may or may not add a wait to `ended`. */
-void sift_bpf_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_task_wait *current);
-int sift_step_waits_close(struct sift_waits *waits, const struct sift_task *task,
-                          struct sift_task_wait *current, struct sift_error *err);
-/* Then, for a recorder that was killed: adds the next sum, as it last stood. False if there is none. */
-bool sift_bpf_waits_next_sum(struct sift_waits *waits);
+/* Each source takes events and the memos of threads, and after the last event closes each task's wait. */
+int sift_step_waits_feed(struct sift_waits *waits, const struct sift_event *event);
+int sift_step_waits_take_memo(struct sift_waits *waits, struct sift_task_wait *current,
+                              const struct sift_memo *memo);
+int sift_step_waits_close(struct sift_waits *waits, struct sift_task_wait *current);
+int sift_bpf_waits_feed(struct sift_waits *waits, const struct sift_event *event);
+int sift_bpf_waits_take_memo(struct sift_waits *waits, struct sift_task_wait *current,
+                             const struct sift_memo *memo);
+int sift_bpf_waits_close(struct sift_waits *waits, struct sift_task_wait *current);
 
 /* For an open wait: makes `stack` the one that was found during it, if that tells more. */
 void sift_task_wait_choose_stack(struct sift_task_wait *current);
 
-/* With no @reader, the stack is unknown. */
-int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,
-                         bool in_interrupt, struct sift_wait_stack *stack, struct sift_error *err);
-int sift_read_memo_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_event *event,
-                         const struct sift_memo *memo, struct sift_wait_stack *stack, struct sift_error *err);
+/* Joins the deferred half of a stack to @hit, if it has one. */
+int sift_read_wait_stack(struct sift_pass *pass, struct sift_hit *hit, bool in_interrupt,
+                         struct sift_wait_stack *stack);
+/* @memo is the latest event, and is of @task. */
+int sift_read_memo_stack(struct sift_pass *pass, const struct sift_task *task, const struct sift_memo *memo,
+                         struct sift_wait_stack *stack);

@@ -57,28 +57,22 @@ static bool drop_interrupted_frames(struct sift_stack *stack)
 	return is_in_send;
 }
 
-int sift_read_wait_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_hit *hit,
-                         bool in_interrupt, struct sift_wait_stack *stack, struct sift_error *err)
+int sift_read_wait_stack(struct sift_pass *pass, struct sift_hit *hit, bool in_interrupt,
+                         struct sift_wait_stack *stack)
 {
-	struct sift_hit whole;
+	struct sift_stack *reader = &pass->stack;
 
 	*stack = (struct sift_wait_stack){ 0 };
-	if (!reader)
-		return 0;
-	if (sift_sample_is_deferred(hit->event)) {
-		whole = *hit;
-		if (!sift_user_stacks_join(waits->user_stacks, &whole))
-			return sift_no_memory(err);
-		hit = &whole;
-	}
-	if (sift_stack_read(reader, hit, err) < 0)
+	if (!sift_user_stacks_join(&pass->user_stacks, hit))
+		return sift_no_memory(pass->err);
+	if (sift_stack_read(reader, hit, pass->err) < 0)
 		return -1;
 	stack->is_in_send = in_interrupt && drop_interrupted_frames(reader);
 	if (!reader->frames.len)
 		return 0;
-	stack->path = sift_paths_add(waits->paths, reader);
+	stack->path = sift_paths_add(&pass->paths, reader);
 	stack->cut_short = reader->cut_short;
-	return stack->path ? 0 : sift_no_memory(err);
+	return stack->path ? 0 : sift_no_memory(pass->err);
 }
 
 /* In both architectures, a sample has the stack pointer just before the program counter. */
@@ -107,8 +101,8 @@ static size_t copy_stack(uint8_t *copy, struct sift_words pairs)
 }
 
 /* It is read as a sample would be that had a call chain, two registers and a copy of the user stack. */
-int sift_read_memo_stack(struct sift_waits *waits, struct sift_stack *reader, const struct sift_event *event,
-                         const struct sift_memo *memo, struct sift_wait_stack *stack, struct sift_error *err)
+int sift_read_memo_stack(struct sift_pass *pass, const struct sift_task *task, const struct sift_memo *memo,
+                         struct sift_wait_stack *stack)
 {
 	const struct sift_attr attr = { .sample_type = SIFT_SAMPLE_CALLCHAIN | SIFT_SAMPLE_REGS_USER |
 		                                       SIFT_SAMPLE_STACK_USER };
@@ -116,25 +110,25 @@ int sift_read_memo_stack(struct sift_waits *waits, struct sift_stack *reader, co
 	struct sift_event sample = { .attr = &attr };
 	struct sift_hit hit = { &sample,
 		                &attr,
-		                sift_tasks_find(waits->sched->tasks, event->tid),
-		                .time = event->time,
+		                task,
+		                .time = pass->recording->event.time,
 		                .ip = memo->pc,
 		                .cpumode = SIFT_MISC_USER,
 		                .callchain = memo->callchain };
 	uint8_t *copy = NULL;
 	int rc;
 
-	if (reader && memo->pc) {
-		uint64_t mask = mask_of_sp_and_pc(sift_arch_of(waits->sched->header, &attr));
+	if (memo->pc) {
+		uint64_t mask = mask_of_sp_and_pc(sift_arch_of(pass->header, &attr));
 
 		if (!(copy = sift_zalloc(1, MOST_STACK_BYTES)))
-			return sift_no_memory(err);
+			return sift_no_memory(pass->err);
 		sample.sample.user_regs = (struct sift_registers){
 			ABI_64_BIT, mask, { (const uint8_t *)registers, mask ? 2 : 0, false }
 		};
 		sample.sample.user_stack = (struct sift_bytes){ copy, copy_stack(copy, memo->pairs) };
 	}
-	rc = sift_read_wait_stack(waits, reader, &hit, false, stack, err);
+	rc = sift_read_wait_stack(pass, &hit, false, stack);
 	sift_free(copy);
 	return rc;
 }

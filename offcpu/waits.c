@@ -63,94 +63,95 @@ int sift_waits_require(const struct sift_header *header, struct sift_error *err)
 	return 0;
 }
 
-static void judge(const struct sift_waits *waits, struct sift_wait *wait)
+struct sift_task_wait *sift_task_wait_add(struct sift_waits *waits, const struct sift_task *task)
 {
-	bool is_of_machine = waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
+	struct sift_task_wait **current = sift_vec_slot(&waits->by_task, task->index);
 
-	if (waits->open_stack && sift_wait_is_open(wait))
-		sift_wait_judge(wait, waits->by_task.at[wait->task->index]->stats,
-		                waits->has_chosen_tasks || !is_of_machine);
+	if (!current || !(*current = sift_zalloc(1, sizeof **current)))
+		return sift_no_memory_null(waits->pass->err);
+	(*current)->task = task;
+	return *current;
 }
 
-static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event *event,
-                               struct sift_error *err)
+int sift_waits_tell(struct sift_waits *waits, struct sift_wait *wait)
 {
+	if (sift_wait_is_open(wait) && waits->judges) {
+		bool is_of_machine =
+			waits->started_ns ? waits->is_of_machine : !waits->sched->of_chosen_tasks;
+
+		sift_wait_judge(wait, sift_task_wait_find(waits, wait->task)->stats,
+		                sift_filter_picks_tasks(waits->pass->filter) || !is_of_machine);
+	}
+	return sift_listeners_tell(&waits->listeners, waits->pass, wait);
+}
+
+static void take_mark(struct sift_waits *waits, const struct sift_memo *memo)
+{
+	if (memo->kind == SIFT_MEMO_STARTED) {
+		waits->started_ns = memo->moment_ns;
+		waits->is_of_machine = memo->flags & SIFT_MEMO_OF_MACHINE;
+	}
+	waits->stopped_ns = memo->moment_ns;
+	waits->has_stopped = memo->kind == SIFT_MEMO_STOPPED;
+}
+
+static void take_totals(struct sift_waits *waits, struct sift_words pairs)
+{
+	for (uint32_t i = 0; i < pairs.count; i += 2) {
+		struct sift_wait *sum = sift_map_get(&waits->sums_by_number, sift_word(pairs, i));
+
+		if (sum)
+			sum->end_ns = sift_word(pairs, i + 1);
+	}
+}
+
+static SIFT_COLD int take_memo(struct sift_waits *waits, const struct sift_event *event)
+{
+	const struct sift_task *task =
+		event->tid > 0 ? sift_tasks_find(&waits->pass->tasks, event->tid) : NULL;
+	struct sift_task_wait *current;
 	struct sift_memo memo;
 
 	if (!sift_memo_read(&memo, event))
 		return 0;
-	if (!sift_memo_is_mark(&memo) && waits->source == SIFT_SOURCE_BPF)
-		return sift_bpf_waits_take_memo(waits, event, &memo, err);
-	if (!sift_memo_is_mark(&memo))
-		return sift_step_waits_take_memo(waits, event, &memo, err);
-	if (memo.kind == SIFT_MEMO_STARTED) {
-		waits->started_ns = memo.moment_ns;
-		waits->is_of_machine = memo.flags & SIFT_MEMO_OF_MACHINE;
-	}
-	waits->stopped_ns = memo.moment_ns;
-	waits->has_stopped = memo.kind == SIFT_MEMO_STOPPED;
-	return 0;
+	if (sift_memo_is_mark(&memo))
+		take_mark(waits, &memo);
+	if (memo.kind == SIFT_MEMO_TOTALS)
+		take_totals(waits, memo.pairs);
+	if (!task)
+		return 0;
+	if (!(current = sift_task_wait_of(waits, task)))
+		return -1;
+	return waits->source == SIFT_SOURCE_BPF ? sift_bpf_waits_take_memo(waits, current, &memo)
+	                                        : sift_step_waits_take_memo(waits, current, &memo);
 }
 
-static int tell_listeners(struct sift_waits *waits, struct sift_pass *pass)
-{
-	for (size_t i = 0; i < waits->ended_count; i++)
-		if (sift_listeners_tell(&waits->listeners, pass, &waits->ended[i]) < 0)
-			return -1;
-	return 0;
-}
-
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const struct sift_event *event)
 {
 	struct sift_waits *waits = state;
-	struct sift_error *err = pass->err;
-	int rc;
 
-	waits->ended_count = 0;
 	if (waits->source == SIFT_SOURCE_NONE)
 		return 0;
 	if (sift_unlikely(event->frame.type == SIFT_RECORD_BPF_EVENT))
-		rc = take_memo(waits, event, err);
-	else if (waits->source == SIFT_SOURCE_BPF)
-		rc = sift_bpf_waits_feed(waits, event, err);
-	else
-		rc = sift_step_waits_feed(waits, event, &waits->sched->step, err);
-	/* A switch-in comes last. */
-	if (waits->ended_count &&
-	    sift_unlikely(waits->ended[waits->ended_count - 1].kind == SIFT_WAIT_OPEN_AT_START))
-		judge(waits, &waits->ended[waits->ended_count - 1]);
-	return rc < 0 ? -1 : tell_listeners(waits, pass);
+		return take_memo(waits, event);
+	return waits->source == SIFT_SOURCE_BPF ? sift_bpf_waits_feed(waits, event)
+	                                        : sift_step_waits_feed(waits, event);
 }
 
-/* Puts one more wait that no event ended in `ended`. Returns 1, 0 if none is left, or -1. */
-static int next_open(struct sift_waits *waits, struct sift_error *err)
+static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 {
-	waits->ended_count = 0;
-	while (waits->next_open < waits->by_task.len && !waits->ended_count) {
-		struct sift_task_wait *current = waits->by_task.at[waits->next_open];
-		const struct sift_task *task = waits->sched->tasks->all.at[waits->next_open];
+	struct sift_waits *waits = state;
+	int (*close_wait)(struct sift_waits *, struct sift_task_wait *) =
+		waits->source == SIFT_SOURCE_BPF ? sift_bpf_waits_close : sift_step_waits_close;
 
-		if (!current || !current->left_ns)
-			waits->next_open++;
-		else if (waits->source == SIFT_SOURCE_BPF)
-			sift_bpf_waits_close(waits, task, current);
-		else if (sift_step_waits_close(waits, task, current, err) < 0)
+	sift_vec_each(current, &waits->by_task)
+		if (*current && (*current)->left_ns && close_wait(waits, *current) < 0)
 			return -1;
-	}
-	if (!waits->ended_count)
-		return sift_bpf_waits_next_sum(waits);
-	judge(waits, waits->ended);
-	return 1;
-}
-
-static int finish(void *state, struct sift_pass *pass)
-{
-	int rc;
-
-	while ((rc = next_open(state, pass->err)) > 0)
-		if (tell_listeners(state, pass) < 0)
+	/* A recorder that was killed has not written its sums, so they count as they last stood. */
+	sift_vec_each(sum, &waits->sums)
+		if (!waits->has_stopped && (*sum)->end_ns && sift_waits_tell(waits, *sum) < 0)
 			return -1;
-	return rc;
+	return 0;
 }
 
 static void take_source(struct sift_waits *waits, struct sift_pass *pass, enum sift_source_kind source)
@@ -172,9 +173,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		.source_is_named = given->names_source,
 		.selection = { pass->filter, *given->states ? given->states : NULL,
 		               .least_ns = given->least_ns },
+		.pass = pass,
 		.sched = sift_pass_state(pass, &sift_sched_analysis),
-		.paths = &pass->paths,
-		.has_chosen_tasks = sift_filter_picks_tasks(pass->filter),
 	};
 	take_source(waits, pass, given->names_source ? given->source : sift_source_for(pass->header));
 	return given->names_source ? require_source(pass->header, waits->source, pass->err) : 0;
@@ -183,8 +183,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 /* The deferred half of a stack comes only after its wait has ended, so those are gathered beforehand. */
 static int want_stacks(struct sift_waits *waits, struct sift_pass *pass)
 {
-	if (sift_header_any_event(pass->header, sift_attr_has_stacks))
-		waits->stack = &pass->stack;
+	waits->reads_stacks = sift_header_any_event(pass->header, sift_attr_has_stacks);
 	return waits->source == SIFT_SOURCE_NONE ? 0 : sift_pass_gather_user_stacks(pass);
 }
 
@@ -195,13 +194,12 @@ struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listene
 	if (sift_pass_listen(pass, &waits->listeners, listener) < 0 ||
 	    (details && sift_pass_use_symbols(pass) < 0))
 		return NULL;
-	waits->user_stacks = &pass->user_stacks;
 	if (details & SIFT_WAITS_WITH_WAKERS && !waits->source_is_named &&
 	    sift_sched_has_switches(pass->header))
 		take_source(waits, pass,
 		            sift_sched_needs_records(pass->header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED);
 	if (details & SIFT_WAITS_JUDGED)
-		waits->open_stack = &pass->stack;
+		waits->judges = true;
 	return details & SIFT_WAITS_WITH_STACKS && want_stacks(waits, pass) < 0 ? NULL : waits;
 }
 

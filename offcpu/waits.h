@@ -32,21 +32,15 @@ struct sift_waits {
 	bool source_is_named;
 	struct sift_wait_selection selection; /* for listeners to apply; they are given every wait */
 	sift_listeners listeners;
+	struct sift_pass *pass;
 	const struct sift_sched *sched;
-	struct sift_stack *stack; /* NULL if the stacks of whole waits are not wanted */
-	struct sift_paths *paths;
-	struct sift_stack *open_stack;        /* likewise of open waits, which are then not judged */
-	struct sift_user_stacks *user_stacks; /* that the kernel deferred */
-	bool has_chosen_tasks;                /* the user asked for some, so that none is idle */
-
-	struct sift_wait ended[2]; /* by the last event */
-	size_t ended_count;
+	bool reads_stacks; /* of all waits, and of their wakers */
+	bool judges;       /* open waits, and reads their stacks */
 
 	uint64_t started_ns, stopped_ns; /* by the marks so far */
 	bool has_stopped, is_of_machine;
 	SIFT_VEC(struct sift_task_wait *) by_task; /* NULL until it is needed, and once the task is dead */
-	size_t next_open, next_sum;
-	SIFT_VEC(struct sift_wait *) sums; /* that the recorder announced */
+	SIFT_VEC(struct sift_wait *) sums;         /* that the recorder announced */
 	struct sift_map sums_by_number;
 	struct sift_arena arena;
 };

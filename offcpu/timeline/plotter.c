@@ -103,7 +103,6 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
                          const struct sift_arrival *in)
 {
 	struct sift_timeline *timeline = plotter->timeline;
-	const struct sift_waits *waits = plotter->waits;
 	struct sift_wait wait = { .task = in->task, .end_ns = event->time, .cpu = event->cpu };
 	bool counts = sift_timeline_selects(timeline, in->task, event->cpu, event->time, event->time);
 
@@ -111,8 +110,8 @@ static void take_arrival(struct sift_plotter *plotter, const struct sift_event *
 	if (in->verdict != SIFT_MEASURED)
 		return;
 	wait.readying = in->readying;
-	if (waits->ended_count && waits->ended[waits->ended_count - 1].task == in->task)
-		wait.waker_stack = waits->ended[waits->ended_count - 1].waker_stack;
+	if (plotter->latest.task == in->task && plotter->latest.end_ns == event->time)
+		wait.waker_stack = plotter->latest.waker_stack;
 	plot_delay(plotter, &wait);
 	if (counts)
 		sift_timeline_rank(timeline, &wait);
@@ -151,10 +150,12 @@ static int take_event(void *state, struct sift_pass *pass SIFT_UNUSED, const str
 	return check(plotter);
 }
 
-static int take_wait(void *plotter, struct sift_pass *pass SIFT_UNUSED, const void *item)
+static int take_wait(void *state, struct sift_pass *pass SIFT_UNUSED, const void *item)
 {
+	struct sift_plotter *plotter = state;
 	const struct sift_wait *wait = item;
 
+	plotter->latest = *wait;
 	plot_absence(plotter, wait);
 	if (sift_wait_is_unended(wait) && wait->readying.time)
 		plot_delay(plotter, wait);

@@ -16,6 +16,7 @@ struct sift_plotter {
 
 	struct sift_pass *pass;
 	const struct sift_waits *waits;
+	struct sift_wait latest; /* a switch-in has just ended it */
 	struct sift_span_plotter spans;
 	SIFT_VEC(bool) is_drawn; /* by event */
 	struct sift_functions functions;
