@@ -18,8 +18,10 @@ void sift_longest_sort(struct sift_longest *longest)
 	longest->threshold = longest->waits.at[longest->most - 1].length;
 }
 
-bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length)
+bool sift_longest_offer(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length)
 {
+	if (length < longest->threshold)
+		return true;
 	if (longest->waits.len / 2 >= longest->most)
 		sift_longest_sort(longest);
 	return sift_vec_push(&longest->waits,

@@ -17,14 +17,7 @@ struct sift_longest {
 	uint64_t threshold; /* nothing shorter can be among them any more */
 };
 
-bool sift_longest_keep(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length);
-
 /* False when out of memory. */
-static inline bool sift_longest_offer(struct sift_longest *longest, const struct sift_wait *wait,
-                                      uint64_t length)
-{
-	return length < longest->threshold || sift_longest_keep(longest, wait, length);
-}
-
+bool sift_longest_offer(struct sift_longest *longest, const struct sift_wait *wait, uint64_t length);
 /* Leaves at most `most`, longest first, and the earliest among equals. */
 void sift_longest_sort(struct sift_longest *longest);

@@ -15,7 +15,7 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 		return -1;
 	rank = sift_wait_rank(&wait, sift_wait_length(&wait));
 	if (sift_unlikely(wait.concern) && sift_filter_task(pass->filter, wait.task) &&
-	    !sift_longest_keep(&offcpu->hangs, &wait, rank))
+	    !sift_longest_offer(&offcpu->hangs, &wait, rank))
 		return sift_no_memory(pass->err);
 	if (offcpu->longest.most && (wait.kind == SIFT_WAIT_WHOLE || sift_wait_is_bound(&wait)) &&
 	    sift_filter_task(pass->filter, wait.task) && !sift_longest_offer(&offcpu->longest, &wait, rank))

@@ -72,24 +72,15 @@ static int take_sample(void *state, struct sift_pass *pass, const struct sift_hi
 	return sift_listeners_tell(&on_cpu->listeners, pass, &spent);
 }
 
-/* NULL when out of memory. */
-static struct sift_thread_time *time_of(struct sift_on_cpu *on_cpu, const struct sift_task *task)
-{
-	if (!sift_vec_extend(&on_cpu->threads, task->index + (size_t)1))
-		return NULL;
-	on_cpu->threads.at[task->index].task = task;
-	return &on_cpu->threads.at[task->index];
-}
-
 static int add_stackless(struct sift_on_cpu *on_cpu, struct sift_pass *pass, struct sift_spent spent)
 {
-	struct sift_thread_time *thread = time_of(on_cpu, spent.task);
+	struct sift_thread_time *thread = sift_vec_slot(&on_cpu->threads, spent.task->index);
 	const struct sift_stackless_time *last;
 
 	if (!thread)
 		return sift_no_memory(pass->err);
 	last = thread->stackless ? &on_cpu->stackless.at[thread->stackless - 1] : NULL;
-	if (!last || last->comm != spent.comm || last->cgroup != spent.task->cgroup) {
+	if (!thread->stackless || last->comm != spent.comm || last->cgroup != spent.task->cgroup) {
 		if (!sift_vec_push(&on_cpu->stackless,
 		                   (struct sift_stackless_time){ spent.task, spent.comm,
 		                                                 .cgroup = spent.task->cgroup }))
@@ -117,7 +108,7 @@ static int take_stay(void *state, struct sift_pass *pass, const void *item)
 		                                          .time = start_ns,
 		                                          .weight = { end_ns - start_ns, 1 },
 		                                          .lasts = true });
-	if (!(thread = time_of(on_cpu, stay->task)))
+	if (!(thread = sift_vec_slot(&on_cpu->threads, stay->task->index)))
 		return sift_no_memory(pass->err);
 	thread->run_ns += end_ns - start_ns;
 	on_cpu->has_run_times = true;
@@ -134,7 +125,8 @@ static int share_run_times(struct sift_on_cpu *on_cpu, struct sift_pass *pass)
 	struct sift_error *err = pass->err;
 
 	sift_vec_each(sum, &paths->by_owner.all) {
-		struct sift_thread_time *thread = time_of(on_cpu, paths->owners.at[sum->owner]->task);
+		struct sift_thread_time *thread =
+			sift_vec_slot(&on_cpu->threads, paths->owners.at[sum->owner]->task->index);
 
 		if (!thread)
 			return sift_no_memory(err);
@@ -147,15 +139,18 @@ static int share_run_times(struct sift_on_cpu *on_cpu, struct sift_pass *pass)
 
 		sum->weight.period = sift_thread_time_of(thread, sum->weight.period);
 	}
-	sift_vec_each(thread, &on_cpu->threads)
-		if (thread->run_ns && !thread->count &&
-		    add_stackless(on_cpu, pass,
-		                  (struct sift_spent){ .task = thread->task,
-		                                       .comm = thread->task->comm,
-		                                       .cpu = -1,
-		                                       .time = SIFT_UNTIMED,
-		                                       .weight = { thread->run_ns, 1 } }) < 0)
+	for (size_t i = 0; i < on_cpu->threads.len; i++) {
+		const struct sift_task *task = pass->tasks.all.at[i];
+		struct sift_spent spent = { .task = task,
+			                    .comm = task->comm,
+			                    .cpu = -1,
+			                    .time = SIFT_UNTIMED,
+			                    .weight = { on_cpu->threads.at[i].run_ns, 1 } };
+
+		if (spent.weight.period && !on_cpu->threads.at[i].count &&
+		    add_stackless(on_cpu, pass, spent) < 0)
 			return -1;
+	}
 	return 0;
 }
 

@@ -14,7 +14,6 @@ struct sift_stackless_time {
 };
 
 struct sift_thread_time {
-	const struct sift_task *task;
 	uint64_t run_ns, count; /* these turn counts of cycles, or the like, into time */
 	size_t stackless;       /* its latest entry there, from 1 */
 };

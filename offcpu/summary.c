@@ -69,8 +69,24 @@ static inline void add_whole(struct sift_wait_tally *tally, const struct sift_wa
 	}
 }
 
-static void add_other(struct sift_wait_sums *sums, const struct sift_wait *wait)
+static bool outranks(const struct sift_wait *wait, const struct sift_wait *other)
 {
+	return wait && (!other || sift_wait_rank(wait, sift_wait_length(wait)) >
+	                                  sift_wait_rank(other, sift_wait_length(other)));
+}
+
+/* NULL when out of memory. */
+static const struct sift_wait *keep(struct sift_wait_summary *summary, struct sift_wait wait)
+{
+	return sift_arena_copy(&summary->arena, &wait, sizeof wait);
+}
+
+/* Adds a wait that is not whole. False when out of memory. */
+static bool add_other(struct sift_wait_summary *summary, struct sift_wait_group *group,
+                      const struct sift_wait *wait)
+{
+	struct sift_wait_sums *sums = &group->sums;
+	struct sift_bounds *bounds = sift_wait_is_unended(wait) ? &sums->unended : &sums->resumed;
 	uint64_t length = sift_wait_length(wait);
 
 	if (wait->kind == SIFT_WAIT_ACCUMULATED) {
@@ -84,29 +100,11 @@ static void add_other(struct sift_wait_sums *sums, const struct sift_wait *wait)
 		sums->open_waits++;
 		sums->open_ns += length;
 	}
-}
-
-static bool outranks(const struct sift_wait *wait, const struct sift_wait *other)
-{
-	return wait && (!other || sift_wait_rank(wait, sift_wait_length(wait)) >
-	                                  sift_wait_rank(other, sift_wait_length(other)));
-}
-
-static SIFT_COLD int add_bound(struct sift_wait_summary *summary, struct sift_wait_group *group,
-                               const struct sift_wait *wait, struct sift_error *err)
-{
-	struct sift_bounds *bounds = sift_wait_is_unended(wait) ? &group->sums.unended : &group->sums.resumed;
-	struct sift_wait *copy;
-
+	if (!sift_wait_is_bound(wait))
+		return true;
 	bounds->waits++;
-	bounds->ns += sift_wait_length(wait);
-	if (!outranks(wait, group->foremost))
-		return 0;
-	if (!(copy = sift_arena_new(&summary->arena, *copy)))
-		return sift_no_memory(err);
-	*copy = *wait;
-	group->foremost = copy;
-	return 0;
+	bounds->ns += length;
+	return !outranks(wait, group->foremost) || (group->foremost = keep(summary, *wait));
 }
 
 static inline int add_to_group(struct sift_wait_summary *summary, const struct sift_wait_group_key *key,
@@ -119,10 +117,8 @@ static inline int add_to_group(struct sift_wait_summary *summary, const struct s
 		add_whole(tally, wait);
 		return 0;
 	}
-	if (!(rest = rest_of(summary, tally)))
-		return sift_no_memory(err);
-	add_other(&rest->sums, wait);
-	return sift_wait_is_bound(wait) ? add_bound(summary, rest, wait, err) : 0;
+	rest = rest_of(summary, tally);
+	return rest && add_other(summary, rest, wait) ? 0 : sift_no_memory(err);
 }
 
 /* Each cause gets a wait that is as long as its time in the sleep and in the delay together. */
@@ -259,13 +255,11 @@ struct sift_wait_group sift_wait_summary_group(const struct sift_wait_summary *s
 
 static void join(struct sift_wait_group *group, const struct sift_wait_group *part)
 {
-	const struct sift_task *task = part->key.task;
+	bool is_first = is_empty(&group->sums);
 
-	if (is_empty(&group->sums))
-		name_after(group, task);
-	group->comm = group->comm == task->comm ? task->comm : NULL;
-	group->pid = group->pid == task->pid ? task->pid : -1;
-	group->tid = group->tid == task->tid ? task->tid : -1;
+	group->comm = is_first || group->comm == part->comm ? part->comm : NULL;
+	group->pid = is_first || group->pid == part->pid ? part->pid : -1;
+	group->tid = is_first || group->tid == part->tid ? part->tid : -1;
 	add_sums(&group->sums, &part->sums);
 	if (outranks(part->foremost, group->foremost))
 		group->foremost = part->foremost;
@@ -340,12 +334,13 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 	summary->tallies.len = 0;
 	drop_index(summary);
 	for (size_t i = 0; i < count; i++) {
-		const struct sift_wait_group part = unpack(summary->tallies.at[i]);
+		struct sift_wait_group part = unpack(summary->tallies.at[i]);
 		bool is_whole = !part.key.period_ns && !part.key.cause;
 
 		if (!sift_summary_has(summary, SIFT_WAITS_BY_NAME) &&
 		    !sift_filter_identity(filter, part.key.task))
 			continue;
+		name_after(&part, part.key.task);
 		/* Where waits are cut into parts, the whole ones count only in the total. */
 		if (is_whole)
 			join(&summary->total, &part);
@@ -376,32 +371,24 @@ struct sift_wait sift_wait_in_pool(struct sift_wait wait, struct sift_pool *pool
 }
 
 static void merge_group(struct sift_wait_summary *all, struct sift_wait_group *group,
-                        const struct sift_wait_group *part, struct sift_pool *pool)
+                        struct sift_wait_group part, struct sift_pool *pool)
 {
-	const char *comm = sift_pool_text(pool, part->comm);
-	bool has_ids = sift_pool_keeps_ids(pool) && group != &all->total;
-	bool is_first = is_empty(&group->sums);
-	struct sift_wait *copy;
-
-	group->comm = is_first || group->comm == comm ? comm : NULL;
-	group->pid = has_ids ? part->pid : -1;
-	group->tid = has_ids ? part->tid : -1;
-	add_sums(&group->sums, &part->sums);
-	if (!outranks(part->foremost, group->foremost))
-		return;
-	if ((copy = sift_arena_new(&all->arena, *copy)))
-		*copy = sift_wait_in_pool(*part->foremost, pool);
-	pool->failed |= !copy;
-	group->foremost = copy;
+	part.comm = sift_pool_text(pool, part.comm);
+	if (!sift_pool_keeps_ids(pool) || group == &all->total)
+		part.pid = part.tid = -1;
+	if (outranks(part.foremost, group->foremost)) {
+		part.foremost = keep(all, sift_wait_in_pool(*part.foremost, pool));
+		pool->failed |= !part.foremost;
+	}
+	join(group, &part);
 }
 
 void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wait_summary *part,
                              struct sift_pool *pool)
 {
 	all->keys = part->keys;
-	merge_group(all, &all->total, &part->total, pool);
+	merge_group(all, &all->total, part->total, pool);
 	for (size_t i = 0; i < part->tallies.len; i++) {
-		const struct sift_wait_group own = sift_wait_summary_group(part, i);
 		const struct sift_task *owner = sift_pool_task(pool, part->tallies.at[i]->key.owner);
 		struct sift_wait_group_key key = *part->tallies.at[i]->key.shared;
 		struct sift_wait_group *group;
@@ -418,7 +405,7 @@ void sift_wait_summary_merge(struct sift_wait_summary *all, const struct sift_wa
 			pool->failed = true;
 			return;
 		}
-		merge_group(all, group, &own, pool);
+		merge_group(all, group, sift_wait_summary_group(part, i), pool);
 	}
 	all->has_stacks |= part->has_stacks;
 	all->has_wakers |= part->has_wakers;

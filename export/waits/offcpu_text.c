@@ -13,11 +13,10 @@ static void put_keys(struct sift_writer *w, const struct sift_wait_group *group)
 	const struct sift_wait_group_key *key = &group->key;
 
 	sift_put_string(w, ", by ");
-	sift_put_printable(w, sift_text_of(group->comm      ? group->comm
-	                                   : group->tid < 0 ? "several tasks"
-	                                                    : "a task"));
-	if (group->tid >= 0)
-		sift_putf(w, " (%d)", group->tid);
+	if (!group->comm && group->tid < 0)
+		sift_put_string(w, "several tasks");
+	else
+		sift_put_task(w, &(struct sift_task){ .tid = group->tid, .comm = group->comm });
 	if (key->state && key->state != SIFT_ASLEEP)
 		sift_putf(w, ", in state %c", key->state);
 	if (key->cause)

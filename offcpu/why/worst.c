@@ -55,7 +55,7 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 	    !sift_longest_offer(&worst->hangs, wait, sift_wait_rank(wait, sift_wait_length(wait))))
 		return sift_no_memory(pass->err);
 	if (rank && rank >= worst->longest.threshold && sift_filter_task(pass->filter, wait->task) &&
-	    !sift_longest_keep(&worst->longest, wait, rank))
+	    !sift_longest_offer(&worst->longest, wait, rank))
 		return sift_no_memory(pass->err);
 	return 0;
 }
