@@ -33,15 +33,8 @@ static inline struct sift_task_wait *sift_task_wait_find(const struct sift_waits
 	return task->index < waits->by_task.len ? waits->by_task.at[task->index] : NULL;
 }
 
-/* Makes what sift_task_wait_find() lacks. NULL, with the error set, when out of memory. */
-struct sift_task_wait *sift_task_wait_add(struct sift_waits *waits, const struct sift_task *task);
-
-static inline struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
-{
-	struct sift_task_wait *known = sift_task_wait_find(waits, task);
-
-	return known ? known : sift_task_wait_add(waits, task);
-}
+/* It is made if it is new. NULL, with the error set, when out of memory. */
+struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task);
 
 static inline void sift_task_wait_forget(struct sift_task_wait **current)
 {
@@ -51,19 +44,25 @@ static inline void sift_task_wait_forget(struct sift_task_wait **current)
 	*current = NULL;
 }
 
-/* The wait of @current, if it ended at @time. */
+/* The wait of @current, if it ended at @time. With a member left out, GCC would first clear all, slowly. */
 static inline struct sift_wait sift_task_wait_until(const struct sift_task_wait *current,
                                                     enum sift_wait_kind kind, uint64_t time)
 {
-	return (struct sift_wait){ current->vanished ? SIFT_WAIT_ACROSS_GAP : kind,
-		                   current->task,
-		                   current->left_ns,
-		                   time,
-		                   current->stack,
-		                   current->state,
-		                   .cpu = -1,
-		                   .prio = SIFT_NO_PRIO,
-		                   .queued_cpu = -1 };
+	return (struct sift_wait){
+		.kind = current->vanished ? SIFT_WAIT_ACROSS_GAP : kind,
+		.task = current->task,
+		.start_ns = current->left_ns,
+		.end_ns = time,
+		.stack = current->stack,
+		.state = current->state,
+		.is_idle = false,
+		.concern = SIFT_CONCERN_NONE,
+		.cpu = -1,
+		.prio = SIFT_NO_PRIO,
+		.readying = { 0, NULL, SIFT_CAUSE_WAKEUP, SIFT_WAKER_NONE },
+		.waker_stack = { NULL, false, false },
+		.queued_cpu = -1,
+	};
 }
 
 /* Those that give an int give 0 or -1. */

@@ -6,7 +6,7 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 	struct sift_wait wait = *(const struct sift_wait *)item;
 	uint64_t rank;
 
-	if (!sift_wait_select(&offcpu->waits->selection, &wait))
+	if (!sift_wait_select(offcpu->waits, &wait))
 		return 0;
 	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_NAME) &&
 	    !sift_filter_identity(pass->filter, wait.task))
@@ -43,7 +43,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	if (!offcpu->waits)
 		return -1;
 	offcpu->source = offcpu->waits->source;
-	offcpu->waits->selection.single = given->listed || pass->origin->periods.length_ns;
+	offcpu->waits->wants_singles = given->listed || pass->origin->periods.length_ns;
 	return given->keys & 1 << SIFT_WAITS_BY_CGROUP ? sift_require_cgroups(pass->header, pass->err) : 0;
 }
 
@@ -60,12 +60,10 @@ static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 {
 	struct sift_offcpu *offcpu = state;
 
-	for (size_t i = 0; i < offcpu->summary.tallies.len; i++) {
-		struct sift_wait_group group = sift_wait_summary_group(&offcpu->summary, i);
-
-		if (sift_wait_sums_put(sink, offcpu, &group, NULL, pass->err) < 0)
+	for (size_t i = 0; i < offcpu->summary.tallies.len; i++)
+		if (sift_wait_sums_put(sink, offcpu, sift_wait_summary_group(&offcpu->summary, i), NULL,
+		                       pass->err) < 0)
 			return -1;
-	}
 	return 0;
 }
 

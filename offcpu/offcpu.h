@@ -40,8 +40,8 @@ int sift_offcpu_require_source(const struct sift_offcpu *part, enum sift_source_
                                struct sift_pass *pass);
 
 /* @label takes the place of the name, for a row of totals; otherwise it is NULL. */
-int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
-                       const struct sift_wait_group *group, const char *label, struct sift_error *err);
+int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu, struct sift_wait_group group,
+                       const char *label, struct sift_error *err);
 int sift_waits_put(struct sift_sink *sink, struct sift_offcpu *offcpu, const struct sift_ranked_wait *ranked,
                    struct sift_error *err);
 

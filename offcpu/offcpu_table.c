@@ -69,12 +69,12 @@ const struct sift_table sift_waits_table = {
 };
 /* clang-format on */
 
-int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
-                       const struct sift_wait_group *group, const char *label, struct sift_error *err)
+int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu, struct sift_wait_group group,
+                       const char *label, struct sift_error *err)
 {
-	const struct sift_wait_group_key *key = &group->key;
-	const struct sift_wait_sums *sums = &group->sums;
-	const struct sift_wait *open = group->foremost && !label ? group->foremost : &(struct sift_wait){ 0 };
+	const struct sift_wait_group_key *key = &group.key;
+	const struct sift_wait_sums *sums = &group.sums;
+	const struct sift_wait *open = group.foremost && !label ? group.foremost : &(struct sift_wait){ 0 };
 	struct sift_tree *tree = &offcpu->tree;
 	struct sift_value stack, open_stack;
 
@@ -86,8 +86,8 @@ int sift_wait_sums_put(struct sift_sink *sink, struct sift_offcpu *offcpu,
 	sink->period_ns = key->period_ns;
 	sink->tag = key->tag;
 	return SIFT_ROW(
-		sink, err, sift_string(label ? label : group->comm), sift_if(!label, sift_id(group->tid)),
-		sift_id(group->pid), sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),
+		sink, err, sift_string(label ? label : group.comm), sift_if(!label, sift_id(group.tid)),
+		sift_id(group.pid), sift_if(key->task, sift_task_id(key->task)), sift_string(key->cgroup),
 		sift_state_value(&key->state), sift_string(sift_waker_kind_name(key->waker_kind)),
 		sift_comm_of(key->waker), sift_tid_of(key->waker), sift_uint(sums->total_ns),
 		sift_if(sift_sums_know_blocked(sums), sift_uint(sums->blocked_ns)),

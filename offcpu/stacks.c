@@ -15,7 +15,7 @@ bool sift_symbol_enters_interrupt(const struct sift_symbol *symbol)
 	};
 
 	for (size_t i = 0; symbol && i < SIFT_COUNT(starts); i++)
-		if (!strncmp(symbol->name, starts[i], strlen(starts[i])))
+		if (sift_starts_with(symbol->name, starts[i]))
 			return true;
 	return false;
 }

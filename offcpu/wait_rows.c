@@ -35,7 +35,7 @@ static int take_wait(void *state, struct sift_pass *pass, const void *item)
 	const struct sift_readying *readying = &wait.readying;
 	uint64_t path_id;
 
-	if (!sift_wait_is_counted(&wait) || !sift_wait_select(&rows->waits->selection, &wait) ||
+	if (!sift_wait_is_counted(&wait) || !sift_wait_select(rows->waits, &wait) ||
 	    !sift_pass_selects(pass, wait.task))
 		return 0;
 	if (sift_code_rows_use_path(rows->code, wait.stack.path, &path_id, pass->err) < 0)

@@ -63,10 +63,12 @@ int sift_waits_require(const struct sift_header *header, struct sift_error *err)
 	return 0;
 }
 
-struct sift_task_wait *sift_task_wait_add(struct sift_waits *waits, const struct sift_task *task)
+struct sift_task_wait *sift_task_wait_of(struct sift_waits *waits, const struct sift_task *task)
 {
 	struct sift_task_wait **current = sift_vec_slot(&waits->by_task, task->index);
 
+	if (current && *current)
+		return *current;
 	if (!current || !(*current = sift_zalloc(1, sizeof **current)))
 		return sift_no_memory_null(waits->pass->err);
 	(*current)->task = task;
@@ -170,21 +172,12 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	struct sift_waits *waits = state;
 
 	*waits = (struct sift_waits){
-		.source_is_named = given->names_source,
-		.selection = { pass->filter, *given->states ? given->states : NULL,
-		               .least_ns = given->least_ns },
+		.options = given,
 		.pass = pass,
 		.sched = sift_pass_state(pass, &sift_sched_analysis),
 	};
 	take_source(waits, pass, given->names_source ? given->source : sift_source_for(pass->header));
 	return given->names_source ? require_source(pass->header, waits->source, pass->err) : 0;
-}
-
-/* The deferred half of a stack comes only after its wait has ended, so those are gathered beforehand. */
-static int want_stacks(struct sift_waits *waits, struct sift_pass *pass)
-{
-	waits->reads_stacks = sift_header_any_event(pass->header, sift_attr_has_stacks);
-	return waits->source == SIFT_SOURCE_NONE ? 0 : sift_pass_gather_user_stacks(pass);
 }
 
 struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details)
@@ -194,32 +187,36 @@ struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listene
 	if (sift_pass_listen(pass, &waits->listeners, listener) < 0 ||
 	    (details && sift_pass_use_symbols(pass) < 0))
 		return NULL;
-	if (details & SIFT_WAITS_WITH_WAKERS && !waits->source_is_named &&
+	if (details & SIFT_WAITS_WITH_WAKERS && !waits->options->names_source &&
 	    sift_sched_has_switches(pass->header))
 		take_source(waits, pass,
 		            sift_sched_needs_records(pass->header) ? SIFT_SOURCE_SWITCH : SIFT_SOURCE_SCHED);
 	if (details & SIFT_WAITS_JUDGED)
 		waits->judges = true;
-	return details & SIFT_WAITS_WITH_STACKS && want_stacks(waits, pass) < 0 ? NULL : waits;
+	if (!(details & SIFT_WAITS_WITH_STACKS) || waits->source == SIFT_SOURCE_NONE)
+		return waits;
+	waits->reads_stacks = sift_header_any_event(pass->header, sift_attr_has_stacks);
+	/* The deferred half of a stack comes only after its wait has ended, so those are gathered beforehand.
+	 */
+	return sift_pass_gather_user_stacks(pass) < 0 ? NULL : waits;
 }
 
 static void review(const void *state, struct sift_pass *pass)
 {
 	const struct sift_waits *waits = state;
-	const struct sift_wait_selection *selection = &waits->selection;
 
 	if (pass->ended && (waits->source == SIFT_SOURCE_SCHED || waits->source == SIFT_SOURCE_SWITCH))
 		sift_warn_of_switches(pass);
-	if (pass->ended && selection->untimed_ns)
+	if (pass->ended && waits->untimed_ns)
 		sift_pass_warn(pass,
 		               "left out %.9g s of accumulated samples, which have no time, CPU or single "
 		               "length to go by",
-		               selection->untimed_ns / 1e9);
-	if (selection->stateless_ns)
+		               waits->untimed_ns / 1e9);
+	if (waits->stateless_ns)
 		sift_pass_warn(pass,
 		               "left out %.9g s of sleep, since the source %s does not tell S from D or "
 		               "other sleep; --states S,D takes it all",
-		               selection->stateless_ns / 1e9, sift_source_name(waits->source));
+		               waits->stateless_ns / 1e9, sift_source_name(waits->source));
 }
 
 static void free_state(void *state)

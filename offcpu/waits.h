@@ -1,7 +1,6 @@
 /* Takes waits from one source, so that each is counted once. doc/offcpu.md describes the sources. */
 #pragma once
 
-#include "offcpu/selection.h"
 #include "offcpu/wait.h"
 
 enum sift_source_kind {
@@ -29,13 +28,16 @@ struct sift_wait_options {
 
 struct sift_waits {
 	enum sift_source_kind source;
-	bool source_is_named;
-	struct sift_wait_selection selection; /* for listeners to apply; they are given every wait */
+	const struct sift_wait_options *options;
 	sift_listeners listeners;
 	struct sift_pass *pass;
 	const struct sift_sched *sched;
 	bool reads_stacks; /* of all waits, and of their wakers */
 	bool judges;       /* open waits, and reads their stacks */
+
+	bool wants_singles;    /* no sum is selected */
+	uint64_t untimed_ns;   /* accumulated time that could not be selected, for want of knowing */
+	uint64_t stateless_ns; /* sleep of unknown kind that could not be */
 
 	uint64_t started_ns, stopped_ns; /* by the marks so far */
 	bool has_stopped, is_of_machine;
@@ -63,6 +65,12 @@ enum sift_wait_detail {
  * event those that are still open. @details has bits of the above. Returns the waits, or NULL.
  */
 struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details);
+
+/*
+ * Listeners are given every wait. This tells whether @wait is selected, by all but its task's ids and name.
+ * If so, it clips it to the filter's window.
+ */
+bool sift_wait_select(struct sift_waits *waits, struct sift_wait *wait);
 
 /* From when on every switch was recorded. */
 static inline uint64_t sift_waits_start_ns(const struct sift_waits *waits)

@@ -90,7 +90,7 @@ static bool is_scheduler_or_tracing(const struct sift_stack_frame *frame)
 	if (!frame->symbol || !sift_location_in_kernel(frame->location))
 		return false;
 	for (size_t i = 0; i < SIFT_COUNT(starts); i++)
-		if (!strncmp(frame->symbol->name, starts[i], strlen(starts[i])))
+		if (sift_starts_with(frame->symbol->name, starts[i]))
 			return true;
 	return false;
 }
@@ -120,31 +120,33 @@ static bool is_within_libc(const struct sift_path *path)
 
 	return dso && sift_path_caller(path) &&
 	       sift_path_frame(sift_path_caller(path))->location->dso == dso &&
-	       !strncmp(dso->short_name, "libc.", strlen("libc."));
+	       sift_starts_with(dso->short_name, "libc.");
 }
 
 /* A run of nameless frames in one binary says no more than its first. */
 void sift_put_stack_in_brief(struct sift_writer *w, const struct sift_path *path)
 {
-	unsigned left[2] = { USER_FRAMES, KERNEL_FRAMES };
-	const struct sift_path *last = NULL;
+	unsigned user_left = USER_FRAMES, kernel_left = KERNEL_FRAMES;
+	const struct sift_stack_frame *last = NULL;
 	bool skipped = false;
 
-	for (path = sift_telling_frame(path); path && left[false]; path = sift_path_caller(path)) {
-		if (is_within_libc(path) && left[false] == USER_FRAMES)
+	for (path = sift_telling_frame(path); path && user_left; path = sift_path_caller(path)) {
+		const struct sift_stack_frame *frame = sift_path_frame(path);
+		unsigned *left = sift_location_in_kernel(frame->location) ? &kernel_left : &user_left;
+
+		if (is_within_libc(path) && user_left == USER_FRAMES)
 			continue;
-		if (last && !sift_path_frame(last)->symbol && !sift_path_frame(path)->symbol &&
-		    sift_path_frame(last)->location->dso == sift_path_frame(path)->location->dso)
+		if (last && !last->symbol && !frame->symbol && last->location->dso == frame->location->dso)
 			continue;
-		if (!left[sift_location_in_kernel(sift_path_frame(path)->location)]) {
+		if (!*left) {
 			skipped = true;
 			continue;
 		}
-		left[sift_location_in_kernel(sift_path_frame(path)->location)]--;
+		--*left;
 		sift_put_string(w, !last ? "" : skipped ? " < ... < " : " < ");
-		sift_put_frame_name(w, sift_path_frame(path));
+		sift_put_frame_name(w, frame);
 		skipped = false;
-		last = path;
+		last = frame;
 	}
 }
 

@@ -139,17 +139,15 @@ static int show_sums(struct view *view)
 	}
 	if (!(sink = begin_table(view, &sift_wait_sums_table)))
 		return -1;
-	for (size_t i = 0; i < count; i++) {
-		struct sift_wait_group group = sift_wait_summary_group(summary, i);
-
-		if (sift_wait_sums_put(sink, view->offcpu, &group, NULL, &session->err) < 0)
+	for (size_t i = 0; i < count; i++)
+		if (sift_wait_sums_put(sink, view->offcpu, sift_wait_summary_group(summary, i), NULL,
+		                       &session->err) < 0)
 			return -1;
-	}
 	if (session->style.format != SIFT_FORMAT_TEXT)
 		return 0;
 	if (!sift_grid_add_rule(&session->printer.grid))
 		return sift_no_memory(&session->err);
-	return sift_wait_sums_put(sink, view->offcpu, &summary->total, "Total", &session->err);
+	return sift_wait_sums_put(sink, view->offcpu, summary->total, "Total", &session->err);
 }
 
 static int show(struct view *view)
