@@ -39,7 +39,7 @@ static inline char *sift_write_digits(char *at, uint32_t value, unsigned count)
 static inline char *sift_write_decimal(char *at, uint64_t value, unsigned width)
 {
 	const uint32_t base = 100000000;
-	uint32_t groups[2];
+	uint32_t groups[2] = { 0 };
 	unsigned count = 0;
 	uint64_t digits;
 
