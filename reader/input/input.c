@@ -307,7 +307,7 @@ void sift_input_pass(struct sift_input *input, struct sift_part *part, struct si
 	part->passed.end = sift_max(part->passed.end, begin + bytes.len);
 	input->passed += bytes.len;
 	/* A small file would otherwise be resident almost as a whole. */
-	if (input->passed < sift_min(sift_max(part->map.len / 8, SIFT_FOLIO_SIZE), RELEASE_EVERY))
+	if (input->passed < sift_min(sift_max(part->map.len / 24, SIFT_FOLIO_SIZE), RELEASE_EVERY))
 		return;
 	input->passed = 0;
 	if (is_caught_up)
