@@ -9,6 +9,7 @@
 /* Before 3.38, an error has no exact place, and a plan is made with less knowledge. */
 #if SQLITE_VERSION_NUMBER < 3038000
 #define sqlite3_error_offset(db) ((void)(db), -1)
+#define sqlite3_vtab_distinct(info) 0
 #define sqlite3_vtab_in(info, term, handle) 0
 #define sqlite3_vtab_rhs_value(info, term, value) ((void)(value), SQLITE_NOTFOUND)
 #endif

@@ -1,13 +1,8 @@
 #include "export/sql/lookup.h"
 
-/* Values that SQLite holds equal get the same, so 2.0 goes as 2 does. */
-static uint64_t hash_in(uint64_t hash, struct sift_value value)
+static bool has_integers(const struct sift_lookup *lookup, size_t column)
 {
-	if (value.kind >= SIFT_TEXT)
-		value.u = sift_hash_bytes(value.blob, value.len);
-	else if (value.kind == SIFT_REAL && value.real >= -0x1p63 && value.real < 0x1p63)
-		value.i = (int64_t)value.real;
-	return sift_hash_mix(hash, value.u);
+	return sift_kind_is_integer(lookup->stored->table->columns[column].kind);
 }
 
 static int64_t place_in_range(const struct sift_lookup *lookup, uint32_t row)
@@ -18,25 +13,38 @@ static int64_t place_in_range(const struct sift_lookup *lookup, uint32_t row)
 /* False if a null keeps it out of every search. */
 static bool hash_row(const struct sift_lookup *lookup, uint32_t row, uint64_t *hash)
 {
-	*hash = 0;
-	sift_stored_relax(lookup->stored, row);
-	for (size_t i = 0; i < lookup->equalities; i++) {
-		struct sift_value cell =
-			sift_stored_cell(lookup->stored, row, lookup->search.terms[i].column);
-
-		if (cell.kind == SIFT_NULL)
-			return false;
-		*hash = hash_in(*hash, cell);
-	}
-	return lookup->ranged < 0 || sift_stored_cell(lookup->stored, row, lookup->ranged).kind != SIFT_NULL;
+	return sift_stored_hash(lookup->stored, row, lookup->search.terms, lookup->equalities, hash) &&
+	       (lookup->ranged < 0 ||
+	        sift_stored_cell(lookup->stored, row, lookup->ranged).kind != SIFT_NULL);
 }
 
-static int compare_rows(const void *left, const void *right, void *lookup)
+/* As SQLite does, for cells of a column of integers or of text. */
+static int compare_cells(struct sift_value a, struct sift_value b)
 {
+	int rc;
+
+	if (a.kind == SIFT_NULL || b.kind == SIFT_NULL)
+		return sift_compare(a.kind, b.kind);
+	if (sift_kind_is_integer(a.kind))
+		return sift_compare(a.i, b.i);
+	rc = memcmp(a.text, b.text, sift_min(a.len, b.len));
+	return rc ? rc : sift_compare(a.len, b.len);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sift_lookup *lookup = context;
+	const struct sift_search *search = &lookup->search;
 	uint32_t a = ((const struct sift_lookup_entry *)left)->row,
 		 b = ((const struct sift_lookup_entry *)right)->row;
-	int rc = sift_compare(place_in_range(lookup, a), place_in_range(lookup, b));
+	int rc = 0;
 
+	for (const struct sift_sort_key *key = search->keys; !rc && key < search->keys + search->key_count;
+	     key++)
+		rc = key->direction * compare_cells(sift_stored_cell(lookup->stored, a, key->column),
+		                                    sift_stored_cell(lookup->stored, b, key->column));
+	if (!rc && lookup->ranged >= 0)
+		rc = sift_compare(place_in_range(lookup, a), place_in_range(lookup, b));
 	return rc ? rc : sift_compare(a, b);
 }
 
@@ -50,22 +58,19 @@ static void sort_bucket(struct sift_lookup *lookup, struct sift_lookup_entry *ro
 		}
 }
 
-bool sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *stored,
-                       const struct sift_search *search)
+static bool sorts_buckets(const struct sift_lookup *lookup)
 {
-	size_t equalities = sift_search_equalities(search);
+	return lookup->ranged >= 0 || lookup->search.key_count;
+}
+
+/* False when out of memory. */
+static bool fill_buckets(struct sift_lookup *lookup)
+{
+	const struct sift_stored *stored = lookup->stored;
 	uint32_t start = 0;
 	uint64_t hash;
 
-	*lookup = (struct sift_lookup){ stored, *search, equalities, .ranged = -1 };
-	if (equalities < search->term_count &&
-	    sift_kind_is_integer(stored->table->columns[search->terms[equalities].column].kind))
-		lookup->ranged = search->terms[equalities].column;
-	else if (stored->table->keyed)
-		lookup->ranged = 0;
-	if (!stored->count || (!equalities && lookup->ranged < 0))
-		return true;
-	lookup->mask = equalities ? UINT32_MAX >> __builtin_clz(stored->count / 2 | 0xff) : 0;
+	lookup->mask = lookup->equalities ? UINT32_MAX >> __builtin_clz(stored->count / 2 | 0xff) : 0;
 	if (!(lookup->ends = sift_zalloc(lookup->mask + (size_t)1, sizeof *lookup->ends)) ||
 	    !(lookup->entries = sift_alloc(stored->count, sizeof *lookup->entries)))
 		return false;
@@ -82,9 +87,70 @@ bool sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *sto
 			lookup->entries[lookup->ends[hash & lookup->mask]++] =
 				(struct sift_lookup_entry){ row, hash >> 32 };
 	start = 0;
-	for (size_t i = 0; lookup->ranged >= 0 && i <= lookup->mask; start = lookup->ends[i++])
+	for (size_t i = 0; sorts_buckets(lookup) && i <= lookup->mask; start = lookup->ends[i++])
 		sort_bucket(lookup, lookup->entries + start, lookup->ends[i] - start);
 	return true;
+}
+
+static bool clusters_ascend(const struct sift_clusters *clusters, size_t column)
+{
+	sift_vec_each(each, &clusters->all.all) {
+		const struct sift_cluster *cluster = *each;
+		int64_t before = INT64_MIN;
+
+		for (uint32_t row = cluster->first; row < cluster->end; row++) {
+			struct sift_value cell = sift_stored_cell(&clusters->copy, row, column);
+
+			if (!sift_kind_is_integer(cell.kind) || cell.i < before)
+				return false;
+			before = cell.i;
+			sift_stored_relax(&clusters->copy, row);
+		}
+	}
+	return true;
+}
+
+static void try_clusters_alone(struct sift_lookup *lookup)
+{
+	const struct sift_clusters *clusters = &lookup->clusters;
+	const struct sift_search *search = &lookup->search;
+	size_t left_out = lookup->equalities - clusters->term_count, first = 0;
+	int ranged = lookup->ranged;
+
+	while (first < clusters->term_count && clusters->terms[first].column == search->terms[first].column)
+		first++;
+	if (left_out)
+		ranged = search->terms[first].column;
+	if (left_out > 1 || (left_out && (search->order || !has_integers(lookup, ranged))) ||
+	    (ranged >= 0 && !clusters_ascend(clusters, ranged)))
+		return;
+	lookup->clusters_suffice = true;
+	lookup->unhashed = first;
+	lookup->ranged = ranged;
+}
+
+int sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *source,
+                      const struct sift_search *search, struct sift_error *err)
+{
+	size_t equalities = sift_search_equalities(search);
+
+	*lookup = (struct sift_lookup){
+		source,      *search, .stored = source, .equalities = equalities, .unhashed = equalities,
+		.ranged = -1
+	};
+	if (equalities < search->term_count && has_integers(lookup, search->terms[equalities].column))
+		lookup->ranged = search->terms[equalities].column;
+	else if (source->table->keyed)
+		lookup->ranged = 0;
+	if (source->rows.fd && sift_clusters_build(&lookup->clusters, source, search, err) < 0)
+		return -1;
+	if (lookup->clusters.term_count) {
+		lookup->stored = &lookup->clusters.copy;
+		try_clusters_alone(lookup);
+	}
+	if (!lookup->stored->count || lookup->clusters_suffice || (!equalities && !sorts_buckets(lookup)))
+		return 0;
+	return fill_buckets(lookup) ? 0 : sift_no_memory(err);
 }
 
 /* Beside a column of numbers, text that looks like one is one. */
@@ -108,62 +174,92 @@ static struct sift_value value_for(const struct sift_column *column, sqlite3_val
 	}
 }
 
-/* The first place in @found whose value is over @bound, or with @or_equal not under it. */
-static uint32_t seek(const struct sift_lookup *lookup, struct sift_found found, int64_t bound, bool or_equal)
+/*
+ * The first place in @found whose value is over @bound, or with @or_equal not under it. A join mostly goes on
+ * from where it was, so the search strides away from @near, if that is among the places, before it bisects.
+ */
+static uint32_t seek(const struct sift_lookup *lookup, struct sift_found found, int64_t bound, bool or_equal,
+                     int64_t near)
 {
-	while (found.first < found.end) {
-		uint32_t middle = found.first + (found.end - found.first) / 2;
-		int64_t value = place_in_range(lookup, found.entries[middle].row);
+	for (int64_t stride = 1; found.first < found.end;) {
+		bool is_striding = near >= found.first && near < found.end;
+		uint32_t place = is_striding ? near : found.first + (found.end - found.first) / 2;
+		int64_t value = place_in_range(lookup, found.entries ? found.entries[place].row : place);
+		bool is_past = value > bound || (or_equal && value == bound);
 
-		if (value > bound || (or_equal && value == bound))
-			found.end = middle;
+		if (is_past)
+			found.end = place;
 		else
-			found.first = middle + 1;
+			found.first = place + 1;
+		if (is_striding) {
+			near += is_past ? -stride : stride;
+			stride *= 2;
+		}
 	}
 	return found.first;
 }
 
-struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values)
+/* Applies the terms on the ranged column. *@near is as for seek(), and gets the last place that was sought.
+ */
+static struct sift_found narrow(const struct sift_lookup *lookup, struct sift_found found,
+                                sqlite3_value **values, uint32_t *near)
 {
 	const struct sift_search *search = &lookup->search;
-	struct sift_found found = { .end = lookup->stored->count };
-	uint64_t hash = 0;
-	uint32_t bucket;
 
-	if (!lookup->entries)
-		return found;
-	for (size_t i = 0; i < lookup->equalities; i++) {
-		const struct sift_column *column = &lookup->stored->table->columns[search->terms[i].column];
-		struct sift_value value = value_for(column, values[i]);
-
-		if (value.kind == SIFT_NULL)
-			return (struct sift_found){ 0 };
-		/* How text compares with a number depends on where the number came from, which only SQLite
-		 * knows. */
-		if (value.kind < SIFT_TEXT && !sift_kind_is_integer(column->kind) &&
-		    column->kind != SIFT_REAL)
-			return found;
-		hash = hash_in(hash, value);
-	}
-	bucket = hash & lookup->mask;
-	found = (struct sift_found){ lookup->entries, bucket ? lookup->ends[bucket - 1] : 0,
-		                     lookup->ends[bucket], hash >> 32 };
-	for (size_t i = lookup->equalities; i < search->term_count; i++) {
+	for (size_t i = lookup->unhashed; i < search->term_count; i++) {
 		struct sift_term_range bounds;
 
 		if (search->terms[i].column != lookup->ranged ||
 		    !sift_term_bounds(search->terms[i], values[i], &bounds))
 			continue;
 		if (bounds.least > INT64_MIN)
-			found.first = seek(lookup, found, bounds.least, true);
+			*near = found.first = seek(lookup, found, bounds.least, true, *near);
 		if (bounds.most < INT64_MAX)
-			found.end = seek(lookup, found, bounds.most, false);
+			*near = found.end = seek(lookup, found, bounds.most, false, *near);
 	}
 	return found;
 }
 
+struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values)
+{
+	struct sift_found all = { .end = lookup->stored->count }, none = { 0 };
+	uint32_t bucket, nowhere = UINT32_MAX;
+	struct sift_cluster *cluster;
+	uint64_t hash = 0;
+
+	if (!lookup->entries && !lookup->clusters_suffice)
+		return all;
+	for (size_t i = 0; i < lookup->equalities; i++) {
+		const struct sift_column *column =
+			&lookup->stored->table->columns[lookup->search.terms[i].column];
+		struct sift_value value = value_for(column, values[i]);
+
+		if (value.kind == SIFT_NULL)
+			return none;
+		/* How text compares with a number depends on where the number came from, which only SQLite
+		 * knows. */
+		if (value.kind < SIFT_TEXT && !sift_kind_is_integer(column->kind) &&
+		    column->kind != SIFT_REAL)
+			return all;
+		if (i != lookup->unhashed)
+			hash = sift_hash_value(hash, value);
+	}
+	if (lookup->clusters_suffice) {
+		if (!(cluster = sift_cluster_of(&lookup->clusters, hash)))
+			return none;
+		return narrow(lookup, (struct sift_found){ .first = cluster->first, .end = cluster->end },
+		              values, &cluster->latest);
+	}
+	bucket = hash & lookup->mask;
+	return narrow(lookup,
+	              (struct sift_found){ lookup->entries, bucket ? lookup->ends[bucket - 1] : 0,
+	                                   lookup->ends[bucket], hash >> 32 },
+	              values, &nowhere);
+}
+
 void sift_lookup_free(struct sift_lookup *lookup)
 {
+	sift_clusters_free(&lookup->clusters);
 	sift_free(lookup->ends);
 	sift_free(lookup->entries);
 }

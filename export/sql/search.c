@@ -4,11 +4,13 @@
 
 /*
  * No table's length is known before it is read. These costs make a long table the outer loop of a join, where
- * it is never stored, and make any look-up in an inner loop better than a scan.
+ * it needs no index, and make any look-up in an inner loop better than a scan.
  */
 #define LONG_ROWS 1e6
 #define SHORT_ROWS 1e3
 #define STORING_COST 2e4
+/* SQLite 3.40 charges nothing for sorting the rows of virtual tables. So few make up for the storing. */
+#define SORTED_ROWS (LONG_ROWS / STORING_COST)
 
 /* From the most useful to an index to the least. A term varies if it is not a literal, as in a join. */
 enum rank {
@@ -61,6 +63,30 @@ static void estimate(sqlite3_index_info *info, const unsigned *counts, bool is_l
 	info->estimatedCost = cost;
 }
 
+/*
+ * A short table that comes in the order of GROUP BY or ORDER BY can be the outer loop of a join, and SQLite
+ * then need not sort the many rows of that. DISTINCT sorts nothing in any case.
+ */
+static void take_order(struct sift_search *search, sqlite3_index_info *info, const struct sift_table *table)
+{
+	struct sift_search sorted = *search;
+
+	if (!info->nOrderBy || info->nOrderBy > SIFT_MOST_TERMS || sqlite3_vtab_distinct(info) > 1)
+		return;
+	for (int i = 0; i < info->nOrderBy; i++) {
+		int column = info->aOrderBy[i].iColumn;
+
+		if (column < 0 || (!sift_kind_is_integer(table->columns[column].kind) &&
+		                   table->columns[column].kind != SIFT_TEXT))
+			return;
+		sorted.keys[sorted.key_count++] =
+			(struct sift_sort_key){ column, info->aOrderBy[i].desc ? -1 : 1 };
+	}
+	*search = sorted;
+	info->estimatedRows = SORTED_ROWS;
+	info->orderByConsumed = true;
+}
+
 struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table)
 {
 	struct sift_search search = { .columns = info->colUsed | table->keyed };
@@ -89,6 +115,8 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 		info->orderByConsumed = true;
 	}
 	estimate(info, counts, table->is_long, is_unique);
+	if (!table->is_long && !search.term_count)
+		take_order(&search, info, table);
 	return search;
 }
 

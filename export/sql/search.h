@@ -14,7 +14,11 @@ struct sift_search {
 	struct sift_term {
 		uint16_t column, op; /* such as SQLITE_INDEX_CONSTRAINT_EQ */
 	} terms[SIFT_MOST_TERMS];
-	uint32_t term_count;
+	/* What a search with no terms must sort its rows by. */
+	struct sift_sort_key {
+		int16_t column, direction; /* 1 to ascend, or -1 */
+	} keys[SIFT_MOST_TERMS];
+	uint16_t term_count, key_count;
 	int32_t order; /* 1 or -1 if rows must ascend or descend in the column of that range; else 0 */
 };
 

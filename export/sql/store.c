@@ -2,6 +2,9 @@
 
 #include "export/fleet/tables.h"
 
+#define MOST_RECENT_TEXTS 4096
+#define LONGEST_RECENT_TEXT 256
+
 /* Takes whole rows, and keeps some of their columns. */
 struct copy {
 	struct sift_stored stored;
@@ -9,9 +12,11 @@ struct copy {
 	struct sift_batch *scratch;
 	uint16_t *picks; /* the column of each cell */
 	uint64_t *row;
+	struct sift_intern recent;  /* texts, most of which come again and again */
+	SIFT_VEC(uint64_t) offsets; /* of those, by id */
 };
 
-static int keep_text(struct copy *copy, struct sift_value *cell, struct sift_error *err)
+static int add_text(struct copy *copy, struct sift_value *cell, struct sift_error *err)
 {
 	struct sift_spool *texts = &copy->stored.texts;
 	struct sift_value text;
@@ -24,6 +29,31 @@ static int keep_text(struct copy *copy, struct sift_value *cell, struct sift_err
 	return sift_spool_add(texts, &text.len, sizeof text.len, err) < 0
 	               ? -1
 	               : sift_spool_add(texts, text.blob, text.len, err);
+}
+
+static void forget_texts(struct copy *copy)
+{
+	sift_intern_free(&copy->recent);
+	sift_vec_free(&copy->offsets);
+}
+
+static int keep_text(struct copy *copy, struct sift_value *cell, struct sift_error *err)
+{
+	const struct sift_interned *text;
+
+	if (cell->kind != SIFT_TEXT || cell->len > LONGEST_RECENT_TEXT)
+		return add_text(copy, cell, err);
+	if (copy->offsets.len == MOST_RECENT_TEXTS)
+		forget_texts(copy);
+	if (!(text = sift_intern(&copy->recent, cell->text, cell->len)))
+		return sift_no_memory(err);
+	if (text->id < copy->offsets.len) {
+		cell->u = copy->offsets.at[text->id];
+		return 0;
+	}
+	if (add_text(copy, cell, err) < 0)
+		return -1;
+	return sift_vec_push(&copy->offsets, cell->u) ? 0 : sift_no_memory(err);
 }
 
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
@@ -45,6 +75,8 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 		kinds[i] = cell.kind;
 	}
 	stored->count++;
+	memcpy((uint8_t *)copy->row + stored->row_size - sizeof stored->count, &stored->count,
+	       sizeof stored->count);
 	return sift_spool_add(&stored->rows, copy->row, stored->row_size, err);
 }
 
@@ -67,7 +99,8 @@ static struct sift_sink *begin_copy(struct sift_table_store *store, const struct
 	}
 	stored->table = table;
 	stored->columns = columns;
-	stored->row_size = (stored->width + (stored->width + 7) / 8) * sizeof *copy->row;
+	stored->row_size =
+		(stored->width + (stored->width + sizeof stored->count + 7) / 8) * sizeof *copy->row;
 	copy->sink = (struct sift_sink){ table, .put = put_row };
 	copy->scratch = &store->scratch;
 	return (copy->row = sift_arena_alloc(&store->arena, 1, stored->row_size)) ? &copy->sink : NULL;
@@ -107,6 +140,7 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
 void sift_table_store_free(struct sift_table_store *store)
 {
 	sift_vec_each(stored, &store->all) {
+		forget_texts(sift_container(*stored, struct copy, stored));
 		sift_spool_free(&(*stored)->rows);
 		sift_spool_free(&(*stored)->texts);
 	}

@@ -5,7 +5,9 @@
 #include "export/sql/search.h"
 #include "reader/base/spool.h"
 
-/* A row has a word for each cell, and then a byte for each one's kind. The word of a text says where that is.
+/*
+ * A row has a word for each cell, then a byte for each one's kind, and ends with its number in the table. The
+ * word of a text says where that is.
  */
 struct sift_stored {
 	const struct sift_table *table;
@@ -40,11 +42,25 @@ int sift_table_store_fill(struct sift_table_store *store, const sift_column_set 
                           struct sift_error *err);
 void sift_table_store_free(struct sift_table_store *store);
 
+static inline const uint8_t *sift_stored_row(const struct sift_stored *stored, uint32_t row)
+{
+	return stored->rows.at + row * stored->row_size;
+}
+
+/* From 1. */
+static inline uint32_t sift_stored_number(const struct sift_stored *stored, uint32_t row)
+{
+	uint32_t number;
+
+	memcpy(&number, sift_stored_row(stored, row) + stored->row_size - sizeof number, sizeof number);
+	return number;
+}
+
 /* As a batch would have it. The column must be one that is kept. */
 static inline struct sift_value sift_stored_cell(const struct sift_stored *stored, uint32_t row,
                                                  size_t column)
 {
-	const uint64_t *words = (const uint64_t *)(stored->rows.at + row * stored->row_size);
+	const uint64_t *words = (const uint64_t *)sift_stored_row(stored, row);
 	size_t place = stored->places[column];
 	struct sift_value cell = { ((const uint8_t *)(words + stored->width))[place], .u = words[place] };
 
@@ -62,4 +78,31 @@ static inline void sift_stored_relax(const struct sift_stored *stored, uint32_t 
 		return;
 	sift_spool_release(&stored->rows);
 	sift_spool_release(&stored->texts);
+}
+
+/* Values that SQLite holds equal get the same, so 2.0 goes as 2 does. */
+static inline uint64_t sift_hash_value(uint64_t hash, struct sift_value value)
+{
+	if (value.kind >= SIFT_TEXT)
+		value.u = sift_hash_bytes(value.blob, value.len);
+	else if (value.kind == SIFT_REAL && value.real >= -0x1p63 && value.real < 0x1p63)
+		value.i = (int64_t)value.real;
+	return sift_hash_mix(hash, value.u);
+}
+
+/* For a loop over all rows: hashes the columns of @count terms. False if one is null, which equals nothing.
+ */
+static inline bool sift_stored_hash(const struct sift_stored *stored, uint32_t row,
+                                    const struct sift_term *terms, size_t count, uint64_t *hash)
+{
+	*hash = 0;
+	sift_stored_relax(stored, row);
+	for (size_t i = 0; i < count; i++) {
+		struct sift_value cell = sift_stored_cell(stored, row, terms[i].column);
+
+		if (cell.kind == SIFT_NULL)
+			return false;
+		*hash = sift_hash_value(*hash, cell);
+	}
+	return true;
 }

@@ -189,16 +189,17 @@ static const struct sift_stored *store(const struct table *table, sift_column_se
 	               : sift_table_store_find(&all->store, table->id, columns);
 }
 
-/* NULL when out of memory. */
+/* NULL on failure. */
 static const struct sift_lookup *lookup_for(struct sift_virtual *all, struct plan *plan,
                                             const struct sift_stored *stored)
 {
 	struct sift_lookup *lookup;
 
-	if (plan->lookup && plan->lookup->stored == stored)
+	if (plan->lookup && plan->lookup->source == stored)
 		return plan->lookup;
-	if (!(lookup = sift_arena_new(&all->arena, *lookup)) || !sift_vec_push(&all->lookups, lookup) ||
-	    !sift_lookup_build(lookup, stored, &plan->search))
+	if (!(lookup = sift_arena_new(&all->arena, *lookup)) || !sift_vec_push(&all->lookups, lookup))
+		return sift_no_memory_null(all->err);
+	if (sift_lookup_build(lookup, stored, &plan->search, all->err) < 0)
 		return NULL;
 	return plan->lookup = lookup;
 }
@@ -222,7 +223,7 @@ static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused 
 	if (!stored && !(stored = store(table, search.columns)))
 		return SQLITE_ERROR;
 	if (!(cursor->lookup = lookup_for(all, &all->plans.at[plan], stored)))
-		return SQLITE_NOMEM;
+		return SQLITE_ERROR;
 	cursor->left = sift_lookup_find(cursor->lookup, values);
 	return next_row(base);
 }
@@ -251,7 +252,7 @@ static int get_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 		*rowid = cursor->row[table->width].i;
 	else
 		*rowid = table->keyed ? sift_stored_cell(cursor->lookup->stored, cursor->number, 0).i
-		                      : cursor->number + (int64_t)1;
+		                      : sift_stored_number(cursor->lookup->stored, cursor->number);
 	return SQLITE_OK;
 }
 

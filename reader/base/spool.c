@@ -5,16 +5,22 @@
 
 #include "reader/base/file.h"
 
-static int spill(struct sift_spool *spool, struct sift_error *err)
+static int have_file(struct sift_spool *spool, struct sift_error *err)
 {
 	int fd = spool->fd ? spool->fd : sift_temp_open(err);
-	size_t len = spool->buffer.len;
 
 	if (fd < 0)
 		return -1;
 	spool->fd = fd;
+	return 0;
+}
+
+static int spill(struct sift_spool *spool, struct sift_error *err)
+{
+	size_t len = spool->buffer.len;
+
 	spool->buffer.len = 0;
-	return sift_temp_write(fd, spool->buffer.at, len, err);
+	return have_file(spool, err) < 0 ? -1 : sift_temp_write(spool->fd, spool->buffer.at, len, err);
 }
 
 int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, struct sift_error *err)
@@ -29,6 +35,16 @@ int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, stru
 	memcpy(spool->buffer.at + spool->buffer.len, bytes, len);
 	spool->buffer.len += len;
 	return 0;
+}
+
+int sift_spool_put_at(struct sift_spool *spool, uint64_t offset, const void *bytes, size_t len,
+                      struct sift_error *err)
+{
+	if (have_file(spool, err) < 0)
+		return -1;
+	spool->len = sift_max(spool->len, offset + len);
+	lseek(spool->fd, offset, SEEK_SET);
+	return sift_temp_write(spool->fd, bytes, len, err);
 }
 
 int sift_spool_seal(struct sift_spool *spool, struct sift_error *err)

@@ -16,6 +16,9 @@ struct sift_spool {
 
 /* These return 0 or -1. */
 int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, struct sift_error *err);
+/* In place of that, for bytes that come in any order. They go straight to a file. */
+int sift_spool_put_at(struct sift_spool *spool, uint64_t offset, const void *bytes, size_t len,
+                      struct sift_error *err);
 int sift_spool_seal(struct sift_spool *spool, struct sift_error *err);
 
 /* Gives back the pages of a file that have been read. They come again when they are needed. */

@@ -158,6 +158,16 @@ TEST(constraints_and_joins_give_what_real_tables_give)
 		"count(*), max(next_comm), sum(period) FROM tp_sched_switch JOIN samples ON id = sample_id",
 		"count(*) FROM tp_sched_waking w JOIN tasks t ON t.comm = w.comm",
 		"event, command, count(*) FROM samples_view GROUP BY 1, 2",
+		"comm, count(*), sum(dur_ns) FROM sched_delays JOIN tasks USING (task_id) GROUP BY comm",
+		"comm, pid, count(dur_ns) FROM tasks LEFT JOIN sched_delays USING (task_id) GROUP BY 1, 2 "
+		"ORDER BY 1 DESC, 2",
+		"comm, exited_ns FROM sched_delays JOIN tasks USING (task_id) ORDER BY exited_ns DESC, comm",
+		"task_id FROM tasks ORDER BY parent_task_id, comm DESC, task_id",
+		"task_id FROM tasks ORDER BY exited_ns NULLS LAST, task_id",
+		"task_id FROM tasks ORDER BY comm COLLATE NOCASE DESC, task_id",
+		"min(exited_ns) FROM sched_delays JOIN tasks USING (task_id)",
+		"max(comm) FROM sched_delays JOIN tasks USING (task_id)",
+		"DISTINCT comm FROM tasks",
 	};
 	const char *script = "";
 
@@ -183,6 +193,49 @@ TEST(a_join_of_tables_that_spill_to_a_file_gives_what_real_tables_give)
 		"GROUP BY 1;"
 		"SELECT count(*), max(prev_comm) FROM tasks JOIN tp_sched_switch ON next_comm = tasks.comm "
 		"AND next_pid = '' || tasks.tid");
+}
+
+/* The first statement stores enough columns for both tables to go to files, and so to be clustered. */
+TEST(so_does_a_join_of_clustered_tables)
+{
+	static const char *const joins[] = {
+		"s.task_id = d.task_id AND s.start_ns = d.start_ns + d.dur_ns",
+		"s.start_ns = d.start_ns + d.dur_ns + 0.0 AND s.cpu = d.cpu AND s.tid = '' || d.tid",
+		"s.task_id = d.task_id AND s.start_ns BETWEEN d.start_ns - 2e6 AND d.start_ns + 2000000",
+		"s.cpu = d.cpu AND s.dur_ns = d.dur_ns AND d.rowid % 200 = 0",
+		"s.task_id = d.waker_tid AND s.start_ns + s.dur_ns > d.start_ns AND d.rowid % 500 = 0",
+		"s.end_state = upper(substr(d.cause, 2, 1)) AND s.tid = d.tid AND d.rowid % 200 = 0",
+	};
+	const char *script =
+		"SELECT max(comm), sum(d.rowid), max(cause), sum(waker_tid + d.cpu + d.tid + d.dur_ns), "
+		"max(end_state), sum(s.cpu + s.tid + s.dur_ns) FROM sched_delays d JOIN tasks USING "
+		"(task_id) "
+		"JOIN sched_slices s USING (task_id, start_ns);"
+		"SELECT comm, sum(d.rowid) FROM sched_delays d JOIN tasks USING (task_id) GROUP BY 1;"
+		"SELECT comm, count(*) FROM sched_delays JOIN tasks t ON t.tid = waker_tid GROUP BY 1;"
+		"SELECT sum((SELECT tid FROM sched_slices s WHERE s.cpu = d.cpu AND s.start_ns < d.start_ns "
+		"ORDER BY start_ns DESC LIMIT 1)) FROM sched_delays d;"
+		"SELECT sum((SELECT start_ns FROM sched_delays d WHERE d.cpu = s.cpu AND d.start_ns > "
+	        "s.start_ns "
+		"ORDER BY start_ns LIMIT 1)) FROM sched_slices s WHERE s.rowid % 200 = 0;";
+
+	simulate((struct sim_options){ .seed = 4, .samples = 100000, .churn = 50, .file.cpus = 4 });
+	sift_ok("export -o trace.db --tables tasks,sched_delays,sched_slices");
+	for (size_t i = 0; i < COUNT(joins); i++)
+		script = text_of("%sSELECT count(*), sum(s.rowid) FROM sched_delays d CROSS JOIN "
+		                 "sched_slices s ON %s;",
+		                 script, joins[i]);
+	assert_same("", script);
+}
+
+TEST(a_join_that_is_grouped_by_a_short_table_sorts_nothing)
+{
+	struct rows plan =
+		ask("-i fixtures/sched-4cpu.data", "EXPLAIN QUERY PLAN SELECT comm, count(*) FROM "
+	                                           "sched_delays JOIN tasks USING (task_id) GROUP BY comm");
+
+	assert_number(plan.count, 2, "steps");
+	assert_contains(plan.at[0], "tasks");
 }
 
 /* Each pass allocates much the same, so the count tells how many there were. */
