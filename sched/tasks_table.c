@@ -25,6 +25,30 @@ static int take_sample(void *state SIFT_UNUSED, struct sift_pass *pass, const st
 	return 0;
 }
 
+/* The same without making a hit of each, which is a third of a pass over scheduler events. */
+static int take_event(void *state SIFT_UNUSED, struct sift_pass *pass, const struct sift_event *event)
+{
+	const struct sift_task *task;
+	struct sift_hit hit;
+
+	if (event->frame.type != SIFT_RECORD_SAMPLE)
+		return 0;
+	task = sift_tasks_find(&pass->tasks, event->tid);
+	if (task && task->seen_on_cpu && task->pid == event->pid && !event->attr->is_off_cpu)
+		return 0;
+	return sift_pass_read_hit(pass, &hit);
+}
+
+static int start(void *state SIFT_UNUSED, struct sift_pass *pass, const void *options SIFT_UNUSED)
+{
+	static const struct sift_analysis of_samples = { .take_sample = take_sample };
+	static const struct sift_analysis of_events = { .take_event = take_event };
+
+	sift_pass_add(pass, pass->trace || sift_filter_picks_tasks(pass->filter) ? &of_samples : &of_events,
+	              NULL);
+	return 0;
+}
+
 static int put(void *state SIFT_UNUSED, struct sift_pass *pass, struct sift_sink *sink)
 {
 	const struct sift_task_delays *delays = sift_pass_state(pass, &sift_task_delays_analysis);
@@ -49,6 +73,6 @@ static int put(void *state SIFT_UNUSED, struct sift_pass *pass, struct sift_sink
 const struct sift_analysis sift_tasks_analysis = {
 	SIFT_NEEDS(&sift_task_delays_analysis),
 	SIFT_TABLES(&table),
-	.take_sample = take_sample,
+	.start = start,
 	.put = put,
 };

@@ -83,7 +83,7 @@ struct sift_pass {
 	SIFT_VEC(struct sift_sink *) sinks;
 };
 
-/* Before the start. */
+/* Before the start. An analysis's start() may still add another, which is then fed last. */
 
 /* Adds what @analysis needs too. To give options to one of those, add it yourself. They must outlive the
  * pass. */

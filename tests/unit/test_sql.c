@@ -216,7 +216,7 @@ TEST(so_does_a_join_of_clustered_tables)
 		"SELECT sum((SELECT tid FROM sched_slices s WHERE s.cpu = d.cpu AND s.start_ns < d.start_ns "
 		"ORDER BY start_ns DESC LIMIT 1)) FROM sched_delays d;"
 		"SELECT sum((SELECT start_ns FROM sched_delays d WHERE d.cpu = s.cpu AND d.start_ns > "
-	        "s.start_ns "
+		"s.start_ns "
 		"ORDER BY start_ns LIMIT 1)) FROM sched_slices s WHERE s.rowid % 200 = 0;";
 
 	simulate((struct sim_options){ .seed = 4, .samples = 100000, .churn = 50, .file.cpus = 4 });
