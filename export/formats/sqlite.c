@@ -1,5 +1,7 @@
 #include "export/formats/sqlite.h"
 
+#include <math.h>
+
 const char *sift_sqlite_type(enum sift_kind kind)
 {
 	static const char *const names[] = {
@@ -80,27 +82,43 @@ int sift_sqlite_fail(sqlite3 *db, int rc, const char *verb, const char *name, st
 	                 error ? strerror(error) : sqlite3_errmsg(db));
 }
 
-bool sift_sqlite_read(sqlite3_stmt *statement, int column, struct sift_value *cell)
+bool sift_sqlite_cell(sqlite3_value *value, struct sift_value *cell)
 {
-	switch (sqlite3_column_type(statement, column)) {
+	switch (sqlite3_value_type(value)) {
 	case SQLITE_INTEGER:
-		*cell = sift_int(sqlite3_column_int64(statement, column));
+		*cell = sift_int(sqlite3_value_int64(value));
 		return true;
 	case SQLITE_FLOAT:
-		*cell = sift_real(sqlite3_column_double(statement, column));
+		*cell = sift_real(sqlite3_value_double(value));
 		return true;
 	case SQLITE_TEXT:
-		*cell = (struct sift_value){ SIFT_TEXT, .blob = sqlite3_column_text(statement, column) };
+		*cell = (struct sift_value){ SIFT_TEXT, .blob = sqlite3_value_text(value) };
 		break;
 	case SQLITE_BLOB:
-		*cell = (struct sift_value){ SIFT_BLOB, .blob = sqlite3_column_blob(statement, column) };
+		*cell = (struct sift_value){ SIFT_BLOB, .blob = sqlite3_value_blob(value) };
 		break;
 	default:
 		*cell = sift_null();
 		return true;
 	}
-	cell->len = sqlite3_column_bytes(statement, column);
+	cell->len = sqlite3_value_bytes(value);
 	if (!cell->len)
 		cell->text = "";
 	return cell->text;
+}
+
+struct sift_value sift_sqlite_number(sqlite3_value *value)
+{
+	int type = sqlite3_value_numeric_type(value);
+
+	return type == SQLITE_INTEGER ? sift_int(sqlite3_value_int64(value))
+	                              : sift_if(type == SQLITE_FLOAT, sift_real(sqlite3_value_double(value)));
+}
+
+struct sift_value sift_sqlite_integer(sqlite3_value *value)
+{
+	struct sift_value number = sift_sqlite_number(value);
+
+	return number.kind == SIFT_REAL ? sift_if(fabs(number.real) < 0x1p63, sift_int(llround(number.real)))
+	                                : number;
 }

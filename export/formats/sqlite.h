@@ -31,5 +31,9 @@ int sift_sqlite_execute(sqlite3 *db, char *sql);
 /* Makes an error of the code @rc, such as "cannot VERB NAME: why". Returns -1. */
 int sift_sqlite_fail(sqlite3 *db, int rc, const char *verb, const char *name, struct sift_error *err);
 
-/* Sets *@cell to a column of the row at hand, which it borrows from. False when out of memory. */
-bool sift_sqlite_read(sqlite3_stmt *statement, int column, struct sift_value *cell);
+/* Sets *@cell to @value, which it borrows from. False when out of memory. */
+bool sift_sqlite_cell(sqlite3_value *value, struct sift_value *cell);
+/* Null unless @value is a number, or text that is one. */
+struct sift_value sift_sqlite_number(sqlite3_value *value);
+/* The same, with a real such as 1.5e9 rounded. Null if that does not fit 64 bits. */
+struct sift_value sift_sqlite_integer(sqlite3_value *value);

@@ -153,25 +153,17 @@ int sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *sour
 	return fill_buckets(lookup) ? 0 : sift_no_memory(err);
 }
 
-/* Beside a column of numbers, text that looks like one is one. */
-static struct sift_value value_for(const struct sift_column *column, sqlite3_value *value)
+/*
+ * Sets *@cell to what equals @value in @column; beside numbers, text that looks like one is one. False if
+ * only SQLite can tell: how text compares with a number depends on where the number came from.
+ */
+static bool cell_for(const struct sift_column *column, sqlite3_value *value, struct sift_value *cell)
 {
 	bool is_numeric = sift_kind_is_integer(column->kind) || column->kind == SIFT_REAL;
 
-	switch (is_numeric ? sqlite3_value_numeric_type(value) : sqlite3_value_type(value)) {
-	case SQLITE_INTEGER:
-		return sift_int(sqlite3_value_int64(value));
-	case SQLITE_FLOAT:
-		return sift_real(sqlite3_value_double(value));
-	case SQLITE_NULL:
-		return sift_null();
-	default: {
-		const void *bytes = sqlite3_value_blob(value);
-
-		return sift_blob(
-			(struct sift_bytes){ bytes ? bytes : "", bytes ? sqlite3_value_bytes(value) : 0 });
-	}
-	}
+	if (is_numeric && (*cell = sift_sqlite_number(value)).kind != SIFT_NULL)
+		return true;
+	return sift_sqlite_cell(value, cell) && cell->kind != SIFT_INT && cell->kind != SIFT_REAL;
 }
 
 /*
@@ -232,15 +224,12 @@ struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_val
 	for (size_t i = 0; i < lookup->equalities; i++) {
 		const struct sift_column *column =
 			&lookup->stored->table->columns[lookup->search.terms[i].column];
-		struct sift_value value = value_for(column, values[i]);
+		struct sift_value value;
 
+		if (!cell_for(column, values[i], &value))
+			return all;
 		if (value.kind == SIFT_NULL)
 			return none;
-		/* How text compares with a number depends on where the number came from, which only SQLite
-		 * knows. */
-		if (value.kind < SIFT_TEXT && !sift_kind_is_integer(column->kind) &&
-		    column->kind != SIFT_REAL)
-			return all;
 		if (i != lookup->unhashed)
 			hash = sift_hash_value(hash, value);
 	}

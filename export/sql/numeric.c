@@ -15,15 +15,6 @@ struct spread {
 	double count, mean, squares;
 };
 
-/* Null unless @value is a number, or text that is one. */
-static struct sift_value number_of(sqlite3_value *value)
-{
-	int type = sqlite3_value_numeric_type(value);
-
-	return type == SQLITE_INTEGER ? sift_int(sqlite3_value_int64(value))
-	                              : sift_if(type == SQLITE_FLOAT, sift_real(sqlite3_value_double(value)));
-}
-
 static double real_of(struct sift_value number)
 {
 	return number.kind == SIFT_REAL ? number.real : (double)number.i;
@@ -32,19 +23,11 @@ static double real_of(struct sift_value number)
 /* Null for null, and for what is no number, which is an error with this @message. */
 static struct sift_value take_number(sqlite3_context *context, sqlite3_value *value, const char *message)
 {
-	struct sift_value number = number_of(value);
+	struct sift_value number = sift_sqlite_number(value);
 
 	if (number.kind == SIFT_NULL && sqlite3_value_type(value) != SQLITE_NULL)
 		sqlite3_result_error(context, message, -1);
 	return number;
-}
-
-static void give_number(sqlite3_context *context, struct sift_value number)
-{
-	if (number.kind == SIFT_INT)
-		sqlite3_result_int64(context, number.i);
-	else
-		sqlite3_result_double(context, number.real);
 }
 
 static double distance(struct sift_value from, struct sift_value to)
@@ -61,7 +44,7 @@ static void add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, s
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value =
 		take_number(context, arguments[0], "percentile(x, p) needs an x that is a number or null");
-	struct sift_value percent = number_of(arguments[1]);
+	struct sift_value percent = sift_sqlite_number(arguments[1]);
 
 	if (!state) {
 		sqlite3_result_error_nomem(context);
@@ -95,7 +78,7 @@ static void finish_percentile(sqlite3_context *context)
 	sift_vec_sort(&state->values, compare_numbers);
 	/* 99.9% of 1,000 is 999, though the nearest double to 99.9 is a little more. */
 	rank = ceil(state->percent * state->values.len / 100 * (1 - 0x1p-50));
-	give_number(context, state->values.at[rank < 1 ? 0 : (size_t)rank - 1]);
+	sift_sqlite_result(context, state->values.at[rank < 1 ? 0 : (size_t)rank - 1]);
 	sift_vec_free(&state->values);
 }
 
@@ -125,7 +108,7 @@ static void finish_median(sqlite3_context *context)
 	if (!count)
 		return;
 	sift_vec_sort(&state->values, compare_numbers);
-	give_number(context, midpoint(state->values.at[(count - 1) / 2], state->values.at[count / 2]));
+	sift_sqlite_result(context, midpoint(state->values.at[(count - 1) / 2], state->values.at[count / 2]));
 	sift_vec_free(&state->values);
 }
 
@@ -156,30 +139,29 @@ static void finish_stddev(sqlite3_context *context)
 		sqlite3_result_double(context, sqrt(state->squares / (state->count - 1)));
 }
 
-/* The arguments are two pairs of a start and a duration. A real, such as 1.5e9, is rounded. */
+/* The arguments are two pairs of a start and a duration. */
 static void overlap(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	int64_t start = INT64_MIN, end = INT64_MAX, numbers[4], length;
 
 	for (int i = 0; i < count; i++) {
-		struct sift_value number = number_of(arguments[i]);
+		struct sift_value number = sift_sqlite_integer(arguments[i]);
 
 		if (sqlite3_value_type(arguments[i]) == SQLITE_NULL)
 			return;
-		if (number.kind == SIFT_NULL || (number.kind == SIFT_REAL && fabs(number.real) >= 0x1p63)) {
+		if (number.kind == SIFT_NULL) {
 			sqlite3_result_error(context,
 			                     "overlap(start, dur, start, dur) needs numbers that fit 64 bits",
 			                     -1);
 			return;
 		}
-		numbers[i] = number.kind == SIFT_REAL ? llround(number.real) : number.i;
-		if (i % 2 == 0) {
+		numbers[i] = number.i;
+		if (i % 2 == 0)
 			start = numbers[i] > start ? numbers[i] : start;
-		} else if (numbers[i] < 0) {
+		else if (numbers[i] < 0)
 			end = INT64_MIN;
-		} else if (!__builtin_add_overflow(numbers[i - 1], numbers[i], &length) && length < end) {
+		else if (!__builtin_add_overflow(numbers[i - 1], numbers[i], &length) && length < end)
 			end = length;
-		}
 	}
 	sqlite3_result_int64(context, end > start ? end - start : 0);
 }

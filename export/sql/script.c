@@ -89,7 +89,7 @@ int sift_sql_script_put(struct sift_sql_script *script, struct sift_sink *sink)
 		for (size_t i = 0; i < table->width; i++) {
 			struct sift_value *cell = &script->cells[i];
 
-			if (!sift_sqlite_read(script->statement, i, cell))
+			if (!sift_sqlite_cell(sqlite3_column_value(script->statement, i), cell))
 				return sift_no_memory(err);
 			if (cell->kind == SIFT_INT)
 				*cell = sift_stored_integer(table->columns[i].kind, cell->i);

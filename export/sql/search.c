@@ -131,13 +131,13 @@ size_t sift_search_equalities(const struct sift_search *search)
 
 bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent)
 {
-	int type = sqlite3_value_numeric_type(value);
+	struct sift_value number = sift_sqlite_number(value);
 
-	if (type == SQLITE_INTEGER) {
-		extent->least = extent->most = sqlite3_value_int64(value);
-	} else if (type == SQLITE_FLOAT && fabs(sqlite3_value_double(value)) < 0x1p62) {
-		extent->least = floor(sqlite3_value_double(value));
-		extent->most = ceil(sqlite3_value_double(value));
+	if (number.kind == SIFT_INT) {
+		extent->least = extent->most = number.i;
+	} else if (number.kind == SIFT_REAL && fabs(number.real) < 0x1p62) {
+		extent->least = floor(number.real);
+		extent->most = ceil(number.real);
 	} else {
 		return false;
 	}

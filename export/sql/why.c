@@ -1,7 +1,5 @@
 #include "export/sql/why.h"
 
-#include <math.h>
-
 #include "sched/review.h"
 
 #define USAGE "why() takes a tid, a start and a length in nanoseconds, and perhaps the name of a recording"
@@ -116,14 +114,12 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 static int read_number(sqlite3_value *value, enum argument which, int64_t *number, struct sift_error *err)
 {
 	static const char *const names[] = { "tid", "start", "length" };
-	int type = sqlite3_value_numeric_type(value);
-	double real = sqlite3_value_double(value);
+	struct sift_value integer = sift_sqlite_integer(value);
 
-	if ((type != SQLITE_INTEGER && (type != SQLITE_FLOAT || fabs(real) >= 0x1p63)) ||
-	    (which == LENGTH && real < 0))
+	if (integer.kind == SIFT_NULL || (which == LENGTH && sqlite3_value_double(value) < 0))
 		return sift_fail(err, SIFT_USAGE, "%s; '%s' is no %s", USAGE, sqlite3_value_text(value),
 		                 names[which]);
-	*number = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : llround(real);
+	*number = integer.i;
 	return 0;
 }
 
