@@ -6,9 +6,7 @@
 
 #include "export/fleet/tables.h"
 #include "export/schema/finishing.h"
-#include "export/sql/data_source.h"
-#include "export/sql/numeric.h"
-#include "export/sql/regexp.h"
+#include "export/sql/functions.h"
 #include "reader/base/file.h"
 
 bool sift_is_database(const char *path)
@@ -56,17 +54,9 @@ static int open_first(struct sift_connection *connection, const char *uri)
 	for (size_t i = 0; !rc && i < SIFT_COUNT(settings); i++)
 		rc = sqlite3_db_config(connection->db, settings[i][0], settings[i][1], NULL);
 	if (!rc)
-		rc = sift_sql_add_numeric_functions(connection->db);
-	if (!rc)
-		rc = sift_sql_add_data_source_functions(connection->db);
-	if (!rc)
-		rc = sift_sql_add_regexp_function(connection->db);
-	if (!rc)
-		rc = sift_sql_add_utc_function(connection->db, &connection->clocks);
+		rc = sift_sql_add_functions(connection->db, &connection->scopes);
 	connection->why.err = connection->err;
-	if (!rc)
-		rc = sift_sql_add_why_function(connection->db, &connection->why);
-	return rc ? rc : sift_sql_add_stack_function(connection->db, &connection->stacks);
+	return rc ? rc : sift_sql_add_why_function(connection->db, &connection->why);
 }
 
 /* One from perf's script has the version 0. */
@@ -135,7 +125,7 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 		return sift_sqlite_fail(connection->db, rc, "read", input.path, err);
 	attachment = &connection->attached.at[connection->attached.len - 1];
 	if (connection->attached.len == 1)
-		connection->stacks.has_many =
+		connection->scopes.has_many =
 			input.dataset ? input.dataset->many != NULL
 				      : !sqlite3_table_column_metadata(connection->db, "main", "call_paths",
 		                                                       SIFT_RECORDING_ID, NULL, NULL, NULL,
@@ -215,9 +205,8 @@ int sift_connection_prepare(struct sift_connection *connection, const char *sql,
 
 void sift_connection_close(struct sift_connection *connection)
 {
-	sift_sql_stacks_free(&connection->stacks);
+	sift_sql_scopes_free(&connection->scopes);
 	sqlite3_close(connection->db);
-	sift_sql_clocks_free(&connection->clocks);
 	sift_sql_why_free(&connection->why);
 	sift_vec_each(attachment, &connection->attached)
 		sift_virtual_free(attachment->tables);

@@ -1,8 +1,7 @@
 /* A connection to SQLite on which recordings and exported databases can be read, and not changed. */
 #pragma once
 
-#include "export/sql/stacks.h"
-#include "export/sql/utc.h"
+#include "export/sql/scope.h"
 #include "export/sql/virtual.h"
 #include "export/sql/why.h"
 
@@ -31,8 +30,7 @@ struct sift_connection {
 
 	sqlite3 *db;
 	SIFT_VEC(struct sift_attachment) attached;
-	struct sift_sql_stacks stacks;
-	struct sift_sql_clocks clocks;
+	struct sift_sql_scopes scopes;
 	struct sift_sql_why why;
 	const char *refusal; /* why the last statement was not allowed; or NULL */
 };

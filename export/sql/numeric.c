@@ -1,8 +1,7 @@
-#include "export/sql/numeric.h"
-
+/* percentile(), median(), stddev() and overlap(). */
 #include <math.h>
 
-#define FLAGS (SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS)
+#include "export/sql/functions.h"
 
 struct percentile {
 	SIFT_VEC(struct sift_value) values;
@@ -39,7 +38,7 @@ static double distance(struct sift_value from, struct sift_value to)
 	return real_of(to) - real_of(from);
 }
 
-static void add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+void sift_sql_add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value =
@@ -68,7 +67,7 @@ static int compare_numbers(const void *a_pointer, const void *b_pointer)
 }
 
 /* By nearest rank, as in `sched latency`, so the answer is one of the values. */
-static void finish_percentile(sqlite3_context *context)
+void sift_sql_finish_percentile(sqlite3_context *context)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, 0);
 	double rank;
@@ -82,7 +81,7 @@ static void finish_percentile(sqlite3_context *context)
 	sift_vec_free(&state->values);
 }
 
-static void add_to_median(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+void sift_sql_add_to_median(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value =
@@ -100,7 +99,7 @@ static struct sift_value midpoint(struct sift_value low, struct sift_value high)
 	return sift_real(real_of(low) / 2 + real_of(high) / 2);
 }
 
-static void finish_median(sqlite3_context *context)
+void sift_sql_finish_median(sqlite3_context *context)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, 0);
 	size_t count = state ? state->values.len : 0;
@@ -112,7 +111,7 @@ static void finish_median(sqlite3_context *context)
 	sift_vec_free(&state->values);
 }
 
-static void add_to_stddev(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+void sift_sql_add_to_stddev(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct spread *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value =
@@ -131,7 +130,7 @@ static void add_to_stddev(sqlite3_context *context, int count SIFT_UNUSED, sqlit
 	state->squares += step * (x - state->mean);
 }
 
-static void finish_stddev(sqlite3_context *context)
+void sift_sql_finish_stddev(sqlite3_context *context)
 {
 	const struct spread *state = sqlite3_aggregate_context(context, 0);
 
@@ -140,7 +139,7 @@ static void finish_stddev(sqlite3_context *context)
 }
 
 /* The arguments are two pairs of a start and a duration. */
-static void overlap(sqlite3_context *context, int count, sqlite3_value **arguments)
+void sift_sql_overlap(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	int64_t start = INT64_MIN, end = INT64_MAX, numbers[4], length;
 
@@ -164,18 +163,4 @@ static void overlap(sqlite3_context *context, int count, sqlite3_value **argumen
 			end = length;
 	}
 	sqlite3_result_int64(context, end > start ? end - start : 0);
-}
-
-int sift_sql_add_numeric_functions(sqlite3 *db)
-{
-	int rc = sqlite3_create_function(db, "percentile", 2, FLAGS, NULL, NULL, add_to_percentile,
-	                                 finish_percentile);
-
-	if (!rc)
-		rc = sqlite3_create_function(db, "median", 1, FLAGS, NULL, NULL, add_to_median,
-		                             finish_median);
-	if (!rc)
-		rc = sqlite3_create_function(db, "stddev", 1, FLAGS, NULL, NULL, add_to_stddev,
-		                             finish_stddev);
-	return rc ? rc : sqlite3_create_function(db, "overlap", 4, FLAGS, NULL, overlap, NULL, NULL);
 }

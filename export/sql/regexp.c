@@ -1,9 +1,10 @@
-#include "export/sql/regexp.h"
-
+/* The operator REGEXP. */
 #include <ctype.h>
 #include <locale.h>
 #include <regex.h>
 #include <stdio.h>
+
+#include "export/sql/functions.h"
 
 struct pattern {
 	regex_t compiled;
@@ -86,7 +87,7 @@ static struct pattern *compile(sqlite3_context *context, const char *text)
 }
 
 /* `text REGEXP pattern` is regexp(pattern, text). SQLite keeps a pattern that is the same in each row. */
-static void regexp(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+void sift_sql_regexp(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	const char *source = (const char *)sqlite3_value_text(arguments[0]);
 	const char *text = (const char *)sqlite3_value_text(arguments[1]);
@@ -105,10 +106,4 @@ static void regexp(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_valu
 		sqlite3_result_int(context, !rc);
 	if (!kept)
 		sqlite3_set_auxdata(context, 0, pattern, free_pattern);
-}
-
-int sift_sql_add_regexp_function(sqlite3 *db)
-{
-	return sqlite3_create_function(db, "regexp", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
-	                               NULL, regexp, NULL, NULL);
 }

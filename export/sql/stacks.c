@@ -1,19 +1,10 @@
-#include "export/sql/stacks.h"
-
+/* stack(), which makes folded text of a row of call_paths. */
 #include "export/formats/flame/words.h"
-#include "reader/base/map.h"
+#include "export/sql/functions.h"
 
 struct frame {
 	int64_t parent_id; /* 0 in the root, which is no frame itself */
 	const char *name;
-};
-
-struct sift_frame_cache {
-	const char *database, *recording; /* the latter is empty unless the database has many */
-	sqlite3_stmt *find;
-	bool owns_find;
-	struct sift_map by_id;
-	struct sift_frame_cache *next;
 };
 
 /* As in a flame graph, code without a symbol goes by its file. */
@@ -31,53 +22,27 @@ struct sift_frame_cache {
 
 /* These return SQLite's code. */
 
-/* The recordings of one database share a statement. It is SQLITE_MISUSE to name none of many. */
-static int prepare_cache(struct sift_sql_stacks *stacks, sqlite3 *db, struct sift_frame_cache *cache)
+/* It is SQLITE_MISUSE to name none of many recordings. */
+static int prepare(sqlite3 *db, struct sift_sql_scope *scope)
 {
-	const char *name = cache->database;
-	int rc;
+	const char *name = scope->owner.database;
+	sqlite3_stmt **find = &scope->find_frame;
+	int rc = sift_sqlite_prepare(db, sqlite3_mprintf(FIND_AMONG_MANY, name, name, name), find);
 
-	for (const struct sift_frame_cache *other = stacks->caches; other && !cache->find;
-	     other = other->next)
-		if (*other->recording && *cache->recording && !strcmp(other->database, name))
-			cache->find = other->find;
-	if (cache->find)
-		return SQLITE_OK;
-	cache->owns_find = true;
-	rc = sift_sqlite_prepare(db, sqlite3_mprintf(FIND_AMONG_MANY, name, name, name), &cache->find);
-	if (*cache->recording || (rc && rc != SQLITE_ERROR))
-		return rc;
-	sqlite3_finalize(cache->find);
-	return rc ? sift_sqlite_prepare(db, sqlite3_mprintf(FIND_FRAME, name, name, name), &cache->find)
-	          : SQLITE_MISUSE;
+	if (scope->owner.recording)
+		return rc ? rc : sqlite3_bind_text(*find, 2, scope->owner.recording, -1, SQLITE_STATIC);
+	sqlite3_finalize(*find);
+	*find = NULL;
+	if (rc == SQLITE_ERROR)
+		return sift_sqlite_prepare(db, sqlite3_mprintf(FIND_FRAME, name, name, name), find);
+	return rc ? rc : SQLITE_MISUSE;
 }
 
-static int get_cache(struct sift_sql_stacks *stacks, sqlite3 *db, const char *database, const char *recording,
-                     struct sift_frame_cache **found)
-{
-	struct sift_frame_cache *cache = stacks->caches;
-	int rc;
-
-	while (cache && (strcmp(cache->recording, recording) != 0 || strcmp(cache->database, database) != 0))
-		cache = cache->next;
-	if ((*found = cache))
-		return SQLITE_OK;
-	if (!(cache = sift_arena_new(&stacks->arena, *cache)) ||
-	    !(cache->database = sift_arena_text(&stacks->arena, sift_text_of(database))) ||
-	    !(cache->recording = sift_arena_text(&stacks->arena, sift_text_of(recording))))
-		return SQLITE_NOMEM;
-	if ((rc = prepare_cache(stacks, db, cache)) == SQLITE_OK) {
-		cache->next = stacks->caches;
-		*found = stacks->caches = cache;
-	}
-	return rc;
-}
-
-static struct frame *keep_frame(struct sift_sql_stacks *stacks, sqlite3_stmt *row)
+static struct frame *keep_frame(struct sift_sql_scopes *scopes, sqlite3_stmt *row)
 {
 	const char *whole = (const char *)sqlite3_column_text(row, 1);
-	struct frame *frame = sift_arena_new(&stacks->arena, *frame);
-	char *name = whole && frame ? sift_arena_text(&stacks->arena, sift_without_parameters(whole)) : NULL;
+	struct frame *frame = sift_arena_new(&scopes->frames, *frame);
+	char *name = whole && frame ? sift_arena_text(&scopes->frames, sift_without_parameters(whole)) : NULL;
 
 	if (!name)
 		return NULL;
@@ -88,68 +53,59 @@ static struct frame *keep_frame(struct sift_sql_stacks *stacks, sqlite3_stmt *ro
 }
 
 /* Leaves *@frame NULL if there is no such row. */
-static int get_frame(struct sift_sql_stacks *stacks, struct sift_frame_cache *cache, int64_t id,
+static int get_frame(struct sift_sql_scopes *scopes, struct sift_sql_scope *scope, int64_t id,
                      struct frame **frame)
 {
-	if ((*frame = sift_map_get(&cache->by_id, id)))
+	if ((*frame = sift_map_get(&scope->frames, id)))
 		return SQLITE_OK;
-	sqlite3_bind_int64(cache->find, 1, id);
-	if (*cache->recording)
-		sqlite3_bind_text(cache->find, 2, cache->recording, -1, SQLITE_STATIC);
-	if (sqlite3_step(cache->find) != SQLITE_ROW)
-		return sqlite3_reset(cache->find);
-	*frame = keep_frame(stacks, cache->find);
-	sqlite3_reset(cache->find);
-	return *frame && sift_map_put(&cache->by_id, id, *frame) ? SQLITE_OK : SQLITE_NOMEM;
+	sqlite3_bind_int64(scope->find_frame, 1, id);
+	if (sqlite3_step(scope->find_frame) != SQLITE_ROW)
+		return sqlite3_reset(scope->find_frame);
+	*frame = keep_frame(scopes, scope->find_frame);
+	sqlite3_reset(scope->find_frame);
+	return *frame && sift_map_put(&scope->frames, id, *frame) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int fold(struct sift_sql_stacks *stacks, struct sift_frame_cache *cache, int64_t id)
+static int fold(struct sift_sql_scopes *scopes, struct sift_sql_scope *scope, int64_t id)
 {
-	stacks->names.len = stacks->text.len = 0;
+	scopes->names.len = scopes->text.len = 0;
 	for (struct frame *frame; id; id = frame->parent_id) {
-		int rc = get_frame(stacks, cache, id, &frame);
+		int rc = get_frame(scopes, scope, id, &frame);
 
 		if (rc)
 			return rc;
-		if (!frame && *cache->recording && !stacks->names.len)
+		if (!frame && scope->owner.recording && !scopes->names.len)
 			return SQLITE_NOTFOUND;
 		if (!frame || !frame->parent_id)
 			break;
 		/* Only a circle can be so long. */
-		if (stacks->names.len > cache->by_id.len)
+		if (scopes->names.len > scope->frames.len)
 			return SQLITE_CORRUPT;
-		if (!sift_vec_push(&stacks->names, frame->name))
+		if (!sift_vec_push(&scopes->names, frame->name))
 			return SQLITE_NOMEM;
 	}
-	for (size_t i = stacks->names.len; i--;) {
-		sift_put_string(&stacks->text, stacks->names.at[i]);
-		sift_put_repeat(&stacks->text, ';', !!i);
+	for (size_t i = scopes->names.len; i--;) {
+		sift_put_string(&scopes->text, scopes->names.at[i]);
+		sift_put_repeat(&scopes->text, ';', !!i);
 	}
-	return stacks->text.error ? SQLITE_NOMEM : SQLITE_OK;
+	return scopes->text.error ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-/* stack(ID [, RECORDING_ID] [, DATABASE]) */
-static void stack(sqlite3_context *context, int count, sqlite3_value **arguments)
+void sift_sql_stack(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-	struct sift_sql_stacks *stacks = sqlite3_user_data(context);
-	const char *database = count > 1 ? (const char *)sqlite3_value_text(arguments[count - 1]) : "main";
-	const char *recording = count > 2 ? (const char *)sqlite3_value_text(arguments[1]) : "";
+	struct sift_sql_scopes *scopes = sqlite3_user_data(context);
+	struct sift_sql_scope *scope = sift_sql_scope_of(context, count, arguments, scopes->has_many);
 	sqlite3 *db = sqlite3_context_db_handle(context);
-	struct sift_frame_cache *cache;
 	int rc;
 
-	if (!database || !recording || sqlite3_value_type(arguments[0]) == SQLITE_NULL)
+	if (!scope)
 		return;
-	if (count == 2 && stacks->has_many && sqlite3_db_readonly(db, database) < 0) {
-		recording = database;
-		database = "main";
-	}
 	if (sqlite3_value_numeric_type(arguments[0]) != SQLITE_INTEGER) {
 		sqlite3_result_error(context, "stack() needs a call_path_id", -1);
 		return;
 	}
-	if (!(rc = get_cache(stacks, db, database, recording, &cache)))
-		rc = fold(stacks, cache, sqlite3_value_int64(arguments[0]));
+	if (scope->find_frame || !(rc = prepare(db, scope)))
+		rc = fold(scopes, scope, sqlite3_value_int64(arguments[0]));
 	if (rc == SQLITE_NOMEM)
 		sqlite3_result_error_nomem(context);
 	else if (rc == SQLITE_MISUSE)
@@ -162,30 +118,7 @@ static void stack(sqlite3_context *context, int count, sqlite3_value **arguments
 		sqlite3_result_error(
 			context,
 			rc == SQLITE_CORRUPT ? "the rows of call_paths are damaged" : sqlite3_errmsg(db), -1);
-	else if (stacks->text.len)
-		sqlite3_result_text64(context, stacks->text.at, stacks->text.len, SQLITE_TRANSIENT,
+	else if (scopes->text.len)
+		sqlite3_result_text64(context, scopes->text.at, scopes->text.len, SQLITE_TRANSIENT,
 		                      SQLITE_UTF8);
-}
-
-int sift_sql_add_stack_function(sqlite3 *db, struct sift_sql_stacks *stacks)
-{
-	int rc = SQLITE_OK;
-
-	for (int count = 1; !rc && count <= 3; count++)
-		rc = sqlite3_create_function(db, "stack", count,
-		                             SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, stacks,
-		                             stack, NULL, NULL);
-	return rc;
-}
-
-void sift_sql_stacks_free(struct sift_sql_stacks *stacks)
-{
-	for (struct sift_frame_cache *cache = stacks->caches; cache; cache = cache->next) {
-		if (cache->owns_find)
-			sqlite3_finalize(cache->find);
-		sift_map_free(&cache->by_id);
-	}
-	sift_vec_free(&stacks->names);
-	sift_writer_free(&stacks->text);
-	sift_arena_free(&stacks->arena);
 }

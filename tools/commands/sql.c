@@ -222,7 +222,7 @@ static void warn_of_bare_ids(struct query *query)
 {
 	const char *text = query->script.text;
 
-	if (query->connection.stacks.has_many &&
+	if (query->connection.scopes.has_many &&
 	    (strcasestr(text, "_id") || strcasestr(text, "tid") || strcasestr(text, "pid")) &&
 	    !strcasestr(text, SIFT_RECORDING_ID) && !strcasestr(text, "natural"))
 		sift_warn(&query->session->console,
