@@ -6,7 +6,7 @@
 
 struct sift_fleet_rows {
 	struct sift_fleet_tables *tables;
-	sift_column_set *wanted;
+	const struct sift_request *requests;
 	struct sift_value *cells;
 	struct sift_tour tour;
 	struct sift_arena arena;
@@ -54,7 +54,7 @@ static bool make_request(const struct sift_fleet_rows *rows, struct part *part, 
 	const struct sift_table *joint;
 	struct picker *picker;
 
-	if (id == SIZE_MAX || !rows->wanted[id])
+	if (id == SIZE_MAX || !rows->requests[id].sink)
 		return true;
 	joint = rows->tables->dataset.tables.at[id].table;
 	if (!(picker = sift_arena_new(&part->arena, *picker)))
@@ -71,7 +71,7 @@ static bool make_request(const struct sift_fleet_rows *rows, struct part *part, 
 	for (size_t i = 1; i < joint->width; i++) {
 		size_t column = find_column(own, joint->columns[i].name);
 
-		if (!sift_column_set_has(rows->wanted[id], i))
+		if (!sift_column_set_has(rows->requests[id].columns, i))
 			continue;
 		picker->picks[picker->count++] = column;
 		request->columns |= column == SIZE_MAX ? 0 : UINT64_C(1) << sift_min(column, 63);
@@ -106,8 +106,8 @@ static void free_part(void *state)
 	sift_arena_free(&part->arena);
 }
 
-struct sift_fleet_rows *sift_fleet_rows_begin(struct sift_fleet_tables *tables, const sift_column_set *wanted,
-                                              struct sift_error *err)
+struct sift_fleet_rows *sift_fleet_rows_begin(struct sift_fleet_tables *tables,
+                                              const struct sift_request *requests, struct sift_error *err)
 {
 	struct sift_fleet_rows *rows = sift_zalloc(1, sizeof *rows);
 	size_t widest = 0;
@@ -119,9 +119,10 @@ struct sift_fleet_rows *sift_fleet_rows_begin(struct sift_fleet_tables *tables, 
 	rows->tables = tables;
 	rows->tour = (struct sift_tour){ tables->fleet,    err, read_part, rows, sizeof(struct part),
 		                         .free = free_part };
-	rows->wanted = sift_arena_copy(&rows->arena, wanted, tables->dataset.tables.len * sizeof *wanted);
+	rows->requests =
+		sift_arena_copy(&rows->arena, requests, tables->dataset.tables.len * sizeof *requests);
 	rows->cells = sift_arena_alloc(&rows->arena, widest + 1, sizeof *rows->cells);
-	if (rows->wanted && rows->cells)
+	if (rows->requests && rows->cells)
 		return rows;
 	sift_fleet_rows_end(rows);
 	return sift_no_memory_null(err);
@@ -141,7 +142,7 @@ int sift_fleet_rows_next(struct sift_fleet_rows *rows, size_t *id, struct sift_v
 		rows->cells[0] = sift_string(tour->visit->member->tag.id);
 	}
 	for (size_t i = 1; rc > 0 && i < rows->tables->dataset.tables.at[table].table->width; i++)
-		rows->cells[i] = sift_if(sift_column_set_has(rows->wanted[table], i),
+		rows->cells[i] = sift_if(sift_column_set_has(rows->requests[table].columns, i),
 		                         sift_backlog_take(&part->backlog));
 	*id = table;
 	*cells = rows->cells;
@@ -162,21 +163,15 @@ int sift_tables_fill(struct sift_dataset *dataset, const struct sift_request *re
 {
 	struct sift_fleet_rows *rows;
 	struct sift_value *cells;
-	sift_column_set *wanted;
 	size_t id;
 	int rc = -1;
 
 	if (!dataset->many)
 		return sift_dataset_fill(dataset, requests, err);
-	if (!(wanted = sift_alloc(dataset->tables.len, sizeof *wanted)))
-		return sift_no_memory(err);
-	for (id = 0; id < dataset->tables.len; id++)
-		wanted[id] = requests[id].sink ? requests[id].columns : 0;
-	rows = sift_fleet_rows_begin(dataset->many, wanted, err);
+	rows = sift_fleet_rows_begin(dataset->many, requests, err);
 	while (rows && (rc = sift_fleet_rows_next(rows, &id, &cells)) > 0 &&
 	       (rc = requests[id].sink->put(requests[id].sink, cells, err)) == 0)
 		continue;
 	sift_fleet_rows_end(rows);
-	sift_free(wanted);
 	return rc;
 }

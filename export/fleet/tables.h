@@ -25,9 +25,9 @@ size_t sift_fleet_table_id(const struct sift_fleet_tables *tables, const struct 
 /* The rows of some tables, as they come. Their cells are as batch.h has them. */
 struct sift_fleet_rows;
 
-/* @wanted has the columns of each table by its id, and is copied. NULL on failure. */
-struct sift_fleet_rows *sift_fleet_rows_begin(struct sift_fleet_tables *tables, const sift_column_set *wanted,
-                                              struct sift_error *err);
+/* @requests has one for each id, and is copied; no sink is called. NULL on failure. */
+struct sift_fleet_rows *sift_fleet_rows_begin(struct sift_fleet_tables *tables,
+                                              const struct sift_request *requests, struct sift_error *err);
 /* Gives the next row and its table's id. It lasts until the next call, and has room for one more cell.
  * Returns 1, 0 at the end, or -1. */
 int sift_fleet_rows_next(struct sift_fleet_rows *rows, size_t *id, struct sift_value **cells);

@@ -66,11 +66,6 @@ static void add(struct sift_dataset *dataset, struct sift_pass *pass, const stru
 	sift_pass_add(pass, analysis, analysis == &sift_tracepoints_analysis ? &dataset->tracepoints : NULL);
 }
 
-static struct sift_pass new_pass(const struct sift_dataset *dataset, struct sift_error *err)
-{
-	return (struct sift_pass){ dataset->origin, err, .leaves_out = true, .explains = dataset->explains };
-}
-
 /*
  * Symbols and stacks are numbered as they are met, and a filter selects tasks as their rows come. So a pass
  * that shows either runs every analysis that has a say in it, always in the order of the registry.
@@ -84,18 +79,6 @@ static void add_contributors(struct sift_dataset *dataset, struct sift_pass *pas
 			add(dataset, pass, entry->analysis);
 }
 
-int sift_dataset_start(struct sift_dataset *dataset, size_t id, struct sift_request request,
-                       struct sift_pass *pass, struct sift_error *err)
-{
-	const struct sift_dataset_table *entry = &dataset->tables.at[id];
-
-	*pass = new_pass(dataset, err);
-	pass->wants_symbols = needs_symbols(entry->table, request.columns);
-	add_contributors(dataset, pass, entry->table->lists_tasks);
-	add(dataset, pass, entry->analysis);
-	return sift_pass_connect(pass, request.sink) < 0 ? -1 : sift_pass_start(pass);
-}
-
 /* Whether the table @id is wanted of the pass of @alone, or with NULL of the one that the others share. */
 static bool is_due(const struct sift_dataset *dataset, const struct sift_request *requests, size_t id,
                    const struct sift_analysis *alone)
@@ -105,27 +88,45 @@ static bool is_due(const struct sift_dataset *dataset, const struct sift_request
 	return requests[id].sink && (analysis->runs_alone ? analysis == alone : !alone);
 }
 
-static int run_pass(struct sift_dataset *dataset, const struct sift_request *requests,
-                    const struct sift_analysis *alone, struct sift_error *err)
+/* The pass has no sinks if nothing is due. Close it even after a failure. */
+static int set_up(struct sift_dataset *dataset, const struct sift_request *requests,
+                  const struct sift_analysis *alone, struct sift_pass *pass, struct sift_error *err)
 {
-	struct sift_pass pass = new_pass(dataset, err);
 	bool lists_tasks = false;
 
+	*pass = (struct sift_pass){ dataset->origin, err, .leaves_out = true, .explains = dataset->explains };
 	for (size_t id = 0; id < dataset->tables.len; id++) {
 		if (!is_due(dataset, requests, id, alone))
 			continue;
-		if (sift_pass_connect(&pass, requests[id].sink) < 0)
-			return sift_pass_close(&pass, -1);
-		pass.wants_symbols |= needs_symbols(dataset->tables.at[id].table, requests[id].columns);
+		if (sift_pass_connect(pass, requests[id].sink) < 0)
+			return -1;
+		pass->wants_symbols |= needs_symbols(dataset->tables.at[id].table, requests[id].columns);
 		lists_tasks |= dataset->tables.at[id].table->lists_tasks;
 	}
-	if (!pass.sinks.len)
-		return 0;
-	add_contributors(dataset, &pass, lists_tasks);
+	add_contributors(dataset, pass, lists_tasks);
 	for (size_t id = 0; id < dataset->tables.len; id++)
 		if (is_due(dataset, requests, id, alone))
-			add(dataset, &pass, dataset->tables.at[id].analysis);
-	return sift_pass_close(&pass, sift_pass_run(&pass));
+			add(dataset, pass, dataset->tables.at[id].analysis);
+	return 0;
+}
+
+int sift_dataset_start(struct sift_dataset *dataset, const struct sift_request *requests, size_t id,
+                       struct sift_pass *pass, struct sift_error *err)
+{
+	const struct sift_analysis *analysis = dataset->tables.at[id].analysis;
+
+	return set_up(dataset, requests, analysis->runs_alone ? analysis : NULL, pass, err) < 0
+	               ? -1
+	               : sift_pass_start(pass);
+}
+
+static int run_pass(struct sift_dataset *dataset, const struct sift_request *requests,
+                    const struct sift_analysis *alone, struct sift_error *err)
+{
+	struct sift_pass pass;
+	int rc = set_up(dataset, requests, alone, &pass, err);
+
+	return sift_pass_close(&pass, !rc && pass.sinks.len ? sift_pass_run(&pass) : rc);
 }
 
 int sift_dataset_fill(struct sift_dataset *dataset, const struct sift_request *requests,

@@ -48,8 +48,8 @@ struct sift_request {
 int sift_dataset_fill(struct sift_dataset *dataset, const struct sift_request *requests,
                       struct sift_error *err);
 
-/* Starts a @pass that fills one table, for the caller to advance. Close it even after a failure. */
-int sift_dataset_start(struct sift_dataset *dataset, size_t id, struct sift_request request,
+/* Starts a @pass for just the table @id, for the caller to advance. Close it even after a failure. */
+int sift_dataset_start(struct sift_dataset *dataset, const struct sift_request *requests, size_t id,
                        struct sift_pass *pass, struct sift_error *err);
 
 /* Fails, with the nearest name or where to find them all. */

@@ -1,5 +1,6 @@
 #include "export/schema/recording_id.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
 #define END_BYTES (64 * SIFT_KIB)
@@ -14,9 +15,8 @@ static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t len)
 
 static uint64_t hash_number(uint64_t hash, uint64_t number)
 {
-	for (int shift = 0; shift < 64; shift += 8)
-		hash = hash_bytes(hash, &(uint8_t){ number >> shift }, 1);
-	return hash;
+	number = htole64(number);
+	return hash_bytes(hash, (const uint8_t *)&number, sizeof number);
 }
 
 const char *sift_recording_id(const struct sift_recording *recording, struct sift_arena *arena)

@@ -20,6 +20,7 @@ struct sift_scan {
 	struct sift_batch rows; /* of the last steps */
 	size_t next_cell;
 	uint64_t row_count;
+	struct sift_request requests[]; /* by table id */
 };
 
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
@@ -48,20 +49,6 @@ static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_val
 		scan->bounds[scan->bound_count++] = bound;
 }
 
-static int begin_many(struct sift_scan *scan, struct sift_dataset *dataset, size_t id,
-                      sift_column_set columns, struct sift_error *err)
-{
-	sift_column_set *wanted = sift_zalloc(dataset->tables.len, sizeof *wanted);
-
-	scan->pass.err = err;
-	if (!wanted)
-		return sift_no_memory(err);
-	wanted[id] = columns | 1;
-	scan->of_many = sift_fleet_rows_begin(dataset->many, wanted, err);
-	sift_free(wanted);
-	return scan->of_many ? 0 : -1;
-}
-
 static int next_of_many(struct sift_scan *scan, const struct sift_value **row)
 {
 	struct sift_value *cells;
@@ -78,17 +65,19 @@ static int next_of_many(struct sift_scan *scan, const struct sift_value **row)
 struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
                                   sqlite3_value **values, struct sift_error *err)
 {
-	struct sift_scan *scan = sift_zalloc(1, sizeof *scan);
+	struct sift_scan *scan = sift_zalloc(1, sizeof *scan + dataset->tables.len * sizeof *scan->requests);
 
 	if (!scan)
 		return sift_no_memory_null(err);
 	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, .put = put_row };
 	for (size_t i = 0; i < search->term_count; i++)
 		add_bound(scan, search->terms[i], values[i]);
-	if ((dataset->many
-	             ? begin_many(scan, dataset, id, search->columns, err)
-	             : sift_dataset_start(dataset, id, (struct sift_request){ &scan->sink, search->columns },
-	                                  &scan->pass, err)) == 0)
+	scan->requests[id] = (struct sift_request){ &scan->sink, search->columns };
+	scan->pass.err = err;
+	if (dataset->many)
+		scan->of_many = sift_fleet_rows_begin(dataset->many, scan->requests, err);
+	if (dataset->many ? scan->of_many != NULL
+	                  : sift_dataset_start(dataset, scan->requests, id, &scan->pass, err) == 0)
 		return scan;
 	sift_scan_end(scan);
 	return NULL;

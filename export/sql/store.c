@@ -6,38 +6,39 @@
 #define LONGEST_RECENT_TEXT 256
 
 /* Takes whole rows, and keeps some of their columns. */
-struct copy {
+struct sift_table_copy {
 	struct sift_stored stored;
 	struct sift_sink sink;
-	struct sift_batch *scratch;
+	size_t id; /* of the table */
+	struct sift_batch scratch;
 	uint16_t *picks; /* the column of each cell */
 	uint64_t *row;
 	struct sift_intern recent;  /* texts, most of which come again and again */
 	SIFT_VEC(uint64_t) offsets; /* of those, by id */
 };
 
-static int add_text(struct copy *copy, struct sift_value *cell, struct sift_error *err)
+static int add_text(struct sift_table_copy *copy, struct sift_value *cell, struct sift_error *err)
 {
 	struct sift_spool *texts = &copy->stored.texts;
 	struct sift_value text;
 
-	sift_batch_clear(copy->scratch);
-	if (!sift_batch_add(copy->scratch, cell, 1))
+	sift_batch_clear(&copy->scratch);
+	if (!sift_batch_add(&copy->scratch, cell, 1))
 		return sift_no_memory(err);
-	text = *copy->scratch->cells.at;
+	text = *copy->scratch.cells.at;
 	*cell = (struct sift_value){ text.kind, .u = texts->len };
 	return sift_spool_add(texts, &text.len, sizeof text.len, err) < 0
 	               ? -1
 	               : sift_spool_add(texts, text.blob, text.len, err);
 }
 
-static void forget_texts(struct copy *copy)
+static void forget_texts(struct sift_table_copy *copy)
 {
 	sift_intern_free(&copy->recent);
 	sift_vec_free(&copy->offsets);
 }
 
-static int keep_text(struct copy *copy, struct sift_value *cell, struct sift_error *err)
+static int keep_text(struct sift_table_copy *copy, struct sift_value *cell, struct sift_error *err)
 {
 	const struct sift_interned *text;
 
@@ -58,7 +59,7 @@ static int keep_text(struct copy *copy, struct sift_value *cell, struct sift_err
 
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
 {
-	struct copy *copy = sift_container(sink, struct copy, sink);
+	struct sift_table_copy *copy = sift_container(sink, struct sift_table_copy, sink);
 	struct sift_stored *stored = &copy->stored;
 	uint8_t *kinds = (uint8_t *)(copy->row + stored->width);
 
@@ -81,13 +82,13 @@ static int put_row(struct sift_sink *sink, const struct sift_value *cells, struc
 }
 
 /* NULL when out of memory. */
-static struct sift_sink *begin_copy(struct sift_table_store *store, const struct sift_table *table,
-                                    sift_column_set columns)
+static struct sift_sink *begin_copy(struct sift_table_store *store, size_t id, sift_column_set columns)
 {
-	struct copy *copy = sift_arena_new(&store->arena, *copy);
+	const struct sift_table *table = store->dataset->tables.at[id].table;
+	struct sift_table_copy *copy = sift_arena_new(&store->arena, *copy);
 	struct sift_stored *stored = copy ? &copy->stored : NULL;
 
-	if (!copy || !sift_vec_push(&store->all, stored) ||
+	if (!copy || !sift_vec_push(&store->all, copy) ||
 	    !(copy->picks = sift_arena_alloc(&store->arena, table->width, sizeof *copy->picks)) ||
 	    !(stored->places = sift_arena_alloc(&store->arena, table->width, sizeof *stored->places)))
 		return NULL;
@@ -102,50 +103,45 @@ static struct sift_sink *begin_copy(struct sift_table_store *store, const struct
 	stored->row_size =
 		(stored->width + (stored->width + sizeof stored->count + 7) / 8) * sizeof *copy->row;
 	copy->sink = (struct sift_sink){ table, .put = put_row };
-	copy->scratch = &store->scratch;
+	copy->id = id;
 	return (copy->row = sift_arena_alloc(&store->arena, 1, stored->row_size)) ? &copy->sink : NULL;
 }
 
-int sift_table_store_fill(struct sift_table_store *store, const sift_column_set *wanted,
+int sift_table_store_fill(struct sift_table_store *store, struct sift_request *requests,
                           struct sift_error *err)
 {
 	struct sift_dataset *dataset = store->dataset;
-	struct sift_request *requests =
-		sift_arena_alloc(&store->arena, dataset->tables.len, sizeof *requests);
+	size_t first = store->all.len;
 
-	if (!requests || !sift_vec_extend(&store->by_id, dataset->tables.len))
+	if (!sift_vec_extend(&store->by_id, dataset->tables.len))
 		return sift_no_memory(err);
 	for (size_t id = 0; id < dataset->tables.len; id++) {
-		requests[id].columns = wanted[id];
-		if (wanted[id] &&
-		    !(requests[id].sink = begin_copy(store, dataset->tables.at[id].table, wanted[id])))
+		requests[id].sink = NULL;
+		if (requests[id].columns &&
+		    !(requests[id].sink = begin_copy(store, id, requests[id].columns)))
 			return sift_no_memory(err);
 	}
 	if (sift_tables_fill(dataset, requests, err) < 0)
 		return -1;
-	for (size_t id = 0; id < dataset->tables.len; id++) {
-		struct sift_stored *stored =
-			requests[id].sink ? &sift_container(requests[id].sink, struct copy, sink)->stored
-					  : NULL;
+	for (size_t i = first; i < store->all.len; i++) {
+		struct sift_stored *stored = &store->all.at[i]->stored;
 
-		if (!stored)
-			continue;
 		if (sift_spool_seal(&stored->rows, err) < 0 || sift_spool_seal(&stored->texts, err) < 0)
 			return -1;
-		store->by_id.at[id] = stored;
+		store->by_id.at[store->all.at[i]->id] = stored;
 	}
 	return 0;
 }
 
 void sift_table_store_free(struct sift_table_store *store)
 {
-	sift_vec_each(stored, &store->all) {
-		forget_texts(sift_container(*stored, struct copy, stored));
-		sift_spool_free(&(*stored)->rows);
-		sift_spool_free(&(*stored)->texts);
+	sift_vec_each(copy, &store->all) {
+		forget_texts(*copy);
+		sift_batch_free(&(*copy)->scratch);
+		sift_spool_free(&(*copy)->stored.rows);
+		sift_spool_free(&(*copy)->stored.texts);
 	}
 	sift_vec_free(&store->all);
 	sift_vec_free(&store->by_id);
-	sift_batch_free(&store->scratch);
 	sift_arena_free(&store->arena);
 }

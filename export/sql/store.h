@@ -21,10 +21,9 @@ struct sift_stored {
 /* Starts with: struct sift_table_store store = { .dataset = ... }. */
 struct sift_table_store {
 	struct sift_dataset *dataset;
-	SIFT_VEC(struct sift_stored *)
-	by_id; /* the latest copy of each table; it may be shorter, or have NULL */
-	SIFT_VEC(struct sift_stored *) all;
-	struct sift_batch scratch;
+	/* The latest copy of each table; it may be shorter, or have NULL. */
+	SIFT_VEC(struct sift_stored *) by_id;
+	SIFT_VEC(struct sift_table_copy *) all;
 	struct sift_arena arena;
 };
 
@@ -37,8 +36,8 @@ static inline const struct sift_stored *sift_table_store_find(const struct sift_
 	return stored && !(columns & ~stored->columns) ? stored : NULL;
 }
 
-/* Stores tables in one pass. @wanted has the columns of each by its id, which are none for most. */
-int sift_table_store_fill(struct sift_table_store *store, const sift_column_set *wanted,
+/* Stores tables in one pass. @requests has the columns of each by its id, or none; this sets their sinks. */
+int sift_table_store_fill(struct sift_table_store *store, struct sift_request *requests,
                           struct sift_error *err);
 void sift_table_store_free(struct sift_table_store *store);
 

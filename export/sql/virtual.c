@@ -19,8 +19,8 @@ struct plan {
 struct sift_virtual {
 	struct sift_dataset *dataset;
 	struct sift_error *err;
-	struct use *uses;        /* by table id */
-	sift_column_set *wanted; /* likewise; only for store() */
+	struct use *uses;            /* by table id */
+	struct sift_request *wanted; /* likewise; only for store() */
 	struct sift_intern plan_keys;
 	SIFT_VEC(struct plan) plans;
 	struct sift_table_store store;
@@ -178,11 +178,11 @@ static const struct sift_stored *store(const struct table *table, sift_column_se
 		struct use use = all->uses[id];
 
 		if (!use.columns || use.was_read || sift_table_store_find(&all->store, id, use.columns))
-			all->wanted[id] = 0;
+			all->wanted[id].columns = 0;
 		else if (all->dataset->tables.at[id].table->is_long)
-			all->wanted[id] = use.columns | (stored ? stored->columns : 0);
+			all->wanted[id].columns = use.columns | (stored ? stored->columns : 0);
 		else
-			all->wanted[id] = SIFT_ALL_COLUMNS;
+			all->wanted[id].columns = SIFT_ALL_COLUMNS;
 	}
 	return sift_table_store_fill(&all->store, all->wanted, all->err) < 0
 	               ? NULL
