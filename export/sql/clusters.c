@@ -92,7 +92,7 @@ int sift_clusters_build(struct sift_clusters *clusters, const struct sift_stored
 	struct sift_arena buffers = { 0 };
 	int rc;
 
-	for (size_t i = 0; i < sift_search_equalities(search); i++)
+	for (size_t i = 0; i < search->equalities; i++)
 		if (!split(clusters, stored, search->terms[i]))
 			return sift_no_memory(err);
 	if (!clusters->term_count)

@@ -10,7 +10,7 @@
 
 static bool is_in_name(char c)
 {
-	return sift_is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c & 0x80;
+	return sift_is_name_char(c) || c & 0x80;
 }
 
 static const char *skip_past(const char *at, const char *end)
@@ -117,7 +117,7 @@ static void suggest_function(sqlite3 *db, const char *name, struct sift_error *e
 	char best[64];
 
 	/* Other dialects' names, to which the nearest spelling is no guide. */
-	if (!strcasecmp(name, "median") || !strncasecmp(name, "quantile", strlen("quantile"))) {
+	if (!strncasecmp(name, "quantile", strlen("quantile"))) {
 		sift_error_append(err, "; use percentile(x, p), where the median's p is 50");
 		return;
 	}

@@ -13,7 +13,7 @@ static int64_t place_in_range(const struct sift_lookup *lookup, uint32_t row)
 /* False if a null keeps it out of every search. */
 static bool hash_row(const struct sift_lookup *lookup, uint32_t row, uint64_t *hash)
 {
-	return sift_stored_hash(lookup->stored, row, lookup->search.terms, lookup->equalities, hash) &&
+	return sift_stored_hash(lookup->stored, row, lookup->search.terms, lookup->search.equalities, hash) &&
 	       (lookup->ranged < 0 ||
 	        sift_stored_cell(lookup->stored, row, lookup->ranged).kind != SIFT_NULL);
 }
@@ -70,7 +70,7 @@ static bool fill_buckets(struct sift_lookup *lookup)
 	uint32_t start = 0;
 	uint64_t hash;
 
-	lookup->mask = lookup->equalities ? UINT32_MAX >> __builtin_clz(stored->count / 2 | 0xff) : 0;
+	lookup->mask = lookup->search.equalities ? UINT32_MAX >> __builtin_clz(stored->count / 2 | 0xff) : 0;
 	if (!(lookup->ends = sift_zalloc(lookup->mask + (size_t)1, sizeof *lookup->ends)) ||
 	    !(lookup->entries = sift_alloc(stored->count, sizeof *lookup->entries)))
 		return false;
@@ -114,7 +114,7 @@ static void try_clusters_alone(struct sift_lookup *lookup)
 {
 	const struct sift_clusters *clusters = &lookup->clusters;
 	const struct sift_search *search = &lookup->search;
-	size_t left_out = lookup->equalities - clusters->term_count, first = 0;
+	size_t left_out = search->equalities - clusters->term_count, first = 0;
 	int ranged = lookup->ranged;
 
 	while (first < clusters->term_count && clusters->terms[first].column == search->terms[first].column)
@@ -132,12 +132,10 @@ static void try_clusters_alone(struct sift_lookup *lookup)
 int sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *source,
                       const struct sift_search *search, struct sift_error *err)
 {
-	size_t equalities = sift_search_equalities(search);
+	size_t equalities = search->equalities;
 
-	*lookup = (struct sift_lookup){
-		source,      *search, .stored = source, .equalities = equalities, .unhashed = equalities,
-		.ranged = -1
-	};
+	*lookup = (struct sift_lookup){ source, *search, .stored = source, .unhashed = equalities,
+		                        .ranged = -1 };
 	if (equalities < search->term_count && has_integers(lookup, search->terms[equalities].column))
 		lookup->ranged = search->terms[equalities].column;
 	else if (source->table->keyed)
@@ -221,7 +219,7 @@ struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_val
 
 	if (!lookup->entries && !lookup->clusters_suffice)
 		return all;
-	for (size_t i = 0; i < lookup->equalities; i++) {
+	for (size_t i = 0; i < lookup->search.equalities; i++) {
 		const struct sift_column *column =
 			&lookup->stored->table->columns[lookup->search.terms[i].column];
 		struct sift_value value;

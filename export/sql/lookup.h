@@ -21,7 +21,6 @@ struct sift_lookup {
 	struct sift_clusters clusters;
 	const struct sift_stored *stored; /* whose rows it finds: the source, or its clustered copy */
 	bool clusters_suffice;
-	size_t equalities;
 	size_t unhashed; /* the equality that is sought within a cluster; or else their count */
 	/* The column that orders a cluster or a bucket. With no range of integers, it is the key, as in an
 	 * export; or -1. */

@@ -108,9 +108,10 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 			counts[rank]++;
 		}
 	}
+	search.equalities = counts[VARYING_EQUALITY] + counts[FIXED_EQUALITY];
 	/* As in "the last switch on this CPU before that time", which an index answers at once. */
 	if (counts[VARYING_EQUALITY] && counts[VARYING_RANGE] && info->nOrderBy == 1 &&
-	    info->aOrderBy->iColumn == search.terms[sift_search_equalities(&search)].column && are_integers) {
+	    info->aOrderBy->iColumn == search.terms[search.equalities].column && are_integers) {
 		search.order = info->aOrderBy->desc ? -1 : 1;
 		info->orderByConsumed = true;
 	}
@@ -118,15 +119,6 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 	if (!table->is_long && !search.term_count)
 		take_order(&search, info, table);
 	return search;
-}
-
-size_t sift_search_equalities(const struct sift_search *search)
-{
-	size_t count = 0;
-
-	while (count < search->term_count && search->terms[count].op == SQLITE_INDEX_CONSTRAINT_EQ)
-		count++;
-	return count;
 }
 
 bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent)

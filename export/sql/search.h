@@ -18,14 +18,12 @@ struct sift_search {
 	struct sift_sort_key {
 		int16_t column, direction; /* 1 to ascend, or -1 */
 	} keys[SIFT_MOST_TERMS];
-	uint16_t term_count, key_count;
-	int32_t order; /* 1 or -1 if rows must ascend or descend in the column of that range; else 0 */
+	uint16_t term_count, equalities, key_count;
+	int16_t order; /* 1 or -1 if rows must ascend or descend in the column of that range; else 0 */
 };
 
 /* Answers SQLite's question of how the table @id would be searched, and at what cost. */
 struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table);
-/* How many of its terms are equalities. */
-size_t sift_search_equalities(const struct sift_search *search);
 
 /* Both ends are included. */
 struct sift_term_range {

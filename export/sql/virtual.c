@@ -10,9 +10,13 @@ struct use {
 	bool was_read;
 };
 
-/* A search of one table. SQLite knows it by its number. */
+/* A search of one table. SQLite knows it by its number, which is from 1. */
 struct plan {
-	struct sift_search search;
+	struct plan_key {
+		struct sift_search search;
+		uint64_t table_id;
+	} key;
+	int number;
 	struct sift_lookup *lookup; /* of the latest copy; or NULL */
 };
 
@@ -21,8 +25,7 @@ struct sift_virtual {
 	struct sift_error *err;
 	struct use *uses;            /* by table id */
 	struct sift_request *wanted; /* likewise; only for store() */
-	struct sift_intern plan_keys;
-	SIFT_VEC(struct plan) plans;
+	struct sift_keyed plans;
 	struct sift_table_store store;
 	SIFT_VEC(struct sift_lookup *) lookups;
 	struct cursor *spare; /* since a subquery opens a cursor for each row */
@@ -82,32 +85,21 @@ static int forget_table(sqlite3_vtab *base SIFT_UNUSED)
 	return SQLITE_OK;
 }
 
-/* Returns the number of the plan, or -1 when out of memory. */
-static int plan_for(const struct table *table, struct sift_search search)
-{
-	struct sift_virtual *all = table->all;
-	struct {
-		struct sift_search search;
-		uint64_t id;
-	} key = { search, table->id };
-	const struct sift_interned *known = sift_vec_reserve(&all->plans, all->plans.len + 1)
-	                                            ? sift_intern(&all->plan_keys, &key, sizeof key)
-	                                            : NULL;
-
-	if (known && known->id == all->plans.len)
-		all->plans.at[all->plans.len++] = (struct plan){ .search = search };
-	return known ? (int)known->id : -1;
-}
-
 static int plan_search(sqlite3_vtab *base, sqlite3_index_info *info)
 {
 	struct table *table = sift_container(base, struct table, base);
-	struct sift_search search = sift_search_plan(info, table->described);
+	struct sift_virtual *all = table->all;
+	struct plan_key key = { sift_search_plan(info, table->described), table->id };
+	struct plan *plan = sift_keyed_get(&all->plans, &key, sizeof key, sizeof *plan);
 
+	if (!plan)
+		return SQLITE_NOMEM;
+	if (!plan->number)
+		plan->number = all->plans.all.len;
+	info->idxNum = plan->number;
 	/* A table with no column could not be stored. */
-	table->all->uses[table->id].columns |= search.columns | 1;
-	info->idxNum = plan_for(table, search);
-	return info->idxNum < 0 ? SQLITE_NOMEM : SQLITE_OK;
+	all->uses[table->id].columns |= key.search.columns | 1;
+	return SQLITE_OK;
 }
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
@@ -199,30 +191,31 @@ static const struct sift_lookup *lookup_for(struct sift_virtual *all, struct pla
 		return plan->lookup;
 	if (!(lookup = sift_arena_new(&all->arena, *lookup)) || !sift_vec_push(&all->lookups, lookup))
 		return sift_no_memory_null(all->err);
-	if (sift_lookup_build(lookup, stored, &plan->search, all->err) < 0)
+	if (sift_lookup_build(lookup, stored, &plan->key.search, all->err) < 0)
 		return NULL;
 	return plan->lookup = lookup;
 }
 
-static int begin_search(sqlite3_vtab_cursor *base, int plan, const char *unused SIFT_UNUSED,
+static int begin_search(sqlite3_vtab_cursor *base, int number, const char *unused SIFT_UNUSED,
                         int count SIFT_UNUSED, sqlite3_value **values)
 {
 	struct cursor *cursor = sift_container(base, struct cursor, base);
 	const struct table *table = table_of(cursor);
 	struct sift_virtual *all = table->all;
-	struct sift_search search = all->plans.at[plan].search;
-	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search.columns);
+	struct plan *plan = all->plans.all.at[number - 1];
+	const struct sift_search *search = &plan->key.search;
+	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search->columns);
 
 	end_search(cursor);
-	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search.order &&
+	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search->order &&
 	    !needs_whole_pass(all)) {
 		all->uses[table->id].was_read = true;
-		cursor->scan = sift_scan_begin(all->dataset, table->id, &search, values, all->err);
+		cursor->scan = sift_scan_begin(all->dataset, table->id, search, values, all->err);
 		return cursor->scan ? next_row(base) : SQLITE_ERROR;
 	}
-	if (!stored && !(stored = store(table, search.columns)))
+	if (!stored && !(stored = store(table, search->columns)))
 		return SQLITE_ERROR;
-	if (!(cursor->lookup = lookup_for(all, &all->plans.at[plan], stored)))
+	if (!(cursor->lookup = lookup_for(all, plan, stored)))
 		return SQLITE_ERROR;
 	cursor->left = sift_lookup_find(cursor->lookup, values);
 	return next_row(base);
@@ -307,8 +300,7 @@ void sift_virtual_free(struct sift_virtual *tables)
 	sift_vec_each(lookup, &tables->lookups)
 		sift_lookup_free(*lookup);
 	sift_vec_free(&tables->lookups);
-	sift_vec_free(&tables->plans);
-	sift_intern_free(&tables->plan_keys);
+	sift_keyed_free(&tables->plans);
 	sift_table_store_free(&tables->store);
 	sift_arena_free(&tables->arena);
 	sift_free(tables);

@@ -27,11 +27,6 @@ struct sift_explained_recording {
 	struct sift_explained_recording *next;
 };
 
-struct table {
-	sqlite3_vtab base;
-	struct sift_sql_why *why;
-};
-
 struct cursor {
 	sqlite3_vtab_cursor base;
 	struct sift_batch rows; /* a copy, since another cursor may use the explainer meanwhile */
@@ -46,13 +41,9 @@ static int connect_table(sqlite3 *db, void *context, int count SIFT_UNUSED,
                          char **message SIFT_UNUSED)
 {
 	struct sift_sql_why *why = context;
-	struct table *table = sift_arena_new(&why->arena, *table);
 	struct sift_table shown = sift_causes_table;
 
-	if (!table)
-		return SQLITE_NOMEM;
-	table->why = why;
-	*base = &table->base;
+	*base = &why->table;
 	shown.width = SHOWN;
 	return sift_sqlite_declare(db, &shown, HIDDEN_COLUMNS);
 }
@@ -216,7 +207,7 @@ static int explain(struct cursor *cursor, struct sift_sql_why *why, bool wants_s
 static int begin_window(sqlite3_vtab_cursor *base, int wants_stack, const char *unused SIFT_UNUSED, int count,
                         sqlite3_value **values)
 {
-	struct sift_sql_why *why = sift_container(base->pVtab, struct table, base)->why;
+	struct sift_sql_why *why = sift_container(base->pVtab, struct sift_sql_why, table);
 	struct cursor *cursor = sift_container(base, struct cursor, base);
 
 	sift_batch_clear(&cursor->rows);

@@ -9,6 +9,7 @@
 struct sift_sql_why {
 	struct sift_error *err;
 
+	sqlite3_vtab table;
 	struct sift_explained_recording *first;
 	/* If the main database has many, they go by their ids. Only the one that was asked for last is open.
 	 */
