@@ -273,6 +273,9 @@ void sift_parquet_encoder_free(struct sift_parquet_encoder *encoder)
 	ZSTD_freeCCtx(encoder->zstd);
 	sift_vec_free(&encoder->present);
 	sift_vec_free(&encoder->numbers);
+	sift_vec_free(&encoder->values);
+	sift_vec_free(&encoder->definitions);
+	sift_vec_free(&encoder->repetitions);
 	sift_vec_free(&encoder->compressed);
 	sift_writer_free(&encoder->body);
 	sift_writer_free(&encoder->levels);

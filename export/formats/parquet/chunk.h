@@ -20,6 +20,8 @@ struct sift_parquet_page {
 struct sift_parquet_encoder {
 	ZSTD_CCtx *zstd;
 	SIFT_VEC(uint64_t) present, numbers;
+	SIFT_VEC(uint64_t) values; /* of a page that is not in a batch, as are these: */
+	SIFT_VEC(uint8_t) definitions, repetitions;
 	SIFT_VEC(char) compressed;
 	struct sift_writer body, levels;
 };

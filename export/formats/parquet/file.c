@@ -7,79 +7,72 @@
 #define FORMAT_VERSION 1
 #define TYPE_DEFINED_ORDER 1
 
-static bool add_chunks(struct sift_parquet_file *file, const struct sift_column *column)
-{
-	for (size_t i = 0; i < sift_parquet_leaf_count(column); i++)
-		if (!sift_vec_push(&file->chunks,
-		                   (struct sift_parquet_chunk){ .leaf = sift_parquet_leaf(column, i) }))
-			return false;
-	return true;
-}
-
 static bool have_chunks(struct sift_parquet_file *file)
 {
 	if (file->chunks.len)
 		return true;
-	if (!add_chunks(file, &file->shared->label_column))
-		return false;
-	for (size_t i = 0; i < file->table->width; i++)
-		if (!add_chunks(file, &file->table->columns[i]))
-			return false;
+	for (size_t i = 0; i <= file->table->width; i++) {
+		const struct sift_column *column = i ? &file->table->columns[i - 1] : file->label_column;
+
+		for (size_t leaf = 0; leaf < sift_parquet_leaf_count(column); leaf++)
+			if (!sift_vec_push(&file->chunks, (struct sift_parquet_chunk){
+								  .leaf = sift_parquet_leaf(column, leaf) }))
+				return false;
+	}
 	return true;
 }
 
-/* Makes a page of the shared arrays, with room for @most values and none in it. */
-static bool begin_page(struct sift_parquet_shared *shared, size_t most, struct sift_parquet_page *page)
+/* Makes a page of the encoder's arrays, with room for @most values and none in it. */
+static bool begin_page(struct sift_parquet_encoder *encoder, size_t most, struct sift_parquet_page *page)
 {
-	if (!sift_vec_reserve(&shared->values, most) || !sift_vec_reserve(&shared->definitions, most) ||
-	    !sift_vec_reserve(&shared->repetitions, most))
+	if (!sift_vec_reserve(&encoder->values, most) || !sift_vec_reserve(&encoder->definitions, most) ||
+	    !sift_vec_reserve(&encoder->repetitions, most))
 		return false;
-	*page = (struct sift_parquet_page){ 0, shared->values.at, shared->definitions.at,
-		                            shared->repetitions.at, page->bytes };
+	*page = (struct sift_parquet_page){ 0, encoder->values.at, encoder->definitions.at,
+		                            encoder->repetitions.at, page->bytes };
 	return true;
 }
 
 static bool add_labels(struct sift_parquet_file *file, size_t rows)
 {
-	struct sift_parquet_shared *shared = file->shared;
-	struct sift_parquet_page page = { .bytes = shared->label.at };
-	uint64_t label = sift_range(0, shared->label.len), *values;
+	struct sift_parquet_page page = { .bytes = file->label.at };
+	uint64_t label = sift_range(0, file->label.len), *values;
 
-	if (!begin_page(shared, rows, &page))
+	if (!begin_page(file->encoder, rows, &page))
 		return false;
-	values = shared->values.at;
+	values = file->encoder->values.at;
 	for (size_t i = 0; i < rows; i++)
 		values[i] = label;
-	memset(shared->definitions.at, 1, rows);
+	memset(file->encoder->definitions.at, 1, rows);
 	page.count = rows;
-	return sift_parquet_chunk_add(file->chunks.at, &page, &shared->encoder);
+	return sift_parquet_chunk_add(file->chunks.at, &page, file->encoder);
 }
 
 /* Turns a page of lists into one of their items, or of the member @leaf of their items' @leaves. */
-static bool flatten(struct sift_parquet_shared *shared, const struct sift_parquet_batch *batch, size_t leaf,
+static bool flatten(struct sift_parquet_encoder *encoder, const struct sift_parquet_batch *batch, size_t leaf,
                     size_t leaves, struct sift_parquet_page *page)
 {
 	const struct sift_parquet_page lists = *page;
 
-	if (!begin_page(shared, lists.count + batch->items.len, page))
+	if (!begin_page(encoder, lists.count + batch->items.len, page))
 		return false;
 	for (size_t row = 0; row < lists.count; row++) {
 		uint64_t range = lists.definitions[row] ? lists.values[row] : 0;
 		size_t first = sift_range_first(range), count = sift_range_count(range);
 
 		if (!count) {
-			shared->values.at[page->count] = 0;
-			shared->definitions.at[page->count] =
+			encoder->values.at[page->count] = 0;
+			encoder->definitions.at[page->count] =
 				lists.definitions[row] ? SIFT_PARQUET_EMPTY_LIST : SIFT_PARQUET_NULL_LIST;
-			shared->repetitions.at[page->count++] = 0;
+			encoder->repetitions.at[page->count++] = 0;
 		}
 		for (size_t i = 0; i < count; i++) {
 			const struct sift_parquet_item *item = &batch->items.at[first + i * leaves + leaf];
 
-			shared->values.at[page->count] = item->value;
-			shared->definitions.at[page->count] =
+			encoder->values.at[page->count] = item->value;
+			encoder->definitions.at[page->count] =
 				item->is_present ? SIFT_PARQUET_ITEM : SIFT_PARQUET_NULL_ITEM;
-			shared->repetitions.at[page->count++] = i > 0;
+			encoder->repetitions.at[page->count++] = i > 0;
 		}
 	}
 	return true;
@@ -100,8 +93,8 @@ bool sift_parquet_file_add(struct sift_parquet_file *file, const struct sift_par
 				                          batch->is_present.at + i * batch->stride,
 				                          .bytes = sift_writer_text(&batch->bytes).at };
 
-			if ((chunk->leaf.is_in_list && !flatten(file->shared, batch, leaf, leaves, &page)) ||
-			    !sift_parquet_chunk_add(chunk, &page, &file->shared->encoder))
+			if ((chunk->leaf.is_in_list && !flatten(file->encoder, batch, leaf, leaves, &page)) ||
+			    !sift_parquet_chunk_add(chunk, &page, file->encoder))
 				return false;
 		}
 	}
@@ -120,7 +113,7 @@ static bool put_group(struct sift_parquet_file *file, struct sift_writer *out)
 
 	sift_thrift_list(&group, 1, SIFT_THRIFT_STRUCT, file->chunks.len);
 	sift_vec_each(chunk, &file->chunks) {
-		if (!sift_parquet_chunk_put(chunk, out, file->size, group.w, &file->shared->encoder))
+		if (!sift_parquet_chunk_put(chunk, out, file->size, group.w, file->encoder))
 			return false;
 		uncompressed_size += chunk->uncompressed_size;
 		sift_parquet_chunk_clear(chunk);
@@ -155,7 +148,7 @@ bool sift_parquet_file_end(struct sift_parquet_file *file, struct sift_writer *o
 		return false;
 	start = out->len;
 	sift_thrift_i32(&footer, 1, FORMAT_VERSION);
-	sift_parquet_put_schema(&footer, 2, &file->shared->label_column, file->table);
+	sift_parquet_put_schema(&footer, 2, file->label_column, file->table);
 	sift_thrift_i64(&footer, 3, file->rows);
 	sift_thrift_list(&footer, 4, SIFT_THRIFT_STRUCT, file->groups);
 	sift_put_text(out, sift_writer_text(&file->group_list));
@@ -176,12 +169,4 @@ void sift_parquet_file_free(struct sift_parquet_file *file)
 		sift_parquet_chunk_clear(chunk);
 	sift_vec_free(&file->chunks);
 	sift_writer_free(&file->group_list);
-}
-
-void sift_parquet_shared_free(struct sift_parquet_shared *shared)
-{
-	sift_parquet_encoder_free(&shared->encoder);
-	sift_vec_free(&shared->values);
-	sift_vec_free(&shared->definitions);
-	sift_vec_free(&shared->repetitions);
 }

@@ -5,21 +5,12 @@
 #include "export/formats/parquet/batch.h"
 #include "export/formats/parquet/chunk.h"
 
-/* What the files of a recording share. Set the members before the first blank line, and leave the rest zero.
- */
-struct sift_parquet_shared {
-	struct sift_column label_column; /* comes first in every file */
-	struct sift_text label;
-
-	struct sift_parquet_encoder encoder;
-	SIFT_VEC(uint64_t) values;
-	SIFT_VEC(uint8_t) definitions, repetitions;
-};
-
-/* Starts as { shared, table }. */
+/* Set the members before the first blank line, and leave the rest zero. */
 struct sift_parquet_file {
-	struct sift_parquet_shared *shared;
+	struct sift_parquet_encoder *encoder;
 	const struct sift_table *table;
+	const struct sift_column *label_column; /* comes before those of the table */
+	struct sift_text label;
 
 	SIFT_VEC(struct sift_parquet_chunk) chunks; /* of the open row group, by leaf */
 	uint64_t open_rows;
@@ -39,4 +30,3 @@ bool sift_parquet_file_flush(struct sift_parquet_file *file, struct sift_writer 
 bool sift_parquet_file_end(struct sift_parquet_file *file, struct sift_writer *out);
 
 void sift_parquet_file_free(struct sift_parquet_file *file);
-void sift_parquet_shared_free(struct sift_parquet_shared *shared);

@@ -37,7 +37,8 @@ struct encode_job {
 
 struct sift_parquet {
 	struct sift_output *folder;
-	const char *file_name;
+	struct sift_column label_column;
+	const char *label, *file_name;
 	SIFT_VEC(struct table_sink *) sinks;
 	size_t spare_cells;
 	struct sift_arena arena;
@@ -48,7 +49,7 @@ struct sift_parquet {
 	uint64_t queued, rows; /* jobs so far, and what they held */
 
 	/* These belong to the worker while there is one. */
-	struct sift_parquet_shared shared;
+	struct sift_parquet_encoder encoder;
 	size_t open_size;
 	bool failed;
 };
@@ -63,8 +64,7 @@ static const char *escape(struct sift_arena *arena, const char *name)
 	const char *escaped;
 
 	for (const char *c = name; *c; c++) {
-		if (sift_is_digit(*c) || (*c >= 'a' && *c <= 'z') || (*c >= 'A' && *c <= 'Z') ||
-		    (c > name && strchr("._-", *c)))
+		if (strchr("._-", *c) ? c > name : sift_is_name_char(*c))
 			sift_put_char(&w, *c);
 		else
 			sift_putf(&w, "%%%02X", (uint8_t)*c);
@@ -81,8 +81,8 @@ struct sift_parquet *sift_parquet_create(struct sift_output *folder, struct sift
 
 	if (!parquet)
 		return sift_no_memory_null(err);
-	*parquet = (struct sift_parquet){ folder, .spare_cells = SPARE_CELLS, .wants_thread = threaded,
-		                          .shared = { label_column, .label = sift_text_of(label) } };
+	*parquet = (struct sift_parquet){ folder, label_column, label, .spare_cells = SPARE_CELLS,
+		                          .wants_thread = threaded };
 	if ((parquet->file_name = escape(&parquet->arena, label)))
 		return parquet;
 	sift_parquet_free(parquet);
@@ -209,7 +209,8 @@ struct sift_sink *sift_parquet_add(struct sift_parquet *parquet, const struct si
 		                     .parquet = parquet,
 		                     .member = { .name = name },
 		                     .batch_rows = FIRST_BATCH_ROWS,
-		                     .file = { &parquet->shared, .table = table } };
+		                     .file = { &parquet->encoder, table, &parquet->label_column,
+		                               .label = sift_text_of(parquet->label) } };
 	return &sink->sink;
 }
 
@@ -263,7 +264,7 @@ void sift_parquet_free(struct sift_parquet *parquet)
 		sift_parquet_file_free(&(*sink)->file);
 	}
 	sift_vec_free(&parquet->sinks);
-	sift_parquet_shared_free(&parquet->shared);
+	sift_parquet_encoder_free(&parquet->encoder);
 	sift_arena_free(&parquet->arena);
 	sift_free(parquet);
 }

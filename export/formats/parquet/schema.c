@@ -1,5 +1,7 @@
 #include "export/formats/parquet/schema.h"
 
+#include "export/formats/batch.h"
+
 /* The specification's names for the two levels below a list. */
 #define LIST "list"
 #define ELEMENT "element"
@@ -19,20 +21,14 @@ enum logical_type {
 	LOGICAL_LIST = 3
 };
 
-enum sift_parquet_type sift_parquet_type_of(enum sift_kind kind)
+/* Integers are signed, as in SQL. What has no type of its own is text. */
+static enum sift_parquet_type type_of(enum sift_kind kind)
 {
-	switch (kind) {
-	case SIFT_BOOL:
+	if (kind == SIFT_BOOL)
 		return SIFT_PARQUET_BOOLEAN;
-	case SIFT_INT:
-	case SIFT_UINT:
-	case SIFT_HEX:
-		return SIFT_PARQUET_INT64;
-	case SIFT_REAL:
+	if (kind == SIFT_REAL)
 		return SIFT_PARQUET_DOUBLE;
-	default:
-		return SIFT_PARQUET_BYTE_ARRAY;
-	}
+	return sift_kind_is_integer(kind) ? SIFT_PARQUET_INT64 : SIFT_PARQUET_BYTE_ARRAY;
 }
 
 size_t sift_parquet_leaf_count(const struct sift_column *column)
@@ -49,7 +45,7 @@ struct sift_parquet_leaf sift_parquet_leaf(const struct sift_column *column, siz
 		leaf.member = column->members->columns[index].name;
 		kind = column->members->columns[index].kind;
 	}
-	leaf.type = sift_parquet_type_of(kind);
+	leaf.type = type_of(kind);
 	leaf.is_text = leaf.type == SIFT_PARQUET_BYTE_ARRAY && kind != SIFT_BLOB;
 	return leaf;
 }

@@ -30,9 +30,6 @@ struct sift_parquet_leaf {
 	enum sift_parquet_type type;
 };
 
-/* Integers are signed, as in SQL. What has no type of its own is text. */
-enum sift_parquet_type sift_parquet_type_of(enum sift_kind kind);
-
 size_t sift_parquet_leaf_count(const struct sift_column *column);
 struct sift_parquet_leaf sift_parquet_leaf(const struct sift_column *column, size_t index);
 
