@@ -205,33 +205,6 @@ static struct sift_value registers_cell(struct sift_script_rows *rows, const str
 	return sift_tree_object(&rows->tree, begin);
 }
 
-static struct sift_value sample_cell(struct sift_script_rows *rows, const struct sift_sample *sample,
-                                     size_t field)
-{
-	switch (field) {
-	case SIFT_F_DATA_SRC:
-		return sift_hex(sample->data_src);
-	case SIFT_F_WEIGHT:
-		return sift_uint(sample->weight);
-	case SIFT_F_INS_LAT:
-		return sift_uint(sample->weight2);
-	case SIFT_F_RETIRE_LAT:
-		return sift_uint(sample->weight3);
-	case SIFT_F_IREGS:
-		return registers_cell(rows, &sample->interrupt_regs);
-	case SIFT_F_UREGS:
-		return registers_cell(rows, &sample->user_regs);
-	case SIFT_F_BPF_OUTPUT:
-		return sift_blob(sample->raw);
-	case SIFT_F_PHYS_ADDR:
-		return sift_if(sample->phys_addr, sift_hex(sample->phys_addr));
-	case SIFT_F_DATA_PAGE_SIZE:
-		return sift_if(sample->data_page_size, sift_uint(sample->data_page_size));
-	default:
-		return sift_if(sample->code_page_size, sift_uint(sample->code_page_size));
-	}
-}
-
 static struct sift_value time_of_day_cell(struct sift_script_rows *rows, uint64_t time)
 {
 	char date[SIFT_UTC_SIZE];
@@ -252,10 +225,33 @@ static struct sift_value flags_cell(struct sift_script_rows *rows, uint32_t flag
 	return sift_string(text);
 }
 
-static struct sift_value traced_cell(struct sift_script_rows *rows, const struct sift_traced *traced,
-                                     size_t field)
+/* What only some events record, and what only a hardware trace gives. */
+static struct sift_value detail_cell(struct sift_script_rows *rows, const struct sift_hit *hit, size_t field)
 {
+	const struct sift_sample *sample = &hit->event->sample;
+	const struct sift_traced *traced = &hit->traced;
+
 	switch (field) {
+	case SIFT_F_DATA_SRC:
+		return sift_hex(sample->data_src);
+	case SIFT_F_WEIGHT:
+		return sift_uint(sample->weight);
+	case SIFT_F_INS_LAT:
+		return sift_uint(sample->weight2);
+	case SIFT_F_RETIRE_LAT:
+		return sift_uint(sample->weight3);
+	case SIFT_F_IREGS:
+		return registers_cell(rows, &sample->interrupt_regs);
+	case SIFT_F_UREGS:
+		return registers_cell(rows, &sample->user_regs);
+	case SIFT_F_BPF_OUTPUT:
+		return sift_blob(sample->raw);
+	case SIFT_F_PHYS_ADDR:
+		return sift_if(sample->phys_addr, sift_hex(sample->phys_addr));
+	case SIFT_F_DATA_PAGE_SIZE:
+		return sift_if(sample->data_page_size, sift_uint(sample->data_page_size));
+	case SIFT_F_CODE_PAGE_SIZE:
+		return sift_if(sample->code_page_size, sift_uint(sample->code_page_size));
 	case SIFT_F_FLAGS:
 		return sift_if(traced->flags, flags_cell(rows, traced->flags));
 	case SIFT_F_CALLINDENT:
@@ -310,13 +306,6 @@ static struct sift_value cell(struct sift_script_rows *rows, const struct sift_h
 	case SIFT_F_BRSTACK:
 	case SIFT_F_BRSTACKSYM:
 		return branches_cell(rows, hit, column == SIFT_F_BRSTACKSYM);
-	case SIFT_F_FLAGS:
-	case SIFT_F_CALLINDENT:
-	case SIFT_F_SYNTH:
-	case SIFT_F_INSNLEN:
-	case SIFT_F_INSN:
-	case SIFT_F_IPC:
-		return traced_cell(rows, &hit->traced, column);
 	case ERROR:
 		return sift_if(hit->traced.error, sift_string(sift_fault_words(hit->traced.error).name));
 	case STACK:
@@ -324,7 +313,7 @@ static struct sift_value cell(struct sift_script_rows *rows, const struct sift_h
 	case STACK_CUT_SHORT:
 		return sift_bool(rows->stack->cut_short);
 	default:
-		return sample_cell(rows, &hit->event->sample, column);
+		return detail_cell(rows, hit, column);
 	}
 }
 
