@@ -135,8 +135,9 @@ int sift_connection_attach(struct sift_connection *connection, struct sift_sql_i
 	if (!input.dataset)
 		return check_version(connection, input) < 0 ? -1 : read_health(connection, attachment);
 	if (input.dataset->origin &&
-	    sift_sql_why_offer(&connection->why, input.name, input.dataset->origin) < 0)
-		return -1;
+	    !sift_vec_push(&connection->why.recordings,
+	                   (struct sift_explained_recording){ input.name, .origin = input.dataset->origin }))
+		return sift_no_memory(err);
 	return sift_virtual_create(&attachment->tables, connection->db, input.name, input.dataset, err);
 }
 

@@ -19,14 +19,6 @@ enum argument {
 	ARGUMENTS
 };
 
-struct sift_explained_recording {
-	const char *database;
-	struct sift_origin *origin;
-	struct sift_pass pass;
-	struct sift_explainer *explainer; /* NULL until it has been read */
-	struct sift_explained_recording *next;
-};
-
 struct cursor {
 	sqlite3_vtab_cursor base;
 	struct sift_batch rows; /* a copy, since another cursor may use the explainer meanwhile */
@@ -122,20 +114,18 @@ static void close_recording(const struct sift_sql_why *why, struct sift_explaine
 
 static void close_member(struct sift_sql_why *why)
 {
-	if (!why->member || !why->member->origin)
+	if (!why->member.origin)
 		return;
-	close_recording(why, why->member);
-	sift_origin_close(why->member->origin);
-	why->member->origin = NULL;
+	close_recording(why, &why->member);
+	sift_origin_close(why->member.origin);
+	why->member.origin = NULL;
 }
 
 /* NULL on failure. */
 static struct sift_explained_recording *find_member(struct sift_sql_why *why, const char *id)
 {
-	if (!why->member && !(why->member = sift_arena_new(&why->arena, *why->member)))
-		return sift_no_memory_null(why->err);
-	if (id && why->member->origin && !strcmp(why->member->database, id))
-		return why->member;
+	if (id && why->member.origin && !strcmp(why->member.database, id))
+		return &why->member;
 	close_member(why);
 	sift_vec_each(member, &why->fleet->members) {
 		if (!id || member->is_left_out || strcmp(member->tag.id, id) != 0)
@@ -145,9 +135,9 @@ static struct sift_explained_recording *find_member(struct sift_sql_why *why, co
 			why->member_origin.warn = NULL;
 		else if (!sift_map_put(&why->opened, (uintptr_t)member, member))
 			return sift_no_memory_null(why->err);
-		*why->member =
+		why->member =
 			(struct sift_explained_recording){ member->tag.id, .origin = &why->member_origin };
-		return why->member;
+		return &why->member;
 	}
 	sift_error_set(why->err, SIFT_USAGE,
 	               "with many recordings, the fourth argument of why() is a recording_id");
@@ -157,10 +147,11 @@ static struct sift_explained_recording *find_member(struct sift_sql_why *why, co
 /* NULL on failure. */
 static struct sift_explained_recording *read_recording(struct sift_sql_why *why, const char *database)
 {
-	struct sift_explained_recording *recording = why->first;
+	struct sift_explained_recording *recording = NULL;
 
-	while (recording && database && sqlite3_stricmp(recording->database, database) != 0)
-		recording = recording->next;
+	sift_vec_each(each, &why->recordings)
+		if (!recording && (!database || !sqlite3_stricmp(each->database, database)))
+			recording = each;
 	if (why->fleet && (!recording || !database))
 		recording = find_member(why, database);
 	else if (!recording && database)
@@ -277,25 +268,12 @@ int sift_sql_add_why_function(sqlite3 *db, struct sift_sql_why *why)
 	return sqlite3_create_module(db, "why", &module, why);
 }
 
-int sift_sql_why_offer(struct sift_sql_why *why, const char *database, struct sift_origin *origin)
-{
-	struct sift_explained_recording **last = &why->first;
-
-	while (*last)
-		last = &(*last)->next;
-	if (!(*last = sift_arena_new(&why->arena, **last)))
-		return sift_no_memory(why->err);
-	(*last)->database = database;
-	(*last)->origin = origin;
-	return 0;
-}
-
 void sift_sql_why_free(struct sift_sql_why *why)
 {
-	for (struct sift_explained_recording *each = why->first; each; each = each->next)
+	sift_vec_each(each, &why->recordings)
 		close_recording(why, each);
 	close_member(why);
 	sift_map_free(&why->opened);
 	sift_tree_free(&why->tree);
-	sift_arena_free(&why->arena);
+	sift_vec_free(&why->recordings);
 }
