@@ -12,8 +12,8 @@ static const struct function {
 	sift_sql_function *call, *add_row;
 	sift_sql_finisher *finish;
 } functions[] = {
-	{ "percentile", 2, 2, SAFE, .add_row = sift_sql_add_to_percentile, sift_sql_finish_percentile },
-	{ "median", 1, 1, SAFE, .add_row = sift_sql_add_to_median, sift_sql_finish_median },
+	{ "percentile", 2, 2, SAFE, .add_row = sift_sql_keep_value, sift_sql_finish_percentile },
+	{ "median", 1, 1, SAFE, .add_row = sift_sql_keep_value, sift_sql_finish_median },
 	{ "stddev", 1, 1, SAFE, .add_row = sift_sql_add_to_stddev, sift_sql_finish_stddev },
 	{ "overlap", 4, 4, SAFE, .call = sift_sql_overlap },
 	{ "regexp", 2, 2, SAFE, .call = sift_sql_regexp },

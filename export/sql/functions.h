@@ -11,5 +11,5 @@ typedef void sift_sql_function(sqlite3_context *context, int count, sqlite3_valu
 typedef void sift_sql_finisher(sqlite3_context *context);
 
 sift_sql_function sift_sql_overlap, sift_sql_regexp, sift_sql_stack, sift_sql_utc;
-sift_sql_function sift_sql_add_to_percentile, sift_sql_add_to_median, sift_sql_add_to_stddev;
+sift_sql_function sift_sql_keep_value, sift_sql_add_to_stddev;
 sift_sql_finisher sift_sql_finish_percentile, sift_sql_finish_median, sift_sql_finish_stddev;

@@ -3,6 +3,8 @@
 
 #include "export/sql/functions.h"
 
+#define NEEDS_NUMBER " needs an x that is a number or null"
+
 struct percentile {
 	SIFT_VEC(struct sift_value) values;
 	double percent;
@@ -38,12 +40,14 @@ static double distance(struct sift_value from, struct sift_value to)
 	return real_of(to) - real_of(from);
 }
 
-void sift_sql_add_to_percentile(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
+/* Only percentile() has a second argument; median() keeps its values likewise. */
+void sift_sql_keep_value(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
 	struct sift_value value =
-		take_number(context, arguments[0], "percentile(x, p) needs an x that is a number or null");
-	struct sift_value percent = sift_sqlite_number(arguments[1]);
+		take_number(context, arguments[0],
+	                    count > 1 ? "percentile(x, p)" NEEDS_NUMBER : "median(x)" NEEDS_NUMBER);
+	struct sift_value percent = count > 1 ? sift_sqlite_number(arguments[1]) : sift_int(50);
 
 	if (!state) {
 		sqlite3_result_error_nomem(context);
@@ -81,16 +85,6 @@ void sift_sql_finish_percentile(sqlite3_context *context)
 	sift_vec_free(&state->values);
 }
 
-void sift_sql_add_to_median(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
-{
-	struct percentile *state = sqlite3_aggregate_context(context, sizeof *state);
-	struct sift_value value =
-		take_number(context, arguments[0], "median(x) needs an x that is a number or null");
-
-	if (!state || (value.kind != SIFT_NULL && !sift_vec_push(&state->values, value)))
-		sqlite3_result_error_nomem(context);
-}
-
 /* An integer where that is exact. */
 static struct sift_value midpoint(struct sift_value low, struct sift_value high)
 {
@@ -114,8 +108,7 @@ void sift_sql_finish_median(sqlite3_context *context)
 void sift_sql_add_to_stddev(sqlite3_context *context, int count SIFT_UNUSED, sqlite3_value **arguments)
 {
 	struct spread *state = sqlite3_aggregate_context(context, sizeof *state);
-	struct sift_value value =
-		take_number(context, arguments[0], "stddev(x) needs an x that is a number or null");
+	struct sift_value value = take_number(context, arguments[0], "stddev(x)" NEEDS_NUMBER);
 	double x, step;
 
 	if (!state)
