@@ -19,7 +19,7 @@ const struct sift_table sift_sql_schema_table = {
 /* A database does not say what its tables mean, so they are known by their names. */
 static const struct sift_table *described_table(const char *name)
 {
-	if (!strncmp(name, SIFT_TRACEPOINT_PREFIX, strlen(SIFT_TRACEPOINT_PREFIX)))
+	if (sift_starts_with(name, SIFT_TRACEPOINT_PREFIX))
 		return &sift_any_tracepoint_table;
 	return sift_registered_table(name);
 }
@@ -79,25 +79,23 @@ static int read_columns(struct sift_sql_catalog *catalog, sqlite3 *db, const cha
 	return rc == SQLITE_ERROR ? SQLITE_OK : rc;
 }
 
-static int add_relation(struct sift_sql_catalog *catalog, sqlite3_stmt *row, const char *database,
-                        struct sift_sql_relation relation)
+static int add_relation(struct sift_sql_catalog *catalog, sqlite3_stmt *row, const char *database)
 {
+	struct sift_sql_relation relation = { .is_view = sqlite3_column_int(row, 1) };
+
 	if (!(relation.full_name = relation.name = keep_text(catalog, row, 0)))
 		return SQLITE_NOMEM;
-	if (relation.attachment && strcmp(database, "main") != 0)
+	if (strcmp(database, "main") != 0 && strcmp(database, "temp") != 0)
 		relation.full_name = sift_arena_printf(&catalog->arena, "%s.%s", database, relation.name);
 	relation.doc = doc_of_relation(relation.name);
-	relation.is_view = sqlite3_column_int(row, 1);
 	if (!relation.full_name || !sift_vec_push(&catalog->relations, relation))
 		return SQLITE_NOMEM;
 	return read_columns(catalog, sqlite3_db_handle(row), database,
 	                    &catalog->relations.at[catalog->relations.len - 1]);
 }
 
-static int read_database(struct sift_sql_catalog *catalog, sqlite3 *db,
-                         const struct sift_attachment *attachment)
+static int read_database(struct sift_sql_catalog *catalog, sqlite3 *db, const char *database)
 {
-	const char *database = attachment ? attachment->input.name : "temp";
 	sqlite3_stmt *rows = NULL;
 	int rc = sift_sqlite_prepare(db,
 	                             sqlite3_mprintf("SELECT name, type = 'view' FROM \"%w\".sqlite_master "
@@ -107,8 +105,7 @@ static int read_database(struct sift_sql_catalog *catalog, sqlite3 *db,
 	int end;
 
 	while (!rc && sqlite3_step(rows) == SQLITE_ROW)
-		rc = add_relation(catalog, rows, database,
-		                  (struct sift_sql_relation){ .attachment = attachment });
+		rc = add_relation(catalog, rows, database);
 	end = sqlite3_finalize(rows);
 	return rc ? rc : end;
 }
@@ -119,9 +116,9 @@ int sift_sql_catalog_read(struct sift_sql_catalog *catalog, const struct sift_co
 	int rc;
 
 	sift_vec_each(attachment, &connection->attached)
-		if ((rc = read_database(catalog, connection->db, attachment)))
+		if ((rc = read_database(catalog, connection->db, attachment->input.name)))
 			return sift_sqlite_fail(connection->db, rc, "read", attachment->input.path, err);
-	rc = read_database(catalog, connection->db, NULL);
+	rc = read_database(catalog, connection->db, "temp");
 	return rc ? sift_sqlite_fail(connection->db, rc, "read", SIFT_STORE_NAME, err) : 0;
 }
 

@@ -4,7 +4,6 @@
 #include "export/sql/connection.h"
 
 struct sift_sql_relation {
-	const struct sift_attachment *attachment; /* NULL for a temporary one */
 	const char *name;
 	const char *full_name; /* with its database's in front, unless that is main or temp */
 	const char *doc;       /* NULL if it is none of ours; so are those of columns */

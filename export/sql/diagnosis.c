@@ -191,7 +191,7 @@ static void suggest_option(const char *start, struct sift_error *err)
 		sift_error_append(err, "; --schema lists the tables and their columns");
 }
 
-static void blame_files(const struct sift_connection *connection, int rc)
+static int blame_files(const struct sift_connection *connection, int rc)
 {
 	struct sift_error names = { 0 };
 
@@ -200,10 +200,10 @@ static void blame_files(const struct sift_connection *connection, int rc)
 			sift_error_append(&names, "%s%s", *names.text ? " or " : "", attachment->input.path);
 	if (rc != SQLITE_CORRUPT && rc != SQLITE_NOTADB && rc != SQLITE_BUSY)
 		sift_error_append(&names, "%s" SIFT_STORE_NAME, *names.text ? " or " : "");
-	sift_sqlite_fail(connection->db, rc, "use", names.text, connection->err);
+	return sift_sqlite_fail(connection->db, rc, "use", names.text, connection->err);
 }
 
-void sift_sql_diagnose(const struct sift_sql_script *script, int rc)
+int sift_sql_diagnose(const struct sift_sql_script *script, int rc)
 {
 	const struct sift_connection *connection = script->connection;
 	const char *message = sqlite3_errmsg(connection->db), *refusal = connection->refusal, *at = NULL;
@@ -211,11 +211,12 @@ void sift_sql_diagnose(const struct sift_sql_script *script, int rc)
 	char name[128];
 	enum unknown unknown = refusal ? NOTHING : find_unknown(message, name, sizeof name);
 
+	/* A table that could not be read has told why. */
+	if (connection->err->code)
+		return -1;
 	if (!refusal && rc != SQLITE_ERROR && rc != SQLITE_CONSTRAINT && rc != SQLITE_MISMATCH &&
-	    rc != SQLITE_TOOBIG) {
-		blame_files(connection, rc);
-		return;
-	}
+	    rc != SQLITE_TOOBIG)
+		return blame_files(connection, rc);
 	if (strstr(message, "may not be modified") || strstr(message, "because it is a view"))
 		refusal = SIFT_SQL_READ_ONLY;
 	/* An offset within a view's own text is of no use. */
@@ -234,4 +235,5 @@ void sift_sql_diagnose(const struct sift_sql_script *script, int rc)
 		suggest(script, unknown, name, at);
 	else if (at == skip_space(script->start) && strstr(message, "syntax error"))
 		suggest_option(at, connection->err);
+	return -1;
 }

@@ -2,14 +2,6 @@
 
 #include "export/sql/diagnosis.h"
 
-static int fail(const struct sift_sql_script *script, int rc)
-{
-	/* A table that could not be read has told why. */
-	if (!script->connection->err->code)
-		sift_sql_diagnose(script, rc);
-	return -1;
-}
-
 /* JSON cannot have a name twice. */
 static const char *free_name(struct sift_sql_script *script, const struct sift_table *table, const char *name)
 {
@@ -68,12 +60,12 @@ int sift_sql_script_next(struct sift_sql_script *script)
 		int rc = prepare(script), width;
 
 		if (rc)
-			return fail(script, rc);
+			return sift_sql_diagnose(script, rc);
 		if (!script->statement)
 			continue;
 		script->state = sqlite3_step(script->statement);
 		if (script->state != SQLITE_ROW && script->state != SQLITE_DONE)
-			return fail(script, script->state);
+			return sift_sql_diagnose(script, script->state);
 		if ((width = sqlite3_column_count(script->statement)))
 			return describe_result(script, width) ? 1 : sift_no_memory(script->connection->err);
 	}
@@ -97,7 +89,7 @@ int sift_sql_script_put(struct sift_sql_script *script, struct sift_sink *sink)
 		if (sift_sink_put(sink, script->cells, table->width, err) < 0)
 			return -1;
 	}
-	return script->state == SQLITE_DONE ? 0 : fail(script, script->state);
+	return script->state == SQLITE_DONE ? 0 : sift_sql_diagnose(script, script->state);
 }
 
 void sift_sql_script_free(struct sift_sql_script *script)
