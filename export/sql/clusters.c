@@ -42,8 +42,7 @@ static bool split(struct sift_clusters *clusters, const struct sift_stored *stor
 static bool lay_out(struct sift_clusters *clusters, const struct sift_stored *stored,
                     struct sift_arena *buffers)
 {
-	sift_vec_each(each, &clusters->all.all) {
-		struct sift_cluster *cluster = *each;
+	sift_keyed_each(cluster, struct sift_cluster, &clusters->all) {
 		uint32_t size = cluster->end;
 
 		cluster->first = cluster->end = clusters->copy.count;
@@ -80,8 +79,8 @@ static int copy_rows(struct sift_clusters *clusters, const struct sift_stored *s
 		memcpy(cluster->buffer + cluster->held++ * stored->row_size, sift_stored_row(stored, row),
 		       stored->row_size);
 	}
-	sift_vec_each(cluster, &clusters->all.all)
-		if (flush(&clusters->copy, *cluster, err) < 0)
+	sift_keyed_each(cluster, struct sift_cluster, &clusters->all)
+		if (flush(&clusters->copy, cluster, err) < 0)
 			return -1;
 	return sift_spool_seal(&clusters->copy.rows, err);
 }

@@ -94,8 +94,7 @@ static bool fill_buckets(struct sift_lookup *lookup)
 
 static bool clusters_ascend(const struct sift_clusters *clusters, size_t column)
 {
-	sift_vec_each(each, &clusters->all.all) {
-		const struct sift_cluster *cluster = *each;
+	sift_keyed_each(cluster, const struct sift_cluster, &clusters->all) {
 		int64_t before = INT64_MIN;
 
 		for (uint32_t row = cluster->first; row < cluster->end; row++) {
@@ -189,28 +188,24 @@ static uint32_t seek(const struct sift_lookup *lookup, struct sift_found found, 
 	return found.first;
 }
 
-/* Applies the terms on the ranged column. *@near is as for seek(), and gets the last place that was sought.
+/* Applies the bounds of the ranged column. *@near is as for seek(), and gets the last place that was sought.
  */
 static struct sift_found narrow(const struct sift_lookup *lookup, struct sift_found found,
-                                sqlite3_value **values, uint32_t *near)
+                                const struct sift_bounds *bounds, uint32_t *near)
 {
-	const struct sift_search *search = &lookup->search;
-
-	for (size_t i = lookup->unhashed; i < search->term_count; i++) {
-		struct sift_term_range bounds;
-
-		if (search->terms[i].column != lookup->ranged ||
-		    !sift_term_bounds(search->terms[i], values[i], &bounds))
+	sift_vec_each(bound, bounds) {
+		if ((int)bound->column != lookup->ranged)
 			continue;
-		if (bounds.least > INT64_MIN)
-			*near = found.first = seek(lookup, found, bounds.least, true, *near);
-		if (bounds.most < INT64_MAX)
-			*near = found.end = seek(lookup, found, bounds.most, false, *near);
+		if (bound->least > INT64_MIN)
+			*near = found.first = seek(lookup, found, bound->least, true, *near);
+		if (bound->most < INT64_MAX)
+			*near = found.end = seek(lookup, found, bound->most, false, *near);
 	}
 	return found;
 }
 
-struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values)
+struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values,
+                                   const struct sift_bounds *bounds)
 {
 	struct sift_found all = { .end = lookup->stored->count }, none = { 0 };
 	uint32_t bucket, nowhere = UINT32_MAX;
@@ -235,13 +230,13 @@ struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_val
 		if (!(cluster = sift_cluster_of(&lookup->clusters, hash)))
 			return none;
 		return narrow(lookup, (struct sift_found){ .first = cluster->first, .end = cluster->end },
-		              values, &cluster->latest);
+		              bounds, &cluster->latest);
 	}
 	bucket = hash & lookup->mask;
 	return narrow(lookup,
 	              (struct sift_found){ lookup->entries, bucket ? lookup->ends[bucket - 1] : 0,
 	                                   lookup->ends[bucket], hash >> 32 },
-	              values, &nowhere);
+	              bounds, &nowhere);
 }
 
 void sift_lookup_free(struct sift_lookup *lookup)

@@ -1,5 +1,5 @@
 /*
- * An index of a stored table, for one search. It may find too many rows, since SQLite checks each.
+ * An index of a stored table, for one search. It may find too many rows.
  *
  * A table that is in a file is first clustered, if it can be. That is index enough if one more column at most
  * is searched, and the clusters are in its order, as those of a task are in time. Otherwise rows go into
@@ -39,8 +39,9 @@ struct sift_found {
 /* Returns 0 or -1. It must not move; free it in any case. */
 int sift_lookup_build(struct sift_lookup *lookup, const struct sift_stored *source,
                       const struct sift_search *search, struct sift_error *err);
-/* @values has one for each term. */
-struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values);
+/* @values has one for each term, and @bounds are theirs. */
+struct sift_found sift_lookup_find(const struct sift_lookup *lookup, sqlite3_value **values,
+                                   const struct sift_bounds *bounds);
 void sift_lookup_free(struct sift_lookup *lookup);
 
 /* Takes the first row, or if @backwards the last. False if there is none. */

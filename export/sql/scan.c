@@ -5,74 +5,65 @@
 /* How far reading can be ahead of the query. */
 #define STEPS_AT_A_TIME 1024
 
-struct bound {
-	size_t column;
-	struct sift_term_range extent;
-};
-
 struct sift_scan {
 	struct sift_sink sink;
 	struct sift_pass pass;
 	struct sift_fleet_rows *of_many; /* in place of that */
 
-	struct bound bounds[SIFT_MOST_TERMS];
-	size_t bound_count;
+	const struct sift_bounds *bounds;
 	struct sift_batch rows; /* of the last steps */
 	size_t next_cell;
 	uint64_t row_count;
 	struct sift_request requests[]; /* by table id */
 };
 
+/* Counts the row, and says whether it is wanted. */
+static bool admits(struct sift_scan *scan, const struct sift_value *cells)
+{
+	scan->row_count++;
+	sift_vec_each(bound, scan->bounds)
+		if (!sift_bound_admits(bound, cells[bound->column]))
+			return false;
+	return true;
+}
+
 static int put_row(struct sift_sink *sink, const struct sift_value *cells, struct sift_error *err)
 {
 	struct sift_scan *scan = sift_container(sink, struct sift_scan, sink);
 
-	scan->row_count++;
-	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++) {
-		const struct sift_value *cell = &cells[bound->column];
-
-		if (cell->kind == SIFT_NULL || cell->i < bound->extent.least || cell->i > bound->extent.most)
-			return 0;
-	}
+	if (!admits(scan, cells))
+		return 0;
 	if (!sift_batch_add(&scan->rows, cells, sink->table->width) ||
 	    !sift_vec_push(&scan->rows.cells, sink->table->keyed ? cells[0] : sift_uint(scan->row_count)))
 		return sift_no_memory(err);
 	return 0;
 }
 
-static void add_bound(struct sift_scan *scan, struct sift_term term, sqlite3_value *value)
-{
-	struct bound bound = { .column = term.column };
-
-	if (sift_kind_is_integer(scan->sink.table->columns[term.column].kind) &&
-	    sift_term_bounds(term, value, &bound.extent))
-		scan->bounds[scan->bound_count++] = bound;
-}
-
 static int next_of_many(struct sift_scan *scan, const struct sift_value **row)
 {
 	struct sift_value *cells;
 	size_t id;
-	int rc = sift_fleet_rows_next(scan->of_many, &id, &cells);
+	int rc;
 
+	while ((rc = sift_fleet_rows_next(scan->of_many, &id, &cells)) > 0 && !admits(scan, cells))
+		continue;
 	if (rc > 0) {
-		cells[scan->sink.table->width] = sift_uint(++scan->row_count);
+		cells[scan->sink.table->width] = sift_uint(scan->row_count);
 		*row = cells;
 	}
 	return rc;
 }
 
-struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
-                                  sqlite3_value **values, struct sift_error *err)
+struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, sift_column_set columns,
+                                  const struct sift_bounds *bounds, struct sift_error *err)
 {
 	struct sift_scan *scan = sift_zalloc(1, sizeof *scan + dataset->tables.len * sizeof *scan->requests);
 
 	if (!scan)
 		return sift_no_memory_null(err);
 	scan->sink = (struct sift_sink){ dataset->tables.at[id].table, .put = put_row };
-	for (size_t i = 0; i < search->term_count; i++)
-		add_bound(scan, search->terms[i], values[i]);
-	scan->requests[id] = (struct sift_request){ &scan->sink, search->columns };
+	scan->bounds = bounds;
+	scan->requests[id] = (struct sift_request){ &scan->sink, columns };
 	scan->pass.err = err;
 	if (dataset->many)
 		scan->of_many = sift_fleet_rows_begin(dataset->many, scan->requests, err);
@@ -85,10 +76,10 @@ struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const
 
 static bool is_past_bounds(const struct sift_scan *scan)
 {
-	for (const struct bound *bound = scan->bounds; bound < scan->bounds + scan->bound_count; bound++)
-		if (bound->extent.most >= 0 && bound->extent.most < INT64_MAX &&
+	sift_vec_each(bound, scan->bounds)
+		if (bound->most >= 0 && bound->most < INT64_MAX &&
 		    sift_pass_floor(&scan->pass, &scan->sink.table->columns[bound->column]) >
-		            (uint64_t)bound->extent.most)
+		            (uint64_t)bound->most)
 			return true;
 	return false;
 }

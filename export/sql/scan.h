@@ -6,9 +6,9 @@
 
 struct sift_scan;
 
-/* @values has one for each term of @search. NULL on failure. */
-struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, const struct sift_search *search,
-                                  sqlite3_value **values, struct sift_error *err);
+/* @bounds must outlive it. NULL on failure. */
+struct sift_scan *sift_scan_begin(struct sift_dataset *dataset, size_t id, sift_column_set columns,
+                                  const struct sift_bounds *bounds, struct sift_error *err);
 /*
  * Points *@row to the next row's cells, which last until the next call. One more follows them: the row's
  * number in the whole table, or its key. Returns 1, 0 at the end, or -1.

@@ -103,6 +103,9 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 				(struct sift_term){ column, info->aConstraint[i].op };
 			search.columns |= UINT64_C(1) << sift_min(column, 63);
 			info->aConstraintUsage[i].argvIndex = search.term_count;
+			/* The bounds check it, far quicker than SQLite would. */
+			info->aConstraintUsage[i].omit = table->is_long && rank <= FIXED_EQUALITY &&
+			                                 sift_kind_is_integer(table->columns[column].kind);
 			is_unique |= table->keyed && !column && rank <= FIXED_EQUALITY;
 			are_integers &= sift_kind_is_integer(table->columns[column].kind);
 			counts[rank]++;
@@ -121,21 +124,33 @@ struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_
 	return search;
 }
 
-bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent)
+static struct sift_column_bound bound_of(struct sift_term term, sqlite3_value *value)
 {
 	struct sift_value number = sift_sqlite_number(value);
+	struct sift_column_bound bound = { term.column, INT64_MIN, INT64_MAX };
 
 	if (number.kind == SIFT_INT) {
-		extent->least = extent->most = number.i;
-	} else if (number.kind == SIFT_REAL && fabs(number.real) < 0x1p62) {
-		extent->least = floor(number.real);
-		extent->most = ceil(number.real);
-	} else {
-		return false;
+		bound.least = bound.most = number.i;
+	} else if (number.kind == SIFT_REAL && number.real >= -0x1p63 && number.real < 0x1p63) {
+		bound.least = ceil(number.real);
+		bound.most = floor(number.real);
+	} else if (term.op == SQLITE_INDEX_CONSTRAINT_EQ) {
+		/* No integer equals it. */
+		bound.least = INT64_MAX;
+		bound.most = INT64_MIN;
 	}
 	if (term.op == SQLITE_INDEX_CONSTRAINT_LT || term.op == SQLITE_INDEX_CONSTRAINT_LE)
-		extent->least = INT64_MIN;
+		bound.least = INT64_MIN;
 	if (term.op == SQLITE_INDEX_CONSTRAINT_GT || term.op == SQLITE_INDEX_CONSTRAINT_GE)
-		extent->most = INT64_MAX;
-	return true;
+		bound.most = INT64_MAX;
+	return bound;
+}
+
+void sift_bounds_set(struct sift_bounds *bounds, const struct sift_search *search,
+                     const struct sift_table *table, sqlite3_value **values)
+{
+	bounds->len = 0;
+	for (size_t i = 0; i < search->term_count; i++)
+		if (sift_kind_is_integer(table->columns[search->terms[i].column].kind))
+			bounds->at[bounds->len++] = bound_of(search->terms[i], values[i]);
 }

@@ -1,4 +1,5 @@
-/* What a query wants of a table: which columns, and which rows. SQLite checks each row again. */
+/* What a query wants of a table: which columns, and which rows. A reader must apply the bounds; SQLite checks
+ * the rest. */
 #pragma once
 
 #include "export/formats/sqlite.h"
@@ -25,11 +26,20 @@ struct sift_search {
 /* Answers SQLite's question of how the table @id would be searched, and at what cost. */
 struct sift_search sift_search_plan(sqlite3_index_info *info, const struct sift_table *table);
 
-/* Both ends are included. */
-struct sift_term_range {
-	int64_t least, most;
+/* What the columns of integers must be within. That is exact for an equality, and may else be too wide. */
+struct sift_bounds {
+	struct sift_column_bound {
+		size_t column;
+		int64_t least, most; /* both are included */
+	} at[SIFT_MOST_TERMS];
+	size_t len;
 };
 
-/* Sets what a column of integers must be within to meet @term, which may be too wide. False if @value is no
- * number. */
-bool sift_term_bounds(struct sift_term term, sqlite3_value *value, struct sift_term_range *extent);
+/* @values has one for each term. */
+void sift_bounds_set(struct sift_bounds *bounds, const struct sift_search *search,
+                     const struct sift_table *table, sqlite3_value **values);
+
+static inline bool sift_bound_admits(const struct sift_column_bound *bound, struct sift_value cell)
+{
+	return cell.kind != SIFT_NULL && cell.i >= bound->least && cell.i <= bound->most;
+}

@@ -42,6 +42,7 @@ struct table {
 struct cursor {
 	sqlite3_vtab_cursor base;
 	bool at_end;
+	struct sift_bounds bounds;
 	struct sift_scan *scan;
 	const struct sift_value *row;
 
@@ -131,6 +132,15 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 	return SQLITE_OK;
 }
 
+static bool is_within_bounds(const struct cursor *cursor)
+{
+	sift_vec_each(bound, &cursor->bounds)
+		if (!sift_bound_admits(
+			    bound, sift_stored_cell(cursor->lookup->stored, cursor->number, bound->column)))
+			return false;
+	return true;
+}
+
 static int next_row(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = sift_container(base, struct cursor, base);
@@ -141,8 +151,11 @@ static int next_row(sqlite3_vtab_cursor *base)
 		cursor->at_end = rc <= 0;
 		return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
 	}
-	cursor->at_end = !sift_found_take(&cursor->left, cursor->lookup->search.order < 0, &cursor->number);
-	sift_stored_relax(cursor->lookup->stored, ++cursor->visits);
+	do {
+		cursor->at_end =
+			!sift_found_take(&cursor->left, cursor->lookup->search.order < 0, &cursor->number);
+		sift_stored_relax(cursor->lookup->stored, ++cursor->visits);
+	} while (!cursor->at_end && !is_within_bounds(cursor));
 	return SQLITE_OK;
 }
 
@@ -207,17 +220,19 @@ static int begin_search(sqlite3_vtab_cursor *base, int number, const char *unuse
 	const struct sift_stored *stored = sift_table_store_find(&all->store, table->id, search->columns);
 
 	end_search(cursor);
+	sift_bounds_set(&cursor->bounds, search, table->described, values);
 	if (!stored && table->described->is_long && !all->uses[table->id].was_read && !search->order &&
 	    !needs_whole_pass(all)) {
 		all->uses[table->id].was_read = true;
-		cursor->scan = sift_scan_begin(all->dataset, table->id, search, values, all->err);
+		cursor->scan =
+			sift_scan_begin(all->dataset, table->id, search->columns, &cursor->bounds, all->err);
 		return cursor->scan ? next_row(base) : SQLITE_ERROR;
 	}
 	if (!stored && !(stored = store(table, search->columns)))
 		return SQLITE_ERROR;
 	if (!(cursor->lookup = lookup_for(all, plan, stored)))
 		return SQLITE_ERROR;
-	cursor->left = sift_lookup_find(cursor->lookup, values);
+	cursor->left = sift_lookup_find(cursor->lookup, values, &cursor->bounds);
 	return next_row(base);
 }
 

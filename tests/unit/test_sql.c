@@ -158,16 +158,6 @@ TEST(constraints_and_joins_give_what_real_tables_give)
 		"count(*), max(next_comm), sum(period) FROM tp_sched_switch JOIN samples ON id = sample_id",
 		"count(*) FROM tp_sched_waking w JOIN tasks t ON t.comm = w.comm",
 		"event, command, count(*) FROM samples_view GROUP BY 1, 2",
-		"comm, count(*), sum(dur_ns) FROM sched_delays JOIN tasks USING (task_id) GROUP BY comm",
-		"comm, pid, count(dur_ns) FROM tasks LEFT JOIN sched_delays USING (task_id) GROUP BY 1, 2 "
-		"ORDER BY 1 DESC, 2",
-		"comm, exited_ns FROM sched_delays JOIN tasks USING (task_id) ORDER BY exited_ns DESC, comm",
-		"task_id FROM tasks ORDER BY parent_task_id, comm DESC, task_id",
-		"task_id FROM tasks ORDER BY exited_ns NULLS LAST, task_id",
-		"task_id FROM tasks ORDER BY comm COLLATE NOCASE DESC, task_id",
-		"min(exited_ns) FROM sched_delays JOIN tasks USING (task_id)",
-		"max(comm) FROM sched_delays JOIN tasks USING (task_id)",
-		"DISTINCT comm FROM tasks",
 	};
 	const char *script = "";
 
@@ -179,6 +169,32 @@ TEST(constraints_and_joins_give_what_real_tables_give)
 	}
 	test_case("all in one script, which stores tables again with more columns");
 	assert_same("-i fixtures/sched-4cpu.data", script);
+}
+
+TEST(so_do_orders_and_equalities_that_sqlite_leaves_to_us)
+{
+	static const char *const queries[] = {
+		"comm, count(*), sum(dur_ns) FROM sched_delays JOIN tasks USING (task_id) GROUP BY comm",
+		"comm, pid, count(*) FROM tasks JOIN offcpu USING (task_id) GROUP BY 1, 2 ORDER BY 1 DESC, 2",
+		"comm, exited_ns FROM sched_delays JOIN tasks USING (task_id) ORDER BY exited_ns DESC, comm",
+		"task_id FROM tasks ORDER BY parent_task_id, comm DESC, task_id",
+		"task_id FROM tasks ORDER BY exited_ns NULLS LAST, task_id",
+		"task_id FROM tasks ORDER BY comm COLLATE NOCASE DESC, task_id",
+		"min(exited_ns) FROM sched_delays JOIN tasks USING (task_id)",
+		"max(comm) FROM sched_delays JOIN tasks USING (task_id)",
+		"DISTINCT comm FROM tasks",
+		"count(*) FROM sched_delays WHERE cpu = 1.5",
+		"count(*) FROM sched_delays WHERE cpu = 'one'",
+		"count(*) FROM sched_delays WHERE cpu = ' 1.0' AND tid < 'a' AND dur_ns > 20000.5",
+		"count(*), count(cpu) FROM tasks t LEFT JOIN sched_delays d ON d.cpu = t.tid % 8 / 2.0",
+		"count(*) FROM metadata CROSS JOIN sched_slices ON cpu = value",
+	};
+
+	sift_ok("export -i fixtures/sched-4cpu.data -o trace.db");
+	for (size_t i = 0; i < COUNT(queries); i++) {
+		test_case("%s", queries[i]);
+		assert_same("-i fixtures/sched-4cpu.data", text_of("SELECT %s", queries[i]));
+	}
 }
 
 TEST(a_join_of_tables_that_spill_to_a_file_gives_what_real_tables_give)
