@@ -182,6 +182,24 @@ TEST(waits_add_up)
 	assert_text(sift_ok("offcpu " ALL).out, sift_ok("offcpu --by comm " ALL).out);
 }
 
+/* Stacks that differ only in addresses without names are merged, and with them their tasks' waits. */
+TEST(a_merged_stack_names_a_thread_only_if_all_its_waits_are_that_threads)
+{
+	const char *input = "-i fixtures/sched-8cpu-callchains.data";
+	struct rows tasks = sift_rows("offcpu --by task %s", input);
+	struct rows stacks = sift_rows("offcpu --by stack,recording %s", input);
+	uint64_t named = 0;
+
+	for (size_t i = 0; i < tasks.count; i++) {
+		const char *tid = field(tasks.at[i], "tid");
+		uint64_t waits = column_sum(rows_where(stacks, "tid=%s", tid), "waits");
+
+		require(waits <= number(tasks.at[i], "waits"), "%s is given the waits of others", tid);
+		named += waits;
+	}
+	require(named, "no stack names a thread");
+}
+
 /* The first rows of @command are the longest of any recording, and say which that is. */
 static void assert_lists_longest(const char *command, const char *length)
 {
