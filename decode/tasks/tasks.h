@@ -30,19 +30,19 @@ enum sift_birth {
 
 /* A recording can have millions, so it is packed. */
 struct sift_task {
-	uint64_t id;        /* the same in every pass over the recording; never 0 */
-	uint32_t index;     /* dense, in order of first mention in this pass */
-	int32_t tid, pid;   /* -1 if unknown */
-	uint32_t slot;      /* dense among those that are not retired, for state that ends with it; else 0 */
-	int32_t parent_tid; /* as its FORK record has it; -1 if there is none */
-	bool active;        /* it has been seen to run, or to be woken from sleep */
-	bool dead;          /* it has left the CPU for the last time */
-	bool exited : 1;    /* it may still run a little, but its tid is about to be free */
-	bool seen_on_cpu : 1;     /* a sample, a wakeup that it made or its run time shows it on a CPU */
-	bool found : 1;           /* the recorder found it waiting */
-	bool is_kernel : 1;       /* it is known to be a kernel thread */
-	bool selected : 1;        /* the filter has let one of its rows through */
-	bool has_threads : 1;     /* it is the leader of others */
+	uint64_t id;          /* the same in every pass over the recording; never 0 */
+	uint32_t index;       /* dense, in order of first mention in this pass */
+	int32_t tid, pid;     /* -1 if unknown */
+	uint32_t slot;        /* only for the state machine and the resolver: it is reused; 0 once retired */
+	int32_t parent_tid;   /* as its FORK record has it; -1 if there is none */
+	bool active;          /* it has been seen to run, or to be woken from sleep */
+	bool dead;            /* it has left the CPU for the last time */
+	bool exited : 1;      /* it may still run a little, but its tid is about to be free */
+	bool seen_on_cpu : 1; /* a sample, a wakeup that it made or its run time shows it on a CPU */
+	bool found : 1;       /* the recorder found it waiting */
+	bool is_kernel : 1;   /* it is known to be a kernel thread */
+	bool selected : 1;    /* the filter has let one of its rows through */
+	bool has_threads : 1; /* it is the leader of others */
 	bool has_traced_comm : 1; /* its latest name is from a tracepoint */
 	uint8_t births : 3;       /* how its birth has been told */
 

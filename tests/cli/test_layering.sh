@@ -55,7 +55,7 @@ mentions() {
 }
 
 test_only_the_pass_loops_over_events_and_steers_the_compiler() {
-	mentions 'sift_(recording|sampler)_next' "${LAYERS[@]:1}" >loops
+	mentions 'sift_(recording|sampler)_(next|step)' "${LAYERS[@]:1}" >loops
 	holds loops '^decode/pass/sampler.c$'
 	# The recorder takes an inventory, and cannot link the pass without libdw and libipt.
 	awk '!/^decode\/(pass\/|symbols\/inventory\.c$)/' loops | none "these read events themselves"
