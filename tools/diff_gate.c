@@ -47,7 +47,8 @@ static void put_entry(struct sift_writer *w, const struct sift_key_columns *colu
 	for (size_t i = 0; i < columns->count; i++) {
 		struct sift_key_text text = columns->keys[i]->label(label);
 
-		sift_put_repeat(w, ' ', !!i);
+		if (i)
+			sift_put_char(w, ' ');
 		if (text.function)
 			sift_put_function(w, text.function, false);
 		else

@@ -158,9 +158,13 @@ static bool has_sample_in(const struct sift_profile *profile, const struct sift_
 static void check_code(struct search *search, struct sift_text name, bool is_dso)
 {
 	struct sift_site_filter item = search->profile->options.focus.sites;
+	sift_names only = { .at = &name, .len = 1 };
 	struct sift_error *why;
 
-	*(is_dso ? &item.dsos : &item.symbols) = (sift_names){ .at = &name, .len = 1 };
+	if (is_dso)
+		item.dsos = only;
+	else
+		item.symbols = only;
 	why = note(search, has_sample_in(search->profile, &item) ? SIFT_REACH_CHECKED : SIFT_REACH_NO_TASK);
 	if (why)
 		sift_error_set(why, SIFT_WRONG_INPUT,

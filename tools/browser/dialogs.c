@@ -9,7 +9,8 @@ bool sift_scroll_take(struct sift_scroll *scroll, int key, size_t count, int hei
 
 	switch (key) {
 	case SIFT_KEY_UP:
-		scroll->at -= !!scroll->at;
+		if (scroll->at)
+			scroll->at--;
 		break;
 	case SIFT_KEY_DOWN:
 		scroll->at++;
@@ -46,7 +47,7 @@ void sift_scroll_fit(struct sift_scroll *scroll, size_t count, int height)
 {
 	size_t page = height > 1 ? height : 1;
 
-	scroll->at = sift_min(scroll->at, count - !!count);
+	scroll->at = sift_min(scroll->at, count ? count - 1 : 0);
 	scroll->top = sift_min(sift_min(scroll->top, scroll->at), count - sift_min(count, page));
 	if (scroll->at >= scroll->top + page)
 		scroll->top = scroll->at - page + 1;

@@ -63,7 +63,7 @@ static int lay_out(struct flames *flames, struct sift_browser *browser)
 		return lay_out(flames, browser);
 	}
 	flames->at = flames->trunk.len;
-	flames->lowest = flames->trunk.len - !!flames->trunk.len;
+	flames->lowest = flames->trunk.len ? flames->trunk.len - 1 : 0;
 	return 0;
 }
 

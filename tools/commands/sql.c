@@ -240,7 +240,7 @@ static int run_script(struct query *query)
 	for (size_t results = 0; (rc = sift_sql_script_next(script)) > 0; results++) {
 		struct sift_sink *sink;
 
-		sift_put_repeat(sift_session_text(session), '\n', !!results);
+		sift_put_string(sift_session_text(session), results ? "\n" : "");
 		if (!(sink = sift_session_table(session, script->table)) ||
 		    sift_sql_script_put(script, sink) < 0)
 			return -1;
@@ -286,7 +286,7 @@ static int show_relations(struct sift_session *session, const struct sift_sql_ca
 		sift_vec_each(name, &session->args.operands)
 			is_wanted |= !strcasecmp(*name, relation->full_name);
 		if (is_wanted && is_prose) {
-			sift_put_repeat(sift_session_text(session), '\n', !!shown++);
+			sift_put_string(sift_session_text(session), shown++ ? "\n" : "");
 			sift_sql_relation_put_text(&session->out, relation, session->style.color);
 		} else if (is_wanted && sift_sql_relation_put(sink, relation, &session->err) < 0) {
 			return -1;
