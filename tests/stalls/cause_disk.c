@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -56,13 +55,19 @@ static void stall_in_buffered_read(void)
 	truth_since(start, "disk", FILE_DISK);
 }
 
-static void fault_pages_in(const char *disk)
+static void touch_pages(void)
 {
 	const volatile char *bytes = mapped;
-	int64_t start = now();
 
 	for (int i = 0; i < BLOCKS; i++)
 		block[i] = bytes[i * PAGE];
+}
+
+static void fault_pages_in(const char *disk)
+{
+	int64_t start = now();
+
+	touch_pages();
 	truth_since(start, "disk", disk);
 }
 
@@ -192,19 +197,15 @@ static bool is_resident(void)
 	return memchr(pages, 1, sizeof pages);
 }
 
-/* A page stays in the swap cache until reclaim finds it written. A lower memory.high reclaims at once. */
+/* A page stays in the swap cache while it is written. Mapped again and found clean, it goes at once. */
 static void prepare_swapped_pages(void)
 {
-	const char *cgroup = cgroup_enter_new("swap");
-
-	MUST(mlockall(MCL_CURRENT | MCL_ONFAULT));
 	mapped = mmap(NULL, BLOCKS * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	MUST(getrandom(mapped, BLOCKS * PAGE, 0));
-	MUST(madvise(mapped, BLOCKS * PAGE, MADV_PAGEOUT));
+	memset(mapped, 1, BLOCKS * PAGE);
 	while (is_resident()) {
 		sleep_ns(50 * MS);
-		cgroup_write(cgroup, "memory.high", "0");
-		cgroup_write(cgroup, "memory.high", "max");
+		touch_pages();
+		MUST(madvise(mapped, BLOCKS * PAGE, MADV_PAGEOUT));
 	}
 }
 
@@ -223,6 +224,6 @@ const struct cause disk_causes[] = {
 	{ "disk-journal", prepare_log, .stall = stall_in_journal },
 	{ "disk-io-max", prepare_io_limit, stall_at_io_limit, .own_process = true },
 	{ "disk-dirty", prepare_dirty_limit, .stall = stall_at_dirty_limit },
-	{ "disk-swap", prepare_swapped_pages, stall_swapping_in, .own_process = true },
+	{ "disk-swap", prepare_swapped_pages, .stall = stall_swapping_in },
 	{ 0 },
 };

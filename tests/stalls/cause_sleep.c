@@ -5,6 +5,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/rtc.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -109,6 +110,8 @@ static void ask_in_two_parts(int times)
 	char byte = 0;
 
 	while (times--) {
+		/* Some kernels acknowledge at once after a delayed ACK. */
+		MUST(setsockopt(connection[1], IPPROTO_TCP, TCP_QUICKACK, &(int){ 0 }, sizeof(int)));
 		MUST(send(connection[0], &byte, 1, 0));
 		MUST(send(connection[0], &byte, 1, 0));
 		MUST(recv(connection[0], &byte, 1, 0));
