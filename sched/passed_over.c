@@ -28,6 +28,7 @@ struct waiter {
 	uint64_t since_ns; /* 0 unless it waits for a CPU */
 	int32_t cpu, prio;
 	bool was_preempted, gave_way;
+	bool is_on_its_way; /* it has been woken, and no event has shown it on a queue yet */
 };
 
 struct group {
@@ -223,7 +224,7 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 		if (!waiter)
 			return sift_no_memory(pass->err);
 		*waiter = (struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
-			                   is_held_back(signs, out->prio, in) };
+			                   .gave_way = is_held_back(signs, out->prio, in) };
 	}
 	cpu->now = (struct run){ in->task, event->time, event->time, in->task ? in->prio : IDLE_PRIO };
 	return 0;
@@ -237,9 +238,16 @@ static int take_wakeup(void *state, struct sift_pass *pass, const void *item)
 
 	if (!waiter)
 		return sift_no_memory(pass->err);
-	if (step->starts_delay)
+	if (step->starts_delay) {
 		*waiter = (struct waiter){ step->event->time, step->cpu,
-			                   .prio = waiter->prio ? waiter->prio : SIFT_NO_PRIO };
+			                   .prio = waiter->prio ? waiter->prio : SIFT_NO_PRIO,
+			                   .is_on_its_way = true };
+		return 0;
+	}
+	/* A CPU that a hypervisor holds up is late to queue the task. No quota does that. */
+	if (waiter->is_on_its_way && waiter->since_ns && step->event->time >= waiter->since_ns + WEAKER_NS)
+		waiter->since_ns = step->event->time;
+	waiter->is_on_its_way = false;
 	return 0;
 }
 
@@ -256,7 +264,8 @@ static int take_migration(void *state, struct sift_pass *pass, const void *item)
 	if (sift_sched_readying(signs->sched, step->task).time &&
 	    end_leg(signs, pass, step->task, step->event->time) < 0)
 		return -1;
-	*waiter = (struct waiter){ step->event->time, step->cpu, .prio = waiter->prio };
+	*waiter = (struct waiter){ step->event->time, step->cpu, .prio = waiter->prio,
+		                   .is_on_its_way = waiter->is_on_its_way };
 	return 0;
 }
 

@@ -8,8 +8,12 @@
 /* Fewer delays than this prove nothing by their number alone. */
 #define LEAST_REPEATS 5
 
+/* No busy CPU goes so long without a tick, unless a hypervisor holds it up or it is nohz_full. */
+#define SILENCE_NS (50 * SIFT_MS)
+
 struct sift_ticks {
 	uint64_t last_ns, before_ns;
+	uint64_t silence_start_ns, silence_end_ns; /* the latest */
 };
 
 /* How often a group's tasks were passed over until just after one timer. */
@@ -41,10 +45,29 @@ bool sift_quota_timers_expire(struct sift_quota_timers *timers, uint64_t time, u
 
 bool sift_quota_timers_tick(struct sift_quota_timers *timers, uint64_t time, int32_t cpu)
 {
-	if (!sift_vec_extend(&timers->ticks, cpu + (size_t)1))
+	struct sift_ticks *ticks = sift_vec_slot(&timers->ticks, cpu);
+
+	if (!ticks)
 		return false;
-	timers->ticks.at[cpu] = (struct sift_ticks){ time, timers->ticks.at[cpu].last_ns };
+	ticks->before_ns = ticks->last_ns;
+	ticks->last_ns = time;
+	if (ticks->before_ns && time >= ticks->before_ns + SILENCE_NS) {
+		ticks->silence_start_ns = ticks->before_ns;
+		ticks->silence_end_ns = time;
+	}
 	return true;
+}
+
+/* Whether a busy CPU stood still for most of @leg. Overdue timers then expire just before any task returns.
+ */
+static bool stood_still(const struct sift_quota_timers *timers, const struct sift_leg *leg)
+{
+	const struct sift_ticks *ticks =
+		(size_t)leg->cpu < timers->ticks.len ? &timers->ticks.at[leg->cpu] : NULL;
+
+	return ticks && leg->follows_preemption && leg->idled_ns < leg->start_ns &&
+	       ticks->silence_end_ns >
+	               sift_max(ticks->silence_start_ns, leg->start_ns) + (leg->end_ns - leg->start_ns) / 2;
 }
 
 /* The expiries from when on count for @leg, which has just ended, by the ticks of its CPU. */
@@ -97,6 +120,8 @@ static bool vote(struct sift_quota_timers *timers, struct group *group, const st
 		votes->after_idling |= leg->sign == SIFT_SIGN_IDLED && leg->follows_preemption &&
 		                       leg->idled_ns < expiry.time;
 	}
+	if (stood_still(timers, leg))
+		return true;
 	if (is_frequent(timers, leg, index)) {
 		votes->prompt += lag_ns <= AT_ONCE_NS;
 		return true;

@@ -41,7 +41,8 @@ static const struct {
 	                        "throttling cannot be ruled out without timer events and the kernel's "
 	                        "symbols; " RECORD },
 	[SIFT_LACKS_QUOTA] = { "a delay that looks somewhat like throttling",
-	                       "throttling can be neither shown nor ruled out; " RECORD },
+	                       "throttling can be neither shown nor ruled out; " RECORD
+	                       ", on Linux 5.7 or later" },
 	[SIFT_LACKS_DEPTH] = { "a chain of wakers", "the chain is too long to follow" },
 };
 

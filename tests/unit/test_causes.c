@@ -21,12 +21,12 @@ static uint64_t cgroup_of(uint32_t tid)
 }
 
 /* alpha is in /web, and runs on CPU 0 from the start; beta runs on CPU 1. */
-static struct writer *scene(const char *events)
+static struct writer *scene_with(unsigned sched_events, const char *events)
 {
 	struct writer *w =
 		writer_open("perf.data", &(struct writer_options){ .cpus = 2, .cgroup_of = cgroup_of });
 
-	writer_add_sched_events(w, SCHED_USUAL);
+	writer_add_sched_events(w, sched_events);
 	if (events)
 		writer_add_tracepoints(w, events, 0);
 	write_text("kallsyms",
@@ -40,6 +40,11 @@ static struct writer *scene(const char *events)
 	switch_tasks(w, MS(0.1), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
 	switch_tasks(w, MS(0.2), 1, IDLE_THREAD, STATE_RUNNING, BETA);
 	return w;
+}
+
+static struct writer *scene(const char *events)
+{
+	return scene_with(SCHED_USUAL, events);
 }
 
 static void begin_timer(struct writer *w, struct origin at, uint64_t function)
@@ -435,6 +440,52 @@ TEST(a_wakeup_that_takes_long_to_reach_the_queue_proves_no_quota)
 	switch_tasks(w, MS(60), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
 	finish(w, 70);
 	assert_row(sift_rows("sched latency " THE_DELAYS), "total_delay_ns=58000000 throttled_ns=0");
+}
+
+/* Twice, alpha is woken, is on the queue of an idle CPU @lag_ms later, and runs just after a quota's timer.
+ */
+static void write_slow_wakeups(double lag_ms)
+{
+	struct writer *w = scene_with(SCHED_USUAL | SCHED_WAKEUP, TIMERS);
+
+	for (int ms = 0; ms < 200; ms += 100) {
+		switch_tasks(w, MS(ms + 5), 0, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+		write_sched_waking(w, AT(MS(ms + 10), 1, BETA.tid), IN_TASK, ALPHA, 0);
+		write_sched_wakeup(w, AT(MS(ms + 10 + lag_ms), 0, 0), IN_HARDIRQ, ALPHA, 0);
+		expire(w, ms + 99.5, 0, IDLE_THREAD, QUOTA_TIMER);
+		switch_tasks(w, MS(ms + 100), 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	}
+	finish(w, 205);
+}
+
+TEST(a_cpu_that_is_late_to_queue_a_task_was_held_up_by_no_quota)
+{
+	write_slow_wakeups(0.1);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(200)).at[0], "cause=\"throttled\" dur_ns=179000000");
+	write_slow_wakeups(89);
+	assert_fields(sift_rows(ALPHA_FROM_1_TO(200)).at[0], "cause=\"wakeup\"");
+}
+
+/* gzip has the CPU for 90 ms, with a tick every @tick_ms. At the last, a quota's timer expires too. */
+static void write_ticks(int tick_ms)
+{
+	struct writer *w = scene(TIMERS);
+
+	expire(w, 9, 0, ALPHA, TICK_TIMER);
+	switch_tasks(w, MS(10), 0, ALPHA, STATE_PREEMPTED, GZIP);
+	for (int ms = 9 + tick_ms; ms < 100; ms += tick_ms)
+		expire(w, ms, 0, GZIP, TICK_TIMER);
+	expire(w, 99.5, 0, GZIP, QUOTA_TIMER);
+	switch_tasks(w, MS(100), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	finish(w, 105);
+}
+
+TEST(a_timer_that_expires_when_a_cpu_has_stood_still_proves_no_quota)
+{
+	write_ticks(10);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=89500000");
+	write_ticks(90);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=89500000");
 }
 
 TEST(a_sleep_that_nothing_explains_is_unknown_and_says_what_to_record)
