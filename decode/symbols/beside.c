@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "decode/symbols/filename.h"
+#include "decode/symbols/stock.h"
 
 struct sift_archive_path sift_archive_path_of(const char *recording)
 {
@@ -36,22 +37,47 @@ static int is_named_as_archive(const struct dirent *entry)
 	return !fnmatch("?*" SIFT_ARCHIVE_SUFFIX, entry->d_name, 0);
 }
 
+/* The archives in a folder. A fleet's recordings share it, or time would grow with the square of their
+ * number. */
+struct listing {
+	struct sift_stocked stocked;
+	struct dirent **entries;
+	int count; /* negative if the folder cannot be read */
+};
+
+static void free_listing(void *item)
+{
+	struct listing *listing = item;
+
+	for (int i = 0; i < listing->count; i++)
+		free(listing->entries[i]);
+	free(listing->entries);
+}
+
 /* Under another name, an archive must prove whose it is. @folder ends with a slash. */
 static bool try_folder(struct sift_archives *archives, const char *folder)
 {
-	struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, is_named_as_archive, alphasort);
-	bool ok = count >= 0 || errno != ENOMEM;
+	uint64_t key = sift_stock_key("folder", sift_hash_bytes(folder, strlen(folder)));
+	struct listing *listing =
+		sift_stock_take(archives->reading.stock, key, sizeof *listing, free_listing);
+	bool ok;
 
-	for (int i = 0; i < count; i++) {
-		struct sift_filename path = sift_filename("%s%s", folder, entries[i]->d_name);
+	if (!listing)
+		return false;
+	if (!listing->stocked.is_loaded) {
+		listing->count = scandir(folder, &listing->entries, is_named_as_archive, alphasort);
+		listing->stocked.is_loaded = listing->count >= 0 || errno != ENOMEM;
+	}
+	ok = listing->stocked.is_loaded;
+	sift_stocked_unlock(&listing->stocked);
+	for (int i = 0; ok && i < listing->count; i++) {
+		struct sift_filename path = sift_filename("%s%s", folder, listing->entries[i]->d_name);
 		struct sift_error err;
 
-		ok = ok && (sift_archives_add(archives, path.text, SIFT_MATCH_PROVEN, &err) >= 0 ||
-		            err.code != SIFT_NO_MEMORY);
-		free(entries[i]);
+		ok = sift_archives_add(archives, path.text, SIFT_MATCH_PROVEN, &err) >= 0 ||
+		     err.code != SIFT_NO_MEMORY;
 	}
-	free(entries);
+	sift_stocked_drop(&listing->stocked);
 	return ok;
 }
 

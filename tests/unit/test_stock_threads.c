@@ -53,7 +53,7 @@ static const char *loads_of(const char *command)
 	int watch = inotify_init1(IN_NONBLOCK);
 	_Alignas(struct inotify_event) char events[1 << 16];
 	const struct inotify_event *event;
-	unsigned opens = 0;
+	unsigned opens = 0, listings = 0;
 	ssize_t len;
 
 	/* Without the closes between them, the kernel would merge the opens. */
@@ -65,9 +65,10 @@ static const char *loads_of(const char *command)
 	for (ssize_t at = 0; at < len; at += (ssize_t)sizeof *event + event->len) {
 		event = (const void *)(events + at);
 		opens += event->mask == IN_OPEN;
+		listings += event->mask == (IN_OPEN | IN_ISDIR);
 	}
-	return text_of("opens=%u files=%u sections=%u tables=%u DWARF=%u", opens, files_inflated,
-	               sections_inflated, tables_read, dwarfs_opened);
+	return text_of("opens=%u files=%u sections=%u tables=%u DWARF=%u listings=%u", opens, files_inflated,
+	               sections_inflated, tables_read, dwarfs_opened, listings);
 }
 
 /* With any number of threads, the rows of each of r?.data are those that it has alone. */
@@ -168,6 +169,15 @@ TEST(an_archive_that_all_share_or_each_has_a_copy_of)
 	      "printf xxxx | dd of=$tar conv=notrunc bs=1 seek=$((block * 512 + 600)); done");
 	assert_contains(sift_ok(REPORT " -i r3.data").err, "damaged in the archive");
 	assert_as_alone("");
+}
+
+TEST(a_folder_of_recordings_is_searched_for_archives_once)
+{
+	for (unsigned i = 0; i < RECORDINGS; i++)
+		record(i, 101, "/opt/app.so", BASE, 0x288);
+	shell("mkdir bin && mv r?.data bin && ln -s bin/* . && cp fixtures/archive-1/symbols.tar "
+	      "bin/x.symbols.tar");
+	assert_contains(loads_of(REPORT " --jobs 4 -i r?.data"), "listings=1");
 }
 
 TEST(a_split_unit_serves_only_the_recordings_that_can_find_it)
