@@ -104,6 +104,11 @@ test_throttling_agrees_with_cpu_stat() {
 	done <"$made/cgroups"
 }
 
+test_why_says_what_the_kernel_cannot_give() {
+	ended lacking 0 'throttling will be inferred' 'kernel locks .* Linux 5.19'
+	same "$(grep -c 'will be' "$made/why.err")" 0
+}
+
 test_why_keeps_the_kernel_s_symbols_and_no_others() {
 	same "$(tar tf "$made/why.data.symbols.tar" | sed 's/.*[-/]//' | paste -sd' ')" "index kernel.kallsyms.zst"
 	expect 0 perfsift script -F ip,sym -i "$made/why.data"

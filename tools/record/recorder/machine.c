@@ -121,14 +121,21 @@ static bool cgroup_ids_agree(struct sift_probe *probe)
 	return true;
 }
 
+static bool records_system(const struct sift_recorder *r, const char *system)
+{
+	sift_vec_each(spec, &r->run.events.specs)
+		if (spec->system && !strcmp(spec->system, system))
+			return true;
+	return false;
+}
+
 void sift_machine_prepare(struct sift_recorder *r)
 {
 	struct sift_machine *machine = &r->machine;
 
 	if (!r->memos.are_on)
 		return;
-	sift_vec_each(spec, &r->run.events.specs)
-		machine->names_devices |= spec->system && !strcmp(spec->system, "block");
+	machine->names_devices = records_system(r, "block");
 	if (!(r->settings.sets & SIFT_SET_WHY))
 		return;
 	machine->tells_steal = true;
@@ -156,12 +163,31 @@ void sift_machine_introduce(struct sift_recorder *r, uint64_t time)
 		       sift_max(time, machine->watched_since_ns));
 }
 
+/* None is a warning, since `why` manages without. */
+static void note_what_why_lacks(struct sift_recorder *r)
+{
+	struct sift_console *console = &r->session->console;
+
+	if (!(r->settings.sets & SIFT_SET_WHY) || r->session->args.common.quiet)
+		return;
+	if (!r->settings.all_cgroups)
+		sift_note(console, "cgroups are left out, and throttling will be inferred for each process; "
+		                   "recording them needs Linux 5.7 with CONFIG_CGROUP_PERF");
+	else if (!r->machine.watched_ns)
+		sift_note(console, "throttling will be inferred; watching it needs root, cgroup v2, and a "
+		                   "kernel with BTF and fentry programs");
+	if (!records_system(r, "lock"))
+		sift_note(console, "waits for kernel locks will be known by their stacks alone; their "
+		                   "tracepoints need Linux 5.19");
+}
+
 void sift_machine_launch(struct sift_recorder *r)
 {
 	if (!r->memos.are_on)
 		return;
 	if (sift_throttle_watch_start(&r->machine.watch))
 		watch_from_now(r);
+	note_what_why_lacks(r);
 	if (!sift_recorder_file(r))
 		return;
 	if (r->run.workload.pid)

@@ -24,7 +24,7 @@ struct sift_machine {
 
 /* After sift_memos_prepare(). */
 void sift_machine_prepare(struct sift_recorder *r);
-/* Just before the run starts. */
+/* Just before the run starts. For --why, it tells the user what this kernel cannot give. */
 void sift_machine_launch(struct sift_recorder *r);
 /* For a file that begins at @time, later than that. */
 void sift_machine_introduce(struct sift_recorder *r, uint64_t time);
