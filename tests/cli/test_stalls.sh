@@ -5,7 +5,7 @@
 
 test_each_planted_stall_is_explained() {
 	"$TESTS/stalls/grade" fixtures/stalls >grades || fail "$(grep -v '^right' grades)"
-	holds grades '^27 right, 1 unknown, 0 wrong$'
+	holds grades '^33 right, 1 unknown, 0 wrong$'
 }
 
 test_a_mutex_is_known_without_the_symbols_of_the_c_library() {
