@@ -24,6 +24,7 @@ struct sift_sql_scopes {
 
 	/* For stack(). */
 	struct sift_arena frames;
+	size_t frames_kept;
 	SIFT_VEC(const char *) names;
 	struct sift_writer text;
 };

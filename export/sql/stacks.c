@@ -2,6 +2,8 @@
 #include "export/formats/flame/words.h"
 #include "export/sql/functions.h"
 
+#define MOST_FRAMES_KEPT 250000
+
 struct frame {
 	int64_t parent_id; /* 0 in the root, which is no frame itself */
 	const char *name;
@@ -62,12 +64,24 @@ static int get_frame(struct sift_sql_scopes *scopes, struct sift_sql_scope *scop
 	if (sqlite3_step(scope->find_frame) != SQLITE_ROW)
 		return sqlite3_reset(scope->find_frame);
 	*frame = keep_frame(scopes, scope->find_frame);
+	scopes->frames_kept++;
 	sqlite3_reset(scope->find_frame);
 	return *frame && sift_map_put(&scope->frames, id, *frame) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+/* Or memory would grow with the number of recordings. */
+static void forget_frames(struct sift_sql_scopes *scopes)
+{
+	sift_keyed_each(scope, struct sift_sql_scope, &scopes->all)
+		sift_map_free(&scope->frames);
+	sift_arena_free(&scopes->frames);
+	scopes->frames_kept = 0;
+}
+
 static int fold(struct sift_sql_scopes *scopes, struct sift_sql_scope *scope, int64_t id)
 {
+	if (scopes->frames_kept > MOST_FRAMES_KEPT)
+		forget_frames(scopes);
 	scopes->names.len = scopes->text.len = 0;
 	for (struct frame *frame; id; id = frame->parent_id) {
 		int rc = get_frame(scopes, scope, id, &frame);
@@ -86,7 +100,8 @@ static int fold(struct sift_sql_scopes *scopes, struct sift_sql_scope *scope, in
 	}
 	for (size_t i = scopes->names.len; i--;) {
 		sift_put_string(&scopes->text, scopes->names.at[i]);
-		sift_put_repeat(&scopes->text, ';', !!i);
+		if (i)
+			sift_put_char(&scopes->text, ';');
 	}
 	return scopes->text.error ? SQLITE_NOMEM : SQLITE_OK;
 }
