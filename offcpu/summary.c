@@ -346,8 +346,8 @@ int sift_wait_summary_finish(struct sift_wait_summary *summary, const struct sif
 			join(&summary->total, &part);
 		if (!is_worth_a_row(summary, &part) || (has_parts(summary) && is_whole))
 			continue;
-		summary->has_stacks |= !!part.key.path;
-		summary->has_wakers |= !!part.key.waker_kind;
+		summary->has_stacks |= part.key.path != 0;
+		summary->has_wakers |= part.key.waker_kind != SIFT_WAKER_NONE;
 		if (!regroup(summary, summary->tallies.at[i], &part))
 			return sift_no_memory(err);
 	}

@@ -21,14 +21,14 @@ static void add(struct sift_new_ids *ids, const struct sift_binary *binary, stru
 /* The running kernel, and each of its modules, tells its own. */
 static bool add_running(struct sift_new_ids *ids, const struct sift_binary *binary)
 {
-	const char *name = binary->dso.short_name;
+	const char *name = binary->dso.short_name, *bare = *name == '[' ? name + 1 : name;
 	struct sift_contents notes = { 0 };
 	char path[PATH_MAX] = "/sys/kernel/notes";
 	int rc;
 
 	if (binary->kind == SIFT_BINARY_MODULE)
 		snprintf(path, sizeof path, "/sys/module/%.*s/notes/.note.gnu.build-id",
-		         (int)strcspn(name + !!*name, "]/"), name + !!*name);
+		         (int)strcspn(bare, "]/"), bare);
 	rc = sift_contents_read(&notes, path);
 	add(ids, binary, sift_build_id_in_notes(sift_contents_bytes(&notes), false));
 	sift_contents_free(&notes);

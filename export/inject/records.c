@@ -30,7 +30,7 @@ static void pack_callchain(struct sift_packer *p, struct sift_words chain, struc
 	sift_pack_u64(p, own + more);
 	pack_words(p, chain, own);
 	sift_pack_if(p, more, SIFT_CONTEXT_USER);
-	pack_words(p, user, more - !!more);
+	pack_words(p, user, more ? more - 1 : 0);
 	*room -= own + more;
 }
 

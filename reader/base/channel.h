@@ -1,6 +1,6 @@
 /*
  * Passes items to a function in the order in which they are sent. If it may, a channel gathers them in
- *batches and runs the function on a second thread, which makes that a stage of a pipeline.
+ * batches and runs the function on a second thread, which makes that a stage of a pipeline.
  *
  *	if (!(item = sift_channel_room(channel, sizeof *item, err)))
  *		return -1;

@@ -68,6 +68,8 @@ real() {
 		cp "$PERF" guest/perf
 		HOME=$USER_HOME GUEST_TIMEOUT=900 "$(dirname "$0")/../guest/guest-run" -c 4 guest sh -c \
 			'./perf sched record -q -m 32M -o /tmp/perf.data -- ./perf bench sched messaging -p -g 2 -l 1000 && cp /tmp/perf.data .' >/dev/null
+		# perf measures across a gap, and we do not.
+		perfsift info --strict -i guest/perf.data >/dev/null || { echo "record it on an idle machine" >&2; exit 1; }
 		mv guest/perf.data sched-real.data
 	fi
 	heading "sched latency: a real recording, $(samples_in sched-real) events, $(du -m sched-real.data | cut -f1) MiB"

@@ -62,7 +62,7 @@ static void show_size(struct page *page, double bytes, const char *after)
 	for (; bytes >= 999.95 && unit + 1 < SIFT_COUNT(units); unit++)
 		bytes /= 1000;
 	if (bytes > 0)
-		sift_putf(item(page), "%.*f %s%s", !!unit, bytes, units[unit], after);
+		sift_putf(item(page), "%.*f %s%s", unit ? 1 : 0, bytes, units[unit], after);
 }
 
 static void show_origin(struct page *page)

@@ -24,8 +24,10 @@ struct binary {
 
 static bool fetch(const struct binary *binary, void *to, size_t size, uint64_t offset)
 {
-	return binary->at ? !!memcpy(to, binary->at + offset, size)
-	                  : sift_read_at(binary->fd, to, size, offset);
+	if (!binary->at)
+		return sift_read_at(binary->fd, to, size, offset);
+	memcpy(to, binary->at + offset, size);
+	return true;
 }
 
 static struct sift_bytes id_of(struct binary *binary)

@@ -116,11 +116,11 @@ static bool has_deadline(const struct sift_alarm *alarm, uint64_t from_ns, uint6
 	return false;
 }
 
-void sift_alarm_glance(struct sift_alarm *alarm)
+void sift_alarm_poll(struct sift_alarm *alarm)
 {
 	uint64_t now = sift_clock_ns(CLOCK_MONOTONIC);
 
-	if (has_deadline(alarm, alarm->glanced_ns, now)) {
+	if (has_deadline(alarm, alarm->polled_ns, now)) {
 		int fd = sift_bpf_list(&alarm->program);
 
 		if (fd < 0)
@@ -129,7 +129,7 @@ void sift_alarm_glance(struct sift_alarm *alarm)
 		sift_read_some(fd, &(char){ 0 }, 1);
 		close(fd);
 	}
-	alarm->glanced_ns = now;
+	alarm->polled_ns = now;
 }
 
 void sift_alarm_drain(struct sift_alarm *alarm)

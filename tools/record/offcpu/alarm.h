@@ -14,7 +14,7 @@ struct sift_alarm {
 	volatile struct sift_bpf_alarm *shared;
 	const volatile struct sift_bpf_deadlines *deadlines;
 	struct ring_buffer *stalls;
-	uint64_t glanced_ns; /* earlier deadlines have been dealt with */
+	uint64_t polled_ns; /* earlier deadlines have been dealt with */
 };
 
 /* Returns 0, or -1 and a reason that can follow "cannot use BPF: ". */
@@ -25,7 +25,7 @@ int sift_alarm_fd(const struct sift_alarm *alarm);
 void sift_alarm_follow_cgroups(struct sift_alarm *alarm);
 /* Has the kernel tell of the stalls that go on and that it has not told of yet. It costs little if there are
  * none. */
-void sift_alarm_glance(struct sift_alarm *alarm);
+void sift_alarm_poll(struct sift_alarm *alarm);
 /* Passes what the kernel has told to `take`. */
 void sift_alarm_drain(struct sift_alarm *alarm);
 void sift_alarm_free(struct sift_alarm *alarm);

@@ -1,6 +1,6 @@
 /*
  * Judges the conditions of --dump-on. A stall is judged when it ends. For those that go on, each task keeps
- * its deadlines in a table that the recorder can glance at, and that asks for a listing only if one has
+ * its deadlines in a table that the recorder can poll, and that asks for a listing only if one has
  * passed.
  */
 #pragma once

@@ -10,7 +10,7 @@
 #define PATIENCE_NS (10 * SIFT_SECOND)
 
 /* After so many dumps that followed another with no calm between, it is a storm. The gaps then double. */
-#define MOST_HASTY 2
+#define MOST_BACK_TO_BACK 2
 #define CALM_NS SIFT_SECOND
 #define FIRST_STORM_GAP_NS (10 * SIFT_SECOND)
 #define LAST_STORM_GAP_NS (600 * SIFT_SECOND)
@@ -18,7 +18,7 @@
 #define BURST 10
 #define PERIOD_NS (30 * SIFT_SECOND)
 
-#define GLANCE_NS (40 * SIFT_MS)
+#define POLL_NS (40 * SIFT_MS)
 #define CGROUPS_NS SIFT_SECOND
 
 static bool is_same(const struct sift_bpf_stall *a, const struct sift_bpf_stall *b)
@@ -53,7 +53,8 @@ static void fire(struct sift_triggers *triggers, const struct sift_bpf_stall *st
 {
 	triggers->state = SIFT_TRIGGERS_FIRED;
 	triggers->fired_ns = sift_clock_ns(CLOCK_MONOTONIC);
-	triggers->hasty = triggers->fired_ns - triggers->stirred_ns < CALM_NS ? triggers->hasty + 1 : 0;
+	triggers->back_to_back =
+		triggers->fired_ns - triggers->stirred_ns < CALM_NS ? triggers->back_to_back + 1 : 0;
 	triggers->stall = *stall;
 	triggers->alarm.shared->is_muted = true;
 }
@@ -121,7 +122,7 @@ static void try_to_arm(struct sift_triggers *triggers, uint64_t now, bool has_ro
 	if (count != triggers->at_look)
 		triggers->stirred_ns = now;
 	triggers->at_look = count;
-	is_stormy = triggers->hasty >= MOST_HASTY && now - triggers->stirred_ns < CALM_NS;
+	is_stormy = triggers->back_to_back >= MOST_BACK_TO_BACK && now - triggers->stirred_ns < CALM_NS;
 	if (!has_room || triggers->spent_ns > now + (BURST - 1) * PERIOD_NS ||
 	    (is_stormy && now - triggers->dumped_ns < gap_ns))
 		return;
@@ -133,7 +134,7 @@ static void try_to_arm(struct sift_triggers *triggers, uint64_t now, bool has_ro
 	triggers->alarm.shared->is_muted = false;
 }
 
-/* There is no glance during a rest, so a hang that begins then is found afterwards. */
+/* Deadlines are not polled during a rest, so a hang that begins then is found afterwards. */
 bool sift_triggers_keep_up(struct sift_triggers *triggers, bool has_room, struct sift_console *console)
 {
 	struct sift_alarm *alarm = &triggers->alarm;
@@ -154,8 +155,8 @@ bool sift_triggers_keep_up(struct sift_triggers *triggers, bool has_room, struct
 	}
 	if (triggers->state == SIFT_TRIGGERS_RESTING)
 		try_to_arm(triggers, now, has_room, console);
-	if (triggers->state != SIFT_TRIGGERS_RESTING && now - alarm->glanced_ns >= GLANCE_NS)
-		sift_alarm_glance(alarm);
+	if (triggers->state != SIFT_TRIGGERS_RESTING && now - alarm->polled_ns >= POLL_NS)
+		sift_alarm_poll(alarm);
 	sift_alarm_drain(alarm);
 	for (size_t i = 0; i < triggers->open_count; i++)
 		keep_longer(triggers, &triggers->open[i]);

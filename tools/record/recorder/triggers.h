@@ -29,7 +29,7 @@ struct sift_triggers {
 	uint64_t dumped_ns, stirred_ns;  /* when the last dump was, and the last stall */
 	uint64_t storm_gap_ns, spent_ns; /* the allowance for dumps is used up until the second */
 	uint64_t cgroups_ns;             /* when they were looked up */
-	unsigned hasty;                  /* the dumps in a row that came with no calm before them */
+	unsigned back_to_back;           /* the dumps in a row that came with no calm before them */
 	bool has_warned;
 };
 
