@@ -39,7 +39,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		details |= SIFT_WAITS_WITH_STACKS;
 	if (sift_summary_has(&offcpu->summary, SIFT_WAITS_BY_WAKER) || given->causes)
 		details |= SIFT_WAITS_WITH_WAKERS;
-	offcpu->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, offcpu }, details);
+	offcpu->waits = sift_waits_listen(pass, take_wait, offcpu, details);
 	if (!offcpu->waits)
 		return -1;
 	offcpu->source = offcpu->waits->source;
@@ -117,7 +117,6 @@ void sift_offcpu_sort(struct sift_offcpu *all)
 void sift_offcpu_free(struct sift_offcpu *offcpu)
 {
 	sift_tree_free(&offcpu->tree);
-	sift_vec_free(&offcpu->listeners);
 	sift_vec_free(&offcpu->longest.waits);
 	sift_vec_free(&offcpu->hangs.waits);
 	sift_wait_summary_free(&offcpu->summary);

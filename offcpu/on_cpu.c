@@ -177,9 +177,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	if (choose_clock(on_cpu, pass) < 0)
 		return -1;
-	if (on_cpu->clock && sift_attr_is_clock(on_cpu->clock))
-		return 0;
-	return sift_stays_listen(pass, (struct sift_listener){ take_stay, on_cpu });
+	if (!on_cpu->clock || !sift_attr_is_clock(on_cpu->clock))
+		sift_stays_listen(pass, take_stay, on_cpu);
+	return 0;
 }
 
 static void free_state(void *state)
@@ -188,7 +188,6 @@ static void free_state(void *state)
 
 	sift_vec_free(&on_cpu->stackless);
 	sift_vec_free(&on_cpu->threads);
-	sift_vec_free(&on_cpu->listeners);
 }
 
 const struct sift_analysis sift_on_cpu_analysis = {

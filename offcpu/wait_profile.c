@@ -45,15 +45,15 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	struct sift_wait_profile *profile = state;
 	struct sift_offcpu *offcpu = sift_pass_state(pass, &sift_offcpu_analysis);
 
-	if (sift_profile_start(&profile->profile, pass, &profile->options) < 0 ||
-	    sift_pass_listen(pass, &offcpu->listeners, (struct sift_listener){ take_wait, profile }) < 0)
+	if (sift_profile_start(&profile->profile, pass, &profile->options) < 0)
 		return -1;
+	sift_listen(&offcpu->listeners, take_wait, profile);
 	if (!profile->is_wall)
 		return 0;
 	/* Counts of events turn into time thread by thread. */
 	profile->profile.sampled.context |= SIFT_BY_TID | SIFT_BY_PID;
-	return sift_pass_listen(pass, &profile->on_cpu.listeners,
-	                        (struct sift_listener){ take_cpu_time, profile });
+	sift_listen(&profile->on_cpu.listeners, take_cpu_time, profile);
+	return 0;
 }
 
 static int finish(void *state, struct sift_pass *pass)

@@ -56,8 +56,8 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	rows->code = sift_pass_state(pass, &sift_code_analysis);
 	rows->sink = sift_pass_sink(pass, &table);
-	rows->waits = sift_waits_listen(pass, (struct sift_listener){ take_wait, rows },
-	                                pass->wants_symbols ? SIFT_WAITS_WITH_STACKS : 0);
+	rows->waits =
+		sift_waits_listen(pass, take_wait, rows, pass->wants_symbols ? SIFT_WAITS_WITH_STACKS : 0);
 	return rows->waits ? 0 : -1;
 }
 

@@ -180,12 +180,13 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	return given->names_source ? require_source(pass->header, waits->source, pass->err) : 0;
 }
 
-struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details)
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, sift_take_item *take, void *state,
+                                     unsigned details)
 {
 	struct sift_waits *waits = sift_pass_state(pass, &sift_waits_analysis);
 
-	if (sift_pass_listen(pass, &waits->listeners, listener) < 0 ||
-	    (details && sift_pass_use_symbols(pass) < 0))
+	sift_listen(&waits->listeners, take, state);
+	if (details && sift_pass_use_symbols(pass) < 0)
 		return NULL;
 	if (details & SIFT_WAITS_WITH_WAKERS && !waits->options->names_source &&
 	    sift_sched_has_switches(pass->header))
@@ -223,7 +224,6 @@ static void free_state(void *state)
 {
 	struct sift_waits *waits = state;
 
-	sift_vec_free(&waits->listeners);
 	sift_vec_each(current, &waits->by_task)
 		sift_task_wait_forget(current);
 	sift_vec_free(&waits->by_task);

@@ -61,10 +61,11 @@ enum sift_wait_detail {
 };
 
 /*
- * For the start of an analysis that needs the waits: has @listener given each as it ends, and after the last
+ * For the start of an analysis that needs the waits: has @take given each as it ends, and after the last
  * event those that are still open. @details has bits of the above. Returns the waits, or NULL.
  */
-struct sift_waits *sift_waits_listen(struct sift_pass *pass, struct sift_listener listener, unsigned details);
+struct sift_waits *sift_waits_listen(struct sift_pass *pass, sift_take_item *take, void *state,
+                                     unsigned details);
 
 /*
  * Listeners are given every wait. This tells whether @wait is selected, by all but its task's ids and name.

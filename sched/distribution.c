@@ -158,10 +158,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	struct sift_distribution *distribution = state;
 
 	distribution->split = split ? *split : SIFT_SPLIT_TASK;
-	if (distribution->split == SIFT_SPLIT_CGROUP && sift_require_cgroups(pass->header, pass->err) < 0)
-		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH,
-	                         (struct sift_listener){ take_switch, distribution });
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, distribution);
+	return distribution->split == SIFT_SPLIT_CGROUP ? sift_require_cgroups(pass->header, pass->err) : 0;
 }
 
 static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)

@@ -594,8 +594,6 @@ static void free_state(void *state)
 {
 	struct sift_sched *sched = state;
 
-	for (int kind = 0; kind < SIFT_SCHED_KINDS; kind++)
-		sift_vec_free(&sched->listeners[kind]);
 	sift_binder_free(&sched->binder);
 	sift_vec_free(&sched->task_states);
 	sift_vec_free(&sched->cpus);

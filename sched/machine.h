@@ -114,12 +114,12 @@ struct sift_sched {
 /* Its state is a struct sift_sched. It takes switches from whichever source suits the recording. */
 extern const struct sift_analysis sift_sched_analysis;
 
-static inline int sift_sched_listen(struct sift_pass *pass, enum sift_sched_event kind,
-                                    struct sift_listener listener)
+static inline void sift_sched_listen(struct sift_pass *pass, enum sift_sched_event kind, sift_take_item *take,
+                                     void *state)
 {
 	struct sift_sched *sched = sift_pass_state(pass, &sift_sched_analysis);
 
-	return sift_pass_listen(pass, &sched->listeners[kind], listener);
+	sift_listen(&sched->listeners[kind], take, state);
 }
 
 /*

@@ -278,24 +278,22 @@ static bool has_fair_server(struct sift_text release)
 	       sift_text_number(&release, 10, &minor) && (major > 6 || (major == 6 && minor >= 12));
 }
 
-struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_listener *listener)
+struct sift_signs *sift_signs_watch(struct sift_pass *pass, sift_take_item *take, void *state)
 {
 	struct sift_signs *signs = sift_pass_state(pass, &sift_signs_analysis);
 	bool is_first = !signs->sched;
 
 	signs->sched = sift_pass_state(pass, &sift_sched_analysis);
 	signs->has_fair_server = has_fair_server(sift_header_text(pass->header, SIFT_FEATURE_OSRELEASE));
-	if (listener && sift_pass_listen(pass, &signs->listeners, *listener) < 0)
-		return NULL;
+	if (take)
+		sift_listen(&signs->listeners, take, state);
 	/* Only a recording of whole CPUs shows who had them. */
 	if (!is_first || signs->sched->by_records || signs->sched->of_chosen_tasks)
 		return signs;
-	if (sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, signs }) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP, (struct sift_listener){ take_wakeup, signs }) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, (struct sift_listener){ take_wakeup, signs }) <
-	            0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_MIGRATE, (struct sift_listener){ take_migration, signs }) < 0)
-		return NULL;
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, signs);
+	sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_wakeup, signs);
+	sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, take_wakeup, signs);
+	sift_sched_listen(pass, SIFT_SCHED_MIGRATE, take_migration, signs);
 	return signs;
 }
 
@@ -330,7 +328,6 @@ static void free_state(void *state)
 {
 	struct sift_signs *signs = state;
 
-	sift_vec_free(&signs->listeners);
 	sift_vec_free(&signs->cpus);
 	sift_vec_free(&signs->waiters);
 	sift_keyed_free(&signs->groups);

@@ -38,8 +38,8 @@ struct sift_signs;
 /* Its state is a struct sift_signs. It does nothing until it is asked to. */
 extern const struct sift_analysis sift_signs_analysis;
 
-/* For the start of an analysis that needs it. Any @listener is given each leg as it ends. NULL on failure. */
-struct sift_signs *sift_signs_watch(struct sift_pass *pass, const struct sift_listener *listener);
+/* For the start of an analysis that needs it. @take, unless it is NULL, is given each leg as it ends. */
+struct sift_signs *sift_signs_watch(struct sift_pass *pass, sift_take_item *take, void *state);
 
 /* Which of a group's delays may be throttling, going by how it was passed over anywhere in the trace. */
 enum sift_suspicion {

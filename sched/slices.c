@@ -88,7 +88,8 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	slices->sched = sift_pass_state(pass, &sift_sched_analysis);
 	slices->slices = sift_pass_sink(pass, &slices_table);
 	slices->delays = sift_pass_sink(pass, &delays_table);
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, slices });
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, slices);
+	return 0;
 }
 
 static void review(const void *state, struct sift_pass *pass)

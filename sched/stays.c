@@ -167,18 +167,17 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	return 0;
 }
 
-int sift_stays_listen(struct sift_pass *pass, struct sift_listener listener)
+void sift_stays_listen(struct sift_pass *pass, sift_take_item *take, void *state)
 {
 	struct stays *stays = sift_pass_state(pass, &sift_stays_analysis);
 
-	return sift_pass_listen(pass, &stays->listeners, listener);
+	sift_listen(&stays->listeners, take, state);
 }
 
 static void free_state(void *state)
 {
 	struct stays *stays = state;
 
-	sift_vec_free(&stays->listeners);
 	sift_vec_free(&stays->cpus);
 	sift_vec_free(&stays->last_cpus);
 }

@@ -19,7 +19,7 @@ struct sift_stay {
 extern const struct sift_analysis sift_stays_analysis;
 
 /*
- * For the start of an analysis that needs the stays: has @listener given each as it ends. The open ones come
- * after the last event, first those that are open at the start. Returns 0 or -1.
+ * For the start of an analysis that needs the stays: has @take given each as it ends. The open ones come
+ * after the last event, first those that are open at the start.
  */
-int sift_stays_listen(struct sift_pass *pass, struct sift_listener listener);
+void sift_stays_listen(struct sift_pass *pass, sift_take_item *take, void *state);

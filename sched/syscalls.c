@@ -292,8 +292,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	/* On PowerPC an error's number is positive, with a flag that only the raw events take account of. */
 	syscalls->hides_errors = bindings_for(pass->header) == named_bindings && sift_text_skip(&arch, "ppc");
 	syscalls->names = sift_pass_state(pass, &sift_syscall_names_analysis);
-	if (sift_task_clocks_watch(pass, &syscalls->clocks) < 0)
-		return -1;
+	syscalls->clocks = sift_task_clocks_watch(pass);
 	return sift_spans_start(&syscalls->spans, pass, &sift_syscall_family, bindings_for(pass->header),
 	                        find_exits(pass->header, pass->err), options);
 }

@@ -53,16 +53,16 @@ static int take_omission(void *state, struct sift_pass *pass, const void *item)
 	return 0;
 }
 
-int sift_task_clocks_watch(struct sift_pass *pass, struct sift_task_clocks **clocks)
+struct sift_task_clocks *sift_task_clocks_watch(struct sift_pass *pass)
 {
-	struct sift_task_clocks *state = *clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
+	struct sift_task_clocks *clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
 
-	if (!state || state->is_watched)
-		return 0;
-	state->is_watched = true;
-	if (sift_sched_listen(pass, SIFT_SCHED_OMISSION, (struct sift_listener){ take_omission, state }) < 0)
-		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, state });
+	if (clocks && !clocks->is_watched) {
+		clocks->is_watched = true;
+		sift_sched_listen(pass, SIFT_SCHED_OMISSION, take_omission, clocks);
+		sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, clocks);
+	}
+	return clocks;
 }
 
 static int require(const struct sift_header *header, struct sift_error *err)

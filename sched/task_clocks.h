@@ -22,8 +22,8 @@ struct sift_task_clocks {
  */
 extern const struct sift_analysis sift_task_clocks_analysis;
 
-/* For the start of an analysis that uses it. Sets *@clocks, to NULL if it was left out. Returns 0 or -1. */
-int sift_task_clocks_watch(struct sift_pass *pass, struct sift_task_clocks **clocks);
+/* For the start of an analysis that uses it. NULL if it was left out. */
+struct sift_task_clocks *sift_task_clocks_watch(struct sift_pass *pass);
 
 /* For the @task of the pass's latest sample, which is on a CPU, whatever the switches have said. */
 static inline const struct sift_task_clock *sift_task_clock_read(struct sift_task_clocks *clocks,

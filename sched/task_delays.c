@@ -161,7 +161,6 @@ const struct sift_latency_sums *sift_delays_of(const struct sift_task_delays *de
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	struct sift_listener of_runtimes = { take_runtime, state }, of_switches = { take_switch, state };
 	struct sift_task_delays *delays = state;
 
 	delays->sched = sift_pass_state(pass, &sift_sched_analysis);
@@ -169,9 +168,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	delays->periods = &pass->origin->periods;
 	delays->is_narrowed =
 		sift_filter_has_window(pass->filter) || pass->filter->cpus.len || delays->periods->length_ns;
-	if (sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, of_runtimes) < 0)
-		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, of_switches);
+	sift_sched_listen(pass, SIFT_SCHED_STAT_RUNTIME, take_runtime, state);
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, state);
+	return 0;
 }
 
 static void free_state(void *state)

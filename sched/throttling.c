@@ -249,10 +249,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	struct sift_throttling *throttling = state;
 
 	throttling->binder.bindings = bindings;
-	if (sift_pass_use_symbols(pass) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, state }) < 0)
-		return -1;
-	return sift_signs_watch(pass, &(struct sift_listener){ take_leg, state }) ? 0 : -1;
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, state);
+	sift_signs_watch(pass, take_leg, state);
+	return sift_pass_use_symbols(pass);
 }
 
 static void free_state(void *state)

@@ -168,37 +168,33 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	timehist->filter = pass->filter;
 	if (timehist->sched->has_waking)
 		timehist->echo = sift_header_find_event(pass->header, "sched:sched_wakeup");
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, timehist);
+	sift_sched_listen(pass, SIFT_SCHED_OMISSION, take_omission, timehist);
 	timehist->idle = sift_tasks_get(&pass->tasks, 0, 0);
-	if (!timehist->idle)
-		return sift_no_memory(pass->err);
-	if (sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, timehist }) < 0)
-		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_OMISSION,
-	                         (struct sift_listener){ take_omission, timehist });
+	return timehist->idle ? 0 : sift_no_memory(pass->err);
 }
 
-struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, struct sift_listener listener,
+struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, sift_take_item *take, void *state,
                                            bool wakeups, bool migrations)
 {
 	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
-	struct sift_listener own = { take_task_event, timehist };
 
-	if (wakeups && !timehist->wakeups &&
-	    (sift_sched_listen(pass, SIFT_SCHED_WAKEUP, own) < 0 ||
-	     sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, own) < 0))
-		return NULL;
-	if (migrations && !timehist->migrations && sift_sched_listen(pass, SIFT_SCHED_MIGRATE, own) < 0)
-		return NULL;
+	if (wakeups && !timehist->wakeups) {
+		sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_task_event, timehist);
+		sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, take_task_event, timehist);
+	}
+	if (migrations && !timehist->migrations)
+		sift_sched_listen(pass, SIFT_SCHED_MIGRATE, take_task_event, timehist);
 	timehist->wakeups |= wakeups;
 	timehist->migrations |= migrations;
-	return sift_pass_listen(pass, &timehist->listeners, listener) < 0 ? NULL : timehist;
+	sift_listen(&timehist->listeners, take, state);
+	return timehist;
 }
 
 static void free_state(void *state)
 {
 	struct sift_timehist *timehist = state;
 
-	sift_vec_free(&timehist->listeners);
 	sift_vec_free(&timehist->tasks);
 	sift_vec_free(&timehist->cpus);
 }

@@ -63,11 +63,10 @@ extern const struct sift_analysis sift_timehist_analysis;
 extern const struct sift_table sift_timehist_table;
 
 /*
- * For the start of an analysis that needs the rows: has @listener given each that is inside the filter's
- * window and CPUs, whatever its task. It gets wakeups and migrations if any listener asks for them. NULL on
- * failure.
+ * For the start of an analysis that needs the rows: has @take given each that is inside the filter's
+ * window and CPUs, whatever its task. It gets wakeups and migrations if any listener asks for them.
  */
-struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, struct sift_listener listener,
+struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, sift_take_item *take, void *state,
                                            bool wakeups, bool migrations);
 
 /* @stack is NULL if the row has none. @tree is scratch space, which the caller frees at the end. */

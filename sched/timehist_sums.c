@@ -102,12 +102,9 @@ static int finish(void *state, struct sift_pass *pass SIFT_UNUSED)
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	const struct sift_timehist *timehist =
-		sift_timehist_listen(pass, (struct sift_listener){ take_row, state }, false, true);
+	const struct sift_timehist *timehist = sift_timehist_listen(pass, take_row, state, false, true);
 	struct sift_timehist_sums *sums = state;
 
-	if (!timehist)
-		return -1;
 	sums->filter = pass->filter;
 	sums->has_migrations = timehist->sched->has_migrations;
 	sums->has_idle = !timehist->sched->by_records;

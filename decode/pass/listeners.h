@@ -1,16 +1,32 @@
 /* How an analysis hands what it finds to those that need it. They sign up at their start. */
 #pragma once
 
-#include "reader/base/vec.h"
+#include <assert.h>
+#include <stddef.h>
+
+#define SIFT_MOST_LISTENERS 16
 
 struct sift_pass;
 
+/* Returns 0 or -1. */
+typedef int sift_take_item(void *state, struct sift_pass *pass, const void *item);
+
 struct sift_listener {
-	int (*take)(void *state, struct sift_pass *pass, const void *item); /* returns 0 or -1 */
+	sift_take_item *take;
 	void *state;
 };
 
-typedef SIFT_VEC(struct sift_listener) sift_listeners;
+/* All zeros is empty. */
+typedef struct {
+	size_t len;
+	struct sift_listener at[SIFT_MOST_LISTENERS];
+} sift_listeners;
+
+static inline void sift_listen(sift_listeners *listeners, sift_take_item *take, void *state)
+{
+	assert(listeners->len < SIFT_MOST_LISTENERS);
+	listeners->at[listeners->len++] = (struct sift_listener){ take, state };
+}
 
 static inline int sift_listeners_tell(const sift_listeners *listeners, struct sift_pass *pass,
                                       const void *item)

@@ -85,32 +85,16 @@ static bool has_said(struct sift_origin *origin, const char *text)
 	return sift_intern_text(&origin->warnings, sift_text_of(text)) && origin->warnings.count == count;
 }
 
-__attribute__((format(printf, 3, 0))) static void say(struct sift_origin *origin, bool is_first,
-                                                      const char *format, va_list args)
+void sift_origin_say(struct sift_origin *origin, bool is_first, const char *format, ...)
 {
 	char line[LONGEST_WARNING];
+	va_list args;
 
+	va_start(args, format);
 	vsnprintf(line, sizeof line, format, args);
+	va_end(args);
 	if (is_first)
 		origin->is_repeating = has_said(origin, line);
 	if (origin->warn && !origin->is_repeating)
 		origin->warn(origin->open.watcher.context, line, is_first);
-}
-
-void sift_origin_warn(struct sift_origin *origin, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(origin, true, format, args);
-	va_end(args);
-}
-
-void sift_origin_warn_more(struct sift_origin *origin, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(origin, false, format, args);
-	va_end(args);
 }

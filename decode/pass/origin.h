@@ -47,10 +47,11 @@ static inline struct sift_recording *sift_origin_best_reading(const struct sift_
 	return origin->whole ? origin->whole : origin->recording;
 }
 
-/* However many passes come upon the same thing, it is said once. */
-SIFT_PRINTF(2) void sift_origin_warn(struct sift_origin *origin, const char *format, ...);
-/* One more line of the last warning. */
-SIFT_PRINTF(2) void sift_origin_warn_more(struct sift_origin *origin, const char *format, ...);
+/* Gives a warning's first line, or one more of the last. However many passes come upon it, it is said once.
+ */
+SIFT_PRINTF(3) void sift_origin_say(struct sift_origin *origin, bool is_first, const char *format, ...);
+#define sift_origin_warn(origin, ...) sift_origin_say(origin, true, __VA_ARGS__)
+#define sift_origin_warn_more(origin, ...) sift_origin_say(origin, false, __VA_ARGS__)
 
 /* The rest is for the pass. */
 

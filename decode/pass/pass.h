@@ -124,12 +124,6 @@ struct sift_sink *sift_pass_sink(const struct sift_pass *pass, const struct sift
  */
 void sift_pass_retire(struct sift_pass *pass, struct sift_task *task, bool is_whole);
 
-static inline int sift_pass_listen(struct sift_pass *pass, sift_listeners *listeners,
-                                   struct sift_listener listener)
-{
-	return sift_vec_push(listeners, listener) ? 0 : sift_no_memory(pass->err);
-}
-
 /* Call it from start(). No binary is read until an address is looked up. */
 int sift_pass_use_symbols(struct sift_pass *pass);
 

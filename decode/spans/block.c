@@ -482,7 +482,8 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	if (sift_spans_start(&block->spans, pass, &sift_block_family, bindings,
 	                     find_completions(pass->header, pass->err), options) < 0)
 		return -1;
-	return sift_pass_listen(pass, &block->spans.listeners, (struct sift_listener){ count_ending, block });
+	sift_listen(&block->spans.listeners, count_ending, block);
+	return 0;
 }
 
 static void free_state(void *state)

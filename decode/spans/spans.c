@@ -191,12 +191,13 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 	return sift_pairing_start(&spans->pairing, attr);
 }
 
-int sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family,
-                      struct sift_listener listener)
+void sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family, sift_take_item *take,
+                       void *state)
 {
 	struct sift_spans *spans = sift_pass_state(pass, family->analysis);
 
-	return spans ? sift_pass_listen(pass, &spans->listeners, listener) : 0;
+	if (spans)
+		sift_listen(&spans->listeners, take, state);
 }
 
 static void merge_longest(struct sift_longest_spans *all, const struct sift_longest_spans *part,
@@ -275,7 +276,6 @@ void sift_spans_free(void *state)
 	sift_pairing_free(&spans->pairing);
 	sift_binder_free(&spans->binder);
 	sift_intern_free(&spans->texts);
-	sift_vec_free(&spans->listeners);
 	sift_span_sums_free(&spans->sums);
 	sift_span_sums_free(&spans->aside);
 	sift_vec_free(&spans->longest.all);

@@ -122,8 +122,8 @@ static SIFT_INLINE int sift_spans_bind(struct sift_spans *spans, const struct si
 }
 
 /*
- * For the start of an analysis that needs or uses a family: has @listener given every span as it ends,
- * whatever the filter. It does nothing if the family was left out. Returns 0 or -1.
+ * For the start of an analysis that needs or uses a family: has @take given every span as it ends,
+ * whatever the filter. It does nothing if the family was left out.
  */
-int sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family,
-                      struct sift_listener listener);
+void sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family, sift_take_item *take,
+                       void *state);

@@ -102,8 +102,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	struct sift_locks *locks = state;
 	struct sift_error lack;
 
-	if (sift_task_clocks_watch(pass, &locks->clocks) < 0)
-		return -1;
+	locks->clocks = sift_task_clocks_watch(pass);
 	locks->syscalls = sift_pass_state(pass, &sift_syscall_names_analysis);
 	/* Only the raw events have the calls of 32-bit programs, but the others are more likely to have
 	 * stacks. */

@@ -268,12 +268,12 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	plotter->pass = pass;
 	plotter->timeline->filter = pass->filter;
 	plotter->waits =
-		sift_waits_listen(pass, (struct sift_listener){ take_wait, plotter },
+		sift_waits_listen(pass, take_wait, plotter,
 	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
-	if (!plotter->waits ||
-	    sift_stays_listen(pass, (struct sift_listener){ take_stay, plotter->timeline }) < 0 ||
-	    sift_span_plotter_start(&plotter->spans, pass, plotter->timeline, plotter->waits) < 0)
+	if (!plotter->waits)
 		return -1;
+	sift_stays_listen(pass, take_stay, plotter->timeline);
+	sift_span_plotter_start(&plotter->spans, pass, plotter->timeline, plotter->waits);
 	plotter->watcher = (struct sift_call_watcher){ take_call, &pass->paths, pass->stack.max_depth };
 	plotter->functions =
 		(struct sift_functions){ pass->stack.resolver, pass->filter, .watcher = &plotter->watcher };

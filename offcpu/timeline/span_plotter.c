@@ -148,8 +148,8 @@ static bool is_lone_exit(const struct sift_header *header, const struct sift_att
 	return true;
 }
 
-int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
-                            struct sift_timeline *timeline, const struct sift_waits *waits)
+void sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
+                             struct sift_timeline *timeline, const struct sift_waits *waits)
 {
 	plotter->timeline = timeline;
 	plotter->waits = waits;
@@ -159,9 +159,6 @@ int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass 
 		enum sift_slice_kind kind = families[i].kind;
 
 		plotter->feeds[kind] = (struct sift_span_feed){ plotter, kind, spans_of(pass, kind) };
-		if (sift_spans_listen(pass, sift_span_kinds[kind].family,
-		                      (struct sift_listener){ take_span, &plotter->feeds[kind] }) < 0)
-			return -1;
+		sift_spans_listen(pass, sift_span_kinds[kind].family, take_span, &plotter->feeds[kind]);
 	}
-	return 0;
 }

@@ -20,8 +20,8 @@ struct sift_span_plotter {
 };
 
 /* For the start of an analysis that uses the families' analyses. Returns 0 or -1. */
-int sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
-                            struct sift_timeline *timeline, const struct sift_waits *waits);
+void sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
+                             struct sift_timeline *timeline, const struct sift_waits *waits);
 
 /* Whether @attr is a tracepoint of a subsystem whose spans the pass finds. */
 bool sift_spans_stand_for(const struct sift_pass *pass, const struct sift_attr *attr);

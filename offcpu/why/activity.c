@@ -190,11 +190,12 @@ const struct sift_task *sift_stopper_of(const struct sift_activity *activity, co
 	return activity ? sift_map_get(&activity->stoppers, process_of(task)) : NULL;
 }
 
-int sift_activity_listen(struct sift_pass *pass, struct sift_listener listener)
+void sift_activity_listen(struct sift_pass *pass, sift_take_item *take, void *state)
 {
 	struct sift_activity *activity = sift_pass_state(pass, &sift_activity_analysis);
 
-	return activity ? sift_pass_listen(pass, &activity->listeners, listener) : 0;
+	if (activity)
+		sift_listen(&activity->listeners, take, state);
 }
 
 static int require(const struct sift_header *header, struct sift_error *err)
@@ -220,7 +221,6 @@ static void free_state(void *state)
 {
 	struct sift_activity *activity = state;
 
-	sift_vec_free(&activity->listeners);
 	sift_binder_free(&activity->binder);
 	sift_pairing_free(&activity->reclaims);
 	sift_vec_free(&activity->sampled_ns);

@@ -18,8 +18,8 @@ struct sift_activity;
 /* Its state is a struct sift_activity. It suits only a recording that has any of that. */
 extern const struct sift_analysis sift_activity_analysis;
 
-/* For the start of an analysis that uses it. It does nothing if this was left out. Returns 0 or -1. */
-int sift_activity_listen(struct sift_pass *pass, struct sift_listener listener);
+/* For the start of an analysis that uses it. It does nothing if this was left out. */
+void sift_activity_listen(struct sift_pass *pass, sift_take_item *take, void *state);
 
 /* These take NULL too. */
 bool sift_activity_sees_reclaim(const struct sift_activity *activity);

@@ -284,10 +284,9 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	contexts->binder.bindings = bindings;
 	sift_vec_each(attr, &pass->header->attrs)
 		contexts->has[sift_bind(bindings, *attr).tag] = true;
-	if (sift_pass_use_symbols(pass) < 0 ||
-	    sift_spans_listen(pass, &sift_block_family, (struct sift_listener){ take_completion, state }) < 0)
-		return -1;
-	return sift_sched_listen(pass, SIFT_SCHED_SWITCH, (struct sift_listener){ take_switch, state });
+	sift_spans_listen(pass, &sift_block_family, take_completion, state);
+	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, state);
+	return sift_pass_use_symbols(pass);
 }
 
 static void free_state(void *state)

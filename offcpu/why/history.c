@@ -160,7 +160,6 @@ static int take_record(void *state, struct sift_pass *pass, const struct sift_ev
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
-	struct sift_listener of_wakeups = { take_wakeup, state }, of_migrations = { take_migration, state };
 	struct sift_history *history = state;
 
 	history->pass = pass;
@@ -174,18 +173,16 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 		                                sift_pass_state(pass, &sift_activity_analysis),
 		                                sift_pass_state(pass, &sift_locks_analysis),
 		                                .handoffs.store = &history->store };
-	history->waits =
-		sift_waits_listen(pass, (struct sift_listener){ take_wait, state },
-	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
-	if (!history->waits || !(history->signs = sift_signs_watch(pass, NULL)) ||
-	    sift_spans_listen(pass, &sift_interrupt_family, (struct sift_listener){ take_interrupt, state }) <
-	            0 ||
-	    sift_activity_listen(pass, (struct sift_listener){ take_activity, state }) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP, of_wakeups) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, of_wakeups) < 0 ||
-	    sift_sched_listen(pass, SIFT_SCHED_MIGRATE, of_migrations) < 0)
-		return -1;
-	return sift_stays_listen(pass, (struct sift_listener){ take_stay, state });
+	history->waits = sift_waits_listen(
+		pass, take_wait, state, SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
+	history->signs = sift_signs_watch(pass, NULL, NULL);
+	sift_spans_listen(pass, &sift_interrupt_family, take_interrupt, state);
+	sift_activity_listen(pass, take_activity, state);
+	sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_wakeup, state);
+	sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, take_wakeup, state);
+	sift_sched_listen(pass, SIFT_SCHED_MIGRATE, take_migration, state);
+	sift_stays_listen(pass, take_stay, state);
+	return history->waits ? 0 : -1;
 }
 
 static int compare_tasks(const void *left, const void *right)

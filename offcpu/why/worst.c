@@ -125,7 +125,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	worst->filter = pass->filter;
 	worst->of_blocked = given->of_blocked;
 	worst->hangs.most = worst->longest.most = given->most;
-	if (!sift_waits_listen(pass, (struct sift_listener){ take_wait, worst }, SIFT_WAITS_JUDGED))
+	if (!sift_waits_listen(pass, take_wait, worst, SIFT_WAITS_JUDGED))
 		return -1;
 	return sift_moment_resolve(&given->at, pass->header, &worst->at_ns, pass->err);
 }

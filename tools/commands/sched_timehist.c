@@ -124,9 +124,9 @@ static int start_listing(void *state, struct sift_pass *pass, const void *unused
 {
 	struct listing *listing = state;
 
-	listing->timehist = sift_timehist_listen(pass, (struct sift_listener){ put_row, listing },
-	                                         listing->options->wakeups, listing->migrations);
-	if (!listing->timehist || choose_stacks(listing, pass) < 0)
+	listing->timehist =
+		sift_timehist_listen(pass, put_row, listing, listing->options->wakeups, listing->migrations);
+	if (choose_stacks(listing, pass) < 0)
 		return -1;
 	if (listing->table)
 		return (listing->sink = sift_session_table(listing->session, listing->table)) ? 0 : -1;
