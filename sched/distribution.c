@@ -179,16 +179,13 @@ static void review(const void *state, struct sift_pass *pass)
 	sift_warn_of_delays(pass, distribution->groups.len);
 }
 
-void sift_distribution_free(struct sift_distribution *distribution)
+void sift_distribution_free(void *state)
 {
+	struct sift_distribution *distribution = state;
+
 	sift_vec_free(&distribution->groups);
 	sift_map_free(&distribution->by_key);
 	sift_arena_free(&distribution->arena);
-}
-
-static void free_state(void *state)
-{
-	sift_distribution_free(state);
 }
 
 const struct sift_analysis sift_distribution_analysis = {
@@ -201,5 +198,5 @@ const struct sift_analysis sift_distribution_analysis = {
 	.finish = finish,
 	.put = put,
 	.review = review,
-	.free = free_state,
+	.free = sift_distribution_free,
 };

@@ -48,7 +48,7 @@ extern const struct sift_table sift_hist_table, sift_hist_groups_table;
 void sift_distribution_merge(struct sift_distribution *all, const struct sift_distribution *part,
                              struct sift_pool *pool);
 void sift_distribution_sort(struct sift_distribution *distribution);
-void sift_distribution_free(struct sift_distribution *distribution);
+void sift_distribution_free(void *state);
 
 /* Puts the rows of one group, for whichever of the two tables @sink has. */
 int sift_hist_put(struct sift_sink *sink, const struct sift_delay_counts *counts, enum sift_split split,

@@ -24,6 +24,11 @@ enum sift_sched_event {
 /* A deadline task's priority is -1, so this is what stands for "unknown". */
 #define SIFT_NO_PRIO INT32_MIN
 
+/* In any tracepoint's common_flags. */
+#define SIFT_IN_HARD_INTERRUPT (0x08 | 0x40)
+#define SIFT_IN_SOFT_INTERRUPT 0x10
+#define SIFT_IN_INTERRUPT (SIFT_IN_HARD_INTERRUPT | SIFT_IN_SOFT_INTERRUPT)
+
 /* The places of the fields. Each task has a tid, a name and a priority in a row, of which only the tid is
  * sure to be there. */
 enum sift_sched_field {

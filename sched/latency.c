@@ -91,12 +91,12 @@ static bool find_percentiles(struct sift_latency_row *row, bool keeps_histogram)
 	return true;
 }
 
-static int rank_rows(struct sift_latency *latency, bool keeps_histograms, struct sift_error *err)
+int sift_latency_rank(struct sift_latency *latency, struct sift_error *err)
 {
 	sift_vec_each(row, &latency->rows)
-		if (!find_percentiles(row, keeps_histograms))
+		if (!find_percentiles(row, latency->keeps_histograms))
 			return sift_no_memory(err);
-	if (!find_percentiles(&latency->total, keeps_histograms))
+	if (!find_percentiles(&latency->total, latency->keeps_histograms))
 		return sift_no_memory(err);
 	sift_vec_sort_r(&latency->rows, compare_rows, &latency->order);
 	return 0;
@@ -169,7 +169,7 @@ static int finish(void *state, struct sift_pass *pass)
 	sift_vec_each(row, &latency->rows)
 		row->knows_throttling = latency->total.knows_throttling;
 	latency->mismatches = latency->delays->sched->mismatches;
-	return ok ? rank_rows(latency, pass->origin->is_merged, pass->err) : sift_no_memory(pass->err);
+	return ok ? sift_latency_rank(latency, pass->err) : sift_no_memory(pass->err);
 }
 
 static void merge_row(struct sift_latency_row *row, const struct sift_latency_row *part,
@@ -219,17 +219,13 @@ void sift_latency_merge(struct sift_latency *all, const struct sift_latency *par
 	}
 }
 
-int sift_latency_finish_merging(struct sift_latency *all, struct sift_error *err)
-{
-	return rank_rows(all, false, err);
-}
-
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
 	const struct sift_latency_options *given = options;
 	struct sift_latency *latency = state;
 
 	latency->by = given ? given->by : SIFT_GROUP_TASK;
+	latency->keeps_histograms = pass->origin->is_merged;
 	if (given)
 		latency->order = given->order;
 	latency->delays = sift_pass_state(pass, &sift_task_delays_analysis);
@@ -254,18 +250,15 @@ static void review(const void *state, struct sift_pass *pass)
 	sift_warn_of_delays(pass, latency->rows.len);
 }
 
-void sift_latency_free(struct sift_latency *latency)
+void sift_latency_free(void *state)
 {
+	struct sift_latency *latency = state;
+
 	sift_vec_each(row, &latency->rows)
 		sift_histogram_free(&row->sums.histogram);
 	sift_histogram_free(&latency->total.sums.histogram);
 	sift_vec_free(&latency->rows);
 	sift_intern_free(&latency->keys);
-}
-
-static void free_state(void *state)
-{
-	sift_latency_free(state);
 }
 
 const struct sift_analysis sift_latency_analysis = {
@@ -279,5 +272,5 @@ const struct sift_analysis sift_latency_analysis = {
 	.finish = finish,
 	.put = put,
 	.review = review,
-	.free = free_state,
+	.free = sift_latency_free,
 };

@@ -57,6 +57,7 @@ struct sift_latency {
 	struct sift_task_delays *delays; /* NULL if it is merged */
 	enum sift_latency_group by;
 	struct sift_latency_order order;
+	bool keeps_histograms; /* for a merge */
 	SIFT_VEC(struct sift_latency_row) rows;
 	struct sift_latency_row total;
 	uint64_t mismatches;     /* as in struct sift_sched */
@@ -68,10 +69,10 @@ extern const struct sift_analysis sift_latency_analysis;
 /* By task or by name, and by cgroup. */
 extern const struct sift_table sift_latency_table, sift_cgroup_latency_table;
 
-/* Adds the finished @part to @all, which starts as zeros. Finish that after the last, and free it. */
+/* Adds the finished @part to @all, which starts as zeros. Rank that after the last, and free it. */
 void sift_latency_merge(struct sift_latency *all, const struct sift_latency *part, struct sift_pool *pool);
-int sift_latency_finish_merging(struct sift_latency *all, struct sift_error *err);
-void sift_latency_free(struct sift_latency *latency);
+int sift_latency_rank(struct sift_latency *latency, struct sift_error *err);
+void sift_latency_free(void *state);
 
 /* @label takes the place of the name, for a row of totals; otherwise it is NULL. */
 int sift_latency_put(struct sift_sink *sink, const struct sift_latency_row *row, const char *label,

@@ -402,9 +402,8 @@ static bool omit_cpu(struct sift_sched *sched, uint64_t number)
 
 	if (number >= SIFT_MAX_CPUS)
 		return true;
-	if (!sift_vec_extend(&sched->cpus, number + 1))
+	if (!(cpu = sift_vec_slot(&sched->cpus, number)))
 		return false;
-	cpu = &sched->cpus.at[number];
 	cpu->gap_end = sift_max(cpu->gap_end, cpu->since + 1);
 	sched->mismatches++;
 	return true;

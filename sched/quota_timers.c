@@ -237,18 +237,15 @@ static bool choose_timers(struct sift_quota_timers *timers)
 	struct sift_map owners = { 0 };
 	bool ok = true;
 
-	sift_vec_each(each, &timers->votes.all)
-		offer(*each);
-	sift_vec_each(each, &timers->groups.all) {
-		struct group *group = *each;
-
+	sift_keyed_each(votes, struct votes, &timers->votes)
+		offer(votes);
+	sift_keyed_each(group, struct group, &timers->groups) {
 		if (group->best && is_sure(group->best))
 			ok = ok && claim(&owners, group);
 		else
 			group->best = NULL;
 	}
-	sift_vec_each(each, &timers->votes.all) {
-		const struct votes *votes = *each;
+	sift_keyed_each(votes, struct votes, &timers->votes) {
 		const struct group *owner = sift_map_get(&owners, votes->key.timer);
 
 		if (!owner || !are_strangers(owner, votes->key.group))

@@ -86,9 +86,8 @@ static bool take_memo(struct sift_throttling *throttling, struct sift_pass *pass
 	}
 	if (memo->kind != SIFT_MEMO_THROTTLE || !spell.cgroup || memo->cpu >= SIFT_MAX_CPUS)
 		return true;
-	if (!sift_vec_extend(&throttling->cpus, memo->cpu + 1))
+	if (!(cpu = sift_vec_slot(&throttling->cpus, memo->cpu)))
 		return false;
-	cpu = &throttling->cpus.at[memo->cpu];
 	if (memo->flags & SIFT_MEMO_ON)
 		return sift_vec_push(&cpu->open, spell);
 	spell = (struct spell){ spell.cgroup, throttling->watched_ns, memo->moment_ns };

@@ -1,10 +1,6 @@
 /* The machine's part for wakeups: which of them start a delay, and whose doing they are. */
 #include "sched/state.h"
 
-/* In common_flags. */
-#define IN_HARD_INTERRUPT (0x08 | 0x40)
-#define IN_SOFT_INTERRUPT 0x10
-
 SIFT_COLD bool sift_sched_catch_running(struct sift_sched *sched, const struct sift_event *event,
                                         struct sift_task *task)
 {
@@ -74,7 +70,8 @@ static SIFT_INLINE bool find_waker(struct sift_sched *sched, const struct sift_b
 	uint64_t flags = sift_bound_number(bound, SIFT_SCHED_FLAGS, payload, 0);
 	int32_t tid = sift_bound_int32(bound, SIFT_SCHED_CURRENT_TID, payload, event->tid);
 
-	readying->waker_kind = kinds[!!(flags & IN_HARD_INTERRUPT)][!!(flags & IN_SOFT_INTERRUPT)][tid > 0];
+	readying->waker_kind =
+		kinds[!!(flags & SIFT_IN_HARD_INTERRUPT)][!!(flags & SIFT_IN_SOFT_INTERRUPT)][tid > 0];
 	if (sift_unlikely(cpu->tid != tid) && readying->waker_kind == SIFT_WAKER_TASK) {
 		readying->waker = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
 		if (!readying->waker)

@@ -83,7 +83,7 @@ static int put_rows(struct view *view, const struct sift_span_sums *sums, size_t
 
 		if (!read_stack(view, !sums || sums->keys & SIFT_BY(STACK) ? kept->span.path : NULL, &stack))
 			return sift_no_memory(err);
-		if ((sums ? sift_span_put_group(sink, spans, sums, sums->groups.at[i], stack, err)
+		if ((sums ? sift_span_put_group(sink, spans, sums->groups.at[i], stack, err)
 		          : sift_span_put_listed(sink, spans, kept, stack, err)) < 0)
 			return -1;
 	}
@@ -134,7 +134,7 @@ void sift_put_span_keys(struct sift_writer *w, const struct sift_spans *spans,
 	uint64_t unasked =
 		unasked_columns(spans->family, table, spans->sums.keys) | sift_column_bit(table, "task_id");
 	struct sift_value cells[SIFT_MOST_SPAN_COLUMNS];
-	size_t count = sift_span_key_cells(spans, &spans->sums, group, cells);
+	size_t count = sift_span_key_cells(spans, group, cells);
 
 	for (size_t i = 0; i < count; i++) {
 		if (unasked >> i & 1 || cells[i].kind == SIFT_NULL)

@@ -97,7 +97,7 @@ int sift_span_pair_put(struct sift_sink *sink, const struct sift_spans *after, s
 
 	/* What only one side agrees in would pass for both. */
 	group.watched = 0;
-	count = sift_span_key_cells(after, &after->sums, &group, cells);
+	count = sift_span_key_cells(after, &group, cells);
 	cells[count++] = sift_string(!pair.after ? "baseline" : pair.before ? "both" : "input");
 	cells[count++] = figure(pair.before, SIFT_SPANS_BY_COUNT);
 	cells[count++] = figure(pair.after, SIFT_SPANS_BY_COUNT);

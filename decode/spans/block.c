@@ -410,9 +410,7 @@ static int count_ending(void *state, struct sift_pass *pass SIFT_UNUSED, const v
 
 static void forget_devices(struct block *block)
 {
-	sift_vec_each(each, &block->devices.all) {
-		struct device *device = *each;
-
+	sift_keyed_each(device, struct device, &block->devices) {
 		device->in_flight = device->queue.len = 0;
 		device->has_drained = device->has_completed = false;
 	}
@@ -491,8 +489,8 @@ static void free_state(void *state)
 	struct block *block = state;
 
 	sift_spans_free(&block->spans);
-	sift_vec_each(device, &block->devices.all)
-		sift_vec_free(&((struct device *)*device)->queue);
+	sift_keyed_each(device, struct device, &block->devices)
+		sift_vec_free(&device->queue);
 	sift_keyed_free(&block->devices);
 	sift_device_names_free(&block->names);
 }
@@ -500,14 +498,11 @@ static void free_state(void *state)
 const struct sift_analysis sift_block_analysis = {
 	.size = sizeof(struct block),
 	SIFT_NEEDS(&sift_code_analysis),
-	SIFT_TABLES(&sift_block_tables[SIFT_SPAN_ROWS], &sift_block_tables[SIFT_SPAN_SUMS]),
-	.is_restartable = true,
+	SIFT_SPAN_ANALYSIS(sift_block_tables),
 	.require = require,
 	.start = start,
 	.take_event = take_event,
 	.loop = loop,
-	.finish = sift_spans_finish,
-	.put = sift_spans_put,
 	.review = sift_spans_review,
 	.free = free_state,
 };

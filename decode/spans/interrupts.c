@@ -446,14 +446,11 @@ static void free_state(void *state)
 const struct sift_analysis sift_interrupts_analysis = {
 	.size = sizeof(struct interrupts),
 	SIFT_NEEDS(&sift_code_analysis),
-	SIFT_TABLES(&sift_interrupt_tables[SIFT_SPAN_ROWS], &sift_interrupt_tables[SIFT_SPAN_SUMS]),
-	.is_restartable = true,
+	SIFT_SPAN_ANALYSIS(sift_interrupt_tables),
 	.require = require,
 	.start = start,
 	.take_event = take_event,
 	.loop = loop,
-	.finish = sift_spans_finish,
-	.put = sift_spans_put,
 	.review = sift_spans_review,
 	.free = free_state,
 };

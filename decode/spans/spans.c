@@ -113,7 +113,7 @@ static SIFT_COLD int add_under_way(struct sift_spans *spans, struct sift_pass *p
 	return sift_span_sums_add(&spans->sums, &span, pass->err);
 }
 
-static int take_span(void *state, struct sift_pass *pass, const void *item)
+int sift_spans_take(void *state, struct sift_pass *pass, const void *item)
 {
 	const struct sift_span *span = item;
 	struct sift_spans *spans = state;
@@ -167,7 +167,7 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 		.options = options,
 		/* Paths are numbered as they are met, so all of a dataset's passes must meet the same. */
 		.pairing = { pass,
-		             { take_span, spans },
+		             { sift_spans_take, spans },
 		             .wants_stacks = pass->wants_symbols && pass->leaves_out },
 		.binder.bindings = bindings,
 		.is_summed = options || sift_pass_sink(pass, &family->tables[SIFT_SPAN_SUMS]),
@@ -243,7 +243,7 @@ int sift_spans_put(void *state, struct sift_pass *pass, struct sift_sink *sink)
 	const struct sift_spans *spans = state;
 
 	sift_vec_each(group, &spans->sums.groups)
-		if (sift_span_put_group(sink, spans, &spans->sums, *group, sift_null(), pass->err) < 0)
+		if (sift_span_put_group(sink, spans, *group, sift_null(), pass->err) < 0)
 			return -1;
 	return 0;
 }

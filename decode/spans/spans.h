@@ -98,11 +98,18 @@ SIFT_PRINTF(2) const char *sift_spans_text(struct sift_spans *spans, const char 
 /* Notes in @cache that @key has @text, which may be NULL for a failure. Returns that, or NULL. */
 const char *sift_spans_remember(struct sift_spans *spans, struct sift_map *cache, uint64_t key,
                                 const char *text);
+/* The pairing's listener, for a family that puts its own in front. */
+sift_take_item sift_spans_take;
 /* These suit the members of an analysis. */
 int sift_spans_finish(void *state, struct sift_pass *pass);
 int sift_spans_put(void *state, struct sift_pass *pass, struct sift_sink *sink);
 void sift_spans_review(const void *state, struct sift_pass *pass);
 void sift_spans_free(void *state);
+
+/* The members that are the same for each family which has tables of SQL. */
+#define SIFT_SPAN_ANALYSIS(tables_)                                          \
+	SIFT_TABLES(&(tables_)[SIFT_SPAN_ROWS], &(tables_)[SIFT_SPAN_SUMS]), \
+		.is_restartable = true, .finish = sift_spans_finish, .put = sift_spans_put
 
 /* Adds the finished @part to @all, which starts as zeros. Rank that after the last, and free it. */
 void sift_spans_merge(struct sift_spans *all, const struct sift_spans *part, struct sift_pool *pool);

@@ -22,9 +22,9 @@ struct sift_syscall_names {
 	struct sift_map by_number[2]; /* likewise */
 	bool has_compat;              /* the kernel has 64 bits */
 	SIFT_VEC(bool) is_compat;     /* by a process's leader */
-	struct sift_map by_name, by_tracepoint;
+	struct sift_map by_tracepoint;
+	struct sift_keyed calls;
 	struct sift_intern texts;
-	struct sift_arena arena;
 };
 
 static enum sift_syscall_role role_of(const char *name)
@@ -55,13 +55,13 @@ static const struct sift_syscall *remember(struct sift_syscall_names *names, str
                                            uint64_t key, const char *name)
 {
 	const char *text = sift_intern_text(&names->texts, sift_text_of(name));
-	struct sift_syscall *call = text ? sift_map_get(&names->by_name, (uintptr_t)text) : NULL;
+	struct sift_syscall *call =
+		text ? sift_keyed_get(&names->calls, &text, sizeof text, sizeof *call) : NULL;
 
-	if (text && !call && (call = sift_arena_new(&names->arena, *call)))
-		*call = (struct sift_syscall){ text, role_of(text) };
-	return call && sift_map_put(&names->by_name, (uintptr_t)text, call) && sift_map_put(map, key, call)
-	               ? call
-	               : NULL;
+	if (!call || !sift_map_put(map, key, call))
+		return NULL;
+	call->role = role_of(text);
+	return call;
 }
 
 static SIFT_COLD const struct sift_syscall *look_up(struct sift_syscall_names *names, bool is_compat,
@@ -176,11 +176,10 @@ static void free_state(void *state)
 
 	sift_map_free(&names->by_number[false]);
 	sift_map_free(&names->by_number[true]);
-	sift_map_free(&names->by_name);
+	sift_keyed_free(&names->calls);
 	sift_map_free(&names->by_tracepoint);
 	sift_vec_free(&names->is_compat);
 	sift_intern_free(&names->texts);
-	sift_arena_free(&names->arena);
 }
 
 const struct sift_analysis sift_syscall_names_analysis = {

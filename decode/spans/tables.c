@@ -91,8 +91,7 @@ int sift_span_put_listed(struct sift_sink *sink, const struct sift_spans *spans,
 	return sift_sink_put(sink, row.cells, row.count, err);
 }
 
-static void add_keys(struct row *row, const struct sift_spans *spans, const struct sift_span_sums *sums,
-                     const struct sift_span_group *group)
+static void add_keys(struct row *row, const struct sift_spans *spans, const struct sift_span_group *group)
 {
 	const struct sift_span *span = &group->first.span;
 	const struct sift_task *task = sift_group_agrees(group, SIFT_SPANS_BY_TASK) ? span->task : NULL;
@@ -101,8 +100,8 @@ static void add_keys(struct row *row, const struct sift_spans *spans, const stru
 	                   : task                                       ? task->comm
 	                                                                : NULL;
 
-	if ((sums->keys & (SIFT_BY(PROCESS) | SIFT_BY(TASK) | SIFT_BY(COMM))) == SIFT_BY(PROCESS) && member &&
-	    member->leader && member->leader->comm)
+	if ((group->keys & (SIFT_BY(PROCESS) | SIFT_BY(TASK) | SIFT_BY(COMM))) == SIFT_BY(PROCESS) &&
+	    member && member->leader && member->leader->comm)
 		comm = member->leader->comm;
 	ADD(row, sift_if(sift_group_agrees(group, SIFT_SPANS_BY_NAME), sift_string(span->name)));
 	for (unsigned i = 0; i < spans->family->labels; i++)
@@ -112,13 +111,13 @@ static void add_keys(struct row *row, const struct sift_spans *spans, const stru
 	    sift_if(sift_group_agrees(group, SIFT_SPANS_BY_CPU), sift_id(span->cpu)));
 }
 
-size_t sift_span_key_cells(const struct sift_spans *spans, const struct sift_span_sums *sums,
-                           const struct sift_span_group *group, struct sift_value *cells)
+size_t sift_span_key_cells(const struct sift_spans *spans, const struct sift_span_group *group,
+                           struct sift_value *cells)
 {
 	struct row row;
 
 	begin(&row, spans, SIFT_SPAN_SUMS);
-	add_keys(&row, spans, sums, group);
+	add_keys(&row, spans, group);
 	memcpy(cells, row.cells, row.count * sizeof *cells);
 	return row.count;
 }
@@ -153,14 +152,13 @@ static int put_buckets(struct sift_sink *sink, struct row *row, const uint64_t *
 }
 
 int sift_span_put_group(struct sift_sink *sink, const struct sift_spans *spans,
-                        const struct sift_span_sums *sums, const struct sift_span_group *group,
-                        struct sift_value stack, struct sift_error *err)
+                        const struct sift_span_group *group, struct sift_value stack, struct sift_error *err)
 {
 	bool any = group->count;
 	struct row row;
 
 	begin(&row, spans, SIFT_SPAN_SUMS);
-	add_keys(&row, spans, sums, group);
+	add_keys(&row, spans, group);
 	sink->period_ns = group->values[SIFT_SPANS_BY_PERIOD];
 	sink->tag = group->first.tag;
 	sink->time_tag = group->max_tag;

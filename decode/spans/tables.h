@@ -60,15 +60,14 @@ struct sift_value sift_span_label_cell(const struct sift_column *column, const c
 
 /* A row of the sums; or, if the group has buckets, the rows of those. */
 int sift_span_put_group(struct sift_sink *sink, const struct sift_spans *spans,
-                        const struct sift_span_sums *sums, const struct sift_span_group *group,
-                        struct sift_value stack, struct sift_error *err);
+                        const struct sift_span_group *group, struct sift_value stack, struct sift_error *err);
 int sift_span_put_listed(struct sift_sink *sink, const struct sift_spans *spans,
                          const struct sift_kept_span *kept, struct sift_value stack, struct sift_error *err);
 /* To the family's table of SQL. */
 int sift_span_put_row(struct sift_spans *spans, const struct sift_span *span, struct sift_error *err);
 
 /* Sets the cells that the sums and the buckets begin with, and returns how many those are. */
-size_t sift_span_key_cells(const struct sift_spans *spans, const struct sift_span_sums *sums,
-                           const struct sift_span_group *group, struct sift_value *cells);
+size_t sift_span_key_cells(const struct sift_spans *spans, const struct sift_span_group *group,
+                           struct sift_value *cells);
 
 #define SIFT_MOST_SPAN_COLUMNS 40

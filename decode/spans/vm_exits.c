@@ -145,10 +145,9 @@ static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_
 static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task,
                  const char *name)
 {
-	struct sift_open_span *open = sift_pairing_innermost(&exits->spans.pairing, lane);
+	struct sift_open_span *open;
 
-	if ((open && !open->span.name && end(exits, lane, task) < 0) ||
-	    sift_pairing_abandon(&exits->spans.pairing, lane, NULL) < 0 ||
+	if (sift_pairing_abandon(&exits->spans.pairing, lane, NULL) < 0 ||
 	    !(open = sift_pairing_begin(&exits->spans.pairing, lane, 0, task)))
 		return -1;
 	open->span.name = name;
@@ -218,6 +217,12 @@ static int require(const struct sift_header *header, struct sift_error *err)
 	               : -1;
 }
 
+/* Among accesses, an exit has no name until it touches a device. */
+static int take_if_named(void *state, struct sift_pass *pass, const void *span)
+{
+	return ((const struct sift_span *)span)->name ? sift_spans_take(state, pass, span) : 0;
+}
+
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
 	const struct sift_span_options *given = options;
@@ -227,23 +232,11 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	exits->event = given ? *(const enum sift_vm_event *)given->own : SIFT_VM_EXIT;
 	attr = sift_require_bound(bindings, (const int[]){ EXIT, MMIO, PIO }[exits->event], pass->header,
 	                          RECORDER, pass->err);
-	return attr ? sift_spans_start(&exits->spans, pass, &sift_vm_exit_family, bindings, attr, options)
-	            : -1;
-}
-
-/* A last exit that has touched no device is no access. */
-static int finish(void *state, struct sift_pass *pass)
-{
-	struct vm_exits *exits = state;
-
-	sift_vec_each(task, &pass->tasks.all) {
-		struct sift_lane lane = { SIFT_LANE_TASK, (*task)->index };
-		const struct sift_open_span *open = sift_pairing_innermost(&exits->spans.pairing, lane);
-
-		if (open && !open->span.name && end(exits, lane, *task) < 0)
-			return -1;
-	}
-	return sift_spans_finish(state, pass);
+	if (!attr || sift_spans_start(&exits->spans, pass, &sift_vm_exit_family, bindings, attr, options) < 0)
+		return -1;
+	if (exits->event == SIFT_VM_MMIO)
+		exits->spans.pairing.listener.take = take_if_named;
+	return 0;
 }
 
 static void free_state(void *state)
@@ -259,14 +252,11 @@ static void free_state(void *state)
 const struct sift_analysis sift_vm_exits_analysis = {
 	.size = sizeof(struct vm_exits),
 	SIFT_NEEDS(&sift_code_analysis),
-	SIFT_TABLES(&sift_vm_exit_tables[SIFT_SPAN_ROWS], &sift_vm_exit_tables[SIFT_SPAN_SUMS]),
-	.is_restartable = true,
+	SIFT_SPAN_ANALYSIS(sift_vm_exit_tables),
 	.require = require,
 	.start = start,
 	.take_event = take_event,
 	.loop = loop,
-	.finish = finish,
-	.put = sift_spans_put,
 	.review = sift_spans_review,
 	.free = free_state,
 };

@@ -125,8 +125,10 @@ static void put_holders(struct sift_writer *w, const struct sift_contention *con
 	uint64_t others = 0, others_ns = 0;
 
 	sift_put_string(w, INDENT "Meanwhile its CPU went to:\n");
-	sift_vec_each(holder, &contention->holders) {
-		if (holder - contention->holders.at < MOST_HOLDERS || holder->cause == SIFT_WHY_UNKNOWN) {
+	for (size_t i = 0; i < contention->holders.all.len; i++) {
+		const struct sift_holder *holder = contention->holders.all.at[i];
+
+		if (i < MOST_HOLDERS || holder->cause == SIFT_WHY_UNKNOWN) {
 			put_holder(w, holder, contention->migrations);
 		} else {
 			others++;

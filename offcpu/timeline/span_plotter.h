@@ -19,7 +19,7 @@ struct sift_span_plotter {
 	bool has_lone_exit;       /* some system call's entry was not recorded */
 };
 
-/* For the start of an analysis that uses the families' analyses. Returns 0 or -1. */
+/* For the start of an analysis that uses the families' analyses. */
 void sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass *pass,
                              struct sift_timeline *timeline, const struct sift_waits *waits);
 

@@ -47,11 +47,10 @@ static bool add_on_cpu(const struct account *account, struct sift_blame blame, u
                        uint64_t end_ns, int32_t cpu, uint64_t least_ns)
 {
 	struct sift_log_store *store = &account->history->store;
-	const struct sift_log *log =
-		(size_t)cpu < account->history->cpus.len ? &account->history->cpus.at[cpu].interrupts : NULL;
+	const struct sift_log *log = &sift_history_cpu(account->history, cpu)->interrupts;
 	uint64_t left_ns = end_ns - start_ns, piece_ns = 0, piece_start_ns = start_ns;
 
-	if (!log || log->last_ns <= start_ns)
+	if (log->last_ns <= start_ns)
 		return add(account, blame, start_ns, left_ns, cpu);
 	for (size_t i = sift_log_after(store, log, struct sift_past_span, start_ns); i < log->len; i++) {
 		struct sift_past_span span = sift_log_at(store, log, struct sift_past_span, i);
@@ -195,7 +194,8 @@ static bool remember(struct sift_accountant *accountant, struct block_key key, c
 	if (2 * tally->rows.len > key.size || sift_keyed_find(&accountant->blocks, &key, sizeof key))
 		return true;
 	if ((accountant->block_bytes += size) > MOST_BLOCK_BYTES) {
-		sift_accountant_free(accountant);
+		sift_keyed_free(&accountant->blocks);
+		accountant->block_bytes = 0;
 		return true;
 	}
 	if (!(block = sift_keyed_get(&accountant->blocks, &key, sizeof key, size)))
@@ -253,22 +253,14 @@ static bool account_for(const struct account *account, struct sift_stretch windo
 	return walk(account, window, next);
 }
 
-static bool account_for_stranger(struct sift_tally *tally, struct sift_stretch window)
+int sift_account(struct sift_accountant *accountant, struct sift_stretch window)
 {
-	uint64_t ns = window.end_ns - window.start_ns;
-	struct sift_tally_row row = {
-		{ .cause = SIFT_WHY_UNKNOWN, .evidence = SIFT_LACKS_LIFE }, ns, 1, ns, window.start_ns, -1
-	};
+	struct account account = { accountant, accountant->history, .tally = &accountant->tally };
+	struct sift_blame stranger = { .cause = SIFT_WHY_UNKNOWN, .evidence = SIFT_LACKS_LIFE };
 
-	return !ns || sift_tally_add(tally, &row);
-}
-
-int sift_account(struct sift_accountant *accountant, struct sift_stretch window, struct sift_tally *tally)
-{
-	struct account account = { accountant, accountant->history, .tally = tally };
-
-	sift_tally_clear(tally);
-	if (window.task ? !account_for(&account, window) : !account_for_stranger(tally, window))
+	sift_tally_clear(&accountant->tally);
+	if (window.task ? !account_for(&account, window)
+	                : !add(&account, stranger, window.start_ns, window.end_ns - window.start_ns, -1))
 		return sift_no_memory(accountant->history->pass->err);
 	return accountant->history->store.failed ? -1 : 0;
 }
@@ -276,5 +268,5 @@ int sift_account(struct sift_accountant *accountant, struct sift_stretch window,
 void sift_accountant_free(struct sift_accountant *accountant)
 {
 	sift_keyed_free(&accountant->blocks);
-	accountant->block_bytes = 0;
+	sift_tally_free(&accountant->tally);
 }

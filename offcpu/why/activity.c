@@ -25,8 +25,6 @@ enum {
 	LAST_STOP_SIGNAL = 22,
 };
 
-#define IN_INTERRUPT (0x08 | 0x10 | 0x40)
-
 /* clang-format off */
 #define NEEDED (SIFT_SAMPLE_TIME | SIFT_SAMPLE_TID)
 #define PAIR(system, name) \
@@ -147,7 +145,7 @@ static int take_signal(struct sift_activity *activity, struct sift_pass *pass, c
 		return -1;
 	if (!(target = sift_tasks_get_traced(&pass->tasks, tid, (struct sift_bytes){ 0 })))
 		return sift_no_memory(pass->err);
-	if (sender->tid > 0 && !(sift_bound_number(bound, SIGNAL_FLAGS, payload, 0) & IN_INTERRUPT))
+	if (sender->tid > 0 && !(sift_bound_number(bound, SIGNAL_FLAGS, payload, 0) & SIFT_IN_INTERRUPT))
 		return sift_map_put(&activity->stoppers, process_of(target), sender)
 		               ? 0
 		               : sift_no_memory(pass->err);

@@ -63,14 +63,13 @@ static int32_t find_idle_cpu(struct sift_history *history, const struct sift_tal
 	return idlest;
 }
 
-static uint64_t find_stolen(struct sift_history *history, int32_t cpu, const struct sift_tally_row *row)
+static uint64_t find_stolen(struct sift_history *history, const struct sift_tally_row *row)
 {
 	struct sift_log_store *store = &history->store;
-	const struct sift_log *log = (size_t)cpu < history->cpus.len ? &history->cpus.at[cpu].steal : NULL;
-	size_t first = log ? sift_log_after(store, log, struct sift_past_mark, row->longest_start_ns) : 0;
-	size_t last = log ? sift_log_after(store, log, struct sift_past_mark,
-	                                   row->longest_start_ns + row->longest_ns)
-	                  : 0;
+	const struct sift_log *log = &sift_history_cpu(history, row->cpu)->steal;
+	size_t first = sift_log_after(store, log, struct sift_past_mark, row->longest_start_ns);
+	size_t last =
+		sift_log_after(store, log, struct sift_past_mark, row->longest_start_ns + row->longest_ns);
 	uint64_t before_ns, after_ns;
 
 	if (!first || last == log->len)
@@ -155,7 +154,7 @@ int sift_look_into(struct sift_explainer *explainer, const struct sift_finding *
 	if (is_large && row->blame.cause == SIFT_WHY_CPU)
 		more->idle_cpu = find_idle_cpu(history, row);
 	if (is_large && (row->blame.cause == SIFT_WHY_WAKEUP || row->blame.cause == SIFT_WHY_RUNNING))
-		more->stolen_ns = find_stolen(history, row->cpu, row);
+		more->stolen_ns = find_stolen(history, row);
 	if ((more->chain.len && !spell_via(more, &explainer->texts)) ||
 	    !spell_detail(more, finding, &explainer->texts))
 		return sift_no_memory(history->pass->err);

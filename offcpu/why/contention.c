@@ -26,56 +26,39 @@ static bool take_part(void *context, const struct sift_delay_part *part)
 {
 	struct finder *finder = context;
 	struct sift_contention *contention = finder->contention;
-	struct sift_holder holder = { part->cause,
-		                      part->evidence,
-		                      part->culprit,
-		                      part->quota,
-		                      part->cause == SIFT_WHY_UNKNOWN ? -1 : part->cpu,
-		                      part->prio,
-		                      part->end_ns - part->start_ns };
+	struct sift_holder key = { part->cause,
+		                   part->evidence,
+		                   part->culprit,
+		                   part->quota,
+		                   .cpu = part->cause == SIFT_WHY_UNKNOWN ? -1 : part->cpu,
+		                   .prio = part->prio };
+	struct sift_holder *holder =
+		sift_keyed_get(&contention->holders, &key, offsetof(struct sift_holder, ns), sizeof key);
+	uint64_t ns = part->end_ns - part->start_ns;
 
+	if (!holder)
+		return false;
+	holder->ns += ns;
 	if ((size_t)part->cpu < finder->history->cpus.len) {
 		contention->interrupt_ns += interrupt_ns(finder->history, part);
 		finder->own_idle_ns[part->cpu] +=
 			sift_cpu_idle_ns(finder->history, part->cpu, part->start_ns, part->end_ns);
 	}
-	contention->throttled_ns += part->cause == SIFT_WHY_THROTTLED ? holder.ns : 0;
-	return sift_vec_push(&contention->holders, holder);
-}
-
-static int by_identity(const void *left, const void *right)
-{
-	const struct sift_holder *a = left, *b = right;
-	int rc = sift_compare(a->task ? a->task->index + 1 : 0, b->task ? b->task->index + 1 : 0);
-
-	rc = rc ? rc : sift_compare(a->evidence, b->evidence);
-	rc = rc ? rc : strcmp(a->quota ? a->quota : "", b->quota ? b->quota : "");
-	rc = rc ? rc : sift_compare(a->cpu, b->cpu);
-	return rc ? rc : sift_compare(a->prio, b->prio);
+	contention->throttled_ns += part->cause == SIFT_WHY_THROTTLED ? ns : 0;
+	return true;
 }
 
 static int longest_first(const void *left, const void *right)
 {
-	const struct sift_holder *a = left, *b = right;
+	const struct sift_holder *a = *(void *const *)left, *b = *(void *const *)right;
 	int rc = sift_compare(a->cause == SIFT_WHY_UNKNOWN, b->cause == SIFT_WHY_UNKNOWN);
 
 	rc = rc ? rc : sift_compare(b->ns, a->ns);
-	return rc ? rc : by_identity(left, right);
-}
-
-static void sum_holders(struct sift_contention *contention)
-{
-	size_t kept = 0;
-
-	sift_vec_sort(&contention->holders, by_identity);
-	sift_vec_each(holder, &contention->holders) {
-		if (kept && !by_identity(&contention->holders.at[kept - 1], holder))
-			contention->holders.at[kept - 1].ns += holder->ns;
-		else
-			contention->holders.at[kept++] = *holder;
-	}
-	contention->holders.len = kept;
-	sift_vec_sort(&contention->holders, longest_first);
+	rc = rc ? rc : sift_compare(a->task ? a->task->index + 1 : 0, b->task ? b->task->index + 1 : 0);
+	rc = rc ? rc : sift_compare(a->evidence, b->evidence);
+	rc = rc ? rc : strcmp(a->quota ? a->quota : "", b->quota ? b->quota : "");
+	rc = rc ? rc : sift_compare(a->cpu, b->cpu);
+	return rc ? rc : sift_compare(a->prio, b->prio);
 }
 
 int sift_contention_find(struct sift_contention *contention, struct sift_history *history,
@@ -85,7 +68,7 @@ int sift_contention_find(struct sift_contention *contention, struct sift_history
 	struct sift_stretch delay = { task, wait->woken_ns, wait->end_ns, 0 };
 	bool ok;
 
-	sift_vec_free(&contention->holders);
+	sift_keyed_free(&contention->holders);
 	*contention = (struct sift_contention){ .migrations = sift_delay_migrations(history, task, wait),
 		                                .idle_cpu = -1 };
 	ok = finder.own_idle_ns && sift_delay_walk(history, delay, wait, take_part, &finder);
@@ -99,7 +82,7 @@ int sift_contention_find(struct sift_contention *contention, struct sift_history
 		}
 	}
 	sift_free(finder.own_idle_ns);
-	sum_holders(contention);
+	sift_vec_sort(&contention->holders.all, longest_first);
 	if (!ok)
 		return sift_no_memory(history->pass->err);
 	return history->store.failed ? -1 : 0;

@@ -3,6 +3,7 @@
 
 #include "offcpu/why/delay.h"
 
+/* All before `ns` is its key. */
 struct sift_holder {
 	enum sift_why cause;          /* as in struct sift_delay_part */
 	enum sift_evidence evidence;  /* likewise */
@@ -13,8 +14,8 @@ struct sift_holder {
 };
 
 struct sift_contention {
-	SIFT_VEC(struct sift_holder) holders; /* they add up to the delay; longest first, and unknown last */
-	uint64_t interrupt_ns;                /* that the CPU which it waited for spent in them */
+	struct sift_keyed holders; /* they add up to the delay; longest first, and unknown last */
+	uint64_t interrupt_ns;     /* that the CPU which it waited for spent in them */
 	uint64_t throttled_ns;
 	uint32_t migrations;
 	int32_t idle_cpu; /* the other CPU that was idle for longest; -1 if none was */

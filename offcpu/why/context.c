@@ -4,9 +4,6 @@
 #include "decode/spans/interrupts.h"
 #include "sched/machine.h"
 
-/* In common_flags. */
-#define IN_HARD_INTERRUPT (0x08 | 0x40)
-#define IN_SOFT_INTERRUPT 0x10
 /* Where no span bounds it, a completion counts for so long. */
 #define COMPLETION_NS SIFT_MS
 
@@ -124,10 +121,10 @@ static int source_of_raise(struct sift_contexts *contexts, const struct cpu *cpu
 	const struct sift_task *task;
 
 	*source = (struct sift_packet_source){ .kind = SIFT_PACKET_MIXED };
-	if (flags & IN_HARD_INTERRUPT) {
+	if (flags & SIFT_IN_HARD_INTERRUPT) {
 		if (!strstr(name, "call_function") && !strstr(name, "IPI") && !strstr(name, "ipi"))
 			source->kind = SIFT_PACKET_OUTSIDE;
-	} else if (flags & IN_SOFT_INTERRUPT) {
+	} else if (flags & SIFT_IN_SOFT_INTERRUPT) {
 		if (cpu->served.kind)
 			*source = cpu->served;
 		else if (strstr(name, "TIMER"))

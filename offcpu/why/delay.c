@@ -67,12 +67,10 @@ static inline bool give_stay(struct walk *walk, struct sift_past_stay stay, uint
 static bool give_holders(struct walk *walk, uint64_t until_ns)
 {
 	struct sift_log_store *store = &walk->history->store;
-	const struct sift_cpu_history *cpu = (size_t)walk->part.cpu < walk->history->cpus.len
-	                                             ? &walk->history->cpus.at[walk->part.cpu]
-	                                             : NULL;
+	const struct sift_cpu_history *cpu = sift_history_cpu(walk->history, walk->part.cpu);
 
-	if (!cpu || walk->part.start_ns >= until_ns)
-		return give(walk, SIFT_WHY_UNKNOWN, SIFT_LACKS_HOLDER, until_ns);
+	if (walk->part.start_ns >= until_ns)
+		return true;
 	if (!give_stay(walk, cpu->first, walk->history->first_ns, until_ns))
 		return false;
 	for (size_t i = sift_log_after(store, &cpu->stays, struct sift_past_stay, walk->part.start_ns);

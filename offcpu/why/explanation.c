@@ -40,11 +40,11 @@ static void add_sample(struct sift_finding *finding, const struct sift_tally_row
 
 int sift_explain(struct sift_explainer *explainer, struct sift_stretch window)
 {
-	struct sift_tally *tally = &explainer->tally;
+	struct sift_tally *tally = &explainer->fine.tally;
 
 	explainer->window = window;
 	explainer->findings.len = 0;
-	if (sift_account(&explainer->fine, window, tally) < 0)
+	if (sift_account(&explainer->fine, window) < 0)
 		return -1;
 	sift_vec_sort(&tally->rows, compare_by_task);
 	sift_vec_each(row, &tally->rows) {
@@ -66,9 +66,9 @@ static int split(struct sift_cause_source *source, const struct sift_task *task,
 	struct sift_stretch window = { sift_history_task(explainer->history, task->tid, start_ns), start_ns,
 		                       end_ns, 0 };
 
-	if (sift_account(&explainer->coarse, window, &explainer->tally) < 0)
+	if (sift_account(&explainer->coarse, window) < 0)
 		return -1;
-	sift_vec_each(row, &explainer->tally.rows)
+	sift_vec_each(row, &explainer->coarse.tally.rows)
 		ns[row->blame.cause] += row->ns;
 	return 0;
 }
@@ -114,7 +114,6 @@ static void free_state(void *state)
 	sift_accountant_free(&explainer->fine);
 	sift_vec_free(&explainer->findings);
 	sift_vec_free(&explainer->circumstances.chain);
-	sift_tally_free(&explainer->tally);
 	sift_arena_free(&explainer->texts);
 }
 

@@ -35,8 +35,6 @@ struct sift_explainer {
 	struct sift_stretch window; /* its task is NULL for a thread that is not known */
 	SIFT_VEC(struct sift_finding) findings;
 	struct sift_circumstances circumstances; /* of the finding that was last looked into */
-
-	struct sift_tally tally;
 	struct sift_arena texts;
 };
 

@@ -121,8 +121,8 @@ const struct sift_log *sift_handoffs_note_sleep(struct sift_handoffs *handoffs, 
 
 void sift_handoffs_free(struct sift_handoffs *handoffs)
 {
-	sift_vec_each(lock, &handoffs->logs.all)
-		sift_log_free(&((struct lock *)*lock)->releases);
+	sift_keyed_each(lock, struct lock, &handoffs->logs)
+		sift_log_free(&lock->releases);
 	sift_keyed_free(&handoffs->logs);
 	sift_vec_free(&handoffs->waiters);
 }

@@ -67,9 +67,9 @@ static int measure(struct sift_harm_meter *meter, struct sift_stretch window, st
 {
 	if (window.start_ns >= window.end_ns)
 		return 0;
-	if (sift_account(&meter->accountant, window, &meter->tally) < 0)
+	if (sift_account(&meter->accountant, window) < 0)
 		return -1;
-	sift_vec_each(row, &meter->tally.rows)
+	sift_vec_each(row, &meter->accountant.tally.rows)
 		if (sift_harm_counts(meter, &row->blame)) {
 			shares->harm_ns += row->ns;
 			shares->stretches += row->count;
@@ -97,10 +97,10 @@ static int is_idle(struct sift_harm_meter *meter, struct sift_stretch sleep, str
 		return 1;
 	if (meter->causes || shares.stretches <= LEAST_TASK_SHARE / LEAST_SHARE)
 		return 0;
-	if (sift_account(&meter->explainer->fine, sleep, &meter->tally) < 0)
+	if (sift_account(&meter->explainer->fine, sleep) < 0)
 		return -1;
-	sift_vec_sort(&meter->tally.rows, compare_by_task);
-	sift_vec_each(row, &meter->tally.rows) {
+	sift_vec_sort(&meter->explainer->fine.tally.rows, compare_by_task);
+	sift_vec_each(row, &meter->explainer->fine.tally.rows) {
 		task_ns = (row->blame.task == task ? task_ns : 0) +
 		          (sift_harm_counts(meter, &row->blame) ? row->ns : 0);
 		task = row->blame.task;
@@ -216,5 +216,4 @@ void sift_harm_meter_free(struct sift_harm_meter *meter)
 {
 	sift_vec_free(&meter->is_selected);
 	sift_accountant_free(&meter->accountant);
-	sift_tally_free(&meter->tally);
 }

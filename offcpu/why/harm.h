@@ -17,7 +17,6 @@ struct sift_harm_meter {
 
 	SIFT_VEC(bool) is_selected; /* by task */
 	struct sift_accountant accountant;
-	struct sift_tally tally;
 };
 
 /* These return 0 or -1. */

@@ -97,6 +97,14 @@ static inline const struct sift_task_history *sift_history_of(const struct sift_
 	return &history->tasks.at[task->index];
 }
 
+/* Empty for a CPU that is unknown, or was never seen. */
+static inline const struct sift_cpu_history *sift_history_cpu(const struct sift_history *history, int32_t cpu)
+{
+	static const struct sift_cpu_history unseen;
+
+	return (size_t)cpu < history->cpus.len ? &history->cpus.at[cpu] : &unseen;
+}
+
 static inline struct sift_past_wait sift_history_wait(struct sift_history *history,
                                                       const struct sift_task *task, size_t index)
 {
@@ -115,7 +123,7 @@ static inline size_t sift_history_after(struct sift_history *history, const stru
 static inline const struct sift_sleep *sift_sleep_of(const struct sift_history *history,
                                                      const struct sift_past_wait *wait)
 {
-	return history->sleeps.all.at[wait->sleep];
+	return history->sleeps.known.all.at[wait->sleep];
 }
 
 static inline struct sift_task *sift_waker_of(const struct sift_history *history,

@@ -96,24 +96,19 @@ void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched
 
 static uint32_t intern(struct sift_sleeps *sleeps, const struct sift_sleep *sleep)
 {
-	uint64_t words[sizeof *sleep / sizeof(uint64_t)], hash = 0;
-	struct sift_numbered_sleep *known, **recent;
+	uint64_t hash = sift_hash_mix(0, sift_keyed_hash(sleep, sizeof *sleep));
+	struct sift_numbered_sleep **recent = &sleeps->recent[hash % SIFT_COUNT(sleeps->recent)];
+	size_t count = sleeps->known.all.len;
 
-	memcpy(words, sleep, sizeof words);
-	for (size_t i = 0; i < SIFT_COUNT(words); i++)
-		hash = hash * 33 + words[i];
-	hash = sift_hash_mix(0, hash);
-	recent = &sleeps->recent[hash % SIFT_COUNT(sleeps->recent)];
-	if ((*recent && !memcmp(&(*recent)->sleep, sleep, sizeof *sleep)) ||
-	    (*recent = sift_map_find(&sleeps->by_hash, &hash, sleep, sizeof *sleep)))
+	if (*recent && !memcmp(&(*recent)->sleep, sleep, sizeof *sleep))
 		return (*recent)->index;
-	if (!(known = sift_arena_new(&sleeps->arena, *known)) ||
-	    !sift_map_put(&sleeps->by_hash, hash, known) || !sift_vec_push(&sleeps->all, &known->sleep)) {
+	if (!(*recent = sift_keyed_get(&sleeps->known, sleep, sizeof *sleep, sizeof **recent))) {
 		fail(sleeps);
 		return 0;
 	}
-	*known = (struct sift_numbered_sleep){ *sleep, sleeps->all.len - 1 };
-	return known->index;
+	if (sleeps->known.all.len > count)
+		(*recent)->index = count;
+	return (*recent)->index;
 }
 
 /* Before the trace, its state was not seen. */
@@ -224,9 +219,7 @@ uint32_t sift_sleeps_take_wait(struct sift_sleeps *sleeps, const struct sift_wai
 void sift_sleeps_free(struct sift_sleeps *sleeps)
 {
 	sift_handoffs_free(&sleeps->handoffs);
-	sift_vec_free(&sleeps->all);
-	sift_map_free(&sleeps->by_hash);
+	sift_keyed_free(&sleeps->known);
 	sift_clue_book_free(&sleeps->book);
 	sift_vec_free(&sleeps->sleepers);
-	sift_arena_free(&sleeps->arena);
 }

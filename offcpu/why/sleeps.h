@@ -27,15 +27,14 @@ struct sift_sleeps {
 	const struct sift_spans *locks;
 	struct sift_handoffs handoffs;
 
-	SIFT_VEC(const struct sift_sleep *) all;
-	struct sift_map by_hash;
+	struct sift_keyed known;
 	struct sift_numbered_sleep *recent[1024]; /* in front of that, since its probes are hard to predict */
 	struct sift_clue_book book;
 	SIFT_VEC(struct sift_sleeper) sleepers;
-	struct sift_arena arena;
 };
 
 void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched_step *step);
-/* Gives the sleep's index in `all`. Sets *@relay_ns to how much of its end is the relay's. */
+/* Gives the sleep's index among those that are known. Sets *@relay_ns to how much of its end is the relay's.
+ */
 uint32_t sift_sleeps_take_wait(struct sift_sleeps *sleeps, const struct sift_wait *wait, uint64_t *relay_ns);
 void sift_sleeps_free(struct sift_sleeps *sleeps);

@@ -66,16 +66,22 @@ static bool consider(void *context, const struct sift_task *task, size_t index S
 	return sift_vec_push(&stalls->all, stall) || sift_no_memory_null(history->pass->err);
 }
 
-static int add_given(struct sift_stalls *stalls, struct sift_stretch window)
+/* Puts it before the stall at @place. */
+static int add_given(struct sift_stalls *stalls, struct sift_stretch window, size_t place)
 {
-	struct sift_harm_meter *meter = &stalls->meter;
+	struct sift_explainer *explainer = stalls->meter.explainer;
 	struct sift_stall stall = { window, .is_given = true };
 
-	if (sift_account(&meter->explainer->coarse, window, &meter->tally) < 0)
+	if (sift_account(&explainer->coarse, window) < 0)
 		return -1;
-	sift_vec_each(row, &meter->tally.rows)
-		stall.harm_ns += sift_harm_counts(meter, &row->blame) ? row->ns : 0;
-	return sift_vec_push(&stalls->all, stall) ? 0 : sift_no_memory(meter->explainer->history->pass->err);
+	sift_vec_each(row, &explainer->coarse.tally.rows)
+		stall.harm_ns += sift_harm_counts(&stalls->meter, &row->blame) ? row->ns : 0;
+	if (!sift_vec_reserve(&stalls->all, stalls->all.len + 1))
+		return sift_no_memory(explainer->history->pass->err);
+	memmove(stalls->all.at + place + 1, stalls->all.at + place,
+	        (stalls->all.len++ - place) * sizeof stall);
+	stalls->all.at[place] = stall;
+	return 0;
 }
 
 static int take_given_windows(struct sift_stalls *stalls, const struct sift_filter *filter)
@@ -93,7 +99,7 @@ static int take_given_windows(struct sift_stalls *stalls, const struct sift_filt
 		window.task = *task;
 		if (stalls->meter.is_selected.at[window.task->index] &&
 		    sift_history_task(history, window.task->tid, window.start_ns) == window.task &&
-		    add_given(stalls, window) < 0)
+		    add_given(stalls, window, stalls->all.len) < 0)
 			return -1;
 	}
 	return 0;
@@ -106,18 +112,10 @@ static int put_command_first(struct sift_stalls *stalls)
 	const struct sift_task *task = stalls->meter.root;
 	uint64_t ended_ns = sift_history_of(history, task)->ended_ns;
 	struct sift_stretch life = { task, history->first_ns, ended_ns ? ended_ns : history->last_ns, 0 };
-	struct sift_stall whole;
 
 	if (sift_history_of(history, task)->waits.len)
 		life.start_ns = sift_max(stalls->command_ns, sift_history_wait(history, task, 0).end_ns);
-	if (life.start_ns >= life.end_ns)
-		return 0;
-	if (add_given(stalls, life) < 0)
-		return -1;
-	whole = stalls->all.at[stalls->all.len - 1];
-	memmove(stalls->all.at + 1, stalls->all.at, (stalls->all.len - 1) * sizeof whole);
-	stalls->all.at[0] = whole;
-	return 0;
+	return life.start_ns < life.end_ns ? add_given(stalls, life, 0) : 0;
 }
 
 /* A dump is about the stall that set it off. That takes the place of its thread's waits of the same time. */
@@ -126,25 +124,23 @@ static int put_trigger_first(struct sift_stalls *stalls, const struct sift_trigg
 	struct sift_history *history = stalls->meter.explainer->history;
 	struct sift_stretch window = { NULL, sift_max(trigger->start_ns, history->first_ns),
 		                       sift_min(trigger->end_ns, history->last_ns), 0 };
-	struct sift_stall first;
+	struct sift_stall *first;
 	size_t kept = 0;
 
 	window.task = sift_history_task(history, trigger->tid, window.start_ns);
 	if (!window.task || window.start_ns >= window.end_ns)
 		return 0;
-	if (add_given(stalls, window) < 0)
-		return -1;
-	first = stalls->all.at[--stalls->all.len];
-	first.is_open = trigger->is_unended || window.start_ns > trigger->start_ns;
-	first.is_given = trigger->is_call && !first.is_open;
 	sift_vec_each(stall, &stalls->all)
 		if (kept + 1 < stalls->options.most &&
 		    (stall->window.task != window.task || stall->window.end_ns <= window.start_ns ||
 		     stall->window.start_ns >= window.end_ns))
 			stalls->all.at[kept++] = *stall;
-	memmove(stalls->all.at + 1, stalls->all.at, kept * sizeof first);
-	stalls->all.at[0] = first;
-	stalls->all.len = kept + 1;
+	stalls->all.len = kept;
+	if (add_given(stalls, window, 0) < 0)
+		return -1;
+	first = &stalls->all.at[0];
+	first->is_open = trigger->is_unended || window.start_ns > trigger->start_ns;
+	first->is_given = trigger->is_call && !first->is_open;
 	stalls->trigger = trigger;
 	return 0;
 }
@@ -189,9 +185,9 @@ static int put_stall(struct sift_stalls *stalls, const struct sift_stall *stall,
 	uint64_t ns[SIFT_WHYS] = { 0 };
 	enum sift_why largest = SIFT_WHY_NONE;
 
-	if (sift_account(&explainer->coarse, window, &stalls->meter.tally) < 0)
+	if (sift_account(&explainer->coarse, window) < 0)
 		return -1;
-	sift_vec_each(row, &stalls->meter.tally.rows)
+	sift_vec_each(row, &explainer->coarse.tally.rows)
 		ns[row->blame.cause] += row->ns;
 	for (enum sift_why cause = SIFT_WHY_RUNNING; cause < SIFT_WHYS; cause++)
 		largest = ns[cause] > ns[largest] ? cause : largest;

@@ -25,7 +25,7 @@ static inline int sift_story_tell(struct sift_story *story, struct sift_history 
 	story->wait = sift_history_recall(history, task, &wait);
 	story->is_whole = is_whole;
 	story->path.len = 0;
-	sift_vec_free(&story->contention.holders);
+	sift_keyed_free(&story->contention.holders);
 	if (is_whole && sift_critical_path_trace(&story->path, history,
 	                                         (struct sift_stretch){ task, wait.start_ns, end_ns, 0 }) < 0)
 		return -1;
@@ -55,7 +55,7 @@ static inline uint64_t sift_story_start(const struct sift_story *story)
 static inline void sift_story_free(struct sift_story *story)
 {
 	sift_vec_free(&story->path);
-	sift_vec_free(&story->contention.holders);
+	sift_keyed_free(&story->contention.holders);
 }
 
 extern const struct sift_table sift_stories_table, sift_holders_table, sift_segments_table, sift_links_table;

@@ -102,7 +102,7 @@ static int put_row(const struct rows *rows, const struct sift_value *cells, size
 
 static int put_holders(const struct rows *rows, const struct sift_story *story)
 {
-	sift_vec_each(holder, &story->contention.holders) {
+	sift_keyed_each(holder, struct sift_holder, &story->contention.holders) {
 		bool is_idle = holder->cause == SIFT_WHY_WAKEUP;
 		struct sift_value cells[] = { sift_uint(story->rank),
 			                      is_idle ? sift_int(0) : sift_tid_of(holder->task),

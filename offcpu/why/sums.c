@@ -39,7 +39,6 @@ struct sums {
 	enum sift_harm_key by;
 	bool counts_running; /* time on a CPU may count too */
 	struct sift_harm_sums *result;
-	struct sift_tally tally;
 };
 
 static party party_of(const struct sums *sums, const struct sift_task *task, uint64_t time)
@@ -78,12 +77,13 @@ static bool add_row(struct sums *sums, party sufferer, const struct sift_tally_r
 static bool add_window(struct sums *sums, struct sift_stretch window, bool all_counts)
 {
 	struct sift_explainer *explainer = sums->meter->explainer;
+	struct sift_accountant *accountant =
+		sums->by == SIFT_HARM_BY_CAUSE ? &explainer->coarse : &explainer->fine;
 	party sufferer = party_of(sums, window.task, window.start_ns);
 
-	if (sift_account(sums->by == SIFT_HARM_BY_CAUSE ? &explainer->coarse : &explainer->fine, window,
-	                 &sums->tally) < 0)
+	if (sift_account(accountant, window) < 0)
 		return false;
-	sift_vec_each(row, &sums->tally.rows)
+	sift_vec_each(row, &accountant->tally.rows)
 		if (row->ns && (all_counts || sift_harm_counts(sums->meter, &row->blame)) &&
 		    !add_row(sums, sufferer, row))
 			return sift_no_memory_null(sums->history->pass->err);
@@ -172,11 +172,9 @@ int sift_harm_sum(struct sift_harm_sums *result, struct sift_harm_meter *meter, 
 		             meter->causes & SIFT_WHY_BIT(RUNNING) || history->interrupts ||
 		                     history->sleeps.activity,
 		             .result = result };
-	bool ok = add_all(&sums);
 
 	result->by = by;
-	sift_tally_free(&sums.tally);
-	return ok ? 0 : -1;
+	return add_all(&sums) ? 0 : -1;
 }
 
 static party party_in_pool(party own, enum sift_harm_key by, struct sift_pool *pool)
@@ -187,8 +185,7 @@ static party party_in_pool(party own, enum sift_harm_key by, struct sift_pool *p
 void sift_harm_merge(struct sift_harm_sums *all, const struct sift_harm_sums *part, struct sift_pool *pool)
 {
 	all->by = part->by;
-	sift_vec_each(each, &part->rows.all) {
-		const struct sift_harm_sum *sum = *each;
+	sift_keyed_each(sum, struct sift_harm_sum, &part->rows) {
 		const struct sum_key *own = &sum->key;
 		struct sum_key key = { party_in_pool(own->sufferer, all->by, pool),
 			               party_in_pool(own->culprit, all->by, pool),
@@ -208,7 +205,7 @@ int sift_harm_put_sums(struct sift_harm_sums *sums, size_t most, struct sift_sin
 	return 0;
 }
 
-void sift_harm_sums_free(struct sift_harm_sums *sums)
+void sift_harm_sums_free(void *sums)
 {
-	sift_keyed_free(&sums->rows);
+	sift_keyed_free(&((struct sift_harm_sums *)sums)->rows);
 }

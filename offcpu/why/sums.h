@@ -29,4 +29,4 @@ void sift_harm_merge(struct sift_harm_sums *all, const struct sift_harm_sums *pa
 /* Puts the first @most rows of that table, largest first. Returns 0 or -1. */
 int sift_harm_put_sums(struct sift_harm_sums *sums, size_t most, struct sift_sink *sink,
                        struct sift_error *err);
-void sift_harm_sums_free(struct sift_harm_sums *sums);
+void sift_harm_sums_free(void *sums);

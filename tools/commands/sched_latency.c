@@ -211,7 +211,7 @@ static int measure(struct job *job, struct side *side)
 	if (side->recordings && !job->session->has_many)
 		return 0;
 	side->latency = &side->merged;
-	return sift_latency_finish_merging(&side->merged, &job->session->err);
+	return sift_latency_rank(&side->merged, &job->session->err);
 }
 
 static int answer(struct job *job)

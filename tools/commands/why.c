@@ -223,11 +223,6 @@ static int take_one(void *context, struct sift_pass *pass SIFT_UNUSED, void *sum
 	return 0;
 }
 
-static void free_one(void *sums)
-{
-	sift_harm_sums_free(sums);
-}
-
 static int answer(struct why *why)
 {
 	struct sift_session *session = why->session;
@@ -250,7 +245,7 @@ static int answer(struct why *why)
 static int run(struct sift_session *session)
 {
 	static const struct sift_steps steps = { NULL, sizeof(struct sift_harm_sums), read_one, take_one,
-		                                 .free = free_one };
+		                                 .free = sift_harm_sums_free };
 	struct why why = { session, .inputs = { session, .steps = &steps } };
 	int rc = answer(&why);
 
