@@ -178,7 +178,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	if (choose_clock(on_cpu, pass) < 0)
 		return -1;
 	if (!on_cpu->clock || !sift_attr_is_clock(on_cpu->clock))
-		sift_stays_listen(pass, take_stay, on_cpu);
+		sift_pass_listen(pass, &sift_stays_analysis, take_stay, on_cpu);
 	return 0;
 }
 

@@ -31,11 +31,6 @@ const struct sift_binding sift_sched_bindings[] = {
 };
 /* clang-format on */
 
-enum sift_sched_event sift_sched_kind_of(const struct sift_attr *attr)
-{
-	return sift_bind(sift_sched_bindings, attr).tag;
-}
-
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind)
 {
 	return sift_find_bound(sift_sched_bindings, kind, header);

@@ -47,8 +47,6 @@ enum sift_sched_field {
 /* Their tags are of enum sift_sched_event. */
 extern const struct sift_binding sift_sched_bindings[];
 
-/* SIFT_SCHED_OTHER unless @attr is such a tracepoint, recorded with all that its use needs. */
-enum sift_sched_event sift_sched_kind_of(const struct sift_attr *attr);
 /* The first usable event of that kind; NULL if there is none. */
 const struct sift_attr *sift_sched_find(const struct sift_header *header, enum sift_sched_event kind);
 

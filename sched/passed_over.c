@@ -281,14 +281,13 @@ static bool has_fair_server(struct sift_text release)
 struct sift_signs *sift_signs_watch(struct sift_pass *pass, sift_take_item *take, void *state)
 {
 	struct sift_signs *signs = sift_pass_state(pass, &sift_signs_analysis);
-	bool is_first = !signs->sched;
 
 	signs->sched = sift_pass_state(pass, &sift_sched_analysis);
 	signs->has_fair_server = has_fair_server(sift_header_text(pass->header, SIFT_FEATURE_OSRELEASE));
 	if (take)
 		sift_listen(&signs->listeners, take, state);
 	/* Only a recording of whole CPUs shows who had them. */
-	if (!is_first || signs->sched->by_records || signs->sched->of_chosen_tasks)
+	if (signs->sched->by_records || signs->sched->of_chosen_tasks)
 		return signs;
 	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, signs);
 	sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_wakeup, signs);

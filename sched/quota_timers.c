@@ -1,5 +1,7 @@
 #include "sched/quota_timers.h"
 
+#include "reader/base/log.h"
+
 /* How soon after an expiry a task returns: if nothing is in its way; within a tick or two; within a slice. */
 #define AT_ONCE_NS (2 * SIFT_MS)
 #define PROMPT_NS (10 * SIFT_MS)
@@ -259,19 +261,12 @@ static bool choose_timers(struct sift_quota_timers *timers)
 static uint64_t last_expiry(const struct sift_quota_timers *timers, const struct sift_throttle *part,
                             uint64_t timer)
 {
-	size_t low = 0, high = timers->expiries.len;
+	const struct sift_expiry *expiries = timers->expiries.at;
+	size_t i = sift_count_until(expiries, timers->expiries.len, sizeof *expiries, part->end_ns);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (timers->expiries.at[middle].time > part->end_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	for (; low && timers->expiries.at[low - 1].time > part->start_ns; low--)
-		if (timers->expiries.at[low - 1].timer == timer)
-			return timers->expiries.at[low - 1].time;
+	for (; i && expiries[i - 1].time > part->start_ns; i--)
+		if (expiries[i - 1].timer == timer)
+			return expiries[i - 1].time;
 	return 0;
 }
 

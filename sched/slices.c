@@ -3,7 +3,6 @@
 #include "sched/review.h"
 
 struct slices {
-	const struct sift_sched *sched;
 	struct sift_sink *slices, *delays;
 	uint64_t rows;
 };
@@ -41,32 +40,32 @@ static const struct sift_table delays_table = {
 };
 /* clang-format on */
 
-static int put_slice(struct slices *slices, struct sift_pass *pass, const struct sift_event *event)
+static int put_slice(struct slices *slices, struct sift_pass *pass, const struct sift_sched_step *step)
 {
-	const struct sift_departure *out = &slices->sched->step.out;
-	uint64_t start_ns = out->arrived_ns, end_ns = event->time;
+	const struct sift_departure *out = &step->out;
+	uint64_t start_ns = out->arrived_ns, end_ns = step->event->time;
 
 	if (!out->task || !start_ns || !sift_filter_clip(pass->filter, &start_ns, &end_ns) ||
 	    !sift_pass_selects(pass, out->task))
 		return 0;
 	slices->rows++;
 	return SIFT_ROW(slices->slices, pass->err, sift_task_id(out->task), sift_int(out->task->tid),
-	                sift_id(event->cpu), sift_uint(start_ns), sift_uint(end_ns - start_ns),
+	                sift_id(step->event->cpu), sift_uint(start_ns), sift_uint(end_ns - start_ns),
 	                sift_prio(out->prio), sift_state_value(&out->state), sift_string(out->task->cgroup));
 }
 
-static int put_delay(struct slices *slices, struct sift_pass *pass, const struct sift_event *event)
+static int put_delay(struct slices *slices, struct sift_pass *pass, const struct sift_sched_step *step)
 {
-	const struct sift_arrival *in = &slices->sched->step.in;
+	const struct sift_arrival *in = &step->in;
 	const struct sift_readying *readying = &in->readying;
 
-	if (!in->task || in->verdict != SIFT_MEASURED || !sift_filter_time(pass->filter, event->time) ||
+	if (!in->task || in->verdict != SIFT_MEASURED || !sift_filter_time(pass->filter, step->event->time) ||
 	    !sift_pass_selects(pass, in->task))
 		return 0;
 	slices->rows++;
 	return SIFT_ROW(slices->delays, pass->err, sift_task_id(in->task), sift_int(in->task->tid),
-	                sift_id(event->cpu), sift_uint(readying->time),
-	                sift_uint(event->time - readying->time), sift_prio(in->prio),
+	                sift_id(step->event->cpu), sift_uint(readying->time),
+	                sift_uint(step->event->time - readying->time), sift_prio(in->prio),
 	                sift_string(sift_cause_name(readying->cause)),
 	                sift_string(sift_waker_kind_name(readying->waker_kind)), sift_tid_of(readying->waker),
 	                sift_string(in->task->cgroup));
@@ -78,14 +77,13 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 
 	if (!sift_id_set_has(&pass->filter->cpus, step->event->cpu))
 		return 0;
-	return put_slice(state, pass, step->event) < 0 ? -1 : put_delay(state, pass, step->event);
+	return put_slice(state, pass, step) < 0 ? -1 : put_delay(state, pass, step);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options SIFT_UNUSED)
 {
 	struct slices *slices = state;
 
-	slices->sched = sift_pass_state(pass, &sift_sched_analysis);
 	slices->slices = sift_pass_sink(pass, &slices_table);
 	slices->delays = sift_pass_sink(pass, &delays_table);
 	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, slices);
@@ -95,7 +93,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 static void review(const void *state, struct sift_pass *pass)
 {
 	const struct slices *slices = state;
-	bool has_switches = sift_sched_sees_switches(slices->sched);
+	bool has_switches = sift_sched_sees_switches(sift_pass_state(pass, &sift_sched_analysis));
 	struct sift_error lack;
 
 	if (!slices->slices && !slices->delays)

@@ -9,8 +9,8 @@ struct cpu {
 };
 
 struct stays {
-	const struct sift_sched *sched;
 	sift_listeners listeners;
+	const struct sift_sched *sched;
 	SIFT_VEC(struct cpu) cpus;
 	SIFT_VEC(int32_t) last_cpus; /* by task, where switches come from records */
 };
@@ -165,13 +165,6 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 
 	stays->sched = sift_pass_state(pass, &sift_sched_analysis);
 	return 0;
-}
-
-void sift_stays_listen(struct sift_pass *pass, sift_take_item *take, void *state)
-{
-	struct stays *stays = sift_pass_state(pass, &sift_stays_analysis);
-
-	sift_listen(&stays->listeners, take, state);
 }
 
 static void free_state(void *state)

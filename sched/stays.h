@@ -16,10 +16,8 @@ struct sift_stay {
 	bool is_selected; /* by the filter's tasks and CPUs, as of then */
 };
 
-extern const struct sift_analysis sift_stays_analysis;
-
 /*
- * For the start of an analysis that needs the stays: has @take given each as it ends. The open ones come
- * after the last event, first those that are open at the start.
+ * Its listeners (see sift_pass_listen()) are given each stay as it ends. The open ones come after the last
+ * event, first those that are open at the start.
  */
-void sift_stays_listen(struct sift_pass *pass, sift_take_item *take, void *state);
+extern const struct sift_analysis sift_stays_analysis;

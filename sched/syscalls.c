@@ -270,31 +270,28 @@ static const struct sift_binding *bindings_for(const struct sift_header *header)
 	               : raw_bindings;
 }
 
-static const struct sift_attr *find_exits(const struct sift_header *header, struct sift_error *err)
+static int require(const struct sift_header *header, struct sift_error *err)
 {
 	const struct sift_binding *bindings = bindings_for(header);
 
-	if (!sift_require_bound(bindings, bindings[0].tag, header, RECORDER, err))
-		return NULL;
-	return sift_require_bound(bindings, bindings[1].tag, header, RECORDER, err);
-}
-
-static int require(const struct sift_header *header, struct sift_error *err)
-{
-	return find_exits(header, err) ? 0 : -1;
+	for (const struct sift_binding *each = bindings; each->system; each++)
+		if (!sift_require_bound(bindings, each->tag, header, RECORDER, err))
+			return -1;
+	return 0;
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
 {
+	const struct sift_binding *bindings = bindings_for(pass->header);
 	struct sift_text arch = sift_header_text(pass->header, SIFT_FEATURE_ARCH);
 	struct syscalls *syscalls = state;
 
 	/* On PowerPC an error's number is positive, with a flag that only the raw events take account of. */
-	syscalls->hides_errors = bindings_for(pass->header) == named_bindings && sift_text_skip(&arch, "ppc");
+	syscalls->hides_errors = bindings == named_bindings && sift_text_skip(&arch, "ppc");
 	syscalls->names = sift_pass_state(pass, &sift_syscall_names_analysis);
 	syscalls->clocks = sift_task_clocks_watch(pass);
-	return sift_spans_start(&syscalls->spans, pass, &sift_syscall_family, bindings_for(pass->header),
-	                        find_exits(pass->header, pass->err), options);
+	return sift_spans_start(&syscalls->spans, pass, &sift_syscall_family, bindings,
+	                        sift_find_bound(bindings, bindings[1].tag, pass->header), options);
 }
 
 static void review(const void *state, struct sift_pass *pass)

@@ -57,8 +57,7 @@ struct sift_task_clocks *sift_task_clocks_watch(struct sift_pass *pass)
 {
 	struct sift_task_clocks *clocks = sift_pass_state(pass, &sift_task_clocks_analysis);
 
-	if (clocks && !clocks->is_watched) {
-		clocks->is_watched = true;
+	if (clocks) {
 		sift_sched_listen(pass, SIFT_SCHED_OMISSION, take_omission, clocks);
 		sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, clocks);
 	}

@@ -15,7 +15,6 @@ struct sift_task_clock {
 
 struct sift_task_clocks {
 	SIFT_VEC(struct sift_task_clock) by_task;
-	bool is_watched;
 };
 
 /* Its state is a struct sift_task_clocks. It suits only a recording with switches, and waits to be watched.

@@ -179,14 +179,12 @@ struct sift_timehist *sift_timehist_listen(struct sift_pass *pass, sift_take_ite
 {
 	struct sift_timehist *timehist = sift_pass_state(pass, &sift_timehist_analysis);
 
-	if (wakeups && !timehist->wakeups) {
+	if (wakeups) {
 		sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_task_event, timehist);
 		sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, take_task_event, timehist);
 	}
-	if (migrations && !timehist->migrations)
+	if (migrations)
 		sift_sched_listen(pass, SIFT_SCHED_MIGRATE, take_task_event, timehist);
-	timehist->wakeups |= wakeups;
-	timehist->migrations |= migrations;
 	sift_listen(&timehist->listeners, take, state);
 	return timehist;
 }

@@ -48,7 +48,6 @@ struct sift_timehist_row {
 
 struct sift_timehist {
 	sift_listeners listeners;
-	bool wakeups, migrations; /* whether they make rows */
 	struct sift_timehist_row row;
 	struct sift_sched *sched;
 	const struct sift_filter *filter;

@@ -111,15 +111,6 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	return 0;
 }
 
-static int put(void *state, struct sift_pass *pass, struct sift_sink *sink)
-{
-	if (sink->table == &sift_timehist_tasks_table)
-		return sift_timehist_put_tasks(sink, state, pass->err);
-	if (pass->explains && sift_filter_picks_tasks(pass->filter))
-		sift_pass_warn(pass, "sched_cpus counts all tasks; only --time and --cpu narrow it");
-	return sift_timehist_put_cpus(sink, state, pass->err);
-}
-
 static void review(const void *state, struct sift_pass *pass)
 {
 	const struct sift_timehist_sums *sums = state;
@@ -142,7 +133,7 @@ const struct sift_analysis sift_timehist_sums_analysis = {
 	.is_restartable = true,
 	.start = start,
 	.finish = finish,
-	.put = put,
+	.put = sift_timehist_put_sums,
 	.review = review,
 	.free = free_state,
 };

@@ -31,10 +31,8 @@ struct sift_timehist_sums {
 extern const struct sift_analysis sift_timehist_sums_analysis;
 extern const struct sift_table sift_timehist_tasks_table, sift_timehist_cpus_table;
 
-int sift_timehist_put_tasks(struct sift_sink *sink, const struct sift_timehist_sums *sums,
-                            struct sift_error *err);
-int sift_timehist_put_cpus(struct sift_sink *sink, const struct sift_timehist_sums *sums,
-                           struct sift_error *err);
+/* The analysis's put(). */
+int sift_timehist_put_sums(void *sums, struct sift_pass *pass, struct sift_sink *sink);
 
 /* The sample standard deviation of the run times; 0 for fewer than two. */
 double sift_run_deviation(const struct sift_task_sums *task);

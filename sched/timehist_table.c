@@ -104,8 +104,7 @@ int sift_timehist_put(struct sift_sink *sink, const struct sift_timehist_row *ro
 	                sift_if(stack, sift_bool(stack->cut_short)));
 }
 
-int sift_timehist_put_tasks(struct sift_sink *sink, const struct sift_timehist_sums *sums,
-                            struct sift_error *err)
+static int put_tasks(struct sift_sink *sink, const struct sift_timehist_sums *sums, struct sift_error *err)
 {
 	sift_vec_each(of, &sums->tasks)
 		if (SIFT_ROW(sink, err, sift_string(of->task->comm), sift_id(of->task->tid),
@@ -122,8 +121,7 @@ int sift_timehist_put_tasks(struct sift_sink *sink, const struct sift_timehist_s
 	return 0;
 }
 
-int sift_timehist_put_cpus(struct sift_sink *sink, const struct sift_timehist_sums *sums,
-                           struct sift_error *err)
+static int put_cpus(struct sift_sink *sink, const struct sift_timehist_sums *sums, struct sift_error *err)
 {
 	uint64_t span_ns = sums->end_ns - sums->start_ns;
 
@@ -134,4 +132,13 @@ int sift_timehist_put_cpus(struct sift_sink *sink, const struct sift_timehist_su
 		             sift_uint(span_ns - sift_min(span_ns, cpu->busy_ns + cpu->idle_ns))) < 0)
 			return -1;
 	return 0;
+}
+
+int sift_timehist_put_sums(void *sums, struct sift_pass *pass, struct sift_sink *sink)
+{
+	if (sink->table == &sift_timehist_tasks_table)
+		return put_tasks(sink, sums, pass->err);
+	if (pass->explains && sift_filter_picks_tasks(pass->filter))
+		sift_pass_warn(pass, "sched_cpus counts all tasks; only --time and --cpu narrow it");
+	return put_cpus(sink, sums, pass->err);
 }

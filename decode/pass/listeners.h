@@ -22,8 +22,12 @@ typedef struct {
 	struct sift_listener at[SIFT_MOST_LISTENERS];
 } sift_listeners;
 
+/* To sign up again changes nothing. */
 static inline void sift_listen(sift_listeners *listeners, sift_take_item *take, void *state)
 {
+	for (size_t i = 0; i < listeners->len; i++)
+		if (listeners->at[i].take == take && listeners->at[i].state == state)
+			return;
 	assert(listeners->len < SIFT_MOST_LISTENERS);
 	listeners->at[listeners->len++] = (struct sift_listener){ take, state };
 }

@@ -57,6 +57,15 @@ void *sift_pass_state(const struct sift_pass *pass, const struct sift_analysis *
 	return stage ? stage->state : NULL;
 }
 
+void sift_pass_listen(struct sift_pass *pass, const struct sift_analysis *analysis, sift_take_item *take,
+                      void *state)
+{
+	sift_listeners *listeners = sift_pass_state(pass, analysis);
+
+	if (listeners)
+		sift_listen(listeners, take, state);
+}
+
 int sift_pass_use_symbols(struct sift_pass *pass)
 {
 	struct sift_symbol_options options = pass->origin->symbols;

@@ -124,6 +124,10 @@ struct sift_sink *sift_pass_sink(const struct sift_pass *pass, const struct sift
  */
 void sift_pass_retire(struct sift_pass *pass, struct sift_task *task, bool is_whole);
 
+/* Call it from start(), for an @analysis whose state begins with its listeners. It may have been left out. */
+void sift_pass_listen(struct sift_pass *pass, const struct sift_analysis *analysis, sift_take_item *take,
+                      void *state);
+
 /* Call it from start(). No binary is read until an address is looked up. */
 int sift_pass_use_symbols(struct sift_pass *pass);
 

@@ -104,14 +104,6 @@ int sift_sampler_follow(struct sift_sampler *sampler, const struct sift_event *e
 	return sampler->synth ? sift_pt_feed(sift_synth_stream(sampler->synth), event, err) : 0;
 }
 
-static int read_ahead(struct sift_sampler *sampler, struct sift_error *err)
-{
-	int rc = sift_recording_next(sampler->recording, err);
-
-	sampler->awaits = rc ? SIFT_AWAITS_EVENT : SIFT_AWAITS_END;
-	return rc;
-}
-
 static int take_synthesised(struct sift_sampler *sampler, enum sift_synthesised kind)
 {
 	struct sift_hit *hit = &sampler->hit;
@@ -135,9 +127,10 @@ static SIFT_APART int catch_up(struct sift_sampler *sampler, struct sift_error *
 	const struct sift_event *event = &sampler->recording->event;
 	int rc;
 
-	if (!sampler->awaits && read_ahead(sampler, err) < 0)
+	if (!sampler->has_read_ahead && sift_recording_next(sampler->recording, err) < 0)
 		return -1;
-	if (sampler->awaits == SIFT_AWAITS_END)
+	sampler->has_read_ahead = true;
+	if (sampler->recording->ended)
 		event = NULL;
 	while ((rc = sift_synth_next(sampler->synth, event, &sampler->hit, err)) > 0)
 		if ((rc = take_synthesised(sampler, rc)))
@@ -145,7 +138,7 @@ static SIFT_APART int catch_up(struct sift_sampler *sampler, struct sift_error *
 	sampler->hit.traced = (struct sift_traced){ 0 };
 	if (rc || !event)
 		return rc;
-	sampler->awaits = SIFT_AWAITS_NOTHING;
+	sampler->has_read_ahead = false;
 	return SIFT_SAMPLED_EVENT;
 }
 
@@ -188,6 +181,5 @@ void sift_sampler_free(struct sift_sampler *sampler)
 {
 	sift_synth_close(sampler->synth);
 	sift_deferrals_free(&sampler->deferrals);
-
 	sift_keyed_free(&sampler->last_values);
 }

@@ -30,11 +30,7 @@ struct sift_sampler {
 	struct sift_hit hit;
 	const struct sift_event *sample; /* that has more hits to give */
 	uint32_t next_counter;
-	enum {
-		SIFT_AWAITS_NOTHING,
-		SIFT_AWAITS_EVENT,
-		SIFT_AWAITS_END
-	} awaits; /* while the trace catches up */
+	bool has_read_ahead; /* the latest event, or the end, waits for the trace to catch up */
 	uint64_t hits, selected;
 	struct sift_keyed last_values; /* of counters, by id */
 	struct sift_deferrals deferrals;

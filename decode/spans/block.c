@@ -451,25 +451,19 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 
 SIFT_DEFINE_LOOP(loop, take_event)
 
-static const struct sift_attr *find_completions(const struct sift_header *header, struct sift_error *err)
+static int require(const struct sift_header *header, struct sift_error *err)
 {
 	const struct sift_attr *attr;
 
 	if (!sift_require_bound(bindings, ISSUE, header, RECORDER, err) ||
 	    !(attr = sift_require_bound(bindings, COMPLETE, header, RECORDER, err)))
-		return NULL;
+		return -1;
 	if (!attr->follows_tasks)
-		return attr;
-	sift_error_set(err, SIFT_WRONG_INPUT,
-	               "%s has the block events of chosen tasks only, but a request completes in whichever "
-	               "task is running; record with `perfsift " RECORDER "`, or with -a",
-	               header->name);
-	return NULL;
-}
-
-static int require(const struct sift_header *header, struct sift_error *err)
-{
-	return find_completions(header, err) ? 0 : -1;
+		return 0;
+	return sift_fail(err, SIFT_WRONG_INPUT,
+	                 "%s has the block events of chosen tasks only, but a request completes in whichever "
+	                 "task is running; record with `perfsift " RECORDER "`, or with -a",
+	                 header->name);
 }
 
 static int start(void *state, struct sift_pass *pass, const void *options)
@@ -478,7 +472,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 
 	block->has_inserts = sift_find_bound(bindings, INSERT, pass->header);
 	if (sift_spans_start(&block->spans, pass, &sift_block_family, bindings,
-	                     find_completions(pass->header, pass->err), options) < 0)
+	                     sift_find_bound(bindings, COMPLETE, pass->header), options) < 0)
 		return -1;
 	sift_listen(&block->spans.listeners, count_ending, block);
 	return 0;

@@ -191,15 +191,6 @@ int sift_spans_start(struct sift_spans *spans, struct sift_pass *pass, const str
 	return sift_pairing_start(&spans->pairing, attr);
 }
 
-void sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family, sift_take_item *take,
-                       void *state)
-{
-	struct sift_spans *spans = sift_pass_state(pass, family->analysis);
-
-	if (spans)
-		sift_listen(&spans->listeners, take, state);
-}
-
 static void merge_longest(struct sift_longest_spans *all, const struct sift_longest_spans *part,
                           struct sift_pool *pool)
 {

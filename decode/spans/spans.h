@@ -71,12 +71,12 @@ struct sift_longest_spans {
 };
 
 struct sift_spans {
+	sift_listeners listeners; /* are given every span as it ends, whatever the filter */
 	const struct sift_span_family *family;
 	const struct sift_span_options *options; /* NULL if only listeners and sinks want the spans */
 	struct sift_pairing pairing;
 	struct sift_binder binder;
 	struct sift_intern texts; /* names and labels */
-	sift_listeners listeners;
 
 	bool is_summed, is_filtered;
 	struct sift_span_sums sums, aside;
@@ -127,10 +127,3 @@ static SIFT_INLINE int sift_spans_bind(struct sift_spans *spans, const struct si
 	*bound = (*bound)->binding ? *bound : NULL;
 	return 0;
 }
-
-/*
- * For the start of an analysis that needs or uses a family: has @take given every span as it ends,
- * whatever the filter. It does nothing if the family was left out.
- */
-void sift_spans_listen(struct sift_pass *pass, const struct sift_span_family *family, sift_take_item *take,
-                       void *state);

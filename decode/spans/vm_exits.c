@@ -128,7 +128,6 @@ static int note_vcpu(struct vm_exits *exits, const struct sift_task *task, int64
 	return vcpu->text ? 0 : -1;
 }
 
-/* A virtual CPU's first entry follows no exit. An exit that touches no device is no access. */
 static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task)
 {
 	struct sift_open_span *open = sift_pairing_end(&exits->spans.pairing, lane, 0, task);
@@ -136,10 +135,7 @@ static int end(struct vm_exits *exits, struct sift_lane lane, const struct sift_
 	if (!open)
 		return -1;
 	open->span.labels[SIFT_VM_VCPU] = exits->vcpus.at[task->index].text;
-	if (open->span.name)
-		return sift_pairing_emit(&exits->spans.pairing, open);
-	sift_pairing_drop(&exits->spans.pairing, open);
-	return 0;
+	return sift_pairing_emit(&exits->spans.pairing, open);
 }
 
 static int begin(struct vm_exits *exits, struct sift_lane lane, const struct sift_task *task,
@@ -217,7 +213,7 @@ static int require(const struct sift_header *header, struct sift_error *err)
 	               : -1;
 }
 
-/* Among accesses, an exit has no name until it touches a device. */
+/* A virtual CPU's first entry follows no exit. An exit that touches no device is no access. */
 static int take_if_named(void *state, struct sift_pass *pass, const void *span)
 {
 	return ((const struct sift_span *)span)->name ? sift_spans_take(state, pass, span) : 0;
@@ -234,8 +230,7 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 	                          RECORDER, pass->err);
 	if (!attr || sift_spans_start(&exits->spans, pass, &sift_vm_exit_family, bindings, attr, options) < 0)
 		return -1;
-	if (exits->event == SIFT_VM_MMIO)
-		exits->spans.pairing.listener.take = take_if_named;
+	exits->spans.pairing.listener.take = take_if_named;
 	return 0;
 }
 

@@ -257,7 +257,7 @@ static bool is_drawn_as_sample(const struct sift_pass *pass, const struct sift_a
 	if (attr->tracepoint && !strcmp(attr->tracepoint->system, "sched") &&
 	    sift_sched_find(pass->header, SIFT_SCHED_SWITCH))
 		return false;
-	return !attr->is_off_cpu && sift_sched_kind_of(attr) == SIFT_SCHED_OTHER &&
+	return !attr->is_off_cpu && !sift_bind(sift_sched_bindings, attr).binding &&
 	       !sift_spans_stand_for(pass, attr);
 }
 
@@ -272,7 +272,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	                          SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
 	if (!plotter->waits)
 		return -1;
-	sift_stays_listen(pass, take_stay, plotter->timeline);
+	sift_pass_listen(pass, &sift_stays_analysis, take_stay, plotter->timeline);
 	sift_span_plotter_start(&plotter->spans, pass, plotter->timeline, plotter->waits);
 	plotter->watcher = (struct sift_call_watcher){ take_call, &pass->paths, pass->stack.max_depth };
 	plotter->functions =

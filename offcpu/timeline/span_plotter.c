@@ -159,6 +159,7 @@ void sift_span_plotter_start(struct sift_span_plotter *plotter, struct sift_pass
 		enum sift_slice_kind kind = families[i].kind;
 
 		plotter->feeds[kind] = (struct sift_span_feed){ plotter, kind, spans_of(pass, kind) };
-		sift_spans_listen(pass, sift_span_kinds[kind].family, take_span, &plotter->feeds[kind]);
+		sift_pass_listen(pass, sift_span_kinds[kind].family->analysis, take_span,
+		                 &plotter->feeds[kind]);
 	}
 }

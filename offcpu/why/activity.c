@@ -188,14 +188,6 @@ const struct sift_task *sift_stopper_of(const struct sift_activity *activity, co
 	return activity ? sift_map_get(&activity->stoppers, process_of(task)) : NULL;
 }
 
-void sift_activity_listen(struct sift_pass *pass, sift_take_item *take, void *state)
-{
-	struct sift_activity *activity = sift_pass_state(pass, &sift_activity_analysis);
-
-	if (activity)
-		sift_listen(&activity->listeners, take, state);
-}
-
 static int require(const struct sift_header *header, struct sift_error *err)
 {
 	if (find_sampled(header) || sift_find_bound(bindings, SIGNAL, header))

@@ -7,6 +7,7 @@
 #include "decode/pass/pass.h"
 #include "offcpu/why/clues.h"
 
+/* What its listeners are given; see sift_pass_listen(). */
 struct sift_activity_item {
 	const struct sift_task *task;
 	uint64_t start_ns, end_ns;    /* a sample stands for the time since the one before */
@@ -17,9 +18,6 @@ struct sift_activity;
 
 /* Its state is a struct sift_activity. It suits only a recording that has any of that. */
 extern const struct sift_analysis sift_activity_analysis;
-
-/* For the start of an analysis that uses it. It does nothing if this was left out. */
-void sift_activity_listen(struct sift_pass *pass, sift_take_item *take, void *state);
 
 /* These take NULL too. */
 bool sift_activity_sees_reclaim(const struct sift_activity *activity);

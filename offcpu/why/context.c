@@ -281,7 +281,7 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	contexts->binder.bindings = bindings;
 	sift_vec_each(attr, &pass->header->attrs)
 		contexts->has[sift_bind(bindings, *attr).tag] = true;
-	sift_spans_listen(pass, &sift_block_family, take_completion, state);
+	sift_pass_listen(pass, &sift_block_analysis, take_completion, state);
 	sift_sched_listen(pass, SIFT_SCHED_SWITCH, take_switch, state);
 	return sift_pass_use_symbols(pass);
 }

@@ -176,12 +176,12 @@ static int start(void *state, struct sift_pass *pass, const void *options SIFT_U
 	history->waits = sift_waits_listen(
 		pass, take_wait, state, SIFT_WAITS_JUDGED | SIFT_WAITS_WITH_STACKS | SIFT_WAITS_WITH_WAKERS);
 	history->signs = sift_signs_watch(pass, NULL, NULL);
-	sift_spans_listen(pass, &sift_interrupt_family, take_interrupt, state);
-	sift_activity_listen(pass, take_activity, state);
+	sift_pass_listen(pass, &sift_interrupts_analysis, take_interrupt, state);
+	sift_pass_listen(pass, &sift_activity_analysis, take_activity, state);
 	sift_sched_listen(pass, SIFT_SCHED_WAKEUP, take_wakeup, state);
 	sift_sched_listen(pass, SIFT_SCHED_WAKEUP_NEW, take_wakeup, state);
 	sift_sched_listen(pass, SIFT_SCHED_MIGRATE, take_migration, state);
-	sift_stays_listen(pass, take_stay, state);
+	sift_pass_listen(pass, &sift_stays_analysis, take_stay, state);
 	return history->waits ? 0 : -1;
 }
 

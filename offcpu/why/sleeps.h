@@ -34,7 +34,6 @@ struct sift_sleeps {
 };
 
 void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched_step *step);
-/* Gives the sleep's index among those that are known. Sets *@relay_ns to how much of its end is the relay's.
- */
+/* Gives the sleep's index in `known`. Sets *@relay_ns to how much of its end is the relay's. */
 uint32_t sift_sleeps_take_wait(struct sift_sleeps *sleeps, const struct sift_wait *wait, uint64_t *relay_ns);
 void sift_sleeps_free(struct sift_sleeps *sleeps);

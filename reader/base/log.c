@@ -104,8 +104,7 @@ const uint8_t *sift_log_load(struct sift_log_store *store, uint32_t page)
 	return frame;
 }
 
-/* How many of @count records, which begin with their times, are not later than @time. */
-static size_t count_until(const void *records, size_t count, size_t size, uint64_t time)
+size_t sift_count_until(const void *records, size_t count, size_t size, uint64_t time)
 {
 	size_t low = 0;
 
@@ -122,11 +121,11 @@ size_t sift_log_search(struct sift_log_store *store, const struct sift_log *log,
 
 	if (time >= log->last_ns)
 		return log->len;
-	page = count_until(log->pages.at, log->pages.len, sizeof *log->pages.at, time);
+	page = sift_count_until(log->pages.at, log->pages.len, sizeof *log->pages.at, time);
 	if (page == log->pages.len)
-		return page * in_page + count_until(log->tail.at, log->tail.len / size, size, time);
+		return page * in_page + sift_count_until(log->tail.at, log->tail.len / size, size, time);
 	return page * in_page +
-	       count_until(sift_log_load(store, log->pages.at[page].number), in_page, size, time);
+	       sift_count_until(sift_log_load(store, log->pages.at[page].number), in_page, size, time);
 }
 
 void sift_log_free(struct sift_log *log)

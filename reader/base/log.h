@@ -85,6 +85,8 @@ static SIFT_INLINE const void *sift_log_bytes(struct sift_log_store *store, cons
 	return sift_log_load(store, log->pages.at[page].number) + offset;
 }
 
+/* How many of @count records, which begin with their times, are not later than @time. */
+size_t sift_count_until(const void *records, size_t count, size_t size, uint64_t time);
 size_t sift_log_search(struct sift_log_store *store, const struct sift_log *log, uint64_t time, size_t size);
 
 #define sift_log_add(store, log, type, ...) \
