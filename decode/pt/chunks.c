@@ -148,17 +148,6 @@ bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_
 	return sift_vec_push(&chunker->pieces, piece);
 }
 
-bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes)
-{
-	if (!bytes.len)
-		return true;
-	if (!sift_vec_reserve(copy, copy->len + bytes.len))
-		return false;
-	memcpy(copy->at + copy->len, bytes.at, bytes.len);
-	copy->len += bytes.len;
-	return true;
-}
-
 /* Takes bytes of the current piece, up to a PSB+ at least @size bytes on. True if @chunk ends there. */
 static bool take(struct sift_pt_chunker *chunker, size_t size, struct sift_pt_chunk *chunk,
                  struct sift_bytes *bytes)
@@ -201,11 +190,11 @@ bool sift_pt_chunker_next(struct sift_pt_chunker *chunker, size_t size, sift_pt_
 		if (take(chunker, size, chunk, &chunk->bytes))
 			continue;
 		joined->len = 0;
-		if (!sift_pt_copy_append(joined, chunk->bytes))
+		if (!sift_vec_append(joined, chunk->bytes.at, chunk->bytes.len))
 			return false;
 		do {
 			ended = take(chunker, size - sift_min(size, joined->len), chunk, &bytes);
-			if (!sift_pt_copy_append(joined, bytes))
+			if (!sift_vec_append(joined, bytes.at, bytes.len))
 				return false;
 		} while (!ended);
 		chunk->bytes = (struct sift_bytes){ joined->at, joined->len };

@@ -36,8 +36,6 @@ struct sift_pt_overlap sift_pt_overlap(struct sift_bytes before, struct sift_byt
 
 /* These give false when out of memory. */
 
-bool sift_pt_copy_append(sift_pt_copy *copy, struct sift_bytes bytes);
-
 bool sift_pt_chunker_add(struct sift_pt_chunker *chunker, const struct sift_aux_buffer *buffer,
                          const struct sift_aux_data *aux, bool is_snapshot);
 /*

@@ -64,8 +64,8 @@ struct sift_pt_config sift_pt_config_read(const struct sift_header *header)
 		.has_switches = words[SWITCH_SOURCE],
 		.switches_are_samples = words[SWITCH_SOURCE] == SCHED_SWITCH_SAMPLES,
 		.errata = sift_pt_errata_of(sift_header_text(header, SIFT_FEATURE_CPUID)),
-		.filters =
-			sift_pt_filters_parse(sift_text_of(header->aux.filters ? header->aux.filters : "")),
+		.filters = sift_pt_filters_parse(
+			(struct sift_text){ header->aux.filters.at, header->aux.filters.len }),
 	};
 	uint64_t bits;
 

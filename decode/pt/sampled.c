@@ -56,7 +56,7 @@ bool sift_pt_sampled_begin(struct sift_pt_sampled *sampled, struct sift_pt_share
 	overlap = sift_pt_overlap((struct sift_bytes){ previous->trace.at, previous->trace.len }, piece.bytes)
 	                  .len;
 	previous->trace.len = 0;
-	return sift_pt_copy_append(&previous->trace, piece.bytes) &&
+	return sift_vec_append(&previous->trace, piece.bytes.at, piece.bytes.len) &&
 	       count_repeats(sampled, shared, model, piece, overlap) &&
 	       restart(sampled, shared, model, piece);
 }

@@ -30,11 +30,7 @@ int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, stru
 	spool->len += len;
 	if (spool->buffer.len + len >= SIFT_MIB)
 		return spill(spool, err) < 0 ? -1 : sift_temp_write(spool->fd, bytes, len, err);
-	if (!sift_vec_reserve(&spool->buffer, spool->buffer.len + len))
-		return sift_no_memory(err);
-	memcpy(spool->buffer.at + spool->buffer.len, bytes, len);
-	spool->buffer.len += len;
-	return 0;
+	return sift_vec_append(&spool->buffer, bytes, len) ? 0 : sift_no_memory(err);
 }
 
 int sift_spool_put_at(struct sift_spool *spool, uint64_t offset, const void *bytes, size_t len,

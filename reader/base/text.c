@@ -2,10 +2,13 @@
 
 #include <fnmatch.h>
 
-static void advance(struct sift_text *text, size_t len)
+struct sift_text sift_text_take_any_of(struct sift_text *text, const char *set)
 {
-	text->at += len;
-	text->len -= len;
+	size_t len = 0;
+
+	while (len < text->len && text->at[len] && strchr(set, text->at[len]))
+		len++;
+	return sift_text_take(text, len);
 }
 
 bool sift_text_skip(struct sift_text *text, const char *prefix)
@@ -14,7 +17,7 @@ bool sift_text_skip(struct sift_text *text, const char *prefix)
 
 	if (len > text->len || memcmp(text->at, prefix, len) != 0)
 		return false;
-	advance(text, len);
+	sift_text_take(text, len);
 	return true;
 }
 
@@ -24,7 +27,7 @@ bool sift_text_seek(struct sift_text *text, const char *needle)
 	const char *found = text->len ? memmem(text->at, text->len, needle, len) : NULL;
 
 	if (found)
-		advance(text, found - text->at + len);
+		sift_text_take(text, found - text->at + len);
 	return found;
 }
 
@@ -43,7 +46,7 @@ struct sift_text sift_text_split(struct sift_text *text, char separator)
 		return head;
 	found = memchr(text->at, separator, text->len);
 	head.len = found ? (size_t)(found - text->at) : text->len;
-	advance(text, found ? head.len + 1 : head.len);
+	sift_text_take(text, found ? head.len + 1 : head.len);
 	return head;
 }
 
@@ -55,7 +58,7 @@ static bool is_space(char c)
 struct sift_text sift_text_trim(struct sift_text text)
 {
 	while (text.len && is_space(*text.at))
-		advance(&text, 1);
+		sift_text_take(&text, 1);
 	while (text.len && is_space(text.at[text.len - 1]))
 		text.len--;
 	return text;
@@ -81,8 +84,13 @@ bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value)
 		    __builtin_add_overflow(*value, digit_value(text->at[used]), value))
 			return false;
 	if (used)
-		advance(text, used);
+		sift_text_take(text, used);
 	return used;
+}
+
+bool sift_text_is_number(struct sift_text text, unsigned base, uint64_t *value)
+{
+	return sift_text_number(&text, base, value) && !text.len;
 }
 
 bool sift_text_is_pattern(struct sift_text text)

@@ -23,6 +23,11 @@ static inline bool sift_text_is(struct sift_text text, const char *string)
 	return sift_text_equal(text, sift_text_of(string));
 }
 
+static inline bool sift_text_is_any_case(struct sift_text text, const char *string)
+{
+	return strlen(string) == text.len && (!text.len || !strncasecmp(text.at, string, text.len));
+}
+
 static inline bool sift_is_digit(char c)
 {
 	return c >= '0' && c <= '9';
@@ -39,6 +44,15 @@ static inline bool sift_starts_with(const char *string, const char *prefix)
 	return !strncmp(string, prefix, strlen(prefix));
 }
 
+/* Returns the first @len bytes of *@text, which must have as many, and steps past them. */
+static inline struct sift_text sift_text_take(struct sift_text *text, size_t len)
+{
+	*text = (struct sift_text){ text->at + len, text->len - len };
+	return (struct sift_text){ text->at - len, len };
+}
+
+/* Likewise for as many as are in @set. */
+struct sift_text sift_text_take_any_of(struct sift_text *text, const char *set);
 /* If *@text starts with @prefix, steps past it. */
 bool sift_text_skip(struct sift_text *text, const char *prefix);
 /* If *@text contains @needle, steps past its first occurrence. */
@@ -53,3 +67,5 @@ bool sift_text_is_pattern(struct sift_text text);
 struct sift_text sift_text_trim(struct sift_text text);
 /* Takes digits in @base 10 or 16; a leading "0x" means 16 in any case. False if none, or on overflow. */
 bool sift_text_number(struct sift_text *text, unsigned base, uint64_t *value);
+/* Whether all of @text is one such number. */
+bool sift_text_is_number(struct sift_text text, unsigned base, uint64_t *value);

@@ -21,6 +21,12 @@ bool sift_vec_grow(void *array, size_t *cap, size_t wanted, size_t item_size);
 #define sift_vec_push(v, ...) \
 	(sift_vec_reserve(v, (v)->len + 1) && ((v)->at[(v)->len++] = (__VA_ARGS__), true))
 
+/* Adds a copy of the @count items at @items. */
+#define sift_vec_append(v, items, count)             \
+	(!(count) ||                                 \
+	 (sift_vec_reserve(v, (v)->len + (count)) && \
+	  (memcpy((v)->at + (v)->len, items, (count) * sizeof *(v)->at), (v)->len += (count), true)))
+
 /* Makes the vector at least @count long, by adding zeroed items. */
 #define sift_vec_extend(v, count)                                                                     \
 	(!sift_unlikely((count) > (v)->len) ||                                                        \

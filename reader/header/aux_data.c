@@ -32,23 +32,11 @@ static int add_buffer(struct sift_aux_data *aux, const struct sift_frame *frame,
 	return sift_vec_push(&aux->buffers, buffer) ? 0 : sift_no_memory(err);
 }
 
-static int keep_filters(struct sift_aux_data *aux, struct sift_cursor body, struct sift_error *err)
-{
-	struct sift_text text = sift_take_text(&body, sift_take_u64(&body));
-
-	if (!text.len)
-		return 0;
-	aux->filters = sift_zalloc(text.len + 1, 1);
-	if (!aux->filters)
-		return sift_no_memory(err);
-	memcpy(aux->filters, text.at, text.len);
-	return 0;
-}
-
 int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame, bool swap, bool mapped,
                       struct sift_error *err)
 {
 	struct sift_cursor body = sift_frame_body(frame, swap);
+	struct sift_text filters;
 
 	if (frame->type == SIFT_RECORD_AUXTRACE && aux->format == SIFT_AUX_INTEL_PT)
 		return add_buffer(aux, frame, swap, mapped, err);
@@ -59,7 +47,8 @@ int sift_aux_data_add(struct sift_aux_data *aux, const struct sift_frame *frame,
 	sift_take_u32(&body);
 	for (size_t i = 0; i < SIFT_AUX_SETTINGS; i++)
 		aux->settings[i] = sift_take_u64(&body);
-	return aux->format == SIFT_AUX_INTEL_PT ? keep_filters(aux, body, err) : 0;
+	filters = sift_take_text(&body, aux->format == SIFT_AUX_INTEL_PT ? sift_take_u64(&body) : 0);
+	return sift_vec_append(&aux->filters, filters.at, filters.len) ? 0 : sift_no_memory(err);
 }
 
 int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
@@ -81,7 +70,7 @@ int sift_aux_data_finish(struct sift_aux_data *aux, struct sift_error *err)
 void sift_aux_data_free(struct sift_aux_data *aux)
 {
 	sift_spool_free(&aux->spool);
-	sift_free(aux->filters);
+	sift_vec_free(&aux->filters);
 	sift_vec_free(&aux->buffers);
 	sift_vec_free(&aux->losses);
 }

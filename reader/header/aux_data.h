@@ -38,7 +38,7 @@ struct sift_aux_data {
 	bool present;
 	uint32_t format;
 	uint64_t settings[SIFT_AUX_SETTINGS]; /* the first words of AUXTRACE_INFO, which the format defines */
-	char *filters; /* Intel PT's address filters, which follow those words as text; or NULL */
+	SIFT_VEC(char) filters;               /* Intel PT's address filters, which follow those words */
 	SIFT_VEC(struct sift_aux_buffer) buffers; /* in file order */
 	SIFT_VEC(struct sift_aux_loss) losses;
 

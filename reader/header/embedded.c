@@ -207,10 +207,9 @@ static struct sift_bytes keep_build_id(struct sift_embedded *embedded, struct si
 	uint8_t bytes[SIFT_BUILD_ID_SIZE];
 
 	for (size_t i = 0; i < len; i++) {
-		struct sift_text pair = { hex.at + 2 * i, 2 };
 		uint64_t value;
 
-		if (!sift_text_number(&pair, 16, &value) || pair.len)
+		if (!sift_text_is_number(sift_text_take(&hex, 2), 16, &value))
 			return (struct sift_bytes){ 0 };
 		bytes[i] = value;
 	}

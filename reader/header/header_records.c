@@ -108,14 +108,9 @@ static int add_symbols(struct sift_header *header, const struct sift_frame *reco
 
 static int add_piece(struct sift_header *header, struct sift_cursor piece, struct sift_error *err)
 {
-	size_t have = header->pieces.len;
-
-	if (!piece.left || have > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
+	if (header->pieces.len > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
 		return 0;
-	if (!sift_vec_extend(&header->pieces, have + piece.left))
-		return sift_no_memory(err);
-	memcpy(header->pieces.at + have, piece.at, piece.left);
-	return 0;
+	return sift_vec_append(&header->pieces, piece.at, piece.left) ? 0 : sift_no_memory(err);
 }
 
 /* simpleperf splits a record that is over 64 KiB. Two kinds of those concern the header. */

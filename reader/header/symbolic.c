@@ -1,11 +1,5 @@
 #include "reader/header/symbolic.h"
 
-static void skip_any_of(struct sift_text *text, const char *set)
-{
-	while (text->len && *text->at && strchr(set, *text->at))
-		*text = (struct sift_text){ text->at + 1, text->len - 1 };
-}
-
 /* What the kernel's macros leave is a number or a sum of numbers, in any parentheses: "(0x040UL) + 14", "-1".
  */
 static bool evaluate(struct sift_text text, uint64_t *sum)
@@ -16,12 +10,12 @@ static bool evaluate(struct sift_text text, uint64_t *sum)
 	do {
 		bool is_negative;
 
-		skip_any_of(&text, " (");
+		sift_text_take_any_of(&text, " (");
 		is_negative = sift_text_skip(&text, "-");
 		if (!sift_text_number(&text, 10, &term))
 			return false;
 		*sum += is_negative ? -term : term;
-		skip_any_of(&text, "uUlL) ");
+		sift_text_take_any_of(&text, "uUlL) ");
 	} while (sift_text_skip(&text, "+"));
 	return !text.len;
 }
@@ -50,7 +44,7 @@ struct sift_text sift_symbolic_name(const struct sift_tracepoint *tracepoint, co
 			return sift_text_of("");
 	} while (skipped--);
 	/* An entry is { VALUE, "NAME" }. */
-	while (skip_any_of(&rest, " ,"), sift_text_skip(&rest, "{")) {
+	while (sift_text_take_any_of(&rest, " ,"), sift_text_skip(&rest, "{")) {
 		struct sift_text entry = sift_text_split(&rest, '}');
 		uint64_t number;
 

@@ -37,8 +37,8 @@ static void shape_array(struct sift_field *field, struct sift_text type, struct 
 	uint64_t count;
 
 	field->item_size = size_of_type(type, long_size);
-	if (field->place == SIFT_FIELD_INLINE && sift_text_number(&bound, 10, &count) && !bound.len &&
-	    count && field->size % count == 0)
+	if (field->place == SIFT_FIELD_INLINE && sift_text_is_number(bound, 10, &count) && count &&
+	    field->size % count == 0)
 		field->item_size = field->size / count;
 
 	if (field->item_size == 1 && sift_text_contains(type, "char") &&

@@ -54,8 +54,7 @@ static uint64_t count_parts(const char *folder)
 	for (struct dirent *entry; dir && (entry = readdir(dir));) {
 		struct sift_text name = sift_text_of(entry->d_name);
 
-		if (sift_text_skip(&name, "data.") && sift_text_number(&name, 10, &n) && !name.len &&
-		    n < SIFT_MAX_CPUS)
+		if (sift_text_skip(&name, "data.") && sift_text_is_number(name, 10, &n) && n < SIFT_MAX_CPUS)
 			count = sift_max(count, n + 1);
 	}
 	if (dir)

@@ -7,11 +7,6 @@ static const struct sift_unit_name durations[] = {
 	{ "ms", SIFT_MS }, { "s", SIFT_SECOND }, { "m", 60 * SIFT_SECOND }, { "h", 3600 * SIFT_SECOND },
 };
 
-bool sift_text_is_any_case(struct sift_text text, const char *string)
-{
-	return strlen(string) == text.len && (!text.len || !strncasecmp(text.at, string, text.len));
-}
-
 bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
 {
 	struct sift_text range = sift_text_split(ranges, ',');

@@ -5,7 +5,6 @@
 
 /* Takes "3" or "0-7" from the front of a list such as "0-7,9". False at its end, or if it is malformed. */
 bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last);
-bool sift_text_is_any_case(struct sift_text text, const char *string);
 
 /* A number such as "2" or "0.25", times @unit. */
 bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value);

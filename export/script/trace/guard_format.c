@@ -35,7 +35,7 @@ static bool accept(struct parser *p, const char *token)
 
 static bool is_name(struct sift_text token)
 {
-	return token.len && (*token.at == '_' || ((*token.at | ' ') >= 'a' && (*token.at | ' ') <= 'z'));
+	return token.len && sift_is_name_char(*token.at) && !sift_is_digit(*token.at);
 }
 
 static bool accept_name(struct parser *p)

@@ -1,27 +1,5 @@
 #include "export/script/trace/syntax.h"
 
-static bool is_word_part(char c)
-{
-	return sift_is_digit(c) || c == '_' || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
-}
-
-static struct sift_text take_bytes(struct sift_text *text, size_t len)
-{
-	struct sift_text taken = { text->at, len };
-
-	*text = (struct sift_text){ text->at + len, text->len - len };
-	return taken;
-}
-
-static struct sift_text take_any_of(struct sift_text *text, const char *set)
-{
-	size_t len = 0;
-
-	while (len < text->len && text->at[len] && strchr(set, text->at[len]))
-		len++;
-	return take_bytes(text, len);
-}
-
 static unsigned bits_of(struct sift_text length, unsigned long_size)
 {
 	if (!length.len)
@@ -36,21 +14,21 @@ static unsigned bits_of(struct sift_text length, unsigned long_size)
 /* The kernel's extensions, such as "%pISpc", run to the first character that is no letter or digit. */
 static void take_pointer_extension(struct sift_text *text)
 {
-	while (text->len && is_word_part(*text->at) && *text->at != '_')
-		take_bytes(text, 1);
+	while (text->len && sift_is_name_char(*text->at) && *text->at != '_')
+		sift_text_take(text, 1);
 }
 
 bool sift_take_conversion(struct sift_text *text, unsigned long_size, struct sift_conversion *conversion)
 {
-	const char *start = take_bytes(text, 1).at;
-	struct sift_text shape = take_any_of(text, "0123456789#-.*"), digits = shape;
+	const char *start = sift_text_take(text, 1).at;
+	struct sift_text shape = sift_text_take_any_of(text, "0123456789#-.*"), digits = shape;
 	uint64_t width = 0;
 
 	*conversion = (struct sift_conversion){ .pad = shape.len && *shape.at == '0' ? '0' : ' ' };
-	conversion->bits = bits_of(take_any_of(text, "hlLz"), long_size);
+	conversion->bits = bits_of(sift_text_take_any_of(text, "hlLz"), long_size);
 	if (!conversion->bits || !text->len || !*text->at || !strchr("diuxXocsp", *text->at))
 		return false;
-	conversion->letter = *take_bytes(text, 1).at;
+	conversion->letter = *sift_text_take(text, 1).at;
 	if (conversion->letter == 'p')
 		take_pointer_extension(text);
 	conversion->text = (struct sift_text){ start, text->at - start };
@@ -66,18 +44,18 @@ struct sift_text sift_take_token(struct sift_text *text)
 {
 	size_t len = 1;
 
-	take_any_of(text, " \t\n");
+	sift_text_take_any_of(text, " \t\n");
 	if (!text->len)
 		return *text;
 	if (*text->at == '"' || *text->at == '\'') {
 		while (len < text->len && text->at[len] != *text->at)
 			len += text->at[len] == '\\' ? 2 : 1;
 		len = sift_min(len + 1, text->len);
-	} else if (is_word_part(*text->at)) {
-		while (len < text->len && is_word_part(text->at[len]))
+	} else if (sift_is_name_char(*text->at)) {
+		while (len < text->len && sift_is_name_char(text->at[len]))
 			len++;
 	}
-	return take_bytes(text, len);
+	return sift_text_take(text, len);
 }
 
 struct sift_text sift_take_argument(struct sift_text *text)
@@ -156,7 +134,8 @@ const struct sift_field *sift_argument_field(const struct sift_tracepoint *trace
 	field = sift_take_field(tracepoint, &argument);
 	if (!field || is_located(field) != gets_string)
 		return NULL;
-	return take_any_of(&argument, ")").len == open + gets_string && !argument.len ? field : NULL;
+	return sift_text_take_any_of(&argument, ")").len == open + gets_string && !argument.len ? field
+	                                                                                        : NULL;
 }
 
 const struct sift_field *sift_argument_only_number(const struct sift_tracepoint *tracepoint,

@@ -9,12 +9,8 @@
 
 static void append(struct sift_chronicle *chronicle, sift_record_list *list, struct sift_bytes records)
 {
-	if (!sift_vec_reserve(list, list->len + records.len)) {
+	if (!sift_vec_append(list, records.at, records.len))
 		chronicle->no_memory = true;
-	} else if (records.len) {
-		memcpy(list->at + list->len, records.at, records.len);
-		list->len += records.len;
-	}
 }
 
 static void free_era(struct sift_era *era)

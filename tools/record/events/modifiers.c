@@ -15,10 +15,8 @@ static unsigned times(struct sift_text letters, char letter)
 
 bool sift_are_modifiers(struct sift_text letters)
 {
-	for (size_t i = 0; i < letters.len; i++)
-		if (!strchr(LETTERS, letters.at[i]))
-			return false;
-	return true;
+	sift_text_take_any_of(&letters, LETTERS);
+	return !letters.len;
 }
 
 static int check(struct sift_parser *p, struct sift_text letters, bool of_group)

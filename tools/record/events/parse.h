@@ -34,8 +34,8 @@ int sift_take_phrase(struct sift_parser *p, struct sift_text *text, struct sift_
 struct sift_text sift_take_until(struct sift_text *text, const char *stops);
 /* Takes a term from the front of what was between slashes. False at the end. */
 bool sift_take_term(struct sift_text *terms, struct sift_term *term);
-/* Whether all of @text is one number, decimal or with 0x. */
-bool sift_whole_number(struct sift_text text, uint64_t *value);
+/* Whether @name is a raw code such as r1a8. */
+bool sift_raw_code(struct sift_text name, uint64_t *config);
 
 /* resolve.c */
 

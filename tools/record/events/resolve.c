@@ -101,7 +101,7 @@ static int add_breakpoint(struct sift_parser *p, const struct sift_phrase *phras
 	struct perf_event_attr *attr = &spec.wide.attr;
 	uint64_t address, size;
 
-	if (!sift_whole_number(phrase->name, &address))
+	if (!sift_text_is_number(phrase->name, 10, &address))
 		return sift_reject(p, phrase->name, "'%.*s' is not an address", SIFT_TEXT_ARGS(phrase->name));
 	for (size_t i = 0; i < phrase->access.len; i++) {
 		const char *kinds = "rwx", *kind = strchr(kinds, phrase->access.at[i]);
@@ -115,7 +115,7 @@ static int add_breakpoint(struct sift_parser *p, const struct sift_phrase *phras
 		attr->bp_type = HW_BREAKPOINT_RW;
 	size = attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
 	if (phrase->size.at &&
-	    (!sift_whole_number(phrase->size, &size) || !size || size > HW_BREAKPOINT_LEN_8))
+	    (!sift_text_is_number(phrase->size, 10, &size) || !size || size > HW_BREAKPOINT_LEN_8))
 		return sift_reject(p, phrase->size, "a breakpoint covers 1 to 8 bytes, not '%.*s'",
 		                   SIFT_TEXT_ARGS(phrase->size));
 	attr->bp_addr = address;

@@ -50,7 +50,7 @@ const char *sift_setting_name(size_t index)
 int sift_term_number(struct sift_parser *p, const struct sift_term *term, uint64_t most, uint64_t *value)
 {
 	*value = 1;
-	if (!term->value.at || (sift_whole_number(term->value, value) && *value <= most))
+	if (!term->value.at || (sift_text_is_number(term->value, 10, value) && *value <= most))
 		return 0;
 	return sift_reject(p, term->value,
 	                   "'%.*s' is %s for %.*s; the maximum is %" PRIu64 " (0x%" PRIx64 ")",

@@ -2,19 +2,13 @@
 #include "tools/record/events/generic.h"
 #include "tools/record/events/parse.h"
 
-static struct sift_text take(struct sift_text *text, size_t len)
-{
-	*text = (struct sift_text){ text->at + len, text->len - len };
-	return (struct sift_text){ text->at - len, len };
-}
-
 struct sift_text sift_take_until(struct sift_text *text, const char *stops)
 {
 	size_t len = 0;
 
 	while (len < text->len && !strchr(stops, text->at[len]))
 		len++;
-	return take(text, len);
+	return sift_text_take(text, len);
 }
 
 /* As sift_take_until(), but a @stop between single quotes does not count. */
@@ -25,7 +19,7 @@ static struct sift_text take_until_unquoted(struct sift_text *text, char stop)
 
 	for (; len < text->len && (quoted || text->at[len] != stop); len++)
 		quoted ^= text->at[len] == '\'';
-	return take(text, len);
+	return sift_text_take(text, len);
 }
 
 bool sift_take_term(struct sift_text *terms, struct sift_term *term)
@@ -46,9 +40,9 @@ bool sift_take_term(struct sift_text *terms, struct sift_term *term)
 	return true;
 }
 
-bool sift_whole_number(struct sift_text text, uint64_t *value)
+bool sift_raw_code(struct sift_text name, uint64_t *config)
 {
-	return sift_text_number(&text, 10, value) && !text.len;
+	return sift_text_skip(&name, "r") && sift_text_is_number(name, 16, config);
 }
 
 /* What follows a colon at the front of @text; `at` is NULL if there is no colon. */
@@ -64,13 +58,13 @@ static void take_breakpoint(struct sift_text *text, struct sift_phrase *phrase)
 	phrase->is_breakpoint = true;
 	phrase->name = sift_take_until(text, ":/,{} ");
 	if (text->len > 1 && text->at[0] == '/' && sift_is_digit(text->at[1])) {
-		take(text, 1);
+		sift_text_take(text, 1);
 		phrase->size = sift_take_until(text, ":/,{} ");
 	}
 	access = after_colon(*text);
 	if (access.len && !sift_are_modifiers(access)) {
 		phrase->access = access;
-		take(text, 1 + access.len);
+		sift_text_take(text, 1 + access.len);
 	}
 }
 
@@ -84,7 +78,7 @@ static void take_name(struct sift_text *text, struct sift_phrase *phrase)
 	second = after_colon(*text);
 	if (second.len && !sift_are_modifiers(second) && !sift_generic_find(phrase->name, &generic)) {
 		phrase->tracepoint = second;
-		take(text, 1 + second.len);
+		sift_text_take(text, 1 + second.len);
 	}
 }
 
@@ -99,7 +93,7 @@ int sift_take_phrase(struct sift_parser *p, struct sift_text *text, struct sift_
 	if (!phrase->name.len)
 		return sift_reject(p, phrase->name,
 		                   "the name of an event is missing; `perfsift list` shows them");
-	phrase->terms = take(text, 0);
+	phrase->terms = sift_text_take(text, 0);
 	phrase->has_slashes = sift_text_skip(text, "/");
 	if (phrase->has_slashes) {
 		phrase->terms = take_until_unquoted(text, '/');
