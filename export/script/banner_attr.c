@@ -58,12 +58,10 @@ static void put_type(struct sift_page *page, const struct sift_header *header, u
 {
 	static const char *const types[] = { "PERF_TYPE_HARDWARE", "software",      "tracepoint",
 		                             "PERF_TYPE_HW_CACHE", "PERF_TYPE_RAW", "breakpoint" };
-	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_MAPPINGS);
-	struct sift_text name = sift_text_of(type < SIFT_COUNT(types) ? types[type] : "");
+	struct sift_text name = sift_header_pmu_name(header, type);
 
-	for (uint32_t i = 0; i < pmus.len; i++)
-		if (sift_member(pmus.items[i], "type").u == type)
-			name = sift_value_text(sift_member(pmus.items[i], "name"));
+	if (!name.len && type < SIFT_COUNT(types))
+		name = sift_text_of(types[type]);
 	sift_putf(page->out, ", type = %" PRIu64 "%s", type, name.len ? " (" : "");
 	sift_page_name(page, page->out, name);
 	sift_put_string(page->out, name.len ? ")" : "");

@@ -3,49 +3,16 @@
 #include <stdio.h>
 
 #include "reader/header/attr.h"
+#include "reader/header/generic.h"
 
 #define NAME_SIZE 128
-#define LOOK_UP(names, index) ((index) < SIFT_COUNT(names) ? (names)[index] : NULL)
-
-static const char *const hardware[] = {
-	"cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-	"branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
-};
-
-static const char *const software[] = {
-	"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-	"emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
-};
-
-static bool name_cache_event(uint64_t config, char *name)
-{
-	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-		                              "iTLB",      "branch",    "node" };
-	static const char *const accesses[] = { "loads", "stores", "prefetches" };
-	static const char *const misses[] = { "load-misses", "store-misses", "prefetch-misses" };
-	uint8_t cache = config, op = config >> 8, missed = config >> 16;
-
-	if (cache >= SIFT_COUNT(caches) || op >= SIFT_COUNT(accesses))
-		return false;
-	snprintf(name, NAME_SIZE, "%s-%s", caches[cache], missed ? misses[op] : accesses[op]);
-	return true;
-}
 
 static void name_event(const struct sift_attr *attr, struct sift_text pmu, char *name)
 {
-	const char *known = NULL;
+	struct sift_generic_event generic;
 
-	/* On hybrid machines, the upper half of a hardware config names the PMU. */
-	if (attr->type == SIFT_TYPE_HARDWARE)
-		known = LOOK_UP(hardware, (uint32_t)attr->config);
-	else if (attr->type == SIFT_TYPE_SOFTWARE)
-		known = LOOK_UP(software, attr->config);
-	else if (attr->type == SIFT_TYPE_HW_CACHE && name_cache_event(attr->config, name))
-		return;
-
-	if (known)
-		snprintf(name, NAME_SIZE, "%s", known);
+	if (sift_generic_of(attr->type, attr->config, &generic))
+		snprintf(name, NAME_SIZE, "%s", generic.name);
 	else if (attr->type == SIFT_TYPE_TRACEPOINT)
 		snprintf(name, NAME_SIZE, "tracepoint-%" PRIu64, attr->config);
 	else if (attr->type == SIFT_TYPE_RAW)

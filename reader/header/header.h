@@ -90,6 +90,8 @@ int sift_header_name_attr(struct sift_header *header, struct sift_attr *attr, st
 struct sift_event_group {
 	size_t leader, end;
 } sift_header_group(const struct sift_header *header, size_t event);
+/* Empty if the recording does not say. */
+struct sift_text sift_header_pmu_name(const struct sift_header *header, uint64_t type);
 /* A number among the capabilities of the processor's PMU; 0 if the recording does not say. */
 uint64_t sift_header_capability(const struct sift_header *header, const char *name);
 /* Gives each attr its name and format. The parts may have come in any order. */

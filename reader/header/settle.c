@@ -67,7 +67,7 @@ static const struct sift_tracepoint *borrow_format(const struct sift_tracing *le
 	return NULL;
 }
 
-static struct sift_text pmu_name(const struct sift_header *header, uint64_t type)
+struct sift_text sift_header_pmu_name(const struct sift_header *header, uint64_t type)
 {
 	struct sift_value pmus = sift_header_feature(header, SIFT_FEATURE_PMU_MAPPINGS);
 
@@ -131,7 +131,7 @@ static int settle_attr(struct sift_header *header, struct sift_attr *attr, struc
 		}
 	}
 	if (!attr->name)
-		attr->name = sift_attr_generic_name(attr, pmu_name(header, attr->type), arena);
+		attr->name = sift_attr_generic_name(attr, sift_header_pmu_name(header, attr->type), arena);
 	return attr->name ? 0 : sift_no_memory(err);
 }
 

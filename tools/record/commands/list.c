@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 
 #include "reader/base/tree.h"
-#include "tools/record/events/generic.h"
+#include "reader/header/generic.h"
 #include "tools/record/events/pmu.h"
 #include "tools/record/run/counters.h"
 #include "tools/session.h"

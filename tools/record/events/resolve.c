@@ -2,7 +2,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "reader/base/nearest.h"
-#include "tools/record/events/generic.h"
+#include "reader/header/generic.h"
 #include "tools/record/events/parse.h"
 #include "tools/record/events/pt_terms.h"
 #include "tools/record/events/tracepoints.h"

@@ -1,5 +1,5 @@
 /* Cuts the text of an event into its parts, without asking what they mean. */
-#include "tools/record/events/generic.h"
+#include "reader/header/generic.h"
 #include "tools/record/events/parse.h"
 
 struct sift_text sift_take_until(struct sift_text *text, const char *stops)

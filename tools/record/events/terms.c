@@ -1,7 +1,7 @@
 /* What stands between an event's slashes. An alias is applied first, so that the other terms can change it.
  */
 #include "reader/base/nearest.h"
-#include "tools/record/events/generic.h"
+#include "reader/header/generic.h"
 #include "tools/record/events/parse.h"
 
 static int unknown_term(struct sift_parser *p, const struct sift_event_spec *spec, struct sift_text name)

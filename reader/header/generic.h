@@ -15,5 +15,5 @@ struct sift_generic_event {
 bool sift_generic_next(size_t *place, struct sift_generic_event *event);
 /* By any of its names, in any letter case. */
 bool sift_generic_find(struct sift_text name, struct sift_generic_event *event);
-/* Whether @name is a raw code such as r1a8. */
-bool sift_raw_code(struct sift_text name, uint64_t *config);
+/* By the numbers in an attr. */
+bool sift_generic_of(uint64_t type, uint64_t config, struct sift_generic_event *event);

@@ -1,10 +1,9 @@
-#include "tools/record/events/generic.h"
+#include "reader/header/generic.h"
 
 #include <linux/perf_event.h>
 #include <stdio.h>
 
 #include "reader/base/text.h"
-#include "tools/record/host/files.h"
 
 /* clang-format off */
 #define HARDWARE(config, name, synonym, doc) { name, synonym, doc, PERF_TYPE_HARDWARE, config }
@@ -126,7 +125,21 @@ bool sift_generic_find(struct sift_text name, struct sift_generic_event *event)
 	return find_cache_event(name, event);
 }
 
-bool sift_raw_code(struct sift_text name, uint64_t *config)
+bool sift_generic_of(uint64_t type, uint64_t config, struct sift_generic_event *event)
 {
-	return sift_text_skip(&name, "r") && sift_text_number(&name, 16, config) && !name.len;
+	uint8_t cache = config, operation = config >> 8, result = config >> 16;
+
+	if (type == PERF_TYPE_HW_CACHE && cache < SIFT_COUNT(caches) && operation < SIFT_COUNT(operations)) {
+		make_cache_event(cache, operation, result, event);
+		return true;
+	}
+	/* On hybrid machines, the upper half of a hardware config names the PMU. */
+	if (type == PERF_TYPE_HARDWARE)
+		config = (uint32_t)config;
+	for (size_t i = 0; i < SIFT_COUNT(plain); i++) {
+		*event = plain[i];
+		if (event->type == type && event->config == config)
+			return true;
+	}
+	return false;
 }
