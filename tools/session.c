@@ -368,7 +368,7 @@ void sift_session_free(struct sift_session *session)
 	sift_output_discard(&session->file);
 	if (session->io->unfinished)
 		*session->io->unfinished = NULL;
-	sift_reads_free(&session->reads);
+	sift_keyed_free(&session->reads.files);
 	sift_filter_free(&session->filter);
 	while (session->origins.len)
 		sift_session_forget(session);

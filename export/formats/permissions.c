@@ -32,7 +32,7 @@ void sift_permissions_grant(const struct sift_permissions *permissions, int fd, 
 		                       own.st_gid);
 	}
 	if (permissions->audience == SIFT_FOR_READERS && permissions->inputs)
-		sift_vec_each(input, &permissions->inputs->files)
+		sift_keyed_each(input, struct sift_read_file, &permissions->inputs->files)
 			mode &= classes_within(input, own.st_gid);
 	/* A file system that has no modes may refuse, which opens nothing up. */
 	fchmod(fd, mode | (own.st_mode & (S_IRWXU | S_ISGID)));

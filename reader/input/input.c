@@ -52,10 +52,9 @@ int sift_input_map(struct sift_input *input, int fd, const char *path, struct si
 	return 1;
 }
 
-static int add_to_copy(const struct sift_input *input, int fd, const uint8_t *at, size_t len,
-                       struct sift_error *err)
+static int add_to_copy(const struct sift_input *input, const uint8_t *at, size_t len, struct sift_error *err)
 {
-	return sift_temp_allow(input->received, err) < 0 ? -1 : sift_temp_write(fd, at, len, err);
+	return sift_temp_allow(input->received, err) < 0 ? -1 : sift_temp_write(input->copy_fd, at, len, err);
 }
 
 int sift_input_receive(struct sift_input *input, struct sift_error *err)
@@ -75,7 +74,7 @@ int sift_input_receive(struct sift_input *input, struct sift_error *err)
 	input->ended = !got;
 	if (input->watcher.progress)
 		input->watcher.progress(input->watcher.context, input->received, 0);
-	return input->copy_fd ? add_to_copy(input, input->copy_fd, room, got, err) : 0;
+	return input->copy_fd ? add_to_copy(input, room, got, err) : 0;
 }
 
 static int receive_at_least(struct sift_input *input, size_t size, struct sift_error *err)
@@ -86,44 +85,40 @@ static int receive_at_least(struct sift_input *input, size_t size, struct sift_e
 	return 0;
 }
 
-/* Returns a temporary file that holds what is left of the stream, or -1. */
-static int spool(struct sift_input *input, struct sift_error *err)
+/* From now on, what is received goes to the copy too. */
+static int begin_copy(struct sift_input *input, struct sift_error *err)
 {
-	int fd = sift_temp_open(err), rc = fd < 0 ? -1 : receive_at_least(input, 1, err);
+	int fd = sift_temp_open(err);
 
-	while (!rc && input->stream.buffer.len) {
-		rc = add_to_copy(input, fd, input->stream.buffer.at, input->stream.buffer.len, err);
-		input->stream.buffer.len = 0;
-		rc = rc < 0 ? -1 : receive_at_least(input, 1, err);
-	}
-	if (rc < 0 && fd >= 0)
-		close(fd);
-	else if (!rc)
-		lseek(fd, 0, SEEK_SET);
-	return rc < 0 ? -1 : fd;
+	if (fd < 0)
+		return -1;
+	input->copy_fd = fd;
+	return add_to_copy(input, input->stream.buffer.at, input->stream.buffer.len, err);
+}
+
+static int copy_to_end(struct sift_input *input, struct sift_error *err)
+{
+	int rc = begin_copy(input, err);
+
+	for (input->stream.buffer.len = 0; !rc && !input->ended; input->stream.buffer.len = 0)
+		rc = sift_input_receive(input, err);
+	return rc;
 }
 
 static int go_live(struct sift_input *input, struct sift_error *err)
 {
 	struct sift_part part = { .path = input->name, .data.begin = SIFT_PREAMBLE_SIZE };
-	int fd;
 
 	input->stream.used = SIFT_PREAMBLE_SIZE;
 	if (!sift_vec_push(&input->parts, part))
 		return sift_no_memory(err);
-	if (input->streaming != SIFT_STREAM_LIVE_AND_COPY)
-		return 0;
-	fd = sift_temp_open(err);
-	if (fd < 0)
-		return -1;
-	input->copy_fd = fd;
-	return add_to_copy(input, fd, input->stream.buffer.at, input->stream.buffer.len, err);
+	return input->streaming == SIFT_STREAM_LIVE_AND_COPY ? begin_copy(input, err) : 0;
 }
 
 static int open_stream(struct sift_input *input, struct sift_header *header, struct sift_error *err)
 {
 	struct sift_preamble preamble;
-	int fd, rc;
+	int rc;
 
 	if (isatty(input->fd))
 		return sift_fail(err, SIFT_USAGE,
@@ -141,13 +136,11 @@ static int open_stream(struct sift_input *input, struct sift_header *header, str
 		header->is_pipe = true;
 		return go_live(input, err);
 	}
-	fd = spool(input, err);
-	if (fd < 0)
+	if (copy_to_end(input, err) < 0)
 		return -1;
-	rc = sift_input_map(input, fd, input->name, err);
+	rc = sift_input_map(input, input->copy_fd, input->name, err);
 	if (!rc)
 		rc = cannot_read(input->name, err);
-	input->copy_fd = fd;
 	return rc < 0 ? -1 : 0;
 }
 
@@ -253,12 +246,13 @@ int sift_input_copy_stream(const char *path, int stdin_fd, struct sift_error *er
 	struct sift_input input = { .name = is_stdin ? "standard input" : path,
 		                    .fd = is_stdin ? stdin_fd : -1 };
 	struct stat st;
-	int fd;
+	int fd = -1;
 
 	if ((is_stdin ? fstat(stdin_fd, &st) : stat(path, &st)) < 0 || S_ISDIR(st.st_mode) ||
 	    S_ISCHR(st.st_mode) || (S_ISREG(st.st_mode) && !(is_stdin && lseek(stdin_fd, 0, SEEK_CUR))))
 		return 0;
-	fd = is_stdin || open_first(&input, path, err) ? spool(&input, err) : -1;
+	if ((is_stdin || open_first(&input, path, err)) && copy_to_end(&input, err) == 0)
+		fd = sift_input_take_copy(&input);
 	sift_input_close(&input);
 	return fd;
 }
