@@ -107,7 +107,8 @@ struct device {
 struct block {
 	struct sift_spans spans;
 	struct sift_keyed devices;
-	struct sift_device_names names;
+	struct sift_map
+		names; /* by number; a device that appeared during the recording is named only at its end */
 	bool has_inserts;
 };
 
@@ -145,9 +146,20 @@ static struct device *device_of(struct block *block, uint32_t number)
 	device->index = block->devices.all.len - 1;
 	device->numbers =
 		sift_spans_text(&block->spans, "%u:%u", number >> MINOR_BITS, number % (1U << MINOR_BITS));
-	device->name = sift_device_name(&block->names, number);
+	device->name = sift_map_get(&block->names, number);
 	device->name = device->name ? device->name : device->numbers;
 	return device->numbers ? device : NULL;
+}
+
+static int note_name(struct block *block, const struct sift_event *event)
+{
+	struct sift_memo memo;
+	const char *name;
+
+	if (!sift_memo_read(&memo, event) || memo.kind != SIFT_MEMO_DEVICE || !memo.name.len)
+		return 0;
+	name = sift_spans_text(&block->spans, "%.*s", SIFT_TEXT_ARGS(memo.name));
+	return sift_spans_remember(&block->spans, &block->names, memo.dev, name) ? 0 : -1;
 }
 
 /* The sector of a request with no data means nothing, and changes on the way. */
@@ -416,7 +428,7 @@ static void forget_devices(struct block *block)
 	}
 }
 
-static int take_event(void *state, struct sift_pass *pass, const struct sift_event *event)
+static int take_event(void *state, SIFT_UNUSED struct sift_pass *pass, const struct sift_event *event)
 {
 	struct sift_payload payload = sift_payload_of(event);
 	struct block *block = state;
@@ -428,7 +440,7 @@ static int take_event(void *state, struct sift_pass *pass, const struct sift_eve
 	if (sift_spans_bind(&block->spans, event, &bound) < 0)
 		return -1;
 	if (!bound)
-		return sift_device_names_feed(&block->names, event) ? 0 : sift_no_memory(pass->err);
+		return note_name(block, event);
 	request.sector = sift_bound_number(bound, SECTOR, payload, 0);
 	/* A command that is passed through has no sector, and only its completion tells of its data. */
 	request.sectors =
@@ -486,7 +498,7 @@ static void free_state(void *state)
 	sift_keyed_each(device, struct device, &block->devices)
 		sift_vec_free(&device->queue);
 	sift_keyed_free(&block->devices);
-	sift_device_names_free(&block->names);
+	sift_map_free(&block->names);
 }
 
 const struct sift_analysis sift_block_analysis = {

@@ -19,23 +19,16 @@ static bool has_type(const struct sift_field *field, enum sift_field_type type)
 	}
 }
 
-static const struct sift_field *find_field(const struct sift_tracepoint *tp,
-                                           const struct sift_wanted_field *wanted)
-{
-	for (const struct sift_field *field = tp->fields; field < tp->fields + tp->field_count; field++)
-		if (!strcmp(field->name, wanted->name))
-			return has_type(field, wanted->type) ? field : NULL;
-	return NULL;
-}
-
 /* Returns the first field that it needs and lacks, or NULL. */
 static const char *bind_fields(struct sift_bound *bound)
 {
 	for (size_t place = 0; place < SIFT_MOST_BOUND_FIELDS; place++) {
 		const struct sift_wanted_field *wanted = &bound->binding->fields[place];
-		const struct sift_field *field = wanted->name ? find_field(bound->tracepoint, wanted) : NULL;
+		const struct sift_field *field =
+			wanted->name ? sift_tracepoint_field(bound->tracepoint, sift_text_of(wanted->name))
+				     : NULL;
 
-		if (field)
+		if (field && has_type(field, wanted->type))
 			bound->fields[place] = *field;
 		else if (wanted->name && !wanted->is_optional)
 			return wanted->name;

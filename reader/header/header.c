@@ -155,7 +155,7 @@ void sift_header_free(struct sift_header *header)
 {
 	sift_aux_data_free(&header->aux);
 	sift_embedded_free(&header->embedded);
-	sift_stack_table_free(&header->stack_table);
+	sift_map_free(&header->stack_table.nodes);
 	sift_vec_free(&header->attrs);
 	sift_vec_free(&header->pieces);
 	sift_map_free(&header->ids);

@@ -52,8 +52,3 @@ bool sift_stack_table_expand(const struct sift_stack_table *table, uint32_t pid,
 	}
 	return true;
 }
-
-void sift_stack_table_free(struct sift_stack_table *table)
-{
-	sift_map_free(&table->nodes);
-}

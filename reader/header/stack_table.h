@@ -1,7 +1,7 @@
 /*
  * The call chains that `hiperf record --dedup_stack` keeps in the header, as a tree for each process. A
  * sample then has an empty chain, and ends with a word that leads into its process's tree. All zeros is
- * empty.
+ * empty; free `nodes` at the end.
  */
 #pragma once
 
@@ -21,4 +21,3 @@ bool sift_stack_table_read(struct sift_stack_table *table, struct sift_cursor *c
 /* Replaces @chain with the one that @stack_id stands for. False when out of memory. */
 bool sift_stack_table_expand(const struct sift_stack_table *table, uint32_t pid, uint64_t stack_id,
                              sift_chain *chain);
-void sift_stack_table_free(struct sift_stack_table *table);

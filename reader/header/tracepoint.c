@@ -212,6 +212,14 @@ void sift_tracing_free(struct sift_tracing *tracing)
 	sift_arena_free(&tracing->arena);
 }
 
+const struct sift_field *sift_tracepoint_field(const struct sift_tracepoint *tp, struct sift_text name)
+{
+	for (uint32_t i = 0; i < tp->field_count; i++)
+		if (sift_text_is(name, tp->fields[i].name))
+			return &tp->fields[i];
+	return NULL;
+}
+
 static struct sift_value number_at(const uint8_t *at, size_t size, bool is_signed, bool swap)
 {
 	return is_signed ? sift_int(sift_load_int(at, size, swap))

@@ -55,6 +55,9 @@ struct sift_tracing {
 int sift_tracing_read(struct sift_tracing *tracing, struct sift_bytes data);
 void sift_tracing_free(struct sift_tracing *tracing);
 
+/* NULL if it has none of that name. */
+const struct sift_field *sift_tracepoint_field(const struct sift_tracepoint *tp, struct sift_text name);
+
 /* The calls below want a @payload of at least the tracepoint's fixed_size, which the reader sees to. */
 
 /* For SIFT_FIELD_NUMBER and SIFT_FIELD_POINTER. */

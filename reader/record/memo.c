@@ -29,25 +29,3 @@ bool sift_memo_parse(struct sift_memo *memo, struct sift_cursor body)
 		memo->comm = sift_take_text(&body, SIFT_MEMO_COMM_SIZE);
 	return !body.overrun && memo->pairs.count % 2 == 0 && memo->moment_ns < SIFT_TIME_RESERVED;
 }
-
-bool sift_device_names_feed(struct sift_device_names *names, const struct sift_event *event)
-{
-	struct sift_memo memo;
-	const char *name;
-
-	if (!sift_memo_read(&memo, event) || memo.kind != SIFT_MEMO_DEVICE || !memo.name.len)
-		return true;
-	name = sift_arena_text(&names->arena, memo.name);
-	return name && sift_map_put(&names->by_dev, memo.dev, (void *)name);
-}
-
-const char *sift_device_name(const struct sift_device_names *names, uint64_t dev)
-{
-	return sift_map_get(&names->by_dev, dev);
-}
-
-void sift_device_names_free(struct sift_device_names *names)
-{
-	sift_map_free(&names->by_dev);
-	sift_arena_free(&names->arena);
-}

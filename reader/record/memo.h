@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "reader/base/arena.h"
-#include "reader/base/map.h"
 #include "reader/record/event.h"
 
 #define SIFT_MEMO_TAG "perfsift"
@@ -109,15 +107,3 @@ static inline bool sift_memo_has_name(const struct sift_memo *memo)
 {
 	return memo->kind == SIFT_MEMO_DEVICE || memo->kind == SIFT_MEMO_TRIGGER;
 }
-
-/* The names of a recording's block devices. All zeros is empty. */
-struct sift_device_names {
-	struct sift_map by_dev;
-	struct sift_arena arena;
-};
-
-/* Takes any event, and keeps what a DEVICE memo says. False when out of memory. */
-bool sift_device_names_feed(struct sift_device_names *names, const struct sift_event *event);
-/* Such as "nvme0n1", or NULL. A device that appeared during the recording is named only at its end. */
-const char *sift_device_name(const struct sift_device_names *names, uint64_t dev);
-void sift_device_names_free(struct sift_device_names *names);

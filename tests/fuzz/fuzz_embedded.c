@@ -46,7 +46,7 @@ static void try_stacks(struct sift_bytes input)
 		        "out of memory");
 	}
 	sift_vec_free(&chain);
-	sift_stack_table_free(&table);
+	sift_map_free(&table.nodes);
 }
 
 void try_input(struct sift_bytes input)

@@ -1,6 +1,4 @@
 /* The recorder's memos about the machine: block devices, the command, steal time and throttling. */
-#include "reader/record/memo.h"
-#include "reader/recording.h"
 #include "tests/gen/memos.h"
 #include "tests/support/lettered.h"
 #include "tests/support/test.h"
@@ -27,23 +25,6 @@ static void write_machine(struct writer_options options)
 	writer_close(w);
 }
 
-static void assert_names(const char *path)
-{
-	struct sift_device_names names = { 0 };
-	struct sift_error err;
-	struct sift_recording *recording =
-		sift_recording_open(&(struct sift_open_options){ .path = path }, &err);
-
-	assert_non_null(recording);
-	while (sift_recording_next(recording, &err) > 0)
-		assert_true(sift_device_names_feed(&names, &recording->event));
-	sift_recording_close(recording);
-	assert_text(sift_device_name(&names, NVME), "nvme0n1p1");
-	assert_null(sift_device_name(&names, 8 << 20));
-	assert_null(sift_device_name(&names, 101));
-	sift_device_names_free(&names);
-}
-
 static void assert_memos(const char *path)
 {
 	struct rows rows = rows_where(sift_rows("dump -i %s", path), "fields.type=0");
@@ -52,7 +33,7 @@ static void assert_memos(const char *path)
 	assert_contains(only_row(rows_where(rows, "fields.flags=\"0xb\"")), "[3,20000000]");
 	assert_fields(only_row(rows_where(rows, "fields.flags=\"0xd\"")),
 	              "fields.id=8 fields.moment_ns=14 fields.cgroup=77 fields.number=3");
-	assert_names(path);
+	assert_fields(only_row(rows_where(rows, "fields.name=nvme0n1p1")), "fields.number=271581185");
 }
 
 TEST(they_are_read_in_either_byte_order)

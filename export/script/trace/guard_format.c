@@ -119,7 +119,7 @@ static bool size_of(struct parser *p)
 static bool accept_field(struct parser *p)
 {
 	return accept_if(p, sift_text_is(p->token, "-") && sift_text_skip(&p->rest, ">") &&
-	                            sift_take_field(p->tracepoint, &p->rest));
+	                            sift_tracepoint_field(p->tracepoint, sift_take_token(&p->rest)));
 }
 
 static bool primary(struct parser *p)

@@ -71,16 +71,6 @@ struct sift_text sift_take_argument(struct sift_text *text)
 	return sift_text_trim(argument);
 }
 
-const struct sift_field *sift_take_field(const struct sift_tracepoint *tracepoint, struct sift_text *text)
-{
-	struct sift_text name = sift_take_token(text);
-
-	for (uint32_t i = 0; i < tracepoint->field_count; i++)
-		if (sift_text_is(name, tracepoint->fields[i].name))
-			return &tracepoint->fields[i];
-	return NULL;
-}
-
 /* libtraceevent's casts only ever clear bits. */
 static bool take_cast(struct sift_text *text, uint64_t *mask)
 {
@@ -131,7 +121,7 @@ const struct sift_field *sift_argument_field(const struct sift_tracepoint *trace
 	gets_string = sift_text_skip(&argument, "__get_str(") || sift_text_skip(&argument, "__get_rel_str(");
 	if (!gets_string && !sift_text_skip(&argument, "REC->"))
 		return NULL;
-	field = sift_take_field(tracepoint, &argument);
+	field = sift_tracepoint_field(tracepoint, sift_take_token(&argument));
 	if (!field || is_located(field) != gets_string)
 		return NULL;
 	return sift_text_take_any_of(&argument, ")").len == open + gets_string && !argument.len ? field
@@ -148,7 +138,8 @@ const struct sift_field *sift_argument_only_number(const struct sift_tracepoint 
 			return NULL;
 		if (!sift_text_is(token, "REC"))
 			continue;
-		if (!sift_text_skip(&argument, "->") || !(field = sift_take_field(tracepoint, &argument)) ||
+		if (!sift_text_skip(&argument, "->") ||
+		    !(field = sift_tracepoint_field(tracepoint, sift_take_token(&argument))) ||
 		    field->shape != SIFT_FIELD_NUMBER || (only && field != only))
 			return NULL;
 		only = field;

@@ -19,8 +19,6 @@ bool sift_take_conversion(struct sift_text *text, unsigned long_size, struct sif
 
 /* Takes the next token: a word or number, a literal in quotes, or one other character. Empty at the end. */
 struct sift_text sift_take_token(struct sift_text *text);
-/* Takes a token, and gives the field of that name or NULL. */
-const struct sift_field *sift_take_field(const struct sift_tracepoint *tracepoint, struct sift_text *text);
 /* Takes an expression, and the comma after it. */
 struct sift_text sift_take_argument(struct sift_text *text);
 
