@@ -1,9 +1,9 @@
 #include "export/script/banner.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "export/formats/plain.h"
+#include "reader/base/clock.h"
 #include "reader/header/feature.h"
 
 /* The features from here on are newer than the lines that we follow. */
@@ -31,17 +31,6 @@ static void put_feature_name(struct banner *b, unsigned id)
 {
 	for (const char *c = sift_feature_name(id); *c; c++)
 		sift_put_char(b->w, *c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
-}
-
-/* In UTC, where perf uses the local time zone. */
-static void put_date(struct banner *b, const char *before, time_t seconds, bool as_ctime)
-{
-	struct tm tm = { 0 };
-	char text[64];
-
-	gmtime_r(&seconds, &tm);
-	sift_put_string(b->w, before);
-	sift_put(b->w, text, strftime(text, sizeof text, as_ctime ? "%a %b %e %T %Y" : "%F %T", &tm));
 }
 
 static void put_cmdline(struct banner *b, struct sift_value words)
@@ -126,10 +115,10 @@ static void put_clock_data(struct banner *b, struct sift_value clock)
 	};
 	uint64_t id = number(clock, "clockid"), wall_ns = number(clock, "wall_clock_ns");
 	const char *name = id < SIFT_COUNT(names) && names[id] ? names[id] : "(not found)";
+	char date[SIFT_UTC_SIZE];
 
 	sift_putf(b->w, "# clockid: %s (%" PRIu64 ")\n", name, id);
-	put_date(b, "# reference time: ", wall_ns / SIFT_SECOND, false);
-	sift_putf(b->w, ".%06" PRIu64 " = ", wall_ns % SIFT_SECOND / SIFT_US);
+	sift_putf(b->w, "# reference time: %s = ", sift_format_utc(date, wall_ns, true));
 	sift_put_seconds(b->w, wall_ns, 0, 6);
 	sift_put_string(b->w, " (TOD) = ");
 	sift_put_seconds(b->w, number(clock, "time_ns"), 0, 9);
@@ -243,9 +232,14 @@ int sift_banner_put(struct sift_page *page, const struct sift_header *header, co
 		 end = header->is_pipe ? 0 : sift_max(part->data.claimed_end, begin);
 	struct sift_cursor start = sift_cursor_over(part->map, false);
 	int version = sift_text_is(sift_take_text(&start, 8), "PERFFILE") ? 0 : 1;
+	struct tm tm = { 0 };
+	char date[64] = "";
 	bool failed;
 
-	put_date(&b, "# ========\n# captured on    : ", captured, true);
+	/* Dates are in UTC, where perf uses the local time zone. */
+	gmtime_r(&(time_t){ captured }, &tm);
+	strftime(date, sizeof date, "%a %b %e %T %Y", &tm);
+	sift_putf(b.w, "# ========\n# captured on    : %s", date);
 	sift_putf(b.w,
 	          "\n# header version : %d\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
 	          "\n# feat offset    : %" PRIu64 "\n",

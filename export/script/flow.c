@@ -71,20 +71,16 @@ struct sift_branch_words sift_branch_words(uint32_t flags)
 	return words;
 }
 
-static void learn_flags(struct sift_page *page, struct sift_page_key key, uint32_t flags)
-{
-	struct sift_branch_words words = sift_branch_words(flags);
-
-	sift_putf(&page->draft, "  %-15s%6s ", words.kind, words.state);
-	sift_page_learn(page, key);
-}
-
 SIFT_PART(sift_part_flags)
 {
 	struct sift_page_key key = { &line->parts, hit->traced.flags, 0, 0 };
 
-	if (!sift_page_recall(&script->page, key))
-		learn_flags(&script->page, key, hit->traced.flags);
+	if (!sift_page_recall(&script->page, key)) {
+		struct sift_branch_words words = sift_branch_words(hit->traced.flags);
+
+		sift_putf(&script->page.draft, "  %-15s%6s ", words.kind, words.state);
+		sift_page_learn(&script->page, key);
+	}
 	return 0;
 }
 

@@ -54,7 +54,7 @@ int sift_script_show_stack(const struct sift_stack *stack, const struct sift_lin
 void sift_script_put_stack(struct sift_page *page, uint64_t fields, const struct sift_shown_frame *frames,
                            size_t count);
 sift_part_fn sift_part_source, sift_part_target, sift_part_source_line; /* of a branch */
-sift_part_fn sift_part_ip, sift_part_addr, sift_part_brstack, sift_part_brstacksym;
+sift_part_fn sift_part_ip, sift_part_addr, sift_part_branches;
 /* registers.c */
 sift_part_fn sift_part_iregs, sift_part_uregs;
 /* memory.c */

@@ -182,47 +182,45 @@ static SIFT_PART(put_cgroup)
 
 /* In the order of a line. */
 static const struct part {
-	uint64_t field;
+	uint64_t fields; /* any of which shows it */
 	sift_part_fn *put;
-	uint64_t yields_to; /* fields that take its place */
 } sample_parts[] = {
-	{ SIFT_F(PERIOD), put_period, 0 },
-	{ SIFT_F(EVENT), put_event, 0 },
-	{ SIFT_F(FLAGS), sift_part_flags, 0 },
-	{ SIFT_F(TRACE), put_trace, 0 },
-	{ SIFT_F(SYNTH), sift_part_synth, 0 },
-	{ SIFT_F(ADDR), sift_part_addr, 0 },
-	{ SIFT_F(DATA_SRC), sift_part_data_src, 0 },
-	{ SIFT_F(WEIGHT), put_weight, 0 },
-	{ SIFT_F(INS_LAT), put_ins_lat, 0 },
-	{ SIFT_F(RETIRE_LAT), put_retire_lat, 0 },
-	{ SIFT_F(CGROUP), put_cgroup, 0 },
-	{ SIFT_F(IP), sift_part_ip, 0 },
-	{ SIFT_F(IREGS), sift_part_iregs, 0 },
-	{ SIFT_F(UREGS), sift_part_uregs, 0 },
-	{ SIFT_F(BRSTACK), sift_part_brstack, 0 },
-	{ SIFT_F(BRSTACKSYM), sift_part_brstacksym, SIFT_F(BRSTACK) },
-	{ SIFT_F(BPF_OUTPUT), sift_part_bpf_output, 0 },
-	{ SIFT_F(INSNLEN), sift_part_insnlen, 0 },
-	{ SIFT_F(INSN), sift_part_insn, 0 },
-	{ SIFT_F(PHYS_ADDR), sift_part_phys_addr, 0 },
-	{ SIFT_F(DATA_PAGE_SIZE), sift_part_data_page_size, 0 },
-	{ SIFT_F(CODE_PAGE_SIZE), sift_part_code_page_size, 0 },
-	{ SIFT_F(IPC), sift_part_ipc, 0 },
+	{ SIFT_F(PERIOD), put_period },
+	{ SIFT_F(EVENT), put_event },
+	{ SIFT_F(FLAGS), sift_part_flags },
+	{ SIFT_F(TRACE), put_trace },
+	{ SIFT_F(SYNTH), sift_part_synth },
+	{ SIFT_F(ADDR), sift_part_addr },
+	{ SIFT_F(DATA_SRC), sift_part_data_src },
+	{ SIFT_F(WEIGHT), put_weight },
+	{ SIFT_F(INS_LAT), put_ins_lat },
+	{ SIFT_F(RETIRE_LAT), put_retire_lat },
+	{ SIFT_F(CGROUP), put_cgroup },
+	{ SIFT_F(IP), sift_part_ip },
+	{ SIFT_F(IREGS), sift_part_iregs },
+	{ SIFT_F(UREGS), sift_part_uregs },
+	{ SIFT_F(BRSTACK) | SIFT_F(BRSTACKSYM), sift_part_branches },
+	{ SIFT_F(BPF_OUTPUT), sift_part_bpf_output },
+	{ SIFT_F(INSNLEN), sift_part_insnlen },
+	{ SIFT_F(INSN), sift_part_insn },
+	{ SIFT_F(PHYS_ADDR), sift_part_phys_addr },
+	{ SIFT_F(DATA_PAGE_SIZE), sift_part_data_page_size },
+	{ SIFT_F(CODE_PAGE_SIZE), sift_part_code_page_size },
+	{ SIFT_F(IPC), sift_part_ipc },
 	{ 0 },
 };
 
 static const struct part branch_parts[] = {
-	{ SIFT_F(PERIOD), put_period, 0 },
-	{ SIFT_F(EVENT), put_event, 0 },
-	{ SIFT_F(FLAGS), sift_part_flags, 0 },
-	{ SIFT_F(CALLINDENT), sift_part_callindent, 0 },
-	{ SIFT_F(IP), sift_part_source, 0 },
-	{ SIFT_F(ADDR), sift_part_target, 0 },
-	{ SIFT_F(IPC), sift_part_ipc, 0 },
-	{ SIFT_F(SRCLINE), sift_part_source_line, 0 },
-	{ SIFT_F(INSNLEN), sift_part_insnlen, 0 },
-	{ SIFT_F(INSN), sift_part_insn, 0 },
+	{ SIFT_F(PERIOD), put_period },
+	{ SIFT_F(EVENT), put_event },
+	{ SIFT_F(FLAGS), sift_part_flags },
+	{ SIFT_F(CALLINDENT), sift_part_callindent },
+	{ SIFT_F(IP), sift_part_source },
+	{ SIFT_F(ADDR), sift_part_target },
+	{ SIFT_F(IPC), sift_part_ipc },
+	{ SIFT_F(SRCLINE), sift_part_source_line },
+	{ SIFT_F(INSNLEN), sift_part_insnlen },
+	{ SIFT_F(INSN), sift_part_insn },
 	{ 0 },
 };
 
@@ -239,7 +237,7 @@ static SIFT_COLD const struct sift_line *make_line(struct sift_script *script, c
 		line->fields & SIFT_F(IP) && sift_attr_has_stacks(attr) && !script->fields->hide_stacks;
 	for (const struct part *part = sift_attr_is_of_branches(attr) ? branch_parts : sample_parts;
 	     part->put; part++)
-		if (line->fields & part->field && !(line->fields & part->yields_to))
+		if (line->fields & part->fields)
 			line->parts[count++] = part->put;
 	line->can_be_queued =
 		line->shows_stack && line->parts[count - 1] == sift_part_ip &&

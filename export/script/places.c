@@ -276,10 +276,11 @@ static bool put_branch_end(struct sift_script *script, const struct sift_line *l
 	return true;
 }
 
-static int put_branches(struct sift_script *script, const struct sift_line *line, const struct sift_hit *hit,
-                        bool as_symbols, struct sift_error *err)
+/* With both brstack and brstacksym, perf shows the first. */
+SIFT_PART(sift_part_branches)
 {
 	struct sift_writer *w = script->page.out;
+	bool as_symbols = !(line->fields & SIFT_F(BRSTACK));
 
 	for (uint32_t i = 0; i < hit->branches.count; i++) {
 		struct sift_branch branch = sift_branch_at(&hit->branches, i);
@@ -294,14 +295,4 @@ static int put_branches(struct sift_script *script, const struct sift_line *line
 		put_branch_flags(w, branch);
 	}
 	return 0;
-}
-
-SIFT_PART(sift_part_brstack)
-{
-	return put_branches(script, line, hit, false, err);
-}
-
-SIFT_PART(sift_part_brstacksym)
-{
-	return put_branches(script, line, hit, true, err);
 }

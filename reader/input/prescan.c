@@ -1,5 +1,6 @@
 #include "reader/input/prescan.h"
 
+#include "reader/base/prefetch.h"
 #include "reader/record/stamp.h"
 
 /* Below this, starting a thread takes longer than it saves. */
@@ -30,8 +31,7 @@ static struct sift_sample_run read_run(const struct sift_prescan *prescan, const
 
 		if (time < run.last_ns || time >= SIFT_TIME_RESERVED || (run.count && cpu != run.cpu))
 			break;
-		__builtin_prefetch(at + PREFETCH_DISTANCE);
-		__builtin_prefetch(at + PREFETCH_DISTANCE + 64);
+		sift_prefetch_two_lines(at + PREFETCH_DISTANCE);
 		if (!run.count)
 			run.first_ns = time;
 		run.count++;
@@ -42,13 +42,12 @@ static struct sift_sample_run read_run(const struct sift_prescan *prescan, const
 	return run;
 }
 
-static void find_runs(struct sift_job *job, unsigned thread)
+static void find_runs(struct sift_job *job, unsigned thread SIFT_UNUSED)
 {
 	struct sift_prescan *prescan = sift_container(job, struct sift_prescan, job);
 	const uint8_t *map = prescan->part->map.at, *end = map + prescan->span.end;
 	struct sift_extent seen = { prescan->span.begin, prescan->span.begin };
 
-	(void)thread;
 	while (seen.end < prescan->span.end && prescan->runs.len < MOST_RUNS &&
 	       !atomic_load_explicit(&prescan->cancelled, memory_order_relaxed)) {
 		size_t size = size_at(prescan, map + seen.end, end);

@@ -129,18 +129,6 @@ bool sift_pmu_matches(const struct sift_pmu *pmu, const char *pattern)
 	return matches_with_any_prefix(pmu->name, pattern) || matches_with_any_prefix(stem, pattern);
 }
 
-/* Whether a file of events/ says more about an event, rather than being one. */
-static bool is_alias_metadata(const char *name)
-{
-	static const char *const endings[] = { ".scale", ".unit", ".per-pkg", ".snapshot" };
-	const char *ending = strrchr(name, '.');
-
-	for (size_t i = 0; ending && i < SIFT_COUNT(endings); i++)
-		if (!strcmp(ending, endings[i]))
-			return true;
-	return false;
-}
-
 int sift_pmu_read_names(struct sift_event_list *list, struct sift_pmu *pmu, struct sift_error *err)
 {
 	size_t kept = 0;
@@ -148,8 +136,9 @@ int sift_pmu_read_names(struct sift_event_list *list, struct sift_pmu *pmu, stru
 	if (!sift_names_read(&pmu->terms, &list->arena, "%s/format", pmu->folder) ||
 	    !sift_names_read(&pmu->aliases, &list->arena, "%s/events", pmu->folder))
 		return sift_no_memory(err);
+	/* Some files of events/ say more about an event, rather than being one. */
 	for (size_t i = 0; i < pmu->aliases.len; i++)
-		if (!is_alias_metadata(pmu->aliases.at[i]))
+		if (fnmatch("*.@(scale|unit|per-pkg|snapshot)", pmu->aliases.at[i], FNM_EXTMATCH))
 			pmu->aliases.at[kept++] = pmu->aliases.at[i];
 	pmu->aliases.len = kept;
 	return 0;
