@@ -195,12 +195,9 @@ int sift_fields_check(const struct sift_fields *fields, const struct sift_header
 	return 0;
 }
 
-static bool tracepoints_have_stacks(const struct sift_header *header)
+static bool is_tracepoint_with_stacks(const struct sift_attr *attr)
 {
-	sift_vec_each(attr, &header->attrs)
-		if ((*attr)->type == SIFT_TYPE_TRACEPOINT && sift_attr_has_stacks(*attr))
-			return true;
-	return false;
+	return attr->type == SIFT_TYPE_TRACEPOINT && sift_attr_has_stacks(attr);
 }
 
 /* Leaves out the fields that belong to other kinds of event. */
@@ -235,7 +232,7 @@ uint64_t sift_fields_of_lines(const struct sift_fields *fields, const struct sif
 	if (sift_attr_is_of_branches(attr))
 		missing &= unrecorded(attr) | ~SIFT_F(ADDR);
 	if (attr->type == SIFT_TYPE_TRACEPOINT && !type->changed && !fields->hide_stacks &&
-	    tracepoints_have_stacks(header))
+	    sift_header_any_event(header, is_tracepoint_with_stacks))
 		chosen |= PLACE;
 	return suited(chosen, attr) & (type->demanded | ~missing);
 }

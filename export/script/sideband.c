@@ -1,17 +1,10 @@
 /* The lines of the records that are not samples. */
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "decode/pt/stream.h"
 #include "export/script/line.h"
 #include "reader/record/describe.h"
-
-/* As in mmap(2), on every architecture. */
-enum {
-	MAY_READ = 1,
-	MAY_WRITE = 2,
-	MAY_EXECUTE = 4,
-	IS_SHARED = 1,
-};
 
 static void put_mmap(struct sift_page *page, const struct sift_event *event)
 {
@@ -31,9 +24,9 @@ static void put_mmap(struct sift_page *page, const struct sift_event *event)
 			sift_putf(w, " %02x:%02x %" PRIu64 " %" PRIu64, map->major, map->minor, map->inode,
 			          map->inode_generation);
 		}
-		sift_putf(w, "]: %c%c%c%c ", map->prot & MAY_READ ? 'r' : '-',
-		          map->prot & MAY_WRITE ? 'w' : '-', map->prot & MAY_EXECUTE ? 'x' : '-',
-		          map->flags & IS_SHARED ? 's' : 'p');
+		sift_putf(w, "]: %c%c%c%c ", map->prot & PROT_READ ? 'r' : '-',
+		          map->prot & PROT_WRITE ? 'w' : '-', map->prot & PROT_EXEC ? 'x' : '-',
+		          map->flags & MAP_SHARED ? 's' : 'p');
 	}
 	sift_page_name(page, w, map->path);
 }

@@ -63,12 +63,16 @@ static unsigned flag_width(unsigned bit)
 	return bit == SIFT_ATTR_PRECISE_SHIFT ? 2 : 1;
 }
 
-static uint64_t little_endian_flags(uint64_t word, bool big_endian)
+/* The attr's bit field, from the layout of one kind of compiler to that of another. */
+static uint64_t convert_flags(uint64_t word, bool from_big_endian, bool to_big_endian)
 {
 	uint64_t flags = 0;
 
-	for (unsigned bit = 0; bit < 64; bit += flag_width(bit))
-		flags |= sift_bit_field(word, bit, flag_width(bit), big_endian) << bit;
+	for (unsigned bit = 0; bit < 64; bit += flag_width(bit)) {
+		unsigned shift = to_big_endian ? 64 - bit - flag_width(bit) : bit;
+
+		flags |= sift_bit_field(word, bit, flag_width(bit), from_big_endian) << shift;
+	}
 	return flags;
 }
 
@@ -121,18 +125,9 @@ void sift_attr_read(struct sift_attr *attr, struct sift_cursor c)
 			*(uint64_t *)((char *)attr + field->member) =
 				sift_load_uint(c.at + field->offset, field->size, c.swap);
 	attr->type = attr->type == SIFT_TYPE_BARE_TRACEPOINT ? SIFT_TYPE_TRACEPOINT : attr->type;
-	attr->flags = little_endian_flags(attr->flags, c.swap != SIFT_HOST_BIG_ENDIAN);
+	attr->flags = convert_flags(attr->flags, c.swap != SIFT_HOST_BIG_ENDIAN, false);
 	lay_out_samples(attr);
 	lay_out_trailers(attr);
-}
-
-static uint64_t big_endian_flags(uint64_t flags)
-{
-	uint64_t word = 0;
-
-	for (unsigned bit = 0; bit < 64; bit += flag_width(bit))
-		word |= sift_bit_field(flags, bit, flag_width(bit), false) << (64 - bit - flag_width(bit));
-	return word;
 }
 
 void sift_attr_write(const struct sift_attr *attr, uint8_t bytes[static SIFT_ATTR_MOST_SIZE], bool swap)
@@ -141,7 +136,7 @@ void sift_attr_write(const struct sift_attr *attr, uint8_t bytes[static SIFT_ATT
 	struct sift_attr stored = *attr;
 
 	stored.size = SIFT_ATTR_MOST_SIZE;
-	stored.flags = big_endian ? big_endian_flags(attr->flags) : attr->flags;
+	stored.flags = convert_flags(attr->flags, false, big_endian);
 	memset(bytes, 0, SIFT_ATTR_MOST_SIZE);
 	for (const struct field *field = fields; field < fields + SIFT_COUNT(fields); field++) {
 		uint64_t value = *(const uint64_t *)((const char *)&stored + field->member);

@@ -124,8 +124,8 @@ static int read_attrs(struct sift_header *header, struct sift_bytes file, const 
 
 		if (ids.overrun || ids.left > id_budget) {
 			ids.left = 0;
-			if (sift_health_note(header->health, err, SIFT_FLAW_HEADER, section.offset,
-			                     "%s: the ids of event %zu are not in the file", header->name,
+			if (sift_header_flaw(header, err, section.offset,
+			                     "the ids of event %zu are not in the file",
 			                     header->attrs.len) < 0)
 				return -1;
 		}

@@ -72,10 +72,10 @@ int sift_header_add_tracing(struct sift_header *header, struct sift_bytes data, 
 	header->stale = true;
 	if (sound)
 		return sound < 0 ? sift_no_memory(err) : 0;
-	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-	                        "%s: the tracing data at offset %" PRIu64
+	return sift_header_flaw(header, err, offset,
+	                        "the tracing data at offset %" PRIu64
 	                        " is damaged, so some tracepoints cannot be decoded",
-	                        header->name, offset);
+	                        offset);
 }
 
 /* Reads an opaque feature if it holds symbols or stacks. */
@@ -92,10 +92,9 @@ static int add_tables(struct sift_header *header, uint64_t id, struct sift_curso
 		return sift_no_memory(err);
 	if (!c.overrun)
 		return 0;
-	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-	                        "%s: the %s feature at offset %" PRIu64
-	                        " is damaged, so only its start was read",
-	                        header->name, sift_feature_name(id), offset);
+	return sift_header_flaw(header, err, offset,
+	                        "the %s feature at offset %" PRIu64 " is damaged, so only its start was read",
+	                        sift_feature_name(id), offset);
 }
 
 int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift_bytes bytes, uint64_t offset,
@@ -119,19 +118,17 @@ int sift_header_add_feature(struct sift_header *header, uint64_t id, struct sift
 	if (sift_feature_is_opaque(id))
 		return add_tables(header, id, c, offset, err);
 	if (bytes.len > SIFT_MAX_FEATURE_MIB * SIFT_MIB)
-		return sift_health_note(
-			header->health, err, SIFT_FLAW_HEADER, offset,
-			"%s: the %s feature is larger than the limit of %d MiB, and was left out",
-			header->name, sift_feature_name(id), SIFT_MAX_FEATURE_MIB);
+		return sift_header_flaw(header, err, offset,
+		                        "the %s feature is larger than the limit of %d MiB, and was left out",
+		                        sift_feature_name(id), SIFT_MAX_FEATURE_MIB);
 
 	value = sift_feature_read(id, &c, cpus, &header->tree);
 	if (header->tree.failed)
 		return sift_no_memory(err);
 	if (c.overrun)
-		return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-		                        "%s: the %s feature at offset %" PRIu64
-		                        " is damaged, and was left out",
-		                        header->name, sift_feature_name(id), offset);
+		return sift_header_flaw(header, err, offset,
+		                        "the %s feature at offset %" PRIu64 " is damaged, and was left out",
+		                        sift_feature_name(id), offset);
 	header->features[id].value = value;
 	if (id == SIFT_FEATURE_EVENT_DESC || id == SIFT_FEATURE_SIMPLEPERF_META_INFO)
 		header->stale = true;

@@ -74,6 +74,11 @@ struct sift_header {
 
 /* These return 0 or -1. A part that makes no sense is no error: it is noted as a flaw, at @offset. */
 
+/* Notes such a flaw. The sentence follows the name of the input. */
+#define sift_header_flaw(header, err, offset, format, ...)                                               \
+	sift_health_note((header)->health, err, SIFT_FLAW_HEADER, offset, "%s: " format, (header)->name, \
+	                 __VA_ARGS__)
+
 /* Adds an event, given the bytes of its attr and its array of ids. */
 int sift_header_add_attr(struct sift_header *header, struct sift_cursor bytes, struct sift_cursor ids,
                          struct sift_error *err);

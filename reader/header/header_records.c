@@ -22,10 +22,9 @@ static int add_attr(struct sift_header *header, struct sift_cursor body, uint64_
 	struct sift_cursor attr = sift_take_attr(&body);
 
 	if (attr.overrun)
-		return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-		                        "%s: the event described at offset %" PRIu64
-		                        " is damaged, and was left out",
-		                        header->name, offset);
+		return sift_header_flaw(
+			header, err, offset,
+			"the event described at offset %" PRIu64 " is damaged, and was left out", offset);
 	return sift_header_add_attr(header, attr, body, err);
 }
 
@@ -101,9 +100,8 @@ static int add_symbols(struct sift_header *header, const struct sift_frame *reco
 	if (!body.overrun || header->embedded.has_bad_record)
 		return 0;
 	header->embedded.has_bad_record = true;
-	return sift_health_note(header->health, err, SIFT_FLAW_HEADER, offset,
-	                        "%s: the symbols at offset %" PRIu64 " are damaged, and were left out",
-	                        header->name, offset);
+	return sift_header_flaw(header, err, offset,
+	                        "the symbols at offset %" PRIu64 " are damaged, and were left out", offset);
 }
 
 static int add_piece(struct sift_header *header, struct sift_cursor piece, struct sift_error *err)

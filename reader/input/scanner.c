@@ -84,18 +84,15 @@ static bool names_no_buffer(const struct sift_header *header)
 	       !header->attrs.at[0]->in_sample.id;
 }
 
-static bool wants_cgroups(const struct sift_header *header)
+static bool has_cgroups(const struct sift_attr *attr)
 {
-	sift_vec_each(attr, &header->attrs)
-		if ((*attr)->sample_type & SIFT_SAMPLE_CGROUP)
-			return header->wants_first_cgroups;
-	return false;
+	return attr->sample_type & SIFT_SAMPLE_CGROUP;
 }
 
 static bool is_plain(const struct sift_header *header)
 {
 	return (header->shared.cpu || names_no_buffer(header)) && !header->has_backward_events &&
-	       !wants_cgroups(header);
+	       !(header->wants_first_cgroups && sift_header_any_event(header, has_cgroups));
 }
 
 void sift_scanner_use_threads(struct sift_scanner *scanner)

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#define DIGITS "0123456789"
+
 static const struct sift_unit_name durations[] = {
 	{ "ns", 1 },       { "us", SIFT_US },    { "µs", SIFT_US },         { "μs", SIFT_US },
 	{ "ms", SIFT_MS }, { "s", SIFT_SECOND }, { "m", 60 * SIFT_SECOND }, { "h", 3600 * SIFT_SECOND },
@@ -17,15 +19,6 @@ bool sift_take_range(struct sift_text *ranges, uint64_t *first, uint64_t *last)
 	if (sift_text_skip(&range, "-") && !sift_text_number(&range, 10, last))
 		return false;
 	return !range.len && *first <= *last;
-}
-
-static struct sift_text take_digits(struct sift_text *text)
-{
-	struct sift_text digits = { text->at, 0 };
-
-	for (; text->len && sift_is_digit(*text->at); text->at++, text->len--)
-		digits.len++;
-	return digits;
 }
 
 /* The digits after a decimal point, of a @unit. */
@@ -44,9 +37,9 @@ bool sift_parse_decimal(struct sift_text text, uint64_t unit, uint64_t *value)
 	uint64_t count = 0;
 
 	text = sift_text_trim(text);
-	whole = take_digits(&text);
+	whole = sift_text_take_any_of(&text, DIGITS);
 	if (sift_text_skip(&text, "."))
-		fraction = take_digits(&text);
+		fraction = sift_text_take_any_of(&text, DIGITS);
 	if (text.len || (whole.len ? !sift_text_number(&whole, 10, &count) : !fraction.len))
 		return false;
 	return !__builtin_mul_overflow(count, unit, value) &&
@@ -115,7 +108,7 @@ static bool take_field(struct sift_text *text, const char *separator, size_t wid
 
 	if (!sift_text_skip(text, separator))
 		return false;
-	digits = take_digits(text);
+	digits = sift_text_take_any_of(text, DIGITS);
 	if (digits.len != width || !sift_text_number(&digits, 10, &number))
 		return false;
 	*value = number;
@@ -157,7 +150,7 @@ static bool parse_date(struct sift_text text, uint64_t *ns)
 	    (text.len && *text.at == ':' && !take_field(&text, ":", 2, 59, &tm.tm_sec)))
 		return false;
 	if (sift_text_skip(&text, "."))
-		fraction = take_digits(&text);
+		fraction = sift_text_take_any_of(&text, DIGITS);
 	tm.tm_year -= 1900;
 	tm.tm_mon--;
 	tm.tm_mday = day;
