@@ -1,4 +1,4 @@
-#include "decode/unwind/cfi.h"
+#include "decode/unwind/sources.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

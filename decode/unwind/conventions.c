@@ -1,4 +1,4 @@
-#include "decode/unwind/conventions.h"
+#include "decode/unwind/sources.h"
 
 /* mov x8, #__NR_rt_sigreturn; svc #0. Instructions are little-endian on every aarch64. */
 static const uint8_t aarch64_sigreturn[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };

@@ -1,7 +1,7 @@
 #include "decode/unwind/frame_pointers.h"
 
 #include "decode/symbols/binary.h"
-#include "decode/unwind/cfi.h"
+#include "decode/unwind/sources.h"
 #include "decode/unwind/stack.h"
 #include "reader/header/command_line.h"
 

@@ -1,4 +1,4 @@
-#include "decode/unwind/go_frames.h"
+#include "decode/unwind/sources.h"
 
 bool sift_rule_by_go_table(const struct sift_pclntab *table, uint64_t address, const struct sift_arch *arch,
                            struct sift_rule *rule)

@@ -1,4 +1,4 @@
-#include "decode/unwind/jit_cfi.h"
+#include "decode/unwind/sources.h"
 
 #include "decode/symbols/dwarf.h"
 

@@ -3,10 +3,7 @@
 #include <gelf.h>
 
 #include "decode/symbols/state.h"
-#include "decode/unwind/cfi.h"
-#include "decode/unwind/conventions.h"
-#include "decode/unwind/go_frames.h"
-#include "decode/unwind/jit_cfi.h"
+#include "decode/unwind/sources.h"
 #include "decode/unwind/x86_frames.h"
 
 /* The dynamic linker starts with a few instructions that have no CFI, and often no symbol. */

@@ -1,5 +1,5 @@
 /* A jit-PID.dump file. */
-#include "decode/unwind/jit_cfi.h"
+#include "decode/unwind/sources.h"
 #include "tests/fuzz/jit.h"
 
 /* At the start, the middle and the end of each function. */

@@ -1,5 +1,5 @@
 /* A Go program's table of functions, which also stands for the data that it refers to. */
-#include "decode/unwind/go_frames.h"
+#include "decode/unwind/sources.h"
 #include "tests/fuzz/fuzz.h"
 
 static void look_up(const struct sift_pclntab *table, uint64_t address)
