@@ -19,13 +19,12 @@ struct sift_eh_frame {
 static bool by_cfi(struct sift_rule_cache *rules, const struct sift_location *location,
                    struct sift_elf_view view, struct sift_rule *rule)
 {
-	struct sift_eh_frame *eh_frame;
+	struct sift_eh_frame *eh_frame = sift_vec_slot(&rules->by_dso, location->dso->index);
 	Dwarf *dwarf;
 	bool ok;
 
-	if (!sift_vec_extend(&rules->by_dso, location->dso->index + (size_t)1))
+	if (!eh_frame)
 		return false;
-	eh_frame = &rules->by_dso.at[location->dso->index];
 	if (!eh_frame->opened)
 		*eh_frame = (struct sift_eh_frame){ view.elf ? dwarf_getcfi_elf(view.elf) : NULL, true };
 	if (!sift_cfi_compile(eh_frame->cfi, view.address, rules->arch, &rules->kept, rule))

@@ -123,25 +123,19 @@ static SIFT_PART(put_period)
 	return 0;
 }
 
-static void draft_event(struct sift_script *script, const struct sift_attr *attr)
-{
-	struct sift_page *page = &script->page;
-	size_t width = 0;
-
-	sift_vec_each(each, &script->header->attrs)
-		width = sift_max(width, strlen((*each)->name));
-	sift_page_padded_name(page, &page->draft, sift_text_of(attr->name), width);
-	sift_put_string(&page->draft, ": ");
-}
-
 static SIFT_PART(put_event)
 {
+	struct sift_page *page = &script->page;
 	struct sift_page_key key = { line, 0, (uintptr_t)line->attr->name, 0 };
+	size_t width = 0;
 
-	if (!sift_page_recall(&script->page, key)) {
-		draft_event(script, line->attr);
-		sift_page_learn(&script->page, key);
-	}
+	if (sift_page_recall(page, key))
+		return 0;
+	sift_vec_each(each, &script->header->attrs)
+		width = sift_max(width, strlen((*each)->name));
+	sift_page_padded_name(page, &page->draft, sift_text_of(line->attr->name), width);
+	sift_put_string(&page->draft, ": ");
+	sift_page_learn(page, key);
 	return 0;
 }
 

@@ -2,17 +2,15 @@
 
 void sift_reads_note(struct sift_reads *reads, const struct stat *status)
 {
-	const struct sift_read_file found = { { status->st_dev, status->st_ino },
-		                              status->st_mode,
-		                              status->st_gid };
+	const uint64_t key[] = { status->st_dev, status->st_ino };
 	struct sift_read_file *file;
 
 	if (!reads)
 		return;
 	pthread_mutex_lock(&reads->lock);
-	file = sift_keyed_get(&reads->files, found.key, sizeof found.key, sizeof found);
+	file = sift_keyed_get(&reads->files, key, sizeof key, sizeof *file);
 	if (file)
-		*file = found;
+		*file = (struct sift_read_file){ { key[0], key[1] }, status->st_mode, status->st_gid };
 	else
 		reads->no_memory = true;
 	pthread_mutex_unlock(&reads->lock);

@@ -25,8 +25,6 @@ static int spill(struct sift_spool *spool, struct sift_error *err)
 
 int sift_spool_add(struct sift_spool *spool, const void *bytes, size_t len, struct sift_error *err)
 {
-	if (!len)
-		return 0;
 	spool->len += len;
 	if (spool->buffer.len + len >= SIFT_MIB)
 		return spill(spool, err) < 0 ? -1 : sift_temp_write(spool->fd, bytes, len, err);
