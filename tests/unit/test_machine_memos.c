@@ -33,7 +33,7 @@ static void assert_memos(const char *path)
 	assert_contains(only_row(rows_where(rows, "fields.flags=\"0xb\"")), "[3,20000000]");
 	assert_fields(only_row(rows_where(rows, "fields.flags=\"0xd\"")),
 	              "fields.id=8 fields.moment_ns=14 fields.cgroup=77 fields.number=3");
-	assert_fields(only_row(rows_where(rows, "fields.name=nvme0n1p1")), "fields.number=271581185");
+	assert_fields(only_row(rows_where(rows, "fields.name=\"nvme0n1p1\"")), "fields.number=271581185");
 }
 
 TEST(they_are_read_in_either_byte_order)

@@ -1,4 +1,5 @@
 /* Interrupts, block requests, VM exits and any two events, in the layouts of many kernels; and refusals. */
+#include "tests/gen/memos.h"
 #include "tests/gen/tracepoints.h"
 #include "tests/support/test.h"
 
@@ -34,6 +35,18 @@ TEST(two_requests_for_one_sector_are_unmeasured)
 	request(w, "complete", 2050, "R", 64, 8);
 	writer_close(w);
 	assert_row(sift_rows("io"), "count=1 unmeasured=2 total_ns=50 max_depth=1");
+}
+
+TEST(a_device_has_the_name_that_a_memo_gave_it)
+{
+	struct writer *w = scene("block:*");
+
+	write_memo(w, AT(10, 0, UINT32_MAX), &(struct memo){ MEMO_DEVICE, .number = 8 << 20, .name = "sda" });
+	write_memo(w, AT(11, 0, UINT32_MAX), &(struct memo){ MEMO_DEVICE, .number = 8 << 20 }); /* nameless */
+	request(w, "issue", 1000, "R", 64, 8);
+	request(w, "complete", 1200, "R", 64, 8);
+	writer_close(w);
+	assert_row(sift_rows("io"), "name=\"sda\" count=1");
 }
 
 TEST(a_command_that_is_passed_through_does_not_complete_a_flush)
