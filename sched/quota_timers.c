@@ -81,15 +81,15 @@ static uint64_t in_step_since(const struct sift_quota_timers *timers, const stru
 	return tick_ns > leg->start_ns ? sift_min(tick_ns, since_ns) : since_ns;
 }
 
-/* Whether the same timer had expired in @leg shortly before. One so frequent is near the end of any leg. */
-static bool is_frequent(const struct sift_quota_timers *timers, const struct sift_leg *leg, size_t index)
+/* Whether the same timer had expired shortly before, after @since_ns. One so frequent ends any leg. */
+static bool is_frequent(const struct sift_quota_timers *timers, uint64_t since_ns, size_t index)
 {
 	const struct sift_expiry *expiry = &timers->expiries.at[index];
 
 	while (index--) {
 		const struct sift_expiry *earlier = &timers->expiries.at[index];
 
-		if (earlier->time <= leg->start_ns || earlier->time + NEAR_NS < expiry->time)
+		if (earlier->time <= since_ns || earlier->time + NEAR_NS < expiry->time)
 			break;
 		if (earlier->timer == expiry->timer)
 			return true;
@@ -124,14 +124,14 @@ static bool vote(struct sift_quota_timers *timers, struct group *group, const st
 	}
 	if (stood_still(timers, leg))
 		return true;
-	if (is_frequent(timers, leg, index)) {
+	if (is_frequent(timers, leg->start_ns, index)) {
 		votes->prompt += lag_ns <= AT_ONCE_NS;
 		return true;
 	}
 	votes->in_step += expiry.time >= in_step_since(timers, leg);
 	votes->prompt += lag_ns <= PROMPT_NS;
-	votes->after_weaker |=
-		leg->sign == SIFT_SIGN_WEAKER && leg->follows_preemption && lag_ns <= PROMPT_NS;
+	votes->after_weaker |= leg->sign == SIFT_SIGN_WEAKER && leg->follows_preemption &&
+	                       lag_ns <= PROMPT_NS && !is_frequent(timers, 0, index);
 	return true;
 }
 

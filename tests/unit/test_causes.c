@@ -407,6 +407,18 @@ TEST(a_frequent_timer_is_near_the_end_of_any_delay)
 	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=85000000");
 }
 
+TEST(one_short_delay_that_ends_after_a_frequent_timer_proves_no_quota)
+{
+	struct writer *w = scene(TIMERS);
+
+	expire(w, 5, 1, BETA, QUOTA_TIMER);
+	switch_tasks(w, MS(10), 0, ALPHA, STATE_PREEMPTED, GZIP);
+	expire(w, 25, 1, BETA, QUOTA_TIMER);
+	switch_tasks(w, MS(29), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	finish(w, 35);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=15000000");
+}
+
 static void write_realtime_giving_way(const char *release)
 {
 	struct writer *w = writer_open("perf.data", NULL);
