@@ -137,7 +137,7 @@ static SIFT_COLD struct sift_task *lose_track(struct sift_sched *sched, int32_t 
                                               const struct sift_task *leaver)
 {
 	struct sift_cpu_state *cpu = &sched->cpus.at[cpu_number];
-	struct sift_task_state *state = cpu->task ? state_of(sched, cpu->task) : NULL;
+	struct sift_task_state *state = cpu->task && !cpu->task->dead ? state_of(sched, cpu->task) : NULL;
 
 	if (!cpu->since && leaver)
 		cpu->first_came_unseen = leaver->born_ns || state_of(sched, leaver)->since;

@@ -115,6 +115,8 @@ static bool has_stayed(const struct sift_sched *sched, const struct sift_stay *l
 
 	if (!cpu || !cpu->since)
 		return !last->task || !last->task->active;
+	if (cpu->task && cpu->task->dead)
+		return false;
 	/* Only a chosen task is seen to leave. */
 	if (sched->of_chosen_tasks && (!cpu->task || is_bystander(sched, cpu->task)))
 		return false;

@@ -36,7 +36,8 @@ static inline const struct sift_task_clock *sift_task_clock_read(struct sift_tas
 	if (task->index >= clocks->by_task.len)
 		return &never_left;
 	clock = &clocks->by_task.at[task->index];
-	clock->doubts += !!clock->left_ns;
+	if (clock->left_ns)
+		clock->doubts++;
 	clock->left_ns = 0;
 	return clock;
 }

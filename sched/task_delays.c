@@ -50,7 +50,10 @@ static inline int add_part(struct sift_task_delays *delays, const struct sift_ta
 	if (!sums)
 		return sift_no_memory(err);
 	sums->has_reports |= is_reported;
-	*(is_reported ? &sums->reported_ns : &sums->slice_ns) += ns;
+	if (is_reported)
+		sums->reported_ns += ns;
+	else
+		sums->slice_ns += ns;
 	return 0;
 }
 

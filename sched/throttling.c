@@ -49,7 +49,7 @@ static const char *name_function(struct sift_throttling *throttling, struct sift
 		return known;
 	if (!(location = sift_resolver_locate(pass->stack.resolver, NULL, true, address, 0)))
 		return NULL;
-	throttling->can_tell |= !!location->symbol;
+	throttling->can_tell |= location->symbol != NULL;
 	name = location->symbol ? location->symbol->name : "";
 	known = !strcmp(name, period_timer)          ? period_timer
 	        : !strcmp(name, slack_timer)         ? slack_timer
@@ -82,7 +82,7 @@ static bool take_memo(struct sift_throttling *throttling, struct sift_pass *pass
 
 	if (memo->kind == SIFT_MEMO_THROTTLE_WATCH) {
 		throttling->watched_ns = memo->flags & SIFT_MEMO_ON ? memo->moment_ns : 0;
-		throttling->can_tell |= !!throttling->watched_ns;
+		throttling->can_tell |= throttling->watched_ns != 0;
 	}
 	if (memo->kind != SIFT_MEMO_THROTTLE || !spell.cgroup || memo->cpu >= SIFT_MAX_CPUS)
 		return true;

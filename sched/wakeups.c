@@ -68,17 +68,17 @@ static SIFT_INLINE bool find_waker(struct sift_sched *sched, const struct sift_b
 	};
 	const struct sift_cpu_state *cpu = &sched->cpus.at[event->cpu];
 	uint64_t flags = sift_bound_number(bound, SIFT_SCHED_FLAGS, payload, 0);
+	bool in_hard_interrupt = flags & SIFT_IN_HARD_INTERRUPT,
+	     in_soft_interrupt = flags & SIFT_IN_SOFT_INTERRUPT;
 	int32_t tid = sift_bound_int32(bound, SIFT_SCHED_CURRENT_TID, payload, event->tid);
 
-	readying->waker_kind =
-		kinds[!!(flags & SIFT_IN_HARD_INTERRUPT)][!!(flags & SIFT_IN_SOFT_INTERRUPT)][tid > 0];
+	readying->waker_kind = kinds[in_hard_interrupt][in_soft_interrupt][tid > 0];
 	if (sift_unlikely(cpu->tid != tid) && readying->waker_kind == SIFT_WAKER_TASK) {
 		readying->waker = sift_tasks_get_traced(sched->tasks, tid, (struct sift_bytes){ 0 });
 		if (!readying->waker)
 			return false;
 	} else {
-		readying->waker =
-			(struct sift_task *[]){ NULL, cpu->task }[readying->waker_kind == SIFT_WAKER_TASK];
+		readying->waker = readying->waker_kind == SIFT_WAKER_TASK ? cpu->task : NULL;
 	}
 	if (bound->tag == SIFT_SCHED_WAKEUP && may_be_relayed(sched, bound, event, readying)) {
 		readying->waker_kind = SIFT_WAKER_NONE;

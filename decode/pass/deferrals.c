@@ -7,7 +7,10 @@ static void append(struct sift_deferred_list *list, struct sift_deferred_list mo
 {
 	if (!more.first)
 		return;
-	*(list->first ? &list->last->next : &list->first) = more.first;
+	if (list->first)
+		list->last->next = more.first;
+	else
+		list->first = more.first;
 	list->last = more.last;
 }
 

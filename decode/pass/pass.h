@@ -1,6 +1,6 @@
 /*
  * A pass is one reading of one recording. It owns the tasks, the symbols, the stacks, any restart and the
- *loop over the events, and feeds the analyses that were added to it.
+ * loop over the events, and feeds the analyses that were added to it.
  *
  *	struct sift_pass pass = { origin, err };
  *

@@ -295,7 +295,8 @@ static int take_issue(struct block *block, const struct request *request, uint64
 	else if (flags & IN_INTERRUPT)
 		span->task = NULL;
 	open->notes[COUNTED_IN] = time < pairing->gap_end ? 0 : request->device->index + 1;
-	request->device->in_flight += !!open->notes[COUNTED_IN];
+	if (open->notes[COUNTED_IN])
+		request->device->in_flight++;
 	open->notes[STRAYS] = request->device->strays;
 	open->notes[SECTORS_LEFT] = request->sectors;
 	open->notes[OVERTAKEN] = 0;
@@ -416,7 +417,8 @@ static int count_ending(void *state, struct sift_pass *pass SIFT_UNUSED, const v
 	if (!is_in_flight(block, open))
 		return 0;
 	device = block->devices.all.at[open->notes[COUNTED_IN] - 1];
-	device->in_flight -= !!device->in_flight;
+	if (device->in_flight)
+		device->in_flight--;
 	return 0;
 }
 

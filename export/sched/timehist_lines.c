@@ -100,8 +100,7 @@ static void learn_task(struct sift_page *page, struct sift_page_key key, struct 
 static inline void put_task(struct sift_page *page, struct sift_timehist_name task, enum naming naming,
                             int32_t cpu)
 {
-	struct sift_page_key key = { task.comm ? (const void *)task.comm : page,
-		                     (uintptr_t)task.recorded + naming,
+	struct sift_page_key key = { task.comm ? task.comm : "?", (uintptr_t)task.recorded + naming,
 		                     (uint64_t)(uint32_t)task.pid << 32 | (uint32_t)task.tid,
 		                     naming == AS_NEXT && !task.tid ? cpu : 0 };
 
