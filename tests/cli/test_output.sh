@@ -180,12 +180,15 @@ test_an_input_that_shrinks_is_an_error_and_no_crash() {
 	holds err '/perf.data shrank'
 }
 
-# It opens the recording, and then waits for the symbols.
+# It has begun its output, and waits for the symbols. The signal is the one that a cut mapping raises.
 test_an_input_that_shrinks_under_archive() {
-	cp fixtures/dwarf.data perf.data
+	local pid status=0
 	mkfifo kallsyms
-	{ : >perf.data && echo 'ffffffff81000000 T _text'; } >kallsyms &
-	refused 1 shrank perfsift archive --kallsyms kallsyms -o out.tar
+	perfsift archive -i fixtures/dwarf.data --kallsyms kallsyms -o out.tar 2>err &
+	pid=$!
+	{ kill -BUS $pid; wait $pid || status=$?; } >kallsyms
+	same $status 1
+	holds err shrank
 	same "$(find . -name '*out.tar*')" ''
 }
 
