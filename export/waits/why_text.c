@@ -80,6 +80,8 @@ void sift_put_reason(struct sift_writer *w, const struct sift_circumstances *mor
 	sift_put_string(w, more->chain.len > 1 ? ", which was " : "");
 	put_cause(w, finding);
 	sift_put_string(w, more->is_inversion ? " (a priority inversion)" : "");
+	if (more->stolen_ns > finding->row.ns / 2)
+		sift_put_string(w, " (a hypervisor may have stolen much of that time)");
 }
 
 int sift_put_answer(struct sift_writer *w, struct sift_explainer *explainer, const char *separator)

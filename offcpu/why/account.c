@@ -35,8 +35,8 @@ static inline bool add(const struct account *account, struct sift_blame blame, u
 			                     .evidence = sift_lack_is_in_delay(blame.evidence)
 			                                         ? SIFT_LACKS_HOLDER
 			                                         : 0 };
-	return !ns ||
-	       sift_tally_add(account->tally, &(struct sift_tally_row){ blame, ns, 1, ns, start_ns, cpu });
+	return !ns || sift_tally_add(account->tally,
+	                             &(struct sift_tally_row){ blame, ns, 1, ns, start_ns, cpu, cpu });
 }
 
 /*

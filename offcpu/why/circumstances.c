@@ -63,19 +63,20 @@ static int32_t find_idle_cpu(struct sift_history *history, const struct sift_tal
 	return idlest;
 }
 
+/* Between the two readings around its longest stretch, or as much of that as the readings cover. */
 static uint64_t find_stolen(struct sift_history *history, const struct sift_tally_row *row)
 {
 	struct sift_log_store *store = &history->store;
-	const struct sift_log *log = &sift_history_cpu(history, row->cpu)->steal;
+	const struct sift_log *log = &sift_history_cpu(history, row->longest_cpu)->steal;
 	size_t first = sift_log_after(store, log, struct sift_past_mark, row->longest_start_ns);
 	size_t last =
 		sift_log_after(store, log, struct sift_past_mark, row->longest_start_ns + row->longest_ns);
 	uint64_t before_ns, after_ns;
 
-	if (!first || last == log->len)
+	if (!log->len)
 		return 0;
-	before_ns = sift_log_at(store, log, struct sift_past_mark, first - 1).value;
-	after_ns = sift_log_at(store, log, struct sift_past_mark, last).value;
+	before_ns = sift_log_at(store, log, struct sift_past_mark, first ? first - 1 : 0).value;
+	after_ns = sift_log_at(store, log, struct sift_past_mark, sift_min(last, log->len - 1)).value;
 	return after_ns - sift_min(before_ns, after_ns);
 }
 
@@ -153,7 +154,7 @@ int sift_look_into(struct sift_explainer *explainer, const struct sift_finding *
 	}
 	if (is_large && row->blame.cause == SIFT_WHY_CPU)
 		more->idle_cpu = find_idle_cpu(history, row);
-	if (is_large && (row->blame.cause == SIFT_WHY_WAKEUP || row->blame.cause == SIFT_WHY_RUNNING))
+	if (row->blame.cause != SIFT_WHY_THROTTLED)
 		more->stolen_ns = find_stolen(history, row);
 	if ((more->chain.len && !spell_via(more, &explainer->texts)) ||
 	    !spell_detail(more, finding, &explainer->texts))

@@ -50,6 +50,7 @@ bool sift_tally_add(struct sift_tally *tally, const struct sift_tally_row *row)
 	if (row->longest_ns > sum->longest_ns) {
 		sum->longest_ns = row->longest_ns;
 		sum->longest_start_ns = row->longest_start_ns;
+		sum->longest_cpu = row->longest_cpu;
 	}
 	return true;
 }

@@ -21,6 +21,7 @@ struct sift_tally_row {
 	uint64_t ns, count;
 	uint64_t longest_ns, longest_start_ns; /* of its stretches; the earliest among equals */
 	int32_t cpu;                           /* -1 if unknown, or not the same throughout */
+	int32_t longest_cpu;                   /* -1 if unknown */
 };
 
 struct sift_tally {

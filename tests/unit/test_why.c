@@ -1,4 +1,5 @@
 /* `sched why`, on scenes that are small enough to follow by hand. */
+#include "tests/gen/memos.h"
 #include "tests/support/test.h"
 
 #define CHAIN "-i fixtures/wake-chain.data --tid 101 --at +30us"
@@ -75,6 +76,38 @@ TEST(a_delay_has_its_holders_interrupts_migrations_and_idle_cpu)
 	holders = sift_rows("sched why --table holders");
 	assert_row(holders, "tid=102 cpu=0 prio=49 dur_ns=4000");
 	assert_row(holders, "tid=103 cpu=1 prio=120 dur_ns=3000");
+}
+
+static void read_steal(struct writer *w, uint64_t time, uint64_t ns)
+{
+	write_memo(w, AT(time, 0, UINT32_MAX),
+	           &(struct memo){ MEMO_STEAL, .moment_ns = time, .pairs = (uint64_t[]){ 0, 0, 1, ns },
+	                           .pair_count = 2 });
+}
+
+/* alpha waits behind gamma on CPU 0, then behind beta on CPU 1, which alone is stolen. It runs on both. */
+TEST(steal_is_told_on_the_rows_of_a_busy_cpu)
+{
+	const uint64_t ms = 1000000;
+	struct writer *w = sched_scene(FORM_FILE);
+	struct rows rows;
+
+	read_steal(w, ms, 500 * ms);
+	switch_tasks(w, 2 * ms, 1, IDLE_THREAD, STATE_RUNNING, BETA);
+	switch_tasks(w, 2 * ms, 0, IDLE_THREAD, STATE_RUNNING, ALPHA);
+	switch_tasks(w, 3 * ms, 0, ALPHA, STATE_PREEMPTED, GAMMA);
+	write_sched_migrate_task(w, AT(4 * ms, 1, BETA.tid), ALPHA, 0, 1);
+	switch_tasks(w, 19 * ms, 1, BETA, STATE_SLEEPING, ALPHA);
+	read_steal(w, 20 * ms, 510 * ms);
+	switch_tasks(w, 22 * ms, 1, ALPHA, STATE_SLEEPING, IDLE_THREAD);
+	switch_tasks(w, 23 * ms, 0, GAMMA, STATE_SLEEPING, IDLE_THREAD);
+	writer_close(w);
+	rows = sift_rows("why --tid 101 --time 2ms,22ms --table causes");
+	assert_contains(only_row(rows_where(rows, "culprit_tid=102")), "a hypervisor stole 10 ms");
+	assert_contains(only_row(rows_where(rows, "cause=\"running\"")), "a hypervisor stole 10 ms");
+	assert_row(rows, "culprit_tid=103 detail=null");
+	assert_contains(sift_ok("why --tid 101 --time 2ms,22ms").out,
+	                "behind beta (102) on CPU 1 (a hypervisor may have stolen");
 }
 
 TEST(what_the_trace_cannot_explain_is_unknown)
