@@ -1,4 +1,5 @@
 #include "offcpu/why/critical_path.h"
+#include "offcpu/why/judge.h"
 
 /* Each link of a chain is another task, as in a long queue for one lock. */
 #define MOST_DEPTH 1024
@@ -104,6 +105,9 @@ static bool step_blocked(struct walk *walk, const struct sift_sleep *sleep, uint
 	           !step_link(walk, sift_linked_to(walk->history, wait), verdict->link, origin_ns)) {
 		return false;
 	}
+	/* The last thread of a process to die passes its exit on, and is no worker. */
+	if (sleep->relay && !sift_task_is_relay(sleep->relay))
+		return step_link(walk, sleep->relay, verdict->link, woken_ns);
 	return step_link(walk, sleep->relay, SIFT_LINK_WORKER, woken_ns);
 }
 

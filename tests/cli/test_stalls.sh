@@ -14,6 +14,11 @@ test_a_mutex_is_known_without_the_symbols_of_the_c_library() {
 	holds out 'libc.so.6'
 }
 
+test_the_last_thread_of_a_child_is_no_worker_of_the_kernel() {
+	perfsift why -i fixtures/stalls/alone.data --comms victim --top 1 >out 2>err
+	holds out 'waiting for its child holder .*, which was waiting for an idle CPU'
+}
+
 test_without_the_kernels_symbols_there_is_a_warning() {
 	cp fixtures/stalls/alone.data .
 	perfsift why -i alone.data >out 2>err
