@@ -22,6 +22,7 @@ struct cpu {
 	struct run now, latest;
 	struct run weaker, equal; /* the last runs that were long enough for each sign */
 	uint64_t idled_ns;
+	uint64_t busy_ns; /* since when it has had a task; 0 while it is idle */
 };
 
 struct waiter {
@@ -178,6 +179,8 @@ static inline int end_leg(struct sift_signs *signs, struct sift_pass *pass, cons
 	if (time - leg.start_ns >= LEAST_NS) {
 		follow(&signs->cpus.at[leg.cpu], time);
 		leg.idled_ns = signs->cpus.at[leg.cpu].idled_ns;
+		leg.was_busy =
+			signs->cpus.at[leg.cpu].busy_ns && signs->cpus.at[leg.cpu].busy_ns <= leg.start_ns;
 		leg.sign = sign_of(&signs->cpus.at[leg.cpu], waiter, &leg);
 		if (!note_leg(signs, &leg))
 			return sift_no_memory(pass->err);
@@ -226,6 +229,8 @@ static int take_switch(void *state, struct sift_pass *pass, const void *item)
 		*waiter = (struct waiter){ out->state == 'R' ? event->time : 0, event->cpu, out->prio, true,
 			                   .gave_way = is_held_back(signs, out->prio, in) };
 	}
+	if (!in->task || !cpu->busy_ns)
+		cpu->busy_ns = in->task ? event->time : 0;
 	cpu->now = (struct run){ in->task, event->time, event->time, in->task ? in->prio : IDLE_PRIO };
 	return 0;
 }

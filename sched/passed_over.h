@@ -29,6 +29,7 @@ struct sift_leg {
 	int32_t cpu;
 	enum sift_sign sign : 8;
 	bool follows_preemption;
+	bool was_busy;         /* its CPU, from its start to its end */
 	bool is_behind_weaker; /* a weaker task had the CPU for most of it, however short that was */
 	bool is_open;          /* the trace ends in it */
 };

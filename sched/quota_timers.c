@@ -67,7 +67,7 @@ static bool stood_still(const struct sift_quota_timers *timers, const struct sif
 	const struct sift_ticks *ticks =
 		(size_t)leg->cpu < timers->ticks.len ? &timers->ticks.at[leg->cpu] : NULL;
 
-	return ticks && leg->follows_preemption && leg->idled_ns < leg->start_ns &&
+	return ticks && leg->was_busy &&
 	       ticks->silence_end_ns >
 	               sift_max(ticks->silence_start_ns, leg->start_ns) + (leg->end_ns - leg->start_ns) / 2;
 }

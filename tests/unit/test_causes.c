@@ -500,6 +500,31 @@ TEST(a_timer_that_expires_when_a_cpu_has_stood_still_proves_no_quota)
 	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0 maybe_throttled_ns=89500000");
 }
 
+/* The same twice, but alpha is woken while gzip has the CPU. */
+static void write_ticks_after_wakeups(int tick_ms)
+{
+	struct writer *w = scene(TIMERS);
+
+	for (int ms = 0; ms < 200; ms += 100) {
+		expire(w, ms + 9, 0, ALPHA, TICK_TIMER);
+		switch_tasks(w, MS(ms + 9.5), 0, ALPHA, STATE_SLEEPING, GZIP);
+		write_sched_waking(w, AT(MS(ms + 10), 1, BETA.tid), IN_TASK, ALPHA, 0);
+		for (int tick = 9 + tick_ms; tick < 100; tick += tick_ms)
+			expire(w, ms + tick, 0, GZIP, TICK_TIMER);
+		expire(w, ms + 99.5, 0, GZIP, QUOTA_TIMER);
+		switch_tasks(w, MS(ms + 100), 0, GZIP, STATE_PREEMPTED, ALPHA);
+	}
+	finish(w, 205);
+}
+
+TEST(a_task_that_is_woken_onto_a_cpu_that_stands_still_proves_no_quota)
+{
+	write_ticks_after_wakeups(10);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=179000000");
+	write_ticks_after_wakeups(90);
+	assert_row(sift_rows("sched latency " THE_DELAYS), "throttled_ns=0");
+}
+
 TEST(a_sleep_that_nothing_explains_is_unknown_and_says_what_to_record)
 {
 	struct writer *w = scene(NULL);
