@@ -33,10 +33,11 @@ check_against_simulator() {
 	agree "perfsift and the simulator" ours theirs
 }
 
-# check_against_perf NAME [FIELDS]
+# check_against_perf NAME [FIELDS [FILE]]: FILE lists tids to leave out.
 check_against_perf() {
 	perfsift sched latency -p --format json -i "$1.data" | rounded_rows | cut -d' ' -f"${2:-1-}" >ours
 	"$PERF" sched latency -p -i "$1.data" | perf_rows | cut -d' ' -f"${2:-1-}" >theirs
+	[[ ! ${3-} ]] || sed -i "$(sed 's|.*|/^& /d|' "$3")" ours theirs
 	agree "perfsift and perf" ours theirs
 }
 
@@ -75,7 +76,10 @@ real() {
 	heading "sched latency: a real recording, $(samples_in sched-real) events, $(du -m sched-real.data | cut -f1) MiB"
 	# Where a wakeup overtakes its switch-out, perf counts nothing and we count an unmeasured delay. And it has no
 	# run time for the migration threads. That leaves each task's longest delay to compare.
-	check_against_perf sched-real 1,5
+	# perf also measures from a wakeup for a CPU whose recording had yet to begin, so those tasks are left out.
+	perfsift sql --format json -i sched-real.data 'SELECT DISTINCT pid FROM tp_sched_waking WHERE time_ns <
+		(SELECT max(first) FROM (SELECT min(start_ns) AS first FROM sched_slices GROUP BY cpu))' | jq .pid >early
+	check_against_perf sched-real 1,5 early
 	race - sched latency -i sched-real.data
 	beside_limit "a bare scan" bare-scan sched-real.data
 	echo "  sched timehist:"
