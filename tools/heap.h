@@ -2,10 +2,8 @@
 #pragma once
 
 #include <malloc.h>
-#include <sys/mman.h>
 
-#include "reader/base/alloc.h"
-#include "reader/base/util.h"
+#include "reader/base/huge.h"
 
 /* Left alone, glibc would raise this size as it goes, and then keep every array that has been outgrown. */
 #define SIFT_LARGE_BLOCK (128 * SIFT_KIB)
@@ -21,7 +19,6 @@ static inline void sift_heap_give_back_from(int size SIFT_UNUSED)
 }
 
 #define SIFT_HUGE_HEAP (16 * SIFT_MIB)
-#define SIFT_HUGE_PAGE (2 * SIFT_MIB)
 
 /*
  * Page faults take a fifth of the time of a short recording, so this asks for huge pages under the first
@@ -30,13 +27,8 @@ static inline void sift_heap_give_back_from(int size SIFT_UNUSED)
 static inline void sift_heap_begin_with_huge_pages(void)
 {
 #ifdef M_MMAP_THRESHOLD
-	char *room;
-
 	sift_heap_give_back_from(SIFT_HUGE_HEAP + SIFT_HUGE_PAGE);
-	if ((room = sift_alloc(SIFT_HUGE_HEAP, 1)))
-		madvise(room + -(uintptr_t)room % SIFT_HUGE_PAGE, SIFT_HUGE_HEAP - SIFT_HUGE_PAGE,
-		        MADV_HUGEPAGE);
-	sift_free(room);
+	sift_free(sift_alloc_huge(SIFT_HUGE_HEAP));
 	mallopt(M_MMAP_THRESHOLD, SIFT_LARGE_BLOCK);
 #endif
 }

@@ -78,7 +78,8 @@ static int take_stay(void *state, struct sift_pass *pass, const void *item)
 		return 0;
 	}
 	if (stay->start_ns > cpu->stays.last_ns)
-		sift_log_add(&history->store, &cpu->stays, struct sift_past_stay, .end_ns = stay->start_ns);
+		sift_log_add(&history->store, &cpu->stays, struct sift_past_stay, stay->start_ns,
+		             .holder = 0);
 	sift_log_add(&history->store, &cpu->stays, struct sift_past_stay, past.end_ns, past.holder,
 	             past.prio);
 	return status_of(history);

@@ -96,8 +96,9 @@ void sift_sleeps_take_wakeup(struct sift_sleeps *sleeps, const struct sift_sched
 
 static uint32_t intern(struct sift_sleeps *sleeps, const struct sift_sleep *sleep)
 {
-	uint64_t hash = sift_hash_mix(0, sift_keyed_hash(sleep, sizeof *sleep));
-	struct sift_numbered_sleep **recent = &sleeps->recent[hash % SIFT_COUNT(sleeps->recent)];
+	uint64_t hash = sift_keyed_hash(sleep, sizeof *sleep);
+	struct sift_numbered_sleep **recent =
+		&sleeps->recent[sift_hash_top_bits(hash, SIFT_RECENT_SLEEP_BITS)];
 	size_t count = sleeps->known.all.len;
 
 	if (*recent && !memcmp(&(*recent)->sleep, sleep, sizeof *sleep))

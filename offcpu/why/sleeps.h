@@ -17,6 +17,8 @@ struct sift_sleep {
 	bool is_idle; /* it is known to have waited for work */
 };
 
+#define SIFT_RECENT_SLEEP_BITS 10
+
 /* Set the members before the first blank line, and leave the rest zero. Failures stick in the store. */
 struct sift_sleeps {
 	struct sift_pass *pass;
@@ -28,7 +30,8 @@ struct sift_sleeps {
 	struct sift_handoffs handoffs;
 
 	struct sift_keyed known;
-	struct sift_numbered_sleep *recent[1024]; /* in front of that, since its probes are hard to predict */
+	/* In front of that, since its probes are hard to predict. */
+	struct sift_numbered_sleep *recent[1 << SIFT_RECENT_SLEEP_BITS];
 	struct sift_clue_book book;
 	SIFT_VEC(struct sift_sleeper) sleepers;
 };

@@ -4,12 +4,11 @@
 #include <unistd.h>
 
 #include "reader/base/file.h"
+#include "reader/base/huge.h"
 
 static uint8_t *frame_of(const struct sift_log_store *store, uint32_t page)
 {
-	size_t frame = page % SIFT_LOG_FRAMES;
-
-	return store->batches[frame / SIFT_LOG_BATCH] + frame % SIFT_LOG_BATCH * SIFT_LOG_PAGE;
+	return store->frames + (size_t)(page % SIFT_LOG_FRAMES) * SIFT_LOG_PAGE;
 }
 
 static void write_batch(struct sift_job *job, unsigned thread SIFT_UNUSED)
@@ -54,11 +53,9 @@ static bool save_batch(struct sift_log_store *store)
 /* The frames that come next are saved while these are filled. */
 static bool make_room(struct sift_log_store *store)
 {
-	uint8_t **batch = &store->batches[store->pages % SIFT_LOG_FRAMES / SIFT_LOG_BATCH];
-
 	if (store->pages % SIFT_LOG_BATCH)
 		return true;
-	if (!*batch && !(*batch = sift_alloc(SIFT_LOG_BATCH, SIFT_LOG_PAGE)))
+	if (!store->frames && !(store->frames = sift_alloc_huge((size_t)SIFT_LOG_FRAMES * SIFT_LOG_PAGE)))
 		return sift_no_memory_null(store->err);
 	return store->pages + SIFT_LOG_BATCH < SIFT_LOG_FRAMES || save_batch(store);
 }
@@ -137,8 +134,7 @@ void sift_log_free(struct sift_log *log)
 void sift_log_store_free(struct sift_log_store *store)
 {
 	sift_workers_stop(&store->worker);
-	for (size_t i = 0; i < SIFT_COUNT(store->batches); i++)
-		sift_free(store->batches[i]);
+	sift_free(store->frames);
 	if (store->fd > 0)
 		close(store->fd);
 }
