@@ -188,7 +188,8 @@ SIFT_APART int sift_recording_refill(struct sift_recording *recording, struct si
 	/* Not before now, so that the caller has had the header and the health to itself. */
 	if (recording->wants_thread) {
 		recording->wants_thread = false;
-		if (sift_readahead_start(&recording->readahead, &recording->merger, err) < 0)
+		if (sift_readahead_start(&recording->readahead, &recording->merger, &recording->worker, err) <
+		    0)
 			return -1;
 	}
 	recording->next = recording->refs;
@@ -213,6 +214,7 @@ void sift_recording_close(struct sift_recording *recording)
 	if (!recording)
 		return;
 	sift_recording_halt(recording);
+	sift_workers_stop(&recording->worker);
 	sift_merger_free(&recording->merger);
 	sift_scanner_free(&recording->scanner);
 	sift_header_free(&recording->header);

@@ -47,6 +47,7 @@ struct sift_recording {
 	struct sift_merger merger;
 	char apart[128]; /* so that the two threads share no cache line */
 	struct sift_readahead readahead;
+	struct sift_workers worker; /* of that; a channel may share it */
 };
 
 /* On return the header and the start time are known. The options' strings must outlive the recording. */

@@ -248,11 +248,6 @@ void sift_session_go_live(const struct sift_session *session, struct sift_origin
 		origin->open.streaming = streaming;
 }
 
-bool sift_session_may_print_apart(const struct sift_session *session, const struct sift_header *header)
-{
-	return session->jobs > 1 && !session->out_is_terminal && !header->is_pipe;
-}
-
 void sift_session_forget(struct sift_session *session)
 {
 	struct sift_origin *origin = session->origins.at[--session->origins.len];

@@ -91,8 +91,6 @@ void sift_session_put_time(struct sift_session *session, uint64_t ns, const stru
 void sift_session_put_group(struct sift_session *session, const struct sift_tag *tag, uint64_t period_ns);
 /* Whether the command should show its own text form, rather than one table. */
 bool sift_session_wants_prose(const struct sift_session *session);
-/* Whether a listing may make its text on a second thread, since nobody waits for each line as it comes. */
-bool sift_session_may_print_apart(const struct sift_session *session, const struct sift_header *header);
 /* Makes the output final. */
 int sift_session_finish(struct sift_session *session);
 void sift_session_free(struct sift_session *session);

@@ -260,9 +260,9 @@ static int start(void *state, struct sift_pass *pass, const void *options)
 		profile->options.children = profile->options.trees = false;
 	pass->stack.has_transient_locations = true;
 	/* The blocks between branches are tallied in the same slots of time. */
-	profile->tallier.channel.threaded = pass->origin->jobs > 1 && pass->stage_count == 1 &&
-	                                    !(profile->options.keeps_times &&
-	                                      sift_header_any_event(pass->header, sift_attr_has_branches));
+	if (pass->stage_count == 1 &&
+	    !(profile->options.keeps_times && sift_header_any_event(pass->header, sift_attr_has_branches)))
+		profile->tallier.channel.worker = sift_pass_worker(pass);
 	return 0;
 }
 

@@ -50,6 +50,7 @@ struct sift_recording *sift_origin_take(struct sift_origin *origin, bool single_
 void sift_origin_give_back(struct sift_origin *origin, struct sift_recording *recording)
 {
 	sift_recording_halt(recording);
+	sift_workers_stop(&recording->worker);
 	if (recording->ended && !origin->recording->ended && !origin->whole)
 		origin->whole = recording;
 	if (recording == origin->recording || recording == origin->whole)

@@ -66,6 +66,14 @@ void sift_pass_listen(struct sift_pass *pass, const struct sift_analysis *analys
 		sift_listen(listeners, take, state);
 }
 
+/* With a third thread on two cores, the kernel often wakes it on the core of the first. */
+struct sift_workers *sift_pass_worker(struct sift_pass *pass)
+{
+	if (pass->origin->jobs < 2)
+		return NULL;
+	return pass->origin->jobs == 2 ? &pass->recording->worker : &pass->worker;
+}
+
 int sift_pass_use_symbols(struct sift_pass *pass)
 {
 	struct sift_symbol_options options = pass->origin->symbols;
@@ -214,6 +222,7 @@ static void clear(struct sift_pass *pass)
 		*stage = (struct sift_stage){ stage->analysis, .options = stage->options,
 			                      .is_needed = stage->is_needed };
 	}
+	sift_workers_stop(&pass->worker);
 	sift_paths_free(&pass->paths);
 	sift_user_stacks_free(&pass->user_stacks);
 	sift_sampler_free(&pass->sampler);

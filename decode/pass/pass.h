@@ -75,6 +75,7 @@ struct sift_pass {
 	struct sift_sampler sampler;
 	struct sift_decoded_trace decoded;
 	struct sift_location transient;
+	struct sift_workers worker;
 	struct sift_stage stages[SIFT_MOST_ANALYSES];
 	size_t stage_count, event_takers;
 	struct sift_event_taker of_events[SIFT_MOST_ANALYSES + 1];
@@ -127,6 +128,9 @@ void sift_pass_retire(struct sift_pass *pass, struct sift_task *task, bool is_wh
 /* Call it from start(), for an @analysis whose state begins with its listeners. It may have been left out. */
 void sift_pass_listen(struct sift_pass *pass, const struct sift_analysis *analysis, sift_take_item *take,
                       void *state);
+
+/* For a channel. NULL if the pass may have no other thread. */
+struct sift_workers *sift_pass_worker(struct sift_pass *pass);
 
 /* Call it from start(). No binary is read until an address is looked up. */
 int sift_pass_use_symbols(struct sift_pass *pass);

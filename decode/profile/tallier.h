@@ -11,7 +11,7 @@ struct sift_tallier {
 	struct sift_paths *paths;
 	struct sift_tallies *tallies;
 	char apart[2 * SIFT_CACHE_LINE]; /* from what the first thread writes */
-	/* If it is threaded, nothing else may use the tallies, or the paths apart from their sites. */
+	/* If it has a worker, nothing else may use the tallies, or the paths apart from their sites. */
 	struct sift_channel channel;
 	SIFT_VEC(uint32_t) stack; /* the sites of the next sample's, innermost first */
 };

@@ -340,7 +340,7 @@ static void spell_numbers(struct sift_timehist_text *text)
 	}
 }
 
-void sift_timehist_begin_lines(struct sift_timehist_text *text, bool threaded)
+void sift_timehist_begin_lines(struct sift_timehist_text *text, struct sift_workers *worker)
 {
 	static const struct heading {
 		const char *time, *cpu, *task, *prio, *wait, *delay, *run, *state;
@@ -351,7 +351,7 @@ void sift_timehist_begin_lines(struct sift_timehist_text *text, bool threaded)
 	};
 	struct sift_writer *w = text->page.out;
 
-	text->channel = (struct sift_channel){ put_line, text, .threaded = threaded };
+	text->channel = (struct sift_channel){ put_line, text, .worker = worker };
 	spell_numbers(text);
 	text->visual_width = sift_timehist_cpus(text->header) + 1;
 	for (size_t line = 0; line < SIFT_COUNT(headings); line++) {

@@ -22,7 +22,7 @@ struct sift_timehist_text {
 	bool stacks;
 
 	struct sift_channel
-		channel; /* of lines. If it is threaded, the rest is its own until it is finished. */
+		channel; /* of lines. If it has a worker, the rest is its own until it is finished. */
 	char apart[2 * SIFT_CACHE_LINE];
 	struct sift_page page;
 	size_t visual_width;
@@ -43,7 +43,7 @@ static inline struct sift_timehist_name sift_timehist_name_of(const struct sift_
 }
 
 /* Puts the heading. Finish the channel after the last line. */
-void sift_timehist_begin_lines(struct sift_timehist_text *text, bool threaded);
+void sift_timehist_begin_lines(struct sift_timehist_text *text, struct sift_workers *worker);
 /* @stack is NULL if the row has none. These two return 0 or -1. */
 int sift_timehist_put_line(struct sift_timehist_text *text, const struct sift_timehist_row *row,
                            const struct sift_stack *stack, struct sift_error *err);

@@ -272,9 +272,9 @@ int sift_script_put_hit(struct sift_script *script, const struct sift_hit *hit, 
 		                   hit->tid,
 		                   hit->cpu,
 		                   hit->event->timed ? hit->time : 0 };
-	if (script->queue.threaded && line->can_be_queued)
+	if (script->queue.worker && line->can_be_queued)
 		return sift_script_queue(script, line, &lead, hit, err);
-	if (script->queue.threaded && sift_channel_finish(&script->queue, err) < 0)
+	if (script->queue.worker && sift_channel_finish(&script->queue, err) < 0)
 		return -1;
 	sift_put_lead(script, line, &lead);
 	for (sift_part_fn *const *part = line->parts; *part; part++)

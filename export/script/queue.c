@@ -23,9 +23,9 @@ static int put_line(void *context, const void *item, struct sift_error *err)
 	return sift_writer_check(script->page.out, err);
 }
 
-void sift_script_use_thread(struct sift_script *script)
+void sift_script_use_thread(struct sift_script *script, struct sift_workers *worker)
 {
-	script->queue = (struct sift_channel){ put_line, script, .threaded = true };
+	script->queue = (struct sift_channel){ put_line, script, .worker = worker };
 }
 
 int sift_script_queue(struct sift_script *script, const struct sift_line *line, const struct sift_lead *lead,

@@ -55,7 +55,7 @@ int sift_script_put_record(struct sift_script *script, const struct sift_event *
                            struct sift_error *err);
 
 /* Nothing else may use the writer then, until the queue has been finished. */
-void sift_script_use_thread(struct sift_script *script);
+void sift_script_use_thread(struct sift_script *script, struct sift_workers *worker);
 /* Whether any of the recording's lines needs its hit's location, or the resolver. */
 bool sift_script_needs_symbols(const struct sift_script *script);
 void sift_script_free(struct sift_script *script);

@@ -1,7 +1,6 @@
 #include "reader/base/channel.h"
 
 #include "reader/base/vec.h"
-#include "reader/base/workers.h"
 
 #define BATCHES 8
 #define BATCH_WORDS (128 * SIFT_KIB / sizeof(uint64_t))
@@ -14,7 +13,6 @@ struct batch {
 };
 
 struct sift_channel_ring {
-	struct sift_workers worker;
 	struct batch batches[BATCHES];
 	size_t posted;
 
@@ -60,13 +58,13 @@ static int post(struct sift_channel *channel, struct sift_error *err)
 {
 	struct sift_channel_ring *ring = channel->ring;
 
-	if (!ring->posted && !sift_workers_start(&ring->worker, 1, BATCHES / 2))
+	if (!sift_workers_start_one(channel->worker))
 		return sift_channel_finish(channel, err);
 	being_filled(channel)->words.len = channel->next - being_filled(channel)->words.at;
-	sift_workers_post(&ring->worker, &being_filled(channel)->job);
+	sift_workers_post(channel->worker, &being_filled(channel)->job);
 	ring->posted++;
 	channel->next = channel->end = NULL;
-	sift_workers_wait(&ring->worker, &being_filled(channel)->job);
+	sift_workers_wait(channel->worker, &being_filled(channel)->job);
 	return check(being_filled(channel), err);
 }
 
@@ -74,7 +72,7 @@ SIFT_APART int sift_channel_turn(struct sift_channel *channel, size_t words, str
 {
 	struct batch *batch;
 
-	if (channel->threaded && channel->next && post(channel, err) < 0)
+	if (channel->worker && channel->next && post(channel, err) < 0)
 		return -1;
 	if (!channel->ring) {
 		if (!(channel->ring = sift_zalloc(1, sizeof *channel->ring)))
@@ -85,11 +83,19 @@ SIFT_APART int sift_channel_turn(struct sift_channel *channel, size_t words, str
 				(struct batch){ .job.run = take_batch, .ring = channel->ring };
 	}
 	batch = being_filled(channel);
-	if (!sift_vec_reserve(&batch->words, sift_max(words, channel->threaded ? BATCH_WORDS : 0)))
+	if (!sift_vec_reserve(&batch->words, sift_max(words, channel->worker ? BATCH_WORDS : 0)))
 		return sift_no_memory(err);
 	channel->next = batch->words.at;
 	channel->end = batch->words.at + batch->words.cap;
 	return 0;
+}
+
+static void wait_for_posted(const struct sift_channel *channel)
+{
+	struct sift_channel_ring *ring = channel->ring;
+
+	if (ring->posted)
+		sift_workers_wait(channel->worker, &ring->batches[(ring->posted - 1) % BATCHES].job);
 }
 
 int sift_channel_finish(struct sift_channel *channel, struct sift_error *err)
@@ -100,8 +106,7 @@ int sift_channel_finish(struct sift_channel *channel, struct sift_error *err)
 	if (ring) {
 		struct batch *last = being_filled(channel);
 
-		if (ring->posted)
-			sift_workers_wait(&ring->worker, &ring->batches[(ring->posted - 1) % BATCHES].job);
+		wait_for_posted(channel);
 		last->words.len = channel->next ? channel->next - last->words.at : 0;
 		take_batch(&last->job, 0);
 		rc = check(last, err);
@@ -113,7 +118,7 @@ int sift_channel_finish(struct sift_channel *channel, struct sift_error *err)
 void sift_channel_free(struct sift_channel *channel)
 {
 	if (channel->ring) {
-		sift_workers_stop(&channel->ring->worker);
+		wait_for_posted(channel);
 		for (size_t i = 0; i < BATCHES; i++)
 			sift_vec_free(&channel->ring->batches[i].words);
 		sift_free(channel->ring);

@@ -11,6 +11,7 @@
 
 #include "reader/base/error.h"
 #include "reader/base/prefetch.h"
+#include "reader/base/workers.h"
 
 #define SIFT_CHANNEL_PREFETCH 1024
 
@@ -19,7 +20,8 @@ struct sift_channel {
 	/* Returns 0 or -1. After a failure it gets no more items, and some later call gives its error. */
 	int (*take)(void *context, const void *item, struct sift_error *err);
 	void *context;
-	bool threaded; /* until the finish, nothing else may use what `take` changes */
+	/* NULL to take each item at once. Else, until the finish, nothing may use what `take` changes. */
+	struct sift_workers *worker;
 
 	uint64_t *next,
 		*end; /* in the batch that is being filled, where each item follows its size in words */
@@ -47,7 +49,7 @@ static inline void *sift_channel_room(struct sift_channel *channel, size_t size,
 /* Returns 0 or -1. */
 static inline int sift_channel_send(struct sift_channel *channel, struct sift_error *err)
 {
-	if (!channel->threaded)
+	if (!channel->worker)
 		return channel->take(channel->context, channel->next + 1, err);
 	channel->next += *channel->next;
 	return 0;
@@ -55,5 +57,5 @@ static inline int sift_channel_send(struct sift_channel *channel, struct sift_er
 
 /* Returns 0 or -1, once all items have been taken. Any later ones are taken as they are sent. */
 int sift_channel_finish(struct sift_channel *channel, struct sift_error *err);
-/* Drops the items that are still to be taken. */
+/* Drops the items that have not gone to the thread yet. */
 void sift_channel_free(struct sift_channel *channel);

@@ -41,6 +41,13 @@ struct sift_workers {
  * or until the owner waits for one.
  */
 bool sift_workers_start(struct sift_workers *workers, unsigned count, unsigned wake_at);
+
+/* For a pool that several stages may share: starts its one thread, unless that runs. */
+static inline bool sift_workers_start_one(struct sift_workers *workers)
+{
+	return workers->count || sift_workers_start(workers, 1, 4);
+}
+
 void sift_workers_post(struct sift_workers *workers, struct sift_job *job);
 /* Returns when @job has been run, or at once if it was never posted. */
 void sift_workers_wait(struct sift_workers *workers, struct sift_job *job);

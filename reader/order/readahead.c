@@ -46,28 +46,26 @@ static bool suits(const struct sift_merger *merger)
 	       merger->scanner->total >= LEAST_BYTES;
 }
 
-int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *merger, struct sift_error *err)
+int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *merger,
+                         struct sift_workers *worker, struct sift_error *err)
 {
-	if (!suits(merger))
+	if (!suits(merger) || !sift_workers_start_one(worker))
 		return 0;
 	*readahead = (struct sift_readahead){
 		.batches = sift_zalloc(BATCHES, sizeof *readahead->batches),
 		.merger = merger,
 		.watcher = merger->watcher,
+		.worker = worker,
 		.rc = 1,
 	};
 	if (!readahead->batches)
 		return sift_no_memory(err);
-	if (!sift_workers_start(&readahead->worker, 1, BATCHES / 2)) {
-		sift_readahead_stop(readahead);
-		return 0;
-	}
 	merger->watcher.progress = NULL;
 	merger->runs_ahead = true;
 	for (size_t i = 0; i < BATCHES; i++) {
 		readahead->batches[i].job.run = fill;
 		readahead->batches[i].readahead = readahead;
-		sift_workers_post(&readahead->worker, &readahead->batches[i].job);
+		sift_workers_post(readahead->worker, &readahead->batches[i].job);
 	}
 	return 0;
 }
@@ -83,11 +81,11 @@ int sift_readahead_next(struct sift_readahead *readahead, const struct sift_reco
 				*err = readahead->err;
 			if (batch->rc <= 0)
 				return batch->rc;
-			sift_workers_post(&readahead->worker, &batch->job);
+			sift_workers_post(readahead->worker, &batch->job);
 			readahead->used++;
 		}
 		batch = readahead->in_use = &readahead->batches[readahead->used % BATCHES];
-		sift_workers_wait(&readahead->worker, &batch->job);
+		sift_workers_wait(readahead->worker, &batch->job);
 		sift_scanner_report(readahead->merger->scanner, &readahead->watcher, batch->scanned,
 		                    batch->delivered);
 	} while (!batch->count);
@@ -97,7 +95,8 @@ int sift_readahead_next(struct sift_readahead *readahead, const struct sift_reco
 
 void sift_readahead_stop(struct sift_readahead *readahead)
 {
-	sift_workers_stop(&readahead->worker);
+	for (size_t i = 0; readahead->batches && i < BATCHES; i++)
+		sift_workers_wait(readahead->worker, &readahead->batches[i].job);
 	sift_free(readahead->batches);
 	*readahead = (struct sift_readahead){ 0 };
 }

@@ -20,7 +20,7 @@ struct sift_readahead {
 	struct sift_merger *merger;
 	struct sift_watcher watcher;
 
-	struct sift_workers worker;
+	struct sift_workers *worker;
 	atomic_size_t used; /* batches so far */
 	int rc;             /* the merger's last answer; this and `err` belong to the worker */
 	struct sift_error err;
@@ -29,7 +29,7 @@ struct sift_readahead {
 /* Starts it, if a thread can run @merger and is worth it. From then on, only the readahead may use @merger.
  * Returns 0 or -1. */
 int sift_readahead_start(struct sift_readahead *readahead, struct sift_merger *merger,
-                         struct sift_error *err);
+                         struct sift_workers *worker, struct sift_error *err);
 /* Waits for the next batch, and points *@refs to it. Returns as sift_merger_next(). */
 int sift_readahead_next(struct sift_readahead *readahead, const struct sift_record_ref **refs,
                         struct sift_error *err);

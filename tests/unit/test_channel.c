@@ -29,7 +29,8 @@ static int take(void *context, const void *sent, struct sift_error *err)
 
 static int send_all(struct taker *taker, bool threaded, struct sift_error *err)
 {
-	struct sift_channel channel = { take, taker, .threaded = threaded };
+	struct sift_workers worker = { 0 };
+	struct sift_channel channel = { take, taker, .worker = threaded ? &worker : NULL };
 	int rc = 0;
 
 	for (uint64_t number = 0; !rc && number < ITEMS; number++) {
@@ -47,6 +48,7 @@ static int send_all(struct taker *taker, bool threaded, struct sift_error *err)
 	}
 	rc = rc ? rc : sift_channel_finish(&channel, err);
 	sift_channel_free(&channel);
+	sift_workers_stop(&worker);
 	return rc;
 }
 

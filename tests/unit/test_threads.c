@@ -48,9 +48,12 @@ static void assert_same_with_threads(const char *command)
 
 	if (output)
 		require(!rename(output, "out.alone"), "%s was not written", output);
-	helped = sift_ok("%s --jobs 4", command);
-	assert_same_bytes("standard output", contents_of(helped.out), contents_of(alone.out));
-	assert_text(helped.err, alone.err);
+	/* With two, the stages of a listing or a profile share a thread. */
+	for (int jobs = output ? 4 : 2; jobs <= 4; jobs += 2) {
+		helped = sift_ok("%s --jobs %d", command, jobs);
+		assert_same_bytes("standard output", contents_of(helped.out), contents_of(alone.out));
+		assert_text(helped.err, alone.err);
+	}
 	if (output)
 		assert_same_output(output, "out.alone");
 	remove_outputs();

@@ -132,8 +132,10 @@ static int start_listing(void *state, struct sift_pass *pass, const void *unused
 		return (listing->sink = sift_session_table(listing->session, listing->table)) ? 0 : -1;
 	if (start_text(listing, pass->header) < 0)
 		return -1;
-	sift_timehist_begin_lines(&listing->text,
-	                          sift_session_may_print_apart(listing->session, pass->header));
+	/* Someone at a terminal, or at the end of a live pipe, waits for each line. */
+	sift_timehist_begin_lines(&listing->text, listing->session->out_is_terminal || pass->header->is_pipe
+	                                                  ? NULL
+	                                                  : sift_pass_worker(pass));
 	return 0;
 }
 

@@ -136,8 +136,8 @@ static int start_lines(struct listing *listing, struct sift_pass *pass)
 		         : options->deltatime ? SIFT_TIMES_SINCE_LAST
 		                              : SIFT_TIMES_OF_TRACE,
 	};
-	if (sift_session_may_print_apart(session, pass->header) && !listing->records && !pass->trace)
-		sift_script_use_thread(&listing->lines);
+	if (!session->out_is_terminal && !pass->header->is_pipe && !listing->records && !pass->trace)
+		sift_script_use_thread(&listing->lines, sift_pass_worker(pass));
 	/* Lines with no symbols should neither pay for them nor warn of them. A pipe may yet add events. */
 	listing->locates = sift_site_filter_is_set(&listing->sites) || pass->header->is_pipe || pass->trace ||
 	                   sift_script_needs_symbols(&listing->lines);
