@@ -26,7 +26,7 @@ struct sift_timehist_text {
 	char apart[2 * SIFT_CACHE_LINE];
 	struct sift_page page;
 	size_t visual_width;
-	struct sift_timehist_stamp stamps[256];    /* by the low bits of the CPU */
+	struct sift_timehist_stamp stamps[1024];   /* by the low bits of the CPU */
 	char units[1000][4], thousandths[1000][4]; /* such as " 42." and "042 " */
 };
 
